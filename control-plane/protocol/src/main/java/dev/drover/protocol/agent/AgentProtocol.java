@@ -1,0 +1,25 @@
+package dev.drover.protocol.agent;
+
+import java.time.Duration;
+
+/** The constants that both ends of an agent's link rely on. Both routes take the agents' bearer token. */
+public final class AgentProtocol {
+    public static final int VERSION = 1;
+    public static final Duration HEARTBEAT = Duration.ofSeconds(1);
+    public static final int LOG_CHUNK_BYTES = 96 * 1024;
+
+    /** The longest message, in characters: room for the largest spec with every character escaped. */
+    public static final int LONGEST_MESSAGE = 8 << 20;
+
+    private AgentProtocol() {}
+
+    /** Where the agent opens its WebSocket. */
+    public static String linkPath(String host) {
+        return "/v1/agents/" + host + "/link";
+    }
+
+    /** Where the agent fetches an image's bytes. */
+    public static String imagePath(String host, String sha256) {
+        return "/v1/agents/" + host + "/images/" + sha256;
+    }
+}

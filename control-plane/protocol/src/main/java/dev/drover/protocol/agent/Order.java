@@ -1,0 +1,51 @@
+package dev.drover.protocol.agent;
+
+import com.fasterxml.jackson.annotation.JsonSubTypes;
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import dev.drover.protocol.api.ImageView;
+import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.VmSpec;
+import java.util.List;
+
+/**
+ * What a workload's actor wants of an agent. An order may be lost, repeated or late, so each is safe to repeat, and
+ * the agent answers each but {@link Forget} with the attempt's present {@link Report}.
+ */
+@JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "type")
+@JsonSubTypes({
+    @JsonSubTypes.Type(value = Order.StartJob.class, name = "startJob"),
+    @JsonSubTypes.Type(value = Order.StartVm.class, name = "startVm"),
+    @JsonSubTypes.Type(value = Order.Stop.class, name = "stop"),
+    @JsonSubTypes.Type(value = Order.DeleteVm.class, name = "deleteVm"),
+    @JsonSubTypes.Type(value = Order.Check.class, name = "check"),
+    @JsonSubTypes.Type(value = Order.Forget.class, name = "forget")
+})
+public sealed interface Order {
+    Attempt attempt();
+
+    /** Runs the job once as its owner, unless this attempt was ever started or stopped. */
+    record StartJob(Attempt attempt, String owner, JobSpec spec) implements Order {}
+
+    /**
+     * Boots the VM once, unless this attempt was ever started or stopped.
+     *
+     * @param images those that the spec's disks name
+     * @param cloned an earlier attempt made the disks: if they are gone the start fails, and never clones afresh
+     */
+    record StartVm(Attempt attempt, VmSpec spec, List<ImageView> images, boolean cloned) implements Order {}
+
+    /**
+     * Asks the workload to end (TERM, or the ACPI button) and kills it after the grace period. A repeat can only bring
+     * that deadline forward. An attempt that has not started ends at once, and never will start.
+     */
+    record Stop(Attempt attempt, long graceSeconds) implements Order {}
+
+    /** Kills the VM whose last attempt this was, and removes its disks and its log. */
+    record DeleteVm(Attempt attempt) implements Order {}
+
+    /** Asks after an attempt that was reported as started. One that the agent does not know has ended, as lost. */
+    record Check(Attempt attempt) implements Order {}
+
+    /** The attempt's end is in the journal, so the agent need not report it again. Its log stays. */
+    record Forget(Attempt attempt) implements Order {}
+}

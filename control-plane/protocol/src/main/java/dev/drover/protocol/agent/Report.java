@@ -1,0 +1,46 @@
+package dev.drover.protocol.agent;
+
+import dev.drover.protocol.Usage;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that has happened to an attempt so far, so that a lost or overtaken report does no harm. The agent sends one
+ * on each change and on each new link, and repeats one that has ended until it is told to forget it.
+ */
+public sealed interface Report extends ToServer {
+    Attempt attempt();
+
+    record JobReport(
+            Attempt attempt,
+            @Nullable Instant startedAt,
+            @Nullable JobEnd end) implements Report {}
+
+    /**
+     * How a job ended, once nothing of it is alive.
+     *
+     * @param exitCode as a shell gives it; absent if the job never started or its status is lost
+     * @param failure why it failed whatever its exit code, such as a missing program or a limit
+     */
+    record JobEnd(
+            Instant at,
+            @Nullable Integer exitCode,
+            @Nullable Integer signal,
+            @Nullable String failure,
+            @Nullable Usage usage) {}
+
+    /** The clone times are absent when an earlier attempt made the disks. */
+    record VmReport(
+            Attempt attempt,
+            @Nullable Instant cloneStartedAt,
+            @Nullable Instant cloneFinishedAt,
+            @Nullable Instant startedAt,
+            @Nullable VmEnd end)
+            implements Report {}
+
+    /** How a VM's attempt ended, once its domain is known to be gone. */
+    record VmEnd(Instant at, boolean failed, String reason) {}
+
+    /** The answer to {@link Order.DeleteVm}: the domain and the disks are gone. It is sent once for each order. */
+    record VmDeleted(Attempt attempt, Instant at) implements Report {}
+}

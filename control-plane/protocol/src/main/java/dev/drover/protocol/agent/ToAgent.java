@@ -1,0 +1,40 @@
+package dev.drover.protocol.agent;
+
+import com.fasterxml.jackson.annotation.JsonSubTypes;
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
+
+/** A message from a server: one JSON text message on the agent's WebSocket. */
+@JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "type")
+@JsonSubTypes({
+    @JsonSubTypes.Type(value = ToAgent.Welcome.class, name = "welcome"),
+    @JsonSubTypes.Type(value = ToAgent.Goodbye.class, name = "goodbye"),
+    @JsonSubTypes.Type(value = ToAgent.HeartbeatAnswer.class, name = "heartbeatAnswer"),
+    @JsonSubTypes.Type(value = ToAgent.Ordered.class, name = "order"),
+    @JsonSubTypes.Type(value = ToAgent.ReadLog.class, name = "readLog")
+})
+public sealed interface ToAgent {
+
+    /**
+     * The link is open.
+     *
+     * @param restoreEpoch how many times the cluster has been restored from a backup
+     * @param linkEpoch rises with each link of this host
+     */
+    record Welcome(int protocol, String clusterId, long restoreEpoch, long linkEpoch) implements ToAgent {}
+
+    /** The server refuses or ends the link. The agent logs the reason, leaves its work running and dials again. */
+    record Goodbye(String reason) implements ToAgent {}
+
+    record HeartbeatAnswer(long number) implements ToAgent {}
+
+    /** An order from any link but the present one is dropped. */
+    record Ordered(long linkEpoch, Order order) implements ToAgent {}
+
+    /**
+     * Asks for up to {@link AgentProtocol#LOG_CHUNK_BYTES} of a job's output, or of a VM's serial log.
+     *
+     * @param stderr the job's stderr, which is its stdout unless the spec parts them
+     * @param waitMillis how long to wait for more, if there is nothing at the offset and the workload goes on
+     */
+    record ReadLog(long request, Attempt attempt, boolean stderr, long offset, long waitMillis) implements ToAgent {}
+}

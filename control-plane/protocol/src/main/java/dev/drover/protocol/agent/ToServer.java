@@ -1,0 +1,45 @@
+package dev.drover.protocol.agent;
+
+import com.fasterxml.jackson.annotation.JsonSubTypes;
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import dev.drover.protocol.HostFacts;
+import org.jspecify.annotations.Nullable;
+
+/** A message from an agent: one JSON text message on its WebSocket. The first is {@link Hello}. */
+@JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "type")
+@JsonSubTypes({
+    @JsonSubTypes.Type(value = ToServer.Hello.class, name = "hello"),
+    @JsonSubTypes.Type(value = ToServer.Heartbeat.class, name = "heartbeat"),
+    @JsonSubTypes.Type(value = ToServer.LogChunk.class, name = "logChunk"),
+    @JsonSubTypes.Type(value = Report.JobReport.class, name = "jobReport"),
+    @JsonSubTypes.Type(value = Report.VmReport.class, name = "vmReport"),
+    @JsonSubTypes.Type(value = Report.VmDeleted.class, name = "vmDeleted")
+})
+public sealed interface ToServer permits ToServer.Hello, ToServer.Heartbeat, ToServer.LogChunk, Report {
+
+    /**
+     * Opens a link. The agent sends nothing more until it is welcomed. When its facts change it dials again.
+     *
+     * @param clusterId the cluster that this agent's work belongs to; absent until it is first welcomed
+     * @param leaving the agent is ending its work and will exit, so the host takes no more
+     */
+    record Hello(int protocol, @Nullable String clusterId, HostFacts facts, boolean leaving) implements ToServer {}
+
+    /** Sent each {@link AgentProtocol#HEARTBEAT}, with the round trip of the last one that was answered. */
+    record Heartbeat(long number, @Nullable Double rttMillis) implements ToServer {}
+
+    /**
+     * The answer to {@link ToAgent.ReadLog}.
+     *
+     * @param base64 the bytes at the offset, perhaps none
+     * @param sizeBytes the log's size now
+     * @param complete the workload has ended, so the log will not grow
+     * @param failure why the log cannot be read
+     */
+    record LogChunk(
+            long request,
+            String base64,
+            long sizeBytes,
+            boolean complete,
+            @Nullable String failure) implements ToServer {}
+}

@@ -1,0 +1,82 @@
+package dev.drover.protocol.api;
+
+import dev.drover.protocol.Cpus;
+import dev.drover.protocol.Refusal;
+import java.util.Collection;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The checks that requests share. Each throws a refusal that names the field. */
+public final class Checks {
+    static final long MOST_BYTES = 1L << 50;
+
+    private static final int LONGEST_NAME = 256;
+    private static final Pattern LABEL = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,127}");
+
+    private Checks() {}
+
+    /** The name of an image or a host, which stands in paths and URLs. */
+    public static String label(String field, String value) {
+        require(
+                LABEL.matcher(value).matches(),
+                field + " '" + shortened(value) + "' is not allowed.",
+                "Use up to 128 letters, digits, dots, dashes and underscores, starting with a letter or digit.");
+        return value;
+    }
+
+    /** Keeps a refusal that quotes the user's text short. */
+    public static String shortened(String text) {
+        return text.codePointCount(0, text.length()) <= 60
+                ? text
+                : text.substring(0, text.offsetByCodePoints(0, 60)) + "...";
+    }
+
+    static void require(boolean holds, String cause, String remedy) {
+        if (!holds) {
+            throw Refusal.invalid(cause, remedy).exception();
+        }
+    }
+
+    static void range(String field, @Nullable Number value, long least, long most) {
+        require(
+                value == null || (value.longValue() >= least && value.longValue() <= most),
+                field + " is " + value + ", which is out of range.",
+                "Give a value from " + least + " to " + most + ".");
+    }
+
+    static void cpus(@Nullable Cpus cpus) {
+        require(
+                cpus == null || cpus.millis() > 0,
+                "cpus is " + cpus + ", which is not positive.",
+                "Ask for at least 0.001.");
+    }
+
+    /** Text that a process can be given: no NUL, and no half of a surrogate pair. */
+    static void text(String field, @Nullable String value) {
+        require(
+                value == null
+                        || value.codePoints().noneMatch(c -> c == 0 || Character.getType(c) == Character.SURROGATE),
+                field + " holds a NUL or broken Unicode.",
+                "Give plain text.");
+    }
+
+    static void texts(String field, @Nullable Collection<String> values) {
+        if (values != null) {
+            for (String value : values) {
+                require(value != null, field + " holds a null.", "Give only strings.");
+                text(field, value);
+            }
+        }
+    }
+
+    static void name(@Nullable String name) {
+        text("name", name);
+        require(
+                name == null
+                        || (!name.isBlank()
+                                && name.length() <= LONGEST_NAME
+                                && name.chars().noneMatch(Character::isISOControl)),
+                "name is blank, too long or holds a control character.",
+                "Use one line of at most " + LONGEST_NAME + " characters.");
+    }
+}

@@ -1,0 +1,20 @@
+package dev.drover.protocol.api;
+
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One thing that happened to an object, and where it left the object.
+ *
+ * @param position its place in the cluster's feed, counted from 1 without gaps
+ * @param kind {@code job}, {@code vm}, {@code host}, {@code slot} or {@code scheduler}
+ */
+public record EventView(
+        long position,
+        String kind,
+        String id,
+        String type,
+        Instant at,
+        String state,
+        @Nullable String host,
+        @Nullable String reason) {}

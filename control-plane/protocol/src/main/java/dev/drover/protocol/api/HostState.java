@@ -1,0 +1,16 @@
+package dev.drover.protocol.api;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import java.util.Locale;
+
+public enum HostState {
+    UP,
+    SUSPECT,
+    DOWN;
+
+    @JsonValue
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

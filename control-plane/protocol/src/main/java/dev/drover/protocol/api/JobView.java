@@ -1,0 +1,29 @@
+package dev.drover.protocol.api;
+
+import dev.drover.protocol.Usage;
+import java.time.Instant;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A job, an array or one of its members.
+ *
+ * @param exitCode as a shell gives it: 128 plus the signal for a job that was killed, 127 for a missing program
+ * @param counts for an array, how many members are in each state
+ */
+public record JobView(
+        String id,
+        JobSpec spec,
+        String owner,
+        JobState state,
+        @Nullable String reason,
+        int attempt,
+        @Nullable String host,
+        @Nullable String slot,
+        @Nullable Integer exitCode,
+        @Nullable Integer signal,
+        @Nullable Usage usage,
+        Instant submittedAt,
+        @Nullable Instant startedAt,
+        @Nullable Instant finishedAt,
+        @Nullable Map<JobState, Integer> counts) {}

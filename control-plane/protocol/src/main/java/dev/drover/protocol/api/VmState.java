@@ -1,0 +1,22 @@
+package dev.drover.protocol.api;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import java.util.Locale;
+
+public enum VmState {
+    PENDING,
+    PREPARING,
+    STARTING,
+    RUNNING,
+    SUSPENDED,
+    STOPPING,
+    STOPPED,
+    FAILED,
+    DELETED;
+
+    @JsonValue
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,71 @@
+package dev.drover.agent.work;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs tasks one after another for each key, and side by side across keys, so a hung call delays only its own work. */
+public final class Lanes implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Lanes.class);
+    private static final int MOST_WAITING = 256;
+
+    private final ExecutorService threads;
+    private final Map<Object, Deque<Runnable>> waiting = new HashMap<>();
+
+    /** A busy lane has a thread of its own, so the host's slots bound their number. */
+    public Lanes(String name) {
+        threads = Executors.newCachedThreadPool(task -> {
+            Thread thread = new Thread(task, name);
+            thread.setDaemon(true);
+            return thread;
+        });
+    }
+
+    /** Drops the task if its lane is full or closed: whatever matters is asked for again. */
+    public synchronized void run(Object key, Runnable task) {
+        if (threads.isShutdown()) {
+            return;
+        }
+        Deque<Runnable> lane = waiting.get(key);
+        if (lane == null) {
+            waiting.put(key, new ArrayDeque<>());
+            threads.execute(() -> drain(key, task));
+        } else if (lane.size() < MOST_WAITING) {
+            lane.add(task);
+        } else {
+            LOG.warn("{} is stuck with {} tasks waiting; dropped one more", key, MOST_WAITING);
+        }
+    }
+
+    private void drain(Object key, Runnable first) {
+        for (Runnable task = first; task != null; task = next(key)) {
+            try {
+                task.run();
+            } catch (RuntimeException e) {
+                LOG.error("A task of {} failed", key, e);
+            }
+        }
+    }
+
+    private synchronized @Nullable Runnable next(Object key) {
+        Runnable task =
+                threads.isShutdown() ? null : requireNonNull(waiting.get(key)).poll();
+        if (task == null) {
+            waiting.remove(key);
+        }
+        return task;
+    }
+
+    @Override
+    public synchronized void close() {
+        threads.shutdownNow();
+    }
+}

@@ -1,0 +1,33 @@
+package dev.drover.agent.work;
+
+import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.agent.Report;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * Runs one kind of workload. No method but {@link #stopAll} blocks: work is serial for one workload and parallel across
+ * them. A runner takes up what an earlier agent left when it is opened, and closing it leaves that work running.
+ */
+public interface Runner extends AutoCloseable {
+
+    /** Carries out an order for this kind of workload, and answers through the sink that it was opened with. */
+    void obey(Order order);
+
+    /** The present report of each attempt that runs, or has ended and is not yet forgotten. */
+    List<Report> reports();
+
+    /** Where an attempt's output is. It throws, with words for the user, if this host has none. */
+    LogFile log(Attempt attempt, boolean stderr) throws IOException;
+
+    /**
+     * Ends every attempt with this reason, and starts none from now on. Returns once they are gone, along with
+     * whatever the runner started or made for them, disks and logs excepted.
+     */
+    void stopAll(String reason, Duration grace) throws InterruptedException;
+
+    @Override
+    void close();
+}
