@@ -1,0 +1,103 @@
+package dev.drover.agent.vm;
+
+import static java.util.Objects.requireNonNull;
+
+import com.sun.jna.Native;
+import com.sun.jna.ptr.IntByReference;
+import dev.drover.agent.vm.Hypervisor.State;
+import java.io.IOException;
+import java.lang.reflect.Field;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.libvirt.Connect;
+import org.libvirt.Domain;
+import org.libvirt.ErrorCallback;
+import org.libvirt.Library;
+import org.libvirt.LibvirtException;
+import org.libvirt.jna.DomainPointer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The native library, which a process sets up once, and the one call of it that libvirt-java does not bind. */
+final class LibvirtLibrary {
+    private static final Logger LOG = LoggerFactory.getLogger(LibvirtLibrary.class);
+
+    // virDomainState and its reasons, from libvirt-domain.h.
+    private static final int PAUSED = 3;
+    private static final int PAUSED_STARTING_UP = 11;
+    private static final int SHUTOFF = 5;
+    private static final int SHUTOFF_SHUTDOWN = 1;
+    private static final int SHUTOFF_DESTROYED = 2;
+    private static final int SHUTOFF_CRASHED = 3;
+
+    private static volatile @Nullable Unbound unbound;
+
+    interface Unbound extends com.sun.jna.Library {
+        int virDomainGetState(DomainPointer domain, IntByReference state, IntByReference reason, int flags);
+    }
+
+    private LibvirtLibrary() {}
+
+    /** Loads the library and starts its event loop, which must run before any connection opens. */
+    static synchronized Optional<String> whyUnusable() {
+        if (unbound != null) {
+            return Optional.empty();
+        }
+        try {
+            Unbound loaded = Native.load("libvirt.so.0", Unbound.class);
+            // Without a callback, every error is also printed on stderr.
+            Connect.setErrorCallback(Quiet.CALLBACK);
+            Library.initEventLoop();
+            Threads.start("libvirt-events", LibvirtLibrary::runEvents);
+            unbound = loaded;
+            return Optional.empty();
+        } catch (LibvirtException | LinkageError e) {
+            String cause = String.valueOf(e.getMessage()).lines().findFirst().orElse("");
+            return Optional.of("libvirt's library cannot be loaded (" + cause.replaceAll(":$", "")
+                    + "). Install the package libvirt-daemon and restart the agent.");
+        }
+    }
+
+    /** Never waits for QEMU, so it answers for a hung guest too. */
+    static State state(Domain domain) throws IOException {
+        IntByReference state = new IntByReference();
+        IntByReference reason = new IntByReference();
+        if (requireNonNull(unbound).virDomainGetState(pointer(domain), state, reason, 0) < 0) {
+            throw new IOException("libvirt did not give the domain's state");
+        }
+        if (state.getValue() != SHUTOFF) {
+            return state.getValue() == PAUSED && reason.getValue() == PAUSED_STARTING_UP
+                    ? State.STARTING
+                    : State.RUNNING;
+        }
+        return switch (reason.getValue()) {
+            case SHUTOFF_SHUTDOWN -> State.POWERED_OFF;
+            case SHUTOFF_DESTROYED -> State.DESTROYED;
+            case SHUTOFF_CRASHED -> State.CRASHED;
+            default -> State.OFF;
+        };
+    }
+
+    private static DomainPointer pointer(Domain domain) {
+        try {
+            Field pointer = Domain.class.getDeclaredField("vdp");
+            pointer.setAccessible(true);
+            return (DomainPointer) pointer.get(domain);
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("libvirt-java no longer has Domain.vdp", e);
+        }
+    }
+
+    private static void runEvents() {
+        try {
+            Library.runEventLoop();
+        } catch (LibvirtException | InterruptedException e) {
+            LOG.error("libvirt's event loop ended, so guests that stop will be noticed late", e);
+        }
+    }
+
+    /** Native code holds no reference that would keep the callback from being collected. */
+    private static final class Quiet {
+        static final ErrorCallback CALLBACK = new ErrorCallback();
+    }
+}

@@ -1,0 +1,42 @@
+package dev.drover.agent.vm;
+
+import java.io.IOException;
+import java.time.Instant;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** A slow part of a start. It has a thread of its own, so that its VM can still take orders and call it off. */
+final class Step {
+    interface Work {
+        void run() throws IOException, InterruptedException;
+    }
+
+    /** @param failure absent if the work was done */
+    record Result(Instant at, @Nullable String failure) {}
+
+    private final AtomicReference<Result> result = new AtomicReference<>();
+    private final Thread thread;
+
+    Step(Work work, Runnable whenOver) {
+        thread = Threads.start("vm-start", () -> {
+            String failure = null;
+            try {
+                work.run();
+            } catch (IOException | InterruptedException | RuntimeException e) {
+                failure = Failures.describe(e);
+            }
+            result.set(new Result(Instant.now(), failure));
+            whenOver.run();
+        });
+    }
+
+    /** Absent until the work has returned, even if it was called off. */
+    @Nullable
+    Result result() {
+        return result.get();
+    }
+
+    void callOff() {
+        thread.interrupt();
+    }
+}

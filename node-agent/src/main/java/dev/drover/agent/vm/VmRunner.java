@@ -1,0 +1,263 @@
+package dev.drover.agent.vm;
+
+import dev.drover.agent.work.Lanes;
+import dev.drover.agent.work.LogFile;
+import dev.drover.agent.work.Runner;
+import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.agent.Report;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs this host's VMs. Each has a lane, in which it takes its orders and libvirt's events one at a time. */
+public final class VmRunner implements Runner {
+    private static final Logger LOG = LoggerFactory.getLogger(VmRunner.class);
+
+    /** Beyond the grace period: libvirt gives a hung QEMU 10 s before it kills it. */
+    private static final Duration KILLING = Duration.ofSeconds(20);
+
+    /** What differs from host to host, and in tests. */
+    record Setup(Hypervisor hypervisor, boolean kvm, String qemuImg, Timing timing) {}
+
+    private final VmFiles files;
+    private final Setup setup;
+    private final ImageCache images;
+    private final DomainXml domains;
+    private final Machines machines;
+    private final Lanes lanes = new Lanes("vm");
+    private final ScheduledExecutorService timer =
+            Executors.newSingleThreadScheduledExecutor(Threads.named("vm-timer"));
+    private final Set<String> retrying = ConcurrentHashMap.newKeySet();
+    private final Map<String, String> lastFailure = new ConcurrentHashMap<>();
+    private final Object progress = new Object();
+
+    /**
+     * Takes up what an earlier agent left in {@code dir}. A host without libvirt still opens: see {@link #whyNoVms}.
+     *
+     * @param libvirt {@code auto}, {@code private}, {@code off} or a URI
+     * @param accelerator {@code auto}, {@code kvm} or {@code tcg}
+     */
+    public static VmRunner open(Path dir, String libvirt, String accelerator, ImageSource images, Consumer<Report> sink)
+            throws IOException {
+        if (!List.of("auto", "kvm", "tcg").contains(accelerator)) {
+            throw new IOException("'" + accelerator + "' is not an accelerator. Give auto, kvm or tcg.");
+        }
+        VmFiles files = VmFiles.create(dir);
+        VmStore store = new VmStore(files);
+        Optional<String> daemonInUse = store.load().stream()
+                .filter(record -> !record.over())
+                .flatMap(record -> Stream.ofNullable(record.launch()))
+                .map(VmRecord.Launch::daemon)
+                .findFirst();
+        try {
+            Hypervisor hypervisor = Hypervisors.open(files.dir(), libvirt, daemonInUse);
+            boolean kvm = accelerator.equals("auto")
+                    ? !(hypervisor instanceof NoHypervisor) && KvmProbe.works(files.vms())
+                    : accelerator.equals("kvm");
+            return open(files, store, new Setup(hypervisor, kvm, "qemu-img", Timing.USUAL), images, sink);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException("interrupted while waiting for libvirt");
+        }
+    }
+
+    static VmRunner open(VmFiles files, VmStore store, Setup setup, ImageSource images, Consumer<Report> sink)
+            throws IOException {
+        VmRunner runner = new VmRunner(files, store, setup, images, sink);
+        runner.begin();
+        return runner;
+    }
+
+    private VmRunner(VmFiles files, VmStore store, Setup setup, ImageSource source, Consumer<Report> sink)
+            throws IOException {
+        this.files = files;
+        this.setup = setup;
+        Hypervisor hypervisor = setup.hypervisor();
+        images = new ImageCache(files, source, setup.timing());
+        boolean systemDaemon = hypervisor.daemon().matches("[^?]*/system(\\?.*)?");
+        domains = new DomainXml(files, setup.kvm(), systemDaemon ? Account.current() : null);
+        Disks disks = new Disks(files, images, setup.qemuImg(), setup.timing().cloning());
+        Launcher launcher = new Launcher(files, hypervisor, domains);
+        Machine.Host host = new Machine.Host(store, disks, launcher, hypervisor, domains, setup.timing(), sink);
+        machines = new Machines(host, store.load(), this::wake);
+    }
+
+    private void begin() {
+        setup.hypervisor().listen(new Hypervisor.Listener() {
+            @Override
+            public void changed(String domain) {
+                domains.id(domain).ifPresent(VmRunner.this::wake);
+            }
+
+            @Override
+            public void connected() {
+                wakeAll();
+            }
+        });
+        wakeAll();
+        sweepImages();
+    }
+
+    /** {@code kvm} or {@code tcg}; null when this host runs no VMs. A daemon that answers late changes this. */
+    public @Nullable String accelerator() {
+        return whyNoVms() != null ? null : setup.kvm() ? "kvm" : "tcg";
+    }
+
+    /** The cause and the remedy; null when this host runs VMs. */
+    public @Nullable String whyNoVms() {
+        return setup.hypervisor().whyUnusable();
+    }
+
+    @Override
+    public void obey(Order order) {
+        String id = order.attempt().workload().id();
+        lanes.run(id, () -> {
+            try {
+                machines.take(order);
+            } catch (IOException e) {
+                LOG.warn("VM {} cannot take an order: {}", id, Failures.describe(e));
+            }
+            advance(id);
+        });
+    }
+
+    private void wakeAll() {
+        unfinished().forEach(this::wake);
+    }
+
+    private List<String> unfinished() {
+        return machines.records()
+                .filter(record -> !record.over())
+                .map(VmRecord::id)
+                .toList();
+    }
+
+    private void wake(String id) {
+        lanes.run(id, () -> advance(id));
+    }
+
+    private void advance(String id) {
+        boolean again = true;
+        try {
+            again = machines.advance(id);
+            lastFailure.remove(id);
+        } catch (IOException e) {
+            String failure = Failures.describe(e);
+            if (!failure.equals(lastFailure.put(id, failure))) {
+                LOG.warn("VM {} must wait: {}", id, failure);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        if (again && retrying.add(id)) {
+            later(setup.timing().retry(), () -> {
+                retrying.remove(id);
+                wake(id);
+            });
+        }
+        synchronized (progress) {
+            progress.notifyAll();
+        }
+    }
+
+    private void sweepImages() {
+        images.sweep(this::imagesInUse, Instant.now());
+        later(setup.timing().unusedImage().dividedBy(6), this::sweepImages);
+    }
+
+    private Set<String> imagesInUse() {
+        return machines.records()
+                .flatMap(record -> record.disks().stream())
+                .flatMap(disk -> Stream.ofNullable(disk.backing()))
+                .map(Disk.Backing::sha256)
+                .collect(Collectors.toSet());
+    }
+
+    private void later(Duration delay, Runnable task) {
+        try {
+            var unused = timer.schedule(task, delay.toMillis(), TimeUnit.MILLISECONDS);
+        } catch (RejectedExecutionException e) {
+            LOG.debug("Closed, so the rest is left to the next agent");
+        }
+    }
+
+    @Override
+    public List<Report> reports() {
+        return machines.records()
+                .filter(record -> record.phase() != VmRecord.Phase.FORGOTTEN)
+                .<Report>map(VmRecord::report)
+                .toList();
+    }
+
+    /** A VM has one serial log, which each of its attempts adds to. */
+    @Override
+    public LogFile log(Attempt attempt, boolean stderr) throws IOException {
+        String id = attempt.workload().id();
+        if (machines.record(id).isEmpty()) {
+            throw new IOException(
+                    "This host has no console log of VM " + id + ": it never booted here, or was deleted.");
+        }
+        return new LogFile() {
+            @Override
+            public Optional<FileChannel> open() throws IOException {
+                try {
+                    return Optional.of(FileChannel.open(files.console(id)));
+                } catch (NoSuchFileException e) {
+                    return Optional.empty();
+                }
+            }
+
+            @Override
+            public boolean complete() {
+                return machines.record(id)
+                        .map(record -> record.over() && record.attempt().number() >= attempt.number())
+                        .orElse(true);
+            }
+        };
+    }
+
+    @Override
+    public void stopAll(String reason, Duration grace) throws InterruptedException {
+        machines.stopAll(new VmRecord.Stop(Instant.now().plus(grace), reason));
+        wakeAll();
+        long deadline = System.nanoTime() + grace.plus(KILLING).toNanos();
+        synchronized (progress) {
+            while (!unfinished().isEmpty() && deadline - System.nanoTime() > 0) {
+                TimeUnit.NANOSECONDS.timedWait(progress, deadline - System.nanoTime());
+            }
+        }
+        if (!unfinished().isEmpty()) {
+            LOG.warn("libvirt has not confirmed the end of VMs {}; the next agent will see to them", unfinished());
+        }
+        setup.hypervisor().shutDown();
+    }
+
+    @Override
+    public void close() {
+        lanes.close();
+        timer.shutdownNow();
+        machines.abandon();
+        images.close();
+        setup.hypervisor().close();
+    }
+}
