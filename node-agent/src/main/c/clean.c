@@ -1,0 +1,39 @@
+#include "supervise.h"
+
+#include <fts.h>
+#include <sys/wait.h>
+
+/* Follows no link and leaves no file system. It unlocks directories, which build tools like to make read-only. */
+static void remove_tree(const char *path) {
+    char *roots[] = {(char *)path, NULL};
+    FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_XDEV, NULL);
+    if (!tree) return;
+    for (FTSENT *entry; (entry = fts_read(tree));) {
+        if (entry->fts_info != FTS_D) {
+            remove(entry->fts_accpath);
+        } else if ((entry->fts_statp->st_mode & S_IRWXU) != S_IRWXU) {
+            chmod(entry->fts_accpath, S_IRWXU);
+        }
+    }
+    fts_close(tree);
+}
+
+static bool removed_at_once(const char *directory) {
+    return rmdir(directory) == 0 || errno == ENOENT;
+}
+
+void clean_up(void) {
+    EACH_FIELD(cgroup, "cgroup2") if (!removed_at_once(cgroup)) remove_tree(cgroup);
+    EACH_FIELD(cgroup, "cgroup1") if (!removed_at_once(cgroup)) remove_tree(cgroup);
+    EACH_FIELD(script, "scriptFile") unlink(script);
+    if (removed_at_once(field("tmpDir"))) return;
+
+    /* The owner controls what is in there, so it is removed with no more than the owner's rights. */
+    pid_t cleaner = fork();
+    if (cleaner == 0) {
+        close(CONTROL_FD);
+        if (chdir("/") == 0 && !find_owner() && !become_owner()) remove_tree(field("tmpDir"));
+        _exit(0);
+    }
+    if (cleaner > 0) waitpid(cleaner, NULL, 0);
+}

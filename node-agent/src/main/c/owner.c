@@ -1,0 +1,68 @@
+#include "supervise.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <sys/prctl.h>
+
+static bool another_account;
+static uid_t uid;
+static gid_t gid, *groups;
+static int group_count;
+static const char *home = "/";
+
+char *find_owner(void) {
+    const char *name = field("owner");
+    /* The agent's own account need not have a name, as in many containers. */
+    bool own = field("ownAccount");
+    struct passwd *account = own ? getpwuid(getuid()) : getpwnam(name);
+    if (!account) return own ? NULL : text("cannot run as %s: this host has no such account", name);
+    home = text("%s", account->pw_dir);
+    uid = account->pw_uid;
+    gid = account->pw_gid;
+    if (uid == getuid()) return NULL;
+    if (getuid() != 0) return text("cannot run as %s: the agent is not root, so it runs only its own account's jobs", name);
+
+    another_account = true;
+    group_count = NGROUPS_MAX;
+    groups = resize(NULL, group_count * sizeof *groups);
+    return getgrouplist(name, gid, groups, &group_count) < 0 ? text("cannot run as %s: too many groups", name) : NULL;
+}
+
+char *become_owner(void) {
+    if (another_account && (setgroups(group_count, groups) || setgid(gid) || setuid(uid))) {
+        return text("cannot run as %s: %m", field("owner"));
+    }
+    return NULL;
+}
+
+bool give_to_owner(int fd) {
+    return !another_account || fchown(fd, uid, gid) == 0;
+}
+
+const char *owner_home(void) {
+    return home;
+}
+
+/*
+ * Opens a file that a job's spec names for its output, with the owner's rights, and prints the descriptor, or -1 if
+ * there is no such file. The agent takes it from /proc, and then closes our input.
+ */
+void hold_output(const char *name, const char *stream) {
+    if (!record_load(text("records/%s", name)) && !record_load(text("logs/%s.job", name))) die("its record is gone");
+    char *failure = find_owner();
+    if (failure) die("%s", failure);
+    const char *path = field(stream);
+    if (!path) die("it has no %s", stream);
+    if (path[0] != '/') path = text("%s/%s", field("workDir") ? field("workDir") : home, path);
+
+    if (another_account && (setgroups(group_count, groups) || setegid(gid) || seteuid(uid))) die("%m");
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0 && errno != ENOENT) die("%s: %m", path);
+    struct stat file;
+    if (fd >= 0 && (fstat(fd, &file) || !S_ISREG(file.st_mode))) die("%s is not a regular file", path);
+    if (another_account && (seteuid(0) || setegid(getgid()) || prctl(PR_SET_DUMPABLE, 1))) die("%m");
+
+    dprintf(STDOUT_FILENO, "%d\n", fd);
+    getchar();
+    _exit(0);
+}

@@ -1,0 +1,116 @@
+/* Three ways to list a job's processes. The caller frees the list. */
+#include "supervise.h"
+
+#include <dirent.h>
+
+struct process {
+    pid_t pid, parent;
+    char state;
+    unsigned long long started;
+    bool ours;
+};
+
+static char *read_proc(pid_t pid, const char *file, size_t *length) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, file);
+    return read_file(path, length);
+}
+
+static bool read_process(pid_t pid, struct process *process) {
+    *process = (struct process){.pid = pid};
+    char *stat = read_proc(pid, "stat", NULL);
+    char *rest = stat ? strrchr(stat, ')') : NULL; /* The name before it may hold anything. */
+    bool found = rest
+        && sscanf(rest, ") %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %llu",
+                  &process->state, &process->parent, &process->started) == 3;
+    free(stat);
+    return found;
+}
+
+/* With the pid, this names one process for as long as the host stays up. */
+unsigned long long start_time(pid_t pid) {
+    struct process process;
+    return read_process(pid, &process) ? process.started : 0;
+}
+
+void add_pid(struct pids *pids, pid_t pid) {
+    if (pids->count % 256 == 0) pids->at = resize(pids->at, (pids->count + 256) * sizeof *pids->at);
+    pids->at[pids->count++] = pid;
+}
+
+struct pids cgroup_members(void) {
+    struct pids members = {0};
+    const char *cgroup = field("cgroup2") ? field("cgroup2") : field("cgroup1");
+    if (!cgroup) return members;
+    char *path = text("%s/cgroup.procs", cgroup), *list = read_file(path, NULL);
+    for (char *rest = list, *line; (line = strsep(&rest, "\n"));) {
+        if (atoi(line) > 0) add_pid(&members, atoi(line));
+    }
+    free(list);
+    free(path);
+    return members;
+}
+
+static int by_pid(const void *left, const void *right) {
+    return ((const struct process *)left)->pid - ((const struct process *)right)->pid;
+}
+
+/* Every process that the test picks, and all that descend from those. */
+static struct pids families(bool (*picks)(const struct process *)) {
+    struct process *all = NULL;
+    size_t count = 0;
+    DIR *proc = opendir("/proc");
+    for (struct dirent *entry; proc && (entry = readdir(proc));) {
+        struct process process;
+        if (atoi(entry->d_name) <= 0 || !read_process(atoi(entry->d_name), &process)) continue;
+        process.ours = picks(&process);
+        if (count % 256 == 0) all = resize(all, (count + 256) * sizeof *all);
+        all[count++] = process;
+    }
+    if (proc) closedir(proc);
+    if (all) qsort(all, count, sizeof *all, by_pid);
+
+    for (bool grew = true; grew;) {
+        grew = false;
+        for (size_t i = 0; i < count; i++) {
+            struct process key = {.pid = all[i].parent}, *parent = bsearch(&key, all, count, sizeof *all, by_pid);
+            /* A parent younger than its child is another process with a reused pid. */
+            if (!all[i].ours && parent && parent->ours && parent->started <= all[i].started) all[i].ours = grew = true;
+        }
+    }
+    struct pids found = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (all[i].ours) add_pid(&found, all[i].pid);
+    }
+    free(all);
+    return found;
+}
+
+static bool is_child(const struct process *process) {
+    return process->parent == getpid();
+}
+
+/* The supervisor is a subreaper, so no fork or setsid takes a process out of this list. */
+struct pids descendants(void) {
+    return families(is_child);
+}
+
+static bool is_orphan(const struct process *process) {
+    pid_t pid;
+    unsigned long long started;
+    if (field("process") && sscanf(field("process"), "%d %llu", &pid, &started) == 2 && pid == process->pid
+        && started == process->started) {
+        return process->state != 'Z';
+    }
+    size_t length = 0;
+    char *environment = read_proc(process->pid, "environ", &length), *mark = text("TMPDIR=%s", field("tmpDir"));
+    bool marked = environment && memmem(environment, length, mark, strlen(mark) + 1);
+    free(mark);
+    free(environment);
+    return marked;
+}
+
+/* What a dead supervisor left. With no cgroup, the best clues are the first process and the job's own TMPDIR. */
+struct pids orphans(bool same_boot) {
+    return same_boot && !field("cgroup2") && !field("cgroup1") ? families(is_orphan) : cgroup_members();
+}

@@ -1,0 +1,60 @@
+#include "supervise.h"
+
+#include <stdarg.h>
+
+static const char *record_path;
+static char *fields;
+static size_t length;
+
+/* Notes wait here until they are written, so that a full disk delays them and loses none. */
+static char *notes;
+static size_t noted, written;
+static int record_fd = -1;
+
+bool record_load(const char *path) {
+    record_path = path;
+    if (!(fields = read_file(path, &length))) return false;
+    while (length > 0 && fields[length - 1]) length--; /* A power cut can tear the last field. */
+    return !strcmp(fields, "drover-job=1");
+}
+
+const char *next_field(const char *name, const char *previous) {
+    size_t name_length = strlen(name);
+    const char *at = previous ? previous + strlen(previous) + 1 : fields;
+    for (; at < fields + length; at += strlen(at) + 1) {
+        if (!strncmp(at, name, name_length) && at[name_length] == '=') return at + name_length + 1;
+    }
+    return NULL;
+}
+
+/* As the record was when it was loaded: notes made since are not seen. */
+const char *field(const char *name) {
+    return next_field(name, NULL);
+}
+
+void note(const char *format, ...) {
+    char *line;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&line, format, arguments) < 0) die("out of memory");
+    va_end(arguments);
+    size_t size = strlen(line) + 1;
+    notes = resize(notes, noted + size);
+    memcpy(notes + noted, line, size);
+    noted += size;
+    free(line);
+}
+
+bool record_flush(void) {
+    if (record_fd < 0 && (record_fd = open(record_path, O_WRONLY | O_CLOEXEC)) < 0) return false;
+    while (written < noted) {
+        ssize_t put = pwrite(record_fd, notes + written, noted - written, length + written);
+        if (put < 0) return false;
+        written += put;
+    }
+    return true;
+}
+
+bool record_sync(void) {
+    return record_flush() && fdatasync(record_fd) == 0;
+}

@@ -1,0 +1,73 @@
+/* drover-supervise does for a job what a JVM cannot. The agent decides; docs/agent.md has the formats. */
+#pragma once
+#define _GNU_SOURCE
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+#define PRINTF(format_at) __attribute__((format(printf, format_at, format_at + 1)))
+
+/* The descriptors that a supervisor is born with. */
+enum { CONTROL_FD = 3, EVENTS_FD = 4 };
+
+/* main.c */
+_Noreturn void die(const char *format, ...) PRINTF(1);
+char *text(const char *format, ...) PRINTF(1);
+void *resize(void *memory, size_t bytes);
+char *read_file(const char *path, size_t *length);
+bool write_all(int fd, const char *bytes, size_t length);
+
+/* record.c: one job's NAME=VALUE fields. The agent writes the plan, and the supervisor notes what happens. */
+bool record_load(const char *path);
+const char *field(const char *name);
+const char *next_field(const char *name, const char *previous);
+#define EACH_FIELD(value, name) for (const char *value = field(name); value; value = next_field(name, value))
+void note(const char *format, ...) PRINTF(1);
+bool record_flush(void);
+bool record_sync(void);
+
+/* owner.c: the job's account. Whatever returns a string here and below returns a failure in words, or NULL. */
+char *find_owner(void);
+char *become_owner(void);
+bool give_to_owner(int fd);
+const char *owner_home(void);
+_Noreturn void hold_output(const char *name, const char *stream);
+
+/* cgroups.c */
+char *make_cgroups(void);
+pid_t fork_into_cgroups(char **failure);
+void kill_cgroup(void);
+void note_counters(void);
+
+/* processes.c */
+struct pids {
+    pid_t *at;
+    size_t count;
+};
+unsigned long long start_time(pid_t pid);
+void add_pid(struct pids *pids, pid_t pid);
+struct pids cgroup_members(void);
+struct pids descendants(void);
+struct pids orphans(bool same_boot);
+
+/* start.c */
+enum { NOT_SET_UP = 125, NOT_EXECUTABLE = 126, NOT_FOUND = 127 };
+pid_t start_job(int *failure_fd, char **failure);
+
+/* clean.c */
+void clean_up(void);
+
+/* supervisor.c */
+_Noreturn void supervise(const char *name);
+
+/* launcher.c */
+_Noreturn void serve(void);

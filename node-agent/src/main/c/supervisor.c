@@ -1,0 +1,230 @@
+/* One job's supervisor. It needs nothing from the agent, so deadlines hold and the exit status is kept without it. */
+#include "supervise.h"
+
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#define NEVER LLONG_MAX
+enum { WALLTIME_GRACE_MILLIS = 10000, LONGEST_PAUSE_MILLIS = 1024 };
+
+static const char *job;
+static pid_t main_pid; /* 0 unless the job's first process is our child */
+static int failure_fd = -1;
+static long long started_at, walltime_at = NEVER, kill_at = NEVER;
+static bool stopping, not_executed, orphaned, same_boot;
+
+static long long millis(clockid_t clock) {
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return time.tv_sec * 1000LL + time.tv_nsec / 1000000;
+}
+
+static long long now(void) {
+    return millis(CLOCK_MONOTONIC);
+}
+
+static long long least(long long one, long long other) {
+    return one < other ? one : other;
+}
+
+/* An agent that misses this is not listening, and reads the record when it comes back. */
+static void tell_agent(void) {
+    record_flush();
+    dprintf(EVENTS_FD, "changed %s\n", job);
+}
+
+/* The cgroup's list is the cheap one, but it lacks a child that has yet to enter, or has been moved out. */
+static struct pids processes(bool thorough) {
+    if (orphaned) return orphans(same_boot);
+    struct pids found = cgroup_members();
+    if (found.count == 0) return descendants();
+    if (thorough) {
+        struct pids more = descendants();
+        for (size_t i = 0; i < more.count; i++) add_pid(&found, more.at[i]);
+        free(more.at);
+    }
+    return found;
+}
+
+static void stop(long long grace_millis, const char *reason) {
+    kill_at = least(kill_at, now() + grace_millis);
+    if (stopping) return;
+    stopping = true;
+    if (*reason) note("failure=%s", reason);
+    record_flush();
+    struct pids all = processes(false);
+    for (size_t i = 0; i < all.count; i++) {
+        kill(all.at[i], SIGTERM);
+        kill(all.at[i], SIGCONT);
+    }
+    free(all.at);
+}
+
+/* Kills again and again, ever more slowly: a process may fork meanwhile, or be stuck in the kernel. */
+static void kill_all(void) {
+    static int pause_millis = 4;
+    stopping = true;
+    kill_cgroup();
+    if (main_pid) kill(-main_pid, SIGKILL);
+    struct pids all = processes(pause_millis > 64);
+    for (size_t i = 0; i < all.count; i++) kill(all.at[i], SIGKILL);
+    if (pause_millis < LONGEST_PAUSE_MILLIS && (pause_millis *= 2) == LONGEST_PAUSE_MILLIS && all.count > 0) {
+        note("stuck=%d", all.at[0]);
+        tell_agent();
+    }
+    free(all.at);
+    kill_at = now() + pause_millis;
+}
+
+/* Each order is one line, written whole: "stop GRACE_MILLIS REASON". */
+static void read_orders(void) {
+    static char orders[65536 + 1];
+    ssize_t got = read(CONTROL_FD, orders, sizeof orders - 1);
+    if (got <= 0) return;
+    orders[got] = 0;
+    for (char *rest = orders, *line; (line = strsep(&rest, "\n"));) {
+        long long grace_millis;
+        int reason_at;
+        if (sscanf(line, "stop %lld %n", &grace_millis, &reason_at) == 1) stop(grace_millis, line + reason_at);
+    }
+}
+
+static void read_start(void) {
+    char failure[PIPE_BUF];
+    ssize_t got = read(failure_fd, failure, sizeof failure);
+    close(failure_fd);
+    failure_fd = -1;
+    not_executed = got > 0;
+    if (not_executed) {
+        note("failure=%.*s", (int)got, failure);
+    } else {
+        note("started=%lld", started_at);
+        tell_agent();
+    }
+}
+
+static void note_exit(int status) {
+    if (failure_fd >= 0) read_start();
+    if (WIFSIGNALED(status)) {
+        note("signal=%d", WTERMSIG(status));
+    } else if (!not_executed || WEXITSTATUS(status) != NOT_SET_UP) {
+        note("exit=%d", WEXITSTATUS(status));
+    }
+    record_flush();
+    /* During a stop the others keep their grace: a wrapper shell dies at once, while its program saves its work. */
+    if (!stopping) {
+        kill(-main_pid, SIGKILL);
+        kill_at = 0;
+    }
+    main_pid = 0;
+    walltime_at = NEVER;
+}
+
+/* Reaps the dead, and says whether anything of the job is left. */
+static bool alive(void) {
+    int status;
+    pid_t pid;
+    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+        if (pid == main_pid) note_exit(status);
+    }
+    if (pid == 0) return true;
+    struct pids left = orphaned ? orphans(same_boot) : cgroup_members();
+    free(left.at);
+    return left.count > 0;
+}
+
+static void watch(int child_signals) {
+    while (alive()) {
+        if (now() >= walltime_at) {
+            walltime_at = NEVER;
+            stop(WALLTIME_GRACE_MILLIS, "over walltime");
+        }
+        if (now() >= kill_at) kill_all();
+
+        struct pollfd sources[] = {{failure_fd, POLLIN, 0}, {CONTROL_FD, POLLIN, 0}, {child_signals, POLLIN, 0}};
+        long long wait_millis = least(least(walltime_at, kill_at) - now(), INT_MAX);
+        poll(sources, 3, wait_millis < 0 ? 0 : (int)wait_millis);
+        if (sources[0].revents) read_start();
+        if (sources[1].revents) read_orders();
+        struct signalfd_siginfo ignored;
+        if (sources[2].revents && read(child_signals, &ignored, sizeof ignored) < 0) continue;
+    }
+}
+
+/* Once this is on disk nobody starts the job again, whatever becomes of us or of the host. */
+static char *commit_to_launch(const char *boot) {
+    note("launched=%s", boot);
+    int records = open("records", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    char *failure = record_sync() && fsync(records) == 0 ? NULL : text("cannot record the job on its host: %m");
+    close(records);
+    return failure;
+}
+
+static void launch(const char *boot) {
+    char *failure = find_owner();
+    if (!failure) failure = commit_to_launch(boot);
+    if (!failure) failure = make_cgroups();
+    if (!failure) read_orders();
+    if (!failure && !stopping) {
+        started_at = millis(CLOCK_REALTIME);
+        main_pid = start_job(&failure_fd, &failure);
+    }
+    if (failure) note("failure=%s", failure);
+    if (main_pid) {
+        note("process=%d %llu", main_pid, start_time(main_pid));
+        record_flush();
+        if (field("walltimeSeconds")) walltime_at = now() + 1000 * atoll(field("walltimeSeconds"));
+    }
+}
+
+static void take_over(const char *boot) {
+    orphaned = stopping = true;
+    same_boot = !strcmp(field("launched"), boot);
+    kill_at = 0;
+    note("lost=%s", same_boot ? "supervisor" : "reboot");
+}
+
+static void finish(void) {
+    long long ended_at = millis(CLOCK_REALTIME);
+    struct rusage used;
+    if (!orphaned && getrusage(RUSAGE_CHILDREN, &used) == 0) {
+        note("counted=rusage\ncpu_usec %lld\nmax_rss_kib %ld",
+             (used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1000000LL + used.ru_utime.tv_usec + used.ru_stime.tv_usec,
+             used.ru_maxrss);
+    }
+    note_counters();
+    record_flush();
+    clean_up();
+    note("ended=%lld", ended_at);
+    while (!record_flush() && (errno == ENOSPC || errno == EDQUOT)) sleep(1);
+    record_sync();
+}
+
+void supervise(const char *name) {
+    job = name;
+    sigset_t signals;
+    sigfillset(&signals);
+    sigprocmask(SIG_SETMASK, &signals, NULL);
+    signal(SIGCHLD, SIG_DFL);
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    int child_signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    char *boot = read_file("/proc/sys/kernel/random/boot_id", NULL);
+    if (child_signals < 0 || !boot || setsid() < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1)) _exit(1);
+    if (!record_load(text("records/%s", name)) || field("ended")) _exit(1);
+    prctl(PR_SET_NAME, text("job %s", name));
+
+    boot = strsep(&boot, "\n");
+    if (field("launched")) {
+        take_over(boot);
+    } else {
+        launch(boot);
+    }
+    watch(child_signals);
+    finish();
+    _exit(0);
+}

@@ -1,0 +1,111 @@
+package dev.drover.agent;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.agent.host.Cgroups;
+import dev.drover.agent.job.JobRunner;
+import dev.drover.agent.job.JobSettings;
+import dev.drover.agent.link.ControlPlane;
+import dev.drover.agent.link.Link;
+import dev.drover.agent.vm.VmRunner;
+import dev.drover.agent.work.Runner;
+import dev.drover.agent.work.Threads;
+import dev.drover.protocol.HostFacts;
+import dev.drover.protocol.Resources;
+import dev.drover.protocol.Workload;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The running agent: a runner for jobs and one for VMs, joined to the server by a link. */
+final class Agent implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Agent.class);
+    private static final String DOWN_REASON = "stopped by drover down";
+    private static final Duration DOWN_GRACE = Duration.ofSeconds(5);
+    private static final Duration DOWN_DELIVERY = Duration.ofSeconds(3);
+
+    record Settings(
+            Path dataDir,
+            ControlPlane server,
+            Resources capacity,
+            JobSettings jobs,
+            String libvirt,
+            String accelerator) {}
+
+    private final Settings settings;
+    private final AgentLock lock;
+    private final Link link;
+    private final Cgroups cgroups;
+    private final JobRunner jobs;
+    private final VmRunner vms;
+
+    /** Takes up the work that an earlier agent left. If this fails the process must exit, which frees all it took. */
+    Agent(Settings settings) throws IOException, InterruptedException {
+        this.settings = settings;
+        lock = AgentLock.take(settings.dataDir());
+        Path state = Files.createDirectories(settings.dataDir().resolve("agent"));
+        link = new Link(settings.server(), state);
+        cgroups = Cgroups.open(state);
+        jobs = JobRunner.open(state.resolve("jobs"), settings.jobs(), cgroups, link::report);
+        vms = VmRunner.open(state, settings.libvirt(), settings.accelerator(), settings.server()::image, link::report);
+    }
+
+    void start() {
+        LOG.info("Offering {}; tracking jobs by {}", settings.capacity().describe(), cgroups.tracking());
+        cgroups.notEnforced().forEach(limit -> LOG.warn("Not enforced: {}", limit));
+        link.start(this::facts, runners(), false);
+    }
+
+    /** Dials first, so that the server places nothing more here while the work ends. */
+    void shutDown() throws InterruptedException, ExecutionException {
+        link.start(this::facts, runners(), true);
+        ExecutorService threads = Executors.newCachedThreadPool(Threads.named("shut-down"));
+        for (var stopped : threads.invokeAll(List.of(stopping(jobs), stopping(vms)))) {
+            stopped.get();
+        }
+        link.awaitDelivery(DOWN_DELIVERY);
+    }
+
+    private static Callable<Runner> stopping(Runner runner) {
+        return () -> {
+            runner.stopAll(DOWN_REASON, DOWN_GRACE);
+            return runner;
+        };
+    }
+
+    private Map<Workload.Kind, Runner> runners() {
+        return Map.of(Workload.Kind.JOB, jobs, Workload.Kind.VM, vms);
+    }
+
+    private HostFacts facts() {
+        return new HostFacts(
+                requireNonNullElse(Agent.class.getPackage().getImplementationVersion(), "unreleased"),
+                settings.capacity(),
+                vms.accelerator(),
+                vms.whyNoVms(),
+                cgroups.tracking(),
+                cgroups.notEnforced());
+    }
+
+    /** Leaves all work running. */
+    @Override
+    public void close() {
+        try (lock;
+                jobs;
+                vms;
+                link) {
+            LOG.info("Exiting");
+        } catch (IOException e) {
+            LOG.warn("Cannot remove the pid file: {}", e.toString());
+        }
+    }
+}

@@ -1,0 +1,40 @@
+package dev.drover.agent.host;
+
+import dev.drover.protocol.Usage;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What the kernel counted for a job: the text of each of {@link JobCgroups#counters} by file name, and its rusage. */
+public record Counters(Map<String, String> files) {
+
+    /** Absent if nothing was counted, as after a reboot. */
+    public @Nullable Usage usage() {
+        if (files.isEmpty()) {
+            return null;
+        }
+        // Rusage misses a child that nobody waited for, and a cgroup misses one that was moved out of it.
+        long micros = Math.max(
+                number("rusage", "cpu_usec"),
+                Math.max(number("cpu.stat", "usage_usec"), number("cpuacct.usage", "") / 1000));
+        long peak = Math.max(number("memory.peak", ""), number("memory.max_usage_in_bytes", ""));
+        return new Usage(micros / 1e6, peak > 0 ? peak : 1024 * number("rusage", "max_rss_kib"));
+    }
+
+    public boolean killedForMemory() {
+        return number("memory.events", "oom_kill") + number("memory.oom_control", "oom_kill") > 0;
+    }
+
+    public boolean refusedAProcess() {
+        return number("pids.events", "max") > 0;
+    }
+
+    private long number(String file, String key) {
+        String prefix = key.isEmpty() ? "" : key + " ";
+        return files.getOrDefault(file, "")
+                .lines()
+                .filter(line -> line.startsWith(prefix))
+                .mapToLong(line -> Long.parseLong(line.substring(prefix.length())))
+                .findFirst()
+                .orElse(0);
+    }
+}

@@ -1,0 +1,72 @@
+package dev.drover.agent.job;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.agent.work.LogFile;
+import dev.drover.protocol.agent.Attempt;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+
+/** A job's output: the log that the agent keeps, or the file that the spec names. */
+record JobLog(JobStore store, Path supervisor, Attempt attempt, boolean stderr, BooleanSupplier ended)
+        implements LogFile {
+    private static final long OPEN_DEADLINE_SECONDS = 10;
+
+    @Override
+    public boolean complete() {
+        return ended.getAsBoolean();
+    }
+
+    @Override
+    public Optional<FileChannel> open() throws IOException {
+        String name = JobStore.name(attempt);
+        boolean complete = complete();
+        Optional<JobRecord> record = store.find(name);
+        String stream = stderr && record.filter(found -> found.has("stderr")).isPresent() ? "stderr" : "stdout";
+        if (record.isPresent() && record.get().has(stream)) {
+            // Until the job starts, the file holds whatever was there before.
+            return record.get().has("started") ? openAsOwner(name, stream) : Optional.empty();
+        }
+        try {
+            return Optional.of(FileChannel.open(store.directory().resolve(JobStore.log(name))));
+        } catch (NoSuchFileException e) {
+            if (complete && record.isEmpty()) {
+                throw new IOException(
+                        "The host no longer keeps the output of job "
+                                + attempt.workload().id() + ".",
+                        e);
+            }
+            return Optional.empty();
+        }
+    }
+
+    /** A JVM cannot take on a user's rights, so the C program opens the file and we borrow its descriptor. */
+    private Optional<FileChannel> openAsOwner(String name, String stream) throws IOException {
+        Process opener = new ProcessBuilder(supervisor.toString(), "open", name, stream)
+                .directory(store.directory().toFile())
+                .redirectErrorStream(true)
+                .start();
+        CompletableFuture.delayedExecutor(OPEN_DEADLINE_SECONDS, TimeUnit.SECONDS, Runnable::run)
+                .execute(opener.toHandle()::destroyForcibly);
+        try {
+            String answer = requireNonNullElse(opener.inputReader(UTF_8).readLine(), "its file system does not answer");
+            if (answer.equals("-1")) {
+                return Optional.empty();
+            }
+            if (!answer.matches("\\d+")) {
+                throw new IOException(
+                        "Cannot read the output of job " + attempt.workload().id() + ": " + answer + ".");
+            }
+            return Optional.of(FileChannel.open(Path.of("/proc/" + opener.pid() + "/fd/" + answer)));
+        } finally {
+            opener.destroyForcibly();
+        }
+    }
+}

@@ -1,0 +1,130 @@
+package dev.drover.agent.job;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.agent.host.Cgroups;
+import dev.drover.agent.host.JobCgroups;
+import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.api.JobSpec;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a start order into the plan that a supervisor follows. */
+final class JobPlanner {
+    private static final String PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+    private static final Pattern PLACEHOLDER = Pattern.compile("%[ja%]");
+
+    private final JobSettings settings;
+    private final Cgroups cgroups;
+    private final String ownAccount = System.getProperty("user.name");
+    private final SecureRandom random = new SecureRandom();
+
+    JobPlanner(JobSettings settings, Cgroups cgroups) {
+        this.settings = settings;
+        this.cgroups = cgroups;
+    }
+
+    /** Throws {@link IllegalArgumentException}, in words for the user, if the job cannot run here. */
+    JobRecord plan(Order.StartJob order, Set<Integer> busyGpus) {
+        JobSpec spec = order.spec();
+        String id = order.attempt().workload().id();
+        String name = JobStore.name(order.attempt());
+        List<Integer> gpus = pickGpus(spec.needs().gpus(), busyGpus);
+        Path tmpDir = tmpPath(name);
+
+        JobRecord plan = JobRecord.of(order.attempt())
+                .add("owner", order.owner())
+                .add("ownAccount", order.owner().equals(ownAccount) ? "yes" : null)
+                .add("workDir", spec.workDir())
+                .add("tmpDir", tmpDir)
+                .add("log", spec.stdout() == null ? JobStore.log(name) : null)
+                .add("stdout", expand(spec.stdout(), id))
+                .add("stderr", expand(spec.stderr(), id))
+                .add("walltimeSeconds", spec.walltimeSeconds())
+                .add("memoryBytes", spec.memoryBytes())
+                .add("maxProcesses", settings.maxProcesses());
+        gpus.forEach(gpu -> plan.add("gpu", gpu));
+        addCgroups(plan, cgroups.forJob(tmpDir.getFileName().toString(), spec.needs(), settings.maxProcesses()));
+        addProgram(plan, spec, name);
+        environment(order, tmpDir, gpus).forEach((variable, value) -> plan.add("env", variable + "=" + value));
+        return plan;
+    }
+
+    private List<Integer> pickGpus(int wanted, Set<Integer> busy) {
+        List<Integer> free = IntStream.range(0, settings.gpus())
+                .boxed()
+                .filter(gpu -> !busy.contains(gpu))
+                .limit(wanted)
+                .toList();
+        if (free.size() < wanted) {
+            throw new IllegalArgumentException(
+                    "it needs " + wanted + " of the host's GPUs, which has " + free.size() + " free");
+        }
+        return free;
+    }
+
+    /** Other users share the directory, so they must not be able to guess the name. */
+    private Path tmpPath(String name) {
+        return settings.tmpDir().resolve("drover-" + name + "-" + HexFormat.of().toHexDigits(random.nextLong()));
+    }
+
+    private static void addCgroups(JobRecord plan, JobCgroups cgroups) {
+        plan.add("cgroup2", cgroups.unified());
+        cgroups.legacy().forEach(cgroup -> plan.add("cgroup1", cgroup));
+        cgroups.settings().forEach((file, value) -> plan.add("set", value + " " + file));
+        cgroups.counters().forEach(file -> plan.add("count", file));
+    }
+
+    private void addProgram(JobRecord plan, JobSpec spec, String name) {
+        List<String> arguments = new ArrayList<>(requireNonNullElse(spec.command(), List.of()));
+        if (spec.script() != null) {
+            Script script = new Script(spec.script());
+            Path file = tmpPath(name);
+            plan.add("script", script.text()).add("scriptFile", file);
+            arguments.addAll(script.interpreter());
+            arguments.add(file.toString());
+            arguments.addAll(requireNonNullElse(spec.args(), List.of()));
+        }
+        arguments.forEach(argument -> plan.add("arg", argument));
+    }
+
+    /** The supervisor adds HOME, which it looks up with the account. */
+    private Map<String, String> environment(Order.StartJob order, Path tmpDir, List<Integer> gpus) {
+        Map<String, String> variables = new TreeMap<>(
+                Map.of("PATH", PATH, "USER", order.owner(), "LOGNAME", order.owner(), "TMPDIR", tmpDir.toString()));
+        variables.putAll(requireNonNullElse(order.spec().env(), Map.of()));
+        // These win over the spec's, which may be a copy of another job's whole environment.
+        String id = order.attempt().workload().id();
+        variables.put("DROVER_JOB_ID", id);
+        variables.compute("DROVER_ARRAY_INDEX", (variable, stale) -> arrayIndex(id));
+        if (settings.gpus() > 0) {
+            variables.put(
+                    "CUDA_VISIBLE_DEVICES", gpus.stream().map(String::valueOf).collect(Collectors.joining(",")));
+        }
+        return variables;
+    }
+
+    private static @Nullable String arrayIndex(String id) {
+        return id.contains(".") ? id.substring(id.indexOf('.') + 1) : null;
+    }
+
+    private static @Nullable String expand(@Nullable String path, String id) {
+        return path == null
+                ? null
+                : PLACEHOLDER.matcher(path).replaceAll(found -> switch (found.group()) {
+                    case "%j" -> id;
+                    case "%a" -> requireNonNullElse(arrayIndex(id), "0");
+                    default -> "%";
+                });
+    }
+}

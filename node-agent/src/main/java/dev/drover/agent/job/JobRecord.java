@@ -1,0 +1,156 @@
+package dev.drover.agent.job;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.drover.agent.host.Counters;
+import dev.drover.protocol.Sizes;
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Report.JobEnd;
+import dev.drover.protocol.agent.Report.JobReport;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The file of one attempt: {@code NAME=VALUE} fields in UTF-8, each ended by a NUL. The agent writes the plan, and the
+ * supervisor appends what happens, so a torn write can cost only the last field.
+ */
+final class JobRecord {
+    private static final String FORMAT = "drover-job";
+    private static final String VERSION = "1";
+
+    private final Map<String, List<String>> fields = new LinkedHashMap<>();
+
+    private JobRecord() {}
+
+    static JobRecord of(Attempt attempt) {
+        return new JobRecord()
+                .add(FORMAT, VERSION)
+                .add("job", attempt.workload().id())
+                .add("attempt", attempt.number())
+                .add("slot", attempt.slot())
+                .add("claim", attempt.claim());
+    }
+
+    /** An attempt that ended with no supervisor to say so. */
+    static JobRecord ended(Attempt attempt, @Nullable String failure, Instant at) {
+        return of(attempt).add("failure", failure).add("ended", at.toEpochMilli());
+    }
+
+    static JobRecord read(Path file) throws IOException {
+        JobRecord record = new JobRecord();
+        String text = new String(Files.readAllBytes(file), UTF_8);
+        for (int start = 0, end; (end = text.indexOf('\0', start)) >= 0; start = end + 1) {
+            String[] field = text.substring(start, end).split("=", 2);
+            if (field.length == 2) {
+                record.add(field[0], field[1]);
+            }
+        }
+        if (record.has(FORMAT) && !VERSION.equals(record.first(FORMAT))) {
+            throw new IOException(file + " was written by a newer Drover. Run that version of the agent.");
+        }
+        return record;
+    }
+
+    /** Adds nothing for null. */
+    JobRecord add(String name, @Nullable Object value) {
+        if (value != null) {
+            String text = value.toString();
+            if (text.indexOf('\0') >= 0) {
+                // It would end the field, and let a user's text write the next.
+                throw new IllegalArgumentException("its " + name + " holds a NUL");
+            }
+            fields.computeIfAbsent(name, absent -> new ArrayList<>()).add(text);
+        }
+        return this;
+    }
+
+    byte[] bytes() {
+        StringBuilder text = new StringBuilder();
+        fields.forEach((name, values) -> values.forEach(
+                value -> text.append(name).append('=').append(value).append('\0')));
+        return text.toString().getBytes(UTF_8);
+    }
+
+    boolean has(String name) {
+        return fields.containsKey(name);
+    }
+
+    @Nullable
+    String first(String name) {
+        return has(name) ? all(name).get(0) : null;
+    }
+
+    private List<String> all(String name) {
+        return fields.getOrDefault(name, List.of());
+    }
+
+    private long number(String name) {
+        return Long.parseLong(all(name).get(0));
+    }
+
+    /** False for a plan that was cut short, which cannot have been launched. */
+    boolean namesAttempt() {
+        return has("claim");
+    }
+
+    Attempt attempt() {
+        return new Attempt(
+                Workload.job(all("job").get(0)), (int) number("attempt"), (int) number("slot"), number("claim"));
+    }
+
+    List<Integer> gpus() {
+        return all("gpu").stream().map(Integer::valueOf).toList();
+    }
+
+    @Nullable
+    Instant startedAt() {
+        return has("started") ? Instant.ofEpochMilli(number("started")) : null;
+    }
+
+    JobReport report() {
+        return new JobReport(attempt(), startedAt(), has("ended") ? end() : null);
+    }
+
+    private JobEnd end() {
+        Integer signal = has("signal") ? (int) number("signal") : null;
+        Integer exitCode = has("exit") ? (int) number("exit") : null;
+        if (signal != null) {
+            exitCode = 128 + signal;
+        }
+        Map<String, String> counted = new HashMap<>();
+        all("counted").stream().map(text -> text.split("\n", 2)).forEach(file -> counted.put(file[0], file[1]));
+        Counters counters = new Counters(counted);
+        return new JobEnd(
+                Instant.ofEpochMilli(number("ended")), exitCode, signal, failure(exitCode, counters), counters.usage());
+    }
+
+    private @Nullable String failure(@Nullable Integer exitCode, Counters counters) {
+        List<String> causes = new ArrayList<>();
+        if (counters.killedForMemory()) {
+            causes.add(
+                    has("memoryBytes")
+                            ? "out of memory: limit " + Sizes.format(number("memoryBytes"))
+                            : "out of memory: the host ran out");
+        }
+        causes.addAll(all("failure"));
+        if (exitCode == null && has("lost")) {
+            causes.add(
+                    "reboot".equals(first("lost"))
+                            ? "lost: the host rebooted while it ran"
+                            : "lost: its supervisor was killed");
+        }
+        if (exitCode != null && exitCode != 0 && counters.refusedAProcess()) {
+            causes.add("too many processes: limit " + number("maxProcesses"));
+        }
+        return causes.isEmpty() ? null : String.join("; ", causes);
+    }
+}

@@ -1,0 +1,349 @@
+package dev.drover.agent.job;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.drover.agent.host.Cgroups;
+import dev.drover.agent.work.LogFile;
+import dev.drover.agent.work.Runner;
+import dev.drover.agent.work.Threads;
+import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.agent.Report.JobReport;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs jobs. One thread makes every decision, and whatever can be slow for one job (an account look-up, a sync, a
+ * user's file system, a process that will not die) happens in that job's supervisor.
+ */
+public final class JobRunner implements Runner {
+    private static final Logger LOG = LoggerFactory.getLogger(JobRunner.class);
+    private static final int MOST_WAITING_ORDERS = 16_384;
+    private static final int MOST_LAUNCHES = 3;
+    private static final Duration PATIENCE = Duration.ofSeconds(20);
+    private static final Duration LONGEST_GRACE = Duration.ofDays(3650);
+    private static final String UNKNOWN = "lost: its host has no record of it";
+
+    private record Stop(Duration grace, @Nullable String reason) {}
+
+    /** What is kept in memory of an attempt that has not ended. */
+    private static final class Live {
+        final Attempt attempt;
+        final List<Integer> gpus;
+        /** Counts down once the launcher has said whether an earlier agent's job has a supervisor. */
+        final CountDownLatch adopted;
+
+        final CountDownLatch over = new CountDownLatch(1);
+        int supervisorsLost;
+
+        @Nullable
+        Stop stop;
+
+        Live(JobRecord record, boolean inherited) {
+            attempt = record.attempt();
+            gpus = record.gpus();
+            adopted = new CountDownLatch(inherited ? 1 : 0);
+        }
+    }
+
+    private final JobSettings settings;
+    private final JobStore store;
+    private final JobPlanner planner;
+    private final Housekeeper housekeeper;
+    private final Launcher launcher;
+    private final Consumer<Report> sink;
+    private final ScheduledExecutorService thread = Threads.serial("jobs");
+    private final Semaphore orderRoom = new Semaphore(MOST_WAITING_ORDERS);
+    private final Map<String, JobReport> reports = new ConcurrentHashMap<>();
+    private final Map<String, Live> live = new ConcurrentHashMap<>();
+    private volatile boolean leaving;
+
+    private JobRunner(JobStore store, JobSettings settings, Cgroups cgroups, Consumer<Report> sink) throws IOException {
+        this.store = store;
+        this.settings = settings;
+        this.sink = sink;
+        planner = new JobPlanner(settings, cgroups);
+        housekeeper = new Housekeeper(store, settings.keepLogs());
+        launcher = new Launcher(settings.supervisor(), store.directory(), new Launcher.Listener() {
+            @Override
+            public void changed(String name) {
+                later(Duration.ZERO, () -> withLive(name, JobRunner.this::changed));
+            }
+
+            @Override
+            public void gone(String name) {
+                later(Duration.ZERO, () -> withLive(name, JobRunner.this::gone));
+            }
+
+            @Override
+            public void replaced() {
+                later(Duration.ZERO, () -> live.forEach(JobRunner.this::watch));
+            }
+        });
+    }
+
+    /** Returns once it knows what became of each job that an earlier agent left in the directory. */
+    public static JobRunner open(Path directory, JobSettings settings, Cgroups cgroups, Consumer<Report> sink)
+            throws IOException, InterruptedException {
+        JobStore store = new JobStore(directory);
+        store.keepOnlyCgroups(cgroups.directories());
+        JobRunner runner = new JobRunner(store, settings, cgroups, sink);
+        try {
+            runner.adopt();
+            return runner;
+        } catch (IOException | InterruptedException e) {
+            runner.close();
+            throw e;
+        }
+    }
+
+    private void adopt() throws IOException, InterruptedException {
+        launcher.start();
+        for (JobRecord record : store.load()) {
+            hold(record, true);
+        }
+        later(Duration.ZERO, () -> live.forEach(this::watch));
+        if (!awaitEach(job -> job.adopted, PATIENCE)) {
+            throw new IOException(
+                    "The jobs in " + store.directory() + " could not be taken up in time. Check its disk.");
+        }
+    }
+
+    @Override
+    public void obey(Order order) {
+        if (orderRoom.tryAcquire()) {
+            later(Duration.ZERO, () -> {
+                orderRoom.release();
+                carryOut(order);
+            });
+        }
+    }
+
+    private void carryOut(Order order) {
+        Attempt attempt = order.attempt();
+        String name = JobStore.name(attempt);
+        switch (OrderRule.decide(order, reports.values(), housekeeper.tombstones())) {
+            case START -> start((Order.StartJob) order);
+            case STOP -> {
+                long seconds = Math.max(0, Math.min(((Order.Stop) order).graceSeconds(), LONGEST_GRACE.toSeconds()));
+                stop(name, requireNonNull(live.get(name)), new Stop(Duration.ofSeconds(seconds), null));
+                sink.accept(requireNonNull(reports.get(name)));
+            }
+            case REPORT -> sink.accept(requireNonNull(reports.get(name)));
+            case END_UNSTARTED -> endHere(attempt, null);
+            case END_LOST -> endHere(attempt, UNKNOWN);
+            case REPORT_OVER ->
+                sink.accept(JobRecord.ended(attempt, UNKNOWN, Instant.now()).report());
+            case FORGET -> {
+                housekeeper.forget(attempt, reports.containsKey(name));
+                reports.remove(name);
+            }
+            case IGNORE -> LOG.debug("Ignored an order for {}", attempt);
+        }
+    }
+
+    private void start(Order.StartJob order) {
+        if (leaving) {
+            return;
+        }
+        Set<Integer> busyGpus = new HashSet<>();
+        live.values().forEach(job -> busyGpus.addAll(job.gpus));
+        try {
+            JobRecord plan = planner.plan(order, busyGpus);
+            store.create(plan);
+            launcher.supervise(hold(plan, false));
+        } catch (IOException | IllegalArgumentException e) {
+            endHere(order.attempt(), "cannot start: " + e.getMessage());
+        }
+    }
+
+    private String hold(JobRecord record, boolean inherited) {
+        Live job = new Live(record, inherited);
+        String name = JobStore.name(job.attempt);
+        reports.put(name, new JobReport(job.attempt, record.startedAt(), null));
+        live.put(name, job);
+        return name;
+    }
+
+    private void stop(String name, Live job, Stop stop) {
+        job.stop = stop;
+        launcher.stop(name, stop.grace(), stop.reason());
+    }
+
+    private void watch(String name, Live job) {
+        launcher.watch(name);
+        if (job.stop != null) {
+            stop(name, job, job.stop);
+        }
+    }
+
+    private void withLive(String name, BiConsumer<String, Live> step) {
+        Live job = live.get(name);
+        if (job != null) {
+            step.accept(name, job);
+            job.adopted.countDown();
+        }
+    }
+
+    /** An end waits for {@link #gone}, by when it is on disk. */
+    private void changed(String name, Live job) {
+        try {
+            JobRecord record = store.read(name);
+            if (record.has("stuck")) {
+                LOG.warn(
+                        "Job {} cannot end until its process {} dies, which KILL has not achieved",
+                        name,
+                        record.first("stuck"));
+            }
+            publish(new JobReport(job.attempt, record.startedAt(), null));
+        } catch (IOException e) {
+            LOG.warn("Cannot read the record of job {}: {}", name, e.toString());
+        }
+    }
+
+    private void gone(String name, Live job) {
+        try {
+            JobRecord record = store.read(name);
+            if (record.has("ended")) {
+                publish(record.report());
+            } else if (record.has("launched")) {
+                LOG.warn("Job {} lost its supervisor; killing what is left of it", name);
+                superviseAgain(name, job);
+            } else if (job.stop != null) {
+                endHere(job.attempt, job.stop.reason());
+            } else if (job.adopted.getCount() > 0) {
+                // It never ran, and may have been cancelled since. If it is still wanted, the order comes again.
+                store.delete(name);
+                reports.remove(name);
+                live.remove(name);
+            } else if (job.supervisorsLost + 1 < MOST_LAUNCHES) {
+                superviseAgain(name, job);
+            } else {
+                endHere(job.attempt, "cannot start: its supervisor keeps failing; see the agent's log");
+            }
+        } catch (IOException e) {
+            endHere(job.attempt, "lost: cannot read its record: " + e.getMessage());
+        }
+    }
+
+    private void superviseAgain(String name, Live job) {
+        later(
+                Duration.ofSeconds(Math.min(job.supervisorsLost++, 10)),
+                () -> withLive(name, (same, still) -> {
+                    launcher.supervise(name);
+                    if (job.stop != null) {
+                        stop(name, job, job.stop);
+                    }
+                }));
+    }
+
+    /** Ends an attempt that has no supervisor. */
+    private void endHere(Attempt attempt, @Nullable String failure) {
+        JobRecord record = JobRecord.ended(attempt, failure, Instant.now());
+        try {
+            store.replace(record);
+        } catch (IOException e) {
+            LOG.warn("Cannot record the end of {}: {}", attempt.workload(), e.toString());
+        }
+        publish(record.report());
+    }
+
+    private void publish(JobReport report) {
+        String name = JobStore.name(report.attempt());
+        Live ended = report.end() == null ? null : live.remove(name);
+        if (!report.equals(reports.put(name, report))) {
+            sink.accept(report);
+        }
+        if (ended != null) {
+            ended.over.countDown();
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private void later(Duration delay, Runnable task) {
+        thread.schedule(
+                () -> {
+                    try {
+                        task.run();
+                    } catch (RuntimeException e) {
+                        LOG.error("A job's step failed", e);
+                    }
+                },
+                delay.toNanos(),
+                TimeUnit.NANOSECONDS);
+    }
+
+    private boolean awaitEach(Function<Live, CountDownLatch> latch, Duration patience) throws InterruptedException {
+        long deadline = System.nanoTime() + patience.toNanos();
+        for (Live job : live.values()) {
+            if (!latch.apply(job).await(deadline - System.nanoTime(), TimeUnit.NANOSECONDS)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    @Override
+    public List<Report> reports() {
+        return List.copyOf(reports.values());
+    }
+
+    @Override
+    public LogFile log(Attempt attempt, boolean stderr) {
+        return new JobLog(store, settings.supervisor(), attempt, stderr, () -> {
+            JobReport report = reports.get(JobStore.name(attempt));
+            return report == null ? housekeeper.tombstones().covers(attempt) : report.end() != null;
+        });
+    }
+
+    @Override
+    public void stopAll(String reason, Duration grace) throws InterruptedException {
+        leaving = true;
+        CountDownLatch ordered = new CountDownLatch(1);
+        later(Duration.ZERO, () -> {
+            live.forEach((name, job) -> stop(name, job, new Stop(grace, reason)));
+            ordered.countDown();
+        });
+        if (!ordered.await(PATIENCE.toSeconds(), TimeUnit.SECONDS)
+                || !awaitEach(job -> job.over, grace.plus(PATIENCE))) {
+            LOG.warn("Jobs {} have not ended; their supervisors go on killing them", live.keySet());
+        }
+        try {
+            store.keepOnlyCgroups(Set.of());
+        } catch (IOException e) {
+            LOG.warn("Cannot remove the jobs' cgroups: {}", e.toString());
+        }
+    }
+
+    @Override
+    public void close() {
+        thread.shutdown();
+        try {
+            if (!thread.awaitTermination(2, TimeUnit.SECONDS)) {
+                LOG.warn("Closing while a job's step is still under way");
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        launcher.close();
+        housekeeper.close();
+    }
+}

@@ -1,0 +1,13 @@
+package dev.drover.agent.job;
+
+import java.nio.file.Path;
+import java.time.Duration;
+
+/**
+ * How this host runs jobs.
+ *
+ * @param supervisor the {@code drover-supervise} program
+ * @param tmpDir where each job's own TMPDIR is made; every job's owner must be able to write there
+ * @param keepLogs how long a job's output is kept after its end
+ */
+public record JobSettings(Path supervisor, Path tmpDir, int gpus, int maxProcesses, Duration keepLogs) {}

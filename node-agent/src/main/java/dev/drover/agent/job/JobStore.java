@@ -1,0 +1,173 @@
+package dev.drover.agent.job;
+
+import dev.drover.agent.work.AtomicFiles;
+import dev.drover.agent.work.StateFiles;
+import dev.drover.protocol.agent.Attempt;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/** The jobs' state on disk. The supervisor knows this layout too. */
+final class JobStore {
+    private static final int VERSION = 1;
+
+    private record StoredTombstones(int version, Map<Integer, Long> claims) {}
+
+    private record StoredCgroups(int version, Set<String> directories) {}
+
+    private final Path directory;
+
+    JobStore(Path directory) throws IOException {
+        this.directory = directory;
+        Files.createDirectories(directory);
+        Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx------"));
+        for (String part : List.of("records", "control", "logs")) {
+            Files.createDirectories(directory.resolve(part));
+        }
+        AtomicFiles.sync(directory);
+        AtomicFiles.sync(directory.resolve(".."));
+    }
+
+    static String name(Attempt attempt) {
+        return attempt.workload().id() + "-" + attempt.number();
+    }
+
+    /** Relative to the store. */
+    static String log(String name) {
+        return "logs/" + name + ".log";
+    }
+
+    Path directory() {
+        return directory;
+    }
+
+    private Path record(String name) {
+        return directory.resolve("records").resolve(name);
+    }
+
+    private Path retired(String name) {
+        return directory.resolve("logs").resolve(name + ".job");
+    }
+
+    /** Reads every record, and removes what a crash left half written. */
+    List<JobRecord> load() throws IOException {
+        List<JobRecord> records = new ArrayList<>();
+        try (Stream<Path> files = Files.list(directory.resolve("records"))) {
+            for (Path file : files.toList()) {
+                JobRecord record = JobRecord.read(file);
+                if (record.namesAttempt() && file.equals(record(name(record.attempt())))) {
+                    records.add(record);
+                } else {
+                    Files.delete(file);
+                }
+            }
+        }
+        return records;
+    }
+
+    JobRecord read(String name) throws IOException {
+        return JobRecord.read(record(name));
+    }
+
+    /** Also finds the record of a forgotten job, if that says where its output is. */
+    Optional<JobRecord> find(String name) throws IOException {
+        try {
+            return Optional.of(read(name));
+        } catch (NoSuchFileException e) {
+            return Files.exists(retired(name)) ? Optional.of(JobRecord.read(retired(name))) : Optional.empty();
+        }
+    }
+
+    /** Not synced: the supervisor does that before it launches, so that many jobs wait for the disk at once. */
+    void create(JobRecord plan) throws IOException {
+        Files.write(record(name(plan.attempt())), plan.bytes(), StandardOpenOption.CREATE_NEW);
+    }
+
+    void replace(JobRecord record) throws IOException {
+        AtomicFiles.write(record(name(record.attempt())), record.bytes());
+    }
+
+    void delete(String name) throws IOException {
+        Files.deleteIfExists(record(name));
+    }
+
+    /** Keeps only what {@code job logs} needs, dated by the job's end. Its tombstone must be on disk. */
+    void retire(String name) throws IOException {
+        JobRecord record = read(name);
+        Path log = directory.resolve(log(name));
+        if (!record.has("stdout")) {
+            if (!Files.exists(log)) {
+                Files.createFile(log);
+            }
+            Files.setLastModifiedTime(log, Files.getLastModifiedTime(record(name)));
+        }
+        if (record.has("stdout") || record.has("stderr")) {
+            Files.move(record(name), retired(name), StandardCopyOption.ATOMIC_MOVE);
+        } else {
+            delete(name);
+        }
+    }
+
+    /** A job that still has its record keeps its log, however long it has been silent. */
+    void removeLogsBefore(Instant oldest) throws IOException {
+        try (Stream<Path> files = Files.list(directory.resolve("logs"))) {
+            for (Iterator<Path> each = files.iterator(); each.hasNext(); ) {
+                Path file = each.next();
+                String name = file.getFileName().toString().replaceFirst("\\.(log|job)$", "");
+                if (Files.getLastModifiedTime(file).compareTo(FileTime.from(oldest)) < 0
+                        && !Files.exists(record(name))) {
+                    Files.delete(file);
+                }
+            }
+        }
+    }
+
+    Tombstones tombstones() throws IOException {
+        return StateFiles.read(directory.resolve("tombstones.json"), VERSION, StoredTombstones.class)
+                .map(stored -> new Tombstones(stored.claims()))
+                .orElse(Tombstones.NONE);
+    }
+
+    void save(Tombstones tombstones) throws IOException {
+        StateFiles.write(directory.resolve("tombstones.json"), new StoredTombstones(VERSION, tombstones.claims()));
+    }
+
+    /**
+     * Removes the empty cgroups that this agent ever made for its jobs, other than those to keep. It remembers them
+     * because it may be started from another cgroup each time.
+     */
+    void keepOnlyCgroups(Set<Path> keep) throws IOException {
+        Path file = directory.resolve("cgroups.json");
+        Set<String> before = StateFiles.read(file, VERSION, StoredCgroups.class)
+                .map(StoredCgroups::directories)
+                .orElse(Set.of());
+        Set<String> after = new TreeSet<>();
+        keep.forEach(cgroup -> after.add(cgroup.toString()));
+        for (String cgroup : before) {
+            try {
+                if (!after.contains(cgroup)) {
+                    Files.deleteIfExists(Path.of(cgroup));
+                }
+            } catch (IOException stillInUse) {
+                after.add(cgroup);
+            }
+        }
+        if (!after.equals(before)) {
+            StateFiles.write(file, new StoredCgroups(VERSION, after));
+        }
+    }
+}

@@ -1,0 +1,20 @@
+package dev.drover.agent.job;
+
+import java.util.List;
+
+/** A job's script, as the kernel would need it. */
+record Script(String text) {
+    Script {
+        text = (text.startsWith("\uFEFF") ? text.substring(1) : text).replace("\r\n", "\n");
+    }
+
+    /**
+     * Reads the {@code #!} line as Linux does: a program, and at most one argument. Doing that here lets a script run
+     * from a directory that is mounted noexec.
+     */
+    List<String> interpreter() {
+        String line = text.lines().findFirst().orElse("");
+        String command = line.startsWith("#!") ? line.substring(2).strip() : "";
+        return command.isEmpty() ? List.of("/bin/sh") : List.of(command.split("[ \t]+", 2));
+    }
+}

@@ -1,0 +1,5 @@
+/** Runs each job exactly once, under a supervisor that outlives the agent. */
+@NullMarked
+package dev.drover.agent.job;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,182 @@
+package dev.drover.agent.link;
+
+import dev.drover.protocol.Json;
+import dev.drover.protocol.agent.AgentProtocol;
+import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.agent.ToAgent;
+import dev.drover.protocol.agent.ToServer;
+import java.io.IOException;
+import java.net.http.WebSocket;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One WebSocket, from hello to its end. */
+final class Connection implements WebSocket.Listener {
+    private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
+    private static final int TIMED_HEARTBEATS = 16;
+
+    /** Called on the socket's thread, one message at a time. */
+    interface Handler {
+        void welcomed(Connection connection, ToAgent.Welcome welcome) throws IOException;
+
+        void obey(Order order);
+
+        void readLog(Connection connection, ToAgent.ReadLog request);
+    }
+
+    private final ToServer.Hello hello;
+    private final Handler handler;
+    private final Duration silence;
+    private final Outbox outbox = new Outbox();
+    private final CompletableFuture<ToAgent.Welcome> welcome = new CompletableFuture<>();
+    private final CompletableFuture<String> ended = new CompletableFuture<>();
+    private StringBuilder partial = new StringBuilder();
+
+    private final long[] sentNanos = new long[TIMED_HEARTBEATS];
+    private long heartbeats;
+    private long answeredNanos = System.nanoTime();
+    private @Nullable Double rttMillis;
+
+    /** The server is given up once it has answered no heartbeat for {@code silence}. */
+    Connection(ToServer.Hello hello, Handler handler, Duration silence) {
+        this.hello = hello;
+        this.handler = handler;
+        this.silence = silence;
+    }
+
+    ToServer.Hello hello() {
+        return hello;
+    }
+
+    Outbox outbox() {
+        return outbox;
+    }
+
+    boolean wasWelcomed() {
+        return welcome.isDone();
+    }
+
+    /** Sends hello, and once welcomed whatever comes into the outbox. Returns why the connection ended. */
+    String run(WebSocket socket) throws InterruptedException {
+        try {
+            send(socket, hello);
+            CompletableFuture.anyOf(welcome, ended).get(silence.toMillis(), TimeUnit.MILLISECONDS);
+            beat();
+            for (ToServer message; (message = outbox.take()) != null; ) {
+                send(socket, message);
+            }
+        } catch (ExecutionException e) {
+            // A server that says goodbye and hangs up can fail a send just before its reason is read.
+            end(ended.completeOnTimeout(String.valueOf(e.getCause()), 200, TimeUnit.MILLISECONDS)
+                    .join());
+        } catch (TimeoutException e) {
+            end("the server does not answer");
+        } finally {
+            socket.abort();
+        }
+        return ended.join();
+    }
+
+    private void send(WebSocket socket, ToServer message)
+            throws ExecutionException, InterruptedException, TimeoutException {
+        socket.sendText(Json.write(message), true).get(silence.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    void end(String why) {
+        ended.complete(why);
+        outbox.close();
+    }
+
+    synchronized void beat() {
+        if (!wasWelcomed()) {
+            return;
+        }
+        long now = System.nanoTime();
+        if (now - answeredNanos > silence.toNanos()) {
+            end("the server answered no heartbeat for " + silence.toSeconds() + " s");
+        } else {
+            sentNanos[(int) (++heartbeats % TIMED_HEARTBEATS)] = now;
+            outbox.add(new ToServer.Heartbeat(heartbeats, rttMillis));
+        }
+    }
+
+    private synchronized void answered(long number) {
+        answeredNanos = System.nanoTime();
+        if (number > 0 && number <= heartbeats && heartbeats - number < TIMED_HEARTBEATS) {
+            rttMillis = (answeredNanos - sentNanos[(int) (number % TIMED_HEARTBEATS)]) / 1e6;
+        }
+    }
+
+    @Override
+    public @Nullable CompletionStage<?> onText(WebSocket socket, CharSequence part, boolean last) {
+        if (partial.length() + part.length() > AgentProtocol.LONGEST_MESSAGE) {
+            end("the server sent too long a message");
+            return null;
+        }
+        partial.append(part);
+        if (last) {
+            String text = partial.toString();
+            partial = new StringBuilder();
+            read(text);
+        }
+        socket.request(1);
+        return null;
+    }
+
+    private void read(String text) {
+        try {
+            ToAgent message = Json.MAPPER.readValue(text, ToAgent.class);
+            if (message instanceof ToAgent.Goodbye goodbye) {
+                end("the server said: " + goodbye.reason());
+            } else if (message instanceof ToAgent.Welcome welcoming) {
+                open(welcoming);
+            } else if (wasWelcomed() && !ended.isDone()) {
+                dispatch(message);
+            }
+        } catch (IOException | RuntimeException e) {
+            // Hanging up would only have the server send it again.
+            LOG.warn("Ignored a message that cannot be read: {}", e.toString());
+        }
+    }
+
+    private void open(ToAgent.Welcome welcoming) {
+        try {
+            handler.welcomed(this, welcoming);
+            answered(0);
+            welcome.complete(welcoming);
+        } catch (IOException e) {
+            end(String.valueOf(e.getMessage()));
+        }
+    }
+
+    /** A message or an order that only a newer Drover knows is null, and is passed over. */
+    private void dispatch(@Nullable ToAgent message) {
+        if (message instanceof ToAgent.HeartbeatAnswer answer) {
+            answered(answer.number());
+        } else if (message instanceof ToAgent.ReadLog request) {
+            handler.readLog(this, request);
+        } else if (message instanceof ToAgent.Ordered ordered
+                && ordered.order() != null
+                && ordered.linkEpoch() == welcome.join().linkEpoch()) {
+            handler.obey(ordered.order());
+        }
+    }
+
+    @Override
+    public @Nullable CompletionStage<?> onClose(WebSocket socket, int status, String reason) {
+        end("the server hung up" + (reason.isEmpty() ? "" : ": " + reason));
+        return null;
+    }
+
+    @Override
+    public void onError(WebSocket socket, Throwable error) {
+        end(error.toString());
+    }
+}

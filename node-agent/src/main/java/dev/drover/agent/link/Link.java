@@ -1,0 +1,211 @@
+package dev.drover.agent.link;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.agent.work.Runner;
+import dev.drover.agent.work.Threads;
+import dev.drover.protocol.HostFacts;
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.agent.AgentProtocol;
+import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.agent.ToAgent;
+import dev.drover.protocol.agent.ToServer;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.http.HttpClient;
+import java.net.http.WebSocket;
+import java.net.http.WebSocketHandshakeException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps a connection to the server open for ever, and carries orders to the runners and their reports back. */
+public final class Link implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Link.class);
+    private static final Duration SILENCE = Duration.ofSeconds(10);
+    private static final Duration REPEAT_ENDS = Duration.ofSeconds(3);
+    private static final long SHORTEST_PAUSE_MILLIS = 100;
+    private static final long LONGEST_PAUSE_MILLIS = 2000;
+
+    private final ControlPlane server;
+    private final Membership membership;
+    private final Duration silence;
+    private final HttpClient client = HttpClient.newHttpClient();
+    private final ScheduledExecutorService heartbeats = Threads.serial("heartbeat");
+    private final ScheduledExecutorService repeats = Threads.serial("repeat");
+    private final ExecutorService dialler = Executors.newSingleThreadExecutor(Threads.named("link"));
+    private final LogReader logs = new LogReader();
+    private volatile Map<Workload.Kind, Runner> runners = Map.of();
+    private volatile @Nullable Connection current;
+    private volatile boolean unreachable;
+
+    public Link(ControlPlane server, Path stateDirectory) throws IOException {
+        this(server, stateDirectory, SILENCE);
+    }
+
+    Link(ControlPlane server, Path stateDirectory, Duration silence) throws IOException {
+        this.server = server;
+        this.silence = silence;
+        membership = new Membership(stateDirectory.resolve("cluster.json"));
+    }
+
+    /** With no connection the report is dropped: the next one begins with every report there is. */
+    public void report(Report report) {
+        Connection connection = current;
+        if (connection != null) {
+            connection.outbox().add(report);
+        }
+    }
+
+    /** Dials again when the facts change. An agent that is leaving says so, and passes on no order to start. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    public void start(Supplier<HostFacts> facts, Map<Workload.Kind, Runner> runners, boolean leaving) {
+        this.runners = runners;
+        long beat = AgentProtocol.HEARTBEAT.toMillis();
+        heartbeats.scheduleWithFixedDelay(() -> ifConnected(Connection::beat), beat, beat, TimeUnit.MILLISECONDS);
+        repeats.scheduleWithFixedDelay(
+                () -> ifConnected(connection -> review(connection, facts.get())),
+                REPEAT_ENDS.toMillis(),
+                REPEAT_ENDS.toMillis(),
+                TimeUnit.MILLISECONDS);
+        dialler.execute(() -> keepDialling(facts, leaving));
+    }
+
+    private void ifConnected(Consumer<Connection> step) {
+        Connection connection = current;
+        if (connection != null) {
+            step.accept(connection);
+        }
+    }
+
+    private void review(Connection connection, HostFacts facts) {
+        if (facts.equals(connection.hello().facts())) {
+            reports().filter(Link::hasEnded).forEach(connection.outbox()::repeat);
+        } else {
+            connection.end("what this host can run has changed");
+        }
+    }
+
+    private Stream<Report> reports() {
+        return runners.values().stream().flatMap(runner -> runner.reports().stream());
+    }
+
+    private static boolean hasEnded(Report report) {
+        return (report instanceof Report.JobReport job && job.end() != null)
+                || (report instanceof Report.VmReport vm && vm.end() != null);
+    }
+
+    private void keepDialling(Supplier<HostFacts> facts, boolean leaving) {
+        long pause = SHORTEST_PAUSE_MILLIS;
+        String lastFault = "";
+        try {
+            while (true) {
+                var hello = new ToServer.Hello(AgentProtocol.VERSION, membership.clusterId(), facts.get(), leaving);
+                Connection connection = new Connection(hello, new Orders(leaving), silence);
+                long began = System.nanoTime();
+                String fault = dial(connection);
+                current = null;
+                unreachable = true;
+                if (connection.wasWelcomed() || !fault.equals(lastFault)) {
+                    LOG.warn("No link to {}, so dialling again: {}", server.url(), fault);
+                }
+                lastFault = fault;
+                // Only a link that lasted earns a quick redial: two agents with one name keep displacing each other.
+                boolean lasted =
+                        connection.wasWelcomed() && System.nanoTime() - began > AgentProtocol.HEARTBEAT.toNanos();
+                pause = lasted ? SHORTEST_PAUSE_MILLIS : Math.min(pause * 3 / 2, LONGEST_PAUSE_MILLIS);
+                Thread.sleep(ThreadLocalRandom.current().nextLong(pause / 2, pause));
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** Returns why there is no longer a connection. */
+    private String dial(Connection connection) throws InterruptedException {
+        try {
+            WebSocket socket = client.newWebSocketBuilder()
+                    .header("Authorization", server.authorization())
+                    .connectTimeout(ControlPlane.CONNECT_DEADLINE)
+                    .buildAsync(server.link(), connection)
+                    .get();
+            return connection.run(socket);
+        } catch (ExecutionException e) {
+            if (e.getCause() instanceof WebSocketHandshakeException refused) {
+                int status = refused.getResponse().statusCode();
+                return status == 401 || status == 403
+                        ? "the server refuses the token in " + server.tokenFile()
+                        : "the server answered HTTP " + status;
+            }
+            return e.getCause() instanceof ConnectException ? "nothing answers there" : String.valueOf(e.getCause());
+        } catch (IOException | RuntimeException e) {
+            return requireNonNullElse(e.getMessage(), e.toString());
+        }
+    }
+
+    /** For an agent about to exit: waits until the server has journalled every end, unless there is no server. */
+    public void awaitDelivery(Duration patience) throws InterruptedException {
+        long deadline = System.nanoTime() + patience.toNanos();
+        while (!unreachable
+                && System.nanoTime() - deadline < 0
+                && (current == null || reports().anyMatch(Link::hasEnded))) {
+            Thread.sleep(20);
+        }
+    }
+
+    @Override
+    public void close() {
+        dialler.shutdownNow();
+        heartbeats.shutdownNow();
+        repeats.shutdownNow();
+        logs.close();
+    }
+
+    private final class Orders implements Connection.Handler {
+        private final boolean leaving;
+
+        Orders(boolean leaving) {
+            this.leaving = leaving;
+        }
+
+        @Override
+        public void welcomed(Connection connection, ToAgent.Welcome welcome) throws IOException {
+            membership.join(welcome.clusterId());
+            current = connection;
+            unreachable = false;
+            reports().forEach(connection.outbox()::repeat);
+            LOG.info("Linked to {} as {}", server.url(), server.host());
+        }
+
+        @Override
+        public void obey(Order order) {
+            if (!(leaving && (order instanceof Order.StartJob || order instanceof Order.StartVm))) {
+                runnerOf(order.attempt()).obey(order);
+            }
+        }
+
+        @Override
+        public void readLog(Connection connection, ToAgent.ReadLog request) {
+            logs.read(runnerOf(request.attempt()), request, connection.outbox()::add);
+        }
+
+        private Runner runnerOf(Attempt attempt) {
+            return requireNonNull(runners.get(attempt.workload().kind()));
+        }
+    }
+}

@@ -1,0 +1,80 @@
+package dev.drover.agent.link;
+
+import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.agent.ToServer;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What waits to be sent on one connection. It never blocks a caller: what it drops is asked for or repeated later. */
+final class Outbox {
+    static final int MOST_REPORTS = 16_384;
+    static final int MOST_CHUNKS = 64;
+
+    /** A report says all that the earlier ones of its kind did, so only the latest need wait. */
+    private record Key(Attempt attempt, Class<?> kind) {
+        Key(Report report) {
+            this(report.attempt(), report.getClass());
+        }
+    }
+
+    private final Map<Key, Report> reports = new LinkedHashMap<>();
+    private final Deque<ToServer.LogChunk> chunks = new ArrayDeque<>();
+    private ToServer.@Nullable Heartbeat heartbeat;
+    private boolean chunksTurn;
+    private boolean closed;
+
+    synchronized void add(ToServer.Heartbeat latest) {
+        heartbeat = latest;
+        notifyAll();
+    }
+
+    synchronized void add(Report report) {
+        if (reports.size() < MOST_REPORTS || reports.containsKey(new Key(report))) {
+            reports.put(new Key(report), report);
+            notifyAll();
+        }
+    }
+
+    synchronized void add(ToServer.LogChunk chunk) {
+        if (chunks.size() < MOST_CHUNKS) {
+            chunks.add(chunk);
+            notifyAll();
+        }
+    }
+
+    /** For a report that was read a moment ago, which must not displace a newer one. */
+    synchronized void repeat(Report report) {
+        if (!reports.containsKey(new Key(report))) {
+            add(report);
+        }
+    }
+
+    /** Waits for the next message: a heartbeat first, and then reports and logs by turns. Null once closed. */
+    synchronized @Nullable ToServer take() throws InterruptedException {
+        while (!closed && heartbeat == null && reports.isEmpty() && chunks.isEmpty()) {
+            wait();
+        }
+        if (closed) {
+            return null;
+        }
+        if (heartbeat != null) {
+            ToServer next = heartbeat;
+            heartbeat = null;
+            return next;
+        }
+        chunksTurn = !chunksTurn;
+        if (reports.isEmpty() || (chunksTurn && !chunks.isEmpty())) {
+            return chunks.poll();
+        }
+        return reports.remove(reports.keySet().iterator().next());
+    }
+
+    synchronized void close() {
+        closed = true;
+        notifyAll();
+    }
+}

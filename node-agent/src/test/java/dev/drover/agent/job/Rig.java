@@ -1,0 +1,148 @@
+package dev.drover.agent.job;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.awaitility.Awaitility.await;
+
+import dev.drover.agent.host.Cgroups;
+import dev.drover.protocol.Json;
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.agent.Report.JobEnd;
+import dev.drover.protocol.agent.Report.JobReport;
+import dev.drover.protocol.api.JobSpec;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** A job runner on the real supervisor, with the means to restart it and to wait for what it reports. */
+final class Rig implements AutoCloseable {
+    static final String ME = System.getProperty("user.name");
+    static final Path SUPERVISOR = Path.of("target/native/drover-supervise").toAbsolutePath();
+
+    final Path work;
+    final Path tmp;
+    final Path state;
+    final Cgroups cgroups;
+    final List<JobReport> reported = new CopyOnWriteArrayList<>();
+    JobRunner runner;
+
+    private int jobs;
+
+    Rig(Path directory, boolean withCgroups) throws Exception {
+        work = Files.createDirectory(directory.resolve("work"));
+        tmp = Files.createDirectory(directory.resolve("tmp"));
+        state = Files.createDirectory(directory.resolve("agent state"));
+        cgroups = withCgroups ? Cgroups.open(state) : Cgroups.NONE;
+        open(cgroups);
+    }
+
+    void open(Cgroups with) throws Exception {
+        reported.clear();
+        JobSettings settings = new JobSettings(SUPERVISOR, tmp, 2, 64, Duration.ofDays(7));
+        runner = JobRunner.open(state, settings, with, report -> reported.add((JobReport) report));
+    }
+
+    void restart() throws Exception {
+        runner.close();
+        open(cgroups);
+    }
+
+    Attempt next() {
+        jobs++;
+        return new Attempt(Workload.job(Integer.toString(jobs)), 1, jobs, jobs);
+    }
+
+    /** Takes the spec's fields as names and values. */
+    Order.StartJob order(Attempt attempt, String owner, Object... fields) {
+        Map<Object, Object> spec = new HashMap<>(Map.of("workDir", work.toString()));
+        for (int i = 0; i < fields.length; i += 2) {
+            spec.put(fields[i], fields[i + 1]);
+        }
+        return new Order.StartJob(attempt, owner, Json.MAPPER.convertValue(spec, JobSpec.class));
+    }
+
+    Attempt start(Object... fields) {
+        Attempt attempt = next();
+        runner.obey(order(attempt, ME, fields));
+        return attempt;
+    }
+
+    JobReport report(Attempt attempt, Predicate<JobReport> wanted) {
+        return until(
+                () -> Stream.concat(reported.stream(), runner.reports().stream().map(JobReport.class::cast))
+                        .filter(report -> report.attempt().equals(attempt) && wanted.test(report))
+                        .findFirst());
+    }
+
+    JobEnd end(Attempt attempt) {
+        return report(attempt, report -> report.end() != null).end();
+    }
+
+    String log(Attempt attempt) throws IOException {
+        return log(attempt, false);
+    }
+
+    String log(Attempt attempt, boolean stderr) throws IOException {
+        Optional<FileChannel> opened = runner.log(attempt, stderr).open();
+        try (InputStream in = opened.map(Channels::newInputStream).orElse(InputStream.nullInputStream())) {
+            return new String(in.readAllBytes(), UTF_8);
+        }
+    }
+
+    String output(Attempt attempt) throws IOException {
+        end(attempt);
+        return log(attempt);
+    }
+
+    /** Waits for the job's first line. */
+    String line(Attempt attempt) {
+        return until(() -> Optional.of(log(attempt)).filter(text -> text.endsWith("\n")))
+                .strip();
+    }
+
+    List<ProcessHandle> processes(Attempt attempt) {
+        return Stream.of(line(attempt).split(" ", -1))
+                .map(pid -> ProcessHandle.of(Long.parseLong(pid)).orElseThrow())
+                .toList();
+    }
+
+    /** A process that only waits for init to reap it counts as dead. */
+    static boolean dead(long pid) {
+        try {
+            return Files.readString(Path.of("/proc/" + pid + "/stat")).matches("(?s).*\\) Z .*");
+        } catch (IOException e) {
+            return true;
+        }
+    }
+
+    static void eventually(Callable<Boolean> condition) {
+        until(() -> Optional.of(condition.call()).filter(holds -> holds));
+    }
+
+    private static <T> T until(Callable<Optional<T>> look) {
+        return await().atMost(Duration.ofSeconds(30))
+                .pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(10))
+                .until(look, Optional::isPresent)
+                .orElseThrow();
+    }
+
+    @Override
+    public void close() throws InterruptedException {
+        runner.stopAll("the test is over", Duration.ZERO);
+        runner.close();
+    }
+}

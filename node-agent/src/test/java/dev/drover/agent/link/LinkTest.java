@@ -1,0 +1,236 @@
+package dev.drover.agent.link;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.drover.agent.work.AtomicFiles;
+import dev.drover.agent.work.LogFile;
+import dev.drover.agent.work.Runner;
+import dev.drover.protocol.HostFacts;
+import dev.drover.protocol.Resources;
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.agent.AgentProtocol;
+import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.agent.Report.JobEnd;
+import dev.drover.protocol.agent.Report.JobReport;
+import dev.drover.protocol.agent.ToAgent;
+import dev.drover.protocol.agent.ToServer;
+import dev.drover.protocol.agent.ToServer.Heartbeat;
+import dev.drover.protocol.agent.ToServer.Hello;
+import dev.drover.protocol.agent.ToServer.LogChunk;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class LinkTest {
+    private static final Attempt JOB = new Attempt(Workload.job("7"), 1, 1, 1);
+    private static final JobReport RUNNING = new JobReport(JOB, Instant.EPOCH, null);
+    private static final JobReport ENDED =
+            new JobReport(JOB, Instant.EPOCH, new JobEnd(Instant.EPOCH, 0, null, null, null));
+    private static final Duration PATIENT = Duration.ofSeconds(60);
+
+    @TempDir
+    Path directory;
+
+    private final BlockingQueue<Order> orders = new LinkedBlockingQueue<>();
+    private volatile HostFacts facts = new HostFacts("1", Resources.NONE, null, "off", "proc", List.of());
+    private volatile List<Report> reports = List.of();
+    private volatile boolean logComplete;
+    private FakeServer server;
+    private ControlPlane plane;
+    private Link link;
+
+    @BeforeEach
+    void listen() throws IOException {
+        server = new FakeServer();
+        plane = new ControlPlane(server.url(), Files.writeString(directory.resolve("token"), "\uFEFFsecret\r\n"), "n1");
+    }
+
+    @AfterEach
+    void close() throws IOException {
+        if (link != null) {
+            link.close();
+        }
+        server.close();
+    }
+
+    @Test
+    void saysHelloThenReportsAndRepeatsAnEnd() throws Exception {
+        reports = List.of(ENDED);
+        start(PATIENT, false);
+
+        assertThat(server.accept()).startsWith("GET /v1/agents/n1/link ").contains("Authorization: Bearer secret\r\n");
+        assertThat(server.receive(ToServer.class)).isEqualTo(new Hello(1, null, facts, false));
+        server.send(new ToAgent.Welcome(1, "c1", 0, 5));
+        server.send(new ToAgent.HeartbeatAnswer(server.receive(Heartbeat.class).number()));
+        assertThat(server.receive(JobReport.class)).isEqualTo(ENDED);
+        assertThat(server.receive(JobReport.class)).isEqualTo(ENDED);
+        assertThat(server.receive(Heartbeat.class).rttMillis()).isPositive();
+    }
+
+    @Test
+    void passesOverStaleUnknownAndBrokenMessages() throws Exception {
+        start(PATIENT, false);
+        welcome("c1");
+        server.send(new ToAgent.Ordered(4, new Order.Stop(JOB, 1)));
+        server.send("{\"type\":\"fromTheFuture\"}");
+        server.send("{\"type\":\"order\",\"linkEpoch\":5,\"order\":{\"type\":\"freeze\"}}");
+        server.send("{");
+        server.send(new ToAgent.Ordered(5, new Order.Check(JOB)));
+
+        assertThat(orders.poll(20, TimeUnit.SECONDS)).isEqualTo(new Order.Check(JOB));
+    }
+
+    @Test
+    void aLeavingAgentStartsNothing() throws Exception {
+        start(PATIENT, true);
+        assertThat(welcome("c1").leaving()).isTrue();
+        server.send(new ToAgent.Ordered(5, new Order.StartJob(JOB, "ada", null)));
+        server.send(new ToAgent.Ordered(5, new Order.Forget(JOB)));
+
+        assertThat(orders.poll(20, TimeUnit.SECONDS)).isEqualTo(new Order.Forget(JOB));
+    }
+
+    @Test
+    void givesUpASilentServerAndReportsAfresh() throws Exception {
+        reports = List.of(RUNNING);
+        start(Duration.ofMillis(1500), false);
+        welcome("c1");
+
+        assertThat(welcome("c1").clusterId()).isEqualTo("c1");
+        assertThat(server.receive(JobReport.class)).isEqualTo(RUNNING);
+    }
+
+    @Test
+    void dialsAgainAfterARefusalAGoodbyeAndAChangeOfFacts() throws Exception {
+        start(PATIENT, false);
+        server.request();
+        server.respond("HTTP/1.1 401 Unauthorized\r\nContent-Length: 0\r\nConnection: close\r\n\r\n");
+        welcome("c1");
+        server.send(new ToAgent.Goodbye("restarting"));
+        welcome("c1");
+        facts = new HostFacts("1", Resources.NONE, "tcg", null, "proc", List.of());
+
+        assertThat(welcome("c1").facts()).isEqualTo(facts);
+    }
+
+    @Test
+    void takesNoOrderFromAnotherCluster() throws Exception {
+        new Membership(directory.resolve("cluster.json")).join("c1");
+        start(PATIENT, false);
+        welcome("c2");
+
+        assertThat(welcome("c1").clusterId()).isEqualTo("c1");
+    }
+
+    @Test
+    void aLogReadWaitsForOutputAndIsCutIntoChunks() throws Exception {
+        start(PATIENT, false);
+        welcome("c1");
+        server.send(new ToAgent.ReadLog(1, JOB, false, 0, 60_000));
+        server.send(new ToAgent.ReadLog(2, JOB, false, 0, 0));
+        assertThat(server.receive(LogChunk.class)).isEqualTo(new LogChunk(2, "", 0, false, null));
+
+        int size = AgentProtocol.LOG_CHUNK_BYTES + 3;
+        AtomicFiles.write(directory.resolve("log"), new byte[size]);
+        assertThat(Base64.getDecoder().decode(server.receive(LogChunk.class).base64()))
+                .hasSize(size - 3);
+
+        server.send(new ToAgent.ReadLog(3, JOB, false, size - 3, 60_000));
+        assertThat(server.receive(LogChunk.class)).isEqualTo(new LogChunk(3, "AAAA", size, false, null));
+        server.send(new ToAgent.ReadLog(4, JOB, false, size, 60_000));
+        logComplete = true;
+        assertThat(server.receive(LogChunk.class)).isEqualTo(new LogChunk(4, "", size, true, null));
+    }
+
+    @Test
+    void theOutboxSendsHeartbeatsFirstAndOnlyTheLatestReport() throws Exception {
+        Outbox outbox = new Outbox();
+        outbox.add(RUNNING);
+        outbox.add(ENDED);
+        outbox.repeat(RUNNING);
+        outbox.add(new Report.VmDeleted(JOB, Instant.EPOCH));
+        outbox.add(new Heartbeat(1, null));
+
+        assertThat(List.of(outbox.take(), outbox.take(), outbox.take()))
+                .containsExactly(new Heartbeat(1, null), ENDED, new Report.VmDeleted(JOB, Instant.EPOCH));
+    }
+
+    @Test
+    void fetchesAnImageWithTheToken() throws Exception {
+        FutureTask<byte[]> download = new FutureTask<>(() -> {
+            try (InputStream in = plane.image("abc")) {
+                return in.readAllBytes();
+            }
+        });
+        new Thread(download).start();
+
+        assertThat(server.request()).startsWith("GET /v1/agents/n1/images/abc ").contains("Bearer secret");
+        server.respond("HTTP/1.1 200 OK\r\nContent-Length: 4\r\nConnection: close\r\n\r\ndisk");
+        assertThat(download.get()).asString(UTF_8).isEqualTo("disk");
+    }
+
+    private Hello welcome(String cluster) throws Exception {
+        server.accept();
+        Hello hello = server.receive(Hello.class);
+        server.send(new ToAgent.Welcome(1, cluster, 0, 5));
+        return hello;
+    }
+
+    private void start(Duration silence, boolean leaving) throws IOException {
+        link = new Link(plane, directory, silence);
+        link.start(() -> facts, Map.of(Workload.Kind.JOB, new FakeRunner()), leaving);
+    }
+
+    private final class FakeRunner implements Runner, LogFile {
+        @Override
+        public void obey(Order order) {
+            orders.add(order);
+        }
+
+        @Override
+        public List<Report> reports() {
+            return reports;
+        }
+
+        @Override
+        public LogFile log(Attempt attempt, boolean stderr) {
+            return this;
+        }
+
+        @Override
+        public Optional<FileChannel> open() throws IOException {
+            Path log = directory.resolve("log");
+            return Files.exists(log) ? Optional.of(FileChannel.open(log)) : Optional.empty();
+        }
+
+        @Override
+        public boolean complete() {
+            return logComplete;
+        }
+
+        @Override
+        public void stopAll(String reason, Duration grace) {}
+
+        @Override
+        public void close() {}
+    }
+}
