@@ -1,0 +1,41 @@
+package dev.drover.persistence;
+
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/** Hands out the numbers of new jobs and VMs: the same number each time for a request that is retried with its key. */
+public final class Ids {
+    private final Database database;
+
+    public enum Series {
+        JOB("job_id"),
+        VM("vm_id");
+
+        private final String sequence;
+
+        Series(String sequence) {
+            this.sequence = sequence;
+        }
+    }
+
+    public Ids(Database database) {
+        this.database = database;
+    }
+
+    public CompletableFuture<Long> next(Series series) {
+        return database.query(handle -> handle.select("SELECT nextval(?::regclass)", series.sequence)
+                .mapTo(long.class)
+                .one());
+    }
+
+    /** Empty if the owner has already used the key for a request with another fingerprint. */
+    public CompletableFuture<Optional<Long>> forKey(Series series, String owner, String key, String fingerprint) {
+        return database.query(handle -> handle.select("""
+                        INSERT INTO idempotency_key AS used (owner, key, fingerprint, id)
+                        VALUES (?, ?, ?, nextval(?::regclass))
+                        ON CONFLICT (owner, key) DO UPDATE SET used_at = now() WHERE used.fingerprint = excluded.fingerprint
+                        RETURNING id""", owner, key, series + " " + fingerprint, series.sequence)
+                .mapTo(long.class)
+                .findOne());
+    }
+}

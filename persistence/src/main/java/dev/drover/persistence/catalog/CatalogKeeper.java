@@ -1,0 +1,132 @@
+package dev.drover.persistence.catalog;
+
+import dev.drover.persistence.Database;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps the catalog up with the journal, on a thread of its own that sleeps until it is told of a write or a reader. */
+public final class CatalogKeeper implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(CatalogKeeper.class);
+
+    /** With no reader waiting, writes gather for this long so that they share a drain. */
+    private static final Duration GATHER = Duration.ofMillis(25);
+
+    private static final Duration RETRY = Duration.ofSeconds(1);
+    private static final Duration READER_PATIENCE = Duration.ofSeconds(10);
+
+    private final Database database;
+    private final Drain<?> drain;
+    private final Consumer<List<Happening.Numbered>> listener;
+    private final Thread thread = new Thread(this::keep, "catalog");
+    private final ReentrantLock lock = new ReentrantLock();
+    private final Condition told = lock.newCondition();
+
+    private boolean behind = true;
+    private @Nullable CompletableFuture<Void> readers;
+
+    /** The listener hears of each batch once it has committed. It must not block. */
+    public CatalogKeeper(Database database, Projection<?> projection, Consumer<List<Happening.Numbered>> listener) {
+        this.database = database;
+        this.drain = new Drain<>(projection);
+        this.listener = listener;
+    }
+
+    public void start() {
+        thread.start();
+    }
+
+    /** Derives the catalog and the feed afresh, before anything else runs. Returns the number of events. */
+    public int rebuild() {
+        int events = database.transact(Drain::startOver);
+        drainAll();
+        return events;
+    }
+
+    /** Says that the journal may have grown. */
+    public void written() {
+        lock.lock();
+        try {
+            if (!behind) {
+                behind = true;
+                told.signal();
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Completes once the catalog holds every write that was acknowledged before this call, or fails trying. */
+    public CompletableFuture<Void> fresh() {
+        lock.lock();
+        try {
+            if (readers == null) {
+                readers = new CompletableFuture<>();
+                told.signal();
+            }
+            return readers.copy().orTimeout(READER_PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void keep() {
+        try {
+            for (Duration pause = GATHER; ; ) {
+                CompletableFuture<Void> waiting = awaitWork(pause);
+                try {
+                    drainAll();
+                    waiting.complete(null);
+                    pause = GATHER;
+                } catch (RuntimeException e) {
+                    if (pause.equals(GATHER)) {
+                        LOG.warn("The catalog cannot be brought up to date, and will keep trying", e);
+                    }
+                    waiting.completeExceptionally(e);
+                    written();
+                    pause = RETRY;
+                }
+            }
+        } catch (InterruptedException e) {
+            LOG.debug("The catalog's keeper has stopped");
+        }
+    }
+
+    private CompletableFuture<Void> awaitWork(Duration pause) throws InterruptedException {
+        lock.lockInterruptibly();
+        try {
+            while (!behind && readers == null) {
+                told.await();
+            }
+            for (long nanos = pause.toNanos(); readers == null && nanos > 0; ) {
+                nanos = told.awaitNanos(nanos);
+            }
+            CompletableFuture<Void> waiting = readers == null ? new CompletableFuture<>() : readers;
+            readers = null;
+            behind = false;
+            return waiting;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void drainAll() {
+        Drain.Drained drained;
+        do {
+            drained = database.transact(drain::batch);
+            listener.accept(drained.news());
+        } while (!drained.caughtUp());
+    }
+
+    @Override
+    public void close() {
+        thread.interrupt();
+    }
+}

@@ -1,0 +1,134 @@
+package dev.drover.persistence.catalog;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.jdbi.v3.core.Handle;
+import org.jspecify.annotations.Nullable;
+
+/** One transaction that moves events from the outbox into the catalog and the feed. */
+final class Drain<S> {
+    private static final int BATCH = 2000;
+    private static final long LOCK = 0x64726f7665720002L;
+
+    private final Projection<S> projection;
+
+    /** @param waiting how many events the outbox held, up to a batch */
+    private record Written(String actor, String manifest, String json, int waiting) {}
+
+    record Drained(List<Happening.Numbered> news, boolean caughtUp) {}
+
+    Drain(Projection<S> projection) {
+        this.projection = projection;
+    }
+
+    /** Feed positions are given here, since journal rows do not commit in order. */
+    Drained batch(Handle handle) {
+        lock(handle);
+        List<Written> events = take(handle);
+        if (events.isEmpty()) {
+            return new Drained(List.of(), true);
+        }
+        Map<String, String> stored = storedStates(handle, events);
+        long position = Catalog.lastPosition(handle);
+        Map<String, S> states = new LinkedHashMap<>();
+        List<Happening.Numbered> feed = new ArrayList<>();
+        for (Written event : events) {
+            S before = states.computeIfAbsent(event.actor(), actor -> projection.restore(actor, stored.get(actor)));
+            Projection.Step<S> step = projection.evolve(before, event.manifest(), event.json());
+            states.put(event.actor(), step.state());
+            if (step.happening() != null) {
+                feed.add(new Happening.Numbered(++position, step.happening()));
+            }
+        }
+        store(
+                handle,
+                states.entrySet().stream()
+                        .map(state -> projection.entry(state.getKey(), state.getValue()))
+                        .toList());
+        append(handle, feed);
+        return new Drained(
+                feed, events.size() < BATCH && events.size() == events.get(0).waiting());
+    }
+
+    /** Empties the catalog and puts the whole journal in the outbox. Returns the number of events. */
+    static int startOver(Handle handle) {
+        lock(handle);
+        handle.execute("TRUNCATE catalog, feed, outbox");
+        return handle.execute("INSERT INTO outbox SELECT ordering FROM event_journal");
+    }
+
+    private static void lock(Handle handle) {
+        handle.execute("SELECT pg_advisory_xact_lock(" + LOCK + ")");
+    }
+
+    // An actor writes again only once its last write has committed, so this order is each actor's own.
+    private static List<Written> take(Handle handle) {
+        return handle.select("""
+                        WITH next AS (
+                            SELECT ordering, persistence_id, event_ser_manifest, event_payload, octet_length(event_payload)
+                                + coalesce((SELECT octet_length(state) FROM catalog WHERE actor = persistence_id), 0) AS bytes
+                            FROM event_journal WHERE ordering = ANY (ARRAY(SELECT ordering FROM outbox ORDER BY ordering LIMIT ?))),
+                        batch AS (
+                            SELECT * FROM (SELECT *, sum(bytes) OVER (ORDER BY ordering) - bytes AS before FROM next) sized
+                            WHERE before < ?),
+                        taken AS (DELETE FROM outbox WHERE ordering = ANY (ARRAY(SELECT ordering FROM batch)))
+                        SELECT persistence_id, event_ser_manifest, event_payload, (SELECT count(*) FROM next)
+                        FROM batch ORDER BY ordering""", BATCH, Catalog.MOST_BYTES)
+                .map((row, context) -> new Written(
+                        row.getString(1), row.getString(2), new String(row.getBytes(3), UTF_8), row.getInt(4)))
+                .list();
+    }
+
+    private static Map<String, String> storedStates(Handle handle, List<Written> events) {
+        Object actors = events.stream().map(Written::actor).distinct().toArray(String[]::new);
+        return handle.select("SELECT actor, state FROM catalog WHERE actor = ANY(?)", actors)
+                .map((row, context) -> Map.entry(row.getString(1), row.getString(2)))
+                .collectToMap(Map.Entry::getKey, Map.Entry::getValue);
+    }
+
+    private static void store(Handle handle, List<Entry> entries) {
+        handle.execute(
+                """
+                INSERT INTO catalog (actor, listing, sort_key, name, status, host, owing, state)
+                SELECT * FROM unnest(?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::boolean[], ?::text[])
+                ON CONFLICT (actor) DO UPDATE
+                SET name = excluded.name, status = excluded.status, host = excluded.host, owing = excluded.owing, state = excluded.state""",
+                column(entries, Entry::actor),
+                column(entries, Entry::listing),
+                column(entries, Entry::sortKey),
+                column(entries, Entry::name),
+                column(entries, Entry::status),
+                column(entries, Entry::host),
+                column(entries, Entry::owing),
+                column(entries, Entry::state));
+    }
+
+    private static void append(Handle handle, List<Happening.Numbered> feed) {
+        List<Happening> all = feed.stream().map(Happening.Numbered::happening).toList();
+        handle.execute(
+                """
+                INSERT INTO feed (position, kind, id, type, at, status, host, reason)
+                SELECT * FROM unnest(?::bigint[], ?::text[], ?::text[], ?::text[], ?::timestamptz[], ?::text[], ?::text[], ?::text[])""",
+                column(feed, Happening.Numbered::position),
+                column(all, Happening::kind),
+                column(all, Happening::id),
+                column(all, Happening::type),
+                column(all, Happening::at),
+                column(all, Happening::status),
+                column(all, Happening::host),
+                column(all, Happening::reason));
+    }
+
+    /** PostgreSQL's text cannot hold a NUL, and one in an agent's words must not jam the catalog for good. */
+    private static <T> String[] column(List<T> rows, Function<T, ? extends @Nullable Object> field) {
+        return rows.stream()
+                .map(field)
+                .map(value -> value == null ? null : value.toString().replace('\0', ' '))
+                .toArray(String[]::new);
+    }
+}

@@ -1,0 +1,17 @@
+package dev.drover.persistence.catalog;
+
+import org.jspecify.annotations.Nullable;
+
+/** How the catalog folds events into an actor's state {@code S}: with the functions that the actor itself uses. */
+public interface Projection<S> {
+
+    /** The state that was stored for the actor, or the one that it has before its first event. */
+    S restore(String actor, @Nullable String stored);
+
+    Step<S> evolve(S state, String manifest, String event);
+
+    Entry entry(String actor, S state);
+
+    /** An event that is mere bookkeeping has no happening, and stays out of the feed. */
+    record Step<S>(S state, @Nullable Happening happening) {}
+}

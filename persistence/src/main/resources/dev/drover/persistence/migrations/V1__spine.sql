@@ -1,0 +1,102 @@
+-- The journal and the snapshots, with the names that Pekko Persistence JDBC expects.
+CREATE TABLE event_journal (
+    ordering           bigserial UNIQUE,
+    persistence_id     text COLLATE "C" NOT NULL,
+    sequence_number    bigint NOT NULL,
+    deleted            boolean NOT NULL DEFAULT false,
+    writer             text NOT NULL,
+    write_timestamp    bigint,
+    adapter_manifest   text,
+    event_ser_id       integer NOT NULL,
+    event_ser_manifest text NOT NULL,
+    event_payload      bytea NOT NULL,
+    meta_ser_id        integer,
+    meta_ser_manifest  text,
+    meta_payload       bytea,
+    PRIMARY KEY (persistence_id, sequence_number)
+);
+
+CREATE TABLE snapshot (
+    persistence_id        text COLLATE "C" NOT NULL,
+    sequence_number       bigint NOT NULL,
+    created               bigint NOT NULL,
+    snapshot_ser_id       integer NOT NULL,
+    snapshot_ser_manifest text NOT NULL,
+    snapshot_payload      bytea NOT NULL,
+    meta_ser_id           integer,
+    meta_ser_manifest     text,
+    meta_payload          bytea,
+    PRIMARY KEY (persistence_id, sequence_number)
+);
+
+-- Journal rows that the catalog has yet to take in. A row gets here in the transaction that wrote it,
+-- so none is missed however late that commits.
+CREATE TABLE outbox (ordering bigint PRIMARY KEY);
+
+CREATE FUNCTION fill_outbox() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO outbox SELECT ordering FROM written;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER fill_outbox AFTER INSERT ON event_journal
+    REFERENCING NEW TABLE AS written FOR EACH STATEMENT EXECUTE FUNCTION fill_outbox();
+
+-- Derived from the journal, and rebuildable: each actor's latest state, and the numbered feed of events.
+CREATE TABLE catalog (
+    actor    text COLLATE "C" PRIMARY KEY,
+    listing  text COLLATE "C" NOT NULL,
+    sort_key text COLLATE "C" NOT NULL,
+    name     text,
+    status   text COLLATE "C" NOT NULL,
+    host     text COLLATE "C",
+    owing    boolean NOT NULL,
+    state    text NOT NULL
+);
+CREATE INDEX catalog_by_order ON catalog (listing, sort_key);
+CREATE INDEX catalog_by_status ON catalog (listing, status, sort_key);
+CREATE INDEX catalog_by_name ON catalog (listing, name, sort_key) WHERE name IS NOT NULL;
+CREATE INDEX catalog_owing ON catalog (actor) WHERE owing;
+
+CREATE TABLE feed (
+    position bigint PRIMARY KEY,
+    kind     text COLLATE "C" NOT NULL,
+    id       text COLLATE "C" NOT NULL,
+    type     text NOT NULL,
+    at       timestamptz NOT NULL,
+    status   text NOT NULL,
+    host     text,
+    reason   text
+);
+CREATE INDEX feed_by_object ON feed (kind, id, position);
+
+-- The rest is primary data.
+CREATE SEQUENCE job_id;
+CREATE SEQUENCE vm_id;
+
+CREATE TABLE idempotency_key (
+    owner       text NOT NULL,
+    key         text COLLATE "C" NOT NULL,
+    fingerprint text NOT NULL,
+    id          bigint NOT NULL,
+    used_at     timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (owner, key)
+);
+
+CREATE TABLE image (
+    name               text COLLATE "C" PRIMARY KEY,
+    format             text NOT NULL,
+    size_bytes         bigint NOT NULL,
+    virtual_size_bytes bigint NOT NULL,
+    sha256             text NOT NULL,
+    owner              text NOT NULL,
+    added_at           timestamptz NOT NULL
+);
+
+CREATE TABLE cluster (
+    only_row             boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    id                   uuid NOT NULL DEFAULT gen_random_uuid(),
+    restore_epoch        bigint NOT NULL DEFAULT 0,
+    remoting_key         text NOT NULL,
+    remoting_certificate text NOT NULL
+);
