@@ -1,0 +1,250 @@
+package dev.drover.server.cluster;
+
+import dev.drover.protocol.Refusal;
+import dev.drover.server.cluster.Message.Letter;
+import dev.drover.server.entity.Absent;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Debt;
+import dev.drover.server.entity.Decision;
+import dev.drover.server.entity.Event;
+import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.Reminders;
+import dev.drover.server.entity.State;
+import dev.drover.server.journal.Kind;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.OptionalLong;
+import org.apache.pekko.actor.Cancellable;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.actor.typed.PostStop;
+import org.apache.pekko.actor.typed.PreRestart;
+import org.apache.pekko.actor.typed.SupervisorStrategy;
+import org.apache.pekko.actor.typed.javadsl.ActorContext;
+import org.apache.pekko.cluster.sharding.typed.javadsl.ClusterSharding;
+import org.apache.pekko.persistence.typed.PersistenceId;
+import org.apache.pekko.persistence.typed.RecoveryCompleted;
+import org.apache.pekko.persistence.typed.javadsl.CommandHandler;
+import org.apache.pekko.persistence.typed.javadsl.Effect;
+import org.apache.pekko.persistence.typed.javadsl.EventHandler;
+import org.apache.pekko.persistence.typed.javadsl.EventSourcedBehavior;
+import org.apache.pekko.persistence.typed.javadsl.RetentionCriteria;
+import org.apache.pekko.persistence.typed.javadsl.SignalHandler;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The one shell around every job, array, VM, slot and host. It works in turns: decide all the commands that have come,
+ * write their events together, and only then reply and send. So a busy host pays for one commit a turn, not one a grant.
+ */
+final class JournalledActor extends EventSourcedBehavior<Message, Event, State> {
+    private static final Logger LOG = LoggerFactory.getLogger(JournalledActor.class);
+    private static final Duration IDLE = Duration.ofSeconds(15);
+    private static final int EVENTS_A_SNAPSHOT = 1000;
+    private static final int MOST_LETTERS_A_TURN = 500;
+
+    private final ActorContext<Message> context;
+    private final Address address;
+    private final ActorRef<ClusterSharding.ShardCommand> shard;
+    private final Post post;
+    private final Runnable written;
+
+    private final Reminders reminders = new Reminders();
+    private final Deque<Letter> undecided = new ArrayDeque<>();
+    private List<Answered> unwritten = List.of();
+    private boolean turnComing;
+    private Cancellable alarm = Cancellable.alreadyCancelled();
+
+    enum Signal implements Message {
+        TURN,
+        IDLE,
+        STOP
+    }
+
+    private record Answered(Letter letter, Decision decision) {}
+
+    JournalledActor(
+            ActorContext<Message> context,
+            Address address,
+            ActorRef<ClusterSharding.ShardCommand> shard,
+            Post post,
+            Runnable written) {
+        super(
+                PersistenceId.ofUniqueId(address.toString()),
+                SupervisorStrategy.restartWithBackoff(Duration.ofMillis(200), Duration.ofSeconds(2), 0.5)
+                        .withLoggingEnabled(false));
+        this.context = context;
+        this.address = address;
+        this.shard = shard;
+        this.post = post;
+        this.written = written;
+    }
+
+    @Override
+    public State emptyState() {
+        return Kind.of(address).emptyState(address.id());
+    }
+
+    @Override
+    public EventHandler<State, Event> eventHandler() {
+        return State::evolve;
+    }
+
+    @Override
+    public CommandHandler<Message, Event, State> commandHandler() {
+        return (state, message) -> {
+            if (message == Signal.TURN) {
+                return turn(state);
+            } else if (message == Signal.STOP) {
+                return stop();
+            } else if (message == Signal.IDLE) {
+                shard.tell(new ClusterSharding.Passivate<>(context.getSelf()));
+            } else if (message instanceof Message.Receipt receipt) {
+                reminders.received(new Mail(Address.SCHEDULER, receipt.command()));
+                setAlarm(state);
+            } else if (message instanceof Letter letter) {
+                undecided.add(letter);
+                callTurn();
+            }
+            return Effect().none();
+        };
+    }
+
+    /** The signal goes to the back of the mailbox, so the turn takes in all that is ahead of it. */
+    private void callTurn() {
+        if (!turnComing) {
+            turnComing = true;
+            context.getSelf().tell(Signal.TURN);
+        }
+    }
+
+    private Effect<Event, State> turn(State before) {
+        Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
+        List<Event> events = new ArrayList<>();
+        unwritten = new ArrayList<>();
+        State state = before;
+        while (!undecided.isEmpty() && unwritten.size() < MOST_LETTERS_A_TURN) {
+            Letter letter = undecided.remove();
+            Decision decision;
+            try {
+                decision = decide(state, letter.command(), now);
+                state = decision.applyTo(state);
+            } catch (RuntimeException e) {
+                LOG.error(
+                        "{} could not decide {}",
+                        address,
+                        letter.command().getClass().getSimpleName(),
+                        e);
+                decision = Decision.refuse(
+                        Refusal.Code.INTERNAL, "The server met a fault of its own.", "Its log has the details.");
+            }
+            events.addAll(decision.events());
+            unwritten.add(new Answered(letter, decision));
+        }
+        turnComing = false;
+        if (!undecided.isEmpty()) {
+            callTurn();
+        }
+        return events.isEmpty()
+                ? Effect().none().thenRun(this::act)
+                : Effect().persist(events).thenRun(written::run).thenRun(this::act);
+    }
+
+    private Decision decide(State state, Command command, Instant now) {
+        if (command instanceof Command.Wake) {
+            reminders.makeAllDue();
+        }
+        return command instanceof Command.Wake || command instanceof Command.Read
+                ? Decision.NOTHING
+                : state.decide(command, now);
+    }
+
+    private void act(State state) {
+        unwritten.forEach(answered -> answered.decision().mail().forEach(post::send));
+        for (Debt debt : reminders.due(state.debts(), Node.steadyMillis())) {
+            boolean wantsReceipt = debt.terms() == Debt.Terms.UNTIL_RECEIVED;
+            post.tell(
+                    debt.mail().to(), new Letter(debt.mail().command(), null, wantsReceipt ? context.getSelf() : null));
+        }
+        unwritten.forEach(
+                answered -> reply(answered.letter(), state, answered.decision().refusal()));
+        unwritten = List.of();
+        setAlarm(state);
+    }
+
+    /** An id that names nothing sleeps at once, so that asking for many of them holds no memory. */
+    private void setAlarm(State state) {
+        alarm.cancel();
+        OptionalLong due = reminders.nextDueMillis();
+        alarm = due.isPresent()
+                ? context.scheduleOnce(
+                        Duration.ofMillis(Math.max(0, due.getAsLong() - Node.steadyMillis())),
+                        context.getSelf(),
+                        Signal.TURN)
+                : context.scheduleOnce(state instanceof Absent ? Duration.ZERO : IDLE, context.getSelf(), Signal.IDLE);
+    }
+
+    private Effect<Event, State> stop() {
+        if (turnComing) {
+            context.getSelf().tell(Signal.STOP);
+            return Effect().none();
+        }
+        if (reminders.nextDueMillis().isPresent()) {
+            // It took on a debt after it asked to sleep, or its shard is moving.
+            post.send(new Mail(address, new Command.Wake()));
+        }
+        return Effect().stop();
+    }
+
+    @Override
+    public SignalHandler<State> signalHandler() {
+        return newSignalHandlerBuilder()
+                .onSignal(RecoveryCompleted.instance(), state -> {
+                    reminders.makeAllDue();
+                    turnComing = false;
+                    callTurn();
+                })
+                .onSignal(PreRestart.instance(), this::journalFailed)
+                .onSignal(PostStop.instance(), state -> alarm.cancel())
+                .build();
+    }
+
+    /** Nobody knows whether the write landed. Recovery will tell, and every command is safe to repeat. */
+    private void journalFailed(State state) {
+        alarm.cancel();
+        if (!unwritten.isEmpty()) {
+            LOG.warn("{} could not write to the journal, and will recover from it", address);
+        }
+        Refusal unknown = new Refusal(
+                Refusal.Code.UNAVAILABLE,
+                "The database did not confirm the change.",
+                "Try again; a create is safe to repeat with the same Idempotency-Key.");
+        unwritten.forEach(answered -> reply(answered.letter(), state, unknown));
+        unwritten = List.of();
+        written.run();
+    }
+
+    private static void reply(Letter letter, State state, @Nullable Refusal refusal) {
+        if (letter.replyTo() != null) {
+            letter.replyTo().tell(new Message.Reply(state, refusal));
+        }
+    }
+
+    @Override
+    public String snapshotPluginId() {
+        return Kind.of(address).takesSnapshots() ? "" : "pekko.persistence.no-snapshot-store";
+    }
+
+    @Override
+    public RetentionCriteria retentionCriteria() {
+        return Kind.of(address).takesSnapshots()
+                ? RetentionCriteria.snapshotEvery(EVENTS_A_SNAPSHOT, 1)
+                : RetentionCriteria.disabled();
+    }
+}

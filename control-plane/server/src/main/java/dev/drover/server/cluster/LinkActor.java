@@ -1,0 +1,196 @@
+package dev.drover.server.cluster;
+
+import dev.drover.persistence.ClusterRecord;
+import dev.drover.protocol.agent.AgentProtocol;
+import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.agent.ToAgent;
+import dev.drover.protocol.agent.ToServer;
+import dev.drover.server.cluster.LinkMessage.Socket;
+import dev.drover.server.dispatch.LinkCommand;
+import dev.drover.server.dispatch.WorkloadCommand;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Mail;
+import dev.drover.server.host.HostCommand;
+import dev.drover.server.host.Pulse;
+import dev.drover.server.host.Silence;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.javadsl.AbstractBehavior;
+import org.apache.pekko.actor.typed.javadsl.ActorContext;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.apache.pekko.actor.typed.javadsl.Receive;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A host's ear and mouth: it holds the agent's connection and all that is never journalled. Orders, reports and
+ * heartbeats pass through here and not through the host's actor, so none of them waits for a write of the ledger.
+ */
+final class LinkActor extends AbstractBehavior<Message> {
+    private static final Logger LOG = LoggerFactory.getLogger(LinkActor.class);
+    private static final int MOST_LOG_READS = 1000;
+    private static final long LOG_PATIENCE_MILLIS = 15_000;
+
+    private final String host;
+    private final ClusterRecord cluster;
+    private final Post post;
+    private final Map<Long, LogRead> logReads = new HashMap<>();
+
+    private LinkCommand.@Nullable Watch recorded;
+    private @Nullable Socket dialling;
+    private @Nullable Socket connected;
+    private long epoch;
+    private long lastLogRead;
+    private Silence silence = Silence.UNHEARD;
+    private Pulse pulse = Pulse.UNKNOWN;
+
+    private record Second() implements Message {}
+
+    private record LogRead(ActorRef<LinkMessage.Fetched> replyTo, long expiresMillis) {}
+
+    static Behavior<Message> create(String host, ClusterRecord cluster, Post post) {
+        return Behaviors.withTimers(timers -> Behaviors.setup(context -> {
+            timers.startTimerWithFixedDelay(new Second(), Duration.ofSeconds(1));
+            return new LinkActor(context, host, cluster, post);
+        }));
+    }
+
+    private LinkActor(ActorContext<Message> context, String host, ClusterRecord cluster, Post post) {
+        super(context);
+        this.host = host;
+        this.cluster = cluster;
+        this.post = post;
+    }
+
+    @Override
+    public Receive<Message> createReceive() {
+        return newReceiveBuilder()
+                .onAnyMessage(message -> {
+                    handle(message);
+                    return this;
+                })
+                .build();
+    }
+
+    private void handle(Message message) {
+        if (message instanceof Message.Letter letter) {
+            obey(letter.command());
+        } else if (message instanceof LinkMessage.Incoming incoming) {
+            hear(incoming.socket(), incoming.message());
+        } else if (message instanceof Second) {
+            silence = silence.oneSecondLonger();
+            judge();
+        } else if (message instanceof LinkMessage.Closed closed
+                && closed.socket().equals(connected)) {
+            connected = null;
+            silence = silence.closed();
+            judge();
+        } else if (message instanceof LinkMessage.TakePulse take) {
+            take.replyTo().tell(new LinkMessage.PulseIs(pulse));
+        } else if (message instanceof LinkMessage.FetchLog fetch) {
+            fetchLog(fetch);
+        }
+    }
+
+    private void obey(Command command) {
+        if (command instanceof LinkCommand.Deliver deliver && connected != null) {
+            connected.send(new ToAgent.Ordered(epoch, deliver.order()));
+        } else if (command instanceof LinkCommand.Watch watch
+                && (recorded == null || watch.epoch() >= recorded.epoch())) {
+            recorded = watch;
+        } else if (command instanceof LinkCommand.Accept accept
+                && dialling != null
+                && dialling.id().equals(accept.connection())) {
+            dismiss(connected, "Another connection has taken over the name " + host + ".");
+            connected = dialling;
+            dialling = null;
+            epoch = accept.epoch();
+            silence = Silence.NONE;
+            pulse = new Pulse(Instant.now(), null);
+            connected.send(new ToAgent.Welcome(AgentProtocol.VERSION, cluster.id(), cluster.restoreEpoch(), epoch));
+            LOG.info("Host {} is connected (link {})", host, epoch);
+        }
+    }
+
+    private void hear(Socket socket, ToServer message) {
+        if (message instanceof ToServer.Hello hello) {
+            greet(socket, hello);
+            return;
+        }
+        if (!socket.equals(connected)) {
+            dismiss(socket, "This connection is not the host's present one.");
+            return;
+        }
+        silence = Silence.NONE;
+        if (message instanceof ToServer.Heartbeat heartbeat) {
+            pulse = new Pulse(Instant.now(), heartbeat.rttMillis());
+            socket.send(new ToAgent.HeartbeatAnswer(heartbeat.number()));
+        } else if (message instanceof Report report) {
+            post.send(new Mail(Address.of(report.attempt().workload()), new WorkloadCommand.Reported(host, report)));
+        } else if (message instanceof ToServer.LogChunk chunk) {
+            Optional.ofNullable(logReads.remove(chunk.request()))
+                    .ifPresent(read -> read.replyTo().tell(new LinkMessage.Fetched(chunk)));
+        }
+    }
+
+    private void greet(Socket socket, ToServer.Hello hello) {
+        if (hello.protocol() < AgentProtocol.VERSION) {
+            dismiss(
+                    socket,
+                    "The agent speaks protocol " + hello.protocol()
+                            + ", which this server does not. Upgrade the agent.");
+        } else if (hello.clusterId() != null && !hello.clusterId().equals(cluster.id())) {
+            dismiss(
+                    socket,
+                    "The agent's work belongs to cluster " + hello.clusterId() + ", and this is " + cluster.id()
+                            + ". Point it at its own cluster, or give it a new data directory.");
+        } else {
+            dismiss(dialling, "Another connection has taken over the name " + host + ".");
+            dialling = socket;
+            post.send(new Mail(
+                    Address.host(host), new HostCommand.Connect(host, socket.id(), hello.facts(), hello.leaving())));
+        }
+    }
+
+    private static void dismiss(@Nullable Socket socket, String reason) {
+        if (socket != null) {
+            socket.send(new ToAgent.Goodbye(reason));
+        }
+    }
+
+    /** Says so each second until the host's journal agrees, since a judgement can be lost like any message. */
+    private void judge() {
+        if (recorded != null && recorded.epoch() >= epoch && silence.verdict(recorded.state()) != recorded.state()) {
+            post.send(new Mail(
+                    Address.host(host),
+                    new HostCommand.Judge(
+                            recorded.epoch(), silence.verdict(recorded.state()), silence.reason(), pulse.heardAt())));
+        }
+        logReads.values().removeIf(read -> {
+            boolean hopeless = !silence.mayAnswer() || read.expiresMillis() < Node.steadyMillis();
+            if (hopeless) {
+                read.replyTo().tell(new LinkMessage.Fetched(null));
+            }
+            return hopeless;
+        });
+    }
+
+    private void fetchLog(LinkMessage.FetchLog fetch) {
+        if (connected == null || !silence.mayAnswer() || logReads.size() >= MOST_LOG_READS) {
+            fetch.replyTo().tell(new LinkMessage.Fetched(null));
+            return;
+        }
+        logReads.put(
+                ++lastLogRead,
+                new LogRead(fetch.replyTo(), Node.steadyMillis() + fetch.waitMillis() + LOG_PATIENCE_MILLIS));
+        connected.send(
+                new ToAgent.ReadLog(lastLogRead, fetch.attempt(), fetch.stderr(), fetch.offset(), fetch.waitMillis()));
+    }
+}

@@ -1,0 +1,36 @@
+package dev.drover.server.cluster;
+
+import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.ToAgent;
+import dev.drover.protocol.agent.ToServer;
+import dev.drover.server.host.Pulse;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.jspecify.annotations.Nullable;
+
+/** What passes between a host's link and the HTTP side of whichever server the agent or a user reached. */
+public sealed interface LinkMessage extends Message {
+
+    /** One WebSocket of an agent. */
+    record Socket(String id, ActorRef<Outgoing> out) {
+        void send(ToAgent message) {
+            out.tell(new Outgoing(message));
+        }
+    }
+
+    /** A goodbye also closes the socket. */
+    record Outgoing(ToAgent message) implements LinkMessage {}
+
+    record Incoming(Socket socket, ToServer message) implements LinkMessage {}
+
+    record Closed(Socket socket) implements LinkMessage {}
+
+    record TakePulse(ActorRef<PulseIs> replyTo) implements LinkMessage {}
+
+    record PulseIs(Pulse pulse) implements LinkMessage {}
+
+    record FetchLog(Attempt attempt, boolean stderr, long offset, long waitMillis, ActorRef<Fetched> replyTo)
+            implements LinkMessage {}
+
+    /** There is no chunk if the agent is not answering. */
+    record Fetched(ToServer.@Nullable LogChunk chunk) implements LinkMessage {}
+}

@@ -1,0 +1,146 @@
+package dev.drover.server.cluster;
+
+import dev.drover.persistence.catalog.Catalog;
+import dev.drover.persistence.catalog.CatalogKeeper;
+import dev.drover.persistence.catalog.Entry;
+import dev.drover.protocol.api.SchedulerView;
+import dev.drover.server.dispatch.SchedulerCommand;
+import dev.drover.server.dispatch.Shape;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Mail;
+import dev.drover.server.journal.StoredForms;
+import dev.drover.server.scheduler.Planner;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.javadsl.AbstractBehavior;
+import org.apache.pekko.actor.typed.javadsl.ActorContext;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.apache.pekko.actor.typed.javadsl.Receive;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The cluster's one scheduler: the shell around the {@link Planner}. It also stands where a failover begins, so it
+ * reads from the catalog who is waiting, and wakes every other actor that has unfinished business.
+ */
+public final class SchedulerActor extends AbstractBehavior<Message> {
+    private static final Logger LOG = LoggerFactory.getLogger(SchedulerActor.class);
+    private static final Duration TICK = Duration.ofSeconds(1);
+    private static final int PAGE = 2000;
+
+    private final Planner planner = new Planner();
+    private final Post post;
+    private final Catalog catalog;
+    private final CatalogKeeper keeper;
+    private boolean recallWanted = true;
+    private boolean recalling;
+
+    /** Asks for the totals, and why work of the shape waits if one is given. */
+    public record Describe(@Nullable Shape shape, ActorRef<Description> replyTo) implements Message {}
+
+    public record Description(SchedulerView view, @Nullable String whyWaiting) implements Message {}
+
+    /** Messages may have been lost wholesale, so the catalog must be read again. */
+    public record Recall() implements Message {}
+
+    private record Recalled(List<Mail> mail, @Nullable String moreAfter) implements Message {}
+
+    private record RecallFailed(Throwable cause) implements Message {}
+
+    private record Tick() implements Message {}
+
+    static Behavior<Message> create(Post post, Catalog catalog, CatalogKeeper keeper) {
+        return Behaviors.withTimers(timers -> Behaviors.setup(context -> {
+            timers.startTimerWithFixedDelay(new Tick(), Duration.ZERO, TICK);
+            return new SchedulerActor(context, post, catalog, keeper);
+        }));
+    }
+
+    private SchedulerActor(ActorContext<Message> context, Post post, Catalog catalog, CatalogKeeper keeper) {
+        super(context);
+        this.post = post;
+        this.catalog = catalog;
+        this.keeper = keeper;
+    }
+
+    @Override
+    public Receive<Message> createReceive() {
+        return newReceiveBuilder()
+                .onAnyMessage(message -> {
+                    handle(message);
+                    return this;
+                })
+                .build();
+    }
+
+    private void handle(Message message) {
+        if (message instanceof Message.Letter letter) {
+            hear(letter.command());
+            if (letter.receiptTo() != null) {
+                letter.receiptTo().tell(new Message.Receipt(letter.command()));
+            }
+        } else if (message instanceof Describe describe) {
+            describe.replyTo()
+                    .tell(new Description(
+                            planner.view(), describe.shape() == null ? null : planner.explain(describe.shape())));
+        } else if (message instanceof Tick) {
+            planner.expire(Node.steadyMillis()).forEach(post::send);
+            if (recallWanted && !recalling) {
+                recallWanted = false;
+                recalling = true;
+                recall(keeper.fresh().thenCompose(fresh -> catalog.owing("", PAGE)));
+            }
+        } else if (message instanceof Recall) {
+            recallWanted = true;
+        } else if (message instanceof Recalled recalled) {
+            recalled(recalled);
+        } else if (message instanceof RecallFailed failed) {
+            LOG.warn(
+                    "The scheduler could not read the catalog, and will try again: {}",
+                    failed.cause().toString());
+            recallWanted = true;
+            recalling = false;
+        }
+    }
+
+    private void hear(Command command) {
+        planner.hear((SchedulerCommand) command, Node.steadyMillis()).forEach(post::send);
+    }
+
+    private void recall(CompletableFuture<Catalog.Slice> page) {
+        CompletableFuture<Recalled> read = page.thenApply(slice -> new Recalled(
+                slice.entries().stream().flatMap(SchedulerActor::mailFor).toList(),
+                slice.more() ? slice.last().actor() : null));
+        getContext().pipeToSelf(read, (recalled, failure) -> failure == null ? recalled : new RecallFailed(failure));
+    }
+
+    /** Work that merely waits is left asleep: its row says all that the scheduler needs. */
+    private static Stream<Mail> mailFor(Entry entry) {
+        Mail wake = new Mail(Address.parse(entry.actor()), new Command.Wake());
+        return StoredForms.state(entry).debts().stream()
+                .map(debt -> debt.mail().to().equals(Address.SCHEDULER) ? debt.mail() : wake)
+                .distinct();
+    }
+
+    private void recalled(Recalled page) {
+        for (Mail mail : page.mail()) {
+            if (mail.to().equals(Address.SCHEDULER)) {
+                hear(mail.command());
+            } else {
+                post.send(mail);
+            }
+        }
+        if (page.moreAfter() != null) {
+            recall(catalog.owing(page.moreAfter(), PAGE));
+        } else {
+            recalling = false;
+            planner.begin(Node.steadyMillis()).forEach(post::send);
+        }
+    }
+}

@@ -1,0 +1,13 @@
+package dev.drover.server.dispatch;
+
+import dev.drover.server.entity.Command;
+
+/** What changes a host's ledger. */
+public sealed interface LedgerCommand extends Command {
+
+    /** From the scheduler, which only proposes. */
+    record Propose(Ticket ticket, Shape shape) implements LedgerCommand {}
+
+    /** From the slot, once it is free. */
+    record Reclaim(int slot, long claim) implements LedgerCommand {}
+}

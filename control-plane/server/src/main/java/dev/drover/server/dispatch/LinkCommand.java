@@ -1,0 +1,24 @@
+package dev.drover.server.dispatch;
+
+import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.api.HostState;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Mail;
+
+/** What a host's link is told by the journalled actors. */
+public sealed interface LinkCommand extends Command {
+
+    /** The host has journalled this connection, under a new epoch. */
+    record Accept(String connection, long epoch) implements LinkCommand {}
+
+    /** What the host's journal says of it. Repeated, so that a link is watched even if no agent ever dials. */
+    record Watch(long epoch, HostState state) implements LinkCommand {}
+
+    /** Dropped if no agent is connected: the workload still owes it. */
+    record Deliver(Order order) implements LinkCommand {}
+
+    static Mail order(String host, Order order) {
+        return new Mail(Address.link(host), new Deliver(order));
+    }
+}

@@ -1,0 +1,39 @@
+package dev.drover.server.dispatch;
+
+import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Order;
+import dev.drover.server.entity.Decision;
+import dev.drover.server.entity.Mail;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A grant that a workload accepted, as its attempt of this number. */
+public record Placement(Grant grant, int number) {
+
+    public static Placement after(@Nullable Placement last, Grant grant) {
+        return new Placement(grant, last == null ? 1 : last.number + 1);
+    }
+
+    public String host() {
+        return grant.host();
+    }
+
+    public Attempt attempt() {
+        return new Attempt(grant.ticket().workload(), number, grant.slot(), grant.claim());
+    }
+
+    public Mail order(Function<Attempt, Order> order) {
+        return LinkCommand.order(host(), order.apply(attempt()));
+    }
+
+    /** A host can speak only for the attempts that were placed on it. */
+    public boolean isSubjectOf(WorkloadCommand.Reported reported) {
+        return host().equals(reported.host())
+                && attempt().equals(reported.report().attempt());
+    }
+
+    /** What follows the attempt's end, once that is in the journal. */
+    public Decision close() {
+        return Decision.send(grant.giveBack(), order(Order.Forget::new));
+    }
+}

@@ -1,0 +1,28 @@
+package dev.drover.server.dispatch;
+
+import dev.drover.protocol.Resources;
+import dev.drover.protocol.Workload;
+
+/**
+ * What a host has left, as of one revision of its ledger.
+ *
+ * @param open it is up and has a slot to spare
+ */
+public record Room(String host, long revision, boolean open, boolean runsVms, Resources capacity, Resources free) {
+
+    /** The scheduler and the host both ask this, so a proposal is refused only for what the scheduler had not heard. */
+    public boolean takes(Shape shape) {
+        return open && suits(shape) && free.covers(shape.needs());
+    }
+
+    /** Whether it would take the shape if it were up and empty. */
+    public boolean suits(Shape shape) {
+        return (shape.host() == null || shape.host().equals(host))
+                && (runsVms || shape.kind() == Workload.Kind.JOB)
+                && capacity.covers(shape.needs());
+    }
+
+    public Room less(Resources promised) {
+        return new Room(host, revision, open, runsVms, capacity, free.minus(promised));
+    }
+}

@@ -1,0 +1,20 @@
+package dev.drover.server.dispatch;
+
+import dev.drover.server.entity.Command;
+import java.time.Instant;
+
+/** What the scheduler is told. It asks nothing, and waits for nothing. */
+public sealed interface SchedulerCommand extends Command {
+
+    /** A workload is waiting. Those that have waited longest go first. */
+    record Demand(Ticket ticket, Shape shape, Instant since) implements SchedulerCommand {}
+
+    record Withdraw(Ticket ticket) implements SchedulerCommand {}
+
+    record RoomChanged(Room room) implements SchedulerCommand {}
+
+    /** A host's answer to a proposal, with the room that it left. */
+    record Answer(Ticket ticket, boolean granted, Room room) implements SchedulerCommand {}
+
+    record Switched(boolean paused, long revision) implements SchedulerCommand {}
+}

@@ -1,0 +1,23 @@
+package dev.drover.server.entity;
+
+import java.time.Instant;
+
+/** Something asked of an actor. It may arrive late, twice or never. */
+public interface Command {
+
+    /** Changes nothing: the reply carries the state. */
+    record Read() implements Command {}
+
+    /** Makes the actor send all that it owes, now. */
+    record Wake() implements Command {}
+
+    /** A command that brings its actor into being, and is then decided by the new state like any other. */
+    interface Opening extends Command {
+        Event.First open(Instant now);
+    }
+
+    default IllegalArgumentException misdirected(State state) {
+        return new IllegalArgumentException(state.getClass().getSimpleName() + " has no rule for "
+                + getClass().getSimpleName());
+    }
+}

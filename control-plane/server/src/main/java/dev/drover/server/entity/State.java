@@ -1,0 +1,20 @@
+package dev.drover.server.entity;
+
+import java.time.Instant;
+import java.util.List;
+
+/** What an actor knows, and the rules by which it changes. */
+public interface State {
+
+    Decision decide(Command command, Instant now);
+
+    State evolve(Event event);
+
+    /**
+     * The messages that this state still needs others to act on. Any message can be lost, so the actor sends these
+     * again after recovery and on a timer, for as long as its state names them.
+     */
+    List<Debt> debts();
+
+    Summary summary();
+}

@@ -1,0 +1,172 @@
+package dev.drover.server.host;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.protocol.HostFacts;
+import dev.drover.protocol.Resources;
+import dev.drover.protocol.api.HostState;
+import dev.drover.protocol.api.HostView;
+import dev.drover.server.dispatch.Grant;
+import dev.drover.server.dispatch.LedgerCommand;
+import dev.drover.server.dispatch.LinkCommand;
+import dev.drover.server.dispatch.Room;
+import dev.drover.server.dispatch.SchedulerCommand;
+import dev.drover.server.dispatch.SlotCommand;
+import dev.drover.server.dispatch.Ticket;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Debt;
+import dev.drover.server.entity.Decision;
+import dev.drover.server.entity.Event;
+import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.State;
+import dev.drover.server.entity.Summary;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** A host. It has the last word on its capacity: the scheduler only proposes. */
+public record Host(String name, long revision, HostFacts facts, Liveness liveness, Ledger ledger) implements State {
+
+    /**
+     * How the host stands with its agent.
+     *
+     * @param epoch rises with each connection of the agent
+     * @param shutDown it stays down, whatever is heard, until an agent connects to stay
+     */
+    public record Liveness(
+            long epoch, HostState state, @Nullable String reason, boolean shutDown, Instant lastHeardAt) {}
+
+    @Override
+    public Decision decide(Command command, Instant now) {
+        if (command instanceof LedgerCommand.Propose propose) {
+            return propose(propose, now);
+        } else if (command instanceof LedgerCommand.Reclaim reclaim) {
+            return ledger.holds(reclaim.slot(), reclaim.claim())
+                    ? Decision.record(new HostEvent.Reclaimed(reclaim.slot(), now))
+                    : Decision.NOTHING;
+        } else if (command instanceof HostCommand.Connect connect) {
+            return connect(connect, now);
+        } else if (command instanceof HostCommand.Judge judge) {
+            return judge(judge, now);
+        }
+        throw command.misdirected(this);
+    }
+
+    private Decision propose(LedgerCommand.Propose proposal, Instant now) {
+        Ticket ticket = proposal.ticket();
+        boolean already = ledger.holds(ticket);
+        if (already || !room().takes(proposal.shape())) {
+            return Decision.send(answer(ticket, already));
+        }
+        Grant grant = new Grant(
+                name,
+                ledger.lowestFreeSlot(),
+                ledger.lastClaim() + 1,
+                ticket,
+                proposal.shape().needs());
+        HostEvent.Granted granted = new HostEvent.Granted(grant, now);
+        return Decision.record(granted).andSend(granted.evolve(this).answer(ticket, true));
+    }
+
+    private Mail answer(Ticket ticket, boolean granted) {
+        return new Mail(Address.SCHEDULER, new SchedulerCommand.Answer(ticket, granted, room()));
+    }
+
+    /** Each workload here is woken to repeat its order, and the agent's answers mend whatever was missed. */
+    private Decision connect(HostCommand.Connect connect, Instant now) {
+        long epoch = liveness.epoch() + 1;
+        Event event = connect.leaving()
+                ? new HostEvent.ShutDown(epoch, now)
+                : new HostEvent.Connected(epoch, connect.facts(), now);
+        return Decision.record(event)
+                .andSend(new Mail(Address.link(name), new LinkCommand.Accept(connect.connection(), epoch)))
+                .andSend(ledger.grants().values().stream()
+                        .map(grant -> new Mail(Address.of(grant.ticket().workload()), new Command.Wake()))
+                        .toArray(Mail[]::new));
+    }
+
+    private Decision judge(HostCommand.Judge judge, Instant now) {
+        if (judge.epoch() != liveness.epoch() || judge.state() == liveness.state() || liveness.shutDown()) {
+            return Decision.NOTHING;
+        }
+        Instant lastHeardAt = requireNonNullElse(judge.lastHeardAt(), liveness.lastHeardAt());
+        return Decision.record(new HostEvent.StateChanged(judge.state(), judge.reason(), lastHeardAt, now));
+    }
+
+    @Override
+    public Host evolve(Event event) {
+        return ((HostEvent.Change) event).evolve(this);
+    }
+
+    Host revised(HostFacts newFacts, Liveness newLiveness, Ledger newLedger) {
+        return new Host(name, revision + 1, newFacts, newLiveness, newLedger);
+    }
+
+    @Override
+    public List<Debt> debts() {
+        List<Debt> debts = new ArrayList<>();
+        for (Grant grant : ledger.grants().values()) {
+            debts.add(Debt.pressing(new Mail(grant.slotAddress(), new SlotCommand.Claim(grant))));
+        }
+        debts.add(Debt.toScheduler(new SchedulerCommand.RoomChanged(room())));
+        debts.add(
+                Debt.pressing(new Mail(Address.link(name), new LinkCommand.Watch(liveness.epoch(), liveness.state()))));
+        return debts;
+    }
+
+    public Room room() {
+        boolean open = liveness.state() == HostState.UP && !ledger.isFull();
+        return new Room(
+                name,
+                revision,
+                open,
+                facts.runsVms(),
+                facts.capacity(),
+                facts.capacity().minus(ledger.allocated()));
+    }
+
+    /** The slots worth showing: those with a grant, and the lowest free one while there is capacity for it to stand for. */
+    public SortedSet<Integer> shownSlots() {
+        SortedSet<Integer> slots = new TreeSet<>(ledger.grants().keySet());
+        if (room().free().cpus().millis() > 0) {
+            slots.add(ledger.lowestFreeSlot());
+        }
+        return slots;
+    }
+
+    /** What a slot stands for while it has no claim. */
+    public Resources remainderFor(int slot) {
+        return slot == ledger.lowestFreeSlot() ? room().free() : Resources.NONE;
+    }
+
+    @Override
+    public Summary summary() {
+        return new Summary("host", name, name, liveness.state().toString(), name, liveness.reason());
+    }
+
+    public HostView view(Pulse pulse) {
+        return new HostView(
+                name,
+                liveness.state(),
+                false,
+                liveness.reason(),
+                facts.capacity(),
+                ledger.allocated(),
+                facts.runsVms(),
+                facts.accelerator(),
+                facts.whyNoVms(),
+                facts.tracking(),
+                facts.notEnforced(),
+                facts.agentVersion(),
+                pulse.rttMillis(),
+                observedAt(pulse));
+    }
+
+    public Instant observedAt(Pulse pulse) {
+        return requireNonNullElse(pulse.heardAt(), liveness.lastHeardAt());
+    }
+}

@@ -1,0 +1,98 @@
+package dev.drover.server.http;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.drover.persistence.Ids;
+import dev.drover.persistence.catalog.Catalog;
+import dev.drover.persistence.catalog.CatalogKeeper;
+import dev.drover.server.auth.Tokens;
+import dev.drover.server.cluster.Node;
+import dev.drover.server.cluster.Post;
+import dev.drover.server.entity.Command;
+import dev.drover.server.image.ImageStore;
+import dev.drover.server.job.JobCommand;
+import dev.drover.server.scheduler.Switch;
+import dev.drover.server.vm.VmCommand;
+import java.util.concurrent.CompletableFuture;
+import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.http.javadsl.Http;
+import org.apache.pekko.http.javadsl.ServerBinding;
+
+/** Gives each route its handler, and listens. */
+public final class Api {
+    private final ActorSystem<?> system;
+    private final Lists lists;
+    private final JobRoutes jobs;
+    private final VmRoutes vms;
+    private final ImageRoutes images;
+    private final HostRoutes hosts;
+    private final SchedulerRoutes scheduler;
+    private final FeedRoutes feed;
+    private final AgentRoutes agents;
+
+    public Api(Node node, Ids ids, Catalog catalog, CatalogKeeper keeper, Changes changes, ImageStore imageStore) {
+        Post post = node.post();
+        system = node.system();
+        lists = new Lists(catalog, keeper);
+        Workloads workloads = new Workloads(ids, lists, changes, post);
+        Logs logs = new Logs(workloads, post);
+        jobs = new JobRoutes(workloads, lists, logs, post);
+        vms = new VmRoutes(workloads, lists, logs, imageStore, post);
+        images = new ImageRoutes(imageStore, lists);
+        hosts = new HostRoutes(lists, catalog, post);
+        scheduler = new SchedulerRoutes(post);
+        feed = new FeedRoutes(lists, catalog, changes);
+        agents = new AgentRoutes(imageStore, post, system);
+    }
+
+    /** On loopback only, because it is plain HTTP. */
+    public CompletableFuture<ServerBinding> listen(int port, Tokens tokens) {
+        return Http.get(system)
+                .newServerAt("127.0.0.1", port)
+                .bind(new Router(tokens, this::handle, system)::answer)
+                .toCompletableFuture();
+    }
+
+    private CompletableFuture<?> handle(Call call) {
+        return switch (call.route()) {
+            case HEALTH -> completedFuture("ok\n");
+            case READINESS ->
+                lists.fresh(catalog -> scheduler.after(new Command.Read())).thenApply(view -> "ready\n");
+            case OPEN_API -> completedFuture(OpenApi.document());
+            case SUBMIT_JOB -> jobs.submit(call);
+            case LIST_JOBS -> jobs.list(call);
+            case SHOW_JOB -> jobs.show(call);
+            case WAIT_FOR_JOB -> jobs.await(call);
+            case JOB_EVENTS -> jobs.events(call);
+            case JOB_LOGS -> jobs.logs(call);
+            case CANCEL_JOB -> jobs.act(call, new JobCommand.Cancel());
+            case HOLD_JOB -> jobs.act(call, new JobCommand.Hold());
+            case RELEASE_JOB -> jobs.act(call, new JobCommand.Release());
+            case CREATE_VM -> vms.create(call);
+            case LIST_VMS -> vms.list(call);
+            case SHOW_VM -> vms.show(call);
+            case WAIT_FOR_VM -> vms.await(call);
+            case VM_EVENTS -> vms.events(call);
+            case VM_CONSOLE_LOG -> vms.consoleLog(call);
+            case START_VM -> vms.act(call, new VmCommand.Start());
+            case STOP_VM -> vms.stop(call);
+            case DELETE_VM, REMOVE_VM -> vms.act(call, new VmCommand.Delete());
+            case ADD_IMAGE -> images.add(call);
+            case LIST_IMAGES -> images.list(call);
+            case SHOW_IMAGE -> images.show(call);
+            case DELETE_IMAGE -> images.delete(call);
+            case LIST_HOSTS -> hosts.list(call);
+            case SHOW_HOST -> hosts.show(call);
+            case HOST_EVENTS -> hosts.events(call);
+            case LIST_SLOTS -> hosts.listSlots(call);
+            case SHOW_SLOT -> hosts.showSlot(call);
+            case SLOT_EVENTS -> hosts.slotEvents(call);
+            case SHOW_SCHEDULER -> scheduler.after(new Command.Read());
+            case PAUSE_SCHEDULER -> scheduler.after(new Switch.Set(true));
+            case RESUME_SCHEDULER -> scheduler.after(new Switch.Set(false));
+            case FEED -> feed.stream(call);
+            case AGENT_LINK -> agents.link(call);
+            case AGENT_IMAGE -> agents.image(call);
+        };
+    }
+}

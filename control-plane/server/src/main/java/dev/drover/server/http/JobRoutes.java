@@ -1,0 +1,187 @@
+package dev.drover.server.http;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.drover.persistence.Ids;
+import dev.drover.persistence.catalog.Catalog;
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.Sizes;
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.api.EventView;
+import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.JobState;
+import dev.drover.protocol.api.JobView;
+import dev.drover.protocol.api.Page;
+import dev.drover.server.cluster.Post;
+import dev.drover.server.dispatch.Shape;
+import dev.drover.server.entity.Absent;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.State;
+import dev.drover.server.job.Job;
+import dev.drover.server.job.JobArray;
+import dev.drover.server.job.JobCommand;
+import dev.drover.server.job.JobId;
+import dev.drover.server.journal.CatalogProjection;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.apache.pekko.http.javadsl.model.HttpResponse;
+import org.jspecify.annotations.Nullable;
+
+/** {@code /v1/jobs}. An id may name a job, an array, or a member that has no actor yet. */
+final class JobRoutes {
+    private static final String KIND = "job";
+    private static final List<String> LIVE = states(false);
+    private static final List<String> FINAL = states(true);
+
+    /** Every member stores a copy of its array's spec. */
+    private static final int LARGEST_ARRAY_SPEC = 128 << 10;
+
+    private final Workloads workloads;
+    private final Lists lists;
+    private final Logs logs;
+    private final Post post;
+
+    JobRoutes(Workloads workloads, Lists lists, Logs logs, Post post) {
+        this.workloads = workloads;
+        this.lists = lists;
+        this.logs = logs;
+        this.post = post;
+    }
+
+    private static List<String> states(boolean ended) {
+        return Arrays.stream(JobState.values())
+                .filter(state -> state.isFinal() == ended)
+                .map(Object::toString)
+                .toList();
+    }
+
+    CompletableFuture<JobView> submit(Call call) {
+        JobSpec spec = call.body(JobSpec.class).checked();
+        if (spec.array() != null && call.json().size() > LARGEST_ARRAY_SPEC) {
+            throw new Refusal(
+                            Refusal.Code.TOO_LARGE,
+                            "An array's spec is too large: the limit is " + Sizes.format(LARGEST_ARRAY_SPEC) + ".",
+                            "Keep the script in a file that the members run.")
+                    .exception();
+        }
+        return workloads
+                .newId(call, Ids.Series.JOB, spec)
+                .thenCompose(id -> post.command(
+                        spec.array() == null ? jobAt(id) : Address.array(id),
+                        new JobCommand.Submit(id, spec, call.caller().name())))
+                .thenApply(state -> view(state, null));
+    }
+
+    CompletableFuture<Page<JobView>> list(Call call) {
+        String array = call.text(Parameter.ARRAY);
+        List<String> states = call.states(JobState.values());
+        CompletableFuture<String> listing = array == null
+                ? completedFuture(KIND)
+                : workloads
+                        .resolve(KIND, array, LIVE)
+                        .thenCompose(this::read)
+                        .thenApply(found -> CatalogProjection.listingOfMembers(
+                                found.summary().id()));
+        return listing.thenCompose(of -> lists.page(
+                        call, new Catalog.Filter(of, states, call.text(Parameter.NAME), call.text(Parameter.HOST))))
+                .thenApply(page -> Lists.map(page, state -> view(state, null)));
+    }
+
+    CompletableFuture<JobView> show(Call call) {
+        return id(call).thenCompose(this::read).thenCompose(this::explained);
+    }
+
+    CompletableFuture<JobView> await(Call call) {
+        List<String> states = Stream.concat(FINAL.stream(), call.states(JobState.values()).stream())
+                .toList();
+        return id(call).thenCompose(id -> workloads.await(call, KIND, id, () -> read(id), states))
+                .thenCompose(this::explained);
+    }
+
+    CompletableFuture<Page<EventView>> events(Call call) {
+        return id(call).thenCompose(this::read).thenCompose(state -> lists.history(call, state.summary()));
+    }
+
+    CompletableFuture<HttpResponse> logs(Call call) {
+        return id(call).thenCompose(id -> logs.stream(call, KIND, id, () -> read(id), JobRoutes::output));
+    }
+
+    private static Logs.Output output(State state) {
+        if (!(state instanceof Job job)) {
+            String id = state.summary().id();
+            throw Refusal.invalid(
+                            "Job " + id + " is an array, and each member has its own output.",
+                            "Name one, as " + id + ".INDEX.")
+                    .exception();
+        }
+        return new Logs.Output(
+                job.startedAt() == null ? null : job.placement(), job.state().isFinal());
+    }
+
+    CompletableFuture<JobView> act(Call call, JobCommand action) {
+        return id(call).thenCompose(id -> post.command(jobAt(id), action)
+                        .thenCompose(
+                                state -> state instanceof Absent ? actOnArray(id, action) : completedFuture(state)))
+                .thenApply(state -> view(state, null));
+    }
+
+    private CompletableFuture<State> actOnArray(String id, JobCommand action) {
+        JobId parts = JobId.parse(id);
+        Address array = Address.array(parts.number());
+        Integer index = parts.index();
+        if (index == null) {
+            return post.command(array, action).thenApply(state -> within(state, parts));
+        }
+        if (action instanceof JobCommand.Cancel) {
+            // If it was admitted in the meantime, it is cancelled through its array all the same.
+            return post.command(array, new JobCommand.CancelMember(index)).thenApply(state -> within(state, parts));
+        }
+        return read(id).thenApply(member -> {
+            throw new Refusal(
+                            Refusal.Code.WRONG_STATE,
+                            "Job " + id + " has not been admitted from its array yet.",
+                            "Until then it can only be cancelled.")
+                    .exception();
+        });
+    }
+
+    private CompletableFuture<String> id(Call call) {
+        return workloads.resolve(KIND, call.path("id"), LIVE);
+    }
+
+    private CompletableFuture<State> read(String id) {
+        JobId parts = JobId.parse(id);
+        return post.read(jobAt(id))
+                .thenCompose(state -> state instanceof Absent
+                        ? post.read(Address.array(parts.number())).thenApply(array -> within(array, parts))
+                        : completedFuture(state));
+    }
+
+    /** The array itself, or the stand-in for the member that the id names. */
+    private static State within(State state, JobId id) {
+        Integer index = id.index();
+        if (!(state instanceof JobArray array) || (index != null && !array.hasMember(index))) {
+            throw Workloads.unknown(KIND, id.toString());
+        }
+        return index == null ? array : array.standIn(index);
+    }
+
+    private CompletableFuture<JobView> explained(State state) {
+        JobView plain = view(state, null);
+        return plain.state() == JobState.QUEUED
+                ? workloads
+                        .whyWaiting(new Shape(Workload.Kind.JOB, plain.spec().needs(), null))
+                        .thenApply(why -> view(state, why.orElse(null)))
+                : completedFuture(plain);
+    }
+
+    private static JobView view(State state, @Nullable String whyWaiting) {
+        return state instanceof JobArray array ? array.view(whyWaiting) : ((Job) state).view(whyWaiting);
+    }
+
+    private static Address jobAt(String id) {
+        return Address.of(Workload.job(id));
+    }
+}

@@ -1,0 +1,98 @@
+package dev.drover.server.http;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.drover.persistence.catalog.Catalog;
+import dev.drover.persistence.catalog.CatalogKeeper;
+import dev.drover.persistence.catalog.Entry;
+import dev.drover.persistence.catalog.Happening;
+import dev.drover.protocol.api.EventView;
+import dev.drover.protocol.api.Page;
+import dev.drover.server.entity.State;
+import dev.drover.server.entity.Summary;
+import dev.drover.server.journal.StoredForms;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/** Reads the catalog for a request. What it gives holds every write that was acknowledged before the request. */
+final class Lists {
+    static final String SORT_KEY = "[A-Za-z0-9._-]+";
+
+    private final Catalog catalog;
+    private final CatalogKeeper keeper;
+
+    Lists(Catalog catalog, CatalogKeeper keeper) {
+        this.catalog = catalog;
+        this.keeper = keeper;
+    }
+
+    <T> CompletableFuture<T> fresh(Function<Catalog, CompletableFuture<T>> read) {
+        return keeper.fresh().thenCompose(fresh -> read.apply(catalog));
+    }
+
+    CompletableFuture<Page<State>> page(Call call, Catalog.Filter filter) {
+        String after = call.after(SORT_KEY);
+        int limit = call.limit();
+        return fresh(catalog -> catalog.list(filter, after, limit))
+                .thenApply(slice -> new Page<>(
+                        states(slice.entries()),
+                        slice.more() ? Call.cursor(slice.last().sortKey()) : null));
+    }
+
+    /** The first that passes the test, however far down the list. */
+    CompletableFuture<Optional<State>> find(Catalog.Filter filter, Predicate<State> test) {
+        return fresh(catalog -> findAfter("", filter, test));
+    }
+
+    private CompletableFuture<Optional<State>> findAfter(String after, Catalog.Filter filter, Predicate<State> test) {
+        return catalog.list(filter, after, 1000).thenCompose(slice -> {
+            Optional<State> found = slice.entries().stream()
+                    .map(StoredForms::state)
+                    .filter(test)
+                    .findFirst();
+            return found.isPresent() || !slice.more()
+                    ? completedFuture(found)
+                    : findAfter(slice.last().sortKey(), filter, test);
+        });
+    }
+
+    CompletableFuture<Page<EventView>> history(Call call, Summary of) {
+        String after = call.after("\\d{1,18}");
+        int limit = call.limit();
+        return fresh(catalog ->
+                        catalog.history(of.kind(), of.id(), after.isEmpty() ? 0 : Long.parseLong(after), limit + 1))
+                .thenApply(events -> page(
+                        events.stream().map(Lists::view).toList(), limit, event -> Long.toString(event.position())));
+    }
+
+    /** Makes a page from items that were read with one to spare, which tells whether there are more. */
+    static <T> Page<T> page(List<T> items, int limit, Function<T, String> key) {
+        return items.size() <= limit
+                ? new Page<>(items, null)
+                : new Page<>(items.subList(0, limit), Call.cursor(key.apply(items.get(limit - 1))));
+    }
+
+    static <A, B> Page<B> map(Page<A> page, Function<A, B> view) {
+        return new Page<>(page.items().stream().map(view).toList(), page.next());
+    }
+
+    static List<State> states(List<Entry> entries) {
+        return entries.stream().map(StoredForms::state).toList();
+    }
+
+    static EventView view(Happening.Numbered numbered) {
+        Happening what = numbered.happening();
+        return new EventView(
+                numbered.position(),
+                what.kind(),
+                what.id(),
+                what.type(),
+                what.at(),
+                what.status(),
+                what.host(),
+                what.reason());
+    }
+}

@@ -1,0 +1,144 @@
+package dev.drover.server.http;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.agent.ToServer;
+import dev.drover.server.cluster.LinkMessage;
+import dev.drover.server.cluster.Post;
+import dev.drover.server.dispatch.Placement;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.State;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.pekko.NotUsed;
+import org.apache.pekko.http.javadsl.model.ContentTypes;
+import org.apache.pekko.http.javadsl.model.HttpEntities;
+import org.apache.pekko.http.javadsl.model.HttpResponse;
+import org.apache.pekko.japi.Pair;
+import org.apache.pekko.stream.javadsl.Source;
+import org.apache.pekko.util.ByteString;
+import org.jspecify.annotations.Nullable;
+
+/** Streams a workload's output from its host, one chunk at a time and only as fast as the client reads. */
+final class Logs {
+    private static final Duration FOLLOW_WAIT = Duration.ofSeconds(10);
+
+    /** Longer than the link's own patience, which knows better when to give up. */
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
+
+    private final Workloads workloads;
+    private final Post post;
+
+    /**
+     * What a workload's state says of its output.
+     *
+     * @param placement where it is, once there can be any
+     * @param ended there will be no more
+     */
+    record Output(@Nullable Placement placement, boolean ended) {}
+
+    /** @param left how many more bytes a reader who does not follow is due */
+    private record Position(@Nullable Placement placement, long offset, long left, boolean done) {}
+
+    Logs(Workloads workloads, Post post) {
+        this.workloads = workloads;
+        this.post = post;
+    }
+
+    /** The first chunk is fetched before the answer begins, so that a silent host is a status and not a broken stream. */
+    CompletableFuture<HttpResponse> stream(
+            Call call,
+            String kind,
+            String id,
+            Supplier<CompletableFuture<State>> read,
+            Function<State, Output> output) {
+        Reader reader = new Reader(
+                call.flag(Parameter.FOLLOW, false),
+                call.flag(Parameter.STDERR, false),
+                wait -> workloads
+                        .await(
+                                kind,
+                                id,
+                                read,
+                                state -> output.apply(state).placement() != null
+                                        || output.apply(state).ended(),
+                                wait)
+                        .thenApply(output));
+        Position start = new Position(null, call.number(Parameter.OFFSET, 0, 0, Long.MAX_VALUE), Long.MAX_VALUE, false);
+        return reader.next(start, Duration.ZERO).thenApply(first -> {
+            Source<ByteString, NotUsed> rest = Source.unfoldAsync(
+                    first.first(),
+                    at -> at.done()
+                            ? completedFuture(Optional.empty())
+                            : reader.next(at, reader.follow ? FOLLOW_WAIT : Duration.ZERO)
+                                    .thenApply(Optional::of));
+            Source<ByteString, NotUsed> all =
+                    Source.single(first.second()).concat(rest).filter(ByteString::nonEmpty);
+            return HttpResponse.create().withEntity(HttpEntities.createChunked(ContentTypes.TEXT_PLAIN_UTF8, all));
+        });
+    }
+
+    private final class Reader {
+        private final boolean follow;
+        private final boolean stderr;
+        private final Function<Duration, CompletableFuture<Output>> awaitOutput;
+
+        Reader(boolean follow, boolean stderr, Function<Duration, CompletableFuture<Output>> awaitOutput) {
+            this.follow = follow;
+            this.stderr = stderr;
+            this.awaitOutput = awaitOutput;
+        }
+
+        CompletableFuture<Pair<Position, ByteString>> next(Position at, Duration wait) {
+            if (at.placement() != null) {
+                return fetch(at.placement(), at, wait);
+            }
+            return awaitOutput
+                    .apply(wait)
+                    .thenCompose(output -> output.placement() != null
+                            ? fetch(output.placement(), at, wait)
+                            : completedFuture(Pair.create(
+                                    new Position(null, at.offset(), at.left(), output.ended() || !follow),
+                                    ByteString.emptyByteString())));
+        }
+
+        private CompletableFuture<Pair<Position, ByteString>> fetch(Placement placement, Position at, Duration wait) {
+            return post.<LinkMessage.Fetched>ask(
+                            Address.link(placement.host()),
+                            replyTo -> new LinkMessage.FetchLog(
+                                    placement.attempt(), stderr, at.offset(), wait.toMillis(), replyTo),
+                            PATIENCE)
+                    .thenApply(fetched -> {
+                        ToServer.LogChunk chunk = checked(fetched.chunk(), placement.host());
+                        byte[] bytes = Base64.getDecoder().decode(chunk.base64());
+                        long offset = at.offset() + bytes.length;
+                        long left = Math.min(at.left() - bytes.length, chunk.sizeBytes() - offset);
+                        boolean done = follow
+                                ? chunk.complete() && offset >= chunk.sizeBytes()
+                                : left <= 0 || bytes.length == 0;
+                        return Pair.create(
+                                new Position(placement, offset, left, done), ByteString.fromArrayUnsafe(bytes));
+                    });
+        }
+    }
+
+    private static ToServer.LogChunk checked(ToServer.@Nullable LogChunk chunk, String host) {
+        if (chunk == null) {
+            throw new Refusal(
+                            Refusal.Code.HOST_UNREACHABLE,
+                            "The output is on host " + host + ", whose agent is not answering.",
+                            "See drover host show " + host + ".")
+                    .exception();
+        }
+        if (chunk.failure() != null) {
+            throw new Refusal(Refusal.Code.NOT_FOUND, "Host " + host + " cannot read the output:", chunk.failure())
+                    .exception();
+        }
+        return chunk;
+    }
+}

@@ -1,0 +1,47 @@
+package dev.drover.server.http;
+
+/** The query parameters, as the routes check them and the OpenAPI document describes them. */
+enum Parameter {
+    LIMIT(
+            "limit",
+            "integer",
+            "The most items in a page: 500 by default, 10000 at most. A page of large items may hold fewer."),
+    CURSOR("cursor", "string", "The `next` of the page before."),
+    STATE("state", "string", "States, separated by commas."),
+    NAME("name", "string", "A name, matched exactly."),
+    HOST("host", "string", "Only what is, or last was, on this host."),
+    ARRAY("array", "string", "List this array's members that have been admitted so far."),
+    TIMEOUT(
+            "timeoutSeconds",
+            "integer",
+            "Answer with the object as it is after this long: 30 by default, 300 at most."),
+    FOLLOW(
+            "follow",
+            "boolean",
+            "Go on sending as there is more. The default is false for a log and true for the feed."),
+    STDERR("stderr", "boolean", "The job's stderr, where its spec parts that from stdout."),
+    OFFSET("offset", "integer", "Start at this byte."),
+    AFTER("after", "integer", "Start after this position, as Last-Event-ID does. The default is the present.");
+
+    private final String wireName;
+    private final String type;
+    private final String description;
+
+    Parameter(String wireName, String type, String description) {
+        this.wireName = wireName;
+        this.type = type;
+        this.description = description;
+    }
+
+    String wireName() {
+        return wireName;
+    }
+
+    String type() {
+        return type;
+    }
+
+    String description() {
+        return description;
+    }
+}

@@ -1,0 +1,146 @@
+package dev.drover.server.http;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.fasterxml.jackson.databind.SerializationFeature;
+import dev.drover.persistence.Ids;
+import dev.drover.persistence.catalog.Catalog;
+import dev.drover.protocol.Json;
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.Workload;
+import dev.drover.server.cluster.Post;
+import dev.drover.server.cluster.SchedulerActor;
+import dev.drover.server.dispatch.Shape;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.State;
+import dev.drover.server.image.ImageStore;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
+/** What the routes of jobs and of VMs do alike: number a new one, find one by name, and wait for one. */
+final class Workloads {
+    private static final int LONGEST_KEY = 255;
+    private static final int MOST_NAMESAKES = 5;
+    private static final Duration SCHEDULER_PATIENCE = Duration.ofMillis(500);
+
+    private final Ids ids;
+    private final Lists lists;
+    private final Changes changes;
+    private final Post post;
+
+    Workloads(Ids ids, Lists lists, Changes changes, Post post) {
+        this.ids = ids;
+        this.lists = lists;
+        this.changes = changes;
+        this.post = post;
+    }
+
+    /** A retry gets the first try's id, and the actor of that id takes a repeated create as done. */
+    CompletableFuture<String> newId(Call call, Ids.Series series, Object spec) {
+        Optional<String> key = call.header("Idempotency-Key");
+        if (key.isEmpty()) {
+            return ids.next(series).thenApply(String::valueOf);
+        }
+        if (key.get().isBlank() || key.get().length() > LONGEST_KEY) {
+            throw Refusal.invalid(
+                            "The Idempotency-Key is blank or too long.", "Use 1 to " + LONGEST_KEY + " characters.")
+                    .exception();
+        }
+        return ids.forKey(series, call.caller().name(), key.get(), fingerprint(spec))
+                .thenApply(id -> id.map(String::valueOf)
+                        .orElseThrow(() -> new Refusal(
+                                        Refusal.Code.IDEMPOTENCY_KEY_REUSED,
+                                        "The Idempotency-Key was already used for a different request.",
+                                        "Use a new key for a new request.")
+                                .exception()));
+    }
+
+    /** The order of a spec's variables does not make it another request. */
+    private static String fingerprint(Object spec) {
+        try {
+            byte[] json = Json.MAPPER
+                    .writer(SerializationFeature.ORDER_MAP_ENTRIES_BY_KEYS)
+                    .writeValueAsBytes(spec);
+            return HexFormat.of().formatHex(ImageStore.sha256().digest(json));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** An id stands for itself. A name stands for the only live one that has it, or else the only one that ever did. */
+    CompletableFuture<String> resolve(String kind, String reference, List<String> liveStates) {
+        if (Workload.isId(reference)) {
+            return completedFuture(reference);
+        }
+        return named(kind, reference, liveStates)
+                .thenCompose(
+                        live -> live.entries().isEmpty() ? named(kind, reference, List.of()) : completedFuture(live))
+                .thenApply(slice -> {
+                    List<String> found = slice.entries().stream()
+                            .map(entry -> Address.parse(entry.actor()).id())
+                            .toList();
+                    if (found.size() > 1) {
+                        throw new Refusal(
+                                        Refusal.Code.AMBIGUOUS_NAME,
+                                        "More than one " + noun(kind) + " is named '" + reference + "': "
+                                                + String.join(", ", found) + (slice.more() ? " and others." : "."),
+                                        "Use the id.")
+                                .exception();
+                    }
+                    return found.stream().findFirst().orElseThrow(() -> unknown(kind, reference));
+                });
+    }
+
+    private CompletableFuture<Catalog.Slice> named(String kind, String name, List<String> states) {
+        return lists.fresh(catalog -> catalog.list(new Catalog.Filter(kind, states, name, null), "", MOST_NAMESAKES));
+    }
+
+    static RefusedException unknown(String kind, String reference) {
+        return Responses.notFound(noun(kind), reference, "See drover " + kind + " list --all.");
+    }
+
+    private static String noun(String kind) {
+        return kind.equals("vm") ? "VM" : kind;
+    }
+
+    /** Reads the object again at each of its events, until it is in one of the states or the call's time is up. */
+    CompletableFuture<State> await(
+            Call call, String kind, String id, Supplier<CompletableFuture<State>> read, Collection<String> states) {
+        return await(
+                kind,
+                id,
+                read,
+                state -> states.contains(state.summary().status()),
+                Duration.ofSeconds(call.number(Parameter.TIMEOUT, 30, 0, 300)));
+    }
+
+    CompletableFuture<State> await(
+            String kind, String id, Supplier<CompletableFuture<State>> read, Predicate<State> done, Duration patience) {
+        long deadline = System.nanoTime() + patience.toNanos();
+        // Before the read, so that an event between the two is not missed.
+        CompletableFuture<Void> change = changes.next(kind, id, patience);
+        return read.get()
+                .thenCompose(state -> done.test(state) || patience.toMillis() <= 0
+                        ? completedFuture(state)
+                        : change.thenCompose(
+                                changed -> await(kind, id, read, done, Duration.ofNanos(deadline - System.nanoTime()))))
+                .whenComplete((state, failure) -> change.complete(null));
+    }
+
+    /** The scheduler's words for why work of this shape waits. A read goes without them rather than wait. */
+    CompletableFuture<Optional<String>> whyWaiting(Shape shape) {
+        return post.<SchedulerActor.Description>ask(
+                        Address.SCHEDULER, replyTo -> new SchedulerActor.Describe(shape, replyTo), SCHEDULER_PATIENCE)
+                .handle((description, failure) ->
+                        Optional.ofNullable(description).map(SchedulerActor.Description::whyWaiting));
+    }
+}

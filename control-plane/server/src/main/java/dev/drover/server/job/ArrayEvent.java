@@ -1,0 +1,83 @@
+package dev.drover.server.job;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.JobState;
+import dev.drover.server.entity.Event;
+import java.time.Instant;
+import java.util.List;
+
+public sealed interface ArrayEvent extends Event {
+
+    record Submitted(String id, JobSpec spec, String owner, Instant at) implements ArrayEvent, Event.First {
+        @Override
+        public JobArray opened() {
+            Members members = Members.of(requireNonNull(spec.array()).indices());
+            return new JobArray(
+                    id, spec, owner, at, spec.held() ? JobState.HELD : JobState.QUEUED, members, null, null);
+        }
+    }
+
+    sealed interface Change extends ArrayEvent {
+        JobArray evolve(JobArray array);
+    }
+
+    /** The members' own events tell the feed of these. */
+    sealed interface Bookkeeping extends Change {
+        @Override
+        default boolean isNews() {
+            return false;
+        }
+    }
+
+    record Released(Instant at) implements Change {
+        @Override
+        public JobArray evolve(JobArray array) {
+            return array.in(JobState.QUEUED, null, null);
+        }
+    }
+
+    /** Its first member has left the queue. */
+    record Started(Instant at) implements Change {
+        @Override
+        public JobArray evolve(JobArray array) {
+            return array.in(JobState.RUNNING, at, null);
+        }
+    }
+
+    record CancelRequested(Instant at) implements Change {
+        @Override
+        public JobArray evolve(JobArray array) {
+            return array.in(JobState.STOPPING, array.startedAt(), null);
+        }
+    }
+
+    record Ended(JobState state, Instant at) implements Change {
+        @Override
+        public JobArray evolve(JobArray array) {
+            return array.in(state, array.startedAt(), at);
+        }
+    }
+
+    record MembersAdmitted(List<Integer> indices, Instant at) implements Bookkeeping {
+        @Override
+        public JobArray evolve(JobArray array) {
+            return array.with(array.members().admit(indices));
+        }
+    }
+
+    record MemberCancelled(int index, Instant at) implements Bookkeeping {
+        @Override
+        public JobArray evolve(JobArray array) {
+            return array.with(array.members().cancel(index));
+        }
+    }
+
+    record MemberChanged(int index, JobState state, Instant at) implements Bookkeeping {
+        @Override
+        public JobArray evolve(JobArray array) {
+            return array.with(array.members().change(index, state));
+        }
+    }
+}

@@ -1,0 +1,215 @@
+package dev.drover.server.job;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.JobState;
+import dev.drover.protocol.api.JobView;
+import dev.drover.server.dispatch.Grant;
+import dev.drover.server.dispatch.Placement;
+import dev.drover.server.dispatch.SchedulerCommand;
+import dev.drover.server.dispatch.Shape;
+import dev.drover.server.dispatch.Ticket;
+import dev.drover.server.dispatch.WorkloadCommand;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Debt;
+import dev.drover.server.entity.Decision;
+import dev.drover.server.entity.Event;
+import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.State;
+import dev.drover.server.entity.Summary;
+import java.time.Instant;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A job. It has the last word on its own lifecycle, and so on having at most one placement at a time. */
+public record Job(
+        String id,
+        JobSpec spec,
+        String owner,
+        Instant submittedAt,
+        JobState state,
+        int ticketNumber,
+        @Nullable Placement placement,
+        @Nullable Instant startedAt,
+        @Nullable Outcome outcome)
+        implements State {
+
+    /** Between TERM and KILL. */
+    private static final long CANCEL_GRACE_SECONDS = 10;
+
+    @Override
+    public Decision decide(Command command, Instant now) {
+        Decision decision = decideAlone(command, now);
+        JobId parts = JobId.parse(id);
+        if (parts.index() == null) {
+            return decision;
+        }
+        JobState after = ((Job) decision.applyTo(this)).state;
+        boolean arrayShouldHear = after != state || (command instanceof JobCommand.Enrol && state != JobState.QUEUED);
+        return arrayShouldHear
+                ? decision.andSend(
+                        new Mail(Address.array(parts.number()), new JobCommand.MemberIs(parts.index(), after)))
+                : decision;
+    }
+
+    private Decision decideAlone(Command command, Instant now) {
+        if (command instanceof WorkloadCommand.Offer offer) {
+            return offer(offer.grant(), now);
+        } else if (command instanceof WorkloadCommand.Reported reported
+                && reported.report() instanceof Report.JobReport report) {
+            return reported(reported, report);
+        } else if (command instanceof JobCommand.Submit) {
+            return Decision.NOTHING;
+        } else if (command instanceof JobCommand.Enrol enrol) {
+            return enrol.cancelled() && !state.isFinal() ? cancel(now) : Decision.NOTHING;
+        } else if (command instanceof JobCommand.Cancel) {
+            return cancel(now);
+        } else if (command instanceof JobCommand.Hold) {
+            return hold(now);
+        } else if (command instanceof JobCommand.Release) {
+            return state == JobState.HELD ? Decision.record(new JobEvent.Released(now)) : Decision.NOTHING;
+        }
+        throw command.misdirected(this);
+    }
+
+    private Decision offer(Grant grant, Instant now) {
+        if (state == JobState.QUEUED && grant.ticket().equals(ticket())) {
+            return Decision.record(new JobEvent.Placed(Placement.after(placement, grant), now))
+                    .andSend(ticket().withdraw());
+        }
+        Placement current = current();
+        return current != null && current.grant().equals(grant) ? Decision.NOTHING : grant.decline();
+    }
+
+    private Decision reported(WorkloadCommand.Reported reported, Report.JobReport report) {
+        Placement current = current();
+        if (current == null || !current.isSubjectOf(reported)) {
+            return reported.dismiss(report.end() != null);
+        }
+        Decision decision = startedAt == null && report.startedAt() != null
+                ? Decision.record(new JobEvent.Started(report.startedAt()))
+                : Decision.NOTHING;
+        if (report.end() == null) {
+            return decision;
+        }
+        return decision.and(Decision.record(new JobEvent.Ended(Outcome.of(report.end(), state == JobState.STOPPING))))
+                .and(current.close());
+    }
+
+    private Decision cancel(Instant now) {
+        return switch (state) {
+            case QUEUED, HELD ->
+                Decision.record(new JobEvent.CancelRequested(now), new JobEvent.Ended(Outcome.cancelledUnstarted(now)))
+                        .andSend(ticket().withdraw());
+            case STARTING, RUNNING, SUSPENDED -> Decision.record(new JobEvent.CancelRequested(now));
+            case STOPPING, CANCELLED -> Decision.NOTHING;
+            case SUCCEEDED, FAILED -> alreadyEnded(id, state);
+        };
+    }
+
+    private Decision hold(Instant now) {
+        return switch (state) {
+            case QUEUED -> Decision.record(new JobEvent.Held(now)).andSend(ticket().withdraw());
+            case HELD -> Decision.NOTHING;
+            case STARTING, RUNNING, SUSPENDED, STOPPING ->
+                Decision.refuse(
+                        Refusal.Code.WRONG_STATE,
+                        "Job " + id + " is " + state + ", and only a queued job can be held.",
+                        "Cancel it if it must not go on.");
+            case SUCCEEDED, FAILED, CANCELLED -> alreadyEnded(id, state);
+        };
+    }
+
+    static Decision alreadyEnded(String id, JobState state) {
+        return Decision.refuse(
+                Refusal.Code.WRONG_STATE,
+                "Job " + id + " has already ended (" + state + ").",
+                "There is nothing left to do to it.");
+    }
+
+    @Override
+    public List<Debt> debts() {
+        return switch (state) {
+            case QUEUED -> List.of(Debt.toScheduler(new SchedulerCommand.Demand(ticket(), shape(), submittedAt)));
+            case STARTING -> List.of(Debt.pressing(order(attempt -> new Order.StartJob(attempt, owner, spec))));
+            case RUNNING, SUSPENDED -> List.of(Debt.routine(order(Order.Check::new)));
+            case STOPPING -> List.of(Debt.pressing(order(attempt -> new Order.Stop(attempt, CANCEL_GRACE_SECONDS))));
+            case HELD, SUCCEEDED, FAILED, CANCELLED -> List.of();
+        };
+    }
+
+    private Mail order(Function<Attempt, Order> order) {
+        return requireNonNull(placement).order(order);
+    }
+
+    /** The placement that holds a slot now. */
+    private @Nullable Placement current() {
+        return switch (state) {
+            case STARTING, RUNNING, SUSPENDED, STOPPING -> placement;
+            case QUEUED, HELD, SUCCEEDED, FAILED, CANCELLED -> null;
+        };
+    }
+
+    private Ticket ticket() {
+        return new Ticket(Workload.job(id), ticketNumber);
+    }
+
+    public Shape shape() {
+        return new Shape(Workload.Kind.JOB, spec.needs(), null);
+    }
+
+    @Override
+    public Job evolve(Event event) {
+        return ((JobEvent.Change) event).evolve(this);
+    }
+
+    Job in(JobState next) {
+        return with(next, placement, startedAt, outcome);
+    }
+
+    Job with(JobState next, @Nullable Placement placed, @Nullable Instant started, @Nullable Outcome ended) {
+        return new Job(id, spec, owner, submittedAt, next, ticketNumber, placed, started, ended);
+    }
+
+    Job queuedAgain() {
+        return new Job(id, spec, owner, submittedAt, JobState.QUEUED, ticketNumber + 1, placement, null, null);
+    }
+
+    @Override
+    public Summary summary() {
+        return new Summary(
+                "job", id, spec.name(), state.toString(), placement == null ? null : placement.host(), reason());
+    }
+
+    private @Nullable String reason() {
+        return outcome != null ? outcome.reason() : state == JobState.STOPPING ? "being cancelled" : null;
+    }
+
+    /** A queued job's reason is the scheduler's to give. */
+    public JobView view(@Nullable String whyWaiting) {
+        return new JobView(
+                id,
+                spec,
+                owner,
+                state,
+                state == JobState.QUEUED ? whyWaiting : reason(),
+                placement == null ? 0 : placement.number(),
+                placement == null ? null : placement.host(),
+                placement == null ? null : placement.grant().slotAddress().id(),
+                outcome == null ? null : outcome.exitCode(),
+                outcome == null ? null : outcome.signal(),
+                outcome == null ? null : outcome.usage(),
+                submittedAt,
+                startedAt,
+                outcome == null ? null : outcome.at(),
+                null);
+    }
+}

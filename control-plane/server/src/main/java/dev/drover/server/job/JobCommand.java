@@ -1,0 +1,40 @@
+package dev.drover.server.job;
+
+import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.JobState;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Event;
+import java.time.Instant;
+
+/** What users ask of a job or an array, and what an array and its members tell each other. */
+public sealed interface JobCommand extends Command {
+
+    record Submit(String id, JobSpec spec, String owner) implements JobCommand, Command.Opening {
+        @Override
+        public Event.First open(Instant now) {
+            return spec.array() == null
+                    ? new JobEvent.Submitted(id, spec, owner, now)
+                    : new ArrayEvent.Submitted(id, spec, owner, now);
+        }
+    }
+
+    record Cancel() implements JobCommand {}
+
+    record Hold() implements JobCommand {}
+
+    record Release() implements JobCommand {}
+
+    /** From an array to a member, which it creates if need be. Repeated until the array hears of the member's end. */
+    record Enrol(String id, JobSpec spec, String owner, Instant submittedAt, boolean cancelled)
+            implements JobCommand, Command.Opening {
+        @Override
+        public Event.First open(Instant now) {
+            return new JobEvent.Submitted(id, spec, owner, submittedAt);
+        }
+    }
+
+    /** From a member to its array, on each change and in answer to {@link Enrol}. */
+    record MemberIs(int index, JobState state) implements JobCommand {}
+
+    record CancelMember(int index) implements JobCommand {}
+}

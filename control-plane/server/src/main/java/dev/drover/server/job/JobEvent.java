@@ -1,0 +1,70 @@
+package dev.drover.server.job;
+
+import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.JobState;
+import dev.drover.server.dispatch.Placement;
+import dev.drover.server.entity.Event;
+import java.time.Instant;
+
+public sealed interface JobEvent extends Event {
+
+    record Submitted(String id, JobSpec spec, String owner, Instant at) implements JobEvent, Event.First {
+        @Override
+        public Job opened() {
+            return new Job(id, spec, owner, at, spec.held() ? JobState.HELD : JobState.QUEUED, 1, null, null, null);
+        }
+    }
+
+    sealed interface Change extends JobEvent {
+        Job evolve(Job job);
+    }
+
+    record Held(Instant at) implements Change {
+        @Override
+        public Job evolve(Job job) {
+            return job.in(JobState.HELD);
+        }
+    }
+
+    record Released(Instant at) implements Change {
+        @Override
+        public Job evolve(Job job) {
+            return job.queuedAgain();
+        }
+    }
+
+    record Placed(Placement placement, Instant at) implements Change {
+        @Override
+        public Job evolve(Job job) {
+            return job.with(JobState.STARTING, placement, null, null);
+        }
+    }
+
+    /** Stamped by the agent. */
+    record Started(Instant at) implements Change {
+        @Override
+        public Job evolve(Job job) {
+            return job.with(
+                    job.state() == JobState.STARTING ? JobState.RUNNING : job.state(), job.placement(), at, null);
+        }
+    }
+
+    record CancelRequested(Instant at) implements Change {
+        @Override
+        public Job evolve(Job job) {
+            return job.in(JobState.STOPPING);
+        }
+    }
+
+    record Ended(Outcome outcome) implements Change {
+        @Override
+        public Instant at() {
+            return outcome.at();
+        }
+
+        @Override
+        public Job evolve(Job job) {
+            return job.with(outcome.state(), job.placement(), job.startedAt(), outcome);
+        }
+    }
+}

@@ -1,0 +1,74 @@
+package dev.drover.server.journal;
+
+import dev.drover.persistence.catalog.Entry;
+import dev.drover.persistence.catalog.Happening;
+import dev.drover.persistence.catalog.Projection;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Event;
+import dev.drover.server.entity.State;
+import dev.drover.server.entity.Summary;
+import dev.drover.server.job.Job;
+import dev.drover.server.job.JobArray;
+import dev.drover.server.job.JobId;
+import dev.drover.server.vm.Vm;
+import org.jspecify.annotations.Nullable;
+
+/** Derives the catalog's rows and the feed with the actors' own {@code evolve}. */
+public final class CatalogProjection implements Projection<State> {
+
+    /** An array's members have a list of their own. */
+    public static String listingOfMembers(String arrayId) {
+        return "job/" + arrayId;
+    }
+
+    @Override
+    public State restore(String actor, @Nullable String stored) {
+        Address address = Address.parse(actor);
+        return stored == null ? Kind.of(address).emptyState(address.id()) : StoredForms.state(address, stored);
+    }
+
+    @Override
+    public Step<State> evolve(State before, String manifest, String json) {
+        Event event = (Event) StoredForms.read(manifest, json);
+        State after = before.evolve(event);
+        if (!event.isNews()) {
+            return new Step<>(after, null);
+        }
+        Summary now = after.summary();
+        return new Step<>(
+                after,
+                new Happening(
+                        now.kind(),
+                        now.id(),
+                        StoredForms.typeOf(event),
+                        event.at(),
+                        now.status(),
+                        now.host(),
+                        now.reason()));
+    }
+
+    @Override
+    public Entry entry(String actor, State state) {
+        Summary summary = state.summary();
+        String listing = summary.kind();
+        String sortKey = summary.id();
+        if (state instanceof Job || state instanceof JobArray || state instanceof Vm) {
+            JobId id = JobId.parse(summary.id());
+            listing = id.index() == null ? listing : listingOfMembers(id.number());
+            sortKey = padded(id.index() == null ? id.number() : id.index().toString());
+        }
+        return new Entry(
+                actor,
+                listing,
+                sortKey,
+                summary.name(),
+                summary.status(),
+                summary.host(),
+                !state.debts().isEmpty(),
+                StoredForms.write(state));
+    }
+
+    private static String padded(String number) {
+        return "0".repeat(18 - number.length()) + number;
+    }
+}

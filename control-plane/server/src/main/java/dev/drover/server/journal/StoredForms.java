@@ -1,0 +1,90 @@
+package dev.drover.server.journal;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.annotation.JsonTypeName;
+import dev.drover.persistence.catalog.Entry;
+import dev.drover.protocol.Json;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Event;
+import dev.drover.server.entity.State;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/**
+ * Events and states as the database holds them: JSON, under a manifest such as {@code job.started} or {@code
+ * host.state}. No class name is stored. An event's name is its record's, unless {@link JsonTypeName} keeps an older one.
+ */
+public final class StoredForms {
+    private static final Map<Class<?>, String> MANIFESTS = new HashMap<>();
+    private static final SortedMap<String, Class<?>> CLASSES = new TreeMap<>();
+
+    static {
+        for (Kind kind : Kind.values()) {
+            register(kind.stateClass(), kind.type() + ".state");
+            records(kind.eventClass()).forEach(event -> register(event, kind.type() + "." + nameOf(event)));
+        }
+    }
+
+    private StoredForms() {}
+
+    public static Set<String> manifests() {
+        return Collections.unmodifiableSet(CLASSES.keySet());
+    }
+
+    public static String manifest(Object stored) {
+        return requireNonNull(MANIFESTS.get(stored.getClass()), () -> stored.getClass() + " is not a stored form");
+    }
+
+    /** The event's name in the API. */
+    public static String typeOf(Event event) {
+        String manifest = manifest(event);
+        return manifest.substring(manifest.indexOf('.') + 1);
+    }
+
+    public static String write(Object stored) {
+        return Json.write(stored);
+    }
+
+    public static Object read(String manifest, String json) {
+        Class<?> type = requireNonNull(CLASSES.get(manifest), () -> manifest + " was stored by a newer Drover");
+        try {
+            return Json.MAPPER.readValue(json, type);
+        } catch (IOException e) {
+            throw new UncheckedIOException("a stored " + manifest + " cannot be read", e);
+        }
+    }
+
+    public static State state(Entry entry) {
+        return state(Address.parse(entry.actor()), entry.state());
+    }
+
+    static State state(Address actor, String json) {
+        return (State) read(actor.type() + ".state", json);
+    }
+
+    private static void register(Class<?> type, String manifest) {
+        MANIFESTS.put(type, manifest);
+        CLASSES.put(manifest, type);
+    }
+
+    private static Stream<Class<?>> records(Class<?> type) {
+        return type.isRecord()
+                ? Stream.of(type)
+                : Arrays.stream(type.getPermittedSubclasses()).flatMap(StoredForms::records);
+    }
+
+    private static String nameOf(Class<?> event) {
+        JsonTypeName kept = event.getAnnotation(JsonTypeName.class);
+        String name = event.getSimpleName();
+        return kept != null ? kept.value() : Character.toLowerCase(name.charAt(0)) + name.substring(1);
+    }
+}

@@ -1,0 +1,156 @@
+package dev.drover.server.scheduler;
+
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.api.SchedulerView;
+import dev.drover.server.dispatch.LedgerCommand;
+import dev.drover.server.dispatch.SchedulerCommand;
+import dev.drover.server.dispatch.SchedulerCommand.Demand;
+import dev.drover.server.dispatch.Shape;
+import dev.drover.server.dispatch.Ticket;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Mail;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+
+/**
+ * The scheduler's memory and policy: oldest first, and what fits nowhere does not hold up what does. It turns each
+ * thing that it is told into proposals at once. All that it knows may be stale, since the host and the workload each
+ * have the last word. Times are from any steady clock.
+ */
+public final class Planner {
+    /** A workload that is still waiting this long after a proposal gets another: a message must have been lost. */
+    private static final long PROPOSAL_MILLIS = 10_000;
+
+    private final Map<Workload, Demand> wanted = new HashMap<>();
+    private final Backlog backlog = new Backlog();
+    private final Rooms rooms = new Rooms();
+    private final Map<Ticket, Proposal> proposals = new LinkedHashMap<>();
+    private SchedulerCommand.Switched position = Switch.UNTOUCHED.position();
+    private int waitingVms;
+    private boolean begun;
+
+    private record Proposal(Demand demand, String host, long expiresMillis, boolean granted) {}
+
+    /** Nothing is proposed until the caller has told it all that the catalog knew, and then calls this. */
+    public List<Mail> begin(long nowMillis) {
+        begun = true;
+        return propose(backlog.shapes(), nowMillis);
+    }
+
+    public List<Mail> hear(SchedulerCommand command, long nowMillis) {
+        if (command instanceof Demand demand) {
+            want(demand);
+            // No other shape fits, or it would have been proposed already.
+            return propose(List.of(demand.shape()), nowMillis);
+        } else if (command instanceof SchedulerCommand.Withdraw withdraw) {
+            withdraw(withdraw.ticket());
+            return List.of();
+        } else if (command instanceof SchedulerCommand.RoomChanged changed) {
+            rooms.update(changed.room());
+        } else if (command instanceof SchedulerCommand.Answer answer) {
+            answered(answer);
+        } else if (command instanceof SchedulerCommand.Switched switched && switched.revision() > position.revision()) {
+            position = switched;
+        }
+        return propose(backlog.shapes(), nowMillis);
+    }
+
+    /** Gives up on the proposals that have come to nothing. */
+    public List<Mail> expire(long nowMillis) {
+        List<Proposal> expired = proposals.values().stream()
+                .takeWhile(proposal -> proposal.expiresMillis() <= nowMillis)
+                .toList();
+        expired.forEach(this::abandon);
+        return expired.isEmpty() ? List.of() : propose(backlog.shapes(), nowMillis);
+    }
+
+    public SchedulerView view() {
+        return new SchedulerView(position.paused(), wanted.size() - waitingVms, waitingVms);
+    }
+
+    public String explain(Shape shape) {
+        return position.paused() ? "the scheduler is paused" : rooms.explain(shape);
+    }
+
+    private void want(Demand demand) {
+        Workload workload = demand.ticket().workload();
+        Demand known = wanted.get(workload);
+        if (known != null && known.ticket().number() >= demand.ticket().number()) {
+            return;
+        }
+        withdraw(demand.ticket());
+        wanted.put(workload, demand);
+        waitingVms += workload.kind() == Workload.Kind.VM ? 1 : 0;
+        if (!proposals.containsKey(demand.ticket())) {
+            backlog.add(demand);
+        }
+    }
+
+    /** A proposal that is not yet answered stays, because the host may still grant it. */
+    private void withdraw(Ticket ticket) {
+        Demand known = wanted.get(ticket.workload());
+        if (known == null || known.ticket().number() > ticket.number()) {
+            return;
+        }
+        wanted.remove(ticket.workload());
+        waitingVms -= ticket.workload().kind() == Workload.Kind.VM ? 1 : 0;
+        backlog.remove(known);
+        proposals.computeIfPresent(known.ticket(), (key, proposal) -> proposal.granted() ? null : proposal);
+    }
+
+    private void answered(SchedulerCommand.Answer answer) {
+        rooms.update(answer.room());
+        Proposal proposal = proposals.get(answer.ticket());
+        if (proposal == null
+                || proposal.granted()
+                || !proposal.host().equals(answer.room().host())) {
+            return;
+        }
+        if (answer.granted() && isWanted(proposal.demand())) {
+            rooms.unpromise(proposal.host(), proposal.demand().shape().needs());
+            proposals.put(
+                    answer.ticket(), new Proposal(proposal.demand(), proposal.host(), proposal.expiresMillis(), true));
+        } else {
+            abandon(proposal);
+        }
+    }
+
+    private void abandon(Proposal proposal) {
+        proposals.remove(proposal.demand().ticket());
+        if (!proposal.granted()) {
+            rooms.unpromise(proposal.host(), proposal.demand().shape().needs());
+        }
+        if (isWanted(proposal.demand())) {
+            backlog.add(proposal.demand());
+        }
+    }
+
+    private boolean isWanted(Demand demand) {
+        return demand.equals(wanted.get(demand.ticket().workload()));
+    }
+
+    private List<Mail> propose(Collection<Shape> shapes, long nowMillis) {
+        if (!begun || position.paused()) {
+            return List.of();
+        }
+        PriorityQueue<Demand> heads = new PriorityQueue<>(Backlog.OLDEST_FIRST);
+        shapes.forEach(shape -> backlog.head(shape).ifPresent(heads::add));
+        List<Mail> mail = new ArrayList<>();
+        while (!heads.isEmpty()) {
+            Demand demand = heads.remove();
+            rooms.find(demand.shape()).ifPresent(host -> {
+                backlog.remove(demand);
+                backlog.head(demand.shape()).ifPresent(heads::add);
+                rooms.promise(host, demand.shape().needs());
+                proposals.put(demand.ticket(), new Proposal(demand, host, nowMillis + PROPOSAL_MILLIS, false));
+                mail.add(new Mail(Address.host(host), new LedgerCommand.Propose(demand.ticket(), demand.shape())));
+            });
+        }
+        return mail;
+    }
+}

@@ -1,0 +1,80 @@
+package dev.drover.server.scheduler;
+
+import dev.drover.protocol.Resources;
+import dev.drover.protocol.Workload;
+import dev.drover.server.dispatch.Room;
+import dev.drover.server.dispatch.Shape;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/** Each host's room, less what has been proposed to it and not yet answered, indexed by free CPUs. */
+final class Rooms {
+    private final Map<String, Room> reported = new HashMap<>();
+    private final Map<String, Resources> promised = new HashMap<>();
+    private final NavigableSet<Room> emptiestFirst = new TreeSet<>(
+            Comparator.comparingLong((Room room) -> -room.free().cpus().millis())
+                    .thenComparing(Room::host));
+
+    void update(Room room) {
+        Room known = reported.get(room.host());
+        if (known == null || known.revision() < room.revision()) {
+            reindex(room.host(), () -> reported.put(room.host(), room));
+        }
+    }
+
+    void promise(String host, Resources needs) {
+        reindex(host, () -> promised.merge(host, needs, Resources::plus));
+    }
+
+    void unpromise(String host, Resources needs) {
+        promise(host, Resources.NONE.minus(needs));
+    }
+
+    /** The emptiest host that takes the shape. Spreading the work lets starts overlap. */
+    Optional<String> find(Shape shape) {
+        Stream<Room> candidates = shape.host() == null ? emptiestFirst.stream() : available(shape.host()).stream();
+        return candidates
+                .takeWhile(room ->
+                        room.free().cpus().millis() >= shape.needs().cpus().millis())
+                .filter(room -> room.takes(shape))
+                .findFirst()
+                .map(Room::host);
+    }
+
+    /** Why work of this shape is waiting, for people. */
+    String explain(Shape shape) {
+        List<Room> suited =
+                reported.values().stream().filter(room -> room.suits(shape)).toList();
+        String needs = shape.needs().describe();
+        if (suited.stream().anyMatch(Room::open)) {
+            return "waiting for " + needs + " to come free" + (shape.host() == null ? "" : " on " + shape.host());
+        } else if (!suited.isEmpty()) {
+            return "no host that could take it is up";
+        } else if (shape.host() != null) {
+            return shape.host() + ", which has its disks, cannot run it";
+        } else if (reported.isEmpty()) {
+            return "there are no hosts";
+        } else if (shape.kind() == Workload.Kind.VM
+                && reported.values().stream().noneMatch(Room::runsVms)) {
+            return "no host runs VMs; host show says why";
+        }
+        return "no host is big enough for " + needs;
+    }
+
+    private Optional<Room> available(String host) {
+        return Optional.ofNullable(reported.get(host))
+                .map(room -> room.less(promised.getOrDefault(host, Resources.NONE)));
+    }
+
+    private void reindex(String host, Runnable change) {
+        available(host).ifPresent(emptiestFirst::remove);
+        change.run();
+        available(host).filter(Room::open).ifPresent(emptiestFirst::add);
+    }
+}

@@ -1,0 +1,54 @@
+package dev.drover.server.scheduler;
+
+import dev.drover.server.dispatch.SchedulerCommand;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Debt;
+import dev.drover.server.entity.Decision;
+import dev.drover.server.entity.Event;
+import dev.drover.server.entity.State;
+import dev.drover.server.entity.Summary;
+import java.time.Instant;
+import java.util.List;
+
+/** Whether the scheduler is paused: the one thing about it that is journalled. */
+public record Switch(boolean paused, long revision) implements State {
+    public static final Switch UNTOUCHED = new Switch(false, 0);
+
+    public record Set(boolean paused) implements Command {}
+
+    public sealed interface Flip extends Event {}
+
+    public record Paused(Instant at) implements Flip {}
+
+    public record Resumed(Instant at) implements Flip {}
+
+    @Override
+    public Decision decide(Command command, Instant now) {
+        if (command instanceof Set set) {
+            return set.paused() == paused
+                    ? Decision.NOTHING
+                    : Decision.record(set.paused() ? new Paused(now) : new Resumed(now));
+        }
+        throw command.misdirected(this);
+    }
+
+    @Override
+    public Switch evolve(Event event) {
+        return new Switch(event instanceof Paused, revision + 1);
+    }
+
+    public SchedulerCommand.Switched position() {
+        return new SchedulerCommand.Switched(paused, revision);
+    }
+
+    @Override
+    public List<Debt> debts() {
+        return List.of(Debt.toScheduler(position()));
+    }
+
+    @Override
+    public Summary summary() {
+        return new Summary("scheduler", Address.SWITCH.id(), null, paused ? "paused" : "running", null, null);
+    }
+}

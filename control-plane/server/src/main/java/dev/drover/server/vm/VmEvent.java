@@ -1,0 +1,94 @@
+package dev.drover.server.vm;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.drover.protocol.api.ImageView;
+import dev.drover.protocol.api.VmSpec;
+import dev.drover.protocol.api.VmState;
+import dev.drover.server.dispatch.Placement;
+import dev.drover.server.entity.Event;
+import java.time.Instant;
+import java.util.List;
+
+/** The steps of a run, from {@link CloneStarted} to {@link Ended}, are stamped by the agent. */
+public sealed interface VmEvent extends Event {
+
+    record Created(String id, VmSpec spec, List<ImageView> images, String owner, Instant at)
+            implements VmEvent, Event.First {
+        @Override
+        public Vm opened() {
+            return new Vm(id, spec, images, owner, at, VmState.PENDING, null, Wish.RUN, 1, null);
+        }
+    }
+
+    sealed interface Change extends VmEvent {
+        Vm evolve(Vm vm);
+    }
+
+    record Placed(Placement placement, Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            boolean cloned = vm.run() != null && vm.run().cloned();
+            return vm.advanced(
+                    cloned ? VmState.STARTING : VmState.PREPARING, new Run(placement, Run.Step.PLACED, cloned, null));
+        }
+    }
+
+    record CloneStarted(Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.advanced(VmState.PREPARING, requireNonNull(vm.run()).reached(Run.Step.CLONING));
+        }
+    }
+
+    record CloneFinished(Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.advanced(VmState.STARTING, requireNonNull(vm.run()).reached(Run.Step.CLONED));
+        }
+    }
+
+    record Started(Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.advanced(VmState.RUNNING, requireNonNull(vm.run()).started(at));
+        }
+    }
+
+    record Ended(boolean failed, String reason, Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.wish().goal() == Wish.Goal.DELETE
+                    ? vm.ended(vm.state(), vm.reason())
+                    : vm.ended(failed ? VmState.FAILED : VmState.STOPPED, reason);
+        }
+    }
+
+    record StartRequested(Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.queuedAgain();
+        }
+    }
+
+    record StopRequested(long graceSeconds, Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.stopping(new Wish(Wish.Goal.STOP, graceSeconds), "being stopped");
+        }
+    }
+
+    record DeleteRequested(Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.stopping(Wish.DELETE, "being deleted");
+        }
+    }
+
+    record Deleted(Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.ended(VmState.DELETED, null);
+        }
+    }
+}

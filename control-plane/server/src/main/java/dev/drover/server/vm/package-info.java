@@ -1,0 +1,5 @@
+/** Virtual machines. */
+@NullMarked
+package dev.drover.server.vm;
+
+import org.jspecify.annotations.NullMarked;
