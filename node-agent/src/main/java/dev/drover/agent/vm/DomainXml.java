@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Names this agent's domains and describes them to libvirt. No text from a user goes into either. */
 final class DomainXml {
+    /** Nobody sees the video card, but some images do not boot without one. */
     private static final String DOMAIN = """
             <domain type='%s'>
               <name>%s</name>
@@ -25,12 +26,14 @@ final class DomainXml {
               <devices>
                 %s
                 <serial type='file'><source path='%s' append='on'/></serial>
+                <video><model type='vga'/></video>
                 <controller type='usb' model='none'/>
                 <memballoon model='none'/>
               </devices>
               %s
             </domain>
             """;
+
     private static final String DISK = """
             <disk type='file' device='disk'>
               <driver name='qemu' type='qcow2' error_policy='report'/>

@@ -40,9 +40,10 @@ final class KvmProbe {
     }
 
     static boolean boots(String accelerator, Path scratch) throws IOException, InterruptedException {
-        ByteBuffer sector =
-                ByteBuffer.allocate(512).put(HexFormat.of().parseHex(GUEST)).putShort(510, (short) 0x55aa);
-        Path disk = Files.write(scratch.resolve("probe.raw"), sector.array());
+        // The BIOS cannot read a disk that is smaller than one cylinder.
+        ByteBuffer content =
+                ByteBuffer.allocate(1 << 20).put(HexFormat.of().parseHex(GUEST)).putShort(510, (short) 0x55aa);
+        Path disk = Files.write(scratch.resolve("probe.raw"), content.array());
         try {
             List<String> command = new ArrayList<>(List.of(QEMU, "-accel", accelerator, "-m", "16", "-nodefaults"));
             command.addAll(

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 import org.libvirt.Connect;
 import org.libvirt.Domain;
 import org.libvirt.LibvirtException;
+import org.libvirt.event.LifecycleListener;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -146,7 +147,7 @@ final class LibvirtLink implements AutoCloseable {
     private void watch(String address) throws LibvirtException, InterruptedException {
         Connect connection = new Connect(address);
         CountDownLatch broken = new CountDownLatch(1);
-        org.libvirt.event.LifecycleListener events = (domain, event) -> onEvent(domain);
+        LifecycleListener events = (domain, event) -> onEvent(domain);
         try {
             connection.registerCloseListener((closed, reason) -> broken.countDown());
             connection.addLifecycleListener(events);

@@ -83,8 +83,11 @@ final class PrivateDaemon implements Daemon {
 
     @Override
     public String remedy() {
+        if (process().isPresent()) {
+            return "If it stays hung, kill the process in " + home.resolve("run/libvirtd.pid") + "; its guests run on.";
+        }
         return "See " + log + ". It needs the packages libvirt-daemon and libvirt-daemon-driver-qemu"
-                + (root ? ", and as root the right to make a mount namespace." : ".");
+                + (root ? ", and as root CAP_SYS_ADMIN; an ordinary user needs no such right." : ".");
     }
 
     @Override

@@ -36,12 +36,12 @@ final class VmStore {
             Path file = files.record(home.getFileName().toString());
             if (Files.exists(file)) {
                 records.add(read(file, VmRecord.class));
-                continue;
-            }
-            // All that a crash leaves before the first save, or after the last step of a delete.
-            Directories.clear(home, "*.new");
-            if (Directories.list(home, "*").isEmpty()) {
-                Files.delete(home);
+            } else if (Files.isDirectory(home)) {
+                // All that a crash leaves before the first save, or after the last step of a delete.
+                Directories.clear(home, "*.new");
+                if (Directories.list(home, "*").isEmpty()) {
+                    Files.delete(home);
+                }
             }
         }
         return records;

@@ -1,0 +1,251 @@
+package dev.drover.agent.vm;
+
+import static dev.drover.agent.vm.TestHost.attempt;
+import static dev.drover.agent.vm.TestHost.start;
+import static dev.drover.agent.vm.TestHost.until;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.drover.agent.vm.Hypervisor.State;
+import dev.drover.agent.work.LogFile;
+import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.agent.Report.VmEnd;
+import dev.drover.protocol.agent.Report.VmReport;
+import dev.drover.protocol.api.VmSpec;
+import java.io.IOException;
+import java.io.StringReader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import javax.xml.xpath.XPathFactory;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.xml.sax.InputSource;
+
+class VmRunnerTest {
+    private static final Attempt FIRST = attempt(1, 1);
+    private static final Attempt SECOND = attempt(1, 2);
+
+    private TestHost host;
+
+    @BeforeEach
+    void open(@TempDir Path dir) throws IOException {
+        host = new TestHost(dir);
+    }
+
+    @AfterEach
+    void close() {
+        host.close();
+    }
+
+    @Test
+    void clonesAndBootsOnceReportingEachStep() throws IOException {
+        Order order = start(FIRST, new VmSpec.Disk("base", 4L << 20), new VmSpec.Disk(null, (1L << 20) + 1));
+        host.runner.obey(order);
+        VmReport report = host.started(FIRST);
+
+        assertThat(host.sent).hasSize(3);
+        assertThat(List.of(report.cloneStartedAt(), report.cloneFinishedAt(), report.startedAt()))
+                .isSorted();
+        assertThat(Files.readString(host.files.disk("1", 0)))
+                .contains("-F raw -b ../../images/" + TestHost.SHA256)
+                .endsWith(" 1048576\n");
+        assertThat(Files.readString(host.files.disk("1", 1))).endsWith(" 4194304\n");
+        assertThat(Files.readString(host.files.disk("1", 2)))
+                .doesNotContain(" -b ")
+                .endsWith(" 1049088\n");
+        assertThat(host.answer(order)).isEqualTo(report);
+        assertThat(host.libvirt.starts).containsExactly("1");
+    }
+
+    @Test
+    void theDomainHoldsPathsAsTextAndNothingOfTheUsers() throws Exception {
+        host.boot(FIRST);
+
+        assertThat(xpath("//disk/source/@file"))
+                .isEqualTo(host.files.disk("1", 0).toString());
+        assertThat(xpath("//serial/source[@append='on']/@path"))
+                .isEqualTo(host.files.console("1").toString());
+        assertThat(xpath("count(//disk/backingStore/backingStore[not(*)])")).isEqualTo("1");
+        assertThat(xpath("//seclabel/label")).startsWith("+" + Account.current().uid() + ":");
+        assertThat(host.libvirt.xml.get("1")).doesNotContain("evil");
+    }
+
+    private String xpath(String path) throws Exception {
+        return XPathFactory.newInstance()
+                .newXPath()
+                .evaluate(path, new InputSource(new StringReader(host.libvirt.xml.get("1"))));
+    }
+
+    @Test
+    void anotherDirectorysDomainsAreNotOurs(@TempDir Path other) {
+        DomainXml ours = new DomainXml(host.files, false, null);
+
+        assertThat(ours.id(ours.name("7"))).contains("7");
+        assertThat(ours.id(new DomainXml(new VmFiles(other), false, null).name("7")))
+                .isEmpty();
+    }
+
+    @Test
+    void aHeldCloneAndAHungStartDelayNoOtherVmAndCanBeStopped() throws IOException {
+        ProcessHandle clone = host.startHeld(FIRST);
+        host.libvirt.hungStarts.add("2");
+        IntStream.rangeClosed(2, 10).forEach(id -> host.runner.obey(start(attempt(id, 1))));
+        IntStream.rangeClosed(3, 10).forEach(id -> host.started(attempt(id, 1)));
+        until(() -> host.libvirt.starts.contains("2"));
+        assertThat(host.fetches).hasValue(1);
+
+        for (Attempt stuck : List.of(FIRST, attempt(2, 1))) {
+            host.runner.obey(new Order.Stop(stuck, 3600));
+            assertThat(host.ended(stuck))
+                    .returns(false, VmEnd::failed)
+                    .returns("stopped before it started", VmEnd::reason);
+        }
+        until(() -> !clone.isAlive());
+        assertThat(Directories.list(host.files.home("1"), "*")).containsExactly(host.files.record("1"));
+        assertThat(host.libvirt.domains).hasSize(8).doesNotContainKeys("1", "2");
+    }
+
+    @Test
+    void deleteCutsAHeldCloneShort() throws IOException {
+        ProcessHandle clone = host.startHeld(FIRST);
+        host.delete(FIRST);
+
+        until(() -> !clone.isAlive());
+        assertThat(host.files.home("1")).doesNotExist();
+    }
+
+    @Test
+    void stopPressesTheButtonUntilTheGuestHearsAndKeepsDisksAndLog() throws IOException {
+        host.libvirt.pressesToPowerOff = 3;
+        host.boot(FIRST);
+        Files.writeString(host.files.disk("1", 0), "the guest's data");
+        Files.writeString(host.files.console("1"), "first boot");
+        LogFile log = host.runner.log(FIRST, false);
+        assertThat(log.complete()).isFalse();
+
+        host.runner.obey(new Order.Stop(FIRST, Long.MAX_VALUE));
+        assertThat(host.ended(FIRST).reason()).isEqualTo("the guest powered off");
+        assertThat(log.complete()).isTrue();
+        host.runner.obey(new Order.Forget(FIRST));
+
+        assertThat(host.boot(SECOND).cloneStartedAt()).isNull();
+        assertThat(host.files.disk("1", 0)).hasContent("the guest's data");
+        assertThat(host.files.console("1")).hasContent("first boot");
+    }
+
+    @Test
+    void aRepeatedStopOnlyBringsTheKillForward() {
+        host.boot(FIRST);
+        host.runner.obey(new Order.Stop(FIRST, 3600));
+        until(() -> host.libvirt.presses.size() > 1);
+        host.libvirt.reachable = false;
+        host.runner.obey(new Order.Stop(FIRST, 0));
+        host.runner.obey(new Order.Stop(FIRST, 3600));
+        host.libvirt.reachable = true;
+
+        assertThat(host.ended(FIRST).reason()).startsWith("killed");
+        assertThat(host.libvirt.domains).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"POWERED_OFF,false", "DESTROYED,false", "CRASHED,true", "OFF,true", "MISSING,true"})
+    void anEndIsNoticedByEvent(State state, boolean failed) {
+        host.boot(FIRST);
+        host.libvirt.becomes("1", state);
+
+        assertThat(host.ended(FIRST).failed()).isEqualTo(failed);
+        assertThat(host.libvirt.domains).isEmpty();
+    }
+
+    @Test
+    void silenceFromLibvirtEndsNothing() {
+        host.boot(FIRST);
+        host.libvirt.reachable = false;
+        host.runner.obey(new Order.DeleteVm(FIRST));
+        until(() -> host.libvirt.failedCalls.get() > 3);
+
+        assertThat(host.answer(new Order.Check(FIRST)).end()).isNull();
+        assertThat(host.files.disk("1", 0)).exists();
+
+        host.libvirt.reconnect();
+        until(() -> host.sent.stream().anyMatch(Report.VmDeleted.class::isInstance));
+        assertThat(host.libvirt.domains).isEmpty();
+    }
+
+    @Test
+    void aStartThatLibvirtRefusesFailsInItsWords() {
+        host.libvirt.refusals.put("1", "cannot set up guest memory");
+        host.runner.obey(start(FIRST));
+
+        assertThat(host.ended(FIRST))
+                .returns(true, VmEnd::failed)
+                .returns("could not start: cannot set up guest memory", VmEnd::reason);
+        assertThat(host.libvirt.domains).isEmpty();
+    }
+
+    @Test
+    void aFailedCloneLeavesNothingOnceForgotten() throws IOException {
+        Files.createFile(host.marker(FIRST, "full"));
+        host.runner.obey(start(FIRST));
+        assertThat(host.ended(FIRST).reason()).contains("No space left on device");
+
+        host.runner.obey(new Order.Forget(FIRST));
+        until(() -> !Files.exists(host.files.home("1")));
+        assertThat(host.answer(start(FIRST)).end()).isNotNull();
+    }
+
+    @Test
+    void lostDisksAreNeverClonedAfresh() throws IOException {
+        host.boot(FIRST);
+        host.runner.obey(new Order.Stop(FIRST, 0));
+        host.ended(FIRST);
+        Files.delete(host.files.disk("1", 0));
+        host.runner.obey(start(SECOND));
+
+        assertThat(host.ended(SECOND).reason()).contains("disks are gone");
+        assertThat(host.files.disk("1", 0)).doesNotExist();
+    }
+
+    @Test
+    void aNewerAttemptWaitsForTheOlderToBeGone() {
+        host.boot(FIRST);
+        host.runner.obey(start(SECOND));
+        assertThat(host.ended(FIRST).reason()).isEqualTo("replaced by attempt 2");
+
+        host.boot(SECOND);
+        assertThat(host.answer(new Order.DeleteVm(FIRST)).end()).isNotNull();
+        assertThat(host.answer(new Order.Stop(FIRST, 0)).end()).isNotNull();
+        assertThat(host.answer(new Order.Check(SECOND)).end()).isNull();
+    }
+
+    @Test
+    void anUnknownAttemptIsLost() {
+        assertThat(host.answer(new Order.Check(FIRST)).end().reason()).startsWith("lost");
+        assertThatThrownBy(() -> host.runner.log(attempt(2, 1), false)).hasMessageContaining("no console log of VM 2");
+    }
+
+    @Test
+    void stopAllEndsEverythingAndStartsNoMore() throws Exception {
+        host.boot(FIRST);
+        host.startHeld(attempt(2, 1));
+        host.runner.stopAll("stopped by drover down", Duration.ofMillis(20));
+
+        assertThat(host.libvirt.domains).isEmpty();
+        assertThat(host.libvirt.shutDown).isTrue();
+        assertThat(host.files.disk("1", 0)).exists();
+        host.runner.obey(start(attempt(3, 1)));
+        for (int id = 1; id <= 3; id++) {
+            assertThat(host.ended(attempt(id, 1)).reason()).isEqualTo("stopped by drover down");
+        }
+        assertThat(host.libvirt.starts).containsExactly("1");
+    }
+}
