@@ -32,7 +32,7 @@ public record Counters(Map<String, String> files) {
         String prefix = key.isEmpty() ? "" : key + " ";
         return files.getOrDefault(file, "")
                 .lines()
-                .filter(line -> line.startsWith(prefix))
+                .filter(line -> line.startsWith(prefix) && line.length() > prefix.length())
                 .mapToLong(line -> Long.parseLong(line.substring(prefix.length())))
                 .findFirst()
                 .orElse(0);

@@ -50,7 +50,8 @@ final class JobRecord {
         String text = new String(Files.readAllBytes(file), UTF_8);
         for (int start = 0, end; (end = text.indexOf('\0', start)) >= 0; start = end + 1) {
             String[] field = text.substring(start, end).split("=", 2);
-            if (field.length == 2) {
+            // Some file systems pad a torn write with NULs, which can leave a name with no value.
+            if (field.length == 2 && !field[1].isEmpty()) {
                 record.add(field[0], field[1]);
             }
         }
@@ -127,7 +128,9 @@ final class JobRecord {
             exitCode = 128 + signal;
         }
         Map<String, String> counted = new HashMap<>();
-        all("counted").stream().map(text -> text.split("\n", 2)).forEach(file -> counted.put(file[0], file[1]));
+        all("counted").stream()
+                .map(text -> (text + "\n").split("\n", 2))
+                .forEach(file -> counted.put(file[0], file[1]));
         Counters counters = new Counters(counted);
         return new JobEnd(
                 Instant.ofEpochMilli(number("ended")), exitCode, signal, failure(exitCode, counters), counters.usage());

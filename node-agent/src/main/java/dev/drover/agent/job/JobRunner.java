@@ -23,7 +23,6 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -39,30 +38,7 @@ public final class JobRunner implements Runner {
     private static final int MOST_WAITING_ORDERS = 16_384;
     private static final int MOST_LAUNCHES = 3;
     private static final Duration PATIENCE = Duration.ofSeconds(20);
-    private static final Duration LONGEST_GRACE = Duration.ofDays(3650);
     private static final String UNKNOWN = "lost: its host has no record of it";
-
-    private record Stop(Duration grace, @Nullable String reason) {}
-
-    /** What is kept in memory of an attempt that has not ended. */
-    private static final class Live {
-        final Attempt attempt;
-        final List<Integer> gpus;
-        /** Counts down once the launcher has said whether an earlier agent's job has a supervisor. */
-        final CountDownLatch adopted;
-
-        final CountDownLatch over = new CountDownLatch(1);
-        int supervisorsLost;
-
-        @Nullable
-        Stop stop;
-
-        Live(JobRecord record, boolean inherited) {
-            attempt = record.attempt();
-            gpus = record.gpus();
-            adopted = new CountDownLatch(inherited ? 1 : 0);
-        }
-    }
 
     private final JobSettings settings;
     private final JobStore store;
@@ -73,7 +49,7 @@ public final class JobRunner implements Runner {
     private final ScheduledExecutorService thread = Threads.serial("jobs");
     private final Semaphore orderRoom = new Semaphore(MOST_WAITING_ORDERS);
     private final Map<String, JobReport> reports = new ConcurrentHashMap<>();
-    private final Map<String, Live> live = new ConcurrentHashMap<>();
+    private final Map<String, LiveJob> live = new ConcurrentHashMap<>();
     private volatile boolean leaving;
 
     private JobRunner(JobStore store, JobSettings settings, Cgroups cgroups, Consumer<Report> sink) throws IOException {
@@ -85,17 +61,17 @@ public final class JobRunner implements Runner {
         launcher = new Launcher(settings.supervisor(), store.directory(), new Launcher.Listener() {
             @Override
             public void changed(String name) {
-                later(Duration.ZERO, () -> withLive(name, JobRunner.this::changed));
+                onThread(name, Duration.ZERO, JobRunner.this::changed);
             }
 
             @Override
             public void gone(String name) {
-                later(Duration.ZERO, () -> withLive(name, JobRunner.this::gone));
+                onThread(name, Duration.ZERO, JobRunner.this::gone);
             }
 
             @Override
             public void replaced() {
-                later(Duration.ZERO, () -> live.forEach(JobRunner.this::watch));
+                watchAll();
             }
         });
     }
@@ -120,11 +96,15 @@ public final class JobRunner implements Runner {
         for (JobRecord record : store.load()) {
             hold(record, true);
         }
-        later(Duration.ZERO, () -> live.forEach(this::watch));
+        watchAll();
         if (!awaitEach(job -> job.adopted, PATIENCE)) {
             throw new IOException(
                     "The jobs in " + store.directory() + " could not be taken up in time. Check its disk.");
         }
+    }
+
+    private void watchAll() {
+        later(Duration.ZERO, () -> live.values().forEach(LiveJob::watch));
     }
 
     @Override
@@ -143,8 +123,7 @@ public final class JobRunner implements Runner {
         switch (OrderRule.decide(order, reports.values(), housekeeper.tombstones())) {
             case START -> start((Order.StartJob) order);
             case STOP -> {
-                long seconds = Math.max(0, Math.min(((Order.Stop) order).graceSeconds(), LONGEST_GRACE.toSeconds()));
-                stop(name, requireNonNull(live.get(name)), new Stop(Duration.ofSeconds(seconds), null));
+                requireNonNull(live.get(name)).stop(Duration.ofSeconds(((Order.Stop) order).graceSeconds()), null);
                 sink.accept(requireNonNull(reports.get(name)));
             }
             case REPORT -> sink.accept(requireNonNull(reports.get(name)));
@@ -169,73 +148,62 @@ public final class JobRunner implements Runner {
         try {
             JobRecord plan = planner.plan(order, busyGpus);
             store.create(plan);
-            launcher.supervise(hold(plan, false));
+            hold(plan, false).supervise();
         } catch (IOException | IllegalArgumentException e) {
             endHere(order.attempt(), "cannot start: " + e.getMessage());
         }
     }
 
-    private String hold(JobRecord record, boolean inherited) {
-        Live job = new Live(record, inherited);
-        String name = JobStore.name(job.attempt);
-        reports.put(name, new JobReport(job.attempt, record.startedAt(), null));
-        live.put(name, job);
-        return name;
+    private LiveJob hold(JobRecord record, boolean inherited) {
+        LiveJob job = new LiveJob(record, inherited, launcher);
+        reports.put(job.name, new JobReport(job.attempt, record.startedAt(), null));
+        live.put(job.name, job);
+        return job;
     }
 
-    private void stop(String name, Live job, Stop stop) {
-        job.stop = stop;
-        launcher.stop(name, stop.grace(), stop.reason());
-    }
-
-    private void watch(String name, Live job) {
-        launcher.watch(name);
-        if (job.stop != null) {
-            stop(name, job, job.stop);
-        }
-    }
-
-    private void withLive(String name, BiConsumer<String, Live> step) {
-        Live job = live.get(name);
-        if (job != null) {
-            step.accept(name, job);
-            job.adopted.countDown();
-        }
+    private void onThread(String name, Duration delay, Consumer<LiveJob> step) {
+        later(delay, () -> {
+            LiveJob job = live.get(name);
+            if (job != null) {
+                step.accept(job);
+                job.adopted.countDown();
+            }
+        });
     }
 
     /** An end waits for {@link #gone}, by when it is on disk. */
-    private void changed(String name, Live job) {
+    private void changed(LiveJob job) {
         try {
-            JobRecord record = store.read(name);
+            JobRecord record = store.read(job.name);
             if (record.has("stuck")) {
                 LOG.warn(
                         "Job {} cannot end until its process {} dies, which KILL has not achieved",
-                        name,
+                        job.name,
                         record.first("stuck"));
             }
             publish(new JobReport(job.attempt, record.startedAt(), null));
         } catch (IOException e) {
-            LOG.warn("Cannot read the record of job {}: {}", name, e.toString());
+            LOG.warn("Cannot read the record of job {}: {}", job.name, e.toString());
         }
     }
 
-    private void gone(String name, Live job) {
+    private void gone(LiveJob job) {
         try {
-            JobRecord record = store.read(name);
+            JobRecord record = store.read(job.name);
             if (record.has("ended")) {
                 publish(record.report());
             } else if (record.has("launched")) {
-                LOG.warn("Job {} lost its supervisor; killing what is left of it", name);
-                superviseAgain(name, job);
-            } else if (job.stop != null) {
-                endHere(job.attempt, job.stop.reason());
+                LOG.warn("Job {} lost its supervisor; killing what is left of it", job.name);
+                superviseAgain(job);
+            } else if (job.stopping()) {
+                endHere(job.attempt, job.stopReason());
             } else if (job.adopted.getCount() > 0) {
                 // It never ran, and may have been cancelled since. If it is still wanted, the order comes again.
-                store.delete(name);
-                reports.remove(name);
-                live.remove(name);
+                store.delete(job.name);
+                reports.remove(job.name);
+                live.remove(job.name);
             } else if (job.supervisorsLost + 1 < MOST_LAUNCHES) {
-                superviseAgain(name, job);
+                superviseAgain(job);
             } else {
                 endHere(job.attempt, "cannot start: its supervisor keeps failing; see the agent's log");
             }
@@ -244,15 +212,8 @@ public final class JobRunner implements Runner {
         }
     }
 
-    private void superviseAgain(String name, Live job) {
-        later(
-                Duration.ofSeconds(Math.min(job.supervisorsLost++, 10)),
-                () -> withLive(name, (same, still) -> {
-                    launcher.supervise(name);
-                    if (job.stop != null) {
-                        stop(name, job, job.stop);
-                    }
-                }));
+    private void superviseAgain(LiveJob job) {
+        onThread(job.name, Duration.ofSeconds(Math.min(job.supervisorsLost++, 10)), LiveJob::supervise);
     }
 
     /** Ends an attempt that has no supervisor. */
@@ -268,7 +229,7 @@ public final class JobRunner implements Runner {
 
     private void publish(JobReport report) {
         String name = JobStore.name(report.attempt());
-        Live ended = report.end() == null ? null : live.remove(name);
+        LiveJob ended = report.end() == null ? null : live.remove(name);
         if (!report.equals(reports.put(name, report))) {
             sink.accept(report);
         }
@@ -291,9 +252,9 @@ public final class JobRunner implements Runner {
                 TimeUnit.NANOSECONDS);
     }
 
-    private boolean awaitEach(Function<Live, CountDownLatch> latch, Duration patience) throws InterruptedException {
+    private boolean awaitEach(Function<LiveJob, CountDownLatch> latch, Duration patience) throws InterruptedException {
         long deadline = System.nanoTime() + patience.toNanos();
-        for (Live job : live.values()) {
+        for (LiveJob job : live.values()) {
             if (!latch.apply(job).await(deadline - System.nanoTime(), TimeUnit.NANOSECONDS)) {
                 return false;
             }
@@ -319,7 +280,7 @@ public final class JobRunner implements Runner {
         leaving = true;
         CountDownLatch ordered = new CountDownLatch(1);
         later(Duration.ZERO, () -> {
-            live.forEach((name, job) -> stop(name, job, new Stop(grace, reason)));
+            live.values().forEach(job -> job.stop(grace, reason));
             ordered.countDown();
         });
         if (!ordered.await(PATIENCE.toSeconds(), TimeUnit.SECONDS)

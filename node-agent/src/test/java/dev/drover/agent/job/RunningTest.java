@@ -167,12 +167,12 @@ class RunningTest {
         Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxr-xr-x"));
         Files.setPosixFilePermissions(rig.tmp, PosixFilePermissions.fromString("rwxrwxrwx"));
         Attempt job = rig.next();
-        rig.runner.obey(
-                rig.order(job, "nobody", "script", "id -un; id -G | grep -cw 0 >> /dev/stdout", "workDir", "/"));
         if (!Rig.ME.equals("root")) {
-            assertThat(rig.end(job).failure()).contains("cannot run as nobody", "not root");
+            rig.runner.obey(rig.order(job, "root", "script", "true"));
+            assertThat(rig.end(job).failure()).contains("cannot run as root", "not root");
             return;
         }
+        rig.runner.obey(rig.order(job, "nobody", "script", "id -un; id -G | grep -cw 0 >> /dev/stdout", "workDir", "/"));
         assertThat(rig.output(job)).isEqualTo("nobody\n0\n");
 
         Path secret = Files.writeString(rig.work.resolve("secret"), "root's");

@@ -1,0 +1,38 @@
+package dev.drover.agent;
+
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.drover.protocol.RefusedException;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import picocli.CommandLine;
+
+class OptionsTest {
+
+    @ParameterizedTest
+    @CsvSource({
+        "--server, localhost:7420, not an HTTP URL",
+        "--name, a/b, not allowed",
+        "--cpus, 0, not positive",
+        "--memory, 512, no unit",
+        "--gpus, -1, out of range",
+        "--max-processes, 0, out of range",
+        "--keep-logs-days, -1, negative",
+        "--tmp-dir, /no/such/place, not a directory"
+    })
+    void aBadFlagIsRefusedWithItsCause(String flag, String value, String cause) {
+        Options options = new Options();
+        new CommandLine(options)
+                .setOverwrittenOptionsAllowed(true)
+                .parseArgs(
+                        "--data-dir=d",
+                        "--token-file=t",
+                        "--server=http://127.0.0.1:1",
+                        "--name=n1",
+                        flag + "=" + value);
+
+        assertThatThrownBy(options::settings)
+                .isInstanceOf(RefusedException.class)
+                .hasMessageContaining(cause);
+    }
+}
