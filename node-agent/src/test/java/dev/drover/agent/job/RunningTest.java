@@ -172,7 +172,8 @@ class RunningTest {
             assertThat(rig.end(job).failure()).contains("cannot run as root", "not root");
             return;
         }
-        rig.runner.obey(rig.order(job, "nobody", "script", "id -un; id -G | grep -cw 0 >> /dev/stdout", "workDir", "/"));
+        rig.runner.obey(
+                rig.order(job, "nobody", "script", "id -un; id -G | grep -cw 0 >> /dev/stdout", "workDir", "/"));
         assertThat(rig.output(job)).isEqualTo("nobody\n0\n");
 
         Path secret = Files.writeString(rig.work.resolve("secret"), "root's");
