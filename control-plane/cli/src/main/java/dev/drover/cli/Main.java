@@ -1,0 +1,63 @@
+package dev.drover.cli;
+
+import dev.drover.cli.client.Environment;
+import dev.drover.cli.command.ClusterCommands;
+import dev.drover.cli.command.ImageCommands;
+import dev.drover.cli.command.JobCommands;
+import dev.drover.cli.command.VmCommands;
+import dev.drover.cli.demo.Demo;
+import dev.drover.cli.local.LocalCommands;
+import dev.drover.cli.syntax.Command;
+import dev.drover.cli.syntax.CommandLine;
+import dev.drover.cli.terminal.Failure;
+import dev.drover.cli.terminal.Terminal;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The {@code drover} command. */
+public final class Main {
+    private Main() {}
+
+    public static void main(String[] words) {
+        Environment environment = new Environment(System.getenv(), Path.of("").toAbsolutePath());
+        boolean capable = !"dumb".equals(environment.get("TERM"));
+        Terminal terminal = new Terminal(
+                new FileOutputStream(FileDescriptor.out),
+                new FileOutputStream(FileDescriptor.err),
+                capable && Boolean.getBoolean("drover.stdout.terminal") && environment.get("NO_COLOR") == null,
+                capable && Boolean.getBoolean("drover.stderr.terminal"));
+        if (String.join("", words).contains("\uFFFD") && !commandLineIsUtf8()) {
+            terminal.error(
+                    "An argument is not UTF-8 text, so it cannot be passed on unchanged. Convert it with iconv.");
+            System.exit(Failure.USAGE);
+        }
+        // Halting skips the look-up of a logger that System.exit makes on newer JDKs. All output is written by now.
+        Runtime.getRuntime().halt(new CommandLine(commands(), terminal, environment).run(List.of(words)));
+    }
+
+    static List<Command> commands() {
+        List<Command> commands = new ArrayList<>(LocalCommands.table());
+        commands.add(Demo.command());
+        commands.addAll(JobCommands.table());
+        commands.addAll(VmCommands.table());
+        commands.addAll(ImageCommands.table());
+        commands.addAll(ClusterCommands.table());
+        return commands;
+    }
+
+    /** The JVM has replaced any bad bytes by now, so only the kernel's copy tells them from a true U+FFFD. */
+    private static boolean commandLineIsUtf8() {
+        try {
+            Files.readString(Path.of("/proc/self/cmdline"));
+            return true;
+        } catch (IOException e) {
+            return !(e instanceof CharacterCodingException);
+        }
+    }
+}

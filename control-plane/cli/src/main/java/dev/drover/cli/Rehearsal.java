@@ -1,0 +1,72 @@
+package dev.drover.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.drover.cli.client.Environment;
+import dev.drover.cli.syntax.CommandLine;
+import dev.drover.cli.terminal.Terminal;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Runs the common commands against a canned answer, so that the JVM can archive the classes that they load. The
+ * launcher does this once for each build.
+ */
+public final class Rehearsal {
+    private static final String JOB_FIELDS = """
+            "id": "1", "state": "succeeded", "exitCode": 0, "usage": {"cpuSeconds": 0.5, "maxMemoryBytes": 1048576},
+            "spec": {"command": ["true"], "cpus": 0.5, "memoryBytes": 1048576, "env": {"A": "b"}, "held": false},
+            "submittedAt": "2030-01-01T00:00:00.000Z", "startedAt": "2030-01-01T00:00:01.000Z"
+            """;
+    private static final String ANSWER = "{" + JOB_FIELDS + ", \"items\": [{" + JOB_FIELDS + "}]}";
+    private static final List<String> COMMANDS = List.of(
+            "job submit --cpus 0.5 --memory 1G --walltime 1h --array 1-9%2 --env A=b --wait -- true",
+            "job show 1",
+            "job show 1 -o json",
+            "job list --state queued",
+            "job wait 1 --timeout 1s",
+            "job logs 1",
+            "job events 1",
+            "job cancel 1",
+            "vm create --image a",
+            "vm list",
+            "vm show 1",
+            "host list",
+            "slot list",
+            "scheduler status",
+            "--help");
+
+    private Rehearsal() {}
+
+    public static void main(String[] unused) throws IOException {
+        try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            Thread answering = new Thread(() -> answerAll(server));
+            answering.setDaemon(true);
+            answering.start();
+            Map<String, String> variables =
+                    Map.of("DROVER_URL", "http://127.0.0.1:" + server.getLocalPort(), "DROVER_TOKEN", "none");
+            Terminal silent =
+                    new Terminal(OutputStream.nullOutputStream(), OutputStream.nullOutputStream(), false, false);
+            CommandLine line = new CommandLine(Main.commands(), silent, new Environment(variables, Path.of("/")));
+            COMMANDS.forEach(command -> line.run(List.of(command.split(" ", -1))));
+        }
+    }
+
+    private static void answerAll(ServerSocket server) {
+        while (!server.isClosed()) {
+            try (Socket socket = server.accept()) {
+                String head = "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: " + ANSWER.length() + "\r\n\r\n";
+                socket.getOutputStream().write((head + ANSWER).getBytes(UTF_8));
+                socket.getInputStream().transferTo(OutputStream.nullOutputStream());
+            } catch (IOException e) {
+                // The rehearsal is over, or this command's classes go unarchived: neither needs a word.
+            }
+        }
+    }
+}

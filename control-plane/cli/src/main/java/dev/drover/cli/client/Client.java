@@ -1,0 +1,195 @@
+package dev.drover.cli.client;
+
+import dev.drover.cli.terminal.Failure;
+import dev.drover.cli.terminal.Terminal;
+import dev.drover.cli.terminal.Text;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.HttpURLConnection;
+import java.net.Proxy;
+import java.net.SocketTimeoutException;
+import java.net.URI;
+import java.net.URL;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** Calls the API, trying again while that can help, and turns each refusal into a {@link Failure}. */
+public final class Client {
+    private static final int CONNECT_MILLIS = 10_000;
+    private static final int PAGE_SIZE = 5000;
+    private static final int MOST_PROBLEM_BYTES = 1 << 16;
+    private static final int MOST_BUFFERED_BYTES = 2 << 20;
+    /** A stream that stayed open for this long was being served, even if it had nothing to say. */
+    private static final Duration SERVED = Duration.ofSeconds(10);
+
+    private final Endpoint endpoint;
+    private final Terminal terminal;
+    private volatile boolean reached;
+
+    /** Takes in a response's body. */
+    public interface Reader<T> {
+        T read(InputStream body) throws IOException;
+    }
+
+    public Client(Endpoint endpoint, Terminal terminal) {
+        this.endpoint = endpoint;
+        this.terminal = terminal;
+    }
+
+    public Document send(Request request) {
+        byte[] body = stream(() -> request, InputStream::readAllBytes);
+        return body.length == 0 ? Document.empty() : JsonText.read(body, "The answer from " + endpoint);
+    }
+
+    /** Every page of a list. */
+    public List<Document> list(Request request) {
+        List<Document> items = new ArrayList<>();
+        String cursor = null;
+        do {
+            Document page = send(request.query("limit", PAGE_SIZE).query("cursor", cursor));
+            items.addAll(page.list("items", Document.class));
+            cursor = page.find("next");
+        } while (cursor != null);
+        return items;
+    }
+
+    /** Hands the body to a reader. If it breaks off, asks {@code rest} for the request that resumes it. */
+    public <T> T stream(Supplier<Request> rest, Reader<T> reader) {
+        Request request = rest.get();
+        Retries retries = new Retries(request.patience());
+        while (true) {
+            Instant answered = null;
+            Duration retryAfter = Duration.ZERO;
+            Failure failure;
+            try {
+                HttpURLConnection connection = open(request);
+                int status = connection.getResponseCode();
+                if (status / 100 == 2) {
+                    answered = Instant.now();
+                    try (InputStream body = connection.getInputStream()) {
+                        return reader.read(body);
+                    }
+                }
+                Document problem = problem(connection);
+                failure = Failure.failed(problem.text("detail"));
+                if ((status != 429 && status != 503) || problem.text("code").equals("host-unreachable")) {
+                    throw failure;
+                }
+                retryAfter = Duration.ofSeconds(connection.getHeaderFieldInt("Retry-After", 0));
+            } catch (IOException e) {
+                failure = unreachable(e);
+                if (!reached) {
+                    throw failure;
+                } else if (e instanceof SocketTimeoutException
+                        && answered == null
+                        && request.timeout().compareTo(request.patience()) >= 0) {
+                    throw givingUp(request, failure);
+                }
+            }
+            Request next = rest.get();
+            if (!next.target().equals(request.target())
+                    || (answered != null && answered.plus(SERVED).isBefore(Instant.now()))) {
+                retries.reset();
+            } else {
+                terminal.progress("Trying again: " + failure.getMessage());
+            }
+            if (!retries.awaitNext(retryAfter)) {
+                throw givingUp(request, failure);
+            }
+            request = next;
+        }
+    }
+
+    /** Asks once whether the server and its database answer. */
+    public boolean isReady() {
+        try {
+            HttpURLConnection connection =
+                    open(new Request("GET", "/readyz", null, null, Duration.ofSeconds(2), Duration.ZERO));
+            boolean ready = connection.getResponseCode() == 200;
+            connection.disconnect();
+            return ready;
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
+    public static void pause(Duration time) {
+        try {
+            Thread.sleep(time.toMillis());
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw Failure.failed("Interrupted.");
+        }
+    }
+
+    private HttpURLConnection open(Request request) throws IOException {
+        URL url = URI.create(endpoint.url() + request.target()).toURL();
+        String host = url.getHost();
+        boolean loopback = host.startsWith("127.") || host.equals("localhost") || host.equals("[::1]");
+        HttpURLConnection connection =
+                (HttpURLConnection) (loopback ? url.openConnection(Proxy.NO_PROXY) : url.openConnection());
+        connection.setRequestMethod(request.method());
+        connection.setInstanceFollowRedirects(false);
+        connection.setConnectTimeout(CONNECT_MILLIS);
+        connection.setReadTimeout(Math.toIntExact(request.timeout().toMillis()));
+        connection.setRequestProperty("Accept", "*/*");
+        connection.setRequestProperty("Authorization", "Bearer " + endpoint.token());
+        if (request.key() != null) {
+            connection.setRequestProperty("Idempotency-Key", request.key().header());
+        }
+        Request.Body body = request.body();
+        if (body != null) {
+            connection.setDoOutput(true);
+            connection.setRequestProperty("Content-Type", body.type());
+            // Streaming loses the body of a 401, so it is kept for what would not fit in memory.
+            if (body.length() > MOST_BUFFERED_BYTES) {
+                connection.setFixedLengthStreamingMode(body.length());
+            }
+        }
+        connection.connect();
+        reached = true;
+        if (body != null) {
+            try (OutputStream out = connection.getOutputStream()) {
+                body.writeTo(out);
+            }
+        }
+        return connection;
+    }
+
+    private Document problem(HttpURLConnection connection) throws IOException {
+        try (InputStream body = connection.getErrorStream()) {
+            if (body != null && String.valueOf(connection.getContentType()).contains("json")) {
+                Document problem = JsonText.read(body.readNBytes(MOST_PROBLEM_BYTES), "The answer from " + endpoint);
+                if (problem.has("detail")) {
+                    return problem;
+                }
+            }
+        }
+        return Document.empty()
+                .with(
+                        "detail",
+                        endpoint + " answered with HTTP status " + connection.getResponseCode()
+                                + " and no reason. Check that it is a Drover server, and read its log.");
+    }
+
+    private Failure unreachable(IOException fault) {
+        return new Failure(
+                Failure.UNREACHABLE,
+                "No answer from " + endpoint + " (" + Failure.describe(fault)
+                        + "). Start the cluster with 'drover up', or check the address.");
+    }
+
+    private static Failure givingUp(Request request, Failure last) {
+        return request.key() == null
+                ? last
+                : new Failure(
+                        last.status(),
+                        last.getMessage()
+                                + " The request may have been accepted: to repeat it safely, add --idempotency-key "
+                                + Text.quoted(request.key().command()) + ".");
+    }
+}

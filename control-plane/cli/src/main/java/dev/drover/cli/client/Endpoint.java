@@ -1,0 +1,74 @@
+package dev.drover.cli.client;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.cli.terminal.Failure;
+import java.io.IOException;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Where a cluster answers, and the token that it takes. */
+public record Endpoint(String url, String token) {
+    public static final String FILE_NAME = "client.json";
+
+    /** Looks in the variables, the file that they name, the user's configuration and the default data directory. */
+    public static Endpoint find(Environment environment) {
+        String url = environment.get("DROVER_URL");
+        String token = environment.get("DROVER_TOKEN");
+        if (url != null) {
+            // A token from a file belongs to that file's cluster, and is never sent to another.
+            if (token == null) {
+                throw Failure.failed("DROVER_URL is set but DROVER_TOKEN is not. Set both, or neither.");
+            }
+            return checked(url, token, "DROVER_URL and DROVER_TOKEN");
+        }
+        Path file = file(environment);
+        try {
+            Document saved = JsonText.read(Files.readAllBytes(file), file.toString());
+            return checked(saved.text("url"), requireNonNullElse(token, saved.text("token")), file.toString());
+        } catch (IOException e) {
+            throw new Failure(
+                    Failure.UNREACHABLE,
+                    "No cluster is known: " + Failure.describe(e)
+                            + ". Start one with 'drover up', or set DROVER_CONFIG to a cluster's client.json.");
+        }
+    }
+
+    private static Path file(Environment environment) {
+        String named = environment.get("DROVER_CONFIG");
+        if (named != null) {
+            return environment.path(named);
+        }
+        Path own = environment.configDir().resolve(FILE_NAME);
+        return Files.exists(own) ? own : environment.dataDir().resolve(FILE_NAME);
+    }
+
+    private static Endpoint checked(String url, String token, String source) {
+        String base = url.strip();
+        if (!isHttp(base)) {
+            throw Failure.failed("The URL '" + url + "' is not like http://127.0.0.1:7420. Correct " + source + ".");
+        }
+        if (token.isBlank() || !token.strip().chars().allMatch(c -> c > ' ' && c <= '~')) {
+            throw Failure.failed("The token is empty or holds a character that no token has. Correct " + source + ".");
+        }
+        return new Endpoint(base.endsWith("/") ? base.substring(0, base.length() - 1) : base, token.strip());
+    }
+
+    private static boolean isHttp(String url) {
+        try {
+            URI uri = new URI(url);
+            return (url.startsWith("http://") || url.startsWith("https://"))
+                    && uri.getHost() != null
+                    && uri.getPort() <= 65_535;
+        } catch (URISyntaxException e) {
+            return false;
+        }
+    }
+
+    @Override
+    public String toString() {
+        return url;
+    }
+}

@@ -1,0 +1,57 @@
+package dev.drover.cli.command;
+
+import dev.drover.cli.client.Document;
+import dev.drover.cli.client.JsonText;
+import dev.drover.cli.syntax.Invocation;
+import dev.drover.cli.terminal.Failure;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/** Runs a command for each of its operands, going on past a refusal. */
+final class Each {
+    private Each() {}
+
+    /**
+     * Prints each result, and returns 1 if any operand was refused or its result was not {@code good}. As JSON, one
+     * operand gives an object and several give an array.
+     */
+    static int run(
+            Invocation call,
+            Function<String, Document> step,
+            Predicate<Document> good,
+            Function<Document, Object> forPeople) {
+        List<String> operands = call.arguments().operands();
+        List<Document> results = new ArrayList<>();
+        int status = 0;
+        for (String operand : operands) {
+            Document result;
+            try {
+                result = step.apply(operand);
+            } catch (Failure e) {
+                if (e.status() != Failure.FAILED) {
+                    throw e;
+                }
+                call.terminal().error(e.getMessage());
+                status = Failure.FAILED;
+                continue;
+            }
+            if (!call.json()) {
+                String text = forPeople.apply(result).toString();
+                boolean paragraph = text.indexOf('\n') < text.length() - 1;
+                call.terminal().print(paragraph && !results.isEmpty() ? "\n" + text : text);
+            }
+            results.add(result);
+            status = good.test(result) ? status : Failure.FAILED;
+        }
+        if (call.json() && (operands.size() > 1 || !results.isEmpty())) {
+            call.terminal().println(JsonText.pretty(operands.size() > 1 ? results : results.get(0)));
+        }
+        return status;
+    }
+
+    static int run(Invocation call, Function<String, Document> step, Function<Document, Object> forPeople) {
+        return run(call, step, result -> true, forPeople);
+    }
+}

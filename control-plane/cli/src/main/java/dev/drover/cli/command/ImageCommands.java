@@ -1,0 +1,90 @@
+package dev.drover.cli.command;
+
+import dev.drover.cli.client.Request;
+import dev.drover.cli.syntax.Command;
+import dev.drover.cli.syntax.Invocation;
+import dev.drover.cli.syntax.Values;
+import dev.drover.cli.terminal.Failure;
+import dev.drover.cli.terminal.Terminal;
+import dev.drover.protocol.Sizes;
+import dev.drover.protocol.api.Checks;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+
+/** {@code drover image}. */
+public final class ImageCommands {
+    /** The server hashes and syncs the whole file before it answers. */
+    private static final Duration STORING = Duration.ofMinutes(10);
+
+    private ImageCommands() {}
+
+    public static List<Command> table() {
+        return List.of(
+                Command.of(
+                        "image add NAME FILE",
+                        "Upload a qcow2 or raw disk image",
+                        "debian debian-12.qcow2",
+                        ImageCommands::add,
+                        Workloads.KEY),
+                Command.of("image list", "List the images", "", ImageCommands::list),
+                Command.of("image delete NAME...", "Remove images that no VM uses", "debian", ImageCommands::delete));
+    }
+
+    private static int add(Invocation call) throws IOException {
+        String name = Checks.label("The image's name", call.operand(0));
+        String key = call.arguments().read(Workloads.KEY, Values::key);
+        Path file = call.environment().path(call.operand(1));
+        if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
+            throw Failure.failed(call.operand(1) + " is not a file that can be read. Name a qcow2 or raw disk image.");
+        }
+        // A refusal that comes in the middle of an upload looks like a broken connection, so try the token first.
+        call.client().send(Request.get("images").query("limit", 1));
+        Request upload = Request.post("images")
+                .query("name", name)
+                .body(new Upload(file, Files.size(file), call.terminal()))
+                .once(key);
+        call.print(call.client().send(upload.within(STORING, upload.patience())), image -> image.text("name") + "\n");
+        return 0;
+    }
+
+    private static int list(Invocation call) {
+        call.print(call.client().list(Request.get("images")), Views::images);
+        return 0;
+    }
+
+    private static int delete(Invocation call) {
+        return Each.run(
+                call,
+                name -> call.client().send(Request.delete("images", name)).with("name", name),
+                image -> "Image " + image.text("name") + " is deleted\n");
+    }
+
+    private record Upload(Path file, long length, Terminal terminal) implements Request.Body {
+        @Override
+        public String type() {
+            return "application/octet-stream";
+        }
+
+        @Override
+        public void writeTo(OutputStream out) throws IOException {
+            try (InputStream in = Files.newInputStream(file)) {
+                byte[] buffer = new byte[1 << 20];
+                for (long sent = 0; sent < length; ) {
+                    int count = in.read(buffer, 0, (int) Math.min(buffer.length, length - sent));
+                    if (count < 0 || Files.size(file) != length) {
+                        throw Failure.failed(file + " changed during the upload. Add it again when it is complete.");
+                    }
+                    out.write(buffer, 0, count);
+                    sent += count;
+                    terminal.progress("Uploaded " + Sizes.format(sent) + " of " + Sizes.format(length) + " ("
+                            + sent * 100 / length + "%)");
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,247 @@
+package dev.drover.cli.command;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.cli.client.Document;
+import dev.drover.cli.terminal.Durations;
+import dev.drover.cli.terminal.Table;
+import dev.drover.cli.terminal.Text;
+import dev.drover.protocol.Sizes;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The API's objects as tables for people. */
+final class Views {
+    private static final int NAME_WIDTH = 40;
+
+    private Views() {}
+
+    static Table jobs(List<Document> jobs) {
+        Table table = new Table().row("ID", "NAME", "STATE", "HOST", "CPUS", "MEMORY", "TIME", "DETAIL");
+        for (Document job : jobs) {
+            Document spec = job.object("spec");
+            String name = requireNonNullElse(
+                    spec.find("name"),
+                    spec.has("command") ? spec.list("command", String.class).get(0) : "(script)");
+            table.row(
+                    job.text("id"),
+                    Text.shortened(name, NAME_WIDTH),
+                    job.text("state"),
+                    job.find("host"),
+                    spec.find("cpus"),
+                    size(spec, "memoryBytes"),
+                    runTime(job),
+                    detail(job));
+        }
+        return table;
+    }
+
+    static Table job(Document job) {
+        Document spec = job.object("spec");
+        Document usage = job.object("usage");
+        Document array = spec.object("array");
+        return workload(job)
+                .field("Members", counts(job))
+                .field(
+                        "Array",
+                        array.has("maxRunning")
+                                ? array.text("indices") + "%" + array.text("maxRunning")
+                                : array.find("indices"))
+                .field("Command", words(spec.list("command", String.class)))
+                .field("Script", spec.has("script") ? Text.shortened(spec.text("script"), 70) : null)
+                .field("Arguments", words(spec.list("args", String.class)))
+                .field(
+                        "Environment",
+                        words(List.copyOf(spec.object("env").fields().keySet())))
+                .field("Directory", spec.find("workDir"))
+                .field("Stdout", spec.find("stdout"))
+                .field("Stderr", spec.find("stderr"))
+                .field(
+                        "Walltime",
+                        spec.has("walltimeSeconds")
+                                ? Durations.format(Duration.ofSeconds(spec.number("walltimeSeconds")))
+                                : null)
+                .field("Rerunnable", spec.is("rerunnable") ? "yes" : null)
+                .field("Submitted", job.find("submittedAt"))
+                .field("Started", job.find("startedAt"))
+                .field("Finished", job.find("finishedAt"))
+                .field("Run time", runTime(job))
+                .field("Exit code", job.find("exitCode"))
+                .field("Signal", job.find("signal"))
+                .field(
+                        "CPU time",
+                        usage.has("cpuSeconds")
+                                ? Durations.format(Duration.ofMillis(new BigDecimal(usage.text("cpuSeconds"))
+                                        .movePointRight(3)
+                                        .longValue()))
+                                : null)
+                .field("Peak memory", size(usage, "maxMemoryBytes"));
+    }
+
+    static Table vms(List<Document> vms) {
+        Table table = new Table().row("ID", "NAME", "STATE", "HOST", "CPUS", "MEMORY", "AGE", "DETAIL");
+        for (Document vm : vms) {
+            Document spec = vm.object("spec");
+            table.row(
+                    vm.text("id"),
+                    spec.has("name") ? Text.shortened(spec.text("name"), NAME_WIDTH) : null,
+                    vm.text("state"),
+                    vm.find("host"),
+                    spec.find("cpus"),
+                    size(spec, "memoryBytes"),
+                    age(vm, "createdAt"),
+                    detail(vm));
+        }
+        return table;
+    }
+
+    static Table vm(Document vm) {
+        Table table = workload(vm).field("vCPUs", vm.object("spec").find("vcpus"));
+        for (Document disk : vm.object("spec").list("disks", Document.class)) {
+            String source = disk.has("image") ? "clone of " + disk.text("image") : "blank";
+            table.field("Disk", source + (disk.has("sizeBytes") ? ", " + size(disk, "sizeBytes") : ""));
+        }
+        return table.field("Created", vm.find("createdAt")).field("Started", vm.find("startedAt"));
+    }
+
+    static Table images(List<Document> images) {
+        Table table = new Table().row("NAME", "FORMAT", "SIZE", "DISK", "OWNER", "AGE");
+        for (Document image : images) {
+            table.row(
+                    image.text("name"),
+                    image.text("format"),
+                    size(image, "sizeBytes"),
+                    size(image, "virtualSizeBytes"),
+                    image.text("owner"),
+                    age(image, "addedAt"));
+        }
+        return table;
+    }
+
+    static Table hosts(List<Document> hosts) {
+        Table table = new Table().row("NAME", "STATE", "CPUS", "MEMORY", "VMS", "SEEN", "DETAIL");
+        for (Document host : hosts) {
+            Document used = host.object("allocated");
+            Document all = host.object("capacity");
+            table.row(
+                    host.text("name"),
+                    host.text("state"),
+                    used.text("cpus") + "/" + all.text("cpus"),
+                    size(used, "memoryBytes") + "/" + size(all, "memoryBytes"),
+                    requireNonNullElse(host.find("accelerator"), "no"),
+                    age(host, "observedAt"),
+                    host.find("reason"));
+        }
+        return table;
+    }
+
+    static Table host(Document host) {
+        Table table = new Table()
+                .field("Name", host.text("name"))
+                .field("State", host.text("state") + (host.is("draining") ? ", draining" : ""))
+                .field("Reason", host.find("reason"))
+                .field("Capacity", host.object("capacity").resources().describe())
+                .field("Allocated", host.object("allocated").resources().describe())
+                .field(
+                        "Runs VMs",
+                        host.is("runsVms") ? "yes, with " + host.text("accelerator") : "no. " + host.text("whyNoVms"))
+                .field("Tracking", host.find("tracking"));
+        host.list("notEnforced", String.class).forEach(limit -> table.field("Not enforced", limit));
+        return table.field("Agent", host.find("agentVersion"))
+                .field("Link", host.has("linkRttMillis") ? host.text("linkRttMillis") + " ms round trip" : null)
+                .field("Observed", host.find("observedAt"));
+    }
+
+    static Table slots(List<Document> slots) {
+        Table table = new Table().row("ID", "STATE", "ACTIVITY", "WORKLOAD", "CPUS", "MEMORY");
+        for (Document slot : slots) {
+            Document resources = slot.object("resources");
+            table.row(
+                    slot.text("id"),
+                    slot.text("state"),
+                    slot.text("activity"),
+                    slot.find("workload"),
+                    resources.find("cpus"),
+                    size(resources, "memoryBytes"));
+        }
+        return table;
+    }
+
+    static Table slot(Document slot) {
+        return new Table()
+                .field("Id", slot.text("id"))
+                .field("State", slot.text("state"))
+                .field("Activity", slot.text("activity"))
+                .field("Workload", slot.find("workload"))
+                .field("Resources", slot.object("resources").resources().describe())
+                .field("Observed", slot.find("observedAt"));
+    }
+
+    static Table scheduler(Document scheduler) {
+        return new Table()
+                .field("Scheduler", scheduler.is("paused") ? "paused" : "running")
+                .field("Waiting jobs", scheduler.text("waitingJobs"))
+                .field("Waiting VMs", scheduler.text("waitingVms"));
+    }
+
+    static Table history(List<Document> events) {
+        Table table = new Table().row("TIME", "EVENT", "STATE", "HOST", "DETAIL");
+        events.forEach(event -> table.row(
+                event.text("at"), event.text("type"), event.text("state"), event.find("host"), event.find("reason")));
+        return table;
+    }
+
+    /** What there is to say beyond the state. */
+    static @Nullable String detail(Document workload) {
+        return workload.has("counts") ? counts(workload) : workload.find("reason");
+    }
+
+    private static Table workload(Document workload) {
+        return new Table()
+                .field("Id", workload.text("id"))
+                .field("Name", workload.object("spec").find("name"))
+                .field("State", workload.text("state"))
+                .field("Reason", workload.find("reason"))
+                .field("Owner", workload.find("owner"))
+                .field("Host", workload.find("host"))
+                .field("Slot", workload.find("slot"))
+                .field("Attempt", workload.number("attempt") == 0 ? null : workload.text("attempt"))
+                .field("Resources", workload.object("spec").resources().describe());
+    }
+
+    private static @Nullable String counts(Document array) {
+        Document counts = array.object("counts");
+        StringJoiner text = new StringJoiner(", ");
+        for (String state : counts.fields().keySet()) {
+            if (counts.number(state) > 0) {
+                text.add(counts.number(state) + " " + state);
+            }
+        }
+        return text.length() == 0 ? null : text.toString();
+    }
+
+    private static @Nullable String words(List<String> words) {
+        return words.isEmpty() ? null : words.stream().map(Text::quoted).collect(Collectors.joining(" "));
+    }
+
+    private static @Nullable String size(Document object, String field) {
+        return object.has(field) ? Sizes.format(object.number(field)).replace(" ", "") : null;
+    }
+
+    private static @Nullable String runTime(Document job) {
+        return since(job.time("startedAt"), requireNonNullElse(job.time("finishedAt"), Instant.now()));
+    }
+
+    private static @Nullable String age(Document object, String field) {
+        return since(object.time(field), Instant.now());
+    }
+
+    private static @Nullable String since(@Nullable Instant start, Instant end) {
+        return start == null ? null : Durations.format(Duration.between(start, end));
+    }
+}

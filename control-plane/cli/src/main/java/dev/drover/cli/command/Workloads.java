@@ -1,0 +1,124 @@
+package dev.drover.cli.command;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.cli.client.Client;
+import dev.drover.cli.client.Document;
+import dev.drover.cli.client.JsonText;
+import dev.drover.cli.client.Request;
+import dev.drover.cli.syntax.Invocation;
+import dev.drover.cli.syntax.Option;
+import dev.drover.cli.terminal.Durations;
+import dev.drover.cli.terminal.Failure;
+import dev.drover.cli.terminal.Terminal;
+import dev.drover.cli.terminal.Text;
+import dev.drover.protocol.Sizes;
+import dev.drover.protocol.api.RequestReader;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** What jobs and VMs have in common on the command line. */
+public record Workloads(String collection, String noun) {
+    public static final Workloads JOBS = new Workloads("jobs", "Job");
+    public static final Workloads VMS = new Workloads("vms", "VM");
+    public static final List<String> JOB_ENDS = List.of("succeeded", "failed", "cancelled");
+    /** The states that a VM does not leave unless it is told to, or its guest powers off. */
+    public static final List<String> VM_SETTLED = List.of("running", "stopped", "failed", "deleted");
+
+    static final Option NAME = Option.of("--name", "NAME", "A name, which commands take in place of the id");
+    static final Option DRY_RUN = Option.flag("--dry-run", "Check and print the specs, and send nothing");
+    static final Option KEY =
+            Option.of("--idempotency-key", "KEY", "Repeating the command with this key creates nothing new");
+    static final Option TIMEOUT = Option.of("--timeout", "DURATION", "Give up after this long, with exit status 1");
+    static final Option FOLLOW =
+            Option.flag("--follow", "Keep printing until it ends").or("-f");
+    static final Option HOST = Option.of("--host", "HOST", "Only those on this host");
+
+    private static final Duration FOR_EVER = Duration.ofDays(36_500);
+    private static final Duration QUIET_STREAM = Duration.ofMinutes(10);
+    private static final Duration LEAST_BETWEEN_WAITS = Duration.ofMillis(200);
+
+    /** When {@code --timeout} runs out. */
+    static Instant deadline(Invocation call) {
+        return Instant.now().plus(requireNonNullElse(call.arguments().read(TIMEOUT, Durations::parse), FOR_EVER));
+    }
+
+    /** Has the server wait for one of the states, in slices between which progress is shown. Fails at the deadline. */
+    public Document await(Client client, Terminal terminal, String idOrName, List<String> states, Instant deadline) {
+        Instant began = Instant.now();
+        String id = idOrName;
+        for (long slice = 1; ; slice = terminal.redraws() ? 1 : 10) {
+            Instant asked = Instant.now();
+            Duration left = asked.isBefore(deadline) ? Duration.between(asked, deadline) : Duration.ZERO;
+            Duration time = Duration.ofSeconds(Math.min(slice, Durations.seconds(left)));
+            Request wait = Request.get(collection, id, "wait")
+                    .query("state", String.join(",", states))
+                    .query("timeoutSeconds", time.toSeconds())
+                    .waiting(time);
+            Document found = client.send(wait.within(wait.timeout(), Collections.min(List.of(wait.patience(), left))));
+            if (states.contains(found.text("state"))) {
+                return found;
+            } else if (!Instant.now().isBefore(deadline)) {
+                throw Failure.failed("Timed out. " + describe(found) + ".");
+            }
+            id = found.text("id");
+            terminal.progress(
+                    "Waited " + Durations.format(Duration.between(began, Instant.now())) + ". " + describe(found));
+            if (Instant.now().isBefore(asked.plus(LEAST_BETWEEN_WAITS))) {
+                Client.pause(LEAST_BETWEEN_WAITS);
+            }
+        }
+    }
+
+    Document await(Invocation call, String id, List<String> states, Instant deadline) {
+        return await(call.client(), call.terminal(), id, states, deadline);
+    }
+
+    /** "Job 41 failed: exited with status 3", "VM 7 is running". */
+    public String describe(Document workload) {
+        String state = workload.text("state");
+        String verb = state.equals("cancelled") ? " was " : JOB_ENDS.contains(state) ? " " : " is ";
+        String detail = Views.detail(workload);
+        if (detail != null && detail.endsWith(".")) {
+            detail = detail.substring(0, detail.length() - 1);
+        }
+        return noun + " " + workload.text("id") + verb + state + (detail == null ? "" : ": " + detail);
+    }
+
+    String line(Document workload) {
+        return Text.harmless(describe(workload)) + "\n";
+    }
+
+    int events(Invocation call) {
+        call.print(call.client().list(Request.get(collection, call.operand(0), "events")), Views::history);
+        return 0;
+    }
+
+    /** Copies a log to stdout byte for byte, resuming where it broke off. */
+    static int copyLog(Invocation call, Request log) {
+        Request whole = call.arguments().has(FOLLOW) ? log.query("follow", true).waiting(QUIET_STREAM) : log;
+        AtomicLong copied = new AtomicLong();
+        return call.client().stream(() -> whole.query("offset", copied.get()), body -> {
+            byte[] buffer = new byte[1 << 16];
+            for (int count = body.read(buffer); count >= 0; count = body.read(buffer)) {
+                call.terminal().write(buffer, count);
+                copied.addAndGet(count);
+            }
+            return 0;
+        });
+    }
+
+    /** A spec as the server would read it. This loads data binding, which only a dry run can afford. */
+    static <T> T asServerReads(Document spec, Class<T> type) {
+        byte[] json = JsonText.compact(spec).getBytes(UTF_8);
+        if (json.length > RequestReader.MOST_BYTES) {
+            throw Failure.failed(
+                    "The spec is over " + Sizes.format(RequestReader.MOST_BYTES) + ". Keep large data in files.");
+        }
+        return RequestReader.read(json, type);
+    }
+}

@@ -1,0 +1,101 @@
+package dev.drover.cli.demo;
+
+import dev.drover.cli.client.Client;
+import dev.drover.cli.client.Document;
+import dev.drover.cli.client.Request;
+import dev.drover.cli.command.Workloads;
+import dev.drover.cli.terminal.Failure;
+import dev.drover.cli.terminal.Terminal;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** All that the demo changes in the cluster, so that it can be put back at any moment, also from a signal's hook. */
+final class Stage {
+    private static final Duration LONGEST_CLEARING = Duration.ofMinutes(1);
+
+    private final Client client;
+    private final Terminal terminal;
+    private final List<String> vms = new ArrayList<>();
+    private final Set<String> unfinishedJobs = new LinkedHashSet<>();
+    private boolean paused;
+    private boolean cleared;
+
+    Stage(Client client, Terminal terminal) {
+        this.client = client;
+        this.terminal = terminal;
+    }
+
+    synchronized void pause() {
+        checkNotCleared();
+        paused = true;
+        client.send(Request.post("scheduler", "pause"));
+    }
+
+    synchronized void resume() {
+        if (paused) {
+            client.send(Request.post("scheduler", "resume"));
+            paused = false;
+        }
+    }
+
+    synchronized String createVm(Document spec) {
+        String id = create("vms", spec);
+        vms.add(id);
+        return id;
+    }
+
+    synchronized String submitJob(Document spec) {
+        String id = create("jobs", spec);
+        unfinishedJobs.add(id);
+        return id;
+    }
+
+    synchronized void jobEnded(String id) {
+        unfinishedJobs.remove(id);
+    }
+
+    /** Holds the demo's own thread here once a signal's hook has begun to clear up. */
+    synchronized void checkNotCleared() {
+        if (cleared) {
+            throw Failure.failed("The demo was interrupted.");
+        }
+    }
+
+    /** Takes every step even if one fails, and returns whether all succeeded. */
+    synchronized boolean clear() {
+        if (cleared) {
+            return true;
+        }
+        cleared = true;
+        Instant deadline = Instant.now().plus(LONGEST_CLEARING);
+        List<Runnable> steps = new ArrayList<>();
+        unfinishedJobs.forEach(id -> steps.add(() -> client.send(Request.post("jobs", id, "cancel"))));
+        vms.forEach(id -> steps.add(() -> client.send(Request.post("vms", id, "delete"))));
+        steps.add(this::resume);
+        vms.forEach(id -> steps.add(() -> Workloads.VMS.await(client, terminal, id, List.of("deleted"), deadline)));
+        boolean clean = true;
+        for (Runnable step : steps) {
+            try {
+                step.run();
+            } catch (Failure e) {
+                terminal.error(e.getMessage());
+                clean = false;
+                if (e.status() == Failure.UNREACHABLE) {
+                    terminal.note("Once it is up again, run 'drover scheduler resume' and delete the demo's VMs.");
+                    break;
+                }
+            }
+        }
+        return clean;
+    }
+
+    private String create(String collection, Document spec) {
+        checkNotCleared();
+        return client.send(Request.post(collection).body(spec).once(Request.randomKey()))
+                .text("id");
+    }
+}

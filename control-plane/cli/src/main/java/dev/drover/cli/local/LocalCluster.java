@@ -1,0 +1,180 @@
+package dev.drover.cli.local;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.cli.client.Client;
+import dev.drover.cli.client.Document;
+import dev.drover.cli.client.Endpoint;
+import dev.drover.cli.client.Request;
+import dev.drover.cli.terminal.Durations;
+import dev.drover.cli.terminal.Failure;
+import dev.drover.cli.terminal.Terminal;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.time.Instant;
+
+/** Brings the processes of one data directory up and down. Its caller holds the directory's turn. */
+final class LocalCluster {
+    static final String HOST = "local";
+
+    private static final Duration LONGEST_START = Duration.ofMinutes(2);
+    private static final Duration LONGEST_SHUT_DOWN = Duration.ofMinutes(2);
+
+    private final DataDir dir;
+    private final Terminal terminal;
+    private final Daemon server;
+    private final Daemon agent;
+    private final Postgres postgres;
+
+    LocalCluster(DataDir dir, Terminal terminal) {
+        this.dir = dir;
+        this.terminal = terminal;
+        this.server = new Daemon("server", dir);
+        this.agent = new Daemon("agent", dir);
+        this.postgres = new Postgres(dir);
+    }
+
+    boolean isRunning() throws IOException {
+        return server.isRunning() && agent.isRunning();
+    }
+
+    /** Only {@code down} removes the pid files, so a crash is told from a clean stop. */
+    boolean isDown() {
+        return !Files.exists(server.pidFile()) && !Files.exists(agent.pidFile());
+    }
+
+    /** Starts what is not running, and restarts what a changed setting concerns. */
+    Running up(Document given) throws IOException {
+        Settings before = Settings.load(dir);
+        Settings wanted = withFreePort(before.changedBy(given), before);
+        boolean mayHaveWork = Files.exists(agent.pidFile());
+        boolean hadDatabase = postgres.isRunning();
+        if (!wanted.agent(dir).equals(before.agent(dir))) {
+            agent.stop();
+        }
+        if (!wanted.server().equals(before.server())) {
+            server.stop();
+        }
+        DataDir.save(dir.settings(), wanted.values());
+        try {
+            Endpoint endpoint = awaitServer(wanted);
+            DataDir.save(
+                    dir.clientFile(),
+                    Document.empty().with("url", endpoint.url()).with("token", endpoint.token()));
+            return new Running(endpoint, awaitHost(wanted, new Client(endpoint, terminal)), dir.root());
+        } catch (Failure | IOException e) {
+            undoStart(wanted, mayHaveWork, hadDatabase);
+            DataDir.save(dir.settings(), before.values());
+            throw e;
+        }
+    }
+
+    /** Takes every step even if one fails, and returns whether all succeeded. */
+    boolean down() {
+        boolean agentDone = attempt("Stopping the agent and its work", () -> {
+            agent.stop();
+            if (Files.exists(agent.pidFile())) {
+                endWork(Settings.load(dir));
+            }
+        });
+        boolean serverDone = attempt("Stopping the server", () -> {
+            server.stop();
+            Files.deleteIfExists(server.pidFile());
+        });
+        return attempt("Stopping PostgreSQL", postgres::stop) && serverDone && agentDone;
+    }
+
+    private Settings withFreePort(Settings wanted, Settings before) throws IOException {
+        boolean holdsPort = server.isRunning();
+        if (wanted.port() == 0) {
+            boolean keep = holdsPort || (before.port() != Settings.DEFAULT.port() && Ports.isFree(before.port()));
+            return wanted.withPort(keep ? before.port() : Ports.pick());
+        }
+        // A server that was just killed gives up its lock a moment before its port.
+        if (!(holdsPort && wanted.port() == before.port())
+                && !Poll.until(Duration.ofMillis(500), () -> Ports.isFree(wanted.port()))) {
+            throw Failure.failed("Port " + wanted.port()
+                    + " is in use, or not open to this user. Give another --port, or --port 0 for any free one.");
+        }
+        return wanted;
+    }
+
+    private Endpoint awaitServer(Settings settings) throws IOException {
+        Client anonymous = new Client(new Endpoint(settings.url(), "none"), terminal);
+        await("server", () -> {
+            server.keepRunning(settings.server());
+            return anonymous.isReady() && Files.exists(dir.token("admin"));
+        });
+        return new Endpoint(settings.url(), Files.readString(dir.token("admin")).strip());
+    }
+
+    private Document awaitHost(Settings settings, Client client) throws IOException {
+        Request request = Request.get("hosts", HOST).within(Duration.ofSeconds(5), Duration.ZERO);
+        await("agent", () -> {
+            server.keepRunning(settings.server());
+            agent.keepRunning(settings.agent(dir));
+            try {
+                // What the server remembers of an earlier agent, or from before its own start, proves nothing.
+                Document host = client.send(request);
+                Instant observed = requireNonNullElse(host.time("observedAt"), Instant.EPOCH);
+                return host.text("state").equals("up")
+                        && observed.isAfter(agent.startedAt())
+                        && observed.isAfter(server.startedAt());
+            } catch (Failure notYet) {
+                return false;
+            }
+        });
+        return client.send(Request.get("hosts", HOST));
+    }
+
+    private void await(String name, Poll.Condition ready) throws IOException {
+        if (!Poll.until(LONGEST_START, () -> {
+            terminal.progress("Waiting for the " + name);
+            return ready.holds();
+        })) {
+            throw Failure.failed("The " + name + " was not ready after " + Durations.format(LONGEST_START) + ". See "
+                    + dir.log(name) + ".");
+        }
+    }
+
+    /** Stops what this run started, but never work that was running before it. */
+    private void undoStart(Settings settings, boolean mayHaveWork, boolean hadDatabase) {
+        if (agent.wasLaunched()) {
+            attempt("Stopping the agent", () -> {
+                agent.stop();
+                if (!mayHaveWork && Files.exists(agent.pidFile())) {
+                    endWork(settings);
+                }
+            });
+        }
+        if (server.wasLaunched()) {
+            attempt("Stopping the server", server::stop);
+            if (!hadDatabase) {
+                attempt("Stopping PostgreSQL", postgres::stop);
+            }
+        }
+    }
+
+    private void endWork(Settings settings) throws IOException {
+        agent.runOnce(settings.agent(dir).plus("--shut-down"), LONGEST_SHUT_DOWN, "The agent could not end its work");
+        Files.deleteIfExists(agent.pidFile());
+    }
+
+    private interface Step {
+        void take() throws IOException;
+    }
+
+    private boolean attempt(String doing, Step step) {
+        terminal.progress(doing);
+        try {
+            step.take();
+            return true;
+        } catch (Failure e) {
+            terminal.error(e.getMessage());
+        } catch (IOException e) {
+            terminal.error(doing + " failed: " + Failure.describe(e) + ".");
+        }
+        return false;
+    }
+}

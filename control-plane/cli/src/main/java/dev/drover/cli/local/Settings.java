@@ -1,0 +1,118 @@
+package dev.drover.cli.local;
+
+import dev.drover.cli.client.Document;
+import dev.drover.cli.client.JsonText;
+import dev.drover.cli.syntax.Arguments;
+import dev.drover.cli.syntax.Invocation;
+import dev.drover.cli.syntax.Option;
+import dev.drover.cli.syntax.Values;
+import dev.drover.cli.terminal.Failure;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** What {@code up} was last told, kept in the data directory so that a bare repeat resumes the same cluster. */
+record Settings(Document values) {
+    static final Option PORT =
+            Option.of("--port", "N", "The API's port on loopback (default 7420); 0 picks a free one");
+    static final Option CPUS = Option.of("--cpus", "N", "The CPUs to offer, or auto to detect them");
+    static final Option MEMORY = Option.of("--memory", "SIZE", "The memory to offer, or auto to detect it");
+    static final Option GPUS = Option.of("--gpus", "N", "The GPUs to offer, or auto");
+    static final Option ACCELERATOR = Option.of("--accelerator", "KIND", "auto (the default), kvm or tcg");
+    static final Option LIBVIRT = Option.of("--libvirt", "WHICH", "auto (the default), private, off or a URI");
+    static final Option DATABASE =
+            Option.of("--database-url", "URL", "A PostgreSQL of your own, or auto for the private one");
+    static final String DATABASE_VARIABLE = "DROVER_DATABASE_URL";
+
+    static final Settings DEFAULT =
+            new Settings(Document.empty().with("version", 1).with("port", "7420"));
+
+    private static final String AUTO = "auto";
+    private static final List<String> AGENT_FIELDS = List.of("cpus", "memory", "gpus", "accelerator", "libvirt");
+
+    static Settings load(DataDir dir) throws IOException {
+        if (!Files.exists(dir.settings())) {
+            return DEFAULT;
+        }
+        Document saved =
+                JsonText.read(Files.readAllBytes(dir.settings()), dir.settings().toString());
+        if (saved.number("version") != 1 || !saved.text("port").matches("\\d{1,5}")) {
+            throw Failure.failed(
+                    dir.settings()
+                            + " is damaged, or from a newer Drover. Use that version, or remove the file and give the options again.");
+        }
+        return new Settings(saved);
+    }
+
+    /** The settings that a command gives, checked. */
+    static Document given(Invocation call) {
+        Arguments given = call.arguments();
+        return Document.empty()
+                .with("port", given.read(PORT, Values.whole(0, 65_535).andThen(Object::toString)))
+                .with("cpus", given.read(CPUS, orAuto(text -> Values.cpus(text).toPlainString())))
+                .with("memory", given.read(MEMORY, orAuto(text -> Values.memory(text) + "B")))
+                .with("gpus", given.read(GPUS, orAuto(Values.whole(0, 1024).andThen(Object::toString))))
+                .with("accelerator", given.read(ACCELERATOR, text -> Values.oneOf(text, List.of(AUTO, "kvm", "tcg"))))
+                .with(
+                        "libvirt",
+                        given.read(
+                                LIBVIRT,
+                                text -> text.contains("://")
+                                        ? text
+                                        : Values.oneOf(text, List.of(AUTO, "private", "off"))))
+                .with(
+                        "databaseUrl",
+                        given.has(DATABASE)
+                                ? given.text(DATABASE)
+                                : call.environment().get(DATABASE_VARIABLE));
+    }
+
+    private static Function<String, String> orAuto(Function<String, String> reader) {
+        return text -> text.equals(AUTO) ? text : reader.apply(text);
+    }
+
+    Settings changedBy(Document given) {
+        Map<String, Object> changed = new LinkedHashMap<>(values.fields());
+        changed.putAll(given.fields());
+        changed.values().removeIf(AUTO::equals);
+        return new Settings(new Document(changed));
+    }
+
+    Settings withPort(int port) {
+        return new Settings(values.with("port", Integer.toString(port)));
+    }
+
+    int port() {
+        return Integer.parseInt(values.text("port"));
+    }
+
+    String url() {
+        return "http://127.0.0.1:" + port();
+    }
+
+    Daemon.Launch server() {
+        return new Daemon.Launch(
+                List.of("--port", values.text("port")),
+                values.has("databaseUrl") ? Map.of(DATABASE_VARIABLE, values.text("databaseUrl")) : Map.of());
+    }
+
+    Daemon.Launch agent(DataDir dir) {
+        List<String> options = new ArrayList<>(List.of(
+                "--name",
+                LocalCluster.HOST,
+                "--server",
+                url(),
+                "--token-file",
+                dir.token("agent").toString()));
+        for (String field : AGENT_FIELDS) {
+            if (values.has(field)) {
+                options.addAll(List.of("--" + field, values.text(field)));
+            }
+        }
+        return new Daemon.Launch(options, Map.of());
+    }
+}

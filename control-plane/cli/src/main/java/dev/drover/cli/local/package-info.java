@@ -1,0 +1,5 @@
+/** A whole cluster on this machine: up and down. */
+@NullMarked
+package dev.drover.cli.local;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,113 @@
+package dev.drover.cli.syntax;
+
+import dev.drover.cli.terminal.Failure;
+import dev.drover.protocol.RefusedException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** What followed a command's name: its options by name, its operands, and the words after {@code --}. */
+public record Arguments(Map<String, List<String>> options, List<String> beforeDashes, List<String> afterDashes) {
+    /** Options may stand anywhere before {@code --}. */
+    static Arguments parse(Command command, List<String> words) {
+        Map<String, List<String>> options = new HashMap<>();
+        List<String> operands = new ArrayList<>();
+        Deque<String> rest = new ArrayDeque<>(words);
+        for (String word = rest.poll(); word != null && !word.equals("--"); word = rest.poll()) {
+            if (!word.startsWith("-") || word.equals("-")) {
+                operands.add(word);
+                continue;
+            }
+            int end = !word.startsWith("--") ? 2 : word.contains("=") ? word.indexOf('=') : word.length();
+            Option option = option(command, word.substring(0, end), word);
+            String attached = end == word.length() ? null : word.substring(word.charAt(end) == '=' ? end + 1 : end);
+            List<String> values = options.computeIfAbsent(option.name(), name -> new ArrayList<>());
+            if (!values.isEmpty() && option.value() != null && !option.repeats()) {
+                throw Failure.usage(option.name() + " is given twice. Give it once.");
+            }
+            values.add(value(option, attached, rest));
+        }
+        return new Arguments(options, operands, List.copyOf(rest));
+    }
+
+    private static Option option(Command command, String name, String word) {
+        List<String> names = new ArrayList<>();
+        for (Option option : command.allOptions()) {
+            if (name.equals(option.name())
+                    || (name.equals(option.letter()) && (option.value() != null || word.equals(name)))) {
+                return option;
+            }
+            names.add(option.name());
+        }
+        String typed = word.startsWith("--") ? name : word;
+        String otherwise =
+                command.operands().contains("--") ? "Put -- before a program and its arguments, or see " : "See ";
+        throw Failure.usage("'drover " + command.name() + "' has no option " + typed + ". "
+                + Suggestions.closest(typed, names)
+                        .map(near -> "Did you mean " + near + "?")
+                        .orElse(otherwise + "'drover " + command.name() + " --help'."));
+    }
+
+    private static String value(Option option, @Nullable String attached, Deque<String> rest) {
+        if (option.value() == null) {
+            if (attached != null) {
+                throw Failure.usage(option.name() + " takes no value. Give it alone.");
+            }
+            return "";
+        }
+        String value = attached != null || rest.isEmpty() || rest.element().startsWith("--") ? attached : rest.remove();
+        if (value == null || value.isEmpty()) {
+            throw Failure.usage(option.name() + " needs a value. Write " + option.name() + " " + option.value() + ".");
+        }
+        return value;
+    }
+
+    void checkOperands(Command command) {
+        if (command.operands().startsWith("(")) {
+            return;
+        }
+        int wanted = command.operands().isEmpty() ? 0 : command.operands().split(" ", -1).length;
+        List<String> given = operands();
+        String usage = " Usage: drover " + (command.name() + " " + command.operands()).strip();
+        if (given.size() < wanted) {
+            throw Failure.usage("An argument is missing." + usage);
+        } else if (given.size() > wanted && !command.operands().endsWith("...")) {
+            throw Failure.usage("The argument '" + given.get(wanted) + "' is one too many." + usage);
+        } else if (given.contains("")) {
+            throw Failure.usage("An argument is empty." + usage);
+        }
+    }
+
+    public List<String> operands() {
+        List<String> all = new ArrayList<>(beforeDashes);
+        all.addAll(afterDashes);
+        return all;
+    }
+
+    public boolean has(Option option) {
+        return options.containsKey(option.name());
+    }
+
+    public List<String> all(Option option) {
+        return options.getOrDefault(option.name(), List.of());
+    }
+
+    public @Nullable String text(Option option) {
+        return has(option) ? all(option).get(0) : null;
+    }
+
+    /** The option's value as {@code reader} reads it. The reader's refusal is bad usage. */
+    public <T> @Nullable T read(Option option, Function<String, T> reader) {
+        String text = text(option);
+        try {
+            return text == null ? null : reader.apply(text);
+        } catch (RefusedException e) {
+            throw Failure.usage(option.name() + ": " + e.getMessage());
+        }
+    }
+}

@@ -1,0 +1,48 @@
+package dev.drover.cli.syntax;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * One row of the command table.
+ *
+ * @param name its words, such as {@code job submit}
+ * @param operands as help shows them, which also says how many it takes: one for each word, more after {@code ...},
+ *     and any number if there is a choice in brackets
+ * @param example what follows the name in an example
+ */
+public record Command(
+        String name, String operands, String summary, String example, List<Option> options, Action action) {
+    /** Does the command's work and returns its exit status. */
+    public interface Action {
+        int run(Invocation call) throws IOException;
+    }
+
+    public static Command of(String usage, String summary, String example, Action action, Option... options) {
+        int end = 0;
+        while (end < usage.length()
+                && (Character.isLowerCase(usage.charAt(end)) || " -".indexOf(usage.charAt(end)) >= 0)) {
+            end++;
+        }
+        return new Command(
+                usage.substring(0, end).strip(), usage.substring(end), summary, example, List.of(options), action);
+    }
+
+    List<Option> allOptions() {
+        List<Option> all = new ArrayList<>(options);
+        all.add(Option.OUTPUT);
+        all.add(Option.HELP);
+        return all;
+    }
+
+    String noun() {
+        int space = name.indexOf(' ');
+        return space < 0 ? name : name.substring(0, space);
+    }
+
+    /** Empty for a command of one word. */
+    String verb() {
+        return name.substring(noun().length()).strip();
+    }
+}

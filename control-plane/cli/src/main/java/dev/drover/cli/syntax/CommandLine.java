@@ -1,0 +1,142 @@
+package dev.drover.cli.syntax;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.cli.client.Environment;
+import dev.drover.cli.terminal.Failure;
+import dev.drover.cli.terminal.Terminal;
+import dev.drover.protocol.RefusedException;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the command that the words name, and runs it or shows its help. */
+public final class CommandLine {
+    private final List<Command> commands;
+    private final Terminal terminal;
+    private final Environment environment;
+
+    public CommandLine(List<Command> commands, Terminal terminal, Environment environment) {
+        this.commands = commands;
+        this.terminal = terminal;
+        this.environment = environment;
+    }
+
+    /** Returns the exit status, having told the user of any failure. */
+    public int run(List<String> words) {
+        try {
+            return dispatch(new ArrayList<>(words));
+        } catch (Failure e) {
+            if (e.status() != Failure.CLOSED_PIPE) {
+                terminal.error(e.getMessage());
+            }
+            return e.status();
+        } catch (RefusedException e) {
+            terminal.error(e.refusal().detail());
+            return Failure.FAILED;
+        } catch (IOException e) {
+            terminal.error("Cannot go on: " + Failure.describe(e) + ".");
+            return Failure.FAILED;
+        } finally {
+            terminal.endProgress();
+        }
+    }
+
+    private int dispatch(List<String> words) throws IOException {
+        String noun = takeName(words);
+        if ("help".equals(noun)) {
+            words.add(Option.HELP.name());
+            noun = takeName(words);
+        }
+        if (noun == null) {
+            return words.equals(List.of("--version"))
+                    ? show("drover " + version() + "\n")
+                    : showIfAsked(words, Help.overview(commands));
+        }
+        List<Command> verbs = verbsOf(noun);
+        String verb = verbs.get(0).verb().isEmpty() ? "" : takeName(words);
+        if (verb == null) {
+            if (words.isEmpty()) {
+                throw Failure.usage("'drover " + noun + "' needs one of: "
+                        + String.join(", ", verbs.stream().map(Command::verb).toList()) + ".");
+            }
+            return showIfAsked(words, Help.noun(verbs));
+        }
+        Command command = choose(verbs, verb);
+        Arguments arguments = Arguments.parse(command, words);
+        if (arguments.has(Option.HELP)) {
+            return show(Help.command(command));
+        }
+        arguments.checkOperands(command);
+        return command.action().run(new Invocation(arguments, terminal, environment));
+    }
+
+    /** Removes the next word of the command's name, which only the output option may precede. */
+    private static @Nullable String takeName(List<String> words) {
+        int at = 0;
+        if (!words.isEmpty() && (words.get(0).startsWith("-o") || words.get(0).startsWith("--output"))) {
+            at = words.get(0).equals("-o") || words.get(0).equals("--output") ? 2 : 1;
+        }
+        return at < words.size() && !words.get(at).startsWith("-") ? words.remove(at) : null;
+    }
+
+    private List<Command> verbsOf(String noun) {
+        List<Command> verbs = new ArrayList<>();
+        for (Command command : commands) {
+            if (command.noun().equals(noun)) {
+                verbs.add(command);
+            }
+        }
+        if (verbs.isEmpty()) {
+            Optional<String> asVerb = commands.stream()
+                    .filter(command -> command.verb().equals(noun))
+                    .map(Command::name)
+                    .findFirst();
+            throw unknown(
+                    "",
+                    noun,
+                    asVerb.or(() -> Suggestions.closest(
+                            noun, commands.stream().map(Command::noun).toList())));
+        }
+        return verbs;
+    }
+
+    private static Command choose(List<Command> verbs, String verb) {
+        for (Command command : verbs) {
+            if (command.verb().equals(verb)) {
+                return command;
+            }
+        }
+        throw unknown(
+                verbs.get(0).noun() + " ",
+                verb,
+                Suggestions.closest(verb, verbs.stream().map(Command::verb).toList()));
+    }
+
+    private static Failure unknown(String prefix, String word, Optional<String> meant) {
+        return Failure.usage("'" + prefix + word + "' is not a command. "
+                + meant.map(near -> "Did you mean 'drover " + prefix + near + "'?")
+                        .orElse("See 'drover " + prefix + "--help'."));
+    }
+
+    private int showIfAsked(List<String> words, String help) {
+        if (words.isEmpty() || words.contains(Option.HELP.name()) || words.contains(Option.HELP.letter())) {
+            return show(help);
+        }
+        throw Failure.usage("A command must come before " + words.get(0) + ". "
+                + Suggestions.closest(words.get(0), List.of("--help", "--version"))
+                        .map(near -> "Did you mean 'drover " + near + "'?")
+                        .orElse("See 'drover --help'."));
+    }
+
+    private int show(String text) {
+        terminal.print(text);
+        return 0;
+    }
+
+    private static String version() {
+        return requireNonNullElse(CommandLine.class.getPackage().getImplementationVersion(), "(not packaged)");
+    }
+}

@@ -1,0 +1,61 @@
+package dev.drover.cli.syntax;
+
+import dev.drover.cli.client.Client;
+import dev.drover.cli.client.Endpoint;
+import dev.drover.cli.client.Environment;
+import dev.drover.cli.client.JsonText;
+import dev.drover.cli.terminal.Terminal;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** One run of a command: what it was given, where it prints, and the cluster that it talks to. */
+public final class Invocation {
+    private final Arguments arguments;
+    private final Terminal terminal;
+    private final Environment environment;
+    private final boolean json;
+    private @Nullable Client client;
+
+    Invocation(Arguments arguments, Terminal terminal, Environment environment) {
+        this.arguments = arguments;
+        this.terminal = terminal;
+        this.environment = environment;
+        this.json =
+                "json".equals(arguments.read(Option.OUTPUT, format -> Values.oneOf(format, List.of("table", "json"))));
+    }
+
+    public Arguments arguments() {
+        return arguments;
+    }
+
+    public Terminal terminal() {
+        return terminal;
+    }
+
+    public Environment environment() {
+        return environment;
+    }
+
+    public boolean json() {
+        return json;
+    }
+
+    public String operand(int index) {
+        return arguments.operands().get(index);
+    }
+
+    /** Found on first use, so that a command that needs no server needs no configuration. */
+    public Client client() {
+        if (client == null) {
+            client = new Client(Endpoint.find(environment), terminal);
+        }
+        return client;
+    }
+
+    /** Prints a result in the format that was asked for. */
+    public <T> void print(T result, Function<T, Object> forPeople) {
+        terminal.print(
+                json ? JsonText.pretty(result) + "\n" : forPeople.apply(result).toString());
+    }
+}

@@ -1,0 +1,73 @@
+package dev.drover.cli.syntax;
+
+import dev.drover.cli.terminal.Durations;
+import dev.drover.protocol.Cpus;
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.Sizes;
+import dev.drover.protocol.api.Checks;
+import java.math.BigDecimal;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Function;
+
+/** Readers for options' values. Each refuses what it cannot read. */
+public final class Values {
+    private Values() {}
+
+    public static Function<String, Long> whole(long least, long most) {
+        return text -> {
+            if (!text.matches("\\d{1,18}") || Long.parseLong(text) < least || Long.parseLong(text) > most) {
+                throw notAllowed(text, "Give a whole number from " + least + " to " + most + ".");
+            }
+            return Long.parseLong(text);
+        };
+    }
+
+    public static BigDecimal cpus(String text) {
+        if (!text.matches("\\d{1,9}(\\.\\d{1,9})?|\\.\\d{1,9}") || new BigDecimal(text).signum() == 0) {
+            throw notAllowed(text, "Give a positive number, such as 2 or 0.5.");
+        }
+        return Cpus.of(new BigDecimal(text)).count();
+    }
+
+    public static long memory(String text) {
+        long bytes = Sizes.parse(text);
+        if (bytes == 0) {
+            throw notAllowed(text, "Give a size above zero.");
+        }
+        return bytes;
+    }
+
+    public static long seconds(String text) {
+        return Durations.seconds(Durations.parse(text));
+    }
+
+    public static String oneOf(String text, List<String> choices) {
+        if (!choices.contains(text)) {
+            throw notAllowed(text, "Choose from " + String.join(", ", choices) + ".");
+        }
+        return text;
+    }
+
+    /** A comma list of an enum's wire names. */
+    public static List<String> states(String text, Enum<?>[] states) {
+        List<String> choices = Arrays.stream(states).map(Enum::toString).toList();
+        return Arrays.stream(text.split(",", -1))
+                .map(state -> oneOf(state.strip(), choices))
+                .toList();
+    }
+
+    /** Text that can stand in an HTTP header. */
+    public static String key(String text) {
+        if (!text.matches("[!-~]{1,200}")) {
+            throw notAllowed(text, "Use up to 200 ASCII letters, digits and punctuation marks.");
+        }
+        return text;
+    }
+
+    private static RefusedException notAllowed(String text, String remedy) {
+        return Refusal.invalid("'" + Checks.shortened(text) + "' is not allowed.", remedy)
+                .exception();
+    }
+}

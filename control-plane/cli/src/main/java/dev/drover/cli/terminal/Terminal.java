@@ -1,0 +1,101 @@
+package dev.drover.cli.terminal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.util.concurrent.TimeUnit;
+
+/** Results go to stdout, and progress and errors to stderr, always in UTF-8. */
+public final class Terminal {
+    private static final String ERASE_LINE = "\r\033[K";
+    private static final int PROGRESS_WIDTH = 79;
+    private static final long PLAIN_PROGRESS_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+    private final OutputStream out;
+    private final PrintStream err;
+    private final boolean colours;
+    private final boolean redraws;
+    private boolean progressShown;
+    private long nextPlainProgress = System.nanoTime() + TimeUnit.SECONDS.toNanos(1);
+
+    /** The colours of the timeline, by their ANSI codes. */
+    public enum Colour {
+        DIM(2),
+        RED(31),
+        GREEN(32),
+        YELLOW(33),
+        BLUE(34),
+        CYAN(36);
+
+        private final int code;
+
+        Colour(int code) {
+            this.code = code;
+        }
+    }
+
+    /** {@code colours} says that stdout takes colour, and {@code redraws} that a line on stderr can be redrawn. */
+    public Terminal(OutputStream out, OutputStream err, boolean colours, boolean redraws) {
+        this.out = out;
+        this.err = new PrintStream(err, true, UTF_8);
+        this.colours = colours;
+        this.redraws = redraws;
+    }
+
+    public void println(String line) {
+        print(line + "\n");
+    }
+
+    public void print(String text) {
+        byte[] bytes = text.getBytes(UTF_8);
+        write(bytes, bytes.length);
+    }
+
+    public synchronized void write(byte[] bytes, int length) {
+        endProgress();
+        try {
+            out.write(bytes, 0, length);
+        } catch (IOException e) {
+            throw "Broken pipe".equals(e.getMessage())
+                    ? new Failure(Failure.CLOSED_PIPE, "The reader has gone.")
+                    : Failure.failed("Cannot write the output: " + Failure.describe(e) + ".");
+        }
+    }
+
+    public synchronized void note(String line) {
+        endProgress();
+        err.println(Text.harmless(line));
+    }
+
+    public void error(String message) {
+        note("drover: " + message);
+    }
+
+    /** Says how a wait is going: on one line that is redrawn, or now and then where that would fill a log. */
+    public synchronized void progress(String line) {
+        if (redraws) {
+            err.print(ERASE_LINE + Text.shortened(Text.harmless(line), PROGRESS_WIDTH));
+            progressShown = true;
+        } else if (System.nanoTime() - nextPlainProgress >= 0) {
+            nextPlainProgress = System.nanoTime() + PLAIN_PROGRESS_NANOS;
+            note(line);
+        }
+    }
+
+    public synchronized void endProgress() {
+        if (progressShown) {
+            err.print(ERASE_LINE);
+            progressShown = false;
+        }
+    }
+
+    public boolean redraws() {
+        return redraws;
+    }
+
+    public String paint(Colour colour, String text) {
+        return colours ? "\033[" + colour.code + "m" + text + "\033[0m" : text;
+    }
+}

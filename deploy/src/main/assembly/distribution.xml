@@ -1,0 +1,86 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<assembly xmlns="http://maven.apache.org/ASSEMBLY/2.2.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+          xsi:schemaLocation="http://maven.apache.org/ASSEMBLY/2.2.0 https://maven.apache.org/xsd/assembly-2.2.0.xsd">
+  <id>distribution</id>
+  <formats>
+    <format>tar.gz</format>
+  </formats>
+
+  <files>
+    <file>
+      <source>src/main/bin/drover</source>
+      <outputDirectory>bin</outputDirectory>
+      <fileMode>0755</fileMode>
+    </file>
+    <file>
+      <source>../LICENSE</source>
+      <fileMode>0644</fileMode>
+    </file>
+  </files>
+
+  <fileSets>
+    <fileSet>
+      <directory>../node-agent/target/native</directory>
+      <outputDirectory>libexec</outputDirectory>
+      <includes>
+        <include>drover-supervise</include>
+      </includes>
+      <fileMode>0755</fileMode>
+      <directoryMode>0755</directoryMode>
+    </fileSet>
+  </fileSets>
+
+  <moduleSets>
+    <moduleSet>
+      <useAllReactorProjects>true</useAllReactorProjects>
+      <includes>
+        <include>dev.drover:drover-cli</include>
+      </includes>
+      <binaries>
+        <outputDirectory>lib/cli</outputDirectory>
+        <unpack>false</unpack>
+        <fileMode>0644</fileMode>
+        <dependencySets>
+          <dependencySet>
+            <outputDirectory>lib/cli</outputDirectory>
+            <fileMode>0644</fileMode>
+          </dependencySet>
+        </dependencySets>
+      </binaries>
+    </moduleSet>
+    <moduleSet>
+      <useAllReactorProjects>true</useAllReactorProjects>
+      <includes>
+        <include>dev.drover:drover-server</include>
+      </includes>
+      <binaries>
+        <outputDirectory>lib/server</outputDirectory>
+        <unpack>false</unpack>
+        <fileMode>0644</fileMode>
+        <dependencySets>
+          <dependencySet>
+            <outputDirectory>lib/server</outputDirectory>
+            <fileMode>0644</fileMode>
+          </dependencySet>
+        </dependencySets>
+      </binaries>
+    </moduleSet>
+    <moduleSet>
+      <useAllReactorProjects>true</useAllReactorProjects>
+      <includes>
+        <include>dev.drover:drover-agent</include>
+      </includes>
+      <binaries>
+        <outputDirectory>lib/agent</outputDirectory>
+        <unpack>false</unpack>
+        <fileMode>0644</fileMode>
+        <dependencySets>
+          <dependencySet>
+            <outputDirectory>lib/agent</outputDirectory>
+            <fileMode>0644</fileMode>
+          </dependencySet>
+        </dependencySets>
+      </binaries>
+    </moduleSet>
+  </moduleSets>
+</assembly>
