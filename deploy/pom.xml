@@ -30,23 +30,59 @@
   </dependencies>
 
   <build>
-    <finalName>drover-${project.version}</finalName>
     <plugins>
       <plugin>
-        <artifactId>maven-assembly-plugin</artifactId>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <configuration>
+          <includeScope>runtime</includeScope>
+        </configuration>
         <executions>
           <execution>
-            <phase>package</phase>
+            <id>cli</id>
+            <phase>prepare-package</phase>
             <goals>
-              <goal>single</goal>
+              <goal>copy-dependencies</goal>
             </goals>
             <configuration>
-              <descriptors>
-                <descriptor>src/main/assembly/distribution.xml</descriptor>
-              </descriptors>
-              <appendAssemblyId>false</appendAssemblyId>
-              <attach>false</attach>
-              <tarLongFileMode>posix</tarLongFileMode>
+              <graphRoots>
+                <graphRoot>
+                  <groupId>dev.drover</groupId>
+                  <artifactId>drover-cli</artifactId>
+                </graphRoot>
+              </graphRoots>
+              <outputDirectory>${project.build.directory}/jars-cli</outputDirectory>
+            </configuration>
+          </execution>
+          <execution>
+            <id>server</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <graphRoots>
+                <graphRoot>
+                  <groupId>dev.drover</groupId>
+                  <artifactId>drover-server</artifactId>
+                </graphRoot>
+              </graphRoots>
+              <outputDirectory>${project.build.directory}/jars-server</outputDirectory>
+            </configuration>
+          </execution>
+          <execution>
+            <id>agent</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <graphRoots>
+                <graphRoot>
+                  <groupId>dev.drover</groupId>
+                  <artifactId>drover-agent</artifactId>
+                </graphRoot>
+              </graphRoots>
+              <outputDirectory>${project.build.directory}/jars-agent</outputDirectory>
             </configuration>
           </execution>
         </executions>
@@ -61,10 +97,9 @@
               <goal>exec</goal>
             </goals>
             <configuration>
-              <executable>${project.basedir}/unpack</executable>
-              <workingDirectory>${project.build.directory}</workingDirectory>
+              <executable>${project.basedir}/assemble</executable>
               <arguments>
-                <argument>${project.build.finalName}.tar.gz</argument>
+                <argument>drover-${project.version}</argument>
               </arguments>
             </configuration>
           </execution>
