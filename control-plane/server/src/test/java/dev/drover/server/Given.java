@@ -1,0 +1,115 @@
+package dev.drover.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.drover.protocol.Cpus;
+import dev.drover.protocol.HostFacts;
+import dev.drover.protocol.Resources;
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.RequestReader;
+import dev.drover.server.dispatch.Grant;
+import dev.drover.server.dispatch.LinkCommand;
+import dev.drover.server.dispatch.Ticket;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Decision;
+import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.State;
+import dev.drover.server.host.HostCommand;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Things that the rules' tests start from, and the table that they check every state against every command with. */
+public final class Given {
+    public static final Instant NOON = Instant.parse("2026-01-01T12:00:00Z");
+    public static final Resources ONE_CPU = new Resources(Cpus.ONE, 0, 0);
+
+    private Given() {}
+
+    public static JobSpec jobSpec(String moreFields) {
+        return RequestReader.read(("{\"command\":[\"true\"]" + moreFields + "}").getBytes(UTF_8), JobSpec.class)
+                .checked();
+    }
+
+    public static HostFacts facts(int cpus, boolean runsVms) {
+        return new HostFacts(
+                "1",
+                new Resources(new Cpus(1000L * cpus), 1L << 30, 0),
+                runsVms ? "tcg" : null,
+                null,
+                "proc",
+                List.of());
+    }
+
+    public static Grant grant(Workload workload, int ticket, long claim) {
+        return new Grant("h", 1, claim, new Ticket(workload, ticket), ONE_CPU);
+    }
+
+    public static State after(State start, Command... commands) {
+        State state = start;
+        for (Command command : commands) {
+            Decision decision = state.decide(command, NOON);
+            assertThat(decision.refusal()).isNull();
+            state = decision.applyTo(state);
+        }
+        return state;
+    }
+
+    /** The names of what is sent: an order by its own. */
+    public static List<String> names(Stream<Mail> mail) {
+        return mail.map(Mail::command)
+                .map(command -> command instanceof LinkCommand.Deliver deliver ? deliver.order() : command)
+                .map(sent -> sent.getClass().getSimpleName())
+                .toList();
+    }
+
+    /**
+     * Checks a table with a column for each state and a row for each command. A cell is the status that events lead to,
+     * {@code =} for events that keep the status, {@code .} for no events, or {@code no} for a refusal. Every command is
+     * also repeated, which must change nothing more.
+     */
+    public static void table(Map<String, State> states, Map<String, Command> commands, String table) {
+        List<List<String>> rows =
+                table.lines().map(line -> List.of(line.strip().split(" +"))).toList();
+        List<String> columns = rows.get(0).subList(1, rows.get(0).size());
+        assertThat(columns).containsExactlyInAnyOrderElementsOf(states.keySet());
+        assertThat(rows.stream().skip(1).map(row -> row.get(0))).containsExactlyInAnyOrderElementsOf(commands.keySet());
+        for (List<String> row : rows.subList(1, rows.size())) {
+            List<String> actual = columns.stream()
+                    .map(column -> cell(states.get(column), commands.get(row.get(0))))
+                    .toList();
+            assertThat(actual).as("%s against %s", row.get(0), columns).isEqualTo(row.subList(1, row.size()));
+        }
+    }
+
+    /** Fails when a command is added to the product and not to the table. */
+    public static void covers(Map<String, Command> commands, Set<Class<?>> notForThisActor, Class<?>... families) {
+        assertThat(commands.values().stream().<Class<?>>map(Object::getClass))
+                .containsAll(Arrays.stream(families)
+                        .flatMap(family -> Arrays.stream(family.getPermittedSubclasses()))
+                        .filter(type -> !notForThisActor.contains(type))
+                        .toList());
+    }
+
+    private static String cell(State before, Command command) {
+        Decision decision = before.decide(command, NOON);
+        if (decision.refusal() != null) {
+            return "no";
+        }
+        State after = decision.applyTo(before);
+        if (!(command instanceof HostCommand.Connect)) {
+            assertThat(after.decide(command, NOON).events())
+                    .as("%s repeated on %s", command, before)
+                    .isEmpty();
+        }
+        String status = after.summary().status();
+        return decision.events().isEmpty()
+                ? "."
+                : status.equals(before.summary().status()) ? "=" : status;
+    }
+}

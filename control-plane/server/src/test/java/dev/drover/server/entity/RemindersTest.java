@@ -1,0 +1,40 @@
+package dev.drover.server.entity;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class RemindersTest {
+    private static final Mail MAIL = new Mail(Address.SCHEDULER, new Command.Read());
+
+    private final Reminders reminders = new Reminders();
+
+    @Test
+    void aDebtIsSentAtOnceAndThenEverMoreRarely() {
+        List<Integer> sent = IntStream.range(0, 100)
+                .filter(second -> !reminders
+                        .due(List.of(Debt.pressing(MAIL)), second * 1000L)
+                        .isEmpty())
+                .boxed()
+                .toList();
+        assertThat(sent).containsExactly(0, 2, 6, 14, 30, 60, 90);
+    }
+
+    @Test
+    void aRoutineDebtWaitsUnlessTheActorIsWoken() {
+        reminders.due(List.of(), 0);
+        assertThat(reminders.due(List.of(Debt.routine(MAIL)), 0)).isEmpty();
+        reminders.makeAllDue();
+        assertThat(reminders.due(List.of(Debt.routine(MAIL)), 1)).hasSize(1);
+    }
+
+    @Test
+    void aReceiptLetsTheActorSleep() {
+        reminders.due(List.of(Debt.toScheduler(MAIL.command())), 0);
+        assertThat(reminders.nextDueMillis()).hasValue(2000);
+        reminders.received(MAIL);
+        assertThat(reminders.nextDueMillis()).isEmpty();
+    }
+}

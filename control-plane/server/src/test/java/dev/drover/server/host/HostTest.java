@@ -1,0 +1,110 @@
+package dev.drover.server.host;
+
+import static dev.drover.server.Given.NOON;
+import static dev.drover.server.Given.after;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.drover.protocol.Cpus;
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.api.HostState;
+import dev.drover.server.Given;
+import dev.drover.server.dispatch.Grant;
+import dev.drover.server.dispatch.LedgerCommand;
+import dev.drover.server.dispatch.Shape;
+import dev.drover.server.dispatch.Ticket;
+import dev.drover.server.entity.Absent;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.State;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class HostTest {
+    private static final Command CONNECT = new HostCommand.Connect("h", "c", Given.facts(2, false), false);
+    private static final Command LEAVE = new HostCommand.Connect("h", "c", Given.facts(2, false), true);
+    private static final State UP = after(new Absent(), CONNECT, propose(1));
+
+    private static Command propose(int job) {
+        return new LedgerCommand.Propose(
+                new Ticket(Workload.job(Integer.toString(job)), 1), new Shape(Workload.Kind.JOB, Given.ONE_CPU, null));
+    }
+
+    private static Command judge(long epoch, HostState state) {
+        return new HostCommand.Judge(epoch, state, null, NOON);
+    }
+
+    @Test
+    void everyStateAnswersEveryCommand() {
+        Map<String, State> states = Map.of(
+                "up", UP,
+                "full", after(UP, propose(2)),
+                "suspect", after(UP, judge(1, HostState.SUSPECT)),
+                "down", after(UP, judge(1, HostState.DOWN)),
+                "shutDown", after(new Absent(), LEAVE));
+        Map<String, Command> commands = Map.ofEntries(
+                Map.entry("connect", CONNECT),
+                Map.entry("leave", LEAVE),
+                Map.entry("heard", judge(1, HostState.UP)),
+                Map.entry("quiet", judge(1, HostState.SUSPECT)),
+                Map.entry("silent", judge(1, HostState.DOWN)),
+                Map.entry("oldLink", judge(0, HostState.DOWN)),
+                Map.entry("propose", propose(3)),
+                Map.entry("proposeAgain", propose(1)),
+                Map.entry(
+                        "proposeVm",
+                        new LedgerCommand.Propose(
+                                new Ticket(Workload.vm("1"), 1), new Shape(Workload.Kind.VM, Given.ONE_CPU, null))),
+                Map.entry("reclaim", new LedgerCommand.Reclaim(1, 1)),
+                Map.entry("oldReclaim", new LedgerCommand.Reclaim(1, 0)));
+        Given.covers(commands, Set.of(), HostCommand.class, LedgerCommand.class);
+        Given.table(states, commands, """
+                -            up      full    suspect down    shutDown
+                connect      =       =       up      up      up
+                leave        down    down    down    =       =
+                heard        .       .       up      up      .
+                quiet        suspect suspect .       suspect .
+                silent       down    down    down    .       .
+                oldLink      .       .       .       .       .
+                propose      =       .       .       .       .
+                proposeAgain .       .       .       .       .
+                proposeVm    .       .       .       .       .
+                reclaim      =       =       =       =       .
+                oldReclaim   .       .       .       .       .
+                """);
+    }
+
+    @Test
+    void aClaimTakesTheLowestFreeSlotWithAHigherNumber() {
+        Host host = (Host) after(UP, propose(2), new LedgerCommand.Reclaim(1, 1), propose(3));
+        assertThat(host.ledger().grants().get(1))
+                .extracting(Grant::claim, grant -> grant.ticket().workload())
+                .containsExactly(3L, Workload.job("3"));
+    }
+
+    @Test
+    void theLowestFreeSlotStandsForTheRemainderWhileThereIsOne() {
+        assertThat(((Host) UP).shownSlots()).containsExactly(1, 2);
+        assertThat(((Host) UP).remainderFor(2).cpus()).isEqualTo(Cpus.ONE);
+        assertThat(((Host) after(UP, propose(2))).shownSlots()).containsExactly(1, 2);
+    }
+
+    @Test
+    void aNewConnectionWakesItsWork() {
+        assertThat(UP.decide(CONNECT, NOON).mail())
+                .contains(new Mail(Address.of(Workload.job("1")), new Command.Wake()));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "OPEN,9,DOWN,UP", "OPEN,10,UP,SUSPECT", "OPEN,60,SUSPECT,DOWN", "CLOSED,0,UP,SUSPECT", "CLOSED,0,DOWN,DOWN",
+        "NEVER_OPEN,9,UP,UP", "NEVER_OPEN,0,SUSPECT,SUSPECT", "NEVER_OPEN,10,UP,SUSPECT", "NEVER_OPEN,10,DOWN,DOWN",
+                "NEVER_OPEN,60,UP,DOWN"
+    })
+    void silenceIsJudged(Silence.Line line, int seconds, HostState recorded, HostState verdict) {
+        assertThat(new Silence(seconds, line).verdict(recorded)).isEqualTo(verdict);
+    }
+}

@@ -1,0 +1,127 @@
+package dev.drover.server.job;
+
+import static dev.drover.server.Given.NOON;
+import static dev.drover.server.Given.after;
+import static java.util.Map.entry;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.api.JobState;
+import dev.drover.protocol.api.JobView;
+import dev.drover.server.Given;
+import dev.drover.server.dispatch.Grant;
+import dev.drover.server.dispatch.Placement;
+import dev.drover.server.dispatch.WorkloadCommand;
+import dev.drover.server.entity.Absent;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Decision;
+import dev.drover.server.entity.State;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+class JobTest {
+    private static final Grant GRANT = Given.grant(Workload.job("1"), 1, 7);
+    private static final Attempt ATTEMPT = new Placement(GRANT, 1).attempt();
+    private static final Command SUBMIT = new JobCommand.Submit("1", Given.jobSpec(""), "ann");
+    private static final Command OFFER = new WorkloadCommand.Offer(GRANT);
+    private static final Command CANCEL = new JobCommand.Cancel();
+    private static final Command STARTED = report("h", ATTEMPT, null);
+    private static final State QUEUED = after(new Absent(), SUBMIT);
+    private static final State RUNNING = after(QUEUED, OFFER, STARTED);
+
+    private static Command report(String host, Attempt attempt, Report.JobEnd end) {
+        return new WorkloadCommand.Reported(host, new Report.JobReport(attempt, NOON, end));
+    }
+
+    private static Report.JobEnd exit(int code) {
+        return new Report.JobEnd(NOON, code, null, null, null);
+    }
+
+    @Test
+    void everyStateAnswersEveryCommand() {
+        Map<String, State> states = Map.of(
+                "queued", QUEUED,
+                "held", after(QUEUED, new JobCommand.Hold()),
+                "starting", after(QUEUED, OFFER),
+                "running", RUNNING,
+                "stopping", after(RUNNING, CANCEL),
+                "succeeded", after(RUNNING, report("h", ATTEMPT, exit(0))),
+                "failed", after(RUNNING, report("h", ATTEMPT, exit(1))),
+                "cancelled", after(QUEUED, CANCEL));
+        Map<String, Command> commands = Map.ofEntries(
+                entry("submit", SUBMIT),
+                entry("enrol", new JobCommand.Enrol("1", Given.jobSpec(""), "ann", NOON, false)),
+                entry("enrolCancelled", new JobCommand.Enrol("1", Given.jobSpec(""), "ann", NOON, true)),
+                entry("hold", new JobCommand.Hold()),
+                entry("release", new JobCommand.Release()),
+                entry("cancel", CANCEL),
+                entry("offer", OFFER),
+                entry("staleOffer", new WorkloadCommand.Offer(Given.grant(Workload.job("1"), 0, 3))),
+                entry("started", STARTED),
+                entry("exit0", report("h", ATTEMPT, exit(0))),
+                entry("exit1", report("h", ATTEMPT, exit(1))),
+                entry("otherHost", report("elsewhere", ATTEMPT, exit(0))),
+                entry("otherAttempt", report("h", new Placement(GRANT, 2).attempt(), exit(0))));
+        Given.covers(
+                commands,
+                Set.of(JobCommand.MemberIs.class, JobCommand.CancelMember.class),
+                JobCommand.class,
+                WorkloadCommand.class);
+        Given.table(states, commands, """
+                -              queued    held      starting  running   stopping  succeeded failed cancelled
+                submit         .         .         .         .         .         .         .      .
+                enrol          .         .         .         .         .         .         .      .
+                enrolCancelled cancelled cancelled stopping  stopping  .         .         .      .
+                hold           held      .         no        no        no        no        no     no
+                release        .         queued    .         .         .         .         .      .
+                cancel         cancelled cancelled stopping  stopping  .         no        no     .
+                offer          starting  .         .         .         .         .         .      .
+                staleOffer     .         .         .         .         .         .         .      .
+                started        .         .         running   .         .         .         .      .
+                exit0          .         .         succeeded succeeded cancelled .         .      .
+                exit1          .         .         failed    failed    cancelled .         .      .
+                otherHost      .         .         .         .         .         .         .      .
+                otherAttempt   .         .         .         .         .         .         .      .
+                """);
+    }
+
+    @Test
+    void anOfferDeclinedWhileHeldIsNotAcceptedAfterRelease() {
+        State released = after(QUEUED, new JobCommand.Hold(), new JobCommand.Release());
+        Decision decision = released.decide(OFFER, NOON);
+        assertThat(decision.events()).isEmpty();
+        assertThat(decision.mail()).contains(GRANT.giveBack());
+    }
+
+    @Test
+    void aSecondGrantForTheSameTicketIsGivenBack() {
+        Grant second = Given.grant(Workload.job("1"), 1, 8);
+        assertThat(RUNNING.decide(new WorkloadCommand.Offer(second), NOON).mail())
+                .contains(second.giveBack())
+                .doesNotContain(GRANT.giveBack());
+    }
+
+    @Test
+    void anEndFreesTheSlotAndTheAgent() {
+        assertThat(Given.names(RUNNING.decide(report("h", ATTEMPT, exit(0)), NOON).mail().stream()))
+                .containsExactly("Release", "Forget");
+    }
+
+    @Test
+    void aJobThatHasEndedAndIsReportedRunningIsKilled() {
+        assertThat(Given.names(after(QUEUED, CANCEL).decide(STARTED, NOON).mail().stream()))
+                .containsExactly("Stop");
+    }
+
+    @Test
+    void aLimitFailsAJobWhoseShellExitedZero() {
+        Job job = (Job) after(
+                RUNNING, report("h", ATTEMPT, new Report.JobEnd(NOON, 0, null, "out of memory: limit 64 MiB", null)));
+        assertThat(job.view(null))
+                .extracting(JobView::state, JobView::reason, JobView::exitCode)
+                .containsExactly(JobState.FAILED, "out of memory: limit 64 MiB", 0);
+    }
+}

@@ -1,0 +1,119 @@
+package dev.drover.server.scheduler;
+
+import static dev.drover.server.Given.NOON;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.drover.protocol.Cpus;
+import dev.drover.protocol.Resources;
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.api.SchedulerView;
+import dev.drover.server.Given;
+import dev.drover.server.dispatch.LedgerCommand;
+import dev.drover.server.dispatch.Room;
+import dev.drover.server.dispatch.SchedulerCommand;
+import dev.drover.server.dispatch.Shape;
+import dev.drover.server.dispatch.Ticket;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Mail;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class PlannerTest {
+    private final Planner planner = new Planner();
+
+    private static Resources cpus(int count) {
+        return new Resources(new Cpus(1000L * count), 0, 0);
+    }
+
+    private static Ticket ticket(int job) {
+        return new Ticket(Workload.job(Integer.toString(job)), 1);
+    }
+
+    private static Room room(String host, long revision, int free) {
+        return new Room(host, revision, true, false, cpus(4), cpus(free));
+    }
+
+    private List<String> tell(SchedulerCommand command) {
+        return proposals(planner.hear(command, 0));
+    }
+
+    private List<String> demand(int job, int cpus) {
+        return tell(new SchedulerCommand.Demand(ticket(job), new Shape(Workload.Kind.JOB, cpus(cpus), null), NOON));
+    }
+
+    private static List<String> proposals(List<Mail> mail) {
+        return mail.stream()
+                .map(sent -> ((LedgerCommand.Propose) sent.command())
+                                .ticket()
+                                .workload()
+                                .id() + "@" + sent.to().id())
+                .toList();
+    }
+
+    @Test
+    void proposesAllThatFitsAtOnceOldestFirstAndSpreadsIt() {
+        tell(new SchedulerCommand.RoomChanged(room("a", 1, 2)));
+        tell(new SchedulerCommand.RoomChanged(room("b", 1, 1)));
+        List.of(11, 9, 10, 8).forEach(job -> assertThat(demand(job, 1)).isEmpty());
+        assertThat(proposals(planner.begin(0))).containsExactly("8@a", "9@a", "10@b");
+    }
+
+    @Test
+    void whatFitsNowhereHoldsUpNothing() {
+        planner.begin(0);
+        tell(new SchedulerCommand.RoomChanged(room("a", 1, 2)));
+        assertThat(demand(1, 3)).isEmpty();
+        assertThat(demand(2, 1)).containsExactly("2@a");
+        assertThat(planner.explain(new Shape(Workload.Kind.JOB, cpus(3), null)))
+                .isEqualTo("waiting for 3 CPUs to come free");
+        assertThat(planner.explain(new Shape(Workload.Kind.JOB, cpus(5), null)))
+                .isEqualTo("no host is big enough for 5 CPUs");
+        assertThat(planner.explain(new Shape(Workload.Kind.VM, cpus(1), null))).startsWith("no host runs VMs");
+    }
+
+    @Test
+    void aRefusalSendsTheWorkElsewhere() {
+        planner.begin(0);
+        tell(new SchedulerCommand.RoomChanged(room("a", 1, 4)));
+        tell(new SchedulerCommand.RoomChanged(room("b", 1, 1)));
+        assertThat(demand(1, 1)).containsExactly("1@a");
+        assertThat(tell(new SchedulerCommand.Answer(ticket(1), false, room("a", 2, 0))))
+                .containsExactly("1@b");
+    }
+
+    @Test
+    void aProposalThatComesToNothingIsMadeAgain() {
+        planner.begin(0);
+        tell(new SchedulerCommand.RoomChanged(room("a", 1, 1)));
+        demand(1, 1);
+        assertThat(planner.expire(9_999)).isEmpty();
+        assertThat(proposals(planner.expire(10_000))).containsExactly("1@a");
+    }
+
+    @Test
+    void oldNewsChangesNothing() {
+        planner.begin(0);
+        tell(new SchedulerCommand.RoomChanged(room("a", 5, 0)));
+        demand(1, 1);
+        assertThat(tell(new SchedulerCommand.RoomChanged(room("a", 4, 4)))).isEmpty();
+        tell(new SchedulerCommand.Switched(true, 3));
+        tell(new SchedulerCommand.Switched(false, 2));
+        assertThat(tell(new SchedulerCommand.RoomChanged(room("a", 6, 4)))).isEmpty();
+        assertThat(planner.view()).isEqualTo(new SchedulerView(true, 1, 0));
+        assertThat(tell(new SchedulerCommand.Switched(false, 4))).containsExactly("1@a");
+    }
+
+    @Test
+    void theSwitchAnswersEveryCommandInEveryState() {
+        Map<String, Command> commands = Map.of("pause", new Switch.Set(true), "resume", new Switch.Set(false));
+        Given.table(
+                Map.of("running", Switch.UNTOUCHED, "paused", Given.after(Switch.UNTOUCHED, new Switch.Set(true))),
+                commands,
+                """
+                -      running paused
+                pause  paused  .
+                resume .       running
+                """);
+    }
+}

@@ -1,0 +1,213 @@
+package dev.drover.it.simulation;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.drover.protocol.Cpus;
+import dev.drover.protocol.Resources;
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.api.HostState;
+import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.JobState;
+import dev.drover.protocol.api.RequestReader;
+import dev.drover.protocol.api.SchedulerView;
+import dev.drover.protocol.api.VmSpec;
+import dev.drover.protocol.api.VmState;
+import dev.drover.server.entity.Absent;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Mail;
+import dev.drover.server.host.Host;
+import dev.drover.server.host.HostCommand;
+import dev.drover.server.job.Job;
+import dev.drover.server.job.JobArray;
+import dev.drover.server.job.JobCommand;
+import dev.drover.server.scheduler.Switch;
+import dev.drover.server.slot.Slot;
+import dev.drover.server.vm.Vm;
+import dev.drover.server.vm.VmCommand;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/** Users, a control plane and three hosts under lost, late and repeated messages. A seed reproduces a run exactly. */
+class SimulationTest {
+    private static final int SEEDS = Integer.getInteger("drover.seeds", 40);
+    private static final int JOBS = 40;
+    private static final int VMS = 6;
+    private static final Duration STORM = Duration.ofMinutes(5);
+
+    private Network network;
+    private ControlPlane plane;
+    private Witness witness;
+
+    @Test
+    void nothingIsOvercommittedNothingStartsTwiceAndAllWorkEnds() {
+        int startsAfterEnd = 0;
+        int startsAfterCancel = 0;
+        for (int seed = 1; seed <= SEEDS; seed++) {
+            try {
+                run(seed, true);
+            } catch (AssertionError | RuntimeException e) {
+                throw new AssertionError("with seed " + seed, e);
+            }
+            startsAfterEnd += witness.startsAfterEnd;
+            startsAfterCancel += witness.startsAfterCancel;
+        }
+        assertThat(startsAfterEnd)
+                .as("start orders that arrived after their job's end")
+                .isPositive();
+        assertThat(startsAfterCancel)
+                .as("start orders that arrived after their job's cancel")
+                .isPositive();
+    }
+
+    @Test
+    void anAgentThatKeepsNoTombstonesIsCaught() {
+        assertThatThrownBy(() -> IntStream.rangeClosed(1, 10).forEach(seed -> run(seed, false)))
+                .hasMessageContaining("starts at most once");
+    }
+
+    private void run(long seed, boolean tombstones) {
+        network = new Network(seed);
+        plane = new ControlPlane(network);
+        witness = new Witness();
+        for (int cpus = 2; cpus <= 4; cpus++) {
+            String name = "host" + cpus;
+            plane.agents.put(
+                    name,
+                    new SimulatedAgent(
+                            name,
+                            new Resources(new Cpus(1000L * cpus), 4L << 30, 0),
+                            network,
+                            plane,
+                            witness,
+                            tombstones));
+        }
+        plane.agents.values().forEach(SimulatedAgent::connect);
+        IntStream.rangeClosed(1, JOBS).forEach(this::job);
+        IntStream.rangeClosed(1, VMS).forEach(this::vm);
+        network.every(1000, this::mishap);
+        network.runFor(STORM);
+
+        network.stormy = false;
+        network.runFor(Duration.ofMinutes(3));
+        tidyUp();
+        network.runFor(Duration.ofMinutes(30));
+        checkAllIsOver();
+    }
+
+    private void job(int number) {
+        String id = Integer.toString(number);
+        boolean isArray = number % 10 == 0;
+        String array = isArray
+                ? ",\"array\":{\"indices\":\"1-8\",\"maxRunning\":3},\"held\":" + network.random.nextBoolean()
+                : "";
+        String json = "{\"command\":[\"x\"],\"cpus\":" + (1 + network.random.nextInt(2)) + array + "}";
+        Address address = isArray ? Address.array(id) : Address.of(Workload.job(id));
+        List<Command> whims = isArray
+                ? List.of(new JobCommand.Cancel(), new JobCommand.CancelMember(6), new JobCommand.Release())
+                : List.of(new JobCommand.Cancel(), new JobCommand.Hold(), new JobCommand.Release());
+        user(
+                address,
+                new JobCommand.Submit(
+                        id,
+                        RequestReader.read(json.getBytes(UTF_8), JobSpec.class).checked(),
+                        "ann"),
+                whims,
+                network.random.nextInt(3),
+                15_000);
+    }
+
+    private void vm(int number) {
+        String id = Integer.toString(number);
+        VmSpec spec = new VmSpec(null, new Cpus(500), null, 1L << 30, List.of(new VmSpec.Disk(null, 1L << 20)), null)
+                .checked();
+        List<Command> whims = List.of(
+                new VmCommand.Stop(5),
+                new VmCommand.Start(),
+                new VmCommand.Stop(0),
+                new VmCommand.Start(),
+                new VmCommand.Delete());
+        user(Address.of(Workload.vm(id)), new VmCommand.Create(id, spec, List.of(), "ann"), whims, 5, 120_000);
+    }
+
+    /** Creates something, retrying as a client does, and then changes its mind a few times. */
+    private void user(Address address, Command create, List<Command> whims, int howMany, int withinMillis) {
+        network.after(network.random.nextInt(150_000), () -> {
+            do {
+                plane.deliver(new Mail(address, create));
+            } while (plane.actors.get(address).state instanceof Absent);
+            for (int i = 0; i < howMany; i++) {
+                Command whim = whims.get(network.random.nextInt(whims.size()));
+                network.after(network.random.nextInt(withinMillis), () -> plane.send(new Mail(address, whim)));
+            }
+        });
+    }
+
+    private void mishap() {
+        List<ControlPlane.Actor> actors = List.copyOf(plane.actors.values());
+        if (!actors.isEmpty() && network.chance(0.5)) {
+            actors.get(network.random.nextInt(actors.size())).restart();
+        }
+        if (network.chance(0.01)) {
+            plane.crash();
+        }
+        plane.agents.values().stream().filter(agent -> network.chance(0.03)).forEach(SimulatedAgent::connect);
+        if (network.chance(0.05)) {
+            plane.send(new Mail(Address.SWITCH, new Switch.Set(network.chance(0.3))));
+        }
+        for (Host host : plane.states(Host.class)) {
+            if (network.chance(0.02)) {
+                HostState state = network.chance(0.5) ? HostState.SUSPECT : HostState.UP;
+                plane.send(new Mail(
+                        Address.host(host.name()),
+                        new HostCommand.Judge(host.liveness().epoch(), state, "quiet", network.now())));
+            }
+        }
+    }
+
+    /** Only what a user or a heartbeat would do: nothing here wakes an actor that has forgotten its business. */
+    private void tidyUp() {
+        plane.send(new Mail(Address.SWITCH, new Switch.Set(false)));
+        plane.states(Host.class)
+                .forEach(host -> plane.send(new Mail(
+                        Address.host(host.name()),
+                        new HostCommand.Judge(host.liveness().epoch(), HostState.UP, null, network.now()))));
+        for (ControlPlane.Actor actor : plane.actors.values()) {
+            if (actor.state instanceof Vm) {
+                plane.send(new Mail(actor.address, new VmCommand.Delete()));
+            } else if (!(actor.state instanceof Absent)
+                    && actor.state.summary().status().equals("held")) {
+                plane.send(new Mail(actor.address, new JobCommand.Release()));
+            }
+        }
+    }
+
+    private void checkAllIsOver() {
+        assertThat(plane.states(Job.class))
+                .hasSizeGreaterThanOrEqualTo(JOBS - JOBS / 10)
+                .allSatisfy(job -> {
+                    assertThat(job.state().isFinal()).isTrue();
+                    assertThat(job.outcome().exitCode()).isEqualTo(witness.exitCodes.get(Workload.job(job.id())));
+                    assertThat(job.outcome().exitCode() != null || job.state() == JobState.CANCELLED)
+                            .isTrue();
+                });
+        assertThat(plane.states(JobArray.class)).hasSize(JOBS / 10).allSatisfy(array -> {
+            assertThat(array.state().isFinal()).isTrue();
+            assertThat(array.view(null).counts().values().stream()
+                            .mapToInt(Integer::intValue)
+                            .sum())
+                    .isEqualTo(8);
+        });
+        assertThat(plane.states(Vm.class)).hasSize(VMS).allMatch(vm -> vm.state() == VmState.DELETED);
+        assertThat(plane.states(Slot.class)).isNotEmpty().allMatch(slot -> slot.grant() == null);
+        assertThat(plane.states(Host.class))
+                .isNotEmpty()
+                .allMatch(host -> host.ledger().grants().isEmpty());
+        assertThat(plane.agents.values()).allMatch(agent -> agent.running.isEmpty() && agent.held.isEmpty());
+        assertThat(plane.planner.view()).isEqualTo(new SchedulerView(false, 0, 0));
+    }
+}

@@ -1,0 +1,31 @@
+package dev.drover.persistence;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class DatabaseAddressTest {
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "postgresql://ann:p%40s+s@db:5433/drover?sslmode=require",
+                " postgres://ann:p%40s+s@db:5433/drover?sslmode=require\r\n",
+                "jdbc:postgresql://db:5433/drover?user=ann&sslmode=require&password=p%40s+s"
+            })
+    void readsEachFormAndShowsNoPassword(String url) {
+        DatabaseAddress address = DatabaseAddress.parse(url);
+        assertThat(address)
+                .isEqualTo(new DatabaseAddress("jdbc:postgresql://db:5433/drover?sslmode=require", "ann", "p@s+s"));
+        assertThat(address).hasToString("postgresql://db:5433/drover");
+    }
+
+    @Test
+    void aRefusalDoesNotRepeatTheSecret() {
+        assertThatThrownBy(() -> DatabaseAddress.parse("mysql://ann:secret@db/x"))
+                .hasMessageContaining("postgresql://USER")
+                .hasMessageNotContaining("secret");
+    }
+}
