@@ -8,6 +8,7 @@ import dev.drover.cli.terminal.Table;
 import dev.drover.cli.terminal.Text;
 import dev.drover.protocol.Sizes;
 import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -153,7 +154,12 @@ final class Views {
                 .field("Tracking", host.find("tracking"));
         host.list("notEnforced", String.class).forEach(limit -> table.field("Not enforced", limit));
         return table.field("Agent", host.find("agentVersion"))
-                .field("Link", host.has("linkRttMillis") ? host.text("linkRttMillis") + " ms round trip" : null)
+                .field(
+                        "Link",
+                        host.has("linkRttMillis")
+                                ? new BigDecimal(host.text("linkRttMillis")).setScale(1, RoundingMode.HALF_UP)
+                                        + " ms round trip"
+                                : null)
                 .field("Observed", host.find("observedAt"));
     }
 

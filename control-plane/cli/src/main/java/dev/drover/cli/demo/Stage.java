@@ -58,7 +58,7 @@ final class Stage {
         unfinishedJobs.remove(id);
     }
 
-    /** Holds the demo's own thread here once a signal's hook has begun to clear up. */
+    /** Ends the demo once a signal's hook has cleared up, so that what the hook removed is not reported as failed. */
     synchronized void checkNotCleared() {
         if (cleared) {
             throw Failure.failed("The demo was interrupted.");

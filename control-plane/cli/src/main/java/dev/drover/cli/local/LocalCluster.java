@@ -10,11 +10,12 @@ import dev.drover.cli.terminal.Durations;
 import dev.drover.cli.terminal.Failure;
 import dev.drover.cli.terminal.Terminal;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.time.Instant;
 
-/** Brings the processes of one data directory up and down. Its caller holds the directory's turn. */
+/** Brings the processes of one data directory up and down. */
 final class LocalCluster {
     static final String HOST = "local";
 
@@ -27,7 +28,7 @@ final class LocalCluster {
     private final Daemon agent;
     private final Postgres postgres;
 
-    LocalCluster(DataDir dir, Terminal terminal) {
+    private LocalCluster(DataDir dir, Terminal terminal) {
         this.dir = dir;
         this.terminal = terminal;
         this.server = new Daemon("server", dir);
@@ -35,17 +36,48 @@ final class LocalCluster {
         this.postgres = new Postgres(dir);
     }
 
-    boolean isRunning() throws IOException {
-        return server.isRunning() && agent.isRunning();
-    }
-
-    /** Only {@code down} removes the pid files, so a crash is told from a clean stop. */
-    boolean isDown() {
-        return !Files.exists(server.pidFile()) && !Files.exists(agent.pidFile());
-    }
-
     /** Starts what is not running, and restarts what a changed setting concerns. */
-    Running up(Document given) throws IOException {
+    static Running up(DataDir dir, Document given, Terminal terminal) throws IOException {
+        dir.create();
+        try (FileChannel turn = dir.takeTurn(terminal)) {
+            return new LocalCluster(dir, terminal).start(given);
+        }
+    }
+
+    /** Starts again what has died, or returns false if the cluster was taken down on purpose. */
+    static boolean keepUp(DataDir dir, Terminal terminal) throws IOException {
+        try (FileChannel turn = dir.takeTurn(terminal)) {
+            LocalCluster cluster = new LocalCluster(dir, terminal);
+            // Only down removes the pid files.
+            if (!Files.exists(cluster.server.pidFile())) {
+                return false;
+            } else if (!cluster.server.isRunning() || !cluster.agent.isRunning()) {
+                terminal.note("The server or the agent has ended. Starting it again.");
+                cluster.start(Document.empty());
+            }
+            return true;
+        }
+    }
+
+    /** Returns whether everything stopped, having told the user either way. */
+    static boolean down(DataDir dir, Terminal terminal) {
+        if (!dir.exists()) {
+            terminal.note("There is no cluster in " + dir.root());
+            return true;
+        }
+        try (FileChannel turn = dir.takeTurn(terminal)) {
+            boolean stopped = new LocalCluster(dir, terminal).stop();
+            if (stopped) {
+                terminal.note("Drover is down. Its data stays in " + dir.root());
+            }
+            return stopped;
+        } catch (IOException e) {
+            terminal.error("Cannot stop the cluster: " + Failure.describe(e) + ".");
+            return false;
+        }
+    }
+
+    private Running start(Document given) throws IOException {
         Settings before = Settings.load(dir);
         Settings wanted = withFreePort(before.changedBy(given), before);
         boolean mayHaveWork = Files.exists(agent.pidFile());
@@ -71,10 +103,10 @@ final class LocalCluster {
     }
 
     /** Takes every step even if one fails, and returns whether all succeeded. */
-    boolean down() {
+    private boolean stop() {
         boolean agentDone = attempt("Stopping the agent and its work", () -> {
             agent.stop();
-            if (Files.exists(agent.pidFile())) {
+            if (Files.isDirectory(dir.root().resolve("agent"))) {
                 endWork(Settings.load(dir));
             }
         });

@@ -1,22 +1,17 @@
 package dev.drover.cli.local;
 
-import dev.drover.cli.client.Client;
 import dev.drover.cli.client.Document;
 import dev.drover.cli.syntax.Command;
 import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.syntax.Option;
 import dev.drover.cli.terminal.Failure;
-import dev.drover.cli.terminal.Terminal;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
-import java.time.Duration;
 import java.util.List;
 
 /** {@code drover up} and {@code down}, and the two daemons' places in the help. */
 public final class LocalCommands {
     private static final Option FOREGROUND =
             Option.flag("--foreground", "Stay, restart what dies, and stop the cluster on Ctrl-C or SIGTERM");
-    private static final Duration WATCH_INTERVAL = Duration.ofSeconds(1);
 
     private LocalCommands() {}
 
@@ -53,47 +48,12 @@ public final class LocalCommands {
     }
 
     public static Running start(Invocation call) throws IOException {
-        Document given = Settings.given(call);
-        DataDir dir = DataDir.of(call);
-        dir.create();
-        try (FileChannel turn = dir.takeTurn(call.terminal())) {
-            return new LocalCluster(dir, call.terminal()).up(given);
-        }
+        return LocalCluster.up(DataDir.of(call), Settings.given(call), call.terminal());
     }
 
-    /** With {@code --foreground}, returns only when someone else has taken the cluster down. */
     public static void stayIfAsked(Invocation call) throws IOException {
-        if (!call.arguments().has(FOREGROUND)) {
-            return;
-        }
-        DataDir dir = DataDir.of(call);
-        Terminal terminal = call.terminal();
-        // A file lock belongs to the whole process, so the watch and the hook take turns among themselves first.
-        Object inTurn = new Object();
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
-            synchronized (inTurn) {
-                Runtime.getRuntime().halt(stop(dir, terminal));
-            }
-        }));
-        terminal.note("Press Ctrl-C to stop the cluster.");
-        for (boolean up = true; up; ) {
-            Client.pause(WATCH_INTERVAL);
-            synchronized (inTurn) {
-                up = keepUp(dir, terminal);
-            }
-        }
-    }
-
-    private static boolean keepUp(DataDir dir, Terminal terminal) throws IOException {
-        try (FileChannel turn = dir.takeTurn(terminal)) {
-            LocalCluster cluster = new LocalCluster(dir, terminal);
-            if (cluster.isDown()) {
-                return false;
-            } else if (!cluster.isRunning()) {
-                terminal.note("The server or the agent has ended. Starting it again.");
-                cluster.up(Document.empty());
-            }
-            return true;
+        if (call.arguments().has(FOREGROUND)) {
+            Foreground.stoppingOnSignal(call).stay();
         }
     }
 
@@ -105,40 +65,28 @@ public final class LocalCommands {
     }
 
     private static int up(Invocation call) throws IOException {
-        Running cluster = start(call);
+        if (call.arguments().has(FOREGROUND)) {
+            Foreground foreground = Foreground.stoppingOnSignal(call);
+            announce(call, foreground.start(Settings.given(call)));
+            foreground.stay();
+        } else {
+            announce(call, start(call));
+        }
+        return 0;
+    }
+
+    private static void announce(Invocation call, Running cluster) {
         Document result = Document.empty()
                 .with("url", cluster.endpoint().url())
                 .with("config", cluster.clientFile().toString())
                 .with("host", cluster.host());
-        call.print(
-                result,
-                unused -> cluster.describe()
-                        + cluster.export(call.environment())
-                                .map(line -> "To use it: " + line + "\n")
-                                .orElse(""));
-        stayIfAsked(call);
-        return 0;
+        String hint = cluster.export(call.environment())
+                .map(line -> "To use it: " + line + "\n")
+                .orElse("");
+        call.print(result, unused -> cluster.describe() + hint);
     }
 
     private static int down(Invocation call) {
-        DataDir dir = DataDir.of(call);
-        if (!dir.exists()) {
-            call.terminal().note("There is no cluster in " + dir.root() + ".");
-            return 0;
-        }
-        return stop(dir, call.terminal());
-    }
-
-    private static int stop(DataDir dir, Terminal terminal) {
-        try (FileChannel turn = dir.takeTurn(terminal)) {
-            if (!new LocalCluster(dir, terminal).down()) {
-                return Failure.FAILED;
-            }
-            terminal.note("Drover is down. Its data stays in " + dir.root());
-            return 0;
-        } catch (IOException e) {
-            terminal.error("Cannot stop the cluster: " + Failure.describe(e) + ".");
-            return Failure.FAILED;
-        }
+        return LocalCluster.down(DataDir.of(call), call.terminal()) ? 0 : Failure.FAILED;
     }
 }
