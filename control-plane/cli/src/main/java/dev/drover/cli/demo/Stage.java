@@ -73,7 +73,7 @@ final class Stage {
         cleared = true;
         Instant deadline = Instant.now().plus(LONGEST_CLEARING);
         List<Runnable> steps = new ArrayList<>();
-        unfinishedJobs.forEach(id -> steps.add(() -> client.send(Request.post("jobs", id, "cancel"))));
+        unfinishedJobs.forEach(id -> steps.add(() -> cancel(id)));
         vms.forEach(id -> steps.add(() -> client.send(Request.post("vms", id, "delete"))));
         steps.add(this::resume);
         vms.forEach(id -> steps.add(() -> Workloads.VMS.await(client, terminal, id, List.of("deleted"), deadline)));
@@ -91,6 +91,17 @@ final class Stage {
             }
         }
         return clean;
+    }
+
+    private void cancel(String id) {
+        try {
+            client.send(Request.post("jobs", id, "cancel"));
+        } catch (Failure e) {
+            // A refusal means that the job ended first, which is as good.
+            if (e.status() != Failure.FAILED) {
+                throw e;
+            }
+        }
     }
 
     private String create(String collection, Document spec) {
