@@ -17,6 +17,7 @@ import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.host.HostCommand;
+import dev.drover.server.job.JobCommand;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -62,7 +63,14 @@ final class SimulatedAgent {
     }
 
     void hear(LinkCommand command) {
-        if (command instanceof LinkCommand.Deliver deliver) {
+        if (!(command instanceof LinkCommand.Deliver deliver)) {
+            return;
+        }
+        if (deliver.order() instanceof Order.StartJob start && network.chance(0.05)) {
+            // A server freezes with the order in its hand, and the job's user gives up waiting.
+            plane.send(new Mail(Address.of(start.attempt().workload()), new JobCommand.Cancel()));
+            network.after(network.random.nextInt(60_000), () -> obey(start));
+        } else {
             obey(deliver.order());
         }
     }

@@ -64,6 +64,8 @@ final class EventFeed {
         for (String line = lines.readLine(); line != null; line = lines.readLine()) {
             if (line.startsWith("data:")) {
                 data.append(line.substring("data:".length()).strip());
+            } else if (line.matches(": after \\d{1,18}")) {
+                position = Long.valueOf(line.substring(": after ".length()));
             } else if (line.isEmpty() && !data.isEmpty()) {
                 Document event = JsonText.read(data.toString().getBytes(UTF_8), "An event");
                 print(event);

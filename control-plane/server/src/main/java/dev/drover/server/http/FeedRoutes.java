@@ -41,8 +41,10 @@ final class FeedRoutes {
                 .map(id -> Call.number("Last-Event-ID", id, 0, Long.MAX_VALUE))
                 .orElseGet(() -> call.number(Parameter.AFTER, Long.MAX_VALUE, 0, Long.MAX_VALUE));
         return lists.fresh(Catalog::lastPosition).thenApply(present -> {
+            // The first line names it, so that a reader who is cut off before any event can still resume.
+            long start = Math.min(asked, present);
             Source<ByteString, NotUsed> events = Source.unfoldAsync(
-                    Math.min(asked, present),
+                    start,
                     after -> !follow && after >= present
                             ? completedFuture(Optional.empty())
                             : next(after).thenApply(Optional::of));
@@ -50,7 +52,7 @@ final class FeedRoutes {
                     .addHeader(RawHeader.create("Cache-Control", "no-store"))
                     .withEntity(HttpEntities.createChunked(
                             MediaTypes.TEXT_EVENT_STREAM.toContentType(),
-                            Source.single(COMMENT)
+                            Source.single(ByteString.fromString(": after " + start + "\n\n"))
                                     .concat(events)
                                     .filter(ByteString::nonEmpty)
                                     .keepAlive(KEEP_ALIVE, () -> COMMENT)));

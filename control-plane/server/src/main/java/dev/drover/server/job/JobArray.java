@@ -135,6 +135,10 @@ public record JobArray(
             Command enrol =
                     new JobCommand.Enrol(memberId, memberSpec, owner, submittedAt, member.cancelled() || isClosed());
             debts.add(Debt.pressing(new Mail(Address.of(Workload.job(memberId)), enrol)));
+            if (member.state() == JobState.QUEUED && !member.cancelled() && !isClosed()) {
+                // Members come to life in any order, so the array speaks for them first, in the order of their indices.
+                debts.addAll(standIn(index).debts());
+            }
         });
         return debts;
     }

@@ -27,7 +27,8 @@ public record Outcome(
     static Outcome of(Report.JobEnd end, boolean cancelled) {
         String fault = fault(end);
         JobState state = cancelled ? JobState.CANCELLED : fault == null ? JobState.SUCCEEDED : JobState.FAILED;
-        return new Outcome(state, cancelled ? "cancelled" : fault, end.exitCode(), end.signal(), end.usage(), end.at());
+        return new Outcome(
+                state, cancelled ? "stopped on request" : fault, end.exitCode(), end.signal(), end.usage(), end.at());
     }
 
     private static @Nullable String fault(Report.JobEnd end) {
