@@ -1,0 +1,224 @@
+package dev.drover.it.rig;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.sun.security.auth.module.UnixSystem;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
+
+/**
+ * One {@code drover up} of the built distribution, in a directory whose name has a space and whose parent only its owner
+ * can enter. Closing it runs {@code drover down}, and fails if that leaves any process behind.
+ */
+public final class Site implements AutoCloseable {
+    public static final boolean ROOT = new UnixSystem().getUid() == 0;
+
+    public final Path scratch;
+    public final Path data;
+    public final Map<String, String> environment = new HashMap<>();
+
+    private Path distribution = Path.of(System.getProperty("drover.distribution"));
+    private List<String> asUser = List.of();
+
+    public Site() throws IOException {
+        scratch = Files.createTempDirectory("drover-it-");
+        data = scratch.resolve("data dir");
+        environment.put("PATH", System.getenv("PATH"));
+        environment.put("JAVA_HOME", System.getProperty("java.home"));
+        environment.put("HOME", scratch.toString());
+        environment.put("LANG", "C");
+        environment.put("DROVER_CONFIG", data.resolve("client.json").toString());
+    }
+
+    /** Runs a copy of the distribution, away from the checkout, and as nobody if the tests run as root. */
+    public Site unprivileged() {
+        Path copy = scratch.resolve("installed");
+        run(List.of("cp", "-r", distribution.toString(), copy.toString())).ok();
+        distribution = copy;
+        if (ROOT) {
+            run(List.of("chown", "-R", "nobody", scratch.toString())).ok();
+            asUser = List.of("setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups");
+        }
+        return this;
+    }
+
+    public static ConditionFactory eventually() {
+        return Awaitility.await()
+                .atMost(Duration.ofMinutes(2))
+                .pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(100))
+                .pollInSameThread();
+    }
+
+    /** The first start: on a free port, with a libvirtd of its own, so that nothing of the machine's is touched. */
+    public Site start(String... flags) {
+        List<String> all = new ArrayList<>(List.of("--port", "0"));
+        all.addAll(List.of(flags));
+        if (!all.contains("--libvirt")) {
+            all.addAll(List.of("--libvirt", "private", "--accelerator", "tcg"));
+        }
+        local("up", all.toArray(String[]::new)).ok();
+        return this;
+    }
+
+    /** A command that takes the data directory. */
+    public Result local(String command, String... flags) {
+        return drover(Stream.concat(Stream.of(command, "--data-dir", data.toString()), Stream.of(flags))
+                .toArray(String[]::new));
+    }
+
+    public Result drover(String... arguments) {
+        List<String> command = new ArrayList<>(asUser);
+        command.add(distribution.resolve("bin/drover").toString());
+        command.addAll(List.of(arguments));
+        return run(command);
+    }
+
+    /** Runs a command that prints one id. */
+    public String create(String... arguments) {
+        return drover(arguments).ok().strip();
+    }
+
+    public Api api() {
+        JsonNode client = Api.parse(read(data.resolve("client.json")));
+        return new Api(client.get("url").asText(), client.get("token").asText());
+    }
+
+    public long pid(String part) {
+        return Long.parseLong(read(data.resolve("run/" + part + ".pid")).strip());
+    }
+
+    public void signal(String signal, long pid) {
+        run(List.of("sh", "-c", "kill -" + signal + " " + pid)).ok();
+    }
+
+    public void kill(String part) {
+        long pid = pid(part);
+        signal("KILL", pid);
+        eventually().until(() -> commandLine(pid).isEmpty());
+    }
+
+    public Connection database() throws SQLException {
+        String port = read(data.resolve("postgres/data/postmaster.pid"))
+                .lines()
+                .toList()
+                .get(3);
+        return DriverManager.getConnection(
+                "jdbc:postgresql://127.0.0.1:" + port + "/postgres",
+                "drover",
+                read(data.resolve("postgres/password")).strip());
+    }
+
+    public List<Long> qemus() {
+        return processes().stream()
+                .filter(pid -> commandLine(pid).split("\0", -1)[0].contains("qemu-system"))
+                .toList();
+    }
+
+    /** Every live process whose command line or working directory lies in this site. */
+    private List<Long> processes() {
+        return ProcessHandle.allProcesses()
+                .map(ProcessHandle::pid)
+                .filter(pid -> (commandLine(pid) + workingDirectory(pid)).contains(scratch.toString()))
+                .sorted()
+                .toList();
+    }
+
+    /** Empty for a process that is gone, or is a zombie. */
+    public static String commandLine(long pid) {
+        try {
+            return new String(Files.readAllBytes(Path.of("/proc/" + pid + "/cmdline")), UTF_8);
+        } catch (IOException e) {
+            return "";
+        }
+    }
+
+    private static String workingDirectory(long pid) {
+        try {
+            return Files.readSymbolicLink(Path.of("/proc/" + pid + "/cwd")).toString();
+        } catch (IOException e) {
+            return "";
+        }
+    }
+
+    public void awaitEverySlotFree() {
+        eventually().untilAsserted(() -> {
+            assertThat(api().column("/v1/slots", "workload")).containsOnly("");
+            assertThat(api().get("/v1/hosts/local").at("/allocated/cpus").asDouble())
+                    .isZero();
+        });
+    }
+
+    public static String read(Path file) {
+        try {
+            return Files.readString(file);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public Result run(List<String> command) {
+        try {
+            Path out = Files.createTempFile(scratch, "out", "");
+            Path err = Files.createTempFile(scratch, "err", "");
+            ProcessBuilder builder = new ProcessBuilder(command)
+                    .directory(scratch.toFile())
+                    .redirectOutput(out.toFile())
+                    .redirectError(err.toFile());
+            builder.environment().clear();
+            builder.environment().putAll(environment);
+            Process process = builder.start();
+            process.getOutputStream().close();
+            if (!process.waitFor(3, TimeUnit.MINUTES)) {
+                process.destroyForcibly();
+                throw new AssertionError(command + " did not end: " + read(err));
+            }
+            return new Result(process.exitValue(), read(out), read(err));
+        } catch (IOException | InterruptedException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        try {
+            local("down").ok();
+            eventually()
+                    .atMost(Duration.ofSeconds(20))
+                    .untilAsserted(() -> assertThat(processes().stream().map(Site::commandLine))
+                            .as("what down left running")
+                            .isEmpty());
+            assertThat(Files.exists(data.resolve("log/server.log")) ? read(data.resolve("log/server.log")) : "")
+                    .doesNotContain("could not decide", "A request failed");
+        } finally {
+            processes().forEach(pid -> ProcessHandle.of(pid).ifPresent(ProcessHandle::destroyForcibly));
+            Path kept = Files.createDirectories(Path.of("target/logs"));
+            run(List.of(
+                    "cp",
+                    "-r",
+                    data.resolve("log").toString(),
+                    kept.resolve(scratch.getFileName()).toAbsolutePath().toString()));
+            try (Stream<Path> files = Files.walk(scratch)) {
+                files.sorted(Comparator.reverseOrder())
+                        .forEach(file -> file.toFile().delete());
+            }
+        }
+    }
+}
