@@ -11,6 +11,7 @@ import dev.drover.agent.vm.VmRunner;
 import dev.drover.agent.work.Runner;
 import dev.drover.agent.work.Threads;
 import dev.drover.protocol.HostFacts;
+import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
 import java.io.IOException;
@@ -90,6 +91,7 @@ final class Agent implements AutoCloseable {
         return new HostFacts(
                 requireNonNullElse(Agent.class.getPackage().getImplementationVersion(), "unreleased"),
                 settings.capacity(),
+                new Processors(1, 1),
                 vms.accelerator(),
                 vms.whyNoVms(),
                 cgroups.tracking(),

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 public record HostFacts(
         String agentVersion,
         Resources capacity,
+        Processors processors,
         @Nullable String accelerator,
         @Nullable String whyNoVms,
         String tracking,

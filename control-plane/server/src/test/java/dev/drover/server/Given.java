@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.protocol.Cpus;
 import dev.drover.protocol.HostFacts;
+import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.JobSpec;
@@ -40,6 +41,7 @@ public final class Given {
         return new HostFacts(
                 "1",
                 new Resources(new Cpus(1000L * cpus), 1L << 30, 0),
+                new Processors(1, 1),
                 runsVms ? "tcg" : null,
                 null,
                 "proc",

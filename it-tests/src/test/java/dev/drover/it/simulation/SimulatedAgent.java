@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.drover.agent.job.OrderRule;
 import dev.drover.agent.job.Tombstones;
 import dev.drover.protocol.HostFacts;
+import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Usage;
 import dev.drover.protocol.Workload;
@@ -57,7 +58,7 @@ final class SimulatedAgent {
     }
 
     void connect() {
-        HostFacts facts = new HostFacts("1", capacity, "tcg", null, "proc", List.of());
+        HostFacts facts = new HostFacts("1", capacity, new Processors(1, 1), "tcg", null, "proc", List.of());
         plane.send(new Mail(Address.host(name), new HostCommand.Connect(name, "connection", facts, false)));
         held.values().forEach(this::report);
     }
@@ -127,7 +128,7 @@ final class SimulatedAgent {
     }
 
     private Report.JobEnd end(Integer code, String failure) {
-        return new Report.JobEnd(network.now(), code, null, failure, code == null ? null : new Usage(0.5, 4096));
+        return new Report.JobEnd(network.now(), code, null, failure, code == null ? null : new Usage(0.5, 4096), false);
     }
 
     private void hold(JobReport report) {

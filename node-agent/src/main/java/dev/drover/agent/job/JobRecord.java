@@ -133,7 +133,12 @@ final class JobRecord {
                 .forEach(file -> counted.put(file[0], file[1]));
         Counters counters = new Counters(counted);
         return new JobEnd(
-                Instant.ofEpochMilli(number("ended")), exitCode, signal, failure(exitCode, counters), counters.usage());
+                Instant.ofEpochMilli(number("ended")),
+                exitCode,
+                signal,
+                failure(exitCode, counters),
+                counters.usage(),
+                false);
     }
 
     private @Nullable String failure(@Nullable Integer exitCode, Counters counters) {

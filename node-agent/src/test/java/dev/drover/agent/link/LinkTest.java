@@ -7,6 +7,7 @@ import dev.drover.agent.work.AtomicFiles;
 import dev.drover.agent.work.LogFile;
 import dev.drover.agent.work.Runner;
 import dev.drover.protocol.HostFacts;
+import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.AgentProtocol;
@@ -44,14 +45,15 @@ class LinkTest {
     private static final Attempt JOB = new Attempt(Workload.job("7"), 1, 1, 1);
     private static final JobReport RUNNING = new JobReport(JOB, Instant.EPOCH, null);
     private static final JobReport ENDED =
-            new JobReport(JOB, Instant.EPOCH, new JobEnd(Instant.EPOCH, 0, null, null, null));
+            new JobReport(JOB, Instant.EPOCH, new JobEnd(Instant.EPOCH, 0, null, null, null, false));
     private static final Duration PATIENT = Duration.ofSeconds(60);
 
     @TempDir
     Path directory;
 
     private final BlockingQueue<Order> orders = new LinkedBlockingQueue<>();
-    private volatile HostFacts facts = new HostFacts("1", Resources.NONE, null, "off", "proc", List.of());
+    private volatile HostFacts facts =
+            new HostFacts("1", Resources.NONE, new Processors(1, 1), null, "off", "proc", List.of());
     private volatile List<Report> reports = List.of();
     private volatile boolean logComplete;
     private FakeServer server;
@@ -127,7 +129,7 @@ class LinkTest {
         welcome("c1");
         server.send(new ToAgent.Goodbye("restarting"));
         welcome("c1");
-        facts = new HostFacts("1", Resources.NONE, "tcg", null, "proc", List.of());
+        facts = new HostFacts("1", Resources.NONE, new Processors(1, 1), "tcg", null, "proc", List.of());
 
         assertThat(welcome("c1").facts()).isEqualTo(facts);
     }

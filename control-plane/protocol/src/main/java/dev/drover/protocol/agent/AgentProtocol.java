@@ -6,6 +6,7 @@ import java.time.Duration;
 public final class AgentProtocol {
     public static final int VERSION = 1;
     public static final Duration HEARTBEAT = Duration.ofSeconds(1);
+    public static final Duration SAMPLE = Duration.ofSeconds(2);
     public static final int LOG_CHUNK_BYTES = 96 * 1024;
 
     /** The longest message, in characters: room for the largest spec with every character escaped. */

@@ -16,6 +16,7 @@ import java.util.List;
     @JsonSubTypes.Type(value = Order.StartJob.class, name = "startJob"),
     @JsonSubTypes.Type(value = Order.StartVm.class, name = "startVm"),
     @JsonSubTypes.Type(value = Order.Stop.class, name = "stop"),
+    @JsonSubTypes.Type(value = Order.Suspend.class, name = "suspend"),
     @JsonSubTypes.Type(value = Order.DeleteVm.class, name = "deleteVm"),
     @JsonSubTypes.Type(value = Order.Check.class, name = "check"),
     @JsonSubTypes.Type(value = Order.Forget.class, name = "forget")
@@ -39,6 +40,14 @@ public sealed interface Order {
      * that deadline forward. An attempt that has not started ends at once, and never will start.
      */
     record Stop(Attempt attempt, long graceSeconds) implements Order {}
+
+    /**
+     * Freezes a job or pauses a VM that was reported as started, or lets it go on. A stop lets it go on too, for good.
+     * An attempt that the agent does not know is answered as for a {@link Check}.
+     *
+     * @param serial rises with each change of mind, so that an order which was overtaken does nothing
+     */
+    record Suspend(Attempt attempt, long serial, boolean suspended) implements Order {}
 
     /** Kills the VM whose last attempt this was, and removes its disks and its log. */
     record DeleteVm(Attempt attempt) implements Order {}

@@ -21,13 +21,15 @@ public sealed interface Report extends ToServer {
      *
      * @param exitCode as a shell gives it; absent if the job never started or its status is lost
      * @param failure why it failed whatever its exit code, such as a missing program or a limit
+     * @param stopped a stop reached it before it had ended by itself, so its work may be unfinished
      */
     record JobEnd(
             Instant at,
             @Nullable Integer exitCode,
             @Nullable Integer signal,
             @Nullable String failure,
-            @Nullable Usage usage) {}
+            @Nullable Usage usage,
+            boolean stopped) {}
 
     /** The clone times are absent when an earlier attempt made the disks. */
     record VmReport(

@@ -11,11 +11,12 @@ import org.jspecify.annotations.Nullable;
     @JsonSubTypes.Type(value = ToServer.Hello.class, name = "hello"),
     @JsonSubTypes.Type(value = ToServer.Heartbeat.class, name = "heartbeat"),
     @JsonSubTypes.Type(value = ToServer.LogChunk.class, name = "logChunk"),
+    @JsonSubTypes.Type(value = LoadSample.class, name = "loadSample"),
     @JsonSubTypes.Type(value = Report.JobReport.class, name = "jobReport"),
     @JsonSubTypes.Type(value = Report.VmReport.class, name = "vmReport"),
     @JsonSubTypes.Type(value = Report.VmDeleted.class, name = "vmDeleted")
 })
-public sealed interface ToServer permits ToServer.Hello, ToServer.Heartbeat, ToServer.LogChunk, Report {
+public sealed interface ToServer permits ToServer.Hello, ToServer.Heartbeat, ToServer.LogChunk, LoadSample, Report {
 
     /**
      * Opens a link. The agent sends nothing more until it is welcomed. When its facts change it dials again.

@@ -37,7 +37,7 @@ class JobTest {
     }
 
     private static Report.JobEnd exit(int code) {
-        return new Report.JobEnd(NOON, code, null, null, null);
+        return new Report.JobEnd(NOON, code, null, null, null, false);
     }
 
     @Test
@@ -119,7 +119,8 @@ class JobTest {
     @Test
     void aLimitFailsAJobWhoseShellExitedZero() {
         Job job = (Job) after(
-                RUNNING, report("h", ATTEMPT, new Report.JobEnd(NOON, 0, null, "out of memory: limit 64 MiB", null)));
+                RUNNING,
+                report("h", ATTEMPT, new Report.JobEnd(NOON, 0, null, "out of memory: limit 64 MiB", null, false)));
         assertThat(job.view(null))
                 .extracting(JobView::state, JobView::reason, JobView::exitCode)
                 .containsExactly(JobState.FAILED, "out of memory: limit 64 MiB", 0);
