@@ -2,6 +2,7 @@ package dev.drover.cli;
 
 import dev.drover.cli.client.Environment;
 import dev.drover.cli.command.ClusterCommands;
+import dev.drover.cli.command.ExprEval;
 import dev.drover.cli.command.ImageCommands;
 import dev.drover.cli.command.JobCommands;
 import dev.drover.cli.command.VmCommands;
@@ -48,6 +49,7 @@ public final class Main {
         commands.addAll(VmCommands.table());
         commands.addAll(ImageCommands.table());
         commands.addAll(ClusterCommands.table());
+        commands.add(ExprEval.command());
         return commands;
     }
 

@@ -44,7 +44,7 @@ public final class Text {
     }
 
     /** The columns that text takes: none for a combining mark, two for East Asian scripts and emoji. */
-    static int width(String text) {
+    public static int width(String text) {
         int width = 0;
         for (int i = 0; i < text.length(); ) {
             int c = text.codePointAt(i);
