@@ -38,7 +38,11 @@ public final class Rehearsal {
             "vm list",
             "vm show 1",
             "host list",
+            "host show a",
             "slot list",
+            "slot show a/1",
+            "policy set START=$(MINUTE)>0",
+            "policy list",
             "scheduler status",
             "--help");
 

@@ -66,6 +66,16 @@ class SyntaxTest {
             vm create                               | exactly one
             vm create a.json --image a              | exactly one
             vm stop 1 --force --grace 1s            | only one
+            policy set                              | nothing to set
+            policy set site.conf                    | name a file with --file
+            policy set --preset laptop              | Choose from dedicated, desktop
+            policy show --host a --label b          | only one
+            host label a                            | missing
+            host label a b=1 b=2                    | given twice
+            host unlabel a b=1                      | key alone
+            up --cgroups on                         | Choose from auto, off
+            up --max-processes 0                    | whole number from 1
+            up --console-devices a,,b               | empty path
             up --port 70000                         | 0 to 65535
             up --accelerator fast                   | Choose from auto
             """)

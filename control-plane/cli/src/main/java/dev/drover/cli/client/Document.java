@@ -35,6 +35,10 @@ public record Document(Map<String, Object> fields) {
         return fields.get(field) instanceof Number number ? number.longValue() : 0;
     }
 
+    public double real(String field) {
+        return fields.get(field) instanceof Number number ? number.doubleValue() : 0;
+    }
+
     public @Nullable Instant time(String field) {
         return fields.get(field) instanceof String text ? Instant.parse(text) : null;
     }

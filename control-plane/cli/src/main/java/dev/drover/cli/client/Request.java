@@ -70,6 +70,10 @@ public record Request(
         return of("POST", segments);
     }
 
+    public static Request put(String... segments) {
+        return of("PUT", segments);
+    }
+
     public static Request delete(String... segments) {
         return of("DELETE", segments);
     }

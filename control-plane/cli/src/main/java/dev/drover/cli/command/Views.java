@@ -6,9 +6,6 @@ import dev.drover.cli.client.Document;
 import dev.drover.cli.terminal.Durations;
 import dev.drover.cli.terminal.Table;
 import dev.drover.cli.terminal.Text;
-import dev.drover.protocol.Sizes;
-import java.math.BigDecimal;
-import java.math.RoundingMode;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -16,7 +13,7 @@ import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The API's objects as tables for people. */
+/** Jobs, VMs, images, the scheduler and histories as tables for people. */
 final class Views {
     private static final int NAME_WIDTH = 40;
 
@@ -35,7 +32,7 @@ final class Views {
                     job.text("state"),
                     job.find("host"),
                     spec.find("cpus"),
-                    size(spec, "memoryBytes"),
+                    Cells.size(spec, "memoryBytes"),
                     runTime(job),
                     detail(job));
         }
@@ -74,14 +71,8 @@ final class Views {
                 .field("Run time", runTime(job))
                 .field("Exit code", job.find("exitCode"))
                 .field("Signal", job.find("signal"))
-                .field(
-                        "CPU time",
-                        usage.has("cpuSeconds")
-                                ? Durations.format(Duration.ofMillis(new BigDecimal(usage.text("cpuSeconds"))
-                                        .movePointRight(3)
-                                        .longValue()))
-                                : null)
-                .field("Peak memory", size(usage, "maxMemoryBytes"));
+                .field("CPU time", Cells.seconds(usage, "cpuSeconds"))
+                .field("Peak memory", Cells.size(usage, "maxMemoryBytes"));
     }
 
     static Table vms(List<Document> vms) {
@@ -94,8 +85,8 @@ final class Views {
                     vm.text("state"),
                     vm.find("host"),
                     spec.find("cpus"),
-                    size(spec, "memoryBytes"),
-                    age(vm, "createdAt"),
+                    Cells.size(spec, "memoryBytes"),
+                    Cells.age(vm, "createdAt"),
                     detail(vm));
         }
         return table;
@@ -105,7 +96,7 @@ final class Views {
         Table table = workload(vm).field("vCPUs", vm.object("spec").find("vcpus"));
         for (Document disk : vm.object("spec").list("disks", Document.class)) {
             String source = disk.has("image") ? "clone of " + disk.text("image") : "blank";
-            table.field("Disk", source + (disk.has("sizeBytes") ? ", " + size(disk, "sizeBytes") : ""));
+            table.field("Disk", source + (disk.has("sizeBytes") ? ", " + Cells.size(disk, "sizeBytes") : ""));
         }
         return table.field("Created", vm.find("createdAt")).field("Started", vm.find("startedAt"));
     }
@@ -116,76 +107,12 @@ final class Views {
             table.row(
                     image.text("name"),
                     image.text("format"),
-                    size(image, "sizeBytes"),
-                    size(image, "virtualSizeBytes"),
+                    Cells.size(image, "sizeBytes"),
+                    Cells.size(image, "virtualSizeBytes"),
                     image.text("owner"),
-                    age(image, "addedAt"));
+                    Cells.age(image, "addedAt"));
         }
         return table;
-    }
-
-    static Table hosts(List<Document> hosts) {
-        Table table = new Table().row("NAME", "STATE", "CPUS", "MEMORY", "VMS", "SEEN", "DETAIL");
-        for (Document host : hosts) {
-            Document used = host.object("allocated");
-            Document all = host.object("capacity");
-            table.row(
-                    host.text("name"),
-                    host.text("state"),
-                    used.text("cpus") + "/" + all.text("cpus"),
-                    size(used, "memoryBytes") + "/" + size(all, "memoryBytes"),
-                    requireNonNullElse(host.find("accelerator"), "no"),
-                    age(host, "observedAt"),
-                    host.find("reason"));
-        }
-        return table;
-    }
-
-    static Table host(Document host) {
-        Table table = new Table()
-                .field("Name", host.text("name"))
-                .field("State", host.text("state") + (host.is("draining") ? ", draining" : ""))
-                .field("Reason", host.find("reason"))
-                .field("Capacity", host.object("capacity").resources().describe())
-                .field("Allocated", host.object("allocated").resources().describe())
-                .field(
-                        "Runs VMs",
-                        host.is("runsVms") ? "yes, with " + host.text("accelerator") : "no. " + host.text("whyNoVms"))
-                .field("Tracking", host.find("tracking"));
-        host.list("notEnforced", String.class).forEach(limit -> table.field("Not enforced", limit));
-        return table.field("Agent", host.find("agentVersion"))
-                .field(
-                        "Link",
-                        host.has("linkRttMillis")
-                                ? new BigDecimal(host.text("linkRttMillis")).setScale(1, RoundingMode.HALF_UP)
-                                        + " ms round trip"
-                                : null)
-                .field("Observed", host.find("observedAt"));
-    }
-
-    static Table slots(List<Document> slots) {
-        Table table = new Table().row("ID", "STATE", "ACTIVITY", "WORKLOAD", "CPUS", "MEMORY");
-        for (Document slot : slots) {
-            Document resources = slot.object("resources");
-            table.row(
-                    slot.text("id"),
-                    slot.text("state"),
-                    slot.text("activity"),
-                    slot.find("workload"),
-                    resources.find("cpus"),
-                    size(resources, "memoryBytes"));
-        }
-        return table;
-    }
-
-    static Table slot(Document slot) {
-        return new Table()
-                .field("Id", slot.text("id"))
-                .field("State", slot.text("state"))
-                .field("Activity", slot.text("activity"))
-                .field("Workload", slot.find("workload"))
-                .field("Resources", slot.object("resources").resources().describe())
-                .field("Observed", slot.find("observedAt"));
     }
 
     static Table scheduler(Document scheduler) {
@@ -235,19 +162,7 @@ final class Views {
         return words.isEmpty() ? null : words.stream().map(Text::quoted).collect(Collectors.joining(" "));
     }
 
-    private static @Nullable String size(Document object, String field) {
-        return object.has(field) ? Sizes.format(object.number(field)).replace(" ", "") : null;
-    }
-
     private static @Nullable String runTime(Document job) {
-        return since(job.time("startedAt"), requireNonNullElse(job.time("finishedAt"), Instant.now()));
-    }
-
-    private static @Nullable String age(Document object, String field) {
-        return since(object.time(field), Instant.now());
-    }
-
-    private static @Nullable String since(@Nullable Instant start, Instant end) {
-        return start == null ? null : Durations.format(Duration.between(start, end));
+        return Cells.since(job.time("startedAt"), requireNonNullElse(job.time("finishedAt"), Instant.now()));
     }
 }

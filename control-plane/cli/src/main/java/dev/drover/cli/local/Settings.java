@@ -1,6 +1,7 @@
 package dev.drover.cli.local;
 
 import dev.drover.cli.client.Document;
+import dev.drover.cli.client.Environment;
 import dev.drover.cli.client.JsonText;
 import dev.drover.cli.syntax.Arguments;
 import dev.drover.cli.syntax.Invocation;
@@ -13,6 +14,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
 import java.util.function.Function;
 
 /** What {@code up} was last told, kept in the data directory so that a bare repeat resumes the same cluster. */
@@ -22,6 +24,14 @@ record Settings(Document values) {
     static final Option CPUS = Option.of("--cpus", "N", "The CPUs to offer, or auto to detect them");
     static final Option MEMORY = Option.of("--memory", "SIZE", "The memory to offer, or auto to detect it");
     static final Option GPUS = Option.of("--gpus", "N", "The GPUs to offer, or auto");
+    static final Option COUNT_HYPERTHREADS =
+            Option.of("--count-hyperthreads", "true|false", "Whether each hyper-thread is detected as a CPU, or auto");
+    static final Option MAX_PROCESSES =
+            Option.of("--max-processes", "N", "The processes and threads that one job may have, or auto");
+    static final Option CGROUPS =
+            Option.of("--cgroups", "auto|off", "Whether to track and limit work with cgroups where that is allowed");
+    static final Option CONSOLE_DEVICES =
+            Option.of("--console-devices", "PATH,...", "The devices whose use shows that the owner is there, or auto");
     static final Option ACCELERATOR = Option.of("--accelerator", "KIND", "auto (the default), kvm or tcg");
     static final Option LIBVIRT = Option.of("--libvirt", "WHICH", "auto (the default), private, off or a URI");
     static final Option DATABASE =
@@ -32,7 +42,11 @@ record Settings(Document values) {
             new Settings(Document.empty().with("version", 1).with("port", "7420"));
 
     private static final String AUTO = "auto";
-    private static final List<String> AGENT_FIELDS = List.of("cpus", "memory", "gpus", "accelerator", "libvirt");
+    /** The kernel's own limit on process ids. */
+    private static final int MOST_PROCESSES = 1 << 22;
+
+    private static final List<Option> AGENT_OPTIONS = List.of(
+            CPUS, MEMORY, GPUS, ACCELERATOR, LIBVIRT, COUNT_HYPERTHREADS, MAX_PROCESSES, CGROUPS, CONSOLE_DEVICES);
 
     static Settings load(DataDir dir) throws IOException {
         if (!Files.exists(dir.settings())) {
@@ -56,6 +70,16 @@ record Settings(Document values) {
                 .with("cpus", given.read(CPUS, orAuto(text -> Values.cpus(text).toPlainString())))
                 .with("memory", given.read(MEMORY, orAuto(text -> Values.memory(text) + "B")))
                 .with("gpus", given.read(GPUS, orAuto(Values.whole(0, 1024).andThen(Object::toString))))
+                .with(
+                        "countHyperthreads",
+                        given.read(COUNT_HYPERTHREADS, text -> Values.oneOf(text, List.of(AUTO, "true", "false"))))
+                .with(
+                        "maxProcesses",
+                        given.read(
+                                MAX_PROCESSES,
+                                orAuto(Values.whole(1, MOST_PROCESSES).andThen(Object::toString))))
+                .with("cgroups", given.read(CGROUPS, text -> Values.oneOf(text, List.of(AUTO, "off"))))
+                .with("consoleDevices", given.read(CONSOLE_DEVICES, orAuto(text -> absolute(text, call.environment()))))
                 .with("accelerator", given.read(ACCELERATOR, text -> Values.oneOf(text, List.of(AUTO, "kvm", "tcg"))))
                 .with(
                         "libvirt",
@@ -73,6 +97,28 @@ record Settings(Document values) {
 
     private static Function<String, String> orAuto(Function<String, String> reader) {
         return text -> text.equals(AUTO) ? text : reader.apply(text);
+    }
+
+    /** The agent runs in another directory, and so may the next {@code up}. */
+    private static String absolute(String paths, Environment environment) {
+        StringJoiner all = new StringJoiner(",");
+        for (String path : paths.split(",", -1)) {
+            if (path.isBlank()) {
+                throw Failure.usage(
+                        CONSOLE_DEVICES.name() + " has an empty path. Write it like /dev/tty1,/dev/input/mice.");
+            }
+            all.add(environment.path(path.strip()).toString());
+        }
+        return all.toString();
+    }
+
+    /** The field that remembers an option: {@code maxProcesses} for {@code --max-processes}. */
+    private static String field(Option option) {
+        StringBuilder name = new StringBuilder(option.name().substring("--".length()));
+        for (int dash = name.indexOf("-"); dash >= 0; dash = name.indexOf("-")) {
+            name.deleteCharAt(dash).setCharAt(dash, Character.toUpperCase(name.charAt(dash)));
+        }
+        return name.toString();
     }
 
     Settings changedBy(Document given) {
@@ -108,9 +154,10 @@ record Settings(Document values) {
                 url(),
                 "--token-file",
                 dir.token("agent").toString()));
-        for (String field : AGENT_FIELDS) {
+        for (Option option : AGENT_OPTIONS) {
+            String field = field(option);
             if (values.has(field)) {
-                options.addAll(List.of("--" + field, values.text(field)));
+                options.addAll(List.of(option.name(), values.text(field)));
             }
         }
         return new Daemon.Launch(options, Map.of());

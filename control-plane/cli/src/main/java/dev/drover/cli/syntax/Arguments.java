@@ -68,7 +68,7 @@ public record Arguments(Map<String, List<String>> options, List<String> beforeDa
     }
 
     void checkOperands(Command command) {
-        if (command.operands().startsWith("(")) {
+        if (command.operands().startsWith("(") || command.operands().startsWith("[")) {
             return;
         }
         int wanted = command.operands().isEmpty() ? 0 : command.operands().split(" ", -1).length;

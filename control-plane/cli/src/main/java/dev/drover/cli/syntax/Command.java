@@ -9,7 +9,7 @@ import java.util.List;
  *
  * @param name its words, such as {@code job submit}
  * @param operands as help shows them, which also says how many it takes: one for each word, more after {@code ...},
- *     and any number if there is a choice in brackets
+ *     and any number if it starts with a bracket
  * @param example what follows the name in an example
  */
 public record Command(

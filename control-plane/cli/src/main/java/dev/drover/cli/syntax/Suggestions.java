@@ -6,10 +6,10 @@ import java.util.Locale;
 import java.util.Optional;
 
 /** Guesses what a mistyped word was meant to be. */
-final class Suggestions {
+public final class Suggestions {
     private Suggestions() {}
 
-    static Optional<String> closest(String typed, Collection<String> known) {
+    public static Optional<String> closest(String typed, Collection<String> known) {
         String word = typed.toLowerCase(Locale.ROOT);
         int letters = word.replace("-", "").length();
         return known.stream()

@@ -23,13 +23,17 @@ class SettingsTest {
         DataDir.save(
                 dir.settings(),
                 Settings.DEFAULT
-                        .changedBy(Document.empty().with("cpus", "4").with("libvirt", "off"))
+                        .changedBy(Document.empty()
+                                .with("cpus", "4")
+                                .with("libvirt", "off")
+                                .with("maxProcesses", "9"))
                         .values());
 
         Settings next = Settings.load(dir).changedBy(Document.empty().with("cpus", "auto"));
 
         assertThat(next.agent(dir).options())
                 .containsSequence("--libvirt", "off")
+                .containsSequence("--max-processes", "9")
                 .doesNotContain("--cpus");
         assertThat(next.server()).isEqualTo(Settings.DEFAULT.server());
         assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(dir.settings())))

@@ -1,0 +1,43 @@
+package dev.drover.cli.command;
+
+import dev.drover.cli.client.Document;
+import dev.drover.cli.terminal.Durations;
+import dev.drover.protocol.Sizes;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.Duration;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** The API's sizes, times and loads as words without spaces, so that a table's columns can be split on blanks. */
+final class Cells {
+    private Cells() {}
+
+    static @Nullable String size(Document object, String field) {
+        return object.has(field) ? size(object.number(field)) : null;
+    }
+
+    static String size(long bytes) {
+        return Sizes.format(bytes).replace(" ", "");
+    }
+
+    static @Nullable String load(Document object, String field) {
+        return object.has(field) ? load(object.real(field)) : null;
+    }
+
+    static String load(double cpus) {
+        return BigDecimal.valueOf(cpus).setScale(2, RoundingMode.HALF_UP).toPlainString();
+    }
+
+    static @Nullable String seconds(Document object, String field) {
+        return object.has(field) ? Durations.format(Duration.ofMillis(Math.round(object.real(field) * 1000))) : null;
+    }
+
+    static @Nullable String age(Document object, String field) {
+        return since(object.time(field), Instant.now());
+    }
+
+    static @Nullable String since(@Nullable Instant start, Instant end) {
+        return start == null ? null : Durations.format(Duration.between(start, end));
+    }
+}

@@ -1,0 +1,80 @@
+package dev.drover.cli.command;
+
+import dev.drover.cli.client.Document;
+import dev.drover.cli.client.Request;
+import dev.drover.cli.syntax.Command;
+import dev.drover.cli.syntax.Invocation;
+import dev.drover.cli.terminal.Failure;
+import dev.drover.protocol.api.Checks;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** {@code drover host}. */
+public final class HostCommands {
+    private HostCommands() {}
+
+    public static List<Command> table() {
+        return List.of(
+                Command.of(
+                        "host list",
+                        "List the hosts, with what is allocated of their capacity",
+                        "",
+                        HostCommands::list),
+                Command.of("host show HOST...", "Show a host and what it can run", "local", HostCommands::show),
+                Command.of("host events HOST", "Show a host's history", "local", HostCommands::events),
+                Command.of(
+                        "host label HOST KEY[=VALUE]...",
+                        "Give a host labels, by which policies choose it; a bare key has the value true",
+                        "local lab room=101",
+                        HostCommands::label),
+                Command.of("host unlabel HOST KEY...", "Take labels from a host", "local room", HostCommands::unlabel));
+    }
+
+    private static int list(Invocation call) {
+        call.print(call.client().list(Request.get("hosts")), HostViews::hosts);
+        return 0;
+    }
+
+    private static int show(Invocation call) {
+        return Each.run(call, name -> call.client().send(Request.get("hosts", name)), HostViews::host);
+    }
+
+    private static int events(Invocation call) {
+        call.print(call.client().list(Request.get("hosts", call.operand(0), "events")), Views::history);
+        return 0;
+    }
+
+    private static int label(Invocation call) {
+        Map<String, Object> labels = new LinkedHashMap<>();
+        for (String label : afterHost(call)) {
+            String[] parts = label.split("=", 2);
+            if (labels.put(parts[0], parts.length == 2 ? parts[1] : "true") != null) {
+                throw Failure.usage("The label '" + Checks.shortened(parts[0]) + "' is given twice. Give it once.");
+            }
+        }
+        return relabel(call, Document.empty().with("set", new Document(labels)));
+    }
+
+    private static int unlabel(Invocation call) {
+        for (String key : afterHost(call)) {
+            if (key.contains("=")) {
+                throw Failure.usage("'" + Checks.shortened(key) + "' has a value. Give the label's key alone.");
+            }
+        }
+        return relabel(call, Document.empty().with("remove", afterHost(call)));
+    }
+
+    private static int relabel(Invocation call, Document change) {
+        call.print(
+                call.client()
+                        .send(Request.post("hosts", call.operand(0), "label").body(change)),
+                HostViews::labelled);
+        return 0;
+    }
+
+    private static List<String> afterHost(Invocation call) {
+        List<String> operands = call.arguments().operands();
+        return operands.subList(1, operands.size());
+    }
+}
