@@ -41,6 +41,7 @@ class PolicyFileTest {
                 SITE.getBytes(UTF_8),
                 ("\uFEFF" + SITE.replace("\n", "\r\n")).getBytes(UTF_8),
                 SITE.replace("\n", " \t\r").getBytes(UTF_8),
+                SITE.replace(' ', '\u00a0').getBytes(UTF_8),
                 SITE.strip().getBytes(UTF_16))) {
             Files.write(dir.resolve("site.conf"), saved);
 

@@ -71,7 +71,7 @@ public final class ConfigReader {
         do {
             String line = trimmed(lines.get(linesRead++));
             if (!line.startsWith("#")) {
-                String code = withoutComment(line);
+                String code = code(line);
                 continued = line.endsWith("\\") || code.endsWith("\\");
                 joined.append(code.endsWith("\\") ? code.substring(0, code.length() - 1) : code);
                 joined.append(code.length() < line.length() ? " " : "");
@@ -92,20 +92,23 @@ public final class ConfigReader {
         throw Failure.failed(place + ": this value never ends. Close it with the line " + Checks.shortened(end) + ".");
     }
 
-    private String withoutComment(String line) {
-        for (int i = 0; i < line.length(); i++) {
-            char c = line.charAt(i);
-            if (quote == 0 && c == '#') {
-                return trimmed(line.substring(0, i));
-            } else if (quote == 0 && (c == '"' || c == '\'')) {
+    /** The line without its comment, and with plain spaces outside quotes. */
+    private String code(String line) {
+        char[] code = line.toCharArray();
+        for (int i = 0; i < code.length; i++) {
+            char c = code[i];
+            if (quote != 0) {
+                i += c == '\\' ? 1 : 0;
+                quote = c == quote ? 0 : quote;
+            } else if (c == '#') {
+                return new String(code, 0, i).strip();
+            } else if (c == '"' || c == '\'') {
                 quote = c;
-            } else if (quote != 0 && c == '\\') {
-                i++;
-            } else if (c == quote) {
-                quote = 0;
+            } else if (isBlank(c)) {
+                code[i] = ' ';
             }
         }
-        return line;
+        return new String(code);
     }
 
     /** Also drops the no-break spaces of pasted text, and the byte-order marks of files that were joined. */
