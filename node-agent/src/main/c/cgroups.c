@@ -66,13 +66,23 @@ pid_t fork_into_cgroups(char **failure) {
     return pid;
 }
 
+static bool put_in(const char *cgroup, const char *file, const char *value) {
+    char *path = text("%s/%s", cgroup, file);
+    bool done = put(path, value);
+    free(path);
+    return done;
+}
+
 /* Where the kernel has this (Linux 5.14), no fork can outrun it. */
 void kill_cgroup(void) {
-    EACH_FIELD(cgroup, "cgroup2") {
-        char *path = text("%s/cgroup.kill", cgroup);
-        put(path, "1");
-        free(path);
-    }
+    EACH_FIELD(cgroup, "cgroup2") put_in(cgroup, "cgroup.kill", "1");
+}
+
+/* False if none of the job's cgroups has a freezer. */
+bool freeze_cgroup(bool frozen) {
+    EACH_FIELD(cgroup, "cgroup2") if (put_in(cgroup, "cgroup.freeze", frozen ? "1" : "0")) return true;
+    EACH_FIELD(cgroup, "cgroup1") if (put_in(cgroup, "freezer.state", frozen ? "FROZEN" : "THAWED")) return true;
+    return false;
 }
 
 void note_counters(void) {

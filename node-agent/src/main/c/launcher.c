@@ -5,7 +5,7 @@
  * A supervisor holds the FIFO control/NAME open for as long as it lives. That carries its orders, and shows whether it
  * is alive to any later launcher, with no pid to go stale.
  *
- * In:  supervise NAME | watch NAME | stop NAME GRACE_MILLIS REASON
+ * In:  supervise NAME | watch NAME | tell NAME ORDER
  * Out: ready 1 | changed NAME | gone NAME
  */
 #include "supervise.h"
@@ -74,8 +74,8 @@ static void obey(char *line) {
     const char *verb = strsep(&line, " "), *name = strsep(&line, " ");
     if (!name) die("drover-supervise: '%s' names no job", verb);
     char *path = text("control/%s", name);
-    if (!strcmp(verb, "stop")) {
-        if (control_of(name) >= 0) dprintf(control_of(name), "stop %s\n", line);
+    if (!strcmp(verb, "tell")) {
+        if (control_of(name) >= 0) dprintf(control_of(name), "%s\n", line);
     } else if (watch(name, path)) {
         printf("changed %s\n", name);
     } else if (strcmp(verb, "supervise") || !start_supervisor(name, path)) {

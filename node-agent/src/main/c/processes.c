@@ -33,21 +33,30 @@ unsigned long long start_time(pid_t pid) {
     return read_process(pid, &process) ? process.started : 0;
 }
 
+/* False for a process that is stopped or dead. */
+bool may_run(pid_t pid) {
+    struct process process;
+    return read_process(pid, &process) && !strchr("TtZX", process.state);
+}
+
 void add_pid(struct pids *pids, pid_t pid) {
     if (pids->count % 256 == 0) pids->at = resize(pids->at, (pids->count + 256) * sizeof *pids->at);
     pids->at[pids->count++] = pid;
 }
 
-struct pids cgroup_members(void) {
-    struct pids members = {0};
-    const char *cgroup = field("cgroup2") ? field("cgroup2") : field("cgroup1");
-    if (!cgroup) return members;
-    char *path = text("%s/cgroup.procs", cgroup), *list = read_file(path, NULL);
-    for (char *rest = list, *line; (line = strsep(&rest, "\n"));) {
-        if (atoi(line) > 0) add_pid(&members, atoi(line));
+static void add_listed(struct pids *pids, const char *directory, const char *file) {
+    char *path = text("%s/%s", directory, file), *list = read_file(path, NULL);
+    for (char *rest = list, *word; (word = strsep(&rest, " \n"));) {
+        if (atoi(word) > 0) add_pid(pids, atoi(word));
     }
     free(list);
     free(path);
+}
+
+struct pids cgroup_members(void) {
+    struct pids members = {0};
+    const char *cgroup = field("cgroup2") ? field("cgroup2") : field("cgroup1");
+    if (cgroup) add_listed(&members, cgroup, "cgroup.procs");
     return members;
 }
 
@@ -90,9 +99,29 @@ static bool is_child(const struct process *process) {
     return process->parent == getpid();
 }
 
-/* The supervisor is a subreaper, so no fork or setsid takes a process out of this list. */
+/* The kernel lists each thread's children apart. */
+static void add_children(struct pids *pids, pid_t parent) {
+    char *path = text("/proc/%d/task", parent);
+    DIR *threads = opendir(path);
+    for (struct dirent *entry; threads && (entry = readdir(threads));) {
+        char *file = text("%s/children", entry->d_name);
+        if (atoi(entry->d_name) > 0) add_listed(pids, path, file);
+        free(file);
+    }
+    if (threads) closedir(threads);
+    free(path);
+}
+
+/*
+ * The supervisor is a subreaper, so no fork or setsid takes a process out of this list. One whose parent exits
+ * meanwhile may be missed, and is found the next time.
+ */
 struct pids descendants(void) {
-    return families(is_child);
+    if (access("/proc/thread-self/children", R_OK)) return families(is_child);
+    struct pids found = {0};
+    add_children(&found, getpid());
+    for (size_t i = 0; i < found.count; i++) add_children(&found, found.at[i]);
+    return found;
 }
 
 static bool is_orphan(const struct process *process) {

@@ -46,6 +46,7 @@ _Noreturn void hold_output(const char *name, const char *stream);
 char *make_cgroups(void);
 pid_t fork_into_cgroups(char **failure);
 void kill_cgroup(void);
+bool freeze_cgroup(bool frozen);
 void note_counters(void);
 
 /* processes.c */
@@ -54,6 +55,7 @@ struct pids {
     size_t count;
 };
 unsigned long long start_time(pid_t pid);
+bool may_run(pid_t pid);
 void add_pid(struct pids *pids, pid_t pid);
 struct pids cgroup_members(void);
 struct pids descendants(void);

@@ -14,8 +14,9 @@ enum { WALLTIME_GRACE_MILLIS = 10000, LONGEST_PAUSE_MILLIS = 1024 };
 static const char *job;
 static pid_t main_pid; /* 0 unless the job's first process is our child */
 static int failure_fd = -1;
-static long long started_at, walltime_at = NEVER, kill_at = NEVER;
-static bool stopping, not_executed, orphaned, same_boot;
+static long long started_at, walltime_at = NEVER, kill_at = NEVER, freeze_at = NEVER;
+static long long walltime_left = NEVER; /* while it is frozen */
+static bool stopping, frozen, not_executed, orphaned, same_boot;
 
 static long long millis(clockid_t clock) {
     struct timespec time;
@@ -50,12 +51,56 @@ static struct pids processes(bool thorough) {
     return found;
 }
 
+/* With no freezer, signals go out until none is needed, ever more slowly: a process may fork before it stops. */
+static void freeze(void) {
+    static long long pause_millis;
+    if (!frozen) {
+        frozen = true;
+        pause_millis = 2;
+        walltime_left = walltime_at == NEVER ? NEVER : walltime_at - now();
+        walltime_at = NEVER;
+    }
+    freeze_at = NEVER;
+    if (freeze_cgroup(true)) return;
+    pause_millis = least(2 * pause_millis, LONGEST_PAUSE_MILLIS);
+    struct pids all = processes(false);
+    for (size_t i = 0; i < all.count; i++) {
+        if (may_run(all.at[i])) freeze_at = now() + pause_millis;
+        kill(all.at[i], SIGSTOP);
+    }
+    free(all.at);
+}
+
+/* Children go on first, so that no parent sees them stopped. */
+static void thaw(void) {
+    if (!freeze_cgroup(false) && frozen) {
+        struct pids all = processes(false);
+        for (size_t i = all.count; i-- > 0;) kill(all.at[i], SIGCONT);
+        free(all.at);
+    }
+    if (frozen && walltime_left != NEVER) walltime_at = now() + walltime_left;
+    frozen = false;
+    freeze_at = NEVER;
+}
+
+static void suspend(long long serial, bool suspended) {
+    static long long obeyed = LLONG_MIN;
+    if (serial < obeyed || stopping || !main_pid) return;
+    obeyed = serial;
+    if (suspended) {
+        freeze();
+    } else {
+        thaw();
+    }
+}
+
 static void stop(long long grace_millis, const char *reason) {
     kill_at = least(kill_at, now() + grace_millis);
     if (stopping) return;
     stopping = true;
     if (*reason) note("failure=%s", reason);
     record_flush();
+    if (frozen) thaw();
     struct pids all = processes(false);
     for (size_t i = 0; i < all.count; i++) {
         kill(all.at[i], SIGTERM);
@@ -67,11 +112,12 @@ static void stop(long long grace_millis, const char *reason) {
 /* Kills again and again, ever more slowly: a process may fork meanwhile, or be stuck in the kernel. */
 static void kill_all(void) {
     static int pause_millis = 4;
-    stopping = true;
     kill_cgroup();
     if (main_pid) kill(-main_pid, SIGKILL);
     struct pids all = processes(pause_millis > 64);
     for (size_t i = 0; i < all.count; i++) kill(all.at[i], SIGKILL);
+    /* What the v1 freezer holds cannot die. */
+    if (frozen || orphaned) freeze_cgroup(false);
     if (pause_millis < LONGEST_PAUSE_MILLIS && (pause_millis *= 2) == LONGEST_PAUSE_MILLIS && all.count > 0) {
         note("stuck=%d", all.at[0]);
         tell_agent();
@@ -80,16 +126,21 @@ static void kill_all(void) {
     kill_at = now() + pause_millis;
 }
 
-/* Each order is one line, written whole: "stop GRACE_MILLIS REASON". */
+/* Each order is one line, written whole: "stop GRACE_MILLIS REASON" or "suspend SERIAL 1|0". */
 static void read_orders(void) {
     static char orders[65536 + 1];
     ssize_t got = read(CONTROL_FD, orders, sizeof orders - 1);
     if (got <= 0) return;
     orders[got] = 0;
     for (char *rest = orders, *line; (line = strsep(&rest, "\n"));) {
-        long long grace_millis;
-        int reason_at;
-        if (sscanf(line, "stop %lld %n", &grace_millis, &reason_at) == 1) stop(grace_millis, line + reason_at);
+        long long grace_millis, serial;
+        int reason_at, suspended;
+        if (sscanf(line, "stop %lld %n", &grace_millis, &reason_at) == 1) {
+            if (!stopping) note("stopped=yes");
+            stop(grace_millis, line + reason_at);
+        } else if (sscanf(line, "suspend %lld %d", &serial, &suspended) == 2) {
+            suspend(serial, suspended);
+        }
     }
 }
 
@@ -120,8 +171,9 @@ static void note_exit(int status) {
         kill(-main_pid, SIGKILL);
         kill_at = 0;
     }
+    stopping = true;
     main_pid = 0;
-    walltime_at = NEVER;
+    walltime_at = freeze_at = NEVER;
 }
 
 /* Reaps the dead, and says whether anything of the job is left. */
@@ -138,7 +190,10 @@ static bool alive(void) {
 }
 
 static void watch(int child_signals) {
+    /* Orders are read just after reaping, so that a job which has ended by itself is not taken for stopped. */
     while (alive()) {
+        read_orders();
+        if (now() >= freeze_at) freeze();
         if (now() >= walltime_at) {
             walltime_at = NEVER;
             stop(WALLTIME_GRACE_MILLIS, "over walltime");
@@ -146,10 +201,9 @@ static void watch(int child_signals) {
         if (now() >= kill_at) kill_all();
 
         struct pollfd sources[] = {{failure_fd, POLLIN, 0}, {CONTROL_FD, POLLIN, 0}, {child_signals, POLLIN, 0}};
-        long long wait_millis = least(least(walltime_at, kill_at) - now(), INT_MAX);
+        long long wait_millis = least(least(least(walltime_at, kill_at), freeze_at) - now(), INT_MAX);
         poll(sources, 3, wait_millis < 0 ? 0 : (int)wait_millis);
         if (sources[0].revents) read_start();
-        if (sources[1].revents) read_orders();
         struct signalfd_siginfo ignored;
         if (sources[2].revents && read(child_signals, &ignored, sizeof ignored) < 0) continue;
     }
@@ -188,17 +242,22 @@ static void take_over(const char *boot) {
     note("lost=%s", same_boot ? "supervisor" : "reboot");
 }
 
+static long long micros(const struct rusage *used) {
+    return (used->ru_utime.tv_sec + used->ru_stime.tv_sec) * 1000000LL + used->ru_utime.tv_usec + used->ru_stime.tv_usec;
+}
+
 static void finish(void) {
     long long ended_at = millis(CLOCK_REALTIME);
     struct rusage used;
-    if (!orphaned && getrusage(RUSAGE_CHILDREN, &used) == 0) {
-        note("counted=rusage\ncpu_usec %lld\nmax_rss_kib %ld",
-             (used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1000000LL + used.ru_utime.tv_usec + used.ru_stime.tv_usec,
-             used.ru_maxrss);
-    }
+    getrusage(RUSAGE_CHILDREN, &used);
+    if (!orphaned) note("counted=rusage\ncpu_usec %lld\nmax_rss_kib %ld", micros(&used), used.ru_maxrss);
     note_counters();
     record_flush();
     clean_up();
+    struct rusage own, with_cleaner;
+    getrusage(RUSAGE_SELF, &own);
+    getrusage(RUSAGE_CHILDREN, &with_cleaner);
+    note("supervisorMicros=%lld", micros(&own) + micros(&with_cleaner) - micros(&used));
     note("ended=%lld", ended_at);
     while (!record_flush() && (errno == ENOSPC || errno == EDQUOT)) sleep(1);
     record_sync();
@@ -219,6 +278,7 @@ void supervise(const char *name) {
     prctl(PR_SET_NAME, text("job %s", name));
 
     boot = strsep(&boot, "\n");
+    note("supervisor=%d %llu", getpid(), start_time(getpid()));
     if (field("launched")) {
         take_over(boot);
     } else {

@@ -7,6 +7,9 @@ import dev.drover.agent.job.JobRunner;
 import dev.drover.agent.job.JobSettings;
 import dev.drover.agent.link.ControlPlane;
 import dev.drover.agent.link.Link;
+import dev.drover.agent.load.Console;
+import dev.drover.agent.load.OwnMeter;
+import dev.drover.agent.load.Sampler;
 import dev.drover.agent.vm.VmRunner;
 import dev.drover.agent.work.Runner;
 import dev.drover.agent.work.Threads;
@@ -38,9 +41,13 @@ final class Agent implements AutoCloseable {
             Path dataDir,
             ControlPlane server,
             Resources capacity,
+            Processors processors,
+            boolean cgroups,
+            List<Path> consoleDevices,
             JobSettings jobs,
             String libvirt,
-            String accelerator) {}
+            String accelerator,
+            boolean leaving) {}
 
     private final Settings settings;
     private final AgentLock lock;
@@ -48,6 +55,7 @@ final class Agent implements AutoCloseable {
     private final Cgroups cgroups;
     private final JobRunner jobs;
     private final VmRunner vms;
+    private final Sampler sampler;
 
     /** Takes up the work that an earlier agent left. If this fails the process must exit, which frees all it took. */
     Agent(Settings settings) throws IOException, InterruptedException {
@@ -55,14 +63,28 @@ final class Agent implements AutoCloseable {
         lock = AgentLock.take(settings.dataDir());
         Path state = Files.createDirectories(settings.dataDir().resolve("agent"));
         link = new Link(settings.server(), state);
-        cgroups = Cgroups.open(state);
+        cgroups = settings.cgroups() ? Cgroups.open(state) : Cgroups.OFF;
         jobs = JobRunner.open(state.resolve("jobs"), settings.jobs(), cgroups, link::report);
-        vms = VmRunner.open(state, settings.libvirt(), settings.accelerator(), settings.server()::image, link::report);
+        vms = VmRunner.open(
+                state,
+                settings.libvirt(),
+                settings.accelerator(),
+                settings.leaving(),
+                settings.server()::image,
+                link::report);
+        sampler = new Sampler(
+                List.of(
+                        jobs.meter(),
+                        vms.newMeter(),
+                        new OwnMeter(settings.dataDir().resolve("run"), vms::daemonRoot)),
+                new Console(settings.consoleDevices()),
+                link::sample);
     }
 
     void start() {
         LOG.info("Offering {}; tracking jobs by {}", settings.capacity().describe(), cgroups.tracking());
         cgroups.notEnforced().forEach(limit -> LOG.warn("Not enforced: {}", limit));
+        sampler.start();
         link.start(this::facts, runners(), false);
     }
 
@@ -91,7 +113,7 @@ final class Agent implements AutoCloseable {
         return new HostFacts(
                 requireNonNullElse(Agent.class.getPackage().getImplementationVersion(), "unreleased"),
                 settings.capacity(),
-                new Processors(1, 1),
+                settings.processors(),
                 vms.accelerator(),
                 vms.whyNoVms(),
                 cgroups.tracking(),
@@ -104,7 +126,8 @@ final class Agent implements AutoCloseable {
         try (lock;
                 jobs;
                 vms;
-                link) {
+                link;
+                sampler) {
             LOG.info("Exiting");
         } catch (IOException e) {
             LOG.warn("Cannot remove the pid file: {}", e.toString());

@@ -6,6 +6,7 @@ import dev.drover.agent.host.Hardware;
 import dev.drover.agent.job.JobSettings;
 import dev.drover.agent.link.ControlPlane;
 import dev.drover.protocol.Cpus;
+import dev.drover.protocol.Processors;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Sizes;
@@ -16,6 +17,8 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -34,6 +37,11 @@ final class Options {
         AUTO,
         KVM,
         TCG
+    }
+
+    enum Tracking {
+        AUTO,
+        OFF
     }
 
     @Option(names = "--data-dir", paramLabel = "DIR", required = true, description = "Keep state in DIR/agent.")
@@ -60,6 +68,13 @@ final class Options {
     @Nullable
     BigDecimal cpus;
 
+    @Option(
+            names = "--count-hyperthreads",
+            paramLabel = "true|false",
+            arity = "1",
+            description = "Whether each hyper-thread counts as a CPU when --cpus is not given (default: true).")
+    boolean countHyperthreads = true;
+
     @Option(names = "--memory", paramLabel = "SIZE", description = "Offer this much memory (default: all).")
     @Nullable
     String memory;
@@ -73,6 +88,19 @@ final class Options {
 
     @Option(names = "--libvirt", paramLabel = "auto|private|off|URI", description = "Which libvirtd (default: auto).")
     String libvirt = "auto";
+
+    @Option(
+            names = "--cgroups",
+            paramLabel = "auto|off",
+            description = "With off, track jobs through /proc (default: auto).")
+    Tracking cgroups = Tracking.AUTO;
+
+    @Option(
+            names = "--console-devices",
+            paramLabel = "PATH",
+            split = ",",
+            description = "Take KeyboardIdle from these files' access times (default: terminals and input devices).")
+    List<Path> consoleDevices = new ArrayList<>();
 
     @Option(
             names = "--max-processes",
@@ -114,16 +142,24 @@ final class Options {
                 "Give 1 to " + MOST_PROCESSES + ".");
         require(keepLogsDays >= 0, "--keep-logs-days is negative.", "Give 0 or more.");
         require(Files.isDirectory(tmpDir), "--tmp-dir " + tmpDir + " is not a directory.", "Make it, or name another.");
+        require(
+                consoleDevices.stream().allMatch(Path::isAbsolute),
+                "--console-devices holds a path that is not absolute.",
+                "Write them like /dev/tty1,/dev/input/mice.");
         String host = Checks.label(
                 "--name",
                 name != null
                         ? name
                         : Files.readString(Path.of("/proc/sys/kernel/hostname")).strip());
-        Resources capacity = capacity();
+        Processors processors = Hardware.processors();
+        Resources capacity = capacity(processors);
         return new Agent.Settings(
                 requireNonNull(dataDir).toAbsolutePath(),
                 new ControlPlane(url, requireNonNull(tokenFile), host),
                 capacity,
+                processors,
+                cgroups == Tracking.AUTO,
+                List.copyOf(consoleDevices),
                 new JobSettings(
                         supervisor(),
                         tmpDir.toAbsolutePath(),
@@ -131,12 +167,13 @@ final class Options {
                         maxProcesses,
                         Duration.ofDays(keepLogsDays)),
                 libvirt,
-                accelerator.name().toLowerCase(Locale.ROOT));
+                accelerator.name().toLowerCase(Locale.ROOT),
+                shutDown);
     }
 
-    private Resources capacity() throws IOException {
+    private Resources capacity(Processors processors) throws IOException {
         Resources capacity = new Resources(
-                cpus != null ? Cpus.of(cpus) : Hardware.cpus(),
+                cpus != null ? Cpus.of(cpus) : Hardware.cpus(processors, countHyperthreads),
                 memory != null ? Sizes.parse(memory) : Hardware.memoryBytes(),
                 gpus != null ? gpus : Hardware.gpus(Path.of("/dev")));
         require(capacity.cpus().millis() > 0, "--cpus is not positive.", "Give at least 0.001.");

@@ -18,6 +18,7 @@ class OptionsTest {
         "--gpus, -1, out of range",
         "--max-processes, 0, out of range",
         "--keep-logs-days, -1, negative",
+        "--console-devices, tty1, not absolute",
         "--tmp-dir, /no/such/place, not a directory"
     })
     void aBadFlagIsRefusedWithItsCause(String flag, String value, String cause) {

@@ -27,9 +27,12 @@ public final class Cgroups {
     /** No cgroups at all: jobs are tracked through /proc. */
     public static final Cgroups NONE = new Cgroups(null, Map.of());
 
+    /** The same, by the operator's choice. */
+    public static final Cgroups OFF = new Cgroups(null, Map.of());
+
     private static final Logger LOG = LoggerFactory.getLogger(Cgroups.class);
     private static final List<String> LIMITING = List.of("memory", "cpu", "pids");
-    private static final List<String> LEGACY = List.of("memory", "cpu", "pids", "cpuacct");
+    private static final List<String> LEGACY = List.of("memory", "cpu", "pids", "cpuacct", "freezer");
     private static final String AGENT_LEAF = "drover-agent";
 
     private final @Nullable Path unified;
@@ -76,7 +79,7 @@ public final class Cgroups {
         }
         for (String controller : LEGACY) {
             Path parent = own.byController().get(controller);
-            // The v2 tree counts CPU time with no controller, which saves each job a cgroup.
+            // The v2 tree counts CPU time and freezes with no controller, which saves each job two cgroups.
             boolean needed = unified == null || LIMITING.contains(controller);
             if (parent != null && needed && make(parent.resolve(name))) {
                 byController.put(controller, parent.resolve(name));
@@ -144,11 +147,12 @@ public final class Cgroups {
 
     public List<String> notEnforced() {
         Map<String, String> limits = Map.of("memory", "memory", "cpu", "CPU share", "pids", "process count");
+        String whyNone = equals(OFF) ? "the agent runs with --cgroups off" : "the agent may not make cgroups";
         return LIMITING.stream()
                 .filter(controller -> !byController.containsKey(controller))
                 .map(controller -> limits.get(controller) + ": "
                         + (directories().isEmpty()
-                                ? "the agent may not make cgroups"
+                                ? whyNone
                                 : "the " + controller + " controller is not delegated to the agent"))
                 .toList();
     }
@@ -194,7 +198,8 @@ public final class Cgroups {
                     settings.put(cgroup.resolve("pids.max"), (long) maxProcesses);
                     counters.add(cgroup.resolve("pids.events"));
                 }
-                default -> counters.add(cgroup.resolve("cpuacct.usage"));
+                case "cpuacct" -> counters.add(cgroup.resolve("cpuacct.usage"));
+                default -> {}
             }
         });
         return new JobCgroups(unified == null ? null : unified.resolve(name), legacy, settings, counters);

@@ -1,11 +1,36 @@
 package dev.drover.agent.host;
 
 import dev.drover.protocol.Usage;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What the kernel counted for a job: the text of each of {@link JobCgroups#counters} by file name, and its rusage. */
 public record Counters(Map<String, String> files) {
+
+    /** Reads what the counters of a running job say of its CPU time and memory. Empty if its cgroups are gone. */
+    public static Counters read(List<Path> counters) {
+        Map<String, String> files = new HashMap<>();
+        for (Path counter : counters) {
+            List<String> names = switch (counter.getFileName().toString()) {
+                case "cpu.stat", "cpuacct.usage" ->
+                    List.of(counter.getFileName().toString());
+                case "memory.peak" -> List.of("memory.current", "memory.peak");
+                case "memory.max_usage_in_bytes" -> List.of("memory.usage_in_bytes", "memory.max_usage_in_bytes");
+                default -> List.of();
+            };
+            names.forEach(
+                    name -> KernelFiles.read(counter.resolveSibling(name)).ifPresent(text -> files.put(name, text)));
+        }
+        return new Counters(files);
+    }
+
+    /** In use now; 0 with no memory controller. */
+    public long memoryBytes() {
+        return Math.max(number("memory.current", ""), number("memory.usage_in_bytes", ""));
+    }
 
     /** Absent if nothing was counted, as after a reboot. */
     public @Nullable Usage usage() {

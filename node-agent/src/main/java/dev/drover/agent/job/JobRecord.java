@@ -45,6 +45,11 @@ final class JobRecord {
         return of(attempt).add("failure", failure).add("ended", at.toEpochMilli());
     }
 
+    /** An attempt that a stop reached before it was launched. */
+    static JobRecord stopped(Attempt attempt, @Nullable String reason, Instant at) {
+        return ended(attempt, reason, at).add("stopped", "yes");
+    }
+
     static JobRecord read(Path file) throws IOException {
         JobRecord record = new JobRecord();
         String text = new String(Files.readAllBytes(file), UTF_8);
@@ -90,7 +95,7 @@ final class JobRecord {
         return has(name) ? all(name).get(0) : null;
     }
 
-    private List<String> all(String name) {
+    List<String> all(String name) {
         return fields.getOrDefault(name, List.of());
     }
 
@@ -127,18 +132,28 @@ final class JobRecord {
         if (signal != null) {
             exitCode = 128 + signal;
         }
-        Map<String, String> counted = new HashMap<>();
-        all("counted").stream()
-                .map(text -> (text + "\n").split("\n", 2))
-                .forEach(file -> counted.put(file[0], file[1]));
-        Counters counters = new Counters(counted);
+        Counters counters = counters();
         return new JobEnd(
                 Instant.ofEpochMilli(number("ended")),
                 exitCode,
                 signal,
                 failure(exitCode, counters),
                 counters.usage(),
-                false);
+                has("stopped"));
+    }
+
+    /** Empty until all of the job's processes are gone. */
+    Counters counters() {
+        Map<String, String> counted = new HashMap<>();
+        all("counted").stream()
+                .map(text -> (text + "\n").split("\n", 2))
+                .forEach(file -> counted.put(file[0], file[1]));
+        return new Counters(counted);
+    }
+
+    /** What its supervisor itself had used by the end. */
+    double supervisorSeconds() {
+        return has("supervisorMicros") ? number("supervisorMicros") / 1e6 : 0;
     }
 
     private @Nullable String failure(@Nullable Integer exitCode, Counters counters) {

@@ -3,6 +3,7 @@ package dev.drover.agent.job;
 import static java.util.Objects.requireNonNull;
 
 import dev.drover.agent.host.Cgroups;
+import dev.drover.agent.load.Meter;
 import dev.drover.agent.work.LogFile;
 import dev.drover.agent.work.Runner;
 import dev.drover.agent.work.Threads;
@@ -16,16 +17,12 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -48,14 +45,16 @@ public final class JobRunner implements Runner {
     private final Consumer<Report> sink;
     private final ScheduledExecutorService thread = Threads.serial("jobs");
     private final Semaphore orderRoom = new Semaphore(MOST_WAITING_ORDERS);
-    private final Map<String, JobReport> reports = new ConcurrentHashMap<>();
-    private final Map<String, LiveJob> live = new ConcurrentHashMap<>();
+    private final JobMeter meter;
+    private final Attempts attempts;
     private volatile boolean leaving;
 
     private JobRunner(JobStore store, JobSettings settings, Cgroups cgroups, Consumer<Report> sink) throws IOException {
         this.store = store;
         this.settings = settings;
         this.sink = sink;
+        meter = new JobMeter(store);
+        attempts = new Attempts(meter, sink);
         planner = new JobPlanner(settings, cgroups);
         housekeeper = new Housekeeper(store, settings.keepLogs());
         launcher = new Launcher(settings.supervisor(), store.directory(), new Launcher.Listener() {
@@ -97,14 +96,14 @@ public final class JobRunner implements Runner {
             hold(record, true);
         }
         watchAll();
-        if (!awaitEach(job -> job.adopted, PATIENCE)) {
+        if (!attempts.awaitEach(job -> job.adopted, PATIENCE)) {
             throw new IOException(
                     "The jobs in " + store.directory() + " could not be taken up in time. Check its disk.");
         }
     }
 
     private void watchAll() {
-        later(Duration.ZERO, () -> live.values().forEach(LiveJob::watch));
+        later(Duration.ZERO, () -> attempts.live().forEach(LiveJob::watch));
     }
 
     @Override
@@ -120,21 +119,24 @@ public final class JobRunner implements Runner {
     private void carryOut(Order order) {
         Attempt attempt = order.attempt();
         String name = JobStore.name(attempt);
-        switch (OrderRule.decide(order, reports.values(), housekeeper.tombstones())) {
+        LiveJob job = attempts.live(name);
+        switch (OrderRule.decide(order, attempts.reports(), housekeeper.tombstones())) {
             case START -> start((Order.StartJob) order);
             case STOP -> {
-                requireNonNull(live.get(name)).stop(Duration.ofSeconds(((Order.Stop) order).graceSeconds()), null);
-                sink.accept(requireNonNull(reports.get(name)));
+                requireNonNull(job).stop(Duration.ofSeconds(((Order.Stop) order).graceSeconds()), null);
+                sink.accept(requireNonNull(attempts.report(name)));
             }
-            case REPORT -> sink.accept(requireNonNull(reports.get(name)));
-            case END_UNSTARTED -> endHere(attempt, null);
+            case REPORT -> {
+                if (job != null && order instanceof Order.Suspend suspend) {
+                    job.suspend(suspend);
+                }
+                sink.accept(requireNonNull(attempts.report(name)));
+            }
+            case END_UNSTARTED -> endHere(JobRecord.stopped(attempt, null, Instant.now()));
             case END_LOST -> endHere(attempt, UNKNOWN);
             case REPORT_OVER ->
                 sink.accept(JobRecord.ended(attempt, UNKNOWN, Instant.now()).report());
-            case FORGET -> {
-                housekeeper.forget(attempt, reports.containsKey(name));
-                reports.remove(name);
-            }
+            case FORGET -> housekeeper.forget(attempt, attempts.drop(name));
             case IGNORE -> LOG.debug("Ignored an order for {}", attempt);
         }
     }
@@ -144,7 +146,7 @@ public final class JobRunner implements Runner {
             return;
         }
         Set<Integer> busyGpus = new HashSet<>();
-        live.values().forEach(job -> busyGpus.addAll(job.gpus));
+        attempts.live().forEach(job -> busyGpus.addAll(job.gpus));
         try {
             JobRecord plan = planner.plan(order, busyGpus);
             store.create(plan);
@@ -156,14 +158,13 @@ public final class JobRunner implements Runner {
 
     private LiveJob hold(JobRecord record, boolean inherited) {
         LiveJob job = new LiveJob(record, inherited, launcher);
-        reports.put(job.name, new JobReport(job.attempt, record.startedAt(), null));
-        live.put(job.name, job);
+        attempts.add(job, record);
         return job;
     }
 
     private void onThread(String name, Duration delay, Consumer<LiveJob> step) {
         later(delay, () -> {
-            LiveJob job = live.get(name);
+            LiveJob job = attempts.live(name);
             if (job != null) {
                 step.accept(job);
                 job.adopted.countDown();
@@ -181,7 +182,7 @@ public final class JobRunner implements Runner {
                         job.name,
                         record.first("stuck"));
             }
-            publish(new JobReport(job.attempt, record.startedAt(), null));
+            attempts.running(record);
         } catch (IOException e) {
             LOG.warn("Cannot read the record of job {}: {}", job.name, e.toString());
         }
@@ -191,17 +192,16 @@ public final class JobRunner implements Runner {
         try {
             JobRecord record = store.read(job.name);
             if (record.has("ended")) {
-                publish(record.report());
+                attempts.ended(record);
             } else if (record.has("launched")) {
                 LOG.warn("Job {} lost its supervisor; killing what is left of it", job.name);
                 superviseAgain(job);
             } else if (job.stopping()) {
-                endHere(job.attempt, job.stopReason());
+                endHere(JobRecord.stopped(job.attempt, job.stopReason(), Instant.now()));
             } else if (job.adopted.getCount() > 0) {
                 // It never ran, and may have been cancelled since. If it is still wanted, the order comes again.
                 store.delete(job.name);
-                reports.remove(job.name);
-                live.remove(job.name);
+                attempts.drop(job.name);
             } else if (job.supervisorsLost + 1 < MOST_LAUNCHES) {
                 superviseAgain(job);
             } else {
@@ -217,25 +217,17 @@ public final class JobRunner implements Runner {
     }
 
     /** Ends an attempt that has no supervisor. */
-    private void endHere(Attempt attempt, @Nullable String failure) {
-        JobRecord record = JobRecord.ended(attempt, failure, Instant.now());
+    private void endHere(Attempt attempt, String failure) {
+        endHere(JobRecord.ended(attempt, failure, Instant.now()));
+    }
+
+    private void endHere(JobRecord record) {
         try {
             store.replace(record);
         } catch (IOException e) {
-            LOG.warn("Cannot record the end of {}: {}", attempt.workload(), e.toString());
+            LOG.warn("Cannot record the end of {}: {}", record.attempt().workload(), e.toString());
         }
-        publish(record.report());
-    }
-
-    private void publish(JobReport report) {
-        String name = JobStore.name(report.attempt());
-        LiveJob ended = report.end() == null ? null : live.remove(name);
-        if (!report.equals(reports.put(name, report))) {
-            sink.accept(report);
-        }
-        if (ended != null) {
-            ended.over.countDown();
-        }
+        attempts.ended(record);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
@@ -252,25 +244,19 @@ public final class JobRunner implements Runner {
                 TimeUnit.NANOSECONDS);
     }
 
-    private boolean awaitEach(Function<LiveJob, CountDownLatch> latch, Duration patience) throws InterruptedException {
-        long deadline = System.nanoTime() + patience.toNanos();
-        for (LiveJob job : live.values()) {
-            if (!latch.apply(job).await(deadline - System.nanoTime(), TimeUnit.NANOSECONDS)) {
-                return false;
-            }
-        }
-        return true;
+    public Meter meter() {
+        return meter;
     }
 
     @Override
     public List<Report> reports() {
-        return List.copyOf(reports.values());
+        return List.copyOf(attempts.reports());
     }
 
     @Override
     public LogFile log(Attempt attempt, boolean stderr) {
         return new JobLog(store, settings.supervisor(), attempt, stderr, () -> {
-            JobReport report = reports.get(JobStore.name(attempt));
+            JobReport report = attempts.report(JobStore.name(attempt));
             return report == null ? housekeeper.tombstones().covers(attempt) : report.end() != null;
         });
     }
@@ -280,12 +266,14 @@ public final class JobRunner implements Runner {
         leaving = true;
         CountDownLatch ordered = new CountDownLatch(1);
         later(Duration.ZERO, () -> {
-            live.values().forEach(job -> job.stop(grace, reason));
+            attempts.live().forEach(job -> job.stop(grace, reason));
             ordered.countDown();
         });
         if (!ordered.await(PATIENCE.toSeconds(), TimeUnit.SECONDS)
-                || !awaitEach(job -> job.over, grace.plus(PATIENCE))) {
-            LOG.warn("Jobs {} have not ended; their supervisors go on killing them", live.keySet());
+                || !attempts.awaitEach(job -> job.over, grace.plus(PATIENCE))) {
+            LOG.warn(
+                    "Jobs {} have not ended; their supervisors go on killing them",
+                    attempts.live().stream().map(job -> job.name).toList());
         }
         try {
             store.keepOnlyCgroups(Set.of());

@@ -73,8 +73,12 @@ final class Launcher implements AutoCloseable {
     }
 
     void stop(String name, Duration grace, @Nullable String reason) {
-        send("stop " + name + " " + grace.toMillis() + " "
+        send("tell " + name + " stop " + grace.toMillis() + " "
                 + requireNonNullElse(reason, "").replace('\n', ' '));
+    }
+
+    void suspend(String name, long serial, boolean suspended) {
+        send("tell " + name + " suspend " + serial + (suspended ? " 1" : " 0"));
     }
 
     private void send(String line) {

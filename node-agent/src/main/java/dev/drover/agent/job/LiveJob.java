@@ -1,6 +1,7 @@
 package dev.drover.agent.job;
 
 import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Order;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
@@ -23,6 +24,7 @@ final class LiveJob {
     private final Launcher launcher;
     private @Nullable Duration grace;
     private @Nullable String stopReason;
+    private Order.@Nullable Suspend suspension;
 
     LiveJob(JobRecord record, boolean inherited, Launcher launcher) {
         this.launcher = launcher;
@@ -34,18 +36,26 @@ final class LiveJob {
 
     void supervise() {
         launcher.supervise(name);
-        passOnStop();
+        passOnOrders();
     }
 
     void watch() {
         launcher.watch(name);
-        passOnStop();
+        passOnOrders();
     }
 
     void stop(Duration grace, @Nullable String reason) {
         this.grace = grace.compareTo(LONGEST_GRACE) > 0 ? LONGEST_GRACE : grace;
         stopReason = reason;
-        passOnStop();
+        passOnOrders();
+    }
+
+    /** The supervisor keeps the highest serial too, since it outlives the agent. */
+    void suspend(Order.Suspend order) {
+        if (suspension == null || order.serial() >= suspension.serial()) {
+            suspension = order;
+            passOnOrders();
+        }
     }
 
     boolean stopping() {
@@ -58,9 +68,11 @@ final class LiveJob {
     }
 
     /** Said again to each new supervisor and launcher, since the last may have died with it. */
-    private void passOnStop() {
+    private void passOnOrders() {
         if (grace != null) {
             launcher.stop(name, grace, stopReason);
+        } else if (suspension != null) {
+            launcher.suspend(name, suspension.serial(), suspension.suspended());
         }
     }
 }

@@ -9,6 +9,7 @@ import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.ToAgent;
@@ -53,6 +54,7 @@ public final class Link implements AutoCloseable {
     private volatile Map<Workload.Kind, Runner> runners = Map.of();
     private volatile @Nullable Connection current;
     private volatile boolean unreachable;
+    private @Nullable LoadSample latestSample;
 
     public Link(ControlPlane server, Path stateDirectory) throws IOException {
         this(server, stateDirectory, SILENCE);
@@ -69,6 +71,19 @@ public final class Link implements AutoCloseable {
         Connection connection = current;
         if (connection != null) {
             connection.outbox().add(report);
+        }
+    }
+
+    /** The latest is also kept for the next connection to begin with. */
+    public synchronized void sample(LoadSample sample) {
+        latestSample = sample;
+        sendSample();
+    }
+
+    private synchronized void sendSample() {
+        Connection connection = current;
+        if (connection != null && latestSample != null) {
+            connection.outbox().add(latestSample);
         }
     }
 
@@ -188,6 +203,7 @@ public final class Link implements AutoCloseable {
             membership.join(welcome.clusterId());
             current = connection;
             unreachable = false;
+            sendSample();
             reports().forEach(connection.outbox()::repeat);
             LOG.info("Linked to {} as {}", server.url(), server.host());
         }

@@ -1,6 +1,7 @@
 package dev.drover.agent.link;
 
 import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.ToServer;
 import java.util.ArrayDeque;
@@ -24,11 +25,17 @@ final class Outbox {
     private final Map<Key, Report> reports = new LinkedHashMap<>();
     private final Deque<ToServer.LogChunk> chunks = new ArrayDeque<>();
     private ToServer.@Nullable Heartbeat heartbeat;
+    private @Nullable LoadSample sample;
     private boolean chunksTurn;
     private boolean closed;
 
     synchronized void add(ToServer.Heartbeat latest) {
         heartbeat = latest;
+        notifyAll();
+    }
+
+    synchronized void add(LoadSample latest) {
+        sample = latest;
         notifyAll();
     }
 
@@ -53,9 +60,9 @@ final class Outbox {
         }
     }
 
-    /** Waits for the next message: a heartbeat first, and then reports and logs by turns. Null once closed. */
+    /** Waits for the next message: a heartbeat, else a sample, else reports and logs by turns. Null once closed. */
     synchronized @Nullable ToServer take() throws InterruptedException {
-        while (!closed && heartbeat == null && reports.isEmpty() && chunks.isEmpty()) {
+        while (!closed && heartbeat == null && sample == null && reports.isEmpty() && chunks.isEmpty()) {
             wait();
         }
         if (closed) {
@@ -64,6 +71,11 @@ final class Outbox {
         if (heartbeat != null) {
             ToServer next = heartbeat;
             heartbeat = null;
+            return next;
+        }
+        if (sample != null) {
+            ToServer next = sample;
+            sample = null;
             return next;
         }
         chunksTurn = !chunksTurn;

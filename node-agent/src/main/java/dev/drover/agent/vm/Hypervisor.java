@@ -9,8 +9,9 @@ interface Hypervisor extends AutoCloseable {
     enum State {
         MISSING,
         STARTING,
-        /** QEMU is alive, even if its guest is paused. */
+        /** QEMU is alive, and nobody has paused its guest. */
         RUNNING,
+        PAUSED,
         POWERED_OFF,
         DESTROYED,
         CRASHED,
@@ -42,6 +43,9 @@ interface Hypervisor extends AutoCloseable {
 
     /** Returns at once. The guest may not notice. */
     void pressPowerButton(String domain);
+
+    /** Returns at once. The domain's state says whether it worked. */
+    void setPaused(String domain, boolean paused);
 
     /** Kills and undefines the domain, as far as it exists. */
     void remove(String domain) throws IOException, InterruptedException;

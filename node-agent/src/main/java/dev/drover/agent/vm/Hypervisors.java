@@ -24,7 +24,7 @@ final class Hypervisors {
     private Hypervisors() {}
 
     /** @param inUse the daemon that may still run guests of an earlier agent. Any other would call them gone */
-    static Hypervisor open(Path dir, String setting, Optional<String> inUse) throws InterruptedException {
+    static Hypervisor open(VmFiles files, String setting, Optional<String> inUse) throws InterruptedException {
         if (setting.equals(OFF)) {
             return new NoHypervisor("VMs are turned off on this host. Start its agent without --libvirt off.");
         }
@@ -42,7 +42,7 @@ final class Hypervisors {
         if (!wanted.equals(AUTO) && !wanted.equals(PRIVATE)) {
             return Libvirt.open(new Daemon.External(wanted), ANSWER);
         }
-        PrivateDaemon own = new PrivateDaemon(dir.resolve("libvirt"));
+        PrivateDaemon own = new PrivateDaemon(files.privateDaemon());
         if (wanted.equals(AUTO) && !own.wasStarted() && SYSTEM_SOCKETS.stream().anyMatch(Files::exists)) {
             Libvirt system = Libvirt.open(new Daemon.External(SYSTEM), ANSWER);
             if (system.whyUnusable() == null) {

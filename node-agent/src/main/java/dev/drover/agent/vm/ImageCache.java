@@ -1,6 +1,7 @@
 package dev.drover.agent.vm;
 
 import dev.drover.agent.work.AtomicFiles;
+import dev.drover.agent.work.Threads;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

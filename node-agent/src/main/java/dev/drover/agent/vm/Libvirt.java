@@ -1,5 +1,6 @@
 package dev.drover.agent.vm;
 
+import dev.drover.agent.work.Threads;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
@@ -23,7 +24,7 @@ final class Libvirt implements Hypervisor {
     private final Daemon daemon;
     private final LibvirtLink link;
     private final Set<String> starting = ConcurrentHashMap.newKeySet();
-    private final Set<String> pressing = ConcurrentHashMap.newKeySet();
+    private final Set<String> asking = ConcurrentHashMap.newKeySet();
 
     private Libvirt(Daemon daemon) {
         this.daemon = daemon;
@@ -88,22 +89,38 @@ final class Libvirt implements Hypervisor {
         }
     }
 
-    /** A hung QEMU never answers a press, which then holds one of the daemon's workers: so one at a time. */
     @Override
     public void pressPowerButton(String name) {
-        if (!pressing.add(name)) {
+        ask(name, domain -> {
+            domain.shutdown();
+            return true;
+        });
+    }
+
+    @Override
+    public void setPaused(String name, boolean paused) {
+        ask(name, domain -> {
+            if (paused) {
+                domain.suspend();
+            } else {
+                domain.resume();
+            }
+            return true;
+        });
+    }
+
+    /** A hung QEMU never answers a request, which then holds one of the daemon's workers: so one at a time. */
+    private void ask(String name, DomainCall<Boolean> request) {
+        if (!asking.add(name)) {
             return;
         }
-        Threads.start("vm-power-button", () -> {
+        Threads.start("vm-request", () -> {
             try {
-                onDomain(name, REMOVAL, domain -> {
-                    domain.shutdown();
-                    return true;
-                });
+                onDomain(name, REMOVAL, request);
             } catch (IOException | InterruptedException e) {
-                LOG.debug("The power button of {} did nothing: {}", name, e.getMessage());
+                LOG.debug("A request to {} did nothing: {}", name, e.getMessage());
             } finally {
-                pressing.remove(name);
+                asking.remove(name);
             }
         });
     }

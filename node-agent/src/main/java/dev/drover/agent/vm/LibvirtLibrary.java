@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.sun.jna.Native;
 import com.sun.jna.ptr.IntByReference;
 import dev.drover.agent.vm.Hypervisor.State;
+import dev.drover.agent.work.Threads;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.util.Optional;
@@ -24,6 +25,7 @@ final class LibvirtLibrary {
 
     // virDomainState and its reasons, from libvirt-domain.h.
     private static final int PAUSED = 3;
+    private static final int PAUSED_USER = 1;
     private static final int PAUSED_STARTING_UP = 11;
     private static final int SHUTOFF = 5;
     private static final int SHUTOFF_SHUTDOWN = 1;
@@ -64,6 +66,9 @@ final class LibvirtLibrary {
         IntByReference reason = new IntByReference();
         if (requireNonNull(unbound).virDomainGetState(pointer(domain), state, reason, 0) < 0) {
             throw new IOException("libvirt did not give the domain's state");
+        }
+        if (state.getValue() == PAUSED && reason.getValue() == PAUSED_USER) {
+            return State.PAUSED;
         }
         if (state.getValue() != SHUTOFF) {
             return state.getValue() == PAUSED && reason.getValue() == PAUSED_STARTING_UP

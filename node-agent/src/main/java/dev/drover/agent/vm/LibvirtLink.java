@@ -1,6 +1,7 @@
 package dev.drover.agent.vm;
 
 import dev.drover.agent.vm.Hypervisor.Listener;
+import dev.drover.agent.work.Threads;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collections;

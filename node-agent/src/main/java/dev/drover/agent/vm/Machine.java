@@ -42,6 +42,9 @@ final class Machine {
     /** Not stored: after a restart, half-done work waits for its order, which shows that it is still wanted. */
     private Order.@Nullable StartVm order;
 
+    /** Not stored either: libvirt keeps a guest paused, and the order is repeated. */
+    private Order.@Nullable Suspend suspension;
+
     private @Nullable String startFailure;
 
     /** @param wake has {@link #advance} called soon */
@@ -57,6 +60,12 @@ final class Machine {
 
     void start(Order.StartVm start) {
         order = start;
+    }
+
+    void suspend(Order.Suspend wanted) {
+        if (suspension == null || wanted.serial() >= suspension.serial()) {
+            suspension = wanted;
+        }
     }
 
     void stop(VmRecord.Stop stop) {
@@ -157,6 +166,7 @@ final class Machine {
             Instant overdue =
                     requireNonNull(record.launch()).at().plus(host.timing().start());
             if (state == State.RUNNING
+                    || state == State.PAUSED
                     || state == State.POWERED_OFF
                     || (state == State.CRASHED && startFailure == null)) {
                 note(record.started(now));
@@ -168,6 +178,9 @@ final class Machine {
         Optional<Verdict> verdict = Verdict.of(record, state, startFailure, now);
         if (verdict.isPresent()) {
             end(verdict.get());
+        } else if (state == State.PAUSED ? mustRun() : state == State.RUNNING && mustPause()) {
+            host.hypervisor().setPaused(domain(), state == State.RUNNING);
+            return true;
         } else if (record.stop() != null) {
             // A guest that is still booting misses the press.
             host.hypervisor().pressPowerButton(domain());
@@ -176,6 +189,14 @@ final class Machine {
             boot(order.spec());
         }
         return state == State.STARTING;
+    }
+
+    private boolean mustRun() {
+        return record.stop() != null || (suspension != null && !suspension.suspended());
+    }
+
+    private boolean mustPause() {
+        return suspension != null && !mustRun();
     }
 
     /** Returns whether the attempt is now over. */

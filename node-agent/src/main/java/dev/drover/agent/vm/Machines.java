@@ -92,7 +92,7 @@ final class Machines {
             latest.stop(new VmRecord.Stop(Instant.now(), "replaced by attempt " + attempt.number()));
         } else {
             Machine fresh = succeed(latest, attempt);
-            if (order instanceof Order.Check) {
+            if (order instanceof Order.Check || order instanceof Order.Suspend) {
                 fresh.end(new Verdict(true, "lost: its host has no record of it"));
             }
             apply(order, fresh);
@@ -117,7 +117,10 @@ final class Machines {
             machine.start(start);
         } else if (order instanceof Order.Stop stop) {
             long grace = Math.max(0, Math.min(stop.graceSeconds(), LONGEST_GRACE_SECONDS));
-            machine.stop(new VmRecord.Stop(Instant.now().plusSeconds(grace), null));
+            boolean forced = grace == 0 && machine.record().startedAt() != null;
+            machine.stop(new VmRecord.Stop(Instant.now().plusSeconds(grace), forced ? "stopped by force" : null));
+        } else if (order instanceof Order.Suspend suspend) {
+            machine.suspend(suspend);
         }
     }
 

@@ -26,6 +26,9 @@ record NoHypervisor(String whyUnusable) implements Hypervisor {
     public void pressPowerButton(String domain) {}
 
     @Override
+    public void setPaused(String domain, boolean paused) {}
+
+    @Override
     public void remove(String domain) throws IOException {
         throw new IOException(whyUnusable);
     }

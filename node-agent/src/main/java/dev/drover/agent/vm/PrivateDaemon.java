@@ -222,6 +222,11 @@ final class PrivateDaemon implements Daemon {
         }
     }
 
+    /** The process that the daemon and its guests descend from. */
+    Optional<ProcessHandle> keeper() {
+        return process().map(daemon -> daemon.parent().filter(this::worksHere).orElse(daemon));
+    }
+
     /** False for a zombie, which {@link ProcessHandle#isAlive} takes for alive. */
     private boolean worksHere(ProcessHandle process) {
         try {
@@ -256,12 +261,12 @@ final class PrivateDaemon implements Daemon {
         Files.delete(wanted);
         Optional<ProcessHandle> daemon = process();
         if (daemon.isPresent()) {
-            Optional<ProcessHandle> keeper = daemon.get().parent();
+            ProcessHandle keeper = keeper().orElse(daemon.get());
             daemon.get().destroy();
             if (!awaitExit(daemon.get())) {
                 daemon.get().destroyForcibly();
             }
-            awaitExit(keeper.filter(this::worksHere).orElse(daemon.get()));
+            awaitExit(keeper);
         }
         // Guests are left only if the daemon hung, and nothing would ever stop them.
         for (Path status : statusFiles()) {

@@ -27,7 +27,7 @@ record Verdict(boolean failed, String reason) {
             return Optional.ofNullable(startFailure).map(words -> new Verdict(true, "could not start: " + words));
         }
         return switch (state) {
-            case STARTING, RUNNING ->
+            case STARTING, RUNNING, PAUSED ->
                 stop == null || now.isBefore(stop.killAt())
                         ? Optional.empty()
                         : Optional.of(stopped(stop, "killed, as the guest did not power off in time"));

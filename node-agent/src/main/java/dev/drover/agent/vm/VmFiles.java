@@ -46,6 +46,10 @@ record VmFiles(Path dir) {
         return images().resolve(sha256);
     }
 
+    Path privateDaemon() {
+        return dir.resolve("libvirt");
+    }
+
     Path tombstones() {
         return dir.resolve("vm-slots");
     }

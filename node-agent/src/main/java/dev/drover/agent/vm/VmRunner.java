@@ -1,8 +1,10 @@
 package dev.drover.agent.vm;
 
+import dev.drover.agent.load.Meter;
 import dev.drover.agent.work.Lanes;
 import dev.drover.agent.work.LogFile;
 import dev.drover.agent.work.Runner;
+import dev.drover.agent.work.Threads;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
@@ -44,6 +46,7 @@ public final class VmRunner implements Runner {
     private final ImageCache images;
     private final DomainXml domains;
     private final Machines machines;
+    private final PrivateDaemon privateDaemon;
     private final Lanes lanes = new Lanes("vm");
     private final ScheduledExecutorService timer =
             Executors.newSingleThreadScheduledExecutor(Threads.named("vm-timer"));
@@ -56,8 +59,10 @@ public final class VmRunner implements Runner {
      *
      * @param libvirt {@code auto}, {@code private}, {@code off} or a URI
      * @param accelerator {@code auto}, {@code kvm} or {@code tcg}
+     * @param leaving only to end the guests, so under whichever daemon runs them, despite {@code libvirt}
      */
-    public static VmRunner open(Path dir, String libvirt, String accelerator, ImageSource images, Consumer<Report> sink)
+    public static VmRunner open(
+            Path dir, String libvirt, String accelerator, boolean leaving, ImageSource images, Consumer<Report> sink)
             throws IOException {
         if (!List.of("auto", "kvm", "tcg").contains(accelerator)) {
             throw new IOException("'" + accelerator + "' is not an accelerator. Give auto, kvm or tcg.");
@@ -70,7 +75,8 @@ public final class VmRunner implements Runner {
                 .map(VmRecord.Launch::daemon)
                 .findFirst();
         try {
-            Hypervisor hypervisor = Hypervisors.open(files.dir(), libvirt, daemonInUse);
+            Hypervisor hypervisor =
+                    Hypervisors.open(files, leaving ? daemonInUse.orElse(libvirt) : libvirt, daemonInUse);
             boolean kvm = accelerator.equals("auto")
                     ? !(hypervisor instanceof NoHypervisor) && KvmProbe.works(files.vms())
                     : accelerator.equals("kvm");
@@ -99,6 +105,7 @@ public final class VmRunner implements Runner {
         Disks disks = new Disks(files, images, setup.qemuImg(), setup.timing().cloning());
         Launcher launcher = new Launcher(files, hypervisor, domains);
         Machine.Host host = new Machine.Host(store, disks, launcher, hypervisor, domains, setup.timing(), sink);
+        privateDaemon = new PrivateDaemon(files.privateDaemon());
         machines = new Machines(host, store.load(), this::wake);
     }
 
@@ -126,6 +133,16 @@ public final class VmRunner implements Runner {
     /** The cause and the remedy; null when this host runs VMs. */
     public @Nullable String whyNoVms() {
         return setup.hypervisor().whyUnusable();
+    }
+
+    /** Only one may be used at a time. */
+    public Meter newMeter() {
+        return new VmMeter(machines::records, domains);
+    }
+
+    /** The process that the private libvirtd and its guests descend from, if there is one. */
+    public Optional<Long> daemonRoot() {
+        return privateDaemon.keeper().map(ProcessHandle::pid);
     }
 
     @Override
@@ -250,6 +267,12 @@ public final class VmRunner implements Runner {
             LOG.warn("libvirt has not confirmed the end of VMs {}; the next agent will see to them", unfinished());
         }
         setup.hypervisor().shutDown();
+        try {
+            // An earlier agent may have started it under another setting.
+            privateDaemon.stop();
+        } catch (IOException e) {
+            LOG.warn("Cannot stop the private libvirtd: {}", Failures.describe(e));
+        }
     }
 
     @Override

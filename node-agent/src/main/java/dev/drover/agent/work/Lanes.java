@@ -22,11 +22,7 @@ public final class Lanes implements AutoCloseable {
 
     /** A busy lane has a thread of its own, so the host's slots bound their number. */
     public Lanes(String name) {
-        threads = Executors.newCachedThreadPool(task -> {
-            Thread thread = new Thread(task, name);
-            thread.setDaemon(true);
-            return thread;
-        });
+        threads = Executors.newCachedThreadPool(Threads.named(name));
     }
 
     /** Drops the task if its lane is full or closed: whatever matters is asked for again. */

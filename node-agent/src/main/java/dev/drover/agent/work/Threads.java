@@ -17,6 +17,12 @@ public final class Threads {
         };
     }
 
+    public static Thread start(String name, Runnable task) {
+        Thread thread = named(name).newThread(task);
+        thread.start();
+        return thread;
+    }
+
     /** One thread for tasks now or later. Once it is shut down it drops them. */
     public static ScheduledExecutorService serial(String name) {
         ScheduledThreadPoolExecutor thread =

@@ -3,6 +3,7 @@ package dev.drover.agent.host;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.protocol.Cpus;
+import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Usage;
 import java.io.IOException;
@@ -94,6 +95,20 @@ class CgroupsTest {
         assertThat(v2.usage()).isEqualTo(v1.usage()).isEqualTo(new Usage(1.5, 4096));
         assertThat(v2.killedForMemory()).isTrue();
         assertThat(v1.killedForMemory()).isFalse();
+    }
+
+    @Test
+    void coresAreCountedAmongTheThreadsThatAreOnlineAndAllowed() throws IOException {
+        for (int cpu = 0; cpu < 8; cpu++) {
+            Path topology = Files.createDirectories(tree.resolve("cpu" + cpu + "/topology"));
+            Files.writeString(topology.resolve("thread_siblings_list"), cpu % 4 + "," + (cpu % 4 + 4) + "\n");
+        }
+        Files.writeString(tree.resolve("online"), "0-6\n");
+        Path status =
+                Files.writeString(tree.resolve("status"), "Cpus_allowed:\tff\nCpus_allowed_list:\t0,2,4-5,7-63\n");
+
+        assertThat(Hardware.processors(status, tree)).isEqualTo(new Processors(3, 4));
+        assertThat(Hardware.cpus(new Processors(1, 2), false)).isEqualTo(new Cpus(1000));
     }
 
     @Test

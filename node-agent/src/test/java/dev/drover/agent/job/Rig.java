@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
 import dev.drover.agent.host.Cgroups;
+import dev.drover.agent.host.LegacyCgroups;
+import dev.drover.agent.load.Meter;
+import dev.drover.agent.load.Processes;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
@@ -32,6 +35,13 @@ final class Rig implements AutoCloseable {
     static final String ME = System.getProperty("user.name");
     static final Path SUPERVISOR = Path.of("target/native/drover-supervise").toAbsolutePath();
 
+    /** Each falls back to /proc where this host or this account lacks it. */
+    enum Tracking {
+        BEST,
+        V1,
+        PROC
+    }
+
     final Path work;
     final Path tmp;
     final Path state;
@@ -42,10 +52,18 @@ final class Rig implements AutoCloseable {
     private int jobs;
 
     Rig(Path directory, boolean withCgroups) throws Exception {
+        this(directory, withCgroups ? Tracking.BEST : Tracking.PROC);
+    }
+
+    Rig(Path directory, Tracking tracking) throws Exception {
         work = Files.createDirectory(directory.resolve("work"));
         tmp = Files.createDirectory(directory.resolve("tmp"));
         state = Files.createDirectory(directory.resolve("agent state"));
-        cgroups = withCgroups ? Cgroups.open(state) : Cgroups.NONE;
+        cgroups = switch (tracking) {
+            case BEST -> Cgroups.open(state);
+            case V1 -> LegacyCgroups.open();
+            case PROC -> Cgroups.NONE;
+        };
         open(cgroups);
     }
 
@@ -85,6 +103,16 @@ final class Rig implements AutoCloseable {
                 () -> Stream.concat(reported.stream(), runner.reports().stream().map(JobReport.class::cast))
                         .filter(report -> report.attempt().equals(attempt) && wanted.test(report))
                         .findFirst());
+    }
+
+    Meter.Reading reading() {
+        return runner.meter().read(new Processes(Path.of("/proc")));
+    }
+
+    Meter.Use use(Attempt attempt, Predicate<Meter.Use> wanted) {
+        return until(() -> reading().uses().stream()
+                .filter(use -> use.attempt().equals(attempt) && wanted.test(use))
+                .findFirst());
     }
 
     JobEnd end(Attempt attempt) {

@@ -7,11 +7,13 @@ import dev.drover.agent.work.AtomicFiles;
 import dev.drover.agent.work.LogFile;
 import dev.drover.agent.work.Runner;
 import dev.drover.protocol.HostFacts;
+import dev.drover.protocol.Load;
 import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Report.JobEnd;
@@ -86,6 +88,17 @@ class LinkTest {
         assertThat(server.receive(JobReport.class)).isEqualTo(ENDED);
         assertThat(server.receive(JobReport.class)).isEqualTo(ENDED);
         assertThat(server.receive(Heartbeat.class).rttMillis()).isPositive();
+    }
+
+    @Test
+    void aNewLinkBeginsWithTheLatestSample() throws Exception {
+        start(PATIENT, false);
+        for (int idle = 1; idle <= 3; idle++) {
+            link.sample(new LoadSample(Load.NONE, Load.NONE, Load.NONE, idle, 0, 0, List.of()));
+        }
+        welcome("c1");
+
+        assertThat(server.receive(LoadSample.class).keyboardIdleSeconds()).isEqualTo(3);
     }
 
     @Test

@@ -100,9 +100,15 @@ final class FakeHypervisor implements Hypervisor {
     @Override
     public void pressPowerButton(String domain) {
         presses.add(id(domain));
-        if (Collections.frequency(presses, id(domain)) >= pressesToPowerOff) {
+        if (domains.get(id(domain)) != State.PAUSED
+                && Collections.frequency(presses, id(domain)) >= pressesToPowerOff) {
             becomes(id(domain), State.POWERED_OFF);
         }
+    }
+
+    @Override
+    public void setPaused(String domain, boolean paused) {
+        becomes(id(domain), paused ? State.PAUSED : State.RUNNING);
     }
 
     @Override

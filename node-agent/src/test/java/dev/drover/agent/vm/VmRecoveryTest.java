@@ -152,8 +152,8 @@ class VmRecoveryTest {
     void withoutLibvirtStartsFailWithTheReasonAndOldGuestsAreUnknown() throws IOException {
         host.boot(FIRST);
         host.close();
-        host.runner =
-                VmRunner.open(host.files.dir(), "off", "auto", sha256 -> InputStream.nullInputStream(), host.sent::add);
+        host.runner = VmRunner.open(
+                host.files.dir(), "off", "auto", false, sha256 -> InputStream.nullInputStream(), host.sent::add);
         host.runner.obey(start(attempt(2, 1)));
 
         assertThat(host.runner.accelerator()).isNull();
@@ -164,11 +164,27 @@ class VmRecoveryTest {
     }
 
     @Test
+    void aPausedGuestStaysPausedOverARestartAndIsResumedToBeStopped() throws IOException {
+        host.libvirt.pressesToPowerOff = 1;
+        host.boot(FIRST);
+        host.runner.obey(new Order.Suspend(FIRST, 1, true));
+        TestHost.until(() -> host.libvirt.domains.get("1") == State.PAUSED);
+        host.restart();
+        host.answer(new Order.Check(FIRST));
+        assertThat(host.answer(new Order.Check(FIRST)).end()).isNull();
+        assertThat(host.libvirt.domains).containsEntry("1", State.PAUSED);
+
+        host.runner.obey(new Order.Stop(FIRST, 600));
+        host.runner.obey(new Order.Suspend(FIRST, 2, true));
+        assertThat(host.ended(FIRST).reason()).isEqualTo("the guest powered off");
+    }
+
+    @Test
     void anotherDaemonIsNotAskedAboutRunningGuests() throws IOException {
         host.boot(FIRST);
         host.close();
         host.runner = VmRunner.open(
-                host.files.dir(), "private", "tcg", sha256 -> InputStream.nullInputStream(), host.sent::add);
+                host.files.dir(), "private", "tcg", false, sha256 -> InputStream.nullInputStream(), host.sent::add);
 
         assertThat(host.runner.whyNoVms()).contains("--libvirt qemu:///system");
     }

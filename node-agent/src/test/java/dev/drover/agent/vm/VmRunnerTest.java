@@ -67,6 +67,31 @@ class VmRunnerTest {
     }
 
     @Test
+    void anOvertakenSuspensionDoesNothing() {
+        host.boot(FIRST);
+        host.runner.obey(new Order.Suspend(FIRST, 1, true));
+        TestHost.until(() -> host.libvirt.domains.get("1") == State.PAUSED);
+        host.runner.obey(new Order.Suspend(FIRST, 2, false));
+        TestHost.until(() -> host.libvirt.domains.get("1") == State.RUNNING);
+        host.answer(new Order.Suspend(FIRST, 1, true));
+        host.answer(new Order.Check(FIRST));
+
+        assertThat(host.libvirt.domains).containsEntry("1", State.RUNNING);
+        assertThat(host.answer(new Order.Suspend(attempt(2, 1), 1, true)).attempt())
+                .isEqualTo(attempt(2, 1));
+        assertThat(host.ended(attempt(2, 1)).reason()).startsWith("lost");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, stopped by force", "1, did not power off in time"})
+    void aKillSaysWhetherTheGuestWasAskedFirst(int grace, String reason) {
+        host.boot(FIRST);
+        host.runner.obey(new Order.Stop(FIRST, grace));
+
+        assertThat(host.ended(FIRST).reason()).contains(reason);
+    }
+
+    @Test
     void theDomainHoldsPathsAsTextAndNothingOfTheUsers() throws Exception {
         host.boot(FIRST);
 
@@ -152,7 +177,7 @@ class VmRunnerTest {
         host.runner.obey(new Order.Stop(FIRST, 3600));
         host.libvirt.reachable = true;
 
-        assertThat(host.ended(FIRST).reason()).startsWith("killed");
+        assertThat(host.ended(FIRST).reason()).startsWith("stopped by force");
         assertThat(host.libvirt.domains).isEmpty();
     }
 

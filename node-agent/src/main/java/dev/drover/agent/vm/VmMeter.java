@@ -1,0 +1,66 @@
+package dev.drover.agent.vm;
+
+import dev.drover.agent.host.KernelFiles;
+import dev.drover.agent.load.Meter;
+import dev.drover.agent.load.ProcessStat;
+import dev.drover.agent.load.Processes;
+import dev.drover.protocol.agent.Attempt;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** What each VM's QEMU has used, in all its threads. It asks nothing of libvirt, so it goes on while that hangs. */
+final class VmMeter implements Meter {
+    private final Supplier<Stream<VmRecord>> records;
+    private final DomainXml domains;
+    private Map<Attempt, Use> last = Map.of();
+    private double seconds;
+
+    VmMeter(Supplier<Stream<VmRecord>> records, DomainXml domains) {
+        this.records = records;
+        this.domains = domains;
+    }
+
+    @Override
+    public Reading read(Processes processes) {
+        Map<Attempt, Use> now = new LinkedHashMap<>();
+        for (VmRecord vm :
+                records.get().filter(vm -> vm.startedAt() != null && !vm.over()).toList()) {
+            Use before = last.get(vm.attempt());
+            Optional<ProcessStat> qemu = before == null
+                    ? search(vm, processes)
+                    : before.processes().stream().findFirst().flatMap(known -> processes.find(known.id()));
+            double earlier = before == null ? 0 : before.cpuSeconds();
+            long peak = Math.max(
+                    before == null ? 0 : before.maxMemoryBytes(),
+                    qemu.flatMap(found -> KernelFiles.bytes(processes.file(found.pid(), "status"), "VmHWM:"))
+                            .orElse(0L));
+            List<ProcessStat> counted = qemu.stream().toList();
+            long memory = qemu.map(ProcessStat::memoryBytes).orElse(0L);
+            Use use = new Use(
+                    vm.attempt(),
+                    qemu.map(ProcessStat::ownSeconds).orElse(earlier),
+                    memory,
+                    Math.max(peak, memory),
+                    counted.size(),
+                    counted,
+                    null);
+            seconds += use.cpuSeconds() - earlier;
+            now.put(vm.attempt(), use);
+        }
+        last = now;
+        return new Reading(seconds, 0, List.copyOf(now.values()));
+    }
+
+    /** libvirt's API does not give the pid, so this looks through the host's processes, once for each boot. */
+    private Optional<ProcessStat> search(VmRecord vm, Processes processes) {
+        String name = "\0guest=" + domains.name(vm.id()) + ",";
+        return processes.all().stream()
+                .filter(process -> process.isQemu() && processes.commandLineHas(process.pid(), name))
+                .max(Comparator.comparingLong(ProcessStat::ownTicks));
+    }
+}
