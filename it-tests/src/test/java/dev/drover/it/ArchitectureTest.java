@@ -22,7 +22,8 @@ class ArchitectureTest {
                     "dev.drover.server",
                     "dev.drover.cli",
                     "dev.drover.agent");
-    private static final String[] RULES = Stream.of("entity", "dispatch", "job", "vm", "slot", "host", "scheduler")
+    private static final String[] RULES = Stream.of(
+                    "entity", "dispatch", "job", "vm", "slot", "host", "policy", "scheduler")
             .map(name -> "dev.drover.server." + name)
             .toArray(String[]::new);
 

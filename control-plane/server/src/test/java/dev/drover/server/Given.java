@@ -9,20 +9,30 @@ import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.PolicySpec;
 import dev.drover.protocol.api.RequestReader;
+import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LinkCommand;
+import dev.drover.server.dispatch.Shape;
+import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.Ticket;
+import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.State;
 import dev.drover.server.host.HostCommand;
+import dev.drover.server.policy.Policy;
+import dev.drover.server.policy.PolicyReader;
+import dev.drover.server.slot.Slot;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Things that the rules' tests start from, and the table that they check every state against every command with. */
@@ -49,7 +59,28 @@ public final class Given {
     }
 
     public static Grant grant(Workload workload, int ticket, long claim) {
-        return new Grant("h", 1, claim, new Ticket(workload, ticket), ONE_CPU);
+        return new Grant("h", 1, claim, new Ticket(workload, ticket), shape(workload.kind(), ONE_CPU));
+    }
+
+    public static Shape shape(Workload.Kind kind, Resources needs) {
+        return new Shape(kind, needs, "ann", false, null);
+    }
+
+    public static Command offer(Grant grant) {
+        return new WorkloadCommand.Offer(grant, Directive.NONE);
+    }
+
+    public static Command directive(Grant grant, long serial, Directive.Action action, long graceSeconds) {
+        return new WorkloadCommand.Offer(grant, new Directive(serial, action, graceSeconds, "because"));
+    }
+
+    /** Each setting is written NAME=EXPRESSION. */
+    public static Policy policy(String... settings) {
+        return PolicyReader.read(new PolicySpec(
+                null,
+                Stream.of(settings)
+                        .map(setting -> setting.split("=", 2))
+                        .collect(Collectors.toMap(parts -> parts[0], parts -> parts[1]))));
     }
 
     public static State after(State start, Command... commands) {
@@ -104,14 +135,19 @@ public final class Given {
             return "no";
         }
         State after = decision.applyTo(before);
-        if (!(command instanceof HostCommand.Connect)) {
+        // Each connection is a new one, and each hearing of a policy may move a slot a step further.
+        if (!(command instanceof HostCommand.Connect)
+                && !(command instanceof SlotCommand.Claim claim && claim.conditions() != null)) {
             assertThat(after.decide(command, NOON).events())
                     .as("%s repeated on %s", command, before)
                     .isEmpty();
         }
-        String status = after.summary().status();
-        return decision.events().isEmpty()
-                ? "."
-                : status.equals(before.summary().status()) ? "=" : status;
+        return decision.events().isEmpty() ? "." : status(after).equals(status(before)) ? "=" : status(after);
+    }
+
+    private static String status(State state) {
+        return state instanceof Slot slot
+                ? slot.standing().phase().name().toLowerCase(Locale.ROOT)
+                : state.summary().status();
     }
 }

@@ -132,6 +132,18 @@ public final class Site implements AutoCloseable {
                 .toList();
     }
 
+    /** What the private libvirtd itself says of each domain, such as running or paused. */
+    public List<String> domainStates() {
+        String socket = read(data.resolve("agent/libvirt/wanted")).strip() + "/run/libvirt/libvirt-sock";
+        String uri = "qemu+unix:///" + (ROOT && asUser.isEmpty() ? "system" : "session") + "?socket=" + socket;
+        return run(List.of("virsh", "-q", "-c", uri, "list"))
+                .ok()
+                .lines()
+                .filter(line -> !line.isBlank())
+                .map(line -> line.strip().split(" +", 3)[2])
+                .toList();
+    }
+
     /** Every live process whose command line or working directory lies in this site. */
     private List<Long> processes() {
         return ProcessHandle.allProcesses()

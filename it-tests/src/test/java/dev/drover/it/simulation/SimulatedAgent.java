@@ -19,13 +19,17 @@ import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.host.HostCommand;
 import dev.drover.server.job.JobCommand;
+import dev.drover.server.policy.OwnerActivity;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
 /** A host whose agent decides orders by the real agent's rule for jobs, and which watches what really runs on it. */
 final class SimulatedAgent {
+    static final int STOPPED = 143;
+
     final Map<Attempt, Resources> running = new LinkedHashMap<>();
     final Map<Attempt, JobReport> held = new LinkedHashMap<>();
 
@@ -35,7 +39,9 @@ final class SimulatedAgent {
     private final ControlPlane plane;
     private final Witness witness;
     private final boolean keepsTombstones;
+    private final Map<Attempt, Order.Suspend> suspensions = new HashMap<>();
     private Tombstones tombstones = Tombstones.NONE;
+    private long keyboardIdleSeconds = 1000;
 
     SimulatedAgent(
             String name,
@@ -55,6 +61,16 @@ final class SimulatedAgent {
                 () -> held.values().stream()
                         .filter(report -> report.end() != null)
                         .forEach(this::report));
+        network.every(2000, () -> {
+            keyboardIdleSeconds = network.chance(0.05) ? 0 : keyboardIdleSeconds + 2;
+            sample(null);
+        });
+    }
+
+    private void sample(Integer onlySlot) {
+        plane.send(new Mail(
+                Address.host(name),
+                new HostCommand.Sampled(new OwnerActivity(0, 0, 0, keyboardIdleSeconds, 0, 0), List.of(), onlySlot)));
     }
 
     void connect() {
@@ -64,6 +80,9 @@ final class SimulatedAgent {
     }
 
     void hear(LinkCommand command) {
+        if (command instanceof LinkCommand.Recap recap) {
+            sample(recap.slot());
+        }
         if (!(command instanceof LinkCommand.Deliver deliver)) {
             return;
         }
@@ -78,6 +97,11 @@ final class SimulatedAgent {
 
     private void obey(Order order) {
         Attempt attempt = order.attempt();
+        if (order instanceof Order.Suspend suspend) {
+            suspensions.merge(attempt, suspend, (known, told) -> told.serial() > known.serial() ? told : known);
+            obey(new Order.Check(attempt));
+            return;
+        }
         Resources needs = order instanceof Order.StartJob job
                 ? job.spec().needs()
                 : order instanceof Order.StartVm vm ? vm.spec().needs() : null;
@@ -89,7 +113,7 @@ final class SimulatedAgent {
                 : order instanceof Order.DeleteVm ? new Order.Stop(attempt, 0) : order;
         switch (OrderRule.decide(asForAJob, held.values(), tombstones)) {
             case START -> start(attempt, needs);
-            case STOP -> network.after(network.random.nextInt(2000), () -> exit(attempt, 143));
+            case STOP -> network.after(network.random.nextInt(2000), () -> exit(attempt, STOPPED));
             case REPORT -> report(held.get(attempt));
             case END_UNSTARTED -> {
                 witness.stoppedUnstarted(attempt);
@@ -101,7 +125,7 @@ final class SimulatedAgent {
                 held.remove(attempt);
                 tombstones = keepsTombstones ? tombstones.with(attempt) : tombstones;
             }
-            case IGNORE -> {}
+            default -> {}
         }
         if (order instanceof Order.DeleteVm && !running.containsKey(attempt)) {
             send(new Report.VmDeleted(attempt, network.now()));
@@ -121,14 +145,25 @@ final class SimulatedAgent {
     }
 
     private void exit(Attempt attempt, int code) {
-        if (running.remove(attempt) != null) {
+        if (code != STOPPED
+                && running.containsKey(attempt)
+                && suspensions.containsKey(attempt)
+                && suspensions.get(attempt).suspended()) {
+            network.after(1000, () -> exit(attempt, code));
+        } else if (running.remove(attempt) != null) {
             witness.exited(attempt, code);
             hold(new JobReport(attempt, held.get(attempt).startedAt(), end(code, null)));
         }
     }
 
     private Report.JobEnd end(Integer code, String failure) {
-        return new Report.JobEnd(network.now(), code, null, failure, code == null ? null : new Usage(0.5, 4096), false);
+        return new Report.JobEnd(
+                network.now(),
+                code,
+                null,
+                failure,
+                code == null ? null : new Usage(0.5, 4096),
+                code != null && code == STOPPED);
     }
 
     private void hold(JobReport report) {

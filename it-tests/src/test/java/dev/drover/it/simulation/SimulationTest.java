@@ -10,6 +10,7 @@ import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.HostState;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobState;
+import dev.drover.protocol.api.PolicySpec;
 import dev.drover.protocol.api.RequestReader;
 import dev.drover.protocol.api.SchedulerView;
 import dev.drover.protocol.api.VmSpec;
@@ -23,12 +24,18 @@ import dev.drover.server.host.HostCommand;
 import dev.drover.server.job.Job;
 import dev.drover.server.job.JobArray;
 import dev.drover.server.job.JobCommand;
+import dev.drover.server.policy.Policy;
+import dev.drover.server.policy.PolicyBook;
+import dev.drover.server.policy.PolicyReader;
 import dev.drover.server.scheduler.Switch;
 import dev.drover.server.slot.Slot;
 import dev.drover.server.vm.Vm;
 import dev.drover.server.vm.VmCommand;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -39,6 +46,15 @@ class SimulationTest {
     private static final int VMS = 6;
     private static final Duration STORM = Duration.ofMinutes(5);
 
+    private static final Policy DESK = PolicyReader.read(new PolicySpec(
+            null,
+            Map.of(
+                    "START", "KeyboardIdle > 10 && (RequestCpus < 2 || KeyboardIdle > 30)",
+                    "SUSPEND", "KeyboardIdle < 6",
+                    "PREEMPT", "KeyboardIdle < 6 && SlotID % 2 == 1 && Activity == \"Suspended\"",
+                    "MaxJobRetirementTime", "ifThenElse(IsVm, 40, 0)",
+                    "KILL", "KeyboardIdle < 4")));
+
     private Network network;
     private ControlPlane plane;
     private Witness witness;
@@ -47,6 +63,7 @@ class SimulationTest {
     void nothingIsOvercommittedNothingStartsTwiceAndAllWorkEnds() {
         int startsAfterEnd = 0;
         int startsAfterCancel = 0;
+        Set<String> recorded = new HashSet<>();
         for (int seed = 1; seed <= SEEDS; seed++) {
             try {
                 run(seed, true);
@@ -55,7 +72,18 @@ class SimulationTest {
             }
             startsAfterEnd += witness.startsAfterEnd;
             startsAfterCancel += witness.startsAfterCancel;
+            plane.actors.values().forEach(actor -> actor.journal.forEach(event -> recorded.add(event.getKey())));
         }
+        assertThat(recorded)
+                .as("the storms reach into the policy")
+                .contains(
+                        "job.suspended",
+                        "job.continued",
+                        "job.requeued",
+                        "vm.preempted",
+                        "slot.refused",
+                        "slot.killing",
+                        "host.ownerLeft");
         assertThat(startsAfterEnd)
                 .as("start orders that arrived after their job's end")
                 .isPositive();
@@ -95,7 +123,7 @@ class SimulationTest {
         network.stormy = false;
         network.runFor(Duration.ofMinutes(3));
         tidyUp();
-        network.runFor(Duration.ofMinutes(30));
+        network.runFor(Duration.ofMinutes(15));
         checkAllIsOver();
     }
 
@@ -105,7 +133,11 @@ class SimulationTest {
         String array = isArray
                 ? ",\"array\":{\"indices\":\"1-8\",\"maxRunning\":3},\"held\":" + network.random.nextBoolean()
                 : "";
-        String json = "{\"command\":[\"x\"],\"cpus\":" + (1 + network.random.nextInt(2)) + array + "}";
+        String json = "{\"command\":[\"x\"],\"cpus\":" + (1 + network.random.nextInt(2)) + array + ",\"rerunnable\":"
+                + (number % 3 == 0) + "}";
+        if (number % 3 == 0) {
+            witness.rerunnable.add(id);
+        }
         Address address = isArray ? Address.array(id) : Address.of(Workload.job(id));
         List<Command> whims = isArray
                 ? List.of(new JobCommand.Cancel(), new JobCommand.CancelMember(6), new JobCommand.Release())
@@ -156,6 +188,21 @@ class SimulationTest {
             plane.crash();
         }
         plane.agents.values().stream().filter(agent -> network.chance(0.03)).forEach(SimulatedAgent::connect);
+        if (network.chance(0.02)) {
+            plane.send(new Mail(
+                    Address.POLICIES,
+                    network.chance(0.7)
+                            ? new PolicyBook.Put("label:desk", "dedicated", DESK, "ann")
+                            : new PolicyBook.Remove("label:desk")));
+        }
+        for (String host : plane.agents.keySet()) {
+            if (network.chance(0.02)) {
+                plane.send(new Mail(
+                        Address.host(host),
+                        new HostCommand.Label(
+                                network.chance(0.7) ? Map.of("desk", "true") : Map.of(), List.of("desk"))));
+            }
+        }
         if (network.chance(0.05)) {
             plane.send(new Mail(Address.SWITCH, new Switch.Set(network.chance(0.3))));
         }
@@ -191,7 +238,11 @@ class SimulationTest {
                 .hasSizeGreaterThanOrEqualTo(JOBS - JOBS / 10)
                 .allSatisfy(job -> {
                     assertThat(job.state().isFinal()).isTrue();
-                    assertThat(job.outcome().exitCode()).isEqualTo(witness.exitCodes.get(Workload.job(job.id())));
+                    Integer truth = witness.exitCodes.get(Workload.job(job.id()));
+                    boolean cancelledAfterRequeue = job.state() == JobState.CANCELLED
+                            && job.startedAt() == null
+                            && job.spec().rerunnable();
+                    assertThat(job.outcome().exitCode()).isEqualTo(cancelledAfterRequeue ? null : truth);
                     assertThat(job.outcome().exitCode() != null || job.state() == JobState.CANCELLED)
                             .isTrue();
                 });
@@ -203,10 +254,11 @@ class SimulationTest {
                     .isEqualTo(8);
         });
         assertThat(plane.states(Vm.class)).hasSize(VMS).allMatch(vm -> vm.state() == VmState.DELETED);
-        assertThat(plane.states(Slot.class)).isNotEmpty().allMatch(slot -> slot.grant() == null);
+        assertThat(plane.states(Slot.class)).isNotEmpty().allMatch(slot -> slot.tenant() == null);
         assertThat(plane.states(Host.class))
                 .isNotEmpty()
-                .allMatch(host -> host.ledger().grants().isEmpty());
+                .allMatch(
+                        host -> host.ledger().grants().isEmpty() && host.room().open());
         assertThat(plane.agents.values()).allMatch(agent -> agent.running.isEmpty() && agent.held.isEmpty());
         assertThat(plane.planner.view()).isEqualTo(new SchedulerView(false, 0, 0));
     }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
+import dev.drover.server.job.JobId;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -12,6 +13,7 @@ import java.util.Set;
 /** What really happened on the hosts, whatever anyone was told. */
 final class Witness {
     final Map<Workload, Integer> exitCodes = new HashMap<>();
+    final Set<String> rerunnable = new HashSet<>();
     int startsAfterEnd;
     int startsAfterCancel;
 
@@ -36,9 +38,15 @@ final class Witness {
         assertThat(running.add(attempt.workload()))
                 .as("%s runs in one place", attempt)
                 .isTrue();
-        assertThat(attempt.workload().kind() == Workload.Kind.JOB && exitCodes.containsKey(attempt.workload()))
-                .as("%s is a job run again", attempt)
-                .isFalse();
+        Integer earlier = exitCodes.remove(attempt.workload());
+        if (attempt.workload().kind() == Workload.Kind.JOB && earlier != null) {
+            assertThat(earlier)
+                    .as("%s runs again only after it was stopped", attempt)
+                    .isEqualTo(SimulatedAgent.STOPPED);
+            assertThat(rerunnable)
+                    .as("%s runs again", attempt)
+                    .contains(JobId.parse(attempt.workload().id()).number());
+        }
     }
 
     void exited(Attempt attempt, int code) {

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  * One thing that happened to an object, and where it left the object.
  *
  * @param position its place in the cluster's feed, counted from 1 without gaps
- * @param kind {@code job}, {@code vm}, {@code host}, {@code slot} or {@code scheduler}
+ * @param kind {@code job}, {@code vm}, {@code host}, {@code slot}, {@code policy} or {@code scheduler}
  */
 public record EventView(
         long position,

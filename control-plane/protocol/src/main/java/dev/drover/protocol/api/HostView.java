@@ -1,23 +1,39 @@
 package dev.drover.protocol.api;
 
+import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A host, with its {@link dev.drover.protocol.HostFacts} and its ledger's totals. */
+/**
+ * A host, with its {@link dev.drover.protocol.HostFacts}, its ledger's totals and its latest load. Loads are in CPUs.
+ *
+ * @param policy the target of the policy that is in force
+ * @param ownerPresent that policy keeps it from taking work
+ */
 public record HostView(
         String name,
         HostState state,
         boolean draining,
         @Nullable String reason,
+        Map<String, String> labels,
+        @Nullable String policy,
+        boolean ownerPresent,
         Resources capacity,
         Resources allocated,
+        Processors processors,
         boolean runsVms,
         @Nullable String accelerator,
         @Nullable String whyNoVms,
         String tracking,
         List<String> notEnforced,
         String agentVersion,
+        @Nullable Double ownerLoad,
+        @Nullable Double ownerLoadOneMinute,
+        @Nullable Double totalLoad,
+        @Nullable Double droverLoad,
+        @Nullable Long keyboardIdleSeconds,
         @Nullable Double linkRttMillis,
         Instant observedAt) {}

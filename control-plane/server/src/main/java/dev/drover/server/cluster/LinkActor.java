@@ -2,6 +2,7 @@ package dev.drover.server.cluster;
 
 import dev.drover.persistence.ClusterRecord;
 import dev.drover.protocol.agent.AgentProtocol;
+import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
@@ -14,6 +15,7 @@ import dev.drover.server.entity.Mail;
 import dev.drover.server.host.HostCommand;
 import dev.drover.server.host.Pulse;
 import dev.drover.server.host.Silence;
+import dev.drover.server.policy.OwnerActivity;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -42,6 +44,7 @@ final class LinkActor extends AbstractBehavior<Message> {
     private final ClusterRecord cluster;
     private final Post post;
     private final Map<Long, LogRead> logReads = new HashMap<>();
+    private final LoadHistory history = new LoadHistory();
 
     private LinkCommand.@Nullable Watch recorded;
     private @Nullable Socket dialling;
@@ -50,6 +53,7 @@ final class LinkActor extends AbstractBehavior<Message> {
     private long lastLogRead;
     private Silence silence = Silence.UNHEARD;
     private Pulse pulse = Pulse.UNKNOWN;
+    private OwnerActivity owner = OwnerActivity.NONE;
 
     private record Second() implements Message {}
 
@@ -93,7 +97,7 @@ final class LinkActor extends AbstractBehavior<Message> {
             silence = silence.closed();
             judge();
         } else if (message instanceof LinkMessage.TakePulse take) {
-            take.replyTo().tell(new LinkMessage.PulseIs(pulse));
+            take.replyTo().tell(new LinkMessage.PulseIs(pulse, history.of(take.claim())));
         } else if (message instanceof LinkMessage.FetchLog fetch) {
             fetchLog(fetch);
         }
@@ -105,6 +109,8 @@ final class LinkActor extends AbstractBehavior<Message> {
         } else if (command instanceof LinkCommand.Watch watch
                 && (recorded == null || watch.epoch() >= recorded.epoch())) {
             recorded = watch;
+        } else if (command instanceof LinkCommand.Recap recap) {
+            passOnSample(recap.slot());
         } else if (command instanceof LinkCommand.Accept accept
                 && dialling != null
                 && dialling.id().equals(accept.connection())) {
@@ -113,7 +119,7 @@ final class LinkActor extends AbstractBehavior<Message> {
             dialling = null;
             epoch = accept.epoch();
             silence = Silence.NONE;
-            pulse = new Pulse(Instant.now(), null);
+            pulse = new Pulse(Instant.now(), null, null);
             connected.send(new ToAgent.Welcome(AgentProtocol.VERSION, cluster.id(), cluster.restoreEpoch(), epoch));
             LOG.info("Host {} is connected (link {})", host, epoch);
         }
@@ -130,13 +136,34 @@ final class LinkActor extends AbstractBehavior<Message> {
         }
         silence = Silence.NONE;
         if (message instanceof ToServer.Heartbeat heartbeat) {
-            pulse = new Pulse(Instant.now(), heartbeat.rttMillis());
+            pulse = new Pulse(Instant.now(), heartbeat.rttMillis(), pulse.sample());
             socket.send(new ToAgent.HeartbeatAnswer(heartbeat.number()));
+        } else if (message instanceof LoadSample sample) {
+            sampled(sample);
         } else if (message instanceof Report report) {
             post.send(new Mail(Address.of(report.attempt().workload()), new WorkloadCommand.Reported(host, report)));
         } else if (message instanceof ToServer.LogChunk chunk) {
             Optional.ofNullable(logReads.remove(chunk.request()))
                     .ifPresent(read -> read.replyTo().tell(new LinkMessage.Fetched(chunk)));
+        }
+    }
+
+    private void sampled(LoadSample sample) {
+        Instant now = Instant.now();
+        pulse = new Pulse(now, pulse.rttMillis(), sample);
+        owner = owner.next(sample);
+        history.add(sample, now);
+        if (recorded != null && recorded.wantsSamples()) {
+            passOnSample(null);
+        }
+    }
+
+    /** A policy is never applied to what a silent host once said. */
+    private void passOnSample(@Nullable Integer onlySlot) {
+        if (pulse.sample() != null && silence.mayAnswer()) {
+            post.send(new Mail(
+                    Address.host(host),
+                    new HostCommand.Sampled(owner, pulse.sample().slots(), onlySlot)));
         }
     }
 

@@ -3,7 +3,9 @@ package dev.drover.server.cluster;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
+import dev.drover.protocol.api.SlotView;
 import dev.drover.server.host.Pulse;
+import java.util.List;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.jspecify.annotations.Nullable;
 
@@ -24,9 +26,10 @@ public sealed interface LinkMessage extends Message {
 
     record Closed(Socket socket) implements LinkMessage {}
 
-    record TakePulse(ActorRef<PulseIs> replyTo) implements LinkMessage {}
+    /** Asks for what was heard lately, with the recent samples of one claim. */
+    record TakePulse(long claim, ActorRef<PulseIs> replyTo) implements LinkMessage {}
 
-    record PulseIs(Pulse pulse) implements LinkMessage {}
+    record PulseIs(Pulse pulse, List<SlotView.Sample> samples) implements LinkMessage {}
 
     record FetchLog(Attempt attempt, boolean stderr, long offset, long waitMillis, ActorRef<Fetched> replyTo)
             implements LinkMessage {}

@@ -1,12 +1,11 @@
 package dev.drover.server.dispatch;
 
-import dev.drover.protocol.Resources;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Mail;
 
 /** A share of a host that is set aside for a ticket. {@code claim} rises with each grant on that host. */
-public record Grant(String host, int slot, long claim, Ticket ticket, Resources resources) {
+public record Grant(String host, int slot, long claim, Ticket ticket, Shape shape) {
 
     public Address slotAddress() {
         return Address.slot(host, slot);

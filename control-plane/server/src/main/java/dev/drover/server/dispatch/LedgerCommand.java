@@ -8,6 +8,9 @@ public sealed interface LedgerCommand extends Command {
     /** From the scheduler, which only proposes. */
     record Propose(Ticket ticket, Shape shape) implements LedgerCommand {}
 
+    /** From the slot that stands for the host's remainder, when its policy's finding differs from the host's belief. */
+    record OwnerIs(int slot, boolean present, String why) implements LedgerCommand {}
+
     /** From the slot, once it is free. */
     record Reclaim(int slot, long claim) implements LedgerCommand {}
 }

@@ -6,9 +6,18 @@ import dev.drover.protocol.Workload;
 /**
  * What a host has left, as of one revision of its ledger.
  *
- * @param open it is up and has a slot to spare
+ * @param open it is up, has a slot to spare, and its owner is not using it
+ * @param terms rises when its policy changes, or its owner comes or goes
  */
-public record Room(String host, long revision, boolean open, boolean runsVms, Resources capacity, Resources free) {
+public record Room(
+        String host,
+        long revision,
+        boolean open,
+        boolean ownerPresent,
+        long terms,
+        boolean runsVms,
+        Resources capacity,
+        Resources free) {
 
     /** The scheduler and the host both ask this, so a proposal is refused only for what the scheduler had not heard. */
     public boolean takes(Shape shape) {
@@ -23,6 +32,6 @@ public record Room(String host, long revision, boolean open, boolean runsVms, Re
     }
 
     public Room less(Resources promised) {
-        return new Room(host, revision, open, runsVms, capacity, free.minus(promised));
+        return new Room(host, revision, open, ownerPresent, terms, runsVms, capacity, free.minus(promised));
     }
 }

@@ -16,5 +16,8 @@ public sealed interface SchedulerCommand extends Command {
     /** A host's answer to a proposal, with the room that it left. */
     record Answer(Ticket ticket, boolean granted, Room room) implements SchedulerCommand {}
 
+    /** From a slot whose policy would not start the work. */
+    record Refused(Grant grant, String why) implements SchedulerCommand {}
+
     record Switched(boolean paused, long revision) implements SchedulerCommand {}
 }

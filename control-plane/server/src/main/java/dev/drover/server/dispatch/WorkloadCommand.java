@@ -9,7 +9,7 @@ import dev.drover.server.entity.Decision;
 public sealed interface WorkloadCommand extends Command {
 
     /** A slot is held for it. Repeated for as long as the slot is held, so that a lost release is noticed. */
-    record Offer(Grant grant) implements WorkloadCommand {}
+    record Offer(Grant grant, Directive directive) implements WorkloadCommand {}
 
     record Reported(String host, Report report) implements WorkloadCommand {
 

@@ -7,6 +7,7 @@ import java.util.Locale;
 public record Address(Type type, String id) {
     public static final Address SCHEDULER = new Address(Type.SCHEDULER, "scheduler");
     public static final Address SWITCH = new Address(Type.SWITCH, "scheduler");
+    public static final Address POLICIES = new Address(Type.POLICIES, "policies");
 
     public enum Type {
         JOB,
@@ -14,6 +15,7 @@ public record Address(Type type, String id) {
         VM,
         SLOT,
         HOST,
+        POLICIES,
         /** Whether the scheduler is paused. */
         SWITCH,
         /** A host's link to its agent. Held in memory only. */

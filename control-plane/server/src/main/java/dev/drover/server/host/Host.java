@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.Resources;
+import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.api.HostState;
 import dev.drover.protocol.api.HostView;
 import dev.drover.server.dispatch.Grant;
@@ -21,15 +22,20 @@ import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
+import dev.drover.server.policy.Conditions;
+import dev.drover.server.policy.Policy;
+import dev.drover.server.policy.PolicyBook;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** A host. It has the last word on its capacity: the scheduler only proposes. */
-public record Host(String name, long revision, HostFacts facts, Liveness liveness, Ledger ledger) implements State {
+public record Host(String name, long revision, HostFacts facts, Liveness liveness, Ledger ledger, Ownership ownership)
+        implements State {
 
     /**
      * How the host stands with its agent.
@@ -52,6 +58,15 @@ public record Host(String name, long revision, HostFacts facts, Liveness livenes
             return connect(connect, now);
         } else if (command instanceof HostCommand.Judge judge) {
             return judge(judge, now);
+        } else if (command instanceof HostCommand.Sampled sampled) {
+            return sampled(sampled);
+        } else if (command instanceof LedgerCommand.OwnerIs owner) {
+            return ownerIs(owner, now);
+        } else if (command instanceof HostCommand.Label label) {
+            return ownership.label(label, now);
+        } else if (command instanceof PolicyBook.Adopt adopt) {
+            Decision adopted = ownership.adopt(adopt, now);
+            return adopted.events().isEmpty() ? adopted : adopted.and(recap(adopt.policy(), null));
         }
         throw command.misdirected(this);
     }
@@ -62,14 +77,35 @@ public record Host(String name, long revision, HostFacts facts, Liveness livenes
         if (already || !room().takes(proposal.shape())) {
             return Decision.send(answer(ticket, already));
         }
-        Grant grant = new Grant(
-                name,
-                ledger.lowestFreeSlot(),
-                ledger.lastClaim() + 1,
-                ticket,
-                proposal.shape().needs());
+        Grant grant = new Grant(name, ledger.lowestFreeSlot(), ledger.lastClaim() + 1, ticket, proposal.shape());
         HostEvent.Granted granted = new HostEvent.Granted(grant, now);
-        return Decision.record(granted).andSend(granted.evolve(this).answer(ticket, true));
+        return Decision.record(granted)
+                .andSend(granted.evolve(this).answer(ticket, true))
+                .and(recap(ownership.policy(), grant.slot()));
+    }
+
+    private Decision recap(Policy policy, @Nullable Integer slot) {
+        return policy.isDedicated()
+                ? Decision.NOTHING
+                : Decision.send(new Mail(Address.link(name), new LinkCommand.Recap(slot)));
+    }
+
+    private Decision sampled(HostCommand.Sampled sampled) {
+        Integer only = sampled.onlySlot();
+        return Decision.send(new Rounds(this, sampled)
+                .mail().stream()
+                        .filter(mail -> only == null || mail.to().equals(Address.slot(name, only)))
+                        .toArray(Mail[]::new));
+    }
+
+    private Decision ownerIs(LedgerCommand.OwnerIs owner, Instant now) {
+        if (owner.slot() != ledger.lowestFreeSlot() || owner.present() == isOwnerPresent()) {
+            return Decision.NOTHING;
+        }
+        return Decision.record(
+                owner.present()
+                        ? new HostEvent.OwnerArrived(owner.why(), now)
+                        : new HostEvent.OwnerLeft(owner.why(), now));
     }
 
     private Mail answer(Ticket ticket, boolean granted) {
@@ -103,27 +139,58 @@ public record Host(String name, long revision, HostFacts facts, Liveness livenes
     }
 
     Host revised(HostFacts newFacts, Liveness newLiveness, Ledger newLedger) {
-        return new Host(name, revision + 1, newFacts, newLiveness, newLedger);
+        return new Host(name, revision + 1, newFacts, newLiveness, newLedger, ownership);
+    }
+
+    Host revised(Ownership newOwnership) {
+        return new Host(name, revision + 1, facts, liveness, ledger, newOwnership);
     }
 
     @Override
     public List<Debt> debts() {
         List<Debt> debts = new ArrayList<>();
         for (Grant grant : ledger.grants().values()) {
-            debts.add(Debt.pressing(new Mail(grant.slotAddress(), new SlotCommand.Claim(grant))));
+            debts.add(Debt.pressing(
+                    new Mail(grant.slotAddress(), new SlotCommand.Claim(grant, ownership.policy(), null))));
         }
+        stand(null).map(Debt::pressing).ifPresent(debts::add);
+        debts.add(Debt.pressing(new Mail(Address.POLICIES, new PolicyBook.Consult(name, ownership.labels()))));
         debts.add(Debt.toScheduler(new SchedulerCommand.RoomChanged(room())));
-        debts.add(
-                Debt.pressing(new Mail(Address.link(name), new LinkCommand.Watch(liveness.epoch(), liveness.state()))));
+        debts.add(Debt.pressing(new Mail(
+                Address.link(name),
+                new LinkCommand.Watch(
+                        liveness.epoch(), liveness.state(), !ownership.policy().isDedicated()))));
         return debts;
     }
 
+    /** For the slot that stands for the remainder, while there is one. */
+    Optional<Mail> stand(@Nullable Conditions conditions) {
+        return hasRemainder()
+                ? Optional.of(new Mail(
+                        Address.slot(name, ledger.lowestFreeSlot()),
+                        new SlotCommand.Stand(isOwnerPresent(), ownership.policy(), conditions)))
+                : Optional.empty();
+    }
+
+    private boolean hasRemainder() {
+        return room().free().cpus().millis() > 0;
+    }
+
+    private boolean isOwnerPresent() {
+        return ownership.ownerPresent() != null;
+    }
+
     public Room room() {
-        boolean open = liveness.state() == HostState.UP && !ledger.isFull();
+        boolean open = liveness.state() == HostState.UP
+                && !ledger.isFull()
+                && ownership.adopted() != null
+                && !isOwnerPresent();
         return new Room(
                 name,
                 revision,
                 open,
+                isOwnerPresent(),
+                ownership.terms(),
                 facts.runsVms(),
                 facts.capacity(),
                 facts.capacity().minus(ledger.allocated()));
@@ -132,7 +199,7 @@ public record Host(String name, long revision, HostFacts facts, Liveness livenes
     /** The slots worth showing: those with a grant, and the lowest free one while there is capacity for it to stand for. */
     public SortedSet<Integer> shownSlots() {
         SortedSet<Integer> slots = new TreeSet<>(ledger.grants().keySet());
-        if (room().free().cpus().millis() > 0) {
+        if (hasRemainder()) {
             slots.add(ledger.lowestFreeSlot());
         }
         return slots;
@@ -145,23 +212,37 @@ public record Host(String name, long revision, HostFacts facts, Liveness livenes
 
     @Override
     public Summary summary() {
-        return new Summary("host", name, name, liveness.state().toString(), name, liveness.reason());
+        return new Summary("host", name, name, liveness.state().toString(), name, reason());
+    }
+
+    private @Nullable String reason() {
+        return liveness.reason() == null ? ownership.ownerPresent() : liveness.reason();
     }
 
     public HostView view(Pulse pulse) {
+        LoadSample sample = pulse.sample();
         return new HostView(
                 name,
                 liveness.state(),
                 false,
-                liveness.reason(),
+                reason(),
+                ownership.labels(),
+                ownership.adopted() == null ? null : ownership.adopted().target(),
+                isOwnerPresent(),
                 facts.capacity(),
                 ledger.allocated(),
+                facts.processors(),
                 facts.runsVms(),
                 facts.accelerator(),
                 facts.whyNoVms(),
                 facts.tracking(),
                 facts.notEnforced(),
                 facts.agentVersion(),
+                sample == null ? null : sample.owner().now(),
+                sample == null ? null : sample.owner().oneMinute(),
+                sample == null ? null : sample.total().now(),
+                sample == null ? null : sample.drover().now(),
+                sample == null ? null : sample.keyboardIdleSeconds(),
                 pulse.rttMillis(),
                 observedAt(pulse));
     }

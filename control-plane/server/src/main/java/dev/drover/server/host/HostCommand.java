@@ -1,13 +1,17 @@
 package dev.drover.server.host;
 
 import dev.drover.protocol.HostFacts;
+import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.api.HostState;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Event;
+import dev.drover.server.policy.OwnerActivity;
 import java.time.Instant;
+import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What a host hears from its link. */
+/** What a host hears from its link, and from users. */
 public sealed interface HostCommand extends Command {
 
     /** An agent has said hello. */
@@ -18,6 +22,14 @@ public sealed interface HostCommand extends Command {
             return new HostEvent.Registered(name, facts, now);
         }
     }
+
+    /** The latest load, for one slot or for them all. Sent only to a host whose policy looks at it. */
+    record Sampled(
+            OwnerActivity owner,
+            List<LoadSample.SlotUse> slots,
+            @Nullable Integer onlySlot) implements HostCommand {}
+
+    record Label(Map<String, String> set, List<String> remove) implements HostCommand {}
 
     /** The link's judgement of the agent's silence, where that differs from the host's state. */
     record Judge(

@@ -1,10 +1,13 @@
 package dev.drover.server.host;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.api.HostState;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.entity.Event;
 import java.time.Instant;
+import java.util.NavigableMap;
 import org.jspecify.annotations.Nullable;
 
 public sealed interface HostEvent extends Event {
@@ -12,7 +15,8 @@ public sealed interface HostEvent extends Event {
     record Registered(String name, HostFacts facts, Instant at) implements HostEvent, Event.First {
         @Override
         public Host opened() {
-            return new Host(name, 1, facts, new Host.Liveness(0, HostState.DOWN, null, false, at), Ledger.EMPTY);
+            return new Host(
+                    name, 1, facts, new Host.Liveness(0, HostState.DOWN, null, false, at), Ledger.EMPTY, Ownership.NEW);
         }
     }
 
@@ -45,6 +49,58 @@ public sealed interface HostEvent extends Event {
                     host.facts(),
                     new Host.Liveness(host.liveness().epoch(), state, reason, false, lastHeardAt),
                     host.ledger());
+        }
+    }
+
+    record Labelled(NavigableMap<String, String> labels, Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            return host.revised(host.ownership().withLabels(labels));
+        }
+
+        @Override
+        public String why() {
+            return labels.toString();
+        }
+    }
+
+    record PolicyChanged(Ownership.Adopted adopted, Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            return host.revised(host.ownership().with(adopted));
+        }
+
+        @Override
+        public String why() {
+            return "the policy for " + adopted.target() + " is in force";
+        }
+    }
+
+    /** The book has changed, but not for this host. */
+    record PolicyConfirmed(long revision, Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            Ownership.Adopted same = requireNonNull(host.ownership().adopted());
+            return host.revised(host.ownership().with(new Ownership.Adopted(revision, same.target(), same.policy())));
+        }
+
+        @Override
+        public boolean isNews() {
+            return false;
+        }
+    }
+
+    record OwnerArrived(String why, Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            return host.revised(host.ownership().withOwner(why));
+        }
+    }
+
+    record OwnerLeft(String why, Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            return host.revised(host.ownership().withOwner(null));
         }
     }
 

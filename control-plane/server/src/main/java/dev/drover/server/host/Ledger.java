@@ -19,7 +19,7 @@ public record Ledger(long lastClaim, SortedMap<Integer, Grant> grants) {
     }
 
     public Resources allocated() {
-        return grants.values().stream().map(Grant::resources).reduce(Resources.NONE, Resources::plus);
+        return grants.values().stream().map(grant -> grant.shape().needs()).reduce(Resources.NONE, Resources::plus);
     }
 
     public int lowestFreeSlot() {

@@ -6,13 +6,16 @@ import dev.drover.persistence.Ids;
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Sizes;
+import dev.drover.protocol.Usage;
 import dev.drover.protocol.Workload;
+import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.api.EventView;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobState;
 import dev.drover.protocol.api.JobView;
 import dev.drover.protocol.api.Page;
 import dev.drover.server.cluster.Post;
+import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
@@ -41,9 +44,11 @@ final class JobRoutes {
     private final Workloads workloads;
     private final Lists lists;
     private final Logs logs;
+    private final Pulses pulses;
     private final Post post;
 
-    JobRoutes(Workloads workloads, Lists lists, Logs logs, Post post) {
+    JobRoutes(Workloads workloads, Lists lists, Logs logs, Pulses pulses, Post post) {
+        this.pulses = pulses;
         this.workloads = workloads;
         this.lists = lists;
         this.logs = logs;
@@ -169,16 +174,23 @@ final class JobRoutes {
     }
 
     private CompletableFuture<JobView> explained(State state) {
+        if (state instanceof Job job && job.current() != null) {
+            Grant grant = job.current().grant();
+            return pulses.of(grant.host()).thenApply(pulse -> {
+                LoadSample.SlotUse use = pulse.use(grant.claim());
+                return job.view(null, use == null ? null : new Usage(use.cpuSeconds(), use.maxMemoryBytes()));
+            });
+        }
         JobView plain = view(state, null);
         return plain.state() == JobState.QUEUED
                 ? workloads
-                        .whyWaiting(new Shape(Workload.Kind.JOB, plain.spec().needs(), null))
+                        .whyWaiting(Shape.ofJob(plain.spec(), plain.owner()))
                         .thenApply(why -> view(state, why.orElse(null)))
                 : completedFuture(plain);
     }
 
     private static JobView view(State state, @Nullable String whyWaiting) {
-        return state instanceof JobArray array ? array.view(whyWaiting) : ((Job) state).view(whyWaiting);
+        return state instanceof JobArray array ? array.view(whyWaiting) : ((Job) state).view(whyWaiting, null);
     }
 
     private static Address jobAt(String id) {

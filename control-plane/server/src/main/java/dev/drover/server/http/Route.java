@@ -24,6 +24,9 @@ import dev.drover.protocol.api.HostView;
 import dev.drover.protocol.api.ImageView;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobView;
+import dev.drover.protocol.api.LabelChange;
+import dev.drover.protocol.api.PolicySpec;
+import dev.drover.protocol.api.PolicyView;
 import dev.drover.protocol.api.SchedulerView;
 import dev.drover.protocol.api.SlotView;
 import dev.drover.protocol.api.VmSpec;
@@ -97,6 +100,12 @@ enum Route {
     LIST_HOSTS("GET /v1/hosts", 200, NONE, page(HostView.class), "List hosts", LIMIT, CURSOR, STATE),
     SHOW_HOST("GET /v1/hosts/{host}", 200, NONE, json(HostView.class), "Show a host"),
     HOST_EVENTS("GET /v1/hosts/{host}/events", 200, NONE, page(EventView.class), "A host's history", LIMIT, CURSOR),
+    LABEL_HOST(
+            "POST /v1/hosts/{host}/label",
+            200,
+            json(LabelChange.class),
+            json(HostView.class),
+            "Give a host labels, or take some away"),
     LIST_SLOTS(
             "GET /v1/slots",
             200,
@@ -106,7 +115,12 @@ enum Route {
             LIMIT,
             CURSOR,
             HOST),
-    SHOW_SLOT("GET /v1/slots/{host}/{number}", 200, NONE, json(SlotView.class), "Show a slot"),
+    SHOW_SLOT(
+            "GET /v1/slots/{host}/{number}",
+            200,
+            NONE,
+            json(SlotView.class),
+            "Show a slot, with its processes and recent samples"),
     SLOT_EVENTS(
             "GET /v1/slots/{host}/{number}/events",
             200,
@@ -115,6 +129,21 @@ enum Route {
             "A slot's history",
             LIMIT,
             CURSOR),
+
+    LIST_POLICIES("GET /v1/policies", 200, NONE, page(PolicyView.class), "List the owners' policies", LIMIT, CURSOR),
+    SHOW_POLICY(
+            "GET /v1/policies/{target}",
+            200,
+            NONE,
+            json(PolicyView.class),
+            "Show the policy for default, host:NAME, label:KEY or label:KEY=VALUE"),
+    SET_POLICY(
+            "PUT /v1/policies/{target}",
+            200,
+            json(PolicySpec.class),
+            json(PolicyView.class),
+            "Set or replace a policy"),
+    DELETE_POLICY("DELETE /v1/policies/{target}", 204, NONE, NONE, "Delete a policy"),
 
     SHOW_SCHEDULER("GET /v1/scheduler", 200, NONE, json(SchedulerView.class), "Show the scheduler"),
     PAUSE_SCHEDULER(

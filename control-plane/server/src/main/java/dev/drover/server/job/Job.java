@@ -3,6 +3,7 @@ package dev.drover.server.job;
 import static java.util.Objects.requireNonNull;
 
 import dev.drover.protocol.Refusal;
+import dev.drover.protocol.Usage;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
@@ -10,6 +11,7 @@ import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobState;
 import dev.drover.protocol.api.JobView;
+import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.dispatch.SchedulerCommand;
@@ -38,6 +40,7 @@ public record Job(
         JobState state,
         int ticketNumber,
         @Nullable Placement placement,
+        Directive directive,
         @Nullable Instant startedAt,
         @Nullable Outcome outcome)
         implements State {
@@ -62,7 +65,7 @@ public record Job(
 
     private Decision decideAlone(Command command, Instant now) {
         if (command instanceof WorkloadCommand.Offer offer) {
-            return offer(offer.grant(), now);
+            return offer(offer.grant(), offer.directive(), now);
         } else if (command instanceof WorkloadCommand.Reported reported
                 && reported.report() instanceof Report.JobReport report) {
             return reported(reported, report);
@@ -80,13 +83,33 @@ public record Job(
         throw command.misdirected(this);
     }
 
-    private Decision offer(Grant grant, Instant now) {
+    private Decision offer(Grant grant, Directive told, Instant now) {
         if (state == JobState.QUEUED && grant.ticket().equals(ticket())) {
-            return Decision.record(new JobEvent.Placed(Placement.after(placement, grant), now))
-                    .andSend(ticket().withdraw());
+            Event placed = new JobEvent.Placed(Placement.after(placement, grant), now);
+            return Decision.record(placed)
+                    .andSend(ticket().withdraw())
+                    .and(evolve(placed).offer(grant, told, now));
         }
         Placement current = current();
-        return current != null && current.grant().equals(grant) ? Decision.NOTHING : grant.decline();
+        return current != null && current.grant().equals(grant) ? obey(told, now) : grant.decline();
+    }
+
+    /** A suspension that comes before the start is obeyed when the slot repeats it. */
+    private Decision obey(Directive told, Instant now) {
+        if (told.serial() <= directive.serial() || isBeingCancelled()) {
+            return Decision.NOTHING;
+        }
+        return switch (told.action()) {
+            case SUSPEND ->
+                state == JobState.RUNNING ? Decision.record(new JobEvent.Suspended(told, now)) : Decision.NOTHING;
+            case RUN ->
+                state == JobState.SUSPENDED ? Decision.record(new JobEvent.Continued(told, now)) : Decision.NOTHING;
+            case EVICT -> Decision.record(new JobEvent.Preempted(told, now));
+        };
+    }
+
+    private boolean isBeingCancelled() {
+        return state == JobState.STOPPING && !directive.evicts();
     }
 
     private Decision reported(WorkloadCommand.Reported reported, Report.JobReport report) {
@@ -100,8 +123,19 @@ public record Job(
         if (report.end() == null) {
             return decision;
         }
-        return decision.and(Decision.record(new JobEvent.Ended(Outcome.of(report.end(), state == JobState.STOPPING))))
+        return decision.and(Decision.record(ending(report.end(), report.startedAt() != null)))
                 .and(current.close());
+    }
+
+    /** A job that got to its own end before a preemption reached it is not run again. One that never ran always is. */
+    private JobEvent ending(Report.JobEnd end, boolean ran) {
+        boolean cutShort = directive.evicts() && end.failure() == null && (end.stopped() || !ran);
+        if (!cutShort) {
+            return new JobEvent.Ended(Outcome.of(end, isBeingCancelled()));
+        }
+        return spec.rerunnable() || !ran
+                ? new JobEvent.Requeued("preempted: " + directive.why(), end.usage(), end.at())
+                : new JobEvent.Ended(Outcome.preempted(end, directive.why()));
     }
 
     private Decision cancel(Instant now) {
@@ -110,7 +144,8 @@ public record Job(
                 Decision.record(new JobEvent.CancelRequested(now), new JobEvent.Ended(Outcome.cancelledUnstarted(now)))
                         .andSend(ticket().withdraw());
             case STARTING, RUNNING, SUSPENDED -> Decision.record(new JobEvent.CancelRequested(now));
-            case STOPPING, CANCELLED -> Decision.NOTHING;
+            case STOPPING -> isBeingCancelled() ? Decision.NOTHING : Decision.record(new JobEvent.CancelRequested(now));
+            case CANCELLED -> Decision.NOTHING;
             case SUCCEEDED, FAILED -> alreadyEnded(id, state);
         };
     }
@@ -140,8 +175,10 @@ public record Job(
         return switch (state) {
             case QUEUED -> List.of(Debt.toScheduler(new SchedulerCommand.Demand(ticket(), shape(), submittedAt)));
             case STARTING -> List.of(Debt.pressing(order(attempt -> new Order.StartJob(attempt, owner, spec))));
-            case RUNNING, SUSPENDED -> List.of(Debt.routine(order(Order.Check::new)));
-            case STOPPING -> List.of(Debt.pressing(order(attempt -> new Order.Stop(attempt, CANCEL_GRACE_SECONDS))));
+            case RUNNING, SUSPENDED -> List.of(directive.upkeep(requireNonNull(placement)));
+            case STOPPING ->
+                List.of(Debt.pressing(order(attempt -> new Order.Stop(
+                        attempt, directive.evicts() ? directive.graceSeconds() : CANCEL_GRACE_SECONDS))));
             case HELD, SUCCEEDED, FAILED, CANCELLED -> List.of();
         };
     }
@@ -151,7 +188,7 @@ public record Job(
     }
 
     /** The placement that holds a slot now. */
-    private @Nullable Placement current() {
+    public @Nullable Placement current() {
         return switch (state) {
             case STARTING, RUNNING, SUSPENDED, STOPPING -> placement;
             case QUEUED, HELD, SUCCEEDED, FAILED, CANCELLED -> null;
@@ -163,7 +200,7 @@ public record Job(
     }
 
     public Shape shape() {
-        return new Shape(Workload.Kind.JOB, spec.needs(), null);
+        return Shape.ofJob(spec, owner);
     }
 
     @Override
@@ -176,11 +213,16 @@ public record Job(
     }
 
     Job with(JobState next, @Nullable Placement placed, @Nullable Instant started, @Nullable Outcome ended) {
-        return new Job(id, spec, owner, submittedAt, next, ticketNumber, placed, started, ended);
+        return new Job(id, spec, owner, submittedAt, next, ticketNumber, placed, directive, started, ended);
+    }
+
+    Job directed(JobState next, Directive told) {
+        return new Job(id, spec, owner, submittedAt, next, ticketNumber, placement, told, startedAt, outcome);
     }
 
     Job queuedAgain() {
-        return new Job(id, spec, owner, submittedAt, JobState.QUEUED, ticketNumber + 1, placement, null, null);
+        return new Job(
+                id, spec, owner, submittedAt, JobState.QUEUED, ticketNumber + 1, placement, Directive.NONE, null, null);
     }
 
     @Override
@@ -190,11 +232,17 @@ public record Job(
     }
 
     private @Nullable String reason() {
-        return outcome != null ? outcome.reason() : state == JobState.STOPPING ? "being cancelled" : null;
+        return switch (state) {
+            case SUSPENDED -> directive.why();
+            case STOPPING -> isBeingCancelled() ? "being cancelled" : "being preempted: " + directive.why();
+            case SUCCEEDED, FAILED, CANCELLED -> requireNonNull(outcome).reason();
+            case QUEUED, HELD, STARTING, RUNNING -> null;
+        };
     }
 
-    /** A queued job's reason is the scheduler's to give. */
-    public JobView view(@Nullable String whyWaiting) {
+    /** A queued job's reason is the scheduler's to give, and a running job's usage is its host's. */
+    public JobView view(@Nullable String whyWaiting, @Nullable Usage soFar) {
+        Placement shown = state == JobState.QUEUED || state == JobState.HELD ? null : placement;
         return new JobView(
                 id,
                 spec,
@@ -202,11 +250,11 @@ public record Job(
                 state,
                 state == JobState.QUEUED ? whyWaiting : reason(),
                 placement == null ? 0 : placement.number(),
-                placement == null ? null : placement.host(),
-                placement == null ? null : placement.grant().slotAddress().id(),
+                shown == null ? null : shown.host(),
+                shown == null ? null : shown.grant().slotAddress().id(),
                 outcome == null ? null : outcome.exitCode(),
                 outcome == null ? null : outcome.signal(),
-                outcome == null ? null : outcome.usage(),
+                outcome == null ? soFar : outcome.usage(),
                 submittedAt,
                 startedAt,
                 outcome == null ? null : outcome.at(),

@@ -1,17 +1,30 @@
 package dev.drover.server.job;
 
+import dev.drover.protocol.Usage;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobState;
+import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.entity.Event;
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 public sealed interface JobEvent extends Event {
 
     record Submitted(String id, JobSpec spec, String owner, Instant at) implements JobEvent, Event.First {
         @Override
         public Job opened() {
-            return new Job(id, spec, owner, at, spec.held() ? JobState.HELD : JobState.QUEUED, 1, null, null, null);
+            return new Job(
+                    id,
+                    spec,
+                    owner,
+                    at,
+                    spec.held() ? JobState.HELD : JobState.QUEUED,
+                    1,
+                    null,
+                    Directive.NONE,
+                    null,
+                    null);
         }
     }
 
@@ -52,7 +65,46 @@ public sealed interface JobEvent extends Event {
     record CancelRequested(Instant at) implements Change {
         @Override
         public Job evolve(Job job) {
-            return job.in(JobState.STOPPING);
+            return job.directed(JobState.STOPPING, Directive.NONE);
+        }
+    }
+
+    /** The slot's policy has spoken. */
+    sealed interface Directed extends Change {
+        Directive directive();
+
+        @Override
+        default String why() {
+            return directive().why();
+        }
+    }
+
+    record Suspended(Directive directive, Instant at) implements Directed {
+        @Override
+        public Job evolve(Job job) {
+            return job.directed(JobState.SUSPENDED, directive);
+        }
+    }
+
+    record Continued(Directive directive, Instant at) implements Directed {
+        @Override
+        public Job evolve(Job job) {
+            return job.directed(JobState.RUNNING, directive);
+        }
+    }
+
+    record Preempted(Directive directive, Instant at) implements Directed {
+        @Override
+        public Job evolve(Job job) {
+            return job.directed(JobState.STOPPING, directive);
+        }
+    }
+
+    /** A preempted attempt is over, and the job waits for another. */
+    record Requeued(String why, @Nullable Usage usage, Instant at) implements Change {
+        @Override
+        public Job evolve(Job job) {
+            return job.queuedAgain();
         }
     }
 

@@ -23,6 +23,16 @@ public record Outcome(
         return new Outcome(JobState.CANCELLED, "cancelled before it started", null, null, null, at);
     }
 
+    static Outcome preempted(Report.JobEnd end, String why) {
+        return new Outcome(
+                JobState.FAILED,
+                "preempted, and not rerunnable: " + why,
+                end.exitCode(),
+                end.signal(),
+                end.usage(),
+                end.at());
+    }
+
     /** A cancel that was acknowledged stands even if the job ended first; its true exit status is kept. */
     static Outcome of(Report.JobEnd end, boolean cancelled) {
         String fault = fault(end);

@@ -44,7 +44,7 @@ public final class CatalogProjection implements Projection<State> {
                         event.at(),
                         now.status(),
                         now.host(),
-                        now.reason()));
+                        event.why() == null ? now.reason() : event.why()));
     }
 
     @Override

@@ -10,6 +10,7 @@ import dev.drover.server.job.ArrayEvent;
 import dev.drover.server.job.Job;
 import dev.drover.server.job.JobArray;
 import dev.drover.server.job.JobEvent;
+import dev.drover.server.policy.PolicyBook;
 import dev.drover.server.scheduler.Switch;
 import dev.drover.server.slot.Slot;
 import dev.drover.server.slot.SlotEvent;
@@ -23,6 +24,7 @@ public enum Kind {
     VM(Address.Type.VM, Vm.class, VmEvent.class, false),
     SLOT(Address.Type.SLOT, Slot.class, SlotEvent.class, true),
     HOST(Address.Type.HOST, Host.class, HostEvent.class, true),
+    POLICIES(Address.Type.POLICIES, PolicyBook.class, PolicyBook.Change.class, true),
     SWITCH(Address.Type.SWITCH, Switch.class, Switch.Flip.class, false);
 
     private final Address.Type type;
@@ -62,6 +64,7 @@ public enum Kind {
         return switch (this) {
             case JOB, ARRAY, VM, HOST -> new Absent();
             case SLOT -> Slot.unused(id);
+            case POLICIES -> PolicyBook.EMPTY;
             case SWITCH -> Switch.UNTOUCHED;
         };
     }

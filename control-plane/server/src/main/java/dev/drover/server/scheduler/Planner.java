@@ -2,6 +2,7 @@ package dev.drover.server.scheduler;
 
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.SchedulerView;
+import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.SchedulerCommand.Demand;
@@ -54,6 +55,8 @@ public final class Planner {
             rooms.update(changed.room());
         } else if (command instanceof SchedulerCommand.Answer answer) {
             answered(answer);
+        } else if (command instanceof SchedulerCommand.Refused refused) {
+            refused(refused.grant(), refused.why(), nowMillis);
         } else if (command instanceof SchedulerCommand.Switched switched && switched.revision() > position.revision()) {
             position = switched;
         }
@@ -66,7 +69,9 @@ public final class Planner {
                 .takeWhile(proposal -> proposal.expiresMillis() <= nowMillis)
                 .toList();
         expired.forEach(this::abandon);
-        return expired.isEmpty() ? List.of() : propose(backlog.shapes(), nowMillis);
+        return !rooms.forgetOldRefusals(nowMillis) && expired.isEmpty()
+                ? List.of()
+                : propose(backlog.shapes(), nowMillis);
     }
 
     public SchedulerView view() {
@@ -116,6 +121,14 @@ public final class Planner {
             proposals.put(
                     answer.ticket(), new Proposal(proposal.demand(), proposal.host(), proposal.expiresMillis(), true));
         } else {
+            abandon(proposal);
+        }
+    }
+
+    private void refused(Grant grant, String why, long nowMillis) {
+        rooms.refused(grant.host(), grant.shape(), why, nowMillis);
+        Proposal proposal = proposals.get(grant.ticket());
+        if (proposal != null && proposal.host().equals(grant.host())) {
             abandon(proposal);
         }
     }

@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 final class Rooms {
     private final Map<String, Room> reported = new HashMap<>();
     private final Map<String, Resources> promised = new HashMap<>();
+    private final Refusals refusals = new Refusals();
     private final NavigableSet<Room> emptiestFirst = new TreeSet<>(
             Comparator.comparingLong((Room room) -> -room.free().cpus().millis())
                     .thenComparing(Room::host));
@@ -36,13 +37,21 @@ final class Rooms {
         promise(host, Resources.NONE.minus(needs));
     }
 
+    void refused(String host, Shape shape, String why, long nowMillis) {
+        available(host).ifPresent(room -> refusals.add(room, shape, why, nowMillis));
+    }
+
+    boolean forgetOldRefusals(long nowMillis) {
+        return refusals.expire(nowMillis);
+    }
+
     /** The emptiest host that takes the shape. Spreading the work lets starts overlap. */
     Optional<String> find(Shape shape) {
         Stream<Room> candidates = shape.host() == null ? emptiestFirst.stream() : available(shape.host()).stream();
         return candidates
                 .takeWhile(room ->
                         room.free().cpus().millis() >= shape.needs().cpus().millis())
-                .filter(room -> room.takes(shape))
+                .filter(room -> room.takes(shape) && refusals.why(room, shape).isEmpty())
                 .findFirst()
                 .map(Room::host);
     }
@@ -52,8 +61,18 @@ final class Rooms {
         List<Room> suited =
                 reported.values().stream().filter(room -> room.suits(shape)).toList();
         String needs = shape.needs().describe();
-        if (suited.stream().anyMatch(Room::open)) {
+        Optional<String> refusal = suited.stream()
+                .filter(Room::open)
+                .flatMap(room ->
+                        refusals.why(room, shape).map(why -> room.host() + " will not start it, as " + why).stream())
+                .findFirst();
+        if (suited.stream()
+                .anyMatch(room -> room.open() && refusals.why(room, shape).isEmpty())) {
             return "waiting for " + needs + " to come free" + (shape.host() == null ? "" : " on " + shape.host());
+        } else if (refusal.isPresent()) {
+            return refusal.get();
+        } else if (suited.stream().anyMatch(Room::ownerPresent)) {
+            return "the hosts that could take it are in use by their owners";
         } else if (!suited.isEmpty()) {
             return "no host that could take it is up";
         } else if (shape.host() != null) {

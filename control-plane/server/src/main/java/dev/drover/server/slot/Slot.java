@@ -1,9 +1,15 @@
 package dev.drover.server.slot;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.protocol.Load;
 import dev.drover.protocol.Resources;
+import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.api.SlotView;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LedgerCommand;
+import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
@@ -14,45 +20,100 @@ import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
+import dev.drover.server.policy.Attributes;
+import dev.drover.server.policy.Conditions;
+import dev.drover.server.policy.Hearing;
+import dev.drover.server.policy.Policy;
+import dev.drover.server.policy.Setting;
 import java.time.Instant;
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** A slot. Every slot exists from the start, free; its journal begins with its first claim. */
+/**
+ * A slot: its claim, and where the owner's policy has brought it. Every slot exists from the start, unclaimed. It keeps
+ * neither the policy nor the load, which come with its host's commands.
+ */
 public record Slot(
-        String host, int number, long lastClaim, @Nullable Grant grant) implements State {
+        String host,
+        int number,
+        long lastClaim,
+        Standing standing,
+        @Nullable Tenant tenant) implements State {
 
     public static Slot unused(String id) {
         int slash = id.lastIndexOf('/');
-        return new Slot(id.substring(0, slash), Integer.parseInt(id.substring(slash + 1)), 0, null);
+        return new Slot(id.substring(0, slash), Integer.parseInt(id.substring(slash + 1)), 0, Standing.UNUSED, null);
     }
 
     @Override
     public Decision decide(Command command, Instant now) {
         if (command instanceof SlotCommand.Claim claim) {
-            return claim(claim.grant(), now);
+            return claim(claim, now);
+        } else if (command instanceof SlotCommand.Stand stand) {
+            return tenant == null && canHear(stand.policy(), stand.conditions()) ? stand(stand, now) : Decision.NOTHING;
         } else if (command instanceof SlotCommand.Release release) {
             return release(release.claim(), now);
         }
         throw command.misdirected(this);
     }
 
-    private Decision claim(Grant offered, Instant now) {
-        if (offered.equals(grant)) {
+    private Decision claim(SlotCommand.Claim claim, Instant now) {
+        Grant grant = claim.grant();
+        boolean current = tenant != null && tenant.grant().equals(grant);
+        if (!current && grant.claim() <= lastClaim) {
+            return Decision.send(reclaim(grant.claim()));
+        }
+        if (!current && tenant != null) {
+            throw new IllegalStateException(grant + " was made while " + tenant.grant() + " holds the slot");
+        }
+        if (!canHear(claim.policy(), claim.conditions())) {
             return Decision.NOTHING;
         }
-        if (offered.claim() <= lastClaim) {
-            return Decision.send(reclaim(offered.claim()));
+        Hearing hearing = hear(claim.policy(), claim.conditions(), grant.shape().attributes(), now);
+        return tenant == null
+                ? admit(
+                        grant,
+                        hear(claim.policy(), claim.conditions(), null, now).ask(Setting.IS_OWNER),
+                        hearing.ask(Setting.START),
+                        now)
+                : new Transitions(standing, tenant, hearing, now)
+                        .next()
+                        .map(Decision::record)
+                        .orElse(Decision.NOTHING);
+    }
+
+    /** The scheduler knows only whether the owner was there a moment ago, so the last word is here. */
+    private Decision admit(Grant grant, Hearing.Finding owner, Hearing.Finding start, Instant now) {
+        if (start.holds() && !owner.holds()) {
+            return Decision.record(
+                    new SlotEvent.Claimed(grant, grant.ticket().workload() + ", as " + start.words(), now));
         }
-        if (grant != null) {
-            throw new IllegalStateException(offered + " was made while " + grant + " holds the slot");
+        String why = (start.holds() ? owner : start).words();
+        return Decision.record(
+                        new SlotEvent.Refused(grant.claim(), grant.ticket().workload() + ", as " + why, now))
+                .andSend(new Mail(Address.SCHEDULER, new SchedulerCommand.Refused(grant, why)), reclaim(grant.claim()));
+    }
+
+    private Decision stand(SlotCommand.Stand stand, Instant now) {
+        Hearing.Finding owner =
+                hear(stand.policy(), stand.conditions(), null, now).ask(Setting.IS_OWNER);
+        Decision decision = Decision.NOTHING;
+        if (owner.holds() != (standing.phase() == Phase.OWNER)) {
+            decision = Decision.record(
+                    owner.holds()
+                            ? new SlotEvent.OwnerArrived(owner.words(), now)
+                            : new SlotEvent.OwnerLeft(owner.words(), now));
         }
-        return Decision.record(new SlotEvent.Claimed(offered, now));
+        return owner.holds() == stand.ownerPresent()
+                ? decision
+                : decision.andSend(
+                        new Mail(Address.host(host), new LedgerCommand.OwnerIs(number, owner.holds(), owner.words())));
     }
 
     /** A late release must not evict a newer claim. */
     private Decision release(long claim, Instant now) {
-        return grant != null && grant.claim() == claim
+        return tenant != null && tenant.grant().claim() == claim
                 ? Decision.record(new SlotEvent.Released(claim, now)).andSend(reclaim(claim))
                 : Decision.NOTHING;
     }
@@ -61,42 +122,94 @@ public record Slot(
         return new Mail(Address.host(host), new LedgerCommand.Reclaim(number, claim));
     }
 
+    /** With no sample, a policy that looks at the host decides nothing. */
+    private static boolean canHear(Policy policy, @Nullable Conditions conditions) {
+        return conditions != null || policy.isDedicated();
+    }
+
+    private Hearing hear(
+            Policy policy, @Nullable Conditions conditions, Attributes.@Nullable OfWork work, Instant now) {
+        Attributes.OfSlot own = new Attributes.OfSlot(
+                number,
+                standing.phase().state,
+                standing.phase().activity,
+                requireNonNullElse(standing.stateSince(), now),
+                requireNonNullElse(standing.since(), now),
+                tenant == null ? null : tenant.claimedAt());
+        return new Hearing(policy, own, requireNonNullElse(conditions, Conditions.QUIET), work, now);
+    }
+
     @Override
     public Slot evolve(Event event) {
         return ((SlotEvent) event).evolve(this);
     }
 
+    Slot moved(Phase phase, Event cause, @Nullable Tenant next) {
+        return new Slot(host, number, lastClaim, standing.then(phase, cause.at(), cause.why()), next);
+    }
+
+    Slot with(Tenant next) {
+        return new Slot(host, number, lastClaim, standing, next);
+    }
+
+    Slot past(long claim) {
+        return new Slot(host, number, claim, standing, tenant);
+    }
+
+    Tenant held() {
+        return requireNonNull(tenant);
+    }
+
     @Override
     public List<Debt> debts() {
-        return grant == null
+        return tenant == null
                 ? List.of()
-                : List.of(Debt.pressing(
-                        new Mail(Address.of(grant.ticket().workload()), new WorkloadCommand.Offer(grant))));
+                : List.of(Debt.pressing(new Mail(
+                        Address.of(tenant.grant().ticket().workload()),
+                        new WorkloadCommand.Offer(tenant.grant(), tenant.directive()))));
     }
 
     @Override
     public Summary summary() {
         return new Summary(
                 "slot",
-                id(),
+                Address.slot(host, number).id(),
                 null,
-                state(),
+                standing.phase().state.toLowerCase(Locale.ROOT),
                 host,
-                grant == null ? null : "claimed by " + grant.ticket().workload());
+                standing.why());
     }
 
-    /** While it is free, it stands for the remainder. */
-    public SlotView view(Resources remainder, @Nullable Instant observedAt) {
-        return grant == null
-                ? new SlotView(id(), host, state(), "idle", null, remainder, observedAt)
-                : new SlotView(id(), host, state(), "busy", grant.ticket().workload(), grant.resources(), observedAt);
-    }
-
-    private String id() {
-        return Address.slot(host, number).id();
-    }
-
-    private String state() {
-        return grant == null ? "unclaimed" : "claimed";
+    /**
+     * Joins the slot with what its host last sampled.
+     *
+     * @param remainder what it stands for while it is free
+     * @param samples given for one slot alone, which then also lists its processes
+     */
+    public SlotView view(
+            Resources remainder,
+            LoadSample.@Nullable SlotUse use,
+            @Nullable List<SlotView.Sample> samples,
+            Instant observedAt) {
+        Load load = use == null ? Load.NONE : use.load();
+        return new SlotView(
+                summary().id(),
+                host,
+                summary().status(),
+                standing.phase().activity.toLowerCase(Locale.ROOT),
+                standing.why(),
+                standing.since(),
+                tenant == null ? null : tenant.grant().ticket().workload(),
+                tenant == null ? remainder : tenant.grant().shape().needs(),
+                load.now(),
+                load.oneMinute(),
+                use == null ? null : use.cpuSeconds(),
+                use == null ? null : use.memoryBytes(),
+                use == null ? null : use.maxMemoryBytes(),
+                use == null ? null : use.processCount(),
+                use == null ? null : use.unkillable(),
+                samples == null ? null : use == null ? List.of() : use.processes(),
+                samples,
+                observedAt);
     }
 }

@@ -1,23 +1,87 @@
 package dev.drover.server.slot;
 
+import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.entity.Event;
 import java.time.Instant;
 
+/** Each {@code why} is the expression that fired, with the values that it read. */
 public sealed interface SlotEvent extends Event {
     Slot evolve(Slot slot);
 
-    record Claimed(Grant grant, Instant at) implements SlotEvent {
+    record OwnerArrived(String why, Instant at) implements SlotEvent {
         @Override
         public Slot evolve(Slot slot) {
-            return new Slot(slot.host(), slot.number(), grant.claim(), grant);
+            return slot.moved(Phase.OWNER, this, null);
         }
     }
 
+    record OwnerLeft(String why, Instant at) implements SlotEvent {
+        @Override
+        public Slot evolve(Slot slot) {
+            return slot.moved(Phase.UNCLAIMED, this, null);
+        }
+    }
+
+    record Claimed(Grant grant, String why, Instant at) implements SlotEvent {
+        @Override
+        public Slot evolve(Slot slot) {
+            return slot.past(grant.claim()).moved(Phase.BUSY, this, new Tenant(grant, at, Directive.NONE, 0, null));
+        }
+    }
+
+    record Refused(long claim, String why, Instant at) implements SlotEvent {
+        @Override
+        public Slot evolve(Slot slot) {
+            return slot.past(claim);
+        }
+    }
+
+    record Suspended(String why, Instant at) implements SlotEvent {
+        @Override
+        public Slot evolve(Slot slot) {
+            return slot.moved(Phase.SUSPENDED, this, slot.held().told(Directive.Action.SUSPEND, 0, why));
+        }
+    }
+
+    record Continued(String why, Instant at) implements SlotEvent {
+        @Override
+        public Slot evolve(Slot slot) {
+            Tenant tenant = slot.held().suspendedFor(slot.standing().age(at)).told(Directive.Action.RUN, 0, why);
+            return slot.moved(tenant.condemned() == null ? Phase.BUSY : Phase.RETIRING, this, tenant);
+        }
+    }
+
+    /** PREEMPT fired on a workload that has retirement time left. A suspended one stays so. */
+    record Retiring(String why, Instant at) implements SlotEvent {
+        @Override
+        public Slot evolve(Slot slot) {
+            Tenant tenant = slot.held().condemnedFor(why);
+            return slot.standing().phase() == Phase.SUSPENDED
+                    ? slot.with(tenant)
+                    : slot.moved(Phase.RETIRING, this, tenant);
+        }
+    }
+
+    record Vacating(long graceSeconds, String why, Instant at) implements SlotEvent {
+        @Override
+        public Slot evolve(Slot slot) {
+            return slot.moved(Phase.VACATING, this, slot.held().told(Directive.Action.EVICT, graceSeconds, why));
+        }
+    }
+
+    record Killing(String why, Instant at) implements SlotEvent {
+        @Override
+        public Slot evolve(Slot slot) {
+            return slot.moved(Phase.KILLING, this, slot.held().told(Directive.Action.EVICT, 0, why));
+        }
+    }
+
+    /** A slot that was emptied for its owner is the owner's, until its policy says otherwise. */
     record Released(long claim, Instant at) implements SlotEvent {
         @Override
         public Slot evolve(Slot slot) {
-            return new Slot(slot.host(), slot.number(), claim, null);
+            return slot.moved(slot.held().directive().evicts() ? Phase.OWNER : Phase.UNCLAIMED, this, null);
         }
     }
 }

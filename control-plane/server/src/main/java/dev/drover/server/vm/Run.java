@@ -1,5 +1,6 @@
 package dev.drover.server.vm;
 
+import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Placement;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +14,8 @@ public record Run(
         Placement placement,
         Step step,
         boolean cloned,
-        @Nullable Instant startedAt) {
+        @Nullable Instant startedAt,
+        Directive directive) {
 
     public enum Step {
         PLACED,
@@ -28,10 +30,14 @@ public record Run(
     }
 
     Run reached(Step next) {
-        return new Run(placement, next, cloned || next == Step.CLONED, startedAt);
+        return new Run(placement, next, cloned || next == Step.CLONED, startedAt, directive);
     }
 
     Run started(Instant at) {
-        return new Run(placement, Step.STARTED, true, at);
+        return new Run(placement, Step.STARTED, true, at, directive);
+    }
+
+    Run directed(Directive told) {
+        return new Run(placement, step, cloned, startedAt, told);
     }
 }

@@ -11,6 +11,7 @@ import dev.drover.protocol.api.ImageView;
 import dev.drover.protocol.api.VmSpec;
 import dev.drover.protocol.api.VmState;
 import dev.drover.protocol.api.VmView;
+import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.dispatch.SchedulerCommand;
@@ -47,7 +48,7 @@ public record Vm(
     @Override
     public Decision decide(Command command, Instant now) {
         if (command instanceof WorkloadCommand.Offer offer) {
-            return offer(offer.grant(), now);
+            return offer(offer.grant(), offer.directive(), now);
         } else if (command instanceof WorkloadCommand.Reported reported
                 && reported.report() instanceof Report.VmReport report) {
             return reported(reported, report);
@@ -66,13 +67,33 @@ public record Vm(
         throw command.misdirected(this);
     }
 
-    private Decision offer(Grant grant, Instant now) {
+    private Decision offer(Grant grant, Directive told, Instant now) {
         if (state == VmState.PENDING && grant.ticket().equals(ticket())) {
-            return Decision.record(new VmEvent.Placed(Placement.after(placement(), grant), now))
-                    .andSend(ticket().withdraw());
+            Event placed = new VmEvent.Placed(Placement.after(placement(), grant), now);
+            return Decision.record(placed)
+                    .andSend(ticket().withdraw())
+                    .and(evolve(placed).offer(grant, told, now));
         }
         Run current = current();
-        return current != null && current.placement().grant().equals(grant) ? Decision.NOTHING : grant.decline();
+        return current != null && current.placement().grant().equals(grant)
+                ? obey(current.directive(), told, now)
+                : grant.decline();
+    }
+
+    private Decision obey(Directive last, Directive told, Instant now) {
+        if (told.serial() <= last.serial()) {
+            return Decision.NOTHING;
+        }
+        return switch (told.action()) {
+            case SUSPEND ->
+                state == VmState.RUNNING ? Decision.record(new VmEvent.Suspended(told, now)) : Decision.NOTHING;
+            case RUN ->
+                state == VmState.SUSPENDED ? Decision.record(new VmEvent.Continued(told, now)) : Decision.NOTHING;
+            case EVICT ->
+                state != VmState.STOPPING || told.graceSeconds() < wish.graceSeconds()
+                        ? Decision.record(new VmEvent.Preempted(told, now))
+                        : Decision.NOTHING;
+        };
     }
 
     private Decision reported(WorkloadCommand.Reported reported, Report.VmReport report) {
@@ -153,7 +174,7 @@ public record Vm(
             case PREPARING, STARTING ->
                 List.of(Debt.pressing(order(attempt -> new Order.StartVm(
                         attempt, spec, images, requireNonNull(run).cloned()))));
-            case RUNNING, SUSPENDED -> List.of(Debt.routine(order(Order.Check::new)));
+            case RUNNING, SUSPENDED -> List.of(requireNonNull(run).directive().upkeep(run.placement()));
             case STOPPING ->
                 List.of(Debt.pressing(order(attempt -> wish.goal() == Wish.Goal.DELETE
                         ? new Order.DeleteVm(attempt)
@@ -185,7 +206,7 @@ public record Vm(
 
     /** Once placed, a VM is pinned to the host that has its disks. */
     public Shape shape() {
-        return new Shape(Workload.Kind.VM, spec.needs(), host());
+        return new Shape(Workload.Kind.VM, spec.needs(), owner, false, host());
     }
 
     @Override
@@ -196,6 +217,10 @@ public record Vm(
     /** A step that is reported after a stop was asked for leaves the VM stopping. */
     Vm advanced(VmState next, Run further) {
         return with(state == VmState.STOPPING ? state : next, reason, wish, further);
+    }
+
+    Vm directed(VmState next, @Nullable String why, Wish asked, Directive told) {
+        return with(next, why, asked, requireNonNull(run).directed(told));
     }
 
     Vm stopping(Wish asked, String why) {

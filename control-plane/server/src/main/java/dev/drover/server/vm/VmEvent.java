@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.drover.protocol.api.ImageView;
 import dev.drover.protocol.api.VmSpec;
 import dev.drover.protocol.api.VmState;
+import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.entity.Event;
 import java.time.Instant;
@@ -30,7 +31,8 @@ public sealed interface VmEvent extends Event {
         public Vm evolve(Vm vm) {
             boolean cloned = vm.run() != null && vm.run().cloned();
             return vm.advanced(
-                    cloned ? VmState.STARTING : VmState.PREPARING, new Run(placement, Run.Step.PLACED, cloned, null));
+                    cloned ? VmState.STARTING : VmState.PREPARING,
+                    new Run(placement, Run.Step.PLACED, cloned, null, Directive.NONE));
         }
     }
 
@@ -58,9 +60,52 @@ public sealed interface VmEvent extends Event {
     record Ended(boolean failed, String reason, Instant at) implements Change {
         @Override
         public Vm evolve(Vm vm) {
-            return vm.wish().goal() == Wish.Goal.DELETE
-                    ? vm.ended(vm.state(), vm.reason())
-                    : vm.ended(failed ? VmState.FAILED : VmState.STOPPED, reason);
+            if (vm.wish().goal() == Wish.Goal.DELETE) {
+                return vm.ended(vm.state(), vm.reason());
+            }
+            Directive told = vm.state() == VmState.STOPPING
+                            && vm.run() != null
+                            && vm.run().isBefore(Run.Step.ENDED)
+                    ? vm.run().directive()
+                    : Directive.NONE;
+            return vm.ended(
+                    failed ? VmState.FAILED : VmState.STOPPED, told.evicts() ? "preempted: " + told.why() : reason);
+        }
+    }
+
+    /** The slot's policy has spoken. */
+    sealed interface Directed extends Change {
+        Directive directive();
+
+        @Override
+        default String why() {
+            return directive().why();
+        }
+    }
+
+    record Suspended(Directive directive, Instant at) implements Directed {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.directed(VmState.SUSPENDED, directive.why(), vm.wish(), directive);
+        }
+    }
+
+    record Continued(Directive directive, Instant at) implements Directed {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.directed(VmState.RUNNING, null, vm.wish(), directive);
+        }
+    }
+
+    /** A preempted VM is stopped, and stays so until its user starts it. */
+    record Preempted(Directive directive, Instant at) implements Directed {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.directed(
+                    VmState.STOPPING,
+                    "being preempted: " + directive.why(),
+                    new Wish(Wish.Goal.STOP, directive.graceSeconds()),
+                    directive);
         }
     }
 

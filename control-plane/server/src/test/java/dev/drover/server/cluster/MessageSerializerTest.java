@@ -15,11 +15,13 @@ import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LinkCommand;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.dispatch.SchedulerCommand;
+import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Command;
 import dev.drover.server.host.Pulse;
 import dev.drover.server.job.JobCommand;
+import dev.drover.server.policy.Conditions;
 import java.util.List;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
@@ -51,7 +53,11 @@ class MessageSerializerTest {
                     new Message.Reply(new Absent(), Refusal.invalid("a", "b")),
                     new LinkMessage.Incoming(socket, report),
                     new LinkMessage.Outgoing(new ToAgent.Goodbye("bye")),
-                    new LinkMessage.PulseIs(Pulse.UNKNOWN),
+                    new LinkMessage.PulseIs(Pulse.UNKNOWN, List.of()),
+                    new Message.Letter(
+                            new SlotCommand.Claim(grant, Given.policy("START=SlotID < 3"), Conditions.QUIET),
+                            null,
+                            null),
                     new SchedulerActor.Describe(null, system.deadLetters()));
             Serialization serialization = SerializationExtension.get(system);
             for (Message message : messages) {

@@ -5,20 +5,29 @@ import static dev.drover.server.Given.after;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.protocol.Cpus;
+import dev.drover.protocol.Load;
 import dev.drover.protocol.Workload;
+import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.api.HostState;
 import dev.drover.server.Given;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LedgerCommand;
-import dev.drover.server.dispatch.Shape;
+import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.State;
+import dev.drover.server.policy.Conditions;
+import dev.drover.server.policy.OwnerActivity;
+import dev.drover.server.policy.Policy;
+import dev.drover.server.policy.PolicyBook;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -26,11 +35,15 @@ import org.junit.jupiter.params.provider.CsvSource;
 class HostTest {
     private static final Command CONNECT = new HostCommand.Connect("h", "c", Given.facts(2, false), false);
     private static final Command LEAVE = new HostCommand.Connect("h", "c", Given.facts(2, false), true);
-    private static final State UP = after(new Absent(), CONNECT, propose(1));
+    private static final State UP = after(new Absent(), CONNECT, adopt(1, Policy.DEDICATED), propose(1));
+
+    private static Command adopt(long revision, Policy policy) {
+        return new PolicyBook.Adopt(revision, new TreeMap<>(), "default", policy);
+    }
 
     private static Command propose(int job) {
         return new LedgerCommand.Propose(
-                new Ticket(Workload.job(Integer.toString(job)), 1), new Shape(Workload.Kind.JOB, Given.ONE_CPU, null));
+                new Ticket(Workload.job(Integer.toString(job)), 1), Given.shape(Workload.Kind.JOB, Given.ONE_CPU));
     }
 
     private static Command judge(long epoch, HostState state) {
@@ -40,11 +53,18 @@ class HostTest {
     @Test
     void everyStateAnswersEveryCommand() {
         Map<String, State> states = Map.of(
-                "up", UP,
-                "full", after(UP, propose(2)),
-                "suspect", after(UP, judge(1, HostState.SUSPECT)),
-                "down", after(UP, judge(1, HostState.DOWN)),
-                "shutDown", after(new Absent(), LEAVE));
+                "up",
+                UP,
+                "full",
+                after(UP, propose(2)),
+                "owned",
+                after(UP, new LedgerCommand.OwnerIs(2, true, "typing")),
+                "suspect",
+                after(UP, judge(1, HostState.SUSPECT)),
+                "down",
+                after(UP, judge(1, HostState.DOWN)),
+                "shutDown",
+                after(new Absent(), LEAVE));
         Map<String, Command> commands = Map.ofEntries(
                 Map.entry("connect", CONNECT),
                 Map.entry("leave", LEAVE),
@@ -57,23 +77,35 @@ class HostTest {
                 Map.entry(
                         "proposeVm",
                         new LedgerCommand.Propose(
-                                new Ticket(Workload.vm("1"), 1), new Shape(Workload.Kind.VM, Given.ONE_CPU, null))),
+                                new Ticket(Workload.vm("1"), 1), Given.shape(Workload.Kind.VM, Given.ONE_CPU))),
+                Map.entry("ownerHere", new LedgerCommand.OwnerIs(2, true, "typing")),
+                Map.entry("ownerGone", new LedgerCommand.OwnerIs(2, false, "quiet")),
+                Map.entry("sample", new HostCommand.Sampled(OwnerActivity.NONE, List.of(), null)),
+                Map.entry("label", new HostCommand.Label(Map.of("a", "b"), List.of())),
+                Map.entry("adopt", adopt(2, Given.policy("START=false"))),
+                Map.entry("oldAdopt", adopt(0, Given.policy("START=false"))),
                 Map.entry("reclaim", new LedgerCommand.Reclaim(1, 1)),
                 Map.entry("oldReclaim", new LedgerCommand.Reclaim(1, 0)));
         Given.covers(commands, Set.of(), HostCommand.class, LedgerCommand.class);
         Given.table(states, commands, """
-                -            up      full    suspect down    shutDown
-                connect      =       =       up      up      up
-                leave        down    down    down    =       =
-                heard        .       .       up      up      .
-                quiet        suspect suspect .       suspect .
-                silent       down    down    down    .       .
-                oldLink      .       .       .       .       .
-                propose      =       .       .       .       .
-                proposeAgain .       .       .       .       .
-                proposeVm    .       .       .       .       .
-                reclaim      =       =       =       =       .
-                oldReclaim   .       .       .       .       .
+                -            up      full    owned   suspect down    shutDown
+                connect      =       =       =       up      up      up
+                leave        down    down    down    down    =       =
+                heard        .       .       .       up      up      .
+                quiet        suspect suspect suspect .       suspect .
+                silent       down    down    down    down    .       .
+                oldLink      .       .       .       .       .       .
+                propose      =       .       .       .       .       .
+                proposeAgain .       .       .       .       .       .
+                proposeVm    .       .       .       .       .       .
+                ownerHere    =       .       .       =       =       .
+                ownerGone    .       .       =       .       .       .
+                sample       .       .       .       .       .       .
+                label        =       =       =       =       =       =
+                adopt        =       =       =       =       =       =
+                oldAdopt     .       .       .       .       .       =
+                reclaim      =       =       =       =       =       .
+                oldReclaim   .       .       .       .       .       .
                 """);
     }
 
@@ -90,6 +122,28 @@ class HostTest {
         assertThat(((Host) UP).shownSlots()).containsExactly(1, 2);
         assertThat(((Host) UP).remainderFor(2).cpus()).isEqualTo(Cpus.ONE);
         assertThat(((Host) after(UP, propose(2))).shownSlots()).containsExactly(1, 2);
+    }
+
+    @Test
+    void aNewHostTakesNoWorkUntilItKnowsItsPolicy() {
+        assertThat(after(new Absent(), CONNECT).decide(propose(1), NOON).events())
+                .isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0.0,0.0,0.0", "0.6,0.0,0.6", "1.75,0.75,1.0"})
+    void theOwnersLoadGoesToTheFreePartFirst(double ownerLoad, double busyShare, double freeShare) {
+        LoadSample.SlotUse use = new LoadSample.SlotUse(
+                new Attempt(Workload.job("1"), 1, 1, 1), new Load(1, 0.9), 0, 0, 0, 1, List.of(), null);
+        List<Mail> mail = UP.decide(
+                        new HostCommand.Sampled(new OwnerActivity(ownerLoad, 0, 0, 0, 0, 0), List.of(use), null), NOON)
+                .mail();
+        assertThat(((SlotCommand.Claim) mail.get(0).command()).conditions())
+                .extracting(Conditions::load, Conditions::ownerShare)
+                .containsExactly(0.9, busyShare);
+        assertThat(((SlotCommand.Stand) mail.get(1).command()).conditions())
+                .extracting(Conditions::load, Conditions::ownerShare)
+                .containsExactly(0.0, freeShare);
     }
 
     @Test

@@ -11,6 +11,7 @@ import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.api.JobState;
 import dev.drover.protocol.api.JobView;
 import dev.drover.server.Given;
+import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.dispatch.WorkloadCommand;
@@ -18,6 +19,7 @@ import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.State;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -26,9 +28,12 @@ class JobTest {
     private static final Grant GRANT = Given.grant(Workload.job("1"), 1, 7);
     private static final Attempt ATTEMPT = new Placement(GRANT, 1).attempt();
     private static final Command SUBMIT = new JobCommand.Submit("1", Given.jobSpec(""), "ann");
-    private static final Command OFFER = new WorkloadCommand.Offer(GRANT);
+    private static final Command OFFER = Given.offer(GRANT);
     private static final Command CANCEL = new JobCommand.Cancel();
     private static final Command STARTED = report("h", ATTEMPT, null);
+    private static final Command SUSPEND = Given.directive(GRANT, 1, Directive.Action.SUSPEND, 0);
+    private static final Command VACATE = Given.directive(GRANT, 3, Directive.Action.EVICT, 600);
+    private static final Command CUT_SHORT = report("h", ATTEMPT, new Report.JobEnd(NOON, 0, null, null, null, true));
     private static final State QUEUED = after(new Absent(), SUBMIT);
     private static final State RUNNING = after(QUEUED, OFFER, STARTED);
 
@@ -43,14 +48,26 @@ class JobTest {
     @Test
     void everyStateAnswersEveryCommand() {
         Map<String, State> states = Map.of(
-                "queued", QUEUED,
-                "held", after(QUEUED, new JobCommand.Hold()),
-                "starting", after(QUEUED, OFFER),
-                "running", RUNNING,
-                "stopping", after(RUNNING, CANCEL),
-                "succeeded", after(RUNNING, report("h", ATTEMPT, exit(0))),
-                "failed", after(RUNNING, report("h", ATTEMPT, exit(1))),
-                "cancelled", after(QUEUED, CANCEL));
+                "queued",
+                QUEUED,
+                "held",
+                after(QUEUED, new JobCommand.Hold()),
+                "starting",
+                after(QUEUED, OFFER),
+                "running",
+                RUNNING,
+                "suspended",
+                after(RUNNING, SUSPEND),
+                "preempted",
+                after(RUNNING, VACATE),
+                "stopping",
+                after(RUNNING, CANCEL),
+                "succeeded",
+                after(RUNNING, report("h", ATTEMPT, exit(0))),
+                "failed",
+                after(RUNNING, report("h", ATTEMPT, exit(1))),
+                "cancelled",
+                after(QUEUED, CANCEL));
         Map<String, Command> commands = Map.ofEntries(
                 entry("submit", SUBMIT),
                 entry("enrol", new JobCommand.Enrol("1", Given.jobSpec(""), "ann", NOON, false)),
@@ -59,7 +76,12 @@ class JobTest {
                 entry("release", new JobCommand.Release()),
                 entry("cancel", CANCEL),
                 entry("offer", OFFER),
-                entry("staleOffer", new WorkloadCommand.Offer(Given.grant(Workload.job("1"), 0, 3))),
+                entry("staleOffer", Given.offer(Given.grant(Workload.job("1"), 0, 3))),
+                entry("suspend", SUSPEND),
+                entry("continue", Given.directive(GRANT, 2, Directive.Action.RUN, 0)),
+                entry("vacate", VACATE),
+                entry("kill", Given.directive(GRANT, 4, Directive.Action.EVICT, 0)),
+                entry("cutShort", CUT_SHORT),
                 entry("started", STARTED),
                 entry("exit0", report("h", ATTEMPT, exit(0))),
                 entry("exit1", report("h", ATTEMPT, exit(1))),
@@ -71,20 +93,25 @@ class JobTest {
                 JobCommand.class,
                 WorkloadCommand.class);
         Given.table(states, commands, """
-                -              queued    held      starting  running   stopping  succeeded failed cancelled
-                submit         .         .         .         .         .         .         .      .
-                enrol          .         .         .         .         .         .         .      .
-                enrolCancelled cancelled cancelled stopping  stopping  .         .         .      .
-                hold           held      .         no        no        no        no        no     no
-                release        .         queued    .         .         .         .         .      .
-                cancel         cancelled cancelled stopping  stopping  .         no        no     .
-                offer          starting  .         .         .         .         .         .      .
-                staleOffer     .         .         .         .         .         .         .      .
-                started        .         .         running   .         .         .         .      .
-                exit0          .         .         succeeded succeeded cancelled .         .      .
-                exit1          .         .         failed    failed    cancelled .         .      .
-                otherHost      .         .         .         .         .         .         .      .
-                otherAttempt   .         .         .         .         .         .         .      .
+                -              queued    held      starting  running   suspended preempted stopping  succeeded failed cancelled
+                submit         .         .         .         .         .         .         .         .         .      .
+                enrol          .         .         .         .         .         .         .         .         .      .
+                enrolCancelled cancelled cancelled stopping  stopping  stopping  =         .         .         .      .
+                hold           held      .         no        no        no        no        no        no        no     no
+                release        .         queued    .         .         .         .         .         .         .      .
+                cancel         cancelled cancelled stopping  stopping  stopping  =         .         no        no     .
+                offer          starting  .         .         .         .         .         .         .         .      .
+                staleOffer     .         .         .         .         .         .         .         .         .      .
+                suspend        starting  .         .         suspended .         .         .         .         .      .
+                continue       starting  .         .         .         running   .         .         .         .      .
+                vacate         stopping  .         stopping  stopping  stopping  .         .         .         .      .
+                kill           stopping  .         stopping  stopping  stopping  =         .         .         .      .
+                started        .         .         running   .         .         .         .         .         .      .
+                exit0          .         .         succeeded succeeded succeeded succeeded cancelled .         .      .
+                exit1          .         .         failed    failed    failed    failed    cancelled .         .      .
+                cutShort       .         .         succeeded succeeded succeeded failed    cancelled .         .      .
+                otherHost      .         .         .         .         .         .         .         .         .      .
+                otherAttempt   .         .         .         .         .         .         .         .         .      .
                 """);
     }
 
@@ -99,7 +126,7 @@ class JobTest {
     @Test
     void aSecondGrantForTheSameTicketIsGivenBack() {
         Grant second = Given.grant(Workload.job("1"), 1, 8);
-        assertThat(RUNNING.decide(new WorkloadCommand.Offer(second), NOON).mail())
+        assertThat(RUNNING.decide(Given.offer(second), NOON).mail())
                 .contains(second.giveBack())
                 .doesNotContain(GRANT.giveBack());
     }
@@ -117,11 +144,35 @@ class JobTest {
     }
 
     @Test
+    void aPreemptedJobIsRequeuedIfItIsRerunnableOrNeverRan() {
+        State rerunnable = after(
+                new Absent(),
+                new JobCommand.Submit("1", Given.jobSpec(",\"rerunnable\":true"), "ann"),
+                OFFER,
+                STARTED,
+                VACATE);
+        Command unstarted = new WorkloadCommand.Reported(
+                "h", new Report.JobReport(ATTEMPT, null, new Report.JobEnd(NOON, null, null, null, null, false)));
+        for (State requeued : List.of(after(rerunnable, CUT_SHORT), after(QUEUED, OFFER, VACATE, unstarted))) {
+            assertThat(after(requeued, OFFER).summary().status())
+                    .as("after an offer for its old ticket")
+                    .isEqualTo("queued");
+            assertThat(((Job) after(requeued, Given.offer(Given.grant(Workload.job("1"), 2, 8))))
+                            .view(null, null)
+                            .attempt())
+                    .isEqualTo(2);
+        }
+        assertThat(after(rerunnable, CANCEL, CUT_SHORT).summary().status()).isEqualTo("cancelled");
+        assertThat(after(RUNNING, VACATE, CUT_SHORT).summary().reason())
+                .isEqualTo("preempted, and not rerunnable: because");
+    }
+
+    @Test
     void aLimitFailsAJobWhoseShellExitedZero() {
         Job job = (Job) after(
                 RUNNING,
                 report("h", ATTEMPT, new Report.JobEnd(NOON, 0, null, "out of memory: limit 64 MiB", null, false)));
-        assertThat(job.view(null))
+        assertThat(job.view(null, null))
                 .extracting(JobView::state, JobView::reason, JobView::exitCode)
                 .containsExactly(JobState.FAILED, "out of memory: limit 64 MiB", 0);
     }

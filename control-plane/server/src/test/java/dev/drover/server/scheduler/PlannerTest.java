@@ -8,10 +8,10 @@ import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.SchedulerView;
 import dev.drover.server.Given;
+import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.dispatch.Room;
 import dev.drover.server.dispatch.SchedulerCommand;
-import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Mail;
@@ -31,7 +31,7 @@ class PlannerTest {
     }
 
     private static Room room(String host, long revision, int free) {
-        return new Room(host, revision, true, false, cpus(4), cpus(free));
+        return new Room(host, revision, true, false, 0, false, cpus(4), cpus(free));
     }
 
     private List<String> tell(SchedulerCommand command) {
@@ -39,7 +39,7 @@ class PlannerTest {
     }
 
     private List<String> demand(int job, int cpus) {
-        return tell(new SchedulerCommand.Demand(ticket(job), new Shape(Workload.Kind.JOB, cpus(cpus), null), NOON));
+        return tell(new SchedulerCommand.Demand(ticket(job), Given.shape(Workload.Kind.JOB, cpus(cpus)), NOON));
     }
 
     private static List<String> proposals(List<Mail> mail) {
@@ -65,11 +65,11 @@ class PlannerTest {
         tell(new SchedulerCommand.RoomChanged(room("a", 1, 2)));
         assertThat(demand(1, 3)).isEmpty();
         assertThat(demand(2, 1)).containsExactly("2@a");
-        assertThat(planner.explain(new Shape(Workload.Kind.JOB, cpus(3), null)))
+        assertThat(planner.explain(Given.shape(Workload.Kind.JOB, cpus(3))))
                 .isEqualTo("waiting for 3 CPUs to come free");
-        assertThat(planner.explain(new Shape(Workload.Kind.JOB, cpus(5), null)))
+        assertThat(planner.explain(Given.shape(Workload.Kind.JOB, cpus(5))))
                 .isEqualTo("no host is big enough for 5 CPUs");
-        assertThat(planner.explain(new Shape(Workload.Kind.VM, cpus(1), null))).startsWith("no host runs VMs");
+        assertThat(planner.explain(Given.shape(Workload.Kind.VM, cpus(1)))).startsWith("no host runs VMs");
     }
 
     @Test
@@ -89,6 +89,22 @@ class PlannerTest {
         demand(1, 1);
         assertThat(planner.expire(9_999)).isEmpty();
         assertThat(proposals(planner.expire(10_000))).containsExactly("1@a");
+    }
+
+    @Test
+    void aShapeThatAPolicyRefusedIsLeftAloneUntilTheTermsChangeOrTimePasses() {
+        planner.begin(0);
+        tell(new SchedulerCommand.RoomChanged(room("h", 1, 4)));
+        demand(1, 1);
+        Grant grant = Given.grant(Workload.job("1"), 1, 1);
+        assertThat(tell(new SchedulerCommand.Refused(grant, "START is false"))).isEmpty();
+        assertThat(planner.explain(grant.shape())).isEqualTo("h will not start it, as START is false");
+        assertThat(demand(2, 2)).containsExactly("2@h");
+        tell(new SchedulerCommand.Withdraw(ticket(2)));
+        assertThat(proposals(planner.expire(20_000))).containsExactly("1@h");
+        tell(new SchedulerCommand.Refused(grant, "START is false"));
+        assertThat(tell(new SchedulerCommand.RoomChanged(new Room("h", 2, true, false, 1, false, cpus(4), cpus(4)))))
+                .containsExactly("1@h");
     }
 
     @Test

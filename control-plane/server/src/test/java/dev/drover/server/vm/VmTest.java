@@ -11,6 +11,7 @@ import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.api.VmSpec;
 import dev.drover.server.Given;
+import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LinkCommand;
 import dev.drover.server.dispatch.Placement;
@@ -31,7 +32,7 @@ class VmTest {
     private static final VmSpec SPEC =
             new VmSpec(null, null, null, null, List.of(new VmSpec.Disk("a", null)), null).checked();
     private static final Command CREATE = new VmCommand.Create("1", SPEC, List.of(), "ann");
-    private static final Command OFFER = new WorkloadCommand.Offer(GRANT);
+    private static final Command OFFER = Given.offer(GRANT);
     private static final Command STOP = new VmCommand.Stop(30);
     private static final Command DELETE = new VmCommand.Delete();
     private static final Command CLONED = report(NOON, null, null);
@@ -39,6 +40,8 @@ class VmTest {
     private static final Command OFF = report(NOON, NOON, new Report.VmEnd(NOON, false, "off"));
     private static final Command CRASHED = report(NOON, NOON, new Report.VmEnd(NOON, true, "crashed"));
     private static final Command GONE = new WorkloadCommand.Reported("h", new Report.VmDeleted(ATTEMPT, NOON));
+    private static final Command SUSPEND = Given.directive(GRANT, 1, Directive.Action.SUSPEND, 0);
+    private static final Command VACATE = Given.directive(GRANT, 3, Directive.Action.EVICT, 10);
     private static final State PENDING = after(new Absent(), CREATE);
     private static final State RUNNING = after(PENDING, OFFER, STARTED);
 
@@ -49,15 +52,26 @@ class VmTest {
     @Test
     void everyStateAnswersEveryCommand() {
         Map<String, State> states = Map.of(
-                "pending", PENDING,
-                "preparing", after(PENDING, OFFER),
-                "starting", after(PENDING, OFFER, CLONED),
-                "running", RUNNING,
-                "stopping", after(RUNNING, STOP),
-                "deleting", after(RUNNING, DELETE),
-                "stopped", after(RUNNING, OFF),
-                "failed", after(RUNNING, CRASHED),
-                "deleted", after(RUNNING, DELETE, GONE));
+                "pending",
+                PENDING,
+                "preparing",
+                after(PENDING, OFFER),
+                "starting",
+                after(PENDING, OFFER, CLONED),
+                "running",
+                RUNNING,
+                "suspended",
+                after(RUNNING, SUSPEND),
+                "stopping",
+                after(RUNNING, STOP),
+                "deleting",
+                after(RUNNING, DELETE),
+                "stopped",
+                after(RUNNING, OFF),
+                "failed",
+                after(RUNNING, CRASHED),
+                "deleted",
+                after(RUNNING, DELETE, GONE));
         Map<String, Command> commands = Map.ofEntries(
                 entry("create", CREATE),
                 entry("start", new VmCommand.Start()),
@@ -65,6 +79,9 @@ class VmTest {
                 entry("force", new VmCommand.Stop(0)),
                 entry("delete", DELETE),
                 entry("offer", OFFER),
+                entry("suspend", SUSPEND),
+                entry("continue", Given.directive(GRANT, 2, Directive.Action.RUN, 0)),
+                entry("vacate", VACATE),
                 entry("cloning", report(null, null, null)),
                 entry("cloned", CLONED),
                 entry("started", STARTED),
@@ -73,19 +90,22 @@ class VmTest {
                 entry("gone", GONE));
         Given.covers(commands, Set.of(), VmCommand.class, WorkloadCommand.class);
         Given.table(states, commands, """
-                -       pending   preparing starting running  stopping deleting stopped  failed   deleted
-                create  .         .         .        .        .        .        .        .        .
-                start   .         .         .        .        no       no       pending  pending  no
-                stop    stopped   stopping  stopping stopping .        .        .        .        no
-                force   stopped   stopping  stopping stopping =        .        .        .        no
-                delete  deleted   stopping  stopping stopping =        .        stopping stopping .
-                offer   preparing .         .        .        .        .        .        .        .
-                cloning .         =         .        .        .        .        .        .        .
-                cloned  .         starting  .        .        .        .        .        .        .
-                started .         running   running  .        .        .        .        .        .
-                off     .         stopped   stopped  stopped  stopped  =        .        .        .
-                crashed .         failed    failed   failed   failed   =        .        .        .
-                gone    .         .         .        .        .        deleted  .        .        .
+                -        pending   preparing starting running   suspended stopping deleting stopped  failed   deleted
+                create   .         .         .        .         .         .        .        .        .        .
+                start    .         .         .        .         .         no       no       pending  pending  no
+                stop     stopped   stopping  stopping stopping  stopping  .        .        .        .        no
+                force    stopped   stopping  stopping stopping  stopping  =        .        .        .        no
+                delete   deleted   stopping  stopping stopping  stopping  =        .        stopping stopping .
+                offer    preparing .         .        .         .         .        .        .        .        .
+                suspend  preparing .         .        suspended .         .        .        .        .        .
+                continue preparing .         .        .         running   .        .        .        .        .
+                vacate   stopping  stopping  stopping stopping  stopping  =        .        .        .        .
+                cloning  .         =         .        .         .         .        .        .        .        .
+                cloned   .         starting  .        .         .         .        .        .        .        .
+                started  .         running   running  .         .         .        .        .        .        .
+                off      .         stopped   stopped  stopped   stopped   stopped  =        .        .        .
+                crashed  .         failed    failed   failed    failed    failed   =        .        .        .
+                gone     .         .         .        .         .         .        deleted  .        .        .
                 """);
     }
 
@@ -96,10 +116,15 @@ class VmTest {
     }
 
     @Test
+    void aPreemptedVmSaysSoOnceStopped() {
+        assertThat(after(RUNNING, VACATE, OFF).summary().reason()).isEqualTo("preempted: because");
+    }
+
+    @Test
     void aRestartGoesToItsDisksAndNeverClonesAfresh() {
         Vm again = (Vm) after(RUNNING, OFF, new VmCommand.Start());
         assertThat(again.shape().host()).isEqualTo("h");
-        State placed = after(again, new WorkloadCommand.Offer(Given.grant(Workload.vm("1"), 2, 9)));
+        State placed = after(again, Given.offer(Given.grant(Workload.vm("1"), 2, 9)));
         Order.StartVm order = (Order.StartVm)
                 ((LinkCommand.Deliver) placed.debts().get(0).mail().command()).order();
         assertThat(order.cloned()).isTrue();

@@ -1,0 +1,76 @@
+package dev.drover.server.policy;
+
+import dev.drover.protocol.classad.Ad;
+import dev.drover.protocol.classad.Explanation;
+import dev.drover.protocol.classad.Expression;
+import dev.drover.protocol.classad.Value;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+
+/** A policy applied to one slot at one instant. */
+public final class Hearing {
+    private final Policy policy;
+    private final Ad my;
+    private final Ad target;
+    private final Instant now;
+
+    /** A setting's value, and in words the expression and the values that it came from. */
+    public record Finding(Value value, String words) {
+        private static final long LONGEST_SECONDS = Duration.ofDays(3650).toSeconds();
+
+        /** Undefined and error do not hold, so they fire nothing. */
+        public boolean holds() {
+            return value.isTrue();
+        }
+
+        /** What is not a number counts as 0. */
+        public long seconds() {
+            return value instanceof Value.Numeric number ? Math.max(0, Math.min(number.asLong(), LONGEST_SECONDS)) : 0;
+        }
+    }
+
+    public Hearing(
+            Policy policy,
+            Attributes.OfSlot slot,
+            Conditions conditions,
+            Attributes.@Nullable OfWork work,
+            Instant now) {
+        Ad.Builder own = builder(Attributes.my(slot, conditions, now));
+        for (Setting setting : Setting.values()) {
+            own.put(setting.toString(), policy.expression(setting));
+        }
+        this.policy = policy;
+        this.my = own.build();
+        this.target = work == null ? Ad.EMPTY : builder(Attributes.target(work)).build();
+        this.now = now;
+    }
+
+    private static Ad.Builder builder(Map<String, Value> values) {
+        Ad.Builder ad = Ad.builder();
+        values.forEach(ad::put);
+        return ad;
+    }
+
+    public Policy policy() {
+        return policy;
+    }
+
+    public Finding ask(Setting setting) {
+        Expression expression = policy.expression(setting);
+        Explanation explanation = expression.explain(my, target, now);
+        StringJoiner values = new StringJoiner(", ", ", with ", "").setEmptyValue("");
+        explanation.read().forEach((name, value) -> values.add(name + " = " + value + definition(name)));
+        return new Finding(explanation.value(), setting + " is " + explanation.value() + ": " + expression + values);
+    }
+
+    /** A setting that another reads is shown with its own expression, or the record would not say what fired. */
+    private String definition(String attribute) {
+        return Setting.named(attribute)
+                .filter(policy::sets)
+                .map(setting -> " (" + policy.expression(setting) + ")")
+                .orElse("");
+    }
+}

@@ -1,0 +1,122 @@
+package dev.drover.server.policy;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.protocol.Cpus;
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.Resources;
+import dev.drover.protocol.api.Checks;
+import dev.drover.protocol.api.PolicySpec;
+import dev.drover.protocol.classad.Expression;
+import dev.drover.protocol.classad.Value;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** Turns a user's text into a policy, or refuses it: a mistake found here is one that evicts nobody's work. */
+public final class PolicyReader {
+    private static final int LONGEST_EXPRESSION = 8192;
+    private static final Attributes.OfWork SOME_WORK = new Attributes.OfWork("user", false, false, Resources.NONE);
+    private static final Attributes.OfSlot SOME_SLOT =
+            new Attributes.OfSlot(1, "Claimed", "Busy", Instant.EPOCH, Instant.EPOCH, Instant.EPOCH);
+
+    /** Nothing in it is zero, so that a trial does not fail on a division that a real host would not. */
+    private static final Conditions SOME_HOST = new Conditions(
+            "host",
+            new Resources(new Cpus(8000), 1L << 34, 2),
+            new Resources(Cpus.ONE, 1L << 30, 1),
+            0.9,
+            1L << 29,
+            0.2,
+            1.7,
+            new OwnerActivity(0.4, 7, 11, 1000, 600, 3));
+
+    private static final List<String> READABLE = Stream.of(
+                    Attributes.my(SOME_SLOT, SOME_HOST, Instant.EPOCH).keySet(),
+                    Attributes.target(SOME_WORK).keySet(),
+                    names())
+            .flatMap(Collection::stream)
+            .toList();
+
+    private PolicyReader() {}
+
+    public static String preset(PolicySpec spec) {
+        return requireNonNullElse(spec.preset(), Presets.DEDICATED).toLowerCase(Locale.ROOT);
+    }
+
+    public static Policy read(PolicySpec spec) {
+        Map<Setting, String> texts = Presets.named(preset(spec));
+        Set<Setting> given = EnumSet.noneOf(Setting.class);
+        requireNonNullElse(spec.expressions(), Map.<String, String>of()).forEach((name, text) -> {
+            Setting setting = Setting.named(name)
+                    .orElseThrow(() -> broken(
+                            "'" + Checks.shortened(name) + "' is not a setting of a policy.",
+                            "The settings are: " + String.join(", ", names()) + "."));
+            if (!given.add(setting) || text == null) {
+                throw broken(setting + " is given twice, or as null.", "Give it once, as text.");
+            }
+            texts.put(setting, text.strip());
+        });
+        SortedMap<String, Expression> expressions = new TreeMap<>();
+        texts.forEach((setting, text) -> expressions.put(setting.toString(), parse(setting, text)));
+        Policy policy = new Policy(expressions);
+        texts.keySet().forEach(setting -> tryOut(policy, setting));
+        return policy;
+    }
+
+    private static Expression parse(Setting setting, String text) {
+        if (text.length() > LONGEST_EXPRESSION) {
+            throw broken(
+                    setting + " is " + text.length() + " characters long.",
+                    "Keep it within " + LONGEST_EXPRESSION + ".");
+        }
+        Expression expression;
+        try {
+            expression = Expression.parse(text);
+        } catch (RefusedException e) {
+            throw broken(setting + ": " + e.refusal().cause(), e.refusal().remedy());
+        }
+        List<String> faults = expression.faults();
+        if (!faults.isEmpty()) {
+            throw broken(setting + ": " + faults.get(0), "Correct the call.");
+        }
+        for (String name : expression.attributeNames()) {
+            if (READABLE.stream().noneMatch(name::equalsIgnoreCase)) {
+                throw broken(
+                        setting + " reads '" + Checks.shortened(name)
+                                + "', which no slot or job has, so it would always be undefined.",
+                        "A policy can read: " + String.join(", ", READABLE) + ".");
+            }
+        }
+        return expression;
+    }
+
+    private static void tryOut(Policy policy, Setting setting) {
+        Attributes.OfWork work = new Attributes.OfWork("user", false, false, SOME_HOST.share());
+        Hearing.Finding trial =
+                new Hearing(policy, SOME_SLOT, SOME_HOST, work, Instant.EPOCH.plusSeconds(3600)).ask(setting);
+        if (!(trial.value() instanceof Value.Numeric) && !trial.value().equals(Value.UNDEFINED)) {
+            throw broken(
+                    "On a typical slot, " + trial.words() + ".",
+                    "It must give true, false or a number: look for a string used as a number or a condition, or settings that read each other.");
+        }
+    }
+
+    private static List<String> names() {
+        return Arrays.stream(Setting.values()).map(Setting::toString).toList();
+    }
+
+    private static RefusedException broken(String cause, String remedy) {
+        return Refusal.invalid(cause, remedy + " The policy in force is unchanged.")
+                .exception();
+    }
+}

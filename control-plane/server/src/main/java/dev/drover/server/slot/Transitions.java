@@ -1,0 +1,86 @@
+package dev.drover.server.slot;
+
+import dev.drover.server.policy.Hearing;
+import dev.drover.server.policy.Setting;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+
+/** How the owner's policy moves a claimed slot, one step at each hearing. */
+final class Transitions {
+    private final Standing standing;
+    private final Tenant tenant;
+    private final Hearing hearing;
+    private final Instant now;
+
+    Transitions(Standing standing, Tenant tenant, Hearing hearing, Instant now) {
+        this.standing = standing;
+        this.tenant = tenant;
+        this.hearing = hearing;
+        this.now = now;
+    }
+
+    Optional<SlotEvent> next() {
+        return switch (standing.phase()) {
+            case BUSY -> preempted().or(this::suspended);
+            case RETIRING -> retired().or(this::suspended);
+            case SUSPENDED -> (tenant.condemned() == null ? preempted() : retired()).or(this::continued);
+            case VACATING -> fired(Setting.KILL).or(this::outOfGrace).map(why -> new SlotEvent.Killing(why, now));
+            case KILLING, OWNER, UNCLAIMED -> Optional.empty();
+        };
+    }
+
+    private Optional<SlotEvent> suspended() {
+        return hearing.ask(Setting.WANT_SUSPEND).holds()
+                ? fired(Setting.SUSPEND).map(why -> new SlotEvent.Suspended(why, now))
+                : Optional.empty();
+    }
+
+    private Optional<SlotEvent> continued() {
+        return fired(Setting.CONTINUE).map(why -> new SlotEvent.Continued(why, now));
+    }
+
+    /** A policy that sets WANT_SUSPEND means it as HTCondor does: while it holds, running work is never preempted. */
+    private Optional<SlotEvent> preempted() {
+        if (standing.phase() == Phase.BUSY
+                && hearing.policy().sets(Setting.WANT_SUSPEND)
+                && hearing.ask(Setting.WANT_SUSPEND).holds()) {
+            return Optional.empty();
+        }
+        return fired(Setting.PREEMPT).map(why -> retirementIsUp() ? evicted(why) : new SlotEvent.Retiring(why, now));
+    }
+
+    private Optional<SlotEvent> retired() {
+        return retirementIsUp()
+                ? Optional.of(evicted(tenant.condemned() + "; and its retirement is up, as "
+                        + hearing.ask(Setting.RETIREMENT_SECONDS).words()))
+                : Optional.empty();
+    }
+
+    private boolean retirementIsUp() {
+        Duration ran = Duration.between(tenant.claimedAt(), now)
+                .minusMillis(tenant.suspendedMillis())
+                .minus(standing.phase() == Phase.SUSPENDED ? standing.age(now) : Duration.ZERO);
+        return Math.max(0, ran.toSeconds())
+                >= hearing.ask(Setting.RETIREMENT_SECONDS).seconds();
+    }
+
+    private SlotEvent evicted(String why) {
+        Hearing.Finding gently = hearing.ask(Setting.WANT_VACATE);
+        return gently.holds()
+                ? new SlotEvent.Vacating(hearing.ask(Setting.VACATE_SECONDS).seconds(), why, now)
+                : new SlotEvent.Killing(why + "; and " + gently.words(), now);
+    }
+
+    /** The agent holds this deadline too, so it is kept without the control plane. */
+    private Optional<String> outOfGrace() {
+        long grace = tenant.directive().graceSeconds();
+        return standing.age(now).toSeconds() >= grace
+                ? Optional.of(Setting.VACATE_SECONDS + " has passed: " + grace + " s")
+                : Optional.empty();
+    }
+
+    private Optional<String> fired(Setting setting) {
+        return Optional.of(hearing.ask(setting)).filter(Hearing.Finding::holds).map(Hearing.Finding::words);
+    }
+}
