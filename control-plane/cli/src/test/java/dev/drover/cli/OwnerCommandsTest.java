@@ -62,6 +62,27 @@ class OwnerCommandsTest {
     }
 
     @Test
+    void aSyntaxErrorIsPointedAtInTheExpandedText() {
+        Run run = run("policy set START=$(HOUR)>>>>1");
+
+        assertThat(run.status()).isEqualTo(1);
+        assertThat(run.err())
+                .startsWith("  (60 * 60)>>>>1\n              ^\n")
+                .contains("START: Syntax error at column 13");
+        assertThat(server.asked).isEmpty();
+    }
+
+    @Test
+    void aPolicyForAnUnknownHostIsSetWithAWarning() {
+        server.answers(200, "{}").answers(404, "{'detail': 'There is no host b.'}");
+
+        Run run = run("policy set --host b START=true");
+
+        assertThat(run.status()).isZero();
+        assertThat(run.err()).contains("warning", "There is no host b.");
+    }
+
+    @Test
     void labelsAreSetAndRemoved() {
         server.answers(200, "{'name': 'a', 'labels': {'lab': 'true'}, 'policy': 'label:lab'}")
                 .answers(200, "{}");

@@ -64,7 +64,7 @@ public final class ExprEval {
         SyntaxError error = Expression.syntaxError(text).orElse(null);
         if (error != null) {
             call.print(Document.empty().with("type", "syntax_error"), unused -> "");
-            point(call.terminal(), text.split("\r?\n", -1)[error.line() - 1], error.column() - 1);
+            point(call.terminal(), text, error);
             throw Failure.failed(source + error.refusal().detail());
         }
         Expression expression = Expression.parse(text);
@@ -72,9 +72,11 @@ public final class ExprEval {
         return expression;
     }
 
-    private static void point(Terminal terminal, String line, int index) {
-        int[] characters = line.codePoints().toArray();
-        int at = Math.min(index, characters.length);
+    /** Shows on stderr where in the text the error is. */
+    static void point(Terminal terminal, String text, SyntaxError error) {
+        int[] characters =
+                text.split("\r?\n", -1)[error.line() - 1].codePoints().toArray();
+        int at = Math.min(error.column() - 1, characters.length);
         int from = Math.max(0, at - CONTEXT);
         String before = Text.harmless((from > 0 ? "  ..." : "  ") + new String(characters, from, at - from));
         terminal.note(before + Text.shortened(new String(characters, at, characters.length - at), CONTEXT));

@@ -16,6 +16,8 @@ import dev.drover.cli.syntax.Values;
 import dev.drover.cli.terminal.Failure;
 import dev.drover.cli.terminal.Text;
 import dev.drover.protocol.api.Checks;
+import dev.drover.protocol.classad.Expression;
+import dev.drover.protocol.classad.SyntaxError;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -69,10 +71,35 @@ public final class PolicyCommands {
         Document spec = spec(call);
         if (call.arguments().has(DRY_RUN)) {
             call.terminal().println(JsonText.pretty(spec));
-        } else {
-            call.print(call.client().send(Request.put("policies", target).body(spec)), PolicyViews::policy);
+            return 0;
+        }
+        checkSyntax(call, spec.object("expressions"));
+        call.print(call.client().send(Request.put("policies", target).body(spec)), PolicyViews::policy);
+        String host = call.arguments().text(HOST);
+        if (host != null) {
+            warnIfUnknown(call, host);
         }
         return 0;
+    }
+
+    /** The server would refuse these too, but its column counts in expanded text that the user has not seen. */
+    private static void checkSyntax(Invocation call, Document expressions) {
+        for (String name : expressions.fields().keySet()) {
+            SyntaxError error = Expression.syntaxError(expressions.text(name)).orElse(null);
+            if (error != null) {
+                ExprEval.point(call.terminal(), expressions.text(name), error);
+                throw Failure.failed(name + ": " + error.refusal().detail() + " The policy in force is unchanged.");
+            }
+        }
+    }
+
+    /** A policy may wait for its host to join, but a mistyped name would leave the real host without one. */
+    private static void warnIfUnknown(Invocation call, String host) {
+        try {
+            call.client().send(Request.get("hosts", host));
+        } catch (Failure e) {
+            call.terminal().error("warning: the policy is set, but may not be in force anywhere. " + e.getMessage());
+        }
     }
 
     private static Document spec(Invocation call) {

@@ -1,8 +1,11 @@
 package dev.drover.cli.command;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.cli.client.Document;
 import dev.drover.cli.terminal.Table;
 import dev.drover.cli.terminal.Text;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -19,9 +22,10 @@ final class PolicyViews {
             table.row(
                     policy.text("target"),
                     policy.text("preset"),
-                    policy.find("setBy"),
-                    Cells.age(policy, "setAt"),
-                    Text.shortened(policy.object("expressions").text("START"), START_WIDTH));
+                    wasSet(policy) ? policy.find("setBy") : null,
+                    wasSet(policy) ? Cells.age(policy, "setAt") : null,
+                    Text.shortened(
+                            requireNonNullElse(policy.object("expressions").find("START"), "true"), START_WIDTH));
         }
         return table;
     }
@@ -29,9 +33,12 @@ final class PolicyViews {
     /** In the form that {@code policy set --file} reads, so that it can be saved, edited and set again. */
     static String policy(Document policy) {
         List<String> lines = new ArrayList<>();
-        lines.add("# Policy " + policy.text("target") + ", from the " + policy.text("preset") + " preset, set by "
-                + policy.text("setBy") + " at " + policy.text("setAt"));
+        lines.add("# Policy " + policy.text("target") + ", from the " + policy.text("preset") + " preset"
+                + (wasSet(policy) ? ", set by " + policy.text("setBy") + " at " + policy.text("setAt") : ""));
         Document expressions = policy.object("expressions");
+        if (expressions.fields().isEmpty()) {
+            lines.add("# It sets nothing: work may always start, and is never suspended or preempted.");
+        }
         for (String name : expressions.fields().keySet()) {
             String text = expressions
                     .text(name)
@@ -46,5 +53,10 @@ final class PolicyViews {
             }
         }
         return lines.stream().map(Text::harmless).collect(Collectors.joining("\n", "", "\n"));
+    }
+
+    /** The default that a cluster starts with is dated at the epoch. */
+    private static boolean wasSet(Document policy) {
+        return requireNonNullElse(policy.time("setAt"), Instant.EPOCH).isAfter(Instant.EPOCH);
     }
 }

@@ -9,10 +9,10 @@ final class Predefined {
     /** The policy's own settings, with the values that the {@code dedicated} preset gives them. */
     static final List<Definition> SETTINGS = List.of(
             define("START", "true"),
-            define("IS_OWNER", "false"),
-            define("WANT_SUSPEND", "false"),
+            define("IS_OWNER", "(START =?= false)"),
+            define("WANT_SUSPEND", "true"),
             define("SUSPEND", "false"),
-            define("CONTINUE", "true"),
+            define("CONTINUE", "!(SUSPEND ?: false)"),
             define("PREEMPT", "false"),
             define("WANT_VACATE", "true"),
             define("KILL", "false"),
