@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.drover.it.rig.Api;
 import dev.drover.it.rig.Site;
 import java.io.IOException;
+import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -152,6 +153,24 @@ class JobsIT {
         site.drover("job", "cancel", id).ok();
         assertThat(api.awaitJob(id, "cancelled").get("counts")).isEqualTo(Api.parse("{\"cancelled\":1000000}"));
         site.awaitEverySlotFree();
+    }
+
+    @Test
+    void followersWhoHaveGoneLeaveLogsReadable() throws IOException {
+        String id = api.submit("echo ready; exec sleep 600");
+        eventually().until(() -> api.text("/v1/jobs/" + id + "/logs").equals("ready\n"));
+        for (int follower = 0; follower < 200; follower++) {
+            api.send(api.request("/v1/jobs/" + id + "/logs?follow=true"), HttpResponse.BodyHandlers.ofInputStream())
+                    .body()
+                    .close();
+        }
+        assertThat(site.drover("job", "logs", id).ok()).isEqualTo("ready\n");
+    }
+
+    @Test
+    void aJobThatCanNeverFitSaysSoInTheList() {
+        api.submit("true", "cpus", 64);
+        assertThat(site.drover("job", "list").ok()).contains("no host is big enough for 64 CPUs");
     }
 
     @Test

@@ -10,6 +10,7 @@ import dev.drover.it.rig.Site;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -17,8 +18,8 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** A site's life from its first start. */
@@ -97,14 +98,12 @@ class UpDownIT {
             site.kill("server");
             query(site, "WITH lost AS (DELETE FROM feed) UPDATE catalog SET status = 'wrong', state = '' RETURNING 1");
             String port = Integer.toString(api.request("/").build().uri().getPort());
-            CompletableFuture<Result> server =
-                    CompletableFuture.supplyAsync(() -> site.local("server", "--port", port, "--rebuild-catalog"));
+            Path log = site.spawn("server", List.of("--port", port, "--rebuild-catalog"));
             eventually()
                     .ignoreException(UncheckedIOException.class)
                     .until(() -> api.send("GET", "/readyz", "").statusCode() == 200);
             assertThat(told.get()).isEqualTo(before);
-            site.kill("server");
-            assertThat(server.join().err()).contains("Rebuilt the catalog");
+            assertThat(Site.read(log)).contains("Rebuilt the catalog");
         }
     }
 
@@ -137,6 +136,41 @@ class UpDownIT {
             query(owner, "DELETE FROM flyway_schema_history WHERE version = '99' RETURNING 1");
             up.get().ok();
             other.drover("job", "submit", "--wait", "--", "true").ok();
+        }
+    }
+
+    @Test
+    void aSecondAgentWithAHostsNameIsRefusedUntilTheOperatorSaysThatItReplacesTheFirst() throws IOException {
+        try (Site site = new Site();
+                Site twin = new Site()) {
+            Api api = site.start("--libvirt", "off").api();
+            String job = api.submit("exec sleep 600");
+            api.awaitJob(job, "running");
+            List<String> flags = List.of(
+                    "--server",
+                    api.request("").build().uri().toString(),
+                    "--token-file",
+                    site.data.resolve("server/agent.token").toString(),
+                    "--name",
+                    "local",
+                    "--libvirt",
+                    "off");
+            Path log = twin.spawn("agent", flags);
+            eventually().until(() -> Site.read(log).contains("Another agent is connected as local"));
+            site.kill("agent");
+            eventually().until(() -> Site.read(log).contains("--replace"));
+            assertThat(api.awaitJob(job, "running").get("reason").asText()).contains("not answering");
+
+            twin.kill("agent");
+            String first = Api.parse(Site.read(site.data.resolve("agent/cluster.json")))
+                    .get("agentId")
+                    .asText();
+            assertThat(Site.read(log)).contains("--replace " + first);
+            twin.spawn(
+                    "agent",
+                    Stream.concat(flags.stream(), Stream.of("--replace", first)).toList());
+            assertThat(api.awaitJob(job, "failed").get("reason").asText()).startsWith("lost");
+            api.awaitJob(api.submit("true"), "succeeded");
         }
     }
 

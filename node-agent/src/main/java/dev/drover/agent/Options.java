@@ -120,6 +120,13 @@ final class Options {
             description = "Make each job's TMPDIR in here (default: ${DEFAULT-VALUE}).")
     Path tmpDir = Path.of("/tmp");
 
+    @Option(
+            names = "--replace",
+            paramLabel = "AGENT-ID",
+            description = "Take the host's name from an earlier agent that is gone for good. Its work is called lost.")
+    @Nullable
+    String replaces;
+
     @Option(names = "--shut-down", description = "End all of this host's work, report it and exit.")
     boolean shutDown;
 
@@ -155,7 +162,7 @@ final class Options {
         Resources capacity = capacity(processors);
         return new Agent.Settings(
                 requireNonNull(dataDir).toAbsolutePath(),
-                new ControlPlane(url, requireNonNull(tokenFile), host),
+                new ControlPlane(url, requireNonNull(tokenFile), host, replaces),
                 capacity,
                 processors,
                 cgroups == Tracking.AUTO,

@@ -14,15 +14,17 @@ import java.util.regex.Pattern;
 
 /** Where the database is, with the password held apart so that it stays out of logs. */
 public record DatabaseAddress(String jdbcUrl, String user, String password) {
-    private static final Pattern URL =
-            Pattern.compile("(?:jdbc:)?postgres(?:ql)?://(?:([^:@/]*)(?::([^@/]*))?@)?([^@/?]+)/([^?]+)(?:\\?(.*))?");
+    /** Strict after the credentials, so that a password with a bare slash is refused and not taken for a host and shown. */
+    private static final Pattern URL = Pattern.compile(
+            "(?:jdbc:)?postgres(?:ql)?://(?:([^:@/]*)(?::([^@/]*))?@)?((?:(?:[\\w.-]++|\\[[\\w:]+])(?::\\d{1,5})?,?){1,16})/([^?@]+)(?:\\?([^@]*))?");
 
     /** Reads {@code postgresql://USER:PASSWORD@HOST:PORT/NAME}, or JDBC's form of it. */
     public static DatabaseAddress parse(String url) {
         Matcher parts = URL.matcher(url.strip());
         if (!parts.matches()) {
             throw new CannotStartException(
-                    "The database URL cannot be read.", "Write it as postgresql://USER:PASSWORD@HOST:PORT/NAME.");
+                    "The database URL cannot be read.",
+                    "Write it as postgresql://USER:PASSWORD@HOST:PORT/NAME, with %2F for a / and %40 for an @ in the password.");
         }
         String user = requireNonNullElse(parts.group(1), System.getProperty("user.name"));
         String password = requireNonNullElse(parts.group(2), "");

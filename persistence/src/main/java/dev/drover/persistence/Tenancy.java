@@ -37,7 +37,8 @@ public final class Tenancy implements AutoCloseable {
             connection = lock();
         } catch (SQLException e) {
             throw new CannotStartException(
-                    "The database at " + address + " cannot be reached: " + e.getMessage(),
+                    "The database at " + address + " cannot be reached: "
+                            + String.valueOf(e.getMessage()).replace(address.jdbcUrl(), address.toString()),
                     "Check the URL, and that PostgreSQL is running.");
         }
     }

@@ -3,7 +3,6 @@ package dev.drover.persistence;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -22,9 +21,16 @@ class DatabaseAddressTest {
         assertThat(address).hasToString("postgresql://db:5433/drover");
     }
 
-    @Test
-    void aRefusalDoesNotRepeatTheSecret() {
-        assertThatThrownBy(() -> DatabaseAddress.parse("mysql://ann:secret@db/x"))
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "mysql://ann:secret@db/x",
+                "postgresql://ann:a/secret@db/x",
+                "postgresql://ann:12/secret?b@db/x",
+                "postgresql://ann:a@secret@db/x"
+            })
+    void aRefusalDoesNotRepeatTheSecret(String url) {
+        assertThatThrownBy(() -> DatabaseAddress.parse(url))
                 .hasMessageContaining("postgresql://USER")
                 .hasMessageNotContaining("secret");
     }

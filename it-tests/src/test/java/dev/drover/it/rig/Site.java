@@ -85,10 +85,32 @@ public final class Site implements AutoCloseable {
     }
 
     public Result drover(String... arguments) {
-        List<String> command = new ArrayList<>(asUser);
-        command.add(distribution.resolve("bin/drover").toString());
-        command.addAll(List.of(arguments));
-        return run(command);
+        return run(command(List.of(arguments)));
+    }
+
+    /** Starts a server or an agent by hand, which closing the site ends, and gives its log. */
+    public Path spawn(String part, List<String> flags) throws IOException {
+        Path log = Files.createTempFile(scratch, part, ".log");
+        List<String> arguments = Stream.concat(Stream.of(part, "--data-dir", data.toString()), flags.stream())
+                .toList();
+        builder(command(arguments))
+                .redirectErrorStream(true)
+                .redirectOutput(log.toFile())
+                .start();
+        return log;
+    }
+
+    private List<String> command(List<String> arguments) {
+        return Stream.of(asUser, List.of(distribution.resolve("bin/drover").toString()), arguments)
+                .flatMap(List::stream)
+                .toList();
+    }
+
+    private ProcessBuilder builder(List<String> command) {
+        ProcessBuilder builder = new ProcessBuilder(command).directory(scratch.toFile());
+        builder.environment().clear();
+        builder.environment().putAll(environment);
+        return builder;
     }
 
     /** Runs a command that prints one id. */
@@ -190,13 +212,10 @@ public final class Site implements AutoCloseable {
         try {
             Path out = Files.createTempFile(scratch, "out", "");
             Path err = Files.createTempFile(scratch, "err", "");
-            ProcessBuilder builder = new ProcessBuilder(command)
-                    .directory(scratch.toFile())
+            Process process = builder(command)
                     .redirectOutput(out.toFile())
-                    .redirectError(err.toFile());
-            builder.environment().clear();
-            builder.environment().putAll(environment);
-            Process process = builder.start();
+                    .redirectError(err.toFile())
+                    .start();
             process.getOutputStream().close();
             if (!process.waitFor(3, TimeUnit.MINUTES)) {
                 process.destroyForcibly();

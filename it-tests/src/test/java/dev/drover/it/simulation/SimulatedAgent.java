@@ -13,6 +13,7 @@ import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Report.JobReport;
+import dev.drover.protocol.agent.ToServer;
 import dev.drover.server.dispatch.LinkCommand;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
@@ -75,7 +76,9 @@ final class SimulatedAgent {
 
     void connect() {
         HostFacts facts = new HostFacts("1", capacity, new Processors(1, 1), "tcg", null, "proc", List.of());
-        plane.send(new Mail(Address.host(name), new HostCommand.Connect(name, "connection", facts, false)));
+        plane.send(new Mail(
+                Address.host(name),
+                new HostCommand.Connect(name, "connection", new ToServer.Hello(1, name, null, null, facts, false))));
         held.values().forEach(this::report);
     }
 

@@ -10,9 +10,15 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
-/** Where the server is, and who this agent is to it. */
-public record ControlPlane(URI url, Path tokenFile, String host) {
+/**
+ * Where the server is, and who this agent is to it.
+ *
+ * @param replaces the id of an earlier agent of this host, which is gone for good
+ */
+public record ControlPlane(
+        URI url, Path tokenFile, String host, @Nullable String replaces) {
     static final Duration CONNECT_DEADLINE = Duration.ofSeconds(5);
 
     private static final Duration STALL_DEADLINE = Duration.ofSeconds(30);

@@ -130,7 +130,13 @@ public final class Link implements AutoCloseable {
         String lastFault = "";
         try {
             while (true) {
-                var hello = new ToServer.Hello(AgentProtocol.VERSION, membership.clusterId(), facts.get(), leaving);
+                var hello = new ToServer.Hello(
+                        AgentProtocol.VERSION,
+                        membership.agentId(),
+                        server.replaces(),
+                        membership.clusterId(),
+                        facts.get(),
+                        leaving);
                 Connection connection = new Connection(hello, new Orders(leaving), silence);
                 long began = System.nanoTime();
                 String fault = dial(connection);
@@ -140,7 +146,7 @@ public final class Link implements AutoCloseable {
                     LOG.warn("No link to {}, so dialling again: {}", server.url(), fault);
                 }
                 lastFault = fault;
-                // Only a link that lasted earns a quick redial: two agents with one name keep displacing each other.
+                // Only a link that lasted earns a quick redial.
                 boolean lasted =
                         connection.wasWelcomed() && System.nanoTime() - began > AgentProtocol.HEARTBEAT.toNanos();
                 pause = lasted ? SHORTEST_PAUSE_MILLIS : Math.min(pause * 3 / 2, LONGEST_PAUSE_MILLIS);

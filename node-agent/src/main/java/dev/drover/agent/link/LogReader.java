@@ -12,84 +12,115 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Base64;
-import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Answers requests for logs, each on a thread of its own, since a user's file system may hang. */
+/**
+ * Answers requests for logs. Each look at a file has a thread of its own, since a user's file system may hang, but one
+ * who waits for more holds no thread between looks.
+ */
 final class LogReader implements AutoCloseable {
-    private static final int MOST_READERS = 128;
+    private static final Logger LOG = LoggerFactory.getLogger(LogReader.class);
+    private static final int MOST_LOOKS_AT_ONCE = 128;
     private static final Duration LONGEST_WAIT = Duration.ofMinutes(1);
 
-    /** A log may be on NFS, where nothing tells of a write. */
-    private static final Duration LOOK_AGAIN = Duration.ofMillis(50);
+    /** A log may be on NFS, where nothing tells of a write. A quiet one is looked at less and less often. */
+    private static final long SHORTEST_PAUSE_MILLIS = 20;
 
-    private static final Duration OPEN_AGAIN = Duration.ofMillis(200);
+    private static final long LONGEST_PAUSE_MILLIS = 250;
 
     private final ExecutorService threads = new ThreadPoolExecutor(
-            0, MOST_READERS, 10, TimeUnit.SECONDS, new SynchronousQueue<>(), Threads.named("log-reader"));
+            0, MOST_LOOKS_AT_ONCE, 10, TimeUnit.SECONDS, new SynchronousQueue<>(), Threads.named("log-reader"));
 
     void read(Runner runner, ReadLog request, Consumer<LogChunk> answer) {
-        try {
-            threads.execute(() -> {
-                try {
-                    answer.accept(await(runner.log(request.attempt(), request.stderr()), request));
-                } catch (IOException | RuntimeException e) {
-                    answer.accept(failure(request, requireNonNullElse(e.getMessage(), e.toString())));
-                } catch (InterruptedException e) {
-                    Thread.currentThread().interrupt();
-                }
-            });
-        } catch (RejectedExecutionException e) {
-            answer.accept(
-                    failure(request, "The host is already serving " + MOST_READERS + " logs. Try again shortly."));
+        new Read(runner, request, answer).lookSoon();
+    }
+
+    private final class Read {
+        private final Runner runner;
+        private final ReadLog request;
+        private final Consumer<LogChunk> answer;
+        private final long deadline;
+        private @Nullable FileChannel file;
+        private long pauseMillis = SHORTEST_PAUSE_MILLIS;
+
+        Read(Runner runner, ReadLog request, Consumer<LogChunk> answer) {
+            this.runner = runner;
+            this.request = request;
+            this.answer = answer;
+            deadline = System.nanoTime()
+                    + TimeUnit.MILLISECONDS.toNanos(Math.min(request.waitMillis(), LONGEST_WAIT.toMillis()));
         }
-    }
 
-    private static LogChunk failure(ReadLog request, String why) {
-        return new LogChunk(request.request(), "", 0, false, why);
-    }
-
-    /** Asks whether the log is complete before it looks at it, so that the last bytes are never missed. */
-    private static LogChunk await(LogFile log, ReadLog request) throws IOException, InterruptedException {
-        long deadline = System.nanoTime()
-                + TimeUnit.MILLISECONDS.toNanos(Math.min(request.waitMillis(), LONGEST_WAIT.toMillis()));
-        while (true) {
-            boolean complete = log.complete();
-            Optional<FileChannel> opened = log.open();
-            if (opened.isPresent()) {
-                try (FileChannel file = opened.get()) {
-                    while (!complete && file.size() <= request.offset() && pause(LOOK_AGAIN, deadline)) {
-                        complete = log.complete();
-                    }
-                    return chunk(file, request, complete);
+        void lookSoon() {
+            try {
+                threads.execute(this::look);
+            } catch (RejectedExecutionException e) {
+                if (!lookLater()) {
+                    finish(new LogChunk(request.request(), "", 0, false, null, true));
                 }
             }
-            if (complete || !pause(OPEN_AGAIN, deadline)) {
-                return new LogChunk(request.request(), "", 0, complete, null);
+        }
+
+        private boolean lookLater() {
+            long left = deadline - System.nanoTime();
+            if (left > 0) {
+                long pause = Math.min(left, TimeUnit.MILLISECONDS.toNanos(pauseMillis));
+                pauseMillis = Math.min(2 * pauseMillis, LONGEST_PAUSE_MILLIS);
+                CompletableFuture.delayedExecutor(pause, TimeUnit.NANOSECONDS, Runnable::run)
+                        .execute(this::lookSoon);
+            }
+            return left > 0;
+        }
+
+        /** Asks whether the log is complete before it looks at it, so that the last bytes are never missed. */
+        private void look() {
+            try {
+                LogFile log = runner.log(request.attempt(), request.stderr());
+                boolean complete = log.complete();
+                if (file == null) {
+                    file = log.open().orElse(null);
+                }
+                long size = file == null ? 0 : file.size();
+                if (complete || size > request.offset() || !lookLater()) {
+                    finish(new LogChunk(
+                            request.request(),
+                            Base64.getEncoder().encodeToString(content(size)),
+                            size,
+                            complete,
+                            null,
+                            false));
+                }
+            } catch (IOException | RuntimeException e) {
+                finish(new LogChunk(
+                        request.request(), "", 0, false, requireNonNullElse(e.getMessage(), e.toString()), false));
             }
         }
-    }
 
-    private static boolean pause(Duration pause, long deadline) throws InterruptedException {
-        long left = deadline - System.nanoTime();
-        TimeUnit.NANOSECONDS.sleep(Math.min(left, pause.toNanos()));
-        return left > 0;
-    }
+        private byte[] content(long size) throws IOException {
+            ByteBuffer bytes = ByteBuffer.allocate(
+                    (int) Math.max(0, Math.min(size - request.offset(), AgentProtocol.LOG_CHUNK_BYTES)));
+            int read = file == null ? 0 : file.read(bytes, request.offset());
+            return Arrays.copyOf(bytes.array(), Math.max(0, read));
+        }
 
-    private static LogChunk chunk(FileChannel file, ReadLog request, boolean complete) throws IOException {
-        long size = file.size();
-        ByteBuffer bytes = ByteBuffer.allocate(
-                (int) Math.max(0, Math.min(size - request.offset(), AgentProtocol.LOG_CHUNK_BYTES)));
-        int read = Math.max(0, file.read(bytes, request.offset()));
-        byte[] content = new byte[read];
-        bytes.flip().get(content);
-        return new LogChunk(request.request(), Base64.getEncoder().encodeToString(content), size, complete, null);
+        private void finish(LogChunk chunk) {
+            try (FileChannel opened = file) {
+                answer.accept(chunk);
+            } catch (IOException e) {
+                LOG.debug("Cannot close a log: {}", e.toString());
+            }
+        }
     }
 
     @Override

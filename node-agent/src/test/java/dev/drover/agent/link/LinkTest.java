@@ -65,7 +65,8 @@ class LinkTest {
     @BeforeEach
     void listen() throws IOException {
         server = new FakeServer();
-        plane = new ControlPlane(server.url(), Files.writeString(directory.resolve("token"), "\uFEFFsecret\r\n"), "n1");
+        plane = new ControlPlane(
+                server.url(), Files.writeString(directory.resolve("token"), "\uFEFFsecret\r\n"), "n1", null);
     }
 
     @AfterEach
@@ -82,7 +83,9 @@ class LinkTest {
         start(PATIENT, false);
 
         assertThat(server.accept()).startsWith("GET /v1/agents/n1/link ").contains("Authorization: Bearer secret\r\n");
-        assertThat(server.receive(ToServer.class)).isEqualTo(new Hello(1, null, facts, false));
+        assertThat(server.receive(ToServer.class))
+                .isEqualTo(new Hello(
+                        1, new Membership(directory.resolve("cluster.json")).agentId(), null, null, facts, false));
         server.send(new ToAgent.Welcome(1, "c1", 0, 5));
         server.send(new ToAgent.HeartbeatAnswer(server.receive(Heartbeat.class).number()));
         assertThat(server.receive(JobReport.class)).isEqualTo(ENDED);
@@ -162,7 +165,7 @@ class LinkTest {
         welcome("c1");
         server.send(new ToAgent.ReadLog(1, JOB, false, 0, 60_000));
         server.send(new ToAgent.ReadLog(2, JOB, false, 0, 0));
-        assertThat(server.receive(LogChunk.class)).isEqualTo(new LogChunk(2, "", 0, false, null));
+        assertThat(server.receive(LogChunk.class)).isEqualTo(new LogChunk(2, "", 0, false, null, false));
 
         int size = AgentProtocol.LOG_CHUNK_BYTES + 3;
         AtomicFiles.write(directory.resolve("log"), new byte[size]);
@@ -170,10 +173,10 @@ class LinkTest {
                 .hasSize(size - 3);
 
         server.send(new ToAgent.ReadLog(3, JOB, false, size - 3, 60_000));
-        assertThat(server.receive(LogChunk.class)).isEqualTo(new LogChunk(3, "AAAA", size, false, null));
+        assertThat(server.receive(LogChunk.class)).isEqualTo(new LogChunk(3, "AAAA", size, false, null, false));
         server.send(new ToAgent.ReadLog(4, JOB, false, size, 60_000));
         logComplete = true;
-        assertThat(server.receive(LogChunk.class)).isEqualTo(new LogChunk(4, "", size, true, null));
+        assertThat(server.receive(LogChunk.class)).isEqualTo(new LogChunk(4, "", size, true, null, false));
     }
 
     @Test

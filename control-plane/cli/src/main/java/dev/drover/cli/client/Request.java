@@ -2,6 +2,7 @@ package dev.drover.cli.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.drover.cli.terminal.Failure;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -81,6 +82,10 @@ public record Request(
     private static Request of(String method, String... segments) {
         StringBuilder target = new StringBuilder("/v1");
         for (String segment : segments) {
+            // A server reads these as steps in the path, and would answer for another route.
+            if (segment.isEmpty() || segment.equals(".") || segment.equals("..")) {
+                throw Failure.failed("Nothing is named '" + segment + "'. Give an id or a name.");
+            }
             target.append('/').append(encoded(segment));
         }
         return new Request(method, target.toString(), null, null, USUAL, USUAL);

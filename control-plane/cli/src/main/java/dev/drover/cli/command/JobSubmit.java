@@ -23,12 +23,13 @@ final class JobSubmit {
     private static final Option ARRAY =
             Option.of("--array", "INDICES", "One member for each index; 1-100%10 runs 10 at a time");
     private static final Option HOLD = Option.flag("--hold", "Keep it from starting until it is released");
-    private static final Option RERUNNABLE = Option.flag("--rerunnable", "Let it run again if its host is lost");
+    private static final Option RERUNNABLE =
+            Option.flag("--rerunnable", "Queue it again if its host's owner preempts it");
     private static final Option ENV =
             Option.of("--env", "NAME=VALUE", "Set a variable; repeat for more").repeated();
     private static final Option WORKDIR = Option.of("--workdir", "DIR", "Where it runs (default: here)");
-    private static final Option STDOUT =
-            Option.of("--stdout", "FILE", "Write its output here, relative to where it runs");
+    private static final Option STDOUT = Option.of(
+            "--stdout", "FILE", "Write its output here, relative to where it runs; %j is its id, %a its index");
     private static final Option STDERR =
             Option.of("--stderr", "FILE", "Write its errors here (default: with its output)");
     private static final Option WAIT = Option.flag("--wait", "Wait for its end, and exit 0 only if it succeeded");
@@ -104,6 +105,9 @@ final class JobSubmit {
     }
 
     private static Document withOptions(Document spec, Arguments given, Environment environment) {
+        if (spec.has("env") && !(spec.fields().get("env") instanceof Document)) {
+            throw Failure.failed("env has the wrong type. Give an object, such as {\"MODE\": \"fast\"}.");
+        }
         String workDir = given.has(WORKDIR) ? given.text(WORKDIR) : spec.has("workDir") ? null : "";
         return spec.with("name", given.text(Workloads.NAME))
                 .with("cpus", given.read(CPUS, Values::cpus))

@@ -82,6 +82,7 @@ final class LocalCluster {
         Settings wanted = withFreePort(before.changedBy(given), before);
         boolean mayHaveWork = Files.exists(agent.pidFile());
         boolean hadDatabase = postgres.isRunning();
+        postgres.refuseIfFrozen();
         if (!wanted.agent(dir).equals(before.agent(dir))) {
             agent.stop();
         }

@@ -16,6 +16,14 @@ record Postgres(DataDir dir) {
         return postmaster().isPresent();
     }
 
+    /** It would keep the server from ever being ready, with nothing in any log. */
+    void refuseIfFrozen() {
+        postmaster().filter(Pid::isFrozen).ifPresent(pid -> {
+            throw Failure.failed(
+                    "PostgreSQL is frozen. Let it go on with kill -CONT " + pid.number() + ", or run drover down.");
+        });
+    }
+
     /** A fast shutdown first, then an immediate one, from which it recovers by its log. */
     void stop() throws IOException {
         for (String signal : List.of("INT", "QUIT", "KILL")) {

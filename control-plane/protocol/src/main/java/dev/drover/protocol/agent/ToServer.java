@@ -21,10 +21,19 @@ public sealed interface ToServer permits ToServer.Hello, ToServer.Heartbeat, ToS
     /**
      * Opens a link. The agent sends nothing more until it is welcomed. When its facts change it dials again.
      *
+     * @param agentId made at random with the agent's state on disk, and kept with it
+     * @param replaces the id of this host's earlier agent, which the operator says is gone for good
      * @param clusterId the cluster that this agent's work belongs to; absent until it is first welcomed
      * @param leaving the agent is ending its work and will exit, so the host takes no more
      */
-    record Hello(int protocol, @Nullable String clusterId, HostFacts facts, boolean leaving) implements ToServer {}
+    record Hello(
+            int protocol,
+            String agentId,
+            @Nullable String replaces,
+            @Nullable String clusterId,
+            HostFacts facts,
+            boolean leaving)
+            implements ToServer {}
 
     /** Sent each {@link AgentProtocol#HEARTBEAT}, with the round trip of the last one that was answered. */
     record Heartbeat(long number, @Nullable Double rttMillis) implements ToServer {}
@@ -36,11 +45,13 @@ public sealed interface ToServer permits ToServer.Hello, ToServer.Heartbeat, ToS
      * @param sizeBytes the log's size now
      * @param complete the workload has ended, so the log will not grow
      * @param failure why the log cannot be read
+     * @param busy the agent has too many reads under way, so this one may be tried again
      */
     record LogChunk(
             long request,
             String base64,
             long sizeBytes,
             boolean complete,
-            @Nullable String failure) implements ToServer {}
+            @Nullable String failure,
+            boolean busy) implements ToServer {}
 }

@@ -72,6 +72,10 @@ public final class Checks {
     static void name(@Nullable String name) {
         text("name", name);
         require(
+                !".".equals(name) && !"..".equals(name),
+                "name is '" + name + "', which cannot stand in a URL.",
+                "Choose another.");
+        require(
                 name == null
                         || (!name.isBlank()
                                 && name.length() <= LONGEST_NAME

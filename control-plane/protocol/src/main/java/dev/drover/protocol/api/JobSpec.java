@@ -57,11 +57,15 @@ public record JobSpec(
         if (array != null) {
             Checks.require(array.indices() != null, "array has no indices.", "Give them as text, such as \"1-100\".");
             Checks.range("array.maxRunning", array.maxRunning(), 1, ArrayIndices.MOST_MEMBERS);
+            checkOwnFile("stdout", stdout, array.indices());
+            checkOwnFile("stderr", stderr, array.indices());
         }
+        // With classic Mac line ends a shell would read the whole script as its first line, a comment, and succeed.
+        String text = script == null || script.contains("\n") ? script : script.replace('\r', '\n');
         return new JobSpec(
                 name,
                 command,
-                script,
+                text,
                 args,
                 queue,
                 needs().cpus(),
@@ -103,6 +107,16 @@ public record JobSpec(
                 stderr,
                 false,
                 rerunnable);
+    }
+
+    private static void checkOwnFile(String field, @Nullable String path, ArrayIndices indices) {
+        Checks.require(
+                path == null
+                        || indices.size() == 1
+                        || path.equals("/dev/null")
+                        || path.replace("%%", "").matches("(?s).*%[aj].*"),
+                field + " is the same file for every member of the array, so each would overwrite the others.",
+                "Put %a (the index) or %j (the id) in it.");
     }
 
     private void checkProgram() {

@@ -8,6 +8,7 @@ import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Resources;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -60,6 +61,8 @@ class RequestReaderTest {
             {"command":["x"],"env":{"A=B":"c"}}                      | invalid-value  | A=B
             {"command":["x"],"env":{"DROVER_TOKEN":"c"}}             | invalid-value  | DROVER_TOKEN
             {"command":["x"],"workDir":"here"}                       | invalid-value  | absolute
+            {"command":["x"],"name":".."}                            | invalid-value  | URL
+            {"script":"x","array":{"indices":"1-2"},"stdout":"%%a"}  | invalid-value  | overwrite
             {"command":["x"],"array":{}}                             | invalid-value  | indices
             {"command":["x"],"array":{"indices":"5-1"}}              | invalid-value  | do not rise
             {"command":["x"],"array":{"indices":"0-1000000"}}        | invalid-value  | 1000000 members
@@ -82,6 +85,21 @@ class RequestReaderTest {
     @Test
     void anIndexNamedTwiceCountsOnce() {
         assertThat(ArrayIndices.parse("20, 1-9:2,3-4").from(0)).containsExactly(1, 3, 4, 5, 7, 9, 20);
+        assertThat(ArrayIndices.parse("20, 1-9:2,3-4").size()).isEqualTo(7);
+        assertThat(ArrayIndices.parse("1-10000000:999999999").from(2)).isEmpty();
+    }
+
+    @Test
+    void highIndicesTakeNoMoreMemoryThanLowOnes() {
+        assertThat(Stream.generate(() -> ArrayIndices.parse("10000000"))
+                        .limit(100_000)
+                        .toList())
+                .allMatch(indices -> indices.contains(10_000_000) && indices.size() == 1);
+    }
+
+    @Test
+    void aScriptWithOnlyCarriageReturnsHasLines() {
+        assertThat(job("{\"script\":\"#!/bin/sh\\rexit 3\\r\"}").script()).isEqualTo("#!/bin/sh\nexit 3\n");
     }
 
     @Test

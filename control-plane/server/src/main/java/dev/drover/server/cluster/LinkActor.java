@@ -97,7 +97,7 @@ final class LinkActor extends AbstractBehavior<Message> {
             silence = silence.closed();
             judge();
         } else if (message instanceof LinkMessage.TakePulse take) {
-            take.replyTo().tell(new LinkMessage.PulseIs(pulse, history.of(take.claim())));
+            take.replyTo().tell(new LinkMessage.PulseIs(pulse, history.of(take.claim()), !silence.mayAnswer()));
         } else if (message instanceof LinkMessage.FetchLog fetch) {
             fetchLog(fetch);
         }
@@ -109,6 +109,11 @@ final class LinkActor extends AbstractBehavior<Message> {
         } else if (command instanceof LinkCommand.Watch watch
                 && (recorded == null || watch.epoch() >= recorded.epoch())) {
             recorded = watch;
+        } else if (command instanceof LinkCommand.Reject reject
+                && dialling != null
+                && dialling.id().equals(reject.connection())) {
+            dismiss(dialling, reject.why());
+            dialling = null;
         } else if (command instanceof LinkCommand.Recap recap) {
             passOnSample(recap.slot());
         } else if (command instanceof LinkCommand.Accept accept
@@ -178,11 +183,14 @@ final class LinkActor extends AbstractBehavior<Message> {
                     socket,
                     "The agent's work belongs to cluster " + hello.clusterId() + ", and this is " + cluster.id()
                             + ". Point it at its own cluster, or give it a new data directory.");
+        } else if (silence.mayAnswer()) {
+            dismiss(
+                    socket,
+                    "Another agent is connected as " + host + ", and is answering. Give each host its own --name.");
         } else {
             dismiss(dialling, "Another connection has taken over the name " + host + ".");
             dialling = socket;
-            post.send(new Mail(
-                    Address.host(host), new HostCommand.Connect(host, socket.id(), hello.facts(), hello.leaving())));
+            post.send(new Mail(Address.host(host), new HostCommand.Connect(host, socket.id(), hello)));
         }
     }
 

@@ -29,7 +29,7 @@ public sealed interface LinkMessage extends Message {
     /** Asks for what was heard lately, with the recent samples of one claim. */
     record TakePulse(long claim, ActorRef<PulseIs> replyTo) implements LinkMessage {}
 
-    record PulseIs(Pulse pulse, List<SlotView.Sample> samples) implements LinkMessage {}
+    record PulseIs(Pulse pulse, List<SlotView.Sample> samples, boolean silent) implements LinkMessage {}
 
     record FetchLog(Attempt attempt, boolean stderr, long offset, long waitMillis, ActorRef<Fetched> replyTo)
             implements LinkMessage {}

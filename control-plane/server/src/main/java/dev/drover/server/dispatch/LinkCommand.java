@@ -13,6 +13,8 @@ public sealed interface LinkCommand extends Command {
     /** The host has journalled this connection, under a new epoch. */
     record Accept(String connection, long epoch) implements LinkCommand {}
 
+    record Reject(String connection, String why) implements LinkCommand {}
+
     /** What the host's journal says of it. Repeated, so that a link is watched even if no agent ever dials. */
     record Watch(long epoch, HostState state, boolean wantsSamples) implements LinkCommand {}
 

@@ -10,6 +10,14 @@ import dev.drover.server.entity.Mail;
  */
 public record Ticket(Workload workload, int number) {
 
+    public static final int FIRST = 1;
+
+    /** Where offers go. A member of an array may have no actor yet, so its array hears of them first. */
+    public Address holder() {
+        int dot = workload.id().indexOf('.');
+        return dot < 0 ? Address.of(workload) : Address.array(workload.id().substring(0, dot));
+    }
+
     public Mail withdraw() {
         return new Mail(Address.SCHEDULER, new SchedulerCommand.Withdraw(this));
     }

@@ -13,4 +13,10 @@ public record Summary(
         @Nullable String name,
         String status,
         @Nullable String host,
-        @Nullable String reason) {}
+        @Nullable String reason) {
+
+    /** Joins the two parts of a reason, either of which may be absent. */
+    public static @Nullable String reason(@Nullable String own, @Nullable String circumstance) {
+        return own == null ? circumstance : circumstance == null ? own : own + "; " + circumstance;
+    }
+}

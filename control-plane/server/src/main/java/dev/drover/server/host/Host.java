@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.agent.LoadSample;
+import dev.drover.protocol.agent.ToServer;
 import dev.drover.protocol.api.HostState;
 import dev.drover.protocol.api.HostView;
 import dev.drover.server.dispatch.Grant;
@@ -40,11 +41,17 @@ public record Host(String name, long revision, HostFacts facts, Liveness livenes
     /**
      * How the host stands with its agent.
      *
+     * @param agentId names the state on disk that knows what was started here
      * @param epoch rises with each connection of the agent
      * @param shutDown it stays down, whatever is heard, until an agent connects to stay
      */
     public record Liveness(
-            long epoch, HostState state, @Nullable String reason, boolean shutDown, Instant lastHeardAt) {}
+            String agentId,
+            long epoch,
+            HostState state,
+            @Nullable String reason,
+            boolean shutDown,
+            Instant lastHeardAt) {}
 
     @Override
     public Decision decide(Command command, Instant now) {
@@ -114,10 +121,23 @@ public record Host(String name, long revision, HostFacts facts, Liveness livenes
 
     /** Each workload here is woken to repeat its order, and the agent's answers mend whatever was missed. */
     private Decision connect(HostCommand.Connect connect, Instant now) {
+        ToServer.Hello hello = connect.hello();
+        boolean stranger = !hello.agentId().equals(liveness.agentId())
+                && !liveness.agentId().equals(hello.replaces());
+        // An agent with other state would run again what the first has started, and call the rest lost.
+        if (stranger
+                && (hello.leaving()
+                        || liveness.state() == HostState.UP
+                        || !ledger.grants().isEmpty())) {
+            String why = "The name " + name
+                    + " belongs to another agent, which is up or has work. Give each host its own --name. If that agent and its work are gone for good, start this one with --replace "
+                    + liveness.agentId() + ".";
+            return Decision.send(new Mail(Address.link(name), new LinkCommand.Reject(connect.connection(), why)));
+        }
         long epoch = liveness.epoch() + 1;
-        Event event = connect.leaving()
+        Event event = hello.leaving()
                 ? new HostEvent.ShutDown(epoch, now)
-                : new HostEvent.Connected(epoch, connect.facts(), now);
+                : new HostEvent.Connected(hello.agentId(), epoch, hello.facts(), now);
         return Decision.record(event)
                 .andSend(new Mail(Address.link(name), new LinkCommand.Accept(connect.connection(), epoch)))
                 .andSend(ledger.grants().values().stream()

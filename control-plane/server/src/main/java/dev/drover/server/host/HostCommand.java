@@ -1,7 +1,7 @@
 package dev.drover.server.host;
 
-import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.agent.LoadSample;
+import dev.drover.protocol.agent.ToServer;
 import dev.drover.protocol.api.HostState;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Event;
@@ -15,11 +15,10 @@ import org.jspecify.annotations.Nullable;
 public sealed interface HostCommand extends Command {
 
     /** An agent has said hello. */
-    record Connect(String name, String connection, HostFacts facts, boolean leaving)
-            implements HostCommand, Command.Opening {
+    record Connect(String name, String connection, ToServer.Hello hello) implements HostCommand, Command.Opening {
         @Override
         public Event.First open(Instant now) {
-            return new HostEvent.Registered(name, facts, now);
+            return new HostEvent.Registered(name, hello.agentId(), hello.facts(), now);
         }
     }
 

@@ -12,11 +12,16 @@ import org.jspecify.annotations.Nullable;
 
 public sealed interface HostEvent extends Event {
 
-    record Registered(String name, HostFacts facts, Instant at) implements HostEvent, Event.First {
+    record Registered(String name, String agentId, HostFacts facts, Instant at) implements HostEvent, Event.First {
         @Override
         public Host opened() {
             return new Host(
-                    name, 1, facts, new Host.Liveness(0, HostState.DOWN, null, false, at), Ledger.EMPTY, Ownership.NEW);
+                    name,
+                    1,
+                    facts,
+                    new Host.Liveness(agentId, 0, HostState.DOWN, null, false, at),
+                    Ledger.EMPTY,
+                    Ownership.NEW);
         }
     }
 
@@ -24,10 +29,10 @@ public sealed interface HostEvent extends Event {
         Host evolve(Host host);
     }
 
-    record Connected(long epoch, HostFacts facts, Instant at) implements Change {
+    record Connected(String agentId, long epoch, HostFacts facts, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
-            return host.revised(facts, new Host.Liveness(epoch, HostState.UP, null, false, at), host.ledger());
+            return host.revised(facts, new Host.Liveness(agentId, epoch, HostState.UP, null, false, at), host.ledger());
         }
     }
 
@@ -37,7 +42,8 @@ public sealed interface HostEvent extends Event {
         public Host evolve(Host host) {
             return host.revised(
                     host.facts(),
-                    new Host.Liveness(epoch, HostState.DOWN, "its agent was shut down", true, at),
+                    new Host.Liveness(
+                            host.liveness().agentId(), epoch, HostState.DOWN, "its agent was shut down", true, at),
                     host.ledger());
         }
     }
@@ -47,7 +53,8 @@ public sealed interface HostEvent extends Event {
         public Host evolve(Host host) {
             return host.revised(
                     host.facts(),
-                    new Host.Liveness(host.liveness().epoch(), state, reason, false, lastHeardAt),
+                    new Host.Liveness(
+                            host.liveness().agentId(), host.liveness().epoch(), state, reason, false, lastHeardAt),
                     host.ledger());
         }
     }

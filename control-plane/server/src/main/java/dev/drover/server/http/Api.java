@@ -40,7 +40,7 @@ public final class Api {
         Logs logs = new Logs(workloads, post);
         Pulses pulses = new Pulses(post);
         jobs = new JobRoutes(workloads, lists, logs, pulses, post);
-        vms = new VmRoutes(workloads, lists, logs, imageStore, post);
+        vms = new VmRoutes(workloads, lists, logs, imageStore, pulses, post);
         images = new ImageRoutes(imageStore, lists);
         hosts = new HostRoutes(lists, pulses, post);
         slots = new SlotRoutes(hosts, lists, catalog, pulses, post);

@@ -27,6 +27,7 @@ import dev.drover.server.job.JobId;
 import dev.drover.server.journal.CatalogProjection;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
@@ -91,7 +92,12 @@ final class JobRoutes {
                                 found.summary().id()));
         return listing.thenCompose(of -> lists.page(
                         call, new Catalog.Filter(of, states, call.text(Parameter.NAME), call.text(Parameter.HOST))))
-                .thenApply(page -> Lists.map(page, state -> view(state, null)));
+                .thenCompose(page -> workloads
+                        .whyWaiting(page.items().stream().flatMap(state -> waitingShape(state).stream()))
+                        .thenApply(why -> Lists.map(
+                                page,
+                                state -> view(
+                                        state, waitingShape(state).map(why::get).orElse(null)))));
     }
 
     CompletableFuture<JobView> show(Call call) {
@@ -137,16 +143,16 @@ final class JobRoutes {
         Address array = Address.array(parts.number());
         Integer index = parts.index();
         if (index == null) {
-            return post.command(array, action).thenApply(state -> within(state, parts));
+            return post.command(array, action).thenCompose(state -> within(state, parts));
         }
         if (action instanceof JobCommand.Cancel) {
-            // If it was admitted in the meantime, it is cancelled through its array all the same.
-            return post.command(array, new JobCommand.CancelMember(index)).thenApply(state -> within(state, parts));
+            // If it got an actor in the meantime, it is cancelled through its array all the same.
+            return post.command(array, new JobCommand.CancelMember(index)).thenCompose(state -> within(state, parts));
         }
         return read(id).thenApply(member -> {
             throw new Refusal(
                             Refusal.Code.WRONG_STATE,
-                            "Job " + id + " has not been admitted from its array yet.",
+                            "Job " + id + " is a member of an array, and has not been placed.",
                             "Until then it can only be cancelled.")
                     .exception();
         });
@@ -160,33 +166,46 @@ final class JobRoutes {
         JobId parts = JobId.parse(id);
         return post.read(jobAt(id))
                 .thenCompose(state -> state instanceof Absent
-                        ? post.read(Address.array(parts.number())).thenApply(array -> within(array, parts))
+                        ? post.read(Address.array(parts.number())).thenCompose(array -> within(array, parts))
                         : completedFuture(state));
     }
 
-    /** The array itself, or the stand-in for the member that the id names. */
-    private static State within(State state, JobId id) {
+    /** The array itself, or the stand-in for the member that the id names, unless that has since got an actor. */
+    private CompletableFuture<State> within(State state, JobId id) {
         Integer index = id.index();
         if (!(state instanceof JobArray array) || (index != null && !array.hasMember(index))) {
             throw Workloads.unknown(KIND, id.toString());
         }
-        return index == null ? array : array.standIn(index);
+        return index == null
+                ? completedFuture(array)
+                : post.read(jobAt(id.toString()))
+                        .thenApply(member -> member instanceof Absent ? array.standIn(index) : member);
     }
 
     private CompletableFuture<JobView> explained(State state) {
         if (state instanceof Job job && job.current() != null) {
             Grant grant = job.current().grant();
-            return pulses.of(grant.host()).thenApply(pulse -> {
-                LoadSample.SlotUse use = pulse.use(grant.claim());
-                return job.view(null, use == null ? null : new Usage(use.cpuSeconds(), use.maxMemoryBytes()));
+            return pulses.of(grant.host(), grant.claim()).thenApply(heard -> {
+                LoadSample.SlotUse use = heard.pulse().use(grant.claim());
+                return job.view(
+                        Pulses.warning(heard, grant.host()),
+                        use == null ? null : new Usage(use.cpuSeconds(), use.maxMemoryBytes()));
             });
         }
-        JobView plain = view(state, null);
-        return plain.state() == JobState.QUEUED
-                ? workloads
-                        .whyWaiting(Shape.ofJob(plain.spec(), plain.owner()))
-                        .thenApply(why -> view(state, why.orElse(null)))
-                : completedFuture(plain);
+        return workloads
+                .whyWaiting(waitingShape(state).stream())
+                .thenApply(why -> view(state, waitingShape(state).map(why::get).orElse(null)));
+    }
+
+    private static Optional<Shape> waitingShape(State state) {
+        if (state instanceof JobArray array) {
+            return array.state() == JobState.QUEUED
+                    ? Optional.of(Shape.ofJob(array.spec(), array.owner()))
+                    : Optional.empty();
+        }
+        return Optional.of((Job) state)
+                .filter(job -> job.state() == JobState.QUEUED)
+                .map(Job::shape);
     }
 
     private static JobView view(State state, @Nullable String whyWaiting) {

@@ -135,6 +135,9 @@ final class Logs {
                             "See drover host show " + host + ".")
                     .exception();
         }
+        if (chunk.busy()) {
+            throw Responses.overloaded().exception();
+        }
         if (chunk.failure() != null) {
             throw new Refusal(Refusal.Code.NOT_FOUND, "Host " + host + " cannot read the output:", chunk.failure())
                     .exception();

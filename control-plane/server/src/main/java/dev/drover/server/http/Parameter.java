@@ -10,7 +10,7 @@ enum Parameter {
     STATE("state", "string", "States, separated by commas."),
     NAME("name", "string", "A name, matched exactly."),
     HOST("host", "string", "Only what is, or last was, on this host."),
-    ARRAY("array", "string", "List this array's members that have been admitted so far."),
+    ARRAY("array", "string", "List this array's members that have been placed so far."),
     TIMEOUT(
             "timeoutSeconds",
             "integer",

@@ -12,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads what the hosts' links have in memory. A link that is slow to answer is done without. */
 final class Pulses {
@@ -28,7 +29,12 @@ final class Pulses {
     CompletableFuture<LinkMessage.PulseIs> of(String host, long claim) {
         return post.<LinkMessage.PulseIs>ask(
                         Address.link(host), replyTo -> new LinkMessage.TakePulse(claim, replyTo), PATIENCE)
-                .exceptionally(failure -> new LinkMessage.PulseIs(Pulse.UNKNOWN, List.of()));
+                .exceptionally(failure -> new LinkMessage.PulseIs(Pulse.UNKNOWN, List.of(), false));
+    }
+
+    /** What the reader of a placed workload should know of its host. */
+    static @Nullable String warning(LinkMessage.PulseIs heard, String host) {
+        return heard.silent() ? "the agent of " + host + " is not answering, so this may be out of date" : null;
     }
 
     CompletableFuture<Pulse> of(String host) {

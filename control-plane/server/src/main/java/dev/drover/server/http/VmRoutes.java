@@ -1,7 +1,5 @@
 package dev.drover.server.http;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import dev.drover.persistence.Ids;
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.protocol.Refusal;
@@ -14,6 +12,7 @@ import dev.drover.protocol.api.VmState;
 import dev.drover.protocol.api.VmStop;
 import dev.drover.protocol.api.VmView;
 import dev.drover.server.cluster.Post;
+import dev.drover.server.dispatch.Grant;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
@@ -41,9 +40,11 @@ final class VmRoutes {
     private final Lists lists;
     private final Logs logs;
     private final ImageStore images;
+    private final Pulses pulses;
     private final Post post;
 
-    VmRoutes(Workloads workloads, Lists lists, Logs logs, ImageStore images, Post post) {
+    VmRoutes(Workloads workloads, Lists lists, Logs logs, ImageStore images, Pulses pulses, Post post) {
+        this.pulses = pulses;
         this.workloads = workloads;
         this.lists = lists;
         this.logs = logs;
@@ -97,7 +98,11 @@ final class VmRoutes {
                                 call.states(VmState.values()),
                                 call.text(Parameter.NAME),
                                 call.text(Parameter.HOST)))
-                .thenApply(page -> Lists.map(page, state -> ((Vm) state).view(null)));
+                .thenApply(page -> Lists.map(page, Vm.class::cast))
+                .thenCompose(page -> workloads
+                        .whyWaiting(
+                                page.items().stream().filter(VmRoutes::waits).map(Vm::shape))
+                        .thenApply(why -> Lists.map(page, vm -> vm.view(waits(vm) ? why.get(vm.shape()) : null))));
     }
 
     CompletableFuture<VmView> show(Call call) {
@@ -166,8 +171,18 @@ final class VmRoutes {
 
     private CompletableFuture<VmView> explained(State state) {
         Vm vm = (Vm) state;
-        return vm.state() == VmState.PENDING
-                ? workloads.whyWaiting(vm.shape()).thenApply(why -> vm.view(why.orElse(null)))
-                : completedFuture(vm.view(null));
+        Run current = vm.current();
+        if (current != null) {
+            Grant grant = current.placement().grant();
+            return pulses.of(grant.host(), grant.claim())
+                    .thenApply(heard -> vm.view(Pulses.warning(heard, grant.host())));
+        }
+        return workloads
+                .whyWaiting(Stream.of(vm).filter(VmRoutes::waits).map(Vm::shape))
+                .thenApply(why -> vm.view(why.get(vm.shape())));
+    }
+
+    private static boolean waits(Vm vm) {
+        return vm.state() == VmState.PENDING;
     }
 }

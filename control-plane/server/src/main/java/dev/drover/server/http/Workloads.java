@@ -1,5 +1,6 @@
 package dev.drover.server.http;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.fasterxml.jackson.databind.SerializationFeature;
@@ -21,15 +22,19 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** What the routes of jobs and of VMs do alike: number a new one, find one by name, and wait for one. */
 final class Workloads {
     private static final int LONGEST_KEY = 255;
     private static final int MOST_NAMESAKES = 5;
+    private static final int MOST_SHAPES_EXPLAINED = 50;
     private static final Duration SCHEDULER_PATIENCE = Duration.ofMillis(500);
 
     private final Ids ids;
@@ -136,11 +141,17 @@ final class Workloads {
                 .whenComplete((state, failure) -> change.complete(null));
     }
 
-    /** The scheduler's words for why work of this shape waits. A read goes without them rather than wait. */
-    CompletableFuture<Optional<String>> whyWaiting(Shape shape) {
-        return post.<SchedulerActor.Description>ask(
-                        Address.SCHEDULER, replyTo -> new SchedulerActor.Describe(shape, replyTo), SCHEDULER_PATIENCE)
-                .handle((description, failure) ->
-                        Optional.ofNullable(description).map(SchedulerActor.Description::whyWaiting));
+    /** The scheduler's words for why work of these shapes waits. A read goes without them rather than wait. */
+    CompletableFuture<Map<Shape, String>> whyWaiting(Stream<Shape> shapes) {
+        Map<Shape, String> words = new ConcurrentHashMap<>();
+        return CompletableFuture.allOf(shapes.distinct()
+                        .limit(MOST_SHAPES_EXPLAINED)
+                        .map(shape -> post.<SchedulerActor.Description>ask(
+                                        Address.SCHEDULER,
+                                        replyTo -> new SchedulerActor.Describe(shape, replyTo),
+                                        SCHEDULER_PATIENCE)
+                                .thenAccept(description -> words.put(shape, requireNonNull(description.whyWaiting()))))
+                        .toArray(CompletableFuture<?>[]::new))
+                .handle((all, failure) -> words);
     }
 }

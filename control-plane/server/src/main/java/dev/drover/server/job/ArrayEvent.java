@@ -49,7 +49,8 @@ public sealed interface ArrayEvent extends Event {
     record CancelRequested(Instant at) implements Change {
         @Override
         public JobArray evolve(JobArray array) {
-            return array.in(JobState.STOPPING, array.startedAt(), null);
+            return array.in(JobState.STOPPING, array.startedAt(), null)
+                    .with(array.members().cancelAll());
         }
     }
 
@@ -64,6 +65,13 @@ public sealed interface ArrayEvent extends Event {
         @Override
         public JobArray evolve(JobArray array) {
             return array.with(array.members().admit(indices));
+        }
+    }
+
+    record MemberEnrolled(int index, Instant at) implements Bookkeeping {
+        @Override
+        public JobArray evolve(JobArray array) {
+            return array.with(array.members().enrol(index));
         }
     }
 

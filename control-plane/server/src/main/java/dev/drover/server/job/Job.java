@@ -56,7 +56,9 @@ public record Job(
             return decision;
         }
         JobState after = ((Job) decision.applyTo(this)).state;
-        boolean arrayShouldHear = after != state || (command instanceof JobCommand.Enrol && state != JobState.QUEUED);
+        // A member that has only just been made is about to take the offer that follows its enrolment.
+        boolean isNew = state == JobState.QUEUED && ticketNumber == Ticket.FIRST;
+        boolean arrayShouldHear = after != state || (command instanceof JobCommand.Enrol && !isNew);
         return arrayShouldHear
                 ? decision.andSend(
                         new Mail(Address.array(parts.number()), new JobCommand.MemberIs(parts.index(), after)))
@@ -240,15 +242,19 @@ public record Job(
         };
     }
 
-    /** A queued job's reason is the scheduler's to give, and a running job's usage is its host's. */
-    public JobView view(@Nullable String whyWaiting, @Nullable Usage soFar) {
+    /**
+     * Joins the job with what is not journalled.
+     *
+     * @param circumstance why it waits, or why its state may be out of date
+     */
+    public JobView view(@Nullable String circumstance, @Nullable Usage soFar) {
         Placement shown = state == JobState.QUEUED || state == JobState.HELD ? null : placement;
         return new JobView(
                 id,
                 spec,
                 owner,
                 state,
-                state == JobState.QUEUED ? whyWaiting : reason(),
+                Summary.reason(reason(), circumstance),
                 placement == null ? 0 : placement.number(),
                 shown == null ? null : shown.host(),
                 shown == null ? null : shown.grant().slotAddress().id(),

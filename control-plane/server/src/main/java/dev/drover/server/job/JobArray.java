@@ -8,6 +8,10 @@ import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobState;
 import dev.drover.protocol.api.JobView;
+import dev.drover.server.dispatch.SchedulerCommand;
+import dev.drover.server.dispatch.Shape;
+import dev.drover.server.dispatch.Ticket;
+import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Debt;
@@ -19,12 +23,11 @@ import dev.drover.server.entity.Summary;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.SortedMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An array, accepted as one record however many members it has. It admits members a little ahead of the scheduler, and
- * from then on each is an ordinary job.
+ * An array, accepted as one record however many members it has. It tells the scheduler of the next few in turn, and a
+ * member becomes a job with an actor of its own only when it is offered a slot. Offers to members pass through here.
  */
 public record JobArray(
         String id,
@@ -37,7 +40,7 @@ public record JobArray(
         @Nullable Instant finishedAt)
         implements State {
 
-    /** How many members may be queued at once: enough to fill the largest host in one go. */
+    /** How many members the scheduler knows of at once: enough to fill the largest host in one go. */
     private static final int LOOKAHEAD = 256;
 
     @Override
@@ -47,7 +50,9 @@ public record JobArray(
     }
 
     private Decision answer(Command command, Instant now) {
-        if (command instanceof JobCommand.MemberIs member) {
+        if (command instanceof WorkloadCommand.Offer offer) {
+            return offer(offer, now);
+        } else if (command instanceof JobCommand.MemberIs member) {
             return memberIs(member.index(), member.state(), now);
         } else if (command instanceof JobCommand.Submit) {
             return Decision.NOTHING;
@@ -68,53 +73,67 @@ public record JobArray(
         throw command.misdirected(this);
     }
 
-    private Decision memberIs(int index, JobState reported, Instant now) {
-        Members.Member member = members.live().get(index);
-        if (member == null || member.state() == reported) {
-            return Decision.NOTHING;
+    private Decision offer(WorkloadCommand.Offer offer, Instant now) {
+        Workload workload = offer.grant().ticket().workload();
+        int index = requireNonNull(JobId.parse(workload.id()).index());
+        Members.Member member = members.enrolled().get(index);
+        if (member == null && !members.waiting().contains(index)) {
+            return offer.grant().decline();
         }
-        Decision changed = Decision.record(new ArrayEvent.MemberChanged(index, reported, now));
-        boolean ran = reported != JobState.QUEUED && reported != JobState.HELD && reported != JobState.CANCELLED;
-        return state == JobState.QUEUED && ran ? changed.and(Decision.record(new ArrayEvent.Started(now))) : changed;
+        Decision enrolled =
+                member == null ? Decision.record(new ArrayEvent.MemberEnrolled(index, now)) : Decision.NOTHING;
+        return enrolled.and(state == JobState.QUEUED ? Decision.record(new ArrayEvent.Started(now)) : Decision.NOTHING)
+                .andSend(enrolment(index, member != null && member.cancelled()), new Mail(Address.of(workload), offer));
+    }
+
+    private Decision memberIs(int index, JobState reported, Instant now) {
+        Members.Member member = members.enrolled().get(index);
+        return member == null || member.state() == reported
+                ? Decision.NOTHING
+                : Decision.record(new ArrayEvent.MemberChanged(index, reported, now));
     }
 
     private Decision cancel(Instant now) {
         return switch (state) {
-            case QUEUED, HELD, STARTING, RUNNING, SUSPENDED -> Decision.record(new ArrayEvent.CancelRequested(now));
+            case QUEUED, HELD, STARTING, RUNNING, SUSPENDED ->
+                Decision.record(new ArrayEvent.CancelRequested(now))
+                        .andSend(members.waiting().stream()
+                                .map(index -> ticket(index).withdraw())
+                                .toArray(Mail[]::new));
             case STOPPING, CANCELLED -> Decision.NOTHING;
             case SUCCEEDED, FAILED -> Job.alreadyEnded(id, state);
         };
     }
 
-    /** Only a member with no actor needs this: any other is cancelled like any job. */
+    /** For a member that had no actor when the user looked. Any other is cancelled like any job. */
     private Decision cancelMember(int index, Instant now) {
-        Members.Member member = members.live().get(index);
-        boolean open = member == null ? hasMember(index) && !members.isAdmitted(index) : !member.cancelled();
-        return open && !isClosed() ? Decision.record(new ArrayEvent.MemberCancelled(index, now)) : Decision.NOTHING;
+        Members.Member member = members.enrolled().get(index);
+        boolean open = member == null ? hasMember(index) && !members.hasEnded(index) : !member.cancelled();
+        return open
+                ? Decision.record(new ArrayEvent.MemberCancelled(index, now))
+                        .andSend(ticket(index).withdraw())
+                : Decision.NOTHING;
     }
 
     /** Ends the array, or admits as many members as there is now room for. */
     private Decision moveOn(Instant now) {
-        if (state.isFinal()) {
-            return Decision.NOTHING;
-        }
-        if (members.live().isEmpty() && (members.unadmitted() == 0 || isClosed())) {
-            return Decision.record(new ArrayEvent.Ended(outcome(), now));
-        }
-        if (state == JobState.HELD || isClosed()) {
-            return Decision.NOTHING;
+        if (members.allEnded()) {
+            return state.isFinal() ? Decision.NOTHING : Decision.record(new ArrayEvent.Ended(outcome(), now));
         }
         int cap = requireNonNullElse(array().maxRunning(), Integer.MAX_VALUE);
-        long room = Math.min(
-                LOOKAHEAD - members.countLive(JobState.QUEUED),
-                cap - members.live().size());
-        List<Integer> indices = array().indices()
-                .from(members.next())
-                .filter(index -> !members.isAdmitted(index))
-                .limit(Math.max(room, 0))
-                .boxed()
-                .toList();
-        return indices.isEmpty() ? Decision.NOTHING : Decision.record(new ArrayEvent.MembersAdmitted(indices, now));
+        int room = Math.min(LOOKAHEAD, cap - members.enrolled().size())
+                - members.waiting().size();
+        if (state == JobState.HELD || room <= 0 || members.unadmitted() == 0) {
+            return Decision.NOTHING;
+        }
+        return Decision.record(new ArrayEvent.MembersAdmitted(
+                array().indices()
+                        .from(members.next())
+                        .filter(members::isUnadmitted)
+                        .limit(room)
+                        .boxed()
+                        .toList(),
+                now));
     }
 
     private JobState outcome() {
@@ -128,24 +147,31 @@ public record JobArray(
 
     @Override
     public List<Debt> debts() {
-        JobSpec memberSpec = spec.member();
+        Shape shape = Shape.ofJob(spec, owner);
         List<Debt> debts = new ArrayList<>();
-        members.live().forEach((index, member) -> {
-            String memberId = new JobId(id, index).toString();
-            Command enrol =
-                    new JobCommand.Enrol(memberId, memberSpec, owner, submittedAt, member.cancelled() || isClosed());
-            debts.add(Debt.pressing(new Mail(Address.of(Workload.job(memberId)), enrol)));
-            if (member.state() == JobState.QUEUED && !member.cancelled() && !isClosed()) {
-                // Members come to life in any order, so the array speaks for them first, in the order of their indices.
-                debts.addAll(standIn(index).debts());
-            }
-        });
+        members.waiting()
+                .forEach(index ->
+                        debts.add(Debt.toScheduler(new SchedulerCommand.Demand(ticket(index), shape, submittedAt))));
+        members.enrolled()
+                .forEach((index, member) -> debts.add(
+                        member.cancelled()
+                                ? Debt.pressing(enrolment(index, true))
+                                : Debt.routine(enrolment(index, false))));
         return debts;
     }
 
-    /** It admits no more members. */
-    private boolean isClosed() {
-        return state == JobState.STOPPING || state.isFinal();
+    private Mail enrolment(int index, boolean cancelled) {
+        Workload member = member(index);
+        return new Mail(
+                Address.of(member), new JobCommand.Enrol(member.id(), spec.member(), owner, submittedAt, cancelled));
+    }
+
+    private Ticket ticket(int index) {
+        return new Ticket(member(index), Ticket.FIRST);
+    }
+
+    private Workload member(int index) {
+        return Workload.job(new JobId(id, index).toString());
     }
 
     private JobSpec.ArraySpec array() {
@@ -176,14 +202,10 @@ public record JobArray(
 
     private @Nullable String reason() {
         if (state == JobState.FAILED || state == JobState.CANCELLED) {
-            return counts().getOrDefault(state, 0) + " of " + array().indices().size() + " members " + state;
+            return members.ended().getOrDefault(state, 0) + " of "
+                    + array().indices().size() + " members " + state;
         }
         return state == JobState.STOPPING ? "being cancelled" : null;
-    }
-
-    private SortedMap<JobState, Integer> counts() {
-        return members.counts(
-                isClosed() ? JobState.CANCELLED : state == JobState.HELD ? JobState.HELD : JobState.QUEUED);
     }
 
     /** A queued array's reason is the scheduler's to give. */
@@ -203,14 +225,14 @@ public record JobArray(
                 submittedAt,
                 startedAt,
                 finishedAt,
-                counts());
+                members.counts(state == JobState.HELD ? JobState.HELD : JobState.QUEUED));
     }
 
-    /** A member that has no actor yet, as it would be if it had one. */
+    /** A member that has no actor, as it would be if it had one. If it has ended so, it was cancelled. */
     public Job standIn(int index) {
-        Members.Member member = members.live().get(index);
-        Job job = new JobEvent.Submitted(new JobId(id, index).toString(), spec.member(), owner, submittedAt).opened();
-        if (isClosed() || (member != null && member.cancelled())) {
+        Job job = new JobEvent.Submitted(member(index).id(), spec.member(), owner, submittedAt).opened();
+        Members.Member member = members.enrolled().get(index);
+        if (members.hasEnded(index) || (member != null && member.cancelled())) {
             return job.evolve(
                     new JobEvent.Ended(Outcome.cancelledUnstarted(requireNonNullElse(finishedAt, submittedAt))));
         }

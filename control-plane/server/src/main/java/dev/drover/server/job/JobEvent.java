@@ -5,6 +5,7 @@ import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobState;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Placement;
+import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Event;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +21,7 @@ public sealed interface JobEvent extends Event {
                     owner,
                     at,
                     spec.held() ? JobState.HELD : JobState.QUEUED,
-                    1,
+                    Ticket.FIRST,
                     null,
                     Directive.NONE,
                     null,

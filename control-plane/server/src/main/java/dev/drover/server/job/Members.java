@@ -6,84 +6,139 @@ import dev.drover.protocol.api.ArrayIndices;
 import dev.drover.protocol.api.JobState;
 import java.util.Collections;
 import java.util.List;
-import java.util.SortedMap;
-import java.util.SortedSet;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
 /**
- * Where an array's members stand. Only those that are admitted and have not ended are held one by one, so its size
- * does not grow with the array's.
+ * Where an array's members stand. Only those at the front of the line, and those with an actor that has not ended, are
+ * held one by one, so its size does not grow with the array's.
  *
- * @param unadmitted how many have no actor yet
- * @param next every index below it is admitted
- * @param early indices from {@code next} on that were admitted out of turn, to be cancelled
+ * @param unadmitted how many the scheduler has yet to hear of
+ * @param next every index below it has been admitted
+ * @param struck indices from {@code next} on that were cancelled before their turn
+ * @param waiting admitted, and without an actor: the array speaks for them
+ * @param enrolled those that were offered a slot, and so became jobs
  */
 public record Members(
         int unadmitted,
         int next,
-        SortedSet<Integer> early,
-        SortedMap<Integer, Member> live,
-        SortedMap<JobState, Integer> ended) {
+        NavigableSet<Integer> struck,
+        NavigableSet<Integer> waiting,
+        NavigableMap<Integer, Member> enrolled,
+        NavigableMap<JobState, Integer> ended) {
 
     public record Member(JobState state, boolean cancelled) {}
 
     public Members {
-        early = Collections.unmodifiableSortedSet(early);
-        live = Collections.unmodifiableSortedMap(live);
-        ended = Collections.unmodifiableSortedMap(ended);
+        struck = Collections.unmodifiableNavigableSet(struck);
+        waiting = Collections.unmodifiableNavigableSet(waiting);
+        enrolled = Collections.unmodifiableNavigableMap(enrolled);
+        ended = Collections.unmodifiableNavigableMap(ended);
     }
 
     static Members of(ArrayIndices indices) {
-        return new Members(indices.size(), 0, new TreeSet<>(), new TreeMap<>(), new TreeMap<>());
+        return new Members(indices.size(), 0, new TreeSet<>(), new TreeSet<>(), new TreeMap<>(), new TreeMap<>());
     }
 
-    boolean isAdmitted(int index) {
-        return index < next || early.contains(index);
+    boolean isUnadmitted(int index) {
+        return unadmitted > 0 && index >= next && !struck.contains(index);
     }
 
-    long countLive(JobState state) {
-        return live.values().stream().filter(member -> member.state() == state).count();
+    boolean hasEnded(int index) {
+        return !isUnadmitted(index) && !waiting.contains(index) && !enrolled.containsKey(index);
     }
 
-    /** @param indices the next ones in turn, ascending */
+    boolean allEnded() {
+        return unadmitted == 0 && waiting.isEmpty() && enrolled.isEmpty();
+    }
+
+    /** The indices are the next ones in turn, ascending. */
     Members admit(List<Integer> indices) {
-        SortedMap<Integer, Member> more = new TreeMap<>(live);
-        indices.forEach(index -> more.put(index, new Member(JobState.QUEUED, false)));
+        NavigableSet<Integer> more = new TreeSet<>(waiting);
+        more.addAll(indices);
         int after = indices.get(indices.size() - 1) + 1;
-        return new Members(unadmitted - indices.size(), after, new TreeSet<>(early.tailSet(after)), more, ended);
+        return new Members(
+                unadmitted - indices.size(), after, new TreeSet<>(struck.tailSet(after, true)), more, enrolled, ended);
     }
 
+    Members enrol(int index) {
+        return new Members(
+                unadmitted,
+                next,
+                struck,
+                without(waiting, index),
+                with(index, new Member(JobState.STARTING, false)),
+                ended);
+    }
+
+    /** One that has no actor ends here and now. */
     Members cancel(int index) {
-        SortedMap<Integer, Member> marked = new TreeMap<>(live);
-        Member member = live.get(index);
-        marked.put(index, new Member(member == null ? JobState.QUEUED : member.state(), true));
+        Member member = enrolled.get(index);
         if (member != null) {
-            return new Members(unadmitted, next, early, marked, ended);
+            return new Members(unadmitted, next, struck, waiting, with(index, new Member(member.state(), true)), ended);
         }
-        SortedSet<Integer> more = new TreeSet<>(early);
+        if (waiting.contains(index)) {
+            return new Members(
+                    unadmitted, next, struck, without(waiting, index), enrolled, endedPlus(JobState.CANCELLED, 1));
+        }
+        NavigableSet<Integer> more = new TreeSet<>(struck);
         more.add(index);
-        return new Members(unadmitted - 1, next, more, marked, ended);
+        return new Members(unadmitted - 1, next, more, waiting, enrolled, endedPlus(JobState.CANCELLED, 1));
+    }
+
+    Members cancelAll() {
+        NavigableMap<Integer, Member> marked = new TreeMap<>(enrolled);
+        marked.replaceAll((index, member) -> new Member(member.state(), true));
+        return new Members(
+                0,
+                next,
+                new TreeSet<>(),
+                new TreeSet<>(),
+                marked,
+                endedPlus(JobState.CANCELLED, unadmitted + waiting.size()));
     }
 
     Members change(int index, JobState state) {
-        SortedMap<Integer, Member> stillLive = new TreeMap<>(live);
-        Member member = requireNonNull(stillLive.remove(index));
-        if (state.isFinal()) {
-            return new Members(unadmitted, next, early, stillLive, plus(ended, state, 1));
+        if (!state.isFinal()) {
+            return new Members(
+                    unadmitted,
+                    next,
+                    struck,
+                    waiting,
+                    with(
+                            index,
+                            new Member(
+                                    state, requireNonNull(enrolled.get(index)).cancelled())),
+                    ended);
         }
-        stillLive.put(index, new Member(state, member.cancelled()));
-        return new Members(unadmitted, next, early, stillLive, ended);
+        NavigableMap<Integer, Member> rest = new TreeMap<>(enrolled);
+        rest.remove(index);
+        return new Members(unadmitted, next, struck, waiting, rest, endedPlus(state, 1));
     }
 
-    SortedMap<JobState, Integer> counts(JobState ofUnadmitted) {
-        SortedMap<JobState, Integer> counts = plus(ended, ofUnadmitted, unadmitted);
-        live.values().forEach(member -> counts.merge(member.state(), 1, Integer::sum));
+    Map<JobState, Integer> counts(JobState ofThoseWithoutActors) {
+        Map<JobState, Integer> counts = endedPlus(ofThoseWithoutActors, unadmitted + waiting.size());
+        enrolled.values().forEach(member -> counts.merge(member.state(), 1, Integer::sum));
         return counts;
     }
 
-    private static SortedMap<JobState, Integer> plus(SortedMap<JobState, Integer> counts, JobState state, int more) {
-        SortedMap<JobState, Integer> sum = new TreeMap<>(counts);
+    private NavigableMap<Integer, Member> with(int index, Member member) {
+        NavigableMap<Integer, Member> changed = new TreeMap<>(enrolled);
+        changed.put(index, member);
+        return changed;
+    }
+
+    private static NavigableSet<Integer> without(NavigableSet<Integer> indices, int index) {
+        NavigableSet<Integer> rest = new TreeSet<>(indices);
+        rest.remove(index);
+        return rest;
+    }
+
+    private NavigableMap<JobState, Integer> endedPlus(JobState state, int more) {
+        NavigableMap<JobState, Integer> sum = new TreeMap<>(ended);
         if (more > 0) {
             sum.merge(state, more, Integer::sum);
         }

@@ -11,12 +11,11 @@ import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.PriorityQueue;
+import java.util.Optional;
 
 /**
  * The scheduler's memory and policy: oldest first, and what fits nowhere does not hold up what does. It turns each
@@ -40,14 +39,19 @@ public final class Planner {
     /** Nothing is proposed until the caller has told it all that the catalog knew, and then calls this. */
     public List<Mail> begin(long nowMillis) {
         begun = true;
-        return propose(backlog.shapes(), nowMillis);
+        return proposeAll(nowMillis);
     }
 
     public List<Mail> hear(SchedulerCommand command, long nowMillis) {
         if (command instanceof Demand demand) {
             want(demand);
             // No other shape fits, or it would have been proposed already.
-            return propose(List.of(demand.shape()), nowMillis);
+            return backlog
+                    .head(demand.shape())
+                    .filter(head -> isPlacing())
+                    .flatMap(head -> propose(head, nowMillis))
+                    .stream()
+                    .toList();
         } else if (command instanceof SchedulerCommand.Withdraw withdraw) {
             withdraw(withdraw.ticket());
             return List.of();
@@ -60,7 +64,7 @@ public final class Planner {
         } else if (command instanceof SchedulerCommand.Switched switched && switched.revision() > position.revision()) {
             position = switched;
         }
-        return propose(backlog.shapes(), nowMillis);
+        return proposeAll(nowMillis);
     }
 
     /** Gives up on the proposals that have come to nothing. */
@@ -69,9 +73,7 @@ public final class Planner {
                 .takeWhile(proposal -> proposal.expiresMillis() <= nowMillis)
                 .toList();
         expired.forEach(this::abandon);
-        return !rooms.forgetOldRefusals(nowMillis) && expired.isEmpty()
-                ? List.of()
-                : propose(backlog.shapes(), nowMillis);
+        return !rooms.forgetOldRefusals(nowMillis) && expired.isEmpty() ? List.of() : proposeAll(nowMillis);
     }
 
     public SchedulerView view() {
@@ -147,23 +149,32 @@ public final class Planner {
         return demand.equals(wanted.get(demand.ticket().workload()));
     }
 
-    private List<Mail> propose(Collection<Shape> shapes, long nowMillis) {
-        if (!begun || position.paused()) {
-            return List.of();
-        }
-        PriorityQueue<Demand> heads = new PriorityQueue<>(Backlog.OLDEST_FIRST);
-        shapes.forEach(shape -> backlog.head(shape).ifPresent(heads::add));
+    private boolean isPlacing() {
+        return begun && !position.paused();
+    }
+
+    /** Stops as soon as the hosts are too full for even the smallest need, however many shapes are waiting. */
+    private List<Mail> proposeAll(long nowMillis) {
         List<Mail> mail = new ArrayList<>();
-        while (!heads.isEmpty()) {
-            Demand demand = heads.remove();
-            rooms.find(demand.shape()).ifPresent(host -> {
-                backlog.remove(demand);
-                backlog.head(demand.shape()).ifPresent(heads::add);
-                rooms.promise(host, demand.shape().needs());
-                proposals.put(demand.ticket(), new Proposal(demand, host, nowMillis + PROPOSAL_MILLIS, false));
-                mail.add(new Mail(Address.host(host), new LedgerCommand.Propose(demand.ticket(), demand.shape())));
-            });
+        boolean hope = isPlacing() && hasRoomForAny();
+        for (Demand head = backlog.headAfter(null); hope && head != null; head = backlog.headAfter(head)) {
+            Optional<Mail> proposal = propose(head, nowMillis);
+            proposal.ifPresent(mail::add);
+            hope = proposal.isEmpty() || hasRoomForAny();
         }
         return mail;
+    }
+
+    private boolean hasRoomForAny() {
+        return backlog.leastNeeds().filter(rooms::anyHas).isPresent();
+    }
+
+    private Optional<Mail> propose(Demand demand, long nowMillis) {
+        return rooms.find(demand.shape()).map(host -> {
+            backlog.remove(demand);
+            rooms.promise(host, demand.shape().needs());
+            proposals.put(demand.ticket(), new Proposal(demand, host, nowMillis + PROPOSAL_MILLIS, false));
+            return new Mail(Address.host(host), new LedgerCommand.Propose(demand.ticket(), demand.shape()));
+        });
     }
 }

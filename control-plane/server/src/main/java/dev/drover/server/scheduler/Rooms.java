@@ -45,6 +45,12 @@ final class Rooms {
         return refusals.expire(nowMillis);
     }
 
+    boolean anyHas(Resources needs) {
+        return emptiestFirst.stream()
+                .takeWhile(room -> room.free().cpus().millis() >= needs.cpus().millis())
+                .anyMatch(room -> room.free().covers(needs));
+    }
+
     /** The emptiest host that takes the shape. Spreading the work lets starts overlap. */
     Optional<String> find(Shape shape) {
         Stream<Room> candidates = shape.host() == null ? emptiestFirst.stream() : available(shape.host()).stream();

@@ -165,7 +165,7 @@ public record Slot(
         return tenant == null
                 ? List.of()
                 : List.of(Debt.pressing(new Mail(
-                        Address.of(tenant.grant().ticket().workload()),
+                        tenant.grant().ticket().holder(),
                         new WorkloadCommand.Offer(tenant.grant(), tenant.directive()))));
     }
 

@@ -188,7 +188,7 @@ public record Vm(
     }
 
     /** The run that holds a slot now. */
-    private @Nullable Run current() {
+    public @Nullable Run current() {
         return run != null && run.isBefore(Run.Step.ENDED) ? run : null;
     }
 
@@ -244,15 +244,15 @@ public record Vm(
         return new Summary("vm", id, spec.name(), state.toString(), host(), reason);
     }
 
-    /** A pending VM's reason is the scheduler's to give. */
-    public VmView view(@Nullable String whyWaiting) {
+    /** The circumstance is not journalled: why it waits, or why its state may be out of date. */
+    public VmView view(@Nullable String circumstance) {
         Run current = current();
         return new VmView(
                 id,
                 spec,
                 owner,
                 state,
-                state == VmState.PENDING ? whyWaiting : reason,
+                Summary.reason(reason, circumstance),
                 run == null ? 0 : run.placement().number(),
                 host(),
                 current == null

@@ -7,6 +7,7 @@ import dev.drover.protocol.api.VmSpec;
 import dev.drover.protocol.api.VmState;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Placement;
+import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Event;
 import java.time.Instant;
 import java.util.List;
@@ -18,7 +19,7 @@ public sealed interface VmEvent extends Event {
             implements VmEvent, Event.First {
         @Override
         public Vm opened() {
-            return new Vm(id, spec, images, owner, at, VmState.PENDING, null, Wish.RUN, 1, null);
+            return new Vm(id, spec, images, owner, at, VmState.PENDING, null, Wish.RUN, Ticket.FIRST, null);
         }
     }
 

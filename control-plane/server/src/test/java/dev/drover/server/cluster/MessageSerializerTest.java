@@ -53,7 +53,7 @@ class MessageSerializerTest {
                     new Message.Reply(new Absent(), Refusal.invalid("a", "b")),
                     new LinkMessage.Incoming(socket, report),
                     new LinkMessage.Outgoing(new ToAgent.Goodbye("bye")),
-                    new LinkMessage.PulseIs(Pulse.UNKNOWN, List.of()),
+                    new LinkMessage.PulseIs(Pulse.UNKNOWN, List.of(), true),
                     new Message.Letter(
                             new SlotCommand.Claim(grant, Given.policy("START=SlotID < 3"), Conditions.QUIET),
                             null,

@@ -9,6 +9,7 @@ import dev.drover.protocol.Load;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.LoadSample;
+import dev.drover.protocol.agent.ToServer;
 import dev.drover.protocol.api.HostState;
 import dev.drover.server.Given;
 import dev.drover.server.dispatch.Grant;
@@ -33,9 +34,14 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class HostTest {
-    private static final Command CONNECT = new HostCommand.Connect("h", "c", Given.facts(2, false), false);
-    private static final Command LEAVE = new HostCommand.Connect("h", "c", Given.facts(2, false), true);
+    private static final Command CONNECT = connect("first", null, false);
+    private static final Command LEAVE = connect("first", null, true);
     private static final State UP = after(new Absent(), CONNECT, adopt(1, Policy.DEDICATED), propose(1));
+
+    private static Command connect(String agentId, String replaces, boolean leaving) {
+        return new HostCommand.Connect(
+                "h", "c", new ToServer.Hello(1, agentId, replaces, null, Given.facts(2, false), leaving));
+    }
 
     private static Command adopt(long revision, Policy policy) {
         return new PolicyBook.Adopt(revision, new TreeMap<>(), "default", policy);
@@ -68,6 +74,8 @@ class HostTest {
         Map<String, Command> commands = Map.ofEntries(
                 Map.entry("connect", CONNECT),
                 Map.entry("leave", LEAVE),
+                Map.entry("stranger", connect("second", null, false)),
+                Map.entry("successor", connect("second", "first", false)),
                 Map.entry("heard", judge(1, HostState.UP)),
                 Map.entry("quiet", judge(1, HostState.SUSPECT)),
                 Map.entry("silent", judge(1, HostState.DOWN)),
@@ -91,6 +99,8 @@ class HostTest {
                 -            up      full    owned   suspect down    shutDown
                 connect      =       =       =       up      up      up
                 leave        down    down    down    down    =       =
+                stranger     .       .       .       .       .       up
+                successor    =       =       =       up      up      up
                 heard        .       .       .       up      up      .
                 quiet        suspect suspect suspect .       suspect .
                 silent       down    down    down    down    .       .

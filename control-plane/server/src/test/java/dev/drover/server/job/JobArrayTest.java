@@ -4,14 +4,17 @@ import static dev.drover.server.Given.NOON;
 import static dev.drover.server.Given.after;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.JobState;
 import dev.drover.server.Given;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.State;
 import dev.drover.server.journal.StoredForms;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -27,6 +30,10 @@ class JobArrayTest {
         return (JobArray) after(after(new Absent(), submit(array, false)), then);
     }
 
+    private static Command offer(int index) {
+        return Given.offer(Given.grant(Workload.job("1." + index), 1, index));
+    }
+
     private static Command member(int index, JobState state) {
         return new JobCommand.MemberIs(index, state);
     }
@@ -37,11 +44,11 @@ class JobArrayTest {
         Map<String, State> states = Map.of(
                 "held", after(new Absent(), submit(one, true)),
                 "queued", array(one),
-                "running", array(one, member(5, JobState.RUNNING)),
-                "stopping", array(one, CANCEL),
-                "succeeded", array(one, member(5, JobState.SUCCEEDED)),
-                "failed", array(one, member(5, JobState.FAILED)),
-                "cancelled", array(one, CANCEL, member(5, JobState.CANCELLED)));
+                "running", array(one, offer(5)),
+                "stopping", array(one, offer(5), CANCEL),
+                "succeeded", array(one, offer(5), member(5, JobState.SUCCEEDED)),
+                "failed", array(one, offer(5), member(5, JobState.FAILED)),
+                "cancelled", array(one, CANCEL));
         Map<String, Command> commands = Map.of(
                 "submit",
                 submit(one, false),
@@ -51,6 +58,8 @@ class JobArrayTest {
                 new JobCommand.Release(),
                 "cancel",
                 CANCEL,
+                "offer",
+                offer(5),
                 "cancelMember",
                 new JobCommand.CancelMember(5),
                 "cancelStranger",
@@ -67,27 +76,30 @@ class JobArrayTest {
                 submit         .         .         .         .         .         .      .
                 hold           .         no        no        no        no        no     no
                 release        queued    .         .         .         .         .      .
-                cancel         cancelled stopping  stopping  .         no        no     .
-                cancelMember   =         =         =         .         .         .      .
+                cancel         cancelled cancelled stopping  .         no        no     .
+                offer          .         running   .         .         .         .      .
+                cancelMember   cancelled cancelled =         .         .         .      .
                 cancelStranger .         .         .         .         .         .      .
-                memberRuns     .         running   .         =         .         .      .
-                memberSucceeds .         succeeded succeeded cancelled .         .      .
-                memberFails    .         failed    failed    cancelled .         .      .
+                memberRuns     .         .         =         =         .         .      .
+                memberSucceeds .         .         succeeded cancelled .         .      .
+                memberFails    .         .         failed    cancelled .         .      .
                 """);
     }
 
     @Test
-    void aMillionMembersAreASmallRecord() {
+    void aMillionQueuedMembersAreASmallRecordThatCanSleep() {
         JobArray array = array("{\"indices\":\"1-1000000\"}");
         assertThat(array.view(null).counts()).isEqualTo(Map.of(JobState.QUEUED, 1_000_000));
-        assertThat(StoredForms.write(array)).hasSizeLessThan(20_000);
+        assertThat(StoredForms.write(array)).hasSizeLessThan(2_000);
+        assertThat(array.debts()).hasSize(256).allMatch(debt -> debt.terms() == Debt.Terms.UNTIL_RECEIVED);
     }
 
     @Test
     void theCapAdmitsAMemberForEachThatEnds() {
         String capped = "{\"indices\":\"1-9:2\",\"maxRunning\":2}";
-        assertThat(array(capped, member(1, JobState.RUNNING)).members().live()).containsOnlyKeys(1, 3);
-        assertThat(array(capped, member(3, JobState.FAILED)).members().live()).containsOnlyKeys(1, 5);
+        assertThat(array(capped, offer(1)).members().waiting()).containsExactly(3);
+        assertThat(array(capped, offer(3), member(3, JobState.FAILED)).members().waiting())
+                .containsExactly(1, 5);
     }
 
     @Test
@@ -95,20 +107,22 @@ class JobArrayTest {
         JobArray array = array(
                 "{\"indices\":\"1-3\",\"maxRunning\":1}",
                 new JobCommand.CancelMember(2),
-                member(2, JobState.CANCELLED),
+                offer(1),
                 member(1, JobState.SUCCEEDED));
-        assertThat(array.members().live()).containsOnlyKeys(3);
-        assertThat(((JobArray) after(array, member(3, JobState.SUCCEEDED)))
+        assertThat(array.members().waiting()).containsExactly(3);
+        assertThat(array.standIn(2).state()).isEqualTo(JobState.CANCELLED);
+        assertThat(Given.names(array.decide(offer(2), NOON).mail().stream())).containsExactly("Withdraw", "Release");
+        assertThat(((JobArray) after(array, offer(3), member(3, JobState.SUCCEEDED)))
                         .view(null)
                         .counts())
                 .isEqualTo(Map.of(JobState.SUCCEEDED, 2, JobState.CANCELLED, 1));
     }
 
     @Test
-    void aMemberAnswersItsEnrolmentOnceItHasLeftTheQueue() {
-        Command enrol = array("{\"indices\":\"4\"}").debts().get(0).mail().command();
-        State cancelled = after(new Absent(), enrol, CANCEL);
-        assertThat(cancelled.decide(enrol, NOON).mail())
-                .containsExactly(new Mail(Address.array("1"), member(4, JobState.CANCELLED)));
+    void anOfferMakesTheMemberWhichThenAnswersItsEnrolment() {
+        List<Mail> mail = array("{\"indices\":\"4\"}").decide(offer(4), NOON).mail();
+        State member = after(new Absent(), mail.stream().map(Mail::command).toArray(Command[]::new));
+        assertThat(member.decide(mail.get(0).command(), NOON).mail())
+                .containsExactly(new Mail(Address.array("1"), member(4, JobState.STARTING)));
     }
 }

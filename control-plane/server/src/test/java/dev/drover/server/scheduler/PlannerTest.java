@@ -73,6 +73,17 @@ class PlannerTest {
     }
 
     @Test
+    void roomGoesToTheOldestThatFitsAcrossShapes() {
+        planner.begin(0);
+        int job = 0;
+        for (int cpus : new int[] {4, 2, 1, 2, 1, 1}) {
+            demand(++job, cpus);
+        }
+        assertThat(tell(new SchedulerCommand.RoomChanged(room("a", 1, 3)))).containsExactly("2@a", "3@a");
+        assertThat(tell(new SchedulerCommand.RoomChanged(room("b", 1, 2)))).containsExactly("4@b");
+    }
+
+    @Test
     void aRefusalSendsTheWorkElsewhere() {
         planner.begin(0);
         tell(new SchedulerCommand.RoomChanged(room("a", 1, 4)));
