@@ -158,8 +158,9 @@ class PolicyFileTest {
     }
 
     @Test
-    void aPresetIsNeverExtendedFromAnotherPresetsValue() throws IOException {
-        assertThat(set("START = $(START) && a", "--preset", "desktop").err()).contains("the desktop preset's");
+    void aDefinitionExtendsTheChosenPreset() throws IOException {
+        assertThat(set("SUSPEND = $(SUSPEND) && a", "--preset", "desktop").out())
+                .contains("(KeyboardIdle < 60 || CpuBusyTime >= 2 * 60) && a");
     }
 
     private Run set(String file, String... more) throws IOException {

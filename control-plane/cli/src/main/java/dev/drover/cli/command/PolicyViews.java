@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import dev.drover.cli.client.Document;
 import dev.drover.cli.terminal.Table;
 import dev.drover.cli.terminal.Text;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -22,8 +21,8 @@ final class PolicyViews {
             table.row(
                     policy.text("target"),
                     policy.text("preset"),
-                    wasSet(policy) ? policy.find("setBy") : null,
-                    wasSet(policy) ? Cells.age(policy, "setAt") : null,
+                    policy.find("setBy"),
+                    Cells.age(policy, "setAt"),
                     Text.shortened(
                             requireNonNullElse(policy.object("expressions").find("START"), "true"), START_WIDTH));
         }
@@ -34,7 +33,7 @@ final class PolicyViews {
     static String policy(Document policy) {
         List<String> lines = new ArrayList<>();
         lines.add("# Policy " + policy.text("target") + ", from the " + policy.text("preset") + " preset"
-                + (wasSet(policy) ? ", set by " + policy.text("setBy") + " at " + policy.text("setAt") : ""));
+                + (policy.has("setBy") ? ", set by " + policy.text("setBy") + " at " + policy.text("setAt") : ""));
         Document expressions = policy.object("expressions");
         if (expressions.fields().isEmpty()) {
             lines.add("# It sets nothing: work may always start, and is never suspended or preempted.");
@@ -53,10 +52,5 @@ final class PolicyViews {
             }
         }
         return lines.stream().map(Text::harmless).collect(Collectors.joining("\n", "", "\n"));
-    }
-
-    /** The default that a cluster starts with is dated at the epoch. */
-    private static boolean wasSet(Document policy) {
-        return requireNonNullElse(policy.time("setAt"), Instant.EPOCH).isAfter(Instant.EPOCH);
     }
 }

@@ -2,7 +2,9 @@ package dev.drover.cli.policy;
 
 import dev.drover.cli.syntax.Suggestions;
 import dev.drover.protocol.api.Checks;
+import dev.drover.protocol.api.Setting;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -15,7 +17,7 @@ import java.util.regex.Pattern;
 /** Picks a policy's settings out of definitions, and accounts for every other one. */
 public final class Configuration {
     private static final List<String> SETTINGS =
-            Predefined.SETTINGS.stream().map(Definition::name).toList();
+            Arrays.stream(Setting.values()).map(Setting::toString).toList();
     /** Every site's file names these two programs, and neither is a slip for START. */
     private static final Set<String> DAEMONS = Set.of("startd", "starter");
 
@@ -24,14 +26,10 @@ public final class Configuration {
 
     private final List<Definition> given;
     private final List<Definition> all = new ArrayList<>(Predefined.MACROS);
-    private final String preset;
 
     private Configuration(List<Definition> given, String preset) {
         this.given = given;
-        this.preset = preset;
-        if (preset.equals("dedicated")) {
-            all.addAll(Predefined.SETTINGS);
-        }
+        all.addAll(Predefined.settings(preset));
         all.addAll(given);
     }
 
@@ -82,10 +80,6 @@ public final class Configuration {
     /** HTCondor would put nothing there, which can leave an expression that parses and means something else. */
     private String whyUndefined(String name) {
         String macro = "$(" + Checks.shortened(name);
-        if (SETTINGS.stream().anyMatch(name::equalsIgnoreCase)) {
-            return macro + ") would be the " + preset + " preset's, which only the server knows. "
-                    + "Set the preset alone, and copy its expression from 'drover policy show'.";
-        }
         List<String> others = all.stream()
                 .map(Definition::name)
                 .filter(other -> !other.equalsIgnoreCase(name))

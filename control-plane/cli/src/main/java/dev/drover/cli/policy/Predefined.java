@@ -1,23 +1,14 @@
 package dev.drover.cli.policy;
 
+import dev.drover.protocol.api.Presets;
+import dev.drover.protocol.api.Setting;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 
 /** The names that an HTCondor configuration may use without defining them. */
 final class Predefined {
     private static final String PLACE = "predefined";
-
-    /** The policy's own settings, with the values that the {@code dedicated} preset gives them. */
-    static final List<Definition> SETTINGS = List.of(
-            define("START", "true"),
-            define("IS_OWNER", "(START =?= false)"),
-            define("WANT_SUSPEND", "true"),
-            define("SUSPEND", "false"),
-            define("CONTINUE", "!(SUSPEND ?: false)"),
-            define("PREEMPT", "false"),
-            define("WANT_VACATE", "true"),
-            define("KILL", "false"),
-            define("MaxJobRetirementTime", "0"),
-            define("MachineMaxVacateTime", "600"));
 
     static final List<Definition> MACROS = List.of(
             define("DOLLAR", "$"),
@@ -42,6 +33,17 @@ final class Predefined {
             define("MachineBusy", "($(CPUBusy) || $(KeyboardBusy))"));
 
     private Predefined() {}
+
+    /** The policy's own settings as the preset leaves them, bracketed so that a definition can extend one. */
+    static List<Definition> settings(String preset) {
+        Map<Setting, String> set = Presets.named(preset);
+        return Arrays.stream(Setting.values())
+                .map(setting -> {
+                    String text = set.getOrDefault(setting, setting.unset().toString());
+                    return define(setting.toString(), text.contains(" ") ? "(" + text + ")" : text);
+                })
+                .toList();
+    }
 
     static boolean includes(Definition definition) {
         return definition.place().equals(PLACE);

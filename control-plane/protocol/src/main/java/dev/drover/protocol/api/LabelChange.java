@@ -1,6 +1,5 @@
 package dev.drover.protocol.api;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
@@ -14,12 +13,12 @@ public record LabelChange(
 
     /** Refuses a bad label, and fills in what was left out. */
     public LabelChange checked() {
-        LabelChange whole = new LabelChange(requireNonNullElse(set, Map.of()), requireNonNullElse(remove, List.of()));
-        Stream.of(requireNonNull(whole.set).keySet(), whole.set.values(), requireNonNull(whole.remove))
-                .forEach(texts -> {
-                    Checks.texts("A label", texts);
-                    texts.forEach(text -> Checks.label("The label", text));
-                });
-        return whole;
+        Map<String, String> given = requireNonNullElse(set, Map.of());
+        List<String> taken = requireNonNullElse(remove, List.of());
+        Checks.texts("set", given.values());
+        Checks.texts("remove", taken);
+        Stream.concat(given.keySet().stream(), taken.stream()).forEach(key -> Checks.label("The label's key", key));
+        given.forEach((key, value) -> Checks.label("The value of " + key + ",", value));
+        return new LabelChange(given, taken);
     }
 }

@@ -2,11 +2,18 @@ package dev.drover.protocol.api;
 
 import java.time.Instant;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A policy that has been set.
  *
  * @param target whom it is for: {@code default}, {@code host:NAME}, {@code label:KEY} or {@code label:KEY=VALUE}
- * @param expressions all that it sets, the preset's included
+ * @param expressions all that it sets, the preset's included; {@code dedicated} sets nothing
+ * @param setBy absent, like {@code setAt}, for a default that nobody has set
  */
-public record PolicyView(String target, String preset, Map<String, String> expressions, String setBy, Instant setAt) {}
+public record PolicyView(
+        String target,
+        String preset,
+        Map<String, String> expressions,
+        @Nullable String setBy,
+        @Nullable Instant setAt) {}

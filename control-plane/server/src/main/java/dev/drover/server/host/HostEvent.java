@@ -8,6 +8,7 @@ import dev.drover.server.dispatch.Grant;
 import dev.drover.server.entity.Event;
 import java.time.Instant;
 import java.util.NavigableMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 public sealed interface HostEvent extends Event {
@@ -67,7 +68,7 @@ public sealed interface HostEvent extends Event {
 
         @Override
         public String why() {
-            return labels.toString();
+            return labels.entrySet().stream().map(Object::toString).collect(Collectors.joining(" "));
         }
     }
 
@@ -100,7 +101,7 @@ public sealed interface HostEvent extends Event {
     record OwnerArrived(String why, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
-            return host.revised(host.ownership().withOwner(why));
+            return host.revised(host.ownership().withOwner("its owner arrived when " + why));
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.drover.server.policy;
 
+import dev.drover.protocol.api.Setting;
 import dev.drover.protocol.classad.Ad;
 import dev.drover.protocol.classad.Explanation;
 import dev.drover.protocol.classad.Expression;
@@ -62,15 +63,19 @@ public final class Hearing {
         Expression expression = policy.expression(setting);
         Explanation explanation = expression.explain(my, target, now);
         StringJoiner values = new StringJoiner(", ", ", with ", "").setEmptyValue("");
-        explanation.read().forEach((name, value) -> values.add(name + " = " + value + definition(name)));
-        return new Finding(explanation.value(), setting + " is " + explanation.value() + ": " + expression + values);
+        explanation.read().forEach((name, value) -> values.add(name + " = " + value + definition(name, value)));
+        String value = explanation.value().toString();
+        return new Finding(
+                explanation.value(),
+                setting + " is " + value + (value.equals(expression.toString()) ? "" : ": " + expression + values));
     }
 
     /** A setting that another reads is shown with its own expression, or the record would not say what fired. */
-    private String definition(String attribute) {
+    private String definition(String attribute, Value value) {
         return Setting.named(attribute)
-                .filter(policy::sets)
-                .map(setting -> " (" + policy.expression(setting) + ")")
+                .map(policy::expression)
+                .filter(expression -> !expression.toString().equals(value.toString()))
+                .map(expression -> " (" + expression + ")")
                 .orElse("");
     }
 }

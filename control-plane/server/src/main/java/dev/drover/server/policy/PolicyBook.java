@@ -2,6 +2,8 @@ package dev.drover.server.policy;
 
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.PolicyView;
+import dev.drover.protocol.api.Presets;
+import dev.drover.protocol.api.Setting;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Debt;
@@ -27,7 +29,6 @@ public record PolicyBook(long revision, NavigableMap<String, Page> pages) implem
     private static final int MOST_CHARACTERS = 1 << 20;
 
     private static final int CHARACTERS_A_PAGE = 400;
-    private static final Page SHIPPED = new Page(Presets.DEDICATED, Policy.DEDICATED, "drover", Instant.EPOCH);
 
     public record Page(String preset, Policy policy, String setBy, Instant setAt) {}
 
@@ -100,7 +101,10 @@ public record PolicyBook(long revision, NavigableMap<String, Page> pages) implem
         String target =
                 Targets.of(host, labels).filter(pages::containsKey).findFirst().orElse(Targets.DEFAULT);
         return new Adopt(
-                revision, labels, target, pages.getOrDefault(target, SHIPPED).policy());
+                revision,
+                labels,
+                target,
+                pages.containsKey(target) ? pages.get(target).policy() : Policy.DEDICATED);
     }
 
     @Override
@@ -126,7 +130,8 @@ public record PolicyBook(long revision, NavigableMap<String, Page> pages) implem
 
     /** By target. There is always a default. */
     public NavigableMap<String, PolicyView> views() {
-        NavigableMap<String, PolicyView> views = new TreeMap<>(Map.of(Targets.DEFAULT, view(Targets.DEFAULT, SHIPPED)));
+        NavigableMap<String, PolicyView> views = new TreeMap<>(
+                Map.of(Targets.DEFAULT, new PolicyView(Targets.DEFAULT, Presets.DEDICATED, Map.of(), null, null)));
         pages.forEach((target, page) -> views.put(target, view(target, page)));
         return views;
     }

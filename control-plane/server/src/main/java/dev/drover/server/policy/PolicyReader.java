@@ -8,6 +8,8 @@ import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.PolicySpec;
+import dev.drover.protocol.api.Presets;
+import dev.drover.protocol.api.Setting;
 import dev.drover.protocol.classad.Expression;
 import dev.drover.protocol.classad.Value;
 import java.time.Instant;

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.drover.protocol.Load;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.agent.LoadSample;
+import dev.drover.protocol.api.Setting;
 import dev.drover.protocol.api.SlotView;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LedgerCommand;
@@ -24,7 +25,6 @@ import dev.drover.server.policy.Attributes;
 import dev.drover.server.policy.Conditions;
 import dev.drover.server.policy.Hearing;
 import dev.drover.server.policy.Policy;
-import dev.drover.server.policy.Setting;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
@@ -145,7 +145,11 @@ public record Slot(
     }
 
     Slot moved(Phase phase, Event cause, @Nullable Tenant next) {
-        return new Slot(host, number, lastClaim, standing.then(phase, cause.at(), cause.why()), next);
+        return moved(phase, cause.at(), cause.why(), next);
+    }
+
+    Slot moved(Phase phase, Instant at, @Nullable String why, @Nullable Tenant next) {
+        return new Slot(host, number, lastClaim, standing.then(phase, at, why), next);
     }
 
     Slot with(Tenant next) {

@@ -81,7 +81,12 @@ public sealed interface SlotEvent extends Event {
     record Released(long claim, Instant at) implements SlotEvent {
         @Override
         public Slot evolve(Slot slot) {
-            return slot.moved(slot.held().directive().evicts() ? Phase.OWNER : Phase.UNCLAIMED, this, null);
+            Directive last = slot.held().directive();
+            return slot.moved(
+                    last.evicts() ? Phase.OWNER : Phase.UNCLAIMED,
+                    at,
+                    last.evicts() ? "emptied because " + last.why() : null,
+                    null);
         }
     }
 }

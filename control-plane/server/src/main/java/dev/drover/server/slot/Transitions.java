@@ -1,7 +1,7 @@
 package dev.drover.server.slot;
 
+import dev.drover.protocol.api.Setting;
 import dev.drover.server.policy.Hearing;
-import dev.drover.server.policy.Setting;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;

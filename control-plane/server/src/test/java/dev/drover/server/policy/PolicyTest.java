@@ -8,6 +8,7 @@ import dev.drover.protocol.Load;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.api.PolicySpec;
+import dev.drover.protocol.api.Setting;
 import dev.drover.server.Given;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.State;

@@ -1,18 +1,18 @@
-package dev.drover.server.policy;
+package dev.drover.protocol.api;
 
 import dev.drover.protocol.Refusal;
-import dev.drover.protocol.api.Checks;
 import java.util.EnumMap;
 import java.util.Map;
 
 /** The policies that come with Drover. */
-final class Presets {
-    static final String DEDICATED = "dedicated";
-    static final String DESKTOP = "desktop";
+public final class Presets {
+    public static final String DEDICATED = "dedicated";
+    private static final String DESKTOP = "desktop";
 
     private Presets() {}
 
-    static Map<Setting, String> named(String name) {
+    /** What the preset sets, in a map that the caller may change. */
+    public static Map<Setting, String> named(String name) {
         return switch (name) {
             case DEDICATED -> new EnumMap<>(Setting.class);
             case DESKTOP -> desktop();

@@ -1,4 +1,4 @@
-package dev.drover.server.policy;
+package dev.drover.protocol.api;
 
 import dev.drover.protocol.classad.Expression;
 import java.util.Arrays;
@@ -27,13 +27,13 @@ public enum Setting {
         this.unset = Expression.parse(unset);
     }
 
-    static Optional<Setting> named(String name) {
+    public static Optional<Setting> named(String name) {
         return Arrays.stream(values())
                 .filter(setting -> setting.label.equalsIgnoreCase(name.strip()))
                 .findFirst();
     }
 
-    Expression unset() {
+    public Expression unset() {
         return unset;
     }
 
