@@ -36,6 +36,13 @@ class LimitsIT {
         site.close();
     }
 
+    /** The account that runs the tests may have no home to work in. */
+    private static String submit(String shell, Object... fields) {
+        return api.submit(
+                shell,
+                Stream.concat(Stream.of("workDir", "/"), Stream.of(fields)).toArray());
+    }
+
     /** If it is not, the operator must be told why. */
     private static boolean enforced(String limit) {
         for (JsonNode line : api.get("/v1/hosts/local").get("notEnforced")) {
@@ -65,25 +72,24 @@ class LimitsIT {
     @ParameterizedTest
     @ValueSource(strings = {"exec " + HOG, HOG + "; exit 0"})
     void memoryIsLimitedAlsoWhenOnlyAChildIsKilled(String shell) {
-        assertBreaks("memory", api.submit(shell, "memoryBytes", 64 << 20), "out of memory: limit 64 MiB");
+        assertBreaks("memory", submit(shell, "memoryBytes", 64 << 20), "out of memory: limit 64 MiB");
     }
 
     @Test
     void aJobWithinItsMemoryIsLeftAloneAndItsPeakIsKnown() {
-        JsonNode job = api.awaitJob(api.submit(HOG, "memoryBytes", 256 << 20), "succeeded");
+        JsonNode job = api.awaitJob(submit(HOG, "memoryBytes", 256 << 20), "succeeded");
         assertThat(job.at("/usage/maxMemoryBytes").asLong()).isBetween(200L << 20, 256L << 20);
     }
 
     @Test
     void theProcessCountIsLimited() {
-        String id = api.submit("for i in $(seq 64); do sleep 600 & done");
+        String id = submit("for i in $(seq 64); do sleep 600 & done");
         assertBreaks("process count", id, "too many processes: limit 32");
     }
 
     @Test
     void walltimeEndsAJobThatIgnoresTermWhileTheAgentIsDead() {
-        String id =
-                api.submit("trap 'echo warned' TERM; echo $$; while :; do sleep 1 & wait; done", "walltimeSeconds", 3);
+        String id = submit("trap 'echo warned' TERM; echo $$; while :; do sleep 1 & wait; done", "walltimeSeconds", 3);
         long pid = Long.parseLong(firstLine(id).lines().findFirst().orElseThrow());
         site.kill("agent");
         eventually().until(() -> Site.commandLine(pid).isEmpty());
@@ -98,13 +104,13 @@ class LimitsIT {
     @Test
     void noGpuIsHandedToTwoJobsAtOnce() {
         String shell = "echo \"[$CUDA_VISIBLE_DEVICES]\"; exec sleep 600";
-        String two = api.submit(shell, "gpus", 2);
+        String two = submit(shell, "gpus", 2);
         assertThat(firstLine(two)).isEqualTo("[0,1]");
-        String one = api.submit(shell, "gpus", 1);
+        String one = submit(shell, "gpus", 1);
         assertThat(firstLine(one)).isEqualTo("[2]");
-        String none = api.submit(shell, "env", Map.of("CUDA_VISIBLE_DEVICES", "0"));
+        String none = submit(shell, "env", Map.of("CUDA_VISIBLE_DEVICES", "0"));
         assertThat(firstLine(none)).isEqualTo("[]");
-        String waiting = api.submit(shell, "gpus", 1);
+        String waiting = submit(shell, "gpus", 1);
         assertThat(api.get("/v1/jobs/" + waiting).get("state").asText()).isEqualTo("queued");
 
         api.post("/v1/jobs/" + one + "/cancel");
@@ -116,7 +122,7 @@ class LimitsIT {
     @Test
     void eachJobHasAPrivateTmpdirThatGoesWithIt() {
         String shell = "cd \"$TMPDIR\" && mkdir -p a/b && touch a/b/c && chmod 0 a/b a && stat -c '%a %n' \"$TMPDIR\"";
-        List<String> lines = Stream.of(api.submit(shell), api.submit(shell))
+        List<String> lines = Stream.of(submit(shell), submit(shell))
                 .map(id -> firstLine(api.awaitJob(id, "succeeded").get("id").asText()))
                 .toList();
 
