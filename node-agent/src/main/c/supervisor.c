@@ -196,7 +196,8 @@ static void watch(int child_signals) {
         if (now() >= freeze_at) freeze();
         if (now() >= walltime_at) {
             walltime_at = NEVER;
-            stop(WALLTIME_GRACE_MILLIS, "over walltime");
+            note("failure=over walltime"); /* also during another stop, which must not hide it */
+            stop(WALLTIME_GRACE_MILLIS, "");
         }
         if (now() >= kill_at) kill_all();
 

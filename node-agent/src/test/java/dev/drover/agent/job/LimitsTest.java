@@ -93,6 +93,17 @@ class LimitsTest {
     }
 
     @Test
+    void walltimeIsNamedEvenWhenAnotherStopCameFirst() throws Exception {
+        try (Rig rig = new Rig(directory, true)) {
+            Attempt job = rig.start("script", "trap '' TERM; echo deaf; sleep 4", "walltimeSeconds", 2);
+            rig.line(job);
+            rig.runner.obey(new Order.Stop(job, 600));
+
+            assertThat(rig.end(job).failure()).isEqualTo("over walltime");
+        }
+    }
+
+    @Test
     void memoryIsEnforcedOnAChildUnlessTheHostSaysThatItIsNot() throws Exception {
         try (Rig rig = new Rig(directory, true)) {
             JobEnd end = rig.end(rig.start(

@@ -131,7 +131,11 @@ final class Views {
 
     /** What there is to say beyond the state. */
     static @Nullable String detail(Document workload) {
-        return workload.has("counts") ? counts(workload) : workload.find("reason");
+        if (!workload.has("counts")) {
+            return workload.find("reason");
+        }
+        boolean waits = workload.text("state").equals("queued") && workload.has("reason");
+        return counts(workload) + (waits ? "; " + workload.text("reason") : "");
     }
 
     private static Table workload(Document workload) {

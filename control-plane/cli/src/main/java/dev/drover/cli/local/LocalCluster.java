@@ -66,6 +66,8 @@ final class LocalCluster {
             return true;
         }
         try (FileChannel turn = dir.takeTurn(terminal)) {
+            // An agent that was started by hand made no directory for logs.
+            dir.create();
             boolean stopped = new LocalCluster(dir, terminal).stop();
             if (stopped) {
                 terminal.note("Drover is down. Its data stays in " + dir.root());

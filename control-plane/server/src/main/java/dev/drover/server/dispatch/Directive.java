@@ -23,6 +23,10 @@ public record Directive(long serial, Action action, long graceSeconds, String wh
         return new Directive(serial + 1, then, grace, because);
     }
 
+    public boolean suspends() {
+        return action == Action.SUSPEND;
+    }
+
     public boolean evicts() {
         return action == Action.EVICT;
     }
@@ -31,7 +35,6 @@ public record Directive(long serial, Action action, long graceSeconds, String wh
     public Debt upkeep(Placement placement) {
         return serial == 0
                 ? Debt.routine(placement.order(Order.Check::new))
-                : Debt.pressing(
-                        placement.order(attempt -> new Order.Suspend(attempt, serial, action == Action.SUSPEND)));
+                : Debt.pressing(placement.order(attempt -> new Order.Suspend(attempt, serial, suspends())));
     }
 }

@@ -43,10 +43,10 @@ final class Rounds {
             Resources needs = grant.shape().needs();
             LoadSample.SlotUse use = uses.get(grant.claim());
             // A grant whose work has not started is still part of what was free, and START must see it so.
-            double share = use == null ? shareOf(free.plus(needs), owner.load()) : shareOf(needs, undealt);
+            Resources seen = use == null ? free.plus(needs) : needs;
+            double share = shareOf(seen, use == null ? owner.load() : undealt);
             undealt -= shareOf(needs, undealt);
-            mail.add(
-                    new Mail(grant.slotAddress(), new SlotCommand.Claim(grant, policy, conditions(needs, use, share))));
+            mail.add(new Mail(grant.slotAddress(), new SlotCommand.Claim(grant, policy, conditions(seen, use, share))));
         }
         host.stand(conditions(free, null, shareOf(free, owner.load()))).ifPresent(mail::add);
         return mail;

@@ -127,8 +127,9 @@ final class JobRoutes {
                             "Name one, as " + id + ".INDEX.")
                     .exception();
         }
-        return new Logs.Output(
-                job.startedAt() == null ? null : job.placement(), job.state().isFinal());
+        // Between attempts it is the last one's.
+        boolean awaitsStart = job.current() != null && job.startedAt() == null;
+        return new Logs.Output(awaitsStart ? null : job.placement(), job.state().isFinal());
     }
 
     CompletableFuture<JobView> act(Call call, JobCommand action) {

@@ -42,7 +42,8 @@ public record Job(
         @Nullable Placement placement,
         Directive directive,
         @Nullable Instant startedAt,
-        @Nullable Outcome outcome)
+        @Nullable Outcome outcome,
+        @Nullable Usage earlierUsage)
         implements State {
 
     /** Between TERM and KILL. */
@@ -96,16 +97,14 @@ public record Job(
         return current != null && current.grant().equals(grant) ? obey(told, now) : grant.decline();
     }
 
-    /** A suspension that comes before the start is obeyed when the slot repeats it. */
     private Decision obey(Directive told, Instant now) {
         if (told.serial() <= directive.serial() || isBeingCancelled()) {
             return Decision.NOTHING;
         }
         return switch (told.action()) {
             case SUSPEND ->
-                state == JobState.RUNNING ? Decision.record(new JobEvent.Suspended(told, now)) : Decision.NOTHING;
-            case RUN ->
-                state == JobState.SUSPENDED ? Decision.record(new JobEvent.Continued(told, now)) : Decision.NOTHING;
+                !directive.suspends() ? Decision.record(new JobEvent.Suspended(told, now)) : Decision.NOTHING;
+            case RUN -> directive.suspends() ? Decision.record(new JobEvent.Continued(told, now)) : Decision.NOTHING;
             case EVICT -> Decision.record(new JobEvent.Preempted(told, now));
         };
     }
@@ -215,16 +214,28 @@ public record Job(
     }
 
     Job with(JobState next, @Nullable Placement placed, @Nullable Instant started, @Nullable Outcome ended) {
-        return new Job(id, spec, owner, submittedAt, next, ticketNumber, placed, directive, started, ended);
+        return new Job(
+                id, spec, owner, submittedAt, next, ticketNumber, placed, directive, started, ended, earlierUsage);
     }
 
     Job directed(JobState next, Directive told) {
-        return new Job(id, spec, owner, submittedAt, next, ticketNumber, placement, told, startedAt, outcome);
+        return new Job(
+                id, spec, owner, submittedAt, next, ticketNumber, placement, told, startedAt, outcome, earlierUsage);
     }
 
-    Job queuedAgain() {
+    Job queuedAgain(@Nullable Usage spent) {
         return new Job(
-                id, spec, owner, submittedAt, JobState.QUEUED, ticketNumber + 1, placement, Directive.NONE, null, null);
+                id,
+                spec,
+                owner,
+                submittedAt,
+                JobState.QUEUED,
+                ticketNumber + 1,
+                placement,
+                Directive.NONE,
+                null,
+                null,
+                Usage.sum(earlierUsage, spent));
     }
 
     @Override
@@ -260,7 +271,7 @@ public record Job(
                 shown == null ? null : shown.grant().slotAddress().id(),
                 outcome == null ? null : outcome.exitCode(),
                 outcome == null ? null : outcome.signal(),
-                outcome == null ? soFar : outcome.usage(),
+                Usage.sum(earlierUsage, outcome == null ? soFar : outcome.usage()),
                 submittedAt,
                 startedAt,
                 outcome == null ? null : outcome.at(),

@@ -61,7 +61,7 @@ public record JobArray(
         } else if (command instanceof JobCommand.CancelMember cancel) {
             return cancelMember(cancel.index(), now);
         } else if (command instanceof JobCommand.Release) {
-            return state == JobState.HELD ? Decision.record(new ArrayEvent.Released(now)) : Decision.NOTHING;
+            return state == JobState.HELD ? Decision.record(new ArrayEvent.Released(now)) : releaseMembers();
         } else if (command instanceof JobCommand.Hold) {
             return state == JobState.HELD
                     ? Decision.NOTHING
@@ -84,6 +84,13 @@ public record JobArray(
                 member == null ? Decision.record(new ArrayEvent.MemberEnrolled(index, now)) : Decision.NOTHING;
         return enrolled.and(state == JobState.QUEUED ? Decision.record(new ArrayEvent.Started(now)) : Decision.NOTHING)
                 .andSend(enrolment(index, member != null && member.cancelled()), new Mail(Address.of(workload), offer));
+    }
+
+    private Decision releaseMembers() {
+        return Decision.send(members.enrolled().entrySet().stream()
+                .filter(member -> member.getValue().state() == JobState.HELD)
+                .map(held -> new Mail(Address.of(member(held.getKey())), new JobCommand.Release()))
+                .toArray(Mail[]::new));
     }
 
     private Decision memberIs(int index, JobState reported, Instant now) {

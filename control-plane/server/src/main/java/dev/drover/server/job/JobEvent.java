@@ -12,6 +12,10 @@ import org.jspecify.annotations.Nullable;
 
 public sealed interface JobEvent extends Event {
 
+    private static JobState underway(Directive directive) {
+        return directive.suspends() ? JobState.SUSPENDED : JobState.RUNNING;
+    }
+
     record Submitted(String id, JobSpec spec, String owner, Instant at) implements JobEvent, Event.First {
         @Override
         public Job opened() {
@@ -24,6 +28,7 @@ public sealed interface JobEvent extends Event {
                     Ticket.FIRST,
                     null,
                     Directive.NONE,
+                    null,
                     null,
                     null);
         }
@@ -43,7 +48,7 @@ public sealed interface JobEvent extends Event {
     record Released(Instant at) implements Change {
         @Override
         public Job evolve(Job job) {
-            return job.queuedAgain();
+            return job.queuedAgain(null);
         }
     }
 
@@ -59,7 +64,10 @@ public sealed interface JobEvent extends Event {
         @Override
         public Job evolve(Job job) {
             return job.with(
-                    job.state() == JobState.STARTING ? JobState.RUNNING : job.state(), job.placement(), at, null);
+                    job.state() == JobState.STARTING ? underway(job.directive()) : job.state(),
+                    job.placement(),
+                    at,
+                    null);
         }
     }
 
@@ -78,19 +86,24 @@ public sealed interface JobEvent extends Event {
         default String why() {
             return directive().why();
         }
+
+        /** What comes before the start takes effect at the start. */
+        default Job obeyed(Job job) {
+            return job.directed(job.state() == JobState.STARTING ? job.state() : underway(directive()), directive());
+        }
     }
 
     record Suspended(Directive directive, Instant at) implements Directed {
         @Override
         public Job evolve(Job job) {
-            return job.directed(JobState.SUSPENDED, directive);
+            return obeyed(job);
         }
     }
 
     record Continued(Directive directive, Instant at) implements Directed {
         @Override
         public Job evolve(Job job) {
-            return job.directed(JobState.RUNNING, directive);
+            return obeyed(job);
         }
     }
 
@@ -105,7 +118,7 @@ public sealed interface JobEvent extends Event {
     record Requeued(String why, @Nullable Usage usage, Instant at) implements Change {
         @Override
         public Job evolve(Job job) {
-            return job.queuedAgain();
+            return job.queuedAgain(usage);
         }
     }
 

@@ -22,4 +22,8 @@ public record Conditions(
     /** For a policy that looks at nothing, and for trying one out. */
     public static final Conditions QUIET =
             new Conditions("host", Resources.NONE, Resources.NONE, 0, 0, 0, 0, OwnerActivity.NONE);
+
+    public Conditions holding(Resources claimed) {
+        return new Conditions(host, capacity, claimed, load, memoryBytes, ownerShare, slotsLoad, owner);
+    }
 }

@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A policy applied to one slot at one instant. */
 public final class Hearing {
+    private static final long LONGEST_SECONDS = Duration.ofDays(3650).toSeconds();
+
     private final Policy policy;
     private final Ad my;
     private final Ad target;
@@ -20,16 +22,9 @@ public final class Hearing {
 
     /** A setting's value, and in words the expression and the values that it came from. */
     public record Finding(Value value, String words) {
-        private static final long LONGEST_SECONDS = Duration.ofDays(3650).toSeconds();
-
         /** Undefined and error do not hold, so they fire nothing. */
         public boolean holds() {
             return value.isTrue();
-        }
-
-        /** What is not a number counts as 0. */
-        public long seconds() {
-            return value instanceof Value.Numeric number ? Math.max(0, Math.min(number.asLong(), LONGEST_SECONDS)) : 0;
         }
     }
 
@@ -68,6 +63,14 @@ public final class Hearing {
         return new Finding(
                 explanation.value(),
                 setting + " is " + value + (value.equals(expression.toString()) ? "" : ": " + expression + values));
+    }
+
+    /** What is not a number counts as not set, so that a slip does not take away a workload's time to save itself. */
+    public long seconds(Setting setting) {
+        Value value = ask(setting).value() instanceof Value.Numeric given
+                ? given
+                : setting.unset().evaluate(my, target, now);
+        return Math.max(0, Math.min(((Value.Numeric) value).asLong(), LONGEST_SECONDS));
     }
 
     /** A setting that another reads is shown with its own expression, or the record would not say what fired. */

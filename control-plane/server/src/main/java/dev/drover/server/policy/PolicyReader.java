@@ -14,7 +14,6 @@ import dev.drover.protocol.classad.Expression;
 import dev.drover.protocol.classad.Value;
 import java.time.Instant;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
@@ -22,6 +21,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.IntPredicate;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Turns a user's text into a policy, or refuses it: a mistake found here is one that evicts nobody's work. */
@@ -42,12 +43,13 @@ public final class PolicyReader {
             1.7,
             new OwnerActivity(0.4, 7, 11, 1000, 600, 3));
 
-    private static final List<String> READABLE = Stream.of(
-                    Attributes.my(SOME_SLOT, SOME_HOST, Instant.EPOCH).keySet(),
-                    Attributes.target(SOME_WORK).keySet(),
-                    names())
-            .flatMap(Collection::stream)
+    private static final List<String> MINE = Stream.concat(
+                    Attributes.my(SOME_SLOT, SOME_HOST, Instant.EPOCH).keySet().stream(), names().stream())
             .toList();
+    private static final List<String> THEIRS =
+            List.copyOf(Attributes.target(SOME_WORK).keySet());
+    private static final Pattern STRING = Pattern.compile("\"(?:[^\"\\\\]++|\\\\.)*+\"");
+    private static final Pattern SCOPED = Pattern.compile("(?i)\\b(MY|TARGET)\\s*+\\.\\s*+(\\w+)");
 
     private PolicyReader() {}
 
@@ -72,6 +74,7 @@ public final class PolicyReader {
         texts.forEach((setting, text) -> expressions.put(setting.toString(), parse(setting, text)));
         Policy policy = new Policy(expressions);
         texts.keySet().forEach(setting -> tryOut(policy, setting));
+        checkFirstSlot(policy);
         return policy;
     }
 
@@ -91,15 +94,48 @@ public final class PolicyReader {
         if (!faults.isEmpty()) {
             throw broken(setting + ": " + faults.get(0), "Correct the call.");
         }
-        for (String name : expression.attributeNames()) {
-            if (READABLE.stream().noneMatch(name::equalsIgnoreCase)) {
-                throw broken(
-                        setting + " reads '" + Checks.shortened(name)
-                                + "', which no slot or job has, so it would always be undefined.",
-                        "A policy can read: " + String.join(", ", READABLE) + ".");
-            }
-        }
+        // IS_OWNER is asked with no work in sight.
+        List<String> theirs = setting == Setting.IS_OWNER ? List.of() : THEIRS;
+        expression
+                .attributeNames()
+                .forEach(name -> checkReadable(
+                        setting,
+                        name,
+                        name,
+                        Stream.concat(MINE.stream(), theirs.stream()).toList()));
+        SCOPED.matcher(STRING.matcher(text).replaceAll(""))
+                .results()
+                .forEach(scoped -> checkReadable(
+                        setting,
+                        scoped.group(),
+                        scoped.group(2),
+                        scoped.group(1).equalsIgnoreCase("MY") ? MINE : theirs));
         return expression;
+    }
+
+    private static void checkReadable(Setting setting, String written, String name, List<String> readable) {
+        if (readable.stream().noneMatch(name::equalsIgnoreCase)) {
+            throw broken(
+                    setting + " reads '" + Checks.shortened(written) + "', which would always be undefined there.",
+                    readable.isEmpty() ? "Leave it out." : "It can read: " + String.join(", ", readable) + ".");
+        }
+    }
+
+    /** HTCondor sites keep a core for the owner this way. Here it would close the host, whose slots fill from the first. */
+    private static void checkFirstSlot(Policy policy) {
+        IntPredicate isOwners = number -> new Hearing(
+                        policy,
+                        new Attributes.OfSlot(number, "Unclaimed", "Idle", Instant.EPOCH, Instant.EPOCH, null),
+                        SOME_HOST,
+                        null,
+                        Instant.EPOCH)
+                .ask(Setting.IS_OWNER)
+                .holds();
+        if (isOwners.test(1) && !isOwners.test(Integer.MAX_VALUE)) {
+            throw broken(
+                    "START or IS_OWNER keeps slot 1 for the owner, and work takes the lowest free slot, so the host would take none.",
+                    "To keep a CPU free, write START = Cpus - RequestCpus >= 1.");
+        }
     }
 
     private static void tryOut(Policy policy, Setting setting) {

@@ -28,7 +28,8 @@ public final class Planner {
 
     private final Map<Workload, Demand> wanted = new HashMap<>();
     private final Backlog backlog = new Backlog();
-    private final Rooms rooms = new Rooms();
+    private final Refusals refusals = new Refusals();
+    private final Rooms rooms = new Rooms(refusals);
     private final Map<Ticket, Proposal> proposals = new LinkedHashMap<>();
     private SchedulerCommand.Switched position = Switch.UNTOUCHED.position();
     private int waitingVms;
@@ -53,8 +54,12 @@ public final class Planner {
                     .stream()
                     .toList();
         } else if (command instanceof SchedulerCommand.Withdraw withdraw) {
+            Proposal proposal = proposals.get(withdraw.ticket());
             withdraw(withdraw.ticket());
-            return List.of();
+            if (proposal == null
+                    || !refusals.taken(proposal.host(), proposal.demand().shape())) {
+                return List.of();
+            }
         } else if (command instanceof SchedulerCommand.RoomChanged changed) {
             rooms.update(changed.room());
         } else if (command instanceof SchedulerCommand.Answer answer) {
@@ -73,7 +78,7 @@ public final class Planner {
                 .takeWhile(proposal -> proposal.expiresMillis() <= nowMillis)
                 .toList();
         expired.forEach(this::abandon);
-        return !rooms.forgetOldRefusals(nowMillis) && expired.isEmpty() ? List.of() : proposeAll(nowMillis);
+        return !refusals.age(nowMillis) && expired.isEmpty() ? List.of() : proposeAll(nowMillis);
     }
 
     public SchedulerView view() {
@@ -173,6 +178,7 @@ public final class Planner {
         return rooms.find(demand.shape()).map(host -> {
             backlog.remove(demand);
             rooms.promise(host, demand.shape().needs());
+            refusals.asked(host, demand.shape(), nowMillis);
             proposals.put(demand.ticket(), new Proposal(demand, host, nowMillis + PROPOSAL_MILLIS, false));
             return new Mail(Address.host(host), new LedgerCommand.Propose(demand.ticket(), demand.shape()));
         });

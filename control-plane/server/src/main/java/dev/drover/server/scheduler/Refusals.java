@@ -2,35 +2,68 @@ package dev.drover.server.scheduler;
 
 import dev.drover.server.dispatch.Room;
 import dev.drover.server.dispatch.Shape;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The shapes that hosts' policies have lately refused, so that the same question is not put again at once. */
+/**
+ * The shapes that hosts' policies have refused. Such a host is asked again with one workload at a time, ever more
+ * rarely, since each refusal costs journal writes.
+ */
 final class Refusals {
-    private static final long MEMORY_MILLIS = 20_000;
+    private static final long FIRST_GAP_MILLIS = 10_000;
+    private static final long LONGEST_GAP_MILLIS = 120_000;
 
-    private final Map<Key, Refused> refused = new LinkedHashMap<>();
+    private final Map<Key, Refused> refused = new HashMap<>();
 
     private record Key(String host, Shape shape) {}
 
-    private record Refused(long terms, String why, long expiresMillis) {}
+    private record Refused(long terms, String why, long gapMillis, long probeAtMillis, boolean probeDue) {}
 
     void add(Room room, Shape shape, String why, long nowMillis) {
-        Key key = new Key(room.host(), shape);
-        refused.remove(key);
-        refused.put(key, new Refused(room.terms(), why, nowMillis + MEMORY_MILLIS));
+        long gap = known(room, shape).map(Refused::gapMillis).orElse(FIRST_GAP_MILLIS);
+        refused.put(new Key(room.host(), shape), new Refused(room.terms(), why, gap, nowMillis + gap, false));
+    }
+
+    Optional<String> why(Room room, Shape shape) {
+        return known(room, shape).map(Refused::why);
+    }
+
+    boolean mayAsk(Room room, Shape shape) {
+        return known(room, shape).map(Refused::probeDue).orElse(true);
+    }
+
+    void asked(String host, Shape shape, long nowMillis) {
+        refused.computeIfPresent(new Key(host, shape), (key, known) -> {
+            long gap = Math.min(2 * known.gapMillis(), LONGEST_GAP_MILLIS);
+            return new Refused(known.terms(), known.why(), gap, nowMillis + gap, false);
+        });
+    }
+
+    /** True if the host had been refusing the shape. */
+    boolean taken(String host, Shape shape) {
+        return refused.remove(new Key(host, shape)) != null;
+    }
+
+    /** True if some host may now be asked again. A refusal that nothing has come to test is forgotten. */
+    boolean age(long nowMillis) {
+        refused.values().removeIf(known -> known.probeAtMillis() + LONGEST_GAP_MILLIS <= nowMillis);
+        List<Key> due = refused.entrySet().stream()
+                .filter(entry ->
+                        !entry.getValue().probeDue() && entry.getValue().probeAtMillis() <= nowMillis)
+                .map(Map.Entry::getKey)
+                .toList();
+        due.forEach(key -> refused.computeIfPresent(
+                key,
+                (same, known) ->
+                        new Refused(known.terms(), known.why(), known.gapMillis(), known.probeAtMillis(), true)));
+        return !due.isEmpty();
     }
 
     /** A refusal is void once the host's policy has changed, or its owner has come or gone. */
-    Optional<String> why(Room room, Shape shape) {
+    private Optional<Refused> known(Room room, Shape shape) {
         return Optional.ofNullable(refused.get(new Key(room.host(), shape)))
-                .filter(known -> known.terms() == room.terms())
-                .map(Refused::why);
-    }
-
-    /** True if any was forgotten. */
-    boolean expire(long nowMillis) {
-        return refused.values().removeIf(known -> known.expiresMillis() <= nowMillis);
+                .filter(known -> known.terms() == room.terms());
     }
 }

@@ -17,10 +17,14 @@ import java.util.stream.Stream;
 final class Rooms {
     private final Map<String, Room> reported = new HashMap<>();
     private final Map<String, Resources> promised = new HashMap<>();
-    private final Refusals refusals = new Refusals();
+    private final Refusals refusals;
     private final NavigableSet<Room> emptiestFirst = new TreeSet<>(
             Comparator.comparingLong((Room room) -> -room.free().cpus().millis())
                     .thenComparing(Room::host));
+
+    Rooms(Refusals refusals) {
+        this.refusals = refusals;
+    }
 
     void update(Room room) {
         Room known = reported.get(room.host());
@@ -41,10 +45,6 @@ final class Rooms {
         available(host).ifPresent(room -> refusals.add(room, shape, why, nowMillis));
     }
 
-    boolean forgetOldRefusals(long nowMillis) {
-        return refusals.expire(nowMillis);
-    }
-
     boolean anyHas(Resources needs) {
         return emptiestFirst.stream()
                 .takeWhile(room -> room.free().cpus().millis() >= needs.cpus().millis())
@@ -57,7 +57,7 @@ final class Rooms {
         return candidates
                 .takeWhile(room ->
                         room.free().cpus().millis() >= shape.needs().cpus().millis())
-                .filter(room -> room.takes(shape) && refusals.why(room, shape).isEmpty())
+                .filter(room -> room.takes(shape) && refusals.mayAsk(room, shape))
                 .findFirst()
                 .map(Room::host);
     }

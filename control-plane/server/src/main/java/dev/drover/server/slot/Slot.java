@@ -11,6 +11,7 @@ import dev.drover.protocol.api.SlotView;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.dispatch.SchedulerCommand;
+import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
@@ -28,6 +29,7 @@ import dev.drover.server.policy.Policy;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,29 +72,44 @@ public record Slot(
         if (!canHear(claim.policy(), claim.conditions())) {
             return Decision.NOTHING;
         }
-        Hearing hearing = hear(claim.policy(), claim.conditions(), grant.shape().attributes(), now);
         return tenant == null
-                ? admit(
-                        grant,
-                        hear(claim.policy(), claim.conditions(), null, now).ask(Setting.IS_OWNER),
-                        hearing.ask(Setting.START),
-                        now)
-                : new Transitions(standing, tenant, hearing, now)
-                        .next()
-                        .map(Decision::record)
-                        .orElse(Decision.NOTHING);
+                ? admit(claim, now)
+                : move(claim, now).map(Decision::record).orElse(Decision.NOTHING);
+    }
+
+    private Optional<SlotEvent> move(SlotCommand.Claim claim, Instant now) {
+        Shape shape = claim.grant().shape();
+        Conditions own =
+                requireNonNullElse(claim.conditions(), Conditions.QUIET).holding(shape.needs());
+        return new Transitions(standing, held(), hear(claim.policy(), own, shape.attributes(), now), now).next();
     }
 
     /** The scheduler knows only whether the owner was there a moment ago, so the last word is here. */
-    private Decision admit(Grant grant, Hearing.Finding owner, Hearing.Finding start, Instant now) {
-        if (start.holds() && !owner.holds()) {
-            return Decision.record(
-                    new SlotEvent.Claimed(grant, grant.ticket().workload() + ", as " + start.words(), now));
-        }
-        String why = (start.holds() ? owner : start).words();
-        return Decision.record(
-                        new SlotEvent.Refused(grant.claim(), grant.ticket().workload() + ", as " + why, now))
-                .andSend(new Mail(Address.SCHEDULER, new SchedulerCommand.Refused(grant, why)), reclaim(grant.claim()));
+    private Decision admit(SlotCommand.Claim claim, Instant now) {
+        Grant grant = claim.grant();
+        Hearing.Finding start = hear(
+                        claim.policy(), claim.conditions(), grant.shape().attributes(), now)
+                .ask(Setting.START);
+        Hearing.Finding owner =
+                hear(claim.policy(), claim.conditions(), null, now).ask(Setting.IS_OWNER);
+        SlotEvent claimed = new SlotEvent.Claimed(grant, grant.ticket().workload() + ", as " + start.words(), now);
+        // Work that would be evicted at once is not started, or one key press could fail the whole queue.
+        Optional<String> objection = !start.holds() || owner.holds()
+                ? Optional.of((start.holds() ? owner : start).words())
+                : claimed.evolve(this)
+                        .move(claim, now)
+                        .filter(next -> next.evolve(claimed.evolve(this))
+                                .held()
+                                .directive()
+                                .evicts())
+                        .map(Event::why);
+        return objection
+                .map(why -> Decision.record(new SlotEvent.Refused(
+                                grant.claim(), grant.ticket().workload() + ", as " + why, now))
+                        .andSend(
+                                new Mail(Address.SCHEDULER, new SchedulerCommand.Refused(grant, why)),
+                                reclaim(grant.claim())))
+                .orElse(Decision.record(claimed));
     }
 
     private Decision stand(SlotCommand.Stand stand, Instant now) {

@@ -3,6 +3,7 @@ package dev.drover.server.slot;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.entity.Event;
+import dev.drover.server.policy.Policy;
 import java.time.Instant;
 
 /** Each {@code why} is the expression that fired, with the values that it read. */
@@ -26,7 +27,7 @@ public sealed interface SlotEvent extends Event {
     record Claimed(Grant grant, String why, Instant at) implements SlotEvent {
         @Override
         public Slot evolve(Slot slot) {
-            return slot.past(grant.claim()).moved(Phase.BUSY, this, new Tenant(grant, at, Directive.NONE, 0, null));
+            return slot.past(grant.claim()).moved(Phase.BUSY, this, Tenant.of(grant, at));
         }
     }
 
@@ -53,13 +54,23 @@ public sealed interface SlotEvent extends Event {
     }
 
     /** PREEMPT fired on a workload that has retirement time left. A suspended one stays so. */
-    record Retiring(String why, Instant at) implements SlotEvent {
+    record Retiring(String why, Policy policy, Instant at) implements SlotEvent {
         @Override
         public Slot evolve(Slot slot) {
-            Tenant tenant = slot.held().condemnedFor(why);
+            Tenant tenant = slot.held().under(new Tenant.Sentence(why, policy));
             return slot.standing().phase() == Phase.SUSPENDED
                     ? slot.with(tenant)
                     : slot.moved(Phase.RETIRING, this, tenant);
+        }
+    }
+
+    record Reprieved(String why, Instant at) implements SlotEvent {
+        @Override
+        public Slot evolve(Slot slot) {
+            Tenant tenant = slot.held().under(null);
+            return slot.standing().phase() == Phase.SUSPENDED
+                    ? slot.with(tenant)
+                    : slot.moved(Phase.BUSY, this, tenant);
         }
     }
 

@@ -2,6 +2,7 @@ package dev.drover.server.slot;
 
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
+import dev.drover.server.policy.Policy;
 import java.time.Duration;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
@@ -10,21 +11,28 @@ import org.jspecify.annotations.Nullable;
  * The workload that has claimed a slot.
  *
  * @param suspendedMillis the spells of suspension that are over, which do not count toward its retirement
- * @param condemned why it is to be preempted once its retirement is up, if PREEMPT has fired
+ * @param condemned PREEMPT has fired, so it goes once its retirement is up
  */
 public record Tenant(
         Grant grant,
         Instant claimedAt,
         Directive directive,
         long suspendedMillis,
-        @Nullable String condemned) {
+        @Nullable Sentence condemned) {
+
+    /** It stands only for as long as the policy that passed it. */
+    public record Sentence(String why, Policy policy) {}
+
+    static Tenant of(Grant grant, Instant claimedAt) {
+        return new Tenant(grant, claimedAt, Directive.NONE, 0, null);
+    }
 
     Tenant told(Directive.Action action, long graceSeconds, String why) {
         return new Tenant(grant, claimedAt, directive.next(action, graceSeconds, why), suspendedMillis, condemned);
     }
 
-    Tenant condemnedFor(String why) {
-        return new Tenant(grant, claimedAt, directive, suspendedMillis, why);
+    Tenant under(@Nullable Sentence sentence) {
+        return new Tenant(grant, claimedAt, directive, suspendedMillis, sentence);
     }
 
     Tenant suspendedFor(Duration spell) {

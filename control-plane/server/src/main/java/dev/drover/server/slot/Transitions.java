@@ -1,5 +1,7 @@
 package dev.drover.server.slot;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.drover.protocol.api.Setting;
 import dev.drover.server.policy.Hearing;
 import java.time.Duration;
@@ -36,8 +38,11 @@ final class Transitions {
                 : Optional.empty();
     }
 
+    /** Not while it would only be suspended again. */
     private Optional<SlotEvent> continued() {
-        return fired(Setting.CONTINUE).map(why -> new SlotEvent.Continued(why, now));
+        return fired(Setting.CONTINUE)
+                .filter(why -> suspended().isEmpty())
+                .map(why -> new SlotEvent.Continued(why, now));
     }
 
     /** A policy that sets WANT_SUSPEND means it as HTCondor does: while it holds, running work is never preempted. */
@@ -47,12 +52,17 @@ final class Transitions {
                 && hearing.ask(Setting.WANT_SUSPEND).holds()) {
             return Optional.empty();
         }
-        return fired(Setting.PREEMPT).map(why -> retirementIsUp() ? evicted(why) : new SlotEvent.Retiring(why, now));
+        return fired(Setting.PREEMPT)
+                .map(why -> retirementIsUp() ? evicted(why) : new SlotEvent.Retiring(why, hearing.policy(), now));
     }
 
     private Optional<SlotEvent> retired() {
+        Tenant.Sentence sentence = requireNonNull(tenant.condemned());
+        if (!sentence.policy().equals(hearing.policy())) {
+            return Optional.of(new SlotEvent.Reprieved("the policy has changed, so PREEMPT is asked afresh", now));
+        }
         return retirementIsUp()
-                ? Optional.of(evicted(tenant.condemned() + "; and its retirement is up, as "
+                ? Optional.of(evicted(sentence.why() + "; and its retirement is up, as "
                         + hearing.ask(Setting.RETIREMENT_SECONDS).words()))
                 : Optional.empty();
     }
@@ -61,14 +71,13 @@ final class Transitions {
         Duration ran = Duration.between(tenant.claimedAt(), now)
                 .minusMillis(tenant.suspendedMillis())
                 .minus(standing.phase() == Phase.SUSPENDED ? standing.age(now) : Duration.ZERO);
-        return Math.max(0, ran.toSeconds())
-                >= hearing.ask(Setting.RETIREMENT_SECONDS).seconds();
+        return Math.max(0, ran.toSeconds()) >= hearing.seconds(Setting.RETIREMENT_SECONDS);
     }
 
     private SlotEvent evicted(String why) {
         Hearing.Finding gently = hearing.ask(Setting.WANT_VACATE);
         return gently.holds()
-                ? new SlotEvent.Vacating(hearing.ask(Setting.VACATE_SECONDS).seconds(), why, now)
+                ? new SlotEvent.Vacating(hearing.seconds(Setting.VACATE_SECONDS), why, now)
                 : new SlotEvent.Killing(why + "; and " + gently.words(), now);
     }
 

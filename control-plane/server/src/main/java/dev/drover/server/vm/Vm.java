@@ -86,9 +86,13 @@ public record Vm(
         }
         return switch (told.action()) {
             case SUSPEND ->
-                state == VmState.RUNNING ? Decision.record(new VmEvent.Suspended(told, now)) : Decision.NOTHING;
+                state != VmState.STOPPING && !last.suspends()
+                        ? Decision.record(new VmEvent.Suspended(told, now))
+                        : Decision.NOTHING;
             case RUN ->
-                state == VmState.SUSPENDED ? Decision.record(new VmEvent.Continued(told, now)) : Decision.NOTHING;
+                state != VmState.STOPPING && last.suspends()
+                        ? Decision.record(new VmEvent.Continued(told, now))
+                        : Decision.NOTHING;
             case EVICT ->
                 state != VmState.STOPPING || told.graceSeconds() < wish.graceSeconds()
                         ? Decision.record(new VmEvent.Preempted(told, now))

@@ -54,7 +54,8 @@ public sealed interface VmEvent extends Event {
     record Started(Instant at) implements Change {
         @Override
         public Vm evolve(Vm vm) {
-            return vm.advanced(VmState.RUNNING, requireNonNull(vm.run()).started(at));
+            Run run = requireNonNull(vm.run());
+            return vm.advanced(run.directive().suspends() ? VmState.SUSPENDED : VmState.RUNNING, run.started(at));
         }
     }
 
@@ -87,14 +88,19 @@ public sealed interface VmEvent extends Event {
     record Suspended(Directive directive, Instant at) implements Directed {
         @Override
         public Vm evolve(Vm vm) {
-            return vm.directed(VmState.SUSPENDED, directive.why(), vm.wish(), directive);
+            return vm.directed(
+                    vm.state() == VmState.RUNNING ? VmState.SUSPENDED : vm.state(),
+                    directive.why(),
+                    vm.wish(),
+                    directive);
         }
     }
 
     record Continued(Directive directive, Instant at) implements Directed {
         @Override
         public Vm evolve(Vm vm) {
-            return vm.directed(VmState.RUNNING, null, vm.wish(), directive);
+            return vm.directed(
+                    vm.state() == VmState.SUSPENDED ? VmState.RUNNING : vm.state(), null, vm.wish(), directive);
         }
     }
 

@@ -5,6 +5,7 @@ import static dev.drover.server.Given.after;
 import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.drover.protocol.Usage;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Report;
@@ -102,7 +103,7 @@ class JobTest {
                 cancel         cancelled cancelled stopping  stopping  stopping  =         .         no        no     .
                 offer          starting  .         .         .         .         .         .         .         .      .
                 staleOffer     .         .         .         .         .         .         .         .         .      .
-                suspend        starting  .         .         suspended .         .         .         .         .      .
+                suspend        starting  .         =         suspended .         .         .         .         .      .
                 continue       starting  .         .         .         running   .         .         .         .      .
                 vacate         stopping  .         stopping  stopping  stopping  .         .         .         .      .
                 kill           stopping  .         stopping  stopping  stopping  =         .         .         .      .
@@ -165,6 +166,20 @@ class JobTest {
         assertThat(after(rerunnable, CANCEL, CUT_SHORT).summary().status()).isEqualTo("cancelled");
         assertThat(after(RUNNING, VACATE, CUT_SHORT).summary().reason())
                 .isEqualTo("preempted, and not rerunnable: because");
+    }
+
+    @Test
+    void aSuspensionThatComesBeforeTheStartTakesEffectAtIt() {
+        assertThat(after(QUEUED, SUSPEND, STARTED).summary().status()).isEqualTo("suspended");
+    }
+
+    @Test
+    void usageIsSummedOverAttempts() {
+        State rerunnable =
+                after(new Absent(), new JobCommand.Submit("1", Given.jobSpec(",\"rerunnable\":true"), "ann"), VACATE);
+        Job requeued = (Job) after(
+                rerunnable, report("h", ATTEMPT, new Report.JobEnd(NOON, 143, 15, null, new Usage(2, 900), true)));
+        assertThat(requeued.view(null, new Usage(1.5, 100)).usage()).isEqualTo(new Usage(3.5, 900));
     }
 
     @Test

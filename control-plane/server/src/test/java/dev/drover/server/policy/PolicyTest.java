@@ -32,6 +32,9 @@ class PolicyTest {
             START=KeyboardIdle >             ; column 15
             START=                           ; column 1
             START=KeybordIdle > 60           ; keybordidle
+            START=TARGET.KeyboardIdle > 5    ; TARGET.KeyboardIdle
+            IS_OWNER=RequestCpus > 1         ; requestcpus
+            START=SlotID > 1                 ; slot 1
             START=isTrue(1)                  ; isTrue
             START=regexp("(", Owner)         ; regexp
             START="yes"                      ; typical slot

@@ -103,19 +103,25 @@ class PlannerTest {
     }
 
     @Test
-    void aShapeThatAPolicyRefusedIsLeftAloneUntilTheTermsChangeOrTimePasses() {
+    void aHostThatRefusedAShapeIsProbedWithOneWorkloadUntilItTakesOneOrItsTermsChange() {
         planner.begin(0);
         tell(new SchedulerCommand.RoomChanged(room("h", 1, 4)));
         demand(1, 1);
         Grant grant = Given.grant(Workload.job("1"), 1, 1);
-        assertThat(tell(new SchedulerCommand.Refused(grant, "START is false"))).isEmpty();
+        SchedulerCommand refused = new SchedulerCommand.Refused(grant, "START is false");
+        assertThat(tell(refused)).isEmpty();
         assertThat(planner.explain(grant.shape())).isEqualTo("h will not start it, as START is false");
-        assertThat(demand(2, 2)).containsExactly("2@h");
-        tell(new SchedulerCommand.Withdraw(ticket(2)));
-        assertThat(proposals(planner.expire(20_000))).containsExactly("1@h");
-        tell(new SchedulerCommand.Refused(grant, "START is false"));
+        assertThat(demand(2, 1)).isEmpty();
+        assertThat(demand(3, 1)).isEmpty();
+        assertThat(proposals(planner.expire(10_000))).containsExactly("1@h");
+        planner.hear(refused, 10_000);
+        assertThat(planner.expire(29_000)).isEmpty();
+        assertThat(proposals(planner.expire(30_000))).containsExactly("1@h");
+        assertThat(tell(new SchedulerCommand.Withdraw(ticket(1)))).containsExactly("2@h", "3@h");
+
+        tell(new SchedulerCommand.Refused(Given.grant(Workload.job("2"), 1, 2), "START is false"));
         assertThat(tell(new SchedulerCommand.RoomChanged(new Room("h", 2, true, false, 1, false, cpus(4), cpus(4)))))
-                .containsExactly("1@h");
+                .containsExactly("2@h");
     }
 
     @Test

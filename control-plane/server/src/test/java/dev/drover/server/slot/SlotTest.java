@@ -63,7 +63,7 @@ class SlotTest {
                 entry("oldClaim", claim(4)),
                 entry("noSample", new SlotCommand.Claim(grant(5), Given.policy("PREEMPT=true"), null)),
                 entry("noStart", under("START=false", "MaxJobRetirementTime=60")),
-                entry("suspend", under("SUSPEND=true", "MaxJobRetirementTime=60")),
+                entry("suspend", under("SUSPEND=true", "CONTINUE=true")),
                 entry("preempt", under("PREEMPT=true")),
                 entry("retire", under("PREEMPT=true", "MaxJobRetirementTime=60")),
                 entry("wantSuspend", under("PREEMPT=true", "WANT_SUSPEND=true")),
@@ -83,22 +83,22 @@ class SlotTest {
                 entry("oldRelease", new SlotCommand.Release(4)));
         Given.covers(commands, Set.of(), SlotCommand.class);
         Given.table(states, commands, """
-                -           unused owner     busy      suspended retiring  vacating killing released
-                dedicated   busy   busy      .         busy      vacating  .        .       .
-                oldClaim    busy   busy      .         .         .         .        .       .
-                noSample    .      .         .         .         .         .        .       .
-                noStart     =      =         .         busy      .         .        .       .
-                suspend     busy   busy      suspended .         suspended .        .       .
-                preempt     busy   busy      vacating  vacating  vacating  .        .       .
-                retire      busy   busy      retiring  =         .         .        .       .
-                wantSuspend busy   busy      .         vacating  vacating  .        .       .
-                noVacate    busy   busy      killing   killing   killing   .        .       .
-                kill        busy   busy      .         busy      vacating  killing  .       .
-                undefined   busy   busy      .         .         .         .        .       .
-                ownerHere   owner  .         .         .         .         .        .       owner
-                ownerAway   .      unclaimed .         .         .         .        .       .
-                release     .      .         unclaimed unclaimed unclaimed owner    owner   .
-                oldRelease  .      .         .         .         .         .        .       .
+                -           unused owner     busy      suspended retiring vacating killing released
+                dedicated   busy   busy      .         busy      busy     .        .       .
+                oldClaim    busy   busy      .         .         .        .        .       .
+                noSample    .      .         .         .         .        .        .       .
+                noStart     =      =         .         busy      busy     .        .       .
+                suspend     busy   busy      suspended .         busy     .        .       .
+                preempt     =      =         vacating  vacating  busy     .        .       .
+                retire      busy   busy      retiring  =         .        .        .       .
+                wantSuspend busy   busy      .         vacating  busy     .        .       .
+                noVacate    =      =         killing   killing   busy     .        .       .
+                kill        busy   busy      .         busy      busy     killing  .       .
+                undefined   busy   busy      .         .         busy     .        .       .
+                ownerHere   owner  .         .         .         .        .        .       owner
+                ownerAway   .      unclaimed .         .         .        .        .       .
+                release     .      .         unclaimed unclaimed unclaimed owner   owner   .
+                oldRelease  .      .         .         .         .        .        .       .
                 """);
     }
 
@@ -126,8 +126,14 @@ class SlotTest {
 
     @Test
     void timeSpentSuspendedDoesNotCountTowardRetirement() {
-        Command condemned = under("PREEMPT=true", "MaxJobRetirementTime=60");
-        State state = at(10, at(0, BUSY, condemned), under("SUSPEND=true", "MaxJobRetirementTime=60"));
+        long noon = NOON.getEpochSecond();
+        Command condemned = under(
+                "PREEMPT=true",
+                "MaxJobRetirementTime=60",
+                "MachineMaxVacateTime=undefined",
+                "SUSPEND=CurrentTime >= " + (noon + 10) + " && CurrentTime < " + (noon + 110));
+        State state = at(10, at(0, BUSY, condemned), condemned);
+        assertThat(phase(state)).isEqualTo(Phase.SUSPENDED);
         state = at(110, state, condemned);
         assertThat(phase(at(159, state, condemned))).isEqualTo(Phase.RETIRING);
         state = at(160, state, condemned);

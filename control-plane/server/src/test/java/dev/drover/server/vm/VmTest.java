@@ -97,7 +97,7 @@ class VmTest {
                 force    stopped   stopping  stopping stopping  stopping  =        .        .        .        no
                 delete   deleted   stopping  stopping stopping  stopping  =        .        stopping stopping .
                 offer    preparing .         .        .         .         .        .        .        .        .
-                suspend  preparing .         .        suspended .         .        .        .        .        .
+                suspend  preparing =         =        suspended .         .        .        .        .        .
                 continue preparing .         .        .         running   .        .        .        .        .
                 vacate   stopping  stopping  stopping stopping  stopping  =        .        .        .        .
                 cloning  .         =         .        .         .         .        .        .        .        .
