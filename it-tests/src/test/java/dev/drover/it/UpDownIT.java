@@ -108,7 +108,7 @@ class UpDownIT {
     }
 
     @Test
-    void aDatabaseThatIsInUseOrFromANewerDroverIsRefusedUntouched() throws IOException, SQLException {
+    void aDatabaseFromANewerDroverIsRefusedUntouched() throws IOException, SQLException {
         try (Site owner = new Site();
                 Site other = new Site()) {
             owner.start("--libvirt", "off");
@@ -116,11 +116,6 @@ class UpDownIT {
                     + Site.read(owner.data.resolve("postgres/password")).strip() + "@127.0.0.1:"
                     + query(owner, "SHOW port") + "/postgres";
             Supplier<Result> up = () -> other.local("up", "--port", "0", "--libvirt", "off", "--database-url", url);
-            assertThat(up.get())
-                    .satisfies(refused -> assertThat(refused.err()).contains("Another Drover server"))
-                    .extracting(Result::status)
-                    .isEqualTo(1);
-
             owner.kill("server");
             query(
                     owner,

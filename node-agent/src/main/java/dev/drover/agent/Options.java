@@ -10,6 +10,7 @@ import dev.drover.protocol.Processors;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Sizes;
+import dev.drover.protocol.Trust;
 import dev.drover.protocol.api.Checks;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -48,9 +49,20 @@ final class Options {
     @Nullable
     Path dataDir;
 
-    @Option(names = "--server", paramLabel = "URL", required = true, description = "The server to dial.")
+    @Option(
+            names = "--server",
+            paramLabel = "URL",
+            required = true,
+            split = ",",
+            description = "The servers to dial, in turn.")
+    List<URI> servers = new ArrayList<>();
+
+    @Option(
+            names = "--ca-file",
+            paramLabel = "FILE",
+            description = "Trust only this authority: a copy of a server's ca.pem (default: the system's).")
     @Nullable
-    URI server;
+    Path caFile;
 
     @Option(
             names = "--token-file",
@@ -138,11 +150,13 @@ final class Options {
 
     /** Throws a refusal for the first flag that is wrong, before anything is started or stored. */
     Agent.Settings settings() throws IOException {
-        URI url = requireNonNull(server);
-        require(
-                url.toString().matches("https?://[^?#]+") && url.getHost() != null && url.getPort() <= 65_535,
-                "--server " + url + " is not an HTTP URL.",
-                "Write one like http://127.0.0.1:7420.");
+        require(!servers.isEmpty(), "--server names no server.", "Give at least one URL.");
+        for (URI url : servers) {
+            require(
+                    url.toString().matches("https?://[^?#]+") && url.getHost() != null && url.getPort() <= 65_535,
+                    "--server " + url + " is not an HTTP URL.",
+                    "Write one like http://127.0.0.1:7420.");
+        }
         require(
                 maxProcesses > 0 && maxProcesses <= MOST_PROCESSES,
                 "--max-processes is out of range.",
@@ -162,7 +176,12 @@ final class Options {
         Resources capacity = capacity(processors);
         return new Agent.Settings(
                 requireNonNull(dataDir).toAbsolutePath(),
-                new ControlPlane(url, requireNonNull(tokenFile), host, replaces),
+                new ControlPlane(
+                        List.copyOf(servers),
+                        caFile == null ? null : Trust.only(caFile),
+                        requireNonNull(tokenFile),
+                        host,
+                        replaces),
                 capacity,
                 processors,
                 cgroups == Tracking.AUTO,

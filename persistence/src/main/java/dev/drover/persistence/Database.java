@@ -4,6 +4,9 @@ import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.Map;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -49,7 +52,8 @@ public final class Database implements AutoCloseable {
         config.setValidationTimeout(1000);
         config.addDataSourceProperty("reWriteBatchedInserts", "true");
         config.addDataSourceProperty("socketTimeout", "300");
-        config.addDataSourceProperty("options", "-c synchronous_commit=on -c idle_in_transaction_session_timeout=10s");
+        // A server that freezes inside a transaction must not keep the others from its locks.
+        config.addDataSourceProperty("options", "-c synchronous_commit=on -c idle_in_transaction_session_timeout=5s");
         pool = new HikariDataSource(config);
         jdbi = Jdbi.create(pool);
     }
@@ -66,10 +70,13 @@ public final class Database implements AutoCloseable {
         }
     }
 
+    /** One server at a time, since several may start on an empty database at the same instant. */
     private void migrate() {
-        try {
+        try (Connection turn = address.connect();
+                Statement lock = turn.createStatement()) {
+            lock.execute("SET lock_timeout = '5min'; SELECT pg_advisory_lock(" + Locks.MIGRATION + ")");
             Flyway flyway = Flyway.configure()
-                    .dataSource(pool)
+                    .dataSource(address.jdbcUrl(), address.user(), address.password())
                     .locations("classpath:dev/drover/persistence/migrations")
                     .load();
             for (MigrationInfo migration : flyway.info().all()) {
@@ -82,7 +89,7 @@ public final class Database implements AutoCloseable {
                 }
             }
             flyway.migrate();
-        } catch (FlywayException e) {
+        } catch (FlywayException | SQLException e) {
             throw new CannotStartException(
                     "The database at " + address + " cannot take Drover's schema: "
                             + String.valueOf(e.getMessage()).strip().replaceAll("\\s+", " "),

@@ -3,18 +3,19 @@ package dev.drover.server;
 import dev.drover.persistence.CannotStartException;
 import dev.drover.persistence.DatabaseAddress;
 import dev.drover.persistence.postgres.PrivatePostgres;
+import dev.drover.server.auth.Identity;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.channels.FileLock;
 import java.nio.file.Path;
+import java.util.EnumSet;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** {@code drover server}. It has no orderly shutdown to get wrong: ending it at any instant is safe. */
+/** {@code drover server}. Ending it at any instant is safe. */
 @Command(
         name = "drover server",
         description = "Runs one control-plane node.",
@@ -29,8 +30,34 @@ public final class Main implements Callable<Integer> {
             description = "Holds the tokens, the images and the private PostgreSQL.")
     private Path dataDirectory = Path.of("");
 
-    @Option(names = "--port", paramLabel = "N", description = "The API's port on 127.0.0.1 (default: 7420).")
+    @Option(
+            names = "--address",
+            paramLabel = "HOST",
+            description =
+                    "The name or IP address to listen on, at which others reach it (default: 127.0.0.1). Any but loopback is TLS.")
+    private String address = "127.0.0.1";
+
+    @Option(names = "--port", paramLabel = "N", description = "The API's port (default: 7420).")
     private int port = 7420;
+
+    @Option(
+            names = "--cluster-port",
+            paramLabel = "N",
+            description = "The port for the other servers (default: any that is free).")
+    private int clusterPort;
+
+    @Option(names = "--tls", description = "Serve the API over TLS on loopback too.")
+    private boolean tls;
+
+    @Option(
+            names = "--tls-certificate",
+            paramLabel = "FILE",
+            description =
+                    "The site's own certificate and its chain, as PEM (default: one from the cluster's authority).")
+    private @Nullable Path certificate;
+
+    @Option(names = "--tls-key", paramLabel = "FILE", description = "That certificate's key, as PEM.")
+    private @Nullable Path key;
 
     @Option(
             names = "--database-url",
@@ -44,6 +71,12 @@ public final class Main implements Callable<Integer> {
             names = "--rebuild-catalog",
             description = "Derive the lists and the feed afresh from the journal before serving.")
     private boolean rebuildCatalog;
+
+    @Option(
+            names = "--restored",
+            description =
+                    "The database came from a backup: move its counters ahead and pause the scheduler. Give it once.")
+    private boolean restored;
 
     @Option(
             names = {"-h", "--help"},
@@ -60,14 +93,20 @@ public final class Main implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        if (port < 1 || port > 65_535) {
-            return fail("--port is " + port + ". Give a number from 1 to 65535.", 2);
+        if (port < 1 || port > 65_535 || clusterPort < 0 || clusterPort > 65_535 || port == clusterPort) {
+            return fail("--port or --cluster-port is out of range. Give each its own number from 1 to 65535.", 2);
+        }
+        if ((certificate == null) != (key == null)) {
+            return fail("--tls-certificate and --tls-key go together. Give both, or neither.", 2);
         }
         try {
             DataDirectory directory = DataDirectory.claim(dataDirectory);
             try (FileLock held = directory.lock()) {
-                checkPort();
-                return fail(start(directory).run(), 1);
+                Identity own = certificate == null || key == null ? null : Identity.read(certificate, key);
+                return fail(
+                        start(directory, Settings.checked(address, port, clusterPort, tls, own, repairs()))
+                                .run(),
+                        1);
             }
         } catch (CannotStartException e) {
             return fail(e.getMessage(), 1);
@@ -77,22 +116,24 @@ public final class Main implements Callable<Integer> {
         }
     }
 
-    /** Before anything is made, since this is the commonest reason for a start to fail. */
-    private void checkPort() {
-        try {
-            new ServerSocket(port, 1, InetAddress.getLoopbackAddress()).close();
-        } catch (IOException e) {
-            throw Server.portTaken(port);
+    private Set<Settings.Repair> repairs() {
+        Set<Settings.Repair> repairs = EnumSet.noneOf(Settings.Repair.class);
+        if (rebuildCatalog) {
+            repairs.add(Settings.Repair.REBUILD_CATALOG);
         }
+        if (restored) {
+            repairs.add(Settings.Repair.RESTORE);
+        }
+        return repairs;
     }
 
-    private Server start(DataDirectory directory) throws IOException, InterruptedException {
+    private Server start(DataDirectory directory, Settings settings) throws IOException, InterruptedException {
         if (databaseUrl != null && !databaseUrl.isBlank()) {
-            return new Server(directory, port, DatabaseAddress.parse(databaseUrl), null, rebuildCatalog);
+            return new Server(directory, settings, DatabaseAddress.parse(databaseUrl), null);
         }
         PrivatePostgres postgres = directory.privatePostgres();
         try {
-            return new Server(directory, port, postgres.ensureRunning(), postgres, rebuildCatalog);
+            return new Server(directory, settings, postgres.ensureRunning(), postgres);
         } catch (CannotStartException e) {
             postgres.stop();
             throw e;

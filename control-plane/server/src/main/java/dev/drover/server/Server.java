@@ -1,79 +1,141 @@
 package dev.drover.server;
 
 import dev.drover.persistence.CannotStartException;
+import dev.drover.persistence.ClusterRecord;
 import dev.drover.persistence.Database;
 import dev.drover.persistence.DatabaseAddress;
 import dev.drover.persistence.Ids;
 import dev.drover.persistence.ImageTable;
-import dev.drover.persistence.Tenancy;
+import dev.drover.persistence.Presence;
+import dev.drover.persistence.Roster;
+import dev.drover.persistence.TokenTable;
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.CatalogKeeper;
 import dev.drover.persistence.postgres.PrivatePostgres;
+import dev.drover.server.auth.Identity;
 import dev.drover.server.auth.Tokens;
 import dev.drover.server.cluster.Node;
-import dev.drover.server.cluster.SchedulerActor;
-import dev.drover.server.entity.Address;
 import dev.drover.server.http.Api;
 import dev.drover.server.http.Changes;
 import dev.drover.server.image.ImageStore;
 import dev.drover.server.journal.CatalogProjection;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Puts a server's parts together, in the order in which they need each other. */
-final class Server implements Tenancy.Watcher {
+final class Server implements Presence.Watcher {
     private static final Logger LOG = LoggerFactory.getLogger(Server.class);
+    private static final long LONGEST_JOIN_SECONDS = 60;
+    private static final long LONGEST_LEAVE_SECONDS = 20;
 
     private final @Nullable PrivatePostgres postgres;
+    private final CatalogKeeper keeper;
+    private final Tokens tokens;
     private final Node node;
     private final CompletableFuture<String> fatal = new CompletableFuture<>();
+    private volatile boolean leaving;
 
-    /** @param postgres the database to keep running, if it is the private one */
-    Server(
-            DataDirectory directory,
-            int port,
-            DatabaseAddress address,
-            @Nullable PrivatePostgres postgres,
-            boolean rebuildCatalog)
+    /** It keeps the private database running, if it is given one. */
+    Server(DataDirectory directory, Settings settings, DatabaseAddress address, @Nullable PrivatePostgres postgres)
             throws IOException {
         this.postgres = postgres;
-        Tenancy tenancy = new Tenancy(address);
+        Presence presence = new Presence(address);
         Database database = Database.open(address);
-        Catalog catalog = new Catalog(database);
+        Roster roster = new Roster(database, presence);
         Changes changes = new Changes();
-        CatalogKeeper keeper = new CatalogKeeper(database, new CatalogProjection(), changes::announce);
-        if (rebuildCatalog) {
-            LOG.info("Rebuilt the catalog from {} events", keeper.rebuild());
-        }
+        keeper = new CatalogKeeper(database, new CatalogProjection(), changes::announce);
+        repair(settings.repairs(), database, roster);
         keeper.start();
-        node = new Node(database, catalog, keeper);
-        ImageStore images = new ImageStore(directory.own().resolve("images"), new ImageTable(database), node.system());
-        Api api = new Api(node, new Ids(database), catalog, keeper, changes, images);
-        try {
-            api.listen(port, Tokens.load(directory.own())).join();
-        } catch (CompletionException e) {
-            throw portTaken(port);
-        }
-        tenancy.watch(this);
+        ClusterRecord record = ClusterRecord.load(database, Identity::selfSigned);
+        tokens = new Tokens(directory.own(), new TokenTable(database));
+        node = new Node(new Node.Place(settings.address(), settings.clusterPort()), record, database, roster, keeper);
         node.system()
                 .getWhenTerminated()
-                .thenRun(() -> fatal.complete("The actor system has ended. See the log above."));
-        LOG.info("Serving http://127.0.0.1:{} on the database at {}", port, address);
+                .thenRun(() -> fail("The other servers could not reach this one, and have gone on without it."));
+
+        CompletableFuture<Void> member = node.join();
+        presence.keep(this);
+        ImageStore images = new ImageStore(directory.own().resolve("images"), new ImageTable(database), node.system());
+        Api api = new Api(node, new Ids(database), new Catalog(database), keeper, changes, images);
+        SSLContext tls = tls(settings, Identity.of(record.authority()), directory);
+        awaitMembership(member);
+        roster.admitted();
+        if (record.restoring()) {
+            Restoration.finish(record.restoreEpoch(), node.post(), database, keeper);
+        }
+        node.startScheduling();
+        try {
+            api.listen(settings.address(), settings.port(), tls, tokens).join();
+        } catch (CompletionException e) {
+            throw Settings.portTaken(settings.port());
+        }
+        Runtime.getRuntime().addShutdownHook(new Thread(this::leave, "leave"));
+        LOG.info("Serving {} on the database at {}", settings.url(), address);
     }
 
-    static CannotStartException portTaken(int port) {
-        return new CannotStartException(
-                "Port " + port + " is in use, or not allowed.",
-                "Stop what is using it, or choose another with --port.");
+    private void repair(Set<Settings.Repair> repairs, Database database, Roster roster) {
+        if (!repairs.isEmpty() && roster.hasOthers()) {
+            throw new CannotStartException(
+                    "--restored and --rebuild-catalog need the database to themselves.",
+                    "Stop the other servers first.");
+        }
+        if (repairs.contains(Settings.Repair.RESTORE)) {
+            ClusterRecord.beginRestore(database);
+        }
+        if (repairs.contains(Settings.Repair.REBUILD_CATALOG)) {
+            LOG.info("Rebuilt the catalog from {} events", keeper.rebuild());
+        }
+    }
+
+    private static @Nullable SSLContext tls(Settings settings, Identity authority, DataDirectory directory)
+            throws IOException {
+        Files.writeString(directory.own().resolve("ca.pem"), authority.certificatePem());
+        if (!settings.tls()) {
+            return null;
+        }
+        return (settings.siteIdentity() == null ? authority.issue(settings.address()) : settings.siteIdentity())
+                .context();
+    }
+
+    private void awaitMembership(CompletableFuture<Void> member) {
+        CompletableFuture.anyOf(member, fatal)
+                .completeOnTimeout(null, LONGEST_JOIN_SECONDS, TimeUnit.SECONDS)
+                .join();
+        if (!member.isDone()) {
+            throw new CannotStartException(
+                    "The other servers of this database did not let this one in.",
+                    "Check that each has an --address that the others can reach, and that no firewall closes its --cluster-port; then start it again.");
+        }
     }
 
     /** Returns, with the reason, only if the server can no longer do its work. */
     String run() {
         return fatal.join();
+    }
+
+    private void fail(String cause) {
+        if (!leaving) {
+            fatal.complete(cause + " Start it again, and it will rejoin them.");
+        }
+    }
+
+    /** Only saves the others the wait: they take over just as well from a server that is killed. */
+    private void leave() {
+        leaving = true;
+        if (!fatal.isDone()) {
+            node.leave()
+                    .orTimeout(LONGEST_LEAVE_SECONDS, TimeUnit.SECONDS)
+                    .handle((done, failure) -> done)
+                    .join();
+        }
     }
 
     @Override
@@ -92,11 +154,23 @@ final class Server implements Tenancy.Watcher {
     /** A write that seemed to fail may have landed. */
     @Override
     public void databaseBack() {
-        node.post().tell(Address.SCHEDULER, new SchedulerActor.Recall());
+        node.recall();
+        keeper.written();
+        tokens.reload();
     }
 
     @Override
-    public void takenByAnotherServer(CannotStartException refusal) {
-        fatal.complete(refusal.getMessage());
+    public void feedReached(long position) {
+        keeper.feedReached(position);
+    }
+
+    @Override
+    public void tokensChanged() {
+        tokens.reload();
+    }
+
+    @Override
+    public void struckOff() {
+        fail("This server is no longer on the database's roster: the others have gone on without it.");
     }
 }

@@ -196,6 +196,12 @@ class SimulationTest {
                             : new PolicyBook.Remove("label:desk")));
         }
         for (String host : plane.agents.keySet()) {
+            if (network.chance(0.01)) {
+                Command order = network.chance(0.5) ? new HostCommand.Drain(0L, "ann") : new HostCommand.Resume();
+                plane.send(new Mail(Address.host(host), order));
+            }
+            plane.send(
+                    new Mail(Address.host(host), network.stormy ? new HostCommand.Alarm() : new HostCommand.Resume()));
             if (network.chance(0.02)) {
                 plane.send(new Mail(
                         Address.host(host),

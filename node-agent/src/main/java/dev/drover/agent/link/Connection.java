@@ -22,6 +22,9 @@ final class Connection implements WebSocket.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
     private static final int TIMED_HEARTBEATS = 16;
 
+    /** Short, because a hello that is sent while the servers fail over is lost. */
+    private static final long WELCOME_MILLIS = 3000;
+
     /** Called on the socket's thread, one message at a time. */
     interface Handler {
         void welcomed(Connection connection, ToAgent.Welcome welcome) throws IOException;
@@ -67,7 +70,8 @@ final class Connection implements WebSocket.Listener {
     String run(WebSocket socket) throws InterruptedException {
         try {
             send(socket, hello);
-            CompletableFuture.anyOf(welcome, ended).get(silence.toMillis(), TimeUnit.MILLISECONDS);
+            CompletableFuture.anyOf(welcome, ended)
+                    .get(Math.min(silence.toMillis(), WELCOME_MILLIS), TimeUnit.MILLISECONDS);
             beat();
             for (ToServer message; (message = outbox.take()) != null; ) {
                 send(socket, message);

@@ -10,24 +10,33 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where the server is, and who this agent is to it.
+ * Where the servers are, and who this agent is to them.
  *
+ * @param trust whom to believe over TLS; when absent, those whom the system does
  * @param replaces the id of an earlier agent of this host, which is gone for good
  */
 public record ControlPlane(
-        URI url, Path tokenFile, String host, @Nullable String replaces) {
+        List<URI> urls,
+        @Nullable SSLContext trust,
+        Path tokenFile,
+        String host,
+        @Nullable String replaces) {
     static final Duration CONNECT_DEADLINE = Duration.ofSeconds(5);
 
     private static final Duration STALL_DEADLINE = Duration.ofSeconds(30);
 
-    URI link() {
-        return URI.create(base().replaceFirst("^http", "ws") + AgentProtocol.linkPath(host));
+    URI link(URI url) {
+        return URI.create(base(url).replaceFirst("^http", "ws") + AgentProtocol.linkPath(host));
     }
 
-    private String base() {
+    private static String base(URI url) {
         return url.toString().replaceFirst("/+$", "");
     }
 
@@ -51,12 +60,27 @@ public record ControlPlane(
         return "Bearer " + token;
     }
 
-    /** An image's bytes. A read fails if the server stalls. */
+    /** An image's bytes, from the first server that has them. A read fails if that server stalls. */
     public InputStream image(String sha256) throws IOException {
+        List<String> faults = new ArrayList<>();
+        for (URI url : urls) {
+            try {
+                return image(url, sha256);
+            } catch (IOException e) {
+                faults.add(url + ": " + e.getMessage());
+            }
+        }
+        throw new IOException(String.join("; ", faults));
+    }
+
+    private InputStream image(URI url, String sha256) throws IOException {
         // Unlike java.net.http, this has a deadline for each read of a body.
-        HttpURLConnection request = (HttpURLConnection) URI.create(base() + AgentProtocol.imagePath(host, sha256))
+        HttpURLConnection request = (HttpURLConnection) URI.create(base(url) + AgentProtocol.imagePath(host, sha256))
                 .toURL()
                 .openConnection();
+        if (trust != null && request instanceof HttpsURLConnection secure) {
+            secure.setSSLSocketFactory(trust.getSocketFactory());
+        }
         request.setConnectTimeout((int) CONNECT_DEADLINE.toMillis());
         request.setReadTimeout((int) STALL_DEADLINE.toMillis());
         request.setInstanceFollowRedirects(false);

@@ -16,11 +16,13 @@ import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
 import java.io.IOException;
 import java.net.ConnectException;
+import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.WebSocket;
 import java.net.http.WebSocketHandshakeException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
@@ -28,6 +30,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -40,16 +43,18 @@ public final class Link implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Link.class);
     private static final Duration SILENCE = Duration.ofSeconds(10);
     private static final Duration REPEAT_ENDS = Duration.ofSeconds(3);
+    private static final int REVIEWS_A_FULL_REPORT = 10;
     private static final long SHORTEST_PAUSE_MILLIS = 100;
     private static final long LONGEST_PAUSE_MILLIS = 2000;
 
     private final ControlPlane server;
     private final Membership membership;
     private final Duration silence;
-    private final HttpClient client = HttpClient.newHttpClient();
+    private final HttpClient client;
     private final ScheduledExecutorService heartbeats = Threads.serial("heartbeat");
     private final ScheduledExecutorService repeats = Threads.serial("repeat");
     private final ExecutorService dialler = Executors.newSingleThreadExecutor(Threads.named("link"));
+    private final AtomicLong reviews = new AtomicLong();
     private final LogReader logs = new LogReader();
     private volatile Map<Workload.Kind, Runner> runners = Map.of();
     private volatile @Nullable Connection current;
@@ -63,6 +68,9 @@ public final class Link implements AutoCloseable {
     Link(ControlPlane server, Path stateDirectory, Duration silence) throws IOException {
         this.server = server;
         this.silence = silence;
+        client = server.trust() == null
+                ? HttpClient.newHttpClient()
+                : HttpClient.newBuilder().sslContext(server.trust()).build();
         membership = new Membership(stateDirectory.resolve("cluster.json"));
     }
 
@@ -110,7 +118,9 @@ public final class Link implements AutoCloseable {
 
     private void review(Connection connection, HostFacts facts) {
         if (facts.equals(connection.hello().facts())) {
-            reports().filter(Link::hasEnded).forEach(connection.outbox()::repeat);
+            // Now and then the running ones too: the order to kill one that was given up may have been lost.
+            boolean all = reviews.incrementAndGet() % REVIEWS_A_FULL_REPORT == 0;
+            reports().filter(report -> all || report.hasEnded()).forEach(connection.outbox()::repeat);
         } else {
             connection.end("what this host can run has changed");
         }
@@ -120,16 +130,16 @@ public final class Link implements AutoCloseable {
         return runners.values().stream().flatMap(runner -> runner.reports().stream());
     }
 
-    private static boolean hasEnded(Report report) {
-        return (report instanceof Report.JobReport job && job.end() != null)
-                || (report instanceof Report.VmReport vm && vm.end() != null);
-    }
-
     private void keepDialling(Supplier<HostFacts> facts, boolean leaving) {
         long pause = SHORTEST_PAUSE_MILLIS;
-        String lastFault = "";
+        Map<URI, String> lastFaults = new HashMap<>();
+        int servers = server.urls().size();
         try {
-            while (true) {
+            // From a random one, so that a site's agents spread over its servers.
+            for (int turn = ThreadLocalRandom.current().nextInt(servers), failed = 1;
+                    ;
+                    turn = (turn + 1) % servers, failed++) {
+                URI url = server.urls().get(turn);
                 var hello = new ToServer.Hello(
                         AgentProtocol.VERSION,
                         membership.agentId(),
@@ -137,15 +147,15 @@ public final class Link implements AutoCloseable {
                         membership.clusterId(),
                         facts.get(),
                         leaving);
-                Connection connection = new Connection(hello, new Orders(leaving), silence);
+                Connection connection = new Connection(hello, new Orders(url, leaving), silence);
                 long began = System.nanoTime();
-                String fault = dial(connection);
+                String fault = dial(url, connection);
                 current = null;
-                unreachable = true;
-                if (connection.wasWelcomed() || !fault.equals(lastFault)) {
-                    LOG.warn("No link to {}, so dialling again: {}", server.url(), fault);
+                failed = connection.wasWelcomed() ? 0 : Math.min(failed, servers);
+                unreachable = failed == servers;
+                if (!fault.equals(lastFaults.put(url, fault)) || connection.wasWelcomed()) {
+                    LOG.warn("No link to {}, so dialling again: {}", url, fault);
                 }
-                lastFault = fault;
                 // Only a link that lasted earns a quick redial.
                 boolean lasted =
                         connection.wasWelcomed() && System.nanoTime() - began > AgentProtocol.HEARTBEAT.toNanos();
@@ -158,12 +168,12 @@ public final class Link implements AutoCloseable {
     }
 
     /** Returns why there is no longer a connection. */
-    private String dial(Connection connection) throws InterruptedException {
+    private String dial(URI url, Connection connection) throws InterruptedException {
         try {
             WebSocket socket = client.newWebSocketBuilder()
                     .header("Authorization", server.authorization())
                     .connectTimeout(ControlPlane.CONNECT_DEADLINE)
-                    .buildAsync(server.link(), connection)
+                    .buildAsync(server.link(url), connection)
                     .get();
             return connection.run(socket);
         } catch (ExecutionException e) {
@@ -184,7 +194,7 @@ public final class Link implements AutoCloseable {
         long deadline = System.nanoTime() + patience.toNanos();
         while (!unreachable
                 && System.nanoTime() - deadline < 0
-                && (current == null || reports().anyMatch(Link::hasEnded))) {
+                && (current == null || reports().anyMatch(Report::hasEnded))) {
             Thread.sleep(20);
         }
     }
@@ -198,9 +208,11 @@ public final class Link implements AutoCloseable {
     }
 
     private final class Orders implements Connection.Handler {
+        private final URI url;
         private final boolean leaving;
 
-        Orders(boolean leaving) {
+        Orders(URI url, boolean leaving) {
+            this.url = url;
             this.leaving = leaving;
         }
 
@@ -211,7 +223,7 @@ public final class Link implements AutoCloseable {
             unreachable = false;
             sendSample();
             reports().forEach(connection.outbox()::repeat);
-            LOG.info("Linked to {} as {}", server.url(), server.host());
+            LOG.info("Linked to {} as {}", url, server.host());
         }
 
         @Override

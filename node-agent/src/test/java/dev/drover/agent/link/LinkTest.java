@@ -66,7 +66,11 @@ class LinkTest {
     void listen() throws IOException {
         server = new FakeServer();
         plane = new ControlPlane(
-                server.url(), Files.writeString(directory.resolve("token"), "\uFEFFsecret\r\n"), "n1", null);
+                List.of(server.url()),
+                null,
+                Files.writeString(directory.resolve("token"), "\uFEFFsecret\r\n"),
+                "n1",
+                null);
     }
 
     @AfterEach

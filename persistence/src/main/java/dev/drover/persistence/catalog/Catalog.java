@@ -78,12 +78,21 @@ public final class Catalog {
     }
 
     public CompletableFuture<List<Happening.Numbered>> feed(long afterPosition, int limit) {
-        return happenings("position > ? ORDER BY position LIMIT ?", afterPosition, limit);
+        return database.query(handle -> feed(handle, afterPosition, limit));
+    }
+
+    static List<Happening.Numbered> feed(Handle handle, long afterPosition, int limit) {
+        return happenings(handle, "position > ? ORDER BY position LIMIT ?", afterPosition, limit);
     }
 
     public CompletableFuture<List<Happening.Numbered>> history(String kind, String id, long afterPosition, int limit) {
-        return happenings(
-                "kind = ? AND id = ? AND position > ? ORDER BY position LIMIT ?", kind, id, afterPosition, limit);
+        return database.query(handle -> happenings(
+                handle,
+                "kind = ? AND id = ? AND position > ? ORDER BY position LIMIT ?",
+                kind,
+                id,
+                afterPosition,
+                limit));
     }
 
     public CompletableFuture<Long> lastPosition() {
@@ -113,10 +122,10 @@ public final class Catalog {
         }));
     }
 
-    private CompletableFuture<List<Happening.Numbered>> happenings(String condition, Object... arguments) {
-        return database.query(handle -> handle.select(FEED + condition, arguments)
+    private static List<Happening.Numbered> happenings(Handle handle, String condition, Object... arguments) {
+        return handle.select(FEED + condition, arguments)
                 .map(Catalog::happening)
-                .list());
+                .list();
     }
 
     private static Entry entry(ResultSet row) throws SQLException {

@@ -19,6 +19,7 @@ public final class CatalogKeeper implements AutoCloseable {
     /** With no reader waiting, writes gather for this long so that they share a drain. */
     private static final Duration GATHER = Duration.ofMillis(25);
 
+    private static final int NEWS_AT_ONCE = 5000;
     private static final Duration RETRY = Duration.ofSeconds(1);
     private static final Duration READER_PATIENCE = Duration.ofSeconds(10);
 
@@ -29,10 +30,11 @@ public final class CatalogKeeper implements AutoCloseable {
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition told = lock.newCondition();
 
+    private volatile long announced;
     private boolean behind = true;
     private @Nullable CompletableFuture<Void> readers;
 
-    /** The listener hears of each batch once it has committed. It must not block. */
+    /** The listener hears of all that is added to the feed, by this server or another. It must not block. */
     public CatalogKeeper(Database database, Projection<?> projection, Consumer<List<Happening.Numbered>> listener) {
         this.database = database;
         this.drain = new Drain<>(projection);
@@ -40,6 +42,7 @@ public final class CatalogKeeper implements AutoCloseable {
     }
 
     public void start() {
+        announced = database.transact(Catalog::lastPosition);
         thread.start();
     }
 
@@ -60,6 +63,13 @@ public final class CatalogKeeper implements AutoCloseable {
             }
         } finally {
             lock.unlock();
+        }
+    }
+
+    /** Says that some server has drained this far. */
+    public void feedReached(long position) {
+        if (position > announced) {
+            written();
         }
     }
 
@@ -84,6 +94,7 @@ public final class CatalogKeeper implements AutoCloseable {
                 try {
                     drainAll();
                     waiting.complete(null);
+                    announce();
                     pause = GATHER;
                 } catch (RuntimeException e) {
                     if (pause.equals(GATHER)) {
@@ -118,11 +129,18 @@ public final class CatalogKeeper implements AutoCloseable {
     }
 
     private void drainAll() {
-        Drain.Drained drained;
+        for (boolean caughtUp = false; !caughtUp; ) {
+            caughtUp = database.transact(drain::batch);
+        }
+    }
+
+    private void announce() {
+        List<Happening.Numbered> news;
         do {
-            drained = database.transact(drain::batch);
-            listener.accept(drained.news());
-        } while (!drained.caughtUp());
+            news = database.transact(handle -> Catalog.feed(handle, announced, NEWS_AT_ONCE));
+            listener.accept(news);
+            announced = news.isEmpty() ? announced : news.get(news.size() - 1).position();
+        } while (news.size() == NEWS_AT_ONCE);
     }
 
     @Override

@@ -2,6 +2,8 @@ package dev.drover.persistence.catalog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.drover.persistence.Locks;
+import dev.drover.persistence.Presence;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -13,25 +15,22 @@ import org.jspecify.annotations.Nullable;
 /** One transaction that moves events from the outbox into the catalog and the feed. */
 final class Drain<S> {
     private static final int BATCH = 2000;
-    private static final long LOCK = 0x64726f7665720002L;
 
     private final Projection<S> projection;
 
     /** @param waiting how many events the outbox held, up to a batch */
     private record Written(String actor, String manifest, String json, int waiting) {}
 
-    record Drained(List<Happening.Numbered> news, boolean caughtUp) {}
-
     Drain(Projection<S> projection) {
         this.projection = projection;
     }
 
-    /** Feed positions are given here, since journal rows do not commit in order. */
-    Drained batch(Handle handle) {
+    /** Returns whether it has caught up. Feed positions are given here, since journal rows do not commit in order. */
+    boolean batch(Handle handle) {
         lock(handle);
         List<Written> events = take(handle);
         if (events.isEmpty()) {
-            return new Drained(List.of(), true);
+            return true;
         }
         Map<String, String> stored = storedStates(handle, events);
         long position = Catalog.lastPosition(handle);
@@ -51,8 +50,8 @@ final class Drain<S> {
                         .map(state -> projection.entry(state.getKey(), state.getValue()))
                         .toList());
         append(handle, feed);
-        return new Drained(
-                feed, events.size() < BATCH && events.size() == events.get(0).waiting());
+        handle.execute("NOTIFY " + Presence.FEED + ", '" + position + "'");
+        return events.size() < BATCH && events.size() == events.get(0).waiting();
     }
 
     /** Empties the catalog and puts the whole journal in the outbox. Returns the number of events. */
@@ -63,7 +62,7 @@ final class Drain<S> {
     }
 
     private static void lock(Handle handle) {
-        handle.execute("SELECT pg_advisory_xact_lock(" + LOCK + ")");
+        handle.execute("SELECT pg_advisory_xact_lock(" + Locks.DRAIN + ")");
     }
 
     // An actor writes again only once its last write has committed, so this order is each actor's own.

@@ -93,10 +93,30 @@ CREATE TABLE image (
     added_at           timestamptz NOT NULL
 );
 
+CREATE TABLE token (
+    origin text PRIMARY KEY,
+    sha256 text NOT NULL,
+    name   text NOT NULL,
+    role   text NOT NULL
+);
+
 CREATE TABLE cluster (
-    only_row             boolean PRIMARY KEY DEFAULT true CHECK (only_row),
-    id                   uuid NOT NULL DEFAULT gen_random_uuid(),
-    restore_epoch        bigint NOT NULL DEFAULT 0,
-    remoting_key         text NOT NULL,
-    remoting_certificate text NOT NULL
+    only_row              boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    id                    uuid NOT NULL DEFAULT gen_random_uuid(),
+    restore_epoch         bigint NOT NULL DEFAULT 0,
+    restoring             boolean NOT NULL DEFAULT false,
+    remoting_key          text NOT NULL,
+    remoting_certificate  text NOT NULL,
+    authority_key         text NOT NULL,
+    authority_certificate text NOT NULL
+);
+
+-- The servers that are running, or were until lately. Every time here is the database's own.
+CREATE TABLE server (
+    id          bigint PRIMARY KEY,
+    address     text NOT NULL,
+    member      boolean NOT NULL,
+    entered_at  timestamptz NOT NULL DEFAULT now(),
+    heard_at    timestamptz NOT NULL DEFAULT now(),
+    lease_until timestamptz
 );

@@ -7,27 +7,24 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.HttpURLConnection;
-import java.net.Proxy;
 import java.net.SocketTimeoutException;
-import java.net.URI;
-import java.net.URL;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
+import javax.net.ssl.SSLHandshakeException;
 
 /** Calls the API, trying again while that can help, and turns each refusal into a {@link Failure}. */
 public final class Client {
-    private static final int CONNECT_MILLIS = 10_000;
     private static final int PAGE_SIZE = 5000;
     private static final int MOST_PROBLEM_BYTES = 1 << 16;
-    private static final int MOST_BUFFERED_BYTES = 2 << 20;
     /** A stream that stayed open for this long was being served, even if it had nothing to say. */
     private static final Duration SERVED = Duration.ofSeconds(10);
 
     private final Endpoint endpoint;
     private final Terminal terminal;
+    private final Dialler dialler;
     private volatile boolean reached;
 
     /** Takes in a response's body. */
@@ -38,6 +35,7 @@ public final class Client {
     public Client(Endpoint endpoint, Terminal terminal) {
         this.endpoint = endpoint;
         this.terminal = terminal;
+        this.dialler = new Dialler(endpoint);
     }
 
     public Document send(Request request) {
@@ -79,12 +77,15 @@ public final class Client {
                 if ((status != 429 && status != 503) || problem.text("code").equals("host-unreachable")) {
                     throw failure;
                 }
+                dialler.passOver();
                 retryAfter = Duration.ofSeconds(connection.getHeaderFieldInt("Retry-After", 0));
             } catch (IOException e) {
                 failure = unreachable(e);
+                dialler.passOver();
                 if (!reached) {
                     throw failure;
                 } else if (e instanceof SocketTimeoutException
+                        && !dialler.hasChoice()
                         && answered == null
                         && request.timeout().compareTo(request.patience()) >= 0) {
                     throw givingUp(request, failure);
@@ -127,31 +128,9 @@ public final class Client {
     }
 
     private HttpURLConnection open(Request request) throws IOException {
-        URL url = URI.create(endpoint.url() + request.target()).toURL();
-        String host = url.getHost();
-        boolean loopback = host.startsWith("127.") || host.equals("localhost") || host.equals("[::1]");
-        HttpURLConnection connection =
-                (HttpURLConnection) (loopback ? url.openConnection(Proxy.NO_PROXY) : url.openConnection());
-        connection.setRequestMethod(request.method());
-        connection.setInstanceFollowRedirects(false);
-        connection.setConnectTimeout(CONNECT_MILLIS);
-        connection.setReadTimeout(Math.toIntExact(request.timeout().toMillis()));
-        connection.setRequestProperty("Accept", "*/*");
-        connection.setRequestProperty("Authorization", "Bearer " + endpoint.token());
-        if (request.key() != null) {
-            connection.setRequestProperty("Idempotency-Key", request.key().header());
-        }
-        Request.Body body = request.body();
-        if (body != null) {
-            connection.setDoOutput(true);
-            connection.setRequestProperty("Content-Type", body.type());
-            // Streaming loses the body of a 401, so it is kept for what would not fit in memory.
-            if (body.length() > MOST_BUFFERED_BYTES) {
-                connection.setFixedLengthStreamingMode(body.length());
-            }
-        }
-        connection.connect();
+        HttpURLConnection connection = dialler.connect(request);
         reached = true;
+        Request.Body body = request.body();
         if (body != null) {
             try (OutputStream out = connection.getOutputStream()) {
                 body.writeTo(out);
@@ -180,7 +159,9 @@ public final class Client {
         return new Failure(
                 Failure.UNREACHABLE,
                 "No answer from " + endpoint + " (" + Failure.describe(fault)
-                        + "). Start the cluster with 'drover up', or check the address.");
+                        + (fault instanceof SSLHandshakeException
+                                ? "). Set DROVER_CA_FILE to a copy of a server's server/ca.pem, and use the server's own --address."
+                                : "). Start the cluster with 'drover up', or check the address."));
     }
 
     private static Failure givingUp(Request request, Failure last) {

@@ -8,26 +8,47 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
 
-/** Where a cluster answers, and the token that it takes. */
-public record Endpoint(String url, String token) {
+/**
+ * Where a cluster answers, and the token that it takes.
+ *
+ * @param url that of one server, or of several with commas between them
+ * @param caFile the authority to trust, instead of the system's
+ */
+public record Endpoint(String url, String token, @Nullable Path caFile) {
     public static final String FILE_NAME = "client.json";
+
+    public Endpoint(String url, String token) {
+        this(url, token, null);
+    }
+
+    List<String> servers() {
+        return List.of(url.split(",", -1));
+    }
 
     /** Looks in the variables, the file that they name, the user's configuration and the default data directory. */
     public static Endpoint find(Environment environment) {
         String url = environment.get("DROVER_URL");
         String token = environment.get("DROVER_TOKEN");
+        String ca = environment.get("DROVER_CA_FILE");
+        Path caFile = ca == null ? null : environment.path(ca);
         if (url != null) {
             // A token from a file belongs to that file's cluster, and is never sent to another.
             if (token == null) {
                 throw Failure.failed("DROVER_URL is set but DROVER_TOKEN is not. Set both, or neither.");
             }
-            return checked(url, token, "DROVER_URL and DROVER_TOKEN");
+            return checked(url, token, caFile, "DROVER_URL and DROVER_TOKEN");
         }
         Path file = file(environment);
         try {
             Document saved = JsonText.read(Files.readAllBytes(file), file.toString());
-            return checked(saved.text("url"), requireNonNullElse(token, saved.text("token")), file.toString());
+            if (caFile == null && saved.has("caFile")) {
+                caFile = file.resolveSibling(saved.text("caFile"));
+            }
+            return checked(saved.text("url"), requireNonNullElse(token, saved.text("token")), caFile, file.toString());
         } catch (IOException e) {
             throw new Failure(
                     Failure.UNREACHABLE,
@@ -45,15 +66,20 @@ public record Endpoint(String url, String token) {
         return Files.exists(own) ? own : environment.dataDir().resolve(FILE_NAME);
     }
 
-    private static Endpoint checked(String url, String token, String source) {
-        String base = url.strip();
-        if (!isHttp(base)) {
-            throw Failure.failed("The URL '" + url + "' is not like http://127.0.0.1:7420. Correct " + source + ".");
+    private static Endpoint checked(String url, String token, @Nullable Path caFile, String source) {
+        StringJoiner servers = new StringJoiner(",");
+        for (String server : url.split(",", -1)) {
+            String base = server.strip();
+            if (!isHttp(base)) {
+                throw Failure.failed(
+                        "The URL '" + server + "' is not like http://127.0.0.1:7420. Correct " + source + ".");
+            }
+            servers.add(base.endsWith("/") ? base.substring(0, base.length() - 1) : base);
         }
         if (token.isBlank() || !token.strip().chars().allMatch(c -> c > ' ' && c <= '~')) {
             throw Failure.failed("The token is empty or holds a character that no token has. Correct " + source + ".");
         }
-        return new Endpoint(base.endsWith("/") ? base.substring(0, base.length() - 1) : base, token.strip());
+        return new Endpoint(servers.toString(), token.strip(), caFile);
     }
 
     private static boolean isHttp(String url) {

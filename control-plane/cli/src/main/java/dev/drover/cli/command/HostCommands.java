@@ -4,7 +4,10 @@ import dev.drover.cli.client.Document;
 import dev.drover.cli.client.Request;
 import dev.drover.cli.syntax.Command;
 import dev.drover.cli.syntax.Invocation;
+import dev.drover.cli.syntax.Option;
+import dev.drover.cli.syntax.Values;
 import dev.drover.cli.terminal.Failure;
+import dev.drover.cli.terminal.Table;
 import dev.drover.protocol.api.Checks;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -12,6 +15,9 @@ import java.util.Map;
 
 /** {@code drover host}. */
 public final class HostCommands {
+    private static final Option DEADLINE =
+            Option.of("--deadline", "DURATION", "Evict what is still there after this long (default: let it finish)");
+
     private HostCommands() {}
 
     public static List<Command> table() {
@@ -23,6 +29,27 @@ public final class HostCommands {
                         HostCommands::list),
                 Command.of("host show HOST...", "Show a host and what it can run", "local", HostCommands::show),
                 Command.of("host events HOST", "Show a host's history", "local", HostCommands::events),
+                Command.of(
+                        "host drain HOST...",
+                        "Give a host no more work",
+                        "node7 --deadline 2h",
+                        HostCommands::drain,
+                        DEADLINE),
+                Command.of(
+                        "host resume HOST...",
+                        "End a host's drain",
+                        "node7",
+                        call -> act(call, "resume", Document.empty())),
+                Command.of(
+                        "host declare-off HOST...",
+                        "Vouch that a silent host is powered off, so that its work is over",
+                        "node7",
+                        call -> act(call, "declare-off", Document.empty())),
+                Command.of(
+                        "host remove HOST",
+                        "Remove a host that is not up and has no work",
+                        "node7",
+                        HostCommands::remove),
                 Command.of(
                         "host label HOST KEY[=VALUE]...",
                         "Give a host labels, by which policies choose it; a bare key has the value true",
@@ -42,6 +69,27 @@ public final class HostCommands {
 
     private static int events(Invocation call) {
         call.print(call.client().list(Request.get("hosts", call.operand(0), "events")), Views::history);
+        return 0;
+    }
+
+    private static int drain(Invocation call) {
+        return act(
+                call,
+                "drain",
+                Document.empty().with("deadlineSeconds", call.arguments().read(DEADLINE, Values::seconds)));
+    }
+
+    private static int act(Invocation call, String action, Document body) {
+        return Each.run(
+                call,
+                name -> call.client().send(Request.post("hosts", name, action).body(body)),
+                host -> new Table()
+                        .row("Host " + host.text("name") + " is " + host.text("state")
+                                + (host.has("reason") ? ": " + host.text("reason") : "")));
+    }
+
+    private static int remove(Invocation call) {
+        call.client().send(Request.delete("hosts", call.operand(0)));
         return 0;
     }
 

@@ -75,6 +75,7 @@ final class HostViews {
                         "Runs VMs",
                         host.is("runsVms") ? "yes, with " + host.text("accelerator") : "no. " + host.text("whyNoVms"))
                 .field("Tracking", host.find("tracking"));
+        host.list("setAside", String.class).forEach(work -> table.field("Set aside", work));
         host.list("notEnforced", String.class).forEach(limit -> table.field("Not enforced", limit));
         return table.field("Agent", host.find("agentVersion"))
                 .field(

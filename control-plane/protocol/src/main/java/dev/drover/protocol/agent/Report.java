@@ -11,6 +11,11 @@ import org.jspecify.annotations.Nullable;
 public sealed interface Report extends ToServer {
     Attempt attempt();
 
+    default boolean hasEnded() {
+        return (this instanceof JobReport job && job.end() != null)
+                || (this instanceof VmReport vm && vm.end() != null);
+    }
+
     record JobReport(
             Attempt attempt,
             @Nullable Instant startedAt,
@@ -29,7 +34,18 @@ public sealed interface Report extends ToServer {
             @Nullable Integer signal,
             @Nullable String failure,
             @Nullable Usage usage,
-            boolean stopped) {}
+            boolean stopped) {
+        private static final String LOST = "lost: ";
+
+        public static JobEnd lost(Instant at, String why) {
+            return new JobEnd(at, null, null, LOST + why, null, false);
+        }
+
+        /** Its host failed it, as by a reboot: the failure begins with {@code lost:}. */
+        public boolean isLost() {
+            return exitCode == null && failure != null && failure.startsWith(LOST);
+        }
+    }
 
     /** The clone times are absent when an earlier attempt made the disks. */
     record VmReport(

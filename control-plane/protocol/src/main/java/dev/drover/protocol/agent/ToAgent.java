@@ -17,7 +17,7 @@ public sealed interface ToAgent {
     /**
      * The link is open.
      *
-     * @param restoreEpoch how many times the cluster has been restored from a backup
+     * @param restoreEpoch rises each time that the cluster is restored from a backup
      * @param linkEpoch rises with each link of this host
      */
     record Welcome(int protocol, String clusterId, long restoreEpoch, long linkEpoch) implements ToAgent {}

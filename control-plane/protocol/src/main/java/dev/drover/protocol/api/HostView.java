@@ -2,6 +2,7 @@ package dev.drover.protocol.api;
 
 import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
+import dev.drover.protocol.Workload;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -12,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param policy the target of the policy that is in force
  * @param ownerPresent that policy keeps it from taking work
+ * @param setAside work that was started after the backup from which the cluster was restored. It is left running, and
+ *     is not in {@code allocated}
  */
 public record HostView(
         String name,
@@ -23,6 +26,7 @@ public record HostView(
         boolean ownerPresent,
         Resources capacity,
         Resources allocated,
+        List<Workload> setAside,
         Processors processors,
         boolean runsVms,
         @Nullable String accelerator,

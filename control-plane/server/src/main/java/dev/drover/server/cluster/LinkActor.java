@@ -3,6 +3,7 @@ package dev.drover.server.cluster;
 import dev.drover.persistence.ClusterRecord;
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.LoadSample;
+import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
@@ -13,6 +14,7 @@ import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.host.HostCommand;
+import dev.drover.server.host.Ledger;
 import dev.drover.server.host.Pulse;
 import dev.drover.server.host.Silence;
 import dev.drover.server.policy.OwnerActivity;
@@ -91,6 +93,9 @@ final class LinkActor extends AbstractBehavior<Message> {
         } else if (message instanceof Second) {
             silence = silence.oneSecondLonger();
             judge();
+            if (recorded != null && recorded.alarm() != null && recorded.alarm().isBefore(Instant.now())) {
+                post.send(new Mail(Address.host(host), new HostCommand.Alarm()));
+            }
         } else if (message instanceof LinkMessage.Closed closed
                 && closed.socket().equals(connected)) {
             connected = null;
@@ -106,6 +111,12 @@ final class LinkActor extends AbstractBehavior<Message> {
     private void obey(Command command) {
         if (command instanceof LinkCommand.Deliver deliver && connected != null) {
             connected.send(new ToAgent.Ordered(epoch, deliver.order()));
+        } else if (command instanceof LinkCommand.Deliver deliver
+                && deliver.order() instanceof Order.DeleteVm delete
+                && recorded != null
+                && recorded.off()) {
+            // Nobody is left to say that the disks are gone, and the VM must not wait for that for ever.
+            report(new Report.VmDeleted(delete.attempt(), Instant.now()));
         } else if (command instanceof LinkCommand.Watch watch
                 && (recorded == null || watch.epoch() >= recorded.epoch())) {
             recorded = watch;
@@ -146,11 +157,17 @@ final class LinkActor extends AbstractBehavior<Message> {
         } else if (message instanceof LoadSample sample) {
             sampled(sample);
         } else if (message instanceof Report report) {
-            post.send(new Mail(Address.of(report.attempt().workload()), new WorkloadCommand.Reported(host, report)));
+            report(report);
         } else if (message instanceof ToServer.LogChunk chunk) {
             Optional.ofNullable(logReads.remove(chunk.request()))
                     .ifPresent(read -> read.replyTo().tell(new LinkMessage.Fetched(chunk)));
         }
+    }
+
+    private void report(Report report) {
+        boolean beforeRestore = Ledger.eraOf(report.attempt().claim()) < cluster.restoreEpoch();
+        post.send(new Mail(
+                Address.of(report.attempt().workload()), new WorkloadCommand.Reported(host, report, beforeRestore)));
     }
 
     private void sampled(LoadSample sample) {
@@ -191,6 +208,8 @@ final class LinkActor extends AbstractBehavior<Message> {
             dismiss(dialling, "Another connection has taken over the name " + host + ".");
             dialling = socket;
             post.send(new Mail(Address.host(host), new HostCommand.Connect(host, socket.id(), hello)));
+            // A host that joined after the backup is new to the journal, but its agent remembers old claims.
+            post.send(new Mail(Address.host(host), new HostCommand.Restore(cluster.restoreEpoch())));
         }
     }
 

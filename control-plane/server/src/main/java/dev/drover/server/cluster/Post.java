@@ -21,7 +21,7 @@ import org.apache.pekko.cluster.sharding.typed.javadsl.EntityTypeKey;
 
 /** Delivers to any actor in the cluster by its address, starting it if it sleeps. */
 public final class Post {
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
+    private static final Duration PATIENCE = Duration.ofSeconds(6);
     private static final Map<Address.Type, EntityTypeKey<Message>> KEYS = new EnumMap<>(Address.Type.class);
 
     static {

@@ -1,7 +1,6 @@
 package dev.drover.server.cluster;
 
 import dev.drover.persistence.catalog.Catalog;
-import dev.drover.persistence.catalog.CatalogKeeper;
 import dev.drover.persistence.catalog.Entry;
 import dev.drover.protocol.api.SchedulerView;
 import dev.drover.server.dispatch.SchedulerCommand;
@@ -14,6 +13,7 @@ import dev.drover.server.scheduler.Planner;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
@@ -37,7 +37,7 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
     private final Planner planner = new Planner();
     private final Post post;
     private final Catalog catalog;
-    private final CatalogKeeper keeper;
+    private final Supplier<CompletableFuture<Void>> freshCatalog;
     private boolean recallWanted = true;
     private boolean recalling;
 
@@ -55,18 +55,19 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
 
     private record Tick() implements Message {}
 
-    static Behavior<Message> create(Post post, Catalog catalog, CatalogKeeper keeper) {
+    static Behavior<Message> create(Post post, Catalog catalog, Supplier<CompletableFuture<Void>> freshCatalog) {
         return Behaviors.withTimers(timers -> Behaviors.setup(context -> {
             timers.startTimerWithFixedDelay(new Tick(), Duration.ZERO, TICK);
-            return new SchedulerActor(context, post, catalog, keeper);
+            return new SchedulerActor(context, post, catalog, freshCatalog);
         }));
     }
 
-    private SchedulerActor(ActorContext<Message> context, Post post, Catalog catalog, CatalogKeeper keeper) {
+    private SchedulerActor(
+            ActorContext<Message> context, Post post, Catalog catalog, Supplier<CompletableFuture<Void>> freshCatalog) {
         super(context);
         this.post = post;
         this.catalog = catalog;
-        this.keeper = keeper;
+        this.freshCatalog = freshCatalog;
     }
 
     @Override
@@ -94,9 +95,10 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
             if (recallWanted && !recalling) {
                 recallWanted = false;
                 recalling = true;
-                recall(keeper.fresh().thenCompose(fresh -> catalog.owing("", PAGE)));
+                recall(freshCatalog.get().thenCompose(fresh -> catalog.owing("", PAGE)));
             }
         } else if (message instanceof Recall) {
+            planner.doubtProposals();
             recallWanted = true;
         } else if (message instanceof Recalled recalled) {
             recalled(recalled);

@@ -5,6 +5,7 @@ import dev.drover.protocol.api.HostState;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Mail;
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** What a host's link is told by the journalled actors. */
@@ -16,7 +17,12 @@ public sealed interface LinkCommand extends Command {
     record Reject(String connection, String why) implements LinkCommand {}
 
     /** What the host's journal says of it. Repeated, so that a link is watched even if no agent ever dials. */
-    record Watch(long epoch, HostState state, boolean wantsSamples) implements LinkCommand {}
+    record Watch(
+            long epoch,
+            HostState state,
+            boolean wantsSamples,
+            @Nullable Instant alarm,
+            boolean off) implements LinkCommand {}
 
     /** Asks for the latest sample again, so that a slot need not wait for the next. With no slot, it is for them all. */
     record Recap(@Nullable Integer slot) implements LinkCommand {}

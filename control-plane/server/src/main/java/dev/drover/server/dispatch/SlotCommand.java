@@ -19,6 +19,9 @@ public sealed interface SlotCommand extends Command {
     record Stand(
             boolean ownerPresent, Policy policy, @Nullable Conditions conditions) implements SlotCommand {}
 
+    /** From the host, whose drain has reached its deadline. */
+    record Vacate(long claim, String why) implements SlotCommand {}
+
     /** From the workload. */
     record Release(long claim) implements SlotCommand {}
 }

@@ -1,9 +1,11 @@
 package dev.drover.server.dispatch;
 
+import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
+import org.jspecify.annotations.Nullable;
 
 /** What a job or a VM hears from its slot and from an agent. */
 public sealed interface WorkloadCommand extends Command {
@@ -11,12 +13,42 @@ public sealed interface WorkloadCommand extends Command {
     /** A slot is held for it. Repeated for as long as the slot is held, so that a lost release is noticed. */
     record Offer(Grant grant, Directive directive) implements WorkloadCommand {}
 
-    record Reported(String host, Report report) implements WorkloadCommand {
+    /**
+     * From a host that is down.
+     *
+     * @param off an operator has vouched that nothing runs there; otherwise the workload may still be running
+     */
+    record HostLost(Grant grant, boolean off, String why) implements WorkloadCommand {}
 
-        /** For a report on an attempt that is not the current one: it must not run, and need not be remembered. */
-        public Decision dismiss(boolean ended) {
+    /** An agent's report, which says whether the attempt began before the cluster's last restore from a backup. */
+    record Reported(String host, Report report, boolean beforeRestore) implements WorkloadCommand {
+
+        public Reported(String host, Report report) {
+            this(host, report, false);
+        }
+
+        /** For a report on an attempt that is over as far as the workload goes: it must not run, nor be remembered. */
+        public Decision dismiss() {
             return Decision.send(LinkCommand.order(
-                    host, ended ? new Order.Forget(report.attempt()) : new Order.Stop(report.attempt(), 0)));
+                    host,
+                    report.hasEnded() ? new Order.Forget(report.attempt()) : new Order.Stop(report.attempt(), 0)));
+        }
+
+        /** Only after a restore from a backup can a host know of an attempt that its workload does not. */
+        public boolean isAheadOf(@Nullable Placement last) {
+            return beforeRestore && report.attempt().number() > (last == null ? 0 : last.number());
+        }
+
+        /** The placement that such an attempt must have had. */
+        public Placement placement(Ticket ticket, Shape shape) {
+            Attempt attempt = report.attempt();
+            return new Placement(new Grant(host, attempt.slot(), attempt.claim(), ticket, shape), attempt.number());
+        }
+
+        /** Work that the backup never knew is left to run to its end. */
+        @Override
+        public Decision whenAbsent() {
+            return report.hasEnded() ? dismiss() : Decision.NOTHING;
         }
     }
 }

@@ -12,7 +12,7 @@ public record Absent() implements State {
             Event.First first = opening.open(now);
             return Decision.record(first).and(first.opened().decide(command, now));
         }
-        return Decision.NOTHING;
+        return command.whenAbsent();
     }
 
     @Override

@@ -16,6 +16,11 @@ public interface Command {
         Event.First open(Instant now);
     }
 
+    /** What an id that names nothing does with it. */
+    default Decision whenAbsent() {
+        return Decision.NOTHING;
+    }
+
     default IllegalArgumentException misdirected(State state) {
         return new IllegalArgumentException(state.getClass().getSimpleName() + " has no rule for "
                 + getClass().getSimpleName());

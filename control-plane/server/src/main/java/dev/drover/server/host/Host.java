@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.Resources;
+import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.agent.ToServer;
 import dev.drover.protocol.api.HostState;
@@ -35,7 +36,14 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** A host. It has the last word on its capacity: the scheduler only proposes. */
-public record Host(String name, long revision, HostFacts facts, Liveness liveness, Ledger ledger, Ownership ownership)
+public record Host(
+        String name,
+        long revision,
+        HostFacts facts,
+        Liveness liveness,
+        Ledger ledger,
+        Ownership ownership,
+        Service service)
         implements State {
 
     /**
@@ -43,7 +51,7 @@ public record Host(String name, long revision, HostFacts facts, Liveness livenes
      *
      * @param agentId names the state on disk that knows what was started here
      * @param epoch rises with each connection of the agent
-     * @param shutDown it stays down, whatever is heard, until an agent connects to stay
+     * @param shutDown by drover down, or an operator's word: it stays down, whatever is heard, until an agent connects to stay
      */
     public record Liveness(
             String agentId,
@@ -69,13 +77,17 @@ public record Host(String name, long revision, HostFacts facts, Liveness livenes
             return sampled(sampled);
         } else if (command instanceof LedgerCommand.OwnerIs owner) {
             return ownerIs(owner, now);
+        } else if (command instanceof HostCommand.Restore restore) {
+            return restore.epoch() > ledger.era()
+                    ? Decision.record(new HostEvent.Restored(restore.epoch(), now))
+                    : Decision.NOTHING;
         } else if (command instanceof HostCommand.Label label) {
             return ownership.label(label, now);
         } else if (command instanceof PolicyBook.Adopt adopt) {
             Decision adopted = ownership.adopt(adopt, now);
             return adopted.events().isEmpty() ? adopted : adopted.and(recap(adopt.policy(), null));
         }
-        throw command.misdirected(this);
+        return service.decide(this, command, now);
     }
 
     private Decision propose(LedgerCommand.Propose proposal, Instant now) {
@@ -146,7 +158,10 @@ public record Host(String name, long revision, HostFacts facts, Liveness livenes
     }
 
     private Decision judge(HostCommand.Judge judge, Instant now) {
-        if (judge.epoch() != liveness.epoch() || judge.state() == liveness.state() || liveness.shutDown()) {
+        if (judge.epoch() != liveness.epoch()
+                || judge.state() == liveness.state()
+                || liveness.shutDown()
+                || service.isRemoved()) {
             return Decision.NOTHING;
         }
         Instant lastHeardAt = requireNonNullElse(judge.lastHeardAt(), liveness.lastHeardAt());
@@ -159,27 +174,40 @@ public record Host(String name, long revision, HostFacts facts, Liveness livenes
     }
 
     Host revised(HostFacts newFacts, Liveness newLiveness, Ledger newLedger) {
-        return new Host(name, revision + 1, newFacts, newLiveness, newLedger, ownership);
+        return new Host(name, revision + 1, newFacts, newLiveness, newLedger, ownership, service);
     }
 
     Host revised(Ownership newOwnership) {
-        return new Host(name, revision + 1, facts, liveness, ledger, newOwnership);
+        return new Host(name, revision + 1, facts, liveness, ledger, newOwnership, service);
+    }
+
+    Host revised(Service newService) {
+        return new Host(name, revision + 1, facts, liveness, ledger, ownership, newService);
     }
 
     @Override
     public List<Debt> debts() {
-        List<Debt> debts = new ArrayList<>();
+        Debt room = Debt.toScheduler(new SchedulerCommand.RoomChanged(room()));
+        if (service.isRemoved()) {
+            return List.of(room);
+        }
+        List<Debt> debts = new ArrayList<>(List.of(room));
         for (Grant grant : ledger.grants().values()) {
             debts.add(Debt.pressing(
                     new Mail(grant.slotAddress(), new SlotCommand.Claim(grant, ownership.policy(), null))));
+            service.mailFor(grant, liveness).map(Debt::pressing).ifPresent(debts::add);
         }
         stand(null).map(Debt::pressing).ifPresent(debts::add);
         debts.add(Debt.pressing(new Mail(Address.POLICIES, new PolicyBook.Consult(name, ownership.labels()))));
-        debts.add(Debt.toScheduler(new SchedulerCommand.RoomChanged(room())));
+
         debts.add(Debt.pressing(new Mail(
                 Address.link(name),
                 new LinkCommand.Watch(
-                        liveness.epoch(), liveness.state(), !ownership.policy().isDedicated()))));
+                        liveness.epoch(),
+                        liveness.state(),
+                        !ownership.policy().isDedicated(),
+                        service.alarm(),
+                        service.isOff()))));
         return debts;
     }
 
@@ -204,7 +232,8 @@ public record Host(String name, long revision, HostFacts facts, Liveness livenes
         boolean open = liveness.state() == HostState.UP
                 && !ledger.isFull()
                 && ownership.adopted() != null
-                && !isOwnerPresent();
+                && !isOwnerPresent()
+                && service.takesWork();
         return new Room(
                 name,
                 revision,
@@ -232,11 +261,18 @@ public record Host(String name, long revision, HostFacts facts, Liveness livenes
 
     @Override
     public Summary summary() {
-        return new Summary("host", name, name, liveness.state().toString(), name, reason());
+        return new Summary(
+                "host",
+                name,
+                name,
+                service.isRemoved() ? "removed" : liveness.state().toString(),
+                name,
+                reason());
     }
 
     private @Nullable String reason() {
-        return liveness.reason() == null ? ownership.ownerPresent() : liveness.reason();
+        return Summary.reason(
+                service.reason(ledger), liveness.reason() == null ? ownership.ownerPresent() : liveness.reason());
     }
 
     public HostView view(Pulse pulse) {
@@ -244,13 +280,20 @@ public record Host(String name, long revision, HostFacts facts, Liveness livenes
         return new HostView(
                 name,
                 liveness.state(),
-                false,
+                service.drain() != null,
                 reason(),
                 ownership.labels(),
                 ownership.adopted() == null ? null : ownership.adopted().target(),
                 isOwnerPresent(),
                 facts.capacity(),
                 ledger.allocated(),
+                sample == null
+                        ? List.of()
+                        : sample.slots().stream()
+                                .map(LoadSample.SlotUse::attempt)
+                                .filter(ledger::isStray)
+                                .map(Attempt::workload)
+                                .toList(),
                 facts.processors(),
                 facts.runsVms(),
                 facts.accelerator(),

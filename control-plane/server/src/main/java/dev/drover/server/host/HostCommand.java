@@ -28,6 +28,21 @@ public sealed interface HostCommand extends Command {
             List<LoadSample.SlotUse> slots,
             @Nullable Integer onlySlot) implements HostCommand {}
 
+    /** With a deadline, what is still there by then is evicted. */
+    record Drain(@Nullable Long deadlineSeconds, String by) implements HostCommand {}
+
+    record Resume() implements HostCommand {}
+
+    record DeclareOff(String by) implements HostCommand {}
+
+    record Remove() implements HostCommand {}
+
+    /** From the link, once the time has come for which the host set its alarm. */
+    record Alarm() implements HostCommand {}
+
+    /** The database came from a backup. */
+    record Restore(long epoch) implements HostCommand {}
+
     record Label(Map<String, String> set, List<String> remove) implements HostCommand {}
 
     /** The link's judgement of the agent's silence, where that differs from the host's state. */

@@ -22,7 +22,8 @@ public sealed interface HostEvent extends Event {
                     facts,
                     new Host.Liveness(agentId, 0, HostState.DOWN, null, false, at),
                     Ledger.EMPTY,
-                    Ownership.NEW);
+                    Ownership.NEW,
+                    Service.NORMAL);
         }
     }
 
@@ -33,7 +34,8 @@ public sealed interface HostEvent extends Event {
     record Connected(String agentId, long epoch, HostFacts facts, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
-            return host.revised(facts, new Host.Liveness(agentId, epoch, HostState.UP, null, false, at), host.ledger());
+            return host.revised(facts, new Host.Liveness(agentId, epoch, HostState.UP, null, false, at), host.ledger())
+                    .revised(host.service().then(Service.Standing.ON));
         }
     }
 
@@ -57,6 +59,57 @@ public sealed interface HostEvent extends Event {
                     new Host.Liveness(
                             host.liveness().agentId(), host.liveness().epoch(), state, reason, false, lastHeardAt),
                     host.ledger());
+        }
+    }
+
+    record DrainStarted(@Nullable Instant deadline, String by, Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            return host.revised(host.service().with(new Service.Drain(deadline, false)));
+        }
+
+        @Override
+        public String why() {
+            return "by " + by + (deadline == null ? "" : ", until " + deadline);
+        }
+    }
+
+    record DrainExpired(Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            return host.revised(host.service().with(new Service.Drain(null, true)));
+        }
+    }
+
+    record Resumed(Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            return host.revised(host.service().with(null));
+        }
+    }
+
+    record DeclaredOff(String by, Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            Host.Liveness was = host.liveness();
+            Host.Liveness off = new Host.Liveness(
+                    was.agentId(), was.epoch(), HostState.DOWN, "declared off by " + by, true, was.lastHeardAt());
+            return host.revised(host.facts(), off, host.ledger())
+                    .revised(host.service().then(Service.Standing.OFF));
+        }
+    }
+
+    record Removed(Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            return host.revised(Service.NORMAL.then(Service.Standing.REMOVED));
+        }
+    }
+
+    record Restored(long epoch, Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            return host.revised(host.facts(), host.liveness(), host.ledger().inEra(epoch));
         }
     }
 

@@ -1,18 +1,24 @@
 package dev.drover.server.host;
 
 import dev.drover.protocol.Resources;
+import dev.drover.protocol.agent.Attempt;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Ticket;
 import java.util.Collections;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
-/** The shares of a host that are set aside, by slot number. */
+/**
+ * The shares of a host that are set aside, by slot number. Each restore from a backup starts a new era of claims, above
+ * any that the backup does not know of.
+ */
 public record Ledger(long lastClaim, SortedMap<Integer, Grant> grants) {
     static final Ledger EMPTY = new Ledger(0, new TreeMap<>());
 
     /** Bounds a ledger's size, however small the requests. */
     private static final int MOST_SLOTS = 4096;
+
+    private static final long CLAIMS_AN_ERA = 100_000_000_000L;
 
     public Ledger {
         grants = Collections.unmodifiableSortedMap(grants);
@@ -31,6 +37,23 @@ public record Ledger(long lastClaim, SortedMap<Integer, Grant> grants) {
             slot++;
         }
         return slot;
+    }
+
+    public static long eraOf(long claim) {
+        return claim / CLAIMS_AN_ERA;
+    }
+
+    long era() {
+        return eraOf(lastClaim);
+    }
+
+    Ledger inEra(long era) {
+        return new Ledger(era * CLAIMS_AN_ERA, grants);
+    }
+
+    /** It was started between the backup and the restore, so it runs on a share that this ledger thinks is free. */
+    boolean isStray(Attempt attempt) {
+        return eraOf(attempt.claim()) < era() && !holds(attempt.slot(), attempt.claim());
     }
 
     boolean isFull() {

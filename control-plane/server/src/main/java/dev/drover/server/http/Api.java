@@ -9,14 +9,20 @@ import dev.drover.server.auth.Tokens;
 import dev.drover.server.cluster.Node;
 import dev.drover.server.cluster.Post;
 import dev.drover.server.entity.Command;
+import dev.drover.server.host.HostCommand;
 import dev.drover.server.image.ImageStore;
 import dev.drover.server.job.JobCommand;
 import dev.drover.server.scheduler.Switch;
 import dev.drover.server.vm.VmCommand;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import javax.net.ssl.SSLContext;
 import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.http.javadsl.ConnectionContext;
 import org.apache.pekko.http.javadsl.Http;
 import org.apache.pekko.http.javadsl.ServerBinding;
+import org.apache.pekko.http.javadsl.ServerBuilder;
+import org.jspecify.annotations.Nullable;
 
 /** Gives each route its handler, and listens. */
 public final class Api {
@@ -50,11 +56,12 @@ public final class Api {
         agents = new AgentRoutes(imageStore, post, system);
     }
 
-    /** On loopback only, because it is plain HTTP. */
-    public CompletableFuture<ServerBinding> listen(int port, Tokens tokens) {
-        return Http.get(system)
-                .newServerAt("127.0.0.1", port)
+    /** With no TLS context it is plain HTTP. A server that leaves its cluster first lets its requests finish. */
+    public CompletableFuture<ServerBinding> listen(String address, int port, @Nullable SSLContext tls, Tokens tokens) {
+        ServerBuilder server = Http.get(system).newServerAt(address, port);
+        return (tls == null ? server : server.enableHttps(ConnectionContext.httpsServer(tls)))
                 .bind(new Router(tokens, this::handle, system)::answer)
+                .thenApply(binding -> binding.addToCoordinatedShutdown(Duration.ofSeconds(1), system))
                 .toCompletableFuture();
     }
 
@@ -89,6 +96,11 @@ public final class Api {
             case LIST_HOSTS -> hosts.list(call);
             case SHOW_HOST -> hosts.show(call);
             case HOST_EVENTS -> hosts.events(call);
+            case DRAIN_HOST -> hosts.drain(call);
+            case RESUME_HOST -> hosts.act(call, new HostCommand.Resume());
+            case DECLARE_HOST_OFF ->
+                hosts.act(call, new HostCommand.DeclareOff(call.caller().name()));
+            case REMOVE_HOST -> hosts.remove(call);
             case LABEL_HOST -> hosts.label(call);
             case LIST_SLOTS -> slots.list(call);
             case SHOW_SLOT -> slots.show(call);

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.EventView;
+import dev.drover.protocol.api.HostDrain;
 import dev.drover.protocol.api.HostState;
 import dev.drover.protocol.api.HostView;
 import dev.drover.protocol.api.LabelChange;
@@ -15,11 +16,17 @@ import dev.drover.server.entity.Command;
 import dev.drover.server.host.Host;
 import dev.drover.server.host.HostCommand;
 import dev.drover.server.policy.PolicyBook;
+import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** {@code /v1/hosts}. What was heard lately comes from the links' memory, never from a host. */
 final class HostRoutes {
     static final String KIND = "host";
+
+    /** All but those that were removed. */
+    static final List<String> LISTED =
+            Arrays.stream(HostState.values()).map(Object::toString).toList();
 
     private final Lists lists;
     private final Pulses pulses;
@@ -32,7 +39,8 @@ final class HostRoutes {
     }
 
     CompletableFuture<Page<HostView>> list(Call call) {
-        return lists.page(call, new Catalog.Filter(KIND, call.states(HostState.values()), null, null))
+        List<String> asked = call.states(HostState.values());
+        return lists.page(call, new Catalog.Filter(KIND, asked.isEmpty() ? LISTED : asked, null, null))
                 .thenApply(page -> Lists.map(page, Host.class::cast))
                 .thenCompose(page -> pulses.of(page.items().stream())
                         .thenApply(pulse -> Lists.map(page, host -> host.view(pulse.apply(host)))));
@@ -58,6 +66,25 @@ final class HostRoutes {
                 .thenCompose(this::view);
     }
 
+    CompletableFuture<HostView> drain(Call call) {
+        HostDrain drain = call.json().isEmpty()
+                ? new HostDrain(null)
+                : call.body(HostDrain.class).checked();
+        return act(
+                call,
+                new HostCommand.Drain(drain.deadlineSeconds(), call.caller().name()));
+    }
+
+    CompletableFuture<HostView> act(Call call, HostCommand action) {
+        return read(call).thenCompose(host -> command(call, action)).thenCompose(this::view);
+    }
+
+    CompletableFuture<Void> remove(Call call) {
+        return read(call)
+                .thenCompose(host -> post.command(Address.host(host.name()), new HostCommand.Remove()))
+                .thenAccept(removed -> {});
+    }
+
     CompletableFuture<Host> read(Call call) {
         return command(call, new Command.Read());
     }
@@ -65,7 +92,7 @@ final class HostRoutes {
     private CompletableFuture<Host> command(Call call, Command command) {
         String name = Checks.label("The host's name", call.path("host"));
         return post.command(Address.host(name), command).thenApply(state -> {
-            if (!(state instanceof Host host)) {
+            if (!(state instanceof Host host) || host.service().isRemoved()) {
                 throw Responses.notFound("host", name, "See drover host list.");
             }
             return host;

@@ -90,7 +90,11 @@ final class OpenApi {
                     .put("description", "A request repeated with its key creates nothing more.");
         }
         if (!route.takes.equals(Body.NONE)) {
-            content(operation.putObject("requestBody").put("required", route != Route.STOP_VM), route.takes);
+            content(
+                    operation
+                            .putObject("requestBody")
+                            .put("required", route != Route.STOP_VM && route != Route.DRAIN_HOST),
+                    route.takes);
         }
         ObjectNode responses = operation.putObject("responses");
         content(

@@ -72,7 +72,7 @@ final class Responses {
         } else if (cause instanceof TimeoutException || (cause instanceof JdbiException && isOutage(cause))) {
             return new Refusal(
                     Refusal.Code.UNAVAILABLE,
-                    "The database is not answering, or the server is too busy to reach it.",
+                    "The database or another server is not answering, or this one is too busy.",
                     "Try again shortly; running work is not affected.");
         }
         LOG.error("A request failed", cause);

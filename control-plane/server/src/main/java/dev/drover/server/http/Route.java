@@ -20,6 +20,7 @@ import static dev.drover.server.http.Parameter.STDERR;
 import static dev.drover.server.http.Parameter.TIMEOUT;
 
 import dev.drover.protocol.api.EventView;
+import dev.drover.protocol.api.HostDrain;
 import dev.drover.protocol.api.HostView;
 import dev.drover.protocol.api.ImageView;
 import dev.drover.protocol.api.JobSpec;
@@ -100,6 +101,20 @@ enum Route {
     LIST_HOSTS("GET /v1/hosts", 200, NONE, page(HostView.class), "List hosts", LIMIT, CURSOR, STATE),
     SHOW_HOST("GET /v1/hosts/{host}", 200, NONE, json(HostView.class), "Show a host"),
     HOST_EVENTS("GET /v1/hosts/{host}/events", 200, NONE, page(EventView.class), "A host's history", LIMIT, CURSOR),
+    DRAIN_HOST(
+            "POST /v1/hosts/{host}/drain",
+            200,
+            json(HostDrain.class),
+            json(HostView.class),
+            "Give a host no more work, and perhaps evict what is left at a deadline"),
+    RESUME_HOST("POST /v1/hosts/{host}/resume", 200, NONE, json(HostView.class), "End a host's drain"),
+    DECLARE_HOST_OFF(
+            "POST /v1/hosts/{host}/declare-off",
+            200,
+            NONE,
+            json(HostView.class),
+            "Vouch that a silent host is powered off, so that its work is over"),
+    REMOVE_HOST("DELETE /v1/hosts/{host}", 204, NONE, NONE, "Remove a host that is not up and has no work"),
     LABEL_HOST(
             "POST /v1/hosts/{host}/label",
             200,

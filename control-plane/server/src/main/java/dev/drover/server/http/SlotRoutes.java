@@ -47,7 +47,7 @@ final class SlotRoutes {
         String after = call.after(Lists.SORT_KEY + "/\\d{1,9}");
         int limit = call.limit();
         Slot last = Slot.unused(after.isEmpty() ? "/0" : after);
-        Catalog.Filter filter = new Catalog.Filter(HostRoutes.KIND, List.of(), call.text(Parameter.HOST), null);
+        Catalog.Filter filter = new Catalog.Filter(HostRoutes.KIND, HostRoutes.LISTED, call.text(Parameter.HOST), null);
         return lists.fresh(
                         catalog -> catalog.of(List.of(Address.host(last.host()).toString()))
                                 .thenCombine(

@@ -10,12 +10,12 @@ import dev.drover.protocol.Json;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Workload;
+import dev.drover.server.auth.Sha256;
 import dev.drover.server.cluster.Post;
 import dev.drover.server.cluster.SchedulerActor;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.State;
-import dev.drover.server.image.ImageStore;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -75,7 +75,7 @@ final class Workloads {
             byte[] json = Json.MAPPER
                     .writer(SerializationFeature.ORDER_MAP_ENTRIES_BY_KEYS)
                     .writeValueAsBytes(spec);
-            return HexFormat.of().formatHex(ImageStore.sha256().digest(json));
+            return HexFormat.of().formatHex(Sha256.digest().digest(json));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -4,6 +4,7 @@ import dev.drover.persistence.ImageTable;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.api.ImageView;
+import dev.drover.server.auth.Sha256;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.FileChannel;
@@ -11,7 +12,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.HexFormat;
@@ -57,7 +57,7 @@ public final class ImageStore {
     /** An upload that breaks off, or is refused, leaves nothing. */
     public CompletableFuture<ImageView> add(String name, String owner, Source<ByteString, ?> content) {
         Path upload = directory.resolve("upload-" + UUID.randomUUID());
-        MessageDigest digest = sha256();
+        MessageDigest digest = Sha256.digest();
         return content.map(bytes -> {
                     digest.update(bytes.asByteBuffer());
                     return bytes;
@@ -159,14 +159,6 @@ public final class ImageStore {
     private static void sync(Path path) throws IOException {
         try (FileChannel channel = FileChannel.open(path)) {
             channel.force(true);
-        }
-    }
-
-    public static MessageDigest sha256() {
-        try {
-            return MessageDigest.getInstance("SHA-256");
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("every JDK has SHA-256", e);
         }
     }
 

@@ -71,7 +71,9 @@ public record Job(
             return offer(offer.grant(), offer.directive(), now);
         } else if (command instanceof WorkloadCommand.Reported reported
                 && reported.report() instanceof Report.JobReport report) {
-            return reported(reported, report);
+            return reported(reported, report, now);
+        } else if (command instanceof WorkloadCommand.HostLost lost) {
+            return hostLost(lost, now);
         } else if (command instanceof JobCommand.Submit) {
             return Decision.NOTHING;
         } else if (command instanceof JobCommand.Enrol enrol) {
@@ -113,10 +115,13 @@ public record Job(
         return state == JobState.STOPPING && !directive.evicts();
     }
 
-    private Decision reported(WorkloadCommand.Reported reported, Report.JobReport report) {
+    private Decision reported(WorkloadCommand.Reported reported, Report.JobReport report, Instant now) {
         Placement current = current();
+        if (reported.isAheadOf(placement) && !state.isFinal()) {
+            return current == null ? adopt(reported, report, now) : Decision.NOTHING;
+        }
         if (current == null || !current.isSubjectOf(reported)) {
-            return reported.dismiss(report.end() != null);
+            return reported.dismiss();
         }
         Decision decision = startedAt == null && report.startedAt() != null
                 ? Decision.record(new JobEvent.Started(report.startedAt()))
@@ -128,8 +133,18 @@ public record Job(
                 .and(current.close());
     }
 
+    private Decision adopt(WorkloadCommand.Reported reported, Report.JobReport report, Instant now) {
+        Event placed = new JobEvent.Placed(reported.placement(ticket(), shape()), now);
+        return Decision.record(placed)
+                .andSend(ticket().withdraw())
+                .and(evolve(placed).reported(reported, report, now));
+    }
+
     /** A job that got to its own end before a preemption reached it is not run again. One that never ran always is. */
     private JobEvent ending(Report.JobEnd end, boolean ran) {
+        if (end.isLost() && spec.rerunnable() && !isBeingCancelled()) {
+            return new JobEvent.Requeued(requireNonNull(end.failure()), end.usage(), end.at());
+        }
         boolean cutShort = directive.evicts() && end.failure() == null && (end.stopped() || !ran);
         if (!cutShort) {
             return new JobEvent.Ended(Outcome.of(end, isBeingCancelled()));
@@ -137,6 +152,16 @@ public record Job(
         return spec.rerunnable() || !ran
                 ? new JobEvent.Requeued("preempted: " + directive.why(), end.usage(), end.at())
                 : new JobEvent.Ended(Outcome.preempted(end, directive.why()));
+    }
+
+    /** A job that may still be running is given up only if it can safely run twice. Its host kills it on its return. */
+    private Decision hostLost(WorkloadCommand.HostLost lost, Instant now) {
+        Placement current = current();
+        if (current == null || !current.grant().equals(lost.grant()) || !(lost.off() || spec.rerunnable())) {
+            return Decision.NOTHING;
+        }
+        return Decision.record(ending(Report.JobEnd.lost(now, lost.why()), true))
+                .andSend(lost.grant().giveBack());
     }
 
     private Decision cancel(Instant now) {

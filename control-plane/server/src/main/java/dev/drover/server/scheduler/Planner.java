@@ -81,6 +81,12 @@ public final class Planner {
         return !refusals.age(nowMillis) && expired.isEmpty() ? List.of() : proposeAll(nowMillis);
     }
 
+    /** They may all have gone to a server that is no more, so they expire at the next look. */
+    public void doubtProposals() {
+        proposals.replaceAll((ticket, proposal) ->
+                new Proposal(proposal.demand(), proposal.host(), Long.MIN_VALUE, proposal.granted()));
+    }
+
     public SchedulerView view() {
         return new SchedulerView(position.paused(), wanted.size() - waitingVms, waitingVms);
     }

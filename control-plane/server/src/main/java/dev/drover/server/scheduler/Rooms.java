@@ -80,7 +80,7 @@ final class Rooms {
         } else if (suited.stream().anyMatch(Room::ownerPresent)) {
             return "the hosts that could take it are in use by their owners";
         } else if (!suited.isEmpty()) {
-            return "no host that could take it is up";
+            return "the hosts that could take it are draining, or not up";
         } else if (shape.host() != null) {
             return shape.host() + ", which has its disks, cannot run it";
         } else if (reported.isEmpty()) {

@@ -43,6 +43,8 @@ public record Slot(
         Standing standing,
         @Nullable Tenant tenant) implements State {
 
+    private static final long DRAIN_GRACE_SECONDS = 30;
+
     public static Slot unused(String id) {
         int slash = id.lastIndexOf('/');
         return new Slot(id.substring(0, slash), Integer.parseInt(id.substring(slash + 1)), 0, Standing.UNUSED, null);
@@ -54,6 +56,13 @@ public record Slot(
             return claim(claim, now);
         } else if (command instanceof SlotCommand.Stand stand) {
             return tenant == null && canHear(stand.policy(), stand.conditions()) ? stand(stand, now) : Decision.NOTHING;
+        } else if (command instanceof SlotCommand.Vacate vacate) {
+            boolean stays = tenant != null
+                    && tenant.grant().claim() == vacate.claim()
+                    && !tenant.directive().evicts();
+            return stays
+                    ? Decision.record(new SlotEvent.Vacating(DRAIN_GRACE_SECONDS, vacate.why(), now))
+                    : Decision.NOTHING;
         } else if (command instanceof SlotCommand.Release release) {
             return release(release.claim(), now);
         }

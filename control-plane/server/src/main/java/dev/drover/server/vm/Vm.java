@@ -51,10 +51,16 @@ public record Vm(
             return offer(offer.grant(), offer.directive(), now);
         } else if (command instanceof WorkloadCommand.Reported reported
                 && reported.report() instanceof Report.VmReport report) {
-            return reported(reported, report);
+            return reported(reported, report, now);
         } else if (command instanceof WorkloadCommand.Reported reported
                 && reported.report() instanceof Report.VmDeleted deleted) {
             return deleted(reported, deleted.at());
+        } else if (command instanceof WorkloadCommand.HostLost lost) {
+            Run current = current();
+            return lost.off() && current != null && current.placement().grant().equals(lost.grant())
+                    ? Decision.record(new VmEvent.Ended(true, "lost: " + lost.why(), now))
+                            .andSend(lost.grant().giveBack())
+                    : Decision.NOTHING;
         } else if (command instanceof VmCommand.Create) {
             return Decision.NOTHING;
         } else if (command instanceof VmCommand.Start) {
@@ -100,11 +106,19 @@ public record Vm(
         };
     }
 
-    private Decision reported(WorkloadCommand.Reported reported, Report.VmReport report) {
+    private Decision reported(WorkloadCommand.Reported reported, Report.VmReport report, Instant now) {
         Run current = current();
         Report.VmEnd end = report.end();
+        if (reported.isAheadOf(placement()) && wish.goal() != Wish.Goal.DELETE) {
+            Event placed = new VmEvent.Placed(reported.placement(ticket(), shape()), now);
+            return current != null
+                    ? Decision.NOTHING
+                    : Decision.record(placed)
+                            .andSend(ticket().withdraw())
+                            .and(evolve(placed).reported(reported, report, now));
+        }
         if (current == null || !current.placement().isSubjectOf(reported)) {
-            return reported.dismiss(end != null);
+            return reported.dismiss();
         }
         List<Event> events = new ArrayList<>();
         if (report.cloneStartedAt() != null && current.isBefore(Run.Step.CLONING)) {
@@ -225,6 +239,10 @@ public record Vm(
 
     Vm directed(VmState next, @Nullable String why, Wish asked, Directive told) {
         return with(next, why, asked, requireNonNull(run).directed(told));
+    }
+
+    Vm wanted() {
+        return with(state, null, Wish.RUN, run);
     }
 
     Vm stopping(Wish asked, String why) {

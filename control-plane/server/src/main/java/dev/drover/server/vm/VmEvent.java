@@ -31,9 +31,10 @@ public sealed interface VmEvent extends Event {
         @Override
         public Vm evolve(Vm vm) {
             boolean cloned = vm.run() != null && vm.run().cloned();
-            return vm.advanced(
-                    cloned ? VmState.STARTING : VmState.PREPARING,
-                    new Run(placement, Run.Step.PLACED, cloned, null, Directive.NONE));
+            return vm.wanted()
+                    .advanced(
+                            cloned ? VmState.STARTING : VmState.PREPARING,
+                            new Run(placement, Run.Step.PLACED, cloned, null, Directive.NONE));
         }
     }
 

@@ -3,6 +3,7 @@ package dev.drover.server.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.drover.server.auth.Identity;
 import java.nio.ByteBuffer;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLEngineResult.HandshakeStatus;
@@ -10,8 +11,8 @@ import javax.net.ssl.SSLException;
 import org.junit.jupiter.api.Test;
 
 class MutualTlsTest {
-    private static final MutualTls OURS = new MutualTls(MutualTls.generate());
-    private static final MutualTls THEIRS = new MutualTls(MutualTls.generate());
+    private static final MutualTls OURS = new MutualTls(Identity.selfSigned("server"));
+    private static final MutualTls THEIRS = new MutualTls(Identity.selfSigned("server"));
 
     @Test
     void twoHoldersOfTheKeyEachProveIt() throws SSLException {

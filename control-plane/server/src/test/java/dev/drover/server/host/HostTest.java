@@ -65,6 +65,10 @@ class HostTest {
                 after(UP, propose(2)),
                 "owned",
                 after(UP, new LedgerCommand.OwnerIs(2, true, "typing")),
+                "draining",
+                after(UP, new HostCommand.Drain(0L, "ann")),
+                "off",
+                after(UP, judge(1, HostState.DOWN), new HostCommand.DeclareOff("ann")),
                 "suspect",
                 after(UP, judge(1, HostState.SUSPECT)),
                 "down",
@@ -74,6 +78,12 @@ class HostTest {
         Map<String, Command> commands = Map.ofEntries(
                 Map.entry("connect", CONNECT),
                 Map.entry("leave", LEAVE),
+                Map.entry("drain", new HostCommand.Drain(0L, "ann")),
+                Map.entry("alarm", new HostCommand.Alarm()),
+                Map.entry("resume", new HostCommand.Resume()),
+                Map.entry("declareOff", new HostCommand.DeclareOff("ann")),
+                Map.entry("remove", new HostCommand.Remove()),
+                Map.entry("restore", new HostCommand.Restore(5)),
                 Map.entry("stranger", connect("second", null, false)),
                 Map.entry("successor", connect("second", "first", false)),
                 Map.entry("heard", judge(1, HostState.UP)),
@@ -96,26 +106,32 @@ class HostTest {
                 Map.entry("oldReclaim", new LedgerCommand.Reclaim(1, 0)));
         Given.covers(commands, Set.of(), HostCommand.class, LedgerCommand.class);
         Given.table(states, commands, """
-                -            up      full    owned   suspect down    shutDown
-                connect      =       =       =       up      up      up
-                leave        down    down    down    down    =       =
-                stranger     .       .       .       .       .       up
-                successor    =       =       =       up      up      up
-                heard        .       .       .       up      up      .
-                quiet        suspect suspect suspect .       suspect .
-                silent       down    down    down    down    .       .
-                oldLink      .       .       .       .       .       .
-                propose      =       .       .       .       .       .
-                proposeAgain .       .       .       .       .       .
-                proposeVm    .       .       .       .       .       .
-                ownerHere    =       .       .       =       =       .
-                ownerGone    .       .       =       .       .       .
-                sample       .       .       .       .       .       .
-                label        =       =       =       =       =       =
-                adopt        =       =       =       =       =       =
-                oldAdopt     .       .       .       .       .       =
-                reclaim      =       =       =       =       =       .
-                oldReclaim   .       .       .       .       .       .
+                -            up      full    owned   draining suspect down    off shutDown
+                connect      =       =       =       =        up      up      up  up
+                leave        down    down    down    down     down    =       =   =
+                stranger     .       .       .       .        .       .       .   up
+                successor    =       =       =       =        up      up      up  up
+                heard        .       .       .       .        up      up      .   .
+                quiet        suspect suspect suspect suspect  .       suspect .   .
+                silent       down    down    down    down     down    .       .   .
+                oldLink      .       .       .       .        .       .       .   .
+                propose      =       .       .       .        .       .       .   .
+                proposeAgain .       .       .       .        .       .       .   .
+                proposeVm    .       .       .       .        .       .       .   .
+                ownerHere    =       .       .       =        =       =       =   .
+                ownerGone    .       .       =       .        .       .       .   .
+                sample       .       .       .       .        .       .       .   .
+                label        =       =       =       =        =       =       =   =
+                adopt        =       =       =       =        =       =       =   =
+                oldAdopt     .       .       .       .        .       .       .   =
+                reclaim      =       =       =       =        =       =       =   .
+                oldReclaim   .       .       .       .        .       .       .   .
+                drain        =       =       =       .        =       =       =   =
+                alarm        .       .       .       =        .       .       .   .
+                resume       .       .       .       =        .       .       .   .
+                declareOff   no      no      no      no       down    =       .   =
+                remove       no      no      no      no       no      no      no  removed
+                restore      =       =       =       =        =       =       =   =
                 """);
     }
 

@@ -87,7 +87,12 @@ class JobTest {
                 entry("exit0", report("h", ATTEMPT, exit(0))),
                 entry("exit1", report("h", ATTEMPT, exit(1))),
                 entry("otherHost", report("elsewhere", ATTEMPT, exit(0))),
-                entry("otherAttempt", report("h", new Placement(GRANT, 2).attempt(), exit(0))));
+                entry("otherAttempt", report("h", new Placement(GRANT, 2).attempt(), exit(0))),
+                entry(
+                        "unknownRuns",
+                        new WorkloadCommand.Reported("h", new Report.JobReport(ATTEMPT, NOON, null), true)),
+                entry("hostDown", new WorkloadCommand.HostLost(GRANT, false, "down")),
+                entry("hostOff", new WorkloadCommand.HostLost(GRANT, true, "off")));
         Given.covers(
                 commands,
                 Set.of(JobCommand.MemberIs.class, JobCommand.CancelMember.class),
@@ -113,6 +118,9 @@ class JobTest {
                 cutShort       .         .         succeeded succeeded succeeded failed    cancelled .         .      .
                 otherHost      .         .         .         .         .         .         .         .         .      .
                 otherAttempt   .         .         .         .         .         .         .         .         .      .
+                unknownRuns    running   running   running   .         .         .         .         .         .      .
+                hostDown       .         .         .         .         .         .         .         .         .      .
+                hostOff        .         .         failed    failed    failed    failed    cancelled .         .      .
                 """);
     }
 

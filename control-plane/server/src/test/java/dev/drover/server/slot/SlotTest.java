@@ -79,6 +79,7 @@ class SlotTest {
                                 "MaxJobRetirementTime=60")),
                 entry("ownerHere", stand("START=false")),
                 entry("ownerAway", stand("START=TARGET.Owner == \"bob\"")),
+                entry("drained", new SlotCommand.Vacate(5, "drain")),
                 entry("release", RELEASE),
                 entry("oldRelease", new SlotCommand.Release(4)));
         Given.covers(commands, Set.of(), SlotCommand.class);
@@ -97,6 +98,7 @@ class SlotTest {
                 undefined   busy   busy      .         .         busy     .        .       .
                 ownerHere   owner  .         .         .         .        .        .       owner
                 ownerAway   .      unclaimed .         .         .        .        .       .
+                drained     .      .         vacating  vacating  vacating .        .       .
                 release     .      .         unclaimed unclaimed unclaimed owner   owner   .
                 oldRelease  .      .         .         .         .        .        .       .
                 """);

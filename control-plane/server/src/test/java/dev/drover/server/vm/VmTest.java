@@ -10,6 +10,8 @@ import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.api.VmSpec;
+import dev.drover.protocol.api.VmState;
+import dev.drover.protocol.api.VmView;
 import dev.drover.server.Given;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
@@ -87,7 +89,9 @@ class VmTest {
                 entry("started", STARTED),
                 entry("off", OFF),
                 entry("crashed", CRASHED),
-                entry("gone", GONE));
+                entry("gone", GONE),
+                entry("hostDown", new WorkloadCommand.HostLost(GRANT, false, "down")),
+                entry("hostOff", new WorkloadCommand.HostLost(GRANT, true, "off")));
         Given.covers(commands, Set.of(), VmCommand.class, WorkloadCommand.class);
         Given.table(states, commands, """
                 -        pending   preparing starting running   suspended stopping deleting stopped  failed   deleted
@@ -105,6 +109,8 @@ class VmTest {
                 started  .         running   running  .         .         .        .        .        .        .
                 off      .         stopped   stopped  stopped   stopped   stopped  =        .        .        .
                 crashed  .         failed    failed   failed    failed    failed   =        .        .        .
+                hostDown .         .         .        .         .         .        .        .        .        .
+                hostOff  .         failed    failed   failed    failed    failed   =        .        .        .
                 gone     .         .         .        .         .         .        deleted  .        .        .
                 """);
     }
@@ -113,6 +119,19 @@ class VmTest {
     void oneLateReportYieldsEveryStepInOrder() {
         assertThat(after(PENDING, OFFER).decide(OFF, NOON).events().stream().map(StoredForms::typeOf))
                 .containsExactly("cloneStarted", "cloneFinished", "started", "ended");
+    }
+
+    @Test
+    void afterARestoreAVmThatIsFoundRunningIsTakenUp() {
+        Attempt later = new Attempt(Workload.vm("1"), 2, 1, 9);
+        State found = after(
+                RUNNING,
+                STOP,
+                OFF,
+                new WorkloadCommand.Reported("h", new Report.VmReport(later, null, null, NOON, null), true));
+        assertThat(((Vm) found).view(null))
+                .extracting(VmView::state, VmView::attempt)
+                .containsExactly(VmState.RUNNING, 2);
     }
 
     @Test

@@ -1,0 +1,89 @@
+package dev.drover.cli.client;
+
+import dev.drover.protocol.Trust;
+import java.io.IOException;
+import java.net.HttpURLConnection;
+import java.net.Proxy;
+import java.net.URI;
+import java.net.URL;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.SSLSocketFactory;
+import org.jspecify.annotations.Nullable;
+
+/** Connects to one of a cluster's servers, and stays with it for as long as it answers. */
+final class Dialler {
+    private static final int CONNECT_MILLIS = 10_000;
+
+    /** With another server to turn to, there is less reason to wait for one. */
+    private static final int CONNECT_MILLIS_WITH_CHOICE = 3000;
+
+    private static final int MOST_BUFFERED_BYTES = 2 << 20;
+
+    private final Endpoint endpoint;
+    private final List<String> servers;
+    private final AtomicInteger turn = new AtomicInteger();
+    private volatile @Nullable SSLSocketFactory tls;
+
+    Dialler(Endpoint endpoint) {
+        this.endpoint = endpoint;
+        this.servers = endpoint.servers();
+    }
+
+    boolean hasChoice() {
+        return servers.size() > 1;
+    }
+
+    /** Makes the next connection go to the next server. */
+    void passOver() {
+        turn.incrementAndGet();
+    }
+
+    /** Fails only if no server takes the connection. The request's body is the caller's to send. */
+    HttpURLConnection connect(Request request) throws IOException {
+        for (int left = servers.size() - 1; ; left--, passOver()) {
+            try {
+                return connect(servers.get(Math.floorMod(turn.get(), servers.size())), request);
+            } catch (IOException e) {
+                if (left == 0) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    private HttpURLConnection connect(String server, Request request) throws IOException {
+        URL url = URI.create(server + request.target()).toURL();
+        String host = url.getHost();
+        boolean loopback = host.startsWith("127.") || host.equals("localhost") || host.equals("[::1]");
+        HttpURLConnection connection =
+                (HttpURLConnection) (loopback ? url.openConnection(Proxy.NO_PROXY) : url.openConnection());
+        if (endpoint.caFile() != null && connection instanceof HttpsURLConnection secure) {
+            if (tls == null) {
+                tls = Trust.only(endpoint.caFile()).getSocketFactory();
+            }
+            secure.setSSLSocketFactory(tls);
+        }
+        connection.setRequestMethod(request.method());
+        connection.setInstanceFollowRedirects(false);
+        connection.setConnectTimeout(hasChoice() ? CONNECT_MILLIS_WITH_CHOICE : CONNECT_MILLIS);
+        connection.setReadTimeout(Math.toIntExact(request.timeout().toMillis()));
+        connection.setRequestProperty("Accept", "*/*");
+        connection.setRequestProperty("Authorization", "Bearer " + endpoint.token());
+        if (request.key() != null) {
+            connection.setRequestProperty("Idempotency-Key", request.key().header());
+        }
+        Request.Body body = request.body();
+        if (body != null) {
+            connection.setDoOutput(true);
+            connection.setRequestProperty("Content-Type", body.type());
+            // Streaming loses the body of a 401, so it is kept for what would not fit in memory.
+            if (body.length() > MOST_BUFFERED_BYTES) {
+                connection.setFixedLengthStreamingMode(body.length());
+            }
+        }
+        connection.connect();
+        return connection;
+    }
+}

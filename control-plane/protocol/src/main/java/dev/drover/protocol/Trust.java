@@ -1,0 +1,46 @@
+package dev.drover.protocol;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.cert.Certificate;
+import java.security.cert.CertificateFactory;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManagerFactory;
+
+/** Whom a client or an agent believes to be a server. */
+public final class Trust {
+    private Trust() {}
+
+    /** Trusts the authorities in a PEM file, and no others. */
+    public static SSLContext only(Path file) {
+        try {
+            String pem = new String(Files.readAllBytes(file), UTF_8)
+                    .replace("\uFEFF", "")
+                    .strip();
+            KeyStore store = KeyStore.getInstance("JKS");
+            store.load(null, null);
+            for (Certificate authority : CertificateFactory.getInstance("X.509")
+                    .generateCertificates(new java.io.ByteArrayInputStream(pem.getBytes(UTF_8)))) {
+                store.setCertificateEntry("authority" + store.size(), authority);
+            }
+            if (store.size() == 0) {
+                throw new IOException("it is empty");
+            }
+            TrustManagerFactory trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+            trust.init(store);
+            SSLContext context = SSLContext.getInstance("TLS");
+            context.init(null, trust.getTrustManagers(), null);
+            return context;
+        } catch (IOException | GeneralSecurityException e) {
+            throw Refusal.invalid(
+                            "No certificate can be read from " + file + " (" + e + ").",
+                            "Give a copy of a server's server/ca.pem.")
+                    .exception();
+        }
+    }
+}

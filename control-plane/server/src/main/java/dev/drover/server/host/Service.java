@@ -1,0 +1,121 @@
+package dev.drover.server.host;
+
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.api.HostState;
+import dev.drover.server.dispatch.Grant;
+import dev.drover.server.dispatch.SlotCommand;
+import dev.drover.server.dispatch.WorkloadCommand;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Decision;
+import dev.drover.server.entity.Mail;
+import java.time.Instant;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What operators have decided about a host: that it is draining, powered off, or no longer part of the cluster. */
+public record Service(Standing standing, @Nullable Drain drain) {
+    static final Service NORMAL = new Service(Standing.ON, null);
+
+    /** An agent that connects puts a host back to {@code ON}. */
+    public enum Standing {
+        ON,
+        OFF,
+        REMOVED
+    }
+
+    /** It is evicting once its deadline has passed. */
+    public record Drain(@Nullable Instant deadline, boolean evicting) {}
+
+    Decision decide(Host host, Command command, Instant now) {
+        if (command instanceof HostCommand.Drain asked) {
+            Long seconds = asked.deadlineSeconds();
+            Instant deadline = seconds == null ? null : now.plusSeconds(seconds);
+            return new Drain(deadline, false).equals(drain)
+                    ? Decision.NOTHING
+                    : Decision.record(new HostEvent.DrainStarted(deadline, asked.by(), now));
+        } else if (command instanceof HostCommand.Alarm) {
+            Instant deadline = alarm();
+            return deadline != null && !now.isBefore(deadline)
+                    ? Decision.record(new HostEvent.DrainExpired(now))
+                    : Decision.NOTHING;
+        } else if (command instanceof HostCommand.Resume) {
+            return drain == null ? Decision.NOTHING : Decision.record(new HostEvent.Resumed(now));
+        } else if (command instanceof HostCommand.DeclareOff declared) {
+            return standing != Standing.ON
+                    ? Decision.NOTHING
+                    : whileNotUp(host, Decision.record(new HostEvent.DeclaredOff(declared.by(), now)));
+        } else if (command instanceof HostCommand.Remove) {
+            return isRemoved() ? Decision.NOTHING : whileNotUp(host, remove(host, now));
+        }
+        throw command.misdirected(host);
+    }
+
+    private static Decision whileNotUp(Host host, Decision decision) {
+        return host.liveness().state() == HostState.UP
+                ? Decision.refuse(
+                        Refusal.Code.WRONG_STATE,
+                        "Host " + host.name() + " is up: its agent is answering.",
+                        "Drain it, and stop its agent first.")
+                : decision;
+    }
+
+    private static Decision remove(Host host, Instant now) {
+        return host.ledger().grants().isEmpty()
+                ? Decision.record(new HostEvent.Removed(now))
+                : Decision.refuse(
+                        Refusal.Code.IN_USE,
+                        "Host " + host.name() + " may still be running work.",
+                        "If it is powered off, say so with drover host declare-off.");
+    }
+
+    /** What the host owes one of its grants on account of this, or of its being down. */
+    Optional<Mail> mailFor(Grant grant, Host.Liveness liveness) {
+        if (isOff() || (liveness.state() == HostState.DOWN && !liveness.shutDown())) {
+            String why = "its host, " + grant.host() + (isOff() ? ", was declared off" : ", went down");
+            return Optional.of(
+                    new Mail(Address.of(grant.ticket().workload()), new WorkloadCommand.HostLost(grant, isOff(), why)));
+        }
+        return drain != null && drain.evicting()
+                ? Optional.of(new Mail(
+                        grant.slotAddress(),
+                        new SlotCommand.Vacate(
+                                grant.claim(), "the drain of " + grant.host() + " reached its deadline")))
+                : Optional.empty();
+    }
+
+    @Nullable
+    Instant alarm() {
+        return drain == null ? null : drain.deadline();
+    }
+
+    @Nullable
+    String reason(Ledger ledger) {
+        if (drain == null) {
+            return null;
+        }
+        return ledger.grants().isEmpty()
+                ? "drained"
+                : "draining" + (drain.deadline() == null ? "" : " until " + drain.deadline());
+    }
+
+    boolean takesWork() {
+        return standing == Standing.ON && drain == null;
+    }
+
+    boolean isOff() {
+        return standing == Standing.OFF;
+    }
+
+    public boolean isRemoved() {
+        return standing == Standing.REMOVED;
+    }
+
+    Service with(@Nullable Drain next) {
+        return new Service(standing, next);
+    }
+
+    Service then(Standing next) {
+        return new Service(next, drain);
+    }
+}

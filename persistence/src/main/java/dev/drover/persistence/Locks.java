@@ -1,0 +1,10 @@
+package dev.drover.persistence;
+
+/** Drover's advisory locks. A server's own is its id, which is negative. */
+public final class Locks {
+    static final long MIGRATION = 0x64726f7665720001L;
+    public static final long DRAIN = 0x64726f7665720002L;
+    static final long ROSTER = 0x64726f7665720003L;
+
+    private Locks() {}
+}
