@@ -112,9 +112,7 @@ class UpDownIT {
         try (Site owner = new Site();
                 Site other = new Site()) {
             owner.start("--libvirt", "off");
-            String url = "postgresql://drover:"
-                    + Site.read(owner.data.resolve("postgres/password")).strip() + "@127.0.0.1:"
-                    + query(owner, "SHOW port") + "/postgres";
+            String url = owner.databaseUrl();
             Supplier<Result> up = () -> other.local("up", "--port", "0", "--libvirt", "off", "--database-url", url);
             owner.kill("server");
             query(

@@ -38,8 +38,7 @@ public final class Servers implements AutoCloseable {
         private final int port = freePort();
 
         private Server() throws IOException {
-            site.environment.put(
-                    "DROVER_DATABASE_URL", database.toString().replace("//", "//drover:" + database.password() + "@"));
+            site.environment.put("DROVER_DATABASE_URL", databaseUrl());
         }
 
         public void start() throws IOException {
@@ -110,7 +109,9 @@ public final class Servers implements AutoCloseable {
         awaitHostsUp();
     }
 
-    public void awaitHostsUp() {
+    public String databaseUrl() { return client.databaseUrl(); }
+
+ public void awaitHostsUp() {
         eventually()
                 .ignoreExceptionsInstanceOf(AssertionError.class)
                 .until(() -> all.get(0).api().list("/v1/hosts?state=up").size() == agents.size());

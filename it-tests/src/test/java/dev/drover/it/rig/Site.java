@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.sun.security.auth.module.UnixSystem;
+import dev.drover.persistence.DatabaseAddress;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -137,16 +138,15 @@ public final class Site implements AutoCloseable {
         eventually().until(() -> commandLine(pid).isEmpty());
     }
 
-    public Connection database() throws SQLException {
-        String port = read(data.resolve("postgres/data/postmaster.pid"))
-                .lines()
-                .toList()
-                .get(3);
-        return DriverManager.getConnection(
-                "jdbc:postgresql://127.0.0.1:" + port + "/postgres",
-                "drover",
-                read(data.resolve("postgres/password")).strip());
-    }
+    /** That of the private PostgreSQL. */
+public String databaseUrl() {
+ String port = read(data.resolve("postgres/data/postmaster.pid")).lines().toList().get(3);
+ return "postgresql://drover:" + read(data.resolve("postgres/password")).strip() + "@127.0.0.1:" + port + "/postgres";
+}
+
+public Connection database() throws SQLException {
+ return DatabaseAddress.parse(databaseUrl()).connect();
+}
 
     public List<Long> qemus() {
         return processes().stream()

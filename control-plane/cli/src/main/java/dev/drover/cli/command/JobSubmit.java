@@ -24,7 +24,7 @@ final class JobSubmit {
             Option.of("--array", "INDICES", "One member for each index; 1-100%10 runs 10 at a time");
     private static final Option HOLD = Option.flag("--hold", "Keep it from starting until it is released");
     private static final Option RERUNNABLE =
-            Option.flag("--rerunnable", "Queue it again if its host's owner preempts it");
+            Option.flag("--rerunnable", "Run it again if it is preempted, or its host is lost");
     private static final Option ENV =
             Option.of("--env", "NAME=VALUE", "Set a variable; repeat for more").repeated();
     private static final Option WORKDIR = Option.of("--workdir", "DIR", "Where it runs (default: here)");
