@@ -1,5 +1,8 @@
 package dev.drover.it;
 
+import static dev.drover.it.rig.Site.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.drover.it.rig.Api;
 import dev.drover.it.rig.Servers;
 import dev.drover.it.rig.Site;
@@ -8,15 +11,14 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import static dev.drover.it.rig.Site.eventually;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** The steps of docs/cluster.md, with PostgreSQL's own tools. */
 class BackupIT {
 
     @Test
     void workThatIsNewerThanTheBackupSurvivesTheRestore() throws IOException, InterruptedException {
-        try (Servers external = new Servers(); Site site = new Site()) {
+        try (Servers external = new Servers();
+                Site site = new Site()) {
             Api api = site.start("--cpus", "2", "--libvirt", "off").api();
             String known = gated(site, 1.5);
             String queuedThen = gated(site, 1);
@@ -31,8 +33,15 @@ class BackupIT {
             site.kill("server");
             restore(site, external);
             site.environment.put("DROVER_DATABASE_URL", external.databaseUrl());
-            site.spawn("server", List.of("--port", Integer.toString(api.request("/").build().uri().getPort()), "--restored"));
-            eventually().ignoreException(UncheckedIOException.class).until(() -> api.send("GET", "/readyz", "").statusCode() == 200);
+            site.spawn(
+                    "server",
+                    List.of(
+                            "--port",
+                            Integer.toString(api.request("/").build().uri().getPort()),
+                            "--restored"));
+            eventually()
+                    .ignoreException(UncheckedIOException.class)
+                    .until(() -> api.send("GET", "/readyz", "").statusCode() == 200);
 
             assertThat(api.get("/v1/scheduler").get("paused").asBoolean()).isTrue();
             api.awaitJob(queuedThen, "running");
@@ -47,14 +56,18 @@ class BackupIT {
             Files.createFile(site.scratch.resolve("go"));
             api.awaitJob(known, "succeeded");
             api.awaitJob(queuedThen, "succeeded");
-            eventually().untilAsserted(() -> assertThat(Site.read(site.scratch.resolve("finished")).lines()).containsExactlyInAnyOrder(known, queuedThen, unknown));
+            eventually()
+                    .untilAsserted(() -> assertThat(
+                                    Site.read(site.scratch.resolve("finished")).lines())
+                            .containsExactlyInAnyOrder(known, queuedThen, unknown));
             site.awaitEverySlotFree();
         }
     }
 
     @Test
     void aClusterMovesToAnExternalDatabaseUnderRunningWork() throws IOException, InterruptedException {
-        try (Servers external = new Servers(); Site site = new Site()) {
+        try (Servers external = new Servers();
+                Site site = new Site()) {
             Api api = site.start("--libvirt", "off").api();
             String job = gated(site, 1);
             api.awaitJob(job, "running");
@@ -67,19 +80,33 @@ class BackupIT {
 
             Files.createFile(site.scratch.resolve("go"));
             api.awaitJob(job, "succeeded");
-            assertThat(api.awaitJob(api.submit("true"), "succeeded").get("id").asLong()).isEqualTo(Long.parseLong(job) + 1);
+            assertThat(api.awaitJob(api.submit("true"), "succeeded").get("id").asLong())
+                    .isEqualTo(Long.parseLong(job) + 1);
         }
     }
 
     private static String gated(Site site, double cpus) {
-        return site.api().submit("until [ -e go ]; do sleep 0.2; done; echo $DROVER_JOB_ID >> finished", "cpus", cpus, "workDir", site.scratch.toString());
+        return site.api()
+                .submit(
+                        "until [ -e go ]; do sleep 0.2; done; echo $DROVER_JOB_ID >> finished",
+                        "cpus",
+                        cpus,
+                        "workDir",
+                        site.scratch.toString());
     }
 
     private static void backUp(Site site) {
-        site.run(List.of("pg_dump", "--format=custom", "--file=drover.dump", site.databaseUrl())).ok();
+        site.run(List.of("pg_dump", "--format=custom", "--file=drover.dump", site.databaseUrl()))
+                .ok();
     }
 
     private static void restore(Site site, Servers external) {
-        site.run(List.of("pg_restore", "--single-transaction", "--no-owner", "--dbname=" + external.databaseUrl(), "drover.dump")).ok();
+        site.run(List.of(
+                        "pg_restore",
+                        "--single-transaction",
+                        "--no-owner",
+                        "--dbname=" + external.databaseUrl(),
+                        "drover.dump"))
+                .ok();
     }
 }

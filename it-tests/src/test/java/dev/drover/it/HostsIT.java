@@ -1,5 +1,8 @@
 package dev.drover.it;
 
+import static dev.drover.it.rig.Site.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.drover.it.rig.Api;
 import dev.drover.it.rig.Site;
 import java.io.IOException;
@@ -9,8 +12,6 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import static dev.drover.it.rig.Site.eventually;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** What an operator does to a host, and what becomes of the work on one that goes silent. */
 class HostsIT {
@@ -29,7 +30,9 @@ class HostsIT {
         once = api.submit(AGAIN, "workDir", site.scratch.toString());
         for (String id : List.of(rerunnable, once)) {
             api.awaitJob(id, "running");
-            eventually().ignoreException(UncheckedIOException.class).until(() -> Site.read(site.scratch.resolve(id)).endsWith("\n"));
+            eventually()
+                    .ignoreException(UncheckedIOException.class)
+                    .until(() -> Site.read(site.scratch.resolve(id)).endsWith("\n"));
         }
     }
 
@@ -39,7 +42,9 @@ class HostsIT {
     }
 
     private boolean firstAttemptLives(String id) {
-        return !Site.commandLine(Long.parseLong(Site.read(site.scratch.resolve(id)).strip())).isEmpty();
+        return !Site.commandLine(
+                        Long.parseLong(Site.read(site.scratch.resolve(id)).strip()))
+                .isEmpty();
     }
 
     private String hostState() {
@@ -48,17 +53,23 @@ class HostsIT {
 
     @Test
     void aDrainCanBeCancelledAndEvictsAtItsDeadline() {
-        assertThat(site.drover("host", "drain", "local", "--deadline", "1h").ok()).contains("draining until");
+        assertThat(site.drover("host", "drain", "local", "--deadline", "1h").ok())
+                .contains("draining until");
         String waiting = api.submit("true");
-        assertThat(api.get("/v1/jobs/" + waiting + "/wait?timeoutSeconds=2").get("reason").asText()).contains("draining");
+        assertThat(api.get("/v1/jobs/" + waiting + "/wait?timeoutSeconds=2")
+                        .get("reason")
+                        .asText())
+                .contains("draining");
         site.drover("host", "resume", "local").ok();
         api.awaitJob(waiting, "succeeded");
         assertThat(firstAttemptLives(once)).isTrue();
 
         site.drover("host", "drain", "local", "--deadline", "1s").ok();
-        assertThat(api.awaitJob(once, "failed").get("reason").asText()).contains("the drain of local reached its deadline");
+        assertThat(api.awaitJob(once, "failed").get("reason").asText())
+                .contains("the drain of local reached its deadline");
         api.awaitJob(rerunnable, "queued");
-        eventually().until(() -> api.get("/v1/hosts/local").path("reason").asText().equals("drained"));
+        eventually()
+                .until(() -> api.get("/v1/hosts/local").path("reason").asText().equals("drained"));
         site.drover("host", "resume", "local").ok();
         assertThat(api.awaitJob(rerunnable, "succeeded").get("attempt").asInt()).isEqualTo(2);
     }
@@ -71,7 +82,8 @@ class HostsIT {
         assertThat(site.drover("host", "remove", "local").err()).contains("declare-off");
 
         site.drover("host", "declare-off", "local").ok();
-        assertThat(api.awaitJob(once, "failed").get("reason").asText()).isEqualTo("lost: its host, local, was declared off");
+        assertThat(api.awaitJob(once, "failed").get("reason").asText())
+                .isEqualTo("lost: its host, local, was declared off");
         api.awaitJob(rerunnable, "queued");
         site.awaitEverySlotFree();
         site.drover("host", "remove", "local").ok();

@@ -109,9 +109,11 @@ public final class Servers implements AutoCloseable {
         awaitHostsUp();
     }
 
-    public String databaseUrl() { return client.databaseUrl(); }
+    public String databaseUrl() {
+        return client.databaseUrl();
+    }
 
- public void awaitHostsUp() {
+    public void awaitHostsUp() {
         eventually()
                 .ignoreExceptionsInstanceOf(AssertionError.class)
                 .until(() -> all.get(0).api().list("/v1/hosts?state=up").size() == agents.size());

@@ -11,7 +11,6 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
-import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -91,7 +90,7 @@ public final class Site implements AutoCloseable {
 
     /** Starts a server or an agent by hand, which closing the site ends, and gives its log. */
     public Path spawn(String part, List<String> flags) throws IOException {
-        Path log = Files.createTempFile(scratch, part, ".log");
+        Path log = Files.createTempFile(Files.createDirectories(data.resolve("log")), part, ".log");
         List<String> arguments = Stream.concat(Stream.of(part, "--data-dir", data.toString()), flags.stream())
                 .toList();
         builder(command(arguments))
@@ -139,14 +138,18 @@ public final class Site implements AutoCloseable {
     }
 
     /** That of the private PostgreSQL. */
-public String databaseUrl() {
- String port = read(data.resolve("postgres/data/postmaster.pid")).lines().toList().get(3);
- return "postgresql://drover:" + read(data.resolve("postgres/password")).strip() + "@127.0.0.1:" + port + "/postgres";
-}
+    public String databaseUrl() {
+        String port = read(data.resolve("postgres/data/postmaster.pid"))
+                .lines()
+                .toList()
+                .get(3);
+        return "postgresql://drover:" + read(data.resolve("postgres/password")).strip() + "@127.0.0.1:" + port
+                + "/postgres";
+    }
 
-public Connection database() throws SQLException {
- return DatabaseAddress.parse(databaseUrl()).connect();
-}
+    public Connection database() throws SQLException {
+        return DatabaseAddress.parse(databaseUrl()).connect();
+    }
 
     public List<Long> qemus() {
         return processes().stream()

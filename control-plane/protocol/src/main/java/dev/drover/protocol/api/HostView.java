@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param policy the target of the policy that is in force
  * @param ownerPresent that policy keeps it from taking work
+ * @param slowLink its last heartbeat took over a quarter of a second to be answered
+ * @param reconnects how often its agent has connected after the first time
  * @param setAside work that was started after the backup from which the cluster was restored. It is left running, and
  *     is not in {@code allocated}
  */
@@ -39,5 +41,5 @@ public record HostView(
         @Nullable Double totalLoad,
         @Nullable Double droverLoad,
         @Nullable Long keyboardIdleSeconds,
-        @Nullable Double linkRttMillis,
+        @Nullable Double linkRttMillis, boolean slowLink, long reconnects,
         Instant observedAt) {}

@@ -1,7 +1,5 @@
 package dev.drover.server.host;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.agent.Attempt;
@@ -34,6 +32,7 @@ import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNullElse;
 
 /** A host. It has the last word on its capacity: the scheduler only proposes. */
 public record Host(
@@ -306,7 +305,7 @@ public record Host(
                 sample == null ? null : sample.total().now(),
                 sample == null ? null : sample.drover().now(),
                 sample == null ? null : sample.keyboardIdleSeconds(),
-                pulse.rttMillis(),
+                pulse.rttMillis(), pulse.isSlow(), liveness.epoch() - 1,
                 observedAt(pulse));
     }
 

@@ -11,7 +11,11 @@ public record Pulse(
         @Nullable LoadSample sample) {
     public static final Pulse UNKNOWN = new Pulse(null, null, null);
 
-    public LoadSample.@Nullable SlotUse use(long claim) {
+    private static final double SLOW_MILLIS = 250;
+
+ boolean isSlow() { return rttMillis != null && rttMillis > SLOW_MILLIS; }
+
+ public LoadSample.@Nullable SlotUse use(long claim) {
         return sample == null
                 ? null
                 : sample.slots().stream()
