@@ -8,6 +8,7 @@ import dev.drover.cli.command.ImageCommands;
 import dev.drover.cli.command.JobCommands;
 import dev.drover.cli.command.PolicyCommands;
 import dev.drover.cli.command.SlotCommands;
+import dev.drover.cli.command.UserCommands;
 import dev.drover.cli.command.VmCommands;
 import dev.drover.cli.demo.Demo;
 import dev.drover.cli.local.LocalCommands;
@@ -54,6 +55,7 @@ public final class Main {
         commands.addAll(HostCommands.table());
         commands.addAll(SlotCommands.table());
         commands.addAll(PolicyCommands.table());
+        commands.addAll(UserCommands.table());
         commands.addAll(ClusterCommands.table());
         commands.add(ExprEval.command());
         return commands;

@@ -8,9 +8,9 @@ import dev.drover.persistence.Ids;
 import dev.drover.persistence.ImageTable;
 import dev.drover.persistence.Presence;
 import dev.drover.persistence.Roster;
-import dev.drover.persistence.TokenTable;
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.CatalogKeeper;
+import dev.drover.persistence.catalog.Owners;
 import dev.drover.persistence.postgres.PrivatePostgres;
 import dev.drover.server.auth.Identity;
 import dev.drover.server.auth.Tokens;
@@ -55,7 +55,7 @@ final class Server implements Presence.Watcher {
         repair(settings.repairs(), database, roster);
         keeper.start();
         ClusterRecord record = ClusterRecord.load(database, Identity::selfSigned);
-        tokens = new Tokens(directory.own(), new TokenTable(database));
+        tokens = new Tokens(directory.own(), database);
         node = new Node(new Node.Place(settings.address(), settings.clusterPort()), record, database, roster, keeper);
         node.system()
                 .getWhenTerminated()
@@ -64,7 +64,8 @@ final class Server implements Presence.Watcher {
         CompletableFuture<Void> member = node.join();
         presence.keep(this);
         ImageStore images = new ImageStore(directory.own().resolve("images"), new ImageTable(database), node.system());
-        Api api = new Api(node, new Ids(database), new Catalog(database), keeper, changes, images);
+        Api api = new Api(
+                node, new Ids(database), new Catalog(database), new Owners(database), keeper, changes, images, tokens);
         SSLContext tls = tls(settings, Identity.of(record.authority()), directory);
         awaitMembership(member);
         roster.admitted();
@@ -73,7 +74,7 @@ final class Server implements Presence.Watcher {
         }
         node.startScheduling();
         try {
-            api.listen(settings.address(), settings.port(), tls, tokens).join();
+            api.listen(settings.address(), settings.port(), tls).join();
         } catch (CompletionException e) {
             throw Settings.portTaken(settings.port());
         }

@@ -93,11 +93,23 @@ CREATE TABLE image (
     added_at           timestamptz NOT NULL
 );
 
+-- The users, each named as their Unix account.
+CREATE TABLE account (
+    name     text COLLATE "C" PRIMARY KEY,
+    role     text NOT NULL,
+    added_at timestamptz NOT NULL DEFAULT now()
+);
+
+-- One with no account is the agents'. One with an origin is a server's own, and is kept in that file.
 CREATE TABLE token (
-    origin text PRIMARY KEY,
-    sha256 text NOT NULL,
-    name   text NOT NULL,
-    role   text NOT NULL
+    id         bigserial PRIMARY KEY,
+    sha256     text NOT NULL,
+    account    text COLLATE "C",
+    note       text,
+    origin     text UNIQUE,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    expires_at timestamptz,
+    revoked    boolean NOT NULL DEFAULT false
 );
 
 CREATE TABLE cluster (

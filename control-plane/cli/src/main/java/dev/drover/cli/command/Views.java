@@ -25,7 +25,9 @@ final class Views {
             Document spec = job.object("spec");
             String name = requireNonNullElse(
                     spec.find("name"),
-                    spec.has("command") ? spec.list("command", String.class).get(0) : "(script)");
+                    spec.has("command")
+                            ? spec.list("command", String.class).get(0)
+                            : spec.has("script") ? "(script)" : "(hidden)");
             table.row(
                     job.text("id"),
                     Text.shortened(name, NAME_WIDTH),

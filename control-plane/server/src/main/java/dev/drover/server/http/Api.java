@@ -5,7 +5,9 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.drover.persistence.Ids;
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.CatalogKeeper;
+import dev.drover.persistence.catalog.Owners;
 import dev.drover.server.auth.Tokens;
+import dev.drover.server.auth.Users;
 import dev.drover.server.cluster.Node;
 import dev.drover.server.cluster.Post;
 import dev.drover.server.entity.Command;
@@ -37,12 +39,22 @@ public final class Api {
     private final SchedulerRoutes scheduler;
     private final FeedRoutes feed;
     private final AgentRoutes agents;
+    private final UserRoutes users;
+    private final Gate gate;
 
-    public Api(Node node, Ids ids, Catalog catalog, CatalogKeeper keeper, Changes changes, ImageStore imageStore) {
+    public Api(
+            Node node,
+            Ids ids,
+            Catalog catalog,
+            Owners owners,
+            CatalogKeeper keeper,
+            Changes changes,
+            ImageStore imageStore,
+            Tokens tokens) {
         Post post = node.post();
         system = node.system();
         lists = new Lists(catalog, keeper);
-        Workloads workloads = new Workloads(ids, lists, changes, post);
+        Workloads workloads = new Workloads(ids, lists, owners, changes, post);
         Logs logs = new Logs(workloads, post);
         Pulses pulses = new Pulses(post);
         jobs = new JobRoutes(workloads, lists, logs, pulses, post);
@@ -52,15 +64,17 @@ public final class Api {
         slots = new SlotRoutes(hosts, lists, catalog, pulses, post);
         policies = new PolicyRoutes(lists, post);
         scheduler = new SchedulerRoutes(post);
-        feed = new FeedRoutes(lists, catalog, changes);
+        feed = new FeedRoutes(lists, catalog, owners, changes);
+        users = new UserRoutes(new Users(tokens));
+        gate = new Gate(tokens);
         agents = new AgentRoutes(imageStore, post, system);
     }
 
     /** With no TLS context it is plain HTTP. A server that leaves its cluster first lets its requests finish. */
-    public CompletableFuture<ServerBinding> listen(String address, int port, @Nullable SSLContext tls, Tokens tokens) {
+    public CompletableFuture<ServerBinding> listen(String address, int port, @Nullable SSLContext tls) {
         ServerBuilder server = Http.get(system).newServerAt(address, port);
         return (tls == null ? server : server.enableHttps(ConnectionContext.httpsServer(tls)))
-                .bind(new Router(tokens, this::handle, system)::answer)
+                .bind(new Router(gate, this::handle, system)::answer)
                 .thenApply(binding -> binding.addToCoordinatedShutdown(Duration.ofSeconds(1), system))
                 .toCompletableFuture();
     }
@@ -112,6 +126,15 @@ public final class Api {
             case SHOW_SCHEDULER -> scheduler.after(new Command.Read());
             case PAUSE_SCHEDULER -> scheduler.after(new Switch.Set(true));
             case RESUME_SCHEDULER -> scheduler.after(new Switch.Set(false));
+            case WHOAMI -> users.show(call.caller().name());
+            case ADD_USER -> users.add(call);
+            case LIST_USERS -> users.list(call);
+            case SHOW_USER -> users.show(call.path("name"));
+            case SET_ROLE -> users.setRole(call);
+            case DELETE_USER -> users.remove(call);
+            case CREATE_TOKEN -> users.createToken(call);
+            case LIST_TOKENS -> users.listTokens(call);
+            case REVOKE_TOKEN -> users.revokeToken(call);
             case FEED -> feed.stream(call);
             case AGENT_LINK -> agents.link(call);
             case AGENT_IMAGE -> agents.image(call);

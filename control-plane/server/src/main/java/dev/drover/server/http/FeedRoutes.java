@@ -3,13 +3,19 @@ package dev.drover.server.http;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.catalog.Catalog;
-import dev.drover.persistence.catalog.Happening;
+import dev.drover.persistence.catalog.Owners;
 import dev.drover.protocol.Json;
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.api.EventView;
+import dev.drover.protocol.api.Role;
+import dev.drover.server.auth.Caller;
+import dev.drover.server.entity.Address;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.pekko.NotUsed;
 import org.apache.pekko.http.javadsl.model.HttpEntities;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
@@ -27,11 +33,13 @@ final class FeedRoutes {
 
     private final Lists lists;
     private final Catalog catalog;
+    private final Owners owners;
     private final Changes changes;
 
-    FeedRoutes(Lists lists, Catalog catalog, Changes changes) {
+    FeedRoutes(Lists lists, Catalog catalog, Owners owners, Changes changes) {
         this.lists = lists;
         this.catalog = catalog;
+        this.owners = owners;
         this.changes = changes;
     }
 
@@ -47,7 +55,7 @@ final class FeedRoutes {
                     start,
                     after -> !follow && after >= present
                             ? completedFuture(Optional.empty())
-                            : next(after).thenApply(Optional::of));
+                            : next(call.caller(), after).thenApply(Optional::of));
             return HttpResponse.create()
                     .addHeader(RawHeader.create("Cache-Control", "no-store"))
                     .withEntity(HttpEntities.createChunked(
@@ -59,18 +67,48 @@ final class FeedRoutes {
         });
     }
 
-    private CompletableFuture<Pair<Long, ByteString>> next(long after) {
+    private CompletableFuture<Pair<Long, ByteString>> next(Caller caller, long after) {
         CompletableFuture<Void> change = changes.next(Duration.ofMinutes(1));
         return catalog.feed(after, BATCH)
                 .thenCompose(news -> news.isEmpty()
                         ? change.thenApply(changed -> Pair.create(after, ByteString.emptyByteString()))
-                        : completedFuture(Pair.create(news.get(news.size() - 1).position(), text(news))))
+                        : shown(caller, news.stream().map(Lists::view).toList())
+                                .thenApply(events ->
+                                        Pair.create(news.get(news.size() - 1).position(), text(events))))
                 .whenComplete((sent, failure) -> change.complete(null));
     }
 
-    private static ByteString text(List<Happening.Numbered> news) {
-        return ByteString.fromString(news.stream()
-                .map(item -> "id: " + item.position() + "\ndata: " + Json.write(Lists.view(item)) + "\n\n")
+    private CompletableFuture<List<EventView>> shown(Caller caller, List<EventView> events) {
+        List<String> actors =
+                events.stream().flatMap(FeedRoutes::keepers).distinct().toList();
+        if (caller.isAtLeast(Role.OPERATOR) || actors.isEmpty()) {
+            return completedFuture(events);
+        }
+        return owners.among(actors, caller.name())
+                .thenApply(own -> events.stream()
+                        .map(event -> keepers(event).findAny().isEmpty()
+                                        || keepers(event).anyMatch(own::contains)
+                                ? event
+                                : Privacy.hidden(event))
+                        .toList());
+    }
+
+    /** The actors that may be the work whose reason this event gives. None if it has nothing to hide. */
+    private static Stream<String> keepers(EventView event) {
+        if (event.reason() == null) {
+            return Stream.empty();
+        }
+        Stream<Address> actors = switch (event.kind()) {
+            case "job" -> Stream.of(Address.of(Workload.job(event.id())), Address.array(event.id()));
+            case "vm" -> Stream.of(Address.of(Workload.vm(event.id())));
+            default -> Stream.empty();
+        };
+        return actors.map(Address::toString);
+    }
+
+    private static ByteString text(List<EventView> events) {
+        return ByteString.fromString(events.stream()
+                .map(event -> "id: " + event.position() + "\ndata: " + Json.write(event) + "\n\n")
                 .collect(Collectors.joining()));
     }
 }

@@ -49,6 +49,10 @@ final class ImageRoutes {
     /** A VM that is created just as its image goes fails to start, and says why. No VM loses a disk: hosts keep their own copies. */
     CompletableFuture<Void> delete(Call call) {
         return show(call)
+                .thenApply(image -> {
+                    Privacy.requireOwner(call.caller(), "The image '" + image.name() + "'", image.owner());
+                    return image;
+                })
                 .thenCompose(image -> lists.find(
                                 new Catalog.Filter(VmRoutes.KIND, VmRoutes.LIVE, null, null),
                                 vm -> ((Vm) vm)

@@ -14,6 +14,7 @@ import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobState;
 import dev.drover.protocol.api.JobView;
 import dev.drover.protocol.api.Page;
+import dev.drover.protocol.api.Role;
 import dev.drover.server.cluster.Post;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Shape;
@@ -86,7 +87,7 @@ final class JobRoutes {
         CompletableFuture<String> listing = array == null
                 ? completedFuture(KIND)
                 : workloads
-                        .resolve(KIND, array, LIVE)
+                        .resolve(call.caller(), KIND, array, LIVE)
                         .thenCompose(this::read)
                         .thenApply(found -> CatalogProjection.listingOfMembers(
                                 found.summary().id()));
@@ -112,11 +113,13 @@ final class JobRoutes {
     }
 
     CompletableFuture<Page<EventView>> events(Call call) {
-        return id(call).thenCompose(this::read).thenCompose(state -> lists.history(call, state.summary()));
+        return id(call).thenCompose(this::read)
+                .thenCompose(state -> lists.history(call, state.summary())
+                        .thenApply(events -> Privacy.history(call.caller(), state, events)));
     }
 
     CompletableFuture<HttpResponse> logs(Call call) {
-        return id(call).thenCompose(id -> logs.stream(call, KIND, id, () -> read(id), JobRoutes::output));
+        return ownId(call).thenCompose(id -> logs.stream(call, KIND, id, () -> read(id), JobRoutes::output));
     }
 
     private static Logs.Output output(State state) {
@@ -133,7 +136,8 @@ final class JobRoutes {
     }
 
     CompletableFuture<JobView> act(Call call, JobCommand action) {
-        return id(call).thenCompose(id -> post.command(jobAt(id), action)
+        return ownId(call)
+                .thenCompose(id -> post.command(jobAt(id), action)
                         .thenCompose(
                                 state -> state instanceof Absent ? actOnArray(id, action) : completedFuture(state)))
                 .thenApply(state -> view(state, null));
@@ -159,8 +163,17 @@ final class JobRoutes {
         });
     }
 
+    /** The id of work that the caller may change, and read the output of. */
+    private CompletableFuture<String> ownId(Call call) {
+        return call.caller().isAtLeast(Role.OPERATOR)
+                ? id(call)
+                : id(call).thenCompose(this::read)
+                        .thenApply(state ->
+                                Privacy.own(call.caller(), state).summary().id());
+    }
+
     private CompletableFuture<String> id(Call call) {
-        return workloads.resolve(KIND, call.path("id"), LIVE);
+        return workloads.resolve(call.caller(), KIND, call.path("id"), LIVE);
     }
 
     private CompletableFuture<State> read(String id) {

@@ -76,8 +76,8 @@ final class OpenApi {
         String id = Pattern.compile("_(.)")
                 .matcher(route.name().toLowerCase(Locale.ROOT))
                 .replaceAll(match -> match.group(1).toUpperCase(Locale.ROOT));
-        operation.put("operationId", id).put("summary", route.summary);
-        if (route.role().isEmpty()) {
+        operation.put("operationId", id).put("summary", route.summary).put("x-role", route.access.toString());
+        if (route.access == Access.ANYONE) {
             operation.putArray("security");
         }
         ArrayNode parameters = operation.putArray("parameters");
@@ -93,7 +93,9 @@ final class OpenApi {
             content(
                     operation
                             .putObject("requestBody")
-                            .put("required", route != Route.STOP_VM && route != Route.DRAIN_HOST),
+                            .put(
+                                    "required",
+                                    route != Route.STOP_VM && route != Route.DRAIN_HOST && route != Route.CREATE_TOKEN),
                     route.takes);
         }
         ObjectNode responses = operation.putObject("responses");

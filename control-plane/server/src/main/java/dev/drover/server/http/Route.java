@@ -1,5 +1,11 @@
 package dev.drover.server.http;
 
+import static dev.drover.server.http.Access.ADMIN;
+import static dev.drover.server.http.Access.AGENT;
+import static dev.drover.server.http.Access.ANYONE;
+import static dev.drover.server.http.Access.OPERATOR;
+import static dev.drover.server.http.Access.USER;
+import static dev.drover.server.http.Access.VIEWER;
 import static dev.drover.server.http.Body.ANY_JSON;
 import static dev.drover.server.http.Body.BYTES;
 import static dev.drover.server.http.Body.EVENTS;
@@ -28,26 +34,30 @@ import dev.drover.protocol.api.JobView;
 import dev.drover.protocol.api.LabelChange;
 import dev.drover.protocol.api.PolicySpec;
 import dev.drover.protocol.api.PolicyView;
+import dev.drover.protocol.api.RoleChange;
 import dev.drover.protocol.api.SchedulerView;
 import dev.drover.protocol.api.SlotView;
+import dev.drover.protocol.api.TokenSpec;
+import dev.drover.protocol.api.TokenView;
+import dev.drover.protocol.api.UserSpec;
+import dev.drover.protocol.api.UserView;
 import dev.drover.protocol.api.VmSpec;
 import dev.drover.protocol.api.VmStop;
 import dev.drover.protocol.api.VmView;
-import dev.drover.server.auth.Caller;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** Every route. Requests are matched against this table, and the OpenAPI document is written from it. */
 @SuppressWarnings("ImmutableEnumChecker") // Its lists and bodies are immutable, though not annotated so.
 enum Route {
-    HEALTH("GET /healthz", 200, NONE, TEXT, "The process is alive"),
-    READINESS("GET /readyz", 200, NONE, TEXT, "The database and the scheduler answer"),
-    OPEN_API("GET /v1/openapi.json", 200, NONE, ANY_JSON, "This document"),
+    HEALTH("GET /healthz", ANYONE, 200, NONE, TEXT, "The process is alive"),
+    READINESS("GET /readyz", ANYONE, 200, NONE, TEXT, "The database and the scheduler answer"),
+    OPEN_API("GET /v1/openapi.json", VIEWER, 200, NONE, ANY_JSON, "This document"),
 
-    SUBMIT_JOB("POST /v1/jobs", 201, json(JobSpec.class), json(JobView.class), "Submit a job or an array"),
+    SUBMIT_JOB("POST /v1/jobs", USER, 201, json(JobSpec.class), json(JobView.class), "Submit a job or an array"),
     LIST_JOBS(
             "GET /v1/jobs",
+            VIEWER,
             200,
             NONE,
             page(JobView.class),
@@ -58,71 +68,114 @@ enum Route {
             NAME,
             HOST,
             ARRAY),
-    SHOW_JOB("GET /v1/jobs/{id}", 200, NONE, json(JobView.class), "Show a job, by id or unique name"),
+    SHOW_JOB("GET /v1/jobs/{id}", VIEWER, 200, NONE, json(JobView.class), "Show a job, by id or unique name"),
     WAIT_FOR_JOB(
             "GET /v1/jobs/{id}/wait",
+            VIEWER,
             200,
             NONE,
             json(JobView.class),
             "Wait until a job has ended, or is in one of the states",
             STATE,
             TIMEOUT),
-    JOB_EVENTS("GET /v1/jobs/{id}/events", 200, NONE, page(EventView.class), "A job's history", LIMIT, CURSOR),
-    JOB_LOGS("GET /v1/jobs/{id}/logs", 200, NONE, TEXT, "A job's output", FOLLOW, STDERR, OFFSET),
-    CANCEL_JOB("POST /v1/jobs/{id}/cancel", 200, NONE, json(JobView.class), "Cancel a job"),
-    HOLD_JOB("POST /v1/jobs/{id}/hold", 200, NONE, json(JobView.class), "Keep a queued job from starting"),
-    RELEASE_JOB("POST /v1/jobs/{id}/release", 200, NONE, json(JobView.class), "Put a held job in the queue"),
+    JOB_EVENTS("GET /v1/jobs/{id}/events", VIEWER, 200, NONE, page(EventView.class), "A job's history", LIMIT, CURSOR),
+    JOB_LOGS("GET /v1/jobs/{id}/logs", VIEWER, 200, NONE, TEXT, "A job's output", FOLLOW, STDERR, OFFSET),
+    CANCEL_JOB("POST /v1/jobs/{id}/cancel", USER, 200, NONE, json(JobView.class), "Cancel a job"),
+    HOLD_JOB("POST /v1/jobs/{id}/hold", USER, 200, NONE, json(JobView.class), "Keep a queued job from starting"),
+    RELEASE_JOB("POST /v1/jobs/{id}/release", USER, 200, NONE, json(JobView.class), "Put a held job in the queue"),
 
     CREATE_VM(
-            "POST /v1/vms", 201, json(VmSpec.class), json(VmView.class), "Create a VM, which boots when there is room"),
-    LIST_VMS("GET /v1/vms", 200, NONE, page(VmView.class), "List VMs, oldest first", LIMIT, CURSOR, STATE, NAME, HOST),
-    SHOW_VM("GET /v1/vms/{id}", 200, NONE, json(VmView.class), "Show a VM, by id or unique name"),
+            "POST /v1/vms",
+            USER,
+            201,
+            json(VmSpec.class),
+            json(VmView.class),
+            "Create a VM, which boots when there is room"),
+    LIST_VMS(
+            "GET /v1/vms",
+            VIEWER,
+            200,
+            NONE,
+            page(VmView.class),
+            "List VMs, oldest first",
+            LIMIT,
+            CURSOR,
+            STATE,
+            NAME,
+            HOST),
+    SHOW_VM("GET /v1/vms/{id}", VIEWER, 200, NONE, json(VmView.class), "Show a VM, by id or unique name"),
     WAIT_FOR_VM(
             "GET /v1/vms/{id}/wait",
+            VIEWER,
             200,
             NONE,
             json(VmView.class),
             "Wait until a VM has settled, or is in one of the states",
             STATE,
             TIMEOUT),
-    VM_EVENTS("GET /v1/vms/{id}/events", 200, NONE, page(EventView.class), "A VM's history", LIMIT, CURSOR),
+    VM_EVENTS("GET /v1/vms/{id}/events", VIEWER, 200, NONE, page(EventView.class), "A VM's history", LIMIT, CURSOR),
     VM_CONSOLE_LOG(
-            "GET /v1/vms/{id}/console-log", 200, NONE, TEXT, "What a guest wrote to its serial port", FOLLOW, OFFSET),
-    START_VM("POST /v1/vms/{id}/start", 200, NONE, json(VmView.class), "Boot a stopped or failed VM"),
-    STOP_VM("POST /v1/vms/{id}/stop", 200, json(VmStop.class), json(VmView.class), "Stop a VM, keeping its disks"),
-    DELETE_VM("POST /v1/vms/{id}/delete", 200, NONE, json(VmView.class), "Kill a VM and remove its disks"),
-    REMOVE_VM("DELETE /v1/vms/{id}", 200, NONE, json(VmView.class), "The same as the delete action"),
+            "GET /v1/vms/{id}/console-log",
+            VIEWER,
+            200,
+            NONE,
+            TEXT,
+            "What a guest wrote to its serial port",
+            FOLLOW,
+            OFFSET),
+    START_VM("POST /v1/vms/{id}/start", USER, 200, NONE, json(VmView.class), "Boot a stopped or failed VM"),
+    STOP_VM(
+            "POST /v1/vms/{id}/stop",
+            USER,
+            200,
+            json(VmStop.class),
+            json(VmView.class),
+            "Stop a VM, keeping its disks"),
+    DELETE_VM("POST /v1/vms/{id}/delete", USER, 200, NONE, json(VmView.class), "Kill a VM and remove its disks"),
+    REMOVE_VM("DELETE /v1/vms/{id}", USER, 200, NONE, json(VmView.class), "The same as the delete action"),
 
-    ADD_IMAGE("POST /v1/images", 201, BYTES, json(ImageView.class), "Upload a qcow2 or raw image under a name", NAME),
-    LIST_IMAGES("GET /v1/images", 200, NONE, page(ImageView.class), "List images", LIMIT, CURSOR),
-    SHOW_IMAGE("GET /v1/images/{name}", 200, NONE, json(ImageView.class), "Show an image"),
-    DELETE_IMAGE("DELETE /v1/images/{name}", 204, NONE, NONE, "Delete an image that no VM uses"),
+    ADD_IMAGE(
+            "POST /v1/images",
+            USER,
+            201,
+            BYTES,
+            json(ImageView.class),
+            "Upload a qcow2 or raw image under a name",
+            NAME),
+    LIST_IMAGES("GET /v1/images", VIEWER, 200, NONE, page(ImageView.class), "List images", LIMIT, CURSOR),
+    SHOW_IMAGE("GET /v1/images/{name}", VIEWER, 200, NONE, json(ImageView.class), "Show an image"),
+    DELETE_IMAGE("DELETE /v1/images/{name}", USER, 204, NONE, NONE, "Delete an image that no VM uses"),
 
-    LIST_HOSTS("GET /v1/hosts", 200, NONE, page(HostView.class), "List hosts", LIMIT, CURSOR, STATE),
-    SHOW_HOST("GET /v1/hosts/{host}", 200, NONE, json(HostView.class), "Show a host"),
-    HOST_EVENTS("GET /v1/hosts/{host}/events", 200, NONE, page(EventView.class), "A host's history", LIMIT, CURSOR),
+    LIST_HOSTS("GET /v1/hosts", VIEWER, 200, NONE, page(HostView.class), "List hosts", LIMIT, CURSOR, STATE),
+    SHOW_HOST("GET /v1/hosts/{host}", VIEWER, 200, NONE, json(HostView.class), "Show a host"),
+    HOST_EVENTS(
+            "GET /v1/hosts/{host}/events", VIEWER, 200, NONE, page(EventView.class), "A host's history", LIMIT, CURSOR),
     DRAIN_HOST(
             "POST /v1/hosts/{host}/drain",
+            OPERATOR,
             200,
             json(HostDrain.class),
             json(HostView.class),
             "Give a host no more work, and perhaps evict what is left at a deadline"),
-    RESUME_HOST("POST /v1/hosts/{host}/resume", 200, NONE, json(HostView.class), "End a host's drain"),
+    RESUME_HOST("POST /v1/hosts/{host}/resume", OPERATOR, 200, NONE, json(HostView.class), "End a host's drain"),
     DECLARE_HOST_OFF(
             "POST /v1/hosts/{host}/declare-off",
+            OPERATOR,
             200,
             NONE,
             json(HostView.class),
             "Vouch that a silent host is powered off, so that its work is over"),
-    REMOVE_HOST("DELETE /v1/hosts/{host}", 204, NONE, NONE, "Remove a host that is not up and has no work"),
+    REMOVE_HOST("DELETE /v1/hosts/{host}", OPERATOR, 204, NONE, NONE, "Remove a host that is not up and has no work"),
     LABEL_HOST(
             "POST /v1/hosts/{host}/label",
+            OPERATOR,
             200,
             json(LabelChange.class),
             json(HostView.class),
             "Give a host labels, or take some away"),
     LIST_SLOTS(
             "GET /v1/slots",
+            VIEWER,
             200,
             NONE,
             page(SlotView.class),
@@ -132,12 +185,14 @@ enum Route {
             HOST),
     SHOW_SLOT(
             "GET /v1/slots/{host}/{number}",
+            VIEWER,
             200,
             NONE,
             json(SlotView.class),
             "Show a slot, with its processes and recent samples"),
     SLOT_EVENTS(
             "GET /v1/slots/{host}/{number}/events",
+            VIEWER,
             200,
             NONE,
             page(EventView.class),
@@ -145,27 +200,67 @@ enum Route {
             LIMIT,
             CURSOR),
 
-    LIST_POLICIES("GET /v1/policies", 200, NONE, page(PolicyView.class), "List the owners' policies", LIMIT, CURSOR),
+    LIST_POLICIES(
+            "GET /v1/policies", VIEWER, 200, NONE, page(PolicyView.class), "List the owners' policies", LIMIT, CURSOR),
     SHOW_POLICY(
             "GET /v1/policies/{target}",
+            VIEWER,
             200,
             NONE,
             json(PolicyView.class),
             "Show the policy for default, host:NAME, label:KEY or label:KEY=VALUE"),
     SET_POLICY(
             "PUT /v1/policies/{target}",
+            OPERATOR,
             200,
             json(PolicySpec.class),
             json(PolicyView.class),
             "Set or replace a policy"),
-    DELETE_POLICY("DELETE /v1/policies/{target}", 204, NONE, NONE, "Delete a policy"),
+    DELETE_POLICY("DELETE /v1/policies/{target}", OPERATOR, 204, NONE, NONE, "Delete a policy"),
 
-    SHOW_SCHEDULER("GET /v1/scheduler", 200, NONE, json(SchedulerView.class), "Show the scheduler"),
+    SHOW_SCHEDULER("GET /v1/scheduler", VIEWER, 200, NONE, json(SchedulerView.class), "Show the scheduler"),
     PAUSE_SCHEDULER(
-            "POST /v1/scheduler/pause", 200, NONE, json(SchedulerView.class), "Place nothing more until it is resumed"),
-    RESUME_SCHEDULER("POST /v1/scheduler/resume", 200, NONE, json(SchedulerView.class), "Place work again"),
+            "POST /v1/scheduler/pause",
+            OPERATOR,
+            200,
+            NONE,
+            json(SchedulerView.class),
+            "Place nothing more until it is resumed"),
+    RESUME_SCHEDULER("POST /v1/scheduler/resume", OPERATOR, 200, NONE, json(SchedulerView.class), "Place work again"),
+    WHOAMI("GET /v1/whoami", VIEWER, 200, NONE, json(UserView.class), "Show the caller"),
+    ADD_USER("POST /v1/users", ADMIN, 201, json(UserSpec.class), json(UserView.class), "Add a user"),
+    LIST_USERS("GET /v1/users", ADMIN, 200, NONE, page(UserView.class), "List users", LIMIT, CURSOR),
+    SHOW_USER("GET /v1/users/{name}", ADMIN, 200, NONE, json(UserView.class), "Show a user"),
+    SET_ROLE(
+            "POST /v1/users/{name}/set-role",
+            ADMIN,
+            200,
+            json(RoleChange.class),
+            json(UserView.class),
+            "Change a user's role"),
+    DELETE_USER("DELETE /v1/users/{name}", ADMIN, 204, NONE, NONE, "Remove a user and their tokens"),
+
+    CREATE_TOKEN(
+            "POST /v1/tokens",
+            VIEWER,
+            201,
+            json(TokenSpec.class),
+            json(TokenView.class),
+            "Make a token for the caller or, as an admin, for anyone"),
+    LIST_TOKENS(
+            "GET /v1/tokens",
+            VIEWER,
+            200,
+            NONE,
+            page(TokenView.class),
+            "List the caller's tokens or, as an admin, everyone's",
+            LIMIT,
+            CURSOR),
+    REVOKE_TOKEN("DELETE /v1/tokens/{id}", VIEWER, 204, NONE, NONE, "Revoke a token"),
+
     FEED(
             "GET /v1/events",
+            VIEWER,
             200,
             NONE,
             EVENTS,
@@ -173,11 +268,12 @@ enum Route {
             AFTER,
             FOLLOW),
 
-    AGENT_LINK("GET /v1/agents/{host}/link", 101, NONE, NONE, "An agent's WebSocket"),
-    AGENT_IMAGE("GET /v1/agents/{host}/images/{sha256}", 200, NONE, BYTES, "An image's bytes, for an agent");
+    AGENT_LINK("GET /v1/agents/{host}/link", AGENT, 101, NONE, NONE, "An agent's WebSocket"),
+    AGENT_IMAGE("GET /v1/agents/{host}/images/{sha256}", AGENT, 200, NONE, BYTES, "An image's bytes, for an agent");
 
     final String method;
     final String path;
+    final Access access;
     final int status;
     final Body takes;
     final Body gives;
@@ -185,22 +281,16 @@ enum Route {
     final List<Parameter> parameters;
     private final List<String> segments;
 
-    Route(String line, int status, Body takes, Body gives, String summary, Parameter... parameters) {
+    Route(String line, Access access, int status, Body takes, Body gives, String summary, Parameter... parameters) {
         this.method = line.substring(0, line.indexOf(' '));
         this.path = line.substring(line.indexOf(' ') + 1);
+        this.access = access;
         this.status = status;
         this.takes = takes;
         this.gives = gives;
         this.summary = summary;
         this.parameters = List.of(parameters);
         this.segments = List.of(path.substring(1).split("/"));
-    }
-
-    /** The role that the caller's token must have. Empty for a route that needs no token. */
-    Optional<Caller.Role> role() {
-        return path.startsWith("/v1/")
-                ? Optional.of(path.startsWith("/v1/agents/") ? Caller.Role.AGENT : Caller.Role.ADMIN)
-                : Optional.empty();
     }
 
     boolean takesIdempotencyKey() {

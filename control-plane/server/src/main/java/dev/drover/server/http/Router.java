@@ -5,13 +5,11 @@ import dev.drover.protocol.Sizes;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.RequestReader;
 import dev.drover.server.auth.Caller;
-import dev.drover.server.auth.Tokens;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -20,7 +18,6 @@ import java.util.concurrent.Semaphore;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.pekko.actor.typed.ActorSystem;
-import org.apache.pekko.http.javadsl.model.HttpHeader;
 import org.apache.pekko.http.javadsl.model.HttpRequest;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
 import org.apache.pekko.http.javadsl.model.headers.RawHeader;
@@ -37,15 +34,14 @@ final class Router {
     private static final int BODY_PERMITS = 4096;
 
     private static final int BYTES_A_PERMIT = 16 << 10;
-    private static final Caller ANYONE = new Caller("anyone", Caller.Role.AGENT);
 
-    private final Tokens tokens;
+    private final Gate gate;
     private final Function<Call, CompletableFuture<?>> handler;
     private final ActorSystem<?> system;
     private final Semaphore bodies = new Semaphore(BODY_PERMITS);
 
-    Router(Tokens tokens, Function<Call, CompletableFuture<?>> handler, ActorSystem<?> system) {
-        this.tokens = tokens;
+    Router(Gate gate, Function<Call, CompletableFuture<?>> handler, ActorSystem<?> system) {
+        this.gate = gate;
         this.handler = handler;
         this.system = system;
     }
@@ -83,34 +79,23 @@ final class Router {
                     .thenApply(discarded -> Responses.problem(refusal).addHeader(RawHeader.create("Allow", allowed)));
         }
         Route route = matched.get();
-        Caller caller = route.role().map(role -> authorise(request, role)).orElse(ANYONE);
+        gate.admit(request, route);
         Map<String, String> query = query(request, route);
-        Function<ByteString, CompletableFuture<HttpResponse>> handle =
-                json -> handler.apply(new Call(route, request, caller, segments, query, json))
-                        .thenApply(result -> Responses.of(route, result));
+        Function<ByteString, CompletableFuture<HttpResponse>> handle = json -> {
+            // Again, since a body can be held back until after a revocation.
+            Caller caller = gate.admit(request, route);
+            return handler.apply(new Call(route, request, caller, segments, query, json))
+                    .thenApply(result -> respond(request, route, caller, result));
+        };
         return route.takes.equals(Body.BYTES) || route.method.equals("GET")
                 ? handle.apply(ByteString.emptyByteString())
                 : withBody(request, route, handle);
     }
 
-    private Caller authorise(HttpRequest request, Caller.Role role) {
-        String header =
-                request.getHeader("Authorization").map(HttpHeader::value).orElse("");
-        boolean bearer = header.regionMatches(true, 0, "Bearer ", 0, 7);
-        Caller caller = (bearer ? tokens.identify(header.substring(7).strip()) : Optional.<Caller>empty())
-                .orElseThrow(() -> new Refusal(
-                                Refusal.Code.UNAUTHENTICATED,
-                                bearer ? "The token is not one of this cluster's." : "The request has no token.",
-                                "Send 'Authorization: Bearer TOKEN'; drover up writes the token to client.json in its data directory.")
-                        .exception());
-        if (caller.role() != role) {
-            throw new Refusal(
-                            Refusal.Code.FORBIDDEN,
-                            "This token may not use this route.",
-                            "Use the " + role.name().toLowerCase(Locale.ROOT) + " token.")
-                    .exception();
-        }
-        return caller;
+    /** A read may have waited for minutes, so its caller is checked again. A change has been made, and is answered. */
+    private HttpResponse respond(HttpRequest request, Route route, Caller caller, @Nullable Object result) {
+        Caller now = route.method.equals("GET") ? gate.admit(request, route) : caller;
+        return gate.watched(request, caller, Responses.of(route, Privacy.shown(now, result)));
     }
 
     private static Map<String, String> query(HttpRequest request, Route route) {

@@ -5,6 +5,7 @@ import dev.drover.persistence.catalog.Entry;
 import dev.drover.protocol.api.EventView;
 import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.SlotView;
+import dev.drover.server.auth.Caller;
 import dev.drover.server.cluster.Post;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.State;
@@ -53,7 +54,7 @@ final class SlotRoutes {
                                 .thenCombine(
                                         catalog.list(filter, last.host(), HOSTS_A_PAGE),
                                         (resumed, later) -> places(resumed, later, last, limit)))
-                .thenCompose(this::views);
+                .thenCompose(page -> views(call.caller(), page));
     }
 
     private static Page<Place> places(List<Entry> resumed, Catalog.Slice later, Slot last, int limit) {
@@ -69,7 +70,7 @@ final class SlotRoutes {
                 : Lists.page(places, limit, place -> place.address().id());
     }
 
-    private CompletableFuture<Page<SlotView>> views(Page<Place> page) {
+    private CompletableFuture<Page<SlotView>> views(Caller caller, Page<Place> page) {
         return catalog.of(page.items().stream()
                         .map(place -> place.address().toString())
                         .toList())
@@ -80,7 +81,7 @@ final class SlotRoutes {
                         Slot slot = (Slot) slots.getOrDefault(
                                 place.address().toString(),
                                 Slot.unused(place.address().id()));
-                        return view(place.host(), slot, pulse.apply(place.host()), null);
+                        return view(caller, place.host(), slot, pulse.apply(place.host()), null);
                     });
                 });
     }
@@ -90,6 +91,7 @@ final class SlotRoutes {
                 .thenCompose(host -> read(host, call)
                         .thenCompose(slot -> pulses.of(host.name(), slot.lastClaim())
                                 .thenApply(heard -> view(
+                                        call.caller(),
                                         host,
                                         slot,
                                         heard.pulse(),
@@ -102,12 +104,17 @@ final class SlotRoutes {
                 .thenCompose(slot -> lists.history(call, slot.summary()));
     }
 
-    private static SlotView view(Host host, Slot slot, Pulse pulse, @Nullable List<SlotView.Sample> samples) {
-        return slot.view(
+    private static SlotView view(
+            Caller caller, Host host, Slot slot, Pulse pulse, @Nullable List<SlotView.Sample> samples) {
+        SlotView view = slot.view(
                 host.remainderFor(slot.number()),
                 slot.tenant() == null ? null : pulse.use(slot.lastClaim()),
                 samples,
                 host.observedAt(pulse));
+        return slot.tenant() == null
+                        || caller.actsFor(slot.tenant().grant().shape().owner())
+                ? view
+                : Privacy.hidden(view);
     }
 
     private CompletableFuture<Slot> read(Host host, Call call) {

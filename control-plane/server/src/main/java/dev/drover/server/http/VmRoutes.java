@@ -7,6 +7,7 @@ import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.EventView;
 import dev.drover.protocol.api.ImageView;
 import dev.drover.protocol.api.Page;
+import dev.drover.protocol.api.Role;
 import dev.drover.protocol.api.VmSpec;
 import dev.drover.protocol.api.VmState;
 import dev.drover.protocol.api.VmStop;
@@ -121,11 +122,13 @@ final class VmRoutes {
     }
 
     CompletableFuture<Page<EventView>> events(Call call) {
-        return id(call).thenCompose(this::read).thenCompose(state -> lists.history(call, state.summary()));
+        return id(call).thenCompose(this::read)
+                .thenCompose(state -> lists.history(call, state.summary())
+                        .thenApply(events -> Privacy.history(call.caller(), state, events)));
     }
 
     CompletableFuture<HttpResponse> consoleLog(Call call) {
-        return id(call).thenCompose(id -> logs.stream(call, KIND, id, () -> read(id), state -> output((Vm) state)));
+        return ownId(call).thenCompose(id -> logs.stream(call, KIND, id, () -> read(id), state -> output((Vm) state)));
     }
 
     private static Logs.Output output(Vm vm) {
@@ -149,11 +152,20 @@ final class VmRoutes {
     }
 
     CompletableFuture<VmView> act(Call call, VmCommand action) {
-        return id(call).thenCompose(id -> command(id, action)).thenApply(state -> ((Vm) state).view(null));
+        return ownId(call).thenCompose(id -> command(id, action)).thenApply(state -> ((Vm) state).view(null));
+    }
+
+    /** The id of work that the caller may change, and read the output of. */
+    private CompletableFuture<String> ownId(Call call) {
+        return call.caller().isAtLeast(Role.OPERATOR)
+                ? id(call)
+                : id(call).thenCompose(this::read)
+                        .thenApply(state ->
+                                Privacy.own(call.caller(), state).summary().id());
     }
 
     private CompletableFuture<String> id(Call call) {
-        return workloads.resolve(KIND, call.path("id"), LIVE);
+        return workloads.resolve(call.caller(), KIND, call.path("id"), LIVE);
     }
 
     private CompletableFuture<State> read(String id) {

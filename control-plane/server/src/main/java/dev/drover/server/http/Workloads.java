@@ -6,10 +6,14 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import dev.drover.persistence.Ids;
 import dev.drover.persistence.catalog.Catalog;
+import dev.drover.persistence.catalog.Entry;
+import dev.drover.persistence.catalog.Owners;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Workload;
+import dev.drover.protocol.api.Role;
+import dev.drover.server.auth.Caller;
 import dev.drover.server.auth.Sha256;
 import dev.drover.server.cluster.Post;
 import dev.drover.server.cluster.SchedulerActor;
@@ -26,6 +30,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -39,12 +44,14 @@ final class Workloads {
 
     private final Ids ids;
     private final Lists lists;
+    private final Owners owners;
     private final Changes changes;
     private final Post post;
 
-    Workloads(Ids ids, Lists lists, Changes changes, Post post) {
+    Workloads(Ids ids, Lists lists, Owners owners, Changes changes, Post post) {
         this.ids = ids;
         this.lists = lists;
+        this.owners = owners;
         this.changes = changes;
         this.post = post;
     }
@@ -81,23 +88,34 @@ final class Workloads {
         }
     }
 
-    /** An id stands for itself. A name stands for the only live one that has it, or else the only one that ever did. */
-    CompletableFuture<String> resolve(String kind, String reference, List<String> liveStates) {
+    /**
+     * An id stands for itself. A name stands for the only live one that has it, or else the only one that ever did. Below
+     * operator, the caller's own work is searched first.
+     */
+    CompletableFuture<String> resolve(Caller caller, String kind, String reference, List<String> liveStates) {
         if (Workload.isId(reference)) {
             return completedFuture(reference);
         }
-        return named(kind, reference, liveStates)
-                .thenCompose(
-                        live -> live.entries().isEmpty() ? named(kind, reference, List.of()) : completedFuture(live))
-                .thenApply(slice -> {
-                    List<String> found = slice.entries().stream()
-                            .map(entry -> Address.parse(entry.actor()).id())
+        CompletableFuture<List<String>> own = caller.isAtLeast(Role.OPERATOR)
+                ? completedFuture(List.of())
+                : liveFirst(
+                        liveStates,
+                        states -> lists.fresh(
+                                catalog -> owners.named(kind, reference, states, caller.name(), MOST_NAMESAKES + 1)));
+        return own.thenCompose(actors -> actors.isEmpty()
+                        ? liveFirst(liveStates, states -> named(kind, reference, states))
+                        : completedFuture(actors))
+                .thenApply(actors -> {
+                    List<String> found = actors.stream()
+                            .limit(MOST_NAMESAKES)
+                            .map(actor -> Address.parse(actor).id())
                             .toList();
                     if (found.size() > 1) {
                         throw new Refusal(
                                         Refusal.Code.AMBIGUOUS_NAME,
                                         "More than one " + noun(kind) + " is named '" + reference + "': "
-                                                + String.join(", ", found) + (slice.more() ? " and others." : "."),
+                                                + String.join(", ", found)
+                                                + (actors.size() > found.size() ? " and others." : "."),
                                         "Use the id.")
                                 .exception();
                     }
@@ -105,8 +123,16 @@ final class Workloads {
                 });
     }
 
-    private CompletableFuture<Catalog.Slice> named(String kind, String name, List<String> states) {
-        return lists.fresh(catalog -> catalog.list(new Catalog.Filter(kind, states, name, null), "", MOST_NAMESAKES));
+    private static CompletableFuture<List<String>> liveFirst(
+            List<String> liveStates, Function<List<String>, CompletableFuture<List<String>>> search) {
+        return search.apply(liveStates)
+                .thenCompose(live -> live.isEmpty() ? search.apply(List.of()) : completedFuture(live));
+    }
+
+    private CompletableFuture<List<String>> named(String kind, String name, List<String> states) {
+        return lists.fresh(
+                        catalog -> catalog.list(new Catalog.Filter(kind, states, name, null), "", MOST_NAMESAKES + 1))
+                .thenApply(slice -> slice.entries().stream().map(Entry::actor).toList());
     }
 
     static RefusedException unknown(String kind, String reference) {

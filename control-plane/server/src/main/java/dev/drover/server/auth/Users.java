@@ -1,0 +1,175 @@
+package dev.drover.server.auth;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.persistence.UserTables;
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.api.Checks;
+import dev.drover.protocol.api.Role;
+import dev.drover.protocol.api.TokenSpec;
+import dev.drover.protocol.api.TokenView;
+import dev.drover.protocol.api.UserSpec;
+import dev.drover.protocol.api.UserView;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The rules for changing users and their tokens. */
+public final class Users {
+    private static final int MOST_TOKENS_EACH = 1000;
+
+    private final Tokens tokens;
+
+    public Users(Tokens tokens) {
+        this.tokens = tokens;
+    }
+
+    /** By name. */
+    public Stream<UserView> all() {
+        return tokens.contents().users().stream().map(Users::view);
+    }
+
+    public UserView named(String name) {
+        return view(existing(tokens.contents(), name));
+    }
+
+    /** Adding the same user again changes nothing. */
+    public CompletableFuture<UserView> add(UserSpec spec) {
+        String role = requireNonNull(spec.role());
+        return tokens.change(tables -> {
+            if (find(tables.contents(), spec.name())
+                    .filter(user -> !user.role().equals(role))
+                    .isPresent()) {
+                throw new Refusal(
+                                Refusal.Code.ALREADY_EXISTS,
+                                "The user '" + spec.name() + "' already exists, with another role.",
+                                "Use drover user set-role.")
+                        .exception();
+            }
+            return view(tables.putUser(spec.name(), role));
+        });
+    }
+
+    public CompletableFuture<UserView> setRole(String name, Role role) {
+        return tokens.change(tables -> {
+            UserTables.Contents contents = tables.contents();
+            UserTables.User user = existing(contents, name);
+            if (role != Role.ADMIN) {
+                requireDispensable(contents, user);
+            }
+            return view(tables.putUser(name, role.toString()));
+        });
+    }
+
+    public CompletableFuture<Void> remove(String name) {
+        return tokens.change(tables -> {
+                    UserTables.Contents contents = tables.contents();
+                    requireDispensable(contents, existing(contents, name));
+                    return tables.removeUser(name);
+                })
+                .thenAccept(removed -> {});
+    }
+
+    /** Oldest first: the caller's own, or everyone's for an admin. */
+    public Stream<TokenView> tokensFor(Caller caller) {
+        return visible(tokens.contents(), caller).map(token -> view(token, null));
+    }
+
+    public CompletableFuture<TokenView> createToken(Caller caller, TokenSpec spec) {
+        String name = requireNonNullElse(spec.user(), caller.name());
+        if (!name.equals(caller.name()) && !caller.isAtLeast(Role.ADMIN)) {
+            throw new Refusal(
+                            Refusal.Code.FORBIDDEN,
+                            "Only an admin may make a token for another user.",
+                            "Leave the user out.")
+                    .exception();
+        }
+        String secret = Tokens.newSecret();
+        return tokens.change(tables -> {
+            UserTables.Contents contents = tables.contents();
+            UserTables.User user = existing(contents, name);
+            if (contents.tokens().stream()
+                            .filter(token -> name.equals(token.user()))
+                            .count()
+                    >= MOST_TOKENS_EACH) {
+                throw new Refusal(
+                                Refusal.Code.WRONG_STATE,
+                                "The user '" + name + "' already has " + MOST_TOKENS_EACH + " tokens.",
+                                "Revoke some first.")
+                        .exception();
+            }
+            return view(tables.addToken(Tokens.hash(secret), user.name(), spec.note(), spec.lifetime()), secret);
+        });
+    }
+
+    public CompletableFuture<Void> revoke(Caller caller, String id) {
+        return tokens.change(tables -> tables.revoke(visible(tables.contents(), caller)
+                        .filter(token -> Long.toString(token.id()).equals(id))
+                        .findFirst()
+                        .orElseThrow(() -> unknown("token", id))))
+                .thenAccept(revoked -> {});
+    }
+
+    private static Stream<UserTables.Token> visible(UserTables.Contents contents, Caller caller) {
+        return contents.tokens().stream()
+                .filter(token -> token.user() != null
+                        && (caller.isAtLeast(Role.ADMIN) || caller.name().equals(token.user())));
+    }
+
+    private static void requireDispensable(UserTables.Contents contents, UserTables.User user) {
+        List<UserTables.User> admins = contents.users().stream()
+                .filter(other -> Role.named(other.role()) == Role.ADMIN)
+                .toList();
+        if (admins.equals(List.of(user))) {
+            throw new Refusal(
+                            Refusal.Code.IN_USE,
+                            "The user '" + user.name() + "' is the last admin.",
+                            "Make another admin first.")
+                    .exception();
+        }
+        if (contents.tokens().stream()
+                .anyMatch(token -> token.origin() != null && user.name().equals(token.user()))) {
+            throw new Refusal(
+                            Refusal.Code.IN_USE,
+                            "The user '" + user.name() + "' runs a server, and so is an admin.",
+                            "If that server is gone for good, revoke its token first: see drover token list.")
+                    .exception();
+        }
+    }
+
+    private static Optional<UserTables.User> find(UserTables.Contents contents, String name) {
+        return contents.users().stream()
+                .filter(user -> user.name().equals(name))
+                .findFirst();
+    }
+
+    private static UserTables.User existing(UserTables.Contents contents, String name) {
+        return find(contents, name).orElseThrow(() -> unknown("user", name));
+    }
+
+    private static RefusedException unknown(String noun, String name) {
+        return new Refusal(
+                        Refusal.Code.NOT_FOUND,
+                        "There is no " + noun + " '" + Checks.shortened(name) + "'.",
+                        "See drover " + noun + " list.")
+                .exception();
+    }
+
+    private static UserView view(UserTables.User user) {
+        return new UserView(user.name(), Role.named(user.role()), user.addedAt());
+    }
+
+    private static TokenView view(UserTables.Token token, @Nullable String secret) {
+        return new TokenView(
+                Long.toString(token.id()),
+                requireNonNull(token.user()),
+                token.origin() == null ? token.note() : token.origin(),
+                token.createdAt(),
+                token.expiresAt(),
+                secret);
+    }
+}

@@ -1,0 +1,67 @@
+package dev.drover.server.http;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.drover.protocol.api.Page;
+import dev.drover.protocol.api.Role;
+import dev.drover.protocol.api.RoleChange;
+import dev.drover.protocol.api.TokenSpec;
+import dev.drover.protocol.api.TokenView;
+import dev.drover.protocol.api.UserSpec;
+import dev.drover.protocol.api.UserView;
+import dev.drover.server.auth.Users;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** {@code /v1/users}, {@code /v1/tokens} and {@code /v1/whoami}. */
+final class UserRoutes {
+    private final Users users;
+
+    UserRoutes(Users users) {
+        this.users = users;
+    }
+
+    CompletableFuture<UserView> add(Call call) {
+        return users.add(call.body(UserSpec.class).checked());
+    }
+
+    CompletableFuture<Page<UserView>> list(Call call) {
+        String after = call.after(".+");
+        return page(call, users.all().filter(user -> user.name().compareTo(after) > 0), UserView::name);
+    }
+
+    CompletableFuture<UserView> show(String name) {
+        return completedFuture(users.named(name));
+    }
+
+    CompletableFuture<UserView> setRole(Call call) {
+        return users.setRole(
+                call.path("name"), Role.named(call.body(RoleChange.class).role()));
+    }
+
+    CompletableFuture<Void> remove(Call call) {
+        return users.remove(call.path("name"));
+    }
+
+    CompletableFuture<TokenView> createToken(Call call) {
+        TokenSpec spec = call.json().isEmpty() ? new TokenSpec(null, null, null) : call.body(TokenSpec.class);
+        return users.createToken(call.caller(), spec.checked());
+    }
+
+    CompletableFuture<Page<TokenView>> listTokens(Call call) {
+        long after = Long.parseLong("0" + call.after("\\d{1,18}"));
+        return page(
+                call,
+                users.tokensFor(call.caller()).filter(token -> Long.parseLong(token.id()) > after),
+                TokenView::id);
+    }
+
+    CompletableFuture<Void> revokeToken(Call call) {
+        return users.revoke(call.caller(), call.path("id"));
+    }
+
+    private static <T> CompletableFuture<Page<T>> page(Call call, Stream<T> items, Function<T, String> key) {
+        return completedFuture(Lists.page(items.limit(call.limit() + 1L).toList(), call.limit(), key));
+    }
+}

@@ -1,0 +1,138 @@
+package dev.drover.persistence;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.util.List;
+import java.util.function.Function;
+import org.jdbi.v3.core.Handle;
+import org.jdbi.v3.core.statement.StatementContext;
+import org.jspecify.annotations.Nullable;
+
+/** The users and their tokens, within one transaction. A token is stored only as its SHA-256. */
+public final class UserTables {
+    private static final String TOKEN = "id, sha256, account, note, origin, created_at, expires_at";
+
+    private final Handle handle;
+
+    public record User(String name, String role, Instant addedAt) {}
+
+    /**
+     * A token that has not been revoked.
+     *
+     * @param user absent for the agents' token
+     * @param origin the file that holds it, for a server's own
+     */
+    public record Token(
+            long id,
+            String sha256,
+            @Nullable String user,
+            @Nullable String note,
+            @Nullable String origin,
+            Instant createdAt,
+            @Nullable Instant expiresAt) {}
+
+    /** All that there is, and the database's time when it was read. */
+    public record Contents(List<User> users, List<Token> tokens, Instant at) {}
+
+    private UserTables(Handle handle) {
+        this.handle = handle;
+    }
+
+    /** Blocks. */
+    public static Contents read(Database database) {
+        return database.transact(handle -> {
+            handle.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+            return new UserTables(handle).contents();
+        });
+    }
+
+    /** Blocks. Changes take turns across the cluster, so what one has checked still holds when it commits. */
+    public static <T> T change(Database database, Function<UserTables, T> change) {
+        return database.transact(handle -> {
+            handle.execute("LOCK TABLE account IN EXCLUSIVE MODE");
+            T result = change.apply(new UserTables(handle));
+            // A server's own token is remembered as revoked, since its file would bring it back.
+            handle.execute(
+                    "DELETE FROM token WHERE origin IS NULL AND (revoked OR expires_at < now() - interval '30 days')");
+            handle.execute("NOTIFY " + Presence.TOKENS);
+            return result;
+        });
+    }
+
+    public Contents contents() {
+        return new Contents(
+                handle.select("SELECT name, role, added_at FROM account ORDER BY name")
+                        .map(UserTables::user)
+                        .list(),
+                handle.select("SELECT " + TOKEN + " FROM token WHERE NOT revoked ORDER BY id")
+                        .map(UserTables::token)
+                        .list(),
+                handle.select("SELECT clock_timestamp()")
+                        .map((row, context) -> time(row, 1))
+                        .one());
+    }
+
+    /** Adds the user, or changes their role. */
+    public User putUser(String name, String role) {
+        return handle.select("""
+                        INSERT INTO account (name, role) VALUES (?, ?)
+                        ON CONFLICT (name) DO UPDATE SET role = excluded.role RETURNING name, role, added_at""", name, role).map(UserTables::user).one();
+    }
+
+    public int removeUser(String name) {
+        handle.execute("UPDATE token SET revoked = true WHERE account = ?", name);
+        return handle.execute("DELETE FROM account WHERE name = ?", name);
+    }
+
+    public Token addToken(String sha256, String user, @Nullable String note, Duration lifetime) {
+        return handle.select(
+                        "INSERT INTO token (sha256, account, note, expires_at) VALUES (?, ?, ?, now() + ? * interval '1 second') RETURNING "
+                                + TOKEN,
+                        sha256,
+                        user,
+                        note,
+                        lifetime.toSeconds())
+                .map(UserTables::token)
+                .one();
+    }
+
+    /** A new token from the same origin replaces the old. */
+    public int putServerToken(String origin, String sha256, @Nullable String user) {
+        return handle.execute("""
+                INSERT INTO token (origin, sha256, account) VALUES (?, ?, ?)
+                ON CONFLICT (origin) DO UPDATE SET sha256 = excluded.sha256, account = excluded.account, revoked = false""", origin, sha256, user);
+    }
+
+    /** Also revokes its copies: servers may have been given the same file. */
+    public int revoke(Token token) {
+        return handle.execute("UPDATE token SET revoked = true WHERE sha256 = ?", token.sha256());
+    }
+
+    public boolean isRevoked(String sha256) {
+        return handle.select("SELECT EXISTS (SELECT FROM token WHERE revoked AND sha256 = ?)", sha256)
+                .mapTo(boolean.class)
+                .one();
+    }
+
+    private static User user(ResultSet row, StatementContext context) throws SQLException {
+        return new User(row.getString(1), row.getString(2), time(row, 3));
+    }
+
+    private static Token token(ResultSet row, StatementContext context) throws SQLException {
+        return new Token(
+                row.getLong(1),
+                row.getString(2),
+                row.getString(3),
+                row.getString(4),
+                row.getString(5),
+                time(row, 6),
+                row.getObject(7) == null ? null : time(row, 7));
+    }
+
+    private static Instant time(ResultSet row, int column) throws SQLException {
+        return row.getObject(column, OffsetDateTime.class).toInstant();
+    }
+}
