@@ -19,6 +19,8 @@ char *find_owner(void) {
     home = text("%s", account->pw_dir);
     uid = account->pw_uid;
     gid = account->pw_gid;
+    /* The server guards root by its name, and cannot know of another name for it. */
+    if (uid == 0 && !own && strcmp(name, "root")) return text("cannot run as %s: that account is root under another name", name);
     if (uid == getuid()) return NULL;
     if (getuid() != 0) return text("cannot run as %s: the agent is not root, so it runs only its own account's jobs", name);
 

@@ -26,8 +26,8 @@ import org.junit.jupiter.api.Assertions;
 public final class Servers implements AutoCloseable {
     public final Site client = new Site();
     public final List<Server> all = new ArrayList<>();
+    public final List<Site> agents = new ArrayList<>();
 
-    private final List<Site> agents = new ArrayList<>();
     private final PrivatePostgres postgres;
     private final DatabaseAddress database;
 
@@ -65,7 +65,7 @@ public final class Servers implements AutoCloseable {
         }
 
         public void awaitExit() {
-            eventually().until(() -> Site.commandLine(site.pid("server")).isEmpty());
+            eventually().until(() -> !site.isRunning("server"));
         }
     }
 
@@ -87,26 +87,54 @@ public final class Servers implements AutoCloseable {
             server.start();
         }
         all.forEach(Server::awaitReady);
-        String urls = all.stream().map(Server::url).collect(Collectors.joining(","));
-        client.environment.putAll(Map.of("DROVER_URL", urls, "DROVER_TOKEN", token()));
-        for (int i = 1; i <= hosts; i++) {
-            Site agent = new Site();
-            agents.add(agent);
-            agent.spawn(
-                    "agent",
-                    List.of(
-                            "--server",
-                            urls,
-                            "--token-file",
-                            all.get(0).site.data.resolve("server/agent.token").toString(),
-                            "--name",
-                            "h" + i,
-                            "--cpus",
-                            "4",
-                            "--libvirt",
-                            "off"));
+        client.environment.putAll(Map.of("DROVER_URL", urls(), "DROVER_TOKEN", token()));
+        for (int i = 0; i < hosts; i++) {
+            agents.add(new Site());
+            startAgent(i);
         }
         awaitHostsUp();
+    }
+
+    /** Does what systemd would. */
+    public void restartWhatExited() throws IOException {
+        for (Server server : all) {
+            if (!server.site.isRunning("server")) {
+                server.start();
+                eventually().until(() -> server.site.isRunning("server"));
+            }
+        }
+        for (int i = 0; i < agents.size(); i++) {
+            Site agent = agents.get(i);
+            if (!agent.isRunning("agent")) {
+                startAgent(i);
+                eventually().until(() -> agent.isRunning("agent"));
+            }
+        }
+    }
+
+    private void startAgent(int index) throws IOException {
+        agents.get(index)
+                .spawn(
+                        "agent",
+                        List.of(
+                                "--server",
+                                urls(),
+                                "--token-file",
+                                all.get(0)
+                                        .site
+                                        .data
+                                        .resolve("server/agent.token")
+                                        .toString(),
+                                "--name",
+                                "h" + (index + 1),
+                                "--cpus",
+                                "4",
+                                "--libvirt",
+                                "off"));
+    }
+
+    private String urls() {
+        return all.stream().map(Server::url).collect(Collectors.joining(","));
     }
 
     public String databaseUrl() {

@@ -127,6 +127,10 @@ public final class Site implements AutoCloseable {
         return Long.parseLong(read(data.resolve("run/" + part + ".pid")).strip());
     }
 
+    public boolean isRunning(String part) {
+        return !commandLine(pid(part)).isEmpty();
+    }
+
     public void signal(String signal, long pid) {
         run(List.of("sh", "-c", "kill -" + signal + " " + pid)).ok();
     }

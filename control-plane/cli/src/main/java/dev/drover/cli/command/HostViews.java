@@ -1,5 +1,7 @@
 package dev.drover.cli.command;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.cli.client.Document;
 import dev.drover.cli.terminal.Table;
 import dev.drover.cli.terminal.Text;
@@ -8,7 +10,6 @@ import java.math.RoundingMode;
 import java.util.List;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNullElse;
 
 /** Hosts as tables for people. */
 final class HostViews {
@@ -27,7 +28,9 @@ final class HostViews {
                         "VMS",
                         "POLICY",
                         "LABELS",
-                        "LINK", "RECONNECTS", "SEEN",
+                        "LINK",
+                        "RECONNECTS",
+                        "SEEN",
                         "DETAIL");
         for (Document host : hosts) {
             Document used = host.object("allocated");
@@ -43,7 +46,9 @@ final class HostViews {
                     requireNonNullElse(host.find("accelerator"), "no"),
                     host.find("policy"),
                     labels(host, ","),
-                    link(host), host.find("reconnects"), Cells.age(host, "observedAt"),
+                    link(host),
+                    host.find("reconnects"),
+                    Cells.age(host, "observedAt"),
                     host.find("reason"));
         }
         return table;
@@ -77,15 +82,19 @@ final class HostViews {
         host.list("setAside", String.class).forEach(work -> table.field("Set aside", work));
         host.list("notEnforced", String.class).forEach(limit -> table.field("Not enforced", limit));
         return table.field("Agent", host.find("agentVersion"))
-                .field("Link round trip", link(host)).field("Reconnects", host.find("reconnects"))
+                .field("Link round trip", link(host))
+                .field("Reconnects", host.find("reconnects"))
                 .field("Observed", host.find("observedAt"));
     }
 
     private static @Nullable String link(Document host) {
- return host.has("linkRttMillis") ? new BigDecimal(host.text("linkRttMillis")).setScale(1, RoundingMode.HALF_UP) + "ms" + (host.is("slowLink") ? ",slow" : "") : null;
-}
+        return host.has("linkRttMillis")
+                ? new BigDecimal(host.text("linkRttMillis")).setScale(1, RoundingMode.HALF_UP) + "ms"
+                        + (host.is("slowLink") ? ",slow" : "")
+                : null;
+    }
 
-/** Names the policy too, since a label can change it. */
+    /** Names the policy too, since a label can change it. */
     static String labelled(Document host) {
         String labels = labels(host, ", ");
         return Text.harmless(

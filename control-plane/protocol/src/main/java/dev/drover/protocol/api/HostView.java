@@ -41,5 +41,7 @@ public record HostView(
         @Nullable Double totalLoad,
         @Nullable Double droverLoad,
         @Nullable Long keyboardIdleSeconds,
-        @Nullable Double linkRttMillis, boolean slowLink, long reconnects,
+        @Nullable Double linkRttMillis,
+        boolean slowLink,
+        long reconnects,
         Instant observedAt) {}

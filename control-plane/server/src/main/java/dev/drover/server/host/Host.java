@@ -1,5 +1,7 @@
 package dev.drover.server.host;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.agent.Attempt;
@@ -32,7 +34,6 @@ import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNullElse;
 
 /** A host. It has the last word on its capacity: the scheduler only proposes. */
 public record Host(
@@ -305,7 +306,9 @@ public record Host(
                 sample == null ? null : sample.total().now(),
                 sample == null ? null : sample.drover().now(),
                 sample == null ? null : sample.keyboardIdleSeconds(),
-                pulse.rttMillis(), pulse.isSlow(), liveness.epoch() - 1,
+                pulse.rttMillis(),
+                pulse.isSlow(),
+                liveness.epoch() - 1,
                 observedAt(pulse));
     }
 

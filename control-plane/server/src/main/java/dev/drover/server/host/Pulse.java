@@ -13,9 +13,11 @@ public record Pulse(
 
     private static final double SLOW_MILLIS = 250;
 
- boolean isSlow() { return rttMillis != null && rttMillis > SLOW_MILLIS; }
+    boolean isSlow() {
+        return rttMillis != null && rttMillis > SLOW_MILLIS;
+    }
 
- public LoadSample.@Nullable SlotUse use(long claim) {
+    public LoadSample.@Nullable SlotUse use(long claim) {
         return sample == null
                 ? null
                 : sample.slots().stream()

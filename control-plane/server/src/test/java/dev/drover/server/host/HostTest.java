@@ -1,5 +1,9 @@
 package dev.drover.server.host;
 
+import static dev.drover.server.Given.NOON;
+import static dev.drover.server.Given.after;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Load;
 import dev.drover.protocol.Workload;
@@ -29,9 +33,6 @@ import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static dev.drover.server.Given.NOON;
-import static dev.drover.server.Given.after;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class HostTest {
     private static final Command CONNECT = connect("first", null, false);
@@ -173,13 +174,16 @@ class HostTest {
     }
 
     @Test
-void aSlowLinkIsFlaggedAndReconnectsAreCounted() {
- Host host = (Host) after(UP, CONNECT, CONNECT);
- assertThat(host.view(new Pulse(NOON, 251.0, null))).extracting(HostView::slowLink, HostView::reconnects).containsExactly(true, 2L);
- assertThat(host.view(new Pulse(NOON, 250.0, null)).slowLink()).isFalse();
-}
+    void aSlowLinkIsFlaggedAndReconnectsAreCounted() {
+        Host host = (Host) after(UP, CONNECT, CONNECT);
+        assertThat(host.view(new Pulse(NOON, 251.0, null)))
+                .extracting(HostView::slowLink, HostView::reconnects)
+                .containsExactly(true, 2L);
+        assertThat(host.view(new Pulse(NOON, 250.0, null)).slowLink()).isFalse();
+    }
 
-@Test void aNewConnectionWakesItsWork() {
+    @Test
+    void aNewConnectionWakesItsWork() {
         assertThat(UP.decide(CONNECT, NOON).mail())
                 .contains(new Mail(Address.of(Workload.job("1")), new Command.Wake()));
     }
