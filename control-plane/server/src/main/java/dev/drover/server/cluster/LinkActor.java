@@ -101,6 +101,10 @@ final class LinkActor extends AbstractBehavior<Message> {
             connected = null;
             silence = silence.closed();
             judge();
+        } else if (message instanceof LinkMessage.Closed closed
+                && closed.socket().equals(dialling)) {
+            // Welcoming it later would keep its agent's next connection out.
+            dialling = null;
         } else if (message instanceof LinkMessage.TakePulse take) {
             take.replyTo().tell(new LinkMessage.PulseIs(pulse, history.of(take.claim()), !silence.mayAnswer()));
         } else if (message instanceof LinkMessage.FetchLog fetch) {
