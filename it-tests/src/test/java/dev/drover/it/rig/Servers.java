@@ -113,24 +113,10 @@ public final class Servers implements AutoCloseable {
     }
 
     private void startAgent(int index) throws IOException {
-        agents.get(index)
-                .spawn(
-                        "agent",
-                        List.of(
-                                "--server",
-                                urls(),
-                                "--token-file",
-                                all.get(0)
-                                        .site
-                                        .data
-                                        .resolve("server/agent.token")
-                                        .toString(),
-                                "--name",
-                                "h" + (index + 1),
-                                "--cpus",
-                                "4",
-                                "--libvirt",
-                                "off"));
+        Site agent = agents.get(index);
+        List<String> flags = new ArrayList<>(Joining.flags(all.get(0).site, agent, urls(), "h" + (index + 1)));
+        flags.addAll(List.of("--cpus", "4", "--libvirt", "off"));
+        agent.spawn("agent", flags);
     }
 
     private String urls() {

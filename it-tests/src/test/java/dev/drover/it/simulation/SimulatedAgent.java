@@ -166,7 +166,8 @@ final class SimulatedAgent {
                 null,
                 failure,
                 code == null ? null : new Usage(0.5, 4096),
-                code != null && code == STOPPED);
+                code != null && code == STOPPED,
+                null);
     }
 
     private void hold(JobReport report) {

@@ -139,7 +139,8 @@ final class JobRecord {
                 signal,
                 failure(exitCode, counters),
                 counters.usage(),
-                has("stopped"));
+                has("stopped"),
+                null);
     }
 
     /** Empty until all of the job's processes are gone. */

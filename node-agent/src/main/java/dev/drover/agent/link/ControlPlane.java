@@ -60,6 +60,10 @@ public record ControlPlane(
         return "Bearer " + token;
     }
 
+    String whyRefused() {
+        return "the server refuses the token in " + tokenFile;
+    }
+
     /** An image's bytes, from the first server that has them. A read fails if that server stalls. */
     public InputStream image(String sha256) throws IOException {
         List<String> faults = new ArrayList<>();

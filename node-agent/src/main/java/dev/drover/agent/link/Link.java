@@ -179,9 +179,7 @@ public final class Link implements AutoCloseable {
         } catch (ExecutionException e) {
             if (e.getCause() instanceof WebSocketHandshakeException refused) {
                 int status = refused.getResponse().statusCode();
-                return status == 401 || status == 403
-                        ? "the server refuses the token in " + server.tokenFile()
-                        : "the server answered HTTP " + status;
+                return status == 401 || status == 403 ? server.whyRefused() : "the server answered HTTP " + status;
             }
             return e.getCause() instanceof ConnectException ? "nothing answers there" : String.valueOf(e.getCause());
         } catch (IOException | RuntimeException e) {

@@ -31,7 +31,8 @@ class OrderRuleTest {
     void everyStateAnswersEveryOrder(String state, Step start, Step stop, Step check, Step forget) {
         List<JobReport> held = switch (state) {
             case "live", "live under a later" -> List.of(new JobReport(JOB, null, null));
-            case "ended" -> List.of(new JobReport(JOB, null, new JobEnd(Instant.EPOCH, 0, null, null, null, false)));
+            case "ended" ->
+                List.of(new JobReport(JOB, null, new JobEnd(Instant.EPOCH, 0, null, null, null, false, null)));
             case "slot moved on" -> List.of(new JobReport(other(2, 51), null, null));
             case "another slot moved" -> List.of(new JobReport(other(3, 51), null, null));
             default -> List.of();

@@ -47,7 +47,7 @@ class LinkTest {
     private static final Attempt JOB = new Attempt(Workload.job("7"), 1, 1, 1);
     private static final JobReport RUNNING = new JobReport(JOB, Instant.EPOCH, null);
     private static final JobReport ENDED =
-            new JobReport(JOB, Instant.EPOCH, new JobEnd(Instant.EPOCH, 0, null, null, null, false));
+            new JobReport(JOB, Instant.EPOCH, new JobEnd(Instant.EPOCH, 0, null, null, null, false, null));
     private static final Duration PATIENT = Duration.ofSeconds(60);
 
     @TempDir

@@ -27,6 +27,8 @@ public sealed interface Report extends ToServer {
      * @param exitCode as a shell gives it; absent if the job never started or its status is lost
      * @param failure why it failed whatever its exit code, such as a missing program or a limit
      * @param stopped a stop reached it before it had ended by itself, so its work may be unfinished
+     * @param hostFault what went wrong that was no fault of the job's, such as a prologue. Anyone may read it, so it names
+     *     no program or path. A job that has no {@code startedAt} then never ran, and is placed again
      */
     record JobEnd(
             Instant at,
@@ -34,11 +36,12 @@ public sealed interface Report extends ToServer {
             @Nullable Integer signal,
             @Nullable String failure,
             @Nullable Usage usage,
-            boolean stopped) {
+            boolean stopped,
+            @Nullable String hostFault) {
         private static final String LOST = "lost: ";
 
         public static JobEnd lost(Instant at, String why) {
-            return new JobEnd(at, null, null, LOST + why, null, false);
+            return new JobEnd(at, null, null, LOST + why, null, false, null);
         }
 
         /** Its host failed it, as by a reboot: the failure begins with {@code lost:}. */

@@ -16,14 +16,10 @@ import dev.drover.server.image.ImageStore;
 import dev.drover.server.job.JobCommand;
 import dev.drover.server.scheduler.Switch;
 import dev.drover.server.vm.VmCommand;
-import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import javax.net.ssl.SSLContext;
 import org.apache.pekko.actor.typed.ActorSystem;
-import org.apache.pekko.http.javadsl.ConnectionContext;
-import org.apache.pekko.http.javadsl.Http;
 import org.apache.pekko.http.javadsl.ServerBinding;
-import org.apache.pekko.http.javadsl.ServerBuilder;
 import org.jspecify.annotations.Nullable;
 
 /** Gives each route its handler, and listens. */
@@ -70,13 +66,8 @@ public final class Api {
         agents = new AgentRoutes(imageStore, post, system);
     }
 
-    /** With no TLS context it is plain HTTP. A server that leaves its cluster first lets its requests finish. */
     public CompletableFuture<ServerBinding> listen(String address, int port, @Nullable SSLContext tls) {
-        ServerBuilder server = Http.get(system).newServerAt(address, port);
-        return (tls == null ? server : server.enableHttps(ConnectionContext.httpsServer(tls)))
-                .bind(new Router(gate, this::handle, system)::answer)
-                .thenApply(binding -> binding.addToCoordinatedShutdown(Duration.ofSeconds(1), system))
-                .toCompletableFuture();
+        return Listener.open(address, port, tls, new Router(gate, this::handle, system), system);
     }
 
     private CompletableFuture<?> handle(Call call) {

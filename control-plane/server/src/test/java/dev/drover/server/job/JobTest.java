@@ -34,7 +34,8 @@ class JobTest {
     private static final Command STARTED = report("h", ATTEMPT, null);
     private static final Command SUSPEND = Given.directive(GRANT, 1, Directive.Action.SUSPEND, 0);
     private static final Command VACATE = Given.directive(GRANT, 3, Directive.Action.EVICT, 600);
-    private static final Command CUT_SHORT = report("h", ATTEMPT, new Report.JobEnd(NOON, 0, null, null, null, true));
+    private static final Command CUT_SHORT =
+            report("h", ATTEMPT, new Report.JobEnd(NOON, 0, null, null, null, true, null));
     private static final State QUEUED = after(new Absent(), SUBMIT);
     private static final State RUNNING = after(QUEUED, OFFER, STARTED);
 
@@ -43,7 +44,7 @@ class JobTest {
     }
 
     private static Report.JobEnd exit(int code) {
-        return new Report.JobEnd(NOON, code, null, null, null, false);
+        return new Report.JobEnd(NOON, code, null, null, null, false, null);
     }
 
     @Test
@@ -161,7 +162,7 @@ class JobTest {
                 STARTED,
                 VACATE);
         Command unstarted = new WorkloadCommand.Reported(
-                "h", new Report.JobReport(ATTEMPT, null, new Report.JobEnd(NOON, null, null, null, null, false)));
+                "h", new Report.JobReport(ATTEMPT, null, new Report.JobEnd(NOON, null, null, null, null, false, null)));
         for (State requeued : List.of(after(rerunnable, CUT_SHORT), after(QUEUED, OFFER, VACATE, unstarted))) {
             assertThat(after(requeued, OFFER).summary().status())
                     .as("after an offer for its old ticket")
@@ -186,7 +187,8 @@ class JobTest {
         State rerunnable =
                 after(new Absent(), new JobCommand.Submit("1", Given.jobSpec(",\"rerunnable\":true"), "ann"), VACATE);
         Job requeued = (Job) after(
-                rerunnable, report("h", ATTEMPT, new Report.JobEnd(NOON, 143, 15, null, new Usage(2, 900), true)));
+                rerunnable,
+                report("h", ATTEMPT, new Report.JobEnd(NOON, 143, 15, null, new Usage(2, 900), true, null)));
         assertThat(requeued.view(null, new Usage(1.5, 100)).usage()).isEqualTo(new Usage(3.5, 900));
     }
 
@@ -194,7 +196,10 @@ class JobTest {
     void aLimitFailsAJobWhoseShellExitedZero() {
         Job job = (Job) after(
                 RUNNING,
-                report("h", ATTEMPT, new Report.JobEnd(NOON, 0, null, "out of memory: limit 64 MiB", null, false)));
+                report(
+                        "h",
+                        ATTEMPT,
+                        new Report.JobEnd(NOON, 0, null, "out of memory: limit 64 MiB", null, false, null)));
         assertThat(job.view(null, null))
                 .extracting(JobView::state, JobView::reason, JobView::exitCode)
                 .containsExactly(JobState.FAILED, "out of memory: limit 64 MiB", 0);
