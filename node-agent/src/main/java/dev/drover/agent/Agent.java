@@ -7,6 +7,7 @@ import dev.drover.agent.job.JobRunner;
 import dev.drover.agent.job.JobSettings;
 import dev.drover.agent.link.ControlPlane;
 import dev.drover.agent.link.Link;
+import dev.drover.agent.link.Sleeper;
 import dev.drover.agent.load.Console;
 import dev.drover.agent.load.OwnMeter;
 import dev.drover.agent.load.Sampler;
@@ -14,6 +15,7 @@ import dev.drover.agent.vm.VmRunner;
 import dev.drover.agent.work.Runner;
 import dev.drover.agent.work.Threads;
 import dev.drover.protocol.HostFacts;
+import dev.drover.protocol.PowerSaving;
 import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
@@ -47,6 +49,8 @@ final class Agent implements AutoCloseable {
             JobSettings jobs,
             String libvirt,
             String accelerator,
+            PowerSaving power,
+            Sleeper sleeper,
             boolean leaving) {}
 
     private final Settings settings;
@@ -62,7 +66,7 @@ final class Agent implements AutoCloseable {
         this.settings = settings;
         lock = AgentLock.take(settings.dataDir());
         Path state = Files.createDirectories(settings.dataDir().resolve("agent"));
-        link = new Link(settings.server(), state);
+        link = new Link(settings.server(), state, settings.sleeper());
         cgroups = settings.cgroups() ? Cgroups.open(state) : Cgroups.OFF;
         jobs = JobRunner.open(state.resolve("jobs"), settings.jobs(), cgroups, link::report);
         vms = VmRunner.open(
@@ -117,7 +121,8 @@ final class Agent implements AutoCloseable {
                 vms.accelerator(),
                 vms.whyNoVms(),
                 cgroups.tracking(),
-                cgroups.notEnforced());
+                cgroups.notEnforced(),
+                settings.power());
     }
 
     /** Leaves all work running. */

@@ -4,6 +4,7 @@ import static dev.drover.agent.Flags.require;
 import static java.util.Objects.requireNonNull;
 
 import dev.drover.agent.host.Hardware;
+import dev.drover.agent.link.Sleeper;
 import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
@@ -77,6 +78,9 @@ final class Options {
     @Mixin
     VmOptions vms = new VmOptions();
 
+    @Mixin
+    PowerOptions power = new PowerOptions();
+
     @Option(names = "--shut-down", description = "End all of this host's work, report it and exit.")
     boolean shutDown;
 
@@ -106,6 +110,8 @@ final class Options {
                 jobs.settings(capacity.gpus()),
                 vms.libvirt,
                 vms.accelerator.name().toLowerCase(Locale.ROOT),
+                power.checked(),
+                new Sleeper(power.sleepCommand),
                 shutDown);
     }
 

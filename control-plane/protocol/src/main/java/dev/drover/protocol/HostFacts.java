@@ -19,7 +19,8 @@ public record HostFacts(
         @Nullable String accelerator,
         @Nullable String whyNoVms,
         String tracking,
-        List<String> notEnforced) {
+        List<String> notEnforced,
+        PowerSaving power) {
 
     public boolean runsVms() {
         return accelerator != null;

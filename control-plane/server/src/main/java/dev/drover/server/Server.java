@@ -15,6 +15,7 @@ import dev.drover.persistence.postgres.PrivatePostgres;
 import dev.drover.server.auth.Identity;
 import dev.drover.server.auth.Tokens;
 import dev.drover.server.cluster.Node;
+import dev.drover.server.cluster.Waker;
 import dev.drover.server.http.Api;
 import dev.drover.server.http.Changes;
 import dev.drover.server.image.ImageStore;
@@ -56,7 +57,13 @@ final class Server implements Presence.Watcher {
         keeper.start();
         ClusterRecord record = ClusterRecord.load(database, Identity::selfSigned);
         tokens = new Tokens(directory.own(), database);
-        node = new Node(new Node.Place(settings.address(), settings.clusterPort()), record, database, roster, keeper);
+        node = new Node(
+                new Node.Place(settings.address(), settings.clusterPort()),
+                record,
+                database,
+                roster,
+                keeper,
+                new Waker(null));
         node.system()
                 .getWhenTerminated()
                 .thenRun(() -> fail("The other servers could not reach this one, and have gone on without it."));

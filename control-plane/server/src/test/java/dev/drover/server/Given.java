@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.protocol.Cpus;
 import dev.drover.protocol.HostFacts;
+import dev.drover.protocol.PowerSaving;
 import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
@@ -55,7 +56,8 @@ public final class Given {
                 runsVms ? "tcg" : null,
                 null,
                 "proc",
-                List.of());
+                List.of(),
+                PowerSaving.NONE);
     }
 
     public static Grant grant(Workload workload, int ticket, long claim) {
@@ -91,6 +93,11 @@ public final class Given {
             state = decision.applyTo(state);
         }
         return state;
+    }
+
+    /** What the state becomes at its next deadline. */
+    public static State atAlarm(State state) {
+        return state.decide(new Command.Alarm(), state.alarm()).applyTo(state);
     }
 
     /** The names of what is sent: an order by its own. */

@@ -16,6 +16,7 @@ import dev.drover.server.host.Host;
 import dev.drover.server.journal.Kind;
 import dev.drover.server.journal.StoredForms;
 import dev.drover.server.scheduler.Planner;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -55,6 +56,9 @@ final class ControlPlane {
         List<Actor> all = List.copyOf(actors.values());
         all.forEach(Actor::sleep);
         for (Actor actor : all) {
+            if (actor.state.alarm() != null) {
+                deliver(new Mail(actor.address, new Command.Wake()));
+            }
             for (Debt debt : actor.state.debts()) {
                 deliver(
                         debt.mail().to().equals(Address.SCHEDULER)
@@ -139,6 +143,17 @@ final class ControlPlane {
                 });
             }
             long alarm = ++alarms;
+            if (state.alarm() != null) {
+                network.after(
+                        Math.max(
+                                100,
+                                Duration.between(network.now(), state.alarm()).toMillis()),
+                        () -> {
+                            if (alarm == alarms) {
+                                hear(new Command.Alarm());
+                            }
+                        });
+            }
             reminders
                     .nextDueMillis()
                     .ifPresent(due -> network.after(due - network.nowMillis(), () -> {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.drover.agent.job.OrderRule;
 import dev.drover.agent.job.Tombstones;
 import dev.drover.protocol.HostFacts;
+import dev.drover.protocol.PowerSaving;
 import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Usage;
@@ -75,7 +76,8 @@ final class SimulatedAgent {
     }
 
     void connect() {
-        HostFacts facts = new HostFacts("1", capacity, new Processors(1, 1), "tcg", null, "proc", List.of());
+        HostFacts facts =
+                new HostFacts("1", capacity, new Processors(1, 1), "tcg", null, "proc", List.of(), PowerSaving.NONE);
         plane.send(new Mail(
                 Address.host(name),
                 new HostCommand.Connect(name, "connection", new ToServer.Hello(1, name, null, null, facts, false))));
@@ -115,7 +117,16 @@ final class SimulatedAgent {
                 ? new Order.StartJob(attempt, "ann", null)
                 : order instanceof Order.DeleteVm ? new Order.Stop(attempt, 0) : order;
         switch (OrderRule.decide(asForAJob, held.values(), tombstones)) {
-            case START -> start(attempt, needs);
+            case START -> {
+                if (order instanceof Order.StartJob && network.chance(0.05)) {
+                    hold(new JobReport(
+                            attempt,
+                            null,
+                            new Report.JobEnd(network.now(), null, null, null, null, false, "its prologue failed")));
+                } else {
+                    start(attempt, needs);
+                }
+            }
             case STOP -> network.after(network.random.nextInt(2000), () -> exit(attempt, STOPPED));
             case REPORT -> report(held.get(attempt));
             case END_UNSTARTED -> {

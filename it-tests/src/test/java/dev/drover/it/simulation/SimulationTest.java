@@ -80,6 +80,7 @@ class SimulationTest {
                         "job.suspended",
                         "job.continued",
                         "job.requeued",
+                        "job.launchFailed",
                         "vm.preempted",
                         "slot.refused",
                         "slot.killing",
@@ -197,11 +198,12 @@ class SimulationTest {
         }
         for (String host : plane.agents.keySet()) {
             if (network.chance(0.01)) {
-                Command order = network.chance(0.5) ? new HostCommand.Drain(0L, "ann") : new HostCommand.Resume();
+                Command order = network.chance(0.5) ? new HostCommand.Drain(0L) : new HostCommand.Resume();
                 plane.send(new Mail(Address.host(host), order));
             }
-            plane.send(
-                    new Mail(Address.host(host), network.stormy ? new HostCommand.Alarm() : new HostCommand.Resume()));
+            if (!network.stormy) {
+                plane.send(new Mail(Address.host(host), new HostCommand.Resume()));
+            }
             if (network.chance(0.02)) {
                 plane.send(new Mail(
                         Address.host(host),

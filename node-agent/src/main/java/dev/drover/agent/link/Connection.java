@@ -31,12 +31,15 @@ final class Connection implements WebSocket.Listener {
 
         void obey(Order order);
 
+        void sleep(Connection connection);
+
         void readLog(Connection connection, ToAgent.ReadLog request);
     }
 
     private final ToServer.Hello hello;
     private final Handler handler;
     private final Duration silence;
+    private final Clocks clocks;
     private final Outbox outbox = new Outbox();
     private final CompletableFuture<ToAgent.Welcome> welcome = new CompletableFuture<>();
     private final CompletableFuture<String> ended = new CompletableFuture<>();
@@ -48,7 +51,8 @@ final class Connection implements WebSocket.Listener {
     private @Nullable Double rttMillis;
 
     /** The server is given up once it has answered no heartbeat for {@code silence}. */
-    Connection(ToServer.Hello hello, Handler handler, Duration silence) {
+    Connection(ToServer.Hello hello, Handler handler, Duration silence, Clocks clocks) {
+        this.clocks = clocks;
         this.hello = hello;
         this.handler = handler;
         this.silence = silence;
@@ -103,11 +107,13 @@ final class Connection implements WebSocket.Listener {
             return;
         }
         long now = System.nanoTime();
-        if (now - answeredNanos > silence.toNanos()) {
+        if (clocks.haveJumped()) {
+            end("the clock has jumped, as after a sleep");
+        } else if (now - answeredNanos > silence.toNanos()) {
             end("the server answered no heartbeat for " + silence.toSeconds() + " s");
         } else {
             sentNanos[(int) (++heartbeats % TIMED_HEARTBEATS)] = now;
-            outbox.add(new ToServer.Heartbeat(heartbeats, rttMillis));
+            outbox.add(new ToServer.Heartbeat(heartbeats, rttMillis, clocks.now()));
         }
     }
 
@@ -164,6 +170,8 @@ final class Connection implements WebSocket.Listener {
     private void dispatch(@Nullable ToAgent message) {
         if (message instanceof ToAgent.HeartbeatAnswer answer) {
             answered(answer.number());
+        } else if (message instanceof ToAgent.Sleep) {
+            handler.sleep(this);
         } else if (message instanceof ToAgent.ReadLog request) {
             handler.readLog(this, request);
         } else if (message instanceof ToAgent.Ordered ordered

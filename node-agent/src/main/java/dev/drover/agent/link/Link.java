@@ -32,6 +32,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -50,6 +51,8 @@ public final class Link implements AutoCloseable {
     private final ControlPlane server;
     private final Membership membership;
     private final Duration silence;
+    private final Sleeper sleeper;
+    private final LongSupplier timeOfDay;
     private final HttpClient client;
     private final ScheduledExecutorService heartbeats = Threads.serial("heartbeat");
     private final ScheduledExecutorService repeats = Threads.serial("repeat");
@@ -61,11 +64,14 @@ public final class Link implements AutoCloseable {
     private volatile boolean unreachable;
     private @Nullable LoadSample latestSample;
 
-    public Link(ControlPlane server, Path stateDirectory) throws IOException {
-        this(server, stateDirectory, SILENCE);
+    public Link(ControlPlane server, Path stateDirectory, Sleeper sleeper) throws IOException {
+        this(server, stateDirectory, sleeper, SILENCE, System::currentTimeMillis);
     }
 
-    Link(ControlPlane server, Path stateDirectory, Duration silence) throws IOException {
+    Link(ControlPlane server, Path stateDirectory, Sleeper sleeper, Duration silence, LongSupplier timeOfDay)
+            throws IOException {
+        this.sleeper = sleeper;
+        this.timeOfDay = timeOfDay;
         this.server = server;
         this.silence = silence;
         client = server.trust() == null
@@ -139,6 +145,7 @@ public final class Link implements AutoCloseable {
             for (int turn = ThreadLocalRandom.current().nextInt(servers), failed = 1;
                     ;
                     turn = (turn + 1) % servers, failed++) {
+                sleeper.awaitAwake();
                 URI url = server.urls().get(turn);
                 var hello = new ToServer.Hello(
                         AgentProtocol.VERSION,
@@ -147,7 +154,7 @@ public final class Link implements AutoCloseable {
                         membership.clusterId(),
                         facts.get(),
                         leaving);
-                Connection connection = new Connection(hello, new Orders(url, leaving), silence);
+                Connection connection = new Connection(hello, new Orders(url, leaving), silence, new Clocks(timeOfDay));
                 long began = System.nanoTime();
                 String fault = dial(url, connection);
                 current = null;
@@ -228,6 +235,15 @@ public final class Link implements AutoCloseable {
         public void obey(Order order) {
             if (!(leaving && (order instanceof Order.StartJob || order instanceof Order.StartVm))) {
                 runnerOf(order.attempt()).obey(order);
+            }
+        }
+
+        @Override
+        public void sleep(Connection connection) {
+            if (reports().allMatch(Report::hasEnded)) {
+                var unused = sleeper.sleep().thenAccept(connection::end);
+            } else {
+                connection.end("this host has work, and so stays awake");
             }
         }
 

@@ -8,6 +8,7 @@ import dev.drover.agent.work.LogFile;
 import dev.drover.agent.work.Runner;
 import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.Load;
+import dev.drover.protocol.PowerSaving;
 import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
@@ -55,9 +56,11 @@ class LinkTest {
 
     private final BlockingQueue<Order> orders = new LinkedBlockingQueue<>();
     private volatile HostFacts facts =
-            new HostFacts("1", Resources.NONE, new Processors(1, 1), null, "off", "proc", List.of());
+            new HostFacts("1", Resources.NONE, new Processors(1, 1), null, "off", "proc", List.of(), PowerSaving.NONE);
     private volatile List<Report> reports = List.of();
     private volatile boolean logComplete;
+    private volatile long sleptMillis;
+    private String sleepCommand;
     private FakeServer server;
     private ControlPlane plane;
     private Link link;
@@ -142,6 +145,34 @@ class LinkTest {
     }
 
     @Test
+    void dialsAgainWhenTheClockHasJumped() throws Exception {
+        start(Duration.ofHours(1), false);
+        welcome("c1");
+        server.receive(Heartbeat.class);
+        sleptMillis = 3_600_000;
+        assertThat(welcome("c1").clusterId()).isEqualTo("c1");
+        assertThat(server.receive(Heartbeat.class).clock())
+                .isAfter(Instant.now().plusSeconds(3500));
+    }
+
+    @Test
+    void dialsAgainWhenItHasNotSlept() throws Exception {
+        Path tries = directory.resolve("tries");
+        sleepCommand = "echo try >> '" + tries + "'; false";
+        reports = List.of(new JobReport(JOB, Instant.EPOCH, null));
+        start(Duration.ofHours(1), false);
+        welcome("c1");
+        server.send(new ToAgent.Sleep());
+        welcome("c1");
+        assertThat(tries).as("what a host with work did").doesNotExist();
+
+        reports = List.of();
+        server.send(new ToAgent.Sleep());
+        welcome("c1");
+        assertThat(tries).hasContent("try");
+    }
+
+    @Test
     void dialsAgainAfterARefusalAGoodbyeAndAChangeOfFacts() throws Exception {
         start(PATIENT, false);
         server.request();
@@ -149,7 +180,8 @@ class LinkTest {
         welcome("c1");
         server.send(new ToAgent.Goodbye("restarting"));
         welcome("c1");
-        facts = new HostFacts("1", Resources.NONE, new Processors(1, 1), "tcg", null, "proc", List.of());
+        facts = new HostFacts(
+                "1", Resources.NONE, new Processors(1, 1), "tcg", null, "proc", List.of(), PowerSaving.NONE);
 
         assertThat(welcome("c1").facts()).isEqualTo(facts);
     }
@@ -190,10 +222,11 @@ class LinkTest {
         outbox.add(ENDED);
         outbox.repeat(RUNNING);
         outbox.add(new Report.VmDeleted(JOB, Instant.EPOCH));
-        outbox.add(new Heartbeat(1, null));
+        outbox.add(new Heartbeat(1, null, Instant.EPOCH));
 
         assertThat(List.of(outbox.take(), outbox.take(), outbox.take()))
-                .containsExactly(new Heartbeat(1, null), ENDED, new Report.VmDeleted(JOB, Instant.EPOCH));
+                .containsExactly(
+                        new Heartbeat(1, null, Instant.EPOCH), ENDED, new Report.VmDeleted(JOB, Instant.EPOCH));
     }
 
     @Test
@@ -218,7 +251,8 @@ class LinkTest {
     }
 
     private void start(Duration silence, boolean leaving) throws IOException {
-        link = new Link(plane, directory, silence);
+        link = new Link(
+                plane, directory, new Sleeper(sleepCommand), silence, () -> System.currentTimeMillis() + sleptMillis);
         link.start(() -> facts, Map.of(Workload.Kind.JOB, new FakeRunner()), leaving);
     }
 

@@ -21,7 +21,8 @@ public final class Catalog {
 
     private static final String ENTRIES =
             "SELECT actor, listing, sort_key, name, status, host, owing, state FROM catalog WHERE ";
-    private static final String FEED = "SELECT position, kind, id, type, at, status, host, reason FROM feed WHERE ";
+    private static final String FEED =
+            "SELECT position, kind, id, type, at, status, host, reason, author FROM feed WHERE ";
 
     private final Database database;
 
@@ -151,6 +152,7 @@ public final class Catalog {
                         at,
                         row.getString(6),
                         row.getString(7),
-                        row.getString(8)));
+                        row.getString(8),
+                        row.getString(9)));
     }
 }

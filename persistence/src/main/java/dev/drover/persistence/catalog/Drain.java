@@ -111,8 +111,8 @@ final class Drain<S> {
         List<Happening> all = feed.stream().map(Happening.Numbered::happening).toList();
         handle.execute(
                 """
-                INSERT INTO feed (position, kind, id, type, at, status, host, reason)
-                SELECT * FROM unnest(?::bigint[], ?::text[], ?::text[], ?::text[], ?::timestamptz[], ?::text[], ?::text[], ?::text[])""",
+                INSERT INTO feed (position, kind, id, type, at, status, host, reason, author)
+                SELECT * FROM unnest(?::bigint[], ?::text[], ?::text[], ?::text[], ?::timestamptz[], ?::text[], ?::text[], ?::text[], ?::text[])""",
                 column(feed, Happening.Numbered::position),
                 column(all, Happening::kind),
                 column(all, Happening::id),
@@ -120,7 +120,8 @@ final class Drain<S> {
                 column(all, Happening::at),
                 column(all, Happening::status),
                 column(all, Happening::host),
-                column(all, Happening::reason));
+                column(all, Happening::reason),
+                column(all, Happening::by));
     }
 
     /** PostgreSQL's text cannot hold a NUL, and one in an agent's words must not jam the catalog for good. */

@@ -11,7 +11,8 @@ public record Happening(
         Instant at,
         String status,
         @Nullable String host,
-        @Nullable String reason) {
+        @Nullable String reason,
+        @Nullable String by) {
 
     /** A happening with its place in the feed, which counts from 1 without gaps. */
     public record Numbered(long position, Happening happening) {}

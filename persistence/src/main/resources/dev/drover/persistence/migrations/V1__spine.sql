@@ -66,7 +66,8 @@ CREATE TABLE feed (
     at       timestamptz NOT NULL,
     status   text NOT NULL,
     host     text,
-    reason   text
+    reason   text,
+    author   text
 );
 CREATE INDEX feed_by_object ON feed (kind, id, position);
 

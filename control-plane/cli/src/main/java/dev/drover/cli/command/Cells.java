@@ -1,7 +1,7 @@
 package dev.drover.cli.command;
 
 import dev.drover.cli.client.Document;
-import dev.drover.cli.terminal.Durations;
+import dev.drover.protocol.Durations;
 import dev.drover.protocol.Sizes;
 import java.math.BigDecimal;
 import java.math.RoundingMode;

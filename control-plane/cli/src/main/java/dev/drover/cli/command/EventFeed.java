@@ -84,7 +84,9 @@ final class EventFeed {
             String line = Text.padded(event.text("position"), 6) + " " + event.text("at") + "  "
                     + Text.padded(event.text("kind") + " " + event.text("id"), 19) + " "
                     + Text.padded(event.text("type"), 15) + " "
-                    + Text.padded(event.text("state"), 10) + " " + event.text("reason");
+                    + Text.padded(event.text("state"), 10) + " "
+                    + (event.has("by") ? "by " + event.text("by") + (event.has("reason") ? ": " : "") : "")
+                    + event.text("reason");
             call.terminal().println(Text.harmless(line.stripTrailing()));
         } else if (follows) {
             call.terminal().println(JsonText.compact(event));

@@ -37,9 +37,14 @@ public final class HostCommands {
                         DEADLINE),
                 Command.of(
                         "host resume HOST...",
-                        "End a host's drain",
+                        "End a host's drain, and try one that was set aside at once",
                         "node7",
                         call -> act(call, "resume", Document.empty())),
+                Command.of(
+                        "host wake HOST...",
+                        "Wake a host that is asleep or powered off",
+                        "node7",
+                        call -> act(call, "wake", Document.empty())),
                 Command.of(
                         "host declare-off HOST...",
                         "Vouch that a silent host is powered off, so that its work is over",

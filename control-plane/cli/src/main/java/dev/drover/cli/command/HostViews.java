@@ -78,6 +78,8 @@ final class HostViews {
                 .field(
                         "Runs VMs",
                         host.is("runsVms") ? "yes, with " + host.text("accelerator") : "no. " + host.text("whyNoVms"))
+                .field("Sleeps after", Cells.seconds(host.object("power"), "sleepAfterSeconds"))
+                .field("Wake-on-LAN", host.object("power").object("wakeOnLan").find("mac"))
                 .field("Tracking", host.find("tracking"));
         host.list("setAside", String.class).forEach(work -> table.field("Set aside", work));
         host.list("notEnforced", String.class).forEach(limit -> table.field("Not enforced", limit));
@@ -106,6 +108,7 @@ final class HostViews {
     private static String state(Document host, String separator) {
         return host.text("state")
                 + (host.is("draining") ? separator + "draining" : "")
+                + (host.list("failing", String.class).isEmpty() ? "" : separator + "failing")
                 + (host.is("ownerPresent") ? separator + "owner" : "");
     }
 

@@ -3,9 +3,9 @@ package dev.drover.cli.command;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.cli.client.Document;
-import dev.drover.cli.terminal.Durations;
 import dev.drover.cli.terminal.Table;
 import dev.drover.cli.terminal.Text;
+import dev.drover.protocol.Durations;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -125,9 +125,14 @@ final class Views {
     }
 
     static Table history(List<Document> events) {
-        Table table = new Table().row("TIME", "EVENT", "STATE", "HOST", "DETAIL");
+        Table table = new Table().row("TIME", "EVENT", "STATE", "HOST", "BY", "DETAIL");
         events.forEach(event -> table.row(
-                event.text("at"), event.text("type"), event.text("state"), event.find("host"), event.find("reason")));
+                event.text("at"),
+                event.text("type"),
+                event.text("state"),
+                event.find("host"),
+                event.find("by"),
+                event.find("reason")));
         return table;
     }
 

@@ -1,10 +1,10 @@
 package dev.drover.cli.demo;
 
 import dev.drover.cli.client.Document;
-import dev.drover.cli.terminal.Durations;
 import dev.drover.cli.terminal.Terminal;
 import dev.drover.cli.terminal.Terminal.Colour;
 import dev.drover.cli.terminal.Text;
+import dev.drover.protocol.Durations;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

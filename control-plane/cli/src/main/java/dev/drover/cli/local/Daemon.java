@@ -2,8 +2,8 @@ package dev.drover.cli.local;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.drover.cli.terminal.Durations;
 import dev.drover.cli.terminal.Failure;
+import dev.drover.protocol.Durations;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;

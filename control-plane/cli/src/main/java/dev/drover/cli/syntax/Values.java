@@ -1,7 +1,7 @@
 package dev.drover.cli.syntax;
 
-import dev.drover.cli.terminal.Durations;
 import dev.drover.protocol.Cpus;
+import dev.drover.protocol.Durations;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Sizes;

@@ -3,6 +3,7 @@ package dev.drover.cli.terminal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.drover.protocol.Durations;
 import dev.drover.protocol.RefusedException;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;

@@ -10,6 +10,7 @@ import com.fasterxml.jackson.annotation.JsonTypeInfo;
     @JsonSubTypes.Type(value = ToAgent.Goodbye.class, name = "goodbye"),
     @JsonSubTypes.Type(value = ToAgent.HeartbeatAnswer.class, name = "heartbeatAnswer"),
     @JsonSubTypes.Type(value = ToAgent.Ordered.class, name = "order"),
+    @JsonSubTypes.Type(value = ToAgent.Sleep.class, name = "sleep"),
     @JsonSubTypes.Type(value = ToAgent.ReadLog.class, name = "readLog")
 })
 public sealed interface ToAgent {
@@ -29,6 +30,9 @@ public sealed interface ToAgent {
 
     /** An order from any link but the present one is dropped. */
     record Ordered(long linkEpoch, Order order) implements ToAgent {}
+
+    /** Puts the machine to sleep, unless it has work. The agent dials again when it wakes, or finds that it has not slept. */
+    record Sleep() implements ToAgent {}
 
     /**
      * Asks for up to {@link AgentProtocol#LOG_CHUNK_BYTES} of a job's output, or of a VM's serial log.

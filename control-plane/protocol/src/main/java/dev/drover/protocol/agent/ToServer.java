@@ -3,6 +3,7 @@ package dev.drover.protocol.agent;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.drover.protocol.HostFacts;
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** A message from an agent: one JSON text message on its WebSocket. The first is {@link Hello}. */
@@ -35,8 +36,8 @@ public sealed interface ToServer permits ToServer.Hello, ToServer.Heartbeat, ToS
             boolean leaving)
             implements ToServer {}
 
-    /** Sent each {@link AgentProtocol#HEARTBEAT}, with the round trip of the last one that was answered. */
-    record Heartbeat(long number, @Nullable Double rttMillis) implements ToServer {}
+    /** Sent each {@link AgentProtocol#HEARTBEAT}, with the round trip of the last one that was answered, and the host's time. */
+    record Heartbeat(long number, @Nullable Double rttMillis, Instant clock) implements ToServer {}
 
     /**
      * The answer to {@link ToAgent.ReadLog}.

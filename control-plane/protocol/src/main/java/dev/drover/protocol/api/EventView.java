@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param position its place in the cluster's feed, counted from 1 without gaps
  * @param kind {@code job}, {@code vm}, {@code host}, {@code slot}, {@code policy} or {@code scheduler}
+ * @param by the user who asked for it; absent for what Drover did by itself
  */
 public record EventView(
         long position,
@@ -17,4 +18,5 @@ public record EventView(
         Instant at,
         String state,
         @Nullable String host,
-        @Nullable String reason) {}
+        @Nullable String reason,
+        @Nullable String by) {}

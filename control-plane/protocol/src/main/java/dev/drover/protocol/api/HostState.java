@@ -6,7 +6,8 @@ import java.util.Locale;
 public enum HostState {
     UP,
     SUSPECT,
-    DOWN;
+    DOWN,
+    ASLEEP;
 
     @JsonValue
     @Override

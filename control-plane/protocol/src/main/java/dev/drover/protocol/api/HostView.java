@@ -1,5 +1,6 @@
 package dev.drover.protocol.api;
 
+import dev.drover.protocol.PowerSaving;
 import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
@@ -14,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param policy the target of the policy that is in force
  * @param ownerPresent that policy keeps it from taking work
  * @param slowLink its last heartbeat took over a quarter of a second to be answered
+ * @param clockSkewMillis how far its clock is ahead of the server's. Only the times that it stamps depend on it
+ * @param failing what it is not given for a while, {@code job} or {@code vm}, because those keep failing to launch
  * @param reconnects how often its agent has connected after the first time
  * @param setAside work that was started after the backup from which the cluster was restored. It is left running, and
  *     is not in {@code allocated}
@@ -26,6 +29,8 @@ public record HostView(
         Map<String, String> labels,
         @Nullable String policy,
         boolean ownerPresent,
+        List<String> failing,
+        PowerSaving power,
         Resources capacity,
         Resources allocated,
         List<Workload> setAside,
@@ -44,4 +49,5 @@ public record HostView(
         @Nullable Double linkRttMillis,
         boolean slowLink,
         long reconnects,
+        @Nullable Long clockSkewMillis,
         Instant observedAt) {}

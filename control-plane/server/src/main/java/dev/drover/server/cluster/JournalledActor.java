@@ -5,12 +5,14 @@ import dev.drover.server.cluster.Message.Letter;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Deadlines;
 import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.Reminders;
 import dev.drover.server.entity.State;
+import dev.drover.server.journal.Authored;
 import dev.drover.server.journal.Kind;
 import java.time.Duration;
 import java.time.Instant;
@@ -20,6 +22,8 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.apache.pekko.actor.Cancellable;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.PostStop;
@@ -46,6 +50,8 @@ import org.slf4j.LoggerFactory;
 final class JournalledActor extends EventSourcedBehavior<Message, Event, State> {
     private static final Logger LOG = LoggerFactory.getLogger(JournalledActor.class);
     private static final Duration IDLE = Duration.ofSeconds(15);
+    private static final long SHORTEST_ALARM_MILLIS = 100;
+    private static final long LONGEST_ALARM_MILLIS = 60_000;
     private static final int EVENTS_A_SNAPSHOT = 1000;
     private static final int MOST_LETTERS_A_TURN = 500;
 
@@ -93,7 +99,7 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
 
     @Override
     public EventHandler<State, Event> eventHandler() {
-        return State::evolve;
+        return (state, event) -> state.evolve(Authored.plain(event));
     }
 
     @Override
@@ -102,7 +108,7 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
             if (message == Signal.TURN) {
                 return turn(state);
             } else if (message == Signal.STOP) {
-                return stop();
+                return stop(state);
             } else if (message == Signal.IDLE) {
                 shard.tell(new ClusterSharding.Passivate<>(context.getSelf()));
             } else if (message instanceof Message.Receipt receipt) {
@@ -129,22 +135,24 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
         List<Event> events = new ArrayList<>();
         unwritten = new ArrayList<>();
         State state = before;
+        if (Deadlines.hasPassed(state.alarm(), now)) {
+            undecided.add(new Letter(new Command.Alarm(), null, null));
+        }
         while (!undecided.isEmpty() && unwritten.size() < MOST_LETTERS_A_TURN) {
             Letter letter = undecided.remove();
+            Command command = letter.command() instanceof Signed signed ? signed.command() : letter.command();
             Decision decision;
             try {
-                decision = decide(state, letter.command(), now);
+                decision = decide(state, command, now);
                 state = decision.applyTo(state);
             } catch (RuntimeException e) {
-                LOG.error(
-                        "{} could not decide {}",
-                        address,
-                        letter.command().getClass().getSimpleName(),
-                        e);
+                LOG.error("{} could not decide {}", address, command.getClass().getSimpleName(), e);
                 decision = Decision.refuse(
                         Refusal.Code.INTERNAL, "The server met a fault of its own.", "Its log has the details.");
             }
-            events.addAll(decision.events());
+            decision.events()
+                    .forEach(event -> events.add(
+                            letter.command() instanceof Signed signed ? new Authored(event, signed.by()) : event));
             unwritten.add(new Answered(letter, decision));
         }
         turnComing = false;
@@ -181,21 +189,30 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
     /** An id that names nothing sleeps at once, so that asking for many of them holds no memory. */
     private void setAlarm(State state) {
         alarm.cancel();
-        OptionalLong due = reminders.nextDueMillis();
-        alarm = due.isPresent()
-                ? context.scheduleOnce(
-                        Duration.ofMillis(Math.max(0, due.getAsLong() - Node.steadyMillis())),
-                        context.getSelf(),
-                        Signal.TURN)
+        OptionalLong wait = millisToNextTurn(state);
+        alarm = wait.isPresent()
+                ? context.scheduleOnce(Duration.ofMillis(wait.getAsLong()), context.getSelf(), Signal.TURN)
                 : context.scheduleOnce(state instanceof Absent ? Duration.ZERO : IDLE, context.getSelf(), Signal.IDLE);
     }
 
-    private Effect<Event, State> stop() {
+    private OptionalLong millisToNextTurn(State state) {
+        LongStream reminder = reminders.nextDueMillis().stream().map(due -> Math.max(0, due - Node.steadyMillis()));
+        LongStream deadline = Stream.ofNullable(state.alarm())
+                .mapToLong(at -> Math.max(
+                        SHORTEST_ALARM_MILLIS,
+                        Duration.between(Instant.now(), at).toMillis() + 1));
+        // The timer takes no wait of months, and the clock may be set meanwhile.
+        return LongStream.concat(reminder, deadline)
+                .map(millis -> Math.min(millis, LONGEST_ALARM_MILLIS))
+                .min();
+    }
+
+    private Effect<Event, State> stop(State state) {
         if (turnComing) {
             context.getSelf().tell(Signal.STOP);
             return Effect().none();
         }
-        if (reminders.nextDueMillis().isPresent()) {
+        if (millisToNextTurn(state).isPresent()) {
             // It took on a debt after it asked to sleep, or its shard is moving.
             post.send(new Mail(address, new Command.Wake()));
         }

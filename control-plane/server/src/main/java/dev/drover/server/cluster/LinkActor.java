@@ -7,6 +7,7 @@ import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
+import dev.drover.protocol.api.HostState;
 import dev.drover.server.cluster.LinkMessage.Socket;
 import dev.drover.server.dispatch.LinkCommand;
 import dev.drover.server.dispatch.WorkloadCommand;
@@ -20,10 +21,6 @@ import dev.drover.server.host.Silence;
 import dev.drover.server.policy.OwnerActivity;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.Optional;
-import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.javadsl.AbstractBehavior;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
@@ -39,40 +36,38 @@ import org.slf4j.LoggerFactory;
  */
 final class LinkActor extends AbstractBehavior<Message> {
     private static final Logger LOG = LoggerFactory.getLogger(LinkActor.class);
-    private static final int MOST_LOG_READS = 1000;
-    private static final long LOG_PATIENCE_MILLIS = 15_000;
 
     private final String host;
     private final ClusterRecord cluster;
     private final Post post;
-    private final Map<Long, LogRead> logReads = new HashMap<>();
+    private final Waker waker;
+    private final LogReads logReads = new LogReads();
     private final LoadHistory history = new LoadHistory();
 
     private LinkCommand.@Nullable Watch recorded;
     private @Nullable Socket dialling;
     private @Nullable Socket connected;
     private long epoch;
-    private long lastLogRead;
+
     private Silence silence = Silence.UNHEARD;
     private Pulse pulse = Pulse.UNKNOWN;
     private OwnerActivity owner = OwnerActivity.NONE;
 
     private record Second() implements Message {}
 
-    private record LogRead(ActorRef<LinkMessage.Fetched> replyTo, long expiresMillis) {}
-
-    static Behavior<Message> create(String host, ClusterRecord cluster, Post post) {
+    static Behavior<Message> create(String host, ClusterRecord cluster, Post post, Waker waker) {
         return Behaviors.withTimers(timers -> Behaviors.setup(context -> {
             timers.startTimerWithFixedDelay(new Second(), Duration.ofSeconds(1));
-            return new LinkActor(context, host, cluster, post);
+            return new LinkActor(context, host, cluster, post, waker);
         }));
     }
 
-    private LinkActor(ActorContext<Message> context, String host, ClusterRecord cluster, Post post) {
+    private LinkActor(ActorContext<Message> context, String host, ClusterRecord cluster, Post post, Waker waker) {
         super(context);
         this.host = host;
         this.cluster = cluster;
         this.post = post;
+        this.waker = waker;
     }
 
     @Override
@@ -93,9 +88,7 @@ final class LinkActor extends AbstractBehavior<Message> {
         } else if (message instanceof Second) {
             silence = silence.oneSecondLonger();
             judge();
-            if (recorded != null && recorded.alarm() != null && recorded.alarm().isBefore(Instant.now())) {
-                post.send(new Mail(Address.host(host), new HostCommand.Alarm()));
-            }
+
         } else if (message instanceof LinkMessage.Closed closed
                 && closed.socket().equals(connected)) {
             connected = null;
@@ -108,7 +101,7 @@ final class LinkActor extends AbstractBehavior<Message> {
         } else if (message instanceof LinkMessage.TakePulse take) {
             take.replyTo().tell(new LinkMessage.PulseIs(pulse, history.of(take.claim()), !silence.mayAnswer()));
         } else if (message instanceof LinkMessage.FetchLog fetch) {
-            fetchLog(fetch);
+            logReads.ask(fetch, silence.mayAnswer() ? connected : null);
         }
     }
 
@@ -124,6 +117,11 @@ final class LinkActor extends AbstractBehavior<Message> {
         } else if (command instanceof LinkCommand.Watch watch
                 && (recorded == null || watch.epoch() >= recorded.epoch())) {
             recorded = watch;
+            if (watch.state() == HostState.ASLEEP && watch.epoch() == epoch && connected != null) {
+                connected.send(new ToAgent.Sleep());
+            }
+        } else if (command instanceof LinkCommand.Knock knock) {
+            waker.knock(host, knock.card());
         } else if (command instanceof LinkCommand.Reject reject
                 && dialling != null
                 && dialling.id().equals(reject.connection())) {
@@ -139,7 +137,7 @@ final class LinkActor extends AbstractBehavior<Message> {
             dialling = null;
             epoch = accept.epoch();
             silence = Silence.NONE;
-            pulse = new Pulse(Instant.now(), null, null);
+            pulse = Pulse.first(Instant.now());
             connected.send(new ToAgent.Welcome(AgentProtocol.VERSION, cluster.id(), cluster.restoreEpoch(), epoch));
             LOG.info("Host {} is connected (link {})", host, epoch);
         }
@@ -156,15 +154,14 @@ final class LinkActor extends AbstractBehavior<Message> {
         }
         silence = Silence.NONE;
         if (message instanceof ToServer.Heartbeat heartbeat) {
-            pulse = new Pulse(Instant.now(), heartbeat.rttMillis(), pulse.sample());
+            pulse = pulse.with(heartbeat, Instant.now());
             socket.send(new ToAgent.HeartbeatAnswer(heartbeat.number()));
         } else if (message instanceof LoadSample sample) {
             sampled(sample);
         } else if (message instanceof Report report) {
             report(report);
         } else if (message instanceof ToServer.LogChunk chunk) {
-            Optional.ofNullable(logReads.remove(chunk.request()))
-                    .ifPresent(read -> read.replyTo().tell(new LinkMessage.Fetched(chunk)));
+            logReads.answered(chunk);
         }
     }
 
@@ -176,7 +173,7 @@ final class LinkActor extends AbstractBehavior<Message> {
 
     private void sampled(LoadSample sample) {
         Instant now = Instant.now();
-        pulse = new Pulse(now, pulse.rttMillis(), sample);
+        pulse = pulse.with(sample, now);
         owner = owner.next(sample);
         history.add(sample, now);
         if (recorded != null && recorded.wantsSamples()) {
@@ -204,6 +201,11 @@ final class LinkActor extends AbstractBehavior<Message> {
                     socket,
                     "The agent's work belongs to cluster " + hello.clusterId() + ", and this is " + cluster.id()
                             + ". Point it at its own cluster, or give it a new data directory.");
+        } else if (hello.facts().power().sleepAfterSeconds() != null
+                && !waker.canWake(hello.facts().power())) {
+            dismiss(
+                    socket,
+                    "Nothing could wake this host from its sleep. Give the agent --wake-on-lan, or every server --wake-command.");
         } else if (silence.mayAnswer()) {
             dismiss(
                     socket,
@@ -231,24 +233,6 @@ final class LinkActor extends AbstractBehavior<Message> {
                     new HostCommand.Judge(
                             recorded.epoch(), silence.verdict(recorded.state()), silence.reason(), pulse.heardAt())));
         }
-        logReads.values().removeIf(read -> {
-            boolean hopeless = !silence.mayAnswer() || read.expiresMillis() < Node.steadyMillis();
-            if (hopeless) {
-                read.replyTo().tell(new LinkMessage.Fetched(null));
-            }
-            return hopeless;
-        });
-    }
-
-    private void fetchLog(LinkMessage.FetchLog fetch) {
-        if (connected == null || !silence.mayAnswer() || logReads.size() >= MOST_LOG_READS) {
-            fetch.replyTo().tell(new LinkMessage.Fetched(null));
-            return;
-        }
-        logReads.put(
-                ++lastLogRead,
-                new LogRead(fetch.replyTo(), Node.steadyMillis() + fetch.waitMillis() + LOG_PATIENCE_MILLIS));
-        connected.send(
-                new ToAgent.ReadLog(lastLogRead, fetch.attempt(), fetch.stderr(), fetch.offset(), fetch.waitMillis()));
+        logReads.expire(silence.mayAnswer());
     }
 }

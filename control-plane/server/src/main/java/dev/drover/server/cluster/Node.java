@@ -51,7 +51,8 @@ public final class Node {
     /** Where the other servers reach this one. Port 0 is any that is free. */
     public record Place(String address, int port) {}
 
-    public Node(Place place, ClusterRecord record, Database database, Roster roster, CatalogKeeper keeper) {
+    public Node(
+            Place place, ClusterRecord record, Database database, Roster roster, CatalogKeeper keeper, Waker waker) {
         this.roster = roster;
         Config config =
                 ConfigFactory.load(ConfigFactory.parseMap(Map.of("hostname", place.address(), "port", place.port()))
@@ -75,7 +76,8 @@ public final class Node {
 
         ClusterSharding sharding = ClusterSharding.get(system);
         sharding.init(Entity.of(
-                Post.key(Address.Type.LINK), link -> restarting(LinkActor.create(link.getEntityId(), record, post))));
+                Post.key(Address.Type.LINK),
+                link -> restarting(LinkActor.create(link.getEntityId(), record, post, waker))));
         for (Kind kind : Kind.values()) {
             sharding.init(Entity.of(
                             Post.key(kind.type()),

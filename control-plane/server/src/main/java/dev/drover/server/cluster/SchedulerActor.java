@@ -8,6 +8,7 @@ import dev.drover.server.dispatch.Shape;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.State;
 import dev.drover.server.journal.StoredForms;
 import dev.drover.server.scheduler.Planner;
 import java.time.Duration;
@@ -92,6 +93,7 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
                             planner.view(), describe.shape() == null ? null : planner.explain(describe.shape())));
         } else if (message instanceof Tick) {
             planner.expire(Node.steadyMillis()).forEach(post::send);
+            planner.rouse().forEach(post::send);
             if (recallWanted && !recalling) {
                 recallWanted = false;
                 recalling = true;
@@ -125,8 +127,11 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
     /** Work that merely waits is left asleep: its row says all that the scheduler needs. */
     private static Stream<Mail> mailFor(Entry entry) {
         Mail wake = new Mail(Address.parse(entry.actor()), new Command.Wake());
-        return StoredForms.state(entry).debts().stream()
-                .map(debt -> debt.mail().to().equals(Address.SCHEDULER) ? debt.mail() : wake)
+        State state = StoredForms.state(entry);
+        return Stream.concat(
+                        state.debts().stream()
+                                .map(debt -> debt.mail().to().equals(Address.SCHEDULER) ? debt.mail() : wake),
+                        Stream.ofNullable(state.alarm()).map(deadline -> wake))
                 .distinct();
     }
 

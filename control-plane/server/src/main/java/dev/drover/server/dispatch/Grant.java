@@ -13,7 +13,7 @@ public record Grant(String host, int slot, long claim, Ticket ticket, Shape shap
 
     /** What a workload sends when it has no use, or no more use, for the grant. */
     public Mail giveBack() {
-        return new Mail(slotAddress(), new SlotCommand.Release(claim));
+        return new Mail(slotAddress(), new SlotCommand.Release(claim, null));
     }
 
     /** Gives it back, and tells the scheduler in case it had not heard that the ticket is void. */

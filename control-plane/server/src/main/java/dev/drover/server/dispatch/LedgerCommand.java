@@ -1,8 +1,9 @@
 package dev.drover.server.dispatch;
 
 import dev.drover.server.entity.Command;
+import org.jspecify.annotations.Nullable;
 
-/** What changes a host's ledger. */
+/** What a host hears from the scheduler and from its slots. */
 public sealed interface LedgerCommand extends Command {
 
     /** From the scheduler, which only proposes. */
@@ -12,5 +13,8 @@ public sealed interface LedgerCommand extends Command {
     record OwnerIs(int slot, boolean present, String why) implements LedgerCommand {}
 
     /** From the slot, once it is free. */
-    record Reclaim(int slot, long claim) implements LedgerCommand {}
+    record Reclaim(int slot, long claim, @Nullable Launch launch) implements LedgerCommand {}
+
+    /** From the scheduler to a host that is asleep, or from an operator. */
+    record Rouse(String why) implements LedgerCommand {}
 }

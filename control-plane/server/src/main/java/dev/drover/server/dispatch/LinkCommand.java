@@ -1,11 +1,11 @@
 package dev.drover.server.dispatch;
 
+import dev.drover.protocol.PowerSaving;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.api.HostState;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Mail;
-import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** What a host's link is told by the journalled actors. */
@@ -17,12 +17,10 @@ public sealed interface LinkCommand extends Command {
     record Reject(String connection, String why) implements LinkCommand {}
 
     /** What the host's journal says of it. Repeated, so that a link is watched even if no agent ever dials. */
-    record Watch(
-            long epoch,
-            HostState state,
-            boolean wantsSamples,
-            @Nullable Instant alarm,
-            boolean off) implements LinkCommand {}
+    record Watch(long epoch, HostState state, boolean wantsSamples, boolean off) implements LinkCommand {}
+
+    /** Wakes the machine: by this card, or else by the server's command. Repeated until its agent connects. */
+    record Knock(PowerSaving.@Nullable WakeOnLan card) implements LinkCommand {}
 
     /** Asks for the latest sample again, so that a slot need not wait for the next. With no slot, it is for them all. */
     record Recap(@Nullable Integer slot) implements LinkCommand {}

@@ -33,7 +33,9 @@ public record Placement(Grant grant, int number) {
     }
 
     /** What follows the attempt's end, once that is in the journal. */
-    public Decision close() {
-        return Decision.send(grant.giveBack(), order(Order.Forget::new));
+    public Decision close(@Nullable Launch launch) {
+        return Decision.send(
+                new Mail(grant.slotAddress(), new SlotCommand.Release(grant.claim(), launch)),
+                order(Order.Forget::new));
     }
 }

@@ -2,26 +2,45 @@ package dev.drover.server.dispatch;
 
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
+import java.util.List;
 
 /**
  * What a host has left, as of one revision of its ledger.
  *
- * @param open it is up, has a slot to spare, and its owner is not using it
  * @param terms rises when its policy changes, or its owner comes or goes
+ * @param setAside what it is not given for now, having failed to launch it
  */
 public record Room(
         String host,
         long revision,
-        boolean open,
-        boolean ownerPresent,
+        Door door,
         long terms,
         boolean runsVms,
+        List<Workload.Kind> setAside,
         Resources capacity,
         Resources free) {
 
+    public enum Door {
+        OPEN,
+        /** Its owner is using it. */
+        OWNED,
+        ASLEEP,
+        WAKING,
+        /** It is not up, is draining, or has no slot to spare. */
+        CLOSED
+    }
+
+    public boolean open() {
+        return door == Door.OPEN;
+    }
+
     /** The scheduler and the host both ask this, so a proposal is refused only for what the scheduler had not heard. */
     public boolean takes(Shape shape) {
-        return open && suits(shape) && free.covers(shape.needs());
+        return open() && hasRoomFor(shape);
+    }
+
+    public boolean hasRoomFor(Shape shape) {
+        return suits(shape) && !setAside.contains(shape.kind()) && free.covers(shape.needs());
     }
 
     /** Whether it would take the shape if it were up and empty. */
@@ -32,6 +51,6 @@ public record Room(
     }
 
     public Room less(Resources promised) {
-        return new Room(host, revision, open, ownerPresent, terms, runsVms, capacity, free.minus(promised));
+        return new Room(host, revision, door, terms, runsVms, setAside, capacity, free.minus(promised));
     }
 }

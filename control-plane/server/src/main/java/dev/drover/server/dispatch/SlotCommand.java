@@ -22,6 +22,6 @@ public sealed interface SlotCommand extends Command {
     /** From the host, whose drain has reached its deadline. */
     record Vacate(long claim, String why) implements SlotCommand {}
 
-    /** From the workload. */
-    record Release(long claim) implements SlotCommand {}
+    /** From the workload, with its launch if it got that far. */
+    record Release(long claim, @Nullable Launch launch) implements SlotCommand {}
 }

@@ -11,6 +11,9 @@ public interface Command {
     /** Makes the actor send all that it owes, now. */
     record Wake() implements Command {}
 
+    /** The time has come that the state gave as its {@link State#alarm}. */
+    record Alarm() implements Command {}
+
     /** A command that brings its actor into being, and is then decided by the new state like any other. */
     interface Opening extends Command {
         Event.First open(Instant now);

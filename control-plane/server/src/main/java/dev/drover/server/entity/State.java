@@ -2,6 +2,7 @@ package dev.drover.server.entity;
 
 import java.time.Instant;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What an actor knows, and the rules by which it changes. */
 public interface State {
@@ -15,6 +16,11 @@ public interface State {
      * again after recovery and on a timer, for as long as its state names them.
      */
     List<Debt> debts();
+
+    /** When it has a deadline to act on. Only the clock of the actor's own server is held against it. */
+    default @Nullable Instant alarm() {
+        return null;
+    }
 
     Summary summary();
 }

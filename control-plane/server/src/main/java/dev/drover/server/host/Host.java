@@ -6,8 +6,6 @@ import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.LoadSample;
-import dev.drover.protocol.agent.ToServer;
-import dev.drover.protocol.api.HostState;
 import dev.drover.protocol.api.HostView;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LedgerCommand;
@@ -18,6 +16,7 @@ import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Deadlines;
 import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
@@ -30,9 +29,12 @@ import dev.drover.server.policy.PolicyBook;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A host. It has the last word on its capacity: the scheduler only proposes. */
@@ -43,36 +45,27 @@ public record Host(
         Liveness liveness,
         Ledger ledger,
         Ownership ownership,
-        Service service)
+        Service service,
+        Health health,
+        Power power)
         implements State {
-
-    /**
-     * How the host stands with its agent.
-     *
-     * @param agentId names the state on disk that knows what was started here
-     * @param epoch rises with each connection of the agent
-     * @param shutDown by drover down, or an operator's word: it stays down, whatever is heard, until an agent connects to stay
-     */
-    public record Liveness(
-            String agentId,
-            long epoch,
-            HostState state,
-            @Nullable String reason,
-            boolean shutDown,
-            Instant lastHeardAt) {}
 
     @Override
     public Decision decide(Command command, Instant now) {
         if (command instanceof LedgerCommand.Propose propose) {
             return propose(propose, now);
         } else if (command instanceof LedgerCommand.Reclaim reclaim) {
-            return ledger.holds(reclaim.slot(), reclaim.claim())
-                    ? Decision.record(new HostEvent.Reclaimed(reclaim.slot(), now))
-                    : Decision.NOTHING;
+            return reclaim(reclaim, now);
         } else if (command instanceof HostCommand.Connect connect) {
-            return connect(connect, now);
+            return liveness.connect(connect, ledger, now);
         } else if (command instanceof HostCommand.Judge judge) {
-            return judge(judge, now);
+            return service.isRemoved() ? Decision.NOTHING : liveness.judge(judge, now);
+        } else if (command instanceof Command.Alarm) {
+            return service.atAlarm(now).and(health.atAlarm(now)).and(power.atAlarm(this, now));
+        } else if (command instanceof LedgerCommand.Rouse rouse) {
+            return power.rouse(this, rouse.why(), now);
+        } else if (command instanceof HostCommand.Resume) {
+            return service.resume(now).and(health.resume(now));
         } else if (command instanceof HostCommand.Sampled sampled) {
             return sampled(sampled);
         } else if (command instanceof LedgerCommand.OwnerIs owner) {
@@ -103,6 +96,15 @@ public record Host(
                 .and(recap(ownership.policy(), grant.slot()));
     }
 
+    private Decision reclaim(LedgerCommand.Reclaim reclaim, Instant now) {
+        Grant grant = ledger.grants().get(reclaim.slot());
+        if (grant == null || grant.claim() != reclaim.claim()) {
+            return Decision.NOTHING;
+        }
+        return Decision.record(new HostEvent.Reclaimed(reclaim.slot(), now))
+                .and(reclaim.launch() == null ? Decision.NOTHING : health.hear(grant, reclaim.launch(), now));
+    }
+
     private Decision recap(Policy policy, @Nullable Integer slot) {
         return policy.isDedicated()
                 ? Decision.NOTHING
@@ -131,58 +133,42 @@ public record Host(
         return new Mail(Address.SCHEDULER, new SchedulerCommand.Answer(ticket, granted, room()));
     }
 
-    /** Each workload here is woken to repeat its order, and the agent's answers mend whatever was missed. */
-    private Decision connect(HostCommand.Connect connect, Instant now) {
-        ToServer.Hello hello = connect.hello();
-        boolean stranger = !hello.agentId().equals(liveness.agentId())
-                && !liveness.agentId().equals(hello.replaces());
-        // An agent with other state would run again what the first has started, and call the rest lost.
-        if (stranger
-                && (hello.leaving()
-                        || liveness.state() == HostState.UP
-                        || !ledger.grants().isEmpty())) {
-            String why = "The name " + name
-                    + " belongs to another agent, which is up or has work. Give each host its own --name. If that agent and its work are gone for good, start this one with --replace "
-                    + liveness.agentId() + ".";
-            return Decision.send(new Mail(Address.link(name), new LinkCommand.Reject(connect.connection(), why)));
-        }
-        long epoch = liveness.epoch() + 1;
-        Event event = hello.leaving()
-                ? new HostEvent.ShutDown(epoch, now)
-                : new HostEvent.Connected(hello.agentId(), epoch, hello.facts(), now);
-        return Decision.record(event)
-                .andSend(new Mail(Address.link(name), new LinkCommand.Accept(connect.connection(), epoch)))
-                .andSend(ledger.grants().values().stream()
-                        .map(grant -> new Mail(Address.of(grant.ticket().workload()), new Command.Wake()))
-                        .toArray(Mail[]::new));
-    }
-
-    private Decision judge(HostCommand.Judge judge, Instant now) {
-        if (judge.epoch() != liveness.epoch()
-                || judge.state() == liveness.state()
-                || liveness.shutDown()
-                || service.isRemoved()) {
-            return Decision.NOTHING;
-        }
-        Instant lastHeardAt = requireNonNullElse(judge.lastHeardAt(), liveness.lastHeardAt());
-        return Decision.record(new HostEvent.StateChanged(judge.state(), judge.reason(), lastHeardAt, now));
-    }
-
     @Override
     public Host evolve(Event event) {
         return ((HostEvent.Change) event).evolve(this);
     }
 
-    Host revised(HostFacts newFacts, Liveness newLiveness, Ledger newLedger) {
-        return new Host(name, revision + 1, newFacts, newLiveness, newLedger, ownership, service);
+    Host with(HostFacts next) {
+        return new Host(name, revision + 1, next, liveness, ledger, ownership, service, health, power);
     }
 
-    Host revised(Ownership newOwnership) {
-        return new Host(name, revision + 1, facts, liveness, ledger, newOwnership, service);
+    Host with(Liveness next) {
+        return new Host(name, revision + 1, facts, next, ledger, ownership, service, health, power);
     }
 
-    Host revised(Service newService) {
-        return new Host(name, revision + 1, facts, liveness, ledger, ownership, newService);
+    Host with(Ledger next) {
+        return new Host(name, revision + 1, facts, liveness, next, ownership, service, health, power);
+    }
+
+    Host with(Ownership next) {
+        return new Host(name, revision + 1, facts, liveness, ledger, next, service, health, power);
+    }
+
+    Host with(Service next) {
+        return new Host(name, revision + 1, facts, liveness, ledger, ownership, next, health, power);
+    }
+
+    Host with(Health next) {
+        return new Host(name, revision + 1, facts, liveness, ledger, ownership, service, next, power);
+    }
+
+    Host with(Power next) {
+        return new Host(name, revision + 1, facts, liveness, ledger, ownership, service, health, next);
+    }
+
+    @Override
+    public @Nullable Instant alarm() {
+        return Deadlines.earliest(service.alarm(), health.alarm(), power.alarm(this));
     }
 
     @Override
@@ -203,11 +189,11 @@ public record Host(
         debts.add(Debt.pressing(new Mail(
                 Address.link(name),
                 new LinkCommand.Watch(
-                        liveness.epoch(),
-                        liveness.state(),
-                        !ownership.policy().isDedicated(),
-                        service.alarm(),
-                        service.isOff()))));
+                        liveness.epoch(), liveness.state(), !ownership.policy().isDedicated(), service.isOff()))));
+        if (power.wakeBy() != null) {
+            debts.add(Debt.pressing(new Mail(
+                    Address.link(name), new LinkCommand.Knock(facts.power().wakeOnLan()))));
+        }
         return debts;
     }
 
@@ -229,20 +215,26 @@ public record Host(
     }
 
     public Room room() {
-        boolean open = liveness.state() == HostState.UP
-                && !ledger.isFull()
-                && ownership.adopted() != null
-                && !isOwnerPresent()
-                && service.takesWork();
         return new Room(
                 name,
                 revision,
-                open,
-                isOwnerPresent(),
+                door(),
                 ownership.terms(),
                 facts.runsVms(),
+                health.setAside(),
                 facts.capacity(),
                 facts.capacity().minus(ledger.allocated()));
+    }
+
+    private Room.Door door() {
+        if (!service.takesWork() || ledger.isFull() || ownership.adopted() == null) {
+            return Room.Door.CLOSED;
+        }
+        return switch (liveness.state()) {
+            case UP -> isOwnerPresent() ? Room.Door.OWNED : Room.Door.OPEN;
+            case ASLEEP -> power.wakeBy() == null ? Room.Door.ASLEEP : Room.Door.WAKING;
+            case SUSPECT, DOWN -> Room.Door.CLOSED;
+        };
     }
 
     /** The slots worth showing: those with a grant, and the lowest free one while there is capacity for it to stand for. */
@@ -271,8 +263,14 @@ public record Host(
     }
 
     private @Nullable String reason() {
-        return Summary.reason(
-                service.reason(ledger), liveness.reason() == null ? ownership.ownerPresent() : liveness.reason());
+        return Stream.of(
+                        service.reason(ledger),
+                        health.reason(),
+                        liveness.reason() == null ? ownership.ownerPresent() : liveness.reason(),
+                        power.wakeBy() == null ? null : "being woken")
+                .filter(Objects::nonNull)
+                .reduce(Summary::reason)
+                .orElse(null);
     }
 
     public HostView view(Pulse pulse) {
@@ -285,6 +283,10 @@ public record Host(
                 ownership.labels(),
                 ownership.adopted() == null ? null : ownership.adopted().target(),
                 isOwnerPresent(),
+                health.setAside().stream()
+                        .map(kind -> kind.name().toLowerCase(Locale.ROOT))
+                        .toList(),
+                facts.power(),
                 facts.capacity(),
                 ledger.allocated(),
                 sample == null
@@ -309,6 +311,7 @@ public record Host(
                 pulse.rttMillis(),
                 pulse.isSlow(),
                 liveness.epoch() - 1,
+                pulse.clockSkewMillis(),
                 observedAt(pulse));
     }
 

@@ -29,16 +29,14 @@ public sealed interface HostCommand extends Command {
             @Nullable Integer onlySlot) implements HostCommand {}
 
     /** With a deadline, what is still there by then is evicted. */
-    record Drain(@Nullable Long deadlineSeconds, String by) implements HostCommand {}
+    record Drain(@Nullable Long deadlineSeconds) implements HostCommand {}
 
+    /** Ends a drain, and forgives failed launches. */
     record Resume() implements HostCommand {}
 
     record DeclareOff(String by) implements HostCommand {}
 
     record Remove() implements HostCommand {}
-
-    /** From the link, once the time has come for which the host set its alarm. */
-    record Alarm() implements HostCommand {}
 
     /** The database came from a backup. */
     record Restore(long epoch) implements HostCommand {}

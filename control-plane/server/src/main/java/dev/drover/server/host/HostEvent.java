@@ -3,6 +3,7 @@ package dev.drover.server.host;
 import static java.util.Objects.requireNonNull;
 
 import dev.drover.protocol.HostFacts;
+import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.HostState;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.entity.Event;
@@ -20,10 +21,12 @@ public sealed interface HostEvent extends Event {
                     name,
                     1,
                     facts,
-                    new Host.Liveness(agentId, 0, HostState.DOWN, null, false, at),
+                    new Liveness(agentId, 0, HostState.DOWN, null, false, at),
                     Ledger.EMPTY,
                     Ownership.NEW,
-                    Service.NORMAL);
+                    Service.NORMAL,
+                    Health.SOUND,
+                    new Power(at, null));
         }
     }
 
@@ -34,8 +37,10 @@ public sealed interface HostEvent extends Event {
     record Connected(String agentId, long epoch, HostFacts facts, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
-            return host.revised(facts, new Host.Liveness(agentId, epoch, HostState.UP, null, false, at), host.ledger())
-                    .revised(host.service().then(Service.Standing.ON));
+            return host.with(facts)
+                    .with(new Liveness(agentId, epoch, HostState.UP, null, false, at))
+                    .with(host.service().then(Service.Standing.ON))
+                    .with(new Power(at, null));
         }
     }
 
@@ -43,80 +48,124 @@ public sealed interface HostEvent extends Event {
     record ShutDown(long epoch, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
-            return host.revised(
-                    host.facts(),
-                    new Host.Liveness(
-                            host.liveness().agentId(), epoch, HostState.DOWN, "its agent was shut down", true, at),
-                    host.ledger());
+            return host.with(new Liveness(
+                    host.liveness().agentId(), epoch, HostState.DOWN, "its agent was shut down", true, at));
         }
     }
 
     record StateChanged(HostState state, @Nullable String reason, Instant lastHeardAt, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
-            return host.revised(
-                    host.facts(),
-                    new Host.Liveness(
-                            host.liveness().agentId(), host.liveness().epoch(), state, reason, false, lastHeardAt),
-                    host.ledger());
+            Host changed = host.with(host.liveness().in(state, reason, lastHeardAt));
+            return state == HostState.UP ? changed.with(new Power(at, null)) : changed;
         }
     }
 
-    record DrainStarted(@Nullable Instant deadline, String by, Instant at) implements Change {
+    record FellAsleep(Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
-            return host.revised(host.service().with(new Service.Drain(deadline, false)));
+            return host.with(host.liveness().in(HostState.ASLEEP, null, at));
+        }
+    }
+
+    record Waking(String why, Instant deadline, Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            return host.with(host.power().wakingUntil(deadline));
+        }
+    }
+
+    record WakingFailed(String why, Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            Liveness was = host.liveness();
+            return host.with(host.power().wakingUntil(null))
+                    .with(was.state() == HostState.ASLEEP ? was.in(HostState.DOWN, why, was.lastHeardAt()) : was);
+        }
+    }
+
+    record LaunchFailed(Workload.Kind kind, int inARow, long claim, String why, Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            return host.with(host.health().with(kind, new Health.Streak(inARow, claim, why, at, null)));
+        }
+    }
+
+    record SetAside(Workload.Kind kind, Instant until, Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            return host.with(host.health().with(kind, host.health().of(kind).asideUntil(until)));
+        }
+    }
+
+    record Retried(Workload.Kind kind, Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            return host.with(host.health().with(kind, host.health().of(kind).asideUntil(null)));
+        }
+    }
+
+    record Recovered(Workload.Kind kind, Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            return host.with(host.health().with(kind, null));
+        }
+    }
+
+    record DrainStarted(@Nullable Instant deadline, Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            return host.with(host.service().with(new Service.Drain(deadline, false)));
         }
 
         @Override
-        public String why() {
-            return "by " + by + (deadline == null ? "" : ", until " + deadline);
+        public @Nullable String why() {
+            return deadline == null ? null : "until " + deadline;
         }
     }
 
     record DrainExpired(Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
-            return host.revised(host.service().with(new Service.Drain(null, true)));
+            return host.with(host.service().with(new Service.Drain(null, true)));
         }
     }
 
     record Resumed(Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
-            return host.revised(host.service().with(null));
+            return host.with(host.service().with(null)).with(host.power().busy(at));
         }
     }
 
     record DeclaredOff(String by, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
-            Host.Liveness was = host.liveness();
-            Host.Liveness off = new Host.Liveness(
+            Liveness was = host.liveness();
+            Liveness off = new Liveness(
                     was.agentId(), was.epoch(), HostState.DOWN, "declared off by " + by, true, was.lastHeardAt());
-            return host.revised(host.facts(), off, host.ledger())
-                    .revised(host.service().then(Service.Standing.OFF));
+            return host.with(off).with(host.service().then(Service.Standing.OFF));
         }
     }
 
     record Removed(Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
-            return host.revised(Service.NORMAL.then(Service.Standing.REMOVED));
+            return host.with(Service.NORMAL.then(Service.Standing.REMOVED));
         }
     }
 
     record Restored(long epoch, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
-            return host.revised(host.facts(), host.liveness(), host.ledger().inEra(epoch));
+            return host.with(host.ledger().inEra(epoch));
         }
     }
 
     record Labelled(NavigableMap<String, String> labels, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
-            return host.revised(host.ownership().withLabels(labels));
+            return host.with(host.ownership().withLabels(labels));
         }
 
         @Override
@@ -128,7 +177,7 @@ public sealed interface HostEvent extends Event {
     record PolicyChanged(Ownership.Adopted adopted, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
-            return host.revised(host.ownership().with(adopted));
+            return host.with(host.ownership().with(adopted));
         }
 
         @Override
@@ -142,7 +191,7 @@ public sealed interface HostEvent extends Event {
         @Override
         public Host evolve(Host host) {
             Ownership.Adopted same = requireNonNull(host.ownership().adopted());
-            return host.revised(host.ownership().with(new Ownership.Adopted(revision, same.target(), same.policy())));
+            return host.with(host.ownership().with(new Ownership.Adopted(revision, same.target(), same.policy())));
         }
 
         @Override
@@ -154,14 +203,14 @@ public sealed interface HostEvent extends Event {
     record OwnerArrived(String why, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
-            return host.revised(host.ownership().withOwner("its owner arrived when " + why));
+            return host.with(host.ownership().withOwner("its owner arrived when " + why));
         }
     }
 
     record OwnerLeft(String why, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
-            return host.revised(host.ownership().withOwner(null));
+            return host.with(host.ownership().withOwner(null)).with(host.power().busy(at));
         }
     }
 
@@ -169,7 +218,7 @@ public sealed interface HostEvent extends Event {
     record Granted(Grant grant, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
-            return host.revised(host.facts(), host.liveness(), host.ledger().with(grant));
+            return host.with(host.ledger().with(grant));
         }
 
         @Override
@@ -181,7 +230,7 @@ public sealed interface HostEvent extends Event {
     record Reclaimed(int slot, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
-            return host.revised(host.facts(), host.liveness(), host.ledger().without(slot));
+            return host.with(host.ledger().without(slot)).with(host.power().busy(at));
         }
 
         @Override

@@ -1,6 +1,10 @@
 package dev.drover.server.host;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.protocol.agent.LoadSample;
+import dev.drover.protocol.agent.ToServer;
+import java.time.Duration;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -8,10 +12,25 @@ import org.jspecify.annotations.Nullable;
 public record Pulse(
         @Nullable Instant heardAt,
         @Nullable Double rttMillis,
+        @Nullable Long clockSkewMillis,
         @Nullable LoadSample sample) {
-    public static final Pulse UNKNOWN = new Pulse(null, null, null);
+    public static final Pulse UNKNOWN = new Pulse(null, null, null, null);
 
     private static final double SLOW_MILLIS = 250;
+
+    public static Pulse first(Instant now) {
+        return new Pulse(now, null, null, null);
+    }
+
+    public Pulse with(ToServer.Heartbeat beat, Instant now) {
+        long underWay = Math.round(requireNonNullElse(beat.rttMillis(), 0.0) / 2);
+        return new Pulse(
+                now, beat.rttMillis(), Duration.between(now, beat.clock()).toMillis() + underWay, sample);
+    }
+
+    public Pulse with(LoadSample latest, Instant now) {
+        return new Pulse(now, rttMillis, clockSkewMillis, latest);
+    }
 
     boolean isSlow() {
         return rttMillis != null && rttMillis > SLOW_MILLIS;

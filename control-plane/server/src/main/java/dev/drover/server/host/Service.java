@@ -7,6 +7,7 @@ import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Deadlines;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Mail;
 import java.time.Instant;
@@ -33,14 +34,7 @@ public record Service(Standing standing, @Nullable Drain drain) {
             Instant deadline = seconds == null ? null : now.plusSeconds(seconds);
             return new Drain(deadline, false).equals(drain)
                     ? Decision.NOTHING
-                    : Decision.record(new HostEvent.DrainStarted(deadline, asked.by(), now));
-        } else if (command instanceof HostCommand.Alarm) {
-            Instant deadline = alarm();
-            return deadline != null && !now.isBefore(deadline)
-                    ? Decision.record(new HostEvent.DrainExpired(now))
-                    : Decision.NOTHING;
-        } else if (command instanceof HostCommand.Resume) {
-            return drain == null ? Decision.NOTHING : Decision.record(new HostEvent.Resumed(now));
+                    : Decision.record(new HostEvent.DrainStarted(deadline, now));
         } else if (command instanceof HostCommand.DeclareOff declared) {
             return standing != Standing.ON
                     ? Decision.NOTHING
@@ -49,6 +43,14 @@ public record Service(Standing standing, @Nullable Drain drain) {
             return isRemoved() ? Decision.NOTHING : whileNotUp(host, remove(host, now));
         }
         throw command.misdirected(host);
+    }
+
+    Decision atAlarm(Instant now) {
+        return Deadlines.hasPassed(alarm(), now) ? Decision.record(new HostEvent.DrainExpired(now)) : Decision.NOTHING;
+    }
+
+    Decision resume(Instant now) {
+        return drain == null ? Decision.NOTHING : Decision.record(new HostEvent.Resumed(now));
     }
 
     private static Decision whileNotUp(Host host, Decision decision) {
@@ -70,7 +72,7 @@ public record Service(Standing standing, @Nullable Drain drain) {
     }
 
     /** What the host owes one of its grants on account of this, or of its being down. */
-    Optional<Mail> mailFor(Grant grant, Host.Liveness liveness) {
+    Optional<Mail> mailFor(Grant grant, Liveness liveness) {
         if (isOff() || (liveness.state() == HostState.DOWN && !liveness.shutDown())) {
             String why = "its host, " + grant.host() + (isOff() ? ", was declared off" : ", went down");
             return Optional.of(

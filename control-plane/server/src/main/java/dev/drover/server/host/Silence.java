@@ -36,6 +36,9 @@ public record Silence(int seconds, Line line) {
 
     /** Only an open line can make a host's state better than the recorded one. */
     public HostState verdict(HostState recorded) {
+        if (recorded == HostState.ASLEEP) {
+            return recorded;
+        }
         if (seconds >= DOWN_SECONDS || (line != Line.OPEN && recorded == HostState.DOWN)) {
             return HostState.DOWN;
         }

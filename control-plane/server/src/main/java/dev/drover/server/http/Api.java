@@ -115,8 +115,8 @@ public final class Api {
             case SET_POLICY -> policies.put(call);
             case DELETE_POLICY -> policies.delete(call);
             case SHOW_SCHEDULER -> scheduler.after(new Command.Read());
-            case PAUSE_SCHEDULER -> scheduler.after(new Switch.Set(true));
-            case RESUME_SCHEDULER -> scheduler.after(new Switch.Set(false));
+            case PAUSE_SCHEDULER -> scheduler.after(call.signed(new Switch.Set(true)));
+            case RESUME_SCHEDULER -> scheduler.after(call.signed(new Switch.Set(false)));
             case WHOAMI -> users.show(call.caller().name());
             case ADD_USER -> users.add(call);
             case LIST_USERS -> users.list(call);

@@ -7,6 +7,8 @@ import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.RequestReader;
 import dev.drover.server.auth.Caller;
+import dev.drover.server.cluster.Signed;
+import dev.drover.server.entity.Command;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
@@ -35,6 +37,10 @@ record Call(
 
     String path(String variable) {
         return segments.get(route.indexOf(variable));
+    }
+
+    Command signed(Command command) {
+        return new Signed(command, caller.name());
     }
 
     Optional<String> header(String name) {

@@ -70,9 +70,7 @@ final class HostRoutes {
         HostDrain drain = call.json().isEmpty()
                 ? new HostDrain(null)
                 : call.body(HostDrain.class).checked();
-        return act(
-                call,
-                new HostCommand.Drain(drain.deadlineSeconds(), call.caller().name()));
+        return act(call, new HostCommand.Drain(drain.deadlineSeconds()));
     }
 
     CompletableFuture<HostView> act(Call call, HostCommand action) {
@@ -81,7 +79,7 @@ final class HostRoutes {
 
     CompletableFuture<Void> remove(Call call) {
         return read(call)
-                .thenCompose(host -> post.command(Address.host(host.name()), new HostCommand.Remove()))
+                .thenCompose(host -> post.command(Address.host(host.name()), call.signed(new HostCommand.Remove())))
                 .thenAccept(removed -> {});
     }
 
@@ -91,7 +89,7 @@ final class HostRoutes {
 
     private CompletableFuture<Host> command(Call call, Command command) {
         String name = Checks.label("The host's name", call.path("host"));
-        return post.command(Address.host(name), command).thenApply(state -> {
+        return post.command(Address.host(name), call.signed(command)).thenApply(state -> {
             if (!(state instanceof Host host) || host.service().isRemoved()) {
                 throw Responses.notFound("host", name, "See drover host list.");
             }

@@ -77,7 +77,8 @@ final class JobRoutes {
                 .newId(call, Ids.Series.JOB, spec)
                 .thenCompose(id -> post.command(
                         spec.array() == null ? jobAt(id) : Address.array(id),
-                        new JobCommand.Submit(id, spec, call.caller().name())))
+                        call.signed(
+                                new JobCommand.Submit(id, spec, call.caller().name()))))
                 .thenApply(state -> view(state, null));
     }
 
@@ -137,22 +138,23 @@ final class JobRoutes {
 
     CompletableFuture<JobView> act(Call call, JobCommand action) {
         return ownId(call)
-                .thenCompose(id -> post.command(jobAt(id), action)
-                        .thenCompose(
-                                state -> state instanceof Absent ? actOnArray(id, action) : completedFuture(state)))
+                .thenCompose(id -> post.command(jobAt(id), call.signed(action))
+                        .thenCompose(state ->
+                                state instanceof Absent ? actOnArray(call, id, action) : completedFuture(state)))
                 .thenApply(state -> view(state, null));
     }
 
-    private CompletableFuture<State> actOnArray(String id, JobCommand action) {
+    private CompletableFuture<State> actOnArray(Call call, String id, JobCommand action) {
         JobId parts = JobId.parse(id);
         Address array = Address.array(parts.number());
         Integer index = parts.index();
         if (index == null) {
-            return post.command(array, action).thenCompose(state -> within(state, parts));
+            return post.command(array, call.signed(action)).thenCompose(state -> within(state, parts));
         }
         if (action instanceof JobCommand.Cancel) {
             // If it got an actor in the meantime, it is cancelled through its array all the same.
-            return post.command(array, new JobCommand.CancelMember(index)).thenCompose(state -> within(state, parts));
+            return post.command(array, call.signed(new JobCommand.CancelMember(index)))
+                    .thenCompose(state -> within(state, parts));
         }
         return read(id).thenApply(member -> {
             throw new Refusal(

@@ -93,6 +93,7 @@ final class Lists {
                 what.at(),
                 what.status(),
                 what.host(),
-                what.reason());
+                what.reason(),
+                what.by());
     }
 }

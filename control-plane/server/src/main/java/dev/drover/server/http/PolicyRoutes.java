@@ -57,14 +57,14 @@ final class PolicyRoutes {
         String target = Targets.checked(call.path("target"));
         PolicySpec spec = call.body(PolicySpec.class);
         return CompletableFuture.supplyAsync(() -> PolicyReader.read(spec), reader)
-                .thenCompose(policy -> book(new PolicyBook.Put(
-                        target, PolicyReader.preset(spec), policy, call.caller().name())))
+                .thenCompose(policy -> book(call.signed(new PolicyBook.Put(
+                        target, PolicyReader.preset(spec), policy, call.caller().name()))))
                 .thenCompose(book -> announce(book, "").thenApply(done -> view(book, target)));
     }
 
     CompletableFuture<Void> delete(Call call) {
         return show(call)
-                .thenCompose(view -> book(new PolicyBook.Remove(view.target())))
+                .thenCompose(view -> book(call.signed(new PolicyBook.Remove(view.target()))))
                 .thenCompose(book -> announce(book, ""));
     }
 

@@ -79,7 +79,8 @@ final class Privacy {
                 event.at(),
                 event.state(),
                 event.host(),
-                null);
+                null,
+                event.by());
     }
 
     static SlotView hidden(SlotView slot) {

@@ -65,8 +65,8 @@ final class VmRoutes {
                             .newId(call, Ids.Series.VM, spec)
                             .thenCompose(id -> command(
                                     id,
-                                    new VmCommand.Create(
-                                            id, spec, found, call.caller().name())));
+                                    call.signed(new VmCommand.Create(
+                                            id, spec, found, call.caller().name()))));
                 })
                 .thenApply(state -> ((Vm) state).view(null));
     }
@@ -152,7 +152,9 @@ final class VmRoutes {
     }
 
     CompletableFuture<VmView> act(Call call, VmCommand action) {
-        return ownId(call).thenCompose(id -> command(id, action)).thenApply(state -> ((Vm) state).view(null));
+        return ownId(call)
+                .thenCompose(id -> command(id, call.signed(action)))
+                .thenApply(state -> ((Vm) state).view(null));
     }
 
     /** The id of work that the caller may change, and read the output of. */

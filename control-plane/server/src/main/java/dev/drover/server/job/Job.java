@@ -13,6 +13,7 @@ import dev.drover.protocol.api.JobState;
 import dev.drover.protocol.api.JobView;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
+import dev.drover.server.dispatch.Launch;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.Shape;
@@ -43,7 +44,7 @@ public record Job(
         Directive directive,
         @Nullable Instant startedAt,
         @Nullable Outcome outcome,
-        @Nullable Usage earlierUsage)
+        Past past)
         implements State {
 
     /** Between TERM and KILL. */
@@ -129,8 +130,10 @@ public record Job(
         if (report.end() == null) {
             return decision;
         }
-        return decision.and(Decision.record(ending(report.end(), report.startedAt() != null)))
-                .and(current.close());
+        boolean ran = report.startedAt() != null;
+        String fault = report.end().hostFault();
+        return decision.and(Decision.record(ending(report.end(), ran)))
+                .and(current.close(ran || fault != null ? new Launch(fault) : null));
     }
 
     private Decision adopt(WorkloadCommand.Reported reported, Report.JobReport report, Instant now) {
@@ -144,6 +147,9 @@ public record Job(
     private JobEvent ending(Report.JobEnd end, boolean ran) {
         if (end.isLost() && spec.rerunnable() && !isBeingCancelled()) {
             return new JobEvent.Requeued(requireNonNull(end.failure()), end.usage(), end.at());
+        }
+        if (end.hostFault() != null && !ran && !end.isLost() && !isBeingCancelled()) {
+            return new JobEvent.LaunchFailed(end.hostFault(), end.at());
         }
         boolean cutShort = directive.evicts() && end.failure() == null && (end.stopped() || !ran);
         if (!cutShort) {
@@ -239,16 +245,14 @@ public record Job(
     }
 
     Job with(JobState next, @Nullable Placement placed, @Nullable Instant started, @Nullable Outcome ended) {
-        return new Job(
-                id, spec, owner, submittedAt, next, ticketNumber, placed, directive, started, ended, earlierUsage);
+        return new Job(id, spec, owner, submittedAt, next, ticketNumber, placed, directive, started, ended, past);
     }
 
     Job directed(JobState next, Directive told) {
-        return new Job(
-                id, spec, owner, submittedAt, next, ticketNumber, placement, told, startedAt, outcome, earlierUsage);
+        return new Job(id, spec, owner, submittedAt, next, ticketNumber, placement, told, startedAt, outcome, past);
     }
 
-    Job queuedAgain(@Nullable Usage spent) {
+    Job queuedAgain(Past earlier) {
         return new Job(
                 id,
                 spec,
@@ -260,7 +264,7 @@ public record Job(
                 Directive.NONE,
                 null,
                 null,
-                Usage.sum(earlierUsage, spent));
+                earlier);
     }
 
     @Override
@@ -274,7 +278,12 @@ public record Job(
             case SUSPENDED -> directive.why();
             case STOPPING -> isBeingCancelled() ? "being cancelled" : "being preempted: " + directive.why();
             case SUCCEEDED, FAILED, CANCELLED -> requireNonNull(outcome).reason();
-            case QUEUED, HELD, STARTING, RUNNING -> null;
+            case HELD ->
+                past.isHopeless()
+                        ? "hosts have failed to launch it " + past.failedLaunches()
+                                + " times; see its events, and release it"
+                        : null;
+            case QUEUED, STARTING, RUNNING -> null;
         };
     }
 
@@ -296,7 +305,7 @@ public record Job(
                 shown == null ? null : shown.grant().slotAddress().id(),
                 outcome == null ? null : outcome.exitCode(),
                 outcome == null ? null : outcome.signal(),
-                Usage.sum(earlierUsage, outcome == null ? soFar : outcome.usage()),
+                Usage.sum(past.usage(), outcome == null ? soFar : outcome.usage()),
                 submittedAt,
                 startedAt,
                 outcome == null ? null : outcome.at(),

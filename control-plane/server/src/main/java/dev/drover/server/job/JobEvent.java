@@ -30,7 +30,7 @@ public sealed interface JobEvent extends Event {
                     Directive.NONE,
                     null,
                     null,
-                    null);
+                    Past.NONE);
         }
     }
 
@@ -48,7 +48,7 @@ public sealed interface JobEvent extends Event {
     record Released(Instant at) implements Change {
         @Override
         public Job evolve(Job job) {
-            return job.queuedAgain(null);
+            return job.queuedAgain(job.past().withFailedLaunches(0));
         }
     }
 
@@ -118,7 +118,16 @@ public sealed interface JobEvent extends Event {
     record Requeued(String why, @Nullable Usage usage, Instant at) implements Change {
         @Override
         public Job evolve(Job job) {
-            return job.queuedAgain(usage);
+            return job.queuedAgain(job.past().plus(usage));
+        }
+    }
+
+    /** Nothing of the job ran, so it waits for another host, rerunnable or not. */
+    record LaunchFailed(String why, Instant at) implements Change {
+        @Override
+        public Job evolve(Job job) {
+            Job again = job.queuedAgain(job.past().withFailedLaunches(job.past().failedLaunches() + 1));
+            return again.past().isHopeless() ? again.in(JobState.HELD) : again;
         }
     }
 

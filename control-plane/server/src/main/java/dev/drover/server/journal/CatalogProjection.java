@@ -44,7 +44,8 @@ public final class CatalogProjection implements Projection<State> {
                         event.at(),
                         now.status(),
                         now.host(),
-                        event.why() == null ? now.reason() : event.why()));
+                        event.why() == null ? now.reason() : event.why(),
+                        StoredForms.authorOf(json)));
     }
 
     @Override
@@ -64,7 +65,7 @@ public final class CatalogProjection implements Projection<State> {
                 summary.name(),
                 summary.status(),
                 summary.host(),
-                !state.debts().isEmpty(),
+                !state.debts().isEmpty() || state.alarm() != null,
                 StoredForms.write(state));
     }
 

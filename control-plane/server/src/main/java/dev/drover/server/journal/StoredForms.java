@@ -3,6 +3,7 @@ package dev.drover.server.journal;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonTypeName;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.drover.persistence.catalog.Entry;
 import dev.drover.protocol.Json;
 import dev.drover.server.entity.Address;
@@ -18,6 +19,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Events and states as the database holds them: JSON, under a manifest such as {@code job.started} or {@code
@@ -41,6 +43,9 @@ public final class StoredForms {
     }
 
     public static String manifest(Object stored) {
+        if (stored instanceof Authored authored) {
+            return manifest(authored.event());
+        }
         return requireNonNull(MANIFESTS.get(stored.getClass()), () -> stored.getClass() + " is not a stored form");
     }
 
@@ -51,7 +56,20 @@ public final class StoredForms {
     }
 
     public static String write(Object stored) {
-        return Json.write(stored);
+        return Json.write(
+                stored instanceof Authored authored
+                        ? Json.MAPPER.<ObjectNode>valueToTree(authored.event()).put("by", authored.by())
+                        : stored);
+    }
+
+    static @Nullable String authorOf(String event) {
+        try {
+            return event.contains("\"by\":")
+                    ? Json.MAPPER.readTree(event).path("by").textValue()
+                    : null;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     public static Object read(String manifest, String json) {

@@ -3,6 +3,7 @@ package dev.drover.server.scheduler;
 import dev.drover.protocol.Resources;
 import dev.drover.server.dispatch.SchedulerCommand.Demand;
 import dev.drover.server.dispatch.Shape;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -56,6 +57,14 @@ final class Backlog {
 
     Optional<Demand> head(Shape shape) {
         return Optional.ofNullable(queues.get(shape)).map(NavigableSet::first);
+    }
+
+    int size(Shape shape) {
+        return queues.getOrDefault(shape, Collections.emptyNavigableSet()).size();
+    }
+
+    List<Demand> oldestHeads(int most) {
+        return heads.stream().limit(most).toList();
     }
 
     /** The oldest head of a queue that is younger than this demand, or than none. */

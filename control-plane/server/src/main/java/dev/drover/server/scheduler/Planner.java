@@ -81,6 +81,11 @@ public final class Planner {
         return !refusals.age(nowMillis) && expired.isEmpty() ? List.of() : proposeAll(nowMillis);
     }
 
+    /** Asks the sleeping hosts that the waiting work needs to wake. */
+    public List<Mail> rouse() {
+        return isPlacing() ? Wakings.wanted(backlog, rooms.sleepers(), refusals) : List.of();
+    }
+
     /** They may all have gone to a server that is no more, so they expire at the next look. */
     public void doubtProposals() {
         proposals.replaceAll((ticket, proposal) ->

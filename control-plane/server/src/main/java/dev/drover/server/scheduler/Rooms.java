@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 final class Rooms {
     private final Map<String, Room> reported = new HashMap<>();
     private final Map<String, Resources> promised = new HashMap<>();
+    private final Map<String, Room> sleepers = new HashMap<>();
     private final Refusals refusals;
     private final NavigableSet<Room> emptiestFirst = new TreeSet<>(
             Comparator.comparingLong((Room room) -> -room.free().cpus().millis())
@@ -30,6 +31,9 @@ final class Rooms {
         Room known = reported.get(room.host());
         if (known == null || known.revision() < room.revision()) {
             reindex(room.host(), () -> reported.put(room.host(), room));
+            sleepers.compute(
+                    room.host(),
+                    (host, old) -> room.door() == Room.Door.ASLEEP || room.door() == Room.Door.WAKING ? room : null);
         }
     }
 
@@ -43,6 +47,10 @@ final class Rooms {
 
     void refused(String host, Shape shape, String why, long nowMillis) {
         available(host).ifPresent(room -> refusals.add(room, shape, why, nowMillis));
+    }
+
+    List<Room> sleepers() {
+        return List.copyOf(sleepers.values());
     }
 
     boolean anyHas(Resources needs) {
@@ -72,12 +80,20 @@ final class Rooms {
                 .flatMap(room ->
                         refusals.why(room, shape).map(why -> room.host() + " will not start it, as " + why).stream())
                 .findFirst();
-        if (suited.stream()
-                .anyMatch(room -> room.open() && refusals.why(room, shape).isEmpty())) {
+        Optional<Room> waking =
+                suited.stream().filter(room -> room.door() == Room.Door.WAKING).findFirst();
+        if (waking.isPresent()) {
+            return "waiting for " + waking.get().host() + " to wake";
+        } else if (suited.stream()
+                .anyMatch(room -> room.open()
+                        && !room.setAside().contains(shape.kind())
+                        && refusals.why(room, shape).isEmpty())) {
             return "waiting for " + needs + " to come free" + (shape.host() == null ? "" : " on " + shape.host());
         } else if (refusal.isPresent()) {
             return refusal.get();
-        } else if (suited.stream().anyMatch(Room::ownerPresent)) {
+        } else if (suited.stream().anyMatch(Room::open)) {
+            return "the hosts that could take it are set aside, as their launches keep failing";
+        } else if (suited.stream().anyMatch(room -> room.door() == Room.Door.OWNED)) {
             return "the hosts that could take it are in use by their owners";
         } else if (!suited.isEmpty()) {
             return "the hosts that could take it are draining, or not up";

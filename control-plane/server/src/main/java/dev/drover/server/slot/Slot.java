@@ -9,6 +9,7 @@ import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.api.Setting;
 import dev.drover.protocol.api.SlotView;
 import dev.drover.server.dispatch.Grant;
+import dev.drover.server.dispatch.Launch;
 import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.Shape;
@@ -64,7 +65,7 @@ public record Slot(
                     ? Decision.record(new SlotEvent.Vacating(DRAIN_GRACE_SECONDS, vacate.why(), now))
                     : Decision.NOTHING;
         } else if (command instanceof SlotCommand.Release release) {
-            return release(release.claim(), now);
+            return release(release.claim(), release.launch(), now);
         }
         throw command.misdirected(this);
     }
@@ -73,7 +74,7 @@ public record Slot(
         Grant grant = claim.grant();
         boolean current = tenant != null && tenant.grant().equals(grant);
         if (!current && grant.claim() <= lastClaim) {
-            return Decision.send(reclaim(grant.claim()));
+            return Decision.send(reclaim(grant.claim(), null));
         }
         if (!current && tenant != null) {
             throw new IllegalStateException(grant + " was made while " + tenant.grant() + " holds the slot");
@@ -117,7 +118,7 @@ public record Slot(
                                 grant.claim(), grant.ticket().workload() + ", as " + why, now))
                         .andSend(
                                 new Mail(Address.SCHEDULER, new SchedulerCommand.Refused(grant, why)),
-                                reclaim(grant.claim())))
+                                reclaim(grant.claim(), null)))
                 .orElse(Decision.record(claimed));
     }
 
@@ -138,14 +139,14 @@ public record Slot(
     }
 
     /** A late release must not evict a newer claim. */
-    private Decision release(long claim, Instant now) {
+    private Decision release(long claim, @Nullable Launch launch, Instant now) {
         return tenant != null && tenant.grant().claim() == claim
-                ? Decision.record(new SlotEvent.Released(claim, now)).andSend(reclaim(claim))
+                ? Decision.record(new SlotEvent.Released(claim, now)).andSend(reclaim(claim, launch))
                 : Decision.NOTHING;
     }
 
-    private Mail reclaim(long claim) {
-        return new Mail(Address.host(host), new LedgerCommand.Reclaim(number, claim));
+    private Mail reclaim(long claim, @Nullable Launch launch) {
+        return new Mail(Address.host(host), new LedgerCommand.Reclaim(number, claim, launch));
     }
 
     /** With no sample, a policy that looks at the host decides nothing. */

@@ -13,6 +13,7 @@ import dev.drover.protocol.api.VmState;
 import dev.drover.protocol.api.VmView;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
+import dev.drover.server.dispatch.Launch;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.Shape;
@@ -134,13 +135,17 @@ public record Vm(
         return end == null
                 ? steps
                 : steps.and(Decision.record(new VmEvent.Ended(end.failed(), end.reason(), end.at())))
-                        .and(current.placement().close());
+                        .and(current.placement()
+                                .close(
+                                        report.startedAt() != null
+                                                ? Launch.SOUND
+                                                : end.failed() ? new Launch("a VM could not be started") : null));
     }
 
     private Decision deleted(WorkloadCommand.Reported reported, Instant at) {
         boolean awaited = state == VmState.STOPPING && wish.goal() == Wish.Goal.DELETE;
         return awaited && run != null && run.placement().isSubjectOf(reported)
-                ? Decision.record(new VmEvent.Deleted(at)).and(run.placement().close())
+                ? Decision.record(new VmEvent.Deleted(at)).and(run.placement().close(null))
                 : Decision.NOTHING;
     }
 

@@ -44,7 +44,7 @@ class MessageSerializerTest {
             Report report = new Report.JobReport(attempt, Given.NOON, null);
             LinkMessage.Socket socket = new LinkMessage.Socket("s", system.deadLetters());
             List<Message> messages = List.of(
-                    new Message.Letter(submit, system.deadLetters(), null),
+                    new Message.Letter(new Signed(submit, "ann"), system.deadLetters(), null),
                     new Message.Letter(new Command.Wake(), null, system.deadLetters()),
                     new Message.Letter(new WorkloadCommand.Reported("h", report), null, null),
                     new Message.Letter(new LinkCommand.Deliver(new Order.Stop(attempt, 1)), null, null),

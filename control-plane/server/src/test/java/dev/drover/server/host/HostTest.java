@@ -67,7 +67,7 @@ class HostTest {
                 "owned",
                 after(UP, new LedgerCommand.OwnerIs(2, true, "typing")),
                 "draining",
-                after(UP, new HostCommand.Drain(0L, "ann")),
+                after(UP, new HostCommand.Drain(0L)),
                 "off",
                 after(UP, judge(1, HostState.DOWN), new HostCommand.DeclareOff("ann")),
                 "suspect",
@@ -75,15 +75,18 @@ class HostTest {
                 "down",
                 after(UP, judge(1, HostState.DOWN)),
                 "shutDown",
-                after(new Absent(), LEAVE));
+                after(new Absent(), LEAVE),
+                "asleep",
+                PowerTest.ASLEEP);
         Map<String, Command> commands = Map.ofEntries(
                 Map.entry("connect", CONNECT),
                 Map.entry("leave", LEAVE),
-                Map.entry("drain", new HostCommand.Drain(0L, "ann")),
-                Map.entry("alarm", new HostCommand.Alarm()),
+                Map.entry("drain", new HostCommand.Drain(0L)),
+                Map.entry("alarm", new Command.Alarm()),
                 Map.entry("resume", new HostCommand.Resume()),
                 Map.entry("declareOff", new HostCommand.DeclareOff("ann")),
                 Map.entry("remove", new HostCommand.Remove()),
+                Map.entry("rouse", new LedgerCommand.Rouse("work")),
                 Map.entry("restore", new HostCommand.Restore(5)),
                 Map.entry("stranger", connect("second", null, false)),
                 Map.entry("successor", connect("second", "first", false)),
@@ -103,42 +106,43 @@ class HostTest {
                 Map.entry("label", new HostCommand.Label(Map.of("a", "b"), List.of())),
                 Map.entry("adopt", adopt(2, Given.policy("START=false"))),
                 Map.entry("oldAdopt", adopt(0, Given.policy("START=false"))),
-                Map.entry("reclaim", new LedgerCommand.Reclaim(1, 1)),
-                Map.entry("oldReclaim", new LedgerCommand.Reclaim(1, 0)));
+                Map.entry("reclaim", new LedgerCommand.Reclaim(1, 1, null)),
+                Map.entry("oldReclaim", new LedgerCommand.Reclaim(1, 0, null)));
         Given.covers(commands, Set.of(), HostCommand.class, LedgerCommand.class);
         Given.table(states, commands, """
-                -            up      full    owned   draining suspect down    off shutDown
-                connect      =       =       =       =        up      up      up  up
-                leave        down    down    down    down     down    =       =   =
-                stranger     .       .       .       .        .       .       .   up
-                successor    =       =       =       =        up      up      up  up
-                heard        .       .       .       .        up      up      .   .
-                quiet        suspect suspect suspect suspect  .       suspect .   .
-                silent       down    down    down    down     down    .       .   .
-                oldLink      .       .       .       .        .       .       .   .
-                propose      =       .       .       .        .       .       .   .
-                proposeAgain .       .       .       .        .       .       .   .
-                proposeVm    .       .       .       .        .       .       .   .
-                ownerHere    =       .       .       =        =       =       =   .
-                ownerGone    .       .       =       .        .       .       .   .
-                sample       .       .       .       .        .       .       .   .
-                label        =       =       =       =        =       =       =   =
-                adopt        =       =       =       =        =       =       =   =
-                oldAdopt     .       .       .       .        .       .       .   =
-                reclaim      =       =       =       =        =       =       =   .
-                oldReclaim   .       .       .       .        .       .       .   .
-                drain        =       =       =       .        =       =       =   =
-                alarm        .       .       .       =        .       .       .   .
-                resume       .       .       .       =        .       .       .   .
-                declareOff   no      no      no      no       down    =       .   =
-                remove       no      no      no      no       no      no      no  removed
-                restore      =       =       =       =        =       =       =   =
+                -            up      full    owned   draining suspect down    off shutDown asleep
+                connect      =       =       =       =        up      up      up  up       up
+                leave        down    down    down    down     down    =       =   =        down
+                stranger     .       .       .       .        .       .       .   up       up
+                successor    =       =       =       =        up      up      up  up       up
+                heard        .       .       .       .        up      up      .   .        .
+                quiet        suspect suspect suspect suspect  .       suspect .   .        .
+                silent       down    down    down    down     down    .       .   .        .
+                oldLink      .       .       .       .        .       .       .   .        .
+                propose      =       .       .       .        .       .       .   .        .
+                proposeAgain .       .       .       .        .       .       .   .        .
+                proposeVm    .       .       .       .        .       .       .   .        .
+                ownerHere    =       .       .       =        =       =       =   .        .
+                ownerGone    .       .       =       .        .       .       .   .        .
+                sample       .       .       .       .        .       .       .   .        .
+                label        =       =       =       =        =       =       =   =        =
+                adopt        =       =       =       =        =       =       =   =        =
+                oldAdopt     .       .       .       .        .       .       .   =        .
+                reclaim      =       =       =       =        =       =       =   .        .
+                oldReclaim   .       .       .       .        .       .       .   .        .
+                drain        =       =       =       .        =       =       =   =        =
+                alarm        .       .       .       =        .       .       .   .        .
+                resume       .       .       .       =        .       .       .   .        .
+                declareOff   no      no      no      no       down    =       .   =        down
+                remove       no      no      no      no       no      no      no  removed  removed
+                restore      =       =       =       =        =       =       =   =        =
+                rouse        .       .       .       .        =       =       =   =        =
                 """);
     }
 
     @Test
     void aClaimTakesTheLowestFreeSlotWithAHigherNumber() {
-        Host host = (Host) after(UP, propose(2), new LedgerCommand.Reclaim(1, 1), propose(3));
+        Host host = (Host) after(UP, propose(2), new LedgerCommand.Reclaim(1, 1, null), propose(3));
         assertThat(host.ledger().grants().get(1))
                 .extracting(Grant::claim, grant -> grant.ticket().workload())
                 .containsExactly(3L, Workload.job("3"));
@@ -176,10 +180,18 @@ class HostTest {
     @Test
     void aSlowLinkIsFlaggedAndReconnectsAreCounted() {
         Host host = (Host) after(UP, CONNECT, CONNECT);
-        assertThat(host.view(new Pulse(NOON, 251.0, null)))
+        assertThat(host.view(new Pulse(NOON, 251.0, null, null)))
                 .extracting(HostView::slowLink, HostView::reconnects)
                 .containsExactly(true, 2L);
-        assertThat(host.view(new Pulse(NOON, 250.0, null)).slowLink()).isFalse();
+        assertThat(host.view(new Pulse(NOON, 250.0, null, null)).slowLink()).isFalse();
+    }
+
+    @Test
+    void skewAllowsForTheTimeUnderWay() {
+        assertThat(Pulse.UNKNOWN
+                        .with(new ToServer.Heartbeat(1, 200.0, NOON.plusSeconds(5)), NOON)
+                        .clockSkewMillis())
+                .isEqualTo(5100);
     }
 
     @Test

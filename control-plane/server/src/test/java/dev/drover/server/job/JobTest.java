@@ -14,11 +14,14 @@ import dev.drover.protocol.api.JobView;
 import dev.drover.server.Given;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
+import dev.drover.server.dispatch.Launch;
 import dev.drover.server.dispatch.Placement;
+import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
+import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.State;
 import java.util.List;
 import java.util.Map;
@@ -175,6 +178,45 @@ class JobTest {
         assertThat(after(rerunnable, CANCEL, CUT_SHORT).summary().status()).isEqualTo("cancelled");
         assertThat(after(RUNNING, VACATE, CUT_SHORT).summary().reason())
                 .isEqualTo("preempted, and not rerunnable: because");
+    }
+
+    @Test
+    void aJobThatHostsFailToLaunchIsPlacedAgainAndAtLastHeld() {
+        State job = QUEUED;
+        for (int attempt = 1; attempt <= 10; attempt++) {
+            assertThat(job.summary().status()).isEqualTo("queued");
+            Grant grant = Given.grant(Workload.job("1"), attempt, attempt);
+            job = after(job, Given.offer(grant));
+            Decision failed = job.decide(
+                    new WorkloadCommand.Reported(
+                            "h",
+                            new Report.JobReport(
+                                    new Placement(grant, attempt).attempt(),
+                                    null,
+                                    new Report.JobEnd(NOON, null, null, "no prologue", null, false, "no prologue"))),
+                    NOON);
+            assertThat(failed.mail())
+                    .contains(
+                            new Mail(grant.slotAddress(), new SlotCommand.Release(attempt, new Launch("no prologue"))));
+            job = failed.applyTo(job);
+        }
+        assertThat(job.summary().status()).isEqualTo("held");
+        assertThat(job.summary().reason()).contains("failed to launch it 10 times");
+        assertThat(((Job) after(job, new JobCommand.Release())).past().failedLaunches())
+                .isZero();
+    }
+
+    @Test
+    void aFaultOfTheHostAfterTheJobRanLeavesItsResult() {
+        assertThat(after(
+                                RUNNING,
+                                report(
+                                        "h",
+                                        ATTEMPT,
+                                        new Report.JobEnd(NOON, 0, null, null, null, false, "no epilogue")))
+                        .summary()
+                        .status())
+                .isEqualTo("succeeded");
     }
 
     @Test

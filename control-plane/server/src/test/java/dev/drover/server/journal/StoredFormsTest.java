@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.protocol.Json;
+import dev.drover.server.Given;
+import dev.drover.server.entity.Event;
+import dev.drover.server.scheduler.Switch;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
@@ -22,6 +25,19 @@ class StoredFormsTest {
     @Test
     void everyStoredFormHasAFixture() throws IOException {
         assertThat(fixtures().stream().map(line -> line.split(" ", 2)[0])).containsAll(StoredForms.manifests());
+    }
+
+    @Test
+    void anEventKeepsItsAuthorForTheFeedAndReadsAsItself() {
+        Event paused = new Switch.Paused(Given.NOON);
+        Authored authored = new Authored(paused, "ann");
+        String json = StoredForms.write(authored);
+        assertThat(StoredForms.read(StoredForms.manifest(authored), json)).isEqualTo(paused);
+        assertThat(new CatalogProjection()
+                        .evolve(Switch.UNTOUCHED, "switch.paused", json)
+                        .happening()
+                        .by())
+                .isEqualTo("ann");
     }
 
     @ParameterizedTest

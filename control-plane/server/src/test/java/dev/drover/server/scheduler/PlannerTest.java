@@ -17,6 +17,7 @@ import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Mail;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class PlannerTest {
@@ -31,7 +32,7 @@ class PlannerTest {
     }
 
     private static Room room(String host, long revision, int free) {
-        return new Room(host, revision, true, false, 0, false, cpus(4), cpus(free));
+        return new Room(host, revision, Room.Door.OPEN, 0, false, List.of(), cpus(4), cpus(free));
     }
 
     private List<String> tell(SchedulerCommand command) {
@@ -120,8 +121,30 @@ class PlannerTest {
         assertThat(tell(new SchedulerCommand.Withdraw(ticket(1)))).containsExactly("2@h", "3@h");
 
         tell(new SchedulerCommand.Refused(Given.grant(Workload.job("2"), 1, 2), "START is false"));
-        assertThat(tell(new SchedulerCommand.RoomChanged(new Room("h", 2, true, false, 1, false, cpus(4), cpus(4)))))
+        assertThat(tell(new SchedulerCommand.RoomChanged(
+                        new Room("h", 2, Room.Door.OPEN, 1, false, List.of(), cpus(4), cpus(4)))))
                 .containsExactly("2@h");
+    }
+
+    @Test
+    void onlyAsManyHostsAreWokenAsTheWaitingWorkNeeds() {
+        planner.begin(0);
+        tell(new SchedulerCommand.RoomChanged(room("up", 1, 1)));
+        for (String host : List.of("a", "b", "c")) {
+            tell(new SchedulerCommand.RoomChanged(
+                    new Room(host, 1, Room.Door.ASLEEP, 0, false, List.of(), cpus(4), cpus(4))));
+        }
+        demand(1, 1);
+        demand(2, 5);
+        assertThat(planner.rouse()).isEmpty();
+
+        IntStream.rangeClosed(3, 7).forEach(job -> demand(job, 1));
+        assertThat(planner.rouse()).extracting(mail -> mail.to().id()).containsExactly("a", "b");
+        tell(new SchedulerCommand.RoomChanged(
+                new Room("c", 2, Room.Door.WAKING, 0, false, List.of(), cpus(4), cpus(4))));
+        assertThat(planner.rouse()).extracting(mail -> mail.to().id()).containsExactly("a");
+        tell(new SchedulerCommand.Switched(true, 1));
+        assertThat(planner.rouse()).isEmpty();
     }
 
     @Test

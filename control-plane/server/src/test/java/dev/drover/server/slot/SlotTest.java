@@ -29,7 +29,7 @@ import org.junit.jupiter.api.Test;
 class SlotTest {
     private static final State UNUSED = Slot.unused("h/1");
     private static final State BUSY = after(UNUSED, claim(5));
-    private static final Command RELEASE = new SlotCommand.Release(5);
+    private static final Command RELEASE = new SlotCommand.Release(5, null);
 
     private static Grant grant(long claim) {
         return Given.grant(Workload.job(Long.toString(claim)), 1, claim);
@@ -81,7 +81,7 @@ class SlotTest {
                 entry("ownerAway", stand("START=TARGET.Owner == \"bob\"")),
                 entry("drained", new SlotCommand.Vacate(5, "drain")),
                 entry("release", RELEASE),
-                entry("oldRelease", new SlotCommand.Release(4)));
+                entry("oldRelease", new SlotCommand.Release(4, null)));
         Given.covers(commands, Set.of(), SlotCommand.class);
         Given.table(states, commands, """
                 -           unused owner     busy      suspended retiring vacating killing released
@@ -107,7 +107,7 @@ class SlotTest {
     @Test
     void aHostThatMissedTheReleaseIsToldAgain() {
         assertThat(after(BUSY, RELEASE).decide(claim(5), NOON).mail())
-                .containsExactly(new Mail(Address.host("h"), new LedgerCommand.Reclaim(1, 5)));
+                .containsExactly(new Mail(Address.host("h"), new LedgerCommand.Reclaim(1, 5, null)));
     }
 
     @Test
@@ -123,7 +123,7 @@ class SlotTest {
                                 Address.SCHEDULER,
                                 new SchedulerCommand.Refused(
                                         grant(5), "START is false: Owner == \"bob\", with TARGET.Owner = \"ann\"")),
-                        new Mail(Address.host("h"), new LedgerCommand.Reclaim(1, 5)));
+                        new Mail(Address.host("h"), new LedgerCommand.Reclaim(1, 5, null)));
     }
 
     @Test

@@ -1,8 +1,7 @@
-package dev.drover.cli.terminal;
+package dev.drover.protocol;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.drover.protocol.Refusal;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;

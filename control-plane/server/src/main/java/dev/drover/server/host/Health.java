@@ -1,0 +1,115 @@
+package dev.drover.server.host;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.drover.protocol.Workload;
+import dev.drover.server.dispatch.Grant;
+import dev.drover.server.dispatch.Launch;
+import dev.drover.server.entity.Deadlines;
+import dev.drover.server.entity.Decision;
+import dev.drover.server.entity.Event;
+import dev.drover.server.entity.Summary;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A host's recent failures to launch work. Jobs and VMs are counted apart, so that a broken libvirt keeps no job away.
+ * Three in a row set it aside for a minute; each time that it is tried again, one more doubles that.
+ */
+public record Health(NavigableMap<Workload.Kind, Streak> streaks) {
+    static final Health SOUND = new Health(new TreeMap<>());
+
+    private static final int FAULTS_IN_A_ROW = 3;
+    private static final Duration FIRST_SPELL = Duration.ofMinutes(1);
+    private static final int MOST_DOUBLINGS = 5;
+
+    /** A launch is known to be sound only when its work ends, which may be never, so old faults must lapse. */
+    private static final Duration MEMORY = Duration.ofHours(1);
+
+    /** The claim, the words and the time are those of its latest fault. */
+    public record Streak(
+            int faults,
+            long claim,
+            String why,
+            Instant at,
+            @Nullable Instant asideUntil) {
+        Streak asideUntil(@Nullable Instant until) {
+            return new Streak(faults, claim, why, at, until);
+        }
+    }
+
+    public Health {
+        streaks = Collections.unmodifiableNavigableMap(streaks);
+    }
+
+    Decision hear(Grant grant, Launch launch, Instant now) {
+        Workload.Kind kind = grant.shape().kind();
+        Streak last = streaks.get(kind);
+        if (last != null && last.asideUntil() != null) {
+            return Decision.NOTHING;
+        }
+        if (launch.fault() == null) {
+            return last != null && grant.claim() > last.claim()
+                    ? Decision.record(new HostEvent.Recovered(kind, now))
+                    : Decision.NOTHING;
+        }
+        int faults = last == null || now.isAfter(last.at().plus(MEMORY)) ? 1 : last.faults() + 1;
+        Decision failed = Decision.record(new HostEvent.LaunchFailed(kind, faults, grant.claim(), launch.fault(), now));
+        if (faults < FAULTS_IN_A_ROW) {
+            return failed;
+        }
+        Duration spell = FIRST_SPELL.multipliedBy(1L << Math.min(faults - FAULTS_IN_A_ROW, MOST_DOUBLINGS));
+        return failed.and(Decision.record(new HostEvent.SetAside(kind, now.plus(spell), now)));
+    }
+
+    Decision atAlarm(Instant now) {
+        return Decision.record(streaks.entrySet().stream()
+                .filter(streak -> Deadlines.hasPassed(streak.getValue().asideUntil(), now))
+                .map(streak -> new HostEvent.Retried(streak.getKey(), now))
+                .toArray(Event[]::new));
+    }
+
+    /** An operator says that it is mended. */
+    Decision resume(Instant now) {
+        return Decision.record(streaks.keySet().stream()
+                .map(kind -> new HostEvent.Recovered(kind, now))
+                .toArray(Event[]::new));
+    }
+
+    @Nullable
+    Instant alarm() {
+        return Deadlines.earliest(
+                streaks.values().stream().map(Streak::asideUntil).toArray(Instant[]::new));
+    }
+
+    List<Workload.Kind> setAside() {
+        return streaks.keySet().stream()
+                .filter(kind -> of(kind).asideUntil() != null)
+                .toList();
+    }
+
+    @Nullable
+    String reason() {
+        return setAside().stream()
+                .map(kind ->
+                        "given no " + (kind == Workload.Kind.JOB ? "jobs" : "VMs") + " until " + of(kind).asideUntil()
+                                + ", as " + of(kind).faults() + " launches in a row failed: " + of(kind).why())
+                .reduce(Summary::reason)
+                .orElse(null);
+    }
+
+    Streak of(Workload.Kind kind) {
+        return requireNonNull(streaks.get(kind));
+    }
+
+    Health with(Workload.Kind kind, @Nullable Streak streak) {
+        NavigableMap<Workload.Kind, Streak> next = new TreeMap<>(streaks);
+        next.compute(kind, (same, old) -> streak);
+        return new Health(next);
+    }
+}

@@ -1,0 +1,65 @@
+package dev.drover.server.host;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.protocol.agent.ToServer;
+import dev.drover.protocol.api.HostState;
+import dev.drover.server.dispatch.LinkCommand;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Decision;
+import dev.drover.server.entity.Event;
+import dev.drover.server.entity.Mail;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a host stands with its agent.
+ *
+ * @param agentId names the state on disk that knows what was started here
+ * @param epoch rises with each connection of the agent
+ * @param shutDown by drover down, or an operator's word: it stays down, whatever is heard, until an agent connects to stay
+ */
+public record Liveness(
+        String agentId,
+        long epoch,
+        HostState state,
+        @Nullable String reason,
+        boolean shutDown,
+        Instant lastHeardAt) {
+
+    /** Each workload here is woken to repeat its order, and the agent's answers mend whatever was missed. */
+    Decision connect(HostCommand.Connect connect, Ledger ledger, Instant now) {
+        ToServer.Hello hello = connect.hello();
+        Address link = Address.link(connect.name());
+        boolean stranger = !hello.agentId().equals(agentId) && !agentId.equals(hello.replaces());
+        // An agent with other state would run again what the first has started, and call the rest lost.
+        if (stranger
+                && (hello.leaving() || state == HostState.UP || !ledger.grants().isEmpty())) {
+            String why = "The name " + connect.name()
+                    + " belongs to another agent, which is up or has work. Give each host its own --name. If that agent and its work are gone for good, start this one with --replace "
+                    + agentId + ".";
+            return Decision.send(new Mail(link, new LinkCommand.Reject(connect.connection(), why)));
+        }
+        Event event = hello.leaving()
+                ? new HostEvent.ShutDown(epoch + 1, now)
+                : new HostEvent.Connected(hello.agentId(), epoch + 1, hello.facts(), now);
+        return Decision.record(event)
+                .andSend(new Mail(link, new LinkCommand.Accept(connect.connection(), epoch + 1)))
+                .andSend(ledger.grants().values().stream()
+                        .map(grant -> new Mail(Address.of(grant.ticket().workload()), new Command.Wake()))
+                        .toArray(Mail[]::new));
+    }
+
+    Decision judge(HostCommand.Judge judge, Instant now) {
+        if (judge.epoch() != epoch || judge.state() == state || shutDown || state == HostState.ASLEEP) {
+            return Decision.NOTHING;
+        }
+        return Decision.record(new HostEvent.StateChanged(
+                judge.state(), judge.reason(), requireNonNullElse(judge.lastHeardAt(), lastHeardAt), now));
+    }
+
+    Liveness in(HostState next, @Nullable String why, Instant heardAt) {
+        return new Liveness(agentId, epoch, next, why, false, heardAt);
+    }
+}
