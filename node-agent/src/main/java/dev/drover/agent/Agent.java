@@ -12,6 +12,7 @@ import dev.drover.agent.load.Console;
 import dev.drover.agent.load.OwnMeter;
 import dev.drover.agent.load.Sampler;
 import dev.drover.agent.vm.VmRunner;
+import dev.drover.agent.vm.VmSettings;
 import dev.drover.agent.work.Runner;
 import dev.drover.agent.work.Threads;
 import dev.drover.protocol.HostFacts;
@@ -47,8 +48,7 @@ final class Agent implements AutoCloseable {
             boolean cgroups,
             List<Path> consoleDevices,
             JobSettings jobs,
-            String libvirt,
-            String accelerator,
+            VmSettings vms,
             PowerSaving power,
             Sleeper sleeper,
             boolean leaving) {}
@@ -69,13 +69,7 @@ final class Agent implements AutoCloseable {
         link = new Link(settings.server(), state, settings.sleeper());
         cgroups = settings.cgroups() ? Cgroups.open(state) : Cgroups.OFF;
         jobs = JobRunner.open(state.resolve("jobs"), settings.jobs(), cgroups, link::report);
-        vms = VmRunner.open(
-                state,
-                settings.libvirt(),
-                settings.accelerator(),
-                settings.leaving(),
-                settings.server()::image,
-                link::report);
+        vms = VmRunner.open(state, settings.vms(), settings.leaving(), link.cluster(), link::report);
         sampler = new Sampler(
                 List.of(
                         jobs.meter(),
@@ -120,6 +114,7 @@ final class Agent implements AutoCloseable {
                 settings.processors(),
                 vms.accelerator(),
                 vms.whyNoVms(),
+                vms.support(),
                 cgroups.tracking(),
                 cgroups.notEnforced(),
                 settings.power());

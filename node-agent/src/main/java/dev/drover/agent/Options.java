@@ -14,7 +14,6 @@ import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -108,8 +107,7 @@ final class Options {
                 cgroups == Tracking.AUTO,
                 List.copyOf(consoleDevices),
                 jobs.settings(capacity.gpus()),
-                vms.libvirt,
-                vms.accelerator.name().toLowerCase(Locale.ROOT),
+                vms.settings(),
                 power.checked(),
                 new Sleeper(power.sleepCommand),
                 shutDown);

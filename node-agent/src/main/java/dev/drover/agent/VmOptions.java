@@ -1,5 +1,7 @@
 package dev.drover.agent;
 
+import dev.drover.agent.vm.VmSettings;
+import java.util.Locale;
 import picocli.CommandLine.Option;
 
 /** The flags that say how VMs run. */
@@ -15,4 +17,8 @@ final class VmOptions {
 
     @Option(names = "--libvirt", paramLabel = "auto|private|off|URI", description = "Which libvirtd (default: auto).")
     String libvirt = "auto";
+
+    VmSettings settings() {
+        return new VmSettings(libvirt, accelerator.name().toLowerCase(Locale.ROOT));
+    }
 }

@@ -18,6 +18,7 @@ public record HostFacts(
         Processors processors,
         @Nullable String accelerator,
         @Nullable String whyNoVms,
+        VmSupport vms,
         String tracking,
         List<String> notEnforced,
         PowerSaving power) {

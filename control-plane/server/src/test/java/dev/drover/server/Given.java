@@ -8,6 +8,7 @@ import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.PowerSaving;
 import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
+import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.PolicySpec;
@@ -55,6 +56,7 @@ public final class Given {
                 new Processors(1, 1),
                 runsVms ? "tcg" : null,
                 null,
+                VmSupport.PLAIN,
                 "proc",
                 List.of(),
                 PowerSaving.NONE);

@@ -9,6 +9,7 @@ import dev.drover.protocol.PowerSaving;
 import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Usage;
+import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
@@ -76,8 +77,8 @@ final class SimulatedAgent {
     }
 
     void connect() {
-        HostFacts facts =
-                new HostFacts("1", capacity, new Processors(1, 1), "tcg", null, "proc", List.of(), PowerSaving.NONE);
+        HostFacts facts = new HostFacts(
+                "1", capacity, new Processors(1, 1), "tcg", null, VmSupport.PLAIN, "proc", List.of(), PowerSaving.NONE);
         plane.send(new Mail(
                 Address.host(name),
                 new HostCommand.Connect(name, "connection", new ToServer.Hello(1, name, null, null, facts, false))));
@@ -189,7 +190,7 @@ final class SimulatedAgent {
     private void report(JobReport report) {
         Instant started = report.startedAt();
         Report.VmEnd end =
-                report.end() == null ? null : new Report.VmEnd(report.end().at(), false, "stopped");
+                report.end() == null ? null : Report.VmEnd.of(report.end().at(), false, "stopped");
         send(
                 report.attempt().workload().kind() == Workload.Kind.JOB
                         ? report

@@ -156,7 +156,8 @@ class SimulationTest {
 
     private void vm(int number) {
         String id = Integer.toString(number);
-        VmSpec spec = new VmSpec(null, new Cpus(500), null, 1L << 30, List.of(new VmSpec.Disk(null, 1L << 20)), null)
+        VmSpec spec = new VmSpec(
+                        null, new Cpus(500), null, 1L << 30, List.of(new VmSpec.DiskSpec(null, 1L << 20)), null)
                 .checked();
         List<Command> whims = List.of(
                 new VmCommand.Stop(5),

@@ -33,6 +33,8 @@ final class Connection implements WebSocket.Listener {
 
         void sleep(Connection connection);
 
+        void type(Connection connection, ToAgent.TypeOnConsole request);
+
         void readLog(Connection connection, ToAgent.ReadLog request);
     }
 
@@ -172,6 +174,8 @@ final class Connection implements WebSocket.Listener {
             answered(answer.number());
         } else if (message instanceof ToAgent.Sleep) {
             handler.sleep(this);
+        } else if (message instanceof ToAgent.TypeOnConsole request) {
+            handler.type(this, request);
         } else if (message instanceof ToAgent.ReadLog request) {
             handler.readLog(this, request);
         } else if (message instanceof ToAgent.Ordered ordered

@@ -3,6 +3,7 @@ package dev.drover.agent.link;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.agent.work.Cluster;
 import dev.drover.agent.work.Runner;
 import dev.drover.agent.work.Threads;
 import dev.drover.protocol.HostFacts;
@@ -22,6 +23,7 @@ import java.net.http.WebSocket;
 import java.net.http.WebSocketHandshakeException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
@@ -78,6 +80,10 @@ public final class Link implements AutoCloseable {
                 ? HttpClient.newHttpClient()
                 : HttpClient.newBuilder().sslContext(server.trust()).build();
         membership = new Membership(stateDirectory.resolve("cluster.json"));
+    }
+
+    public Cluster cluster() {
+        return new ClusterCalls(server, membership, client);
     }
 
     /** With no connection the report is dropped: the next one begins with every report there is. */
@@ -233,7 +239,10 @@ public final class Link implements AutoCloseable {
 
         @Override
         public void obey(Order order) {
-            if (!(leaving && (order instanceof Order.StartJob || order instanceof Order.StartVm))) {
+            if (!(leaving
+                    && (order instanceof Order.StartJob
+                            || order instanceof Order.StartVm
+                            || order instanceof Order.ReceiveVm))) {
                 runnerOf(order.attempt()).obey(order);
             }
         }
@@ -250,6 +259,21 @@ public final class Link implements AutoCloseable {
         @Override
         public void readLog(Connection connection, ToAgent.ReadLog request) {
             logs.read(runnerOf(request.attempt()), request, connection.outbox()::add);
+        }
+
+        @Override
+        public void type(Connection connection, ToAgent.TypeOnConsole request) {
+            var unused = runnerOf(request.attempt())
+                    .type(request.attempt(), Base64.getDecoder().decode(request.base64()))
+                    .whenComplete((typed, failure) -> connection
+                            .outbox()
+                            .add(new ToServer.LogChunk(
+                                    request.request(),
+                                    "",
+                                    0,
+                                    false,
+                                    failure == null ? null : String.valueOf(failure.getMessage()),
+                                    false)));
         }
 
         private Runner runnerOf(Attempt attempt) {

@@ -26,12 +26,12 @@ record Disk(long sizeBytes, @Nullable Backing backing) {
     }
 
     static List<Disk> plan(Order.StartVm order) {
-        return order.spec().disks().stream()
-                .map(disk -> plan(disk, order.images()))
+        return order.vm().spec().disks().stream()
+                .map(disk -> plan(disk, order.vm().images()))
                 .toList();
     }
 
-    private static Disk plan(VmSpec.Disk disk, List<ImageView> images) {
+    private static Disk plan(VmSpec.DiskSpec disk, List<ImageView> images) {
         long asked = requireNonNullElse(disk.sizeBytes(), 0L);
         if (disk.image() == null) {
             return new Disk(wholeSectors(asked), null);

@@ -140,7 +140,7 @@ final class Machine {
             if (unusable != null) {
                 end(new Verdict(true, unusable));
             } else if (record.disksMade() && host.disks().exist(record.id(), record.disks())) {
-                boot(order.spec());
+                boot(order.vm().spec());
             } else if (order.cloned()) {
                 end(new Verdict(true, "its disks are gone from this host; restore them, or delete the VM"));
             } else {
@@ -186,7 +186,7 @@ final class Machine {
             host.hypervisor().pressPowerButton(domain());
             return true;
         } else if (record.startedAt() == null && state != State.STARTING && order != null) {
-            boot(order.spec());
+            boot(order.vm().spec());
         }
         return state == State.STARTING;
     }

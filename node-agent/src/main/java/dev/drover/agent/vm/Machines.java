@@ -85,8 +85,8 @@ final class Machines {
             apply(order, latest);
             host.sink().accept(latest.record().report());
         } else if (age > 0 || host.store().isBuried(attempt)) {
-            VmEnd end = new VmEnd(Instant.now(), false, "this attempt was already over");
-            host.sink().accept(new VmReport(attempt, null, null, null, end));
+            VmEnd end = VmEnd.of(Instant.now(), false, "this attempt was already over");
+            host.sink().accept(new VmReport(attempt, null, null, null, null, null, end));
         } else if (latest != null && !latest.record().over()) {
             // Two attempts never share the disks. The order will be repeated, and finds the older one gone.
             latest.stop(new VmRecord.Stop(Instant.now(), "replaced by attempt " + attempt.number()));

@@ -62,7 +62,7 @@ record VmRecord(
     }
 
     VmReport report() {
-        return new VmReport(attempt, cloneStartedAt, cloneFinishedAt, startedAt, over() ? outcome : null);
+        return new VmReport(attempt, cloneStartedAt, cloneFinishedAt, null, null, startedAt, over() ? outcome : null);
     }
 
     VmRecord cloning(List<Disk> planned, Instant at) {
@@ -92,12 +92,12 @@ record VmRecord(
     }
 
     VmRecord ending(boolean failed, String reason, Instant at) {
-        return with(Phase.ENDING, launch, startedAt, stop, new VmEnd(at, failed, reason));
+        return with(Phase.ENDING, launch, startedAt, stop, VmEnd.of(at, failed, reason));
     }
 
     VmRecord ended(Instant at) {
         VmEnd how = requireNonNull(outcome);
-        return with(Phase.ENDED, launch, startedAt, stop, new VmEnd(at, how.failed(), how.reason()));
+        return with(Phase.ENDED, launch, startedAt, stop, VmEnd.of(at, how.failed(), how.reason()));
     }
 
     VmRecord forgotten() {

@@ -1,10 +1,12 @@
 package dev.drover.agent.vm;
 
 import dev.drover.agent.load.Meter;
+import dev.drover.agent.work.Cluster;
 import dev.drover.agent.work.Lanes;
 import dev.drover.agent.work.LogFile;
 import dev.drover.agent.work.Runner;
 import dev.drover.agent.work.Threads;
+import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
@@ -57,13 +59,13 @@ public final class VmRunner implements Runner {
     /**
      * Takes up what an earlier agent left in {@code dir}. A host without libvirt still opens: see {@link #whyNoVms}.
      *
-     * @param libvirt {@code auto}, {@code private}, {@code off} or a URI
-     * @param accelerator {@code auto}, {@code kvm} or {@code tcg}
      * @param leaving only to end the guests, so under whichever daemon runs them, despite {@code libvirt}
      */
-    public static VmRunner open(
-            Path dir, String libvirt, String accelerator, boolean leaving, ImageSource images, Consumer<Report> sink)
+    public static VmRunner open(Path dir, VmSettings settings, boolean leaving, Cluster cluster, Consumer<Report> sink)
             throws IOException {
+        String libvirt = settings.libvirt();
+        String accelerator = settings.accelerator();
+        ImageSource images = cluster::image;
         if (!List.of("auto", "kvm", "tcg").contains(accelerator)) {
             throw new IOException("'" + accelerator + "' is not an accelerator. Give auto, kvm or tcg.");
         }
@@ -133,6 +135,10 @@ public final class VmRunner implements Runner {
     /** The cause and the remedy; null when this host runs VMs. */
     public @Nullable String whyNoVms() {
         return setup.hypervisor().whyUnusable();
+    }
+
+    public VmSupport support() {
+        return VmSupport.PLAIN;
     }
 
     /** Only one may be used at a time. */

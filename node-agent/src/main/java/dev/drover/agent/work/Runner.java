@@ -6,6 +6,7 @@ import dev.drover.protocol.agent.Report;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * Runs one kind of workload. No method but {@link #stopAll} blocks: work is serial for one workload and parallel across
@@ -21,6 +22,11 @@ public interface Runner extends AutoCloseable {
 
     /** Where an attempt's output is. It throws, with words for the user, if this host has none. */
     LogFile log(Attempt attempt, boolean stderr) throws IOException;
+
+    /** Writes to the attempt's console, in the order of the calls. It fails with words for the user. */
+    default CompletableFuture<Void> type(Attempt attempt, byte[] input) {
+        return CompletableFuture.failedFuture(new IOException("It has no console."));
+    }
 
     /**
      * Ends every attempt with this reason, and starts none from now on. Returns once they are gone, along with

@@ -49,7 +49,7 @@ class OrderRuleTest {
                                 new Order.Stop(JOB, 1),
                                 new Order.Check(JOB),
                                 new Order.Forget(JOB),
-                                new Order.DeleteVm(JOB))
+                                new Order.DeleteVm(JOB, null))
                         .map(order -> OrderRule.decide(order, held, tombstones)))
                 .containsExactly(start, stop, check, forget, Step.IGNORE);
     }

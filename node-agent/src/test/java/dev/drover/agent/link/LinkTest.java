@@ -11,6 +11,7 @@ import dev.drover.protocol.Load;
 import dev.drover.protocol.PowerSaving;
 import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
+import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.Attempt;
@@ -55,8 +56,16 @@ class LinkTest {
     Path directory;
 
     private final BlockingQueue<Order> orders = new LinkedBlockingQueue<>();
-    private volatile HostFacts facts =
-            new HostFacts("1", Resources.NONE, new Processors(1, 1), null, "off", "proc", List.of(), PowerSaving.NONE);
+    private volatile HostFacts facts = new HostFacts(
+            "1",
+            Resources.NONE,
+            new Processors(1, 1),
+            null,
+            "off",
+            VmSupport.PLAIN,
+            "proc",
+            List.of(),
+            PowerSaving.NONE);
     private volatile List<Report> reports = List.of();
     private volatile boolean logComplete;
     private volatile long sleptMillis;
@@ -181,7 +190,15 @@ class LinkTest {
         server.send(new ToAgent.Goodbye("restarting"));
         welcome("c1");
         facts = new HostFacts(
-                "1", Resources.NONE, new Processors(1, 1), "tcg", null, "proc", List.of(), PowerSaving.NONE);
+                "1",
+                Resources.NONE,
+                new Processors(1, 1),
+                "tcg",
+                null,
+                VmSupport.PLAIN,
+                "proc",
+                List.of(),
+                PowerSaving.NONE);
 
         assertThat(welcome("c1").facts()).isEqualTo(facts);
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Report.VmEnd;
@@ -93,12 +94,28 @@ final class TestHost implements AutoCloseable {
         return new Attempt(Workload.vm(Integer.toString(id)), number, 100 * number + id, 100L * number + id);
     }
 
-    static Order.StartVm start(Attempt attempt, VmSpec.Disk... more) {
-        List<VmSpec.Disk> disks = new ArrayList<>(List.of(new VmSpec.Disk("base", null)));
+    static Order.StartVm start(Attempt attempt, VmSpec.DiskSpec... more) {
+        List<VmSpec.DiskSpec> disks = new ArrayList<>(List.of(VmSpec.DiskSpec.of("base", null)));
         disks.addAll(List.of(more));
         ImageView image = new ImageView("base", "raw", CONTENT.length, 1 << 20, SHA256, "ann", Instant.EPOCH);
-        VmSpec spec = new VmSpec("</name><evil/>", null, null, null, disks, null);
-        return new Order.StartVm(attempt, spec, List.of(image), attempt.number() > 1);
+        VmSpec spec = new VmSpec(
+                "</name><evil/>",
+                null,
+                null,
+                null,
+                disks,
+                null,
+                null,
+                null,
+                null,
+                null,
+                null,
+                null,
+                null,
+                null,
+                false,
+                null);
+        return new Order.StartVm(attempt, new Blueprint(spec, List.of(image), List.of()), attempt.number() > 1);
     }
 
     VmReport boot(Attempt attempt) {
@@ -123,7 +140,7 @@ final class TestHost implements AutoCloseable {
 
     void delete(Attempt attempt) {
         sent.clear();
-        runner.obey(new Order.DeleteVm(attempt));
+        runner.obey(new Order.DeleteVm(attempt, null));
         until(() -> sent.stream().anyMatch(Report.VmDeleted.class::isInstance));
     }
 

@@ -48,7 +48,7 @@ class VmRunnerTest {
 
     @Test
     void clonesAndBootsOnceReportingEachStep() throws IOException {
-        Order order = start(FIRST, new VmSpec.Disk("base", 4L << 20), new VmSpec.Disk(null, (1L << 20) + 1));
+        Order order = start(FIRST, VmSpec.DiskSpec.of("base", 4L << 20), VmSpec.DiskSpec.of(null, (1L << 20) + 1));
         host.runner.obey(order);
         VmReport report = host.started(FIRST);
 
@@ -195,7 +195,7 @@ class VmRunnerTest {
     void silenceFromLibvirtEndsNothing() {
         host.boot(FIRST);
         host.libvirt.reachable = false;
-        host.runner.obey(new Order.DeleteVm(FIRST));
+        host.runner.obey(new Order.DeleteVm(FIRST, null));
         until(() -> host.libvirt.failedCalls.get() > 3);
 
         assertThat(host.answer(new Order.Check(FIRST)).end()).isNull();
@@ -247,7 +247,7 @@ class VmRunnerTest {
         assertThat(host.ended(FIRST).reason()).isEqualTo("replaced by attempt 2");
 
         host.boot(SECOND);
-        assertThat(host.answer(new Order.DeleteVm(FIRST)).end()).isNotNull();
+        assertThat(host.answer(new Order.DeleteVm(FIRST, null)).end()).isNotNull();
         assertThat(host.answer(new Order.Stop(FIRST, 0)).end()).isNotNull();
         assertThat(host.answer(new Order.Check(SECOND)).end()).isNull();
     }

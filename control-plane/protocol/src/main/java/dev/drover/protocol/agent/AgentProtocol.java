@@ -19,6 +19,11 @@ public final class AgentProtocol {
         return "/v1/agents/" + host + "/link";
     }
 
+    /** Where the agent puts the qcow2 file of a {@link Task.SaveDisk}. It is safe to repeat. */
+    public static String savedDiskPath(String host, String vm, long operation) {
+        return "/v1/agents/" + host + "/vms/" + vm + "/saved-disks/" + operation;
+    }
+
     /** Where the agent fetches an image's bytes. */
     public static String imagePath(String host, String sha256) {
         return "/v1/agents/" + host + "/images/" + sha256;

@@ -2,10 +2,8 @@ package dev.drover.protocol.agent;
 
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
-import dev.drover.protocol.api.ImageView;
 import dev.drover.protocol.api.JobSpec;
-import dev.drover.protocol.api.VmSpec;
-import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a workload's actor wants of an agent. An order may be lost, repeated or late, so each is safe to repeat, and
@@ -15,6 +13,9 @@ import java.util.List;
 @JsonSubTypes({
     @JsonSubTypes.Type(value = Order.StartJob.class, name = "startJob"),
     @JsonSubTypes.Type(value = Order.StartVm.class, name = "startVm"),
+    @JsonSubTypes.Type(value = Order.ReceiveVm.class, name = "receiveVm"),
+    @JsonSubTypes.Type(value = Order.CommitVm.class, name = "commitVm"),
+    @JsonSubTypes.Type(value = Order.Operate.class, name = "operate"),
     @JsonSubTypes.Type(value = Order.Stop.class, name = "stop"),
     @JsonSubTypes.Type(value = Order.Suspend.class, name = "suspend"),
     @JsonSubTypes.Type(value = Order.DeleteVm.class, name = "deleteVm"),
@@ -30,10 +31,25 @@ public sealed interface Order {
     /**
      * Boots the VM once, unless this attempt was ever started or stopped.
      *
-     * @param images those that the spec's disks name
      * @param cloned an earlier attempt made the disks: if they are gone the start fails, and never clones afresh
      */
-    record StartVm(Attempt attempt, VmSpec spec, List<ImageView> images, boolean cloned) implements Order {}
+    record StartVm(Attempt attempt, Blueprint vm, boolean cloned) implements Order {}
+
+    /**
+     * Opens a {@link Door} for a VM that is to migrate here, and reports it. What arrives stays paused until the source, whose
+     * own copy is then gone, or a {@link CommitVm} says that it may run; only then is it reported as started. Before that a
+     * {@link Stop} or a {@link Check} ends the attempt without ever running it. Its disks are never touched.
+     */
+    record ReceiveVm(Attempt attempt, Blueprint vm) implements Order {}
+
+    /** The source's copy is gone, so this one is the VM. If no whole copy is here, the attempt ends as failed. */
+    record CommitVm(Attempt attempt, boolean paused) implements Order {}
+
+    /**
+     * Does the task once, and answers with {@link Report.Operated} each time that it is asked after that. One with a lower
+     * number than the last does nothing. The attempt is the VM's latest, and may have ended. A stop or a delete calls it off.
+     */
+    record Operate(Attempt attempt, long number, Task task, Blueprint vm) implements Order {}
 
     /**
      * Asks the workload to end (TERM, or the ACPI button) and kills it after the grace period. A repeat can only bring
@@ -50,7 +66,7 @@ public sealed interface Order {
     record Suspend(Attempt attempt, long serial, boolean suspended) implements Order {}
 
     /** Kills the VM whose last attempt this was, and removes its disks and its log. */
-    record DeleteVm(Attempt attempt) implements Order {}
+    record DeleteVm(Attempt attempt, @Nullable String sharedDatastore) implements Order {}
 
     /** Asks after an attempt that was reported as started. One that the agent does not know has ended, as lost. */
     record Check(Attempt attempt) implements Order {}

@@ -50,17 +50,41 @@ public sealed interface Report extends ToServer {
         }
     }
 
-    /** The clone times are absent when an earlier attempt made the disks. */
+    /**
+     * The clone times are absent when an earlier attempt made the disks.
+     *
+     * @param datastoreId that of the shared datastore in which it made them
+     * @param door for a VM that is to migrate here
+     */
     record VmReport(
             Attempt attempt,
             @Nullable Instant cloneStartedAt,
             @Nullable Instant cloneFinishedAt,
+            @Nullable String datastoreId,
+            @Nullable Door door,
             @Nullable Instant startedAt,
             @Nullable VmEnd end)
             implements Report {}
 
-    /** How a VM's attempt ended, once its domain is known to be gone. */
-    record VmEnd(Instant at, boolean failed, String reason) {}
+    /**
+     * How a VM's attempt ended, once its domain is known to be gone.
+     *
+     * @param departed it migrated whole, and never ran here after that
+     * @param hostFault as for a job: what kept it from starting that was no fault of its spec or its disks
+     */
+    record VmEnd(
+            Instant at,
+            boolean failed,
+            String reason,
+            boolean departed,
+            @Nullable String hostFault) {
+        public static VmEnd of(Instant at, boolean failed, String reason) {
+            return new VmEnd(at, failed, reason, false, null);
+        }
+    }
+
+    /** The answer to {@link Order.Operate}. */
+    record Operated(Attempt attempt, long number, @Nullable String failure, Instant at) implements Report {}
 
     /** The answer to {@link Order.DeleteVm}: the domain and the disks are gone. It is sent once for each order. */
     record VmDeleted(Attempt attempt, Instant at) implements Report {}

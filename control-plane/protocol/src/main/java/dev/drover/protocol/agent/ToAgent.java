@@ -11,6 +11,7 @@ import com.fasterxml.jackson.annotation.JsonTypeInfo;
     @JsonSubTypes.Type(value = ToAgent.HeartbeatAnswer.class, name = "heartbeatAnswer"),
     @JsonSubTypes.Type(value = ToAgent.Ordered.class, name = "order"),
     @JsonSubTypes.Type(value = ToAgent.Sleep.class, name = "sleep"),
+    @JsonSubTypes.Type(value = ToAgent.TypeOnConsole.class, name = "typeOnConsole"),
     @JsonSubTypes.Type(value = ToAgent.ReadLog.class, name = "readLog")
 })
 public sealed interface ToAgent {
@@ -41,4 +42,7 @@ public sealed interface ToAgent {
      * @param waitMillis how long to wait for more, if there is nothing at the offset and the workload goes on
      */
     record ReadLog(long request, Attempt attempt, boolean stderr, long offset, long waitMillis) implements ToAgent {}
+
+    /** Writes to a guest's serial port, and is answered with an empty {@link ToServer.LogChunk}, or one with a failure. */
+    record TypeOnConsole(long request, Attempt attempt, String base64) implements ToAgent {}
 }

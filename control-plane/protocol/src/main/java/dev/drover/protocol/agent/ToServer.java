@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
     @JsonSubTypes.Type(value = LoadSample.class, name = "loadSample"),
     @JsonSubTypes.Type(value = Report.JobReport.class, name = "jobReport"),
     @JsonSubTypes.Type(value = Report.VmReport.class, name = "vmReport"),
+    @JsonSubTypes.Type(value = Report.Operated.class, name = "operated"),
     @JsonSubTypes.Type(value = Report.VmDeleted.class, name = "vmDeleted")
 })
 public sealed interface ToServer permits ToServer.Hello, ToServer.Heartbeat, ToServer.LogChunk, LoadSample, Report {

@@ -2,7 +2,10 @@ package dev.drover.protocol.api;
 
 import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Refusal;
+import dev.drover.protocol.classad.Expression;
+import dev.drover.protocol.classad.SyntaxError;
 import java.util.Collection;
+import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +45,30 @@ public final class Checks {
                 value == null || (value.longValue() >= least && value.longValue() <= most),
                 field + " is " + value + ", which is out of range.",
                 "Give a value from " + least + " to " + most + ".");
+    }
+
+    static void oneOf(String field, @Nullable String value, String... allowed) {
+        require(
+                value == null || List.of(allowed).contains(value),
+                field + " cannot be '" + shortened(String.valueOf(value)) + "'.",
+                "Give one of: " + String.join(", ", allowed) + ".");
+    }
+
+    static void expression(String field, @Nullable String text, int longest) {
+        if (text == null) {
+            return;
+        }
+        require(text.length() <= longest, field + " is too long.", "Keep it within " + longest + " characters.");
+        text(field, text);
+        Expression.syntaxError(text)
+                .map(SyntaxError::refusal)
+                .ifPresent(refusal -> require(false, field + ": " + refusal.cause(), refusal.remedy()));
+        Expression.parse(text)
+                .faults()
+                .forEach(fault -> require(
+                        false,
+                        field + " can only give error: " + fault,
+                        "Correct it; drover expr eval tries one out."));
     }
 
     static void cpus(@Nullable Cpus cpus) {

@@ -3,6 +3,7 @@ package dev.drover.protocol.api;
 import dev.drover.protocol.PowerSaving;
 import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
+import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
 import java.time.Instant;
 import java.util.List;
@@ -38,6 +39,7 @@ public record HostView(
         boolean runsVms,
         @Nullable String accelerator,
         @Nullable String whyNoVms,
+        VmSupport vms,
         String tracking,
         List<String> notEnforced,
         String agentVersion,

@@ -5,10 +5,12 @@ import java.util.Locale;
 
 public enum VmState {
     PENDING,
+    HELD,
     PREPARING,
     STARTING,
     RUNNING,
     SUSPENDED,
+    MIGRATING,
     STOPPING,
     STOPPED,
     FAILED,

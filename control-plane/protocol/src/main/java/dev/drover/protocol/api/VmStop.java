@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import org.jspecify.annotations.Nullable;
 
-/** The body of a VM's stop: how long the guest has to power itself off. Zero pulls the plug. */
+/** The body of a VM's stop or reboot: how long the guest has to power itself off. Zero pulls the plug. */
 public record VmStop(@Nullable Long graceSeconds) {
     private static final long DEFAULT_GRACE_SECONDS = 30;
 

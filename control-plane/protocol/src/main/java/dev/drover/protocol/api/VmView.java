@@ -1,9 +1,14 @@
 package dev.drover.protocol.api;
 
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A virtual machine. A stopped one keeps its {@code host}, which holds its disks. */
+/**
+ * A virtual machine. A stopped one keeps the {@code host} that it last ran on.
+ *
+ * @param operation its latest
+ */
 public record VmView(
         String id,
         VmSpec spec,
@@ -13,5 +18,8 @@ public record VmView(
         int attempt,
         @Nullable String host,
         @Nullable String slot,
+        List<NicView> nics,
+        List<SnapshotView> snapshots,
+        @Nullable OperationView operation,
         Instant createdAt,
         @Nullable Instant startedAt) {}

@@ -56,7 +56,7 @@ final class VmRoutes {
     CompletableFuture<VmView> create(Call call) {
         VmSpec spec = call.body(VmSpec.class).checked();
         return images.named(spec.disks().stream()
-                        .map(VmSpec.Disk::image)
+                        .map(VmSpec.DiskSpec::image)
                         .filter(Objects::nonNull)
                         .toList())
                 .thenCompose(found -> {
@@ -71,7 +71,7 @@ final class VmRoutes {
                 .thenApply(state -> ((Vm) state).view(null));
     }
 
-    private static void check(VmSpec.Disk disk, List<ImageView> images) {
+    private static void check(VmSpec.DiskSpec disk, List<ImageView> images) {
         String name = disk.image();
         if (name == null) {
             return;

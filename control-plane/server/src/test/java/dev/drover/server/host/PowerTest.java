@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.PowerSaving;
 import dev.drover.protocol.Processors;
+import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.ToServer;
 import dev.drover.server.Given;
@@ -33,7 +34,15 @@ import org.junit.jupiter.params.provider.ValueSource;
 class PowerTest {
     private static final PowerSaving.WakeOnLan CARD = PowerSaving.WakeOnLan.parse("52-54-00-AB-CD-EF");
     private static final HostFacts FACTS = new HostFacts(
-            "1", Given.ONE_CPU, new Processors(1, 1), null, null, "proc", List.of(), new PowerSaving(600L, CARD));
+            "1",
+            Given.ONE_CPU,
+            new Processors(1, 1),
+            null,
+            null,
+            VmSupport.PLAIN,
+            "proc",
+            List.of(),
+            new PowerSaving(600L, CARD));
     private static final Command CONNECT =
             new HostCommand.Connect("h", "c", new ToServer.Hello(1, "first", null, null, FACTS, false));
     private static final Command PROPOSE =

@@ -32,15 +32,15 @@ class VmTest {
     private static final Grant GRANT = Given.grant(Workload.vm("1"), 1, 7);
     private static final Attempt ATTEMPT = new Placement(GRANT, 1).attempt();
     private static final VmSpec SPEC =
-            new VmSpec(null, null, null, null, List.of(new VmSpec.Disk("a", null)), null).checked();
+            new VmSpec(null, null, null, null, List.of(VmSpec.DiskSpec.of("a", null)), null).checked();
     private static final Command CREATE = new VmCommand.Create("1", SPEC, List.of(), "ann");
     private static final Command OFFER = Given.offer(GRANT);
     private static final Command STOP = new VmCommand.Stop(30);
     private static final Command DELETE = new VmCommand.Delete();
     private static final Command CLONED = report(NOON, null, null);
     private static final Command STARTED = report(NOON, NOON, null);
-    private static final Command OFF = report(NOON, NOON, new Report.VmEnd(NOON, false, "off"));
-    private static final Command CRASHED = report(NOON, NOON, new Report.VmEnd(NOON, true, "crashed"));
+    private static final Command OFF = report(NOON, NOON, Report.VmEnd.of(NOON, false, "off"));
+    private static final Command CRASHED = report(NOON, NOON, Report.VmEnd.of(NOON, true, "crashed"));
     private static final Command GONE = new WorkloadCommand.Reported("h", new Report.VmDeleted(ATTEMPT, NOON));
     private static final Command SUSPEND = Given.directive(GRANT, 1, Directive.Action.SUSPEND, 0);
     private static final Command VACATE = Given.directive(GRANT, 3, Directive.Action.EVICT, 10);
