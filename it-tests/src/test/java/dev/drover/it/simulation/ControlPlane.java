@@ -105,7 +105,7 @@ final class ControlPlane {
                 state = decision.applyTo(state);
             }
             if (state instanceof Host host) {
-                assertThat(host.facts().capacity().covers(host.ledger().allocated()))
+                assertThat(host.facts().capacity().covers(host.allocated()))
                         .as("the ledger of %s is within its capacity", host)
                         .isTrue();
             }

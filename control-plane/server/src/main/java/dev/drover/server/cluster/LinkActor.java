@@ -1,5 +1,7 @@
 package dev.drover.server.cluster;
 
+import dev.drover.protocol.agent.Task;
+
 import dev.drover.persistence.ClusterRecord;
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.LoadSample;
@@ -100,20 +102,14 @@ final class LinkActor extends AbstractBehavior<Message> {
             dialling = null;
         } else if (message instanceof LinkMessage.TakePulse take) {
             take.replyTo().tell(new LinkMessage.PulseIs(pulse, history.of(take.claim()), !silence.mayAnswer()));
-        } else if (message instanceof LinkMessage.FetchLog fetch) {
-            logReads.ask(fetch, silence.mayAnswer() ? connected : null);
+        } else if (message instanceof LinkMessage.Request request) { logReads.ask(request, silence.mayAnswer() ? connected : null);
         }
     }
 
     private void obey(Command command) {
         if (command instanceof LinkCommand.Deliver deliver && connected != null) {
             connected.send(new ToAgent.Ordered(epoch, deliver.order()));
-        } else if (command instanceof LinkCommand.Deliver deliver
-                && deliver.order() instanceof Order.DeleteVm delete
-                && recorded != null
-                && recorded.off()) {
-            // Nobody is left to say that the disks are gone, and the VM must not wait for that for ever.
-            report(new Report.VmDeleted(delete.attempt(), Instant.now()));
+        } else if (command instanceof LinkCommand.Deliver deliver && recorded != null && recorded.off()) { answerForTheDead(deliver.order());
         } else if (command instanceof LinkCommand.Watch watch
                 && (recorded == null || watch.epoch() >= recorded.epoch())) {
             recorded = watch;
@@ -143,7 +139,13 @@ final class LinkActor extends AbstractBehavior<Message> {
         }
     }
 
-    private void hear(Socket socket, ToServer message) {
+    /** Nobody is left on a host that was declared off, and a stopped VM must not wait for it for ever. */
+private void answerForTheDead(Order order) {
+ if (order instanceof Order.DeleteVm) { report(new Report.VmDeleted(order.attempt(), Instant.now()));
+ } else if (order instanceof Order.Operate operate && !(operate.task() instanceof Task.Migrate)) {
+  report(new Report.Operated(order.attempt(), operate.number(), host + " was declared off", Instant.now())); } }
+
+private void hear(Socket socket, ToServer message) {
         if (message instanceof ToServer.Hello hello) {
             greet(socket, hello);
             return;

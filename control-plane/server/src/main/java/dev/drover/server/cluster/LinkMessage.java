@@ -31,8 +31,20 @@ public sealed interface LinkMessage extends Message {
 
     record PulseIs(Pulse pulse, List<SlotView.Sample> samples, boolean silent) implements LinkMessage {}
 
-    record FetchLog(Attempt attempt, boolean stderr, long offset, long waitMillis, ActorRef<Fetched> replyTo)
-            implements LinkMessage {}
+    /** Something for the agent itself to answer. */
+sealed interface Request extends LinkMessage { ActorRef<Fetched> replyTo();
+
+ long waitMillis();
+
+ ToAgent numbered(long request); }
+
+record FetchLog(Attempt attempt, boolean stderr, long offset, long waitMillis, ActorRef<Fetched> replyTo) implements Request {
+ @Override public ToAgent numbered(long request) { return new ToAgent.ReadLog(request, attempt, stderr, offset, waitMillis); } }
+
+record Type(Attempt attempt, String base64, ActorRef<Fetched> replyTo) implements Request {
+ @Override public long waitMillis() { return 0; }
+
+ @Override public ToAgent numbered(long request) { return new ToAgent.TypeOnConsole(request, attempt, base64); } }
 
     /** There is no chunk if the agent is not answering. */
     record Fetched(ToServer.@Nullable LogChunk chunk) implements LinkMessage {}

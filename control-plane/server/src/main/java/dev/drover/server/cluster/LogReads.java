@@ -1,5 +1,7 @@
 package dev.drover.server.cluster;
 
+import java.net.Socket;
+
 import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
 import java.util.HashMap;
@@ -8,7 +10,7 @@ import java.util.Optional;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.jspecify.annotations.Nullable;
 
-/** The requests for logs that one host's agent has yet to answer. */
+/** The reads of logs, and writes to consoles, that one host's agent has yet to answer. */
 final class LogReads {
     private static final int MOST = 1000;
     private static final long PATIENCE_MILLIS = 15_000;
@@ -19,13 +21,13 @@ final class LogReads {
     private record Read(ActorRef<LinkMessage.Fetched> replyTo, long expiresMillis) {}
 
     /** There is no socket if the agent is not answering. */
-    void ask(LinkMessage.FetchLog fetch, LinkMessage.@Nullable Socket socket) {
+    void ask(LinkMessage.Request fetch, LinkMessage.@Nullable Socket socket) {
         if (socket == null || reads.size() >= MOST) {
             fetch.replyTo().tell(new LinkMessage.Fetched(null));
             return;
         }
         reads.put(++last, new Read(fetch.replyTo(), Node.steadyMillis() + fetch.waitMillis() + PATIENCE_MILLIS));
-        socket.send(new ToAgent.ReadLog(last, fetch.attempt(), fetch.stderr(), fetch.offset(), fetch.waitMillis()));
+        socket.send(fetch.numbered(last));
     }
 
     void answered(ToServer.LogChunk chunk) {

@@ -1,5 +1,8 @@
 package dev.drover.server.cluster;
 
+import dev.drover.protocol.api.WhyView;
+import dev.drover.server.scheduler.Waiting;
+
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.Entry;
 import dev.drover.protocol.api.SchedulerView;
@@ -45,7 +48,7 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
     /** Asks for the totals, and why work of the shape waits if one is given. */
     public record Describe(@Nullable Shape shape, ActorRef<Description> replyTo) implements Message {}
 
-    public record Description(SchedulerView view, @Nullable String whyWaiting) implements Message {}
+    public record Description(SchedulerView view, @Nullable String whyWaiting, List<WhyView.Ruling> rulings) implements Message {}
 
     /** Messages may have been lost wholesale, so the catalog must be read again. */
     public record Recall() implements Message {}
@@ -88,9 +91,8 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
                 letter.receiptTo().tell(new Message.Receipt(letter.command()));
             }
         } else if (message instanceof Describe describe) {
-            describe.replyTo()
-                    .tell(new Description(
-                            planner.view(), describe.shape() == null ? null : planner.explain(describe.shape())));
+            Waiting waiting = describe.shape() == null ? null : planner.explain(describe.shape());
+describe.replyTo().tell(new Description(planner.view(), waiting == null ? null : waiting.summary(), waiting == null ? List.of() : waiting.rulings()));
         } else if (message instanceof Tick) {
             planner.expire(Node.steadyMillis()).forEach(post::send);
             planner.rouse().forEach(post::send);

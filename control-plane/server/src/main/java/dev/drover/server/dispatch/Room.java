@@ -1,5 +1,7 @@
 package dev.drover.server.dispatch;
 
+import org.jspecify.annotations.Nullable;
+
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
 import java.util.List;
@@ -15,10 +17,7 @@ public record Room(
         long revision,
         Door door,
         long terms,
-        boolean runsVms,
-        List<Workload.Kind> setAside,
-        Resources capacity,
-        Resources free) {
+        List<Workload.Kind> setAside, Traits traits, Tenants tenants, Resources free) {
 
     public enum Door {
         OPEN,
@@ -39,18 +38,9 @@ public record Room(
         return open() && hasRoomFor(shape);
     }
 
-    public boolean hasRoomFor(Shape shape) {
-        return suits(shape) && !setAside.contains(shape.kind()) && free.covers(shape.needs());
-    }
+public boolean hasRoomFor(Shape shape) { return free.covers(traits.charge(shape)) && misfit(shape) == null; }
 
-    /** Whether it would take the shape if it were up and empty. */
-    public boolean suits(Shape shape) {
-        return (shape.host() == null || shape.host().equals(host))
-                && (runsVms || shape.kind() == Workload.Kind.JOB)
-                && capacity.covers(shape.needs());
-    }
+public @Nullable Misfit misfit(Shape shape) { return Misfit.of(this, shape); }
 
-    public Room less(Resources promised) {
-        return new Room(host, revision, door, terms, runsVms, setAside, capacity, free.minus(promised));
-    }
+public Room with(Shape tenant) { return new Room(host, revision, door, terms, setAside, traits, tenants.plus(tenant), free.minus(traits.charge(tenant))); }
 }

@@ -1,5 +1,7 @@
 package dev.drover.server.dispatch;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.JobSpec;
@@ -17,11 +19,12 @@ public record Shape(
         Resources needs,
         String owner,
         boolean rerunnable,
-        @Nullable String host) {
+        @Nullable String host, @Nullable Constraints constraints) {
 
     public static Shape ofJob(JobSpec spec, String owner) {
-        return new Shape(Workload.Kind.JOB, spec.needs(), owner, spec.rerunnable(), null);
-    }
+        return new Shape(Workload.Kind.JOB, spec.needs(), owner, spec.rerunnable(), null, null); }
+
+public Constraints wants() { return requireNonNullElse(constraints, Constraints.NONE); }
 
     public Attributes.OfWork attributes() {
         return new Attributes.OfWork(owner, kind == Workload.Kind.VM, rerunnable, needs);

@@ -35,8 +35,7 @@ public sealed interface WorkloadCommand extends Command {
         }
 
         /** Only after a restore from a backup can a host know of an attempt that its workload does not. */
-        public boolean isAheadOf(@Nullable Placement last) {
-            return beforeRestore && report.attempt().number() > (last == null ? 0 : last.number());
+        public boolean isAheadOf(int lastAttempt) { return beforeRestore && report.attempt().number() > lastAttempt;
         }
 
         /** The placement that such an attempt must have had. */

@@ -1,5 +1,7 @@
 package dev.drover.server.host;
 
+import dev.drover.server.dispatch.Traits;
+
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.HostFacts;
@@ -220,11 +222,11 @@ public record Host(
                 revision,
                 door(),
                 ownership.terms(),
-                facts.runsVms(),
-                health.setAside(),
-                facts.capacity(),
-                facts.capacity().minus(ledger.allocated()));
-    }
+                health.setAside(), traits(), ledger.tenants(), facts.capacity().minus(allocated())); }
+
+public Resources allocated() { return ledger.allocated(traits()); }
+
+private Traits traits() { return new Traits(facts.capacity(), facts.accelerator(), facts.vms(), ownership.labels()); }
 
     private Room.Door door() {
         if (!service.takesWork() || ledger.isFull() || ownership.adopted() == null) {
@@ -288,7 +290,7 @@ public record Host(
                         .toList(),
                 facts.power(),
                 facts.capacity(),
-                ledger.allocated(),
+                allocated(),
                 sample == null
                         ? List.of()
                         : sample.slots().stream()
@@ -299,7 +301,7 @@ public record Host(
                 facts.processors(),
                 facts.runsVms(),
                 facts.accelerator(),
-                facts.whyNoVms(),
+                facts.whyNoVms(), facts.vms(),
                 facts.tracking(),
                 facts.notEnforced(),
                 facts.agentVersion(),

@@ -1,5 +1,8 @@
 package dev.drover.server.host;
 
+import dev.drover.server.dispatch.Tenants;
+import dev.drover.server.dispatch.Traits;
+
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.server.dispatch.Grant;
@@ -24,9 +27,12 @@ public record Ledger(long lastClaim, SortedMap<Integer, Grant> grants) {
         grants = Collections.unmodifiableSortedMap(grants);
     }
 
-    public Resources allocated() {
-        return grants.values().stream().map(grant -> grant.shape().needs()).reduce(Resources.NONE, Resources::plus);
-    }
+    public Resources allocated(Traits host) { return grants.values().stream().map(grant -> host.charge(grant.shape())).reduce(Resources.NONE, Resources::plus); }
+
+Tenants tenants() {
+ Tenants all = Tenants.NONE;
+ for (Grant grant : grants.values()) { all = all.plus(grant.shape()); }
+ return all; }
 
     public int lowestFreeSlot() {
         int slot = 1;

@@ -1,5 +1,9 @@
 package dev.drover.server.host;
 
+import dev.drover.protocol.Workload;
+import dev.drover.server.dispatch.Evacuate;
+import java.util.List;
+
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.HostState;
 import dev.drover.server.dispatch.Grant;
@@ -17,6 +21,8 @@ import org.jspecify.annotations.Nullable;
 /** What operators have decided about a host: that it is draining, powered off, or no longer part of the cluster. */
 public record Service(Standing standing, @Nullable Drain drain) {
     static final Service NORMAL = new Service(Standing.ON, null);
+
+private static final int MOST_NAMED = 5;
 
     /** An agent that connects puts a host back to {@code ON}. */
     public enum Standing {
@@ -78,13 +84,12 @@ public record Service(Standing standing, @Nullable Drain drain) {
             return Optional.of(
                     new Mail(Address.of(grant.ticket().workload()), new WorkloadCommand.HostLost(grant, isOff(), why)));
         }
-        return drain != null && drain.evicting()
-                ? Optional.of(new Mail(
-                        grant.slotAddress(),
-                        new SlotCommand.Vacate(
-                                grant.claim(), "the drain of " + grant.host() + " reached its deadline")))
-                : Optional.empty();
-    }
+        if (drain != null && drain.evicting()) {
+ return Optional.of(new Mail(grant.slotAddress(), new SlotCommand.Vacate(grant.claim(), "the drain of " + grant.host() + " reached its deadline"))); }
+return drain != null && grant.shape().kind() == Workload.Kind.VM && !isPinned(grant)
+ ? Optional.of(new Mail(Address.of(grant.ticket().workload()), new Evacuate(grant))) : Optional.empty(); }
+
+private static boolean isPinned(Grant grant) { return grant.shape().kind() == Workload.Kind.VM && grant.shape().wants().datastore() == null; }
 
     @Nullable
     Instant alarm() {
@@ -96,9 +101,9 @@ public record Service(Standing standing, @Nullable Drain drain) {
         if (drain == null) {
             return null;
         }
-        return ledger.grants().isEmpty()
-                ? "drained"
-                : "draining" + (drain.deadline() == null ? "" : " until " + drain.deadline());
+        List<String> pinned = ledger.grants().values().stream().filter(Service::isPinned).map(grant -> grant.ticket().workload().toString()).limit(MOST_NAMED).toList();
+return ledger.grants().isEmpty() ? "drained" : "draining" + (drain.deadline() == null ? "" : " until " + drain.deadline())
+ + (pinned.isEmpty() ? "" : "; local disks keep " + String.join(", ", pinned) + " from migrating");
     }
 
     boolean takesWork() {

@@ -118,7 +118,7 @@ public record Job(
 
     private Decision reported(WorkloadCommand.Reported reported, Report.JobReport report, Instant now) {
         Placement current = current();
-        if (reported.isAheadOf(placement) && !state.isFinal()) {
+        if (reported.isAheadOf(placement == null ? 0 : placement.number()) && !state.isFinal()) {
             return current == null ? adopt(reported, report, now) : Decision.NOTHING;
         }
         if (current == null || !current.isSubjectOf(reported)) {

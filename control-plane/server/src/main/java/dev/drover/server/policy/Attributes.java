@@ -55,7 +55,7 @@ public final class Attributes {
         return my;
     }
 
-    static Map<String, Value> target(OfWork work) {
+    public static Map<String, Value> target(OfWork work) {
         Map<String, Value> target = new LinkedHashMap<>();
         target.put("Owner", Value.of(work.owner()));
         target.put("IsVm", Value.of(work.vm()));
@@ -64,7 +64,7 @@ public final class Attributes {
         return target;
     }
 
-    private static void resources(Map<String, Value> ad, String prefix, Resources resources) {
+    public static void resources(Map<String, Value> ad, String prefix, Resources resources) {
         long millis = resources.cpus().millis();
         ad.put(prefix + "Cpus", millis % 1000 == 0 ? Value.of(millis / 1000) : Value.of(millis / 1000.0));
         ad.put(prefix + "Memory", Value.of(resources.memoryBytes() / MIB));

@@ -96,9 +96,7 @@ public final class Planner {
         return new SchedulerView(position.paused(), wanted.size() - waitingVms, waitingVms);
     }
 
-    public String explain(Shape shape) {
-        return position.paused() ? "the scheduler is paused" : rooms.explain(shape);
-    }
+    public Waiting explain(Shape shape) { return new Waiting(shape, position.paused(), rooms.reported(), refusals); }
 
     private void want(Demand demand) {
         Workload workload = demand.ticket().workload();
@@ -135,7 +133,7 @@ public final class Planner {
             return;
         }
         if (answer.granted() && isWanted(proposal.demand())) {
-            rooms.unpromise(proposal.host(), proposal.demand().shape().needs());
+            rooms.unpromise(proposal.host(), proposal.demand().shape());
             proposals.put(
                     answer.ticket(), new Proposal(proposal.demand(), proposal.host(), proposal.expiresMillis(), true));
         } else {
@@ -154,7 +152,7 @@ public final class Planner {
     private void abandon(Proposal proposal) {
         proposals.remove(proposal.demand().ticket());
         if (!proposal.granted()) {
-            rooms.unpromise(proposal.host(), proposal.demand().shape().needs());
+            rooms.unpromise(proposal.host(), proposal.demand().shape());
         }
         if (isWanted(proposal.demand())) {
             backlog.add(proposal.demand());
@@ -188,7 +186,7 @@ public final class Planner {
     private Optional<Mail> propose(Demand demand, long nowMillis) {
         return rooms.find(demand.shape()).map(host -> {
             backlog.remove(demand);
-            rooms.promise(host, demand.shape().needs());
+            rooms.promise(host, demand.shape());
             refusals.asked(host, demand.shape(), nowMillis);
             proposals.put(demand.ticket(), new Proposal(demand, host, nowMillis + PROPOSAL_MILLIS, false));
             return new Mail(Address.host(host), new LedgerCommand.Propose(demand.ticket(), demand.shape()));

@@ -2,8 +2,12 @@ package dev.drover.server.scheduler;
 
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
+import dev.drover.server.dispatch.Match;
 import dev.drover.server.dispatch.Room;
 import dev.drover.server.dispatch.Shape;
+import dev.drover.server.dispatch.Traits;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -12,110 +16,85 @@ import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.TreeSet;
 import java.util.stream.Stream;
+import static java.util.Objects.requireNonNull;
 
 /** Each host's room, less what has been proposed to it and not yet answered, indexed by free CPUs. */
 final class Rooms {
     private final Map<String, Room> reported = new HashMap<>();
-    private final Map<String, Resources> promised = new HashMap<>();
+    private final Map<String, List<Shape>> promised = new HashMap<>();
+    private final Map<String, Room> available = new HashMap<>();
     private final Map<String, Room> sleepers = new HashMap<>();
+    private final NavigableSet<Room> emptiestFirst = new TreeSet<>(Comparator.comparingLong((Room room) -> -room.free().cpus().millis()).thenComparing(Room::host));
     private final Refusals refusals;
-    private final NavigableSet<Room> emptiestFirst = new TreeSet<>(
-            Comparator.comparingLong((Room room) -> -room.free().cpus().millis())
-                    .thenComparing(Room::host));
 
-    Rooms(Refusals refusals) {
-        this.refusals = refusals;
-    }
+    /** The most that any host has had, which bounds how few free CPUs may still take a VM. */
+    private double cpuOvercommit = 1;
+
+    Rooms(Refusals refusals) { this.refusals = refusals; }
 
     void update(Room room) {
         Room known = reported.get(room.host());
         if (known == null || known.revision() < room.revision()) {
-            reindex(room.host(), () -> reported.put(room.host(), room));
-            sleepers.compute(
-                    room.host(),
-                    (host, old) -> room.door() == Room.Door.ASLEEP || room.door() == Room.Door.WAKING ? room : null);
+            reported.put(room.host(), room);
+            sleepers.compute(room.host(), (host, old) -> room.door() == Room.Door.ASLEEP || room.door() == Room.Door.WAKING ? room : null);
+            cpuOvercommit = Math.max(cpuOvercommit, room.traits().vms().cpuOvercommit());
+            reckon(room.host());
         }
     }
 
-    void promise(String host, Resources needs) {
-        reindex(host, () -> promised.merge(host, needs, Resources::plus));
+    void promise(String host, Shape shape) {
+        promisedTo(host).add(shape);
+        index(requireNonNull(available.get(host)).with(shape));
     }
 
-    void unpromise(String host, Resources needs) {
-        promise(host, Resources.NONE.minus(needs));
+    void unpromise(String host, Shape shape) {
+        promisedTo(host).remove(shape);
+        reckon(host);
     }
 
     void refused(String host, Shape shape, String why, long nowMillis) {
-        available(host).ifPresent(room -> refusals.add(room, shape, why, nowMillis));
+        Optional.ofNullable(available.get(host)).ifPresent(room -> refusals.add(room, shape, why, nowMillis));
     }
 
-    List<Room> sleepers() {
-        return List.copyOf(sleepers.values());
-    }
+    List<Room> sleepers() { return List.copyOf(sleepers.values()); }
+
+    Collection<Room> reported() { return reported.values(); }
 
     boolean anyHas(Resources needs) {
-        return emptiestFirst.stream()
-                .takeWhile(room -> room.free().cpus().millis() >= needs.cpus().millis())
-                .anyMatch(room -> room.free().covers(needs));
+        return withCpusFor(Traits.shared(needs, cpuOvercommit)).anyMatch(room -> room.free().covers(Traits.shared(needs, room.traits().vms().cpuOvercommit())));
     }
 
-    /** The emptiest host that takes the shape. Spreading the work lets starts overlap. */
+    /** Of the hosts of highest rank that take the shape, the emptiest, since that lets starts overlap; or the fullest if it asks. */
     Optional<String> find(Shape shape) {
-        Stream<Room> candidates = shape.host() == null ? emptiestFirst.stream() : available(shape.host()).stream();
-        return candidates
-                .takeWhile(room ->
-                        room.free().cpus().millis() >= shape.needs().cpus().millis())
-                .filter(room -> room.takes(shape) && refusals.mayAsk(room, shape))
-                .findFirst()
-                .map(Room::host);
-    }
-
-    /** Why work of this shape is waiting, for people. */
-    String explain(Shape shape) {
-        List<Room> suited =
-                reported.values().stream().filter(room -> room.suits(shape)).toList();
-        String needs = shape.needs().describe();
-        Optional<String> refusal = suited.stream()
-                .filter(Room::open)
-                .flatMap(room ->
-                        refusals.why(room, shape).map(why -> room.host() + " will not start it, as " + why).stream())
-                .findFirst();
-        Optional<Room> waking =
-                suited.stream().filter(room -> room.door() == Room.Door.WAKING).findFirst();
-        if (waking.isPresent()) {
-            return "waiting for " + waking.get().host() + " to wake";
-        } else if (suited.stream()
-                .anyMatch(room -> room.open()
-                        && !room.setAside().contains(shape.kind())
-                        && refusals.why(room, shape).isEmpty())) {
-            return "waiting for " + needs + " to come free" + (shape.host() == null ? "" : " on " + shape.host());
-        } else if (refusal.isPresent()) {
-            return refusal.get();
-        } else if (suited.stream().anyMatch(Room::open)) {
-            return "the hosts that could take it are set aside, as their launches keep failing";
-        } else if (suited.stream().anyMatch(room -> room.door() == Room.Door.OWNED)) {
-            return "the hosts that could take it are in use by their owners";
-        } else if (!suited.isEmpty()) {
-            return "the hosts that could take it are draining, or not up";
-        } else if (shape.host() != null) {
-            return shape.host() + ", which has its disks, cannot run it";
-        } else if (reported.isEmpty()) {
-            return "there are no hosts";
-        } else if (shape.kind() == Workload.Kind.VM
-                && reported.values().stream().noneMatch(Room::runsVms)) {
-            return "no host runs VMs; host show says why";
+        Stream<Room> candidates = shape.host() != null
+                ? Stream.ofNullable(available.get(shape.host()))
+                : withCpusFor(shape.kind() == Workload.Kind.VM ? Traits.shared(shape.needs(), cpuOvercommit) : shape.needs());
+        Stream<Room> takers = candidates.filter(room -> room.takes(shape) && refusals.mayAsk(room, shape));
+        if (shape.wants().rank() == null && !shape.wants().pack()) {
+            return takers.findFirst().map(Room::host);
         }
-        return "no host is big enough for " + needs;
+        int towardsEmpty = shape.wants().pack() ? -1 : 1;
+        return takers.map(room -> new Bid(room.host(), Match.rank(room, shape), towardsEmpty * room.free().cpus().millis()))
+                .max(Comparator.comparingDouble(Bid::rank).thenComparingLong(Bid::liking).thenComparing(Bid::host, Comparator.reverseOrder()))
+                .map(Bid::host);
     }
 
-    private Optional<Room> available(String host) {
-        return Optional.ofNullable(reported.get(host))
-                .map(room -> room.less(promised.getOrDefault(host, Resources.NONE)));
+    private record Bid(String host, double rank, long liking) {}
+
+    private Stream<Room> withCpusFor(Resources least) {
+        return emptiestFirst.stream().takeWhile(room -> room.free().cpus().millis() >= least.cpus().millis());
     }
 
-    private void reindex(String host, Runnable change) {
-        available(host).ifPresent(emptiestFirst::remove);
-        change.run();
-        available(host).filter(Room::open).ifPresent(emptiestFirst::add);
+    private List<Shape> promisedTo(String host) { return promised.computeIfAbsent(host, unused -> new ArrayList<>()); }
+
+    private void reckon(String host) {
+        Room room = requireNonNull(reported.get(host));
+        for (Shape shape : promisedTo(host)) { room = room.with(shape); }
+        index(room);
+    }
+
+    private void index(Room room) {
+        Optional.ofNullable(available.put(room.host(), room)).ifPresent(emptiestFirst::remove);
+        if (room.open()) { emptiestFirst.add(room); }
     }
 }

@@ -30,7 +30,7 @@ final class Wakings {
             for (int i = 0; i < rooms.size() && left > 0; i++) {
                 Room room = rooms.get(i);
                 for (; left > 0 && room.hasRoomFor(shape) && refusals.mayAsk(room, shape); left--) {
-                    room = room.less(shape.needs());
+                    room = room.with(shape);
                     if (room.door() == Room.Door.ASLEEP) {
                         mail.computeIfAbsent(
                                 room.host(),

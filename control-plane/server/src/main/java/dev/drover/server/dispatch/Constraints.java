@@ -1,0 +1,18 @@
+package dev.drover.server.dispatch;
+
+import dev.drover.protocol.classad.Expression;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What work asks of a host beyond room.
+ *
+ * @param datastore a shared one, which must be marked with {@code datastoreId} once that is known
+ * @param pack among hosts of equal rank it takes the fullest, and not the emptiest
+ * @param group it shares a host with no other work of this group
+ * @param notOn hosts that it is leaving, or has just failed to reach
+ */
+public record Constraints(@Nullable String datastore, @Nullable String datastoreId, List<String> bridges,
+        @Nullable Expression requirements, @Nullable Expression rank, boolean pack, @Nullable String group, List<String> notOn) {
+    public static final Constraints NONE = new Constraints(null, null, List.of(), null, null, false, null, List.of());
+}

@@ -1,0 +1,55 @@
+package dev.drover.server.dispatch;
+
+import dev.drover.protocol.classad.Ad;
+import dev.drover.protocol.classad.Expression;
+import dev.drover.protocol.classad.Value;
+import dev.drover.server.policy.Attributes;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** Evaluates requirements and rank: MY is the work, and TARGET is the host. */
+public final class Match {
+    private Match() {}
+
+    static boolean isAllowed(Room room, Shape shape) {
+        Expression requirements = shape.wants().requirements();
+        return requirements == null || number(requirements, room, shape) != 0;
+    }
+
+    public static double rank(Room room, Shape shape) {
+        Expression rank = shape.wants().rank();
+        return rank == null ? 0 : number(rank, room, shape);
+    }
+
+    /** True counts as 1, and all that is no number as 0. The time is fixed, since nothing would notice it passing. */
+    private static double number(Expression expression, Room room, Shape shape) {
+        Value value = expression.evaluate(ad(Attributes.target(shape.attributes())), ad(host(room)), Instant.EPOCH);
+        NUMBER
+    }
+
+    private static Map<String, Value> host(Room room) {
+        Map<String, Value> host = new LinkedHashMap<>();
+        room.traits().labels().forEach((key, text) -> host.put(key, label(text)));
+        host.put("Machine", Value.of(room.host()));
+        host.put("RunningVms", Value.of(room.tenants().vms()));
+        host.put("RunningJobs", Value.of(room.tenants().jobs()));
+        String accelerator = room.traits().accelerator();
+        host.put("Accelerator", accelerator == null ? Value.UNDEFINED : Value.of(accelerator));
+        Attributes.resources(host, "", room.free());
+        Attributes.resources(host, "Total", room.traits().capacity());
+        return host;
+    }
+
+    private static Value label(String text) {
+        if (text.matches("\\d{1,18}")) { return Value.of(Long.parseLong(text));
+        } else if (text.matches("\\d{1,18}\\.\\d{1,18}")) { return Value.of(Double.parseDouble(text)); }
+        return text.matches("true|false") ? Value.of(Boolean.parseBoolean(text)) : Value.of(text);
+    }
+
+    private static Ad ad(Map<String, Value> attributes) {
+        Ad.Builder ad = Ad.builder();
+        attributes.forEach(ad::put);
+        return ad.build();
+    }
+}

@@ -1,0 +1,51 @@
+package dev.drover.server.dispatch;
+
+import dev.drover.protocol.VmSupport;
+import dev.drover.protocol.Workload;
+import org.jspecify.annotations.Nullable;
+
+/** What keeps work off a host, in the order in which it is looked for. */
+public enum Misfit {
+    OTHER_HOST, LEFT, NO_VMS, TOO_SMALL, NO_DATASTORE, NO_BRIDGE, REQUIREMENTS, SET_ASIDE, SAME_GROUP, FULL;
+
+    static @Nullable Misfit of(Room room, Shape shape) {
+        Constraints wants = shape.wants();
+        Traits traits = room.traits();
+        if (shape.host() != null && !shape.host().equals(room.host())) { return OTHER_HOST;
+        } else if (wants.notOn().contains(room.host())) { return LEFT;
+        } else if (shape.kind() == Workload.Kind.VM && traits.accelerator() == null) { return NO_VMS;
+        } else if (!traits.capacity().covers(traits.charge(shape))) { return TOO_SMALL;
+        } else if (lacksDatastore(traits.vms(), wants)) { return NO_DATASTORE;
+        } else if (!traits.vms().bridges().containsAll(wants.bridges())) { return NO_BRIDGE;
+        } else if (!Match.isAllowed(room, shape)) { return REQUIREMENTS;
+        } else if (room.setAside().contains(shape.kind())) { return SET_ASIDE;
+        } else if (wants.group() != null && room.tenants().groups().contains(wants.group())) { return SAME_GROUP; }
+        return room.free().covers(traits.charge(shape)) ? null : FULL;
+    }
+
+    private static boolean lacksDatastore(VmSupport host, Constraints wants) {
+        if (wants.datastore() == null) { return false; }
+        String id = host.datastores().get(wants.datastore());
+        return id == null || (wants.datastoreId() != null && !wants.datastoreId().equals(id));
+    }
+
+    /** Waiting can mend it. */
+    public boolean passes() { return compareTo(SET_ASIDE) >= 0; }
+
+    /** To follow "a host that". */
+    public String words(Shape shape) {
+        Constraints wants = shape.wants();
+        return switch (this) {
+            case OTHER_HOST -> "is not " + shape.host();
+            case LEFT -> "it is leaving, or has just failed to reach";
+            case NO_VMS -> "runs no VMs";
+            case TOO_SMALL -> "is too small for " + shape.needs().describe();
+            case NO_DATASTORE -> "lacks the datastore " + wants.datastore();
+            case NO_BRIDGE -> "lacks the bridge " + String.join(" or ", wants.bridges());
+            case REQUIREMENTS -> "does not meet its requirements";
+            case SET_ASIDE -> "is set aside, as its launches keep failing";
+            case SAME_GROUP -> "has another VM of its anti-affinity group";
+            case FULL -> "does not have " + shape.needs().describe() + " free";
+        };
+    }
+}

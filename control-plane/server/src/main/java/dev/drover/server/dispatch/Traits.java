@@ -1,0 +1,24 @@
+package dev.drover.server.dispatch;
+
+import dev.drover.protocol.Cpus;
+import dev.drover.protocol.Resources;
+import dev.drover.protocol.VmSupport;
+import dev.drover.protocol.Workload;
+import java.util.NavigableMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a host is, whatever runs on it.
+ *
+ * @param accelerator absent if it runs no VMs
+ */
+public record Traits(Resources capacity, @Nullable String accelerator, VmSupport vms, NavigableMap<String, String> labels) {
+    /** What the work draws from this host's ledger. */
+    public Resources charge(Shape shape) {
+        return shape.kind() == Workload.Kind.VM ? shared(shape.needs(), vms.cpuOvercommit()) : shape.needs();
+    }
+
+    public static Resources shared(Resources needs, double cpuOvercommit) {
+        return new Resources(new Cpus(Math.max(1, (long) (needs.cpus().millis() / cpuOvercommit))), needs.memoryBytes(), needs.gpus());
+    }
+}

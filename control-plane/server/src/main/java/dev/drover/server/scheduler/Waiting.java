@@ -1,0 +1,86 @@
+package dev.drover.server.scheduler;
+
+import dev.drover.protocol.api.WhyView;
+import dev.drover.server.dispatch.Misfit;
+import dev.drover.server.dispatch.Room;
+import dev.drover.server.dispatch.Shape;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Why work of one shape waits, for people, by the values that the scheduler decides with. */
+public final class Waiting {
+    private static final int MOST_NAMED = 5;
+
+    private final Shape shape;
+    private final boolean paused;
+    private final List<Verdict> verdicts;
+
+    private record Verdict(Room room, @Nullable Misfit misfit, @Nullable String refusal) {
+        boolean isSuited() { return misfit == null || misfit.passes(); }
+
+        boolean isBusy() { return room.open() && refusal == null && (misfit == null || misfit == Misfit.FULL); }
+    }
+
+    Waiting(Shape shape, boolean paused, Collection<Room> rooms, Refusals refusals) {
+        this.shape = shape;
+        this.paused = paused;
+        verdicts = rooms.stream().sorted(Comparator.comparing(Room::host))
+                .map(room -> new Verdict(room, room.misfit(shape), refusals.why(room, shape).orElse(null))).toList();
+    }
+
+    public String summary() {
+        List<Verdict> suited = verdicts.stream().filter(Verdict::isSuited).toList();
+        Optional<Verdict> waking = first(suited, verdict -> verdict.room().door() == Room.Door.WAKING);
+        Optional<Verdict> refusing = first(suited, verdict -> verdict.room().open() && verdict.refusal() != null);
+        if (paused) { return "the scheduler is paused";
+        } else if (waking.isPresent()) { return "waiting for " + waking.get().room().host() + " to wake";
+        } else if (first(suited, Verdict::isBusy).isPresent()) {
+            return "waiting for " + shape.needs().describe() + " to come free" + (shape.host() == null ? "" : " on " + shape.host());
+        } else if (refusing.isPresent()) { return refusing.get().room().host() + " will not start it, as " + refusing.get().refusal(); }
+        return suited.isEmpty() ? whyNoneSuits() : first(suited, verdict -> verdict.room().open())
+                .map(verdict -> "each open host that could take it " + cause(verdict))
+                .orElse(first(suited, verdict -> verdict.room().door() == Room.Door.OWNED).isPresent()
+                        ? "the hosts that could take it are in use by their owners" : "the hosts that could take it are draining, or not up");
+    }
+
+    /** Names what rules out the host that came nearest. */
+    private String whyNoneSuits() {
+        Misfit nearest = verdicts.stream().map(Verdict::misfit).filter(Objects::nonNull).max(Comparator.naturalOrder()).orElse(null);
+        if (nearest == null) { return "there are no hosts";
+        } else if (shape.host() != null) {
+            return "it must run on " + shape.host() + ", which " + (nearest == Misfit.OTHER_HOST ? "is no host" : nearest.words(shape)); }
+        return switch (nearest) {
+            case OTHER_HOST, LEFT -> "there is no other host";
+            case NO_VMS -> "no host runs VMs; host show says why";
+            case TOO_SMALL -> "no host is big enough for " + shape.needs().describe();
+            default -> "each host that could take it " + nearest.words(shape);
+        };
+    }
+
+    public List<WhyView.Ruling> rulings() {
+        return verdicts.stream()
+                .collect(Collectors.groupingBy(this::cause, TreeMap::new, Collectors.mapping(verdict -> verdict.room().host(), Collectors.toList())))
+                .entrySet().stream()
+                .map(hosts -> new WhyView.Ruling(hosts.getKey(), hosts.getValue().size(), hosts.getValue().stream().limit(MOST_NAMED).toList()))
+                .toList();
+    }
+
+    private String cause(Verdict verdict) {
+        if (verdict.misfit() != null && (!verdict.isSuited() || verdict.room().open())) { return verdict.misfit().words(shape); }
+        return switch (verdict.room().door()) {
+            case OPEN -> verdict.refusal() == null ? "can take it" : "has a policy that will not start it";
+            case OWNED -> "is in use by its owner";
+            case ASLEEP, WAKING -> "is asleep";
+            case CLOSED -> "is draining, or not up";
+        };
+    }
+
+    private static Optional<Verdict> first(List<Verdict> some, Predicate<Verdict> test) { return some.stream().filter(test).findFirst(); }
+}

@@ -1,0 +1,86 @@
+package dev.drover.server.vm;
+
+import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.api.VmState;
+import dev.drover.server.dispatch.Directive;
+import dev.drover.server.dispatch.Grant;
+import dev.drover.server.dispatch.Launch;
+import dev.drover.server.dispatch.Placement;
+import dev.drover.server.dispatch.WorkloadCommand;
+import dev.drover.server.entity.Decision;
+import dev.drover.server.entity.Event;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import static java.util.Objects.requireNonNullElse;
+
+/** The rules for what a VM hears of the attempt that it runs as: from its slot, its host and its agent. */
+record Attempts(Vm vm, Instant now) {
+    Decision hear(WorkloadCommand news) {
+        if (news instanceof WorkloadCommand.Offer offer) { return offer(offer);
+        } else if (news instanceof WorkloadCommand.HostLost lost) {
+            return lost.off() && holds(lost.grant()) ? end(new VmEvent.Ended(true, "lost: " + lost.why(), false, now)).andSend(lost.grant().giveBack()) : Decision.NOTHING;
+        }
+        WorkloadCommand.Reported reported = (WorkloadCommand.Reported) news;
+        if (reported.report() instanceof Report.VmReport report) { return reported(reported, report);
+        } else if (vm.run() == null || !vm.latest().placement().isSubjectOf(reported)) { return Decision.NOTHING;
+        } else if (reported.report() instanceof Report.Operated operated) { return new Operations(vm, now).finish(operated.number(), operated.failure()); }
+        return reported.report() instanceof Report.VmDeleted deleted ? deleted(deleted.at()) : Decision.NOTHING;
+    }
+
+    private Decision offer(WorkloadCommand.Offer offer) {
+        Grant grant = offer.grant();
+        if (vm.life().phase() == VmState.PENDING && grant.ticket().equals(vm.ticket())) { return place(new Placement(grant, vm.life().attempts() + 1), offer); }
+        return holds(grant) ? obey(vm.latest().directive(), offer.directive()) : grant.decline();
+    }
+
+    private Decision place(Placement placement, WorkloadCommand news) {
+        Decision placed = Decision.record(new VmEvent.Placed(placement, now)).andSend(vm.ticket().withdraw());
+        return placed.and(new Attempts(vm.after(placed), now).hear(news));
+    }
+
+    private Decision obey(Directive last, Directive told) {
+        boolean stopping = vm.life().phase() == VmState.STOPPING;
+        if (told.serial() <= last.serial()) { return Decision.NOTHING; }
+        return switch (told.action()) {
+            case SUSPEND -> !stopping && !last.suspends() ? Decision.record(new VmEvent.Suspended(told, now)) : Decision.NOTHING;
+            case RUN -> !stopping && last.suspends() ? Decision.record(new VmEvent.Continued(told, now)) : Decision.NOTHING;
+            case EVICT -> !stopping || told.graceSeconds() < vm.life().wish().graceSeconds() ? Decision.record(new VmEvent.Preempted(told, now)) : Decision.NOTHING;
+        };
+    }
+
+    private Decision reported(WorkloadCommand.Reported reported, Report.VmReport report) {
+        Run current = vm.current();
+        if (reported.isAheadOf(vm.life().attempts()) && !vm.life().isDoomed()) {
+            return current == null ? place(reported.placement(vm.ticket(), vm.shape()), reported) : Decision.NOTHING;
+        } else if (current == null || !current.placement().isSubjectOf(reported)) { return reported.dismiss(); }
+        Decision steps = steps(current, report);
+        Report.VmEnd end = report.end();
+        if (end == null) { return steps; }
+        Vm last = vm.after(steps);
+        Event ended = new VmEvent.Ended(end.failed(), requireNonNullElse(last.latest().doubt(), end.reason()), !last.latest().cloned(), end.at());
+        Launch launch = report.startedAt() != null || end.hostFault() != null ? new Launch(end.hostFault()) : null;
+        return steps.and(new Attempts(last, now).end(ended)).and(current.placement().close(launch));
+    }
+
+    private static Decision steps(Run run, Report.VmReport report) {
+        List<Event> events = new ArrayList<>();
+        if (report.cloneStartedAt() != null && run.isBefore(Run.Step.CLONING)) { events.add(new VmEvent.CloneStarted(report.cloneStartedAt())); }
+        if (report.cloneFinishedAt() != null && run.isBefore(Run.Step.CLONED)) { events.add(new VmEvent.CloneFinished(report.datastoreId(), report.cloneFinishedAt())); }
+        if (report.startedAt() != null && run.isBefore(Run.Step.STARTED)) { events.add(new VmEvent.Started(report.startedAt())); }
+        return Decision.record(events.toArray(Event[]::new));
+    }
+
+    private Decision end(Event ended) {
+        return Decision.record(ended).and(new Lifecycle(vm.evolve(ended), now).afterEnd(ended.at()));
+    }
+
+    private Decision deleted(Instant at) {
+        Operation busy = vm.underWay();
+        if (vm.life().phase() != VmState.STOPPING || !vm.life().isDoomed() || (busy != null && busy.isSending())) { return Decision.NOTHING; }
+        return (busy == null ? Decision.NOTHING : new Operations(vm, now).finish(busy.number(), "the VM was deleted"))
+                .and(Decision.record(new VmEvent.Deleted(at))).and(vm.latest().placement().close(null));
+    }
+
+    private boolean holds(Grant grant) { return vm.current() != null && vm.latest().placement().grant().equals(grant); }
+}
