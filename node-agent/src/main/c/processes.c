@@ -125,12 +125,14 @@ struct pids descendants(void) {
 }
 
 static bool is_orphan(const struct process *process) {
-    pid_t pid;
-    unsigned long long started;
-    if (field("process") && sscanf(field("process"), "%d %llu", &pid, &started) == 2 && pid == process->pid
-        && started == process->started) {
-        return process->state != 'Z';
+    EACH_FIELD(first, "process") {
+        pid_t pid;
+        unsigned long long started;
+        if (sscanf(first, "%d %llu", &pid, &started) == 2 && pid == process->pid && started == process->started) {
+            return process->state != 'Z';
+        }
     }
+    /* This also matches a hook's DROVER_JOB_TMPDIR. */
     size_t length = 0;
     char *environment = read_proc(process->pid, "environ", &length), *mark = text("TMPDIR=%s", field("tmpDir"));
     bool marked = environment && memmem(environment, length, mark, strlen(mark) + 1);
@@ -141,5 +143,6 @@ static bool is_orphan(const struct process *process) {
 
 /* What a dead supervisor left. With no cgroup, the best clues are the first process and the job's own TMPDIR. */
 struct pids orphans(bool same_boot) {
-    return same_boot && !field("cgroup2") && !field("cgroup1") ? families(is_orphan) : cgroup_members();
+    bool in_cgroup = (field("cgroup2") || field("cgroup1")) && !interrupted_hook();
+    return same_boot && !in_cgroup ? families(is_orphan) : cgroup_members();
 }

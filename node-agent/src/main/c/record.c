@@ -58,3 +58,19 @@ bool record_flush(void) {
 bool record_sync(void) {
     return record_flush() && fdatasync(record_fd) == 0;
 }
+
+/* Waits for room on a full disk. */
+bool record_sync_patiently(void) {
+    while (!record_flush() && (errno == ENOSPC || errno == EDQUOT)) sleep(1);
+    return record_sync();
+}
+
+/* Makes fields of the notes so far, which must all have been written. */
+bool record_reload(void) {
+    char *all = read_file(record_path, NULL);
+    if (!all) return false;
+    fields = all;
+    length += noted;
+    noted = written = 0;
+    return true;
+}

@@ -2,15 +2,33 @@
 #include "supervise.h"
 
 #include <sys/syscall.h>
+#include <sys/wait.h>
+
+#define NO_TMPDIR "cannot make a job's TMPDIR"
 
 static int failure_pipe[2];
 
-static _Noreturn void fail(int status, const char *failure) {
-    write_all(failure_pipe[1], failure, strlen(failure));
+/* Tells the supervisor the host's fault, which may be empty, then a NUL, and the failure. */
+static _Noreturn void give_up(int status, const char *fault, const char *failure) {
+    char *both = text("%s%c%s", fault, 0, failure);
+    write_all(failure_pipe[1], both, strlen(fault) + 1 + strlen(failure));
     _exit(status);
 }
 
-static void reset_signals(void) {
+static _Noreturn void fail(int status, const char *failure) {
+    give_up(status, "", failure);
+}
+
+/* Or any user could have a host set aside, by a full quota or a tiny memory limit. */
+static bool is_owners_limit(int error) {
+    return error == EDQUOT || error == ENOMEM;
+}
+
+static _Noreturn void blame_host(const char *fault, const char *failure) {
+    give_up(NOT_SET_UP, is_owners_limit(errno) ? "" : fault, failure);
+}
+
+void reset_signals(void) {
     /* The C library refuses to touch its own two signals, which its posix_spawn leaves ignored. */
     static const unsigned long default_action[8];
     for (int number = 1; number < NSIG; number++) syscall(SYS_rt_sigaction, number, default_action, NULL, (NSIG - 1) / 8);
@@ -20,19 +38,45 @@ static void reset_signals(void) {
 }
 
 /* Both streams append, so they may name the same file. */
-static int open_output(const char *path, mode_t mode) {
-    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_NOCTTY | O_CLOEXEC, mode);
+enum { OUTPUT_FLAGS = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_NOCTTY | O_CLOEXEC };
+
+static int open_output(const char *path) {
+    int fd = open(path, OUTPUT_FLAGS, 0666);
     if (fd < 0) fail(NOT_SET_UP, text("cannot write output to %s: %m", path));
     return fd;
 }
 
+static int open_log(const char *path) {
+    int fd = open(path, OUTPUT_FLAGS, 0600);
+    /* It must be the owner's, or the job could not open /dev/stdout. */
+    if (fd < 0 || !give_to_owner(fd)) blame_host(CANNOT_RECORD, text("cannot write output to %s: %m", path));
+    return fd;
+}
+
+static bool make_tmp_dir(void) {
+    return mkdir(field("tmpDir"), 0700) == 0;
+}
+
+/* For a prologue to find. The owner makes it, since root may have no rights on a shared file system. */
+bool make_tmp_dir_early(void) {
+    pid_t maker = fork();
+    if (maker == 0) _exit(!become_owner() && make_tmp_dir() ? 0 : errno);
+    int status;
+    if (maker > 0 && waitpid(maker, &status, 0) == maker) {
+        if (status == 0) return true;
+        errno = WIFEXITED(status) ? WEXITSTATUS(status) : EINTR;
+    }
+    bool owners = maker > 0 && (is_owners_limit(errno) || errno == EINTR);
+    return host_managed(owners ? "" : NO_TMPDIR, text("cannot make TMPDIR %s: %m", field("tmpDir")));
+}
+
 static void make_files(void) {
-    if (mkdir(field("tmpDir"), 0700)) fail(NOT_SET_UP, text("cannot make TMPDIR %s: %m", field("tmpDir")));
+    if (!field("prologue") && !make_tmp_dir()) blame_host(NO_TMPDIR, text("cannot make TMPDIR %s: %m", field("tmpDir")));
     const char *script = field("script"), *path = field("scriptFile");
     if (script) {
         int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0700);
         if (fd < 0 || !write_all(fd, script, strlen(script)) || close(fd)) {
-            fail(NOT_SET_UP, text("cannot write the script to %s: %m", path));
+            blame_host("cannot write a job's script", text("cannot write the script to %s: %m", path));
         }
     }
 }
@@ -71,20 +115,15 @@ static _Noreturn void become_job(void) {
     reset_signals();
     umask(022);
 
-    int output = -1;
-    if (field("log")) {
-        output = open_output(field("log"), 0600);
-        /* Or the job could not open /dev/stdout. */
-        if (!give_to_owner(output)) fail(NOT_SET_UP, text("cannot give the log to %s: %m", field("owner")));
-    }
+    int output = field("log") ? open_log(field("log")) : -1;
     char *failure = become_owner();
-    if (failure) fail(NOT_SET_UP, failure);
+    if (failure) blame_host("cannot take on the account of a job's owner", failure);
 
     const char *directory = field("workDir") ? field("workDir") : owner_home();
     if (chdir(directory)) fail(NOT_SET_UP, text("cannot enter the working directory %s: %m", directory));
-    if (field("stdout")) output = open_output(field("stdout"), 0666);
+    if (field("stdout")) output = open_output(field("stdout"));
     dup2(output, STDOUT_FILENO);
-    dup2(field("stderr") ? open_output(field("stderr"), 0666) : output, STDERR_FILENO);
+    dup2(field("stderr") ? open_output(field("stderr")) : output, STDERR_FILENO);
     make_files();
     execute();
 }
@@ -96,7 +135,7 @@ static _Noreturn void become_job(void) {
 pid_t start_job(int *failure_fd, char **failure) {
     pid_t pid = pipe2(failure_pipe, O_CLOEXEC) ? -1 : fork_into_cgroups(failure);
     if (pid == 0) {
-        if (*failure) fail(NOT_SET_UP, *failure);
+        if (*failure) blame_host("cannot put a job in its cgroups", *failure);
         become_job();
     }
     if (pid < 0) {

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/types.h>
 #include <unistd.h>
@@ -34,6 +35,8 @@ const char *next_field(const char *name, const char *previous);
 void note(const char *format, ...) PRINTF(1);
 bool record_flush(void);
 bool record_sync(void);
+bool record_sync_patiently(void);
+bool record_reload(void);
 
 /* owner.c: the job's account. Whatever returns a string here and below returns a failure in words, or NULL. */
 char *find_owner(void);
@@ -63,12 +66,27 @@ struct pids orphans(bool same_boot);
 
 /* start.c */
 enum { NOT_SET_UP = 125, NOT_EXECUTABLE = 126, NOT_FOUND = 127 };
+void reset_signals(void);
+bool make_tmp_dir_early(void);
 pid_t start_job(int *failure_fd, char **failure);
+
+/* hooks.c */
+bool run_prologue(void);
+void run_epilogue(long long job_ended_at);
+const char *interrupted_hook(void);
 
 /* clean.c */
 void clean_up(void);
 
 /* supervisor.c */
+#define OVER_WALLTIME "over walltime"
+#define CANNOT_RECORD "cannot write to the agent's state directory"
+enum { LONGEST_PAUSE_MILLIS = 1024 };
+long long now(void);
+long long cpu_micros(int whose);
+void tell_agent(void);
+bool await_event(int fd, int other_fd, long long deadline);
+bool host_managed(const char *fault, const char *failure);
 _Noreturn void supervise(const char *name);
 
 /* launcher.c */

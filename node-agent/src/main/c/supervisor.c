@@ -3,20 +3,20 @@
 
 #include <poll.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <time.h>
 
 #define NEVER LLONG_MAX
-enum { WALLTIME_GRACE_MILLIS = 10000, LONGEST_PAUSE_MILLIS = 1024 };
+enum { WALLTIME_GRACE_MILLIS = 10000 };
 
 static const char *job;
 static pid_t main_pid; /* 0 unless the job's first process is our child */
-static int failure_fd = -1;
+static int child_signals, failure_fd = -1;
 static long long started_at, walltime_at = NEVER, kill_at = NEVER, freeze_at = NEVER;
 static long long walltime_left = NEVER; /* while it is frozen */
-static bool stopping, frozen, not_executed, orphaned, same_boot;
+static long long job_micros, job_rss_kib; /* of its reaped processes, and not of a hook's */
+static bool launched, stopping, frozen, not_executed, orphaned, same_boot;
 
 static long long millis(clockid_t clock) {
     struct timespec time;
@@ -24,7 +24,7 @@ static long long millis(clockid_t clock) {
     return time.tv_sec * 1000LL + time.tv_nsec / 1000000;
 }
 
-static long long now(void) {
+long long now(void) {
     return millis(CLOCK_MONOTONIC);
 }
 
@@ -32,8 +32,35 @@ static long long least(long long one, long long other) {
     return one < other ? one : other;
 }
 
+static long long micros(const struct rusage *used) {
+    return (used->ru_utime.tv_sec + used->ru_stime.tv_sec) * 1000000LL + used->ru_utime.tv_usec + used->ru_stime.tv_usec;
+}
+
+long long cpu_micros(int whose) {
+    struct rusage used;
+    getrusage(whose, &used);
+    return micros(&used);
+}
+
+/* Sleeps until the deadline, a child's death or input on either descriptor, and says whether the first has any. */
+bool await_event(int fd, int other_fd, long long deadline) {
+    struct pollfd sources[] = {{fd, POLLIN, 0}, {other_fd, POLLIN, 0}, {child_signals, POLLIN, 0}};
+    long long wait_millis = least(deadline - now(), INT_MAX);
+    poll(sources, 3, wait_millis < 0 ? 0 : (int)wait_millis);
+    struct signalfd_siginfo ignored;
+    while (sources[2].revents && read(child_signals, &ignored, sizeof ignored) > 0) {}
+    return sources[0].revents;
+}
+
+/* True if there is no failure. Else notes it for the job's owner, and the host's fault, if any, for all to read. */
+bool host_managed(const char *fault, const char *failure) {
+    if (failure && *fault) note("hostFault=%s", fault);
+    if (failure) note("failure=%s", failure);
+    return !failure;
+}
+
 /* An agent that misses this is not listening, and reads the record when it comes back. */
-static void tell_agent(void) {
+void tell_agent(void) {
     record_flush();
     dprintf(EVENTS_FD, "changed %s\n", job);
 }
@@ -85,9 +112,11 @@ static void thaw(void) {
 
 static void suspend(long long serial, bool suspended) {
     static long long obeyed = LLONG_MIN;
-    if (serial < obeyed || stopping || !main_pid) return;
+    if (serial < obeyed || stopping) return;
     obeyed = serial;
-    if (suspended) {
+    if (!main_pid) {
+        freeze_at = suspended ? 0 : NEVER; /* as soon as it starts */
+    } else if (suspended) {
         freeze();
     } else {
         thaw();
@@ -145,13 +174,13 @@ static void read_orders(void) {
 }
 
 static void read_start(void) {
-    char failure[PIPE_BUF];
-    ssize_t got = read(failure_fd, failure, sizeof failure);
+    char fault[PIPE_BUF + 2] = "";
+    ssize_t got = read(failure_fd, fault, PIPE_BUF);
     close(failure_fd);
     failure_fd = -1;
     not_executed = got > 0;
     if (not_executed) {
-        note("failure=%.*s", (int)got, failure);
+        host_managed(fault, fault + strlen(fault) + 1);
     } else {
         note("started=%lld", started_at);
         tell_agent();
@@ -180,7 +209,10 @@ static void note_exit(int status) {
 static bool alive(void) {
     int status;
     pid_t pid;
-    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+    struct rusage used;
+    while ((pid = wait4(-1, &status, WNOHANG | __WALL, &used)) > 0) {
+        job_micros += micros(&used);
+        if (used.ru_maxrss > job_rss_kib) job_rss_kib = used.ru_maxrss;
         if (pid == main_pid) note_exit(status);
     }
     if (pid == 0) return true;
@@ -189,24 +221,18 @@ static bool alive(void) {
     return left.count > 0;
 }
 
-static void watch(int child_signals) {
+static void watch(void) {
     /* Orders are read just after reaping, so that a job which has ended by itself is not taken for stopped. */
     while (alive()) {
         read_orders();
         if (now() >= freeze_at) freeze();
         if (now() >= walltime_at) {
             walltime_at = NEVER;
-            note("failure=over walltime"); /* also during another stop, which must not hide it */
+            note("failure=" OVER_WALLTIME); /* also during another stop, which must not hide it */
             stop(WALLTIME_GRACE_MILLIS, "");
         }
         if (now() >= kill_at) kill_all();
-
-        struct pollfd sources[] = {{failure_fd, POLLIN, 0}, {CONTROL_FD, POLLIN, 0}, {child_signals, POLLIN, 0}};
-        long long wait_millis = least(least(least(walltime_at, kill_at), freeze_at) - now(), INT_MAX);
-        poll(sources, 3, wait_millis < 0 ? 0 : (int)wait_millis);
-        if (sources[0].revents) read_start();
-        struct signalfd_siginfo ignored;
-        if (sources[2].revents && read(child_signals, &ignored, sizeof ignored) < 0) continue;
+        if (await_event(failure_fd, CONTROL_FD, least(least(walltime_at, kill_at), freeze_at))) read_start();
     }
 }
 
@@ -219,49 +245,58 @@ static char *commit_to_launch(const char *boot) {
     return failure;
 }
 
+static bool still_wanted(void) {
+    read_orders();
+    return !stopping;
+}
+
 static void launch(const char *boot) {
-    char *failure = find_owner();
-    if (!failure) failure = commit_to_launch(boot);
-    if (!failure) failure = make_cgroups();
-    if (!failure) read_orders();
-    if (!failure && !stopping) {
-        started_at = millis(CLOCK_REALTIME);
-        main_pid = start_job(&failure_fd, &failure);
-    }
-    if (failure) note("failure=%s", failure);
-    if (main_pid) {
-        note("process=%d %llu", main_pid, start_time(main_pid));
-        record_flush();
-        if (field("walltimeSeconds")) walltime_at = now() + 1000 * atoll(field("walltimeSeconds"));
-    }
+    if (!host_managed("", find_owner()) || !still_wanted()) return;
+    if (!(launched = host_managed(CANNOT_RECORD, commit_to_launch(boot)))) return;
+    if (field("prologue") && !run_prologue()) return;
+    if (!host_managed("cannot make a job's cgroups", make_cgroups()) || !still_wanted()) return;
+
+    char *failure = NULL;
+    started_at = millis(CLOCK_REALTIME);
+    main_pid = start_job(&failure_fd, &failure);
+    if (!host_managed(failure, failure)) return;
+    note("process=%d %llu", main_pid, start_time(main_pid));
+    record_flush();
+    if (field("walltimeSeconds")) walltime_at = now() + 1000 * atoll(field("walltimeSeconds"));
 }
 
 static void take_over(const char *boot) {
-    orphaned = stopping = true;
+    launched = orphaned = stopping = true;
     same_boot = !strcmp(field("launched"), boot);
     kill_at = 0;
-    note("lost=%s", same_boot ? "supervisor" : "reboot");
-}
-
-static long long micros(const struct rusage *used) {
-    return (used->ru_utime.tv_sec + used->ru_stime.tv_sec) * 1000000LL + used->ru_utime.tv_usec + used->ru_stime.tv_usec;
+    const char *hook = interrupted_hook();
+    if (hook) {
+        char *fault = text("the %s was cut short: %s", hook, same_boot ? "its supervisor was killed" : "the host rebooted");
+        if (field("epilogueBegun")) {
+            note("epilogueFault=%s", fault);
+        } else if (!field("hostFault")) {
+            host_managed(fault, fault);
+        }
+    } else if (!field("epilogueBegun") && !field("hostFault")) {
+        note("lost=%s", same_boot ? "supervisor" : "reboot");
+    }
 }
 
 static void finish(void) {
-    long long ended_at = millis(CLOCK_REALTIME);
-    struct rusage used;
-    getrusage(RUSAGE_CHILDREN, &used);
-    if (!orphaned) note("counted=rusage\ncpu_usec %lld\nmax_rss_kib %ld", micros(&used), used.ru_maxrss);
+    long long ended_at = field("epilogueBegun") ? atoll(field("epilogueBegun")) : millis(CLOCK_REALTIME);
+    if (!orphaned) note("counted=rusage\ncpu_usec %lld\nmax_rss_kib %lld", job_micros, job_rss_kib);
     note_counters();
     record_flush();
+    if (launched) run_epilogue(ended_at);
     clean_up();
-    struct rusage own, with_cleaner;
-    getrusage(RUSAGE_SELF, &own);
-    getrusage(RUSAGE_CHILDREN, &with_cleaner);
-    note("supervisorMicros=%lld", micros(&own) + micros(&with_cleaner) - micros(&used));
+    note("supervisorMicros=%lld", cpu_micros(RUSAGE_SELF) + cpu_micros(RUSAGE_CHILDREN) - job_micros);
     note("ended=%lld", ended_at);
-    while (!record_flush() && (errno == ENOSPC || errno == EDQUOT)) sleep(1);
-    record_sync();
+    /* A job that never ran need not wait for room on this disk: the agent gives it back. */
+    if (launched) {
+        record_sync_patiently();
+    } else {
+        record_sync();
+    }
 }
 
 void supervise(const char *name) {
@@ -272,7 +307,7 @@ void supervise(const char *name) {
     signal(SIGCHLD, SIG_DFL);
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
-    int child_signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    child_signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
     char *boot = read_file("/proc/sys/kernel/random/boot_id", NULL);
     if (child_signals < 0 || !boot || setsid() < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1)) _exit(1);
     if (!record_load(text("records/%s", name)) || field("ended")) _exit(1);
@@ -285,7 +320,7 @@ void supervise(const char *name) {
     } else {
         launch(boot);
     }
-    watch(child_signals);
+    watch();
     finish();
     _exit(0);
 }

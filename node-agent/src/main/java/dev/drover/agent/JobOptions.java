@@ -2,11 +2,14 @@ package dev.drover.agent;
 
 import static dev.drover.agent.Flags.require;
 
+import dev.drover.agent.job.Hooks;
 import dev.drover.agent.job.JobSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The flags that say how jobs run. */
@@ -31,15 +34,62 @@ final class JobOptions {
             description = "Make each job's TMPDIR in here (default: ${DEFAULT-VALUE}).")
     Path tmpDir = Path.of("/tmp");
 
+    @Option(
+            names = "--prologue",
+            paramLabel = "PROGRAM",
+            description = "Run this before each job, which starts only if it succeeds.")
+    @Nullable
+    Path prologue;
+
+    @Option(
+            names = "--epilogue",
+            paramLabel = "PROGRAM",
+            description = "Run this after each job, before its slot is free.")
+    @Nullable
+    Path epilogue;
+
+    @Option(
+            names = "--hook-timeout",
+            paramLabel = "DURATION",
+            description = "Kill a prologue or an epilogue after this long (default: ${DEFAULT-VALUE}).")
+    String hookTimeout = "300s";
+
     JobSettings settings(int gpus) throws IOException {
+        return settings(gpus, Map.of());
+    }
+
+    /** Every job gets the environment's variables, unless its own replace them. */
+    JobSettings settings(int gpus, Map<String, String> environment) throws IOException {
         require(
                 maxProcesses > 0 && maxProcesses <= MOST_PROCESSES,
                 "--max-processes is out of range.",
                 "Give 1 to " + MOST_PROCESSES + ".");
         require(keepLogsDays >= 0, "--keep-logs-days is negative.", "Give 0 or more.");
         require(Files.isDirectory(tmpDir), "--tmp-dir " + tmpDir + " is not a directory.", "Make it, or name another.");
+        Hooks hooks = hooks();
         return new JobSettings(
-                supervisor(), tmpDir.toAbsolutePath(), gpus, maxProcesses, Duration.ofDays(keepLogsDays));
+                supervisor(),
+                tmpDir.toAbsolutePath(),
+                gpus,
+                maxProcesses,
+                Duration.ofDays(keepLogsDays),
+                hooks,
+                Map.copyOf(environment));
+    }
+
+    private Hooks hooks() throws IOException {
+        Duration timeout = seconds(hookTimeout);
+        require(
+                !timeout.isZero() && timeout.compareTo(Duration.ofDays(1)) <= 0,
+                "--hook-timeout is out of range.",
+                "Give more than 0s, and at most a day.");
+        return new Hooks(
+                HookProgram.checked("--prologue", prologue), HookProgram.checked("--epilogue", epilogue), timeout);
+    }
+
+    private static Duration seconds(String text) {
+        require(text.matches("\\d{1,9}s"), "'" + text + "' is not a duration.", "Write a duration like 90s.");
+        return Duration.ofSeconds(Long.parseLong(text.substring(0, text.length() - 1)));
     }
 
     private static Path supervisor() throws IOException {

@@ -19,6 +19,10 @@ class OptionsTest {
         "--max-processes, 0, out of range",
         "--keep-logs-days, -1, negative",
         "--console-devices, tty1, not absolute",
+        "--prologue, /no/such/program, --prologue /no/such/program is not a file",
+        "--epilogue, /etc/passwd, --epilogue /etc/passwd is not executable",
+        "--hook-timeout, 0s, out of range",
+        "--hook-timeout, soon, not a duration",
         "--tmp-dir, /no/such/place, not a directory"
     })
     void aBadFlagIsRefusedWithItsCause(String flag, String value, String cause) {

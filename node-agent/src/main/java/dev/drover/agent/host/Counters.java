@@ -45,6 +45,11 @@ public record Counters(Map<String, String> files) {
         return new Usage(micros / 1e6, peak > 0 ? peak : 1024 * number("rusage", "max_rss_kib"));
     }
 
+    /** The part of the CPU time that the supervisor has reaped. */
+    public double reapedSeconds() {
+        return number("rusage", "cpu_usec") / 1e6;
+    }
+
     public boolean killedForMemory() {
         return number("memory.events", "oom_kill") + number("memory.oom_control", "oom_kill") > 0;
     }

@@ -23,6 +23,13 @@ final class JobGauge {
     /** A cgroup has the totals, so no more need be read than to find the busiest among many. */
     private static final int MOST_MEMBERS_READ = 1024;
 
+    /**
+     * How far the attempt has come. A hook's time is Drover's own, and reaches the supervisor mixed with the job's.
+     *
+     * @param reapedSeconds the job's part of what the supervisor has reaped, known once the job is over
+     */
+    private record Stage(boolean started, boolean inHook, double prologueSeconds, double reapedSeconds) {}
+
     private final JobStore store;
     private final Attempt attempt;
     private final List<Path> counters;
@@ -30,6 +37,7 @@ final class JobGauge {
 
     private volatile ProcessStat.@Nullable Id supervisor;
     private volatile @Nullable Long stuck;
+    private volatile Stage stage = new Stage(false, false, 0, 0);
     private Family family = Family.EMPTY;
     private long maxMemoryBytes;
     private double seconds;
@@ -53,16 +61,34 @@ final class JobGauge {
             supervisor = new ProcessStat.Id(Long.parseLong(id[0]), Long.parseLong(id[1]));
         }
         record.all("stuck").forEach(pid -> stuck = Long.valueOf(pid));
+        boolean takenOver = record.all("supervisor").size() > 1;
+        stage = new Stage(
+                record.has("started"),
+                record.inHook(),
+                record.prologueSeconds(),
+                takenOver ? 0 : record.counters().reapedSeconds());
     }
 
-    Meter.Use read(Processes processes) {
+    /** Empty until the job has started. */
+    Optional<Meter.Use> read(Processes processes) {
+        Stage now = stage;
         Optional<ProcessStat> parent = Optional.ofNullable(supervisor).flatMap(processes::find);
+        if (now.inHook() && parent.isPresent()) {
+            double all = processes.tree(parent.get(), any -> true).stream()
+                    .mapToDouble(ProcessStat::secondsWithReaped)
+                    .sum();
+            raise(0, all - now.reapedSeconds());
+        }
+        return now.started() ? Optional.of(use(now, parent, processes)) : Optional.empty();
+    }
+
+    private Meter.Use use(Stage now, Optional<ProcessStat> parent, Processes processes) {
         Counters counted = Counters.read(counters);
         Usage usage = requireNonNullElse(counted.usage(), new Usage(0, 0));
         List<ProcessStat> found;
         int count;
         if (members == null) {
-            found = descendants(parent, processes);
+            found = now.inHook() ? List.of() : descendants(parent, processes);
             count = found.size();
         } else {
             List<Long> pids = KernelFiles.pids(members);
@@ -73,8 +99,8 @@ final class JobGauge {
             count = pids.size();
         }
         raise(
-                Math.max(usage.cpuSeconds(), family.seconds()),
-                parent.map(ProcessStat::ownSeconds).orElse(0.0));
+                Math.max(usage.cpuSeconds(), family.seconds() - now.prologueSeconds()),
+                parent.map(ProcessStat::ownSeconds).orElse(0.0) + now.prologueSeconds());
         if (found.isEmpty()) {
             countRecord();
         }

@@ -22,7 +22,7 @@ final class JobMeter implements Meter {
 
     /** Takes the latest record of a job that has not ended. */
     void follow(JobRecord record) {
-        if (record.has("started")) {
+        if (record.has("started") || record.has("hookMillis")) {
             gauges.computeIfAbsent(record.attempt(), attempt -> new JobGauge(store, record))
                     .follow(record);
         }
@@ -38,8 +38,9 @@ final class JobMeter implements Meter {
     /** Holds no lock while it reads, which would keep the jobs' thread waiting. */
     @Override
     public Reading read(Processes processes) {
-        List<Use> uses =
-                gauges.values().stream().map(gauge -> gauge.read(processes)).toList();
+        List<Use> uses = gauges.values().stream()
+                .flatMap(gauge -> gauge.read(processes).stream())
+                .toList();
         synchronized (this) {
             return new Reading(
                     endedSeconds

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.agent.host.Cgroups;
 import dev.drover.agent.host.JobCgroups;
+import dev.drover.protocol.Resources;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.api.JobSpec;
+import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.ArrayList;
@@ -34,7 +36,10 @@ final class JobPlanner {
         this.cgroups = cgroups;
     }
 
-    /** Throws {@link IllegalArgumentException}, in words for the user, if the job cannot run here. */
+    /**
+     * Throws, in words for the user, {@link IllegalArgumentException} if the job cannot run anywhere, and
+     * {@link IllegalStateException} if it cannot run here.
+     */
     JobRecord plan(Order.StartJob order, Set<Integer> busyGpus) {
         JobSpec spec = order.spec();
         String id = order.attempt().workload().id();
@@ -54,10 +59,41 @@ final class JobPlanner {
                 .add("memoryBytes", spec.memoryBytes())
                 .add("maxProcesses", settings.maxProcesses());
         gpus.forEach(gpu -> plan.add("gpu", gpu));
-        addCgroups(plan, cgroups.forJob(tmpDir.getFileName().toString(), spec.needs(), settings.maxProcesses()));
+        // Anyone can list cgroups, so the name must not give away that of the TMPDIR.
+        addCgroups(plan, cgroups.forJob(tmpPath(name).getFileName().toString(), spec.needs(), settings.maxProcesses()));
         addProgram(plan, spec, name);
         environment(order, tmpDir, gpus).forEach((variable, value) -> plan.add("env", variable + "=" + value));
+        if (settings.hooks().any()) {
+            addHooks(plan, order, tmpDir, gpus);
+        }
         return plan;
+    }
+
+    /** They may run as root, so they get nothing that the user wrote. */
+    private void addHooks(JobRecord plan, Order.StartJob order, Path tmpDir, List<Integer> gpus) {
+        String id = order.attempt().workload().id();
+        Resources needs = order.spec().needs();
+        plan.add("prologue", settings.hooks().prologue())
+                .add("epilogue", settings.hooks().epilogue())
+                .add("hookMillis", settings.hooks().timeout().toMillis())
+                .add("hookEnv", "PATH=" + PATH)
+                .add("hookEnv", "DROVER_JOB_ID=" + id)
+                .add("hookEnv", arrayIndex(id) == null ? null : "DROVER_ARRAY_INDEX=" + arrayIndex(id))
+                .add("hookEnv", "DROVER_JOB_ATTEMPT=" + order.attempt().number())
+                .add("hookEnv", "DROVER_JOB_OWNER=" + order.owner())
+                .add(
+                        "hookEnv",
+                        "DROVER_JOB_CPUS="
+                                + BigDecimal.valueOf(needs.cpus().millis(), 3)
+                                        .stripTrailingZeros()
+                                        .toPlainString())
+                .add("hookEnv", "DROVER_JOB_MEMORY_BYTES=" + needs.memoryBytes())
+                .add("hookEnv", "DROVER_JOB_GPUS=" + listed(gpus))
+                .add("hookEnv", "DROVER_JOB_TMPDIR=" + tmpDir);
+    }
+
+    private static String listed(List<Integer> gpus) {
+        return gpus.stream().map(String::valueOf).collect(Collectors.joining(","));
     }
 
     private List<Integer> pickGpus(int wanted, Set<Integer> busy) {
@@ -67,7 +103,7 @@ final class JobPlanner {
                 .limit(wanted)
                 .toList();
         if (free.size() < wanted) {
-            throw new IllegalArgumentException(
+            throw new IllegalStateException(
                     "it needs " + wanted + " of the host's GPUs, which has " + free.size() + " free");
         }
         return free;
@@ -102,14 +138,14 @@ final class JobPlanner {
     private Map<String, String> environment(Order.StartJob order, Path tmpDir, List<Integer> gpus) {
         Map<String, String> variables = new TreeMap<>(
                 Map.of("PATH", PATH, "USER", order.owner(), "LOGNAME", order.owner(), "TMPDIR", tmpDir.toString()));
+        variables.putAll(settings.environment());
         variables.putAll(requireNonNullElse(order.spec().env(), Map.of()));
         // These win over the spec's, which may be a copy of another job's whole environment.
         String id = order.attempt().workload().id();
         variables.put("DROVER_JOB_ID", id);
         variables.compute("DROVER_ARRAY_INDEX", (variable, stale) -> arrayIndex(id));
         if (settings.gpus() > 0) {
-            variables.put(
-                    "CUDA_VISIBLE_DEVICES", gpus.stream().map(String::valueOf).collect(Collectors.joining(",")));
+            variables.put("CUDA_VISIBLE_DEVICES", listed(gpus));
         }
         return variables;
     }

@@ -45,6 +45,11 @@ final class JobRecord {
         return of(attempt).add("failure", failure).add("ended", at.toEpochMilli());
     }
 
+    /** An attempt that the host could not launch. Anyone may read the fault, and only the owner the failure. */
+    static JobRecord failedByHost(Attempt attempt, String fault, String failure, Instant at) {
+        return ended(attempt, failure, at).add("hostFault", fault);
+    }
+
     /** An attempt that a stop reached before it was launched. */
     static JobRecord stopped(Attempt attempt, @Nullable String reason, Instant at) {
         return ended(attempt, reason, at).add("stopped", "yes");
@@ -140,7 +145,23 @@ final class JobRecord {
                 failure(exitCode, counters),
                 counters.usage(),
                 has("stopped"),
-                null);
+                hostFault());
+    }
+
+    /**
+     * With no start, a fault has the job placed again. An epilogue's must not: the job may have failed by itself, or a
+     * power cut may have lost the note of its start.
+     */
+    private @Nullable String hostFault() {
+        return first(has("started") ? "epilogueFault" : "hostFault");
+    }
+
+    boolean inHook() {
+        return has("epilogueBegun") || (has("prologue") && !has("prologueEnded"));
+    }
+
+    double prologueSeconds() {
+        return has("prologueMicros") ? number("prologueMicros") / 1e6 : 0;
     }
 
     /** Empty until all of the job's processes are gone. */
@@ -152,7 +173,7 @@ final class JobRecord {
         return new Counters(counted);
     }
 
-    /** What its supervisor itself had used by the end. */
+    /** What its supervisor and its hooks had used by the end. */
     double supervisorSeconds() {
         return has("supervisorMicros") ? number("supervisorMicros") / 1e6 : 0;
     }

@@ -23,6 +23,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -145,13 +146,21 @@ public final class JobRunner implements Runner {
         if (leaving) {
             return;
         }
+        if (launcher.isBroken()) {
+            blameHost(order.attempt(), "the agent's launcher cannot be started", "the agent's launcher is broken");
+            return;
+        }
         Set<Integer> busyGpus = new HashSet<>();
         attempts.live().forEach(job -> busyGpus.addAll(job.gpus));
         try {
             JobRecord plan = planner.plan(order, busyGpus);
             store.create(plan);
             hold(plan, false).supervise();
-        } catch (IOException | IllegalArgumentException e) {
+        } catch (IOException e) {
+            blameHost(order.attempt(), "cannot write to the agent's state directory", e.getMessage());
+        } catch (IllegalStateException e) {
+            blameHost(order.attempt(), "has fewer GPUs free than the server counts", e.getMessage());
+        } catch (IllegalArgumentException e) {
             endHere(order.attempt(), "cannot start: " + e.getMessage());
         }
     }
@@ -176,12 +185,7 @@ public final class JobRunner implements Runner {
     private void changed(LiveJob job) {
         try {
             JobRecord record = store.read(job.name);
-            if (record.has("stuck")) {
-                LOG.warn(
-                        "Job {} cannot end until its process {} dies, which KILL has not achieved",
-                        job.name,
-                        record.first("stuck"));
-            }
+            Troubles.logStuck(record);
             attempts.running(record);
         } catch (IOException e) {
             LOG.warn("Cannot read the record of job {}: {}", job.name, e.toString());
@@ -192,6 +196,7 @@ public final class JobRunner implements Runner {
         try {
             JobRecord record = store.read(job.name);
             if (record.has("ended")) {
+                Troubles.logEnd(record);
                 attempts.ended(record);
             } else if (record.has("launched")) {
                 LOG.warn("Job {} lost its supervisor; killing what is left of it", job.name);
@@ -205,7 +210,10 @@ public final class JobRunner implements Runner {
             } else if (job.supervisorsLost + 1 < MOST_LAUNCHES) {
                 superviseAgain(job);
             } else {
-                endHere(job.attempt, "cannot start: its supervisor keeps failing; see the agent's log");
+                blameHost(
+                        job.attempt,
+                        "cannot start a job's supervisor",
+                        "its supervisor keeps failing; see the agent's log");
             }
         } catch (IOException e) {
             endHere(job.attempt, "lost: cannot read its record: " + e.getMessage());
@@ -214,6 +222,10 @@ public final class JobRunner implements Runner {
 
     private void superviseAgain(LiveJob job) {
         onThread(job.name, Duration.ofSeconds(Math.min(job.supervisorsLost++, 10)), LiveJob::supervise);
+    }
+
+    private void blameHost(Attempt attempt, String fault, @Nullable String why) {
+        endHere(JobRecord.failedByHost(attempt, fault, "cannot start: " + why, Instant.now()));
     }
 
     /** Ends an attempt that has no supervisor. */
@@ -227,6 +239,7 @@ public final class JobRunner implements Runner {
         } catch (IOException e) {
             LOG.warn("Cannot record the end of {}: {}", record.attempt().workload(), e.toString());
         }
+        Troubles.logEnd(record);
         attempts.ended(record);
     }
 

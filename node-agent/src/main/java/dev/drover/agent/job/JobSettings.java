@@ -2,6 +2,7 @@ package dev.drover.agent.job;
 
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Map;
 
 /**
  * How this host runs jobs.
@@ -9,5 +10,13 @@ import java.time.Duration;
  * @param supervisor the {@code drover-supervise} program
  * @param tmpDir where each job's own TMPDIR is made; every job's owner must be able to write there
  * @param keepLogs how long a job's output is kept after its end
+ * @param environment variables that every job gets, unless its own {@code env} replaces them
  */
-public record JobSettings(Path supervisor, Path tmpDir, int gpus, int maxProcesses, Duration keepLogs) {}
+public record JobSettings(
+        Path supervisor,
+        Path tmpDir,
+        int gpus,
+        int maxProcesses,
+        Duration keepLogs,
+        Hooks hooks,
+        Map<String, String> environment) {}

@@ -41,6 +41,8 @@ final class Launcher implements AutoCloseable {
     private final CompletableFuture<Boolean> ready = new CompletableFuture<>();
     private volatile @Nullable Process process;
     private volatile boolean closed;
+    private boolean answered;
+    private volatile boolean broken;
 
     Launcher(Path program, Path directory, Listener listener) {
         this.listener = listener;
@@ -60,6 +62,11 @@ final class Launcher implements AutoCloseable {
             throw new IOException(
                     "Cannot start " + command.command().get(0) + ": " + cause + ". Build or install Drover again.", e);
         }
+    }
+
+    /** It has died, and the latest try to replace it has failed. */
+    boolean isBroken() {
+        return broken;
     }
 
     /** Gives the job a supervisor if it has none. That launches the job, or clears up after an earlier launch. */
@@ -96,6 +103,7 @@ final class Launcher implements AutoCloseable {
             try {
                 listen();
             } catch (IOException e) {
+                broken = !answered;
                 if (ready.completeExceptionally(e) || closed) {
                     return;
                 }
@@ -110,12 +118,15 @@ final class Launcher implements AutoCloseable {
     }
 
     private void listen() throws IOException {
+        answered = false;
         Process started = command.start();
         process = started;
         try (BufferedReader lines = started.inputReader(UTF_8)) {
             if (closed || !"ready 1".equals(lines.readLine())) {
                 throw new IOException("it failed, or is of another version");
             }
+            answered = true;
+            broken = false;
             if (!ready.complete(true)) {
                 listener.replaced();
             }

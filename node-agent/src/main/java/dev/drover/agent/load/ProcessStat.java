@@ -46,6 +46,10 @@ public record ProcessStat(
         return ownTicks / TICKS_A_SECOND;
     }
 
+    public double secondsWithReaped() {
+        return (ownTicks + reapedTicks) / TICKS_A_SECOND;
+    }
+
     public boolean isQemu() {
         return name.startsWith("qemu-system") || name.equals("qemu-kvm") || name.equals("kvm");
     }

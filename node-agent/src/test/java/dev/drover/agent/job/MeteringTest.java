@@ -20,8 +20,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 class MeteringTest {
     /** Burns 0.2 s, however busy the host is. */
-    private static final String BURN =
-            "while read nanos rest < /proc/$$/schedstat; [ $nanos -lt 200000000 ]; do :; done";
+    static final String BURN = "while read nanos rest < /proc/$$/schedstat; [ $nanos -lt 200000000 ]; do :; done";
 
     @TempDir
     Path directory;

@@ -48,6 +48,9 @@ final class Rig implements AutoCloseable {
     final Cgroups cgroups;
     final List<JobReport> reported = new CopyOnWriteArrayList<>();
     JobRunner runner;
+    Path supervisor = SUPERVISOR;
+    Hooks hooks = Hooks.NONE;
+    Map<String, String> environment = Map.of();
 
     private int jobs;
 
@@ -69,7 +72,7 @@ final class Rig implements AutoCloseable {
 
     void open(Cgroups with) throws Exception {
         reported.clear();
-        JobSettings settings = new JobSettings(SUPERVISOR, tmp, 2, 64, Duration.ofDays(7));
+        JobSettings settings = new JobSettings(supervisor, tmp, 2, 64, Duration.ofDays(7), hooks, environment);
         runner = JobRunner.open(state, settings, with, report -> reported.add((JobReport) report));
     }
 

@@ -85,6 +85,15 @@ class RunningTest {
     }
 
     @Test
+    void theHostsVariablesYieldToTheJobsOwn() throws Exception {
+        rig.environment = Map.of("A", "host", "B", "host");
+        rig.restart();
+
+        assertThat(rig.output(rig.start("script", "echo $A $B", "env", Map.of("B", "job"))))
+                .isEqualTo("host job\n");
+    }
+
+    @Test
     void signalsAndDescriptorsAreNotInherited() throws Exception {
         Attempt signals = rig.start("command", List.of("grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"));
         Attempt descriptors = rig.start("command", List.of("sh", "-c", "ls /proc/$$/fd; readlink /proc/$$/fd/0"));
@@ -117,8 +126,8 @@ class RunningTest {
     })
     void aProgramThatCannotRunIsNamed(String program, int exitCode, String failure) {
         assertThat(rig.end(rig.start("command", List.of(program))))
-                .extracting(JobEnd::exitCode, JobEnd::failure)
-                .containsExactly(exitCode, failure);
+                .extracting(JobEnd::exitCode, JobEnd::failure, JobEnd::hostFault)
+                .containsExactly(exitCode, failure, null);
     }
 
     @ParameterizedTest
@@ -127,6 +136,7 @@ class RunningTest {
         JobEnd end = rig.end(rig.start("script", "true", field, "/no/such/place"));
 
         assertThat(end.exitCode()).isNull();
+        assertThat(end.hostFault()).isNull();
         assertThat(end.failure()).contains("/no/such/place");
     }
 
@@ -197,5 +207,6 @@ class RunningTest {
         rig.runner.obey(rig.order(job, "no-such-account", "script", "true"));
 
         assertThat(rig.end(job).failure()).isEqualTo("cannot run as no-such-account: this host has no such account");
+        assertThat(rig.end(job).hostFault()).isNull();
     }
 }
