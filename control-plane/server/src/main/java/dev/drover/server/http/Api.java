@@ -19,7 +19,6 @@ import dev.drover.server.vm.VmCommand;
 import java.util.concurrent.CompletableFuture;
 import javax.net.ssl.SSLContext;
 import org.apache.pekko.actor.typed.ActorSystem;
-import org.apache.pekko.http.javadsl.ServerBinding;
 import org.jspecify.annotations.Nullable;
 
 /** Gives each route its handler, and listens. */
@@ -66,7 +65,7 @@ public final class Api {
         agents = new AgentRoutes(imageStore, post, system);
     }
 
-    public CompletableFuture<ServerBinding> listen(String address, int port, @Nullable SSLContext tls) {
+    public CompletableFuture<?> listen(String address, int port, @Nullable SSLContext tls) {
         return Listener.open(address, port, tls, new Router(gate, this::handle, system), system);
     }
 

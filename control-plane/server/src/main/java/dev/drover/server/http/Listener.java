@@ -1,26 +1,154 @@
 package dev.drover.server.http;
 
+import com.sun.management.UnixOperatingSystemMXBean;
+import com.typesafe.config.Config;
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLEngine;
+import org.apache.pekko.Done;
+import org.apache.pekko.NotUsed;
+import org.apache.pekko.actor.CoordinatedShutdown;
 import org.apache.pekko.actor.typed.ActorSystem;
-import org.apache.pekko.http.javadsl.ConnectionContext;
+import org.apache.pekko.actor.typed.javadsl.Adapter;
 import org.apache.pekko.http.javadsl.Http;
-import org.apache.pekko.http.javadsl.ServerBinding;
-import org.apache.pekko.http.javadsl.ServerBuilder;
+import org.apache.pekko.http.javadsl.model.HttpRequest;
+import org.apache.pekko.http.javadsl.model.HttpResponse;
+import org.apache.pekko.http.javadsl.settings.ServerSettings;
+import org.apache.pekko.stream.Attributes;
+import org.apache.pekko.stream.KillSwitches;
+import org.apache.pekko.stream.SharedKillSwitch;
+import org.apache.pekko.stream.TLSClosing;
+import org.apache.pekko.stream.TLSProtocol.SessionBytes;
+import org.apache.pekko.stream.TLSProtocol.SslTlsInbound;
+import org.apache.pekko.stream.TLSProtocol.SslTlsOutbound;
+import org.apache.pekko.stream.javadsl.BidiFlow;
+import org.apache.pekko.stream.javadsl.Flow;
+import org.apache.pekko.stream.javadsl.Keep;
+import org.apache.pekko.stream.javadsl.Sink;
+import org.apache.pekko.stream.javadsl.TLS;
+import org.apache.pekko.stream.javadsl.TLSPlacebo;
+import org.apache.pekko.stream.javadsl.Tcp;
+import org.apache.pekko.util.ByteString;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import scala.jdk.javaapi.DurationConverters;
 
-/** The API's port. */
+/** The API's port. It stacks HTTP on TCP itself, since Pekko's own binding has no way to close one connection. */
 final class Listener {
-    private Listener() {}
+    private static final Logger LOG = LoggerFactory.getLogger(Listener.class);
+    private static final Duration SWEEP = Duration.ofSeconds(1);
+
+    private final Router router;
+    private final ActorSystem<?> system;
+    private final ServerSettings settings;
+    private final BidiFlow<HttpResponse, ByteString, ByteString, HttpRequest, NotUsed> protocol;
+    private final Duration readerPatience;
+    private final Connections connections;
+
+    private Listener(@Nullable SSLContext tls, Router router, ActorSystem<?> system) {
+        this.router = router;
+        this.system = system;
+        settings = ServerSettings.create(Adapter.toClassic(system));
+        protocol = Http.get(system)
+                .serverLayer(settings)
+                .atop(tls == null ? clear() : TLS.create(() -> engine(tls), TLSClosing.eagerClose()));
+        Config limits = system.settings().config().getConfig("drover.http");
+        readerPatience = limits.getDuration("stalled-reader-timeout");
+        connections = new Connections(
+                withinFileLimit(limits.getInt("max-connections")),
+                limits.getDuration("first-request-timeout"),
+                limits.getDuration("next-request-timeout"));
+    }
 
     /** With no TLS context it is plain HTTP. A server that leaves its cluster first lets its requests finish. */
-    static CompletableFuture<ServerBinding> open(
+    static CompletableFuture<Tcp.ServerBinding> open(
             String address, int port, @Nullable SSLContext tls, Router router, ActorSystem<?> system) {
-        ServerBuilder server = Http.get(system).newServerAt(address, port);
-        return (tls == null ? server : server.enableHttps(ConnectionContext.httpsServer(tls)))
-                .bind(router::answer)
-                .thenApply(binding -> binding.addToCoordinatedShutdown(Duration.ofSeconds(1), system))
+        return new Listener(tls, router, system).bind(address, port);
+    }
+
+    private CompletableFuture<Tcp.ServerBinding> bind(String address, int port) {
+        Duration silence = system.settings().config().getDuration("drover.http.silence-timeout");
+        return Tcp.get(system)
+                .bind(address, port, settings.getBacklog(), settings.getSocketOptions(), false, Optional.of(silence))
+                .mapAsync(1, accepted -> {
+                    serve(accepted);
+                    return connections.makeRoom();
+                })
+                .to(Sink.ignore())
+                .run(system)
+                .thenApply(this::bound)
                 .toCompletableFuture();
+    }
+
+    private Tcp.ServerBinding bound(Tcp.ServerBinding binding) {
+        system.scheduler().scheduleWithFixedDelay(SWEEP, SWEEP, connections::closeOverdue, system.executionContext());
+        CoordinatedShutdown shutdown = CoordinatedShutdown.get(system);
+        shutdown.addTask(
+                CoordinatedShutdown.PhaseServiceUnbind(),
+                "unbind",
+                () -> binding.unbind().thenApply(unbound -> Done.done()));
+        shutdown.addTask(CoordinatedShutdown.PhaseServiceRequestsDone(), "finish-requests", connections::drain);
+        return binding;
+    }
+
+    private void serve(Tcp.IncomingConnection accepted) {
+        SharedKillSwitch socket = KillSwitches.shared("socket");
+        SharedKillSwitch responses = KillSwitches.shared("responses");
+        Connections.Connection connection = connections.add(socket, responses);
+        Flow<HttpRequest, HttpResponse, NotUsed> handler = Flow.of(HttpRequest.class)
+                .mapAsync(1, request -> connection.answer(request, router::answer))
+                .via(responses.flow())
+                .map(connection::sending);
+
+        var unused = Flow.of(ByteString.class)
+                .via(socket.flow())
+                .watchTermination(Keep.right())
+                .via(handler.join(protocol))
+                .via(socket.flow())
+                .backpressureTimeout(readerPatience)
+                .watchTermination((read, written) ->
+                        CompletableFuture.allOf(read.toCompletableFuture(), written.toCompletableFuture()))
+                .join(accepted.flow())
+                .addAttributes(lateCancellation())
+                .run(system)
+                .whenComplete((done, failure) -> connection.closed());
+    }
+
+    /** As in Pekko's own binding: a cancellation must not overtake the last response. */
+    private static Attributes lateCancellation() {
+        return Attributes.apply(new Attributes.CancellationStrategy(Attributes.cancellationStrategyAfterDelay(
+                DurationConverters.toScala(Duration.ofMillis(100)), Attributes.cancellationStrategyFailStage())));
+    }
+
+    private static BidiFlow<SslTlsOutbound, ByteString, ByteString, SslTlsInbound, NotUsed> clear() {
+        return BidiFlow.fromFlows(
+                        Flow.of(SslTlsOutbound.class),
+                        Flow.<SessionBytes>create().<SslTlsInbound>map(bytes -> bytes))
+                .atop(TLSPlacebo.getInstance());
+    }
+
+    private static SSLEngine engine(SSLContext tls) {
+        SSLEngine engine = tls.createSSLEngine();
+        engine.setUseClientMode(false);
+        return engine;
+    }
+
+    /** Leaves files for the jars, the database, other servers and the images that are being sent. */
+    private static int withinFileLimit(int wanted) {
+        long files =
+                ((UnixOperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean()).getMaxFileDescriptorCount();
+        long room = Math.max(16, files * 3 / 4 - 256);
+        if (room < wanted) {
+            LOG.warn(
+                    "With a limit of {} open files this server takes {} connections, not {}. Raise LimitNOFILE or ulimit -n.",
+                    files,
+                    room,
+                    wanted);
+        }
+        return (int) Math.min(wanted, room);
     }
 }

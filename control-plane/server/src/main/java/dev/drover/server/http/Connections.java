@@ -1,0 +1,227 @@
+package dev.drover.server.http;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.drover.protocol.Refusal;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
+import org.apache.pekko.Done;
+import org.apache.pekko.http.javadsl.model.HttpEntities;
+import org.apache.pekko.http.javadsl.model.HttpEntity;
+import org.apache.pekko.http.javadsl.model.HttpRequest;
+import org.apache.pekko.http.javadsl.model.HttpResponse;
+import org.apache.pekko.http.javadsl.model.ResponseEntity;
+import org.apache.pekko.http.javadsl.model.StatusCodes;
+import org.apache.pekko.stream.KillSwitch;
+import org.apache.pekko.stream.StreamTcpException;
+import org.apache.pekko.stream.javadsl.Source;
+import org.apache.pekko.util.ByteString;
+import scala.jdk.javaapi.CollectionConverters;
+
+/** The port's open connections, and which of them must go. One lock guards them all, and nothing waits under it. */
+final class Connections {
+    /** Time for a request that is on its way to arrive, and for an answer to leave, before its connection makes way. */
+    private static final Duration GRACE = Duration.ofSeconds(1);
+
+    private static final long ROOM_CHECK_MILLIS = 50;
+    private static final long DRAIN_MILLIS = 1000;
+    private static final long LAST_WORD_MILLIS = 250;
+
+    /** A longer body goes out in pieces, so that a slow reader can be told from one that has stopped. */
+    private static final int PIECE = 64 << 10;
+
+    private static final Refusal STOPPING =
+            new Refusal(Refusal.Code.UNAVAILABLE, "This server is stopping.", "Try again shortly, or ask another.");
+
+    private final int limit;
+    private final Duration firstRequest;
+    private final Duration nextRequest;
+    private final Set<Connection> open = new HashSet<>();
+
+    /** Those with no request in flight, the longest idle first. */
+    private final Set<Connection> idle = new LinkedHashSet<>();
+
+    /** Those with one. The rest are agents' WebSockets. */
+    private final Set<Connection> busy = new HashSet<>();
+
+    private final CompletableFuture<Done> drained = new CompletableFuture<>();
+    private boolean draining;
+
+    Connections(int limit, Duration firstRequest, Duration nextRequest) {
+        this.limit = limit;
+        this.firstRequest = firstRequest;
+        this.nextRequest = nextRequest;
+    }
+
+    /**
+     * Takes in a new connection.
+     *
+     * @param socket cuts it off at once
+     * @param responses closes it once what has been answered is sent
+     */
+    synchronized Connection add(KillSwitch socket, KillSwitch responses) {
+        Connection connection = new Connection(socket, responses);
+        open.add(connection);
+        connection.rest(firstRequest);
+        return connection;
+    }
+
+    /** Completes when another may be accepted. */
+    synchronized CompletableFuture<Done> makeRoom() {
+        if (open.size() > limit) {
+            idle.stream().findFirst().filter(oldest -> oldest.idleFor(GRACE)).ifPresent(Connection::cutOff);
+        }
+        return open.size() <= limit
+                ? completedFuture(Done.done())
+                : new CompletableFuture<Done>()
+                        .completeOnTimeout(Done.done(), ROOM_CHECK_MILLIS, MILLISECONDS)
+                        .thenCompose(later -> makeRoom());
+    }
+
+    synchronized void closeOverdue() {
+        idle.stream()
+                .filter(connection -> connection.idleFor(connection.patience))
+                .toList()
+                .forEach(Connection::cutOff);
+    }
+
+    /** Closes each as its request finishes. What is still unanswered after a second is told to ask again. */
+    synchronized CompletionStage<Done> drain() {
+        draining = true;
+        idle.forEach(connection -> connection.responses.shutdown());
+        open.stream()
+                .filter(connection -> !idle.contains(connection) && !busy.contains(connection))
+                .toList()
+                .forEach(Connection::cutOff);
+        if (open.isEmpty()) {
+            drained.complete(Done.done());
+        }
+        return drainedWithin(DRAIN_MILLIS)
+                .thenCompose(done -> {
+                    all().forEach(connection -> connection.answer.complete(Responses.problem(STOPPING)));
+                    return drainedWithin(LAST_WORD_MILLIS);
+                })
+                .whenComplete((done, failure) -> all().forEach(Connection::cutOff));
+    }
+
+    private CompletableFuture<Done> drainedWithin(long millis) {
+        return drained.copy().completeOnTimeout(Done.done(), millis, MILLISECONDS);
+    }
+
+    private synchronized List<Connection> all() {
+        return List.copyOf(open);
+    }
+
+    final class Connection {
+        private final KillSwitch socket;
+        private final KillSwitch responses;
+        private volatile CompletableFuture<HttpResponse> answer = new CompletableFuture<>();
+
+        /** A request can arrive before the end of the last response has been noticed. */
+        private int requests;
+
+        private long idleSince;
+        private Duration patience = Duration.ZERO;
+
+        private Connection(KillSwitch socket, KillSwitch responses) {
+            this.socket = socket;
+            this.responses = responses;
+        }
+
+        CompletionStage<HttpResponse> answer(
+                HttpRequest request, Function<HttpRequest, CompletionStage<HttpResponse>> router) {
+            // Waits and streams never make way, so a third of the port is kept from them, for agents.
+            boolean admitted =
+                    begin() <= limit * 2L / 3 || request.getUri().path().startsWith("/v1/agents/");
+            answer = admitted
+                    ? router.apply(request).toCompletableFuture()
+                    : completedFuture(Responses.problem(Responses.overloaded()));
+            return answer;
+        }
+
+        /** Gives a response that says when its body has gone out. */
+        HttpResponse sending(HttpResponse response) {
+            ResponseEntity body = response.entity();
+            if (response.status().equals(StatusCodes.SWITCHING_PROTOCOLS)) {
+                upgraded();
+                return response;
+            }
+            if (body instanceof HttpEntity.Strict whole && whole.getData().size() <= PIECE) {
+                end();
+                return response;
+            }
+            Source<ByteString, Object> pieces = body.getDataBytes()
+                    .<ByteString>mapConcat(bytes -> () -> CollectionConverters.asJava(bytes.grouped(PIECE)))
+                    .watchTermination((unused, sent) -> sent.whenComplete((done, failure) -> end()));
+            return response.withEntity(
+                    body.isChunked()
+                            ? HttpEntities.createChunked(body.getContentType(), pieces)
+                            : HttpEntities.create(
+                                    body.getContentType(),
+                                    body.getContentLengthOption().orElseThrow(),
+                                    pieces));
+        }
+
+        /** Returns how many connections are now busy. */
+        private int begin() {
+            synchronized (Connections.this) {
+                requests++;
+                if (idle.remove(this)) {
+                    busy.add(this);
+                }
+                return busy.size();
+            }
+        }
+
+        private void end() {
+            synchronized (Connections.this) {
+                if (--requests == 0 && busy.remove(this)) {
+                    rest(nextRequest);
+                }
+            }
+        }
+
+        private void upgraded() {
+            synchronized (Connections.this) {
+                busy.remove(this);
+            }
+        }
+
+        private void rest(Duration atMost) {
+            idleSince = System.nanoTime();
+            patience = atMost;
+            idle.add(this);
+            if (draining) {
+                responses.shutdown();
+            }
+        }
+
+        private boolean idleFor(Duration time) {
+            return System.nanoTime() - idleSince >= time.toNanos();
+        }
+
+        /** A reset, since an orderly close waits for the peer to read. */
+        private void cutOff() {
+            socket.abort(new StreamTcpException("The server closed the connection"));
+            closed();
+        }
+
+        void closed() {
+            synchronized (Connections.this) {
+                open.remove(this);
+                idle.remove(this);
+                busy.remove(this);
+                if (draining && open.isEmpty()) {
+                    drained.complete(Done.done());
+                }
+            }
+        }
+    }
+}
