@@ -4,6 +4,8 @@ import static dev.drover.it.rig.Site.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.it.rig.Api;
+import dev.drover.it.rig.Lan;
+import java.util.function.Function;
 import dev.drover.it.rig.Servers;
 import dev.drover.it.rig.Site;
 import java.io.IOException;
@@ -32,8 +34,9 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 
-/** Three servers and three hosts. It runs alone: on a small machine, a starved server looks like a dead one. */
+/** Three servers and three hosts on a LAN. It runs alone: on a small machine, a starved server looks like a dead one. */
 @Isolated
+@SuppressWarnings("try") // An outage is only there to be closed.
 class ServersIT {
     private static Servers servers;
     private static Path marks;
@@ -43,13 +46,15 @@ class ServersIT {
 
     @BeforeAll
     static void start() throws IOException, InterruptedException {
-        servers = new Servers();
+        servers = Servers.onLan();
         servers.start(3, 3);
         marks = servers.client.scratch.resolve("marks");
     }
 
     @BeforeEach
     void startWorkThatMustSurvive() throws IOException {
+ // So that one test's failure is not every later one's.
+ servers.restartWhatExited(); servers.all.forEach(Servers.Server::awaitReady);
         Files.writeString(marks, "");
         longRunning = api(0).submit("exec sleep 600");
         api(0).awaitJob(longRunning, "running");
@@ -105,7 +110,7 @@ class ServersIT {
     @Test
     void newJobsStartAgainAfterAnyServerIsKilled() throws IOException, InterruptedException {
         for (int victim = 0; victim < 3; victim++) {
-            servers.all.get(victim).site.kill("server");
+            servers.all.get(victim).kill();
             System.out.println("After kill -9 of server " + victim + ", jobs started again in "
                     + untilJobsRunAgain(api((victim + 1) % 3)).toMillis() + " ms");
             restart(victim);
@@ -115,8 +120,8 @@ class ServersIT {
     @Tag("full")
     @Test
     void oneSurvivorCarriesOn() throws IOException, InterruptedException {
-        servers.all.get(0).site.kill("server");
-        servers.all.get(1).site.kill("server");
+        servers.all.get(0).kill();
+        servers.all.get(1).kill();
         untilJobsRunAgain(api(2));
         restart(0);
         restart(1);
@@ -128,22 +133,77 @@ class ServersIT {
         for (int victim = 0; victim < 3; victim++) {
             Servers.Server frozen = servers.all.get(victim);
             Api other = api((victim + 1) % 3);
-            frozen.signal("STOP");
-            try {
-                for (String list : List.of("jobs", "hosts", "slots", "vms")) {
-                    other.get("/v1/" + list);
-                }
-                untilJobsRunAgain(other);
-            } finally {
-                frozen.signal("CONT");
-            }
+            try (Lan.Outage outage = frozen.freeze()) {
+  CompletableFuture<Void> lists = CompletableFuture.runAsync(() -> listUntilOneIsGone(other));
+  untilJobsRunAgain(other);
+  lists.join();
+}
             frozen.awaitExit();
             assertThat(Site.read(frozen.log)).contains("gone on without it");
             restart(victim);
         }
     }
 
-    @Tag("full")
+    private static void listUntilOneIsGone(Api api) {
+    eventually().until(() -> {
+        List.of("jobs", "hosts", "slots", "vms").forEach(list -> api.get("/v1/" + list));
+        return servers.members() == 2;
+    });
+}
+
+@Test
+void workGoesOnWhileTheSchedulersServerIsCutFromTheDatabase() throws Exception {
+    workGoesOnWithout("the database", victim -> victim.machine.cutFrom(List.of(servers.databaseMachine)));
+}
+
+@Tag("full")
+@Test
+void workGoesOnWhileTheSchedulersServerIsCutFromItsPeers() throws Exception {
+    workGoesOnWithout("its peers", victim -> victim.machine.cutFrom(victim.peers()));
+}
+
+@Tag("full")
+@Test
+void workGoesOnWhileTheSchedulersServerIsCutFromEverything() throws Exception {
+    workGoesOnWithout("everything", victim -> victim.machine.unplug());
+}
+
+private void workGoesOnWithout(String what, Function<Servers.Server, Lan.Outage> cut) throws Exception {
+    Servers.Server victim = servers.oldest();
+    int index = servers.all.indexOf(victim);
+    Api other = api((index + 1) % 3);
+    try (Lan.Outage outage = cut.apply(victim)) {
+        System.out.println("With the scheduler's server cut from " + what + ", jobs started again in " + untilJobsRunAgain(other).toMillis() + " ms");
+        victim.awaitExit();
+        // As systemd would. It must neither found a second cluster nor disturb the first.
+        victim.start();
+        eventually().until(() -> !victim.isRunning() || Site.read(victim.log).contains("Joining"));
+        untilJobsRunAgain(other);
+        assertThat(servers.members()).isEqualTo(2);
+    }
+    eventually().until(() -> {
+        servers.restartWhatExited();
+        return victim.isReady();
+    });
+}
+
+@Tag("full")
+@Test
+void whenTwoServersLoseOnlyEachOtherTheThirdCarriesOn() throws Exception {
+    Servers.Server one = servers.all.get(0);
+    Servers.Server two = servers.all.get(1);
+    try (Lan.Outage outage = one.machine.cutFrom(List.of(two.machine))) {
+        eventually().until(() -> !one.isRunning() || !two.isRunning());
+        untilJobsRunAgain(api(2));
+    }
+    eventually().until(() -> {
+        servers.restartWhatExited();
+        return one.isReady() && two.isReady() && servers.members() == 3;
+    });
+    assertThat(Site.read(servers.all.get(2).log)).doesNotContain("gone on without it");
+}
+
+@Tag("full")
     @Test
     void aRollingRestartFailsNoCommand() throws IOException {
         AtomicBoolean rolling = new AtomicBoolean(true);
@@ -157,8 +217,7 @@ class ServersIT {
             for (int i = 0; i < 3; i++) {
                 servers.all.get(i).signal("TERM");
                 servers.all.get(i).awaitExit();
-                restart(i);
-            }
+                restart(i); assertThat(servers.all).allMatch(Servers.Server::isRunning); }
         } finally {
             rolling.set(false);
         }
@@ -178,7 +237,7 @@ class ServersIT {
     @Tag("full")
     @Test
     void aLongOutageOfAllServersIsNotHeldAgainstTheHosts() throws IOException, InterruptedException {
-        servers.all.forEach(server -> server.site.kill("server"));
+        servers.all.forEach(server -> server.kill());
         Thread.sleep(70_000);
         for (Servers.Server server : servers.all) {
             server.start();

@@ -24,19 +24,20 @@ public final class Api {
 
     private final String url;
     private final String token;
+private final Duration patience;
 
-    public Api(String url, String token) {
-        this.url = url;
-        this.token = token;
-    }
+public Api(String url, String token) { this(url, token, Duration.ofMinutes(6)); }
 
-    public Api withToken(String other) {
-        return new Api(url, other);
-    }
+private Api(String url, String token, Duration patience) { this.url = url; this.token = token; this.patience = patience; }
+
+public Api withToken(String other) { return new Api(url, other, patience); }
+
+/** For a server that may never answer. */
+public Api within(Duration shorter) { return new Api(url, token, shorter); }
 
     public HttpRequest.Builder request(String path) {
         HttpRequest.Builder request =
-                HttpRequest.newBuilder(URI.create(url + path)).timeout(Duration.ofMinutes(6));
+                HttpRequest.newBuilder(URI.create(url + path)).timeout(patience);
         return token == null ? request : request.header("Authorization", "Bearer " + token);
     }
 

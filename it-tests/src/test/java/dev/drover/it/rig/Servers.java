@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.SecureRandom;
@@ -15,44 +16,125 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Assertions;
+import org.junit.jupiter.api.function.Executable;
 
-/** Several servers on one PostgreSQL, and agents that know them all: each a process with a directory of its own. */
+/**
+ * Several servers on one PostgreSQL, and agents that know them all: each a process with a directory of its own. They share
+ * loopback, or each has a machine on a {@link Lan}, as the database then does.
+ */
 public final class Servers implements AutoCloseable {
+    public static final int CPUS_A_HOST = 4;
+
+    private static final int API_PORT = 7420;
+    private static final int DATABASE_PORT = 5432;
+
     public final Site client = new Site();
     public final List<Server> all = new ArrayList<>();
+    public final List<Host> hosts = new ArrayList<>();
     public final List<Site> agents = new ArrayList<>();
+
+    /** Null on loopback, as each machine is. */
+    public final Lan lan;
+
+    public final Lan.Machine databaseMachine;
 
     private final PrivatePostgres postgres;
     private final DatabaseAddress database;
 
-    public final class Server {
+    /** A server or an agent. */
+    public abstract class Daemon {
         public final Site site = new Site();
+        public final Lan.Machine machine = lan == null ? null : lan.add();
         public Path log;
 
-        private final int port = freePort();
+        final List<String> flags = new ArrayList<>();
 
-        private Server() throws IOException {
-            site.environment.put("DROVER_DATABASE_URL", databaseUrl());
+        private final String part;
+        private volatile Process process;
+
+        private Daemon(String part) throws IOException {
+            this.part = part;
+            if (machine != null) {
+                site.on(machine);
+            }
         }
 
         public void start() throws IOException {
-            log = site.spawn("server", List.of("--port", Integer.toString(port)));
+            Site.Spawned spawned = site.launch(part, flags);
+            process = spawned.process();
+            log = spawned.log();
+        }
+
+        public boolean isRunning() {
+            return process.isAlive();
+        }
+
+        public void signal(String signal) {
+            site.signal(signal, process.pid());
+        }
+
+        public void kill() {
+            process.destroyForcibly().onExit().join();
+        }
+
+        public Lan.Outage freeze() {
+            Process frozen = process;
+            // It may have exited by itself, or be about to.
+            site.run(List.of("sh", "-c", "kill -STOP " + frozen.pid()));
+            return () -> site.run(List.of("sh", "-c", "kill -CONT " + frozen.pid()));
+        }
+
+        public void awaitExit() {
+            eventually().until(() -> !isRunning());
+        }
+    }
+
+    public final class Server extends Daemon {
+        private final int port = freePort();
+
+        private Server() throws IOException {
+            super("server");
+            if (machine == null) {
+                flags.addAll(List.of("--port", Integer.toString(port)));
+                site.environment.put("DROVER_DATABASE_URL", databaseUrl());
+            } else {
+                flags.addAll(List.of("--address", machine.address, "--cluster-port", "7421"));
+                site.environment.put("DROVER_DATABASE_URL", databaseUrl().replaceFirst("@.*/", "@" + databaseMachine.address + ":" + DATABASE_PORT + "/"));
+                machine.expose(API_PORT, authority(), port);
+            }
+        }
+
+        public boolean isReady() {
+            try {
+                return new Api(url(), null).within(Duration.ofSeconds(10)).send("GET", "/readyz", "").statusCode() == 200;
+            } catch (UncheckedIOException e) {
+                return false;
+            }
         }
 
         public void awaitReady() {
-            eventually()
-                    .ignoreException(UncheckedIOException.class)
-                    .until(() -> new Api(url(), null).send("GET", "/readyz", "").statusCode() == 200);
+            eventually().until(this::isReady);
         }
 
+        /** Where the test reaches it. */
         public String url() {
             return "http://127.0.0.1:" + port;
+        }
+
+        /** Where agents and commands do. */
+        private String ownUrl() {
+            return machine == null ? url() : "https://" + machine.address + ":" + API_PORT;
+        }
+
+        private Path authority() {
+            return site.data.resolve("server/ca.pem");
         }
 
         /** With the first server's token, which all must take. */
@@ -60,26 +142,45 @@ public final class Servers implements AutoCloseable {
             return new Api(url(), token());
         }
 
-        public void signal(String signal) {
-            site.signal(signal, site.pid("server"));
+        public List<Lan.Machine> peers() {
+            return all.stream().filter(other -> !other.equals(this)).map(other -> other.machine).toList();
         }
+    }
 
-        public void awaitExit() {
-            eventually().until(() -> !site.isRunning("server"));
+    public final class Host extends Daemon {
+        public final String name;
+
+        private Host(String name) throws IOException {
+            super("agent");
+            this.name = name;
         }
     }
 
     public Servers() throws IOException, InterruptedException {
+        this(null);
+    }
+
+    public static Servers onLan() throws IOException, InterruptedException {
+        return new Servers(new Lan());
+    }
+
+    private Servers(Lan lan) throws IOException, InterruptedException {
+        this.lan = lan;
+        databaseMachine = lan == null ? null : lan.add();
         Files.createDirectories(client.data.resolve("run"));
         postgres = new PrivatePostgres(
                 client.data.resolve("postgres"),
                 client.data.resolve("run/postgres.pid"),
                 client.scratch.resolve("postgres.log"));
         database = postgres.ensureRunning();
+        if (lan != null) {
+            client.on(lan.desk);
+            databaseMachine.serve(DATABASE_PORT, URI.create(databaseUrl()).getPort());
+        }
     }
 
-    /** Starts the servers at the same instant on the empty database, and then hosts h1, h2... of four CPUs each. */
-    public void start(int servers, int hosts) throws IOException {
+    /** Starts the servers at the same instant on the empty database, and then hosts h1, h2... */
+    public void start(int servers, int hostCount) throws IOException {
         for (int i = 0; i < servers; i++) {
             all.add(new Server());
         }
@@ -87,40 +188,43 @@ public final class Servers implements AutoCloseable {
             server.start();
         }
         all.forEach(Server::awaitReady);
-        client.environment.putAll(Map.of("DROVER_URL", urls(), "DROVER_TOKEN", token()));
-        for (int i = 0; i < hosts; i++) {
-            agents.add(new Site());
-            startAgent(i);
+        for (Site user : List.of(client, all.get(0).site)) {
+            user.environment.putAll(Map.of("DROVER_URL", urls(), "DROVER_TOKEN", token()));
+            if (lan != null) {
+                user.environment.put("DROVER_CA_FILE", all.get(0).authority().toString());
+            }
+        }
+        for (int i = 0; i < hostCount; i++) {
+            addHost("--libvirt", "off").start();
         }
         awaitHostsUp();
     }
 
-    /** Does what systemd would. */
-    public void restartWhatExited() throws IOException {
-        for (Server server : all) {
-            if (!server.site.isRunning("server")) {
-                server.start();
-                eventually().until(() -> server.site.isRunning("server"));
-            }
+    /** Readies one more host, whose agent gets these further flags once it is started. */
+    public Host addHost(String... flags) throws IOException {
+        Host host = new Host("h" + (hosts.size() + 1));
+        hosts.add(host);
+        agents.add(host.site);
+        host.flags.addAll(Joining.flags(all.get(0).site, host.site, urls(), host.name));
+        if (lan != null) {
+            host.flags.addAll(List.of("--ca-file", all.get(0).authority().toString()));
         }
-        for (int i = 0; i < agents.size(); i++) {
-            Site agent = agents.get(i);
-            if (!agent.isRunning("agent")) {
-                startAgent(i);
-                eventually().until(() -> agent.isRunning("agent"));
-            }
-        }
+        host.flags.addAll(List.of("--cpus", Integer.toString(CPUS_A_HOST)));
+        host.flags.addAll(List.of(flags));
+        return host;
     }
 
-    private void startAgent(int index) throws IOException {
-        Site agent = agents.get(index);
-        List<String> flags = new ArrayList<>(Joining.flags(all.get(0).site, agent, urls(), "h" + (index + 1)));
-        flags.addAll(List.of("--cpus", "4", "--libvirt", "off"));
-        agent.spawn("agent", flags);
+    /** Does what systemd would. */
+    public synchronized void restartWhatExited() throws IOException {
+        for (Daemon daemon : Stream.concat(all.stream(), hosts.stream()).toList()) {
+            if (!daemon.isRunning()) {
+                daemon.start();
+            }
+        }
     }
 
     private String urls() {
-        return all.stream().map(Server::url).collect(Collectors.joining(","));
+        return all.stream().map(Server::ownUrl).collect(Collectors.joining(","));
     }
 
     public String databaseUrl() {
@@ -143,11 +247,21 @@ public final class Servers implements AutoCloseable {
     }
 
     public int members() throws SQLException {
+        return Integer.parseInt(select("SELECT count(*) FROM server WHERE member"));
+    }
+
+    /** On a LAN, the server that has been there longest, and so has the scheduler. */
+    public Server oldest() throws SQLException {
+        String address = select("SELECT address FROM server WHERE member ORDER BY entered_at");
+        return all.stream().filter(server -> address.contains("@" + server.machine.address + ":")).findFirst().orElseThrow();
+    }
+
+    private String select(String query) throws SQLException {
         try (Connection connection = database.connect();
                 Statement statement = connection.createStatement();
-                ResultSet row = statement.executeQuery("SELECT count(*) FROM server WHERE member")) {
+                ResultSet row = statement.executeQuery(query)) {
             row.next();
-            return row.getInt(1);
+            return row.getString(1);
         }
     }
 
@@ -171,8 +285,9 @@ public final class Servers implements AutoCloseable {
 
     @Override
     public void close() {
-        Stream<Site> sites = Stream.of(agents.stream(), all.stream().map(server -> server.site), Stream.of(client))
-                .flatMap(some -> some);
-        Assertions.assertAll(sites.map(site -> site::close));
+        Stream<Executable> sites = Stream.of(agents.stream(), all.stream().map(server -> server.site), Stream.of(client))
+                .flatMap(some -> some)
+                .map(site -> site::close);
+        Assertions.assertAll(Stream.concat(sites, Stream.ofNullable(lan).map(network -> network::close)));
     }
 }

@@ -36,6 +36,10 @@ public final class Site implements AutoCloseable {
 
     private Path distribution = Path.of(System.getProperty("drover.distribution"));
     private List<String> asUser = List.of();
+private List<String> onMachine = List.of();
+
+/** A server or an agent that was started by hand. */
+public record Spawned(Process process, Path log) {}
 
     public Site() throws IOException {
         scratch = Files.createTempDirectory("drover-it-");
@@ -59,7 +63,10 @@ public final class Site implements AutoCloseable {
         return this;
     }
 
-    public static ConditionFactory eventually() {
+    /** Runs all its commands on that machine, whose LAN must be closed after this site. */
+public Site on(Lan.Machine machine) { onMachine = machine.enter(); return this; }
+
+public static ConditionFactory eventually() {
         return Awaitility.await()
                 .atMost(Duration.ofMinutes(2))
                 .pollDelay(Duration.ZERO)
@@ -89,15 +96,13 @@ public final class Site implements AutoCloseable {
     }
 
     /** Starts a server or an agent by hand, which closing the site ends, and gives its log. */
-    public Path spawn(String part, List<String> flags) throws IOException {
+    public Path spawn(String part, List<String> flags) throws IOException { return launch(part, flags).log(); }
+
+public Spawned launch(String part, List<String> flags) throws IOException {
         Path log = Files.createTempFile(Files.createDirectories(data.resolve("log")), part, ".log");
         List<String> arguments = Stream.concat(Stream.of(part, "--data-dir", data.toString()), flags.stream())
                 .toList();
-        builder(command(arguments))
-                .redirectErrorStream(true)
-                .redirectOutput(log.toFile())
-                .start();
-        return log;
+        return new Spawned(builder(command(arguments)).redirectErrorStream(true).redirectOutput(log.toFile()).start(), log);
     }
 
     private List<String> command(List<String> arguments) {
@@ -107,7 +112,7 @@ public final class Site implements AutoCloseable {
     }
 
     private ProcessBuilder builder(List<String> command) {
-        ProcessBuilder builder = new ProcessBuilder(command).directory(scratch.toFile());
+        ProcessBuilder builder = new ProcessBuilder(Stream.concat(onMachine.stream(), command.stream()).toList()).directory(scratch.toFile());
         builder.environment().clear();
         builder.environment().putAll(environment);
         return builder;

@@ -21,9 +21,11 @@ import org.apache.pekko.actor.setup.ActorSystemSetup;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.Props;
 import org.apache.pekko.actor.typed.SupervisorStrategy;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.cluster.ClusterEvent;
+import org.apache.pekko.cluster.MemberStatus;
 import org.apache.pekko.cluster.sharding.typed.javadsl.ClusterSharding;
 import org.apache.pekko.cluster.sharding.typed.javadsl.Entity;
 import org.apache.pekko.cluster.typed.Cluster;
@@ -88,6 +90,7 @@ public final class Node {
                     .withStopMessage(JournalledActor.Signal.STOP));
         }
         cluster.subscriptions().tell(Subscribe.create(system, ClusterEvent.MemberEvent.class));
+ system.systemActorOf(restarting(RollCall.create(database, roster)), "roll-call", Props.empty());
     }
 
     /** Joins the servers on the roster, or founds the cluster. Completes once this one is a member. */
@@ -111,7 +114,7 @@ public final class Node {
         String address = event.member().address().toString();
         if (event instanceof ClusterEvent.MemberUp && self) {
             up.complete(null);
-        } else if (event instanceof ClusterEvent.MemberRemoved && !self && up.isDone()) {
+        } else if (event instanceof ClusterEvent.MemberRemoved && !self && isStaying()) {
             LOG.info("The server at {} is gone", address);
             var unused = roster.strike(address).exceptionally(failure -> {
                 LOG.warn("Could not strike {} from the roster: {}", address, failure.toString());
@@ -122,7 +125,10 @@ public final class Node {
         return Behaviors.same();
     }
 
-    /** Until this, a scheduler on this server reads no catalog, and so places nothing. */
+    /** Pekko tells a server that is on its way out that all the others were removed, and it must not strike them off. */
+private boolean isStaying() { return !cluster.isTerminated() && cluster.selfMember().status().equals(MemberStatus.up()); }
+
+/** Until this, a scheduler on this server reads no catalog, and so places nothing. */
     public void startScheduling() {
         scheduling.complete(null);
     }
@@ -141,7 +147,7 @@ public final class Node {
                 : completedFuture(null);
     }
 
-    private static Behavior<Message> restarting(Behavior<Message> behavior) {
+    private static <T> Behavior<T> restarting(Behavior<T> behavior) {
         return Behaviors.supervise(behavior).onFailure(SupervisorStrategy.restart());
     }
 

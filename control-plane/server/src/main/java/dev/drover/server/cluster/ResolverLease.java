@@ -2,7 +2,9 @@ package dev.drover.server.cluster;
 
 import dev.drover.persistence.Roster;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.pekko.actor.ExtendedActorSystem;
@@ -15,7 +17,10 @@ import org.apache.pekko.coordination.lease.javadsl.Lease;
  * exits. Named in {@code cluster.conf}.
  */
 public final class ResolverLease extends Lease {
-    private final LeaseSettings settings;
+    private static final long PATIENCE_MILLIS = 15_000;
+private static final Executor AFTER_A_PAUSE = CompletableFuture.delayedExecutor(500, TimeUnit.MILLISECONDS);
+
+private final LeaseSettings settings;
     private final Roster roster;
     private volatile boolean held;
 
@@ -40,9 +45,20 @@ public final class ResolverLease extends Lease {
 
     @Override
     public CompletionStage<Boolean> acquire() {
+        return takeBy(Node.steadyMillis() + PATIENCE_MILLIS).thenApply(taken -> held = taken);
+    }
+
+    /**
+     * To be refused is to exit, so it keeps asking. The database may be restarting; or only one link has failed, and the
+     * holder is about to exit itself. A server that has truly lost is struck off meanwhile, and exits for that.
+     */
+    private CompletableFuture<Boolean> takeBy(long deadlineMillis) {
         return roster.takeLease()
                 .orTimeout(5, TimeUnit.SECONDS)
-                .whenComplete((taken, failure) -> held = Boolean.TRUE.equals(taken));
+                .exceptionally(failure -> false)
+                .thenCompose(taken -> taken || Node.steadyMillis() > deadlineMillis
+                        ? CompletableFuture.completedFuture(taken)
+                        : CompletableFuture.completedFuture(deadlineMillis).thenComposeAsync(this::takeBy, AFTER_A_PAUSE));
     }
 
     /** A server that loses its standing is told by its presence, and exits. */

@@ -1,0 +1,20 @@
+package dev.drover.persistence;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * How the database sees one server's {@link Presence}.
+ *
+ * @param connected it holds its lock, which a dead process loses at once, and every server does when the database restarts
+ */
+public record Attendance(String address, Instant heardAt, boolean connected) {
+
+    /** That of each server on the {@link Roster}. */
+    public static CompletableFuture<List<Attendance>> take(Database database) {
+        return database.query(handle -> handle.select("SELECT address, heard_at, NOT pg_try_advisory_xact_lock(id) FROM server")
+                .map((row, context) -> new Attendance(row.getString(1), row.getTimestamp(2).toInstant(), row.getBoolean(3)))
+                .list());
+    }
+}
