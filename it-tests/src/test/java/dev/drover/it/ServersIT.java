@@ -216,7 +216,7 @@ void whenTwoServersLoseOnlyEachOtherTheThirdCarriesOn() throws Exception {
         try {
             for (int i = 0; i < 3; i++) {
                 servers.all.get(i).signal("TERM");
-                servers.all.get(i).awaitExit();
+                servers.all.get(i).awaitExit(); assertThat(Site.read(servers.all.get(i).log)).as("the log of a server that handed its actors over").doesNotContain("Coordinated shutdown phase");
                 restart(i); assertThat(servers.all).allMatch(Servers.Server::isRunning); }
         } finally {
             rolling.set(false);

@@ -64,10 +64,10 @@ public final class Saboteur {
         return struck;
     }
 
-    /** From too short to be noticed to long enough for a takeover. In later rounds the next may not wait for the recovery. */
+    /** At first long enough for a takeover. In later rounds it may be too short for one, and the next may not wait for the recovery. */
     private void onServer(String what, Function<Servers.Server, Lan.Outage> fault) throws IOException, InterruptedException {
         Servers.Server server = any(servers.all);
-        hold("server " + servers.all.indexOf(server) + " " + what, 4 + random.nextInt(12), fault.apply(server));
+        hold("server " + servers.all.indexOf(server) + " " + what, round == 0 ? 13 : 2 + random.nextInt(25), fault.apply(server));
         if (round == 0 || random.nextInt(3) > 0) {
             awaitServers();
         }
@@ -77,7 +77,7 @@ public final class Saboteur {
     private void onHost(String what, Function<Servers.Host, Lan.Outage> fault) throws IOException, InterruptedException {
         Thread.sleep(5000 + random.nextInt(10_000));
         Servers.Host host = any(servers.hosts);
-        hold(host.name + " " + what, round > 0 && random.nextInt(4) == 0 ? 90 : 5 + random.nextInt(15), fault.apply(host));
+        hold(host.name + " " + what, round > 0 && random.nextInt(4) == 0 ? 90 : 8 + random.nextInt(12), fault.apply(host));
     }
 
     private void restartDatabase() throws IOException, InterruptedException {
