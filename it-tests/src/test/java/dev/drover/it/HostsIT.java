@@ -1,5 +1,7 @@
 package dev.drover.it;
 
+import dev.drover.it.rig.Joining;
+
 import static dev.drover.it.rig.Site.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -89,6 +91,7 @@ class HostsIT {
         site.drover("host", "remove", "local").ok();
         assertThat(api.list("/v1/hosts")).isEmpty();
         assertThat(api.list("/v1/slots")).isEmpty();
+assertThat(api.withToken(Joining.credential(site)).send("GET", "/v1/agents/local", "").statusCode()).isEqualTo(401);
 
         // The operator was wrong, and the host comes back with both still running.
         site.local("up").ok();

@@ -1,5 +1,7 @@
 package dev.drover.it;
 
+import dev.drover.it.rig.Joining;
+
 import static dev.drover.it.rig.Site.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -59,6 +61,7 @@ class UpDownIT {
 
             site.local("down").ok();
             assertThat(site.qemus()).isEmpty();
+assertThat(Path.of(Joining.socket(site)).getParent()).doesNotExist();
             assertThat(site.drover("job", "list").status()).isEqualTo(3);
             site.local("up").ok();
 
@@ -139,15 +142,11 @@ class UpDownIT {
             Api api = site.start("--libvirt", "off").api();
             String job = api.submit("exec sleep 600");
             api.awaitJob(job, "running");
-            List<String> flags = List.of(
-                    "--server",
-                    api.request("").build().uri().toString(),
-                    "--token-file",
-                    site.data.resolve("server/agent.token").toString(),
-                    "--name",
-                    "local",
-                    "--libvirt",
-                    "off");
+            // As on a machine that was cloned from a host's disk, but for its work.
+for (String file : List.of("agent/credential", "agent/enrolment.json")) {
+Files.createDirectories(twin.data.resolve("agent"));
+Files.copy(site.data.resolve(file), twin.data.resolve(file)); }
+List<String> flags = List.of("--socket", "off", "--libvirt", "off");
             Path log = twin.spawn("agent", flags);
             eventually().until(() -> Site.read(log).contains("Another agent is connected as local"));
             site.kill("agent");

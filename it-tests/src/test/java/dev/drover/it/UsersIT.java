@@ -1,5 +1,9 @@
 package dev.drover.it;
 
+import dev.drover.it.rig.Joining;
+import dev.drover.protocol.Secrets;
+import dev.drover.protocol.agent.JoinToken;
+
 import static dev.drover.it.rig.Site.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -34,7 +38,9 @@ class UsersIT {
     /** Who may use each route. The scheduler is paused before it is resumed. */
     private static final String TABLE = """
             anyone GET /healthz /readyz
-            agent GET /v1/agents/{host}/link /v1/agents/{host}/images/{sha256}
+            invited POST /v1/agents/{host}/join
+            agent POST /v1/agents/{host}/users/{name}/token
+            agent GET /v1/agents/{host} /v1/agents/{host}/link /v1/agents/{host}/images/{sha256}
             viewer GET /v1/openapi.json /v1/whoami /v1/events /v1/scheduler /v1/tokens
             viewer GET /v1/jobs /v1/jobs/{id} /v1/jobs/{id}/wait /v1/jobs/{id}/events /v1/jobs/{id}/logs
             viewer GET /v1/vms /v1/vms/{id} /v1/vms/{id}/wait /v1/vms/{id}/events /v1/vms/{id}/console-log
@@ -48,10 +54,12 @@ class UsersIT {
             user DELETE /v1/vms/{id} /v1/images/{name}
             operator POST /v1/hosts/{host}/drain /v1/hosts/{host}/resume /v1/hosts/{host}/declare-off
             operator POST /v1/hosts/{host}/label /v1/scheduler/pause /v1/scheduler/resume
+            operator POST /v1/hosts/{host}/revoke /v1/invitations
+            operator GET /v1/invitations
             operator PUT /v1/policies/{target}
-            operator DELETE /v1/hosts/{host} /v1/policies/{target}
-            admin GET /v1/users /v1/users/{name}
-            admin POST /v1/users /v1/users/{name}/set-role
+            operator DELETE /v1/invitations/{id} /v1/hosts/{host} /v1/policies/{target}
+            admin GET /v1/users /v1/users/{name} /v1/shut-out
+            admin POST /v1/users /v1/users/{name}/set-role /v1/users/{name}/shut-out
             admin DELETE /v1/users/{name}
             """;
 
@@ -78,7 +86,24 @@ class UsersIT {
                 admin.post("/v1/tokens", Map.of("user", name)).get("token").asText());
     }
 
-    private static int status(Api api, String method, String path) {
+    private static Api invited(Map<String, Object> spec) {
+return admin.withToken(JoinToken.parse(admin.post("/v1/invitations", spec).get("token").asText()).secret()); }
+
+private static HttpResponse<String> join(Api invited, String host, String credential) {
+return invited.send("POST", "/v1/agents/" + host + "/join", Api.write(Map.of("credentialSha256", Secrets.hash(credential)))); }
+
+private static Api joinByHand(String host) {
+String credential = Secrets.next();
+assertThat(join(invited(Map.of()), host, credential).statusCode()).isEqualTo(204);
+return admin.withToken(credential); }
+
+private static Api vouch(Api host, String name, String account) {
+return admin.withToken(voucher(host, name, account)); }
+
+private static String voucher(Api host, String name, String account) {
+return host.post("/v1/agents/" + name + "/users/" + account + "/token").get("token").asText(); }
+
+private static int status(Api api, String method, String path) {
         return api.send(method, path, "").statusCode();
     }
 
@@ -94,10 +119,10 @@ class UsersIT {
                                 operation.getKey().toUpperCase(Locale.ROOT) + " " + path.getKey(),
                                 operation.getValue().path("x-role").asText())));
         Map<String, Api> callers = new HashMap<>(BY_ROLE);
-        callers.put(
-                "agent",
-                admin.withToken(Site.read(servers.all.get(0).site.data.resolve("server/agent.token"))
-                        .strip()));
+        callers.put("agent", joinByHand("own"));
+callers.put("another host", joinByHand("other"));
+callers.put("invited", invited(Map.of()));
+callers.put("socket", vouch(callers.get("agent"), "own", "some-admin"));
         Map<String, String> tried = new TreeMap<>();
         for (String line : TABLE.lines().toList()) {
             List<String> row = List.of(line.split(" ", -1));
@@ -110,21 +135,95 @@ class UsersIT {
     }
 
     private static void tryRoute(String least, String method, String path, Map<String, Api> callers) {
-        String url = path.replaceAll("\\{\\w+}", "999999") + (path.equals("/v1/events") ? "?follow=false" : "");
+        String url = path.replace("agents/{host}", "agents/own").replaceAll("\\{\\w+}", "999999") + (path.equals("/v1/events") ? "?follow=false" : "");
         assertThat(status(admin.withToken(null), method, url))
                 .as("%s %s with no token", method, path)
                 .isEqualTo(least.equals("anyone") ? 200 : 401);
         callers.forEach((role, api) -> {
             boolean admitted = least.equals("anyone")
                     || least.equals(role)
+|| (role.equals("socket") && List.of("viewer", "user").contains(least) && !path.startsWith("/v1/tokens"))
                     || (ROLES.contains(least) && ROLES.indexOf(role) > ROLES.indexOf(least));
             assertThat(status(api, method, url))
                     .as("%s %s as %s", method, path, role)
-                    .isIn(admitted ? List.of(200, 201, 400, 404) : List.of(403));
+                    .isIn(admitted ? List.of(200, 201, 204, 400, 404) : List.of(403));
         });
     }
 
     @Test
+void anInvitationAdmitsOnlyWhomAndHowManyItSays() {
+Api two = invited(Map.of("hosts", 2));
+assertThat(join(two, "a1", "first").statusCode()).isEqualTo(204);
+assertThat(join(two, "a1", "first").statusCode()).as("a repeat").isEqualTo(204);
+assertThat(join(two, "a1", "second").body()).contains("has already joined", "drover host invite a1");
+assertThat(join(two, "a2", "first").statusCode()).isEqualTo(409);
+drover("host", "remove", "a1").ok();
+assertThat(join(two, "a1", "second").body()).contains("was revoked after");
+assertThat(drover("invitation", "list").ok()).contains("1/2");
+assertThat(join(two, "a2", "second").statusCode()).isEqualTo(204);
+assertThat(join(two, "a3", "third").body()).contains("used up");
+
+Api named = invited(Map.of("host", "a2"));
+assertThat(join(named, "a3", "third").body()).contains("is for a2");
+assertThat(join(named, "a2", "third").statusCode()).isEqualTo(204);
+assertThat(status(admin.withToken("second"), "GET", "/v1/agents/a2")).isEqualTo(401);
+
+Api withdrawn = invited(Map.of("host", "a4"));
+List<String> open = admin.column("/v1/invitations?limit=1", "id");
+drover("invitation", "revoke", open.get(open.size() - 1)).ok();
+assertThat(join(withdrawn, "a4", "fourth").body()).contains("expired, was revoked");
+Api brief = invited(Map.of("host", "a5", "lifetimeSeconds", 1));
+eventually().until(() -> status(brief, "POST", "/v1/agents/a5/join") == 401);
+assertThat(admin.column("/v1/invitations", "host")).doesNotContain("a2", "a4", "a5");
+}
+
+@Test
+void aSocketsTokenEndsOnEveryServerWithItsUserOrItsHost() {
+Api host = joinByHand("desk");
+add("una", "operator");
+for (List<String> end : List.of(List.of("user", "delete", "una"), List.of("user", "shut-out", "guest"), List.of("host", "revoke", "desk"))) {
+String account = end.get(2).replace("desk", "anybody");
+Api far = servers.all.get(1).api().withToken(voucher(host, "desk", account));
+eventually().until(() -> status(far, "GET", "/v1/whoami") == 200);
+assertThat(far.get("/v1/whoami").get("role").asText()).isEqualTo("user");
+CompletableFuture<Void> feed = follow(far, "/v1/events");
+
+drover(end.toArray(String[]::new)).ok();
+
+assertThat(status(host, "POST", "/v1/agents/desk/users/" + account + "/token")).isIn(401, 403);
+eventually().until(feed::isDone);
+assertThat(status(far, "GET", "/v1/whoami")).isEqualTo(401); }
+assertThat(drover("user", "list", "--shut-out").ok()).contains("una", "guest");
+add("guest", "viewer");
+assertThat(vouch(joinByHand("desk"), "desk", "guest").get("/v1/whoami").get("role").asText()).isEqualTo("viewer");
+}
+
+@Test
+void aHostGetsNoImageThatItsVmsDoNotUse() {
+String sha256 = Api.parse(admin.send("POST", "/v1/images?name=unused", "y".repeat(1 << 20)).body()).get("sha256").asText();
+
+assertThat(status(admin.withToken(Joining.credential(servers.agents.get(0))), "GET", "/v1/agents/h1/images/" + sha256)).isEqualTo(403);
+}
+
+@Test
+void anOrdinaryUsersClusterRunsOnlyTheirJobsAndKeepsItsLastAdmin() throws IOException {
+try (Site site = new Site().unprivileged()) {
+Api first = site.start("--libvirt", "off").api();
+String owner = first.get("/v1/whoami").get("name").asText();
+first.post("/v1/users", Map.of("name", "daemon", "role", "admin"));
+Api other = first.withToken(first.post("/v1/tokens", Map.of("user", "daemon")).get("token").asText());
+assertThat(other.awaitJob(other.submit("true", "workDir", "/"), "failed").get("reason").asText()).contains("the agent is not root");
+
+Joining.useSocket(site, site);
+assertThat(site.drover("whoami").ok()).isEqualTo(owner + " has the role user\n");
+
+assertThat(status(other, "DELETE", "/v1/tokens/" + first.column("/v1/tokens", "id").get(0))).isEqualTo(204);
+assertThat(status(other, "DELETE", "/v1/users/" + owner)).isEqualTo(204);
+assertThat(other.send("DELETE", "/v1/users/daemon", "").body()).contains("the last admin");
+assertThat(other.send("POST", "/v1/users/daemon/set-role", "{\"role\":\"user\"}").body()).contains("the last admin");
+} }
+
+@Test
     void anothersSecretsAreInNoAnswer() {
         String running = admin.submit(
                 "echo $WORD; cp /bin/sleep $TMPDIR/" + SECRET + "; exec $TMPDIR/" + SECRET + " 600",

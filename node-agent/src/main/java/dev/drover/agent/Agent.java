@@ -1,5 +1,7 @@
 package dev.drover.agent;
 
+import org.jspecify.annotations.Nullable;
+
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.agent.host.Cgroups;
@@ -37,9 +39,10 @@ final class Agent implements AutoCloseable {
     private static final Duration DOWN_GRACE = Duration.ofSeconds(5);
     private static final Duration DOWN_DELIVERY = Duration.ofSeconds(3);
 
-    record Settings(
+    /** The socket, unless it is off, is where users and jobs get their tokens. */
+record Settings(
             Path dataDir,
-            ControlPlane server,
+            ControlPlane server, @Nullable Path socket,
             Resources capacity,
             Processors processors,
             boolean cgroups,
@@ -58,10 +61,9 @@ final class Agent implements AutoCloseable {
     private final Sampler sampler;
 
     /** Takes up the work that an earlier agent left. If this fails the process must exit, which frees all it took. */
-    Agent(Settings settings) throws IOException, InterruptedException {
+    Agent(Settings settings, AgentLock lock, Path state) throws IOException, InterruptedException {
         this.settings = settings;
-        lock = AgentLock.take(settings.dataDir());
-        Path state = Files.createDirectories(settings.dataDir().resolve("agent"));
+        this.lock = lock;
         link = new Link(settings.server(), state);
         cgroups = settings.cgroups() ? Cgroups.open(state) : Cgroups.OFF;
         jobs = JobRunner.open(state.resolve("jobs"), settings.jobs(), cgroups, link::report);
@@ -90,12 +92,13 @@ final class Agent implements AutoCloseable {
 
     /** Dials first, so that the server places nothing more here while the work ends. */
     void shutDown() throws InterruptedException, ExecutionException {
-        link.start(this::facts, runners(), true);
+        boolean joined = !settings.server().urls().isEmpty();
+if (joined) { link.start(this::facts, runners(), true); }
         ExecutorService threads = Executors.newCachedThreadPool(Threads.named("shut-down"));
         for (var stopped : threads.invokeAll(List.of(stopping(jobs), stopping(vms)))) {
             stopped.get();
         }
-        link.awaitDelivery(DOWN_DELIVERY);
+        if (joined) { link.awaitDelivery(DOWN_DELIVERY); }
     }
 
     private static Callable<Runner> stopping(Runner runner) {

@@ -1,5 +1,12 @@
 package dev.drover.agent;
 
+import dev.drover.agent.link.Enrolment;
+import dev.drover.agent.link.Joiner;
+import dev.drover.protocol.agent.JoinToken;
+import dev.drover.protocol.api.InvitationSpec;
+import java.io.InputStream;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import static dev.drover.agent.Flags.require;
 import static java.util.Objects.requireNonNull;
 
@@ -20,27 +27,19 @@ final class LinkOptions {
     @Option(
             names = "--server",
             paramLabel = "URL",
-            required = true,
-            split = ",",
-            description = "The servers to dial, in turn.")
-    List<URI> servers = new ArrayList<>();
+            split = ",", description = "The servers to dial from now on (default: those in the join token).") List<String> servers = new ArrayList<>();
 
     @Option(
             names = "--ca-file",
             paramLabel = "FILE",
-            description = "Trust only this authority: a copy of a server's ca.pem (default: the system's).")
+            description = "Trust only these authorities from now on (default: those in the join token).")
     @Nullable
     Path caFile;
 
     @Option(
-            names = "--token-file",
-            paramLabel = "FILE",
-            required = true,
-            description = "A copy of the server's agent.token.")
-    @Nullable
-    Path tokenFile;
+            names = "--join-token-file", paramLabel = "FILE", description = "Holds the token from drover host invite (default: the variable " + JoinToken.VARIABLE + ").") @Nullable Path joinTokenFile;
 
-    @Option(names = "--name", paramLabel = "NAME", description = "This host's name (default: its host name).")
+    @Option(names = "--name", paramLabel = "NAME", description = "This host's name (default: that in the join token, or else its host name).")
     @Nullable
     String name;
 
@@ -51,24 +50,31 @@ final class LinkOptions {
     @Nullable
     String replaces;
 
-    ControlPlane controlPlane() throws IOException {
-        require(!servers.isEmpty(), "--server names no server.", "Give at least one URL.");
-        for (URI url : servers) {
-            require(
-                    url.toString().matches("https?://[^?#]+") && url.getHost() != null && url.getPort() <= 65_535,
-                    "--server " + url + " is not an HTTP URL.",
-                    "Write one like http://127.0.0.1:7420.");
-        }
-        String host = Checks.label(
-                "--name",
-                name != null
-                        ? name
-                        : Files.readString(Path.of("/proc/sys/kernel/hostname")).strip());
-        return new ControlPlane(
-                List.copyOf(servers),
-                caFile == null ? null : Trust.only(caFile),
-                requireNonNull(tokenFile),
-                host,
-                replaces);
+
+/** Throws a refusal for the first flag that is wrong. */
+Enrolment.Overrides overrides() {
+    String authority = caFile == null ? null : Trust.read(caFile);
+    if (authority != null) {
+        Trust.only(authority, String.valueOf(caFile));
     }
+    return new Enrolment.Overrides(name == null ? null : Checks.label("--name", name), servers.stream().map(url -> InvitationSpec.url("--server", url)).toList(), authority);
+}
+
+Enrolment enrol(Path state) throws IOException, InterruptedException {
+    String machine = name != null ? name : Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
+    return new Joiner(state, overrides(), machine).enrol(this::joinToken);
+}
+
+private @Nullable String joinToken() throws IOException {
+    if (joinTokenFile == null) {
+        String variable = System.getenv(JoinToken.VARIABLE);
+        return variable == null || variable.isBlank() ? null : variable;
+    }
+    try (InputStream in = Files.newInputStream(joinTokenFile)) {
+        return new String(in.readNBytes(1 << 20), UTF_8);
+    } catch (IOException e) {
+        // Without the file's name, which by mistake may be the token itself.
+        throw new IOException("--join-token-file cannot be read (" + e.getClass().getSimpleName() + "). Give the path of a file that holds the token.", e);
+    }
+}
 }

@@ -1,5 +1,7 @@
 package dev.drover.agent;
 
+import dev.drover.agent.link.ControlPlane;
+
 import static dev.drover.agent.Flags.require;
 import static java.util.Objects.requireNonNull;
 
@@ -39,7 +41,9 @@ final class Options {
     @Mixin
     LinkOptions link = new LinkOptions();
 
-    @Option(names = "--cpus", paramLabel = "N", description = "Offer this many CPUs (default: all).")
+    @Mixin SocketOptions socket = new SocketOptions();
+
+@Option(names = "--cpus", paramLabel = "N", description = "Offer this many CPUs; 0 makes a host for submitting only (default: all).")
     @Nullable
     BigDecimal cpus;
 
@@ -87,7 +91,14 @@ final class Options {
     boolean help;
 
     /** Throws a refusal for the first flag that is wrong, before anything is started or stored. */
-    Agent.Settings settings() throws IOException {
+    void check() throws IOException {
+link.overrides();
+socket.check();
+settings(ControlPlane.NONE, null); }
+
+Path dataDir() { return requireNonNull(dataDir).toAbsolutePath(); }
+
+Agent.Settings settings(ControlPlane server, @Nullable Path socketPath) throws IOException {
 
         require(
                 consoleDevices.stream().allMatch(Path::isAbsolute),
@@ -97,8 +108,7 @@ final class Options {
         Processors processors = Hardware.processors();
         Resources capacity = capacity(processors);
         return new Agent.Settings(
-                requireNonNull(dataDir).toAbsolutePath(),
-                link.controlPlane(),
+                dataDir(), server, socketPath,
                 capacity,
                 processors,
                 cgroups == Tracking.AUTO,
@@ -114,7 +124,7 @@ final class Options {
                 cpus != null ? Cpus.of(cpus) : Hardware.cpus(processors, countHyperthreads),
                 memory != null ? Sizes.parse(memory) : Hardware.memoryBytes(),
                 gpus != null ? gpus : Hardware.gpus(Path.of("/dev")));
-        require(capacity.cpus().millis() > 0, "--cpus is not positive.", "Give at least 0.001.");
+        require(capacity.cpus().millis() >= 0, "--cpus is negative.", "Give 0 or more.");
         require(capacity.memoryBytes() > 0, "--memory is zero.", "Give a size like 16G.");
         require(capacity.gpus() >= 0 && capacity.gpus() <= 1024, "--gpus is out of range.", "Give 0 to 1024.");
         return capacity;

@@ -13,7 +13,9 @@ class OptionsTest {
     @CsvSource({
         "--server, localhost:7420, not an HTTP URL",
         "--name, a/b, not allowed",
-        "--cpus, 0, not positive",
+        "--cpus, -1, negative",
+"--socket, agent.sock, not the absolute path",
+"--ca-file, /no/such/file, No certificate",
         "--memory, 512, no unit",
         "--gpus, -1, out of range",
         "--max-processes, 0, out of range",
@@ -27,12 +29,12 @@ class OptionsTest {
                 .setOverwrittenOptionsAllowed(true)
                 .parseArgs(
                         "--data-dir=d",
-                        "--token-file=t",
+                        
                         "--server=http://127.0.0.1:1",
                         "--name=n1",
                         flag + "=" + value);
 
-        assertThatThrownBy(options::settings)
+        assertThatThrownBy(options::check)
                 .isInstanceOf(RefusedException.class)
                 .hasMessageContaining(cause);
     }

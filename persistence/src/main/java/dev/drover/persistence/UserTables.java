@@ -11,7 +11,7 @@ import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.statement.StatementContext;
 import org.jspecify.annotations.Nullable;
 
-/** The users and their tokens, within one transaction. A token is stored only as its SHA-256. */
+/** The users and their tokens, and through {@link #hosts} the hosts' credentials, within one transaction. A token is stored only as its SHA-256. */
 public final class UserTables {
     private static final String TOKEN = "id, sha256, account, note, origin, created_at, expires_at";
 
@@ -22,20 +22,20 @@ public final class UserTables {
     /**
      * A token that has not been revoked.
      *
-     * @param user absent for the agents' token
      * @param origin the file that holds it, for a server's own
      */
     public record Token(
             long id,
-            String sha256,
-            @Nullable String user,
-            @Nullable String note,
+            String sha256, String user, @Nullable String note,
             @Nullable String origin,
             Instant createdAt,
             @Nullable Instant expiresAt) {}
 
-    /** All that there is, and the database's time when it was read. */
-    public record Contents(List<User> users, List<Token> tokens, Instant at) {}
+    /** A Unix account that gets no token from a host. */
+public record ShutOut(String name, Instant since) {}
+
+/** All that there is, and the database's time when it was read. */
+    public record Contents(List<User> users, List<Token> tokens, List<ShutOut> shutOut, List<HostTables.Credential> credentials, List<HostTables.Invitation> invitations, Instant at) {}
 
     private UserTables(Handle handle) {
         this.handle = handle;
@@ -62,7 +62,9 @@ public final class UserTables {
         });
     }
 
-    public Contents contents() {
+    public HostTables hosts() { return new HostTables(handle); }
+
+public Contents contents() {
         return new Contents(
                 handle.select("SELECT name, role, added_at FROM account ORDER BY name")
                         .map(UserTables::user)
@@ -70,7 +72,8 @@ public final class UserTables {
                 handle.select("SELECT " + TOKEN + " FROM token WHERE NOT revoked ORDER BY id")
                         .map(UserTables::token)
                         .list(),
-                handle.select("SELECT clock_timestamp()")
+                handle.select("SELECT name, since FROM shut_out ORDER BY name").map((row, context) -> new ShutOut(row.getString(1), time(row, 2))).list(),
+hosts().credentials(), hosts().invitations(), handle.select("SELECT clock_timestamp()")
                         .map((row, context) -> time(row, 1))
                         .one());
     }
@@ -82,7 +85,15 @@ public final class UserTables {
                         ON CONFLICT (name) DO UPDATE SET role = excluded.role RETURNING name, role, added_at""", name, role).map(UserTables::user).one();
     }
 
-    public int removeUser(String name) {
+    public int shutOut(String name) {
+return handle.execute("INSERT INTO shut_out (name) VALUES (?) ON CONFLICT DO NOTHING", name); }
+
+public int letIn(String name) { return handle.execute("DELETE FROM shut_out WHERE name = ?", name); }
+
+/** Also shuts them out, or they would be back at once as a plain Unix user. */
+public int removeUser(String name) {
+shutOut(name);
+handle.execute("DELETE FROM invitation WHERE created_by = ?", name);
         handle.execute("UPDATE token SET revoked = true WHERE account = ?", name);
         return handle.execute("DELETE FROM account WHERE name = ?", name);
     }
@@ -100,7 +111,7 @@ public final class UserTables {
     }
 
     /** A new token from the same origin replaces the old. */
-    public int putServerToken(String origin, String sha256, @Nullable String user) {
+    public int putServerToken(String origin, String sha256, String user) {
         return handle.execute("""
                 INSERT INTO token (origin, sha256, account) VALUES (?, ?, ?)
                 ON CONFLICT (origin) DO UPDATE SET sha256 = excluded.sha256, account = excluded.account, revoked = false""", origin, sha256, user);
@@ -132,7 +143,7 @@ public final class UserTables {
                 row.getObject(7) == null ? null : time(row, 7));
     }
 
-    private static Instant time(ResultSet row, int column) throws SQLException {
+    static Instant time(ResultSet row, int column) throws SQLException {
         return row.getObject(column, OffsetDateTime.class).toInstant();
     }
 }

@@ -1,5 +1,11 @@
 package dev.drover.cli;
 
+import dev.drover.cli.client.Endpoint;
+import dev.drover.cli.command.JoinCommands;
+import dev.drover.protocol.agent.AgentProtocol;
+import java.util.HashMap;
+import java.util.Map;
+
 import dev.drover.cli.client.Environment;
 import dev.drover.cli.command.ClusterCommands;
 import dev.drover.cli.command.ExprEval;
@@ -30,7 +36,9 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] words) {
-        Environment environment = new Environment(System.getenv(), Path.of("").toAbsolutePath());
+        Map<String, String> variables = new HashMap<>(System.getenv());
+if (variables.getOrDefault(Endpoint.SOCKET_VARIABLE, "").isEmpty()) { variables.put(Endpoint.SOCKET_VARIABLE, AgentProtocol.SOCKET); }
+Environment environment = new Environment(variables, Path.of("").toAbsolutePath());
         boolean capable = !"dumb".equals(environment.get("TERM"));
         Terminal terminal = new Terminal(
                 new FileOutputStream(FileDescriptor.out),
@@ -53,6 +61,7 @@ public final class Main {
         commands.addAll(VmCommands.table());
         commands.addAll(ImageCommands.table());
         commands.addAll(HostCommands.table());
+commands.addAll(JoinCommands.table());
         commands.addAll(SlotCommands.table());
         commands.addAll(PolicyCommands.table());
         commands.addAll(UserCommands.table());

@@ -27,7 +27,7 @@ public final class Main implements Callable<Integer> {
             names = "--data-dir",
             required = true,
             paramLabel = "DIR",
-            description = "Holds the tokens, the images and the private PostgreSQL.")
+            description = "Holds the admin's token, the images and the private PostgreSQL.")
     private Path dataDirectory = Path.of("");
 
     @Option(

@@ -1,5 +1,8 @@
 package dev.drover.server;
 
+import dev.drover.server.auth.Admissions;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.persistence.CannotStartException;
 import dev.drover.persistence.ClusterRecord;
 import dev.drover.persistence.Database;
@@ -65,10 +68,12 @@ final class Server implements Presence.Watcher {
         presence.keep(this);
         ImageStore images = new ImageStore(directory.own().resolve("images"), new ImageTable(database), node.system());
         Api api = new Api(
-                node, new Ids(database), new Catalog(database), new Owners(database), keeper, changes, images, tokens);
-        SSLContext tls = tls(settings, Identity.of(record.authority()), directory);
+                node, new Ids(database), new Catalog(database), new Owners(database), keeper, changes, images, tokens, new Admissions(tokens, roster, record.id()));
+        Identity authority = Identity.of(record.authority());
+SSLContext tls = tls(settings, authority, directory);
         awaitMembership(member);
         roster.admitted();
+roster.advertise(entrance(settings, authority));
         if (record.restoring()) {
             Restoration.finish(record.restoreEpoch(), node.post(), database, keeper);
         }
@@ -106,7 +111,13 @@ final class Server implements Presence.Watcher {
                 .context();
     }
 
-    private void awaitMembership(CompletableFuture<Void> member) {
+    private static Roster.Entrance entrance(Settings settings, Identity authority) {
+Identity signer = requireNonNullElse(settings.siteIdentity(), authority);
+if (!signer.endsInAuthority()) {
+LOG.warn("--tls-certificate does not end with its authority's certificate. Add that, or hosts will trust only this one, and not its renewal"); }
+return new Roster.Entrance(settings.url(), settings.tls() ? signer.anchor() : null); }
+
+private void awaitMembership(CompletableFuture<Void> member) {
         CompletableFuture.anyOf(member, fatal)
                 .completeOnTimeout(null, LONGEST_JOIN_SECONDS, TimeUnit.SECONDS)
                 .join();

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.drover.protocol.agent.AgentProtocol;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InterruptedIOException;
 import java.net.HttpURLConnection;
 import java.net.URI;
 import java.nio.file.Files;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * Where the servers are, and who this agent is to them.
  *
  * @param trust whom to believe over TLS; when absent, those whom the system does
+ * @param tokenFile holds the host's credential
  * @param replaces the id of an earlier agent of this host, which is gone for good
  */
 public record ControlPlane(
@@ -28,11 +30,16 @@ public record ControlPlane(
         Path tokenFile,
         String host,
         @Nullable String replaces) {
-    static final Duration CONNECT_DEADLINE = Duration.ofSeconds(5);
+    /** For an agent that has not joined, and so has nobody to dial. */
+public static final ControlPlane NONE = new ControlPlane(List.of(), null, Path.of("/dev/null"), "", null);
+
+static final Duration CONNECT_DEADLINE = Duration.ofSeconds(5);
 
     private static final Duration STALL_DEADLINE = Duration.ofSeconds(30);
 
-    URI link(URI url) {
+    private static final Duration BUSY_PATIENCE = Duration.ofMinutes(1);
+
+URI link(URI url) {
         return URI.create(base(url).replaceFirst("^http", "ws") + AgentProtocol.linkPath(host));
     }
 
@@ -49,33 +56,37 @@ public record ControlPlane(
                     .strip();
         } catch (IOException e) {
             throw new IOException(
-                    "Cannot read the token file " + tokenFile
-                            + ". Give --token-file a copy of the server's agent.token.",
-                    e);
+                    "Cannot read the host's credential in " + tokenFile + ". " + howToJoinAgain(), e);
         }
         if (!token.matches("[!-~]+")) {
             throw new IOException(
-                    tokenFile + " does not hold a token. Give --token-file a copy of the server's agent.token.");
+                    tokenFile + " does not hold a credential. " + howToJoinAgain());
         }
         return "Bearer " + token;
     }
 
     String whyRefused() {
-        return "the server refuses the token in " + tokenFile;
-    }
+        return "the server refuses the credential of " + host + ". It was revoked or replaced, or the cluster was restored from a backup that is older. " + howToJoinAgain(); }
+
+private String howToJoinAgain() {
+return "Run 'drover host invite " + host + "' and start the agent with that token, or for a local cluster run 'drover up'."; }
 
     /** An image's bytes, from the first server that has them. A read fails if that server stalls. */
     public InputStream image(String sha256) throws IOException {
-        List<String> faults = new ArrayList<>();
-        for (URI url : urls) {
-            try {
-                return image(url, sha256);
-            } catch (IOException e) {
-                faults.add(url + ": " + e.getMessage());
-            }
-        }
-        throw new IOException(String.join("; ", faults));
-    }
+        long deadline = System.nanoTime() + BUSY_PATIENCE.toNanos();
+while (true) {
+List<String> faults = new ArrayList<>();
+boolean busy = false;
+for (URI url : urls) {
+try { return image(url, sha256); }
+catch (IOException e) { faults.add(url + ": " + e.getMessage()); busy |= e instanceof BusyException; } }
+if (!busy || System.nanoTime() - deadline > 0) { throw new IOException(String.join("; ", faults)); }
+try { Thread.sleep(1000); }
+catch (InterruptedException e) { Thread.currentThread().interrupt(); throw new InterruptedIOException("the download was called off"); } } }
+
+/** A server asks its database whether this host may have an image, and that may be away for a moment. */
+private static final class BusyException extends IOException {
+BusyException(String message) { super(message); } }
 
     private InputStream image(URI url, String sha256) throws IOException {
         // Unlike java.net.http, this has a deadline for each read of a body.
@@ -92,7 +103,8 @@ public record ControlPlane(
         int status = request.getResponseCode();
         if (status != HttpURLConnection.HTTP_OK) {
             request.disconnect();
-            throw new IOException("the server answered HTTP " + status + " for image " + sha256);
+            String fault = "the server answered HTTP " + status + " for image " + sha256;
+throw status == 429 || status == 503 ? new BusyException(fault) : new IOException(fault);
         }
         return request.getInputStream();
     }

@@ -100,16 +100,42 @@ CREATE TABLE account (
     added_at timestamptz NOT NULL DEFAULT now()
 );
 
--- One with no account is the agents'. One with an origin is a server's own, and is kept in that file.
+-- The Unix accounts that get no token from a host.
+CREATE TABLE shut_out (
+    name  text COLLATE "C" PRIMARY KEY,
+    since timestamptz NOT NULL DEFAULT now()
+);
+
+-- One with an origin is a server's own, and is kept in that file.
 CREATE TABLE token (
     id         bigserial PRIMARY KEY,
     sha256     text NOT NULL,
-    account    text COLLATE "C",
+    account    text COLLATE "C" NOT NULL,
     note       text,
     origin     text UNIQUE,
     created_at timestamptz NOT NULL DEFAULT now(),
     expires_at timestamptz,
     revoked    boolean NOT NULL DEFAULT false
+);
+
+-- One that names a host is for that host alone.
+CREATE TABLE invitation (
+    id         bigserial PRIMARY KEY,
+    sha256     text NOT NULL,
+    host       text COLLATE "C",
+    hosts      integer NOT NULL,
+    joined     integer NOT NULL DEFAULT 0,
+    created_by text COLLATE "C" NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    expires_at timestamptz NOT NULL
+);
+
+-- The key signs the tokens that the host gets for its Unix users. The host never sees it.
+CREATE TABLE host_credential (
+    host        text COLLATE "C" PRIMARY KEY,
+    sha256      text NOT NULL UNIQUE,
+    signing_key text NOT NULL,
+    revoked_at  timestamptz
 );
 
 CREATE TABLE cluster (
@@ -128,6 +154,8 @@ CREATE TABLE server (
     id          bigint PRIMARY KEY,
     address     text NOT NULL,
     member      boolean NOT NULL,
+    url         text,
+    authority   text,
     entered_at  timestamptz NOT NULL DEFAULT now(),
     heard_at    timestamptz NOT NULL DEFAULT now(),
     lease_until timestamptz

@@ -59,6 +59,7 @@ public final class Client {
     public <T> T stream(Supplier<Request> rest, Reader<T> reader) {
         Request request = rest.get();
         Retries retries = new Retries(request.patience());
+boolean justRenewed = false;
         while (true) {
             Instant answered = null;
             Duration retryAfter = Duration.ZERO;
@@ -68,17 +69,20 @@ public final class Client {
                 int status = connection.getResponseCode();
                 if (status / 100 == 2) {
                     answered = Instant.now();
+justRenewed = false;
                     try (InputStream body = connection.getInputStream()) {
                         return reader.read(body);
                     }
                 }
                 Document problem = problem(connection);
                 failure = Failure.failed(problem.text("detail"));
-                if ((status != 429 && status != 503) || problem.text("code").equals("host-unreachable")) {
-                    throw failure;
-                }
-                dialler.passOver();
-                retryAfter = Duration.ofSeconds(connection.getHeaderFieldInt("Retry-After", 0));
+                if (status == 401 && endpoint.socket() != null && !justRenewed) {
+// A token from the socket is short-lived, and a wait may outlast it.
+try { dialler.renewToken(); justRenewed = true; continue; }
+catch (Failure e) { if (e.status() != Failure.UNREACHABLE) { throw e; } failure = e; }
+} else if ((status != 429 && status != 503) || problem.text("code").equals("host-unreachable")) { throw failure; }
+dialler.passOver();
+retryAfter = Duration.ofSeconds(connection.getHeaderFieldInt("Retry-After", 0));
             } catch (IOException e) {
                 failure = unreachable(e);
                 dialler.passOver();

@@ -1,5 +1,7 @@
 package dev.drover.cli.client;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.drover.protocol.Trust;
 import java.io.IOException;
 import java.net.HttpURLConnection;
@@ -26,7 +28,10 @@ final class Dialler {
     private final AtomicInteger turn = new AtomicInteger();
     private volatile @Nullable SSLSocketFactory tls;
 
-    Dialler(Endpoint endpoint) {
+    private volatile String token;
+
+Dialler(Endpoint endpoint) {
+this.token = endpoint.token();
         this.endpoint = endpoint;
         this.servers = endpoint.servers();
     }
@@ -35,7 +40,10 @@ final class Dialler {
         return servers.size() > 1;
     }
 
-    /** Makes the next connection go to the next server. */
+    /** Gets a new token from the agent that gave the last. */
+void renewToken() { token = AgentSocket.ask(requireNonNull(endpoint.socket()), true).text("token"); }
+
+/** Makes the next connection go to the next server. */
     void passOver() {
         turn.incrementAndGet();
     }
@@ -59,9 +67,9 @@ final class Dialler {
         boolean loopback = host.startsWith("127.") || host.equals("localhost") || host.equals("[::1]");
         HttpURLConnection connection =
                 (HttpURLConnection) (loopback ? url.openConnection(Proxy.NO_PROXY) : url.openConnection());
-        if (endpoint.caFile() != null && connection instanceof HttpsURLConnection secure) {
+        if ((endpoint.caFile() != null || endpoint.authority() != null) && connection instanceof HttpsURLConnection secure) {
             if (tls == null) {
-                tls = Trust.only(endpoint.caFile()).getSocketFactory();
+                tls = (endpoint.caFile() != null ? Trust.only(endpoint.caFile()) : Trust.only(requireNonNull(endpoint.authority()), "the agent's answer")).getSocketFactory();
             }
             secure.setSSLSocketFactory(tls);
         }
@@ -70,7 +78,7 @@ final class Dialler {
         connection.setConnectTimeout(hasChoice() ? CONNECT_MILLIS_WITH_CHOICE : CONNECT_MILLIS);
         connection.setReadTimeout(Math.toIntExact(request.timeout().toMillis()));
         connection.setRequestProperty("Accept", "*/*");
-        connection.setRequestProperty("Authorization", "Bearer " + endpoint.token());
+        connection.setRequestProperty("Authorization", "Bearer " + token);
         if (request.key() != null) {
             connection.setRequestProperty("Idempotency-Key", request.key().header());
         }

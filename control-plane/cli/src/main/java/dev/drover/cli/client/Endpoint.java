@@ -17,24 +17,40 @@ import org.jspecify.annotations.Nullable;
  *
  * @param url that of one server, or of several with commas between them
  * @param caFile the authority to trust, instead of the system's
+ * @param authority the same as PEM text, for when no file is named
+ * @param socket the agent that gave the token, and will give another when it lapses
  */
-public record Endpoint(String url, String token, @Nullable Path caFile) {
+public record Endpoint(String url, String token, @Nullable Path caFile, @Nullable String authority, @Nullable Path socket) {
+public static final String SOCKET_VARIABLE = "DROVER_SOCKET";
     public static final String FILE_NAME = "client.json";
 
     public Endpoint(String url, String token) {
-        this(url, token, null);
+        this(url, token, null, null, null);
     }
 
     List<String> servers() {
         return List.of(url.split(",", -1));
     }
 
-    /** Looks in the variables, the file that they name, the user's configuration and the default data directory. */
-    public static Endpoint find(Environment environment) {
+    /** Asks the local agent only if nothing else names a cluster. */
+public static Endpoint find(Environment environment) {
+String named = environment.get(SOCKET_VARIABLE);
+if (named == null || environment.get("DROVER_URL") != null || environment.get("DROVER_CONFIG") != null || Files.exists(file(environment))) { return configured(environment); }
+Path socket = environment.path(named);
+String own = environment.get("DROVER_TOKEN");
+Document answer = AgentSocket.ask(socket, own == null);
+Endpoint found = checked(answer.text("url"), requireNonNullElse(own, answer.text("token")), caFile(environment), own == null ? socket.toString() : "DROVER_TOKEN");
+return new Endpoint(found.url(), found.token(), found.caFile(), answer.find("authority"), own == null ? socket : null); }
+
+private static @Nullable Path caFile(Environment environment) {
+String named = environment.get("DROVER_CA_FILE");
+return named == null ? null : environment.path(named); }
+
+/** Looks in the variables, the file that they name, the user's configuration and the default data directory. */
+public static Endpoint configured(Environment environment) {
         String url = environment.get("DROVER_URL");
         String token = environment.get("DROVER_TOKEN");
-        String ca = environment.get("DROVER_CA_FILE");
-        Path caFile = ca == null ? null : environment.path(ca);
+        Path caFile = caFile(environment);
         if (url != null) {
             // A token from a file belongs to that file's cluster, and is never sent to another.
             if (token == null) {
@@ -79,7 +95,7 @@ public record Endpoint(String url, String token, @Nullable Path caFile) {
         if (token.isBlank() || !token.strip().chars().allMatch(c -> c > ' ' && c <= '~')) {
             throw Failure.failed("The token is empty or holds a character that no token has. Correct " + source + ".");
         }
-        return new Endpoint(servers.toString(), token.strip(), caFile);
+        return new Endpoint(servers.toString(), token.strip(), caFile, null, null);
     }
 
     private static boolean isHttp(String url) {

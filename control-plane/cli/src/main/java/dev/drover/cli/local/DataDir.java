@@ -52,9 +52,9 @@ record DataDir(Path root) {
         return root.resolve(Endpoint.FILE_NAME);
     }
 
-    Path token(String holder) {
-        return root.resolve("server").resolve(holder + ".token");
-    }
+    Path adminToken() { return root.resolve("server/admin.token"); }
+
+Path hostCredential() { return root.resolve("agent/credential"); }
 
     boolean exists() {
         return Files.isDirectory(root.resolve("run"));

@@ -1,5 +1,9 @@
 package dev.drover.cli.local;
 
+import dev.drover.protocol.agent.JoinToken;
+import java.util.Map;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.cli.client.Client;
@@ -85,7 +89,7 @@ final class LocalCluster {
         boolean mayHaveWork = Files.exists(agent.pidFile());
         boolean hadDatabase = postgres.isRunning();
         postgres.refuseIfFrozen();
-        if (!wanted.agent(dir).equals(before.agent(dir))) {
+        if (!wanted.agent().equals(before.agent())) {
             agent.stop();
         }
         if (!wanted.server().equals(before.server())) {
@@ -97,7 +101,7 @@ final class LocalCluster {
             DataDir.save(
                     dir.clientFile(),
                     Document.empty().with("url", endpoint.url()).with("token", endpoint.token()));
-            return new Running(endpoint, awaitHost(wanted, new Client(endpoint, terminal)), dir.root());
+            return new Running(endpoint, awaitHost(wanted, endpoint), dir.root());
         } catch (Failure | IOException e) {
             undoStart(wanted, mayHaveWork, hadDatabase);
             DataDir.save(dir.settings(), before.values());
@@ -139,16 +143,34 @@ final class LocalCluster {
         Client anonymous = new Client(new Endpoint(settings.url(), "none"), terminal);
         await("server", () -> {
             server.keepRunning(settings.server());
-            return anonymous.isReady() && Files.exists(dir.token("admin"));
+            return anonymous.isReady() && Files.exists(dir.adminToken());
         });
-        return new Endpoint(settings.url(), Files.readString(dir.token("admin")).strip());
+        return new Endpoint(settings.url(), Files.readString(dir.adminToken()).strip());
     }
 
-    private Document awaitHost(Settings settings, Client client) throws IOException {
+    /** The host has none at the first start, and loses it by a revocation, a removal or the restore of an older backup. */
+private boolean hostHasCredential(Endpoint server) throws IOException {
+if (!Files.exists(dir.hostCredential())) { return false; }
+String credential = new String(Files.readAllBytes(dir.hostCredential()), UTF_8).strip();
+try { new Client(new Endpoint(server.url(), credential), terminal).send(Request.get("agents", HOST)); return true; }
+catch (Failure | IllegalArgumentException refusedOrDamaged) { return false; } }
+
+/** Gives the launch with which the agent joins. An agent reads its token only as it starts. */
+private Daemon.Launch invite(Settings settings, Client admin) throws IOException {
+agent.stop();
+if (!Files.exists(dir.hostCredential()) && admin.send(Request.get("whoami")).text("name").equals("root")) {
+// Whoever starts the cluster may use its socket, as root otherwise may not.
+admin.send(Request.post("users").body(Document.empty().with("name", "root").with("role", "admin").with("allowRoot", true))); }
+Document invitation = admin.send(Request.post("invitations").body(Document.empty().with("host", HOST).with("lifetimeSeconds", 600)));
+return new Daemon.Launch(settings.agent().options(), Map.of(JoinToken.VARIABLE, invitation.text("token"))); }
+
+private Document awaitHost(Settings settings, Endpoint endpoint) throws IOException {
+Client client = new Client(endpoint, terminal);
+Daemon.Launch launch = hostHasCredential(endpoint) ? settings.agent() : invite(settings, client);
         Request request = Request.get("hosts", HOST).within(Duration.ofSeconds(5), Duration.ZERO);
         await("agent", () -> {
             server.keepRunning(settings.server());
-            agent.keepRunning(settings.agent(dir));
+            agent.keepRunning(launch);
             try {
                 // What the server remembers of an earlier agent, or from before its own start, proves nothing.
                 Document host = client.send(request);
@@ -192,7 +214,7 @@ final class LocalCluster {
     }
 
     private void endWork(Settings settings) throws IOException {
-        agent.runOnce(settings.agent(dir).plus("--shut-down"), LONGEST_SHUT_DOWN, "The agent could not end its work");
+        agent.runOnce(settings.agent().plus("--shut-down"), LONGEST_SHUT_DOWN, "The agent could not end its work");
         Files.deleteIfExists(agent.pidFile());
     }
 

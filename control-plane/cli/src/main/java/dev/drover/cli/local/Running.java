@@ -26,7 +26,7 @@ public record Running(Endpoint endpoint, Document host, Path dataDir) {
     /** What to type so that later commands reach this cluster, or nothing if they do already. */
     public Optional<String> export(Environment environment) {
         try {
-            if (Endpoint.find(environment).equals(endpoint)) {
+            if (Endpoint.configured(environment).equals(endpoint)) {
                 return Optional.empty();
             }
         } catch (Failure noneKnown) {

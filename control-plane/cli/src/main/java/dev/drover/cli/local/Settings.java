@@ -146,14 +146,13 @@ record Settings(Document values) {
                 values.has("databaseUrl") ? Map.of(DATABASE_VARIABLE, values.text("databaseUrl")) : Map.of());
     }
 
-    Daemon.Launch agent(DataDir dir) {
+    Daemon.Launch agent() {
         List<String> options = new ArrayList<>(List.of(
                 "--name",
                 LocalCluster.HOST,
                 "--server",
                 url(),
-                "--token-file",
-                dir.token("agent").toString()));
+                "--socket", "private"));
         for (Option option : AGENT_OPTIONS) {
             String field = field(option);
             if (values.has(field)) {

@@ -31,7 +31,7 @@ class SettingsTest {
 
         Settings next = Settings.load(dir).changedBy(Document.empty().with("cpus", "auto"));
 
-        assertThat(next.agent(dir).options())
+        assertThat(next.agent().options())
                 .containsSequence("--libvirt", "off")
                 .containsSequence("--max-processes", "9")
                 .doesNotContain("--cpus");

@@ -2,7 +2,7 @@ package dev.drover.protocol.agent;
 
 import java.time.Duration;
 
-/** The constants that both ends of an agent's link rely on. Both routes take the agents' bearer token. */
+/** The constants that both ends of an agent's link rely on. Each route but the join takes the host's own credential. */
 public final class AgentProtocol {
     public static final int VERSION = 1;
     public static final Duration HEARTBEAT = Duration.ofSeconds(1);
@@ -12,15 +12,27 @@ public final class AgentProtocol {
     /** The longest message, in characters: room for the largest spec with every character escaped. */
     public static final int LONGEST_MESSAGE = 8 << 20;
 
-    private AgentProtocol() {}
+    /** Where a machine's users find its agent, unless {@code DROVER_SOCKET} names another place. */
+public static final String SOCKET = "/run/drover/agent.sock";
+
+private AgentProtocol() {}
+
+/** Where the agent learns whether its credential is good. */
+public static String hostPath(String host) { return "/v1/agents/" + host; }
+
+/** Where the agent, with an invitation's secret, has its credential accepted. */
+public static String joinPath(String host) { return hostPath(host) + "/join"; }
+
+/** Where the agent gets a token for one of its host's Unix accounts. */
+public static String vouchPath(String host, String account) { return hostPath(host) + "/users/" + account + "/token"; }
 
     /** Where the agent opens its WebSocket. */
     public static String linkPath(String host) {
-        return "/v1/agents/" + host + "/link";
+        return hostPath(host) + "/link";
     }
 
     /** Where the agent fetches an image's bytes. */
     public static String imagePath(String host, String sha256) {
-        return "/v1/agents/" + host + "/images/" + sha256;
+        return hostPath(host) + "/images/" + sha256;
     }
 }

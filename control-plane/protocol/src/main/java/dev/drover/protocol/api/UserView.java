@@ -1,6 +1,12 @@
 package dev.drover.protocol.api;
 
+import org.jspecify.annotations.Nullable;
+
 import java.time.Instant;
 
-/** A user. The name is their Unix account, and the {@code owner} of their work. */
-public record UserView(String name, Role role, Instant addedAt) {}
+/**
+ * A user. The name is their Unix account, and the {@code owner} of their work.
+ *
+ * @param addedAt absent for a Unix account that only its host has vouched for
+ */
+public record UserView(String name, Role role, @Nullable Instant addedAt) {}

@@ -1,5 +1,7 @@
 package dev.drover.server.auth;
 
+import dev.drover.protocol.Secrets;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.drover.persistence.Database;
@@ -33,11 +35,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The users and tokens that this server accepts. It holds them in memory, so a request needs no query. */
+/** The users, hosts and tokens that this server accepts. It holds them in memory, so a request needs no query. */
 public final class Tokens {
     private static final Logger LOG = LoggerFactory.getLogger(Tokens.class);
-    private static final Instant NEVER = Instant.parse("9999-12-31T23:59:59Z");
-    private static final SecureRandom RANDOM = new SecureRandom();
+    
 
     private final Database database;
 
@@ -50,38 +51,30 @@ public final class Tokens {
 
     private final AtomicBoolean stale = new AtomicBoolean();
     private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
-    private volatile Known known;
+    private volatile Passes known;
 
-    /** The expiry is by this server's clock, which need not agree with the database's. */
-    private record Pass(Caller caller, Instant expiry) {}
+private record Watch(String token, Caller caller, CompletableFuture<Void> lapse) {}
 
-    private record Known(UserTables.Contents contents, Map<String, Pass> byHash) {}
-
-    private record Watch(String sha256, Caller caller, CompletableFuture<Void> lapse) {}
-
-    /**
-     * Each server makes two tokens at its first start, which all the cluster's servers accept. The admin token speaks
-     * for the Unix user who runs the server, who is made an admin.
-     */
-    public Tokens(Path directory, Database database) throws IOException {
-        this.database = database;
-        String admin = System.getProperty("user.name");
-        enrol(database, directory.resolve("admin.token"), admin);
-        enrol(database, directory.resolve("agent.token"), null);
-        known = read(database);
-    }
+/**
+ * Each server makes a token at its first start, which all the cluster's servers accept. It speaks for the Unix user
+ * who runs the server, who is made an admin.
+ */
+public Tokens(Path directory, Database database) throws IOException {
+this.database = database;
+enrol(database, directory.resolve("admin.token"), System.getProperty("user.name"));
+known = read(database); }
 
     public Optional<Caller> identify(String token) {
-        return pass(hash(token)).map(Pass::caller);
+        return pass(token).map(Passes.Pass::caller);
     }
 
     /** Completes when the token no longer stands for this caller in this role. Cancel it to stop watching. */
     public CompletableFuture<Void> lapse(String token, Caller caller) {
-        Watch watch = new Watch(hash(token), caller, new CompletableFuture<>());
+        Watch watch = new Watch(token, caller, new CompletableFuture<>());
         watches.add(watch);
         var unused = watch.lapse().whenComplete((lapsed, cancelled) -> watches.remove(watch));
         check(watch);
-        long left = pass(watch.sha256())
+        long left = pass(watch.token())
                 .map(pass -> Duration.between(Instant.now(), pass.expiry()).toSeconds() + 1)
                 .orElse(0L);
         return watch.lapse().completeOnTimeout(null, left, TimeUnit.SECONDS);
@@ -106,6 +99,8 @@ public final class Tokens {
         return known.contents();
     }
 
+Passes passes() { return known; }
+
     /** The change is in force on this server by the time that it completes. */
     <T> CompletableFuture<T> change(Function<UserTables, T> change) {
         if (!waiting.tryAcquire()) {
@@ -127,52 +122,24 @@ public final class Tokens {
     }
 
     private void check(Watch watch) {
-        if (pass(watch.sha256())
+        if (pass(watch.token())
                 .filter(pass -> pass.caller().equals(watch.caller()))
                 .isEmpty()) {
             watch.lapse().complete(null);
         }
     }
 
-    private Optional<Pass> pass(String sha256) {
-        return Optional.ofNullable(known.byHash().get(sha256))
-                .filter(pass -> Instant.now().isBefore(pass.expiry()));
-    }
+    private Optional<Passes.Pass> pass(String token) { return known.of(token, Instant.now()); }
 
-    private static Known read(Database database) {
-        UserTables.Contents contents = UserTables.read(database);
-        Duration skew = Duration.between(contents.at(), Instant.now());
-        Map<String, Caller> users = new HashMap<>();
-        contents.users().forEach(user -> users.put(user.name(), new Caller(user.name(), Role.named(user.role()))));
-        Map<String, Pass> byHash = new HashMap<>();
-        for (UserTables.Token token : contents.tokens()) {
-            Caller caller = token.user() == null ? Caller.AGENT : users.get(token.user());
-            if (caller != null) {
-                Instant expiry =
-                        token.expiresAt() == null ? NEVER : token.expiresAt().plus(skew);
-                byHash.putIfAbsent(token.sha256(), new Pass(caller, expiry));
-            }
-        }
-        return new Known(contents, byHash);
-    }
-
-    static String newSecret() {
-        byte[] secret = new byte[32];
-        RANDOM.nextBytes(secret);
-        return "drv_" + Base64.getUrlEncoder().withoutPadding().encodeToString(secret);
-    }
-
-    static String hash(String token) {
-        return HexFormat.of().formatHex(Sha256.digest().digest(token.getBytes(UTF_8)));
-    }
+private static Passes read(Database database) { return new Passes(UserTables.read(database), Instant.now()); }
 
     /** Makes the file's token known, first replacing one that is missing or was revoked. */
-    private static void enrol(Database database, Path file, @Nullable String admin) throws IOException {
+    private static void enrol(Database database, Path file, String admin) throws IOException {
         String found = Files.exists(file)
                 ? Files.readString(file).replace("\uFEFF", "").strip()
                 : "";
-        boolean good = !found.isEmpty() && !UserTables.change(database, tables -> tables.isRevoked(hash(found)));
-        String token = good ? found : newSecret();
+        boolean good = !found.isEmpty() && !UserTables.change(database, tables -> tables.isRevoked(Secrets.hash(found)));
+        String token = good ? found : Secrets.next();
         if (!good) {
             Path draft = Files.createTempFile(file.getParent(), "token", ".new");
             Files.writeString(draft, token + "\n", StandardOpenOption.WRITE, StandardOpenOption.SYNC);
@@ -180,10 +147,10 @@ public final class Tokens {
         }
         String machine = Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
         UserTables.change(database, tables -> {
-            if (admin != null) {
-                tables.putUser(admin, Role.ADMIN.toString());
-            }
-            return tables.putServerToken(machine + ":" + file, hash(token), admin);
+            // Running a server as root must not make each host's root the root of every other.
+if (admin.equals("root") && tables.contents().users().stream().noneMatch(user -> user.name().equals(admin))) { tables.shutOut(admin); }
+tables.putUser(admin, Role.ADMIN.toString());
+            return tables.putServerToken(machine + ":" + file, Secrets.hash(token), admin);
         });
     }
 }

@@ -1,5 +1,8 @@
 package dev.drover.server.auth;
 
+import dev.drover.protocol.Secrets;
+import dev.drover.protocol.api.ShutOutView;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -37,7 +40,19 @@ public final class Users {
         return view(existing(tokens.contents(), name));
     }
 
-    /** Adding the same user again changes nothing. */
+    /** With the role that their token gives, which for a voucher may be less than the user's own. */
+public UserView self(Caller caller) {
+return new UserView(caller.name(), requireNonNull(caller.role()), find(tokens.contents(), caller.name()).map(UserTables.User::addedAt).orElse(null)); }
+
+/** By name. */
+public Stream<ShutOutView> allShutOut() {
+return tokens.contents().shutOut().stream().map(account -> new ShutOutView(account.name(), account.since())); }
+
+/** The account need not be a user's. If it is, the user's own tokens stand. */
+public CompletableFuture<Void> shutOut(String account) {
+return tokens.change(tables -> tables.shutOut(account)).thenAccept(added -> {}); }
+
+/** Adding the same user again changes nothing, but for letting them in if they were shut out. */
     public CompletableFuture<UserView> add(UserSpec spec) {
         String role = requireNonNull(spec.role());
         return tokens.change(tables -> {
@@ -50,7 +65,8 @@ public final class Users {
                                 "Use drover user set-role.")
                         .exception();
             }
-            return view(tables.putUser(spec.name(), role));
+            tables.letIn(spec.name());
+return view(tables.putUser(spec.name(), role));
         });
     }
 
@@ -68,7 +84,7 @@ public final class Users {
     public CompletableFuture<Void> remove(String name) {
         return tokens.change(tables -> {
                     UserTables.Contents contents = tables.contents();
-                    requireDispensable(contents, existing(contents, name));
+                    requireDispensable(contents, find(contents, name).orElseThrow(() -> new Refusal(Refusal.Code.NOT_FOUND, "There is no user '" + Checks.shortened(name) + "'.", "See drover user list. For a Unix account that was never added, use drover user shut-out.").exception()));
                     return tables.removeUser(name);
                 })
                 .thenAccept(removed -> {});
@@ -76,10 +92,12 @@ public final class Users {
 
     /** Oldest first: the caller's own, or everyone's for an admin. */
     public Stream<TokenView> tokensFor(Caller caller) {
+requireOwnToken(caller);
         return visible(tokens.contents(), caller).map(token -> view(token, null));
     }
 
     public CompletableFuture<TokenView> createToken(Caller caller, TokenSpec spec) {
+requireOwnToken(caller);
         String name = requireNonNullElse(spec.user(), caller.name());
         if (!name.equals(caller.name()) && !caller.isAtLeast(Role.ADMIN)) {
             throw new Refusal(
@@ -88,7 +106,7 @@ public final class Users {
                             "Leave the user out.")
                     .exception();
         }
-        String secret = Tokens.newSecret();
+        String secret = Secrets.next();
         return tokens.change(tables -> {
             UserTables.Contents contents = tables.contents();
             UserTables.User user = existing(contents, name);
@@ -102,11 +120,12 @@ public final class Users {
                                 "Revoke some first.")
                         .exception();
             }
-            return view(tables.addToken(Tokens.hash(secret), user.name(), spec.note(), spec.lifetime()), secret);
+            return view(tables.addToken(Secrets.hash(secret), user.name(), spec.note(), spec.lifetime()), secret);
         });
     }
 
     public CompletableFuture<Void> revoke(Caller caller, String id) {
+requireOwnToken(caller);
         return tokens.change(tables -> tables.revoke(visible(tables.contents(), caller)
                         .filter(token -> Long.toString(token.id()).equals(id))
                         .findFirst()
@@ -114,10 +133,14 @@ public final class Users {
                 .thenAccept(revoked -> {});
     }
 
-    private static Stream<UserTables.Token> visible(UserTables.Contents contents, Caller caller) {
+    /** Or a host could make a token that outlives its own credential, or revoke an admin's. */
+private static void requireOwnToken(Caller caller) {
+if (caller.kind() != Caller.Kind.USER) {
+throw new Refusal(Refusal.Code.FORBIDDEN, "A token that came from a host's socket cannot make, list or revoke tokens.", "Ask an admin for one of your own.").exception(); } }
+
+private static Stream<UserTables.Token> visible(UserTables.Contents contents, Caller caller) {
         return contents.tokens().stream()
-                .filter(token -> token.user() != null
-                        && (caller.isAtLeast(Role.ADMIN) || caller.name().equals(token.user())));
+                .filter(token -> caller.isAtLeast(Role.ADMIN) || caller.name().equals(token.user()));
     }
 
     private static void requireDispensable(UserTables.Contents contents, UserTables.User user) {
@@ -166,7 +189,7 @@ public final class Users {
     private static TokenView view(UserTables.Token token, @Nullable String secret) {
         return new TokenView(
                 Long.toString(token.id()),
-                requireNonNull(token.user()),
+                token.user(),
                 token.origin() == null ? token.note() : token.origin(),
                 token.createdAt(),
                 token.expiresAt(),

@@ -1,22 +1,24 @@
 package dev.drover.server.http;
 
+import org.jspecify.annotations.Nullable;
+
 import dev.drover.protocol.api.Role;
 import dev.drover.server.auth.Caller;
 import java.util.Locale;
 
-/** Who may use a route: anyone, an agent, or a user with at least this role. */
+/** Who may use a route: anyone, the holder of a join token, the host in its path, or a user with at least this role. */
 enum Access {
-    ANYONE,
-    AGENT,
+    ANYONE, INVITED, AGENT,
     VIEWER,
     USER,
     OPERATOR,
     ADMIN;
 
-    boolean admits(Caller caller) {
+    boolean admits(Caller caller, @Nullable String host) {
         return switch (this) {
             case ANYONE -> true;
-            case AGENT -> caller.role() == null;
+            case INVITED -> caller.kind() == Caller.Kind.INVITED;
+case AGENT -> caller.kind() == Caller.Kind.HOST && caller.name().equals(host);
             case VIEWER, USER, OPERATOR, ADMIN -> caller.isAtLeast(Role.valueOf(name()));
         };
     }

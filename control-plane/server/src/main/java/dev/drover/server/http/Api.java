@@ -1,5 +1,7 @@
 package dev.drover.server.http;
 
+import dev.drover.server.auth.Admissions;
+
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.Ids;
@@ -36,6 +38,7 @@ public final class Api {
     private final FeedRoutes feed;
     private final AgentRoutes agents;
     private final UserRoutes users;
+private final JoinRoutes joins;
     private final Gate gate;
 
     public Api(
@@ -46,7 +49,7 @@ public final class Api {
             CatalogKeeper keeper,
             Changes changes,
             ImageStore imageStore,
-            Tokens tokens) {
+            Tokens tokens, Admissions admissions) {
         Post post = node.post();
         system = node.system();
         lists = new Lists(catalog, keeper);
@@ -56,14 +59,15 @@ public final class Api {
         jobs = new JobRoutes(workloads, lists, logs, pulses, post);
         vms = new VmRoutes(workloads, lists, logs, imageStore, pulses, post);
         images = new ImageRoutes(imageStore, lists);
-        hosts = new HostRoutes(lists, pulses, post);
+        hosts = new HostRoutes(lists, pulses, post, admissions);
         slots = new SlotRoutes(hosts, lists, catalog, pulses, post);
         policies = new PolicyRoutes(lists, post);
         scheduler = new SchedulerRoutes(post);
         feed = new FeedRoutes(lists, catalog, owners, changes);
         users = new UserRoutes(new Users(tokens));
         gate = new Gate(tokens);
-        agents = new AgentRoutes(imageStore, post, system);
+        joins = new JoinRoutes(admissions);
+agents = new AgentRoutes(imageStore, lists, gate, post, system);
     }
 
     public CompletableFuture<ServerBinding> listen(String address, int port, @Nullable SSLContext tls) {
@@ -106,8 +110,12 @@ public final class Api {
             case DECLARE_HOST_OFF ->
                 hosts.act(call, new HostCommand.DeclareOff(call.caller().name()));
             case REMOVE_HOST -> hosts.remove(call);
-            case LABEL_HOST -> hosts.label(call);
-            case LIST_SLOTS -> slots.list(call);
+            case REVOKE_HOST -> joins.revoke(call);
+case LABEL_HOST -> hosts.label(call);
+            case INVITE -> joins.invite(call);
+case LIST_INVITATIONS -> joins.list(call);
+case REVOKE_INVITATION -> joins.withdraw(call);
+case LIST_SLOTS -> slots.list(call);
             case SHOW_SLOT -> slots.show(call);
             case SLOT_EVENTS -> slots.events(call);
             case LIST_POLICIES -> policies.list(call);
@@ -117,17 +125,22 @@ public final class Api {
             case SHOW_SCHEDULER -> scheduler.after(new Command.Read());
             case PAUSE_SCHEDULER -> scheduler.after(new Switch.Set(true));
             case RESUME_SCHEDULER -> scheduler.after(new Switch.Set(false));
-            case WHOAMI -> users.show(call.caller().name());
+            case WHOAMI -> users.self(call);
             case ADD_USER -> users.add(call);
             case LIST_USERS -> users.list(call);
             case SHOW_USER -> users.show(call.path("name"));
             case SET_ROLE -> users.setRole(call);
             case DELETE_USER -> users.remove(call);
-            case CREATE_TOKEN -> users.createToken(call);
+            case SHUT_OUT -> users.shutOut(call);
+case LIST_SHUT_OUT -> users.listShutOut(call);
+case CREATE_TOKEN -> users.createToken(call);
             case LIST_TOKENS -> users.listTokens(call);
             case REVOKE_TOKEN -> users.revokeToken(call);
             case FEED -> feed.stream(call);
-            case AGENT_LINK -> agents.link(call);
+            case AGENT_JOIN -> joins.join(call);
+case AGENT_CHECK -> completedFuture(null);
+case AGENT_VOUCH -> joins.vouch(call);
+case AGENT_LINK -> agents.link(call);
             case AGENT_IMAGE -> agents.image(call);
         };
     }

@@ -1,5 +1,8 @@
 package dev.drover.server.http;
 
+import dev.drover.server.auth.Admissions;
+import java.util.List;
+
 import dev.drover.protocol.Refusal;
 import dev.drover.server.auth.Caller;
 import dev.drover.server.auth.Tokens;
@@ -15,7 +18,7 @@ import org.apache.pekko.util.ByteString;
 
 /** Checks a request's token against its route, and goes on checking for as long as the answer flows. */
 final class Gate {
-    private static final Caller NOBODY = new Caller("anyone", null);
+    
 
     private final Tokens tokens;
 
@@ -23,39 +26,36 @@ final class Gate {
         this.tokens = tokens;
     }
 
-    Caller admit(HttpRequest request, Route route) {
-        if (route.access == Access.ANYONE) {
-            return NOBODY;
-        }
-        Optional<String> token = token(request);
-        Caller caller = token.flatMap(tokens::identify)
-                .orElseThrow(() -> new Refusal(
-                                Refusal.Code.UNAUTHENTICATED,
-                                token.isPresent()
-                                        ? "The token is not one of this cluster's, has expired or was revoked."
-                                        : "The request has no token.",
-                                "Send 'Authorization: Bearer TOKEN'; an admin can make one, and drover up writes its own to client.json in its data directory.")
-                        .exception());
-        if (!route.access.admits(caller)) {
-            throw new Refusal(
-                            Refusal.Code.FORBIDDEN,
-                            "This token may not use this route.",
-                            route.access == Access.AGENT
-                                    ? "Use the agent token."
-                                    : "Use that of a user whose role is at least " + route.access + ".")
-                    .exception();
-        }
-        return caller;
-    }
+    Caller admit(HttpRequest request, Route route, List<String> segments) {
+if (route.access == Access.ANYONE) { return Caller.NOBODY; }
+Optional<String> token = token(request);
+Caller caller = token.flatMap(tokens::identify).orElseThrow(() -> unknown(route, token.isPresent()).exception());
+int host = route.indexOf("host");
+if (!route.access.admits(caller, host < 0 ? null : segments.get(host))) {
+throw new Refusal(Refusal.Code.FORBIDDEN, "This token may not use this route.", remedy(route, caller)).exception(); }
+return caller; }
+
+private static Refusal unknown(Route route, boolean hasToken) {
+if (hasToken && route.access == Access.INVITED) { return Admissions.lapsedInvitation(); }
+return new Refusal(Refusal.Code.UNAUTHENTICATED,
+hasToken ? "The token is not one of this cluster's, has expired or was revoked." : "The request has no token.",
+"Send 'Authorization: Bearer TOKEN'; an admin can make one, and drover up writes its own to client.json in its data directory."); }
+
+private static String remedy(Route route, Caller caller) {
+return switch (route.access) {
+case INVITED -> "Use the secret of a join token.";
+case AGENT -> "Use that host's own credential.";
+default -> "Use that of a user whose role is at least " + route.access + (caller.kind() == Caller.Kind.VOUCHED ? ": one from a host's socket has the user role at most." : ".");
+}; }
 
     /** Breaks a stream off when its token lapses. A clean end would pass for the whole of a log. */
     HttpResponse watched(HttpRequest request, Caller caller, HttpResponse response) {
-        if (!response.entity().isChunked()) {
-            return response;
-        }
-        String token = token(request).orElse("");
-        return response.transformEntityDataBytes(Flow.of(ByteString.class)
-                .viaMat(KillSwitches.<ByteString>single(), Keep.right())
+        return response.entity().isChunked() ? response.transformEntityDataBytes(untilLapse(request, caller)) : response; }
+
+/** Passes everything on, and fails once the request's token no longer stands for this caller. */
+<T> Flow<T, T, ?> untilLapse(HttpRequest request, Caller caller) {
+String token = token(request).orElse("");
+return Flow.<T>create().viaMat(KillSwitches.<T>single(), Keep.right())
                 .watchTermination((kill, ended) -> {
                     CompletableFuture<Void> lapse = tokens.lapse(token, caller);
                     var unused = ended.whenComplete((done, failure) -> lapse.cancel(false));
@@ -63,8 +63,7 @@ final class Gate {
                                     Refusal.Code.UNAUTHENTICATED,
                                     "The token or the role of " + caller.name() + " has lapsed.",
                                     "Ask again.")
-                            .exception()));
-                }));
+                            .exception())); });
     }
 
     private static Optional<String> token(HttpRequest request) {

@@ -1,5 +1,8 @@
 package dev.drover.server.http;
 
+import dev.drover.server.auth.Admissions;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.drover.persistence.catalog.Catalog;
@@ -31,8 +34,10 @@ final class HostRoutes {
     private final Lists lists;
     private final Pulses pulses;
     private final Post post;
+private final Admissions admissions;
 
-    HostRoutes(Lists lists, Pulses pulses, Post post) {
+HostRoutes(Lists lists, Pulses pulses, Post post, Admissions admissions) {
+this.admissions = admissions;
         this.lists = lists;
         this.pulses = pulses;
         this.post = post;
@@ -79,11 +84,14 @@ final class HostRoutes {
         return read(call).thenCompose(host -> command(call, action)).thenCompose(this::view);
     }
 
-    CompletableFuture<Void> remove(Call call) {
-        return read(call)
-                .thenCompose(host -> post.command(Address.host(host.name()), new HostCommand.Remove()))
-                .thenAccept(removed -> {});
-    }
+    /** Revokes last, since the host may refuse. One that is left with only its credential can be removed again. */
+CompletableFuture<Void> remove(Call call) {
+String name = Checks.label("The host's name", call.path("host"));
+return post.read(Address.host(name)).thenCompose(state -> {
+if (state instanceof Host host && !host.service().isRemoved()) { return post.command(Address.host(name), new HostCommand.Remove()); }
+else if (!admissions.hasCredential(name)) { throw Responses.notFound("host", name, "See drover host list."); }
+return completedFuture(state); })
+.thenCompose(removed -> admissions.revoke(call.caller(), name)).thenAccept(revoked -> {}); }
 
     CompletableFuture<Host> read(Call call) {
         return command(call, new Command.Read());

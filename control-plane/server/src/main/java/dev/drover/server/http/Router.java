@@ -79,13 +79,13 @@ final class Router {
                     .thenApply(discarded -> Responses.problem(refusal).addHeader(RawHeader.create("Allow", allowed)));
         }
         Route route = matched.get();
-        gate.admit(request, route);
+        gate.admit(request, route, segments);
         Map<String, String> query = query(request, route);
         Function<ByteString, CompletableFuture<HttpResponse>> handle = json -> {
             // Again, since a body can be held back until after a revocation.
-            Caller caller = gate.admit(request, route);
-            return handler.apply(new Call(route, request, caller, segments, query, json))
-                    .thenApply(result -> respond(request, route, caller, result));
+            Caller caller = gate.admit(request, route, segments);
+            Call call = new Call(route, request, caller, segments, query, json);
+return handler.apply(call).thenApply(result -> respond(call, result));
         };
         return route.takes.equals(Body.BYTES) || route.method.equals("GET")
                 ? handle.apply(ByteString.emptyByteString())
@@ -93,10 +93,10 @@ final class Router {
     }
 
     /** A read may have waited for minutes, so its caller is checked again. A change has been made, and is answered. */
-    private HttpResponse respond(HttpRequest request, Route route, Caller caller, @Nullable Object result) {
-        Caller now = route.method.equals("GET") ? gate.admit(request, route) : caller;
-        return gate.watched(request, caller, Responses.of(route, Privacy.shown(now, result)));
-    }
+    private HttpResponse respond(Call call, @Nullable Object result) {
+Route route = call.route();
+Caller now = route.method.equals("GET") ? gate.admit(call.request(), route, call.segments()) : call.caller();
+return gate.watched(call.request(), call.caller(), Responses.of(route, Privacy.shown(now, result))); }
 
     private static Map<String, String> query(HttpRequest request, Route route) {
         List<String> known = route.parameters.stream().map(Parameter::wireName).toList();

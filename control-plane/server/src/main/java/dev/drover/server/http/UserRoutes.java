@@ -1,5 +1,7 @@
 package dev.drover.server.http;
 
+import dev.drover.protocol.api.ShutOutView;
+
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.protocol.api.Page;
@@ -35,7 +37,15 @@ final class UserRoutes {
         return completedFuture(users.named(name));
     }
 
-    CompletableFuture<UserView> setRole(Call call) {
+    CompletableFuture<UserView> self(Call call) { return completedFuture(users.self(call.caller())); }
+
+CompletableFuture<Void> shutOut(Call call) { return users.shutOut(UserSpec.account(call.path("name"))); }
+
+CompletableFuture<Page<ShutOutView>> listShutOut(Call call) {
+String after = call.after(".+");
+return page(call, users.allShutOut().filter(account -> account.name().compareTo(after) > 0), ShutOutView::name); }
+
+CompletableFuture<UserView> setRole(Call call) {
         return users.setRole(
                 call.path("name"), Role.named(call.body(RoleChange.class).role()));
     }
@@ -61,7 +71,7 @@ final class UserRoutes {
         return users.revoke(call.caller(), call.path("id"));
     }
 
-    private static <T> CompletableFuture<Page<T>> page(Call call, Stream<T> items, Function<T, String> key) {
+    static <T> CompletableFuture<Page<T>> page(Call call, Stream<T> items, Function<T, String> key) {
         return completedFuture(Lists.page(items.limit(call.limit() + 1L).toList(), call.limit(), key));
     }
 }

@@ -1,0 +1,30 @@
+package dev.drover.protocol;
+
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.security.SecureRandom;
+import java.util.Base64;
+import java.util.HexFormat;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/** Tokens, invitations and hosts' credentials are all random text, of which the cluster keeps only the hash. */
+public final class Secrets {
+    private static final SecureRandom RANDOM = new SecureRandom();
+
+    private Secrets() {}
+
+    public static String next() {
+        byte[] secret = new byte[32];
+        RANDOM.nextBytes(secret);
+        return "drv_" + Base64.getUrlEncoder().withoutPadding().encodeToString(secret);
+    }
+
+    /** SHA-256, in hexadecimal. */
+    public static String hash(String secret) {
+        try {
+            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(secret.getBytes(UTF_8)));
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("every JDK has SHA-256", e);
+        }
+    }
+}
