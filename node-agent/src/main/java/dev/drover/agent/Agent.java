@@ -20,7 +20,6 @@ import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -29,6 +28,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -39,9 +39,10 @@ final class Agent implements AutoCloseable {
     private static final Duration DOWN_GRACE = Duration.ofSeconds(5);
     private static final Duration DOWN_DELIVERY = Duration.ofSeconds(3);
 
-    record Settings(
+    /** The socket, unless it is off, is where users and jobs get their tokens. */
+record Settings(
             Path dataDir,
-            ControlPlane server,
+            ControlPlane server, @Nullable Path socket,
             Resources capacity,
             Processors processors,
             boolean cgroups,
@@ -62,11 +63,10 @@ final class Agent implements AutoCloseable {
     private final Sampler sampler;
 
     /** Takes up the work that an earlier agent left. If this fails the process must exit, which frees all it took. */
-    Agent(Settings settings) throws IOException, InterruptedException {
+    Agent(Settings settings, AgentLock lock, Path state) throws IOException, InterruptedException {
         this.settings = settings;
-        lock = AgentLock.take(settings.dataDir());
-        Path state = Files.createDirectories(settings.dataDir().resolve("agent"));
-        link = new Link(settings.server(), state, settings.sleeper());
+this.lock = lock;
+link = new Link(settings.server(), state, settings.sleeper());
         cgroups = settings.cgroups() ? Cgroups.open(state) : Cgroups.OFF;
         jobs = JobRunner.open(state.resolve("jobs"), settings.jobs(), cgroups, link::report);
         vms = VmRunner.open(
@@ -94,12 +94,13 @@ final class Agent implements AutoCloseable {
 
     /** Dials first, so that the server places nothing more here while the work ends. */
     void shutDown() throws InterruptedException, ExecutionException {
-        link.start(this::facts, runners(), true);
+        boolean joined = !settings.server().urls().isEmpty();
+if (joined) { link.start(this::facts, runners(), true); }
         ExecutorService threads = Executors.newCachedThreadPool(Threads.named("shut-down"));
         for (var stopped : threads.invokeAll(List.of(stopping(jobs), stopping(vms)))) {
             stopped.get();
         }
-        link.awaitDelivery(DOWN_DELIVERY);
+        if (joined) { link.awaitDelivery(DOWN_DELIVERY); }
     }
 
     private static Callable<Runner> stopping(Runner runner) {

@@ -1,6 +1,7 @@
 package dev.drover.server.http;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.protocol.api.Checks;
@@ -10,6 +11,7 @@ import dev.drover.protocol.api.HostState;
 import dev.drover.protocol.api.HostView;
 import dev.drover.protocol.api.LabelChange;
 import dev.drover.protocol.api.Page;
+import dev.drover.server.auth.Admissions;
 import dev.drover.server.cluster.Post;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
@@ -31,8 +33,10 @@ final class HostRoutes {
     private final Lists lists;
     private final Pulses pulses;
     private final Post post;
+private final Admissions admissions;
 
-    HostRoutes(Lists lists, Pulses pulses, Post post) {
+HostRoutes(Lists lists, Pulses pulses, Post post, Admissions admissions) {
+this.admissions = admissions;
         this.lists = lists;
         this.pulses = pulses;
         this.post = post;
@@ -77,11 +81,14 @@ final class HostRoutes {
         return read(call).thenCompose(host -> command(call, action)).thenCompose(this::view);
     }
 
-    CompletableFuture<Void> remove(Call call) {
-        return read(call)
-                .thenCompose(host -> post.command(Address.host(host.name()), call.signed(new HostCommand.Remove())))
-                .thenAccept(removed -> {});
-    }
+    /** Revokes last, since the host may refuse. One that is left with only its credential can be removed again. */
+CompletableFuture<Void> remove(Call call) {
+String name = Checks.label("The host's name", call.path("host"));
+return post.read(Address.host(name)).thenCompose(state -> {
+if (state instanceof Host host && !host.service().isRemoved()) { return post.command(Address.host(name), call.signed(new HostCommand.Remove())); }
+else if (!admissions.hasCredential(name)) { throw Responses.notFound("host", name, "See drover host list."); }
+return completedFuture(state); })
+.thenCompose(removed -> admissions.revoke(call.caller(), name)).thenAccept(revoked -> {}); }
 
     CompletableFuture<Host> read(Call call) {
         return command(call, new Command.Read());
