@@ -1,11 +1,10 @@
 package dev.drover.it;
 
-import dev.drover.it.rig.Joining;
-
 import static dev.drover.it.rig.Site.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.it.rig.Api;
+import dev.drover.it.rig.Joining;
 import dev.drover.it.rig.Servers;
 import dev.drover.it.rig.Site;
 import java.io.IOException;
@@ -88,32 +87,44 @@ class BackupIT {
     }
 
     @Test
-void upLetsInAHostThatJoinedAfterTheBackup() throws IOException, InterruptedException {
-try (Servers external = new Servers(); Site site = new Site()) {
-Api api = site.start("--libvirt", "off").api();
-String job = gated(site, 1);
-api.awaitJob(job, "running");
-api.post("/v1/invitations");
-backUp(site);
-site.drover("host", "revoke", "local").ok();
-site.local("up").ok();
+    void upLetsInAHostThatJoinedAfterTheBackup() throws IOException, InterruptedException {
+        try (Servers external = new Servers();
+                Site site = new Site()) {
+            Api api = site.start("--libvirt", "off").api();
+            String job = gated(site, 1);
+            api.awaitJob(job, "running");
+            api.post("/v1/invitations");
+            backUp(site);
+            site.drover("host", "revoke", "local").ok();
+            site.local("up").ok();
 
-site.kill("server");
-restore(site, external);
-site.environment.put("DROVER_DATABASE_URL", external.databaseUrl());
-site.spawn("server", List.of("--port", Integer.toString(api.request("/").build().uri().getPort()), "--restored"));
-eventually().ignoreException(UncheckedIOException.class).until(() -> api.send("GET", "/readyz", "").statusCode() == 200);
-assertThat(api.withToken(Joining.credential(site)).send("GET", "/v1/agents/local", "").statusCode()).isEqualTo(401);
-assertThat(api.list("/v1/invitations")).isEmpty();
-site.local("up").ok();
+            site.kill("server");
+            restore(site, external);
+            site.environment.put("DROVER_DATABASE_URL", external.databaseUrl());
+            site.spawn(
+                    "server",
+                    List.of(
+                            "--port",
+                            Integer.toString(api.request("/").build().uri().getPort()),
+                            "--restored"));
+            eventually()
+                    .ignoreException(UncheckedIOException.class)
+                    .until(() -> api.send("GET", "/readyz", "").statusCode() == 200);
+            assertThat(api.withToken(Joining.credential(site))
+                            .send("GET", "/v1/agents/local", "")
+                            .statusCode())
+                    .isEqualTo(401);
+            assertThat(api.list("/v1/invitations")).isEmpty();
+            site.local("up").ok();
 
-Files.createFile(site.scratch.resolve("go"));
-api.awaitJob(job, "succeeded");
-Joining.useSocket(site, site);
-site.drover("job", "list").ok();
-} }
+            Files.createFile(site.scratch.resolve("go"));
+            api.awaitJob(job, "succeeded");
+            Joining.useSocket(site, site);
+            site.drover("job", "list").ok();
+        }
+    }
 
-private static String gated(Site site, double cpus) {
+    private static String gated(Site site, double cpus) {
         return site.api()
                 .submit(
                         "until [ -e go ]; do sleep 0.2; done; echo $DROVER_JOB_ID >> finished",

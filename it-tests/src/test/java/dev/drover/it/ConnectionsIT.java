@@ -13,9 +13,9 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.Socket;
-import java.net.URI;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -109,29 +109,32 @@ class ConnectionsIT {
                                         .hasNonNull("clusterId"));
             }
 
-            assertThat(isOpen(waiting)).isTrue(); } }
-
-@Test
-void aServerThatLeavesItsClusterAnswersWhatItHasBegun() throws Exception {
-    try (Servers servers = new Servers()) {
-        servers.start(2, 0);
-        Servers.Server leaving = servers.all.get(0);
-        port = URI.create(leaving.url()).getPort();
-        token = servers.client.environment.get("DROVER_TOKEN").strip();
-        Socket waiting = get("/v1/jobs/" + leaving.api().submit("true") + "/wait?timeoutSeconds=300");
-        Socket halfSent = send("POST /v1/jobs HTTP/1.1\r\n" + headers() + "Content-Length: 2\r\n\r\n{");
-        assertThat(leaving.api().send("POST", "/v1/jobs", "{}").statusCode()).isEqualTo(400);
-        Socket idle = get("/healthz");
-        assertThat(status(idle)).isEqualTo(200);
-
-        leaving.signal("TERM");
-        assertThat(rest(idle)).endsWith("ok\n");
-        halfSent.getOutputStream().write('}');
-
-        assertThat(rest(halfSent)).startsWith("HTTP/1.1 400");
-        assertThat(rest(waiting)).startsWith("HTTP/1.1 503").contains("is stopping");
+            assertThat(isOpen(waiting)).isTrue();
+        }
     }
-}
+
+    @Test
+    void aServerThatLeavesItsClusterAnswersWhatItHasBegun() throws Exception {
+        try (Servers servers = new Servers()) {
+            servers.start(2, 0);
+            Servers.Server leaving = servers.all.get(0);
+            port = URI.create(leaving.url()).getPort();
+            token = servers.client.environment.get("DROVER_TOKEN").strip();
+            Socket waiting = get("/v1/jobs/" + leaving.api().submit("true") + "/wait?timeoutSeconds=300");
+            Socket halfSent = send("POST /v1/jobs HTTP/1.1\r\n" + headers() + "Content-Length: 2\r\n\r\n{");
+            assertThat(leaving.api().send("POST", "/v1/jobs", "{}").statusCode())
+                    .isEqualTo(400);
+            Socket idle = get("/healthz");
+            assertThat(status(idle)).isEqualTo(200);
+
+            leaving.signal("TERM");
+            assertThat(rest(idle)).endsWith("ok\n");
+            halfSent.getOutputStream().write('}');
+
+            assertThat(rest(halfSent)).startsWith("HTTP/1.1 400");
+            assertThat(rest(waiting)).startsWith("HTTP/1.1 503").contains("is stopping");
+        }
+    }
 
     @Test
     void aHandshakeThatStallsIsClosed() throws IOException {

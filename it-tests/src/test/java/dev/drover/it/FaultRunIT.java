@@ -52,14 +52,16 @@ class FaultRunIT {
             int faults = serverFaults.get() + hostFaults.get();
 
             Checker checker = clients.checkerAtRest();
-            System.out.println("Seed " + SEED + ": " + faults + " faults; " + checker.totals() + "; " + checker.findings().size() + " findings");
+            System.out.println("Seed " + SEED + ": " + faults + " faults; " + checker.totals() + "; "
+                    + checker.findings().size() + " findings");
             assertThat(checker.findings()).isEmpty();
             assertThat(clients.told.acknowledged()).hasSizeGreaterThan(faults);
             assertThat(clients.told.cancelled()).isNotEmpty();
             servers.awaitHostsUp();
             for (Servers.Server server : servers.all) {
                 try (Stream<Path> logs = Files.list(server.site.data.resolve("log"))) {
-                    assertThat(logs.flatMap(log -> Site.read(log).lines())).noneMatch(line -> line.contains("could not decide"));
+                    assertThat(logs.flatMap(log -> Site.read(log).lines()))
+                            .noneMatch(line -> line.contains("could not decide"));
                 }
             }
         }

@@ -1,11 +1,10 @@
 package dev.drover.it;
 
-import dev.drover.it.rig.Joining;
-
 import static dev.drover.it.rig.Site.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.it.rig.Api;
+import dev.drover.it.rig.Joining;
 import dev.drover.it.rig.Site;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -91,7 +90,10 @@ class HostsIT {
         site.drover("host", "remove", "local").ok();
         assertThat(api.list("/v1/hosts")).isEmpty();
         assertThat(api.list("/v1/slots")).isEmpty();
-assertThat(api.withToken(Joining.credential(site)).send("GET", "/v1/agents/local", "").statusCode()).isEqualTo(401);
+        assertThat(api.withToken(Joining.credential(site))
+                        .send("GET", "/v1/agents/local", "")
+                        .statusCode())
+                .isEqualTo(401);
 
         // The operator was wrong, and the host comes back with both still running.
         site.local("up").ok();

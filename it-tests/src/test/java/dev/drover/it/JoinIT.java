@@ -1,5 +1,8 @@
 package dev.drover.it;
 
+import static dev.drover.it.rig.Site.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.drover.it.rig.Api;
 import dev.drover.it.rig.Joining;
 import dev.drover.it.rig.Result;
@@ -7,6 +10,8 @@ import dev.drover.it.rig.Servers;
 import dev.drover.it.rig.Site;
 import dev.drover.protocol.agent.JoinToken;
 import java.io.IOException;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -17,11 +22,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.drover.it.rig.Site.eventually;
-import java.net.UnixDomainSocketAddress;
-import java.nio.channels.SocketChannel;
 
 /** A host's life from its invitation, and what its Unix users can do with no token. */
 class JoinIT {
@@ -38,14 +38,17 @@ class JoinIT {
     }
 
     @AfterAll
-    static void down() { servers.close(); }
+    static void down() {
+        servers.close();
+    }
 
     private static String invite(String... arguments) {
         return Joining.invite(servers.all.get(0).site, servers.all.get(0).url(), arguments);
     }
 
     private static Path start(Site host, String name, String... more) throws IOException {
-        Path log = host.spawn("agent", Stream.concat(FLAGS.stream(), Stream.of(more)).toList());
+        Path log = host.spawn(
+                "agent", Stream.concat(FLAGS.stream(), Stream.of(more)).toList());
         eventually().until(() -> Site.read(log).contains(" as " + name + "\n"));
         awaitState(name, "up");
         return log;
@@ -57,13 +60,17 @@ class JoinIT {
 
     @Test
     void aHostJoinsIsRevokedAndComesBackWithItsWork() throws IOException {
-        try (Site host = new Site(); Site namesake = new Site()) {
+        try (Site host = new Site();
+                Site namesake = new Site()) {
             String token = invite("n1");
-            assertThat(JoinToken.parse(token).servers()).containsExactlyInAnyOrder(servers.all.get(0).url(), servers.all.get(1).url());
+            assertThat(JoinToken.parse(token).servers())
+                    .containsExactlyInAnyOrder(
+                            servers.all.get(0).url(), servers.all.get(1).url());
             host.environment.put(Joining.VARIABLE, token);
             host.environment.put("DROVER_DATABASE_URL", servers.databaseUrl());
             Path log = start(host, "n1", "--server", servers.all.get(1).url());
-            String job = api.submit("env > env; until [ -e go ]; do sleep 0.2; done", "workDir", host.scratch.toString());
+            String job =
+                    api.submit("env > env; until [ -e go ]; do sleep 0.2; done", "workDir", host.scratch.toString());
             api.awaitJob(job, "running");
 
             namesake.environment.put(Joining.VARIABLE, invite());
@@ -80,7 +87,12 @@ class JoinIT {
             Path file = Files.writeString(host.scratch.resolve("token"), "\uFEFF" + invite("n1") + "\r\n");
             start(host, "n1", "--join-token-file", file.toString());
             assertThat(Joining.credential(host)).isNotEqualTo(revoked);
-            assertSecret(host, JoinToken.parse(token).secret(), revoked, Joining.credential(host), Site.read(servers.client.data.resolve("postgres/password")).strip());
+            assertSecret(
+                    host,
+                    JoinToken.parse(token).secret(),
+                    revoked,
+                    Joining.credential(host),
+                    Site.read(servers.client.data.resolve("postgres/password")).strip());
 
             host.kill("agent");
             host.environment.remove(Joining.VARIABLE);
@@ -103,8 +115,11 @@ class JoinIT {
         }
         for (long daemon : daemons) {
             places.add(Site.commandLine(daemon));
-            for (ProcessHandle child : ProcessHandle.of(daemon).orElseThrow().descendants().toList()) {
-                places.add(Site.commandLine(child.pid()) + host.run(List.of("cat", "/proc/" + child.pid() + "/environ")).out());
+            for (ProcessHandle child :
+                    ProcessHandle.of(daemon).orElseThrow().descendants().toList()) {
+                places.add(Site.commandLine(child.pid())
+                        + host.run(List.of("cat", "/proc/" + child.pid() + "/environ"))
+                                .out());
             }
         }
         assertThat(places).allSatisfy(place -> assertThat(place).doesNotContain(secrets));
@@ -113,13 +128,19 @@ class JoinIT {
     @Test
     void theProgramsThatAnAgentRunsDoNotInheritItsJoinToken() throws IOException {
         try (Site host = new Site()) {
-            Path spy = Files.writeString(Files.createDirectory(host.scratch.resolve("bin")).resolve("qemu-img"), "#!/bin/sh\nenv > '" + host.scratch + "/env'\nexit 1\n");
+            Path spy = Files.writeString(
+                    Files.createDirectory(host.scratch.resolve("bin")).resolve("qemu-img"),
+                    "#!/bin/sh\nenv > '" + host.scratch + "/env'\nexit 1\n");
             Files.setPosixFilePermissions(spy, PosixFilePermissions.fromString("rwx------"));
             host.environment.put("PATH", spy.getParent() + ":" + host.environment.get("PATH"));
             host.environment.put(Joining.VARIABLE, invite("n2"));
             host.spawn("agent", List.of("--socket", "off", "--libvirt", "private", "--accelerator", "tcg"));
 
-            api.awaitVm(api.post("/v1/vms", Map.of("disks", List.of(Map.of("sizeBytes", 1 << 20)))).get("id").asText(), "failed");
+            api.awaitVm(
+                    api.post("/v1/vms", Map.of("disks", List.of(Map.of("sizeBytes", 1 << 20))))
+                            .get("id")
+                            .asText(),
+                    "failed");
 
             assertThat(Site.read(host.scratch.resolve("env"))).contains("PATH=").doesNotContain(Joining.VARIABLE);
         }
@@ -128,7 +149,9 @@ class JoinIT {
     @Test
     void aUnixUserAndTheirJobSubmitWithNoTokenFromAHostThatTakesNoWork() throws IOException {
         List<SocketChannel> stalled = new ArrayList<>();
-        try (Site login = new Site(); Site worker = new Site(); Site user = new Site().unprivileged()) {
+        try (Site login = new Site();
+                Site worker = new Site();
+                Site user = new Site().unprivileged()) {
             String token = invite("--hosts", "2");
             login.environment.put(Joining.VARIABLE, token);
             worker.environment.put(Joining.VARIABLE, token);
@@ -142,18 +165,37 @@ class JoinIT {
             assertThat(user.drover("whoami").ok()).isEqualTo(name + " has the role user\n");
             assertThat(user.drover("token", "create").err()).contains("cannot make");
             String waiting = user.create("job", "submit", "--cpus", "0.001", "--", "true");
-            assertThat(api.get("/v1/jobs/" + waiting + "/wait?timeoutSeconds=1").get("state").asText()).isEqualTo("queued");
+            assertThat(api.get("/v1/jobs/" + waiting + "/wait?timeoutSeconds=1")
+                            .get("state")
+                            .asText())
+                    .isEqualTo("queued");
 
             start(worker, "worker", "--name", "worker", "--cpus", "2");
-            String outer = user.create("job", "submit", "--wait", "--env", "DROVER_SOCKET=" + Joining.socket(worker),
-                    "--env", "HOME=" + user.scratch, "--env", "JAVA_HOME=" + System.getProperty("java.home"),
-                    "--", "installed/bin/drover", "job", "submit", "--", "id", "-un");
+            String outer = user.create(
+                    "job",
+                    "submit",
+                    "--wait",
+                    "--env",
+                    "DROVER_SOCKET=" + Joining.socket(worker),
+                    "--env",
+                    "HOME=" + user.scratch,
+                    "--env",
+                    "JAVA_HOME=" + System.getProperty("java.home"),
+                    "--",
+                    "installed/bin/drover",
+                    "job",
+                    "submit",
+                    "--",
+                    "id",
+                    "-un");
             String inner = user.drover("job", "logs", outer).ok().strip();
             assertThat(api.awaitJob(inner, "succeeded").get("host").asText()).isEqualTo("worker");
             assertThat(api.text("/v1/jobs/" + inner + "/logs")).isEqualTo(name + "\n");
 
             Api host = api.withToken(Joining.credential(login));
-            assertThat(host.send("POST", "/v1/agents/login/users/root/token", "").body()).contains("--allow-root");
+            assertThat(host.send("POST", "/v1/agents/login/users/root/token", "")
+                            .body())
+                    .contains("--allow-root");
             servers.client.drover("user", "shut-out", name).ok();
             assertThat(user.drover("job", "list").err()).contains("is shut out", "drover user add " + name);
         } finally {

@@ -22,24 +22,35 @@ class PlantedFaultsIT {
         try (Servers servers = new Servers()) {
             servers.start(1, 1);
             Clients clients = new Clients(servers);
-            String erased = clients.submit(new Errand("erased", 1, 0, 0, false), 0).orElseThrow();
+            String erased =
+                    clients.submit(new Errand("erased", 1, 0, 0, false), 0).orElseThrow();
             assertThat(clients.checkerAtRest().findings()).isEmpty();
 
             // The agent forgets a job whose start the journal has not taken.
-            execute(servers, "ALTER TABLE event_journal ADD CONSTRAINT deaf CHECK (event_ser_manifest NOT IN ('job.started', 'job.ended')) NOT VALID");
+            execute(
+                    servers,
+                    "ALTER TABLE event_journal ADD CONSTRAINT deaf CHECK (event_ser_manifest NOT IN ('job.started', 'job.ended')) NOT VALID");
             clients.submit(new Errand("forgotten", 1, 0, 0, false), 0).orElseThrow();
             eventually().until(() -> clients.marks().size() == 4);
             Servers.Host host = servers.hosts.get(0);
             host.kill();
             servers.all.get(0).kill();
-            host.site.run(List.of("find", host.site.data.resolve("agent/jobs/records").toString(), "-type", "f", "-delete")).ok();
+            host.site
+                    .run(List.of(
+                            "find", host.site.data.resolve("agent/jobs/records").toString(), "-type", "f", "-delete"))
+                    .ok();
             execute(servers, "ALTER TABLE event_journal DROP CONSTRAINT deaf");
 
             // The database forgets a job that was acknowledged.
-            execute(servers, "DELETE FROM event_journal WHERE persistence_id = 'job|%1$s'; DELETE FROM catalog WHERE actor = 'job|%1$s'".formatted(erased));
+            execute(
+                    servers,
+                    "DELETE FROM event_journal WHERE persistence_id = 'job|%1$s'; DELETE FROM catalog WHERE actor = 'job|%1$s'"
+                            .formatted(erased));
 
             assertThat(clients.checkerAtRest().findings())
-                    .containsExactly("erased was acknowledged as job " + erased + ", and is lost", "forgotten ran 2 times, and is not rerunnable");
+                    .containsExactly(
+                            "erased was acknowledged as job " + erased + ", and is lost",
+                            "forgotten ran 2 times, and is not rerunnable");
         }
     }
 

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.it.rig.Api;
 import dev.drover.it.rig.Lan;
-import java.util.function.Function;
 import dev.drover.it.rig.Servers;
 import dev.drover.it.rig.Site;
 import java.io.IOException;
@@ -25,6 +24,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -53,8 +53,9 @@ class ServersIT {
 
     @BeforeEach
     void startWorkThatMustSurvive() throws IOException {
- // So that one test's failure is not every later one's.
- servers.restartWhatExited(); servers.all.forEach(Servers.Server::awaitReady);
+        // So that one test's failure is not every later one's.
+        servers.restartWhatExited();
+        servers.all.forEach(Servers.Server::awaitReady);
         Files.writeString(marks, "");
         longRunning = api(0).submit("exec sleep 600");
         api(0).awaitJob(longRunning, "running");
@@ -134,10 +135,10 @@ class ServersIT {
             Servers.Server frozen = servers.all.get(victim);
             Api other = api((victim + 1) % 3);
             try (Lan.Outage outage = frozen.freeze()) {
-  CompletableFuture<Void> lists = CompletableFuture.runAsync(() -> listUntilOneIsGone(other));
-  untilJobsRunAgain(other);
-  lists.join();
-}
+                CompletableFuture<Void> lists = CompletableFuture.runAsync(() -> listUntilOneIsGone(other));
+                untilJobsRunAgain(other);
+                lists.join();
+            }
             frozen.awaitExit();
             assertThat(Site.read(frozen.log)).contains("gone on without it");
             restart(victim);
@@ -145,65 +146,67 @@ class ServersIT {
     }
 
     private static void listUntilOneIsGone(Api api) {
-    eventually().until(() -> {
-        List.of("jobs", "hosts", "slots", "vms").forEach(list -> api.get("/v1/" + list));
-        return servers.members() == 2;
-    });
-}
-
-@Test
-void workGoesOnWhileTheSchedulersServerIsCutFromTheDatabase() throws Exception {
-    workGoesOnWithout("the database", victim -> victim.machine.cutFrom(List.of(servers.databaseMachine)));
-}
-
-@Tag("full")
-@Test
-void workGoesOnWhileTheSchedulersServerIsCutFromItsPeers() throws Exception {
-    workGoesOnWithout("its peers", victim -> victim.machine.cutFrom(victim.peers()));
-}
-
-@Tag("full")
-@Test
-void workGoesOnWhileTheSchedulersServerIsCutFromEverything() throws Exception {
-    workGoesOnWithout("everything", victim -> victim.machine.unplug());
-}
-
-private void workGoesOnWithout(String what, Function<Servers.Server, Lan.Outage> cut) throws Exception {
-    Servers.Server victim = servers.oldest();
-    int index = servers.all.indexOf(victim);
-    Api other = api((index + 1) % 3);
-    try (Lan.Outage outage = cut.apply(victim)) {
-        System.out.println("With the scheduler's server cut from " + what + ", jobs started again in " + untilJobsRunAgain(other).toMillis() + " ms");
-        victim.awaitExit();
-        // As systemd would. It must neither found a second cluster nor disturb the first.
-        victim.start();
-        eventually().until(() -> !victim.isRunning() || Site.read(victim.log).contains("Joining"));
-        untilJobsRunAgain(other);
-        assertThat(servers.members()).isEqualTo(2);
+        eventually().until(() -> {
+            List.of("jobs", "hosts", "slots", "vms").forEach(list -> api.get("/v1/" + list));
+            return servers.members() == 2;
+        });
     }
-    eventually().until(() -> {
-        servers.restartWhatExited();
-        return victim.isReady();
-    });
-}
 
-@Tag("full")
-@Test
-void whenTwoServersLoseOnlyEachOtherTheThirdCarriesOn() throws Exception {
-    Servers.Server one = servers.all.get(0);
-    Servers.Server two = servers.all.get(1);
-    try (Lan.Outage outage = one.machine.cutFrom(List.of(two.machine))) {
-        eventually().until(() -> !one.isRunning() || !two.isRunning());
-        untilJobsRunAgain(api(2));
+    @Test
+    void workGoesOnWhileTheSchedulersServerIsCutFromTheDatabase() throws Exception {
+        workGoesOnWithout("the database", victim -> victim.machine.cutFrom(List.of(servers.databaseMachine)));
     }
-    eventually().until(() -> {
-        servers.restartWhatExited();
-        return one.isReady() && two.isReady() && servers.members() == 3;
-    });
-    assertThat(Site.read(servers.all.get(2).log)).doesNotContain("gone on without it");
-}
 
-@Tag("full")
+    @Tag("full")
+    @Test
+    void workGoesOnWhileTheSchedulersServerIsCutFromItsPeers() throws Exception {
+        workGoesOnWithout("its peers", victim -> victim.machine.cutFrom(victim.peers()));
+    }
+
+    @Tag("full")
+    @Test
+    void workGoesOnWhileTheSchedulersServerIsCutFromEverything() throws Exception {
+        workGoesOnWithout("everything", victim -> victim.machine.unplug());
+    }
+
+    private void workGoesOnWithout(String what, Function<Servers.Server, Lan.Outage> cut) throws Exception {
+        Servers.Server victim = servers.oldest();
+        int index = servers.all.indexOf(victim);
+        Api other = api((index + 1) % 3);
+        try (Lan.Outage outage = cut.apply(victim)) {
+            System.out.println("With the scheduler's server cut from " + what + ", jobs started again in "
+                    + untilJobsRunAgain(other).toMillis() + " ms");
+            victim.awaitExit();
+            // As systemd would. It must neither found a second cluster nor disturb the first.
+            victim.start();
+            eventually()
+                    .until(() -> !victim.isRunning() || Site.read(victim.log).contains("Joining"));
+            untilJobsRunAgain(other);
+            assertThat(servers.members()).isEqualTo(2);
+        }
+        eventually().until(() -> {
+            servers.restartWhatExited();
+            return victim.isReady();
+        });
+    }
+
+    @Tag("full")
+    @Test
+    void whenTwoServersLoseOnlyEachOtherTheThirdCarriesOn() throws Exception {
+        Servers.Server one = servers.all.get(0);
+        Servers.Server two = servers.all.get(1);
+        try (Lan.Outage outage = one.machine.cutFrom(List.of(two.machine))) {
+            eventually().until(() -> !one.isRunning() || !two.isRunning());
+            untilJobsRunAgain(api(2));
+        }
+        eventually().until(() -> {
+            servers.restartWhatExited();
+            return one.isReady() && two.isReady() && servers.members() == 3;
+        });
+        assertThat(Site.read(servers.all.get(2).log)).doesNotContain("gone on without it");
+    }
+
+    @Tag("full")
     @Test
     void aRollingRestartFailsNoCommand() throws IOException {
         AtomicBoolean rolling = new AtomicBoolean(true);
@@ -216,8 +219,13 @@ void whenTwoServersLoseOnlyEachOtherTheThirdCarriesOn() throws Exception {
         try {
             for (int i = 0; i < 3; i++) {
                 servers.all.get(i).signal("TERM");
-                servers.all.get(i).awaitExit(); assertThat(Site.read(servers.all.get(i).log)).as("the log of a server that handed its actors over").doesNotContain("Coordinated shutdown phase");
-                restart(i); assertThat(servers.all).allMatch(Servers.Server::isRunning); }
+                servers.all.get(i).awaitExit();
+                assertThat(Site.read(servers.all.get(i).log))
+                        .as("the log of a server that handed its actors over")
+                        .doesNotContain("Coordinated shutdown phase");
+                restart(i);
+                assertThat(servers.all).allMatch(Servers.Server::isRunning);
+            }
         } finally {
             rolling.set(false);
         }

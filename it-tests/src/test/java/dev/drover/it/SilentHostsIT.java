@@ -36,7 +36,10 @@ class SilentHostsIT {
                 });
                 eventually().pollInterval(Duration.ofSeconds(1)).until(() -> {
                     readEverything(servers, lasting);
-                    assertThat(api.awaitJob(api.submit("true"), "succeeded").get("host").asText()).isEqualTo("h3");
+                    assertThat(api.awaitJob(api.submit("true"), "succeeded")
+                                    .get("host")
+                                    .asText())
+                            .isEqualTo("h3");
                     return api.column("/v1/hosts?state=down", "name").equals(List.of("h1", "h2"));
                 });
                 readEverything(servers, lasting);
@@ -50,19 +53,25 @@ class SilentHostsIT {
                 api.post("/v1/jobs/" + id + "/cancel");
                 api.awaitJob(id, "cancelled");
             }
-            assertThat(api.column("/v1/hosts/h3/events", "state").stream().skip(1)).doesNotContain("down");
+            assertThat(api.column("/v1/hosts/h3/events", "state").stream().skip(1))
+                    .doesNotContain("down");
         }
     }
 
     private static List<String> oneOnEachHost(Api api, int cpus) {
-        List<String> ids = Stream.generate(() -> api.submit("exec sleep 600", "cpus", cpus)).limit(3).toList();
-        assertThat(ids.stream().map(id -> api.awaitJob(id, "running").get("host").asText())).containsExactlyInAnyOrder("h1", "h2", "h3");
+        List<String> ids = Stream.generate(() -> api.submit("exec sleep 600", "cpus", cpus))
+                .limit(3)
+                .toList();
+        assertThat(ids.stream()
+                        .map(id -> api.awaitJob(id, "running").get("host").asText()))
+                .containsExactlyInAnyOrder("h1", "h2", "h3");
         return ids;
     }
 
     private static void readEverything(Servers servers, List<String> jobs) {
         for (Servers.Server server : servers.all) {
-            Stream.of("jobs", "vms", "slots", "hosts", "hosts/h1", "hosts/h2").forEach(path -> server.api().get("/v1/" + path));
+            Stream.of("jobs", "vms", "slots", "hosts", "hosts/h1", "hosts/h2")
+                    .forEach(path -> server.api().get("/v1/" + path));
             jobs.forEach(id -> server.api().get("/v1/jobs/" + id));
         }
     }

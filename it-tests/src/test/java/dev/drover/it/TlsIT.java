@@ -1,16 +1,15 @@
 package dev.drover.it;
 
-import dev.drover.it.rig.Joining;
-import dev.drover.protocol.agent.JoinToken;
-
 import static dev.drover.it.rig.Site.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.drover.it.rig.Api;
+import dev.drover.it.rig.Joining;
 import dev.drover.it.rig.Result;
 import dev.drover.it.rig.Servers;
 import dev.drover.it.rig.Site;
+import dev.drover.protocol.agent.JoinToken;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -29,7 +28,7 @@ class TlsIT {
         try (Site server = new Site();
                 Site host = new Site()) {
             Path own = server.scratch.resolve("site-ca.pem");
-server.run(List.of("sh", "-ec", """
+            server.run(List.of("sh", "-ec", """
         new='openssl req -x509 -newkey rsa:2048 -nodes'
         $new -subj /CN=authority -keyout site-ca.key -out site-ca.pem
         $new -subj /CN=site -CA site-ca.pem -CAkey site-ca.key -addext subjectAltName=IP:127.0.0.1 \\
@@ -50,13 +49,18 @@ server.run(List.of("sh", "-ec", """
 
             String url = "https://127.0.0.1:" + port;
             server.environment.put("DROVER_CA_FILE", right.toString());
-JoinToken token = JoinToken.parse(Joining.invite(server, url, "h"));
-assertThat(token.authorities()).containsExactly(base64(right));
-host.environment.put(Joining.VARIABLE, new JoinToken(token.clusterId(), "h", token.servers(), List.of(base64(wrong)), token.secret()).text());
-assertThat(host.local("agent", "--socket", "off", "--libvirt", "off").err()).contains("not from the pinned authority");
-assertThat(Site.read(log)).doesNotContain("has joined");
-host.environment.put(Joining.VARIABLE, token.text());
-host.spawn("agent", List.of("--socket", "private", "--libvirt", "off"));
+            JoinToken token = JoinToken.parse(Joining.invite(server, url, "h"));
+            assertThat(token.authorities()).containsExactly(base64(right));
+            host.environment.put(
+                    Joining.VARIABLE,
+                    new JoinToken(token.clusterId(), "h", token.servers(), List.of(base64(wrong)), token.secret())
+                            .text());
+            assertThat(host.local("agent", "--socket", "off", "--libvirt", "off")
+                            .err())
+                    .contains("not from the pinned authority");
+            assertThat(Site.read(log)).doesNotContain("has joined");
+            host.environment.put(Joining.VARIABLE, token.text());
+            host.spawn("agent", List.of("--socket", "private", "--libvirt", "off"));
             host.environment.putAll(Map.of(
                     "DROVER_URL",
                     url,
@@ -76,12 +80,15 @@ host.spawn("agent", List.of("--socket", "private", "--libvirt", "off"));
             assertThatThrownBy(() -> new Api("http://127.0.0.1:" + port, null).text("/healthz"))
                     .isInstanceOf(UncheckedIOException.class);
 
-host.environment.put("DROVER_CA_FILE", right.toString());
-host.drover("user", "add", System.getProperty("user.name"), "--role", "admin", "--allow-root").ok();
-Joining.useSocket(host, host);
-assertThat(host.drover("whoami").ok()).endsWith("has the role user\n");
+            host.environment.put("DROVER_CA_FILE", right.toString());
+            host.drover("user", "add", System.getProperty("user.name"), "--role", "admin", "--allow-root")
+                    .ok();
+            Joining.useSocket(host, host);
+            assertThat(host.drover("whoami").ok()).endsWith("has the role user\n");
         }
     }
 
-private static String base64(Path pem) { return Site.read(pem).replaceAll("-----.*-----|\\s", ""); }
+    private static String base64(Path pem) {
+        return Site.read(pem).replaceAll("-----.*-----|\\s", "");
+    }
 }

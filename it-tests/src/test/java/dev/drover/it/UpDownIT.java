@@ -1,12 +1,11 @@
 package dev.drover.it;
 
-import dev.drover.it.rig.Joining;
-
 import static dev.drover.it.rig.Site.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.it.rig.Api;
 import dev.drover.it.rig.Guests;
+import dev.drover.it.rig.Joining;
 import dev.drover.it.rig.Result;
 import dev.drover.it.rig.Site;
 import java.io.IOException;
@@ -61,7 +60,7 @@ class UpDownIT {
 
             site.local("down").ok();
             assertThat(site.qemus()).isEmpty();
-assertThat(Path.of(Joining.socket(site)).getParent()).doesNotExist();
+            assertThat(Path.of(Joining.socket(site)).getParent()).doesNotExist();
             assertThat(site.drover("job", "list").status()).isEqualTo(3);
             site.local("up").ok();
 
@@ -143,10 +142,11 @@ assertThat(Path.of(Joining.socket(site)).getParent()).doesNotExist();
             String job = api.submit("exec sleep 600");
             api.awaitJob(job, "running");
             // As on a machine that was cloned from a host's disk, but for its work.
-for (String file : List.of("agent/credential", "agent/enrolment.json")) {
-Files.createDirectories(twin.data.resolve("agent"));
-Files.copy(site.data.resolve(file), twin.data.resolve(file)); }
-List<String> flags = List.of("--socket", "off", "--libvirt", "off");
+            for (String file : List.of("agent/credential", "agent/enrolment.json")) {
+                Files.createDirectories(twin.data.resolve("agent"));
+                Files.copy(site.data.resolve(file), twin.data.resolve(file));
+            }
+            List<String> flags = List.of("--socket", "off", "--libvirt", "off");
             Path log = twin.spawn("agent", flags);
             eventually().until(() -> Site.read(log).contains("Another agent is connected as local"));
             site.kill("agent");

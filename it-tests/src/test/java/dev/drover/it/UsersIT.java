@@ -1,17 +1,16 @@
 package dev.drover.it;
 
-import dev.drover.it.rig.Joining;
-import dev.drover.protocol.Secrets;
-import dev.drover.protocol.agent.JoinToken;
-
 import static dev.drover.it.rig.Site.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.drover.it.rig.Api;
+import dev.drover.it.rig.Joining;
 import dev.drover.it.rig.Result;
 import dev.drover.it.rig.Servers;
 import dev.drover.it.rig.Site;
+import dev.drover.protocol.Secrets;
+import dev.drover.protocol.agent.JoinToken;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -87,23 +86,35 @@ class UsersIT {
     }
 
     private static Api invited(Map<String, Object> spec) {
-return admin.withToken(JoinToken.parse(admin.post("/v1/invitations", spec).get("token").asText()).secret()); }
+        return admin.withToken(
+                JoinToken.parse(admin.post("/v1/invitations", spec).get("token").asText())
+                        .secret());
+    }
 
-private static HttpResponse<String> join(Api invited, String host, String credential) {
-return invited.send("POST", "/v1/agents/" + host + "/join", Api.write(Map.of("credentialSha256", Secrets.hash(credential)))); }
+    private static HttpResponse<String> join(Api invited, String host, String credential) {
+        return invited.send(
+                "POST",
+                "/v1/agents/" + host + "/join",
+                Api.write(Map.of("credentialSha256", Secrets.hash(credential))));
+    }
 
-private static Api joinByHand(String host) {
-String credential = Secrets.next();
-assertThat(join(invited(Map.of()), host, credential).statusCode()).isEqualTo(204);
-return admin.withToken(credential); }
+    private static Api joinByHand(String host) {
+        String credential = Secrets.next();
+        assertThat(join(invited(Map.of()), host, credential).statusCode()).isEqualTo(204);
+        return admin.withToken(credential);
+    }
 
-private static Api vouch(Api host, String name, String account) {
-return admin.withToken(voucher(host, name, account)); }
+    private static Api vouch(Api host, String name, String account) {
+        return admin.withToken(voucher(host, name, account));
+    }
 
-private static String voucher(Api host, String name, String account) {
-return host.post("/v1/agents/" + name + "/users/" + account + "/token").get("token").asText(); }
+    private static String voucher(Api host, String name, String account) {
+        return host.post("/v1/agents/" + name + "/users/" + account + "/token")
+                .get("token")
+                .asText();
+    }
 
-private static int status(Api api, String method, String path) {
+    private static int status(Api api, String method, String path) {
         return api.send(method, path, "").statusCode();
     }
 
@@ -120,9 +131,9 @@ private static int status(Api api, String method, String path) {
                                 operation.getValue().path("x-role").asText())));
         Map<String, Api> callers = new HashMap<>(BY_ROLE);
         callers.put("agent", joinByHand("own"));
-callers.put("another host", joinByHand("other"));
-callers.put("invited", invited(Map.of()));
-callers.put("socket", vouch(callers.get("agent"), "own", "some-admin"));
+        callers.put("another host", joinByHand("other"));
+        callers.put("invited", invited(Map.of()));
+        callers.put("socket", vouch(callers.get("agent"), "own", "some-admin"));
         Map<String, String> tried = new TreeMap<>();
         for (String line : TABLE.lines().toList()) {
             List<String> row = List.of(line.split(" ", -1));
@@ -135,14 +146,17 @@ callers.put("socket", vouch(callers.get("agent"), "own", "some-admin"));
     }
 
     private static void tryRoute(String least, String method, String path, Map<String, Api> callers) {
-        String url = path.replace("agents/{host}", "agents/own").replaceAll("\\{\\w+}", "999999") + (path.equals("/v1/events") ? "?follow=false" : "");
+        String url = path.replace("agents/{host}", "agents/own").replaceAll("\\{\\w+}", "999999")
+                + (path.equals("/v1/events") ? "?follow=false" : "");
         assertThat(status(admin.withToken(null), method, url))
                 .as("%s %s with no token", method, path)
                 .isEqualTo(least.equals("anyone") ? 200 : 401);
         callers.forEach((role, api) -> {
             boolean admitted = least.equals("anyone")
                     || least.equals(role)
-|| (role.equals("socket") && List.of("viewer", "user").contains(least) && !path.startsWith("/v1/tokens"))
+                    || (role.equals("socket")
+                            && List.of("viewer", "user").contains(least)
+                            && !path.startsWith("/v1/tokens"))
                     || (ROLES.contains(least) && ROLES.indexOf(role) > ROLES.indexOf(least));
             assertThat(status(api, method, url))
                     .as("%s %s as %s", method, path, role)
@@ -151,79 +165,107 @@ callers.put("socket", vouch(callers.get("agent"), "own", "some-admin"));
     }
 
     @Test
-void anInvitationAdmitsOnlyWhomAndHowManyItSays() {
-Api two = invited(Map.of("hosts", 2));
-assertThat(join(two, "a1", "first").statusCode()).isEqualTo(204);
-assertThat(join(two, "a1", "first").statusCode()).as("a repeat").isEqualTo(204);
-assertThat(join(two, "a1", "second").body()).contains("has already joined", "drover host invite a1");
-assertThat(join(two, "a2", "first").statusCode()).isEqualTo(409);
-drover("host", "remove", "a1").ok();
-assertThat(join(two, "a1", "second").body()).contains("was revoked after");
-assertThat(drover("invitation", "list").ok()).contains("1/2");
-assertThat(join(two, "a2", "second").statusCode()).isEqualTo(204);
-assertThat(join(two, "a3", "third").body()).contains("used up");
+    void anInvitationAdmitsOnlyWhomAndHowManyItSays() {
+        Api two = invited(Map.of("hosts", 2));
+        assertThat(join(two, "a1", "first").statusCode()).isEqualTo(204);
+        assertThat(join(two, "a1", "first").statusCode()).as("a repeat").isEqualTo(204);
+        assertThat(join(two, "a1", "second").body()).contains("has already joined", "drover host invite a1");
+        assertThat(join(two, "a2", "first").statusCode()).isEqualTo(409);
+        drover("host", "remove", "a1").ok();
+        assertThat(join(two, "a1", "second").body()).contains("was revoked after");
+        assertThat(drover("invitation", "list").ok()).contains("1/2");
+        assertThat(join(two, "a2", "second").statusCode()).isEqualTo(204);
+        assertThat(join(two, "a3", "third").body()).contains("used up");
 
-Api named = invited(Map.of("host", "a2"));
-assertThat(join(named, "a3", "third").body()).contains("is for a2");
-assertThat(join(named, "a2", "third").statusCode()).isEqualTo(204);
-assertThat(status(admin.withToken("second"), "GET", "/v1/agents/a2")).isEqualTo(401);
+        Api named = invited(Map.of("host", "a2"));
+        assertThat(join(named, "a3", "third").body()).contains("is for a2");
+        assertThat(join(named, "a2", "third").statusCode()).isEqualTo(204);
+        assertThat(status(admin.withToken("second"), "GET", "/v1/agents/a2")).isEqualTo(401);
 
-Api withdrawn = invited(Map.of("host", "a4"));
-List<String> open = admin.column("/v1/invitations?limit=1", "id");
-drover("invitation", "revoke", open.get(open.size() - 1)).ok();
-assertThat(join(withdrawn, "a4", "fourth").body()).contains("expired, was revoked");
-Api brief = invited(Map.of("host", "a5", "lifetimeSeconds", 1));
-eventually().until(() -> status(brief, "POST", "/v1/agents/a5/join") == 401);
-assertThat(admin.column("/v1/invitations", "host")).doesNotContain("a2", "a4", "a5");
-}
+        Api withdrawn = invited(Map.of("host", "a4"));
+        List<String> open = admin.column("/v1/invitations?limit=1", "id");
+        drover("invitation", "revoke", open.get(open.size() - 1)).ok();
+        assertThat(join(withdrawn, "a4", "fourth").body()).contains("expired, was revoked");
+        Api brief = invited(Map.of("host", "a5", "lifetimeSeconds", 1));
+        eventually().until(() -> status(brief, "POST", "/v1/agents/a5/join") == 401);
+        assertThat(admin.column("/v1/invitations", "host")).doesNotContain("a2", "a4", "a5");
+    }
 
-@Test
-void aSocketsTokenEndsOnEveryServerWithItsUserOrItsHost() {
-Api host = joinByHand("desk");
-add("una", "operator");
-for (List<String> end : List.of(List.of("user", "delete", "una"), List.of("user", "shut-out", "guest"), List.of("host", "revoke", "desk"))) {
-String account = end.get(2).replace("desk", "anybody");
-Api far = servers.all.get(1).api().withToken(voucher(host, "desk", account));
-eventually().until(() -> status(far, "GET", "/v1/whoami") == 200);
-assertThat(far.get("/v1/whoami").get("role").asText()).isEqualTo("user");
-CompletableFuture<Void> feed = follow(far, "/v1/events");
+    @Test
+    void aSocketsTokenEndsOnEveryServerWithItsUserOrItsHost() {
+        Api host = joinByHand("desk");
+        add("una", "operator");
+        for (List<String> end : List.of(
+                List.of("user", "delete", "una"),
+                List.of("user", "shut-out", "guest"),
+                List.of("host", "revoke", "desk"))) {
+            String account = end.get(2).replace("desk", "anybody");
+            Api far = servers.all.get(1).api().withToken(voucher(host, "desk", account));
+            eventually().until(() -> status(far, "GET", "/v1/whoami") == 200);
+            assertThat(far.get("/v1/whoami").get("role").asText()).isEqualTo("user");
+            CompletableFuture<Void> feed = follow(far, "/v1/events");
 
-drover(end.toArray(String[]::new)).ok();
+            drover(end.toArray(String[]::new)).ok();
 
-assertThat(status(host, "POST", "/v1/agents/desk/users/" + account + "/token")).isIn(401, 403);
-eventually().until(feed::isDone);
-assertThat(status(far, "GET", "/v1/whoami")).isEqualTo(401); }
-assertThat(drover("user", "list", "--shut-out").ok()).contains("una", "guest");
-add("guest", "viewer");
-assertThat(vouch(joinByHand("desk"), "desk", "guest").get("/v1/whoami").get("role").asText()).isEqualTo("viewer");
-}
+            assertThat(status(host, "POST", "/v1/agents/desk/users/" + account + "/token"))
+                    .isIn(401, 403);
+            eventually().until(feed::isDone);
+            assertThat(status(far, "GET", "/v1/whoami")).isEqualTo(401);
+        }
+        assertThat(drover("user", "list", "--shut-out").ok()).contains("una", "guest");
+        add("guest", "viewer");
+        assertThat(vouch(joinByHand("desk"), "desk", "guest")
+                        .get("/v1/whoami")
+                        .get("role")
+                        .asText())
+                .isEqualTo("viewer");
+    }
 
-@Test
-void aHostGetsNoImageThatItsVmsDoNotUse() {
-String sha256 = Api.parse(admin.send("POST", "/v1/images?name=unused", "y".repeat(1 << 20)).body()).get("sha256").asText();
+    @Test
+    void aHostGetsNoImageThatItsVmsDoNotUse() {
+        String sha256 = Api.parse(admin.send("POST", "/v1/images?name=unused", "y".repeat(1 << 20))
+                        .body())
+                .get("sha256")
+                .asText();
 
-assertThat(status(admin.withToken(Joining.credential(servers.agents.get(0))), "GET", "/v1/agents/h1/images/" + sha256)).isEqualTo(403);
-}
+        assertThat(status(
+                        admin.withToken(Joining.credential(servers.agents.get(0))),
+                        "GET",
+                        "/v1/agents/h1/images/" + sha256))
+                .isEqualTo(403);
+    }
 
-@Test
-void anOrdinaryUsersClusterRunsOnlyTheirJobsAndKeepsItsLastAdmin() throws IOException {
-try (Site site = new Site().unprivileged()) {
-Api first = site.start("--libvirt", "off").api();
-String owner = first.get("/v1/whoami").get("name").asText();
-first.post("/v1/users", Map.of("name", "daemon", "role", "admin"));
-Api other = first.withToken(first.post("/v1/tokens", Map.of("user", "daemon")).get("token").asText());
-assertThat(other.awaitJob(other.submit("true", "workDir", "/"), "failed").get("reason").asText()).contains("the agent is not root");
+    @Test
+    void anOrdinaryUsersClusterRunsOnlyTheirJobsAndKeepsItsLastAdmin() throws IOException {
+        try (Site site = new Site().unprivileged()) {
+            Api first = site.start("--libvirt", "off").api();
+            String owner = first.get("/v1/whoami").get("name").asText();
+            first.post("/v1/users", Map.of("name", "daemon", "role", "admin"));
+            Api other = first.withToken(first.post("/v1/tokens", Map.of("user", "daemon"))
+                    .get("token")
+                    .asText());
+            assertThat(other.awaitJob(other.submit("true", "workDir", "/"), "failed")
+                            .get("reason")
+                            .asText())
+                    .contains("the agent is not root");
 
-Joining.useSocket(site, site);
-assertThat(site.drover("whoami").ok()).isEqualTo(owner + " has the role user\n");
+            Joining.useSocket(site, site);
+            assertThat(site.drover("whoami").ok()).isEqualTo(owner + " has the role user\n");
 
-assertThat(status(other, "DELETE", "/v1/tokens/" + first.column("/v1/tokens", "id").get(0))).isEqualTo(204);
-assertThat(status(other, "DELETE", "/v1/users/" + owner)).isEqualTo(204);
-assertThat(other.send("DELETE", "/v1/users/daemon", "").body()).contains("the last admin");
-assertThat(other.send("POST", "/v1/users/daemon/set-role", "{\"role\":\"user\"}").body()).contains("the last admin");
-} }
+            assertThat(status(
+                            other,
+                            "DELETE",
+                            "/v1/tokens/" + first.column("/v1/tokens", "id").get(0)))
+                    .isEqualTo(204);
+            assertThat(status(other, "DELETE", "/v1/users/" + owner)).isEqualTo(204);
+            assertThat(other.send("DELETE", "/v1/users/daemon", "").body()).contains("the last admin");
+            assertThat(other.send("POST", "/v1/users/daemon/set-role", "{\"role\":\"user\"}")
+                            .body())
+                    .contains("the last admin");
+        }
+    }
 
-@Test
+    @Test
     void anothersSecretsAreInNoAnswer() {
         String running = admin.submit(
                 "echo $WORD; cp /bin/sleep $TMPDIR/" + SECRET + "; exec $TMPDIR/" + SECRET + " 600",

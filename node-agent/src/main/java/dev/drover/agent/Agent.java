@@ -40,9 +40,10 @@ final class Agent implements AutoCloseable {
     private static final Duration DOWN_DELIVERY = Duration.ofSeconds(3);
 
     /** The socket, unless it is off, is where users and jobs get their tokens. */
-record Settings(
+    record Settings(
             Path dataDir,
-            ControlPlane server, @Nullable Path socket,
+            ControlPlane server,
+            @Nullable Path socket,
             Resources capacity,
             Processors processors,
             boolean cgroups,
@@ -65,8 +66,8 @@ record Settings(
     /** Takes up the work that an earlier agent left. If this fails the process must exit, which frees all it took. */
     Agent(Settings settings, AgentLock lock, Path state) throws IOException, InterruptedException {
         this.settings = settings;
-this.lock = lock;
-link = new Link(settings.server(), state, settings.sleeper());
+        this.lock = lock;
+        link = new Link(settings.server(), state, settings.sleeper());
         cgroups = settings.cgroups() ? Cgroups.open(state) : Cgroups.OFF;
         jobs = JobRunner.open(state.resolve("jobs"), settings.jobs(), cgroups, link::report);
         vms = VmRunner.open(
@@ -95,12 +96,16 @@ link = new Link(settings.server(), state, settings.sleeper());
     /** Dials first, so that the server places nothing more here while the work ends. */
     void shutDown() throws InterruptedException, ExecutionException {
         boolean joined = !settings.server().urls().isEmpty();
-if (joined) { link.start(this::facts, runners(), true); }
+        if (joined) {
+            link.start(this::facts, runners(), true);
+        }
         ExecutorService threads = Executors.newCachedThreadPool(Threads.named("shut-down"));
         for (var stopped : threads.invokeAll(List.of(stopping(jobs), stopping(vms)))) {
             stopped.get();
         }
-        if (joined) { link.awaitDelivery(DOWN_DELIVERY); }
+        if (joined) {
+            link.awaitDelivery(DOWN_DELIVERY);
+        }
     }
 
     private static Callable<Runner> stopping(Runner runner) {

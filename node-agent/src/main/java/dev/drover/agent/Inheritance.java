@@ -1,10 +1,9 @@
 package dev.drover.agent;
 
+import com.sun.jna.NativeLibrary;
 import dev.drover.protocol.agent.JoinToken;
 import java.io.IOException;
 import java.util.List;
-
-import com.sun.jna.NativeLibrary;
 
 /** Keeps the secrets that the agent was started with from the programs that it starts, some of which run as users. */
 final class Inheritance {
@@ -28,7 +27,10 @@ final class Inheritance {
         try {
             NativeLibrary.getInstance("c").getFunction("unsetenv").invokeInt(new Object[] {name});
         } catch (LinkageError e) {
-            throw new IOException("Cannot keep " + name + " from the programs that the agent starts (" + e + "). Unset it; --join-token-file can give a join token.", e);
+            throw new IOException(
+                    "Cannot keep " + name + " from the programs that the agent starts (" + e
+                            + "). Unset it; --join-token-file can give a join token.",
+                    e);
         }
     }
 }

@@ -1,20 +1,15 @@
 package dev.drover.agent;
 
-import dev.drover.agent.link.Enrolment;
-import dev.drover.agent.link.Joiner;
-import dev.drover.protocol.agent.JoinToken;
-import dev.drover.protocol.api.InvitationSpec;
-import java.io.InputStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import static dev.drover.agent.Flags.require;
-import static java.util.Objects.requireNonNull;
-
-import dev.drover.agent.link.ControlPlane;
+import dev.drover.agent.link.Enrolment;
+import dev.drover.agent.link.Joiner;
 import dev.drover.protocol.Trust;
+import dev.drover.protocol.agent.JoinToken;
 import dev.drover.protocol.api.Checks;
+import dev.drover.protocol.api.InvitationSpec;
 import java.io.IOException;
-import java.net.URI;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -27,7 +22,9 @@ final class LinkOptions {
     @Option(
             names = "--server",
             paramLabel = "URL",
-            split = ",", description = "The servers to dial from now on (default: those in the join token).") List<String> servers = new ArrayList<>();
+            split = ",",
+            description = "The servers to dial from now on (default: those in the join token).")
+    List<String> servers = new ArrayList<>();
 
     @Option(
             names = "--ca-file",
@@ -37,9 +34,16 @@ final class LinkOptions {
     Path caFile;
 
     @Option(
-            names = "--join-token-file", paramLabel = "FILE", description = "Holds the token from drover host invite (default: the variable " + JoinToken.VARIABLE + ").") @Nullable Path joinTokenFile;
+            names = "--join-token-file",
+            paramLabel = "FILE",
+            description = "Holds the token from drover host invite (default: the variable " + JoinToken.VARIABLE + ").")
+    @Nullable
+    Path joinTokenFile;
 
-    @Option(names = "--name", paramLabel = "NAME", description = "This host's name (default: that in the join token, or else its host name).")
+    @Option(
+            names = "--name",
+            paramLabel = "NAME",
+            description = "This host's name (default: that in the join token, or else its host name).")
     @Nullable
     String name;
 
@@ -50,31 +54,38 @@ final class LinkOptions {
     @Nullable
     String replaces;
 
-
-/** Throws a refusal for the first flag that is wrong. */
-Enrolment.Overrides overrides() {
-    String authority = caFile == null ? null : Trust.read(caFile);
-    if (authority != null) {
-        Trust.only(authority, String.valueOf(caFile));
+    /** Throws a refusal for the first flag that is wrong. */
+    Enrolment.Overrides overrides() {
+        String authority = caFile == null ? null : Trust.read(caFile);
+        if (authority != null) {
+            Trust.only(authority, String.valueOf(caFile));
+        }
+        return new Enrolment.Overrides(
+                name == null ? null : Checks.label("--name", name),
+                servers.stream().map(url -> InvitationSpec.url("--server", url)).toList(),
+                authority);
     }
-    return new Enrolment.Overrides(name == null ? null : Checks.label("--name", name), servers.stream().map(url -> InvitationSpec.url("--server", url)).toList(), authority);
-}
 
-Enrolment enrol(Path state) throws IOException, InterruptedException {
-    String machine = name != null ? name : Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
-    return new Joiner(state, overrides(), machine).enrol(this::joinToken);
-}
+    Enrolment enrol(Path state) throws IOException, InterruptedException {
+        String machine = name != null
+                ? name
+                : Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
+        return new Joiner(state, overrides(), machine).enrol(this::joinToken);
+    }
 
-private @Nullable String joinToken() throws IOException {
-    if (joinTokenFile == null) {
-        String variable = System.getenv(JoinToken.VARIABLE);
-        return variable == null || variable.isBlank() ? null : variable;
+    private @Nullable String joinToken() throws IOException {
+        if (joinTokenFile == null) {
+            String variable = System.getenv(JoinToken.VARIABLE);
+            return variable == null || variable.isBlank() ? null : variable;
+        }
+        try (InputStream in = Files.newInputStream(joinTokenFile)) {
+            return new String(in.readNBytes(1 << 20), UTF_8);
+        } catch (IOException e) {
+            // Without the file's name, which by mistake may be the token itself.
+            throw new IOException(
+                    "--join-token-file cannot be read (" + e.getClass().getSimpleName()
+                            + "). Give the path of a file that holds the token.",
+                    e);
+        }
     }
-    try (InputStream in = Files.newInputStream(joinTokenFile)) {
-        return new String(in.readNBytes(1 << 20), UTF_8);
-    } catch (IOException e) {
-        // Without the file's name, which by mistake may be the token itself.
-        throw new IOException("--join-token-file cannot be read (" + e.getClass().getSimpleName() + "). Give the path of a file that holds the token.", e);
-    }
-}
 }

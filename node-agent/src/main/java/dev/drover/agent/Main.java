@@ -1,18 +1,17 @@
 package dev.drover.agent;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.agent.link.ControlPlane;
 import dev.drover.agent.link.Enrolment;
 import dev.drover.agent.link.Vouching;
 import dev.drover.agent.user.Reception;
 import dev.drover.agent.user.SocketFile;
-import java.nio.file.Files;
-import java.nio.file.Path;
-
-import static java.util.Objects.requireNonNullElse;
-
 import dev.drover.protocol.RefusedException;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.concurrent.ExecutionException;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
@@ -47,13 +46,18 @@ public final class Main {
             line.parseArgs(arguments);
             if (options.help) {
                 line.usage(System.out);
-            return 0; }
-options.check();
-Inheritance.dropSecrets();
-AgentLock lock = AgentLock.take(options.dataDir());
-Path state = Files.createDirectories(options.dataDir().resolve("agent"));
-if (options.shutDown) { shutDown(options, lock, state); } else { serve(options, lock, state); }
-return 0;
+                return 0;
+            }
+            options.check();
+            Inheritance.dropSecrets();
+            AgentLock lock = AgentLock.take(options.dataDir());
+            Path state = Files.createDirectories(options.dataDir().resolve("agent"));
+            if (options.shutDown) {
+                shutDown(options, lock, state);
+            } else {
+                serve(options, lock, state);
+            }
+            return 0;
         } catch (CommandLine.ParameterException e) {
             return fail(BAD_USAGE, e.getMessage() + ". See 'drover agent --help'.");
         } catch (RefusedException e) {
@@ -70,28 +74,46 @@ return 0;
 
     /** Runs until a signal ends the JVM. */
     private static void serve(Options options, AgentLock lock, Path state) throws IOException, InterruptedException {
-SocketFile socket = options.socket.open(state);
-if (socket != null) { Runtime.getRuntime().addShutdownHook(new Thread(() -> close(socket), "exit-socket")); }
-Enrolment enrolment = options.link.enrol(state);
-ControlPlane server = enrolment.controlPlane(state, options.link.replaces);
-server.authorization();
-if (socket != null) {
-Vouching vouching = new Vouching(server, enrolment.authority());
-Reception.open(socket, vouching::vouchFor, vouching.refusal(429, "This host's agent has too many callers. Try again shortly."));
-LoggerFactory.getLogger(Main.class).info("Users get their tokens at {}", socket.path()); }
-Agent agent = new Agent(options.settings(server, socket == null ? null : socket.path()), lock, state);
-Runtime.getRuntime().addShutdownHook(new Thread(agent::close, "exit"));
-agent.start();
-Thread.currentThread().join(); }
+        SocketFile socket = options.socket.open(state);
+        if (socket != null) {
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> close(socket), "exit-socket"));
+        }
+        Enrolment enrolment = options.link.enrol(state);
+        ControlPlane server = enrolment.controlPlane(state, options.link.replaces);
+        server.authorization();
+        if (socket != null) {
+            Vouching vouching = new Vouching(server, enrolment.authority());
+            Reception.open(
+                    socket,
+                    vouching::vouchFor,
+                    vouching.refusal(429, "This host's agent has too many callers. Try again shortly."));
+            LoggerFactory.getLogger(Main.class).info("Users get their tokens at {}", socket.path());
+        }
+        Agent agent = new Agent(options.settings(server, socket == null ? null : socket.path()), lock, state);
+        Runtime.getRuntime().addShutdownHook(new Thread(agent::close, "exit"));
+        agent.start();
+        Thread.currentThread().join();
+    }
 
-private static void close(SocketFile socket) {
-try { socket.close(); } catch (IOException e) { LoggerFactory.getLogger(Main.class).warn("Cannot remove {}: {}", socket.path(), e.toString()); } }
+    private static void close(SocketFile socket) {
+        try {
+            socket.close();
+        } catch (IOException e) {
+            LoggerFactory.getLogger(Main.class).warn("Cannot remove {}: {}", socket.path(), e.toString());
+        }
+    }
 
-/** Never joins: the work must end whether or not a server will hear of it. */
-private static void shutDown(Options options, AgentLock lock, Path state) throws IOException, InterruptedException, ExecutionException {
-ControlPlane server = Enrolment.read(state).map(kept -> kept.controlPlane(state, null)).orElse(ControlPlane.NONE);
-try (Agent agent = new Agent(options.settings(server, null), lock, state)) { agent.shutDown(); }
-SocketFile.removePrivate(state); }
+    /** Never joins: the work must end whether or not a server will hear of it. */
+    private static void shutDown(Options options, AgentLock lock, Path state)
+            throws IOException, InterruptedException, ExecutionException {
+        ControlPlane server = Enrolment.read(state)
+                .map(kept -> kept.controlPlane(state, null))
+                .orElse(ControlPlane.NONE);
+        try (Agent agent = new Agent(options.settings(server, null), lock, state)) {
+            agent.shutDown();
+        }
+        SocketFile.removePrivate(state);
+    }
 
     private static int fail(int status, String message) {
         System.err.println("drover: " + message);

@@ -1,11 +1,10 @@
 package dev.drover.agent;
 
-import dev.drover.agent.link.ControlPlane;
-
 import static dev.drover.agent.Flags.require;
 import static java.util.Objects.requireNonNull;
 
 import dev.drover.agent.host.Hardware;
+import dev.drover.agent.link.ControlPlane;
 import dev.drover.agent.link.Sleeper;
 import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Processors;
@@ -42,9 +41,13 @@ final class Options {
     @Mixin
     LinkOptions link = new LinkOptions();
 
-    @Mixin SocketOptions socket = new SocketOptions();
+    @Mixin
+    SocketOptions socket = new SocketOptions();
 
-@Option(names = "--cpus", paramLabel = "N", description = "Offer this many CPUs; 0 makes a host for submitting only (default: all).")
+    @Option(
+            names = "--cpus",
+            paramLabel = "N",
+            description = "Offer this many CPUs; 0 makes a host for submitting only (default: all).")
     @Nullable
     BigDecimal cpus;
 
@@ -96,13 +99,16 @@ final class Options {
 
     /** Throws a refusal for the first flag that is wrong, before anything is started or stored. */
     void check() throws IOException {
-link.overrides();
-socket.check();
-settings(ControlPlane.NONE, null); }
+        link.overrides();
+        socket.check();
+        settings(ControlPlane.NONE, null);
+    }
 
-Path dataDir() { return requireNonNull(dataDir).toAbsolutePath(); }
+    Path dataDir() {
+        return requireNonNull(dataDir).toAbsolutePath();
+    }
 
-Agent.Settings settings(ControlPlane server, @Nullable Path socketPath) throws IOException {
+    Agent.Settings settings(ControlPlane server, @Nullable Path socketPath) throws IOException {
 
         require(
                 consoleDevices.stream().allMatch(Path::isAbsolute),
@@ -112,7 +118,9 @@ Agent.Settings settings(ControlPlane server, @Nullable Path socketPath) throws I
         Processors processors = Hardware.processors();
         Resources capacity = capacity(processors);
         return new Agent.Settings(
-                dataDir(), server, socketPath,
+                dataDir(),
+                server,
+                socketPath,
                 capacity,
                 processors,
                 cgroups == Tracking.AUTO,

@@ -14,8 +14,8 @@ class OptionsTest {
         "--server, localhost:7420, not an HTTP URL",
         "--name, a/b, not allowed",
         "--cpus, -1, negative",
-"--socket, agent.sock, not the absolute path",
-"--ca-file, /no/such/file, No certificate",
+        "--socket, agent.sock, not the absolute path",
+        "--ca-file, /no/such/file, No certificate",
         "--memory, 512, no unit",
         "--gpus, -1, out of range",
         "--max-processes, 0, out of range",
@@ -31,15 +31,8 @@ class OptionsTest {
         Options options = new Options();
         new CommandLine(options)
                 .setOverwrittenOptionsAllowed(true)
-                .parseArgs(
-                        "--data-dir=d",
-                        
-                        "--server=http://127.0.0.1:1",
-                        "--name=n1",
-                        flag + "=" + value);
+                .parseArgs("--data-dir=d", "--server=http://127.0.0.1:1", "--name=n1", flag + "=" + value);
 
-        assertThatThrownBy(options::check)
-                .isInstanceOf(RefusedException.class)
-                .hasMessageContaining(cause);
+        assertThatThrownBy(options::check).isInstanceOf(RefusedException.class).hasMessageContaining(cause);
     }
 }

@@ -13,8 +13,10 @@ public record Attendance(String address, Instant heardAt, boolean connected) {
 
     /** That of each server on the {@link Roster}. */
     public static CompletableFuture<List<Attendance>> take(Database database) {
-        return database.query(handle -> handle.select("SELECT address, heard_at, NOT pg_try_advisory_xact_lock(id) FROM server")
-                .map((row, context) -> new Attendance(row.getString(1), row.getTimestamp(2).toInstant(), row.getBoolean(3)))
+        return database.query(handle -> handle.select(
+                        "SELECT address, heard_at, NOT pg_try_advisory_xact_lock(id) FROM server")
+                .map((row, context) ->
+                        new Attendance(row.getString(1), row.getTimestamp(2).toInstant(), row.getBoolean(3)))
                 .list());
     }
 }

@@ -29,8 +29,8 @@ public record ClusterRecord(
             handle.execute(
                     "SELECT setval('job_id', nextval('job_id') + 10000000), setval('vm_id', nextval('vm_id') + 1000000)");
             // Any of them may have been used or revoked since.
-handle.execute("DELETE FROM invitation");
-return handle.execute(
+            handle.execute("DELETE FROM invitation");
+            return handle.execute(
                     "UPDATE cluster SET restoring = true,"
                             + " restore_epoch = greatest(restore_epoch + 1, (extract(epoch FROM now() - '2026-01-01Z') / 60)::bigint)");
         });

@@ -21,29 +21,60 @@ public final class HostTables {
      * @param host the only name under which it lets a host join, if it has one
      * @param hosts how many may join with it
      */
-    public record Invitation(long id, String sha256, @Nullable String host, int hosts, int joined, String createdBy, Instant createdAt, Instant expiresAt) {}
+    public record Invitation(
+            long id,
+            String sha256,
+            @Nullable String host,
+            int hosts,
+            int joined,
+            String createdBy,
+            Instant createdAt,
+            Instant expiresAt) {}
 
     /** A host's latest, and the key that signs the tokens of its Unix users. */
-    public record Credential(String host, String sha256, String signingKey, @Nullable Instant revokedAt) {
+    public record Credential(
+            String host,
+            String sha256,
+            String signingKey,
+            @Nullable Instant revokedAt) {
         @Override
-        public String toString() { return "the credential of " + host; }
+        public String toString() {
+            return "the credential of " + host;
+        }
     }
 
-    HostTables(Handle handle) { this.handle = handle; }
+    HostTables(Handle handle) {
+        this.handle = handle;
+    }
 
     public List<Invitation> invitations() {
-        return handle.select("SELECT " + INVITATION + " FROM invitation WHERE expires_at > now() ORDER BY id").map(HostTables::invitation).list();
+        return handle.select("SELECT " + INVITATION + " FROM invitation WHERE expires_at > now() ORDER BY id")
+                .map(HostTables::invitation)
+                .list();
     }
 
     public List<Credential> credentials() {
         return handle.select("SELECT host, sha256, signing_key, revoked_at FROM host_credential")
-            .map((row, context) -> new Credential(row.getString(1), row.getString(2), row.getString(3), row.getObject(4) == null ? null : UserTables.time(row, 4))).list();
+                .map((row, context) -> new Credential(
+                        row.getString(1),
+                        row.getString(2),
+                        row.getString(3),
+                        row.getObject(4) == null ? null : UserTables.time(row, 4)))
+                .list();
     }
 
     public Invitation invite(String sha256, @Nullable String host, int hosts, String by, Duration lifetime) {
         handle.execute("DELETE FROM invitation WHERE expires_at < now()");
-        return handle.select("INSERT INTO invitation (sha256, host, hosts, created_by, expires_at) VALUES (?, ?, ?, ?, now() + ? * interval '1 second') RETURNING " + INVITATION,
-            sha256, host, hosts, by, lifetime.toSeconds()).map(HostTables::invitation).one();
+        return handle.select(
+                        "INSERT INTO invitation (sha256, host, hosts, created_by, expires_at) VALUES (?, ?, ?, ?, now() + ? * interval '1 second') RETURNING "
+                                + INVITATION,
+                        sha256,
+                        host,
+                        hosts,
+                        by,
+                        lifetime.toSeconds())
+                .map(HostTables::invitation)
+                .one();
     }
 
     public boolean withdraw(long invitation) {
@@ -60,10 +91,20 @@ public final class HostTables {
 
     /** Returns whether the host has ever joined. */
     public boolean revoke(String host) {
-        return handle.execute("UPDATE host_credential SET revoked_at = coalesce(revoked_at, now()) WHERE host = ?", host) == 1;
+        return handle.execute(
+                        "UPDATE host_credential SET revoked_at = coalesce(revoked_at, now()) WHERE host = ?", host)
+                == 1;
     }
 
     private static Invitation invitation(ResultSet row, StatementContext context) throws SQLException {
-        return new Invitation(row.getLong(1), row.getString(2), row.getString(3), row.getInt(4), row.getInt(5), row.getString(6), UserTables.time(row, 7), UserTables.time(row, 8));
+        return new Invitation(
+                row.getLong(1),
+                row.getString(2),
+                row.getString(3),
+                row.getInt(4),
+                row.getInt(5),
+                row.getString(6),
+                UserTables.time(row, 7),
+                UserTables.time(row, 8));
     }
 }

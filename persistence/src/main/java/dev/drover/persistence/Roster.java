@@ -1,10 +1,9 @@
 package dev.drover.persistence;
 
-import org.jspecify.annotations.Nullable;
-
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jdbi.v3.core.Handle;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The servers of this database. It is how they find each other, and what keeps them one cluster: a server is founder
@@ -18,13 +17,13 @@ public final class Roster {
     private final long id;
 
     /**
- * Where a server answers clients and agents.
- *
- * @param authority the certificate, in base64, by which they know it; absent for plain HTTP
- */
-public record Entrance(String url, @Nullable String authority) {}
+     * Where a server answers clients and agents.
+     *
+     * @param authority the certificate, in base64, by which they know it; absent for plain HTTP
+     */
+    public record Entrance(String url, @Nullable String authority) {}
 
-public Roster(Database database, Presence presence) {
+    public Roster(Database database, Presence presence) {
         this.database = database;
         this.id = presence.id();
     }
@@ -58,14 +57,20 @@ public Roster(Database database, Presence presence) {
     }
 
     public void advertise(Entrance entrance) {
-database.transact(handle -> handle.execute("UPDATE server SET url = ?, authority = ? WHERE id = ?", entrance.url(), entrance.authority(), id)); }
+        database.transact(handle -> handle.execute(
+                "UPDATE server SET url = ?, authority = ? WHERE id = ?", entrance.url(), entrance.authority(), id));
+    }
 
-/** Those of this server and of the others that were heard lately. */
-public CompletableFuture<List<Entrance>> entrances() {
-return database.query(handle -> handle.select("SELECT url, authority FROM server WHERE url IS NOT NULL AND (id = ? OR heard_at > now() - interval '15 s') ORDER BY url", id)
-.map((row, context) -> new Entrance(row.getString(1), row.getString(2))).list()); }
+    /** Those of this server and of the others that were heard lately. */
+    public CompletableFuture<List<Entrance>> entrances() {
+        return database.query(handle -> handle.select(
+                        "SELECT url, authority FROM server WHERE url IS NOT NULL AND (id = ? OR heard_at > now() - interval '15 s') ORDER BY url",
+                        id)
+                .map((row, context) -> new Entrance(row.getString(1), row.getString(2)))
+                .list());
+    }
 
-/** Removes a server that the cluster has given up, so that it exits if it ever wakes. Only one in good standing can. */
+    /** Removes a server that the cluster has given up, so that it exits if it ever wakes. Only one in good standing can. */
     public CompletableFuture<Integer> strike(String address) {
         return database.query(handle -> handle.inTransaction(same -> {
             lock(handle);

@@ -26,16 +26,24 @@ public final class UserTables {
      */
     public record Token(
             long id,
-            String sha256, String user, @Nullable String note,
+            String sha256,
+            String user,
+            @Nullable String note,
             @Nullable String origin,
             Instant createdAt,
             @Nullable Instant expiresAt) {}
 
     /** A Unix account that gets no token from a host. */
-public record ShutOut(String name, Instant since) {}
+    public record ShutOut(String name, Instant since) {}
 
-/** All that there is, and the database's time when it was read. */
-    public record Contents(List<User> users, List<Token> tokens, List<ShutOut> shutOut, List<HostTables.Credential> credentials, List<HostTables.Invitation> invitations, Instant at) {}
+    /** All that there is, and the database's time when it was read. */
+    public record Contents(
+            List<User> users,
+            List<Token> tokens,
+            List<ShutOut> shutOut,
+            List<HostTables.Credential> credentials,
+            List<HostTables.Invitation> invitations,
+            Instant at) {}
 
     private UserTables(Handle handle) {
         this.handle = handle;
@@ -62,9 +70,11 @@ public record ShutOut(String name, Instant since) {}
         });
     }
 
-    public HostTables hosts() { return new HostTables(handle); }
+    public HostTables hosts() {
+        return new HostTables(handle);
+    }
 
-public Contents contents() {
+    public Contents contents() {
         return new Contents(
                 handle.select("SELECT name, role, added_at FROM account ORDER BY name")
                         .map(UserTables::user)
@@ -72,8 +82,12 @@ public Contents contents() {
                 handle.select("SELECT " + TOKEN + " FROM token WHERE NOT revoked ORDER BY id")
                         .map(UserTables::token)
                         .list(),
-                handle.select("SELECT name, since FROM shut_out ORDER BY name").map((row, context) -> new ShutOut(row.getString(1), time(row, 2))).list(),
-hosts().credentials(), hosts().invitations(), handle.select("SELECT clock_timestamp()")
+                handle.select("SELECT name, since FROM shut_out ORDER BY name")
+                        .map((row, context) -> new ShutOut(row.getString(1), time(row, 2)))
+                        .list(),
+                hosts().credentials(),
+                hosts().invitations(),
+                handle.select("SELECT clock_timestamp()")
                         .map((row, context) -> time(row, 1))
                         .one());
     }
@@ -86,14 +100,17 @@ hosts().credentials(), hosts().invitations(), handle.select("SELECT clock_timest
     }
 
     public int shutOut(String name) {
-return handle.execute("INSERT INTO shut_out (name) VALUES (?) ON CONFLICT DO NOTHING", name); }
+        return handle.execute("INSERT INTO shut_out (name) VALUES (?) ON CONFLICT DO NOTHING", name);
+    }
 
-public int letIn(String name) { return handle.execute("DELETE FROM shut_out WHERE name = ?", name); }
+    public int letIn(String name) {
+        return handle.execute("DELETE FROM shut_out WHERE name = ?", name);
+    }
 
-/** Also shuts them out, or they would be back at once as a plain Unix user. */
-public int removeUser(String name) {
-shutOut(name);
-handle.execute("DELETE FROM invitation WHERE created_by = ?", name);
+    /** Also shuts them out, or they would be back at once as a plain Unix user. */
+    public int removeUser(String name) {
+        shutOut(name);
+        handle.execute("DELETE FROM invitation WHERE created_by = ?", name);
         handle.execute("UPDATE token SET revoked = true WHERE account = ?", name);
         return handle.execute("DELETE FROM account WHERE name = ?", name);
     }

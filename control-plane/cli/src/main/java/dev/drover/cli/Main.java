@@ -1,17 +1,13 @@
 package dev.drover.cli;
 
 import dev.drover.cli.client.Endpoint;
-import dev.drover.cli.command.JoinCommands;
-import dev.drover.protocol.agent.AgentProtocol;
-import java.util.HashMap;
-import java.util.Map;
-
 import dev.drover.cli.client.Environment;
 import dev.drover.cli.command.ClusterCommands;
 import dev.drover.cli.command.ExprEval;
 import dev.drover.cli.command.HostCommands;
 import dev.drover.cli.command.ImageCommands;
 import dev.drover.cli.command.JobCommands;
+import dev.drover.cli.command.JoinCommands;
 import dev.drover.cli.command.PolicyCommands;
 import dev.drover.cli.command.SlotCommands;
 import dev.drover.cli.command.UserCommands;
@@ -22,6 +18,7 @@ import dev.drover.cli.syntax.Command;
 import dev.drover.cli.syntax.CommandLine;
 import dev.drover.cli.terminal.Failure;
 import dev.drover.cli.terminal.Terminal;
+import dev.drover.protocol.agent.AgentProtocol;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -29,7 +26,9 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** The {@code drover} command. */
 public final class Main {
@@ -37,8 +36,10 @@ public final class Main {
 
     public static void main(String[] words) {
         Map<String, String> variables = new HashMap<>(System.getenv());
-if (variables.getOrDefault(Endpoint.SOCKET_VARIABLE, "").isEmpty()) { variables.put(Endpoint.SOCKET_VARIABLE, AgentProtocol.SOCKET); }
-Environment environment = new Environment(variables, Path.of("").toAbsolutePath());
+        if (variables.getOrDefault(Endpoint.SOCKET_VARIABLE, "").isEmpty()) {
+            variables.put(Endpoint.SOCKET_VARIABLE, AgentProtocol.SOCKET);
+        }
+        Environment environment = new Environment(variables, Path.of("").toAbsolutePath());
         boolean capable = !"dumb".equals(environment.get("TERM"));
         Terminal terminal = new Terminal(
                 new FileOutputStream(FileDescriptor.out),
@@ -61,7 +62,7 @@ Environment environment = new Environment(variables, Path.of("").toAbsolutePath(
         commands.addAll(VmCommands.table());
         commands.addAll(ImageCommands.table());
         commands.addAll(HostCommands.table());
-commands.addAll(JoinCommands.table());
+        commands.addAll(JoinCommands.table());
         commands.addAll(SlotCommands.table());
         commands.addAll(PolicyCommands.table());
         commands.addAll(UserCommands.table());

@@ -1,21 +1,21 @@
 package dev.drover.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.drover.cli.client.Environment;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import java.net.StandardProtocolFamily;
-import java.net.UnixDomainSocketAddress;
-import java.nio.channels.ServerSocketChannel;
-import java.nio.channels.SocketChannel;
 
 class AgentSocketTest {
     @TempDir
@@ -27,7 +27,8 @@ class AgentSocketTest {
     @BeforeEach
     void listen() throws IOException {
         server = new FakeServer();
-        agent = ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(dir.resolve("s")));
+        agent = ServerSocketChannel.open(StandardProtocolFamily.UNIX)
+                .bind(UnixDomainSocketAddress.of(dir.resolve("s")));
     }
 
     @AfterEach
@@ -38,18 +39,23 @@ class AgentSocketTest {
 
     private void agentAnswers(String... answers) {
         new Thread(() -> {
-            for (String fields : answers) {
-                try (SocketChannel caller = agent.accept()) {
-                    caller.write(UTF_8.encode(("{'url': '" + server.url() + "', " + fields + "}").replace('\'', '"')));
-                } catch (IOException e) {
-                    throw new UncheckedIOException(e);
-                }
-            }
-        }).start();
+                    for (String fields : answers) {
+                        try (SocketChannel caller = agent.accept()) {
+                            caller.write(UTF_8.encode(
+                                    ("{'url': '" + server.url() + "', " + fields + "}").replace('\'', '"')));
+                        } catch (IOException e) {
+                            throw new UncheckedIOException(e);
+                        }
+                    }
+                })
+                .start();
     }
 
     private Run listVms(String token) {
-        return Run.of(new Environment(Map.of("HOME", dir.toString(), "DROVER_SOCKET", "s", "DROVER_TOKEN", token), dir), "vm", "list");
+        return Run.of(
+                new Environment(Map.of("HOME", dir.toString(), "DROVER_SOCKET", "s", "DROVER_TOKEN", token), dir),
+                "vm",
+                "list");
     }
 
     @Test
@@ -58,7 +64,9 @@ class AgentSocketTest {
         server.answers(401, "{'detail': 'Expired.'}").answers(200, "{'items': []}");
 
         assertThat(listVms("").status()).isZero();
-        assertThat(server.asked).extracting(FakeServer.Asked::authorization).containsExactly("Bearer old", "Bearer new");
+        assertThat(server.asked)
+                .extracting(FakeServer.Asked::authorization)
+                .containsExactly("Bearer old", "Bearer new");
     }
 
     @Test

@@ -1,11 +1,12 @@
 package dev.drover.protocol;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.security.SecureRandom;
 import java.util.Base64;
 import java.util.HexFormat;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** Tokens, invitations and hosts' credentials are all random text, of which the cluster keeps only the hash. */
 public final class Secrets {

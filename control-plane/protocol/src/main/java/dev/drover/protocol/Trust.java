@@ -17,14 +17,23 @@ public final class Trust {
     private Trust() {}
 
     /** Trusts the authorities in a PEM file, and no others. */
-    public static SSLContext only(Path file) { return only(read(file), file.toString()); }
+    public static SSLContext only(Path file) {
+        return only(read(file), file.toString());
+    }
 
-public static String read(Path file) {
-try { return new String(Files.readAllBytes(file), UTF_8).replace("\uFEFF", "").strip(); }
-catch (IOException e) { throw unreadable(file.toString(), e); } }
+    public static String read(Path file) {
+        try {
+            return new String(Files.readAllBytes(file), UTF_8)
+                    .replace("\uFEFF", "")
+                    .strip();
+        } catch (IOException e) {
+            throw unreadable(file.toString(), e);
+        }
+    }
 
-/** The same for PEM text. {@code source} names where it came from, for the refusal. */
-public static SSLContext only(String pem, String source) { try {
+    /** The same for PEM text. {@code source} names where it came from, for the refusal. */
+    public static SSLContext only(String pem, String source) {
+        try {
             KeyStore store = KeyStore.getInstance("JKS");
             store.load(null, null);
             for (Certificate authority : CertificateFactory.getInstance("X.509")
@@ -39,8 +48,15 @@ public static SSLContext only(String pem, String source) { try {
             SSLContext context = SSLContext.getInstance("TLS");
             context.init(null, trust.getTrustManagers(), null);
             return context;
-        } catch (IOException | GeneralSecurityException e) { throw unreadable(source, e); } }
+        } catch (IOException | GeneralSecurityException e) {
+            throw unreadable(source, e);
+        }
+    }
 
-private static RefusedException unreadable(String source, Exception fault) {
-return Refusal.invalid("No certificate can be read from " + source + " (" + fault + ").", "Give a copy of a server's server/ca.pem.").exception(); }
+    private static RefusedException unreadable(String source, Exception fault) {
+        return Refusal.invalid(
+                        "No certificate can be read from " + source + " (" + fault + ").",
+                        "Give a copy of a server's server/ca.pem.")
+                .exception();
+    }
 }

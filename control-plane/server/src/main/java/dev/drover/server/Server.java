@@ -1,6 +1,5 @@
 package dev.drover.server;
 
-import dev.drover.server.auth.Admissions;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.persistence.CannotStartException;
@@ -15,6 +14,7 @@ import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.CatalogKeeper;
 import dev.drover.persistence.catalog.Owners;
 import dev.drover.persistence.postgres.PrivatePostgres;
+import dev.drover.server.auth.Admissions;
 import dev.drover.server.auth.Identity;
 import dev.drover.server.auth.Tokens;
 import dev.drover.server.cluster.Node;
@@ -75,12 +75,20 @@ final class Server implements Presence.Watcher {
         presence.keep(this);
         ImageStore images = new ImageStore(directory.own().resolve("images"), new ImageTable(database), node.system());
         Api api = new Api(
-                node, new Ids(database), new Catalog(database), new Owners(database), keeper, changes, images, tokens, new Admissions(tokens, roster, record.id()));
+                node,
+                new Ids(database),
+                new Catalog(database),
+                new Owners(database),
+                keeper,
+                changes,
+                images,
+                tokens,
+                new Admissions(tokens, roster, record.id()));
         Identity authority = Identity.of(record.authority());
-SSLContext tls = tls(settings, authority, directory);
+        SSLContext tls = tls(settings, authority, directory);
         awaitMembership(member);
         roster.admitted();
-roster.advertise(entrance(settings, authority));
+        roster.advertise(entrance(settings, authority));
         if (record.restoring()) {
             Restoration.finish(record.restoreEpoch(), node.post(), database, keeper);
         }
@@ -119,12 +127,15 @@ roster.advertise(entrance(settings, authority));
     }
 
     private static Roster.Entrance entrance(Settings settings, Identity authority) {
-Identity signer = requireNonNullElse(settings.siteIdentity(), authority);
-if (!signer.endsInAuthority()) {
-LOG.warn("--tls-certificate does not end with its authority's certificate. Add that, or hosts will trust only this one, and not its renewal"); }
-return new Roster.Entrance(settings.url(), settings.tls() ? signer.anchor() : null); }
+        Identity signer = requireNonNullElse(settings.siteIdentity(), authority);
+        if (!signer.endsInAuthority()) {
+            LOG.warn(
+                    "--tls-certificate does not end with its authority's certificate. Add that, or hosts will trust only this one, and not its renewal");
+        }
+        return new Roster.Entrance(settings.url(), settings.tls() ? signer.anchor() : null);
+    }
 
-private void awaitMembership(CompletableFuture<Void> member) {
+    private void awaitMembership(CompletableFuture<Void> member) {
         CompletableFuture.anyOf(member, fatal)
                 .completeOnTimeout(null, LONGEST_JOIN_SECONDS, TimeUnit.SECONDS)
                 .join();

@@ -14,27 +14,38 @@ public record Checker(Told told, List<Mark> marks, List<JsonNode> jobs, List<Jso
 
     /** Each broken promise, in words. */
     public List<String> findings() {
-        return Stream.of(lost(), ranTooOften(), endedWrongly(), overcommitted(), stillHeld()).flatMap(some -> some).toList();
+        return Stream.of(lost(), ranTooOften(), endedWrongly(), overcommitted(), stillHeld())
+                .flatMap(some -> some)
+                .toList();
     }
 
     private Stream<String> lost() {
         Map<String, List<String>> ids = jobs.stream()
-                .collect(Collectors.groupingBy(Checker::name, Collectors.mapping(job -> job.get("id").asText(), Collectors.toList())));
+                .collect(Collectors.groupingBy(
+                        Checker::name, Collectors.mapping(job -> job.get("id").asText(), Collectors.toList())));
         return Stream.concat(
                 told.acknowledged().entrySet().stream()
-                        .filter(given -> !ids.getOrDefault(given.getKey(), List.of()).contains(given.getValue()))
-                        .map(given -> given.getKey() + " was acknowledged as job " + given.getValue() + ", and is lost"),
+                        .filter(given ->
+                                !ids.getOrDefault(given.getKey(), List.of()).contains(given.getValue()))
+                        .map(given ->
+                                given.getKey() + " was acknowledged as job " + given.getValue() + ", and is lost"),
                 ids.entrySet().stream()
                         .filter(listed -> listed.getValue().size() > 1)
-                        .map(listed -> listed.getKey() + " was submitted under one key, and became jobs " + listed.getValue()));
+                        .map(listed -> listed.getKey() + " was submitted under one key, and became jobs "
+                                + listed.getValue()));
     }
 
     private Stream<String> ranTooOften() {
-        Map<String, Integer> attempts = jobs.stream().collect(Collectors.toMap(Checker::name, job -> job.path("attempt").asInt(), Math::max));
+        Map<String, Integer> attempts = jobs.stream()
+                .collect(Collectors.toMap(
+                        Checker::name, job -> job.path("attempt").asInt(), Math::max));
         return starts().entrySet().stream()
-                .filter(ran -> ran.getValue() > (errand(ran.getKey()).rerunnable() ? attempts.getOrDefault(ran.getKey(), 0) : 1))
+                .filter(ran -> ran.getValue()
+                        > (errand(ran.getKey()).rerunnable() ? attempts.getOrDefault(ran.getKey(), 0) : 1))
                 .map(ran -> ran.getKey() + " ran " + ran.getValue() + " times, "
-                        + (errand(ran.getKey()).rerunnable() ? "which is more than its attempts" : "and is not rerunnable"));
+                        + (errand(ran.getKey()).rerunnable()
+                                ? "which is more than its attempts"
+                                : "and is not rerunnable"));
     }
 
     private Stream<String> endedWrongly() {
@@ -97,7 +108,11 @@ public record Checker(Told told, List<Mark> marks, List<JsonNode> jobs, List<Jso
     public String totals() {
         Map<String, Long> starts = starts();
         return "%d jobs submitted, %d acknowledged, %d cancelled; %d ran, %d of them again"
-                .formatted(told.submitted().size(), told.acknowledged().size(), told.cancelled().size(), starts.size(),
+                .formatted(
+                        told.submitted().size(),
+                        told.acknowledged().size(),
+                        told.cancelled().size(),
+                        starts.size(),
                         starts.values().stream().filter(count -> count > 1).count());
     }
 }

@@ -29,11 +29,14 @@ class CheckerTest {
     }
 
     private static JsonNode job(String name, String state) {
-        return Api.parse(Api.write(Map.of("id", name, "spec", Map.of("name", name), "state", state, "exitCode", 0, "attempt", 2)));
+        return Api.parse(Api.write(
+                Map.of("id", name, "spec", Map.of("name", name), "state", state, "exitCode", 0, "attempt", 2)));
     }
 
     private List<String> findings(String marks) {
-        return new Checker(told, Stream.of(marks.split(",", -1)).map(Mark::parse).toList(), jobs, slots, hosts).findings();
+        return new Checker(
+                        told, Stream.of(marks.split(",", -1)).map(Mark::parse).toList(), jobs, slots, hosts)
+                .findings();
     }
 
     private void assertFinds(String marks, String words) {

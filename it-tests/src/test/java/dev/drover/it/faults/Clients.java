@@ -45,7 +45,12 @@ public final class Clients {
         List<Future<?>> calls = new ArrayList<>();
         try {
             for (int i = 0; !enough.getAsBoolean(); i++) {
-                Errand errand = new Errand("e" + i, 1 + random.nextInt(2), 200 + random.nextInt(2000), random.nextInt(3), random.nextInt(3) == 0);
+                Errand errand = new Errand(
+                        "e" + i,
+                        1 + random.nextInt(2),
+                        200 + random.nextInt(2000),
+                        random.nextInt(3),
+                        random.nextInt(3) == 0);
                 int server = random.nextInt(servers.all.size());
                 int cancelAfterMillis = random.nextInt(5) == 0 ? random.nextInt(1000) : -1;
                 calls.add(threads.submit(() -> {
@@ -85,7 +90,11 @@ public final class Clients {
 
     private Optional<JsonNode> post(int server, String path, String body, String... headers) {
         try {
-            HttpResponse<String> answer = servers.all.get(server % servers.all.size()).api().within(PATIENCE).send("POST", path, body, headers);
+            HttpResponse<String> answer = servers.all
+                    .get(server % servers.all.size())
+                    .api()
+                    .within(PATIENCE)
+                    .send("POST", path, body, headers);
             // A fault excuses "try again", and a job may end before its cancel. Nothing excuses a 404 or a 500.
             assertThat(answer.statusCode()).as("%s: %s", path, answer.body()).isIn(200, 201, 409, 429, 503);
             return answer.statusCode() < 300 ? Optional.of(Api.parse(answer.body())) : Optional.empty();
@@ -109,13 +118,17 @@ public final class Clients {
                     .until(() -> {
                         servers.restartWhatExited();
                         return servers.all.stream().allMatch(Servers.Server::isReady)
-                                && api.list("/v1/jobs?state=queued,starting,running,stopping").isEmpty()
+                                && api.list("/v1/jobs?state=queued,starting,running,stopping")
+                                        .isEmpty()
                                 && api.column("/v1/slots", "workload").stream().allMatch(String::isEmpty)
-                                && api.list("/v1/hosts").stream().allMatch(host -> host.at("/allocated/cpus").asDouble() == 0);
+                                && api.list("/v1/hosts").stream()
+                                        .allMatch(host ->
+                                                host.at("/allocated/cpus").asDouble() == 0);
                     });
         } catch (ConditionTimeoutException e) {
             System.out.println("The cluster did not come to rest");
         }
-        return new Checker(told, marks(), api.list("/v1/jobs?limit=1000"), api.list("/v1/slots"), api.list("/v1/hosts"));
+        return new Checker(
+                told, marks(), api.list("/v1/jobs?limit=1000"), api.list("/v1/slots"), api.list("/v1/hosts"));
     }
 }

@@ -6,7 +6,8 @@ import java.util.Map;
 
 /** A job that leaves a {@link Mark} as it starts and another as it ends. Its name is its client's own, and is unique. */
 public record Errand(String name, int cpus, int millis, int exitCode, boolean rerunnable) {
-    // The network namespace says which host it is truly on. A cancel ends only the sleep, so the last mark is still left.
+    // The network namespace says which host it is truly on. A cancel ends only the sleep, so the last mark is still
+    // left.
     private static final String SCRIPT = """
             host=$(readlink /proc/self/ns/net) || exit
             trap : TERM
@@ -15,7 +16,21 @@ public record Errand(String name, int cpus, int millis, int exitCode, boolean re
             """;
 
     public Map<String, Object> spec(Path marks) {
-        return Map.of("name", name, "cpus", cpus, "rerunnable", rerunnable, "command",
-                List.of("sh", "-c", SCRIPT, marks.toString(), name, Double.toString(millis / 1000.0), Integer.toString(exitCode)));
+        return Map.of(
+                "name",
+                name,
+                "cpus",
+                cpus,
+                "rerunnable",
+                rerunnable,
+                "command",
+                List.of(
+                        "sh",
+                        "-c",
+                        SCRIPT,
+                        marks.toString(),
+                        name,
+                        Double.toString(millis / 1000.0),
+                        Integer.toString(exitCode)));
     }
 }

@@ -32,22 +32,31 @@ public final class Saboteur {
 
     /** Each kind once, and further rounds until then. Gives the number of faults. */
     public int strikeServers(Instant until) throws IOException, InterruptedException {
-        return strike(until, List.of(
-                () -> onServer("is killed", Saboteur::kill),
-                () -> onServer("is frozen", Servers.Server::freeze),
-                () -> onServer("is unplugged", server -> server.machine.unplug()),
-                () -> onServer("is cut from its peers", server -> server.machine.cutFrom(server.peers())),
-                () -> onServer("is cut from one peer", server -> server.machine.cutFrom(List.of(any(server.peers())))),
-                () -> onServer("is cut from the database", server -> server.machine.cutFrom(List.of(servers.databaseMachine))),
-                this::restartDatabase));
+        return strike(
+                until,
+                List.of(
+                        () -> onServer("is killed", Saboteur::kill),
+                        () -> onServer("is frozen", Servers.Server::freeze),
+                        () -> onServer("is unplugged", server -> server.machine.unplug()),
+                        () -> onServer("is cut from its peers", server -> server.machine.cutFrom(server.peers())),
+                        () -> onServer(
+                                "is cut from one peer", server -> server.machine.cutFrom(List.of(any(server.peers())))),
+                        () -> onServer(
+                                "is cut from the database",
+                                server -> server.machine.cutFrom(List.of(servers.databaseMachine))),
+                        this::restartDatabase));
     }
 
     public int strikeHosts(Instant until) throws IOException, InterruptedException {
-        return strike(until, List.of(
-                () -> onHost("is killed", Saboteur::kill),
-                () -> onHost("is frozen", Servers.Host::freeze),
-                () -> onHost("is unplugged", host -> host.machine.unplug()),
-                () -> onHost("is cut from two servers", host -> host.machine.cutFrom(any(servers.all).peers()))));
+        return strike(
+                until,
+                List.of(
+                        () -> onHost("is killed", Saboteur::kill),
+                        () -> onHost("is frozen", Servers.Host::freeze),
+                        () -> onHost("is unplugged", host -> host.machine.unplug()),
+                        () -> onHost(
+                                "is cut from two servers",
+                                host -> host.machine.cutFrom(any(servers.all).peers()))));
     }
 
     private int strike(Instant until, List<Fault> kinds) throws IOException, InterruptedException {
@@ -65,19 +74,27 @@ public final class Saboteur {
     }
 
     /** At first long enough for a takeover. In later rounds it may be too short for one, and the next may not wait for the recovery. */
-    private void onServer(String what, Function<Servers.Server, Lan.Outage> fault) throws IOException, InterruptedException {
+    private void onServer(String what, Function<Servers.Server, Lan.Outage> fault)
+            throws IOException, InterruptedException {
         Servers.Server server = any(servers.all);
-        hold("server " + servers.all.indexOf(server) + " " + what, round == 0 ? 13 : 2 + random.nextInt(25), fault.apply(server));
+        hold(
+                "server " + servers.all.indexOf(server) + " " + what,
+                round == 0 ? 13 : 2 + random.nextInt(25),
+                fault.apply(server));
         if (round == 0 || random.nextInt(3) > 0) {
             awaitServers();
         }
     }
 
     /** In later rounds it may last until the host is down, and its rerunnable jobs go elsewhere. */
-    private void onHost(String what, Function<Servers.Host, Lan.Outage> fault) throws IOException, InterruptedException {
+    private void onHost(String what, Function<Servers.Host, Lan.Outage> fault)
+            throws IOException, InterruptedException {
         Thread.sleep(5000 + random.nextInt(10_000));
         Servers.Host host = any(servers.hosts);
-        hold(host.name + " " + what, round > 0 && random.nextInt(4) == 0 ? 90 : 8 + random.nextInt(12), fault.apply(host));
+        hold(
+                host.name + " " + what,
+                round > 0 && random.nextInt(4) == 0 ? 90 : 8 + random.nextInt(12),
+                fault.apply(host));
     }
 
     private void restartDatabase() throws IOException, InterruptedException {
@@ -102,10 +119,14 @@ public final class Saboteur {
     }
 
     private void awaitServers() {
-        eventually().atMost(Duration.ofMinutes(3)).pollInterval(Duration.ofSeconds(1)).until(() -> {
-            servers.restartWhatExited();
-            return servers.all.stream().allMatch(Servers.Server::isReady) && servers.members() == servers.all.size();
-        });
+        eventually()
+                .atMost(Duration.ofMinutes(3))
+                .pollInterval(Duration.ofSeconds(1))
+                .until(() -> {
+                    servers.restartWhatExited();
+                    return servers.all.stream().allMatch(Servers.Server::isReady)
+                            && servers.members() == servers.all.size();
+                });
     }
 
     private <T> T any(List<T> some) {

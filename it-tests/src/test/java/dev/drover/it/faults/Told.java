@@ -10,9 +10,17 @@ import java.util.concurrent.ConcurrentHashMap;
  *
  * @param acknowledged the id that each was given
  */
-public record Told(Map<String, Errand> submitted, Map<String, String> acknowledged, Set<String> cancelAsked, Set<String> cancelled) {
+public record Told(
+        Map<String, Errand> submitted,
+        Map<String, String> acknowledged,
+        Set<String> cancelAsked,
+        Set<String> cancelled) {
 
     public Told() {
-        this(new ConcurrentHashMap<>(), new ConcurrentHashMap<>(), ConcurrentHashMap.newKeySet(), ConcurrentHashMap.newKeySet());
+        this(
+                new ConcurrentHashMap<>(),
+                new ConcurrentHashMap<>(),
+                ConcurrentHashMap.newKeySet(),
+                ConcurrentHashMap.newKeySet());
     }
 }

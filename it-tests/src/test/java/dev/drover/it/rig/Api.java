@@ -24,16 +24,26 @@ public final class Api {
 
     private final String url;
     private final String token;
-private final Duration patience;
+    private final Duration patience;
 
-public Api(String url, String token) { this(url, token, Duration.ofMinutes(6)); }
+    public Api(String url, String token) {
+        this(url, token, Duration.ofMinutes(6));
+    }
 
-private Api(String url, String token, Duration patience) { this.url = url; this.token = token; this.patience = patience; }
+    private Api(String url, String token, Duration patience) {
+        this.url = url;
+        this.token = token;
+        this.patience = patience;
+    }
 
-public Api withToken(String other) { return new Api(url, other, patience); }
+    public Api withToken(String other) {
+        return new Api(url, other, patience);
+    }
 
-/** For a server that may never answer. */
-public Api within(Duration shorter) { return new Api(url, token, shorter); }
+    /** For a server that may never answer. */
+    public Api within(Duration shorter) {
+        return new Api(url, token, shorter);
+    }
 
     public HttpRequest.Builder request(String path) {
         HttpRequest.Builder request =

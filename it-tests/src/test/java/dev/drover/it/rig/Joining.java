@@ -1,10 +1,11 @@
 package dev.drover.it.rig;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** How an agent that is started by hand gets into a cluster. */
 public final class Joining {
@@ -25,10 +26,15 @@ public final class Joining {
     public static String invite(Site admin, String urls, String... arguments) {
         Map<String, String> before = Map.copyOf(admin.environment);
         admin.environment.putIfAbsent("DROVER_URL", urls);
-        admin.environment.putIfAbsent("DROVER_TOKEN", Site.read(admin.data.resolve("server/admin.token")).strip());
-        admin.environment.putIfAbsent("DROVER_CA_FILE", admin.data.resolve("server/ca.pem").toString());
+        admin.environment.putIfAbsent(
+                "DROVER_TOKEN",
+                Site.read(admin.data.resolve("server/admin.token")).strip());
+        admin.environment.putIfAbsent(
+                "DROVER_CA_FILE", admin.data.resolve("server/ca.pem").toString());
         try {
-            String command = admin.drover(Stream.concat(Stream.of("host", "invite"), Stream.of(arguments)).toArray(String[]::new)).ok();
+            String command = admin.drover(Stream.concat(Stream.of("host", "invite"), Stream.of(arguments))
+                            .toArray(String[]::new))
+                    .ok();
             assertThat(command).matches(VARIABLE + "=\\S+ drover agent --data-dir /var/lib/drover\n");
             return command.substring(VARIABLE.length() + 1, command.indexOf(' '));
         } finally {

@@ -60,18 +60,25 @@ public final class Lan implements AutoCloseable {
             }
             holder = process.pid();
             // A bridge with no address of its own would change it as guests' ports come and go.
-            configure("ip link set lo up; ip link add br0 address 02:00:00:00:77:%02x type bridge; ip addr add %s/24 dev br0; ip link set br0 up"
-                    .formatted(number, address));
+            configure(
+                    "ip link set lo up; ip link add br0 address 02:00:00:00:77:%02x type bridge; ip addr add %s/24 dev br0; ip link set br0 up"
+                            .formatted(number, address));
         }
 
         /** What to put before a command so that it runs here, as the user who runs the tests. */
         public List<String> enter() {
             UnixSystem user = new UnixSystem();
-            return Site.ROOT ? enterAsRoot() : join(enterAsRoot(), List.of("unshare", "--map-user=" + user.getUid(), "--map-group=" + user.getGid()));
+            return Site.ROOT
+                    ? enterAsRoot()
+                    : join(
+                            enterAsRoot(),
+                            List.of("unshare", "--map-user=" + user.getUid(), "--map-group=" + user.getGid()));
         }
 
         private List<String> enterAsRoot() {
-            return join(List.of("nsenter", "--target", Long.toString(holder), "--net"), Site.ROOT ? List.of() : List.of("--user", "--preserve-credentials"));
+            return join(
+                    List.of("nsenter", "--target", Long.toString(holder), "--net"),
+                    Site.ROOT ? List.of() : List.of("--user", "--preserve-credentials"));
         }
 
         /** Runs a short command here, such as ping. Its two streams come as one. */
@@ -118,13 +125,19 @@ public final class Lan implements AutoCloseable {
 
         /** Lets the test call this machine's TLS port from the desk, by speaking in the clear to a loopback port. */
         public void expose(int port, Path authority, int loopbackPort) throws IOException {
-            relay(List.of(), "127.0.0.1", loopbackPort, desk.enter(), "OPENSSL:%s:%d,nodelay,connect-timeout=5,cafile='%s'".formatted(address, port, authority));
+            relay(
+                    List.of(),
+                    "127.0.0.1",
+                    loopbackPort,
+                    desk.enter(),
+                    "OPENSSL:%s:%d,nodelay,connect-timeout=5,cafile='%s'".formatted(address, port, authority));
         }
     }
 
     public Lan() throws IOException {
         try {
-            desk = new Machine(254, Site.ROOT ? List.of("unshare", "--net") : List.of("unshare", "--map-root-user", "--net"));
+            desk = new Machine(
+                    254, Site.ROOT ? List.of("unshare", "--net") : List.of("unshare", "--map-root-user", "--net"));
             desk.run("socat", "-V").ok();
         } catch (IOException | AssertionError e) {
             close();
@@ -134,23 +147,33 @@ public final class Lan implements AutoCloseable {
 
     public Machine add() throws IOException {
         Machine machine = new Machine(++machines, join(desk.enterAsRoot(), List.of("unshare", "--net")));
-        desk.configure("ip link add port%1$d type veth peer name up0 netns %2$d; ip link set port%1$d master br0 up".formatted(machine.number, machine.holder));
+        desk.configure("ip link add port%1$d type veth peer name up0 netns %2$d; ip link set port%1$d master br0 up"
+                .formatted(machine.number, machine.holder));
         machine.configure("ip link set up0 master br0 up");
         return machine;
     }
 
     /** A Unix socket belongs to no network namespace, so it joins any two. */
-    private void relay(List<String> near, String address, int port, List<String> far, String target) throws IOException {
+    private void relay(List<String> near, String address, int port, List<String> far, String target)
+            throws IOException {
         Path socket = sockets.resolve(Integer.toString(held.size()));
         List<String> tether = List.of("bash", "-c", TETHER, "relay");
         start(join(tether, far, List.of("socat", "UNIX-LISTEN:" + socket + ",fork,backlog=256", target)));
-        start(join(tether, near, List.of("socat", "TCP-LISTEN:%d,bind=%s,fork,reuseaddr,nodelay,backlog=256".formatted(port, address), "UNIX-CONNECT:" + socket)));
+        start(join(
+                tether,
+                near,
+                List.of(
+                        "socat",
+                        "TCP-LISTEN:%d,bind=%s,fork,reuseaddr,nodelay,backlog=256".formatted(port, address),
+                        "UNIX-CONNECT:" + socket)));
         Site.eventually().until(() -> Files.exists(socket));
     }
 
     /** In a session of its own, so that a signal to the test's process group leaves it to clear up. */
     private Process start(List<String> command) throws IOException {
-        Process process = new ProcessBuilder(join(List.of("setsid"), command)).redirectErrorStream(true).start();
+        Process process = new ProcessBuilder(join(List.of("setsid"), command))
+                .redirectErrorStream(true)
+                .start();
         held.add(process);
         return process;
     }

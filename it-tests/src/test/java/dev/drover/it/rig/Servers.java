@@ -106,14 +106,20 @@ public final class Servers implements AutoCloseable {
                 site.environment.put("DROVER_DATABASE_URL", databaseUrl());
             } else {
                 flags.addAll(List.of("--address", machine.address, "--cluster-port", "7421"));
-                site.environment.put("DROVER_DATABASE_URL", databaseUrl().replaceFirst("@.*/", "@" + databaseMachine.address + ":" + DATABASE_PORT + "/"));
+                site.environment.put(
+                        "DROVER_DATABASE_URL",
+                        databaseUrl().replaceFirst("@.*/", "@" + databaseMachine.address + ":" + DATABASE_PORT + "/"));
                 machine.expose(API_PORT, authority(), port);
             }
         }
 
         public boolean isReady() {
             try {
-                return new Api(url(), null).within(Duration.ofSeconds(10)).send("GET", "/readyz", "").statusCode() == 200;
+                return new Api(url(), null)
+                                .within(Duration.ofSeconds(10))
+                                .send("GET", "/readyz", "")
+                                .statusCode()
+                        == 200;
             } catch (UncheckedIOException e) {
                 return false;
             }
@@ -143,7 +149,10 @@ public final class Servers implements AutoCloseable {
         }
 
         public List<Lan.Machine> peers() {
-            return all.stream().filter(other -> !other.equals(this)).map(other -> other.machine).toList();
+            return all.stream()
+                    .filter(other -> !other.equals(this))
+                    .map(other -> other.machine)
+                    .toList();
         }
     }
 
@@ -253,7 +262,10 @@ public final class Servers implements AutoCloseable {
     /** On a LAN, the server that has been there longest, and so has the scheduler. */
     public Server oldest() throws SQLException {
         String address = select("SELECT address FROM server WHERE member ORDER BY entered_at");
-        return all.stream().filter(server -> address.contains("@" + server.machine.address + ":")).findFirst().orElseThrow();
+        return all.stream()
+                .filter(server -> address.contains("@" + server.machine.address + ":"))
+                .findFirst()
+                .orElseThrow();
     }
 
     private String select(String query) throws SQLException {
@@ -285,7 +297,8 @@ public final class Servers implements AutoCloseable {
 
     @Override
     public void close() {
-        Stream<Executable> sites = Stream.of(agents.stream(), all.stream().map(server -> server.site), Stream.of(client))
+        Stream<Executable> sites = Stream.of(
+                        agents.stream(), all.stream().map(server -> server.site), Stream.of(client))
                 .flatMap(some -> some)
                 .map(site -> site::close);
         Assertions.assertAll(Stream.concat(sites, Stream.ofNullable(lan).map(network -> network::close)));

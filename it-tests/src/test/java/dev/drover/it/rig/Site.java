@@ -36,10 +36,10 @@ public final class Site implements AutoCloseable {
 
     private Path distribution = Path.of(System.getProperty("drover.distribution"));
     private List<String> asUser = List.of();
-private List<String> onMachine = List.of();
+    private List<String> onMachine = List.of();
 
-/** A server or an agent that was started by hand. */
-public record Spawned(Process process, Path log) {}
+    /** A server or an agent that was started by hand. */
+    public record Spawned(Process process, Path log) {}
 
     public Site() throws IOException {
         scratch = Files.createTempDirectory("drover-it-");
@@ -64,9 +64,12 @@ public record Spawned(Process process, Path log) {}
     }
 
     /** Runs all its commands on that machine, whose LAN must be closed after this site. */
-public Site on(Lan.Machine machine) { onMachine = machine.enter(); return this; }
+    public Site on(Lan.Machine machine) {
+        onMachine = machine.enter();
+        return this;
+    }
 
-public static ConditionFactory eventually() {
+    public static ConditionFactory eventually() {
         return Awaitility.await()
                 .atMost(Duration.ofMinutes(2))
                 .pollDelay(Duration.ZERO)
@@ -96,13 +99,20 @@ public static ConditionFactory eventually() {
     }
 
     /** Starts a server or an agent by hand, which closing the site ends, and gives its log. */
-    public Path spawn(String part, List<String> flags) throws IOException { return launch(part, flags).log(); }
+    public Path spawn(String part, List<String> flags) throws IOException {
+        return launch(part, flags).log();
+    }
 
-public Spawned launch(String part, List<String> flags) throws IOException {
+    public Spawned launch(String part, List<String> flags) throws IOException {
         Path log = Files.createTempFile(Files.createDirectories(data.resolve("log")), part, ".log");
         List<String> arguments = Stream.concat(Stream.of(part, "--data-dir", data.toString()), flags.stream())
                 .toList();
-        return new Spawned(builder(command(arguments)).redirectErrorStream(true).redirectOutput(log.toFile()).start(), log);
+        return new Spawned(
+                builder(command(arguments))
+                        .redirectErrorStream(true)
+                        .redirectOutput(log.toFile())
+                        .start(),
+                log);
     }
 
     private List<String> command(List<String> arguments) {
@@ -112,7 +122,9 @@ public Spawned launch(String part, List<String> flags) throws IOException {
     }
 
     private ProcessBuilder builder(List<String> command) {
-        ProcessBuilder builder = new ProcessBuilder(Stream.concat(onMachine.stream(), command.stream()).toList()).directory(scratch.toFile());
+        ProcessBuilder builder = new ProcessBuilder(
+                        Stream.concat(onMachine.stream(), command.stream()).toList())
+                .directory(scratch.toFile());
         builder.environment().clear();
         builder.environment().putAll(environment);
         return builder;

@@ -1,21 +1,21 @@
 package dev.drover.agent.link;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.protocol.Json;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNullElse;
-
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
-import java.security.cert.CertificateException;
 
 /** Makes the agent's few plain requests of a server. */
 final class Caller {
@@ -33,14 +33,20 @@ final class Caller {
         static final int UNANSWERED = 0;
         static final int UNTRUSTED = -1;
 
-        boolean succeeded() { return status / 100 == 2; }
+        boolean succeeded() {
+            return status / 100 == 2;
+        }
 
         /** Asking again would not help. */
-        boolean refused() { return status / 100 == 4 && status != 429; }
+        boolean refused() {
+            return status / 100 == 4 && status != 429;
+        }
     }
 
     Caller(@Nullable SSLContext trust) {
-        HttpClient.Builder builder = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(ControlPlane.CONNECT_DEADLINE);
+        HttpClient.Builder builder = HttpClient.newBuilder()
+                .version(HttpClient.Version.HTTP_1_1)
+                .connectTimeout(ControlPlane.CONNECT_DEADLINE);
         client = (trust == null ? builder : builder.sslContext(trust)).build();
     }
 
@@ -60,7 +66,11 @@ final class Caller {
 
     private static Outcome answered(HttpResponse<String> response) {
         int status = response.statusCode();
-        return new Outcome(status, status / 100 == 2 ? response.body() : field(response.body(), "detail").orElse("The server answered HTTP " + status + "."));
+        return new Outcome(
+                status,
+                status / 100 == 2
+                        ? response.body()
+                        : field(response.body(), "detail").orElse("The server answered HTTP " + status + "."));
     }
 
     static Optional<String> field(String json, String name) {
@@ -74,10 +84,14 @@ final class Caller {
     private static Outcome unanswered(Throwable failure) {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             if (cause instanceof CertificateException) {
-                return new Outcome(Outcome.UNTRUSTED, "Its certificate is not from the pinned authority, or is not for that name, so it was told nothing (" + cause.getMessage() + "). Dial a server of this cluster by its own --address.");
+                return new Outcome(
+                        Outcome.UNTRUSTED,
+                        "Its certificate is not from the pinned authority, or is not for that name, so it was told nothing ("
+                                + cause.getMessage() + "). Dial a server of this cluster by its own --address.");
             }
         }
         Throwable cause = requireNonNullElse(failure.getCause(), failure);
-        return new Outcome(Outcome.UNANSWERED, cause instanceof ConnectException ? "Nothing answers there." : cause + ".");
+        return new Outcome(
+                Outcome.UNANSWERED, cause instanceof ConnectException ? "Nothing answers there." : cause + ".");
     }
 }

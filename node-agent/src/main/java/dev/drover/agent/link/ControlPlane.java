@@ -31,15 +31,15 @@ public record ControlPlane(
         String host,
         @Nullable String replaces) {
     /** For an agent that has not joined, and so has nobody to dial. */
-public static final ControlPlane NONE = new ControlPlane(List.of(), null, Path.of("/dev/null"), "", null);
+    public static final ControlPlane NONE = new ControlPlane(List.of(), null, Path.of("/dev/null"), "", null);
 
-static final Duration CONNECT_DEADLINE = Duration.ofSeconds(5);
+    static final Duration CONNECT_DEADLINE = Duration.ofSeconds(5);
 
     private static final Duration STALL_DEADLINE = Duration.ofSeconds(30);
 
     private static final Duration BUSY_PATIENCE = Duration.ofMinutes(1);
 
-URI link(URI url) {
+    URI link(URI url) {
         return URI.create(base(url).replaceFirst("^http", "ws") + AgentProtocol.linkPath(host));
     }
 
@@ -55,38 +55,57 @@ URI link(URI url) {
                     .replace("\uFEFF", "")
                     .strip();
         } catch (IOException e) {
-            throw new IOException(
-                    "Cannot read the host's credential in " + tokenFile + ". " + howToJoinAgain(), e);
+            throw new IOException("Cannot read the host's credential in " + tokenFile + ". " + howToJoinAgain(), e);
         }
         if (!token.matches("[!-~]+")) {
-            throw new IOException(
-                    tokenFile + " does not hold a credential. " + howToJoinAgain());
+            throw new IOException(tokenFile + " does not hold a credential. " + howToJoinAgain());
         }
         return "Bearer " + token;
     }
 
     String whyRefused() {
-        return "the server refuses the credential of " + host + ". It was revoked or replaced, or the cluster was restored from a backup that is older. " + howToJoinAgain(); }
+        return "the server refuses the credential of " + host
+                + ". It was revoked or replaced, or the cluster was restored from a backup that is older. "
+                + howToJoinAgain();
+    }
 
-private String howToJoinAgain() {
-return "Run 'drover host invite " + host + "' and start the agent with that token, or for a local cluster run 'drover up'."; }
+    private String howToJoinAgain() {
+        return "Run 'drover host invite " + host
+                + "' and start the agent with that token, or for a local cluster run 'drover up'.";
+    }
 
     /** An image's bytes, from the first server that has them. A read fails if that server stalls. */
     public InputStream image(String sha256) throws IOException {
         long deadline = System.nanoTime() + BUSY_PATIENCE.toNanos();
-while (true) {
-List<String> faults = new ArrayList<>();
-boolean busy = false;
-for (URI url : urls) {
-try { return image(url, sha256); }
-catch (IOException e) { faults.add(url + ": " + e.getMessage()); busy |= e instanceof BusyException; } }
-if (!busy || System.nanoTime() - deadline > 0) { throw new IOException(String.join("; ", faults)); }
-try { Thread.sleep(1000); }
-catch (InterruptedException e) { Thread.currentThread().interrupt(); throw new InterruptedIOException("the download was called off"); } } }
+        while (true) {
+            List<String> faults = new ArrayList<>();
+            boolean busy = false;
+            for (URI url : urls) {
+                try {
+                    return image(url, sha256);
+                } catch (IOException e) {
+                    faults.add(url + ": " + e.getMessage());
+                    busy |= e instanceof BusyException;
+                }
+            }
+            if (!busy || System.nanoTime() - deadline > 0) {
+                throw new IOException(String.join("; ", faults));
+            }
+            try {
+                Thread.sleep(1000);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new InterruptedIOException("the download was called off");
+            }
+        }
+    }
 
-/** A server asks its database whether this host may have an image, and that may be away for a moment. */
-private static final class BusyException extends IOException {
-BusyException(String message) { super(message); } }
+    /** A server asks its database whether this host may have an image, and that may be away for a moment. */
+    private static final class BusyException extends IOException {
+        BusyException(String message) {
+            super(message);
+        }
+    }
 
     private InputStream image(URI url, String sha256) throws IOException {
         // Unlike java.net.http, this has a deadline for each read of a body.
@@ -104,7 +123,7 @@ BusyException(String message) { super(message); } }
         if (status != HttpURLConnection.HTTP_OK) {
             request.disconnect();
             String fault = "the server answered HTTP " + status + " for image " + sha256;
-throw status == 429 || status == 503 ? new BusyException(fault) : new IOException(fault);
+            throw status == 429 || status == 503 ? new BusyException(fault) : new IOException(fault);
         }
         return request.getInputStream();
     }

@@ -1,5 +1,7 @@
 package dev.drover.agent.link;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.agent.work.StateFiles;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Secrets;
@@ -17,7 +19,6 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNullElse;
 
 /**
  * What a host keeps from joining, beside its credential, so that a later start needs only its data directory.
@@ -25,35 +26,64 @@ import static java.util.Objects.requireNonNullElse;
  * @param authority the certificates to trust, as PEM; absent for the system's
  * @param invitation the hash of the secret with which it joined; absent until it has had the answer
  */
-public record Enrolment(int version, String clusterId, String host, List<URI> servers, @Nullable String authority, @Nullable String invitation) {
+public record Enrolment(
+        int version,
+        String clusterId,
+        String host,
+        List<URI> servers,
+        @Nullable String authority,
+        @Nullable String invitation) {
     private static final int VERSION = 1;
     private static final String FILE = "enrolment.json";
 
     /** What the flags say, which beats both the token and what was kept. */
-    public record Overrides(@Nullable String host, List<URI> servers, @Nullable String authority) {}
+    public record Overrides(
+            @Nullable String host,
+            List<URI> servers,
+            @Nullable String authority) {}
 
     public static Optional<Enrolment> read(Path state) throws IOException {
         return StateFiles.read(state.resolve(FILE), VERSION, Enrolment.class);
     }
 
     static Enrolment offeredBy(JoinToken token, String defaultName) {
-        return new Enrolment(VERSION, token.clusterId(), Checks.label("The host's name", requireNonNullElse(token.host(), defaultName)),
-                token.servers().stream().map(server -> InvitationSpec.url("The join token's server", server)).toList(), token.authoritiesPem(), null);
+        return new Enrolment(
+                VERSION,
+                token.clusterId(),
+                Checks.label("The host's name", requireNonNullElse(token.host(), defaultName)),
+                token.servers().stream()
+                        .map(server -> InvitationSpec.url("The join token's server", server))
+                        .toList(),
+                token.authoritiesPem(),
+                null);
     }
 
-    static Path credential(Path state) { return state.resolve("credential"); }
+    static Path credential(Path state) {
+        return state.resolve("credential");
+    }
 
-    void write(Path state) throws IOException { StateFiles.write(state.resolve(FILE), this); }
+    void write(Path state) throws IOException {
+        StateFiles.write(state.resolve(FILE), this);
+    }
 
     /** Refuses to send a secret in the clear to another machine, or to a server that should have proved itself. */
     Enrolment with(Overrides given) {
         List<URI> dialled = given.servers().isEmpty() ? servers : given.servers();
         for (URI url : dialled) {
             if (url.getScheme().equals("http") && (!isLoopback(url) || (authority != null && !servers.contains(url)))) {
-                throw Refusal.invalid(url + " is plain HTTP, so the server there cannot prove that it is the cluster's.", "Give its https:// URL.").exception();
+                throw Refusal.invalid(
+                                url + " is plain HTTP, so the server there cannot prove that it is the cluster's.",
+                                "Give its https:// URL.")
+                        .exception();
             }
         }
-        return new Enrolment(VERSION, clusterId, requireNonNullElse(given.host(), host), dialled, given.authority() == null ? authority : given.authority(), invitation);
+        return new Enrolment(
+                VERSION,
+                clusterId,
+                requireNonNullElse(given.host(), host),
+                dialled,
+                given.authority() == null ? authority : given.authority(),
+                invitation);
     }
 
     Enrolment confirmedBy(JoinToken token) {
@@ -64,7 +94,10 @@ public record Enrolment(int version, String clusterId, String host, List<URI> se
         return new ControlPlane(servers, trust(), credential(state), host, replaces);
     }
 
-    @Nullable SSLContext trust() { return authority == null ? null : Trust.only(authority, "the join token"); }
+    @Nullable
+    SSLContext trust() {
+        return authority == null ? null : Trust.only(authority, "the join token");
+    }
 
     private static boolean isLoopback(URI url) {
         try {

@@ -1,5 +1,7 @@
 package dev.drover.agent.link;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.drover.agent.work.AtomicFiles;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.RefusedException;
@@ -25,7 +27,6 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
  * Gets this host its credential. The host makes the secret, stores it and then sends only the hash, so a join that is
@@ -35,6 +36,7 @@ public final class Joiner {
     private static final Logger LOG = LoggerFactory.getLogger(Joiner.class);
     /** A host that has joined before may have work to watch, so it does not wait for long. */
     private static final Duration PATIENCE_IF_JOINED = Duration.ofSeconds(10);
+
     private static final long LONGEST_PAUSE_MILLIS = 5000;
 
     private final Path state;
@@ -43,7 +45,8 @@ public final class Joiner {
 
     /** Gives the text of the join token, if there is one. */
     public interface TokenSource {
-        @Nullable String read() throws IOException;
+        @Nullable
+        String read() throws IOException;
     }
 
     public Joiner(Path state, Enrolment.Overrides given, String machineName) {
@@ -56,7 +59,8 @@ public final class Joiner {
     public Enrolment enrol(TokenSource source) throws IOException, InterruptedException {
         Enrolment kept = Enrolment.read(state).orElse(null);
         // One that never had the answer to its join may have been linked since, and have work.
-if (kept == null || (kept.invitation() == null && new Membership(state.resolve("cluster.json")).clusterId() == null)) {
+        if (kept == null
+                || (kept.invitation() == null && new Membership(state.resolve("cluster.json")).clusterId() == null)) {
             String text = source.read();
             return text == null ? resume(kept) : joinFirst(JoinToken.parse(text), kept);
         }
@@ -73,11 +77,13 @@ if (kept == null || (kept.invitation() == null && new Membership(state.resolve("
 
     private Enrolment resume(@Nullable Enrolment kept) throws IOException {
         if (kept == null) {
-            throw new IOException("This host has not joined a cluster. Run 'drover host invite', and start the agent as that says.");
+            throw new IOException(
+                    "This host has not joined a cluster. Run 'drover host invite', and start the agent as that says.");
         }
         Enrolment now = kept.with(given);
         if (!now.host().equals(kept.host())) {
-            throw new IOException("This host joined as " + kept.host() + ". Leave out --name, or give a token from 'drover host invite " + now.host() + "'.");
+            throw new IOException("This host joined as " + kept.host()
+                    + ". Leave out --name, or give a token from 'drover host invite " + now.host() + "'.");
         }
         if (!now.equals(kept)) {
             now.write(state);
@@ -103,12 +109,15 @@ if (kept == null || (kept.invitation() == null && new Membership(state.resolve("
     private Enrolment joinAgain(JoinToken token, Enrolment kept) throws IOException, InterruptedException {
         String invitation = Secrets.hash(token.secret());
         // A token is used once for a name, or a host that was revoked would let itself in again.
-        if (invitation.equals(kept.invitation()) && (given.host() == null || given.host().equals(kept.host()))) {
+        if (invitation.equals(kept.invitation())
+                && (given.host() == null || given.host().equals(kept.host()))) {
             return kept;
         } else if (!token.clusterId().equals(kept.clusterId())) {
-            throw new IOException("It is for another cluster. To join that one, give the agent a new data directory."); }
-else if (given.host() == null && token.host() != null && !token.host().equals(kept.host())) {
-throw new IOException("It is for " + token.host() + ", and this host is " + kept.host() + ". To rename it, give --name too."); }
+            throw new IOException("It is for another cluster. To join that one, give the agent a new data directory.");
+        } else if (given.host() == null && token.host() != null && !token.host().equals(kept.host())) {
+            throw new IOException("It is for " + token.host() + ", and this host is " + kept.host()
+                    + ". To rename it, give --name too.");
+        }
         Enrolment wanted = Enrolment.offeredBy(token, kept.host()).with(given);
         Caller caller = new Caller(wanted.trust());
         Path credential = Enrolment.credential(state);
@@ -142,16 +151,24 @@ throw new IOException("It is for " + token.host() + ", and this host is " + kept
     private static Caller.Outcome join(Caller caller, URI url, String host, JoinToken token, String secret) {
         Caller.Outcome earlier = check(caller, url, host, secret);
         return earlier.refused()
-                ? caller.call("POST", url, AgentProtocol.joinPath(host), "Bearer " + token.secret(), Json.write(new JoinSpec(Secrets.hash(secret)))).join()
+                ? caller.call(
+                                "POST",
+                                url,
+                                AgentProtocol.joinPath(host),
+                                "Bearer " + token.secret(),
+                                Json.write(new JoinSpec(Secrets.hash(secret))))
+                        .join()
                 : earlier;
     }
 
     private static Caller.Outcome check(Caller caller, URI url, String host, String secret) {
-        return caller.call("GET", url, AgentProtocol.hostPath(host), "Bearer " + secret, "").join();
+        return caller.call("GET", url, AgentProtocol.hostPath(host), "Bearer " + secret, "")
+                .join();
     }
 
     /** Gives the server at which the step succeeded. One refusal is final, but only after the others have been asked. */
-    private static URI insist(Enrolment wanted, @Nullable Duration patience, Function<URI, Caller.Outcome> step) throws IOException, InterruptedException {
+    private static URI insist(Enrolment wanted, @Nullable Duration patience, Function<URI, Caller.Outcome> step)
+            throws IOException, InterruptedException {
         long began = System.nanoTime();
         Map<URI, Caller.Outcome> told = Map.of();
         for (long pause = 200; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
@@ -163,9 +180,13 @@ throw new IOException("It is for " + token.host() + ", and this host is " + kept
                 }
                 faults.put(url, outcome);
             }
-            Optional<Caller.Outcome> refusal = faults.values().stream().filter(Caller.Outcome::refused).findFirst();
-            String why = refusal.map(Caller.Outcome::text).orElseGet(() -> faults.entrySet().stream()
-                    .map(fault -> fault.getKey() + ": " + fault.getValue().text()).collect(Collectors.joining(" ")));
+            Optional<Caller.Outcome> refusal =
+                    faults.values().stream().filter(Caller.Outcome::refused).findFirst();
+            String why = refusal.map(Caller.Outcome::text)
+                    .orElseGet(() -> faults.entrySet().stream()
+                            .map(fault ->
+                                    fault.getKey() + ": " + fault.getValue().text())
+                            .collect(Collectors.joining(" ")));
             if (refusal.isPresent()
                     || faults.values().stream().allMatch(fault -> fault.status() == Caller.Outcome.UNTRUSTED)
                     || (patience != null && System.nanoTime() - began > patience.toNanos())) {
@@ -180,7 +201,11 @@ throw new IOException("It is for " + token.host() + ", and this host is " + kept
 
     /** Makes one if the file holds none. It is on disk, and for this account alone, before anyone hears of it. */
     private static String secretIn(Path file) throws IOException {
-        String found = Files.exists(file) ? new String(Files.readAllBytes(file), UTF_8).replace("\uFEFF", "").strip() : "";
+        String found = Files.exists(file)
+                ? new String(Files.readAllBytes(file), UTF_8)
+                        .replace("\uFEFF", "")
+                        .strip()
+                : "";
         if (found.matches("[!-~]+")) {
             return found;
         }

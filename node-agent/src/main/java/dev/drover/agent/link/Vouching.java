@@ -1,5 +1,7 @@
 package dev.drover.agent.link;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.SocketAnswer;
 import dev.drover.protocol.api.Checks;
@@ -13,7 +15,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 
 /** Asks a server, on this host's word, for a token for one of its Unix accounts. */
 public final class Vouching {
@@ -35,12 +36,16 @@ public final class Vouching {
     /** Returns at once, and never fails: a refusal is an answer too. */
     public CompletableFuture<SocketAnswer> vouchFor(String account) {
         if (!UserSpec.isAccount(account)) {
-            return completedFuture(refusal(403, "The Unix account '" + Checks.shortened(account) + "' has no name that a user can have. Use a token, or an account with a plain name."));
+            return completedFuture(refusal(
+                    403,
+                    "The Unix account '" + Checks.shortened(account)
+                            + "' has no name that a user can have. Use a token, or an account with a plain name."));
         }
         try {
             return ask(urls, 0, AgentProtocol.vouchPath(server.host(), account), server.authorization());
         } catch (IOException e) {
-            return completedFuture(refusal(403, "This host's agent cannot read its credential. Ask an operator to read its log."));
+            return completedFuture(
+                    refusal(403, "This host's agent cannot read its credential. Ask an operator to read its log."));
         }
     }
 
@@ -48,20 +53,31 @@ public final class Vouching {
         URI url = order.get(turn);
         return caller.call("POST", url, path, authorization, "").thenCompose(outcome -> {
             if (outcome.succeeded() || outcome.refused()) {
-                urls = Stream.concat(order.stream().skip(turn), order.stream().limit(turn)).toList();
+                urls = Stream.concat(order.stream().skip(turn), order.stream().limit(turn))
+                        .toList();
                 return completedFuture(answer(outcome));
             }
             return turn + 1 < order.size()
                     ? ask(order, turn + 1, path, authorization)
-                    : completedFuture(refusal(503, "This host's agent got no token from " + joined(order) + ". " + outcome.text() + " Try again when a server is up."));
+                    : completedFuture(refusal(
+                            503,
+                            "This host's agent got no token from " + joined(order) + ". " + outcome.text()
+                                    + " Try again when a server is up."));
         });
     }
 
     private SocketAnswer answer(Caller.Outcome outcome) {
         if (outcome.succeeded()) {
-            return new SocketAnswer(joined(urls), authority, Caller.field(outcome.text(), "token").orElse(""), null, null);
+            return new SocketAnswer(
+                    joined(urls),
+                    authority,
+                    Caller.field(outcome.text(), "token").orElse(""),
+                    null,
+                    null);
         }
-        return refusal(outcome.status(), outcome.status() == 401 ? "This host cannot vouch for you: " + server.whyRefused() : outcome.text());
+        return refusal(
+                outcome.status(),
+                outcome.status() == 401 ? "This host cannot vouch for you: " + server.whyRefused() : outcome.text());
     }
 
     /** It still says where the cluster is, for a caller who has a token of their own. */
@@ -69,5 +85,7 @@ public final class Vouching {
         return new SocketAnswer(joined(urls), authority, null, status, detail);
     }
 
-    private static String joined(List<URI> urls) { return urls.stream().map(URI::toString).collect(Collectors.joining(",")); }
+    private static String joined(List<URI> urls) {
+        return urls.stream().map(URI::toString).collect(Collectors.joining(","));
+    }
 }

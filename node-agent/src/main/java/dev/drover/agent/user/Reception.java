@@ -1,27 +1,27 @@
 package dev.drover.agent.user;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.agent.work.Threads;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.agent.SocketAnswer;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
+import jdk.net.ExtendedSocketOptions;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
-
-import java.nio.channels.ClosedChannelException;
-import java.nio.channels.SocketChannel;
-import java.util.concurrent.locks.LockSupport;
-import jdk.net.ExtendedSocketOptions;
 
 /**
  * Answers whoever connects to the socket, as the kernel names them. Nothing is read from a caller and no write waits,
@@ -46,7 +46,8 @@ public final class Reception {
     }
 
     /** Serves until the socket is closed. {@code vouch} must not block, and must complete. */
-    public static void open(SocketFile socket, Function<String, CompletableFuture<SocketAnswer>> vouch, SocketAnswer busy) {
+    public static void open(
+            SocketFile socket, Function<String, CompletableFuture<SocketAnswer>> vouch, SocketAnswer busy) {
         Threads.start("socket", new Reception(socket, vouch, busy)::serve);
     }
 
@@ -77,7 +78,9 @@ public final class Reception {
         if (place == 0) {
             answer(caller, busy);
         } else if (place == 1) {
-            var unused = vouch.apply(account).whenComplete((answer, failure) -> dequeue(account).forEach(each -> answer(each, requireNonNullElse(answer, busy))));
+            var unused = vouch.apply(account)
+                    .whenComplete((answer, failure) ->
+                            dequeue(account).forEach(each -> answer(each, requireNonNullElse(answer, busy))));
         }
     }
 
@@ -92,7 +95,9 @@ public final class Reception {
         return queue.size();
     }
 
-    private synchronized List<SocketChannel> dequeue(String account) { return requireNonNull(waiting.remove(account)); }
+    private synchronized List<SocketChannel> dequeue(String account) {
+        return requireNonNull(waiting.remove(account));
+    }
 
     /** An answer is far smaller than a new socket's buffer, so one write takes it whole. */
     private static void answer(SocketChannel caller, SocketAnswer answer) {

@@ -1,8 +1,15 @@
 package dev.drover.agent.user;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import dev.drover.agent.work.AtomicFiles;
 import java.io.IOException;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
 import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.channels.ServerSocketChannel;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -15,13 +22,6 @@ import java.util.Optional;
 import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
-import java.net.StandardProtocolFamily;
-import java.net.UnixDomainSocketAddress;
-import java.nio.channels.OverlappingFileLockException;
-import java.nio.channels.ServerSocketChannel;
 
 /** A Unix socket that every local user can reach. A lock beside it, never the socket's file, says that an agent has it. */
 public final class SocketFile implements AutoCloseable {
@@ -61,13 +61,15 @@ public final class SocketFile implements AutoCloseable {
      */
     public static SocketFile ofItsOwn(Path state) throws IOException {
         Optional<Path> kept = privateDirectory(state);
-        Path directory = kept.orElseGet(() -> Path.of(PRIVATE + HexFormat.of().toHexDigits(new SecureRandom().nextLong())));
+        Path directory =
+                kept.orElseGet(() -> Path.of(PRIVATE + HexFormat.of().toHexDigits(new SecureRandom().nextLong())));
         Path path = directory.resolve(NAME);
         if (kept.isEmpty()) {
             AtomicFiles.write(state.resolve(RECORD), (path + "\n").getBytes(UTF_8));
         }
         if (!isOurs(directory)) {
-            Files.createDirectory(directory, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+            Files.createDirectory(
+                    directory, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
             permit(directory, "rwxr-xr-x");
         }
         return at(path);
@@ -91,12 +93,15 @@ public final class SocketFile implements AutoCloseable {
             return Optional.empty();
         }
         Path directory = requireNonNull(Path.of(text).getParent());
-        return isOurs(directory) || !Files.exists(directory, LinkOption.NOFOLLOW_LINKS) ? Optional.of(directory) : Optional.empty();
+        return isOurs(directory) || !Files.exists(directory, LinkOption.NOFOLLOW_LINKS)
+                ? Optional.of(directory)
+                : Optional.empty();
     }
 
     private static boolean isOurs(Path directory) throws IOException {
         return Files.isDirectory(directory, LinkOption.NOFOLLOW_LINKS)
-                && Files.getAttribute(directory, "unix:uid", LinkOption.NOFOLLOW_LINKS).equals(Files.getAttribute(Path.of("/proc/self"), "unix:uid"));
+                && Files.getAttribute(directory, "unix:uid", LinkOption.NOFOLLOW_LINKS)
+                        .equals(Files.getAttribute(Path.of("/proc/self"), "unix:uid"));
     }
 
     public static SocketFile at(Path path) throws IOException {
@@ -106,7 +111,8 @@ public final class SocketFile implements AutoCloseable {
                 throw new IOException("another kind of file is there");
             }
             // Closed to others, or any user could hold it and keep the agent out.
-            FileChannel lock = FileChannel.open(Path.of(path + ".lock"),
+            FileChannel lock = FileChannel.open(
+                    Path.of(path + ".lock"),
                     Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS),
                     PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
             try {
@@ -116,7 +122,11 @@ public final class SocketFile implements AutoCloseable {
                 throw e;
             }
         } catch (IOException e) {
-            throw new IOException("Cannot listen on " + path + ": " + (e instanceof AccessDeniedException ? "permission is denied" : e.getMessage()) + ". --socket takes another path, or off.", e);
+            throw new IOException(
+                    "Cannot listen on " + path + ": "
+                            + (e instanceof AccessDeniedException ? "permission is denied" : e.getMessage())
+                            + ". --socket takes another path, or off.",
+                    e);
         }
     }
 
@@ -160,13 +170,18 @@ public final class SocketFile implements AutoCloseable {
         Files.setPosixFilePermissions(path, PosixFilePermissions.fromString(mode));
     }
 
-    public Path path() { return path; }
+    public Path path() {
+        return path;
+    }
 
-    ServerSocketChannel channel() { return channel; }
+    ServerSocketChannel channel() {
+        return channel;
+    }
 
     @Override
     public void close() throws IOException {
-        try (lock; channel) {
+        try (lock;
+                channel) {
             Files.deleteIfExists(path);
         }
     }

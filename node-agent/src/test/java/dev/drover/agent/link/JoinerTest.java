@@ -1,5 +1,10 @@
 package dev.drover.agent.link;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Secrets;
 import dev.drover.protocol.agent.JoinToken;
@@ -17,11 +22,6 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
-import com.sun.net.httpserver.HttpExchange;
-import com.sun.net.httpserver.HttpServer;
 
 class JoinerTest {
     private static final Enrolment.Overrides NO_FLAGS = new Enrolment.Overrides(null, List.of(), null);
@@ -44,19 +44,24 @@ class JoinerTest {
     }
 
     @AfterEach
-    void stop() { server.stop(0); }
+    void stop() {
+        server.stop(0);
+    }
 
     private synchronized void answer(HttpExchange exchange) throws IOException {
         try (exchange) {
             requests++;
-            String secret = exchange.getRequestHeaders().getFirst("Authorization").substring("Bearer ".length());
+            String secret =
+                    exchange.getRequestHeaders().getFirst("Authorization").substring("Bearer ".length());
             if (exchange.getRequestMethod().equals("GET")) {
                 exchange.sendResponseHeaders(Secrets.hash(secret).equals(accepted) ? 204 : 401, -1);
             } else if (places == 0) {
                 exchange.sendResponseHeaders(401, -1);
             } else {
                 places--;
-                accepted = Json.MAPPER.readValue(exchange.getRequestBody(), JoinSpec.class).credentialSha256();
+                accepted = Json.MAPPER
+                        .readValue(exchange.getRequestBody(), JoinSpec.class)
+                        .credentialSha256();
                 if (killedOnJoining != null) {
                     killedOnJoining.interrupt();
                 } else if (!losesAnswers) {
@@ -67,7 +72,13 @@ class JoinerTest {
     }
 
     private String token(String cluster, String host, String... authorities) {
-        return new JoinToken(cluster, host, List.of("http://127.0.0.1:" + server.getAddress().getPort()), List.of(authorities), Secrets.next()).text();
+        return new JoinToken(
+                        cluster,
+                        host,
+                        List.of("http://127.0.0.1:" + server.getAddress().getPort()),
+                        List.of(authorities),
+                        Secrets.next())
+                .text();
     }
 
     private Enrolment start(String token) throws IOException, InterruptedException {
@@ -84,7 +95,8 @@ class JoinerTest {
 
         assertThat(start(token("c", null)).host()).isEqualTo("machine");
         assertThat(credentialsHash()).isEqualTo(accepted);
-        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(state.resolve("credential")))).isEqualTo("rw-------");
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(state.resolve("credential"))))
+                .isEqualTo("rw-------");
     }
 
     @Test

@@ -1,8 +1,14 @@
 package dev.drover.agent.user;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.drover.protocol.Json;
 import dev.drover.protocol.agent.SocketAnswer;
 import java.io.IOException;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.Channels;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -12,12 +18,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
-import java.net.UnixDomainSocketAddress;
-import java.nio.channels.Channels;
-import java.nio.channels.SocketChannel;
 
 class SocketTest {
     private static final SocketAnswer BUSY = new SocketAnswer("u", null, null, 429, "busy");
@@ -41,10 +41,13 @@ class SocketTest {
         AtomicInteger requests = new AtomicInteger();
         List<SocketChannel> callers = new ArrayList<>();
         try (SocketFile socket = SocketFile.at(directory.resolve("s"))) {
-            Reception.open(socket, account -> {
-                requests.incrementAndGet();
-                return slowServer.thenApply(url -> new SocketAnswer(url, null, account, null, null));
-            }, BUSY);
+            Reception.open(
+                    socket,
+                    account -> {
+                        requests.incrementAndGet();
+                        return slowServer.thenApply(url -> new SocketAnswer(url, null, account, null, null));
+                    },
+                    BUSY);
             while (callers.size() < Reception.MOST_WAITING_EACH) {
                 callers.add(connect(socket));
             }
@@ -66,10 +69,12 @@ class SocketTest {
     void aSecondAgentGetsAPathOfItsOwnAndKeepsIt() throws IOException {
         Path shared = directory.resolve("run/drover/agent.sock");
         Path own;
-        try (SocketFile first = SocketFile.preferring(shared, directory); SocketFile second = SocketFile.preferring(shared, directory)) {
+        try (SocketFile first = SocketFile.preferring(shared, directory);
+                SocketFile second = SocketFile.preferring(shared, directory)) {
             own = second.path();
             assertThat(first.path()).isEqualTo(shared).isNotEqualTo(own);
-            assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(own))).isEqualTo("rw-rw-rw-");
+            assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(own)))
+                    .isEqualTo("rw-rw-rw-");
         }
         try (SocketFile again = SocketFile.ofItsOwn(directory)) {
             assertThat(again.path()).isEqualTo(own);

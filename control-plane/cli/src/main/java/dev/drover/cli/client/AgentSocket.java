@@ -2,15 +2,14 @@ package dev.drover.cli.client;
 
 import dev.drover.cli.terminal.Failure;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.time.Duration;
-
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.Channels;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
 
 /** Asks this host's agent where the cluster is, and for a token. The kernel tells the agent who is asking. */
 final class AgentSocket {
@@ -27,14 +26,18 @@ final class AgentSocket {
             if (answer.has("token") || !needsToken) {
                 return answer;
             } else if (answer.number("status") != 429 || !retries.awaitNext(Duration.ZERO)) {
-                throw new Failure(answer.number("status") == 503 ? Failure.UNREACHABLE : Failure.FAILED, answer.text("detail"));
+                throw new Failure(
+                        answer.number("status") == 503 ? Failure.UNREACHABLE : Failure.FAILED, answer.text("detail"));
             }
         }
     }
 
     private static Document read(Path socket) {
         if (!Files.exists(socket)) {
-            throw new Failure(Failure.UNREACHABLE, "No cluster is known: there is no client.json, and no agent's socket at " + socket + ". Start one with 'drover up', or set DROVER_CONFIG to a cluster's client.json.");
+            throw new Failure(
+                    Failure.UNREACHABLE,
+                    "No cluster is known: there is no client.json, and no agent's socket at " + socket
+                            + ". Start one with 'drover up', or set DROVER_CONFIG to a cluster's client.json.");
         }
         try (SocketChannel channel = SocketChannel.open(StandardProtocolFamily.UNIX)) {
             Thread alarm = closeLater(channel);
@@ -49,8 +52,13 @@ final class AgentSocket {
                 alarm.interrupt();
             }
         } catch (IOException e) {
-            String why = e instanceof ClosedChannelException ? "it was silent for " + PATIENCE.toSeconds() + " s" : Failure.describe(e);
-            throw new Failure(Failure.UNREACHABLE, "No answer from the agent at " + socket + " (" + why + "). Check that it is running, or set DROVER_URL and DROVER_TOKEN.");
+            String why = e instanceof ClosedChannelException
+                    ? "it was silent for " + PATIENCE.toSeconds() + " s"
+                    : Failure.describe(e);
+            throw new Failure(
+                    Failure.UNREACHABLE,
+                    "No answer from the agent at " + socket + " (" + why
+                            + "). Check that it is running, or set DROVER_URL and DROVER_TOKEN.");
         }
     }
 

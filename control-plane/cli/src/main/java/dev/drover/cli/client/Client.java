@@ -59,7 +59,7 @@ public final class Client {
     public <T> T stream(Supplier<Request> rest, Reader<T> reader) {
         Request request = rest.get();
         Retries retries = new Retries(request.patience());
-boolean justRenewed = false;
+        boolean justRenewed = false;
         while (true) {
             Instant answered = null;
             Duration retryAfter = Duration.ZERO;
@@ -69,7 +69,7 @@ boolean justRenewed = false;
                 int status = connection.getResponseCode();
                 if (status / 100 == 2) {
                     answered = Instant.now();
-justRenewed = false;
+                    justRenewed = false;
                     try (InputStream body = connection.getInputStream()) {
                         return reader.read(body);
                     }
@@ -77,12 +77,23 @@ justRenewed = false;
                 Document problem = problem(connection);
                 failure = Failure.failed(problem.text("detail"));
                 if (status == 401 && endpoint.socket() != null && !justRenewed) {
-// A token from the socket is short-lived, and a wait may outlast it.
-try { dialler.renewToken(); justRenewed = true; continue; }
-catch (Failure e) { if (e.status() != Failure.UNREACHABLE) { throw e; } failure = e; }
-} else if ((status != 429 && status != 503) || problem.text("code").equals("host-unreachable")) { throw failure; }
-dialler.passOver();
-retryAfter = Duration.ofSeconds(connection.getHeaderFieldInt("Retry-After", 0));
+                    // A token from the socket is short-lived, and a wait may outlast it.
+                    try {
+                        dialler.renewToken();
+                        justRenewed = true;
+                        continue;
+                    } catch (Failure e) {
+                        if (e.status() != Failure.UNREACHABLE) {
+                            throw e;
+                        }
+                        failure = e;
+                    }
+                } else if ((status != 429 && status != 503)
+                        || problem.text("code").equals("host-unreachable")) {
+                    throw failure;
+                }
+                dialler.passOver();
+                retryAfter = Duration.ofSeconds(connection.getHeaderFieldInt("Retry-After", 0));
             } catch (IOException e) {
                 failure = unreachable(e);
                 dialler.passOver();

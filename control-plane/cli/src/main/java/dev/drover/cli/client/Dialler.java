@@ -30,8 +30,8 @@ final class Dialler {
 
     private volatile String token;
 
-Dialler(Endpoint endpoint) {
-this.token = endpoint.token();
+    Dialler(Endpoint endpoint) {
+        this.token = endpoint.token();
         this.endpoint = endpoint;
         this.servers = endpoint.servers();
     }
@@ -41,9 +41,11 @@ this.token = endpoint.token();
     }
 
     /** Gets a new token from the agent that gave the last. */
-void renewToken() { token = AgentSocket.ask(requireNonNull(endpoint.socket()), true).text("token"); }
+    void renewToken() {
+        token = AgentSocket.ask(requireNonNull(endpoint.socket()), true).text("token");
+    }
 
-/** Makes the next connection go to the next server. */
+    /** Makes the next connection go to the next server. */
     void passOver() {
         turn.incrementAndGet();
     }
@@ -67,9 +69,13 @@ void renewToken() { token = AgentSocket.ask(requireNonNull(endpoint.socket()), t
         boolean loopback = host.startsWith("127.") || host.equals("localhost") || host.equals("[::1]");
         HttpURLConnection connection =
                 (HttpURLConnection) (loopback ? url.openConnection(Proxy.NO_PROXY) : url.openConnection());
-        if ((endpoint.caFile() != null || endpoint.authority() != null) && connection instanceof HttpsURLConnection secure) {
+        if ((endpoint.caFile() != null || endpoint.authority() != null)
+                && connection instanceof HttpsURLConnection secure) {
             if (tls == null) {
-                tls = (endpoint.caFile() != null ? Trust.only(endpoint.caFile()) : Trust.only(requireNonNull(endpoint.authority()), "the agent's answer")).getSocketFactory();
+                tls = (endpoint.caFile() != null
+                                ? Trust.only(endpoint.caFile())
+                                : Trust.only(requireNonNull(endpoint.authority()), "the agent's answer"))
+                        .getSocketFactory();
             }
             secure.setSSLSocketFactory(tls);
         }

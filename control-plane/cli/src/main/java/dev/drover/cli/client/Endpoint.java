@@ -20,8 +20,13 @@ import org.jspecify.annotations.Nullable;
  * @param authority the same as PEM text, for when no file is named
  * @param socket the agent that gave the token, and will give another when it lapses
  */
-public record Endpoint(String url, String token, @Nullable Path caFile, @Nullable String authority, @Nullable Path socket) {
-public static final String SOCKET_VARIABLE = "DROVER_SOCKET";
+public record Endpoint(
+        String url,
+        String token,
+        @Nullable Path caFile,
+        @Nullable String authority,
+        @Nullable Path socket) {
+    public static final String SOCKET_VARIABLE = "DROVER_SOCKET";
     public static final String FILE_NAME = "client.json";
 
     public Endpoint(String url, String token) {
@@ -33,21 +38,33 @@ public static final String SOCKET_VARIABLE = "DROVER_SOCKET";
     }
 
     /** Asks the local agent only if nothing else names a cluster. */
-public static Endpoint find(Environment environment) {
-String named = environment.get(SOCKET_VARIABLE);
-if (named == null || environment.get("DROVER_URL") != null || environment.get("DROVER_CONFIG") != null || Files.exists(file(environment))) { return configured(environment); }
-Path socket = environment.path(named);
-String own = environment.get("DROVER_TOKEN");
-Document answer = AgentSocket.ask(socket, own == null);
-Endpoint found = checked(answer.text("url"), requireNonNullElse(own, answer.text("token")), caFile(environment), own == null ? socket.toString() : "DROVER_TOKEN");
-return new Endpoint(found.url(), found.token(), found.caFile(), answer.find("authority"), own == null ? socket : null); }
+    public static Endpoint find(Environment environment) {
+        String named = environment.get(SOCKET_VARIABLE);
+        if (named == null
+                || environment.get("DROVER_URL") != null
+                || environment.get("DROVER_CONFIG") != null
+                || Files.exists(file(environment))) {
+            return configured(environment);
+        }
+        Path socket = environment.path(named);
+        String own = environment.get("DROVER_TOKEN");
+        Document answer = AgentSocket.ask(socket, own == null);
+        Endpoint found = checked(
+                answer.text("url"),
+                requireNonNullElse(own, answer.text("token")),
+                caFile(environment),
+                own == null ? socket.toString() : "DROVER_TOKEN");
+        return new Endpoint(
+                found.url(), found.token(), found.caFile(), answer.find("authority"), own == null ? socket : null);
+    }
 
-private static @Nullable Path caFile(Environment environment) {
-String named = environment.get("DROVER_CA_FILE");
-return named == null ? null : environment.path(named); }
+    private static @Nullable Path caFile(Environment environment) {
+        String named = environment.get("DROVER_CA_FILE");
+        return named == null ? null : environment.path(named);
+    }
 
-/** Looks in the variables, the file that they name, the user's configuration and the default data directory. */
-public static Endpoint configured(Environment environment) {
+    /** Looks in the variables, the file that they name, the user's configuration and the default data directory. */
+    public static Endpoint configured(Environment environment) {
         String url = environment.get("DROVER_URL");
         String token = environment.get("DROVER_TOKEN");
         Path caFile = caFile(environment);

@@ -14,8 +14,9 @@ public final class UserCommands {
     private static final Option ROLE = Option.of("--role", "ROLE", "viewer, user, operator or admin (default: user)");
     private static final Option ALLOW_ROOT =
             Option.flag("--allow-root", "Let the user be root, whose jobs run as root");
-    private static final Option SHUT_OUT = Option.flag("--shut-out", "List the Unix accounts that are shut out instead");
-private static final Option USER = Option.of("--user", "NAME", "Whose it is (default: yours)");
+    private static final Option SHUT_OUT =
+            Option.flag("--shut-out", "List the Unix accounts that are shut out instead");
+    private static final Option USER = Option.of("--user", "NAME", "Whose it is (default: yours)");
     private static final Option NOTE = Option.of("--note", "TEXT", "What it is for");
     private static final Option LIFETIME = Option.of("--lifetime", "DURATION", "How long it lasts (default: 90 days)");
 
@@ -38,8 +39,14 @@ private static final Option USER = Option.of("--user", "NAME", "Whose it is (def
                         UserCommands::setRole),
                 Command.of(
                         "user delete NAME...",
-                        "Remove users and their tokens, and shut them out; their work stays", "ada", UserCommands::delete),
-Command.of("user shut-out NAME...", "Give Unix accounts no token from any host, until they are added as users", "guest", UserCommands::shutOut),
+                        "Remove users and their tokens, and shut them out; their work stays",
+                        "ada",
+                        UserCommands::delete),
+                Command.of(
+                        "user shut-out NAME...",
+                        "Give Unix accounts no token from any host, until they are added as users",
+                        "guest",
+                        UserCommands::shutOut),
                 Command.of(
                         "token create",
                         "Make a token and print it, this once",
@@ -80,17 +87,27 @@ Command.of("user shut-out NAME...", "Give Unix accounts no token from any host, 
     }
 
     private static int shutOut(Invocation call) {
-return Each.run(call, name -> call.client().send(Request.post("users", name, "shut-out")).with("name", name), account -> "The Unix account " + account.text("name") + " gets no token from any host\n"); }
+        return Each.run(
+                call,
+                name -> call.client()
+                        .send(Request.post("users", name, "shut-out"))
+                        .with("name", name),
+                account -> "The Unix account " + account.text("name") + " gets no token from any host\n");
+    }
 
-private static int listShutOut(Invocation call) {
-call.print(call.client().list(Request.get("shut-out")), accounts -> {
-Table table = new Table().row("NAME", "FOR");
-accounts.forEach(account -> table.row(account.text("name"), Cells.age(account, "since")));
-return table; });
-return 0; }
+    private static int listShutOut(Invocation call) {
+        call.print(call.client().list(Request.get("shut-out")), accounts -> {
+            Table table = new Table().row("NAME", "FOR");
+            accounts.forEach(account -> table.row(account.text("name"), Cells.age(account, "since")));
+            return table;
+        });
+        return 0;
+    }
 
-private static int list(Invocation call) {
-if (call.arguments().has(SHUT_OUT)) { return listShutOut(call); }
+    private static int list(Invocation call) {
+        if (call.arguments().has(SHUT_OUT)) {
+            return listShutOut(call);
+        }
         call.print(call.client().list(Request.get("users")), users -> {
             Table table = new Table().row("NAME", "ROLE", "AGE");
             users.forEach(user -> table.row(user.text("name"), user.text("role"), Cells.age(user, "addedAt")));

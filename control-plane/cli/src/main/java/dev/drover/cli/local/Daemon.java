@@ -1,11 +1,10 @@
 package dev.drover.cli.local;
 
-import dev.drover.protocol.agent.JoinToken;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.drover.cli.terminal.Failure;
 import dev.drover.protocol.Durations;
+import dev.drover.protocol.agent.JoinToken;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
@@ -149,7 +148,9 @@ final class Daemon {
                 .redirectInput(new File("/dev/null"))
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()))
                 .redirectErrorStream(true);
-        builder.environment().keySet().removeAll(Set.of(JoinToken.VARIABLE, "DROVER_TOKEN", "DROVER_URL", Settings.DATABASE_VARIABLE));
+        builder.environment()
+                .keySet()
+                .removeAll(Set.of(JoinToken.VARIABLE, "DROVER_TOKEN", "DROVER_URL", Settings.DATABASE_VARIABLE));
         builder.environment().putAll(launch.variables());
         return builder.start();
     }

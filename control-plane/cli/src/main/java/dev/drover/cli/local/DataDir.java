@@ -52,9 +52,13 @@ record DataDir(Path root) {
         return root.resolve(Endpoint.FILE_NAME);
     }
 
-    Path adminToken() { return root.resolve("server/admin.token"); }
+    Path adminToken() {
+        return root.resolve("server/admin.token");
+    }
 
-Path hostCredential() { return root.resolve("agent/credential"); }
+    Path hostCredential() {
+        return root.resolve("agent/credential");
+    }
 
     boolean exists() {
         return Files.isDirectory(root.resolve("run"));

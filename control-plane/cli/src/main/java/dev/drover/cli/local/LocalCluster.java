@@ -1,9 +1,6 @@
 package dev.drover.cli.local;
 
-import dev.drover.protocol.agent.JoinToken;
-import java.util.Map;
 import static java.nio.charset.StandardCharsets.UTF_8;
-
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.cli.client.Client;
@@ -13,11 +10,13 @@ import dev.drover.cli.client.Request;
 import dev.drover.cli.terminal.Failure;
 import dev.drover.cli.terminal.Terminal;
 import dev.drover.protocol.Durations;
+import dev.drover.protocol.agent.JoinToken;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Map;
 
 /** Brings the processes of one data directory up and down. */
 final class LocalCluster {
@@ -149,24 +148,39 @@ final class LocalCluster {
     }
 
     /** The host has none at the first start, and loses it by a revocation, a removal or the restore of an older backup. */
-private boolean hostHasCredential(Endpoint server) throws IOException {
-if (!Files.exists(dir.hostCredential())) { return false; }
-String credential = new String(Files.readAllBytes(dir.hostCredential()), UTF_8).strip();
-try { new Client(new Endpoint(server.url(), credential), terminal).send(Request.get("agents", HOST)); return true; }
-catch (Failure | IllegalArgumentException refusedOrDamaged) { return false; } }
+    private boolean hostHasCredential(Endpoint server) throws IOException {
+        if (!Files.exists(dir.hostCredential())) {
+            return false;
+        }
+        String credential = new String(Files.readAllBytes(dir.hostCredential()), UTF_8).strip();
+        try {
+            new Client(new Endpoint(server.url(), credential), terminal).send(Request.get("agents", HOST));
+            return true;
+        } catch (Failure | IllegalArgumentException refusedOrDamaged) {
+            return false;
+        }
+    }
 
-/** Gives the launch with which the agent joins. An agent reads its token only as it starts. */
-private Daemon.Launch invite(Settings settings, Client admin) throws IOException {
-agent.stop();
-if (!Files.exists(dir.hostCredential()) && admin.send(Request.get("whoami")).text("name").equals("root")) {
-// Whoever starts the cluster may use its socket, as root otherwise may not.
-admin.send(Request.post("users").body(Document.empty().with("name", "root").with("role", "admin").with("allowRoot", true))); }
-Document invitation = admin.send(Request.post("invitations").body(Document.empty().with("host", HOST).with("lifetimeSeconds", 600)));
-return new Daemon.Launch(settings.agent().options(), Map.of(JoinToken.VARIABLE, invitation.text("token"))); }
+    /** Gives the launch with which the agent joins. An agent reads its token only as it starts. */
+    private Daemon.Launch invite(Settings settings, Client admin) throws IOException {
+        agent.stop();
+        if (!Files.exists(dir.hostCredential())
+                && admin.send(Request.get("whoami")).text("name").equals("root")) {
+            // Whoever starts the cluster may use its socket, as root otherwise may not.
+            admin.send(Request.post("users")
+                    .body(Document.empty()
+                            .with("name", "root")
+                            .with("role", "admin")
+                            .with("allowRoot", true)));
+        }
+        Document invitation = admin.send(Request.post("invitations")
+                .body(Document.empty().with("host", HOST).with("lifetimeSeconds", 600)));
+        return new Daemon.Launch(settings.agent().options(), Map.of(JoinToken.VARIABLE, invitation.text("token")));
+    }
 
-private Document awaitHost(Settings settings, Endpoint endpoint) throws IOException {
-Client client = new Client(endpoint, terminal);
-Daemon.Launch launch = hostHasCredential(endpoint) ? settings.agent() : invite(settings, client);
+    private Document awaitHost(Settings settings, Endpoint endpoint) throws IOException {
+        Client client = new Client(endpoint, terminal);
+        Daemon.Launch launch = hostHasCredential(endpoint) ? settings.agent() : invite(settings, client);
         Request request = Request.get("hosts", HOST).within(Duration.ofSeconds(5), Duration.ZERO);
         await("agent", () -> {
             server.keepRunning(settings.server());

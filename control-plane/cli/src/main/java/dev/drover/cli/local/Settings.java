@@ -147,12 +147,8 @@ record Settings(Document values) {
     }
 
     Daemon.Launch agent() {
-        List<String> options = new ArrayList<>(List.of(
-                "--name",
-                LocalCluster.HOST,
-                "--server",
-                url(),
-                "--socket", "private"));
+        List<String> options =
+                new ArrayList<>(List.of("--name", LocalCluster.HOST, "--server", url(), "--socket", "private"));
         for (Option option : AGENT_OPTIONS) {
             String field = field(option);
             if (values.has(field)) {

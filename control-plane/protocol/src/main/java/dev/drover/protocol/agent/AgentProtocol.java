@@ -13,18 +13,24 @@ public final class AgentProtocol {
     public static final int LONGEST_MESSAGE = 8 << 20;
 
     /** Where a machine's users find its agent, unless {@code DROVER_SOCKET} names another place. */
-public static final String SOCKET = "/run/drover/agent.sock";
+    public static final String SOCKET = "/run/drover/agent.sock";
 
-private AgentProtocol() {}
+    private AgentProtocol() {}
 
-/** Where the agent learns whether its credential is good. */
-public static String hostPath(String host) { return "/v1/agents/" + host; }
+    /** Where the agent learns whether its credential is good. */
+    public static String hostPath(String host) {
+        return "/v1/agents/" + host;
+    }
 
-/** Where the agent, with an invitation's secret, has its credential accepted. */
-public static String joinPath(String host) { return hostPath(host) + "/join"; }
+    /** Where the agent, with an invitation's secret, has its credential accepted. */
+    public static String joinPath(String host) {
+        return hostPath(host) + "/join";
+    }
 
-/** Where the agent gets a token for one of its host's Unix accounts. */
-public static String vouchPath(String host, String account) { return hostPath(host) + "/users/" + account + "/token"; }
+    /** Where the agent gets a token for one of its host's Unix accounts. */
+    public static String vouchPath(String host, String account) {
+        return hostPath(host) + "/users/" + account + "/token";
+    }
 
     /** Where the agent opens its WebSocket. */
     public static String linkPath(String host) {

@@ -9,4 +9,9 @@ import org.jspecify.annotations.Nullable;
  * @param authority the certificates to trust, as PEM, unless the system's will do
  * @param token absent if the caller is refused, with the HTTP {@code status} and the {@code detail} of that
  */
-public record SocketAnswer(String url, @Nullable String authority, @Nullable String token, @Nullable Integer status, @Nullable String detail) {}
+public record SocketAnswer(
+        String url,
+        @Nullable String authority,
+        @Nullable String token,
+        @Nullable Integer status,
+        @Nullable String detail) {}

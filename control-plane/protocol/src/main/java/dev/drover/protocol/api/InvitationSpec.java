@@ -15,7 +15,11 @@ import org.jspecify.annotations.Nullable;
  * @param lifetimeSeconds an hour by default
  * @param servers the URLs for the hosts to dial; by default, those of the live servers
  */
-public record InvitationSpec(@Nullable String host, @Nullable Integer hosts, @Nullable Long lifetimeSeconds, @Nullable List<String> servers) {
+public record InvitationSpec(
+        @Nullable String host,
+        @Nullable Integer hosts,
+        @Nullable Long lifetimeSeconds,
+        @Nullable List<String> servers) {
     public static final int MOST_HOSTS = 100_000;
     private static final int MOST_SERVERS = 32;
 
@@ -24,7 +28,10 @@ public record InvitationSpec(@Nullable String host, @Nullable Integer hosts, @Nu
         Checks.range("lifetimeSeconds", lifetimeSeconds, 1, Duration.ofDays(365).toSeconds());
         if (host != null) {
             Checks.label("host", host);
-            Checks.require(places() == 1, "An invitation that names a host is for that one alone.", "Leave out the name, or the number of hosts.");
+            Checks.require(
+                    places() == 1,
+                    "An invitation that names a host is for that one alone.",
+                    "Leave out the name, or the number of hosts.");
         }
         if (servers != null) {
             Checks.texts("servers", servers);
@@ -44,10 +51,17 @@ public record InvitationSpec(@Nullable String host, @Nullable Integer hosts, @Nu
         } catch (URISyntaxException e) {
             // Refused below, like any other text that is no server's URL.
         }
-        throw Refusal.invalid(what + " '" + Checks.shortened(text) + "' is not an HTTP URL.", "Write one like https://head.example.org:7420.").exception();
+        throw Refusal.invalid(
+                        what + " '" + Checks.shortened(text) + "' is not an HTTP URL.",
+                        "Write one like https://head.example.org:7420.")
+                .exception();
     }
 
-    public int places() { return hosts == null ? 1 : hosts; }
+    public int places() {
+        return hosts == null ? 1 : hosts;
+    }
 
-    public Duration lifetime() { return lifetimeSeconds == null ? Duration.ofHours(1) : Duration.ofSeconds(lifetimeSeconds); }
+    public Duration lifetime() {
+        return lifetimeSeconds == null ? Duration.ofHours(1) : Duration.ofSeconds(lifetimeSeconds);
+    }
 }

@@ -14,13 +14,19 @@ public record UserSpec(String name, @Nullable String role, boolean allowRoot) {
     private static final Pattern ACCOUNT = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9._@-]{0,63}");
 
     public static boolean isAccount(@Nullable String name) {
-return name != null && ACCOUNT.matcher(name).matches() && !name.matches("\\d+"); }
+        return name != null && ACCOUNT.matcher(name).matches() && !name.matches("\\d+");
+    }
 
-public static String account(String name) {
-Checks.require(isAccount(name), "name is missing, or is not that of a Unix account.", "Use up to 64 letters, digits, dots, dashes, underscores and at signs, and not only digits.");
-return name; }
+    public static String account(String name) {
+        Checks.require(
+                isAccount(name),
+                "name is missing, or is not that of a Unix account.",
+                "Use up to 64 letters, digits, dots, dashes, underscores and at signs, and not only digits.");
+        return name;
+    }
 
-public UserSpec checked() { account(name);
+    public UserSpec checked() {
+        account(name);
         Checks.require(
                 allowRoot || !name.equals("root"),
                 "The jobs of a user named root would run as root on every host.",

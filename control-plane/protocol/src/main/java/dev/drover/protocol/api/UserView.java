@@ -1,8 +1,7 @@
 package dev.drover.protocol.api;
 
-import org.jspecify.annotations.Nullable;
-
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A user. The name is their Unix account, and the {@code owner} of their work.

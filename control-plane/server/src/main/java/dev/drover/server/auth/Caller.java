@@ -18,8 +18,12 @@ public record Caller(Kind kind, String name, @Nullable Role role) {
         INVITED
     }
 
-    public boolean isAtLeast(Role least) { return role != null && role.compareTo(least) >= 0; }
+    public boolean isAtLeast(Role least) {
+        return role != null && role.compareTo(least) >= 0;
+    }
 
     /** Whether they may change this owner's work, and read its secrets. */
-    public boolean actsFor(String owner) { return isAtLeast(Role.OPERATOR) || (role != null && name.equals(owner)); }
+    public boolean actsFor(String owner) {
+        return isAtLeast(Role.OPERATOR) || (role != null && name.equals(owner));
+    }
 }

@@ -131,12 +131,17 @@ public record Identity(PrivateKey key, List<X509Certificate> chain) {
     }
 
     /** The last certificate of the chain, in base64: as near to its signer as the chain goes. */
-public String anchor() { return surely(() -> Base64.getEncoder().encodeToString(chain.get(chain.size() - 1).getEncoded())); }
+    public String anchor() {
+        return surely(() ->
+                Base64.getEncoder().encodeToString(chain.get(chain.size() - 1).getEncoded()));
+    }
 
-/** Whether the anchor is an authority, and so may outlast a renewal of the first certificate. */
-public boolean endsInAuthority() { return chain.get(chain.size() - 1).getBasicConstraints() >= 0; }
+    /** Whether the anchor is an authority, and so may outlast a renewal of the first certificate. */
+    public boolean endsInAuthority() {
+        return chain.get(chain.size() - 1).getBasicConstraints() >= 0;
+    }
 
-public String certificatePem() {
+    public String certificatePem() {
         return surely(() -> "-----BEGIN CERTIFICATE-----\n"
                 + Base64.getMimeEncoder(64, new byte[] {'\n'})
                         .encodeToString(chain.get(0).getEncoded()) + "\n-----END CERTIFICATE-----\n");

@@ -1,5 +1,7 @@
 package dev.drover.server.auth;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.drover.persistence.HostTables;
 import dev.drover.persistence.UserTables;
 import dev.drover.protocol.Refusal;
@@ -19,11 +21,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Whom each token stands for, by one reading of the tables. Most tokens are rows. A voucher, which a host gets for one
@@ -33,7 +33,8 @@ import javax.crypto.spec.SecretKeySpec;
 final class Passes {
     private static final Duration VOUCHER_LIFETIME = Duration.ofMinutes(10);
     private static final Instant NEVER = Instant.parse("9999-12-31T23:59:59Z");
-    private static final Pattern VOUCHER = Pattern.compile("drs_((?:[0-9a-f]{2})+)_((?:[0-9a-f]{2})+)_(\\d{1,12})_[\\w-]+");
+    private static final Pattern VOUCHER =
+            Pattern.compile("drs_((?:[0-9a-f]{2})+)_((?:[0-9a-f]{2})+)_(\\d{1,12})_[\\w-]+");
     private static final int LONGEST_VOUCHER = 512;
 
     private final UserTables.Contents contents;
@@ -56,11 +57,17 @@ final class Passes {
         for (UserTables.Token token : contents.tokens()) {
             UserTables.User user = users.get(token.user());
             if (user != null) {
-                add(token.sha256(), new Caller(Caller.Kind.USER, user.name(), Role.named(user.role())), token.expiresAt());
+                add(
+                        token.sha256(),
+                        new Caller(Caller.Kind.USER, user.name(), Role.named(user.role())),
+                        token.expiresAt());
             }
         }
         for (HostTables.Invitation invitation : contents.invitations()) {
-            add(invitation.sha256(), new Caller(Caller.Kind.INVITED, Long.toString(invitation.id()), null), invitation.expiresAt());
+            add(
+                    invitation.sha256(),
+                    new Caller(Caller.Kind.INVITED, Long.toString(invitation.id()), null),
+                    invitation.expiresAt());
         }
         // Last, because a host chooses its own hash, and must not displace another's token with it.
         for (HostTables.Credential credential : contents.credentials()) {
@@ -75,15 +82,23 @@ final class Passes {
         byHash.putIfAbsent(sha256, new Pass(caller, expiresAt == null ? NEVER : expiresAt.plus(skew)));
     }
 
-    UserTables.Contents contents() { return contents; }
+    UserTables.Contents contents() {
+        return contents;
+    }
 
-    boolean hasCredential(String host) { return signingKeys.containsKey(host); }
+    boolean hasCredential(String host) {
+        return signingKeys.containsKey(host);
+    }
 
     /** Whether a time by the database's clock is still to come. */
-boolean isAhead(Instant time, Instant now) { return now.isBefore(time.plus(skew)); }
+    boolean isAhead(Instant time, Instant now) {
+        return now.isBefore(time.plus(skew));
+    }
 
-Optional<Pass> of(String token, Instant now) {
-        return Optional.ofNullable(byHash.get(Secrets.hash(token))).or(() -> ofVoucher(token)).filter(pass -> now.isBefore(pass.expiry()));
+    Optional<Pass> of(String token, Instant now) {
+        return Optional.ofNullable(byHash.get(Secrets.hash(token)))
+                .or(() -> ofVoucher(token))
+                .filter(pass -> now.isBefore(pass.expiry()));
     }
 
     VoucherView vouch(String host, String account, Instant now) {
@@ -92,7 +107,12 @@ Optional<Pass> of(String token, Instant now) {
         }
         long expiry = now.minus(skew).plus(VOUCHER_LIFETIME).getEpochSecond();
         return new VoucherView(
-                voucher(host, account, expiry).orElseThrow(() -> new Refusal(Refusal.Code.UNAUTHENTICATED, "The host's credential was revoked.", "Invite the host again.").exception()),
+                voucher(host, account, expiry)
+                        .orElseThrow(() -> new Refusal(
+                                        Refusal.Code.UNAUTHENTICATED,
+                                        "The host's credential was revoked.",
+                                        "Invite the host again.")
+                                .exception()),
                 Instant.ofEpochSecond(expiry));
     }
 
@@ -103,9 +123,13 @@ Optional<Pass> of(String token, Instant now) {
     private Refusal refusal(String account) {
         UserTables.User user = users.get(account);
         boolean root = account.equals("root");
-        return new Refusal(Refusal.Code.FORBIDDEN,
-                root ? "Root gets no token from a host unless it is allowed, since its jobs would run as root on every host." : "The Unix account '" + account + "' is shut out.",
-                "Use a token of your own, or ask an admin to run: drover user add " + account + (user == null ? "" : " --role " + user.role()) + (root ? " --allow-root" : ""));
+        return new Refusal(
+                Refusal.Code.FORBIDDEN,
+                root
+                        ? "Root gets no token from a host unless it is allowed, since its jobs would run as root on every host."
+                        : "The Unix account '" + account + "' is shut out.",
+                "Use a token of your own, or ask an admin to run: drover user add " + account
+                        + (user == null ? "" : " --role " + user.role()) + (root ? " --allow-root" : ""));
     }
 
     private Optional<Pass> ofVoucher(String token) {
@@ -116,8 +140,11 @@ Optional<Pass> of(String token, Instant now) {
         String account = fromHex(parts.group(2));
         long expiry = Long.parseLong(parts.group(3));
         return voucher(fromHex(parts.group(1)), account, expiry)
-                .filter(right -> MessageDigest.isEqual(right.getBytes(UTF_8), token.getBytes(UTF_8)) && mayBeVouchedFor(account))
-                .map(right -> new Pass(new Caller(Caller.Kind.VOUCHED, account, vouchedRole(account)), Instant.ofEpochSecond(expiry).plus(skew)));
+                .filter(right ->
+                        MessageDigest.isEqual(right.getBytes(UTF_8), token.getBytes(UTF_8)) && mayBeVouchedFor(account))
+                .map(right -> new Pass(
+                        new Caller(Caller.Kind.VOUCHED, account, vouchedRole(account)),
+                        Instant.ofEpochSecond(expiry).plus(skew)));
     }
 
     private Role vouchedRole(String account) {
@@ -129,7 +156,9 @@ Optional<Pass> of(String token, Instant now) {
     private Optional<String> voucher(String host, String account, long expiry) {
         String claim = "drs_" + toHex(host) + "_" + toHex(account) + "_" + expiry + "_";
         UserTables.User user = users.get(account);
-        return Optional.ofNullable(signingKeys.get(host)).map(key -> claim + sign(key, claim + (user == null ? "" : user.addedAt().toString())));
+        return Optional.ofNullable(signingKeys.get(host))
+                .map(key -> claim
+                        + sign(key, claim + (user == null ? "" : user.addedAt().toString())));
     }
 
     private static String sign(String key, String text) {
@@ -142,7 +171,11 @@ Optional<Pass> of(String token, Instant now) {
         }
     }
 
-    private static String toHex(String text) { return HexFormat.of().formatHex(text.getBytes(UTF_8)); }
+    private static String toHex(String text) {
+        return HexFormat.of().formatHex(text.getBytes(UTF_8));
+    }
 
-    private static String fromHex(String hex) { return new String(HexFormat.of().parseHex(hex), UTF_8); }
+    private static String fromHex(String hex) {
+        return new String(HexFormat.of().parseHex(hex), UTF_8);
+    }
 }

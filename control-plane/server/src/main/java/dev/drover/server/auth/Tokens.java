@@ -1,24 +1,16 @@
 package dev.drover.server.auth;
 
-import dev.drover.protocol.Secrets;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.drover.persistence.Database;
 import dev.drover.persistence.UserTables;
+import dev.drover.protocol.Secrets;
 import dev.drover.protocol.api.Role;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
-import java.security.SecureRandom;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Base64;
-import java.util.HashMap;
-import java.util.HexFormat;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -31,14 +23,12 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The users, hosts and tokens that this server accepts. It holds them in memory, so a request needs no query. */
 public final class Tokens {
     private static final Logger LOG = LoggerFactory.getLogger(Tokens.class);
-    
 
     private final Database database;
 
@@ -53,16 +43,17 @@ public final class Tokens {
     private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
     private volatile Passes known;
 
-private record Watch(String token, Caller caller, CompletableFuture<Void> lapse) {}
+    private record Watch(String token, Caller caller, CompletableFuture<Void> lapse) {}
 
-/**
- * Each server makes a token at its first start, which all the cluster's servers accept. It speaks for the Unix user
- * who runs the server, who is made an admin.
- */
-public Tokens(Path directory, Database database) throws IOException {
-this.database = database;
-enrol(database, directory.resolve("admin.token"), System.getProperty("user.name"));
-known = read(database); }
+    /**
+     * Each server makes a token at its first start, which all the cluster's servers accept. It speaks for the Unix user
+     * who runs the server, who is made an admin.
+     */
+    public Tokens(Path directory, Database database) throws IOException {
+        this.database = database;
+        enrol(database, directory.resolve("admin.token"), System.getProperty("user.name"));
+        known = read(database);
+    }
 
     public Optional<Caller> identify(String token) {
         return pass(token).map(Passes.Pass::caller);
@@ -99,7 +90,9 @@ known = read(database); }
         return known.contents();
     }
 
-Passes passes() { return known; }
+    Passes passes() {
+        return known;
+    }
 
     /** The change is in force on this server by the time that it completes. */
     <T> CompletableFuture<T> change(Function<UserTables, T> change) {
@@ -129,16 +122,21 @@ Passes passes() { return known; }
         }
     }
 
-    private Optional<Passes.Pass> pass(String token) { return known.of(token, Instant.now()); }
+    private Optional<Passes.Pass> pass(String token) {
+        return known.of(token, Instant.now());
+    }
 
-private static Passes read(Database database) { return new Passes(UserTables.read(database), Instant.now()); }
+    private static Passes read(Database database) {
+        return new Passes(UserTables.read(database), Instant.now());
+    }
 
     /** Makes the file's token known, first replacing one that is missing or was revoked. */
     private static void enrol(Database database, Path file, String admin) throws IOException {
         String found = Files.exists(file)
                 ? Files.readString(file).replace("\uFEFF", "").strip()
                 : "";
-        boolean good = !found.isEmpty() && !UserTables.change(database, tables -> tables.isRevoked(Secrets.hash(found)));
+        boolean good =
+                !found.isEmpty() && !UserTables.change(database, tables -> tables.isRevoked(Secrets.hash(found)));
         String token = good ? found : Secrets.next();
         if (!good) {
             Path draft = Files.createTempFile(file.getParent(), "token", ".new");
@@ -148,8 +146,12 @@ private static Passes read(Database database) { return new Passes(UserTables.rea
         String machine = Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
         UserTables.change(database, tables -> {
             // Running a server as root must not make each host's root the root of every other.
-if (admin.equals("root") && tables.contents().users().stream().noneMatch(user -> user.name().equals(admin))) { tables.shutOut(admin); }
-tables.putUser(admin, Role.ADMIN.toString());
+            if (admin.equals("root")
+                    && tables.contents().users().stream()
+                            .noneMatch(user -> user.name().equals(admin))) {
+                tables.shutOut(admin);
+            }
+            tables.putUser(admin, Role.ADMIN.toString());
             return tables.putServerToken(machine + ":" + file, Secrets.hash(token), admin);
         });
     }

@@ -1,16 +1,15 @@
 package dev.drover.server.auth;
 
-import dev.drover.protocol.Secrets;
-import dev.drover.protocol.api.ShutOutView;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.persistence.UserTables;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.Secrets;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.Role;
+import dev.drover.protocol.api.ShutOutView;
 import dev.drover.protocol.api.TokenSpec;
 import dev.drover.protocol.api.TokenView;
 import dev.drover.protocol.api.UserSpec;
@@ -41,18 +40,26 @@ public final class Users {
     }
 
     /** With the role that their token gives, which for a voucher may be less than the user's own. */
-public UserView self(Caller caller) {
-return new UserView(caller.name(), requireNonNull(caller.role()), find(tokens.contents(), caller.name()).map(UserTables.User::addedAt).orElse(null)); }
+    public UserView self(Caller caller) {
+        return new UserView(
+                caller.name(),
+                requireNonNull(caller.role()),
+                find(tokens.contents(), caller.name())
+                        .map(UserTables.User::addedAt)
+                        .orElse(null));
+    }
 
-/** By name. */
-public Stream<ShutOutView> allShutOut() {
-return tokens.contents().shutOut().stream().map(account -> new ShutOutView(account.name(), account.since())); }
+    /** By name. */
+    public Stream<ShutOutView> allShutOut() {
+        return tokens.contents().shutOut().stream().map(account -> new ShutOutView(account.name(), account.since()));
+    }
 
-/** The account need not be a user's. If it is, the user's own tokens stand. */
-public CompletableFuture<Void> shutOut(String account) {
-return tokens.change(tables -> tables.shutOut(account)).thenAccept(added -> {}); }
+    /** The account need not be a user's. If it is, the user's own tokens stand. */
+    public CompletableFuture<Void> shutOut(String account) {
+        return tokens.change(tables -> tables.shutOut(account)).thenAccept(added -> {});
+    }
 
-/** Adding the same user again changes nothing, but for letting them in if they were shut out. */
+    /** Adding the same user again changes nothing, but for letting them in if they were shut out. */
     public CompletableFuture<UserView> add(UserSpec spec) {
         String role = requireNonNull(spec.role());
         return tokens.change(tables -> {
@@ -66,7 +73,7 @@ return tokens.change(tables -> tables.shutOut(account)).thenAccept(added -> {});
                         .exception();
             }
             tables.letIn(spec.name());
-return view(tables.putUser(spec.name(), role));
+            return view(tables.putUser(spec.name(), role));
         });
     }
 
@@ -84,7 +91,14 @@ return view(tables.putUser(spec.name(), role));
     public CompletableFuture<Void> remove(String name) {
         return tokens.change(tables -> {
                     UserTables.Contents contents = tables.contents();
-                    requireDispensable(contents, find(contents, name).orElseThrow(() -> new Refusal(Refusal.Code.NOT_FOUND, "There is no user '" + Checks.shortened(name) + "'.", "See drover user list. For a Unix account that was never added, use drover user shut-out.").exception()));
+                    requireDispensable(
+                            contents,
+                            find(contents, name)
+                                    .orElseThrow(() -> new Refusal(
+                                                    Refusal.Code.NOT_FOUND,
+                                                    "There is no user '" + Checks.shortened(name) + "'.",
+                                                    "See drover user list. For a Unix account that was never added, use drover user shut-out.")
+                                            .exception()));
                     return tables.removeUser(name);
                 })
                 .thenAccept(removed -> {});
@@ -92,12 +106,12 @@ return view(tables.putUser(spec.name(), role));
 
     /** Oldest first: the caller's own, or everyone's for an admin. */
     public Stream<TokenView> tokensFor(Caller caller) {
-requireOwnToken(caller);
+        requireOwnToken(caller);
         return visible(tokens.contents(), caller).map(token -> view(token, null));
     }
 
     public CompletableFuture<TokenView> createToken(Caller caller, TokenSpec spec) {
-requireOwnToken(caller);
+        requireOwnToken(caller);
         String name = requireNonNullElse(spec.user(), caller.name());
         if (!name.equals(caller.name()) && !caller.isAtLeast(Role.ADMIN)) {
             throw new Refusal(
@@ -125,7 +139,7 @@ requireOwnToken(caller);
     }
 
     public CompletableFuture<Void> revoke(Caller caller, String id) {
-requireOwnToken(caller);
+        requireOwnToken(caller);
         return tokens.change(tables -> tables.revoke(visible(tables.contents(), caller)
                         .filter(token -> Long.toString(token.id()).equals(id))
                         .findFirst()
@@ -134,11 +148,17 @@ requireOwnToken(caller);
     }
 
     /** Or a host could make a token that outlives its own credential, or revoke an admin's. */
-private static void requireOwnToken(Caller caller) {
-if (caller.kind() != Caller.Kind.USER) {
-throw new Refusal(Refusal.Code.FORBIDDEN, "A token that came from a host's socket cannot make, list or revoke tokens.", "Ask an admin for one of your own.").exception(); } }
+    private static void requireOwnToken(Caller caller) {
+        if (caller.kind() != Caller.Kind.USER) {
+            throw new Refusal(
+                            Refusal.Code.FORBIDDEN,
+                            "A token that came from a host's socket cannot make, list or revoke tokens.",
+                            "Ask an admin for one of your own.")
+                    .exception();
+        }
+    }
 
-private static Stream<UserTables.Token> visible(UserTables.Contents contents, Caller caller) {
+    private static Stream<UserTables.Token> visible(UserTables.Contents contents, Caller caller) {
         return contents.tokens().stream()
                 .filter(token -> caller.isAtLeast(Role.ADMIN) || caller.name().equals(token.user()));
     }

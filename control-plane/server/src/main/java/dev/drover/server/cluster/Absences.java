@@ -26,7 +26,9 @@ record Absences(String self, Map<String, Absence> servers) {
         Map<String, Absence> next = new HashMap<>();
         for (Attendance server : roster) {
             Absence before = servers.get(server.address());
-            next.put(server.address(), new Absence(server, before == null || isNews(server) ? 0 : before.missed() + (heard ? 1 : 0)));
+            next.put(
+                    server.address(),
+                    new Absence(server, before == null || isNews(server) ? 0 : before.missed() + (heard ? 1 : 0)));
         }
         return new Absences(self, next);
     }

@@ -92,7 +92,7 @@ public final class Node {
                     .withStopMessage(JournalledActor.Signal.STOP));
         }
         cluster.subscriptions().tell(Subscribe.create(system, ClusterEvent.MemberEvent.class));
- system.systemActorOf(restarting(RollCall.create(database, roster)), "roll-call", Props.empty());
+        system.systemActorOf(restarting(RollCall.create(database, roster)), "roll-call", Props.empty());
     }
 
     /** Joins the servers on the roster, or founds the cluster. Completes once this one is a member. */
@@ -128,9 +128,11 @@ public final class Node {
     }
 
     /** Pekko tells a server that is on its way out that all the others were removed, and it must not strike them off. */
-private boolean isStaying() { return !cluster.isTerminated() && cluster.selfMember().status().equals(MemberStatus.up()); }
+    private boolean isStaying() {
+        return !cluster.isTerminated() && cluster.selfMember().status().equals(MemberStatus.up());
+    }
 
-/** Until this, a scheduler on this server reads no catalog, and so places nothing. */
+    /** Until this, a scheduler on this server reads no catalog, and so places nothing. */
     public void startScheduling() {
         scheduling.complete(null);
     }

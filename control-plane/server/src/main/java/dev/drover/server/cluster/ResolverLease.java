@@ -18,9 +18,9 @@ import org.apache.pekko.coordination.lease.javadsl.Lease;
  */
 public final class ResolverLease extends Lease {
     private static final long PATIENCE_MILLIS = 15_000;
-private static final Executor AFTER_A_PAUSE = CompletableFuture.delayedExecutor(500, TimeUnit.MILLISECONDS);
+    private static final Executor AFTER_A_PAUSE = CompletableFuture.delayedExecutor(500, TimeUnit.MILLISECONDS);
 
-private final LeaseSettings settings;
+    private final LeaseSettings settings;
     private final Roster roster;
     private volatile boolean held;
 
@@ -58,7 +58,8 @@ private final LeaseSettings settings;
                 .exceptionally(failure -> false)
                 .thenCompose(taken -> taken || Node.steadyMillis() > deadlineMillis
                         ? CompletableFuture.completedFuture(taken)
-                        : CompletableFuture.completedFuture(deadlineMillis).thenComposeAsync(this::takeBy, AFTER_A_PAUSE));
+                        : CompletableFuture.completedFuture(deadlineMillis)
+                                .thenComposeAsync(this::takeBy, AFTER_A_PAUSE));
     }
 
     /** A server that loses its standing is told by its presence, and exits. */

@@ -27,7 +27,7 @@ import org.slf4j.LoggerFactory;
 final class RollCall extends AbstractBehavior<RollCall.Step> {
     private static final Logger LOG = LoggerFactory.getLogger(RollCall.class);
     private static final Duration PAUSE = Duration.ofMillis(500);
-private static final Set<MemberStatus> GOING = Set.of(MemberStatus.exiting(), MemberStatus.down());
+    private static final Set<MemberStatus> GOING = Set.of(MemberStatus.exiting(), MemberStatus.down());
 
     private final Cluster cluster;
     private final Database database;
@@ -82,14 +82,18 @@ private static final Set<MemberStatus> GOING = Set.of(MemberStatus.exiting(), Me
         if (peers.isEmpty()) {
             callLater();
         } else {
-            getContext().pipeToSelf(Attendance.take(database), (taken, failure) -> failure == null ? new Answered(peers, taken) : new Unanswered());
+            getContext()
+                    .pipeToSelf(
+                            Attendance.take(database),
+                            (taken, failure) -> failure == null ? new Answered(peers, taken) : new Unanswered());
         }
     }
 
     /** The roster decides first, since it lets only one of two servers strike the other. Pekko follows at the next call. */
     private void judge(Answered answered) {
         absences = absences.next(answered.roster());
-        Set<String> lapsed = absences.lapsed(cluster.state().getUnreachable().stream().map(RollCall::address).collect(Collectors.toSet()));
+        Set<String> lapsed = absences.lapsed(
+                cluster.state().getUnreachable().stream().map(RollCall::address).collect(Collectors.toSet()));
         for (Member peer : peers().stream().filter(answered.peers()::contains).toList()) {
             if (absences.isStruckOff(address(peer))) {
                 LOG.warn("The database has lost the server at {}, so the others go on without it", address(peer));

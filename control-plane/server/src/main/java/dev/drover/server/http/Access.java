@@ -1,14 +1,15 @@
 package dev.drover.server.http;
 
-import org.jspecify.annotations.Nullable;
-
 import dev.drover.protocol.api.Role;
 import dev.drover.server.auth.Caller;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** Who may use a route: anyone, the holder of a join token, the host in its path, or a user with at least this role. */
 enum Access {
-    ANYONE, INVITED, AGENT,
+    ANYONE,
+    INVITED,
+    AGENT,
     VIEWER,
     USER,
     OPERATOR,
@@ -18,7 +19,7 @@ enum Access {
         return switch (this) {
             case ANYONE -> true;
             case INVITED -> caller.kind() == Caller.Kind.INVITED;
-case AGENT -> caller.kind() == Caller.Kind.HOST && caller.name().equals(host);
+            case AGENT -> caller.kind() == Caller.Kind.HOST && caller.name().equals(host);
             case VIEWER, USER, OPERATOR, ADMIN -> caller.isAtLeast(Role.valueOf(name()));
         };
     }

@@ -1,10 +1,8 @@
 package dev.drover.server.http;
 
-import dev.drover.persistence.catalog.Catalog;
-import dev.drover.server.vm.Vm;
-
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.drover.persistence.catalog.Catalog;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.agent.AgentProtocol;
@@ -15,6 +13,7 @@ import dev.drover.server.cluster.LinkMessage;
 import dev.drover.server.cluster.Post;
 import dev.drover.server.entity.Address;
 import dev.drover.server.image.ImageStore;
+import dev.drover.server.vm.Vm;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
@@ -49,11 +48,14 @@ final class AgentRoutes {
 
     private final ImageStore images;
     private final Lists lists;
-private final Gate gate;
-private final Post post;
+    private final Gate gate;
+    private final Post post;
     private final ActorSystem<?> system;
 
-    AgentRoutes(ImageStore images, Lists lists, Gate gate, Post post, ActorSystem<?> system) { this.images = images; this.lists = lists; this.gate = gate;
+    AgentRoutes(ImageStore images, Lists lists, Gate gate, Post post, ActorSystem<?> system) {
+        this.images = images;
+        this.lists = lists;
+        this.gate = gate;
         this.post = post;
         this.system = system;
     }
@@ -75,7 +77,7 @@ private final Post post;
         Sink<Message, NotUsed> incoming = Flow.of(Message.class)
                 .idleTimeout(LONGEST_SILENCE)
                 .mapAsync(1, this::text)
-.via(gate.<String>untilLapse(call.request(), call.caller()))
+                .via(gate.<String>untilLapse(call.request(), call.caller()))
                 // A message of a kind that only a newer agent knows is read as null, and passed over.
                 .mapConcat(text -> Stream.ofNullable(Json.MAPPER.readValue(text, ToServer.class))
                         .toList())
@@ -107,8 +109,23 @@ private final Post post;
         String sha256 = call.path("sha256");
         Path file = images.file(sha256)
                 .orElseThrow(() -> Responses.notFound("image with the checksum", sha256, "It may have been deleted."));
-        Catalog.Filter own = new Catalog.Filter(VmRoutes.KIND, VmRoutes.LIVE, null, call.caller().name());
-return lists.find(own, vm -> ((Vm) vm).images().stream().anyMatch(image -> image.sha256().equals(sha256))).thenApply(user -> {
-if (user.isEmpty()) { throw new Refusal(Refusal.Code.FORBIDDEN, "No VM of this host uses that image.", "Fetch only those that an order names.").exception(); }
-return HttpResponse.create().withEntity(HttpEntities.create(ContentTypes.APPLICATION_OCTET_STREAM, file, 1 << 18)); }); }
+        Catalog.Filter own = new Catalog.Filter(
+                VmRoutes.KIND, VmRoutes.LIVE, null, call.caller().name());
+        return lists.find(
+                        own,
+                        vm -> ((Vm) vm)
+                                .images().stream()
+                                        .anyMatch(image -> image.sha256().equals(sha256)))
+                .thenApply(user -> {
+                    if (user.isEmpty()) {
+                        throw new Refusal(
+                                        Refusal.Code.FORBIDDEN,
+                                        "No VM of this host uses that image.",
+                                        "Fetch only those that an order names.")
+                                .exception();
+                    }
+                    return HttpResponse.create()
+                            .withEntity(HttpEntities.create(ContentTypes.APPLICATION_OCTET_STREAM, file, 1 << 18));
+                });
+    }
 }

@@ -36,7 +36,7 @@ public final class Api {
     private final FeedRoutes feed;
     private final AgentRoutes agents;
     private final UserRoutes users;
-private final JoinRoutes joins;
+    private final JoinRoutes joins;
     private final Gate gate;
 
     public Api(
@@ -47,7 +47,8 @@ private final JoinRoutes joins;
             CatalogKeeper keeper,
             Changes changes,
             ImageStore imageStore,
-            Tokens tokens, Admissions admissions) {
+            Tokens tokens,
+            Admissions admissions) {
         Post post = node.post();
         system = node.system();
         lists = new Lists(catalog, keeper);
@@ -65,7 +66,7 @@ private final JoinRoutes joins;
         users = new UserRoutes(new Users(tokens));
         gate = new Gate(tokens);
         joins = new JoinRoutes(admissions);
-agents = new AgentRoutes(imageStore, lists, gate, post, system);
+        agents = new AgentRoutes(imageStore, lists, gate, post, system);
     }
 
     public CompletableFuture<?> listen(String address, int port, @Nullable SSLContext tls) {
@@ -109,11 +110,11 @@ agents = new AgentRoutes(imageStore, lists, gate, post, system);
                 hosts.act(call, new HostCommand.DeclareOff(call.caller().name()));
             case REMOVE_HOST -> hosts.remove(call);
             case REVOKE_HOST -> joins.revoke(call);
-case LABEL_HOST -> hosts.label(call);
+            case LABEL_HOST -> hosts.label(call);
             case INVITE -> joins.invite(call);
-case LIST_INVITATIONS -> joins.list(call);
-case REVOKE_INVITATION -> joins.withdraw(call);
-case LIST_SLOTS -> slots.list(call);
+            case LIST_INVITATIONS -> joins.list(call);
+            case REVOKE_INVITATION -> joins.withdraw(call);
+            case LIST_SLOTS -> slots.list(call);
             case SHOW_SLOT -> slots.show(call);
             case SLOT_EVENTS -> slots.events(call);
             case LIST_POLICIES -> policies.list(call);
@@ -121,24 +122,24 @@ case LIST_SLOTS -> slots.list(call);
             case SET_POLICY -> policies.put(call);
             case DELETE_POLICY -> policies.delete(call);
             case SHOW_SCHEDULER -> scheduler.after(new Command.Read());
-case PAUSE_SCHEDULER -> scheduler.after(call.signed(new Switch.Set(true)));
-case RESUME_SCHEDULER -> scheduler.after(call.signed(new Switch.Set(false)));
-case WHOAMI -> users.self(call);
+            case PAUSE_SCHEDULER -> scheduler.after(call.signed(new Switch.Set(true)));
+            case RESUME_SCHEDULER -> scheduler.after(call.signed(new Switch.Set(false)));
+            case WHOAMI -> users.self(call);
             case ADD_USER -> users.add(call);
             case LIST_USERS -> users.list(call);
             case SHOW_USER -> users.show(call.path("name"));
             case SET_ROLE -> users.setRole(call);
             case DELETE_USER -> users.remove(call);
             case SHUT_OUT -> users.shutOut(call);
-case LIST_SHUT_OUT -> users.listShutOut(call);
-case CREATE_TOKEN -> users.createToken(call);
+            case LIST_SHUT_OUT -> users.listShutOut(call);
+            case CREATE_TOKEN -> users.createToken(call);
             case LIST_TOKENS -> users.listTokens(call);
             case REVOKE_TOKEN -> users.revokeToken(call);
             case FEED -> feed.stream(call);
             case AGENT_JOIN -> joins.join(call);
-case AGENT_CHECK -> completedFuture(null);
-case AGENT_VOUCH -> joins.vouch(call);
-case AGENT_LINK -> agents.link(call);
+            case AGENT_CHECK -> completedFuture(null);
+            case AGENT_VOUCH -> joins.vouch(call);
+            case AGENT_LINK -> agents.link(call);
             case AGENT_IMAGE -> agents.image(call);
         };
     }

@@ -33,10 +33,10 @@ final class HostRoutes {
     private final Lists lists;
     private final Pulses pulses;
     private final Post post;
-private final Admissions admissions;
+    private final Admissions admissions;
 
-HostRoutes(Lists lists, Pulses pulses, Post post, Admissions admissions) {
-this.admissions = admissions;
+    HostRoutes(Lists lists, Pulses pulses, Post post, Admissions admissions) {
+        this.admissions = admissions;
         this.lists = lists;
         this.pulses = pulses;
         this.post = post;
@@ -82,13 +82,20 @@ this.admissions = admissions;
     }
 
     /** Revokes last, since the host may refuse. One that is left with only its credential can be removed again. */
-CompletableFuture<Void> remove(Call call) {
-String name = Checks.label("The host's name", call.path("host"));
-return post.read(Address.host(name)).thenCompose(state -> {
-if (state instanceof Host host && !host.service().isRemoved()) { return post.command(Address.host(name), call.signed(new HostCommand.Remove())); }
-else if (!admissions.hasCredential(name)) { throw Responses.notFound("host", name, "See drover host list."); }
-return completedFuture(state); })
-.thenCompose(removed -> admissions.revoke(call.caller(), name)).thenAccept(revoked -> {}); }
+    CompletableFuture<Void> remove(Call call) {
+        String name = Checks.label("The host's name", call.path("host"));
+        return post.read(Address.host(name))
+                .thenCompose(state -> {
+                    if (state instanceof Host host && !host.service().isRemoved()) {
+                        return post.command(Address.host(name), call.signed(new HostCommand.Remove()));
+                    } else if (!admissions.hasCredential(name)) {
+                        throw Responses.notFound("host", name, "See drover host list.");
+                    }
+                    return completedFuture(state);
+                })
+                .thenCompose(removed -> admissions.revoke(call.caller(), name))
+                .thenAccept(revoked -> {});
+    }
 
     CompletableFuture<Host> read(Call call) {
         return command(call, new Command.Read());

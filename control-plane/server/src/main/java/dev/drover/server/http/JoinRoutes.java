@@ -1,5 +1,7 @@
 package dev.drover.server.http;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.InvitationSpec;
 import dev.drover.protocol.api.InvitationView;
@@ -8,36 +10,50 @@ import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.VoucherView;
 import dev.drover.server.auth.Admissions;
 import java.util.concurrent.CompletableFuture;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 
 /** {@code /v1/invitations}, and the routes by which a host gets, uses and loses its credential. */
 final class JoinRoutes {
     private final Admissions admissions;
 
-    JoinRoutes(Admissions admissions) { this.admissions = admissions; }
+    JoinRoutes(Admissions admissions) {
+        this.admissions = admissions;
+    }
 
     CompletableFuture<InvitationView> invite(Call call) {
-        InvitationSpec spec = call.json().isEmpty() ? new InvitationSpec(null, null, null, null) : call.body(InvitationSpec.class);
+        InvitationSpec spec =
+                call.json().isEmpty() ? new InvitationSpec(null, null, null, null) : call.body(InvitationSpec.class);
         return admissions.invite(call.caller(), spec.checked());
     }
 
     CompletableFuture<Page<InvitationView>> list(Call call) {
         long after = Long.parseLong("0" + call.after("\\d{1,18}"));
-        return UserRoutes.page(call, admissions.invitations().filter(invitation -> Long.parseLong(invitation.id()) > after), InvitationView::id);
+        return UserRoutes.page(
+                call,
+                admissions.invitations().filter(invitation -> Long.parseLong(invitation.id()) > after),
+                InvitationView::id);
     }
 
-    CompletableFuture<Void> withdraw(Call call) { return admissions.withdraw(call.path("id")); }
+    CompletableFuture<Void> withdraw(Call call) {
+        return admissions.withdraw(call.path("id"));
+    }
 
     CompletableFuture<Void> join(Call call) {
-        return admissions.join(call.caller(), Checks.label("The host's name", call.path("host")), call.body(JoinSpec.class).checked().credentialSha256());
+        return admissions.join(
+                call.caller(),
+                Checks.label("The host's name", call.path("host")),
+                call.body(JoinSpec.class).checked().credentialSha256());
     }
 
-    CompletableFuture<VoucherView> vouch(Call call) { return completedFuture(admissions.vouch(call.caller(), call.path("name"))); }
+    CompletableFuture<VoucherView> vouch(Call call) {
+        return completedFuture(admissions.vouch(call.caller(), call.path("name")));
+    }
 
     CompletableFuture<Void> revoke(Call call) {
         String host = call.path("host");
         return admissions.revoke(call.caller(), host).thenAccept(known -> {
-            if (!known) { throw Responses.notFound("credential for a host", host, "See drover host list."); }
+            if (!known) {
+                throw Responses.notFound("credential for a host", host, "See drover host list.");
+            }
         });
     }
 }

@@ -95,7 +95,10 @@ final class OpenApi {
                             .putObject("requestBody")
                             .put(
                                     "required",
-                                    route != Route.STOP_VM && route != Route.DRAIN_HOST && route != Route.CREATE_TOKEN && route != Route.INVITE),
+                                    route != Route.STOP_VM
+                                            && route != Route.DRAIN_HOST
+                                            && route != Route.CREATE_TOKEN
+                                            && route != Route.INVITE),
                     route.takes);
         }
         ObjectNode responses = operation.putObject("responses");

@@ -1,11 +1,5 @@
 package dev.drover.server.http;
 
-import dev.drover.protocol.api.InvitationSpec;
-import dev.drover.protocol.api.InvitationView;
-import dev.drover.protocol.api.JoinSpec;
-import dev.drover.protocol.api.ShutOutView;
-import dev.drover.protocol.api.VoucherView;
-
 import static dev.drover.server.http.Access.ADMIN;
 import static dev.drover.server.http.Access.AGENT;
 import static dev.drover.server.http.Access.ANYONE;
@@ -36,13 +30,17 @@ import dev.drover.protocol.api.EventView;
 import dev.drover.protocol.api.HostDrain;
 import dev.drover.protocol.api.HostView;
 import dev.drover.protocol.api.ImageView;
+import dev.drover.protocol.api.InvitationSpec;
+import dev.drover.protocol.api.InvitationView;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobView;
+import dev.drover.protocol.api.JoinSpec;
 import dev.drover.protocol.api.LabelChange;
 import dev.drover.protocol.api.PolicySpec;
 import dev.drover.protocol.api.PolicyView;
 import dev.drover.protocol.api.RoleChange;
 import dev.drover.protocol.api.SchedulerView;
+import dev.drover.protocol.api.ShutOutView;
 import dev.drover.protocol.api.SlotView;
 import dev.drover.protocol.api.TokenSpec;
 import dev.drover.protocol.api.TokenView;
@@ -51,6 +49,7 @@ import dev.drover.protocol.api.UserView;
 import dev.drover.protocol.api.VmSpec;
 import dev.drover.protocol.api.VmStop;
 import dev.drover.protocol.api.VmView;
+import dev.drover.protocol.api.VoucherView;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -173,19 +172,45 @@ enum Route {
             json(HostView.class),
             "Vouch that a silent host is powered off, so that its work is over"),
     REMOVE_HOST("DELETE /v1/hosts/{host}", OPERATOR, 204, NONE, NONE, "Remove a host that is not up and has no work"),
-    REVOKE_HOST("POST /v1/hosts/{host}/revoke", OPERATOR, 204, NONE, NONE, "End a host's credential, its link and the tokens of its Unix users"),
-LABEL_HOST(
+    REVOKE_HOST(
+            "POST /v1/hosts/{host}/revoke",
+            OPERATOR,
+            204,
+            NONE,
+            NONE,
+            "End a host's credential, its link and the tokens of its Unix users"),
+    LABEL_HOST(
             "POST /v1/hosts/{host}/label",
             OPERATOR,
             200,
             json(LabelChange.class),
             json(HostView.class),
             "Give a host labels, or take some away"),
-    INVITE("POST /v1/invitations", OPERATOR, 201, json(InvitationSpec.class), json(InvitationView.class), "Make a token with which hosts can join"),
-LIST_INVITATIONS("GET /v1/invitations", OPERATOR, 200, NONE, page(InvitationView.class), "List the invitations that are still open", LIMIT, CURSOR),
-REVOKE_INVITATION("DELETE /v1/invitations/{id}", OPERATOR, 204, NONE, NONE, "Revoke an invitation; hosts that have joined stay"),
+    INVITE(
+            "POST /v1/invitations",
+            OPERATOR,
+            201,
+            json(InvitationSpec.class),
+            json(InvitationView.class),
+            "Make a token with which hosts can join"),
+    LIST_INVITATIONS(
+            "GET /v1/invitations",
+            OPERATOR,
+            200,
+            NONE,
+            page(InvitationView.class),
+            "List the invitations that are still open",
+            LIMIT,
+            CURSOR),
+    REVOKE_INVITATION(
+            "DELETE /v1/invitations/{id}",
+            OPERATOR,
+            204,
+            NONE,
+            NONE,
+            "Revoke an invitation; hosts that have joined stay"),
 
-LIST_SLOTS(
+    LIST_SLOTS(
             "GET /v1/slots",
             VIEWER,
             200,
@@ -251,8 +276,22 @@ LIST_SLOTS(
             json(UserView.class),
             "Change a user's role"),
     DELETE_USER("DELETE /v1/users/{name}", ADMIN, 204, NONE, NONE, "Remove a user and their tokens, and shut them out"),
-SHUT_OUT("POST /v1/users/{name}/shut-out", ADMIN, 204, NONE, NONE, "Give a Unix account no token from any host, until it is added as a user"),
-LIST_SHUT_OUT("GET /v1/shut-out", ADMIN, 200, NONE, page(ShutOutView.class), "List the Unix accounts that are shut out", LIMIT, CURSOR),
+    SHUT_OUT(
+            "POST /v1/users/{name}/shut-out",
+            ADMIN,
+            204,
+            NONE,
+            NONE,
+            "Give a Unix account no token from any host, until it is added as a user"),
+    LIST_SHUT_OUT(
+            "GET /v1/shut-out",
+            ADMIN,
+            200,
+            NONE,
+            page(ShutOutView.class),
+            "List the Unix accounts that are shut out",
+            LIMIT,
+            CURSOR),
 
     CREATE_TOKEN(
             "POST /v1/tokens",
@@ -282,11 +321,29 @@ LIST_SHUT_OUT("GET /v1/shut-out", ADMIN, 200, NONE, page(ShutOutView.class), "Li
             AFTER,
             FOLLOW),
 
-    AGENT_JOIN("POST /v1/agents/{host}/join", INVITED, 204, json(JoinSpec.class), NONE, "Have a host's new credential accepted"),
-AGENT_CHECK("GET /v1/agents/{host}", AGENT, 204, NONE, NONE, "Check a host's credential"),
-AGENT_VOUCH("POST /v1/agents/{host}/users/{name}/token", AGENT, 201, NONE, json(VoucherView.class), "Get a short-lived token for one of the host's Unix accounts"),
-AGENT_LINK("GET /v1/agents/{host}/link", AGENT, 101, NONE, NONE, "An agent's WebSocket"),
-    AGENT_IMAGE("GET /v1/agents/{host}/images/{sha256}", AGENT, 200, NONE, BYTES, "The bytes of an image that one of the host's VMs uses");
+    AGENT_JOIN(
+            "POST /v1/agents/{host}/join",
+            INVITED,
+            204,
+            json(JoinSpec.class),
+            NONE,
+            "Have a host's new credential accepted"),
+    AGENT_CHECK("GET /v1/agents/{host}", AGENT, 204, NONE, NONE, "Check a host's credential"),
+    AGENT_VOUCH(
+            "POST /v1/agents/{host}/users/{name}/token",
+            AGENT,
+            201,
+            NONE,
+            json(VoucherView.class),
+            "Get a short-lived token for one of the host's Unix accounts"),
+    AGENT_LINK("GET /v1/agents/{host}/link", AGENT, 101, NONE, NONE, "An agent's WebSocket"),
+    AGENT_IMAGE(
+            "GET /v1/agents/{host}/images/{sha256}",
+            AGENT,
+            200,
+            NONE,
+            BYTES,
+            "The bytes of an image that one of the host's VMs uses");
 
     final String method;
     final String path;

@@ -85,7 +85,7 @@ final class Router {
             // Again, since a body can be held back until after a revocation.
             Caller caller = gate.admit(request, route, segments);
             Call call = new Call(route, request, caller, segments, query, json);
-return handler.apply(call).thenApply(result -> respond(call, result));
+            return handler.apply(call).thenApply(result -> respond(call, result));
         };
         return route.takes.equals(Body.BYTES) || route.method.equals("GET")
                 ? handle.apply(ByteString.emptyByteString())
@@ -94,9 +94,10 @@ return handler.apply(call).thenApply(result -> respond(call, result));
 
     /** A read may have waited for minutes, so its caller is checked again. A change has been made, and is answered. */
     private HttpResponse respond(Call call, @Nullable Object result) {
-Route route = call.route();
-Caller now = route.method.equals("GET") ? gate.admit(call.request(), route, call.segments()) : call.caller();
-return gate.watched(call.request(), call.caller(), Responses.of(route, Privacy.shown(now, result))); }
+        Route route = call.route();
+        Caller now = route.method.equals("GET") ? gate.admit(call.request(), route, call.segments()) : call.caller();
+        return gate.watched(call.request(), call.caller(), Responses.of(route, Privacy.shown(now, result)));
+    }
 
     private static Map<String, String> query(HttpRequest request, Route route) {
         List<String> known = route.parameters.stream().map(Parameter::wireName).toList();

@@ -1,12 +1,11 @@
 package dev.drover.server.http;
 
-import dev.drover.protocol.api.ShutOutView;
-
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.Role;
 import dev.drover.protocol.api.RoleChange;
+import dev.drover.protocol.api.ShutOutView;
 import dev.drover.protocol.api.TokenSpec;
 import dev.drover.protocol.api.TokenView;
 import dev.drover.protocol.api.UserSpec;
@@ -37,15 +36,20 @@ final class UserRoutes {
         return completedFuture(users.named(name));
     }
 
-    CompletableFuture<UserView> self(Call call) { return completedFuture(users.self(call.caller())); }
+    CompletableFuture<UserView> self(Call call) {
+        return completedFuture(users.self(call.caller()));
+    }
 
-CompletableFuture<Void> shutOut(Call call) { return users.shutOut(UserSpec.account(call.path("name"))); }
+    CompletableFuture<Void> shutOut(Call call) {
+        return users.shutOut(UserSpec.account(call.path("name")));
+    }
 
-CompletableFuture<Page<ShutOutView>> listShutOut(Call call) {
-String after = call.after(".+");
-return page(call, users.allShutOut().filter(account -> account.name().compareTo(after) > 0), ShutOutView::name); }
+    CompletableFuture<Page<ShutOutView>> listShutOut(Call call) {
+        String after = call.after(".+");
+        return page(call, users.allShutOut().filter(account -> account.name().compareTo(after) > 0), ShutOutView::name);
+    }
 
-CompletableFuture<UserView> setRole(Call call) {
+    CompletableFuture<UserView> setRole(Call call) {
         return users.setRole(
                 call.path("name"), Role.named(call.body(RoleChange.class).role()));
     }

@@ -1,5 +1,8 @@
 package dev.drover.server.auth;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.drover.persistence.HostTables;
 import dev.drover.persistence.UserTables;
 import dev.drover.protocol.Secrets;
@@ -9,16 +12,25 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 class PassesTest {
     private static final Instant NOON = Instant.parse("2030-01-01T12:00:00Z");
     private static final HostTables.Credential H1 = new HostTables.Credential("h1", Secrets.hash("one"), "key1", null);
     private static final UserTables.User ADA = new UserTables.User("ada", "admin", NOON);
 
-    private static Passes passes(Instant now, HostTables.Credential host, List<String> shutOut, UserTables.User... users) {
-        return new Passes(new UserTables.Contents(List.of(users), List.of(), shutOut.stream().map(name -> new UserTables.ShutOut(name, NOON)).toList(), List.of(host), List.of(), NOON), now);
+    private static Passes passes(
+            Instant now, HostTables.Credential host, List<String> shutOut, UserTables.User... users) {
+        return new Passes(
+                new UserTables.Contents(
+                        List.of(users),
+                        List.of(),
+                        shutOut.stream()
+                                .map(name -> new UserTables.ShutOut(name, NOON))
+                                .toList(),
+                        List.of(host),
+                        List.of(),
+                        NOON),
+                now);
     }
 
     private static Optional<Role> role(Passes passes, String token, Instant now) {
@@ -29,7 +41,9 @@ class PassesTest {
     void aVoucherHasTheUserRoleAtMost() {
         Passes passes = passes(NOON, H1, List.of(), ADA, new UserTables.User("vic", "viewer", NOON));
 
-        assertThat(Stream.of("ada", "vic", "never-added").map(name -> role(passes, passes.vouch("h1", name, NOON).token(), NOON).orElseThrow()))
+        assertThat(Stream.of("ada", "vic", "never-added")
+                        .map(name -> role(passes, passes.vouch("h1", name, NOON).token(), NOON)
+                                .orElseThrow()))
                 .containsExactly(Role.USER, Role.VIEWER, Role.USER);
         assertThatThrownBy(() -> passes.vouch("h1", "root", NOON)).hasMessageContaining("--allow-root");
     }
@@ -49,11 +63,11 @@ class PassesTest {
         String token = passes(NOON, H1, List.of(), ADA).vouch("h1", "ada", NOON).token();
 
         assertThat(List.of(
-                passes(NOON, new HostTables.Credential("h1", H1.sha256(), "key1", NOON), List.of(), ADA),
-                passes(NOON, new HostTables.Credential("h1", H1.sha256(), "key2", null), List.of(), ADA),
-                passes(NOON, H1, List.of("ada"), ADA),
-                passes(NOON, H1, List.of()),
-                passes(NOON, H1, List.of(), new UserTables.User("ada", "admin", NOON.plusSeconds(1)))))
+                        passes(NOON, new HostTables.Credential("h1", H1.sha256(), "key1", NOON), List.of(), ADA),
+                        passes(NOON, new HostTables.Credential("h1", H1.sha256(), "key2", null), List.of(), ADA),
+                        passes(NOON, H1, List.of("ada"), ADA),
+                        passes(NOON, H1, List.of()),
+                        passes(NOON, H1, List.of(), new UserTables.User("ada", "admin", NOON.plusSeconds(1)))))
                 .allSatisfy(later -> assertThat(later.of(token, NOON)).isEmpty());
     }
 
