@@ -18,10 +18,22 @@ public final class Trust {
 
     /** Trusts the authorities in a PEM file, and no others. */
     public static SSLContext only(Path file) {
+        return only(read(file), file.toString());
+    }
+
+    public static String read(Path file) {
         try {
-            String pem = new String(Files.readAllBytes(file), UTF_8)
+            return new String(Files.readAllBytes(file), UTF_8)
                     .replace("\uFEFF", "")
                     .strip();
+        } catch (IOException e) {
+            throw unreadable(file.toString(), e);
+        }
+    }
+
+    /** The same for PEM text. {@code source} names where it came from, for the refusal. */
+    public static SSLContext only(String pem, String source) {
+        try {
             KeyStore store = KeyStore.getInstance("JKS");
             store.load(null, null);
             for (Certificate authority : CertificateFactory.getInstance("X.509")
@@ -37,10 +49,14 @@ public final class Trust {
             context.init(null, trust.getTrustManagers(), null);
             return context;
         } catch (IOException | GeneralSecurityException e) {
-            throw Refusal.invalid(
-                            "No certificate can be read from " + file + " (" + e + ").",
-                            "Give a copy of a server's server/ca.pem.")
-                    .exception();
+            throw unreadable(source, e);
         }
+    }
+
+    private static RefusedException unreadable(String source, Exception fault) {
+        return Refusal.invalid(
+                        "No certificate can be read from " + source + " (" + fault + ").",
+                        "Give a copy of a server's server/ca.pem.")
+                .exception();
     }
 }

@@ -1,5 +1,7 @@
 package dev.drover.cli.client;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.drover.protocol.Trust;
 import java.io.IOException;
 import java.net.HttpURLConnection;
@@ -26,13 +28,21 @@ final class Dialler {
     private final AtomicInteger turn = new AtomicInteger();
     private volatile @Nullable SSLSocketFactory tls;
 
+    private volatile String token;
+
     Dialler(Endpoint endpoint) {
+        this.token = endpoint.token();
         this.endpoint = endpoint;
         this.servers = endpoint.servers();
     }
 
     boolean hasChoice() {
         return servers.size() > 1;
+    }
+
+    /** Gets a new token from the agent that gave the last. */
+    void renewToken() {
+        token = AgentSocket.ask(requireNonNull(endpoint.socket()), true).text("token");
     }
 
     /** Makes the next connection go to the next server. */
@@ -59,9 +69,13 @@ final class Dialler {
         boolean loopback = host.startsWith("127.") || host.equals("localhost") || host.equals("[::1]");
         HttpURLConnection connection =
                 (HttpURLConnection) (loopback ? url.openConnection(Proxy.NO_PROXY) : url.openConnection());
-        if (endpoint.caFile() != null && connection instanceof HttpsURLConnection secure) {
+        if ((endpoint.caFile() != null || endpoint.authority() != null)
+                && connection instanceof HttpsURLConnection secure) {
             if (tls == null) {
-                tls = Trust.only(endpoint.caFile()).getSocketFactory();
+                tls = (endpoint.caFile() != null
+                                ? Trust.only(endpoint.caFile())
+                                : Trust.only(requireNonNull(endpoint.authority()), "the agent's answer"))
+                        .getSocketFactory();
             }
             secure.setSSLSocketFactory(tls);
         }
@@ -70,7 +84,7 @@ final class Dialler {
         connection.setConnectTimeout(hasChoice() ? CONNECT_MILLIS_WITH_CHOICE : CONNECT_MILLIS);
         connection.setReadTimeout(Math.toIntExact(request.timeout().toMillis()));
         connection.setRequestProperty("Accept", "*/*");
-        connection.setRequestProperty("Authorization", "Bearer " + endpoint.token());
+        connection.setRequestProperty("Authorization", "Bearer " + token);
         if (request.key() != null) {
             connection.setRequestProperty("Idempotency-Key", request.key().header());
         }
