@@ -1,0 +1,165 @@
+package dev.drover.agent.migration;
+
+import dev.drover.agent.work.Threads;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import static java.util.Objects.requireNonNull;
+
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.SocketTimeoutException;
+
+import java.security.MessageDigest;
+import java.security.SecureRandom;
+import java.io.DataInputStream;
+import dev.drover.protocol.agent.Door;
+
+/** This host's doors. They share one port, which is listened on only while one of them is open. */
+public final class Doors implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Doors.class);
+    private static final Duration KNOCKING = Duration.ofSeconds(10);
+    private static final SecureRandom RANDOM = new SecureRandom();
+
+    /** Where to listen, which is also where sources are sent. Port 0 stands for any. */
+    public interface Place {
+        InetSocketAddress find() throws IOException;
+    }
+
+    private final Place place;
+    private final Duration knocking;
+    private final List<OpenDoor> doors = new ArrayList<>();
+    private @Nullable Tls tls;
+    private @Nullable ServerSocket listener;
+    private @Nullable Thread acceptor;
+
+    public Doors(Place place) {
+        this(place, KNOCKING);
+    }
+
+    Doors(Place place, Duration knocking) {
+        this.place = place;
+        this.knocking = knocking;
+    }
+
+    /**
+     * @param libvirt the socket to which the source is relayed
+     * @param word is told, at most once, that the source's copy is gone, and whether the guest was paused there
+     */
+    public synchronized OpenDoor open(Welcome welcome, Path libvirt, Consumer<Boolean> word) throws IOException {
+        if (tls == null) {
+            tls = Tls.generate();
+        }
+        if (listener == null) {
+            listener = listen(tls);
+        }
+        byte[] secret = new byte[Wire.SECRET_BYTES];
+        RANDOM.nextBytes(secret);
+        Door door = new Door(
+                listener.getInetAddress().getHostAddress(),
+                listener.getLocalPort(),
+                tls.fingerprint(),
+                HexFormat.of().formatHex(secret));
+        OpenDoor opened = new OpenDoor(door, welcome, libvirt, word, this::forget);
+        doors.add(opened);
+        return opened;
+    }
+
+    private ServerSocket listen(Tls identity) throws IOException {
+        InetSocketAddress address = place.find();
+        ServerSocket socket = new ServerSocket();
+        try {
+            socket.setReuseAddress(true);
+            socket.setSoTimeout((int) knocking.dividedBy(4).toMillis());
+            socket.bind(address);
+        } catch (IOException e) {
+            socket.close();
+            throw new IOException(
+                    "it cannot listen on " + address.getHostString() + ":" + address.getPort() + " (" + e.getMessage()
+                            + "); check its agent's --migration-address and --migration-port",
+                    e);
+        }
+        acceptor = Threads.start("migration-doors", () -> accept(socket, identity));
+        return socket;
+    }
+
+    private void accept(ServerSocket socket, Tls identity) {
+        try (Porch porch = new Porch(knocking)) {
+            while (!socket.isClosed()) {
+                try {
+                    Socket caller = socket.accept();
+                    porch.enter(caller);
+                    Threads.start("migration-door", () -> answer(caller, identity, porch));
+                } catch (SocketTimeoutException e) {
+                    LOG.trace("Nobody has called");
+                } catch (IOException e) {
+                    if (!socket.isClosed()) {
+                        LOG.warn("Cannot take a migration's connection: {}", e.toString());
+                        Thread.sleep(knocking.dividedBy(10).toMillis());
+                    }
+                }
+                porch.dismissOverdue();
+            }
+        } catch (InterruptedException e) {
+            LOG.debug("Stopped listening for migrations");
+        }
+    }
+
+    private void answer(Socket caller, Tls identity, Porch porch) {
+        try {
+            Socket secure = identity.around(caller, false);
+            DataInputStream in = new DataInputStream(secure.getInputStream());
+            int purpose = in.readUnsignedByte();
+            byte[] secret = new byte[Wire.SECRET_BYTES];
+            in.readFully(secret);
+            Optional<OpenDoor> door = find(secret);
+            if (door.isPresent()) {
+                porch.letIn(caller);
+                door.get().serve(purpose, caller, secure);
+            }
+        } catch (IOException e) {
+            LOG.debug("A connection from {} ended: {}", caller.getInetAddress(), e.toString());
+        } finally {
+            porch.dismiss(caller);
+        }
+    }
+
+    private synchronized Optional<OpenDoor> find(byte[] secret) {
+        return doors.stream()
+                .filter(open -> MessageDigest.isEqual(HexFormat.of().parseHex(open.door().secret()), secret))
+                .findFirst();
+    }
+
+    private synchronized void forget(OpenDoor door) {
+        doors.remove(door);
+        if (doors.isEmpty() && listener != null) {
+            Lines.hangUp(listener);
+            listener = null;
+            awaitFreePort(requireNonNull(acceptor));
+        }
+    }
+
+    /** The kernel keeps the port until the thread that waits on it has woken, and the next door may need it at once. */
+    private void awaitFreePort(Thread waiting) {
+        try {
+            waiting.interrupt();
+            waiting.join(knocking.toMillis());
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        List.copyOf(doors).forEach(OpenDoor::close);
+    }
+}

@@ -1,0 +1,77 @@
+package dev.drover.agent.migration;
+
+import dev.drover.protocol.Json;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+
+import java.net.Socket;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.io.DataOutputStream;
+import java.nio.channels.SocketChannel;
+import dev.drover.protocol.agent.Door;
+
+/** The way in for one guest. It admits one source once, so what has arrived is never followed by another copy. */
+public final class OpenDoor implements AutoCloseable {
+    private final Door door;
+    private final Welcome welcome;
+    private final Path libvirt;
+    private final Consumer<Boolean> word;
+    private final Consumer<OpenDoor> whenClosed;
+    private final Lines lines = new Lines();
+    private final Set<Integer> served = ConcurrentHashMap.newKeySet();
+
+    OpenDoor(Door door, Welcome welcome, Path libvirt, Consumer<Boolean> word, Consumer<OpenDoor> whenClosed) {
+        this.door = door;
+        this.welcome = welcome;
+        this.libvirt = libvirt;
+        this.word = word;
+        this.whenClosed = whenClosed;
+    }
+
+    public Door door() {
+        return door;
+    }
+
+    /** Returns when the connection has served its purpose. */
+    void serve(int purpose, Socket plain, Socket secure) throws IOException {
+        if (purpose == Wire.TALK && served.add(purpose)) {
+            lines.add(plain);
+            talk(secure);
+        } else if (purpose == Wire.TUNNEL && served.add(purpose)) {
+            tunnel(plain, secure);
+        }
+    }
+
+    private void talk(Socket source) throws IOException {
+        byte[] json = Json.MAPPER.writeValueAsBytes(welcome);
+        DataOutputStream out = new DataOutputStream(source.getOutputStream());
+        out.write(Wire.ADMITTED);
+        out.writeInt(json.length);
+        out.write(json);
+        int said = source.getInputStream().read();
+        if (said == Wire.RUN || said == Wire.STAY_PAUSED) {
+            word.accept(said == Wire.STAY_PAUSED);
+        }
+    }
+
+    private void tunnel(Socket plain, Socket source) throws IOException {
+        try (Lines ends = lines.add(new Lines())) {
+            ends.add(plain);
+            SocketChannel daemon = ends.add(SocketChannel.open(StandardProtocolFamily.UNIX));
+            daemon.connect(UnixDomainSocketAddress.of(libvirt));
+            source.getOutputStream().write(Wire.ADMITTED);
+            Relay.run(source, daemon, ends, count -> {});
+        }
+    }
+
+    /** Cuts the source off, at which libvirt drops a copy that is not yet whole. */
+    @Override
+    public void close() {
+        lines.close();
+        whenClosed.accept(this);
+    }
+}

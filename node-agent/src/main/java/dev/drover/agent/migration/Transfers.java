@@ -1,0 +1,91 @@
+package dev.drover.agent.migration;
+
+import dev.drover.agent.work.Threads;
+import java.io.IOException;
+import java.net.URLEncoder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+/** Sends guests' memory from this host, a few at a time, and gives up on one that stalls or takes too long. */
+public final class Transfers {
+    private static final int AT_ONCE = 2;
+
+    /** More than two idle daemons say to each other, and far less than the slowest migration sends. */
+    private static final long SIGN_OF_LIFE_BYTES = 4096;
+
+    /** Has the source's libvirtd migrate the guest to the daemon at this URI. */
+    public interface Mover {
+        void move(String uri, Welcome welcome) throws IOException, InterruptedException;
+    }
+
+    private final Semaphore turns = new Semaphore(AT_ONCE, true);
+    private final Duration stall;
+
+    /** @param stall how long a transfer may send nothing */
+    public Transfers(Duration stall) {
+        this.stall = stall;
+    }
+
+    /**
+     * Waits for a turn, and then for the move. However it ends, the tunnel is cut by then; but after a failure libvirt may
+     * still be at work, and the guest may yet turn out to have left.
+     *
+     * @param socket for the source's libvirtd to call, in a directory that others cannot enter
+     * @param deadline counts from when the turn comes
+     */
+    public void send(Visit visit, Path socket, Duration deadline, Mover mover) throws IOException, InterruptedException {
+        turns.acquire();
+        FutureTask<Boolean> move = new FutureTask<>(() -> {
+            Welcome welcome = visit.enter();
+            visit.tunnel(socket);
+            mover.move(uri(welcome, socket), welcome);
+            return true;
+        });
+        try {
+            Files.deleteIfExists(socket);
+            Threads.start("migration", move);
+            await(move, visit, deadline);
+        } finally {
+            visit.cutTunnel();
+            move.cancel(true);
+            turns.release();
+            Files.deleteIfExists(socket);
+        }
+    }
+
+    private void await(Future<?> move, Visit visit, Duration deadline) throws IOException, InterruptedException {
+        long end = System.nanoTime() + deadline.toNanos();
+        while (true) {
+            long before = visit.bytesSent();
+            try {
+                move.get(Math.min(stall.toNanos(), end - System.nanoTime()), TimeUnit.NANOSECONDS);
+                return;
+            } catch (ExecutionException e) {
+                Throwable cause = requireNonNullElse(e.getCause(), e);
+                throw new IOException(requireNonNullElse(cause.getMessage(), cause.toString()), cause);
+            } catch (TimeoutException e) {
+                if (System.nanoTime() - end >= 0) {
+                    throw new IOException("it did not finish in " + deadline.toSeconds() + " s, having sent "
+                            + (visit.bytesSent() >> 20) + " MiB; try again when the guest is less busy", e);
+                }
+                if (visit.bytesSent() - before < SIGN_OF_LIFE_BYTES) {
+                    throw new IOException("no memory moved for " + stall.toSeconds() + " s", e);
+                }
+            }
+        }
+    }
+
+    private static String uri(Welcome welcome, Path socket) {
+        String path = URLEncoder.encode(socket.toString(), UTF_8).replace("+", "%20");
+        return "qemu+unix:///" + (welcome.session() ? "session" : "system") + "?socket=" + path;
+    }
+}

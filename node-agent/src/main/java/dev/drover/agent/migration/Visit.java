@@ -1,0 +1,119 @@
+package dev.drover.agent.migration;
+
+import dev.drover.agent.work.Threads;
+import dev.drover.protocol.Json;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.HexFormat;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.io.DataInputStream;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import dev.drover.protocol.agent.Door;
+
+/** A source's two connections to a door. Closing it cuts short whatever it is doing, from any thread. */
+public final class Visit implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Visit.class);
+    private static final int ANSWER_MILLIS = 20_000;
+
+    private final Door door;
+    private final Lines talkLine = new Lines();
+    private final Lines tunnelLines = new Lines();
+    private final AtomicLong sent = new AtomicLong();
+    private volatile @Nullable Socket talk;
+
+    public Visit(Door door) {
+        this.door = door;
+    }
+
+    Welcome enter() throws IOException {
+        try {
+            Socket target = knock(Wire.TALK, talkLine);
+            DataInputStream in = new DataInputStream(target.getInputStream());
+            int length = in.readInt();
+            if (length < 0 || length > Wire.LONGEST_WELCOME) {
+                throw new IOException("its welcome has " + length + " bytes");
+            }
+            Welcome welcome = Json.MAPPER.readValue(in.readNBytes(length), Welcome.class);
+            talk = target;
+            return welcome;
+        } catch (IOException e) {
+            throw new IOException(
+                    "the target does not let this host in at " + door + " (" + e.getMessage() + "); if its agent was not"
+                            + " restarted, check the firewall and its --migration-address and --migration-port",
+                    e);
+        }
+    }
+
+    /** Relays the first connection to this socket, and no other, to the target's libvirtd. The caller removes the file. */
+    void tunnel(Path socket) throws IOException {
+        Socket target;
+        try {
+            target = knock(Wire.TUNNEL, tunnelLines);
+        } catch (IOException e) {
+            throw new IOException("the target's libvirtd cannot be reached (" + e.getMessage() + ")", e);
+        }
+        target.setSoTimeout(0);
+        ServerSocketChannel listener = tunnelLines.add(ServerSocketChannel.open(StandardProtocolFamily.UNIX));
+        listener.bind(UnixDomainSocketAddress.of(socket));
+        Threads.start("migration-relay", () -> {
+            try {
+                SocketChannel daemon = tunnelLines.add(listener.accept());
+                listener.close();
+                Relay.run(target, daemon, tunnelLines, sent::addAndGet);
+            } catch (IOException e) {
+                LOG.debug("libvirt never called: {}", e.toString());
+            }
+        });
+    }
+
+    private Socket knock(int purpose, Lines lines) throws IOException {
+        Socket plain = lines.add(new Socket());
+        plain.setSoTimeout(ANSWER_MILLIS);
+        plain.connect(new InetSocketAddress(door.address(), door.port()), ANSWER_MILLIS);
+        Socket secure = Tls.expecting(door.fingerprint()).around(plain, true);
+        byte[] secret = HexFormat.of().parseHex(door.secret());
+        secure.getOutputStream().write(ByteBuffer.allocate(1 + secret.length).put((byte) purpose).put(secret).array());
+        if (secure.getInputStream().read() != Wire.ADMITTED) {
+            throw new IOException("it hung up");
+        }
+        return secure;
+    }
+
+    long bytesSent() {
+        return sent.get();
+    }
+
+    /** From now on libvirt can learn nothing more from the target, so a migration that it has not completed will fail. */
+    void cutTunnel() {
+        tunnelLines.close();
+    }
+
+    /** Only for a guest whose copy here is gone for good. It never waits, and the word may be lost. */
+    public void handOver(boolean paused) {
+        Socket target = talk;
+        try {
+            if (target != null) {
+                target.getOutputStream().write(paused ? Wire.STAY_PAUSED : Wire.RUN);
+                
+            }
+        } catch (IOException e) {
+            LOG.info("The target at {} cannot be told to run the guest, so the control plane will: {}", door, e.toString());
+        }
+    }
+
+    @Override
+    public void close() {
+        tunnelLines.close();
+        talkLine.close();
+    }
+}
