@@ -13,27 +13,26 @@ class OptionsTest {
     @CsvSource({
         "--server, localhost:7420, not an HTTP URL",
         "--name, a/b, not allowed",
-        "--cpus, 0, not positive",
+        "--cpus, -1, negative",
+        "--socket, agent.sock, not the absolute path",
+        "--ca-file, /no/such/file, No certificate",
         "--memory, 512, no unit",
         "--gpus, -1, out of range",
         "--max-processes, 0, out of range",
         "--keep-logs-days, -1, negative",
         "--console-devices, tty1, not absolute",
+        "--prologue, /no/such/program, --prologue /no/such/program is not a file",
+        "--epilogue, /etc/passwd, --epilogue /etc/passwd is not executable",
+        "--hook-timeout, 0s, out of range",
+        "--hook-timeout, soon, not a duration",
         "--tmp-dir, /no/such/place, not a directory"
     })
     void aBadFlagIsRefusedWithItsCause(String flag, String value, String cause) {
         Options options = new Options();
         new CommandLine(options)
                 .setOverwrittenOptionsAllowed(true)
-                .parseArgs(
-                        "--data-dir=d",
-                        "--token-file=t",
-                        "--server=http://127.0.0.1:1",
-                        "--name=n1",
-                        flag + "=" + value);
+                .parseArgs("--data-dir=d", "--server=http://127.0.0.1:1", "--name=n1", flag + "=" + value);
 
-        assertThatThrownBy(options::settings)
-                .isInstanceOf(RefusedException.class)
-                .hasMessageContaining(cause);
+        assertThatThrownBy(options::check).isInstanceOf(RefusedException.class).hasMessageContaining(cause);
     }
 }
