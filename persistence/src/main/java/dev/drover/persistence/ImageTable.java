@@ -1,82 +1,54 @@
 package dev.drover.persistence;
 
-import java.sql.ResultSet;
-import java.sql.SQLException;
 import java.time.Instant;
-import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.util.Collection;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import org.jdbi.v3.core.statement.StatementContext;
+import java.util.Optional;
+import org.jdbi.v3.core.Handle;
 
-/** The register of images. Their bytes are in files, named by checksum. */
+/** The register of images, within one transaction. Their bytes are in files, named by checksum. */
 public final class ImageTable {
-    private static final String COLUMNS = "name, format, size_bytes, virtual_size_bytes, sha256, owner, added_at";
+private static final String COLUMNS = "name, format, size_bytes, virtual_size_bytes, sha256, owner, added_at";
 
-    private final Database database;
+private final Handle handle;
 
-    public record Image(
-            String name,
-            String format,
-            long sizeBytes,
-            long virtualSizeBytes,
-            String sha256,
-            String owner,
-            Instant addedAt) {}
+public record Image(String name, String format, long sizeBytes, long virtualSizeBytes, String sha256, String owner, Instant addedAt) {}
 
-    public ImageTable(Database database) {
-        this.database = database;
-    }
+ImageTable(Handle handle) { this.handle = handle; }
 
-    /** Gives the image that has the name afterwards: this one, or one that had it already. */
-    public CompletableFuture<Image> add(Image image) {
-        return database.query(handle -> handle.select(
-                        "INSERT INTO image (" + COLUMNS + ") VALUES (?, ?, ?, ?, ?, ?, ?)"
-                                + " ON CONFLICT (name) DO UPDATE SET name = excluded.name RETURNING " + COLUMNS,
-                        image.name(),
-                        image.format(),
-                        image.sizeBytes(),
-                        image.virtualSizeBytes(),
-                        image.sha256(),
-                        image.owner(),
-                        image.addedAt().atOffset(ZoneOffset.UTC))
-                .map(ImageTable::read)
-                .one());
-    }
+/** False if the name is taken. */
+public boolean add(Image image) {
+ return handle.execute("INSERT INTO image (" + COLUMNS + ") VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+  image.name(), image.format(), image.sizeBytes(), image.virtualSizeBytes(), image.sha256(), image.owner(), image.addedAt().atOffset(ZoneOffset.UTC)) == 1; }
 
-    public CompletableFuture<List<Image>> named(Collection<String> names) {
-        return select("name = ANY(?) ORDER BY name", (Object) names.toArray(String[]::new));
-    }
+public Optional<Image> named(String name) { return select("name = ?", name).stream().findFirst(); }
 
-    public CompletableFuture<List<Image>> after(String name, int limit) {
-        return select("name > ? ORDER BY name LIMIT ?", name, limit);
-    }
+public List<Image> after(String name, int limit) { return select("name > ? ORDER BY name LIMIT ?", name, limit); }
 
-    public CompletableFuture<Set<String>> checksums() {
-        return database.query(handle ->
-                handle.select("SELECT sha256 FROM image").mapTo(String.class).set());
-    }
+/** Keeps the image from being deleted for as long as the VM exists. */
+public Optional<Image> hold(String name, long vm) {
+ Optional<Image> image = select("name = ? FOR KEY SHARE", name).stream().findFirst();
+ if (image.isPresent()) { handle.execute("INSERT INTO image_use (vm, image) VALUES (?, ?) ON CONFLICT DO NOTHING", vm, name); }
+ return image; }
 
-    public CompletableFuture<Integer> delete(String name) {
-        return database.query(handle -> handle.execute("DELETE FROM image WHERE name = ?", name));
-    }
+/** No VM can take it up until the transaction ends. */
+public Optional<Image> lock(String name) { return select("name = ? FOR UPDATE", name).stream().findFirst(); }
 
-    private CompletableFuture<List<Image>> select(String condition, Object... arguments) {
-        return database.query(handle -> handle.select("SELECT " + COLUMNS + " FROM image WHERE " + condition, arguments)
-                .map(ImageTable::read)
-                .list());
-    }
+public Optional<Long> firstHolder(String name) {
+ return handle.select("SELECT vm FROM image_use WHERE image = ? ORDER BY vm LIMIT 1", name).mapTo(long.class).findFirst(); }
 
-    private static Image read(ResultSet row, StatementContext context) throws SQLException {
-        return new Image(
-                row.getString(1),
-                row.getString(2),
-                row.getLong(3),
-                row.getLong(4),
-                row.getString(5),
-                row.getString(6),
-                row.getObject(7, OffsetDateTime.class).toInstant());
-    }
+public void delete(Image image) { handle.execute("DELETE FROM image WHERE name = ?", image.name()); disown(image.sha256()); }
+
+/** Says that these bytes may go, unless some image has them. */
+public void disown(String sha256) { handle.execute("INSERT INTO deleted_image VALUES (?) ON CONFLICT DO NOTHING", sha256); }
+
+/** Bytes that are merely unknown are not among them: the database may have come from a backup. */
+public List<String> disowned(Collection<String> checksums) {
+ Object asked = checksums.toArray(String[]::new);
+ return handle.select("SELECT sha256 FROM deleted_image WHERE sha256 = ANY(?) EXCEPT SELECT sha256 FROM image", asked).mapTo(String.class).list(); }
+
+private List<Image> select(String condition, Object... arguments) {
+ return handle.select("SELECT " + COLUMNS + " FROM image WHERE " + condition, arguments)
+  .map((row, context) -> new Image(row.getString(1), row.getString(2), row.getLong(3), row.getLong(4), row.getString(5), row.getString(6), UserTables.time(row, 7))).list(); }
 }

@@ -70,7 +70,9 @@ public final class UserTables {
         });
     }
 
-    public HostTables hosts() {
+    public void note(String by, String action, String subject) { Audit.note(handle, by, action, subject); }
+
+public HostTables hosts() {
         return new HostTables(handle);
     }
 

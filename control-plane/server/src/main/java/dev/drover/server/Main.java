@@ -67,7 +67,10 @@ public final class Main implements Callable<Integer> {
                     "postgresql://USER:PASSWORD@HOST/NAME. DROVER_DATABASE_URL keeps it out of process lists. Without it, the server runs a private PostgreSQL.")
     private @Nullable String databaseUrl;
 
-    @Option(
+    @Option(names = "--wake-command", paramLabel = "COMMAND", description = "A shell command that wakes the host named in $DROVER_HOST, for those without Wake-on-LAN.")
+private @Nullable String wakeCommand;
+
+@Option(
             names = "--rebuild-catalog",
             description = "Derive the lists and the feed afresh from the journal before serving.")
     private boolean rebuildCatalog;
@@ -104,7 +107,7 @@ public final class Main implements Callable<Integer> {
             try (FileLock held = directory.lock()) {
                 Identity own = certificate == null || key == null ? null : Identity.read(certificate, key);
                 return fail(
-                        start(directory, Settings.checked(address, port, clusterPort, tls, own, repairs()))
+                        start(directory, Settings.checked(address, port, clusterPort, tls, own, wakeCommand, repairs()))
                                 .run(),
                         1);
             }

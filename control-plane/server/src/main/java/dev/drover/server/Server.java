@@ -6,13 +6,10 @@ import dev.drover.persistence.CannotStartException;
 import dev.drover.persistence.ClusterRecord;
 import dev.drover.persistence.Database;
 import dev.drover.persistence.DatabaseAddress;
-import dev.drover.persistence.Ids;
-import dev.drover.persistence.ImageTable;
+import dev.drover.persistence.Inventory;
 import dev.drover.persistence.Presence;
 import dev.drover.persistence.Roster;
-import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.CatalogKeeper;
-import dev.drover.persistence.catalog.Owners;
 import dev.drover.persistence.postgres.PrivatePostgres;
 import dev.drover.server.auth.Admissions;
 import dev.drover.server.auth.Identity;
@@ -66,24 +63,22 @@ final class Server implements Presence.Watcher {
                 database,
                 roster,
                 keeper,
-                new Waker(null));
+                new Waker(settings.wakeCommand()));
         node.system()
                 .getWhenTerminated()
                 .thenRun(() -> fail("The other servers could not reach this one, and have gone on without it."));
 
         CompletableFuture<Void> member = node.join();
         presence.keep(this);
-        ImageStore images = new ImageStore(directory.own().resolve("images"), new ImageTable(database), node.system());
+        ImageStore images = new ImageStore(directory.own().resolve("images"), new Inventory(database), node.system());
         Api api = new Api(
                 node,
-                new Ids(database),
-                new Catalog(database),
-                new Owners(database),
+                database,
                 keeper,
                 changes,
                 images,
                 tokens,
-                new Admissions(tokens, roster, record.id()));
+                new Admissions(tokens, roster, record.id()), settings.siteIdentity() == null ? null : settings.siteIdentity().firstToExpire());
         Identity authority = Identity.of(record.authority());
         SSLContext tls = tls(settings, authority, directory);
         awaitMembership(member);

@@ -19,8 +19,7 @@ record Settings(
         int port,
         int clusterPort,
         boolean tls,
-        @Nullable Identity siteIdentity,
-        Set<Repair> repairs) {
+        @Nullable Identity siteIdentity, @Nullable String wakeCommand, Set<Repair> repairs) {
 
     /** What to do to the database before serving, which no other server may be using. */
     enum Repair {
@@ -34,8 +33,7 @@ record Settings(
             int port,
             int clusterPort,
             boolean tlsAsked,
-            @Nullable Identity siteIdentity,
-            Set<Repair> repairs) {
+            @Nullable Identity siteIdentity, @Nullable String wakeCommand, Set<Repair> repairs) {
         InetAddress resolved;
         try {
             resolved = InetAddress.getAllByName(address)[0];
@@ -62,8 +60,7 @@ record Settings(
                 port,
                 clusterPort,
                 tlsAsked || siteIdentity != null || !resolved.isLoopbackAddress(),
-                siteIdentity,
-                repairs);
+                siteIdentity, wakeCommand, repairs);
     }
 
     static CannotStartException portTaken(int port) {

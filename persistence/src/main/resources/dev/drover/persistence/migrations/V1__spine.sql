@@ -94,6 +94,65 @@ CREATE TABLE image (
     added_at           timestamptz NOT NULL
 );
 
+-- The checksums of deleted images, whose bytes some server may still have.
+CREATE TABLE deleted_image (sha256 text PRIMARY KEY);
+
+-- Addresses are numbers. No two networks' ranges overlap.
+CREATE TABLE network (
+    name          text COLLATE "C" PRIMARY KEY,
+    bridge        text NOT NULL,
+    first_ip      bigint NOT NULL,
+    last_ip       bigint NOT NULL,
+    prefix_length integer NOT NULL,
+    gateway       text,
+    dns           text[] NOT NULL
+);
+
+-- A VM holds its images and addresses from just before it is created until it is deleted.
+CREATE TABLE holder (
+    vm           bigint PRIMARY KEY,
+    unborn_since timestamptz DEFAULT now()
+);
+CREATE INDEX holder_unborn ON holder (unborn_since) WHERE unborn_since IS NOT NULL;
+
+CREATE TABLE image_use (
+    vm    bigint REFERENCES holder ON DELETE CASCADE,
+    image text COLLATE "C" REFERENCES image,
+    PRIMARY KEY (vm, image)
+);
+CREATE INDEX image_use_by_image ON image_use (image, vm);
+
+CREATE TABLE address (
+    ip      bigint PRIMARY KEY,
+    network text COLLATE "C" NOT NULL REFERENCES network,
+    vm      bigint NOT NULL REFERENCES holder ON DELETE CASCADE,
+    nic     integer NOT NULL,
+    UNIQUE (vm, nic)
+);
+CREATE INDEX address_by_network ON address (network, ip);
+
+CREATE FUNCTION follow_vm() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF NEW.status = 'deleted' THEN
+        DELETE FROM holder WHERE vm = NEW.sort_key::bigint;
+    ELSIF TG_OP = 'INSERT' THEN
+        UPDATE holder SET unborn_since = NULL WHERE vm = NEW.sort_key::bigint;
+    END IF;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER follow_vm AFTER INSERT OR UPDATE ON catalog
+    FOR EACH ROW WHEN (NEW.listing = 'vm') EXECUTE FUNCTION follow_vm();
+
+-- Who changed what, for all that has no actor and so no events.
+CREATE TABLE audit (
+    id      bigserial PRIMARY KEY,
+    at      timestamptz NOT NULL DEFAULT now(),
+    author  text NOT NULL,
+    action  text NOT NULL,
+    subject text NOT NULL
+);
+
 -- The users, each named as their Unix account.
 CREATE TABLE account (
     name     text COLLATE "C" PRIMARY KEY,

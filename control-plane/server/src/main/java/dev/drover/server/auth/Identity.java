@@ -24,6 +24,8 @@ import java.security.cert.X509Certificate;
 import java.security.spec.PKCS8EncodedKeySpec;
 import java.time.Instant;
 import java.util.Base64;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.Date;
 import java.util.List;
 import javax.net.ssl.KeyManagerFactory;
@@ -141,7 +143,9 @@ public record Identity(PrivateKey key, List<X509Certificate> chain) {
         return chain.get(chain.size() - 1).getBasicConstraints() >= 0;
     }
 
-    public String certificatePem() {
+    public X509Certificate firstToExpire() { return Collections.min(chain, Comparator.comparing(X509Certificate::getNotAfter)); }
+
+public String certificatePem() {
         return surely(() -> "-----BEGIN CERTIFICATE-----\n"
                 + Base64.getMimeEncoder(64, new byte[] {'\n'})
                         .encodeToString(chain.get(0).getEncoded()) + "\n-----END CERTIFICATE-----\n");

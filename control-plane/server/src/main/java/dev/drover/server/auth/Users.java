@@ -55,12 +55,11 @@ public final class Users {
     }
 
     /** The account need not be a user's. If it is, the user's own tokens stand. */
-    public CompletableFuture<Void> shutOut(String account) {
-        return tokens.change(tables -> tables.shutOut(account)).thenAccept(added -> {});
+    public CompletableFuture<Void> shutOut(Caller caller, String account) { return tokens.change(tables -> { tables.note(caller.name(), "shut-out", account); return tables.shutOut(account); }).thenAccept(added -> {});
     }
 
     /** Adding the same user again changes nothing, but for letting them in if they were shut out. */
-    public CompletableFuture<UserView> add(UserSpec spec) {
+    public CompletableFuture<UserView> add(Caller caller, UserSpec spec) {
         String role = requireNonNull(spec.role());
         return tokens.change(tables -> {
             if (find(tables.contents(), spec.name())
@@ -72,23 +71,23 @@ public final class Users {
                                 "Use drover user set-role.")
                         .exception();
             }
-            tables.letIn(spec.name());
+            tables.letIn(spec.name()); tables.note(caller.name(), "add-user", spec.name() + " as " + role);
             return view(tables.putUser(spec.name(), role));
         });
     }
 
-    public CompletableFuture<UserView> setRole(String name, Role role) {
+    public CompletableFuture<UserView> setRole(Caller caller, String name, Role role) {
         return tokens.change(tables -> {
             UserTables.Contents contents = tables.contents();
             UserTables.User user = existing(contents, name);
             if (role != Role.ADMIN) {
                 requireDispensable(contents, user);
             }
-            return view(tables.putUser(name, role.toString()));
+            tables.note(caller.name(), "set-role", name + " as " + role); return view(tables.putUser(name, role.toString()));
         });
     }
 
-    public CompletableFuture<Void> remove(String name) {
+    public CompletableFuture<Void> remove(Caller caller, String name) {
         return tokens.change(tables -> {
                     UserTables.Contents contents = tables.contents();
                     requireDispensable(
@@ -99,7 +98,7 @@ public final class Users {
                                                     "There is no user '" + Checks.shortened(name) + "'.",
                                                     "See drover user list. For a Unix account that was never added, use drover user shut-out.")
                                             .exception()));
-                    return tables.removeUser(name);
+                    tables.note(caller.name(), "delete-user", name); return tables.removeUser(name);
                 })
                 .thenAccept(removed -> {});
     }
@@ -125,7 +124,7 @@ public final class Users {
             UserTables.Contents contents = tables.contents();
             UserTables.User user = existing(contents, name);
             if (contents.tokens().stream()
-                            .filter(token -> name.equals(token.user()))
+                            .filter(held -> name.equals(held.user()))
                             .count()
                     >= MOST_TOKENS_EACH) {
                 throw new Refusal(
@@ -134,16 +133,14 @@ public final class Users {
                                 "Revoke some first.")
                         .exception();
             }
-            return view(tables.addToken(Secrets.hash(secret), user.name(), spec.note(), spec.lifetime()), secret);
+            UserTables.Token token = tables.addToken(Secrets.hash(secret), user.name(), spec.note(), spec.lifetime()); tables.note(caller.name(), "create-token", token.id() + " of " + name); return view(token, secret);
         });
     }
 
     public CompletableFuture<Void> revoke(Caller caller, String id) {
         requireOwnToken(caller);
-        return tokens.change(tables -> tables.revoke(visible(tables.contents(), caller)
-                        .filter(token -> Long.toString(token.id()).equals(id))
-                        .findFirst()
-                        .orElseThrow(() -> unknown("token", id))))
+        return tokens.change(tables -> { UserTables.Token token = visible(tables.contents(), caller).filter(held -> Long.toString(held.id()).equals(id)).findFirst().orElseThrow(() -> unknown("token", id));
+ tables.note(caller.name(), "revoke-token", id + " of " + token.user()); return tables.revoke(token); })
                 .thenAccept(revoked -> {});
     }
 

@@ -1,12 +1,11 @@
 package dev.drover.server.cluster;
 
-import dev.drover.protocol.agent.Task;
-
 import dev.drover.persistence.ClusterRecord;
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.agent.Task;
 import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
 import dev.drover.protocol.api.HostState;

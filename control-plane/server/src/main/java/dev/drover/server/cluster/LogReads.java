@@ -1,9 +1,7 @@
 package dev.drover.server.cluster;
 
-import java.net.Socket;
-
-import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
+import java.net.Socket;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;

@@ -1,11 +1,9 @@
 package dev.drover.server.cluster;
 
-import dev.drover.protocol.api.WhyView;
-import dev.drover.server.scheduler.Waiting;
-
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.Entry;
 import dev.drover.protocol.api.SchedulerView;
+import dev.drover.protocol.api.WhyView;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.entity.Address;
@@ -14,6 +12,7 @@ import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.State;
 import dev.drover.server.journal.StoredForms;
 import dev.drover.server.scheduler.Planner;
+import dev.drover.server.scheduler.Waiting;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -25,7 +25,7 @@ public final class Match {
     /** True counts as 1, and all that is no number as 0. The time is fixed, since nothing would notice it passing. */
     private static double number(Expression expression, Room room, Shape shape) {
         Value value = expression.evaluate(ad(Attributes.target(shape.attributes())), ad(host(room)), Instant.EPOCH);
-        NUMBER
+        return value instanceof Value.Numeric number ? number.asDouble() : 0;
     }
 
     private static Map<String, Value> host(Room room) {

@@ -1,10 +1,9 @@
 package dev.drover.server.dispatch;
 
-import org.jspecify.annotations.Nullable;
-
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a host has left, as of one revision of its ledger.

@@ -5,7 +5,6 @@ import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
-import org.jspecify.annotations.Nullable;
 
 /** What a job or a VM hears from its slot and from an agent. */
 public sealed interface WorkloadCommand extends Command {

@@ -1,7 +1,5 @@
 package dev.drover.server.host;
 
-import dev.drover.server.dispatch.Traits;
-
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.HostFacts;
@@ -16,6 +14,7 @@ import dev.drover.server.dispatch.Room;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.Ticket;
+import dev.drover.server.dispatch.Traits;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Deadlines;

@@ -1,12 +1,11 @@
 package dev.drover.server.host;
 
-import dev.drover.server.dispatch.Tenants;
-import dev.drover.server.dispatch.Traits;
-
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.server.dispatch.Grant;
+import dev.drover.server.dispatch.Tenants;
 import dev.drover.server.dispatch.Ticket;
+import dev.drover.server.dispatch.Traits;
 import java.util.Collections;
 import java.util.SortedMap;
 import java.util.TreeMap;

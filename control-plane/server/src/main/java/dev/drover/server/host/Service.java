@@ -1,11 +1,9 @@
 package dev.drover.server.host;
 
-import dev.drover.protocol.Workload;
-import dev.drover.server.dispatch.Evacuate;
-import java.util.List;
-
 import dev.drover.protocol.Refusal;
+import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.HostState;
+import dev.drover.server.dispatch.Evacuate;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.WorkloadCommand;
@@ -15,6 +13,7 @@ import dev.drover.server.entity.Deadlines;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Mail;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Refusal;
+import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
@@ -37,7 +38,7 @@ import org.apache.pekko.stream.typed.javadsl.ActorSource;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** {@code /v1/agents}: joins an agent's WebSocket to its host's link, and serves it images. */
+/** {@code /v1/agents}: joins an agent's WebSocket to its host's link, and carries images to and from it. */
 final class AgentRoutes {
     private static final Logger LOG = LoggerFactory.getLogger(AgentRoutes.class);
 
@@ -111,13 +112,8 @@ final class AgentRoutes {
                 .orElseThrow(() -> Responses.notFound("image with the checksum", sha256, "It may have been deleted."));
         Catalog.Filter own = new Catalog.Filter(
                 VmRoutes.KIND, VmRoutes.LIVE, null, call.caller().name());
-        return lists.find(
-                        own,
-                        vm -> ((Vm) vm)
-                                .images().stream()
-                                        .anyMatch(image -> image.sha256().equals(sha256)))
-                .thenApply(user -> {
-                    if (user.isEmpty()) {
+        return lists.all(own).thenApply(vms -> {
+ if (vms.stream().flatMap(vm -> ((Vm) vm).blueprint().images().stream()).noneMatch(image -> image.sha256().equals(sha256))) {
                         throw new Refusal(
                                         Refusal.Code.FORBIDDEN,
                                         "No VM of this host uses that image.",
@@ -128,4 +124,12 @@ final class AgentRoutes {
                             .withEntity(HttpEntities.create(ContentTypes.APPLICATION_OCTET_STREAM, file, 1 << 18));
                 });
     }
+
+CompletableFuture<Void> savedDisk(Call call) {
+ String id = Long.toString(Call.number("The VM's id", call.path("id"), 1, Long.MAX_VALUE));
+ long number = Call.number("The operation's number", call.path("number"), 1, Long.MAX_VALUE);
+ return post.read(Address.of(Workload.vm(id))).thenCompose(state -> {
+  String image = state instanceof Vm vm ? vm.imageAwaited(call.caller().name(), number) : null;
+  if (image == null) { throw new Refusal(Refusal.Code.FORBIDDEN, "This host has not been asked for that disk.", "Send only those that an order names.").exception(); }
+  return images.add(image, ((Vm) state).owner(), null, call.request().entity().getDataBytes()); }).thenAccept(added -> {}); }
 }

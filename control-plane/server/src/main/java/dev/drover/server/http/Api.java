@@ -2,21 +2,29 @@ package dev.drover.server.http;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.drover.persistence.Audit;
+import dev.drover.persistence.Database;
 import dev.drover.persistence.Ids;
+import dev.drover.persistence.Inventory;
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.CatalogKeeper;
 import dev.drover.persistence.catalog.Owners;
+import dev.drover.protocol.api.SnapshotSpec;
+import dev.drover.protocol.api.VmResize;
 import dev.drover.server.auth.Admissions;
 import dev.drover.server.auth.Tokens;
 import dev.drover.server.auth.Users;
 import dev.drover.server.cluster.Node;
 import dev.drover.server.cluster.Post;
+import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.entity.Command;
 import dev.drover.server.host.HostCommand;
 import dev.drover.server.image.ImageStore;
 import dev.drover.server.job.JobCommand;
+import dev.drover.server.network.Networks;
 import dev.drover.server.scheduler.Switch;
 import dev.drover.server.vm.VmCommand;
+import java.security.cert.X509Certificate;
 import java.util.concurrent.CompletableFuture;
 import javax.net.ssl.SSLContext;
 import org.apache.pekko.actor.typed.ActorSystem;
@@ -37,33 +45,29 @@ public final class Api {
     private final AgentRoutes agents;
     private final UserRoutes users;
     private final JoinRoutes joins;
-    private final Gate gate;
+    private final NetworkRoutes networks; private final DoctorRoutes doctor; private final Gate gate;
 
     public Api(
-            Node node,
-            Ids ids,
-            Catalog catalog,
-            Owners owners,
-            CatalogKeeper keeper,
+            Node node, Database database, CatalogKeeper keeper,
             Changes changes,
             ImageStore imageStore,
             Tokens tokens,
-            Admissions admissions) {
+            Admissions admissions, @Nullable X509Certificate certificate) { Catalog catalog = new Catalog(database); Owners owners = new Owners(database); Inventory inventory = new Inventory(database);
         Post post = node.post();
         system = node.system();
         lists = new Lists(catalog, keeper);
-        Workloads workloads = new Workloads(ids, lists, owners, changes, post);
+        Workloads workloads = new Workloads(new Ids(database), lists, owners, changes, post);
         Logs logs = new Logs(workloads, post);
         Pulses pulses = new Pulses(post);
         jobs = new JobRoutes(workloads, lists, logs, pulses, post);
-        vms = new VmRoutes(workloads, lists, logs, imageStore, pulses, post);
+        vms = new VmRoutes(workloads, lists, logs, imageStore, inventory, pulses, post);
         images = new ImageRoutes(imageStore, lists);
         hosts = new HostRoutes(lists, pulses, post, admissions);
         slots = new SlotRoutes(hosts, lists, catalog, pulses, post);
         policies = new PolicyRoutes(lists, post);
         scheduler = new SchedulerRoutes(post);
         feed = new FeedRoutes(lists, catalog, owners, changes);
-        users = new UserRoutes(new Users(tokens));
+        users = new UserRoutes(new Users(tokens), new Audit(database)); networks = new NetworkRoutes(new Networks(inventory), lists); doctor = new DoctorRoutes(database, hosts, scheduler, certificate);
         gate = new Gate(tokens);
         joins = new JoinRoutes(admissions);
         agents = new AgentRoutes(imageStore, lists, gate, post, system);
@@ -85,7 +89,8 @@ public final class Api {
             case WAIT_FOR_JOB -> jobs.await(call);
             case JOB_EVENTS -> jobs.events(call);
             case JOB_LOGS -> jobs.logs(call);
-            case CANCEL_JOB -> jobs.act(call, new JobCommand.Cancel());
+            case WHY_JOB -> jobs.why(call);
+case CANCEL_JOB -> jobs.act(call, new JobCommand.Cancel());
             case HOLD_JOB -> jobs.act(call, new JobCommand.Hold());
             case RELEASE_JOB -> jobs.act(call, new JobCommand.Release());
             case CREATE_VM -> vms.create(call);
@@ -94,19 +99,40 @@ public final class Api {
             case WAIT_FOR_VM -> vms.await(call);
             case VM_EVENTS -> vms.events(call);
             case VM_CONSOLE_LOG -> vms.consoleLog(call);
-            case START_VM -> vms.act(call, new VmCommand.Start());
-            case STOP_VM -> vms.stop(call);
+            case VM_CONSOLE_INPUT -> vms.type(call);
+case WHY_VM -> vms.why(call);
+case START_VM -> vms.act(call, new VmCommand.Start());
+            case STOP_VM -> vms.act(call, new VmCommand.Stop(VmRoutes.graceSeconds(call)));
+case REBOOT_VM -> vms.act(call, new VmCommand.Reboot(VmRoutes.graceSeconds(call)));
+case SUSPEND_VM -> vms.act(call, new VmCommand.Pause(true));
+case RESUME_VM -> vms.act(call, new VmCommand.Pause(false));
+case HOLD_VM -> vms.act(call, new VmCommand.Hold());
+case RELEASE_VM -> vms.act(call, new VmCommand.Release());
+case RESIZE_VM -> vms.act(call, new VmCommand.Resize(call.body(VmResize.class).checked()));
+case MIGRATE_VM -> vms.migrate(call);
+case SAVE_DISK -> vms.saveDisk(call);
+case TAKE_SNAPSHOT -> vms.act(call, new VmCommand.TakeSnapshot(call.body(SnapshotSpec.class).checked().name()));
+case LIST_SNAPSHOTS -> vms.snapshots(call);
+case REVERT_VM -> vms.act(call, new VmCommand.Revert(call.path("name")));
+case DELETE_SNAPSHOT -> vms.act(call, new VmCommand.DeleteSnapshot(call.path("name")));
             case DELETE_VM, REMOVE_VM -> vms.act(call, new VmCommand.Delete());
             case ADD_IMAGE -> images.add(call);
             case LIST_IMAGES -> images.list(call);
             case SHOW_IMAGE -> images.show(call);
             case DELETE_IMAGE -> images.delete(call);
-            case LIST_HOSTS -> hosts.list(call);
-            case SHOW_HOST -> hosts.show(call);
+            case ADD_NETWORK -> networks.add(call);
+case LIST_NETWORKS -> networks.list(call);
+case SHOW_NETWORK -> networks.show(call);
+case LIST_ADDRESSES -> networks.addresses(call);
+case DELETE_NETWORK -> networks.delete(call);
+case LIST_DATASTORES -> hosts.datastores();
+case LIST_HOSTS -> hosts.list(call);
+            case SHOW_HOST -> hosts.show(call.path("host"));
             case HOST_EVENTS -> hosts.events(call);
             case DRAIN_HOST -> hosts.drain(call);
             case RESUME_HOST -> hosts.act(call, new HostCommand.Resume());
-            case DECLARE_HOST_OFF ->
+            case WAKE_HOST -> hosts.act(call, new LedgerCommand.Rouse("on request"));
+case DECLARE_HOST_OFF ->
                 hosts.act(call, new HostCommand.DeclareOff(call.caller().name()));
             case REMOVE_HOST -> hosts.remove(call);
             case REVOKE_HOST -> joins.revoke(call);
@@ -135,12 +161,15 @@ public final class Api {
             case CREATE_TOKEN -> users.createToken(call);
             case LIST_TOKENS -> users.listTokens(call);
             case REVOKE_TOKEN -> users.revokeToken(call);
-            case FEED -> feed.stream(call);
+            case AUDIT -> users.audit(call);
+case DOCTOR -> doctor.examine(call);
+case FEED -> feed.stream(call);
             case AGENT_JOIN -> joins.join(call);
             case AGENT_CHECK -> completedFuture(null);
             case AGENT_VOUCH -> joins.vouch(call);
             case AGENT_LINK -> agents.link(call);
-            case AGENT_IMAGE -> agents.image(call);
+            case AGENT_SAVED_DISK -> agents.savedDisk(call);
+case AGENT_IMAGE -> agents.image(call);
         };
     }
 }

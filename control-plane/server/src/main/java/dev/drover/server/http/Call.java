@@ -51,7 +51,10 @@ record Call(
         return RequestReader.read(json.toArray(), type);
     }
 
-    @Nullable
+    /** For a route whose body may be left out. */
+<T> T bodyOr(T absent, Class<T> type) { return json.isEmpty() ? absent : body(type); }
+
+@Nullable
     String text(Parameter parameter) {
         return query.get(parameter.wireName());
     }

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.protocol.api.Checks;
+import dev.drover.protocol.api.DatastoreView;
 import dev.drover.protocol.api.EventView;
 import dev.drover.protocol.api.HostDrain;
 import dev.drover.protocol.api.HostState;
@@ -18,8 +19,11 @@ import dev.drover.server.entity.Command;
 import dev.drover.server.host.Host;
 import dev.drover.server.host.HostCommand;
 import dev.drover.server.policy.PolicyBook;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 
 /** {@code /v1/hosts}. What was heard lately comes from the links' memory, never from a host. */
@@ -50,9 +54,21 @@ final class HostRoutes {
                         .thenApply(pulse -> Lists.map(page, host -> host.view(pulse.apply(host)))));
     }
 
-    CompletableFuture<HostView> show(Call call) {
-        return read(call).thenCompose(this::view);
-    }
+    /** Every host that is listed. */
+CompletableFuture<List<HostView>> all() {
+ return known().thenCompose(hosts -> pulses.of(hosts.stream()).thenApply(pulse -> hosts.stream().map(host -> host.view(pulse.apply(host))).toList())); }
+
+private CompletableFuture<List<Host>> known() {
+ return lists.all(new Catalog.Filter(KIND, LISTED, null, null)).thenApply(states -> states.stream().map(Host.class::cast).toList()); }
+
+CompletableFuture<Page<DatastoreView>> datastores() {
+ return known().thenApply(hosts -> { Map<String, Map<String, List<String>>> found = new TreeMap<>();
+  for (Host host : hosts) { host.facts().vms().datastores().forEach((name, id) -> found.computeIfAbsent(name, first -> new TreeMap<>()).computeIfAbsent(id, first -> new ArrayList<>()).add(host.name())); }
+  List<DatastoreView> views = new ArrayList<>();
+  found.forEach((name, ids) -> ids.forEach((id, names) -> views.add(new DatastoreView(name, id, names))));
+  return new Page<>(views, null); }); }
+
+CompletableFuture<HostView> show(String name) { return command(name, new Command.Read()).thenCompose(this::view); }
 
     CompletableFuture<Page<EventView>> events(Call call) {
         return read(call).thenCompose(host -> lists.history(call, host.summary()));
@@ -71,13 +87,11 @@ final class HostRoutes {
     }
 
     CompletableFuture<HostView> drain(Call call) {
-        HostDrain drain = call.json().isEmpty()
-                ? new HostDrain(null)
-                : call.body(HostDrain.class).checked();
+        HostDrain drain = call.bodyOr(new HostDrain(null), HostDrain.class).checked();
         return act(call, new HostCommand.Drain(drain.deadlineSeconds()));
     }
 
-    CompletableFuture<HostView> act(Call call, HostCommand action) {
+    CompletableFuture<HostView> act(Call call, Command action) {
         return read(call).thenCompose(host -> command(call, action)).thenCompose(this::view);
     }
 
@@ -101,9 +115,9 @@ final class HostRoutes {
         return command(call, new Command.Read());
     }
 
-    private CompletableFuture<Host> command(Call call, Command command) {
-        String name = Checks.label("The host's name", call.path("host"));
-        return post.command(Address.host(name), call.signed(command)).thenApply(state -> {
+    private CompletableFuture<Host> command(Call call, Command command) { return command(call.path("host"), call.signed(command)); }
+
+private CompletableFuture<Host> command(String name, Command command) { return post.command(Address.host(Checks.label("The host's name", name)), command).thenApply(state -> {
             if (!(state instanceof Host host) || host.service().isRemoved()) {
                 throw Responses.notFound("host", name, "See drover host list.");
             }

@@ -1,13 +1,10 @@
 package dev.drover.server.http;
 
-import dev.drover.persistence.catalog.Catalog;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.ImageView;
 import dev.drover.protocol.api.Page;
 import dev.drover.server.image.ImageStore;
-import dev.drover.server.vm.Vm;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** {@code /v1/images}. */
@@ -28,8 +25,7 @@ final class ImageRoutes {
         }
         return images.add(
                 Checks.label("name", name),
-                call.caller().name(),
-                call.request().entity().getDataBytes());
+                call.caller().name(), call.text(Parameter.SHA256), call.request().entity().getDataBytes());
     }
 
     CompletableFuture<Page<ImageView>> list(Call call) {
@@ -40,34 +36,12 @@ final class ImageRoutes {
 
     CompletableFuture<ImageView> show(Call call) {
         String name = call.path("name");
-        return images.named(List.of(name))
-                .thenApply(found -> found.stream()
-                        .findFirst()
+        return images.named(name).thenApply(found -> found
                         .orElseThrow(() -> Responses.notFound("image", name, "See drover image list.")));
     }
 
-    /** A VM that is created just as its image goes fails to start, and says why. No VM loses a disk: hosts keep their own copies. */
     CompletableFuture<Void> delete(Call call) {
-        return show(call)
-                .thenApply(image -> {
-                    Privacy.requireOwner(call.caller(), "The image '" + image.name() + "'", image.owner());
-                    return image;
-                })
-                .thenCompose(image -> lists.find(
-                                new Catalog.Filter(VmRoutes.KIND, VmRoutes.LIVE, null, null),
-                                vm -> ((Vm) vm)
-                                        .images().stream()
-                                                .anyMatch(used -> used.name().equals(image.name())))
-                        .thenCompose(user -> {
-                            if (user.isPresent()) {
-                                throw new Refusal(
-                                                Refusal.Code.IN_USE,
-                                                "The image '" + image.name() + "' is in use by VM "
-                                                        + user.get().summary().id() + ".",
-                                                "Delete the VMs that use it first.")
-                                        .exception();
-                            }
-                            return images.delete(image);
-                        }));
-    }
+ return show(call).thenCompose(image -> {
+  Privacy.requireOwner(call.caller(), "The image '" + image.name() + "'", image.owner());
+  return lists.fresh(catalog -> images.delete(image, call.caller().name())); }); }
 }

@@ -14,7 +14,7 @@ import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobState;
 import dev.drover.protocol.api.JobView;
 import dev.drover.protocol.api.Page;
-import dev.drover.protocol.api.Role;
+import dev.drover.protocol.api.WhyView;
 import dev.drover.server.cluster.Post;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Shape;
@@ -119,7 +119,9 @@ final class JobRoutes {
                         .thenApply(events -> Privacy.history(call.caller(), state, events)));
     }
 
-    CompletableFuture<HttpResponse> logs(Call call) {
+    CompletableFuture<WhyView> why(Call call) { return ownId(call).thenCompose(this::read).thenCompose(state -> workloads.why(state, waitingShape(state).orElse(null))); }
+
+CompletableFuture<HttpResponse> logs(Call call) {
         return ownId(call).thenCompose(id -> logs.stream(call, KIND, id, () -> read(id), JobRoutes::output));
     }
 
@@ -165,14 +167,7 @@ final class JobRoutes {
         });
     }
 
-    /** The id of work that the caller may change, and read the output of. */
-    private CompletableFuture<String> ownId(Call call) {
-        return call.caller().isAtLeast(Role.OPERATOR)
-                ? id(call)
-                : id(call).thenCompose(this::read)
-                        .thenApply(state ->
-                                Privacy.own(call.caller(), state).summary().id());
-    }
+    private CompletableFuture<String> ownId(Call call) { return Workloads.owned(call, id(call), this::read); }
 
     private CompletableFuture<String> id(Call call) {
         return workloads.resolve(call.caller(), KIND, call.path("id"), LIVE);

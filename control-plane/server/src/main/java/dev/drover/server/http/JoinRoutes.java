@@ -21,7 +21,7 @@ final class JoinRoutes {
 
     CompletableFuture<InvitationView> invite(Call call) {
         InvitationSpec spec =
-                call.json().isEmpty() ? new InvitationSpec(null, null, null, null) : call.body(InvitationSpec.class);
+                call.bodyOr(new InvitationSpec(null, null, null, null), InvitationSpec.class);
         return admissions.invite(call.caller(), spec.checked());
     }
 
@@ -34,7 +34,7 @@ final class JoinRoutes {
     }
 
     CompletableFuture<Void> withdraw(Call call) {
-        return admissions.withdraw(call.path("id"));
+        return admissions.withdraw(call.caller(), call.path("id"));
     }
 
     CompletableFuture<Void> join(Call call) {

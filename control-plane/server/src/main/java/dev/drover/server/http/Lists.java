@@ -11,11 +11,10 @@ import dev.drover.protocol.api.Page;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
 import dev.drover.server.journal.StoredForms;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
-import java.util.function.Predicate;
 
 /** Reads the catalog for a request. What it gives holds every write that was acknowledged before the request. */
 final class Lists {
@@ -42,22 +41,12 @@ final class Lists {
                         slice.more() ? Call.cursor(slice.last().sortKey()) : null));
     }
 
-    /** The first that passes the test, however far down the list. */
-    CompletableFuture<Optional<State>> find(Catalog.Filter filter, Predicate<State> test) {
-        return fresh(catalog -> findAfter("", filter, test));
-    }
+    /** For a list that is known to be short, such as the hosts or one host's VMs. */
+CompletableFuture<List<State>> all(Catalog.Filter filter) { return fresh(catalog -> gather("", filter, new ArrayList<>())); }
 
-    private CompletableFuture<Optional<State>> findAfter(String after, Catalog.Filter filter, Predicate<State> test) {
-        return catalog.list(filter, after, 1000).thenCompose(slice -> {
-            Optional<State> found = slice.entries().stream()
-                    .map(StoredForms::state)
-                    .filter(test)
-                    .findFirst();
-            return found.isPresent() || !slice.more()
-                    ? completedFuture(found)
-                    : findAfter(slice.last().sortKey(), filter, test);
-        });
-    }
+private CompletableFuture<List<State>> gather(String after, Catalog.Filter filter, List<State> found) {
+ return catalog.list(filter, after, 1000).thenCompose(slice -> { found.addAll(states(slice.entries()));
+  return slice.more() ? gather(slice.last().sortKey(), filter, found) : completedFuture(found); }); }
 
     CompletableFuture<Page<EventView>> history(Call call, Summary of) {
         String after = call.after("\\d{1,18}");

@@ -1,9 +1,11 @@
 package dev.drover.server.http;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.agent.ToServer;
+import dev.drover.protocol.api.ConsoleInput;
 import dev.drover.server.cluster.LinkMessage;
 import dev.drover.server.cluster.Post;
 import dev.drover.server.dispatch.Placement;
@@ -19,6 +21,7 @@ import org.apache.pekko.NotUsed;
 import org.apache.pekko.http.javadsl.model.ContentTypes;
 import org.apache.pekko.http.javadsl.model.HttpEntities;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
+import org.apache.pekko.http.javadsl.model.headers.RawHeader;
 import org.apache.pekko.japi.Pair;
 import org.apache.pekko.stream.javadsl.Source;
 import org.apache.pekko.util.ByteString;
@@ -31,7 +34,9 @@ final class Logs {
     /** Longer than the link's own patience, which knows better when to give up. */
     private static final Duration PATIENCE = Duration.ofSeconds(30);
 
-    private final Workloads workloads;
+    private static final long BEYOND_THE_END = 1L << 60;
+
+private final Workloads workloads;
     private final Post post;
 
     /**
@@ -69,7 +74,7 @@ final class Logs {
                                         || output.apply(state).ended(),
                                 wait)
                         .thenApply(output));
-        Position start = new Position(null, call.number(Parameter.OFFSET, 0, 0, Long.MAX_VALUE), Long.MAX_VALUE, false);
+        Position start = new Position(null, offset(call), Long.MAX_VALUE, false);
         return reader.next(start, Duration.ZERO).thenApply(first -> {
             Source<ByteString, NotUsed> rest = Source.unfoldAsync(
                     first.first(),
@@ -79,11 +84,22 @@ final class Logs {
                                     .thenApply(Optional::of));
             Source<ByteString, NotUsed> all =
                     Source.single(first.second()).concat(rest).filter(ByteString::nonEmpty);
-            return HttpResponse.create().withEntity(HttpEntities.createChunked(ContentTypes.TEXT_PLAIN_UTF8, all));
+            return HttpResponse.create().addHeader(RawHeader.create("Drover-Offset", Long.toString(first.first().offset() - first.second().size()))).withEntity(HttpEntities.createChunked(ContentTypes.TEXT_PLAIN_UTF8, all));
         });
     }
 
-    private final class Reader {
+    private static long offset(Call call) {
+ String text = requireNonNullElse(call.text(Parameter.OFFSET), "0");
+ return text.matches("-\\d{1,18}") ? Long.parseLong(text) : Call.number("offset", text, 0, Long.MAX_VALUE); }
+
+/** Types on a guest's serial port. */
+CompletableFuture<Void> type(Placement placement, ConsoleInput input) {
+ return post.<LinkMessage.Fetched>ask(Address.link(placement.host()), replyTo -> new LinkMessage.Type(placement.attempt(), input.base64(), replyTo), PATIENCE)
+  .thenAccept(fetched -> {
+   String failure = answered(fetched, placement.host()).failure();
+   if (failure != null) { throw new Refusal(Refusal.Code.WRONG_STATE, "Host " + placement.host() + " cannot write to the console:", failure).exception(); } }); }
+
+private final class Reader {
         private final boolean follow;
         private final boolean stderr;
         private final Function<Duration, CompletableFuture<Output>> awaitOutput;
@@ -103,18 +119,14 @@ final class Logs {
                     .thenCompose(output -> output.placement() != null
                             ? fetch(output.placement(), at, wait)
                             : completedFuture(Pair.create(
-                                    new Position(null, at.offset(), at.left(), output.ended() || !follow),
+                                    new Position(null, Math.max(0, at.offset()), at.left(), output.ended() || !follow),
                                     ByteString.emptyByteString())));
         }
 
         private CompletableFuture<Pair<Position, ByteString>> fetch(Placement placement, Position at, Duration wait) {
-            return post.<LinkMessage.Fetched>ask(
-                            Address.link(placement.host()),
-                            replyTo -> new LinkMessage.FetchLog(
-                                    placement.attempt(), stderr, at.offset(), wait.toMillis(), replyTo),
-                            PATIENCE)
-                    .thenApply(fetched -> {
-                        ToServer.LogChunk chunk = checked(fetched.chunk(), placement.host());
+            if (at.offset() < 0) {
+ return chunk(placement, BEYOND_THE_END, Duration.ZERO).thenCompose(none -> fetch(placement, new Position(placement, Math.max(0, none.sizeBytes() + at.offset()), at.left(), false), wait)); }
+ return chunk(placement, at.offset(), wait).thenApply(chunk -> {
                         byte[] bytes = Base64.getDecoder().decode(chunk.base64());
                         long offset = at.offset() + bytes.length;
                         long left = Math.min(at.left() - bytes.length, chunk.sizeBytes() - offset);
@@ -125,9 +137,15 @@ final class Logs {
                                 new Position(placement, offset, left, done), ByteString.fromArrayUnsafe(bytes));
                     });
         }
+
+private CompletableFuture<ToServer.LogChunk> chunk(Placement placement, long offset, Duration wait) {
+ return post.<LinkMessage.Fetched>ask(Address.link(placement.host()), replyTo -> new LinkMessage.FetchLog(placement.attempt(), stderr, offset, wait.toMillis(), replyTo), PATIENCE)
+  .thenApply(fetched -> { ToServer.LogChunk chunk = answered(fetched, placement.host());
+   if (chunk.failure() != null) { throw new Refusal(Refusal.Code.NOT_FOUND, "Host " + placement.host() + " cannot read the output:", chunk.failure()).exception(); }
+   return chunk; }); }
     }
 
-    private static ToServer.LogChunk checked(ToServer.@Nullable LogChunk chunk, String host) {
+    private static ToServer.LogChunk answered(LinkMessage.Fetched fetched, String host) { ToServer.LogChunk chunk = fetched.chunk();
         if (chunk == null) {
             throw new Refusal(
                             Refusal.Code.HOST_UNREACHABLE,
@@ -137,10 +155,6 @@ final class Logs {
         }
         if (chunk.busy()) {
             throw Responses.overloaded().exception();
-        }
-        if (chunk.failure() != null) {
-            throw new Refusal(Refusal.Code.NOT_FOUND, "Host " + host + " cannot read the output:", chunk.failure())
-                    .exception();
         }
         return chunk;
     }

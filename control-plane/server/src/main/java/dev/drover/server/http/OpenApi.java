@@ -95,10 +95,7 @@ final class OpenApi {
                             .putObject("requestBody")
                             .put(
                                     "required",
-                                    route != Route.STOP_VM
-                                            && route != Route.DRAIN_HOST
-                                            && route != Route.CREATE_TOKEN
-                                            && route != Route.INVITE),
+                                    !route.mayOmitBody()),
                     route.takes);
         }
         ObjectNode responses = operation.putObject("responses");
@@ -136,7 +133,7 @@ final class OpenApi {
         ObjectNode schema = document.objectNode();
         if (type instanceof ParameterizedType generic) {
             Type[] arguments = generic.getActualTypeArguments();
-            boolean map = generic.getRawType() == Map.class;
+            boolean map = Map.class.isAssignableFrom((Class<?>) generic.getRawType());
             return schema.put("type", map ? "object" : "array")
                     .set(map ? "additionalProperties" : "items", schema(arguments[arguments.length - 1]));
         }

@@ -20,7 +20,9 @@ enum Parameter {
             "boolean",
             "Go on sending as there is more. The default is false for a log and true for the feed."),
     STDERR("stderr", "boolean", "The job's stderr, where its spec parts that from stdout."),
-    OFFSET("offset", "integer", "Start at this byte."),
+    OFFSET("offset", "integer", "Start at this byte; a negative one counts from the end. The header Drover-Offset says where that was."),
+OPERATION("operation", "integer", "Wait instead until the operation of this number is over."),
+SHA256("sha256", "string", "Refuse the upload unless it has this checksum."),
     AFTER("after", "integer", "Start after this position, as Last-Event-ID does. The default is the present.");
 
     private final String wireName;

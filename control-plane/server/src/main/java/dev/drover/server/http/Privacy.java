@@ -52,15 +52,7 @@ final class Privacy {
             return hidden(job);
         } else if (result instanceof VmView vm && !caller.actsFor(vm.owner())) {
             return new VmView(
-                    vm.id(),
-                    vm.spec(),
-                    vm.owner(),
-                    vm.state(),
-                    null,
-                    vm.attempt(),
-                    vm.host(),
-                    vm.slot(),
-                    vm.createdAt(),
+                    vm.id(), vm.spec().bare(), vm.owner(), vm.state(), null, vm.attempt(), vm.host(), vm.slot(), vm.nics(), vm.snapshots(), null, vm.createdAt(),
                     vm.startedAt());
         }
         return result;

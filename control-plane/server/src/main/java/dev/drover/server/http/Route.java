@@ -22,11 +22,18 @@ import static dev.drover.server.http.Parameter.HOST;
 import static dev.drover.server.http.Parameter.LIMIT;
 import static dev.drover.server.http.Parameter.NAME;
 import static dev.drover.server.http.Parameter.OFFSET;
+import static dev.drover.server.http.Parameter.OPERATION;
+import static dev.drover.server.http.Parameter.SHA256;
 import static dev.drover.server.http.Parameter.STATE;
 import static dev.drover.server.http.Parameter.STDERR;
 import static dev.drover.server.http.Parameter.TIMEOUT;
 
+import dev.drover.protocol.api.AddressView;
+import dev.drover.protocol.api.AuditView;
+import dev.drover.protocol.api.ConsoleInput;
+import dev.drover.protocol.api.DatastoreView;
 import dev.drover.protocol.api.EventView;
+import dev.drover.protocol.api.Finding;
 import dev.drover.protocol.api.HostDrain;
 import dev.drover.protocol.api.HostView;
 import dev.drover.protocol.api.ImageView;
@@ -36,20 +43,29 @@ import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobView;
 import dev.drover.protocol.api.JoinSpec;
 import dev.drover.protocol.api.LabelChange;
+import dev.drover.protocol.api.NetworkSpec;
+import dev.drover.protocol.api.NetworkView;
 import dev.drover.protocol.api.PolicySpec;
 import dev.drover.protocol.api.PolicyView;
 import dev.drover.protocol.api.RoleChange;
 import dev.drover.protocol.api.SchedulerView;
 import dev.drover.protocol.api.ShutOutView;
 import dev.drover.protocol.api.SlotView;
+import dev.drover.protocol.api.SnapshotSpec;
+import dev.drover.protocol.api.SnapshotView;
 import dev.drover.protocol.api.TokenSpec;
 import dev.drover.protocol.api.TokenView;
 import dev.drover.protocol.api.UserSpec;
 import dev.drover.protocol.api.UserView;
+import dev.drover.protocol.api.VmMigrate;
+import dev.drover.protocol.api.VmResize;
+import dev.drover.protocol.api.VmSaveDisk;
 import dev.drover.protocol.api.VmSpec;
 import dev.drover.protocol.api.VmStop;
 import dev.drover.protocol.api.VmView;
 import dev.drover.protocol.api.VoucherView;
+import dev.drover.protocol.api.WhyView;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -86,7 +102,8 @@ enum Route {
             TIMEOUT),
     JOB_EVENTS("GET /v1/jobs/{id}/events", VIEWER, 200, NONE, page(EventView.class), "A job's history", LIMIT, CURSOR),
     JOB_LOGS("GET /v1/jobs/{id}/logs", VIEWER, 200, NONE, TEXT, "A job's output", FOLLOW, STDERR, OFFSET),
-    CANCEL_JOB("POST /v1/jobs/{id}/cancel", USER, 200, NONE, json(JobView.class), "Cancel a job"),
+    WHY_JOB("GET /v1/jobs/{id}/why", USER, 200, NONE, json(WhyView.class), "Why a job waits"),
+CANCEL_JOB("POST /v1/jobs/{id}/cancel", USER, 200, NONE, json(JobView.class), "Cancel a job"),
     HOLD_JOB("POST /v1/jobs/{id}/hold", USER, 200, NONE, json(JobView.class), "Keep a queued job from starting"),
     RELEASE_JOB("POST /v1/jobs/{id}/release", USER, 200, NONE, json(JobView.class), "Put a held job in the queue"),
 
@@ -117,7 +134,7 @@ enum Route {
             NONE,
             json(VmView.class),
             "Wait until a VM has settled, or is in one of the states",
-            STATE,
+            STATE, OPERATION,
             TIMEOUT),
     VM_EVENTS("GET /v1/vms/{id}/events", VIEWER, 200, NONE, page(EventView.class), "A VM's history", LIMIT, CURSOR),
     VM_CONSOLE_LOG(
@@ -129,7 +146,9 @@ enum Route {
             "What a guest wrote to its serial port",
             FOLLOW,
             OFFSET),
-    START_VM("POST /v1/vms/{id}/start", USER, 200, NONE, json(VmView.class), "Boot a stopped or failed VM"),
+    VM_CONSOLE_INPUT("POST /v1/vms/{id}/console-input", USER, 204, json(ConsoleInput.class), NONE, "Type on a guest's serial port"),
+WHY_VM("GET /v1/vms/{id}/why", USER, 200, NONE, json(WhyView.class), "Why a VM waits for a host"),
+START_VM("POST /v1/vms/{id}/start", USER, 200, NONE, json(VmView.class), "Boot a stopped or failed VM"),
     STOP_VM(
             "POST /v1/vms/{id}/stop",
             USER,
@@ -137,7 +156,19 @@ enum Route {
             json(VmStop.class),
             json(VmView.class),
             "Stop a VM, keeping its disks"),
-    DELETE_VM("POST /v1/vms/{id}/delete", USER, 200, NONE, json(VmView.class), "Kill a VM and remove its disks"),
+    REBOOT_VM("POST /v1/vms/{id}/reboot", USER, 200, json(VmStop.class), json(VmView.class), "Stop a guest and boot it again, in its slot"),
+SUSPEND_VM("POST /v1/vms/{id}/suspend", USER, 200, NONE, json(VmView.class), "Pause a guest, which keeps its slot"),
+RESUME_VM("POST /v1/vms/{id}/resume", USER, 200, NONE, json(VmView.class), "Let a suspended guest go on"),
+HOLD_VM("POST /v1/vms/{id}/hold", USER, 200, NONE, json(VmView.class), "Keep a pending VM from starting"),
+RELEASE_VM("POST /v1/vms/{id}/release", USER, 200, NONE, json(VmView.class), "Put a held VM in the queue"),
+RESIZE_VM("POST /v1/vms/{id}/resize", USER, 200, json(VmResize.class), json(VmView.class), "Change the size of a stopped VM"),
+MIGRATE_VM("POST /v1/vms/{id}/migrate", USER, 200, json(VmMigrate.class), json(VmView.class), "Move a running guest to another host"),
+SAVE_DISK("POST /v1/vms/{id}/save-disk", USER, 200, json(VmSaveDisk.class), json(VmView.class), "Make an image from a stopped VM's disk"),
+TAKE_SNAPSHOT("POST /v1/vms/{id}/snapshots", USER, 200, json(SnapshotSpec.class), json(VmView.class), "Take a snapshot of a VM's disks"),
+LIST_SNAPSHOTS("GET /v1/vms/{id}/snapshots", VIEWER, 200, NONE, page(SnapshotView.class), "List a VM's snapshots"),
+REVERT_VM("POST /v1/vms/{id}/snapshots/{name}/revert", USER, 200, NONE, json(VmView.class), "Put the disks back as they were; a running guest boots again"),
+DELETE_SNAPSHOT("DELETE /v1/vms/{id}/snapshots/{name}", USER, 200, NONE, json(VmView.class), "Delete a snapshot"),
+DELETE_VM("POST /v1/vms/{id}/delete", USER, 200, NONE, json(VmView.class), "Kill a VM and remove its disks"),
     REMOVE_VM("DELETE /v1/vms/{id}", USER, 200, NONE, json(VmView.class), "The same as the delete action"),
 
     ADD_IMAGE(
@@ -147,12 +178,19 @@ enum Route {
             BYTES,
             json(ImageView.class),
             "Upload a qcow2 or raw image under a name",
-            NAME),
+            NAME, SHA256),
     LIST_IMAGES("GET /v1/images", VIEWER, 200, NONE, page(ImageView.class), "List images", LIMIT, CURSOR),
     SHOW_IMAGE("GET /v1/images/{name}", VIEWER, 200, NONE, json(ImageView.class), "Show an image"),
     DELETE_IMAGE("DELETE /v1/images/{name}", USER, 204, NONE, NONE, "Delete an image that no VM uses"),
 
-    LIST_HOSTS("GET /v1/hosts", VIEWER, 200, NONE, page(HostView.class), "List hosts", LIMIT, CURSOR, STATE),
+    ADD_NETWORK("POST /v1/networks", OPERATOR, 201, json(NetworkSpec.class), json(NetworkView.class), "Add a network"),
+LIST_NETWORKS("GET /v1/networks", VIEWER, 200, NONE, page(NetworkView.class), "List networks", LIMIT, CURSOR),
+SHOW_NETWORK("GET /v1/networks/{name}", VIEWER, 200, NONE, json(NetworkView.class), "Show a network"),
+LIST_ADDRESSES("GET /v1/networks/{name}/addresses", VIEWER, 200, NONE, page(AddressView.class), "List a network's leased addresses", LIMIT, CURSOR),
+DELETE_NETWORK("DELETE /v1/networks/{name}", OPERATOR, 204, NONE, NONE, "Delete a network that no VM is on"),
+LIST_DATASTORES("GET /v1/datastores", VIEWER, 200, NONE, page(DatastoreView.class), "List the shared datastores that hosts have"),
+
+LIST_HOSTS("GET /v1/hosts", VIEWER, 200, NONE, page(HostView.class), "List hosts", LIMIT, CURSOR, STATE),
     SHOW_HOST("GET /v1/hosts/{host}", VIEWER, 200, NONE, json(HostView.class), "Show a host"),
     HOST_EVENTS(
             "GET /v1/hosts/{host}/events", VIEWER, 200, NONE, page(EventView.class), "A host's history", LIMIT, CURSOR),
@@ -163,8 +201,9 @@ enum Route {
             json(HostDrain.class),
             json(HostView.class),
             "Give a host no more work, and perhaps evict what is left at a deadline"),
-    RESUME_HOST("POST /v1/hosts/{host}/resume", OPERATOR, 200, NONE, json(HostView.class), "End a host's drain"),
-    DECLARE_HOST_OFF(
+    RESUME_HOST("POST /v1/hosts/{host}/resume", OPERATOR, 200, NONE, json(HostView.class), "End a host's drain, and forgive its failed launches"),
+    WAKE_HOST("POST /v1/hosts/{host}/wake", OPERATOR, 200, NONE, json(HostView.class), "Wake a host that is asleep or down"),
+DECLARE_HOST_OFF(
             "POST /v1/hosts/{host}/declare-off",
             OPERATOR,
             200,
@@ -311,7 +350,9 @@ enum Route {
             CURSOR),
     REVOKE_TOKEN("DELETE /v1/tokens/{id}", VIEWER, 204, NONE, NONE, "Revoke a token"),
 
-    FEED(
+    AUDIT("GET /v1/audit", ADMIN, 200, NONE, page(AuditView.class), "Who changed users, tokens, hosts' credentials, images and networks, oldest first", LIMIT, CURSOR),
+DOCTOR("GET /v1/doctor", OPERATOR, 200, NONE, page(Finding.class), "Check the cluster, or one host", HOST),
+FEED(
             "GET /v1/events",
             VIEWER,
             200,
@@ -337,7 +378,8 @@ enum Route {
             json(VoucherView.class),
             "Get a short-lived token for one of the host's Unix accounts"),
     AGENT_LINK("GET /v1/agents/{host}/link", AGENT, 101, NONE, NONE, "An agent's WebSocket"),
-    AGENT_IMAGE(
+    AGENT_SAVED_DISK("PUT /v1/agents/{host}/vms/{id}/saved-disks/{number}", AGENT, 204, BYTES, NONE, "Hand over the disk that an operation saves"),
+AGENT_IMAGE(
             "GET /v1/agents/{host}/images/{sha256}",
             AGENT,
             200,
@@ -371,7 +413,9 @@ enum Route {
         return this == SUBMIT_JOB || this == CREATE_VM;
     }
 
-    boolean matches(List<String> given) {
+    boolean mayOmitBody() { return EnumSet.of(STOP_VM, REBOOT_VM, MIGRATE_VM, DRAIN_HOST, CREATE_TOKEN, INVITE).contains(this); }
+
+boolean matches(List<String> given) {
         return given.size() == segments.size()
                 && IntStream.range(0, given.size())
                         .allMatch(i -> segments.get(i).startsWith("{")

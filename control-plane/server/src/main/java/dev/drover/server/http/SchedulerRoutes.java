@@ -12,7 +12,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** {@code /v1/scheduler}. */
 final class SchedulerRoutes {
-    private static final Duration PATIENCE = Duration.ofSeconds(5);
+    static final Duration PATIENCE = Duration.ofSeconds(5);
 
     private final Post post;
 

@@ -2,6 +2,8 @@ package dev.drover.server.http;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.drover.persistence.Audit;
+import dev.drover.protocol.api.AuditView;
 import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.Role;
 import dev.drover.protocol.api.RoleChange;
@@ -15,16 +17,18 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** {@code /v1/users}, {@code /v1/tokens} and {@code /v1/whoami}. */
+/** {@code /v1/users}, {@code /v1/tokens}, {@code /v1/audit} and {@code /v1/whoami}. */
 final class UserRoutes {
     private final Users users;
 
-    UserRoutes(Users users) {
+    private final Audit audit;
+
+UserRoutes(Users users, Audit audit) { this.audit = audit;
         this.users = users;
     }
 
     CompletableFuture<UserView> add(Call call) {
-        return users.add(call.body(UserSpec.class).checked());
+        return users.add(call.caller(), call.body(UserSpec.class).checked());
     }
 
     CompletableFuture<Page<UserView>> list(Call call) {
@@ -41,7 +45,7 @@ final class UserRoutes {
     }
 
     CompletableFuture<Void> shutOut(Call call) {
-        return users.shutOut(UserSpec.account(call.path("name")));
+        return users.shutOut(call.caller(), UserSpec.account(call.path("name")));
     }
 
     CompletableFuture<Page<ShutOutView>> listShutOut(Call call) {
@@ -50,16 +54,16 @@ final class UserRoutes {
     }
 
     CompletableFuture<UserView> setRole(Call call) {
-        return users.setRole(
+        return users.setRole(call.caller(), 
                 call.path("name"), Role.named(call.body(RoleChange.class).role()));
     }
 
     CompletableFuture<Void> remove(Call call) {
-        return users.remove(call.path("name"));
+        return users.remove(call.caller(), call.path("name"));
     }
 
     CompletableFuture<TokenView> createToken(Call call) {
-        TokenSpec spec = call.json().isEmpty() ? new TokenSpec(null, null, null) : call.body(TokenSpec.class);
+        TokenSpec spec = call.bodyOr(new TokenSpec(null, null, null), TokenSpec.class);
         return users.createToken(call.caller(), spec.checked());
     }
 
@@ -75,7 +79,11 @@ final class UserRoutes {
         return users.revoke(call.caller(), call.path("id"));
     }
 
-    static <T> CompletableFuture<Page<T>> page(Call call, Stream<T> items, Function<T, String> key) {
+    CompletableFuture<Page<AuditView>> audit(Call call) {
+ return audit.after(Long.parseLong("0" + call.after("\\d{1,18}")), call.limit() + 1)
+  .thenCompose(notes -> page(call, notes.stream().map(note -> new AuditView(Long.toString(note.id()), note.at(), note.by(), note.action(), note.subject())), AuditView::id)); }
+
+static <T> CompletableFuture<Page<T>> page(Call call, Stream<T> items, Function<T, String> key) {
         return completedFuture(Lists.page(items.limit(call.limit() + 1L).toList(), call.limit(), key));
     }
 }

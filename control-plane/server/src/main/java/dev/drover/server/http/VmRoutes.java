@@ -1,31 +1,46 @@
 package dev.drover.server.http;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.persistence.Ids;
+import dev.drover.persistence.Inventory;
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.protocol.Refusal;
+import dev.drover.protocol.Sizes;
 import dev.drover.protocol.Workload;
+import dev.drover.protocol.agent.Blueprint;
+import dev.drover.protocol.api.ConsoleInput;
 import dev.drover.protocol.api.EventView;
-import dev.drover.protocol.api.ImageView;
 import dev.drover.protocol.api.Page;
-import dev.drover.protocol.api.Role;
+import dev.drover.protocol.api.SnapshotView;
+import dev.drover.protocol.api.VmMigrate;
+import dev.drover.protocol.api.VmSaveDisk;
 import dev.drover.protocol.api.VmSpec;
 import dev.drover.protocol.api.VmState;
 import dev.drover.protocol.api.VmStop;
 import dev.drover.protocol.api.VmView;
+import dev.drover.protocol.api.WhyView;
 import dev.drover.server.cluster.Post;
 import dev.drover.server.dispatch.Grant;
+import dev.drover.server.dispatch.Shape;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.State;
+import dev.drover.server.host.Host;
 import dev.drover.server.image.ImageStore;
+import dev.drover.server.network.Leases;
+import dev.drover.server.vm.Operation;
 import dev.drover.server.vm.Run;
 import dev.drover.server.vm.Vm;
 import dev.drover.server.vm.VmCommand;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
 
@@ -40,11 +55,11 @@ final class VmRoutes {
     private final Workloads workloads;
     private final Lists lists;
     private final Logs logs;
-    private final ImageStore images;
+    private final ImageStore images; private final Inventory inventory;
     private final Pulses pulses;
     private final Post post;
 
-    VmRoutes(Workloads workloads, Lists lists, Logs logs, ImageStore images, Pulses pulses, Post post) {
+    VmRoutes(Workloads workloads, Lists lists, Logs logs, ImageStore images, Inventory inventory, Pulses pulses, Post post) { this.inventory = inventory;
         this.pulses = pulses;
         this.workloads = workloads;
         this.lists = lists;
@@ -55,43 +70,22 @@ final class VmRoutes {
 
     CompletableFuture<VmView> create(Call call) {
         VmSpec spec = call.body(VmSpec.class).checked();
-        return images.named(spec.disks().stream()
-                        .map(VmSpec.DiskSpec::image)
-                        .filter(Objects::nonNull)
-                        .toList())
-                .thenCompose(found -> {
-                    spec.disks().forEach(disk -> check(disk, found));
-                    return workloads
-                            .newId(call, Ids.Series.VM, spec)
-                            .thenCompose(id -> command(
-                                    id,
-                                    call.signed(new VmCommand.Create(
-                                            id, spec, found, call.caller().name()))));
-                })
-                .thenApply(state -> ((Vm) state).view(null));
-    }
+        if (call.json().size() > VmSpec.MOST_BYTES) {
+ throw new Refusal(Refusal.Code.TOO_LARGE, "A VM's spec is too large: the limit is " + Sizes.format(VmSpec.MOST_BYTES) + ".", "Have its user data fetch the rest.").exception(); }
+ return workloads.newId(call, Ids.Series.VM, spec)
+  .thenCompose(id -> blueprint(Long.parseLong(id), spec).thenCompose(blueprint -> blueprint.map(vm -> command(id, call.signed(new VmCommand.Create(id, vm, call.caller().name())))).orElseGet(() -> read(id))))
+  .thenApply(state -> ((Vm) state).view(null)); }
 
-    private static void check(VmSpec.DiskSpec disk, List<ImageView> images) {
-        String name = disk.image();
-        if (name == null) {
-            return;
-        }
-        ImageView image = images.stream()
-                .filter(found -> found.name().equals(name))
-                .findFirst()
-                .orElseThrow(() -> Refusal.invalid(
-                                "There is no image '" + name + "'.",
-                                "Add it with drover image add, or see drover image list.")
-                        .exception());
-        if (disk.sizeBytes() != null && disk.sizeBytes() < image.virtualSizeBytes()) {
-            throw Refusal.invalid(
-                            "disks.sizeBytes is smaller than the image '" + name + "'.",
-                            "Give at least " + image.virtualSizeBytes() + ".")
-                    .exception();
-        }
-    }
+/** Sets its images and addresses aside. Empty if an earlier try has created it. */
+private CompletableFuture<Optional<Blueprint>> blueprint(long id, VmSpec spec) {
+ Function<Inventory.Tables, Optional<Blueprint>> reserve = tables -> {
+  if (!tables.admit(id)) { return Optional.empty(); }
+  tables.freeAbandoned();
+  return Optional.of(new Blueprint(spec, ImageStore.hold(tables.images(), id, spec.disks()), new Leases(tables.networks(), id).take(spec.cards()))); };
+ // It is the catalog that frees a deleted VM's addresses.
+ return spec.cards().isEmpty() ? inventory.transact(reserve) : lists.fresh(catalog -> inventory.transact(reserve)); }
 
-    CompletableFuture<Page<VmView>> list(Call call) {
+CompletableFuture<Page<VmView>> list(Call call) {
         return lists.page(
                         call,
                         new Catalog.Filter(
@@ -102,8 +96,7 @@ final class VmRoutes {
                 .thenApply(page -> Lists.map(page, Vm.class::cast))
                 .thenCompose(page -> workloads
                         .whyWaiting(
-                                page.items().stream().filter(VmRoutes::waits).map(Vm::shape))
-                        .thenApply(why -> Lists.map(page, vm -> vm.view(waits(vm) ? why.get(vm.shape()) : null))));
+                                page.items().stream().map(Vm::waitingShape).filter(Objects::nonNull)).thenApply(why -> Lists.map(page, vm -> view(vm, why))));
     }
 
     CompletableFuture<VmView> show(Call call) {
@@ -111,9 +104,12 @@ final class VmRoutes {
     }
 
     CompletableFuture<VmView> await(Call call) {
-        List<String> asked = call.states(VmState.values());
+        if (call.text(Parameter.OPERATION) != null) {
+ long number = call.number(Parameter.OPERATION, 0, 1, Long.MAX_VALUE);
+ return id(call).thenCompose(id -> workloads.await(KIND, id, () -> read(id), state -> !isUnderWay((Vm) state, number), Workloads.patience(call))).thenCompose(this::explained); }
+List<String> asked = call.states(VmState.values());
         Stream<String> wanted = asked.isEmpty()
-                ? Stream.of(VmState.RUNNING, VmState.STOPPED, VmState.FAILED).map(Object::toString)
+                ? Stream.of(VmState.RUNNING, VmState.SUSPENDED, VmState.STOPPED, VmState.FAILED).map(Object::toString)
                 : asked.stream();
         List<String> states =
                 Stream.concat(wanted, Stream.of(VmState.DELETED.toString())).toList();
@@ -127,7 +123,20 @@ final class VmRoutes {
                         .thenApply(events -> Privacy.history(call.caller(), state, events)));
     }
 
-    CompletableFuture<HttpResponse> consoleLog(Call call) {
+    private static boolean isUnderWay(Vm vm, long number) { Operation busy = vm.underWay(); return busy != null && busy.number() == number; }
+
+CompletableFuture<WhyView> why(Call call) { return own(call).thenCompose(vm -> workloads.why(vm, vm.waitingShape())); }
+
+CompletableFuture<Page<SnapshotView>> snapshots(Call call) { return id(call).thenCompose(this::read).thenApply(state -> new Page<>(((Vm) state).snapshots(), null)); }
+
+CompletableFuture<Void> type(Call call) {
+ ConsoleInput input = call.body(ConsoleInput.class).checked();
+ return own(call).thenCompose(vm -> {
+  Run run = vm.current();
+  if (run == null || run.startedAt() == null) { throw new Refusal(Refusal.Code.WRONG_STATE, "VM " + vm.id() + " is " + vm.state() + ", so it has no console.", "Start it, or wait until it runs.").exception(); }
+  return logs.type(run.placement(), input); }); }
+
+CompletableFuture<HttpResponse> consoleLog(Call call) {
         return ownId(call).thenCompose(id -> logs.stream(call, KIND, id, () -> read(id), state -> output((Vm) state)));
     }
 
@@ -146,10 +155,23 @@ final class VmRoutes {
                 hasLog ? vm.placement() : null, vm.state() == VmState.STOPPED || vm.state() == VmState.FAILED);
     }
 
-    CompletableFuture<VmView> stop(Call call) {
-        VmStop stop = call.json().isEmpty() ? new VmStop(null) : call.body(VmStop.class);
-        return act(call, new VmCommand.Stop(stop.checkedGraceSeconds()));
-    }
+    static long graceSeconds(Call call) { return call.bodyOr(new VmStop(null), VmStop.class).checkedGraceSeconds(); }
+
+/** The name is checked now to spare the host the work, and for good when the disk arrives. */
+CompletableFuture<VmView> saveDisk(Call call) {
+ VmSaveDisk save = call.body(VmSaveDisk.class).checked();
+ return own(call).thenCombine(images.named(save.image()), (vm, namesake) -> {
+  if (namesake.isPresent() && vm.underWay() == null) { throw ImageStore.nameTaken(save.image()).exception(); }
+  return vm; }).thenCompose(vm -> act(call, new VmCommand.SaveDisk(requireNonNullElse(save.disk(), 0), save.image()))); }
+
+CompletableFuture<VmView> migrate(Call call) {
+ String host = call.bodyOr(new VmMigrate(null), VmMigrate.class).checked().host();
+ if (host == null) { return act(call, new VmCommand.Migrate(null)); }
+ return ownId(call).thenCompose(id -> post.read(Address.host(host))).thenCompose(target -> {
+  if (!(target instanceof Host known) || known.service().isRemoved()) { throw Refusal.invalid("There is no host '" + host + "'.", "See drover host list.").exception(); }
+  return act(call, new VmCommand.Migrate(host)); }); }
+
+private CompletableFuture<Vm> own(Call call) { return id(call).thenCompose(this::read).thenApply(state -> (Vm) Privacy.own(call.caller(), state)); }
 
     CompletableFuture<VmView> act(Call call, VmCommand action) {
         return ownId(call)
@@ -157,14 +179,7 @@ final class VmRoutes {
                 .thenApply(state -> ((Vm) state).view(null));
     }
 
-    /** The id of work that the caller may change, and read the output of. */
-    private CompletableFuture<String> ownId(Call call) {
-        return call.caller().isAtLeast(Role.OPERATOR)
-                ? id(call)
-                : id(call).thenCompose(this::read)
-                        .thenApply(state ->
-                                Privacy.own(call.caller(), state).summary().id());
-    }
+    private CompletableFuture<String> ownId(Call call) { return Workloads.owned(call, id(call), this::read); }
 
     private CompletableFuture<String> id(Call call) {
         return workloads.resolve(call.caller(), KIND, call.path("id"), LIVE);
@@ -186,17 +201,12 @@ final class VmRoutes {
     private CompletableFuture<VmView> explained(State state) {
         Vm vm = (Vm) state;
         Run current = vm.current();
-        if (current != null) {
-            Grant grant = current.placement().grant();
+        if (current != null && vm.waitingShape() == null) { Grant grant = current.placement().grant();
             return pulses.of(grant.host(), grant.claim())
                     .thenApply(heard -> vm.view(Pulses.warning(heard, grant.host())));
         }
         return workloads
-                .whyWaiting(Stream.of(vm).filter(VmRoutes::waits).map(Vm::shape))
-                .thenApply(why -> vm.view(why.get(vm.shape())));
-    }
+                .whyWaiting(Stream.ofNullable(vm.waitingShape())).thenApply(why -> view(vm, why)); }
 
-    private static boolean waits(Vm vm) {
-        return vm.state() == VmState.PENDING;
-    }
+private static VmView view(Vm vm, Map<Shape, String> whyWaiting) { Shape shape = vm.waitingShape(); return vm.view(shape == null ? null : whyWaiting.get(shape)); }
 }

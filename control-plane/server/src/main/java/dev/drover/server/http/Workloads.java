@@ -13,6 +13,7 @@ import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.Role;
+import dev.drover.protocol.api.WhyView;
 import dev.drover.server.auth.Caller;
 import dev.drover.server.auth.Sha256;
 import dev.drover.server.cluster.Post;
@@ -20,6 +21,7 @@ import dev.drover.server.cluster.SchedulerActor;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.State;
+import dev.drover.server.entity.Summary;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -34,6 +36,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What the routes of jobs and of VMs do alike: number a new one, find one by name, and wait for one. */
 final class Workloads {
@@ -146,13 +149,20 @@ final class Workloads {
     /** Reads the object again at each of its events, until it is in one of the states or the call's time is up. */
     CompletableFuture<State> await(
             Call call, String kind, String id, Supplier<CompletableFuture<State>> read, Collection<String> states) {
-        return await(
-                kind,
-                id,
-                read,
-                state -> states.contains(state.summary().status()),
-                Duration.ofSeconds(call.number(Parameter.TIMEOUT, 30, 0, 300)));
-    }
+ return await(kind, id, read, state -> states.contains(state.summary().status()), patience(call)); }
+
+static Duration patience(Call call) { return Duration.ofSeconds(call.number(Parameter.TIMEOUT, 30, 0, 300)); }
+
+/** The id of work that the caller may change, and read the output of. */
+static CompletableFuture<String> owned(Call call, CompletableFuture<String> id, Function<String, CompletableFuture<State>> read) {
+ return call.caller().isAtLeast(Role.OPERATOR) ? id : id.thenCompose(read).thenApply(state -> Privacy.own(call.caller(), state).summary().id()); }
+
+/** The shape is that of work which is waiting for a host. */
+CompletableFuture<WhyView> why(State work, @Nullable Shape shape) {
+ Summary summary = work.summary();
+ if (shape == null) { return completedFuture(new WhyView(summary.id(), summary.status(), summary.reason(), List.of())); }
+ return post.<SchedulerActor.Description>ask(Address.SCHEDULER, replyTo -> new SchedulerActor.Describe(shape, replyTo), SchedulerRoutes.PATIENCE)
+  .thenApply(said -> new WhyView(summary.id(), summary.status(), Summary.reason(summary.reason(), said.whyWaiting()), said.rulings())); }
 
     CompletableFuture<State> await(
             String kind, String id, Supplier<CompletableFuture<State>> read, Predicate<State> done, Duration patience) {

@@ -1,9 +1,12 @@
 package dev.drover.server.image;
 
 import dev.drover.persistence.ImageTable;
+import dev.drover.persistence.Inventory;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.ImageView;
+import dev.drover.protocol.api.VmSpec;
 import dev.drover.server.auth.Sha256;
 import java.io.IOException;
 import java.io.InputStream;
@@ -12,24 +15,27 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.security.MessageDigest;
+import java.time.Duration;
 import java.time.Instant;
-import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.stream.javadsl.FileIO;
 import org.apache.pekko.stream.javadsl.Source;
 import org.apache.pekko.util.ByteString;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -38,8 +44,10 @@ public final class ImageStore {
     private static final Logger LOG = LoggerFactory.getLogger(ImageStore.class);
     private static final Pattern CHECKSUM = Pattern.compile("[0-9a-f]{64}");
 
-    private final Path directory;
-    private final ImageTable table;
+    private static final Duration BETWEEN_SWEEPS = Duration.ofMinutes(10);
+
+private final Path directory;
+    private final Inventory inventory;
     private final ActorSystem<?> system;
 
     /** One change at a time, so that a sweep cannot take a file whose row is about to be written. */
@@ -47,15 +55,14 @@ public final class ImageStore {
             0, 1, 10, TimeUnit.SECONDS, new ArrayBlockingQueue<>(1000), task -> new Thread(task, "images"));
 
     /** Clears away what an upload or a delete left when the last server died. */
-    public ImageStore(Path directory, ImageTable table, ActorSystem<?> system) throws IOException {
-        this.directory = Files.createDirectories(directory);
-        this.table = table;
-        this.system = system;
-        remove(name -> name.startsWith("upload-"));
-    }
+    public ImageStore(Path directory, Inventory inventory, ActorSystem<?> system) throws IOException {
+ this.directory = Files.createDirectories(directory); this.inventory = inventory; this.system = system;
+ names().stream().filter(name -> name.startsWith("upload-")).map(directory::resolve).forEach(ImageStore::discard);
+ // An image may be deleted through any server, and this one may have been down just then.
+ system.scheduler().scheduleWithFixedDelay(Duration.ZERO, BETWEEN_SWEEPS, () -> changes.execute(this::sweep), system.executionContext()); }
 
-    /** An upload that breaks off, or is refused, leaves nothing. */
-    public CompletableFuture<ImageView> add(String name, String owner, Source<ByteString, ?> content) {
+    /** An upload that breaks off, is refused or does not have the expected checksum leaves nothing. */
+public CompletableFuture<ImageView> add(String name, String owner, @Nullable String expected, Source<ByteString, ?> content) {
         Path upload = directory.resolve("upload-" + UUID.randomUUID());
         MessageDigest digest = Sha256.digest();
         return content.map(bytes -> {
@@ -70,8 +77,7 @@ public final class ImageStore {
                                 if (failure != null) {
                                     throw brokenOff(failure);
                                 }
-                                return register(
-                                        name, owner, upload, HexFormat.of().formatHex(digest.digest()));
+                                return register(name, owner, upload, verified(HexFormat.of().formatHex(digest.digest()), expected));
                             } catch (IOException e) {
                                 throw brokenOff(e);
                             } finally {
@@ -81,17 +87,39 @@ public final class ImageStore {
                         changes);
     }
 
-    public CompletableFuture<List<ImageView>> named(Collection<String> names) {
-        return table.named(names).thenApply(ImageStore::views);
-    }
+    public CompletableFuture<Optional<ImageView>> named(String name) { return inventory.transact(tables -> tables.images().named(name).map(ImageStore::view)); }
 
-    public CompletableFuture<List<ImageView>> after(String name, int limit) {
-        return table.after(name, limit).thenApply(ImageStore::views);
-    }
+public CompletableFuture<List<ImageView>> after(String name, int limit) {
+ return inventory.transact(tables -> tables.images().after(name, limit).stream().map(ImageStore::view).toList()); }
 
-    public CompletableFuture<Void> delete(ImageView image) {
-        return table.delete(image.name()).thenRunAsync(() -> removeIfUnused(image.sha256()), changes);
-    }
+/** The images of a new VM's disks, which cannot be deleted from now on until it is. */
+public static List<ImageView> hold(ImageTable table, long vm, List<VmSpec.DiskSpec> disks) {
+ Map<String, ImageView> held = new TreeMap<>();
+ for (VmSpec.DiskSpec disk : disks) {
+  String name = disk.image();
+  if (name == null) { continue; }
+  ImageView image = view(table.hold(name, vm).orElseThrow(() -> Refusal.invalid("There is no image '" + name + "'.", "Add it with drover image add, or see drover image list.").exception()));
+  if (disk.sizeBytes() != null && disk.sizeBytes() < image.virtualSizeBytes()) {
+   throw Refusal.invalid("disks.sizeBytes is smaller than the image '" + name + "'.", "Give at least " + image.virtualSizeBytes() + ".").exception(); }
+  held.put(name, image); }
+ return List.copyOf(held.values()); }
+
+/** Does nothing if the name has since gone to another image. */
+public CompletableFuture<Void> delete(ImageView image, String by) {
+ return inventory.transact(tables -> {
+  tables.freeAbandoned();
+  Optional<ImageTable.Image> same = tables.images().lock(image.name()).filter(row -> view(row).equals(image));
+  tables.images().firstHolder(image.name()).ifPresent(vm -> { throw new Refusal(Refusal.Code.IN_USE, "The image '" + image.name() + "' is in use by VM " + vm + ".", "Delete the VMs that use it first.").exception(); });
+  same.ifPresent(row -> { tables.images().delete(row); tables.note(by, "delete-image", row.name()); });
+  return same; }).thenRunAsync(this::sweep, changes); }
+
+public static Refusal nameTaken(String name) {
+ return new Refusal(Refusal.Code.ALREADY_EXISTS, "Another image is already named '" + name + "'.", "Delete it first, or choose another name."); }
+
+private static String verified(String sha256, @Nullable String expected) {
+ if (expected != null && !expected.equalsIgnoreCase(sha256)) {
+  throw Refusal.invalid("What arrived has the SHA-256 " + sha256 + ", not " + Checks.shortened(expected) + ".", "Check the file, and send it again.").exception(); }
+ return sha256; }
 
     public Optional<Path> file(String sha256) {
         return CHECKSUM.matcher(sha256).matches()
@@ -108,33 +136,24 @@ public final class ImageStore {
         sync(upload);
         Files.move(upload, directory.resolve(sha256), StandardCopyOption.ATOMIC_MOVE);
         sync(directory);
-        ImageTable.Image holder = table.add(new ImageTable.Image(
-                        name, header.format(), size, header.virtualSizeBytes(), sha256, owner, Instant.now()))
-                .join();
-        if (!holder.sha256().equals(sha256)) {
-            removeIfUnused(sha256);
-            throw new Refusal(
-                            Refusal.Code.ALREADY_EXISTS,
-                            "Another image is already named '" + name + "'.",
-                            "Delete it first, or choose another name.")
-                    .exception();
-        }
-        return view(holder);
-    }
+        ImageTable.Image image = new ImageTable.Image(name, header.format(), size, header.virtualSizeBytes(), sha256, owner, Instant.now());
+ Optional<ImageView> same = inventory.transact(tables -> {
+  if (tables.images().add(image)) { tables.note(owner, "add-image", name); }
+  Optional<ImageView> found = tables.images().named(name).filter(row -> row.sha256().equals(sha256)).map(ImageStore::view);
+  if (found.isEmpty()) { tables.images().disown(sha256); }
+  return found; }).join();
+ if (same.isEmpty()) { sweep(); }
+ return same.orElseThrow(() -> nameTaken(name).exception()); }
 
-    private void removeIfUnused(String sha256) {
-        if (!table.checksums().join().contains(sha256)) {
-            discard(directory.resolve(sha256));
-        }
-    }
+private void sweep() {
+ try { List<String> here = names();
+  if (!here.isEmpty()) { inventory.transact(tables -> tables.images().disowned(here)).join().forEach(sha256 -> discard(directory.resolve(sha256))); }
+ } catch (IOException | CompletionException e) { LOG.warn("Could not remove the files of deleted images, and will try again: {}", e.toString()); } }
 
-    private void remove(Predicate<String> unwanted) throws IOException {
-        try (Stream<Path> files = Files.list(directory)) {
-            files.filter(file -> unwanted.test(file.getFileName().toString())).forEach(ImageStore::discard);
-        }
-    }
+private List<String> names() throws IOException {
+ try (Stream<Path> files = Files.list(directory)) { return files.map(file -> file.getFileName().toString()).toList(); } }
 
-    private static void discard(Path file) {
+private static void discard(Path file) {
         try {
             Files.deleteIfExists(file);
         } catch (IOException e) {
@@ -162,9 +181,7 @@ public final class ImageStore {
         }
     }
 
-    private static List<ImageView> views(List<ImageTable.Image> images) {
-        return images.stream().map(ImageStore::view).toList();
-    }
+    
 
     private static ImageView view(ImageTable.Image image) {
         return new ImageView(

@@ -1,5 +1,7 @@
 package dev.drover.server.scheduler;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
 import dev.drover.server.dispatch.Match;
@@ -16,7 +18,6 @@ import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.TreeSet;
 import java.util.stream.Stream;
-import static java.util.Objects.requireNonNull;
 
 /** Each host's room, less what has been proposed to it and not yet answered, indexed by free CPUs. */
 final class Rooms {

@@ -1,5 +1,7 @@
 package dev.drover.server.vm;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.api.VmState;
 import dev.drover.server.dispatch.Directive;
@@ -12,7 +14,6 @@ import dev.drover.server.entity.Event;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import static java.util.Objects.requireNonNullElse;
 
 /** The rules for what a VM hears of the attempt that it runs as: from its slot, its host and its agent. */
 record Attempts(Vm vm, Instant now) {

@@ -1,5 +1,7 @@
 package dev.drover.server.vm;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Sizes;
@@ -13,7 +15,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import static java.util.Objects.requireNonNullElse;
 
 /** The rules for what users ask of a VM's state and size, and for its restart policy. */
 record Lifecycle(Vm vm, Instant now) {

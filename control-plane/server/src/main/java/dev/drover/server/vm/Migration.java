@@ -1,5 +1,8 @@
 package dev.drover.server.vm;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.protocol.Durations;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.agent.Report;
@@ -17,8 +20,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 /**
  * The rules for a live migration. The target's slot is claimed first. Once the source has been told to send, no deadline

@@ -1,5 +1,7 @@
 package dev.drover.server.vm;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.drover.protocol.agent.Task;
 import dev.drover.protocol.api.OperationView;
@@ -8,7 +10,6 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 
 /**
  * A VM's latest operation.

@@ -1,5 +1,7 @@
 package dev.drover.server.vm;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.drover.protocol.agent.Door;
 import dev.drover.protocol.agent.Task;
 import dev.drover.protocol.api.SnapshotView;
@@ -9,7 +11,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 
 /** The steps of a VM's operations, a migration's among them. */
 public sealed interface OperationEvent extends VmEvent.Change {

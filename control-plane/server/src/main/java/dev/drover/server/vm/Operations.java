@@ -9,9 +9,8 @@ import dev.drover.server.entity.Decision;
 import java.time.Instant;
 import java.util.Objects;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
-
 import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
 
 /** The rules for the operations that one host carries out alone: reboots, snapshots and the saving of a disk. */
 record Operations(Vm vm, Instant now) {

@@ -1,5 +1,7 @@
 package dev.drover.server.vm;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Blueprint;
@@ -24,7 +26,6 @@ import dev.drover.server.entity.Summary;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 
 /**
  * A VM. It has the last word on its own lifecycle, and so on running in at most one place at a time. Its rules are in
@@ -73,7 +74,11 @@ public record Vm(String id, Blueprint blueprint, String owner, Instant createdAt
 
     public @Nullable Operation underWay() { return operation != null && operation.isUnderWay() ? operation : null; }
 
-    /** What it is asking the scheduler for, if anything: a host to boot on, or one to migrate to. */
+    /** The name of the image that this host is saving a disk as, in the operation of this number. */
+public @Nullable String imageAwaited(String from, long number) { Operation busy = underWay();
+ return busy != null && busy.number() == number && busy.type() == Operation.Type.SAVE_DISK && from.equals(host()) ? busy.subject() : null; }
+
+/** What it is asking the scheduler for, if anything: a host to boot on, or one to migrate to. */
     public @Nullable Shape waitingShape() {
         Operation busy = underWay();
         if (busy != null && busy.move() != null && busy.target() == null) { return shape(busy.subject(), busy.move().notOn()); }
