@@ -46,7 +46,18 @@ class UsersIT {
             viewer GET /v1/images /v1/images/{name} /v1/policies /v1/policies/{target}
             viewer GET /v1/hosts /v1/hosts/{host} /v1/hosts/{host}/events
             viewer GET /v1/slots /v1/slots/{host}/{number} /v1/slots/{host}/{number}/events
+            viewer GET /v1/networks /v1/networks/{name} /v1/networks/{name}/addresses /v1/datastores /v1/vms/{id}/snapshots
             viewer POST /v1/tokens
+            agent PUT /v1/agents/{host}/vms/{id}/saved-disks/{number}
+            user GET /v1/jobs/{id}/why /v1/vms/{id}/why
+            user POST /v1/vms/{id}/reboot /v1/vms/{id}/suspend /v1/vms/{id}/resume /v1/vms/{id}/hold /v1/vms/{id}/release
+            user POST /v1/vms/{id}/resize /v1/vms/{id}/migrate /v1/vms/{id}/save-disk /v1/vms/{id}/console-input
+            user POST /v1/vms/{id}/snapshots /v1/vms/{id}/snapshots/{name}/revert
+            user DELETE /v1/vms/{id}/snapshots/{name}
+            operator GET /v1/doctor
+            operator POST /v1/networks /v1/hosts/{host}/wake
+            operator DELETE /v1/networks/{name}
+            admin GET /v1/audit
             viewer DELETE /v1/tokens/{id}
             user POST /v1/jobs /v1/jobs/{id}/cancel /v1/jobs/{id}/hold /v1/jobs/{id}/release /v1/images
             user POST /v1/vms /v1/vms/{id}/start /v1/vms/{id}/stop /v1/vms/{id}/delete
@@ -355,12 +366,14 @@ class UsersIT {
                         .statusCode())
                 .isEqualTo(201);
         String vm = "/v1/vms/"
-                + owner.post("/v1/vms", Map.of("disks", List.of(Map.of("sizeBytes", 1 << 20))))
+                + owner.post("/v1/vms", Map.of("disks", List.of(Map.of("sizeBytes", 1 << 20)), "cloudInit", Map.of("userData", SECRET), "context", Map.of("PASSWORD", SECRET), "attributes", Map.of("note", SECRET)))
                         .get("id")
                         .asText();
-        for (String action : List.of("/start", "/stop", "/delete")) {
-            assertThat(status(stranger, "POST", vm + action)).isEqualTo(403);
-        }
+        for (String action : List.of("/start", "/stop", "/delete", "/reboot", "/suspend", "/resume", "/hold", "/release", "/migrate", "/snapshots/a/revert")) { assertThat(status(stranger, "POST", vm + action)).as(action).isEqualTo(403); }
+ Map.of("/resize", "{\"vcpus\":2}", "/snapshots", "{\"name\":\"a\"}", "/save-disk", "{\"image\":\"a\"}", "/console-input", "{\"base64\":\"AA==\"}")
+  .forEach((action, body) -> assertThat(stranger.send("POST", vm + action, body).statusCode()).as(action).isEqualTo(403));
+ for (String path : List.of(vm, vm + "/wait?timeoutSeconds=0", "/v1/vms")) { assertThat(owner.text(path)).contains(SECRET); assertThat(stranger.text(path)).doesNotContain(SECRET); }
+ assertThat(status(stranger, "GET", vm + "/why")).isEqualTo(403);
         assertThat(status(stranger, "GET", vm + "/console-log")).isEqualTo(403);
         assertThat(stranger.get(vm).has("reason")).isFalse();
         assertThat(status(owner, "GET", vm + "/console-log")).isEqualTo(200);
@@ -368,6 +381,8 @@ class UsersIT {
             assertThat(status(stranger, "DELETE", path)).isEqualTo(403);
             assertThat(status(owner, "DELETE", path)).isIn(200, 204);
         }
+ assertThat(admin.column(vm + "/events", "by")).startsWith("vera", "vera");
+ assertThat(drover("audit").ok()).containsPattern(SELF + " +add-user +vera as user").containsPattern(SELF + " +create-token +\\d+ of vera").containsPattern("vera +add-image +blank").containsPattern("vera +delete-image +blank");
     }
 
     @Test

@@ -80,7 +80,7 @@ final class Agent implements AutoCloseable {
                 link::sample);
     }
 
-    void start() {
+    void start() throws IOException { Doctor.remember(settings.dataDir(), facts());
         LOG.info("Offering {}; tracking jobs by {}", settings.capacity().describe(), cgroups.tracking());
         cgroups.notEnforced().forEach(limit -> LOG.warn("Not enforced: {}", limit));
         sampler.start();

@@ -6,6 +6,7 @@ import dev.drover.agent.work.AtomicFiles;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
@@ -41,7 +42,11 @@ final class AgentLock implements AutoCloseable {
         return new AgentLock(lock, pidFile);
     }
 
-    @Override
+    static boolean isHeld(Path dataDir) throws IOException {
+ try (FileChannel lock = FileChannel.open(dataDir.resolve("run/agent.lock"), StandardOpenOption.WRITE)) { return lock.tryLock() == null;
+ } catch (NoSuchFileException neverStarted) { return false; } }
+
+@Override
     public void close() throws IOException {
         try (lock) {
             Files.deleteIfExists(pidFile);

@@ -4,6 +4,7 @@ import static dev.drover.agent.Flags.require;
 
 import dev.drover.agent.job.Hooks;
 import dev.drover.agent.job.JobSettings;
+import dev.drover.protocol.Durations;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -52,11 +53,9 @@ final class JobOptions {
             names = "--hook-timeout",
             paramLabel = "DURATION",
             description = "Kill a prologue or an epilogue after this long (default: ${DEFAULT-VALUE}).")
-    String hookTimeout = "300s";
+    String hookTimeout = "5m";
 
-    JobSettings settings(int gpus) throws IOException {
-        return settings(gpus, Map.of());
-    }
+    
 
     /** Every job gets the environment's variables, unless its own replace them. */
     JobSettings settings(int gpus, Map<String, String> environment) throws IOException {
@@ -78,7 +77,7 @@ final class JobOptions {
     }
 
     private Hooks hooks() throws IOException {
-        Duration timeout = seconds(hookTimeout);
+        Duration timeout = Duration.ofSeconds(Durations.seconds(Durations.parse(hookTimeout)));
         require(
                 !timeout.isZero() && timeout.compareTo(Duration.ofDays(1)) <= 0,
                 "--hook-timeout is out of range.",
@@ -87,10 +86,7 @@ final class JobOptions {
                 HookProgram.checked("--prologue", prologue), HookProgram.checked("--epilogue", epilogue), timeout);
     }
 
-    private static Duration seconds(String text) {
-        require(text.matches("\\d{1,9}s"), "'" + text + "' is not a duration.", "Write a duration like 90s.");
-        return Duration.ofSeconds(Long.parseLong(text.substring(0, text.length() - 1)));
-    }
+    
 
     private static Path supervisor() throws IOException {
         String home = System.getProperty("drover.home");

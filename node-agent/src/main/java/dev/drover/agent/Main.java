@@ -7,7 +7,9 @@ import dev.drover.agent.link.Enrolment;
 import dev.drover.agent.link.Vouching;
 import dev.drover.agent.user.Reception;
 import dev.drover.agent.user.SocketFile;
+import dev.drover.protocol.Json;
 import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.api.Page;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -48,7 +50,8 @@ public final class Main {
                 line.usage(System.out);
                 return 0;
             }
-            options.check();
+            if (options.examine) { System.out.println(Json.write(new Page<>(Doctor.examine(options.dataDir()), null))); return 0; }
+options.check();
             Inheritance.dropSecrets();
             AgentLock lock = AgentLock.take(options.dataDir());
             Path state = Files.createDirectories(options.dataDir().resolve("agent"));

@@ -10,11 +10,13 @@ import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Sizes;
+import dev.drover.protocol.agent.AgentProtocol;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -87,7 +89,10 @@ final class Options {
     @Mixin
     PowerOptions power = new PowerOptions();
 
-    @Option(names = "--shut-down", description = "End all of this host's work, report it and exit.")
+    @Option(names = "--check", description = "Print as JSON what drover doctor --data-dir shows, and exit.")
+boolean examine;
+
+@Option(names = "--shut-down", description = "End all of this host's work, report it and exit.")
     boolean shutDown;
 
     @Option(
@@ -124,7 +129,7 @@ final class Options {
                 processors,
                 cgroups == Tracking.AUTO,
                 List.copyOf(consoleDevices),
-                jobs.settings(capacity.gpus()),
+                jobs.settings(capacity.gpus(), socketPath == null ? Map.of() : Map.of(AgentProtocol.SOCKET_VARIABLE, socketPath.toString())),
                 vms.settings(),
                 power.checked(),
                 new Sleeper(power.sleepCommand),

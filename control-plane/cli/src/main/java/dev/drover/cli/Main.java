@@ -13,6 +13,7 @@ import dev.drover.cli.command.SlotCommands;
 import dev.drover.cli.command.UserCommands;
 import dev.drover.cli.command.VmCommands;
 import dev.drover.cli.demo.Demo;
+import dev.drover.cli.doctor.Doctor;
 import dev.drover.cli.local.LocalCommands;
 import dev.drover.cli.syntax.Command;
 import dev.drover.cli.syntax.CommandLine;
@@ -67,7 +68,8 @@ public final class Main {
         commands.addAll(PolicyCommands.table());
         commands.addAll(UserCommands.table());
         commands.addAll(ClusterCommands.table());
-        commands.add(ExprEval.command());
+        commands.add(Doctor.command());
+commands.add(ExprEval.command());
         return commands;
     }
 

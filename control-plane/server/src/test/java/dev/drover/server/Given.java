@@ -10,9 +10,11 @@ import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
+import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.PolicySpec;
 import dev.drover.protocol.api.RequestReader;
+import dev.drover.protocol.api.VmSpec;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LinkCommand;
@@ -21,6 +23,7 @@ import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.State;
@@ -28,6 +31,7 @@ import dev.drover.server.host.HostCommand;
 import dev.drover.server.policy.Policy;
 import dev.drover.server.policy.PolicyReader;
 import dev.drover.server.slot.Slot;
+import dev.drover.server.vm.VmCommand;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
@@ -49,7 +53,16 @@ public final class Given {
                 .checked();
     }
 
-    public static HostFacts facts(int cpus, boolean runsVms) {
+    public static VmSpec vmSpec(String moreFields) {
+ return RequestReader.read(("{\"disks\":[{\"sizeBytes\":2097152}]" + moreFields + "}").getBytes(UTF_8), VmSpec.class).checked(); }
+
+public static Command createVm(String id, String moreFields) { return new VmCommand.Create(id, new Blueprint(vmSpec(moreFields), List.of(), List.of()), "ann"); }
+
+/** The orders that a state owes, as ORDER@HOST. */
+public static List<String> orders(State state) {
+ return state.debts().stream().map(Debt::mail).filter(mail -> mail.command() instanceof LinkCommand.Deliver).map(mail -> names(Stream.of(mail)).get(0) + "@" + mail.to().id()).toList(); }
+
+public static HostFacts facts(int cpus, boolean runsVms) {
         return new HostFacts(
                 "1",
                 new Resources(new Cpus(1000L * cpus), 1L << 30, 0),
@@ -67,7 +80,7 @@ public final class Given {
     }
 
     public static Shape shape(Workload.Kind kind, Resources needs) {
-        return new Shape(kind, needs, "ann", false, null);
+        return new Shape(kind, needs, "ann", false, null, null);
     }
 
     public static Command offer(Grant grant) {

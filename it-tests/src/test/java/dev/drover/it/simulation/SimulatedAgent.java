@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.agent.job.OrderRule;
 import dev.drover.agent.job.Tombstones;
+import dev.drover.protocol.Cpus;
 import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.PowerSaving;
 import dev.drover.protocol.Processors;
@@ -12,9 +13,11 @@ import dev.drover.protocol.Usage;
 import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Door;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Report.JobReport;
+import dev.drover.protocol.agent.Task;
 import dev.drover.protocol.agent.ToServer;
 import dev.drover.server.dispatch.LinkCommand;
 import dev.drover.server.dispatch.WorkloadCommand;
@@ -28,10 +31,13 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 
 /** A host whose agent decides orders by the real agent's rule for jobs, and which watches what really runs on it. */
 final class SimulatedAgent {
     static final int STOPPED = 143;
+static final Resources VM_NEEDS = new Resources(new Cpus(500), 1L << 30, 0);
 
     final Map<Attempt, Resources> running = new LinkedHashMap<>();
     final Map<Attempt, JobReport> held = new LinkedHashMap<>();
@@ -43,7 +49,12 @@ final class SimulatedAgent {
     private final Witness witness;
     private final boolean keepsTombstones;
     private final Map<Attempt, Order.Suspend> suspensions = new HashMap<>();
-    private Tombstones tombstones = Tombstones.NONE;
+    /** The attempts that wait for a migrating guest, and whether a whole copy has come. */
+private final Map<Attempt, Boolean> doors = new HashMap<>();
+private final Map<Attempt, Report.VmEnd> vmEnds = new HashMap<>();
+private final Map<Workload, Long> lastOperation = new HashMap<>();
+private final Map<Workload, Report.Operated> lastOutcome = new HashMap<>();
+private Tombstones tombstones = Tombstones.NONE;
     private long keyboardIdleSeconds = 1000;
 
     SimulatedAgent(
@@ -78,7 +89,7 @@ final class SimulatedAgent {
 
     void connect() {
         HostFacts facts = new HostFacts(
-                "1", capacity, new Processors(1, 1), "tcg", null, VmSupport.PLAIN, "proc", List.of(), PowerSaving.NONE);
+                "1", capacity, new Processors(1, 1), "tcg", null, new VmSupport(false, 1, List.of(), new TreeMap<>(Map.of("nfs", "id"))), "proc", List.of(), PowerSaving.NONE);
         plane.send(new Mail(
                 Address.host(name),
                 new HostCommand.Connect(name, "connection", new ToServer.Hello(1, name, null, null, facts, false))));
@@ -108,9 +119,11 @@ final class SimulatedAgent {
             obey(new Order.Check(attempt));
             return;
         }
-        Resources needs = order instanceof Order.StartJob job
-                ? job.spec().needs()
-                : order instanceof Order.StartVm vm ? vm.spec().needs() : null;
+        if (order instanceof Order.Operate operate) { operate(operate); return;
+} else if (doors.containsKey(attempt) && !(order instanceof Order.ReceiveVm) && !(order instanceof Order.Forget)) { closeDoor(attempt, order instanceof Order.CommitVm);
+} else if (order instanceof Order.CommitVm) { obey(new Order.Check(attempt)); }
+if (order instanceof Order.CommitVm) { return; }
+Resources needs = order instanceof Order.StartJob job ? job.spec().needs() : order instanceof Order.StartVm || order instanceof Order.ReceiveVm ? VM_NEEDS : null;
         if (needs != null) {
             witness.startOrdered(attempt);
         }
@@ -124,7 +137,7 @@ final class SimulatedAgent {
                             attempt,
                             null,
                             new Report.JobEnd(network.now(), null, null, null, null, false, "its prologue failed")));
-                } else {
+                } else if (order instanceof Order.ReceiveVm) { doors.put(attempt, false); hold(new JobReport(attempt, null, null)); } else {
                     start(attempt, needs);
                 }
             }
@@ -143,9 +156,44 @@ final class SimulatedAgent {
             default -> {}
         }
         if (order instanceof Order.DeleteVm && !running.containsKey(attempt)) {
-            send(new Report.VmDeleted(attempt, network.now()));
+            witness.disksRemoved(attempt.workload()); send(new Report.VmDeleted(attempt, network.now()));
         }
     }
+
+private void closeDoor(Attempt attempt, boolean mayRun) {
+ if (doors.remove(attempt) && mayRun) { start(attempt, VM_NEEDS);
+ } else { vmEnds.put(attempt, Report.VmEnd.of(network.now(), true, "nothing ran here")); hold(new JobReport(attempt, null, end(null, null))); } }
+
+private void operate(Order.Operate order) {
+ Workload vm = order.attempt().workload();
+ if (order.number() > lastOperation.getOrDefault(vm, 0L)) {
+  lastOperation.put(vm, order.number()); lastOutcome.remove(vm);
+  network.after(network.random.nextInt(4000), () -> carryOut(order));
+ } else if (lastOutcome.containsKey(vm)) { send(lastOutcome.get(vm)); } }
+
+private void carryOut(Order.Operate order) {
+ boolean fails = network.chance(0.2);
+ if (order.task() instanceof Task.Migrate migrate) {
+  if (running.containsKey(order.attempt()) && plane.agents.get(migrate.door().address()).take(migrate.door()) && !fails) { depart(order.attempt(), migrate.door()); return; }
+  if (vmEnds.containsKey(order.attempt())) { return; }
+  fails = true; }
+ Report.Operated outcome = new Report.Operated(order.attempt(), order.number(), fails ? "it failed" : null, network.now());
+ if (lastOperation.get(order.attempt().workload()) == order.number()) { lastOutcome.put(order.attempt().workload(), outcome); }
+ send(outcome); }
+
+/** The source may die with the copy whole, and before it has said so. */
+private void depart(Attempt attempt, Door door) {
+ boolean crashes = network.chance(0.2);
+ vmEnds.put(attempt, new Report.VmEnd(network.now(), crashes, crashes ? "crashed" : "migrated", !crashes, null));
+ exit(attempt, STOPPED);
+ SimulatedAgent target = plane.agents.get(door.address());
+ if (!crashes) { network.carry(() -> target.behind(door).ifPresent(waiting -> target.closeDoor(waiting, true))); } }
+
+private boolean take(Door door) { behind(door).ifPresent(waiting -> doors.put(waiting, true)); return behind(door).isPresent(); }
+
+private Optional<Attempt> behind(Door door) { return doors.keySet().stream().filter(waiting -> doorOf(waiting).equals(door)).findFirst(); }
+
+private Door doorOf(Attempt attempt) { return new Door(name, 49152, "fingerprint", Long.toString(attempt.claim())); }
 
     private void start(Attempt attempt, Resources needs) {
         witness.started(attempt);
@@ -190,11 +238,11 @@ final class SimulatedAgent {
     private void report(JobReport report) {
         Instant started = report.startedAt();
         Report.VmEnd end =
-                report.end() == null ? null : Report.VmEnd.of(report.end().at(), false, "stopped");
+                report.end() == null ? null : vmEnds.getOrDefault(report.attempt(), Report.VmEnd.of(report.end().at(), false, "stopped"));
         send(
                 report.attempt().workload().kind() == Workload.Kind.JOB
                         ? report
-                        : new Report.VmReport(report.attempt(), started, started, started, end));
+                        : new Report.VmReport(report.attempt(), started, started, started == null ? null : "id", doors.containsKey(report.attempt()) ? doorOf(report.attempt()) : null, started, end));
     }
 
     private void send(Report report) {

@@ -7,12 +7,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
+import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.api.HostState;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobState;
 import dev.drover.protocol.api.PolicySpec;
 import dev.drover.protocol.api.RequestReader;
 import dev.drover.protocol.api.SchedulerView;
+import dev.drover.protocol.api.VmResize;
 import dev.drover.protocol.api.VmSpec;
 import dev.drover.protocol.api.VmState;
 import dev.drover.server.entity.Absent;
@@ -32,6 +34,8 @@ import dev.drover.server.slot.Slot;
 import dev.drover.server.vm.Vm;
 import dev.drover.server.vm.VmCommand;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -75,13 +79,13 @@ class SimulationTest {
             plane.actors.values().forEach(actor -> actor.journal.forEach(event -> recorded.add(event.getKey())));
         }
         assertThat(recorded)
-                .as("the storms reach into the policy")
+                .as("the storms reach into the policy and into migrations")
                 .contains(
                         "job.suspended",
                         "job.continued",
                         "job.requeued",
                         "job.launchFailed",
-                        "vm.preempted",
+                        "vm.preempted", "vm.migrated", "vm.targetCleared", "vm.operationFailed", "vm.restarted",
                         "slot.refused",
                         "slot.killing",
                         "host.ownerLeft");
@@ -156,17 +160,12 @@ class SimulationTest {
 
     private void vm(int number) {
         String id = Integer.toString(number);
-        VmSpec spec = new VmSpec(
-                        null, new Cpus(500), null, 1L << 30, List.of(new VmSpec.DiskSpec(null, 1L << 20)), null)
-                .checked();
-        List<Command> whims = List.of(
-                new VmCommand.Stop(5),
-                new VmCommand.Start(),
-                new VmCommand.Stop(0),
-                new VmCommand.Start(),
-                new VmCommand.Delete());
-        user(Address.of(Workload.vm(id)), new VmCommand.Create(id, spec, List.of(), "ann"), whims, 5, 120_000);
-    }
+        String json = "{\"cpus\":0.5,\"memoryBytes\":1073741824,\"disks\":[{\"sizeBytes\":1048576}]" + (number % 3 == 0 ? "" : ",\"datastore\":\"nfs\"") + (number % 2 == 0 ? ",\"restart\":\"always\",\"antiAffinity\":\"even\"" : "") + "}";
+ Blueprint blueprint = new Blueprint(RequestReader.read(json.getBytes(UTF_8), VmSpec.class).checked(), List.of(), List.of());
+ List<Command> whims = new ArrayList<>(List.of(new VmCommand.Stop(5), new VmCommand.Stop(0), new VmCommand.Delete(), new VmCommand.Hold(), new VmCommand.Release(), new VmCommand.Pause(true), new VmCommand.Pause(false), new VmCommand.Reboot(1), new VmCommand.TakeSnapshot("a"), new VmCommand.Revert("a"), new VmCommand.DeleteSnapshot("a"), new VmCommand.SaveDisk(0, "copy"), new VmCommand.Resize(new VmResize(null, 2, null, null, null)), new VmCommand.Migrate("host4")));
+ whims.addAll(Collections.nCopies(5, new VmCommand.Start()));
+ whims.addAll(Collections.nCopies(6, new VmCommand.Migrate(null)));
+ user(Address.of(Workload.vm(id)), new VmCommand.Create(id, blueprint, "ann"), whims, 20, 150_000); }
 
     /** Creates something, retrying as a client does, and then changes its mind a few times. */
     private void user(Address address, Command create, List<Command> whims, int howMany, int withinMillis) {
@@ -199,7 +198,7 @@ class SimulationTest {
         }
         for (String host : plane.agents.keySet()) {
             if (network.chance(0.01)) {
-                Command order = network.chance(0.5) ? new HostCommand.Drain(0L) : new HostCommand.Resume();
+                Command order = network.chance(0.5) ? new HostCommand.Drain(network.chance(0.5) ? 0L : 30L) : new HostCommand.Resume();
                 plane.send(new Mail(Address.host(host), order));
             }
             if (!network.stormy) {
@@ -262,7 +261,7 @@ class SimulationTest {
                             .sum())
                     .isEqualTo(8);
         });
-        assertThat(plane.states(Vm.class)).hasSize(VMS).allMatch(vm -> vm.state() == VmState.DELETED);
+        assertThat(plane.states(Vm.class)).hasSize(VMS).allMatch(vm -> vm.state() == VmState.DELETED && vm.debts().isEmpty());
         assertThat(plane.states(Slot.class)).isNotEmpty().allMatch(slot -> slot.tenant() == null);
         assertThat(plane.states(Host.class))
                 .isNotEmpty()

@@ -54,4 +54,6 @@ final class Witness {
         running.remove(attempt.workload());
         exitCodes.put(attempt.workload(), code);
     }
+
+void disksRemoved(Workload vm) { assertThat(running).as("what runs while the disks of %s go", vm).doesNotContain(vm); }
 }

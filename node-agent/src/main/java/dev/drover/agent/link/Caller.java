@@ -52,19 +52,20 @@ final class Caller {
 
     /** Never fails. Over TLS nothing is sent until the server has proved itself. */
     CompletableFuture<Outcome> call(String method, URI server, String path, String authorization, String body) {
+ return send(method, server, path, authorization, body).thenApply(Caller::answered).exceptionally(Caller::unanswered); }
+
+CompletableFuture<HttpResponse<String>> send(String method, URI server, String path, String authorization, String body) {
         HttpRequest request = HttpRequest.newBuilder(URI.create(server + path))
                 .method(method, HttpRequest.BodyPublishers.ofString(body))
                 .header("Authorization", authorization)
                 .timeout(DEADLINE)
                 .build();
         return client.sendAsync(request, HttpResponse.BodyHandlers.ofString())
-                .thenApply(Caller::answered)
                 // The request's own deadline ends with the headers.
-                .orTimeout(DEADLINE.toSeconds() + 1, TimeUnit.SECONDS)
-                .exceptionally(Caller::unanswered);
+                .orTimeout(DEADLINE.toSeconds() + 1, TimeUnit.SECONDS);
     }
 
-    private static Outcome answered(HttpResponse<String> response) {
+    static Outcome answered(HttpResponse<String> response) {
         int status = response.statusCode();
         return new Outcome(
                 status,
@@ -81,7 +82,7 @@ final class Caller {
         }
     }
 
-    private static Outcome unanswered(Throwable failure) {
+    static Outcome unanswered(Throwable failure) {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             if (cause instanceof CertificateException) {
                 return new Outcome(

@@ -69,7 +69,7 @@ public record ControlPlane(
                 + howToJoinAgain();
     }
 
-    private String howToJoinAgain() {
+    String howToJoinAgain() {
         return "Run 'drover host invite " + host
                 + "' and start the agent with that token, or for a local cluster run 'drover up'.";
     }

@@ -3,6 +3,7 @@ package dev.drover.cli.client;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.cli.terminal.Failure;
+import dev.drover.protocol.agent.AgentProtocol;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URISyntaxException;
@@ -26,7 +27,7 @@ public record Endpoint(
         @Nullable Path caFile,
         @Nullable String authority,
         @Nullable Path socket) {
-    public static final String SOCKET_VARIABLE = "DROVER_SOCKET";
+    public static final String SOCKET_VARIABLE = AgentProtocol.SOCKET_VARIABLE;
     public static final String FILE_NAME = "client.json";
 
     public Endpoint(String url, String token) {

@@ -12,7 +12,10 @@ public final class AgentProtocol {
     /** The longest message, in characters: room for the largest spec with every character escaped. */
     public static final int LONGEST_MESSAGE = 8 << 20;
 
-    /** Where a machine's users find its agent, unless {@code DROVER_SOCKET} names another place. */
+    /** Names the agent's socket, to the CLI and in every job. */
+public static final String SOCKET_VARIABLE = "DROVER_SOCKET";
+
+/** Where a machine's users find its agent, unless {@code DROVER_SOCKET} names another place. */
     public static final String SOCKET = "/run/drover/agent.sock";
 
     private AgentProtocol() {}

@@ -48,4 +48,8 @@ public static Finding ofCgroups(String subject, String tracking, List<String> no
  Check check = new Check(subject, "cgroups");
  String found = "Jobs are followed by " + tracking + ".";
  return notEnforced.isEmpty() ? check.ok(found) : check.warning(found + " Not enforced: " + String.join("; ", notEnforced) + ".", "Run the agent as root, or in a systemd unit with Delegate=yes, and without --cgroups off."); }
+
+public static Finding ofLibvirt(String subject, @Nullable String accelerator, @Nullable String whyNoVms) {
+ Check check = new Check(subject, "libvirt");
+ return accelerator != null ? check.ok("It runs VMs with " + accelerator + ".") : check.warning("It runs no VMs.", String.valueOf(whyNoVms)); }
 }

@@ -18,8 +18,7 @@ public static List<Finding> of(HostView host) {
  List<Finding> findings = new ArrayList<>(List.of(link(host)));
  if (host.clockSkewMillis() != null && host.state() == HostState.UP) { findings.add(Finding.ofClock(host.name(), Duration.ofMillis(host.clockSkewMillis()), "the server's")); }
  findings.add(Finding.ofCgroups(host.name(), host.tracking(), host.notEnforced()));
- Finding.Check libvirt = new Finding.Check(host.name(), "libvirt");
- findings.add(host.runsVms() ? libvirt.ok("It runs VMs with " + host.accelerator() + ".") : libvirt.warning("It runs no VMs: " + host.whyNoVms(), "If it should, mend that and restart its agent."));
+ findings.add(Finding.ofLibvirt(host.name(), host.accelerator(), host.whyNoVms()));
  if (!host.failing().isEmpty()) { findings.add(new Finding.Check(host.name(), "launches").fault("It is " + host.reason() + ".", "Mend that, and run drover host resume " + host.name() + ".")); }
  return findings; }
 

@@ -130,6 +130,6 @@ CompletableFuture<Void> savedDisk(Call call) {
  long number = Call.number("The operation's number", call.path("number"), 1, Long.MAX_VALUE);
  return post.read(Address.of(Workload.vm(id))).thenCompose(state -> {
   String image = state instanceof Vm vm ? vm.imageAwaited(call.caller().name(), number) : null;
-  if (image == null) { throw new Refusal(Refusal.Code.FORBIDDEN, "This host has not been asked for that disk.", "Send only those that an order names.").exception(); }
+  if (image == null) { throw new Refusal(Refusal.Code.NOT_FOUND, "This host has not been asked for that disk.", "Send only those that an order names.").exception(); }
   return images.add(image, ((Vm) state).owner(), null, call.request().entity().getDataBytes()); }).thenAccept(added -> {}); }
 }

@@ -59,7 +59,7 @@ final class Rooms {
 
     List<Room> sleepers() { return List.copyOf(sleepers.values()); }
 
-    Collection<Room> reported() { return reported.values(); }
+    Collection<Room> all() { return available.values(); }
 
     boolean anyHas(Resources needs) {
         return withCpusFor(Traits.shared(needs, cpuOvercommit)).anyMatch(room -> room.free().covers(Traits.shared(needs, room.traits().vms().cpuOvercommit())));

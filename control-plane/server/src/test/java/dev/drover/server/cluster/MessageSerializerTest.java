@@ -22,6 +22,7 @@ import dev.drover.server.entity.Command;
 import dev.drover.server.host.Pulse;
 import dev.drover.server.job.JobCommand;
 import dev.drover.server.policy.Conditions;
+import dev.drover.server.vm.Vm;
 import java.util.List;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
@@ -50,7 +51,10 @@ class MessageSerializerTest {
                     new Message.Letter(new LinkCommand.Deliver(new Order.Stop(attempt, 1)), null, null),
                     new Message.Receipt(new SchedulerCommand.Withdraw(grant.ticket())),
                     new Message.Reply(Given.after(new Absent(), submit), null),
-                    new Message.Reply(new Absent(), Refusal.invalid("a", "b")),
+                    new Message.Reply(Given.after(new Absent(), Given.createVm("1", ""), Given.offer(Given.grant(Workload.vm("1"), 1, 1))), null),
+new SchedulerActor.Describe(((Vm) Given.after(new Absent(), Given.createVm("1", ",\"rank\":\"-Cpus\""))).waitingShape(), system.deadLetters()),
+new LinkMessage.Type(attempt, "AA==", system.deadLetters()),
+new Message.Reply(new Absent(), Refusal.invalid("a", "b")),
                     new LinkMessage.Incoming(socket, report),
                     new LinkMessage.Outgoing(new ToAgent.Goodbye("bye")),
                     new LinkMessage.PulseIs(Pulse.UNKNOWN, List.of(), true),

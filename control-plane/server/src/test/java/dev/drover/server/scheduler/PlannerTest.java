@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Resources;
+import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.SchedulerView;
 import dev.drover.server.Given;
@@ -12,16 +13,21 @@ import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.dispatch.Room;
 import dev.drover.server.dispatch.SchedulerCommand;
+import dev.drover.server.dispatch.Tenants;
 import dev.drover.server.dispatch.Ticket;
+import dev.drover.server.dispatch.Traits;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Mail;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class PlannerTest {
-    private final Planner planner = new Planner();
+    private static final Traits FOUR_CPUS = new Traits(cpus(4), null, VmSupport.PLAIN, new TreeMap<>());
+
+private final Planner planner = new Planner();
 
     private static Resources cpus(int count) {
         return new Resources(new Cpus(1000L * count), 0, 0);
@@ -32,7 +38,7 @@ class PlannerTest {
     }
 
     private static Room room(String host, long revision, int free) {
-        return new Room(host, revision, Room.Door.OPEN, 0, false, List.of(), cpus(4), cpus(free));
+        return new Room(host, revision, Room.Door.OPEN, 0, List.of(), FOUR_CPUS, Tenants.NONE, cpus(free));
     }
 
     private List<String> tell(SchedulerCommand command) {
@@ -66,11 +72,11 @@ class PlannerTest {
         tell(new SchedulerCommand.RoomChanged(room("a", 1, 2)));
         assertThat(demand(1, 3)).isEmpty();
         assertThat(demand(2, 1)).containsExactly("2@a");
-        assertThat(planner.explain(Given.shape(Workload.Kind.JOB, cpus(3))))
+        assertThat(planner.explain(Given.shape(Workload.Kind.JOB, cpus(3))).summary())
                 .isEqualTo("waiting for 3 CPUs to come free");
-        assertThat(planner.explain(Given.shape(Workload.Kind.JOB, cpus(5))))
+        assertThat(planner.explain(Given.shape(Workload.Kind.JOB, cpus(5))).summary())
                 .isEqualTo("no host is big enough for 5 CPUs");
-        assertThat(planner.explain(Given.shape(Workload.Kind.VM, cpus(1)))).startsWith("no host runs VMs");
+        assertThat(planner.explain(Given.shape(Workload.Kind.VM, cpus(1))).summary()).startsWith("no host runs VMs");
     }
 
     @Test
@@ -111,7 +117,7 @@ class PlannerTest {
         Grant grant = Given.grant(Workload.job("1"), 1, 1);
         SchedulerCommand refused = new SchedulerCommand.Refused(grant, "START is false");
         assertThat(tell(refused)).isEmpty();
-        assertThat(planner.explain(grant.shape())).isEqualTo("h will not start it, as START is false");
+        assertThat(planner.explain(grant.shape()).summary()).isEqualTo("h will not start it, as START is false");
         assertThat(demand(2, 1)).isEmpty();
         assertThat(demand(3, 1)).isEmpty();
         assertThat(proposals(planner.expire(10_000))).containsExactly("1@h");
@@ -122,7 +128,7 @@ class PlannerTest {
 
         tell(new SchedulerCommand.Refused(Given.grant(Workload.job("2"), 1, 2), "START is false"));
         assertThat(tell(new SchedulerCommand.RoomChanged(
-                        new Room("h", 2, Room.Door.OPEN, 1, false, List.of(), cpus(4), cpus(4)))))
+                        new Room("h", 2, Room.Door.OPEN, 1, List.of(), FOUR_CPUS, Tenants.NONE, cpus(4)))))
                 .containsExactly("2@h");
     }
 
@@ -132,7 +138,7 @@ class PlannerTest {
         tell(new SchedulerCommand.RoomChanged(room("up", 1, 1)));
         for (String host : List.of("a", "b", "c")) {
             tell(new SchedulerCommand.RoomChanged(
-                    new Room(host, 1, Room.Door.ASLEEP, 0, false, List.of(), cpus(4), cpus(4))));
+                    new Room(host, 1, Room.Door.ASLEEP, 0, List.of(), FOUR_CPUS, Tenants.NONE, cpus(4))));
         }
         demand(1, 1);
         demand(2, 5);
@@ -141,7 +147,7 @@ class PlannerTest {
         IntStream.rangeClosed(3, 7).forEach(job -> demand(job, 1));
         assertThat(planner.rouse()).extracting(mail -> mail.to().id()).containsExactly("a", "b");
         tell(new SchedulerCommand.RoomChanged(
-                new Room("c", 2, Room.Door.WAKING, 0, false, List.of(), cpus(4), cpus(4))));
+                new Room("c", 2, Room.Door.WAKING, 0, List.of(), FOUR_CPUS, Tenants.NONE, cpus(4))));
         assertThat(planner.rouse()).extracting(mail -> mail.to().id()).containsExactly("a");
         tell(new SchedulerCommand.Switched(true, 1));
         assertThat(planner.rouse()).isEmpty();

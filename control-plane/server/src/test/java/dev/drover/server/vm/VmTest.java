@@ -9,11 +9,14 @@ import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.api.SnapshotView;
+import dev.drover.protocol.api.VmResize;
 import dev.drover.protocol.api.VmSpec;
 import dev.drover.protocol.api.VmState;
 import dev.drover.protocol.api.VmView;
 import dev.drover.server.Given;
 import dev.drover.server.dispatch.Directive;
+import dev.drover.server.dispatch.Evacuate;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LinkCommand;
 import dev.drover.server.dispatch.Placement;
@@ -22,7 +25,9 @@ import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.State;
 import dev.drover.server.journal.StoredForms;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -31,9 +36,7 @@ import org.junit.jupiter.api.Test;
 class VmTest {
     private static final Grant GRANT = Given.grant(Workload.vm("1"), 1, 7);
     private static final Attempt ATTEMPT = new Placement(GRANT, 1).attempt();
-    private static final VmSpec SPEC =
-            new VmSpec(null, null, null, null, List.of(VmSpec.DiskSpec.of("a", null)), null).checked();
-    private static final Command CREATE = new VmCommand.Create("1", SPEC, List.of(), "ann");
+    private static final Command CREATE = Given.createVm("1", ",\"datastore\":\"nfs\"");
     private static final Command OFFER = Given.offer(GRANT);
     private static final Command STOP = new VmCommand.Stop(30);
     private static final Command DELETE = new VmCommand.Delete();
@@ -45,42 +48,24 @@ class VmTest {
     private static final Command SUSPEND = Given.directive(GRANT, 1, Directive.Action.SUSPEND, 0);
     private static final Command VACATE = Given.directive(GRANT, 3, Directive.Action.EVICT, 10);
     private static final State PENDING = after(new Absent(), CREATE);
-    private static final State RUNNING = after(PENDING, OFFER, STARTED);
+    private static final State RUNNING = after(PENDING, OFFER, STARTED, new VmCommand.TakeSnapshot("old"), operated(1, null));
 
-    private static Command report(Instant cloned, Instant started, Report.VmEnd end) {
-        return new WorkloadCommand.Reported("h", new Report.VmReport(ATTEMPT, NOON, cloned, started, end));
+    private static Command operated(long number, String failure) { return new WorkloadCommand.Reported("h", new Report.Operated(ATTEMPT, number, failure, NOON)); }
+
+private static Command report(Instant cloned, Instant started, Report.VmEnd end) {
+        return new WorkloadCommand.Reported("h", new Report.VmReport(ATTEMPT, NOON, cloned, null, null, started, end));
     }
 
     @Test
     void everyStateAnswersEveryCommand() {
-        Map<String, State> states = Map.of(
-                "pending",
-                PENDING,
-                "preparing",
-                after(PENDING, OFFER),
-                "starting",
-                after(PENDING, OFFER, CLONED),
-                "running",
-                RUNNING,
-                "suspended",
-                after(RUNNING, SUSPEND),
-                "stopping",
-                after(RUNNING, STOP),
-                "deleting",
-                after(RUNNING, DELETE),
-                "stopped",
-                after(RUNNING, OFF),
-                "failed",
-                after(RUNNING, CRASHED),
-                "deleted",
-                after(RUNNING, DELETE, GONE));
+        Map<String, State> states = Map.ofEntries(entry("pending", PENDING), entry("held", after(PENDING, new VmCommand.Hold())), entry("preparing", after(PENDING, OFFER)), entry("starting", after(PENDING, OFFER, CLONED)), entry("running", RUNNING), entry("busy", after(RUNNING, new VmCommand.Reboot(1))), entry("migrating", after(RUNNING, new VmCommand.Migrate(null))), entry("suspended", after(RUNNING, SUSPEND)), entry("paused", after(RUNNING, new VmCommand.Pause(true))), entry("stopping", after(RUNNING, STOP)), entry("deleting", after(RUNNING, DELETE)), entry("stopped", after(RUNNING, OFF)), entry("failed", after(RUNNING, CRASHED)), entry("deleted", after(RUNNING, DELETE, GONE)));
         Map<String, Command> commands = Map.ofEntries(
                 entry("create", CREATE),
                 entry("start", new VmCommand.Start()),
                 entry("stop", STOP),
                 entry("force", new VmCommand.Stop(0)),
                 entry("delete", DELETE),
-                entry("offer", OFFER),
+                entry("hold", new VmCommand.Hold()), entry("release", new VmCommand.Release()), entry("pause", new VmCommand.Pause(true)), entry("resume", new VmCommand.Pause(false)), entry("resize", new VmCommand.Resize(new VmResize(null, 4, null, null, null))), entry("migrate", new VmCommand.Migrate(null)), entry("evacuate", new Evacuate(GRANT)), entry("reboot", new VmCommand.Reboot(1)), entry("snapshot", new VmCommand.TakeSnapshot("new")), entry("revert", new VmCommand.Revert("old")), entry("unsnap", new VmCommand.DeleteSnapshot("old")), entry("save", new VmCommand.SaveDisk(0, "copy")), entry("refused", operated(2, "no")), entry("offer", OFFER),
                 entry("suspend", SUSPEND),
                 entry("continue", Given.directive(GRANT, 2, Directive.Action.RUN, 0)),
                 entry("vacate", VACATE),
@@ -94,24 +79,37 @@ class VmTest {
                 entry("hostOff", new WorkloadCommand.HostLost(GRANT, true, "off")));
         Given.covers(commands, Set.of(), VmCommand.class, WorkloadCommand.class);
         Given.table(states, commands, """
-                -        pending   preparing starting running   suspended stopping deleting stopped  failed   deleted
-                create   .         .         .        .         .         .        .        .        .        .
-                start    .         .         .        .         .         no       no       pending  pending  no
-                stop     stopped   stopping  stopping stopping  stopping  .        .        .        .        no
-                force    stopped   stopping  stopping stopping  stopping  =        .        .        .        no
-                delete   deleted   stopping  stopping stopping  stopping  =        .        stopping stopping .
-                offer    preparing .         .        .         .         .        .        .        .        .
-                suspend  preparing =         =        suspended .         .        .        .        .        .
-                continue preparing .         .        .         running   .        .        .        .        .
-                vacate   stopping  stopping  stopping stopping  stopping  =        .        .        .        .
-                cloning  .         =         .        .         .         .        .        .        .        .
-                cloned   .         starting  .        .         .         .        .        .        .        .
-                started  .         running   running  .         .         .        .        .        .        .
-                off      .         stopped   stopped  stopped   stopped   stopped  =        .        .        .
-                crashed  .         failed    failed   failed    failed    failed   =        .        .        .
-                hostDown .         .         .        .         .         .        .        .        .        .
-                hostOff  .         failed    failed   failed    failed    failed   =        .        .        .
-                gone     .         .         .        .         .         .        deleted  .        .        .
+                -        pending   held    preparing starting running   busy      migrating suspended paused    stopping deleting stopped  failed   deleted
+                create   .         .       .         .        .         .         .         .         .         .        .        .        .        .
+                start    .         pending .         .        .         .         .         .         .         no       no       pending  pending  no
+                stop     stopped   stopped stopping  stopping stopping  stopping  stopping  stopping  stopping  .        .        .        .        no
+                force    stopped   stopped stopping  stopping stopping  stopping  stopping  stopping  stopping  =        .        .        .        no
+                delete   deleted   deleted stopping  stopping stopping  stopping  stopping  stopping  stopping  =        .        stopping stopping .
+                hold     held      .       no        no       no        no        no        no        no        no       no       no       no       no
+                release  .         pending .         .        .         .         .         .         .         .        .        .        .        .
+                pause    no        no      no        no       suspended suspended no        =         .         no       no       no       no       no
+                resume   no        no      no        no       .         .         no        no        running   no       no       no       no       no
+                resize   no        =       no        no       no        no        no        no        no        no       no       =        =        no
+                migrate  no        no      no        no       migrating no        .         migrating migrating no       no       no       no       no
+                evacuate .         .       .         .        migrating .         .         migrating migrating .        .        .        .        .
+                reboot   no        no      no        no       =         .         no        =         =         no       no       no       no       no
+                snapshot no        no      no        no       =         no        no        =         =         no       no       =        =        no
+                revert   no        no      no        no       =         no        no        =         =         no       no       =        =        no
+                unsnap   no        no      no        no       =         no        no        =         =         no       no       =        =        no
+                save     no        no      no        no       no        no        no        no        no        no       no       =        =        no
+                refused  .         .       .         .        .         =         running   .         .         .        .        .        .        .
+                offer    preparing .       .         .        .         .         .         .         .         .        .        .        .        .
+                suspend  preparing .       =         =        suspended suspended =         .         =         .        .        .        .        .
+                continue preparing .       .         .        .         .         .         running   .         .        .        .        .        .
+                vacate   stopping  .       stopping  stopping stopping  stopping  stopping  stopping  stopping  =        .        .        .        .
+                cloning  .         .       =         .        .         .         .         .         .         .        .        .        .        .
+                cloned   .         .       starting  .        .         .         .         .         .         .        .        .        .        .
+                started  .         .       running   running  .         .         .         .         .         .        .        .        .        .
+                off      .         .       stopped   stopped  stopped   stopped   stopped   stopped   stopped   stopped  =        .        .        .
+                crashed  .         .       failed    failed   failed    failed    failed    failed    failed    failed   =        .        .        .
+                hostDown .         .       .         .        .         .         .         .         .         .        .        .        .        .
+                hostOff  .         .       failed    failed   failed    failed    failed    failed    failed    failed   =        .        .        .
+                gone     .         .       .         .        .         .         .         .         .         .        deleted  .        .        .
                 """);
     }
 
@@ -128,7 +126,7 @@ class VmTest {
                 RUNNING,
                 STOP,
                 OFF,
-                new WorkloadCommand.Reported("h", new Report.VmReport(later, null, null, NOON, null), true));
+                new WorkloadCommand.Reported("h", new Report.VmReport(later, null, null, null, null, NOON, null), true));
         assertThat(((Vm) found).view(null))
                 .extracting(VmView::state, VmView::attempt)
                 .containsExactly(VmState.RUNNING, 2);
@@ -141,7 +139,7 @@ class VmTest {
 
     @Test
     void aRestartGoesToItsDisksAndNeverClonesAfresh() {
-        Vm again = (Vm) after(RUNNING, OFF, new VmCommand.Start());
+        Vm again = (Vm) after(new Absent(), Given.createVm("1", ""), OFFER, OFF, new VmCommand.Start());
         assertThat(again.shape().host()).isEqualTo("h");
         State placed = after(again, Given.offer(Given.grant(Workload.vm("1"), 2, 9)));
         Order.StartVm order = (Order.StartVm)
@@ -156,4 +154,29 @@ class VmTest {
         assertThat(after(RUNNING, DELETE).decide(OFFER, NOON).mail()).isEmpty();
         assertThat(after(RUNNING, DELETE).decide(GONE, NOON).mail()).contains(GRANT.giveBack());
     }
+
+@Test void aRestartPolicyBacksOffAndGivesUp() {
+ State vm = after(new Absent(), Given.createVm("1", ",\"restart\":\"on-failure\""));
+ assertThat(after(vm, OFFER, OFF).alarm()).as("after a clean power-off").isNull();
+ assertThat(after(vm, OFFER, STOP, CRASHED).alarm()).as("after a stop").isNull();
+ List<Long> pauses = new ArrayList<>();
+ for (int boot = 1; vm.summary().status().equals("pending"); boot++) {
+  Grant grant = Given.grant(Workload.vm("1"), boot, boot);
+  vm = after(vm, Given.offer(grant), new WorkloadCommand.Reported("h", new Report.VmReport(new Placement(grant, boot).attempt(), null, null, null, null, NOON, Report.VmEnd.of(NOON, true, "crashed"))));
+  if (vm.alarm() != null) { pauses.add(Duration.between(NOON, vm.alarm()).toSeconds());
+   assertThat(after(vm, STOP).alarm()).isNull();
+   vm = Given.atAlarm(vm); } }
+ assertThat(pauses).containsExactly(1L, 2L, 4L, 8L, 16L, 32L, 64L, 128L, 256L, 512L); }
+
+@Test void aDiskOnlyGrows() {
+ State stopped = after(RUNNING, OFF);
+ assertThat(stopped.decide(new VmCommand.Resize(new VmResize(null, null, null, 0, 1L << 20)), NOON).refusal().cause()).isEqualTo("Disk 0 has 2 MiB, and cannot shrink.");
+ assertThat(stopped.decide(new VmCommand.Resize(new VmResize(null, null, null, 1, 1L << 30)), NOON).refusal().cause()).isEqualTo("VM 1 has no disk 1.");
+ assertThat(((Vm) after(stopped, new VmCommand.Resize(new VmResize(null, null, null, null, 1L << 30)))).spec().disks()).containsExactly(VmSpec.DiskSpec.of(null, 1L << 30)); }
+
+@Test void aSnapshotIsListedOnlyOnceItsHostHasTakenIt() {
+ State asked = after(RUNNING, new VmCommand.TakeSnapshot("new"));
+ assertThat(((Vm) after(asked, operated(1, null))).snapshots()).as("a late answer").extracting(SnapshotView::name).containsExactly("old");
+ assertThat(((Vm) after(asked, operated(2, "no space"))).snapshots()).extracting(SnapshotView::name).containsExactly("old");
+ assertThat(((Vm) after(asked, operated(2, null), new VmCommand.DeleteSnapshot("old"), operated(3, null))).snapshots()).extracting(SnapshotView::name).containsExactly("new"); }
 }

@@ -1,0 +1,5 @@
+/** {@code drover doctor}. */
+@NullMarked
+package dev.drover.cli.doctor;
+
+import org.jspecify.annotations.NullMarked;
