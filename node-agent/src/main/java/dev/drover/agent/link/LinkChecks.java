@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import javax.net.ssl.SSLPeerUnverifiedException;
 import javax.net.ssl.SSLSession;
-import org.apache.pekko.http.javadsl.model.HttpResponse;
+import java.net.http.HttpResponse;
 
 /** Dials every server as the agent would, and says what stands in the way. */
 public final class LinkChecks {
