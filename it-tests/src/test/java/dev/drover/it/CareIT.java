@@ -26,7 +26,7 @@ class CareIT {
 private static Site head;
 private static Api api;
 
-@BeforeAll static void up() throws IOException { head = new Site(); api = head.start("--cpus", "0", "--libvirt", "off").api(); }
+@BeforeAll static void up() throws IOException { head = new Site(); api = head.start("--libvirt", "off").api(); api.post("/v1/hosts/local/drain"); }
 
 @AfterAll static void down() throws IOException { head.close(); }
 

@@ -77,8 +77,10 @@ class ConnectionsIT {
 
     @Test
     void atTheLimitTheLongestIdleMakeWayAndAgentsStillGetIn() throws IOException {
-        try (Site site = new Site()) {
+        try (Site site = new Site();
+                Site host = new Site()) {
             Api api = start(site, "first-request-timeout=5m", "max-connections=" + LIMIT);
+List<String> flags = new ArrayList<>(Joining.flags(site, host, "http://127.0.0.1:" + port, "late")); flags.addAll(List.of("--libvirt", "off"));
             String job = api.submit("exec sleep 600");
             String wait = "/v1/jobs/" + job + "/wait?state=succeeded&timeoutSeconds=300";
             Socket waiting = get(wait);
@@ -99,15 +101,12 @@ class ConnectionsIT {
                     .containsOnly(200, 429)
                     .filteredOn(status -> status == 200)
                     .hasSize(LIMIT * 2 / 3 - 1);
-            try (Site host = new Site()) {
-                List<String> flags = new ArrayList<>(Joining.flags(site, host, "http://127.0.0.1:" + port, "late"));
-                flags.addAll(List.of("--libvirt", "off"));
+            
                 host.spawn("agent", flags);
                 eventually()
                         .until(() -> Files.exists(host.data.resolve("agent/cluster.json"))
                                 && Api.parse(Site.read(host.data.resolve("agent/cluster.json")))
                                         .hasNonNull("clusterId"));
-            }
 
             assertThat(isOpen(waiting)).isTrue();
         }

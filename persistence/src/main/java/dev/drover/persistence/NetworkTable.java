@@ -34,11 +34,11 @@ public void delete(String name) { handle.execute("DELETE FROM network WHERE name
 
 public long leased(String network) { return handle.select("SELECT count(*) FROM address WHERE network = ?", network).mapTo(long.class).one(); }
 
-public List<Lease> leases(String network, long afterIp, int limit) { return leases("network = ? AND ip > ? ORDER BY ip LIMIT ?", network, afterIp, limit); }
+public List<Lease> leases(String network, long afterIp, int limit) { return selectLeases("network = ? AND ip > ? ORDER BY ip LIMIT ?", network, afterIp, limit); }
 
-public Optional<Lease> leaseOf(long ip) { return leases("ip = ?", ip).stream().findFirst(); }
+public Optional<Lease> leaseOf(long ip) { return selectLeases("ip = ?", ip).stream().findFirst(); }
 
-public Optional<Lease> leaseOf(long vm, int nic) { return leases("vm = ? AND nic = ?", vm, nic).stream().findFirst(); }
+public Optional<Lease> leaseOf(long vm, int nic) { return selectLeases("vm = ? AND nic = ?", vm, nic).stream().findFirst(); }
 
 public Optional<Long> lowestFree(Network network) {
  return handle.select("""
@@ -47,7 +47,7 @@ public Optional<Long> lowestFree(Network network) {
 
 public void lease(long ip, String network, long vm, int nic) { handle.execute("INSERT INTO address (ip, network, vm, nic) VALUES (?, ?, ?, ?)", ip, network, vm, nic); }
 
-private List<Lease> leases(String condition, Object... arguments) {
+private List<Lease> selectLeases(String condition, Object... arguments) {
  return handle.select("SELECT ip, vm FROM address WHERE " + condition, arguments).map((row, context) -> new Lease(row.getLong(1), row.getLong(2))).list(); }
 
 private List<Network> select(String condition, Object... arguments) {
