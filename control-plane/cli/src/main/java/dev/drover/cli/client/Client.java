@@ -32,7 +32,12 @@ public final class Client {
         T read(InputStream body) throws IOException;
     }
 
-    public Client(Endpoint endpoint, Terminal terminal) {
+    /** Takes in part of a log. {@code offset} is where the server says that it starts, or else -1. */
+public interface LogReader<T> {
+    T read(long offset, InputStream body) throws IOException;
+}
+
+public Client(Endpoint endpoint, Terminal terminal) {
         this.endpoint = endpoint;
         this.terminal = terminal;
         this.dialler = new Dialler(endpoint);
@@ -57,6 +62,10 @@ public final class Client {
 
     /** Hands the body to a reader. If it breaks off, asks {@code rest} for the request that resumes it. */
     public <T> T stream(Supplier<Request> rest, Reader<T> reader) {
+return streamLog(rest, (offset, body) -> reader.read(body));
+}
+
+public <T> T streamLog(Supplier<Request> rest, LogReader<T> reader) {
         Request request = rest.get();
         Retries retries = new Retries(request.patience());
         boolean justRenewed = false;
@@ -71,8 +80,7 @@ public final class Client {
                     answered = Instant.now();
                     justRenewed = false;
                     try (InputStream body = connection.getInputStream()) {
-                        return reader.read(body);
-                    }
+                        return reader.read(connection.getHeaderFieldLong("Drover-Offset", -1), body); }
                 }
                 Document problem = problem(connection);
                 failure = Failure.failed(problem.text("detail"));

@@ -7,6 +7,7 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
 import org.jspecify.annotations.Nullable;
 
 /** The API's sizes, times and loads as words without spaces, so that a table's columns can be split on blanks. */
@@ -40,4 +41,8 @@ final class Cells {
     static @Nullable String since(@Nullable Instant start, Instant end) {
         return start == null ? null : Durations.format(Duration.between(start, end));
     }
+
+static @Nullable String joined(Collection<String> words, String separator) {
+return words.isEmpty() ? null : String.join(separator, words);
+}
 }

@@ -1,11 +1,17 @@
 package dev.drover.cli.command;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.drover.cli.client.Document;
 import dev.drover.cli.client.JsonText;
+import dev.drover.cli.client.Request;
 import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.terminal.Failure;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
@@ -54,4 +60,23 @@ final class Each {
     static int run(Invocation call, Function<String, Document> step, Function<Document, Object> forPeople) {
         return run(call, step, result -> true, forPeople);
     }
+
+/** Sends every operand's request now, so that they all act at once. The result gives each answer, or throws its refusal. */
+static Function<String, Document> orderAll(Invocation call, Function<String, Request> order) {
+    Map<String, Document> answers = new HashMap<>();
+    Map<String, Failure> refusals = new HashMap<>();
+    for (String operand : new LinkedHashSet<>(call.arguments().operands())) {
+        try {
+            answers.put(operand, call.client().send(order.apply(operand)));
+        } catch (Failure e) {
+            if (e.status() != Failure.FAILED) { throw e; }
+            refusals.put(operand, e);
+        }
+    }
+    return operand -> {
+        Document answer = answers.get(operand);
+        if (answer == null) { throw requireNonNull(refusals.get(operand)); }
+        return answer;
+    };
+}
 }

@@ -77,7 +77,9 @@ final class HostViews {
                 .field("Keyboard idle", Cells.seconds(host, "keyboardIdleSeconds"))
                 .field(
                         "Runs VMs",
-                        host.is("runsVms") ? "yes, with " + host.text("accelerator") : "no. " + host.text("whyNoVms"))
+                        host.is("runsVms") ? "yes, with " + host.text("accelerator") : "no. " + host.text("whyNoVms"));
+if (host.is("runsVms") && host.has("vms")) { vmSupport(host.object("vms"), table); }
+table
                 .field("Sleeps after", Cells.seconds(host.object("power"), "sleepAfterSeconds"))
                 .field("Wake-on-LAN", host.object("power").object("wakeOnLan").find("mac"))
                 .field("Tracking", host.find("tracking"));
@@ -125,4 +127,11 @@ final class HostViews {
                 ? null
                 : cores + (cores == 1 ? " core, " : " cores, ") + threads + (threads == 1 ? " thread" : " threads");
     }
+
+private static void vmSupport(Document vms, Table table) {
+table.field("Lean start", vms.is("leanStart") ? "on" : "off")
+    .field("CPU overcommit", BigDecimal.valueOf(vms.real("cpuOvercommit")).stripTrailingZeros().toPlainString())
+    .field("Bridges", Cells.joined(vms.list("bridges", String.class), ", "))
+    .field("Datastores", Cells.joined(vms.object("datastores").fields().keySet(), ", "));
+}
 }

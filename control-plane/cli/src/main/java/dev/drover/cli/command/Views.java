@@ -13,9 +13,9 @@ import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Jobs, VMs, images, the scheduler and histories as tables for people. */
+/** Jobs, images, the scheduler and histories as tables for people. */
 final class Views {
-    private static final int NAME_WIDTH = 40;
+    static final int NAME_WIDTH = 40;
 
     private Views() {}
 
@@ -77,32 +77,6 @@ final class Views {
                 .field("Peak memory", Cells.size(usage, "maxMemoryBytes"));
     }
 
-    static Table vms(List<Document> vms) {
-        Table table = new Table().row("ID", "NAME", "STATE", "HOST", "CPUS", "MEMORY", "AGE", "DETAIL");
-        for (Document vm : vms) {
-            Document spec = vm.object("spec");
-            table.row(
-                    vm.text("id"),
-                    spec.has("name") ? Text.shortened(spec.text("name"), NAME_WIDTH) : null,
-                    vm.text("state"),
-                    vm.find("host"),
-                    spec.find("cpus"),
-                    Cells.size(spec, "memoryBytes"),
-                    Cells.age(vm, "createdAt"),
-                    detail(vm));
-        }
-        return table;
-    }
-
-    static Table vm(Document vm) {
-        Table table = workload(vm).field("vCPUs", vm.object("spec").find("vcpus"));
-        for (Document disk : vm.object("spec").list("disks", Document.class)) {
-            String source = disk.has("image") ? "clone of " + disk.text("image") : "blank";
-            table.field("Disk", source + (disk.has("sizeBytes") ? ", " + Cells.size(disk, "sizeBytes") : ""));
-        }
-        return table.field("Created", vm.find("createdAt")).field("Started", vm.find("startedAt"));
-    }
-
     static Table images(List<Document> images) {
         Table table = new Table().row("NAME", "FORMAT", "SIZE", "DISK", "OWNER", "AGE");
         for (Document image : images) {
@@ -136,16 +110,27 @@ final class Views {
         return table;
     }
 
-    /** What there is to say beyond the state. */
+    /** What rules each host out, or nothing for work that does not wait. */
+static String rulings(Document why) {
+    List<Document> rulings = why.list("rulings", Document.class);
+    Table table = new Table().row("HOSTS", "CAUSE", "WHICH");
+    for (Document ruling : rulings) {
+        List<String> hosts = ruling.list("hosts", String.class);
+        table.row(ruling.text("count"), ruling.text("cause"), String.join(",", hosts) + (hosts.size() < ruling.number("count") ? ",..." : ""));
+    }
+    return rulings.isEmpty() ? "" : table.toString();
+}
+
+/** What there is to say beyond the state. */
     static @Nullable String detail(Document workload) {
         if (!workload.has("counts")) {
-            return workload.find("reason");
+            return workload.has("reason") || !VmViews.isBusy(workload) ? workload.find("reason") : VmViews.operation(workload);
         }
         boolean waits = workload.text("state").equals("queued") && workload.has("reason");
         return counts(workload) + (waits ? "; " + workload.text("reason") : "");
     }
 
-    private static Table workload(Document workload) {
+    static Table workload(Document workload) {
         return new Table()
                 .field("Id", workload.text("id"))
                 .field("Name", workload.object("spec").find("name"))

@@ -20,6 +20,7 @@ import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 
 /** What jobs and VMs have in common on the command line. */
 public record Workloads(String collection, String noun) {
@@ -38,8 +39,8 @@ public record Workloads(String collection, String noun) {
             Option.flag("--follow", "Keep printing until it ends").or("-f");
     static final Option HOST = Option.of("--host", "HOST", "Only those on this host");
 
-    private static final Duration FOR_EVER = Duration.ofDays(36_500);
-    private static final Duration QUIET_STREAM = Duration.ofMinutes(10);
+    static final Duration FOR_EVER = Duration.ofDays(36_500);
+    static final Duration QUIET_STREAM = Duration.ofMinutes(10);
     private static final Duration LEAST_BETWEEN_WAITS = Duration.ofMillis(200);
 
     /** When {@code --timeout} runs out. */
@@ -49,18 +50,30 @@ public record Workloads(String collection, String noun) {
 
     /** Has the server wait for one of the states, in slices between which progress is shown. Fails at the deadline. */
     public Document await(Client client, Terminal terminal, String idOrName, List<String> states, Instant deadline) {
-        Instant began = Instant.now();
+return await(client, terminal, idOrName, new Goal("state", String.join(",", states), found -> states.contains(found.text("state"))), deadline);
+}
+
+/** What the server is asked to wait for, and how its answer shows that this has come. */
+record Goal(String parameter, String value, Predicate<Document> reached) {
+    /** The end of a VM's operation. */
+    static Goal operation(long number) {
+        return new Goal("operation", Long.toString(number), vm -> vm.object("operation").number("number") != number || !VmViews.isBusy(vm));
+    }
+}
+
+Document await(Client client, Terminal terminal, String idOrName, Goal goal, Instant deadline) {
+Instant began = Instant.now();
         String id = idOrName;
         for (long slice = 1; ; slice = terminal.redraws() ? 1 : 10) {
             Instant asked = Instant.now();
             Duration left = asked.isBefore(deadline) ? Duration.between(asked, deadline) : Duration.ZERO;
             Duration time = Duration.ofSeconds(Math.min(slice, Durations.seconds(left)));
             Request wait = Request.get(collection, id, "wait")
-                    .query("state", String.join(",", states))
+                    .query(goal.parameter(), goal.value())
                     .query("timeoutSeconds", time.toSeconds())
                     .waiting(time);
             Document found = client.send(wait.within(wait.timeout(), Collections.min(List.of(wait.patience(), left))));
-            if (states.contains(found.text("state"))) {
+            if (goal.reached().test(found)) {
                 return found;
             } else if (!Instant.now().isBefore(deadline)) {
                 throw Failure.failed("Timed out. " + describe(found) + ".");
@@ -93,7 +106,11 @@ public record Workloads(String collection, String noun) {
         return Text.harmless(describe(workload)) + "\n";
     }
 
-    int events(Invocation call) {
+    int why(Invocation call) {
+return Each.run(call, id -> call.client().send(Request.get(collection, id, "why")), why -> line(why) + Views.rulings(why));
+}
+
+int events(Invocation call) {
         call.print(call.client().list(Request.get(collection, call.operand(0), "events")), Views::history);
         return 0;
     }

@@ -8,6 +8,7 @@ import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.syntax.Option;
 import dev.drover.cli.syntax.Values;
 import dev.drover.cli.terminal.Failure;
+import dev.drover.protocol.api.Checks;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** What {@code up} was last told, kept in the data directory so that a bare repeat resumes the same cluster. */
 record Settings(Document values) {
@@ -34,7 +36,13 @@ record Settings(Document values) {
             Option.of("--console-devices", "PATH,...", "The devices whose use shows that the owner is there, or auto");
     static final Option ACCELERATOR = Option.of("--accelerator", "KIND", "auto (the default), kvm or tcg");
     static final Option LIBVIRT = Option.of("--libvirt", "WHICH", "auto (the default), private, off or a URI");
-    static final Option DATABASE =
+    static final Option DATASTORE = Option.of("--datastore", "NAME=PATH", "A shared directory for VMs' disks; may be repeated, and auto forgets them all").repeated();
+static final Option LEAN_START = Option.of("--lean-start", "auto|on|off", "Whether to start VMs the quicker way");
+static final Option CPU_OVERCOMMIT = Option.of("--cpu-overcommit", "RATIO", "How many CPUs of VMs one CPU may carry, or auto");
+static final Option VM_STARTS = Option.of("--vm-starts", "N", "How many VMs may be starting at once, or auto");
+static final Option MIGRATION_ADDRESS = Option.of("--migration-address", "HOST", "Where other hosts send migrating VMs, or auto");
+static final Option MIGRATION_PORTS = Option.of("--migration-ports", "A-B", "The ports that take migrating VMs, or auto");
+static final Option DATABASE =
             Option.of("--database-url", "URL", "A PostgreSQL of your own, or auto for the private one");
     static final String DATABASE_VARIABLE = "DROVER_DATABASE_URL";
 
@@ -46,7 +54,7 @@ record Settings(Document values) {
     private static final int MOST_PROCESSES = 1 << 22;
 
     private static final List<Option> AGENT_OPTIONS = List.of(
-            CPUS, MEMORY, GPUS, ACCELERATOR, LIBVIRT, COUNT_HYPERTHREADS, MAX_PROCESSES, CGROUPS, CONSOLE_DEVICES);
+            CPUS, MEMORY, GPUS, ACCELERATOR, LIBVIRT, COUNT_HYPERTHREADS, MAX_PROCESSES, CGROUPS, CONSOLE_DEVICES, DATASTORE, LEAN_START, CPU_OVERCOMMIT, VM_STARTS, MIGRATION_ADDRESS, MIGRATION_PORTS);
 
     static Settings load(DataDir dir) throws IOException {
         if (!Files.exists(dir.settings())) {
@@ -88,7 +96,13 @@ record Settings(Document values) {
                                 text -> text.contains("://")
                                         ? text
                                         : Values.oneOf(text, List.of(AUTO, "private", "off"))))
-                .with(
+                .with("datastore", datastores(given, call.environment()))
+.with("leanStart", given.read(LEAN_START, text -> Values.oneOf(text, List.of(AUTO, "on", "off"))))
+.with("cpuOvercommit", given.read(CPU_OVERCOMMIT, orAuto(Settings::ratio)))
+.with("vmStarts", given.read(VM_STARTS, orAuto(Values.whole(1, 1024).andThen(Object::toString))))
+.with("migrationAddress", given.text(MIGRATION_ADDRESS))
+.with("migrationPorts", given.read(MIGRATION_PORTS, orAuto(Settings::ports)))
+.with(
                         "databaseUrl",
                         given.has(DATABASE)
                                 ? given.text(DATABASE)
@@ -99,7 +113,36 @@ record Settings(Document values) {
         return text -> text.equals(AUTO) ? text : reader.apply(text);
     }
 
-    /** The agent runs in another directory, and so may the next {@code up}. */
+    private static @Nullable Object datastores(Arguments given, Environment environment) {
+    if (!given.has(DATASTORE) || given.all(DATASTORE).equals(List.of(AUTO))) {
+        return given.text(DATASTORE);
+    }
+    return given.readAll(DATASTORE, text -> {
+        String[] parts = text.split("=", 2);
+        if (parts.length != 2 || parts[1].isEmpty()) {
+            throw Values.notAllowed(text, "Write it like shared=/mnt/vms.");
+        }
+        return Checks.label("The name", parts[0]) + "=" + environment.path(parts[1]);
+    });
+}
+
+private static String ratio(String text) {
+    if (!text.matches("[1-9]\\d{0,2}(\\.\\d{1,3})?")) {
+        throw Values.notAllowed(text, "Give a number of at least 1, such as 4 or 1.5.");
+    }
+    return text;
+}
+
+private static String ports(String text) {
+    String[] ends = text.split("-", -1);
+    Function<String, Long> port = Values.whole(1, 65_535);
+    if (ends.length != 2 || port.apply(ends[0]) > port.apply(ends[1])) {
+        throw Values.notAllowed(text, "Give the first and the last port, like 49152-49215.");
+    }
+    return text;
+}
+
+/** The agent runs in another directory, and so may the next {@code up}. */
     private static String absolute(String paths, Environment environment) {
         StringJoiner all = new StringJoiner(",");
         for (String path : paths.split(",", -1)) {
@@ -151,7 +194,9 @@ record Settings(Document values) {
                 new ArrayList<>(List.of("--name", LocalCluster.HOST, "--server", url(), "--socket", "private"));
         for (Option option : AGENT_OPTIONS) {
             String field = field(option);
-            if (values.has(field)) {
+            if (option.repeats()) {
+values.list(field, String.class).forEach(value -> options.addAll(List.of(option.name(), value)));
+} else if (values.has(field)) {
                 options.addAll(List.of(option.name(), values.text(field)));
             }
         }

@@ -55,16 +55,20 @@ public final class CommandLine {
                     ? show("drover " + version() + "\n")
                     : showIfAsked(words, Help.overview(commands));
         }
-        List<Command> verbs = verbsOf(noun);
-        String verb = verbs.get(0).verb().isEmpty() ? "" : takeName(words);
-        if (verb == null) {
-            if (words.isEmpty()) {
-                throw Failure.usage("'drover " + noun + "' needs one of: "
-                        + String.join(", ", verbs.stream().map(Command::verb).toList()) + ".");
-            }
-            return showIfAsked(words, Help.noun(verbs));
+        List<Command> named = verbsOf(noun);
+String path = noun;
+while (!named.get(0).name().equals(path)) {
+    String word = takeName(words);
+    if (word == null) {
+        if (words.isEmpty()) {
+            throw Failure.usage("'drover " + path + "' needs one of: " + String.join(", ", Command.wordsAfter(path, named)) + ".");
         }
-        Command command = choose(verbs, verb);
+        return showIfAsked(words, Help.group(path, named));
+    }
+    named = choose(named, path, word);
+    path += " " + word;
+}
+Command command = named.get(0);
         Arguments arguments = Arguments.parse(command, words);
         if (arguments.has(Option.HELP)) {
             return show(Help.command(command));
@@ -103,17 +107,16 @@ public final class CommandLine {
         return verbs;
     }
 
-    private static Command choose(List<Command> verbs, String verb) {
-        for (Command command : verbs) {
-            if (command.verb().equals(verb)) {
-                return command;
-            }
-        }
-        throw unknown(
-                verbs.get(0).noun() + " ",
-                verb,
-                Suggestions.closest(verb, verbs.stream().map(Command::verb).toList()));
-    }
+    private static List<Command> choose(List<Command> commands, String path, String word) {
+List<Command> chosen = new ArrayList<>();
+for (Command command : commands) {
+    if (command.wordAfter(path).equals(word)) { chosen.add(command); }
+}
+if (chosen.isEmpty()) {
+    throw unknown(path + " ", word, Suggestions.closest(word, Command.wordsAfter(path, commands)));
+}
+return chosen;
+}
 
     private static Failure unknown(String prefix, String word, Optional<String> meant) {
         return Failure.usage("'" + prefix + word + "' is not a command. "

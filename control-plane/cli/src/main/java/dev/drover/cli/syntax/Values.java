@@ -6,6 +6,7 @@ import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.api.Checks;
+import dev.drover.protocol.api.Ipv4;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.List;
@@ -66,7 +67,11 @@ public final class Values {
         return text;
     }
 
-    private static RefusedException notAllowed(String text, String remedy) {
+    public static String address(String text) {
+    return Ipv4.format(Ipv4.parse("The value", text.strip()));
+}
+
+public static RefusedException notAllowed(String text, String remedy) {
         return Refusal.invalid("'" + Checks.shortened(text) + "' is not allowed.", remedy)
                 .exception();
     }
