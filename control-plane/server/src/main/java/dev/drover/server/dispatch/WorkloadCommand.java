@@ -5,7 +5,6 @@ import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
-import org.jspecify.annotations.Nullable;
 
 /** What a job or a VM hears from its slot and from an agent. */
 public sealed interface WorkloadCommand extends Command {
@@ -35,8 +34,7 @@ public sealed interface WorkloadCommand extends Command {
         }
 
         /** Only after a restore from a backup can a host know of an attempt that its workload does not. */
-        public boolean isAheadOf(@Nullable Placement last) {
-            return beforeRestore && report.attempt().number() > (last == null ? 0 : last.number());
+        public boolean isAheadOf(int lastAttempt) { return beforeRestore && report.attempt().number() > lastAttempt;
         }
 
         /** The placement that such an attempt must have had. */

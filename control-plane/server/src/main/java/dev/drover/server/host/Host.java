@@ -14,6 +14,7 @@ import dev.drover.server.dispatch.Room;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.Ticket;
+import dev.drover.server.dispatch.Traits;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Deadlines;
@@ -220,11 +221,11 @@ public record Host(
                 revision,
                 door(),
                 ownership.terms(),
-                facts.runsVms(),
-                health.setAside(),
-                facts.capacity(),
-                facts.capacity().minus(ledger.allocated()));
-    }
+                health.setAside(), traits(), ledger.tenants(), facts.capacity().minus(allocated())); }
+
+public Resources allocated() { return ledger.allocated(traits()); }
+
+private Traits traits() { return new Traits(facts.capacity(), facts.accelerator(), facts.vms(), ownership.labels()); }
 
     private Room.Door door() {
         if (!service.takesWork() || ledger.isFull() || ownership.adopted() == null) {
@@ -288,7 +289,7 @@ public record Host(
                         .toList(),
                 facts.power(),
                 facts.capacity(),
-                ledger.allocated(),
+                allocated(),
                 sample == null
                         ? List.of()
                         : sample.slots().stream()
@@ -299,7 +300,7 @@ public record Host(
                 facts.processors(),
                 facts.runsVms(),
                 facts.accelerator(),
-                facts.whyNoVms(),
+                facts.whyNoVms(), facts.vms(),
                 facts.tracking(),
                 facts.notEnforced(),
                 facts.agentVersion(),
