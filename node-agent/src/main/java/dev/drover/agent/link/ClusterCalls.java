@@ -1,7 +1,6 @@
 package dev.drover.agent.link;
 
 import dev.drover.agent.work.Cluster;
-import dev.drover.protocol.Json;
 import dev.drover.protocol.agent.AgentProtocol;
 import java.io.IOException;
 import java.io.InputStream;
@@ -63,7 +62,7 @@ final class ClusterCalls implements Cluster {
             if (answer.statusCode() / 100 == 2) {
                 return;
             }
-            faults.add(Json.MAPPER.readTree(answer.body()).path("detail").asText());
+            faults.add(Caller.field(answer.body(), "detail").orElse("the server answered HTTP " + answer.statusCode()));
             if (answer.statusCode() / 100 == 4) {
                 break;
             }

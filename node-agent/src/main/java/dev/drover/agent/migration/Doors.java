@@ -1,8 +1,19 @@
 package dev.drover.agent.migration;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.drover.agent.work.Threads;
+import dev.drover.protocol.agent.Door;
+import java.io.DataInputStream;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.SocketTimeoutException;
 import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -12,17 +23,6 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import static java.util.Objects.requireNonNull;
-
-import java.net.InetSocketAddress;
-import java.net.ServerSocket;
-import java.net.Socket;
-import java.net.SocketTimeoutException;
-
-import java.security.MessageDigest;
-import java.security.SecureRandom;
-import java.io.DataInputStream;
-import dev.drover.protocol.agent.Door;
 
 /** This host's doors. They share one port, which is listened on only while one of them is open. */
 public final class Doors implements AutoCloseable {
@@ -30,24 +30,20 @@ public final class Doors implements AutoCloseable {
     private static final Duration KNOCKING = Duration.ofSeconds(10);
     private static final SecureRandom RANDOM = new SecureRandom();
 
-    /** Where to listen, which is also where sources are sent. Port 0 stands for any. */
-    public interface Place {
-        InetSocketAddress find() throws IOException;
-    }
+    /** Where to listen, which is also where sources are sent. */
+public interface Place { InetAddress find() throws IOException; }
 
-    private final Place place;
+    private final Place place; private final int firstPort; private final int lastPort;
     private final Duration knocking;
     private final List<OpenDoor> doors = new ArrayList<>();
     private @Nullable Tls tls;
     private @Nullable ServerSocket listener;
     private @Nullable Thread acceptor;
 
-    public Doors(Place place) {
-        this(place, KNOCKING);
-    }
+    /** Port 0 stands for any. */
+public Doors(Place place, int firstPort, int lastPort) { this(place, firstPort, lastPort, KNOCKING); }
 
-    Doors(Place place, Duration knocking) {
-        this.place = place;
+Doors(Place place, int firstPort, int lastPort, Duration knocking) { this.place = place; this.firstPort = firstPort; this.lastPort = lastPort;
         this.knocking = knocking;
     }
 
@@ -75,24 +71,21 @@ public final class Doors implements AutoCloseable {
     }
 
     private ServerSocket listen(Tls identity) throws IOException {
-        InetSocketAddress address = place.find();
-        ServerSocket socket = new ServerSocket();
-        try {
-            socket.setReuseAddress(true);
-            socket.setSoTimeout((int) knocking.dividedBy(4).toMillis());
-            socket.bind(address);
-        } catch (IOException e) {
-            socket.close();
-            throw new IOException(
-                    "it cannot listen on " + address.getHostString() + ":" + address.getPort() + " (" + e.getMessage()
-                            + "); check its agent's --migration-address and --migration-port",
-                    e);
-        }
-        acceptor = Threads.start("migration-doors", () -> accept(socket, identity));
+        ServerSocket socket = bind(place.find());
+acceptor = Threads.start("migration-doors", () -> accept(socket, identity));
         return socket;
     }
 
-    private void accept(ServerSocket socket, Tls identity) {
+    private ServerSocket bind(InetAddress address) throws IOException {
+ for (int port = firstPort; ; port++) {
+  ServerSocket socket = new ServerSocket();
+  try { socket.setReuseAddress(true); socket.setSoTimeout((int) knocking.dividedBy(4).toMillis()); socket.bind(new InetSocketAddress(address, port)); return socket; }
+  catch (IOException e) { socket.close();
+   if (port >= lastPort) { throw new IOException("it cannot listen on " + address.getHostAddress() + " at any port from " + firstPort + " to " + lastPort + " (" + e.getMessage() + "); check its agent's --migration-address and --migration-ports", e); } }
+ }
+}
+
+private void accept(ServerSocket socket, Tls identity) {
         try (Porch porch = new Porch(knocking)) {
             while (!socket.isClosed()) {
                 try {

@@ -2,23 +2,22 @@ package dev.drover.agent.migration;
 
 import dev.drover.agent.work.Threads;
 import dev.drover.protocol.Json;
+import dev.drover.protocol.agent.Door;
+import java.io.DataInputStream;
 import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-
-import java.net.InetSocketAddress;
-import java.net.Socket;
-import java.net.StandardProtocolFamily;
-import java.net.UnixDomainSocketAddress;
-import java.io.DataInputStream;
-import java.nio.channels.ServerSocketChannel;
-import java.nio.channels.SocketChannel;
-import dev.drover.protocol.agent.Door;
 
 /** A source's two connections to a door. Closing it cuts short whatever it is doing, from any thread. */
 public final class Visit implements AutoCloseable {
@@ -49,7 +48,7 @@ public final class Visit implements AutoCloseable {
         } catch (IOException e) {
             throw new IOException(
                     "the target does not let this host in at " + door + " (" + e.getMessage() + "); if its agent was not"
-                            + " restarted, check the firewall and its --migration-address and --migration-port",
+                            + " restarted, check the firewall and its --migration-address and --migration-ports",
                     e);
         }
     }

@@ -1,6 +1,15 @@
 package dev.drover.agent.vm;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
 import java.io.IOException;
+import java.net.URLDecoder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** A libvirt daemon that the agent connects to. */
 interface Daemon {
@@ -23,7 +32,18 @@ interface Daemon {
     /** Stops it if that is Drover's to do. */
     default void stop() throws IOException, InterruptedException {}
 
-    /** One that someone else starts and stops. */
+    /** The Unix socket behind a local URI. */
+static Hypervisor.Endpoint endpoint(String uri) throws IOException {
+ boolean session = uri.matches("[^?]*/session(\\?.*)?");
+ Matcher named = Pattern.compile("[?&]socket=([^&]+)").matcher(uri);
+ if (named.find()) { return new Hypervisor.Endpoint(Path.of(URLDecoder.decode(named.group(1).replace("+", "%2B"), UTF_8)), session); }
+ String run = session ? requireNonNullElse(System.getenv("XDG_RUNTIME_DIR"), System.getProperty("user.home") + "/.cache") : "/run";
+ return Stream.of("virtqemud-sock", "libvirt-sock").map(name -> Path.of(run, "libvirt", name)).filter(Files::exists).findFirst()
+   .map(socket -> new Hypervisor.Endpoint(socket, session))
+   .orElseThrow(() -> new IOException("its libvirtd's socket cannot be found; name it in --libvirt with ?socket=PATH"));
+}
+
+/** One that someone else starts and stops. */
     record External(String setting) implements Daemon {
         @Override
         public String reach() {

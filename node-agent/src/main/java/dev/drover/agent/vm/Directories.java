@@ -1,7 +1,12 @@
 package dev.drover.agent.vm;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.drover.agent.work.AtomicFiles;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
@@ -36,5 +41,21 @@ final class Directories {
             }
             Files.deleteIfExists(entry);
         }
+    }
+
+    /** Names a finished draft, unless another host was first: on NFS, replacing a file breaks it for those who read it. */
+    static void publish(Path draft, Path file) throws IOException {
+        AtomicFiles.sync(draft);
+        try {
+            try {
+                Files.createLink(file, draft);
+            } catch (FileSystemException | UnsupportedOperationException noHardLinks) {
+                Files.move(draft, file);
+            }
+        } catch (FileAlreadyExistsException e) {
+            Files.delete(draft);
+        }
+        Files.deleteIfExists(draft);
+        AtomicFiles.sync(requireNonNull(file.getParent()));
     }
 }

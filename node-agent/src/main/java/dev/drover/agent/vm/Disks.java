@@ -1,69 +1,203 @@
 package dev.drover.agent.vm;
 
 import dev.drover.agent.work.AtomicFiles;
+import dev.drover.agent.work.Cluster;
+import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Blueprint;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
+import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
-/** Makes VMs' disks with qemu-img. */
+/** Makes, grows, copies and removes VMs' disks. */
 final class Disks {
     private static final String DRAFT = "draft-";
 
-    private final VmFiles files;
+    private final Datastores stores;
     private final ImageCache images;
-    private final String qemuImg;
-    private final Duration deadline;
+    private final QemuImg qemuImg;
 
-    Disks(VmFiles files, ImageCache images, String qemuImg, Duration deadline) {
-        this.files = files;
+    Disks(Datastores stores, ImageCache images, QemuImg qemuImg) {
+        this.stores = stores;
         this.images = images;
         this.qemuImg = qemuImg;
-        this.deadline = deadline;
     }
 
-    boolean exist(String id, List<Disk> disks) {
-        return IntStream.range(0, disks.size()).allMatch(index -> Files.exists(files.disk(id, index)));
-    }
-
-    boolean anyExist(String id) throws IOException {
-        return !Directories.list(files.home(id), "*.qcow2").isEmpty();
-    }
-
-    /** Makes them all afresh. Drafts have a new directory each time, so a dead agent's qemu-img can spoil nothing. */
-    void make(String id, List<Disk> disks) throws IOException, InterruptedException {
-        discard(id);
-        Path drafts = Files.createTempDirectory(files.home(id), DRAFT);
-        for (int index = 0; index < disks.size(); index++) {
-            Path draft = drafts.resolve(index + ".qcow2");
-            create(id, disks.get(index), draft);
-            AtomicFiles.sync(draft);
-            AtomicFiles.move(draft, files.disk(id, index));
+    /** The datastore of a VM whose disks were made before. */
+    Datastore existing(String id, Blueprint vm) throws IOException {
+        Datastore store = stores.of(vm);
+        if (!allExist(store, id, vm)) {
+            throw new IOException("its disks are gone from " + store.home(id) + "; restore them, or delete the VM");
         }
-        Files.delete(drafts);
+        return store;
     }
 
-    /** Removes the disks, whole or half made. */
-    void discard(String id) throws IOException {
-        Directories.clear(files.home(id), "{" + DRAFT + "*,*.qcow2}");
+    private static boolean allExist(Datastore store, String id, Blueprint vm) throws IOException {
+        Set<Path> present = Set.copyOf(Directories.list(store.home(id), "*.qcow2"));
+        return IntStream.range(0, vm.spec().disks().size()).allMatch(index -> present.contains(store.disk(id, index)));
     }
 
-    private void create(String id, Disk disk, Path file) throws IOException, InterruptedException {
-        List<String> command = new ArrayList<>(List.of(qemuImg, "create", "-q", "-f", "qcow2"));
-        Disk.Backing backing = disk.backing();
-        if (backing != null) {
-            images.fetch(backing);
-            // A relative name lets the directory move. With -u and a stated format, nothing in the image is read.
-            Path image = files.home(id).relativize(files.image(backing.sha256()));
-            command.addAll(List.of("-u", "-F", backing.format(), "-b", image.toString()));
+    /**
+     * Keeps a whole set that is already there, as a guest may have run on it unknown to the server. Drafts have a new directory
+     * each time, so a dead agent's qemu-img can spoil nothing.
+     */
+    Datastore make(Attempt attempt, Blueprint vm) throws IOException, InterruptedException {
+        String id = attempt.workload().id();
+        Datastore store = stores.of(vm);
+        if (allExist(store, id, vm)) {
+            return store;
         }
-        command.addAll(List.of(file.toString(), Long.toString(disk.sizeBytes())));
-        Programs.Result result = Programs.run(command, deadline);
-        if (result.exitCode() != 0) {
-            throw new IOException("qemu-img exited with " + result.exitCode() + ": " + result.output());
+        List<Disk> disks = Disk.plan(vm);
+        List<Path> placed = new ArrayList<>();
+        boolean whole = false;
+        try {
+            Path drafts = drafts(store, attempt);
+            for (Disk disk : disks) {
+                create(store, id, disk, drafts);
+            }
+            for (Disk disk : disks) {
+                placed.add(Files.move(drafts.resolve(Integer.toString(disk.index())), store.disk(id, disk.index()), StandardCopyOption.ATOMIC_MOVE));
+            }
+            releaseImagesOfFullClones(store, id, disks);
+            dropDrafts(store, attempt);
+            AtomicFiles.sync(store.home(id));
+            if (store.id() != null) {
+                AtomicFiles.sync(store.vms());
+            }
+            whole = true;
+            return store;
+        } catch (IOException e) {
+            throw store.id() == null && Failures.isFullDisk(e) ? new HostFault("its disk is full", Failures.describe(e)) : e;
+        } finally {
+            if (!whole) {
+                for (Path disk : placed) {
+                    Files.deleteIfExists(disk);
+                }
+                tidy(store, attempt);
+            }
+        }
+    }
+
+    private void create(Datastore store, String id, Disk disk, Path drafts) throws IOException, InterruptedException {
+        Path file = drafts.resolve(Integer.toString(disk.index()));
+        Disk.Image image = disk.image();
+        if (image == null) {
+            qemuImg.createBlank(file, disk.sizeBytes());
+        } else if (disk.fullClone()) {
+            qemuImg.copy(fetch(store, id, image), image.format(), file, image.sizeBytes());
+        } else {
+            // A relative name holds wherever a host mounts the directory.
+            qemuImg.createLinked(file, disk.sizeBytes(), store.home(id).relativize(fetch(store, id, image)), image.format());
+        }
+        if (disk.swap()) {
+            qemuImg.formatAsSwap(file, disk.sizeBytes(), drafts);
+        }
+        AtomicFiles.sync(file);
+    }
+
+    private Path fetch(Datastore store, String id, Disk.Image image) throws IOException, InterruptedException {
+        if (Files.notExists(store.use(id, image.sha256()))) {
+            Files.write(store.use(id, image.sha256()), new byte[0]);
+        }
+        images.fetch(store, image);
+        return store.image(image.sha256());
+    }
+
+    private static void releaseImagesOfFullClones(Datastore store, String id, List<Disk> disks) throws IOException {
+        for (Disk disk : disks) {
+            Disk.Image image = disk.image();
+            if (image != null && disks.stream().noneMatch(other -> image.equals(other.backing()))) {
+                Files.deleteIfExists(store.use(id, image.sha256()));
+            }
+        }
+    }
+
+    /** For a VM that is not running: its disks get their images, and the size that a resize or a revert has left them short of. */
+    Datastore ready(Attempt attempt, Blueprint vm) throws IOException, InterruptedException {
+        String id = attempt.workload().id();
+        Datastore store = existing(id, vm);
+        for (Disk disk : Disk.plan(vm)) {
+            Path file = store.disk(id, disk.index());
+            Disk.Image backing = disk.backing();
+            if (backing != null) {
+                fetch(store, id, backing);
+            }
+            if (QemuImg.size(file) < disk.sizeBytes()) {
+                qemuImg.resize(file, disk.sizeBytes());
+                if (disk.swap()) {
+                    formatAgain(store, attempt, disk);
+                }
+            }
+        }
+        return store;
+    }
+
+    private void formatAgain(Datastore store, Attempt attempt, Disk swap) throws IOException, InterruptedException {
+        try {
+            qemuImg.formatAsSwap(store.disk(attempt.workload().id(), swap.index()), swap.sizeBytes(), drafts(store, attempt));
+        } finally {
+            dropDrafts(store, attempt);
+        }
+    }
+
+    /** Uploads a copy that needs no image and has no snapshots. */
+    void save(Attempt attempt, Blueprint vm, int index, long operation, Cluster cluster) throws IOException, InterruptedException {
+        String id = attempt.workload().id();
+        Datastore store = ready(attempt, vm);
+        try {
+            Path copy = drafts(store, attempt).resolve("saved");
+            qemuImg.copy(store.disk(id, index), "qcow2", copy, QemuImg.size(store.disk(id, index)));
+            cluster.saveDisk(id, operation, copy);
+        } finally {
+            dropDrafts(store, attempt);
+        }
+    }
+
+    private static Path drafts(Datastore store, Attempt attempt) throws IOException {
+        Path home = Files.createDirectories(store.home(attempt.workload().id()), Directories.OWNER_ONLY);
+        dropDrafts(store, attempt);
+        return Files.createTempDirectory(home, DRAFT + attempt.number() + "-");
+    }
+
+    private static void dropDrafts(Datastore store, Attempt attempt) throws IOException {
+        Directories.clear(store.home(attempt.workload().id()), DRAFT + attempt.number() + "-*");
+    }
+
+    /** After an attempt that never said it had made its disks. Shared ones stay, as they may be another attempt's. */
+    void discard(Attempt attempt, @Nullable String datastore) throws IOException {
+        Datastore store = stores.open(datastore);
+        if (datastore == null) {
+            Directories.clear(store.home(attempt.workload().id()), "*.qcow2");
+        }
+        tidy(store, attempt);
+    }
+
+    private static void tidy(Datastore store, Attempt attempt) throws IOException {
+        Path home = store.home(attempt.workload().id());
+        dropDrafts(store, attempt);
+        if (Directories.list(home, "{*.qcow2," + DRAFT + "*}").isEmpty()) {
+            Directories.clear(home, "uses-*");
+            if (Directories.list(home, "*").isEmpty()) {
+                Files.deleteIfExists(home);
+            }
+        }
+    }
+
+    boolean anyExist(String id, @Nullable String datastore) throws IOException {
+        return !Directories.list(stores.open(datastore).home(id), "*.qcow2").isEmpty();
+    }
+
+    /** Removes all that a VM has in a shared datastore. */
+    void erase(String id, String datastore) throws IOException {
+        Datastore store = stores.open(datastore);
+        if (Files.exists(store.home(id))) {
+            Directories.clear(store.vms(), id);
+            AtomicFiles.sync(store.vms());
         }
     }
 }

@@ -2,20 +2,20 @@ package dev.drover.agent.vm;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.drover.protocol.api.VmSpec;
+import dev.drover.protocol.agent.Blueprint;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Names this agent's domains and describes them to libvirt. No text from a user goes into either. */
+/** Names this agent's domains and describes them to libvirt. Of a user's text only a bridge's name goes in, escaped. */
 final class DomainXml {
     /** Nobody sees the video card, but some images do not boot without one. */
     private static final String DOMAIN = """
-            <domain type='%s'>
+            <domain type='%s' xmlns:qemu='http://libvirt.org/schemas/domain/qemu/1.0'>
               <name>%s</name>
               <uuid>%s</uuid>
               <memory unit='bytes'>%s</memory>
@@ -25,7 +25,6 @@ final class DomainXml {
               %s
               <devices>
                 %s
-                <serial type='file'><source path='%s' append='on'/></serial>
                 <video><model type='vga'/></video>
                 <controller type='usb' model='none'/>
                 <memballoon model='none'/>
@@ -39,30 +38,35 @@ final class DomainXml {
               <driver name='qemu' type='qcow2' error_policy='report'/>
               <source file='%s'/>
               %s
-              <target dev='vd%s' bus='virtio'/>
+              <target dev='vd%s' bus='virtio'/>%s
             </disk>
             """;
 
     /** The empty element ends the chain, so QEMU never opens a host file that an image names as its own backing. */
-    private static final String BACKING =
-            "<backingStore type='file'><format type='%s'/><source file='%s'/><backingStore/></backingStore>";
+    private static final String BACKING = "<backingStore type='file'><format type='%s'/><source file='%s'/><backingStore/></backingStore>";
 
-    private static final String RUN_AS =
-            "<seclabel type='static' model='dac' relabel='no'><label>+%s:+%s</label></seclabel>";
+    private static final String CD = "<disk type='file' device='cdrom'><driver name='qemu' type='raw'/><source file='%s'/><target dev='hd%s' bus='ide'/><readonly/></disk>";
+
+    /** With no boot ROM, a card is the same on every host. */
+    private static final String NIC = "<interface type='bridge'><mac address='%s'/><source bridge='%s'/><model type='%s'/><rom enabled='no'/></interface>";
+
+    private static final String SERIAL = "<serial type='unix'><source mode='bind' path='%s'/><log file='%s' append='on'/></serial>";
+    private static final String LEAN = "<qemu:capabilities><qemu:del capability='cpu-unavailable-features'/></qemu:capabilities>";
+    private static final String RUN_AS = "<seclabel type='static' model='dac' relabel='no'><label>+%s:+%s</label></seclabel>";
 
     private final VmFiles files;
+    private final SocketPaths sockets;
     private final boolean kvm;
     private final String security;
     private final String prefix;
 
     /** @param runAs the user for QEMU, where the daemon's own choice could not enter the agent's directory */
-    DomainXml(VmFiles files, boolean kvm, @Nullable Account runAs) {
+    DomainXml(VmFiles files, SocketPaths sockets, boolean kvm, @Nullable Account runAs) {
         this.files = files;
+        this.sockets = sockets;
         this.kvm = kvm;
-        this.security = runAs == null
-                ? ""
-                : RUN_AS.formatted(Integer.toUnsignedString(runAs.uid()), Integer.toUnsignedString(runAs.gid()));
-        this.prefix = "drover-" + uuid(files.dir().toString()).substring(24) + "-";
+        this.security = runAs == null ? "" : RUN_AS.formatted(Integer.toUnsignedString(runAs.uid()), Integer.toUnsignedString(runAs.gid()));
+        this.prefix = "drover-" + files.tag() + "-";
     }
 
     String name(String id) {
@@ -74,36 +78,36 @@ final class DomainXml {
         return domain.startsWith(prefix) ? Optional.of(domain.substring(prefix.length())) : Optional.empty();
     }
 
-    String describe(String id, VmSpec spec, List<Disk> disks) {
-        return DOMAIN.formatted(
-                kvm ? "kvm" : "qemu",
-                name(id),
-                uuid(name(id)),
-                spec.needs().memoryBytes(),
-                spec.processors(),
-                kvm ? "<cpu mode='host-model'/>" : "",
-                IntStream.range(0, disks.size())
-                        .mapToObj(index -> disk(id, index, disks.get(index).backing()))
-                        .collect(Collectors.joining()),
-                escape(files.console(id)),
-                security);
+    /** The guest has the same UUID on every host of its cluster. */
+    String describe(String cluster, String id, Blueprint vm, Datastore store, List<Path> cds, boolean lean) throws IOException {
+        StringBuilder devices = new StringBuilder();
+        Disk.plan(vm).forEach(disk -> devices.append(disk(store, id, disk)));
+        for (int index = 0; index < cds.size(); index++) {
+            devices.append(CD.formatted(escape(cds.get(index)), (char) ('c' + index)));
+        }
+        vm.nics().forEach(nic -> devices.append(NIC.formatted(escape(nic.mac()), escape(nic.bridge()), escape(nic.model()))));
+        devices.append(SERIAL.formatted(escape(sockets.shortened(files.consoleSocket(id))), escape(files.console(id))));
+        return domain(name(id), cluster + "/" + id, vm.spec().needs().memoryBytes(), vm.spec().processors(), devices.toString(), lean);
     }
 
-    private String disk(String id, int index, Disk.@Nullable Backing image) {
-        String backing = image == null
-                ? "<backingStore/>"
-                : BACKING.formatted(image.format(), escape(files.image(image.sha256())));
-        return DISK.formatted(escape(files.disk(id, index)), backing, (char) ('a' + index));
+    /** One that is only ever shown to libvirt, and never defined. */
+    String sample(boolean lean) {
+        return domain(name("probe"), name("probe"), 16 << 20, 1, "", lean);
     }
 
-    private static String uuid(String text) {
-        return UUID.nameUUIDFromBytes(text.getBytes(UTF_8)).toString();
+    private String domain(String name, String identity, long memoryBytes, int processors, String devices, boolean lean) {
+        return DOMAIN.formatted(kvm ? "kvm" : "qemu", name, UUID.nameUUIDFromBytes(identity.getBytes(UTF_8)), memoryBytes, processors, kvm ? "<cpu mode='host-model'/>" : "", devices, security + (lean ? LEAN : ""));
+    }
+
+    private static String disk(Datastore store, String id, Disk disk) {
+        Disk.Image image = disk.backing();
+        String backing = image == null ? "<backingStore/>" : BACKING.formatted(image.format(), escape(store.image(image.sha256())));
+        return DISK.formatted(escape(store.disk(id, disk.index())), backing, (char) ('a' + disk.index()), disk.readOnly() ? "<readonly/>" : "");
     }
 
     /** Leaves only plain ASCII, which also reaches libvirt unchanged in any locale. */
-    private static String escape(Path path) {
-        return path.toString()
-                .codePoints()
+    private static String escape(Object text) {
+        return text.toString().codePoints()
                 .mapToObj(c -> c < ' ' || c > '~' || "<>&'\"".indexOf(c) >= 0 ? "&#" + c + ";" : Character.toString(c))
                 .collect(Collectors.joining());
     }

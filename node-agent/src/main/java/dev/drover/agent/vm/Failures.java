@@ -2,6 +2,7 @@ package dev.drover.agent.vm;
 
 import java.nio.file.FileSystemException;
 import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
 
 /** Words for an operator. */
 final class Failures {
@@ -15,5 +16,15 @@ final class Failures {
         boolean bare = failure instanceof FileSystemException file && file.getReason() == null;
         String message = failure.getMessage();
         return message == null || bare ? failure.toString() : message.strip().replaceAll("\\s*\n\\s*", "; ");
+    }
+
+    /** What anyone may read of a failure that is the host's. */
+    static @Nullable String hostFault(Throwable failure) {
+        return failure instanceof HostFault fault ? fault.summary() : null;
+    }
+
+    static boolean isFullDisk(Throwable failure) {
+        String words = describe(failure);
+        return words.contains("No space left on device") || words.contains("Disk quota exceeded");
     }
 }

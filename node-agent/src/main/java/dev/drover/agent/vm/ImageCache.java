@@ -1,6 +1,6 @@
 package dev.drover.agent.vm;
 
-import dev.drover.agent.work.AtomicFiles;
+import dev.drover.agent.work.Cluster;
 import dev.drover.agent.work.Threads;
 import java.io.IOException;
 import java.io.InputStream;
@@ -9,72 +9,47 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
-import java.time.Instant;
 import java.util.HashMap;
 import java.util.HexFormat;
-import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The images on this host, each named by its checksum and fetched once however many VMs wait for it. */
+/** The images in datastores, each named by its checksum and fetched once however many of this host's VMs wait for it. */
 final class ImageCache implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ImageCache.class);
 
     /** With doubling pauses, enough to outlast a server's restart. */
     private static final int TRIES = 6;
 
-    private final VmFiles files;
-    private final ImageSource source;
+    private final String draftPrefix;
+    private final Cluster cluster;
     private final Timing timing;
-    private final Map<String, Download> downloads = new HashMap<>();
-    private final Map<Path, Instant> unusedSince = new HashMap<>();
+    private final Map<Path, Download> downloads = new HashMap<>();
 
-    ImageCache(VmFiles files, ImageSource source, Timing timing) throws IOException {
-        this.files = files;
-        this.source = source;
+    /** @param draftPrefix is this run's alone, so that the drafts of a dead agent can be told apart */
+    ImageCache(String draftPrefix, Cluster cluster, Timing timing) {
+        this.draftPrefix = draftPrefix;
+        this.cluster = cluster;
         this.timing = timing;
-        Directories.clear(files.images(), "*.part");
     }
 
-    /** Returns once the image is here. The download goes on for the others if this caller is interrupted. */
-    void fetch(Disk.Backing image) throws IOException, InterruptedException {
+    /** Returns once the image is there. The download goes on for the others if this caller is interrupted. */
+    void fetch(Datastore store, Disk.Image image) throws IOException, InterruptedException {
+        if (Files.exists(store.image(image.sha256()))) {
+            return;
+        }
         Download download;
         synchronized (this) {
-            if (Files.exists(files.image(image.sha256()))) {
-                return;
-            }
             downloads.values().removeIf(earlier -> earlier.done.isDone());
-            download = downloads.computeIfAbsent(image.sha256(), sha256 -> new Download(image).start());
+            download = downloads.computeIfAbsent(store.image(image.sha256()), file -> new Download(store, image).start());
         }
         download.await();
-    }
-
-    /** Removes each image that every sweep has found unused for long enough. */
-    synchronized void sweep(Supplier<Set<String>> used, Instant now) {
-        try {
-            Set<String> kept = used.get();
-            List<Path> unused = Directories.list(files.images(), "?".repeat(64)).stream()
-                    .filter(image -> !kept.contains(image.getFileName().toString()))
-                    .toList();
-            unusedSince.keySet().retainAll(unused);
-            for (Path image : unused) {
-                if (!now.isBefore(
-                        unusedSince.computeIfAbsent(image, first -> now).plus(timing.unusedImage()))) {
-                    Files.delete(image);
-                    unusedSince.remove(image);
-                }
-            }
-        } catch (IOException e) {
-            LOG.warn("Cannot remove unused images: {}", Failures.describe(e));
-        }
     }
 
     @Override
@@ -83,13 +58,14 @@ final class ImageCache implements AutoCloseable {
     }
 
     private final class Download {
-        private final Disk.Backing image;
+        private final Datastore store;
+        private final Disk.Image image;
         private final CompletableFuture<Boolean> done = new CompletableFuture<>();
         private final AtomicLong progress = new AtomicLong();
         private final Thread thread = Threads.named("image-download").newThread(this::run);
         private volatile InputStream stream = InputStream.nullInputStream();
 
-        Download(Disk.Backing image) {
+        Download(Datastore store, Disk.Image image) { this.store = store;
             this.image = image;
         }
 
@@ -128,19 +104,21 @@ final class ImageCache implements AutoCloseable {
             }
         }
 
-        private void run() {
-            try {
-                Path draft = Files.createTempFile(files.images(), "", ".part");
-                try {
-                    if (!copyWithRetries(draft).equals(image.sha256())) {
-                        throw new IOException("its bytes do not match its checksum; delete the image and add it again");
-                    }
-                    AtomicFiles.sync(draft);
-                    AtomicFiles.move(draft, files.image(image.sha256()));
-                } finally {
-                    Files.deleteIfExists(draft);
-                }
-                done.complete(true);
+        private void download() throws IOException, InterruptedException, NoSuchAlgorithmException {
+ Files.createDirectories(store.images(), Directories.OWNER_ONLY);
+ Path draft = Files.createTempFile(store.images(), draftPrefix, ".part");
+ try {
+   if (!copyWithRetries(draft).equals(image.sha256())) {
+     throw new IOException("its bytes do not match its checksum; delete the image and add it again");
+   }
+   Directories.publish(draft, store.image(image.sha256()));
+ } finally { Files.deleteIfExists(draft); }
+}
+
+private void run() { try {
+ // Another download may have ended since the caller looked.
+ if (!Files.exists(store.image(image.sha256()))) { download(); }
+ done.complete(true);
             } catch (IOException | InterruptedException | NoSuchAlgorithmException | RuntimeException e) {
                 done.completeExceptionally(e);
             }
@@ -151,7 +129,7 @@ final class ImageCache implements AutoCloseable {
                 try {
                     return copy(draft);
                 } catch (IOException e) {
-                    if (tried == TRIES || done.isDone()) {
+                    if (tried == TRIES || Failures.isFullDisk(e) || done.isDone()) {
                         throw e;
                     }
                     LOG.warn("Fetching image {} again: {}", image.sha256(), Failures.describe(e));
@@ -164,7 +142,7 @@ final class ImageCache implements AutoCloseable {
         private String copy(Path draft) throws IOException, NoSuchAlgorithmException {
             MessageDigest digest = MessageDigest.getInstance("SHA-256");
             long size = 0;
-            try (InputStream in = source.open(image.sha256());
+            try (InputStream in = cluster.image(image.sha256());
                     OutputStream out = Files.newOutputStream(draft)) {
                 stream = in;
                 byte[] buffer = new byte[1 << 16];

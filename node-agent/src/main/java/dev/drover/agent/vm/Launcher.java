@@ -1,34 +1,67 @@
 package dev.drover.agent.vm;
 
-import dev.drover.protocol.api.VmSpec;
+import dev.drover.agent.seed.Seeds;
+import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Blueprint;
+import dev.drover.protocol.api.NicView;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 
 /** Boots domains, a bounded number at once: beyond a few for each core, more only makes every start slower. */
 final class Launcher {
-    private final Semaphore turns =
-            new Semaphore(Math.min(16, Math.max(4, 2 * Runtime.getRuntime().availableProcessors())), true);
     private final VmFiles files;
-    private final Hypervisor hypervisor;
+    private final VmRunner.Setup setup;
+    private final Disks disks;
     private final DomainXml domains;
+    private final LeanStart lean;
+    private final Semaphore turns;
 
-    Launcher(VmFiles files, Hypervisor hypervisor, DomainXml domains) {
+    Launcher(VmFiles files, VmRunner.Setup setup, Disks disks, DomainXml domains, LeanStart lean) {
         this.files = files;
-        this.hypervisor = hypervisor;
+        this.setup = setup;
+        this.disks = disks;
         this.domains = domains;
+        this.lean = lean;
+        this.turns = new Semaphore(setup.settings().starts(), true);
     }
 
-    void boot(String id, VmSpec spec, List<Disk> disks) throws IOException, InterruptedException {
+    void boot(Attempt attempt, Blueprint vm) throws IOException, InterruptedException {
+        String id = attempt.workload().id();
+        Datastore store = disks.ready(attempt, vm);
+        String xml = describe(id, vm, store, Seeds.write(id, vm, store.home(id)));
+        turns.acquire();
+        // A start that hangs gives up its turn.
+        CompletableFuture<Boolean> turn = new CompletableFuture<Boolean>().completeOnTimeout(false, setup.timing().turn().toMillis(), TimeUnit.MILLISECONDS);
+        var unused = turn.thenRun(turns::release);
+        try {
+            setup.hypervisor().start(domains.name(id), xml);
+        } finally {
+            turn.complete(true);
+        }
+    }
+
+    /** Defines the domain of a guest that is to migrate here, and writes nothing in its datastore. */
+    String expect(String id, Blueprint vm) throws IOException, InterruptedException {
+        Datastore store = disks.existing(id, vm);
+        String xml = describe(id, vm, store, Directories.list(store.home(id), "*.iso"));
+        setup.hypervisor().define(domains.name(id), xml);
+        return xml;
+    }
+
+    private String describe(String id, Blueprint vm, Datastore store, List<Path> cds) throws IOException, InterruptedException {
+        for (NicView nic : vm.nics()) {
+            if (!setup.bridges().get().contains(nic.bridge())) {
+                throw new HostFault("it lacks the bridge " + nic.bridge(), "this host has no bridge " + nic.bridge());
+            }
+        }
         // Made here, or a system daemon would make it as root and the agent could not read it.
         Files.write(files.console(id), new byte[0], StandardOpenOption.CREATE, StandardOpenOption.APPEND);
-        turns.acquire();
-        try {
-            hypervisor.start(domains.name(id), domains.describe(id, spec, disks));
-        } finally {
-            turns.release();
-        }
+        return domains.describe(setup.cluster().id(), id, vm, store, cds.stream().sorted().toList(), lean.await());
     }
 }

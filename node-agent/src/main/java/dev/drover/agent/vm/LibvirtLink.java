@@ -75,13 +75,18 @@ final class LibvirtLink implements AutoCloseable {
         this.listener = listener;
     }
 
-    /** A native call cannot be cut short: one that is given up runs on, with its thread's interrupt flag set. */
+    void hint(String domain) { Optional.ofNullable(listener).ifPresent(told -> told.changed(domain)); }
+
+/** The daemon's URI. */
+String address() throws IOException { CompletableFuture<String> present = uri; if (!present.isDone()) { throw new IOException("libvirt does not answer"); } return present.join(); }
+
+/** A native call cannot be cut short: one that is given up runs on, with its thread's interrupt flag set. */
     <T> T call(Duration deadline, Call<T> call) throws IOException, InterruptedException {
         Future<T> answer = submit(deadline, call);
         try {
             return answer.get(deadline.toMillis(), TimeUnit.MILLISECONDS);
         } catch (TimeoutException e) {
-            throw new IOException("libvirt did not answer in " + deadline.toSeconds() + " s", e);
+            throw new HostFault("its libvirtd does not answer", "libvirt did not answer in " + deadline.toSeconds() + " s");
         } catch (ExecutionException e) {
             throw new IOException(Failures.describe(e), e);
         } finally {
@@ -173,10 +178,7 @@ final class LibvirtLink implements AutoCloseable {
     }
 
     private int onEvent(Domain domain) {
-        quietly(() -> {
-            String name = domain.getName();
-            Optional.ofNullable(listener).ifPresent(told -> told.changed(name));
-        });
+        quietly(() -> hint(domain.getName()));
         quietly(domain::free);
         return 0;
     }

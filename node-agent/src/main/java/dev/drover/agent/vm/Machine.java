@@ -1,245 +1,244 @@
 package dev.drover.agent.vm;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.agent.vm.Hypervisor.State;
 import dev.drover.agent.vm.VmRecord.Phase;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
-import dev.drover.protocol.api.VmSpec;
+import dev.drover.protocol.agent.Task;
 import java.io.IOException;
+import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One attempt of one VM. Orders only change its record; {@link #advance} does whatever that record still owes, and is
- * safe to call at any time. All but {@link #record} and {@link #abandon} run in the VM's lane.
+ * One attempt of one VM. Orders only change what it wants; {@link #advance} does whatever it still owes, and is safe to call
+ * at any time. All but {@link #record}, {@link #report} and {@link #abandon} run in the VM's lane.
  */
 final class Machine {
     private static final Logger LOG = LoggerFactory.getLogger(Machine.class);
 
-    /** What the machines of a host share. */
-    record Host(
-            VmStore store,
-            Disks disks,
-            Launcher launcher,
-            Hypervisor hypervisor,
-            DomainXml domains,
-            Timing timing,
-            Consumer<Report> sink) {}
-
     private final Host host;
+    private final Logbook book;
     private final Runnable wake;
-    private volatile VmRecord record;
+    private final Pause pause = new Pause();
+    private final Arrival arrival;
+    private final Operations operations;
     private volatile @Nullable Step step;
+    private volatile @Nullable String madeIn;
 
     /** Not stored: after a restart, half-done work waits for its order, which shows that it is still wanted. */
     private Order.@Nullable StartVm order;
 
-    /** Not stored either: libvirt keeps a guest paused, and the order is repeated. */
-    private Order.@Nullable Suspend suspension;
-
-    private @Nullable String startFailure;
+    private @Nullable Exception startFailure;
 
     /** @param wake has {@link #advance} called soon */
     Machine(Host host, VmRecord record, Runnable wake) {
         this.host = host;
-        this.record = record;
+        this.book = new Logbook(host, record);
         this.wake = wake;
+        arrival = new Arrival(host, book, pause, wake);
+        operations = new Operations(host, book, pause, wake);
     }
 
     VmRecord record() {
-        return record;
+        return book.record();
     }
 
-    void start(Order.StartVm start) {
-        order = start;
+    Report.VmReport report() {
+        return book.report();
     }
 
-    void suspend(Order.Suspend wanted) {
-        if (suspension == null || wanted.serial() >= suspension.serial()) {
-            suspension = wanted;
+    /** Takes any order for this attempt but those that stop, forget or delete it. */
+    void take(Order any) {
+        if (any instanceof Order.StartVm start) {
+            order = start;
+            book.adopt(record().launch() != null ? record() : record().storing(start.vm().spec().sharedDatastore(), record().disks().kept() || start.cloned()));
+        } else if (any instanceof Order.Suspend suspend) {
+            pause.order(suspend);
+        } else if (any instanceof Order.Operate operate) {
+            operations.take(operate);
+        } else {
+            arrival.take(any);
         }
     }
 
     void stop(VmRecord.Stop stop) {
-        if (record.phase() == Phase.ACTIVE) {
-            note(record.stopping(stop));
+        if (record().phase() == Phase.ACTIVE) {
+            book.note(record().stopping(stop));
         }
     }
 
+    /** For a VM that is to be deleted. */
+    void doom() {
+        stop(new VmRecord.Stop(Instant.now(), "deleted"));
+        operations.doom();
+    }
+
     void end(Verdict verdict) {
-        note(record.ending(verdict.failed(), verdict.reason(), Instant.now()));
+        book.end(verdict);
     }
 
     void forget() {
-        note(record.forgotten());
+        book.note(record().forgotten());
     }
 
-    /** Calls off a slow step, leaving the rest to the next agent. */
+    /** It has ended, and nothing is at work on its disks. */
+    boolean isIdle() {
+        return record().over() && !operations.isWorking();
+    }
+
+    /** Calls off what is slow, leaving the rest to the next agent. */
     void abandon() {
         Optional.ofNullable(step).ifPresent(Step::callOff);
+        arrival.abandon();
+        operations.abandon();
     }
 
     /** Returns whether to call again shortly, because no event will say when there is more to do. */
     boolean advance() throws IOException, InterruptedException {
-        if (stepGoesOn()) {
-            return false;
+        Next next = collectStep();
+        if (next == Next.PROCEED) {
+            next = arrival.advance();
         }
-        boolean again = false;
-        if (record.phase() == Phase.ACTIVE && record.launch() == null) {
-            prepare();
-        } else if (record.phase() == Phase.ACTIVE) {
-            again = watch();
+        if (next == Next.PROCEED) {
+            next = operations.advance();
         }
-        return record.phase() == Phase.ENDING ? !finish() : again;
+        if (next == Next.PROCEED && record().phase() == Phase.ACTIVE) {
+            next = record().launch() == null ? prepare() : watch();
+        }
+        if (record().phase() == Phase.ENDING) {
+            // An operation may have waited for the end.
+            next = finish() ? operations.advance() : Next.RETRY;
+        }
+        return next == Next.RETRY;
     }
 
-    private boolean stepGoesOn() {
+    private Next collectStep() {
         if (step == null) {
-            return false;
+            return Next.PROCEED;
         }
         Step.Result result = step.result();
         if (result == null) {
-            if (record.stop() != null) {
+            if (record().stop() != null) {
                 step.callOff();
             }
-            return true;
+            return Next.WAIT;
         }
         step = null;
-        if (record.launch() != null) {
+        if (record().launch() != null) {
             // A start that failed may still have worked, as when the daemon died answering: its state decides.
             startFailure = result.failure();
             if (startFailure == null) {
-                note(record.started(result.at()));
+                book.note(record().started(result.at()));
             }
+        } else if (result.failure() == null && record().stop() == null) {
+            return boot(record().cloned(result.at(), madeIn));
         } else if (result.failure() == null) {
-            note(record.cloned(result.at()));
-        } else if (record.stop() == null) {
-            end(new Verdict(true, "could not make its disks: " + result.failure()));
+            book.note(record().cloned(result.at(), madeIn));
+        } else if (record().stop() == null) {
+            end(Verdict.failed("could not make its disks", result.failure()));
         }
-        return false;
+        return Next.PROCEED;
     }
 
-    private void prepare() {
-        if (record.stop() != null) {
-            end(Verdict.stoppedEarly(record.stop()));
-            return;
-        }
-        if (order == null) {
-            return;
-        }
+    private Next prepare() {
+        VmRecord.Stop stop = record().stop();
         String unusable = host.hypervisor().whyUnusable();
+        if (stop != null) {
+            end(Verdict.stoppedEarly(stop));
+        } else if (order != null && unusable != null) {
+            end(Verdict.noVms(unusable));
+        } else if (order != null && (order.cloned() || record().disks().cloneFinishedAt() != null)) {
+            return boot(record());
+        } else if (order != null) {
+            Order.StartVm start = order;
+            return begin(record().cloning(Instant.now()), () -> madeIn = host.disks().make(start.attempt(), start.vm()).id());
+        }
+        return Next.PROCEED;
+    }
+
+    private Next boot(VmRecord ready) {
+        Order.StartVm start = requireNonNull(order);
+        return begin(ready.launched(new VmRecord.Launch(Instant.now(), host.hypervisor().daemon(), false)), () -> host.launcher().boot(start.attempt(), start.vm()));
+    }
+
+    private Next begin(VmRecord intent, Step.Work work) {
         try {
-            if (unusable != null) {
-                end(new Verdict(true, unusable));
-            } else if (record.disksMade() && host.disks().exist(record.id(), record.disks())) {
-                boot(order.vm().spec());
-            } else if (order.cloned()) {
-                end(new Verdict(true, "its disks are gone from this host; restore them, or delete the VM"));
-            } else {
-                List<Disk> disks = Disk.plan(order);
-                commit(record.cloning(disks, requireNonNullElse(record.cloneStartedAt(), Instant.now())));
-                step = new Step(() -> host.disks().make(record.id(), disks), wake);
-            }
-        } catch (IOException | IllegalArgumentException e) {
-            end(new Verdict(true, "could not start: " + Failures.describe(e)));
+            book.commit(intent);
+        } catch (IOException e) {
+            end(Verdict.failed("could not start", e));
+            return Next.PROCEED;
         }
+        step = new Step(work, wake);
+        return Next.WAIT;
     }
 
-    private void boot(VmSpec spec) throws IOException {
-        commit(record.launched(
-                new VmRecord.Launch(Instant.now(), host.hypervisor().daemon())));
-        step = new Step(() -> host.launcher().boot(record.id(), spec, record.disks()), wake);
-    }
-
-    private boolean watch() throws IOException, InterruptedException {
-        State state = host.hypervisor().state(domain());
+    private Next watch() throws IOException, InterruptedException {
+        State state = host.hypervisor().state(book.domain());
         Instant now = Instant.now();
-        if (record.startedAt() == null) {
-            Instant overdue =
-                    requireNonNull(record.launch()).at().plus(host.timing().start());
-            if (state == State.RUNNING
-                    || state == State.PAUSED
-                    || state == State.POWERED_OFF
-                    || (state == State.CRASHED && startFailure == null)) {
-                note(record.started(now));
-            } else if (state == State.STARTING && startFailure == null && now.isAfter(overdue)) {
-                startFailure = "libvirt is still starting it after "
-                        + host.timing().start().toSeconds() + " s";
-            }
+        if (record().startedAt() == null) {
+            noticeStart(state, now);
         }
-        Optional<Verdict> verdict = Verdict.of(record, state, startFailure, now);
+        Optional<Verdict> verdict = Verdict.of(record(), state, startFailure, now);
         if (verdict.isPresent()) {
             end(verdict.get());
-        } else if (state == State.PAUSED ? mustRun() : state == State.RUNNING && mustPause()) {
-            host.hypervisor().setPaused(domain(), state == State.RUNNING);
-            return true;
-        } else if (record.stop() != null) {
+        } else if (isWronglyPausedOrRunning(state)) {
+            host.hypervisor().setPaused(book.domain(), state == State.RUNNING);
+            return Next.RETRY;
+        } else if (record().stop() != null) {
             // A guest that is still booting misses the press.
-            host.hypervisor().pressPowerButton(domain());
-            return true;
-        } else if (record.startedAt() == null && state != State.STARTING && order != null) {
-            boot(order.vm().spec());
+            host.hypervisor().pressPowerButton(book.domain());
+            return Next.RETRY;
+        } else if (record().startedAt() == null && state != State.STARTING && order != null) {
+            return boot(record());
         }
-        return state == State.STARTING;
+        return state == State.STARTING ? Next.RETRY : Next.WAIT;
     }
 
-    private boolean mustRun() {
-        return record.stop() != null || (suspension != null && !suspension.suspended());
+    private void noticeStart(State state, Instant now) {
+        Duration patience = host.timing().start();
+        if (state == State.STARTING) {
+            if (startFailure == null && now.isAfter(requireNonNull(record().launch()).at().plus(patience))) {
+                startFailure = new IOException("libvirt is still starting it after " + patience.toSeconds() + " s");
+            }
+        } else if (state.isAlive() || state == State.POWERED_OFF || (state == State.CRASHED && startFailure == null)) {
+            book.note(record().started(now));
+        }
     }
 
-    private boolean mustPause() {
-        return suspension != null && !mustRun();
+    private boolean isWronglyPausedOrRunning(State state) {
+        VmRecord.Operation last = record().operation();
+        return switch (state) {
+            case RUNNING -> pause.isWanted() && record().stop() == null;
+            case PAUSED -> pause.isUnwanted() || record().stop() != null;
+            // A migration that failed can outlast its answer, and libvirt does not always let the guest go on.
+            case HALTED -> last != null && last.task() instanceof Task.Migrate;
+            default -> false;
+        };
     }
 
     /** Returns whether the attempt is now over. */
     private boolean finish() throws IOException, InterruptedException {
-        if (record.launch() != null) {
-            host.hypervisor().remove(domain());
-            if (host.hypervisor().state(domain()) != State.MISSING) {
+        arrival.abandon();
+        VmRecord.Storage disks = record().disks();
+        if (record().launch() != null) {
+            host.hypervisor().remove(book.domain());
+            if (host.hypervisor().state(book.domain()) != State.MISSING) {
                 return false;
             }
-        } else if (record.cloneStartedAt() != null && !record.disksMade()) {
-            host.disks().discard(record.id());
-        }
-        note(record.ended(Instant.now()));
-        return true;
-    }
-
-    private String domain() {
-        return host.domains().name(record.id());
-    }
-
-    /** For an intent, which must be on disk before it is acted on. */
-    private void commit(VmRecord next) throws IOException {
-        host.store().save(next);
-        adopt(next);
-    }
-
-    /** For what holds whether or not it can be written down: a VM must still stop when the disk is full. */
-    private void note(VmRecord next) {
-        try {
-            if (!next.equals(record)) {
-                host.store().save(next);
+        } else if (disks.cloneStartedAt() != null && !disks.kept()) {
+            try {
+                host.disks().discard(record().attempt(), disks.datastore());
+            } catch (IOException e) {
+                LOG.warn("VM {} leaves its drafts until it is deleted: {}", record().id(), Failures.describe(e));
             }
-        } catch (IOException e) {
-            LOG.error("Cannot record the state of VM {}: {}", next.id(), Failures.describe(e));
         }
-        adopt(next);
-    }
-
-    private void adopt(VmRecord next) {
-        boolean news = !next.report().equals(record.report());
-        record = next;
-        if (news) {
-            host.sink().accept(next.report());
-        }
+        book.note(record().ended(Instant.now()));
+        return true;
     }
 }

@@ -5,6 +5,7 @@ import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Report.VmEnd;
 import dev.drover.protocol.agent.Report.VmReport;
+import dev.drover.protocol.agent.Task;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -25,16 +26,16 @@ final class Machines {
     private static final long LONGEST_GRACE_SECONDS = Duration.ofDays(365).toSeconds();
     private static final int MOST_UNANSWERED_DELETES = 16;
 
-    private final Machine.Host host;
+    private final Host host;
     private final Consumer<String> wake;
     private final Map<String, Machine> machines = new ConcurrentHashMap<>();
 
     /** The delete orders that wait for their VM to end. */
-    private final Map<String, List<Attempt>> deletes = new ConcurrentHashMap<>();
+    private final Map<String, List<Order.DeleteVm>> deletes = new ConcurrentHashMap<>();
 
     private volatile VmRecord.@Nullable Stop stopOfAll;
 
-    Machines(Machine.Host host, List<VmRecord> records, Consumer<String> wake) {
+    Machines(Host host, List<VmRecord> records, Consumer<String> wake) {
         this.host = host;
         this.wake = wake;
         records.forEach(this::add);
@@ -50,7 +51,11 @@ final class Machines {
         return machines.values().stream().map(Machine::record);
     }
 
-    Optional<VmRecord> record(String id) {
+    List<Report> reports() { return machines.values().stream().filter(machine -> machine.record().phase() != VmRecord.Phase.FORGOTTEN).<Report>map(Machine::report).toList(); }
+
+static Duration grace(long seconds) { return Duration.ofSeconds(Math.max(0, Math.min(seconds, LONGEST_GRACE_SECONDS))); }
+
+Optional<VmRecord> record(String id) {
         return Optional.ofNullable(machines.get(id)).map(Machine::record);
     }
 
@@ -70,34 +75,36 @@ final class Machines {
         int age =
                 latest == null ? -1 : Integer.compare(latest.record().attempt().number(), attempt.number());
         if (order instanceof Order.Forget) {
-            if (latest != null && age == 0 && latest.record().over()) {
-                forget(latest);
-            }
-        } else if (order instanceof Order.DeleteVm && age <= 0) {
-            List<Attempt> waiting = deletes.computeIfAbsent(attempt.workload().id(), id -> new ArrayList<>());
-            if (waiting.size() < MOST_UNANSWERED_DELETES) {
-                waiting.add(attempt);
-            }
-            if (latest != null) {
-                latest.stop(new VmRecord.Stop(Instant.now(), "deleted"));
-            }
-        } else if (latest != null && age == 0) {
-            apply(order, latest);
-            host.sink().accept(latest.record().report());
-        } else if (age > 0 || host.store().isBuried(attempt)) {
-            VmEnd end = VmEnd.of(Instant.now(), false, "this attempt was already over");
-            host.sink().accept(new VmReport(attempt, null, null, null, null, null, end));
-        } else if (latest != null && !latest.record().over()) {
-            // Two attempts never share the disks. The order will be repeated, and finds the older one gone.
-            latest.stop(new VmRecord.Stop(Instant.now(), "replaced by attempt " + attempt.number()));
-        } else {
-            Machine fresh = succeed(latest, attempt);
-            if (order instanceof Order.Check || order instanceof Order.Suspend) {
-                fresh.end(new Verdict(true, "lost: its host has no record of it"));
-            }
-            apply(order, fresh);
-        }
-    }
+  if (latest != null && age == 0 && latest.record().over()) { forget(latest); }
+} else if (order instanceof Order.DeleteVm delete && age <= 0) {
+  List<Order.DeleteVm> waiting = deletes.computeIfAbsent(attempt.workload().id(), id -> new ArrayList<>());
+  if (waiting.size() < MOST_UNANSWERED_DELETES) { waiting.add(delete); }
+} else if (latest != null && age == 0) {
+  apply(order, latest);
+  if (!(order instanceof Order.Operate) || latest.record().phase() != VmRecord.Phase.FORGOTTEN) { host.sink().accept(latest.report()); }
+} else if (order instanceof Order.Operate operate) {
+  operateUnknown(operate, latest);
+} else if (age > 0 || host.store().isBuried(attempt)) {
+  VmEnd end = VmEnd.of(Instant.now(), false, "this attempt was already over");
+  host.sink().accept(new VmReport(attempt, null, null, null, null, null, end));
+} else if (latest != null && !latest.isIdle()) {
+  // Two attempts never share the disks. The order will be repeated, and finds the older one gone.
+  latest.stop(new VmRecord.Stop(Instant.now(), "replaced by attempt " + attempt.number()));
+} else {
+  Machine fresh = succeed(latest, attempt);
+  if (order instanceof Order.Check || order instanceof Order.Suspend || order instanceof Order.CommitVm) { fresh.end(Verdict.failed("lost: its host has no record of it")); }
+  apply(order, fresh);
+} }
+
+/** An attempt that ended here before it touched its shared disks has left no record, and is still the one to ask. */
+private void operateUnknown(Order.Operate order, @Nullable Machine other) {
+  String datastore = order.vm().spec().sharedDatastore();
+  if (other == null && datastore != null && host.store().isBuried(order.attempt()) && !(order.task() instanceof Task.Migrate)) {
+    add(VmRecord.of(order.attempt(), null).storing(datastore, true).ending(new Verdict(false, "this attempt was already over", null), Instant.now()).forgotten()).take(order);
+  } else {
+    host.sink().accept(new Report.Operated(order.attempt(), order.number(), "its host has no record of it", Instant.now()));
+  }
+}
 
     private Machine succeed(@Nullable Machine earlier, Attempt attempt) {
         if (earlier == null) {
@@ -113,49 +120,46 @@ final class Machines {
     }
 
     private static void apply(Order order, Machine machine) {
-        if (order instanceof Order.StartVm start) {
-            machine.start(start);
-        } else if (order instanceof Order.Stop stop) {
-            long grace = Math.max(0, Math.min(stop.graceSeconds(), LONGEST_GRACE_SECONDS));
-            boolean forced = grace == 0 && machine.record().startedAt() != null;
-            machine.stop(new VmRecord.Stop(Instant.now().plusSeconds(grace), forced ? "stopped by force" : null));
-        } else if (order instanceof Order.Suspend suspend) {
-            machine.suspend(suspend);
-        }
-    }
+ if (order instanceof Order.Stop stop) {
+   Duration grace = grace(stop.graceSeconds());
+   boolean forced = grace.isZero() && machine.record().startedAt() != null;
+   machine.stop(new VmRecord.Stop(Instant.now().plus(grace), forced ? "stopped by force" : null));
+ } else { machine.take(order); } }
 
     /** A VM that has no disks here may never be deleted here, so nothing of it is kept but its tombstone. */
     private void forget(Machine machine) throws IOException {
         VmRecord record = machine.record();
-        if (record.disksMade() || host.disks().anyExist(record.id())) {
-            machine.forget();
-        } else {
-            host.store().erase(record.attempt());
-            machines.remove(record.id());
-        }
-    }
+        if (record.disks().kept() || !machine.isIdle() || host.disks().anyExist(record.id(), null)) { machine.forget(); } else { erase(record); } }
+
+private void erase(VmRecord record) throws IOException { host.store().erase(record.attempt()); machines.remove(record.id()); }
+
+/** A VM that stopped here may since have been deleted on another host, which leaves its record and its log here. */
+void dropIfDeletedElsewhere(String id) throws IOException {
+ Machine machine = machines.get(id);
+ if (machine != null && machine.isIdle() && machine.record().phase() == VmRecord.Phase.FORGOTTEN) {
+   String datastore = machine.record().disks().datastore();
+   if (datastore != null && !host.disks().anyExist(id, datastore)) { erase(machine.record()); }
+ }
+}
 
     /** Does what the VM still owes, and returns whether to call again shortly. */
     boolean advance(String id) throws IOException, InterruptedException {
-        Machine machine = machines.get(id);
-        if (machine != null) {
-            Optional.ofNullable(stopOfAll).ifPresent(machine::stop);
-            boolean again = machine.advance();
-            if (!machine.record().over()) {
-                return again;
-            }
-        }
-        List<Attempt> waiting = deletes.get(id);
-        if (waiting != null) {
-            host.store()
-                    .erase(machine == null ? waiting.get(0) : machine.record().attempt());
-            machines.remove(id);
-            for (Attempt attempt : waiting) {
-                host.store().bury(attempt);
-            }
-            deletes.remove(id);
-            waiting.forEach(attempt -> host.sink().accept(new Report.VmDeleted(attempt, Instant.now())));
-        }
-        return false;
-    }
+ Machine machine = machines.get(id);
+ List<Order.DeleteVm> waiting = deletes.get(id);
+ if (machine != null) {
+   if (waiting != null) { machine.doom(); }
+   Optional.ofNullable(stopOfAll).ifPresent(machine::stop);
+   boolean again = machine.advance();
+   if (!machine.isIdle()) { return again; }
+ }
+ if (waiting != null) {
+   Order.DeleteVm first = waiting.get(0);
+   if (first.sharedDatastore() != null) { host.disks().erase(id, first.sharedDatastore()); }
+   host.store().erase(machine == null ? first.attempt() : machine.record().attempt());
+   machines.remove(id);
+   for (Order.DeleteVm order : waiting) { host.store().bury(order.attempt()); }
+   deletes.remove(id);
+   waiting.forEach(order -> host.sink().accept(new Report.VmDeleted(order.attempt(), Instant.now())));
+ }
+ return false; }
 }

@@ -1,6 +1,8 @@
 package dev.drover.agent.vm;
 
+import dev.drover.agent.migration.Welcome;
 import java.io.IOException;
+import java.util.Optional;
 
 /** Stands in on a host that runs no VMs. It cannot tell what became of a guest that an earlier agent started. */
 record NoHypervisor(String whyUnusable) implements Hypervisor {
@@ -38,4 +40,16 @@ record NoHypervisor(String whyUnusable) implements Hypervisor {
 
     @Override
     public void close() {}
+
+@Override public void define(String domain, String xml) throws IOException { throw new IOException(whyUnusable); }
+
+@Override public Optional<String> objection(String xml) throws IOException { throw new IOException(whyUnusable); }
+
+@Override public void takeSnapshot(String domain, String name) throws IOException { throw new IOException(whyUnusable); }
+
+@Override public void deleteSnapshot(String domain, String name) throws IOException { throw new IOException(whyUnusable); }
+
+@Override public Endpoint endpoint() throws IOException { throw new IOException(whyUnusable); }
+
+@Override public void migrate(String domain, String uri, Welcome target, boolean unsafe) throws IOException { throw new IOException(whyUnusable); }
 }

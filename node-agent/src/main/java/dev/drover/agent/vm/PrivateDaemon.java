@@ -21,8 +21,10 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -133,11 +135,17 @@ final class PrivateDaemon implements Daemon {
                 && Files.readSymbolicLink(link).equals(home);
     }
 
-    private Process startKeeper(Path link) throws IOException {
-        for (String directory : List.of("etc/libvirt", "run/lock", "lib", "log", "cache")) {
+    /** libvirt refuses a migration between daemons with one UUID, as those of one machine or of cloned machines have. */
+private static String ownIdentity() { return "host_uuid = \"" + UUID.randomUUID() + "\"\n"; }
+
+/** Whether the daemon sees its own files at this path, in place of the host's. */
+boolean hides(Path path) { return root && Stream.of("/run", "/var/run", "/var/log", "/var/cache", "/var/lib/libvirt").anyMatch(path::startsWith); }
+
+private Process startKeeper(Path link) throws IOException {
+        for (String directory : List.of("etc/libvirt", "run/lock", "lib/libvirt", "log", "cache")) {
             Files.createDirectories(home.resolve(directory));
         }
-        Files.writeString(home.resolve("etc/libvirt/libvirtd.conf"), DAEMON_SETTINGS);
+        Files.writeString(home.resolve("etc/libvirt/libvirtd.conf"), DAEMON_SETTINGS + ownIdentity());
         Files.writeString(home.resolve("etc/libvirt/qemu.conf"), QEMU_SETTINGS + (root ? QEMU_SETTINGS_FOR_ROOT : ""));
         try (InputStream script = requireNonNull(PrivateDaemon.class.getResourceAsStream("keeper.sh"))) {
             AtomicFiles.write(home.resolve("keeper.sh"), script.readAllBytes());

@@ -6,25 +6,26 @@ import java.time.Instant;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** A slow part of a start. It has a thread of its own, so that its VM can still take orders and call it off. */
+/** A slow part of a VM's work. It has a thread of its own, so that its VM can still take orders and call it off. */
 final class Step {
     interface Work {
         void run() throws IOException, InterruptedException;
     }
 
     /** @param failure absent if the work was done */
-    record Result(Instant at, @Nullable String failure) {}
+    record Result(Instant at, @Nullable Exception failure) {}
 
     private final AtomicReference<Result> result = new AtomicReference<>();
     private final Thread thread;
+    private boolean calledOff;
 
     Step(Work work, Runnable whenOver) {
-        thread = Threads.start("vm-start", () -> {
-            String failure = null;
+        thread = Threads.start("vm-step", () -> {
+            Exception failure = null;
             try {
                 work.run();
             } catch (IOException | InterruptedException | RuntimeException e) {
-                failure = Failures.describe(e);
+                failure = e;
             }
             result.set(new Result(Instant.now(), failure));
             whenOver.run();
@@ -32,12 +33,15 @@ final class Step {
     }
 
     /** Absent until the work has returned, even if it was called off. */
-    @Nullable
-    Result result() {
+    @Nullable Result result() {
         return result.get();
     }
 
-    void callOff() {
-        thread.interrupt();
+    /** Only the first call interrupts, so that the work's own tidying is not cut short. */
+    synchronized void callOff() {
+        if (!calledOff) {
+            calledOff = true;
+            thread.interrupt();
+        }
     }
 }

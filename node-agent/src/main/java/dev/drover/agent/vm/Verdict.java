@@ -6,7 +6,13 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The rules for when an attempt is over, and in which words. */
-record Verdict(boolean failed, String reason) {
+record Verdict(boolean failed, String reason, @Nullable String hostFault) {
+static Verdict failed(String reason) { return new Verdict(true, reason, null); }
+
+static Verdict failed(String what, Exception cause) { return new Verdict(true, what + ": " + Failures.describe(cause), Failures.hostFault(cause)); }
+
+static Verdict noVms(String why) { return new Verdict(true, why, "it runs no VMs"); }
+
 
     /** For an attempt whose domain libvirt has never heard of. */
     static Verdict stoppedEarly(VmRecord.Stop stop) {
@@ -18,31 +24,31 @@ record Verdict(boolean failed, String reason) {
      *
      * @param startFailure what libvirt said, if the start failed
      */
-    static Optional<Verdict> of(VmRecord record, State state, @Nullable String startFailure, Instant now) {
+    static Optional<Verdict> of(VmRecord record, State state, @Nullable Exception startFailure, Instant now) {
         VmRecord.Stop stop = record.stop();
         if (record.startedAt() == null) {
             if (stop != null) {
                 return Optional.of(stoppedEarly(stop));
             }
-            return Optional.ofNullable(startFailure).map(words -> new Verdict(true, "could not start: " + words));
+            return Optional.ofNullable(startFailure).map(cause -> failed("could not start", cause));
         }
         return switch (state) {
-            case STARTING, RUNNING, PAUSED ->
+            case STARTING, RUNNING, PAUSED, HALTED ->
                 stop == null || now.isBefore(stop.killAt())
                         ? Optional.empty()
                         : Optional.of(stopped(stop, "killed, as the guest did not power off in time"));
             case POWERED_OFF -> Optional.of(stopped(stop, "the guest powered off"));
             case DESTROYED -> Optional.of(stopped(stop, "destroyed through libvirt, not by Drover"));
-            case CRASHED -> Optional.of(new Verdict(true, "QEMU crashed or was killed"));
+            case MIGRATED -> Optional.of(stopped(stop, "migrated through libvirt, not by Drover")); case CRASHED -> Optional.of(failed( "QEMU crashed or was killed"));
             case OFF, MISSING ->
                 Optional.of(
                         stop != null
                                 ? stopped(stop, "stopped")
-                                : new Verdict(true, "the guest is gone, as after a reboot of its host"));
+                                : failed("the guest is gone, as after a reboot of its host"));
         };
     }
 
     private static Verdict stopped(VmRecord.@Nullable Stop stop, String usualReason) {
-        return new Verdict(false, stop == null || stop.reason() == null ? usualReason : stop.reason());
+        return new Verdict(false, stop == null || stop.reason() == null ? usualReason : stop.reason(), null);
     }
 }

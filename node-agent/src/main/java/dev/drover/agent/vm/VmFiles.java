@@ -1,17 +1,20 @@
 package dev.drover.agent.vm;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.drover.agent.work.AtomicFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.UUID;
 
 /** Where this host's VMs keep their files, under the agent's directory. */
 record VmFiles(Path dir) {
 
     static VmFiles create(Path dir) throws IOException {
         VmFiles files = new VmFiles(Files.createDirectories(dir).toRealPath());
-        for (Path directory : List.of(files.vms(), files.images(), files.tombstones())) {
+        for (Path directory : List.of(files.vms(),  files.tombstones())) {
             Files.createDirectories(directory, Directories.OWNER_ONLY);
         }
         AtomicFiles.sync(files.dir());
@@ -30,21 +33,22 @@ record VmFiles(Path dir) {
         return home(id).resolve("vm.json");
     }
 
-    Path disk(String id, int index) {
-        return home(id).resolve("disk" + index + ".qcow2");
-    }
+    Datastore local() { return new Datastore(dir, null, false); }
+
+Path datastoreMet(String name) { return dir.resolve("datastores").resolve(name); }
+
+Path consoleSocket(String id) { return home(id).resolve("console.sock"); }
+
+Path migrationSocket(String id) { return home(id).resolve("migrate.sock"); }
+
+/** Tells this agent's domains and drafts from those of others. */
+String tag() { return UUID.nameUUIDFromBytes(dir.toString().getBytes(UTF_8)).toString().substring(24); }
 
     Path console(String id) {
         return home(id).resolve("console.log");
     }
 
-    Path images() {
-        return dir.resolve("images");
-    }
-
-    Path image(String sha256) {
-        return images().resolve(sha256);
-    }
+    
 
     Path privateDaemon() {
         return dir.resolve("libvirt");

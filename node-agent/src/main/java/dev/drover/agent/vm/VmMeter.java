@@ -6,6 +6,7 @@ import dev.drover.agent.load.ProcessStat;
 import dev.drover.agent.load.Processes;
 import dev.drover.protocol.agent.Attempt;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +21,9 @@ final class VmMeter implements Meter {
     private Map<Attempt, Use> last = Map.of();
     private double seconds;
 
+/** What the QEMUs before an attempt's latest reboot used. */
+private final Map<Attempt, Double> beforeReboot = new HashMap<>();
+
     VmMeter(Supplier<Stream<VmRecord>> records, DomainXml domains) {
         this.records = records;
         this.domains = domains;
@@ -31,10 +35,10 @@ final class VmMeter implements Meter {
         for (VmRecord vm :
                 records.get().filter(vm -> vm.startedAt() != null && !vm.over()).toList()) {
             Use before = last.get(vm.attempt());
-            Optional<ProcessStat> qemu = before == null
-                    ? search(vm, processes)
-                    : before.processes().stream().findFirst().flatMap(known -> processes.find(known.id()));
             double earlier = before == null ? 0 : before.cpuSeconds();
+Optional<ProcessStat> qemu = Stream.ofNullable(before).flatMap(use -> use.processes().stream()).findFirst().flatMap(known -> processes.find(known.id()));
+if (qemu.isEmpty()) { qemu = search(vm, processes); beforeReboot.put(vm.attempt(), earlier); }
+double base = beforeReboot.getOrDefault(vm.attempt(), 0.0);
             long peak = Math.max(
                     before == null ? 0 : before.maxMemoryBytes(),
                     qemu.flatMap(found -> KernelFiles.bytes(processes.file(found.pid(), "status"), "VmHWM:"))
@@ -43,7 +47,7 @@ final class VmMeter implements Meter {
             long memory = qemu.map(ProcessStat::memoryBytes).orElse(0L);
             Use use = new Use(
                     vm.attempt(),
-                    qemu.map(ProcessStat::ownSeconds).orElse(earlier),
+                    qemu.map(found -> base + found.ownSeconds()).orElse(earlier),
                     memory,
                     Math.max(peak, memory),
                     counted.size(),
@@ -52,7 +56,7 @@ final class VmMeter implements Meter {
             seconds += use.cpuSeconds() - earlier;
             now.put(vm.attempt(), use);
         }
-        last = now;
+        last = now; beforeReboot.keySet().retainAll(now.keySet());
         return new Reading(seconds, 0, List.copyOf(now.values()));
     }
 

@@ -1,35 +1,26 @@
 package dev.drover.agent.vm;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Door;
 import dev.drover.protocol.agent.Report.VmEnd;
 import dev.drover.protocol.agent.Report.VmReport;
+import dev.drover.protocol.agent.Task;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the agent keeps on disk of one VM: its latest attempt, and its disks, which outlive attempts.
+ * What the agent keeps on disk of one VM: its latest attempt here.
  *
- * @param disks those that it has, or that this attempt is making
  * @param launch written before libvirt hears of the attempt: without it there can be no domain
  * @param outcome how the attempt ends. It is reported only in {@link Phase#ENDED}
+ * @param operation the latest, written before any of it is done
  */
-record VmRecord(
-        int version,
-        Attempt attempt,
-        Phase phase,
-        List<Disk> disks,
-        boolean disksMade,
-        @Nullable Instant cloneStartedAt,
-        @Nullable Instant cloneFinishedAt,
-        @Nullable Launch launch,
-        @Nullable Instant startedAt,
-        @Nullable Stop stop,
-        @Nullable VmEnd outcome) {
-
+record VmRecord(int version, Attempt attempt, Phase phase, Storage disks, @Nullable Launch launch, @Nullable Instant startedAt, @Nullable Stop stop, @Nullable VmEnd outcome, @Nullable Operation operation) {
     static final int VERSION = 1;
 
     enum Phase {
@@ -40,17 +31,40 @@ record VmRecord(
         FORGOTTEN
     }
 
-    /** @param daemon the {@code --libvirt} setting that reaches the domain */
-    record Launch(Instant at, String daemon) {}
+    /**
+     * @param datastore absent for the local one
+     * @param kept the disks exist, and as far as this host knows it answers for them
+     */
+    record Storage(@Nullable String datastore, boolean kept, @Nullable Instant cloneStartedAt, @Nullable Instant cloneFinishedAt, @Nullable String datastoreId) {
+        Storage in(@Nullable String name, boolean keeping) {
+            return new Storage(name, keeping, cloneStartedAt, cloneFinishedAt, datastoreId);
+        }
+    }
+
+    /**
+     * @param daemon the {@code --libvirt} setting that reaches the domain
+     * @param arriving the guest comes by migration, and is never booted to start the attempt
+     */
+    record Launch(Instant at, String daemon, boolean arriving) {}
 
     /** @param reason replaces the usual words for the end */
     record Stop(Instant killAt, @Nullable String reason) {}
 
-    /** A new attempt, which takes over the disks that an earlier one made. */
+    /** @param booting a reboot or a revert has removed the old domain, so any that exists is the new one */
+    record Operation(long number, Task task, Instant at, boolean booting, @Nullable Instant finishedAt, @Nullable String failure) {
+        Operation nowBooting() {
+            return new Operation(number, task, at, true, null, null);
+        }
+
+        Operation finished(Instant when, @Nullable String why) {
+            return new Operation(number, task, at, booting, when, why);
+        }
+    }
+
+    /** A new attempt, which takes over the disks that an earlier one kept. */
     static VmRecord of(Attempt attempt, @Nullable VmRecord earlier) {
-        List<Disk> disks = earlier != null && earlier.disksMade ? earlier.disks : List.of();
-        return new VmRecord(
-                VERSION, attempt, Phase.ACTIVE, disks, !disks.isEmpty(), null, null, null, null, null, null);
+        Storage none = new Storage(null, false, null, null, null);
+        return new VmRecord(VERSION, attempt, Phase.ACTIVE, earlier == null ? none : none.in(earlier.disks.datastore(), earlier.disks.kept()), null, null, null, null, null);
     }
 
     String id() {
@@ -61,16 +75,29 @@ record VmRecord(
         return phase == Phase.ENDED || phase == Phase.FORGOTTEN;
     }
 
-    VmReport report() {
-        return new VmReport(attempt, cloneStartedAt, cloneFinishedAt, null, null, startedAt, over() ? outcome : null);
+    /** The operation that is not finished, if any. */
+    @Nullable Operation underWay() {
+        return operation == null || operation.finishedAt() != null ? null : operation;
     }
 
-    VmRecord cloning(List<Disk> planned, Instant at) {
-        return new VmRecord(version, attempt, phase, planned, false, at, null, launch, startedAt, stop, outcome);
+    VmReport report(@Nullable Door door) {
+        return new VmReport(attempt, disks.cloneStartedAt(), disks.cloneFinishedAt(), disks.datastoreId(), door, startedAt, over() ? outcome : null);
     }
 
-    VmRecord cloned(Instant at) {
-        return new VmRecord(version, attempt, phase, disks, true, cloneStartedAt, at, launch, startedAt, stop, outcome);
+    VmRecord storing(@Nullable String datastore, boolean kept) {
+        return with(disks.in(datastore, kept));
+    }
+
+    VmRecord keeping(boolean kept) {
+        return storing(disks.datastore(), kept);
+    }
+
+    VmRecord cloning(Instant at) {
+        return with(new Storage(disks.datastore(), disks.kept(), requireNonNullElse(disks.cloneStartedAt(), at), null, null));
+    }
+
+    VmRecord cloned(Instant at, @Nullable String datastoreId) {
+        return with(new Storage(disks.datastore(), true, disks.cloneStartedAt(), at, datastoreId));
     }
 
     VmRecord launched(Launch how) {
@@ -78,49 +105,41 @@ record VmRecord(
     }
 
     VmRecord started(Instant at) {
-        return with(phase, launch, at, stop, outcome);
+        return keeping(true).with(phase, launch, at, stop, outcome);
     }
 
     /** A second request can bring the deadline forward, and give the reason that the first lacked. */
     VmRecord stopping(Stop asked) {
-        Stop merged = stop == null
-                ? asked
-                : new Stop(
-                        Collections.min(List.of(stop.killAt(), asked.killAt())),
-                        stop.reason() == null ? asked.reason() : stop.reason());
+        Stop merged = stop == null ? asked : new Stop(Collections.min(List.of(stop.killAt(), asked.killAt())), stop.reason() == null ? asked.reason() : stop.reason());
         return with(phase, launch, startedAt, merged, outcome);
     }
 
-    VmRecord ending(boolean failed, String reason, Instant at) {
-        return with(Phase.ENDING, launch, startedAt, stop, VmEnd.of(at, failed, reason));
+    VmRecord ending(Verdict verdict, Instant at) {
+        return with(Phase.ENDING, launch, startedAt, stop, new VmEnd(at, verdict.failed(), verdict.reason(), false, verdict.hostFault()));
+    }
+
+    VmRecord departed(Instant at) {
+        return keeping(false).with(Phase.ENDING, launch, startedAt, stop, new VmEnd(at, false, "migrated to another host", true, null));
     }
 
     VmRecord ended(Instant at) {
         VmEnd how = requireNonNull(outcome);
-        return with(Phase.ENDED, launch, startedAt, stop, VmEnd.of(at, how.failed(), how.reason()));
+        return with(Phase.ENDED, launch, startedAt, stop, new VmEnd(at, how.failed(), how.reason(), how.departed(), how.hostFault()));
     }
 
     VmRecord forgotten() {
         return with(Phase.FORGOTTEN, launch, startedAt, stop, outcome);
     }
 
-    private VmRecord with(
-            Phase phase,
-            @Nullable Launch launch,
-            @Nullable Instant startedAt,
-            @Nullable Stop stop,
-            @Nullable VmEnd outcome) {
-        return new VmRecord(
-                version,
-                attempt,
-                phase,
-                disks,
-                disksMade,
-                cloneStartedAt,
-                cloneFinishedAt,
-                launch,
-                startedAt,
-                stop,
-                outcome);
+    VmRecord with(Operation latest) {
+        return new VmRecord(version, attempt, phase, disks, launch, startedAt, stop, outcome, latest);
+    }
+
+    private VmRecord with(Storage storage) {
+        return new VmRecord(version, attempt, phase, storage, launch, startedAt, stop, outcome, operation);
+    }
+
+    private VmRecord with(Phase phase, @Nullable Launch launch, @Nullable Instant startedAt, @Nullable Stop stop, @Nullable VmEnd outcome) {
+        return new VmRecord(version, attempt, phase, disks, launch, startedAt, stop, outcome, operation);
     }
 }

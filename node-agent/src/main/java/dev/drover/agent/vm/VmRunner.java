@@ -1,5 +1,7 @@
 package dev.drover.agent.vm;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.agent.load.Meter;
 import dev.drover.agent.work.Cluster;
 import dev.drover.agent.work.Lanes;
@@ -10,6 +12,7 @@ import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.api.VmSpec;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.channels.FileChannel;
@@ -21,13 +24,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -41,11 +45,11 @@ public final class VmRunner implements Runner {
     private static final Duration KILLING = Duration.ofSeconds(20);
 
     /** What differs from host to host, and in tests. */
-    record Setup(Hypervisor hypervisor, boolean kvm, String qemuImg, Timing timing) {}
+    record Setup(VmSettings settings, Hypervisor hypervisor, boolean kvm, Supplier<List<String>> bridges, Cluster cluster, String qemuImg, Timing timing) {}
 
     private final VmFiles files;
     private final Setup setup;
-    private final ImageCache images;
+    private final ImageCache images; private final ImageSweeper sweeper; private final Datastores stores; private final SocketPaths sockets; private final LeanStart lean; private final Migrations migrations; private final Consoles consoles;
     private final DomainXml domains;
     private final Machines machines;
     private final PrivateDaemon privateDaemon;
@@ -65,7 +69,7 @@ public final class VmRunner implements Runner {
             throws IOException {
         String libvirt = settings.libvirt();
         String accelerator = settings.accelerator();
-        ImageSource images = cluster::image;
+        
         if (!List.of("auto", "kvm", "tcg").contains(accelerator)) {
             throw new IOException("'" + accelerator + "' is not an accelerator. Give auto, kvm or tcg.");
         }
@@ -82,36 +86,42 @@ public final class VmRunner implements Runner {
             boolean kvm = accelerator.equals("auto")
                     ? !(hypervisor instanceof NoHypervisor) && KvmProbe.works(files.vms())
                     : accelerator.equals("kvm");
-            return open(files, store, new Setup(hypervisor, kvm, "qemu-img", Timing.USUAL), images, sink);
+            if (hypervisor.daemon().equals(Hypervisors.PRIVATE)) { requireVisible(settings.datastores(), new PrivateDaemon(files.privateDaemon())); }
+return open(files, store, new Setup(settings, hypervisor, kvm, Bridges::list, cluster, "qemu-img", Timing.USUAL), sink);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new InterruptedIOException("interrupted while waiting for libvirt");
         }
     }
 
-    static VmRunner open(VmFiles files, VmStore store, Setup setup, ImageSource images, Consumer<Report> sink)
-            throws IOException {
-        VmRunner runner = new VmRunner(files, store, setup, images, sink);
-        runner.begin();
-        return runner;
-    }
+    private static void requireVisible(List<VmSettings.Share> shares, PrivateDaemon daemon) throws IOException {
+ for (VmSettings.Share share : shares) { if (daemon.hides(share.path())) { throw new IOException("The private libvirtd cannot see " + share.path() + ". Mount the datastore " + share.name() + " elsewhere, or use the system's libvirtd."); } }
+}
 
-    private VmRunner(VmFiles files, VmStore store, Setup setup, ImageSource source, Consumer<Report> sink)
-            throws IOException {
-        this.files = files;
-        this.setup = setup;
-        Hypervisor hypervisor = setup.hypervisor();
-        images = new ImageCache(files, source, setup.timing());
-        boolean systemDaemon = hypervisor.daemon().matches("[^?]*/system(\\?.*)?");
-        domains = new DomainXml(files, setup.kvm(), systemDaemon ? Account.current() : null);
-        Disks disks = new Disks(files, images, setup.qemuImg(), setup.timing().cloning());
-        Launcher launcher = new Launcher(files, hypervisor, domains);
-        Machine.Host host = new Machine.Host(store, disks, launcher, hypervisor, domains, setup.timing(), sink);
-        privateDaemon = new PrivateDaemon(files.privateDaemon());
-        machines = new Machines(host, store.load(), this::wake);
-    }
+static VmRunner open(VmFiles files, VmStore store, Setup setup, Consumer<Report> sink) throws IOException, InterruptedException {
+ VmRunner runner = new VmRunner(files, store, setup, sink); runner.begin(); return runner; }
 
-    private void begin() {
+private VmRunner(VmFiles files, VmStore store, Setup setup, Consumer<Report> sink) throws IOException, InterruptedException {
+ this.files = files; this.setup = setup;
+ Hypervisor hypervisor = setup.hypervisor();
+ List<VmRecord> records = store.load();
+ stores = new Datastores(files, setup.settings().datastores(), setup.cluster());
+ sweeper = new ImageSweeper(files.tag(), setup.timing().unusedImage());
+ images = new ImageCache(sweeper.draftPrefix(), setup.cluster(), setup.timing());
+ sockets = new SocketPaths(files.vms());
+ consoles = new Consoles(files, sockets);
+ migrations = new Migrations(files, sockets, stores, setup);
+ boolean systemDaemon = hypervisor.daemon().matches("[^?]*/system(\\?.*)?");
+ domains = new DomainXml(files, sockets, setup.kvm(), systemDaemon ? Account.current() : null);
+ lean = new LeanStart(setup.settings().leanStart(), setup.kvm(), hypervisor, domains);
+ QemuImg qemuImg = new QemuImg(setup.qemuImg(), setup.timing());
+ Disks disks = new Disks(stores, images, qemuImg);
+ Host host = new Host(store, disks, new Snapshots(disks, qemuImg, hypervisor), new Launcher(files, setup, disks, domains, lean), migrations, hypervisor, domains, setup.cluster(), setup.timing(), sink);
+ privateDaemon = new PrivateDaemon(files.privateDaemon());
+ machines = new Machines(host, records, this::wake);
+}
+
+private void begin() {
         setup.hypervisor().listen(new Hypervisor.Listener() {
             @Override
             public void changed(String domain) {
@@ -123,9 +133,7 @@ public final class VmRunner implements Runner {
                 wakeAll();
             }
         });
-        wakeAll();
-        sweepImages();
-    }
+        wakeAll(); sweep(); if (whyNoVms() == null) { var unused = lean.probe(); } }
 
     /** {@code kvm} or {@code tcg}; null when this host runs no VMs. A daemon that answers late changes this. */
     public @Nullable String accelerator() {
@@ -138,7 +146,7 @@ public final class VmRunner implements Runner {
     }
 
     public VmSupport support() {
-        return VmSupport.PLAIN;
+        return whyNoVms() != null ? VmSupport.PLAIN : new VmSupport(lean.isOn(), setup.settings().cpuOvercommit(), setup.bridges().get(), stores.marks());
     }
 
     /** Only one may be used at a time. */
@@ -164,7 +172,12 @@ public final class VmRunner implements Runner {
         });
     }
 
-    private void wakeAll() {
+    @Override public CompletableFuture<Void> type(Attempt attempt, byte[] input) {
+ return machines.record(attempt.workload().id()).filter(record -> record.attempt().equals(attempt) && record.startedAt() != null && !record.over())
+  .map(record -> consoles.type(record.id(), input)).orElseGet(() -> CompletableFuture.failedFuture(new IOException("It is not running on this host.")));
+}
+
+private void wakeAll() {
         unfinished().forEach(this::wake);
     }
 
@@ -203,18 +216,19 @@ public final class VmRunner implements Runner {
         }
     }
 
-    private void sweepImages() {
-        images.sweep(this::imagesInUse, Instant.now());
-        later(setup.timing().unusedImage().dividedBy(6), this::sweepImages);
-    }
+    /** Each datastore has a lane, so one that hangs holds up no other. */
+private void sweep() {
+ sweep(null);
+ stores.marks().keySet().forEach(this::sweep);
+ machines.records().filter(record -> record.over() && record.disks().datastore() != null).forEach(record -> tidy(record.id(), () -> machines.dropIfDeletedElsewhere(record.id())));
+ later(setup.timing().unusedImage().dividedBy(6), this::sweep);
+}
 
-    private Set<String> imagesInUse() {
-        return machines.records()
-                .flatMap(record -> record.disks().stream())
-                .flatMap(disk -> Stream.ofNullable(disk.backing()))
-                .map(Disk.Backing::sha256)
-                .collect(Collectors.toSet());
-    }
+private void sweep(@Nullable String datastore) { tidy("datastore " + requireNonNullElse(datastore, VmSpec.LOCAL), () -> sweeper.sweep(stores.open(datastore), Instant.now())); }
+
+private void tidy(String lane, Step.Work work) {
+ lanes.run(lane, () -> { try { work.run(); } catch (IOException | InterruptedException e) { LOG.info("Tidying {} must wait: {}", lane, Failures.describe(e)); } });
+}
 
     private void later(Duration delay, Runnable task) {
         try {
@@ -226,10 +240,7 @@ public final class VmRunner implements Runner {
 
     @Override
     public List<Report> reports() {
-        return machines.records()
-                .filter(record -> record.phase() != VmRecord.Phase.FORGOTTEN)
-                .<Report>map(VmRecord::report)
-                .toList();
+        return machines.reports();
     }
 
     /** A VM has one serial log, which each of its attempts adds to. */
@@ -286,7 +297,7 @@ public final class VmRunner implements Runner {
         lanes.close();
         timer.shutdownNow();
         machines.abandon();
-        images.close();
+        images.close(); consoles.close(); migrations.close(); stores.close(); sockets.close();
         setup.hypervisor().close();
     }
 }

@@ -1,9 +1,29 @@
 package dev.drover.agent.vm;
 
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /**
  * How this host runs VMs.
  *
  * @param libvirt {@code auto}, {@code private}, {@code off} or a URI
  * @param accelerator {@code auto}, {@code kvm} or {@code tcg}
+ * @param leanStart {@code auto}, {@code on} or {@code off}
+ * @param starts how many domains may be starting at once
  */
-public record VmSettings(String libvirt, String accelerator) {}
+public record VmSettings(String libvirt, String accelerator, List<Share> datastores, String leanStart, double cpuOvercommit, int starts, Incoming incoming) {
+    /**
+     * A shared datastore, as the operator declared it.
+     *
+     * @param unsafeMigration the operator vouches that it is coherent between hosts, though libvirt cannot tell
+     */
+    public record Share(String name, Path path, boolean unsafeMigration) {}
+
+    /**
+     * Where migrating guests come in.
+     *
+     * @param address by default, the one from which this host reaches the servers
+     */
+    public record Incoming(@Nullable String address, int firstPort, int lastPort) {}
+}

@@ -13,7 +13,9 @@ if [ "$(id -u)" = 0 ]; then
     mkdir -p /etc/libvirt
     bind etc/libvirt /etc/libvirt
     bind run /run
-    for each in lib log cache; do bind $each /var/$each; done
+    for each in log cache; do bind $each /var/$each; done
+    # Datastores are often mounted under /var/lib.
+    if mkdir -p /var/lib/libvirt 2> /dev/null; then bind lib/libvirt /var/lib/libvirt; else bind lib /var/lib; fi
     # The disks may lie under what was just covered.
     if ! [ .. -ef "$agent" ]; then
         mkdir -p "$agent"

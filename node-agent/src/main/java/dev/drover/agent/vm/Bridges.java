@@ -1,0 +1,51 @@
+package dev.drover.agent.vm;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import com.sun.jna.Memory;
+import com.sun.jna.NativeLong;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The host's Linux bridges. It asks the kernel for each interface's driver, since /sys may show another network namespace. */
+final class Bridges {
+    private static final Logger LOG = LoggerFactory.getLogger(Bridges.class);
+    private static final int AF_INET = 2;
+    private static final int SOCK_DGRAM = 2;
+    private static final NativeLong SIOCETHTOOL = new NativeLong(0x8946);
+    private static final int ETHTOOL_GDRVINFO = 3;
+    private static final int IFNAMSIZ = 16;
+
+    private Bridges() {}
+
+    static List<String> list() {
+        int socket = Libc.C.socket(AF_INET, SOCK_DGRAM | Libc.CLOSE_ON_EXEC, 0);
+        try {
+            return Files.readAllLines(Path.of("/proc/self/net/dev"), ISO_8859_1).stream()
+                    .filter(line -> line.contains(":"))
+                    .map(line -> line.substring(0, line.indexOf(':')).strip())
+                    .filter(name -> name.matches("\\w[\\w.-]{0,14}") && isBridge(socket, name))
+                    .sorted().toList();
+        } catch (IOException e) {
+            LOG.debug("Cannot list the network interfaces", e);
+            return List.of();
+        } finally {
+            Libc.C.close(socket);
+        }
+    }
+
+    private static boolean isBridge(int socket, String name) {
+        try (Memory request = new Memory(64); Memory driver = new Memory(256)) {
+            request.clear();
+            driver.clear();
+            driver.setInt(0, ETHTOOL_GDRVINFO);
+            request.setString(0, name, "US-ASCII");
+            request.setPointer(IFNAMSIZ, driver);
+            return Libc.C.ioctl(socket, SIOCETHTOOL, request) == 0 && driver.getString(Integer.BYTES, "US-ASCII").equals("bridge");
+        }
+    }
+}

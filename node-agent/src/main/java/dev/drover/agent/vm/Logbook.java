@@ -1,0 +1,79 @@
+package dev.drover.agent.vm;
+
+import dev.drover.protocol.agent.Door;
+import dev.drover.protocol.agent.Report;
+import java.io.IOException;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** An attempt's present record. Each change is written down, and reported if the server should know. */
+final class Logbook {
+    private static final Logger LOG = LoggerFactory.getLogger(Logbook.class);
+
+    private final Host host;
+    private volatile VmRecord record;
+
+    /** Not stored, as it closes with the agent. */
+    private volatile @Nullable Door door;
+
+    Logbook(Host host, VmRecord record) {
+        this.host = host;
+        this.record = record;
+    }
+
+    VmRecord record() {
+        return record;
+    }
+
+    Report.VmReport report() {
+        return record.report(door);
+    }
+
+    String domain() {
+        return host.domains().name(record.id());
+    }
+
+    void show(@Nullable Door open) {
+        door = open;
+        if (open != null) {
+            host.sink().accept(report());
+        }
+    }
+
+    void end(Verdict verdict) {
+        note(record.ending(verdict, Instant.now()));
+    }
+
+    /** For an intent, which must be on disk before it is acted on. */
+    void commit(VmRecord next) throws IOException {
+        try {
+            host.store().save(next);
+        } catch (IOException e) {
+            throw new HostFault("its agent cannot write its records", Failures.describe(e));
+        }
+        adopt(next);
+    }
+
+    /** For what holds whether or not it can be written down: a VM must still stop when the disk is full. */
+    void note(VmRecord next) {
+        try {
+            if (!next.equals(record)) {
+                host.store().save(next);
+            }
+        } catch (IOException e) {
+            LOG.error("Cannot record the state of VM {}: {}", next.id(), Failures.describe(e));
+        }
+        adopt(next);
+    }
+
+    /** For what can wait for the next write. */
+    void adopt(VmRecord next) {
+        boolean news = !next.report(door).equals(report());
+        record = next;
+        if (news) {
+            host.sink().accept(report());
+        }
+    }
+}

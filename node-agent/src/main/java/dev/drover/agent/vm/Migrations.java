@@ -1,0 +1,48 @@
+package dev.drover.agent.vm;
+
+import dev.drover.agent.migration.Doors;
+import dev.drover.agent.migration.OpenDoor;
+import dev.drover.agent.migration.Transfers;
+import dev.drover.agent.migration.Visit;
+import dev.drover.agent.migration.Welcome;
+import dev.drover.protocol.agent.Blueprint;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.function.Consumer;
+
+/** Joins this host's libvirtd to another's, for as long as one guest takes to move. */
+final class Migrations implements AutoCloseable {
+    private final VmFiles files;
+    private final SocketPaths sockets;
+    private final Datastores stores;
+    private final VmRunner.Setup setup;
+    private final Doors doors;
+    private final Transfers transfers;
+
+    Migrations(VmFiles files, SocketPaths sockets, Datastores stores, VmRunner.Setup setup) {
+        this.files = files;
+        this.sockets = sockets;
+        this.stores = stores;
+        this.setup = setup;
+        VmSettings.Incoming incoming = setup.settings().incoming();
+        doors = new Doors(() -> incoming.address() == null ? setup.cluster().ownAddress() : InetAddress.getByName(incoming.address()), incoming.firstPort(), incoming.lastPort());
+        transfers = new Transfers(setup.timing().stall());
+    }
+
+    /** @param word is told that the source's copy is gone, and whether the guest was paused there */
+    OpenDoor open(String domain, String xml, Consumer<Boolean> word) throws IOException {
+        Hypervisor.Endpoint daemon = setup.hypervisor().endpoint();
+        return doors.open(new Welcome(domain, xml, daemon.session()), daemon.socket(), word);
+    }
+
+    /** If this throws, the guest may still have left. */
+    void send(String id, String domain, Blueprint vm, Visit visit) throws IOException, InterruptedException {
+        boolean unsafe = stores.of(vm).unsafeMigration();
+        transfers.send(visit, sockets.shortened(files.migrationSocket(id)), setup.timing().forBytes(vm.spec().needs().memoryBytes()), (uri, welcome) -> setup.hypervisor().migrate(domain, uri, welcome, unsafe));
+    }
+
+    @Override
+    public void close() {
+        doors.close();
+    }
+}

@@ -1,0 +1,137 @@
+package dev.drover.agent.vm;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.drover.agent.work.AtomicFiles;
+import dev.drover.agent.work.Threads;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A shared directory that may be unmounted, replaced or hung at any time. A random mark in it tells which directory it is.
+ * Each host makes a mark only the first time that it meets the name, so an empty mount point never passes for the datastore.
+ */
+final class Mount implements AutoCloseable {
+    static final String MARK = "drover-datastore";
+    private static final Logger LOG = LoggerFactory.getLogger(Mount.class);
+    private static final Duration BETWEEN_LOOKS = Duration.ofSeconds(2);
+    private static final Duration HUNG = Duration.ofSeconds(30);
+
+    private record Look(long at, @Nullable String id, String trouble) {}
+
+    private final VmSettings.Share share;
+    private final Path met;
+    private final ScheduledExecutorService watcher = Threads.serial("datastore");
+    private final CountDownLatch lookedOnce = new CountDownLatch(1);
+    private volatile Look last = new Look(System.nanoTime(), null, "");
+
+    /** @param met exists once this host has seen the mark */
+    Mount(VmSettings.Share share, Path met) {
+        this.share = share;
+        this.met = met;
+    }
+
+    /** Nothing tells of a change on a network file system, so this polls. */
+    void watch() {
+        var unused = watcher.scheduleWithFixedDelay(this::look, 0, BETWEEN_LOOKS.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    void awaitFirstLook() throws InterruptedException {
+        if (!lookedOnce.await(BETWEEN_LOOKS.toMillis(), TimeUnit.MILLISECONDS)) {
+            LOG.warn("The datastore {} does not answer", share.name());
+        }
+    }
+
+    /** As last seen; it never waits. */
+    Optional<String> id() {
+        return hangs() ? Optional.empty() : Optional.ofNullable(last.id());
+    }
+
+    /** Reads the mark afresh, and makes nothing. */
+    Datastore open(String cluster) throws IOException {
+        try {
+            if (hangs()) {
+                throw new IOException(share.path() + " does not answer");
+            }
+            String id = readMark();
+            return new Datastore(share.path().toRealPath().resolve(cluster), id, share.unsafeMigration());
+        } catch (IOException e) {
+            throw new HostFault("its datastore " + share.name() + " is out of reach", "the datastore " + share.name() + " is out of reach: " + Failures.describe(e));
+        }
+    }
+
+    private boolean hangs() {
+        return System.nanoTime() - last.at() > HUNG.toNanos();
+    }
+
+    private void look() {
+        try {
+            if (Files.notExists(met)) {
+                meet();
+            }
+            String id = readMark();
+            if (!id.equals(last.id())) {
+                LOG.info("The datastore {} is {}, marked {}", share.name(), share.path(), id);
+            }
+            last = new Look(System.nanoTime(), id, "");
+        } catch (IOException e) {
+            String trouble = Failures.describe(e);
+            if (!trouble.equals(last.trouble())) {
+                LOG.warn("The datastore {} is not offered: {}", share.name(), trouble);
+            }
+            last = new Look(System.nanoTime(), null, trouble);
+        }
+        lookedOnce.countDown();
+    }
+
+    private void meet() throws IOException {
+        if (!Files.isDirectory(share.path())) {
+            throw new IOException(share.path() + " is not a directory; mount it or make it");
+        }
+        Path mark = share.path().resolve(MARK);
+        if (Files.notExists(mark)) {
+            String id = UUID.randomUUID().toString();
+            Path draft = mark.resolveSibling(MARK + "-" + id);
+            try {
+                Files.writeString(draft, id + "\n");
+                Directories.publish(draft, mark);
+            } finally {
+                Files.deleteIfExists(draft);
+            }
+        }
+        Files.createDirectories(requireNonNull(met.getParent()));
+        AtomicFiles.write(met, new byte[0]);
+    }
+
+    private String readMark() throws IOException {
+        Path mark = share.path().resolve(MARK);
+        try (InputStream in = Files.newInputStream(mark)) {
+            String id = new String(in.readNBytes(128), UTF_8).replace("\uFEFF", "").strip().toLowerCase(Locale.ROOT);
+            if (!id.matches("[0-9a-f-]{36}")) {
+                throw new IOException(mark + " is damaged; restore it from a backup");
+            }
+            return id;
+        } catch (NoSuchFileException e) {
+            throw new IOException(mark + " is missing; mount the directory, or if it is meant to start empty, remove " + met, e);
+        }
+    }
+
+    @Override
+    public void close() {
+        watcher.shutdownNow();
+    }
+}

@@ -1,0 +1,191 @@
+package dev.drover.agent.vm;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.drover.agent.vm.Hypervisor.State;
+import dev.drover.agent.vm.VmRecord.Operation;
+import dev.drover.agent.vm.VmRecord.Phase;
+import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.agent.Task;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** An attempt's operations, one at a time. After a restart, all but a migration are done again when their order is repeated. */
+final class Operations {
+    private final Host host;
+    private final Logbook book;
+    private final Pause pause;
+    private final Runnable wake;
+    private Order.@Nullable Operate order;
+    private boolean doomed;
+    private volatile @Nullable Step step;
+    private volatile @Nullable Departure departure;
+
+    Operations(Host host, Logbook book, Pause pause, Runnable wake) {
+        this.host = host;
+        this.book = book;
+        this.pause = pause;
+        this.wake = wake;
+    }
+
+    void take(Order.Operate asked) {
+        Operation last = book.record().operation();
+        Operation busy = book.record().underWay();
+        if (last != null && busy == null && last.number() == asked.number()) {
+            answer();
+        } else if (last == null || last.number() == asked.number() || (last.number() < asked.number() && !isWorking() && (busy == null || !(busy.task() instanceof Task.Migrate)))) {
+            order = asked;
+        }
+    }
+
+    void doom() {
+        doomed = true;
+    }
+
+    boolean isWorking() {
+        return step != null || departure != null;
+    }
+
+    void abandon() {
+        Optional.ofNullable(step).ifPresent(Step::callOff);
+        Optional.ofNullable(departure).ifPresent(Departure::abandon);
+    }
+
+    Next advance() throws IOException, InterruptedException {
+        Operation last = book.record().operation();
+        if (order != null && (last == null || last.number() < order.number())) {
+            accept(order);
+        }
+        Operation busy = book.record().underWay();
+        if (busy == null) {
+            return Next.PROCEED;
+        } else if (busy.task() instanceof Task.Migrate) {
+            return migrate();
+        }
+        return step != null ? collect(step, busy) : proceed(busy);
+    }
+
+    private void accept(Order.Operate asked) throws IOException, InterruptedException {
+        Operation intent = new Operation(asked.number(), asked.task(), Instant.now(), false, null, null);
+        boolean departs = asked.task() instanceof Task.Migrate && isActive() && !isCalledOff();
+        if (departs) {
+            pause.presume(host.hypervisor().state(book.domain()) == State.PAUSED);
+        }
+        try {
+            if (isActive() && book.record().startedAt() == null) {
+                throw new IOException("the VM has not started");
+            }
+            book.commit(book.record().with(intent));
+        } catch (IOException e) {
+            finish(intent, Failures.describe(e));
+            return;
+        }
+        if (departs) {
+            departure = new Departure(host, book, pause);
+            departure.begin(((Task.Migrate) asked.task()).door(), asked.vm(), wake);
+        }
+    }
+
+    private Next migrate() throws IOException, InterruptedException {
+        if (departure == null) {
+            departure = new Departure(host, book, pause);
+        }
+        Next next = departure.advance();
+        if (book.record().underWay() == null) {
+            departure = null;
+            order = null;
+            answer();
+        }
+        return next;
+    }
+
+    private Next proceed(Operation busy) throws IOException, InterruptedException {
+        boolean restarts = isActive() && restarts(busy.task());
+        if (doomed || (busy.task() instanceof Task.Reboot && (isCalledOff() || !isActive()))) {
+            return finish(busy, doomed ? "the VM was deleted" : "the VM was stopped");
+        } else if (busy.booting() && (isCalledOff() || !isActive())) {
+            // Its disks are reverted, and only the boot is not wanted.
+            return finish(busy, null);
+        } else if (isCalledOff() || book.record().phase() == Phase.ENDING) {
+            // What can be done to a stopped VM waits for that.
+            return Next.PROCEED;
+        } else if (order == null) {
+            return restarts ? Next.WAIT : Next.PROCEED;
+        }
+        State state = isActive() ? host.hypervisor().state(book.domain()) : State.MISSING;
+        if (busy.booting() && state == State.STARTING) {
+            return Instant.now().isBefore(requireNonNull(book.record().launch()).at().plus(host.timing().start())) ? Next.RETRY : failBoot(busy, new IOException("libvirt is still starting it"));
+        } else if (busy.booting() && state != State.MISSING && state != State.OFF) {
+            return finish(busy, null);
+        } else if (isActive() && !restarts && !state.isAlive()) {
+            return Next.PROCEED;
+        }
+        Chore chore = new Chore(host, order, busy, isActive() ? book.domain() : null);
+        step = new Step(chore::run, wake);
+        return Next.WAIT;
+    }
+
+    private Next collect(Step running, Operation busy) throws IOException, InterruptedException {
+        Step.Result result = running.result();
+        // A revert is seen through, or the disks would be of different times.
+        boolean calledOff = doomed || (isCalledOff() && (busy.booting() || !(busy.task() instanceof Task.Revert)));
+        if (result == null) {
+            if (calledOff) {
+                running.callOff();
+            }
+            return Next.WAIT;
+        }
+        boolean restarts = isActive() && restarts(busy.task());
+        Exception failure = result.failure();
+        boolean guestIsDown = restarts && failure != null && !calledOff && !host.hypervisor().state(book.domain()).isAlive();
+        step = null;
+        if (failure != null && calledOff) {
+            return restarts || doomed ? proceed(busy) : finish(busy, "the VM was stopped");
+        } else if (failure != null) {
+            return guestIsDown ? failBoot(busy, failure) : busy.booting() ? proceed(busy) : finish(busy, Failures.describe(failure));
+        } else if (!restarts || busy.booting()) {
+            return finish(busy, null);
+        }
+        try {
+            book.commit(book.record().with(busy.nowBooting()).launched(new VmRecord.Launch(Instant.now(), host.hypervisor().daemon(), false)));
+        } catch (IOException e) {
+            return failBoot(busy, e);
+        }
+        return proceed(busy.nowBooting());
+    }
+
+    private Next failBoot(Operation busy, Exception cause) {
+        book.end(Verdict.failed("could not boot again", cause));
+        return finish(busy, Failures.describe(cause));
+    }
+
+    private Next finish(Operation busy, @Nullable String failure) {
+        order = null;
+        book.note(book.record().with(busy.finished(Instant.now(), failure)));
+        answer();
+        return Next.PROCEED;
+    }
+
+    /** A migration that has not plainly failed is answered by the end of the attempt. */
+    private void answer() {
+        Operation done = requireNonNull(book.record().operation());
+        if (done.failure() != null || !(done.task() instanceof Task.Migrate)) {
+            host.sink().accept(new Report.Operated(book.record().attempt(), done.number(), done.failure(), requireNonNull(done.finishedAt())));
+        }
+    }
+
+    private static boolean restarts(Task task) {
+        return task instanceof Task.Reboot || task instanceof Task.Revert;
+    }
+
+    private boolean isActive() {
+        return book.record().phase() == Phase.ACTIVE;
+    }
+
+    private boolean isCalledOff() {
+        return isActive() && book.record().stop() != null;
+    }
+}

@@ -1,0 +1,91 @@
+package dev.drover.agent.vm;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** What qemu-img does to one disk. Every format is stated, so none is guessed from what a guest wrote. */
+record QemuImg(String program, Timing timing) {
+    /** The qemu-img of an agent that was killed may still hold the disk. */
+    private static final int TRIES_WHILE_LOCKED = 15;
+    private static final int SIZE_IN_HEADER = 24;
+    private static final int PAGE = 4096;
+
+    void createBlank(Path disk, long bytes) throws IOException, InterruptedException {
+        run(0, "create", "-q", "-f", "qcow2", disk, bytes);
+    }
+
+    /** With -u, nothing in the image is read. */
+    void createLinked(Path disk, long bytes, Path image, String format) throws IOException, InterruptedException {
+        run(0, "create", "-q", "-f", "qcow2", "-u", "-F", format, "-b", image, disk, bytes);
+    }
+
+    void copy(Path from, String format, Path to, long bytes) throws IOException, InterruptedException {
+        run(bytes, "convert", "-q", "-f", format, "-O", "qcow2", from, to);
+    }
+
+    void resize(Path disk, long bytes) throws IOException, InterruptedException {
+        run(0, "resize", "-q", "-f", "qcow2", disk, bytes);
+    }
+
+    /** Writes the first page of a Linux swap area: its version, its last page, and the signature. */
+    void formatAsSwap(Path disk, long bytes, Path scratch) throws IOException, InterruptedException {
+        ByteBuffer header = ByteBuffer.allocate(PAGE).order(ByteOrder.LITTLE_ENDIAN).putInt(1024, 1)
+                .putInt(1028, (int) Math.min(bytes / PAGE - 1, 0xffff_ffffL)).put(PAGE - 10, "SWAPSPACE2".getBytes(US_ASCII));
+        run(0, "convert", "-q", "-n", "-f", "raw", "-O", "qcow2", Files.write(scratch.resolve("swap"), header.array()), disk);
+    }
+
+    /** Also of a disk that a guest is using. */
+    boolean hasSnapshot(Path disk, String name) throws IOException, InterruptedException {
+        return run(0, "snapshot", "-l", "-U", "--image-opts", options(disk)).contains(" " + name + " ");
+    }
+
+    void takeSnapshot(Path disk, String name) throws IOException, InterruptedException {
+        run(Files.size(disk), "snapshot", "-c", name, "--image-opts", options(disk));
+    }
+
+    void revert(Path disk, String name) throws IOException, InterruptedException {
+        run(Files.size(disk), "snapshot", "-a", name, "--image-opts", options(disk));
+    }
+
+    void deleteSnapshot(Path disk, String name) throws IOException, InterruptedException {
+        run(Files.size(disk), "snapshot", "-d", name, "--image-opts", options(disk));
+    }
+
+    /** As the guest sees it. Read from the header, because every boot asks. */
+    static long size(Path disk) throws IOException {
+        try (InputStream in = Files.newInputStream(disk)) {
+            byte[] header = in.readNBytes(SIZE_IN_HEADER + Long.BYTES);
+            if (header.length < SIZE_IN_HEADER + Long.BYTES || !new String(header, 0, 3, US_ASCII).equals("QFI")) {
+                throw new IOException(disk + " is not a qcow2 file any more; restore it, or delete the VM");
+            }
+            return ByteBuffer.wrap(header).getLong(SIZE_IN_HEADER);
+        }
+    }
+
+    private static String options(Path disk) {
+        return "driver=qcow2,file.filename=" + disk.toString().replace(",", ",,");
+    }
+
+    private String run(long bytes, Object... arguments) throws IOException, InterruptedException {
+        List<String> command = Stream.concat(Stream.of(program), Arrays.stream(arguments).map(String::valueOf)).toList();
+        for (int tried = 1; ; tried++) {
+            Programs.Result result = Programs.run(command, timing.forBytes(bytes));
+            if (result.exitCode() == 0) {
+                return result.output();
+            }
+            if (tried == TRIES_WHILE_LOCKED || !result.output().contains("Is another process using the image")) {
+                throw new IOException("qemu-img exited with " + result.exitCode() + ": " + result.output());
+            }
+            Thread.sleep(timing.retry().toMillis());
+        }
+    }
+}
