@@ -1,12 +1,9 @@
 package dev.drover.agent.seed;
 
-import java.util.ArrayList;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.drover.protocol.Cpus;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.api.NicView;
 import dev.drover.protocol.api.VmSpec;
@@ -15,10 +12,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -205,7 +202,7 @@ class SeedsTest {
             @Nullable Map<String, String> context,
             NicView... nics) {
         Map<String, String> attributes = Map.of("role", "$VMID", "LONG", "x".repeat(100_000));
-        VmSpec spec = new VmSpec(name, null, null, null, List.of(), null, null, cloudInit, context, null, null, null, null, null, false, attributes);
+        VmSpec spec = new VmSpec(name, null, null, null, List.of(), null, null, cloudInit, context, null, null, null, null, null, false, attributes, null);
         return new Blueprint(spec, List.of(), List.of(nics));
     }
 }

@@ -114,7 +114,7 @@ final class TestHost implements AutoCloseable {
                 null,
                 null,
                 false,
-                null);
+                null, null);
         return new Order.StartVm(attempt, new Blueprint(spec, List.of(image), List.of()), attempt.number() > 1);
     }
 

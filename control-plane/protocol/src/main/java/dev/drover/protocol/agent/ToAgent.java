@@ -10,7 +10,8 @@ import com.fasterxml.jackson.annotation.JsonTypeInfo;
     @JsonSubTypes.Type(value = ToAgent.Goodbye.class, name = "goodbye"),
     @JsonSubTypes.Type(value = ToAgent.HeartbeatAnswer.class, name = "heartbeatAnswer"),
     @JsonSubTypes.Type(value = ToAgent.Ordered.class, name = "order"),
-    @JsonSubTypes.Type(value = ToAgent.Sleep.class, name = "sleep"),
+    @JsonSubTypes.Type(value = ToAgent.OfLockspace.class, name = "lockspaceOrder"),
+@JsonSubTypes.Type(value = ToAgent.Sleep.class, name = "sleep"),
     @JsonSubTypes.Type(value = ToAgent.TypeOnConsole.class, name = "typeOnConsole"),
     @JsonSubTypes.Type(value = ToAgent.ReadLog.class, name = "readLog")
 })
@@ -32,7 +33,9 @@ public sealed interface ToAgent {
     /** An order from any link but the present one is dropped. */
     record Ordered(long linkEpoch, Order order) implements ToAgent {}
 
-    /** Puts the machine to sleep, unless it has work. The agent dials again when it wakes, or finds that it has not slept. */
+    record OfLockspace(long linkEpoch, LockspaceOrder order) implements ToAgent {}
+
+/** Puts the machine to sleep, unless it has work. The agent dials again when it wakes, or finds that it has not slept. */
     record Sleep() implements ToAgent {}
 
     /**

@@ -32,8 +32,7 @@ public record JobSpec(
         @Nullable String workDir,
         @Nullable String stdout,
         @Nullable String stderr,
-        boolean held,
-        boolean rerunnable) {
+        boolean held, boolean rerunnable, @Nullable List<LeaseUse> leases) {
 
     private static final long TEN_YEARS = Duration.ofDays(3650).toSeconds();
 
@@ -44,7 +43,7 @@ public record JobSpec(
         checkProgram();
         checkSurroundings();
         Checks.name(name);
-        Checks.cpus(cpus);
+        Checks.cpus(cpus); LeaseUse.check(leases);
         Checks.range("memoryBytes", memoryBytes, 1, Checks.MOST_BYTES);
         Checks.range("gpus", gpus, 0, 1024);
         Checks.range("walltimeSeconds", walltimeSeconds, 1, TEN_YEARS);
@@ -78,11 +77,14 @@ public record JobSpec(
                 workDir,
                 stdout,
                 stderr,
-                held,
-                rerunnable);
+                held, rerunnable, leases);
     }
 
-    public Resources needs() {
+    public List<LeaseUse> leaseUses() { return requireNonNullElse(leases, List.of()); }
+
+public JobSpec holding(List<LeaseUse> found) { return new JobSpec(name, command, script, args, queue, cpus, memoryBytes, gpus, nodes, walltimeSeconds, array, env, workDir, stdout, stderr, held, rerunnable, found); }
+
+public Resources needs() {
         return new Resources(
                 requireNonNullElse(cpus, Cpus.ONE), requireNonNullElse(memoryBytes, 0L), requireNonNullElse(gpus, 0));
     }
@@ -105,8 +107,7 @@ public record JobSpec(
                 workDir,
                 stdout,
                 stderr,
-                false,
-                rerunnable);
+                false, rerunnable, leases);
     }
 
     private static void checkOwnFile(String field, @Nullable String path, ArrayIndices indices) {

@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
  * @param rank a ClassAd expression, by which the highest host is chosen
  * @param placement {@code spread}, the default, or {@code pack}: how hosts of equal rank are chosen
  * @param antiAffinity no two of an owner's VMs in this group share a host
- * @param restart {@code never}, the default; {@code on-failure}; or {@code always}, which includes the guest's powering off
+ * @param restart {@code never}, {@code on-failure}, or {@code always}, which includes the guest's powering off. The default is
+ *     {@code on-failure} with a lease and a shared datastore, and else {@code never}
  * @param attributes the user's own, which Drover only keeps
  */
 public record VmSpec(
@@ -40,7 +41,7 @@ public record VmSpec(
         @Nullable String antiAffinity,
         @Nullable String restart,
         boolean held,
-        @Nullable Map<String, String> attributes) {
+        @Nullable Map<String, String> attributes, @Nullable List<LeaseUse> leases) {
 
     public static final String LOCAL = "local";
 
@@ -128,7 +129,7 @@ public record VmSpec(
 
     public VmSpec checked() {
         Checks.name(name);
-        Checks.cpus(cpus);
+        Checks.cpus(cpus); LeaseUse.check(leases);
         Checks.range("memoryBytes", memoryBytes, 2 * MIB, Checks.MOST_BYTES);
         Checks.range("vcpus", processors(), 1, 255);
         checkDevices();
@@ -155,8 +156,7 @@ public record VmSpec(
                 placement,
                 antiAffinity,
                 restart,
-                held,
-                attributes);
+                held, attributes, leases);
     }
 
     private void checkDevices() {
@@ -197,7 +197,11 @@ public record VmSpec(
         return new Resources(requireNonNullElse(cpus, Cpus.ONE), requireNonNullElse(memoryBytes, DEFAULT_MEMORY), 0);
     }
 
-    public int processors() {
+    public List<LeaseUse> leaseUses() { return requireNonNullElse(leases, List.of()); }
+
+public VmSpec holding(List<LeaseUse> found) { return new VmSpec(name, cpus, vcpus, memoryBytes, disks, datastore, nics, cloudInit, context, requirements, rank, placement, antiAffinity, restart, held, attributes, found); }
+
+public int processors() {
         return requireNonNullElse(vcpus, needs().cpus().roundedUp());
     }
 
@@ -226,8 +230,7 @@ public record VmSpec(
                 placement,
                 antiAffinity,
                 restart,
-                held,
-                attributes);
+                held, attributes, leases);
     }
 
     /** Without what may hold its owner's secrets. */
@@ -247,7 +250,6 @@ public record VmSpec(
                 placement,
                 antiAffinity,
                 restart,
-                held,
-                null);
+                held, null, leases);
     }
 }

@@ -122,7 +122,7 @@ final class Privacy {
                 null,
                 null,
                 spec.held(),
-                spec.rerunnable());
+                spec.rerunnable(), spec.leases());
         return new JobView(
                 job.id(),
                 needs,

@@ -1,0 +1,17 @@
+package dev.drover.protocol.api;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A lease to format, or to adopt as it is on disk. With no path it takes the next free area after its lockspace.
+ *
+ * @param name {@code LOCKSPACE/NAME}
+ * @param host the one that formats or reads it; by default one that has joined, or else the one that made the lockspace
+ */
+public record LeaseSpec(String name, @Nullable String path, @Nullable Long offsetBytes, @Nullable String host, boolean adopt) {
+public LeaseSpec checked() {
+ LeaseName.parse(name);
+ if (path != null || offsetBytes != null) { LeaseArea.check(path, offsetBytes); }
+ if (host != null) { Checks.label("host", host); }
+ return this; }
+}
