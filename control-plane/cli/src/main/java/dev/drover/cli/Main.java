@@ -8,6 +8,7 @@ import dev.drover.cli.command.HostCommands;
 import dev.drover.cli.command.ImageCommands;
 import dev.drover.cli.command.JobCommands;
 import dev.drover.cli.command.JoinCommands;
+import dev.drover.cli.command.LockspaceCommands;
 import dev.drover.cli.command.NetworkCommands;
 import dev.drover.cli.command.PolicyCommands;
 import dev.drover.cli.command.SlotCommands;
@@ -66,7 +67,8 @@ public final class Main {
 commands.addAll(VmOperations.table());
         commands.addAll(ImageCommands.table());
 commands.addAll(NetworkCommands.table());
-        commands.addAll(HostCommands.table());
+        commands.addAll(LockspaceCommands.table());
+commands.addAll(HostCommands.table());
         commands.addAll(JoinCommands.table());
         commands.addAll(SlotCommands.table());
         commands.addAll(PolicyCommands.table());

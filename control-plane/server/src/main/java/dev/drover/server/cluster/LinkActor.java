@@ -3,6 +3,7 @@ package dev.drover.server.cluster;
 import dev.drover.persistence.ClusterRecord;
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.LoadSample;
+import dev.drover.protocol.agent.LockspaceNews;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Task;
@@ -43,7 +44,8 @@ final class LinkActor extends AbstractBehavior<Message> {
     private final Post post;
     private final Waker waker;
     private final LogReads logReads = new LogReads();
-    private final LoadHistory history = new LoadHistory();
+    private final LockspaceWatch lockspaces;
+private final LoadHistory history = new LoadHistory();
 
     private LinkCommand.@Nullable Watch recorded;
     private @Nullable Socket dialling;
@@ -68,7 +70,7 @@ final class LinkActor extends AbstractBehavior<Message> {
         this.host = host;
         this.cluster = cluster;
         this.post = post;
-        this.waker = waker;
+        this.waker = waker; lockspaces = new LockspaceWatch(host);
     }
 
     @Override
@@ -100,7 +102,8 @@ final class LinkActor extends AbstractBehavior<Message> {
             // Welcoming it later would keep its agent's next connection out.
             dialling = null;
         } else if (message instanceof LinkMessage.TakePulse take) {
-            take.replyTo().tell(new LinkMessage.PulseIs(pulse, history.of(take.claim()), !silence.mayAnswer()));
+            take.replyTo().tell(new LinkMessage.PulseIs(pulse, history.of(take.claim()), !silence.mayAnswer(), lockspaces.whyWaiting(take.claim())));
+} else if (message instanceof LinkMessage.TakeScans take) { take.replyTo().tell(new LinkMessage.Scans(lockspaces.scans()));
         } else if (message instanceof LinkMessage.Request request) { logReads.ask(request, silence.mayAnswer() ? connected : null);
         }
     }
@@ -109,6 +112,8 @@ final class LinkActor extends AbstractBehavior<Message> {
         if (command instanceof LinkCommand.Deliver deliver && connected != null) {
             connected.send(new ToAgent.Ordered(epoch, deliver.order()));
         } else if (command instanceof LinkCommand.Deliver deliver && recorded != null && recorded.off()) { answerForTheDead(deliver.order());
+} else if (command instanceof LinkCommand.DeliverToLockspace deliver && connected != null) { connected.send(new ToAgent.OfLockspace(epoch, deliver.order()));
+} else if (command instanceof LinkCommand.DeliverToLockspace deliver && recorded != null && recorded.off()) { lockspaces.answerForTheDead(deliver.order(), recorded.epoch()).ifPresent(post::send);
         } else if (command instanceof LinkCommand.Watch watch
                 && (recorded == null || watch.epoch() >= recorded.epoch())) {
             recorded = watch;
@@ -161,7 +166,8 @@ private void hear(Socket socket, ToServer message) {
             sampled(sample);
         } else if (message instanceof Report report) {
             report(report);
-        } else if (message instanceof ToServer.LogChunk chunk) {
+        } else if (message instanceof LockspaceNews news) { lockspaces.hear(news, epoch).ifPresent(post::send);
+} else if (message instanceof ToServer.LogChunk chunk) {
             logReads.answered(chunk);
         }
     }

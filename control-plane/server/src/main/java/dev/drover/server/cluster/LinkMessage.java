@@ -5,7 +5,9 @@ import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
 import dev.drover.protocol.api.SlotView;
 import dev.drover.server.host.Pulse;
+import dev.drover.server.lockspace.Sighting;
 import java.util.List;
+import java.util.Map;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +31,11 @@ public sealed interface LinkMessage extends Message {
     /** Asks for what was heard lately, with the recent samples of one claim. */
     record TakePulse(long claim, ActorRef<PulseIs> replyTo) implements LinkMessage {}
 
-    record PulseIs(Pulse pulse, List<SlotView.Sample> samples, boolean silent) implements LinkMessage {}
+    record PulseIs(Pulse pulse, List<SlotView.Sample> samples, boolean silent, @Nullable String leaseWait) implements LinkMessage {}
+
+record TakeScans(ActorRef<Scans> replyTo) implements LinkMessage {}
+
+record Scans(Map<String, Sighting> byLockspace) implements LinkMessage {}
 
     /** Something for the agent itself to answer. */
 sealed interface Request extends LinkMessage { ActorRef<Fetched> replyTo();

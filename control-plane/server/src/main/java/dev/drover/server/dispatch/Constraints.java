@@ -1,5 +1,6 @@
 package dev.drover.server.dispatch;
 
+import dev.drover.protocol.api.LeaseUse;
 import dev.drover.protocol.classad.Expression;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +14,13 @@ import org.jspecify.annotations.Nullable;
  * @param notOn hosts that it is leaving, or has just failed to reach
  */
 public record Constraints(@Nullable String datastore, @Nullable String datastoreId, List<String> bridges,
-        @Nullable Expression requirements, @Nullable Expression rank, boolean pack, @Nullable String group, List<String> notOn) {
-    public static final Constraints NONE = new Constraints(null, null, List.of(), null, null, false, null, List.of());
+        @Nullable Expression requirements, @Nullable Expression rank, boolean pack, @Nullable String group, List<String> notOn, List<LeaseUse> leases) {
+    public static final Constraints NONE = new Constraints(null, null, List.of(), null, null, false, null, List.of(), List.of());
+
+static Constraints holding(List<LeaseUse> leases) { return new Constraints(null, null, List.of(), null, null, false, null, List.of(), leases); }
+
+public List<String> lockspaces() { return leases.stream().map(use -> use.name().lockspace()).distinct().toList(); }
+
+/** It is running already, so its leases are its own. */
+public boolean isMoving() { return !notOn.isEmpty(); }
 }

@@ -15,6 +15,9 @@ public sealed interface LedgerCommand extends Command {
     /** From the slot, once it is free. */
     record Reclaim(int slot, long claim, @Nullable Launch launch) implements LedgerCommand {}
 
-    /** From the scheduler to a host that is asleep, or from an operator. */
+    /** From one of its memberships, again and again. */
+record MemberOf(String lockspace, Membership membership) implements LedgerCommand {}
+
+/** From the scheduler to a host that is asleep, or from an operator. */
     record Rouse(String why) implements LedgerCommand {}
 }

@@ -1,6 +1,7 @@
 package dev.drover.server.dispatch;
 
 import dev.drover.protocol.PowerSaving;
+import dev.drover.protocol.agent.LockspaceOrder;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.api.HostState;
 import dev.drover.server.entity.Address;
@@ -28,7 +29,12 @@ public sealed interface LinkCommand extends Command {
     /** Dropped if no agent is connected: the workload still owes it. */
     record Deliver(Order order) implements LinkCommand {}
 
-    static Mail order(String host, Order order) {
+    /** Likewise. */
+record DeliverToLockspace(LockspaceOrder order) implements LinkCommand {}
+
+static Mail order(String host, LockspaceOrder order) { return new Mail(Address.link(host), new DeliverToLockspace(order)); }
+
+static Mail order(String host, Order order) {
         return new Mail(Address.link(host), new Deliver(order));
     }
 }

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What keeps work off a host, in the order in which it is looked for. */
 public enum Misfit {
-    OTHER_HOST, LEFT, NO_VMS, TOO_SMALL, NO_DATASTORE, NO_BRIDGE, REQUIREMENTS, SET_ASIDE, SAME_GROUP, FULL;
+    OTHER_HOST, LEFT, NO_VMS, TOO_SMALL, NO_DATASTORE, NO_BRIDGE, NOT_JOINED, REQUIREMENTS, SET_ASIDE, SAME_GROUP, FULL;
 
     static @Nullable Misfit of(Room room, Shape shape) {
         Constraints wants = shape.wants();
@@ -17,7 +17,7 @@ public enum Misfit {
         } else if (!traits.capacity().covers(traits.charge(shape))) { return TOO_SMALL;
         } else if (lacksDatastore(traits.vms(), wants)) { return NO_DATASTORE;
         } else if (!traits.vms().bridges().containsAll(wants.bridges())) { return NO_BRIDGE;
-        } else if (!Match.isAllowed(room, shape)) { return REQUIREMENTS;
+        } else if (!traits.lockspaces().containsAll(wants.lockspaces())) { return NOT_JOINED; } else if (!Match.isAllowed(room, shape)) { return REQUIREMENTS;
         } else if (room.setAside().contains(shape.kind())) { return SET_ASIDE;
         } else if (wants.group() != null && room.tenants().groups().contains(wants.group())) { return SAME_GROUP; }
         return room.free().covers(traits.charge(shape)) ? null : FULL;
@@ -42,7 +42,8 @@ public enum Misfit {
             case TOO_SMALL -> "is too small for " + shape.needs().describe();
             case NO_DATASTORE -> "lacks the datastore " + wants.datastore();
             case NO_BRIDGE -> "lacks the bridge " + String.join(" or ", wants.bridges());
-            case REQUIREMENTS -> "does not meet its requirements";
+            case NOT_JOINED -> "has not joined the lockspace " + String.join(" or ", wants.lockspaces());
+case REQUIREMENTS -> "does not meet its requirements";
             case SET_ASIDE -> "is set aside, as its launches keep failing";
             case SAME_GROUP -> "has another VM of its anti-affinity group";
             case FULL -> "does not have " + shape.needs().describe() + " free";

@@ -41,5 +41,5 @@ public boolean hasRoomFor(Shape shape) { return free.covers(traits.charge(shape)
 
 public @Nullable Misfit misfit(Shape shape) { return Misfit.of(this, shape); }
 
-public Room with(Shape tenant) { return new Room(host, revision, door, terms, setAside, traits, tenants.plus(tenant), free.minus(traits.charge(tenant))); }
+public Room with(Shape tenant) { return new Room(host, revision, door, terms, setAside, traits, tenants.plus(tenant, null), free.minus(traits.charge(tenant))); }
 }

@@ -22,7 +22,7 @@ public record Shape(
         @Nullable String host, @Nullable Constraints constraints) {
 
     public static Shape ofJob(JobSpec spec, String owner) {
-        return new Shape(Workload.Kind.JOB, spec.needs(), owner, spec.rerunnable(), null, null); }
+        return new Shape(Workload.Kind.JOB, spec.needs(), owner, spec.rerunnable(), null, spec.leaseUses().isEmpty() ? null : Constraints.holding(spec.leaseUses())); }
 
 public Constraints wants() { return requireNonNullElse(constraints, Constraints.NONE); }
 

@@ -4,6 +4,7 @@ import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
+import java.util.List;
 import java.util.NavigableMap;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param accelerator absent if it runs no VMs
  */
-public record Traits(Resources capacity, @Nullable String accelerator, VmSupport vms, NavigableMap<String, String> labels) {
+public record Traits(Resources capacity, @Nullable String accelerator, VmSupport vms, NavigableMap<String, String> labels, List<String> lockspaces) {
     /** What the work draws from this host's ledger. */
     public Resources charge(Shape shape) {
         return shape.kind() == Workload.Kind.VM ? shared(shape.needs(), vms.cpuOvercommit()) : shape.needs();

@@ -15,7 +15,7 @@ public sealed interface WorkloadCommand extends Command {
     /**
      * From a host that is down.
      *
-     * @param off an operator has vouched that nothing runs there; otherwise the workload may still be running
+     * @param off it is known not to run there, by an operator's word or by its fence; otherwise it still may
      */
     record HostLost(Grant grant, boolean off, String why) implements WorkloadCommand {}
 

@@ -15,7 +15,9 @@ public record Address(Type type, String id) {
         VM,
         SLOT,
         HOST,
-        POLICIES,
+        LOCKSPACE,
+/** One host's membership of one lockspace. */
+MEMBERSHIP, POLICIES,
         /** Whether the scheduler is paused. */
         SWITCH,
         /** A host's link to its agent. Held in memory only. */
@@ -41,7 +43,11 @@ public record Address(Type type, String id) {
         return new Address(Type.HOST, name);
     }
 
-    public static Address link(String host) {
+    public static Address lockspace(String name) { return new Address(Type.LOCKSPACE, name); }
+
+public static Address membership(String host, String lockspace) { return new Address(Type.MEMBERSHIP, host + "/" + lockspace); }
+
+public static Address link(String host) {
         return new Address(Type.LINK, host);
     }
 

@@ -48,8 +48,7 @@ public record Host(
         Ownership ownership,
         Service service,
         Health health,
-        Power power)
-        implements State {
+        Power power, Memberships memberships) implements State {
 
     @Override
     public Decision decide(Command command, Instant now) {
@@ -58,14 +57,16 @@ public record Host(
         } else if (command instanceof LedgerCommand.Reclaim reclaim) {
             return reclaim(reclaim, now);
         } else if (command instanceof HostCommand.Connect connect) {
-            return liveness.connect(connect, ledger, now);
+            Decision connected = liveness.connect(connect, ledger, now);
+ return connected.events().isEmpty() ? connected : connected.and(memberships.wake(name));
         } else if (command instanceof HostCommand.Judge judge) {
             return service.isRemoved() ? Decision.NOTHING : liveness.judge(judge, now);
         } else if (command instanceof Command.Alarm) {
             return service.atAlarm(now).and(health.atAlarm(now)).and(power.atAlarm(this, now));
         } else if (command instanceof LedgerCommand.Rouse rouse) {
             return power.rouse(this, rouse.why(), now);
-        } else if (command instanceof HostCommand.Resume) {
+        } else if (command instanceof LedgerCommand.MemberOf member) { return memberships.hear(member, now);
+} else if (command instanceof HostCommand.Resume) {
             return service.resume(now).and(health.resume(now));
         } else if (command instanceof HostCommand.Sampled sampled) {
             return sampled(sampled);
@@ -140,34 +141,36 @@ public record Host(
     }
 
     Host with(HostFacts next) {
-        return new Host(name, revision + 1, next, liveness, ledger, ownership, service, health, power);
+        return new Host(name, revision + 1, next, liveness, ledger, ownership, service, health, power, memberships);
     }
 
     Host with(Liveness next) {
-        return new Host(name, revision + 1, facts, next, ledger, ownership, service, health, power);
+        return new Host(name, revision + 1, facts, next, ledger, ownership, service, health, power, memberships);
     }
 
     Host with(Ledger next) {
-        return new Host(name, revision + 1, facts, liveness, next, ownership, service, health, power);
+        return new Host(name, revision + 1, facts, liveness, next, ownership, service, health, power, memberships);
     }
 
     Host with(Ownership next) {
-        return new Host(name, revision + 1, facts, liveness, ledger, next, service, health, power);
+        return new Host(name, revision + 1, facts, liveness, ledger, next, service, health, power, memberships);
     }
 
     Host with(Service next) {
-        return new Host(name, revision + 1, facts, liveness, ledger, ownership, next, health, power);
+        return new Host(name, revision + 1, facts, liveness, ledger, ownership, next, health, power, memberships);
     }
 
     Host with(Health next) {
-        return new Host(name, revision + 1, facts, liveness, ledger, ownership, service, next, power);
+        return new Host(name, revision + 1, facts, liveness, ledger, ownership, service, next, power, memberships);
     }
 
     Host with(Power next) {
-        return new Host(name, revision + 1, facts, liveness, ledger, ownership, service, health, next);
+        return new Host(name, revision + 1, facts, liveness, ledger, ownership, service, health, next, memberships);
     }
 
-    @Override
+    Host with(Memberships next) { return new Host(name, revision + 1, facts, liveness, ledger, ownership, service, health, power, next); }
+
+@Override
     public @Nullable Instant alarm() {
         return Deadlines.earliest(service.alarm(), health.alarm(), power.alarm(this));
     }
@@ -182,7 +185,7 @@ public record Host(
         for (Grant grant : ledger.grants().values()) {
             debts.add(Debt.pressing(
                     new Mail(grant.slotAddress(), new SlotCommand.Claim(grant, ownership.policy(), null))));
-            service.mailFor(grant, liveness).map(Debt::pressing).ifPresent(debts::add);
+            memberships.mailFor(grant, liveness).or(() -> service.mailFor(grant, liveness)).map(Debt::pressing).ifPresent(debts::add);
         }
         stand(null).map(Debt::pressing).ifPresent(debts::add);
         debts.add(Debt.pressing(new Mail(Address.POLICIES, new PolicyBook.Consult(name, ownership.labels()))));
@@ -225,7 +228,7 @@ public record Host(
 
 public Resources allocated() { return ledger.allocated(traits()); }
 
-private Traits traits() { return new Traits(facts.capacity(), facts.accelerator(), facts.vms(), ownership.labels()); }
+private Traits traits() { return new Traits(facts.capacity(), facts.accelerator(), facts.vms(), ownership.labels(), memberships.joined()); }
 
     private Room.Door door() {
         if (!service.takesWork() || ledger.isFull() || ownership.adopted() == null) {

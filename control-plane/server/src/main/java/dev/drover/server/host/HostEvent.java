@@ -6,6 +6,7 @@ import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.HostState;
 import dev.drover.server.dispatch.Grant;
+import dev.drover.server.dispatch.Membership;
 import dev.drover.server.entity.Event;
 import java.time.Instant;
 import java.util.NavigableMap;
@@ -26,7 +27,7 @@ public sealed interface HostEvent extends Event {
                     Ownership.NEW,
                     Service.NORMAL,
                     Health.SOUND,
-                    new Power(at, null));
+                    new Power(at, null), Memberships.NONE);
         }
     }
 
@@ -214,7 +215,13 @@ public sealed interface HostEvent extends Event {
         }
     }
 
-    /** The slot's own events tell the feed of this. */
+    /** The membership's own events tell the feed of this. */
+record MembershipChanged(String lockspace, Membership membership, Instant at) implements Change {
+@Override public Host evolve(Host host) { return host.with(host.memberships().with(lockspace, membership)); }
+
+@Override public boolean isNews() { return false; } }
+
+/** The slot's own events tell the feed of this. */
     record Granted(Grant grant, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {

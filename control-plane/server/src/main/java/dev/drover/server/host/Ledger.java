@@ -30,7 +30,7 @@ public record Ledger(long lastClaim, SortedMap<Integer, Grant> grants) {
 
 Tenants tenants() {
  Tenants all = Tenants.NONE;
- for (Grant grant : grants.values()) { all = all.plus(grant.shape()); }
+ for (Grant grant : grants.values()) { all = all.plus(grant.shape(), grant.ticket().workload()); }
  return all; }
 
     public int lowestFreeSlot() {

@@ -109,7 +109,7 @@ return ledger.grants().isEmpty() ? "drained" : "draining" + (drain.deadline() ==
         return standing == Standing.ON && drain == null;
     }
 
-    boolean isOff() {
+    public boolean isOff() {
         return standing == Standing.OFF;
     }
 

@@ -45,7 +45,7 @@ public final class Api {
     private final AgentRoutes agents;
     private final UserRoutes users;
     private final JoinRoutes joins;
-    private final NetworkRoutes networks; private final DoctorRoutes doctor; private final Gate gate;
+    private final NetworkRoutes networks; private final DoctorRoutes doctor; private final LockspaceRoutes lockspaces; private final MemberRoutes members; private final LeaseRoutes leases; private final Gate gate;
 
     public Api(
             Node node, Database database, CatalogKeeper keeper,
@@ -67,7 +67,10 @@ public final class Api {
         policies = new PolicyRoutes(lists, post);
         scheduler = new SchedulerRoutes(post);
         feed = new FeedRoutes(lists, catalog, owners, changes);
-        users = new UserRoutes(new Users(tokens), new Audit(database)); networks = new NetworkRoutes(new Networks(inventory), lists); doctor = new DoctorRoutes(database, hosts, scheduler, certificate);
+        users = new UserRoutes(new Users(tokens), new Audit(database)); networks = new NetworkRoutes(new Networks(inventory), lists); members = new MemberRoutes(workloads, hosts, lists, post);
+lockspaces = new LockspaceRoutes(workloads, members, hosts, lists, pulses, post);
+leases = new LeaseRoutes(lockspaces, members, hosts, lists, post);
+doctor = new DoctorRoutes(database, hosts, members, scheduler, certificate);
         gate = new Gate(tokens);
         joins = new JoinRoutes(admissions);
         agents = new AgentRoutes(imageStore, lists, gate, post, system);
@@ -126,6 +129,16 @@ case SHOW_NETWORK -> networks.show(call);
 case LIST_ADDRESSES -> networks.addresses(call);
 case DELETE_NETWORK -> networks.delete(call);
 case LIST_DATASTORES -> hosts.datastores();
+case CREATE_LOCKSPACE -> lockspaces.create(call);
+case LIST_LOCKSPACES -> lockspaces.list(call);
+case SHOW_LOCKSPACE -> lockspaces.show(call);
+case LOCKSPACE_EVENTS -> lockspaces.events(call);
+case SET_FENCING -> lockspaces.setFencing(call);
+case JOIN_LOCKSPACES -> members.join(call);
+case LEAVE_LOCKSPACES -> members.leave(call);
+case CREATE_LEASE -> leases.create(call);
+case LIST_LEASES -> leases.list(call);
+case SHOW_LEASE -> leases.show(call);
 case LIST_HOSTS -> hosts.list(call);
             case SHOW_HOST -> hosts.show(call.path("host"));
             case HOST_EVENTS -> hosts.events(call);

@@ -8,6 +8,7 @@ import dev.drover.protocol.api.Finding;
 import dev.drover.protocol.api.Page;
 import dev.drover.server.doctor.ClusterChecks;
 import dev.drover.server.doctor.HostChecks;
+import dev.drover.server.doctor.LeaseChecks;
 import dev.drover.server.entity.Command;
 import java.security.cert.X509Certificate;
 import java.time.Instant;
@@ -20,22 +21,19 @@ import org.jspecify.annotations.Nullable;
 final class DoctorRoutes {
 private final Database database;
 private final HostRoutes hosts;
-private final SchedulerRoutes scheduler;
+private final MemberRoutes members; private final SchedulerRoutes scheduler;
 private final @Nullable X509Certificate certificate;
 
-DoctorRoutes(Database database, HostRoutes hosts, SchedulerRoutes scheduler, @Nullable X509Certificate certificate) { this.database = database; this.hosts = hosts; this.scheduler = scheduler; this.certificate = certificate; }
+DoctorRoutes(Database database, HostRoutes hosts, MemberRoutes members, SchedulerRoutes scheduler, @Nullable X509Certificate certificate) { this.members = members; this.database = database; this.hosts = hosts; this.scheduler = scheduler; this.certificate = certificate; }
 
 CompletableFuture<Page<Finding>> examine(Call call) {
  String host = call.text(Parameter.HOST);
- if (host != null) { return hosts.show(host).thenApply(view -> new Page<>(HostChecks.of(view), null)); }
- return Stream.of(
-   orFault("database", Checkup.take(database).thenApply(checkup -> ClusterChecks.of(checkup, Instant.now()))),
+ if (host != null) { return hosts.show(host).thenCombine(members.of(null, host), (view, own) -> new Page<>(Stream.concat(HostChecks.of(view).stream(), LeaseChecks.of(own).stream()).toList(), null)); }
+ return Futures.all(Stream.of(orFault("database", Checkup.take(database).thenApply(checkup -> ClusterChecks.of(checkup, Instant.now()))),
    completedFuture(List.of(ClusterChecks.of(certificate, Instant.now()))),
    orFault("scheduler", scheduler.after(new Command.Read()).thenApply(view -> List.of(ClusterChecks.of(view)))),
    orFault("datastore", hosts.datastores().thenApply(page -> HostChecks.of(page.items()))),
-   orFault("hosts", hosts.all().thenApply(views -> views.stream().flatMap(view -> HostChecks.of(view).stream()).toList())))
-  .reduce(completedFuture(List.of()), (earlier, next) -> earlier.thenCombine(next, (some, more) -> Stream.concat(some.stream(), more.stream()).toList()))
-  .thenApply(findings -> new Page<>(findings, null)); }
+   orFault("hosts", hosts.all().thenApply(views -> views.stream().flatMap(view -> HostChecks.of(view).stream()).toList())), orFault("leases", members.of(null, null).thenApply(LeaseChecks::of)))).thenApply(parts -> new Page<>(parts.stream().flatMap(List::stream).toList(), null)); }
 
 private static CompletableFuture<List<Finding>> orFault(String check, CompletableFuture<List<Finding>> findings) {
  return findings.exceptionally(failure -> List.of(ClusterChecks.unanswered(check, Responses.refusalFor(failure).cause()))); }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.catalog.Catalog;
+import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.DatastoreView;
 import dev.drover.protocol.api.EventView;
@@ -25,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** {@code /v1/hosts}. What was heard lately comes from the links' memory, never from a host. */
 final class HostRoutes {
@@ -58,7 +60,7 @@ final class HostRoutes {
 CompletableFuture<List<HostView>> all() {
  return known().thenCompose(hosts -> pulses.of(hosts.stream()).thenApply(pulse -> hosts.stream().map(host -> host.view(pulse.apply(host))).toList())); }
 
-private CompletableFuture<List<Host>> known() {
+CompletableFuture<List<Host>> known() {
  return lists.all(new Catalog.Filter(KIND, LISTED, null, null)).thenApply(states -> states.stream().map(Host.class::cast).toList()); }
 
 CompletableFuture<Page<DatastoreView>> datastores() {
@@ -111,7 +113,17 @@ CompletableFuture<HostView> show(String name) { return command(name, new Command
                 .thenAccept(revoked -> {});
     }
 
-    CompletableFuture<Host> read(Call call) {
+    CompletableFuture<Host> namedOrOnly(@Nullable String name) {
+ return name != null ? command(name, new Command.Read()) : known().thenApply(all -> {
+  if (all.size() != 1) { throw Refusal.invalid("No host is named, and there are " + all.size() + ".", "Name one that has the storage (--host).").exception(); }
+  return all.get(0); }); }
+
+/** For a request that would otherwise wait for a host that is known to be away. */
+static Host up(Host host) {
+ if (host.liveness().state() != HostState.UP) { throw new Refusal(Refusal.Code.HOST_UNREACHABLE, "Host " + host.name() + " is " + host.liveness().state() + ".", "Wait until it is up; a join or a leave can be left for it with async.").exception(); }
+ return host; }
+
+CompletableFuture<Host> read(Call call) {
         return command(call, new Command.Read());
     }
 

@@ -73,14 +73,9 @@ final class JobRoutes {
                             "Keep the script in a file that the members run.")
                     .exception();
         }
-        return workloads
-                .newId(call, Ids.Series.JOB, spec)
-                .thenCompose(id -> post.command(
-                        spec.array() == null ? jobAt(id) : Address.array(id),
-                        call.signed(
-                                new JobCommand.Submit(id, spec, call.caller().name()))))
-                .thenApply(state -> view(state, null));
-    }
+        return LeaseRoutes.locate(spec.leaseUses(), post).thenApply(found -> found.isEmpty() ? spec : spec.holding(found))
+ .thenCompose(whole -> workloads.newId(call, Ids.Series.JOB, whole).thenCompose(id -> post.command(whole.array() == null ? jobAt(id) : Address.array(id), call.signed(new JobCommand.Submit(id, whole, call.caller().name())))))
+ .thenApply(state -> view(state, null)); }
 
     CompletableFuture<Page<JobView>> list(Call call) {
         String array = call.text(Parameter.ARRAY);
@@ -119,7 +114,7 @@ final class JobRoutes {
                         .thenApply(events -> Privacy.history(call.caller(), state, events)));
     }
 
-    CompletableFuture<WhyView> why(Call call) { return ownId(call).thenCompose(this::read).thenCompose(state -> workloads.why(state, waitingShape(state).orElse(null))); }
+    CompletableFuture<WhyView> why(Call call) { return ownId(call).thenCompose(this::read).thenCompose(state -> explained(state).thenCompose(job -> workloads.why(state, job.reason(), waitingShape(state).orElse(null)))); }
 
 CompletableFuture<HttpResponse> logs(Call call) {
         return ownId(call).thenCompose(id -> logs.stream(call, KIND, id, () -> read(id), JobRoutes::output));
@@ -199,7 +194,7 @@ CompletableFuture<HttpResponse> logs(Call call) {
             return pulses.of(grant.host(), grant.claim()).thenApply(heard -> {
                 LoadSample.SlotUse use = heard.pulse().use(grant.claim());
                 return job.view(
-                        Pulses.warning(heard, grant.host()),
+                        Pulses.warning(heard, grant.host(), job.startedAt() != null),
                         use == null ? null : new Usage(use.cpuSeconds(), use.maxMemoryBytes()));
             });
         }

@@ -5,6 +5,7 @@ import dev.drover.server.cluster.Post;
 import dev.drover.server.entity.Address;
 import dev.drover.server.host.Host;
 import dev.drover.server.host.Pulse;
+import dev.drover.server.lockspace.Sighting;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -29,15 +30,20 @@ final class Pulses {
     CompletableFuture<LinkMessage.PulseIs> of(String host, long claim) {
         return post.<LinkMessage.PulseIs>ask(
                         Address.link(host), replyTo -> new LinkMessage.TakePulse(claim, replyTo), PATIENCE)
-                .exceptionally(failure -> new LinkMessage.PulseIs(Pulse.UNKNOWN, List.of(), false));
+                .exceptionally(failure -> new LinkMessage.PulseIs(Pulse.UNKNOWN, List.of(), false, null));
     }
 
     /** What the reader of a placed workload should know of its host. */
-    static @Nullable String warning(LinkMessage.PulseIs heard, String host) {
-        return heard.silent() ? "the agent of " + host + " is not answering, so this may be out of date" : null;
+    static @Nullable String warning(LinkMessage.PulseIs heard, String host, boolean started) {
+        return heard.silent() ? "the agent of " + host + " is not answering, so this may be out of date" : started ? null : heard.leaseWait();
     }
 
-    CompletableFuture<Pulse> of(String host) {
+    /** By host, and then by lockspace. */
+CompletableFuture<Map<String, Map<String, Sighting>>> scans(Stream<String> hosts) {
+ Map<String, Map<String, Sighting>> scans = new ConcurrentHashMap<>();
+ return CompletableFuture.allOf(hosts.distinct().map(host -> post.<LinkMessage.Scans>ask(Address.link(host), LinkMessage.TakeScans::new, PATIENCE).thenAccept(answer -> scans.put(host, answer.byLockspace()))).toArray(CompletableFuture<?>[]::new)).handle((all, failure) -> scans); }
+
+CompletableFuture<Pulse> of(String host) {
         return of(host, NO_CLAIM).thenApply(LinkMessage.PulseIs::pulse);
     }
 

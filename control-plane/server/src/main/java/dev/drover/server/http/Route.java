@@ -33,6 +33,7 @@ import dev.drover.protocol.api.AuditView;
 import dev.drover.protocol.api.ConsoleInput;
 import dev.drover.protocol.api.DatastoreView;
 import dev.drover.protocol.api.EventView;
+import dev.drover.protocol.api.FencingSpec;
 import dev.drover.protocol.api.Finding;
 import dev.drover.protocol.api.HostDrain;
 import dev.drover.protocol.api.HostView;
@@ -41,8 +42,15 @@ import dev.drover.protocol.api.InvitationSpec;
 import dev.drover.protocol.api.InvitationView;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobView;
+import dev.drover.protocol.api.JoinLockspacesSpec;
 import dev.drover.protocol.api.JoinSpec;
 import dev.drover.protocol.api.LabelChange;
+import dev.drover.protocol.api.LeaseSpec;
+import dev.drover.protocol.api.LeaseView;
+import dev.drover.protocol.api.LeaveLockspacesSpec;
+import dev.drover.protocol.api.LockspaceSpec;
+import dev.drover.protocol.api.LockspaceView;
+import dev.drover.protocol.api.MemberView;
 import dev.drover.protocol.api.NetworkSpec;
 import dev.drover.protocol.api.NetworkView;
 import dev.drover.protocol.api.PolicySpec;
@@ -189,6 +197,17 @@ SHOW_NETWORK("GET /v1/networks/{name}", VIEWER, 200, NONE, json(NetworkView.clas
 LIST_ADDRESSES("GET /v1/networks/{name}/addresses", VIEWER, 200, NONE, page(AddressView.class), "List a network's leased addresses", LIMIT, CURSOR),
 DELETE_NETWORK("DELETE /v1/networks/{name}", OPERATOR, 204, NONE, NONE, "Delete a network that no VM is on"),
 LIST_DATASTORES("GET /v1/datastores", VIEWER, 200, NONE, page(DatastoreView.class), "List the shared datastores that hosts have"),
+
+CREATE_LOCKSPACE("POST /v1/lockspaces", OPERATOR, 201, json(LockspaceSpec.class), json(LockspaceView.class), "Format a lockspace, or adopt one"),
+LIST_LOCKSPACES("GET /v1/lockspaces", VIEWER, 200, NONE, page(LockspaceView.class), "List lockspaces", LIMIT, CURSOR),
+SHOW_LOCKSPACE("GET /v1/lockspaces/{name}", VIEWER, 200, NONE, json(LockspaceView.class), "Show a lockspace, with its members and its latest scan"),
+LOCKSPACE_EVENTS("GET /v1/lockspaces/{name}/events", VIEWER, 200, NONE, page(EventView.class), "A lockspace's history", LIMIT, CURSOR),
+SET_FENCING("POST /v1/lockspaces/{name}/set-fencing", OPERATOR, 200, json(FencingSpec.class), json(LockspaceView.class), "Say whether takeover needs a watchdog"),
+JOIN_LOCKSPACES("POST /v1/hosts/{host}/join-lockspaces", OPERATOR, 200, json(JoinLockspacesSpec.class), page(MemberView.class), "Have a host join lockspaces"),
+LEAVE_LOCKSPACES("POST /v1/hosts/{host}/leave-lockspaces", OPERATOR, 200, json(LeaveLockspacesSpec.class), page(MemberView.class), "Have a host leave lockspaces"),
+CREATE_LEASE("POST /v1/leases", OPERATOR, 201, json(LeaseSpec.class), json(LeaseView.class), "Format a lease, or adopt one"),
+LIST_LEASES("GET /v1/leases", VIEWER, 200, NONE, page(LeaseView.class), "List leases", LIMIT, CURSOR),
+SHOW_LEASE("GET /v1/leases/{lockspace}/{name}", VIEWER, 200, NONE, json(LeaseView.class), "Show a lease, with its holders"),
 
 LIST_HOSTS("GET /v1/hosts", VIEWER, 200, NONE, page(HostView.class), "List hosts", LIMIT, CURSOR, STATE),
     SHOW_HOST("GET /v1/hosts/{host}", VIEWER, 200, NONE, json(HostView.class), "Show a host"),

@@ -72,7 +72,10 @@ final class VmRoutes {
         VmSpec spec = call.body(VmSpec.class).checked();
         if (call.json().size() > VmSpec.MOST_BYTES) {
  throw new Refusal(Refusal.Code.TOO_LARGE, "A VM's spec is too large: the limit is " + Sizes.format(VmSpec.MOST_BYTES) + ".", "Have its user data fetch the rest.").exception(); }
- return workloads.newId(call, Ids.Series.VM, spec)
+ return LeaseRoutes.locate(spec.leaseUses(), post).thenCompose(found -> create(call, found.isEmpty() ? spec : spec.holding(found))); }
+
+private CompletableFuture<VmView> create(Call call, VmSpec spec) {
+return workloads.newId(call, Ids.Series.VM, spec)
   .thenCompose(id -> blueprint(Long.parseLong(id), spec).thenCompose(blueprint -> blueprint.map(vm -> command(id, call.signed(new VmCommand.Create(id, vm, call.caller().name())))).orElseGet(() -> read(id))))
   .thenApply(state -> ((Vm) state).view(null)); }
 
@@ -125,7 +128,7 @@ List<String> asked = call.states(VmState.values());
 
     private static boolean isUnderWay(Vm vm, long number) { Operation busy = vm.underWay(); return busy != null && busy.number() == number; }
 
-CompletableFuture<WhyView> why(Call call) { return own(call).thenCompose(vm -> workloads.why(vm, vm.waitingShape())); }
+CompletableFuture<WhyView> why(Call call) { return own(call).thenCompose(vm -> explained(vm).thenCompose(view -> workloads.why(vm, view.reason(), vm.waitingShape()))); }
 
 CompletableFuture<Page<SnapshotView>> snapshots(Call call) { return id(call).thenCompose(this::read).thenApply(state -> new Page<>(((Vm) state).snapshots(), null)); }
 
@@ -203,7 +206,7 @@ private CompletableFuture<Vm> own(Call call) { return id(call).thenCompose(this:
         Run current = vm.current();
         if (current != null && vm.waitingShape() == null) { Grant grant = current.placement().grant();
             return pulses.of(grant.host(), grant.claim())
-                    .thenApply(heard -> vm.view(Pulses.warning(heard, grant.host())));
+                    .thenApply(heard -> vm.view(Pulses.warning(heard, grant.host(), current.startedAt() != null)));
         }
         return workloads
                 .whyWaiting(Stream.ofNullable(vm.waitingShape())).thenApply(why -> view(vm, why)); }

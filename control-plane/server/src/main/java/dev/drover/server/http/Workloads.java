@@ -158,9 +158,9 @@ static CompletableFuture<String> owned(Call call, CompletableFuture<String> id, 
  return call.caller().isAtLeast(Role.OPERATOR) ? id : id.thenCompose(read).thenApply(state -> Privacy.own(call.caller(), state).summary().id()); }
 
 /** The shape is that of work which is waiting for a host. */
-CompletableFuture<WhyView> why(State work, @Nullable Shape shape) {
+CompletableFuture<WhyView> why(State work, @Nullable String reason, @Nullable Shape shape) {
  Summary summary = work.summary();
- if (shape == null) { return completedFuture(new WhyView(summary.id(), summary.status(), summary.reason(), List.of())); }
+ if (shape == null) { return completedFuture(new WhyView(summary.id(), summary.status(), reason, List.of())); }
  return post.<SchedulerActor.Description>ask(Address.SCHEDULER, replyTo -> new SchedulerActor.Describe(shape, replyTo), SchedulerRoutes.PATIENCE)
   .thenApply(said -> new WhyView(summary.id(), summary.status(), Summary.reason(summary.reason(), said.whyWaiting()), said.rulings())); }
 

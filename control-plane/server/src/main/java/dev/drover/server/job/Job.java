@@ -160,10 +160,10 @@ public record Job(
                 : new JobEvent.Ended(Outcome.preempted(end, directive.why()));
     }
 
-    /** A job that may still be running is given up only if it can safely run twice. Its host kills it on its return. */
+    /** A job that may still be running is given up only if it can safely run twice, which none with a lease can. Its host kills it on its return. */
     private Decision hostLost(WorkloadCommand.HostLost lost, Instant now) {
         Placement current = current();
-        if (current == null || !current.grant().equals(lost.grant()) || !(lost.off() || spec.rerunnable())) {
+        if (current == null || !current.grant().equals(lost.grant()) || !(lost.off() || (spec.rerunnable() && spec.leaseUses().isEmpty()))) {
             return Decision.NOTHING;
         }
         return Decision.record(ending(Report.JobEnd.lost(now, lost.why()), true))

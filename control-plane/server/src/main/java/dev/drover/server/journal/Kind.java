@@ -10,6 +10,10 @@ import dev.drover.server.job.ArrayEvent;
 import dev.drover.server.job.Job;
 import dev.drover.server.job.JobArray;
 import dev.drover.server.job.JobEvent;
+import dev.drover.server.lockspace.HostLockspace;
+import dev.drover.server.lockspace.Lockspace;
+import dev.drover.server.lockspace.LockspaceEvent;
+import dev.drover.server.lockspace.MembershipEvent;
 import dev.drover.server.policy.PolicyBook;
 import dev.drover.server.scheduler.Switch;
 import dev.drover.server.slot.Slot;
@@ -24,7 +28,9 @@ public enum Kind {
     VM(Address.Type.VM, Vm.class, VmEvent.class, false),
     SLOT(Address.Type.SLOT, Slot.class, SlotEvent.class, true),
     HOST(Address.Type.HOST, Host.class, HostEvent.class, true),
-    POLICIES(Address.Type.POLICIES, PolicyBook.class, PolicyBook.Change.class, true),
+    LOCKSPACE(Address.Type.LOCKSPACE, Lockspace.class, LockspaceEvent.class, true),
+MEMBERSHIP(Address.Type.MEMBERSHIP, HostLockspace.class, MembershipEvent.class, true),
+POLICIES(Address.Type.POLICIES, PolicyBook.class, PolicyBook.Change.class, true),
     SWITCH(Address.Type.SWITCH, Switch.class, Switch.Flip.class, false);
 
     private final Address.Type type;
@@ -62,7 +68,7 @@ public enum Kind {
 
     public State emptyState(String id) {
         return switch (this) {
-            case JOB, ARRAY, VM, HOST -> new Absent();
+            case JOB, ARRAY, VM, HOST, LOCKSPACE, MEMBERSHIP -> new Absent();
             case SLOT -> Slot.unused(id);
             case POLICIES -> PolicyBook.EMPTY;
             case SWITCH -> Switch.UNTOUCHED;

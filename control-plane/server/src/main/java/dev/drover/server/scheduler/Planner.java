@@ -96,7 +96,7 @@ public final class Planner {
         return new SchedulerView(position.paused(), wanted.size() - waitingVms, waitingVms);
     }
 
-    public Waiting explain(Shape shape) { return new Waiting(shape, position.paused(), rooms.all(), refusals); }
+    public Waiting explain(Shape shape) { return new Waiting(shape, position.paused(), rooms.leaseInTheWayOf(shape).orElse(null), rooms.all(), refusals); }
 
     private void want(Demand demand) {
         Workload workload = demand.ticket().workload();

@@ -26,7 +26,8 @@ final class Rooms {
     private final Map<String, Room> available = new HashMap<>();
     private final Map<String, Room> sleepers = new HashMap<>();
     private final NavigableSet<Room> emptiestFirst = new TreeSet<>(Comparator.comparingLong((Room room) -> -room.free().cpus().millis()).thenComparing(Room::host));
-    private final Refusals refusals;
+    private final Holders holders = new Holders();
+private final Refusals refusals;
 
     /** The most that any host has had, which bounds how few free CPUs may still take a VM. */
     private double cpuOvercommit = 1;
@@ -61,12 +62,14 @@ final class Rooms {
 
     Collection<Room> all() { return available.values(); }
 
-    boolean anyHas(Resources needs) {
+    Optional<String> leaseInTheWayOf(Shape shape) { return holders.inTheWayOf(shape); }
+
+boolean anyHas(Resources needs) {
         return withCpusFor(Traits.shared(needs, cpuOvercommit)).anyMatch(room -> room.free().covers(Traits.shared(needs, room.traits().vms().cpuOvercommit())));
     }
 
     /** Of the hosts of highest rank that take the shape, the emptiest, since that lets starts overlap; or the fullest if it asks. */
-    Optional<String> find(Shape shape) {
+    Optional<String> find(Shape shape) { if (leaseInTheWayOf(shape).isPresent()) { return Optional.empty(); }
         Stream<Room> candidates = shape.host() != null
                 ? Stream.ofNullable(available.get(shape.host()))
                 : withCpusFor(shape.kind() == Workload.Kind.VM ? Traits.shared(shape.needs(), cpuOvercommit) : shape.needs());
@@ -95,7 +98,7 @@ final class Rooms {
     }
 
     private void index(Room room) {
-        Optional.ofNullable(available.put(room.host(), room)).ifPresent(emptiestFirst::remove);
+        Optional.ofNullable(available.put(room.host(), room)).ifPresent(old -> { emptiestFirst.remove(old); holders.remove(old); }); holders.add(room);
         if (room.open()) { emptiestFirst.add(room); }
     }
 }

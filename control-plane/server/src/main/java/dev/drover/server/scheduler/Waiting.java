@@ -19,7 +19,7 @@ public final class Waiting {
     private static final int MOST_NAMED = 5;
 
     private final Shape shape;
-    private final boolean paused;
+    private final boolean paused; private final @Nullable String lease;
     private final List<Verdict> verdicts;
 
     private record Verdict(Room room, @Nullable Misfit misfit, @Nullable String refusal) {
@@ -28,7 +28,7 @@ public final class Waiting {
         boolean isBusy() { return room.open() && refusal == null && (misfit == null || misfit == Misfit.FULL); }
     }
 
-    Waiting(Shape shape, boolean paused, Collection<Room> rooms, Refusals refusals) {
+    Waiting(Shape shape, boolean paused, @Nullable String lease, Collection<Room> rooms, Refusals refusals) { this.lease = lease;
         this.shape = shape;
         this.paused = paused;
         verdicts = rooms.stream().sorted(Comparator.comparing(Room::host))
@@ -40,7 +40,7 @@ public final class Waiting {
         Optional<Verdict> waking = first(suited, verdict -> verdict.room().door() == Room.Door.WAKING);
         Optional<Verdict> refusing = first(suited, verdict -> verdict.room().open() && verdict.refusal() != null);
         if (paused) { return "the scheduler is paused";
-        } else if (waking.isPresent()) { return "waiting for " + waking.get().room().host() + " to wake";
+        } else if (lease != null) { return lease; } else if (waking.isPresent()) { return "waiting for " + waking.get().room().host() + " to wake";
         } else if (first(suited, Verdict::isBusy).isPresent()) {
             return "waiting for " + shape.needs().describe() + " to come free" + (shape.host() == null ? "" : " on " + shape.host());
         } else if (refusing.isPresent()) { return refusing.get().room().host() + " will not start it, as " + refusing.get().refusal(); }

@@ -105,7 +105,8 @@ record Lifecycle(Vm vm, Instant now) {
 
     /** For a VM whose run has just ended. The pause doubles from a second. */
     Decision afterEnd(Instant endedAt) {
-        String policy = vm.spec().restart();
+        boolean highlyAvailable = !vm.spec().leaseUses().isEmpty() && vm.spec().sharedDatastore() != null;
+String policy = requireNonNullElse(vm.spec().restart(), highlyAvailable ? "on-failure" : "never");
         boolean wanted = "always".equals(policy) || ("on-failure".equals(policy) && phase() == VmState.FAILED);
         Instant startedAt = vm.latest().startedAt();
         int inARow = startedAt != null && endedAt.isAfter(startedAt.plus(SETTLED)) ? 1 : vm.life().restarts() + 1;

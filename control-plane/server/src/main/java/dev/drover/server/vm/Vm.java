@@ -96,7 +96,7 @@ public @Nullable String imageAwaited(String from, long number) { Operation busy 
         Constraints wants = new Constraints(spec.sharedDatastore(), run == null ? null : run.disks().datastoreId(),
                 blueprint.nics().stream().map(NicView::bridge).distinct().sorted().toList(),
                 spec.requirements() == null ? null : Expression.parse(spec.requirements()), spec.rank() == null ? null : Expression.parse(spec.rank()),
-                "pack".equals(spec.placement()), spec.antiAffinity() == null ? null : owner + "/" + spec.antiAffinity(), notOn);
+                "pack".equals(spec.placement()), spec.antiAffinity() == null ? null : owner + "/" + spec.antiAffinity(), notOn, spec.leaseUses());
         return new Shape(Workload.Kind.VM, spec.needs(), owner, false, only, wants.equals(Constraints.NONE) ? null : wants);
     }
 

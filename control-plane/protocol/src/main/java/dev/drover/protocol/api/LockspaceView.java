@@ -1,0 +1,12 @@
+package dev.drover.protocol.api;
+
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A lockspace, with every host that has ever been asked to join it.
+ *
+ * @param disk each host id's state by the latest scan of any member, made at {@code observedAt}. Hosts that run sanlock are among them
+ */
+public record LockspaceView(String name, String path, long offsetBytes, Geometry geometry, int ioTimeoutSeconds, int watchdogSeconds, boolean softwareFence, int leases, List<MemberView> members, List<DiskHost> disk, @Nullable Instant observedAt) {}

@@ -1,0 +1,31 @@
+package dev.drover.server.lockspace;
+
+import dev.drover.protocol.agent.LockspaceNews;
+import dev.drover.protocol.api.DiskHost;
+import dev.drover.protocol.api.LeaseArea;
+import dev.drover.protocol.api.LockspaceSpec;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Event;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What a lockspace hears from operators and from agents. */
+public sealed interface LockspaceCommand extends Command {
+/** The host is to format the area, or read it. */
+record Create(LockspaceSpec spec, String host) implements LockspaceCommand, Command.Opening {
+ @Override public Event.First open(Instant now) { return new LockspaceEvent.Requested(spec, Preparation.first(host, now), now); } }
+
+/** With no area, it takes the next that is free. */
+record AddLease(String name, @Nullable LeaseArea area, boolean adopt, String host) implements LockspaceCommand {}
+
+/** Gives a host its id: this one, or else the one that it has, or else the lowest that is free. */
+record Enrol(String host, @Nullable Integer hostId) implements LockspaceCommand {}
+
+record SetFencing(boolean softwareFence) implements LockspaceCommand {}
+
+record Prepared(String host, LockspaceNews.Prepared news) implements LockspaceCommand {}
+
+/** What a member's scan has found dead. Repeated with each scan. */
+record Scanned(List<DiskHost> dead) implements LockspaceCommand {}
+}

@@ -1,0 +1,31 @@
+package dev.drover.server.lockspace;
+
+import dev.drover.protocol.agent.LockspaceNews;
+import dev.drover.protocol.api.Holding;
+import dev.drover.protocol.api.MembershipState;
+import dev.drover.server.dispatch.Membership;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Where a host stands in a lockspace, as far as is known. */
+public record Seat(MembershipState state, long generation, @Nullable String reason, boolean watchdog, List<Holding> holdings, Verdict verdict) {
+static final Seat EMPTY = new Seat(MembershipState.LEFT, 0, null, false, List.of(), Verdict.NONE);
+private static final int MOST_NAMED = 5;
+
+/** What the other members' scans have shown since the host last spoke. */
+public enum Verdict { NONE, DEAD, FORFEIT }
+
+static Seat of(LockspaceNews.Standing said) { return new Seat(said.state(), said.generation(), said.reason(), said.watchdog(), said.holdings(), Verdict.NONE); }
+
+Seat in(MembershipState next, @Nullable String why) { return new Seat(next, generation, why, watchdog, holdings, verdict); }
+
+Seat dead(boolean forfeit) {
+ return forfeit ? new Seat(MembershipState.FAILED, generation, "it is dead by the disk's evidence", watchdog, List.of(), Verdict.FORFEIT)
+  : new Seat(MembershipState.FAILED, generation, "it is dead by the disk's evidence, but had no watchdog, so its work waits until it returns or is declared off", watchdog, holdings, Verdict.DEAD); }
+
+Membership.Standing standing() { return verdict == Verdict.FORFEIT ? Membership.Standing.FORFEIT : state == MembershipState.JOINED ? Membership.Standing.IN : Membership.Standing.OUT; }
+
+String holders() {
+ return holdings.stream().limit(MOST_NAMED).map(held -> held.workload() + " holds " + held.lease()).collect(Collectors.joining(", ")) + (holdings.size() > MOST_NAMED ? ", and there are " + (holdings.size() - MOST_NAMED) + " more" : ""); }
+}
