@@ -104,7 +104,7 @@ boolean examine;
     /** Throws a refusal for the first flag that is wrong, before anything is started or stored. */
     void check() throws IOException {
         link.overrides();
-        socket.check();
+        socket.check(); vms.settings();
         settings(ControlPlane.NONE, null);
     }
 

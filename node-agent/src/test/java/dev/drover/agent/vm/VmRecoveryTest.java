@@ -11,10 +11,10 @@ import dev.drover.protocol.Json;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Report.VmEnd;
 import dev.drover.protocol.agent.Report.VmReport;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -38,9 +38,7 @@ class VmRecoveryTest {
     }
 
     @AfterEach
-    void close() {
-        host.close();
-    }
+    void close() throws IOException { host.close(); }
 
     @Test
     void aRunningVmIsAdopted() throws IOException {
@@ -56,7 +54,7 @@ class VmRecoveryTest {
     @CsvSource({"POWERED_OFF,false,powered off", "CRASHED,true,crashed", "OFF,true,reboot"})
     void anEndWhileNoAgentRanIsReportedUntilForgotten(State state, boolean failed, String words) throws IOException {
         host.boot(FIRST);
-        host.close();
+        host.kill();
         host.libvirt.domains.put("1", state);
         host.restart();
 
@@ -78,7 +76,7 @@ class VmRecoveryTest {
         host.boot(FIRST);
 
         assertThat(Directories.list(host.files.home("1"), "*"))
-                .containsExactlyInAnyOrder(host.files.record("1"), host.files.disk("1", 0), host.files.console("1"));
+                .containsExactlyInAnyOrder(host.files.record("1"), host.local.disk("1", 0), host.local.use("1", TestHost.SHA256), host.files.console("1"));
     }
 
     @ParameterizedTest
@@ -87,7 +85,7 @@ class VmRecoveryTest {
         host.libvirt.hungStarts.add("1");
         host.runner.obey(start(FIRST));
         until(() -> host.libvirt.starts.contains("1"));
-        host.close();
+        host.kill();
         host.libvirt.hungStarts.clear();
         host.libvirt.domains.put("1", state);
         host.restart();
@@ -151,9 +149,9 @@ class VmRecoveryTest {
     @Test
     void withoutLibvirtStartsFailWithTheReasonAndOldGuestsAreUnknown() throws IOException {
         host.boot(FIRST);
-        host.close();
+        host.kill();
         host.runner = VmRunner.open(
-                host.files.dir(), "off", "auto", false, sha256 -> InputStream.nullInputStream(), host.sent::add);
+                host.files.dir(), host.settings("off"), false, host.cluster, host.sent::add);
         host.runner.obey(start(attempt(2, 1)));
 
         assertThat(host.runner.accelerator()).isNull();
@@ -182,9 +180,9 @@ class VmRecoveryTest {
     @Test
     void anotherDaemonIsNotAskedAboutRunningGuests() throws IOException {
         host.boot(FIRST);
-        host.close();
+        host.kill();
         host.runner = VmRunner.open(
-                host.files.dir(), "private", "tcg", false, sha256 -> InputStream.nullInputStream(), host.sent::add);
+                host.files.dir(), host.settings("private"), false, host.cluster, host.sent::add);
 
         assertThat(host.runner.whyNoVms()).contains("--libvirt qemu:///system");
     }
@@ -193,12 +191,14 @@ class VmRecoveryTest {
     void readsTheFirstFormatAndRefusesANewerOne() throws IOException {
         String stored = """
                 {"version":1,"attempt":{"workload":"vm/1","number":1,"slot":101,"claim":101},"phase":"ENDING",
-                 "disks":[{"sizeBytes":512,"backing":{"sha256":"%s","format":"raw","sizeBytes":8}}],"disksMade":true,
-                 "cloneStartedAt":"2026-01-01T00:00:01.000Z","cloneFinishedAt":"2026-01-01T00:00:02.000Z",
-                 "launch":{"at":"2026-01-01T00:00:03.000Z","daemon":"private"},"startedAt":"2026-01-01T00:00:04.000Z",
-                 "stop":{"killAt":"2026-01-01T00:00:05.000Z","reason":"deleted"},
-                 "outcome":{"at":"2026-01-01T00:00:06.000Z","failed":false,"reason":"deleted"}}
-                """.replace("%s", TestHost.SHA256);
+                 "disks":{"datastore":"nfs","kept":true,"cloneStartedAt":"2026-01-01T00:00:01.000Z",
+                  "cloneFinishedAt":"2026-01-01T00:00:02.000Z","datastoreId":"d"},
+                 "launch":{"at":"2026-01-01T00:00:03.000Z","daemon":"private","arriving":false},
+                 "startedAt":"2026-01-01T00:00:04.000Z","stop":{"killAt":"2026-01-01T00:00:05.000Z","reason":"deleted"},
+                 "outcome":{"at":"2026-01-01T00:00:06.000Z","failed":false,"reason":"deleted","departed":false},
+                 "operation":{"number":1,"task":{"type":"revert","snapshot":1},"at":"2026-01-01T00:00:04.000Z",
+                  "booting":true,"finishedAt":"2026-01-01T00:00:04.500Z"}}
+                """;
         Files.createDirectory(host.files.home("1"));
         Files.writeString(host.files.record("1"), stored);
         assertThat(Json.MAPPER.readTree(
@@ -213,4 +213,38 @@ class VmRecoveryTest {
         Files.writeString(host.files.record("1"), "{\"version\":2}");
         assertThatThrownBy(host::restart).hasMessageContaining("newer Drover");
     }
+
+@ParameterizedTest
+@CsvSource({"true", "false"})
+void aDeleteThatWasCutShortIsFinishedWhenItIsRepeated(boolean domainWasRemoved) throws IOException {
+ host.boot(FIRST, TestHost.blueprint("nfs", List.of()));
+ Path mark = host.shared.root().resolveSibling(Mount.MARK);
+ Path aside = Files.move(mark, mark.resolveSibling("aside"));
+ host.libvirt.reachable = domainWasRemoved;
+ host.runner.obey(new Order.DeleteVm(FIRST, "nfs"));
+ until(() -> domainWasRemoved ? host.libvirt.domains.isEmpty() : host.libvirt.failedCalls.get() > 0);
+ host.kill();
+ assertThat(host.sent).noneMatch(Report.VmDeleted.class::isInstance);
+ Files.move(aside, mark);
+ host.libvirt.reachable = true;
+ host.restart();
+
+ host.delete(FIRST, "nfs");
+
+ assertThat(host.libvirt.domains).isEmpty();
+ assertThat(host.shared.vms()).isEmptyDirectory();
+ assertThat(host.files.vms()).isEmptyDirectory();
+}
+
+@Test void aStopAfterARestartRemovesAHalfMadeClone() throws IOException {
+ host.hold(start(FIRST, TestHost.blueprint("nfs", List.of())), "create");
+ host.kill();
+ Files.createDirectories(host.shared.home("1").resolve("draft-1-killed"));
+ host.restart();
+
+ host.stopAndForget(FIRST);
+
+ assertThat(host.shared.vms()).isEmptyDirectory();
+ assertThat(host.files.vms()).isEmptyDirectory();
+}
 }

@@ -3,6 +3,7 @@ package dev.drover.agent.vm;
 import static dev.drover.agent.vm.TestHost.attempt;
 import static dev.drover.agent.vm.TestHost.start;
 import static dev.drover.agent.vm.TestHost.until;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -13,22 +14,27 @@ import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Report.VmEnd;
 import dev.drover.protocol.agent.Report.VmReport;
+import dev.drover.protocol.api.NicView;
 import dev.drover.protocol.api.VmSpec;
 import java.io.IOException;
-import java.io.StringReader;
+import java.io.InputStream;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.Channels;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
-import javax.xml.xpath.XPathFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.xml.sax.InputSource;
 
 class VmRunnerTest {
     private static final Attempt FIRST = attempt(1, 1);
@@ -42,12 +48,10 @@ class VmRunnerTest {
     }
 
     @AfterEach
-    void close() {
-        host.close();
-    }
+    void close() throws IOException { host.close(); }
 
     @Test
-    void clonesAndBootsOnceReportingEachStep() throws IOException {
+    void clonesAndBootsOnceReportingEachStep() throws Exception {
         Order order = start(FIRST, VmSpec.DiskSpec.of("base", 4L << 20), VmSpec.DiskSpec.of(null, (1L << 20) + 1));
         host.runner.obey(order);
         VmReport report = host.started(FIRST);
@@ -55,13 +59,9 @@ class VmRunnerTest {
         assertThat(host.sent).hasSize(3);
         assertThat(List.of(report.cloneStartedAt(), report.cloneFinishedAt(), report.startedAt()))
                 .isSorted();
-        assertThat(Files.readString(host.files.disk("1", 0)))
-                .contains("-F raw -b ../../images/" + TestHost.SHA256)
-                .endsWith(" 1048576\n");
-        assertThat(Files.readString(host.files.disk("1", 1))).endsWith(" 4194304\n");
-        assertThat(Files.readString(host.files.disk("1", 2)))
-                .doesNotContain(" -b ")
-                .endsWith(" 1049088\n");
+        assertThat(TestHost.run("qemu-img", "info", host.local.disk("1", 0))).contains("backing file: ../../images/" + TestHost.SHA256, "backing file format: raw", "(1048576 bytes)");
+assertThat(QemuImg.size(host.local.disk("1", 1))).isEqualTo(4194304);
+assertThat(TestHost.run("qemu-img", "info", host.local.disk("1", 2))).doesNotContain("backing").contains("(1049088 bytes)");
         assertThat(host.answer(order)).isEqualTo(report);
         assertThat(host.libvirt.starts).containsExactly("1");
     }
@@ -95,27 +95,23 @@ class VmRunnerTest {
     void theDomainHoldsPathsAsTextAndNothingOfTheUsers() throws Exception {
         host.boot(FIRST);
 
-        assertThat(xpath("//disk/source/@file"))
-                .isEqualTo(host.files.disk("1", 0).toString());
-        assertThat(xpath("//serial/source[@append='on']/@path"))
+        assertThat(host.xpath("//disk/source/@file"))
+                .isEqualTo(host.local.disk("1", 0).toString());
+        assertThat(host.xpath("//serial/log[@append='on']/@file"))
                 .isEqualTo(host.files.console("1").toString());
-        assertThat(xpath("count(//disk/backingStore/backingStore[not(*)])")).isEqualTo("1");
-        assertThat(xpath("//seclabel/label")).startsWith("+" + Account.current().uid() + ":");
+        assertThat(host.xpath("count(//disk/backingStore/backingStore[not(*)])")).isEqualTo("1");
+        assertThat(host.xpath("//seclabel/label")).startsWith("+" + Account.current().uid() + ":");
         assertThat(host.libvirt.xml.get("1")).doesNotContain("evil");
     }
 
-    private String xpath(String path) throws Exception {
-        return XPathFactory.newInstance()
-                .newXPath()
-                .evaluate(path, new InputSource(new StringReader(host.libvirt.xml.get("1"))));
-    }
+    
 
     @Test
     void anotherDirectorysDomainsAreNotOurs(@TempDir Path other) {
-        DomainXml ours = new DomainXml(host.files, false, null);
+        DomainXml ours = new DomainXml(host.files, new SocketPaths(other), false, null);
 
         assertThat(ours.id(ours.name("7"))).contains("7");
-        assertThat(ours.id(new DomainXml(new VmFiles(other), false, null).name("7")))
+        assertThat(ours.id(new DomainXml(new VmFiles(other), new SocketPaths(other), false, null).name("7")))
                 .isEmpty();
     }
 
@@ -126,7 +122,7 @@ class VmRunnerTest {
         IntStream.rangeClosed(2, 10).forEach(id -> host.runner.obey(start(attempt(id, 1))));
         IntStream.rangeClosed(3, 10).forEach(id -> host.started(attempt(id, 1)));
         until(() -> host.libvirt.starts.contains("2"));
-        assertThat(host.fetches).hasValue(1);
+        assertThat(host.cluster.fetches).hasValue(1);
 
         for (Attempt stuck : List.of(FIRST, attempt(2, 1))) {
             host.runner.obey(new Order.Stop(stuck, 3600));
@@ -152,7 +148,7 @@ class VmRunnerTest {
     void stopPressesTheButtonUntilTheGuestHearsAndKeepsDisksAndLog() throws IOException {
         host.libvirt.pressesToPowerOff = 3;
         host.boot(FIRST);
-        Files.writeString(host.files.disk("1", 0), "the guest's data");
+        Files.writeString(host.local.disk("1", 0), "the guest's data", StandardOpenOption.APPEND);
         Files.writeString(host.files.console("1"), "first boot");
         LogFile log = host.runner.log(FIRST, false);
         assertThat(log.complete()).isFalse();
@@ -163,7 +159,7 @@ class VmRunnerTest {
         host.runner.obey(new Order.Forget(FIRST));
 
         assertThat(host.boot(SECOND).cloneStartedAt()).isNull();
-        assertThat(host.files.disk("1", 0)).hasContent("the guest's data");
+        assertThat(host.local.disk("1", 0)).content(StandardCharsets.ISO_8859_1).endsWith("the guest's data");
         assertThat(host.files.console("1")).hasContent("first boot");
     }
 
@@ -199,7 +195,7 @@ class VmRunnerTest {
         until(() -> host.libvirt.failedCalls.get() > 3);
 
         assertThat(host.answer(new Order.Check(FIRST)).end()).isNull();
-        assertThat(host.files.disk("1", 0)).exists();
+        assertThat(host.local.disk("1", 0)).exists();
 
         host.libvirt.reconnect();
         until(() -> host.sent.stream().anyMatch(Report.VmDeleted.class::isInstance));
@@ -219,9 +215,9 @@ class VmRunnerTest {
 
     @Test
     void aFailedCloneLeavesNothingOnceForgotten() throws IOException {
-        Files.createFile(host.marker(FIRST, "full"));
+        Files.createFile(host.marker(FIRST, "create.full"));
         host.runner.obey(start(FIRST));
-        assertThat(host.ended(FIRST).reason()).contains("No space left on device");
+        assertThat(host.ended(FIRST).reason()).contains("No space left on device"); assertThat(host.ended(FIRST).hostFault()).isEqualTo("its disk is full"); assertThat(TestHost.names(host.files.home("1"))).containsExactly("vm.json");
 
         host.runner.obey(new Order.Forget(FIRST));
         until(() -> !Files.exists(host.files.home("1")));
@@ -233,11 +229,11 @@ class VmRunnerTest {
         host.boot(FIRST);
         host.runner.obey(new Order.Stop(FIRST, 0));
         host.ended(FIRST);
-        Files.delete(host.files.disk("1", 0));
+        Files.delete(host.local.disk("1", 0));
         host.runner.obey(start(SECOND));
 
         assertThat(host.ended(SECOND).reason()).contains("disks are gone");
-        assertThat(host.files.disk("1", 0)).doesNotExist();
+        assertThat(host.local.disk("1", 0)).doesNotExist();
     }
 
     @Test
@@ -266,11 +262,59 @@ class VmRunnerTest {
 
         assertThat(host.libvirt.domains).isEmpty();
         assertThat(host.libvirt.shutDown).isTrue();
-        assertThat(host.files.disk("1", 0)).exists();
+        assertThat(host.local.disk("1", 0)).exists();
         host.runner.obey(start(attempt(3, 1)));
         for (int id = 1; id <= 3; id++) {
             assertThat(host.ended(attempt(id, 1)).reason()).isEqualTo("stopped by drover down");
         }
         assertThat(host.libvirt.starts).containsExactly("1");
     }
+
+@Test void aHungStartGivesUpItsTurn() throws IOException {
+ host.starts = 1; host.restart(); host.libvirt.hungStarts.add("1"); host.runner.obey(start(FIRST));
+ until(() -> host.libvirt.starts.contains("1"));
+
+ assertThat(host.boot(attempt(2, 1)).end()).isNull();
+ assertThat(host.libvirt.domains).containsEntry("1", State.STARTING);
+}
+
+@ParameterizedTest
+@CsvSource({"auto,false,false,true", "auto,true,false,false", "on,true,false,true", "off,false,false,false", "on,false,true,false"})
+void leanStartIsUsedWhereItIsWantedAndWorks(String setting, boolean kvm, boolean refused, boolean lean) throws IOException {
+ host.leanStart = setting; host.kvm = kvm; host.libvirt.refusesLeanStart = refused; host.restart();
+
+ host.boot(FIRST);
+
+ assertThat(host.libvirt.xml.get("1").contains("qemu:del")).isEqualTo(lean);
+ assertThat(host.runner.support().leanStart()).isEqualTo(lean);
+}
+
+@Test void aCardIsOnItsBridgeAndBringsASeed() throws Exception {
+ host.boot(FIRST, TestHost.blueprint(VmSpec.LOCAL, List.of(card("br0"))));
+
+ assertThat(host.xpath("concat(//interface/source/@bridge, ' ', //mac/@address, ' ', //interface/model/@type)")).isEqualTo("br0 02:00:00:00:00:01 e1000");
+ assertThat(Path.of(host.xpath("//disk[@device='cdrom']/source/@file"))).isEqualTo(host.files.home("1").resolve("seed.iso")).isNotEmptyFile();
+}
+
+@Test void aMissingBridgeIsTheHostsFault() {
+ host.runner.obey(start(FIRST, TestHost.blueprint(VmSpec.LOCAL, List.of(card("br9")))));
+
+ assertThat(host.ended(FIRST).hostFault()).isEqualTo("it lacks the bridge br9");
+ assertThat(host.libvirt.starts).isEmpty();
+}
+
+private static NicView card(String bridge) { return new NicView("lan", bridge, "e1000", "02:00:00:00:00:01", "192.0.2.1", 24, null, List.of()); }
+
+@Test void typingReachesTheSerialSocketInOrder() throws Exception {
+ assertThatThrownBy(host.runner.type(FIRST, new byte[1])::get).hasMessageContaining("not running");
+ host.boot(FIRST);
+ assertThatThrownBy(host.runner.type(FIRST, new byte[1])::get).hasMessageContaining("takes no input");
+
+ try (ServerSocketChannel qemu = ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(host.xpath("//serial/source/@path")))) {
+  var unused = host.runner.type(FIRST, "l".getBytes(UTF_8));
+  host.runner.type(FIRST, "s".getBytes(UTF_8)).get();
+
+  try (InputStream line = Channels.newInputStream(qemu.accept())) { assertThat(line.readNBytes(2)).asString().isEqualTo("ls"); }
+ }
+}
 }
