@@ -109,7 +109,7 @@ private static int datastores(Invocation call) {
     for (Document datastore : datastores) {
         table.row(datastore.text("name"), datastore.text("id"), String.join(",", datastore.list("hosts", String.class)));
         if (!names.add(datastore.text("name"))) {
-            call.terminal().note("Warning: hosts see different directories as " + datastore.text("name") + ". Check that each has mounted it.");
+            call.terminal().error("warning: hosts see different directories as " + datastore.text("name") + ". Check that each has mounted it.");
         }
     }
     call.print(datastores, unused -> table);

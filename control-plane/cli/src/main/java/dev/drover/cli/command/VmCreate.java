@@ -9,6 +9,7 @@ import dev.drover.cli.syntax.Command;
 import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.syntax.Option;
 import dev.drover.cli.syntax.Values;
+import dev.drover.cli.template.Template;
 import dev.drover.cli.terminal.Failure;
 import dev.drover.protocol.api.VmSpec;
 import java.util.ArrayList;
@@ -88,7 +89,12 @@ private static List<Document> specs(Invocation call) {
 
 private static Document read(Invocation call, VmOptions options) {
     SpecFile file = SpecFile.read(call.environment(), call.operand(0), "Name an OpenNebula template or a JSON spec, or give --image NAME.");
+    if (file.isJson() || file.text().stripLeading().startsWith("{")) {
     return file.json();
+}
+Template template = Template.read(file.name().equals("-") ? "The input" : file.name(), file.text(), options.overrides());
+template.warnings().forEach(warning -> call.terminal().error("warning: " + warning));
+return template.spec();
 }
 
 private static Document numbered(Document spec, int n) {

@@ -5,12 +5,16 @@ import dev.drover.cli.client.Environment;
 import dev.drover.cli.syntax.Arguments;
 import dev.drover.cli.syntax.Option;
 import dev.drover.cli.syntax.Values;
+import dev.drover.cli.template.Overrides;
 import dev.drover.cli.terminal.Failure;
 import dev.drover.protocol.api.Checks;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -50,6 +54,34 @@ VmOptions(Arguments given, Environment environment) {
     this.given = given;
     this.environment = environment;
     given.all(SSH_KEY).forEach(file -> sshKeys.addAll(keysIn(environment, file)));
+}
+
+/** What a template is spared, by OpenNebula's names. */
+Overrides overrides() {
+    Set<String> attributes = names(ATTRIBUTE);
+    for (String name : List.of("NAME", "CPU", "VCPU", "MEMORY", "NIC", "SCHED_REQUIREMENTS", "REQUIREMENTS", "SCHED_RANK", "RANK")) {
+        Option option = switch (name) {
+            case "NAME" -> Workloads.NAME;
+            case "CPU" -> CPUS;
+            case "VCPU" -> VCPUS;
+            case "MEMORY" -> MEMORY;
+            case "NIC" -> NETWORK;
+            case "SCHED_RANK", "RANK" -> RANK;
+            default -> REQUIREMENTS;
+        };
+        if (attributes.contains(name)) {
+            throw Failure.usage(name + " is not an attribute of your own. Give " + option.name() + " instead.");
+        } else if (given.has(option)) {
+            attributes.add(name);
+        }
+    }
+    return new Overrides(attributes, names(CONTEXT), sshKeys);
+}
+
+private Set<String> names(Option option) {
+    Set<String> names = new HashSet<>();
+    given.all(option).forEach(text -> names.add(text.split("=", 2)[0].toUpperCase(Locale.ROOT)));
+    return names;
 }
 
 Document over(Document file) {
