@@ -17,7 +17,7 @@ import dev.drover.server.host.Host;
 import dev.drover.server.lockspace.HostLockspace;
 import dev.drover.server.lockspace.Lockspace;
 import dev.drover.server.lockspace.LockspaceCommand;
-import dev.drover.server.network.Leases;
+import dev.drover.server.lockspace.Leases;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
