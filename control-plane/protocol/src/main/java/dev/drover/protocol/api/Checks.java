@@ -18,7 +18,7 @@ public final class Checks {
 
     private Checks() {}
 
-    /** The name of an image or a host, which stands in paths and URLs. */
+    /** The name of a host or a network, which stands in paths and URLs. */
     public static String label(String field, String value) {
         require(
                 LABEL.matcher(value).matches(),
@@ -27,7 +27,12 @@ public final class Checks {
         return value;
     }
 
-    /** Keeps a refusal that quotes the user's text short. */
+    /** Like a label, but it may hold blanks, as OpenNebula's do. */
+public static String imageName(String field, String value) {
+ require(LABEL.matcher(value.replace(' ', '_')).matches() && !value.endsWith(" "), field + " '" + shortened(value) + "' is not allowed.", "Use up to 128 letters, digits, dots, dashes, underscores and inner blanks, starting with a letter or digit.");
+ return value; }
+
+/** Keeps a refusal that quotes the user's text short. */
     public static String shortened(String text) {
         return text.codePointCount(0, text.length()) <= 60
                 ? text

@@ -80,7 +80,7 @@ public record VmSpec(
                     "One of disks is a fullClone of no image, or swap with an image.",
                     "Leave that flag out.");
             if (image != null) {
-                Checks.label("disks.image", image);
+                Checks.imageName("disks.image", image);
             }
         }
     }

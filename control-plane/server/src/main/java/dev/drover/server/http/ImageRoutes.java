@@ -24,13 +24,13 @@ final class ImageRoutes {
                     .exception();
         }
         return images.add(
-                Checks.label("name", name),
+                Checks.imageName("name", name),
                 call.caller().name(), call.text(Parameter.SHA256), call.request().entity().getDataBytes());
     }
 
     CompletableFuture<Page<ImageView>> list(Call call) {
         int limit = call.limit();
-        return images.after(call.after(Lists.SORT_KEY), limit + 1)
+        return images.after(call.after("[A-Za-z0-9._ -]+"), limit + 1)
                 .thenApply(found -> Lists.page(found, limit, ImageView::name));
     }
 
