@@ -8,7 +8,7 @@
   <version>0.1.0</version>
   <packaging>pom</packaging>
   <name>Drover</name>
-  <description>One control plane for a site's virtual machines and batch jobs.</description>
+  <description>One control plane for a site's virtual machines, batch jobs and shared-storage leases.</description>
 
   <licenses>
     <license>

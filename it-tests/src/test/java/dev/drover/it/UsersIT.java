@@ -57,6 +57,9 @@ class UsersIT {
             operator GET /v1/doctor
             operator POST /v1/networks /v1/hosts/{host}/wake
             operator DELETE /v1/networks/{name}
+            viewer GET /v1/lockspaces /v1/lockspaces/{name} /v1/lockspaces/{name}/events /v1/leases /v1/leases/{lockspace}/{name}
+            operator POST /v1/lockspaces /v1/lockspaces/{name}/set-fencing /v1/leases
+            operator POST /v1/hosts/{host}/join-lockspaces /v1/hosts/{host}/leave-lockspaces
             admin GET /v1/audit
             viewer DELETE /v1/tokens/{id}
             user POST /v1/jobs /v1/jobs/{id}/cancel /v1/jobs/{id}/hold /v1/jobs/{id}/release /v1/images

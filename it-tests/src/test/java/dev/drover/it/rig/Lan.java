@@ -47,7 +47,7 @@ public final class Lan implements AutoCloseable {
         public final String address;
 
         private final int number;
-        private final long holder;
+        final long holder;
 
         private Machine(int number, List<String> unshare) throws IOException {
             this.number = number;

@@ -107,7 +107,7 @@ static Blueprint blueprint(String datastore, List<NicView> nics, VmSpec.DiskSpec
  List<VmSpec.DiskSpec> disks = new ArrayList<>(List.of(VmSpec.DiskSpec.of("base", null)));
  disks.addAll(List.of(more));
  ImageView image = new ImageView("base", "raw", CONTENT.length, 1 << 20, SHA256, "ann", Instant.EPOCH);
- VmSpec spec = new VmSpec("</name><evil/>", null, null, null, disks, datastore, null, null, null, null, null, null, null, null, false, null);
+ VmSpec spec = new VmSpec("</name><evil/>", null, null, null, disks, datastore, null, null, null, null, null, null, null, null, false, null, null);
  return new Blueprint(spec, List.of(image), nics);
 }
 

@@ -7,9 +7,13 @@ import com.typesafe.config.ConfigFactory;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.LockspaceNews;
+import dev.drover.protocol.agent.LockspaceOrder;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.ToAgent;
+import dev.drover.protocol.api.DiskHost;
+import dev.drover.protocol.api.MembershipState;
 import dev.drover.server.Given;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LinkCommand;
@@ -21,9 +25,12 @@ import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Command;
 import dev.drover.server.host.Pulse;
 import dev.drover.server.job.JobCommand;
+import dev.drover.server.lockspace.MembershipCommand;
+import dev.drover.server.lockspace.Sighting;
 import dev.drover.server.policy.Conditions;
 import dev.drover.server.vm.Vm;
 import java.util.List;
+import java.util.Map;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.serialization.Serialization;
@@ -57,7 +64,10 @@ new LinkMessage.Type(attempt, "AA==", system.deadLetters()),
 new Message.Reply(new Absent(), Refusal.invalid("a", "b")),
                     new LinkMessage.Incoming(socket, report),
                     new LinkMessage.Outgoing(new ToAgent.Goodbye("bye")),
-                    new LinkMessage.PulseIs(Pulse.UNKNOWN, List.of(), true),
+                    new LinkMessage.PulseIs(Pulse.UNKNOWN, List.of(), true, null),
+new Message.Letter(new LinkCommand.DeliverToLockspace(new LockspaceOrder.Leave("san", 1, false)), null, null),
+new Message.Letter(new MembershipCommand.Heard(1, new LockspaceNews.Standing("san", 1, MembershipState.JOINED, 1, null, true, List.of())), null, null),
+new LinkMessage.Scans(Map.of("san", new Sighting(new LockspaceNews.Scan("san", 1, 2, List.of(new DiskHost(1, "h", 1, "live"))), Given.NOON))),
                     new Message.Letter(
                             new SlotCommand.Claim(grant, Given.policy("START=SlotID < 3"), Conditions.QUIET),
                             null,

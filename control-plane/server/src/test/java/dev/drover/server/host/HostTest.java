@@ -15,6 +15,7 @@ import dev.drover.protocol.api.HostView;
 import dev.drover.server.Given;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LedgerCommand;
+import dev.drover.server.dispatch.Membership;
 import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Absent;
@@ -87,7 +88,8 @@ class HostTest {
                 Map.entry("declareOff", new HostCommand.DeclareOff("ann")),
                 Map.entry("remove", new HostCommand.Remove()),
                 Map.entry("rouse", new LedgerCommand.Rouse("work")),
-                Map.entry("restore", new HostCommand.Restore(5)),
+                Map.entry("member", new LedgerCommand.MemberOf("san", new Membership(1, Membership.Standing.IN))),
+Map.entry("restore", new HostCommand.Restore(5)),
                 Map.entry("stranger", connect("second", null, false)),
                 Map.entry("successor", connect("second", "first", false)),
                 Map.entry("heard", judge(1, HostState.UP)),
@@ -136,6 +138,7 @@ class HostTest {
                 declareOff   no      no      no      no       down    =       .   =        down
                 remove       no      no      no      no       no      no      no  removed  removed
                 restore      =       =       =       =        =       =       =   =        =
+                member       =       =       =       =        =       =       =   =        =
                 rouse        .       .       .       .        =       =       =   =        =
                 """);
     }

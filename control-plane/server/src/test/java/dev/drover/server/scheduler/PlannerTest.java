@@ -25,7 +25,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class PlannerTest {
-    private static final Traits FOUR_CPUS = new Traits(cpus(4), null, VmSupport.PLAIN, new TreeMap<>());
+    private static final Traits FOUR_CPUS = new Traits(cpus(4), null, VmSupport.PLAIN, new TreeMap<>(), List.of());
 
 private final Planner planner = new Planner();
 

@@ -33,7 +33,7 @@ private int vms;
 
 private void host(String name, int cpus, VmSupport support, Map<String, String> labels) {
  Resources capacity = new Resources(new Cpus(1000L * cpus), 64L << 30, 0);
- planner.hear(new SchedulerCommand.RoomChanged(new Room(name, 1, Room.Door.OPEN, 0, List.of(), new Traits(capacity, "tcg", support, new TreeMap<>(labels)), Tenants.NONE, capacity)), 0); }
+ planner.hear(new SchedulerCommand.RoomChanged(new Room(name, 1, Room.Door.OPEN, 0, List.of(), new Traits(capacity, "tcg", support, new TreeMap<>(labels), List.of()), Tenants.NONE, capacity)), 0); }
 
 private void host(String name, int cpus) { host(name, cpus, VmSupport.PLAIN, Map.of()); }
 
