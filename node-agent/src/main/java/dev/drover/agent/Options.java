@@ -90,9 +90,9 @@ final class Options {
     PowerOptions power = new PowerOptions();
 
     @Option(names = "--check", description = "Print as JSON what drover doctor --data-dir shows, and exit.")
-boolean examine;
+    boolean examine;
 
-@Option(names = "--shut-down", description = "End all of this host's work, report it and exit.")
+    @Option(names = "--shut-down", description = "End all of this host's work, report it and exit.")
     boolean shutDown;
 
     @Option(
@@ -104,7 +104,8 @@ boolean examine;
     /** Throws a refusal for the first flag that is wrong, before anything is started or stored. */
     void check() throws IOException {
         link.overrides();
-        socket.check(); vms.settings();
+        socket.check();
+        vms.settings();
         settings(ControlPlane.NONE, null);
     }
 
@@ -129,7 +130,9 @@ boolean examine;
                 processors,
                 cgroups == Tracking.AUTO,
                 List.copyOf(consoleDevices),
-                jobs.settings(capacity.gpus(), socketPath == null ? Map.of() : Map.of(AgentProtocol.SOCKET_VARIABLE, socketPath.toString())),
+                jobs.settings(
+                        capacity.gpus(),
+                        socketPath == null ? Map.of() : Map.of(AgentProtocol.SOCKET_VARIABLE, socketPath.toString())),
                 vms.settings(),
                 power.checked(),
                 new Sleeper(power.sleepCommand),

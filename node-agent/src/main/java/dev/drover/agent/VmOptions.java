@@ -20,9 +20,17 @@ final class VmOptions {
     private static final Pattern DATASTORE = Pattern.compile("([^=]*)=(.+?)(,unsafe-migration)?");
     private static final Pattern PORTS = Pattern.compile("(\\d{1,5})(?:-(\\d{1,5}))?");
 
-    enum Accelerator { AUTO, KVM, TCG }
+    enum Accelerator {
+        AUTO,
+        KVM,
+        TCG
+    }
 
-    enum LeanStart { AUTO, ON, OFF }
+    enum LeanStart {
+        AUTO,
+        ON,
+        OFF
+    }
 
     @Option(names = "--accelerator", paramLabel = "auto|kvm|tcg", description = "How to run VMs (default: auto).")
     Accelerator accelerator = Accelerator.AUTO;
@@ -30,30 +38,56 @@ final class VmOptions {
     @Option(names = "--libvirt", paramLabel = "auto|private|off|URI", description = "Which libvirtd (default: auto).")
     String libvirt = "auto";
 
-    @Option(names = "--datastore", paramLabel = "NAME=PATH[,unsafe-migration]", description = "A directory for VMs' disks that other hosts mount too. May be repeated.")
+    @Option(
+            names = "--datastore",
+            paramLabel = "NAME=PATH[,unsafe-migration]",
+            description = "A directory for VMs' disks that other hosts mount too. May be repeated.")
     List<String> datastores = new ArrayList<>();
 
-    @Option(names = "--lean-start", paramLabel = "auto|on|off", description = "Start VMs without libvirt's survey of CPU features (default: auto, which is on under TCG).")
+    @Option(
+            names = "--lean-start",
+            paramLabel = "auto|on|off",
+            description = "Start VMs without libvirt's survey of CPU features (default: auto, which is on under TCG).")
     LeanStart leanStart = LeanStart.AUTO;
 
-    @Option(names = "--cpu-overcommit", paramLabel = "RATIO", description = "Give VMs this many CPUs for each one offered (default: 1).")
+    @Option(
+            names = "--cpu-overcommit",
+            paramLabel = "RATIO",
+            description = "Give VMs this many CPUs for each one offered (default: 1).")
     double cpuOvercommit = 1;
 
-    @Option(names = "--vm-starts", paramLabel = "N", description = "Start this many VMs at once (default: two for each core, from 4 to 16).")
+    @Option(
+            names = "--vm-starts",
+            paramLabel = "N",
+            description = "Start this many VMs at once (default: two for each core, from 4 to 16).")
     int starts = Math.min(16, Math.max(4, 2 * Runtime.getRuntime().availableProcessors()));
 
-    @Option(names = "--migration-address", paramLabel = "HOST", description = "Receive migrating VMs here (default: the address that reaches the servers).")
-    @Nullable String migrationAddress;
+    @Option(
+            names = "--migration-address",
+            paramLabel = "HOST",
+            description = "Receive migrating VMs here (default: the address that reaches the servers).")
+    @Nullable
+    String migrationAddress;
 
-    @Option(names = "--migration-ports", paramLabel = "A-B", description = "Receive them on the first of these ports that is free (default: ${DEFAULT-VALUE}).")
+    @Option(
+            names = "--migration-ports",
+            paramLabel = "A-B",
+            description = "Receive them on the first of these ports that is free (default: ${DEFAULT-VALUE}).")
     String migrationPorts = "49152-49215";
 
     VmSettings settings() {
         require(cpuOvercommit >= 1 && cpuOvercommit <= 100, "--cpu-overcommit is out of range.", "Give 1 to 100.");
         require(starts >= 1 && starts <= 128, "--vm-starts is out of range.", "Give 1 to 128.");
-        List<VmSettings.Share> shares = datastores.stream().map(VmOptions::share).toList();
-        require(shares.stream().map(VmSettings.Share::name).distinct().count() == shares.size(), "--datastore gives one name twice.", "Give each once.");
-        require(shares.stream().map(VmSettings.Share::path).distinct().count() == shares.size(), "--datastore gives one path twice.", "Give each its own directory.");
+        List<VmSettings.Share> shares =
+                datastores.stream().map(VmOptions::share).toList();
+        require(
+                shares.stream().map(VmSettings.Share::name).distinct().count() == shares.size(),
+                "--datastore gives one name twice.",
+                "Give each once.");
+        require(
+                shares.stream().map(VmSettings.Share::path).distinct().count() == shares.size(),
+                "--datastore gives one path twice.",
+                "Give each its own directory.");
         return new VmSettings(libvirt, word(accelerator), shares, word(leanStart), cpuOvercommit, starts, incoming());
     }
 
@@ -63,9 +97,18 @@ final class VmOptions {
         require(parts.matches(), "--datastore '" + text + "' is not NAME=PATH.", "Write it like shared=/mnt/vms.");
         String name = Checks.label("--datastore", parts.group(1));
         Path path = Path.of(parts.group(2));
-        require(!name.equals(VmSpec.LOCAL), "--datastore cannot be named local, which is the agent's own.", "Choose another name.");
-        require(path.isAbsolute(), "--datastore " + name + " has a path that is not absolute.", "Write it like shared=/mnt/vms.");
-        require(!parts.group(2).contains(","), "--datastore " + name + " has an unknown option.", "Only ,unsafe-migration may follow the path.");
+        require(
+                !name.equals(VmSpec.LOCAL),
+                "--datastore cannot be named local, which is the agent's own.",
+                "Choose another name.");
+        require(
+                path.isAbsolute(),
+                "--datastore " + name + " has a path that is not absolute.",
+                "Write it like shared=/mnt/vms.");
+        require(
+                !parts.group(2).contains(","),
+                "--datastore " + name + " has an unknown option.",
+                "Only ,unsafe-migration may follow the path.");
         return new VmSettings.Share(name, path.normalize(), parts.group(3) != null);
     }
 
@@ -74,8 +117,14 @@ final class VmOptions {
         require(range.matches(), "--migration-ports is not a range of ports.", "Write it like 49152-49215.");
         int first = Integer.parseInt(range.group(1));
         int last = Integer.parseInt(requireNonNullElse(range.group(2), range.group(1)));
-        require(first >= 1 && first <= last && last <= 65535, "--migration-ports is out of range.", "Give ports from 1 to 65535, the lower first.");
-        require(migrationAddress == null || !migrationAddress.matches("[\\s0.:\\[\\]]*"), "--migration-address is not an address that another host can dial.", "Give one of this host's own.");
+        require(
+                first >= 1 && first <= last && last <= 65535,
+                "--migration-ports is out of range.",
+                "Give ports from 1 to 65535, the lower first.");
+        require(
+                migrationAddress == null || !migrationAddress.matches("[\\s0.:\\[\\]]*"),
+                "--migration-address is not an address that another host can dial.",
+                "Give one of this host's own.");
         return new VmSettings.Incoming(migrationAddress, first, last);
     }
 

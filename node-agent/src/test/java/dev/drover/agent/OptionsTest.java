@@ -25,7 +25,15 @@ class OptionsTest {
         "--epilogue, /etc/passwd, --epilogue /etc/passwd is not executable",
         "--hook-timeout, 0s, out of range",
         "--hook-timeout, soon, not a duration",
-        "--datastore, /mnt, not NAME=PATH", "--datastore, local=/mnt, cannot be named local", "--datastore, nfs=mnt, not absolute", "--datastore, 'nfs=/mnt,fast', unknown option", "--cpu-overcommit, NaN, out of range", "--vm-starts, 0, out of range", "--migration-ports, 9-8, out of range", "--migration-address, 0.0.0.0, not an address", "--tmp-dir, /no/such/place, not a directory"
+        "--datastore, /mnt, not NAME=PATH",
+        "--datastore, local=/mnt, cannot be named local",
+        "--datastore, nfs=mnt, not absolute",
+        "--datastore, 'nfs=/mnt,fast', unknown option",
+        "--cpu-overcommit, NaN, out of range",
+        "--vm-starts, 0, out of range",
+        "--migration-ports, 9-8, out of range",
+        "--migration-address, 0.0.0.0, not an address",
+        "--tmp-dir, /no/such/place, not a directory"
     })
     void aBadFlagIsRefusedWithItsCause(String flag, String value, String cause) {
         Options options = new Options();

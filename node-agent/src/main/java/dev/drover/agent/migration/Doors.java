@@ -31,9 +31,13 @@ public final class Doors implements AutoCloseable {
     private static final SecureRandom RANDOM = new SecureRandom();
 
     /** Where to listen, which is also where sources are sent. */
-public interface Place { InetAddress find() throws IOException; }
+    public interface Place {
+        InetAddress find() throws IOException;
+    }
 
-    private final Place place; private final int firstPort; private final int lastPort;
+    private final Place place;
+    private final int firstPort;
+    private final int lastPort;
     private final Duration knocking;
     private final List<OpenDoor> doors = new ArrayList<>();
     private @Nullable Tls tls;
@@ -41,9 +45,14 @@ public interface Place { InetAddress find() throws IOException; }
     private @Nullable Thread acceptor;
 
     /** Port 0 stands for any. */
-public Doors(Place place, int firstPort, int lastPort) { this(place, firstPort, lastPort, KNOCKING); }
+    public Doors(Place place, int firstPort, int lastPort) {
+        this(place, firstPort, lastPort, KNOCKING);
+    }
 
-Doors(Place place, int firstPort, int lastPort, Duration knocking) { this.place = place; this.firstPort = firstPort; this.lastPort = lastPort;
+    Doors(Place place, int firstPort, int lastPort, Duration knocking) {
+        this.place = place;
+        this.firstPort = firstPort;
+        this.lastPort = lastPort;
         this.knocking = knocking;
     }
 
@@ -72,20 +81,32 @@ Doors(Place place, int firstPort, int lastPort, Duration knocking) { this.place 
 
     private ServerSocket listen(Tls identity) throws IOException {
         ServerSocket socket = bind(place.find());
-acceptor = Threads.start("migration-doors", () -> accept(socket, identity));
+        acceptor = Threads.start("migration-doors", () -> accept(socket, identity));
         return socket;
     }
 
     private ServerSocket bind(InetAddress address) throws IOException {
- for (int port = firstPort; ; port++) {
-  ServerSocket socket = new ServerSocket();
-  try { socket.setReuseAddress(true); socket.setSoTimeout((int) knocking.dividedBy(4).toMillis()); socket.bind(new InetSocketAddress(address, port)); return socket; }
-  catch (IOException e) { socket.close();
-   if (port >= lastPort) { throw new IOException("it cannot listen on " + address.getHostAddress() + " at any port from " + firstPort + " to " + lastPort + " (" + e.getMessage() + "); check its agent's --migration-address and --migration-ports", e); } }
- }
-}
+        for (int port = firstPort; ; port++) {
+            ServerSocket socket = new ServerSocket();
+            try {
+                socket.setReuseAddress(true);
+                socket.setSoTimeout((int) knocking.dividedBy(4).toMillis());
+                socket.bind(new InetSocketAddress(address, port));
+                return socket;
+            } catch (IOException e) {
+                socket.close();
+                if (port >= lastPort) {
+                    throw new IOException(
+                            "it cannot listen on " + address.getHostAddress() + " at any port from " + firstPort
+                                    + " to " + lastPort + " (" + e.getMessage()
+                                    + "); check its agent's --migration-address and --migration-ports",
+                            e);
+                }
+            }
+        }
+    }
 
-private void accept(ServerSocket socket, Tls identity) {
+    private void accept(ServerSocket socket, Tls identity) {
         try (Porch porch = new Porch(knocking)) {
             while (!socket.isClosed()) {
                 try {
@@ -128,7 +149,8 @@ private void accept(ServerSocket socket, Tls identity) {
 
     private synchronized Optional<OpenDoor> find(byte[] secret) {
         return doors.stream()
-                .filter(open -> MessageDigest.isEqual(HexFormat.of().parseHex(open.door().secret()), secret))
+                .filter(open -> MessageDigest.isEqual(
+                        HexFormat.of().parseHex(open.door().secret()), secret))
                 .findFirst();
     }
 

@@ -1,12 +1,11 @@
 package dev.drover.agent.migration;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-
-import java.io.Closeable;
 
 /** The connections of one migration, which are cut together. */
 final class Lines implements Closeable {

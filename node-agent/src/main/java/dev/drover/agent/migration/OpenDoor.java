@@ -1,18 +1,17 @@
 package dev.drover.agent.migration;
 
 import dev.drover.protocol.Json;
+import dev.drover.protocol.agent.Door;
+import java.io.DataOutputStream;
 import java.io.IOException;
+import java.net.Socket;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-
-import java.net.Socket;
-import java.net.StandardProtocolFamily;
-import java.net.UnixDomainSocketAddress;
-import java.io.DataOutputStream;
-import java.nio.channels.SocketChannel;
-import dev.drover.protocol.agent.Door;
 
 /** The way in for one guest. It admits one source once, so what has arrived is never followed by another copy. */
 public final class OpenDoor implements AutoCloseable {

@@ -1,5 +1,7 @@
 package dev.drover.agent.migration;
 
+import java.net.InetAddress;
+import java.net.Socket;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;
@@ -7,9 +9,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
-
-import java.net.Socket;
-import java.net.InetAddress;
 
 /** The connections that have not yet given a secret. They are few and brief, and a newcomer is never turned away. */
 final class Porch implements AutoCloseable {
@@ -29,7 +28,8 @@ final class Porch implements AutoCloseable {
             Map<InetAddress, Long> counts = waitingSince.keySet().stream()
                     .collect(Collectors.groupingBy(Socket::getInetAddress, Collectors.counting()));
             dismiss(Collections.max(
-                    waitingSince.keySet(), Comparator.comparingLong(each -> counts.getOrDefault(each.getInetAddress(), 0L))));
+                    waitingSince.keySet(),
+                    Comparator.comparingLong(each -> counts.getOrDefault(each.getInetAddress(), 0L))));
         }
         waitingSince.put(caller, System.nanoTime());
         if (closed) {

@@ -2,13 +2,12 @@ package dev.drover.agent.migration;
 
 import dev.drover.agent.work.Threads;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-
 import java.net.Socket;
+import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.util.function.IntConsumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Copies both ways between the other host and a libvirtd, until either of them hangs up. */
 final class Relay {
@@ -26,11 +25,13 @@ final class Relay {
      * @param sent is told of the bytes that have gone to the other host
      */
     static void run(Socket peer, SocketChannel libvirt, Lines lines, IntConsumer sent) {
-        Threads.start("migration-relay", () -> copy(lines, buffer -> {
-            for (int count; (count = libvirt.read(ByteBuffer.wrap(buffer))) >= 0; sent.accept(count)) {
-                peer.getOutputStream().write(buffer, 0, count);
-            }
-        }));
+        Threads.start(
+                "migration-relay",
+                () -> copy(lines, buffer -> {
+                    for (int count; (count = libvirt.read(ByteBuffer.wrap(buffer))) >= 0; sent.accept(count)) {
+                        peer.getOutputStream().write(buffer, 0, count);
+                    }
+                }));
         copy(lines, buffer -> {
             for (int count; (count = peer.getInputStream().read(buffer)) >= 0; ) {
                 for (ByteBuffer rest = ByteBuffer.wrap(buffer, 0, count); rest.hasRemaining(); ) {

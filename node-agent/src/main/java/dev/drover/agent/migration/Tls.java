@@ -1,20 +1,19 @@
 package dev.drover.agent.migration;
 
 import java.io.IOException;
-import java.time.Instant;
-import java.util.HexFormat;
-
-import java.security.cert.Certificate;
-import java.security.cert.CertificateException;
-import java.security.cert.X509Certificate;
+import java.math.BigInteger;
+import java.net.Socket;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
 import java.security.KeyStore;
 import java.security.MessageDigest;
-import java.math.BigInteger;
-import java.net.Socket;
+import java.security.cert.Certificate;
+import java.security.cert.CertificateException;
+import java.security.cert.X509Certificate;
+import java.time.Instant;
 import java.util.Date;
+import java.util.HexFormat;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocket;
@@ -42,9 +41,10 @@ record Tls(SSLContext context, String fingerprint) {
             X500Principal name = new X500Principal("CN=Drover migration");
             Date from = Date.from(Instant.EPOCH);
             Date until = Date.from(Instant.parse("9999-12-31T23:59:59Z"));
-            X509Certificate certificate = new JcaX509CertificateConverter().getCertificate(
-                    new JcaX509v3CertificateBuilder(name, BigInteger.ONE, from, until, name, keys.getPublic())
-                            .build(new JcaContentSignerBuilder("SHA256withECDSA").build(keys.getPrivate())));
+            X509Certificate certificate = new JcaX509CertificateConverter()
+                    .getCertificate(
+                            new JcaX509v3CertificateBuilder(name, BigInteger.ONE, from, until, name, keys.getPublic())
+                                    .build(new JcaContentSignerBuilder("SHA256withECDSA").build(keys.getPrivate())));
             KeyStore store = KeyStore.getInstance("JKS");
             store.load(null, null);
             store.setKeyEntry("door", keys.getPrivate(), new char[0], new Certificate[] {certificate});

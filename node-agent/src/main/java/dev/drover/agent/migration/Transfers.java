@@ -1,5 +1,8 @@
 package dev.drover.agent.migration;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.agent.work.Threads;
 import java.io.IOException;
 import java.net.URLEncoder;
@@ -12,8 +15,6 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
 /** Sends guests' memory from this host, a few at a time, and gives up on one that stalls or takes too long. */
 public final class Transfers {
@@ -42,7 +43,8 @@ public final class Transfers {
      * @param socket for the source's libvirtd to call, in a directory that others cannot enter
      * @param deadline counts from when the turn comes
      */
-    public void send(Visit visit, Path socket, Duration deadline, Mover mover) throws IOException, InterruptedException {
+    public void send(Visit visit, Path socket, Duration deadline, Mover mover)
+            throws IOException, InterruptedException {
         turns.acquire();
         FutureTask<Boolean> move = new FutureTask<>(() -> {
             Welcome welcome = visit.enter();
@@ -74,8 +76,10 @@ public final class Transfers {
                 throw new IOException(requireNonNullElse(cause.getMessage(), cause.toString()), cause);
             } catch (TimeoutException e) {
                 if (System.nanoTime() - end >= 0) {
-                    throw new IOException("it did not finish in " + deadline.toSeconds() + " s, having sent "
-                            + (visit.bytesSent() >> 20) + " MiB; try again when the guest is less busy", e);
+                    throw new IOException(
+                            "it did not finish in " + deadline.toSeconds() + " s, having sent "
+                                    + (visit.bytesSent() >> 20) + " MiB; try again when the guest is less busy",
+                            e);
                 }
                 if (visit.bytesSent() - before < SIGN_OF_LIFE_BYTES) {
                     throw new IOException("no memory moved for " + stall.toSeconds() + " s", e);

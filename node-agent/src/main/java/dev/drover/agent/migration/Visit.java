@@ -47,7 +47,8 @@ public final class Visit implements AutoCloseable {
             return welcome;
         } catch (IOException e) {
             throw new IOException(
-                    "the target does not let this host in at " + door + " (" + e.getMessage() + "); if its agent was not"
+                    "the target does not let this host in at " + door + " (" + e.getMessage()
+                            + "); if its agent was not"
                             + " restarted, check the firewall and its --migration-address and --migration-ports",
                     e);
         }
@@ -81,7 +82,11 @@ public final class Visit implements AutoCloseable {
         plain.connect(new InetSocketAddress(door.address(), door.port()), ANSWER_MILLIS);
         Socket secure = Tls.expecting(door.fingerprint()).around(plain, true);
         byte[] secret = HexFormat.of().parseHex(door.secret());
-        secure.getOutputStream().write(ByteBuffer.allocate(1 + secret.length).put((byte) purpose).put(secret).array());
+        secure.getOutputStream()
+                .write(ByteBuffer.allocate(1 + secret.length)
+                        .put((byte) purpose)
+                        .put(secret)
+                        .array());
         if (secure.getInputStream().read() != Wire.ADMITTED) {
             throw new IOException("it hung up");
         }
@@ -103,10 +108,12 @@ public final class Visit implements AutoCloseable {
         try {
             if (target != null) {
                 target.getOutputStream().write(paused ? Wire.STAY_PAUSED : Wire.RUN);
-                
             }
         } catch (IOException e) {
-            LOG.info("The target at {} cannot be told to run the guest, so the control plane will: {}", door, e.toString());
+            LOG.info(
+                    "The target at {} cannot be told to run the guest, so the control plane will: {}",
+                    door,
+                    e.toString());
         }
     }
 

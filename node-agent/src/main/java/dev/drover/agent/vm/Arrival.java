@@ -46,7 +46,9 @@ final class Arrival {
 
     private boolean isExpected() {
         VmRecord record = book.record();
-        return record.phase() == VmRecord.Phase.ACTIVE && record.startedAt() == null && (record.launch() == null ? order != null : record.launch().arriving());
+        return record.phase() == VmRecord.Phase.ACTIVE
+                && record.startedAt() == null
+                && (record.launch() == null ? order != null : record.launch().arriving());
     }
 
     Next advance() throws IOException, InterruptedException {
@@ -66,7 +68,10 @@ final class Arrival {
             }
             book.show(unwanted ? null : requireNonNull(door).door());
         }
-        return follow(book.record().launch() == null ? State.MISSING : host.hypervisor().state(book.domain()));
+        return follow(
+                book.record().launch() == null
+                        ? State.MISSING
+                        : host.hypervisor().state(book.domain()));
     }
 
     private Next follow(State state) {
@@ -84,7 +89,8 @@ final class Arrival {
             host.hypervisor().setPaused(book.domain(), false);
             return Next.RETRY;
         } else if (paused != null || doubted) {
-            return end(Verdict.failed("lost: it left its source, and no copy that is known to be whole is on its target"));
+            return end(
+                    Verdict.failed("lost: it left its source, and no copy that is known to be whole is on its target"));
         } else if (door == null && order != null && !state.isAlive()) {
             return open(order);
         }
@@ -97,17 +103,22 @@ final class Arrival {
             return end(Verdict.noVms(unusable));
         }
         try {
-            book.commit(book.record().storing(receive.vm().spec().sharedDatastore(), false).launched(new VmRecord.Launch(Instant.now(), host.hypervisor().daemon(), true)));
+            book.commit(book.record()
+                    .storing(receive.vm().spec().sharedDatastore(), false)
+                    .launched(
+                            new VmRecord.Launch(Instant.now(), host.hypervisor().daemon(), true)));
         } catch (IOException e) {
             return end(Verdict.failed("the target cannot receive it", e));
         }
-        step = new Step(() -> {
-            String xml = host.launcher().expect(book.record().id(), receive.vm());
-            door = host.migrations().open(book.domain(), xml, paused -> {
-                word = paused;
-                wake.run();
-            });
-        }, wake);
+        step = new Step(
+                () -> {
+                    String xml = host.launcher().expect(book.record().id(), receive.vm());
+                    door = host.migrations().open(book.domain(), xml, paused -> {
+                        word = paused;
+                        wake.run();
+                    });
+                },
+                wake);
         return Next.WAIT;
     }
 

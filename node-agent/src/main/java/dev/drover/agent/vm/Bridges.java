@@ -29,7 +29,8 @@ final class Bridges {
                     .filter(line -> line.contains(":"))
                     .map(line -> line.substring(0, line.indexOf(':')).strip())
                     .filter(name -> name.matches("\\w[\\w.-]{0,14}") && isBridge(socket, name))
-                    .sorted().toList();
+                    .sorted()
+                    .toList();
         } catch (IOException e) {
             LOG.debug("Cannot list the network interfaces", e);
             return List.of();
@@ -39,13 +40,15 @@ final class Bridges {
     }
 
     private static boolean isBridge(int socket, String name) {
-        try (Memory request = new Memory(64); Memory driver = new Memory(256)) {
+        try (Memory request = new Memory(64);
+                Memory driver = new Memory(256)) {
             request.clear();
             driver.clear();
             driver.setInt(0, ETHTOOL_GDRVINFO);
             request.setString(0, name, "US-ASCII");
             request.setPointer(IFNAMSIZ, driver);
-            return Libc.C.ioctl(socket, SIOCETHTOOL, request) == 0 && driver.getString(Integer.BYTES, "US-ASCII").equals("bridge");
+            return Libc.C.ioctl(socket, SIOCETHTOOL, request) == 0
+                    && driver.getString(Integer.BYTES, "US-ASCII").equals("bridge");
         }
     }
 }

@@ -19,7 +19,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param domain absent if the VM is stopped
  */
-record Chore(Host host, Order.Operate order, VmRecord.Operation operation, @Nullable String domain) {
+record Chore(
+        Host host,
+        Order.Operate order,
+        VmRecord.Operation operation,
+        @Nullable String domain) {
     private static final int LOOKS_BETWEEN_PRESSES = 10;
 
     void run() throws IOException, InterruptedException {
@@ -65,7 +69,9 @@ record Chore(Host host, Order.Operate order, VmRecord.Operation operation, @Null
         String id = order.attempt().workload().id();
         Path home = host.disks().existing(id, order.vm()).home(id);
         List<Path> marks = Directories.list(home, "operation-[0-9]*");
-        if (marks.stream().anyMatch(mark -> Long.parseLong(mark.getFileName().toString().replaceAll("\\D", "")) > order.number())) {
+        if (marks.stream()
+                .anyMatch(
+                        mark -> Long.parseLong(mark.getFileName().toString().replaceAll("\\D", "")) > order.number())) {
             throw new IOException("a later operation has been done");
         }
         Path mark = home.resolve("operation-" + order.number());

@@ -44,11 +44,13 @@ final class Consoles implements AutoCloseable {
                     typed.complete(null);
                 }
             } catch (IOException e) {
-                typed.completeExceptionally(new IOException("Its serial port takes no input: " + Failures.describe(e) + "."));
+                typed.completeExceptionally(
+                        new IOException("Its serial port takes no input: " + Failures.describe(e) + "."));
             }
         });
         CompletableFuture.delayedExecutor(2 * DEADLINE.toSeconds(), TimeUnit.SECONDS, Runnable::run)
-                .execute(() -> typed.completeExceptionally(new IOException("Its serial port is too far behind. Try again.")));
+                .execute(() ->
+                        typed.completeExceptionally(new IOException("Its serial port is too far behind. Try again.")));
         return typed;
     }
 
@@ -105,7 +107,8 @@ final class Consoles implements AutoCloseable {
 
         /** A guest stalls if its output is not taken. */
         void drain() {
-            try (channel; Selector output = Selector.open()) {
+            try (channel;
+                    Selector output = Selector.open()) {
                 channel.register(output, SelectionKey.OP_READ);
                 ByteBuffer ignored = ByteBuffer.allocate(8192);
                 while (channel.read(ignored.clear()) >= 0) {

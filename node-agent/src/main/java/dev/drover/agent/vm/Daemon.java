@@ -33,17 +33,26 @@ interface Daemon {
     default void stop() throws IOException, InterruptedException {}
 
     /** The Unix socket behind a local URI. */
-static Hypervisor.Endpoint endpoint(String uri) throws IOException {
- boolean session = uri.matches("[^?]*/session(\\?.*)?");
- Matcher named = Pattern.compile("[?&]socket=([^&]+)").matcher(uri);
- if (named.find()) { return new Hypervisor.Endpoint(Path.of(URLDecoder.decode(named.group(1).replace("+", "%2B"), UTF_8)), session); }
- String run = session ? requireNonNullElse(System.getenv("XDG_RUNTIME_DIR"), System.getProperty("user.home") + "/.cache") : "/run";
- return Stream.of("virtqemud-sock", "libvirt-sock").map(name -> Path.of(run, "libvirt", name)).filter(Files::exists).findFirst()
-   .map(socket -> new Hypervisor.Endpoint(socket, session))
-   .orElseThrow(() -> new IOException("its libvirtd's socket cannot be found; name it in --libvirt with ?socket=PATH"));
-}
+    static Hypervisor.Endpoint endpoint(String uri) throws IOException {
+        boolean session = uri.matches("[^?]*/session(\\?.*)?");
+        Matcher named = Pattern.compile("[?&]socket=([^&]+)").matcher(uri);
+        if (named.find()) {
+            return new Hypervisor.Endpoint(
+                    Path.of(URLDecoder.decode(named.group(1).replace("+", "%2B"), UTF_8)), session);
+        }
+        String run = session
+                ? requireNonNullElse(System.getenv("XDG_RUNTIME_DIR"), System.getProperty("user.home") + "/.cache")
+                : "/run";
+        return Stream.of("virtqemud-sock", "libvirt-sock")
+                .map(name -> Path.of(run, "libvirt", name))
+                .filter(Files::exists)
+                .findFirst()
+                .map(socket -> new Hypervisor.Endpoint(socket, session))
+                .orElseThrow(() -> new IOException(
+                        "its libvirtd's socket cannot be found; name it in --libvirt with ?socket=PATH"));
+    }
 
-/** One that someone else starts and stops. */
+    /** One that someone else starts and stops. */
     record External(String setting) implements Daemon {
         @Override
         public String reach() {

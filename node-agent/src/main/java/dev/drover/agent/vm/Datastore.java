@@ -44,7 +44,8 @@ record Datastore(Path root, @Nullable String id, boolean unsafeMigration) {
         Set<String> used = new HashSet<>();
         for (Path home : Directories.list(vms(), "[1-9]*")) {
             if (!Files.isRegularFile(home)) {
-                Directories.list(home, USES + "*").forEach(use -> used.add(use.getFileName().toString().substring(USES.length())));
+                Directories.list(home, USES + "*")
+                        .forEach(use -> used.add(use.getFileName().toString().substring(USES.length())));
             }
         }
         return used;

@@ -38,7 +38,8 @@ final class Datastores implements AutoCloseable {
         }
         Mount mount = mounts.get(name);
         if (mount == null) {
-            throw new IOException("this host has no datastore " + name + "; start its agent with --datastore " + name + "=PATH");
+            throw new IOException(
+                    "this host has no datastore " + name + "; start its agent with --datastore " + name + "=PATH");
         }
         String id = cluster.id();
         if (!id.matches("[\\w-]{1,100}")) {

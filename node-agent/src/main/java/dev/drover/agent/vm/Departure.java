@@ -47,13 +47,21 @@ final class Departure {
         } else if (book.record().phase() != VmRecord.Phase.ACTIVE) {
             return finish(null);
         }
-        State state = result != null && result.failure() == null ? State.MIGRATED : host.hypervisor().state(book.domain());
+        State state = result != null && result.failure() == null
+                ? State.MIGRATED
+                : host.hypervisor().state(book.domain());
         if (state == State.MIGRATED) {
             return depart();
         } else if (state == State.RUNNING) {
-            return finish(stop != null ? "the VM is being stopped" : result == null ? "the source's agent was restarted" : Failures.describe(requireNonNull(result.failure())));
+            return finish(
+                    stop != null
+                            ? "the VM is being stopped"
+                            : result == null
+                                    ? "the source's agent was restarted"
+                                    : Failures.describe(requireNonNull(result.failure())));
         } else if (!state.isAlive() || (stop != null && Instant.now().isAfter(stop.killAt()))) {
-            // The end of the attempt is the answer. The guest may have run here after the copy, so the target is told nothing.
+            // The end of the attempt is the answer. The guest may have run here after the copy, so the target is told
+            // nothing.
             book.end(Verdict.of(book.record(), state, null, Instant.now()).orElseThrow());
             return finish(null);
         }
@@ -69,7 +77,8 @@ final class Departure {
             book.commit(gone);
             Optional.ofNullable(visit).ifPresent(call -> call.handOver(pause.isWanted()));
         } catch (IOException e) {
-            // The next agent might let a paused remnant run. So the word is left to the server, once the domain is gone.
+            // The next agent might let a paused remnant run. So the word is left to the server, once the domain is
+            // gone.
             book.adopt(gone);
         }
         abandon();

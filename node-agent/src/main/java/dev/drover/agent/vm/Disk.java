@@ -27,13 +27,16 @@ record Disk(int index, long sizeBytes, @Nullable Image image, boolean fullClone,
     }
 
     /** The image that a linked clone needs for as long as it exists. */
-    @Nullable Image backing() {
+    @Nullable
+    Image backing() {
         return fullClone ? null : image;
     }
 
     static List<Disk> plan(Blueprint vm) {
         List<VmSpec.DiskSpec> disks = vm.spec().disks();
-        return IntStream.range(0, disks.size()).mapToObj(index -> plan(index, disks.get(index), vm.images())).toList();
+        return IntStream.range(0, disks.size())
+                .mapToObj(index -> plan(index, disks.get(index), vm.images()))
+                .toList();
     }
 
     private static Disk plan(int index, VmSpec.DiskSpec disk, List<ImageView> images) {
@@ -41,9 +44,17 @@ record Disk(int index, long sizeBytes, @Nullable Image image, boolean fullClone,
         if (disk.image() == null) {
             return new Disk(index, wholeSectors(asked), null, false, disk.readOnly(), disk.swap());
         }
-        ImageView image = images.stream().filter(each -> each.name().equals(disk.image())).findFirst()
+        ImageView image = images.stream()
+                .filter(each -> each.name().equals(disk.image()))
+                .findFirst()
                 .orElseThrow(() -> new IllegalArgumentException("the order lacks the image " + disk.image()));
-        return new Disk(index, wholeSectors(Math.max(asked, image.virtualSizeBytes())), new Image(image.sha256(), image.format(), image.sizeBytes()), disk.fullClone(), disk.readOnly(), false);
+        return new Disk(
+                index,
+                wholeSectors(Math.max(asked, image.virtualSizeBytes())),
+                new Image(image.sha256(), image.format(), image.sizeBytes()),
+                disk.fullClone(),
+                disk.readOnly(),
+                false);
     }
 
     private static long wholeSectors(long bytes) {

@@ -61,7 +61,10 @@ final class Disks {
                 create(store, id, disk, drafts);
             }
             for (Disk disk : disks) {
-                placed.add(Files.move(drafts.resolve(Integer.toString(disk.index())), store.disk(id, disk.index()), StandardCopyOption.ATOMIC_MOVE));
+                placed.add(Files.move(
+                        drafts.resolve(Integer.toString(disk.index())),
+                        store.disk(id, disk.index()),
+                        StandardCopyOption.ATOMIC_MOVE));
             }
             releaseImagesOfFullClones(store, id, disks);
             dropDrafts(store, attempt);
@@ -72,7 +75,9 @@ final class Disks {
             whole = true;
             return store;
         } catch (IOException e) {
-            throw store.id() == null && Failures.isFullDisk(e) ? new HostFault("its disk is full", Failures.describe(e)) : e;
+            throw store.id() == null && Failures.isFullDisk(e)
+                    ? new HostFault("its disk is full", Failures.describe(e))
+                    : e;
         } finally {
             if (!whole) {
                 for (Path disk : placed) {
@@ -92,7 +97,8 @@ final class Disks {
             qemuImg.copy(fetch(store, id, image), image.format(), file, image.sizeBytes());
         } else {
             // A relative name holds wherever a host mounts the directory.
-            qemuImg.createLinked(file, disk.sizeBytes(), store.home(id).relativize(fetch(store, id, image)), image.format());
+            qemuImg.createLinked(
+                    file, disk.sizeBytes(), store.home(id).relativize(fetch(store, id, image)), image.format());
         }
         if (disk.swap()) {
             qemuImg.formatAsSwap(file, disk.sizeBytes(), drafts);
@@ -139,14 +145,16 @@ final class Disks {
 
     private void formatAgain(Datastore store, Attempt attempt, Disk swap) throws IOException, InterruptedException {
         try {
-            qemuImg.formatAsSwap(store.disk(attempt.workload().id(), swap.index()), swap.sizeBytes(), drafts(store, attempt));
+            qemuImg.formatAsSwap(
+                    store.disk(attempt.workload().id(), swap.index()), swap.sizeBytes(), drafts(store, attempt));
         } finally {
             dropDrafts(store, attempt);
         }
     }
 
     /** Uploads a copy that needs no image and has no snapshots. */
-    void save(Attempt attempt, Blueprint vm, int index, long operation, Cluster cluster) throws IOException, InterruptedException {
+    void save(Attempt attempt, Blueprint vm, int index, long operation, Cluster cluster)
+            throws IOException, InterruptedException {
         String id = attempt.workload().id();
         Datastore store = ready(attempt, vm);
         try {

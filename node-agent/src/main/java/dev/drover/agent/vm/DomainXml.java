@@ -28,6 +28,7 @@ final class DomainXml {
                 <video><model type='vga'/></video>
                 <controller type='usb' model='none'/>
                 <memballoon model='none'/>
+                <panic model='isa'/>
               </devices>
               %s
             </domain>
@@ -43,16 +44,22 @@ final class DomainXml {
             """;
 
     /** The empty element ends the chain, so QEMU never opens a host file that an image names as its own backing. */
-    private static final String BACKING = "<backingStore type='file'><format type='%s'/><source file='%s'/><backingStore/></backingStore>";
+    private static final String BACKING =
+            "<backingStore type='file'><format type='%s'/><source file='%s'/><backingStore/></backingStore>";
 
-    private static final String CD = "<disk type='file' device='cdrom'><driver name='qemu' type='raw'/><source file='%s'/><target dev='hd%s' bus='ide'/><readonly/></disk>";
+    private static final String CD =
+            "<disk type='file' device='cdrom'><driver name='qemu' type='raw'/><source file='%s'/><target dev='hd%s' bus='ide'/><readonly/></disk>";
 
     /** With no boot ROM, a card is the same on every host. */
-    private static final String NIC = "<interface type='bridge'><mac address='%s'/><source bridge='%s'/><model type='%s'/><rom enabled='no'/></interface>";
+    private static final String NIC =
+            "<interface type='bridge'><mac address='%s'/><source bridge='%s'/><model type='%s'/><rom enabled='no'/></interface>";
 
-    private static final String SERIAL = "<serial type='unix'><source mode='bind' path='%s'/><log file='%s' append='on'/></serial>";
-    private static final String LEAN = "<qemu:capabilities><qemu:del capability='cpu-unavailable-features'/></qemu:capabilities>";
-    private static final String RUN_AS = "<seclabel type='static' model='dac' relabel='no'><label>+%s:+%s</label></seclabel>";
+    private static final String SERIAL =
+            "<serial type='unix'><source mode='bind' path='%s'/><log file='%s' append='on'/></serial>";
+    private static final String LEAN =
+            "<qemu:capabilities><qemu:del capability='cpu-unavailable-features'/></qemu:capabilities>";
+    private static final String RUN_AS =
+            "<seclabel type='static' model='dac' relabel='no'><label>+%s:+%s</label></seclabel>";
 
     private final VmFiles files;
     private final SocketPaths sockets;
@@ -65,7 +72,9 @@ final class DomainXml {
         this.files = files;
         this.sockets = sockets;
         this.kvm = kvm;
-        this.security = runAs == null ? "" : RUN_AS.formatted(Integer.toUnsignedString(runAs.uid()), Integer.toUnsignedString(runAs.gid()));
+        this.security = runAs == null
+                ? ""
+                : RUN_AS.formatted(Integer.toUnsignedString(runAs.uid()), Integer.toUnsignedString(runAs.gid()));
         this.prefix = "drover-" + files.tag() + "-";
     }
 
@@ -79,15 +88,24 @@ final class DomainXml {
     }
 
     /** The guest has the same UUID on every host of its cluster. */
-    String describe(String cluster, String id, Blueprint vm, Datastore store, List<Path> cds, boolean lean) throws IOException {
+    String describe(String cluster, String id, Blueprint vm, Datastore store, List<Path> cds, boolean lean)
+            throws IOException {
         StringBuilder devices = new StringBuilder();
         Disk.plan(vm).forEach(disk -> devices.append(disk(store, id, disk)));
         for (int index = 0; index < cds.size(); index++) {
             devices.append(CD.formatted(escape(cds.get(index)), (char) ('c' + index)));
         }
-        vm.nics().forEach(nic -> devices.append(NIC.formatted(escape(nic.mac()), escape(nic.bridge()), escape(nic.model()))));
+        vm.nics()
+                .forEach(nic ->
+                        devices.append(NIC.formatted(escape(nic.mac()), escape(nic.bridge()), escape(nic.model()))));
         devices.append(SERIAL.formatted(escape(sockets.shortened(files.consoleSocket(id))), escape(files.console(id))));
-        return domain(name(id), cluster + "/" + id, vm.spec().needs().memoryBytes(), vm.spec().processors(), devices.toString(), lean);
+        return domain(
+                name(id),
+                cluster + "/" + id,
+                vm.spec().needs().memoryBytes(),
+                vm.spec().processors(),
+                devices.toString(),
+                lean);
     }
 
     /** One that is only ever shown to libvirt, and never defined. */
@@ -95,19 +113,35 @@ final class DomainXml {
         return domain(name("probe"), name("probe"), 16 << 20, 1, "", lean);
     }
 
-    private String domain(String name, String identity, long memoryBytes, int processors, String devices, boolean lean) {
-        return DOMAIN.formatted(kvm ? "kvm" : "qemu", name, UUID.nameUUIDFromBytes(identity.getBytes(UTF_8)), memoryBytes, processors, kvm ? "<cpu mode='host-model'/>" : "", devices, security + (lean ? LEAN : ""));
+    private String domain(
+            String name, String identity, long memoryBytes, int processors, String devices, boolean lean) {
+        return DOMAIN.formatted(
+                kvm ? "kvm" : "qemu",
+                name,
+                UUID.nameUUIDFromBytes(identity.getBytes(UTF_8)),
+                memoryBytes,
+                processors,
+                kvm ? "<cpu mode='host-model'/>" : "",
+                devices,
+                security + (lean ? LEAN : ""));
     }
 
     private static String disk(Datastore store, String id, Disk disk) {
         Disk.Image image = disk.backing();
-        String backing = image == null ? "<backingStore/>" : BACKING.formatted(image.format(), escape(store.image(image.sha256())));
-        return DISK.formatted(escape(store.disk(id, disk.index())), backing, (char) ('a' + disk.index()), disk.readOnly() ? "<readonly/>" : "");
+        String backing = image == null
+                ? "<backingStore/>"
+                : BACKING.formatted(image.format(), escape(store.image(image.sha256())));
+        return DISK.formatted(
+                escape(store.disk(id, disk.index())),
+                backing,
+                (char) ('a' + disk.index()),
+                disk.readOnly() ? "<readonly/>" : "");
     }
 
     /** Leaves only plain ASCII, which also reaches libvirt unchanged in any locale. */
     private static String escape(Object text) {
-        return text.toString().codePoints()
+        return text.toString()
+                .codePoints()
                 .mapToObj(c -> c < ' ' || c > '~' || "<>&'\"".indexOf(c) >= 0 ? "&#" + c + ";" : Character.toString(c))
                 .collect(Collectors.joining());
     }

@@ -5,4 +5,14 @@ import dev.drover.protocol.agent.Report;
 import java.util.function.Consumer;
 
 /** What the VMs of a host share. */
-record Host(VmStore store, Disks disks, Snapshots snapshots, Launcher launcher, Migrations migrations, Hypervisor hypervisor, DomainXml domains, Cluster cluster, Timing timing, Consumer<Report> sink) {}
+record Host(
+        VmStore store,
+        Disks disks,
+        Snapshots snapshots,
+        Launcher launcher,
+        Migrations migrations,
+        Hypervisor hypervisor,
+        DomainXml domains,
+        Cluster cluster,
+        Timing timing,
+        Consumer<Report> sink) {}

@@ -15,20 +15,23 @@ interface Hypervisor extends AutoCloseable {
         /** QEMU is alive, and nobody has paused its guest. */
         RUNNING,
         PAUSED,
-/** Paused by libvirt or QEMU, as at either end of a migration that is not complete. */
-HALTED,
-/** It migrated whole, and its QEMU here is gone. */
-MIGRATED, POWERED_OFF,
+        /** Paused by libvirt or QEMU, as at either end of a migration that is not complete. */
+        HALTED,
+        /** It migrated whole, and its QEMU here is gone. */
+        MIGRATED,
+        POWERED_OFF,
         DESTROYED,
         CRASHED,
         /** Defined and not running, with no word of why: it never ran, or ran before the daemon last started. */
         OFF;
 
-boolean isAlive() { return this == STARTING || this == RUNNING || this == PAUSED || this == HALTED; }
-}
+        boolean isAlive() {
+            return this == STARTING || this == RUNNING || this == PAUSED || this == HALTED;
+        }
+    }
 
-/** @param session it is an ordinary user's daemon */
-record Endpoint(Path socket, boolean session) {}
+    /** A daemon's socket, and whether it is an ordinary user's. */
+    record Endpoint(Path socket, boolean session) {}
 
     /** Hints to read a state again. They come on libvirt's thread, which must not wait. */
     interface Listener {
@@ -53,24 +56,24 @@ record Endpoint(Path socket, boolean session) {}
     void start(String domain, String xml) throws IOException, InterruptedException;
 
     /** Defines the domain without booting it, for a migrating guest to fill. */
-void define(String domain, String xml) throws IOException, InterruptedException;
+    void define(String domain, String xml) throws IOException, InterruptedException;
 
-/** Why libvirt could not start such a domain. Nothing is defined. */
-Optional<String> objection(String xml) throws IOException, InterruptedException;
+    /** Why libvirt could not start such a domain. Nothing is defined. */
+    Optional<String> objection(String xml) throws IOException, InterruptedException;
 
-/** Of all writable disks at one instant, or of none. */
-void takeSnapshot(String domain, String name) throws IOException, InterruptedException;
+    /** Of all writable disks at one instant, or of none. */
+    void takeSnapshot(String domain, String name) throws IOException, InterruptedException;
 
-/** From each disk that has it. */
-void deleteSnapshot(String domain, String name) throws IOException, InterruptedException;
+    /** From each disk that has it. */
+    void deleteSnapshot(String domain, String name) throws IOException, InterruptedException;
 
-/** Where a migrating guest's source can be put through to this daemon. */
-Endpoint endpoint() throws IOException;
+    /** Where a migrating guest's source can be put through to this daemon. */
+    Endpoint endpoint() throws IOException;
 
-/** Sends the guest to the daemon at this URI, where it stays paused. It ends early only if the way there is cut. */
-void migrate(String domain, String uri, Welcome target, boolean unsafe) throws IOException, InterruptedException;
+    /** Sends the guest to the daemon at this URI, where it stays paused. It ends early only if the way there is cut. */
+    void migrate(String domain, String uri, Welcome target, boolean unsafe) throws IOException, InterruptedException;
 
-/** Returns at once. The guest may not notice. */
+    /** Returns at once. The guest may not notice. */
     void pressPowerButton(String domain);
 
     /** Returns at once. The domain's state says whether it worked. */

@@ -47,7 +47,8 @@ final class ImageCache implements AutoCloseable {
         Download download;
         synchronized (this) {
             downloads.values().removeIf(earlier -> earlier.done.isDone());
-            download = downloads.computeIfAbsent(store.image(image.sha256()), file -> new Download(store, image).start());
+            download =
+                    downloads.computeIfAbsent(store.image(image.sha256()), file -> new Download(store, image).start());
         }
         download.await();
     }
@@ -65,7 +66,8 @@ final class ImageCache implements AutoCloseable {
         private final Thread thread = Threads.named("image-download").newThread(this::run);
         private volatile InputStream stream = InputStream.nullInputStream();
 
-        Download(Datastore store, Disk.Image image) { this.store = store;
+        Download(Datastore store, Disk.Image image) {
+            this.store = store;
             this.image = image;
         }
 
@@ -105,20 +107,25 @@ final class ImageCache implements AutoCloseable {
         }
 
         private void download() throws IOException, InterruptedException, NoSuchAlgorithmException {
- Files.createDirectories(store.images(), Directories.OWNER_ONLY);
- Path draft = Files.createTempFile(store.images(), draftPrefix, ".part");
- try {
-   if (!copyWithRetries(draft).equals(image.sha256())) {
-     throw new IOException("its bytes do not match its checksum; delete the image and add it again");
-   }
-   Directories.publish(draft, store.image(image.sha256()));
- } finally { Files.deleteIfExists(draft); }
-}
+            Files.createDirectories(store.images(), Directories.OWNER_ONLY);
+            Path draft = Files.createTempFile(store.images(), draftPrefix, ".part");
+            try {
+                if (!copyWithRetries(draft).equals(image.sha256())) {
+                    throw new IOException("its bytes do not match its checksum; delete the image and add it again");
+                }
+                Directories.publish(draft, store.image(image.sha256()));
+            } finally {
+                Files.deleteIfExists(draft);
+            }
+        }
 
-private void run() { try {
- // Another download may have ended since the caller looked.
- if (!Files.exists(store.image(image.sha256()))) { download(); }
- done.complete(true);
+        private void run() {
+            try {
+                // Another download may have ended since the caller looked.
+                if (!Files.exists(store.image(image.sha256()))) {
+                    download();
+                }
+                done.complete(true);
             } catch (IOException | InterruptedException | NoSuchAlgorithmException | RuntimeException e) {
                 done.completeExceptionally(e);
             }

@@ -38,7 +38,9 @@ final class ImageSweeper {
 
     void sweep(Datastore store, Instant now) throws IOException {
         Set<String> used = store.imagesInUse();
-        List<Path> unused = Directories.list(store.images(), "[0-9a-f]".repeat(64)).stream().filter(image -> !used.contains(name(image))).toList();
+        List<Path> unused = Directories.list(store.images(), "[0-9a-f]".repeat(64)).stream()
+                .filter(image -> !used.contains(name(image)))
+                .toList();
         unusedSince.keySet().removeIf(image -> image.startsWith(store.images()) && !unused.contains(image));
         for (Path image : unused) {
             if (!now.isBefore(unusedSince.computeIfAbsent(image, first -> now).plus(patience))) {
@@ -48,7 +50,12 @@ final class ImageSweeper {
         }
         settleThoseAside(store);
         for (Path draft : Directories.list(store.images(), "*.part")) {
-            if (name(draft).startsWith(hostTag) ? !name(draft).startsWith(draftPrefix) : Files.getLastModifiedTime(draft).toInstant().plus(patience).isBefore(now)) {
+            if (name(draft).startsWith(hostTag)
+                    ? !name(draft).startsWith(draftPrefix)
+                    : Files.getLastModifiedTime(draft)
+                            .toInstant()
+                            .plus(patience)
+                            .isBefore(now)) {
                 Files.deleteIfExists(draft);
             }
         }

@@ -34,15 +34,26 @@ final class Launcher {
     void boot(Attempt attempt, Blueprint vm) throws IOException, InterruptedException {
         String id = attempt.workload().id();
         Datastore store = disks.ready(attempt, vm);
-        String xml = describe(id, vm, store, Seeds.write(id, vm, store.home(id)));
+        String xml = describe(id, vm, store, cds(id, vm, store));
         turns.acquire();
         // A start that hangs gives up its turn.
-        CompletableFuture<Boolean> turn = new CompletableFuture<Boolean>().completeOnTimeout(false, setup.timing().turn().toMillis(), TimeUnit.MILLISECONDS);
+        CompletableFuture<Boolean> turn = new CompletableFuture<Boolean>()
+                .completeOnTimeout(false, setup.timing().turn().toMillis(), TimeUnit.MILLISECONDS);
         var unused = turn.thenRun(turns::release);
         try {
             setup.hypervisor().start(domains.name(id), xml);
         } finally {
             turn.complete(true);
+        }
+    }
+
+    private static List<Path> cds(String id, Blueprint vm, Datastore store) throws IOException, InterruptedException {
+        try {
+            return Seeds.write(id, vm, store.home(id));
+        } catch (IOException e) {
+            throw store.id() != null && Failures.isFullDisk(e)
+                    ? e
+                    : new HostFault("it cannot make guests' CDs", Failures.describe(e));
         }
     }
 
@@ -54,7 +65,8 @@ final class Launcher {
         return xml;
     }
 
-    private String describe(String id, Blueprint vm, Datastore store, List<Path> cds) throws IOException, InterruptedException {
+    private String describe(String id, Blueprint vm, Datastore store, List<Path> cds)
+            throws IOException, InterruptedException {
         for (NicView nic : vm.nics()) {
             if (!setup.bridges().get().contains(nic.bridge())) {
                 throw new HostFault("it lacks the bridge " + nic.bridge(), "this host has no bridge " + nic.bridge());
@@ -62,6 +74,7 @@ final class Launcher {
         }
         // Made here, or a system daemon would make it as root and the agent could not read it.
         Files.write(files.console(id), new byte[0], StandardOpenOption.CREATE, StandardOpenOption.APPEND);
-        return domains.describe(setup.cluster().id(), id, vm, store, cds.stream().sorted().toList(), lean.await());
+        return domains.describe(
+                setup.cluster().id(), id, vm, store, cds.stream().sorted().toList(), lean.await());
     }
 }

@@ -51,7 +51,8 @@ final class LeanStart {
     private boolean works() {
         try {
             Optional<String> objection = hypervisor.objection(domains.sample(true));
-            if (objection.isPresent() && hypervisor.objection(domains.sample(false)).isEmpty()) {
+            if (objection.isPresent()
+                    && hypervisor.objection(domains.sample(false)).isEmpty()) {
                 LOG.warn("Lean start is off, as libvirt refuses it: {}", objection.get());
                 wanted = false;
             }

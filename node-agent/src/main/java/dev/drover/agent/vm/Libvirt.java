@@ -21,15 +21,15 @@ final class Libvirt implements Hypervisor {
     private static final Duration QUERY = Duration.ofSeconds(10);
     private static final Duration REMOVAL = Duration.ofSeconds(60);
     private static final int UNDEFINE_MANAGED_SAVE_AND_SNAPSHOTS = 1 | 2;
-private static final int XML_SECURE_AND_MIGRATABLE = 1 | 8;
+    private static final int XML_SECURE_AND_MIGRATABLE = 1 | 8;
 
-/** virDomainMigrateFlags: live, peer to peer, tunnelled, paused on arrival, and slowing a guest that outruns the copy. */
-private static final int MIGRATE = 1 | 2 | 4 | 32 | 8192;
+    /** virDomainMigrateFlags: live, peer to peer, tunnelled, paused on arrival, and slowing a guest that outruns the copy. */
+    private static final int MIGRATE = 1 | 2 | 4 | 32 | 8192;
 
-private static final int MIGRATE_UNSAFE = 512;
+    private static final int MIGRATE_UNSAFE = 512;
 
-/** The caller has the real deadline, which it enforces by cutting the tunnel. */
-private static final Duration LONGEST_MIGRATION = Duration.ofDays(30);
+    /** The caller has the real deadline, which it enforces by cutting the tunnel. */
+    private static final Duration LONGEST_MIGRATION = Duration.ofDays(30);
 
     private final Daemon daemon;
     private final LibvirtLink link;
@@ -99,43 +99,84 @@ private static final Duration LONGEST_MIGRATION = Duration.ofDays(30);
         }
     }
 
-    @Override public void define(String name, String xml) throws IOException, InterruptedException {
- link.call(REMOVAL, connection -> { stopIfGivenUp(); return connection.domainDefineXML(xml).free(); });
-}
+    @Override
+    public void define(String name, String xml) throws IOException, InterruptedException {
+        link.call(REMOVAL, connection -> {
+            starting.add(name);
+            try {
+                stopIfGivenUp();
+                return connection.domainDefineXML(xml).free();
+            } finally {
+                starting.remove(name);
+            }
+        });
+    }
 
-@Override public Optional<String> objection(String xml) throws IOException, InterruptedException {
- return link.call(REMOVAL, connection -> { try { connection.domainXMLToNative("qemu-argv", xml, 0); return Optional.empty(); }
-   catch (LibvirtException e) { if (!connection.isAlive()) { throw e; } return Optional.of(Failures.describe(e)); } });
-}
+    @Override
+    public Optional<String> objection(String xml) throws IOException, InterruptedException {
+        return link.call(REMOVAL, connection -> {
+            try {
+                connection.domainXMLToNative("qemu-argv", xml, 0);
+                return Optional.empty();
+            } catch (LibvirtException e) {
+                if (!connection.isAlive()) {
+                    throw e;
+                }
+                return Optional.of(Failures.describe(e));
+            }
+        });
+    }
 
-@Override public void takeSnapshot(String name, String snapshot) throws IOException, InterruptedException {
- onLiveDomain(name, Timing.USUAL.work(), domain -> new Monitor(domain).takeSnapshot(snapshot));
-}
+    @Override
+    public void takeSnapshot(String name, String snapshot) throws IOException, InterruptedException {
+        onLiveDomain(name, Timing.USUAL.work(), domain -> new Monitor(domain).takeSnapshot(snapshot));
+    }
 
-@Override public void deleteSnapshot(String name, String snapshot) throws IOException, InterruptedException {
- onLiveDomain(name, Timing.USUAL.work(), domain -> new Monitor(domain).deleteSnapshot(snapshot));
-}
+    @Override
+    public void deleteSnapshot(String name, String snapshot) throws IOException, InterruptedException {
+        onLiveDomain(name, Timing.USUAL.work(), domain -> new Monitor(domain).deleteSnapshot(snapshot));
+    }
 
-@Override public Endpoint endpoint() throws IOException { return Daemon.endpoint(link.address()); }
+    @Override
+    public Endpoint endpoint() throws IOException {
+        return Daemon.endpoint(link.address());
+    }
 
-@Override public void migrate(String name, String uri, Welcome target, boolean unsafe) throws IOException, InterruptedException {
- onLiveDomain(name, LONGEST_MIGRATION, domain -> {
-   String xml = MovedXml.of(domain.getXMLDesc(XML_SECURE_AND_MIGRATABLE), target.xml());
-   try { domain.migrateToURI(uri, null, xml, MIGRATE | (unsafe ? MIGRATE_UNSAFE : 0), target.domain(), 0); }
-   catch (LibvirtException e) {
-     if (is(e, ErrorNumber.VIR_ERR_MIGRATE_UNSAFE)) { throw new IOException(Failures.describe(e) + "; if both hosts do see each other's writes there, add ,unsafe-migration to their agents' --datastore", e); }
-     throw e;
-   }
- });
-}
+    @Override
+    public void migrate(String name, String uri, Welcome target, boolean unsafe)
+            throws IOException, InterruptedException {
+        onLiveDomain(name, LONGEST_MIGRATION, domain -> {
+            String xml = MovedXml.of(domain.getXMLDesc(XML_SECURE_AND_MIGRATABLE), target.xml());
+            try {
+                domain.migrateToURI(uri, null, xml, MIGRATE | (unsafe ? MIGRATE_UNSAFE : 0), target.domain(), 0);
+            } catch (LibvirtException e) {
+                if (is(e, ErrorNumber.VIR_ERR_MIGRATE_UNSAFE)) {
+                    throw new IOException(
+                            Failures.describe(e)
+                                    + "; if both hosts do see each other's writes there, add ,unsafe-migration to their agents' --datastore",
+                            e);
+                }
+                throw e;
+            }
+        });
+    }
 
-private interface DomainTask { void on(Domain domain) throws LibvirtException, IOException; }
+    private interface DomainTask {
+        void on(Domain domain) throws LibvirtException, IOException;
+    }
 
-private void onLiveDomain(String name, Duration deadline, DomainTask task) throws IOException, InterruptedException {
- if (onDomain(name, deadline, domain -> { task.on(domain); return true; }).isEmpty()) { throw new IOException("the guest is gone"); }
-}
+    private void onLiveDomain(String name, Duration deadline, DomainTask task)
+            throws IOException, InterruptedException {
+        if (onDomain(name, deadline, domain -> {
+                    task.on(domain);
+                    return true;
+                })
+                .isEmpty()) {
+            throw new IOException("the guest is gone");
+        }
+    }
 
-@Override
+    @Override
     public void pressPowerButton(String name) {
         ask(name, Domain::shutdown, false);
     }
@@ -147,14 +188,25 @@ private void onLiveDomain(String name, Duration deadline, DomainTask task) throw
 
     /** A hung QEMU never answers a request, which then holds one of the daemon's workers: so one at a time. */
     private void ask(String name, DomainTask request, boolean changesState) {
- if (!asking.add(name)) { return; }
- Threads.start("vm-request", () -> {
-  try { try { onLiveDomain(name, REMOVAL, request); } finally { asking.remove(name); }
-    if (changesState) {
-      // libvirt's own event may have come while a next request would still have been dropped.
-      link.hint(name); }
-  } catch (IOException | InterruptedException e) { LOG.debug("A request to {} did nothing: {}", name, e.getMessage()); }
- }); }
+        if (!asking.add(name)) {
+            return;
+        }
+        Threads.start("vm-request", () -> {
+            try {
+                try {
+                    onLiveDomain(name, REMOVAL, request);
+                } finally {
+                    asking.remove(name);
+                }
+                if (changesState) {
+                    // libvirt's own event may have come while a next request would still have been dropped.
+                    link.hint(name);
+                }
+            } catch (IOException | InterruptedException e) {
+                LOG.debug("A request to {} did nothing: {}", name, e.getMessage());
+            }
+        });
+    }
 
     @Override
     public void remove(String name) throws IOException, InterruptedException {

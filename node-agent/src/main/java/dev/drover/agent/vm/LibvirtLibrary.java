@@ -30,7 +30,8 @@ final class LibvirtLibrary {
     private static final int SHUTOFF = 5;
     private static final int SHUTOFF_SHUTDOWN = 1;
     private static final int SHUTOFF_DESTROYED = 2;
-    private static final int SHUTOFF_CRASHED = 3; private static final int SHUTOFF_MIGRATED = 4;
+    private static final int SHUTOFF_CRASHED = 3;
+    private static final int SHUTOFF_MIGRATED = 4;
 
     private static volatile @Nullable Unbound unbound;
 
@@ -67,12 +68,21 @@ final class LibvirtLibrary {
         if (requireNonNull(unbound).virDomainGetState(pointer(domain), state, reason, 0) < 0) {
             throw new IOException("libvirt did not give the domain's state");
         }
-        if (state.getValue() == PAUSED) { return switch (reason.getValue()) { case PAUSED_USER -> State.PAUSED; case PAUSED_STARTING_UP -> State.STARTING; default -> State.HALTED; }; }
-if (state.getValue() != SHUTOFF) { return State.RUNNING; }
+        if (state.getValue() == PAUSED) {
+            return switch (reason.getValue()) {
+                case PAUSED_USER -> State.PAUSED;
+                case PAUSED_STARTING_UP -> State.STARTING;
+                default -> State.HALTED;
+            };
+        }
+        if (state.getValue() != SHUTOFF) {
+            return State.RUNNING;
+        }
         return switch (reason.getValue()) {
             case SHUTOFF_SHUTDOWN -> State.POWERED_OFF;
             case SHUTOFF_DESTROYED -> State.DESTROYED;
-            case SHUTOFF_CRASHED -> State.CRASHED; case SHUTOFF_MIGRATED -> State.MIGRATED;
+            case SHUTOFF_CRASHED -> State.CRASHED;
+            case SHUTOFF_MIGRATED -> State.MIGRATED;
             default -> State.OFF;
         };
     }

@@ -75,18 +75,27 @@ final class LibvirtLink implements AutoCloseable {
         this.listener = listener;
     }
 
-    void hint(String domain) { Optional.ofNullable(listener).ifPresent(told -> told.changed(domain)); }
+    void hint(String domain) {
+        Optional.ofNullable(listener).ifPresent(told -> told.changed(domain));
+    }
 
-/** The daemon's URI. */
-String address() throws IOException { CompletableFuture<String> present = uri; if (!present.isDone()) { throw new IOException("libvirt does not answer"); } return present.join(); }
+    /** The daemon's URI. */
+    String address() throws IOException {
+        CompletableFuture<String> present = uri;
+        if (!present.isDone()) {
+            throw new IOException("libvirt does not answer");
+        }
+        return present.join();
+    }
 
-/** A native call cannot be cut short: one that is given up runs on, with its thread's interrupt flag set. */
+    /** A native call cannot be cut short: one that is given up runs on, with its thread's interrupt flag set. */
     <T> T call(Duration deadline, Call<T> call) throws IOException, InterruptedException {
         Future<T> answer = submit(deadline, call);
         try {
             return answer.get(deadline.toMillis(), TimeUnit.MILLISECONDS);
         } catch (TimeoutException e) {
-            throw new HostFault("its libvirtd does not answer", "libvirt did not answer in " + deadline.toSeconds() + " s");
+            throw new HostFault(
+                    "its libvirtd does not answer", "libvirt did not answer in " + deadline.toSeconds() + " s");
         } catch (ExecutionException e) {
             throw new IOException(Failures.describe(e), e);
         } finally {

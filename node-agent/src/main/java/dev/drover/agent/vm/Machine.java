@@ -57,7 +57,12 @@ final class Machine {
     void take(Order any) {
         if (any instanceof Order.StartVm start) {
             order = start;
-            book.adopt(record().launch() != null ? record() : record().storing(start.vm().spec().sharedDatastore(), record().disks().kept() || start.cloned()));
+            book.adopt(
+                    record().launch() != null
+                            ? record()
+                            : record().storing(
+                                            start.vm().spec().sharedDatastore(),
+                                            record().disks().kept() || start.cloned()));
         } else if (any instanceof Order.Suspend suspend) {
             pause.order(suspend);
         } else if (any instanceof Order.Operate operate) {
@@ -157,14 +162,20 @@ final class Machine {
             return boot(record());
         } else if (order != null) {
             Order.StartVm start = order;
-            return begin(record().cloning(Instant.now()), () -> madeIn = host.disks().make(start.attempt(), start.vm()).id());
+            return begin(
+                    record().cloning(Instant.now()),
+                    () -> madeIn =
+                            host.disks().make(start.attempt(), start.vm()).id());
         }
         return Next.PROCEED;
     }
 
     private Next boot(VmRecord ready) {
         Order.StartVm start = requireNonNull(order);
-        return begin(ready.launched(new VmRecord.Launch(Instant.now(), host.hypervisor().daemon(), false)), () -> host.launcher().boot(start.attempt(), start.vm()));
+        return begin(
+                ready.launched(
+                        new VmRecord.Launch(Instant.now(), host.hypervisor().daemon(), false)),
+                () -> host.launcher().boot(start.attempt(), start.vm()));
     }
 
     private Next begin(VmRecord intent, Step.Work work) {
@@ -203,7 +214,8 @@ final class Machine {
     private void noticeStart(State state, Instant now) {
         Duration patience = host.timing().start();
         if (state == State.STARTING) {
-            if (startFailure == null && now.isAfter(requireNonNull(record().launch()).at().plus(patience))) {
+            if (startFailure == null
+                    && now.isAfter(requireNonNull(record().launch()).at().plus(patience))) {
                 startFailure = new IOException("libvirt is still starting it after " + patience.toSeconds() + " s");
             }
         } else if (state.isAlive() || state == State.POWERED_OFF || (state == State.CRASHED && startFailure == null)) {

@@ -51,11 +51,18 @@ final class Machines {
         return machines.values().stream().map(Machine::record);
     }
 
-    List<Report> reports() { return machines.values().stream().filter(machine -> machine.record().phase() != VmRecord.Phase.FORGOTTEN).<Report>map(Machine::report).toList(); }
+    List<Report> reports() {
+        return machines.values().stream()
+                .filter(machine -> machine.record().phase() != VmRecord.Phase.FORGOTTEN)
+                .<Report>map(Machine::report)
+                .toList();
+    }
 
-static Duration grace(long seconds) { return Duration.ofSeconds(Math.max(0, Math.min(seconds, LONGEST_GRACE_SECONDS))); }
+    static Duration grace(long seconds) {
+        return Duration.ofSeconds(Math.max(0, Math.min(seconds, LONGEST_GRACE_SECONDS)));
+    }
 
-Optional<VmRecord> record(String id) {
+    Optional<VmRecord> record(String id) {
         return Optional.ofNullable(machines.get(id)).map(Machine::record);
     }
 
@@ -75,36 +82,55 @@ Optional<VmRecord> record(String id) {
         int age =
                 latest == null ? -1 : Integer.compare(latest.record().attempt().number(), attempt.number());
         if (order instanceof Order.Forget) {
-  if (latest != null && age == 0 && latest.record().over()) { forget(latest); }
-} else if (order instanceof Order.DeleteVm delete && age <= 0) {
-  List<Order.DeleteVm> waiting = deletes.computeIfAbsent(attempt.workload().id(), id -> new ArrayList<>());
-  if (waiting.size() < MOST_UNANSWERED_DELETES) { waiting.add(delete); }
-} else if (latest != null && age == 0) {
-  apply(order, latest);
-  if (!(order instanceof Order.Operate) || latest.record().phase() != VmRecord.Phase.FORGOTTEN) { host.sink().accept(latest.report()); }
-} else if (order instanceof Order.Operate operate) {
-  operateUnknown(operate, latest);
-} else if (age > 0 || host.store().isBuried(attempt)) {
-  VmEnd end = VmEnd.of(Instant.now(), false, "this attempt was already over");
-  host.sink().accept(new VmReport(attempt, null, null, null, null, null, end));
-} else if (latest != null && !latest.isIdle()) {
-  // Two attempts never share the disks. The order will be repeated, and finds the older one gone.
-  latest.stop(new VmRecord.Stop(Instant.now(), "replaced by attempt " + attempt.number()));
-} else {
-  Machine fresh = succeed(latest, attempt);
-  if (order instanceof Order.Check || order instanceof Order.Suspend || order instanceof Order.CommitVm) { fresh.end(Verdict.failed("lost: its host has no record of it")); }
-  apply(order, fresh);
-} }
+            if (latest != null && age == 0 && latest.record().over()) {
+                forget(latest);
+            }
+        } else if (order instanceof Order.DeleteVm delete && age <= 0) {
+            List<Order.DeleteVm> waiting =
+                    deletes.computeIfAbsent(attempt.workload().id(), id -> new ArrayList<>());
+            if (waiting.size() < MOST_UNANSWERED_DELETES) {
+                waiting.add(delete);
+            }
+        } else if (latest != null && age == 0) {
+            apply(order, latest);
+            if (!(order instanceof Order.Operate) || latest.record().phase() != VmRecord.Phase.FORGOTTEN) {
+                host.sink().accept(latest.report());
+            }
+        } else if (order instanceof Order.Operate operate) {
+            operateUnknown(operate, latest);
+        } else if (age > 0 || host.store().isBuried(attempt)) {
+            VmEnd end = VmEnd.of(Instant.now(), false, "this attempt was already over");
+            host.sink().accept(new VmReport(attempt, null, null, null, null, null, end));
+        } else if (latest != null && !latest.isIdle()) {
+            // Two attempts never share the disks. The order will be repeated, and finds the older one gone.
+            latest.stop(new VmRecord.Stop(Instant.now(), "replaced by attempt " + attempt.number()));
+        } else {
+            Machine fresh = succeed(latest, attempt);
+            if (order instanceof Order.Check || order instanceof Order.Suspend || order instanceof Order.CommitVm) {
+                fresh.end(Verdict.failed("lost: its host has no record of it"));
+            }
+            apply(order, fresh);
+        }
+    }
 
-/** An attempt that ended here before it touched its shared disks has left no record, and is still the one to ask. */
-private void operateUnknown(Order.Operate order, @Nullable Machine other) {
-  String datastore = order.vm().spec().sharedDatastore();
-  if (other == null && datastore != null && host.store().isBuried(order.attempt()) && !(order.task() instanceof Task.Migrate)) {
-    add(VmRecord.of(order.attempt(), null).storing(datastore, true).ending(new Verdict(false, "this attempt was already over", null), Instant.now()).forgotten()).take(order);
-  } else {
-    host.sink().accept(new Report.Operated(order.attempt(), order.number(), "its host has no record of it", Instant.now()));
-  }
-}
+    /** An attempt that ended here before it touched its shared disks has left no record, and is still the one to ask. */
+    private void operateUnknown(Order.Operate order, @Nullable Machine other) {
+        String datastore = order.vm().spec().sharedDatastore();
+        if (other == null
+                && datastore != null
+                && host.store().isBuried(order.attempt())
+                && !(order.task() instanceof Task.Migrate)) {
+            add(VmRecord.of(order.attempt(), null)
+                            .storing(datastore, true)
+                            .ending(new Verdict(false, "this attempt was already over", null), Instant.now())
+                            .forgotten())
+                    .take(order);
+        } else {
+            host.sink()
+                    .accept(new Report.Operated(
+                            order.attempt(), order.number(), "its host has no record of it", Instant.now()));
+        }
+    }
 
     private Machine succeed(@Nullable Machine earlier, Attempt attempt) {
         if (earlier == null) {
@@ -120,46 +146,69 @@ private void operateUnknown(Order.Operate order, @Nullable Machine other) {
     }
 
     private static void apply(Order order, Machine machine) {
- if (order instanceof Order.Stop stop) {
-   Duration grace = grace(stop.graceSeconds());
-   boolean forced = grace.isZero() && machine.record().startedAt() != null;
-   machine.stop(new VmRecord.Stop(Instant.now().plus(grace), forced ? "stopped by force" : null));
- } else { machine.take(order); } }
+        if (order instanceof Order.Stop stop) {
+            Duration grace = grace(stop.graceSeconds());
+            boolean forced = grace.isZero() && machine.record().startedAt() != null;
+            machine.stop(new VmRecord.Stop(Instant.now().plus(grace), forced ? "stopped by force" : null));
+        } else {
+            machine.take(order);
+        }
+    }
 
     /** A VM that has no disks here may never be deleted here, so nothing of it is kept but its tombstone. */
     private void forget(Machine machine) throws IOException {
         VmRecord record = machine.record();
-        if (record.disks().kept() || !machine.isIdle() || host.disks().anyExist(record.id(), null)) { machine.forget(); } else { erase(record); } }
+        if (record.disks().kept() || !machine.isIdle() || host.disks().anyExist(record.id(), null)) {
+            machine.forget();
+        } else {
+            erase(record);
+        }
+    }
 
-private void erase(VmRecord record) throws IOException { host.store().erase(record.attempt()); machines.remove(record.id()); }
+    private void erase(VmRecord record) throws IOException {
+        host.store().erase(record.attempt());
+        machines.remove(record.id());
+    }
 
-/** A VM that stopped here may since have been deleted on another host, which leaves its record and its log here. */
-void dropIfDeletedElsewhere(String id) throws IOException {
- Machine machine = machines.get(id);
- if (machine != null && machine.isIdle() && machine.record().phase() == VmRecord.Phase.FORGOTTEN) {
-   String datastore = machine.record().disks().datastore();
-   if (datastore != null && !host.disks().anyExist(id, datastore)) { erase(machine.record()); }
- }
-}
+    /** A VM that stopped here may since have been deleted on another host, which leaves its record and its log here. */
+    void dropIfDeletedElsewhere(String id) throws IOException {
+        Machine machine = machines.get(id);
+        if (machine != null && machine.isIdle() && machine.record().phase() == VmRecord.Phase.FORGOTTEN) {
+            String datastore = machine.record().disks().datastore();
+            if (datastore != null && !host.disks().anyExist(id, datastore)) {
+                erase(machine.record());
+            }
+        }
+    }
 
     /** Does what the VM still owes, and returns whether to call again shortly. */
     boolean advance(String id) throws IOException, InterruptedException {
- Machine machine = machines.get(id);
- List<Order.DeleteVm> waiting = deletes.get(id);
- if (machine != null) {
-   if (waiting != null) { machine.doom(); }
-   Optional.ofNullable(stopOfAll).ifPresent(machine::stop);
-   boolean again = machine.advance();
-   if (!machine.isIdle()) { return again; }
- }
- if (waiting != null) {
-   Order.DeleteVm first = waiting.get(0);
-   if (first.sharedDatastore() != null) { host.disks().erase(id, first.sharedDatastore()); }
-   host.store().erase(machine == null ? first.attempt() : machine.record().attempt());
-   machines.remove(id);
-   for (Order.DeleteVm order : waiting) { host.store().bury(order.attempt()); }
-   deletes.remove(id);
-   waiting.forEach(order -> host.sink().accept(new Report.VmDeleted(order.attempt(), Instant.now())));
- }
- return false; }
+        Machine machine = machines.get(id);
+        List<Order.DeleteVm> waiting = deletes.get(id);
+        if (machine != null) {
+            if (waiting != null) {
+                machine.doom();
+            }
+            Optional.ofNullable(stopOfAll).ifPresent(machine::stop);
+            boolean again = machine.advance();
+            if (!machine.isIdle()) {
+                return again;
+            }
+        }
+        if (waiting != null) {
+            Order.DeleteVm first = waiting.get(0);
+            if (first.sharedDatastore() != null) {
+                host.disks().erase(id, first.sharedDatastore());
+            }
+            host.store()
+                    .erase(machine == null ? first.attempt() : machine.record().attempt());
+            machines.remove(id);
+            for (Order.DeleteVm order : waiting) {
+                host.store().bury(order.attempt());
+            }
+            deletes.remove(id);
+            waiting.forEach(order -> host.sink().accept(new Report.VmDeleted(order.attempt(), Instant.now())));
+        }
+        return false;
+    }
 }

@@ -25,7 +25,12 @@ final class Migrations implements AutoCloseable {
         this.stores = stores;
         this.setup = setup;
         VmSettings.Incoming incoming = setup.settings().incoming();
-        doors = new Doors(() -> incoming.address() == null ? setup.cluster().ownAddress() : InetAddress.getByName(incoming.address()), incoming.firstPort(), incoming.lastPort());
+        doors = new Doors(
+                () -> incoming.address() == null
+                        ? setup.cluster().ownAddress()
+                        : InetAddress.getByName(incoming.address()),
+                incoming.firstPort(),
+                incoming.lastPort());
         transfers = new Transfers(setup.timing().stall());
     }
 
@@ -38,7 +43,11 @@ final class Migrations implements AutoCloseable {
     /** If this throws, the guest may still have left. */
     void send(String id, String domain, Blueprint vm, Visit visit) throws IOException, InterruptedException {
         boolean unsafe = stores.of(vm).unsafeMigration();
-        transfers.send(visit, sockets.shortened(files.migrationSocket(id)), setup.timing().forBytes(vm.spec().needs().memoryBytes()), (uri, welcome) -> setup.hypervisor().migrate(domain, uri, welcome, unsafe));
+        transfers.send(
+                visit,
+                sockets.shortened(files.migrationSocket(id)),
+                setup.timing().forBytes(vm.spec().needs().memoryBytes()),
+                (uri, welcome) -> setup.hypervisor().migrate(domain, uri, welcome, unsafe));
     }
 
     @Override

@@ -29,15 +29,21 @@ record Monitor(Domain domain) {
     }
 
     private static ObjectNode snapshot(JsonNode disk, String name) {
-        return Json.MAPPER.createObjectNode().put("device", disk.path("node-name").asText()).put("name", name);
+        return Json.MAPPER
+                .createObjectNode()
+                .put("device", disk.path("node-name").asText())
+                .put("name", name);
     }
 
     private List<JsonNode> writableDisks() throws LibvirtException, IOException {
-        return execute("query-block", Json.MAPPER.createObjectNode()).findValues("inserted").stream().filter(disk -> !disk.path("ro").asBoolean()).toList();
+        return execute("query-block", Json.MAPPER.createObjectNode()).findValues("inserted").stream()
+                .filter(disk -> !disk.path("ro").asBoolean())
+                .toList();
     }
 
     private JsonNode execute(String command, ObjectNode arguments) throws LibvirtException, IOException {
-        JsonNode request = Json.MAPPER.createObjectNode().put("execute", command).set("arguments", arguments);
+        JsonNode request =
+                Json.MAPPER.createObjectNode().put("execute", command).set("arguments", arguments);
         JsonNode answer = Json.MAPPER.readTree(domain.qemuMonitorCommand(Json.write(request), 0));
         if (!answer.has("return")) {
             throw new IOException(answer.path("error").path("desc").asText("QEMU refused " + command));

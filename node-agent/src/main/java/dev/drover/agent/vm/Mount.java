@@ -70,7 +70,9 @@ final class Mount implements AutoCloseable {
             String id = readMark();
             return new Datastore(share.path().toRealPath().resolve(cluster), id, share.unsafeMigration());
         } catch (IOException e) {
-            throw new HostFault("its datastore " + share.name() + " is out of reach", "the datastore " + share.name() + " is out of reach: " + Failures.describe(e));
+            throw new HostFault(
+                    "its datastore " + share.name() + " is out of reach",
+                    "the datastore " + share.name() + " is out of reach: " + Failures.describe(e));
         }
     }
 
@@ -120,13 +122,17 @@ final class Mount implements AutoCloseable {
     private String readMark() throws IOException {
         Path mark = share.path().resolve(MARK);
         try (InputStream in = Files.newInputStream(mark)) {
-            String id = new String(in.readNBytes(128), UTF_8).replace("\uFEFF", "").strip().toLowerCase(Locale.ROOT);
+            String id = new String(in.readNBytes(128), UTF_8)
+                    .replace("\uFEFF", "")
+                    .strip()
+                    .toLowerCase(Locale.ROOT);
             if (!id.matches("[0-9a-f-]{36}")) {
                 throw new IOException(mark + " is damaged; restore it from a backup");
             }
             return id;
         } catch (NoSuchFileException e) {
-            throw new IOException(mark + " is missing; mount the directory, or if it is meant to start empty, remove " + met, e);
+            throw new IOException(
+                    mark + " is missing; mount the directory, or if it is meant to start empty, remove " + met, e);
         }
     }
 

@@ -38,7 +38,8 @@ final class MovedXml {
             }
             remove(guest, "console");
             remove(guest, "seclabel");
-            all(target, "seclabel").forEach(label -> guest.appendChild(guest.getOwnerDocument().importNode(label, true)));
+            all(target, "seclabel")
+                    .forEach(label -> guest.appendChild(guest.getOwnerDocument().importNode(label, true)));
             if (all(target, LEAN).isEmpty()) {
                 remove(guest, LEAN);
             }
@@ -52,8 +53,12 @@ final class MovedXml {
     }
 
     private static void copy(Element from, Element to, String tag, String attribute) throws IOException {
-        List<Element> theirs = all(from, tag).stream().filter(each -> each.hasAttribute(attribute)).toList();
-        List<Element> ours = all(to, tag).stream().filter(each -> each.hasAttribute(attribute)).toList();
+        List<Element> theirs = all(from, tag).stream()
+                .filter(each -> each.hasAttribute(attribute))
+                .toList();
+        List<Element> ours = all(to, tag).stream()
+                .filter(each -> each.hasAttribute(attribute))
+                .toList();
         if (theirs.size() != ours.size()) {
             throw new IOException("its devices were changed outside Drover; stop the VM to move it");
         }
@@ -68,14 +73,18 @@ final class MovedXml {
 
     private static List<Element> all(Element domain, String tag) {
         NodeList found = domain.getElementsByTagName(tag);
-        return IntStream.range(0, found.getLength()).mapToObj(index -> (Element) found.item(index)).toList();
+        return IntStream.range(0, found.getLength())
+                .mapToObj(index -> (Element) found.item(index))
+                .toList();
     }
 
     private static Element parse(String xml) throws ParserConfigurationException, SAXException, IOException {
         DocumentBuilderFactory parsers = DocumentBuilderFactory.newDefaultNSInstance();
         parsers.setFeature(XMLConstants.FEATURE_SECURE_PROCESSING, true);
         parsers.setFeature("http://apache.org/xml/features/disallow-doctype-decl", true);
-        return parsers.newDocumentBuilder().parse(new InputSource(new StringReader(xml))).getDocumentElement();
+        return parsers.newDocumentBuilder()
+                .parse(new InputSource(new StringReader(xml)))
+                .getDocumentElement();
     }
 
     private static String print(Element domain) throws TransformerException {

@@ -41,15 +41,33 @@ record NoHypervisor(String whyUnusable) implements Hypervisor {
     @Override
     public void close() {}
 
-@Override public void define(String domain, String xml) throws IOException { throw new IOException(whyUnusable); }
+    @Override
+    public void define(String domain, String xml) throws IOException {
+        throw new IOException(whyUnusable);
+    }
 
-@Override public Optional<String> objection(String xml) throws IOException { throw new IOException(whyUnusable); }
+    @Override
+    public Optional<String> objection(String xml) throws IOException {
+        throw new IOException(whyUnusable);
+    }
 
-@Override public void takeSnapshot(String domain, String name) throws IOException { throw new IOException(whyUnusable); }
+    @Override
+    public void takeSnapshot(String domain, String name) throws IOException {
+        throw new IOException(whyUnusable);
+    }
 
-@Override public void deleteSnapshot(String domain, String name) throws IOException { throw new IOException(whyUnusable); }
+    @Override
+    public void deleteSnapshot(String domain, String name) throws IOException {
+        throw new IOException(whyUnusable);
+    }
 
-@Override public Endpoint endpoint() throws IOException { throw new IOException(whyUnusable); }
+    @Override
+    public Endpoint endpoint() throws IOException {
+        throw new IOException(whyUnusable);
+    }
 
-@Override public void migrate(String domain, String uri, Welcome target, boolean unsafe) throws IOException { throw new IOException(whyUnusable); }
+    @Override
+    public void migrate(String domain, String uri, Welcome target, boolean unsafe) throws IOException {
+        throw new IOException(whyUnusable);
+    }
 }

@@ -36,7 +36,11 @@ final class Operations {
         Operation busy = book.record().underWay();
         if (last != null && busy == null && last.number() == asked.number()) {
             answer();
-        } else if (last == null || last.number() == asked.number() || (last.number() < asked.number() && !isWorking() && (busy == null || !(busy.task() instanceof Task.Migrate)))) {
+        } else if (last == null
+                || last.number() == asked.number()
+                || (last.number() < asked.number()
+                        && !isWorking()
+                        && (busy == null || !(busy.task() instanceof Task.Migrate)))) {
             order = asked;
         }
     }
@@ -117,7 +121,12 @@ final class Operations {
         }
         State state = isActive() ? host.hypervisor().state(book.domain()) : State.MISSING;
         if (busy.booting() && state == State.STARTING) {
-            return Instant.now().isBefore(requireNonNull(book.record().launch()).at().plus(host.timing().start())) ? Next.RETRY : failBoot(busy, new IOException("libvirt is still starting it"));
+            return Instant.now()
+                            .isBefore(requireNonNull(book.record().launch())
+                                    .at()
+                                    .plus(host.timing().start()))
+                    ? Next.RETRY
+                    : failBoot(busy, new IOException("libvirt is still starting it"));
         } else if (busy.booting() && state != State.MISSING && state != State.OFF) {
             return finish(busy, null);
         } else if (isActive() && !restarts && !state.isAlive()) {
@@ -140,17 +149,28 @@ final class Operations {
         }
         boolean restarts = isActive() && restarts(busy.task());
         Exception failure = result.failure();
-        boolean guestIsDown = restarts && failure != null && !calledOff && !host.hypervisor().state(book.domain()).isAlive();
+        boolean guestIsDown = restarts
+                && failure != null
+                && !calledOff
+                && !host.hypervisor().state(book.domain()).isAlive();
         step = null;
         if (failure != null && calledOff) {
             return restarts || doomed ? proceed(busy) : finish(busy, "the VM was stopped");
+        } else if (guestIsDown && busy.task() instanceof Task.Reboot && !busy.booting()) {
+            // libvirt was away for a moment, and the guest has powered off as it was asked.
+            return Next.RETRY;
         } else if (failure != null) {
-            return guestIsDown ? failBoot(busy, failure) : busy.booting() ? proceed(busy) : finish(busy, Failures.describe(failure));
+            return guestIsDown
+                    ? failBoot(busy, failure)
+                    : busy.booting() ? proceed(busy) : finish(busy, Failures.describe(failure));
         } else if (!restarts || busy.booting()) {
             return finish(busy, null);
         }
         try {
-            book.commit(book.record().with(busy.nowBooting()).launched(new VmRecord.Launch(Instant.now(), host.hypervisor().daemon(), false)));
+            book.commit(book.record()
+                    .with(busy.nowBooting())
+                    .launched(
+                            new VmRecord.Launch(Instant.now(), host.hypervisor().daemon(), false)));
         } catch (IOException e) {
             return failBoot(busy, e);
         }
@@ -173,7 +193,9 @@ final class Operations {
     private void answer() {
         Operation done = requireNonNull(book.record().operation());
         if (done.failure() != null || !(done.task() instanceof Task.Migrate)) {
-            host.sink().accept(new Report.Operated(book.record().attempt(), done.number(), done.failure(), requireNonNull(done.finishedAt())));
+            host.sink()
+                    .accept(new Report.Operated(
+                            book.record().attempt(), done.number(), done.failure(), requireNonNull(done.finishedAt())));
         }
     }
 

@@ -136,12 +136,18 @@ final class PrivateDaemon implements Daemon {
     }
 
     /** libvirt refuses a migration between daemons with one UUID, as those of one machine or of cloned machines have. */
-private static String ownIdentity() { return "host_uuid = \"" + UUID.randomUUID() + "\"\n"; }
+    private static String ownIdentity() {
+        return "host_uuid = \"" + UUID.randomUUID() + "\"\n";
+    }
 
-/** Whether the daemon sees its own files at this path, in place of the host's. */
-boolean hides(Path path) { return root && Stream.of("/run", "/var/run", "/var/log", "/var/cache", "/var/lib/libvirt").anyMatch(path::startsWith); }
+    /** Whether the daemon sees its own files at this path, in place of the host's. */
+    boolean hides(Path path) {
+        return root
+                && Stream.of("/run", "/var/run", "/var/log", "/var/cache", "/var/lib/libvirt")
+                        .anyMatch(path::startsWith);
+    }
 
-private Process startKeeper(Path link) throws IOException {
+    private Process startKeeper(Path link) throws IOException {
         for (String directory : List.of("etc/libvirt", "run/lock", "lib/libvirt", "log", "cache")) {
             Files.createDirectories(home.resolve(directory));
         }

@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 record QemuImg(String program, Timing timing) {
     /** The qemu-img of an agent that was killed may still hold the disk. */
     private static final int TRIES_WHILE_LOCKED = 15;
+
     private static final int SIZE_IN_HEADER = 24;
     private static final int PAGE = 4096;
 
@@ -38,9 +39,22 @@ record QemuImg(String program, Timing timing) {
 
     /** Writes the first page of a Linux swap area: its version, its last page, and the signature. */
     void formatAsSwap(Path disk, long bytes, Path scratch) throws IOException, InterruptedException {
-        ByteBuffer header = ByteBuffer.allocate(PAGE).order(ByteOrder.LITTLE_ENDIAN).putInt(1024, 1)
-                .putInt(1028, (int) Math.min(bytes / PAGE - 1, 0xffff_ffffL)).put(PAGE - 10, "SWAPSPACE2".getBytes(US_ASCII));
-        run(0, "convert", "-q", "-n", "-f", "raw", "-O", "qcow2", Files.write(scratch.resolve("swap"), header.array()), disk);
+        ByteBuffer header = ByteBuffer.allocate(PAGE)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .putInt(1024, 1)
+                .putInt(1028, (int) Math.min(bytes / PAGE - 1, 0xffff_ffffL))
+                .put(PAGE - 10, "SWAPSPACE2".getBytes(US_ASCII));
+        run(
+                0,
+                "convert",
+                "-q",
+                "-n",
+                "-f",
+                "raw",
+                "-O",
+                "qcow2",
+                Files.write(scratch.resolve("swap"), header.array()),
+                disk);
     }
 
     /** Also of a disk that a guest is using. */
@@ -76,7 +90,9 @@ record QemuImg(String program, Timing timing) {
     }
 
     private String run(long bytes, Object... arguments) throws IOException, InterruptedException {
-        List<String> command = Stream.concat(Stream.of(program), Arrays.stream(arguments).map(String::valueOf)).toList();
+        List<String> command = Stream.concat(
+                        Stream.of(program), Arrays.stream(arguments).map(String::valueOf))
+                .toList();
         for (int tried = 1; ; tried++) {
             Programs.Result result = Programs.run(command, timing.forBytes(bytes));
             if (result.exitCode() == 0) {

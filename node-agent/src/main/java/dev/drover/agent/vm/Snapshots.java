@@ -64,7 +64,10 @@ record Snapshots(Disks disks, QemuImg qemuImg, Hypervisor hypervisor) {
     private List<Path> writable(Subject vm) throws IOException {
         String id = vm.attempt().workload().id();
         Datastore store = disks.existing(id, vm.vm());
-        return Disk.plan(vm.vm()).stream().filter(disk -> !disk.readOnly()).map(disk -> store.disk(id, disk.index())).toList();
+        return Disk.plan(vm.vm()).stream()
+                .filter(disk -> !disk.readOnly())
+                .map(disk -> store.disk(id, disk.index()))
+                .toList();
     }
 
     private static String name(long number) {

@@ -23,12 +23,15 @@ final class SocketPaths implements AutoCloseable {
             return socket;
         }
         if (descriptor < 0) {
-            descriptor = Libc.C.open(Native.toByteArray(directory.toString(), System.getProperty("sun.jnu.encoding", "UTF-8")), Libc.CLOSE_ON_EXEC);
+            descriptor = Libc.C.open(
+                    Native.toByteArray(directory.toString(), System.getProperty("sun.jnu.encoding", "UTF-8")),
+                    Libc.CLOSE_ON_EXEC);
         }
         if (descriptor < 0) {
             throw new IOException("cannot open " + directory + " (errno " + Native.getLastError() + ")");
         }
-        return Path.of("/proc/" + ProcessHandle.current().pid() + "/fd/" + descriptor).resolve(directory.relativize(socket));
+        return Path.of("/proc/" + ProcessHandle.current().pid() + "/fd/" + descriptor)
+                .resolve(directory.relativize(socket));
     }
 
     @Override

@@ -33,7 +33,8 @@ final class Step {
     }
 
     /** Absent until the work has returned, even if it was called off. */
-    @Nullable Result result() {
+    @Nullable
+    Result result() {
         return result.get();
     }
 

@@ -12,7 +12,13 @@ import java.time.Duration;
  * @param unusedImage how long an image that backs no disk is kept
  */
 record Timing(Duration retry, Duration work, Duration start, Duration turn, Duration stall, Duration unusedImage) {
-    static final Timing USUAL = new Timing(Duration.ofSeconds(1), Duration.ofMinutes(5), Duration.ofMinutes(2), Duration.ofSeconds(10), Duration.ofMinutes(1), Duration.ofHours(1));
+    static final Timing USUAL = new Timing(
+            Duration.ofSeconds(1),
+            Duration.ofMinutes(5),
+            Duration.ofMinutes(2),
+            Duration.ofSeconds(10),
+            Duration.ofMinutes(1),
+            Duration.ofHours(1));
 
     /** A minute more for each GiB. */
     Duration forBytes(long bytes) {

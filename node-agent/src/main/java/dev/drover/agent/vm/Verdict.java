@@ -7,12 +7,17 @@ import org.jspecify.annotations.Nullable;
 
 /** The rules for when an attempt is over, and in which words. */
 record Verdict(boolean failed, String reason, @Nullable String hostFault) {
-static Verdict failed(String reason) { return new Verdict(true, reason, null); }
+    static Verdict failed(String reason) {
+        return new Verdict(true, reason, null);
+    }
 
-static Verdict failed(String what, Exception cause) { return new Verdict(true, what + ": " + Failures.describe(cause), Failures.hostFault(cause)); }
+    static Verdict failed(String what, Exception cause) {
+        return new Verdict(true, what + ": " + Failures.describe(cause), Failures.hostFault(cause));
+    }
 
-static Verdict noVms(String why) { return new Verdict(true, why, "it runs no VMs"); }
-
+    static Verdict noVms(String why) {
+        return new Verdict(true, why, "it runs no VMs");
+    }
 
     /** For an attempt whose domain libvirt has never heard of. */
     static Verdict stoppedEarly(VmRecord.Stop stop) {
@@ -39,7 +44,8 @@ static Verdict noVms(String why) { return new Verdict(true, why, "it runs no VMs
                         : Optional.of(stopped(stop, "killed, as the guest did not power off in time"));
             case POWERED_OFF -> Optional.of(stopped(stop, "the guest powered off"));
             case DESTROYED -> Optional.of(stopped(stop, "destroyed through libvirt, not by Drover"));
-            case MIGRATED -> Optional.of(stopped(stop, "migrated through libvirt, not by Drover")); case CRASHED -> Optional.of(failed( "QEMU crashed or was killed"));
+            case MIGRATED -> Optional.of(stopped(stop, "migrated through libvirt, not by Drover"));
+            case CRASHED -> Optional.of(failed("the guest panicked, or QEMU crashed or was killed"));
             case OFF, MISSING ->
                 Optional.of(
                         stop != null

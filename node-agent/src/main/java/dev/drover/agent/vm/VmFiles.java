@@ -14,7 +14,7 @@ record VmFiles(Path dir) {
 
     static VmFiles create(Path dir) throws IOException {
         VmFiles files = new VmFiles(Files.createDirectories(dir).toRealPath());
-        for (Path directory : List.of(files.vms(),  files.tombstones())) {
+        for (Path directory : List.of(files.vms(), files.tombstones())) {
             Files.createDirectories(directory, Directories.OWNER_ONLY);
         }
         AtomicFiles.sync(files.dir());
@@ -33,22 +33,30 @@ record VmFiles(Path dir) {
         return home(id).resolve("vm.json");
     }
 
-    Datastore local() { return new Datastore(dir, null, false); }
+    Datastore local() {
+        return new Datastore(dir, null, false);
+    }
 
-Path datastoreMet(String name) { return dir.resolve("datastores").resolve(name); }
+    Path datastoreMet(String name) {
+        return dir.resolve("datastores").resolve(name);
+    }
 
-Path consoleSocket(String id) { return home(id).resolve("console.sock"); }
+    Path consoleSocket(String id) {
+        return home(id).resolve("console.sock");
+    }
 
-Path migrationSocket(String id) { return home(id).resolve("migrate.sock"); }
+    Path migrationSocket(String id) {
+        return home(id).resolve("migrate.sock");
+    }
 
-/** Tells this agent's domains and drafts from those of others. */
-String tag() { return UUID.nameUUIDFromBytes(dir.toString().getBytes(UTF_8)).toString().substring(24); }
+    /** Tells this agent's domains and drafts from those of others. */
+    String tag() {
+        return UUID.nameUUIDFromBytes(dir.toString().getBytes(UTF_8)).toString().substring(24);
+    }
 
     Path console(String id) {
         return home(id).resolve("console.log");
     }
-
-    
 
     Path privateDaemon() {
         return dir.resolve("libvirt");

@@ -21,8 +21,8 @@ final class VmMeter implements Meter {
     private Map<Attempt, Use> last = Map.of();
     private double seconds;
 
-/** What the QEMUs before an attempt's latest reboot used. */
-private final Map<Attempt, Double> beforeReboot = new HashMap<>();
+    /** What the QEMUs before an attempt's latest reboot used. */
+    private final Map<Attempt, Double> beforeReboot = new HashMap<>();
 
     VmMeter(Supplier<Stream<VmRecord>> records, DomainXml domains) {
         this.records = records;
@@ -36,9 +36,15 @@ private final Map<Attempt, Double> beforeReboot = new HashMap<>();
                 records.get().filter(vm -> vm.startedAt() != null && !vm.over()).toList()) {
             Use before = last.get(vm.attempt());
             double earlier = before == null ? 0 : before.cpuSeconds();
-Optional<ProcessStat> qemu = Stream.ofNullable(before).flatMap(use -> use.processes().stream()).findFirst().flatMap(known -> processes.find(known.id()));
-if (qemu.isEmpty()) { qemu = search(vm, processes); beforeReboot.put(vm.attempt(), earlier); }
-double base = beforeReboot.getOrDefault(vm.attempt(), 0.0);
+            Optional<ProcessStat> qemu = Stream.ofNullable(before)
+                    .flatMap(use -> use.processes().stream())
+                    .findFirst()
+                    .flatMap(known -> processes.find(known.id()));
+            if (qemu.isEmpty()) {
+                qemu = search(vm, processes);
+                beforeReboot.put(vm.attempt(), earlier);
+            }
+            double base = beforeReboot.getOrDefault(vm.attempt(), 0.0);
             long peak = Math.max(
                     before == null ? 0 : before.maxMemoryBytes(),
                     qemu.flatMap(found -> KernelFiles.bytes(processes.file(found.pid(), "status"), "VmHWM:"))
@@ -56,7 +62,8 @@ double base = beforeReboot.getOrDefault(vm.attempt(), 0.0);
             seconds += use.cpuSeconds() - earlier;
             now.put(vm.attempt(), use);
         }
-        last = now; beforeReboot.keySet().retainAll(now.keySet());
+        last = now;
+        beforeReboot.keySet().retainAll(now.keySet());
         return new Reading(seconds, 0, List.copyOf(now.values()));
     }
 

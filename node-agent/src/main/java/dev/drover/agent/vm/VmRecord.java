@@ -20,7 +20,16 @@ import org.jspecify.annotations.Nullable;
  * @param outcome how the attempt ends. It is reported only in {@link Phase#ENDED}
  * @param operation the latest, written before any of it is done
  */
-record VmRecord(int version, Attempt attempt, Phase phase, Storage disks, @Nullable Launch launch, @Nullable Instant startedAt, @Nullable Stop stop, @Nullable VmEnd outcome, @Nullable Operation operation) {
+record VmRecord(
+        int version,
+        Attempt attempt,
+        Phase phase,
+        Storage disks,
+        @Nullable Launch launch,
+        @Nullable Instant startedAt,
+        @Nullable Stop stop,
+        @Nullable VmEnd outcome,
+        @Nullable Operation operation) {
     static final int VERSION = 1;
 
     enum Phase {
@@ -35,7 +44,12 @@ record VmRecord(int version, Attempt attempt, Phase phase, Storage disks, @Nulla
      * @param datastore absent for the local one
      * @param kept the disks exist, and as far as this host knows it answers for them
      */
-    record Storage(@Nullable String datastore, boolean kept, @Nullable Instant cloneStartedAt, @Nullable Instant cloneFinishedAt, @Nullable String datastoreId) {
+    record Storage(
+            @Nullable String datastore,
+            boolean kept,
+            @Nullable Instant cloneStartedAt,
+            @Nullable Instant cloneFinishedAt,
+            @Nullable String datastoreId) {
         Storage in(@Nullable String name, boolean keeping) {
             return new Storage(name, keeping, cloneStartedAt, cloneFinishedAt, datastoreId);
         }
@@ -51,7 +65,13 @@ record VmRecord(int version, Attempt attempt, Phase phase, Storage disks, @Nulla
     record Stop(Instant killAt, @Nullable String reason) {}
 
     /** @param booting a reboot or a revert has removed the old domain, so any that exists is the new one */
-    record Operation(long number, Task task, Instant at, boolean booting, @Nullable Instant finishedAt, @Nullable String failure) {
+    record Operation(
+            long number,
+            Task task,
+            Instant at,
+            boolean booting,
+            @Nullable Instant finishedAt,
+            @Nullable String failure) {
         Operation nowBooting() {
             return new Operation(number, task, at, true, null, null);
         }
@@ -64,7 +84,16 @@ record VmRecord(int version, Attempt attempt, Phase phase, Storage disks, @Nulla
     /** A new attempt, which takes over the disks that an earlier one kept. */
     static VmRecord of(Attempt attempt, @Nullable VmRecord earlier) {
         Storage none = new Storage(null, false, null, null, null);
-        return new VmRecord(VERSION, attempt, Phase.ACTIVE, earlier == null ? none : none.in(earlier.disks.datastore(), earlier.disks.kept()), null, null, null, null, null);
+        return new VmRecord(
+                VERSION,
+                attempt,
+                Phase.ACTIVE,
+                earlier == null ? none : none.in(earlier.disks.datastore(), earlier.disks.kept()),
+                null,
+                null,
+                null,
+                null,
+                null);
     }
 
     String id() {
@@ -76,12 +105,20 @@ record VmRecord(int version, Attempt attempt, Phase phase, Storage disks, @Nulla
     }
 
     /** The operation that is not finished, if any. */
-    @Nullable Operation underWay() {
+    @Nullable
+    Operation underWay() {
         return operation == null || operation.finishedAt() != null ? null : operation;
     }
 
     VmReport report(@Nullable Door door) {
-        return new VmReport(attempt, disks.cloneStartedAt(), disks.cloneFinishedAt(), disks.datastoreId(), door, startedAt, over() ? outcome : null);
+        return new VmReport(
+                attempt,
+                disks.cloneStartedAt(),
+                disks.cloneFinishedAt(),
+                disks.datastoreId(),
+                door,
+                startedAt,
+                over() ? outcome : null);
     }
 
     VmRecord storing(@Nullable String datastore, boolean kept) {
@@ -93,7 +130,8 @@ record VmRecord(int version, Attempt attempt, Phase phase, Storage disks, @Nulla
     }
 
     VmRecord cloning(Instant at) {
-        return with(new Storage(disks.datastore(), disks.kept(), requireNonNullElse(disks.cloneStartedAt(), at), null, null));
+        return with(new Storage(
+                disks.datastore(), disks.kept(), requireNonNullElse(disks.cloneStartedAt(), at), null, null));
     }
 
     VmRecord cloned(Instant at, @Nullable String datastoreId) {
@@ -110,21 +148,41 @@ record VmRecord(int version, Attempt attempt, Phase phase, Storage disks, @Nulla
 
     /** A second request can bring the deadline forward, and give the reason that the first lacked. */
     VmRecord stopping(Stop asked) {
-        Stop merged = stop == null ? asked : new Stop(Collections.min(List.of(stop.killAt(), asked.killAt())), stop.reason() == null ? asked.reason() : stop.reason());
+        Stop merged = stop == null
+                ? asked
+                : new Stop(
+                        Collections.min(List.of(stop.killAt(), asked.killAt())),
+                        stop.reason() == null ? asked.reason() : stop.reason());
         return with(phase, launch, startedAt, merged, outcome);
     }
 
     VmRecord ending(Verdict verdict, Instant at) {
-        return with(Phase.ENDING, launch, startedAt, stop, new VmEnd(at, verdict.failed(), verdict.reason(), false, verdict.hostFault()));
+        return with(
+                Phase.ENDING,
+                launch,
+                startedAt,
+                stop,
+                new VmEnd(at, verdict.failed(), verdict.reason(), false, verdict.hostFault()));
     }
 
     VmRecord departed(Instant at) {
-        return keeping(false).with(Phase.ENDING, launch, startedAt, stop, new VmEnd(at, false, "migrated to another host", true, null));
+        return keeping(false)
+                .with(
+                        Phase.ENDING,
+                        launch,
+                        startedAt,
+                        stop,
+                        new VmEnd(at, false, "migrated to another host", true, null));
     }
 
     VmRecord ended(Instant at) {
         VmEnd how = requireNonNull(outcome);
-        return with(Phase.ENDED, launch, startedAt, stop, new VmEnd(at, how.failed(), how.reason(), how.departed(), how.hostFault()));
+        return with(
+                Phase.ENDED,
+                launch,
+                startedAt,
+                stop,
+                new VmEnd(at, how.failed(), how.reason(), how.departed(), how.hostFault()));
     }
 
     VmRecord forgotten() {
@@ -139,7 +197,12 @@ record VmRecord(int version, Attempt attempt, Phase phase, Storage disks, @Nulla
         return new VmRecord(version, attempt, phase, storage, launch, startedAt, stop, outcome, operation);
     }
 
-    private VmRecord with(Phase phase, @Nullable Launch launch, @Nullable Instant startedAt, @Nullable Stop stop, @Nullable VmEnd outcome) {
+    private VmRecord with(
+            Phase phase,
+            @Nullable Launch launch,
+            @Nullable Instant startedAt,
+            @Nullable Stop stop,
+            @Nullable VmEnd outcome) {
         return new VmRecord(version, attempt, phase, disks, launch, startedAt, stop, outcome, operation);
     }
 }

@@ -45,11 +45,24 @@ public final class VmRunner implements Runner {
     private static final Duration KILLING = Duration.ofSeconds(20);
 
     /** What differs from host to host, and in tests. */
-    record Setup(VmSettings settings, Hypervisor hypervisor, boolean kvm, Supplier<List<String>> bridges, Cluster cluster, String qemuImg, Timing timing) {}
+    record Setup(
+            VmSettings settings,
+            Hypervisor hypervisor,
+            boolean kvm,
+            Supplier<List<String>> bridges,
+            Cluster cluster,
+            String qemuImg,
+            Timing timing) {}
 
     private final VmFiles files;
     private final Setup setup;
-    private final ImageCache images; private final ImageSweeper sweeper; private final Datastores stores; private final SocketPaths sockets; private final LeanStart lean; private final Migrations migrations; private final Consoles consoles;
+    private final ImageCache images;
+    private final ImageSweeper sweeper;
+    private final Datastores stores;
+    private final SocketPaths sockets;
+    private final LeanStart lean;
+    private final Migrations migrations;
+    private final Consoles consoles;
     private final DomainXml domains;
     private final Machines machines;
     private final PrivateDaemon privateDaemon;
@@ -69,7 +82,7 @@ public final class VmRunner implements Runner {
             throws IOException {
         String libvirt = settings.libvirt();
         String accelerator = settings.accelerator();
-        
+
         if (!List.of("auto", "kvm", "tcg").contains(accelerator)) {
             throw new IOException("'" + accelerator + "' is not an accelerator. Give auto, kvm or tcg.");
         }
@@ -86,8 +99,14 @@ public final class VmRunner implements Runner {
             boolean kvm = accelerator.equals("auto")
                     ? !(hypervisor instanceof NoHypervisor) && KvmProbe.works(files.vms())
                     : accelerator.equals("kvm");
-            if (hypervisor.daemon().equals(Hypervisors.PRIVATE)) { requireVisible(settings.datastores(), new PrivateDaemon(files.privateDaemon())); }
-return open(files, store, new Setup(settings, hypervisor, kvm, Bridges::list, cluster, "qemu-img", Timing.USUAL), sink);
+            if (hypervisor.daemon().equals(Hypervisors.PRIVATE)) {
+                requireVisible(settings.datastores(), new PrivateDaemon(files.privateDaemon()));
+            }
+            return open(
+                    files,
+                    store,
+                    new Setup(settings, hypervisor, kvm, Bridges::list, cluster, "qemu-img", Timing.USUAL),
+                    sink);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new InterruptedIOException("interrupted while waiting for libvirt");
@@ -95,33 +114,54 @@ return open(files, store, new Setup(settings, hypervisor, kvm, Bridges::list, cl
     }
 
     private static void requireVisible(List<VmSettings.Share> shares, PrivateDaemon daemon) throws IOException {
- for (VmSettings.Share share : shares) { if (daemon.hides(share.path())) { throw new IOException("The private libvirtd cannot see " + share.path() + ". Mount the datastore " + share.name() + " elsewhere, or use the system's libvirtd."); } }
-}
+        for (VmSettings.Share share : shares) {
+            if (daemon.hides(share.path())) {
+                throw new IOException("The private libvirtd cannot see " + share.path() + ". Mount the datastore "
+                        + share.name() + " elsewhere, or use the system's libvirtd.");
+            }
+        }
+    }
 
-static VmRunner open(VmFiles files, VmStore store, Setup setup, Consumer<Report> sink) throws IOException, InterruptedException {
- VmRunner runner = new VmRunner(files, store, setup, sink); runner.begin(); return runner; }
+    static VmRunner open(VmFiles files, VmStore store, Setup setup, Consumer<Report> sink)
+            throws IOException, InterruptedException {
+        VmRunner runner = new VmRunner(files, store, setup, sink);
+        runner.begin();
+        return runner;
+    }
 
-private VmRunner(VmFiles files, VmStore store, Setup setup, Consumer<Report> sink) throws IOException, InterruptedException {
- this.files = files; this.setup = setup;
- Hypervisor hypervisor = setup.hypervisor();
- List<VmRecord> records = store.load();
- stores = new Datastores(files, setup.settings().datastores(), setup.cluster());
- sweeper = new ImageSweeper(files.tag(), setup.timing().unusedImage());
- images = new ImageCache(sweeper.draftPrefix(), setup.cluster(), setup.timing());
- sockets = new SocketPaths(files.vms());
- consoles = new Consoles(files, sockets);
- migrations = new Migrations(files, sockets, stores, setup);
- boolean systemDaemon = hypervisor.daemon().matches("[^?]*/system(\\?.*)?");
- domains = new DomainXml(files, sockets, setup.kvm(), systemDaemon ? Account.current() : null);
- lean = new LeanStart(setup.settings().leanStart(), setup.kvm(), hypervisor, domains);
- QemuImg qemuImg = new QemuImg(setup.qemuImg(), setup.timing());
- Disks disks = new Disks(stores, images, qemuImg);
- Host host = new Host(store, disks, new Snapshots(disks, qemuImg, hypervisor), new Launcher(files, setup, disks, domains, lean), migrations, hypervisor, domains, setup.cluster(), setup.timing(), sink);
- privateDaemon = new PrivateDaemon(files.privateDaemon());
- machines = new Machines(host, records, this::wake);
-}
+    private VmRunner(VmFiles files, VmStore store, Setup setup, Consumer<Report> sink)
+            throws IOException, InterruptedException {
+        this.files = files;
+        this.setup = setup;
+        Hypervisor hypervisor = setup.hypervisor();
+        List<VmRecord> records = store.load();
+        stores = new Datastores(files, setup.settings().datastores(), setup.cluster());
+        sweeper = new ImageSweeper(files.tag(), setup.timing().unusedImage());
+        images = new ImageCache(sweeper.draftPrefix(), setup.cluster(), setup.timing());
+        sockets = new SocketPaths(files.vms());
+        consoles = new Consoles(files, sockets);
+        migrations = new Migrations(files, sockets, stores, setup);
+        boolean systemDaemon = hypervisor.daemon().matches("[^?]*/system(\\?.*)?");
+        domains = new DomainXml(files, sockets, setup.kvm(), systemDaemon ? Account.current() : null);
+        lean = new LeanStart(setup.settings().leanStart(), setup.kvm(), hypervisor, domains);
+        QemuImg qemuImg = new QemuImg(setup.qemuImg(), setup.timing());
+        Disks disks = new Disks(stores, images, qemuImg);
+        Host host = new Host(
+                store,
+                disks,
+                new Snapshots(disks, qemuImg, hypervisor),
+                new Launcher(files, setup, disks, domains, lean),
+                migrations,
+                hypervisor,
+                domains,
+                setup.cluster(),
+                setup.timing(),
+                sink);
+        privateDaemon = new PrivateDaemon(files.privateDaemon());
+        machines = new Machines(host, records, this::wake);
+    }
 
-private void begin() {
+    private void begin() {
         setup.hypervisor().listen(new Hypervisor.Listener() {
             @Override
             public void changed(String domain) {
@@ -133,7 +173,12 @@ private void begin() {
                 wakeAll();
             }
         });
-        wakeAll(); sweep(); if (whyNoVms() == null) { var unused = lean.probe(); } }
+        wakeAll();
+        sweep();
+        if (whyNoVms() == null) {
+            var unused = lean.probe();
+        }
+    }
 
     /** {@code kvm} or {@code tcg}; null when this host runs no VMs. A daemon that answers late changes this. */
     public @Nullable String accelerator() {
@@ -146,7 +191,13 @@ private void begin() {
     }
 
     public VmSupport support() {
-        return whyNoVms() != null ? VmSupport.PLAIN : new VmSupport(lean.isOn(), setup.settings().cpuOvercommit(), setup.bridges().get(), stores.marks());
+        return whyNoVms() != null
+                ? VmSupport.PLAIN
+                : new VmSupport(
+                        lean.isOn(),
+                        setup.settings().cpuOvercommit(),
+                        setup.bridges().get(),
+                        stores.marks());
     }
 
     /** Only one may be used at a time. */
@@ -172,12 +223,15 @@ private void begin() {
         });
     }
 
-    @Override public CompletableFuture<Void> type(Attempt attempt, byte[] input) {
- return machines.record(attempt.workload().id()).filter(record -> record.attempt().equals(attempt) && record.startedAt() != null && !record.over())
-  .map(record -> consoles.type(record.id(), input)).orElseGet(() -> CompletableFuture.failedFuture(new IOException("It is not running on this host.")));
-}
+    @Override
+    public CompletableFuture<Void> type(Attempt attempt, byte[] input) {
+        return machines.record(attempt.workload().id())
+                .filter(record -> record.attempt().equals(attempt) && record.startedAt() != null && !record.over())
+                .map(record -> consoles.type(record.id(), input))
+                .orElseGet(() -> CompletableFuture.failedFuture(new IOException("It is not running on this host.")));
+    }
 
-private void wakeAll() {
+    private void wakeAll() {
         unfinished().forEach(this::wake);
     }
 
@@ -217,18 +271,30 @@ private void wakeAll() {
     }
 
     /** Each datastore has a lane, so one that hangs holds up no other. */
-private void sweep() {
- sweep(null);
- stores.marks().keySet().forEach(this::sweep);
- machines.records().filter(record -> record.over() && record.disks().datastore() != null).forEach(record -> tidy(record.id(), () -> machines.dropIfDeletedElsewhere(record.id())));
- later(setup.timing().unusedImage().dividedBy(6), this::sweep);
-}
+    private void sweep() {
+        sweep(null);
+        stores.marks().keySet().forEach(this::sweep);
+        machines.records()
+                .filter(record -> record.over() && record.disks().datastore() != null)
+                .forEach(record -> tidy(record.id(), () -> machines.dropIfDeletedElsewhere(record.id())));
+        later(setup.timing().unusedImage().dividedBy(6), this::sweep);
+    }
 
-private void sweep(@Nullable String datastore) { tidy("datastore " + requireNonNullElse(datastore, VmSpec.LOCAL), () -> sweeper.sweep(stores.open(datastore), Instant.now())); }
+    private void sweep(@Nullable String datastore) {
+        tidy(
+                "datastore " + requireNonNullElse(datastore, VmSpec.LOCAL),
+                () -> sweeper.sweep(stores.open(datastore), Instant.now()));
+    }
 
-private void tidy(String lane, Step.Work work) {
- lanes.run(lane, () -> { try { work.run(); } catch (IOException | InterruptedException e) { LOG.info("Tidying {} must wait: {}", lane, Failures.describe(e)); } });
-}
+    private void tidy(String lane, Step.Work work) {
+        lanes.run(lane, () -> {
+            try {
+                work.run();
+            } catch (IOException | InterruptedException e) {
+                LOG.info("Tidying {} must wait: {}", lane, Failures.describe(e));
+            }
+        });
+    }
 
     private void later(Duration delay, Runnable task) {
         try {
@@ -297,7 +363,11 @@ private void tidy(String lane, Step.Work work) {
         lanes.close();
         timer.shutdownNow();
         machines.abandon();
-        images.close(); consoles.close(); migrations.close(); stores.close(); sockets.close();
+        images.close();
+        consoles.close();
+        migrations.close();
+        stores.close();
+        sockets.close();
         setup.hypervisor().close();
     }
 }

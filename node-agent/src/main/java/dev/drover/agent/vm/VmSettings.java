@@ -12,7 +12,14 @@ import org.jspecify.annotations.Nullable;
  * @param leanStart {@code auto}, {@code on} or {@code off}
  * @param starts how many domains may be starting at once
  */
-public record VmSettings(String libvirt, String accelerator, List<Share> datastores, String leanStart, double cpuOvercommit, int starts, Incoming incoming) {
+public record VmSettings(
+        String libvirt,
+        String accelerator,
+        List<Share> datastores,
+        String leanStart,
+        double cpuOvercommit,
+        int starts,
+        Incoming incoming) {
     /**
      * A shared datastore, as the operator declared it.
      *

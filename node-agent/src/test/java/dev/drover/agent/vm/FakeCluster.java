@@ -19,14 +19,28 @@ final class FakeCluster implements Cluster {
     final Map<Long, String> saved = new ConcurrentHashMap<>();
     volatile Callable<InputStream> source = () -> new ByteArrayInputStream(TestHost.CONTENT);
 
-    @Override public String id() { return "site"; }
-
-    @Override public InputStream image(String sha256) throws IOException {
-        fetches.incrementAndGet();
-        try { return source.call(); } catch (Exception e) { throw new IOException(e); }
+    @Override
+    public String id() {
+        return "site";
     }
 
-    @Override public void saveDisk(String vm, long operation, Path qcow2) throws IOException { saved.put(operation, Files.readString(qcow2, StandardCharsets.ISO_8859_1)); }
+    @Override
+    public InputStream image(String sha256) throws IOException {
+        fetches.incrementAndGet();
+        try {
+            return source.call();
+        } catch (Exception e) {
+            throw new IOException(e);
+        }
+    }
 
-    @Override public InetAddress ownAddress() { return InetAddress.getLoopbackAddress(); }
+    @Override
+    public void saveDisk(String vm, long operation, Path qcow2) throws IOException {
+        saved.put(operation, Files.readString(qcow2, StandardCharsets.ISO_8859_1));
+    }
+
+    @Override
+    public InetAddress ownAddress() {
+        return InetAddress.getLoopbackAddress();
+    }
 }

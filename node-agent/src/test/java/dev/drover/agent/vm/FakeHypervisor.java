@@ -24,8 +24,13 @@ import java.util.regex.Pattern;
 
 /** A libvirt in memory. Like the real one it outlives each runner, and tells of changes only by hints. */
 final class FakeHypervisor implements Hypervisor {
-/** How far a migration has got. From PAUSED on the source's guest stands still, and from WHOLE on the target has all of it. */
-enum Stage { COPYING, PAUSED, WHOLE, LEFT }
+    /** How far a migration has got. From PAUSED on the source's guest stands still, and from WHOLE on the target has all of it. */
+    enum Stage {
+        COPYING,
+        PAUSED,
+        WHOLE,
+        LEFT
+    }
 
     private static final Pattern ID = Pattern.compile("^drover-\\w+-");
 
@@ -41,31 +46,39 @@ enum Stage { COPYING, PAUSED, WHOLE, LEFT }
 
     final Set<String> snapshots = ConcurrentHashMap.newKeySet();
 
-/** Whose guests have run here, by a boot or by a resume. */
-final Set<String> ran = ConcurrentHashMap.newKeySet();
+    /** Whose guests have run here, by a boot or by a resume. */
+    final Set<String> ran = ConcurrentHashMap.newKeySet();
 
-/** A migration stops at this stage until its tunnel is cut, or the stage is changed. */
-volatile Stage holdAt;
+    /** A migration stops at this stage until its tunnel is cut, or the stage is changed. */
+    volatile Stage holdAt;
 
-volatile Stage reached;
-volatile FakeHypervisor peer;
-volatile boolean refusesLeanStart;
-volatile boolean migratedUnsafely;
-volatile int pressesToPowerOff = Integer.MAX_VALUE;
+    volatile Stage reached;
+    volatile FakeHypervisor peer;
+    volatile boolean refusesLeanStart;
+    volatile boolean migratedUnsafely;
+    volatile int pressesToPowerOff = Integer.MAX_VALUE;
     volatile boolean reachable = true;
     volatile boolean shutDown;
 
     private final Map<String, String> names = new ConcurrentHashMap<>();
     private volatile Listener listener;
-private final Path socket;
-private final ServerSocketChannel door;
+    private final Path socket;
+    private final ServerSocketChannel door;
 
-FakeHypervisor(Path socket) throws IOException { this.socket = socket; door = ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(socket)); }
+    FakeHypervisor(Path socket) throws IOException {
+        this.socket = socket;
+        door = ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(socket));
+    }
 
-void exit() throws IOException { door.close(); }
+    void exit() throws IOException {
+        door.close();
+    }
 
     void becomes(String id, State state) {
-        if (state == State.RUNNING) { ran.add(id); } domains.put(id, state);
+        if (state == State.RUNNING) {
+            ran.add(id);
+        }
+        domains.put(id, state);
         hint(id);
     }
 
@@ -129,47 +142,76 @@ void exit() throws IOException { door.close(); }
         becomes(id, State.RUNNING);
     }
 
-    @Override public void define(String domain, String description) throws IOException { answer(); xml.put(id(domain), description); domains.putIfAbsent(id(domain), State.OFF); }
+    @Override
+    public void define(String domain, String description) throws IOException {
+        answer();
+        xml.put(id(domain), description);
+        domains.putIfAbsent(id(domain), State.OFF);
+    }
 
-@Override public Optional<String> objection(String description) { return Optional.of("no such capability").filter(words -> refusesLeanStart && description.contains("qemu:del")); }
+    @Override
+    public Optional<String> objection(String description) {
+        return Optional.of("no such capability").filter(words -> refusesLeanStart && description.contains("qemu:del"));
+    }
 
-@Override public void takeSnapshot(String domain, String name) throws IOException { answer(); snapshots.add(name); }
+    @Override
+    public void takeSnapshot(String domain, String name) throws IOException {
+        answer();
+        snapshots.add(name);
+    }
 
-@Override public void deleteSnapshot(String domain, String name) throws IOException { answer(); snapshots.remove(name); }
+    @Override
+    public void deleteSnapshot(String domain, String name) throws IOException {
+        answer();
+        snapshots.remove(name);
+    }
 
-@Override public Endpoint endpoint() { return new Endpoint(socket, false); }
+    @Override
+    public Endpoint endpoint() {
+        return new Endpoint(socket, false);
+    }
 
-/** The worst that libvirt does: when cut off, it leaves a whole copy at the target, and its own guest standing still. */
-@Override public void migrate(String domain, String uri, Welcome target, boolean unsafe) throws IOException, InterruptedException {
- String id = id(domain);
- migratedUnsafely = unsafe;
- Path near = Path.of(URLDecoder.decode(uri.substring(uri.indexOf('=') + 1), UTF_8));
- boolean whole = false;
- try (SocketChannel tunnel = SocketChannel.open(UnixDomainSocketAddress.of(near)); SocketChannel far = peer.door.accept()) {
-  tunnel.configureBlocking(false);
-  peer.xml.put(id, MovedXml.of(xml.get(id), target.xml()));
-  peer.becomes(id, State.HALTED);
-  pass(Stage.COPYING, tunnel);
-  becomes(id, State.HALTED);
-  pass(Stage.PAUSED, tunnel);
-  whole = true;
-  peer.becomes(id, State.PAUSED);
-  pass(Stage.WHOLE, tunnel);
-  becomes(id, State.MIGRATED);
-  pass(Stage.LEFT, tunnel);
- } finally { if (!whole) { peer.domains.replace(id, State.HALTED, State.OFF); } }
-}
+    /** The worst that libvirt does: when cut off, it leaves a whole copy at the target, and its own guest standing still. */
+    @Override
+    public void migrate(String domain, String uri, Welcome target, boolean unsafe)
+            throws IOException, InterruptedException {
+        String id = id(domain);
+        migratedUnsafely = unsafe;
+        Path near = Path.of(URLDecoder.decode(uri.substring(uri.indexOf('=') + 1), UTF_8));
+        boolean whole = false;
+        try (SocketChannel tunnel = SocketChannel.open(UnixDomainSocketAddress.of(near));
+                SocketChannel far = peer.door.accept()) {
+            tunnel.configureBlocking(false);
+            peer.xml.put(id, MovedXml.of(xml.get(id), target.xml()));
+            peer.becomes(id, State.HALTED);
+            pass(Stage.COPYING, tunnel);
+            becomes(id, State.HALTED);
+            pass(Stage.PAUSED, tunnel);
+            whole = true;
+            peer.becomes(id, State.PAUSED);
+            pass(Stage.WHOLE, tunnel);
+            becomes(id, State.MIGRATED);
+            pass(Stage.LEFT, tunnel);
+        } finally {
+            if (!whole) {
+                peer.domains.replace(id, State.HALTED, State.OFF);
+            }
+        }
+    }
 
-private void pass(Stage stage, SocketChannel tunnel) throws IOException, InterruptedException {
- reached = stage;
- while (holdAt == stage) {
-  answer(); peer.answer();
-  if (tunnel.read(ByteBuffer.allocate(1)) < 0) { throw new IOException("the tunnel was cut"); }
-  Thread.sleep(2);
- }
-}
+    private void pass(Stage stage, SocketChannel tunnel) throws IOException, InterruptedException {
+        reached = stage;
+        while (holdAt == stage) {
+            answer();
+            peer.answer();
+            if (tunnel.read(ByteBuffer.allocate(1)) < 0) {
+                throw new IOException("the tunnel was cut");
+            }
+            Thread.sleep(2);
+        }
+    }
 
-@Override
+    @Override
     public void pressPowerButton(String domain) {
         presses.add(id(domain));
         if (domains.get(id(domain)) != State.PAUSED
@@ -180,7 +222,9 @@ private void pass(Stage stage, SocketChannel tunnel) throws IOException, Interru
 
     @Override
     public void setPaused(String domain, boolean paused) {
-        if (reachable && domains.getOrDefault(id(domain), State.MISSING).isAlive()) { becomes(id(domain), paused ? State.PAUSED : State.RUNNING); }
+        if (reachable && domains.getOrDefault(id(domain), State.MISSING).isAlive()) {
+            becomes(id(domain), paused ? State.PAUSED : State.RUNNING);
+        }
     }
 
     @Override

@@ -31,187 +31,220 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Two agents with real doors between their fake daemons. The test plays the server. */
 class MigrationTest {
- private static final Attempt FIRST = attempt(1, 1);
- private static final Attempt SECOND = attempt(1, 2);
- private static final Blueprint VM = blueprint("nfs", List.of());
+    private static final Attempt FIRST = attempt(1, 1);
+    private static final Attempt SECOND = attempt(1, 2);
+    private static final Blueprint VM = blueprint("nfs", List.of());
 
- private TestHost source;
- private TestHost target;
+    private TestHost source;
+    private TestHost target;
 
- @BeforeEach void open(@TempDir Path dir) throws IOException {
-  source = new TestHost(dir.resolve("a"), dir.resolve("shared"));
-  target = new TestHost(dir.resolve("b"), dir.resolve("shared"));
-source.libvirt.peer = target.libvirt; source.boot(FIRST, VM);
- }
+    @BeforeEach
+    void open(@TempDir Path dir) throws IOException {
+        source = new TestHost(dir.resolve("a"), dir.resolve("shared"));
+        target = new TestHost(dir.resolve("b"), dir.resolve("shared"));
+        source.libvirt.peer = target.libvirt;
+        source.boot(FIRST, VM);
+    }
 
- @AfterEach void close() throws IOException { target.runner.close(); source.close(); target.close(); }
+    @AfterEach
+    void close() throws IOException {
+        target.runner.close();
+        source.close();
+        target.close();
+    }
 
- private Door receive() { target.runner.obey(new Order.ReceiveVm(SECOND, VM)); return target.report(SECOND, report -> report.door() != null).door(); }
+    private Door receive() {
+        target.runner.obey(new Order.ReceiveVm(SECOND, VM));
+        return target.report(SECOND, report -> report.door() != null).door();
+    }
 
- private Order send(Stage heldAt) {
-  source.libvirt.holdAt = heldAt;
-  Order order = new Order.Operate(FIRST, 1, new Task.Migrate(receive()), VM);
-  source.runner.obey(order);
-  until(() -> heldAt == null || source.libvirt.reached == heldAt);
-  return order;
- }
+    private Order send(Stage heldAt) {
+        source.libvirt.holdAt = heldAt;
+        Order order = new Order.Operate(FIRST, 1, new Task.Migrate(receive()), VM);
+        source.runner.obey(order);
+        until(() -> heldAt == null || source.libvirt.reached == heldAt);
+        return order;
+    }
 
- private void assertItMoved() throws IOException {
-  assertThat(source.ended(FIRST).departed()).isTrue();
-  target.started(SECOND);
-  source.forget(FIRST);
-  assertThat(source.libvirt.domains).isEmpty();
-  assertThat(source.files.vms()).isEmptyDirectory();
-  assertThat(target.libvirt.starts).isEmpty();
-  assertThat(names(target.shared.home("1"))).containsExactlyInAnyOrder("disk0.qcow2", "uses-" + SHA256);
- }
+    private void assertItMoved() throws IOException {
+        assertThat(source.ended(FIRST).departed()).isTrue();
+        target.started(SECOND);
+        source.forget(FIRST);
+        assertThat(source.libvirt.domains).isEmpty();
+        assertThat(source.files.vms()).isEmptyDirectory();
+        assertThat(target.libvirt.starts).isEmpty();
+        assertThat(names(target.shared.home("1"))).containsExactlyInAnyOrder("disk0.qcow2", "uses-" + SHA256);
+    }
 
- private void assertItStayed(String failure) {
-  assertThat(source.operated(1)).contains(failure);
-  target.stopAndForget(SECOND);
-  assertThat(source.libvirt.domains).containsEntry("1", State.RUNNING);
-  assertThat(target.libvirt.ran).isEmpty();
-  assertThat(target.libvirt.domains).isEmpty();
-  assertThat(target.files.vms()).isEmptyDirectory();
-  assertThat(source.shared.disk("1", 0)).exists();
- }
+    private void assertItStayed(String failure) {
+        assertThat(source.operated(1)).contains(failure);
+        target.stopAndForget(SECOND);
+        assertThat(source.libvirt.domains).containsEntry("1", State.RUNNING);
+        assertThat(target.libvirt.ran).isEmpty();
+        assertThat(target.libvirt.domains).isEmpty();
+        assertThat(target.files.vms()).isEmptyDirectory();
+        assertThat(source.shared.disk("1", 0)).exists();
+    }
 
- @Test void theSourcesWordRunsTheGuestAndRepeatedOrdersDoNothing() throws Exception {
-  Order order = send(null);
-  source.runner.obey(order);
-  assertItMoved();
+    @Test
+    void theSourcesWordRunsTheGuestAndRepeatedOrdersDoNothing() throws Exception {
+        Order order = send(null);
+        source.runner.obey(order);
+        assertItMoved();
 
-  for (Order late : List.of(new Order.ReceiveVm(SECOND, VM), new Order.CommitVm(SECOND, true), new Order.Check(SECOND))) { assertThat(target.answer(late).end()).isNull(); }
-  assertThat(source.answer(start(FIRST, VM)).end()).isNotNull();
-  assertThat(target.libvirt.domains).containsEntry("1", State.RUNNING);
-  assertThat(target.xpath("//serial/log/@file")).isEqualTo(target.files.console("1").toString());
-  assertThat(source.libvirt.migratedUnsafely).isTrue();
- }
+        for (Order late :
+                List.of(new Order.ReceiveVm(SECOND, VM), new Order.CommitVm(SECOND, true), new Order.Check(SECOND))) {
+            assertThat(target.answer(late).end()).isNull();
+        }
+        assertThat(source.answer(start(FIRST, VM)).end()).isNotNull();
+        assertThat(target.libvirt.domains).containsEntry("1", State.RUNNING);
+        assertThat(target.xpath("//serial/log/@file"))
+                .isEqualTo(target.files.console("1").toString());
+        assertThat(source.libvirt.migratedUnsafely).isTrue();
+    }
 
- @Test void aPausedGuestEndsUpPaused() throws IOException {
-  source.runner.obey(new Order.Suspend(FIRST, 1, true));
-  until(() -> source.libvirt.domains.get("1") == State.PAUSED);
-  source.restart();
+    @Test
+    void aPausedGuestEndsUpPaused() throws IOException {
+        source.runner.obey(new Order.Suspend(FIRST, 1, true));
+        until(() -> source.libvirt.domains.get("1") == State.PAUSED);
+        source.restart();
 
-  send(null);
+        send(null);
 
-  assertItMoved();
-  until(() -> target.libvirt.domains.get("1") == State.PAUSED);
- }
+        assertItMoved();
+        until(() -> target.libvirt.domains.get("1") == State.PAUSED);
+    }
 
- @ParameterizedTest
- @EnumSource(names = {"COPYING", "PAUSED", "WHOLE"})
- void aSourceAgentKilledBeforeTheEndKeepsTheGuest(Stage stage) throws IOException {
-  Order order = send(stage);
-  source.restart();
-  source.runner.obey(order);
+    @ParameterizedTest
+    @EnumSource(names = {"COPYING", "PAUSED", "WHOLE"})
+    void aSourceAgentKilledBeforeTheEndKeepsTheGuest(Stage stage) throws IOException {
+        Order order = send(stage);
+        source.restart();
+        source.runner.obey(order);
 
-  assertItStayed("restarted");
- }
+        assertItStayed("restarted");
+    }
 
- @ParameterizedTest
- @EnumSource(names = {"COPYING", "PAUSED", "WHOLE"})
- void aTargetAgentKilledBeforeTheEndNeverRunsItsCopy(Stage stage) throws IOException {
-  send(stage);
-  target.restart();
-  target.runner.obey(new Order.ReceiveVm(SECOND, VM));
+    @ParameterizedTest
+    @EnumSource(names = {"COPYING", "PAUSED", "WHOLE"})
+    void aTargetAgentKilledBeforeTheEndNeverRunsItsCopy(Stage stage) throws IOException {
+        send(stage);
+        target.restart();
+        target.runner.obey(new Order.ReceiveVm(SECOND, VM));
 
-  assertItStayed("cut");
- }
+        assertItStayed("cut");
+    }
 
- @ParameterizedTest
- @EnumSource(names = {"COPYING", "PAUSED", "WHOLE"})
- void aSourceSaysNothingWhileItsLibvirtIsSilent(Stage stage) {
-  send(stage);
-  source.libvirt.reachable = false;
-  until(() -> source.libvirt.failedCalls.get() > 3);
-  assertThat(source.sent).noneMatch(report -> report.hasEnded() || report instanceof Report.Operated);
-  source.libvirt.reconnect();
+    @ParameterizedTest
+    @EnumSource(names = {"COPYING", "PAUSED", "WHOLE"})
+    void aSourceSaysNothingWhileItsLibvirtIsSilent(Stage stage) {
+        send(stage);
+        source.libvirt.reachable = false;
+        until(() -> source.libvirt.failedCalls.get() > 3);
+        assertThat(source.sent).noneMatch(report -> report.hasEnded() || report instanceof Report.Operated);
+        source.libvirt.reconnect();
 
-  assertItStayed("did not answer");
- }
+        assertItStayed("did not answer");
+    }
 
- @ParameterizedTest
- @CsvSource({"true,false", "false,true", "true,true"})
- void afterTheGuestHasLeftTheServersWordRunsIt(boolean killSource, boolean killTarget) throws IOException {
-  send(Stage.LEFT);
-  if (killSource) { source.restart(); }
-  if (killTarget) { target.restart(); }
-  assertThat(source.ended(FIRST).departed()).isTrue();
-  assertThat(target.libvirt.ran).isEmpty();
+    @ParameterizedTest
+    @CsvSource({"true,false", "false,true", "true,true"})
+    void afterTheGuestHasLeftTheServersWordRunsIt(boolean killSource, boolean killTarget) throws IOException {
+        send(Stage.LEFT);
+        if (killSource) {
+            source.restart();
+        }
+        if (killTarget) {
+            target.restart();
+        }
+        assertThat(source.ended(FIRST).departed()).isTrue();
+        assertThat(target.libvirt.ran).isEmpty();
 
-  target.runner.obey(new Order.CommitVm(SECOND, false));
+        target.runner.obey(new Order.CommitVm(SECOND, false));
 
-  assertItMoved();
- }
+        assertItMoved();
+    }
 
- @Test void aCopyWhoseSourceCrashedIsNeverRun() throws IOException {
-  send(Stage.WHOLE);
-  source.kill();
-  source.libvirt.domains.put("1", State.CRASHED);
-  source.restart();
-  assertThat(source.ended(FIRST)).returns(true, VmEnd::failed).returns(false, VmEnd::departed);
+    @Test
+    void aCopyWhoseSourceCrashedIsNeverRun() throws IOException {
+        send(Stage.WHOLE);
+        source.kill();
+        source.libvirt.domains.put("1", State.CRASHED);
+        source.restart();
+        assertThat(source.ended(FIRST)).returns(true, VmEnd::failed).returns(false, VmEnd::departed);
 
-  target.runner.obey(new Order.Check(SECOND));
+        target.runner.obey(new Order.Check(SECOND));
 
-  assertThat(target.ended(SECOND).failed()).isTrue();
-  assertThat(target.libvirt.ran).isEmpty();
-  assertThat(target.libvirt.domains).isEmpty();
-  assertThat(source.sent).noneMatch(Report.Operated.class::isInstance);
- }
+        assertThat(target.ended(SECOND).failed()).isTrue();
+        assertThat(target.libvirt.ran).isEmpty();
+        assertThat(target.libvirt.domains).isEmpty();
+        assertThat(source.sent).noneMatch(Report.Operated.class::isInstance);
+    }
 
- @Test void aCommitWithNoCopyFailsAndBootsNothing() {
-  receive();
-  target.runner.obey(new Order.CommitVm(SECOND, false));
+    @Test
+    void aCommitWithNoCopyFailsAndBootsNothing() {
+        receive();
+        target.runner.obey(new Order.CommitVm(SECOND, false));
 
-  assertThat(target.ended(SECOND).failed()).isTrue();
-  assertThat(target.libvirt.starts).isEmpty();
-  assertThat(target.libvirt.domains).isEmpty();
- }
+        assertThat(target.ended(SECOND).failed()).isTrue();
+        assertThat(target.libvirt.starts).isEmpty();
+        assertThat(target.libvirt.domains).isEmpty();
+    }
 
- @Test void aStopCallsItOff() {
-  send(Stage.COPYING);
-  source.runner.obey(new Order.Stop(FIRST, 3600));
+    @Test
+    void aStopCallsItOff() {
+        send(Stage.COPYING);
+        source.runner.obey(new Order.Stop(FIRST, 3600));
 
-  assertItStayed("being stopped");
- }
+        assertItStayed("being stopped");
+    }
 
- @ParameterizedTest
- @CsvSource({"1,600,did not finish", "600,1,no memory moved"})
- void oneThatDoesNotEndIsGivenUp(long deadline, long stall, String failure) throws IOException {
-  source.timing = TestHost.timing(Duration.ofSeconds(deadline), Duration.ofSeconds(stall));
-  source.restart();
-  source.libvirt.holdAt = Stage.COPYING;
-  source.runner.obey(new Order.Operate(FIRST, 1, new Task.Migrate(receive()), VM));
+    @ParameterizedTest
+    @CsvSource({"1,600,did not finish", "600,1,no memory moved"})
+    void oneThatDoesNotEndIsGivenUp(long deadline, long stall, String failure) throws IOException {
+        source.timing = TestHost.timing(Duration.ofSeconds(deadline), Duration.ofSeconds(stall));
+        source.restart();
+        source.libvirt.holdAt = Stage.COPYING;
+        source.runner.obey(new Order.Operate(FIRST, 1, new Task.Migrate(receive()), VM));
 
-  assertItStayed(failure);
- }
+        assertItStayed(failure);
+    }
 
- @ParameterizedTest
- @CsvSource({"true,not the agent that opened the door", "false,does not let this host in"})
- void aDoorNeedsItsCertificateAndItsSecret(boolean wrongCertificate, String failure) {
-  Door door = receive();
-  String wrong = "0".repeat(64);
-  source.runner.obey(new Order.Operate(FIRST, 1, new Task.Migrate(new Door(door.address(), door.port(), wrongCertificate ? wrong : door.fingerprint(), wrongCertificate ? door.secret() : wrong)), VM));
+    @ParameterizedTest
+    @CsvSource({"true,not the agent that opened the door", "false,does not let this host in"})
+    void aDoorNeedsItsCertificateAndItsSecret(boolean wrongCertificate, String failure) {
+        Door door = receive();
+        String wrong = "0".repeat(64);
+        source.runner.obey(new Order.Operate(
+                FIRST,
+                1,
+                new Task.Migrate(new Door(
+                        door.address(),
+                        door.port(),
+                        wrongCertificate ? wrong : door.fingerprint(),
+                        wrongCertificate ? door.secret() : wrong)),
+                VM));
 
-  assertItStayed(failure);
- }
+        assertItStayed(failure);
+    }
 
- @Test void aTargetThatWasRestartedBeforeTheCopyOpensAnotherDoor() throws IOException {
-  receive();
-  target.restart();
+    @Test
+    void aTargetThatWasRestartedBeforeTheCopyOpensAnotherDoor() throws IOException {
+        receive();
+        target.restart();
 
-  send(null);
+        send(null);
 
-  assertItMoved();
- }
+        assertItMoved();
+    }
 
- @Test void aGuestCannotChangeItsAccelerator() throws IOException {
-  target.kvm = true;
-  target.restart();
+    @Test
+    void aGuestCannotChangeItsAccelerator() throws IOException {
+        target.kvm = true;
+        target.restart();
 
-  send(null);
+        send(null);
 
-  assertItStayed("one host uses KVM");
- }
+        assertItStayed("one host uses KVM");
+    }
 }

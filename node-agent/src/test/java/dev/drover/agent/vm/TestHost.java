@@ -54,94 +54,166 @@ final class TestHost implements AutoCloseable {
             exec qemu-img "$@"
             """;
 
-final FakeHypervisor libvirt;
-final FakeCluster cluster = new FakeCluster();
-final Datastore local;
-final Datastore shared;
+    final FakeHypervisor libvirt;
+    final FakeCluster cluster = new FakeCluster();
+    final Datastore local;
+    final Datastore shared;
 
-/** Each of these takes effect at the next restart. */
-Timing timing = QUICK;
+    /** Each of these takes effect at the next restart. */
+    Timing timing = QUICK;
 
-String leanStart = "auto";
-boolean kvm;
-int starts = 4;
-final List<Report> sent = new CopyOnWriteArrayList<>();
-    
+    String leanStart = "auto";
+    boolean kvm;
+    int starts = 4;
+    final List<Report> sent = new CopyOnWriteArrayList<>();
+
     final VmFiles files;
     VmRunner runner;
 
     private final Path qemuImg;
 
-    TestHost(Path dir) throws IOException { this(dir, dir.resolve("shared")); }
+    TestHost(Path dir) throws IOException {
+        this(dir, dir.resolve("shared"));
+    }
 
-TestHost(Path dir, Path mount) throws IOException {
- shared = new Datastore(Files.createDirectories(mount).resolve("site"), null, true);
- libvirt = new FakeHypervisor(Files.createDirectories(dir).resolve("libvirt-sock"));
+    TestHost(Path dir, Path mount) throws IOException {
+        shared = new Datastore(Files.createDirectories(mount).resolve("site"), null, true);
+        libvirt = new FakeHypervisor(Files.createDirectories(dir).resolve("libvirt-sock"));
         files = VmFiles.create(dir.resolve("it's <a> dir & more, too long for the path of a socket in it"));
-        local = files.local(); qemuImg = Files.writeString(dir.resolve("qemu-img"), QEMU_IMG);
+        local = files.local();
+        qemuImg = Files.writeString(dir.resolve("qemu-img"), QEMU_IMG);
         Files.setPosixFilePermissions(qemuImg, PosixFilePermissions.fromString("rwx------"));
-        open(); }
+        open();
+    }
 
-static Timing timing(Duration work, Duration stall) { return new Timing(Duration.ofMillis(5), work, Duration.ofMinutes(1), Duration.ofMillis(200), stall, Duration.ofHours(1)); }
+    static Timing timing(Duration work, Duration stall) {
+        return new Timing(
+                Duration.ofMillis(5), work, Duration.ofMinutes(1), Duration.ofMillis(200), stall, Duration.ofHours(1));
+    }
 
     /** Closing writes nothing, so the next runner finds what it would after a kill. */
-    void restart() throws IOException { kill(); sent.clear(); open(); }
+    void restart() throws IOException {
+        kill();
+        sent.clear();
+        open();
+    }
 
-VmSettings settings(String daemon) { return new VmSettings(daemon, "tcg", List.of(new VmSettings.Share("nfs", shared.root().getParent(), true)), leanStart, 2, starts, new VmSettings.Incoming(null, 0, 0)); }
+    VmSettings settings(String daemon) {
+        return new VmSettings(
+                daemon,
+                "tcg",
+                List.of(new VmSettings.Share("nfs", shared.root().getParent(), true)),
+                leanStart,
+                2,
+                starts,
+                new VmSettings.Incoming(null, 0, 0));
+    }
 
-private void open() throws IOException {
- try { runner = VmRunner.open(files, new VmStore(files), new VmRunner.Setup(settings("auto"), libvirt, kvm, () -> List.of("br0"), cluster, qemuImg.toString(), timing), sent::add); }
- catch (InterruptedException e) { throw new IllegalStateException(e); }
-}
+    private void open() throws IOException {
+        try {
+            runner = VmRunner.open(
+                    files,
+                    new VmStore(files),
+                    new VmRunner.Setup(
+                            settings("auto"), libvirt, kvm, () -> List.of("br0"), cluster, qemuImg.toString(), timing),
+                    sent::add);
+        } catch (InterruptedException e) {
+            throw new IllegalStateException(e);
+        }
+    }
 
-/** Each attempt has a slot of its own. */
+    /** Each attempt has a slot of its own. */
     static Attempt attempt(int id, int number) {
         return new Attempt(Workload.vm(Integer.toString(id)), number, 100 * number + id, 100L * number + id);
     }
 
-    static Order.StartVm start(Attempt attempt, VmSpec.DiskSpec... more) { return start(attempt, blueprint(VmSpec.LOCAL, List.of(), more)); }
+    static Order.StartVm start(Attempt attempt, VmSpec.DiskSpec... more) {
+        return start(attempt, blueprint(VmSpec.LOCAL, List.of(), more));
+    }
 
-static Order.StartVm start(Attempt attempt, Blueprint vm) { return new Order.StartVm(attempt, vm, attempt.number() > 1); }
+    static Order.StartVm start(Attempt attempt, Blueprint vm) {
+        return new Order.StartVm(attempt, vm, attempt.number() > 1);
+    }
 
-static Blueprint blueprint(String datastore, List<NicView> nics, VmSpec.DiskSpec... more) {
- List<VmSpec.DiskSpec> disks = new ArrayList<>(List.of(VmSpec.DiskSpec.of("base", null)));
- disks.addAll(List.of(more));
- ImageView image = new ImageView("base", "raw", CONTENT.length, 1 << 20, SHA256, "ann", Instant.EPOCH);
- VmSpec spec = new VmSpec("</name><evil/>", null, null, null, disks, datastore, null, null, null, null, null, null, null, null, false, null);
- return new Blueprint(spec, List.of(image), nics);
-}
+    static Blueprint blueprint(String datastore, List<NicView> nics, VmSpec.DiskSpec... more) {
+        List<VmSpec.DiskSpec> disks = new ArrayList<>(List.of(VmSpec.DiskSpec.of("base", null)));
+        disks.addAll(List.of(more));
+        ImageView image = new ImageView("base", "raw", CONTENT.length, 1 << 20, SHA256, "ann", Instant.EPOCH);
+        VmSpec spec = new VmSpec(
+                "</name><evil/>",
+                null,
+                null,
+                null,
+                disks,
+                datastore,
+                null,
+                null,
+                null,
+                null,
+                null,
+                null,
+                null,
+                null,
+                false,
+                null);
+        return new Blueprint(spec, List.of(image), nics);
+    }
 
-VmReport boot(Attempt attempt, Blueprint vm) { runner.obey(start(attempt, vm)); return started(attempt); }
+    VmReport boot(Attempt attempt, Blueprint vm) {
+        runner.obey(start(attempt, vm));
+        return started(attempt);
+    }
 
-/** Repeats the order, as the server does, and returns the answer's failure. */
-String operate(Attempt attempt, long number, Task task, Blueprint vm) {
- sent.removeIf(Report.Operated.class::isInstance);
- runner.obey(new Order.Operate(attempt, number, task, vm));
- return operated(number);
-}
+    /** Repeats the order, as the server does, and returns the answer's failure. */
+    String operate(Attempt attempt, long number, Task task, Blueprint vm) {
+        sent.removeIf(Report.Operated.class::isInstance);
+        runner.obey(new Order.Operate(attempt, number, task, vm));
+        return operated(number);
+    }
 
-String operated(long number) {
- Supplier<Optional<Report.Operated>> found = () -> sent.stream().filter(Report.Operated.class::isInstance).map(Report.Operated.class::cast).filter(done -> done.number() == number).findFirst();
- until(() -> found.get().isPresent());
- return found.get().orElseThrow().failure();
-}
+    String operated(long number) {
+        Supplier<Optional<Report.Operated>> found = () -> sent.stream()
+                .filter(Report.Operated.class::isInstance)
+                .map(Report.Operated.class::cast)
+                .filter(done -> done.number() == number)
+                .findFirst();
+        until(() -> found.get().isPresent());
+        return found.get().orElseThrow().failure();
+    }
 
-void stopAndForget(Attempt attempt) { runner.obey(new Order.Stop(attempt, 0)); ended(attempt); forget(attempt); }
+    void stopAndForget(Attempt attempt) {
+        runner.obey(new Order.Stop(attempt, 0));
+        ended(attempt);
+        forget(attempt);
+    }
 
-void forget(Attempt attempt) { runner.obey(new Order.Forget(attempt)); until(() -> runner.reports().stream().noneMatch(report -> report.attempt().equals(attempt))); }
+    void forget(Attempt attempt) {
+        runner.obey(new Order.Forget(attempt));
+        until(() ->
+                runner.reports().stream().noneMatch(report -> report.attempt().equals(attempt)));
+    }
 
-String xpath(String path) throws Exception { return XPathFactory.newInstance().newXPath().evaluate(path, new InputSource(new StringReader(libvirt.xml.get("1")))); }
+    String xpath(String path) throws Exception {
+        return XPathFactory.newInstance()
+                .newXPath()
+                .evaluate(path, new InputSource(new StringReader(libvirt.xml.get("1"))));
+    }
 
-/** Runs a program that must succeed, and returns what it prints. */
-static String run(Object... command) throws IOException, InterruptedException {
- Programs.Result result = Programs.run(Arrays.stream(command).map(String::valueOf).toList(), Duration.ofMinutes(1));
- assertThat(result.exitCode()).as(result.output()).isZero();
- return result.output();
-}
+    /** Runs a program that must succeed, and returns what it prints. */
+    static String run(Object... command) throws IOException, InterruptedException {
+        Programs.Result result =
+                Programs.run(Arrays.stream(command).map(String::valueOf).toList(), Duration.ofMinutes(1));
+        assertThat(result.exitCode()).as(result.output()).isZero();
+        return result.output();
+    }
 
-static List<String> names(Path directory) throws IOException { return Directories.list(directory, "*").stream().map(file -> file.getFileName().toString()).toList(); }
+    static List<String> names(Path directory) throws IOException {
+        return Directories.list(directory, "*").stream()
+                .map(file -> file.getFileName().toString())
+                .toList();
+    }
 
-VmReport boot(Attempt attempt) {
+    VmReport boot(Attempt attempt) {
         runner.obey(start(attempt));
         return started(attempt);
     }
@@ -161,30 +233,36 @@ VmReport boot(Attempt attempt) {
         return report(order.attempt(), report -> true);
     }
 
-    void delete(Attempt attempt) { delete(attempt, null); }
+    void delete(Attempt attempt) {
+        delete(attempt, null);
+    }
 
-void delete(Attempt attempt, String datastore) {
+    void delete(Attempt attempt, String datastore) {
         sent.clear();
         runner.obey(new Order.DeleteVm(attempt, datastore));
         until(() -> sent.stream().anyMatch(Report.VmDeleted.class::isInstance));
     }
 
     /** Starts a VM whose qemu-img hangs, and returns that process. */
-    ProcessHandle startHeld(Attempt attempt) throws IOException { return hold(start(attempt), "create"); }
+    ProcessHandle startHeld(Attempt attempt) throws IOException {
+        return hold(start(attempt), "create");
+    }
 
-/** Gives an order whose first qemu-img of this kind hangs, and returns that process. */
-ProcessHandle hold(Order order, String command) throws IOException {
- Path hold = Files.createFile(marker(order.attempt(), command + ".hold"));
- Path held = marker(order.attempt(), command + ".held");
- runner.obey(order);
- until(() -> Files.exists(held));
- Files.delete(hold);
- return ProcessHandle.of(Long.parseLong(Files.readString(held).strip())).orElseThrow();
-}
+    /** Gives an order whose first qemu-img of this kind hangs, and returns that process. */
+    ProcessHandle hold(Order order, String command) throws IOException {
+        Path hold = Files.createFile(marker(order.attempt(), command + ".hold"));
+        Path held = marker(order.attempt(), command + ".held");
+        runner.obey(order);
+        until(() -> Files.exists(held));
+        Files.delete(hold);
+        return ProcessHandle.of(Long.parseLong(Files.readString(held).strip())).orElseThrow();
+    }
 
-Path marker(Attempt attempt, String kind) { return qemuImg.resolveSibling(attempt.workload().id() + "." + kind); }
+    Path marker(Attempt attempt, String kind) {
+        return qemuImg.resolveSibling(attempt.workload().id() + "." + kind);
+    }
 
-VmReport report(Attempt attempt, Predicate<VmReport> wanted) {
+    VmReport report(Attempt attempt, Predicate<VmReport> wanted) {
         Supplier<Optional<VmReport>> found = () -> sent.stream()
                 .filter(report -> report instanceof VmReport && report.attempt().equals(attempt))
                 .map(VmReport.class::cast)
@@ -211,10 +289,18 @@ VmReport report(Attempt attempt, Predicate<VmReport> wanted) {
 
     /** Waits for the runner's threads, which a real agent's exit would end, so that they write no more files. */
     void kill() {
- runner.close();
- until(() -> Thread.getAllStackTraces().values().stream().filter(stack -> Arrays.stream(stack).noneMatch(frame -> frame.getClassName().equals(FakeHypervisor.class.getName())))
-   .flatMap(Arrays::stream).map(StackTraceElement::getClassName).noneMatch(Set.of(Machines.class.getName(), Disks.class.getName(), Chore.class.getName())::contains));
-}
+        runner.close();
+        until(() -> Thread.getAllStackTraces().values().stream()
+                .filter(stack -> Arrays.stream(stack)
+                        .noneMatch(frame -> frame.getClassName().equals(FakeHypervisor.class.getName())))
+                .flatMap(Arrays::stream)
+                .map(StackTraceElement::getClassName)
+                .noneMatch(Set.of(Machines.class.getName(), Disks.class.getName(), Chore.class.getName())::contains));
+    }
 
-@Override public void close() throws IOException { kill(); libvirt.exit(); }
+    @Override
+    public void close() throws IOException {
+        kill();
+        libvirt.exit();
+    }
 }

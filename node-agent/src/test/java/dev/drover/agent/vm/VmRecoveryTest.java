@@ -38,7 +38,9 @@ class VmRecoveryTest {
     }
 
     @AfterEach
-    void close() throws IOException { host.close(); }
+    void close() throws IOException {
+        host.close();
+    }
 
     @Test
     void aRunningVmIsAdopted() throws IOException {
@@ -76,7 +78,11 @@ class VmRecoveryTest {
         host.boot(FIRST);
 
         assertThat(Directories.list(host.files.home("1"), "*"))
-                .containsExactlyInAnyOrder(host.files.record("1"), host.local.disk("1", 0), host.local.use("1", TestHost.SHA256), host.files.console("1"));
+                .containsExactlyInAnyOrder(
+                        host.files.record("1"),
+                        host.local.disk("1", 0),
+                        host.local.use("1", TestHost.SHA256),
+                        host.files.console("1"));
     }
 
     @ParameterizedTest
@@ -150,8 +156,7 @@ class VmRecoveryTest {
     void withoutLibvirtStartsFailWithTheReasonAndOldGuestsAreUnknown() throws IOException {
         host.boot(FIRST);
         host.kill();
-        host.runner = VmRunner.open(
-                host.files.dir(), host.settings("off"), false, host.cluster, host.sent::add);
+        host.runner = VmRunner.open(host.files.dir(), host.settings("off"), false, host.cluster, host.sent::add);
         host.runner.obey(start(attempt(2, 1)));
 
         assertThat(host.runner.accelerator()).isNull();
@@ -181,8 +186,7 @@ class VmRecoveryTest {
     void anotherDaemonIsNotAskedAboutRunningGuests() throws IOException {
         host.boot(FIRST);
         host.kill();
-        host.runner = VmRunner.open(
-                host.files.dir(), host.settings("private"), false, host.cluster, host.sent::add);
+        host.runner = VmRunner.open(host.files.dir(), host.settings("private"), false, host.cluster, host.sent::add);
 
         assertThat(host.runner.whyNoVms()).contains("--libvirt qemu:///system");
     }
@@ -214,37 +218,38 @@ class VmRecoveryTest {
         assertThatThrownBy(host::restart).hasMessageContaining("newer Drover");
     }
 
-@ParameterizedTest
-@CsvSource({"true", "false"})
-void aDeleteThatWasCutShortIsFinishedWhenItIsRepeated(boolean domainWasRemoved) throws IOException {
- host.boot(FIRST, TestHost.blueprint("nfs", List.of()));
- Path mark = host.shared.root().resolveSibling(Mount.MARK);
- Path aside = Files.move(mark, mark.resolveSibling("aside"));
- host.libvirt.reachable = domainWasRemoved;
- host.runner.obey(new Order.DeleteVm(FIRST, "nfs"));
- until(() -> domainWasRemoved ? host.libvirt.domains.isEmpty() : host.libvirt.failedCalls.get() > 0);
- host.kill();
- assertThat(host.sent).noneMatch(Report.VmDeleted.class::isInstance);
- Files.move(aside, mark);
- host.libvirt.reachable = true;
- host.restart();
+    @ParameterizedTest
+    @CsvSource({"true", "false"})
+    void aDeleteThatWasCutShortIsFinishedWhenItIsRepeated(boolean domainWasRemoved) throws IOException {
+        host.boot(FIRST, TestHost.blueprint("nfs", List.of()));
+        Path mark = host.shared.root().resolveSibling(Mount.MARK);
+        Path aside = Files.move(mark, mark.resolveSibling("aside"));
+        host.libvirt.reachable = domainWasRemoved;
+        host.runner.obey(new Order.DeleteVm(FIRST, "nfs"));
+        until(() -> domainWasRemoved ? host.libvirt.domains.isEmpty() : host.libvirt.failedCalls.get() > 0);
+        host.kill();
+        assertThat(host.sent).noneMatch(Report.VmDeleted.class::isInstance);
+        Files.move(aside, mark);
+        host.libvirt.reachable = true;
+        host.restart();
 
- host.delete(FIRST, "nfs");
+        host.delete(FIRST, "nfs");
 
- assertThat(host.libvirt.domains).isEmpty();
- assertThat(host.shared.vms()).isEmptyDirectory();
- assertThat(host.files.vms()).isEmptyDirectory();
-}
+        assertThat(host.libvirt.domains).isEmpty();
+        assertThat(host.shared.vms()).isEmptyDirectory();
+        assertThat(host.files.vms()).isEmptyDirectory();
+    }
 
-@Test void aStopAfterARestartRemovesAHalfMadeClone() throws IOException {
- host.hold(start(FIRST, TestHost.blueprint("nfs", List.of())), "create");
- host.kill();
- Files.createDirectories(host.shared.home("1").resolve("draft-1-killed"));
- host.restart();
+    @Test
+    void aStopAfterARestartRemovesAHalfMadeClone() throws IOException {
+        host.hold(start(FIRST, TestHost.blueprint("nfs", List.of())), "create");
+        host.kill();
+        Files.createDirectories(host.shared.home("1").resolve("draft-1-killed"));
+        host.restart();
 
- host.stopAndForget(FIRST);
+        host.stopAndForget(FIRST);
 
- assertThat(host.shared.vms()).isEmptyDirectory();
- assertThat(host.files.vms()).isEmptyDirectory();
-}
+        assertThat(host.shared.vms()).isEmptyDirectory();
+        assertThat(host.files.vms()).isEmptyDirectory();
+    }
 }

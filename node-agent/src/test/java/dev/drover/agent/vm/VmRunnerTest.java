@@ -48,7 +48,9 @@ class VmRunnerTest {
     }
 
     @AfterEach
-    void close() throws IOException { host.close(); }
+    void close() throws IOException {
+        host.close();
+    }
 
     @Test
     void clonesAndBootsOnceReportingEachStep() throws Exception {
@@ -59,9 +61,13 @@ class VmRunnerTest {
         assertThat(host.sent).hasSize(3);
         assertThat(List.of(report.cloneStartedAt(), report.cloneFinishedAt(), report.startedAt()))
                 .isSorted();
-        assertThat(TestHost.run("qemu-img", "info", host.local.disk("1", 0))).contains("backing file: ../../images/" + TestHost.SHA256, "backing file format: raw", "(1048576 bytes)");
-assertThat(QemuImg.size(host.local.disk("1", 1))).isEqualTo(4194304);
-assertThat(TestHost.run("qemu-img", "info", host.local.disk("1", 2))).doesNotContain("backing").contains("(1049088 bytes)");
+        assertThat(TestHost.run("qemu-img", "info", host.local.disk("1", 0)))
+                .contains(
+                        "backing file: ../../images/" + TestHost.SHA256, "backing file format: raw", "(1048576 bytes)");
+        assertThat(QemuImg.size(host.local.disk("1", 1))).isEqualTo(4194304);
+        assertThat(TestHost.run("qemu-img", "info", host.local.disk("1", 2)))
+                .doesNotContain("backing")
+                .contains("(1049088 bytes)");
         assertThat(host.answer(order)).isEqualTo(report);
         assertThat(host.libvirt.starts).containsExactly("1");
     }
@@ -99,12 +105,12 @@ assertThat(TestHost.run("qemu-img", "info", host.local.disk("1", 2))).doesNotCon
                 .isEqualTo(host.local.disk("1", 0).toString());
         assertThat(host.xpath("//serial/log[@append='on']/@file"))
                 .isEqualTo(host.files.console("1").toString());
-        assertThat(host.xpath("count(//disk/backingStore/backingStore[not(*)])")).isEqualTo("1");
-        assertThat(host.xpath("//seclabel/label")).startsWith("+" + Account.current().uid() + ":");
+        assertThat(host.xpath("count(//disk/backingStore/backingStore[not(*)])"))
+                .isEqualTo("1");
+        assertThat(host.xpath("//seclabel/label"))
+                .startsWith("+" + Account.current().uid() + ":");
         assertThat(host.libvirt.xml.get("1")).doesNotContain("evil");
     }
-
-    
 
     @Test
     void anotherDirectorysDomainsAreNotOurs(@TempDir Path other) {
@@ -217,7 +223,9 @@ assertThat(TestHost.run("qemu-img", "info", host.local.disk("1", 2))).doesNotCon
     void aFailedCloneLeavesNothingOnceForgotten() throws IOException {
         Files.createFile(host.marker(FIRST, "create.full"));
         host.runner.obey(start(FIRST));
-        assertThat(host.ended(FIRST).reason()).contains("No space left on device"); assertThat(host.ended(FIRST).hostFault()).isEqualTo("its disk is full"); assertThat(TestHost.names(host.files.home("1"))).containsExactly("vm.json");
+        assertThat(host.ended(FIRST).reason()).contains("No space left on device");
+        assertThat(host.ended(FIRST).hostFault()).isEqualTo("its disk is full");
+        assertThat(TestHost.names(host.files.home("1"))).containsExactly("vm.json");
 
         host.runner.obey(new Order.Forget(FIRST));
         until(() -> !Files.exists(host.files.home("1")));
@@ -270,51 +278,76 @@ assertThat(TestHost.run("qemu-img", "info", host.local.disk("1", 2))).doesNotCon
         assertThat(host.libvirt.starts).containsExactly("1");
     }
 
-@Test void aHungStartGivesUpItsTurn() throws IOException {
- host.starts = 1; host.restart(); host.libvirt.hungStarts.add("1"); host.runner.obey(start(FIRST));
- until(() -> host.libvirt.starts.contains("1"));
+    @Test
+    void aHungStartGivesUpItsTurn() throws IOException {
+        host.starts = 1;
+        host.restart();
+        host.libvirt.hungStarts.add("1");
+        host.runner.obey(start(FIRST));
+        until(() -> host.libvirt.starts.contains("1"));
 
- assertThat(host.boot(attempt(2, 1)).end()).isNull();
- assertThat(host.libvirt.domains).containsEntry("1", State.STARTING);
-}
+        assertThat(host.boot(attempt(2, 1)).end()).isNull();
+        assertThat(host.libvirt.domains).containsEntry("1", State.STARTING);
+    }
 
-@ParameterizedTest
-@CsvSource({"auto,false,false,true", "auto,true,false,false", "on,true,false,true", "off,false,false,false", "on,false,true,false"})
-void leanStartIsUsedWhereItIsWantedAndWorks(String setting, boolean kvm, boolean refused, boolean lean) throws IOException {
- host.leanStart = setting; host.kvm = kvm; host.libvirt.refusesLeanStart = refused; host.restart();
+    @ParameterizedTest
+    @CsvSource({
+        "auto,false,false,true",
+        "auto,true,false,false",
+        "on,true,false,true",
+        "off,false,false,false",
+        "on,false,true,false"
+    })
+    void leanStartIsUsedWhereItIsWantedAndWorks(String setting, boolean kvm, boolean refused, boolean lean)
+            throws IOException {
+        host.leanStart = setting;
+        host.kvm = kvm;
+        host.libvirt.refusesLeanStart = refused;
+        host.restart();
 
- host.boot(FIRST);
+        host.boot(FIRST);
 
- assertThat(host.libvirt.xml.get("1").contains("qemu:del")).isEqualTo(lean);
- assertThat(host.runner.support().leanStart()).isEqualTo(lean);
-}
+        assertThat(host.libvirt.xml.get("1").contains("qemu:del")).isEqualTo(lean);
+        assertThat(host.runner.support().leanStart()).isEqualTo(lean);
+    }
 
-@Test void aCardIsOnItsBridgeAndBringsASeed() throws Exception {
- host.boot(FIRST, TestHost.blueprint(VmSpec.LOCAL, List.of(card("br0"))));
+    @Test
+    void aCardIsOnItsBridgeAndBringsASeed() throws Exception {
+        host.boot(FIRST, TestHost.blueprint(VmSpec.LOCAL, List.of(card("br0"))));
 
- assertThat(host.xpath("concat(//interface/source/@bridge, ' ', //mac/@address, ' ', //interface/model/@type)")).isEqualTo("br0 02:00:00:00:00:01 e1000");
- assertThat(Path.of(host.xpath("//disk[@device='cdrom']/source/@file"))).isEqualTo(host.files.home("1").resolve("seed.iso")).isNotEmptyFile();
-}
+        assertThat(host.xpath("concat(//interface/source/@bridge, ' ', //mac/@address, ' ', //interface/model/@type)"))
+                .isEqualTo("br0 02:00:00:00:00:01 e1000");
+        assertThat(Path.of(host.xpath("//disk[@device='cdrom']/source/@file")))
+                .isEqualTo(host.files.home("1").resolve("seed.iso"))
+                .isNotEmptyFile();
+    }
 
-@Test void aMissingBridgeIsTheHostsFault() {
- host.runner.obey(start(FIRST, TestHost.blueprint(VmSpec.LOCAL, List.of(card("br9")))));
+    @Test
+    void aMissingBridgeIsTheHostsFault() {
+        host.runner.obey(start(FIRST, TestHost.blueprint(VmSpec.LOCAL, List.of(card("br9")))));
 
- assertThat(host.ended(FIRST).hostFault()).isEqualTo("it lacks the bridge br9");
- assertThat(host.libvirt.starts).isEmpty();
-}
+        assertThat(host.ended(FIRST).hostFault()).isEqualTo("it lacks the bridge br9");
+        assertThat(host.libvirt.starts).isEmpty();
+    }
 
-private static NicView card(String bridge) { return new NicView("lan", bridge, "e1000", "02:00:00:00:00:01", "192.0.2.1", 24, null, List.of()); }
+    private static NicView card(String bridge) {
+        return new NicView("lan", bridge, "e1000", "02:00:00:00:00:01", "192.0.2.1", 24, null, List.of());
+    }
 
-@Test void typingReachesTheSerialSocketInOrder() throws Exception {
- assertThatThrownBy(host.runner.type(FIRST, new byte[1])::get).hasMessageContaining("not running");
- host.boot(FIRST);
- assertThatThrownBy(host.runner.type(FIRST, new byte[1])::get).hasMessageContaining("takes no input");
+    @Test
+    void typingReachesTheSerialSocketInOrder() throws Exception {
+        assertThatThrownBy(host.runner.type(FIRST, new byte[1])::get).hasMessageContaining("not running");
+        host.boot(FIRST);
+        assertThatThrownBy(host.runner.type(FIRST, new byte[1])::get).hasMessageContaining("takes no input");
 
- try (ServerSocketChannel qemu = ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(host.xpath("//serial/source/@path")))) {
-  var unused = host.runner.type(FIRST, "l".getBytes(UTF_8));
-  host.runner.type(FIRST, "s".getBytes(UTF_8)).get();
+        try (ServerSocketChannel qemu = ServerSocketChannel.open(StandardProtocolFamily.UNIX)
+                .bind(UnixDomainSocketAddress.of(host.xpath("//serial/source/@path")))) {
+            var unused = host.runner.type(FIRST, "l".getBytes(UTF_8));
+            host.runner.type(FIRST, "s".getBytes(UTF_8)).get();
 
-  try (InputStream line = Channels.newInputStream(qemu.accept())) { assertThat(line.readNBytes(2)).asString().isEqualTo("ls"); }
- }
-}
+            try (InputStream line = Channels.newInputStream(qemu.accept())) {
+                assertThat(line.readNBytes(2)).asString().isEqualTo("ls");
+            }
+        }
+    }
 }
