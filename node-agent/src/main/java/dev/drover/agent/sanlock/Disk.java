@@ -1,0 +1,29 @@
+package dev.drover.agent.sanlock;
+
+import java.time.Duration;
+
+/**
+ * The file or block device under one area. Offsets count from the start of the file. Every call ends within its limit. A write
+ * that failed may have landed, and one that timed out may still land, but never after a later write to the same area.
+ */
+public interface Disk extends AutoCloseable {
+    /**
+     * @param bytes 0 for a file that is not there yet
+     * @param sectorBytes the least that can be written
+     * @param grows it is no block device
+     */
+    record Shape(long bytes, int sectorBytes, boolean grows) {}
+
+    Shape shape(Duration limit) throws LeaseException, InterruptedException;
+
+    /** Makes an empty file, unless there is one. Nothing else creates it. */
+    void create(Duration limit) throws LeaseException, InterruptedException;
+
+    /** The first {@code keep} bytes of each sector, end to end. There are fewer sectors where the file ends. */
+    byte[] read(long offset, int sectorBytes, int sectors, int keep, Duration limit) throws LeaseException, InterruptedException;
+
+    void write(long offset, byte[] bytes, Duration limit) throws LeaseException, InterruptedException;
+
+    /** Lets go of the file, without waiting. A later call opens it again. */
+    @Override void close();
+}

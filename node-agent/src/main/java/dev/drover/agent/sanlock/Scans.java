@@ -1,0 +1,55 @@
+package dev.drover.agent.sanlock;
+
+import dev.drover.protocol.api.DiskHost;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/**
+ * What one host's successful scans say of the others. A slot's age runs from the end of the scan that first showed it as it is, to
+ * the start of the latest read, so neither slow reads nor failed ones make anybody dead.
+ */
+record Scans(Seat seat, SortedMap<Integer, Sighting> sightings, long latestBegan) {
+    /** @param moved it has changed since the first scan */
+    record Sighting(Leader slot, long since, boolean moved) {}
+
+    static Scans first(Seat seat, Map<Integer, Leader> slots, long began, long ended) {
+        SortedMap<Integer, Sighting> sightings = new TreeMap<>();
+        slots.forEach((id, slot) -> sightings.put(id, new Sighting(slot, ended, false)));
+        return new Scans(seat, sightings, began);
+    }
+
+    /** @param slots those that have ever been joined, by host id */
+    Scans after(Map<Integer, Leader> slots, long began, long ended) {
+        SortedMap<Integer, Sighting> next = new TreeMap<>();
+        slots.forEach((id, slot) -> next.put(id, sighting(id, slot, ended)));
+        return new Scans(seat, next, began);
+    }
+
+    List<DiskHost> hosts() {
+        return sightings.entrySet().stream().map(seen -> host(seen.getKey(), seen.getValue(), latestBegan)).toList();
+    }
+
+    /** The host as a newer read of its slot alone shows it. */
+    DiskHost host(int hostId, Leader slot, long began) { return host(hostId, sighting(hostId, slot, began), began); }
+
+    private Sighting sighting(int hostId, Leader slot, long now) {
+        Sighting before = sightings.get(hostId);
+        return before != null && before.slot().owner().equals(slot.owner()) ? new Sighting(slot, before.since(), before.moved()) : new Sighting(slot, now, true);
+    }
+
+    private DiskHost host(int hostId, Sighting seen, long now) {
+        return new DiskHost(hostId, seen.slot().printableName(), seen.slot().owner().generation(), state(hostId, seen, now));
+    }
+
+    private String state(int hostId, Sighting seen, long now) {
+        Leader slot = seen.slot();
+        long age = now - seen.since();
+        if (slot.faultAsSlot(seat.lockspace()).isPresent()) { return "unknown"; }
+        if (slot.owner().free()) { return "free"; }
+        if (hostId == seat.hostId()) { return "live"; }
+        if (age <= seat.failureOf(slot).toNanos()) { return seen.moved() ? "live" : "unknown"; }
+        return age <= seat.deathOf(slot).toNanos() ? "fail" : "dead";
+    }
+}
