@@ -56,7 +56,7 @@ class UsersIT {
             user DELETE /v1/vms/{id}/snapshots/{name}
             operator GET /v1/doctor
             operator POST /v1/networks /v1/hosts/{host}/wake
-            operator DELETE /v1/networks/{name}
+            operator DELETE /v1/networks/{name} /v1/lockspaces/{name}
             viewer GET /v1/lockspaces /v1/lockspaces/{name} /v1/lockspaces/{name}/events /v1/leases /v1/leases/{lockspace}/{name}
             operator POST /v1/lockspaces /v1/lockspaces/{name}/set-fencing /v1/leases
             operator POST /v1/hosts/{host}/join-lockspaces /v1/hosts/{host}/leave-lockspaces

@@ -48,9 +48,7 @@ final class JobSubmit {
                 GPUS,
                 WALLTIME,
                 ARRAY,
-                HOLD,
-                RERUNNABLE,
-                ENV,
+                HOLD, Workloads.LEASE, RERUNNABLE, ENV,
                 WORKDIR,
                 STDOUT,
                 STDERR,
@@ -120,7 +118,7 @@ final class JobSubmit {
                         "workDir",
                         workDir == null ? null : environment.path(workDir).toString())
                 .with("stdout", given.text(STDOUT))
-                .with("stderr", given.text(STDERR))
+                .with("stderr", given.text(STDERR)).with("leases", Workloads.leases(given))
                 .with("held", given.has(HOLD) ? true : null)
                 .with("rerunnable", given.has(RERUNNABLE) ? true : null);
     }

@@ -44,7 +44,8 @@ public static List<Command> table() {
   Command.of("lockspace join (NAME... | --all)", "Have a host join lockspaces, all at once", "--all --host node7", LockspaceCommands::join, ALL, HOST, ASYNC, HOST_ID),
   Command.of("lockspace leave (NAME... | --all)", "Have a host leave lockspaces, all at once", "san --host node7", call -> change(call, "leave", Document.empty().with("force", call.arguments().has(FORCE))), ALL, HOST, ASYNC, FORCE),
   Command.of("lockspace set-fencing NAME MODE", "Say what a takeover needs: watchdog, or only the software fence", "san software", LockspaceCommands::setFencing),
-  Command.of("lease create LOCKSPACE/NAME", "Format a lease, or adopt one of sanlock's", "san/db", LockspaceCommands::createLease, PATH, OFFSET, HOST, ADOPT),
+  Command.of("lockspace delete NAME...", "Forget a lockspace that has no leases and no hosts; its area stays as it is", "san", call -> Each.run(call, name -> call.client().send(Request.delete("lockspaces", name)).with("name", name), gone -> "Lockspace " + gone.text("name") + " is deleted\n")),
+Command.of("lease create LOCKSPACE/NAME", "Format a lease, or adopt one of sanlock's", "san/db", LockspaceCommands::createLease, PATH, OFFSET, HOST, ADOPT),
   Command.of("lease list", "List the leases, with their holders", "", call -> list(call, "leases", LockspaceViews::leases)),
   Command.of("lease show LOCKSPACE/NAME...", "Show a lease", "san/db", call -> Each.run(call, name -> call.client().send(lease(name)), LockspaceViews::lease))); }
 

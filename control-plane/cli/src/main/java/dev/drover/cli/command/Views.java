@@ -140,7 +140,7 @@ static String rulings(Document why) {
                 .field("Host", workload.find("host"))
                 .field("Slot", workload.find("slot"))
                 .field("Attempt", workload.number("attempt") == 0 ? null : workload.text("attempt"))
-                .field("Resources", workload.object("spec").resources().describe());
+                .field("Resources", workload.object("spec").resources().describe()).field("Leases", words(workload.object("spec").list("leases", Document.class).stream().map(use -> use.text("lease") + (use.is("shared") ? ":shared" : "")).toList()));
     }
 
     private static @Nullable String counts(Document array) {

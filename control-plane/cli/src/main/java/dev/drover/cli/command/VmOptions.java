@@ -44,7 +44,7 @@ private static final Option RESTART = Option.of("--restart", "WHEN", "never (the
 private static final Option HOLD = Option.flag("--hold", "Create it held, until 'drover vm release'");
 
 static final List<Option> ALL = List.of(IMAGE, Workloads.NAME, CPUS, VCPUS, MEMORY, DATASTORE, DISK_SIZE, FULL_CLONE, DATA_DISK, SWAP, NETWORK, NIC_MODEL,
-    HOSTNAME, SSH_KEY, USER_DATA, CONTEXT, ATTRIBUTE, REQUIREMENTS, RANK, PLACEMENT, ANTI_AFFINITY, RESTART, HOLD);
+    HOSTNAME, SSH_KEY, USER_DATA, CONTEXT, ATTRIBUTE, REQUIREMENTS, RANK, PLACEMENT, ANTI_AFFINITY, RESTART, Workloads.LEASE, HOLD);
 
 private final Arguments given;
 private final Environment environment;
@@ -96,7 +96,7 @@ Document over(Document file) {
         .with("requirements", given.text(REQUIREMENTS))
         .with("rank", given.text(RANK))
         .with("placement", given.read(PLACEMENT, text -> Values.oneOf(text, List.of("spread", "pack"))))
-        .with("antiAffinity", given.text(ANTI_AFFINITY))
+        .with("antiAffinity", given.text(ANTI_AFFINITY)).with("leases", Workloads.leases(given))
         .with("restart", given.read(RESTART, text -> Values.oneOf(text, List.of("never", "on-failure", "always"))))
         .with("held", given.has(HOLD) ? true : null);
     // A seed beside the file's context CD would make cloud-init pass the CD over.

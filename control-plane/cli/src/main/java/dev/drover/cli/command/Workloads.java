@@ -7,6 +7,7 @@ import dev.drover.cli.client.Client;
 import dev.drover.cli.client.Document;
 import dev.drover.cli.client.JsonText;
 import dev.drover.cli.client.Request;
+import dev.drover.cli.syntax.Arguments;
 import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.syntax.Option;
 import dev.drover.cli.terminal.Failure;
@@ -21,6 +22,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** What jobs and VMs have in common on the command line. */
 public record Workloads(String collection, String noun) {
@@ -39,11 +41,16 @@ public record Workloads(String collection, String noun) {
             Option.flag("--follow", "Keep printing until it ends").or("-f");
     static final Option HOST = Option.of("--host", "HOST", "Only those on this host");
 
-    static final Duration FOR_EVER = Duration.ofDays(36_500);
+    static final Option LEASE = Option.of("--lease", "LOCKSPACE/NAME[:shared]", "Hold this lease while it runs; repeat for more").repeated();
+
+static final Duration FOR_EVER = Duration.ofDays(36_500);
     static final Duration QUIET_STREAM = Duration.ofMinutes(10);
     private static final Duration LEAST_BETWEEN_WAITS = Duration.ofMillis(200);
 
-    /** When {@code --timeout} runs out. */
+    static @Nullable List<Document> leases(Arguments given) {
+ return !given.has(LEASE) ? null : given.all(LEASE).stream().map(text -> Document.empty().with("lease", text.replaceFirst(":shared$", "")).with("shared", text.endsWith(":shared"))).toList(); }
+
+/** When {@code --timeout} runs out. */
     static Instant deadline(Invocation call) {
         return Instant.now().plus(requireNonNullElse(call.arguments().read(TIMEOUT, Durations::parse), FOR_EVER));
     }

@@ -48,7 +48,7 @@ public final class Demo {
     public static Command command() {
         return Command.of(
                 "demo",
-                "Start a cluster here, run VMs and jobs side by side, and draw what happened",
+                "Start a cluster here, run VMs, jobs and lockspaces, and draw what happened",
                 "",
                 Demo::run,
                 LocalCommands.options());
@@ -60,9 +60,11 @@ public final class Demo {
         Demo demo = new Demo(new Client(cluster.endpoint(), call.terminal()), call.terminal());
         Runtime.getRuntime().addShutdownHook(new Thread(demo.stage::clear));
         Timeline timeline;
-        boolean cleared;
+        Lockspaces lockspaces;
+boolean cleared;
         try {
-            timeline = demo.perform(cluster.host());
+            timeline = demo.perform(cluster.host()); call.terminal().progress("Joining " + Lockspaces.COUNT + " lockspaces");
+ lockspaces = Lockspaces.perform(demo.stage, demo.client, cluster.host().text("name"), cluster.dataDir());
         } finally {
             cleared = demo.stage.clear();
         }
@@ -70,11 +72,11 @@ public final class Demo {
                 .with("vms", demo.vms)
                 .with("vmsBooted", demo.booted)
                 .with("jobs", demo.jobs)
-                .with("jobsSucceeded", demo.succeeded);
+                .with("jobsSucceeded", demo.succeeded).with("lockspaces", Lockspaces.COUNT).with("joinMillis", lockspaces.joining().toMillis()).with("releaseMillis", lockspaces.leaving().toMillis());
         call.print(
                 result,
                 unused -> "\n" + timeline.draw(call.terminal()) + "\n" + demo.summary(timeline)
-                        + demo.nextSteps(cluster, call.environment()));
+                        + lockspaces.summary() + demo.nextSteps(cluster, call.environment()));
         LocalCommands.stayIfAsked(call);
         return cleared && demo.booted == demo.vms.size() && demo.succeeded == demo.jobs.size() ? 0 : Failure.FAILED;
     }

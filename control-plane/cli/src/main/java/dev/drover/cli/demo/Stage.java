@@ -6,11 +6,16 @@ import dev.drover.cli.client.Request;
 import dev.drover.cli.command.Workloads;
 import dev.drover.cli.terminal.Failure;
 import dev.drover.cli.terminal.Terminal;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** All that the demo changes in the cluster, so that it can be put back at any moment, also from a signal's hook. */
@@ -21,7 +26,9 @@ final class Stage {
     private final Terminal terminal;
     private final List<String> vms = new ArrayList<>();
     private final Set<String> unfinishedJobs = new LinkedHashSet<>();
-    private boolean paused;
+    private final Map<String, String> hostsByLockspace = new LinkedHashMap<>();
+private final List<Path> files = new ArrayList<>();
+private boolean paused;
     private boolean cleared;
 
     Stage(Client client, Terminal terminal) {
@@ -54,7 +61,17 @@ final class Stage {
         return id;
     }
 
-    synchronized void jobEnded(String id) {
+    synchronized Path scratchFile(Path directory) throws IOException {
+ checkNotCleared();
+ Path file = Files.createFile(directory.resolve("demo-" + ProcessHandle.current().pid()));
+ files.add(file); return file; }
+
+synchronized String createLockspace(String host, Document spec) {
+ checkNotCleared();
+ String name = client.send(Request.post("lockspaces").body(spec.with("host", host))).text("name");
+ hostsByLockspace.put(name, host); return name; }
+
+synchronized void jobEnded(String id) {
         unfinishedJobs.remove(id);
     }
 
@@ -77,7 +94,11 @@ final class Stage {
         vms.forEach(id -> steps.add(() -> client.send(Request.post("vms", id, "delete"))));
         steps.add(this::resume);
         vms.forEach(id -> steps.add(() -> Workloads.VMS.await(client, terminal, id, List.of("deleted"), deadline)));
-        boolean clean = true;
+        hostsByLockspace.forEach((name, host) -> steps.add(() -> {
+ client.send(Request.post("hosts", host, "leave-lockspaces").body(Document.empty().with("names", List.of(name))));
+ client.send(Request.delete("lockspaces", name)); }));
+files.forEach(file -> steps.add(() -> file.toFile().delete()));
+boolean clean = true;
         for (Runnable step : steps) {
             try {
                 step.run();

@@ -133,6 +133,7 @@ case CREATE_LOCKSPACE -> lockspaces.create(call);
 case LIST_LOCKSPACES -> lockspaces.list(call);
 case SHOW_LOCKSPACE -> lockspaces.show(call);
 case LOCKSPACE_EVENTS -> lockspaces.events(call);
+case DELETE_LOCKSPACE -> lockspaces.delete(call);
 case SET_FENCING -> lockspaces.setFencing(call);
 case JOIN_LOCKSPACES -> members.join(call);
 case LEAVE_LOCKSPACES -> members.leave(call);

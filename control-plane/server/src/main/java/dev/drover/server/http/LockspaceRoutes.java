@@ -66,6 +66,12 @@ CompletableFuture<LockspaceView> setFencing(Call call) {
  Command set = new LockspaceCommand.SetFencing(call.body(FencingSpec.class).softwareFence());
  return read(call.path("name"), post).thenCompose(known -> post.command(Address.lockspace(known.name()), call.signed(set))).thenCompose(state -> view((Lockspace) state)); }
 
+CompletableFuture<Void> delete(Call call) {
+ return read(call.path("name"), post).thenCompose(known -> members.of(known.name(), null)).thenCompose(own -> {
+  for (HostLockspace member : own) { if (member.wish().member() || member.seat().state() != MembershipState.LEFT) {
+   throw new Refusal(Refusal.Code.IN_USE, member.host() + " has not left " + member.lockspace() + ".", "Run drover lockspace leave for each of its hosts first.").exception(); } }
+  return post.command(Address.lockspace(call.path("name")), call.signed(new LockspaceCommand.Delete())); }).thenAccept(deleted -> {}); }
+
 static CompletableFuture<Lockspace> read(String name, Post post) {
  return post.read(Address.lockspace(LeaseName.part("The lockspace's name", name))).thenApply(state -> {
   if (!(state instanceof Lockspace lockspace) || !lockspace.preparation().isReady()) { throw Responses.notFound(KIND, name, "See drover lockspace list."); }
@@ -75,7 +81,7 @@ private CompletableFuture<LockspaceView> view(Lockspace lockspace) {
  return members.of(lockspace.name(), null).thenCompose(own -> pulses.scans(own.stream().map(HostLockspace::host)).thenApply(scans -> view(lockspace, own, scans))); }
 
 private static LockspaceView view(Lockspace lockspace, List<HostLockspace> all, Map<String, Map<String, Sighting>> scans) {
- List<HostLockspace> own = all.stream().filter(member -> member.lockspace().equals(lockspace.name())).sorted(Comparator.comparingInt(member -> member.terms().hostId())).toList();
+ List<HostLockspace> own = all.stream().filter(member -> member.lockspace().equals(lockspace.name()) && lockspace.hostIds().containsKey(member.host())).sorted(Comparator.comparingInt(member -> member.terms().hostId())).toList();
  Function<HostLockspace, @Nullable Sighting> latest = member -> scans.getOrDefault(member.host(), Map.of()).get(lockspace.name());
  Optional<Sighting> freshest = own.stream().filter(member -> member.seat().state() == MembershipState.JOINED).map(latest).filter(Objects::nonNull).max(Comparator.comparing(seen -> seen.at().minusMillis(seen.scan().renewalAgeMillis())));
  LockspaceSpec spec = lockspace.spec();

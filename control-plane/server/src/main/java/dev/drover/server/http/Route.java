@@ -202,6 +202,7 @@ CREATE_LOCKSPACE("POST /v1/lockspaces", OPERATOR, 201, json(LockspaceSpec.class)
 LIST_LOCKSPACES("GET /v1/lockspaces", VIEWER, 200, NONE, page(LockspaceView.class), "List lockspaces", LIMIT, CURSOR),
 SHOW_LOCKSPACE("GET /v1/lockspaces/{name}", VIEWER, 200, NONE, json(LockspaceView.class), "Show a lockspace, with its members and its latest scan"),
 LOCKSPACE_EVENTS("GET /v1/lockspaces/{name}/events", VIEWER, 200, NONE, page(EventView.class), "A lockspace's history", LIMIT, CURSOR),
+DELETE_LOCKSPACE("DELETE /v1/lockspaces/{name}", OPERATOR, 204, NONE, NONE, "Forget a lockspace that has no leases and no hosts"),
 SET_FENCING("POST /v1/lockspaces/{name}/set-fencing", OPERATOR, 200, json(FencingSpec.class), json(LockspaceView.class), "Say whether takeover needs a watchdog"),
 JOIN_LOCKSPACES("POST /v1/hosts/{host}/join-lockspaces", OPERATOR, 200, json(JoinLockspacesSpec.class), page(MemberView.class), "Have a host join lockspaces"),
 LEAVE_LOCKSPACES("POST /v1/hosts/{host}/leave-lockspaces", OPERATOR, 200, json(LeaveLockspacesSpec.class), page(MemberView.class), "Have a host leave lockspaces"),

@@ -35,8 +35,8 @@ public record Wish(long serial, boolean member, boolean force) {
  Wish next(boolean toJoin, boolean byForce) { return new Wish(serial + 1, toJoin, byForce); } }
 
 @Override public Decision decide(Command command, Instant now) {
- if (command instanceof MembershipCommand.Join) {
-  return wish.member() && seat.state() != MembershipState.FAILED ? Decision.NOTHING : Decision.record(new MembershipEvent.JoinRequested(now));
+ if (command instanceof MembershipCommand.Join join) {
+  return wish.member() && seat.state() != MembershipState.FAILED ? Decision.NOTHING : Decision.record(new MembershipEvent.JoinRequested(join.terms(), now));
  } else if (command instanceof MembershipCommand.Leave leave) { return leave(leave.force(), now);
  } else if (command instanceof MembershipCommand.Heard heard) { return heard.stamp() < stamp || heard.standing().serial() < wish.serial() ? Decision.NOTHING : heard(heard.standing(), heard.stamp(), now);
  } else if (command instanceof MembershipCommand.SeenDead dead) { return seenDead(dead, now); }

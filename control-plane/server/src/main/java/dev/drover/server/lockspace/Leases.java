@@ -37,10 +37,10 @@ public Leases { byName = Collections.unmodifiableNavigableMap(byName); }
 
 Decision add(Lockspace in, LockspaceCommand.AddLease add, Instant now) {
  Lease known = byName.get(add.name());
- if (known != null && known.preparation().stage() != Preparation.Stage.FAILED) {
+ if (known != null && known.preparation().stage() != Preparation.Stage.GONE) {
   return add.area() == null || add.area().equals(known.area()) ? Decision.NOTHING
    : Decision.refuse(Refusal.Code.ALREADY_EXISTS, "The lease " + new LeaseName(in.name(), add.name()) + " already exists, at " + known.area() + ".", "Choose another name."); }
- Set<LeaseArea> taken = byName.values().stream().filter(lease -> lease.preparation().stage() != Preparation.Stage.FAILED).map(Lease::area).collect(Collectors.toCollection(HashSet::new));
+ Set<LeaseArea> taken = byName.values().stream().filter(lease -> lease.preparation().stage() != Preparation.Stage.GONE).map(Lease::area).collect(Collectors.toCollection(HashSet::new));
  LeaseArea own = in.spec().area();
  taken.add(own);
  long size = in.format().geometry().areaBytes();

@@ -51,7 +51,11 @@ public Lockspace { hostIds = Collections.unmodifiableNavigableMap(hostIds); }
   return preparation.isOverdue(now) ? Decision.record(new LockspaceEvent.Failed(preparation.silence(), now)) : leases.end(lease -> lease.isOverdue(now), Preparation::silence, now);
  } else if (command instanceof LockspaceCommand.Scanned scanned) { return scanned(scanned.dead());
  } else if (!preparation.isReady()) { return Decision.refuse(Refusal.Code.NOT_FOUND, "There is no lockspace '" + name() + "'.", "See drover lockspace list.");
- } else if (command instanceof LockspaceCommand.AddLease add) { return leases.add(this, add, now);
+ } else if (command instanceof LockspaceCommand.Delete) {
+ // Work that names a lease has its area, so one name must never come to mean another.
+ return leases.byName().values().stream().allMatch(lease -> lease.preparation().failure() != null) ? Decision.record(new LockspaceEvent.Deleted(now))
+  : Decision.refuse(Refusal.Code.IN_USE, "The lockspace " + name() + " has leases, which jobs and VMs may name.", "Have its hosts leave it instead.");
+} else if (command instanceof LockspaceCommand.AddLease add) { return leases.add(this, add, now);
  } else if (command instanceof LockspaceCommand.Enrol enrol) { return enrol(enrol.host(), enrol.hostId(), now);
  } else if (command instanceof LockspaceCommand.SetFencing set) { return set.softwareFence() == softwareFence ? Decision.NOTHING : Decision.record(new LockspaceEvent.FencingSet(set.softwareFence(), now)); }
  throw command.misdirected(this); }

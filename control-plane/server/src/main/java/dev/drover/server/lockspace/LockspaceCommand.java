@@ -22,6 +22,9 @@ record AddLease(String name, @Nullable LeaseArea area, boolean adopt, String hos
 /** Gives a host its id: this one, or else the one that it has, or else the lowest that is free. */
 record Enrol(String host, @Nullable Integer hostId) implements LockspaceCommand {}
 
+/** Forgets it, and leaves its area as it is. The caller has seen that every host has left. */
+record Delete() implements LockspaceCommand {}
+
 record SetFencing(boolean softwareFence) implements LockspaceCommand {}
 
 record Prepared(String host, LockspaceNews.Prepared news) implements LockspaceCommand {}

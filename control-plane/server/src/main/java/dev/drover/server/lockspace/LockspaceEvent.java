@@ -12,7 +12,7 @@ record Requested(LockspaceSpec spec, Preparation preparation, Instant at) implem
 
 sealed interface Change extends LockspaceEvent { Lockspace evolve(Lockspace lockspace); }
 
-/** After a failure, which left nothing to keep. */
+/** After a failure or a delete, which left nothing to keep. */
 record RequestedAgain(LockspaceSpec spec, Preparation preparation, Instant at) implements Change {
  @Override public Lockspace evolve(Lockspace lockspace) { return new Requested(spec, preparation, at).opened(); } }
 
@@ -21,6 +21,9 @@ record Created(Lockspace.Format format, Instant at) implements Change {
 
 record Failed(String why, Instant at) implements Change {
  @Override public Lockspace evolve(Lockspace lockspace) { return lockspace.prepared(null, why); } }
+
+record Deleted(Instant at) implements Change {
+ @Override public Lockspace evolve(Lockspace lockspace) { return lockspace.prepared(null, "it was deleted"); } }
 
 record FencingSet(boolean softwareFence, Instant at) implements Change {
  @Override public Lockspace evolve(Lockspace was) { return new Lockspace(was.spec(), was.preparation(), was.lastRequest(), was.found(), softwareFence, was.hostIds(), was.leases()); }

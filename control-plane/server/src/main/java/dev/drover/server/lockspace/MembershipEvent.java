@@ -12,8 +12,9 @@ record Enrolled(String host, String lockspace, HostLockspace.Terms terms, Instan
 
 sealed interface Change extends MembershipEvent { HostLockspace evolve(HostLockspace member); }
 
-record JoinRequested(Instant at) implements Change {
- @Override public HostLockspace evolve(HostLockspace member) { return member.with(member.wish().next(true, false), member.seat().in(MembershipState.JOINING, null), member.stamp()); } }
+/** The terms differ from the last if the lockspace has since been deleted and made again. */
+record JoinRequested(HostLockspace.Terms terms, Instant at) implements Change {
+ @Override public HostLockspace evolve(HostLockspace member) { return new HostLockspace(member.host(), member.lockspace(), terms, member.wish().next(true, false), member.seat().in(MembershipState.JOINING, null), member.stamp(), member.membership().then(Membership.Standing.OUT)); } }
 
 record LeaveRequested(boolean force, Instant at) implements Change {
  @Override public HostLockspace evolve(HostLockspace member) { return member.with(member.wish().next(false, force), member.seat().in(MembershipState.LEAVING, null), member.stamp()); } }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public record Preparation(long request, String host, Instant deadline, Stage stage, @Nullable String failure) {
 static final Duration PATIENCE = Duration.ofMinutes(1);
 
-public enum Stage { PREPARING, READY, FAILED }
+public enum Stage { PREPARING, READY, GONE }
 
 static Preparation first(String host, Instant now) { return of(1, host, now); }
 
@@ -30,5 +30,5 @@ boolean isOverdue(Instant now) { return isUnderWay() && Deadlines.hasPassed(dead
 
 String silence() { return "It did not answer within " + Durations.format(PATIENCE) + ". Check that it is up and that its storage answers, and try again."; }
 
-Preparation ended(@Nullable String why) { return new Preparation(request, host, deadline, why == null ? Stage.READY : Stage.FAILED, why); }
+Preparation ended(@Nullable String why) { return new Preparation(request, host, deadline, why == null ? Stage.READY : Stage.GONE, why); }
 }

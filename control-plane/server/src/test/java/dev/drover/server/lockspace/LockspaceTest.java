@@ -39,20 +39,21 @@ private static Command enrol(String host, Integer id) { return new LockspaceComm
 
 @Test void everyStateAnswersEveryCommand() {
  Map<String, Command> commands = Map.ofEntries(entry("create", CREATE), entry("namesake", create("/other")), entry("done", prepared("h", 1, null)), entry("refused", prepared("h", 1, "in use")), entry("stranger", prepared("x", 1, null)),
-  entry("lease", LEASE), entry("leaseDone", prepared("h", 2, null)), entry("enrol", enrol("h", null)), entry("fencing", new LockspaceCommand.SetFencing(true)), entry("scanned", new LockspaceCommand.Scanned(List.of())));
+  entry("lease", LEASE), entry("leaseDone", prepared("h", 2, null)), entry("enrol", enrol("h", null)), entry("fencing", new LockspaceCommand.SetFencing(true)), entry("delete", new LockspaceCommand.Delete()), entry("scanned", new LockspaceCommand.Scanned(List.of())));
  Given.covers(commands, Set.of(), LockspaceCommand.class);
- Given.table(Map.of("preparing", PREPARING, "ready", READY, "adding", after(READY, LEASE), "failed", Given.atAlarm(PREPARING)), commands, """
-                -         preparing ready adding failed
+ Given.table(Map.of("preparing", PREPARING, "ready", READY, "adding", after(READY, LEASE), "gone", Given.atAlarm(PREPARING)), commands, """
+                -         preparing ready adding gone
                 create    .         .     .      preparing
                 namesake  no        no    no     preparing
                 done      ready     .     .      .
-                refused   failed    .     .      .
+                refused   gone      .     .      .
                 stranger  .         .     .      .
                 lease     no        =     .      no
                 leaseDone .         .     =      .
                 enrol     no        =     =      no
                 fencing   no        =     =      no
                 scanned   .         .     .      .
+                delete    no        gone   no     no
                 """); }
 
 @Test void aLeaseTakesTheNextAreaThatNoOtherHasOrIsGetting() {
