@@ -17,8 +17,10 @@ import com.fasterxml.jackson.databind.module.SimpleModule;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Instant;
+import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeParseException;
 import java.util.Locale;
 
 /** Drover's JSON: absent values are left out, and times are RFC 3339 in UTC to the millisecond. */
@@ -63,7 +65,8 @@ public final class Json {
     private static final class TimeReader extends JsonDeserializer<Instant> {
         @Override
         public Instant deserialize(JsonParser in, DeserializationContext context) throws IOException {
-            return Instant.parse(in.getText());
+            try { return OffsetDateTime.parse(in.getText()).toInstant();
+ } catch (DateTimeParseException e) { throw context.weirdStringException(in.getText(), Instant.class, "not RFC 3339"); }
         }
     }
 }

@@ -3,6 +3,7 @@ package dev.drover.protocol.agent;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.drover.protocol.api.JobSpec;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,8 +26,12 @@ import org.jspecify.annotations.Nullable;
 public sealed interface Order {
     Attempt attempt();
 
-    /** Runs the job once as its owner, unless this attempt was ever started or stopped. */
-    record StartJob(Attempt attempt, String owner, JobSpec spec) implements Order {}
+    /**
+ * Runs the job once as its owner, unless this attempt was ever started or stopped.
+ *
+ * @param hosts all of this attempt's, for its node file. The first runs its program, once each of the others holds its slot
+ */
+record StartJob(Attempt attempt, String owner, JobSpec spec, List<String> hosts) implements Order {}
 
     /**
      * Boots the VM once, unless this attempt was ever started or stopped.

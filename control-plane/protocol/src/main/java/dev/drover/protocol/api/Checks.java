@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 public final class Checks {
     static final long MOST_BYTES = 1L << 50;
 
-    private static final int LONGEST_NAME = 256;
+    static final int LONGEST_EXPRESSION = 4096;
+private static final int LONGEST_NAME = 256;
     private static final Pattern LABEL = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,127}");
 
     private Checks() {}

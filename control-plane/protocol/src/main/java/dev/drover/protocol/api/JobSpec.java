@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Resources;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +17,11 @@ import org.jspecify.annotations.Nullable;
  * @param memoryBytes reserved and enforced; a job that names none reserves none and has no limit
  * @param stdout relative to {@code workDir}; when absent, the agent keeps the output for {@code job logs}
  * @param stderr when absent, it goes where {@code stdout} goes
+ * @param nodes how many hosts it needs at once, each with {@code cpus}, {@code memoryBytes} and {@code gpus}
+ * @param priority orders its owner's own jobs in one queue, the highest first
+ * @param retries how often it is run again after it fails, first after {@code retryDelaySeconds} and then twice as late each time
+ * @param requirements a ClassAd expression that its hosts must make true; of those, the highest by {@code rank} are chosen
+ * @param interactive it runs on a terminal, to which its owner attaches
  */
 public record JobSpec(
         @Nullable String name,
@@ -32,7 +39,10 @@ public record JobSpec(
         @Nullable String workDir,
         @Nullable String stdout,
         @Nullable String stderr,
-        boolean held, boolean rerunnable, @Nullable List<LeaseUse> leases) {
+        boolean held, boolean rerunnable, @Nullable List<LeaseUse> leases, @Nullable Integer priority, @Nullable Instant notBefore, @Nullable List<DependencySpec> dependencies, @Nullable Integer retries, @Nullable Long retryDelaySeconds, @Nullable String requirements, @Nullable String rank, @Nullable Boolean interactive) {
+public static final String DEFAULT_QUEUE = "default";
+private static final int MOST_DEPENDENCIES = 1000;
+
 
     private static final long TEN_YEARS = Duration.ofDays(3650).toSeconds();
 
@@ -47,12 +57,7 @@ public record JobSpec(
         Checks.range("memoryBytes", memoryBytes, 1, Checks.MOST_BYTES);
         Checks.range("gpus", gpus, 0, 1024);
         Checks.range("walltimeSeconds", walltimeSeconds, 1, TEN_YEARS);
-        Checks.require(
-                nodes == null || nodes == 1, "nodes is " + nodes + ", but a job runs on one host.", "Leave it out.");
-        Checks.require(
-                queue == null || queue.equals("default"),
-                "queue names a queue that does not exist.",
-                "Use 'default', or leave it out.");
+        checkScheduling();
         if (array != null) {
             Checks.require(array.indices() != null, "array has no indices.", "Give them as text, such as \"1-100\".");
             Checks.range("array.maxRunning", array.maxRunning(), 1, ArrayIndices.MOST_MEMBERS);
@@ -61,28 +66,35 @@ public record JobSpec(
         }
         // With classic Mac line ends a shell would read the whole script as its first line, a comment, and succeed.
         String text = script == null || script.contains("\n") ? script : script.replace('\r', '\n');
-        return new JobSpec(
-                name,
-                command,
-                text,
-                args,
-                queue,
-                needs().cpus(),
-                memoryBytes,
-                gpus,
-                nodes,
-                walltimeSeconds,
-                array,
-                env,
-                workDir,
-                stdout,
-                stderr,
-                held, rerunnable, leases);
+        return JobDraft.change(this, draft -> { draft.script = text; draft.cpus = needs().cpus(); });
     }
 
     public List<LeaseUse> leaseUses() { return requireNonNullElse(leases, List.of()); }
 
-public JobSpec holding(List<LeaseUse> found) { return new JobSpec(name, command, script, args, queue, cpus, memoryBytes, gpus, nodes, walltimeSeconds, array, env, workDir, stdout, stderr, held, rerunnable, found); }
+public JobSpec holding(List<LeaseUse> found) { return JobDraft.change(this, draft -> draft.leases = found); }
+
+public String queueName() { return requireNonNullElse(queue, DEFAULT_QUEUE); }
+
+public int nodeCount() { return requireNonNullElse(nodes, 1); }
+
+public List<DependencySpec> awaited() { return requireNonNullElse(dependencies, List.of()); }
+
+/** With each dependency's job named by its id. */
+public JobSpec awaiting(List<DependencySpec> found) { return JobDraft.change(this, draft -> draft.dependencies = found); }
+
+public JobSpec withDefaults(QueueSpec.Size defaults) {
+ return JobDraft.change(this, draft -> { draft.cpus = cpus == null ? defaults.cpus() : cpus; draft.memoryBytes = memoryBytes == null ? defaults.memoryBytes() : memoryBytes; draft.gpus = gpus == null ? defaults.gpus() : gpus;
+  draft.nodes = nodes == null ? defaults.nodes() : nodes; draft.walltimeSeconds = walltimeSeconds == null ? defaults.walltimeSeconds() : walltimeSeconds; }); }
+
+/** What holds the slot on each of its hosts but the first, for the processes that it starts there. */
+public JobSpec keeper() {
+ return JobDraft.change(this, draft -> { draft.command = List.of("/bin/sleep", "infinity"); draft.script = null; draft.args = null; draft.stdout = null; draft.stderr = null; draft.interactive = null;
+  // It ends with the job. This is only for when no server is there to say so.
+  draft.walltimeSeconds = walltimeSeconds == null ? null : walltimeSeconds + 300; }); }
+
+/** Without what may hold its owner's secrets. */
+public JobSpec bare() {
+ return JobDraft.change(this, draft -> { draft.command = null; draft.script = null; draft.args = null; draft.env = null; draft.workDir = null; draft.stdout = null; draft.stderr = null; }); }
 
 public Resources needs() {
         return new Resources(
@@ -91,23 +103,7 @@ public Resources needs() {
 
     /** The spec of one member of this array. */
     public JobSpec member() {
-        return new JobSpec(
-                name,
-                command,
-                script,
-                args,
-                queue,
-                cpus,
-                memoryBytes,
-                gpus,
-                nodes,
-                walltimeSeconds,
-                null,
-                env,
-                workDir,
-                stdout,
-                stderr,
-                false, rerunnable, leases);
+        return JobDraft.change(this, draft -> { draft.array = null; draft.held = false; draft.dependencies = null; draft.notBefore = null; });
     }
 
     private static void checkOwnFile(String field, @Nullable String path, ArrayIndices indices) {
@@ -120,7 +116,21 @@ public Resources needs() {
                 "Put %a (the index) or %j (the id) in it.");
     }
 
-    private void checkProgram() {
+    private void checkScheduling() {
+ Checks.label("queue", queueName());
+ Checks.range("nodes", nodes, 1, 1000);
+ Checks.require(nodeCount() == 1 || leaseUses().isEmpty(), "A job on several hosts cannot hold a lease, which fences only one of them.", "Leave out nodes, or leases.");
+ Checks.range("priority", priority, -1024, 1023);
+ Checks.range("retries", retries, 0, 100);
+ Checks.range("retryDelaySeconds", retryDelaySeconds, 0, 86_400);
+ Checks.range("notBefore's year", notBefore == null ? null : notBefore.getEpochSecond() / 31_556_952 + 1970, 1970, 2200);
+ Checks.expression("requirements", requirements, Checks.LONGEST_EXPRESSION);
+ Checks.expression("rank", rank, Checks.LONGEST_EXPRESSION);
+ Checks.require(awaited().size() <= MOST_DEPENDENCIES && awaited().stream().allMatch(Objects::nonNull), "dependencies must hold at most " + MOST_DEPENDENCIES + " jobs.", "Make those one array, and name that.");
+ awaited().forEach(DependencySpec::check);
+ Checks.require(!Boolean.TRUE.equals(interactive) || (array == null && !rerunnable && retries == null && stdout == null && stderr == null), "An interactive job cannot be an array, be run again, or write to files.", "Leave that out."); }
+
+private void checkProgram() {
         Checks.require(
                 (command == null) != (script == null),
                 command == null ? "The job has neither command nor script." : "The job has both command and script.",

@@ -2,6 +2,7 @@ package dev.drover.protocol.api;
 
 import dev.drover.protocol.Usage;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param exitCode as a shell gives it: 128 plus the signal for a job that was killed, 127 for a missing program
  * @param counts for an array, how many members are in each state
+ * @param hosts for a job on several, all of them; {@code host} is the first, which runs its program
  */
 public record JobView(
         String id,
@@ -26,4 +28,4 @@ public record JobView(
         Instant submittedAt,
         @Nullable Instant startedAt,
         @Nullable Instant finishedAt,
-        @Nullable Map<JobState, Integer> counts) {}
+        @Nullable Map<JobState, Integer> counts, @Nullable List<String> hosts) {}

@@ -20,6 +20,7 @@ import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.Objects;
 import java.util.stream.Collectors;
@@ -111,7 +112,8 @@ public final class RequestReader {
             return "a whole number";
         } else if (type == BigDecimal.class || type == Cpus.class) {
             return "a number";
-        } else if (type == boolean.class) {
+        } else if (type == Instant.class) { return "a time like 2030-01-31T22:00:00Z";
+} else if (type == boolean.class || type == Boolean.class) {
             return "true or false";
         }
         return type != null && Collection.class.isAssignableFrom(type) ? "an array" : "an object";

@@ -52,7 +52,7 @@ public record VmSpec(
     private static final long DEFAULT_MEMORY = 512 * MIB;
     private static final int MOST_DISKS = 16;
     private static final int MOST_NICS = 8;
-    private static final int LONGEST_EXPRESSION = 4096;
+    
 
     /**
      * A clone of an image, grown to {@code sizeBytes} if that is given; or a blank disk of that size.
@@ -134,8 +134,8 @@ public record VmSpec(
         Checks.range("vcpus", processors(), 1, 255);
         checkDevices();
         checkGuest();
-        Checks.expression("requirements", requirements, LONGEST_EXPRESSION);
-        Checks.expression("rank", rank, LONGEST_EXPRESSION);
+        Checks.expression("requirements", requirements, Checks.LONGEST_EXPRESSION);
+        Checks.expression("rank", rank, Checks.LONGEST_EXPRESSION);
         Checks.oneOf("placement", placement, "spread", "pack");
         Checks.oneOf("restart", restart, "never", "on-failure", "always");
         if (antiAffinity != null) {

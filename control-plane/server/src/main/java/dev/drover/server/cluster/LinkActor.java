@@ -120,7 +120,8 @@ private final LoadHistory history = new LoadHistory();
             if (watch.state() == HostState.ASLEEP && watch.epoch() == epoch && connected != null) {
                 connected.send(new ToAgent.Sleep());
             }
-        } else if (command instanceof LinkCommand.Knock knock) {
+        } else if (command instanceof LinkCommand.Retain retain && connected != null) { connected.send(new ToAgent.Retain(retain.seconds()));
+} else if (command instanceof LinkCommand.Knock knock) {
             waker.knock(host, knock.card());
         } else if (command instanceof LinkCommand.Reject reject
                 && dialling != null

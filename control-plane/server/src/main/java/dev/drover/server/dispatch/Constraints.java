@@ -1,5 +1,6 @@
 package dev.drover.server.dispatch;
 
+import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.LeaseUse;
 import dev.drover.protocol.classad.Expression;
 import java.util.List;
@@ -17,7 +18,9 @@ public record Constraints(@Nullable String datastore, @Nullable String datastore
         @Nullable Expression requirements, @Nullable Expression rank, boolean pack, @Nullable String group, List<String> notOn, List<LeaseUse> leases) {
     public static final Constraints NONE = new Constraints(null, null, List.of(), null, null, false, null, List.of(), List.of());
 
-static Constraints holding(List<LeaseUse> leases) { return new Constraints(null, null, List.of(), null, null, false, null, List.of(), leases); }
+static Constraints of(JobSpec spec) { return new Constraints(null, null, List.of(), parse(spec.requirements()), parse(spec.rank()), false, null, List.of(), spec.leaseUses()); }
+
+public static @Nullable Expression parse(@Nullable String text) { return text == null ? null : Expression.parse(text); }
 
 public List<String> lockspaces() { return leases.stream().map(use -> use.name().lockspace()).distinct().toList(); }
 

@@ -29,7 +29,9 @@ public sealed interface LinkCommand extends Command {
     /** Dropped if no agent is connected: the workload still owes it. */
     record Deliver(Order order) implements LinkCommand {}
 
-    /** Likewise. */
+    record Retain(long seconds) implements LinkCommand {}
+
+/** Dropped if no agent is connected. */
 record DeliverToLockspace(LockspaceOrder order) implements LinkCommand {}
 
 static Mail order(String host, LockspaceOrder order) { return new Mail(Address.link(host), new DeliverToLockspace(order)); }

@@ -7,15 +7,13 @@ import dev.drover.server.policy.Attributes;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Evaluates requirements and rank: MY is the work, and TARGET is the host. */
 public final class Match {
     private Match() {}
 
-    static boolean isAllowed(Room room, Shape shape) {
-        Expression requirements = shape.wants().requirements();
-        return requirements == null || number(requirements, room, shape) != 0;
-    }
+    public static boolean meets(@Nullable Expression requirements, Room room, Shape shape) { return requirements == null || number(requirements, room, shape) != 0; }
 
     public static double rank(Room room, Shape shape) {
         Expression rank = shape.wants().rank();
@@ -32,8 +30,8 @@ public final class Match {
         Map<String, Value> host = new LinkedHashMap<>();
         room.traits().labels().forEach((key, text) -> host.put(key, label(text)));
         host.put("Machine", Value.of(room.host()));
-        host.put("RunningVms", Value.of(room.tenants().vms()));
-        host.put("RunningJobs", Value.of(room.tenants().jobs()));
+        long vms = room.tenants().stream().filter(Tenant::isVm).count();
+host.put("RunningVms", Value.of(vms)); host.put("RunningJobs", Value.of(room.tenants().size() - vms));
         String accelerator = room.traits().accelerator();
         host.put("Accelerator", accelerator == null ? Value.UNDEFINED : Value.of(accelerator));
         Attributes.resources(host, "", room.free());

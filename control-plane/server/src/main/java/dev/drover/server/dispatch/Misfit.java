@@ -2,11 +2,12 @@ package dev.drover.server.dispatch;
 
 import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** What keeps work off a host, in the order in which it is looked for. */
 public enum Misfit {
-    OTHER_HOST, LEFT, NO_VMS, TOO_SMALL, NO_DATASTORE, NO_BRIDGE, NOT_JOINED, REQUIREMENTS, SET_ASIDE, SAME_GROUP, FULL;
+    OTHER_HOST, LEFT, OTHER_QUEUE, NO_VMS, TOO_SMALL, NO_DATASTORE, NO_BRIDGE, NOT_JOINED, REQUIREMENTS, SET_ASIDE, SAME_GROUP, FULL;
 
     static @Nullable Misfit of(Room room, Shape shape) {
         Constraints wants = shape.wants();
@@ -17,9 +18,9 @@ public enum Misfit {
         } else if (!traits.capacity().covers(traits.charge(shape))) { return TOO_SMALL;
         } else if (lacksDatastore(traits.vms(), wants)) { return NO_DATASTORE;
         } else if (!traits.vms().bridges().containsAll(wants.bridges())) { return NO_BRIDGE;
-        } else if (!traits.lockspaces().containsAll(wants.lockspaces())) { return NOT_JOINED; } else if (!Match.isAllowed(room, shape)) { return REQUIREMENTS;
+        } else if (!traits.lockspaces().containsAll(wants.lockspaces())) { return NOT_JOINED; } else if (!Match.meets(wants.requirements(), room, shape)) { return REQUIREMENTS;
         } else if (room.setAside().contains(shape.kind())) { return SET_ASIDE;
-        } else if (wants.group() != null && room.tenants().groups().contains(wants.group())) { return SAME_GROUP; }
+        } else if (wants.group() != null && room.tenants().stream().anyMatch(tenant -> Objects.equals(wants.group(), tenant.shape().wants().group()))) { return SAME_GROUP; }
         return room.free().covers(traits.charge(shape)) ? null : FULL;
     }
 
@@ -38,7 +39,8 @@ public enum Misfit {
         return switch (this) {
             case OTHER_HOST -> "is not " + shape.host();
             case LEFT -> "it is leaving, or has just failed to reach";
-            case NO_VMS -> "runs no VMs";
+            case OTHER_QUEUE -> "does not serve the queue " + shape.queue();
+case NO_VMS -> "runs no VMs";
             case TOO_SMALL -> "is too small for " + shape.needs().describe();
             case NO_DATASTORE -> "lacks the datastore " + wants.datastore();
             case NO_BRIDGE -> "lacks the bridge " + String.join(" or ", wants.bridges());

@@ -3,6 +3,8 @@ package dev.drover.server.dispatch;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
 import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +18,7 @@ public record Room(
         long revision,
         Door door,
         long terms,
-        List<Workload.Kind> setAside, Traits traits, Tenants tenants, Resources free) {
+        List<Workload.Kind> setAside, Traits traits, List<Tenant> tenants, Resources free) {
 
     public enum Door {
         OPEN,
@@ -41,5 +43,13 @@ public boolean hasRoomFor(Shape shape) { return free.covers(traits.charge(shape)
 
 public @Nullable Misfit misfit(Shape shape) { return Misfit.of(this, shape); }
 
-public Room with(Shape tenant) { return new Room(host, revision, door, terms, setAside, traits, tenants.plus(tenant, null), free.minus(traits.charge(tenant))); }
+public Room with(List<Tenant> more) {
+ return holding(Stream.concat(tenants.stream(), more.stream()).toList(), more.stream().map(tenant -> traits.charge(tenant.shape())).reduce(free, Resources::minus)); }
+
+public Room without(Predicate<Tenant> leaving) { return holding(tenants.stream().filter(leaving.negate()).toList(), free.plus(taken(leaving))); }
+
+/** What the tenants that pass the test have. */
+public Resources taken(Predicate<Tenant> test) { return tenants.stream().filter(test).map(tenant -> traits.charge(tenant.shape())).reduce(Resources.NONE, Resources::plus); }
+
+private Room holding(List<Tenant> next, Resources left) { return new Room(host, revision, door, terms, setAside, traits, next, left); }
 }

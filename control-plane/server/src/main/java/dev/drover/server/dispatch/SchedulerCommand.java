@@ -6,8 +6,8 @@ import java.time.Instant;
 /** What the scheduler is told. It asks nothing, and waits for nothing. */
 public sealed interface SchedulerCommand extends Command {
 
-    /** A workload is waiting. Those that have waited longest go first. */
-    record Demand(Ticket ticket, Shape shape, Instant since) implements SchedulerCommand {}
+    /** A workload is waiting. Of one owner's in one queue, the highest priority goes first, and then the oldest. */
+record Demand(Ticket ticket, Shape shape, Instant since, int priority) implements SchedulerCommand {}
 
     record Withdraw(Ticket ticket) implements SchedulerCommand {}
 
@@ -19,5 +19,7 @@ public sealed interface SchedulerCommand extends Command {
     /** From a slot whose policy would not start the work. */
     record Refused(Grant grant, String why) implements SchedulerCommand {}
 
-    record Switched(boolean paused, long revision) implements SchedulerCommand {}
+    record Ruled(Rules rules) implements SchedulerCommand {}
+
+record Switched(boolean paused, long revision) implements SchedulerCommand {}
 }

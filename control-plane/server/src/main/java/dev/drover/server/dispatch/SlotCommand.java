@@ -19,7 +19,7 @@ public sealed interface SlotCommand extends Command {
     record Stand(
             boolean ownerPresent, Policy policy, @Nullable Conditions conditions) implements SlotCommand {}
 
-    /** From the host, whose drain has reached its deadline. */
+    /** From the host, whose drain has reached its deadline, or from the scheduler, which needs the room. */
     record Vacate(long claim, String why) implements SlotCommand {}
 
     /** From the workload, with its launch if it got that far. */

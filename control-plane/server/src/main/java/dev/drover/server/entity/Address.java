@@ -9,7 +9,9 @@ public record Address(Type type, String id) {
     public static final Address SWITCH = new Address(Type.SWITCH, "scheduler");
     public static final Address POLICIES = new Address(Type.POLICIES, "policies");
 
-    public enum Type {
+    public static final Address RULES = new Address(Type.RULES, "rules");
+
+public enum Type {
         JOB,
         ARRAY,
         VM,
@@ -18,7 +20,9 @@ public record Address(Type type, String id) {
         LOCKSPACE,
 /** One host's membership of one lockspace. */
 MEMBERSHIP, POLICIES,
-        /** Whether the scheduler is paused. */
+        /** The queues, the quotas and the settings. */
+RULES,
+/** Whether the scheduler is paused. */
         SWITCH,
         /** A host's link to its agent. Held in memory only. */
         LINK,

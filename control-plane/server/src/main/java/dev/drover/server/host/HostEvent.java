@@ -225,7 +225,7 @@ record MembershipChanged(String lockspace, Membership membership, Instant at) im
     record Granted(Grant grant, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
-            return host.with(host.ledger().with(grant));
+            return host.with(host.ledger().with(grant, at));
         }
 
         @Override

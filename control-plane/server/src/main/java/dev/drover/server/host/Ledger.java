@@ -1,12 +1,16 @@
 package dev.drover.server.host;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.server.dispatch.Grant;
-import dev.drover.server.dispatch.Tenants;
+import dev.drover.server.dispatch.Tenant;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.Traits;
+import java.time.Instant;
 import java.util.Collections;
+import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
@@ -14,8 +18,8 @@ import java.util.TreeMap;
  * The shares of a host that are set aside, by slot number. Each restore from a backup starts a new era of claims, above
  * any that the backup does not know of.
  */
-public record Ledger(long lastClaim, SortedMap<Integer, Grant> grants) {
-    static final Ledger EMPTY = new Ledger(0, new TreeMap<>());
+public record Ledger(long lastClaim, SortedMap<Integer, Grant> grants, SortedMap<Integer, Instant> since) {
+static final Ledger EMPTY = new Ledger(0, new TreeMap<>(), new TreeMap<>());
 
     /** Bounds a ledger's size, however small the requests. */
     private static final int MOST_SLOTS = 4096;
@@ -23,15 +27,12 @@ public record Ledger(long lastClaim, SortedMap<Integer, Grant> grants) {
     private static final long CLAIMS_AN_ERA = 100_000_000_000L;
 
     public Ledger {
-        grants = Collections.unmodifiableSortedMap(grants);
+        grants = Collections.unmodifiableSortedMap(grants); since = Collections.unmodifiableSortedMap(since);
     }
 
     public Resources allocated(Traits host) { return grants.values().stream().map(grant -> host.charge(grant.shape())).reduce(Resources.NONE, Resources::plus); }
 
-Tenants tenants() {
- Tenants all = Tenants.NONE;
- for (Grant grant : grants.values()) { all = all.plus(grant.shape(), grant.ticket().workload()); }
- return all; }
+List<Tenant> tenants() { return grants.values().stream().map(grant -> new Tenant(grant.ticket(), grant.shape(), grant.slot(), grant.claim(), requireNonNull(since.get(grant.slot())))).toList(); }
 
     public int lowestFreeSlot() {
         int slot = 1;
@@ -53,7 +54,7 @@ Tenants tenants() {
     }
 
     Ledger inEra(long era) {
-        return new Ledger(era * CLAIMS_AN_ERA, grants);
+        return new Ledger(era * CLAIMS_AN_ERA, grants, since);
     }
 
     /** It was started between the backup and the restore, so it runs on a share that this ledger thinks is free. */
@@ -74,15 +75,15 @@ Tenants tenants() {
         return grant != null && grant.claim() == claim;
     }
 
-    Ledger with(Grant grant) {
+    Ledger with(Grant grant, Instant at) { SortedMap<Integer, Instant> times = new TreeMap<>(since); times.put(grant.slot(), at);
         SortedMap<Integer, Grant> next = new TreeMap<>(grants);
         next.put(grant.slot(), grant);
-        return new Ledger(grant.claim(), next);
+        return new Ledger(grant.claim(), next, times);
     }
 
     Ledger without(int slot) {
         SortedMap<Integer, Grant> next = new TreeMap<>(grants);
         next.remove(slot);
-        return new Ledger(lastClaim, next);
+        SortedMap<Integer, Instant> times = new TreeMap<>(since); times.remove(slot); return new Ledger(lastClaim, next, times);
     }
 }

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.drover.protocol.CountedProcess;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.EventView;
-import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobView;
 import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.SlotView;
@@ -104,28 +103,7 @@ final class Privacy {
     }
 
     private static JobView hidden(JobView job) {
-        JobSpec spec = job.spec();
-        JobSpec needs = new JobSpec(
-                spec.name(),
-                null,
-                null,
-                null,
-                spec.queue(),
-                spec.cpus(),
-                spec.memoryBytes(),
-                spec.gpus(),
-                spec.nodes(),
-                spec.walltimeSeconds(),
-                spec.array(),
-                null,
-                null,
-                null,
-                null,
-                spec.held(),
-                spec.rerunnable(), spec.leases());
-        return new JobView(
-                job.id(),
-                needs,
+        return new JobView(job.id(), job.spec().bare(),
                 job.owner(),
                 job.state(),
                 null,
@@ -138,6 +116,6 @@ final class Privacy {
                 job.submittedAt(),
                 job.startedAt(),
                 job.finishedAt(),
-                job.counts());
+                job.counts(), job.hosts());
     }
 }

@@ -15,6 +15,7 @@ import dev.drover.server.lockspace.Lockspace;
 import dev.drover.server.lockspace.LockspaceEvent;
 import dev.drover.server.lockspace.MembershipEvent;
 import dev.drover.server.policy.PolicyBook;
+import dev.drover.server.scheduler.Rulebook;
 import dev.drover.server.scheduler.Switch;
 import dev.drover.server.slot.Slot;
 import dev.drover.server.slot.SlotEvent;
@@ -31,7 +32,8 @@ public enum Kind {
     LOCKSPACE(Address.Type.LOCKSPACE, Lockspace.class, LockspaceEvent.class, true),
 MEMBERSHIP(Address.Type.MEMBERSHIP, HostLockspace.class, MembershipEvent.class, true),
 POLICIES(Address.Type.POLICIES, PolicyBook.class, PolicyBook.Change.class, true),
-    SWITCH(Address.Type.SWITCH, Switch.class, Switch.Flip.class, false);
+    RULES(Address.Type.RULES, Rulebook.class, Rulebook.Change.class, true),
+SWITCH(Address.Type.SWITCH, Switch.class, Switch.Flip.class, false);
 
     private final Address.Type type;
     private final Class<? extends State> stateClass;
@@ -71,7 +73,8 @@ POLICIES(Address.Type.POLICIES, PolicyBook.class, PolicyBook.Change.class, true)
             case JOB, ARRAY, VM, HOST, LOCKSPACE, MEMBERSHIP -> new Absent();
             case SLOT -> Slot.unused(id);
             case POLICIES -> PolicyBook.EMPTY;
-            case SWITCH -> Switch.UNTOUCHED;
+            case RULES -> Rulebook.UNTOUCHED;
+case SWITCH -> Switch.UNTOUCHED;
         };
     }
 }

@@ -6,80 +6,67 @@ import dev.drover.server.dispatch.Shape;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
-import org.jspecify.annotations.Nullable;
 
-/** The demand that has no proposal out, as one queue for each shape, so that a decision never walks the whole line. */
+/**
+ * The demand that has no proposal and no reservation, as one queue for each shape, so that a decision never walks the whole line.
+ * A shape that no host could take is parked, and is in nobody's way.
+ */
 final class Backlog {
-    /** Ids are numbers, so among those of one instant a shorter id is an earlier one. */
-    private static final Comparator<Demand> OLDEST_FIRST = Comparator.comparing(Demand::since)
-            .thenComparing(demand -> demand.ticket().workload().kind())
-            .thenComparingInt(demand -> demand.ticket().workload().id().length())
-            .thenComparing(demand -> demand.ticket().workload().id());
+/** Ids are numbers, so among those of one instant a shorter id is an earlier one. */
+static final Comparator<Demand> OLDEST_FIRST = Comparator.comparing(Demand::since).thenComparing(demand -> demand.ticket().workload().kind()).thenComparingInt(demand -> demand.ticket().workload().id().length()).thenComparing(demand -> demand.ticket().workload().id());
 
-    private final Map<Shape, NavigableSet<Demand>> queues = new HashMap<>();
-    private final NavigableSet<Demand> heads = new TreeSet<>(OLDEST_FIRST);
-    private final NavigableSet<Demand> headsByCpus =
-            headsBy(needs -> needs.cpus().millis());
-    private final NavigableSet<Demand> headsByMemory = headsBy(Resources::memoryBytes);
-    private final NavigableSet<Demand> headsByGpus = headsBy(Resources::gpus);
-    private final List<NavigableSet<Demand>> indexes = List.of(heads, headsByCpus, headsByMemory, headsByGpus);
+static final Comparator<Demand> IN_TURN = Comparator.comparingInt((Demand demand) -> -demand.priority()).thenComparing(OLDEST_FIRST);
 
-    private static NavigableSet<Demand> headsBy(ToLongFunction<Resources> need) {
-        return new TreeSet<>(Comparator.comparingLong(
-                        (Demand demand) -> need.applyAsLong(demand.shape().needs()))
-                .thenComparing(OLDEST_FIRST));
-    }
+private final Map<Shape, NavigableSet<Demand>> queues = new HashMap<>();
+private final Set<Shape> parked = new LinkedHashSet<>();
+private final Map<Lane, NavigableSet<Demand>> heads = new HashMap<>();
+private final NavigableSet<Demand> headsByCpus = headsBy(needs -> needs.cpus().millis());
+private final NavigableSet<Demand> headsByMemory = headsBy(Resources::memoryBytes);
+private final NavigableSet<Demand> headsByGpus = headsBy(Resources::gpus);
 
-    void add(Demand demand) {
-        change(demand.shape(), queue -> queue.add(demand));
-    }
+private static NavigableSet<Demand> headsBy(ToLongFunction<Resources> need) { return new TreeSet<>(Comparator.comparingLong((Demand demand) -> need.applyAsLong(demand.shape().needs())).thenComparing(OLDEST_FIRST)); }
 
-    void remove(Demand demand) {
-        change(demand.shape(), queue -> queue.remove(demand));
-    }
+void add(Demand demand) { change(demand.shape(), () -> queues.computeIfAbsent(demand.shape(), unused -> new TreeSet<>(IN_TURN)).add(demand)); }
 
-    private void change(Shape shape, Consumer<NavigableSet<Demand>> change) {
-        head(shape).ifPresent(head -> indexes.forEach(index -> index.remove(head)));
-        NavigableSet<Demand> queue = queues.computeIfAbsent(shape, unused -> new TreeSet<>(OLDEST_FIRST));
-        change.accept(queue);
-        if (queue.isEmpty()) {
-            queues.remove(shape);
-        }
-        head(shape).ifPresent(head -> indexes.forEach(index -> index.add(head)));
-    }
+void remove(Demand demand) {
+ change(demand.shape(), () -> { if (queues.computeIfPresent(demand.shape(), (shape, queue) -> queue.remove(demand) && queue.isEmpty() ? null : queue) == null) { parked.remove(demand.shape()); } }); }
 
-    Optional<Demand> head(Shape shape) {
-        return Optional.ofNullable(queues.get(shape)).map(NavigableSet::first);
-    }
+void park(Shape shape) { change(shape, () -> parked.add(shape)); }
 
-    int size(Shape shape) {
-        return queues.getOrDefault(shape, Collections.emptyNavigableSet()).size();
-    }
+/** Those that were parked first. Returns whether there were any. */
+boolean unpark(int most) { List<Shape> shapes = parked.stream().limit(most).toList(); shapes.forEach(shape -> change(shape, () -> parked.remove(shape))); return !shapes.isEmpty(); }
 
-    List<Demand> oldestHeads(int most) {
-        return heads.stream().limit(most).toList();
-    }
+private void change(Shape shape, Runnable change) {
+ Lane lane = Lane.of(shape);
+ NavigableSet<Demand> own = heads.computeIfAbsent(lane, unused -> new TreeSet<>(IN_TURN));
+ List<NavigableSet<Demand>> indexes = List.of(own, headsByCpus, headsByMemory, headsByGpus);
+ head(shape).ifPresent(head -> indexes.forEach(index -> index.remove(head)));
+ change.run();
+ head(shape).ifPresent(head -> indexes.forEach(index -> index.add(head)));
+ if (own.isEmpty()) { heads.remove(lane); } }
 
-    /** The oldest head of a queue that is younger than this demand, or than none. */
-    @Nullable
-    Demand headAfter(@Nullable Demand demand) {
-        return demand != null ? heads.higher(demand) : heads.isEmpty() ? null : heads.first();
-    }
+/** Empty for a shape that is parked. */
+Optional<Demand> head(Shape shape) { return parked.contains(shape) ? Optional.empty() : Optional.ofNullable(queues.get(shape)).map(NavigableSet::first); }
 
-    /** What a host must have free for anything here to fit. Empty if nothing waits. */
-    Optional<Resources> leastNeeds() {
-        return heads.isEmpty()
-                ? Optional.empty()
-                : Optional.of(new Resources(
-                        headsByCpus.first().shape().needs().cpus(),
-                        headsByMemory.first().shape().needs().memoryBytes(),
-                        headsByGpus.first().shape().needs().gpus()));
-    }
+NavigableSet<Demand> of(Shape shape) { return queues.getOrDefault(shape, Collections.emptyNavigableSet()); }
+
+/** Whether no other shape is in line. */
+boolean isOnly(Shape shape) { return headsByCpus.size() == 1 && head(shape).isPresent(); }
+
+Set<Lane> lanes() { return heads.keySet(); }
+
+/** The head of each of the lane's shapes, in turn. */
+NavigableSet<Demand> heads(Lane lane) { return heads.getOrDefault(lane, Collections.emptyNavigableSet()); }
+
+/** What a host must have free for anything here to fit. Empty if nothing waits. */
+Optional<Resources> leastNeeds() {
+ return heads.isEmpty() ? Optional.empty() : Optional.of(new Resources(headsByCpus.first().shape().needs().cpus(), headsByMemory.first().shape().needs().memoryBytes(), headsByGpus.first().shape().needs().gpus())); }
 }

@@ -1,15 +1,15 @@
 package dev.drover.server.scheduler;
 
-import static java.util.Objects.requireNonNullElse;
-
-import dev.drover.server.dispatch.Room;
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.api.LeaseUse;
 import dev.drover.server.dispatch.Shape;
-import dev.drover.server.dispatch.Tenants;
+import dev.drover.server.slot.Tenant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * Who has a slot for each lease, cluster-wide. Work that would only wait for the disk's "no" is kept in the queue, as is work
@@ -18,17 +18,17 @@ import java.util.Optional;
 final class Holders {
 private final Map<String, List<Seat>> byLease = new HashMap<>();
 
-private record Seat(String host, Tenants.Holder holder) {}
+private record Seat(String host, Workload workload, LeaseUse use) {}
 
-void add(Room room) { room.tenants().holders().forEach(holder -> byLease.computeIfAbsent(holder.use().lease(), first -> new ArrayList<>()).add(new Seat(room.host(), holder))); }
+void add(String host, Tenant tenant) { seats(host, tenant).forEach(seat -> byLease.computeIfAbsent(seat.use().lease(), first -> new ArrayList<>()).add(seat)); }
 
-void remove(Room room) {
- for (Tenants.Holder holder : room.tenants().holders()) {
-  byLease.computeIfPresent(holder.use().lease(), (lease, seats) -> { seats.remove(new Seat(room.host(), holder)); return seats.isEmpty() ? null : seats; }); } }
+void remove(String host, Tenant tenant) { seats(host, tenant).forEach(seat -> byLease.computeIfPresent(seat.use().lease(), (lease, seats) -> seats.remove(seat) && seats.isEmpty() ? null : seats)); }
+
+private static Stream<Seat> seats(String host, Tenant tenant) { return tenant.shape().wants().leases().stream().map(use -> new Seat(host, tenant.ticket().workload(), use)); }
 
 /** For people: the first lease that work of this shape cannot have, and who has it. */
 Optional<String> inTheWayOf(Shape shape) {
  return shape.wants().isMoving() ? Optional.empty() : shape.wants().leases().stream()
-  .flatMap(use -> byLease.getOrDefault(use.lease(), List.of()).stream().filter(seat -> !use.shared() || !seat.holder().use().shared()))
-  .findFirst().map(seat -> "waiting for the lease " + seat.holder().use().lease() + ", which " + requireNonNullElse(seat.holder().workload(), "other work") + " has on " + seat.host()); }
+  .flatMap(use -> byLease.getOrDefault(use.lease(), List.of()).stream().filter(seat -> !use.shared() || !seat.use().shared()))
+  .findFirst().map(seat -> "waiting for the lease " + seat.use().lease() + ", which " + seat.workload() + " has on " + seat.host()); }
 }

@@ -3,193 +3,122 @@ package dev.drover.server.scheduler;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.SchedulerView;
 import dev.drover.server.dispatch.Grant;
-import dev.drover.server.dispatch.LedgerCommand;
+import dev.drover.server.dispatch.Room;
+import dev.drover.server.dispatch.Rules;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.SchedulerCommand.Demand;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.Ticket;
-import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
-import java.util.ArrayList;
+import java.time.Instant;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /**
- * The scheduler's memory and policy: oldest first, and what fits nowhere does not hold up what does. It turns each
- * thing that it is told into proposals at once. All that it knows may be stale, since the host and the workload each
- * have the last word. Times are from any steady clock.
+ * The scheduler's memory. It turns each thing that it is told into proposals at once, by the policy of {@link Pass}. All that it
+ * knows may be stale, since the host and the workload each have the last word. Times are milliseconds of the epoch.
  */
 public final class Planner {
-    /** A workload that is still waiting this long after a proposal gets another: a message must have been lost. */
-    private static final long PROPOSAL_MILLIS = 10_000;
+/** Requirements can come true in ways that nothing announces, so each look gives a few parked shapes another try. */
+private static final int UNPARKED_AT_EACH_LOOK = 20;
 
-    private final Map<Workload, Demand> wanted = new HashMap<>();
-    private final Backlog backlog = new Backlog();
-    private final Refusals refusals = new Refusals();
-    private final Rooms rooms = new Rooms(refusals);
-    private final Map<Ticket, Proposal> proposals = new LinkedHashMap<>();
-    private SchedulerCommand.Switched position = Switch.UNTOUCHED.position();
-    private int waitingVms;
-    private boolean begun;
+private final Map<Workload, Demand> wanted = new HashMap<>();
+private final Map<String, Integer> waitingByQueue = new TreeMap<>();
+private final Backlog backlog = new Backlog();
+private final Rooms rooms = new Rooms();
+private final Proposals proposals = new Proposals(rooms);
+private final Reservations reservations = new Reservations();
+private SchedulerCommand.Switched position = Switch.UNTOUCHED.position();
+private Rules rules = Rules.UNTOUCHED;
+private boolean begun;
 
-    private record Proposal(Demand demand, String host, long expiresMillis, boolean granted) {}
+/** Usage from before it began, which counts toward the fair share as far as it has not decayed. */
+public void remember(String user, double cpuSeconds, long atMillis, long nowMillis) {
+ rooms.accounts.remember(user, cpuSeconds * Math.pow(0.5, Math.max(0, nowMillis - atMillis) / (double) rules.halfLifeMillis()), nowMillis); }
 
-    /** Nothing is proposed until the caller has told it all that the catalog knew, and then calls this. */
-    public List<Mail> begin(long nowMillis) {
-        begun = true;
-        return proposeAll(nowMillis);
-    }
+/** Nothing is proposed until the caller has told it all that the catalog knew, and then calls this. */
+public List<Mail> begin(long nowMillis) { begun = true; return run(Pass::fill, nowMillis); }
 
-    public List<Mail> hear(SchedulerCommand command, long nowMillis) {
-        if (command instanceof Demand demand) {
-            want(demand);
-            // No other shape fits, or it would have been proposed already.
-            return backlog
-                    .head(demand.shape())
-                    .filter(head -> isPlacing())
-                    .flatMap(head -> propose(head, nowMillis))
-                    .stream()
-                    .toList();
-        } else if (command instanceof SchedulerCommand.Withdraw withdraw) {
-            Proposal proposal = proposals.get(withdraw.ticket());
-            withdraw(withdraw.ticket());
-            if (proposal == null
-                    || !refusals.taken(proposal.host(), proposal.demand().shape())) {
-                return List.of();
-            }
-        } else if (command instanceof SchedulerCommand.RoomChanged changed) {
-            rooms.update(changed.room());
-        } else if (command instanceof SchedulerCommand.Answer answer) {
-            answered(answer);
-        } else if (command instanceof SchedulerCommand.Refused refused) {
-            refused(refused.grant(), refused.why(), nowMillis);
-        } else if (command instanceof SchedulerCommand.Switched switched && switched.revision() > position.revision()) {
-            position = switched;
-        }
-        return proposeAll(nowMillis);
-    }
+public List<Mail> hear(SchedulerCommand command, long nowMillis) {
+ if (command instanceof Demand demand) { return want(demand, nowMillis) ? run(pass -> pass.welcome(demand.shape()), nowMillis) : List.of();
+ } else if (command instanceof SchedulerCommand.Withdraw withdraw) { if (!withdrawn(withdraw.ticket(), nowMillis)) { return List.of(); }
+ } else if (command instanceof SchedulerCommand.RoomChanged changed) { update(changed.room(), nowMillis);
+ } else if (command instanceof SchedulerCommand.Answer answer) { answered(answer, nowMillis);
+ } else if (command instanceof SchedulerCommand.Refused refused) { refused(refused.grant(), refused.why(), nowMillis);
+ } else if (command instanceof SchedulerCommand.Switched switched && switched.revision() > position.revision()) { position = switched;
+ } else if (command instanceof SchedulerCommand.Ruled ruled && ruled.rules().revision() > rules.revision()) { rules = ruled.rules(); rooms.follow(rules); backlog.unpark(Integer.MAX_VALUE); }
+ return run(Pass::fill, nowMillis); }
 
-    /** Gives up on the proposals that have come to nothing. */
-    public List<Mail> expire(long nowMillis) {
-        List<Proposal> expired = proposals.values().stream()
-                .takeWhile(proposal -> proposal.expiresMillis() <= nowMillis)
-                .toList();
-        expired.forEach(this::abandon);
-        return !refusals.age(nowMillis) && expired.isEmpty() ? List.of() : proposeAll(nowMillis);
-    }
+/** Each second: gives up on the proposals that have come to nothing, and reviews the reservations. */
+public List<Mail> expire(long nowMillis) {
+ proposals.expired(nowMillis).forEach(proposal -> abandon(proposal, nowMillis));
+ rooms.refusals.age(nowMillis);
+ backlog.unpark(UNPARKED_AT_EACH_LOOK);
+ return run(pass -> pass.review().fill(), nowMillis); }
 
-    /** Asks the sleeping hosts that the waiting work needs to wake. */
-    public List<Mail> rouse() {
-        return isPlacing() ? Wakings.wanted(backlog, rooms.sleepers(), refusals) : List.of();
-    }
+/** Asks the sleeping hosts that the waiting work needs to wake. */
+public List<Mail> rouse(long nowMillis) {
+ return isPlacing() && !rooms.sleepers().isEmpty() ? Wakings.wanted(Stream.concat(reservations.all().stream().map(reservation -> List.of(reservation.demand())), pass(nowMillis).line().first(Wakings.MOST_SHAPES).stream().map(head -> backlog.of(head.shape()))), rooms) : List.of(); }
 
-    /** They may all have gone to a server that is no more, so they expire at the next look. */
-    public void doubtProposals() {
-        proposals.replaceAll((ticket, proposal) ->
-                new Proposal(proposal.demand(), proposal.host(), Long.MIN_VALUE, proposal.granted()));
-    }
+/** They may all have gone to a server that is no more, so they expire at the next look. */
+public void doubtProposals() { proposals.expireAll(); }
 
-    public SchedulerView view() {
-        return new SchedulerView(position.paused(), wanted.size() - waitingVms, waitingVms);
-    }
+public SchedulerView view() { int vms = waitingByQueue.getOrDefault("", 0); return new SchedulerView(position.paused(), wanted.size() - vms, vms); }
 
-    public Waiting explain(Shape shape) { return new Waiting(shape, position.paused(), rooms.leaseInTheWayOf(shape).orElse(null), rooms.all(), refusals); }
+public Census census(long nowMillis) { return new Census(Map.copyOf(waitingByQueue), rooms.accounts.runningByQueue(), rooms.accounts.views(nowMillis)); }
 
-    private void want(Demand demand) {
-        Workload workload = demand.ticket().workload();
-        Demand known = wanted.get(workload);
-        if (known != null && known.ticket().number() >= demand.ticket().number()) {
-            return;
-        }
-        withdraw(demand.ticket());
-        wanted.put(workload, demand);
-        waitingVms += workload.kind() == Workload.Kind.VM ? 1 : 0;
-        if (!proposals.containsKey(demand.ticket())) {
-            backlog.add(demand);
-        }
-    }
+public boolean couldEverTake(Shape shape) { return !begun || rooms.couldEverTake(shape); }
 
-    /** A proposal that is not yet answered stays, because the host may still grant it. */
-    private void withdraw(Ticket ticket) {
-        Demand known = wanted.get(ticket.workload());
-        if (known == null || known.ticket().number() > ticket.number()) {
-            return;
-        }
-        wanted.remove(ticket.workload());
-        waitingVms -= ticket.workload().kind() == Workload.Kind.VM ? 1 : 0;
-        backlog.remove(known);
-        proposals.computeIfPresent(known.ticket(), (key, proposal) -> proposal.granted() ? null : proposal);
-    }
+/** The workload may be one that the scheduler has not heard of, such as an array's later member. */
+public Waiting explain(Workload workload, Shape shape, long nowMillis) {
+ Demand demand = wanted.getOrDefault(workload, new Demand(new Ticket(workload, 0), shape, Instant.ofEpochMilli(nowMillis), 0));
+ return new Waiting(demand, position.paused(), rooms, reservations, rules, nowMillis); }
 
-    private void answered(SchedulerCommand.Answer answer) {
-        rooms.update(answer.room());
-        Proposal proposal = proposals.get(answer.ticket());
-        if (proposal == null
-                || proposal.granted()
-                || !proposal.host().equals(answer.room().host())) {
-            return;
-        }
-        if (answer.granted() && isWanted(proposal.demand())) {
-            rooms.unpromise(proposal.host(), proposal.demand().shape());
-            proposals.put(
-                    answer.ticket(), new Proposal(proposal.demand(), proposal.host(), proposal.expiresMillis(), true));
-        } else {
-            abandon(proposal);
-        }
-    }
+public Forecast forecast(Workload workload, long nowMillis) { return Forecast.of(wanted.get(workload), pass(nowMillis).line(), rooms, reservations, nowMillis); }
 
-    private void refused(Grant grant, String why, long nowMillis) {
-        rooms.refused(grant.host(), grant.shape(), why, nowMillis);
-        Proposal proposal = proposals.get(grant.ticket());
-        if (proposal != null && proposal.host().equals(grant.host())) {
-            abandon(proposal);
-        }
-    }
+private boolean want(Demand demand, long nowMillis) {
+ Demand known = wanted.get(demand.ticket().workload());
+ if (known != null && known.ticket().number() >= demand.ticket().number()) { return false; }
+ withdrawn(demand.ticket(), nowMillis);
+ wanted.put(demand.ticket().workload(), demand);
+ waitingByQueue.merge(demand.shape().queue(), 1, Integer::sum);
+ if (proposals.of(demand.ticket()).isEmpty()) { backlog.add(demand); }
+ return true; }
 
-    private void abandon(Proposal proposal) {
-        proposals.remove(proposal.demand().ticket());
-        if (!proposal.granted()) {
-            rooms.unpromise(proposal.host(), proposal.demand().shape());
-        }
-        if (isWanted(proposal.demand())) {
-            backlog.add(proposal.demand());
-        }
-    }
+/** Returns whether that may let other work in. A proposal that is not yet answered stays, because the host may still grant it. */
+private boolean withdrawn(Ticket ticket, long nowMillis) {
+ boolean eases = proposals.of(ticket).stream().flatMap(proposal -> proposal.hosts().stream().filter(host -> rooms.refusals.taken(host, proposal.demand().shape()))).count() > 0;
+ Demand known = wanted.get(ticket.workload());
+ if (known == null || known.ticket().number() > ticket.number()) { return eases; }
+ wanted.remove(ticket.workload());
+ waitingByQueue.merge(known.shape().queue(), -1, Integer::sum);
+ backlog.remove(known);
+ proposals.of(known.ticket()).filter(proposal -> proposal.unanswered().isEmpty()).ifPresent(proposal -> proposals.drop(proposal, nowMillis));
+ eases |= reservations.of(known.ticket()).isPresent();
+ reservations.remove(known.ticket());
+ return eases; }
 
-    private boolean isWanted(Demand demand) {
-        return demand.equals(wanted.get(demand.ticket().workload()));
-    }
+private void update(Room room, long nowMillis) { if (rooms.update(room, nowMillis)) { backlog.unpark(Integer.MAX_VALUE); } }
 
-    private boolean isPlacing() {
-        return begun && !position.paused();
-    }
+private void answered(SchedulerCommand.Answer answer, long nowMillis) {
+ update(answer.room(), nowMillis);
+ proposals.answered(answer.ticket(), answer.room().host(), nowMillis).filter(proposal -> !answer.granted() || (!isWanted(proposal.demand()) && proposal.unanswered().isEmpty())).ifPresent(proposal -> abandon(proposal, nowMillis)); }
 
-    /** Stops as soon as the hosts are too full for even the smallest need, however many shapes are waiting. */
-    private List<Mail> proposeAll(long nowMillis) {
-        List<Mail> mail = new ArrayList<>();
-        boolean hope = isPlacing() && hasRoomForAny();
-        for (Demand head = backlog.headAfter(null); hope && head != null; head = backlog.headAfter(head)) {
-            Optional<Mail> proposal = propose(head, nowMillis);
-            proposal.ifPresent(mail::add);
-            hope = proposal.isEmpty() || hasRoomForAny();
-        }
-        return mail;
-    }
+private void refused(Grant grant, String why, long nowMillis) {
+ rooms.refused(grant.host(), grant.shape(), why, nowMillis);
+ proposals.of(grant.ticket()).filter(proposal -> proposal.hosts().contains(grant.host())).ifPresent(proposal -> abandon(proposal, nowMillis)); }
 
-    private boolean hasRoomForAny() {
-        return backlog.leastNeeds().filter(rooms::anyHas).isPresent();
-    }
+private void abandon(Proposals.Proposal proposal, long nowMillis) { proposals.drop(proposal, nowMillis); if (isWanted(proposal.demand())) { backlog.add(proposal.demand()); } }
 
-    private Optional<Mail> propose(Demand demand, long nowMillis) {
-        return rooms.find(demand.shape()).map(host -> {
-            backlog.remove(demand);
-            rooms.promise(host, demand.shape());
-            refusals.asked(host, demand.shape(), nowMillis);
-            proposals.put(demand.ticket(), new Proposal(demand, host, nowMillis + PROPOSAL_MILLIS, false));
-            return new Mail(Address.host(host), new LedgerCommand.Propose(demand.ticket(), demand.shape()));
-        });
-    }
+private boolean isWanted(Demand demand) { return demand.equals(wanted.get(demand.ticket().workload())); }
+
+private boolean isPlacing() { return begun && !position.paused(); }
+
+private List<Mail> run(UnaryOperator<Pass> steps, long nowMillis) { return isPlacing() ? steps.apply(pass(nowMillis)).mail() : List.of(); }
+
+private Pass pass(long nowMillis) { return new Pass(backlog, rooms, proposals, reservations, rules, nowMillis); }
 }

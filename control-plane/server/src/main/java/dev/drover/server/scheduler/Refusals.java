@@ -46,8 +46,8 @@ final class Refusals {
         return refused.remove(new Key(host, shape)) != null;
     }
 
-    /** True if some host may now be asked again. A refusal that nothing has come to test is forgotten. */
-    boolean age(long nowMillis) {
+    /** Lets each host whose time has come be asked again. A refusal that nothing has come to test is forgotten. */
+    void age(long nowMillis) {
         refused.values().removeIf(known -> known.probeAtMillis() + LONGEST_GAP_MILLIS <= nowMillis);
         List<Key> due = refused.entrySet().stream()
                 .filter(entry ->
@@ -58,7 +58,7 @@ final class Refusals {
                 key,
                 (same, known) ->
                         new Refused(known.terms(), known.why(), known.gapMillis(), known.probeAtMillis(), true)));
-        return !due.isEmpty();
+        
     }
 
     /** A refusal is void once the host's policy has changed, or its owner has come or gone. */

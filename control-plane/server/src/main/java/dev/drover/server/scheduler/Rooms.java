@@ -4,10 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
+import dev.drover.protocol.classad.Expression;
+import dev.drover.server.dispatch.Constraints;
 import dev.drover.server.dispatch.Match;
+import dev.drover.server.dispatch.Misfit;
 import dev.drover.server.dispatch.Room;
+import dev.drover.server.dispatch.Rules;
 import dev.drover.server.dispatch.Shape;
+import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.Traits;
+import dev.drover.server.slot.Tenant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -16,89 +22,99 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Each host's room, less what has been proposed to it and not yet answered, indexed by free CPUs. */
+/** Each host's room, less what has been proposed to it and not yet answered, indexed by free CPUs; and who has what on them. */
 final class Rooms {
-    private final Map<String, Room> reported = new HashMap<>();
-    private final Map<String, List<Shape>> promised = new HashMap<>();
-    private final Map<String, Room> available = new HashMap<>();
-    private final Map<String, Room> sleepers = new HashMap<>();
-    private final NavigableSet<Room> emptiestFirst = new TreeSet<>(Comparator.comparingLong((Room room) -> -room.free().cpus().millis()).thenComparing(Room::host));
-    private final Holders holders = new Holders();
-private final Refusals refusals;
+final Accounts accounts = new Accounts();
+final Holders holders = new Holders();
+final Refusals refusals = new Refusals();
 
-    /** The most that any host has had, which bounds how few free CPUs may still take a VM. */
-    private double cpuOvercommit = 1;
+private final Map<String, Room> reported = new HashMap<>();
+private final Map<String, List<Tenant>> promised = new HashMap<>();
+private final Map<String, Room> available = new TreeMap<>();
+private final Map<String, Room> sleepers = new HashMap<>();
+private final NavigableSet<Room> emptiestFirst = new TreeSet<>(Comparator.comparingLong((Room room) -> -room.free().cpus().millis()).thenComparing(Room::host));
+private final Map<String, Expression> hostsByQueue = new HashMap<>();
 
-    Rooms(Refusals refusals) { this.refusals = refusals; }
+/** The most that any host has had, which bounds how few free CPUs may still take a VM. */
+private double cpuOvercommit = 1;
 
-    void update(Room room) {
-        Room known = reported.get(room.host());
-        if (known == null || known.revision() < room.revision()) {
-            reported.put(room.host(), room);
-            sleepers.compute(room.host(), (host, old) -> room.door() == Room.Door.ASLEEP || room.door() == Room.Door.WAKING ? room : null);
-            cpuOvercommit = Math.max(cpuOvercommit, room.traits().vms().cpuOvercommit());
-            reckon(room.host());
-        }
-    }
+private record Bid(Room room, double rank, long liking) {}
 
-    void promise(String host, Shape shape) {
-        promisedTo(host).add(shape);
-        index(requireNonNull(available.get(host)).with(shape));
-    }
+void follow(Rules rules) {
+ accounts.follow(rules);
+ hostsByQueue.clear();
+ rules.queues().forEach((name, queue) -> hostsByQueue.compute(name, (same, old) -> Constraints.parse(queue.requirements()))); }
 
-    void unpromise(String host, Shape shape) {
-        promisedTo(host).remove(shape);
-        reckon(host);
-    }
+/** Returns whether the host is new, or is not what it was. */
+boolean update(Room room, long nowMillis) {
+ Room known = reported.get(room.host());
+ if (known != null && known.revision() >= room.revision()) { return false; }
+ reported.put(room.host(), room);
+ sleepers.compute(room.host(), (host, old) -> room.door() == Room.Door.ASLEEP || room.door() == Room.Door.WAKING ? room : null);
+ cpuOvercommit = Math.max(cpuOvercommit, room.traits().vms().cpuOvercommit());
+ reckon(room.host(), nowMillis);
+ return known == null || !known.traits().equals(room.traits()); }
 
-    void refused(String host, Shape shape, String why, long nowMillis) {
-        Optional.ofNullable(available.get(host)).ifPresent(room -> refusals.add(room, shape, why, nowMillis));
-    }
+void promise(String host, Tenant tenant, long nowMillis) { promisedTo(host).add(tenant); reckon(host, nowMillis); }
 
-    List<Room> sleepers() { return List.copyOf(sleepers.values()); }
+void unpromise(String host, Ticket ticket, long nowMillis) { if (promisedTo(host).removeIf(tenant -> tenant.ticket().equals(ticket))) { reckon(host, nowMillis); } }
 
-    Collection<Room> all() { return available.values(); }
+void refused(String host, Shape shape, String why, long nowMillis) { of(host).ifPresent(room -> refusals.add(room, shape, why, nowMillis)); }
 
-    Optional<String> leaseInTheWayOf(Shape shape) { return holders.inTheWayOf(shape); }
+Optional<Room> of(String host) { return Optional.ofNullable(available.get(host)); }
 
-boolean anyHas(Resources needs) {
-        return withCpusFor(Traits.shared(needs, cpuOvercommit)).anyMatch(room -> room.free().covers(Traits.shared(needs, room.traits().vms().cpuOvercommit())));
-    }
+Collection<Room> all() { return available.values(); }
 
-    /** Of the hosts of highest rank that take the shape, the emptiest, since that lets starts overlap; or the fullest if it asks. */
-    Optional<String> find(Shape shape) { if (leaseInTheWayOf(shape).isPresent()) { return Optional.empty(); }
-        Stream<Room> candidates = shape.host() != null
-                ? Stream.ofNullable(available.get(shape.host()))
-                : withCpusFor(shape.kind() == Workload.Kind.VM ? Traits.shared(shape.needs(), cpuOvercommit) : shape.needs());
-        Stream<Room> takers = candidates.filter(room -> room.takes(shape) && refusals.mayAsk(room, shape));
-        if (shape.wants().rank() == null && !shape.wants().pack()) {
-            return takers.findFirst().map(Room::host);
-        }
-        int towardsEmpty = shape.wants().pack() ? -1 : 1;
-        return takers.map(room -> new Bid(room.host(), Match.rank(room, shape), towardsEmpty * room.free().cpus().millis()))
-                .max(Comparator.comparingDouble(Bid::rank).thenComparingLong(Bid::liking).thenComparing(Bid::host, Comparator.reverseOrder()))
-                .map(Bid::host);
-    }
+List<Room> sleepers() { return List.copyOf(sleepers.values()); }
 
-    private record Bid(String host, double rank, long liking) {}
+boolean anyHas(Resources needs) { return withCpusFor(Traits.shared(needs, cpuOvercommit)).anyMatch(room -> room.free().covers(Traits.shared(needs, room.traits().vms().cpuOvercommit()))); }
 
-    private Stream<Room> withCpusFor(Resources least) {
-        return emptiestFirst.stream().takeWhile(room -> room.free().cpus().millis() >= least.cpus().millis());
-    }
+/** For people: what holds this work back on every host alike. */
+Optional<String> obstacle(Ticket ticket, Shape shape) { return holders.inTheWayOf(shape).or(() -> accounts.limitInTheWayOf(ticket, shape)); }
 
-    private List<Shape> promisedTo(String host) { return promised.computeIfAbsent(host, unused -> new ArrayList<>()); }
+boolean servesQueueOf(Room room, Shape shape) { return Match.meets(hostsByQueue.get(shape.queue()), room, shape); }
 
-    private void reckon(String host) {
-        Room room = requireNonNull(reported.get(host));
-        for (Shape shape : promisedTo(host)) { room = room.with(shape); }
-        index(room);
-    }
+/** Whether it would be proposed here, as the room stands. */
+boolean takes(Room room, Shape shape) { return room.takes(shape) && servesQueueOf(room, shape) && refusals.mayAsk(room, shape); }
 
-    private void index(Room room) {
-        Optional.ofNullable(available.put(room.host(), room)).ifPresent(old -> { emptiestFirst.remove(old); holders.remove(old); }); holders.add(room);
-        if (room.open()) { emptiestFirst.add(room); }
-    }
+/** Whether enough hosts could take it, once they were up and had room. Requirements may look at what is free, so both are tried. */
+boolean couldEverTake(Shape shape) {
+ return all().stream().filter(room -> suits(room, shape) || (!room.tenants().isEmpty() && suits(room.without(tenant -> true), shape))).limit(shape.nodes()).count() == shape.nodes(); }
+
+private boolean suits(Room room, Shape shape) { Misfit misfit = room.misfit(shape); return (misfit == null || misfit.passes()) && servesQueueOf(room, shape); }
+
+/** The hosts that have already set room aside for this ticket, as after a proposal that only some of them granted. */
+List<String> seating(Ticket ticket) { return all().stream().filter(room -> room.tenants().stream().anyMatch(tenant -> tenant.ticket().equals(ticket))).map(Room::host).toList(); }
+
+/** Up to so many of the hosts that take the shape: those of highest rank, and then the emptiest, since that lets starts overlap; or the fullest if it asks. */
+List<String> find(Shape shape, int count, Predicate<Room> allowed) {
+ Stream<Room> candidates = shape.host() != null ? of(shape.host()).stream() : withCpusFor(shape.kind() == Workload.Kind.VM ? Traits.shared(shape.needs(), cpuOvercommit) : shape.needs());
+ Stream<Room> takers = candidates.filter(room -> takes(room, shape) && allowed.test(room));
+ if (shape.wants().rank() != null || shape.wants().pack()) {
+  int towardsEmpty = shape.wants().pack() ? -1 : 1;
+  takers = takers.map(room -> new Bid(room, Match.rank(room, shape), towardsEmpty * room.free().cpus().millis())).sorted(Comparator.comparingDouble(Bid::rank).thenComparingLong(Bid::liking).reversed()).map(Bid::room); }
+ return takers.limit(count).map(Room::host).toList(); }
+
+private Stream<Room> withCpusFor(Resources least) { return emptiestFirst.stream().takeWhile(room -> room.free().cpus().millis() >= least.cpus().millis()); }
+
+private List<Tenant> promisedTo(String host) { return promised.computeIfAbsent(host, unused -> new ArrayList<>()); }
+
+/** A promise that the host's own word already includes is not counted again. */
+private void reckon(String host, long nowMillis) {
+ Room said = requireNonNull(reported.get(host));
+ Set<Ticket> granted = said.tenants().stream().map(Tenant::ticket).collect(Collectors.toSet());
+ Room room = said.with(promisedTo(host).stream().filter(tenant -> !granted.contains(tenant.ticket())).toList());
+ Room old = available.put(host, room);
+ Map<Ticket, Tenant> gone = new HashMap<>();
+ if (old != null) { emptiestFirst.remove(old); old.tenants().forEach(tenant -> gone.put(tenant.ticket(), tenant)); }
+ for (Tenant tenant : room.tenants()) { if (gone.remove(tenant.ticket()) == null) { accounts.add(tenant, nowMillis); holders.add(host, tenant); } }
+ gone.values().forEach(tenant -> { accounts.remove(tenant, nowMillis); holders.remove(host, tenant); });
+ if (room.open()) { emptiestFirst.add(room); } }
 }

@@ -6,43 +6,37 @@ import dev.drover.server.dispatch.SchedulerCommand.Demand;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.slot.Tenant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Chooses the sleeping hosts that waiting work needs, and no more: those that are already waking are filled first. */
 final class Wakings {
-    private static final int MOST_SHAPES = 100;
+static final int MOST_SHAPES = 100;
 
-    private Wakings() {}
+private Wakings() {}
 
-    /** The backlog holds only what fits on no host that is awake. */
-    static List<Mail> wanted(Backlog backlog, List<Room> sleepers, Refusals refusals) {
-        List<Room> rooms = new ArrayList<>(sleepers);
-        rooms.sort(Comparator.comparing((Room room) -> room.door() != Room.Door.WAKING)
-                .thenComparing(Room::host));
-        Map<String, Mail> mail = new LinkedHashMap<>();
-        for (Demand head : backlog.oldestHeads(rooms.isEmpty() ? 0 : MOST_SHAPES)) {
-            Shape shape = head.shape();
-            int left = backlog.size(shape);
-            for (int i = 0; i < rooms.size() && left > 0; i++) {
-                Room room = rooms.get(i);
-                for (; left > 0 && room.hasRoomFor(shape) && refusals.mayAsk(room, shape); left--) {
-                    room = room.with(shape);
-                    if (room.door() == Room.Door.ASLEEP) {
-                        mail.computeIfAbsent(
-                                room.host(),
-                                host -> new Mail(
-                                        Address.host(host),
-                                        new LedgerCommand.Rouse(
-                                                "for " + head.ticket().workload())));
-                    }
-                }
-                rooms.set(i, room);
-            }
-        }
-        return List.copyOf(mail.values());
-    }
+/** Each group is of one shape, and fits on no host that is awake. */
+static List<Mail> wanted(Stream<Collection<Demand>> groups, Rooms known) {
+ List<Room> rooms = new ArrayList<>(known.sleepers());
+ rooms.sort(Comparator.comparing((Room room) -> room.door() != Room.Door.WAKING).thenComparing(Room::host));
+ Map<String, Mail> mail = new LinkedHashMap<>();
+ groups.forEach(group -> { for (Demand demand : group) {
+   List<Integer> hosts = choose(demand, rooms, known);
+   if (hosts.isEmpty()) { break; }
+   for (int index : hosts) { Room room = rooms.get(index);
+    rooms.set(index, room.with(List.of(Tenant.proposed(demand.ticket(), demand.shape(), 0))));
+    if (room.door() == Room.Door.ASLEEP) { mail.putIfAbsent(room.host(), new Mail(Address.host(room.host()), new LedgerCommand.Rouse("for " + demand.ticket().workload()))); } } } });
+ return List.copyOf(mail.values()); }
+
+private static List<Integer> choose(Demand demand, List<Room> sleepers, Rooms known) {
+ Shape shape = demand.shape();
+ int lacking = known.obstacle(demand.ticket(), shape).isPresent() ? 0 : Math.max(1, shape.nodes() - known.find(shape, shape.nodes(), room -> true).size());
+ return IntStream.range(0, sleepers.size()).filter(index -> sleepers.get(index).hasRoomFor(shape) && known.servesQueueOf(sleepers.get(index), shape) && known.refusals.mayAsk(sleepers.get(index), shape)).limit(lacking).boxed().toList(); }
 }

@@ -44,7 +44,7 @@ public record Slot(
         Standing standing,
         @Nullable Tenant tenant) implements State {
 
-    private static final long DRAIN_GRACE_SECONDS = 30;
+    private static final long VACATE_GRACE_SECONDS = 30;
 
     public static Slot unused(String id) {
         int slash = id.lastIndexOf('/');
@@ -62,7 +62,7 @@ public record Slot(
                     && tenant.grant().claim() == vacate.claim()
                     && !tenant.directive().evicts();
             return stays
-                    ? Decision.record(new SlotEvent.Vacating(DRAIN_GRACE_SECONDS, vacate.why(), now))
+                    ? Decision.record(new SlotEvent.Vacating(VACATE_GRACE_SECONDS, vacate.why(), now))
                     : Decision.NOTHING;
         } else if (command instanceof SlotCommand.Release release) {
             return release(release.claim(), release.launch(), now);

@@ -18,7 +18,7 @@ record Orders(Vm vm) {
     List<Debt> owed() {
         List<Debt> debts = new ArrayList<>();
         Shape shape = vm.waitingShape();
-        if (shape != null) { debts.add(Debt.toScheduler(new SchedulerCommand.Demand(vm.ticket(), shape, vm.createdAt()))); }
+        if (shape != null) { debts.add(Debt.toScheduler(new SchedulerCommand.Demand(vm.ticket(), shape, vm.createdAt(), 0))); }
         if (vm.run() != null) { ofRun(vm.latest()).ifPresent(debts::add); }
         Operation busy = vm.underWay();
         if (busy != null) { ofOperation(busy).ifPresent(debts::add); }

@@ -10,7 +10,6 @@ import dev.drover.protocol.api.SnapshotView;
 import dev.drover.protocol.api.VmSpec;
 import dev.drover.protocol.api.VmState;
 import dev.drover.protocol.api.VmView;
-import dev.drover.protocol.classad.Expression;
 import dev.drover.server.dispatch.Constraints;
 import dev.drover.server.dispatch.Evacuate;
 import dev.drover.server.dispatch.Placement;
@@ -95,9 +94,9 @@ public @Nullable String imageAwaited(String from, long number) { Operation busy 
         VmSpec spec = spec();
         Constraints wants = new Constraints(spec.sharedDatastore(), run == null ? null : run.disks().datastoreId(),
                 blueprint.nics().stream().map(NicView::bridge).distinct().sorted().toList(),
-                spec.requirements() == null ? null : Expression.parse(spec.requirements()), spec.rank() == null ? null : Expression.parse(spec.rank()),
+                Constraints.parse(spec.requirements()), Constraints.parse(spec.rank()),
                 "pack".equals(spec.placement()), spec.antiAffinity() == null ? null : owner + "/" + spec.antiAffinity(), notOn, spec.leaseUses());
-        return new Shape(Workload.Kind.VM, spec.needs(), owner, false, only, wants.equals(Constraints.NONE) ? null : wants);
+        return new Shape(Workload.Kind.VM, spec.needs(), owner, false, only, wants.equals(Constraints.NONE) ? null : wants, null);
     }
 
     Ticket ticket() { return new Ticket(Workload.vm(id), life.ticket()); }

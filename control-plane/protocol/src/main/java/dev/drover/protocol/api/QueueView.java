@@ -1,0 +1,6 @@
+package dev.drover.protocol.api;
+
+import org.jspecify.annotations.Nullable;
+
+/** A queue and its jobs, as the scheduler counts them. The counts are absent if it did not answer. */
+public record QueueView(String name, QueueSpec spec, @Nullable Integer waiting, @Nullable Integer running) {}
