@@ -40,7 +40,7 @@ final class Contest {
 
     /** What went wrong. */
     Optional<Throwable> run() {
-        hosts.forEach(host -> { host.startAgent(); host.planCrash(); });
+        hosts.forEach(host -> { host.startAgent(); timeline.after(10 * SECOND + random.nextLong(STORM), host::crash); });
         timeline.after(STORM, () -> storage.calm = true);
         return timeline.run();
     }
@@ -59,16 +59,14 @@ final class Contest {
 
         boolean writing() { return workload != null && timeline.now() - member.renewedAt() <= FENCED_AFTER; }
 
-        void planCrash() {
-            timeline.after(10 * SECOND + random.nextLong(90 * SECOND), () -> {
-                if (!storage.calm) {
-                    boolean machine = random.nextBoolean();
-                    storage.count(machine ? "machine crashes" : "agent crashes");
-                    agent.dead = true;
-                    if (machine) { workload = null; member = null; }
-                    timeline.after(random.nextLong(random.nextBoolean() ? 2 * SECOND : 30 * SECOND), () -> { startAgent(); planCrash(); });
-                }
-            });
+        void crash() {
+            if (!storage.calm && !agent.dead) {
+                boolean machine = random.nextBoolean();
+                storage.count(machine ? "machine crashes" : "agent crashes");
+                agent.dead = true;
+                if (machine) { workload = null; member = null; }
+                timeline.after(random.nextLong(random.nextInt(3) > 0 ? 2 * SECOND : 30 * SECOND), this::startAgent);
+            }
         }
 
         void startAgent() {
@@ -123,7 +121,8 @@ final class Contest {
                 storage.count(lease.owesRelease() ? "open outcomes" : "refusals");
                 return;
             }
-            storage.count(workload.shared() ? "shared grants" : "exclusive grants");
+            if (random.nextInt(15) == 0) { timeline.after(random.nextLong(SECOND / 2), this::crash); }
+storage.count(workload.shared() ? "shared grants" : "exclusive grants");
             for (Host other : hosts) {
                 if (other != this && other.writing() && !(workload.shared() && other.workload.shared())) {
                     throw new AssertionError("%s: %s has %s and %s has %s".formatted(TWO_OWNERS, seat.hostName(), workload, other.seat.hostName(), other.workload));

@@ -68,7 +68,7 @@ class DeltaLeaseTest {
         assertThat(storage.reads).isZero();
         assertFails(Kind.LOST, member::renew, "left");
         assertThat(storage.writes).containsExactly(1024L);
-        assertThat(storage.join(1, "alpha").hosts()).contains(new DiskHost(3, "gamma", 1, "free"));
+        assertThat(storage.sanlock.join(storage.seat(1, "alpha")).hosts()).contains(new DiskHost(3, "gamma", 1, "free"));
     }
 
     @Test void aLeaveThatFailedCanBeRepeated() throws Exception {

@@ -103,7 +103,10 @@ final class Storage implements Time {
     }
 
     static void assertFails(LeaseException.Kind kind, Step step, String... words) {
-        assertThatThrownBy(step::run).isInstanceOfSatisfying(LeaseException.class, e -> assertThat(e.kind()).as(e.getMessage()).isEqualTo(kind)).hasMessageContainingAll(words);
+        assertThatThrownBy(step::run).isInstanceOfSatisfying(LeaseException.class, e -> {
+ assertThat(e.kind()).as(e.getMessage()).isEqualTo(kind);
+ assertThat(words).allSatisfy(word -> assertThat(e).hasMessageContaining(word));
+});
     }
 
     /** It fails with a message that names the file, and writes nothing. */
