@@ -60,7 +60,7 @@ final class Contention {
         return this;
     }
 
-    /** Until each has held it so often, or two have held it at once. Returns the overlaps. */
+    /** Until each has held it so often, or a daemon has held it together with another. Returns the overlaps. */
     List<String> run(int grantsEach) throws Exception {
         ExecutorService threads = Executors.newCachedThreadPool();
         List<Future<Void>> running = hosts.stream().map(host -> threads.submit(() -> contend(host))).toList();
@@ -96,7 +96,7 @@ final class Contention {
     }
 
     private synchronized boolean decided(int grantsEach) {
-        return !overlaps.isEmpty() || hosts.stream().allMatch(host -> grants.getOrDefault(host.name(), 0) >= grantsEach);
+        return overlaps.stream().anyMatch(overlap -> overlap.contains("sanlock")) || hosts.stream().allMatch(host -> grants.getOrDefault(host.name(), 0) >= grantsEach);
     }
 
     private synchronized void enter(String name, boolean shared) {

@@ -10,6 +10,7 @@ import dev.drover.agent.sanlock.DirectDisk;
 import dev.drover.agent.sanlock.LeaseException;
 import dev.drover.agent.sanlock.PaxosLease;
 import dev.drover.agent.sanlock.Sanlock;
+import dev.drover.agent.sanlock.Seat;
 import dev.drover.agent.sanlock.Time;
 import dev.drover.it.rig.SanlockDaemon;
 import dev.drover.it.rig.Site;
@@ -17,7 +18,6 @@ import dev.drover.protocol.api.DiskHost;
 import dev.drover.protocol.api.Geometry;
 import dev.drover.protocol.api.LeaseArea;
 import dev.drover.protocol.api.LeaseName;
-import dev.drover.server.lockspace.Seat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -161,7 +161,7 @@ class SanlockIT {
     }
 
     @Test void withoutTheLivenessCheckTheSameTestFindsOverlaps() throws Exception {
-        assertThat(contention("blind", 3, blind).run(Integer.MAX_VALUE)).isNotEmpty();
+        assertThat(contention("blind", 3, blind).run(Integer.MAX_VALUE)).anyMatch(overlap -> overlap.contains("sanlock"));
     }
 
     @Test void aBlockDeviceGetsItsOwnSectorSizeAndIsSharedLikeAFile() throws Exception {
