@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <sys/syscall.h>
 
-static bool put(const char *path, const char *value) {
+bool put(const char *path, const char *value) {
     int fd = open(path, O_WRONLY | O_CLOEXEC);
     if (fd < 0) return false;
     bool done = write_all(fd, value, strlen(value));

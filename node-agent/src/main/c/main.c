@@ -56,6 +56,7 @@ bool write_all(int fd, const char *bytes, size_t length) {
 
 int main(int count, char **arguments) {
     if (count == 2 && !strcmp(arguments[1], "serve")) serve();
+    if (count == 2 && !strcmp(arguments[1], "fence")) fence();
     if (count == 4 && !strcmp(arguments[1], "open")) hold_output(arguments[2], arguments[3]);
     fputs("drover-supervise is run by the Drover agent, not by hand.\n", stderr);
     return 2;

@@ -6,7 +6,8 @@
 struct process {
     pid_t pid, parent;
     char state;
-    unsigned long long started;
+    int threads;
+    unsigned long long started, ignored_signals;
     bool ours;
 };
 
@@ -21,8 +22,10 @@ static bool read_process(pid_t pid, struct process *process) {
     char *stat = read_proc(pid, "stat", NULL);
     char *rest = stat ? strrchr(stat, ')') : NULL; /* The name before it may hold anything. */
     bool found = rest
-        && sscanf(rest, ") %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %llu",
-                  &process->state, &process->parent, &process->started) == 3;
+        && sscanf(rest, ") %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %d %*s %llu"
+                        " %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %llu",
+                  &process->state, &process->parent, &process->threads, &process->started,
+                  &process->ignored_signals) == 5;
     free(stat);
     return found;
 }
@@ -37,6 +40,24 @@ unsigned long long start_time(pid_t pid) {
 bool may_run(pid_t pid) {
     struct process process;
     return read_process(pid, &process) && !strchr("TtZX", process.state);
+}
+
+/* A process shows as a zombie once its first thread has gone, though another may still be writing. */
+static bool is_named_and_alive(const struct process *process, const char *pid_and_start) {
+    pid_t pid;
+    unsigned long long started;
+    return sscanf(pid_and_start, "%d %llu", &pid, &started) == 2 && pid == process->pid && started == process->started
+        && (process->state != 'Z' || process->threads > 1);
+}
+
+bool living(const char *pid_and_start) {
+    struct process process;
+    return read_process(atoi(pid_and_start), &process) && is_named_and_alive(&process, pid_and_start);
+}
+
+bool ignores(pid_t pid, int signal) {
+    struct process process;
+    return read_process(pid, &process) && (process.ignored_signals >> (signal - 1) & 1);
 }
 
 void add_pid(struct pids *pids, pid_t pid) {
@@ -95,8 +116,10 @@ static struct pids families(bool (*picks)(const struct process *)) {
     return found;
 }
 
+static pid_t parent_sought;
+
 static bool is_child(const struct process *process) {
-    return process->parent == getpid();
+    return process->parent == parent_sought;
 }
 
 /* The kernel lists each thread's children apart. */
@@ -116,22 +139,21 @@ static void add_children(struct pids *pids, pid_t parent) {
  * The supervisor is a subreaper, so no fork or setsid takes a process out of this list. One whose parent exits
  * meanwhile may be missed, and is found the next time.
  */
-struct pids descendants(void) {
+struct pids descendants_of(pid_t ancestor) {
+    parent_sought = ancestor;
     if (access("/proc/thread-self/children", R_OK)) return families(is_child);
     struct pids found = {0};
-    add_children(&found, getpid());
+    add_children(&found, ancestor);
     for (size_t i = 0; i < found.count; i++) add_children(&found, found.at[i]);
     return found;
 }
 
+struct pids descendants(void) {
+    return descendants_of(getpid());
+}
+
 static bool is_orphan(const struct process *process) {
-    EACH_FIELD(first, "process") {
-        pid_t pid;
-        unsigned long long started;
-        if (sscanf(first, "%d %llu", &pid, &started) == 2 && pid == process->pid && started == process->started) {
-            return process->state != 'Z';
-        }
-    }
+    EACH_FIELD(first, "process") if (is_named_and_alive(process, first)) return true;
     /* This also matches a hook's DROVER_JOB_TMPDIR. */
     size_t length = 0;
     char *environment = read_proc(process->pid, "environ", &length), *mark = text("TMPDIR=%s", field("tmpDir"));

@@ -18,6 +18,14 @@ bool record_load(const char *path) {
     return !strcmp(fields, "drover-job=1");
 }
 
+/* A record that has no file: its fields are parted by tabs. */
+void record_take(const char *line) {
+    free(fields);
+    fields = text("%s", line);
+    length = strlen(line) + 1;
+    for (char *rest = fields; strsep(&rest, "\t");) {}
+}
+
 const char *next_field(const char *name, const char *previous) {
     size_t name_length = strlen(name);
     const char *at = previous ? previous + strlen(previous) + 1 : fields;

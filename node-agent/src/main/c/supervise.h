@@ -1,4 +1,4 @@
-/* drover-supervise does for a job what a JVM cannot. The agent decides; docs/agent.md has the formats. */
+/* drover-supervise does for jobs and leases what a JVM cannot. The agent decides; docs/agent.md has the formats. */
 #pragma once
 #define _GNU_SOURCE
 
@@ -20,6 +20,9 @@
 /* The descriptors that a supervisor is born with. */
 enum { CONTROL_FD = 3, EVENTS_FD = 4 };
 
+/* The fence sends it to a supervisor, which ignores it from when its job can no longer run. */
+enum { FENCED_SIGNAL = SIGUSR1 };
+
 /* main.c */
 _Noreturn void die(const char *format, ...) PRINTF(1);
 char *text(const char *format, ...) PRINTF(1);
@@ -29,6 +32,7 @@ bool write_all(int fd, const char *bytes, size_t length);
 
 /* record.c: one job's NAME=VALUE fields. The agent writes the plan, and the supervisor notes what happens. */
 bool record_load(const char *path);
+void record_take(const char *line);
 const char *field(const char *name);
 const char *next_field(const char *name, const char *previous);
 #define EACH_FIELD(value, name) for (const char *value = field(name); value; value = next_field(name, value))
@@ -46,6 +50,7 @@ const char *owner_home(void);
 _Noreturn void hold_output(const char *name, const char *stream);
 
 /* cgroups.c */
+bool put(const char *path, const char *value);
 char *make_cgroups(void);
 pid_t fork_into_cgroups(char **failure);
 void kill_cgroup(void);
@@ -59,9 +64,12 @@ struct pids {
 };
 unsigned long long start_time(pid_t pid);
 bool may_run(pid_t pid);
+bool living(const char *pid_and_start);
+bool ignores(pid_t pid, int signal);
 void add_pid(struct pids *pids, pid_t pid);
 struct pids cgroup_members(void);
 struct pids descendants(void);
+struct pids descendants_of(pid_t ancestor);
 struct pids orphans(bool same_boot);
 
 /* start.c */
@@ -82,7 +90,9 @@ void clean_up(void);
 #define OVER_WALLTIME "over walltime"
 #define CANNOT_RECORD "cannot write to the agent's state directory"
 enum { LONGEST_PAUSE_MILLIS = 1024 };
+long long millis(clockid_t clock);
 long long now(void);
+long long least(long long one, long long other);
 long long cpu_micros(int whose);
 void tell_agent(void);
 bool await_event(int fd, int other_fd, long long deadline);
@@ -91,3 +101,18 @@ _Noreturn void supervise(const char *name);
 
 /* launcher.c */
 _Noreturn void serve(void);
+
+/* fence.c */
+long long boot_millis(void);
+_Noreturn void fence(void);
+
+/* evictor.c */
+pid_t evict(const char *fields, long long kill_at);
+
+/* watchdog.c */
+void choose_watchdog(const char *path);
+bool watchdog_is_chosen(void);
+bool watchdog_is_open(void);
+const char *watchdog_state(void);
+void feed_watchdog(int shortest_w, long long reset_by);
+void disarm_watchdog(void);

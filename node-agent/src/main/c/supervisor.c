@@ -16,9 +16,9 @@ static int child_signals, failure_fd = -1;
 static long long started_at, walltime_at = NEVER, kill_at = NEVER, freeze_at = NEVER;
 static long long walltime_left = NEVER; /* while it is frozen */
 static long long job_micros, job_rss_kib; /* of its reaped processes, and not of a hook's */
-static bool launched, stopping, frozen, not_executed, orphaned, same_boot;
+static bool launched, stopping, frozen, not_executed, orphaned, same_boot, guarded, fenced;
 
-static long long millis(clockid_t clock) {
+long long millis(clockid_t clock) {
     struct timespec time;
     clock_gettime(clock, &time);
     return time.tv_sec * 1000LL + time.tv_nsec / 1000000;
@@ -28,7 +28,7 @@ long long now(void) {
     return millis(CLOCK_MONOTONIC);
 }
 
-static long long least(long long one, long long other) {
+long long least(long long one, long long other) {
     return one < other ? one : other;
 }
 
@@ -155,20 +155,33 @@ static void kill_all(void) {
     kill_at = now() + pause_millis;
 }
 
-/* Each order is one line, written whole: "stop GRACE_MILLIS REASON" or "suspend SERIAL 1|0". */
+/* The fence says so before it signals the job, and does the rest itself. */
+static void notice_fence(void) {
+    sigset_t pending;
+    if (fenced || !field("lease") || sigpending(&pending) || !sigismember(&pending, FENCED_SIGNAL)) return;
+    fenced = stopping = true;
+    freeze_at = NEVER;
+    note("fenced=yes");
+    record_flush();
+}
+
+/* Each order is one line, written whole: "stop GRACE_MILLIS REASON", "suspend SERIAL 1|0" or "guarded PID". */
 static void read_orders(void) {
     static char orders[65536 + 1];
+    notice_fence();
     ssize_t got = read(CONTROL_FD, orders, sizeof orders - 1);
     if (got <= 0) return;
     orders[got] = 0;
     for (char *rest = orders, *line; (line = strsep(&rest, "\n"));) {
         long long grace_millis, serial;
-        int reason_at, suspended;
+        int reason_at, suspended, pid;
         if (sscanf(line, "stop %lld %n", &grace_millis, &reason_at) == 1) {
             if (!stopping) note("stopped=yes");
             stop(grace_millis, line + reason_at);
         } else if (sscanf(line, "suspend %lld %d", &serial, &suspended) == 2) {
             suspend(serial, suspended);
+        } else if (sscanf(line, "guarded %d", &pid) == 1 && pid == getpid()) {
+            guarded = true;
         }
     }
 }
@@ -188,6 +201,7 @@ static void read_start(void) {
 }
 
 static void note_exit(int status) {
+    notice_fence();
     if (failure_fd >= 0) read_start();
     if (WIFSIGNALED(status)) {
         note("signal=%d", WTERMSIG(status));
@@ -250,10 +264,27 @@ static bool still_wanted(void) {
     return !stopping;
 }
 
+/* A job with leases starts nothing until the fence knows this supervisor. */
+static bool await_guard(void) {
+    sigset_t told;
+    sigemptyset(&told);
+    sigaddset(&told, FENCED_SIGNAL);
+    int fence_signal = signalfd(-1, &told, SFD_CLOEXEC); /* never read, so the signal stays pending */
+    if (!host_managed(CANNOT_RECORD, record_flush() ? NULL : text("cannot record the job on its host: %m"))) return false;
+    tell_agent();
+    while (still_wanted() && !guarded) await_event(CONTROL_FD, fence_signal, NEVER);
+    close(fence_signal);
+    return !stopping;
+}
+
 static void launch(const char *boot) {
     if (!host_managed("", find_owner()) || !still_wanted()) return;
+    if (field("lease") && !await_guard()) return;
     if (!(launched = host_managed(CANNOT_RECORD, commit_to_launch(boot)))) return;
-    if (field("prologue") && !run_prologue()) return;
+    if (field("prologue") && !run_prologue()) {
+        notice_fence();
+        return;
+    }
     if (!host_managed("cannot make a job's cgroups", make_cgroups()) || !still_wanted()) return;
 
     char *failure = NULL;
@@ -305,6 +336,7 @@ void supervise(const char *name) {
     sigfillset(&signals);
     sigprocmask(SIG_SETMASK, &signals, NULL);
     signal(SIGCHLD, SIG_DFL);
+    signal(FENCED_SIGNAL, SIG_DFL);
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
     child_signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
@@ -321,6 +353,7 @@ void supervise(const char *name) {
         launch(boot);
     }
     watch();
+    signal(FENCED_SIGNAL, SIG_IGN);
     finish();
     _exit(0);
 }
