@@ -4,9 +4,9 @@
  * of words parted by tabs, and all of them may be said again: that is how a replacement learns it.
  *
  * In:  join SPACE GENERATION DEADLINE W | renew SPACE GENERATION DEADLINE | guard SPACE GENERATION HOLDER FIELD...
- *      unguard SPACE GENERATION HOLDER | fail SPACE | leave SPACE | watchdog DEVICE
+ *      evict SPACE HOLDER | fail SPACE | leave SPACE | watchdog DEVICE
  * Out: drover-fence 1, and then for each line one of: ok | live DEADLINE WATCHDOG | failed | busy
- *      Unasked, when a failed lockspace's last holder has gone: emptied SPACE
+ *      Unasked, whenever a holder has been seen to be gone: gone
  */
 #include "supervise.h"
 
@@ -26,6 +26,7 @@ struct holder {
     struct holder *next;
     char *name, *fields;
     pid_t evictor;
+    bool unwanted;
 };
 
 struct space {
@@ -75,14 +76,13 @@ static void dismiss_evictor(struct holder *holder) {
     holder->evictor = 0;
 }
 
-static void drop_holder(struct space *space, struct holder **at) {
+static void drop_holder(struct holder **at) {
     struct holder *holder = *at;
     *at = holder->next;
-    dismiss_evictor(holder);
     free(holder->name);
     free(holder->fields);
     free(holder);
-    if (space->failed && !space->holders) say(text("emptied\t%s\n", space->name));
+    say(text("gone\n"));
 }
 
 static void expire(struct space *space) {
@@ -153,6 +153,11 @@ static char *obey(char *rest) {
     struct space **at = find_space(name);
     if (*at) expire(*at);
     if (!strcmp(verb, "leave")) return text(leave(at) ? "ok\n" : "busy\n");
+    if (!strcmp(verb, "evict")) {
+        struct holder *holder = *at ? *find_holder(*at, word(&rest)) : NULL;
+        if (holder) holder->unwanted = true;
+        return text(holder ? "busy\n" : "ok\n");
+    }
     if (!strcmp(verb, "fail")) {
         if (*at) fail(*at);
         return text("ok\n");
@@ -173,9 +178,6 @@ static char *obey(char *rest) {
     } else if (!strcmp(verb, "guard") && space) {
         const char *holder = word(&rest);
         guard(space, holder, rest ? rest : "");
-    } else if (!strcmp(verb, "unguard") && space) {
-        struct holder **holder = find_holder(space, word(&rest));
-        if (*holder) drop_holder(space, holder);
     }
     return standing(space);
 }
@@ -204,7 +206,7 @@ static void reap(void) {
             struct holder **at = &space->holders;
             while (*at && (*at)->evictor != pid) at = &(*at)->next;
             if (*at) (*at)->evictor = 0;
-            if (*at && status == 0) drop_holder(space, at);
+            if (*at && status == 0) drop_holder(at);
         }
     }
 }
@@ -215,8 +217,9 @@ static long long enforce(void) {
     for (struct space *space = spaces; space; space = space->next) {
         expire(space);
         if (!space->failed) next = least(next, space->deadline);
-        for (struct holder *holder = space->holders; holder && space->failed; holder = holder->next) {
-            if (holder->evictor <= 0) holder->evictor = evict(holder->fields, space->kill_at);
+        for (struct holder *holder = space->holders; holder; holder = holder->next) {
+            if (!space->failed && !holder->unwanted) continue;
+            if (holder->evictor <= 0) holder->evictor = evict(holder->fields, space->failed ? space->kill_at : 0);
             next = least(next, boot_millis() + FEED_MILLIS);
         }
     }

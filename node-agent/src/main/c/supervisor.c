@@ -165,7 +165,10 @@ static void notice_fence(void) {
     record_flush();
 }
 
-/* Each order is one line, written whole: "stop GRACE_MILLIS REASON", "suspend SERIAL 1|0" or "guarded PID". */
+/*
+ * Each order is one line, written whole: "stop GRACE_MILLIS REASON", "suspend SERIAL 1|0", "guarded PID"
+ * or "fenced GRACE_MILLIS". The last is the agent's own word, for a job that no fence has reached.
+ */
 static void read_orders(void) {
     static char orders[65536 + 1];
     notice_fence();
@@ -182,6 +185,10 @@ static void read_orders(void) {
             suspend(serial, suspended);
         } else if (sscanf(line, "guarded %d", &pid) == 1 && pid == getpid()) {
             guarded = true;
+        } else if (sscanf(line, "fenced %lld", &grace_millis) == 1) {
+            raise(FENCED_SIGNAL);
+            notice_fence();
+            kill_at = least(kill_at, now() + grace_millis);
         }
     }
 }
