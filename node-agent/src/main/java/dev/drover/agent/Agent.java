@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import dev.drover.agent.host.Cgroups;
 import dev.drover.agent.job.JobRunner;
 import dev.drover.agent.job.JobSettings;
+import dev.drover.agent.lease.LeaseSettings;
+import dev.drover.agent.lease.Leases;
 import dev.drover.agent.link.ControlPlane;
 import dev.drover.agent.link.Link;
 import dev.drover.agent.link.Sleeper;
@@ -50,7 +52,7 @@ final class Agent implements AutoCloseable {
             boolean cgroups,
             List<Path> consoleDevices,
             JobSettings jobs,
-            VmSettings vms,
+            VmSettings vms, LeaseSettings leases,
             PowerSaving power,
             Sleeper sleeper,
             boolean leaving) {}
@@ -59,7 +61,8 @@ final class Agent implements AutoCloseable {
     private final AgentLock lock;
     private final Link link;
     private final Cgroups cgroups;
-    private final JobRunner jobs;
+    private final Leases leases;
+private final JobRunner jobs;
     private final VmRunner vms;
     private final Sampler sampler;
 
@@ -68,10 +71,14 @@ final class Agent implements AutoCloseable {
         this.settings = settings;
         this.lock = lock;
         link = new Link(settings.server(), state, settings.sleeper());
-        cgroups = settings.cgroups() ? Cgroups.open(state) : Cgroups.OFF;
-        jobs = JobRunner.open(state.resolve("jobs"), settings.jobs(), cgroups, link::report);
+        // First, because a deadline may be running.
+leases = Leases.open(state.resolve("leases"), settings.leases(), settings.leaving(), link::tell);
+link.serve(leases);
+cgroups = settings.cgroups() ? Cgroups.open(state) : Cgroups.OFF;
+        jobs = JobRunner.open(state.resolve("jobs"), settings.jobs(), cgroups, leases, link::report);
         vms = VmRunner.open(state, settings.vms(), settings.leaving(), link.cluster(), link::report);
-        sampler = new Sampler(
+        leases.releaseUnclaimed();
+sampler = new Sampler(
                 List.of(
                         jobs.meter(),
                         vms.newMeter(),
@@ -126,14 +133,13 @@ final class Agent implements AutoCloseable {
                 settings.power());
     }
 
-    /** Leaves all work running. */
+    /** Leaves all work running, and releases the lockspaces that none of it uses. */
     @Override
     public void close() {
         try (lock;
                 jobs;
                 vms;
-                link;
-                sampler) {
+                link; sampler; leases) {
             LOG.info("Exiting");
         } catch (IOException e) {
             LOG.warn("Cannot remove the pid file: {}", e.toString());

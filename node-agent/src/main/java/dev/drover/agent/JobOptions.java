@@ -88,7 +88,7 @@ final class JobOptions {
 
     
 
-    private static Path supervisor() throws IOException {
+    static Path supervisor() throws IOException {
         String home = System.getProperty("drover.home");
         if (home == null) {
             throw new IOException("The property drover.home is not set. Start the agent with 'drover agent'.");

@@ -86,7 +86,9 @@ final class Options {
     @Mixin
     VmOptions vms = new VmOptions();
 
-    @Mixin
+    @Mixin LeaseOptions leases = new LeaseOptions();
+
+@Mixin
     PowerOptions power = new PowerOptions();
 
     @Option(names = "--check", description = "Print as JSON what drover doctor --data-dir shows, and exit.")
@@ -130,7 +132,7 @@ boolean examine;
                 cgroups == Tracking.AUTO,
                 List.copyOf(consoleDevices),
                 jobs.settings(capacity.gpus(), socketPath == null ? Map.of() : Map.of(AgentProtocol.SOCKET_VARIABLE, socketPath.toString())),
-                vms.settings(),
+                vms.settings(), leases.settings(JobOptions.supervisor(), server.host()),
                 power.checked(),
                 new Sleeper(power.sleepCommand),
                 shutDown);

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.agent.host.Cgroups;
 import dev.drover.agent.host.JobCgroups;
+import dev.drover.protocol.Json;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.api.JobSpec;
@@ -59,6 +60,7 @@ final class JobPlanner {
                 .add("memoryBytes", spec.memoryBytes())
                 .add("maxProcesses", settings.maxProcesses());
         gpus.forEach(gpu -> plan.add("gpu", gpu));
+spec.leaseUses().forEach(use -> plan.add("lease", Json.write(use)));
         // Anyone can list cgroups, so the name must not give away that of the TMPDIR.
         addCgroups(plan, cgroups.forJob(tmpPath(name).getFileName().toString(), spec.needs(), settings.maxProcesses()));
         addProgram(plan, spec, name);

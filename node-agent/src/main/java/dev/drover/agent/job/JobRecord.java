@@ -1,14 +1,19 @@
 package dev.drover.agent.job;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.agent.host.Counters;
+import dev.drover.agent.lease.Tenure;
+import dev.drover.protocol.Json;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Report.JobEnd;
 import dev.drover.protocol.agent.Report.JobReport;
+import dev.drover.protocol.api.LeaseUse;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -122,7 +127,12 @@ final class JobRecord {
         return all("gpu").stream().map(Integer::valueOf).toList();
     }
 
-    @Nullable
+    List<LeaseUse> leases() { List<LeaseUse> uses = new ArrayList<>();
+ for (String use : all("lease")) {
+  try { uses.add(Json.MAPPER.readValue(use, LeaseUse.class)); } catch (IOException e) { throw new UncheckedIOException(e); } }
+ return uses; }
+
+@Nullable
     Instant startedAt() {
         return has("started") ? Instant.ofEpochMilli(number("started")) : null;
     }
@@ -131,7 +141,15 @@ final class JobRecord {
         return new JobReport(attempt(), startedAt(), has("ended") ? end() : null);
     }
 
-    private JobEnd end() {
+    /** Whatever its processes made of the signals is not its result. One that never ran may be placed again. */
+private JobEnd fencedEnd() {
+ String why = requireNonNullElse(first("fencedBecause"), "its host could not keep its leases");
+ boolean launched = has("launched");
+ String fault = launched ? null : has("fencedBecause") ? first("leaseFault") : why;
+ return new JobEnd(Instant.ofEpochMilli(number("ended")), null, null, (launched ? Tenure.FENCED : "cannot start: ") + why, counters().usage(), has("stopped"), fault); }
+
+private JobEnd end() {
+ if (has("fenced")) { return fencedEnd(); }
         Integer signal = has("signal") ? (int) number("signal") : null;
         Integer exitCode = has("exit") ? (int) number("exit") : null;
         if (signal != null) {

@@ -43,6 +43,7 @@ public final class JobRunner implements Runner {
     private final JobPlanner planner;
     private final Housekeeper housekeeper;
     private final Launcher launcher;
+private final Leases leases;
     private final Consumer<Report> sink;
     private final ScheduledExecutorService thread = Threads.serial("jobs");
     private final Semaphore orderRoom = new Semaphore(MOST_WAITING_ORDERS);
@@ -50,10 +51,10 @@ public final class JobRunner implements Runner {
     private final Attempts attempts;
     private volatile boolean leaving;
 
-    private JobRunner(JobStore store, JobSettings settings, Cgroups cgroups, Consumer<Report> sink) throws IOException {
+    private JobRunner(JobStore store, JobSettings settings, Cgroups cgroups, Leases leases, Consumer<Report> sink) throws IOException {
         this.store = store;
         this.settings = settings;
-        this.sink = sink;
+        this.sink = sink; this.leases = leases;
         meter = new JobMeter(store);
         attempts = new Attempts(meter, sink);
         planner = new JobPlanner(settings, cgroups);
@@ -77,11 +78,11 @@ public final class JobRunner implements Runner {
     }
 
     /** Returns once it knows what became of each job that an earlier agent left in the directory. */
-    public static JobRunner open(Path directory, JobSettings settings, Cgroups cgroups, Consumer<Report> sink)
+    public static JobRunner open(Path directory, JobSettings settings, Cgroups cgroups, Leases leases, Consumer<Report> sink)
             throws IOException, InterruptedException {
         JobStore store = new JobStore(directory);
         store.keepOnlyCgroups(cgroups.directories());
-        JobRunner runner = new JobRunner(store, settings, cgroups, sink);
+        JobRunner runner = new JobRunner(store, settings, cgroups, leases, sink);
         try {
             runner.adopt();
             return runner;
@@ -167,9 +168,14 @@ public final class JobRunner implements Runner {
 
     private LiveJob hold(JobRecord record, boolean inherited) {
         LiveJob job = new LiveJob(record, inherited, launcher);
-        attempts.add(job, record);
+        if (record.has("lease")) { job.leases = new JobLeases(record, leases, launcher, () -> later(Duration.ZERO, () -> leasesChanged(job))); }
+attempts.add(job, record);
         return job;
     }
+
+private void leasesChanged(LiveJob job) {
+ if (job.equals(attempts.live(job.name))) {
+  if (job.end != null) { conclude(job.end); } else { changed(job); } } }
 
     private void onThread(String name, Duration delay, Consumer<LiveJob> step) {
         later(delay, () -> {
@@ -187,6 +193,7 @@ public final class JobRunner implements Runner {
             JobRecord record = store.read(job.name);
             Troubles.logStuck(record);
             attempts.running(record);
+if (job.leases != null && !record.has("ended")) { job.leases.follow(record); }
         } catch (IOException e) {
             LOG.warn("Cannot read the record of job {}: {}", job.name, e.toString());
         }
@@ -195,9 +202,9 @@ public final class JobRunner implements Runner {
     private void gone(LiveJob job) {
         try {
             JobRecord record = store.read(job.name);
-            if (record.has("ended")) {
-                Troubles.logEnd(record);
-                attempts.ended(record);
+            if (record.has("ended") && job.leases != null && job.leases.explain(record)) {
+ endHere(record);
+} else if (record.has("ended")) { Troubles.logEnd(record); conclude(record);
             } else if (record.has("launched")) {
                 LOG.warn("Job {} lost its supervisor; killing what is left of it", job.name);
                 superviseAgain(job);
@@ -207,6 +214,7 @@ public final class JobRunner implements Runner {
                 // It never ran, and may have been cancelled since. If it is still wanted, the order comes again.
                 store.delete(job.name);
                 attempts.drop(job.name);
+if (job.leases != null) { job.leases.release(); }
             } else if (job.supervisorsLost + 1 < MOST_LAUNCHES) {
                 superviseAgain(job);
             } else {
@@ -239,9 +247,12 @@ public final class JobRunner implements Runner {
         } catch (IOException e) {
             LOG.warn("Cannot record the end of {}: {}", record.attempt().workload(), e.toString());
         }
-        Troubles.logEnd(record);
-        attempts.ended(record);
-    }
+        Troubles.logEnd(record); conclude(record); }
+
+/** Whoever hears of the end may at once start another holder of its leases. */
+private void conclude(JobRecord record) {
+ LiveJob job = attempts.live(JobStore.name(record.attempt()));
+ if (job == null || job.leases == null || job.leases.release()) { attempts.ended(record); } else { job.end = record; } }
 
     @SuppressWarnings("FutureReturnValueIgnored")
     private void later(Duration delay, Runnable task) {

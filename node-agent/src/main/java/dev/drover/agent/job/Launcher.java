@@ -88,7 +88,12 @@ final class Launcher implements AutoCloseable {
         send("tell " + name + " suspend " + serial + (suspended ? " 1" : " 0"));
     }
 
-    private void send(String line) {
+    /** Lets the supervisor with this pid launch a job that has leases. */
+void guarded(String name, String supervisorPid) { send("tell " + name + " guarded " + supervisorPid); }
+
+void fenced(String name, Duration grace) { send("tell " + name + " fenced " + grace.toMillis()); }
+
+private void send(String line) {
         try {
             OutputStream input = requireNonNull(process).getOutputStream();
             input.write((line + "\n").getBytes(UTF_8));

@@ -2,6 +2,7 @@ package dev.drover.agent.link;
 
 import dev.drover.protocol.Json;
 import dev.drover.protocol.agent.AgentProtocol;
+import dev.drover.protocol.agent.LockspaceOrder;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
@@ -30,6 +31,8 @@ final class Connection implements WebSocket.Listener {
         void welcomed(Connection connection, ToAgent.Welcome welcome) throws IOException;
 
         void obey(Order order);
+
+void obey(LockspaceOrder order);
 
         void sleep(Connection connection);
 
@@ -178,7 +181,9 @@ final class Connection implements WebSocket.Listener {
             handler.type(this, request);
         } else if (message instanceof ToAgent.ReadLog request) {
             handler.readLog(this, request);
-        } else if (message instanceof ToAgent.Ordered ordered
+        } else if (message instanceof ToAgent.OfLockspace ordered && ordered.order() != null && ordered.linkEpoch() == welcome.join().linkEpoch()) {
+ handler.obey(ordered.order());
+} else if (message instanceof ToAgent.Ordered ordered
                 && ordered.order() != null
                 && ordered.linkEpoch() == welcome.join().linkEpoch()) {
             handler.obey(ordered.order());

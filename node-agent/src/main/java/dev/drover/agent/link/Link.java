@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.agent.work.Cluster;
+import dev.drover.agent.work.Lockspaces;
 import dev.drover.agent.work.Runner;
 import dev.drover.agent.work.Threads;
 import dev.drover.protocol.HostFacts;
@@ -11,6 +12,8 @@ import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.LoadSample;
+import dev.drover.protocol.agent.LockspaceNews;
+import dev.drover.protocol.agent.LockspaceOrder;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.ToAgent;
@@ -26,6 +29,7 @@ import java.time.Duration;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -62,7 +66,8 @@ public final class Link implements AutoCloseable {
     private final AtomicLong reviews = new AtomicLong();
     private final LogReader logs = new LogReader();
     private volatile Map<Workload.Kind, Runner> runners = Map.of();
-    private volatile @Nullable Connection current;
+    private volatile @Nullable Lockspaces lockspaces;
+private volatile @Nullable Connection current;
     private volatile boolean unreachable;
     private @Nullable LoadSample latestSample;
 
@@ -94,7 +99,13 @@ public final class Link implements AutoCloseable {
         }
     }
 
-    /** The latest is also kept for the next connection to begin with. */
+    /** Call it before {@link #start}. */
+public void serve(Lockspaces served) { lockspaces = served; }
+
+/** Dropped with no connection, like a report. */
+public void tell(LockspaceNews news) { ifConnected(connection -> connection.outbox().add(news)); }
+
+/** The latest is also kept for the next connection to begin with. */
     public synchronized void sample(LoadSample sample) {
         latestSample = sample;
         sendSample();
@@ -234,7 +245,8 @@ public final class Link implements AutoCloseable {
             unreachable = false;
             sendSample();
             reports().forEach(connection.outbox()::repeat);
-            LOG.info("Linked to {} as {}", url, server.host());
+            Optional.ofNullable(lockspaces).ifPresent(Lockspaces::announce);
+LOG.info("Linked to {} as {}", url, server.host());
         }
 
         @Override
@@ -247,7 +259,9 @@ public final class Link implements AutoCloseable {
             }
         }
 
-        @Override
+        @Override public void obey(LockspaceOrder order) { Optional.ofNullable(lockspaces).ifPresent(served -> served.obey(order)); }
+
+@Override
         public void sleep(Connection connection) {
             if (reports().allMatch(Report::hasEnded)) {
                 var unused = sleeper.sleep().thenAccept(connection::end);

@@ -2,11 +2,13 @@ package dev.drover.agent.link;
 
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.LoadSample;
+import dev.drover.protocol.agent.LockspaceNews;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.ToServer;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +25,8 @@ final class Outbox {
     }
 
     private final Map<Key, Report> reports = new LinkedHashMap<>();
-    private final Deque<ToServer.LogChunk> chunks = new ArrayDeque<>();
+    private final Map<Object, LockspaceNews> news = new LinkedHashMap<>();
+private final Deque<ToServer.LogChunk> chunks = new ArrayDeque<>();
     private ToServer.@Nullable Heartbeat heartbeat;
     private @Nullable LoadSample sample;
     private boolean chunksTurn;
@@ -46,7 +49,14 @@ final class Outbox {
         }
     }
 
-    synchronized void add(ToServer.LogChunk chunk) {
+    synchronized void add(LockspaceNews latest) {
+ Object subject = latest instanceof LockspaceNews.Standing standing ? standing.lockspace()
+  : latest instanceof LockspaceNews.Scan scan ? scan.lockspace()
+  : latest instanceof LockspaceNews.Waiting waiting ? waiting.attempt() : latest;
+ Object key = List.of(latest.getClass(), subject);
+ if (news.size() < MOST_REPORTS || news.containsKey(key)) { news.put(key, latest); notifyAll(); } }
+
+synchronized void add(ToServer.LogChunk chunk) {
         if (chunks.size() < MOST_CHUNKS) {
             chunks.add(chunk);
             notifyAll();
@@ -60,9 +70,9 @@ final class Outbox {
         }
     }
 
-    /** Waits for the next message: a heartbeat, else a sample, else reports and logs by turns. Null once closed. */
+    /** Waits for the next message: a heartbeat, else a sample, else news of lockspaces, else reports and logs by turns. Null once closed. */
     synchronized @Nullable ToServer take() throws InterruptedException {
-        while (!closed && heartbeat == null && sample == null && reports.isEmpty() && chunks.isEmpty()) {
+        while (!closed && heartbeat == null && sample == null && news.isEmpty() && reports.isEmpty() && chunks.isEmpty()) {
             wait();
         }
         if (closed) {
@@ -78,7 +88,8 @@ final class Outbox {
             sample = null;
             return next;
         }
-        chunksTurn = !chunksTurn;
+        if (!news.isEmpty()) { return news.remove(news.keySet().iterator().next()); }
+chunksTurn = !chunksTurn;
         if (reports.isEmpty() || (chunksTurn && !chunks.isEmpty())) {
             return chunks.poll();
         }

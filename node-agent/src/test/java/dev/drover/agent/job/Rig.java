@@ -5,11 +5,14 @@ import static org.awaitility.Awaitility.await;
 
 import dev.drover.agent.host.Cgroups;
 import dev.drover.agent.host.LegacyCgroups;
+import dev.drover.agent.lease.LeaseSettings;
+import dev.drover.agent.lease.Leases;
 import dev.drover.agent.load.Meter;
 import dev.drover.agent.load.Processes;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.LockspaceNews;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report.JobEnd;
 import dev.drover.protocol.agent.Report.JobReport;
@@ -48,6 +51,8 @@ final class Rig implements AutoCloseable {
     final Cgroups cgroups;
     final List<JobReport> reported = new CopyOnWriteArrayList<>();
     JobRunner runner;
+Leases leases;
+final List<LockspaceNews> news = new CopyOnWriteArrayList<>();
     Path supervisor = SUPERVISOR;
     Hooks hooks = Hooks.NONE;
     Map<String, String> environment = Map.of();
@@ -73,7 +78,9 @@ final class Rig implements AutoCloseable {
     void open(Cgroups with) throws Exception {
         reported.clear();
         JobSettings settings = new JobSettings(supervisor, tmp, 2, 64, Duration.ofDays(7), hooks, environment);
-        runner = JobRunner.open(state, settings, with, report -> reported.add((JobReport) report));
+        if (leases == null) { leases = Leases.open(state.resolveSibling("leases"), new LeaseSettings(SUPERVISOR, null, work.getParent().getFileName().toString()), false, news::add); }
+runner = JobRunner.open(state, settings, with, leases, report -> reported.add((JobReport) report));
+leases.releaseUnclaimed();
     }
 
     void restart() throws Exception {
@@ -174,6 +181,6 @@ final class Rig implements AutoCloseable {
     @Override
     public void close() throws InterruptedException {
         runner.stopAll("the test is over", Duration.ZERO);
-        runner.close();
+        runner.close(); leases.close();
     }
 }

@@ -1,0 +1,23 @@
+package dev.drover.agent;
+
+import static dev.drover.agent.Flags.require;
+
+import dev.drover.agent.lease.LeaseSettings;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The flags that say how the holders of leases are fenced. */
+final class LeaseOptions {
+@Option(names = "--watchdog", paramLabel = "DEVICE", description = "Have this watchdog reset the host if a lease's holder cannot be ended in time (default: none).")
+@Nullable Path watchdog;
+
+/** The device is only looked at, because to open it is to arm it. */
+LeaseSettings settings(Path program, String hostName) {
+ Path device = watchdog == null ? null : watchdog.toAbsolutePath();
+ if (device != null) {
+  require(device.toString().chars().noneMatch(Character::isISOControl) && Files.exists(device) && !Files.isRegularFile(device) && !Files.isDirectory(device), "--watchdog " + device + " is not a device.", "Name one such as /dev/watchdog, and load its driver.");
+  require(Files.isWritable(device), "This account may not write to --watchdog " + device + ".", "Run the agent as root."); }
+ return new LeaseSettings(program, device, hostName); }
+}
