@@ -39,6 +39,7 @@ static bool killed_for_memory(void) {
 }
 
 static const char *how_it_ended(void) {
+    if (field("fenced")) return "lost";
     if (field("lost") && !field("exit") && !field("signal")) return "lost";
     if (killed_for_memory()) return "out-of-memory";
     if (!field("started")) return "not-started";

@@ -33,7 +33,8 @@ class OptionsTest {
         "--vm-starts, 0, out of range",
         "--migration-ports, 9-8, out of range",
         "--migration-address, 0.0.0.0, not an address",
-        "--tmp-dir, /no/such/place, not a directory"
+        "--watchdog, /etc/passwd, --watchdog /etc/passwd is not a device",
+"--tmp-dir, /no/such/place, not a directory"
     })
     void aBadFlagIsRefusedWithItsCause(String flag, String value, String cause) {
         Options options = new Options();

@@ -5,14 +5,12 @@ import static org.awaitility.Awaitility.await;
 
 import dev.drover.agent.host.Cgroups;
 import dev.drover.agent.host.LegacyCgroups;
-import dev.drover.agent.lease.LeaseSettings;
-import dev.drover.agent.lease.Leases;
+import dev.drover.agent.lease.LeaseHost;
 import dev.drover.agent.load.Meter;
 import dev.drover.agent.load.Processes;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
-import dev.drover.protocol.agent.LockspaceNews;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report.JobEnd;
 import dev.drover.protocol.agent.Report.JobReport;
@@ -51,8 +49,7 @@ final class Rig implements AutoCloseable {
     final Cgroups cgroups;
     final List<JobReport> reported = new CopyOnWriteArrayList<>();
     JobRunner runner;
-Leases leases;
-final List<LockspaceNews> news = new CopyOnWriteArrayList<>();
+final LeaseHost host;
     Path supervisor = SUPERVISOR;
     Hooks hooks = Hooks.NONE;
     Map<String, String> environment = Map.of();
@@ -67,7 +64,8 @@ final List<LockspaceNews> news = new CopyOnWriteArrayList<>();
         work = Files.createDirectory(directory.resolve("work"));
         tmp = Files.createDirectory(directory.resolve("tmp"));
         state = Files.createDirectory(directory.resolve("agent state"));
-        cgroups = switch (tracking) {
+        host = new LeaseHost(directory, "alpha");
+cgroups = switch (tracking) {
             case BEST -> Cgroups.open(state);
             case V1 -> LegacyCgroups.open();
             case PROC -> Cgroups.NONE;
@@ -78,9 +76,9 @@ final List<LockspaceNews> news = new CopyOnWriteArrayList<>();
     void open(Cgroups with) throws Exception {
         reported.clear();
         JobSettings settings = new JobSettings(supervisor, tmp, 2, 64, Duration.ofDays(7), hooks, environment);
-        if (leases == null) { leases = Leases.open(state.resolveSibling("leases"), new LeaseSettings(SUPERVISOR, null, work.getParent().getFileName().toString()), false, news::add); }
-runner = JobRunner.open(state, settings, with, leases, report -> reported.add((JobReport) report));
-leases.releaseUnclaimed();
+        
+runner = JobRunner.open(state, settings, with, host.leases, report -> reported.add((JobReport) report));
+host.leases.releaseUnclaimed();
     }
 
     void restart() throws Exception {
@@ -179,8 +177,8 @@ leases.releaseUnclaimed();
     }
 
     @Override
-    public void close() throws InterruptedException {
+    public void close() throws InterruptedException, IOException {
         runner.stopAll("the test is over", Duration.ZERO);
-        runner.close(); leases.close();
+        runner.close(); host.close();
     }
 }
