@@ -12,6 +12,8 @@
 
 enum { LOOK_MILLIS = 50, KEEPER_PATIENCE_MILLIS = 1000 };
 
+static const char *given;
+
 static void signal_listed(struct pids pids, int number, struct pids *done) {
     for (size_t i = 0; i < pids.count; i++) {
         size_t seen = 0;
@@ -24,17 +26,33 @@ static void signal_listed(struct pids pids, int number, struct pids *done) {
     free(pids.at);
 }
 
+/* With no supervisor a process is known only by its parent, which may be about to die. So each is named from now on. */
+static struct pids remember_orphans(void) {
+    struct pids found = orphans(true);
+    char *all = text("%s", given);
+    for (size_t i = 0; i < found.count; i++) {
+        char *more = text("%s\tprocess=%d %llu", all, found.at[i], start_time(found.at[i]));
+        free(all);
+        all = more;
+    }
+    record_take(all);
+    free(all);
+    return found;
+}
+
 /* Signals each process once, beginning with those that are safest to look for. Returns whether there were any. */
 static bool signal_all(pid_t keeper, int number) {
     struct pids done = {0}, named = {0};
     if (number == SIGKILL) kill_cgroup();
+    if (!keeper && field("tmpDir")) signal_listed(remember_orphans(), number, &done);
     EACH_FIELD(process, "process") if (living(process)) add_pid(&named, atoi(process));
     signal_listed(named, number, &done);
     signal_listed(cgroup_members(), number, &done);
     /* What the v1 freezer holds cannot die. */
     if (number) freeze_cgroup(false);
     if (keeper) signal_listed(descendants_of(keeper), number, &done);
-    if (field("tmpDir")) signal_listed(orphans(true), number, &done);
+    /* This keeper may have taken over from one that was killed. */
+    if (keeper) signal_listed(orphans(true), number, &done);
     free(done.at);
     return done.count > 0;
 }
@@ -65,7 +83,7 @@ static void close_inherited(void) {
 pid_t evict(const char *fields, long long kill_at) {
     pid_t pid = fork();
     if (pid > 0) return pid;
-    record_take(fields);
+    record_take(given = fields);
     long long began = boot_millis();
     if (pid < 0) {
         /* The holder may be why the host is out of processes. */

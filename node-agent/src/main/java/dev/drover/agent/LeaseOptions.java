@@ -14,10 +14,10 @@ final class LeaseOptions {
 @Nullable Path watchdog;
 
 /** The device is only looked at, because to open it is to arm it. */
-LeaseSettings settings(Path program, String hostName) {
- Path device = watchdog == null ? null : watchdog.toAbsolutePath();
- if (device != null) {
-  require(device.toString().chars().noneMatch(Character::isISOControl) && Files.exists(device) && !Files.isRegularFile(device) && !Files.isDirectory(device), "--watchdog " + device + " is not a device.", "Name one such as /dev/watchdog, and load its driver.");
-  require(Files.isWritable(device), "This account may not write to --watchdog " + device + ".", "Run the agent as root."); }
- return new LeaseSettings(program, device, hostName); }
+void check() {
+ if (watchdog != null) {
+  require(watchdog.toAbsolutePath().toString().chars().noneMatch(Character::isISOControl) && Files.exists(watchdog) && !Files.isRegularFile(watchdog) && !Files.isDirectory(watchdog), "--watchdog " + watchdog + " is not a device.", "Name one such as /dev/watchdog, and load its driver.");
+  require(Files.isWritable(watchdog), "This account may not write to --watchdog " + watchdog + ".", "Run the agent as root."); } }
+
+LeaseSettings settings(Path program, String hostName) { return new LeaseSettings(program, watchdog == null ? null : watchdog.toAbsolutePath(), hostName); }
 }

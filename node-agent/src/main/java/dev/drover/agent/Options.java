@@ -106,7 +106,7 @@ final class Options {
     /** Throws a refusal for the first flag that is wrong, before anything is started or stored. */
     void check() throws IOException {
         link.overrides();
-        socket.check();
+        socket.check(); leases.check();
         vms.settings();
         settings(ControlPlane.NONE, null);
     }

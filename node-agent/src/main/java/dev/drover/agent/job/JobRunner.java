@@ -3,6 +3,7 @@ package dev.drover.agent.job;
 import static java.util.Objects.requireNonNull;
 
 import dev.drover.agent.host.Cgroups;
+import dev.drover.agent.lease.Leases;
 import dev.drover.agent.load.Meter;
 import dev.drover.agent.work.LogFile;
 import dev.drover.agent.work.Runner;

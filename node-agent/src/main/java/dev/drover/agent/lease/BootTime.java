@@ -2,6 +2,7 @@ package dev.drover.agent.lease;
 
 import com.sun.jna.Library;
 import com.sun.jna.Native;
+import dev.drover.agent.sanlock.Time;
 import java.time.Duration;
 
 /** The fence's clock. Other hosts go on counting while this one is suspended, and so does this. */

@@ -1,5 +1,10 @@
 package dev.drover.agent.lease;
 
+import dev.drover.agent.sanlock.DeltaLease;
+import dev.drover.agent.sanlock.Grant;
+import dev.drover.agent.sanlock.LeaseException;
+import dev.drover.agent.sanlock.PaxosLease;
+import dev.drover.agent.sanlock.Seat;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.Holding;
 import dev.drover.protocol.api.LeaseUse;

@@ -1,5 +1,6 @@
 package dev.drover.agent.lease;
 
+import dev.drover.agent.sanlock.Seat;
 import dev.drover.agent.work.AtomicFiles;
 import dev.drover.agent.work.StateFiles;
 import dev.drover.protocol.Json;

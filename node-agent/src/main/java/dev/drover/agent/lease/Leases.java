@@ -1,5 +1,8 @@
 package dev.drover.agent.lease;
 
+import dev.drover.agent.sanlock.DirectDisk;
+import dev.drover.agent.sanlock.LeaseException;
+import dev.drover.agent.sanlock.Sanlock;
 import dev.drover.agent.work.Lanes;
 import dev.drover.agent.work.Lockspaces;
 import dev.drover.agent.work.Threads;

@@ -1,5 +1,6 @@
 package dev.drover.agent.lease;
 
+import dev.drover.agent.sanlock.Sanlock;
 import dev.drover.agent.work.Lanes;
 import dev.drover.protocol.agent.LockspaceNews;
 import java.util.concurrent.ScheduledExecutorService;

@@ -2,6 +2,9 @@ package dev.drover.agent.lease;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.drover.agent.sanlock.DeltaLease;
+import dev.drover.agent.sanlock.LeaseException;
+import dev.drover.agent.sanlock.Seat;
 import dev.drover.agent.work.Threads;
 import dev.drover.protocol.agent.LockspaceNews;
 import dev.drover.protocol.agent.LockspaceOrder;

@@ -2,6 +2,8 @@ package dev.drover.agent.lease;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.agent.sanlock.LeaseException;
+import dev.drover.agent.sanlock.Sanlock;
 import dev.drover.protocol.agent.LockspaceNews;
 import dev.drover.protocol.agent.LockspaceOrder;
 import dev.drover.protocol.api.Geometry;

@@ -1,5 +1,7 @@
 package dev.drover.agent.lease;
 
+import dev.drover.agent.sanlock.DeltaLease;
+import dev.drover.agent.sanlock.LeaseException;
 import dev.drover.protocol.agent.LockspaceNews;
 import java.io.IOException;
 import java.util.List;

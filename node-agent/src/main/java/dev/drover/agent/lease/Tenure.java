@@ -2,6 +2,8 @@ package dev.drover.agent.lease;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.drover.agent.sanlock.LeaseException;
+import dev.drover.agent.sanlock.Sanlock;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.LockspaceNews;
 import dev.drover.protocol.api.LeaseUse;
