@@ -86,7 +86,9 @@ final class Options {
     @Mixin
     VmOptions vms = new VmOptions();
 
-    @Mixin
+    @Mixin LeaseOptions leases = new LeaseOptions();
+
+@Mixin
     PowerOptions power = new PowerOptions();
 
     @Option(names = "--check", description = "Print as JSON what drover doctor --data-dir shows, and exit.")
@@ -104,7 +106,7 @@ final class Options {
     /** Throws a refusal for the first flag that is wrong, before anything is started or stored. */
     void check() throws IOException {
         link.overrides();
-        socket.check();
+        socket.check(); leases.check();
         vms.settings();
         settings(ControlPlane.NONE, null);
     }
@@ -130,10 +132,8 @@ final class Options {
                 processors,
                 cgroups == Tracking.AUTO,
                 List.copyOf(consoleDevices),
-                jobs.settings(
-                        capacity.gpus(),
-                        socketPath == null ? Map.of() : Map.of(AgentProtocol.SOCKET_VARIABLE, socketPath.toString())),
-                vms.settings(),
+                jobs.settings(capacity.gpus(), socketPath == null ? Map.of() : Map.of(AgentProtocol.SOCKET_VARIABLE, socketPath.toString())),
+                vms.settings(), leases.settings(JobOptions.supervisor(), server.host()),
                 power.checked(),
                 new Sleeper(power.sleepCommand),
                 shutDown);
