@@ -57,6 +57,8 @@ public final class Doors implements AutoCloseable {
     }
 
     /**
+     * Lets one source in.
+     *
      * @param libvirt the socket to which the source is relayed
      * @param word is told, at most once, that the source's copy is gone, and whether the guest was paused there
      */
