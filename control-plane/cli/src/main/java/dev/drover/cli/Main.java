@@ -63,9 +63,9 @@ public final class Main {
         commands.add(Demo.command());
         commands.addAll(JobCommands.table());
         commands.addAll(VmCommands.table());
-commands.addAll(VmOperations.table());
+        commands.addAll(VmOperations.table());
         commands.addAll(ImageCommands.table());
-commands.addAll(NetworkCommands.table());
+        commands.addAll(NetworkCommands.table());
         commands.addAll(HostCommands.table());
         commands.addAll(JoinCommands.table());
         commands.addAll(SlotCommands.table());
@@ -73,7 +73,7 @@ commands.addAll(NetworkCommands.table());
         commands.addAll(UserCommands.table());
         commands.addAll(ClusterCommands.table());
         commands.add(Doctor.command());
-commands.add(ExprEval.command());
+        commands.add(ExprEval.command());
         return commands;
     }
 

@@ -37,6 +37,7 @@ public final class Rehearsal {
             "vm create --image a",
             "vm list",
             "vm show 1",
+            "vm snapshot create 1 a",
             "host list",
             "host show a",
             "slot list",

@@ -8,6 +8,8 @@ import dev.drover.protocol.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.util.HexFormat;
 import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.AfterEach;
@@ -59,11 +61,21 @@ class ClientTest {
 
     @Test
     void eachVmOfACountHasItsOwnKeyAndThoseMadeAreToldAfterARefusal() {
-        server.answers(201, "{'id': '1'}").answers(201, "{'id': '2'}").answers(507, "{'detail': 'Full.'}");
+        server.routes(asked -> asked.key().equals("k/3")
+                ? new FakeServer.Answer(507, "{'detail': 'Full.'}", -1)
+                : FakeServer.Answer.ok("{'id': '" + asked.key() + "'}"));
 
-        assertThat(run("vm create --image a --count 4 --idempotency-key k"))
-                .isEqualTo(new Run(1, "1\n2\n", "drover: Full.\n"));
-        assertThat(server.asked).extracting(FakeServer.Asked::key).containsExactly("k", "k/1", "k/2");
+        Run run = run("vm create --image a --count 60 --idempotency-key k");
+
+        assertThat(run.status()).isEqualTo(1);
+        assertThat(run.err()).isEqualTo("drover: Full.\n");
+        assertThat(run.out().lines())
+                .doesNotHaveDuplicates()
+                .startsWith("k")
+                .containsExactlyInAnyOrderElementsOf(server.asked.stream()
+                        .map(FakeServer.Asked::key)
+                        .filter(key -> !key.equals("k/3"))
+                        .toList());
     }
 
     @Test
@@ -160,11 +172,13 @@ class ClientTest {
     }
 
     @Test
-    void anImageArrivesWholeOnASecondTry() throws IOException {
+    void anImageArrivesWholeOnASecondTry() throws Exception {
         byte[] image = new byte[(3 << 20) + 1];
         new Random(1).nextBytes(image);
         Files.write(dir.resolve("disk"), image);
-        server.answers(200, "{'items': []}").hangsUp().answers(201, "{'name': 'a'}");
+        String sum =
+                HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(image));
+        server.answers(200, "{'items': []}").hangsUp().answers(201, "{'name': 'a', 'sha256': '" + sum + "'}");
 
         assertThat(run("image add a disk").out()).isEqualTo("a\n");
         assertThat(server.asked.get(2).body().array()).isEqualTo(image);

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
 
 /** Gives scripted answers in turn on loopback, and notes what it was asked. */
 final class FakeServer implements AutoCloseable {
@@ -20,18 +21,34 @@ final class FakeServer implements AutoCloseable {
 
     private final Queue<HttpHandler> answers = new ConcurrentLinkedQueue<>();
     private final HttpServer server;
+    private volatile Function<Asked, Answer> routes = unexpected -> {
+        throw new IllegalStateException(unexpected.line());
+    };
 
-    record Asked(String line, String authorization, String key, ByteBuffer body) {}
+    record Asked(String line, String authorization, String key, ByteBuffer body) {
+        String text() {
+            return new String(body.array(), UTF_8).replace('"', '\'');
+        }
+    }
 
     FakeServer() throws IOException {
         server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         server.createContext("/", exchange -> {
-            asked.add(new Asked(
+            Asked request = new Asked(
                     exchange.getRequestMethod() + " " + exchange.getRequestURI(),
                     exchange.getRequestHeaders().getFirst("Authorization"),
                     exchange.getRequestHeaders().getFirst("Idempotency-Key"),
-                    ByteBuffer.wrap(exchange.getRequestBody().readAllBytes())));
-            answers.remove().handle(exchange);
+                    ByteBuffer.wrap(exchange.getRequestBody().readAllBytes()));
+            asked.add(request);
+            if (!answers.isEmpty()) {
+                answers.remove().handle(exchange);
+                return;
+            }
+            Answer answer = routes.apply(request);
+            exchange.getResponseHeaders().add("Content-Type", "application/json");
+            exchange.getResponseHeaders().add("Drover-Offset", Long.toString(answer.offset()));
+            begin(exchange, answer.status(), answer.text());
+            exchange.close();
         });
         server.start();
     }
@@ -55,6 +72,18 @@ final class FakeServer implements AutoCloseable {
             exchange.close();
         });
         return this;
+    }
+
+    /** For requests that come at the same time: answers by what is asked, once the script has run out. */
+    FakeServer routes(Function<Asked, Answer> given) {
+        routes = given;
+        return this;
+    }
+
+    record Answer(int status, String text, long offset) {
+        static Answer ok(String text) {
+            return new Answer(200, text, -1);
+        }
     }
 
     FakeServer hangsUp() {

@@ -65,6 +65,23 @@ class SyntaxTest {
             job list -o yaml                        | Choose from table, json
             vm create                               | exactly one
             vm create a.json --image a              | exactly one
+            vm snapshot                             | needs one of: create, list, revert, delete
+            vm snapshot lsit 1                      | Did you mean 'drover vm snapshot list'?
+            vm snapshot create 1                    | missing
+            vm migrate 1 --async --timeout 1s       | only one
+            vm resize 1                             | nothing to resize
+            vm resize 1 --disk 1                    | --disk-size
+            vm create --image a --hold --wait       | never end
+            vm create --image a --context 1=2       | NAME=VALUE
+            vm create --image a --network n=1.2.3   | not an IPv4 address
+            vm create --image a --nic-model e1000   | Give --network
+            vm create --image a --network n=1.2.3.4 --count 2 | one address
+            network create n --bridge br0           | needs --bridge and --range
+            network create n --range 10.0.0.0/24    | first and the last
+            image add a b --sha256 abc              | 64 hexadecimal
+            up --datastore shared                   | shared=/mnt/vms
+            up --cpu-overcommit 0.5                 | at least 1
+            up --migration-ports 9-1                | first and the last
             vm stop 1 --force --grace 1s            | only one
             policy set                              | nothing to set
             policy set site.conf                    | name a file with --file

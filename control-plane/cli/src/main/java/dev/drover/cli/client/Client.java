@@ -33,11 +33,11 @@ public final class Client {
     }
 
     /** Takes in part of a log. {@code offset} is where the server says that it starts, or else -1. */
-public interface LogReader<T> {
-    T read(long offset, InputStream body) throws IOException;
-}
+    public interface LogReader<T> {
+        T read(long offset, InputStream body) throws IOException;
+    }
 
-public Client(Endpoint endpoint, Terminal terminal) {
+    public Client(Endpoint endpoint, Terminal terminal) {
         this.endpoint = endpoint;
         this.terminal = terminal;
         this.dialler = new Dialler(endpoint);
@@ -62,10 +62,10 @@ public Client(Endpoint endpoint, Terminal terminal) {
 
     /** Hands the body to a reader. If it breaks off, asks {@code rest} for the request that resumes it. */
     public <T> T stream(Supplier<Request> rest, Reader<T> reader) {
-return streamLog(rest, (offset, body) -> reader.read(body));
-}
+        return streamLog(rest, (offset, body) -> reader.read(body));
+    }
 
-public <T> T streamLog(Supplier<Request> rest, LogReader<T> reader) {
+    public <T> T streamLog(Supplier<Request> rest, LogReader<T> reader) {
         Request request = rest.get();
         Retries retries = new Retries(request.patience());
         boolean justRenewed = false;
@@ -80,7 +80,8 @@ public <T> T streamLog(Supplier<Request> rest, LogReader<T> reader) {
                     answered = Instant.now();
                     justRenewed = false;
                     try (InputStream body = connection.getInputStream()) {
-                        return reader.read(connection.getHeaderFieldLong("Drover-Offset", -1), body); }
+                        return reader.read(connection.getHeaderFieldLong("Drover-Offset", -1), body);
+                    }
                 }
                 Document problem = problem(connection);
                 failure = Failure.failed(problem.text("detail"));

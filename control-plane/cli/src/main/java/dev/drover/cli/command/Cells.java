@@ -42,7 +42,7 @@ final class Cells {
         return start == null ? null : Durations.format(Duration.between(start, end));
     }
 
-static @Nullable String joined(Collection<String> words, String separator) {
-return words.isEmpty() ? null : String.join(separator, words);
-}
+    static @Nullable String joined(Collection<String> words, String separator) {
+        return words.isEmpty() ? null : String.join(separator, words);
+    }
 }

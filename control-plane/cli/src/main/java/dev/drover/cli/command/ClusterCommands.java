@@ -15,7 +15,12 @@ public final class ClusterCommands {
                 scheduler("pause", "Stop placing work; what runs keeps running"),
                 scheduler("resume", "Place work again"),
                 scheduler("status", "Show whether work is being placed, and how much waits"),
-                EventFeed.command(), Command.of("audit", "Show who changed users, tokens, hosts' credentials, images and networks", "", ClusterCommands::audit));
+                EventFeed.command(),
+                Command.of(
+                        "audit",
+                        "Show who changed users, tokens, hosts' credentials, images and networks",
+                        "",
+                        ClusterCommands::audit));
     }
 
     private static Command scheduler(String verb, String summary) {
@@ -28,9 +33,13 @@ public final class ClusterCommands {
         });
     }
 
-private static int audit(Invocation call) {
- call.print(call.client().list(Request.get("audit")), notes -> { Table table = new Table().row("AT", "BY", "ACTION", "SUBJECT");
-  notes.forEach(note -> table.row(note.text("at"), note.text("by"), note.text("action"), note.text("subject")));
-  return table; });
- return 0; }
+    private static int audit(Invocation call) {
+        call.print(call.client().list(Request.get("audit")), notes -> {
+            Table table = new Table().row("AT", "BY", "ACTION", "SUBJECT");
+            notes.forEach(
+                    note -> table.row(note.text("at"), note.text("by"), note.text("action"), note.text("subject")));
+            return table;
+        });
+        return 0;
+    }
 }

@@ -61,22 +61,26 @@ final class Each {
         return run(call, step, result -> true, forPeople);
     }
 
-/** Sends every operand's request now, so that they all act at once. The result gives each answer, or throws its refusal. */
-static Function<String, Document> orderAll(Invocation call, Function<String, Request> order) {
-    Map<String, Document> answers = new HashMap<>();
-    Map<String, Failure> refusals = new HashMap<>();
-    for (String operand : new LinkedHashSet<>(call.arguments().operands())) {
-        try {
-            answers.put(operand, call.client().send(order.apply(operand)));
-        } catch (Failure e) {
-            if (e.status() != Failure.FAILED) { throw e; }
-            refusals.put(operand, e);
+    /** Sends every operand's request now, so that they all act at once. The result gives each answer, or throws its refusal. */
+    static Function<String, Document> orderAll(Invocation call, Function<String, Request> order) {
+        Map<String, Document> answers = new HashMap<>();
+        Map<String, Failure> refusals = new HashMap<>();
+        for (String operand : new LinkedHashSet<>(call.arguments().operands())) {
+            try {
+                answers.put(operand, call.client().send(order.apply(operand)));
+            } catch (Failure e) {
+                if (e.status() != Failure.FAILED) {
+                    throw e;
+                }
+                refusals.put(operand, e);
+            }
         }
+        return operand -> {
+            Document answer = answers.get(operand);
+            if (answer == null) {
+                throw requireNonNull(refusals.get(operand));
+            }
+            return answer;
+        };
     }
-    return operand -> {
-        Document answer = answers.get(operand);
-        if (answer == null) { throw requireNonNull(refusals.get(operand)); }
-        return answer;
-    };
-}
 }

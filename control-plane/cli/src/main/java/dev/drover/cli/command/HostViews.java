@@ -78,9 +78,10 @@ final class HostViews {
                 .field(
                         "Runs VMs",
                         host.is("runsVms") ? "yes, with " + host.text("accelerator") : "no. " + host.text("whyNoVms"));
-if (host.is("runsVms") && host.has("vms")) { vmSupport(host.object("vms"), table); }
-table
-                .field("Sleeps after", Cells.seconds(host.object("power"), "sleepAfterSeconds"))
+        if (host.is("runsVms") && host.has("vms")) {
+            vmSupport(host.object("vms"), table);
+        }
+        table.field("Sleeps after", Cells.seconds(host.object("power"), "sleepAfterSeconds"))
                 .field("Wake-on-LAN", host.object("power").object("wakeOnLan").find("mac"))
                 .field("Tracking", host.find("tracking"));
         host.list("setAside", String.class).forEach(work -> table.field("Set aside", work));
@@ -128,10 +129,16 @@ table
                 : cores + (cores == 1 ? " core, " : " cores, ") + threads + (threads == 1 ? " thread" : " threads");
     }
 
-private static void vmSupport(Document vms, Table table) {
-table.field("Lean start", vms.is("leanStart") ? "on" : "off")
-    .field("CPU overcommit", BigDecimal.valueOf(vms.real("cpuOvercommit")).stripTrailingZeros().toPlainString())
-    .field("Bridges", Cells.joined(vms.list("bridges", String.class), ", "))
-    .field("Datastores", Cells.joined(vms.object("datastores").fields().keySet(), ", "));
-}
+    private static void vmSupport(Document vms, Table table) {
+        table.field("Lean start", vms.is("leanStart") ? "on" : "off")
+                .field(
+                        "CPU overcommit",
+                        BigDecimal.valueOf(vms.real("cpuOvercommit"))
+                                .stripTrailingZeros()
+                                .toPlainString())
+                .field("Bridges", Cells.joined(vms.list("bridges", String.class), ", "))
+                .field(
+                        "Datastores",
+                        Cells.joined(vms.object("datastores").fields().keySet(), ", "));
+    }
 }

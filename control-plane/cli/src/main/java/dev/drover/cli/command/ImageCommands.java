@@ -27,9 +27,10 @@ public final class ImageCommands {
     /** The server hashes and syncs the whole file before it answers. */
     private static final Duration STORING = Duration.ofMinutes(10);
 
-    private static final Option SHA256 = Option.of("--sha256", "HEX", "The checksum that it must have, such as its publisher's");
+    private static final Option SHA256 =
+            Option.of("--sha256", "HEX", "The checksum that it must have, such as its publisher's");
 
-private ImageCommands() {}
+    private ImageCommands() {}
 
     public static List<Command> table() {
         return List.of(
@@ -37,7 +38,8 @@ private ImageCommands() {}
                         "image add NAME FILE",
                         "Upload a qcow2 or raw disk image",
                         "debian debian-12.qcow2",
-                        ImageCommands::add, SHA256,
+                        ImageCommands::add,
+                        SHA256,
                         Workloads.KEY),
                 Command.of("image list", "List the images", "", ImageCommands::list),
                 Command.of("image delete NAME...", "Remove images that no VM uses", "debian", ImageCommands::delete));
@@ -47,44 +49,49 @@ private ImageCommands() {}
         String name = Checks.label("The image's name", call.operand(0));
         String key = call.arguments().read(Workloads.KEY, Values::key);
         String expected = call.arguments().read(SHA256, ImageCommands::checksum);
-Path file = call.environment().path(call.operand(1));
+        Path file = call.environment().path(call.operand(1));
         if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
             throw Failure.failed(call.operand(1) + " is not a file that can be read. Name a qcow2 or raw disk image.");
         }
         // A refusal that comes in the middle of an upload looks like a broken connection, so try the token first.
         call.client().send(Request.get("images").query("limit", 1));
         Upload upload = new Upload(file, Files.size(file), call.terminal(), sha256());
-Request request = Request.post("images").query("name", name).query("sha256", expected).body(upload).once(key);
-Document image = call.client().send(request.within(STORING, request.patience()));
-String sent = HexFormat.of().formatHex(upload.digest().digest());
-if (!image.text("sha256").equals(sent)) {
-    String fault = "The image " + name + " has the SHA-256 " + image.text("sha256") + ", but " + call.operand(1) + " has " + sent + ". ";
-    // Under the user's own key, the answer may be about an image that an earlier command added.
-    if (key != null) {
-        throw Failure.failed(fault + "Delete the image, and add it under another --idempotency-key.");
+        Request request = Request.post("images")
+                .query("name", name)
+                .query("sha256", expected)
+                .body(upload)
+                .once(key);
+        Document image = call.client().send(request.within(STORING, request.patience()));
+        String sent = HexFormat.of().formatHex(upload.digest().digest());
+        if (!image.text("sha256").equals(sent)) {
+            String fault = "The image " + name + " has the SHA-256 " + image.text("sha256") + ", but " + call.operand(1)
+                    + " has " + sent + ". ";
+            // Under the user's own key, the answer may be about an image that an earlier command added.
+            if (key != null) {
+                throw Failure.failed(fault + "Delete the image, and add it under another --idempotency-key.");
+            }
+            call.terminal().error(fault + "It was damaged on the way, and is being deleted. Add it again.");
+            call.client().send(Request.delete("images", name));
+            return Failure.FAILED;
+        }
+        call.print(image, unused -> image.text("name") + "\n");
+        return 0;
     }
-    call.terminal().error(fault + "It was damaged on the way, and is being deleted. Add it again.");
-    call.client().send(Request.delete("images", name));
-    return Failure.FAILED;
-}
-call.print(image, unused -> image.text("name") + "\n");
-return 0;
-}
 
-private static String checksum(String text) {
-    if (!text.matches("\\p{XDigit}{64}")) {
-        throw Values.notAllowed(text, "Give the 64 hexadecimal digits that sha256sum prints.");
+    private static String checksum(String text) {
+        if (!text.matches("\\p{XDigit}{64}")) {
+            throw Values.notAllowed(text, "Give the 64 hexadecimal digits that sha256sum prints.");
+        }
+        return text.toLowerCase(Locale.ROOT);
     }
-    return text.toLowerCase(Locale.ROOT);
-}
 
-private static MessageDigest sha256() {
-    try {
-        return MessageDigest.getInstance("SHA-256");
-    } catch (GeneralSecurityException e) {
-        throw new IllegalStateException(e);
+    private static MessageDigest sha256() {
+        try {
+            return MessageDigest.getInstance("SHA-256");
+        } catch (GeneralSecurityException e) {
+            throw new IllegalStateException(e);
+        }
     }
-}
 
     private static int list(Invocation call) {
         call.print(call.client().list(Request.get("images")), Views::images);
@@ -108,14 +115,14 @@ private static MessageDigest sha256() {
         public void writeTo(OutputStream out) throws IOException {
             try (InputStream in = Files.newInputStream(file)) {
                 digest.reset();
-byte[] buffer = new byte[1 << 20];
+                byte[] buffer = new byte[1 << 20];
                 for (long sent = 0; sent < length; ) {
                     int count = in.read(buffer, 0, (int) Math.min(buffer.length, length - sent));
                     if (count < 0 || Files.size(file) != length) {
                         throw Failure.failed(file + " changed during the upload. Add it again when it is complete.");
                     }
                     out.write(buffer, 0, count);
-digest.update(buffer, 0, count);
+                    digest.update(buffer, 0, count);
                     sent += count;
                     terminal.progress("Uploaded " + Sizes.format(sent) + " of " + Sizes.format(length) + " ("
                             + sent * 100 / length + "%)");

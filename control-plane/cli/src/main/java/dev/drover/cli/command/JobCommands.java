@@ -45,7 +45,7 @@ public final class JobCommands {
                         "job logs JOB", "Print a job's output", "-f 41", JobCommands::logs, Workloads.FOLLOW, STDERR),
                 Command.of("job events JOB", "Show a job's history", "41", Workloads.JOBS::events),
                 Command.of("job why JOB...", "Say what keeps a job waiting", "41", Workloads.JOBS::why),
-action("cancel", "End jobs, whether they wait or run"),
+                action("cancel", "End jobs, whether they wait or run"),
                 action("hold", "Keep queued jobs from starting"),
                 action("release", "Let held jobs start"));
     }

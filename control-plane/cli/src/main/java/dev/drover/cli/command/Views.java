@@ -111,20 +111,25 @@ final class Views {
     }
 
     /** What rules each host out, or nothing for work that does not wait. */
-static String rulings(Document why) {
-    List<Document> rulings = why.list("rulings", Document.class);
-    Table table = new Table().row("HOSTS", "CAUSE", "WHICH");
-    for (Document ruling : rulings) {
-        List<String> hosts = ruling.list("hosts", String.class);
-        table.row(ruling.text("count"), ruling.text("cause"), String.join(",", hosts) + (hosts.size() < ruling.number("count") ? ",..." : ""));
+    static String rulings(Document why) {
+        List<Document> rulings = why.list("rulings", Document.class);
+        Table table = new Table().row("HOSTS", "CAUSE", "WHICH");
+        for (Document ruling : rulings) {
+            List<String> hosts = ruling.list("hosts", String.class);
+            table.row(
+                    ruling.text("count"),
+                    ruling.text("cause"),
+                    String.join(",", hosts) + (hosts.size() < ruling.number("count") ? ",..." : ""));
+        }
+        return rulings.isEmpty() ? "" : table.toString();
     }
-    return rulings.isEmpty() ? "" : table.toString();
-}
 
-/** What there is to say beyond the state. */
+    /** What there is to say beyond the state. */
     static @Nullable String detail(Document workload) {
         if (!workload.has("counts")) {
-            return workload.has("reason") || !VmViews.isBusy(workload) ? workload.find("reason") : VmViews.operation(workload);
+            return workload.has("reason") || !VmViews.isBusy(workload)
+                    ? workload.find("reason")
+                    : VmViews.operation(workload);
         }
         boolean waits = workload.text("state").equals("queued") && workload.has("reason");
         return counts(workload) + (waits ? "; " + workload.text("reason") : "");

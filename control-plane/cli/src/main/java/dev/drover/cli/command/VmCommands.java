@@ -25,20 +25,20 @@ public final class VmCommands {
     private static final Option STATE =
             Option.of("--state", "STATES", "Only those in these states, such as stopped,failed");
     private static final Option UNTIL = Option.of("--state", "STATES", "Wait for one of these instead of running");
-    static final Option GRACE =
-            Option.of("--grace", "DURATION", "How long the guest has to power off (default 30s)");
+    static final Option GRACE = Option.of("--grace", "DURATION", "How long the guest has to power off (default 30s)");
     static final Option FORCE = Option.flag("--force", "Pull the plug at once");
     private static final Option WAIT = Option.flag("--wait", "Return only when it is done");
 
     private static final Option CPUS = Option.of("--cpus", "N", "The host's CPUs to reserve");
-private static final Option VCPUS = Option.of("--vcpus", "N", "Processors that the guest sees");
-private static final Option MEMORY = Option.of("--memory", "SIZE", "The guest's memory");
-private static final Option DISK_SIZE = Option.of("--disk-size", "SIZE", "Grow a disk to this size");
-static final Option DISK = Option.of("--disk", "N", "Which disk, counted from 0 (default 0)");
+    private static final Option VCPUS = Option.of("--vcpus", "N", "Processors that the guest sees");
+    private static final Option MEMORY = Option.of("--memory", "SIZE", "The guest's memory");
+    private static final Option DISK_SIZE = Option.of("--disk-size", "SIZE", "Grow a disk to this size");
+    static final Option DISK = Option.of("--disk", "N", "Which disk, counted from 0 (default 0)");
 
-private static final Option LINGER = Option.of("--linger", "DURATION", "When piped input has ended, leave after this much silence (default 2s)");
+    private static final Option LINGER =
+            Option.of("--linger", "DURATION", "When piped input has ended, leave after this much silence (default 2s)");
 
-private VmCommands() {}
+    private VmCommands() {}
 
     public static List<Command> table() {
         return List.of(
@@ -60,8 +60,13 @@ private VmCommands() {}
                         UNTIL,
                         Workloads.TIMEOUT),
                 Command.of("vm events VM", "Show a VM's history", "web-1", Workloads.VMS::events),
-Command.of("vm why VM...", "Say what keeps a VM pending", "web-1", Workloads.VMS::why),
-Command.of("vm console VM", "Attach to a guest's serial port; Ctrl-] leaves", "web-1", call -> new Console(call, call.arguments().read(LINGER, Durations::parse)).run(), LINGER),
+                Command.of("vm why VM...", "Say what keeps a VM pending", "web-1", Workloads.VMS::why),
+                Command.of(
+                        "vm console VM",
+                        "Attach to a guest's serial port; Ctrl-] leaves",
+                        "web-1",
+                        call -> new Console(call, call.arguments().read(LINGER, Durations::parse)).run(),
+                        LINGER),
                 Command.of(
                         "vm console-log VM",
                         "Print what a guest wrote to its serial port",
@@ -77,9 +82,23 @@ Command.of("vm console VM", "Attach to a guest's serial port; Ctrl-] leaves", "w
                         FORCE,
                         WAIT),
                 Command.of("vm start VM...", "Start stopped VMs", "web-1 --wait", call -> run(call, "start"), WAIT),
-Command.of("vm hold VM...", "Keep pending VMs from being placed", "web-1", VmCommands::hold),
-Command.of("vm release VM...", "Let held VMs be placed", "web-1 --wait", call -> run(call, "release"), WAIT),
-Command.of("vm resize VM...", "Change the size of stopped VMs, from their next start", "web-1 --memory 4G --disk-size 40G", VmCommands::resize, CPUS, VCPUS, MEMORY, DISK_SIZE, DISK),
+                Command.of("vm hold VM...", "Keep pending VMs from being placed", "web-1", VmCommands::hold),
+                Command.of(
+                        "vm release VM...",
+                        "Let held VMs be placed",
+                        "web-1 --wait",
+                        call -> run(call, "release"),
+                        WAIT),
+                Command.of(
+                        "vm resize VM...",
+                        "Change the size of stopped VMs, from their next start",
+                        "web-1 --memory 4G --disk-size 40G",
+                        VmCommands::resize,
+                        CPUS,
+                        VCPUS,
+                        MEMORY,
+                        DISK_SIZE,
+                        DISK),
                 Command.of(
                         "vm delete VM...",
                         "Power VMs off at once and remove their disks",
@@ -130,54 +149,81 @@ Command.of("vm resize VM...", "Change the size of stopped VMs, from their next s
         return Workloads.copyLog(call, Request.get("vms", call.operand(0), "console-log"));
     }
 
-
-/** The body of a stop or a reboot. */
-static Document grace(Arguments given) {
-    if (given.has(FORCE) && given.has(GRACE)) {
-        throw Failure.usage("--force leaves no time for --grace. Give only one of them.");
+    /** The body of a stop or a reboot. */
+    static Document grace(Arguments given) {
+        if (given.has(FORCE) && given.has(GRACE)) {
+            throw Failure.usage("--force leaves no time for --grace. Give only one of them.");
+        }
+        return Document.empty()
+                .with("graceSeconds", given.has(FORCE) ? Long.valueOf(0) : given.read(GRACE, Values::seconds));
     }
-    return Document.empty().with("graceSeconds", given.has(FORCE) ? Long.valueOf(0) : given.read(GRACE, Values::seconds));
-}
 
-private static int stop(Invocation call) {
-    Document body = grace(call.arguments());
-    return act(call, call.arguments().has(WAIT), id -> Request.post("vms", id, "stop").body(body), List.of("stopped", "failed", "deleted"), vm -> true);
-}
-
-private static int run(Invocation call, String verb) {
-    return act(call, call.arguments().has(WAIT), id -> Request.post("vms", id, verb), Workloads.VM_SETTLED, vm -> vm.text("state").equals("running"));
-}
-
-private static int hold(Invocation call) {
-    return Each.run(call, id -> call.client().send(Request.post("vms", id, "hold")), Workloads.VMS::line);
-}
-
-private static int resize(Invocation call) {
-    Arguments given = call.arguments();
-    Document body = Document.empty()
-        .with("cpus", given.read(CPUS, Values::cpus))
-        .with("vcpus", given.read(VCPUS, Values.whole(1, 255)))
-        .with("memoryBytes", given.read(MEMORY, Values::memory))
-        .with("disk", given.read(DISK, Values.whole(0, 15)))
-        .with("diskSizeBytes", given.read(DISK_SIZE, Values::memory));
-    if (given.has(DISK) && !given.has(DISK_SIZE)) {
-        throw Failure.usage("--disk only says which disk is to grow. Give its --disk-size.");
-    } else if (body.fields().isEmpty()) {
-        throw Failure.usage("There is nothing to resize. Give --cpus, --vcpus, --memory or --disk-size.");
+    private static int stop(Invocation call) {
+        Document body = grace(call.arguments());
+        return act(
+                call,
+                call.arguments().has(WAIT),
+                id -> Request.post("vms", id, "stop").body(body),
+                List.of("stopped", "failed", "deleted"),
+                vm -> true);
     }
-    return Each.run(call, id -> call.client().send(Request.post("vms", id, "resize").body(body)), vm -> "VM " + vm.text("id") + " is resized\n");
-}
 
-private static int delete(Invocation call) {
-    return act(call, call.arguments().has(WAIT), id -> Request.post("vms", id, "delete"), List.of("deleted"), vm -> true);
-}
-
-static int act(Invocation call, boolean waits, Function<String, Request> order, List<String> until, Predicate<Document> good) {
-    if (!waits) {
-        return Each.run(call, id -> call.client().send(order.apply(id)), Workloads.VMS::line);
+    private static int run(Invocation call, String verb) {
+        return act(
+                call,
+                call.arguments().has(WAIT),
+                id -> Request.post("vms", id, verb),
+                Workloads.VM_SETTLED,
+                vm -> vm.text("state").equals("running"));
     }
-    Instant deadline = Workloads.deadline(call);
-    Function<String, Document> ordered = Each.orderAll(call, order);
-    return Each.run(call, operand -> Workloads.VMS.await(call, ordered.apply(operand).text("id"), until, deadline), good, Workloads.VMS::line);
-}
+
+    private static int hold(Invocation call) {
+        return Each.run(call, id -> call.client().send(Request.post("vms", id, "hold")), Workloads.VMS::line);
+    }
+
+    private static int resize(Invocation call) {
+        Arguments given = call.arguments();
+        Document body = Document.empty()
+                .with("cpus", given.read(CPUS, Values::cpus))
+                .with("vcpus", given.read(VCPUS, Values.whole(1, 255)))
+                .with("memoryBytes", given.read(MEMORY, Values::memory))
+                .with("disk", given.read(DISK, Values.whole(0, 15)))
+                .with("diskSizeBytes", given.read(DISK_SIZE, Values::memory));
+        if (given.has(DISK) && !given.has(DISK_SIZE)) {
+            throw Failure.usage("--disk only says which disk is to grow. Give its --disk-size.");
+        } else if (body.fields().isEmpty()) {
+            throw Failure.usage("There is nothing to resize. Give --cpus, --vcpus, --memory or --disk-size.");
+        }
+        return Each.run(
+                call,
+                id -> call.client().send(Request.post("vms", id, "resize").body(body)),
+                vm -> "VM " + vm.text("id") + " is resized\n");
+    }
+
+    private static int delete(Invocation call) {
+        return act(
+                call,
+                call.arguments().has(WAIT),
+                id -> Request.post("vms", id, "delete"),
+                List.of("deleted"),
+                vm -> true);
+    }
+
+    static int act(
+            Invocation call,
+            boolean waits,
+            Function<String, Request> order,
+            List<String> until,
+            Predicate<Document> good) {
+        if (!waits) {
+            return Each.run(call, id -> call.client().send(order.apply(id)), Workloads.VMS::line);
+        }
+        Instant deadline = Workloads.deadline(call);
+        Function<String, Document> ordered = Each.orderAll(call, order);
+        return Each.run(
+                call,
+                operand -> Workloads.VMS.await(call, ordered.apply(operand).text("id"), until, deadline),
+                good,
+                Workloads.VMS::line);
+    }
 }

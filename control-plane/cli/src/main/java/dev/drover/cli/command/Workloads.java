@@ -50,19 +50,27 @@ public record Workloads(String collection, String noun) {
 
     /** Has the server wait for one of the states, in slices between which progress is shown. Fails at the deadline. */
     public Document await(Client client, Terminal terminal, String idOrName, List<String> states, Instant deadline) {
-return await(client, terminal, idOrName, new Goal("state", String.join(",", states), found -> states.contains(found.text("state"))), deadline);
-}
-
-/** What the server is asked to wait for, and how its answer shows that this has come. */
-record Goal(String parameter, String value, Predicate<Document> reached) {
-    /** The end of a VM's operation. */
-    static Goal operation(long number) {
-        return new Goal("operation", Long.toString(number), vm -> vm.object("operation").number("number") != number || !VmViews.isBusy(vm));
+        return await(
+                client,
+                terminal,
+                idOrName,
+                new Goal("state", String.join(",", states), found -> states.contains(found.text("state"))),
+                deadline);
     }
-}
 
-Document await(Client client, Terminal terminal, String idOrName, Goal goal, Instant deadline) {
-Instant began = Instant.now();
+    /** What the server is asked to wait for, and how its answer shows that this has come. */
+    record Goal(String parameter, String value, Predicate<Document> reached) {
+        /** The end of a VM's operation. */
+        static Goal operation(long number) {
+            return new Goal(
+                    "operation",
+                    Long.toString(number),
+                    vm -> vm.object("operation").number("number") != number || !VmViews.isBusy(vm));
+        }
+    }
+
+    Document await(Client client, Terminal terminal, String idOrName, Goal goal, Instant deadline) {
+        Instant began = Instant.now();
         String id = idOrName;
         for (long slice = 1; ; slice = terminal.redraws() ? 1 : 10) {
             Instant asked = Instant.now();
@@ -107,10 +115,13 @@ Instant began = Instant.now();
     }
 
     int why(Invocation call) {
-return Each.run(call, id -> call.client().send(Request.get(collection, id, "why")), why -> line(why) + Views.rulings(why));
-}
+        return Each.run(
+                call,
+                id -> call.client().send(Request.get(collection, id, "why")),
+                why -> line(why) + Views.rulings(why));
+    }
 
-int events(Invocation call) {
+    int events(Invocation call) {
         call.print(call.client().list(Request.get(collection, call.operand(0), "events")), Views::history);
         return 0;
     }

@@ -45,7 +45,13 @@ public final class LocalCommands {
             Settings.CGROUPS,
             Settings.CONSOLE_DEVICES,
             Settings.ACCELERATOR,
-            Settings.LIBVIRT, Settings.DATASTORE, Settings.LEAN_START, Settings.CPU_OVERCOMMIT, Settings.VM_STARTS, Settings.MIGRATION_ADDRESS, Settings.MIGRATION_PORTS,
+            Settings.LIBVIRT,
+            Settings.DATASTORE,
+            Settings.LEAN_START,
+            Settings.CPU_OVERCOMMIT,
+            Settings.VM_STARTS,
+            Settings.MIGRATION_ADDRESS,
+            Settings.MIGRATION_PORTS,
             Settings.DATABASE,
             FOREGROUND
         };

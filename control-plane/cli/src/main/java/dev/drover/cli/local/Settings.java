@@ -36,13 +36,20 @@ record Settings(Document values) {
             Option.of("--console-devices", "PATH,...", "The devices whose use shows that the owner is there, or auto");
     static final Option ACCELERATOR = Option.of("--accelerator", "KIND", "auto (the default), kvm or tcg");
     static final Option LIBVIRT = Option.of("--libvirt", "WHICH", "auto (the default), private, off or a URI");
-    static final Option DATASTORE = Option.of("--datastore", "NAME=PATH", "A shared directory for VMs' disks; may be repeated, and auto forgets them all").repeated();
-static final Option LEAN_START = Option.of("--lean-start", "auto|on|off", "Whether to start VMs the quicker way");
-static final Option CPU_OVERCOMMIT = Option.of("--cpu-overcommit", "RATIO", "How many CPUs of VMs one CPU may carry, or auto");
-static final Option VM_STARTS = Option.of("--vm-starts", "N", "How many VMs may be starting at once, or auto");
-static final Option MIGRATION_ADDRESS = Option.of("--migration-address", "HOST", "Where other hosts send migrating VMs, or auto");
-static final Option MIGRATION_PORTS = Option.of("--migration-ports", "A-B", "The ports that take migrating VMs, or auto");
-static final Option DATABASE =
+    static final Option DATASTORE = Option.of(
+                    "--datastore",
+                    "NAME=PATH",
+                    "A shared directory for VMs' disks; may be repeated, and auto forgets them all")
+            .repeated();
+    static final Option LEAN_START = Option.of("--lean-start", "auto|on|off", "Whether to start VMs the quicker way");
+    static final Option CPU_OVERCOMMIT =
+            Option.of("--cpu-overcommit", "RATIO", "How many CPUs of VMs one CPU may carry, or auto");
+    static final Option VM_STARTS = Option.of("--vm-starts", "N", "How many VMs may be starting at once, or auto");
+    static final Option MIGRATION_ADDRESS =
+            Option.of("--migration-address", "HOST", "Where other hosts send migrating VMs, or auto");
+    static final Option MIGRATION_PORTS =
+            Option.of("--migration-ports", "A-B", "The ports that take migrating VMs, or auto");
+    static final Option DATABASE =
             Option.of("--database-url", "URL", "A PostgreSQL of your own, or auto for the private one");
     static final String DATABASE_VARIABLE = "DROVER_DATABASE_URL";
 
@@ -54,7 +61,21 @@ static final Option DATABASE =
     private static final int MOST_PROCESSES = 1 << 22;
 
     private static final List<Option> AGENT_OPTIONS = List.of(
-            CPUS, MEMORY, GPUS, ACCELERATOR, LIBVIRT, COUNT_HYPERTHREADS, MAX_PROCESSES, CGROUPS, CONSOLE_DEVICES, DATASTORE, LEAN_START, CPU_OVERCOMMIT, VM_STARTS, MIGRATION_ADDRESS, MIGRATION_PORTS);
+            CPUS,
+            MEMORY,
+            GPUS,
+            ACCELERATOR,
+            LIBVIRT,
+            COUNT_HYPERTHREADS,
+            MAX_PROCESSES,
+            CGROUPS,
+            CONSOLE_DEVICES,
+            DATASTORE,
+            LEAN_START,
+            CPU_OVERCOMMIT,
+            VM_STARTS,
+            MIGRATION_ADDRESS,
+            MIGRATION_PORTS);
 
     static Settings load(DataDir dir) throws IOException {
         if (!Files.exists(dir.settings())) {
@@ -97,12 +118,14 @@ static final Option DATABASE =
                                         ? text
                                         : Values.oneOf(text, List.of(AUTO, "private", "off"))))
                 .with("datastore", datastores(given, call.environment()))
-.with("leanStart", given.read(LEAN_START, text -> Values.oneOf(text, List.of(AUTO, "on", "off"))))
-.with("cpuOvercommit", given.read(CPU_OVERCOMMIT, orAuto(Settings::ratio)))
-.with("vmStarts", given.read(VM_STARTS, orAuto(Values.whole(1, 1024).andThen(Object::toString))))
-.with("migrationAddress", given.text(MIGRATION_ADDRESS))
-.with("migrationPorts", given.read(MIGRATION_PORTS, orAuto(Settings::ports)))
-.with(
+                .with("leanStart", given.read(LEAN_START, text -> Values.oneOf(text, List.of(AUTO, "on", "off"))))
+                .with("cpuOvercommit", given.read(CPU_OVERCOMMIT, orAuto(Settings::ratio)))
+                .with(
+                        "vmStarts",
+                        given.read(VM_STARTS, orAuto(Values.whole(1, 1024).andThen(Object::toString))))
+                .with("migrationAddress", given.text(MIGRATION_ADDRESS))
+                .with("migrationPorts", given.read(MIGRATION_PORTS, orAuto(Settings::ports)))
+                .with(
                         "databaseUrl",
                         given.has(DATABASE)
                                 ? given.text(DATABASE)
@@ -114,35 +137,35 @@ static final Option DATABASE =
     }
 
     private static @Nullable Object datastores(Arguments given, Environment environment) {
-    if (!given.has(DATASTORE) || given.all(DATASTORE).equals(List.of(AUTO))) {
-        return given.text(DATASTORE);
-    }
-    return given.readAll(DATASTORE, text -> {
-        String[] parts = text.split("=", 2);
-        if (parts.length != 2 || parts[1].isEmpty()) {
-            throw Values.notAllowed(text, "Write it like shared=/mnt/vms.");
+        if (!given.has(DATASTORE) || given.all(DATASTORE).equals(List.of(AUTO))) {
+            return given.text(DATASTORE);
         }
-        return Checks.label("The name", parts[0]) + "=" + environment.path(parts[1]);
-    });
-}
-
-private static String ratio(String text) {
-    if (!text.matches("[1-9]\\d{0,2}(\\.\\d{1,3})?")) {
-        throw Values.notAllowed(text, "Give a number of at least 1, such as 4 or 1.5.");
+        return given.readAll(DATASTORE, text -> {
+            String[] parts = text.split("=", 2);
+            if (parts.length != 2 || parts[1].isEmpty()) {
+                throw Values.notAllowed(text, "Write it like shared=/mnt/vms.");
+            }
+            return Checks.label("The name", parts[0]) + "=" + environment.path(parts[1]);
+        });
     }
-    return text;
-}
 
-private static String ports(String text) {
-    String[] ends = text.split("-", -1);
-    Function<String, Long> port = Values.whole(1, 65_535);
-    if (ends.length != 2 || port.apply(ends[0]) > port.apply(ends[1])) {
-        throw Values.notAllowed(text, "Give the first and the last port, like 49152-49215.");
+    private static String ratio(String text) {
+        if (!text.matches("[1-9]\\d{0,2}(\\.\\d{1,3})?")) {
+            throw Values.notAllowed(text, "Give a number of at least 1, such as 4 or 1.5.");
+        }
+        return text;
     }
-    return text;
-}
 
-/** The agent runs in another directory, and so may the next {@code up}. */
+    private static String ports(String text) {
+        String[] ends = text.split("-", -1);
+        Function<String, Long> port = Values.whole(1, 65_535);
+        if (ends.length != 2 || port.apply(ends[0]) > port.apply(ends[1])) {
+            throw Values.notAllowed(text, "Give the first and the last port, like 49152-49215.");
+        }
+        return text;
+    }
+
+    /** The agent runs in another directory, and so may the next {@code up}. */
     private static String absolute(String paths, Environment environment) {
         StringJoiner all = new StringJoiner(",");
         for (String path : paths.split(",", -1)) {
@@ -195,8 +218,8 @@ private static String ports(String text) {
         for (Option option : AGENT_OPTIONS) {
             String field = field(option);
             if (option.repeats()) {
-values.list(field, String.class).forEach(value -> options.addAll(List.of(option.name(), value)));
-} else if (values.has(field)) {
+                values.list(field, String.class).forEach(value -> options.addAll(List.of(option.name(), value)));
+            } else if (values.has(field)) {
                 options.addAll(List.of(option.name(), values.text(field)));
             }
         }

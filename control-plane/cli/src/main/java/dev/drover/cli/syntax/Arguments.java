@@ -104,16 +104,18 @@ public record Arguments(Map<String, List<String>> options, List<String> beforeDa
     /** The option's value as {@code reader} reads it. The reader's refusal is bad usage. */
     public <T> @Nullable T read(Option option, Function<String, T> reader) {
         return has(option) ? readAll(option, reader).get(0) : null;
-}
-
-/** Each value of an option that repeats. */
-public <T> List<T> readAll(Option option, Function<String, T> reader) {
-    List<T> values = new ArrayList<>();
-    try {
-        for (String text : all(option)) { values.add(reader.apply(text)); }
-    } catch (RefusedException e) {
-        throw Failure.usage(option.name() + ": " + e.getMessage());
     }
-    return values;
-}
+
+    /** Each value of an option that repeats. */
+    public <T> List<T> readAll(Option option, Function<String, T> reader) {
+        List<T> values = new ArrayList<>();
+        try {
+            for (String text : all(option)) {
+                values.add(reader.apply(text));
+            }
+        } catch (RefusedException e) {
+            throw Failure.usage(option.name() + ": " + e.getMessage());
+        }
+        return values;
+    }
 }

@@ -46,13 +46,16 @@ public record Command(
         return name.substring(noun().length()).strip();
     }
 
-/** The word of its name that follows {@code path}. */
-String wordAfter(String path) {
-    int end = name.indexOf(' ', path.length() + 1);
-    return name.substring(path.length(), end < 0 ? name.length() : end).strip();
-}
+    /** The word of its name that follows {@code path}. */
+    String wordAfter(String path) {
+        int end = name.indexOf(' ', path.length() + 1);
+        return name.substring(path.length(), end < 0 ? name.length() : end).strip();
+    }
 
-static List<String> wordsAfter(String path, List<Command> commands) {
-    return commands.stream().map(command -> command.wordAfter(path)).distinct().toList();
-}
+    static List<String> wordsAfter(String path, List<Command> commands) {
+        return commands.stream()
+                .map(command -> command.wordAfter(path))
+                .distinct()
+                .toList();
+    }
 }

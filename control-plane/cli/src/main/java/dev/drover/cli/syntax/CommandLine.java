@@ -56,19 +56,20 @@ public final class CommandLine {
                     : showIfAsked(words, Help.overview(commands));
         }
         List<Command> named = verbsOf(noun);
-String path = noun;
-while (!named.get(0).name().equals(path)) {
-    String word = takeName(words);
-    if (word == null) {
-        if (words.isEmpty()) {
-            throw Failure.usage("'drover " + path + "' needs one of: " + String.join(", ", Command.wordsAfter(path, named)) + ".");
+        String path = noun;
+        while (!named.get(0).name().equals(path)) {
+            String word = takeName(words);
+            if (word == null) {
+                if (words.isEmpty()) {
+                    throw Failure.usage("'drover " + path + "' needs one of: "
+                            + String.join(", ", Command.wordsAfter(path, named)) + ".");
+                }
+                return showIfAsked(words, Help.group(path, named));
+            }
+            named = choose(named, path, word);
+            path += " " + word;
         }
-        return showIfAsked(words, Help.group(path, named));
-    }
-    named = choose(named, path, word);
-    path += " " + word;
-}
-Command command = named.get(0);
+        Command command = named.get(0);
         Arguments arguments = Arguments.parse(command, words);
         if (arguments.has(Option.HELP)) {
             return show(Help.command(command));
@@ -108,15 +109,17 @@ Command command = named.get(0);
     }
 
     private static List<Command> choose(List<Command> commands, String path, String word) {
-List<Command> chosen = new ArrayList<>();
-for (Command command : commands) {
-    if (command.wordAfter(path).equals(word)) { chosen.add(command); }
-}
-if (chosen.isEmpty()) {
-    throw unknown(path + " ", word, Suggestions.closest(word, Command.wordsAfter(path, commands)));
-}
-return chosen;
-}
+        List<Command> chosen = new ArrayList<>();
+        for (Command command : commands) {
+            if (command.wordAfter(path).equals(word)) {
+                chosen.add(command);
+            }
+        }
+        if (chosen.isEmpty()) {
+            throw unknown(path + " ", word, Suggestions.closest(word, Command.wordsAfter(path, commands)));
+        }
+        return chosen;
+    }
 
     private static Failure unknown(String prefix, String word, Optional<String> meant) {
         return Failure.usage("'" + prefix + word + "' is not a command. "

@@ -10,25 +10,27 @@ import java.util.Map;
 final class Help {
     private static final int VERBS_A_LINE = 11;
 
-private Help() {}
+    private Help() {}
 
     static String overview(List<Command> commands) {
         Map<String, List<Command>> nouns = new LinkedHashMap<>();
-for (Command command : commands) {
-    nouns.computeIfAbsent(command.noun(), noun -> new ArrayList<>()).add(command);
-}
-Table table = new Table();
-nouns.forEach((noun, verbs) -> {
-    if (verbs.get(0).verb().isEmpty()) {
-        table.row("  " + noun, verbs.get(0).summary());
-        return;
-    }
-    List<String> words = Command.wordsAfter(noun, verbs);
-    for (int at = 0; at < words.size(); at += VERBS_A_LINE) {
-        int end = Math.min(at + VERBS_A_LINE, words.size());
-        table.row(at == 0 ? "  " + noun : "", String.join(", ", words.subList(at, end)) + (end < words.size() ? "," : ""));
-    }
-});
+        for (Command command : commands) {
+            nouns.computeIfAbsent(command.noun(), noun -> new ArrayList<>()).add(command);
+        }
+        Table table = new Table();
+        nouns.forEach((noun, verbs) -> {
+            if (verbs.get(0).verb().isEmpty()) {
+                table.row("  " + noun, verbs.get(0).summary());
+                return;
+            }
+            List<String> words = Command.wordsAfter(noun, verbs);
+            for (int at = 0; at < words.size(); at += VERBS_A_LINE) {
+                int end = Math.min(at + VERBS_A_LINE, words.size());
+                table.row(
+                        at == 0 ? "  " + noun : "",
+                        String.join(", ", words.subList(at, end)) + (end < words.size() ? "," : ""));
+            }
+        });
         return "Drover runs virtual machines and batch jobs on one pool of hosts.\n\n"
                 + "Usage: drover COMMAND [OPTION...]\n\nCommands:\n" + table
                 + "\nEach command takes --help and -o json. 'drover --version' prints the version.\n"
@@ -38,8 +40,7 @@ nouns.forEach((noun, verbs) -> {
     static String group(String path, List<Command> verbs) {
         Table table = new Table();
         verbs.forEach(command -> table.row(" " + command.name().substring(path.length()), command.summary()));
-        return "Usage: drover " + path + " COMMAND [OPTION...]\n\nCommands:\n" + table
-                + example(verbs.get(0));
+        return "Usage: drover " + path + " COMMAND [OPTION...]\n\nCommands:\n" + table + example(verbs.get(0));
     }
 
     static String command(Command command) {

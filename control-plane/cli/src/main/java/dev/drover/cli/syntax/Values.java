@@ -68,10 +68,10 @@ public final class Values {
     }
 
     public static String address(String text) {
-    return Ipv4.format(Ipv4.parse("The value", text.strip()));
-}
+        return Ipv4.format(Ipv4.parse("The value", text.strip()));
+    }
 
-public static RefusedException notAllowed(String text, String remedy) {
+    public static RefusedException notAllowed(String text, String remedy) {
         return Refusal.invalid("'" + Checks.shortened(text) + "' is not allowed.", remedy)
                 .exception();
     }

@@ -14,57 +14,76 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads {@code NIC} and {@code NIC_DEFAULT}. */
 final class Nics {
-private final Warnings warnings;
+    private final Warnings warnings;
 
-Nics(Warnings warnings) {
-    this.warnings = warnings;
-}
-
-List<Document> read(List<Attribute> vectors, @Nullable Attribute defaults) {
-    return vectors.stream().filter(vector -> !vector.isEmpty()).map(vector -> nic(vector, defaults == null ? List.of() : defaults.vector())).toList();
-}
-
-private Document nic(Attribute vector, List<Attribute> defaults) {
-    List<Attribute> all = new ArrayList<>(vector.vector());
-    Set<String> own = all.stream().filter(item -> !item.isEmpty()).map(Attribute::name).collect(Collectors.toSet());
-    defaults.stream().filter(item -> !own.contains(item.name())).forEach(all::add);
-    Section items = new Section(all, warnings);
-    Attribute network = items.take("NETWORK", "NETWORK_ID");
-    Attribute ip = items.take("IP");
-    Attribute model = items.take("MODEL");
-    if (network == null) {
-        throw vector.refused("names no NETWORK.", "Give one from 'drover network list'.");
-    } else if (model != null && !model.is("virtio|e1000|rtl8139")) {
-        throw model.refused("is " + model.quoted() + ".", "Choose from virtio, e1000 and rtl8139.");
-    } else if (network.name().equals("NETWORK_ID")) {
-        warnings.add(network, "is read as the network named " + network.quoted() + ", since networks have no ids.");
+    Nics(Warnings warnings) {
+        this.warnings = warnings;
     }
-    items.takeRest().stream().filter(item -> !item.isEmpty()).forEach(this::judge);
-    return Document.empty()
-        .with("network", checked(network, text -> Checks.label("It", text)))
-        .with("ip", ip == null ? null : checked(ip, Values::address))
-        .with("model", model == null ? null : model.text().toLowerCase(Locale.ROOT));
-}
 
-private static String checked(Attribute item, UnaryOperator<String> check) {
-    try {
-        return check.apply(item.text());
-    } catch (RefusedException e) {
-        throw item.refused("cannot be " + item.quoted() + ".", e.refusal().remedy());
+    List<Document> read(List<Attribute> vectors, @Nullable Attribute defaults) {
+        return vectors.stream()
+                .filter(vector -> !vector.isEmpty())
+                .map(vector -> nic(vector, defaults == null ? List.of() : defaults.vector()))
+                .toList();
     }
-}
 
-private void judge(Attribute item) {
-    String name = item.name();
-    if (name.equals("MAC")) {
-        throw item.refused("cannot be chosen: it is made from the leased address.", "Remove it, and give IP if the card must be known beforehand.");
-    } else if (name.equals("FILTER") || name.matches("(WHITE|BLACK)_PORTS_\\w+|ICMP") || (name.equals("SECURITY_GROUPS") && !item.is("0"))) {
-        throw item.refused("filters traffic, which Drover does not do.", "Remove it, and filter on the bridge or in the guest.");
-    } else if (name.matches("(IN|OUT)BOUND_\\w+")) {
-        throw item.refused("is a limit on traffic, which Drover does not enforce.", "Remove it to run without.");
-    } else if (name.matches("BRIDGE|VLAN_ID|PHYDEV|GATEWAY6?|DNS|NETWORK_(MASK|ADDRESS)|IP6\\w*|SCRIPT|PARENT") || (name.equals("METHOD") && !item.is("static"))) {
-        throw item.refused("cannot be set for one card.", "Remove it. A network gives its cards their bridge, IPv4 address, gateway and name servers.");
+    private Document nic(Attribute vector, List<Attribute> defaults) {
+        List<Attribute> all = new ArrayList<>(vector.vector());
+        Set<String> own = all.stream()
+                .filter(item -> !item.isEmpty())
+                .map(Attribute::name)
+                .collect(Collectors.toSet());
+        defaults.stream().filter(item -> !own.contains(item.name())).forEach(all::add);
+        Section items = new Section(all, warnings);
+        Attribute network = items.take("NETWORK", "NETWORK_ID");
+        Attribute ip = items.take("IP");
+        Attribute model = items.take("MODEL");
+        if (network == null) {
+            throw vector.refused("names no NETWORK.", "Give one from 'drover network list'.");
+        } else if (model != null && !model.is("virtio|e1000|rtl8139")) {
+            throw model.refused("is " + model.quoted() + ".", "Choose from virtio, e1000 and rtl8139.");
+        } else if (network.name().equals("NETWORK_ID")) {
+            warnings.add(network, "is read as the network named " + network.quoted() + ", since networks have no ids.");
+        }
+        items.takeRest().stream().filter(item -> !item.isEmpty()).forEach(this::judge);
+        return Document.empty()
+                .with("network", checked(network, text -> Checks.label("It", text)))
+                .with("ip", ip == null ? null : checked(ip, Values::address))
+                .with("model", model == null ? null : model.text().toLowerCase(Locale.ROOT));
     }
-    warnings.ignored(item, name.matches("NETWORK_(UNAME|UID)") ? "a network is found by its name alone" : "Drover has no such setting for a card");
-}
+
+    private static String checked(Attribute item, UnaryOperator<String> check) {
+        try {
+            return check.apply(item.text());
+        } catch (RefusedException e) {
+            throw item.refused("cannot be " + item.quoted() + ".", e.refusal().remedy());
+        }
+    }
+
+    private void judge(Attribute item) {
+        String name = item.name();
+        if (name.equals("MAC")) {
+            throw item.refused(
+                    "cannot be chosen: it is made from the leased address.",
+                    "Remove it, and give IP if the card must be known beforehand.");
+        } else if (name.equals("FILTER")
+                || name.matches("(WHITE|BLACK)_PORTS_\\w+|ICMP")
+                || (name.equals("SECURITY_GROUPS") && !item.is("0"))) {
+            throw item.refused(
+                    "filters traffic, which Drover does not do.",
+                    "Remove it, and filter on the bridge or in the guest.");
+        } else if (name.matches("(IN|OUT)BOUND_\\w+")) {
+            throw item.refused("is a limit on traffic, which Drover does not enforce.", "Remove it to run without.");
+        } else if (name.matches("BRIDGE|VLAN_ID|PHYDEV|GATEWAY6?|DNS|NETWORK_(MASK|ADDRESS)|IP6\\w*|SCRIPT|PARENT")
+                || (name.equals("METHOD") && !item.is("static"))) {
+            throw item.refused(
+                    "cannot be set for one card.",
+                    "Remove it. A network gives its cards their bridge, IPv4 address, gateway and name servers.");
+        }
+        warnings.ignored(
+                item,
+                name.matches("NETWORK_(UNAME|UID)")
+                        ? "a network is found by its name alone"
+                        : "Drover has no such setting for a card");
+    }
 }

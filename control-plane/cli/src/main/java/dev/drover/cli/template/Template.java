@@ -10,32 +10,43 @@ import java.util.List;
 
 /** An OpenNebula template as a VM's spec, and a sentence for each thing in it that will not be quite so. */
 public record Template(Document spec, List<String> warnings) {
-private static final int MOST_ATTRIBUTES = 2000;
+    private static final int MOST_ATTRIBUTES = 2000;
 
-/** Refuses what it cannot read or honour, naming the line. {@code file} is only for the messages. */
-public static Template read(String file, String text, Overrides overrides) {
-    Warnings warnings = new Warnings();
-    try {
-        Document spec = new Translation(parse(text), overrides, warnings).spec();
-        return new Template(spec, warnings.byLine().stream().map(warning -> place(file, warning.line()) + warning.text()).toList());
-    } catch (Fault e) {
-        throw Failure.failed(place(file, e.line()) + e.getMessage());
+    /** Refuses what it cannot read or honour, naming the line. {@code file} is only for the messages. */
+    public static Template read(String file, String text, Overrides overrides) {
+        Warnings warnings = new Warnings();
+        try {
+            Document spec = new Translation(parse(text), overrides, warnings).spec();
+            return new Template(
+                    spec,
+                    warnings.byLine().stream()
+                            .map(warning -> place(file, warning.line()) + warning.text())
+                            .toList());
+        } catch (Fault e) {
+            throw Failure.failed(place(file, e.line()) + e.getMessage());
+        }
     }
-}
 
-private static List<Attribute> parse(String saved) {
-    if (saved.length() > VmSpec.MOST_BYTES) {
-        throw new Fault(0, "The template is over " + Sizes.format(VmSpec.MOST_BYTES) + ". Keep large data in an image.");
+    private static List<Attribute> parse(String saved) {
+        if (saved.length() > VmSpec.MOST_BYTES) {
+            throw new Fault(
+                    0, "The template is over " + Sizes.format(VmSpec.MOST_BYTES) + ". Keep large data in an image.");
+        }
+        String text = saved.contains("\n") ? saved : saved.replace('\r', '\n');
+        List<Attribute> attributes = text.stripLeading().startsWith("<") ? XmlForm.read(text) : TextForm.read(text);
+        if (attributes.stream()
+                        .mapToInt(attribute -> 1
+                                + requireNonNullElse(attribute.items(), List.of())
+                                        .size())
+                        .sum()
+                > MOST_ATTRIBUTES) {
+            throw new Fault(
+                    0, "The template has over " + MOST_ATTRIBUTES + " attributes. Keep large data in an image.");
+        }
+        return attributes;
     }
-    String text = saved.contains("\n") ? saved : saved.replace('\r', '\n');
-    List<Attribute> attributes = text.stripLeading().startsWith("<") ? XmlForm.read(text) : TextForm.read(text);
-    if (attributes.stream().mapToInt(attribute -> 1 + requireNonNullElse(attribute.items(), List.of()).size()).sum() > MOST_ATTRIBUTES) {
-        throw new Fault(0, "The template has over " + MOST_ATTRIBUTES + " attributes. Keep large data in an image.");
-    }
-    return attributes;
-}
 
-private static String place(String file, int line) {
-    return file + (line > 0 ? ", line " + line : "") + ": ";
-}
+    private static String place(String file, int line) {
+        return file + (line > 0 ? ", line " + line : "") + ": ";
+    }
 }

@@ -15,96 +15,121 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns a template's attributes into a spec. */
 final class Translation {
-private static final List<String> KNOWN = List.of("memory", "cpu", "vcpu", "name", "disk", "nic", "context", "submit_on_hold", "sched_requirements", "sched_rank");
+    private static final List<String> KNOWN = List.of(
+            "memory",
+            "cpu",
+            "vcpu",
+            "name",
+            "disk",
+            "nic",
+            "context",
+            "submit_on_hold",
+            "sched_requirements",
+            "sched_rank");
 
-private final List<Attribute> written;
-private final Overrides overrides;
-private final Warnings warnings;
-private final Section top;
+    private final List<Attribute> written;
+    private final Overrides overrides;
+    private final Warnings warnings;
+    private final Section top;
 
-Translation(List<Attribute> written, Overrides overrides, Warnings warnings) {
-    this.written = written;
-    this.overrides = overrides;
-    this.warnings = warnings;
-    this.top = new Section(written.stream().filter(attribute -> !overrides.attributes().contains(attribute.name())).toList(), warnings);
-}
-
-Document spec() {
-    Attribute name = top.take("NAME");
-    Attribute memory = required("MEMORY", "the guest's memory in MiB, such as MEMORY = 1024");
-    Attribute cpu = required("CPU", "the share of the host to reserve, such as CPU = 0.5");
-    Attribute vcpu = top.take("VCPU");
-    Attribute hold = top.take("SUBMIT_ON_HOLD");
-    Attribute requirements = top.take("SCHED_REQUIREMENTS", "REQUIREMENTS");
-    Attribute rank = top.take("SCHED_RANK", "RANK");
-    Attribute context = top.take("CONTEXT");
-    Attribute inputs = top.take("USER_INPUTS");
-    Document spec = Document.empty()
-        .with("name", name == null ? null : name.text())
-        .with("cpus", cpu == null ? null : share(cpu))
-        .with("vcpus", vcpu == null ? 1 : vcpu.whole(1, 255, "cores"))
-        .with("memoryBytes", memory == null ? null : memory.mebibytes(2))
-        .with("disks", new Disks(warnings).read(top.takeAll("DISK")));
-    List<Document> nics = new Nics(warnings).read(top.takeAll("NIC"), top.take("NIC_DEFAULT"));
-    new Hardware(warnings).take(top);
-    Map<String, Object> own = ownAttributes();
-    if (inputs != null) {
-        inputs.vector().forEach(input -> answer(input, own));
+    Translation(List<Attribute> written, Overrides overrides, Warnings warnings) {
+        this.written = written;
+        this.overrides = overrides;
+        this.warnings = warnings;
+        this.top = new Section(
+                written.stream()
+                        .filter(attribute -> !overrides.attributes().contains(attribute.name()))
+                        .toList(),
+                warnings);
     }
-    return spec.with("nics", nics.isEmpty() ? null : nics)
-        .with("context", context == null ? null : new Context(written, own.keySet(), nics, overrides, warnings).read(context))
-        .with("requirements", requirements == null ? null : Requirements.translate(requirements, warnings))
-        .with("rank", rank == null ? null : Rank.translate(rank, warnings))
-        .with("held", hold != null && hold.isYes() ? true : null)
-        .with("attributes", own.isEmpty() ? null : new Document(own));
-}
 
-private @Nullable Attribute required(String name, String what) {
-    Attribute attribute = top.take(name);
-    if (attribute == null && !overrides.attributes().contains(name)) {
-        throw new Fault(0, name + " is missing. Give " + what + ".");
-    }
-    return attribute;
-}
-
-private static BigDecimal share(Attribute cpu) {
-    try {
-        return Values.cpus(cpu.text());
-    } catch (RefusedException e) {
-        throw cpu.refused("is " + cpu.quoted() + ".", e.refusal().remedy());
-    }
-}
-
-/** What is left is the user's own data. */
-private Map<String, Object> ownAttributes() {
-    Map<String, Object> own = new LinkedHashMap<>();
-    for (Attribute attribute : top.takeRest()) {
-        Optional<String> meant = Suggestions.closest(Checks.shortened(attribute.name()), KNOWN);
-        if (meant.isPresent() || (attribute.items() != null && !attribute.isEmpty())) {
-            warnings.add(attribute, "is only kept as an attribute of your own." + meant.map(near -> " Did you mean " + near.toUpperCase(Locale.ROOT) + "?").orElse(""));
+    Document spec() {
+        Attribute name = top.take("NAME");
+        Attribute memory = required("MEMORY", "the guest's memory in MiB, such as MEMORY = 1024");
+        Attribute cpu = required("CPU", "the share of the host to reserve, such as CPU = 0.5");
+        Attribute vcpu = top.take("VCPU");
+        Attribute hold = top.take("SUBMIT_ON_HOLD");
+        Attribute requirements = top.take("SCHED_REQUIREMENTS", "REQUIREMENTS");
+        Attribute rank = top.take("SCHED_RANK", "RANK");
+        Attribute context = top.take("CONTEXT");
+        Attribute inputs = top.take("USER_INPUTS");
+        Document spec = Document.empty()
+                .with("name", name == null ? null : name.text())
+                .with("cpus", cpu == null ? null : share(cpu))
+                .with("vcpus", vcpu == null ? 1 : vcpu.whole(1, 255, "cores"))
+                .with("memoryBytes", memory == null ? null : memory.mebibytes(2))
+                .with("disks", new Disks(warnings).read(top.takeAll("DISK")));
+        List<Document> nics = new Nics(warnings).read(top.takeAll("NIC"), top.take("NIC_DEFAULT"));
+        new Hardware(warnings).take(top);
+        Map<String, Object> own = ownAttributes();
+        if (inputs != null) {
+            inputs.vector().forEach(input -> answer(input, own));
         }
-        if (attribute.items() == null) {
-            own.put(attribute.name(), attribute.value());
+        return spec.with("nics", nics.isEmpty() ? null : nics)
+                .with(
+                        "context",
+                        context == null
+                                ? null
+                                : new Context(written, own.keySet(), nics, overrides, warnings).read(context))
+                .with("requirements", requirements == null ? null : Requirements.translate(requirements, warnings))
+                .with("rank", rank == null ? null : Rank.translate(rank, warnings))
+                .with("held", (hold != null && hold.isYes()) ? true : null)
+                .with("attributes", own.isEmpty() ? null : new Document(own));
+    }
+
+    private @Nullable Attribute required(String name, String what) {
+        Attribute attribute = top.take(name);
+        if (attribute == null && !overrides.attributes().contains(name)) {
+            throw new Fault(0, name + " is missing. Give " + what + ".");
+        }
+        return attribute;
+    }
+
+    private static BigDecimal share(Attribute cpu) {
+        try {
+            return Values.cpus(cpu.text());
+        } catch (RefusedException e) {
+            throw cpu.refused("is " + cpu.quoted() + ".", e.refusal().remedy());
+        }
+    }
+
+    /** What is left is the user's own data. */
+    private Map<String, Object> ownAttributes() {
+        Map<String, Object> own = new LinkedHashMap<>();
+        for (Attribute attribute : top.takeRest()) {
+            Optional<String> meant = Suggestions.closest(Checks.shortened(attribute.name()), KNOWN);
+            if (meant.isPresent() || (attribute.items() != null && !attribute.isEmpty())) {
+                warnings.add(
+                        attribute,
+                        "is only kept as an attribute of your own."
+                                + meant.map(near -> " Did you mean " + near.toUpperCase(Locale.ROOT) + "?")
+                                        .orElse(""));
+            }
+            if (attribute.items() == null) {
+                own.put(attribute.name(), attribute.value());
+            } else {
+                new Section(attribute.vector(), warnings)
+                        .takeRest()
+                        .forEach(item -> own.put(item.path(), item.value()));
+            }
+        }
+        return own;
+    }
+
+    /** An input is {@code M|type|question|choices|default}, with O for M if it may be left out. Nobody is asked here. */
+    private void answer(Attribute input, Map<String, Object> own) {
+        if (overrides.attributes().contains(input.name())
+                || written.stream().anyMatch(other -> other.name().equals(input.name()) && !other.isEmpty())) {
+            return;
+        }
+        String[] parts = input.text().split("\\|", 5);
+        String usual = parts.length == 5 ? parts[4].strip() : "";
+        if (KNOWN.contains(input.name().toLowerCase(Locale.ROOT))) {
+            warnings.ignored(input, "nobody is asked, so write " + input.name() + " in the template");
+        } else if (usual.isEmpty() && parts[0].strip().equalsIgnoreCase("M")) {
+            throw input.refused("must be answered.", "Give --attribute " + Checks.shortened(input.name()) + "=VALUE.");
         } else {
-            new Section(attribute.vector(), warnings).takeRest().forEach(item -> own.put(item.path(), item.value()));
+            own.put(input.name(), usual);
         }
     }
-    return own;
-}
-
-/** An input is {@code M|type|question|choices|default}, with O for M if it may be left out. Nobody is asked here. */
-private void answer(Attribute input, Map<String, Object> own) {
-    if (overrides.attributes().contains(input.name()) || written.stream().anyMatch(other -> other.name().equals(input.name()) && !other.isEmpty())) {
-        return;
-    }
-    String[] parts = input.text().split("\\|", 5);
-    String usual = parts.length == 5 ? parts[4].strip() : "";
-    if (KNOWN.contains(input.name().toLowerCase(Locale.ROOT))) {
-        warnings.ignored(input, "nobody is asked, so write " + input.name() + " in the template");
-    } else if (usual.isEmpty() && parts[0].strip().equalsIgnoreCase("M")) {
-        throw input.refused("must be answered.", "Give --attribute " + Checks.shortened(input.name()) + "=VALUE.");
-    } else {
-        own.put(input.name(), usual);
-    }
-}
 }

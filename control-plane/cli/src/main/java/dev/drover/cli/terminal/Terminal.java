@@ -18,7 +18,7 @@ public final class Terminal {
     private final boolean colours;
     private final boolean redraws;
     private boolean progressShown;
-private boolean raw;
+    private boolean raw;
     private long nextPlainProgress = System.nanoTime() + TimeUnit.SECONDS.toNanos(1);
 
     /** The colours of the timeline, by their ANSI codes. */
@@ -68,13 +68,13 @@ private boolean raw;
     public synchronized void note(String line) {
         endProgress();
         err.print(raw ? "\r\n" + Text.harmless(line) + "\r\n" : Text.harmless(line) + "\n");
-}
+    }
 
-/** While a guest has the terminal, a note must return the carriage itself, and progress would overwrite its line. */
-public synchronized void setRaw(boolean isRaw) {
-    endProgress();
-    raw = isRaw;
-}
+    /** While a guest has the terminal, a note must return the carriage itself, and progress would overwrite its line. */
+    public synchronized void setRaw(boolean isRaw) {
+        endProgress();
+        raw = isRaw;
+    }
 
     public void error(String message) {
         note("drover: " + message);
@@ -82,8 +82,10 @@ public synchronized void setRaw(boolean isRaw) {
 
     /** Says how a wait is going: on one line that is redrawn, or now and then where that would fill a log. */
     public synchronized void progress(String line) {
-        if (raw) { return; }
-if (redraws) {
+        if (raw) {
+            return;
+        }
+        if (redraws) {
             err.print(ERASE_LINE + Text.shortened(Text.harmless(line), PROGRESS_WIDTH));
             progressShown = true;
         } else if (System.nanoTime() - nextPlainProgress >= 0) {

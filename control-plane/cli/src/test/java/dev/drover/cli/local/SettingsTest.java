@@ -10,6 +10,7 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -77,5 +78,25 @@ class SettingsTest {
         } finally {
             bystander.destroy();
         }
+    }
+
+    @Test
+    void datastoresArePassedOnOneByOneUntilForgotten() throws IOException {
+        DataDir dir = new DataDir(root);
+        DataDir.save(
+                dir.settings(),
+                Settings.DEFAULT
+                        .changedBy(Document.empty()
+                                .with("datastore", List.of("a=/x", "b=/y,z"))
+                                .with("leanStart", "off"))
+                        .values());
+
+        assertThat(Settings.load(dir).agent().options())
+                .containsSequence("--datastore", "a=/x", "--datastore", "b=/y,z", "--lean-start", "off");
+        assertThat(Settings.load(dir)
+                        .changedBy(Document.empty().with("datastore", "auto"))
+                        .agent()
+                        .options())
+                .doesNotContain("--datastore");
     }
 }
