@@ -27,7 +27,7 @@ final class FakeServer implements AutoCloseable {
 
     record Asked(String line, String authorization, String key, ByteBuffer body) {
         String text() {
-            return new String(body.array(), UTF_8).replace('"', '\'');
+            return UTF_8.decode(body.duplicate()).toString().replace('"', '\'');
         }
     }
 

@@ -80,7 +80,7 @@ class SyntaxTest {
             network create n --range 10.0.0.0/24    | first and the last
             image add a b --sha256 abc              | 64 hexadecimal
             up --datastore shared                   | shared=/mnt/vms
-            up --cpu-overcommit 0.5                 | at least 1
+            up --cpu-overcommit 0.5                 | from 1 to 100
             up --migration-ports 9-1                | first and the last
             vm stop 1 --force --grace 1s            | only one
             policy set                              | nothing to set

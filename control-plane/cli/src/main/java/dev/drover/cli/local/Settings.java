@@ -122,7 +122,7 @@ record Settings(Document values) {
                 .with("cpuOvercommit", given.read(CPU_OVERCOMMIT, orAuto(Settings::ratio)))
                 .with(
                         "vmStarts",
-                        given.read(VM_STARTS, orAuto(Values.whole(1, 1024).andThen(Object::toString))))
+                        given.read(VM_STARTS, orAuto(Values.whole(1, 128).andThen(Object::toString))))
                 .with("migrationAddress", given.text(MIGRATION_ADDRESS))
                 .with("migrationPorts", given.read(MIGRATION_PORTS, orAuto(Settings::ports)))
                 .with(
@@ -150,8 +150,8 @@ record Settings(Document values) {
     }
 
     private static String ratio(String text) {
-        if (!text.matches("[1-9]\\d{0,2}(\\.\\d{1,3})?")) {
-            throw Values.notAllowed(text, "Give a number of at least 1, such as 4 or 1.5.");
+        if (!text.matches("100|[1-9]\\d?(\\.\\d{1,3})?")) {
+            throw Values.notAllowed(text, "Give a number from 1 to 100, such as 4 or 1.5.");
         }
         return text;
     }
