@@ -195,4 +195,14 @@ class VmCommandsTest {
                 new Environment(Map.of("DROVER_URL", server.url(), "DROVER_TOKEN", "secret"), dir),
                 line.split(" ", -1));
     }
+
+    @Test
+    void listsOfOnePageAreAskedForWithoutALimit() {
+        server.answers(200, "{'items': [{'name': 's'}]}")
+                .answers(200, "{'items': [{'name': 'nfs', 'id': 'x'}, {'name': 'nfs', 'id': 'y'}]}");
+
+        assertThat(run("vm snapshot list web").out()).endsWith("\ns\n");
+        assertThat(run("datastore list").err()).contains("different directories as nfs");
+        assertThat(server.lines()).containsExactly("GET /v1/vms/web/snapshots", "GET /v1/datastores");
+    }
 }

@@ -46,7 +46,7 @@ public final class ImageCommands {
     }
 
     private static int add(Invocation call) throws IOException {
-        String name = Checks.label("The image's name", call.operand(0));
+        String name = Checks.imageName("The image's name", call.operand(0));
         String key = call.arguments().read(Workloads.KEY, Values::key);
         String expected = call.arguments().read(SHA256, ImageCommands::checksum);
         Path file = call.environment().path(call.operand(1));

@@ -137,7 +137,8 @@ public final class NetworkCommands {
     }
 
     private static int datastores(Invocation call) {
-        List<Document> datastores = call.client().list(Request.get("datastores"));
+        List<Document> datastores =
+                call.client().send(Request.get("datastores")).list("items", Document.class);
         Table table = new Table().row("NAME", "ID", "HOSTS");
         Set<String> names = new HashSet<>();
         for (Document datastore : datastores) {

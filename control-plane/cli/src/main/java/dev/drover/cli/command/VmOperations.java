@@ -119,7 +119,11 @@ public final class VmOperations {
     }
 
     private static int snapshots(Invocation call) {
-        call.print(call.client().list(Request.get("vms", call.operand(0), "snapshots")), VmViews::snapshots);
+        call.print(
+                call.client()
+                        .send(Request.get("vms", call.operand(0), "snapshots"))
+                        .list("items", Document.class),
+                VmViews::snapshots);
         return 0;
     }
 

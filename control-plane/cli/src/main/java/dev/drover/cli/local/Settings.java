@@ -38,7 +38,7 @@ record Settings(Document values) {
     static final Option LIBVIRT = Option.of("--libvirt", "WHICH", "auto (the default), private, off or a URI");
     static final Option DATASTORE = Option.of(
                     "--datastore",
-                    "NAME=PATH",
+                    "NAME=PATH[,unsafe-migration]",
                     "A shared directory for VMs' disks; may be repeated, and auto forgets them all")
             .repeated();
     static final Option LEAN_START = Option.of("--lean-start", "auto|on|off", "Whether to start VMs the quicker way");

@@ -2,9 +2,11 @@ package dev.drover.cli.template;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.api.Checks;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -73,6 +75,15 @@ record Attribute(
                     "Give a whole number of " + unit + " from " + least + " to " + most + ", with no suffix.");
         }
         return Long.parseLong(text());
+    }
+
+    /** Its text as {@code reader} reads it, whose refusal is given this line. */
+    <T> T checked(Function<String, T> reader) {
+        try {
+            return reader.apply(text());
+        } catch (RefusedException e) {
+            throw refused("cannot be " + quoted() + ".", e.refusal().remedy());
+        }
     }
 
     long mebibytes(long least) {

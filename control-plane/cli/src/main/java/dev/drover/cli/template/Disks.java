@@ -69,7 +69,7 @@ final class Disks {
         }
         items.takeRest().stream().filter(item -> !item.isEmpty()).forEach(item -> judge(item, index));
         return Document.empty()
-                .with("image", image == null ? null : image.text())
+                .with("image", image == null ? null : image.checked(text -> Checks.imageName("It", text)))
                 .with("sizeBytes", size == null ? null : size.mebibytes(1))
                 .with("readOnly", (readOnly != null && readOnly.isYes()) ? true : null)
                 .with("swap", (type != null && type.is("swap")) ? true : null);

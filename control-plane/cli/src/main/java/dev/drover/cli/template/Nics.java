@@ -2,13 +2,11 @@ package dev.drover.cli.template;
 
 import dev.drover.cli.client.Document;
 import dev.drover.cli.syntax.Values;
-import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.api.Checks;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -47,17 +45,9 @@ final class Nics {
         }
         items.takeRest().stream().filter(item -> !item.isEmpty()).forEach(this::judge);
         return Document.empty()
-                .with("network", checked(network, text -> Checks.label("It", text)))
-                .with("ip", ip == null ? null : checked(ip, Values::address))
+                .with("network", network.checked(text -> Checks.label("It", text)))
+                .with("ip", ip == null ? null : ip.checked(Values::address))
                 .with("model", model == null ? null : model.text().toLowerCase(Locale.ROOT));
-    }
-
-    private static String checked(Attribute item, UnaryOperator<String> check) {
-        try {
-            return check.apply(item.text());
-        } catch (RefusedException e) {
-            throw item.refused("cannot be " + item.quoted() + ".", e.refusal().remedy());
-        }
     }
 
     private void judge(Attribute item) {

@@ -3,9 +3,7 @@ package dev.drover.cli.template;
 import dev.drover.cli.client.Document;
 import dev.drover.cli.syntax.Suggestions;
 import dev.drover.cli.syntax.Values;
-import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.api.Checks;
-import java.math.BigDecimal;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -55,7 +53,7 @@ final class Translation {
         Attribute inputs = top.take("USER_INPUTS");
         Document spec = Document.empty()
                 .with("name", name == null ? null : name.text())
-                .with("cpus", cpu == null ? null : share(cpu))
+                .with("cpus", cpu == null ? null : cpu.checked(Values::cpus))
                 .with("vcpus", vcpu == null ? 1 : vcpu.whole(1, 255, "cores"))
                 .with("memoryBytes", memory == null ? null : memory.mebibytes(2))
                 .with("disks", new Disks(warnings).read(top.takeAll("DISK")));
@@ -83,14 +81,6 @@ final class Translation {
             throw new Fault(0, name + " is missing. Give " + what + ".");
         }
         return attribute;
-    }
-
-    private static BigDecimal share(Attribute cpu) {
-        try {
-            return Values.cpus(cpu.text());
-        } catch (RefusedException e) {
-            throw cpu.refused("is " + cpu.quoted() + ".", e.refusal().remedy());
-        }
     }
 
     /** What is left is the user's own data. */
