@@ -101,6 +101,7 @@ List<String> flags = new ArrayList<>(Joining.flags(site, host, "http://127.0.0.1
                     .containsOnly(200, 429)
                     .filteredOn(status -> status == 200)
                     .hasSize(LIMIT * 2 / 3 - 1);
+assertThat(status(get("/v1/jobs"))).as("a brief request").isEqualTo(200);
             
                 host.spawn("agent", flags);
                 eventually()

@@ -41,7 +41,7 @@ public Optional<Long> firstHolder(String name) {
 public void delete(Image image) { handle.execute("DELETE FROM image WHERE name = ?", image.name()); disown(image.sha256()); }
 
 /** Says that these bytes may go, unless some image has them. */
-public void disown(String sha256) { handle.execute("INSERT INTO deleted_image VALUES (?) ON CONFLICT DO NOTHING", sha256); }
+public int disown(String sha256) { return handle.execute("INSERT INTO deleted_image VALUES (?) ON CONFLICT DO NOTHING", sha256); }
 
 /** Bytes that are merely unknown are not among them: the database may have come from a backup. */
 public List<String> disowned(Collection<String> checksums) {

@@ -4,10 +4,14 @@ import dev.drover.persistence.ClusterRecord;
 import dev.drover.persistence.Database;
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.CatalogKeeper;
+import dev.drover.protocol.api.VmState;
 import dev.drover.server.cluster.Post;
 import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Command;
 import dev.drover.server.host.HostCommand;
 import dev.drover.server.scheduler.Switch;
+import dev.drover.server.vm.VmCommand;
+import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -18,7 +22,7 @@ import org.slf4j.LoggerFactory;
  */
 final class Restoration {
     private static final Logger LOG = LoggerFactory.getLogger(Restoration.class);
-    private static final int HOSTS_AT_ONCE = 500;
+    private static final int AT_ONCE = 500;
 
     private Restoration() {}
 
@@ -26,17 +30,15 @@ final class Restoration {
     static void finish(long epoch, Post post, Database database, CatalogKeeper keeper) {
         post.command(Address.SWITCH, new Switch.Set(true)).join();
         keeper.fresh().join();
-        for (String after = ""; after != null; ) {
-            Catalog.Slice hosts = new Catalog(database)
-                    .list(Catalog.Filter.all("host"), after, HOSTS_AT_ONCE)
-                    .join();
-            hosts.entries().stream()
-                    .map(host -> post.command(Address.parse(host.actor()), new HostCommand.Restore(epoch)))
-                    .toList()
-                    .forEach(CompletableFuture::join);
-            after = hosts.more() ? hosts.last().sortKey() : null;
-        }
+        tellEach(Catalog.Filter.all("host"), new HostCommand.Restore(epoch), post, database);
+tellEach(new Catalog.Filter("vm", Arrays.stream(VmState.values()).filter(state -> state != VmState.DELETED).map(Object::toString).toList(), null, null), new VmCommand.Restore(epoch), post, database);
         ClusterRecord.endRestore(database);
         LOG.warn("Restored from a backup. The scheduler is paused: look over the queue and the hosts, then resume it");
     }
+
+private static void tellEach(Catalog.Filter which, Command command, Post post, Database database) {
+ for (String after = ""; after != null; ) {
+  Catalog.Slice some = new Catalog(database).list(which, after, AT_ONCE).join();
+  some.entries().stream().map(entry -> post.command(Address.parse(entry.actor()), command)).toList().forEach(CompletableFuture::join);
+  after = some.more() ? some.last().sortKey() : null; } }
 }

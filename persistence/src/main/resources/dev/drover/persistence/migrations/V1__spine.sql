@@ -94,7 +94,7 @@ CREATE TABLE image (
     added_at           timestamptz NOT NULL
 );
 
--- The checksums of deleted images, whose bytes some server may still have.
+-- The checksums of bytes that some server may have, and that can go once no image has them.
 CREATE TABLE deleted_image (sha256 text PRIMARY KEY);
 
 -- Addresses are numbers. No two networks' ranges overlap.

@@ -11,6 +11,7 @@ import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
 import dev.drover.protocol.api.HostState;
 import dev.drover.server.cluster.LinkMessage.Socket;
+import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.dispatch.LinkCommand;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
@@ -112,6 +113,8 @@ private final LoadHistory history = new LoadHistory();
         if (command instanceof LinkCommand.Deliver deliver && connected != null) {
             connected.send(new ToAgent.Ordered(epoch, deliver.order()));
         } else if (command instanceof LinkCommand.Deliver deliver && recorded != null && recorded.off()) { answerForTheDead(deliver.order());
+} else if (command instanceof LinkCommand.Deliver deliver && recorded != null && recorded.state() == HostState.ASLEEP && (deliver.order() instanceof Order.DeleteVm || deliver.order() instanceof Order.Operate)) {
+ post.send(new Mail(Address.host(host), new LedgerCommand.Rouse("for the disks of " + deliver.order().attempt().workload())));
 } else if (command instanceof LinkCommand.DeliverToLockspace deliver && connected != null) { connected.send(new ToAgent.OfLockspace(epoch, deliver.order()));
 } else if (command instanceof LinkCommand.DeliverToLockspace deliver && recorded != null && recorded.off()) { lockspaces.answerForTheDead(deliver.order(), recorded.epoch()).ifPresent(post::send);
         } else if (command instanceof LinkCommand.Watch watch

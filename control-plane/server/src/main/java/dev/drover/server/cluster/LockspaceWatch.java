@@ -41,7 +41,7 @@ Optional<Mail> hear(LockspaceNews news, long epoch) {
  LockspaceNews.Scan scan = (LockspaceNews.Scan) news;
  scans.put(scan.lockspace(), new Sighting(scan, Instant.now()));
  List<DiskHost> dead = scan.hosts().stream().filter(other -> other.state().equals("dead")).toList();
- return dead.isEmpty() ? Optional.empty() : Optional.of(new Mail(Address.lockspace(scan.lockspace()), new LockspaceCommand.Scanned(dead))); }
+ return dead.isEmpty() ? Optional.empty() : Optional.of(new Mail(Address.lockspace(scan.lockspace()), new LockspaceCommand.Scanned(host, dead))); }
 
 /** Nobody is left on a host that was declared off, so it holds nothing, and a leave must not wait for it. */
 Optional<Mail> answerForTheDead(LockspaceOrder order, long epoch) {

@@ -4,7 +4,9 @@ package dev.drover.server.dispatch;
 public record Membership(long revision, Standing standing) {
 public static final Membership NONE = new Membership(0, Standing.OUT);
 
-public enum Standing { OUT, IN,
+public enum Standing { OUT,
+/** It is to be a member, or has yet to leave. */
+BETWEEN, IN,
  /** It is dead by the disk's evidence, and its holders are known to have been stopped. */
  FORFEIT }
 

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.Resources;
+import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.LoadSample;
+import dev.drover.protocol.api.HostState;
 import dev.drover.protocol.api.HostView;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LedgerCommand;
@@ -179,7 +181,8 @@ public record Host(
     public List<Debt> debts() {
         Debt room = Debt.toScheduler(new SchedulerCommand.RoomChanged(room()));
         if (service.isRemoved()) {
-            return List.of(room);
+            // Its link must still answer for the stopped VMs that were last here.
+return List.of(room, Debt.pressing(new Mail(Address.link(name), new LinkCommand.Watch(liveness.epoch(), HostState.DOWN, false, true))));
         }
         List<Debt> debts = new ArrayList<>(List.of(room));
         for (Grant grant : ledger.grants().values()) {
@@ -279,11 +282,11 @@ private Traits traits() { return new Traits(facts.capacity(), facts.accelerator(
 
     public HostView view(Pulse pulse) {
         LoadSample sample = pulse.sample();
+ List<Workload> strays = sample == null ? List.of() : sample.slots().stream().map(LoadSample.SlotUse::attempt).filter(ledger::isStray).map(Attempt::workload).toList();
         return new HostView(
                 name,
                 liveness.state(),
-                service.drain() != null,
-                reason(),
+                service.drain() != null, Summary.reason(reason(), strays.isEmpty() ? null : "it runs work that was set aside in a restore"),
                 ownership.labels(),
                 ownership.adopted() == null ? null : ownership.adopted().target(),
                 isOwnerPresent(),
@@ -292,14 +295,7 @@ private Traits traits() { return new Traits(facts.capacity(), facts.accelerator(
                         .toList(),
                 facts.power(),
                 facts.capacity(),
-                allocated(),
-                sample == null
-                        ? List.of()
-                        : sample.slots().stream()
-                                .map(LoadSample.SlotUse::attempt)
-                                .filter(ledger::isStray)
-                                .map(Attempt::workload)
-                                .toList(),
+                allocated(), strays,
                 facts.processors(),
                 facts.runsVms(),
                 facts.accelerator(),

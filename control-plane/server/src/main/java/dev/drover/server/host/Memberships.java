@@ -28,6 +28,9 @@ Decision hear(LedgerCommand.MemberOf news, Instant now) {
 /** So that each repeats its order to an agent that has just connected. */
 Decision wake(String host) { return Decision.send(byLockspace.keySet().stream().map(lockspace -> new Mail(Address.membership(host, lockspace), new Command.Wake())).toArray(Mail[]::new)); }
 
+/** One that it has not left, whether or not it is in it now. */
+Optional<String> any() { return byLockspace.keySet().stream().filter(lockspace -> of(lockspace).standing() != Membership.Standing.OUT).findFirst(); }
+
 List<String> joined() { return byLockspace.keySet().stream().filter(lockspace -> of(lockspace).standing() == Membership.Standing.IN).toList(); }
 
 /** A host that is up says for itself what became of its work. */

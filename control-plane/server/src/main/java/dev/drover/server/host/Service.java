@@ -68,6 +68,8 @@ private static final int MOST_NAMED = 5;
     }
 
     private static Decision remove(Host host, Instant now) {
+ Optional<String> lockspace = host.memberships().any();
+ if (lockspace.isPresent()) { return Decision.refuse(Refusal.Code.IN_USE, "Host " + host.name() + " has not left the lockspace " + lockspace.get() + ".", "Run drover lockspace leave --all --host " + host.name() + ", after declaring it off if it is."); }
         return host.ledger().grants().isEmpty()
                 ? Decision.record(new HostEvent.Removed(now))
                 : Decision.refuse(

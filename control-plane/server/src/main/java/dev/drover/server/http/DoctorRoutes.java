@@ -32,7 +32,7 @@ CompletableFuture<Page<Finding>> examine(Call call) {
  return Futures.all(Stream.of(orFault("database", Checkup.take(database).thenApply(checkup -> ClusterChecks.of(checkup, Instant.now()))),
    completedFuture(List.of(ClusterChecks.of(certificate, Instant.now()))),
    orFault("scheduler", scheduler.after(new Command.Read()).thenApply(view -> List.of(ClusterChecks.of(view)))),
-   orFault("datastore", hosts.datastores().thenApply(page -> HostChecks.of(page.items()))),
+   orFault("datastore", hosts.datastores().thenApply(HostChecks::of)),
    orFault("hosts", hosts.all().thenApply(views -> views.stream().flatMap(view -> HostChecks.of(view).stream()).toList())), orFault("leases", members.of(null, null).thenApply(LeaseChecks::of)))).thenApply(parts -> new Page<>(parts.stream().flatMap(List::stream).toList(), null)); }
 
 private static CompletableFuture<List<Finding>> orFault(String check, CompletableFuture<List<Finding>> findings) {

@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** {@code /v1/hosts}. What was heard lately comes from the links' memory, never from a host. */
@@ -63,12 +64,17 @@ CompletableFuture<List<HostView>> all() {
 CompletableFuture<List<Host>> known() {
  return lists.all(new Catalog.Filter(KIND, LISTED, null, null)).thenApply(states -> states.stream().map(Host.class::cast).toList()); }
 
-CompletableFuture<Page<DatastoreView>> datastores() {
+CompletableFuture<Page<DatastoreView>> datastores(Call call) {
+ String after = call.after(".+");
+ Function<DatastoreView, String> key = datastore -> datastore.name() + " " + datastore.id();
+ return datastores().thenCompose(all -> UserRoutes.page(call, all.stream().filter(datastore -> key.apply(datastore).compareTo(after) > 0), key)); }
+
+CompletableFuture<List<DatastoreView>> datastores() {
  return known().thenApply(hosts -> { Map<String, Map<String, List<String>>> found = new TreeMap<>();
   for (Host host : hosts) { host.facts().vms().datastores().forEach((name, id) -> found.computeIfAbsent(name, first -> new TreeMap<>()).computeIfAbsent(id, first -> new ArrayList<>()).add(host.name())); }
   List<DatastoreView> views = new ArrayList<>();
   found.forEach((name, ids) -> ids.forEach((id, names) -> views.add(new DatastoreView(name, id, names))));
-  return new Page<>(views, null); }); }
+  return views; }); }
 
 CompletableFuture<HostView> show(String name) { return command(name, new Command.Read()).thenCompose(this::view); }
 
@@ -120,7 +126,7 @@ CompletableFuture<HostView> show(String name) { return command(name, new Command
 
 /** For a request that would otherwise wait for a host that is known to be away. */
 static Host up(Host host) {
- if (host.liveness().state() != HostState.UP) { throw new Refusal(Refusal.Code.HOST_UNREACHABLE, "Host " + host.name() + " is " + host.liveness().state() + ".", "Wait until it is up; a join or a leave can be left for it with async.").exception(); }
+ if (host.liveness().state() != HostState.UP) { throw new Refusal(Refusal.Code.HOST_UNREACHABLE, "Host " + host.name() + " is " + host.liveness().state() + ".", "Try again once it is up.").exception(); }
  return host; }
 
 CompletableFuture<Host> read(Call call) {

@@ -173,7 +173,7 @@ RESIZE_VM("POST /v1/vms/{id}/resize", USER, 200, json(VmResize.class), json(VmVi
 MIGRATE_VM("POST /v1/vms/{id}/migrate", USER, 200, json(VmMigrate.class), json(VmView.class), "Move a running guest to another host"),
 SAVE_DISK("POST /v1/vms/{id}/save-disk", USER, 200, json(VmSaveDisk.class), json(VmView.class), "Make an image from a stopped VM's disk"),
 TAKE_SNAPSHOT("POST /v1/vms/{id}/snapshots", USER, 200, json(SnapshotSpec.class), json(VmView.class), "Take a snapshot of a VM's disks"),
-LIST_SNAPSHOTS("GET /v1/vms/{id}/snapshots", VIEWER, 200, NONE, page(SnapshotView.class), "List a VM's snapshots"),
+LIST_SNAPSHOTS("GET /v1/vms/{id}/snapshots", VIEWER, 200, NONE, page(SnapshotView.class), "List a VM's snapshots", LIMIT, CURSOR),
 REVERT_VM("POST /v1/vms/{id}/snapshots/{name}/revert", USER, 200, NONE, json(VmView.class), "Put the disks back as they were; a running guest boots again"),
 DELETE_SNAPSHOT("DELETE /v1/vms/{id}/snapshots/{name}", USER, 200, NONE, json(VmView.class), "Delete a snapshot"),
 DELETE_VM("POST /v1/vms/{id}/delete", USER, 200, NONE, json(VmView.class), "Kill a VM and remove its disks"),
@@ -196,7 +196,7 @@ LIST_NETWORKS("GET /v1/networks", VIEWER, 200, NONE, page(NetworkView.class), "L
 SHOW_NETWORK("GET /v1/networks/{name}", VIEWER, 200, NONE, json(NetworkView.class), "Show a network"),
 LIST_ADDRESSES("GET /v1/networks/{name}/addresses", VIEWER, 200, NONE, page(AddressView.class), "List a network's leased addresses", LIMIT, CURSOR),
 DELETE_NETWORK("DELETE /v1/networks/{name}", OPERATOR, 204, NONE, NONE, "Delete a network that no VM is on"),
-LIST_DATASTORES("GET /v1/datastores", VIEWER, 200, NONE, page(DatastoreView.class), "List the shared datastores that hosts have"),
+LIST_DATASTORES("GET /v1/datastores", VIEWER, 200, NONE, page(DatastoreView.class), "List the shared datastores that hosts have", LIMIT, CURSOR),
 
 CREATE_LOCKSPACE("POST /v1/lockspaces", OPERATOR, 201, json(LockspaceSpec.class), json(LockspaceView.class), "Format a lockspace, or adopt one"),
 LIST_LOCKSPACES("GET /v1/lockspaces", VIEWER, 200, NONE, page(LockspaceView.class), "List lockspaces", LIMIT, CURSOR),

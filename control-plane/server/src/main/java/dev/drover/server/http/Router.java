@@ -14,7 +14,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Semaphore;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.pekko.actor.typed.ActorSystem;
@@ -30,15 +29,15 @@ final class Router {
     private static final Duration BODY_PATIENCE = Duration.ofSeconds(30);
     private static final long MOST_BYTES_DISCARDED = 64 << 20;
 
-    /** Bounds the bodies held at once, and with them the creates in flight: 64 MiB, or 4,096 small ones. */
-    private static final int BODY_PERMITS = 4096;
+    /** Bounds the bodies held at once, and with them the creates in flight: 128 MiB, or 8,192 small ones. */
+private static final int BODY_PERMITS = 8192;
 
     private static final int BYTES_A_PERMIT = 16 << 10;
 
     private final Gate gate;
     private final Function<Call, CompletableFuture<?>> handler;
     private final ActorSystem<?> system;
-    private final Semaphore bodies = new Semaphore(BODY_PERMITS);
+    private final Allowance bodies = new Allowance(BODY_PERMITS);
 
     Router(Gate gate, Function<Call, CompletableFuture<?>> handler, ActorSystem<?> system) {
         this.gate = gate;
@@ -79,8 +78,7 @@ final class Router {
                     .thenApply(discarded -> Responses.problem(refusal).addHeader(RawHeader.create("Allow", allowed)));
         }
         Route route = matched.get();
-        gate.admit(request, route, segments);
-        Map<String, String> query = query(request, route);
+        Caller sender = gate.admit(request, route, segments); Map<String, String> query = query(request, route);
         Function<ByteString, CompletableFuture<HttpResponse>> handle = json -> {
             // Again, since a body can be held back until after a revocation.
             Caller caller = gate.admit(request, route, segments);
@@ -89,7 +87,7 @@ final class Router {
         };
         return route.takes.equals(Body.BYTES) || route.method.equals("GET")
                 ? handle.apply(ByteString.emptyByteString())
-                : withBody(request, route, handle);
+                : withBody(request, route, sender, handle);
     }
 
     /** A read may have waited for minutes, so its caller is checked again. A change has been made, and is answered. */
@@ -128,13 +126,13 @@ final class Router {
     }
 
     private CompletableFuture<HttpResponse> withBody(
-            HttpRequest request, Route route, Function<ByteString, CompletableFuture<HttpResponse>> handle) {
+            HttpRequest request, Route route, Caller sender, Function<ByteString, CompletableFuture<HttpResponse>> handle) {
         long declared = request.entity().getContentLengthOption().orElse(RequestReader.MOST_BYTES);
         if (declared > RequestReader.MOST_BYTES) {
             throw tooLarge().exception();
         }
         int permits = 1 + (int) (declared / BYTES_A_PERMIT);
-        if (!bodies.tryAcquire(permits)) {
+        if (!bodies.take(sender, permits)) {
             throw Responses.overloaded().exception();
         }
         return request.entity()
@@ -149,7 +147,7 @@ final class Router {
                 .toCompletableFuture()
                 .handle((body, failure) -> checked(route, body, failure))
                 .thenCompose(handle)
-                .whenComplete((response, failure) -> bodies.release(permits));
+                .whenComplete((response, failure) -> bodies.giveBack(sender, permits));
     }
 
     private static ByteString checked(Route route, ByteString body, @Nullable Throwable failure) {

@@ -1,6 +1,7 @@
 package dev.drover.server.http;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.Ids;
 import dev.drover.persistence.Inventory;
@@ -11,6 +12,7 @@ import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.api.ConsoleInput;
 import dev.drover.protocol.api.EventView;
+import dev.drover.protocol.api.HostState;
 import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.SnapshotView;
 import dev.drover.protocol.api.VmMigrate;
@@ -130,7 +132,7 @@ List<String> asked = call.states(VmState.values());
 
 CompletableFuture<WhyView> why(Call call) { return own(call).thenCompose(vm -> explained(vm).thenCompose(view -> workloads.why(vm, view.reason(), vm.waitingShape()))); }
 
-CompletableFuture<Page<SnapshotView>> snapshots(Call call) { return id(call).thenCompose(this::read).thenApply(state -> new Page<>(((Vm) state).snapshots(), null)); }
+CompletableFuture<Page<SnapshotView>> snapshots(Call call) { long after = Long.parseLong("0" + call.after("\\d{1,18}")); return id(call).thenCompose(this::read).thenCompose(state -> UserRoutes.page(call, ((Vm) state).snapshots().stream().filter(snapshot -> snapshot.number() > after), snapshot -> Long.toString(snapshot.number()))); }
 
 CompletableFuture<Void> type(Call call) {
  ConsoleInput input = call.body(ConsoleInput.class).checked();
@@ -160,12 +162,18 @@ CompletableFuture<HttpResponse> consoleLog(Call call) {
 
     static long graceSeconds(Call call) { return call.bodyOr(new VmStop(null), VmStop.class).checkedGraceSeconds(); }
 
+/** An operation has no deadline, since its host may be at work on the disks. So none is begun on a host that is known to be away. */
+CompletableFuture<VmView> operate(Call call, VmCommand operation) {
+ return own(call).thenCompose(vm -> vm.run() == null ? completedFuture(null) : post.read(Address.host(vm.run().placement().host()))).thenCompose(state -> {
+  if (state instanceof Host host && host.liveness().state() != HostState.ASLEEP) { HostRoutes.up(host); }
+  return act(call, operation); }); }
+
 /** The name is checked now to spare the host the work, and for good when the disk arrives. */
 CompletableFuture<VmView> saveDisk(Call call) {
  VmSaveDisk save = call.body(VmSaveDisk.class).checked();
  return own(call).thenCombine(images.named(save.image()), (vm, namesake) -> {
   if (namesake.isPresent() && vm.underWay() == null) { throw ImageStore.nameTaken(save.image()).exception(); }
-  return vm; }).thenCompose(vm -> act(call, new VmCommand.SaveDisk(requireNonNullElse(save.disk(), 0), save.image()))); }
+  return vm; }).thenCompose(vm -> operate(call, new VmCommand.SaveDisk(requireNonNullElse(save.disk(), 0), save.image()))); }
 
 CompletableFuture<VmView> migrate(Call call) {
  String host = call.bodyOr(new VmMigrate(null), VmMigrate.class).checked().host();

@@ -4,6 +4,7 @@ import dev.drover.persistence.ImageTable;
 import dev.drover.persistence.Inventory;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.Sizes;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.ImageView;
 import dev.drover.protocol.api.VmSpec;
@@ -29,6 +30,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.pekko.actor.typed.ActorSystem;
@@ -44,7 +46,10 @@ public final class ImageStore {
     private static final Logger LOG = LoggerFactory.getLogger(ImageStore.class);
     private static final Pattern CHECKSUM = Pattern.compile("[0-9a-f]{64}");
 
-    private static final Duration BETWEEN_SWEEPS = Duration.ofMinutes(10);
+    /** No upload takes the last of the disk, which a private database shares. */
+private static final long RESERVE_BYTES = 256 << 20;
+
+private static final Duration BETWEEN_SWEEPS = Duration.ofMinutes(10);
 
 private final Path directory;
     private final Inventory inventory;
@@ -64,9 +69,9 @@ private final Path directory;
     /** An upload that breaks off, is refused or does not have the expected checksum leaves nothing. */
 public CompletableFuture<ImageView> add(String name, String owner, @Nullable String expected, Source<ByteString, ?> content) {
         Path upload = directory.resolve("upload-" + UUID.randomUUID());
-        MessageDigest digest = Sha256.digest();
+        MessageDigest digest = Sha256.digest(); AtomicLong unchecked = new AtomicLong(RESERVE_BYTES);
         return content.map(bytes -> {
-                    digest.update(bytes.asByteBuffer());
+                    digest.update(bytes.asByteBuffer()); if (unchecked.addAndGet(bytes.size()) > RESERVE_BYTES / 16) { unchecked.set(0); requireRoom(); }
                     return bytes;
                 })
                 .runWith(FileIO.toPath(upload), system)
@@ -116,6 +121,8 @@ public CompletableFuture<Void> delete(ImageView image, String by) {
 public static Refusal nameTaken(String name) {
  return new Refusal(Refusal.Code.ALREADY_EXISTS, "Another image is already named '" + name + "'.", "Delete it first, or choose another name."); }
 
+private void requireRoom() throws IOException { if (directory.toFile().getUsableSpace() < RESERVE_BYTES) { throw new IOException("less than " + Sizes.format(RESERVE_BYTES) + " would be left"); } }
+
 private static String verified(String sha256, @Nullable String expected) {
  if (expected != null && !expected.equalsIgnoreCase(sha256)) {
   throw Refusal.invalid("What arrived has the SHA-256 " + sha256 + ", not " + Checks.shortened(expected) + ".", "Check the file, and send it again.").exception(); }
@@ -134,14 +141,14 @@ private static String verified(String sha256, @Nullable String expected) {
             header = ImageHeader.read(in.readNBytes(ImageHeader.BYTES), size);
         }
         sync(upload);
+// So that the file is swept away if its row is never written.
+inventory.transact(tables -> tables.images().disown(sha256)).join();
         Files.move(upload, directory.resolve(sha256), StandardCopyOption.ATOMIC_MOVE);
         sync(directory);
         ImageTable.Image image = new ImageTable.Image(name, header.format(), size, header.virtualSizeBytes(), sha256, owner, Instant.now());
  Optional<ImageView> same = inventory.transact(tables -> {
   if (tables.images().add(image)) { tables.note(owner, "add-image", name); }
-  Optional<ImageView> found = tables.images().named(name).filter(row -> row.sha256().equals(sha256)).map(ImageStore::view);
-  if (found.isEmpty()) { tables.images().disown(sha256); }
-  return found; }).join();
+  return tables.images().named(name).filter(row -> row.sha256().equals(sha256)).map(ImageStore::view); }).join();
  if (same.isEmpty()) { sweep(); }
  return same.orElseThrow(() -> nameTaken(name).exception()); }
 

@@ -38,7 +38,10 @@ public record Wish(long serial, boolean member, boolean force) {
  if (command instanceof MembershipCommand.Join join) {
   return wish.member() && seat.state() != MembershipState.FAILED ? Decision.NOTHING : Decision.record(new MembershipEvent.JoinRequested(join.terms(), now));
  } else if (command instanceof MembershipCommand.Leave leave) { return leave(leave.force(), now);
- } else if (command instanceof MembershipCommand.Heard heard) { return heard.stamp() < stamp || heard.standing().serial() < wish.serial() ? Decision.NOTHING : heard(heard.standing(), heard.stamp(), now);
+ } else if (command instanceof MembershipCommand.Heard heard) { if (heard.standing().serial() < wish.serial()) {
+ // As when it comes back, and joins unasked, after it was declared off and made to leave.
+ return wish.member() || heard.standing().state() == MembershipState.LEFT ? Decision.NOTHING : Decision.send(leaveOrder()); }
+ return heard.stamp() < stamp ? Decision.NOTHING : heard(heard.standing(), heard.stamp(), now);
  } else if (command instanceof MembershipCommand.SeenDead dead) { return seenDead(dead, now); }
  throw command.misdirected(this); }
 
@@ -70,13 +73,15 @@ private Decision seenDead(MembershipCommand.SeenDead dead, Instant now) {
 
 @Override public List<Debt> debts() {
  Debt standing = Debt.pressing(new Mail(Address.host(host), new LedgerCommand.MemberOf(lockspace, membership)));
- if (!wish.member()) { return seat.state() == MembershipState.LEFT ? List.of(standing) : List.of(Debt.pressing(LinkCommand.order(host, new LockspaceOrder.Leave(lockspace, wish.serial(), wish.force()))), standing); }
+ if (!wish.member()) { return seat.state() == MembershipState.LEFT ? List.of(standing) : List.of(Debt.pressing(leaveOrder()), standing); }
  Mail join = LinkCommand.order(host, new LockspaceOrder.Join(lockspace, wish.serial(), terms.area(), terms.hostId(), terms.ioTimeoutSeconds(), terms.watchdogSeconds()));
  return List.of(Debt.pressing(join), standing); }
 
+private Mail leaveOrder() { return LinkCommand.order(host, new LockspaceOrder.Leave(lockspace, wish.serial(), wish.force())); }
+
 @Override public HostLockspace evolve(Event event) { return ((MembershipEvent.Change) event).evolve(this); }
 
-HostLockspace with(Wish asked, Seat next, long heard) { return new HostLockspace(host, lockspace, terms, asked, next, heard, membership.then(next.standing())); }
+HostLockspace with(Wish asked, Seat next, long heard) { return new HostLockspace(host, lockspace, terms, asked, next, heard, membership.then(next.standing(asked.member()))); }
 
 public Address address() { return Address.membership(host, lockspace); }
 

@@ -24,9 +24,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A lockspace's leases, by name. One that could not be prepared stays a while, so that whoever asked can read why. */
-public record Leases(NavigableMap<String, Lease> byName) {
-static final Leases NONE = new Leases(new TreeMap<>());
+/**
+ * A lockspace's leases, by name. One that could not be prepared stays a while, so that whoever asked can read why.
+ *
+ * @param refused the offsets at which a format has failed. Something unknown may be there, so they are not chosen again
+ */
+public record Leases(NavigableMap<String, Lease> byName, List<Long> refused) {
+static final Leases NONE = new Leases(new TreeMap<>(), List.of());
 
 /** They are all in the lockspace's one state. */
 private static final int MOST = 4096;
@@ -44,7 +48,7 @@ Decision add(Lockspace in, LockspaceCommand.AddLease add, Instant now) {
  LeaseArea own = in.spec().area();
  taken.add(own);
  long size = in.format().geometry().areaBytes();
- LeaseArea area = requireNonNullElse(add.area(), Stream.iterate(own, before -> new LeaseArea(before.path(), before.offsetBytes() + size)).filter(next -> !taken.contains(next)).findFirst().orElseThrow());
+ LeaseArea area = requireNonNullElse(add.area(), Stream.iterate(own, before -> new LeaseArea(before.path(), before.offsetBytes() + size)).filter(next -> !taken.contains(next) && !refused.contains(next.offsetBytes())).findFirst().orElseThrow());
  if (taken.contains(area) || area.offsetBytes() % size != 0) {
   return Decision.refuse(Refusal.Code.INVALID_VALUE, "The area at " + area + " is taken, or is not at a multiple of " + Sizes.format(size) + ".", "Give another place, or none.");
  } else if (taken.size() > MOST) { return Decision.refuse(Refusal.Code.WRONG_STATE, "The lockspace " + in.name() + " already has " + MOST + " leases.", "Use another lockspace."); }
@@ -64,8 +68,9 @@ public Stream<String> names() { return byName.keySet().stream().filter(name -> r
 Leases with(String name, Lease lease, Instant now) {
  NavigableMap<String, Lease> next = new TreeMap<>(byName);
  next.values().removeIf(old -> old.preparation().failure() != null && now.isAfter(old.preparation().deadline().plus(Preparation.PATIENCE)));
- next.put(name, lease); return new Leases(next); }
+ next.put(name, lease); return new Leases(next, refused); }
 
 Leases ended(String name, @Nullable String failure, Instant now) { Lease lease = requireNonNull(byName.get(name));
- return with(name, new Lease(lease.area(), lease.adopt(), lease.preparation().ended(failure)), now); }
+ List<Long> shunned = failure == null || lease.adopt() ? refused : Stream.concat(Stream.of(lease.area().offsetBytes()), refused.stream()).distinct().limit(MOST).toList();
+ return new Leases(byName, shunned).with(name, new Lease(lease.area(), lease.adopt(), lease.preparation().ended(failure)), now); }
 }

@@ -49,7 +49,7 @@ public Lockspace { hostIds = Collections.unmodifiableNavigableMap(hostIds); }
  } else if (command instanceof LockspaceCommand.Prepared answer) { return prepared(answer, now);
  } else if (command instanceof Command.Alarm) {
   return preparation.isOverdue(now) ? Decision.record(new LockspaceEvent.Failed(preparation.silence(), now)) : leases.end(lease -> lease.isOverdue(now), Preparation::silence, now);
- } else if (command instanceof LockspaceCommand.Scanned scanned) { return scanned(scanned.dead());
+ } else if (command instanceof LockspaceCommand.Scanned scanned) { return hostIds.containsKey(scanned.by()) ? scanned(scanned.dead()) : Decision.NOTHING;
  } else if (!preparation.isReady()) { return Decision.refuse(Refusal.Code.NOT_FOUND, "There is no lockspace '" + name() + "'.", "See drover lockspace list.");
  } else if (command instanceof LockspaceCommand.Delete) {
  // Work that names a lease has its area, so one name must never come to mean another.

@@ -30,5 +30,5 @@ record SetFencing(boolean softwareFence) implements LockspaceCommand {}
 record Prepared(String host, LockspaceNews.Prepared news) implements LockspaceCommand {}
 
 /** What a member's scan has found dead. Repeated with each scan. */
-record Scanned(List<DiskHost> dead) implements LockspaceCommand {}
+record Scanned(String by, List<DiskHost> dead) implements LockspaceCommand {}
 }

@@ -14,7 +14,7 @@ sealed interface Change extends MembershipEvent { HostLockspace evolve(HostLocks
 
 /** The terms differ from the last if the lockspace has since been deleted and made again. */
 record JoinRequested(HostLockspace.Terms terms, Instant at) implements Change {
- @Override public HostLockspace evolve(HostLockspace member) { return new HostLockspace(member.host(), member.lockspace(), terms, member.wish().next(true, false), member.seat().in(MembershipState.JOINING, null), member.stamp(), member.membership().then(Membership.Standing.OUT)); } }
+ @Override public HostLockspace evolve(HostLockspace member) { return new HostLockspace(member.host(), member.lockspace(), terms, member.wish().next(true, false), member.seat().in(MembershipState.JOINING, null), member.stamp(), member.membership().then(Membership.Standing.BETWEEN)); } }
 
 record LeaveRequested(boolean force, Instant at) implements Change {
  @Override public HostLockspace evolve(HostLockspace member) { return member.with(member.wish().next(false, force), member.seat().in(MembershipState.LEAVING, null), member.stamp()); } }

@@ -24,7 +24,9 @@ Seat dead(boolean forfeit) {
  return forfeit ? new Seat(MembershipState.FAILED, generation, "it is dead by the disk's evidence", watchdog, List.of(), Verdict.FORFEIT)
   : new Seat(MembershipState.FAILED, generation, "it is dead by the disk's evidence, but had no watchdog, so its work waits until it returns or is declared off", watchdog, holdings, Verdict.DEAD); }
 
-Membership.Standing standing() { return verdict == Verdict.FORFEIT ? Membership.Standing.FORFEIT : state == MembershipState.JOINED ? Membership.Standing.IN : Membership.Standing.OUT; }
+Membership.Standing standing(boolean wanted) {
+ if (verdict == Verdict.FORFEIT) { return Membership.Standing.FORFEIT; }
+ return state == MembershipState.JOINED ? Membership.Standing.IN : wanted || state != MembershipState.LEFT ? Membership.Standing.BETWEEN : Membership.Standing.OUT; }
 
 String holders() {
  return holdings.stream().limit(MOST_NAMED).map(held -> held.workload() + " holds " + held.lease()).collect(Collectors.joining(", ")) + (holdings.size() > MOST_NAMED ? ", and there are " + (holdings.size() - MOST_NAMED) + " more" : ""); }

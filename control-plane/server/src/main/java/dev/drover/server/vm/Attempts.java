@@ -20,7 +20,7 @@ record Attempts(Vm vm, Instant now) {
     Decision hear(WorkloadCommand news) {
         if (news instanceof WorkloadCommand.Offer offer) { return offer(offer);
         } else if (news instanceof WorkloadCommand.HostLost lost) {
-            return lost.off() && holds(lost.grant()) ? end(new VmEvent.Ended(true, "lost: " + lost.why(), false, now)).andSend(lost.grant().giveBack()) : Decision.NOTHING;
+            return lost.off() && holds(lost.grant()) ? lose("lost: " + lost.why()).andSend(lost.grant().giveBack()) : Decision.NOTHING;
         }
         WorkloadCommand.Reported reported = (WorkloadCommand.Reported) news;
         if (reported.report() instanceof Report.VmReport report) { return reported(reported, report);
@@ -29,7 +29,10 @@ record Attempts(Vm vm, Instant now) {
         return reported.report() instanceof Report.VmDeleted deleted ? deleted(deleted.at()) : Decision.NOTHING;
     }
 
-    private Decision offer(WorkloadCommand.Offer offer) {
+    /** Nobody is left to answer for its operation, which would keep it from restarting. */
+private Decision lose(String why) { return new Operations(vm, now).abandon(why).and(end(new VmEvent.Ended(true, why, false, now))); }
+
+private Decision offer(WorkloadCommand.Offer offer) {
         Grant grant = offer.grant();
         if (vm.life().phase() == VmState.PENDING && grant.ticket().equals(vm.ticket())) { return place(new Placement(grant, vm.life().attempts() + 1), offer); }
         return holds(grant) ? obey(vm.latest().directive(), offer.directive()) : grant.decline();

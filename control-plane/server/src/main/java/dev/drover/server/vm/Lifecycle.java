@@ -28,7 +28,9 @@ record Lifecycle(Vm vm, Instant now) {
         } else if (command instanceof VmCommand.Start) { return start();
         } else if (command instanceof VmCommand.Stop stop) { return stop(stop.graceSeconds());
         } else if (command instanceof VmCommand.Delete) { return delete();
-        } else if (command instanceof VmCommand.Hold) { return hold();
+        } else if (command instanceof VmCommand.Restore restore) {
+ return restore.epoch() <= vm.life().era() || phase() == VmState.DELETED ? Decision.NOTHING : new Operations(vm, now).abandon("its outcome was lost in a restore from a backup").and(Decision.record(new VmEvent.Restored(restore.epoch(), now)));
+} else if (command instanceof VmCommand.Hold) { return hold();
         } else if (command instanceof VmCommand.Release) { return phase() == VmState.HELD ? Decision.record(new VmEvent.Released(now)) : Decision.NOTHING;
         } else if (command instanceof VmCommand.Pause pause) { return pause(pause.on());
         } else if (command instanceof VmCommand.Resize resize) { return resize(resize.sizes()); }

@@ -61,7 +61,10 @@ record Operations(Vm vm, Instant now) {
         return allowed && busy == null ? Decision.record(new OperationEvent.OperationStarted(vm.nextOperation(), type, subject, task, now)) : vm.refuse(remedy);
     }
 
-    Decision finish(long number, @Nullable String failure) {
+    /** A migration has rules of its own for that. */
+Decision abandon(String why) { Operation busy = vm.underWay(); return busy == null || busy.type() == Operation.Type.MIGRATE ? Decision.NOTHING : finish(busy.number(), why); }
+
+Decision finish(long number, @Nullable String failure) {
         Operation busy = vm.underWay();
         if (busy == null || busy.number() != number) { return Decision.NOTHING; }
         return Decision.record(failure == null ? new OperationEvent.OperationSucceeded(busy.words(), now) : new OperationEvent.OperationFailed(busy.words(), failure, now));

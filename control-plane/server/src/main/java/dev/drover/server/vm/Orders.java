@@ -38,7 +38,7 @@ record Orders(Vm vm) {
         }
         return switch (life.phase()) {
             case PREPARING, STARTING -> order(attempt -> new Order.StartVm(attempt, vm.blueprint(), run.cloned()));
-            case RUNNING -> sending ? Optional.empty() : Optional.of(run.upkeep());
+            case RUNNING -> sending ? Optional.empty() : Optional.of(run.upkeep(life.floor()));
             case STOPPING -> order(attempt -> new Order.Stop(attempt, life.wish().graceSeconds()));
             default -> Optional.empty();
         };

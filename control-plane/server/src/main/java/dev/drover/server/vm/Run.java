@@ -39,8 +39,7 @@ public record Run(Placement placement, Step step, Disks disks, @Nullable Instant
     boolean isPaused() { return pause.on() || directive.suspends(); }
 
     /** What a guest that has started keeps asking of its agent. Either order also finds out a lost attempt. */
-    Debt upkeep() {
-        long serial = directive.serial() + pause.serial();
+    Debt upkeep(long floor) { long serial = floor + directive.serial() + pause.serial();
         return serial == 0 ? Debt.routine(placement.order(Order.Check::new)) : Debt.pressing(placement.order(attempt -> new Order.Suspend(attempt, serial, isPaused())));
     }
 

@@ -106,7 +106,7 @@ public @Nullable String imageAwaited(String from, long number) { Operation busy 
 
     Operation latestOperation() { return requireNonNull(operation); }
 
-    long nextOperation() { return operation == null ? 1 : operation.number() + 1; }
+    long nextOperation() { return Math.max(life.floor(), operation == null ? 0 : operation.number()) + 1; }
 
     private @Nullable String host() { return run == null ? null : run.placement().host(); }
 

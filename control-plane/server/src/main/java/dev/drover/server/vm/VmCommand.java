@@ -20,7 +20,10 @@ public sealed interface VmCommand extends Command {
 
     record Delete() implements VmCommand {}
 
-    record Hold() implements VmCommand {}
+    /** The database came from a backup. */
+record Restore(long epoch) implements VmCommand {}
+
+record Hold() implements VmCommand {}
 
     record Release() implements VmCommand {}
 

@@ -15,8 +15,7 @@ public sealed interface VmEvent extends Event {
  record Created(String id, Blueprint blueprint, String owner, Instant at) implements VmEvent, Event.First {
   @Override public Vm opened() { return new Vm(id, blueprint, owner, at, Life.begun(blueprint.spec().held()), null, null, List.of(), List.of()); } }
 
- sealed interface Change extends VmEvent permits Placed, CloneStarted, CloneFinished, Started, Ended, Directed, SuspendRequested, ResumeRequested, Held, Released, Resized,
-   StartRequested, RestartScheduled, RestartCancelled, Restarted, StopRequested, DeleteRequested, Deleted, OperationEvent { Vm evolve(Vm vm); }
+ sealed interface Change extends VmEvent permits Placed, CloneStarted, CloneFinished, Started, Ended, Directed, SuspendRequested, ResumeRequested, Held, Released, Resized, Restored, StartRequested, RestartScheduled, RestartCancelled, Restarted, StopRequested, DeleteRequested, Deleted, OperationEvent { Vm evolve(Vm vm); }
 
 record Placed(Placement placement, Instant at) implements Change { @Override public Vm evolve(Vm vm) { Run run = Run.placed(placement, vm.run()); return vm.with(vm.life().given(placement).wishing(Wish.RUN).in(run.cloned() ? VmState.STARTING : VmState.PREPARING, null)).with(run); }
 }
@@ -66,6 +65,9 @@ record Released(Instant at) implements Change { @Override public Vm evolve(Vm vm
 
 record Resized(VmSpec spec, Instant at) implements Change { @Override public Vm evolve(Vm vm) { return vm.with(new Blueprint(spec, vm.blueprint().images(), vm.blueprint().nics())); }
 }
+
+record Restored(long epoch, Instant at) implements Change {
+@Override public Vm evolve(Vm vm) { return vm.with(vm.life().inEra(epoch)); } }
 
 record StartRequested(Instant at) implements Change { @Override public Vm evolve(Vm vm) { return vm.with(vm.life().queuedAgain().restarting(0, null)); }
 }

@@ -7,10 +7,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.LockspaceNews;
+import dev.drover.protocol.agent.LockspaceOrder;
 import dev.drover.protocol.api.Holding;
 import dev.drover.protocol.api.LeaseArea;
 import dev.drover.protocol.api.MembershipState;
 import dev.drover.server.Given;
+import dev.drover.server.dispatch.LinkCommand;
 import dev.drover.server.dispatch.Membership;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Command;
@@ -55,7 +57,11 @@ private static Membership.Standing standing(State state) { return ((HostLockspac
 
 @Test void aDeadHostForfeitsItsWorkOnlyWithAWatchdogOrTheOperatorsLeave() {
  assertThat(standing(HOLDING)).isEqualTo(Membership.Standing.IN);
- assertThat(standing(after(HOLDING, DEAD))).isEqualTo(Membership.Standing.OUT);
+ assertThat(standing(after(HOLDING, DEAD))).isEqualTo(Membership.Standing.BETWEEN);
  assertThat(standing(after(HOLDING, DEAD, new MembershipCommand.SeenDead(4, true)))).isEqualTo(Membership.Standing.FORFEIT);
  assertThat(standing(after(JOINING, heard(10, 1, MembershipState.JOINED, true, HELD), DEAD))).isEqualTo(Membership.Standing.FORFEIT); }
+
+@Test void aHostThatMissedItsLeaveIsToldAgain() {
+ State left = after(JOINED, LEAVE, heard(11, 2, MembershipState.LEFT, false));
+ assertThat(left.decide(heard(20, 1, MembershipState.JOINING, false), NOON).mail()).containsExactly(LinkCommand.order("h", new LockspaceOrder.Leave("san", 2, false))); }
 }

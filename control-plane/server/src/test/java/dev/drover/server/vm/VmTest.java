@@ -65,7 +65,7 @@ private static Command report(Instant cloned, Instant started, Report.VmEnd end)
                 entry("stop", STOP),
                 entry("force", new VmCommand.Stop(0)),
                 entry("delete", DELETE),
-                entry("hold", new VmCommand.Hold()), entry("release", new VmCommand.Release()), entry("pause", new VmCommand.Pause(true)), entry("resume", new VmCommand.Pause(false)), entry("resize", new VmCommand.Resize(new VmResize(null, 4, null, null, null))), entry("migrate", new VmCommand.Migrate(null)), entry("evacuate", new Evacuate(GRANT)), entry("reboot", new VmCommand.Reboot(1)), entry("snapshot", new VmCommand.TakeSnapshot("new")), entry("revert", new VmCommand.Revert("old")), entry("unsnap", new VmCommand.DeleteSnapshot("old")), entry("save", new VmCommand.SaveDisk(0, "copy")), entry("refused", operated(2, "no")), entry("offer", OFFER),
+                entry("restore", new VmCommand.Restore(3)), entry("hold", new VmCommand.Hold()), entry("release", new VmCommand.Release()), entry("pause", new VmCommand.Pause(true)), entry("resume", new VmCommand.Pause(false)), entry("resize", new VmCommand.Resize(new VmResize(null, 4, null, null, null))), entry("migrate", new VmCommand.Migrate(null)), entry("evacuate", new Evacuate(GRANT)), entry("reboot", new VmCommand.Reboot(1)), entry("snapshot", new VmCommand.TakeSnapshot("new")), entry("revert", new VmCommand.Revert("old")), entry("unsnap", new VmCommand.DeleteSnapshot("old")), entry("save", new VmCommand.SaveDisk(0, "copy")), entry("refused", operated(2, "no")), entry("offer", OFFER),
                 entry("suspend", SUSPEND),
                 entry("continue", Given.directive(GRANT, 2, Directive.Action.RUN, 0)),
                 entry("vacate", VACATE),
@@ -87,6 +87,7 @@ private static Command report(Instant cloned, Instant started, Report.VmEnd end)
                 delete   deleted   deleted stopping  stopping stopping  stopping  stopping  stopping  stopping  =        .        stopping stopping .
                 hold     held      .       no        no       no        no        no        no        no        no       no       no       no       no
                 release  .         pending .         .        .         .         .         .         .         .        .        .        .        .
+                restore  =         =       =         =        =         =         =         =         =         =        =        =        =        .
                 pause    no        no      no        no       suspended suspended no        =         .         no       no       no       no       no
                 resume   no        no      no        no       .         .         no        no        running   no       no       no       no       no
                 resize   no        =       no        no       no        no        no        no        no        no       no       =        =        no
@@ -179,4 +180,10 @@ private static Command report(Instant cloned, Instant started, Report.VmEnd end)
  assertThat(((Vm) after(asked, operated(1, null))).snapshots()).as("a late answer").extracting(SnapshotView::name).containsExactly("old");
  assertThat(((Vm) after(asked, operated(2, "no space"))).snapshots()).extracting(SnapshotView::name).containsExactly("old");
  assertThat(((Vm) after(asked, operated(2, null), new VmCommand.DeleteSnapshot("old"), operated(3, null))).snapshots()).extracting(SnapshotView::name).containsExactly("new"); }
+
+@Test void aLostHostTakesItsOperationWithItSoThatTheVmCanStartAgain() {
+ assertThat(after(RUNNING, new VmCommand.Reboot(1), new WorkloadCommand.HostLost(GRANT, true, "dead"), new VmCommand.Start()).summary().status()).isEqualTo("pending"); }
+
+@Test void afterARestoreItsOperationsAreNumberedAboveAnyThatItsHostHasSeen() {
+ assertThat(((Vm) after(RUNNING, new VmCommand.Reboot(1), new VmCommand.Restore(3), new VmCommand.Revert("old"))).operation().number()).isEqualTo(3_000_001); }
 }
