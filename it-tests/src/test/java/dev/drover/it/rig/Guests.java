@@ -53,9 +53,13 @@ public final class Guests {
     }
 
     public static void awaitBoots(Site site, String vm, int boots) {
-        site.api().awaitVm(vm, "running");
+        awaitBoots(site.api(), vm, boots);
+    }
+
+    public static void awaitBoots(Api api, String vm, int boots) {
+        api.awaitVm(vm, "running");
         eventually()
-                .untilAsserted(() -> assertThat(site.api().text("/v1/vms/" + vm + "/console-log"))
+                .untilAsserted(() -> assertThat(api.text("/v1/vms/" + vm + "/console-log"))
                         .isEqualTo((MARKER + "\n").repeat(boots)));
     }
 

@@ -1,0 +1,264 @@
+package dev.drover.it;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.drover.it.rig.Api;
+import dev.drover.it.rig.Farm;
+import dev.drover.it.rig.Guests;
+import dev.drover.it.rig.Hypervisor;
+import dev.drover.it.rig.Lan;
+import dev.drover.it.rig.LinuxGuest;
+import dev.drover.it.rig.Servers;
+import dev.drover.it.rig.SmallDisk;
+import java.io.File;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** What a Linux guest sees of its VM's life, on one host with a bridge. */
+class GuestIT {
+    @AutoClose
+    private static SmallDisk small;
+
+    @AutoClose
+    private static Farm farm;
+
+    private static Api api;
+    private static Hypervisor host;
+
+    @BeforeAll
+    static void up() throws IOException, InterruptedException {
+        Farm.assumeRoot();
+        small = new SmallDisk("8m");
+        farm = new Farm(1, "--datastore", "small=" + small.path);
+        api = farm.api;
+        host = farm.hosts.get(0);
+    }
+
+    @AfterEach
+    void deletingLeavesNothing() {
+        farm.clear();
+    }
+
+    private static String drover(String... arguments) {
+        return farm.user.drover(arguments).ok().strip();
+    }
+
+    private static void succeeds(String vm, String path, Map<String, ?> body) {
+        api.post("/v1/vms/" + vm + "/" + path, body);
+        JsonNode operation = farm.outcome(vm);
+        assertThat(operation.get("state").asText()).as("%s", operation).isEqualTo("succeeded");
+    }
+
+    private static void stop(LinuxGuest guest) {
+        api.post("/v1/vms/" + guest.id + "/stop", Map.of("graceSeconds", 100));
+        assertThat(api.awaitVm(guest.id, "stopped").get("reason").asText()).contains("powered off");
+    }
+
+    @Test
+    void aSeededGuestKeepsItsAddressAndItsDiskOverAStopAndAResize() {
+        LinuxGuest guest = new LinuxGuest(farm, farm.create("linux", "name", "Web 1", "cloudInit", Map.of(
+                "sshKeys", List.of("ssh-ed25519 AAAA ann@desk"),
+                "userData", "\uFEFF#!/bin/sh\r\necho 'from user data' > /ran\r\n")));
+        String address = guest.address();
+
+        assertThat(guest.run("hostname; cat /ran")).isEqualTo("web-1\nfrom user data");
+        assertThat(guest.run("cat /seed/meta-data")).contains("ssh-ed25519 AAAA ann@desk");
+        assertThat(api.column("/v1/networks/lan/addresses", "ip")).containsExactly(address);
+        guest.awaitPing();
+
+        farm.act(guest.id, "suspend");
+        eventually().until(() -> host.state(guest.id).equals("paused"));
+        int typedWhilePaused = guest.type("echo kept > /disk/note");
+        assertThat(farm.servers.lan.desk.run("ping", "-c1", "-W1", address).status()).isEqualTo(1);
+        farm.act(guest.id, "resume");
+        guest.answerTo(typedWhilePaused);
+        guest.assertNotRebooted();
+
+        stop(guest);
+        assertThat(api.get("/v1/hosts/h1").at("/allocated/memoryBytes").asLong()).isZero();
+        api.post("/v1/vms/" + guest.id + "/resize", Map.of("vcpus", 2, "memoryBytes", 256 << 20, "diskSizeBytes", 96 << 20));
+        farm.act(guest.id, "start");
+        guest.awaitNextBoot();
+
+        assertThat(guest.run("cat /disk/note; wc -l < /disk/boots")).isEqualTo("kept\n2");
+        assertThat(guest.run("nproc; blockdev --getsize64 /dev/vda")).isEqualTo("2\n" + (96 << 20));
+        assertThat(Integer.parseInt(guest.run("free -m | awk '/Mem/ {print $2}'"))).isBetween(129, 256);
+        assertThat(guest.address()).isEqualTo(address);
+        guest.awaitPing();
+    }
+
+    @Test
+    void aGuestFromAnOpenNebulaTemplateGetsItsContextAndReboots() throws IOException {
+        Path template = Files.writeString(farm.user.scratch.resolve("db.tmpl"), """
+                NAME = db
+                CPU = 0.5
+                MEMORY = 128
+                DISK = [ IMAGE = linux ]
+                DISK = [ TYPE = swap, SIZE = 8 ]
+                NIC = [ NETWORK = lan, IP = 192.168.77.150 ]
+                SCHED_REQUIREMENTS = "NAME = \\"h*\\""
+                CONTEXT = [
+                  NETWORK = YES,
+                  SET_HOSTNAME = "$NAME-$VMID",
+                  START_SCRIPT = "echo \\"it's at $NIC[IP]\\" > /ran" ]
+                """);
+        LinuxGuest guest = new LinuxGuest(farm, drover("vm", "create", template.toString()));
+
+        assertThat(guest.run("hostname; cat /ran")).isEqualTo("db-" + guest.id + "\nit's at 192.168.77.150");
+        assertThat(guest.run("swapon /dev/vdb && cat /proc/swaps")).contains("/dev/vdb");
+        guest.awaitPing();
+
+        succeeds(guest.id, "reboot", Map.of("graceSeconds", 100));
+        guest.awaitNextBoot();
+
+        assertThat(guest.log()).contains("GUEST-OFF");
+        assertThat(guest.run("wc -l < /disk/boots")).isEqualTo("2");
+        guest.awaitPing();
+    }
+
+    @Test
+    void aGuestRevertsToASnapshotAndItsSavedDiskBootsAnother() {
+        LinuxGuest guest = new LinuxGuest(farm, farm.create("linux"));
+        guest.run("echo before > /disk/note");
+        succeeds(guest.id, "snapshots", Map.of("name", "good"));
+        guest.assertNotRebooted();
+        guest.run("echo after > /disk/note");
+
+        succeeds(guest.id, "snapshots/good/revert", Map.of());
+        guest.awaitNextBoot();
+
+        assertThat(guest.run("cat /disk/note")).isEqualTo("before");
+        assertThat(api.column("/v1/vms/" + guest.id + "/snapshots", "name")).containsExactly("good");
+        api.send("DELETE", "/v1/vms/" + guest.id + "/snapshots/good", "");
+        farm.outcome(guest.id);
+        assertThat(api.list("/v1/vms/" + guest.id + "/snapshots")).isEmpty();
+
+        stop(guest);
+        succeeds(guest.id, "save-disk", Map.of("image", "golden"));
+        farm.clear();
+        LinuxGuest copy = new LinuxGuest(farm, farm.create("golden", "disks", List.of(Map.of("image", "golden", "fullClone", true))));
+
+        assertThat(copy.run("cat /disk/note; wc -l < /disk/boots")).isEqualTo("before\n3");
+        assertThat(farm.user.drover("image", "delete", "golden").err()).contains("in use by VM " + copy.id);
+        farm.clear();
+        drover("image", "delete", "golden");
+    }
+
+    @Test
+    void theRestartPolicyTellsACrashFromAPowerOff() {
+        String onFailure = farm.create("tiny", "restart", "on-failure");
+        String always = farm.create("tiny", "restart", "always");
+        List<String> both = List.of(onFailure, always);
+        both.forEach(vm -> Guests.awaitBoots(api, vm, 1));
+
+        both.forEach(vm -> host.kill(host.qemus(vm)));
+        both.forEach(vm -> eventually().until(() -> farm.vm(vm).get("attempt").asInt() == 2));
+        both.forEach(vm -> Guests.awaitBoots(api, vm, 2));
+
+        // The boot sector misses a press that comes just after its marker.
+        for (String vm : both) {
+            String domain = host.domain(vm).orElseThrow();
+            eventually().pollInterval(Duration.ofMillis(500)).until(() -> {
+                boolean ended = Collections.frequency(api.column("/v1/vms/" + vm + "/events", "type"), "ended") == 2;
+                if (!ended) {
+                    host.virsh("shutdown", domain);
+                }
+                return ended;
+            });
+        }
+        eventually().until(() -> farm.vm(always).get("attempt").asInt() == 3);
+        Guests.awaitBoots(api, always, 3);
+        assertThat(api.awaitVm(onFailure, "stopped").get("attempt").asInt()).isEqualTo(2);
+    }
+
+    @Test
+    void aFrozenQemuDelaysNoOtherVmOrJob() {
+        String frozen = farm.create("tiny");
+        Guests.awaitBoots(api, frozen, 1);
+
+        try (Lan.Outage ignored = host.freeze(host.qemus(frozen).get(0))) {
+            api.post("/v1/vms/" + frozen + "/snapshots", Map.of("name", "stuck"));
+            String other = farm.create("tiny");
+            Guests.awaitBoots(api, other, 1);
+            succeeds(other, "snapshots", Map.of("name", "free"));
+            farm.act(other, "delete");
+            api.awaitVm(other, "deleted");
+            api.awaitJob(api.submit("true"), "succeeded");
+
+            assertThat(farm.vm(frozen).at("/operation/state").asText()).isEqualTo("running");
+            farm.act(frozen, "delete");
+            api.awaitVm(frozen, "deleted");
+        }
+    }
+
+    @Test
+    void aDomainThatDroverDidNotMakeIsLeftAlone() throws IOException {
+        String vm = farm.create("tiny");
+        Guests.awaitBoots(api, vm, 1);
+        String foreign = "drover-000000000000-" + vm;
+        Path xml = Files.writeString(farm.user.scratch.resolve("foreign.xml"), """
+                <domain type='qemu'><name>%s</name><memory unit='MiB'>16</memory>
+                <os><type arch='x86_64' machine='pc'>hvm</type></os></domain>
+                """.formatted(foreign));
+        host.virsh("create", "--paused", xml.toString()).ok();
+        try {
+            host.agent.kill();
+            farm.revive();
+            farm.act(vm, "delete");
+            api.awaitVm(vm, "deleted");
+
+            assertThat(host.domains()).containsExactly(foreign);
+            assertThat(host.virsh("domstate", foreign).ok().strip()).isEqualTo("paused");
+        } finally {
+            host.virsh("destroy", foreign);
+        }
+    }
+
+    @Test
+    void aFullDatastoreFailsOnlyTheVmThatDoesNotFit() {
+        String before = farm.create("tiny", "datastore", "small");
+        Guests.awaitBoots(api, before, 1);
+
+        String big = farm.create("linux", "datastore", "small", "disks", List.of(Map.of("image", "linux", "fullClone", true)));
+
+        assertThat(api.awaitVm(big, "failed").get("reason").asText()).containsIgnoringCase("space");
+        assertThat(farm.vmFiles(small.path)).noneMatch(file -> file.contains("/vms/" + big + "/"));
+        Guests.awaitBoots(api, farm.create("tiny", "datastore", "small"), 1);
+        farm.awaitOnlyOn(host, before);
+        farm.clear();
+        assertThat(farm.vmFiles(small.path)).isEmpty();
+    }
+
+    @Test
+    void anInterruptedUploadLeavesNothing() throws IOException {
+        Servers.Server server = farm.servers.all.get(0);
+        File stored = server.site.data.resolve("server/images").toFile();
+        String[] before = stored.list();
+
+        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), URI.create(server.url()).getPort())) {
+            OutputStream out = socket.getOutputStream();
+            out.write("POST /v1/images?name=half HTTP/1.1\r\nHost: drover\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n"
+                    .formatted(farm.user.environment.get("DROVER_TOKEN"), 2 << 20).getBytes(UTF_8));
+            out.write(new byte[1 << 20]);
+            eventually().until(() -> stored.list().length > before.length);
+        }
+
+        eventually().untilAsserted(() -> assertThat(stored.list()).containsExactlyInAnyOrder(before));
+        assertThat(api.column("/v1/images", "name")).doesNotContain("half");
+    }
+}
