@@ -8,11 +8,14 @@ import dev.drover.cli.command.HostCommands;
 import dev.drover.cli.command.ImageCommands;
 import dev.drover.cli.command.JobCommands;
 import dev.drover.cli.command.JoinCommands;
+import dev.drover.cli.command.NetworkCommands;
 import dev.drover.cli.command.PolicyCommands;
 import dev.drover.cli.command.SlotCommands;
 import dev.drover.cli.command.UserCommands;
 import dev.drover.cli.command.VmCommands;
+import dev.drover.cli.command.VmOperations;
 import dev.drover.cli.demo.Demo;
+import dev.drover.cli.doctor.Doctor;
 import dev.drover.cli.local.LocalCommands;
 import dev.drover.cli.syntax.Command;
 import dev.drover.cli.syntax.CommandLine;
@@ -60,14 +63,17 @@ public final class Main {
         commands.add(Demo.command());
         commands.addAll(JobCommands.table());
         commands.addAll(VmCommands.table());
+commands.addAll(VmOperations.table());
         commands.addAll(ImageCommands.table());
+commands.addAll(NetworkCommands.table());
         commands.addAll(HostCommands.table());
         commands.addAll(JoinCommands.table());
         commands.addAll(SlotCommands.table());
         commands.addAll(PolicyCommands.table());
         commands.addAll(UserCommands.table());
         commands.addAll(ClusterCommands.table());
-        commands.add(ExprEval.command());
+        commands.add(Doctor.command());
+commands.add(ExprEval.command());
         return commands;
     }
 

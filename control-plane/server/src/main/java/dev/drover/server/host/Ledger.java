@@ -3,7 +3,9 @@ package dev.drover.server.host;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.server.dispatch.Grant;
+import dev.drover.server.dispatch.Tenants;
 import dev.drover.server.dispatch.Ticket;
+import dev.drover.server.dispatch.Traits;
 import java.util.Collections;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -24,9 +26,12 @@ public record Ledger(long lastClaim, SortedMap<Integer, Grant> grants) {
         grants = Collections.unmodifiableSortedMap(grants);
     }
 
-    public Resources allocated() {
-        return grants.values().stream().map(grant -> grant.shape().needs()).reduce(Resources.NONE, Resources::plus);
-    }
+    public Resources allocated(Traits host) { return grants.values().stream().map(grant -> host.charge(grant.shape())).reduce(Resources.NONE, Resources::plus); }
+
+Tenants tenants() {
+ Tenants all = Tenants.NONE;
+ for (Grant grant : grants.values()) { all = all.plus(grant.shape()); }
+ return all; }
 
     public int lowestFreeSlot() {
         int slot = 1;
