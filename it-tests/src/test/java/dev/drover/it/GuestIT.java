@@ -1,5 +1,6 @@
 package dev.drover.it;
 
+import static dev.drover.it.rig.Site.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 

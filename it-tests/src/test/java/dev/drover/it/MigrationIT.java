@@ -1,5 +1,6 @@
 package dev.drover.it;
 
+import static dev.drover.it.rig.Site.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;

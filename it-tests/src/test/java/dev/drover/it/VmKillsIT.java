@@ -1,5 +1,6 @@
 package dev.drover.it;
 
+import static dev.drover.it.rig.Site.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -10,7 +11,9 @@ import dev.drover.it.rig.Guests;
 import dev.drover.it.rig.Hypervisor;
 import dev.drover.it.rig.Lan;
 import dev.drover.it.rig.LinuxGuest;
+import dev.drover.it.rig.Site;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -129,8 +132,8 @@ class VmKillsIT {
 
         try (Lan.Outage ignored = host.freeze(host.libvirtd())) {
             farm.act(vm, "delete");
-            // Its orders are taken in turn, so the delete has come once this has run.
-            api.awaitJob(api.submit("true", "requirements", "TARGET.Machine == \"" + host.name + "\""), "succeeded");
+            Path record = host.agent.site.data.resolve("agent/vms/" + vm + "/vm.json");
+            eventually().alias("the agent noting the delete").until(() -> Site.read(record).contains("\"deleted\""));
             assertThat(host.qemus(vm)).hasSize(1);
             victim.killOn(host);
         }

@@ -36,7 +36,7 @@ public final class Farm implements AutoCloseable {
             servers.start(1, 0);
             api = servers.all.get(0).api();
             for (int i = 0; i < hostCount; i++) {
-                Servers.Host host = servers.addHost("--libvirt", "private", "--accelerator", "tcg", "--datastore", "shared=" + shared);
+                Servers.Host host = servers.addHost("--libvirt", "private", "--accelerator", "tcg", "--datastore", "shared=" + shared + ",unsafe-migration");
                 host.flags.addAll(List.of(agentFlags));
                 hosts.add(new Hypervisor(host));
                 host.start();
@@ -119,7 +119,7 @@ public final class Farm implements AutoCloseable {
                 assertThat(host.state(vm)).as("VM %s on %s", vm, host.name).isEqualTo(host.equals(home) ? "running" : "absent");
                 assertThat(host.qemus(vm)).hasSize(host.equals(home) ? 1 : 0);
             }
-            assertThat(api.list("/v1/slots")).filteredOn(slot -> slot.at("/workload/id").asText().equals(vm))
+            assertThat(api.list("/v1/slots")).filteredOn(slot -> slot.path("workload").asText().equals("vm/" + vm))
                     .extracting(slot -> slot.get("host").asText()).containsExactly(home.name);
         });
     }
@@ -134,7 +134,7 @@ public final class Farm implements AutoCloseable {
 
     /** What a datastore holds for VMs. */
     public List<String> vmFiles(Path datastore) {
-        return user.run(List.of("find", datastore.toString(), "-path", datastore + "/vms/*")).ok().lines().toList();
+        return user.run(List.of("find", datastore.toString(), "-path", "*/vms/*")).ok().lines().toList();
     }
 
     /** Deletes every VM, and fails if a domain, a process, a file, a port, an address or a slot stays. */

@@ -3,6 +3,8 @@ package dev.drover.it.rig;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -15,12 +17,14 @@ public final class Hypervisor {
     public final Servers.Host agent;
     public final Gates gates;
     private final Site site;
+    private final Path network;
 
     Hypervisor(Servers.Host agent) throws IOException {
         this.agent = agent;
         name = agent.name;
         site = agent.site;
         gates = new Gates(site);
+        network = Path.of(agent.machine.run("readlink", "/proc/self/ns/net").ok().strip());
     }
 
     public Result virsh(String... arguments) {
@@ -44,7 +48,21 @@ public final class Hypervisor {
 
     public List<Long> qemus(String vm) {
         Pattern guest = Pattern.compile("guest=" + domainPattern(vm) + ",");
-        return site.qemus().stream().filter(pid -> guest.matcher(Site.commandLine(pid)).find()).toList();
+        return qemus().stream().filter(pid -> guest.matcher(Site.commandLine(pid)).find()).toList();
+    }
+
+    /** By their network namespace, as the command line of one on a shared datastore names nothing of its host's. */
+    private List<Long> qemus() {
+        return ProcessHandle.allProcesses().map(ProcessHandle::pid)
+                .filter(pid -> Site.commandLine(pid).matches("(?s)[^\0]*qemu-system.*guest=.*") && isHere(pid)).toList();
+    }
+
+    private boolean isHere(long pid) {
+        try {
+            return Files.readSymbolicLink(Path.of("/proc/" + pid + "/ns/net")).equals(network);
+        } catch (IOException gone) {
+            return false;
+        }
     }
 
     private static String domainPattern(String vm) {
@@ -62,7 +80,7 @@ public final class Hypervisor {
 
     /** The agent, libvirtd, its keeper and the guests die together, as in a power cut. */
     public void crash() {
-        List<Long> all = new ArrayList<>(site.qemus());
+        List<Long> all = new ArrayList<>(qemus());
         ProcessHandle keeper = ProcessHandle.of(libvirtd()).flatMap(ProcessHandle::parent).orElseThrow();
         assertThat(Site.commandLine(keeper.pid())).contains("keeper.sh");
         all.addAll(0, List.of(keeper.pid(), libvirtd()));
@@ -100,7 +118,7 @@ public final class Hypervisor {
 
     void assertEmpty() {
         assertThat(domains()).as("domains on %s", name).isEmpty();
-        assertThat(site.qemus()).as("QEMUs on %s", name).isEmpty();
+        assertThat(qemus()).as("QEMUs on %s", name).isEmpty();
         assertThat(site.data.resolve("agent/vms")).isEmptyDirectory();
         assertThat(agent.machine.run("ip", "-brief", "link", "show", "master", "br0").ok().lines())
                 .as("ports of the bridge on %s", name).singleElement().asString().startsWith("up0");
