@@ -4,7 +4,6 @@ import static dev.drover.it.rig.Site.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.drover.it.rig.Api;
 import dev.drover.it.rig.Farm;
 import dev.drover.it.rig.Guests;
@@ -12,6 +11,7 @@ import dev.drover.it.rig.Hypervisor;
 import dev.drover.it.rig.Lan;
 import dev.drover.it.rig.LinuxGuest;
 import dev.drover.it.rig.Servers;
+import dev.drover.it.rig.Site;
 import dev.drover.it.rig.SmallDisk;
 import java.io.File;
 import java.io.IOException;
@@ -59,10 +59,14 @@ class GuestIT {
         return farm.user.drover(arguments).ok().strip();
     }
 
-    private static void succeeds(String vm, String path, Map<String, ?> body) {
-        api.post("/v1/vms/" + vm + "/" + path, body);
-        JsonNode operation = farm.outcome(vm);
-        assertThat(operation.get("state").asText()).as("%s", operation).isEqualTo("succeeded");
+    /** As at a keyboard: the input stays open until the answer is on the screen. */
+    private static void assertConsoleAnswers(String vm, String typed, String answer) throws IOException {
+        String script = """
+                { printf '%s\\n' "$2"; until grep -q "$3" screen; do sleep 0.1; done; } | "$0" vm console "$1" --linger 1s > screen
+                """;
+        Files.writeString(farm.user.scratch.resolve("screen"), "");
+        farm.user.run(List.of("timeout", "120", "sh", "-c", script, System.getProperty("drover.distribution") + "/bin/drover", vm, typed, answer)).ok();
+        assertThat(Site.read(farm.user.scratch.resolve("screen"))).contains(answer);
     }
 
     private static void stop(LinuxGuest guest) {
@@ -71,7 +75,7 @@ class GuestIT {
     }
 
     @Test
-    void aSeededGuestKeepsItsAddressAndItsDiskOverAStopAndAResize() {
+    void aSeededGuestKeepsItsAddressAndItsDiskOverAStopAndAResize() throws IOException {
         LinuxGuest guest = new LinuxGuest(farm, farm.create("linux", "name", "Web 1", "cloudInit", Map.of(
                 "sshKeys", List.of("ssh-ed25519 AAAA ann@desk"),
                 "userData", "\uFEFF#!/bin/sh\r\necho 'from user data' > /ran\r\n")));
@@ -82,17 +86,19 @@ class GuestIT {
         assertThat(api.column("/v1/networks/lan/addresses", "ip")).containsExactly(address);
         guest.awaitPing();
 
-        farm.act(guest.id, "suspend");
+        assertConsoleAnswers(guest.id, "echo $(hostname) says $((6 * 7))", "web-1 says 42");
+
+        drover("vm", "suspend", guest.id);
         eventually().until(() -> host.state(guest.id).equals("paused"));
         int typedWhilePaused = guest.type("echo kept > /disk/note");
         assertThat(farm.servers.lan.desk.run("ping", "-c1", "-W1", address).status()).isEqualTo(1);
-        farm.act(guest.id, "resume");
+        drover("vm", "resume", guest.id);
         guest.answerTo(typedWhilePaused);
         guest.assertNotRebooted();
 
         stop(guest);
         assertThat(api.get("/v1/hosts/h1").at("/allocated/memoryBytes").asLong()).isZero();
-        api.post("/v1/vms/" + guest.id + "/resize", Map.of("vcpus", 2, "memoryBytes", 256 << 20, "diskSizeBytes", 96 << 20));
+        drover("vm", "resize", guest.id, "--vcpus", "2", "--memory", "256M", "--disk-size", "96M");
         farm.act(guest.id, "start");
         guest.awaitNextBoot();
 
@@ -124,7 +130,7 @@ class GuestIT {
         assertThat(guest.run("swapon /dev/vdb && cat /proc/swaps")).contains("/dev/vdb");
         guest.awaitPing();
 
-        succeeds(guest.id, "reboot", Map.of("graceSeconds", 100));
+        drover("vm", "reboot", guest.id, "--grace", "100s");
         guest.awaitNextBoot();
 
         assertThat(guest.log()).contains("GUEST-OFF");
@@ -136,21 +142,20 @@ class GuestIT {
     void aGuestRevertsToASnapshotAndItsSavedDiskBootsAnother() {
         LinuxGuest guest = new LinuxGuest(farm, farm.create("linux"));
         guest.run("echo before > /disk/note");
-        succeeds(guest.id, "snapshots", Map.of("name", "good"));
+        drover("vm", "snapshot", "create", guest.id, "good");
         guest.assertNotRebooted();
         guest.run("echo after > /disk/note");
 
-        succeeds(guest.id, "snapshots/good/revert", Map.of());
+        drover("vm", "snapshot", "revert", guest.id, "good");
         guest.awaitNextBoot();
 
         assertThat(guest.run("cat /disk/note")).isEqualTo("before");
         assertThat(api.column("/v1/vms/" + guest.id + "/snapshots", "name")).containsExactly("good");
-        api.send("DELETE", "/v1/vms/" + guest.id + "/snapshots/good", "");
-        farm.outcome(guest.id);
+        drover("vm", "snapshot", "delete", guest.id, "good");
         assertThat(api.list("/v1/vms/" + guest.id + "/snapshots")).isEmpty();
 
         stop(guest);
-        succeeds(guest.id, "save-disk", Map.of("image", "golden"));
+        drover("vm", "save-disk", guest.id, "golden");
         farm.clear();
         LinuxGuest copy = new LinuxGuest(farm, farm.create("golden", "disks", List.of(Map.of("image", "golden", "fullClone", true))));
 
@@ -196,7 +201,7 @@ class GuestIT {
             api.post("/v1/vms/" + frozen + "/snapshots", Map.of("name", "stuck"));
             String other = farm.create("tiny");
             Guests.awaitBoots(api, other, 1);
-            succeeds(other, "snapshots", Map.of("name", "free"));
+            drover("vm", "snapshot", "create", other, "free");
             farm.act(other, "delete");
             api.awaitVm(other, "deleted");
             api.awaitJob(api.submit("true"), "succeeded");

@@ -3,7 +3,6 @@ package dev.drover.it;
 import static dev.drover.it.rig.Site.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.drover.it.rig.Api;
 import dev.drover.it.rig.Farm;
 import dev.drover.it.rig.Gates;
@@ -52,9 +51,7 @@ class MigrationIT {
     }
 
     private static void migrate(String vm, Hypervisor target) {
-        api.post("/v1/vms/" + vm + "/migrate", Map.of("host", target.name));
-        JsonNode operation = farm.outcome(vm);
-        assertThat(operation.get("state").asText()).as("%s", operation).isEqualTo("succeeded");
+        farm.user.drover("vm", "migrate", vm, "--host", target.name).ok();
     }
 
     private static long starts() {
