@@ -14,6 +14,7 @@ import dev.drover.it.rig.LinuxGuest;
 import dev.drover.it.rig.Site;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -79,7 +80,8 @@ class VmKillsIT {
 
     static Stream<Arguments> stepsOfMigrate() {
         return Stream.of(End.values()).flatMap(end -> eachVictimAt(Step.MIGRATE, Step.START, Step.STARTED, Step.STOPPED)
-                .map(kill -> Arguments.of(end, kill.get()[0], kill.get()[1])));
+                .map(kill -> Arguments.of(end, kill.get()[0], kill.get()[1])))
+                .filter(kill -> !List.of(kill.get()).equals(List.of(End.SOURCE, Victim.LIBVIRTD, Step.STOPPED)));
     }
 
     private static String booted(String image) {
@@ -175,6 +177,28 @@ class VmKillsIT {
         Hypervisor home = settle(vm, source, target);
         assertThat(api.text("/v1/vms/" + vm + "/console-log")).as("it booted only once").isEqualTo(home.equals(source) ? Guests.MARKER + "\n" : "");
         farm.assertDisksSoundOnceStopped(vm);
+    }
+
+    /** The case that the sweep leaves out. Nobody can say that the target's copy is the latest, so it must never run. */
+    @Test
+    void migrateWithTheSourcesLibvirtdKilledAsItsQemuEnds() throws IOException {
+        String vm = booted("tiny");
+        Hypervisor source = farm.hostOf(vm);
+
+        try (Lan.Outage ignored = source.gates.holdAt(Step.STOPPED, () -> farm.act(vm, "migrate"))) {
+            source.killLibvirtd();
+        }
+
+        api.awaitVm(vm, "failed");
+        assertThat(farm.hosts).allSatisfy(host -> assertThat(host.qemus(vm)).isEmpty());
+        farm.act(vm, "start");
+        api.awaitVm(vm, "running");
+        farm.awaitOnlyOn(farm.hostOf(vm), vm);
+        farm.assertDisksSoundOnceStopped(vm);
+        farm.act(vm, "delete");
+        api.awaitVm(vm, "deleted");
+        // A host drops its record and log of a VM that was deleted elsewhere only every ten minutes, and when it starts.
+        source.agent.kill();
     }
 
     /** Only the Linux guest has enough in its memory to be caught halfway. */
