@@ -21,8 +21,6 @@ import java.net.Socket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
@@ -176,17 +174,7 @@ class GuestIT {
         both.forEach(vm -> eventually().until(() -> farm.vm(vm).get("attempt").asInt() == 2));
         both.forEach(vm -> Guests.awaitBoots(api, vm, 2));
 
-        // The boot sector misses a press that comes just after its marker.
-        for (String vm : both) {
-            String domain = host.domain(vm).orElseThrow();
-            eventually().pollInterval(Duration.ofMillis(500)).until(() -> {
-                boolean ended = Collections.frequency(api.column("/v1/vms/" + vm + "/events", "type"), "ended") == 2;
-                if (!ended) {
-                    host.virsh("shutdown", domain);
-                }
-                return ended;
-            });
-        }
+        both.forEach(vm -> host.virsh("shutdown", host.domain(vm).orElseThrow()).ok());
         eventually().until(() -> farm.vm(always).get("attempt").asInt() == 3);
         Guests.awaitBoots(api, always, 3);
         assertThat(api.awaitVm(onFailure, "stopped").get("attempt").asInt()).isEqualTo(2);
