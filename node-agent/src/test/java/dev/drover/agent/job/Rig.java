@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.drover.agent.host.Cgroups;
 import dev.drover.agent.host.LegacyCgroups;
+import dev.drover.agent.lease.LeaseHost;
 import dev.drover.agent.load.Meter;
 import dev.drover.agent.load.Processes;
 import dev.drover.protocol.Json;
@@ -48,6 +49,7 @@ final class Rig implements AutoCloseable {
     final Cgroups cgroups;
     final List<JobReport> reported = new CopyOnWriteArrayList<>();
     JobRunner runner;
+final LeaseHost host;
     Path supervisor = SUPERVISOR;
     Hooks hooks = Hooks.NONE;
     Map<String, String> environment = Map.of();
@@ -62,7 +64,8 @@ final class Rig implements AutoCloseable {
         work = Files.createDirectory(directory.resolve("work"));
         tmp = Files.createDirectory(directory.resolve("tmp"));
         state = Files.createDirectory(directory.resolve("agent state"));
-        cgroups = switch (tracking) {
+        host = new LeaseHost(directory, "alpha");
+cgroups = switch (tracking) {
             case BEST -> Cgroups.open(state);
             case V1 -> LegacyCgroups.open();
             case PROC -> Cgroups.NONE;
@@ -73,7 +76,9 @@ final class Rig implements AutoCloseable {
     void open(Cgroups with) throws Exception {
         reported.clear();
         JobSettings settings = new JobSettings(supervisor, tmp, 2, 64, Duration.ofDays(7), hooks, environment);
-        runner = JobRunner.open(state, settings, with, report -> reported.add((JobReport) report));
+        
+runner = JobRunner.open(state, settings, with, host.leases, report -> reported.add((JobReport) report));
+host.leases.releaseUnclaimed();
     }
 
     void restart() throws Exception {
@@ -172,8 +177,8 @@ final class Rig implements AutoCloseable {
     }
 
     @Override
-    public void close() throws InterruptedException {
+    public void close() throws InterruptedException, IOException {
         runner.stopAll("the test is over", Duration.ZERO);
-        runner.close();
+        runner.close(); host.close();
     }
 }
