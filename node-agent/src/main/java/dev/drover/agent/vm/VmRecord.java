@@ -162,7 +162,7 @@ record VmRecord(
                 launch,
                 startedAt,
                 stop,
-                new VmEnd(at, verdict.failed(), verdict.reason(), false, verdict.hostFault()));
+                new VmEnd(at, verdict.failed(), verdict.reason(), false, verdict.hostFault(), null));
     }
 
     VmRecord departed(Instant at) {
@@ -172,7 +172,7 @@ record VmRecord(
                         launch,
                         startedAt,
                         stop,
-                        new VmEnd(at, false, "migrated to another host", true, null));
+                        new VmEnd(at, false, "migrated to another host", true, null, null));
     }
 
     VmRecord ended(Instant at) {
@@ -182,7 +182,7 @@ record VmRecord(
                 launch,
                 startedAt,
                 stop,
-                new VmEnd(at, how.failed(), how.reason(), how.departed(), how.hostFault()));
+                new VmEnd(at, how.failed(), how.reason(), how.departed(), how.hostFault(), null));
     }
 
     VmRecord forgotten() {

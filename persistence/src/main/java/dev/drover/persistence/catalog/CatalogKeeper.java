@@ -48,7 +48,7 @@ public final class CatalogKeeper implements AutoCloseable {
 
     /** Derives the catalog and the feed afresh, before anything else runs. Returns the number of events. */
     public int rebuild() {
-        int events = database.transact(Drain::startOver);
+        int events = database.transact(drain::startOver);
         drainAll();
         return events;
     }

@@ -19,7 +19,7 @@ final class Drain<S> {
     private final Projection<S> projection;
 
     /** @param waiting how many events the outbox held, up to a batch */
-    private record Written(String actor, String manifest, String json, int waiting) {}
+    private record Written(String actor, String manifest, String json, boolean replayed, int waiting) {}
 
     Drain(Projection<S> projection) {
         this.projection = projection;
@@ -35,11 +35,11 @@ final class Drain<S> {
         Map<String, String> stored = storedStates(handle, events);
         long position = Catalog.lastPosition(handle);
         Map<String, S> states = new LinkedHashMap<>();
-        List<Happening.Numbered> feed = new ArrayList<>();
+        List<Happening.Numbered> feed = new ArrayList<>(); List<Spent> spent = new ArrayList<>();
         for (Written event : events) {
             S before = states.computeIfAbsent(event.actor(), actor -> projection.restore(actor, stored.get(actor)));
             Projection.Step<S> step = projection.evolve(before, event.manifest(), event.json());
-            states.put(event.actor(), step.state());
+            states.put(event.actor(), step.state()); if (!event.replayed()) { spent.addAll(step.spent()); }
             if (step.happening() != null) {
                 feed.add(new Happening.Numbered(++position, step.happening()));
             }
@@ -49,19 +49,27 @@ final class Drain<S> {
                 states.entrySet().stream()
                         .map(state -> projection.entry(state.getKey(), state.getValue()))
                         .toList());
-        append(handle, feed);
+        append(handle, feed); Totals.add(handle, spent);
         handle.execute("NOTIFY " + Presence.FEED + ", '" + position + "'");
         return events.size() < BATCH && events.size() == events.get(0).waiting();
     }
 
-    /** Empties the catalog and puts the whole journal in the outbox. Returns the number of events. */
-    static int startOver(Handle handle) {
-        lock(handle);
-        handle.execute("TRUNCATE catalog, feed, outbox");
-        return handle.execute("INSERT INTO outbox SELECT ordering FROM event_journal");
-    }
+    /** Empties the catalog and puts the journal in the outbox. An actor whose early events were pruned starts from its snapshot. Returns the number of events. */
+int startOver(Handle handle) {
+ lock(handle);
+ handle.execute("TRUNCATE catalog, feed");
+ handle.execute("""
+                CREATE TEMPORARY TABLE base ON COMMIT DROP AS
+                SELECT DISTINCT ON (persistence_id) persistence_id, sequence_number, snapshot_payload FROM snapshot
+                WHERE NOT EXISTS (SELECT FROM event_journal WHERE persistence_id = snapshot.persistence_id AND sequence_number = 1)
+                ORDER BY persistence_id, sequence_number DESC""");
+ store(handle, handle.select("SELECT persistence_id, snapshot_payload FROM base").map((row, context) -> projection.entry(row.getString(1), projection.restore(row.getString(1), new String(row.getBytes(2), UTF_8)))).list());
+ int events = handle.execute("INSERT INTO outbox SELECT ordering, true FROM event_journal ON CONFLICT DO NOTHING");
+ return events - handle.execute("""
+                DELETE FROM outbox USING event_journal JOIN base USING (persistence_id)
+                WHERE outbox.ordering = event_journal.ordering AND event_journal.sequence_number <= base.sequence_number"""); }
 
-    private static void lock(Handle handle) {
+    static void lock(Handle handle) {
         handle.execute("SELECT pg_advisory_xact_lock(" + Locks.DRAIN + ")");
     }
 
@@ -76,10 +84,10 @@ final class Drain<S> {
                             SELECT * FROM (SELECT *, sum(bytes) OVER (ORDER BY ordering) - bytes AS before FROM next) sized
                             WHERE before < ?),
                         taken AS (DELETE FROM outbox WHERE ordering = ANY (ARRAY(SELECT ordering FROM batch)))
-                        SELECT persistence_id, event_ser_manifest, event_payload, (SELECT count(*) FROM next)
-                        FROM batch ORDER BY ordering""", BATCH, Catalog.MOST_BYTES)
+                        SELECT persistence_id, event_ser_manifest, event_payload, replayed, (SELECT count(*) FROM next)
+                        FROM batch JOIN outbox USING (ordering) ORDER BY ordering""", BATCH, Catalog.MOST_BYTES)
                 .map((row, context) -> new Written(
-                        row.getString(1), row.getString(2), new String(row.getBytes(3), UTF_8), row.getInt(4)))
+                        row.getString(1), row.getString(2), new String(row.getBytes(3), UTF_8), row.getBoolean(4), row.getInt(5)))
                 .list();
     }
 
@@ -96,7 +104,7 @@ final class Drain<S> {
                 INSERT INTO catalog (actor, listing, sort_key, name, status, host, owing, state)
                 SELECT * FROM unnest(?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::boolean[], ?::text[])
                 ON CONFLICT (actor) DO UPDATE
-                SET name = excluded.name, status = excluded.status, host = excluded.host, owing = excluded.owing, state = excluded.state""",
+                SET name = excluded.name, status = excluded.status, host = excluded.host, owing = excluded.owing, state = excluded.state, changed = now()""",
                 column(entries, Entry::actor),
                 column(entries, Entry::listing),
                 column(entries, Entry::sortKey),
@@ -125,7 +133,7 @@ final class Drain<S> {
     }
 
     /** PostgreSQL's text cannot hold a NUL, and one in an agent's words must not jam the catalog for good. */
-    private static <T> String[] column(List<T> rows, Function<T, ? extends @Nullable Object> field) {
+    static <T> String[] column(List<T> rows, Function<T, ? extends @Nullable Object> field) {
         return rows.stream()
                 .map(field)
                 .map(value -> value == null ? null : value.toString().replace('\0', ' '))

@@ -1,5 +1,6 @@
 package dev.drover.persistence.catalog;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** How the catalog folds events into an actor's state {@code S}: with the functions that the actor itself uses. */
@@ -13,5 +14,5 @@ public interface Projection<S> {
     Entry entry(String actor, S state);
 
     /** An event that is mere bookkeeping has no happening, and stays out of the feed. */
-    record Step<S>(S state, @Nullable Happening happening) {}
+    record Step<S>(S state, @Nullable Happening happening, List<Spent> spent) {}
 }

@@ -31,7 +31,8 @@ CREATE TABLE snapshot (
 
 -- Journal rows that the catalog has yet to take in. A row gets here in the transaction that wrote it,
 -- so none is missed however late that commits.
-CREATE TABLE outbox (ordering bigint PRIMARY KEY);
+-- One that is replayed, for a rebuild, has been charged for already.
+CREATE TABLE outbox (ordering bigint PRIMARY KEY, replayed boolean NOT NULL DEFAULT false);
 
 CREATE FUNCTION fill_outbox() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
@@ -51,11 +52,15 @@ CREATE TABLE catalog (
     status   text COLLATE "C" NOT NULL,
     host     text COLLATE "C",
     owing    boolean NOT NULL,
-    state    text NOT NULL
+    state    text NOT NULL,
+    changed  timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX catalog_by_order ON catalog (listing, sort_key);
 CREATE INDEX catalog_by_status ON catalog (listing, status, sort_key);
 CREATE INDEX catalog_by_name ON catalog (listing, name, sort_key) WHERE name IS NOT NULL;
+CREATE INDEX catalog_finished ON catalog (changed)
+    WHERE listing IN ('job', 'vm') AND NOT owing
+    AND (status = 'deleted' OR listing = 'job' AND status IN ('succeeded', 'failed', 'cancelled'));
 CREATE INDEX catalog_owing ON catalog (actor) WHERE owing;
 
 CREATE TABLE feed (
@@ -74,6 +79,18 @@ CREATE INDEX feed_by_object ON feed (kind, id, position);
 -- The rest is primary data.
 CREATE SEQUENCE job_id;
 CREATE SEQUENCE vm_id;
+
+-- Totals by UTC day, which a rebuild and retention both keep. A VM's queue is empty.
+CREATE TABLE usage (
+    day                   date NOT NULL,
+    owner                 text COLLATE "C" NOT NULL,
+    queue                 text COLLATE "C" NOT NULL,
+    allocated_cpu_seconds double precision NOT NULL,
+    used_cpu_seconds      double precision NOT NULL,
+    memory_gib_seconds    double precision NOT NULL,
+    gpu_seconds           double precision NOT NULL,
+    PRIMARY KEY (day, owner, queue)
+);
 
 CREATE TABLE idempotency_key (
     owner       text NOT NULL,

@@ -7,7 +7,6 @@ import com.typesafe.config.ConfigFactory;
 import dev.drover.persistence.ClusterRecord;
 import dev.drover.persistence.Database;
 import dev.drover.persistence.Roster;
-import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.CatalogKeeper;
 import dev.drover.server.entity.Address;
 import dev.drover.server.journal.Kind;
@@ -73,7 +72,7 @@ public final class Node {
         scheduler = ClusterSingleton.get(system)
                 .init(SingletonActor.of(
                         restarting(SchedulerActor.create(
-                                post, new Catalog(database), () -> scheduling.thenCompose(started -> keeper.fresh()))),
+                                post, database, () -> scheduling.thenCompose(started -> keeper.fresh()))),
                         "scheduler"));
 
         ClusterSharding sharding = ClusterSharding.get(system);

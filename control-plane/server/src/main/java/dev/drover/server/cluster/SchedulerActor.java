@@ -1,7 +1,13 @@
 package dev.drover.server.cluster;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.persistence.Database;
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.Entry;
+import dev.drover.persistence.catalog.Spent;
+import dev.drover.persistence.catalog.Totals;
+import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.SchedulerView;
 import dev.drover.protocol.api.WhyView;
 import dev.drover.server.dispatch.SchedulerCommand;
@@ -11,9 +17,14 @@ import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.State;
 import dev.drover.server.journal.StoredForms;
+import dev.drover.server.scheduler.Census;
+import dev.drover.server.scheduler.Forecast;
 import dev.drover.server.scheduler.Planner;
 import dev.drover.server.scheduler.Waiting;
 import java.time.Duration;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -36,18 +47,28 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
     private static final Logger LOG = LoggerFactory.getLogger(SchedulerActor.class);
     private static final Duration TICK = Duration.ofSeconds(1);
     private static final int PAGE = 2000;
+private static final Workload NOBODY = Workload.job("999999999999999999");
 
     private final Planner planner = new Planner();
     private final Post post;
-    private final Catalog catalog;
+    private final Catalog catalog; private final Totals totals;
     private final Supplier<CompletableFuture<Void>> freshCatalog;
     private boolean recallWanted = true;
-    private boolean recalling;
+    private boolean recalling; private boolean remembered;
 
-    /** Asks for the totals, and why work of the shape waits if one is given. */
-    public record Describe(@Nullable Shape shape, ActorRef<Description> replyTo) implements Message {}
+    /** Asks for the totals. */
+public record Count(ActorRef<Counted> replyTo) implements Message {}
 
-    public record Description(SchedulerView view, @Nullable String whyWaiting, List<WhyView.Ruling> rulings) implements Message {}
+public record Counted(SchedulerView view, Census census) implements Message {}
+
+/** Asks why work waits. With no workload, it is any of that shape. */
+public record Describe(@Nullable Workload workload, Shape shape, Depth depth, ActorRef<Description> replyTo) implements Message {}
+
+public enum Depth {
+ /** Say nothing unless no host could ever take it. */
+ IF_HOPELESS, BRIEF, WHOLE }
+
+public record Description(@Nullable String whyWaiting, List<WhyView.Ruling> rulings, Forecast forecast) implements Message {}
 
     /** Messages may have been lost wholesale, so the catalog must be read again. */
     public record Recall() implements Message {}
@@ -56,20 +77,22 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
 
     private record RecallFailed(Throwable cause) implements Message {}
 
-    private record Tick() implements Message {}
+    private record Remembered(List<Spent> spent) implements Message {}
 
-    static Behavior<Message> create(Post post, Catalog catalog, Supplier<CompletableFuture<Void>> freshCatalog) {
+private record Tick() implements Message {}
+
+    static Behavior<Message> create(Post post, Database database, Supplier<CompletableFuture<Void>> freshCatalog) {
         return Behaviors.withTimers(timers -> Behaviors.setup(context -> {
             timers.startTimerWithFixedDelay(new Tick(), Duration.ZERO, TICK);
-            return new SchedulerActor(context, post, catalog, freshCatalog);
+            return new SchedulerActor(context, post, database, freshCatalog);
         }));
     }
 
     private SchedulerActor(
-            ActorContext<Message> context, Post post, Catalog catalog, Supplier<CompletableFuture<Void>> freshCatalog) {
+            ActorContext<Message> context, Post post, Database database, Supplier<CompletableFuture<Void>> freshCatalog) {
         super(context);
         this.post = post;
-        this.catalog = catalog;
+        catalog = new Catalog(database); totals = new Totals(database);
         this.freshCatalog = freshCatalog;
     }
 
@@ -90,11 +113,12 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
                 letter.receiptTo().tell(new Message.Receipt(letter.command()));
             }
         } else if (message instanceof Describe describe) {
-            Waiting waiting = describe.shape() == null ? null : planner.explain(describe.shape());
-describe.replyTo().tell(new Description(planner.view(), waiting == null ? null : waiting.summary(), waiting == null ? List.of() : waiting.rulings()));
+            describe.replyTo().tell(describe(describe));
+} else if (message instanceof Count count) { count.replyTo().tell(new Counted(planner.view(), planner.census(now())));
+} else if (message instanceof Remembered past) { past.spent().forEach(day -> planner.remember(day.owner(), day.allocatedCpuSeconds(), day.day().atTime(12, 0).toInstant(ZoneOffset.UTC).toEpochMilli(), now()));
         } else if (message instanceof Tick) {
-            planner.expire(Node.steadyMillis()).forEach(post::send);
-            planner.rouse().forEach(post::send);
+            planner.expire(now()).forEach(post::send);
+            planner.rouse(now()).forEach(post::send);
             if (recallWanted && !recalling) {
                 recallWanted = false;
                 recalling = true;
@@ -114,8 +138,23 @@ describe.replyTo().tell(new Description(planner.view(), waiting == null ? null :
         }
     }
 
-    private void hear(Command command) {
-        planner.hear((SchedulerCommand) command, Node.steadyMillis()).forEach(post::send);
+    private Description describe(Describe asked) {
+ if (asked.depth() == Depth.IF_HOPELESS && planner.couldEverTake(asked.shape())) { return new Description(null, List.of(), Forecast.NONE); }
+ Workload workload = requireNonNullElse(asked.workload(), NOBODY);
+ Waiting waiting = planner.explain(workload, asked.shape(), now());
+ return asked.depth() == Depth.WHOLE ? new Description(waiting.summary(), waiting.rulings(), planner.forecast(workload, now())) : new Description(waiting.summary(), List.of(), Forecast.NONE); }
+
+/** The time of day, since walltimes are counted from the hosts' ledgers. If it is set, only estimates and the fair share are put out. */
+private static long now() { return System.currentTimeMillis(); }
+
+/** Once, so that a failover does not forgive anyone their usage. Placing does not wait for it. */
+private void remember() {
+ List<Spent> spent = new ArrayList<>();
+ LocalDate today = LocalDate.now(ZoneOffset.UTC);
+ getContext().pipeToSelf(totals.read(today.minusDays(planner.memoryDays()), today, spent::add), (done, failure) -> new Remembered(failure == null ? spent : List.of())); }
+
+private void hear(Command command) {
+        planner.hear((SchedulerCommand) command, now()).forEach(post::send);
     }
 
     private void recall(CompletableFuture<Catalog.Slice> page) {
@@ -147,8 +186,9 @@ describe.replyTo().tell(new Description(planner.view(), waiting == null ? null :
         if (page.moreAfter() != null) {
             recall(catalog.owing(page.moreAfter(), PAGE));
         } else {
-            recalling = false;
-            planner.begin(Node.steadyMillis()).forEach(post::send);
+            if (!remembered) { remembered = true; remember(); }
+recalling = false;
+            planner.begin(now()).forEach(post::send);
         }
     }
 }

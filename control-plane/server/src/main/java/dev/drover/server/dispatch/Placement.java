@@ -32,7 +32,11 @@ public record Placement(Grant grant, int number) {
                 && attempt().equals(reported.report().attempt());
     }
 
-    /** What follows the attempt's end, once that is in the journal. */
+    public boolean isConcernedBy(WorkloadCommand news) {
+ if (news instanceof WorkloadCommand.Reported reported) { return isSubjectOf(reported); }
+ return grant.equals(news instanceof WorkloadCommand.Offer offer ? offer.grant() : ((WorkloadCommand.HostLost) news).grant()); }
+
+/** What follows the attempt's end, once that is in the journal. */
     public Decision close(@Nullable Launch launch) {
         return Decision.send(
                 new Mail(grant.slotAddress(), new SlotCommand.Release(grant.claim(), launch)),

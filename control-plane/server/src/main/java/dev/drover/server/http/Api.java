@@ -9,6 +9,7 @@ import dev.drover.persistence.Inventory;
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.CatalogKeeper;
 import dev.drover.persistence.catalog.Owners;
+import dev.drover.persistence.catalog.Totals;
 import dev.drover.protocol.api.SnapshotSpec;
 import dev.drover.protocol.api.VmResize;
 import dev.drover.server.auth.Admissions;
@@ -45,7 +46,7 @@ public final class Api {
     private final AgentRoutes agents;
     private final UserRoutes users;
     private final JoinRoutes joins;
-    private final NetworkRoutes networks; private final DoctorRoutes doctor; private final LockspaceRoutes lockspaces; private final MemberRoutes members; private final LeaseRoutes leases; private final Gate gate;
+    private final NetworkRoutes networks; private final DoctorRoutes doctor; private final LockspaceRoutes lockspaces; private final MemberRoutes members; private final LeaseRoutes leases; private final RuleRoutes rules; private final UsageRoutes usage; private final Gate gate;
 
     public Api(
             Node node, Database database, CatalogKeeper keeper,
@@ -65,7 +66,7 @@ public final class Api {
         hosts = new HostRoutes(lists, pulses, post, admissions);
         slots = new SlotRoutes(hosts, lists, catalog, pulses, post);
         policies = new PolicyRoutes(lists, post);
-        scheduler = new SchedulerRoutes(post);
+        scheduler = new SchedulerRoutes(post); rules = new RuleRoutes(scheduler, new Retention(database, hosts, post, system), post); usage = new UsageRoutes(new Totals(database), hosts, pulses);
         feed = new FeedRoutes(lists, catalog, owners, changes);
         users = new UserRoutes(new Users(tokens), new Audit(database)); networks = new NetworkRoutes(new Networks(inventory), lists); members = new MemberRoutes(workloads, hosts, lists, post);
 lockspaces = new LockspaceRoutes(workloads, members, hosts, lists, pulses, post);
@@ -96,7 +97,19 @@ doctor = new DoctorRoutes(database, hosts, members, scheduler, certificate);
 case CANCEL_JOB -> jobs.act(call, new JobCommand.Cancel());
             case HOLD_JOB -> jobs.act(call, new JobCommand.Hold());
             case RELEASE_JOB -> jobs.act(call, new JobCommand.Release());
-            case CREATE_VM -> vms.create(call);
+            case ALTER_JOB -> jobs.alter(call);
+case REQUEUE_JOB -> jobs.act(call, new JobCommand.Requeue());
+case ADD_QUEUE -> rules.addQueue(call);
+case LIST_QUEUES -> rules.listQueues(call);
+case SHOW_QUEUE -> rules.showQueue(call);
+case SET_QUEUE -> rules.setQueue(call);
+case DELETE_QUEUE -> rules.deleteQueue(call);
+case LIST_QUOTAS -> rules.listQuotas(call);
+case SET_QUOTA -> rules.setQuota(call);
+case SHOW_SETTINGS -> rules.showSettings();
+case CHANGE_SETTINGS -> rules.configure(call);
+case USAGE -> usage.report(call);
+case CREATE_VM -> vms.create(call);
             case LIST_VMS -> vms.list(call);
             case SHOW_VM -> vms.show(call);
             case WAIT_FOR_VM -> vms.await(call);

@@ -9,6 +9,8 @@ import dev.drover.protocol.api.RequestReader;
 import dev.drover.server.auth.Caller;
 import dev.drover.server.cluster.Signed;
 import dev.drover.server.entity.Command;
+import java.time.LocalDate;
+import java.time.format.DateTimeParseException;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
@@ -82,7 +84,12 @@ record Call(
         return text == null ? fallback : text.equals("true");
     }
 
-    /** Empty if none is named. */
+    LocalDate day(Parameter parameter, LocalDate fallback) {
+ String text = text(parameter);
+ try { return text == null ? fallback : LocalDate.parse(text.matches("\\d{4}-.*") ? text : "");
+ } catch (DateTimeParseException e) { throw bad(parameter.wireName(), String.valueOf(text), "Give a day like 2030-01-31."); } }
+
+/** Empty if none is named. */
     List<String> states(Enum<?>... known) {
         String text = text(Parameter.STATE);
         List<String> names = Arrays.stream(known).map(Object::toString).toList();
@@ -107,7 +114,7 @@ record Call(
         if (cursor == null) {
             return "";
         }
-        String key = cursor.matches("([0-9a-f]{2}){1,200}")
+        String key = cursor.matches("([0-9a-f]{2}){1,400}")
                 ? new String(HexFormat.of().parseHex(cursor), UTF_8)
                 : "";
         if (!key.matches(pattern)) {

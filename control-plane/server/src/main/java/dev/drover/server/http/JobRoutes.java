@@ -9,13 +9,16 @@ import dev.drover.protocol.Sizes;
 import dev.drover.protocol.Usage;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.LoadSample;
+import dev.drover.protocol.api.DependencySpec;
 import dev.drover.protocol.api.EventView;
+import dev.drover.protocol.api.JobChange;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobState;
 import dev.drover.protocol.api.JobView;
 import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.WhyView;
 import dev.drover.server.cluster.Post;
+import dev.drover.server.cluster.SchedulerActor;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.entity.Absent;
@@ -26,6 +29,7 @@ import dev.drover.server.job.JobArray;
 import dev.drover.server.job.JobCommand;
 import dev.drover.server.job.JobId;
 import dev.drover.server.journal.CatalogProjection;
+import dev.drover.server.scheduler.Rulebook;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -65,7 +69,7 @@ final class JobRoutes {
     }
 
     CompletableFuture<JobView> submit(Call call) {
-        JobSpec spec = call.body(JobSpec.class).checked();
+        JobSpec asked = call.body(JobSpec.class); JobSpec spec = asked.checked();
         if (spec.array() != null && call.json().size() > LARGEST_ARRAY_SPEC) {
             throw new Refusal(
                             Refusal.Code.TOO_LARGE,
@@ -73,9 +77,25 @@ final class JobRoutes {
                             "Keep the script in a file that the members run.")
                     .exception();
         }
-        return LeaseRoutes.locate(spec.leaseUses(), post).thenApply(found -> found.isEmpty() ? spec : spec.holding(found))
- .thenCompose(whole -> workloads.newId(call, Ids.Series.JOB, whole).thenCompose(id -> post.command(whole.array() == null ? jobAt(id) : Address.array(id), call.signed(new JobCommand.Submit(id, whole, call.caller().name())))))
- .thenApply(state -> view(state, null)); }
+        String owner = call.caller().name();
+ return admitted(asked, owner).thenCombine(LeaseRoutes.locate(spec.leaseUses(), post), (job, leases) -> leases.isEmpty() ? job : job.holding(leases))
+  .thenCombine(Futures.all(spec.awaited().stream().map(on -> found(call, on))), (job, awaited) -> awaited.isEmpty() ? job : job.awaiting(awaited))
+  .thenCompose(whole -> workloads.newId(call, Ids.Series.JOB, spec)
+   .thenCompose(id -> post.command(whole.array() == null ? jobAt(id) : Address.array(id), call.signed(new JobCommand.Submit(id, whole, owner))))
+   .thenCombine(workloads.whyWaiting(null, Shape.ofJob(whole, owner), SchedulerActor.Depth.IF_HOPELESS), JobRoutes::view)); }
+
+private CompletableFuture<JobSpec> admitted(JobSpec spec, String owner) { return post.read(Address.RULES).thenApply(book -> ((Rulebook) book).admit(spec, owner)); }
+
+/** It must exist already, so dependencies can form no circle. */
+private CompletableFuture<DependencySpec> found(Call call, DependencySpec on) {
+ return workloads.resolve(call.caller(), KIND, on.job(), LIVE).thenCompose(this::read).thenApply(state -> {
+  String id = state.summary().id();
+  if (id.contains(".")) { throw Refusal.invalid("Job " + id + " is one member of an array.", "Depend on the whole array.").exception(); }
+  return new DependencySpec(on.type(), id); }); }
+
+CompletableFuture<JobView> alter(Call call) {
+ JobChange change = call.body(JobChange.class);
+ return ownId(call).thenCompose(this::read).thenCompose(state -> admitted(change.applyTo(state instanceof Job job ? job.spec() : ((JobArray) state).spec()), Privacy.owner(state))).thenCompose(spec -> act(call, new JobCommand.Alter(spec))); }
 
     CompletableFuture<Page<JobView>> list(Call call) {
         String array = call.text(Parameter.ARRAY);
@@ -114,7 +134,7 @@ final class JobRoutes {
                         .thenApply(events -> Privacy.history(call.caller(), state, events)));
     }
 
-    CompletableFuture<WhyView> why(Call call) { return ownId(call).thenCompose(this::read).thenCompose(state -> explained(state).thenCompose(job -> workloads.why(state, job.reason(), waitingShape(state).orElse(null)))); }
+    CompletableFuture<WhyView> why(Call call) { return ownId(call).thenCompose(this::read).thenCompose(state -> explained(state).thenCompose(job -> workloads.why(state, job.reason(), firstInLine(state), waitingShape(state).orElse(null)))); }
 
 CompletableFuture<HttpResponse> logs(Call call) {
         return ownId(call).thenCompose(id -> logs.stream(call, KIND, id, () -> read(id), JobRoutes::output));
@@ -198,19 +218,16 @@ CompletableFuture<HttpResponse> logs(Call call) {
                         use == null ? null : new Usage(use.cpuSeconds(), use.maxMemoryBytes()));
             });
         }
-        return workloads
-                .whyWaiting(waitingShape(state).stream())
-                .thenApply(why -> view(state, waitingShape(state).map(why::get).orElse(null)));
-    }
+        return workloads.whyWaiting(firstInLine(state), waitingShape(state).orElse(null), SchedulerActor.Depth.BRIEF).thenApply(why -> view(state, why)); }
+
+private static Workload firstInLine(State state) { Workload own = Workload.job(state.summary().id()); return state instanceof JobArray array ? array.firstWaiting().orElse(own) : own; }
 
     private static Optional<Shape> waitingShape(State state) {
         if (state instanceof JobArray array) {
-            return array.state() == JobState.QUEUED
-                    ? Optional.of(Shape.ofJob(array.spec(), array.owner()))
-                    : Optional.empty();
+            return array.firstWaiting().map(member -> Shape.ofJob(array.spec(), array.owner()));
         }
         return Optional.of((Job) state)
-                .filter(job -> job.state() == JobState.QUEUED)
+                .filter(Job::isWaiting)
                 .map(Job::shape);
     }
 

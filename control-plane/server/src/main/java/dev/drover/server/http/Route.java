@@ -40,6 +40,7 @@ import dev.drover.protocol.api.HostView;
 import dev.drover.protocol.api.ImageView;
 import dev.drover.protocol.api.InvitationSpec;
 import dev.drover.protocol.api.InvitationView;
+import dev.drover.protocol.api.JobChange;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobView;
 import dev.drover.protocol.api.JoinLockspacesSpec;
@@ -55,14 +56,20 @@ import dev.drover.protocol.api.NetworkSpec;
 import dev.drover.protocol.api.NetworkView;
 import dev.drover.protocol.api.PolicySpec;
 import dev.drover.protocol.api.PolicyView;
+import dev.drover.protocol.api.QueueSpec;
+import dev.drover.protocol.api.QueueView;
+import dev.drover.protocol.api.QuotaSpec;
+import dev.drover.protocol.api.QuotaView;
 import dev.drover.protocol.api.RoleChange;
 import dev.drover.protocol.api.SchedulerView;
+import dev.drover.protocol.api.SettingsSpec;
 import dev.drover.protocol.api.ShutOutView;
 import dev.drover.protocol.api.SlotView;
 import dev.drover.protocol.api.SnapshotSpec;
 import dev.drover.protocol.api.SnapshotView;
 import dev.drover.protocol.api.TokenSpec;
 import dev.drover.protocol.api.TokenView;
+import dev.drover.protocol.api.UsageView;
 import dev.drover.protocol.api.UserSpec;
 import dev.drover.protocol.api.UserView;
 import dev.drover.protocol.api.VmMigrate;
@@ -115,7 +122,21 @@ CANCEL_JOB("POST /v1/jobs/{id}/cancel", USER, 200, NONE, json(JobView.class), "C
     HOLD_JOB("POST /v1/jobs/{id}/hold", USER, 200, NONE, json(JobView.class), "Keep a queued job from starting"),
     RELEASE_JOB("POST /v1/jobs/{id}/release", USER, 200, NONE, json(JobView.class), "Put a held job in the queue"),
 
-    CREATE_VM(
+    ALTER_JOB("POST /v1/jobs/{id}/alter", USER, 200, json(JobChange.class), json(JobView.class), "Change a job that has not started, or the members of an array that have not"),
+REQUEUE_JOB("POST /v1/jobs/{id}/requeue", USER, 200, NONE, json(JobView.class), "Stop a rerunnable job, and queue it again"),
+
+ADD_QUEUE("POST /v1/queues", OPERATOR, 201, json(QueueSpec.class), json(QueueView.class), "Add a queue"),
+LIST_QUEUES("GET /v1/queues", VIEWER, 200, NONE, page(QueueView.class), "List queues", LIMIT, CURSOR),
+SHOW_QUEUE("GET /v1/queues/{name}", VIEWER, 200, NONE, json(QueueView.class), "Show a queue"),
+SET_QUEUE("PUT /v1/queues/{name}", OPERATOR, 200, json(QueueSpec.class), json(QueueView.class), "Add or replace a queue"),
+DELETE_QUEUE("DELETE /v1/queues/{name}", OPERATOR, 204, NONE, NONE, "Delete a queue that has no jobs"),
+LIST_QUOTAS("GET /v1/quotas", VIEWER, 200, NONE, page(QuotaView.class), "List users' quotas and shares, with what they have", LIMIT, CURSOR),
+SET_QUOTA("PUT /v1/quotas/{name}", OPERATOR, 200, json(QuotaSpec.class), json(QuotaSpec.class), "Replace a user's quota, or the one named default"),
+SHOW_SETTINGS("GET /v1/settings", VIEWER, 200, NONE, json(SettingsSpec.class), "Show the cluster's settings"),
+CHANGE_SETTINGS("POST /v1/settings", OPERATOR, 200, json(SettingsSpec.class), json(SettingsSpec.class), "Change some of the cluster's settings"),
+USAGE("GET /v1/usage", VIEWER, 200, NONE, page(UsageView.class), "What jobs and VMs were given and used", Parameter.BY, Parameter.FROM, Parameter.TO, Parameter.USER, LIMIT, CURSOR),
+
+CREATE_VM(
             "POST /v1/vms",
             USER,
             201,

@@ -25,9 +25,7 @@ final class SchedulerRoutes {
         return post.command(Address.SWITCH, command)
                 .thenCompose(state -> {
                     post.send(new Mail(Address.SCHEDULER, ((Switch) state).position()));
-                    return post.<SchedulerActor.Description>ask(
-                            Address.SCHEDULER, replyTo -> new SchedulerActor.Describe(null, replyTo), PATIENCE);
-                })
-                .thenApply(SchedulerActor.Description::view);
-    }
+                    return count(); }).thenApply(SchedulerActor.Counted::view); }
+
+CompletableFuture<SchedulerActor.Counted> count() { return post.ask(Address.SCHEDULER, SchedulerActor.Count::new, PATIENCE); }
 }

@@ -23,6 +23,7 @@ import dev.drover.protocol.api.VmStop;
 import dev.drover.protocol.api.VmView;
 import dev.drover.protocol.api.WhyView;
 import dev.drover.server.cluster.Post;
+import dev.drover.server.cluster.SchedulerActor;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.entity.Absent;
@@ -79,7 +80,7 @@ final class VmRoutes {
 private CompletableFuture<VmView> create(Call call, VmSpec spec) {
 return workloads.newId(call, Ids.Series.VM, spec)
   .thenCompose(id -> blueprint(Long.parseLong(id), spec).thenCompose(blueprint -> blueprint.map(vm -> command(id, call.signed(new VmCommand.Create(id, vm, call.caller().name())))).orElseGet(() -> read(id))))
-  .thenApply(state -> ((Vm) state).view(null)); }
+  .thenApply(Vm.class::cast).thenCompose(vm -> workloads.whyWaiting(null, vm.waitingShape(), SchedulerActor.Depth.IF_HOPELESS).thenApply(vm::view)); }
 
 /** Sets its images and addresses aside. Empty if an earlier try has created it. */
 private CompletableFuture<Optional<Blueprint>> blueprint(long id, VmSpec spec) {
@@ -130,7 +131,7 @@ List<String> asked = call.states(VmState.values());
 
     private static boolean isUnderWay(Vm vm, long number) { Operation busy = vm.underWay(); return busy != null && busy.number() == number; }
 
-CompletableFuture<WhyView> why(Call call) { return own(call).thenCompose(vm -> explained(vm).thenCompose(view -> workloads.why(vm, view.reason(), vm.waitingShape()))); }
+CompletableFuture<WhyView> why(Call call) { return own(call).thenCompose(vm -> explained(vm).thenCompose(view -> workloads.why(vm, view.reason(), Workload.vm(vm.id()), vm.waitingShape()))); }
 
 CompletableFuture<Page<SnapshotView>> snapshots(Call call) { long after = Long.parseLong("0" + call.after("\\d{1,18}")); return id(call).thenCompose(this::read).thenCompose(state -> UserRoutes.page(call, ((Vm) state).snapshots().stream().filter(snapshot -> snapshot.number() > after), snapshot -> Long.toString(snapshot.number()))); }
 
@@ -217,7 +218,7 @@ private CompletableFuture<Vm> own(Call call) { return id(call).thenCompose(this:
                     .thenApply(heard -> vm.view(Pulses.warning(heard, grant.host(), current.startedAt() != null)));
         }
         return workloads
-                .whyWaiting(Stream.ofNullable(vm.waitingShape())).thenApply(why -> view(vm, why)); }
+                .whyWaiting(Workload.vm(vm.id()), vm.waitingShape(), SchedulerActor.Depth.BRIEF).thenApply(vm::view); }
 
 private static VmView view(Vm vm, Map<Shape, String> whyWaiting) { Shape shape = vm.waitingShape(); return vm.view(shape == null ? null : whyWaiting.get(shape)); }
 }

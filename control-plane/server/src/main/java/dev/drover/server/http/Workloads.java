@@ -158,11 +158,18 @@ static CompletableFuture<String> owned(Call call, CompletableFuture<String> id, 
  return call.caller().isAtLeast(Role.OPERATOR) ? id : id.thenCompose(read).thenApply(state -> Privacy.own(call.caller(), state).summary().id()); }
 
 /** The shape is that of work which is waiting for a host. */
-CompletableFuture<WhyView> why(State work, @Nullable String reason, @Nullable Shape shape) {
+CompletableFuture<WhyView> why(State work, @Nullable String reason, Workload workload, @Nullable Shape shape) {
  Summary summary = work.summary();
- if (shape == null) { return completedFuture(new WhyView(summary.id(), summary.status(), reason, List.of())); }
- return post.<SchedulerActor.Description>ask(Address.SCHEDULER, replyTo -> new SchedulerActor.Describe(shape, replyTo), SchedulerRoutes.PATIENCE)
-  .thenApply(said -> new WhyView(summary.id(), summary.status(), Summary.reason(summary.reason(), said.whyWaiting()), said.rulings())); }
+ if (shape == null) { return completedFuture(new WhyView(summary.id(), summary.status(), reason, List.of(), null, null)); }
+ return describe(workload, shape, SchedulerActor.Depth.WHOLE, SchedulerRoutes.PATIENCE)
+  .thenApply(said -> new WhyView(summary.id(), summary.status(), Summary.reason(summary.reason(), said.whyWaiting()), said.rulings(), said.forecast().placeInLine(), said.forecast().startAt())); }
+
+/** The scheduler's words for why this waits. A read goes without them rather than wait. */
+CompletableFuture<@Nullable String> whyWaiting(@Nullable Workload workload, @Nullable Shape shape, SchedulerActor.Depth depth) {
+ return shape == null ? completedFuture(null) : describe(workload, shape, depth, SCHEDULER_PATIENCE).handle((said, failure) -> failure == null ? said.whyWaiting() : null); }
+
+private CompletableFuture<SchedulerActor.Description> describe(@Nullable Workload workload, Shape shape, SchedulerActor.Depth depth, Duration patience) {
+ return post.ask(Address.SCHEDULER, replyTo -> new SchedulerActor.Describe(workload, shape, depth, replyTo), patience); }
 
     CompletableFuture<State> await(
             String kind, String id, Supplier<CompletableFuture<State>> read, Predicate<State> done, Duration patience) {
@@ -177,15 +184,12 @@ CompletableFuture<WhyView> why(State work, @Nullable String reason, @Nullable Sh
                 .whenComplete((state, failure) -> change.complete(null));
     }
 
-    /** The scheduler's words for why work of these shapes waits. A read goes without them rather than wait. */
+    /** The same for a list, by shape. */
     CompletableFuture<Map<Shape, String>> whyWaiting(Stream<Shape> shapes) {
         Map<Shape, String> words = new ConcurrentHashMap<>();
         return CompletableFuture.allOf(shapes.distinct()
                         .limit(MOST_SHAPES_EXPLAINED)
-                        .map(shape -> post.<SchedulerActor.Description>ask(
-                                        Address.SCHEDULER,
-                                        replyTo -> new SchedulerActor.Describe(shape, replyTo),
-                                        SCHEDULER_PATIENCE)
+                        .map(shape -> describe(null, shape, SchedulerActor.Depth.BRIEF, SCHEDULER_PATIENCE)
                                 .thenAccept(description -> words.put(shape, requireNonNull(description.whyWaiting()))))
                         .toArray(CompletableFuture<?>[]::new))
                 .handle((all, failure) -> words);

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobState;
+import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Event;
 import java.time.Instant;
 import java.util.List;
@@ -15,7 +16,7 @@ public sealed interface ArrayEvent extends Event {
         public JobArray opened() {
             Members members = Members.of(requireNonNull(spec.array()).indices());
             return new JobArray(
-                    id, spec, owner, at, spec.held() ? JobState.HELD : JobState.QUEUED, members, null, null);
+                    id, spec, owner, at, spec.held() ? JobState.HELD : JobState.QUEUED, members, null, null, new Sluice(spec.held(), Ticket.FIRST, Gates.of(spec, at)), Watchers.NONE);
         }
     }
 
@@ -34,9 +35,20 @@ public sealed interface ArrayEvent extends Event {
     record Released(Instant at) implements Change {
         @Override
         public JobArray evolve(JobArray array) {
-            return array.in(JobState.QUEUED, null, null);
-        }
-    }
+            return array.held(false); } }
+
+record Held(Instant at) implements Change { @Override public JobArray evolve(JobArray array) { return array.held(true); } }
+
+record Altered(JobSpec spec, Instant at) implements Change {
+ @Override public JobArray evolve(JobArray array) { Sluice was = array.sluice();
+  return array.with(spec, was.renewed(was.held()).with(was.gates().from(spec.notBefore(), at)), array.watchers()); } }
+
+record Due(Instant at) implements Change { @Override public JobArray evolve(JobArray array) { return array.with(array.sluice().gates().from(null, at)); } }
+
+record Awaited(Gates.Condition condition, Instant at) implements Bookkeeping { @Override public JobArray evolve(JobArray array) { return array.with(array.sluice().gates().with(condition)); } }
+
+record Watched(Watch.Watcher watcher, boolean watching, Instant at) implements Bookkeeping {
+ @Override public JobArray evolve(JobArray array) { return array.with(array.spec(), array.sluice(), array.watchers().with(watcher, watching)); } }
 
     /** Its first member has left the queue. */
     record Started(Instant at) implements Change {
@@ -71,7 +83,7 @@ public sealed interface ArrayEvent extends Event {
     record MemberEnrolled(int index, Instant at) implements Bookkeeping {
         @Override
         public JobArray evolve(JobArray array) {
-            return array.with(array.members().enrol(index));
+            return array.with(array.members().enrol(index, array.sluice().ticket()));
         }
     }
 

@@ -1,26 +1,27 @@
 package dev.drover.server.job;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
-import dev.drover.protocol.Refusal;
+import dev.drover.protocol.Resources;
 import dev.drover.protocol.Usage;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
-import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobState;
 import dev.drover.protocol.api.JobView;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
-import dev.drover.server.dispatch.Launch;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Charge;
 import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Deadlines;
 import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
@@ -30,262 +31,110 @@ import dev.drover.server.entity.Summary;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A job. It has the last word on its own lifecycle, and so on having at most one placement at a time. */
-public record Job(
-        String id,
-        JobSpec spec,
-        String owner,
-        Instant submittedAt,
-        JobState state,
-        int ticketNumber,
-        @Nullable Placement placement,
-        Directive directive,
-        @Nullable Instant startedAt,
-        @Nullable Outcome outcome,
-        Past past)
-        implements State {
+/**
+ * A job. It has the last word on its own lifecycle, and so on having at most one placement at a time. Its rules are in
+ * {@link Requests}, {@link Runs} and {@link Mates}.
+ */
+public record Job(String id, JobSpec spec, String owner, Instant submittedAt, JobState state, int ticketNumber, @Nullable Placement placement, Directive directive, @Nullable Halt halt, @Nullable Instant startedAt, @Nullable Outcome outcome, Past past, Gates gates, Watchers watchers, Crew crew) implements State {
 
-    /** Between TERM and KILL. */
-    private static final long CANCEL_GRACE_SECONDS = 10;
+/** Between TERM and KILL. */
+private static final long CANCEL_GRACE_SECONDS = 10;
 
-    @Override
-    public Decision decide(Command command, Instant now) {
-        Decision decision = decideAlone(command, now);
-        JobId parts = JobId.parse(id);
-        if (parts.index() == null) {
-            return decision;
-        }
-        JobState after = ((Job) decision.applyTo(this)).state;
-        // A member that has only just been made is about to take the offer that follows its enrolment.
-        boolean isNew = state == JobState.QUEUED && ticketNumber == Ticket.FIRST;
-        boolean arrayShouldHear = after != state || (command instanceof JobCommand.Enrol && !isNew);
-        return arrayShouldHear
-                ? decision.andSend(
-                        new Mail(Address.array(parts.number()), new JobCommand.MemberIs(parts.index(), after)))
-                : decision;
-    }
+@Override public Decision decide(Command command, Instant now) {
+ Decision decision = answer(command, now);
+ Job after = (Job) decision.applyTo(this);
+ if (crew.gatherBy() != null && after.crew.mates().isEmpty()) { decision = decision.andSend(crew.mates().stream().map(mate -> mate.placement().grant().giveBack()).toArray(Mail[]::new)); }
+ JobId parts = JobId.parse(id);
+ // A member that has only just been made is about to take the offer that follows its enrolment.
+ boolean arrayShouldHear = after.state != state || (command instanceof JobCommand.Enrol enrol && (state != JobState.QUEUED || ticketNumber != enrol.ticket()));
+ return parts.index() != null && arrayShouldHear ? decision.andSend(new Mail(Address.array(parts.number()), new JobCommand.MemberIs(parts.index(), after.state))) : decision; }
 
-    private Decision decideAlone(Command command, Instant now) {
-        if (command instanceof WorkloadCommand.Offer offer) {
-            return offer(offer.grant(), offer.directive(), now);
-        } else if (command instanceof WorkloadCommand.Reported reported
-                && reported.report() instanceof Report.JobReport report) {
-            return reported(reported, report, now);
-        } else if (command instanceof WorkloadCommand.HostLost lost) {
-            return hostLost(lost, now);
-        } else if (command instanceof JobCommand.Submit) {
-            return Decision.NOTHING;
-        } else if (command instanceof JobCommand.Enrol enrol) {
-            return enrol.cancelled() && !state.isFinal() ? cancel(now) : Decision.NOTHING;
-        } else if (command instanceof JobCommand.Cancel) {
-            return cancel(now);
-        } else if (command instanceof JobCommand.Hold) {
-            return hold(now);
-        } else if (command instanceof JobCommand.Release) {
-            return state == JobState.HELD ? Decision.record(new JobEvent.Released(now)) : Decision.NOTHING;
-        }
-        throw command.misdirected(this);
-    }
+private Decision answer(Command command, Instant now) {
+ if (command instanceof WorkloadCommand news) { return new Mates(this, now).hear(news).orElseGet(() -> new Runs(this, now).hear(news));
+ } else if (command instanceof JobCommand asked) { return new Requests(this, now).answer(asked);
+ } else if (command instanceof Watch.Progress news) { return new Requests(this, now).hear(news);
+ } else if (command instanceof Watch news) { return watchers.hear(news, stage(), (watcher, watching) -> new JobEvent.Watched(watcher, watching, now));
+ } else if (command instanceof Command.Alarm) { return !state.isFinal() && Deadlines.hasPassed(gates.notBefore(), now) ? Decision.record(new JobEvent.Due(now)) : new Mates(this, now).atAlarm(); }
+ throw command.misdirected(this); }
 
-    private Decision offer(Grant grant, Directive told, Instant now) {
-        if (state == JobState.QUEUED && grant.ticket().equals(ticket())) {
-            Event placed = new JobEvent.Placed(Placement.after(placement, grant), now);
-            return Decision.record(placed)
-                    .andSend(ticket().withdraw())
-                    .and(evolve(placed).offer(grant, told, now));
-        }
-        Placement current = current();
-        return current != null && current.grant().equals(grant) ? obey(told, now) : grant.decline();
-    }
+@Override public List<Debt> debts() {
+ Stream<Debt> asking = state.isFinal() ? Stream.empty() : gates.debts(Address.of(Workload.job(id)));
+ return Stream.of(Stream.ofNullable(ownDebt()), Mates.debts(this), asking, watchers.debts(stage())).flatMap(some -> some).toList(); }
 
-    private Decision obey(Directive told, Instant now) {
-        if (told.serial() <= directive.serial() || isBeingCancelled()) {
-            return Decision.NOTHING;
-        }
-        return switch (told.action()) {
-            case SUSPEND ->
-                !directive.suspends() ? Decision.record(new JobEvent.Suspended(told, now)) : Decision.NOTHING;
-            case RUN -> directive.suspends() ? Decision.record(new JobEvent.Continued(told, now)) : Decision.NOTHING;
-            case EVICT -> Decision.record(new JobEvent.Preempted(told, now));
-        };
-    }
+private @Nullable Debt ownDebt() {
+ return switch (state) {
+  case QUEUED -> isWaiting() ? Debt.toScheduler(new SchedulerCommand.Demand(ticket(), shape(), submittedAt, requireNonNullElse(spec.priority(), 0))) : null;
+  case STARTING -> crew.isReady() ? Debt.pressing(order(attempt -> new Order.StartJob(attempt, owner, spec, hosts()))) : null;
+  case RUNNING, SUSPENDED -> directive.upkeep(requireNonNull(placement));
+  case STOPPING -> Debt.pressing(order(attempt -> new Order.Stop(attempt, directive.evicts() ? directive.graceSeconds() : CANCEL_GRACE_SECONDS)));
+  case HELD, SUCCEEDED, FAILED, CANCELLED -> null; }; }
 
-    private boolean isBeingCancelled() {
-        return state == JobState.STOPPING && !directive.evicts();
-    }
+@Override public @Nullable Instant alarm() { return state.isFinal() ? null : Deadlines.earliest(gates.notBefore(), crew.gatherBy()); }
 
-    private Decision reported(WorkloadCommand.Reported reported, Report.JobReport report, Instant now) {
-        Placement current = current();
-        if (reported.isAheadOf(placement == null ? 0 : placement.number()) && !state.isFinal()) {
-            return current == null ? adopt(reported, report, now) : Decision.NOTHING;
-        }
-        if (current == null || !current.isSubjectOf(reported)) {
-            return reported.dismiss();
-        }
-        Decision decision = startedAt == null && report.startedAt() != null
-                ? Decision.record(new JobEvent.Started(report.startedAt()))
-                : Decision.NOTHING;
-        if (report.end() == null) {
-            return decision;
-        }
-        boolean ran = report.startedAt() != null;
-        String fault = report.end().hostFault();
-        return decision.and(Decision.record(ending(report.end(), ran)))
-                .and(current.close(ran || fault != null ? new Launch(fault) : null));
-    }
+private Mail order(Function<Attempt, Order> order) { return requireNonNull(placement).order(order); }
 
-    private Decision adopt(WorkloadCommand.Reported reported, Report.JobReport report, Instant now) {
-        Event placed = new JobEvent.Placed(reported.placement(ticket(), shape()), now);
-        return Decision.record(placed)
-                .andSend(ticket().withdraw())
-                .and(evolve(placed).reported(reported, report, now));
-    }
+/** The placement that holds a slot now, on its first host. */
+public @Nullable Placement current() {
+ return switch (state) { case STARTING, RUNNING, SUSPENDED, STOPPING -> placement; case QUEUED, HELD, SUCCEEDED, FAILED, CANCELLED -> null; }; }
 
-    /** A job that got to its own end before a preemption reached it is not run again. One that never ran always is. */
-    private JobEvent ending(Report.JobEnd end, boolean ran) {
-        if (end.isLost() && spec.rerunnable() && !isBeingCancelled()) {
-            return new JobEvent.Requeued(requireNonNull(end.failure()), end.usage(), end.at());
-        }
-        if (end.hostFault() != null && !ran && !end.isLost() && !isBeingCancelled()) {
-            return new JobEvent.LaunchFailed(end.hostFault(), end.at());
-        }
-        boolean cutShort = directive.evicts() && end.failure() == null && (end.stopped() || !ran);
-        if (!cutShort) {
-            return new JobEvent.Ended(Outcome.of(end, isBeingCancelled()));
-        }
-        return spec.rerunnable() || !ran
-                ? new JobEvent.Requeued("preempted: " + directive.why(), end.usage(), end.at())
-                : new JobEvent.Ended(Outcome.preempted(end, directive.why()));
-    }
+/** Every slot that it runs in now, the first host's first. */
+public List<Placement> placements() { return current() == null ? List.of() : Stream.concat(Stream.of(requireNonNull(placement)), crew.mates().stream().map(Crew.Mate::placement)).toList(); }
 
-    /** A job that may still be running is given up only if it can safely run twice, which none with a lease can. Its host kills it on its return. */
-    private Decision hostLost(WorkloadCommand.HostLost lost, Instant now) {
-        Placement current = current();
-        if (current == null || !current.grant().equals(lost.grant()) || !(lost.off() || (spec.rerunnable() && spec.leaseUses().isEmpty()))) {
-            return Decision.NOTHING;
-        }
-        return Decision.record(ending(Report.JobEnd.lost(now, lost.why()), true))
-                .andSend(lost.grant().giveBack());
-    }
+List<String> hosts() { return placements().stream().map(Placement::host).toList(); }
 
-    private Decision cancel(Instant now) {
-        return switch (state) {
-            case QUEUED, HELD ->
-                Decision.record(new JobEvent.CancelRequested(now), new JobEvent.Ended(Outcome.cancelledUnstarted(now)))
-                        .andSend(ticket().withdraw());
-            case STARTING, RUNNING, SUSPENDED -> Decision.record(new JobEvent.CancelRequested(now));
-            case STOPPING -> isBeingCancelled() ? Decision.NOTHING : Decision.record(new JobEvent.CancelRequested(now));
-            case CANCELLED -> Decision.NOTHING;
-            case SUCCEEDED, FAILED -> alreadyEnded(id, state);
-        };
-    }
+/** It stands before the scheduler. */
+public boolean isWaiting() { return state == JobState.QUEUED && gates.areOpen(); }
 
-    private Decision hold(Instant now) {
-        return switch (state) {
-            case QUEUED -> Decision.record(new JobEvent.Held(now)).andSend(ticket().withdraw());
-            case HELD -> Decision.NOTHING;
-            case STARTING, RUNNING, SUSPENDED, STOPPING ->
-                Decision.refuse(
-                        Refusal.Code.WRONG_STATE,
-                        "Job " + id + " is " + state + ", and only a queued job can be held.",
-                        "Cancel it if it must not go on.");
-            case SUCCEEDED, FAILED, CANCELLED -> alreadyEnded(id, state);
-        };
-    }
+boolean wants(Grant grant) { return isWaiting() && grant.ticket().equals(ticket()) && grant.shape().equals(shape()); }
 
-    static Decision alreadyEnded(String id, JobState state) {
-        return Decision.refuse(
-                Refusal.Code.WRONG_STATE,
-                "Job " + id + " has already ended (" + state + ").",
-                "There is nothing left to do to it.");
-    }
+boolean isBeingCancelled() { return state == JobState.STOPPING && !directive.evicts() && halt == null; }
 
-    @Override
-    public List<Debt> debts() {
-        return switch (state) {
-            case QUEUED -> List.of(Debt.toScheduler(new SchedulerCommand.Demand(ticket(), shape(), submittedAt)));
-            case STARTING -> List.of(Debt.pressing(order(attempt -> new Order.StartJob(attempt, owner, spec))));
-            case RUNNING, SUSPENDED -> List.of(directive.upkeep(requireNonNull(placement)));
-            case STOPPING ->
-                List.of(Debt.pressing(order(attempt -> new Order.Stop(
-                        attempt, directive.evicts() ? directive.graceSeconds() : CANCEL_GRACE_SECONDS))));
-            case HELD, SUCCEEDED, FAILED, CANCELLED -> List.of();
-        };
-    }
+int attempts() { return placement == null ? 0 : placement.number(); }
 
-    private Mail order(Function<Attempt, Order> order) {
-        return requireNonNull(placement).order(order);
-    }
+Ticket ticket() { return new Ticket(Workload.job(id), ticketNumber); }
 
-    /** The placement that holds a slot now. */
-    public @Nullable Placement current() {
-        return switch (state) {
-            case STARTING, RUNNING, SUSPENDED, STOPPING -> placement;
-            case QUEUED, HELD, SUCCEEDED, FAILED, CANCELLED -> null;
-        };
-    }
+public Shape shape() { return Shape.ofJob(spec, owner); }
 
-    private Ticket ticket() {
-        return new Ticket(Workload.job(id), ticketNumber);
-    }
+private Watch.Stage stage() { return Watch.Stage.of(state, startedAt); }
 
-    public Shape shape() {
-        return Shape.ofJob(spec, owner);
-    }
+@Override public @Nullable Charge charge(Event event) {
+ if (event instanceof JobEvent.MateCleared cleared && cleared.usage() != null) { return new Charge(owner, spec.queueName(), Resources.NONE, event.at(), event.at(), cleared.usage().cpuSeconds()); }
+ return startedAt != null && current() != null && event instanceof JobEvent.Closing closing
+  ? new Charge(owner, spec.queueName(), spec.needs().times(spec.nodeCount()), startedAt, event.at(), closing.usage() == null ? 0 : closing.usage().cpuSeconds()) : null; }
 
-    @Override
-    public Job evolve(Event event) {
-        return ((JobEvent.Change) event).evolve(this);
-    }
+/** Its other slots go with the attempt, or the stay in the queue, that they were for. */
+@Override public Job evolve(Event event) {
+ Job next = ((JobEvent.Change) event).evolve(this);
+ boolean goesOn = next.current() != null || (next.state == JobState.QUEUED && next.ticketNumber == ticketNumber);
+ return goesOn || next.crew.mates().isEmpty() ? next : next.with(next.crew.dismissed()); }
 
-    Job in(JobState next) {
-        return with(next, placement, startedAt, outcome);
-    }
+Job in(JobState next) { return with(next, placement, startedAt, outcome); }
 
-    Job with(JobState next, @Nullable Placement placed, @Nullable Instant started, @Nullable Outcome ended) {
-        return new Job(id, spec, owner, submittedAt, next, ticketNumber, placed, directive, started, ended, past);
-    }
+Job with(JobState next, @Nullable Placement placed, @Nullable Instant started, @Nullable Outcome ended) { return new Job(id, spec, owner, submittedAt, next, ticketNumber, placed, directive, halt, started, ended, past, gates, watchers, crew); }
 
-    Job directed(JobState next, Directive told) {
-        return new Job(id, spec, owner, submittedAt, next, ticketNumber, placement, told, startedAt, outcome, past);
-    }
+Job directed(JobState next, Directive told, @Nullable Halt why) { return new Job(id, spec, owner, submittedAt, next, ticketNumber, placement, told, why, startedAt, outcome, past, gates, watchers, crew); }
 
-    Job queuedAgain(Past earlier) {
-        return new Job(
-                id,
-                spec,
-                owner,
-                submittedAt,
-                JobState.QUEUED,
-                ticketNumber + 1,
-                placement,
-                Directive.NONE,
-                null,
-                null,
-                earlier);
-    }
+Job queuedAgain(JobSpec as, Past earlier) { return new Job(id, as, owner, submittedAt, JobState.QUEUED, ticketNumber + 1, placement, Directive.NONE, null, null, null, earlier, gates, watchers, crew); }
 
-    @Override
-    public Summary summary() {
-        return new Summary(
-                "job", id, spec.name(), state.toString(), placement == null ? null : placement.host(), reason());
-    }
+Job with(Gates next) { return with(past, next, watchers, crew); }
 
-    private @Nullable String reason() {
-        return switch (state) {
-            case SUSPENDED -> directive.why();
-            case STOPPING -> isBeingCancelled() ? "being cancelled" : "being preempted: " + directive.why();
-            case SUCCEEDED, FAILED, CANCELLED -> requireNonNull(outcome).reason();
-            case HELD ->
-                past.isHopeless()
-                        ? "hosts have failed to launch it " + past.failedLaunches()
-                                + " times; see its events, and release it"
-                        : null;
-            case QUEUED, STARTING, RUNNING -> null;
-        };
-    }
+Job with(Crew next) { return with(past, gates, watchers, next); }
+
+Job with(Past earlier, Gates before, Watchers after, Crew beside) { return new Job(id, spec, owner, submittedAt, state, ticketNumber, placement, directive, halt, startedAt, outcome, earlier, before, after, beside); }
+
+@Override public Summary summary() { return new Summary("job", id, spec.name(), state.toString(), placement == null ? null : placement.host(), reason()); }
+
+private @Nullable String reason() {
+ return switch (state) {
+  case SUSPENDED -> directive.why();
+  case STOPPING -> halt != null ? "being stopped: " + halt.why() : isBeingCancelled() ? "being cancelled" : "being preempted: " + directive.why();
+  case SUCCEEDED, FAILED, CANCELLED -> requireNonNull(outcome).reason();
+  case HELD -> past.isHopeless() ? "hosts have failed to launch it " + past.failedLaunches() + " times; see its events, and release it" : null;
+  case QUEUED -> gates.reason();
+  case STARTING, RUNNING -> null; }; }
 
     /**
      * Joins the job with what is not journalled.
@@ -300,7 +149,7 @@ public record Job(
                 owner,
                 state,
                 Summary.reason(reason(), circumstance),
-                placement == null ? 0 : placement.number(),
+                attempts(),
                 shown == null ? null : shown.host(),
                 shown == null ? null : shown.grant().slotAddress().id(),
                 outcome == null ? null : outcome.exitCode(),
@@ -308,7 +157,6 @@ public record Job(
                 Usage.sum(past.usage(), outcome == null ? soFar : outcome.usage()),
                 submittedAt,
                 startedAt,
-                outcome == null ? null : outcome.at(),
-                null);
+                outcome == null ? null : outcome.at(), null, hosts().size() > 1 ? hosts() : null);
     }
 }

@@ -14,6 +14,7 @@ import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Deadlines;
 import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
@@ -23,6 +24,7 @@ import dev.drover.server.entity.Summary;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,8 +39,7 @@ public record JobArray(
         JobState state,
         Members members,
         @Nullable Instant startedAt,
-        @Nullable Instant finishedAt)
-        implements State {
+        @Nullable Instant finishedAt, Sluice sluice, Watchers watchers) implements State {
 
     /** How many members the scheduler knows of at once: enough to fill the largest host in one go. */
     private static final int LOOKAHEAD = 256;
@@ -61,29 +62,46 @@ public record JobArray(
         } else if (command instanceof JobCommand.CancelMember cancel) {
             return cancelMember(cancel.index(), now);
         } else if (command instanceof JobCommand.Release) {
-            return state == JobState.HELD ? Decision.record(new ArrayEvent.Released(now)) : releaseMembers();
-        } else if (command instanceof JobCommand.Hold) {
-            return state == JobState.HELD
-                    ? Decision.NOTHING
-                    : Decision.refuse(
-                            Refusal.Code.WRONG_STATE,
-                            "Job " + id + " is an array, which can be held only from its submission.",
-                            "Cancel it, and submit it held.");
-        }
+            return sluice.held() && isLive() ? Decision.record(new ArrayEvent.Released(now)).and(releaseMembers()) : releaseMembers();
+} else if (command instanceof JobCommand.Hold) { return sluice.held() && isLive() ? Decision.NOTHING : ofUnplaced(new ArrayEvent.Held(now));
+} else if (command instanceof JobCommand.Alter alter) { return alter.spec().equals(spec) ? Decision.NOTHING : ofUnplaced(new ArrayEvent.Altered(alter.spec(), now));
+} else if (command instanceof JobCommand.Requeue) { return Decision.refuse(Refusal.Code.WRONG_STATE, "Job " + id + " is an array.", "Name the member to requeue, as " + id + ".INDEX.");
+} else if (command instanceof Watch.Progress news) { return hear(news, now).and(news.acknowledged());
+} else if (command instanceof Watch news) { return watchers.hear(news, stage(), (watcher, watching) -> new ArrayEvent.Watched(watcher, watching, now));
+} else if (command instanceof Command.Alarm) { return Deadlines.hasPassed(alarm(), now) ? Decision.record(new ArrayEvent.Due(now)) : Decision.NOTHING; }
         throw command.misdirected(this);
     }
 
-    private Decision offer(WorkloadCommand.Offer offer, Instant now) {
+    /** For a change that reaches only the members that have not been placed. */
+private Decision ofUnplaced(Event event) {
+ return isLive() ? Decision.record(event).and(withdrawAll()) : Decision.refuse(Refusal.Code.WRONG_STATE, "Job " + id + " has no member left to place.", "There is nothing left to do to it."); }
+
+private Decision withdrawAll() { return Decision.send(members.waiting().stream().map(index -> ticket(index).withdraw()).toArray(Mail[]::new)); }
+
+private Decision hear(Watch.Progress news, Instant now) {
+ Decision noted = isLive() ? Decision.record(sluice.gates().hear(news).stream().map(next -> new ArrayEvent.Awaited(next, now)).toArray(Event[]::new)) : Decision.NOTHING;
+ return isLive() && ((JobArray) noted.applyTo(this)).sluice.gates().whyBroken().isPresent() ? noted.and(cancel(now)) : noted; }
+
+private boolean isLive() { return state != JobState.STOPPING && !state.isFinal(); }
+
+private Watch.Stage stage() { return Watch.Stage.of(state, startedAt); }
+
+@Override public @Nullable Instant alarm() { return isLive() ? sluice.gates().notBefore() : null; }
+
+/** The next member that stands before the scheduler. */
+public Optional<Workload> firstWaiting() { return sluice.isOpen() ? members.waiting().stream().findFirst().map(this::member) : Optional.empty(); }
+
+private Decision offer(WorkloadCommand.Offer offer, Instant now) {
         Workload workload = offer.grant().ticket().workload();
         int index = requireNonNull(JobId.parse(workload.id()).index());
         Members.Member member = members.enrolled().get(index);
-        if (member == null && !members.waiting().contains(index)) {
+        if (member == null && !(members.waiting().contains(index) && sluice.isOpen() && offer.grant().ticket().equals(ticket(index)))) {
             return offer.grant().decline();
         }
         Decision enrolled =
                 member == null ? Decision.record(new ArrayEvent.MemberEnrolled(index, now)) : Decision.NOTHING;
         return enrolled.and(state == JobState.QUEUED ? Decision.record(new ArrayEvent.Started(now)) : Decision.NOTHING)
-                .andSend(enrolment(index, member != null && member.cancelled()), new Mail(Address.of(workload), offer));
+                .andSend(enrolment(index, requireNonNullElse(member, new Members.Member(JobState.STARTING, sluice.ticket(), false))), new Mail(Address.of(workload), offer));
     }
 
     private Decision releaseMembers() {
@@ -103,12 +121,9 @@ public record JobArray(
     private Decision cancel(Instant now) {
         return switch (state) {
             case QUEUED, HELD, STARTING, RUNNING, SUSPENDED ->
-                Decision.record(new ArrayEvent.CancelRequested(now))
-                        .andSend(members.waiting().stream()
-                                .map(index -> ticket(index).withdraw())
-                                .toArray(Mail[]::new));
+                Decision.record(new ArrayEvent.CancelRequested(now)).and(withdrawAll());
             case STOPPING, CANCELLED -> Decision.NOTHING;
-            case SUCCEEDED, FAILED -> Job.alreadyEnded(id, state);
+            case SUCCEEDED, FAILED -> Requests.alreadyEnded(id, state);
         };
     }
 
@@ -130,7 +145,7 @@ public record JobArray(
         int cap = requireNonNullElse(array().maxRunning(), Integer.MAX_VALUE);
         int room = Math.min(LOOKAHEAD, cap - members.enrolled().size())
                 - members.waiting().size();
-        if (state == JobState.HELD || room <= 0 || members.unadmitted() == 0) {
+        if (!sluice.isOpen() || room <= 0 || members.unadmitted() == 0) {
             return Decision.NOTHING;
         }
         return Decision.record(new ArrayEvent.MembersAdmitted(
@@ -156,25 +171,22 @@ public record JobArray(
     public List<Debt> debts() {
         Shape shape = Shape.ofJob(spec, owner);
         List<Debt> debts = new ArrayList<>();
-        members.waiting()
-                .forEach(index ->
-                        debts.add(Debt.toScheduler(new SchedulerCommand.Demand(ticket(index), shape, submittedAt))));
-        members.enrolled()
-                .forEach((index, member) -> debts.add(
-                        member.cancelled()
-                                ? Debt.pressing(enrolment(index, true))
-                                : Debt.routine(enrolment(index, false))));
-        return debts;
+        int priority = requireNonNullElse(spec.priority(), 0);
+ if (sluice.isOpen()) { members.waiting().forEach(index -> debts.add(Debt.toScheduler(new SchedulerCommand.Demand(ticket(index), shape, submittedAt, priority))));
+ } else if (isLive()) { sluice.gates().debts(Address.array(id)).forEach(debts::add); }
+ members.enrolled().forEach((index, member) -> debts.add(member.cancelled() ? Debt.pressing(enrolment(index, member)) : Debt.routine(enrolment(index, member))));
+ watchers.debts(stage()).forEach(debts::add);
+ return debts;
     }
 
-    private Mail enrolment(int index, boolean cancelled) {
+    private Mail enrolment(int index, Members.Member known) {
         Workload member = member(index);
         return new Mail(
-                Address.of(member), new JobCommand.Enrol(member.id(), spec.member(), owner, submittedAt, cancelled));
+                Address.of(member), new JobCommand.Enrol(member.id(), spec.member(), owner, submittedAt, known.ticket(), known.cancelled()));
     }
 
     private Ticket ticket(int index) {
-        return new Ticket(member(index), Ticket.FIRST);
+        return new Ticket(member(index), sluice.ticket());
     }
 
     private Workload member(int index) {
@@ -195,12 +207,18 @@ public record JobArray(
     }
 
     JobArray in(JobState next, @Nullable Instant started, @Nullable Instant finished) {
-        return new JobArray(id, spec, owner, submittedAt, next, members, started, finished);
+        return new JobArray(id, spec, owner, submittedAt, next, members, started, finished, sluice, watchers);
     }
 
     JobArray with(Members changed) {
-        return new JobArray(id, spec, owner, submittedAt, state, changed, startedAt, finishedAt);
-    }
+        return new JobArray(id, spec, owner, submittedAt, state, changed, startedAt, finishedAt, sluice, watchers); }
+
+JobArray with(JobSpec as, Sluice before, Watchers after) { return new JobArray(id, as, owner, submittedAt, state, members, startedAt, finishedAt, before, after); }
+
+JobArray with(Gates next) { return with(spec, sluice.with(next), watchers); }
+
+/** One that has started stays running. */
+JobArray held(boolean hold) { return in(startedAt != null ? state : hold ? JobState.HELD : JobState.QUEUED, startedAt, null).with(spec, sluice.renewed(hold), watchers); }
 
     @Override
     public Summary summary() {
@@ -209,10 +227,8 @@ public record JobArray(
 
     private @Nullable String reason() {
         if (state == JobState.FAILED || state == JobState.CANCELLED) {
-            return members.ended().getOrDefault(state, 0) + " of "
-                    + array().indices().size() + " members " + state;
-        }
-        return state == JobState.STOPPING ? "being cancelled" : null;
+            return sluice.gates().whyBroken().orElse(members.ended().getOrDefault(state, 0) + " of " + array().indices().size() + " members " + state); }
+        return state == JobState.STOPPING ? "being cancelled" : !isLive() ? null : sluice.held() && startedAt != null ? "the rest of its members are held" : sluice.gates().reason();
     }
 
     /** A queued array's reason is the scheduler's to give. */
@@ -222,7 +238,7 @@ public record JobArray(
                 spec,
                 owner,
                 state,
-                state == JobState.QUEUED ? whyWaiting : reason(),
+                Summary.reason(reason(), state == JobState.QUEUED ? whyWaiting : null),
                 0,
                 null,
                 null,
@@ -232,17 +248,17 @@ public record JobArray(
                 submittedAt,
                 startedAt,
                 finishedAt,
-                members.counts(state == JobState.HELD ? JobState.HELD : JobState.QUEUED));
+                members.counts(sluice.held() ? JobState.HELD : JobState.QUEUED), null);
     }
 
     /** A member that has no actor, as it would be if it had one. If it has ended so, it was cancelled. */
     public Job standIn(int index) {
-        Job job = new JobEvent.Submitted(member(index).id(), spec.member(), owner, submittedAt).opened();
+        Job job = new JobEvent.Submitted(member(index).id(), spec.member(), owner, sluice.ticket(), submittedAt).opened().with(sluice.gates());
         Members.Member member = members.enrolled().get(index);
         if (members.hasEnded(index) || (member != null && member.cancelled())) {
             return job.evolve(
                     new JobEvent.Ended(Outcome.cancelledUnstarted(requireNonNullElse(finishedAt, submittedAt))));
         }
-        return state == JobState.HELD ? job.in(JobState.HELD) : job;
+        return sluice.held() ? job.in(JobState.HELD) : job;
     }
 }

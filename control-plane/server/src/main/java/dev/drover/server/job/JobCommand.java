@@ -2,6 +2,7 @@ package dev.drover.server.job;
 
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobState;
+import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Event;
 import java.time.Instant;
@@ -13,7 +14,7 @@ public sealed interface JobCommand extends Command {
         @Override
         public Event.First open(Instant now) {
             return spec.array() == null
-                    ? new JobEvent.Submitted(id, spec, owner, now)
+                    ? new JobEvent.Submitted(id, spec, owner, Ticket.FIRST, now)
                     : new ArrayEvent.Submitted(id, spec, owner, now);
         }
     }
@@ -24,12 +25,17 @@ public sealed interface JobCommand extends Command {
 
     record Release() implements JobCommand {}
 
+/** The spec is whole, and its queue has admitted it. */
+record Alter(JobSpec spec) implements JobCommand {}
+
+record Requeue() implements JobCommand {}
+
     /** From an array to a member, which it creates if need be. Repeated until the array hears of the member's end. */
-    record Enrol(String id, JobSpec spec, String owner, Instant submittedAt, boolean cancelled)
+    record Enrol(String id, JobSpec spec, String owner, Instant submittedAt, int ticket, boolean cancelled)
             implements JobCommand, Command.Opening {
         @Override
         public Event.First open(Instant now) {
-            return new JobEvent.Submitted(id, spec, owner, submittedAt);
+            return new JobEvent.Submitted(id, spec, owner, ticket, submittedAt);
         }
     }
 

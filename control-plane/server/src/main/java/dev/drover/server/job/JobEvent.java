@@ -5,9 +5,9 @@ import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobState;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Placement;
-import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Event;
 import java.time.Instant;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 public sealed interface JobEvent extends Event {
@@ -16,7 +16,7 @@ public sealed interface JobEvent extends Event {
         return directive.suspends() ? JobState.SUSPENDED : JobState.RUNNING;
     }
 
-    record Submitted(String id, JobSpec spec, String owner, Instant at) implements JobEvent, Event.First {
+    record Submitted(String id, JobSpec spec, String owner, int ticket, Instant at) implements JobEvent, Event.First {
         @Override
         public Job opened() {
             return new Job(
@@ -25,12 +25,7 @@ public sealed interface JobEvent extends Event {
                     owner,
                     at,
                     spec.held() ? JobState.HELD : JobState.QUEUED,
-                    Ticket.FIRST,
-                    null,
-                    Directive.NONE,
-                    null,
-                    null,
-                    Past.NONE);
+                    ticket, null, Directive.NONE, null, null, null, Past.NONE, Gates.of(spec, at), Watchers.NONE, Crew.NONE);
         }
     }
 
@@ -48,14 +43,44 @@ public sealed interface JobEvent extends Event {
     record Released(Instant at) implements Change {
         @Override
         public Job evolve(Job job) {
-            return job.queuedAgain(job.past().withFailedLaunches(0));
+            return job.queuedAgain(job.spec(), job.past().withFailedLaunches(0));
         }
     }
 
-    record Placed(Placement placement, Instant at) implements Change {
+    record Altered(JobSpec spec, Instant at) implements Change {
+ @Override public Job evolve(Job job) {
+  Gates gates = Objects.equals(spec.notBefore(), job.spec().notBefore()) ? job.gates() : job.gates().from(spec.notBefore(), at);
+  return job.queuedAgain(spec, job.past()).in(job.state()).with(gates); } }
+
+record Due(Instant at) implements Change { @Override public Job evolve(Job job) { return job.with(job.gates().from(null, at)); } }
+
+record Awaited(Gates.Condition condition, Instant at) implements Change {
+ @Override public Job evolve(Job job) { return job.with(job.gates().with(condition)); }
+
+ @Override public boolean isNews() { return condition.status() == Gates.Status.MET; }
+
+ @Override public String why() { return condition.on() + " is met"; } }
+
+sealed interface Bookkeeping extends Change { @Override default boolean isNews() { return false; } }
+
+record Watched(Watch.Watcher watcher, boolean watching, Instant at) implements Bookkeeping {
+ @Override public Job evolve(Job job) { return job.with(job.past(), job.gates(), job.watchers().with(watcher, watching), job.crew()); } }
+
+/** It gives up what was granted so far, and asks afresh. It keeps its place in line. */
+record Reticketed(Instant at) implements Bookkeeping { @Override public Job evolve(Job job) { return job.queuedAgain(job.spec(), job.past()); } }
+
+record Gathered(Placement placement, Instant deadline, Instant at) implements Bookkeeping {
+ @Override public Job evolve(Job job) { return job.with(job.crew().with(new Crew.Mate(placement, false, Directive.NONE), deadline)); } }
+
+record MateChanged(Crew.Mate mate, Instant at) implements Bookkeeping { @Override public Job evolve(Job job) { return job.with(job.crew().with(mate, null)); } }
+
+record MateCleared(Placement placement, @Nullable Usage usage, Instant at) implements Bookkeeping {
+ @Override public Job evolve(Job job) { return job.with(job.past().plus(usage), job.gates(), job.watchers(), job.crew().without(placement)); } }
+
+record Placed(Placement placement, Instant at) implements Change {
         @Override
         public Job evolve(Job job) {
-            return job.with(JobState.STARTING, placement, null, null);
+            return job.with(JobState.STARTING, placement, null, null).with(job.crew().complete());
         }
     }
 
@@ -74,7 +99,7 @@ public sealed interface JobEvent extends Event {
     record CancelRequested(Instant at) implements Change {
         @Override
         public Job evolve(Job job) {
-            return job.directed(JobState.STOPPING, Directive.NONE);
+            return job.directed(JobState.STOPPING, Directive.NONE, null);
         }
     }
 
@@ -89,7 +114,7 @@ public sealed interface JobEvent extends Event {
 
         /** What comes before the start takes effect at the start. */
         default Job obeyed(Job job) {
-            return job.directed(job.state() == JobState.STARTING ? job.state() : underway(directive()), directive());
+            return job.directed(job.state() == JobState.STARTING ? job.state() : underway(directive()), directive(), null);
         }
     }
 
@@ -110,15 +135,23 @@ public sealed interface JobEvent extends Event {
     record Preempted(Directive directive, Instant at) implements Directed {
         @Override
         public Job evolve(Job job) {
-            return job.directed(JobState.STOPPING, directive);
+            return job.directed(JobState.STOPPING, directive, null);
         }
     }
 
-    /** A preempted attempt is over, and the job waits for another. */
-    record Requeued(String why, @Nullable Usage usage, Instant at) implements Change {
+    record Halted(Halt halt, Instant at) implements Change { @Override public Job evolve(Job job) { return job.directed(JobState.STOPPING, Directive.NONE, halt); } }
+
+/** The end of an attempt. */
+sealed interface Closing extends Change { @Nullable Usage usage(); }
+
+record Retrying(String why, @Nullable Usage usage, Instant due, Instant at) implements Closing {
+ @Override public Job evolve(Job job) { return job.queuedAgain(job.spec(), job.past().plus(usage).retried()).with(new Gates(job.gates().conditions(), due)); } }
+
+/** An attempt that was cut short is over, and the job waits for another. */
+    record Requeued(String why, @Nullable Usage usage, Instant at) implements Closing {
         @Override
         public Job evolve(Job job) {
-            return job.queuedAgain(job.past().plus(usage));
+            return job.queuedAgain(job.spec(), job.past().plus(usage));
         }
     }
 
@@ -126,12 +159,14 @@ public sealed interface JobEvent extends Event {
     record LaunchFailed(String why, Instant at) implements Change {
         @Override
         public Job evolve(Job job) {
-            Job again = job.queuedAgain(job.past().withFailedLaunches(job.past().failedLaunches() + 1));
+            Job again = job.queuedAgain(job.spec(), job.past().withFailedLaunches(job.past().failedLaunches() + 1));
             return again.past().isHopeless() ? again.in(JobState.HELD) : again;
         }
     }
 
-    record Ended(Outcome outcome) implements Change {
+    record Ended(Outcome outcome) implements Closing {
+@Override public @Nullable Usage usage() { return outcome.usage(); }
+
         @Override
         public Instant at() {
             return outcome.at();

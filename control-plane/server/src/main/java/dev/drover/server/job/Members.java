@@ -30,7 +30,7 @@ public record Members(
         NavigableMap<Integer, Member> enrolled,
         NavigableMap<JobState, Integer> ended) {
 
-    public record Member(JobState state, boolean cancelled) {}
+    public record Member(JobState state, int ticket, boolean cancelled) {}
 
     public Members {
         struck = Collections.unmodifiableNavigableSet(struck);
@@ -64,13 +64,13 @@ public record Members(
                 unadmitted - indices.size(), after, new TreeSet<>(struck.tailSet(after, true)), more, enrolled, ended);
     }
 
-    Members enrol(int index) {
+    Members enrol(int index, int ticket) {
         return new Members(
                 unadmitted,
                 next,
                 struck,
                 without(waiting, index),
-                with(index, new Member(JobState.STARTING, false)),
+                with(index, new Member(JobState.STARTING, ticket, false)),
                 ended);
     }
 
@@ -78,7 +78,7 @@ public record Members(
     Members cancel(int index) {
         Member member = enrolled.get(index);
         if (member != null) {
-            return new Members(unadmitted, next, struck, waiting, with(index, new Member(member.state(), true)), ended);
+            return new Members(unadmitted, next, struck, waiting, with(index, new Member(member.state(), member.ticket(), true)), ended);
         }
         if (waiting.contains(index)) {
             return new Members(
@@ -91,7 +91,7 @@ public record Members(
 
     Members cancelAll() {
         NavigableMap<Integer, Member> marked = new TreeMap<>(enrolled);
-        marked.replaceAll((index, member) -> new Member(member.state(), true));
+        marked.replaceAll((index, member) -> new Member(member.state(), member.ticket(), true));
         return new Members(
                 0,
                 next,
@@ -102,7 +102,7 @@ public record Members(
     }
 
     Members change(int index, JobState state) {
-        if (!state.isFinal()) {
+        if (!state.isFinal()) { Member was = requireNonNull(enrolled.get(index));
             return new Members(
                     unadmitted,
                     next,
@@ -111,7 +111,7 @@ public record Members(
                     with(
                             index,
                             new Member(
-                                    state, requireNonNull(enrolled.get(index)).cancelled())),
+                                    state, was.ticket(), was.cancelled())),
                     ended);
         }
         NavigableMap<Integer, Member> rest = new TreeMap<>(enrolled);

@@ -23,10 +23,10 @@ public record Outcome(
         return new Outcome(JobState.CANCELLED, "cancelled before it started", null, null, null, at);
     }
 
-    static Outcome preempted(Report.JobEnd end, String why) {
+    static Outcome failed(Report.JobEnd end, String why) {
         return new Outcome(
                 JobState.FAILED,
-                "preempted, and not rerunnable: " + why,
+                why,
                 end.exitCode(),
                 end.signal(),
                 end.usage(),

@@ -3,7 +3,9 @@ package dev.drover.server.journal;
 import dev.drover.persistence.catalog.Entry;
 import dev.drover.persistence.catalog.Happening;
 import dev.drover.persistence.catalog.Projection;
+import dev.drover.persistence.catalog.Spent;
 import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Charge;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
@@ -11,6 +13,7 @@ import dev.drover.server.job.Job;
 import dev.drover.server.job.JobArray;
 import dev.drover.server.job.JobId;
 import dev.drover.server.vm.Vm;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Derives the catalog's rows and the feed with the actors' own {@code evolve}. */
@@ -30,9 +33,9 @@ public final class CatalogProjection implements Projection<State> {
     @Override
     public Step<State> evolve(State before, String manifest, String json) {
         Event event = (Event) StoredForms.read(manifest, json);
-        State after = before.evolve(event);
+        State after = before.evolve(event); Charge charge = before.charge(event); List<Spent> spent = charge == null ? List.of() : Days.of(charge);
         if (!event.isNews()) {
-            return new Step<>(after, null);
+            return new Step<>(after, null, spent);
         }
         Summary now = after.summary();
         return new Step<>(
@@ -45,7 +48,7 @@ public final class CatalogProjection implements Projection<State> {
                         now.status(),
                         now.host(),
                         event.why() == null ? now.reason() : event.why(),
-                        StoredForms.authorOf(json)));
+                        StoredForms.authorOf(json)), spent);
     }
 
     @Override

@@ -10,6 +10,7 @@ import dev.drover.server.dispatch.SchedulerCommand.Demand;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Mail;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
@@ -39,6 +40,9 @@ private boolean begun;
 /** Usage from before it began, which counts toward the fair share as far as it has not decayed. */
 public void remember(String user, double cpuSeconds, long atMillis, long nowMillis) {
  rooms.accounts.remember(user, cpuSeconds * Math.pow(0.5, Math.max(0, nowMillis - atMillis) / (double) rules.halfLifeMillis()), nowMillis); }
+
+/** Beyond this, usage has decayed to under a hundredth. */
+public long memoryDays() { return 7 * Duration.ofMillis(rules.halfLifeMillis()).plusDays(1).toDays(); }
 
 /** Nothing is proposed until the caller has told it all that the catalog knew, and then calls this. */
 public List<Mail> begin(long nowMillis) { begun = true; return run(Pass::fill, nowMillis); }

@@ -30,7 +30,7 @@ record Attempts(Vm vm, Instant now) {
     }
 
     /** Nobody is left to answer for its operation, which would keep it from restarting. */
-private Decision lose(String why) { return new Operations(vm, now).abandon(why).and(end(new VmEvent.Ended(true, why, false, now))); }
+private Decision lose(String why) { return new Operations(vm, now).abandon(why).and(end(new VmEvent.Ended(true, why, false, null, now))); }
 
 private Decision offer(WorkloadCommand.Offer offer) {
         Grant grant = offer.grant();
@@ -62,7 +62,7 @@ private Decision offer(WorkloadCommand.Offer offer) {
         Report.VmEnd end = report.end();
         if (end == null) { return steps; }
         Vm last = vm.after(steps);
-        Event ended = new VmEvent.Ended(end.failed(), requireNonNullElse(last.latest().doubt(), end.reason()), !last.latest().cloned(), end.at());
+        Event ended = new VmEvent.Ended(end.failed(), requireNonNullElse(last.latest().doubt(), end.reason()), !last.latest().cloned(), end.usage(), end.at());
         Launch launch = report.startedAt() != null || end.hostFault() != null ? new Launch(end.hostFault()) : null;
         return steps.and(new Attempts(last, now).end(ended)).and(current.placement().close(launch));
     }

@@ -48,7 +48,7 @@ record Lifecycle(Vm vm, Instant now) {
     private Decision stop(long graceSeconds) {
         Decision requested = Decision.record(new VmEvent.StopRequested(graceSeconds, now));
         return switch (phase()) {
-            case PENDING, HELD -> requested.and(Decision.record(new VmEvent.Ended(false, "stopped before it was placed", false, now))).andSend(vm.ticket().withdraw());
+            case PENDING, HELD -> requested.and(Decision.record(new VmEvent.Ended(false, "stopped before it was placed", false, null, now))).andSend(vm.ticket().withdraw());
             case STOPPING -> graceSeconds < vm.life().wish().graceSeconds() ? requested : Decision.NOTHING;
             case STOPPED, FAILED -> vm.life().restartAt() == null ? Decision.NOTHING : Decision.record(new VmEvent.RestartCancelled(now));
             case DELETED -> vm.refuse("Wait until it has settled.");

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.Durations;
 import dev.drover.protocol.Refusal;
+import dev.drover.protocol.Usage;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.api.VmSpec;
 import dev.drover.protocol.api.VmState;
@@ -65,15 +66,15 @@ record Migration(Vm vm, Instant now) {
 
     /** Empty for news that is no business of a migration. */
     Optional<Decision> hear(WorkloadCommand news) {
-        Optional<Placement> leftover = vm.leftovers().stream().filter(placement -> concerns(news, placement)).findFirst();
+        Optional<Placement> leftover = vm.leftovers().stream().filter(placement -> placement.isConcernedBy(news)).findFirst();
         Operation busy = vm.underWay();
         if (leftover.isPresent()) { return leftover.map(placement -> ofLeftover(news, placement));
         } else if (busy == null || busy.move() == null) { return Optional.empty(); }
         Placement target = busy.target();
         if (target == null) {
             return news instanceof WorkloadCommand.Offer offer && offer.grant().ticket().equals(vm.ticket()) ? Optional.of(claim(offer.grant())) : Optional.empty();
-        } else if (concerns(news, target)) { return Optional.of(busy.isSending() ? ofTargetWhileSending(news) : ofTarget(news)); }
-        return busy.isSending() && concerns(news, vm.latest().placement()) ? ofSource(news) : Optional.empty();
+        } else if (target.isConcernedBy(news)) { return Optional.of(busy.isSending() ? ofTargetWhileSending(news) : ofTarget(news)); }
+        return busy.isSending() && vm.latest().placement().isConcernedBy(news) ? ofSource(news) : Optional.empty();
     }
 
     private Decision claim(Grant grant) {
@@ -90,16 +91,16 @@ record Migration(Vm vm, Instant now) {
     /** A target runs its copy only once the source has none. */
     private Decision ofTargetWhileSending(WorkloadCommand news) {
         Report.VmReport report = reportIn(news);
-        return report == null || report.startedAt() == null ? Decision.NOTHING : thenAgain(migrated(null).andSend(vm.latest().placement().grant().giveBack()), news);
+        return report == null || report.startedAt() == null ? Decision.NOTHING : thenAgain(migrated(null, null).andSend(vm.latest().placement().grant().giveBack()), news);
     }
 
     private Optional<Decision> ofSource(WorkloadCommand news) {
         Report.VmReport report = reportIn(news);
         Report.VmEnd end = report == null ? null : report.end();
         if (news instanceof WorkloadCommand.HostLost lost && lost.off()) {
-            return Optional.of(migrated("lost: " + lost.why()).andSend(lost.grant().giveBack()));
+            return Optional.of(migrated("lost: " + lost.why(), null).andSend(lost.grant().giveBack()));
         } else if (end != null && (end.departed() || end.failed())) {
-            return Optional.of(migrated(end.departed() ? null : end.reason()).and(vm.latest().placement().close(Launch.SOUND)));
+            return Optional.of(migrated(end.departed() ? null : end.reason(), end.usage()).and(vm.latest().placement().close(Launch.SOUND)));
         }
         boolean saysOnlyThatItIsDone = news instanceof WorkloadCommand.Reported reported && reported.report() instanceof Report.Operated operated && operated.failure() == null;
         return saysOnlyThatItIsDone ? Optional.of(Decision.NOTHING) : Optional.empty();
@@ -124,7 +125,7 @@ record Migration(Vm vm, Instant now) {
         return calledOff || vm.current() == null ? fail(requireNonNullElse(vm.life().reason(), "the VM has ended")) : Decision.NOTHING;
     }
 
-    private Decision migrated(@Nullable String doubt) { return Decision.record(new OperationEvent.Migrated(doubt, now)); }
+    private Decision migrated(@Nullable String doubt, @Nullable Usage usage) { return Decision.record(new OperationEvent.Migrated(doubt, usage, now)); }
 
     private Decision fail(String why) {
         return new Operations(vm, now).finish(vm.latestOperation().number(), why).andSend(vm.ticket().withdraw());
@@ -134,10 +135,7 @@ record Migration(Vm vm, Instant now) {
 
     private String source() { return vm.latest().placement().host(); }
 
-    private static boolean concerns(WorkloadCommand news, Placement placement) {
-        if (news instanceof WorkloadCommand.Reported reported) { return placement.isSubjectOf(reported); }
-        return placement.grant().equals(news instanceof WorkloadCommand.Offer offer ? offer.grant() : ((WorkloadCommand.HostLost) news).grant());
-    }
+    
 
     private static Report.@Nullable VmReport reportIn(WorkloadCommand news) {
         return news instanceof WorkloadCommand.Reported reported && reported.report() instanceof Report.VmReport report ? report : null;

@@ -2,6 +2,7 @@ package dev.drover.server.vm;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.drover.protocol.Usage;
 import dev.drover.protocol.agent.Door;
 import dev.drover.protocol.agent.Task;
 import dev.drover.protocol.api.SnapshotView;
@@ -42,7 +43,7 @@ record MigrationStarted(Door door, Instant at) implements OperationEvent { @Over
 }
 
 /** The source has no guest any more. With a doubt, it is not known whether the target has. */
-record Migrated(@Nullable String doubt, Instant at) implements OperationEvent { @Override public Vm evolve(Vm vm) { Operation move = vm.latestOperation(); return vm.with(vm.latest().movedTo(requireNonNull(move.target()), doubt)).with(move.reduced(null)); }
+record Migrated(@Nullable String doubt, @Nullable Usage usage, Instant at) implements OperationEvent { @Override public Vm evolve(Vm vm) { Operation move = vm.latestOperation(); return vm.with(vm.latest().movedTo(requireNonNull(move.target()), doubt)).with(move.reduced(null)); }
 }
 
 /** Nothing is left on the target of a migration that failed. */

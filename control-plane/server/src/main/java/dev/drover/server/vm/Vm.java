@@ -3,6 +3,7 @@ package dev.drover.server.vm;
 import static java.util.Objects.requireNonNull;
 
 import dev.drover.protocol.Refusal;
+import dev.drover.protocol.Usage;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.api.NicView;
@@ -16,6 +17,7 @@ import dev.drover.server.dispatch.Placement;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.WorkloadCommand;
+import dev.drover.server.entity.Charge;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
@@ -117,7 +119,13 @@ public @Nullable String imageAwaited(String from, long number) { Operation busy 
                 : Decision.refuse(Refusal.Code.WRONG_STATE, "VM " + id + (state() == VmState.FAILED ? " has " : " is ") + state() + ".", remedy);
     }
 
-    @Override public Vm evolve(Event event) { return ((VmEvent.Change) event).evolve(this); }
+    @Override public @Nullable Charge charge(Event event) {
+ Run current = current();
+ if (current == null || current.startedAt() == null || !(event instanceof VmEvent.Ended || event instanceof OperationEvent.Migrated || event instanceof VmEvent.Deleted)) { return null; }
+ Usage usage = event instanceof VmEvent.Ended ended ? ended.usage() : event instanceof OperationEvent.Migrated moved ? moved.usage() : null;
+ return new Charge(owner, "", spec().needs(), current.startedAt(), event.at(), usage == null ? 0 : usage.cpuSeconds()); }
+
+@Override public Vm evolve(Event event) { return ((VmEvent.Change) event).evolve(this); }
 
     Vm after(Decision decision) { return (Vm) decision.applyTo(this); }
 

@@ -1,5 +1,6 @@
 package dev.drover.server.vm;
 
+import dev.drover.protocol.Usage;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.api.VmSpec;
 import dev.drover.protocol.api.VmState;
@@ -30,7 +31,7 @@ record Started(Instant at) implements Change { @Override public Vm evolve(Vm vm)
 }
 
 /** It is diskless if its host says that it never got as far as making them. */
-record Ended(boolean failed, String reason, boolean diskless, Instant at) implements Change { @Override public Vm evolve(Vm vm) { Run run = vm.current();
+record Ended(boolean failed, String reason, boolean diskless, @Nullable Usage usage, Instant at) implements Change { @Override public Vm evolve(Vm vm) { Run run = vm.current();
  Vm ended = run == null ? vm : vm.with((diskless ? run.with(Run.Disks.NONE) : run).reached(Run.Step.ENDED));
  boolean preempted = run != null && run.directive().evicts();
  return vm.life().isDoomed() ? ended : ended.with(vm.life().in(failed ? VmState.FAILED : VmState.STOPPED, preempted ? "preempted: " + vm.latest().directive().why() : reason)); }
