@@ -21,6 +21,7 @@ import dev.drover.server.host.HostCommand;
 import dev.drover.server.host.Ledger;
 import dev.drover.server.host.Pulse;
 import dev.drover.server.host.Silence;
+import dev.drover.server.job.Watch;
 import dev.drover.server.policy.OwnerActivity;
 import java.time.Duration;
 import java.time.Instant;

@@ -30,8 +30,8 @@ public final class Match {
         Map<String, Value> host = new LinkedHashMap<>();
         room.traits().labels().forEach((key, text) -> host.put(key, label(text)));
         host.put("Machine", Value.of(room.host()));
-        long vms = room.tenants().stream().filter(Tenant::isVm).count();
-host.put("RunningVms", Value.of(vms)); host.put("RunningJobs", Value.of(room.tenants().size() - vms));
+        long vms = room.occupants().stream().filter(Occupant::isVm).count();
+host.put("RunningVms", Value.of(vms)); host.put("RunningJobs", Value.of(room.occupants().size() - vms));
         String accelerator = room.traits().accelerator();
         host.put("Accelerator", accelerator == null ? Value.UNDEFINED : Value.of(accelerator));
         Attributes.resources(host, "", room.free());

@@ -20,7 +20,7 @@ public enum Misfit {
         } else if (!traits.vms().bridges().containsAll(wants.bridges())) { return NO_BRIDGE;
         } else if (!traits.lockspaces().containsAll(wants.lockspaces())) { return NOT_JOINED; } else if (!Match.meets(wants.requirements(), room, shape)) { return REQUIREMENTS;
         } else if (room.setAside().contains(shape.kind())) { return SET_ASIDE;
-        } else if (wants.group() != null && room.tenants().stream().anyMatch(tenant -> Objects.equals(wants.group(), tenant.shape().wants().group()))) { return SAME_GROUP; }
+        } else if (wants.group() != null && room.occupants().stream().anyMatch(occupant -> Objects.equals(wants.group(), occupant.shape().wants().group()))) { return SAME_GROUP; }
         return room.free().covers(traits.charge(shape)) ? null : FULL;
     }
 

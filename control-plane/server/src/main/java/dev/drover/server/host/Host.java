@@ -227,7 +227,7 @@ return List.of(room, Debt.pressing(new Mail(Address.link(name), new LinkCommand.
                 revision,
                 door(),
                 ownership.terms(),
-                health.setAside(), traits(), ledger.tenants(), facts.capacity().minus(allocated())); }
+                health.setAside(), traits(), ledger.occupants(), facts.capacity().minus(allocated())); }
 
 public Resources allocated() { return ledger.allocated(traits()); }
 

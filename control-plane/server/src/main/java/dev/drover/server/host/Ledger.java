@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.server.dispatch.Grant;
-import dev.drover.server.dispatch.Tenant;
+import dev.drover.server.dispatch.Occupant;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.Traits;
 import java.time.Instant;
@@ -32,7 +32,7 @@ static final Ledger EMPTY = new Ledger(0, new TreeMap<>(), new TreeMap<>());
 
     public Resources allocated(Traits host) { return grants.values().stream().map(grant -> host.charge(grant.shape())).reduce(Resources.NONE, Resources::plus); }
 
-List<Tenant> tenants() { return grants.values().stream().map(grant -> new Tenant(grant.ticket(), grant.shape(), grant.slot(), grant.claim(), requireNonNull(since.get(grant.slot())))).toList(); }
+List<Occupant> occupants() { return grants.values().stream().map(grant -> new Occupant(grant.ticket(), grant.shape(), grant.slot(), grant.claim(), requireNonNull(since.get(grant.slot())))).toList(); }
 
     public int lowestFreeSlot() {
         int slot = 1;

@@ -50,8 +50,8 @@ CompletableFuture<Page<UsageView>> report(Call call) {
 
 private CompletableFuture<List<Spent>> running() {
  return hosts.known().thenCompose(all -> pulses.of(all.stream()).thenApply(pulse -> { Instant now = Instant.now();
-  return all.stream().flatMap(host -> host.room().tenants().stream().flatMap(tenant -> { LoadSample.SlotUse use = pulse.apply(host).use(tenant.claim());
-   return Days.of(new Charge(tenant.shape().owner(), tenant.shape().queue(), tenant.shape().needs(), tenant.since(), now, use == null ? 0 : use.cpuSeconds())).stream(); })).toList(); })); }
+  return all.stream().flatMap(host -> host.room().occupants().stream().flatMap(occupant -> { LoadSample.SlotUse use = pulse.apply(host).use(occupant.claim());
+   return Days.of(new Charge(occupant.shape().owner(), occupant.shape().queue(), occupant.shape().needs(), occupant.since(), now, use == null ? 0 : use.cpuSeconds())).stream(); })).toList(); })); }
 
 private static UsageView row(Spent spent, List<String> by) {
  String day = spent.day().toString();

@@ -8,10 +8,10 @@ import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.QueueSpec;
 import dev.drover.protocol.api.QuotaSpec;
 import dev.drover.protocol.api.QuotaView;
+import dev.drover.server.dispatch.Occupant;
 import dev.drover.server.dispatch.Rules;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.Ticket;
-import dev.drover.server.slot.Tenant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,18 +36,18 @@ private static final class Running { final Map<Ticket, Integer> hostsByJob = new
 
 void follow(Rules next) { rules = next; }
 
-void add(Tenant tenant, long nowMillis) { change(tenant, 1, nowMillis); }
+void add(Occupant occupant, long nowMillis) { change(occupant, 1, nowMillis); }
 
-void remove(Tenant tenant, long nowMillis) { change(tenant, -1, nowMillis); }
+void remove(Occupant occupant, long nowMillis) { change(occupant, -1, nowMillis); }
 
-private void change(Tenant tenant, int sign, long nowMillis) {
- Shape shape = tenant.shape();
+private void change(Occupant occupant, int sign, long nowMillis) {
+ Shape shape = occupant.shape();
  Account account = settled(shape.owner(), nowMillis);
  account.allocated = sign > 0 ? account.allocated.plus(shape.needs()) : account.allocated.minus(shape.needs());
- account.vms += tenant.isVm() ? sign : 0;
+ account.vms += occupant.isVm() ? sign : 0;
  Running running = lanes.computeIfAbsent(Lane.of(shape), lane -> new Running());
  running.cpuMillis += sign * shape.needs().cpus().millis();
- running.hostsByJob.merge(tenant.ticket(), sign, (had, more) -> had + more == 0 ? null : had + more); if (running.hostsByJob.isEmpty()) { lanes.remove(Lane.of(shape)); } }
+ running.hostsByJob.merge(occupant.ticket(), sign, (had, more) -> had + more == 0 ? null : had + more); if (running.hostsByJob.isEmpty()) { lanes.remove(Lane.of(shape)); } }
 
 /** For usage from before this scheduler began, already decayed. */
 void remember(String user, double cpuSeconds, long nowMillis) { settled(user, nowMillis).cpuSeconds += cpuSeconds; }

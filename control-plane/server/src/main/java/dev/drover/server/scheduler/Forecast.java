@@ -2,9 +2,9 @@ package dev.drover.server.scheduler;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.drover.server.dispatch.Occupant;
 import dev.drover.server.dispatch.Room;
 import dev.drover.server.dispatch.SchedulerCommand.Demand;
-import dev.drover.server.slot.Tenant;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -36,14 +36,14 @@ private static long start(List<Demand> ahead, Demand demand, Rooms rooms, long n
  Map<String, Room> future = new HashMap<>();
  Map<String, Long> notBefore = new HashMap<>();
  rooms.all().forEach(room -> future.put(room.host(), room));
- long start = Tenant.UNKNOWN;
+ long start = Occupant.UNKNOWN;
  for (Demand next : Stream.concat(ahead.stream(), Stream.of(demand)).toList()) {
   List<Opening> openings = Opening.byWaiting(future.values().stream(), next.shape(), room -> rooms.takes(room, next.shape()), nowMillis);
-  start = openings.stream().mapToLong(opening -> Math.max(opening.atMillis(), notBefore.getOrDefault(opening.host(), 0L))).max().orElse(Tenant.UNKNOWN);
-  for (Opening opening : start == Tenant.UNKNOWN ? List.<Opening>of() : openings) {
+  start = openings.stream().mapToLong(opening -> Math.max(opening.atMillis(), notBefore.getOrDefault(opening.host(), 0L))).max().orElse(Occupant.UNKNOWN);
+  for (Opening opening : start == Occupant.UNKNOWN ? List.<Opening>of() : openings) {
    notBefore.put(opening.host(), start);
-   future.put(opening.host(), requireNonNull(future.get(opening.host())).without(tenant -> opening.awaited().contains(tenant.ticket())).with(List.of(Tenant.proposed(next.ticket(), next.shape(), start)))); } }
+   future.put(opening.host(), requireNonNull(future.get(opening.host())).without(occupant -> opening.awaited().contains(occupant.ticket())).with(List.of(Occupant.proposed(next.ticket(), next.shape(), start)))); } }
  return start; }
 
-private static @Nullable Instant time(long millis) { return millis == Tenant.UNKNOWN ? null : Instant.ofEpochMilli(millis); }
+private static @Nullable Instant time(long millis) { return millis == Occupant.UNKNOWN ? null : Instant.ofEpochMilli(millis); }
 }

@@ -2,8 +2,8 @@ package dev.drover.server.scheduler;
 
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.LeaseUse;
+import dev.drover.server.dispatch.Occupant;
 import dev.drover.server.dispatch.Shape;
-import dev.drover.server.slot.Tenant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -20,11 +20,11 @@ private final Map<String, List<Seat>> byLease = new HashMap<>();
 
 private record Seat(String host, Workload workload, LeaseUse use) {}
 
-void add(String host, Tenant tenant) { seats(host, tenant).forEach(seat -> byLease.computeIfAbsent(seat.use().lease(), first -> new ArrayList<>()).add(seat)); }
+void add(String host, Occupant occupant) { seats(host, occupant).forEach(seat -> byLease.computeIfAbsent(seat.use().lease(), first -> new ArrayList<>()).add(seat)); }
 
-void remove(String host, Tenant tenant) { seats(host, tenant).forEach(seat -> byLease.computeIfPresent(seat.use().lease(), (lease, seats) -> seats.remove(seat) && seats.isEmpty() ? null : seats)); }
+void remove(String host, Occupant occupant) { seats(host, occupant).forEach(seat -> byLease.computeIfPresent(seat.use().lease(), (lease, seats) -> seats.remove(seat) && seats.isEmpty() ? null : seats)); }
 
-private static Stream<Seat> seats(String host, Tenant tenant) { return tenant.shape().wants().leases().stream().map(use -> new Seat(host, tenant.ticket().workload(), use)); }
+private static Stream<Seat> seats(String host, Occupant occupant) { return occupant.shape().wants().leases().stream().map(use -> new Seat(host, occupant.ticket().workload(), use)); }
 
 /** For people: the first lease that work of this shape cannot have, and who has it. */
 Optional<String> inTheWayOf(Shape shape) {

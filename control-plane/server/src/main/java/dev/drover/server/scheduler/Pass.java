@@ -1,12 +1,12 @@
 package dev.drover.server.scheduler;
 
+import dev.drover.server.dispatch.Occupant;
 import dev.drover.server.dispatch.Rules;
 import dev.drover.server.dispatch.SchedulerCommand.Demand;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
-import dev.drover.server.slot.Tenant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -70,7 +70,7 @@ private boolean propose(Demand demand) {
  if (isHeldBack(demand)) { return false; }
  List<String> had = shape.nodes() == 1 ? List.of() : rooms.seating(demand.ticket());
  int wanted = Math.max(0, shape.nodes() - had.size());
- Tenant newcomer = Tenant.proposed(demand.ticket(), shape, now);
+ Occupant newcomer = Occupant.proposed(demand.ticket(), shape, now);
  List<String> hosts = rooms.find(shape, wanted, room -> !had.contains(room.host()) && reservations.delayedBy(newcomer, room, rules).isEmpty());
  if (hosts.size() < wanted) { return false; }
  backlog.remove(demand);
@@ -100,7 +100,7 @@ private boolean preempt(Demand demand) {
 
 private void vacate(Reservations.Reservation reservation) {
  for (Opening opening : reservation.openings()) {
-  rooms.of(opening.host()).stream().flatMap(room -> room.tenants().stream()).filter(tenant -> tenant.claim() > 0 && opening.awaited().contains(tenant.ticket()))
+  rooms.of(opening.host()).stream().flatMap(room -> room.occupants().stream()).filter(occupant -> occupant.claim() > 0 && opening.awaited().contains(occupant.ticket()))
    .forEach(victim -> mail.add(new Mail(Address.slot(opening.host(), victim.slot()), new SlotCommand.Vacate(victim.claim(), reservation.demand().ticket().workload() + " needs the room")))); } }
 
 /** Now and then: drops the reservations that have gone stale, repeats each order to vacate, and preempts for what still waits. */
@@ -118,11 +118,11 @@ Pass review() {
 private boolean stillServes(Reservations.Reservation reservation) {
  Demand demand = reservation.demand();
  return !isHeldBack(demand) && reservation.openings().stream().allMatch(opening -> rooms.of(opening.host())
-  .filter(room -> rooms.takes(room.without(tenant -> tenant.ticket().equals(demand.ticket()) || reservation.countsOn(room.host(), tenant)), demand.shape())).isPresent()); }
+  .filter(room -> rooms.takes(room.without(occupant -> occupant.ticket().equals(demand.ticket()) || reservation.countsOn(room.host(), occupant)), demand.shape())).isPresent()); }
 
 private void move(Reservations.Reservation stalled) {
  Shape shape = stalled.demand().shape();
- Set<String> stuck = stalled.openings().stream().filter(opening -> opening.atMillis() == Tenant.UNKNOWN).map(Opening::host).collect(Collectors.toSet());
+ Set<String> stuck = stalled.openings().stream().filter(opening -> opening.atMillis() == Occupant.UNKNOWN).map(Opening::host).collect(Collectors.toSet());
  reservations.remove(stalled.demand().ticket());
  reservations.add(stalled.movedTo(Opening.byWaiting(rooms.all().stream().filter(room -> !stuck.contains(room.host())), shape, room -> rooms.takes(room, shape), now), now)); }
 

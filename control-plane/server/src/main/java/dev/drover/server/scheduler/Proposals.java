@@ -1,11 +1,11 @@
 package dev.drover.server.scheduler;
 
 import dev.drover.server.dispatch.LedgerCommand;
+import dev.drover.server.dispatch.Occupant;
 import dev.drover.server.dispatch.SchedulerCommand.Demand;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
-import dev.drover.server.slot.Tenant;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -28,7 +28,7 @@ Proposals(Rooms rooms) { this.rooms = rooms; }
 /** A job on several hosts is proposed to all of them at once, or to none. */
 List<Mail> make(Demand demand, List<String> hosts, long nowMillis) {
  out.put(demand.ticket(), new Proposal(demand, hosts, new HashSet<>(hosts), nowMillis + PATIENCE_MILLIS));
- for (String host : hosts) { rooms.promise(host, Tenant.proposed(demand.ticket(), demand.shape(), nowMillis), nowMillis); rooms.refusals.asked(host, demand.shape(), nowMillis); }
+ for (String host : hosts) { rooms.promise(host, Occupant.proposed(demand.ticket(), demand.shape(), nowMillis), nowMillis); rooms.refusals.asked(host, demand.shape(), nowMillis); }
  return hosts.stream().map(host -> new Mail(Address.host(host), new LedgerCommand.Propose(demand.ticket(), demand.shape()))).toList(); }
 
 Optional<Proposal> of(Ticket ticket) { return Optional.ofNullable(out.get(ticket)); }

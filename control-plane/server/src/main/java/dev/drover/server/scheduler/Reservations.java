@@ -1,12 +1,12 @@
 package dev.drover.server.scheduler;
 
 import dev.drover.protocol.Resources;
+import dev.drover.server.dispatch.Occupant;
 import dev.drover.server.dispatch.Room;
 import dev.drover.server.dispatch.Rules;
 import dev.drover.server.dispatch.SchedulerCommand.Demand;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.Ticket;
-import dev.drover.server.slot.Tenant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -35,12 +35,12 @@ record Reservation(Demand demand, List<Opening> openings, boolean preempts, long
 
  Opening on(String host) { return openings.stream().filter(opening -> opening.host().equals(host)).findFirst().orElseThrow(); }
 
- boolean hasStalled(long nowMillis) { return !preempts && startMillis() == Tenant.UNKNOWN && nowMillis > madeMillis + patienceMillis; }
+ boolean hasStalled(long nowMillis) { return !preempts && startMillis() == Occupant.UNKNOWN && nowMillis > madeMillis + patienceMillis; }
 
  Reservation movedTo(List<Opening> others, long nowMillis) { return new Reservation(demand, others.isEmpty() ? openings : others, false, nowMillis, 2 * patienceMillis); }
 
- /** Whether this tenant is gone by the start, or else the start waits for it. */
- boolean countsOn(String host, Tenant tenant) { return on(host).awaited().contains(tenant.ticket()) || (startMillis() != Tenant.UNKNOWN && tenant.endMillis() <= startMillis()); } }
+ /** Whether this occupant is gone by the start, or else the start waits for it. */
+ boolean countsOn(String host, Occupant occupant) { return on(host).awaited().contains(occupant.ticket()) || (startMillis() != Occupant.UNKNOWN && occupant.endMillis() <= startMillis()); } }
 
 Reservation add(Demand demand, List<Opening> openings, boolean preempts, long nowMillis) { return add(new Reservation(demand, openings, preempts, nowMillis, FIRST_PATIENCE_MILLIS)); }
 
@@ -65,7 +65,7 @@ List<Reservation> all() { return List.copyOf(byTicket.values()); }
 boolean isFull() { return byTicket.size() >= MOST; }
 
 /** The reservation that this newcomer could delay, if any. It heeds those of its own rank unless it has one itself, and all that are higher. */
-Optional<Reservation> delayedBy(Tenant newcomer, Room room, Rules rules) {
+Optional<Reservation> delayedBy(Occupant newcomer, Room room, Rules rules) {
  List<Reservation> heeded = heededOn(room.host(), newcomer.ticket(), newcomer.shape(), rules);
  if (heeded.isEmpty()) { return Optional.empty(); }
  Room after = room.with(List.of(newcomer));
@@ -78,7 +78,7 @@ Room settled(Room room, Shape shape, Rules rules) {
  for (Reservation reservation : byHost.getOrDefault(room.host(), List.of())) {
   if (reservation.preempts() || rank(reservation, rules) >= rules.rank(shape.queue())) {
    Set<Ticket> awaited = reservation.on(room.host()).awaited();
-   later = later.without(tenant -> reservation.preempts() && awaited.contains(tenant.ticket())).with(List.of(Tenant.proposed(reservation.demand().ticket(), reservation.demand().shape(), 0))); } }
+   later = later.without(occupant -> reservation.preempts() && awaited.contains(occupant.ticket())).with(List.of(Occupant.proposed(reservation.demand().ticket(), reservation.demand().shape(), 0))); } }
  return later; }
 
 private List<Reservation> heededOn(String host, Ticket ticket, Shape shape, Rules rules) {
@@ -88,7 +88,7 @@ private List<Reservation> heededOn(String host, Ticket ticket, Shape shape, Rule
 private static int rank(Reservation reservation, Rules rules) { return rules.rank(reservation.demand().shape().queue()); }
 
 private static boolean leavesEnough(Room room, List<Reservation> holders) {
- Resources left = room.free().plus(room.taken(tenant -> holders.stream().anyMatch(reservation -> reservation.countsOn(room.host(), tenant))));
+ Resources left = room.free().plus(room.taken(occupant -> holders.stream().anyMatch(reservation -> reservation.countsOn(room.host(), occupant))));
  for (Reservation reservation : holders) { left = left.minus(room.traits().charge(reservation.demand().shape())); }
  return left.covers(Resources.NONE); }
 }

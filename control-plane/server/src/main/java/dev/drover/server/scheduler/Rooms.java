@@ -8,12 +8,12 @@ import dev.drover.protocol.classad.Expression;
 import dev.drover.server.dispatch.Constraints;
 import dev.drover.server.dispatch.Match;
 import dev.drover.server.dispatch.Misfit;
+import dev.drover.server.dispatch.Occupant;
 import dev.drover.server.dispatch.Room;
 import dev.drover.server.dispatch.Rules;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.Traits;
-import dev.drover.server.slot.Tenant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -36,7 +36,7 @@ final Holders holders = new Holders();
 final Refusals refusals = new Refusals();
 
 private final Map<String, Room> reported = new HashMap<>();
-private final Map<String, List<Tenant>> promised = new HashMap<>();
+private final Map<String, List<Occupant>> promised = new HashMap<>();
 private final Map<String, Room> available = new TreeMap<>();
 private final Map<String, Room> sleepers = new HashMap<>();
 private final NavigableSet<Room> emptiestFirst = new TreeSet<>(Comparator.comparingLong((Room room) -> -room.free().cpus().millis()).thenComparing(Room::host));
@@ -62,9 +62,9 @@ boolean update(Room room, long nowMillis) {
  reckon(room.host(), nowMillis);
  return known == null || !known.traits().equals(room.traits()); }
 
-void promise(String host, Tenant tenant, long nowMillis) { promisedTo(host).add(tenant); reckon(host, nowMillis); }
+void promise(String host, Occupant occupant, long nowMillis) { promisedTo(host).add(occupant); reckon(host, nowMillis); }
 
-void unpromise(String host, Ticket ticket, long nowMillis) { if (promisedTo(host).removeIf(tenant -> tenant.ticket().equals(ticket))) { reckon(host, nowMillis); } }
+void unpromise(String host, Ticket ticket, long nowMillis) { if (promisedTo(host).removeIf(occupant -> occupant.ticket().equals(ticket))) { reckon(host, nowMillis); } }
 
 void refused(String host, Shape shape, String why, long nowMillis) { of(host).ifPresent(room -> refusals.add(room, shape, why, nowMillis)); }
 
@@ -86,12 +86,12 @@ boolean takes(Room room, Shape shape) { return room.takes(shape) && servesQueueO
 
 /** Whether enough hosts could take it, once they were up and had room. Requirements may look at what is free, so both are tried. */
 boolean couldEverTake(Shape shape) {
- return all().stream().filter(room -> suits(room, shape) || (!room.tenants().isEmpty() && suits(room.without(tenant -> true), shape))).limit(shape.nodes()).count() == shape.nodes(); }
+ return all().stream().filter(room -> suits(room, shape) || (!room.occupants().isEmpty() && suits(room.without(occupant -> true), shape))).limit(shape.nodes()).count() == shape.nodes(); }
 
 private boolean suits(Room room, Shape shape) { Misfit misfit = room.misfit(shape); return (misfit == null || misfit.passes()) && servesQueueOf(room, shape); }
 
 /** The hosts that have already set room aside for this ticket, as after a proposal that only some of them granted. */
-List<String> seating(Ticket ticket) { return all().stream().filter(room -> room.tenants().stream().anyMatch(tenant -> tenant.ticket().equals(ticket))).map(Room::host).toList(); }
+List<String> seating(Ticket ticket) { return all().stream().filter(room -> room.occupants().stream().anyMatch(occupant -> occupant.ticket().equals(ticket))).map(Room::host).toList(); }
 
 /** Up to so many of the hosts that take the shape: those of highest rank, and then the emptiest, since that lets starts overlap; or the fullest if it asks. */
 List<String> find(Shape shape, int count, Predicate<Room> allowed) {
@@ -104,17 +104,17 @@ List<String> find(Shape shape, int count, Predicate<Room> allowed) {
 
 private Stream<Room> withCpusFor(Resources least) { return emptiestFirst.stream().takeWhile(room -> room.free().cpus().millis() >= least.cpus().millis()); }
 
-private List<Tenant> promisedTo(String host) { return promised.computeIfAbsent(host, unused -> new ArrayList<>()); }
+private List<Occupant> promisedTo(String host) { return promised.computeIfAbsent(host, unused -> new ArrayList<>()); }
 
 /** A promise that the host's own word already includes is not counted again. */
 private void reckon(String host, long nowMillis) {
  Room said = requireNonNull(reported.get(host));
- Set<Ticket> granted = said.tenants().stream().map(Tenant::ticket).collect(Collectors.toSet());
- Room room = said.with(promisedTo(host).stream().filter(tenant -> !granted.contains(tenant.ticket())).toList());
+ Set<Ticket> granted = said.occupants().stream().map(Occupant::ticket).collect(Collectors.toSet());
+ Room room = said.with(promisedTo(host).stream().filter(occupant -> !granted.contains(occupant.ticket())).toList());
  Room old = available.put(host, room);
- Map<Ticket, Tenant> gone = new HashMap<>();
- if (old != null) { emptiestFirst.remove(old); old.tenants().forEach(tenant -> gone.put(tenant.ticket(), tenant)); }
- for (Tenant tenant : room.tenants()) { if (gone.remove(tenant.ticket()) == null) { accounts.add(tenant, nowMillis); holders.add(host, tenant); } }
- gone.values().forEach(tenant -> { accounts.remove(tenant, nowMillis); holders.remove(host, tenant); });
+ Map<Ticket, Occupant> gone = new HashMap<>();
+ if (old != null) { emptiestFirst.remove(old); old.occupants().forEach(occupant -> gone.put(occupant.ticket(), occupant)); }
+ for (Occupant occupant : room.occupants()) { if (gone.remove(occupant.ticket()) == null) { accounts.add(occupant, nowMillis); holders.add(host, occupant); } }
+ gone.values().forEach(occupant -> { accounts.remove(occupant, nowMillis); holders.remove(host, occupant); });
  if (room.open()) { emptiestFirst.add(room); } }
 }

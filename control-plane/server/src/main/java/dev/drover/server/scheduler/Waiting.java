@@ -3,11 +3,11 @@ package dev.drover.server.scheduler;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.WhyView;
 import dev.drover.server.dispatch.Misfit;
+import dev.drover.server.dispatch.Occupant;
 import dev.drover.server.dispatch.Room;
 import dev.drover.server.dispatch.Rules;
 import dev.drover.server.dispatch.SchedulerCommand.Demand;
 import dev.drover.server.dispatch.Shape;
-import dev.drover.server.slot.Tenant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
@@ -34,7 +34,7 @@ public final class Waiting {
  shape = demand.shape(); this.paused = paused;
  obstacle = rooms.obstacle(demand.ticket(), shape).orElse(null);
  own = reservations.of(demand.ticket()).orElse(null);
- Tenant newcomer = Tenant.proposed(demand.ticket(), shape, nowMillis);
+ Occupant newcomer = Occupant.proposed(demand.ticket(), shape, nowMillis);
  verdicts = rooms.all().stream().map(room -> new Verdict(room, rooms.servesQueueOf(room, shape) ? room.misfit(shape) : Misfit.OTHER_QUEUE, rooms.refusals.why(room, shape).orElse(null),
   room.takes(shape) ? reservations.delayedBy(newcomer, room, rules).map(held -> held.demand().ticket().workload()).orElse(null) : null)).toList(); }
 

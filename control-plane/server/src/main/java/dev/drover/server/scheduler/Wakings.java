@@ -1,12 +1,12 @@
 package dev.drover.server.scheduler;
 
 import dev.drover.server.dispatch.LedgerCommand;
+import dev.drover.server.dispatch.Occupant;
 import dev.drover.server.dispatch.Room;
 import dev.drover.server.dispatch.SchedulerCommand.Demand;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
-import dev.drover.server.slot.Tenant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -31,7 +31,7 @@ static List<Mail> wanted(Stream<Collection<Demand>> groups, Rooms known) {
    List<Integer> hosts = choose(demand, rooms, known);
    if (hosts.isEmpty()) { break; }
    for (int index : hosts) { Room room = rooms.get(index);
-    rooms.set(index, room.with(List.of(Tenant.proposed(demand.ticket(), demand.shape(), 0))));
+    rooms.set(index, room.with(List.of(Occupant.proposed(demand.ticket(), demand.shape(), 0))));
     if (room.door() == Room.Door.ASLEEP) { mail.putIfAbsent(room.host(), new Mail(Address.host(room.host()), new LedgerCommand.Rouse("for " + demand.ticket().workload()))); } } } });
  return List.copyOf(mail.values()); }
 

@@ -4,12 +4,12 @@ import dev.drover.protocol.Workload;
 import java.time.Instant;
 
 /** Work that has room on a host. Its slot and claim are 0 while it is only proposed. */
-public record Tenant(Ticket ticket, Shape shape, int slot, long claim, Instant since) {
+public record Occupant(Ticket ticket, Shape shape, int slot, long claim, Instant since) {
 /** For its prologue, and between the TERM at its walltime and the KILL. */
 public static final long SLACK_MILLIS = 30_000;
 public static final long UNKNOWN = Long.MAX_VALUE;
 
-public static Tenant proposed(Ticket ticket, Shape shape, long nowMillis) { return new Tenant(ticket, shape, 0, 0, Instant.ofEpochMilli(nowMillis)); }
+public static Occupant proposed(Ticket ticket, Shape shape, long nowMillis) { return new Occupant(ticket, shape, 0, 0, Instant.ofEpochMilli(nowMillis)); }
 
 public boolean isVm() { return shape.kind() == Workload.Kind.VM; }
 
