@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.drover.it.rig.Api;
+import dev.drover.it.rig.Farm;
+import dev.drover.it.rig.Gates;
+import dev.drover.it.rig.Hypervisor;
 import dev.drover.it.rig.Lan;
 import dev.drover.it.rig.LeasingHost;
 import dev.drover.it.rig.Site;
@@ -19,6 +22,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
