@@ -1,7 +1,9 @@
 package dev.drover.agent.lease;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.agent.load.ProcessStat;
 import dev.drover.agent.sanlock.LeaseException;
 import dev.drover.agent.sanlock.Sanlock;
 import dev.drover.protocol.agent.Attempt;
@@ -18,7 +20,9 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -26,7 +30,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The leases of one attempt, or of one operation: all of them or none. They are acquired and released in the tenure's own lane, so
- * no method but {@link #guard} waits, and that only for the fence.
+ * a caller waits only for the fence, or where it asks to.
  */
 public final class Tenure {
 /** How the reason for a fenced workload's end begins. */
@@ -57,6 +61,7 @@ private final Attempt attempt;
 private final Means means;
 private final Leases leases;
 private final Map<String, Long> demanded = new ConcurrentHashMap<>();
+private final CountDownLatch released = new CountDownLatch(1);
 private volatile List<Stake> stakes = List.of();
 private volatile Runnable wake = () -> {};
 
@@ -67,8 +72,9 @@ private boolean hostsFault;
 private @Nullable Holder holder;
 private boolean inherited;
 private boolean claimed;
+private boolean acquiring;
 private boolean releasing;
-private boolean released;
+
 private long newsSentAt;
 
 Tenure(String key, Attempt attempt, Means means, Leases leases) { this.key = key; this.attempt = attempt; this.means = means; this.leases = leases; }
@@ -87,8 +93,10 @@ synchronized boolean claim(Runnable owner) {
  wake = owner;
  return true; }
 
-synchronized void acquire(List<LeaseUse> uses, Map<String, Long> versions) {
- if (state == State.WAITING && !means.leaving()) {
+/** Begins to acquire, unless it has begun or they are held. */
+public synchronized void acquire(List<LeaseUse> uses, Map<String, Long> versions) {
+ if (state == State.WAITING && !acquiring && !releasing && !means.leaving()) {
+  acquiring = true;
   versions.forEach(demanded::putIfAbsent);
   // Two that want the same leases then meet at the first, and neither keeps the other from its last.
   List<LeaseUse> ordered = uses.stream().sorted(Comparator.comparing(LeaseUse::lease)).toList();
@@ -128,6 +136,9 @@ public synchronized boolean guard(Holder processes) {
  means.later(RETRY_MILLIS, () -> wake.run());
  return false; }
 
+/** The same, but those that it was told of before stay, as long as they live. */
+public synchronized boolean guardAlso(List<ProcessStat.Id> processes) { return guard(requireNonNullElse(holder, Holder.of(List.of())).plus(processes)); }
+
 /** Ends any wait, kills whatever is left under the fence, and then releases. Returns whether that is done; its owner is woken then. */
 public synchronized boolean release() {
  if (!releasing) {
@@ -135,7 +146,10 @@ public synchronized boolean release() {
   releasing = true;
   notifyAll();
   inLane(this::letGo); }
- return released; }
+ return released.getCount() == 0; }
+
+/** The same, but it waits for a while. */
+public boolean release(Duration patience) throws InterruptedException { return release() || released.await(patience.toMillis(), TimeUnit.MILLISECONDS); }
 
 /** Something that it may be waiting for has changed. */
 void nudge() {
@@ -224,7 +238,7 @@ private void letGo() throws InterruptedException {
   dropFile(); }
  dropStakes();
  dropFile();
- synchronized (this) { released = true; }
+ released.countDown();
  leases.released(key, this);
  wake.run(); }
 
