@@ -44,7 +44,9 @@ public final class VmRunner implements Runner {
     /** Beyond the grace period: libvirt gives a hung QEMU 10 s before it kills it. */
     private static final Duration KILLING = Duration.ofSeconds(20);
 
-    /** What differs from host to host, and in tests. */
+    private static final int READY_LANES = 32;
+
+/** What differs from host to host, and in tests. */
     record Setup(
             VmSettings settings,
             Hypervisor hypervisor,
@@ -176,7 +178,7 @@ public final class VmRunner implements Runner {
         wakeAll();
         sweep();
         if (whyNoVms() == null) {
-            var unused = lean.probe();
+            lanes.keepReady(READY_LANES); var unused = lean.probe();
         }
     }
 

@@ -6,8 +6,9 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -17,13 +18,15 @@ public final class Lanes implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Lanes.class);
     private static final int MOST_WAITING = 256;
 
-    private final ExecutorService threads;
+    private final ThreadPoolExecutor threads;
     private final Map<Object, Deque<Runnable>> waiting = new HashMap<>();
 
     /** A busy lane has a thread of its own, so the host's slots bound their number. */
     public Lanes(String name) {
-        threads = Executors.newCachedThreadPool(Threads.named(name));
-    }
+        threads = new ThreadPoolExecutor(0, Integer.MAX_VALUE, 1, TimeUnit.MINUTES, new SynchronousQueue<>(), Threads.named(name)); }
+
+/** Starting a thread waits for it to be scheduled, so on a busy host a burst of new lanes would start one by one. */
+public void keepReady(int lanes) { threads.setCorePoolSize(lanes); threads.prestartAllCoreThreads(); }
 
     /** Drops the task if its lane is full or closed: whatever matters is asked for again. */
     public synchronized void run(Object key, Runnable task) {
