@@ -46,7 +46,7 @@ public final class VmRunner implements Runner {
 
     private static final int READY_LANES = 32;
 
-/** What differs from host to host, and in tests. */
+    /** What differs from host to host, and in tests. */
     record Setup(
             VmSettings settings,
             Hypervisor hypervisor,
@@ -178,7 +178,8 @@ public final class VmRunner implements Runner {
         wakeAll();
         sweep();
         if (whyNoVms() == null) {
-            lanes.keepReady(READY_LANES); var unused = lean.probe();
+            lanes.keepReady(READY_LANES);
+            var unused = lean.probe();
         }
     }
 

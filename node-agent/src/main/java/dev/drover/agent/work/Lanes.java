@@ -23,10 +23,15 @@ public final class Lanes implements AutoCloseable {
 
     /** A busy lane has a thread of its own, so the host's slots bound their number. */
     public Lanes(String name) {
-        threads = new ThreadPoolExecutor(0, Integer.MAX_VALUE, 1, TimeUnit.MINUTES, new SynchronousQueue<>(), Threads.named(name)); }
+        threads = new ThreadPoolExecutor(
+                0, Integer.MAX_VALUE, 1, TimeUnit.MINUTES, new SynchronousQueue<>(), Threads.named(name));
+    }
 
-/** Starting a thread waits for it to be scheduled, so on a busy host a burst of new lanes would start one by one. */
-public void keepReady(int lanes) { threads.setCorePoolSize(lanes); threads.prestartAllCoreThreads(); }
+    /** Starting a thread waits for it to be scheduled, so on a busy host a burst of new lanes would start one by one. */
+    public void keepReady(int lanes) {
+        threads.setCorePoolSize(lanes);
+        threads.prestartAllCoreThreads();
+    }
 
     /** Drops the task if its lane is full or closed: whatever matters is asked for again. */
     public synchronized void run(Object key, Runnable task) {
