@@ -44,6 +44,8 @@ public final class VmRunner implements Runner {
     /** Beyond the grace period: libvirt gives a hung QEMU 10 s before it kills it. */
     private static final Duration KILLING = Duration.ofSeconds(20);
 
+    private static final int READY_LANES = 32;
+
     /** What differs from host to host, and in tests. */
     record Setup(
             VmSettings settings,
@@ -176,6 +178,7 @@ public final class VmRunner implements Runner {
         wakeAll();
         sweep();
         if (whyNoVms() == null) {
+            lanes.keepReady(READY_LANES);
             var unused = lean.probe();
         }
     }
