@@ -76,7 +76,7 @@ leases = Leases.open(state.resolve("leases"), settings.leases(), settings.leavin
 link.serve(leases);
 cgroups = settings.cgroups() ? Cgroups.open(state) : Cgroups.OFF;
         jobs = JobRunner.open(state.resolve("jobs"), settings.jobs(), cgroups, leases, link::report);
-        vms = VmRunner.open(state, settings.vms(), settings.leaving(), link.cluster(), link::report);
+        vms = VmRunner.open(state, settings.vms(), settings.leaving(), link.cluster(), leases, link::report);
         leases.releaseUnclaimed();
 sampler = new Sampler(
                 List.of(

@@ -7,6 +7,7 @@ import dev.drover.agent.vm.Hypervisor.State;
 import dev.drover.protocol.agent.Order;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -18,16 +19,18 @@ final class Arrival {
     private final Host host;
     private final Logbook book;
     private final Pause pause;
-    private final Runnable wake;
+    private final Custody custody;
+private final Runnable wake;
     private Order.@Nullable ReceiveVm order;
     private boolean doubted;
     private volatile @Nullable Step step;
     private volatile @Nullable OpenDoor door;
+private volatile Map<String, Long> versions = Map.of();
 
     /** Once the word has come: whether the guest was paused at its source. */
     private volatile @Nullable Boolean word;
 
-    Arrival(Host host, Logbook book, Pause pause, Runnable wake) {
+    Arrival(Host host, Logbook book, Pause pause, Custody custody, Runnable wake) { this.custody = custody;
         this.host = host;
         this.book = book;
         this.pause = pause;
@@ -66,7 +69,11 @@ final class Arrival {
             if (result.failure() != null && !unwanted) {
                 return end(Verdict.failed("the target cannot receive it", result.failure()));
             }
-            book.show(unwanted ? null : requireNonNull(door).door());
+            try {
+ // Before anything can arrive, so that no copy is ever here without them.
+ if (!unwanted && custody.isNeeded()) { book.commit(book.record().needing(requireNonNull(order).vm().spec().leaseUses(), versions)); }
+} catch (IOException e) { return end(Verdict.failed("the target cannot receive it", e)); }
+book.show(unwanted ? null : requireNonNull(door).door());
         }
         return follow(
                 book.record().launch() == null
@@ -85,8 +92,9 @@ final class Arrival {
         } else if (stop != null) {
             return end(Verdict.stoppedEarly(stop));
         } else if (paused != null && state == State.PAUSED) {
-            // Even one that is to stay paused: until it has run, QEMU has not taken over its disks.
-            host.hypervisor().setPaused(book.domain(), false);
+            if (!custody.acquire("lost: it left its source, and its target cannot have its leases")) { return Next.WAIT; }
+// Even one that is to stay paused: until it has run, QEMU has not taken over its disks.
+            custody.resume();
             return Next.RETRY;
         } else if (paused != null || doubted) {
             return end(
@@ -104,7 +112,7 @@ final class Arrival {
         }
         try {
             book.commit(book.record()
-                    .storing(receive.vm().spec().sharedDatastore(), false)
+                    .storing(receive.vm().spec().sharedDatastore(), false).needing(receive.vm().spec().leaseUses(), Map.of())
                     .launched(
                             new VmRecord.Launch(Instant.now(), host.hypervisor().daemon(), true)));
         } catch (IOException e) {
@@ -112,7 +120,8 @@ final class Arrival {
         }
         step = new Step(
                 () -> {
-                    String xml = host.launcher().expect(book.record().id(), receive.vm());
+                    versions = host.leases().versions(receive.vm().spec().leaseUses());
+String xml = host.launcher().expect(book.record().id(), receive.vm());
                     door = host.migrations().open(book.domain(), xml, paused -> {
                         word = paused;
                         wake.run();

@@ -1,16 +1,22 @@
 package dev.drover.agent.vm;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.agent.lease.Tenure;
 import dev.drover.agent.vm.Hypervisor.State;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Task;
+import dev.drover.protocol.api.LeaseUse;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -26,10 +32,25 @@ record Chore(
         @Nullable String domain) {
     private static final int LOOKS_BETWEEN_PRESSES = 10;
 
-    void run() throws IOException, InterruptedException {
+    /** Ample for a ballot: a lease that another has is refused at once. */
+private static final Duration LEASE_PATIENCE = Duration.ofMinutes(1);
+
+/** A stopped VM holds no leases, so they are taken for as long as the work lasts. */
+void run() throws IOException, InterruptedException {
+ List<LeaseUse> uses = order.vm().spec().leaseUses();
+ if (domain != null || uses.isEmpty()) { work(); return; }
+ Semaphore news = new Semaphore(0);
+ Tenure tenure = host.leases().take("vm-" + order.attempt().workload().id() + "-operation-" + order.number(), order.attempt(), uses, Map.of(), news::release);
+ try {
+  if (!news.tryAcquire(LEASE_PATIENCE.toSeconds(), TimeUnit.SECONDS) || tenure.state() != Tenure.State.HELD) {
+   throw new IOException("its leases cannot be had, so nothing was changed: " + requireNonNullElse(tenure.trouble(), "their storage does not answer")); }
+  new Chore(host.under(tenure), order, operation, null).work();
+ } finally { tenure.release(LEASE_PATIENCE); } }
+
+private void work() throws IOException, InterruptedException {
         Task task = order.task();
         if (operation.booting()) {
-            host.launcher().boot(order.attempt(), order.vm());
+            host.launcher().boot(order.attempt(), order.vm(), host.disks());
         } else if (task instanceof Task.Reboot reboot) {
             powerOff(requireNonNull(domain), operation.at().plus(Machines.grace(reboot.graceSeconds())));
         } else if (task instanceof Task.SaveDisk save) {

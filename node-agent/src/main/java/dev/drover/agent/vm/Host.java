@@ -1,5 +1,7 @@
 package dev.drover.agent.vm;
 
+import dev.drover.agent.lease.Leases;
+import dev.drover.agent.lease.Tenure;
 import dev.drover.agent.work.Cluster;
 import dev.drover.protocol.agent.Report;
 import java.util.function.Consumer;
@@ -15,4 +17,10 @@ record Host(
         DomainXml domains,
         Cluster cluster,
         Timing timing,
-        Consumer<Report> sink) {}
+        Leases leases, Consumer<Report> sink) {
+/** The same, but each qemu-img is a holder of these leases. */
+Host under(Tenure tenure) {
+ QemuImg fenced = snapshots.qemuImg().under(tenure);
+ Disks guarded = disks.with(fenced);
+ return new Host(store, guarded, new Snapshots(guarded, fenced, hypervisor), launcher, migrations, hypervisor, domains, cluster, timing, leases, sink); }
+}

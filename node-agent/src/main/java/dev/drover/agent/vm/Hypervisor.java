@@ -1,8 +1,10 @@
 package dev.drover.agent.vm;
 
+import dev.drover.agent.load.ProcessStat;
 import dev.drover.agent.migration.Welcome;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -53,9 +55,12 @@ interface Hypervisor extends AutoCloseable {
     State state(String domain) throws IOException, InterruptedException;
 
     /** Defines and boots the domain. If this is interrupted or times out, it is STARTING until the outcome is known. */
-    void start(String domain, String xml) throws IOException, InterruptedException;
+    void start(String domain, String xml, boolean paused) throws IOException, InterruptedException;
 
-    /** Defines the domain without booting it, for a migrating guest to fill. */
+    /** Its QEMU, if that runs where this agent can see it. */
+List<ProcessStat.Id> processes(String domain);
+
+/** Defines the domain without booting it, for a migrating guest to fill. */
     void define(String domain, String xml) throws IOException, InterruptedException;
 
     /** Why libvirt could not start such a domain. Nothing is defined. */

@@ -31,9 +31,14 @@ final class Launcher {
         this.turns = new Semaphore(setup.settings().starts(), true);
     }
 
-    void boot(Attempt attempt, Blueprint vm) throws IOException, InterruptedException {
+    /**
+ * One that has leases is left paused, until the fence knows its QEMU.
+ *
+ * @param guarded the disks, under those leases
+ */
+void boot(Attempt attempt, Blueprint vm, Disks guarded) throws IOException, InterruptedException {
         String id = attempt.workload().id();
-        Datastore store = disks.ready(attempt, vm);
+        Datastore store = guarded.ready(attempt, vm);
         String xml = describe(id, vm, store, cds(id, vm, store));
         turns.acquire();
         // A start that hangs gives up its turn.
@@ -41,7 +46,7 @@ final class Launcher {
                 .completeOnTimeout(false, setup.timing().turn().toMillis(), TimeUnit.MILLISECONDS);
         var unused = turn.thenRun(turns::release);
         try {
-            setup.hypervisor().start(domains.name(id), xml);
+            setup.hypervisor().start(domains.name(id), xml, !vm.spec().leaseUses().isEmpty());
         } finally {
             turn.complete(true);
         }

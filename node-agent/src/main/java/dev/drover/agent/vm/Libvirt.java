@@ -1,9 +1,13 @@
 package dev.drover.agent.vm;
 
+import dev.drover.agent.load.ProcessStat;
+import dev.drover.agent.load.Processes;
 import dev.drover.agent.migration.Welcome;
 import dev.drover.agent.work.Threads;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -21,7 +25,8 @@ final class Libvirt implements Hypervisor {
     private static final Duration QUERY = Duration.ofSeconds(10);
     private static final Duration REMOVAL = Duration.ofSeconds(60);
     private static final int UNDEFINE_MANAGED_SAVE_AND_SNAPSHOTS = 1 | 2;
-    private static final int XML_SECURE_AND_MIGRATABLE = 1 | 8;
+    private static final int START_PAUSED = 1;
+private static final int XML_SECURE_AND_MIGRATABLE = 1 | 8;
 
     /** virDomainMigrateFlags: live, peer to peer, tunnelled, paused on arrival, and slowing a guest that outruns the copy. */
     private static final int MIGRATE = 1 | 2 | 4 | 32 | 8192;
@@ -74,7 +79,7 @@ final class Libvirt implements Hypervisor {
     }
 
     @Override
-    public void start(String name, String xml) throws IOException, InterruptedException {
+    public void start(String name, String xml, boolean paused) throws IOException, InterruptedException {
         link.call(Timing.USUAL.start(), connection -> {
             starting.add(name);
             try {
@@ -83,7 +88,7 @@ final class Libvirt implements Hypervisor {
                 Domain domain = connection.domainDefineXML(xml);
                 try {
                     stopIfGivenUp();
-                    return domain.create();
+                    return paused ? domain.create(START_PAUSED) : domain.create();
                 } finally {
                     domain.free();
                 }
@@ -93,7 +98,12 @@ final class Libvirt implements Hypervisor {
         });
     }
 
-    private static void stopIfGivenUp() throws InterruptedException {
+    /** libvirt's API does not give the pid. */
+@Override public List<ProcessStat.Id> processes(String name) {
+ Processes host = new Processes(Path.of("/proc"));
+ return host.all().stream().filter(process -> process.isQemu() && host.commandLineHas(process.pid(), "\0guest=" + name + ",")).map(ProcessStat::id).toList(); }
+
+private static void stopIfGivenUp() throws InterruptedException {
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }

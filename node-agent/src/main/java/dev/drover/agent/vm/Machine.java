@@ -10,6 +10,7 @@ import dev.drover.protocol.agent.Task;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -26,7 +27,8 @@ final class Machine {
     private final Logbook book;
     private final Runnable wake;
     private final Pause pause = new Pause();
-    private final Arrival arrival;
+    private final Custody custody;
+private final Arrival arrival;
     private final Operations operations;
     private volatile @Nullable Step step;
     private volatile @Nullable String madeIn;
@@ -41,8 +43,9 @@ final class Machine {
         this.host = host;
         this.book = new Logbook(host, record);
         this.wake = wake;
-        arrival = new Arrival(host, book, pause, wake);
-        operations = new Operations(host, book, pause, wake);
+        custody = new Custody(host, book, wake);
+arrival = new Arrival(host, book, pause, custody, wake);
+        operations = new Operations(host, book, pause, custody, wake);
     }
 
     VmRecord record() {
@@ -62,7 +65,7 @@ final class Machine {
                             ? record()
                             : record().storing(
                                             start.vm().spec().sharedDatastore(),
-                                            record().disks().kept() || start.cloned()));
+                                            record().disks().kept() || start.cloned()).needing(start.vm().spec().leaseUses(), Map.of()));
         } else if (any instanceof Order.Suspend suspend) {
             pause.order(suspend);
         } else if (any instanceof Order.Operate operate) {
@@ -106,7 +109,8 @@ final class Machine {
 
     /** Returns whether to call again shortly, because no event will say when there is more to do. */
     boolean advance() throws IOException, InterruptedException {
-        Next next = collectStep();
+        custody.noticeLoss();
+Next next = collectStep();
         if (next == Next.PROCEED) {
             next = arrival.advance();
         }
@@ -138,8 +142,7 @@ final class Machine {
         if (record().launch() != null) {
             // A start that failed may still have worked, as when the daemon died answering: its state decides.
             startFailure = result.failure();
-            if (startFailure == null) {
-                book.note(record().started(result.at()));
+            if (startFailure == null && !custody.isNeeded()) { book.note(record().started(result.at()));
             }
         } else if (result.failure() == null && record().stop() == null) {
             return boot(record().cloned(result.at(), madeIn));
@@ -158,24 +161,24 @@ final class Machine {
             end(Verdict.stoppedEarly(stop));
         } else if (order != null && unusable != null) {
             end(Verdict.noVms(unusable));
-        } else if (order != null && (order.cloned() || record().disks().cloneFinishedAt() != null)) {
+        } else if (order != null && !custody.acquire("could not start")) {
+return Next.WAIT;
+} else if (order != null && (order.cloned() || record().disks().cloneFinishedAt() != null)) {
             return boot(record());
         } else if (order != null) {
-            Order.StartVm start = order;
-            return begin(
+            Order.StartVm start = order; Disks disks = custody.host().disks(); return begin(
                     record().cloning(Instant.now()),
-                    () -> madeIn =
-                            host.disks().make(start.attempt(), start.vm()).id());
+                    () -> madeIn = disks.make(start.attempt(), start.vm()).id());
         }
         return Next.PROCEED;
     }
 
     private Next boot(VmRecord ready) {
-        Order.StartVm start = requireNonNull(order);
+        Order.StartVm start = requireNonNull(order); Disks disks = custody.host().disks();
         return begin(
                 ready.launched(
                         new VmRecord.Launch(Instant.now(), host.hypervisor().daemon(), false)),
-                () -> host.launcher().boot(start.attempt(), start.vm()));
+                () -> host.launcher().boot(start.attempt(), start.vm(), disks));
     }
 
     private Next begin(VmRecord intent, Step.Work work) {
@@ -198,8 +201,8 @@ final class Machine {
         Optional<Verdict> verdict = Verdict.of(record(), state, startFailure, now);
         if (verdict.isPresent()) {
             end(verdict.get());
-        } else if (isWronglyPausedOrRunning(state)) {
-            host.hypervisor().setPaused(book.domain(), state == State.RUNNING);
+        } else if (awaitsFence(state) || isWronglyPausedOrRunning(state)) {
+ if (state == State.RUNNING) { host.hypervisor().setPaused(book.domain(), true); } else { custody.resume(); }
             return Next.RETRY;
         } else if (record().stop() != null) {
             // A guest that is still booting misses the press.
@@ -211,12 +214,13 @@ final class Machine {
         return state == State.STARTING ? Next.RETRY : Next.WAIT;
     }
 
-    private void noticeStart(State state, Instant now) {
-        Duration patience = host.timing().start();
-        if (state == State.STARTING) {
+    private boolean awaitsFence(State state) { return custody.isNeeded() && record().startedAt() == null && state == State.PAUSED; }
+
+private void noticeStart(State state, Instant now) {
+        Duration patience = host.timing().start(); if (state == State.STARTING || awaitsFence(state)) {
             if (startFailure == null
                     && now.isAfter(requireNonNull(record().launch()).at().plus(patience))) {
-                startFailure = new IOException("libvirt is still starting it after " + patience.toSeconds() + " s");
+                startFailure = state == State.STARTING ? new IOException("libvirt is still starting it after " + patience.toSeconds() + " s") : new HostFault("it cannot fence guests", "its QEMU could not be put under the fence; the agent must see the daemon's processes");
             }
         } else if (state.isAlive() || state == State.POWERED_OFF || (state == State.CRASHED && startFailure == null)) {
             book.note(record().started(now));
@@ -236,7 +240,8 @@ final class Machine {
 
     /** Returns whether the attempt is now over. */
     private boolean finish() throws IOException, InterruptedException {
-        arrival.abandon();
+        custody.blameFence();
+arrival.abandon();
         VmRecord.Storage disks = record().disks();
         if (record().launch() != null) {
             host.hypervisor().remove(book.domain());
@@ -250,7 +255,8 @@ final class Machine {
                 LOG.warn("VM {} leaves its drafts until it is deleted: {}", record().id(), Failures.describe(e));
             }
         }
-        book.note(record().ended(Instant.now()));
+        if (!custody.release()) { return false; }
+book.note(record().ended(Instant.now()));
         return true;
     }
 }

@@ -1,7 +1,9 @@
 package dev.drover.agent.vm;
 
+import dev.drover.agent.load.ProcessStat;
 import dev.drover.agent.migration.Welcome;
 import java.io.IOException;
+import java.util.List;
 import java.util.Optional;
 
 /** Stands in on a host that runs no VMs. It cannot tell what became of a guest that an earlier agent started. */
@@ -19,8 +21,9 @@ record NoHypervisor(String whyUnusable) implements Hypervisor {
         throw new IOException(whyUnusable);
     }
 
-    @Override
-    public void start(String domain, String xml) throws IOException {
+    @Override public List<ProcessStat.Id> processes(String domain) { return List.of(); }
+
+@Override public void start(String domain, String xml, boolean paused) throws IOException {
         throw new IOException(whyUnusable);
     }
 

@@ -18,13 +18,14 @@ final class Operations {
     private final Host host;
     private final Logbook book;
     private final Pause pause;
-    private final Runnable wake;
+    private final Custody custody;
+private final Runnable wake;
     private Order.@Nullable Operate order;
     private boolean doomed;
     private volatile @Nullable Step step;
     private volatile @Nullable Departure departure;
 
-    Operations(Host host, Logbook book, Pause pause, Runnable wake) {
+    Operations(Host host, Logbook book, Pause pause, Custody custody, Runnable wake) { this.custody = custody;
         this.host = host;
         this.book = book;
         this.pause = pause;
@@ -88,14 +89,14 @@ final class Operations {
             return;
         }
         if (departs) {
-            departure = new Departure(host, book, pause);
+            departure = new Departure(host, book, pause, custody);
             departure.begin(((Task.Migrate) asked.task()).door(), asked.vm(), wake);
         }
     }
 
     private Next migrate() throws IOException, InterruptedException {
         if (departure == null) {
-            departure = new Departure(host, book, pause);
+            departure = new Departure(host, book, pause, custody);
         }
         Next next = departure.advance();
         if (book.record().underWay() == null) {
@@ -120,7 +121,9 @@ final class Operations {
             return restarts ? Next.WAIT : Next.PROCEED;
         }
         State state = isActive() ? host.hypervisor().state(book.domain()) : State.MISSING;
-        if (busy.booting() && state == State.STARTING) {
+        boolean awaitsFence = busy.booting() && state == State.PAUSED && custody.isNeeded();
+if (awaitsFence) { custody.resume(); }
+if (awaitsFence || (busy.booting() && state == State.STARTING)) {
             return Instant.now()
                             .isBefore(requireNonNull(book.record().launch())
                                     .at()
@@ -132,7 +135,7 @@ final class Operations {
         } else if (isActive() && !restarts && !state.isAlive()) {
             return Next.PROCEED;
         }
-        Chore chore = new Chore(host, order, busy, isActive() ? book.domain() : null);
+        Chore chore = new Chore(isActive() ? custody.host() : host, order, busy, isActive() ? book.domain() : null);
         step = new Step(chore::run, wake);
         return Next.WAIT;
     }
@@ -163,7 +166,9 @@ final class Operations {
             return guestIsDown
                     ? failBoot(busy, failure)
                     : busy.booting() ? proceed(busy) : finish(busy, Failures.describe(failure));
-        } else if (!restarts || busy.booting()) {
+        } else if (busy.booting() && custody.isNeeded()) {
+return proceed(busy);
+} else if (!restarts || busy.booting()) {
             return finish(busy, null);
         }
         try {

@@ -2,6 +2,7 @@ package dev.drover.agent.vm;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.drover.agent.lease.Tenure;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -11,16 +12,24 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What qemu-img does to one disk. Every format is stated, so none is guessed from what a guest wrote. */
-record QemuImg(String program, Timing timing) {
+record QemuImg(String program, Timing timing, @Nullable Tenure tenure) {
     /** The qemu-img of an agent that was killed may still hold the disk. */
     private static final int TRIES_WHILE_LOCKED = 15;
 
     private static final int SIZE_IN_HEADER = 24;
     private static final int PAGE = 4096;
 
-    void createBlank(Path disk, long bytes) throws IOException, InterruptedException {
+    QemuImg(String program, Timing timing) { this(program, timing, null); }
+
+QemuImg under(Tenure leases) { return new QemuImg(program, timing, leases); }
+
+void requireLeases() throws IOException {
+ if (tenure != null && tenure.state() != Tenure.State.HELD) { throw new IOException(Tenure.FENCED + tenure.trouble()); } }
+
+void createBlank(Path disk, long bytes) throws IOException, InterruptedException {
         run(0, "create", "-q", "-f", "qcow2", disk, bytes);
     }
 
@@ -94,7 +103,8 @@ record QemuImg(String program, Timing timing) {
                         Stream.of(program), Arrays.stream(arguments).map(String::valueOf))
                 .toList();
         for (int tried = 1; ; tried++) {
-            Programs.Result result = Programs.run(command, timing.forBytes(bytes));
+            Programs.Result result = Programs.run(command, timing.forBytes(bytes), tenure);
+requireLeases();
             if (result.exitCode() == 0) {
                 return result.output();
             }

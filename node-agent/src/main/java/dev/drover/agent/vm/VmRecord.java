@@ -8,9 +8,11 @@ import dev.drover.protocol.agent.Door;
 import dev.drover.protocol.agent.Report.VmEnd;
 import dev.drover.protocol.agent.Report.VmReport;
 import dev.drover.protocol.agent.Task;
+import dev.drover.protocol.api.LeaseUse;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param launch written before libvirt hears of the attempt: without it there can be no domain
  * @param outcome how the attempt ends. It is reported only in {@link Phase#ENDED}
  * @param operation the latest, written before any of it is done
+ * @param leasing absent for a VM that has no leases
  */
 record VmRecord(
         int version,
@@ -29,7 +32,7 @@ record VmRecord(
         @Nullable Instant startedAt,
         @Nullable Stop stop,
         @Nullable VmEnd outcome,
-        @Nullable Operation operation) {
+        @Nullable Operation operation, @Nullable Leasing leasing) {
     static final int VERSION = 1;
 
     enum Phase {
@@ -61,7 +64,10 @@ record VmRecord(
      */
     record Launch(Instant at, String daemon, boolean arriving) {}
 
-    /** @param reason replaces the usual words for the end */
+    /** @param versions what a guest that migrates here must find: those that its source held */
+record Leasing(List<LeaseUse> uses, Map<String, Long> versions) {}
+
+/** @param reason replaces the usual words for the end */
     record Stop(Instant killAt, @Nullable String reason) {}
 
     /** @param booting a reboot or a revert has removed the old domain, so any that exists is the new one */
@@ -89,12 +95,7 @@ record VmRecord(
                 attempt,
                 Phase.ACTIVE,
                 earlier == null ? none : none.in(earlier.disks.datastore(), earlier.disks.kept()),
-                null,
-                null,
-                null,
-                null,
-                null);
-    }
+                null, null, null, null, null, null); }
 
     String id() {
         return attempt.workload().id();
@@ -189,12 +190,15 @@ record VmRecord(
         return with(Phase.FORGOTTEN, launch, startedAt, stop, outcome);
     }
 
-    VmRecord with(Operation latest) {
-        return new VmRecord(version, attempt, phase, disks, launch, startedAt, stop, outcome, latest);
+    VmRecord needing(List<LeaseUse> uses, Map<String, Long> versions) {
+ return new VmRecord(version, attempt, phase, disks, launch, startedAt, stop, outcome, operation, uses.isEmpty() ? null : new Leasing(uses, versions)); }
+
+VmRecord with(Operation latest) {
+        return new VmRecord(version, attempt, phase, disks, launch, startedAt, stop, outcome, latest, leasing);
     }
 
     private VmRecord with(Storage storage) {
-        return new VmRecord(version, attempt, phase, storage, launch, startedAt, stop, outcome, operation);
+        return new VmRecord(version, attempt, phase, storage, launch, startedAt, stop, outcome, operation, leasing);
     }
 
     private VmRecord with(
@@ -203,6 +207,6 @@ record VmRecord(
             @Nullable Instant startedAt,
             @Nullable Stop stop,
             @Nullable VmEnd outcome) {
-        return new VmRecord(version, attempt, phase, disks, launch, startedAt, stop, outcome, operation);
+        return new VmRecord(version, attempt, phase, disks, launch, startedAt, stop, outcome, operation, leasing);
     }
 }

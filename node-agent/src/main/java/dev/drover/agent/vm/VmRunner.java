@@ -2,6 +2,7 @@ package dev.drover.agent.vm;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.agent.lease.Leases;
 import dev.drover.agent.load.Meter;
 import dev.drover.agent.work.Cluster;
 import dev.drover.agent.work.Lanes;
@@ -53,8 +54,7 @@ public final class VmRunner implements Runner {
             boolean kvm,
             Supplier<List<String>> bridges,
             Cluster cluster,
-            String qemuImg,
-            Timing timing) {}
+            String qemuImg, Timing timing, Leases leases) {}
 
     private final VmFiles files;
     private final Setup setup;
@@ -80,7 +80,7 @@ public final class VmRunner implements Runner {
      *
      * @param leaving only to end the guests, so under whichever daemon runs them, despite {@code libvirt}
      */
-    public static VmRunner open(Path dir, VmSettings settings, boolean leaving, Cluster cluster, Consumer<Report> sink)
+    public static VmRunner open(Path dir, VmSettings settings, boolean leaving, Cluster cluster, Leases leases, Consumer<Report> sink)
             throws IOException {
         String libvirt = settings.libvirt();
         String accelerator = settings.accelerator();
@@ -107,7 +107,7 @@ public final class VmRunner implements Runner {
             return open(
                     files,
                     store,
-                    new Setup(settings, hypervisor, kvm, Bridges::list, cluster, "qemu-img", Timing.USUAL),
+                    new Setup(settings, hypervisor, kvm, Bridges::list, cluster, "qemu-img", Timing.USUAL, leases),
                     sink);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
@@ -157,8 +157,7 @@ public final class VmRunner implements Runner {
                 hypervisor,
                 domains,
                 setup.cluster(),
-                setup.timing(),
-                sink);
+                setup.timing(), setup.leases(), sink);
         privateDaemon = new PrivateDaemon(files.privateDaemon());
         machines = new Machines(host, records, this::wake);
     }

@@ -3,6 +3,7 @@ package dev.drover.agent.vm;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.drover.agent.lease.LeaseHost;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Blueprint;
@@ -56,7 +57,8 @@ final class TestHost implements AutoCloseable {
 
     final FakeHypervisor libvirt;
     final FakeCluster cluster = new FakeCluster();
-    final Datastore local;
+    final LeaseHost leasing;
+final Datastore local;
     final Datastore shared;
 
     /** Each of these takes effect at the next restart. */
@@ -81,6 +83,7 @@ final class TestHost implements AutoCloseable {
         libvirt = new FakeHypervisor(Files.createDirectories(dir).resolve("libvirt-sock"));
         files = VmFiles.create(dir.resolve("it's <a> dir & more, too long for the path of a socket in it"));
         local = files.local();
+leasing = new LeaseHost(dir, dir.getFileName().toString());
         qemuImg = Files.writeString(dir.resolve("qemu-img"), QEMU_IMG);
         Files.setPosixFilePermissions(qemuImg, PosixFilePermissions.fromString("rwx------"));
         open();
@@ -115,8 +118,8 @@ final class TestHost implements AutoCloseable {
                     files,
                     new VmStore(files),
                     new VmRunner.Setup(
-                            settings("auto"), libvirt, kvm, () -> List.of("br0"), cluster, qemuImg.toString(), timing),
-                    sent::add);
+                            settings("auto"), libvirt, kvm, () -> List.of("br0"), cluster, qemuImg.toString(), timing, leasing.leases), sent::add);
+leasing.leases.releaseUnclaimed();
         } catch (InterruptedException e) {
             throw new IllegalStateException(e);
         }
@@ -301,6 +304,6 @@ final class TestHost implements AutoCloseable {
     @Override
     public void close() throws IOException {
         kill();
-        libvirt.exit();
+        libvirt.exit(); leasing.close();
     }
 }

@@ -4,7 +4,6 @@ import static dev.drover.agent.lease.LeaseHost.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.agent.lease.LeaseHost;
-import dev.drover.agent.lease.SideBySide;
 import dev.drover.agent.lease.Space;
 import dev.drover.agent.lease.Tenure;
 import dev.drover.agent.sanlock.Sanlock;
@@ -19,9 +18,11 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class LeasedJobsTest {
+/** Jobs with real leases, a real supervisor and a real fence. LeasesTest runs these. */
+public abstract class LeasedJobs {
 /** Leaves a child in another session, with no trace of the job in its environment, and neither ends on TERM. */
 private static final String STUBBORN = "trap '' TERM; setsid env -i sleep 100 & echo $$ $!; wait";
 
@@ -42,14 +43,14 @@ private void stopAgent() { rig.runner.close(); rig.host.leases.close(); }
 
 private void startAgent() throws Exception { rig.host.open(); rig.open(rig.cgroups); }
 
-@SideBySide void jobsThatWantOneLeaseRunInTurnAndEndWithItFree() throws Exception {
+@Test void jobsThatWantOneLeaseRunInTurnAndEndWithItFree() throws Exception {
  open(Rig.Tracking.BEST);
  List<Attempt> jobs = IntStream.range(0, 4).mapToObj(i -> start("mkdir turn && sleep 0.2 && rmdir turn")).toList();
 
  for (Attempt job : jobs) { assertThat(rig.end(job).exitCode()).isZero(); }
  assertThat(space.onDisk("a")).extracting(Sanlock.LeaseInfo::free, Sanlock.LeaseInfo::version).containsExactly(true, 4L); }
 
-@SideBySide void aJobWaitsForAnotherHostThroughARestartAndAStopEndsTheWait() throws Exception {
+@Test void aJobWaitsForAnotherHostThroughARestartAndAStopEndsTheWait() throws Exception {
  open(Rig.Tracking.BEST);
  try (LeaseHost other = new LeaseHost(dir, "beta")) {
   Tenure theirs = other.join(space, 2).hold(space.exclusive("a"));
@@ -68,7 +69,7 @@ private void startAgent() throws Exception { rig.host.open(); rig.open(rig.cgrou
   assertThat(rig.output(patient)).isEqualTo("ran\n");
   assertThat(rig.work.resolve("ran")).doesNotExist(); } }
 
-@SideBySide void aJobOutsideItsLockspaceIsGivenBack() throws Exception {
+@Test void aJobOutsideItsLockspaceIsGivenBack() throws Exception {
  space = Space.format(dir, "ls");
  rig = new Rig(dir, Rig.Tracking.BEST);
 
@@ -78,7 +79,7 @@ private void startAgent() throws Exception { rig.host.open(); rig.open(rig.cgrou
  assertThat(end.hostFault()).isNotNull();
  assertThat(rig.work.resolve("ran")).doesNotExist(); }
 
-@SideBySide void aJobThatEndsWhileTheAgentIsAwayKeepsItsResultAndIsReleased() throws Exception {
+@Test void aJobThatEndsWhileTheAgentIsAwayKeepsItsResultAndIsReleased() throws Exception {
  open(Rig.Tracking.BEST);
  Attempt job = start("echo $$; until [ -e go ]; do sleep 0.05; done; exit 3");
  long pid = Long.parseLong(rig.line(job));
@@ -92,7 +93,7 @@ private void startAgent() throws Exception { rig.host.open(); rig.open(rig.cgrou
  assertThat(space.onDisk("a").free()).isTrue();
  assertThat(rig.host.standing(space, MembershipState.JOINED).generation()).isEqualTo(1); }
 
-@SideBySide void aJobThatExitsCleanlyOnTheFencesTermIsStillLost() throws Exception {
+@Test void aJobThatExitsCleanlyOnTheFencesTermIsStillLost() throws Exception {
  open(Rig.Tracking.BEST);
  Attempt job = start("trap 'echo termed; exit 0' TERM; echo up; sleep 100 & wait");
  rig.line(job);
@@ -104,13 +105,13 @@ private void startAgent() throws Exception { rig.host.open(); rig.open(rig.cgrou
  assertThat(end.failure()).isEqualTo("lost: fenced: lockspace ls was not renewed for 8 s: The cable is out.");
  assertThat(rig.log(job)).contains("termed"); }
 
-@SideBySide void withNoAgentAllOfASuspendedJobInCgroupsIsFenced() throws Exception { assertFencedWithNoAgent(Rig.Tracking.BEST, false); }
+@Test void withNoAgentAllOfASuspendedJobInCgroupsIsFenced() throws Exception { assertFencedWithNoAgent(Rig.Tracking.BEST, false); }
 
-@SideBySide void withNoAgentAllOfASuspendedJobInOldCgroupsIsFenced() throws Exception { assertFencedWithNoAgent(Rig.Tracking.V1, false); }
+@Test void withNoAgentAllOfASuspendedJobInOldCgroupsIsFenced() throws Exception { assertFencedWithNoAgent(Rig.Tracking.V1, false); }
 
-@SideBySide void withNoAgentAllOfASuspendedJobWithNoCgroupIsFenced() throws Exception { assertFencedWithNoAgent(Rig.Tracking.PROC, false); }
+@Test void withNoAgentAllOfASuspendedJobWithNoCgroupIsFenced() throws Exception { assertFencedWithNoAgent(Rig.Tracking.PROC, false); }
 
-@SideBySide void withNoAgentAndNoSupervisorAllOfAJobIsFenced() throws Exception { assertFencedWithNoAgent(Rig.Tracking.PROC, true); }
+@Test void withNoAgentAndNoSupervisorAllOfAJobIsFenced() throws Exception { assertFencedWithNoAgent(Rig.Tracking.PROC, true); }
 
 private void assertFencedWithNoAgent(Rig.Tracking tracking, boolean killSupervisor) throws Exception {
  open(tracking);
@@ -127,7 +128,7 @@ private void assertFencedWithNoAgent(Rig.Tracking tracking, boolean killSupervis
  assertThat(rig.end(job).isLost()).isTrue();
  assertThat(rig.end(job).failure()).startsWith(killSupervisor ? "lost: " : "lost: fenced"); }
 
-@SideBySide void aForcedLeaveKillsTheJobAndSparesItsEpilogue() throws Exception {
+@Test void aForcedLeaveKillsTheJobAndSparesItsEpilogue() throws Exception {
  open(Rig.Tracking.BEST);
  Path epilogue = Files.writeString(dir.resolve("epilogue"), "#!/bin/sh\nsleep 1.5; echo $DROVER_JOB_END > '" + dir.resolve("tidied") + "'\n");
  assertThat(epilogue.toFile().setExecutable(true)).isTrue();
