@@ -1,5 +1,6 @@
 """Joins and releases many lockspaces at once, beside the real sanlock daemon doing the same."""
 import contextlib
+import json
 import mmap
 import os
 import random
@@ -25,6 +26,7 @@ def add_arguments(parser):
 
 def run(arguments):
     subprocess.run([rig.CHECKOUT / "deploy/install-packages", "--for-tests"], check=False)
+    rig.output("/usr/bin/python3", "-c", "import sanlock")
     machine = rig.machine()
     n, rounds = arguments.n, range(1, arguments.rounds + 1)
     ours = {name: [] for name in ("one", "all", "free", "answered", "exit")}
@@ -99,7 +101,7 @@ def join(cluster, slots):
 
 
 def release(cluster, slots):
-    # The peer too waits up to a second. A random part of the renewal period lets a release meet a renewal.
+    # At a random point of the renewal period, so that a release may meet a renewal.
     time.sleep(random.uniform(0, 2))
     with ThreadPoolExecutor(1) as caller:
         began = time.monotonic()
@@ -133,14 +135,19 @@ def all_joined(cluster):
 
 def measure_peer(cluster, n, figures):
     common = [cluster.scratch, "-t", PEER_WORKERS, "--samples", 1]
-    many = rig.peer("sanlock", *common, "-n", n, "--phases", "sync,async,forced")
-    one = rig.peer("sanlock", *common, "-n", 1, "--phases", "forced")
+    many = peer(*common, "-n", n, "--phases", "sync,async,forced")
+    one = peer(*common, "-n", 1, "--phases", "forced")
     figures["free"].append(many["async"]["all_free_on_disk_ms"])
     figures["answered"].append(many["sync"]["release_all"]["wall_ms"])
     figures["exit"].append(many["forced"]["shutdown_joined"]["wall_ms"])
     figures["one"].append(one["forced"]["join"]["wall_ms"])
     figures["all"].append(many["sync"]["join"]["wall_ms"])
     return " ".join(many["version"].split()[:2])
+
+
+def peer(*arguments):
+    """By the system's Python, which alone has sanlock's module."""
+    return json.loads(rig.output(rig.CHECKOUT / "it-tests/peers/sanlock", *map(str, arguments)))
 
 
 def wait_until(condition, otherwise, pause):
