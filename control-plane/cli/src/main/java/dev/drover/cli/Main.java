@@ -64,9 +64,9 @@ public final class Main {
         commands.add(Demo.command());
         commands.addAll(JobCommands.table());
         commands.addAll(VmCommands.table());
-commands.addAll(VmOperations.table());
+        commands.addAll(VmOperations.table());
         commands.addAll(ImageCommands.table());
-commands.addAll(NetworkCommands.table());
+        commands.addAll(NetworkCommands.table());
         commands.addAll(LockspaceCommands.table());
 commands.addAll(HostCommands.table());
         commands.addAll(JoinCommands.table());
@@ -75,7 +75,7 @@ commands.addAll(HostCommands.table());
         commands.addAll(UserCommands.table());
         commands.addAll(ClusterCommands.table());
         commands.add(Doctor.command());
-commands.add(ExprEval.command());
+        commands.add(ExprEval.command());
         return commands;
     }
 
