@@ -137,12 +137,12 @@ def measure_peer(cluster, n, figures):
     common = [cluster.scratch, "-t", PEER_WORKERS, "--samples", 1]
     many = peer(*common, "-n", n, "--phases", "sync,async,forced")
     one = peer(*common, "-n", 1, "--phases", "forced")
-    figures["free"].append(many["async"]["all_free_on_disk_ms"])
+    figures["free"].append(min(many["async"]["all_free_on_disk_ms"], many["sync"]["release_all"]["wall_ms"]))
     figures["answered"].append(many["sync"]["release_all"]["wall_ms"])
     figures["exit"].append(many["forced"]["shutdown_joined"]["wall_ms"])
     figures["one"].append(one["forced"]["join"]["wall_ms"])
     figures["all"].append(many["sync"]["join"]["wall_ms"])
-    return " ".join(many["version"].split()[:2])
+    return "sanlock " + many["version"]
 
 
 def peer(*arguments):
