@@ -63,7 +63,18 @@ class GuestIT {
                 { printf '%s\\n' "$2"; until grep -q "$3" screen; do sleep 0.1; done; } | "$0" vm console "$1" --linger 1s > screen
                 """;
         Files.writeString(farm.user.scratch.resolve("screen"), "");
-        farm.user.run(List.of("timeout", "120", "sh", "-c", script, System.getProperty("drover.distribution") + "/bin/drover", vm, typed, answer)).ok();
+        farm.user
+                .run(List.of(
+                        "timeout",
+                        "120",
+                        "sh",
+                        "-c",
+                        script,
+                        System.getProperty("drover.distribution") + "/bin/drover",
+                        vm,
+                        typed,
+                        answer))
+                .ok();
         assertThat(Site.read(farm.user.scratch.resolve("screen"))).contains(answer);
     }
 
@@ -74,9 +85,18 @@ class GuestIT {
 
     @Test
     void aSeededGuestKeepsItsAddressAndItsDiskOverAStopAndAResize() throws IOException {
-        LinuxGuest guest = new LinuxGuest(farm, farm.create("linux", "name", "Web 1", "cloudInit", Map.of(
-                "sshKeys", List.of("ssh-ed25519 AAAA ann@desk"),
-                "userData", "\uFEFF#!/bin/sh\r\necho 'from user data' > /ran\r\n")));
+        LinuxGuest guest = new LinuxGuest(
+                farm,
+                farm.create(
+                        "linux",
+                        "name",
+                        "Web 1",
+                        "cloudInit",
+                        Map.of(
+                                "sshKeys",
+                                List.of("ssh-ed25519 AAAA ann@desk"),
+                                "userData",
+                                "\uFEFF#!/bin/sh\r\necho 'from user data' > /ran\r\n")));
         String address = guest.address();
 
         assertThat(guest.run("hostname; cat /ran")).isEqualTo("web-1\nfrom user data");
@@ -89,20 +109,23 @@ class GuestIT {
         drover("vm", "suspend", guest.id);
         eventually().until(() -> host.state(guest.id).equals("paused"));
         int typedWhilePaused = guest.type("echo kept > /disk/note");
-        assertThat(farm.servers.lan.desk.run("ping", "-c1", "-W1", address).status()).isEqualTo(1);
+        assertThat(farm.servers.lan.desk.run("ping", "-c1", "-W1", address).status())
+                .isEqualTo(1);
         drover("vm", "resume", guest.id);
         guest.answerTo(typedWhilePaused);
         guest.assertNotRebooted();
 
         stop(guest);
-        assertThat(api.get("/v1/hosts/h1").at("/allocated/memoryBytes").asLong()).isZero();
+        assertThat(api.get("/v1/hosts/h1").at("/allocated/memoryBytes").asLong())
+                .isZero();
         drover("vm", "resize", guest.id, "--vcpus", "2", "--memory", "256M", "--disk-size", "96M");
         farm.act(guest.id, "start");
         guest.awaitNextBoot();
 
         assertThat(guest.run("cat /disk/note; wc -l < /disk/boots")).isEqualTo("kept\n2");
         assertThat(guest.run("nproc; blockdev --getsize64 /dev/vda")).isEqualTo("2\n" + (96 << 20));
-        assertThat(Integer.parseInt(guest.run("free -m | awk '/Mem/ {print $2}'"))).isBetween(129, 256);
+        assertThat(Integer.parseInt(guest.run("free -m | awk '/Mem/ {print $2}'")))
+                .isBetween(129, 256);
         assertThat(guest.address()).isEqualTo(address);
         guest.awaitPing();
     }
@@ -155,7 +178,8 @@ class GuestIT {
         stop(guest);
         drover("vm", "save-disk", guest.id, "golden");
         farm.clear();
-        LinuxGuest copy = new LinuxGuest(farm, farm.create("golden", "disks", List.of(Map.of("image", "golden", "fullClone", true))));
+        LinuxGuest copy = new LinuxGuest(
+                farm, farm.create("golden", "disks", List.of(Map.of("image", "golden", "fullClone", true))));
 
         assertThat(copy.run("cat /disk/note; wc -l < /disk/boots")).isEqualTo("before\n3");
         assertThat(farm.user.drover("image", "delete", "golden").err()).contains("in use by VM " + copy.id);
@@ -228,7 +252,8 @@ class GuestIT {
         String before = farm.create("tiny", "datastore", "small");
         Guests.awaitBoots(api, before, 1);
 
-        String big = farm.create("linux", "datastore", "small", "disks", List.of(Map.of("image", "linux", "fullClone", true)));
+        String big = farm.create(
+                "linux", "datastore", "small", "disks", List.of(Map.of("image", "linux", "fullClone", true)));
 
         assertThat(api.awaitVm(big, "failed").get("reason").asText()).containsIgnoringCase("space");
         assertThat(farm.vmFiles(small.path)).noneMatch(file -> file.contains("/vms/" + big + "/"));
@@ -244,10 +269,13 @@ class GuestIT {
         File stored = server.site.data.resolve("server/images").toFile();
         String[] before = stored.list();
 
-        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), URI.create(server.url()).getPort())) {
+        try (Socket socket = new Socket(
+                InetAddress.getLoopbackAddress(), URI.create(server.url()).getPort())) {
             OutputStream out = socket.getOutputStream();
-            out.write("POST /v1/images?name=half HTTP/1.1\r\nHost: drover\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n"
-                    .formatted(farm.user.environment.get("DROVER_TOKEN"), 2 << 20).getBytes(UTF_8));
+            out.write(
+                    "POST /v1/images?name=half HTTP/1.1\r\nHost: drover\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n"
+                            .formatted(farm.user.environment.get("DROVER_TOKEN"), 2 << 20)
+                            .getBytes(UTF_8));
             out.write(new byte[1 << 20]);
             eventually().until(() -> stored.list().length > before.length);
         }

@@ -66,8 +66,11 @@ class MigrationIT {
         farm.revive();
         long before = starts();
         LinuxGuest guest = new LinuxGuest(farm, createOnFirst("linux", "shared"));
-        assertThat(first.virsh("dumpxml", first.domain(guest.id).orElseThrow()).ok().contains("cpu-unavailable-features"))
-                .as("it had a lean start").isEqualTo(leanOnFirst.equals("on"));
+        assertThat(first.virsh("dumpxml", first.domain(guest.id).orElseThrow())
+                        .ok()
+                        .contains("cpu-unavailable-features"))
+                .as("it had a lean start")
+                .isEqualTo(leanOnFirst.equals("on"));
         guest.keepWriting();
 
         for (Hypervisor target : List.of(second, first)) {
@@ -83,7 +86,8 @@ class MigrationIT {
 
     @Test
     void aDrainEmptiesAHost() {
-        List<String> vms = Stream.generate(() -> createOnFirst("tiny", "shared")).limit(3).toList();
+        List<String> vms =
+                Stream.generate(() -> createOnFirst("tiny", "shared")).limit(3).toList();
         vms.forEach(vm -> Guests.awaitBoots(api, vm, 1));
         vms.forEach(vm -> farm.awaitOnlyOn(first, vm));
         String snapshotted = vms.get(0);
@@ -95,14 +99,17 @@ class MigrationIT {
 
         farm.user.drover("host", "drain", "h1").ok();
         try {
-            eventually().until(() -> api.get("/v1/hosts/h1").at("/allocated/cpus").asDouble() == 0);
+            eventually()
+                    .until(() -> api.get("/v1/hosts/h1").at("/allocated/cpus").asDouble() == 0);
 
             api.awaitVm(suspended, "suspended");
             assertThat(second.state(suspended)).isEqualTo("paused");
             farm.act(suspended, "resume");
             for (String vm : vms) {
                 farm.awaitOnlyOn(second, vm);
-                assertThat(api.text("/v1/vms/" + vm + "/console-log")).as("what it printed on h2").doesNotContain(Guests.MARKER);
+                assertThat(api.text("/v1/vms/" + vm + "/console-log"))
+                        .as("what it printed on h2")
+                        .doesNotContain(Guests.MARKER);
             }
             api.post("/v1/vms/" + snapshotted + "/snapshots/early/revert");
             assertThat(farm.outcome(snapshotted).get("state").asText()).isEqualTo("succeeded");

@@ -38,7 +38,8 @@ class VmKillsIT {
     private static Api api;
 
     enum Victim {
-        AGENT, LIBVIRTD;
+        AGENT,
+        LIBVIRTD;
 
         void killOn(Hypervisor host) {
             if (this == AGENT) {
@@ -50,7 +51,8 @@ class VmKillsIT {
     }
 
     enum End {
-        SOURCE, TARGET
+        SOURCE,
+        TARGET
     }
 
     @BeforeAll
@@ -71,7 +73,8 @@ class VmKillsIT {
     }
 
     static Stream<Arguments> stepsOfCreate() {
-        return eachVictimAt(Step.BEFORE_CLONE, Step.AFTER_CLONE, Step.BEFORE_SEED, Step.PREPARE, Step.START, Step.STARTED);
+        return eachVictimAt(
+                Step.BEFORE_CLONE, Step.AFTER_CLONE, Step.BEFORE_SEED, Step.PREPARE, Step.START, Step.STARTED);
     }
 
     static Stream<Arguments> stepsOfDelete() {
@@ -79,8 +82,9 @@ class VmKillsIT {
     }
 
     static Stream<Arguments> stepsOfMigrate() {
-        return Stream.of(End.values()).flatMap(end -> eachVictimAt(Step.MIGRATE, Step.START, Step.STARTED, Step.STOPPED)
-                .map(kill -> Arguments.of(end, kill.get()[0], kill.get()[1])))
+        return Stream.of(End.values())
+                .flatMap(end -> eachVictimAt(Step.MIGRATE, Step.START, Step.STARTED, Step.STOPPED)
+                        .map(kill -> Arguments.of(end, kill.get()[0], kill.get()[1])))
                 .filter(kill -> !List.of(kill.get()).equals(List.of(End.SOURCE, Victim.LIBVIRTD, Step.STOPPED)));
     }
 
@@ -95,7 +99,8 @@ class VmKillsIT {
     @MethodSource("stepsOfCreate")
     void create(Victim victim, Step step) throws IOException {
         Hypervisor host = farm.hosts.get(0);
-        String vm = farm.create("tiny", "datastore", "shared", "held", true, "requirements", "TARGET.Machine == \"h1\"");
+        String vm =
+                farm.create("tiny", "datastore", "shared", "held", true, "requirements", "TARGET.Machine == \"h1\"");
 
         try (Lan.Outage ignored = host.gates.holdAt(step, () -> farm.act(vm, "release"))) {
             victim.killOn(host);
@@ -135,7 +140,9 @@ class VmKillsIT {
         try (Lan.Outage ignored = host.freeze(host.libvirtd())) {
             farm.act(vm, "delete");
             Path record = host.agent.site.data.resolve("agent/vms/" + vm + "/vm.json");
-            eventually().alias("the agent noting the delete").until(() -> Site.read(record).contains("\"deleted\""));
+            eventually()
+                    .alias("the agent noting the delete")
+                    .until(() -> Site.read(record).contains("\"deleted\""));
             assertThat(host.qemus(vm)).hasSize(1);
             victim.killOn(host);
         }
@@ -170,12 +177,15 @@ class VmKillsIT {
         Hypervisor source = farm.hostOf(vm);
         Hypervisor target = farm.otherThan(source);
 
-        try (Lan.Outage ignored = (step == Step.STOPPED ? source : target).gates.holdAt(step, () -> farm.act(vm, "migrate"))) {
+        try (Lan.Outage ignored =
+                (step == Step.STOPPED ? source : target).gates.holdAt(step, () -> farm.act(vm, "migrate"))) {
             victim.killOn(end == End.SOURCE ? source : target);
         }
 
         Hypervisor home = settle(vm, source, target);
-        assertThat(api.text("/v1/vms/" + vm + "/console-log")).as("it booted only once").isEqualTo(home.equals(source) ? Guests.MARKER + "\n" : "");
+        assertThat(api.text("/v1/vms/" + vm + "/console-log"))
+                .as("it booted only once")
+                .isEqualTo(home.equals(source) ? Guests.MARKER + "\n" : "");
         farm.assertDisksSoundOnceStopped(vm);
     }
 
@@ -197,7 +207,8 @@ class VmKillsIT {
         farm.assertDisksSoundOnceStopped(vm);
         farm.act(vm, "delete");
         api.awaitVm(vm, "deleted");
-        // A host drops its record and log of a VM that was deleted elsewhere only every ten minutes, and when it starts.
+        // A host drops its record and log of a VM that was deleted elsewhere only every ten minutes, and when it
+        // starts.
         source.agent.kill();
     }
 

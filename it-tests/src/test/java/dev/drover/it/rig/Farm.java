@@ -21,6 +21,7 @@ public final class Farm implements AutoCloseable {
     public final Servers servers;
     /** Where the user types commands. */
     public final Site user;
+
     public final Path shared;
     public final Api api;
 
@@ -36,14 +37,22 @@ public final class Farm implements AutoCloseable {
             servers.start(1, 0);
             api = servers.all.get(0).api();
             for (int i = 0; i < hostCount; i++) {
-                Servers.Host host = servers.addHost("--libvirt", "private", "--accelerator", "tcg", "--datastore", "shared=" + shared + ",unsafe-migration");
+                Servers.Host host = servers.addHost(
+                        "--libvirt",
+                        "private",
+                        "--accelerator",
+                        "tcg",
+                        "--datastore",
+                        "shared=" + shared + ",unsafe-migration");
                 host.flags.addAll(List.of(agentFlags));
                 hosts.add(new Hypervisor(host));
                 host.start();
             }
             Guests.addImage(user, "tiny");
             user.drover("image", "add", "linux", LinuxGuest.image().toString()).ok();
-            api.post("/v1/networks", Map.of("name", "lan", "bridge", "br0", "firstIp", "192.168.77.100", "lastIp", "192.168.77.199"));
+            api.post(
+                    "/v1/networks",
+                    Map.of("name", "lan", "bridge", "br0", "firstIp", "192.168.77.100", "lastIp", "192.168.77.199"));
             servers.awaitHostsUp();
         } catch (IOException | RuntimeException | AssertionError e) {
             servers.close();
@@ -54,10 +63,14 @@ public final class Farm implements AutoCloseable {
     /** Creates a VM with a card on the LAN, and with these further fields as names and values. */
     public String create(String image, Object... fields) {
         Map<String, Object> spec = new HashMap<>(Map.of(
-                "cpus", 0.25,
-                "memoryBytes", (image.equals("tiny") ? 16 : 128) << 20,
-                "disks", List.of(Map.of("image", image)),
-                "nics", List.of(Map.of("network", "lan"))));
+                "cpus",
+                0.25,
+                "memoryBytes",
+                (image.equals("tiny") ? 16 : 128) << 20,
+                "disks",
+                List.of(Map.of("image", image)),
+                "nics",
+                List.of(Map.of("network", "lan"))));
         for (int i = 0; i < fields.length; i += 2) {
             spec.put((String) fields[i], fields[i + 1]);
         }
@@ -74,7 +87,8 @@ public final class Farm implements AutoCloseable {
 
     /** Waits until the VM's latest operation is over, and gives that operation. */
     public JsonNode outcome(String vm) {
-        JsonNode after = api.get("/v1/vms/" + vm + "/wait?timeoutSeconds=120&operation=" + vm(vm).at("/operation/number").asLong());
+        JsonNode after = api.get("/v1/vms/" + vm + "/wait?timeoutSeconds=120&operation="
+                + vm(vm).at("/operation/number").asLong());
         assertThat(after.at("/operation/state").asText()).as("%s", after).isIn("succeeded", "failed");
         return after.get("operation");
     }
@@ -93,11 +107,14 @@ public final class Farm implements AutoCloseable {
         Map<String, Long> before = new HashMap<>();
         for (Hypervisor host : hosts) {
             if (!host.agent.isRunning()) {
-                before.put(host.name, api.get("/v1/hosts/" + host.name).get("reconnects").asLong());
+                before.put(
+                        host.name,
+                        api.get("/v1/hosts/" + host.name).get("reconnects").asLong());
                 host.agent.start();
             }
         }
-        before.forEach((name, reconnects) -> Site.eventually().alias(name + " reconnecting")
+        before.forEach((name, reconnects) -> Site.eventually()
+                .alias(name + " reconnecting")
                 .until(() -> api.get("/v1/hosts/" + name).get("reconnects").asLong() > reconnects));
         servers.awaitHostsUp();
     }
@@ -114,13 +131,19 @@ public final class Farm implements AutoCloseable {
     public void awaitOnlyOn(Hypervisor home, String vm) {
         Site.eventually().untilAsserted(() -> {
             JsonNode view = vm(vm);
-            assertThat(view.get("state").asText() + " on " + view.path("host").asText()).as("%s", view).isEqualTo("running on " + home.name);
+            assertThat(view.get("state").asText() + " on " + view.path("host").asText())
+                    .as("%s", view)
+                    .isEqualTo("running on " + home.name);
             for (Hypervisor host : hosts) {
-                assertThat(host.state(vm)).as("VM %s on %s", vm, host.name).isEqualTo(host.equals(home) ? "running" : "absent");
+                assertThat(host.state(vm))
+                        .as("VM %s on %s", vm, host.name)
+                        .isEqualTo(host.equals(home) ? "running" : "absent");
                 assertThat(host.qemus(vm)).hasSize(host.equals(home) ? 1 : 0);
             }
-            assertThat(api.list("/v1/slots")).filteredOn(slot -> slot.path("workload").asText().equals("vm/" + vm))
-                    .extracting(slot -> slot.get("host").asText()).containsExactly(home.name);
+            assertThat(api.list("/v1/slots"))
+                    .filteredOn(slot -> slot.path("workload").asText().equals("vm/" + vm))
+                    .extracting(slot -> slot.get("host").asText())
+                    .containsExactly(home.name);
         });
     }
 
@@ -128,24 +151,32 @@ public final class Farm implements AutoCloseable {
     public void assertDisksSoundOnceStopped(String vm) {
         api.post("/v1/vms/" + vm + "/stop", Map.of("graceSeconds", 100));
         api.awaitVm(vm, "stopped");
-        assertThat(vmFiles(shared)).filteredOn(file -> file.endsWith(".qcow2")).isNotEmpty()
+        assertThat(vmFiles(shared))
+                .filteredOn(file -> file.endsWith(".qcow2"))
+                .isNotEmpty()
                 .allSatisfy(disk -> user.run(List.of("qemu-img", "check", disk)).ok());
     }
 
     /** What a datastore holds for VMs. */
     public List<String> vmFiles(Path datastore) {
-        return user.run(List.of("find", datastore.toString(), "-path", "*/vms/*")).ok().lines().toList();
+        return user.run(List.of("find", datastore.toString(), "-path", "*/vms/*"))
+                .ok()
+                .lines()
+                .toList();
     }
 
     /** Deletes every VM, and fails if a domain, a process, a file, a port, an address or a slot stays. */
     public void clear() {
-        List<String> vms = api.list("/v1/vms").stream().filter(vm -> !vm.get("state").asText().equals("deleted"))
-                .map(vm -> vm.get("id").asText()).toList();
+        List<String> vms = api.list("/v1/vms").stream()
+                .filter(vm -> !vm.get("state").asText().equals("deleted"))
+                .map(vm -> vm.get("id").asText())
+                .toList();
         vms.forEach(vm -> act(vm, "delete"));
         vms.forEach(vm -> api.awaitVm(vm, "deleted"));
         Site.eventually().untilAsserted(() -> {
             assertThat(api.list("/v1/slots")).noneMatch(slot -> slot.has("workload"));
-            assertThat(api.list("/v1/hosts")).allMatch(host -> host.at("/allocated/cpus").asDouble() == 0);
+            assertThat(api.list("/v1/hosts"))
+                    .allMatch(host -> host.at("/allocated/cpus").asDouble() == 0);
             assertThat(api.list("/v1/networks/lan/addresses")).isEmpty();
             assertThat(vmFiles(shared)).isEmpty();
             hosts.forEach(Hypervisor::assertEmpty);

@@ -12,7 +12,9 @@ import java.util.stream.Stream;
  */
 public final class Gates {
     public enum Step {
-        BEFORE_CLONE, AFTER_CLONE, BEFORE_SEED,
+        BEFORE_CLONE,
+        AFTER_CLONE,
+        BEFORE_SEED,
         /** A target has been sent the domain's description. */
         MIGRATE,
         /** The domain is defined, and has no resources yet. */
@@ -70,7 +72,8 @@ public final class Gates {
     public Lan.Outage holdAt(Step step, Runnable cause) throws IOException {
         Path shut = Files.createFile(directory.resolve("shut-" + step));
         Path held = directory.resolve("held-" + step);
-        Lan.Outage gate = () -> Stream.of(shut, held).forEach(file -> file.toFile().delete());
+        Lan.Outage gate =
+                () -> Stream.of(shut, held).forEach(file -> file.toFile().delete());
         try {
             cause.run();
             Site.eventually().alias("reaching " + step).until(() -> Files.exists(held));
@@ -83,6 +86,9 @@ public final class Gates {
 
     /** On one machine QEMU's file lock would hide a second start of a guest, so tests count the tries. */
     public long timesAt(Step step) {
-        return Site.read(directory.resolve("passed")).lines().filter(step.name()::equals).count();
+        return Site.read(directory.resolve("passed"))
+                .lines()
+                .filter(step.name()::equals)
+                .count();
     }
 }

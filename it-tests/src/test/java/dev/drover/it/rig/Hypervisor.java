@@ -24,21 +24,30 @@ public final class Hypervisor {
         name = agent.name;
         site = agent.site;
         gates = new Gates(site);
-        network = Path.of(agent.machine.run("readlink", "/proc/self/ns/net").ok().strip());
+        network =
+                Path.of(agent.machine.run("readlink", "/proc/self/ns/net").ok().strip());
     }
 
     public Result virsh(String... arguments) {
         String socket = Site.read(site.data.resolve("agent/libvirt/wanted")).strip() + "/run/libvirt/libvirt-sock";
-        return site.run(Stream.concat(Stream.of("virsh", "-q", "-c", "qemu+unix:///system?socket=" + socket), Stream.of(arguments)).toList());
+        return site.run(Stream.concat(
+                        Stream.of("virsh", "-q", "-c", "qemu+unix:///system?socket=" + socket), Stream.of(arguments))
+                .toList());
     }
 
     /** Running or only defined. */
     public List<String> domains() {
-        return virsh("list", "--all", "--name").ok().lines().filter(line -> !line.isBlank()).toList();
+        return virsh("list", "--all", "--name")
+                .ok()
+                .lines()
+                .filter(line -> !line.isBlank())
+                .toList();
     }
 
     public Optional<String> domain(String vm) {
-        return domains().stream().filter(domain -> domain.matches(domainPattern(vm))).findAny();
+        return domains().stream()
+                .filter(domain -> domain.matches(domainPattern(vm)))
+                .findAny();
     }
 
     /** In libvirt's words, such as running or paused; or absent. */
@@ -48,13 +57,17 @@ public final class Hypervisor {
 
     public List<Long> qemus(String vm) {
         Pattern guest = Pattern.compile("guest=" + domainPattern(vm) + ",");
-        return qemus().stream().filter(pid -> guest.matcher(Site.commandLine(pid)).find()).toList();
+        return qemus().stream()
+                .filter(pid -> guest.matcher(Site.commandLine(pid)).find())
+                .toList();
     }
 
     /** By their network namespace, as the command line of one on a shared datastore names nothing of its host's. */
     private List<Long> qemus() {
-        return ProcessHandle.allProcesses().map(ProcessHandle::pid)
-                .filter(pid -> Site.commandLine(pid).matches("(?s)[^\0]*qemu-system.*guest=.*") && isHere(pid)).toList();
+        return ProcessHandle.allProcesses()
+                .map(ProcessHandle::pid)
+                .filter(pid -> Site.commandLine(pid).matches("(?s)[^\0]*qemu-system.*guest=.*") && isHere(pid))
+                .toList();
     }
 
     private boolean isHere(long pid) {
@@ -70,7 +83,8 @@ public final class Hypervisor {
     }
 
     public long libvirtd() {
-        return Long.parseLong(Site.read(site.data.resolve("agent/libvirt/run/libvirtd.pid")).strip());
+        return Long.parseLong(
+                Site.read(site.data.resolve("agent/libvirt/run/libvirtd.pid")).strip());
     }
 
     /** Its keeper starts another. */
@@ -81,7 +95,8 @@ public final class Hypervisor {
     /** The agent, libvirtd, its keeper and the guests die together, as in a power cut. */
     public void crash() {
         List<Long> all = new ArrayList<>(qemus());
-        ProcessHandle keeper = ProcessHandle.of(libvirtd()).flatMap(ProcessHandle::parent).orElseThrow();
+        ProcessHandle keeper =
+                ProcessHandle.of(libvirtd()).flatMap(ProcessHandle::parent).orElseThrow();
         assertThat(Site.commandLine(keeper.pid())).contains("keeper.sh");
         all.addAll(0, List.of(keeper.pid(), libvirtd()));
         agent.signal("STOP");
@@ -91,7 +106,8 @@ public final class Hypervisor {
 
     public void kill(List<Long> pids) {
         pids.forEach(pid -> ProcessHandle.of(pid).ifPresent(ProcessHandle::destroyForcibly));
-        Site.eventually().until(() -> pids.stream().allMatch(pid -> Site.commandLine(pid).isEmpty()));
+        Site.eventually()
+                .until(() -> pids.stream().allMatch(pid -> Site.commandLine(pid).isEmpty()));
     }
 
     public Lan.Outage freeze(long pid) {
@@ -101,26 +117,39 @@ public final class Hypervisor {
 
     /** What it sends crawls, so that a Linux guest takes minutes to leave, while orders and heartbeats still pass. */
     public Lan.Outage throttleTowards(Hypervisor other) {
-        agent.machine.run("sh", "-ec", """
+        agent.machine
+                .run("sh", "-ec", """
                 PATH=$PATH:/usr/sbin:/sbin
                 tc qdisc add dev up0 root handle 1: htb
                 tc class add dev up0 parent 1: classid 1:1 htb rate 2mbit
                 tc filter add dev up0 parent 1: protocol ip u32 match ip dst %s flowid 1:1
-                """.formatted(other.agent.machine.address)).ok();
-        return () -> agent.machine.run("sh", "-ec", "PATH=$PATH:/usr/sbin:/sbin; tc qdisc del dev up0 root").ok();
+                """.formatted(other.agent.machine.address))
+                .ok();
+        return () -> agent.machine
+                .run("sh", "-ec", "PATH=$PATH:/usr/sbin:/sbin; tc qdisc del dev up0 root")
+                .ok();
     }
 
     /** Returns once libvirt says that some of the guest's memory has left, and that some has not. */
     public void awaitMidCopy(String vm) {
-        Site.eventually().untilAsserted(() -> assertThat(virsh("domjobinfo", domain(vm).orElseThrow()).ok())
-                .containsPattern("Memory processed: +[1-9]").containsPattern("Memory remaining: +[1-9]"));
+        Site.eventually()
+                .untilAsserted(() -> assertThat(
+                                virsh("domjobinfo", domain(vm).orElseThrow()).ok())
+                        .containsPattern("Memory processed: +[1-9]")
+                        .containsPattern("Memory remaining: +[1-9]"));
     }
 
     void assertEmpty() {
         assertThat(domains()).as("domains on %s", name).isEmpty();
         assertThat(qemus()).as("QEMUs on %s", name).isEmpty();
         assertThat(site.data.resolve("agent/vms")).isEmptyDirectory();
-        assertThat(agent.machine.run("ip", "-brief", "link", "show", "master", "br0").ok().lines())
-                .as("ports of the bridge on %s", name).singleElement().asString().startsWith("up0");
+        assertThat(agent.machine
+                        .run("ip", "-brief", "link", "show", "master", "br0")
+                        .ok()
+                        .lines())
+                .as("ports of the bridge on %s", name)
+                .singleElement()
+                .asString()
+                .startsWith("up0");
     }
 }

@@ -31,9 +31,12 @@ public final class LinuxGuest {
     }
 
     public static Path image() throws IOException {
-        Process build = new ProcessBuilder("guest/build").redirectErrorStream(true).start();
+        Process build =
+                new ProcessBuilder("guest/build").redirectErrorStream(true).start();
         List<String> said = build.inputReader(UTF_8).lines().toList();
-        assertThat(build.onExit().join().exitValue()).as("guest/build: %s", said).isZero();
+        assertThat(build.onExit().join().exitValue())
+                .as("guest/build: %s", said)
+                .isZero();
         return Path.of(said.get(said.size() - 1));
     }
 
@@ -41,7 +44,11 @@ public final class LinuxGuest {
         farm.api.awaitVm(id, "running");
         Site.eventually().untilAsserted(() -> {
             String log = log();
-            List<String> fresh = READY.matcher(log).results().map(ready -> ready.group(1)).filter(each -> !boots.contains(each)).toList();
+            List<String> fresh = READY.matcher(log)
+                    .results()
+                    .map(ready -> ready.group(1))
+                    .filter(each -> !boots.contains(each))
+                    .toList();
             assertThat(fresh).as("new boots in:%n%s", log).hasSize(1);
             boot = fresh.get(0);
         });
@@ -57,7 +64,9 @@ public final class LinuxGuest {
     public int type(String command) {
         // The quotes tell what the command prints from the echo of its typing.
         String line = "echo; echo BEGIN''-%d; (%s) 2>&1; echo END''-%1$d $?.\n".formatted(++commands, command);
-        farm.api.post("/v1/vms/" + id + "/console-input", Map.of("base64", Base64.getEncoder().encodeToString(line.getBytes(UTF_8))));
+        farm.api.post(
+                "/v1/vms/" + id + "/console-input",
+                Map.of("base64", Base64.getEncoder().encodeToString(line.getBytes(UTF_8))));
         return commands;
     }
 
@@ -65,7 +74,9 @@ public final class LinuxGuest {
         Pattern whole = Pattern.compile("(?s)BEGIN-%d\n(.*)END-%1$d (\\d+)\\.".formatted(command));
         Site.eventually().untilAsserted(() -> assertThat(log()).containsPattern(whole));
         MatchResult answer = whole.matcher(log()).results().findFirst().orElseThrow();
-        assertThat(answer.group(2)).as("the exit status, after:%n%s", answer.group(1)).isEqualTo("0");
+        assertThat(answer.group(2))
+                .as("the exit status, after:%n%s", answer.group(1))
+                .isEqualTo("0");
         return answer.group(1).strip();
     }
 
@@ -78,7 +89,12 @@ public final class LinuxGuest {
     }
 
     public void awaitPing() {
-        Site.eventually().untilAsserted(() -> farm.servers.lan.desk.run("ping", "-c1", "-W1", address()).ok());
+        Site.eventually()
+                .untilAsserted(() -> farm.servers
+                        .lan
+                        .desk
+                        .run("ping", "-c1", "-W1", address())
+                        .ok());
     }
 
     public void assertNotRebooted() {
@@ -87,7 +103,8 @@ public final class LinuxGuest {
 
     /** Has it write rising numbers to its disk, until {@link #assertNoWriteWasLost}. */
     public void keepWriting() {
-        run("rm -f /disk/count /enough; (n=0; until [ -e /enough ]; do echo $((n += 1)) >> /disk/count; sleep 0.1; done; echo $n > /last) & until [ -s /disk/count ]; do sleep 0.1; done");
+        run(
+                "rm -f /disk/count /enough; (n=0; until [ -e /enough ]; do echo $((n += 1)) >> /disk/count; sleep 0.1; done; echo $n > /last) & until [ -s /disk/count ]; do sleep 0.1; done");
     }
 
     /** Reads from the disk, not from the guest's cache. */

@@ -19,7 +19,9 @@ public final class SmallDisk implements AutoCloseable {
     private final Process holder;
 
     public SmallDisk(String size) throws IOException {
-        holder = new ProcessBuilder("setsid", "sh", "-c", HOLD, path.toString(), size).redirectErrorStream(true).start();
+        holder = new ProcessBuilder("setsid", "sh", "-c", HOLD, path.toString(), size)
+                .redirectErrorStream(true)
+                .start();
         assertThat(holder.inputReader(UTF_8).readLine()).isEqualTo("mounted");
     }
 

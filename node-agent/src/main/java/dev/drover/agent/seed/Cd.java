@@ -81,8 +81,8 @@ record Cd(String label, Map<String, String> files) {
                 throw new IOException(tool + " did not finish in " + DEADLINE.toSeconds() + " s");
             }
             if (process.exitValue() != 0) {
-                throw new IOException(tool + " could not make the guest's CD: "
-                        + new String(output.readAllBytes(), UTF_8).strip());
+                throw new IOException(
+                        tool + " could not make the guest's CD: " + new String(output.readAllBytes(), UTF_8).strip());
             }
         } finally {
             process.destroyForcibly();

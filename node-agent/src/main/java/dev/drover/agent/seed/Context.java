@@ -33,7 +33,8 @@ final class Context {
             }
             values.put(given.getKey().toUpperCase(Locale.ROOT), value);
         }
-        values.computeIfPresent("SSH_PUBLIC_KEY", (name, keys) -> Texts.withoutBom(keys).replace("\r", ""));
+        values.computeIfPresent(
+                "SSH_PUBLIC_KEY", (name, keys) -> Texts.withoutBom(keys).replace("\r", ""));
         values.computeIfPresent("START_SCRIPT", (name, script) -> Texts.unix(script));
         values.computeIfPresent("START_SCRIPT_BASE64", (name, script) -> unixInBase64(script));
         if (values.getOrDefault("NETWORK", "").strip().matches("(?i)yes|true|1")) {

@@ -96,9 +96,8 @@ final class NoCloud {
     /** All is quoted, since YAML reads a bare MAC as a number in base 60, and a host named "no" as false. */
     private static String quoted(String text) {
         return text.codePoints()
-                .mapToObj(c -> c >= ' ' && c <= '~' && c != '"' && c != '\\'
-                        ? Character.toString(c)
-                        : "\\U%08x".formatted(c))
+                .mapToObj(c ->
+                        c >= ' ' && c <= '~' && c != '"' && c != '\\' ? Character.toString(c) : "\\U%08x".formatted(c))
                 .collect(joining("", "\"", "\""));
     }
 }

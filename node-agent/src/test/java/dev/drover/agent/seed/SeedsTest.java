@@ -1,12 +1,9 @@
 package dev.drover.agent.seed;
 
-import java.util.ArrayList;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.drover.protocol.Cpus;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.api.NicView;
 import dev.drover.protocol.api.VmSpec;
@@ -15,10 +12,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +35,8 @@ class SeedsTest {
 
     @Test
     void theSpecDecidesWhichCdsThereAre() throws Exception {
-        assertThat(Seeds.write("7", vm(null, null, null), directory.resolve("absent"))).isEmpty();
+        assertThat(Seeds.write("7", vm(null, null, null), directory.resolve("absent")))
+                .isEmpty();
         assertThat(labels(vm(null, null, null, LAN))).containsExactly("cidata");
         assertThat(labels(vm(null, userData("x"), null))).containsExactly("cidata");
         assertThat(labels(vm(null, null, Map.of(), LAN))).containsExactly("CONTEXT");
@@ -47,10 +45,13 @@ class SeedsTest {
 
     @Test
     void aCdIsPrivateAndIsReplacedOnlyWhenItsContentChanges() throws Exception {
-        Files.writeString(Files.createDirectory(directory.resolve("seed.iso.new")).resolve("image"), "of a crash");
+        Files.writeString(
+                Files.createDirectory(directory.resolve("seed.iso.new")).resolve("image"), "of a crash");
         Path cd = Seeds.write("7", vm(null, userData(AWKWARD), null), directory).get(0);
-        assertThat(run("isoinfo", "-R", "-x", "/user-data", "-i", cd.toString())).isEqualTo(AWKWARD);
-        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(cd))).isEqualTo("rw-------");
+        assertThat(run("isoinfo", "-R", "-x", "/user-data", "-i", cd.toString()))
+                .isEqualTo(AWKWARD);
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(cd)))
+                .isEqualTo("rw-------");
         assertThat(directory.toFile().list()).containsExactly("seed.iso");
         Map<String, Object> first = Files.readAttributes(cd, "unix:ino,ctime");
 
@@ -58,7 +59,8 @@ class SeedsTest {
         assertThat(Files.readAttributes(cd, "unix:ino,ctime")).isEqualTo(first);
 
         Seeds.write("7", vm(null, userData("other"), null), directory);
-        assertThat(run("isoinfo", "-R", "-x", "/user-data", "-i", cd.toString())).isEqualTo("other");
+        assertThat(run("isoinfo", "-R", "-x", "/user-data", "-i", cd.toString()))
+                .isEqualTo("other");
         assertThat(Files.getAttribute(cd, "unix:ino")).isNotEqualTo(first.get("ino"));
     }
 
@@ -125,12 +127,14 @@ class SeedsTest {
 
     @Test
     void variablesAreFilledIn() throws Exception {
-        assertThat(sourced(null, Map.of(
-                        "A", "$NAME.example $vmid$VCPU $CPU $MEMORY $ROLE",
-                        "B", "$NIC[IP] $NIC[ ip , NETWORK = \"back-end\" ] $NIC[MAC,NIC_ID=1]",
-                        "C", "$NETWORK[DNS, NETWORK=\"lan\"]/$NETWORK[DNS, NETWORK_ID=3]/$NIC[VLAN_ID]",
-                        "D", "$NOT_GIVEN",
-                        "E", "$6$salt$hash for $HOME \\$NAME $")))
+        assertThat(sourced(
+                        null,
+                        Map.of(
+                                "A", "$NAME.example $vmid$VCPU $CPU $MEMORY $ROLE",
+                                "B", "$NIC[IP] $NIC[ ip , NETWORK = \"back-end\" ] $NIC[MAC,NIC_ID=1]",
+                                "C", "$NETWORK[DNS, NETWORK=\"lan\"]/$NETWORK[DNS, NETWORK_ID=3]/$NIC[VLAN_ID]",
+                                "D", "$NOT_GIVEN",
+                                "E", "$6$salt$hash for $HOME \\$NAME $")))
                 .containsAllEntriesOf(Map.of(
                         "A", "one-7.example 71 1 512 $VMID",
                         "B", "10.1.2.3 192.168.7.9 12:34:56:12:34:56",
@@ -151,10 +155,15 @@ class SeedsTest {
     void scriptsAndKeysSavedOnWindowsWork() throws Exception {
         String saved = "\uFEFF#!/bin/sh\r\necho " + "é".repeat(80) + "\r\n";
         String clean = "#!/bin/sh\necho " + "é".repeat(80) + "\n";
-        assertThat(sourced(null, Map.of(
-                        "START_SCRIPT", saved,
-                        "START_SCRIPT_BASE64", Base64.getMimeEncoder().encodeToString(saved.getBytes(UTF_8)),
-                        "SSH_PUBLIC_KEY", "\uFEFFssh-rsa AAAA\r\nssh-rsa BBBB\r")))
+        assertThat(sourced(
+                        null,
+                        Map.of(
+                                "START_SCRIPT",
+                                saved,
+                                "START_SCRIPT_BASE64",
+                                Base64.getMimeEncoder().encodeToString(saved.getBytes(UTF_8)),
+                                "SSH_PUBLIC_KEY",
+                                "\uFEFFssh-rsa AAAA\r\nssh-rsa BBBB\r")))
                 .containsEntry("START_SCRIPT", clean)
                 .containsEntry("START_SCRIPT_BASE64", Base64.getEncoder().encodeToString(clean.getBytes(UTF_8)))
                 .containsEntry("SSH_PUBLIC_KEY", "ssh-rsa AAAA\nssh-rsa BBBB");
@@ -205,7 +214,23 @@ class SeedsTest {
             @Nullable Map<String, String> context,
             NicView... nics) {
         Map<String, String> attributes = Map.of("role", "$VMID", "LONG", "x".repeat(100_000));
-        VmSpec spec = new VmSpec(name, null, null, null, List.of(), null, null, cloudInit, context, null, null, null, null, null, false, attributes);
+        VmSpec spec = new VmSpec(
+                name,
+                null,
+                null,
+                null,
+                List.of(),
+                null,
+                null,
+                cloudInit,
+                context,
+                null,
+                null,
+                null,
+                null,
+                null,
+                false,
+                attributes);
         return new Blueprint(spec, List.of(), List.of(nics));
     }
 }
