@@ -128,7 +128,7 @@ Resources needs = order instanceof Order.StartJob job ? job.spec().needs() : ord
             witness.startOrdered(attempt);
         }
         Order asForAJob = needs != null
-                ? new Order.StartJob(attempt, "ann", null)
+                ? new Order.StartJob(attempt, "ann", null, null)
                 : order instanceof Order.DeleteVm ? new Order.Stop(attempt, 0) : order;
         switch (OrderRule.decide(asForAJob, held.values(), tombstones)) {
             case START -> {
@@ -184,7 +184,7 @@ private void carryOut(Order.Operate order) {
 /** The source may die with the copy whole, and before it has said so. */
 private void depart(Attempt attempt, Door door) {
  boolean crashes = network.chance(0.2);
- vmEnds.put(attempt, new Report.VmEnd(network.now(), crashes, crashes ? "crashed" : "migrated", !crashes, null));
+ vmEnds.put(attempt, new Report.VmEnd(network.now(), crashes, crashes ? "crashed" : "migrated", !crashes, null, null));
  exit(attempt, STOPPED);
  SimulatedAgent target = plane.agents.get(door.address());
  if (!crashes) { network.carry(() -> target.behind(door).ifPresent(waiting -> target.closeDoor(waiting, true))); } }

@@ -45,7 +45,7 @@ class OrderRuleTest {
         };
 
         assertThat(Stream.of(
-                                new Order.StartJob(JOB, "ada", null),
+                                new Order.StartJob(JOB, "ada", null, List.of("h")),
                                 new Order.Stop(JOB, 1),
                                 new Order.Check(JOB),
                                 new Order.Forget(JOB),

@@ -97,7 +97,7 @@ host.leases.releaseUnclaimed();
         for (int i = 0; i < fields.length; i += 2) {
             spec.put(fields[i], fields[i + 1]);
         }
-        return new Order.StartJob(attempt, owner, Json.MAPPER.convertValue(spec, JobSpec.class));
+        return new Order.StartJob(attempt, owner, Json.MAPPER.convertValue(spec, JobSpec.class), List.of("h"));
     }
 
     Attempt start(Object... fields) {

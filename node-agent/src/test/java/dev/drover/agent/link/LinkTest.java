@@ -137,7 +137,7 @@ class LinkTest {
     void aLeavingAgentStartsNothing() throws Exception {
         start(PATIENT, true);
         assertThat(welcome("c1").leaving()).isTrue();
-        server.send(new ToAgent.Ordered(5, new Order.StartJob(JOB, "ada", null)));
+        server.send(new ToAgent.Ordered(5, new Order.StartJob(JOB, "ada", null, List.of("h"))));
         server.send(new ToAgent.Ordered(5, new Order.Forget(JOB)));
 
         assertThat(orders.poll(20, TimeUnit.SECONDS)).isEqualTo(new Order.Forget(JOB));
