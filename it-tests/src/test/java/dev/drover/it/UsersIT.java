@@ -60,6 +60,11 @@ class UsersIT {
             viewer GET /v1/lockspaces /v1/lockspaces/{name} /v1/lockspaces/{name}/events /v1/leases /v1/leases/{lockspace}/{name}
             operator POST /v1/lockspaces /v1/lockspaces/{name}/set-fencing /v1/leases
             operator POST /v1/hosts/{host}/join-lockspaces /v1/hosts/{host}/leave-lockspaces
+            viewer GET /v1/queues /v1/queues/{name} /v1/quotas /v1/quotas/{name} /v1/settings /v1/usage
+            user POST /v1/jobs/{id}/alter /v1/jobs/{id}/requeue
+            operator POST /v1/queues /v1/settings
+            operator PUT /v1/queues/{name} /v1/quotas/{name}
+            operator DELETE /v1/queues/{name}
             admin GET /v1/audit
             viewer DELETE /v1/tokens/{id}
             user POST /v1/jobs /v1/jobs/{id}/cancel /v1/jobs/{id}/hold /v1/jobs/{id}/release /v1/images

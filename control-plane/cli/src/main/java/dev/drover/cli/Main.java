@@ -11,6 +11,8 @@ import dev.drover.cli.command.JoinCommands;
 import dev.drover.cli.command.LockspaceCommands;
 import dev.drover.cli.command.NetworkCommands;
 import dev.drover.cli.command.PolicyCommands;
+import dev.drover.cli.command.QueueCommands;
+import dev.drover.cli.command.ShareCommands;
 import dev.drover.cli.command.SlotCommands;
 import dev.drover.cli.command.UserCommands;
 import dev.drover.cli.command.VmCommands;
@@ -68,6 +70,8 @@ public final class Main {
         commands.addAll(ImageCommands.table());
         commands.addAll(NetworkCommands.table());
         commands.addAll(LockspaceCommands.table());
+commands.addAll(QueueCommands.table());
+commands.addAll(ShareCommands.table());
 commands.addAll(HostCommands.table());
         commands.addAll(JoinCommands.table());
         commands.addAll(SlotCommands.table());

@@ -80,7 +80,7 @@ public static HostFacts facts(int cpus, boolean runsVms) {
     }
 
     public static Shape shape(Workload.Kind kind, Resources needs) {
-        return new Shape(kind, needs, "ann", false, null, null);
+        return new Shape(kind, needs, "ann", false, null, null, kind == Workload.Kind.JOB ? new Shape.Batch("default", 1, null) : null);
     }
 
     public static Command offer(Grant grant) {

@@ -12,19 +12,21 @@ import dev.drover.cli.syntax.Values;
 import dev.drover.cli.terminal.Failure;
 import dev.drover.protocol.api.ArrayIndices;
 import dev.drover.protocol.api.JobSpec;
+import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** {@code job submit}: a spec from a command line, a script or a JSON file, with the options laid over it. */
 final class JobSubmit {
-    private static final Option CPUS = Option.of("--cpus", "N", "CPUs to reserve, such as 4 or 0.5 (default 1)");
-    private static final Option MEMORY = Option.of("--memory", "SIZE", "Memory to reserve and enforce, such as 512M");
-    private static final Option GPUS = Option.of("--gpus", "N", "GPUs to reserve");
-    private static final Option WALLTIME = Option.of("--walltime", "DURATION", "End it after this long, such as 1h30m");
+    private static final Option AFTER = Option.of("--after", "JOB", "Start only once that job or array has; repeat for more").repeated();
+private static final Option AFTER_OK = Option.of("--after-ok", "JOB", "Only once it has succeeded").repeated();
+private static final Option AFTER_NOT_OK = Option.of("--after-not-ok", "JOB", "Only once it has failed or been cancelled").repeated();
+private static final Option AFTER_ANY = Option.of("--after-any", "JOB", "Only once it has ended").repeated();
+private static final Option RETRY_DELAY = Option.of("--retry-delay", "DURATION", "Before the first retry, and twice that for each next (default 10s)");
     private static final Option ARRAY =
             Option.of("--array", "INDICES", "One member for each index; 1-100%10 runs 10 at a time");
     private static final Option HOLD = Option.flag("--hold", "Keep it from starting until it is released");
-    private static final Option RERUNNABLE =
-            Option.flag("--rerunnable", "Run it again if it is preempted, or its host is lost");
+    
     private static final Option ENV =
             Option.of("--env", "NAME=VALUE", "Set a variable; repeat for more").repeated();
     private static final Option WORKDIR = Option.of("--workdir", "DIR", "Where it runs (default: here)");
@@ -42,19 +44,7 @@ final class JobSubmit {
                 "Submit a script, a JSON spec or a command, and print the job's id",
                 "--cpus 2 --memory 1G --array 1-100%10 -- ./render --quality high",
                 JobSubmit::run,
-                Workloads.NAME,
-                CPUS,
-                MEMORY,
-                GPUS,
-                WALLTIME,
-                ARRAY,
-                HOLD, Workloads.LEASE, RERUNNABLE, ENV,
-                WORKDIR,
-                STDOUT,
-                STDERR,
-                WAIT,
-                Workloads.DRY_RUN,
-                Workloads.KEY);
+                JobNeeds.and(RETRY_DELAY, AFTER, AFTER_OK, AFTER_NOT_OK, AFTER_ANY, ARRAY, HOLD, Workloads.LEASE, ENV, WORKDIR, STDOUT, STDERR, WAIT, Workloads.DRY_RUN, Workloads.KEY));
     }
 
     private static int run(Invocation call) {
@@ -70,6 +60,7 @@ final class JobSubmit {
         if (!call.json()) {
             call.terminal().println(job.text("id"));
         }
+if (job.text("state").equals("queued") && job.has("reason") && !spec.has("dependencies") && !spec.has("notBefore")) { call.terminal().note("Warning: job " + job.text("id") + " cannot start as the cluster stands: " + job.text("reason") + "."); }
         if (given.has(WAIT)) {
             job = Workloads.JOBS.await(call, job.text("id"), Workloads.JOB_ENDS, Workloads.deadline(call));
             call.terminal().note(Workloads.JOBS.describe(job));
@@ -107,11 +98,7 @@ final class JobSubmit {
             throw Failure.failed("env has the wrong type. Give an object, such as {\"MODE\": \"fast\"}.");
         }
         String workDir = given.has(WORKDIR) ? given.text(WORKDIR) : spec.has("workDir") ? null : "";
-        return spec.with("name", given.text(Workloads.NAME))
-                .with("cpus", given.read(CPUS, Values::cpus))
-                .with("memoryBytes", given.read(MEMORY, Values::memory))
-                .with("gpus", given.read(GPUS, Values.whole(0, 1024)))
-                .with("walltimeSeconds", given.read(WALLTIME, Values::seconds))
+        return JobNeeds.over(spec, given).with("retryDelaySeconds", given.read(RETRY_DELAY, Values::seconds)).with("dependencies", dependencies(given))
                 .with("array", given.read(ARRAY, JobSubmit::array))
                 .with("env", given.has(ENV) ? variables(spec.object("env"), given.all(ENV)) : null)
                 .with(
@@ -120,10 +107,15 @@ final class JobSubmit {
                 .with("stdout", given.text(STDOUT))
                 .with("stderr", given.text(STDERR)).with("leases", Workloads.leases(given))
                 .with("held", given.has(HOLD) ? true : null)
-                .with("rerunnable", given.has(RERUNNABLE) ? true : null);
+                ;
     }
 
-    private static Document array(String text) {
+    private static @Nullable List<Document> dependencies(Arguments given) {
+ List<Document> all = new ArrayList<>();
+ for (Option option : List.of(AFTER, AFTER_OK, AFTER_NOT_OK, AFTER_ANY)) { for (String job : given.all(option)) { all.add(Document.empty().with("type", option.name().replace("-", "")).with("job", job)); } }
+ return all.isEmpty() ? null : all; }
+
+private static Document array(String text) {
         String[] parts = text.split("%", 2);
         return Document.empty()
                 .with("indices", ArrayIndices.parse(parts[0]).toString())

@@ -66,7 +66,9 @@ final class Views {
                         spec.has("walltimeSeconds")
                                 ? Durations.format(Duration.ofSeconds(spec.number("walltimeSeconds")))
                                 : null)
-                .field("Rerunnable", spec.is("rerunnable") ? "yes" : null)
+                .field("Queue", spec.find("queue")).field("Nodes", spec.find("nodes")).field("Hosts", words(job.list("hosts", String.class))).field("Priority", spec.find("priority")).field("Not before", spec.find("notBefore"))
+.field("Depends on", words(spec.list("dependencies", Document.class).stream().map(on -> on.text("type") + ":" + on.text("job")).toList())).field("Retries", spec.find("retries")).field("Requirements", spec.find("requirements")).field("Rank", spec.find("rank"))
+.field("Rerunnable", spec.is("rerunnable") ? "yes" : null)
                 .field("Submitted", job.find("submittedAt"))
                 .field("Started", job.find("startedAt"))
                 .field("Finished", job.find("finishedAt"))
@@ -121,7 +123,7 @@ final class Views {
                     ruling.text("cause"),
                     String.join(",", hosts) + (hosts.size() < ruling.number("count") ? ",..." : ""));
         }
-        return rulings.isEmpty() ? "" : table.toString();
+        return new Table().field("Place in line", why.find("placeInLine")).field("Estimated start", why.find("estimatedStartAt")) + (rulings.isEmpty() ? "" : table.toString());
     }
 
     /** What there is to say beyond the state. */

@@ -1,9 +1,12 @@
 package dev.drover.cli.syntax;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.cli.client.Client;
 import dev.drover.cli.client.Endpoint;
 import dev.drover.cli.client.Environment;
 import dev.drover.cli.client.JsonText;
+import dev.drover.cli.terminal.Table;
 import dev.drover.cli.terminal.Terminal;
 import java.util.List;
 import java.util.function.Function;
@@ -14,15 +17,14 @@ public final class Invocation {
     private final Arguments arguments;
     private final Terminal terminal;
     private final Environment environment;
-    private final boolean json;
+    private final String format;
     private @Nullable Client client;
 
     Invocation(Arguments arguments, Terminal terminal, Environment environment) {
         this.arguments = arguments;
         this.terminal = terminal;
         this.environment = environment;
-        this.json =
-                "json".equals(arguments.read(Option.OUTPUT, format -> Values.oneOf(format, List.of("table", "json"))));
+        this.format = requireNonNullElse(arguments.read(Option.OUTPUT, text -> Values.oneOf(text, List.of("table", "json", "csv"))), "table");
     }
 
     public Arguments arguments() {
@@ -38,7 +40,7 @@ public final class Invocation {
     }
 
     public boolean json() {
-        return json;
+        return format.equals("json");
     }
 
     public String operand(int index) {
@@ -55,7 +57,7 @@ public final class Invocation {
 
     /** Prints a result in the format that was asked for. */
     public <T> void print(T result, Function<T, Object> forPeople) {
-        terminal.print(
-                json ? JsonText.pretty(result) + "\n" : forPeople.apply(result).toString());
+        Object shown = json() ? JsonText.pretty(result) + "\n" : forPeople.apply(result);
+ terminal.print(format.equals("csv") && shown instanceof Table table ? table.csv() : shown.toString());
     }
 }

@@ -8,6 +8,12 @@ import dev.drover.protocol.Sizes;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.Ipv4;
 import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.OffsetDateTime;
+import java.time.ZoneId;
+import java.time.format.DateTimeParseException;
+import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
@@ -18,7 +24,7 @@ public final class Values {
 
     public static Function<String, Long> whole(long least, long most) {
         return text -> {
-            if (!text.matches("\\d{1,18}") || Long.parseLong(text) < least || Long.parseLong(text) > most) {
+            if (!text.matches("-?\\d{1,18}") || Long.parseLong(text) < least || Long.parseLong(text) > most) {
                 throw notAllowed(text, "Give a whole number from " + least + " to " + most + ".");
             }
             return Long.parseLong(text);
@@ -44,14 +50,23 @@ public final class Values {
         return Durations.seconds(Durations.parse(text));
     }
 
-    public static String oneOf(String text, List<String> choices) {
+    /** A time with or without its zone, or a duration from now, as RFC 3339. */
+public static String time(String text) {
+ String plain = text.strip().replace(' ', 'T');
+ if (!plain.matches("\\d{4}-.*")) { return Instant.now().plus(Durations.parse(text)).truncatedTo(ChronoUnit.MILLIS).toString(); }
+ try { return (plain.matches(".*T.*([Zz]|[+-]\\d\\d:\\d\\d)") ? OffsetDateTime.parse(plain).toInstant() : LocalDateTime.parse(plain.contains("T") ? plain : plain + "T00:00").atZone(ZoneId.systemDefault()).toInstant()).toString();
+ } catch (DateTimeParseException e) { throw notAllowed(text, "Write a time like 2030-01-31T22:00, or a duration like 2h."); } }
+
+public static String oneOf(String text, List<String> choices) {
         if (!choices.contains(text)) {
             throw notAllowed(text, "Choose from " + String.join(", ", choices) + ".");
         }
         return text;
     }
 
-    /** A comma list of an enum's wire names. */
+    public static boolean truth(String text) { return oneOf(text, List.of("true", "false")).equals("true"); }
+
+/** A comma list of an enum's wire names. */
     public static List<String> states(String text, Enum<?>[] states) {
         List<String> choices = Arrays.stream(states).map(Enum::toString).toList();
         return Arrays.stream(text.split(",", -1))

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Text in aligned columns. */
@@ -25,7 +26,14 @@ public final class Table {
         return value == null ? this : row(label + ":", value);
     }
 
-    @Override
+    /** As RFC 4180 has it. A cell that a spreadsheet would take for a formula is marked as text. */
+public String csv() { return rows.stream().map(row -> row.stream().map(Table::csv).collect(Collectors.joining(",", "", "\r\n"))).collect(Collectors.joining()); }
+
+private static String csv(String cell) {
+ String text = cell.equals("-") ? "" : cell.matches("(?s)\\s*[=+@-].*") && !cell.matches("-[\\d.]+") ? "'" + cell : cell;
+ return text.matches("(?s).*[\",;].*") ? '"' + text.replace("\"", "\"\"") + '"' : text; }
+
+@Override
     public String toString() {
         int[] widths = new int[rows.isEmpty() ? 0 : rows.get(0).size()];
         for (List<String> row : rows) {

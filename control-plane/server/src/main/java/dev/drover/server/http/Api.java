@@ -105,6 +105,7 @@ case SHOW_QUEUE -> rules.showQueue(call);
 case SET_QUEUE -> rules.setQueue(call);
 case DELETE_QUEUE -> rules.deleteQueue(call);
 case LIST_QUOTAS -> rules.listQuotas(call);
+case SHOW_QUOTA -> rules.showQuota(call);
 case SET_QUOTA -> rules.setQuota(call);
 case SHOW_SETTINGS -> rules.showSettings();
 case CHANGE_SETTINGS -> rules.configure(call);

@@ -131,6 +131,7 @@ SHOW_QUEUE("GET /v1/queues/{name}", VIEWER, 200, NONE, json(QueueView.class), "S
 SET_QUEUE("PUT /v1/queues/{name}", OPERATOR, 200, json(QueueSpec.class), json(QueueView.class), "Add or replace a queue"),
 DELETE_QUEUE("DELETE /v1/queues/{name}", OPERATOR, 204, NONE, NONE, "Delete a queue that has no jobs"),
 LIST_QUOTAS("GET /v1/quotas", VIEWER, 200, NONE, page(QuotaView.class), "List users' quotas and shares, with what they have", LIMIT, CURSOR),
+SHOW_QUOTA("GET /v1/quotas/{name}", VIEWER, 200, NONE, json(QuotaSpec.class), "Show what has been set for one user, or as the default"),
 SET_QUOTA("PUT /v1/quotas/{name}", OPERATOR, 200, json(QuotaSpec.class), json(QuotaSpec.class), "Replace a user's quota, or the one named default"),
 SHOW_SETTINGS("GET /v1/settings", VIEWER, 200, NONE, json(SettingsSpec.class), "Show the cluster's settings"),
 CHANGE_SETTINGS("POST /v1/settings", OPERATOR, 200, json(SettingsSpec.class), json(SettingsSpec.class), "Change some of the cluster's settings"),

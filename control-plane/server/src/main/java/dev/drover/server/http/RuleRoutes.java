@@ -55,6 +55,8 @@ CompletableFuture<Page<QuotaView>> listQuotas(Call call) {
  String after = call.after(".+");
  return scheduler.count().thenCompose(counted -> UserRoutes.page(call, counted.census().users().stream().filter(quota -> quota.user().compareTo(after) > 0), QuotaView::user)); }
 
+CompletableFuture<QuotaSpec> showQuota(Call call) { String user = UserSpec.account(call.path("name")); return rules().thenApply(rules -> rules.quotas().getOrDefault(user, QuotaSpec.NONE)); }
+
 CompletableFuture<QuotaSpec> setQuota(Call call) {
  String user = UserSpec.account(call.path("name"));
  return change(call.signed(new Rulebook.PutQuota(user, call.body(QuotaSpec.class).checked()))).thenApply(rules -> rules.quota(user)); }

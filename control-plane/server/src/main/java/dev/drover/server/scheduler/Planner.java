@@ -32,7 +32,7 @@ private final Map<String, Integer> waitingByQueue = new TreeMap<>();
 private final Backlog backlog = new Backlog();
 private final Rooms rooms = new Rooms();
 private final Proposals proposals = new Proposals(rooms);
-private final Reservations reservations = new Reservations();
+final Reservations reservations = new Reservations();
 private SchedulerCommand.Switched position = Switch.UNTOUCHED.position();
 private Rules rules = Rules.UNTOUCHED;
 private boolean begun;

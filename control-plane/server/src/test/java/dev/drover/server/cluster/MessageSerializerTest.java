@@ -14,20 +14,26 @@ import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.api.DiskHost;
 import dev.drover.protocol.api.MembershipState;
+import dev.drover.protocol.api.SchedulerView;
 import dev.drover.server.Given;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LinkCommand;
 import dev.drover.server.dispatch.Placement;
+import dev.drover.server.dispatch.Rules;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Absent;
+import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.host.Pulse;
 import dev.drover.server.job.JobCommand;
+import dev.drover.server.job.Watch;
 import dev.drover.server.lockspace.MembershipCommand;
 import dev.drover.server.lockspace.Sighting;
 import dev.drover.server.policy.Conditions;
+import dev.drover.server.scheduler.Forecast;
+import dev.drover.server.scheduler.Planner;
 import dev.drover.server.vm.Vm;
 import java.util.List;
 import java.util.Map;
@@ -59,7 +65,7 @@ class MessageSerializerTest {
                     new Message.Receipt(new SchedulerCommand.Withdraw(grant.ticket())),
                     new Message.Reply(Given.after(new Absent(), submit), null),
                     new Message.Reply(Given.after(new Absent(), Given.createVm("1", ""), Given.offer(Given.grant(Workload.vm("1"), 1, 1))), null),
-new SchedulerActor.Describe(((Vm) Given.after(new Absent(), Given.createVm("1", ",\"rank\":\"-Cpus\""))).waitingShape(), system.deadLetters()),
+new SchedulerActor.Describe(null, ((Vm) Given.after(new Absent(), Given.createVm("1", ",\"rank\":\"-Cpus\""))).waitingShape(), SchedulerActor.Depth.BRIEF, system.deadLetters()),
 new LinkMessage.Type(attempt, "AA==", system.deadLetters()),
 new Message.Reply(new Absent(), Refusal.invalid("a", "b")),
                     new LinkMessage.Incoming(socket, report),
@@ -72,7 +78,8 @@ new LinkMessage.Scans(Map.of("san", new Sighting(new LockspaceNews.Scan("san", 1
                             new SlotCommand.Claim(grant, Given.policy("START=SlotID < 3"), Conditions.QUIET),
                             null,
                             null),
-                    new SchedulerActor.Describe(null, system.deadLetters()));
+                    new Message.Letter(new SchedulerCommand.Ruled(Rules.UNTOUCHED), null, null), new Message.Letter(new Watch.Ask(new Watch.Watcher(Address.array("2"), "1", true), false), null, null),
+new SchedulerActor.Counted(new SchedulerView(false, 0, 0), new Planner().census(0)), new SchedulerActor.Description("why", List.of(), new Forecast(1, Given.NOON)));
             Serialization serialization = SerializationExtension.get(system);
             for (Message message : messages) {
                 var serializer = serialization.findSerializerFor(message);

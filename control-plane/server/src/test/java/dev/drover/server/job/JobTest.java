@@ -5,6 +5,7 @@ import static dev.drover.server.Given.after;
 import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.drover.persistence.catalog.Spent;
 import dev.drover.protocol.Usage;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
@@ -16,16 +17,25 @@ import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Launch;
 import dev.drover.server.dispatch.Placement;
+import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.SlotCommand;
+import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
+import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.State;
+import dev.drover.server.journal.Days;
+import dev.drover.server.journal.StoredForms;
+import java.time.Duration;
+import java.time.LocalDate;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class JobTest {
@@ -40,13 +50,20 @@ class JobTest {
     private static final Command CUT_SHORT =
             report("h", ATTEMPT, new Report.JobEnd(NOON, 0, null, null, null, true, null));
     private static final State QUEUED = after(new Absent(), SUBMIT);
-    private static final State RUNNING = after(QUEUED, OFFER, STARTED);
+    private static final Directive EVICT = Directive.NONE.next(Directive.Action.EVICT, 600, "because");
+private static final String RERUNNABLE = ",\"rerunnable\":true";
+private static final State RUNNING = after(QUEUED, OFFER, STARTED);
 
     private static Command report(String host, Attempt attempt, Report.JobEnd end) {
         return new WorkloadCommand.Reported(host, new Report.JobReport(attempt, NOON, end));
     }
 
-    private static Report.JobEnd exit(int code) {
+    /** A grant has the shape that it was made for. */
+private static Command offer(String fields, int ticket, Directive told) { return new WorkloadCommand.Offer(new Grant("h", 1, 6 + ticket, new Ticket(Workload.job("1"), ticket), Shape.ofJob(Given.jobSpec(fields), "ann")), told); }
+
+private static State submitted(String fields) { return after(new Absent(), new JobCommand.Submit("1", Given.jobSpec(fields), "ann")); }
+
+private static Report.JobEnd exit(int code) {
         return new Report.JobEnd(NOON, code, null, null, null, false, null);
     }
 
@@ -75,11 +92,11 @@ class JobTest {
                 after(QUEUED, CANCEL));
         Map<String, Command> commands = Map.ofEntries(
                 entry("submit", SUBMIT),
-                entry("enrol", new JobCommand.Enrol("1", Given.jobSpec(""), "ann", NOON, false)),
-                entry("enrolCancelled", new JobCommand.Enrol("1", Given.jobSpec(""), "ann", NOON, true)),
+                entry("enrol", new JobCommand.Enrol("1", Given.jobSpec(""), "ann", NOON, 1, false)),
+                entry("enrolCancelled", new JobCommand.Enrol("1", Given.jobSpec(""), "ann", NOON, 1, true)),
                 entry("hold", new JobCommand.Hold()),
                 entry("release", new JobCommand.Release()),
-                entry("cancel", CANCEL),
+                entry("cancel", CANCEL), entry("alter", new JobCommand.Alter(Given.jobSpec(",\"priority\":1"))), entry("requeue", new JobCommand.Requeue()),
                 entry("offer", OFFER),
                 entry("staleOffer", Given.offer(Given.grant(Workload.job("1"), 0, 3))),
                 entry("suspend", SUSPEND),
@@ -110,6 +127,8 @@ class JobTest {
                 hold           held      .         no        no        no        no        no        no        no     no
                 release        .         queued    .         .         .         .         .         .         .      .
                 cancel         cancelled cancelled stopping  stopping  stopping  =         .         no        no     .
+                alter          =         =         no        no        no        no        no        no        no     no
+                requeue        .         .         no        no        no        .         .         no        no     no
                 offer          starting  .         .         .         .         .         .         .         .      .
                 staleOffer     .         .         .         .         .         .         .         .         .      .
                 suspend        starting  .         =         suspended .         .         .         .         .      .
@@ -157,20 +176,14 @@ class JobTest {
     }
 
     @Test
-    void aPreemptedJobIsRequeuedIfItIsRerunnableOrNeverRan() {
-        State rerunnable = after(
-                new Absent(),
-                new JobCommand.Submit("1", Given.jobSpec(",\"rerunnable\":true"), "ann"),
-                OFFER,
-                STARTED,
-                VACATE);
+    void aPreemptedJobIsRequeuedIfItIsRerunnableOrNeverRan() { State rerunnable = after(submitted(RERUNNABLE), offer(RERUNNABLE, 1, EVICT), STARTED);
         Command unstarted = new WorkloadCommand.Reported(
                 "h", new Report.JobReport(ATTEMPT, null, new Report.JobEnd(NOON, null, null, null, null, false, null)));
         for (State requeued : List.of(after(rerunnable, CUT_SHORT), after(QUEUED, OFFER, VACATE, unstarted))) {
             assertThat(after(requeued, OFFER).summary().status())
                     .as("after an offer for its old ticket")
                     .isEqualTo("queued");
-            assertThat(((Job) after(requeued, Given.offer(Given.grant(Workload.job("1"), 2, 8))))
+            assertThat(((Job) after(requeued, offer(((Job) requeued).spec().rerunnable() ? RERUNNABLE : "", 2, Directive.NONE)))
                             .view(null, null)
                             .attempt())
                     .isEqualTo(2);
@@ -225,9 +238,7 @@ class JobTest {
     }
 
     @Test
-    void usageIsSummedOverAttempts() {
-        State rerunnable =
-                after(new Absent(), new JobCommand.Submit("1", Given.jobSpec(",\"rerunnable\":true"), "ann"), VACATE);
+    void usageIsSummedOverAttempts() { State rerunnable = after(submitted(RERUNNABLE), offer(RERUNNABLE, 1, EVICT));
         Job requeued = (Job) after(
                 rerunnable,
                 report("h", ATTEMPT, new Report.JobEnd(NOON, 143, 15, null, new Usage(2, 900), true, null)));
@@ -246,4 +257,27 @@ class JobTest {
                 .extracting(JobView::state, JobView::reason, JobView::exitCode)
                 .containsExactly(JobState.FAILED, "out of memory: limit 64 MiB", 0);
     }
+
+@Test void aFailureIsRetriedEverLaterAndThenStands() {
+ String fields = ",\"retries\":3,\"retryDelaySeconds\":5";
+ State job = submitted(fields);
+ List<Long> pauses = new ArrayList<>();
+ for (int attempt = 1; job.summary().status().equals("queued"); attempt++) {
+  job = after(job, offer(fields, attempt, Directive.NONE), report("h", new Attempt(Workload.job("1"), attempt, 1, 6 + attempt), exit(1)));
+  if (job.alarm() != null) { assertThat(job.debts()).isEmpty(); pauses.add(Duration.between(NOON, job.alarm()).toSeconds()); job = Given.atAlarm(job); } }
+ assertThat(pauses).containsExactly(5L, 10L, 20L);
+ assertThat(job.summary().reason()).isEqualTo("exited with status 1"); }
+
+@Test void aRequeueRunsItAgainUnlessItEndedFirstOrIsCancelled() {
+ State stopping = after(submitted(RERUNNABLE), offer(RERUNNABLE, 1, Directive.NONE), STARTED, new JobCommand.Requeue());
+ assertThat(Stream.of(after(stopping, CUT_SHORT), after(stopping, report("h", ATTEMPT, exit(0))), after(stopping, CANCEL, CUT_SHORT)).map(job -> job.summary().status())).containsExactly("queued", "succeeded", "cancelled"); }
+
+@Test void aSlotThatWasGrantedForAnotherShapeIsGivenBack() {
+ Decision decision = submitted(",\"cpus\":2").decide(OFFER, NOON);
+ assertThat(decision.mail()).contains(GRANT.giveBack());
+ assertThat(decision.events()).extracting(StoredForms::typeOf).containsExactly("reticketed"); }
+
+@Test void anAttemptIsChargedFromItsStartToItsEndDayByDay() {
+ Event ended = RUNNING.decide(report("h", ATTEMPT, new Report.JobEnd(NOON.plus(Duration.ofHours(16)), 0, null, null, new Usage(400, 0), false, null)), NOON).events().get(0);
+ assertThat(Days.of(RUNNING.charge(ended))).containsExactly(new Spent(LocalDate.of(2026, 1, 1), "ann", "default", 12 * 3600, 300, 0, 0), new Spent(LocalDate.of(2026, 1, 2), "ann", "default", 4 * 3600, 100, 0, 0)); }
 }

@@ -35,7 +35,7 @@ class LeasedWorkTest {
 private static final String EXCLUSIVE = ",\"leases\":[{\"lease\":\"san/db\"}]";
 private static final String SHARED = ",\"leases\":[{\"lease\":\"san/db\",\"shared\":true}]";
 private static final State JOINED = after(new Absent(), new HostCommand.Connect("h", "c", new ToServer.Hello(1, "a", null, null, Given.facts(8, true), false)), new PolicyBook.Adopt(1, new TreeMap<>(), "default", Policy.DEDICATED), member(1, Membership.Standing.IN));
-private static final State HOLDING = after(JOINED, new LedgerCommand.Propose(ticket(1), shape(EXCLUSIVE)));
+private static final State HOLDING = after(JOINED, new LedgerCommand.Propose(ticket(1), shape(EXCLUSIVE + ",\"rerunnable\":true")));
 
 private final Planner planner = new Planner();
 
@@ -47,21 +47,21 @@ private static Shape shape(String fields) { return Shape.ofJob(Given.jobSpec(fie
 
 private List<Mail> tell(State host) { planner.begin(0); return planner.hear(new SchedulerCommand.RoomChanged(((Host) host).room()), 0); }
 
-private boolean proposes(int job, String fields) { return !planner.hear(new SchedulerCommand.Demand(ticket(job), shape(fields), NOON), 0).isEmpty(); }
+private boolean proposes(int job, String fields) { return !planner.hear(new SchedulerCommand.Demand(ticket(job), shape(fields), NOON, 0), 0).isEmpty(); }
 
 private static List<WorkloadCommand.HostLost> losses(State host) { return host.debts().stream().map(debt -> debt.mail().command()).filter(WorkloadCommand.HostLost.class::isInstance).map(WorkloadCommand.HostLost.class::cast).toList(); }
 
 @Test void aSecondJobWaitsInTheQueueAndIsToldWhoHoldsTheLease() {
  tell(HOLDING);
  assertThat(proposes(2, SHARED)).isFalse();
- assertThat(planner.explain(shape(SHARED)).summary()).isEqualTo("waiting for the lease san/db, which job/1 has on h");
+ assertThat(planner.explain(Workload.job("99"), shape(SHARED), 0).summary()).isEqualTo("waiting for the lease san/db, which job/1 has on h");
  assertThat(tell(after(HOLDING, new LedgerCommand.Reclaim(1, 1, null)))).hasSize(1);
  assertThat(List.of(proposes(3, SHARED), proposes(4, EXCLUSIVE), proposes(5, ""))).containsExactly(true, false, true); }
 
 @Test void onlyAMemberIsGivenLeasedWork() {
  tell(after(JOINED, member(2, Membership.Standing.OUT), member(1, Membership.Standing.IN)));
  assertThat(proposes(1, EXCLUSIVE)).isFalse();
- assertThat(planner.explain(shape(EXCLUSIVE)).summary()).isEqualTo("each host that could take it has not joined the lockspace san"); }
+ assertThat(planner.explain(Workload.job("99"), shape(EXCLUSIVE), 0).summary()).isEqualTo("each host that could take it has not joined the lockspace san"); }
 
 @Test void leasedWorkIsGivenUpOnTheDisksEvidenceAndNotForSilence() {
  State down = after(HOLDING, new HostCommand.Judge(1, HostState.DOWN, null, NOON));

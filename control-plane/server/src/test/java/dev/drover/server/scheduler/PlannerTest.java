@@ -13,7 +13,6 @@ import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.dispatch.Room;
 import dev.drover.server.dispatch.SchedulerCommand;
-import dev.drover.server.dispatch.Tenants;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.Traits;
 import dev.drover.server.entity.Command;
@@ -38,7 +37,7 @@ private final Planner planner = new Planner();
     }
 
     private static Room room(String host, long revision, int free) {
-        return new Room(host, revision, Room.Door.OPEN, 0, List.of(), FOUR_CPUS, Tenants.NONE, cpus(free));
+        return new Room(host, revision, Room.Door.OPEN, 0, List.of(), FOUR_CPUS, List.of(), cpus(free));
     }
 
     private List<String> tell(SchedulerCommand command) {
@@ -46,7 +45,7 @@ private final Planner planner = new Planner();
     }
 
     private List<String> demand(int job, int cpus) {
-        return tell(new SchedulerCommand.Demand(ticket(job), Given.shape(Workload.Kind.JOB, cpus(cpus)), NOON));
+        return tell(new SchedulerCommand.Demand(ticket(job), Given.shape(Workload.Kind.JOB, cpus(cpus)), NOON, 0));
     }
 
     private static List<String> proposals(List<Mail> mail) {
@@ -72,11 +71,11 @@ private final Planner planner = new Planner();
         tell(new SchedulerCommand.RoomChanged(room("a", 1, 2)));
         assertThat(demand(1, 3)).isEmpty();
         assertThat(demand(2, 1)).containsExactly("2@a");
-        assertThat(planner.explain(Given.shape(Workload.Kind.JOB, cpus(3))).summary())
+        assertThat(planner.explain(Workload.job("99"), Given.shape(Workload.Kind.JOB, cpus(3)), 0).summary())
                 .isEqualTo("waiting for 3 CPUs to come free");
-        assertThat(planner.explain(Given.shape(Workload.Kind.JOB, cpus(5))).summary())
+        assertThat(planner.explain(Workload.job("99"), Given.shape(Workload.Kind.JOB, cpus(5)), 0).summary())
                 .isEqualTo("no host is big enough for 5 CPUs");
-        assertThat(planner.explain(Given.shape(Workload.Kind.VM, cpus(1))).summary()).startsWith("no host runs VMs");
+        assertThat(planner.explain(Workload.job("99"), Given.shape(Workload.Kind.VM, cpus(1)), 0).summary()).startsWith("no host runs VMs");
     }
 
     @Test
@@ -117,7 +116,7 @@ private final Planner planner = new Planner();
         Grant grant = Given.grant(Workload.job("1"), 1, 1);
         SchedulerCommand refused = new SchedulerCommand.Refused(grant, "START is false");
         assertThat(tell(refused)).isEmpty();
-        assertThat(planner.explain(grant.shape()).summary()).isEqualTo("h will not start it, as START is false");
+        assertThat(planner.explain(Workload.job("99"), grant.shape(), 0).summary()).isEqualTo("h will not start it, as START is false");
         assertThat(demand(2, 1)).isEmpty();
         assertThat(demand(3, 1)).isEmpty();
         assertThat(proposals(planner.expire(10_000))).containsExactly("1@h");
@@ -128,7 +127,7 @@ private final Planner planner = new Planner();
 
         tell(new SchedulerCommand.Refused(Given.grant(Workload.job("2"), 1, 2), "START is false"));
         assertThat(tell(new SchedulerCommand.RoomChanged(
-                        new Room("h", 2, Room.Door.OPEN, 1, List.of(), FOUR_CPUS, Tenants.NONE, cpus(4)))))
+                        new Room("h", 2, Room.Door.OPEN, 1, List.of(), FOUR_CPUS, List.of(), cpus(4)))))
                 .containsExactly("2@h");
     }
 
@@ -138,19 +137,19 @@ private final Planner planner = new Planner();
         tell(new SchedulerCommand.RoomChanged(room("up", 1, 1)));
         for (String host : List.of("a", "b", "c")) {
             tell(new SchedulerCommand.RoomChanged(
-                    new Room(host, 1, Room.Door.ASLEEP, 0, List.of(), FOUR_CPUS, Tenants.NONE, cpus(4))));
+                    new Room(host, 1, Room.Door.ASLEEP, 0, List.of(), FOUR_CPUS, List.of(), cpus(4))));
         }
         demand(1, 1);
         demand(2, 5);
-        assertThat(planner.rouse()).isEmpty();
+        assertThat(planner.rouse(0)).isEmpty();
 
         IntStream.rangeClosed(3, 7).forEach(job -> demand(job, 1));
-        assertThat(planner.rouse()).extracting(mail -> mail.to().id()).containsExactly("a", "b");
+        assertThat(planner.rouse(0)).extracting(mail -> mail.to().id()).containsExactly("a", "b");
         tell(new SchedulerCommand.RoomChanged(
-                new Room("c", 2, Room.Door.WAKING, 0, List.of(), FOUR_CPUS, Tenants.NONE, cpus(4))));
-        assertThat(planner.rouse()).extracting(mail -> mail.to().id()).containsExactly("a");
+                new Room("c", 2, Room.Door.WAKING, 0, List.of(), FOUR_CPUS, List.of(), cpus(4))));
+        assertThat(planner.rouse(0)).extracting(mail -> mail.to().id()).containsExactly("a");
         tell(new SchedulerCommand.Switched(true, 1));
-        assertThat(planner.rouse()).isEmpty();
+        assertThat(planner.rouse(0)).isEmpty();
     }
 
     @Test
