@@ -33,7 +33,7 @@ final class ControlPlane {
     ControlPlane(Network network) {
         this.network = network;
         planner.begin(0);
-        network.every(1000, () -> planner.expire(network.nowMillis()).forEach(this::send));
+        network.every(1000, () -> planner.expire(network.now().toEpochMilli()).forEach(this::send));
     }
 
     void send(Mail mail) {
@@ -43,7 +43,7 @@ final class ControlPlane {
     void deliver(Mail mail) {
         switch (mail.to().type()) {
             case SCHEDULER ->
-                planner.hear((SchedulerCommand) mail.command(), network.nowMillis())
+                planner.hear((SchedulerCommand) mail.command(), network.now().toEpochMilli())
                         .forEach(this::send);
             case LINK -> agents.get(mail.to().id()).hear((LinkCommand) mail.command());
             default -> actors.computeIfAbsent(mail.to(), Actor::new).hear(mail.command());
@@ -66,7 +66,7 @@ final class ControlPlane {
                                 : new Mail(actor.address, new Command.Wake()));
             }
         }
-        planner.begin(network.nowMillis()).forEach(this::send);
+        planner.begin(network.now().toEpochMilli()).forEach(this::send);
     }
 
     <T> List<T> states(Class<T> type) {

@@ -28,10 +28,12 @@ import dev.drover.server.job.JobCommand;
 import dev.drover.server.policy.OwnerActivity;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 
 /** A host whose agent decides orders by the real agent's rule for jobs, and which watches what really runs on it. */
@@ -54,6 +56,8 @@ private final Map<Attempt, Boolean> doors = new HashMap<>();
 private final Map<Attempt, Report.VmEnd> vmEnds = new HashMap<>();
 private final Map<Workload, Long> lastOperation = new HashMap<>();
 private final Map<Workload, Report.Operated> lastOutcome = new HashMap<>();
+/** Those that only hold a slot for a job whose program is on another host. */
+private final Set<Attempt> keepers = new HashSet<>();
 private Tombstones tombstones = Tombstones.NONE;
     private long keyboardIdleSeconds = 1000;
 
@@ -127,6 +131,7 @@ Resources needs = order instanceof Order.StartJob job ? job.spec().needs() : ord
         if (needs != null) {
             witness.startOrdered(attempt);
         }
+if (order instanceof Order.StartJob job && !job.hosts().get(0).equals(name)) { keepers.add(attempt); }
         Order asForAJob = needs != null
                 ? new Order.StartJob(attempt, "ann", null, null)
                 : order instanceof Order.DeleteVm ? new Order.Stop(attempt, 0) : order;
@@ -196,14 +201,13 @@ private Optional<Attempt> behind(Door door) { return doors.keySet().stream().fil
 private Door doorOf(Attempt attempt) { return new Door(name, 49152, "fingerprint", Long.toString(attempt.claim())); }
 
     private void start(Attempt attempt, Resources needs) {
-        witness.started(attempt);
+        if (!keepers.contains(attempt)) { witness.started(attempt); }
         running.put(attempt, needs);
         assertThat(capacity.covers(running.values().stream().reduce(Resources.NONE, Resources::plus)))
                 .as("%s is not overcommitted by %s", name, running)
                 .isTrue();
         hold(new JobReport(attempt, network.now(), null));
-        if (attempt.workload().kind() == Workload.Kind.JOB) {
-            network.after(network.random.nextInt(20_000), () -> exit(attempt, network.random.nextInt(3)));
+        if (attempt.workload().kind() == Workload.Kind.JOB && !keepers.contains(attempt)) { network.after(network.random.nextInt(20_000), () -> exit(attempt, network.random.nextInt(3)));
         }
     }
 
@@ -214,7 +218,7 @@ private Door doorOf(Attempt attempt) { return new Door(name, 49152, "fingerprint
                 && suspensions.get(attempt).suspended()) {
             network.after(1000, () -> exit(attempt, code));
         } else if (running.remove(attempt) != null) {
-            witness.exited(attempt, code);
+            if (!keepers.contains(attempt)) { witness.exited(attempt, code); }
             hold(new JobReport(attempt, held.get(attempt).startedAt(), end(code, null)));
         }
     }

@@ -9,9 +9,11 @@ import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.api.HostState;
+import dev.drover.protocol.api.JobChange;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobState;
 import dev.drover.protocol.api.PolicySpec;
+import dev.drover.protocol.api.QueueSpec;
 import dev.drover.protocol.api.RequestReader;
 import dev.drover.protocol.api.SchedulerView;
 import dev.drover.protocol.api.VmResize;
@@ -29,6 +31,7 @@ import dev.drover.server.job.JobCommand;
 import dev.drover.server.policy.Policy;
 import dev.drover.server.policy.PolicyBook;
 import dev.drover.server.policy.PolicyReader;
+import dev.drover.server.scheduler.Rulebook;
 import dev.drover.server.scheduler.Switch;
 import dev.drover.server.slot.Slot;
 import dev.drover.server.vm.Vm;
@@ -84,7 +87,7 @@ class SimulationTest {
                         "job.suspended",
                         "job.continued",
                         "job.requeued",
-                        "job.launchFailed",
+                        "job.launchFailed", "job.gathered", "job.halted", "job.reticketed", "job.watched", "array.altered",
                         "vm.preempted", "vm.migrated", "vm.targetCleared", "vm.operationFailed", "vm.restarted",
                         "slot.refused",
                         "slot.killing",
@@ -120,7 +123,8 @@ class SimulationTest {
                             tombstones));
         }
         plane.agents.values().forEach(SimulatedAgent::connect);
-        IntStream.rangeClosed(1, JOBS).forEach(this::job);
+        user(Address.RULES, new Rulebook.PutQueue(new QueueSpec("fill", null, true, null, null, null, null, null, null), true), List.of(), 0, 0);
+IntStream.rangeClosed(1, JOBS).forEach(this::job);
         IntStream.rangeClosed(1, VMS).forEach(this::vm);
         network.every(1000, this::mishap);
         network.runFor(STORM);
@@ -138,27 +142,32 @@ class SimulationTest {
         String array = isArray
                 ? ",\"array\":{\"indices\":\"1-8\",\"maxRunning\":3},\"held\":" + network.random.nextBoolean()
                 : "";
-        String json = "{\"command\":[\"x\"],\"cpus\":" + (1 + network.random.nextInt(2)) + array + ",\"rerunnable\":"
+        String json = "{\"command\":[\"x\"],\"cpus\":" + (1 + network.random.nextInt(2)) + array + scheduling(number) + ",\"rerunnable\":"
                 + (number % 3 == 0) + "}";
         if (number % 3 == 0) {
             witness.rerunnable.add(id);
         }
         Address address = isArray ? Address.array(id) : Address.of(Workload.job(id));
-        List<Command> whims = isArray
-                ? List.of(new JobCommand.Cancel(), new JobCommand.CancelMember(6), new JobCommand.Release())
-                : List.of(new JobCommand.Cancel(), new JobCommand.Hold(), new JobCommand.Release());
+        JobSpec spec = RequestReader.read(json.getBytes(UTF_8), JobSpec.class).checked();
+Command alter = new JobCommand.Alter(RequestReader.read("{\"cpus\":0.5}".getBytes(UTF_8), JobChange.class).applyTo(spec));
+List<Command> whims = isArray
+                ? List.of(new JobCommand.Cancel(), new JobCommand.CancelMember(6), new JobCommand.Release(), new JobCommand.Hold(), alter)
+                : List.of(new JobCommand.Cancel(), new JobCommand.Hold(), new JobCommand.Release(), new JobCommand.Requeue(), alter);
         user(
                 address,
                 new JobCommand.Submit(
-                        id,
-                        RequestReader.read(json.getBytes(UTF_8), JobSpec.class).checked(),
-                        "ann"),
+                        id, spec, "ann"),
                 whims,
                 network.random.nextInt(3),
                 15_000);
     }
 
-    private void vm(int number) {
+    /** Some need several hosts, some depend on a job or an array, and some are fillers. */
+private String scheduling(int number) {
+ String type = List.of("after", "afterok", "afternotok", "afterany").get(network.random.nextInt(4));
+ return (number % 7 == 0 ? ",\"nodes\":" + (2 + number % 2) : "") + (number % 4 == 3 ? ",\"dependencies\":[{\"type\":\"" + type + "\",\"job\":\"" + (number - 1) + "\"}]" : "") + (number % 6 == 0 ? ",\"queue\":\"fill\"" : ""); }
+
+private void vm(int number) {
         String id = Integer.toString(number);
         String json = "{\"cpus\":0.5,\"memoryBytes\":1073741824,\"disks\":[{\"sizeBytes\":1048576}]" + (number % 3 == 0 ? "" : ",\"datastore\":\"nfs\"") + (number % 2 == 0 ? ",\"restart\":\"always\",\"antiAffinity\":\"even\"" : "") + "}";
  Blueprint blueprint = new Blueprint(RequestReader.read(json.getBytes(UTF_8), VmSpec.class).checked(), List.of(), List.of());
@@ -235,7 +244,7 @@ class SimulationTest {
             if (actor.state instanceof Vm) {
                 plane.send(new Mail(actor.address, new VmCommand.Delete()));
             } else if (!(actor.state instanceof Absent)
-                    && actor.state.summary().status().equals("held")) {
+                    && (actor.state instanceof JobArray || actor.state.summary().status().equals("held"))) {
                 plane.send(new Mail(actor.address, new JobCommand.Release()));
             }
         }
@@ -245,7 +254,7 @@ class SimulationTest {
         assertThat(plane.states(Job.class))
                 .hasSizeGreaterThanOrEqualTo(JOBS - JOBS / 10)
                 .allSatisfy(job -> {
-                    assertThat(job.state().isFinal()).isTrue();
+                    assertThat(job.state().isFinal()).isTrue(); assertThat(job.debts()).isEmpty();
                     Integer truth = witness.exitCodes.get(Workload.job(job.id()));
                     boolean cancelledAfterRequeue = job.state() == JobState.CANCELLED
                             && job.startedAt() == null

@@ -48,6 +48,7 @@ CompletableFuture<Page<UsageView>> report(Call call) {
    if (rows.size() > MOST_ROWS) { throw Refusal.invalid("The report has over " + MOST_ROWS + " rows.", "Ask for a shorter period, or by fewer things.").exception(); } } };
  return running().thenCompose(open -> totals.read(first, last, add).thenRun(() -> open.forEach(add))).thenCompose(all -> UserRoutes.page(call, rows.tailMap(after, false).values().stream(), UsageRoutes::key)); }
 
+/** Reading the hosts also brings the catalog, and with it the totals, up to date. */
 private CompletableFuture<List<Spent>> running() {
  return hosts.known().thenCompose(all -> pulses.of(all.stream()).thenApply(pulse -> { Instant now = Instant.now();
   return all.stream().flatMap(host -> host.room().occupants().stream().flatMap(occupant -> { LoadSample.SlotUse use = pulse.apply(host).use(occupant.claim());
