@@ -86,9 +86,10 @@ final class Options {
     @Mixin
     VmOptions vms = new VmOptions();
 
-    @Mixin LeaseOptions leases = new LeaseOptions();
+    @Mixin
+    LeaseOptions leases = new LeaseOptions();
 
-@Mixin
+    @Mixin
     PowerOptions power = new PowerOptions();
 
     @Option(names = "--check", description = "Print as JSON what drover doctor --data-dir shows, and exit.")
@@ -106,7 +107,8 @@ final class Options {
     /** Throws a refusal for the first flag that is wrong, before anything is started or stored. */
     void check() throws IOException {
         link.overrides();
-        socket.check(); leases.check();
+        socket.check();
+        leases.check();
         vms.settings();
         settings(ControlPlane.NONE, null);
     }
@@ -132,8 +134,11 @@ final class Options {
                 processors,
                 cgroups == Tracking.AUTO,
                 List.copyOf(consoleDevices),
-                jobs.settings(capacity.gpus(), socketPath == null ? Map.of() : Map.of(AgentProtocol.SOCKET_VARIABLE, socketPath.toString())),
-                vms.settings(), leases.settings(JobOptions.supervisor(), server.host()),
+                jobs.settings(
+                        capacity.gpus(),
+                        socketPath == null ? Map.of() : Map.of(AgentProtocol.SOCKET_VARIABLE, socketPath.toString())),
+                vms.settings(),
+                leases.settings(JobOptions.supervisor(), server.host()),
                 power.checked(),
                 new Sleeper(power.sleepCommand),
                 shutDown);

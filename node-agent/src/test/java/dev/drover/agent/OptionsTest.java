@@ -34,7 +34,7 @@ class OptionsTest {
         "--migration-ports, 9-8, out of range",
         "--migration-address, 0.0.0.0, not an address",
         "--watchdog, /etc/passwd, --watchdog /etc/passwd is not a device",
-"--tmp-dir, /no/such/place, not a directory"
+        "--tmp-dir, /no/such/place, not a directory"
     })
     void aBadFlagIsRefusedWithItsCause(String flag, String value, String cause) {
         Options options = new Options();

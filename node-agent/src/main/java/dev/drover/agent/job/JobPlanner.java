@@ -60,7 +60,7 @@ final class JobPlanner {
                 .add("memoryBytes", spec.memoryBytes())
                 .add("maxProcesses", settings.maxProcesses());
         gpus.forEach(gpu -> plan.add("gpu", gpu));
-spec.leaseUses().forEach(use -> plan.add("lease", Json.write(use)));
+        spec.leaseUses().forEach(use -> plan.add("lease", Json.write(use)));
         // Anyone can list cgroups, so the name must not give away that of the TMPDIR.
         addCgroups(plan, cgroups.forJob(tmpPath(name).getFileName().toString(), spec.needs(), settings.maxProcesses()));
         addProgram(plan, spec, name);

@@ -127,12 +127,19 @@ final class JobRecord {
         return all("gpu").stream().map(Integer::valueOf).toList();
     }
 
-    List<LeaseUse> leases() { List<LeaseUse> uses = new ArrayList<>();
- for (String use : all("lease")) {
-  try { uses.add(Json.MAPPER.readValue(use, LeaseUse.class)); } catch (IOException e) { throw new UncheckedIOException(e); } }
- return uses; }
+    List<LeaseUse> leases() {
+        List<LeaseUse> uses = new ArrayList<>();
+        for (String use : all("lease")) {
+            try {
+                uses.add(Json.MAPPER.readValue(use, LeaseUse.class));
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+        return uses;
+    }
 
-@Nullable
+    @Nullable
     Instant startedAt() {
         return has("started") ? Instant.ofEpochMilli(number("started")) : null;
     }
@@ -142,14 +149,24 @@ final class JobRecord {
     }
 
     /** Whatever its processes made of the signals is not its result. One that never ran may be placed again. */
-private JobEnd fencedEnd() {
- String why = requireNonNullElse(first("fencedBecause"), "its host could not keep its leases");
- boolean launched = has("launched");
- String fault = launched ? null : has("fencedBecause") ? first("leaseFault") : why;
- return new JobEnd(Instant.ofEpochMilli(number("ended")), null, null, (launched ? Tenure.FENCED : "cannot start: ") + why, counters().usage(), has("stopped"), fault); }
+    private JobEnd fencedEnd() {
+        String why = requireNonNullElse(first("fencedBecause"), "its host could not keep its leases");
+        boolean launched = has("launched");
+        String fault = launched ? null : has("fencedBecause") ? first("leaseFault") : why;
+        return new JobEnd(
+                Instant.ofEpochMilli(number("ended")),
+                null,
+                null,
+                (launched ? Tenure.FENCED : "cannot start: ") + why,
+                counters().usage(),
+                has("stopped"),
+                fault);
+    }
 
-private JobEnd end() {
- if (has("fenced")) { return fencedEnd(); }
+    private JobEnd end() {
+        if (has("fenced")) {
+            return fencedEnd();
+        }
         Integer signal = has("signal") ? (int) number("signal") : null;
         Integer exitCode = has("exit") ? (int) number("exit") : null;
         if (signal != null) {

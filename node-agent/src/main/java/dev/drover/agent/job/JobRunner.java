@@ -44,7 +44,7 @@ public final class JobRunner implements Runner {
     private final JobPlanner planner;
     private final Housekeeper housekeeper;
     private final Launcher launcher;
-private final Leases leases;
+    private final Leases leases;
     private final Consumer<Report> sink;
     private final ScheduledExecutorService thread = Threads.serial("jobs");
     private final Semaphore orderRoom = new Semaphore(MOST_WAITING_ORDERS);
@@ -52,10 +52,12 @@ private final Leases leases;
     private final Attempts attempts;
     private volatile boolean leaving;
 
-    private JobRunner(JobStore store, JobSettings settings, Cgroups cgroups, Leases leases, Consumer<Report> sink) throws IOException {
+    private JobRunner(JobStore store, JobSettings settings, Cgroups cgroups, Leases leases, Consumer<Report> sink)
+            throws IOException {
         this.store = store;
         this.settings = settings;
-        this.sink = sink; this.leases = leases;
+        this.sink = sink;
+        this.leases = leases;
         meter = new JobMeter(store);
         attempts = new Attempts(meter, sink);
         planner = new JobPlanner(settings, cgroups);
@@ -79,7 +81,8 @@ private final Leases leases;
     }
 
     /** Returns once it knows what became of each job that an earlier agent left in the directory. */
-    public static JobRunner open(Path directory, JobSettings settings, Cgroups cgroups, Leases leases, Consumer<Report> sink)
+    public static JobRunner open(
+            Path directory, JobSettings settings, Cgroups cgroups, Leases leases, Consumer<Report> sink)
             throws IOException, InterruptedException {
         JobStore store = new JobStore(directory);
         store.keepOnlyCgroups(cgroups.directories());
@@ -169,14 +172,22 @@ private final Leases leases;
 
     private LiveJob hold(JobRecord record, boolean inherited) {
         LiveJob job = new LiveJob(record, inherited, launcher);
-        if (record.has("lease")) { job.leases = new JobLeases(record, leases, launcher, () -> later(Duration.ZERO, () -> leasesChanged(job))); }
-attempts.add(job, record);
+        if (record.has("lease")) {
+            job.leases = new JobLeases(record, leases, launcher, () -> later(Duration.ZERO, () -> leasesChanged(job)));
+        }
+        attempts.add(job, record);
         return job;
     }
 
-private void leasesChanged(LiveJob job) {
- if (job.equals(attempts.live(job.name))) {
-  if (job.end != null) { conclude(job.end); } else { changed(job); } } }
+    private void leasesChanged(LiveJob job) {
+        if (job.equals(attempts.live(job.name))) {
+            if (job.end != null) {
+                conclude(job.end);
+            } else {
+                changed(job);
+            }
+        }
+    }
 
     private void onThread(String name, Duration delay, Consumer<LiveJob> step) {
         later(delay, () -> {
@@ -194,7 +205,9 @@ private void leasesChanged(LiveJob job) {
             JobRecord record = store.read(job.name);
             Troubles.logStuck(record);
             attempts.running(record);
-if (job.leases != null && !record.has("ended")) { job.leases.follow(record); }
+            if (job.leases != null && !record.has("ended")) {
+                job.leases.follow(record);
+            }
         } catch (IOException e) {
             LOG.warn("Cannot read the record of job {}: {}", job.name, e.toString());
         }
@@ -204,8 +217,10 @@ if (job.leases != null && !record.has("ended")) { job.leases.follow(record); }
         try {
             JobRecord record = store.read(job.name);
             if (record.has("ended") && job.leases != null && job.leases.explain(record)) {
- endHere(record);
-} else if (record.has("ended")) { Troubles.logEnd(record); conclude(record);
+                endHere(record);
+            } else if (record.has("ended")) {
+                Troubles.logEnd(record);
+                conclude(record);
             } else if (record.has("launched")) {
                 LOG.warn("Job {} lost its supervisor; killing what is left of it", job.name);
                 superviseAgain(job);
@@ -215,7 +230,9 @@ if (job.leases != null && !record.has("ended")) { job.leases.follow(record); }
                 // It never ran, and may have been cancelled since. If it is still wanted, the order comes again.
                 store.delete(job.name);
                 attempts.drop(job.name);
-if (job.leases != null) { job.leases.release(); }
+                if (job.leases != null) {
+                    job.leases.release();
+                }
             } else if (job.supervisorsLost + 1 < MOST_LAUNCHES) {
                 superviseAgain(job);
             } else {
@@ -248,12 +265,19 @@ if (job.leases != null) { job.leases.release(); }
         } catch (IOException e) {
             LOG.warn("Cannot record the end of {}: {}", record.attempt().workload(), e.toString());
         }
-        Troubles.logEnd(record); conclude(record); }
+        Troubles.logEnd(record);
+        conclude(record);
+    }
 
-/** Whoever hears of the end may at once start another holder of its leases. */
-private void conclude(JobRecord record) {
- LiveJob job = attempts.live(JobStore.name(record.attempt()));
- if (job == null || job.leases == null || job.leases.release()) { attempts.ended(record); } else { job.end = record; } }
+    /** Whoever hears of the end may at once start another holder of its leases. */
+    private void conclude(JobRecord record) {
+        LiveJob job = attempts.live(JobStore.name(record.attempt()));
+        if (job == null || job.leases == null || job.leases.release()) {
+            attempts.ended(record);
+        } else {
+            job.end = record;
+        }
+    }
 
     @SuppressWarnings("FutureReturnValueIgnored")
     private void later(Duration delay, Runnable task) {

@@ -89,11 +89,15 @@ final class Launcher implements AutoCloseable {
     }
 
     /** Lets the supervisor with this pid launch a job that has leases. */
-void guarded(String name, String supervisorPid) { send("tell " + name + " guarded " + supervisorPid); }
+    void guarded(String name, String supervisorPid) {
+        send("tell " + name + " guarded " + supervisorPid);
+    }
 
-void fenced(String name, Duration grace) { send("tell " + name + " fenced " + grace.toMillis()); }
+    void fenced(String name, Duration grace) {
+        send("tell " + name + " fenced " + grace.toMillis());
+    }
 
-private void send(String line) {
+    private void send(String line) {
         try {
             OutputStream input = requireNonNull(process).getOutputStream();
             input.write((line + "\n").getBytes(UTF_8));

@@ -21,11 +21,13 @@ final class LiveJob {
     final CountDownLatch over = new CountDownLatch(1);
     int supervisorsLost;
 
-/** Absent for a job that has none. */
-@Nullable JobLeases leases;
+    /** Absent for a job that has none. */
+    @Nullable
+    JobLeases leases;
 
-/** Its last record, while its leases are being released. */
-@Nullable JobRecord end;
+    /** Its last record, while its leases are being released. */
+    @Nullable
+    JobRecord end;
 
     private final Launcher launcher;
     private @Nullable Duration grace;

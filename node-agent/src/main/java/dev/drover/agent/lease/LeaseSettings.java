@@ -4,6 +4,8 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
+ * How this host fences, and what it is called on disk.
+ *
  * @param program {@code drover-supervise}
  * @param watchdog the device that the fence feeds
  */

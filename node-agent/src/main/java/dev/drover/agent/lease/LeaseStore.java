@@ -24,78 +24,129 @@ import org.jspecify.annotations.Nullable;
  * means nothing after a reboot, so that is kept under the boot's id, and never waits for the disk.
  */
 final class LeaseStore {
-static final int VERSION = 1;
+    static final int VERSION = 1;
 
-/** @param join absent after a leave */
-record Wish(int version, String lockspace, long serial, LockspaceOrder.@Nullable Join join) {}
+    /** @param join absent after a leave */
+    record Wish(int version, String lockspace, long serial, LockspaceOrder.@Nullable Join join) {}
 
-/** Written before the fence hears of the generation, and removed after it has let go. */
-record Joined(int version, LockspaceOrder.Join join, String hostName, long generation) {
- Seat seat() { return LeaseStore.seat(join, hostName); }
-}
+    /** Written before the fence hears of the generation, and removed after it has let go. */
+    record Joined(int version, LockspaceOrder.Join join, String hostName, long generation) {
+        Seat seat() {
+            return LeaseStore.seat(join, hostName);
+        }
+    }
 
-/** @param version the lease's; 0 while it is not known to be held */
-record Part(LeaseUse use, long generation, long version) {}
+    /** @param version the lease's; 0 while it is not known to be held */
+    record Part(LeaseUse use, long generation, long version) {}
 
-/**
- * Written before each try for a lease, so that whatever came of the try can be released.
- *
- * @param held all of the parts are, and no release has begun
- * @param demanded the versions that the leases must still have
- */
-record Claim(int version, String key, Attempt attempt, List<Part> parts, boolean held, Map<String, Long> demanded, @Nullable Holder holder) {}
+    /**
+     * Written before each try for a lease, so that whatever came of the try can be released.
+     *
+     * @param held all of the parts are, and no release has begun
+     * @param demanded the versions that the leases must still have
+     */
+    record Claim(
+            int version,
+            String key,
+            Attempt attempt,
+            List<Part> parts,
+            boolean held,
+            Map<String, Long> demanded,
+            @Nullable Holder holder) {}
 
-private final Path directory;
-private final Path wishes;
-private final Path joined;
-private final Path claims;
+    private final Path directory;
+    private final Path wishes;
+    private final Path joined;
+    private final Path claims;
 
-LeaseStore(Path directory) throws IOException {
- this.directory = Files.createDirectories(directory);
- Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx------"));
- Path boot = directory.resolve("boot-" + Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip());
- wishes = Files.createDirectories(directory.resolve("lockspaces"));
- joined = Files.createDirectories(boot.resolve("joined"));
- claims = Files.createDirectories(boot.resolve("held"));
- try (Stream<Path> all = Files.walk(directory)) {
-  for (Path file : all.sorted(Comparator.reverseOrder()).toList()) {
-   if (directory.relativize(file).toString().startsWith("boot-") && !file.startsWith(boot)) { Files.delete(file); } } } }
+    LeaseStore(Path directory) throws IOException {
+        this.directory = Files.createDirectories(directory);
+        Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx------"));
+        Path boot = directory.resolve("boot-"
+                + Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip());
+        wishes = Files.createDirectories(directory.resolve("lockspaces"));
+        joined = Files.createDirectories(boot.resolve("joined"));
+        claims = Files.createDirectories(boot.resolve("held"));
+        try (Stream<Path> all = Files.walk(directory)) {
+            for (Path file : all.sorted(Comparator.reverseOrder()).toList()) {
+                if (directory.relativize(file).toString().startsWith("boot-") && !file.startsWith(boot)) {
+                    Files.delete(file);
+                }
+            }
+        }
+    }
 
-static Seat seat(LockspaceOrder.Join join, String hostName) {
- return new Seat(join.lockspace(), join.area(), join.hostId(), hostName, join.ioTimeoutSeconds(), join.watchdogSeconds()); }
+    static Seat seat(LockspaceOrder.Join join, String hostName) {
+        return new Seat(
+                join.lockspace(),
+                join.area(),
+                join.hostId(),
+                hostName,
+                join.ioTimeoutSeconds(),
+                join.watchdogSeconds());
+    }
 
-Path directory() { return directory; }
+    Path directory() {
+        return directory;
+    }
 
-List<Wish> wishes() throws IOException { return load(wishes, Wish.class); }
+    List<Wish> wishes() throws IOException {
+        return load(wishes, Wish.class);
+    }
 
-List<Joined> joined() throws IOException { return load(joined, Joined.class); }
+    List<Joined> joined() throws IOException {
+        return load(joined, Joined.class);
+    }
 
-List<Claim> claims() throws IOException { return load(claims, Claim.class); }
+    List<Claim> claims() throws IOException {
+        return load(claims, Claim.class);
+    }
 
-void save(Wish wish) throws IOException {
- StateFiles.write(file(wishes, wish.lockspace()), wish);
- AtomicFiles.sync(directory); }
+    void save(Wish wish) throws IOException {
+        StateFiles.write(file(wishes, wish.lockspace()), wish);
+        AtomicFiles.sync(directory);
+    }
 
-void save(Joined generation) throws IOException { note(file(joined, generation.join().lockspace()), generation); }
+    void save(Joined generation) throws IOException {
+        note(file(joined, generation.join().lockspace()), generation);
+    }
 
-void save(Claim claim) throws IOException { note(file(claims, claim.key()), claim); }
+    void save(Claim claim) throws IOException {
+        note(file(claims, claim.key()), claim);
+    }
 
-void dropWish(String lockspace) throws IOException { Files.deleteIfExists(file(wishes, lockspace)); }
+    void dropWish(String lockspace) throws IOException {
+        Files.deleteIfExists(file(wishes, lockspace));
+    }
 
-void dropJoined(String lockspace) throws IOException { Files.deleteIfExists(file(joined, lockspace)); }
+    void dropJoined(String lockspace) throws IOException {
+        Files.deleteIfExists(file(joined, lockspace));
+    }
 
-void dropClaim(String key) throws IOException { Files.deleteIfExists(file(claims, key)); }
+    void dropClaim(String key) throws IOException {
+        Files.deleteIfExists(file(claims, key));
+    }
 
-private static Path file(Path parent, String name) { return parent.resolve(name + ".json"); }
+    private static Path file(Path parent, String name) {
+        return parent.resolve(name + ".json");
+    }
 
-private static void note(Path file, Object state) throws IOException {
- Path draft = Files.writeString(file.resolveSibling(file.getFileName() + ".new"), Json.write(state));
- Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE); }
+    private static void note(Path file, Object state) throws IOException {
+        Path draft = Files.writeString(file.resolveSibling(file.getFileName() + ".new"), Json.write(state));
+        Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+    }
 
-private static <T> List<T> load(Path parent, Class<T> type) throws IOException {
- List<T> found = new ArrayList<>();
- try (Stream<Path> files = Files.list(parent)) {
-  for (Path file : files.sorted().toList()) {
-   if (file.toString().endsWith(".json")) { StateFiles.read(file, VERSION, type).ifPresent(found::add); } else { Files.delete(file); } } }
- return found; }
+    private static <T> List<T> load(Path parent, Class<T> type) throws IOException {
+        List<T> found = new ArrayList<>();
+        try (Stream<Path> files = Files.list(parent)) {
+            for (Path file : files.sorted().toList()) {
+                if (file.toString().endsWith(".json")) {
+                    StateFiles.read(file, VERSION, type).ifPresent(found::add);
+                } else {
+                    Files.delete(file);
+                }
+            }
+        }
+        return found;
+    }
 }

@@ -32,147 +32,249 @@ import org.slf4j.LoggerFactory;
 
 /** This host's lockspaces, and the leases that its workloads hold in them. It needs nothing of the control plane but orders. */
 public final class Leases implements Lockspaces, AutoCloseable {
-private static final Logger LOG = LoggerFactory.getLogger(Leases.class);
+    private static final Logger LOG = LoggerFactory.getLogger(Leases.class);
 
-/** Only storage that hangs takes so long. */
-private static final Duration EXIT_PATIENCE = Duration.ofSeconds(3);
+    /** Only storage that hangs takes so long. */
+    private static final Duration EXIT_PATIENCE = Duration.ofSeconds(3);
 
-/** No lease can be had in that lockspace, {@code forNow} if a join is under way. */
-static final class NotJoined extends Exception {
- private static final long serialVersionUID = 1;
- private final boolean forNow;
+    /** No lease can be had in that lockspace, {@code forNow} if a join is under way. */
+    static final class NotJoined extends Exception {
+        private static final long serialVersionUID = 1;
+        private final boolean forNow;
 
- NotJoined(String words, boolean forNow) { super(words); this.forNow = forNow; }
+        NotJoined(String words, boolean forNow) {
+            super(words);
+            this.forNow = forNow;
+        }
 
- boolean forNow() { return forNow; }
-}
+        boolean forNow() {
+            return forNow;
+        }
+    }
 
-private final Means means;
-private final Map<String, Member> members = new ConcurrentHashMap<>();
-private final Map<String, Tenure> tenures = new ConcurrentHashMap<>();
-private volatile boolean closed;
+    private final Means means;
+    private final Map<String, Member> members = new ConcurrentHashMap<>();
+    private final Map<String, Tenure> tenures = new ConcurrentHashMap<>();
+    private volatile boolean closed;
 
-private Leases(Means means) { this.means = means; }
+    private Leases(Means means) {
+        this.means = means;
+    }
 
-/**
- * Takes up what an earlier agent left, and begins at once to renew and to join again.
- *
- * @param leaving the agent is only to end its work
- */
-public static Leases open(Path directory, LeaseSettings settings, boolean leaving, Consumer<LockspaceNews> sink) throws IOException {
- return open(directory, settings, leaving, sink, new Sanlock(DirectDisk::new, new BootTime())); }
+    /**
+     * Takes up what an earlier agent left, and begins at once to renew and to join again.
+     *
+     * @param leaving the agent is only to end its work
+     */
+    public static Leases open(Path directory, LeaseSettings settings, boolean leaving, Consumer<LockspaceNews> sink)
+            throws IOException {
+        return open(directory, settings, leaving, sink, new Sanlock(DirectDisk::new, new BootTime()));
+    }
 
-static Leases open(Path directory, LeaseSettings settings, boolean leaving, Consumer<LockspaceNews> sink, Sanlock sanlock) throws IOException {
- LeaseStore store = new LeaseStore(directory);
- Leases leases = new Leases(new Means(settings, sanlock, new Fence(settings, store.directory()), store, new Lanes("lease"), Threads.serial("lease-timer"), sink, leaving));
- leases.recover();
- return leases; }
+    static Leases open(
+            Path directory, LeaseSettings settings, boolean leaving, Consumer<LockspaceNews> sink, Sanlock sanlock)
+            throws IOException {
+        LeaseStore store = new LeaseStore(directory);
+        Leases leases = new Leases(new Means(
+                settings,
+                sanlock,
+                new Fence(settings, store.directory()),
+                store,
+                new Lanes("lease"),
+                Threads.serial("lease-timer"),
+                sink,
+                leaving));
+        leases.recover();
+        return leases;
+    }
 
-private void recover() throws IOException {
- List<LeaseStore.Joined> joined = means.store().joined();
- List<LeaseStore.Claim> claims = means.store().claims();
- means.store().wishes().forEach(this::member);
- for (LeaseStore.Joined old : joined) {
-  Map<String, Holder> holders = new LinkedHashMap<>();
-  claimsIn(old, claims).forEach(claim -> Optional.ofNullable(claim.holder()).ifPresent(holder -> holders.put(claim.key(), holder)));
-  means.fence().recall(old.join().lockspace(), old.generation(), old.join().watchdogSeconds(), holders); }
+    private void recover() throws IOException {
+        List<LeaseStore.Joined> joined = means.store().joined();
+        List<LeaseStore.Claim> claims = means.store().claims();
+        means.store().wishes().forEach(this::member);
+        for (LeaseStore.Joined old : joined) {
+            Map<String, Holder> holders = new LinkedHashMap<>();
+            claimsIn(old, claims)
+                    .forEach(claim ->
+                            Optional.ofNullable(claim.holder()).ifPresent(holder -> holders.put(claim.key(), holder)));
+            means.fence()
+                    .recall(old.join().lockspace(), old.generation(), old.join().watchdogSeconds(), holders);
+        }
 
- Map<String, Generation> generations = new HashMap<>();
- for (LeaseStore.Joined old : joined) {
-  String name = old.join().lockspace();
-  Member member = member(new LeaseStore.Wish(LeaseStore.VERSION, name, old.join().serial(), old.join()));
-  generations.put(name, member.inherit(old, means.fence().renew(name, old.generation(), 0), claimsIn(old, claims).anyMatch(LeaseStore.Claim::held))); }
- for (LeaseStore.Claim claim : claims) {
-  List<Tenure.Stake> stakes = new ArrayList<>();
-  for (LeaseStore.Part part : claim.parts()) {
-   Generation generation = Optional.ofNullable(generations.get(part.use().name().lockspace())).filter(found -> found.number == part.generation()).orElse(null);
-   if (generation != null) { generation.inherit(claim, part); }
-   stakes.add(new Tenure.Stake(part.use(), generation, part.version())); }
-  Tenure tenure = new Tenure(claim.key(), claim.attempt(), means, this);
-  tenure.inherit(claim, stakes);
-  tenures.put(claim.key(), tenure); }
- members.values().forEach(Member::begin); }
+        Map<String, Generation> generations = new HashMap<>();
+        for (LeaseStore.Joined old : joined) {
+            String name = old.join().lockspace();
+            Member member = member(
+                    new LeaseStore.Wish(LeaseStore.VERSION, name, old.join().serial(), old.join()));
+            generations.put(
+                    name,
+                    member.inherit(
+                            old,
+                            means.fence().renew(name, old.generation(), 0),
+                            claimsIn(old, claims).anyMatch(LeaseStore.Claim::held)));
+        }
+        for (LeaseStore.Claim claim : claims) {
+            List<Tenure.Stake> stakes = new ArrayList<>();
+            for (LeaseStore.Part part : claim.parts()) {
+                Generation generation = Optional.ofNullable(
+                                generations.get(part.use().name().lockspace()))
+                        .filter(found -> found.number == part.generation())
+                        .orElse(null);
+                if (generation != null) {
+                    generation.inherit(claim, part);
+                }
+                stakes.add(new Tenure.Stake(part.use(), generation, part.version()));
+            }
+            Tenure tenure = new Tenure(claim.key(), claim.attempt(), means, this);
+            tenure.inherit(claim, stakes);
+            tenures.put(claim.key(), tenure);
+        }
+        members.values().forEach(Member::begin);
+    }
 
-private static Stream<LeaseStore.Claim> claimsIn(LeaseStore.Joined old, List<LeaseStore.Claim> claims) {
- return claims.stream().filter(claim -> claim.parts().stream().anyMatch(part -> part.generation() == old.generation() && part.use().name().lockspace().equals(old.join().lockspace()))); }
+    private static Stream<LeaseStore.Claim> claimsIn(LeaseStore.Joined old, List<LeaseStore.Claim> claims) {
+        return claims.stream()
+                .filter(claim -> claim.parts().stream()
+                        .anyMatch(part -> part.generation() == old.generation()
+                                && part.use()
+                                        .name()
+                                        .lockspace()
+                                        .equals(old.join().lockspace())));
+    }
 
-private Member member(LeaseStore.Wish ifNew) { return members.computeIfAbsent(ifNew.lockspace(), name -> new Member(means, ifNew, this::nudgeAll)); }
+    private Member member(LeaseStore.Wish ifNew) {
+        return members.computeIfAbsent(ifNew.lockspace(), name -> new Member(means, ifNew, this::nudgeAll));
+    }
 
-@Override public void obey(LockspaceOrder order) {
- // It names files, and is a word of the fence's lines.
- String name = LeaseName.part("The lockspace's name", order.lockspace());
- LeaseStore.Wish none = new LeaseStore.Wish(LeaseStore.VERSION, name, 0, null);
- if (order instanceof LockspaceOrder.Join join) {
-  // Throws for terms that no lockspace can have.
-  LeaseStore.seat(join, means.settings().hostName());
-  member(none).obey(join);
- } else if (order instanceof LockspaceOrder.Leave leave) { member(none).obey(leave);
- } else if (order instanceof LockspaceOrder.Prepare prepare) { prepare(prepare.spec().area(), () -> Preparer.prepare(means.sanlock(), prepare));
- } else if (order instanceof LockspaceOrder.PrepareLease prepare) { prepare(prepare.area(), () -> Preparer.prepare(means.sanlock(), prepare)); } }
+    @Override
+    public void obey(LockspaceOrder order) {
+        // It names files, and is a word of the fence's lines.
+        String name = LeaseName.part("The lockspace's name", order.lockspace());
+        LeaseStore.Wish none = new LeaseStore.Wish(LeaseStore.VERSION, name, 0, null);
+        if (order instanceof LockspaceOrder.Join join) {
+            // Throws for terms that no lockspace can have.
+            LeaseStore.seat(join, means.settings().hostName());
+            member(none).obey(join);
+        } else if (order instanceof LockspaceOrder.Leave leave) {
+            member(none).obey(leave);
+        } else if (order instanceof LockspaceOrder.Prepare prepare) {
+            prepare(prepare.spec().area(), () -> Preparer.prepare(means.sanlock(), prepare));
+        } else if (order instanceof LockspaceOrder.PrepareLease prepare) {
+            prepare(prepare.area(), () -> Preparer.prepare(means.sanlock(), prepare));
+        }
+    }
 
-private interface Preparation { LockspaceNews.Prepared run() throws InterruptedException; }
+    private interface Preparation {
+        LockspaceNews.Prepared run() throws InterruptedException;
+    }
 
-private void prepare(LeaseArea area, Preparation work) {
- means.lanes().run(area, () -> {
-  try { means.sink().accept(work.run()); } catch (InterruptedException e) { LOG.debug("Preparing {} is left to the next agent", area); } }); }
+    private void prepare(LeaseArea area, Preparation work) {
+        means.lanes().run(area, () -> {
+            try {
+                means.sink().accept(work.run());
+            } catch (InterruptedException e) {
+                LOG.debug("Preparing {} is left to the next agent", area);
+            }
+        });
+    }
 
-@Override public void announce() { members.values().forEach(Member::announce); }
+    @Override
+    public void announce() {
+        members.values().forEach(Member::announce);
+    }
 
-/**
- * Begins to acquire, or goes on with what an earlier agent had under this key.
- *
- * @param key safe as a file's name, and unique on this host
- * @param versions those that some of the leases must still have
- * @param wake is called, on any thread, when there is something new to see
- */
-public Tenure take(String key, Attempt attempt, List<LeaseUse> uses, Map<String, Long> versions, Runnable wake) {
- Tenure tenure = inherit(key, wake).orElseGet(() -> {
-  Tenure fresh = new Tenure(key, attempt, means, this);
-  fresh.claim(wake);
-  tenures.put(key, fresh);
-  return fresh; });
- tenure.acquire(uses, versions);
- return tenure; }
+    /**
+     * Begins to acquire, or goes on with what an earlier agent had under this key.
+     *
+     * @param key safe as a file's name, and unique on this host
+     * @param versions those that some of the leases must still have
+     * @param wake is called, on any thread, when there is something new to see
+     */
+    public Tenure take(String key, Attempt attempt, List<LeaseUse> uses, Map<String, Long> versions, Runnable wake) {
+        Tenure tenure = inherit(key, wake).orElseGet(() -> {
+            Tenure fresh = new Tenure(key, attempt, means, this);
+            fresh.claim(wake);
+            tenures.put(key, fresh);
+            return fresh;
+        });
+        tenure.acquire(uses, versions);
+        return tenure;
+    }
 
-/** What an earlier agent of this boot had under this key. It acquires nothing. */
-public Optional<Tenure> inherit(String key, Runnable wake) { return Optional.ofNullable(tenures.get(key)).filter(tenure -> tenure.claim(wake)); }
+    /** What an earlier agent of this boot had under this key. It acquires nothing. */
+    public Optional<Tenure> inherit(String key, Runnable wake) {
+        return Optional.ofNullable(tenures.get(key)).filter(tenure -> tenure.claim(wake));
+    }
 
-/** Call it once the runners have taken up their work: nothing wants the rest of what an earlier agent held. */
-public void releaseUnclaimed() { tenures.values().stream().filter(tenure -> tenure.claim(() -> {})).forEach(Tenure::release); }
+    /** Call it once the runners have taken up their work: nothing wants the rest of what an earlier agent held. */
+    public void releaseUnclaimed() {
+        tenures.values().stream().filter(tenure -> tenure.claim(() -> {})).forEach(Tenure::release);
+    }
 
-/** Reads the present version of each exclusive one, for {@link #take} to demand. */
-public Map<String, Long> versions(List<LeaseUse> uses) throws IOException, InterruptedException {
- Map<String, Long> versions = new TreeMap<>();
- try {
-  for (LeaseUse use : uses) {
-   Generation generation = generationOf(use);
-   if (!use.shared()) { versions.put(use.lease(), generation.version(use)); } }
- } catch (NotJoined | LeaseException e) { throw new IOException(e.getMessage(), e); }
- return versions; }
+    /** Reads the present version of each exclusive one, for {@link #take} to demand. */
+    public Map<String, Long> versions(List<LeaseUse> uses) throws IOException, InterruptedException {
+        Map<String, Long> versions = new TreeMap<>();
+        try {
+            for (LeaseUse use : uses) {
+                Generation generation = generationOf(use);
+                if (!use.shared()) {
+                    versions.put(use.lease(), generation.version(use));
+                }
+            }
+        } catch (NotJoined | LeaseException e) {
+            throw new IOException(e.getMessage(), e);
+        }
+        return versions;
+    }
 
-Generation generationOf(LeaseUse use) throws NotJoined {
- String name = use.name().lockspace();
- Member member = members.get(name);
- LockspaceNews.Standing standing = member == null ? null : member.standing();
- Generation generation = member == null ? null : member.joined();
- if (generation != null) { return generation; }
- if (closed || (standing != null && (standing.state() == MembershipState.JOINING || standing.state() == MembershipState.JOINED))) { throw new NotJoined("This host is still joining lockspace " + name + ".", true); }
- throw new NotJoined(standing == null || standing.reason() == null ? "its host is not in lockspace " + name : standing.reason(), false); }
+    Generation generationOf(LeaseUse use) throws NotJoined {
+        String name = use.name().lockspace();
+        Member member = members.get(name);
+        LockspaceNews.Standing standing = member == null ? null : member.standing();
+        Generation generation = member == null ? null : member.joined();
+        if (generation != null) {
+            return generation;
+        }
+        if (closed
+                || (standing != null
+                        && (standing.state() == MembershipState.JOINING
+                                || standing.state() == MembershipState.JOINED))) {
+            throw new NotJoined("This host is still joining lockspace " + name + ".", true);
+        }
+        throw new NotJoined(
+                standing == null || standing.reason() == null
+                        ? "its host is not in lockspace " + name
+                        : standing.reason(),
+                false);
+    }
 
-void released(String key, Tenure tenure) { tenures.remove(key, tenure); nudgeAll(); }
+    void released(String key, Tenure tenure) {
+        tenures.remove(key, tenure);
+        nudgeAll();
+    }
 
-private void nudgeAll() { tenures.values().forEach(Tenure::nudge); }
+    private void nudgeAll() {
+        tenures.values().forEach(Tenure::nudge);
+    }
 
-/** Leaves every unused lockspace, all at once. The others, and their holders, stay under the fence for the next agent. */
-@Override public void close() {
- closed = true;
- means.lanes().close();
- long deadline = System.nanoTime() + EXIT_PATIENCE.toNanos();
- List<Thread> threads = members.values().stream().flatMap(member -> member.exit().stream()).toList();
- try {
-  for (Thread thread : threads) { TimeUnit.NANOSECONDS.timedJoin(thread, deadline - System.nanoTime()); }
- } catch (InterruptedException e) { Thread.currentThread().interrupt(); }
- means.fence().close();
- threads.forEach(Thread::interrupt);
- means.timer().shutdownNow(); }
+    /** Leaves every unused lockspace, all at once. The others, and their holders, stay under the fence for the next agent. */
+    @Override
+    public void close() {
+        closed = true;
+        means.lanes().close();
+        long deadline = System.nanoTime() + EXIT_PATIENCE.toNanos();
+        List<Thread> threads = members.values().stream()
+                .flatMap(member -> member.exit().stream())
+                .toList();
+        try {
+            for (Thread thread : threads) {
+                TimeUnit.NANOSECONDS.timedJoin(thread, deadline - System.nanoTime());
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        means.fence().close();
+        threads.forEach(Thread::interrupt);
+        means.timer().shutdownNow();
+    }
 }

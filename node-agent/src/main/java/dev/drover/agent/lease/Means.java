@@ -14,6 +14,16 @@ import java.util.function.Consumer;
  * @param timer for what never waits
  * @param leaving the agent is only to end its work, so it joins and acquires nothing
  */
-record Means(LeaseSettings settings, Sanlock sanlock, Fence fence, LeaseStore store, Lanes lanes, ScheduledExecutorService timer, Consumer<LockspaceNews> sink, boolean leaving) {
-void later(long millis, Runnable task) { var unused = timer.schedule(task, millis, TimeUnit.MILLISECONDS); }
+record Means(
+        LeaseSettings settings,
+        Sanlock sanlock,
+        Fence fence,
+        LeaseStore store,
+        Lanes lanes,
+        ScheduledExecutorService timer,
+        Consumer<LockspaceNews> sink,
+        boolean leaving) {
+    void later(long millis, Runnable task) {
+        var unused = timer.schedule(task, millis, TimeUnit.MILLISECONDS);
+    }
 }

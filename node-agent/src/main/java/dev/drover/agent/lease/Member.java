@@ -22,243 +22,386 @@ import org.slf4j.LoggerFactory;
  * rest in turn: it joins, renews, sees the holders out, and leaves.
  */
 final class Member {
-private static final Logger LOG = LoggerFactory.getLogger(Member.class);
-private static final long FIRST_PAUSE_MILLIS = 1000;
+    private static final Logger LOG = LoggerFactory.getLogger(Member.class);
+    private static final long FIRST_PAUSE_MILLIS = 1000;
 
-/** Long enough for a burst of leaves to reach the storage before their records compete for it. */
-private static final long SAVE_LEAVE_MILLIS = 250;
+    /** Long enough for a burst of leaves to reach the storage before their records compete for it. */
+    private static final long SAVE_LEAVE_MILLIS = 250;
 
-private final String name;
-private final Means means;
-private final Runnable stateChanged;
+    private final String name;
+    private final Means means;
+    private final Runnable stateChanged;
 
-private LeaseStore.Wish wish;
-private @Nullable Generation generation;
-private @Nullable Renewals renewals;
-private @Nullable String failure;
-private LockspaceNews.Standing said;
-private @Nullable Thread thread;
-private boolean joining;
-private boolean exiting;
+    private LeaseStore.Wish wish;
+    private @Nullable Generation generation;
+    private @Nullable Renewals renewals;
+    private @Nullable String failure;
+    private LockspaceNews.Standing said;
+    private @Nullable Thread thread;
+    private boolean joining;
+    private boolean exiting;
 
-/** When the next renewal, or the next try to join, is due, in milliseconds since boot. */
-private long due;
+    /** When the next renewal, or the next try to join, is due, in milliseconds since boot. */
+    private long due;
 
-private long pause = FIRST_PAUSE_MILLIS;
+    private long pause = FIRST_PAUSE_MILLIS;
 
-/** The slot of a generation that failed, which a leave can still free. Only the thread uses it. */
-private @Nullable DeltaLease abandoned;
+    /** The slot of a generation that failed, which a leave can still free. Only the thread uses it. */
+    private @Nullable DeltaLease abandoned;
 
-Member(Means means, LeaseStore.Wish wish, Runnable stateChanged) {
- this.means = means;
- this.wish = wish;
- this.stateChanged = stateChanged;
- name = wish.lockspace();
- said = new LockspaceNews.Standing(name, wish.serial(), MembershipState.LEFT, 0, null, false, List.of()); }
+    Member(Means means, LeaseStore.Wish wish, Runnable stateChanged) {
+        this.means = means;
+        this.wish = wish;
+        this.stateChanged = stateChanged;
+        name = wish.lockspace();
+        said = new LockspaceNews.Standing(name, wish.serial(), MembershipState.LEFT, 0, null, false, List.of());
+    }
 
-/** Takes up a generation that an earlier agent left, on the fence's word. */
-synchronized Generation inherit(LeaseStore.Joined joined, Fence.Ruling ruling, boolean inUse) {
- Generation old = install(joined.seat(), joined.generation(), ruling);
- if (!ruling.live() && inUse) { failure = requireNonNull(old.end()).why(); }
- return old; }
+    /** Takes up a generation that an earlier agent left, on the fence's word. */
+    synchronized Generation inherit(LeaseStore.Joined joined, Fence.Ruling ruling, boolean inUse) {
+        Generation old = install(joined.seat(), joined.generation(), ruling);
+        if (!ruling.live() && inUse) {
+            failure = requireNonNull(old.end()).why();
+        }
+        return old;
+    }
 
-private Generation install(Seat seat, long number, Fence.Ruling ruling) {
- Generation fresh = new Generation(seat, number, ruling.deadline(), this::publish);
- generation = fresh;
- renewals = new Renewals(means, fresh, ruling.armed());
- if (wish.join() == null) { fresh.cut("its host left lockspace " + name, true); }
- watch(fresh);
- return fresh; }
+    private Generation install(Seat seat, long number, Fence.Ruling ruling) {
+        Generation fresh = new Generation(seat, number, ruling.deadline(), this::publish);
+        generation = fresh;
+        renewals = new Renewals(means, fresh, ruling.armed());
+        if (wish.join() == null) {
+            fresh.cut("its host left lockspace " + name, true);
+        }
+        watch(fresh);
+        return fresh;
+    }
 
-synchronized LockspaceNews.Standing standing() { publish(); return said; }
+    synchronized LockspaceNews.Standing standing() {
+        publish();
+        return said;
+    }
 
-/** Absent unless leases can be held through it. */
-synchronized @Nullable Generation joined() { return generation != null && generation.end() == null ? generation : null; }
+    /** Absent unless leases can be held through it. */
+    synchronized @Nullable Generation joined() {
+        return generation != null && generation.end() == null ? generation : null;
+    }
 
-synchronized void announce() {
- publish();
- means.sink().accept(said);
- if (renewals != null && joined() != null) { renewals.sendScan(); } }
+    synchronized void announce() {
+        publish();
+        means.sink().accept(said);
+        if (renewals != null && joined() != null) {
+            renewals.sendScan();
+        }
+    }
 
-synchronized void obey(LockspaceOrder.Join order) {
- if (order.serial() > wish.serial() && !exiting) {
-  wish = new LeaseStore.Wish(LeaseStore.VERSION, name, order.serial(), order);
-  if (generation != null && !generation.seat.equals(LeaseStore.seat(order, generation.seat.hostName()))) { generation.leaveIfUnused(); }
-  failure = null;
-  pause = FIRST_PAUSE_MILLIS;
-  due = generation == null ? 0 : due;
-  saveWish(); }
- answer(); }
+    synchronized void obey(LockspaceOrder.Join order) {
+        if (order.serial() > wish.serial() && !exiting) {
+            wish = new LeaseStore.Wish(LeaseStore.VERSION, name, order.serial(), order);
+            if (generation != null && !generation.seat.equals(LeaseStore.seat(order, generation.seat.hostName()))) {
+                generation.leaveIfUnused();
+            }
+            failure = null;
+            pause = FIRST_PAUSE_MILLIS;
+            due = generation == null ? 0 : due;
+            saveWish();
+        }
+        answer();
+    }
 
-synchronized void obey(LockspaceOrder.Leave order) {
- if (order.serial() > wish.serial() && !exiting) {
-  boolean refused = generation != null && generation.end() == null && !order.force() && !generation.leaveIfUnused();
-  wish = new LeaseStore.Wish(LeaseStore.VERSION, name, order.serial(), refused ? wish.join() : null);
-  if (generation != null && order.force()) { generation.cut("its host was made to leave lockspace " + name, true); }
-  interruptJoin();
-  means.later(SAVE_LEAVE_MILLIS, this::saveWish); }
- answer(); }
+    synchronized void obey(LockspaceOrder.Leave order) {
+        if (order.serial() > wish.serial() && !exiting) {
+            boolean refused =
+                    generation != null && generation.end() == null && !order.force() && !generation.leaveIfUnused();
+            wish = new LeaseStore.Wish(LeaseStore.VERSION, name, order.serial(), refused ? wish.join() : null);
+            if (generation != null && order.force()) {
+                generation.cut("its host was made to leave lockspace " + name, true);
+            }
+            interruptJoin();
+            means.later(SAVE_LEAVE_MILLIS, this::saveWish);
+        }
+        answer();
+    }
 
-private void answer() {
- begin();
- if (!publish()) { means.sink().accept(said); } }
+    private void answer() {
+        begin();
+        if (!publish()) {
+            means.sink().accept(said);
+        }
+    }
 
-synchronized void begin() {
- if (thread == null && !exiting && (generation != null || mayJoin())) { thread = Threads.start("lockspace-" + name, this::run); }
- notifyAll(); }
+    synchronized void begin() {
+        if (thread == null && !exiting && (generation != null || mayJoin())) {
+            thread = Threads.start("lockspace-" + name, this::run);
+        }
+        notifyAll();
+    }
 
-/** Leaves if it is unused. Else it renews once more, which gives the next agent all of 8T. Returns the thread that does so. */
-synchronized Optional<Thread> exit() {
- exiting = true;
- if (generation != null) { generation.leaveIfUnused(); }
- interruptJoin();
- notifyAll();
- return Optional.ofNullable(thread); }
+    /** Leaves if it is unused. Else it renews once more, which gives the next agent all of 8T. Returns the thread that does so. */
+    synchronized Optional<Thread> exit() {
+        exiting = true;
+        if (generation != null) {
+            generation.leaveIfUnused();
+        }
+        interruptJoin();
+        notifyAll();
+        return Optional.ofNullable(thread);
+    }
 
-private void interruptJoin() {
- if (joining) { joining = false; requireNonNull(thread).interrupt(); } }
+    private void interruptJoin() {
+        if (joining) {
+            joining = false;
+            requireNonNull(thread).interrupt();
+        }
+    }
 
-private boolean mayJoin() { return wish.join() != null && !exiting && !means.leaving(); }
+    private boolean mayJoin() {
+        return wish.join() != null && !exiting && !means.leaving();
+    }
 
-private void saveWish() {
- means.lanes().run("lockspace " + name, () -> {
-  LeaseStore.Wish latest;
-  synchronized (this) { latest = wish; }
-  try { means.store().save(latest); } catch (IOException e) { LOG.warn("Cannot record what is wanted of lockspace {}: {}", name, e.toString()); } }); }
+    private void saveWish() {
+        means.lanes().run("lockspace " + name, () -> {
+            LeaseStore.Wish latest;
+            synchronized (this) {
+                latest = wish;
+            }
+            try {
+                means.store().save(latest);
+            } catch (IOException e) {
+                LOG.warn("Cannot record what is wanted of lockspace {}: {}", name, e.toString());
+            }
+        });
+    }
 
-/** Sends its standing if that has changed, and returns whether it had. */
-private synchronized boolean publish() {
- Generation.End end = generation == null ? null : generation.end();
- if (end != null && !end.orderly() && said.state() == MembershipState.JOINED) { failure = end.why(); }
- String why = failure;
- MembershipState state = generation != null && end == null ? MembershipState.JOINED
-  : mayJoin() ? (why == null ? MembershipState.JOINING : MembershipState.FAILED)
-  : thread != null || generation != null ? MembershipState.LEAVING : MembershipState.LEFT;
- LockspaceNews.Standing before = said;
- said = new LockspaceNews.Standing(name, wish.serial(), state, generation == null ? before.generation() : generation.number, state == MembershipState.FAILED ? why : null,
-  renewals != null && renewals.armed(), generation == null ? List.of() : generation.holdings());
- if (said.equals(before)) { return false; }
- means.sink().accept(said);
- if (state != before.state()) {
-  if (state == MembershipState.FAILED) { LOG.warn("Lockspace {} has failed: {}", name, why); }
-  means.later(0, stateChanged);
-  notifyAll(); }
- return true; }
+    /** Sends its standing if that has changed, and returns whether it had. */
+    private synchronized boolean publish() {
+        Generation.End end = generation == null ? null : generation.end();
+        if (end != null && !end.orderly() && said.state() == MembershipState.JOINED) {
+            failure = end.why();
+        }
+        String why = failure;
+        MembershipState state = generation != null && end == null
+                ? MembershipState.JOINED
+                : mayJoin()
+                        ? (why == null ? MembershipState.JOINING : MembershipState.FAILED)
+                        : thread != null || generation != null ? MembershipState.LEAVING : MembershipState.LEFT;
+        LockspaceNews.Standing before = said;
+        said = new LockspaceNews.Standing(
+                name,
+                wish.serial(),
+                state,
+                generation == null ? before.generation() : generation.number,
+                state == MembershipState.FAILED ? why : null,
+                renewals != null && renewals.armed(),
+                generation == null ? List.of() : generation.holdings());
+        if (said.equals(before)) {
+            return false;
+        }
+        means.sink().accept(said);
+        if (state != before.state()) {
+            if (state == MembershipState.FAILED) {
+                LOG.warn("Lockspace {} has failed: {}", name, why);
+            }
+            means.later(0, stateChanged);
+            notifyAll();
+        }
+        return true;
+    }
 
-/** Tells of a generation whose renewals hang, which the thread cannot. */
-private void watch(Generation watched) {
- means.later(watched.seat.ioTimeout().toMillis() / 2, () -> {
-  synchronized (this) {
-   if (watched.equals(generation) && !exiting) {
-    publish();
-    requireNonNull(renewals).sendScanIfOverdue();
-    watch(watched); } } }); }
+    /** Tells of a generation whose renewals hang, which the thread cannot. */
+    private void watch(Generation watched) {
+        means.later(watched.seat.ioTimeout().toMillis() / 2, () -> {
+            synchronized (this) {
+                if (watched.equals(generation) && !exiting) {
+                    publish();
+                    requireNonNull(renewals).sendScanIfOverdue();
+                    watch(watched);
+                }
+            }
+        });
+    }
 
-private void run() {
- try {
-  while (step()) { publish(); }
- } catch (InterruptedException e) { LOG.debug("Lockspace {} is left to the next agent", name); } }
+    private void run() {
+        try {
+            while (step()) {
+                publish();
+            }
+        } catch (InterruptedException e) {
+            LOG.debug("Lockspace {} is left to the next agent", name);
+        }
+    }
 
-/** Returns whether there is more to do. */
-private boolean step() throws InterruptedException {
- Generation current;
- Renewals renewing;
- LockspaceOrder.Join order;
- boolean last;
- synchronized (this) {
-  while (!exiting && (generation == null ? mayJoin() : generation.end() == null) && BootTime.millis() < due) { wait(Math.max(1, due - BootTime.millis())); }
-  current = generation;
-  renewing = renewals;
-  order = mayJoin() ? wish.join() : null;
-  last = exiting;
-  joining = current == null && order != null; }
- if (current == null) { return order != null ? join(order) : rest(); }
- if (current.end() != null) { retire(current); return true; }
- long next = requireNonNull(renewing).renew();
- synchronized (this) { due = next; }
- return !last || current.end() != null; }
+    /** Returns whether there is more to do. */
+    private boolean step() throws InterruptedException {
+        Generation current;
+        Renewals renewing;
+        LockspaceOrder.Join order;
+        boolean last;
+        synchronized (this) {
+            while (!exiting && (generation == null ? mayJoin() : generation.end() == null) && BootTime.millis() < due) {
+                wait(Math.max(1, due - BootTime.millis()));
+            }
+            current = generation;
+            renewing = renewals;
+            order = mayJoin() ? wish.join() : null;
+            last = exiting;
+            joining = current == null && order != null;
+        }
+        if (current == null) {
+            return order != null ? join(order) : rest();
+        }
+        if (current.end() != null) {
+            retire(current);
+            return true;
+        }
+        long next = requireNonNull(renewing).renew();
+        synchronized (this) {
+            due = next;
+        }
+        return !last || current.end() != null;
+    }
 
-private boolean join(LockspaceOrder.Join order) {
- Seat seat = LeaseStore.seat(order, means.settings().hostName());
- try {
-  DeltaLease slot;
-  try { slot = means.sanlock().join(seat); } finally {
-   synchronized (this) { joining = false; Thread.interrupted(); } }
-  abandoned = slot;
-  means.store().save(new LeaseStore.Joined(LeaseStore.VERSION, order, seat.hostName(), slot.generation()));
-  Fence.Ruling ruling = means.fence().join(name, slot.generation(), Renewals.deadlineOf(slot), seat.watchdogSeconds());
-  if (!ruling.live()) { throw new IOException("the fence did not take it in time"); }
-  if (ruling.watchdogFails()) { throw new IOException("the watchdog " + means.settings().watchdog() + " cannot be used, as " + ruling.watchdog() + "; mend that, or start the agent without --watchdog"); }
-  abandoned = null;
-  admit(slot, ruling);
- } catch (InterruptedException e) { LOG.debug("The join of {} was called off", name);
- } catch (LeaseException e) { joinFailed(order, e.getMessage());
- } catch (IOException e) {
-  freeAbandoned();
-  forget();
-  joinFailed(order, "This host cannot guard lockspace " + name + ": " + e.getMessage() + "."); }
- return true; }
+    private boolean join(LockspaceOrder.Join order) {
+        Seat seat = LeaseStore.seat(order, means.settings().hostName());
+        try {
+            DeltaLease slot;
+            try {
+                slot = means.sanlock().join(seat);
+            } finally {
+                synchronized (this) {
+                    joining = false;
+                    Thread.interrupted();
+                }
+            }
+            abandoned = slot;
+            means.store().save(new LeaseStore.Joined(LeaseStore.VERSION, order, seat.hostName(), slot.generation()));
+            Fence.Ruling ruling =
+                    means.fence().join(name, slot.generation(), Renewals.deadlineOf(slot), seat.watchdogSeconds());
+            if (!ruling.live()) {
+                throw new IOException("the fence did not take it in time");
+            }
+            if (ruling.watchdogFails()) {
+                throw new IOException("the watchdog " + means.settings().watchdog() + " cannot be used, as "
+                        + ruling.watchdog() + "; mend that, or start the agent without --watchdog");
+            }
+            abandoned = null;
+            admit(slot, ruling);
+        } catch (InterruptedException e) {
+            LOG.debug("The join of {} was called off", name);
+        } catch (LeaseException e) {
+            joinFailed(order, e.getMessage());
+        } catch (IOException e) {
+            freeAbandoned();
+            forget();
+            joinFailed(order, "This host cannot guard lockspace " + name + ": " + e.getMessage() + ".");
+        }
+        return true;
+    }
 
-private synchronized void admit(DeltaLease slot, Fence.Ruling ruling) {
- Generation fresh = install(slot.seat(), slot.generation(), ruling);
- fresh.occupy(slot);
- if (exiting) { fresh.leaveIfUnused(); }
- failure = null;
- pause = FIRST_PAUSE_MILLIS;
- due = requireNonNull(renewals).due();
- announce();
- LOG.info("Joined lockspace {} as host id {} in generation {}", name, slot.seat().hostId(), slot.generation()); }
+    private synchronized void admit(DeltaLease slot, Fence.Ruling ruling) {
+        Generation fresh = install(slot.seat(), slot.generation(), ruling);
+        fresh.occupy(slot);
+        if (exiting) {
+            fresh.leaveIfUnused();
+        }
+        failure = null;
+        pause = FIRST_PAUSE_MILLIS;
+        due = requireNonNull(renewals).due();
+        announce();
+        LOG.info(
+                "Joined lockspace {} as host id {} in generation {}",
+                name,
+                slot.seat().hostId(),
+                slot.generation());
+    }
 
-private synchronized void joinFailed(LockspaceOrder.Join order, String why) {
- if (order.serial() == wish.serial()) {
-  failure = why;
-  due = BootTime.millis() + pause;
-  pause = Math.min(2 * pause, 4000L * order.ioTimeoutSeconds()); } }
+    private synchronized void joinFailed(LockspaceOrder.Join order, String why) {
+        if (order.serial() == wish.serial()) {
+            failure = why;
+            due = BootTime.millis() + pause;
+            pause = Math.min(2 * pause, 4000L * order.ioTimeoutSeconds());
+        }
+    }
 
-/** Freeing the slot, or joining again, voids the leases at once. So neither comes until the fence has seen every holder gone. */
-private void retire(Generation over) throws InterruptedException {
- publish();
- abandoned = over.slot();
- if (requireNonNull(over.end()).orderly() && over.holdings().isEmpty()) { freeAbandoned(); }
- while (true) {
-  CompletableFuture<Boolean> departure = means.fence().nextDeparture();
-  try {
-   if (requireNonNull(over.end()).killAt() == 0 && !over.holdings().isEmpty()) { means.fence().fail(name); }
-   if (means.fence().leave(name)) { break; }
-  } catch (IOException e) {
-   if (over.renewalFailed(String.valueOf(e.getMessage()))) { LOG.warn("Cannot tell whether the holders in lockspace {} are gone: {}", name, e.getMessage()); } }
-  Fence.await(departure); }
- if (requireNonNull(over.end()).orderly()) { freeAbandoned(); }
- Optional.ofNullable(abandoned).ifPresent(DeltaLease::close);
- forget();
- synchronized (this) { generation = null; due = 0; } }
+    /** Freeing the slot, or joining again, voids the leases at once. So neither comes until the fence has seen every holder gone. */
+    private void retire(Generation over) throws InterruptedException {
+        publish();
+        abandoned = over.slot();
+        if (requireNonNull(over.end()).orderly() && over.holdings().isEmpty()) {
+            freeAbandoned();
+        }
+        while (true) {
+            CompletableFuture<Boolean> departure = means.fence().nextDeparture();
+            try {
+                if (requireNonNull(over.end()).killAt() == 0 && !over.holdings().isEmpty()) {
+                    means.fence().fail(name);
+                }
+                if (means.fence().leave(name)) {
+                    break;
+                }
+            } catch (IOException e) {
+                if (over.renewalFailed(String.valueOf(e.getMessage()))) {
+                    LOG.warn("Cannot tell whether the holders in lockspace {} are gone: {}", name, e.getMessage());
+                }
+            }
+            Fence.await(departure);
+        }
+        if (requireNonNull(over.end()).orderly()) {
+            freeAbandoned();
+        }
+        Optional.ofNullable(abandoned).ifPresent(DeltaLease::close);
+        forget();
+        synchronized (this) {
+            generation = null;
+            due = 0;
+        }
+    }
 
-private void forget() {
- try {
-  means.fence().leave(name);
-  means.store().dropJoined(name);
- } catch (IOException e) { LOG.warn("Cannot tidy up after lockspace {}: {}", name, e.toString()); } }
+    private void forget() {
+        try {
+            means.fence().leave(name);
+            means.store().dropJoined(name);
+        } catch (IOException e) {
+            LOG.warn("Cannot tidy up after lockspace {}: {}", name, e.toString());
+        }
+    }
 
-private void freeAbandoned() {
- DeltaLease slot = abandoned;
- abandoned = null;
- try {
-  if (slot != null) { slot.leave(); }
- } catch (LeaseException | InterruptedException e) { LOG.warn("The slot in lockspace {} is left to expire: {}", name, e.getMessage()); } }
+    private void freeAbandoned() {
+        DeltaLease slot = abandoned;
+        abandoned = null;
+        try {
+            if (slot != null) {
+                slot.leave();
+            }
+        } catch (LeaseException | InterruptedException e) {
+            LOG.warn("The slot in lockspace {} is left to expire: {}", name, e.getMessage());
+        }
+    }
 
-/** Ends the thread, unless a join has been asked for meanwhile. */
-private boolean rest() {
- freeAbandoned();
- boolean left;
- synchronized (this) { left = wish.join() == null; }
- if (left) {
-  // Enough to keep the next agent out. The record that outlasts a power cut follows.
-  try { means.store().dropWish(name); } catch (IOException e) { LOG.warn("Cannot record the leave of lockspace {}: {}", name, e.toString()); }
-  means.later(SAVE_LEAVE_MILLIS, this::saveWish); }
- synchronized (this) {
-  if (mayJoin()) { return true; }
-  thread = null;
-  renewals = null;
-  publish();
-  return false; } }
+    /** Ends the thread, unless a join has been asked for meanwhile. */
+    private boolean rest() {
+        freeAbandoned();
+        boolean left;
+        synchronized (this) {
+            left = wish.join() == null;
+        }
+        if (left) {
+            // Enough to keep the next agent out. The record that outlasts a power cut follows.
+            try {
+                means.store().dropWish(name);
+            } catch (IOException e) {
+                LOG.warn("Cannot record the leave of lockspace {}: {}", name, e.toString());
+            }
+            means.later(SAVE_LEAVE_MILLIS, this::saveWish);
+        }
+        synchronized (this) {
+            if (mayJoin()) {
+                return true;
+            }
+            thread = null;
+            renewals = null;
+            publish();
+            return false;
+        }
+    }
 }

@@ -10,77 +10,112 @@ import org.slf4j.LoggerFactory;
 
 /** Renews one generation, and moves the fence's deadline after each renewal. It writes no local file, which could be slow. */
 final class Renewals {
-private static final Logger LOG = LoggerFactory.getLogger(Renewals.class);
-private static final long RETRY_MILLIS = 500;
+    private static final Logger LOG = LoggerFactory.getLogger(Renewals.class);
+    private static final long RETRY_MILLIS = 500;
 
-private final Means means;
-private final Generation generation;
-private final long period;
-private volatile boolean armed;
-private volatile long busySince;
-private volatile double ioMillis;
-private volatile long scanSentAt;
+    private final Means means;
+    private final Generation generation;
+    private final long period;
+    private volatile boolean armed;
+    private volatile long busySince;
+    private volatile double ioMillis;
+    private volatile long scanSentAt;
 
-Renewals(Means means, Generation generation, boolean armed) {
- this.means = means;
- this.generation = generation;
- this.armed = armed;
- period = 2 * generation.seat.ioTimeout().toMillis();
- scanSentAt = BootTime.millis(); }
+    Renewals(Means means, Generation generation, boolean armed) {
+        this.means = means;
+        this.generation = generation;
+        this.armed = armed;
+        period = 2 * generation.seat.ioTimeout().toMillis();
+        scanSentAt = BootTime.millis();
+    }
 
-static long deadlineOf(DeltaLease slot) { return slot.renewedAt() / 1_000_000 + slot.seat().expiry().toMillis(); }
+    static long deadlineOf(DeltaLease slot) {
+        return slot.renewedAt() / 1_000_000 + slot.seat().expiry().toMillis();
+    }
 
-boolean armed() { return armed; }
+    boolean armed() {
+        return armed;
+    }
 
-/** Returns when the next is due, in milliseconds since boot. */
-long renew() throws InterruptedException {
- String lockspace = generation.seat.lockspace();
- try {
-  DeltaLease slot = write();
-  Fence.Ruling ruling = means.fence().renew(lockspace, generation.number, deadlineOf(slot));
-  if (!ruling.live()) { fail("the fence has given up lockspace " + lockspace); return 0; }
-  if (armed && !ruling.armed()) { LOG.warn("The watchdog no longer guards lockspace {}: {}", lockspace, ruling.watchdog()); }
-  armed = ruling.armed();
-  generation.extend(ruling.deadline());
-  sendScan();
-  return due();
- } catch (LeaseException | IOException e) {
-  String why = String.valueOf(e.getMessage());
-  if (e instanceof LeaseException refusal && refusal.kind() == LeaseException.Kind.LOST) { fail(why);
-  } else if (generation.renewalFailed(why)) { LOG.warn("Cannot renew lockspace {}: {}", lockspace, why); }
-  return BootTime.millis() + RETRY_MILLIS; } }
+    /** Returns when the next is due, in milliseconds since boot. */
+    long renew() throws InterruptedException {
+        String lockspace = generation.seat.lockspace();
+        try {
+            DeltaLease slot = write();
+            Fence.Ruling ruling = means.fence().renew(lockspace, generation.number, deadlineOf(slot));
+            if (!ruling.live()) {
+                fail("the fence has given up lockspace " + lockspace);
+                return 0;
+            }
+            if (armed && !ruling.armed()) {
+                LOG.warn("The watchdog no longer guards lockspace {}: {}", lockspace, ruling.watchdog());
+            }
+            armed = ruling.armed();
+            generation.extend(ruling.deadline());
+            sendScan();
+            return due();
+        } catch (LeaseException | IOException e) {
+            String why = String.valueOf(e.getMessage());
+            if (e instanceof LeaseException refusal && refusal.kind() == LeaseException.Kind.LOST) {
+                fail(why);
+            } else if (generation.renewalFailed(why)) {
+                LOG.warn("Cannot renew lockspace {}: {}", lockspace, why);
+            }
+            return BootTime.millis() + RETRY_MILLIS;
+        }
+    }
 
-long due() { return renewedAt() + period; }
+    long due() {
+        return renewedAt() + period;
+    }
 
-private long renewedAt() { return generation.deadline() - generation.seat.expiry().toMillis(); }
+    private long renewedAt() {
+        return generation.deadline() - generation.seat.expiry().toMillis();
+    }
 
-/** Before the deadline that means that another has the slot, so the leases are void already. */
-private void fail(String why) {
- if (generation.end() == null) { generation.cut(why, false); } }
+    /** Before the deadline that means that another has the slot, so the leases are void already. */
+    private void fail(String why) {
+        if (generation.end() == null) {
+            generation.cut(why, false);
+        }
+    }
 
-private DeltaLease write() throws LeaseException, InterruptedException {
- long began = System.nanoTime();
- busySince = began;
- try {
-  DeltaLease slot = generation.slot();
-  if (slot == null) {
-   slot = means.sanlock().resume(generation.seat, generation.number, renewedAt() * 1_000_000);
-   generation.occupy(slot);
-  } else { slot.renew(); }
-  return slot;
- } finally {
-  ioMillis = (System.nanoTime() - began) / 1e6;
-  busySince = 0; } }
+    private DeltaLease write() throws LeaseException, InterruptedException {
+        long began = System.nanoTime();
+        busySince = began;
+        try {
+            DeltaLease slot = generation.slot();
+            if (slot == null) {
+                slot = means.sanlock().resume(generation.seat, generation.number, renewedAt() * 1_000_000);
+                generation.occupy(slot);
+            } else {
+                slot.renew();
+            }
+            return slot;
+        } finally {
+            ioMillis = (System.nanoTime() - began) / 1e6;
+            busySince = 0;
+        }
+    }
 
-/** Called from a timer, since a renewal that hangs can say nothing. */
-void sendScanIfOverdue() {
- long now = BootTime.millis();
- if (now - scanSentAt >= period && now - due() > RETRY_MILLIS) { sendScan(); } }
+    /** Called from a timer, since a renewal that hangs can say nothing. */
+    void sendScanIfOverdue() {
+        long now = BootTime.millis();
+        if (now - scanSentAt >= period && now - due() > RETRY_MILLIS) {
+            sendScan();
+        }
+    }
 
-void sendScan() {
- DeltaLease slot = generation.slot();
- long since = busySince;
- long now = BootTime.millis();
- scanSentAt = now;
- means.sink().accept(new LockspaceNews.Scan(generation.seat.lockspace(), since == 0 ? ioMillis : Math.max(ioMillis, (System.nanoTime() - since) / 1e6), now - renewedAt(), slot == null ? List.of() : slot.hosts())); }
+    void sendScan() {
+        DeltaLease slot = generation.slot();
+        long since = busySince;
+        long now = BootTime.millis();
+        scanSentAt = now;
+        means.sink()
+                .accept(new LockspaceNews.Scan(
+                        generation.seat.lockspace(),
+                        since == 0 ? ioMillis : Math.max(ioMillis, (System.nanoTime() - since) / 1e6),
+                        now - renewedAt(),
+                        slot == null ? List.of() : slot.hosts()));
+    }
 }

@@ -33,234 +33,387 @@ import org.slf4j.LoggerFactory;
  * a caller waits only for the fence, or where it asks to.
  */
 public final class Tenure {
-/** How the reason for a fenced workload's end begins. */
-public static final String FENCED = "lost: fenced: ";
+    /** How the reason for a fenced workload's end begins. */
+    public static final String FENCED = "lost: fenced: ";
 
-private static final Logger LOG = LoggerFactory.getLogger(Tenure.class);
-private static final long RETRY_MILLIS = 500;
+    private static final Logger LOG = LoggerFactory.getLogger(Tenure.class);
+    private static final long RETRY_MILLIS = 500;
 
-/** A migrating guest stands still while its target waits. */
-private static final long HANDOVER_RETRY_MILLIS = 50;
+    /** A migrating guest stands still while its target waits. */
+    private static final long HANDOVER_RETRY_MILLIS = 50;
 
-private static final long WAITING_NEWS_MILLIS = 2000;
+    private static final long WAITING_NEWS_MILLIS = 2000;
 
-public enum State {
- WAITING,
- HELD,
- /** They cannot be had here. */
- REFUSED,
- /** They were held, and a lockspace has failed or been left. */
- LOST
-}
+    public enum State {
+        WAITING,
+        HELD,
+        /** They cannot be had here. */
+        REFUSED,
+        /** They were held, and a lockspace has failed or been left. */
+        LOST
+    }
 
-/** @param generation absent for one that was over before this agent began */
-record Stake(LeaseUse use, @Nullable Generation generation, long version) {}
+    /** @param generation absent for one that was over before this agent began */
+    record Stake(LeaseUse use, @Nullable Generation generation, long version) {}
 
-private final String key;
-private final Attempt attempt;
-private final Means means;
-private final Leases leases;
-private final Map<String, Long> demanded = new ConcurrentHashMap<>();
-private final CountDownLatch released = new CountDownLatch(1);
-private volatile List<Stake> stakes = List.of();
-private volatile Runnable wake = () -> {};
+    private final String key;
+    private final Attempt attempt;
+    private final Means means;
+    private final Leases leases;
+    private final Map<String, Long> demanded = new ConcurrentHashMap<>();
+    private final CountDownLatch released = new CountDownLatch(1);
+    private volatile List<Stake> stakes = List.of();
+    private volatile Runnable wake = () -> {};
 
-private State state = State.WAITING;
-private State told = State.WAITING;
-private @Nullable String trouble;
-private boolean hostsFault;
-private @Nullable Holder holder;
-private boolean inherited;
-private boolean claimed;
-private boolean acquiring;
-private boolean releasing;
+    private State state = State.WAITING;
+    private State told = State.WAITING;
+    private @Nullable String trouble;
+    private boolean hostsFault;
+    private @Nullable Holder holder;
+    private boolean inherited;
+    private boolean claimed;
+    private boolean acquiring;
+    private boolean releasing;
 
-private long newsSentAt;
+    private long newsSentAt;
 
-Tenure(String key, Attempt attempt, Means means, Leases leases) { this.key = key; this.attempt = attempt; this.means = means; this.leases = leases; }
+    Tenure(String key, Attempt attempt, Means means, Leases leases) {
+        this.key = key;
+        this.attempt = attempt;
+        this.means = means;
+        this.leases = leases;
+    }
 
-synchronized void inherit(LeaseStore.Claim claim, List<Stake> found) {
- inherited = true;
- stakes = found;
- holder = claim.holder();
- demanded.putAll(claim.demanded());
- state = claim.held() ? State.HELD : State.WAITING; }
+    synchronized void inherit(LeaseStore.Claim claim, List<Stake> found) {
+        inherited = true;
+        stakes = found;
+        holder = claim.holder();
+        demanded.putAll(claim.demanded());
+        state = claim.held() ? State.HELD : State.WAITING;
+    }
 
-/** Gives it its one owner. Returns false if it has had one. */
-synchronized boolean claim(Runnable owner) {
- if (claimed) { return false; }
- claimed = true;
- wake = owner;
- return true; }
+    /** Gives it its one owner. Returns false if it has had one. */
+    synchronized boolean claim(Runnable owner) {
+        if (claimed) {
+            return false;
+        }
+        claimed = true;
+        wake = owner;
+        return true;
+    }
 
-/** Begins to acquire, unless it has begun or they are held. */
-public synchronized void acquire(List<LeaseUse> uses, Map<String, Long> versions) {
- if (state == State.WAITING && !acquiring && !releasing && !means.leaving()) {
-  acquiring = true;
-  versions.forEach(demanded::putIfAbsent);
-  // Two that want the same leases then meet at the first, and neither keeps the other from its last.
-  List<LeaseUse> ordered = uses.stream().sorted(Comparator.comparing(LeaseUse::lease)).toList();
-  inLane(() -> keepTrying(ordered)); } }
+    /** Begins to acquire, unless it has begun or they are held. */
+    public synchronized void acquire(List<LeaseUse> uses, Map<String, Long> versions) {
+        if (state == State.WAITING && !acquiring && !releasing && !means.leaving()) {
+            acquiring = true;
+            versions.forEach(demanded::putIfAbsent);
+            // Two that want the same leases then meet at the first, and neither keeps the other from its last.
+            List<LeaseUse> ordered =
+                    uses.stream().sorted(Comparator.comparing(LeaseUse::lease)).toList();
+            inLane(() -> keepTrying(ordered));
+        }
+    }
 
-public synchronized State state() {
- if (state == State.HELD && !releasing) {
-  for (Stake stake : stakes) {
-   Generation.End end = stake.generation() == null ? new Generation.End("its host is no longer in lockspace " + stake.use().name().lockspace(), false, 0) : stake.generation().end();
-   if (end != null) { state = State.LOST; trouble = end.why(); } } }
- return state; }
+    public synchronized State state() {
+        if (state == State.HELD && !releasing) {
+            for (Stake stake : stakes) {
+                Generation.End end = stake.generation() == null
+                        ? new Generation.End(
+                                "its host is no longer in lockspace "
+                                        + stake.use().name().lockspace(),
+                                false,
+                                0)
+                        : stake.generation().end();
+                if (end != null) {
+                    state = State.LOST;
+                    trouble = end.why();
+                }
+            }
+        }
+        return state;
+    }
 
-/** Why it waits, was refused or is lost. It is absent while it is held, and until the first try has failed. */
-public synchronized @Nullable String trouble() { return state() == State.HELD ? null : trouble; }
+    /** Why it waits, was refused or is lost. It is absent while it is held, and until the first try has failed. */
+    public synchronized @Nullable String trouble() {
+        return state() == State.HELD ? null : trouble;
+    }
 
-/** For one that never ran: what anyone may read of the trouble, if another host might do better. */
-public synchronized @Nullable String hostFault() { return hostsFault || state() == State.LOST ? "it is not in a lockspace that its work needs" : null; }
+    /** For one that never ran: what anyone may read of the trouble, if another host might do better. */
+    public synchronized @Nullable String hostFault() {
+        return hostsFault || state() == State.LOST ? "it is not in a lockspace that its work needs" : null;
+    }
 
-/** What is left until the holders of one that is lost must be killed. */
-public Duration graceLeft() {
- long killAt = stakes.stream().map(Stake::generation).mapToLong(generation -> generation == null ? 0 : Optional.ofNullable(generation.end()).map(Generation.End::killAt).orElse(Long.MAX_VALUE)).min().orElse(0);
- return Duration.ofMillis(Math.max(0, killAt - BootTime.millis())); }
+    /** What is left until the holders of one that is lost must be killed. */
+    public Duration graceLeft() {
+        long killAt = stakes.stream()
+                .map(Stake::generation)
+                .mapToLong(generation -> generation == null
+                        ? 0
+                        : Optional.ofNullable(generation.end())
+                                .map(Generation.End::killAt)
+                                .orElse(Long.MAX_VALUE))
+                .min()
+                .orElse(0);
+        return Duration.ofMillis(Math.max(0, killAt - BootTime.millis()));
+    }
 
-/**
- * Tells the fence whom to end, in place of whoever it was told before. Only after true may they be let run. After false the
- * owner is woken, to try again or to find that the leases are lost.
- */
-public synchronized boolean guard(Holder processes) {
- if (state() != State.HELD || releasing) { return false; }
- try {
-  if (!processes.equals(holder)) { save(true, processes); holder = processes; }
-  for (Generation generation : generations()) {
-   if (!means.fence().guard(generation.seat.lockspace(), generation.number, key, processes).live() && generation.end() == null) {
-    generation.cut("the fence has given up lockspace " + generation.seat.lockspace(), false); } }
-  if (state() == State.HELD) { return true; }
- } catch (IOException e) { LOG.warn("Cannot put {} under the fence: {}", attempt.workload(), e.getMessage()); }
- means.later(RETRY_MILLIS, () -> wake.run());
- return false; }
+    /**
+     * Tells the fence whom to end, in place of whoever it was told before. Only after true may they be let run. After false the
+     * owner is woken, to try again or to find that the leases are lost.
+     */
+    public synchronized boolean guard(Holder processes) {
+        if (state() != State.HELD || releasing) {
+            return false;
+        }
+        try {
+            if (!processes.equals(holder)) {
+                save(true, processes);
+                holder = processes;
+            }
+            for (Generation generation : generations()) {
+                if (!means.fence()
+                                .guard(generation.seat.lockspace(), generation.number, key, processes)
+                                .live()
+                        && generation.end() == null) {
+                    generation.cut("the fence has given up lockspace " + generation.seat.lockspace(), false);
+                }
+            }
+            if (state() == State.HELD) {
+                return true;
+            }
+        } catch (IOException e) {
+            LOG.warn("Cannot put {} under the fence: {}", attempt.workload(), e.getMessage());
+        }
+        means.later(RETRY_MILLIS, () -> wake.run());
+        return false;
+    }
 
-/** The same, but those that it was told of before stay, as long as they live. */
-public synchronized boolean guardAlso(List<ProcessStat.Id> processes) { return guard(requireNonNullElse(holder, Holder.of(List.of())).plus(processes)); }
+    /** The same, but those that it was told of before stay, as long as they live. */
+    public synchronized boolean guardAlso(List<ProcessStat.Id> processes) {
+        return guard(requireNonNullElse(holder, Holder.of(List.of())).plus(processes));
+    }
 
-/** Ends any wait, kills whatever is left under the fence, and then releases. Returns whether that is done; its owner is woken then. */
-public synchronized boolean release() {
- if (!releasing) {
-  state();
-  releasing = true;
-  notifyAll();
-  inLane(this::letGo); }
- return released.getCount() == 0; }
+    /** Ends any wait, kills whatever is left under the fence, and then releases. Returns whether that is done; its owner is woken then. */
+    public synchronized boolean release() {
+        if (!releasing) {
+            state();
+            releasing = true;
+            notifyAll();
+            inLane(this::letGo);
+        }
+        return released.getCount() == 0;
+    }
 
-/** The same, but it waits for a while. */
-public boolean release(Duration patience) throws InterruptedException { return release() || released.await(patience.toMillis(), TimeUnit.MILLISECONDS); }
+    /** The same, but it waits for a while. */
+    public boolean release(Duration patience) throws InterruptedException {
+        return release() || released.await(patience.toMillis(), TimeUnit.MILLISECONDS);
+    }
 
-/** Something that it may be waiting for has changed. */
-void nudge() {
- synchronized (this) {
-  notifyAll();
-  if (state() == told) { return; }
-  told = state; }
- wake.run(); }
+    /** Something that it may be waiting for has changed. */
+    void nudge() {
+        synchronized (this) {
+            notifyAll();
+            if (state() == told) {
+                return;
+            }
+            told = state;
+        }
+        wake.run();
+    }
 
-private interface Work { void run() throws InterruptedException; }
+    private interface Work {
+        void run() throws InterruptedException;
+    }
 
-private void inLane(Work work) {
- means.lanes().run(key, () -> {
-  try { work.run(); } catch (InterruptedException e) { LOG.debug("The leases of {} are left to the next agent", key); } }); }
+    private void inLane(Work work) {
+        means.lanes().run(key, () -> {
+            try {
+                work.run();
+            } catch (InterruptedException e) {
+                LOG.debug("The leases of {} are left to the next agent", key);
+            }
+        });
+    }
 
-private List<Generation> generations() { return stakes.stream().flatMap(stake -> Stream.ofNullable(stake.generation())).distinct().toList(); }
+    private List<Generation> generations() {
+        return stakes.stream()
+                .flatMap(stake -> Stream.ofNullable(stake.generation()))
+                .distinct()
+                .toList();
+    }
 
-private void save(boolean held, @Nullable Holder processes) throws IOException {
- List<LeaseStore.Part> parts = stakes.stream().map(stake -> new LeaseStore.Part(stake.use(), stake.generation() == null ? 0 : stake.generation().number, stake.version())).toList();
- means.store().save(new LeaseStore.Claim(LeaseStore.VERSION, key, attempt, parts, held, Map.copyOf(demanded), processes)); }
+    private void save(boolean held, @Nullable Holder processes) throws IOException {
+        List<LeaseStore.Part> parts = stakes.stream()
+                .map(stake -> new LeaseStore.Part(
+                        stake.use(), stake.generation() == null ? 0 : stake.generation().number, stake.version()))
+                .toList();
+        means.store()
+                .save(new LeaseStore.Claim(
+                        LeaseStore.VERSION, key, attempt, parts, held, Map.copyOf(demanded), processes));
+    }
 
-private void keepTrying(List<LeaseUse> uses) throws InterruptedException {
- dropStakes();
- while (isWanted()) {
-  try {
-   tryOnce(uses);
-   settle(State.HELD, null, false);
-   return;
-  } catch (Leases.NotJoined e) {
-   if (e.forNow()) { await(e.getMessage()); } else { settle(State.REFUSED, e.getMessage(), true); }
-  } catch (IOException e) {
-   dropStakes();
-   settle(State.REFUSED, "cannot record its leases: " + e.getMessage(), true);
-  } catch (LeaseException e) {
-   dropStakes();
-   if (e.kind() == LeaseException.Kind.INVALID || e.kind() == LeaseException.Kind.VERSION) { settle(State.REFUSED, e.getMessage(), false); } else { await(e.getMessage()); } } } }
+    private void keepTrying(List<LeaseUse> uses) throws InterruptedException {
+        dropStakes();
+        while (isWanted()) {
+            try {
+                tryOnce(uses);
+                settle(State.HELD, null, false);
+                return;
+            } catch (Leases.NotJoined e) {
+                if (e.forNow()) {
+                    await(e.getMessage());
+                } else {
+                    settle(State.REFUSED, e.getMessage(), true);
+                }
+            } catch (IOException e) {
+                dropStakes();
+                settle(State.REFUSED, "cannot record its leases: " + e.getMessage(), true);
+            } catch (LeaseException e) {
+                dropStakes();
+                if (e.kind() == LeaseException.Kind.INVALID || e.kind() == LeaseException.Kind.VERSION) {
+                    settle(State.REFUSED, e.getMessage(), false);
+                } else {
+                    await(e.getMessage());
+                }
+            }
+        }
+    }
 
-private synchronized boolean isWanted() { return state == State.WAITING && !releasing; }
+    private synchronized boolean isWanted() {
+        return state == State.WAITING && !releasing;
+    }
 
-private void tryOnce(List<LeaseUse> uses) throws Leases.NotJoined, IOException, LeaseException, InterruptedException {
- List<Stake> next = new ArrayList<>();
- for (LeaseUse use : uses) { next.add(new Stake(use, leases.generationOf(use), 0)); }
- stakes = List.copyOf(next);
- save(false, null);
- for (int i = 0; i < next.size(); i++) {
-  LeaseUse use = next.get(i).use();
-  Generation generation = requireNonNull(next.get(i).generation());
-  long version = generation.acquire(key, attempt.workload(), use, demandOf(use, generation));
-  next.set(i, new Stake(use, generation, version));
-  demanded.computeIfPresent(use.lease(), (lease, before) -> version); }
- stakes = List.copyOf(next);
- save(true, null); }
+    private void tryOnce(List<LeaseUse> uses)
+            throws Leases.NotJoined, IOException, LeaseException, InterruptedException {
+        List<Stake> next = new ArrayList<>();
+        for (LeaseUse use : uses) {
+            next.add(new Stake(use, leases.generationOf(use), 0));
+        }
+        stakes = List.copyOf(next);
+        save(false, null);
+        for (int i = 0; i < next.size(); i++) {
+            LeaseUse use = next.get(i).use();
+            Generation generation = requireNonNull(next.get(i).generation());
+            long version = generation.acquire(key, attempt.workload(), use, demandOf(use, generation));
+            next.set(i, new Stake(use, generation, version));
+            demanded.computeIfPresent(use.lease(), (lease, before) -> version);
+        }
+        stakes = List.copyOf(next);
+        save(true, null);
+    }
 
-/** An earlier agent may have won the next version, and been killed before it could note that. */
-private OptionalLong demandOf(LeaseUse use, Generation generation) throws LeaseException, InterruptedException {
- Long version = demanded.get(use.lease());
- if (version != null && inherited) {
-  Sanlock.LeaseInfo found = means.sanlock().inspectLease(use.name(), requireNonNull(use.area()));
-  if (found.version() == version + 1 && found.ownerId() == generation.seat.hostId() && found.ownerGeneration() == generation.number) { version = found.version(); } }
- return version == null ? OptionalLong.empty() : OptionalLong.of(version); }
+    /** An earlier agent may have won the next version, and been killed before it could note that. */
+    private OptionalLong demandOf(LeaseUse use, Generation generation) throws LeaseException, InterruptedException {
+        Long version = demanded.get(use.lease());
+        if (version != null && inherited) {
+            Sanlock.LeaseInfo found = means.sanlock().inspectLease(use.name(), requireNonNull(use.area()));
+            if (found.version() == version + 1
+                    && found.ownerId() == generation.seat.hostId()
+                    && found.ownerGeneration() == generation.number) {
+                version = found.version();
+            }
+        }
+        return version == null ? OptionalLong.empty() : OptionalLong.of(version);
+    }
 
-private void settle(State outcome, @Nullable String why, boolean ofHost) {
- synchronized (this) { state = outcome; trouble = why; hostsFault = ofHost; }
- nudge(); }
+    private void settle(State outcome, @Nullable String why, boolean ofHost) {
+        synchronized (this) {
+            state = outcome;
+            trouble = why;
+            hostsFault = ofHost;
+        }
+        nudge();
+    }
 
-/** Nothing tells of a release on another host, so it looks again, at times that drift apart from any rival's. */
-private void await(@Nullable String why) throws InterruptedException {
- boolean news;
- synchronized (this) { news = !Objects.equals(why, trouble); trouble = why; }
- if (news || BootTime.millis() - newsSentAt >= WAITING_NEWS_MILLIS) {
-  newsSentAt = BootTime.millis();
-  means.sink().accept(new LockspaceNews.Waiting(attempt, String.valueOf(why))); }
- if (news) { wake.run(); }
- pause(demanded.isEmpty() ? RETRY_MILLIS : HANDOVER_RETRY_MILLIS); }
+    /** Nothing tells of a release on another host, so it looks again, at times that drift apart from any rival's. */
+    private void await(@Nullable String why) throws InterruptedException {
+        boolean news;
+        synchronized (this) {
+            news = !Objects.equals(why, trouble);
+            trouble = why;
+        }
+        if (news || BootTime.millis() - newsSentAt >= WAITING_NEWS_MILLIS) {
+            newsSentAt = BootTime.millis();
+            means.sink().accept(new LockspaceNews.Waiting(attempt, String.valueOf(why)));
+        }
+        if (news) {
+            wake.run();
+        }
+        pause(demanded.isEmpty() ? RETRY_MILLIS : HANDOVER_RETRY_MILLIS);
+    }
 
-@SuppressWarnings("WaitNotInLoop") // To wake early is only to try early.
-private synchronized void pause(long millis) throws InterruptedException {
- if (!releasing) { wait(millis + ThreadLocalRandom.current().nextLong(millis)); } }
+    @SuppressWarnings("WaitNotInLoop") // To wake early is only to try early.
+    private synchronized void pause(long millis) throws InterruptedException {
+        if (!releasing) {
+            wait(millis + ThreadLocalRandom.current().nextLong(millis));
+        }
+    }
 
-private void letGo() throws InterruptedException {
- for (Generation generation : generations()) { evict(generation); }
- try {
-  if (!stakes.isEmpty()) { save(false, null); }
- } catch (IOException e) {
-  // The next agent must not take them for held, whatever it then leaks.
-  dropFile(); }
- dropStakes();
- dropFile();
- released.countDown();
- leases.released(key, this);
- wake.run(); }
+    private void letGo() throws InterruptedException {
+        for (Generation generation : generations()) {
+            evict(generation);
+        }
+        try {
+            if (!stakes.isEmpty()) {
+                save(false, null);
+            }
+        } catch (IOException e) {
+            // The next agent must not take them for held, whatever it then leaks.
+            dropFile();
+        }
+        dropStakes();
+        dropFile();
+        released.countDown();
+        leases.released(key, this);
+        wake.run();
+    }
 
-private void evict(Generation generation) throws InterruptedException {
- while (true) {
-  CompletableFuture<Boolean> departure = means.fence().nextDeparture();
-  try {
-   if (means.fence().evict(generation.seat.lockspace(), key)) { return; }
-  } catch (IOException e) {
-   if (generation.end() != null) { return; } }
-  Fence.await(departure); } }
+    private void evict(Generation generation) throws InterruptedException {
+        while (true) {
+            CompletableFuture<Boolean> departure = means.fence().nextDeparture();
+            try {
+                if (means.fence().evict(generation.seat.lockspace(), key)) {
+                    return;
+                }
+            } catch (IOException e) {
+                if (generation.end() != null) {
+                    return;
+                }
+            }
+            Fence.await(departure);
+        }
+    }
 
-/** Goes on until each is released, or is void because its lockspace has failed. */
-private void dropStakes() throws InterruptedException {
- for (Stake stake : stakes) {
-  for (int tries = 0; stake.generation() != null; tries++) {
-   try { stake.generation().release(key, stake.use()); break; } catch (LeaseException e) {
-    if (tries == 1) { LOG.warn("Cannot release {} for {} yet: {}", stake.use().lease(), attempt.workload(), e.getMessage()); }
-    Thread.sleep(RETRY_MILLIS); } } }
- stakes = List.of();
- if (demanded.isEmpty()) { dropFile(); } }
+    /** Goes on until each is released, or is void because its lockspace has failed. */
+    private void dropStakes() throws InterruptedException {
+        for (Stake stake : stakes) {
+            for (int tries = 0; stake.generation() != null; tries++) {
+                try {
+                    stake.generation().release(key, stake.use());
+                    break;
+                } catch (LeaseException e) {
+                    if (tries == 1) {
+                        LOG.warn(
+                                "Cannot release {} for {} yet: {}",
+                                stake.use().lease(),
+                                attempt.workload(),
+                                e.getMessage());
+                    }
+                    Thread.sleep(RETRY_MILLIS);
+                }
+            }
+        }
+        stakes = List.of();
+        if (demanded.isEmpty()) {
+            dropFile();
+        }
+    }
 
-private void dropFile() {
- try { means.store().dropClaim(key); } catch (IOException e) { LOG.warn("Cannot remove the record of the leases of {}: {}", attempt.workload(), e.toString()); } }
+    private void dropFile() {
+        try {
+            means.store().dropClaim(key);
+        } catch (IOException e) {
+            LOG.warn("Cannot remove the record of the leases of {}: {}", attempt.workload(), e.toString());
+        }
+    }
 }

@@ -32,7 +32,7 @@ final class Connection implements WebSocket.Listener {
 
         void obey(Order order);
 
-void obey(LockspaceOrder order);
+        void obey(LockspaceOrder order);
 
         void sleep(Connection connection);
 
@@ -181,9 +181,11 @@ void obey(LockspaceOrder order);
             handler.type(this, request);
         } else if (message instanceof ToAgent.ReadLog request) {
             handler.readLog(this, request);
-        } else if (message instanceof ToAgent.OfLockspace ordered && ordered.order() != null && ordered.linkEpoch() == welcome.join().linkEpoch()) {
- handler.obey(ordered.order());
-} else if (message instanceof ToAgent.Ordered ordered
+        } else if (message instanceof ToAgent.OfLockspace ordered
+                && ordered.order() != null
+                && ordered.linkEpoch() == welcome.join().linkEpoch()) {
+            handler.obey(ordered.order());
+        } else if (message instanceof ToAgent.Ordered ordered
                 && ordered.order() != null
                 && ordered.linkEpoch() == welcome.join().linkEpoch()) {
             handler.obey(ordered.order());

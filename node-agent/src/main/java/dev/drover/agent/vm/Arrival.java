@@ -20,17 +20,18 @@ final class Arrival {
     private final Logbook book;
     private final Pause pause;
     private final Custody custody;
-private final Runnable wake;
+    private final Runnable wake;
     private Order.@Nullable ReceiveVm order;
     private boolean doubted;
     private volatile @Nullable Step step;
     private volatile @Nullable OpenDoor door;
-private volatile Map<String, Long> versions = Map.of();
+    private volatile Map<String, Long> versions = Map.of();
 
     /** Once the word has come: whether the guest was paused at its source. */
     private volatile @Nullable Boolean word;
 
-    Arrival(Host host, Logbook book, Pause pause, Custody custody, Runnable wake) { this.custody = custody;
+    Arrival(Host host, Logbook book, Pause pause, Custody custody, Runnable wake) {
+        this.custody = custody;
         this.host = host;
         this.book = book;
         this.pause = pause;
@@ -70,10 +71,15 @@ private volatile Map<String, Long> versions = Map.of();
                 return end(Verdict.failed("the target cannot receive it", result.failure()));
             }
             try {
- // Before anything can arrive, so that no copy is ever here without them.
- if (!unwanted && custody.isNeeded()) { book.commit(book.record().needing(requireNonNull(order).vm().spec().leaseUses(), versions)); }
-} catch (IOException e) { return end(Verdict.failed("the target cannot receive it", e)); }
-book.show(unwanted ? null : requireNonNull(door).door());
+                // Before anything can arrive, so that no copy is ever here without them.
+                if (!unwanted && custody.isNeeded()) {
+                    book.commit(book.record()
+                            .needing(requireNonNull(order).vm().spec().leaseUses(), versions));
+                }
+            } catch (IOException e) {
+                return end(Verdict.failed("the target cannot receive it", e));
+            }
+            book.show(unwanted ? null : requireNonNull(door).door());
         }
         return follow(
                 book.record().launch() == null
@@ -92,8 +98,10 @@ book.show(unwanted ? null : requireNonNull(door).door());
         } else if (stop != null) {
             return end(Verdict.stoppedEarly(stop));
         } else if (paused != null && state == State.PAUSED) {
-            if (!custody.acquire("lost: it left its source, and its target cannot have its leases")) { return Next.WAIT; }
-// Even one that is to stay paused: until it has run, QEMU has not taken over its disks.
+            if (!custody.acquire("lost: it left its source, and its target cannot have its leases")) {
+                return Next.WAIT;
+            }
+            // Even one that is to stay paused: until it has run, QEMU has not taken over its disks.
             custody.resume();
             return Next.RETRY;
         } else if (paused != null || doubted) {
@@ -112,7 +120,8 @@ book.show(unwanted ? null : requireNonNull(door).door());
         }
         try {
             book.commit(book.record()
-                    .storing(receive.vm().spec().sharedDatastore(), false).needing(receive.vm().spec().leaseUses(), Map.of())
+                    .storing(receive.vm().spec().sharedDatastore(), false)
+                    .needing(receive.vm().spec().leaseUses(), Map.of())
                     .launched(
                             new VmRecord.Launch(Instant.now(), host.hypervisor().daemon(), true)));
         } catch (IOException e) {
@@ -121,7 +130,7 @@ book.show(unwanted ? null : requireNonNull(door).door());
         step = new Step(
                 () -> {
                     versions = host.leases().versions(receive.vm().spec().leaseUses());
-String xml = host.launcher().expect(book.record().id(), receive.vm());
+                    String xml = host.launcher().expect(book.record().id(), receive.vm());
                     door = host.migrations().open(book.domain(), xml, paused -> {
                         word = paused;
                         wake.run();

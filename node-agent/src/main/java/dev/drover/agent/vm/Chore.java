@@ -33,21 +33,35 @@ record Chore(
     private static final int LOOKS_BETWEEN_PRESSES = 10;
 
     /** Ample for a ballot: a lease that another has is refused at once. */
-private static final Duration LEASE_PATIENCE = Duration.ofMinutes(1);
+    private static final Duration LEASE_PATIENCE = Duration.ofMinutes(1);
 
-/** A stopped VM holds no leases, so they are taken for as long as the work lasts. */
-void run() throws IOException, InterruptedException {
- List<LeaseUse> uses = order.vm().spec().leaseUses();
- if (domain != null || uses.isEmpty()) { work(); return; }
- Semaphore news = new Semaphore(0);
- Tenure tenure = host.leases().take("vm-" + order.attempt().workload().id() + "-operation-" + order.number(), order.attempt(), uses, Map.of(), news::release);
- try {
-  if (!news.tryAcquire(LEASE_PATIENCE.toSeconds(), TimeUnit.SECONDS) || tenure.state() != Tenure.State.HELD) {
-   throw new IOException("its leases cannot be had, so nothing was changed: " + requireNonNullElse(tenure.trouble(), "their storage does not answer")); }
-  new Chore(host.under(tenure), order, operation, null).work();
- } finally { tenure.release(LEASE_PATIENCE); } }
+    /** A stopped VM holds no leases, so they are taken for as long as the work lasts. */
+    void run() throws IOException, InterruptedException {
+        List<LeaseUse> uses = order.vm().spec().leaseUses();
+        if (domain != null || uses.isEmpty()) {
+            work();
+            return;
+        }
+        Semaphore news = new Semaphore(0);
+        Tenure tenure = host.leases()
+                .take(
+                        "vm-" + order.attempt().workload().id() + "-operation-" + order.number(),
+                        order.attempt(),
+                        uses,
+                        Map.of(),
+                        news::release);
+        try {
+            if (!news.tryAcquire(LEASE_PATIENCE.toSeconds(), TimeUnit.SECONDS) || tenure.state() != Tenure.State.HELD) {
+                throw new IOException("its leases cannot be had, so nothing was changed: "
+                        + requireNonNullElse(tenure.trouble(), "their storage does not answer"));
+            }
+            new Chore(host.under(tenure), order, operation, null).work();
+        } finally {
+            tenure.release(LEASE_PATIENCE);
+        }
+    }
 
-private void work() throws IOException, InterruptedException {
+    private void work() throws IOException, InterruptedException {
         Task task = order.task();
         if (operation.booting()) {
             host.launcher().boot(order.attempt(), order.vm(), host.disks());

@@ -12,70 +12,102 @@ import org.jspecify.annotations.Nullable;
 
 /** One attempt's leases. A VM that has none passes straight through. All of it runs in the VM's lane. */
 final class Custody {
-private static final String LOST = "lost: ";
+    private static final String LOST = "lost: ";
 
-/** A migrated guest stands still meanwhile. Beyond this, the server gives the word. */
-private static final Duration HANDOVER = Duration.ofSeconds(5);
+    /** A migrated guest stands still meanwhile. Beyond this, the server gives the word. */
+    private static final Duration HANDOVER = Duration.ofSeconds(5);
 
-private final Host host;
-private final Logbook book;
-private final Runnable wake;
-private final String key;
-private @Nullable Tenure tenure;
+    private final Host host;
+    private final Logbook book;
+    private final Runnable wake;
+    private final String key;
+    private @Nullable Tenure tenure;
 
-Custody(Host host, Logbook book, Runnable wake) {
- this.host = host;
- this.book = book;
- this.wake = wake;
- key = "vm-" + book.record().id() + "-" + book.record().attempt().number();
- tenure = book.record().over() ? null : host.leases().inherit(key, wake).orElse(null); }
+    Custody(Host host, Logbook book, Runnable wake) {
+        this.host = host;
+        this.book = book;
+        this.wake = wake;
+        key = "vm-" + book.record().id() + "-" + book.record().attempt().number();
+        tenure = book.record().over() ? null : host.leases().inherit(key, wake).orElse(null);
+    }
 
-static boolean isLoss(VmRecord.Stop stop) { return stop.reason() != null && stop.reason().startsWith(LOST); }
+    static boolean isLoss(VmRecord.Stop stop) {
+        return stop.reason() != null && stop.reason().startsWith(LOST);
+    }
 
-boolean isNeeded() { return book.record().leasing() != null; }
+    boolean isNeeded() {
+        return book.record().leasing() != null;
+    }
 
-/** The host, with every program that it runs on the VM's disks put under the fence. */
-Host host() { return tenure == null ? host : host.under(tenure); }
+    /** The host, with every program that it runs on the VM's disks put under the fence. */
+    Host host() {
+        return tenure == null ? host : host.under(tenure);
+    }
 
-/**
- * Returns whether they are held. If they cannot be had it ends the attempt, and otherwise the VM is woken later.
- *
- * @param failing how the reason for such an end begins
- */
-boolean acquire(String failing) {
- VmRecord.Leasing leasing = book.record().leasing();
- if (leasing == null) { return true; }
- if (tenure == null) { tenure = host.leases().take(key, book.record().attempt(), leasing.uses(), leasing.versions(), wake); }
- tenure.acquire(leasing.uses(), leasing.versions());
- Tenure.State state = tenure.state();
- if (state == Tenure.State.REFUSED) { book.end(new Verdict(true, failing + ": " + tenure.trouble(), tenure.hostFault())); }
- return state == Tenure.State.HELD; }
+    /**
+     * Returns whether they are held. If they cannot be had it ends the attempt, and otherwise the VM is woken later.
+     *
+     * @param failing how the reason for such an end begins
+     */
+    boolean acquire(String failing) {
+        VmRecord.Leasing leasing = book.record().leasing();
+        if (leasing == null) {
+            return true;
+        }
+        if (tenure == null) {
+            tenure = host.leases().take(key, book.record().attempt(), leasing.uses(), leasing.versions(), wake);
+        }
+        tenure.acquire(leasing.uses(), leasing.versions());
+        Tenure.State state = tenure.state();
+        if (state == Tenure.State.REFUSED) {
+            book.end(new Verdict(true, failing + ": " + tenure.trouble(), tenure.hostFault()));
+        }
+        return state == Tenure.State.HELD;
+    }
 
-/** Turns a loss into a stop with no grace, which calls off whatever is under way. A lease is never taken afresh for a guest. */
-void noticeLoss() {
- VmRecord record = book.record();
- VmRecord.Launch launch = record.launch();
- boolean mayHaveRun = isNeeded() && launch != null && (!launch.arriving() || record.startedAt() != null);
- Tenure.State state = tenure == null ? null : tenure.state();
- if (record.phase() == VmRecord.Phase.ACTIVE && (state == Tenure.State.LOST || (mayHaveRun && state != Tenure.State.HELD))) {
-  book.note(record.stopping(new VmRecord.Stop(Instant.now(), LOST + "its leases are gone, as after a reboot of its host"))); } }
+    /** Turns a loss into a stop with no grace, which calls off whatever is under way. A lease is never taken afresh for a guest. */
+    void noticeLoss() {
+        VmRecord record = book.record();
+        VmRecord.Launch launch = record.launch();
+        boolean mayHaveRun = isNeeded() && launch != null && (!launch.arriving() || record.startedAt() != null);
+        Tenure.State state = tenure == null ? null : tenure.state();
+        if (record.phase() == VmRecord.Phase.ACTIVE
+                && (state == Tenure.State.LOST || (mayHaveRun && state != Tenure.State.HELD))) {
+            book.note(record.stopping(
+                    new VmRecord.Stop(Instant.now(), LOST + "its leases are gone, as after a reboot of its host")));
+        }
+    }
 
-/** However the guest was seen to end, the fence may have been the cause. */
-void blameFence() {
- VmRecord record = book.record();
- Report.VmEnd outcome = requireNonNull(record.outcome());
- if (tenure != null && tenure.state() == Tenure.State.LOST && !outcome.departed() && !outcome.reason().startsWith(Tenure.FENCED)) {
-  book.end(new Verdict(true, Tenure.FENCED + tenure.trouble(), record.startedAt() == null ? tenure.hostFault() : null)); } }
+    /** However the guest was seen to end, the fence may have been the cause. */
+    void blameFence() {
+        VmRecord record = book.record();
+        Report.VmEnd outcome = requireNonNull(record.outcome());
+        if (tenure != null
+                && tenure.state() == Tenure.State.LOST
+                && !outcome.departed()
+                && !outcome.reason().startsWith(Tenure.FENCED)) {
+            book.end(new Verdict(
+                    true, Tenure.FENCED + tenure.trouble(), record.startedAt() == null ? tenure.hostFault() : null));
+        }
+    }
 
-/** Asks a paused guest to go on, unless its QEMU cannot be put under the fence. */
-void resume() {
- if (isNeeded()) {
-  List<ProcessStat.Id> qemu = host.hypervisor().processes(book.domain());
-  if (tenure == null || qemu.isEmpty() || !tenure.guardAlso(qemu)) { return; } }
- host.hypervisor().setPaused(book.domain(), false); }
+    /** Asks a paused guest to go on, unless its QEMU cannot be put under the fence. */
+    void resume() {
+        if (isNeeded()) {
+            List<ProcessStat.Id> qemu = host.hypervisor().processes(book.domain());
+            if (tenure == null || qemu.isEmpty() || !tenure.guardAlso(qemu)) {
+                return;
+            }
+        }
+        host.hypervisor().setPaused(book.domain(), false);
+    }
 
-/** Returns whether they are free. If not, the VM is woken when they are. */
-boolean release() { return tenure == null || tenure.release(); }
+    /** Returns whether they are free. If not, the VM is woken when they are. */
+    boolean release() {
+        return tenure == null || tenure.release();
+    }
 
-boolean releaseForTarget() throws InterruptedException { return tenure == null || tenure.release(HANDOVER); }
+    boolean releaseForTarget() throws InterruptedException {
+        return tenure == null || tenure.release(HANDOVER);
+    }
 }

@@ -19,12 +19,13 @@ final class Departure {
     private final Host host;
     private final Logbook book;
     private final Pause pause;
-private final Custody custody;
+    private final Custody custody;
     private volatile @Nullable Visit visit;
     private volatile @Nullable Step step;
 
     /** Until {@link #begin}, it stands for a migration that an earlier agent began. */
-    Departure(Host host, Logbook book, Pause pause, Custody custody) { this.custody = custody;
+    Departure(Host host, Logbook book, Pause pause, Custody custody) {
+        this.custody = custody;
         this.host = host;
         this.book = book;
         this.pause = pause;
@@ -76,7 +77,9 @@ private final Custody custody;
         VmRecord gone = finished(book.record().departed(Instant.now()), null);
         try {
             book.commit(gone);
-            if (custody.releaseForTarget()) { Optional.ofNullable(visit).ifPresent(call -> call.handOver(pause.isWanted())); }
+            if (custody.releaseForTarget()) {
+                Optional.ofNullable(visit).ifPresent(call -> call.handOver(pause.isWanted()));
+            }
         } catch (IOException e) {
             // The next agent might let a paused remnant run. So the word is left to the server, once the domain is
             // gone.

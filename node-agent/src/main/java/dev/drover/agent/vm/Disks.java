@@ -28,9 +28,11 @@ final class Disks {
         this.qemuImg = qemuImg;
     }
 
-    Disks with(QemuImg another) { return new Disks(stores, images, another); }
+    Disks with(QemuImg another) {
+        return new Disks(stores, images, another);
+    }
 
-/** The datastore of a VM whose disks were made before. */
+    /** The datastore of a VM whose disks were made before. */
     Datastore existing(String id, Blueprint vm) throws IOException {
         Datastore store = stores.of(vm);
         if (!allExist(store, id, vm)) {
@@ -62,8 +64,8 @@ final class Disks {
             for (Disk disk : disks) {
                 create(store, id, disk, drafts);
             }
-// An agent that was frozen must not put these over the disks of the VM's next attempt.
-qemuImg.requireLeases();
+            // An agent that was frozen must not put these over the disks of the VM's next attempt.
+            qemuImg.requireLeases();
             for (Disk disk : disks) {
                 placed.add(Files.move(
                         drafts.resolve(Integer.toString(disk.index())),

@@ -17,10 +17,23 @@ record Host(
         DomainXml domains,
         Cluster cluster,
         Timing timing,
-        Leases leases, Consumer<Report> sink) {
-/** The same, but each qemu-img is a holder of these leases. */
-Host under(Tenure tenure) {
- QemuImg fenced = snapshots.qemuImg().under(tenure);
- Disks guarded = disks.with(fenced);
- return new Host(store, guarded, new Snapshots(guarded, fenced, hypervisor), launcher, migrations, hypervisor, domains, cluster, timing, leases, sink); }
+        Leases leases,
+        Consumer<Report> sink) {
+    /** The same, but each qemu-img is a holder of these leases. */
+    Host under(Tenure tenure) {
+        QemuImg fenced = snapshots.qemuImg().under(tenure);
+        Disks guarded = disks.with(fenced);
+        return new Host(
+                store,
+                guarded,
+                new Snapshots(guarded, fenced, hypervisor),
+                launcher,
+                migrations,
+                hypervisor,
+                domains,
+                cluster,
+                timing,
+                leases,
+                sink);
+    }
 }

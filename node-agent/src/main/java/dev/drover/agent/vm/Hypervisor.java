@@ -58,9 +58,9 @@ interface Hypervisor extends AutoCloseable {
     void start(String domain, String xml, boolean paused) throws IOException, InterruptedException;
 
     /** Its QEMU, if that runs where this agent can see it. */
-List<ProcessStat.Id> processes(String domain);
+    List<ProcessStat.Id> processes(String domain);
 
-/** Defines the domain without booting it, for a migrating guest to fill. */
+    /** Defines the domain without booting it, for a migrating guest to fill. */
     void define(String domain, String xml) throws IOException, InterruptedException;
 
     /** Why libvirt could not start such a domain. Nothing is defined. */

@@ -32,11 +32,11 @@ final class Launcher {
     }
 
     /**
- * One that has leases is left paused, until the fence knows its QEMU.
- *
- * @param guarded the disks, under those leases
- */
-void boot(Attempt attempt, Blueprint vm, Disks guarded) throws IOException, InterruptedException {
+     * One that has leases is left paused, until the fence knows its QEMU.
+     *
+     * @param guarded the disks, under those leases
+     */
+    void boot(Attempt attempt, Blueprint vm, Disks guarded) throws IOException, InterruptedException {
         String id = attempt.workload().id();
         Datastore store = guarded.ready(attempt, vm);
         String xml = describe(id, vm, store, cds(id, vm, store));
@@ -46,7 +46,8 @@ void boot(Attempt attempt, Blueprint vm, Disks guarded) throws IOException, Inte
                 .completeOnTimeout(false, setup.timing().turn().toMillis(), TimeUnit.MILLISECONDS);
         var unused = turn.thenRun(turns::release);
         try {
-            setup.hypervisor().start(domains.name(id), xml, !vm.spec().leaseUses().isEmpty());
+            setup.hypervisor()
+                    .start(domains.name(id), xml, !vm.spec().leaseUses().isEmpty());
         } finally {
             turn.complete(true);
         }

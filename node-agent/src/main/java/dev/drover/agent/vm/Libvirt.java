@@ -26,7 +26,7 @@ final class Libvirt implements Hypervisor {
     private static final Duration REMOVAL = Duration.ofSeconds(60);
     private static final int UNDEFINE_MANAGED_SAVE_AND_SNAPSHOTS = 1 | 2;
     private static final int START_PAUSED = 1;
-private static final int XML_SECURE_AND_MIGRATABLE = 1 | 8;
+    private static final int XML_SECURE_AND_MIGRATABLE = 1 | 8;
 
     /** virDomainMigrateFlags: live, peer to peer, tunnelled, paused on arrival, and slowing a guest that outruns the copy. */
     private static final int MIGRATE = 1 | 2 | 4 | 32 | 8192;
@@ -99,11 +99,16 @@ private static final int XML_SECURE_AND_MIGRATABLE = 1 | 8;
     }
 
     /** libvirt's API does not give the pid. */
-@Override public List<ProcessStat.Id> processes(String name) {
- Processes host = new Processes(Path.of("/proc"));
- return host.all().stream().filter(process -> process.isQemu() && host.commandLineHas(process.pid(), "\0guest=" + name + ",")).map(ProcessStat::id).toList(); }
+    @Override
+    public List<ProcessStat.Id> processes(String name) {
+        Processes host = new Processes(Path.of("/proc"));
+        return host.all().stream()
+                .filter(process -> process.isQemu() && host.commandLineHas(process.pid(), "\0guest=" + name + ","))
+                .map(ProcessStat::id)
+                .toList();
+    }
 
-private static void stopIfGivenUp() throws InterruptedException {
+    private static void stopIfGivenUp() throws InterruptedException {
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }

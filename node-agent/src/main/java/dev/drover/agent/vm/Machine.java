@@ -28,7 +28,7 @@ final class Machine {
     private final Runnable wake;
     private final Pause pause = new Pause();
     private final Custody custody;
-private final Arrival arrival;
+    private final Arrival arrival;
     private final Operations operations;
     private volatile @Nullable Step step;
     private volatile @Nullable String madeIn;
@@ -44,7 +44,7 @@ private final Arrival arrival;
         this.book = new Logbook(host, record);
         this.wake = wake;
         custody = new Custody(host, book, wake);
-arrival = new Arrival(host, book, pause, custody, wake);
+        arrival = new Arrival(host, book, pause, custody, wake);
         operations = new Operations(host, book, pause, custody, wake);
     }
 
@@ -65,7 +65,8 @@ arrival = new Arrival(host, book, pause, custody, wake);
                             ? record()
                             : record().storing(
                                             start.vm().spec().sharedDatastore(),
-                                            record().disks().kept() || start.cloned()).needing(start.vm().spec().leaseUses(), Map.of()));
+                                            record().disks().kept() || start.cloned())
+                                    .needing(start.vm().spec().leaseUses(), Map.of()));
         } else if (any instanceof Order.Suspend suspend) {
             pause.order(suspend);
         } else if (any instanceof Order.Operate operate) {
@@ -110,7 +111,7 @@ arrival = new Arrival(host, book, pause, custody, wake);
     /** Returns whether to call again shortly, because no event will say when there is more to do. */
     boolean advance() throws IOException, InterruptedException {
         custody.noticeLoss();
-Next next = collectStep();
+        Next next = collectStep();
         if (next == Next.PROCEED) {
             next = arrival.advance();
         }
@@ -142,7 +143,8 @@ Next next = collectStep();
         if (record().launch() != null) {
             // A start that failed may still have worked, as when the daemon died answering: its state decides.
             startFailure = result.failure();
-            if (startFailure == null && !custody.isNeeded()) { book.note(record().started(result.at()));
+            if (startFailure == null && !custody.isNeeded()) {
+                book.note(record().started(result.at()));
             }
         } else if (result.failure() == null && record().stop() == null) {
             return boot(record().cloned(result.at(), madeIn));
@@ -162,11 +164,13 @@ Next next = collectStep();
         } else if (order != null && unusable != null) {
             end(Verdict.noVms(unusable));
         } else if (order != null && !custody.acquire("could not start")) {
-return Next.WAIT;
-} else if (order != null && (order.cloned() || record().disks().cloneFinishedAt() != null)) {
+            return Next.WAIT;
+        } else if (order != null && (order.cloned() || record().disks().cloneFinishedAt() != null)) {
             return boot(record());
         } else if (order != null) {
-            Order.StartVm start = order; Disks disks = custody.host().disks(); return begin(
+            Order.StartVm start = order;
+            Disks disks = custody.host().disks();
+            return begin(
                     record().cloning(Instant.now()),
                     () -> madeIn = disks.make(start.attempt(), start.vm()).id());
         }
@@ -174,7 +178,8 @@ return Next.WAIT;
     }
 
     private Next boot(VmRecord ready) {
-        Order.StartVm start = requireNonNull(order); Disks disks = custody.host().disks();
+        Order.StartVm start = requireNonNull(order);
+        Disks disks = custody.host().disks();
         return begin(
                 ready.launched(
                         new VmRecord.Launch(Instant.now(), host.hypervisor().daemon(), false)),
@@ -202,7 +207,11 @@ return Next.WAIT;
         if (verdict.isPresent()) {
             end(verdict.get());
         } else if (awaitsFence(state) || isWronglyPausedOrRunning(state)) {
- if (state == State.RUNNING) { host.hypervisor().setPaused(book.domain(), true); } else { custody.resume(); }
+            if (state == State.RUNNING) {
+                host.hypervisor().setPaused(book.domain(), true);
+            } else {
+                custody.resume();
+            }
             return Next.RETRY;
         } else if (record().stop() != null) {
             // A guest that is still booting misses the press.
@@ -214,13 +223,20 @@ return Next.WAIT;
         return state == State.STARTING ? Next.RETRY : Next.WAIT;
     }
 
-    private boolean awaitsFence(State state) { return custody.isNeeded() && record().startedAt() == null && state == State.PAUSED; }
+    private boolean awaitsFence(State state) {
+        return custody.isNeeded() && record().startedAt() == null && state == State.PAUSED;
+    }
 
-private void noticeStart(State state, Instant now) {
-        Duration patience = host.timing().start(); if (state == State.STARTING || awaitsFence(state)) {
+    private void noticeStart(State state, Instant now) {
+        Duration patience = host.timing().start();
+        if (state == State.STARTING || awaitsFence(state)) {
             if (startFailure == null
                     && now.isAfter(requireNonNull(record().launch()).at().plus(patience))) {
-                startFailure = state == State.STARTING ? new IOException("libvirt is still starting it after " + patience.toSeconds() + " s") : new HostFault("it cannot fence guests", "its QEMU could not be put under the fence; the agent must see the daemon's processes");
+                startFailure = state == State.STARTING
+                        ? new IOException("libvirt is still starting it after " + patience.toSeconds() + " s")
+                        : new HostFault(
+                                "it cannot fence guests",
+                                "its QEMU could not be put under the fence; the agent must see the daemon's processes");
             }
         } else if (state.isAlive() || state == State.POWERED_OFF || (state == State.CRASHED && startFailure == null)) {
             book.note(record().started(now));
@@ -241,7 +257,7 @@ private void noticeStart(State state, Instant now) {
     /** Returns whether the attempt is now over. */
     private boolean finish() throws IOException, InterruptedException {
         custody.blameFence();
-arrival.abandon();
+        arrival.abandon();
         VmRecord.Storage disks = record().disks();
         if (record().launch() != null) {
             host.hypervisor().remove(book.domain());
@@ -255,8 +271,10 @@ arrival.abandon();
                 LOG.warn("VM {} leaves its drafts until it is deleted: {}", record().id(), Failures.describe(e));
             }
         }
-        if (!custody.release()) { return false; }
-book.note(record().ended(Instant.now()));
+        if (!custody.release()) {
+            return false;
+        }
+        book.note(record().ended(Instant.now()));
         return true;
     }
 }

@@ -21,9 +21,13 @@ record NoHypervisor(String whyUnusable) implements Hypervisor {
         throw new IOException(whyUnusable);
     }
 
-    @Override public List<ProcessStat.Id> processes(String domain) { return List.of(); }
+    @Override
+    public List<ProcessStat.Id> processes(String domain) {
+        return List.of();
+    }
 
-@Override public void start(String domain, String xml, boolean paused) throws IOException {
+    @Override
+    public void start(String domain, String xml, boolean paused) throws IOException {
         throw new IOException(whyUnusable);
     }
 

@@ -19,13 +19,14 @@ final class Operations {
     private final Logbook book;
     private final Pause pause;
     private final Custody custody;
-private final Runnable wake;
+    private final Runnable wake;
     private Order.@Nullable Operate order;
     private boolean doomed;
     private volatile @Nullable Step step;
     private volatile @Nullable Departure departure;
 
-    Operations(Host host, Logbook book, Pause pause, Custody custody, Runnable wake) { this.custody = custody;
+    Operations(Host host, Logbook book, Pause pause, Custody custody, Runnable wake) {
+        this.custody = custody;
         this.host = host;
         this.book = book;
         this.pause = pause;
@@ -122,8 +123,10 @@ private final Runnable wake;
         }
         State state = isActive() ? host.hypervisor().state(book.domain()) : State.MISSING;
         boolean awaitsFence = busy.booting() && state == State.PAUSED && custody.isNeeded();
-if (awaitsFence) { custody.resume(); }
-if (awaitsFence || (busy.booting() && state == State.STARTING)) {
+        if (awaitsFence) {
+            custody.resume();
+        }
+        if (awaitsFence || (busy.booting() && state == State.STARTING)) {
             return Instant.now()
                             .isBefore(requireNonNull(book.record().launch())
                                     .at()
@@ -167,8 +170,8 @@ if (awaitsFence || (busy.booting() && state == State.STARTING)) {
                     ? failBoot(busy, failure)
                     : busy.booting() ? proceed(busy) : finish(busy, Failures.describe(failure));
         } else if (busy.booting() && custody.isNeeded()) {
-return proceed(busy);
-} else if (!restarts || busy.booting()) {
+            return proceed(busy);
+        } else if (!restarts || busy.booting()) {
             return finish(busy, null);
         }
         try {

@@ -39,19 +39,27 @@ final class Programs {
                 .findFirst();
     }
 
-    static Result run(List<String> command, Duration deadline) throws IOException, InterruptedException { return run(command, deadline, null); }
+    static Result run(List<String> command, Duration deadline) throws IOException, InterruptedException {
+        return run(command, deadline, null);
+    }
 
-/**
- * At the deadline, or when interrupted, it kills the program and whatever that started.
- *
- * @param tenure the leases that it works under. It is then executed only once the fence knows it
- */
-static Result run(List<String> command, Duration deadline, @Nullable Tenure tenure) throws IOException, InterruptedException {
- ProcessBuilder builder = tenure == null ? new ProcessBuilder(command).redirectInput(new File("/dev/null"))
-  : new ProcessBuilder(Stream.concat(Stream.of("/bin/sh", "-c", "read go && exec \"$@\" </dev/null", "sh"), command.stream()).toList());
- Process process = builder.redirectErrorStream(true).start();
- try (InputStream output = process.getInputStream()) {
-  if (tenure != null) { letGo(process, tenure); }
+    /**
+     * At the deadline, or when interrupted, it kills the program and whatever that started.
+     *
+     * @param tenure the leases that it works under. It is then executed only once the fence knows it
+     */
+    static Result run(List<String> command, Duration deadline, @Nullable Tenure tenure)
+            throws IOException, InterruptedException {
+        ProcessBuilder builder = tenure == null
+                ? new ProcessBuilder(command).redirectInput(new File("/dev/null"))
+                : new ProcessBuilder(Stream.concat(
+                                Stream.of("/bin/sh", "-c", "read go && exec \"$@\" </dev/null", "sh"), command.stream())
+                        .toList());
+        Process process = builder.redirectErrorStream(true).start();
+        try (InputStream output = process.getInputStream()) {
+            if (tenure != null) {
+                letGo(process, tenure);
+            }
             if (!process.waitFor(deadline.toMillis(), TimeUnit.MILLISECONDS)) {
                 throw new IOException(command.get(0) + " did not finish in " + deadline.toSeconds() + " s");
             }
@@ -65,10 +73,14 @@ static Result run(List<String> command, Duration deadline, @Nullable Tenure tenu
         }
     }
 
-private static void letGo(Process waiting, Tenure tenure) throws IOException {
- try (OutputStream gate = waiting.getOutputStream()) {
-  Optional<ProcessStat> found = new Processes(Path.of("/proc")).find(waiting.pid());
-  if (found.isEmpty() || !tenure.guardAlso(List.of(found.get().id()))) {
-   throw new IOException(requireNonNullElse(tenure.trouble(), "a program cannot be put under the fence; see the agent's log")); }
-  gate.write('\n'); } }
+    private static void letGo(Process waiting, Tenure tenure) throws IOException {
+        try (OutputStream gate = waiting.getOutputStream()) {
+            Optional<ProcessStat> found = new Processes(Path.of("/proc")).find(waiting.pid());
+            if (found.isEmpty() || !tenure.guardAlso(List.of(found.get().id()))) {
+                throw new IOException(requireNonNullElse(
+                        tenure.trouble(), "a program cannot be put under the fence; see the agent's log"));
+            }
+            gate.write('\n');
+        }
+    }
 }

@@ -22,14 +22,21 @@ record QemuImg(String program, Timing timing, @Nullable Tenure tenure) {
     private static final int SIZE_IN_HEADER = 24;
     private static final int PAGE = 4096;
 
-    QemuImg(String program, Timing timing) { this(program, timing, null); }
+    QemuImg(String program, Timing timing) {
+        this(program, timing, null);
+    }
 
-QemuImg under(Tenure leases) { return new QemuImg(program, timing, leases); }
+    QemuImg under(Tenure leases) {
+        return new QemuImg(program, timing, leases);
+    }
 
-void requireLeases() throws IOException {
- if (tenure != null && tenure.state() != Tenure.State.HELD) { throw new IOException(Tenure.FENCED + tenure.trouble()); } }
+    void requireLeases() throws IOException {
+        if (tenure != null && tenure.state() != Tenure.State.HELD) {
+            throw new IOException(Tenure.FENCED + tenure.trouble());
+        }
+    }
 
-void createBlank(Path disk, long bytes) throws IOException, InterruptedException {
+    void createBlank(Path disk, long bytes) throws IOException, InterruptedException {
         run(0, "create", "-q", "-f", "qcow2", disk, bytes);
     }
 
@@ -104,7 +111,7 @@ void createBlank(Path disk, long bytes) throws IOException, InterruptedException
                 .toList();
         for (int tried = 1; ; tried++) {
             Programs.Result result = Programs.run(command, timing.forBytes(bytes), tenure);
-requireLeases();
+            requireLeases();
             if (result.exitCode() == 0) {
                 return result.output();
             }

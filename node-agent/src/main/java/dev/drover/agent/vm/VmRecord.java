@@ -32,7 +32,8 @@ record VmRecord(
         @Nullable Instant startedAt,
         @Nullable Stop stop,
         @Nullable VmEnd outcome,
-        @Nullable Operation operation, @Nullable Leasing leasing) {
+        @Nullable Operation operation,
+        @Nullable Leasing leasing) {
     static final int VERSION = 1;
 
     enum Phase {
@@ -65,9 +66,9 @@ record VmRecord(
     record Launch(Instant at, String daemon, boolean arriving) {}
 
     /** @param versions what a guest that migrates here must find: those that its source held */
-record Leasing(List<LeaseUse> uses, Map<String, Long> versions) {}
+    record Leasing(List<LeaseUse> uses, Map<String, Long> versions) {}
 
-/** @param reason replaces the usual words for the end */
+    /** @param reason replaces the usual words for the end */
     record Stop(Instant killAt, @Nullable String reason) {}
 
     /** @param booting a reboot or a revert has removed the old domain, so any that exists is the new one */
@@ -95,7 +96,13 @@ record Leasing(List<LeaseUse> uses, Map<String, Long> versions) {}
                 attempt,
                 Phase.ACTIVE,
                 earlier == null ? none : none.in(earlier.disks.datastore(), earlier.disks.kept()),
-                null, null, null, null, null, null); }
+                null,
+                null,
+                null,
+                null,
+                null,
+                null);
+    }
 
     String id() {
         return attempt.workload().id();
@@ -191,9 +198,20 @@ record Leasing(List<LeaseUse> uses, Map<String, Long> versions) {}
     }
 
     VmRecord needing(List<LeaseUse> uses, Map<String, Long> versions) {
- return new VmRecord(version, attempt, phase, disks, launch, startedAt, stop, outcome, operation, uses.isEmpty() ? null : new Leasing(uses, versions)); }
+        return new VmRecord(
+                version,
+                attempt,
+                phase,
+                disks,
+                launch,
+                startedAt,
+                stop,
+                outcome,
+                operation,
+                uses.isEmpty() ? null : new Leasing(uses, versions));
+    }
 
-VmRecord with(Operation latest) {
+    VmRecord with(Operation latest) {
         return new VmRecord(version, attempt, phase, disks, launch, startedAt, stop, outcome, latest, leasing);
     }
 

@@ -54,7 +54,9 @@ public final class VmRunner implements Runner {
             boolean kvm,
             Supplier<List<String>> bridges,
             Cluster cluster,
-            String qemuImg, Timing timing, Leases leases) {}
+            String qemuImg,
+            Timing timing,
+            Leases leases) {}
 
     private final VmFiles files;
     private final Setup setup;
@@ -80,7 +82,8 @@ public final class VmRunner implements Runner {
      *
      * @param leaving only to end the guests, so under whichever daemon runs them, despite {@code libvirt}
      */
-    public static VmRunner open(Path dir, VmSettings settings, boolean leaving, Cluster cluster, Leases leases, Consumer<Report> sink)
+    public static VmRunner open(
+            Path dir, VmSettings settings, boolean leaving, Cluster cluster, Leases leases, Consumer<Report> sink)
             throws IOException {
         String libvirt = settings.libvirt();
         String accelerator = settings.accelerator();
@@ -157,7 +160,9 @@ public final class VmRunner implements Runner {
                 hypervisor,
                 domains,
                 setup.cluster(),
-                setup.timing(), setup.leases(), sink);
+                setup.timing(),
+                setup.leases(),
+                sink);
         privateDaemon = new PrivateDaemon(files.privateDaemon());
         machines = new Machines(host, records, this::wake);
     }

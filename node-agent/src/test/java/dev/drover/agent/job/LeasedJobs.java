@@ -23,122 +23,177 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Jobs with real leases, a real supervisor and a real fence. LeasesTest runs these. */
 public abstract class LeasedJobs {
-/** Leaves a child in another session, with no trace of the job in its environment, and neither ends on TERM. */
-private static final String STUBBORN = "trap '' TERM; setsid env -i sleep 100 & echo $$ $!; wait";
+    /** Leaves a child in another session, with no trace of the job in its environment, and neither ends on TERM. */
+    private static final String STUBBORN = "trap '' TERM; setsid env -i sleep 100 & echo $$ $!; wait";
 
-@TempDir Path dir;
-private Space space;
-private Rig rig;
+    @TempDir
+    Path dir;
 
-private void open(Rig.Tracking tracking) throws Exception {
- space = Space.format(dir, "ls");
- rig = new Rig(dir, tracking);
- rig.host.join(space, 1); }
+    private Space space;
+    private Rig rig;
 
-@AfterEach void close() throws Exception { rig.close(); }
+    private void open(Rig.Tracking tracking) throws Exception {
+        space = Space.format(dir, "ls");
+        rig = new Rig(dir, tracking);
+        rig.host.join(space, 1);
+    }
 
-private Attempt start(String script) { return rig.start("script", script, "leases", List.of(space.exclusive("a"))); }
+    @AfterEach
+    void close() throws Exception {
+        rig.close();
+    }
 
-private void stopAgent() { rig.runner.close(); rig.host.leases.close(); }
+    private Attempt start(String script) {
+        return rig.start("script", script, "leases", List.of(space.exclusive("a")));
+    }
 
-private void startAgent() throws Exception { rig.host.open(); rig.open(rig.cgroups); }
+    private void stopAgent() {
+        rig.runner.close();
+        rig.host.leases.close();
+    }
 
-@Test void jobsThatWantOneLeaseRunInTurnAndEndWithItFree() throws Exception {
- open(Rig.Tracking.BEST);
- List<Attempt> jobs = IntStream.range(0, 4).mapToObj(i -> start("mkdir turn && sleep 0.2 && rmdir turn")).toList();
+    private void startAgent() throws Exception {
+        rig.host.open();
+        rig.open(rig.cgroups);
+    }
 
- for (Attempt job : jobs) { assertThat(rig.end(job).exitCode()).isZero(); }
- assertThat(space.onDisk("a")).extracting(Sanlock.LeaseInfo::free, Sanlock.LeaseInfo::version).containsExactly(true, 4L); }
+    @Test
+    void jobsThatWantOneLeaseRunInTurnAndEndWithItFree() throws Exception {
+        open(Rig.Tracking.BEST);
+        List<Attempt> jobs = IntStream.range(0, 4)
+                .mapToObj(i -> start("mkdir turn && sleep 0.2 && rmdir turn"))
+                .toList();
 
-@Test void aJobWaitsForAnotherHostThroughARestartAndAStopEndsTheWait() throws Exception {
- open(Rig.Tracking.BEST);
- try (LeaseHost other = new LeaseHost(dir, "beta")) {
-  Tenure theirs = other.join(space, 2).hold(space.exclusive("a"));
-  Attempt patient = start("echo ran");
-  Attempt stopped = start("touch ran");
-  assertThat(rig.host.whyWaiting(patient)).contains("ls/a", "beta");
+        for (Attempt job : jobs) {
+            assertThat(rig.end(job).exitCode()).isZero();
+        }
+        assertThat(space.onDisk("a"))
+                .extracting(Sanlock.LeaseInfo::free, Sanlock.LeaseInfo::version)
+                .containsExactly(true, 4L);
+    }
 
-  rig.runner.obey(new Order.Stop(stopped, 10));
-  assertThat(rig.end(stopped)).extracting(JobEnd::stopped, JobEnd::exitCode).containsExactly(true, null);
-  stopAgent();
-  startAgent();
-  rig.host.standing(space, MembershipState.JOINED);
-  assertThat(rig.log(patient)).isEmpty();
-  eventually(theirs::release);
+    @Test
+    void aJobWaitsForAnotherHostThroughARestartAndAStopEndsTheWait() throws Exception {
+        open(Rig.Tracking.BEST);
+        try (LeaseHost other = new LeaseHost(dir, "beta")) {
+            Tenure theirs = other.join(space, 2).hold(space.exclusive("a"));
+            Attempt patient = start("echo ran");
+            Attempt stopped = start("touch ran");
+            assertThat(rig.host.whyWaiting(patient)).contains("ls/a", "beta");
 
-  assertThat(rig.output(patient)).isEqualTo("ran\n");
-  assertThat(rig.work.resolve("ran")).doesNotExist(); } }
+            rig.runner.obey(new Order.Stop(stopped, 10));
+            assertThat(rig.end(stopped))
+                    .extracting(JobEnd::stopped, JobEnd::exitCode)
+                    .containsExactly(true, null);
+            stopAgent();
+            startAgent();
+            rig.host.standing(space, MembershipState.JOINED);
+            assertThat(rig.log(patient)).isEmpty();
+            eventually(theirs::release);
 
-@Test void aJobOutsideItsLockspaceIsGivenBack() throws Exception {
- space = Space.format(dir, "ls");
- rig = new Rig(dir, Rig.Tracking.BEST);
+            assertThat(rig.output(patient)).isEqualTo("ran\n");
+            assertThat(rig.work.resolve("ran")).doesNotExist();
+        }
+    }
 
- JobEnd end = rig.end(start("touch ran"));
+    @Test
+    void aJobOutsideItsLockspaceIsGivenBack() throws Exception {
+        space = Space.format(dir, "ls");
+        rig = new Rig(dir, Rig.Tracking.BEST);
 
- assertThat(end.failure()).isEqualTo("cannot start: its host is not in lockspace ls");
- assertThat(end.hostFault()).isNotNull();
- assertThat(rig.work.resolve("ran")).doesNotExist(); }
+        JobEnd end = rig.end(start("touch ran"));
 
-@Test void aJobThatEndsWhileTheAgentIsAwayKeepsItsResultAndIsReleased() throws Exception {
- open(Rig.Tracking.BEST);
- Attempt job = start("echo $$; until [ -e go ]; do sleep 0.05; done; exit 3");
- long pid = Long.parseLong(rig.line(job));
- stopAgent();
- Files.createFile(rig.work.resolve("go"));
- eventually(() -> Rig.dead(pid));
+        assertThat(end.failure()).isEqualTo("cannot start: its host is not in lockspace ls");
+        assertThat(end.hostFault()).isNotNull();
+        assertThat(rig.work.resolve("ran")).doesNotExist();
+    }
 
- startAgent();
+    @Test
+    void aJobThatEndsWhileTheAgentIsAwayKeepsItsResultAndIsReleased() throws Exception {
+        open(Rig.Tracking.BEST);
+        Attempt job = start("echo $$; until [ -e go ]; do sleep 0.05; done; exit 3");
+        long pid = Long.parseLong(rig.line(job));
+        stopAgent();
+        Files.createFile(rig.work.resolve("go"));
+        eventually(() -> Rig.dead(pid));
 
- assertThat(rig.end(job)).extracting(JobEnd::exitCode, JobEnd::failure).containsExactly(3, null);
- assertThat(space.onDisk("a").free()).isTrue();
- assertThat(rig.host.standing(space, MembershipState.JOINED).generation()).isEqualTo(1); }
+        startAgent();
 
-@Test void aJobThatExitsCleanlyOnTheFencesTermIsStillLost() throws Exception {
- open(Rig.Tracking.BEST);
- Attempt job = start("trap 'echo termed; exit 0' TERM; echo up; sleep 100 & wait");
- rig.line(job);
+        assertThat(rig.end(job)).extracting(JobEnd::exitCode, JobEnd::failure).containsExactly(3, null);
+        assertThat(space.onDisk("a").free()).isTrue();
+        assertThat(rig.host.standing(space, MembershipState.JOINED).generation())
+                .isEqualTo(1);
+    }
 
- rig.host.breakStorage();
+    @Test
+    void aJobThatExitsCleanlyOnTheFencesTermIsStillLost() throws Exception {
+        open(Rig.Tracking.BEST);
+        Attempt job = start("trap 'echo termed; exit 0' TERM; echo up; sleep 100 & wait");
+        rig.line(job);
 
- JobEnd end = rig.end(job);
- assertThat(end.isLost()).isTrue();
- assertThat(end.failure()).isEqualTo("lost: fenced: lockspace ls was not renewed for 8 s: The cable is out.");
- assertThat(rig.log(job)).contains("termed"); }
+        rig.host.breakStorage();
 
-@Test void withNoAgentAllOfASuspendedJobInCgroupsIsFenced() throws Exception { assertFencedWithNoAgent(Rig.Tracking.BEST, false); }
+        JobEnd end = rig.end(job);
+        assertThat(end.isLost()).isTrue();
+        assertThat(end.failure()).isEqualTo("lost: fenced: lockspace ls was not renewed for 8 s: The cable is out.");
+        assertThat(rig.log(job)).contains("termed");
+    }
 
-@Test void withNoAgentAllOfASuspendedJobInOldCgroupsIsFenced() throws Exception { assertFencedWithNoAgent(Rig.Tracking.V1, false); }
+    @Test
+    void withNoAgentAllOfASuspendedJobInCgroupsIsFenced() throws Exception {
+        assertFencedWithNoAgent(Rig.Tracking.BEST, false);
+    }
 
-@Test void withNoAgentAllOfASuspendedJobWithNoCgroupIsFenced() throws Exception { assertFencedWithNoAgent(Rig.Tracking.PROC, false); }
+    @Test
+    void withNoAgentAllOfASuspendedJobInOldCgroupsIsFenced() throws Exception {
+        assertFencedWithNoAgent(Rig.Tracking.V1, false);
+    }
 
-@Test void withNoAgentAndNoSupervisorAllOfAJobIsFenced() throws Exception { assertFencedWithNoAgent(Rig.Tracking.PROC, true); }
+    @Test
+    void withNoAgentAllOfASuspendedJobWithNoCgroupIsFenced() throws Exception {
+        assertFencedWithNoAgent(Rig.Tracking.PROC, false);
+    }
 
-private void assertFencedWithNoAgent(Rig.Tracking tracking, boolean killSupervisor) throws Exception {
- open(tracking);
- Attempt job = start(STUBBORN);
- List<ProcessHandle> processes = rig.processes(job);
- if (!killSupervisor) { rig.runner.obey(new Order.Suspend(job, 1, true)); }
- Thread.sleep(500);
- stopAgent();
- if (killSupervisor) { processes.get(0).parent().orElseThrow().destroyForcibly(); }
+    @Test
+    void withNoAgentAndNoSupervisorAllOfAJobIsFenced() throws Exception {
+        assertFencedWithNoAgent(Rig.Tracking.PROC, true);
+    }
 
- eventually(() -> processes.stream().allMatch(process -> Rig.dead(process.pid())));
+    private void assertFencedWithNoAgent(Rig.Tracking tracking, boolean killSupervisor) throws Exception {
+        open(tracking);
+        Attempt job = start(STUBBORN);
+        List<ProcessHandle> processes = rig.processes(job);
+        if (!killSupervisor) {
+            rig.runner.obey(new Order.Suspend(job, 1, true));
+        }
+        Thread.sleep(500);
+        stopAgent();
+        if (killSupervisor) {
+            processes.get(0).parent().orElseThrow().destroyForcibly();
+        }
 
- startAgent();
- assertThat(rig.end(job).isLost()).isTrue();
- assertThat(rig.end(job).failure()).startsWith(killSupervisor ? "lost: " : "lost: fenced"); }
+        eventually(() -> processes.stream().allMatch(process -> Rig.dead(process.pid())));
 
-@Test void aForcedLeaveKillsTheJobAndSparesItsEpilogue() throws Exception {
- open(Rig.Tracking.BEST);
- Path epilogue = Files.writeString(dir.resolve("epilogue"), "#!/bin/sh\nsleep 1.5; echo $DROVER_JOB_END > '" + dir.resolve("tidied") + "'\n");
- assertThat(epilogue.toFile().setExecutable(true)).isTrue();
- rig.hooks = new Hooks(null, epilogue, Duration.ofSeconds(30));
- rig.restart();
- Attempt job = start(STUBBORN);
- rig.line(job);
+        startAgent();
+        assertThat(rig.end(job).isLost()).isTrue();
+        assertThat(rig.end(job).failure()).startsWith(killSupervisor ? "lost: " : "lost: fenced");
+    }
 
- rig.host.leases.obey(new LockspaceOrder.Leave("ls", 2, true));
+    @Test
+    void aForcedLeaveKillsTheJobAndSparesItsEpilogue() throws Exception {
+        open(Rig.Tracking.BEST);
+        Path epilogue = Files.writeString(
+                dir.resolve("epilogue"),
+                "#!/bin/sh\nsleep 1.5; echo $DROVER_JOB_END > '" + dir.resolve("tidied") + "'\n");
+        assertThat(epilogue.toFile().setExecutable(true)).isTrue();
+        rig.hooks = new Hooks(null, epilogue, Duration.ofSeconds(30));
+        rig.restart();
+        Attempt job = start(STUBBORN);
+        rig.line(job);
 
- assertThat(rig.end(job).failure()).isEqualTo("lost: fenced: its host was made to leave lockspace ls");
- assertThat(dir.resolve("tidied")).hasContent("lost"); }
+        rig.host.leases.obey(new LockspaceOrder.Leave("ls", 2, true));
+
+        assertThat(rig.end(job).failure()).isEqualTo("lost: fenced: its host was made to leave lockspace ls");
+        assertThat(dir.resolve("tidied")).hasContent("lost");
+    }
 }

@@ -49,7 +49,7 @@ final class Rig implements AutoCloseable {
     final Cgroups cgroups;
     final List<JobReport> reported = new CopyOnWriteArrayList<>();
     JobRunner runner;
-final LeaseHost host;
+    final LeaseHost host;
     Path supervisor = SUPERVISOR;
     Hooks hooks = Hooks.NONE;
     Map<String, String> environment = Map.of();
@@ -65,7 +65,7 @@ final LeaseHost host;
         tmp = Files.createDirectory(directory.resolve("tmp"));
         state = Files.createDirectory(directory.resolve("agent state"));
         host = new LeaseHost(directory, "alpha");
-cgroups = switch (tracking) {
+        cgroups = switch (tracking) {
             case BEST -> Cgroups.open(state);
             case V1 -> LegacyCgroups.open();
             case PROC -> Cgroups.NONE;
@@ -76,9 +76,9 @@ cgroups = switch (tracking) {
     void open(Cgroups with) throws Exception {
         reported.clear();
         JobSettings settings = new JobSettings(supervisor, tmp, 2, 64, Duration.ofDays(7), hooks, environment);
-        
-runner = JobRunner.open(state, settings, with, host.leases, report -> reported.add((JobReport) report));
-host.leases.releaseUnclaimed();
+
+        runner = JobRunner.open(state, settings, with, host.leases, report -> reported.add((JobReport) report));
+        host.leases.releaseUnclaimed();
     }
 
     void restart() throws Exception {
@@ -179,6 +179,7 @@ host.leases.releaseUnclaimed();
     @Override
     public void close() throws InterruptedException, IOException {
         runner.stopAll("the test is over", Duration.ZERO);
-        runner.close(); host.close();
+        runner.close();
+        host.close();
     }
 }

@@ -10,29 +10,44 @@ import java.nio.file.Path;
 
 /** A FIFO in place of a watchdog device. It notes when the machine would have been reset. */
 final class StandInWatchdog implements AutoCloseable {
-final Path path;
+    final Path path;
 
-private final RandomAccessFile fifo;
-private volatile long resetAt = Long.MAX_VALUE;
-private volatile boolean fired;
+    private final RandomAccessFile fifo;
+    private volatile long resetAt = Long.MAX_VALUE;
+    private volatile boolean fired;
 
-StandInWatchdog(Path directory) throws Exception {
- path = directory.resolve("watchdog");
- assertThat(new ProcessBuilder("mkfifo", path.toString()).start().waitFor()).isZero();
- fifo = new RandomAccessFile(path.toFile(), "rw");
- Threads.start("watchdog", () -> {
-  try {
-   for (String line; !(line = fifo.readLine()).equals("end"); ) {
-    fired = hasFired();
-    resetAt = line.equals("V") ? Long.MAX_VALUE : BootTime.millis() + 1000 * Long.parseLong(line); }
-   fifo.close();
-  } catch (IOException e) { throw new UncheckedIOException(e); } }); }
+    StandInWatchdog(Path directory) throws Exception {
+        path = directory.resolve("watchdog");
+        assertThat(new ProcessBuilder("mkfifo", path.toString()).start().waitFor())
+                .isZero();
+        fifo = new RandomAccessFile(path.toFile(), "rw");
+        Threads.start("watchdog", () -> {
+            try {
+                for (String line; !(line = fifo.readLine()).equals("end"); ) {
+                    fired = hasFired();
+                    resetAt = line.equals("V") ? Long.MAX_VALUE : BootTime.millis() + 1000 * Long.parseLong(line);
+                }
+                fifo.close();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        });
+    }
 
-boolean isArmed() { return resetAt != Long.MAX_VALUE; }
+    boolean isArmed() {
+        return resetAt != Long.MAX_VALUE;
+    }
 
-boolean hasFired() { return fired || BootTime.millis() >= resetAt; }
+    boolean hasFired() {
+        return fired || BootTime.millis() >= resetAt;
+    }
 
-long resetAt() { return resetAt; }
+    long resetAt() {
+        return resetAt;
+    }
 
-@Override public void close() throws IOException { fifo.writeBytes("end\n"); }
+    @Override
+    public void close() throws IOException {
+        fifo.writeBytes("end\n");
+    }
 }

@@ -58,8 +58,8 @@ final class FakeHypervisor implements Hypervisor {
     volatile Stage reached;
     volatile FakeHypervisor peer;
     volatile boolean refusesLeanStart;
-volatile boolean hidesProcesses;
-final Map<String, Process> qemus = new ConcurrentHashMap<>();
+    volatile boolean hidesProcesses;
+    final Map<String, Process> qemus = new ConcurrentHashMap<>();
     volatile boolean migratedUnsafely;
     volatile int pressesToPowerOff = Integer.MAX_VALUE;
     volatile boolean reachable = true;
@@ -75,7 +75,8 @@ final Map<String, Process> qemus = new ConcurrentHashMap<>();
         door = ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(socket));
     }
 
-    void exit() throws IOException { qemus.values().forEach(Process::destroyForcibly);
+    void exit() throws IOException {
+        qemus.values().forEach(Process::destroyForcibly);
         door.close();
     }
 
@@ -131,7 +132,10 @@ final Map<String, Process> qemus = new ConcurrentHashMap<>();
     }
 
     @Override
-    public void start(String domain, String description, boolean paused) throws IOException, InterruptedException { answer(); String id = id(domain); xml.put(id, description);
+    public void start(String domain, String description, boolean paused) throws IOException, InterruptedException {
+        answer();
+        String id = id(domain);
+        xml.put(id, description);
         domains.put(id, State.STARTING);
         starts.add(id);
         if (refusals.containsKey(id)) {
@@ -139,14 +143,27 @@ final Map<String, Process> qemus = new ConcurrentHashMap<>();
             throw new IOException(refusals.get(id));
         }
         if (hungStarts.contains(id)) {
-            new CountDownLatch(1).await(); } becomes(id, paused ? State.PAUSED : State.RUNNING); }
+            new CountDownLatch(1).await();
+        }
+        becomes(id, paused ? State.PAUSED : State.RUNNING);
+    }
 
-/** A real process stands for the QEMU, from when it is first asked for. */
-@Override public List<ProcessStat.Id> processes(String domain) {
- if (hidesProcesses) { return List.of(); }
- Process qemu = qemus.computeIfAbsent(id(domain), id -> {
-  try { return new ProcessBuilder("sleep", "120").start(); } catch (IOException e) { throw new UncheckedIOException(e); } });
- return new Processes(Path.of("/proc")).find(qemu.pid()).map(ProcessStat::id).stream().toList(); }
+    /** A real process stands for the QEMU, from when it is first asked for. */
+    @Override
+    public List<ProcessStat.Id> processes(String domain) {
+        if (hidesProcesses) {
+            return List.of();
+        }
+        Process qemu = qemus.computeIfAbsent(id(domain), id -> {
+            try {
+                return new ProcessBuilder("sleep", "120").start();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        });
+        return new Processes(Path.of("/proc"))
+                .find(qemu.pid()).map(ProcessStat::id).stream().toList();
+    }
 
     @Override
     public void define(String domain, String description) throws IOException {
@@ -237,7 +254,7 @@ final Map<String, Process> qemus = new ConcurrentHashMap<>();
     public void remove(String domain) throws IOException {
         answer();
         domains.remove(id(domain));
-Optional.ofNullable(qemus.remove(id(domain))).ifPresent(Process::destroyForcibly);
+        Optional.ofNullable(qemus.remove(id(domain))).ifPresent(Process::destroyForcibly);
     }
 
     @Override

@@ -28,169 +28,204 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Real leases and a real fence, around a fake libvirt whose QEMUs are real processes. LeasesTest runs these. */
 public abstract class LeasedVms {
-private static final Attempt FIRST = attempt(1, 1);
-private static final Attempt SECOND = attempt(1, 2);
+    private static final Attempt FIRST = attempt(1, 1);
+    private static final Attempt SECOND = attempt(1, 2);
 
-private Space space;
-private Blueprint vm;
-private TestHost host;
-private TestHost other;
+    private Space space;
+    private Blueprint vm;
+    private TestHost host;
+    private TestHost other;
 
-@BeforeEach void open(@TempDir Path dir) throws Exception {
- space = Space.format(dir, "ls");
- Blueprint plain = TestHost.blueprint("nfs", List.of());
- vm = new Blueprint(plain.spec().holding(List.of(space.exclusive("a"))), plain.images(), plain.nics());
- host = new TestHost(dir.resolve("alpha"), dir.resolve("shared"));
- other = new TestHost(dir.resolve("beta"), dir.resolve("shared"));
- host.libvirt.peer = other.libvirt;
- other.leasing.leases.obey(space.join(1, 2));
- host.leasing.join(space, 1);
- other.leasing.standing(space, MembershipState.JOINED); }
+    @BeforeEach
+    void open(@TempDir Path dir) throws Exception {
+        space = Space.format(dir, "ls");
+        Blueprint plain = TestHost.blueprint("nfs", List.of());
+        vm = new Blueprint(plain.spec().holding(List.of(space.exclusive("a"))), plain.images(), plain.nics());
+        host = new TestHost(dir.resolve("alpha"), dir.resolve("shared"));
+        other = new TestHost(dir.resolve("beta"), dir.resolve("shared"));
+        host.libvirt.peer = other.libvirt;
+        other.leasing.leases.obey(space.join(1, 2));
+        host.leasing.join(space, 1);
+        other.leasing.standing(space, MembershipState.JOINED);
+    }
 
-@AfterEach void close() throws IOException { other.runner.close(); host.close(); other.close(); }
+    @AfterEach
+    void close() throws IOException {
+        other.runner.close();
+        host.close();
+        other.close();
+    }
 
-private static void restart(TestHost which) throws IOException {
- which.leasing.leases.close();
- which.kill();
- which.leasing.open();
- which.restart(); }
+    private static void restart(TestHost which) throws IOException {
+        which.leasing.leases.close();
+        which.kill();
+        which.leasing.open();
+        which.restart();
+    }
 
-private void assertHeld(int hostId, long version) throws Exception {
- assertThat(space.onDisk("a")).extracting(Sanlock.LeaseInfo::free, Sanlock.LeaseInfo::ownerId, Sanlock.LeaseInfo::version).containsExactly(false, hostId, version); }
+    private void assertHeld(int hostId, long version) throws Exception {
+        assertThat(space.onDisk("a"))
+                .extracting(Sanlock.LeaseInfo::free, Sanlock.LeaseInfo::ownerId, Sanlock.LeaseInfo::version)
+                .containsExactly(false, hostId, version);
+    }
 
-@Test void itWaitsUnstartedForTheLeaseAndAStopEndsTheWait() throws Exception {
- Tenure theirs = other.leasing.hold(space.exclusive("a"));
- host.runner.obey(TestHost.start(FIRST, vm));
- assertThat(host.leasing.whyWaiting(FIRST)).contains("ls/a", "beta");
- host.stopAndForget(FIRST);
- host.runner.obey(new Order.StartVm(SECOND, vm, false));
- host.leasing.whyWaiting(SECOND);
- assertThat(host.libvirt.starts).isEmpty();
+    @Test
+    void itWaitsUnstartedForTheLeaseAndAStopEndsTheWait() throws Exception {
+        Tenure theirs = other.leasing.hold(space.exclusive("a"));
+        host.runner.obey(TestHost.start(FIRST, vm));
+        assertThat(host.leasing.whyWaiting(FIRST)).contains("ls/a", "beta");
+        host.stopAndForget(FIRST);
+        host.runner.obey(new Order.StartVm(SECOND, vm, false));
+        host.leasing.whyWaiting(SECOND);
+        assertThat(host.libvirt.starts).isEmpty();
 
- until(theirs::release);
+        until(theirs::release);
 
- host.started(SECOND);
- assertThat(host.libvirt.domains).containsEntry("1", State.RUNNING);
- host.stopAndForget(SECOND);
- assertThat(space.onDisk("a").free()).isTrue(); }
+        host.started(SECOND);
+        assertThat(host.libvirt.domains).containsEntry("1", State.RUNNING);
+        host.stopAndForget(SECOND);
+        assertThat(space.onDisk("a").free()).isTrue();
+    }
 
-@Test void noGuestRunsUntilTheFenceKnowsItsQemuEvenAcrossARestart() throws Exception {
- host.libvirt.hidesProcesses = true;
- host.runner.obey(TestHost.start(FIRST, vm));
- until(() -> host.libvirt.domains.get("1") == State.PAUSED);
- restart(host);
- assertThat(host.answer(TestHost.start(FIRST, vm)).startedAt()).isNull();
- assertThat(host.libvirt.ran).isEmpty();
+    @Test
+    void noGuestRunsUntilTheFenceKnowsItsQemuEvenAcrossARestart() throws Exception {
+        host.libvirt.hidesProcesses = true;
+        host.runner.obey(TestHost.start(FIRST, vm));
+        until(() -> host.libvirt.domains.get("1") == State.PAUSED);
+        restart(host);
+        assertThat(host.answer(TestHost.start(FIRST, vm)).startedAt()).isNull();
+        assertThat(host.libvirt.ran).isEmpty();
 
- host.libvirt.hidesProcesses = false;
+        host.libvirt.hidesProcesses = false;
 
- host.started(FIRST);
- assertThat(host.libvirt.starts).hasSize(1);
- assertHeld(1, 1); }
+        host.started(FIRST);
+        assertThat(host.libvirt.starts).hasSize(1);
+        assertHeld(1, 1);
+    }
 
-@Test void aRestartARebootAndARevertKeepTheLeaseAndTheNewQemuIsFenced() throws Exception {
- host.boot(FIRST, vm);
- host.stopAndForget(FIRST);
- assertThat(host.operate(FIRST, 1, new Task.TakeSnapshot(1), vm)).isNull();
- host.boot(SECOND, vm);
- restart(host);
- assertThat(host.operate(SECOND, 2, new Task.Reboot(0), vm)).isNull();
- assertThat(host.operate(SECOND, 3, new Task.Revert(1), vm)).isNull();
- assertThat(host.libvirt.domains).containsEntry("1", State.RUNNING);
- assertHeld(1, 3);
- Process qemu = host.libvirt.qemus.get("1");
+    @Test
+    void aRestartARebootAndARevertKeepTheLeaseAndTheNewQemuIsFenced() throws Exception {
+        host.boot(FIRST, vm);
+        host.stopAndForget(FIRST);
+        assertThat(host.operate(FIRST, 1, new Task.TakeSnapshot(1), vm)).isNull();
+        host.boot(SECOND, vm);
+        restart(host);
+        assertThat(host.operate(SECOND, 2, new Task.Reboot(0), vm)).isNull();
+        assertThat(host.operate(SECOND, 3, new Task.Revert(1), vm)).isNull();
+        assertThat(host.libvirt.domains).containsEntry("1", State.RUNNING);
+        assertHeld(1, 3);
+        Process qemu = host.libvirt.qemus.get("1");
 
- host.leasing.leases.close();
- host.kill();
+        host.leasing.leases.close();
+        host.kill();
 
- assertThat(qemu.waitFor(30, TimeUnit.SECONDS)).isTrue();
- host.libvirt.domains.put("1", State.POWERED_OFF);
- restart(host);
- assertThat(host.ended(SECOND).failed()).isTrue();
- assertThat(host.ended(SECOND).reason()).startsWith("lost: fenced"); }
+        assertThat(qemu.waitFor(30, TimeUnit.SECONDS)).isTrue();
+        host.libvirt.domains.put("1", State.POWERED_OFF);
+        restart(host);
+        assertThat(host.ended(SECOND).failed()).isTrue();
+        assertThat(host.ended(SECOND).reason()).startsWith("lost: fenced");
+    }
 
-@Test void aForcedLeaveEndsItAsFenced() {
- host.boot(FIRST, vm);
+    @Test
+    void aForcedLeaveEndsItAsFenced() {
+        host.boot(FIRST, vm);
 
- host.leasing.leases.obey(new LockspaceOrder.Leave("ls", 2, true));
+        host.leasing.leases.obey(new LockspaceOrder.Leave("ls", 2, true));
 
- assertThat(host.ended(FIRST)).returns(true, VmEnd::failed).returns("lost: fenced: its host was made to leave lockspace ls", VmEnd::reason);
- assertThat(host.libvirt.domains).isEmpty(); }
+        assertThat(host.ended(FIRST))
+                .returns(true, VmEnd::failed)
+                .returns("lost: fenced: its host was made to leave lockspace ls", VmEnd::reason);
+        assertThat(host.libvirt.domains).isEmpty();
+    }
 
-@Test void oneOutsideItsLockspaceIsGivenBack() {
- host.leasing.leases.obey(new LockspaceOrder.Leave("ls", 2, false));
+    @Test
+    void oneOutsideItsLockspaceIsGivenBack() {
+        host.leasing.leases.obey(new LockspaceOrder.Leave("ls", 2, false));
 
- host.runner.obey(TestHost.start(FIRST, vm));
+        host.runner.obey(TestHost.start(FIRST, vm));
 
- assertThat(host.ended(FIRST).hostFault()).isNotNull();
- assertThat(host.libvirt.starts).isEmpty(); }
+        assertThat(host.ended(FIRST).hostFault()).isNotNull();
+        assertThat(host.libvirt.starts).isEmpty();
+    }
 
-@Test void workOnAStoppedVmTakesTheLeaseUnderTheFenceOrNamesItsHolder() throws Exception {
- host.boot(FIRST, vm);
- host.stopAndForget(FIRST);
- Tenure theirs = other.leasing.hold(space.exclusive("a"));
- assertThat(host.operate(FIRST, 1, new Task.TakeSnapshot(1), vm)).contains("nothing was changed", "beta");
- until(theirs::release);
- assertThat(host.operate(FIRST, 2, new Task.TakeSnapshot(2), vm)).isNull();
- assertThat(space.onDisk("a")).returns(true, Sanlock.LeaseInfo::free).returns(3L, Sanlock.LeaseInfo::version);
+    @Test
+    void workOnAStoppedVmTakesTheLeaseUnderTheFenceOrNamesItsHolder() throws Exception {
+        host.boot(FIRST, vm);
+        host.stopAndForget(FIRST);
+        Tenure theirs = other.leasing.hold(space.exclusive("a"));
+        assertThat(host.operate(FIRST, 1, new Task.TakeSnapshot(1), vm)).contains("nothing was changed", "beta");
+        until(theirs::release);
+        assertThat(host.operate(FIRST, 2, new Task.TakeSnapshot(2), vm)).isNull();
+        assertThat(space.onDisk("a")).returns(true, Sanlock.LeaseInfo::free).returns(3L, Sanlock.LeaseInfo::version);
 
- ProcessHandle qemuImg = host.hold(new Order.Operate(FIRST, 3, new Task.TakeSnapshot(3), vm), "snapshot");
- assertHeld(1, 4);
- host.leasing.leases.obey(new LockspaceOrder.Leave("ls", 2, true));
+        ProcessHandle qemuImg = host.hold(new Order.Operate(FIRST, 3, new Task.TakeSnapshot(3), vm), "snapshot");
+        assertHeld(1, 4);
+        host.leasing.leases.obey(new LockspaceOrder.Leave("ls", 2, true));
 
- assertThat(host.operated(3)).contains("made to leave");
- assertThat(qemuImg.isAlive()).isFalse(); }
+        assertThat(host.operated(3)).contains("made to leave");
+        assertThat(qemuImg.isAlive()).isFalse();
+    }
 
-private void migrate(Stage heldAt) {
- host.boot(FIRST, vm);
- other.runner.obey(new Order.ReceiveVm(SECOND, vm));
- Door door = other.report(SECOND, report -> report.door() != null).door();
- host.libvirt.holdAt = heldAt;
- host.runner.obey(new Order.Operate(FIRST, 1, new Task.Migrate(door), vm));
- until(() -> heldAt == null || host.libvirt.reached == heldAt); }
+    private void migrate(Stage heldAt) {
+        host.boot(FIRST, vm);
+        other.runner.obey(new Order.ReceiveVm(SECOND, vm));
+        Door door = other.report(SECOND, report -> report.door() != null).door();
+        host.libvirt.holdAt = heldAt;
+        host.runner.obey(new Order.Operate(FIRST, 1, new Task.Migrate(door), vm));
+        until(() -> heldAt == null || host.libvirt.reached == heldAt);
+    }
 
-@Test void theLeaseFollowsAMigration() throws Exception {
- migrate(Stage.WHOLE);
- assertHeld(1, 1);
- Process source = host.libvirt.qemus.get("1");
+    @Test
+    void theLeaseFollowsAMigration() throws Exception {
+        migrate(Stage.WHOLE);
+        assertHeld(1, 1);
+        Process source = host.libvirt.qemus.get("1");
 
- host.libvirt.holdAt = null;
+        host.libvirt.holdAt = null;
 
- other.started(SECOND);
- assertThat(source.waitFor(1, TimeUnit.SECONDS)).isTrue();
- assertThat(host.ended(FIRST).departed()).isTrue();
- assertHeld(2, 2); }
+        other.started(SECOND);
+        assertThat(source.waitFor(1, TimeUnit.SECONDS)).isTrue();
+        assertThat(host.ended(FIRST).departed()).isTrue();
+        assertHeld(2, 2);
+    }
 
-@Test void theLeaseFollowsWhenBothAgentsAreRestartedAsTheGuestLeaves() throws Exception {
- migrate(Stage.LEFT);
- restart(other);
- restart(host); host.runner.obey(new Order.Check(FIRST));
- assertThat(host.ended(FIRST).departed()).isTrue();
- assertThat(space.onDisk("a").free()).isTrue();
+    @Test
+    void theLeaseFollowsWhenBothAgentsAreRestartedAsTheGuestLeaves() throws Exception {
+        migrate(Stage.LEFT);
+        restart(other);
+        restart(host);
+        host.runner.obey(new Order.Check(FIRST));
+        assertThat(host.ended(FIRST).departed()).isTrue();
+        assertThat(space.onDisk("a").free()).isTrue();
 
- other.runner.obey(new Order.CommitVm(SECOND, false));
+        other.runner.obey(new Order.CommitVm(SECOND, false));
 
- other.started(SECOND);
- assertHeld(2, 2); }
+        other.started(SECOND);
+        assertHeld(2, 2);
+    }
 
-@Test void aCopyIsNeverRunIfAnotherHadTheLeaseInBetween() throws Exception {
- migrate(Stage.LEFT);
- restart(host);
- host.ended(FIRST);
- until(host.leasing.hold(space.exclusive("a"))::release);
+    @Test
+    void aCopyIsNeverRunIfAnotherHadTheLeaseInBetween() throws Exception {
+        migrate(Stage.LEFT);
+        restart(host);
+        host.ended(FIRST);
+        until(host.leasing.hold(space.exclusive("a"))::release);
 
- other.runner.obey(new Order.CommitVm(SECOND, false));
+        other.runner.obey(new Order.CommitVm(SECOND, false));
 
- assertThat(other.ended(SECOND).reason()).startsWith("lost: ").contains("changed hands");
- assertThat(other.libvirt.ran).isEmpty(); }
+        assertThat(other.ended(SECOND).reason()).startsWith("lost: ").contains("changed hands");
+        assertThat(other.libvirt.ran).isEmpty();
+    }
 
-@Test void aMigrationThatFailsLeavesTheLeaseAtTheSource() throws Exception {
- migrate(Stage.WHOLE);
+    @Test
+    void aMigrationThatFailsLeavesTheLeaseAtTheSource() throws Exception {
+        migrate(Stage.WHOLE);
 
- restart(other);
+        restart(other);
 
- assertThat(host.operated(1)).isNotNull();
- other.stopAndForget(SECOND);
- assertThat(host.libvirt.domains).containsEntry("1", State.RUNNING);
- assertHeld(1, 1); }
+        assertThat(host.operated(1)).isNotNull();
+        other.stopAndForget(SECOND);
+        assertThat(host.libvirt.domains).containsEntry("1", State.RUNNING);
+        assertHeld(1, 1);
+    }
 }

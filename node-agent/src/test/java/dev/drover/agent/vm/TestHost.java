@@ -58,7 +58,7 @@ final class TestHost implements AutoCloseable {
     final FakeHypervisor libvirt;
     final FakeCluster cluster = new FakeCluster();
     final LeaseHost leasing;
-final Datastore local;
+    final Datastore local;
     final Datastore shared;
 
     /** Each of these takes effect at the next restart. */
@@ -83,7 +83,7 @@ final Datastore local;
         libvirt = new FakeHypervisor(Files.createDirectories(dir).resolve("libvirt-sock"));
         files = VmFiles.create(dir.resolve("it's <a> dir & more, too long for the path of a socket in it"));
         local = files.local();
-leasing = new LeaseHost(dir, dir.getFileName().toString());
+        leasing = new LeaseHost(dir, dir.getFileName().toString());
         qemuImg = Files.writeString(dir.resolve("qemu-img"), QEMU_IMG);
         Files.setPosixFilePermissions(qemuImg, PosixFilePermissions.fromString("rwx------"));
         open();
@@ -118,8 +118,16 @@ leasing = new LeaseHost(dir, dir.getFileName().toString());
                     files,
                     new VmStore(files),
                     new VmRunner.Setup(
-                            settings("auto"), libvirt, kvm, () -> List.of("br0"), cluster, qemuImg.toString(), timing, leasing.leases), sent::add);
-leasing.leases.releaseUnclaimed();
+                            settings("auto"),
+                            libvirt,
+                            kvm,
+                            () -> List.of("br0"),
+                            cluster,
+                            qemuImg.toString(),
+                            timing,
+                            leasing.leases),
+                    sent::add);
+            leasing.leases.releaseUnclaimed();
         } catch (InterruptedException e) {
             throw new IllegalStateException(e);
         }
@@ -158,7 +166,8 @@ leasing.leases.releaseUnclaimed();
                 null,
                 null,
                 false,
-                null, null);
+                null,
+                null);
         return new Blueprint(spec, List.of(image), nics);
     }
 
@@ -304,6 +313,7 @@ leasing.leases.releaseUnclaimed();
     @Override
     public void close() throws IOException {
         kill();
-        libvirt.exit(); leasing.close();
+        libvirt.exit();
+        leasing.close();
     }
 }

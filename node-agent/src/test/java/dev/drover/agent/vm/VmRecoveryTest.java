@@ -156,7 +156,8 @@ class VmRecoveryTest {
     void withoutLibvirtStartsFailWithTheReasonAndOldGuestsAreUnknown() throws IOException {
         host.boot(FIRST);
         host.kill();
-        host.runner = VmRunner.open(host.files.dir(), host.settings("off"), false, host.cluster, host.leasing.leases, host.sent::add);
+        host.runner = VmRunner.open(
+                host.files.dir(), host.settings("off"), false, host.cluster, host.leasing.leases, host.sent::add);
         host.runner.obey(start(attempt(2, 1)));
 
         assertThat(host.runner.accelerator()).isNull();
@@ -186,7 +187,8 @@ class VmRecoveryTest {
     void anotherDaemonIsNotAskedAboutRunningGuests() throws IOException {
         host.boot(FIRST);
         host.kill();
-        host.runner = VmRunner.open(host.files.dir(), host.settings("private"), false, host.cluster, host.leasing.leases, host.sent::add);
+        host.runner = VmRunner.open(
+                host.files.dir(), host.settings("private"), false, host.cluster, host.leasing.leases, host.sent::add);
 
         assertThat(host.runner.whyNoVms()).contains("--libvirt qemu:///system");
     }
