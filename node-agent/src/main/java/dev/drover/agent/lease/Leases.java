@@ -114,7 +114,7 @@ public final class Leases implements Lockspaces, AutoCloseable {
                             claimsIn(old, claims).anyMatch(LeaseStore.Claim::held)));
         }
         for (LeaseStore.Claim claim : claims) {
-            List<Tenure.Stake> stakes = new ArrayList<>();
+            List<Stakes.Stake> stakes = new ArrayList<>();
             for (LeaseStore.Part part : claim.parts()) {
                 Generation generation = Optional.ofNullable(
                                 generations.get(part.use().name().lockspace()))
@@ -123,7 +123,7 @@ public final class Leases implements Lockspaces, AutoCloseable {
                 if (generation != null) {
                     generation.inherit(claim, part);
                 }
-                stakes.add(new Tenure.Stake(part.use(), generation, part.version()));
+                stakes.add(new Stakes.Stake(part.use(), generation, part.version()));
             }
             Tenure tenure = new Tenure(claim.key(), claim.attempt(), means, this);
             tenure.inherit(claim, stakes);

@@ -12,7 +12,6 @@ import dev.drover.protocol.api.MembershipState;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,6 +29,7 @@ final class Member {
 
     private final String name;
     private final Means means;
+    private final Occupancy occupancy;
     private final Runnable stateChanged;
 
     private LeaseStore.Wish wish;
@@ -46,14 +46,12 @@ final class Member {
 
     private long pause = FIRST_PAUSE_MILLIS;
 
-    /** The slot of a generation that failed, which a leave can still free. Only the thread uses it. */
-    private @Nullable DeltaLease abandoned;
-
     Member(Means means, LeaseStore.Wish wish, Runnable stateChanged) {
         this.means = means;
         this.wish = wish;
         this.stateChanged = stateChanged;
         name = wish.lockspace();
+        occupancy = new Occupancy(name, means);
         said = new LockspaceNews.Standing(name, wish.serial(), MembershipState.LEFT, 0, null, false, List.of());
     }
 
@@ -251,7 +249,12 @@ final class Member {
             return order != null ? join(order) : rest();
         }
         if (current.end() != null) {
-            retire(current);
+            publish();
+            occupancy.retire(current);
+            synchronized (this) {
+                generation = null;
+                due = 0;
+            }
             return true;
         }
         long next = requireNonNull(renewing).renew();
@@ -273,26 +276,13 @@ final class Member {
                     Thread.interrupted();
                 }
             }
-            abandoned = slot;
-            means.store().save(new LeaseStore.Joined(LeaseStore.VERSION, order, seat.hostName(), slot.generation()));
-            Fence.Ruling ruling =
-                    means.fence().join(name, slot.generation(), Renewals.deadlineOf(slot), seat.watchdogSeconds());
-            if (!ruling.live()) {
-                throw new IOException("the fence did not take it in time");
-            }
-            if (ruling.watchdogFails()) {
-                throw new IOException("the watchdog " + means.settings().watchdog() + " cannot be used, as "
-                        + ruling.watchdog() + "; mend that, or start the agent without --watchdog");
-            }
-            abandoned = null;
-            admit(slot, ruling);
+            admit(slot, occupancy.secure(order, slot));
         } catch (InterruptedException e) {
             LOG.debug("The join of {} was called off", name);
         } catch (LeaseException e) {
             joinFailed(order, e.getMessage());
         } catch (IOException e) {
-            freeAbandoned();
-            forget();
+
             joinFailed(order, "This host cannot guard lockspace " + name + ": " + e.getMessage() + ".");
         }
         return true;
@@ -323,64 +313,9 @@ final class Member {
         }
     }
 
-    /** Freeing the slot, or joining again, voids the leases at once. So neither comes until the fence has seen every holder gone. */
-    private void retire(Generation over) throws InterruptedException {
-        publish();
-        abandoned = over.slot();
-        if (requireNonNull(over.end()).orderly() && over.holdings().isEmpty()) {
-            freeAbandoned();
-        }
-        while (true) {
-            CompletableFuture<Boolean> departure = means.fence().nextDeparture();
-            try {
-                if (requireNonNull(over.end()).killAt() == 0 && !over.holdings().isEmpty()) {
-                    means.fence().fail(name);
-                }
-                if (means.fence().leave(name)) {
-                    break;
-                }
-            } catch (IOException e) {
-                if (over.renewalFailed(String.valueOf(e.getMessage()))) {
-                    LOG.warn("Cannot tell whether the holders in lockspace {} are gone: {}", name, e.getMessage());
-                }
-            }
-            Fence.await(departure);
-        }
-        if (requireNonNull(over.end()).orderly()) {
-            freeAbandoned();
-        }
-        Optional.ofNullable(abandoned).ifPresent(DeltaLease::close);
-        forget();
-        synchronized (this) {
-            generation = null;
-            due = 0;
-        }
-    }
-
-    private void forget() {
-        try {
-            means.fence().leave(name);
-            means.store().dropJoined(name);
-        } catch (IOException e) {
-            LOG.warn("Cannot tidy up after lockspace {}: {}", name, e.toString());
-        }
-    }
-
-    private void freeAbandoned() {
-        DeltaLease slot = abandoned;
-        abandoned = null;
-        try {
-            if (slot != null) {
-                slot.leave();
-            }
-        } catch (LeaseException | InterruptedException e) {
-            LOG.warn("The slot in lockspace {} is left to expire: {}", name, e.getMessage());
-        }
-    }
-
     /** Ends the thread, unless a join has been asked for meanwhile. */
     private boolean rest() {
-        freeAbandoned();
+        occupancy.freeAbandoned();
         boolean left;
         synchronized (this) {
             left = wish.join() == null;

@@ -1,29 +1,21 @@
 package dev.drover.agent.lease;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.agent.load.ProcessStat;
 import dev.drover.agent.sanlock.LeaseException;
-import dev.drover.agent.sanlock.Sanlock;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.LockspaceNews;
 import dev.drover.protocol.api.LeaseUse;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.OptionalLong;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -53,16 +45,13 @@ public final class Tenure {
         LOST
     }
 
-    /** @param generation absent for one that was over before this agent began */
-    record Stake(LeaseUse use, @Nullable Generation generation, long version) {}
-
     private final String key;
     private final Attempt attempt;
     private final Means means;
     private final Leases leases;
-    private final Map<String, Long> demanded = new ConcurrentHashMap<>();
+    private final Stakes stakes;
     private final CountDownLatch released = new CountDownLatch(1);
-    private volatile List<Stake> stakes = List.of();
+
     private volatile Runnable wake = () -> {};
 
     private State state = State.WAITING;
@@ -70,7 +59,7 @@ public final class Tenure {
     private @Nullable String trouble;
     private boolean hostsFault;
     private @Nullable Holder holder;
-    private boolean inherited;
+
     private boolean claimed;
     private boolean acquiring;
     private boolean releasing;
@@ -82,13 +71,13 @@ public final class Tenure {
         this.attempt = attempt;
         this.means = means;
         this.leases = leases;
+        stakes = new Stakes(key, attempt, means, leases);
     }
 
-    synchronized void inherit(LeaseStore.Claim claim, List<Stake> found) {
-        inherited = true;
-        stakes = found;
+    synchronized void inherit(LeaseStore.Claim claim, List<Stakes.Stake> found) {
+        stakes.inherit(found, claim.demanded());
         holder = claim.holder();
-        demanded.putAll(claim.demanded());
+
         state = claim.held() ? State.HELD : State.WAITING;
     }
 
@@ -106,7 +95,7 @@ public final class Tenure {
     public synchronized void acquire(List<LeaseUse> uses, Map<String, Long> versions) {
         if (state == State.WAITING && !acquiring && !releasing && !means.leaving()) {
             acquiring = true;
-            versions.forEach(demanded::putIfAbsent);
+            stakes.demand(versions);
             // Two that want the same leases then meet at the first, and neither keeps the other from its last.
             List<LeaseUse> ordered =
                     uses.stream().sorted(Comparator.comparing(LeaseUse::lease)).toList();
@@ -116,19 +105,10 @@ public final class Tenure {
 
     public synchronized State state() {
         if (state == State.HELD && !releasing) {
-            for (Stake stake : stakes) {
-                Generation.End end = stake.generation() == null
-                        ? new Generation.End(
-                                "its host is no longer in lockspace "
-                                        + stake.use().name().lockspace(),
-                                false,
-                                0)
-                        : stake.generation().end();
-                if (end != null) {
-                    state = State.LOST;
-                    trouble = end.why();
-                }
-            }
+            stakes.end().ifPresent(end -> {
+                state = State.LOST;
+                trouble = end.why();
+            });
         }
         return state;
     }
@@ -145,16 +125,8 @@ public final class Tenure {
 
     /** What is left until the holders of one that is lost must be killed. */
     public Duration graceLeft() {
-        long killAt = stakes.stream()
-                .map(Stake::generation)
-                .mapToLong(generation -> generation == null
-                        ? 0
-                        : Optional.ofNullable(generation.end())
-                                .map(Generation.End::killAt)
-                                .orElse(Long.MAX_VALUE))
-                .min()
-                .orElse(0);
-        return Duration.ofMillis(Math.max(0, killAt - BootTime.millis()));
+        return Duration.ofMillis(
+                Math.max(0, stakes.end().map(Generation.End::killAt).orElse(0L) - BootTime.millis()));
     }
 
     /**
@@ -167,10 +139,10 @@ public final class Tenure {
         }
         try {
             if (!processes.equals(holder)) {
-                save(true, processes);
+                stakes.save(true, processes);
                 holder = processes;
             }
-            for (Generation generation : generations()) {
+            for (Generation generation : stakes.generations()) {
                 if (!means.fence()
                                 .guard(generation.seat.lockspace(), generation.number, key, processes)
                                 .live()
@@ -235,28 +207,11 @@ public final class Tenure {
         });
     }
 
-    private List<Generation> generations() {
-        return stakes.stream()
-                .flatMap(stake -> Stream.ofNullable(stake.generation()))
-                .distinct()
-                .toList();
-    }
-
-    private void save(boolean held, @Nullable Holder processes) throws IOException {
-        List<LeaseStore.Part> parts = stakes.stream()
-                .map(stake -> new LeaseStore.Part(
-                        stake.use(), stake.generation() == null ? 0 : stake.generation().number, stake.version()))
-                .toList();
-        means.store()
-                .save(new LeaseStore.Claim(
-                        LeaseStore.VERSION, key, attempt, parts, held, Map.copyOf(demanded), processes));
-    }
-
     private void keepTrying(List<LeaseUse> uses) throws InterruptedException {
-        dropStakes();
+        stakes.drop();
         while (isWanted()) {
             try {
-                tryOnce(uses);
+                stakes.tryOnce(uses);
                 settle(State.HELD, null, false);
                 return;
             } catch (Leases.NotJoined e) {
@@ -266,10 +221,10 @@ public final class Tenure {
                     settle(State.REFUSED, e.getMessage(), true);
                 }
             } catch (IOException e) {
-                dropStakes();
+                stakes.drop();
                 settle(State.REFUSED, "cannot record its leases: " + e.getMessage(), true);
             } catch (LeaseException e) {
-                dropStakes();
+                stakes.drop();
                 if (e.kind() == LeaseException.Kind.INVALID || e.kind() == LeaseException.Kind.VERSION) {
                     settle(State.REFUSED, e.getMessage(), false);
                 } else {
@@ -281,39 +236,6 @@ public final class Tenure {
 
     private synchronized boolean isWanted() {
         return state == State.WAITING && !releasing;
-    }
-
-    private void tryOnce(List<LeaseUse> uses)
-            throws Leases.NotJoined, IOException, LeaseException, InterruptedException {
-        List<Stake> next = new ArrayList<>();
-        for (LeaseUse use : uses) {
-            next.add(new Stake(use, leases.generationOf(use), 0));
-        }
-        stakes = List.copyOf(next);
-        save(false, null);
-        for (int i = 0; i < next.size(); i++) {
-            LeaseUse use = next.get(i).use();
-            Generation generation = requireNonNull(next.get(i).generation());
-            long version = generation.acquire(key, attempt.workload(), use, demandOf(use, generation));
-            next.set(i, new Stake(use, generation, version));
-            demanded.computeIfPresent(use.lease(), (lease, before) -> version);
-        }
-        stakes = List.copyOf(next);
-        save(true, null);
-    }
-
-    /** An earlier agent may have won the next version, and been killed before it could note that. */
-    private OptionalLong demandOf(LeaseUse use, Generation generation) throws LeaseException, InterruptedException {
-        Long version = demanded.get(use.lease());
-        if (version != null && inherited) {
-            Sanlock.LeaseInfo found = means.sanlock().inspectLease(use.name(), requireNonNull(use.area()));
-            if (found.version() == version + 1
-                    && found.ownerId() == generation.seat.hostId()
-                    && found.ownerGeneration() == generation.number) {
-                version = found.version();
-            }
-        }
-        return version == null ? OptionalLong.empty() : OptionalLong.of(version);
     }
 
     private void settle(State outcome, @Nullable String why, boolean ofHost) {
@@ -339,7 +261,7 @@ public final class Tenure {
         if (news) {
             wake.run();
         }
-        pause(demanded.isEmpty() ? RETRY_MILLIS : HANDOVER_RETRY_MILLIS);
+        pause(stakes.areHandedOver() ? HANDOVER_RETRY_MILLIS : RETRY_MILLIS);
     }
 
     @SuppressWarnings("WaitNotInLoop") // To wake early is only to try early.
@@ -350,70 +272,9 @@ public final class Tenure {
     }
 
     private void letGo() throws InterruptedException {
-        for (Generation generation : generations()) {
-            evict(generation);
-        }
-        try {
-            if (!stakes.isEmpty()) {
-                save(false, null);
-            }
-        } catch (IOException e) {
-            // The next agent must not take them for held, whatever it then leaks.
-            dropFile();
-        }
-        dropStakes();
-        dropFile();
+        stakes.letGo();
         released.countDown();
         leases.released(key, this);
         wake.run();
-    }
-
-    private void evict(Generation generation) throws InterruptedException {
-        while (true) {
-            CompletableFuture<Boolean> departure = means.fence().nextDeparture();
-            try {
-                if (means.fence().evict(generation.seat.lockspace(), key)) {
-                    return;
-                }
-            } catch (IOException e) {
-                if (generation.end() != null) {
-                    return;
-                }
-            }
-            Fence.await(departure);
-        }
-    }
-
-    /** Goes on until each is released, or is void because its lockspace has failed. */
-    private void dropStakes() throws InterruptedException {
-        for (Stake stake : stakes) {
-            for (int tries = 0; stake.generation() != null; tries++) {
-                try {
-                    stake.generation().release(key, stake.use());
-                    break;
-                } catch (LeaseException e) {
-                    if (tries == 1) {
-                        LOG.warn(
-                                "Cannot release {} for {} yet: {}",
-                                stake.use().lease(),
-                                attempt.workload(),
-                                e.getMessage());
-                    }
-                    Thread.sleep(RETRY_MILLIS);
-                }
-            }
-        }
-        stakes = List.of();
-        if (demanded.isEmpty()) {
-            dropFile();
-        }
-    }
-
-    private void dropFile() {
-        try {
-            means.store().dropClaim(key);
-        } catch (IOException e) {
-            LOG.warn("Cannot remove the record of the leases of {}: {}", attempt.workload(), e.toString());
-        }
     }
 }
