@@ -32,5 +32,7 @@ final class BlindDisk implements Disk {
 
     @Override public void create(Duration limit) throws LeaseException, InterruptedException { real.create(limit); }
 
-    @Override public void close() { real.close(); }
+    @Override public void awaitWrites(Duration limit) throws LeaseException, InterruptedException { real.awaitWrites(limit); }
+
+@Override public void close() { real.close(); }
 }

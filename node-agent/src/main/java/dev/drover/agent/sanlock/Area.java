@@ -66,8 +66,7 @@ final class Area implements AutoCloseable {
         disk.write(place.offsetBytes() + (long) sector * size, record.apply(size), within);
     }
 
-    /** Writes keep their order, so one of no bytes ends after all that came before it. */
-void awaitWrites() throws LeaseException, InterruptedException { disk.write(place.offsetBytes(), new byte[0], limit); }
+    void awaitWrites() throws LeaseException, InterruptedException { disk.awaitWrites(limit); }
 
 LeaseException invalid(String fault) {
         return new LeaseException(LeaseException.Kind.INVALID, "%s is not usable as %s: %s. Check the path and the offset; if they are right, stop all its users, zero the area and create it again.".formatted(place, what, fault));

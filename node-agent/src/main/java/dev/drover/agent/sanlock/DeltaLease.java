@@ -109,8 +109,8 @@ public final class DeltaLease implements AutoCloseable {
             Leader slot = written;
             written = null;
             if (slot == null || expired()) {
-                area.readAll();
-                slot = Leader.read(area.readSector(seat.hostId() - 1), 0);
+                area.awaitWrites();
+slot = Leader.read(area.readAll(), (seat.hostId() - 1) * Leader.BYTES);
             }
             if (faultOf(slot).isEmpty()) { area.write(seat.hostId() - 1, slot.stamped(0)::sector); }
         } finally {

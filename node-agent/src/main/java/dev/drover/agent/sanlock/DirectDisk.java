@@ -64,7 +64,12 @@ public final class DirectDisk implements Disk {
         call("write", turns.writes(), limit, () -> { opened().write(offset, bytes); return true; });
     }
 
-    @Override public synchronized void close() {
+    @Override public void awaitWrites(Duration limit) throws LeaseException, InterruptedException {
+ take(turns.writes(), "write", limit);
+ turns.writes().release();
+}
+
+@Override public synchronized void close() {
         closing = true;
         if (calls == 0 && file != null) {
             THREADS.execute(file::close);
@@ -74,8 +79,7 @@ public final class DirectDisk implements Disk {
 
     private <T> T call(String verb, Semaphore turn, Duration limit, Callable<T> work) throws LeaseException, InterruptedException {
         long end = System.nanoTime() + limit.toNanos();
-        if (!turn.tryAcquire(limit.toNanos(), TimeUnit.NANOSECONDS)) { throw failure(verb, "an earlier call has still not returned"); }
-        begin();
+        take(turn, verb, limit); begin();
         Future<T> result = THREADS.submit(() -> {
             try { return work.call(); } finally { end(); turn.release(); }
         });
@@ -88,7 +92,11 @@ public final class DirectDisk implements Disk {
         }
     }
 
-    private synchronized void begin() { calls++; closing = false; }
+    private void take(Semaphore turn, String verb, Duration limit) throws LeaseException, InterruptedException {
+ if (!turn.tryAcquire(limit.toNanos(), TimeUnit.NANOSECONDS)) { throw failure(verb, "an earlier call has still not returned"); }
+}
+
+private synchronized void begin() { calls++; closing = false; }
 
     private synchronized void end() {
         calls--;

@@ -24,6 +24,9 @@ public interface Disk extends AutoCloseable {
 
     void write(long offset, byte[] bytes, Duration limit) throws LeaseException, InterruptedException;
 
-    /** Lets go of the file, without waiting. A later call opens it again. */
+    /** Returns once every earlier write to the area has landed or failed. */
+default void awaitWrites(Duration limit) throws LeaseException, InterruptedException { write(0, new byte[0], limit); }
+
+/** Lets go of the file, without waiting. A later call opens it again. */
     @Override void close();
 }

@@ -82,10 +82,12 @@ public final class PaxosLease {
     public synchronized void release() throws LeaseException, InterruptedException {
         held = null;
             try {
-            if (member.current() && (owed != null || !known)) {
-                // It may have been held for long, so see first that the area is whole, and still this lease.
-                area.checked(Leader.read(area.readAll(), 0), 0);
-                Dblock last = owed != null ? owed : Votes.readBlock(area, self);
+            if (member.current() && (owed != null || !known) && self <= area.layout().hosts) {
+                // Goes by the disk: the area may have been damaged or made anew, and an old ballot must not be written into that.
+area.awaitWrites();
+byte[] bytes = area.readAll();
+area.checked(Leader.read(bytes, 0), 0);
+Dblock last = Votes.block(area, bytes, Votes.sectorOf(self) * Leader.BYTES, self);
                 if (!last.equals(Dblock.EMPTY)) {
                     vote(last.releasedSharing(0));
                     freeLeader(last.version());

@@ -41,7 +41,7 @@ record Votes(Leader leader, SortedMap<Integer, Dblock> blocks) {
 
     static Dblock readBlock(Area area, int hostId) throws LeaseException, InterruptedException { return block(area, area.readSector(sectorOf(hostId)), 0, hostId); }
 
-    private static Dblock block(Area area, byte[] bytes, int at, int hostId) throws LeaseException {
+    static Dblock block(Area area, byte[] bytes, int at, int hostId) throws LeaseException {
         return Dblock.read(bytes, at).orElseThrow(() -> area.invalid("the ballot of host id " + hostId + " is corrupt (wrong checksum)"));
     }
 

@@ -44,7 +44,8 @@ class DirectDiskTest {
             try {
                 assertFails(Kind.IO, () -> disk.write(0, filled(1), SHORT), area.path(), "no answer within 20 ms");
                 assertFails(Kind.IO, () -> again.write(0, filled(2), SHORT), "an earlier call");
-                for (int read = 0; read < 10; read++) {
+                assertFails(Kind.IO, () -> again.awaitWrites(SHORT), "an earlier call");
+for (int read = 0; read < 10; read++) {
                     assertFails(Kind.IO, () -> disk.read(0, 512, 1, 1, SHORT), read < 2 ? "no answer" : "an earlier call");
                 }
                 other.write(0, filled(3), LONG);

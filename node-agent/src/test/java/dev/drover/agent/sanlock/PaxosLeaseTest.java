@@ -190,7 +190,19 @@ class PaxosLeaseTest {
         assertThat(theirs.acquire(false, ANY).version()).isEqualTo(2);
     }
 
-    @Test void requestsAndTheValueBlockAreLeftAlone() throws Exception {
+    @Test void aReleaseThatWasOwedDoesNotDisturbALeaseMadeAnew() throws Exception {
+ ours.acquire(false, ANY);
+ ours.release();
+ ours.acquire(false, ANY);
+ storage.put(MIB, new byte[MIB]);
+ storage.assertUntouched(Kind.INVALID, ours::release, "no sanlock record");
+ storage.sanlock.formatLease(Storage.R, storage.lease, Layout.SMALL_SECTORS.geometry());
+ theirs.acquire(false, ANY);
+
+ assertFails(Kind.HELD, () -> ours.acquire(false, ANY), "beta");
+}
+
+@Test void requestsAndTheValueBlockAreLeftAlone() throws Exception {
         for (boolean shared : List.of(true, false)) {
             ours.acquire(shared, ANY);
             ours.release();

@@ -95,12 +95,10 @@ final class SimulatedStorage {
             }
 
             @Override public void write(long offset, byte[] bytes, Duration limit) throws LeaseException {
-                String lane = hostId + area.path();
-                long queued = Math.max(0, landings.getOrDefault(lane, 0L) - timeline.now());
-                if (queued >= limit.toNanos()) { throw failAfter(limit.toNanos()); }
-                if (strikes("lost writes")) { throw failAfter(random.nextLong(latency)); }
+                long queued = queued(limit);
+if (strikes("lost writes")) { throw failAfter(random.nextLong(latency)); }
                 long lands = queued + random.nextLong(strikes("late writes") ? 9 * SECOND : latency);
-                landings.put(lane, timeline.now() + lands);
+                landings.put(hostId + area.path(), timeline.now() + lands);
                 timeline.after(lands, () -> put(area, offset / LAYOUT.sectorBytes, bytes));
                 if (lands >= limit.toNanos()) { throw failAfter(limit.toNanos()); }
                 if (strikes("failed writes that landed")) { throw failAfter(lands); }
@@ -108,7 +106,15 @@ final class SimulatedStorage {
                 proposed = area.equals(LEASE) && offset > 0 && Dblock.read(bytes, 0).filter(block -> !block.released() && block.accepted() == block.started()).isPresent();
             }
 
-            private byte[] tampered(byte[] bytes, long offset, int sectors) {
+            @Override public void awaitWrites(Duration limit) throws LeaseException { pause(queued(limit)); }
+
+private long queued(Duration limit) throws LeaseException {
+ long queued = Math.max(0, landings.getOrDefault(hostId + area.path(), 0L) - timeline.now());
+ if (queued >= limit.toNanos()) { throw failAfter(limit.toNanos()); }
+ return queued;
+}
+
+private byte[] tampered(byte[] bytes, long offset, int sectors) {
                 if (planted == Planted.NO_LIVENESS_CHECK && area.equals(SPACE) && sectors == 1 && offset != (hostId - 1L) * LAYOUT.sectorBytes) {
                     return Leader.read(bytes, 0).stamped(0).sector(BYTES);
                 }

@@ -157,6 +157,8 @@ final class Storage implements Time {
             real.write(offset, bytes, LONG);
         }
 
-        @Override public void close() { real.close(); }
+        @Override public void awaitWrites(Duration limit) throws LeaseException, InterruptedException { real.awaitWrites(LONG); }
+
+@Override public void close() { real.close(); }
     }
 }
