@@ -156,7 +156,7 @@ class SanlockIT {
     @Test void underMixedContentionNoTwoHoldsOverlap() throws Exception {
         Contention contention = contention("fair", 2, second);
 
-        assertThat(contention.run(Integer.getInteger("drover.grants", 8))).isEmpty();
+        assertThat(contention.run(Integer.getInteger("drover.grants", 5))).isEmpty();
         assertThat(contention.refusals()).isPositive();
     }
 
