@@ -23,7 +23,7 @@ final class StandInWatchdog implements AutoCloseable {
         fifo = new RandomAccessFile(path.toFile(), "rw");
         Threads.start("watchdog", () -> {
             try {
-                for (String line; !(line = fifo.readLine()).equals("end"); ) {
+                for (String line = fifo.readLine(); !line.equals("end"); line = fifo.readLine()) {
                     fired = hasFired();
                     resetAt = line.equals("V") ? Long.MAX_VALUE : BootTime.millis() + 1000 * Long.parseLong(line);
                 }

@@ -118,7 +118,7 @@ abstract class Tenures {
         host.fault = LeaseHost.Fault.NONE;
 
         host.open();
-        host.leases.inherit("job-1", () -> {}).orElseThrow();
+        assertThat(host.leases.inherit("job-1", () -> {})).isPresent();
         host.leases.releaseUnclaimed();
 
         try (LeaseHost other = new LeaseHost(dir, "beta")) {
