@@ -23,24 +23,32 @@ class BesideSanlockIT {
     private Path file;
     private LeaseArea area;
 
-    @BeforeEach void start() throws IOException {
+    @BeforeEach
+    void start() throws IOException {
         site = new Site().start("--cpus", "4");
         daemon = new SanlockDaemon(site, "old-host");
         file = site.scratch.resolve("leases");
         area = new LeaseArea(file.toString(), 0);
     }
 
-    @AfterEach void close() throws IOException {
+    @AfterEach
+    void close() throws IOException {
         daemon.close();
         site.close();
     }
 
-    @Test void aSiteMovesOverWhileSanlockHoldsItsLease() throws IOException {
+    @Test
+    void aSiteMovesOverWhileSanlockHoldsItsLease() throws IOException {
         adopt();
-        assertThat(site.drover("lockspace", "create", "again", file.toString()).status()).isEqualTo(1);
+        assertThat(site.drover("lockspace", "create", "again", file.toString()).status())
+                .isEqualTo(1);
         eventually().until(() -> daemon.stateOf("LS", 7), "LIVE"::equals);
-        eventually().untilAsserted(() -> assertThat(site.api().get("/v1/lockspaces/LS").get("disk"))
-                .extracting(host -> host.get("name").asText() + " " + host.get("state").asText()).containsExactly("old-host live", "local live"));
+        eventually()
+                .untilAsserted(
+                        () -> assertThat(site.api().get("/v1/lockspaces/LS").get("disk"))
+                                .extracting(host -> host.get("name").asText() + " "
+                                        + host.get("state").asText())
+                                .containsExactly("old-host live", "local live"));
 
         assertThat(daemon.acquire(lease("R", 1), false)).isZero();
         String exclusive = hold("LS/R", "exclusive");
@@ -65,7 +73,9 @@ class BesideSanlockIT {
         awaitStarted("last");
     }
 
-    @Test @Tag("full") void aJobTakesOverFromACrashedSanlockHost() {
+    @Test
+    @Tag("full")
+    void aJobTakesOverFromACrashedSanlockHost() {
         adopt();
         assertThat(daemon.acquire(lease("R", 1), false)).isZero();
         awaitWaiting(hold("LS/R", "heir"), "heir");
@@ -76,7 +86,9 @@ class BesideSanlockIT {
         assertThat(SanlockDaemon.secondsSinceRenewal(site, "LS", 1, area)).isGreaterThanOrEqualTo(68);
     }
 
-    @Test @Tag("full") void sanlockTakesOverFromACrashedAgentWhoseJobIsGoneByThen() {
+    @Test
+    @Tag("full")
+    void sanlockTakesOverFromACrashedAgentWhoseJobIsGoneByThen() {
         adopt();
         hold("LS/R", "victim");
         long job = awaitStarted("victim");
@@ -92,16 +104,28 @@ class BesideSanlockIT {
         SanlockDaemon.format(site, file, "LS", 512, 1, "R");
         CompletableFuture<Void> joined = CompletableFuture.runAsync(() -> daemon.join("LS", 1, area));
         site.drover("lockspace", "create", "LS", file.toString(), "--adopt").ok();
-        site.drover("lease", "create", "LS/R", "--path", file.toString(), "--offset", "1M", "--adopt").ok();
+        site.drover("lease", "create", "LS/R", "--path", file.toString(), "--offset", "1M", "--adopt")
+                .ok();
         site.drover("lockspace", "join", "LS", "--host-id", "7").ok();
         joined.join();
     }
 
-    private String lease(String name, int mebibytes) { return "LS:" + name + ":" + file + ":" + (mebibytes << 20); }
+    private String lease(String name, int mebibytes) {
+        return "LS:" + name + ":" + file + ":" + (mebibytes << 20);
+    }
 
     /** A job that leaves its pid in a file of that name once it runs. */
     private String hold(String lease, String mark) {
-        return site.create("job", "submit", "--lease", lease, "--", "sh", "-c", "echo $$ >$0.new; mv $0.new $0; exec sleep 600", mark);
+        return site.create(
+                "job",
+                "submit",
+                "--lease",
+                lease,
+                "--",
+                "sh",
+                "-c",
+                "echo $$ >$0.new; mv $0.new $0; exec sleep 600",
+                mark);
     }
 
     private long awaitStarted(String mark) {
@@ -110,7 +134,9 @@ class BesideSanlockIT {
     }
 
     private void awaitWaiting(String job, String mark) {
-        eventually().untilAsserted(() -> assertThat(site.drover("job", "why", job).ok()).contains("old-host (host id 1)"));
+        eventually()
+                .untilAsserted(
+                        () -> assertThat(site.drover("job", "why", job).ok()).contains("old-host (host id 1)"));
         assertThat(site.scratch.resolve(mark)).doesNotExist();
     }
 

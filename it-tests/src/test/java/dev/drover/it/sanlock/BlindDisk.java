@@ -21,18 +21,37 @@ final class BlindDisk implements Disk {
         this.blind = blind;
     }
 
-    @Override public byte[] read(long offset, int sectorBytes, int sectors, int keep, Duration limit) throws LeaseException, InterruptedException {
-        long from = sectors == 1 && blind.getAsBoolean() ? lockspace.offsetBytes() + (long) UNUSED_SLOT * sectorBytes : offset;
+    @Override
+    public byte[] read(long offset, int sectorBytes, int sectors, int keep, Duration limit)
+            throws LeaseException, InterruptedException {
+        long from = sectors == 1 && blind.getAsBoolean()
+                ? lockspace.offsetBytes() + (long) UNUSED_SLOT * sectorBytes
+                : offset;
         return real.read(from, sectorBytes, sectors, keep, limit);
     }
 
-    @Override public void write(long offset, byte[] bytes, Duration limit) throws LeaseException, InterruptedException { real.write(offset, bytes, limit); }
+    @Override
+    public void write(long offset, byte[] bytes, Duration limit) throws LeaseException, InterruptedException {
+        real.write(offset, bytes, limit);
+    }
 
-    @Override public Shape shape(Duration limit) throws LeaseException, InterruptedException { return real.shape(limit); }
+    @Override
+    public Shape shape(Duration limit) throws LeaseException, InterruptedException {
+        return real.shape(limit);
+    }
 
-    @Override public void create(Duration limit) throws LeaseException, InterruptedException { real.create(limit); }
+    @Override
+    public void create(Duration limit) throws LeaseException, InterruptedException {
+        real.create(limit);
+    }
 
-    @Override public void awaitWrites(Duration limit) throws LeaseException, InterruptedException { real.awaitWrites(limit); }
+    @Override
+    public void awaitWrites(Duration limit) throws LeaseException, InterruptedException {
+        real.awaitWrites(limit);
+    }
 
-@Override public void close() { real.close(); }
+    @Override
+    public void close() {
+        real.close();
+    }
 }

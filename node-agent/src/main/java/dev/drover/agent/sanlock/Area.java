@@ -39,26 +39,37 @@ final class Area implements AutoCloseable {
         Layout known = layout;
         if (known == null) {
             Leader first = Leader.read(read(0, LARGEST_SECTOR, 1), 0);
-            known = Layout.of(checked(first, 0)).orElseThrow(() -> invalid("its sector size and area size do not go together"));
+            known = Layout.of(checked(first, 0))
+                    .orElseThrow(() -> invalid("its sector size and area size do not go together"));
             layout = known;
         }
         return known;
     }
 
     /** The first {@link Leader#BYTES} of every sector, which is all that any record takes. */
-    byte[] readAll() throws LeaseException, InterruptedException { return read(0, layout().sectorBytes, layout().sectors()); }
+    byte[] readAll() throws LeaseException, InterruptedException {
+        return read(0, layout().sectorBytes, layout().sectors());
+    }
 
-    byte[] readSector(int sector) throws LeaseException, InterruptedException { return read(sector, layout().sectorBytes, 1); }
+    byte[] readSector(int sector) throws LeaseException, InterruptedException {
+        return read(sector, layout().sectorBytes, 1);
+    }
 
-    Leader readLeader(int sector) throws LeaseException, InterruptedException { return checked(Leader.read(readSector(sector), 0), sector); }
+    Leader readLeader(int sector) throws LeaseException, InterruptedException {
+        return checked(Leader.read(readSector(sector), 0), sector);
+    }
 
     Leader checked(Leader record, int sector) throws LeaseException {
         Optional<String> fault = check.apply(record);
-        if (fault.isPresent()) { throw invalid(sector == 0 ? fault.get() : "in sector " + sector + ", " + fault.get()); }
+        if (fault.isPresent()) {
+            throw invalid(sector == 0 ? fault.get() : "in sector " + sector + ", " + fault.get());
+        }
         return record;
     }
 
-    void write(int sector, IntFunction<byte[]> record) throws LeaseException, InterruptedException { write(sector, record, limit); }
+    void write(int sector, IntFunction<byte[]> record) throws LeaseException, InterruptedException {
+        write(sector, record, limit);
+    }
 
     /** @param record makes a sector of the given size */
     void write(int sector, IntFunction<byte[]> record, Duration within) throws LeaseException, InterruptedException {
@@ -66,17 +77,27 @@ final class Area implements AutoCloseable {
         disk.write(place.offsetBytes() + (long) sector * size, record.apply(size), within);
     }
 
-    void awaitWrites() throws LeaseException, InterruptedException { disk.awaitWrites(limit); }
-
-LeaseException invalid(String fault) {
-        return new LeaseException(LeaseException.Kind.INVALID, "%s is not usable as %s: %s. Check the path and the offset; if they are right, stop all its users, zero the area and create it again.".formatted(place, what, fault));
+    void awaitWrites() throws LeaseException, InterruptedException {
+        disk.awaitWrites(limit);
     }
 
-    @Override public void close() { disk.close(); }
+    LeaseException invalid(String fault) {
+        return new LeaseException(
+                LeaseException.Kind.INVALID,
+                "%s is not usable as %s: %s. Check the path and the offset; if they are right, stop all its users, zero the area and create it again."
+                        .formatted(place, what, fault));
+    }
+
+    @Override
+    public void close() {
+        disk.close();
+    }
 
     private byte[] read(int first, int size, int sectors) throws LeaseException, InterruptedException {
         byte[] bytes = disk.read(place.offsetBytes() + (long) first * size, size, sectors, Leader.BYTES, limit);
-        if (bytes.length < sectors * Leader.BYTES) { throw invalid("the file is truncated, and ends before the area does"); }
+        if (bytes.length < sectors * Leader.BYTES) {
+            throw invalid("the file is truncated, and ends before the area does");
+        }
         return bytes;
     }
 }

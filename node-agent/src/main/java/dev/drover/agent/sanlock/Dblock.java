@@ -21,15 +21,25 @@ record Dblock(long started, long accepted, Owner proposal, long version, boolean
 
     /** Empty if it is corrupt. */
     static Optional<Dblock> read(byte[] bytes, int at) {
-        if (blank(bytes, at)) { return Optional.of(EMPTY); }
+        if (blank(bytes, at)) {
+            return Optional.of(EMPTY);
+        }
         ByteBuffer in = ByteBuffer.wrap(bytes).slice(at, ZEROS.length).order(ByteOrder.LITTLE_ENDIAN);
-        Dblock block = new Dblock(in.getLong(0), in.getLong(8), Owner.read(in, 16), in.getLong(40), (in.getInt(52) & 1) != 0, (in.getInt(MODE) & 1) != 0 ? in.getLong(MODE + 8) : 0);
+        Dblock block = new Dblock(
+                in.getLong(0),
+                in.getLong(8),
+                Owner.read(in, 16),
+                in.getLong(40),
+                (in.getInt(52) & 1) != 0,
+                (in.getInt(MODE) & 1) != 0 ? in.getLong(MODE + 8) : 0);
         int checksum = in.getInt(CHECKED);
         boolean unused = (block.started | block.accepted | block.proposal.hostId() | block.version | checksum) == 0;
         return unused || checksum == Checksum.of(bytes, at, CHECKED) ? Optional.of(block) : Optional.empty();
     }
 
-    static boolean blank(byte[] bytes, int at) { return Arrays.equals(bytes, at, at + ZEROS.length, ZEROS, 0, ZEROS.length); }
+    static boolean blank(byte[] bytes, int at) {
+        return Arrays.equals(bytes, at, at + ZEROS.length, ZEROS, 0, ZEROS.length);
+    }
 
     byte[] sector(int size) {
         byte[] bytes = new byte[size];
@@ -41,8 +51,12 @@ record Dblock(long started, long accepted, Owner proposal, long version, boolean
         return bytes;
     }
 
-    boolean proposes(long forVersion) { return version == forVersion && accepted != 0 && proposal.hostId() != 0; }
+    boolean proposes(long forVersion) {
+        return version == forVersion && accepted != 0 && proposal.hostId() != 0;
+    }
 
     /** The ballot's values stay, because a rival in the same ballot needs them. */
-    Dblock releasedSharing(long generation) { return new Dblock(started, accepted, proposal, version, true, generation); }
+    Dblock releasedSharing(long generation) {
+        return new Dblock(started, accepted, proposal, version, true, generation);
+    }
 }

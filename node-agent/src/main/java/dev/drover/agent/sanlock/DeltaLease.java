@@ -30,6 +30,7 @@ public final class DeltaLease implements AutoCloseable {
     private final ReentrantLock writing = new ReentrantLock();
     /** What the slot holds, unless the last renewal failed. */
     private volatile @Nullable Leader written;
+
     private volatile @Nullable Scans scans;
     private volatile long renewedAt;
     private volatile @Nullable String over;
@@ -43,21 +44,32 @@ public final class DeltaLease implements AutoCloseable {
         this.renewedAt = renewedAt;
     }
 
-    public Seat seat() { return seat; }
+    public Seat seat() {
+        return seat;
+    }
 
-    public long generation() { return generation; }
+    public long generation() {
+        return generation;
+    }
 
     /** The last good renewal by {@link Time#nanos}, from which all deadlines count. */
-    public long renewedAt() { return renewedAt; }
+    public long renewedAt() {
+        return renewedAt;
+    }
 
     /** Every host id that has ever been joined, as of the latest scan that succeeded. */
-    public List<DiskHost> hosts() { return requireNonNull(scans).hosts(); }
+    public List<DiskHost> hosts() {
+        return requireNonNull(scans).hosts();
+    }
 
     /** The same object each time, because a host has one voice in a lease. Does no I/O. */
     public PaxosLease lease(String name, LeaseArea place) {
         LeaseName whole = new LeaseName(seat.lockspace(), name);
         return leases.computeIfAbsent(whole, unused -> new ConcurrentHashMap<>())
-                .computeIfAbsent(place, unused -> new PaxosLease(this, whole, Area.ofLease(disks.apply(place), place, whole, seat.ioTimeout()), time));
+                .computeIfAbsent(
+                        place,
+                        unused -> new PaxosLease(
+                                this, whole, Area.ofLease(disks.apply(place), place, whole, seat.ioTimeout()), time));
     }
 
     /**
@@ -76,7 +88,9 @@ public final class DeltaLease implements AutoCloseable {
             written = null;
             throw e;
         }
-        Optional<String> fault = faultOf(slot).or(() -> Optional.of("its slot was overwritten").filter(unused -> expected != null && !expected.equals(slot)));
+        Optional<String> fault = faultOf(slot)
+                .or(() -> Optional.of("its slot was overwritten")
+                        .filter(unused -> expected != null && !expected.equals(slot)));
         writing.lockInterruptibly();
         try {
             if (fault.isPresent() && over == null) {
@@ -92,7 +106,9 @@ public final class DeltaLease implements AutoCloseable {
             written = next;
             requireCurrent();
             renewedAt = began;
-        } finally { writing.unlock(); }
+        } finally {
+            writing.unlock();
+        }
     }
 
     /**
@@ -103,16 +119,21 @@ public final class DeltaLease implements AutoCloseable {
     public void leave() throws LeaseException, InterruptedException {
         over = "it has left";
         if (!writing.tryLock(seat.ioTimeout().toNanos(), TimeUnit.NANOSECONDS)) {
-            throw new LeaseException(LeaseException.Kind.IO, "Cannot write " + seat.area().path() + ": a renewal has still not returned. Check this host's access to that storage.");
+            throw new LeaseException(
+                    LeaseException.Kind.IO,
+                    "Cannot write " + seat.area().path()
+                            + ": a renewal has still not returned. Check this host's access to that storage.");
         }
         try {
             Leader slot = written;
             written = null;
             if (slot == null || expired()) {
                 area.awaitWrites();
-slot = Leader.read(area.readAll(), (seat.hostId() - 1) * Leader.BYTES);
+                slot = Leader.read(area.readAll(), (seat.hostId() - 1) * Leader.BYTES);
             }
-            if (faultOf(slot).isEmpty()) { area.write(seat.hostId() - 1, slot.stamped(0)::sector); }
+            if (faultOf(slot).isEmpty()) {
+                area.write(seat.hostId() - 1, slot.stamped(0)::sector);
+            }
         } finally {
             writing.unlock();
             close();
@@ -120,39 +141,55 @@ slot = Leader.read(area.readAll(), (seat.hostId() - 1) * Leader.BYTES);
     }
 
     /** Lets go of the files and writes nothing, so that another process can resume this generation and its leases. */
-    @Override public void close() {
-        if (over == null) { over = "it was closed"; }
+    @Override
+    public void close() {
+        if (over == null) {
+            over = "it was closed";
+        }
         area.close();
         leases.values().forEach(places -> places.values().forEach(PaxosLease::closeFile));
     }
 
     boolean current() {
-        if (over == null && expired()) { over = "it was not renewed for " + seat.expiry().toSeconds() + " s"; }
+        if (over == null && expired()) {
+            over = "it was not renewed for " + seat.expiry().toSeconds() + " s";
+        }
         return over == null;
     }
 
     void requireCurrent() throws LeaseException {
         if (!current()) {
-            throw new LeaseException(LeaseException.Kind.LOST, "This host no longer has host id %d of lockspace %s at %s: %s.".formatted(seat.hostId(), seat.lockspace(), seat.area(), over));
+            throw new LeaseException(
+                    LeaseException.Kind.LOST,
+                    "This host no longer has host id %d of lockspace %s at %s: %s."
+                            .formatted(seat.hostId(), seat.lockspace(), seat.area(), over));
         }
     }
 
     /** Who has that host id, unless that generation of it can no longer hold anything. It goes by a read made now. */
     Optional<DiskHost> survivor(long hostId, long ofGeneration) throws LeaseException, InterruptedException {
-        if (hostId < 1 || hostId > area.layout().hosts) { throw area.invalid("a lease names host id " + hostId + ", for which it has no slot"); }
+        if (hostId < 1 || hostId > area.layout().hosts) {
+            throw area.invalid("a lease names host id " + hostId + ", for which it has no slot");
+        }
         long began = time.nanos();
         Leader slot = area.readLeader((int) hostId - 1);
         DiskHost host = requireNonNull(scans).host((int) hostId, slot, began);
-        boolean gone = slot.owner().free() || slot.owner().hostId() != hostId || slot.owner().generation() > ofGeneration || host.state().equals("dead");
+        boolean gone = slot.owner().free()
+                || slot.owner().hostId() != hostId
+                || slot.owner().generation() > ofGeneration
+                || host.state().equals("dead");
         return gone ? Optional.empty() : Optional.of(host);
     }
 
-    private boolean expired() { return time.nanos() - renewedAt >= seat.expiry().toNanos(); }
+    private boolean expired() {
+        return time.nanos() - renewedAt >= seat.expiry().toNanos();
+    }
 
     private Optional<String> faultOf(Leader slot) {
         return slot.faultAsSlot(seat.lockspace()).or(() -> {
             if (!slot.owner().is(seat.hostId(), generation) || !slot.name().equals(seat.nameOnDisk())) {
-                return Optional.of("%s has joined with it, in generation %d".formatted(slot.printableName(), slot.owner().generation()));
+                return Optional.of("%s has joined with it, in generation %d"
+                        .formatted(slot.printableName(), slot.owner().generation()));
             }
             return slot.owner().free() ? Optional.of("its slot is free") : Optional.empty();
         });
@@ -166,7 +203,9 @@ slot = Leader.read(area.readAll(), (seat.hostId() - 1) * Leader.BYTES);
         long ended = time.nanos();
         Map<Integer, Leader> slots = new TreeMap<>();
         for (int id = 1; id <= hosts; id++) {
-            if (Leader.everOwned(bytes, (id - 1) * Leader.BYTES)) { slots.put(id, Leader.read(bytes, (id - 1) * Leader.BYTES)); }
+            if (Leader.everOwned(bytes, (id - 1) * Leader.BYTES)) {
+                slots.put(id, Leader.read(bytes, (id - 1) * Leader.BYTES));
+            }
         }
         Scans before = scans;
         scans = before == null ? Scans.first(seat, slots, began, ended) : before.after(slots, began, ended);

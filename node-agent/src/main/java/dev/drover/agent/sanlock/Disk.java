@@ -20,13 +20,17 @@ public interface Disk extends AutoCloseable {
     void create(Duration limit) throws LeaseException, InterruptedException;
 
     /** The first {@code keep} bytes of each sector, end to end. There are fewer sectors where the file ends. */
-    byte[] read(long offset, int sectorBytes, int sectors, int keep, Duration limit) throws LeaseException, InterruptedException;
+    byte[] read(long offset, int sectorBytes, int sectors, int keep, Duration limit)
+            throws LeaseException, InterruptedException;
 
     void write(long offset, byte[] bytes, Duration limit) throws LeaseException, InterruptedException;
 
     /** Returns once every earlier write to the area has landed or failed. */
-default void awaitWrites(Duration limit) throws LeaseException, InterruptedException { write(0, new byte[0], limit); }
+    default void awaitWrites(Duration limit) throws LeaseException, InterruptedException {
+        write(0, new byte[0], limit);
+    }
 
-/** Lets go of the file, without waiting. A later call opens it again. */
-    @Override void close();
+    /** Lets go of the file, without waiting. A later call opens it again. */
+    @Override
+    void close();
 }

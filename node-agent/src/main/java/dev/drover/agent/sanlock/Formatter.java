@@ -31,13 +31,17 @@ final class Formatter {
         checkFit(shape);
         if (shape.bytes() > 0) {
             checkNeighbours();
-            if (isFinished()) { return; }
+            if (isFinished()) {
+                return;
+            }
         }
         disk.create(limit);
         // Backwards, so that a file has its whole length at once, and the area is invalid until the last write.
         for (int at = layout.areaBytes - CHUNK; at >= 0; at -= CHUNK) {
             byte[] chunk = chunk(at);
-            if (at == 0) { Arrays.fill(chunk, 0, layout.sectorBytes, (byte) 0); }
+            if (at == 0) {
+                Arrays.fill(chunk, 0, layout.sectorBytes, (byte) 0);
+            }
             disk.write(place.offsetBytes() + at, chunk, limit);
         }
         disk.write(place.offsetBytes(), first.sector(layout.sectorBytes), limit);
@@ -45,14 +49,24 @@ final class Formatter {
 
     private void checkFit(Disk.Shape shape) throws LeaseException {
         if (place.offsetBytes() % layout.areaBytes != 0) {
-            throw refusal("the offset is not a multiple of the area's size", "Give a multiple of " + layout.areaBytes / Layout.MIB + " MiB.");
+            throw refusal(
+                    "the offset is not a multiple of the area's size",
+                    "Give a multiple of " + layout.areaBytes / Layout.MIB + " MiB.");
         }
         if (shape.sectorBytes() > layout.sectorBytes) {
-            throw refusal("the device has sectors of " + shape.sectorBytes() + " bytes", "Use a lockspace with that sector size.");
+            throw refusal(
+                    "the device has sectors of " + shape.sectorBytes() + " bytes",
+                    "Use a lockspace with that sector size.");
         }
         if (shape.bytes() < place.offsetBytes() + layout.areaBytes) {
-            if (!shape.grows()) { throw refusal("the device ends before the area would", "Give a lower offset, or extend the device."); }
-            if (shape.bytes() % Layout.MIB != 0) { throw refusal("the file is truncated or holds other data, for it has " + shape.bytes() + " bytes", "Give another file."); }
+            if (!shape.grows()) {
+                throw refusal("the device ends before the area would", "Give a lower offset, or extend the device.");
+            }
+            if (shape.bytes() % Layout.MIB != 0) {
+                throw refusal(
+                        "the file is truncated or holds other data, for it has " + shape.bytes() + " bytes",
+                        "Give another file.");
+            }
         }
     }
 
@@ -61,7 +75,9 @@ final class Formatter {
         for (long size = 2L * layout.areaBytes; size <= Layout.EIGHT.areaBytes; size *= 2) {
             long into = place.offsetBytes() % size;
             Optional<Leader> earlier = into == 0 ? Optional.empty() : recordAt(place.offsetBytes() - into);
-            if (earlier.flatMap(Layout::of).filter(other -> other.areaBytes > into).isPresent()) {
+            if (earlier.flatMap(Layout::of)
+                    .filter(other -> other.areaBytes > into)
+                    .isPresent()) {
                 throw refusal("it lies inside " + earlier.orElseThrow().contents(), "Give another offset.");
             }
         }
@@ -79,24 +95,36 @@ final class Formatter {
             byte[] wanted = chunk(at);
             for (int from = 0; from < read.length; from += size) {
                 boolean equal = Arrays.equals(read, from, from + size, wanted, from, from + size);
-                if (!equal && !Arrays.equals(read, from, from + size, zeros, 0, size)) { throw occupied(); }
+                if (!equal && !Arrays.equals(read, from, from + size, zeros, 0, size)) {
+                    throw occupied();
+                }
                 begunValid |= equal && at + from == 0;
                 same &= equal;
             }
         }
-        if (begunValid && !same) { throw refusal("it holds " + first.contents() + ", truncated or corrupt", "Stop all its users and zero the area, or give another place."); }
+        if (begunValid && !same) {
+            throw refusal(
+                    "it holds " + first.contents() + ", truncated or corrupt",
+                    "Stop all its users and zero the area, or give another place.");
+        }
         return same;
     }
 
     private LeaseException occupied() throws LeaseException, InterruptedException {
         return recordAt(place.offsetBytes())
-                .map(found -> refusal("it is in use, for it holds " + found.contents(), "Adopt that with --adopt, or give another place."))
-                .orElseGet(() -> refusal("it holds other data", "Give another place, or zero the area if that data is not needed."));
+                .map(found -> refusal(
+                        "it is in use, for it holds " + found.contents(),
+                        "Adopt that with --adopt, or give another place."))
+                .orElseGet(() -> refusal(
+                        "it holds other data", "Give another place, or zero the area if that data is not needed."));
     }
 
     private Optional<Leader> recordAt(long offset) throws LeaseException, InterruptedException {
         byte[] bytes = disk.read(offset, Layout.EIGHT.sectorBytes, 1, Leader.BYTES, limit);
-        return Optional.of(bytes).filter(read -> read.length > 0).map(read -> Leader.read(read, 0)).filter(found -> found.magic() == Leader.SLOT || found.magic() == Leader.LEASE);
+        return Optional.of(bytes)
+                .filter(read -> read.length > 0)
+                .map(read -> Leader.read(read, 0))
+                .filter(found -> found.magic() == Leader.SLOT || found.magic() == Leader.LEASE);
     }
 
     /** A part of the finished area. */
@@ -105,7 +133,9 @@ final class Formatter {
         ByteBuffer out = ByteBuffer.allocate(CHUNK).order(ByteOrder.LITTLE_ENDIAN);
         byte[] record = first.sector(size);
         if (first.magic() == Leader.SLOT) {
-            for (int sector = at / size; sector < layout.hosts && out.hasRemaining(); sector++) { out.put(record); }
+            for (int sector = at / size; sector < layout.hosts && out.hasRemaining(); sector++) {
+                out.put(record);
+            }
         } else if (at == 0) {
             out.put(record).putInt(REQUEST_MAGIC).putInt(REQUEST_FORMAT);
         }
@@ -113,6 +143,8 @@ final class Formatter {
     }
 
     private LeaseException refusal(String cause, String remedy) {
-        return new LeaseException(LeaseException.Kind.INVALID, "Cannot format %s as %s: %s. %s".formatted(place, first.contents(), cause, remedy));
+        return new LeaseException(
+                LeaseException.Kind.INVALID,
+                "Cannot format %s as %s: %s. %s".formatted(place, first.contents(), cause, remedy));
     }
 }

@@ -25,18 +25,25 @@ final class Joining {
         // Finds a truncated file before anything is written to it.
         area.readAll();
         Leader found = read();
-        if (!found.owner().free() && !found.name().equals(seat.nameOnDisk())) { found = outwait(found); }
+        if (!found.owner().free() && !found.name().equals(seat.nameOnDisk())) {
+            found = outwait(found);
+        }
         // Rivals wait by the slot's timeout, so our read and write must fit into that too.
         Duration wait = Duration.ofSeconds(2L * found.ioTimeoutOr(seat.ioTimeoutSeconds()));
         long due = readBegan + Math.min(wait.toNanos(), 2 * seat.ioTimeout().toNanos());
-        Leader ours = found.heldBy(new Owner(seat.hostId(), found.owner().generation() + 1, time.timestamp()), seat.nameOnDisk(), seat.ioTimeoutSeconds());
+        Leader ours = found.heldBy(
+                new Owner(seat.hostId(), found.owner().generation() + 1, time.timestamp()),
+                seat.nameOnDisk(),
+                seat.ioTimeoutSeconds());
         requireBefore(due);
         try {
             area.write(sector, ours::sector);
             requireBefore(due);
             time.sleep(wait);
             Leader after = read();
-            if (!after.equals(ours)) { throw taken(after); }
+            if (!after.equals(ours)) {
+                throw taken(after);
+            }
             return ours;
         } catch (InterruptedException e) {
             withdraw(ours);
@@ -49,7 +56,10 @@ final class Joining {
         // The write that was interrupted may still be on its way, and then the slot is not yet ours to free.
         area.awaitWrites();
         Leader now = read();
-        if (now.name().equals(ours.name()) && now.owner().is(seat.hostId(), ours.owner().generation())) { area.write(sector, now.stamped(0)::sector); }
+        if (now.name().equals(ours.name())
+                && now.owner().is(seat.hostId(), ours.owner().generation())) {
+            area.write(sector, now.stamped(0)::sector);
+        }
     }
 
     private Leader outwait(Leader held) throws LeaseException, InterruptedException {
@@ -57,9 +67,15 @@ final class Joining {
         while (true) {
             time.sleep(LOOK_EVERY);
             Leader now = read();
-            if (now.owner().free()) { return now; }
-            if (!now.equals(held)) { throw taken(now); }
-            if (readBegan - dead > 0) { return now; }
+            if (now.owner().free()) {
+                return now;
+            }
+            if (!now.equals(held)) {
+                throw taken(now);
+            }
+            if (readBegan - dead > 0) {
+                return now;
+            }
         }
     }
 
@@ -70,13 +86,18 @@ final class Joining {
 
     private void requireBefore(long due) throws LeaseException {
         if (time.nanos() - due > 0) {
-            throw new LeaseException(LeaseException.Kind.IO, seat.area() + " answered too slowly for a safe join. Check the storage, or use a longer I/O timeout.");
+            throw new LeaseException(
+                    LeaseException.Kind.IO,
+                    seat.area()
+                            + " answered too slowly for a safe join. Check the storage, or use a longer I/O timeout.");
         }
     }
 
     private LeaseException taken(Leader slot) {
-        return new LeaseException(LeaseException.Kind.HELD,
-                "Host id %d of lockspace %s is in use by %s. Join with another host id, or have that host leave.".formatted(seat.hostId(), seat.lockspace(), slot.printableName()),
+        return new LeaseException(
+                LeaseException.Kind.HELD,
+                "Host id %d of lockspace %s is in use by %s. Join with another host id, or have that host leave."
+                        .formatted(seat.hostId(), seat.lockspace(), slot.printableName()),
                 new DiskHost(seat.hostId(), slot.printableName(), slot.owner().generation(), "live"));
     }
 }

@@ -26,7 +26,9 @@ public final class LeaseException extends Exception {
     private final Kind kind;
     private final transient @Nullable DiskHost holder;
 
-    public LeaseException(Kind kind, String message) { this(kind, message, null); }
+    public LeaseException(Kind kind, String message) {
+        this(kind, message, null);
+    }
 
     LeaseException(Kind kind, String message, @Nullable DiskHost holder) {
         super(message);
@@ -34,10 +36,17 @@ public final class LeaseException extends Exception {
         this.holder = holder;
     }
 
-    public Kind kind() { return kind; }
+    public Kind kind() {
+        return kind;
+    }
 
     /** Who is in the way, where that is known. */
-    public Optional<DiskHost> holder() { return Optional.ofNullable(holder); }
+    public Optional<DiskHost> holder() {
+        return Optional.ofNullable(holder);
+    }
 
-    @Override public String getMessage() { return requireNonNull(super.getMessage()); }
+    @Override
+    public String getMessage() {
+        return requireNonNull(super.getMessage());
+    }
 }

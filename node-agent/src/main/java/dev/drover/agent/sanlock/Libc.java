@@ -36,6 +36,8 @@ interface Libc extends Library {
         long thread = 1;
         long realTime = 1 << 13 | 4;
         long bestOfTheRest = 2 << 13;
-        if (ioprioSet != 0 && C.syscall(ioprioSet, thread, 0L, realTime) != 0) { C.syscall(ioprioSet, thread, 0L, bestOfTheRest); }
+        if (ioprioSet != 0 && C.syscall(ioprioSet, thread, 0L, realTime) != 0) {
+            C.syscall(ioprioSet, thread, 0L, bestOfTheRest);
+        }
     }
 }

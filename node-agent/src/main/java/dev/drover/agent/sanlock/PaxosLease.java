@@ -51,10 +51,15 @@ public final class PaxosLease {
      * @param demandedVersion the version that the lease must still have; the grant's is one more
      * @throws LeaseException HELD names the holder
      */
-    public synchronized Grant acquire(boolean shared, OptionalLong demandedVersion) throws LeaseException, InterruptedException {
+    public synchronized Grant acquire(boolean shared, OptionalLong demandedVersion)
+            throws LeaseException, InterruptedException {
         member.requireCurrent();
-        if (held != null) { throw refusal(new DiskHost(self, member.seat().nameOnDisk(), member.generation(), "live"), held.shared()); }
-        if (owed != null) { release(); }
+        if (held != null) {
+            throw refusal(new DiskHost(self, member.seat().nameOnDisk(), member.generation(), "live"), held.shared());
+        }
+        if (owed != null) {
+            release();
+        }
         try {
             Votes votes = win(shared, demandedVersion);
             if (shared) {
@@ -68,8 +73,12 @@ public final class PaxosLease {
             return held;
         } catch (LeaseException | InterruptedException e) {
             try {
-                if (owed != null) { release(); }
-            } catch (LeaseException also) { e.addSuppressed(also); }
+                if (owed != null) {
+                    release();
+                }
+            } catch (LeaseException also) {
+                e.addSuppressed(also);
+            }
             area.close();
             throw e;
         }
@@ -81,13 +90,14 @@ public final class PaxosLease {
      */
     public synchronized void release() throws LeaseException, InterruptedException {
         held = null;
-            try {
+        try {
             if (member.current() && (owed != null || !known) && self <= area.layout().hosts) {
-                // Goes by the disk: the area may have been damaged or made anew, and an old ballot must not be written into that.
-area.awaitWrites();
-byte[] bytes = area.readAll();
-area.checked(Leader.read(bytes, 0), 0);
-Dblock last = Votes.block(area, bytes, Votes.sectorOf(self) * Leader.BYTES, self);
+                // Goes by the disk: the area may have been damaged or made anew, and an old ballot must not be written
+                // into that.
+                area.awaitWrites();
+                byte[] bytes = area.readAll();
+                area.checked(Leader.read(bytes, 0), 0);
+                Dblock last = Votes.block(area, bytes, Votes.sectorOf(self) * Leader.BYTES, self);
                 if (!last.equals(Dblock.EMPTY)) {
                     vote(last.releasedSharing(0));
                     freeLeader(last.version());
@@ -95,11 +105,15 @@ Dblock last = Votes.block(area, bytes, Votes.sectorOf(self) * Leader.BYTES, self
             }
             owed = null;
             known = true;
-        } finally { area.close(); }
+        } finally {
+            area.close();
+        }
     }
 
     /** Others may be kept out until {@link #release} succeeds: it is held, or an acquire or a release failed midway. Never waits. */
-    public boolean owesRelease() { return owed != null; }
+    public boolean owesRelease() {
+        return owed != null;
+    }
 
     /**
      * Carries over what an earlier agent of this generation acquired. Only reads.
@@ -113,10 +127,13 @@ Dblock last = Votes.block(area, bytes, Votes.sectorOf(self) * Leader.BYTES, self
         Leader leader = votes.leader();
         boolean stands = grant.shared()
                 ? ours.sharedIn() == member.generation()
-                : !ours.released() && votes.latestBegun() == grant.version() && (leader.version() < grant.version() || isOurs(leader));
+                : !ours.released()
+                        && votes.latestBegun() == grant.version()
+                        && (leader.version() < grant.version() || isOurs(leader));
         if (!stands || ours.version() != grant.version()) {
             area.close();
-            throw new LeaseException(Kind.LOST, "This host no longer holds version %d of lease %s.".formatted(grant.version(), name));
+            throw new LeaseException(
+                    Kind.LOST, "This host no longer holds version %d of lease %s.".formatted(grant.version(), name));
         }
         owed = ours;
         held = grant;
@@ -128,32 +145,50 @@ Dblock last = Votes.block(area, bytes, Votes.sectorOf(self) * Leader.BYTES, self
             Votes votes = Votes.read(area);
             Optional<DiskHost> owner = owner(votes);
             List<DiskHost> sharers = sharers(votes);
-            return new Status(votes.leader().version(), !sharers.isEmpty(), sharers.isEmpty() ? owner.stream().toList() : sharers);
+            return new Status(
+                    votes.leader().version(),
+                    !sharers.isEmpty(),
+                    sharers.isEmpty() ? owner.stream().toList() : sharers);
         } finally {
-            if (held == null) { area.close(); }
+            if (held == null) {
+                area.close();
+            }
         }
     }
 
-    void closeFile() { area.close(); }
+    void closeFile() {
+        area.close();
+    }
 
     /** Runs ballots until the leader names us, and returns that leader with the sectors as read since our proposal. */
     private Votes win(boolean shared, OptionalLong demanded) throws LeaseException, InterruptedException {
-        // Only a proposal made in this call wins. An earlier one was marked as released, and others may have gone by that.
+        // Only a proposal made in this call wins. An earlier one was marked as released, and others may have gone by
+        // that.
         long proposedFor = -1;
         int shortHolds = 0;
         for (int round = 0; round < ROUNDS; round++) {
             Votes votes = Votes.read(area);
             Leader leader = votes.leader();
-            if (self > leader.hosts()) { throw area.invalid("it is for " + leader.hosts() + " hosts, and this one has host id " + self); }
-            if (leader.version() == proposedFor && isOurs(leader)) { return votes; }
+            if (self > leader.hosts()) {
+                throw area.invalid("it is for " + leader.hosts() + " hosts, and this one has host id " + self);
+            }
+            if (leader.version() == proposedFor && isOurs(leader)) {
+                return votes;
+            }
             long version = votes.nextVersion();
             if (demanded.isPresent() && demanded.getAsLong() != version - 1) {
-                throw new LeaseException(Kind.VERSION, "Lease %s has version %d and not %d, so it has changed hands meanwhile.".formatted(name, version - 1, demanded.getAsLong()));
+                throw new LeaseException(
+                        Kind.VERSION,
+                        "Lease %s has version %d and not %d, so it has changed hands meanwhile."
+                                .formatted(name, version - 1, demanded.getAsLong()));
             }
-            boolean oursBefore = leader.owner().hostId() == self && leader.owner().generation() <= member.generation();
+            boolean oursBefore =
+                    leader.owner().hostId() == self && leader.owner().generation() <= member.generation();
             Optional<DiskHost> owner = oursBefore ? Optional.empty() : owner(votes);
             if (owner.isPresent()) {
-                if (!shared || !leader.shortHold() || shortHolds++ == SHORT_HOLD_RETRIES) { throw refusal(owner.get(), leader.shortHold()); }
+                if (!shared || !leader.shortHold() || shortHolds++ == SHORT_HOLD_RETRIES) {
+                    throw refusal(owner.get(), leader.shortHold());
+                }
                 time.sleep(time.upTo(BACK_OFF));
                 continue;
             }
@@ -164,8 +199,12 @@ Dblock last = Votes.block(area, bytes, Votes.sectorOf(self) * Leader.BYTES, self
 
             long ballot = votes.nextBallot(self);
             Dblock before = votes.of(self);
-            // What we proposed for this version stays: it may have been chosen, with our write of the leader still to land.
-            vote(before.proposes(version) ? new Dblock(ballot, before.accepted(), before.proposal(), version, false, 0) : new Dblock(ballot, 0, Owner.NOBODY, version, false, 0));
+            // What we proposed for this version stays: it may have been chosen, with our write of the leader still to
+            // land.
+            vote(
+                    before.proposes(version)
+                            ? new Dblock(ballot, before.accepted(), before.proposal(), version, false, 0)
+                            : new Dblock(ballot, 0, Owner.NOBODY, version, false, 0));
             votes = Votes.read(area);
             if (!votes.outbid(version, ballot)) {
                 Optional<Owner> earlier = votes.proposal(version);
@@ -174,9 +213,12 @@ Dblock last = Votes.block(area, bytes, Votes.sectorOf(self) * Leader.BYTES, self
                 vote(new Dblock(ballot, ballot, proposal, version, false, 0));
                 votes = Votes.read(area);
                 if (!votes.outbid(version, ballot)) {
-                    Leader decided = leader.decided(version, proposal, now(), proposal.hostId() == self ? shared : leader.shortHold());
+                    Leader decided = leader.decided(
+                            version, proposal, now(), proposal.hostId() == self ? shared : leader.shortHold());
                     write(0, decided::sector);
-                    if (proposedFor == version && isOurs(decided)) { return new Votes(decided, votes.blocks()); }
+                    if (proposedFor == version && isOurs(decided)) {
+                        return new Votes(decided, votes.blocks());
+                    }
                     continue;
                 }
             }
@@ -189,29 +231,39 @@ Dblock last = Votes.block(area, bytes, Votes.sectorOf(self) * Leader.BYTES, self
         Leader leader = votes.leader();
         Owner owner = leader.owner();
         // Nobody begins a ballot for a later version until this one is over.
-        if (owner.free() || votes.latestBegun() > leader.version()) { return Optional.empty(); }
+        if (owner.free() || votes.latestBegun() > leader.version()) {
+            return Optional.empty();
+        }
         Optional<DiskHost> host = member.survivor(owner.hostId(), owner.generation());
         // An owner does not free a leader that another host wrote for it. Its sector must be read after the leader was.
-        boolean released = host.isPresent() && leader.writer().hostId() != owner.hostId() && Votes.readBlock(area, host.get().hostId()).released();
+        boolean released = host.isPresent()
+                && leader.writer().hostId() != owner.hostId()
+                && Votes.readBlock(area, host.get().hostId()).released();
         return released ? Optional.empty() : host;
     }
 
     private List<DiskHost> sharers(Votes votes) throws LeaseException, InterruptedException {
         List<DiskHost> alive = new ArrayList<>();
-        for (int id : votes.sharers()) { member.survivor(id, votes.of(id).sharedIn()).ifPresent(alive::add); }
+        for (int id : votes.sharers()) {
+            member.survivor(id, votes.of(id).sharedIn()).ifPresent(alive::add);
+        }
         return alive;
     }
 
     private void refuseIfShared(Votes votes) throws LeaseException, InterruptedException {
         for (DiskHost sharer : sharers(votes)) {
-            if (sharer.hostId() != self) { throw refusal(sharer, true); }
+            if (sharer.hostId() != self) {
+                throw refusal(sharer, true);
+            }
         }
     }
 
     private void clearSharers(Votes votes) throws LeaseException, InterruptedException {
         refuseIfShared(votes);
         for (int id : votes.sharers()) {
-            if (id != self && Votes.readBlock(area, id).equals(votes.of(id))) { write(Votes.sectorOf(id), byte[]::new); }
+            if (id != self && Votes.readBlock(area, id).equals(votes.of(id))) {
+                write(Votes.sectorOf(id), byte[]::new);
+            }
         }
     }
 
@@ -233,12 +285,20 @@ Dblock last = Votes.block(area, bytes, Votes.sectorOf(self) * Leader.BYTES, self
         area.write(sector, record);
     }
 
-    private boolean isOurs(Leader leader) { return !leader.owner().free() && leader.owner().is(self, member.generation()); }
+    private boolean isOurs(Leader leader) {
+        return !leader.owner().free() && leader.owner().is(self, member.generation());
+    }
 
-    private Owner now() { return new Owner(self, member.generation(), time.timestamp()); }
+    private Owner now() {
+        return new Owner(self, member.generation(), time.timestamp());
+    }
 
     private LeaseException refusal(DiskHost holder, boolean shared) {
         String doubt = holder.state().equals("live") ? "" : ", which is not yet known to be dead";
-        return new LeaseException(Kind.HELD, "Lease %s is held%s by %s (host id %d)%s.".formatted(name, shared ? " shared" : "", holder.name(), holder.hostId(), doubt), holder);
+        return new LeaseException(
+                Kind.HELD,
+                "Lease %s is held%s by %s (host id %d)%s."
+                        .formatted(name, shared ? " shared" : "", holder.name(), holder.hostId(), doubt),
+                holder);
     }
 }

@@ -33,7 +33,9 @@ public final class Sanlock {
     private final Time time;
 
     /** On real storage, by the real clock. */
-    public Sanlock() { this(DirectDisk::new, Time.SYSTEM); }
+    public Sanlock() {
+        this(DirectDisk::new, Time.SYSTEM);
+    }
 
     public Sanlock(Function<LeaseArea, Disk> disks, Time time) {
         this.disks = disks;
@@ -47,17 +49,23 @@ public final class Sanlock {
      * @param sectorBytes by default 512, unless the device needs more
      * @param areaBytes by default 1 MiB with sectors of 512 bytes, and else 8 MiB
      */
-    public LockspaceInfo formatLockspace(String name, LeaseArea place, @Nullable Integer sectorBytes, @Nullable Long areaBytes, int ioTimeoutSeconds) throws LeaseException, InterruptedException {
+    public LockspaceInfo formatLockspace(
+            String name, LeaseArea place, @Nullable Integer sectorBytes, @Nullable Long areaBytes, int ioTimeoutSeconds)
+            throws LeaseException, InterruptedException {
         try (Disk disk = disks.apply(place)) {
             Disk.Shape shape = disk.shape(LIMIT);
-            Layout layout = layout(place, requireNonNullElse(sectorBytes, shape.sectorBytes() > 512 ? 4096 : 512), requireNonNullElse(areaBytes, 0L));
+            Layout layout = layout(
+                    place,
+                    requireNonNullElse(sectorBytes, shape.sectorBytes() > 512 ? 4096 : 512),
+                    requireNonNullElse(areaBytes, 0L));
             new Formatter(disk, place, layout, Leader.ofSlot(layout, name, ioTimeoutSeconds), LIMIT).format(shape);
             return new LockspaceInfo(layout.geometry(), ioTimeoutSeconds, List.of());
         }
     }
 
     /** As {@link #formatLockspace}. */
-    public void formatLease(LeaseName name, LeaseArea place, Geometry geometry) throws LeaseException, InterruptedException {
+    public void formatLease(LeaseName name, LeaseArea place, Geometry geometry)
+            throws LeaseException, InterruptedException {
         Layout layout = layout(place, geometry.sectorBytes(), geometry.areaBytes());
         try (Disk disk = disks.apply(place)) {
             new Formatter(disk, place, layout, Leader.ofLease(layout, name), LIMIT).format(disk.shape(LIMIT));
@@ -70,9 +78,14 @@ public final class Sanlock {
             byte[] bytes = area.readAll();
             List<Integer> taken = new ArrayList<>();
             for (int sector = 0; sector < area.layout().hosts; sector++) {
-                if (!area.checked(Leader.read(bytes, sector * Leader.BYTES), sector).owner().free()) { taken.add(sector + 1); }
+                if (!area.checked(Leader.read(bytes, sector * Leader.BYTES), sector)
+                        .owner()
+                        .free()) {
+                    taken.add(sector + 1);
+                }
             }
-            return new LockspaceInfo(area.layout().geometry(), Leader.read(bytes, 0).ioTimeoutOr(10), List.copyOf(taken));
+            return new LockspaceInfo(
+                    area.layout().geometry(), Leader.read(bytes, 0).ioTimeoutOr(10), List.copyOf(taken));
         }
     }
 
@@ -81,7 +94,8 @@ public final class Sanlock {
         try (Area area = Area.ofLease(disks.apply(place), place, name, LIMIT)) {
             Leader leader = Votes.read(area).leader();
             Owner owner = leader.owner();
-            return new LeaseInfo(area.layout().geometry(), leader.version(), (int) owner.hostId(), owner.generation(), owner.free());
+            return new LeaseInfo(
+                    area.layout().geometry(), leader.version(), (int) owner.hostId(), owner.generation(), owner.free());
         }
     }
 
@@ -99,7 +113,8 @@ public final class Sanlock {
             Joining joining = new Joining(seat, area, time);
             Leader ours = joining.take();
             // No lease depends on this generation until the renewal below has succeeded and set the true time.
-            DeltaLease member = new DeltaLease(seat, area, time, disks, ours.owner().generation(), time.nanos());
+            DeltaLease member =
+                    new DeltaLease(seat, area, time, disks, ours.owner().generation(), time.nanos());
             try {
                 member.renew();
             } catch (InterruptedException e) {
@@ -133,17 +148,25 @@ public final class Sanlock {
         }
     }
 
-    private Area areaOf(Seat seat) { return Area.ofLockspace(disks.apply(seat.area()), seat.area(), seat.lockspace(), seat.ioTimeout()); }
+    private Area areaOf(Seat seat) {
+        return Area.ofLockspace(disks.apply(seat.area()), seat.area(), seat.lockspace(), seat.ioTimeout());
+    }
 
     private static void checkHostId(Seat seat, Area area) throws LeaseException, InterruptedException {
         int most = area.layout().hosts;
         if (seat.hostId() < 1 || seat.hostId() > most) {
-            throw new LeaseException(LeaseException.Kind.INVALID, "Lockspace %s at %s has no host id %d. Give one from 1 to %d.".formatted(seat.lockspace(), seat.area(), seat.hostId(), most));
+            throw new LeaseException(
+                    LeaseException.Kind.INVALID,
+                    "Lockspace %s at %s has no host id %d. Give one from 1 to %d."
+                            .formatted(seat.lockspace(), seat.area(), seat.hostId(), most));
         }
     }
 
     private static Layout layout(LeaseArea place, int sectorBytes, long areaBytes) throws LeaseException {
-        return Layout.of(sectorBytes, areaBytes).orElseThrow(() -> new LeaseException(LeaseException.Kind.INVALID,
-                "Cannot format %s with sectors of %d bytes in an area of %d. Give 1 MiB; or 2, 4 or 8 MiB with sectors of 4096 bytes.".formatted(place, sectorBytes, areaBytes)));
+        return Layout.of(sectorBytes, areaBytes)
+                .orElseThrow(() -> new LeaseException(
+                        LeaseException.Kind.INVALID,
+                        "Cannot format %s with sectors of %d bytes in an area of %d. Give 1 MiB; or 2, 4 or 8 MiB with sectors of 4096 bytes."
+                                .formatted(place, sectorBytes, areaBytes)));
     }
 }

@@ -28,28 +28,43 @@ record Scans(Seat seat, SortedMap<Integer, Sighting> sightings, long latestBegan
     }
 
     List<DiskHost> hosts() {
-        return sightings.entrySet().stream().map(seen -> host(seen.getKey(), seen.getValue(), latestBegan)).toList();
+        return sightings.entrySet().stream()
+                .map(seen -> host(seen.getKey(), seen.getValue(), latestBegan))
+                .toList();
     }
 
     /** The host as a newer read of its slot alone shows it. */
-    DiskHost host(int hostId, Leader slot, long began) { return host(hostId, sighting(hostId, slot, began), began); }
+    DiskHost host(int hostId, Leader slot, long began) {
+        return host(hostId, sighting(hostId, slot, began), began);
+    }
 
     private Sighting sighting(int hostId, Leader slot, long now) {
         Sighting before = sightings.get(hostId);
-        return before != null && before.slot().owner().equals(slot.owner()) ? new Sighting(slot, before.since(), before.moved()) : new Sighting(slot, now, true);
+        return before != null && before.slot().owner().equals(slot.owner())
+                ? new Sighting(slot, before.since(), before.moved())
+                : new Sighting(slot, now, true);
     }
 
     private DiskHost host(int hostId, Sighting seen, long now) {
-        return new DiskHost(hostId, seen.slot().printableName(), seen.slot().owner().generation(), state(hostId, seen, now));
+        return new DiskHost(
+                hostId, seen.slot().printableName(), seen.slot().owner().generation(), state(hostId, seen, now));
     }
 
     private String state(int hostId, Sighting seen, long now) {
         Leader slot = seen.slot();
         long age = now - seen.since();
-        if (slot.faultAsSlot(seat.lockspace()).isPresent()) { return "unknown"; }
-        if (slot.owner().free()) { return "free"; }
-        if (hostId == seat.hostId()) { return "live"; }
-        if (age <= seat.failureOf(slot).toNanos()) { return seen.moved() ? "live" : "unknown"; }
+        if (slot.faultAsSlot(seat.lockspace()).isPresent()) {
+            return "unknown";
+        }
+        if (slot.owner().free()) {
+            return "free";
+        }
+        if (hostId == seat.hostId()) {
+            return "live";
+        }
+        if (age <= seat.failureOf(slot).toNanos()) {
+            return seen.moved() ? "live" : "unknown";
+        }
         return age <= seat.deathOf(slot).toNanos() ? "fail" : "dead";
     }
 }

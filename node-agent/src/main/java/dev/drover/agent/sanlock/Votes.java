@@ -21,7 +21,9 @@ record Votes(Leader leader, SortedMap<Integer, Dblock> blocks) {
             try {
                 return parse(area, bytes);
             } catch (LeaseException e) {
-                if (reads == READS) { throw e; }
+                if (reads == READS) {
+                    throw e;
+                }
             }
         }
     }
@@ -34,26 +36,39 @@ record Votes(Leader leader, SortedMap<Integer, Dblock> blocks) {
         SortedMap<Integer, Dblock> blocks = new TreeMap<>();
         for (int id = 1; id <= leader.hosts(); id++) {
             int at = sectorOf(id) * Leader.BYTES;
-            if (!Dblock.blank(bytes, at)) { blocks.put(id, block(area, bytes, at, id)); }
+            if (!Dblock.blank(bytes, at)) {
+                blocks.put(id, block(area, bytes, at, id));
+            }
         }
         return new Votes(leader, blocks);
     }
 
-    static Dblock readBlock(Area area, int hostId) throws LeaseException, InterruptedException { return block(area, area.readSector(sectorOf(hostId)), 0, hostId); }
-
-    static Dblock block(Area area, byte[] bytes, int at, int hostId) throws LeaseException {
-        return Dblock.read(bytes, at).orElseThrow(() -> area.invalid("the ballot of host id " + hostId + " is corrupt (wrong checksum)"));
+    static Dblock readBlock(Area area, int hostId) throws LeaseException, InterruptedException {
+        return block(area, area.readSector(sectorOf(hostId)), 0, hostId);
     }
 
-    static int sectorOf(int hostId) { return hostId + 1; }
+    static Dblock block(Area area, byte[] bytes, int at, int hostId) throws LeaseException {
+        return Dblock.read(bytes, at)
+                .orElseThrow(() -> area.invalid("the ballot of host id " + hostId + " is corrupt (wrong checksum)"));
+    }
 
-    Dblock of(int hostId) { return blocks.getOrDefault(hostId, Dblock.EMPTY); }
+    static int sectorOf(int hostId) {
+        return hostId + 1;
+    }
+
+    Dblock of(int hostId) {
+        return blocks.getOrDefault(hostId, Dblock.EMPTY);
+    }
 
     /** The latest version for which anybody has begun a ballot. */
-    long latestBegun() { return blocks.values().stream().mapToLong(Dblock::version).max().orElse(0); }
+    long latestBegun() {
+        return blocks.values().stream().mapToLong(Dblock::version).max().orElse(0);
+    }
 
     /** The version to decide next. A slow host's write can set the leader back, and then the ballots know better. */
-    long nextVersion() { return Math.max(leader.version() + 1, latestBegun()); }
+    long nextVersion() {
+        return Math.max(leader.version() + 1, latestBegun());
+    }
 
     long nextBallot(int hostId) {
         long highest = blocks.values().stream().mapToLong(Dblock::started).max().orElse(0);
@@ -61,12 +76,19 @@ record Votes(Leader leader, SortedMap<Integer, Dblock> blocks) {
     }
 
     boolean outbid(long version, long ballot) {
-        return blocks.values().stream().anyMatch(block -> block.version() > version || (block.version() == version && block.started() > ballot));
+        return blocks.values().stream()
+                .anyMatch(
+                        block -> block.version() > version || (block.version() == version && block.started() > ballot));
     }
 
     Optional<Owner> proposal(long version) {
-        return blocks.values().stream().filter(block -> block.proposes(version)).max(Comparator.comparingLong(Dblock::accepted)).map(Dblock::proposal);
+        return blocks.values().stream()
+                .filter(block -> block.proposes(version))
+                .max(Comparator.comparingLong(Dblock::accepted))
+                .map(Dblock::proposal);
     }
 
-    List<Integer> sharers() { return blocks.keySet().stream().filter(id -> of(id).sharedIn() != 0).toList(); }
+    List<Integer> sharers() {
+        return blocks.keySet().stream().filter(id -> of(id).sharedIn() != 0).toList();
+    }
 }

@@ -35,36 +35,51 @@ final class Contest {
         // Neighbouring seeds begin alike in a Random.
         random = new Random(new SplittableRandom(seed).nextLong());
         storage = new SimulatedStorage(timeline, random, planted);
-        for (int id = 1; id <= 4; id++) { hosts.add(new Host(id)); }
+        for (int id = 1; id <= 4; id++) {
+            hosts.add(new Host(id));
+        }
     }
 
     /** What went wrong. */
     Optional<Throwable> run() {
-        hosts.forEach(host -> { host.startAgent(); timeline.after(10 * SECOND + random.nextLong(STORM), host::crash); });
+        hosts.forEach(host -> {
+            host.startAgent();
+            timeline.after(10 * SECOND + random.nextLong(STORM), host::crash);
+        });
         timeline.after(STORM, () -> storage.calm = true);
         return timeline.run();
     }
 
-    SortedMap<String, Integer> counts() { return storage.counts; }
+    SortedMap<String, Integer> counts() {
+        return storage.counts;
+    }
 
     private final class Host {
         private final Seat seat;
         private SimulatedStorage.Process agent;
         /** What the agent keeps on its own disk. */
         private DeltaLease member;
+
         private Grant workload;
         private boolean done;
 
-        Host(int id) { seat = new Seat("LS", SimulatedStorage.SPACE, id, "host" + id, 1, WATCHDOG_SECONDS); }
+        Host(int id) {
+            seat = new Seat("LS", SimulatedStorage.SPACE, id, "host" + id, 1, WATCHDOG_SECONDS);
+        }
 
-        boolean writing() { return workload != null && timeline.now() - member.renewedAt() <= FENCED_AFTER; }
+        boolean writing() {
+            return workload != null && timeline.now() - member.renewedAt() <= FENCED_AFTER;
+        }
 
         void crash() {
             if (!storage.calm && !agent.dead) {
                 boolean machine = random.nextBoolean();
                 storage.count(machine ? "machine crashes" : "agent crashes");
                 agent.dead = true;
-                if (machine) { workload = null; member = null; }
+                if (machine) {
+                    workload = null;
+                    member = null;
+                }
                 timeline.after(random.nextLong(random.nextInt(3) > 0 ? 2 * SECOND : 30 * SECOND), this::startAgent);
             }
         }
@@ -74,7 +89,9 @@ final class Contest {
             agent = process;
             timeline.spawn(() -> {
                 while (!done) {
-                    assertThat(timeline.now()).as("%s never got the lease after the faults had ended", seat.hostName()).isLessThan(END);
+                    assertThat(timeline.now())
+                            .as("%s never got the lease after the faults had ended", seat.hostName())
+                            .isLessThan(END);
                     try {
                         serve(process);
                     } catch (LeaseException e) {
@@ -82,7 +99,9 @@ final class Contest {
                         if (e.kind() == Kind.LOST && member != null) {
                             assertThat(e).as("carrying a lease over").hasMessageNotContaining("no longer holds");
                             storage.count("generations lost");
-                            while (writing()) { process.pause(SECOND); }
+                            while (writing()) {
+                                process.pause(SECOND);
+                            }
                             workload = null;
                             member = null;
                         }
@@ -93,7 +112,9 @@ final class Contest {
         }
 
         private void serve(SimulatedStorage.Process process) throws LeaseException, InterruptedException {
-            DeltaLease joined = member == null ? process.sanlock.join(seat) : process.sanlock.resume(seat, member.generation(), member.renewedAt());
+            DeltaLease joined = member == null
+                    ? process.sanlock.join(seat)
+                    : process.sanlock.resume(seat, member.generation(), member.renewedAt());
             member = joined;
             timeline.spawn(() -> renew(process, joined));
             PaxosLease lease = joined.lease("R", SimulatedStorage.LEASE);
@@ -109,7 +130,9 @@ final class Contest {
                 }
                 untilItWorks(lease::release);
                 process.pause(random.nextLong(SECOND / 2));
-                if (!done) { compete(lease); }
+                if (!done) {
+                    compete(lease);
+                }
             }
         }
 
@@ -117,18 +140,25 @@ final class Contest {
             try {
                 workload = lease.acquire(!storage.calm && random.nextInt(4) == 0, OptionalLong.empty());
             } catch (LeaseException e) {
-                if (e.kind() != Kind.IO && e.kind() != Kind.HELD) { throw e; }
+                if (e.kind() != Kind.IO && e.kind() != Kind.HELD) {
+                    throw e;
+                }
                 storage.count(lease.owesRelease() ? "open outcomes" : "refusals");
                 return;
             }
-            if (random.nextInt(15) == 0) { timeline.after(random.nextLong(SECOND / 2), this::crash); }
-storage.count(workload.shared() ? "shared grants" : "exclusive grants");
+            if (random.nextInt(15) == 0) {
+                timeline.after(random.nextLong(SECOND / 2), this::crash);
+            }
+            storage.count(workload.shared() ? "shared grants" : "exclusive grants");
             for (Host other : hosts) {
                 if (other != this && other.writing() && !(workload.shared() && other.workload.shared())) {
-                    throw new AssertionError("%s: %s has %s and %s has %s".formatted(TWO_OWNERS, seat.hostName(), workload, other.seat.hostName(), other.workload));
+                    throw new AssertionError("%s: %s has %s and %s has %s"
+                            .formatted(TWO_OWNERS, seat.hostName(), workload, other.seat.hostName(), other.workload));
                 }
             }
-            assertThat(versions.add(workload.version())).as("version %d is granted once", workload.version()).isTrue();
+            assertThat(versions.add(workload.version()))
+                    .as("version %d is granted once", workload.version())
+                    .isTrue();
         }
 
         private void renew(SimulatedStorage.Process process, DeltaLease joined) throws InterruptedException {
@@ -138,12 +168,16 @@ storage.count(workload.shared() ? "shared grants" : "exclusive grants");
                 try {
                     joined.renew();
                     wait = 2 * SECOND;
-                } catch (LeaseException e) { wait = SECOND / 2; }
+                } catch (LeaseException e) {
+                    wait = SECOND / 2;
+                }
             }
         }
     }
 
-    private interface Call { void run() throws LeaseException, InterruptedException; }
+    private interface Call {
+        void run() throws LeaseException, InterruptedException;
+    }
 
     private static void untilItWorks(Call call) throws LeaseException, InterruptedException {
         while (true) {
@@ -151,7 +185,9 @@ storage.count(workload.shared() ? "shared grants" : "exclusive grants");
                 call.run();
                 return;
             } catch (LeaseException e) {
-                if (e.kind() != Kind.IO) { throw e; }
+                if (e.kind() != Kind.IO) {
+                    throw e;
+                }
             }
         }
     }

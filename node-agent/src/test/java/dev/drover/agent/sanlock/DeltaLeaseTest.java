@@ -19,47 +19,63 @@ import org.junit.jupiter.api.io.TempDir;
 class DeltaLeaseTest {
     private Storage storage;
 
-    @BeforeEach void format(@TempDir Path directory) throws Exception { storage = new Storage(directory).formatted(); }
+    @BeforeEach
+    void format(@TempDir Path directory) throws Exception {
+        storage = new Storage(directory).formatted();
+    }
 
-    @Test void aJoinWaitsTwiceTheSlotsTimeoutAndNotItsOwn() throws Exception {
+    @Test
+    void aJoinWaitsTwiceTheSlotsTimeoutAndNotItsOwn() throws Exception {
         Seat slow = new Seat("LS", storage.space, 1, "alpha", 10, 60);
         assertThat(secondsOf(() -> storage.sanlock.join(slow).leave())).isEqualTo(2);
         assertThat(secondsOf(() -> storage.join(1, "beta"))).isEqualTo(20);
     }
 
-    @Test void aSlotAbandonedUnderOurNameIsQuickToGetAndUnderAnotherIsNot() throws Exception {
+    @Test
+    void aSlotAbandonedUnderOurNameIsQuickToGetAndUnderAnotherIsNot() throws Exception {
         storage.crash(storage.join(1, "alpha"));
         assertThat(secondsOf(() -> storage.crash(storage.join(1, "alpha")))).isEqualTo(2);
-        assertThat(secondsOf(() -> assertThat(storage.join(1, "beta").generation()).isEqualTo(3))).isEqualTo(69 + 2);
+        assertThat(secondsOf(
+                        () -> assertThat(storage.join(1, "beta").generation()).isEqualTo(3)))
+                .isEqualTo(69 + 2);
     }
 
-    @Test void aSlotInUseIsRefusedAtItsFirstRenewal() throws Exception {
+    @Test
+    void aSlotInUseIsRefusedAtItsFirstRenewal() throws Exception {
         DeltaLease alpha = storage.join(1, "alpha");
         storage.duringNextSleep(alpha::renew);
 
-        assertThat(secondsOf(() -> assertFails(Kind.HELD, () -> storage.join(1, "beta"), "Host id 1", "alpha"))).isEqualTo(1);
+        assertThat(secondsOf(() -> assertFails(Kind.HELD, () -> storage.join(1, "beta"), "Host id 1", "alpha")))
+                .isEqualTo(1);
         alpha.renew();
     }
 
-    @Test void ofTwoJoinersTheLaterWriterWins() throws Exception {
+    @Test
+    void ofTwoJoinersTheLaterWriterWins() throws Exception {
         Leader free = Leader.read(storage.sector(0), 0);
-        storage.duringNextSleep(() -> storage.put(0, free.heldBy(new Owner(1, 1, 5), "beta", 1).sector(512)));
+        storage.duringNextSleep(() ->
+                storage.put(0, free.heldBy(new Owner(1, 1, 5), "beta", 1).sector(512)));
         assertFails(Kind.HELD, () -> storage.join(1, "alpha"), "beta");
     }
 
-    @Test void aJoinWhoseWriteOutlastsARivalsWaitFails() {
+    @Test
+    void aJoinWhoseWriteOutlastsARivalsWaitFails() {
         storage.beforeWrite(1, () -> storage.advance(3));
         assertFails(Kind.IO, () -> storage.join(1, "alpha"), "too slowly");
     }
 
-    @Test void aJoinThatIsCalledOffLeavesTheSlotFree() throws Exception {
-        storage.duringNextSleep(() -> { throw new InterruptedException(); });
+    @Test
+    void aJoinThatIsCalledOffLeavesTheSlotFree() throws Exception {
+        storage.duringNextSleep(() -> {
+            throw new InterruptedException();
+        });
 
         assertThatThrownBy(() -> storage.join(1, "alpha")).isInstanceOf(InterruptedException.class);
         assertThat(Leader.read(storage.sector(0), 0).owner()).isEqualTo(new Owner(1, 1, 0));
     }
 
-    @Test void aLeaveIsOneWriteWithNoReadAndNoWait() throws Exception {
+    @Test
+    void aLeaveIsOneWriteWithNoReadAndNoWait() throws Exception {
         DeltaLease member = storage.join(3, "gamma");
         storage.writes.clear();
         storage.reads = 0;
@@ -68,19 +84,23 @@ class DeltaLeaseTest {
         assertThat(storage.reads).isZero();
         assertFails(Kind.LOST, member::renew, "left");
         assertThat(storage.writes).containsExactly(1024L);
-        assertThat(storage.sanlock.join(storage.seat(1, "alpha")).hosts()).contains(new DiskHost(3, "gamma", 1, "free"));
+        assertThat(storage.sanlock.join(storage.seat(1, "alpha")).hosts())
+                .contains(new DiskHost(3, "gamma", 1, "free"));
     }
 
-    @Test void aLeaveThatFailedCanBeRepeated() throws Exception {
+    @Test
+    void aLeaveThatFailedCanBeRepeated() throws Exception {
         DeltaLease member = storage.join(1, "alpha");
         storage.failWrites(1);
 
         assertFails(Kind.IO, member::leave);
         member.leave();
-        assertThat(storage.sanlock.inspectLockspace("LS", storage.space).takenHostIds()).isEmpty();
+        assertThat(storage.sanlock.inspectLockspace("LS", storage.space).takenHostIds())
+                .isEmpty();
     }
 
-    @Test void aSilentHostFailsAfter8TAndIsDeadAfterWMore() throws Exception {
+    @Test
+    void aSilentHostFailsAfter8TAndIsDeadAfterWMore() throws Exception {
         DeltaLease alpha = storage.join(1, "alpha");
         DeltaLease beta = storage.sanlock.join(storage.seat(2, "beta"));
         assertThat(beta.hosts()).extracting(DiskHost::state).containsExactly("unknown", "live");
@@ -97,17 +117,23 @@ class DeltaLeaseTest {
         assertThat(states.get(69)).isEqualTo("dead");
     }
 
-    @Test void aHostIsJudgedByItsOwnTimeoutAndOnlyByReadsThatBeganAfterItsDeadline() {
-        Map<Integer, Leader> slots = Map.of(2, Leader.ofSlot(Layout.ONE, "LS", 1).heldBy(new Owner(2, 1, 5), "beta", 10));
+    @Test
+    void aHostIsJudgedByItsOwnTimeoutAndOnlyByReadsThatBeganAfterItsDeadline() {
+        Map<Integer, Leader> slots =
+                Map.of(2, Leader.ofSlot(Layout.ONE, "LS", 1).heldBy(new Owner(2, 1, 5), "beta", 10));
         long second = 1_000_000_000;
         Scans first = Scans.first(storage.seat(1, "alpha"), slots, 0, 5 * second);
 
-        assertThat(first.after(slots, 85 * second, 86 * second).hosts().get(0).state()).isEqualTo("unknown");
-        assertThat(first.after(slots, 145 * second, 500 * second).hosts().get(0).state()).isEqualTo("fail");
-        assertThat(first.after(slots, 146 * second, 146 * second).hosts().get(0).state()).isEqualTo("dead");
+        assertThat(first.after(slots, 85 * second, 86 * second).hosts().get(0).state())
+                .isEqualTo("unknown");
+        assertThat(first.after(slots, 145 * second, 500 * second).hosts().get(0).state())
+                .isEqualTo("fail");
+        assertThat(first.after(slots, 146 * second, 146 * second).hosts().get(0).state())
+                .isEqualTo("dead");
     }
 
-    @Test void aRenewalCountsFromBeforeItsWriteAndAFailedOneNotAtAll() throws Exception {
+    @Test
+    void aRenewalCountsFromBeforeItsWriteAndAFailedOneNotAtAll() throws Exception {
         DeltaLease member = storage.join(1, "alpha");
         long joined = member.renewedAt();
         storage.advance(2);
@@ -120,7 +146,8 @@ class DeltaLeaseTest {
         assertThat(member.renewedAt()).isEqualTo(joined + TimeUnit.SECONDS.toNanos(2));
     }
 
-    @Test void nothingIsRenewedAcquiredOrResumedAfter8T() throws Exception {
+    @Test
+    void nothingIsRenewedAcquiredOrResumedAfter8T() throws Exception {
         DeltaLease member = storage.join(1, "alpha");
         storage.advance(8);
 
@@ -129,17 +156,20 @@ class DeltaLeaseTest {
         storage.assertUntouched(Kind.LOST, () -> storage.sanlock.resume(member.seat(), 1, member.renewedAt()), "8 s");
     }
 
-    @Test void aSlotThatAnotherHasTakenIsLostAndNeverWritten() throws Exception {
+    @Test
+    void aSlotThatAnotherHasTakenIsLostAndNeverWritten() throws Exception {
         DeltaLease old = storage.join(1, "alpha");
         DeltaLease newcomer = storage.join(1, "alpha");
 
         storage.assertUntouched(Kind.LOST, old::renew, "generation 2");
-        storage.assertUntouched(Kind.LOST, () -> storage.sanlock.resume(old.seat(), 1, old.renewedAt()), "generation 2");
+        storage.assertUntouched(
+                Kind.LOST, () -> storage.sanlock.resume(old.seat(), 1, old.renewedAt()), "generation 2");
         old.leave();
         newcomer.renew();
     }
 
-    @Test void aSlotThatChangedBehindOurBackIsLost() throws Exception {
+    @Test
+    void aSlotThatChangedBehindOurBackIsLost() throws Exception {
         DeltaLease member = storage.join(1, "alpha");
         storage.put(0, Leader.read(storage.sector(0), 0).stamped(9).sector(512));
         storage.assertUntouched(Kind.LOST, member::renew, "overwritten");

@@ -24,11 +24,15 @@ class DirectDiskTest {
     private static final Duration SHORT = Duration.ofMillis(20);
     private static final Duration LONG = Duration.ofSeconds(30);
 
-    @TempDir Path directory;
+    @TempDir
+    Path directory;
 
-    interface Fcntl extends Library { int fcntl(int descriptor, int command, Object... arguments) throws LastErrorException; }
+    interface Fcntl extends Library {
+        int fcntl(int descriptor, int command, Object... arguments) throws LastErrorException;
+    }
 
-    @Test void oneSmallSectorIsWrittenWithoutItsNeighbours() throws Exception {
+    @Test
+    void oneSmallSectorIsWrittenWithoutItsNeighbours() throws Exception {
         LeaseArea area = area("file");
         try (Disk disk = new DirectDisk(area)) {
             disk.write(512, filled(7), LONG);
@@ -37,22 +41,30 @@ class DirectDiskTest {
         }
     }
 
-    @Test void aStalledAreaHoldsUpNobodyAndKeepsItsWritesInOrder() throws Exception {
+    @Test
+    void aStalledAreaHoldsUpNobodyAndKeepsItsWritesInOrder() throws Exception {
         LeaseArea area = area("stalled");
         int stall = stall(area);
-        try (Disk disk = new DirectDisk(area); Disk again = new DirectDisk(area); Disk other = new DirectDisk(area("other"))) {
+        try (Disk disk = new DirectDisk(area);
+                Disk again = new DirectDisk(area);
+                Disk other = new DirectDisk(area("other"))) {
             try {
                 assertFails(Kind.IO, () -> disk.write(0, filled(1), SHORT), area.path(), "no answer within 20 ms");
                 assertFails(Kind.IO, () -> again.write(0, filled(2), SHORT), "an earlier call");
                 assertFails(Kind.IO, () -> again.awaitWrites(SHORT), "an earlier call");
-for (int read = 0; read < 10; read++) {
-                    assertFails(Kind.IO, () -> disk.read(0, 512, 1, 1, SHORT), read < 2 ? "no answer" : "an earlier call");
+                for (int read = 0; read < 10; read++) {
+                    assertFails(
+                            Kind.IO, () -> disk.read(0, 512, 1, 1, SHORT), read < 2 ? "no answer" : "an earlier call");
                 }
                 other.write(0, filled(3), LONG);
-            } finally { Libc.C.close(stall); }
+            } finally {
+                Libc.C.close(stall);
+            }
 
             again.write(512, filled(4), LONG);
-            assertThat(again.read(0, 512, 2, 1, LONG)).as("the abandoned write landed, and the refused one did not").containsExactly(1, 4);
+            assertThat(again.read(0, 512, 2, 1, LONG))
+                    .as("the abandoned write landed, and the refused one did not")
+                    .containsExactly(1, 4);
         }
         await().until(() -> openFiles() == 0);
     }
@@ -71,13 +83,21 @@ for (int read = 0; read < 10; read++) {
 
     private long openFiles() throws IOException {
         try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
-            return descriptors.filter(link -> {
-                try { return Files.readSymbolicLink(link).startsWith(directory); } catch (IOException closed) { return false; }
-            }).count();
+            return descriptors
+                    .filter(link -> {
+                        try {
+                            return Files.readSymbolicLink(link).startsWith(directory);
+                        } catch (IOException closed) {
+                            return false;
+                        }
+                    })
+                    .count();
         }
     }
 
-    private LeaseArea area(String name) throws IOException { return new LeaseArea(Files.write(directory.resolve(name), new byte[MIB]).toString(), 0); }
+    private LeaseArea area(String name) throws IOException {
+        return new LeaseArea(Files.write(directory.resolve(name), new byte[MIB]).toString(), 0);
+    }
 
     private static byte[] filled(int value) {
         byte[] sector = new byte[512];

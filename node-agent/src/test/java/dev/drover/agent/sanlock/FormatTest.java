@@ -25,13 +25,20 @@ import org.junit.jupiter.params.provider.ValueSource;
 class FormatTest {
     private static final Geometry SMALL = Layout.SMALL_SECTORS.geometry();
 
-    @TempDir Path directory;
+    @TempDir
+    Path directory;
+
     private Storage storage;
     private Sanlock sanlock;
 
-    @BeforeEach void open() { storage = new Storage(directory); sanlock = storage.sanlock; }
+    @BeforeEach
+    void open() {
+        storage = new Storage(directory);
+        sanlock = storage.sanlock;
+    }
 
-    @ParameterizedTest @EnumSource(Layout.class)
+    @ParameterizedTest
+    @EnumSource(Layout.class)
     void theLastHostOfEachGeometryJoinsAndAcquires(Layout layout) throws Exception {
         LeaseArea place = new LeaseArea(storage.file.toString(), layout.areaBytes);
         sanlock.formatLockspace("LS", storage.space, layout.sectorBytes, (long) layout.areaBytes, 1);
@@ -40,41 +47,59 @@ class FormatTest {
         storage.join(layout.hosts, "last").lease("R", place).acquire(false, OptionalLong.empty());
 
         assertThat(storage.file).hasSize(2L * layout.areaBytes);
-        assertThat(sanlock.inspectLockspace("LS", storage.space)).isEqualTo(new Sanlock.LockspaceInfo(layout.geometry(), 1, List.of(layout.hosts)));
-        assertThat(sanlock.inspectLease(R, place)).isEqualTo(new Sanlock.LeaseInfo(layout.geometry(), 1, layout.hosts, 1, false));
-        storage.assertUntouched(Kind.INVALID, () -> storage.join(layout.hosts + 1, "beyond"), "from 1 to " + layout.hosts);
+        assertThat(sanlock.inspectLockspace("LS", storage.space))
+                .isEqualTo(new Sanlock.LockspaceInfo(layout.geometry(), 1, List.of(layout.hosts)));
+        assertThat(sanlock.inspectLease(R, place))
+                .isEqualTo(new Sanlock.LeaseInfo(layout.geometry(), 1, layout.hosts, 1, false));
+        storage.assertUntouched(
+                Kind.INVALID, () -> storage.join(layout.hosts + 1, "beyond"), "from 1 to " + layout.hosts);
     }
 
-    @Test void theSameUnusedAreaIsAcceptedWithoutAWrite() throws Exception {
+    @Test
+    void theSameUnusedAreaIsAcceptedWithoutAWrite() throws Exception {
         storage.formatted().writes.clear();
         assertThat(storage.formatted().writes).isEmpty();
     }
 
-    @Test void anAreaThatWasEverUsedIsRefused() throws Exception {
+    @Test
+    void anAreaThatWasEverUsedIsRefused() throws Exception {
         DeltaLease member = storage.formatted().join(1999, "alpha");
         storage.leaseOf(member).acquire(true, OptionalLong.empty());
         member.leave();
 
-        storage.assertUntouched(Kind.INVALID, () -> sanlock.formatLockspace("LS", storage.space, 512, null, 1), "--adopt");
-        storage.assertUntouched(Kind.INVALID, () -> sanlock.formatLease(R, storage.lease, SMALL), "in use, for it holds lease LS/R");
+        storage.assertUntouched(
+                Kind.INVALID, () -> sanlock.formatLockspace("LS", storage.space, 512, null, 1), "--adopt");
+        storage.assertUntouched(
+                Kind.INVALID, () -> sanlock.formatLease(R, storage.lease, SMALL), "in use, for it holds lease LS/R");
     }
 
-    @Test void anotherAreaIsRefusedThoughUnused() throws Exception {
+    @Test
+    void anotherAreaIsRefusedThoughUnused() throws Exception {
         storage.formatted();
 
-        storage.assertUntouched(Kind.INVALID, () -> sanlock.formatLockspace("other", storage.space, 512, null, 1), "holds lockspace LS");
-        storage.assertUntouched(Kind.INVALID, () -> sanlock.formatLockspace("LS", storage.space, 512, null, 2), "holds lockspace LS");
+        storage.assertUntouched(
+                Kind.INVALID,
+                () -> sanlock.formatLockspace("other", storage.space, 512, null, 1),
+                "holds lockspace LS");
+        storage.assertUntouched(
+                Kind.INVALID, () -> sanlock.formatLockspace("LS", storage.space, 512, null, 2), "holds lockspace LS");
         storage.assertUntouched(Kind.INVALID, () -> sanlock.formatLease(R, storage.space, SMALL), "holds lockspace LS");
-        storage.assertUntouched(Kind.INVALID, () -> sanlock.inspectLease(new LeaseName("LS", "S"), storage.lease), "holds lease LS/R");
+        storage.assertUntouched(
+                Kind.INVALID, () -> sanlock.inspectLease(new LeaseName("LS", "S"), storage.lease), "holds lease LS/R");
         storage.assertUntouched(Kind.INVALID, () -> sanlock.inspectLockspace("LS", storage.lease), "holds lease LS/R");
     }
 
-    @Test void theZerosInsideALargerAreaAreNotFree() throws Exception {
+    @Test
+    void theZerosInsideALargerAreaAreNotFree() throws Exception {
         sanlock.formatLease(R, storage.space, Layout.EIGHT.geometry());
-        storage.assertUntouched(Kind.INVALID, () -> sanlock.formatLockspace("other", new LeaseArea(storage.file.toString(), 5 * MIB), 512, null, 1), "inside lease LS/R");
+        storage.assertUntouched(
+                Kind.INVALID,
+                () -> sanlock.formatLockspace("other", new LeaseArea(storage.file.toString(), 5 * MIB), 512, null, 1),
+                "inside lease LS/R");
     }
 
-    @Test void otherDataIsRefused() throws Exception {
+    @Test
+    void otherDataIsRefused() throws Exception {
         Files.writeString(storage.file, "notes");
         storage.assertUntouched(Kind.INVALID, storage::formatted, "other data");
 
@@ -83,28 +108,43 @@ class FormatTest {
         storage.assertUntouched(Kind.INVALID, storage::formatted, "other data");
     }
 
-    @ParameterizedTest @ValueSource(ints = {1, 2, 4, 5, 7, 10})
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 4, 5, 7, 10})
     void anInterruptedFormatIsInvalidUntilItIsRepeated(int failingWrite) throws Exception {
-        byte[] whole = new Storage(Files.createDirectory(directory.resolve("whole"))).formatted().bytes();
+        byte[] whole = new Storage(Files.createDirectory(directory.resolve("whole")))
+                .formatted()
+                .bytes();
         storage.failWrites(failingWrite);
 
         assertFails(Kind.IO, storage::formatted);
-        assertFails(Kind.INVALID, () -> { sanlock.inspectLockspace("LS", storage.space); sanlock.inspectLease(R, storage.lease); });
+        assertFails(Kind.INVALID, () -> {
+            sanlock.inspectLockspace("LS", storage.space);
+            sanlock.inspectLease(R, storage.lease);
+        });
 
         assertThat(Arrays.mismatch(storage.formatted().bytes(), whole)).isEqualTo(-1);
     }
 
-    @Test void onlyAFormatThatCanWorkCreatesTheFile() {
+    @Test
+    void onlyAFormatThatCanWorkCreatesTheFile() {
         assertFails(Kind.IO, () -> storage.join(1, "alpha"), storage.file.toString(), "no such file");
         assertFails(Kind.IO, () -> sanlock.inspectLease(R, storage.lease), "no such file");
         assertFails(Kind.INVALID, () -> sanlock.formatLockspace("LS", storage.space, 512, 2L * MIB, 1), "Give 1 MiB");
-        assertFails(Kind.INVALID, () -> sanlock.formatLockspace("LS", storage.lease, 4096, null, 1), "multiple of 8 MiB");
-        assertFails(Kind.IO, () -> sanlock.formatLease(R, new LeaseArea(directory + "/absent/file", 0), SMALL), "no directory");
-        assertFails(Kind.IO, () -> sanlock.formatLease(R, new LeaseArea(directory.toString(), 0), SMALL), "neither a file nor a block device");
+        assertFails(
+                Kind.INVALID, () -> sanlock.formatLockspace("LS", storage.lease, 4096, null, 1), "multiple of 8 MiB");
+        assertFails(
+                Kind.IO,
+                () -> sanlock.formatLease(R, new LeaseArea(directory + "/absent/file", 0), SMALL),
+                "no directory");
+        assertFails(
+                Kind.IO,
+                () -> sanlock.formatLease(R, new LeaseArea(directory.toString(), 0), SMALL),
+                "neither a file nor a block device");
         assertThat(directory).isEmptyDirectory();
     }
 
-    @ParameterizedTest @ValueSource(ints = {0, 5, 13, 60, 152, 168})
+    @ParameterizedTest
+    @ValueSource(ints = {0, 5, 13, 60, 152, 168})
     void aCorruptLockspaceIsNamedAndLeftAlone(int at) throws Exception {
         storage.formatted().put(at, new byte[] {0x55, 0x55});
 
@@ -113,7 +153,8 @@ class FormatTest {
         storage.assertUntouched(Kind.INVALID, storage::formatted, "lockspace LS");
     }
 
-    @Test void aCorruptSlotKeepsOutOnlyItsOwnHost() throws Exception {
+    @Test
+    void aCorruptSlotKeepsOutOnlyItsOwnHost() throws Exception {
         storage.formatted().put(4 * 512 + 32, new byte[] {5});
 
         storage.assertUntouched(Kind.INVALID, () -> sanlock.inspectLockspace("LS", storage.space), "sector 4");
@@ -122,7 +163,8 @@ class FormatTest {
     }
 
     /** In the leader's magic, format, size, names, timestamp and checksum, and in two hosts' ballots. */
-    @ParameterizedTest @ValueSource(ints = {0, 5, 16, 60, 104, 152, 168, 1024, 2001 * 512 + 40})
+    @ParameterizedTest
+    @ValueSource(ints = {0, 5, 16, 60, 104, 152, 168, 1024, 2001 * 512 + 40})
     void aCorruptLeaseIsNamedAndLeftAlone(int at) throws Exception {
         PaxosLease lease = storage.leaseOf(storage.formatted().join(1, "alpha"));
         storage.put(MIB + at, new byte[] {0x55, 0x55});
@@ -132,7 +174,8 @@ class FormatTest {
         storage.assertUntouched(Kind.INVALID, () -> sanlock.formatLease(R, storage.lease, SMALL), "lease LS/R");
     }
 
-    @ParameterizedTest @ValueSource(ints = {100, 512, 4096, MIB / 2 + 7, MIB - 512})
+    @ParameterizedTest
+    @ValueSource(ints = {100, 512, 4096, MIB / 2 + 7, MIB - 512})
     void aTruncatedFileIsNamedAndLeftAlone(int left) throws Exception {
         DeltaLease member = storage.formatted().join(1, "alpha");
         PaxosLease lease = storage.leaseOf(member);
@@ -152,9 +195,11 @@ class FormatTest {
         storage.assertUntouched(Kind.INVALID, () -> sanlock.formatLease(R, storage.lease, SMALL), "truncated");
     }
 
-    @Test void aLargeAreaCutAtAWholeMebibyteIsNotTakenForAnUnfinishedOne() throws Exception {
+    @Test
+    void aLargeAreaCutAtAWholeMebibyteIsNotTakenForAnUnfinishedOne() throws Exception {
         sanlock.formatLease(R, storage.space, Layout.TWO.geometry());
         storage.truncate(MIB);
-        storage.assertUntouched(Kind.INVALID, () -> sanlock.formatLease(R, storage.space, Layout.TWO.geometry()), "truncated");
+        storage.assertUntouched(
+                Kind.INVALID, () -> sanlock.formatLease(R, storage.space, Layout.TWO.geometry()), "truncated");
     }
 }

@@ -27,7 +27,8 @@ class PaxosLeaseTest {
     private PaxosLease ours;
     private PaxosLease theirs;
 
-    @BeforeEach void join(@TempDir Path directory) throws Exception {
+    @BeforeEach
+    void join(@TempDir Path directory) throws Exception {
         storage = new Storage(directory).formatted();
         alpha = storage.join(1, "alpha");
         beta = storage.join(2, "beta");
@@ -37,7 +38,8 @@ class PaxosLeaseTest {
         storage.writes.clear();
     }
 
-    @Test void anUncontendedAcquireIsThreeReadsAndThreeWrites() throws Exception {
+    @Test
+    void anUncontendedAcquireIsThreeReadsAndThreeWrites() throws Exception {
         ours.status();
         storage.reads = 0;
 
@@ -46,14 +48,17 @@ class PaxosLeaseTest {
         assertThat(storage.writes).containsExactly(MIB + 1024L, MIB + 1024L, (long) MIB);
     }
 
-    @ParameterizedTest @CsvSource({"false,false", "false,true", "true,false"})
+    @ParameterizedTest
+    @CsvSource({"false,false", "false,true", "true,false"})
     void aRefusalNamesTheHolderAndWritesNothing(boolean heldShared, boolean wantedShared) throws Exception {
         DiskHost holder = new DiskHost(1, "alpha", 1, "live");
         ours.acquire(heldShared, ANY);
         storage.writes.clear();
 
-        assertThatThrownBy(() -> theirs.acquire(wantedShared, ANY)).hasMessageContaining("alpha (host id 1)")
-                .isInstanceOfSatisfying(LeaseException.class, e -> assertThat(e.holder()).contains(holder));
+        assertThatThrownBy(() -> theirs.acquire(wantedShared, ANY))
+                .hasMessageContaining("alpha (host id 1)")
+                .isInstanceOfSatisfying(
+                        LeaseException.class, e -> assertThat(e.holder()).contains(holder));
         assertFails(Kind.HELD, () -> storage.leaseOf(alpha).acquire(wantedShared, ANY), "alpha");
         assertThat(storage.writes).isEmpty();
         assertThat(theirs.status()).isEqualTo(new PaxosLease.Status(1, heldShared, List.of(holder)));
@@ -63,13 +68,15 @@ class PaxosLeaseTest {
         assertThat(theirs.acquire(wantedShared, ANY).version()).isEqualTo(2);
     }
 
-    @Test void sharersHoldItTogether() throws Exception {
+    @Test
+    void sharersHoldItTogether() throws Exception {
         ours.acquire(true, ANY);
         theirs.acquire(true, ANY);
         assertThat(ours.status().holders()).extracting(DiskHost::name).containsExactly("alpha", "beta");
     }
 
-    @Test void aDemandedVersionFindsAnOwnerInBetween() throws Exception {
+    @Test
+    void aDemandedVersionFindsAnOwnerInBetween() throws Exception {
         ours.acquire(false, ANY);
         ours.release();
         assertThat(theirs.acquire(false, OptionalLong.of(1)).version()).isEqualTo(2);
@@ -78,7 +85,8 @@ class PaxosLeaseTest {
         assertFails(Kind.VERSION, () -> ours.acquire(false, OptionalLong.of(1)), "version 2 and not 1");
     }
 
-    @ParameterizedTest @ValueSource(booleans = {false, true})
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
     void aCrashedHolderIsTakenOverOnlyAfter8TPlusW(boolean shared) throws Exception {
         ours.acquire(shared, ANY);
         storage.crash(alpha);
@@ -87,10 +95,12 @@ class PaxosLeaseTest {
         assertFails(Kind.HELD, () -> theirs.acquire(false, ANY), "alpha", "not yet known to be dead");
         storage.pass(1);
         assertThat(theirs.acquire(false, ANY).version()).isEqualTo(2);
-        assertThat(Dblock.read(storage.sector(MIB + 1024), 0).orElseThrow().sharedIn()).isZero();
+        assertThat(Dblock.read(storage.sector(MIB + 1024), 0).orElseThrow().sharedIn())
+                .isZero();
     }
 
-    @Test void aSharerThatOurScansHaveNotSeenJoinIsAlive() throws Exception {
+    @Test
+    void aSharerThatOurScansHaveNotSeenJoinIsAlive() throws Exception {
         alpha.leave();
         beta.renew();
         storage.leaseOf(storage.sanlock.join(alpha.seat())).acquire(true, ANY);
@@ -98,7 +108,8 @@ class PaxosLeaseTest {
         assertFails(Kind.HELD, () -> theirs.acquire(false, ANY), "alpha");
     }
 
-    @Test void leavingOrRejoiningVoidsALease() throws Exception {
+    @Test
+    void leavingOrRejoiningVoidsALease() throws Exception {
         ours.acquire(false, ANY);
         PaxosLease rejoined = storage.leaseOf(storage.join(1, "alpha"));
         theirs.acquire(false, ANY);
@@ -107,7 +118,8 @@ class PaxosLeaseTest {
         assertThat(rejoined.acquire(false, ANY).version()).isEqualTo(3);
     }
 
-    @Test void aRivalFinishesOurBallotAndOurSectorAloneReleasesIt() throws Exception {
+    @Test
+    void aRivalFinishesOurBallotAndOurSectorAloneReleasesIt() throws Exception {
         // Our first write has no proposal yet, so it is the third, of the leader, that the rival gets ahead of.
         AtomicReference<byte[]> rivals = new AtomicReference<>();
         storage.beforeWrite(3, () -> {
@@ -122,21 +134,25 @@ class PaxosLeaseTest {
         assertThat(theirs.acquire(false, ANY).version()).isEqualTo(2);
     }
 
-    @Test void aBallotThatIsOutbidLoses() throws Exception {
+    @Test
+    void aBallotThatIsOutbidLoses() throws Exception {
         storage.beforeWrite(2, () -> theirs.acquire(false, ANY));
         assertFails(Kind.HELD, () -> ours.acquire(false, ANY), "beta");
         assertThat(ours.owesRelease()).isFalse();
     }
 
-    @Test void endlessContentionEndsInARefusal() {
+    @Test
+    void endlessContentionEndsInARefusal() {
         for (int write = 1; write < 100; write++) {
             long ballot = 1_000_000L * write + 2;
-            storage.beforeWrite(write, () -> storage.put(MIB + 1536, new Dblock(ballot, 0, Owner.NOBODY, 1, false, 0).sector(512)));
+            storage.beforeWrite(
+                    write, () -> storage.put(MIB + 1536, new Dblock(ballot, 0, Owner.NOBODY, 1, false, 0).sector(512)));
         }
         assertFails(Kind.HELD, () -> ours.acquire(false, ANY), "contending");
     }
 
-    @Test void anOpenOutcomeKeepsOthersOutUntilItIsReleased() throws Exception {
+    @Test
+    void anOpenOutcomeKeepsOthersOutUntilItIsReleased() throws Exception {
         storage.failWrites(3, 4);
 
         assertFails(Kind.IO, () -> ours.acquire(false, ANY));
@@ -148,7 +164,8 @@ class PaxosLeaseTest {
         assertThat(theirs.acquire(false, ANY).version()).isEqualTo(2);
     }
 
-    @Test void aProposalThatWasReleasedIsNeverClaimed() throws Exception {
+    @Test
+    void aProposalThatWasReleasedIsNeverClaimed() throws Exception {
         storage.failWrites(3);
 
         assertFails(Kind.IO, () -> ours.acquire(false, ANY));
@@ -156,7 +173,8 @@ class PaxosLeaseTest {
         assertThat(ours.acquire(false, ANY).version()).isEqualTo(2);
     }
 
-    @Test void aLeaderThatALateWriteSetBackNeitherFreesNorJamsTheLease() throws Exception {
+    @Test
+    void aLeaderThatALateWriteSetBackNeitherFreesNorJamsTheLease() throws Exception {
         ours.acquire(false, ANY);
         ours.release();
         byte[] stale = storage.sector(MIB);
@@ -170,7 +188,8 @@ class PaxosLeaseTest {
         assertThat(ours.acquire(false, ANY).version()).isEqualTo(4);
     }
 
-    @ParameterizedTest @ValueSource(booleans = {false, true})
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
     void theNextAgentCarriesALeaseOver(boolean shared) throws Exception {
         Grant grant = ours.acquire(shared, ANY);
         PaxosLease carried = nextAgent();
@@ -184,25 +203,28 @@ class PaxosLeaseTest {
         assertThat(theirs.acquire(false, ANY).version()).isEqualTo(2);
     }
 
-    @Test void theNextAgentReleasesWhatItKnowsNothingOf() throws Exception {
+    @Test
+    void theNextAgentReleasesWhatItKnowsNothingOf() throws Exception {
         ours.acquire(false, ANY);
         nextAgent().release();
         assertThat(theirs.acquire(false, ANY).version()).isEqualTo(2);
     }
 
-    @Test void aReleaseThatWasOwedDoesNotDisturbALeaseMadeAnew() throws Exception {
- ours.acquire(false, ANY);
- ours.release();
- ours.acquire(false, ANY);
- storage.put(MIB, new byte[MIB]);
- storage.assertUntouched(Kind.INVALID, ours::release, "no sanlock record");
- storage.sanlock.formatLease(Storage.R, storage.lease, Layout.SMALL_SECTORS.geometry());
- theirs.acquire(false, ANY);
+    @Test
+    void aReleaseThatWasOwedDoesNotDisturbALeaseMadeAnew() throws Exception {
+        ours.acquire(false, ANY);
+        ours.release();
+        ours.acquire(false, ANY);
+        storage.put(MIB, new byte[MIB]);
+        storage.assertUntouched(Kind.INVALID, ours::release, "no sanlock record");
+        storage.sanlock.formatLease(Storage.R, storage.lease, Layout.SMALL_SECTORS.geometry());
+        theirs.acquire(false, ANY);
 
- assertFails(Kind.HELD, () -> ours.acquire(false, ANY), "beta");
-}
+        assertFails(Kind.HELD, () -> ours.acquire(false, ANY), "beta");
+    }
 
-@Test void requestsAndTheValueBlockAreLeftAlone() throws Exception {
+    @Test
+    void requestsAndTheValueBlockAreLeftAlone() throws Exception {
         for (boolean shared : List.of(true, false)) {
             ours.acquire(shared, ANY);
             ours.release();

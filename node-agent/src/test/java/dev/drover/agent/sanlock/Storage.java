@@ -24,7 +24,9 @@ final class Storage implements Time {
     static final int MIB = 1 << 20;
     static final LeaseName R = new LeaseName("LS", "R");
 
-    interface Step { void run() throws Exception; }
+    interface Step {
+        void run() throws Exception;
+    }
 
     final Path file;
     final LeaseArea space;
@@ -32,6 +34,7 @@ final class Storage implements Time {
     final Sanlock sanlock;
     /** The offset of each write that was made. */
     final List<Long> writes = new ArrayList<>();
+
     int reads;
     private final Map<Integer, Step> beforeWrite = new HashMap<>();
     private final List<DeltaLease> members = new ArrayList<>();
@@ -47,11 +50,14 @@ final class Storage implements Time {
     }
 
     Storage formatted() throws Exception {
-        sanlock.formatLease(R, lease, sanlock.formatLockspace("LS", space, 512, null, 1).geometry());
+        sanlock.formatLease(
+                R, lease, sanlock.formatLockspace("LS", space, 512, null, 1).geometry());
         return this;
     }
 
-    Seat seat(int hostId, String name) { return new Seat("LS", space, hostId, name, 1, 60); }
+    Seat seat(int hostId, String name) {
+        return new Seat("LS", space, hostId, name, 1, 60);
+    }
 
     /** Those that joined earlier renew meanwhile. */
     DeltaLease join(int hostId, String name) throws Exception {
@@ -62,7 +68,9 @@ final class Storage implements Time {
         return member;
     }
 
-    PaxosLease leaseOf(DeltaLease member) { return member.lease("R", lease); }
+    PaxosLease leaseOf(DeltaLease member) {
+        return member.lease("R", lease);
+    }
 
     void crash(DeltaLease member) {
         members.remove(member);
@@ -72,41 +80,63 @@ final class Storage implements Time {
     /** All members renew every second, and once more at the end. */
     void pass(int seconds) throws Exception {
         for (int left = seconds; left >= 0; left--) {
-            for (DeltaLease member : members) { member.renew(); }
+            for (DeltaLease member : members) {
+                member.renew();
+            }
             advance(Math.min(left, 1));
         }
     }
 
-    void advance(int seconds) { now += TimeUnit.SECONDS.toNanos(seconds); }
-
-    long seconds() { return TimeUnit.NANOSECONDS.toSeconds(now); }
-
-    /** @param nth 1 for the next one */
-    void beforeWrite(int nth, Step step) { beforeWrite.put(tried + nth, step); }
-
-    void failWrites(int... nths) {
-        for (int nth : nths) { beforeWrite(nth, () -> { throw new LeaseException(LeaseException.Kind.IO, "The disk failed."); }); }
+    void advance(int seconds) {
+        now += TimeUnit.SECONDS.toNanos(seconds);
     }
 
-    void duringNextSleep(Step step) { duringSleep = step; }
+    long seconds() {
+        return TimeUnit.NANOSECONDS.toSeconds(now);
+    }
 
-    byte[] bytes() throws IOException { return Files.readAllBytes(file); }
+    /** @param nth 1 for the next one */
+    void beforeWrite(int nth, Step step) {
+        beforeWrite.put(tried + nth, step);
+    }
 
-    byte[] sector(long offset) throws IOException { return Arrays.copyOfRange(bytes(), (int) offset, (int) offset + 512); }
+    void failWrites(int... nths) {
+        for (int nth : nths) {
+            beforeWrite(nth, () -> {
+                throw new LeaseException(LeaseException.Kind.IO, "The disk failed.");
+            });
+        }
+    }
+
+    void duringNextSleep(Step step) {
+        duringSleep = step;
+    }
+
+    byte[] bytes() throws IOException {
+        return Files.readAllBytes(file);
+    }
+
+    byte[] sector(long offset) throws IOException {
+        return Arrays.copyOfRange(bytes(), (int) offset, (int) offset + 512);
+    }
 
     void put(long offset, byte[] bytes) throws IOException {
-        try (FileChannel out = FileChannel.open(file, StandardOpenOption.WRITE)) { out.write(ByteBuffer.wrap(bytes), offset); }
+        try (FileChannel out = FileChannel.open(file, StandardOpenOption.WRITE)) {
+            out.write(ByteBuffer.wrap(bytes), offset);
+        }
     }
 
     void truncate(long size) throws IOException {
-        try (FileChannel out = FileChannel.open(file, StandardOpenOption.WRITE)) { out.truncate(size); }
+        try (FileChannel out = FileChannel.open(file, StandardOpenOption.WRITE)) {
+            out.truncate(size);
+        }
     }
 
     static void assertFails(LeaseException.Kind kind, Step step, String... words) {
         assertThatThrownBy(step::run).isInstanceOfSatisfying(LeaseException.class, e -> {
- assertThat(e.kind()).as(e.getMessage()).isEqualTo(kind);
- assertThat(words).allSatisfy(word -> assertThat(e).hasMessageContaining(word));
-});
+            assertThat(e.kind()).as(e.getMessage()).isEqualTo(kind);
+            assertThat(words).allSatisfy(word -> assertThat(e).hasMessageContaining(word));
+        });
     }
 
     /** It fails with a message that names the file, and writes nothing. */
@@ -118,21 +148,38 @@ final class Storage implements Time {
         assertThat(Arrays.mismatch(bytes(), before)).isEqualTo(-1);
     }
 
-    @Override public long nanos() { return now; }
+    @Override
+    public long nanos() {
+        return now;
+    }
 
-    @Override public void sleep(Duration span) throws InterruptedException {
+    @Override
+    public void sleep(Duration span) throws InterruptedException {
         now += span.toNanos();
         Step step = duringSleep;
         duringSleep = null;
-        try { run(step); } catch (LeaseException e) { throw new AssertionError(e); }
+        try {
+            run(step);
+        } catch (LeaseException e) {
+            throw new AssertionError(e);
+        }
     }
 
-    @Override public Duration upTo(Duration most) { return most.dividedBy(100); }
+    @Override
+    public Duration upTo(Duration most) {
+        return most.dividedBy(100);
+    }
 
     private static void run(Step step) throws LeaseException, InterruptedException {
         try {
-            if (step != null) { step.run(); }
-        } catch (LeaseException | InterruptedException e) { throw e; } catch (Exception e) { throw new AssertionError(e); }
+            if (step != null) {
+                step.run();
+            }
+        } catch (LeaseException | InterruptedException e) {
+            throw e;
+        } catch (Exception e) {
+            throw new AssertionError(e);
+        }
     }
 
     /** Real limits would make these tests depend on the machine's load. */
@@ -140,25 +187,42 @@ final class Storage implements Time {
         private static final Duration LONG = Duration.ofMinutes(1);
         private final Disk real;
 
-        Watched(LeaseArea area) { real = new DirectDisk(area); }
+        Watched(LeaseArea area) {
+            real = new DirectDisk(area);
+        }
 
-        @Override public Shape shape(Duration limit) throws LeaseException, InterruptedException { return real.shape(LONG); }
+        @Override
+        public Shape shape(Duration limit) throws LeaseException, InterruptedException {
+            return real.shape(LONG);
+        }
 
-        @Override public void create(Duration limit) throws LeaseException, InterruptedException { real.create(LONG); }
+        @Override
+        public void create(Duration limit) throws LeaseException, InterruptedException {
+            real.create(LONG);
+        }
 
-        @Override public byte[] read(long offset, int sectorBytes, int sectors, int keep, Duration limit) throws LeaseException, InterruptedException {
+        @Override
+        public byte[] read(long offset, int sectorBytes, int sectors, int keep, Duration limit)
+                throws LeaseException, InterruptedException {
             reads++;
             return real.read(offset, sectorBytes, sectors, keep, LONG);
         }
 
-        @Override public void write(long offset, byte[] bytes, Duration limit) throws LeaseException, InterruptedException {
+        @Override
+        public void write(long offset, byte[] bytes, Duration limit) throws LeaseException, InterruptedException {
             run(beforeWrite.remove(++tried));
             writes.add(offset);
             real.write(offset, bytes, LONG);
         }
 
-        @Override public void awaitWrites(Duration limit) throws LeaseException, InterruptedException { real.awaitWrites(LONG); }
+        @Override
+        public void awaitWrites(Duration limit) throws LeaseException, InterruptedException {
+            real.awaitWrites(LONG);
+        }
 
-@Override public void close() { real.close(); }
+        @Override
+        public void close() {
+            real.close();
+        }
     }
 }

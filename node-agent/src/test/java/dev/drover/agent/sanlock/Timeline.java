@@ -9,7 +9,9 @@ import java.util.concurrent.TimeUnit;
 
 /** Runs blocking code on a simulated clock. Each fibre is a thread, but only one runs at a time, so a seed fixes all that happens. */
 final class Timeline {
-    interface Body { void run() throws Exception; }
+    interface Body {
+        void run() throws Exception;
+    }
 
     /** Unwinds a fibre whose process has died. */
     static final class Killed extends Error {
@@ -18,16 +20,21 @@ final class Timeline {
 
     private record Event(long at, long order, Runnable action, Semaphore fibre) {}
 
-    private final PriorityQueue<Event> events = new PriorityQueue<>(Comparator.comparingLong(Event::at).thenComparingLong(Event::order));
+    private final PriorityQueue<Event> events =
+            new PriorityQueue<>(Comparator.comparingLong(Event::at).thenComparingLong(Event::order));
     private final Semaphore finished = new Semaphore(0);
     private Semaphore running;
     private Throwable failure;
     private long now = TimeUnit.SECONDS.toNanos(1);
     private long order;
 
-    long now() { return now; }
+    long now() {
+        return now;
+    }
 
-    void after(long nanos, Runnable action) { events.add(new Event(now + nanos, order++, action, null)); }
+    void after(long nanos, Runnable action) {
+        events.add(new Event(now + nanos, order++, action, null));
+    }
 
     void spawn(Body body) {
         Semaphore fibre = new Semaphore(0);
@@ -40,7 +47,9 @@ final class Timeline {
                 // Its process is gone.
             } catch (Exception | AssertionError e) {
                 failure = failure == null ? e : failure;
-            } finally { handOver(); }
+            } finally {
+                handOver();
+            }
         });
     }
 
@@ -49,7 +58,9 @@ final class Timeline {
         events.add(new Event(now + nanos, order++, null, fibre));
         handOver();
         fibre.acquireUninterruptibly();
-        if (failure != null) { throw new Killed(); }
+        if (failure != null) {
+            throw new Killed();
+        }
     }
 
     /** Until every fibre has ended. The first failure ends them all. */
