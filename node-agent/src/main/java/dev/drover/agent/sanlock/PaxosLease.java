@@ -22,7 +22,7 @@ public final class PaxosLease {
     private static final int SHORT_HOLD_RETRIES = 8;
     private static final Duration BACK_OFF = Duration.ofSeconds(1);
 
-    /** @param holders the owner or the sharers, this host included, unless they are known to be gone */
+    /** The holders are the owner or the sharers, this host included, unless they are known to be gone. */
     public record Status(long version, boolean shared, List<DiskHost> holders) {}
 
     private final DeltaLease member;

@@ -56,7 +56,7 @@ final class Contest {
 
     private final class Host {
         private final Seat seat;
-        private SimulatedStorage.Process agent;
+        private SimulatedStorage.Agent agent;
         /** What the agent keeps on its own disk. */
         private DeltaLease member;
 
@@ -85,7 +85,7 @@ final class Contest {
         }
 
         void startAgent() {
-            SimulatedStorage.Process process = storage.new Process(seat.hostId());
+            SimulatedStorage.Agent process = storage.new Agent(seat.hostId());
             agent = process;
             timeline.spawn(() -> {
                 while (!done) {
@@ -111,7 +111,7 @@ final class Contest {
             });
         }
 
-        private void serve(SimulatedStorage.Process process) throws LeaseException, InterruptedException {
+        private void serve(SimulatedStorage.Agent process) throws LeaseException, InterruptedException {
             DeltaLease joined = member == null
                     ? process.sanlock.join(seat)
                     : process.sanlock.resume(seat, member.generation(), member.renewedAt());
@@ -161,7 +161,7 @@ final class Contest {
                     .isTrue();
         }
 
-        private void renew(SimulatedStorage.Process process, DeltaLease joined) throws InterruptedException {
+        private void renew(SimulatedStorage.Agent process, DeltaLease joined) throws InterruptedException {
             long wait = 2 * SECOND;
             while (joined.current()) {
                 process.pause(wait);

@@ -44,7 +44,7 @@ final class SimulatedStorage {
         this.timeline = timeline;
         this.random = random;
         this.planted = planted;
-        latency = SECOND / 100 << random.nextInt(5);
+        latency = (SECOND / 100) << random.nextInt(5);
         faults = 0.005 * (1 + random.nextInt(5));
         for (int sector = 0; sector < LAYOUT.hosts; sector++) {
             put(SPACE, sector, Leader.ofSlot(LAYOUT, "LS", 1).sector(BYTES));
@@ -69,12 +69,12 @@ final class SimulatedStorage {
     }
 
     /** One agent's process: its clock and its way to the disk. */
-    final class Process implements Time {
+    final class Agent implements Time {
         final Sanlock sanlock = new Sanlock(Port::new, this);
         boolean dead;
         private final int hostId;
 
-        Process(int hostId) {
+        Agent(int hostId) {
             this.hostId = hostId;
         }
 
