@@ -75,7 +75,7 @@ public final class SanlockDaemon implements AutoCloseable {
                     site,
                     "init",
                     "-r",
-                    lockspace + ":" + leases[i] + ":" + file + ":" + ((i + 1L) * mebibytes << 20),
+                    lockspace + ":" + leases[i] + ":" + file + ":" + (((i + 1L) * mebibytes) << 20),
                     "-Z",
                     "" + sectorBytes,
                     "-A",
@@ -111,10 +111,7 @@ public final class SanlockDaemon implements AutoCloseable {
         return line.find() ? line.group(1) : "";
     }
 
-    /**
-     * @param lease as {@code LOCKSPACE:NAME:PATH:OFFSET}
-     * @return sanlock's code, 0 for success
-     */
+    /** Gives sanlock's code, 0 for success. The lease is {@code LOCKSPACE:NAME:PATH:OFFSET}. */
     public int acquire(String lease, boolean shared) {
         return code(client("acquire", "-r", lease + (shared ? ":SH" : ""), "-p", "" + holder.pid()));
     }

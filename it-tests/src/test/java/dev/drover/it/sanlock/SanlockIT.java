@@ -108,7 +108,7 @@ class SanlockIT {
         two = daemon("two");
         List<Callable<?>> joins = new ArrayList<>();
         for (Size size : Size.values()) {
-            Space space = size.ordinal() % 2 == 0
+            Space space = spaces.size() % 2 == 0
                     ? formattedByDrover(size.name(), site.scratch.resolve(size.name()), size)
                     : formattedBySanlock(size.name(), size);
             spaces.put(size, space);
@@ -339,7 +339,7 @@ class SanlockIT {
     private DeltaLease join(Sanlock through, Seat seat) throws Exception {
         DeltaLease member = through.join(seat);
         toClose.add(member);
-        renewals.scheduleWithFixedDelay(
+        var unused = renewals.scheduleWithFixedDelay(
                 () -> {
                     try {
                         member.renew();
