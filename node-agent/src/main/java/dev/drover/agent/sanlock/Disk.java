@@ -8,9 +8,9 @@ import java.time.Duration;
  */
 public interface Disk extends AutoCloseable {
     /**
- * What a format needs to know beforehand.
- *
- * @param bytes 0 for a file that is not there yet
+     * What a format needs to know beforehand.
+     *
+     * @param bytes 0 for a file that is not there yet
      * @param sectorBytes the least that can be written
      * @param grows it is no block device
      */

@@ -17,9 +17,9 @@ public final class Sanlock {
     private static final Duration LIMIT = Duration.ofSeconds(10);
 
     /**
- * A lockspace as it is on disk.
- *
- * @param ioTimeoutSeconds what the first slot has
+     * A lockspace as it is on disk.
+     *
+     * @param ioTimeoutSeconds what the first slot has
      * @param takenHostIds those that are not free
      */
     public record LockspaceInfo(Geometry geometry, int ioTimeoutSeconds, List<Integer> takenHostIds) {}
