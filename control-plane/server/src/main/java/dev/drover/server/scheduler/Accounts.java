@@ -85,6 +85,8 @@ Optional<String> limitInTheWayOf(Ticket ticket, Shape shape) {
  } else if (quota.vms() != null && shape.kind() == Workload.Kind.VM && account.vms + more > quota.vms()) { limit = quota.vms() + " VMs running"; }
  return Optional.ofNullable(limit).map(most -> shape.owner() + " may have at most " + most); }
 
+boolean isSeated(Ticket ticket, Shape shape) { Running running = lanes.get(Lane.of(shape)); return running != null && running.hostsByJob.containsKey(ticket); }
+
 boolean hasRunning(Predicate<String> queue) { return lanes.keySet().stream().map(Lane::queue).anyMatch(queue); }
 
 Map<String, Integer> runningByQueue() { Map<String, Integer> counts = new TreeMap<>(); lanes.forEach((lane, running) -> counts.merge(lane.queue(), running.hostsByJob.size(), Integer::sum)); return counts; }

@@ -68,7 +68,7 @@ private boolean isHeldBack(Demand demand) { return rooms.obstacle(demand.ticket(
 private boolean propose(Demand demand) {
  Shape shape = demand.shape();
  if (isHeldBack(demand)) { return false; }
- List<String> had = shape.nodes() == 1 ? List.of() : rooms.seating(demand.ticket());
+ List<String> had = shape.nodes() > 1 && rooms.accounts.isSeated(demand.ticket(), shape) ? rooms.seating(demand.ticket()) : List.of();
  int wanted = Math.max(0, shape.nodes() - had.size());
  Occupant newcomer = Occupant.proposed(demand.ticket(), shape, now);
  List<String> hosts = rooms.find(shape, wanted, room -> !had.contains(room.host()) && reservations.delayedBy(newcomer, room, rules).isEmpty());
