@@ -80,7 +80,8 @@ class ConnectionsIT {
         try (Site site = new Site();
                 Site host = new Site()) {
             Api api = start(site, "first-request-timeout=5m", "max-connections=" + LIMIT);
-List<String> flags = new ArrayList<>(Joining.flags(site, host, "http://127.0.0.1:" + port, "late")); flags.addAll(List.of("--libvirt", "off"));
+            List<String> flags = new ArrayList<>(Joining.flags(site, host, "http://127.0.0.1:" + port, "late"));
+            flags.addAll(List.of("--libvirt", "off"));
             String job = api.submit("exec sleep 600");
             String wait = "/v1/jobs/" + job + "/wait?state=succeeded&timeoutSeconds=300";
             Socket waiting = get(wait);
@@ -101,13 +102,13 @@ List<String> flags = new ArrayList<>(Joining.flags(site, host, "http://127.0.0.1
                     .containsOnly(200, 429)
                     .filteredOn(status -> status == 200)
                     .hasSize(LIMIT * 2 / 3 - 1);
-assertThat(status(get("/v1/jobs"))).as("a brief request").isEqualTo(200);
-            
-                host.spawn("agent", flags);
-                eventually()
-                        .until(() -> Files.exists(host.data.resolve("agent/cluster.json"))
-                                && Api.parse(Site.read(host.data.resolve("agent/cluster.json")))
-                                        .hasNonNull("clusterId"));
+            assertThat(status(get("/v1/jobs"))).as("a brief request").isEqualTo(200);
+
+            host.spawn("agent", flags);
+            eventually()
+                    .until(() -> Files.exists(host.data.resolve("agent/cluster.json"))
+                            && Api.parse(Site.read(host.data.resolve("agent/cluster.json")))
+                                    .hasNonNull("clusterId"));
 
             assertThat(isOpen(waiting)).isTrue();
         }

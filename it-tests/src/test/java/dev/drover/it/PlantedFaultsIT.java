@@ -30,7 +30,8 @@ class PlantedFaultsIT {
             execute(
                     servers,
                     "ALTER TABLE event_journal ADD CONSTRAINT deaf CHECK (event_ser_manifest NOT IN ('job.started', 'job.ended')) NOT VALID");
-            assertThat(clients.submit(new Errand("forgotten", 1, 0, 0, false), 0)).isPresent();
+            assertThat(clients.submit(new Errand("forgotten", 1, 0, 0, false), 0))
+                    .isPresent();
             eventually().until(() -> clients.marks().size() == 4);
             Servers.Host host = servers.hosts.get(0);
             host.kill();

@@ -374,14 +374,50 @@ class UsersIT {
                         .statusCode())
                 .isEqualTo(201);
         String vm = "/v1/vms/"
-                + owner.post("/v1/vms", Map.of("disks", List.of(Map.of("sizeBytes", 1 << 20)), "cloudInit", Map.of("userData", SECRET), "context", Map.of("PASSWORD", SECRET), "attributes", Map.of("note", SECRET)))
+                + owner.post(
+                                "/v1/vms",
+                                Map.of(
+                                        "disks",
+                                        List.of(Map.of("sizeBytes", 1 << 20)),
+                                        "cloudInit",
+                                        Map.of("userData", SECRET),
+                                        "context",
+                                        Map.of("PASSWORD", SECRET),
+                                        "attributes",
+                                        Map.of("note", SECRET)))
                         .get("id")
                         .asText();
-        for (String action : List.of("/start", "/stop", "/delete", "/reboot", "/suspend", "/resume", "/hold", "/release", "/migrate", "/snapshots/a/revert")) { assertThat(status(stranger, "POST", vm + action)).as(action).isEqualTo(403); }
- Map.of("/resize", "{\"vcpus\":2}", "/snapshots", "{\"name\":\"a\"}", "/save-disk", "{\"image\":\"a\"}", "/console-input", "{\"base64\":\"AA==\"}")
-  .forEach((action, body) -> assertThat(stranger.send("POST", vm + action, body).statusCode()).as(action).isEqualTo(403));
- for (String path : List.of(vm, vm + "/wait?timeoutSeconds=0", "/v1/vms")) { assertThat(owner.text(path)).contains(SECRET); assertThat(stranger.text(path)).doesNotContain(SECRET); }
- assertThat(status(stranger, "GET", vm + "/why")).isEqualTo(403);
+        for (String action : List.of(
+                "/start",
+                "/stop",
+                "/delete",
+                "/reboot",
+                "/suspend",
+                "/resume",
+                "/hold",
+                "/release",
+                "/migrate",
+                "/snapshots/a/revert")) {
+            assertThat(status(stranger, "POST", vm + action)).as(action).isEqualTo(403);
+        }
+        Map.of(
+                        "/resize",
+                        "{\"vcpus\":2}",
+                        "/snapshots",
+                        "{\"name\":\"a\"}",
+                        "/save-disk",
+                        "{\"image\":\"a\"}",
+                        "/console-input",
+                        "{\"base64\":\"AA==\"}")
+                .forEach((action, body) -> assertThat(
+                                stranger.send("POST", vm + action, body).statusCode())
+                        .as(action)
+                        .isEqualTo(403));
+        for (String path : List.of(vm, vm + "/wait?timeoutSeconds=0", "/v1/vms")) {
+            assertThat(owner.text(path)).contains(SECRET);
+            assertThat(stranger.text(path)).doesNotContain(SECRET);
+        }
+        assertThat(status(stranger, "GET", vm + "/why")).isEqualTo(403);
         assertThat(status(stranger, "GET", vm + "/console-log")).isEqualTo(403);
         assertThat(stranger.get(vm).has("reason")).isFalse();
         assertThat(status(owner, "GET", vm + "/console-log")).isEqualTo(200);
@@ -389,8 +425,12 @@ class UsersIT {
             assertThat(status(stranger, "DELETE", path)).isEqualTo(403);
             assertThat(status(owner, "DELETE", path)).isIn(200, 204);
         }
- assertThat(admin.column(vm + "/events", "by")).startsWith("vera", "vera");
- assertThat(drover("audit").ok()).containsPattern(SELF + " +add-user +vera as user").containsPattern(SELF + " +create-token +\\d+ of vera").containsPattern("vera +add-image +blank").containsPattern("vera +delete-image +blank");
+        assertThat(admin.column(vm + "/events", "by")).startsWith("vera", "vera");
+        assertThat(drover("audit").ok())
+                .containsPattern(SELF + " +add-user +vera as user")
+                .containsPattern(SELF + " +create-token +\\d+ of vera")
+                .containsPattern("vera +add-image +blank")
+                .containsPattern("vera +delete-image +blank");
     }
 
     @Test

@@ -55,8 +55,6 @@ final class JobOptions {
             description = "Kill a prologue or an epilogue after this long (default: ${DEFAULT-VALUE}).")
     String hookTimeout = "5m";
 
-    
-
     /** Every job gets the environment's variables, unless its own replace them. */
     JobSettings settings(int gpus, Map<String, String> environment) throws IOException {
         require(
@@ -85,8 +83,6 @@ final class JobOptions {
         return new Hooks(
                 HookProgram.checked("--prologue", prologue), HookProgram.checked("--epilogue", epilogue), timeout);
     }
-
-    
 
     static Path supervisor() throws IOException {
         String home = System.getProperty("drover.home");

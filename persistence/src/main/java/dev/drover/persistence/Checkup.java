@@ -11,9 +11,17 @@ import java.util.concurrent.CompletableFuture;
  * @param backlog the events that lists and the feed have yet to take in
  * @param servers those that were heard lately; {@code silentServers} are the rest of the roster
  */
-public record Checkup(String version, Instant clock, List<String> unsafeSettings, int connections, int mostConnections, long backlog, int servers, int silentServers) {
-public static CompletableFuture<Checkup> take(Database database) {
- return database.query(handle -> handle.select("""
+public record Checkup(
+        String version,
+        Instant clock,
+        List<String> unsafeSettings,
+        int connections,
+        int mostConnections,
+        long backlog,
+        int servers,
+        int silentServers) {
+    public static CompletableFuture<Checkup> take(Database database) {
+        return database.query(handle -> handle.select("""
                 SELECT split_part(current_setting('server_version'), ' ', 1), clock_timestamp(),
                     ARRAY(SELECT name FROM pg_settings WHERE name IN ('fsync', 'full_page_writes') AND setting = 'off'),
                     (SELECT sum(numbackends) FROM pg_stat_database), current_setting('max_connections')::int,
@@ -21,5 +29,15 @@ public static CompletableFuture<Checkup> take(Database database) {
                     count(*) FILTER (WHERE heard_at > now() - interval '5 s'),
                     count(*) FILTER (WHERE heard_at <= now() - interval '5 s')
                 FROM server""")
-  .map((row, context) -> new Checkup(row.getString(1), UserTables.time(row, 2), List.of((String[]) row.getArray(3).getArray()), row.getInt(4), row.getInt(5), row.getLong(6), row.getInt(7), row.getInt(8))).one()); }
+                .map((row, context) -> new Checkup(
+                        row.getString(1),
+                        UserTables.time(row, 2),
+                        List.of((String[]) row.getArray(3).getArray()),
+                        row.getInt(4),
+                        row.getInt(5),
+                        row.getLong(6),
+                        row.getInt(7),
+                        row.getInt(8)))
+                .one());
+    }
 }

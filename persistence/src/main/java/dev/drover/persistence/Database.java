@@ -115,9 +115,11 @@ public final class Database implements AutoCloseable {
     }
 
     /** The same, as one transaction. */
-public <T> CompletableFuture<T> change(Function<Handle, T> change) { return query(handle -> handle.inTransaction(change::apply)); }
+    public <T> CompletableFuture<T> change(Function<Handle, T> change) {
+        return query(handle -> handle.inTransaction(change::apply));
+    }
 
-/** Blocks the caller, so it is for start-up and for threads that exist to wait. */
+    /** Blocks the caller, so it is for start-up and for threads that exist to wait. */
     public <T> T transact(Function<Handle, T> work) {
         return jdbi.inTransaction(work::apply);
     }

@@ -9,46 +9,94 @@ import org.jdbi.v3.core.Handle;
 
 /** The register of images, within one transaction. Their bytes are in files, named by checksum. */
 public final class ImageTable {
-private static final String COLUMNS = "name, format, size_bytes, virtual_size_bytes, sha256, owner, added_at";
+    private static final String COLUMNS = "name, format, size_bytes, virtual_size_bytes, sha256, owner, added_at";
 
-private final Handle handle;
+    private final Handle handle;
 
-public record Image(String name, String format, long sizeBytes, long virtualSizeBytes, String sha256, String owner, Instant addedAt) {}
+    public record Image(
+            String name,
+            String format,
+            long sizeBytes,
+            long virtualSizeBytes,
+            String sha256,
+            String owner,
+            Instant addedAt) {}
 
-ImageTable(Handle handle) { this.handle = handle; }
+    ImageTable(Handle handle) {
+        this.handle = handle;
+    }
 
-/** False if the name is taken. */
-public boolean add(Image image) {
- return handle.execute("INSERT INTO image (" + COLUMNS + ") VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-  image.name(), image.format(), image.sizeBytes(), image.virtualSizeBytes(), image.sha256(), image.owner(), image.addedAt().atOffset(ZoneOffset.UTC)) == 1; }
+    /** False if the name is taken. */
+    public boolean add(Image image) {
+        return handle.execute(
+                        "INSERT INTO image (" + COLUMNS + ") VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                        image.name(),
+                        image.format(),
+                        image.sizeBytes(),
+                        image.virtualSizeBytes(),
+                        image.sha256(),
+                        image.owner(),
+                        image.addedAt().atOffset(ZoneOffset.UTC))
+                == 1;
+    }
 
-public Optional<Image> named(String name) { return select("name = ?", name).stream().findFirst(); }
+    public Optional<Image> named(String name) {
+        return select("name = ?", name).stream().findFirst();
+    }
 
-public List<Image> after(String name, int limit) { return select("name > ? ORDER BY name LIMIT ?", name, limit); }
+    public List<Image> after(String name, int limit) {
+        return select("name > ? ORDER BY name LIMIT ?", name, limit);
+    }
 
-/** Keeps the image from being deleted for as long as the VM exists. */
-public Optional<Image> hold(String name, long vm) {
- Optional<Image> image = select("name = ? FOR KEY SHARE", name).stream().findFirst();
- if (image.isPresent()) { handle.execute("INSERT INTO image_use (vm, image) VALUES (?, ?) ON CONFLICT DO NOTHING", vm, name); }
- return image; }
+    /** Keeps the image from being deleted for as long as the VM exists. */
+    public Optional<Image> hold(String name, long vm) {
+        Optional<Image> image = select("name = ? FOR KEY SHARE", name).stream().findFirst();
+        if (image.isPresent()) {
+            handle.execute("INSERT INTO image_use (vm, image) VALUES (?, ?) ON CONFLICT DO NOTHING", vm, name);
+        }
+        return image;
+    }
 
-/** No VM can take it up until the transaction ends. */
-public Optional<Image> lock(String name) { return select("name = ? FOR UPDATE", name).stream().findFirst(); }
+    /** No VM can take it up until the transaction ends. */
+    public Optional<Image> lock(String name) {
+        return select("name = ? FOR UPDATE", name).stream().findFirst();
+    }
 
-public Optional<Long> firstHolder(String name) {
- return handle.select("SELECT vm FROM image_use WHERE image = ? ORDER BY vm LIMIT 1", name).mapTo(long.class).findFirst(); }
+    public Optional<Long> firstHolder(String name) {
+        return handle.select("SELECT vm FROM image_use WHERE image = ? ORDER BY vm LIMIT 1", name)
+                .mapTo(long.class)
+                .findFirst();
+    }
 
-public void delete(Image image) { handle.execute("DELETE FROM image WHERE name = ?", image.name()); disown(image.sha256()); }
+    public void delete(Image image) {
+        handle.execute("DELETE FROM image WHERE name = ?", image.name());
+        disown(image.sha256());
+    }
 
-/** Says that these bytes may go, unless some image has them. */
-public int disown(String sha256) { return handle.execute("INSERT INTO deleted_image VALUES (?) ON CONFLICT DO NOTHING", sha256); }
+    /** Says that these bytes may go, unless some image has them. */
+    public int disown(String sha256) {
+        return handle.execute("INSERT INTO deleted_image VALUES (?) ON CONFLICT DO NOTHING", sha256);
+    }
 
-/** Bytes that are merely unknown are not among them: the database may have come from a backup. */
-public List<String> disowned(Collection<String> checksums) {
- Object asked = checksums.toArray(String[]::new);
- return handle.select("SELECT sha256 FROM deleted_image WHERE sha256 = ANY(?) EXCEPT SELECT sha256 FROM image", asked).mapTo(String.class).list(); }
+    /** Bytes that are merely unknown are not among them: the database may have come from a backup. */
+    public List<String> disowned(Collection<String> checksums) {
+        Object asked = checksums.toArray(String[]::new);
+        return handle.select(
+                        "SELECT sha256 FROM deleted_image WHERE sha256 = ANY(?) EXCEPT SELECT sha256 FROM image", asked)
+                .mapTo(String.class)
+                .list();
+    }
 
-private List<Image> select(String condition, Object... arguments) {
- return handle.select("SELECT " + COLUMNS + " FROM image WHERE " + condition, arguments)
-  .map((row, context) -> new Image(row.getString(1), row.getString(2), row.getLong(3), row.getLong(4), row.getString(5), row.getString(6), UserTables.time(row, 7))).list(); }
+    private List<Image> select(String condition, Object... arguments) {
+        return handle.select("SELECT " + COLUMNS + " FROM image WHERE " + condition, arguments)
+                .map((row, context) -> new Image(
+                        row.getString(1),
+                        row.getString(2),
+                        row.getLong(3),
+                        row.getLong(4),
+                        row.getString(5),
+                        row.getString(6),
+                        UserTables.time(row, 7)))
+                .list();
+    }
 }

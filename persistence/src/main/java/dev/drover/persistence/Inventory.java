@@ -6,37 +6,51 @@ import org.jdbi.v3.core.Handle;
 
 /** The images and the networks, and which of them each VM holds. */
 public final class Inventory {
-private final Database database;
+    private final Database database;
 
-/** The tables, within one transaction. */
-public static final class Tables {
- private final Handle handle;
+    /** The tables, within one transaction. */
+    public static final class Tables {
+        private final Handle handle;
 
- private Tables(Handle handle) { this.handle = handle; }
+        private Tables(Handle handle) {
+            this.handle = handle;
+        }
 
- public ImageTable images() { return new ImageTable(handle); }
+        public ImageTable images() {
+            return new ImageTable(handle);
+        }
 
- public NetworkTable networks() { return new NetworkTable(handle); }
+        public NetworkTable networks() {
+            return new NetworkTable(handle);
+        }
 
- public void note(String by, String action, String subject) { Audit.note(handle, by, action, subject); }
+        public void note(String by, String action, String subject) {
+            Audit.note(handle, by, action, subject);
+        }
 
- /**
-  * Lets a VM that is about to be created hold images and addresses, until the catalog says that it is deleted. Two tries
-  * for one VM take turns. False if the VM exists already.
-  */
- public boolean admit(long vm) {
-  return handle.execute("""
+        /**
+         * Lets a VM that is about to be created hold images and addresses, until the catalog says that it is deleted. Two tries
+         * for one VM take turns. False if the VM exists already.
+         */
+        public boolean admit(long vm) {
+            return handle.execute("""
                     INSERT INTO holder (vm) SELECT ? WHERE NOT EXISTS (SELECT FROM catalog WHERE actor = ?)
-                    ON CONFLICT (vm) DO UPDATE SET unborn_since = now() WHERE holder.unborn_since IS NOT NULL""", vm, "vm|" + vm) == 1; }
+                    ON CONFLICT (vm) DO UPDATE SET unborn_since = now() WHERE holder.unborn_since IS NOT NULL""", vm, "vm|" + vm) == 1;
+        }
 
- /** Frees what was set aside for VMs whose server died before it could create them. */
- public void freeAbandoned() {
-  handle.execute("""
+        /** Frees what was set aside for VMs whose server died before it could create them. */
+        public void freeAbandoned() {
+            handle.execute("""
                     DELETE FROM holder WHERE unborn_since < now() - interval '1 hour'
-                    AND NOT EXISTS (SELECT FROM event_journal WHERE persistence_id = 'vm|' || vm)"""); }
-}
+                    AND NOT EXISTS (SELECT FROM event_journal WHERE persistence_id = 'vm|' || vm)""");
+        }
+    }
 
-public Inventory(Database database) { this.database = database; }
+    public Inventory(Database database) {
+        this.database = database;
+    }
 
-public <T> CompletableFuture<T> transact(Function<Tables, T> work) { return database.change(handle -> work.apply(new Tables(handle))); }
+    public <T> CompletableFuture<T> transact(Function<Tables, T> work) {
+        return database.change(handle -> work.apply(new Tables(handle)));
+    }
 }

@@ -70,9 +70,11 @@ public final class UserTables {
         });
     }
 
-    public void note(String by, String action, String subject) { Audit.note(handle, by, action, subject); }
+    public void note(String by, String action, String subject) {
+        Audit.note(handle, by, action, subject);
+    }
 
-public HostTables hosts() {
+    public HostTables hosts() {
         return new HostTables(handle);
     }
 

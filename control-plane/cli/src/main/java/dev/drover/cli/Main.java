@@ -70,9 +70,9 @@ public final class Main {
         commands.addAll(ImageCommands.table());
         commands.addAll(NetworkCommands.table());
         commands.addAll(LockspaceCommands.table());
-commands.addAll(QueueCommands.table());
-commands.addAll(ShareCommands.table());
-commands.addAll(HostCommands.table());
+        commands.addAll(QueueCommands.table());
+        commands.addAll(ShareCommands.table());
+        commands.addAll(HostCommands.table());
         commands.addAll(JoinCommands.table());
         commands.addAll(SlotCommands.table());
         commands.addAll(PolicyCommands.table());

@@ -65,8 +65,11 @@ public final class Json {
     private static final class TimeReader extends JsonDeserializer<Instant> {
         @Override
         public Instant deserialize(JsonParser in, DeserializationContext context) throws IOException {
-            try { return OffsetDateTime.parse(in.getText()).toInstant();
- } catch (DateTimeParseException e) { throw context.weirdStringException(in.getText(), Instant.class, "not RFC 3339"); }
+            try {
+                return OffsetDateTime.parse(in.getText()).toInstant();
+            } catch (DateTimeParseException e) {
+                throw context.weirdStringException(in.getText(), Instant.class, "not RFC 3339");
+            }
         }
     }
 }

@@ -9,9 +9,11 @@ public record Resources(Cpus cpus, long memoryBytes, int gpus) {
                 new Cpus(cpus.millis() + other.cpus.millis()), memoryBytes + other.memoryBytes, gpus + other.gpus);
     }
 
-    public Resources times(int count) { return new Resources(new Cpus(cpus.millis() * count), memoryBytes * count, gpus * count); }
+    public Resources times(int count) {
+        return new Resources(new Cpus(cpus.millis() * count), memoryBytes * count, gpus * count);
+    }
 
-public Resources minus(Resources other) {
+    public Resources minus(Resources other) {
         return new Resources(
                 new Cpus(cpus.millis() - other.cpus.millis()), memoryBytes - other.memoryBytes, gpus - other.gpus);
     }

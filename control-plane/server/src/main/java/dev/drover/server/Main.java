@@ -67,10 +67,13 @@ public final class Main implements Callable<Integer> {
                     "postgresql://USER:PASSWORD@HOST/NAME. DROVER_DATABASE_URL keeps it out of process lists. Without it, the server runs a private PostgreSQL.")
     private @Nullable String databaseUrl;
 
-    @Option(names = "--wake-command", paramLabel = "COMMAND", description = "A shell command that wakes the host named in $DROVER_HOST, for those without Wake-on-LAN.")
-private @Nullable String wakeCommand;
+    @Option(
+            names = "--wake-command",
+            paramLabel = "COMMAND",
+            description = "A shell command that wakes the host named in $DROVER_HOST, for those without Wake-on-LAN.")
+    private @Nullable String wakeCommand;
 
-@Option(
+    @Option(
             names = "--rebuild-catalog",
             description = "Derive the lists and the feed afresh from the journal before serving.")
     private boolean rebuildCatalog;

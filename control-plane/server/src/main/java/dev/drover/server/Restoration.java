@@ -31,14 +31,31 @@ final class Restoration {
         post.command(Address.SWITCH, new Switch.Set(true)).join();
         keeper.fresh().join();
         tellEach(Catalog.Filter.all("host"), new HostCommand.Restore(epoch), post, database);
-tellEach(new Catalog.Filter("vm", Arrays.stream(VmState.values()).filter(state -> state != VmState.DELETED).map(Object::toString).toList(), null, null), new VmCommand.Restore(epoch), post, database);
+        tellEach(
+                new Catalog.Filter(
+                        "vm",
+                        Arrays.stream(VmState.values())
+                                .filter(state -> state != VmState.DELETED)
+                                .map(Object::toString)
+                                .toList(),
+                        null,
+                        null),
+                new VmCommand.Restore(epoch),
+                post,
+                database);
         ClusterRecord.endRestore(database);
         LOG.warn("Restored from a backup. The scheduler is paused: look over the queue and the hosts, then resume it");
     }
 
-private static void tellEach(Catalog.Filter which, Command command, Post post, Database database) {
- for (String after = ""; after != null; ) {
-  Catalog.Slice some = new Catalog(database).list(which, after, AT_ONCE).join();
-  some.entries().stream().map(entry -> post.command(Address.parse(entry.actor()), command)).toList().forEach(CompletableFuture::join);
-  after = some.more() ? some.last().sortKey() : null; } }
+    private static void tellEach(Catalog.Filter which, Command command, Post post, Database database) {
+        for (String after = ""; after != null; ) {
+            Catalog.Slice some =
+                    new Catalog(database).list(which, after, AT_ONCE).join();
+            some.entries().stream()
+                    .map(entry -> post.command(Address.parse(entry.actor()), command))
+                    .toList()
+                    .forEach(CompletableFuture::join);
+            after = some.more() ? some.last().sortKey() : null;
+        }
+    }
 }

@@ -78,7 +78,8 @@ final class Server implements Presence.Watcher {
                 changes,
                 images,
                 tokens,
-                new Admissions(tokens, roster, record.id()), settings.siteIdentity() == null ? null : settings.siteIdentity().firstToExpire());
+                new Admissions(tokens, roster, record.id()),
+                settings.siteIdentity() == null ? null : settings.siteIdentity().firstToExpire());
         Identity authority = Identity.of(record.authority());
         SSLContext tls = tls(settings, authority, directory);
         awaitMembership(member);

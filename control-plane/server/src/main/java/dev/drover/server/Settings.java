@@ -19,7 +19,9 @@ record Settings(
         int port,
         int clusterPort,
         boolean tls,
-        @Nullable Identity siteIdentity, @Nullable String wakeCommand, Set<Repair> repairs) {
+        @Nullable Identity siteIdentity,
+        @Nullable String wakeCommand,
+        Set<Repair> repairs) {
 
     /** What to do to the database before serving, which no other server may be using. */
     enum Repair {
@@ -33,7 +35,9 @@ record Settings(
             int port,
             int clusterPort,
             boolean tlsAsked,
-            @Nullable Identity siteIdentity, @Nullable String wakeCommand, Set<Repair> repairs) {
+            @Nullable Identity siteIdentity,
+            @Nullable String wakeCommand,
+            Set<Repair> repairs) {
         InetAddress resolved;
         try {
             resolved = InetAddress.getAllByName(address)[0];
@@ -60,7 +64,9 @@ record Settings(
                 port,
                 clusterPort,
                 tlsAsked || siteIdentity != null || !resolved.isLoopbackAddress(),
-                siteIdentity, wakeCommand, repairs);
+                siteIdentity,
+                wakeCommand,
+                repairs);
     }
 
     static CannotStartException portTaken(int port) {

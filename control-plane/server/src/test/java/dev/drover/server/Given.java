@@ -54,15 +54,25 @@ public final class Given {
     }
 
     public static VmSpec vmSpec(String moreFields) {
- return RequestReader.read(("{\"disks\":[{\"sizeBytes\":2097152}]" + moreFields + "}").getBytes(UTF_8), VmSpec.class).checked(); }
+        return RequestReader.read(
+                        ("{\"disks\":[{\"sizeBytes\":2097152}]" + moreFields + "}").getBytes(UTF_8), VmSpec.class)
+                .checked();
+    }
 
-public static Command createVm(String id, String moreFields) { return new VmCommand.Create(id, new Blueprint(vmSpec(moreFields), List.of(), List.of()), "ann"); }
+    public static Command createVm(String id, String moreFields) {
+        return new VmCommand.Create(id, new Blueprint(vmSpec(moreFields), List.of(), List.of()), "ann");
+    }
 
-/** The orders that a state owes, as ORDER@HOST. */
-public static List<String> orders(State state) {
- return state.debts().stream().map(Debt::mail).filter(mail -> mail.command() instanceof LinkCommand.Deliver).map(mail -> names(Stream.of(mail)).get(0) + "@" + mail.to().id()).toList(); }
+    /** The orders that a state owes, as ORDER@HOST. */
+    public static List<String> orders(State state) {
+        return state.debts().stream()
+                .map(Debt::mail)
+                .filter(mail -> mail.command() instanceof LinkCommand.Deliver)
+                .map(mail -> names(Stream.of(mail)).get(0) + "@" + mail.to().id())
+                .toList();
+    }
 
-public static HostFacts facts(int cpus, boolean runsVms) {
+    public static HostFacts facts(int cpus, boolean runsVms) {
         return new HostFacts(
                 "1",
                 new Resources(new Cpus(1000L * cpus), 1L << 30, 0),
@@ -80,7 +90,14 @@ public static HostFacts facts(int cpus, boolean runsVms) {
     }
 
     public static Shape shape(Workload.Kind kind, Resources needs) {
-        return new Shape(kind, needs, "ann", false, null, null, kind == Workload.Kind.JOB ? new Shape.Batch("default", 1, null) : null);
+        return new Shape(
+                kind,
+                needs,
+                "ann",
+                false,
+                null,
+                null,
+                kind == Workload.Kind.JOB ? new Shape.Batch("default", 1, null) : null);
     }
 
     public static Command offer(Grant grant) {

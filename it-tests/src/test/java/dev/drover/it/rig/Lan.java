@@ -125,9 +125,11 @@ public final class Lan implements AutoCloseable {
 
         /** Lets the test call this machine's TLS port from the desk, by speaking in the clear to a loopback port. */
         public void expose(int port, Path authority, int loopbackPort) throws IOException {
- // Or the relay would pass for one of the processes of the site that has the file.
- Path link = Files.createSymbolicLink(sockets.resolve("ca" + held.size()), authority);
- relay(List.of(), "127.0.0.1",
+            // Or the relay would pass for one of the processes of the site that has the file.
+            Path link = Files.createSymbolicLink(sockets.resolve("ca" + held.size()), authority);
+            relay(
+                    List.of(),
+                    "127.0.0.1",
                     loopbackPort,
                     desk.enter(),
                     "OPENSSL:%s:%d,nodelay,connect-timeout=5,cafile='%s'".formatted(address, port, link));

@@ -39,7 +39,7 @@ import java.util.TreeMap;
 /** A host whose agent decides orders by the real agent's rule for jobs, and which watches what really runs on it. */
 final class SimulatedAgent {
     static final int STOPPED = 143;
-static final Resources VM_NEEDS = new Resources(new Cpus(500), 1L << 30, 0);
+    static final Resources VM_NEEDS = new Resources(new Cpus(500), 1L << 30, 0);
 
     final Map<Attempt, Resources> running = new LinkedHashMap<>();
     final Map<Attempt, JobReport> held = new LinkedHashMap<>();
@@ -52,13 +52,15 @@ static final Resources VM_NEEDS = new Resources(new Cpus(500), 1L << 30, 0);
     private final boolean keepsTombstones;
     private final Map<Attempt, Order.Suspend> suspensions = new HashMap<>();
     /** The attempts that wait for a migrating guest, and whether a whole copy has come. */
-private final Map<Attempt, Boolean> doors = new HashMap<>();
-private final Map<Attempt, Report.VmEnd> vmEnds = new HashMap<>();
-private final Map<Workload, Long> lastOperation = new HashMap<>();
-private final Map<Workload, Report.Operated> lastOutcome = new HashMap<>();
-/** Those that only hold a slot for a job whose program is on another host. */
-private final Set<Attempt> keepers = new HashSet<>();
-private Tombstones tombstones = Tombstones.NONE;
+    private final Map<Attempt, Boolean> doors = new HashMap<>();
+
+    private final Map<Attempt, Report.VmEnd> vmEnds = new HashMap<>();
+    private final Map<Workload, Long> lastOperation = new HashMap<>();
+    private final Map<Workload, Report.Operated> lastOutcome = new HashMap<>();
+    /** Those that only hold a slot for a job whose program is on another host. */
+    private final Set<Attempt> keepers = new HashSet<>();
+
+    private Tombstones tombstones = Tombstones.NONE;
     private long keyboardIdleSeconds = 1000;
 
     SimulatedAgent(
@@ -93,7 +95,15 @@ private Tombstones tombstones = Tombstones.NONE;
 
     void connect() {
         HostFacts facts = new HostFacts(
-                "1", capacity, new Processors(1, 1), "tcg", null, new VmSupport(false, 1, List.of(), new TreeMap<>(Map.of("nfs", "id"))), "proc", List.of(), PowerSaving.NONE);
+                "1",
+                capacity,
+                new Processors(1, 1),
+                "tcg",
+                null,
+                new VmSupport(false, 1, List.of(), new TreeMap<>(Map.of("nfs", "id"))),
+                "proc",
+                List.of(),
+                PowerSaving.NONE);
         plane.send(new Mail(
                 Address.host(name),
                 new HostCommand.Connect(name, "connection", new ToServer.Hello(1, name, null, null, facts, false))));
@@ -123,15 +133,28 @@ private Tombstones tombstones = Tombstones.NONE;
             obey(new Order.Check(attempt));
             return;
         }
-        if (order instanceof Order.Operate operate) { operate(operate); return;
-} else if (doors.containsKey(attempt) && !(order instanceof Order.ReceiveVm) && !(order instanceof Order.Forget)) { closeDoor(attempt, order instanceof Order.CommitVm);
-} else if (order instanceof Order.CommitVm) { obey(new Order.Check(attempt)); }
-if (order instanceof Order.CommitVm) { return; }
-Resources needs = order instanceof Order.StartJob job ? job.spec().needs() : order instanceof Order.StartVm || order instanceof Order.ReceiveVm ? VM_NEEDS : null;
+        if (order instanceof Order.Operate operate) {
+            operate(operate);
+            return;
+        } else if (doors.containsKey(attempt)
+                && !(order instanceof Order.ReceiveVm)
+                && !(order instanceof Order.Forget)) {
+            closeDoor(attempt, order instanceof Order.CommitVm);
+        } else if (order instanceof Order.CommitVm) {
+            obey(new Order.Check(attempt));
+        }
+        if (order instanceof Order.CommitVm) {
+            return;
+        }
+        Resources needs = order instanceof Order.StartJob job
+                ? job.spec().needs()
+                : order instanceof Order.StartVm || order instanceof Order.ReceiveVm ? VM_NEEDS : null;
         if (needs != null) {
             witness.startOrdered(attempt);
         }
-if (order instanceof Order.StartJob job && !job.hosts().get(0).equals(name)) { keepers.add(attempt); }
+        if (order instanceof Order.StartJob job && !job.hosts().get(0).equals(name)) {
+            keepers.add(attempt);
+        }
         Order asForAJob = needs != null
                 ? new Order.StartJob(attempt, "ann", null, null)
                 : order instanceof Order.DeleteVm ? new Order.Stop(attempt, 0) : order;
@@ -142,7 +165,10 @@ if (order instanceof Order.StartJob job && !job.hosts().get(0).equals(name)) { k
                             attempt,
                             null,
                             new Report.JobEnd(network.now(), null, null, null, null, false, "its prologue failed")));
-                } else if (order instanceof Order.ReceiveVm) { doors.put(attempt, false); hold(new JobReport(attempt, null, null)); } else {
+                } else if (order instanceof Order.ReceiveVm) {
+                    doors.put(attempt, false);
+                    hold(new JobReport(attempt, null, null));
+                } else {
                     start(attempt, needs);
                 }
             }
@@ -161,53 +187,92 @@ if (order instanceof Order.StartJob job && !job.hosts().get(0).equals(name)) { k
             default -> {}
         }
         if (order instanceof Order.DeleteVm && !running.containsKey(attempt)) {
-            witness.disksRemoved(attempt.workload()); send(new Report.VmDeleted(attempt, network.now()));
+            witness.disksRemoved(attempt.workload());
+            send(new Report.VmDeleted(attempt, network.now()));
         }
     }
 
-private void closeDoor(Attempt attempt, boolean mayRun) {
- if (doors.remove(attempt) && mayRun) { start(attempt, VM_NEEDS);
- } else { vmEnds.put(attempt, Report.VmEnd.of(network.now(), true, "nothing ran here")); hold(new JobReport(attempt, null, end(null, null))); } }
+    private void closeDoor(Attempt attempt, boolean mayRun) {
+        if (doors.remove(attempt) && mayRun) {
+            start(attempt, VM_NEEDS);
+        } else {
+            vmEnds.put(attempt, Report.VmEnd.of(network.now(), true, "nothing ran here"));
+            hold(new JobReport(attempt, null, end(null, null)));
+        }
+    }
 
-private void operate(Order.Operate order) {
- Workload vm = order.attempt().workload();
- if (order.number() > lastOperation.getOrDefault(vm, 0L)) {
-  lastOperation.put(vm, order.number()); lastOutcome.remove(vm);
-  network.after(network.random.nextInt(4000), () -> carryOut(order));
- } else if (lastOutcome.containsKey(vm)) { send(lastOutcome.get(vm)); } }
+    private void operate(Order.Operate order) {
+        Workload vm = order.attempt().workload();
+        if (order.number() > lastOperation.getOrDefault(vm, 0L)) {
+            lastOperation.put(vm, order.number());
+            lastOutcome.remove(vm);
+            network.after(network.random.nextInt(4000), () -> carryOut(order));
+        } else if (lastOutcome.containsKey(vm)) {
+            send(lastOutcome.get(vm));
+        }
+    }
 
-private void carryOut(Order.Operate order) {
- boolean fails = network.chance(0.2);
- if (order.task() instanceof Task.Migrate migrate) {
-  if (running.containsKey(order.attempt()) && plane.agents.get(migrate.door().address()).take(migrate.door()) && !fails) { depart(order.attempt(), migrate.door()); return; }
-  if (vmEnds.containsKey(order.attempt())) { return; }
-  fails = true; }
- Report.Operated outcome = new Report.Operated(order.attempt(), order.number(), fails ? "it failed" : null, network.now());
- if (lastOperation.get(order.attempt().workload()) == order.number()) { lastOutcome.put(order.attempt().workload(), outcome); }
- send(outcome); }
+    private void carryOut(Order.Operate order) {
+        boolean fails = network.chance(0.2);
+        if (order.task() instanceof Task.Migrate migrate) {
+            if (running.containsKey(order.attempt())
+                    && plane.agents.get(migrate.door().address()).take(migrate.door())
+                    && !fails) {
+                depart(order.attempt(), migrate.door());
+                return;
+            }
+            if (vmEnds.containsKey(order.attempt())) {
+                return;
+            }
+            fails = true;
+        }
+        Report.Operated outcome =
+                new Report.Operated(order.attempt(), order.number(), fails ? "it failed" : null, network.now());
+        if (lastOperation.get(order.attempt().workload()) == order.number()) {
+            lastOutcome.put(order.attempt().workload(), outcome);
+        }
+        send(outcome);
+    }
 
-/** The source may die with the copy whole, and before it has said so. */
-private void depart(Attempt attempt, Door door) {
- boolean crashes = network.chance(0.2);
- vmEnds.put(attempt, new Report.VmEnd(network.now(), crashes, crashes ? "crashed" : "migrated", !crashes, null, null));
- exit(attempt, STOPPED);
- SimulatedAgent target = plane.agents.get(door.address());
- if (!crashes) { network.carry(() -> target.behind(door).ifPresent(waiting -> target.closeDoor(waiting, true))); } }
+    /** The source may die with the copy whole, and before it has said so. */
+    private void depart(Attempt attempt, Door door) {
+        boolean crashes = network.chance(0.2);
+        vmEnds.put(
+                attempt,
+                new Report.VmEnd(network.now(), crashes, crashes ? "crashed" : "migrated", !crashes, null, null));
+        exit(attempt, STOPPED);
+        SimulatedAgent target = plane.agents.get(door.address());
+        if (!crashes) {
+            network.carry(() -> target.behind(door).ifPresent(waiting -> target.closeDoor(waiting, true)));
+        }
+    }
 
-private boolean take(Door door) { behind(door).ifPresent(waiting -> doors.put(waiting, true)); return behind(door).isPresent(); }
+    private boolean take(Door door) {
+        behind(door).ifPresent(waiting -> doors.put(waiting, true));
+        return behind(door).isPresent();
+    }
 
-private Optional<Attempt> behind(Door door) { return doors.keySet().stream().filter(waiting -> doorOf(waiting).equals(door)).findFirst(); }
+    private Optional<Attempt> behind(Door door) {
+        return doors.keySet().stream()
+                .filter(waiting -> doorOf(waiting).equals(door))
+                .findFirst();
+    }
 
-private Door doorOf(Attempt attempt) { return new Door(name, 49152, "fingerprint", Long.toString(attempt.claim())); }
+    private Door doorOf(Attempt attempt) {
+        return new Door(name, 49152, "fingerprint", Long.toString(attempt.claim()));
+    }
 
     private void start(Attempt attempt, Resources needs) {
-        if (!keepers.contains(attempt)) { witness.started(attempt); }
+        if (!keepers.contains(attempt)) {
+            witness.started(attempt);
+        }
         running.put(attempt, needs);
         assertThat(capacity.covers(running.values().stream().reduce(Resources.NONE, Resources::plus)))
                 .as("%s is not overcommitted by %s", name, running)
                 .isTrue();
         hold(new JobReport(attempt, network.now(), null));
-        if (attempt.workload().kind() == Workload.Kind.JOB && !keepers.contains(attempt)) { network.after(network.random.nextInt(20_000), () -> exit(attempt, network.random.nextInt(3)));
+        if (attempt.workload().kind() == Workload.Kind.JOB && !keepers.contains(attempt)) {
+            network.after(network.random.nextInt(20_000), () -> exit(attempt, network.random.nextInt(3)));
         }
     }
 
@@ -218,7 +283,9 @@ private Door doorOf(Attempt attempt) { return new Door(name, 49152, "fingerprint
                 && suspensions.get(attempt).suspended()) {
             network.after(1000, () -> exit(attempt, code));
         } else if (running.remove(attempt) != null) {
-            if (!keepers.contains(attempt)) { witness.exited(attempt, code); }
+            if (!keepers.contains(attempt)) {
+                witness.exited(attempt, code);
+            }
             hold(new JobReport(attempt, held.get(attempt).startedAt(), end(code, null)));
         }
     }
@@ -241,12 +308,21 @@ private Door doorOf(Attempt attempt) { return new Door(name, 49152, "fingerprint
 
     private void report(JobReport report) {
         Instant started = report.startedAt();
-        Report.VmEnd end =
-                report.end() == null ? null : vmEnds.getOrDefault(report.attempt(), Report.VmEnd.of(report.end().at(), false, "stopped"));
+        Report.VmEnd end = report.end() == null
+                ? null
+                : vmEnds.getOrDefault(
+                        report.attempt(), Report.VmEnd.of(report.end().at(), false, "stopped"));
         send(
                 report.attempt().workload().kind() == Workload.Kind.JOB
                         ? report
-                        : new Report.VmReport(report.attempt(), started, started, started == null ? null : "id", doors.containsKey(report.attempt()) ? doorOf(report.attempt()) : null, started, end));
+                        : new Report.VmReport(
+                                report.attempt(),
+                                started,
+                                started,
+                                started == null ? null : "id",
+                                doors.containsKey(report.attempt()) ? doorOf(report.attempt()) : null,
+                                started,
+                                end));
     }
 
     private void send(Report report) {

@@ -87,8 +87,17 @@ class SimulationTest {
                         "job.suspended",
                         "job.continued",
                         "job.requeued",
-                        "job.launchFailed", "job.gathered", "job.halted", "job.reticketed", "job.watched", "array.altered",
-                        "vm.preempted", "vm.migrated", "vm.targetCleared", "vm.operationFailed", "vm.restarted",
+                        "job.launchFailed",
+                        "job.gathered",
+                        "job.halted",
+                        "job.reticketed",
+                        "job.watched",
+                        "array.altered",
+                        "vm.preempted",
+                        "vm.migrated",
+                        "vm.targetCleared",
+                        "vm.operationFailed",
+                        "vm.restarted",
                         "slot.refused",
                         "slot.killing",
                         "host.ownerLeft");
@@ -123,8 +132,13 @@ class SimulationTest {
                             tombstones));
         }
         plane.agents.values().forEach(SimulatedAgent::connect);
-        user(Address.RULES, new Rulebook.PutQueue(new QueueSpec("fill", null, true, null, null, null, null, null, null), true), List.of(), 0, 0);
-IntStream.rangeClosed(1, JOBS).forEach(this::job);
+        user(
+                Address.RULES,
+                new Rulebook.PutQueue(new QueueSpec("fill", null, true, null, null, null, null, null, null), true),
+                List.of(),
+                0,
+                0);
+        IntStream.rangeClosed(1, JOBS).forEach(this::job);
         IntStream.rangeClosed(1, VMS).forEach(this::vm);
         network.every(1000, this::mishap);
         network.runFor(STORM);
@@ -142,39 +156,67 @@ IntStream.rangeClosed(1, JOBS).forEach(this::job);
         String array = isArray
                 ? ",\"array\":{\"indices\":\"1-8\",\"maxRunning\":3},\"held\":" + network.random.nextBoolean()
                 : "";
-        String json = "{\"command\":[\"x\"],\"cpus\":" + (1 + network.random.nextInt(2)) + array + scheduling(number) + ",\"rerunnable\":"
-                + (number % 3 == 0) + "}";
+        String json = "{\"command\":[\"x\"],\"cpus\":" + (1 + network.random.nextInt(2)) + array + scheduling(number)
+                + ",\"rerunnable\":" + (number % 3 == 0) + "}";
         if (number % 3 == 0) {
             witness.rerunnable.add(id);
         }
         Address address = isArray ? Address.array(id) : Address.of(Workload.job(id));
         JobSpec spec = RequestReader.read(json.getBytes(UTF_8), JobSpec.class).checked();
-Command alter = new JobCommand.Alter(RequestReader.read("{\"cpus\":0.5}".getBytes(UTF_8), JobChange.class).applyTo(spec));
-List<Command> whims = isArray
-                ? List.of(new JobCommand.Cancel(), new JobCommand.CancelMember(6), new JobCommand.Release(), new JobCommand.Hold(), alter)
-                : List.of(new JobCommand.Cancel(), new JobCommand.Hold(), new JobCommand.Release(), new JobCommand.Requeue(), alter);
-        user(
-                address,
-                new JobCommand.Submit(
-                        id, spec, "ann"),
-                whims,
-                network.random.nextInt(3),
-                15_000);
+        Command alter = new JobCommand.Alter(RequestReader.read("{\"cpus\":0.5}".getBytes(UTF_8), JobChange.class)
+                .applyTo(spec));
+        List<Command> whims = isArray
+                ? List.of(
+                        new JobCommand.Cancel(),
+                        new JobCommand.CancelMember(6),
+                        new JobCommand.Release(),
+                        new JobCommand.Hold(),
+                        alter)
+                : List.of(
+                        new JobCommand.Cancel(),
+                        new JobCommand.Hold(),
+                        new JobCommand.Release(),
+                        new JobCommand.Requeue(),
+                        alter);
+        user(address, new JobCommand.Submit(id, spec, "ann"), whims, network.random.nextInt(3), 15_000);
     }
 
     /** Some need several hosts, some depend on a job or an array, and some are fillers. */
-private String scheduling(int number) {
- String type = List.of("after", "afterok", "afternotok", "afterany").get(network.random.nextInt(4));
- return (number % 7 == 0 ? ",\"nodes\":" + (2 + number % 2) : "") + (number % 4 == 3 ? ",\"dependencies\":[{\"type\":\"" + type + "\",\"job\":\"" + (number - 1) + "\"}]" : "") + (number % 6 == 0 ? ",\"queue\":\"fill\"" : ""); }
+    private String scheduling(int number) {
+        String type = List.of("after", "afterok", "afternotok", "afterany").get(network.random.nextInt(4));
+        return (number % 7 == 0 ? ",\"nodes\":" + (2 + number % 2) : "")
+                + (number % 4 == 3
+                        ? ",\"dependencies\":[{\"type\":\"" + type + "\",\"job\":\"" + (number - 1) + "\"}]"
+                        : "")
+                + (number % 6 == 0 ? ",\"queue\":\"fill\"" : "");
+    }
 
-private void vm(int number) {
+    private void vm(int number) {
         String id = Integer.toString(number);
-        String json = "{\"cpus\":0.5,\"memoryBytes\":1073741824,\"disks\":[{\"sizeBytes\":1048576}]" + (number % 3 == 0 ? "" : ",\"datastore\":\"nfs\"") + (number % 2 == 0 ? ",\"restart\":\"always\",\"antiAffinity\":\"even\"" : "") + "}";
- Blueprint blueprint = new Blueprint(RequestReader.read(json.getBytes(UTF_8), VmSpec.class).checked(), List.of(), List.of());
- List<Command> whims = new ArrayList<>(List.of(new VmCommand.Stop(5), new VmCommand.Stop(0), new VmCommand.Delete(), new VmCommand.Hold(), new VmCommand.Release(), new VmCommand.Pause(true), new VmCommand.Pause(false), new VmCommand.Reboot(1), new VmCommand.TakeSnapshot("a"), new VmCommand.Revert("a"), new VmCommand.DeleteSnapshot("a"), new VmCommand.SaveDisk(0, "copy"), new VmCommand.Resize(new VmResize(null, 2, null, null, null)), new VmCommand.Migrate("host4")));
- whims.addAll(Collections.nCopies(5, new VmCommand.Start()));
- whims.addAll(Collections.nCopies(6, new VmCommand.Migrate(null)));
- user(Address.of(Workload.vm(id)), new VmCommand.Create(id, blueprint, "ann"), whims, 20, 150_000); }
+        String json = "{\"cpus\":0.5,\"memoryBytes\":1073741824,\"disks\":[{\"sizeBytes\":1048576}]"
+                + (number % 3 == 0 ? "" : ",\"datastore\":\"nfs\"")
+                + (number % 2 == 0 ? ",\"restart\":\"always\",\"antiAffinity\":\"even\"" : "") + "}";
+        Blueprint blueprint = new Blueprint(
+                RequestReader.read(json.getBytes(UTF_8), VmSpec.class).checked(), List.of(), List.of());
+        List<Command> whims = new ArrayList<>(List.of(
+                new VmCommand.Stop(5),
+                new VmCommand.Stop(0),
+                new VmCommand.Delete(),
+                new VmCommand.Hold(),
+                new VmCommand.Release(),
+                new VmCommand.Pause(true),
+                new VmCommand.Pause(false),
+                new VmCommand.Reboot(1),
+                new VmCommand.TakeSnapshot("a"),
+                new VmCommand.Revert("a"),
+                new VmCommand.DeleteSnapshot("a"),
+                new VmCommand.SaveDisk(0, "copy"),
+                new VmCommand.Resize(new VmResize(null, 2, null, null, null)),
+                new VmCommand.Migrate("host4")));
+        whims.addAll(Collections.nCopies(5, new VmCommand.Start()));
+        whims.addAll(Collections.nCopies(6, new VmCommand.Migrate(null)));
+        user(Address.of(Workload.vm(id)), new VmCommand.Create(id, blueprint, "ann"), whims, 20, 150_000);
+    }
 
     /** Creates something, retrying as a client does, and then changes its mind a few times. */
     private void user(Address address, Command create, List<Command> whims, int howMany, int withinMillis) {
@@ -207,7 +249,9 @@ private void vm(int number) {
         }
         for (String host : plane.agents.keySet()) {
             if (network.chance(0.01)) {
-                Command order = network.chance(0.5) ? new HostCommand.Drain(network.chance(0.5) ? 0L : 30L) : new HostCommand.Resume();
+                Command order = network.chance(0.5)
+                        ? new HostCommand.Drain(network.chance(0.5) ? 0L : 30L)
+                        : new HostCommand.Resume();
                 plane.send(new Mail(Address.host(host), order));
             }
             if (!network.stormy) {
@@ -244,7 +288,8 @@ private void vm(int number) {
             if (actor.state instanceof Vm) {
                 plane.send(new Mail(actor.address, new VmCommand.Delete()));
             } else if (!(actor.state instanceof Absent)
-                    && (actor.state instanceof JobArray || actor.state.summary().status().equals("held"))) {
+                    && (actor.state instanceof JobArray
+                            || actor.state.summary().status().equals("held"))) {
                 plane.send(new Mail(actor.address, new JobCommand.Release()));
             }
         }
@@ -254,7 +299,8 @@ private void vm(int number) {
         assertThat(plane.states(Job.class))
                 .hasSizeGreaterThanOrEqualTo(JOBS - JOBS / 10)
                 .allSatisfy(job -> {
-                    assertThat(job.state().isFinal()).isTrue(); assertThat(job.debts()).isEmpty();
+                    assertThat(job.state().isFinal()).isTrue();
+                    assertThat(job.debts()).isEmpty();
                     Integer truth = witness.exitCodes.get(Workload.job(job.id()));
                     boolean cancelledAfterRequeue = job.state() == JobState.CANCELLED
                             && job.startedAt() == null
@@ -270,7 +316,9 @@ private void vm(int number) {
                             .sum())
                     .isEqualTo(8);
         });
-        assertThat(plane.states(Vm.class)).hasSize(VMS).allMatch(vm -> vm.state() == VmState.DELETED && vm.debts().isEmpty());
+        assertThat(plane.states(Vm.class))
+                .hasSize(VMS)
+                .allMatch(vm -> vm.state() == VmState.DELETED && vm.debts().isEmpty());
         assertThat(plane.states(Slot.class)).isNotEmpty().allMatch(slot -> slot.tenant() == null);
         assertThat(plane.states(Host.class))
                 .isNotEmpty()

@@ -55,5 +55,7 @@ final class Witness {
         exitCodes.put(attempt.workload(), code);
     }
 
-void disksRemoved(Workload vm) { assertThat(running).as("what runs while the disks of %s go", vm).doesNotContain(vm); }
+    void disksRemoved(Workload vm) {
+        assertThat(running).as("what runs while the disks of %s go", vm).doesNotContain(vm);
+    }
 }

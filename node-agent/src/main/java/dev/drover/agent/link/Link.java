@@ -67,7 +67,7 @@ public final class Link implements AutoCloseable {
     private final LogReader logs = new LogReader();
     private volatile Map<Workload.Kind, Runner> runners = Map.of();
     private volatile @Nullable Lockspaces lockspaces;
-private volatile @Nullable Connection current;
+    private volatile @Nullable Connection current;
     private volatile boolean unreachable;
     private @Nullable LoadSample latestSample;
 
@@ -100,12 +100,16 @@ private volatile @Nullable Connection current;
     }
 
     /** Call it before {@link #start}. */
-public void serve(Lockspaces served) { lockspaces = served; }
+    public void serve(Lockspaces served) {
+        lockspaces = served;
+    }
 
-/** Dropped with no connection, like a report. */
-public void tell(LockspaceNews news) { ifConnected(connection -> connection.outbox().add(news)); }
+    /** Dropped with no connection, like a report. */
+    public void tell(LockspaceNews news) {
+        ifConnected(connection -> connection.outbox().add(news));
+    }
 
-/** The latest is also kept for the next connection to begin with. */
+    /** The latest is also kept for the next connection to begin with. */
     public synchronized void sample(LoadSample sample) {
         latestSample = sample;
         sendSample();
@@ -246,7 +250,7 @@ public void tell(LockspaceNews news) { ifConnected(connection -> connection.outb
             sendSample();
             reports().forEach(connection.outbox()::repeat);
             Optional.ofNullable(lockspaces).ifPresent(Lockspaces::announce);
-LOG.info("Linked to {} as {}", url, server.host());
+            LOG.info("Linked to {} as {}", url, server.host());
         }
 
         @Override
@@ -259,9 +263,12 @@ LOG.info("Linked to {} as {}", url, server.host());
             }
         }
 
-        @Override public void obey(LockspaceOrder order) { Optional.ofNullable(lockspaces).ifPresent(served -> served.obey(order)); }
+        @Override
+        public void obey(LockspaceOrder order) {
+            Optional.ofNullable(lockspaces).ifPresent(served -> served.obey(order));
+        }
 
-@Override
+        @Override
         public void sleep(Connection connection) {
             if (reports().allMatch(Report::hasEnded)) {
                 var unused = sleeper.sleep().thenAccept(connection::end);

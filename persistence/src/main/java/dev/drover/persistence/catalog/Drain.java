@@ -35,11 +35,15 @@ final class Drain<S> {
         Map<String, String> stored = storedStates(handle, events);
         long position = Catalog.lastPosition(handle);
         Map<String, S> states = new LinkedHashMap<>();
-        List<Happening.Numbered> feed = new ArrayList<>(); List<Spent> spent = new ArrayList<>();
+        List<Happening.Numbered> feed = new ArrayList<>();
+        List<Spent> spent = new ArrayList<>();
         for (Written event : events) {
             S before = states.computeIfAbsent(event.actor(), actor -> projection.restore(actor, stored.get(actor)));
             Projection.Step<S> step = projection.evolve(before, event.manifest(), event.json());
-            states.put(event.actor(), step.state()); if (!event.replayed()) { spent.addAll(step.spent()); }
+            states.put(event.actor(), step.state());
+            if (!event.replayed()) {
+                spent.addAll(step.spent());
+            }
             if (step.happening() != null) {
                 feed.add(new Happening.Numbered(++position, step.happening()));
             }
@@ -49,25 +53,34 @@ final class Drain<S> {
                 states.entrySet().stream()
                         .map(state -> projection.entry(state.getKey(), state.getValue()))
                         .toList());
-        append(handle, feed); Totals.add(handle, spent);
+        append(handle, feed);
+        Totals.add(handle, spent);
         handle.execute("NOTIFY " + Presence.FEED + ", '" + position + "'");
         return events.size() < BATCH && events.size() == events.get(0).waiting();
     }
 
     /** Empties the catalog and puts the journal in the outbox. An actor whose early events were pruned starts from its snapshot. Returns the number of events. */
-int startOver(Handle handle) {
- lock(handle);
- handle.execute("TRUNCATE catalog, feed");
- handle.execute("""
+    int startOver(Handle handle) {
+        lock(handle);
+        handle.execute("TRUNCATE catalog, feed");
+        handle.execute("""
                 CREATE TEMPORARY TABLE base ON COMMIT DROP AS
                 SELECT DISTINCT ON (persistence_id) persistence_id, sequence_number, snapshot_payload FROM snapshot
                 WHERE NOT EXISTS (SELECT FROM event_journal WHERE persistence_id = snapshot.persistence_id AND sequence_number = 1)
                 ORDER BY persistence_id, sequence_number DESC""");
- store(handle, handle.select("SELECT persistence_id, snapshot_payload FROM base").map((row, context) -> projection.entry(row.getString(1), projection.restore(row.getString(1), new String(row.getBytes(2), UTF_8)))).list());
- int events = handle.execute("INSERT INTO outbox SELECT ordering, true FROM event_journal ON CONFLICT DO NOTHING");
- return events - handle.execute("""
+        store(
+                handle,
+                handle.select("SELECT persistence_id, snapshot_payload FROM base")
+                        .map((row, context) -> projection.entry(
+                                row.getString(1),
+                                projection.restore(row.getString(1), new String(row.getBytes(2), UTF_8))))
+                        .list());
+        int events =
+                handle.execute("INSERT INTO outbox SELECT ordering, true FROM event_journal ON CONFLICT DO NOTHING");
+        return events - handle.execute("""
                 DELETE FROM outbox USING event_journal JOIN base USING (persistence_id)
-                WHERE outbox.ordering = event_journal.ordering AND event_journal.sequence_number <= base.sequence_number"""); }
+                WHERE outbox.ordering = event_journal.ordering AND event_journal.sequence_number <= base.sequence_number""");
+    }
 
     static void lock(Handle handle) {
         handle.execute("SELECT pg_advisory_xact_lock(" + Locks.DRAIN + ")");
@@ -87,7 +100,11 @@ int startOver(Handle handle) {
                         SELECT persistence_id, event_ser_manifest, event_payload, replayed, (SELECT count(*) FROM next)
                         FROM batch JOIN outbox USING (ordering) ORDER BY ordering""", BATCH, Catalog.MOST_BYTES)
                 .map((row, context) -> new Written(
-                        row.getString(1), row.getString(2), new String(row.getBytes(3), UTF_8), row.getBoolean(4), row.getInt(5)))
+                        row.getString(1),
+                        row.getString(2),
+                        new String(row.getBytes(3), UTF_8),
+                        row.getBoolean(4),
+                        row.getInt(5)))
                 .list();
     }
 

@@ -3,4 +3,11 @@ package dev.drover.persistence.catalog;
 import java.time.LocalDate;
 
 /** What one user's work in one queue was given and used on one day. A VM's queue is empty. */
-public record Spent(LocalDate day, String owner, String queue, double allocatedCpuSeconds, double usedCpuSeconds, double memoryGibSeconds, double gpuSeconds) {}
+public record Spent(
+        LocalDate day,
+        String owner,
+        String queue,
+        double allocatedCpuSeconds,
+        double usedCpuSeconds,
+        double memoryGibSeconds,
+        double gpuSeconds) {}

@@ -9,13 +9,18 @@ import org.jdbi.v3.core.Handle;
 
 /** The totals of usage. They are added to by the drain, in its own transaction, so each attempt is counted once. */
 public final class Totals {
-private final Database database;
+    private final Database database;
 
-public Totals(Database database) { this.database = database; }
+    public Totals(Database database) {
+        this.database = database;
+    }
 
-static void add(Handle handle, List<Spent> spent) {
- if (spent.isEmpty()) { return; }
- handle.execute("""
+    static void add(Handle handle, List<Spent> spent) {
+        if (spent.isEmpty()) {
+            return;
+        }
+        handle.execute(
+                """
                 INSERT INTO usage AS was
                 SELECT day, owner, queue, sum(allocated), sum(used), sum(memory), sum(gpus)
                 FROM unnest(?::date[], ?::text[], ?::text[], ?::float8[], ?::float8[], ?::float8[], ?::float8[])
@@ -26,11 +31,31 @@ static void add(Handle handle, List<Spent> spent) {
                     used_cpu_seconds = was.used_cpu_seconds + excluded.used_cpu_seconds,
                     memory_gib_seconds = was.memory_gib_seconds + excluded.memory_gib_seconds,
                     gpu_seconds = was.gpu_seconds + excluded.gpu_seconds""",
-  Drain.column(spent, Spent::day), Drain.column(spent, Spent::owner), Drain.column(spent, Spent::queue), Drain.column(spent, Spent::allocatedCpuSeconds), Drain.column(spent, Spent::usedCpuSeconds), Drain.column(spent, Spent::memoryGibSeconds), Drain.column(spent, Spent::gpuSeconds)); }
+                Drain.column(spent, Spent::day),
+                Drain.column(spent, Spent::owner),
+                Drain.column(spent, Spent::queue),
+                Drain.column(spent, Spent::allocatedCpuSeconds),
+                Drain.column(spent, Spent::usedCpuSeconds),
+                Drain.column(spent, Spent::memoryGibSeconds),
+                Drain.column(spent, Spent::gpuSeconds));
+    }
 
-/** Gives the reader each row from the first day to the last, without holding them all. */
-public CompletableFuture<Void> read(LocalDate first, LocalDate last, Consumer<Spent> reader) {
- return database.change(handle -> { handle.select("SELECT * FROM usage WHERE day BETWEEN ? AND ?", first, last).setFetchSize(10_000)
-  .map((row, context) -> new Spent(row.getObject(1, LocalDate.class), row.getString(2), row.getString(3), row.getDouble(4), row.getDouble(5), row.getDouble(6), row.getDouble(7))).forEach(reader);
-  return reader; }).thenAccept(done -> {}); }
+    /** Gives the reader each row from the first day to the last, without holding them all. */
+    public CompletableFuture<Void> read(LocalDate first, LocalDate last, Consumer<Spent> reader) {
+        return database.change(handle -> {
+                    handle.select("SELECT * FROM usage WHERE day BETWEEN ? AND ?", first, last)
+                            .setFetchSize(10_000)
+                            .map((row, context) -> new Spent(
+                                    row.getObject(1, LocalDate.class),
+                                    row.getString(2),
+                                    row.getString(3),
+                                    row.getDouble(4),
+                                    row.getDouble(5),
+                                    row.getDouble(6),
+                                    row.getDouble(7)))
+                            .forEach(reader);
+                    return reader;
+                })
+                .thenAccept(done -> {});
+    }
 }

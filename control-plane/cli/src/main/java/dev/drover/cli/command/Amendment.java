@@ -9,9 +9,12 @@ import java.util.function.Function;
 
 /** An object as flags change it: one that is given sets its field, and the value {@code none} takes that away. */
 record Amendment(Document document, Arguments given) {
-Amendment by(Option option, String field, Function<String, ?> reader) {
- if (!"none".equals(given.text(option))) { return new Amendment(document.with(field, given.read(option, reader)), given); }
- Map<String, Object> rest = new LinkedHashMap<>(document.fields());
- rest.remove(field);
- return new Amendment(new Document(rest), given); }
+    Amendment by(Option option, String field, Function<String, ?> reader) {
+        if (!"none".equals(given.text(option))) {
+            return new Amendment(document.with(field, given.read(option, reader)), given);
+        }
+        Map<String, Object> rest = new LinkedHashMap<>(document.fields());
+        rest.remove(field);
+        return new Amendment(new Document(rest), given);
+    }
 }

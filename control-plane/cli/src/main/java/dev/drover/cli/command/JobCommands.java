@@ -47,9 +47,14 @@ public final class JobCommands {
                         "job logs JOB", "Print a job's output", "-f 41", JobCommands::logs, Workloads.FOLLOW, STDERR),
                 Command.of("job events JOB", "Show a job's history", "41", Workloads.JOBS::events),
                 Command.of("job why JOB...", "Say what keeps a job waiting", "41", Workloads.JOBS::why),
-                Command.of("job alter JOB...", "Change jobs that have not started, or the members of an array that have not", "41 --walltime 2h --queue long", JobCommands::alter, JobNeeds.and()),
-action("requeue", "Stop rerunnable jobs, and queue them again"),
-action("cancel", "End jobs, whether they wait or run"),
+                Command.of(
+                        "job alter JOB...",
+                        "Change jobs that have not started, or the members of an array that have not",
+                        "41 --walltime 2h --queue long",
+                        JobCommands::alter,
+                        JobNeeds.and()),
+                action("requeue", "Stop rerunnable jobs, and queue them again"),
+                action("cancel", "End jobs, whether they wait or run"),
                 action("hold", "Keep queued jobs from starting"),
                 action("release", "Let held jobs start"));
     }
@@ -63,11 +68,15 @@ action("cancel", "End jobs, whether they wait or run"),
     }
 
     private static int alter(Invocation call) {
- Document change = JobNeeds.over(Document.empty(), call.arguments());
- if (change.fields().isEmpty()) { throw Failure.usage("Nothing is to be altered. See 'drover job alter --help'."); }
- return Each.run(call, id -> call.client().send(Request.post("jobs", id, "alter").body(change)), Workloads.JOBS::line); }
+        Document change = JobNeeds.over(Document.empty(), call.arguments());
+        if (change.fields().isEmpty()) {
+            throw Failure.usage("Nothing is to be altered. See 'drover job alter --help'.");
+        }
+        return Each.run(
+                call, id -> call.client().send(Request.post("jobs", id, "alter").body(change)), Workloads.JOBS::line);
+    }
 
-private static int list(Invocation call) {
+    private static int list(Invocation call) {
         Arguments given = call.arguments();
         List<String> states = given.read(STATE, text -> Values.states(text, JobState.values()));
         if (states == null && !given.has(ALL) && !given.has(ARRAY)) {

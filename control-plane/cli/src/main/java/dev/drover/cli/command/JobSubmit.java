@@ -18,15 +18,22 @@ import org.jspecify.annotations.Nullable;
 
 /** {@code job submit}: a spec from a command line, a script or a JSON file, with the options laid over it. */
 final class JobSubmit {
-    private static final Option AFTER = Option.of("--after", "JOB", "Start only once that job or array has; repeat for more").repeated();
-private static final Option AFTER_OK = Option.of("--after-ok", "JOB", "Only once it has succeeded").repeated();
-private static final Option AFTER_NOT_OK = Option.of("--after-not-ok", "JOB", "Only once it has failed or been cancelled").repeated();
-private static final Option AFTER_ANY = Option.of("--after-any", "JOB", "Only once it has ended").repeated();
-private static final Option RETRY_DELAY = Option.of("--retry-delay", "DURATION", "Before the first retry, and twice that for each next (default 10s)");
+    private static final Option AFTER = Option.of(
+                    "--after", "JOB", "Start only once that job or array has; repeat for more")
+            .repeated();
+    private static final Option AFTER_OK =
+            Option.of("--after-ok", "JOB", "Only once it has succeeded").repeated();
+    private static final Option AFTER_NOT_OK = Option.of(
+                    "--after-not-ok", "JOB", "Only once it has failed or been cancelled")
+            .repeated();
+    private static final Option AFTER_ANY =
+            Option.of("--after-any", "JOB", "Only once it has ended").repeated();
+    private static final Option RETRY_DELAY = Option.of(
+            "--retry-delay", "DURATION", "Before the first retry, and twice that for each next (default 10s)");
     private static final Option ARRAY =
             Option.of("--array", "INDICES", "One member for each index; 1-100%10 runs 10 at a time");
     private static final Option HOLD = Option.flag("--hold", "Keep it from starting until it is released");
-    
+
     private static final Option ENV =
             Option.of("--env", "NAME=VALUE", "Set a variable; repeat for more").repeated();
     private static final Option WORKDIR = Option.of("--workdir", "DIR", "Where it runs (default: here)");
@@ -44,7 +51,22 @@ private static final Option RETRY_DELAY = Option.of("--retry-delay", "DURATION",
                 "Submit a script, a JSON spec or a command, and print the job's id",
                 "--cpus 2 --memory 1G --array 1-100%10 -- ./render --quality high",
                 JobSubmit::run,
-                JobNeeds.and(RETRY_DELAY, AFTER, AFTER_OK, AFTER_NOT_OK, AFTER_ANY, ARRAY, HOLD, Workloads.LEASE, ENV, WORKDIR, STDOUT, STDERR, WAIT, Workloads.DRY_RUN, Workloads.KEY));
+                JobNeeds.and(
+                        RETRY_DELAY,
+                        AFTER,
+                        AFTER_OK,
+                        AFTER_NOT_OK,
+                        AFTER_ANY,
+                        ARRAY,
+                        HOLD,
+                        Workloads.LEASE,
+                        ENV,
+                        WORKDIR,
+                        STDOUT,
+                        STDERR,
+                        WAIT,
+                        Workloads.DRY_RUN,
+                        Workloads.KEY));
     }
 
     private static int run(Invocation call) {
@@ -60,7 +82,14 @@ private static final Option RETRY_DELAY = Option.of("--retry-delay", "DURATION",
         if (!call.json()) {
             call.terminal().println(job.text("id"));
         }
-if (job.text("state").equals("queued") && job.has("reason") && !spec.has("dependencies") && !spec.has("notBefore")) { call.terminal().note("Warning: job " + job.text("id") + " cannot start as the cluster stands: " + job.text("reason") + "."); }
+        if (job.text("state").equals("queued")
+                && job.has("reason")
+                && !spec.has("dependencies")
+                && !spec.has("notBefore")) {
+            call.terminal()
+                    .note("Warning: job " + job.text("id") + " cannot start as the cluster stands: "
+                            + job.text("reason") + ".");
+        }
         if (given.has(WAIT)) {
             job = Workloads.JOBS.await(call, job.text("id"), Workloads.JOB_ENDS, Workloads.deadline(call));
             call.terminal().note(Workloads.JOBS.describe(job));
@@ -98,24 +127,33 @@ if (job.text("state").equals("queued") && job.has("reason") && !spec.has("depend
             throw Failure.failed("env has the wrong type. Give an object, such as {\"MODE\": \"fast\"}.");
         }
         String workDir = given.has(WORKDIR) ? given.text(WORKDIR) : spec.has("workDir") ? null : "";
-        return JobNeeds.over(spec, given).with("retryDelaySeconds", given.read(RETRY_DELAY, Values::seconds)).with("dependencies", dependencies(given))
+        return JobNeeds.over(spec, given)
+                .with("retryDelaySeconds", given.read(RETRY_DELAY, Values::seconds))
+                .with("dependencies", dependencies(given))
                 .with("array", given.read(ARRAY, JobSubmit::array))
                 .with("env", given.has(ENV) ? variables(spec.object("env"), given.all(ENV)) : null)
                 .with(
                         "workDir",
                         workDir == null ? null : environment.path(workDir).toString())
                 .with("stdout", given.text(STDOUT))
-                .with("stderr", given.text(STDERR)).with("leases", Workloads.leases(given))
-                .with("held", given.has(HOLD) ? true : null)
-                ;
+                .with("stderr", given.text(STDERR))
+                .with("leases", Workloads.leases(given))
+                .with("held", given.has(HOLD) ? true : null);
     }
 
     private static @Nullable List<Document> dependencies(Arguments given) {
- List<Document> all = new ArrayList<>();
- for (Option option : List.of(AFTER, AFTER_OK, AFTER_NOT_OK, AFTER_ANY)) { for (String job : given.all(option)) { all.add(Document.empty().with("type", option.name().replace("-", "")).with("job", job)); } }
- return all.isEmpty() ? null : all; }
+        List<Document> all = new ArrayList<>();
+        for (Option option : List.of(AFTER, AFTER_OK, AFTER_NOT_OK, AFTER_ANY)) {
+            for (String job : given.all(option)) {
+                all.add(Document.empty()
+                        .with("type", option.name().replace("-", ""))
+                        .with("job", job));
+            }
+        }
+        return all.isEmpty() ? null : all;
+    }
 
-private static Document array(String text) {
+    private static Document array(String text) {
         String[] parts = text.split("%", 2);
         return Document.empty()
                 .with("indices", ArrayIndices.parse(parts[0]).toString())

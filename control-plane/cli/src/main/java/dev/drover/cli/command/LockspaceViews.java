@@ -11,43 +11,102 @@ import org.jspecify.annotations.Nullable;
 
 /** Lockspaces and leases, for people. */
 final class LockspaceViews {
-private LockspaceViews() {}
+    private LockspaceViews() {}
 
-static Table lockspaces(List<Document> lockspaces) {
- Table table = new Table().row("NAME", "JOINED", "FAILED", "LEASES", "IO-TIMEOUT", "TAKEOVER", "AREA");
- for (Document lockspace : lockspaces) { table.row(lockspace.text("name"), count(lockspace, "joined"), count(lockspace, "failed"), lockspace.text("leases"), lockspace.text("ioTimeoutSeconds") + "s", lockspace.is("softwareFence") ? "software" : "watchdog", area(lockspace)); }
- return table; }
+    static Table lockspaces(List<Document> lockspaces) {
+        Table table = new Table().row("NAME", "JOINED", "FAILED", "LEASES", "IO-TIMEOUT", "TAKEOVER", "AREA");
+        for (Document lockspace : lockspaces) {
+            table.row(
+                    lockspace.text("name"),
+                    count(lockspace, "joined"),
+                    count(lockspace, "failed"),
+                    lockspace.text("leases"),
+                    lockspace.text("ioTimeoutSeconds") + "s",
+                    lockspace.is("softwareFence") ? "software" : "watchdog",
+                    area(lockspace));
+        }
+        return table;
+    }
 
-static String lockspace(Document lockspace) {
- Document geometry = lockspace.object("geometry");
- long failing = 8 * lockspace.number("ioTimeoutSeconds");
- Table disk = new Table().row("ID", "NAME ON DISK", "GENERATION", "STATE");
- lockspace.list("disk", Document.class).forEach(host -> disk.row(host.text("hostId"), host.text("name"), host.text("generation"), host.text("state")));
- List<Document> members = lockspace.list("members", Document.class);
- return new Table().field("Name", lockspace.text("name")).field("Area", area(lockspace))
-  .field("Geometry", "sectors of " + geometry.text("sectorBytes") + " bytes, areas of " + Sizes.format(geometry.number("areaBytes")) + ", " + geometry.text("mostHosts") + " hosts")
-  .field("I/O timeout", lockspace.text("ioTimeoutSeconds") + "s: holders are stopped " + failing + "s after the last renewal, and the host is dead after " + (failing + lockspace.number("watchdogSeconds")) + "s")
-  .field("Takeover", lockspace.is("softwareFence") ? "from any dead host, trusting its software fence" : "from a dead host that had a watchdog, or is declared off")
-  .field("Leases", lockspace.text("leases")).field("Scanned", lockspace.find("observedAt"))
-  + (members.isEmpty() ? "" : "\n" + members(members)) + (lockspace.has("observedAt") ? "\n" + disk : ""); }
+    static String lockspace(Document lockspace) {
+        Document geometry = lockspace.object("geometry");
+        long failing = 8 * lockspace.number("ioTimeoutSeconds");
+        Table disk = new Table().row("ID", "NAME ON DISK", "GENERATION", "STATE");
+        lockspace
+                .list("disk", Document.class)
+                .forEach(host ->
+                        disk.row(host.text("hostId"), host.text("name"), host.text("generation"), host.text("state")));
+        List<Document> members = lockspace.list("members", Document.class);
+        return new Table()
+                        .field("Name", lockspace.text("name"))
+                        .field("Area", area(lockspace))
+                        .field(
+                                "Geometry",
+                                "sectors of " + geometry.text("sectorBytes") + " bytes, areas of "
+                                        + Sizes.format(geometry.number("areaBytes")) + ", " + geometry.text("mostHosts")
+                                        + " hosts")
+                        .field(
+                                "I/O timeout",
+                                lockspace.text("ioTimeoutSeconds") + "s: holders are stopped " + failing
+                                        + "s after the last renewal, and the host is dead after "
+                                        + (failing + lockspace.number("watchdogSeconds")) + "s")
+                        .field(
+                                "Takeover",
+                                lockspace.is("softwareFence")
+                                        ? "from any dead host, trusting its software fence"
+                                        : "from a dead host that had a watchdog, or is declared off")
+                        .field("Leases", lockspace.text("leases"))
+                        .field("Scanned", lockspace.find("observedAt"))
+                + (members.isEmpty() ? "" : "\n" + members(members))
+                + (lockspace.has("observedAt") ? "\n" + disk : "");
+    }
 
-static Table members(List<Document> members) {
- Table table = new Table().row("LOCKSPACE", "HOST", "ID", "STATE", "GENERATION", "WATCHDOG", "I/O", "LEASES", "REASON");
- for (Document member : members) { table.row(member.text("lockspace"), member.text("host"), member.text("hostId"), member.text("state"), member.text("generation"), member.is("watchdog") ? "yes" : "no",
-  member.has("ioMillis") ? String.format(Locale.ROOT, "%.1fms", member.real("ioMillis")) : null, Integer.toString(member.list("holdings", Document.class).size()), member.find("reason")); }
- return table; }
+    static Table members(List<Document> members) {
+        Table table = new Table()
+                .row("LOCKSPACE", "HOST", "ID", "STATE", "GENERATION", "WATCHDOG", "I/O", "LEASES", "REASON");
+        for (Document member : members) {
+            table.row(
+                    member.text("lockspace"),
+                    member.text("host"),
+                    member.text("hostId"),
+                    member.text("state"),
+                    member.text("generation"),
+                    member.is("watchdog") ? "yes" : "no",
+                    member.has("ioMillis") ? String.format(Locale.ROOT, "%.1fms", member.real("ioMillis")) : null,
+                    Integer.toString(member.list("holdings", Document.class).size()),
+                    member.find("reason"));
+        }
+        return table;
+    }
 
-static Table leases(List<Document> leases) {
- Table table = new Table().row("NAME", "AREA", "HOLDERS");
- leases.forEach(lease -> table.row(lease.text("name"), area(lease), holders(lease)));
- return table; }
+    static Table leases(List<Document> leases) {
+        Table table = new Table().row("NAME", "AREA", "HOLDERS");
+        leases.forEach(lease -> table.row(lease.text("name"), area(lease), holders(lease)));
+        return table;
+    }
 
-static Table lease(Document lease) { return new Table().field("Name", lease.text("name")).field("Area", area(lease)).field("Holders", requireNonNullElse(holders(lease), "none of Drover's")); }
+    static Table lease(Document lease) {
+        return new Table()
+                .field("Name", lease.text("name"))
+                .field("Area", area(lease))
+                .field("Holders", requireNonNullElse(holders(lease), "none of Drover's"));
+    }
 
-private static @Nullable String holders(Document lease) {
- return lease.list("holders", Document.class).stream().map(holder -> holder.text("workload") + " on " + holder.text("host") + (holder.is("shared") ? " (shared)" : " (version " + holder.text("version") + ")")).reduce((some, next) -> some + ", " + next).orElse(null); }
+    private static @Nullable String holders(Document lease) {
+        return lease.list("holders", Document.class).stream()
+                .map(holder -> holder.text("workload") + " on " + holder.text("host")
+                        + (holder.is("shared") ? " (shared)" : " (version " + holder.text("version") + ")"))
+                .reduce((some, next) -> some + ", " + next)
+                .orElse(null);
+    }
 
-private static String count(Document lockspace, String state) { return Long.toString(lockspace.list("members", Document.class).stream().filter(member -> member.text("state").equals(state)).count()); }
+    private static String count(Document lockspace, String state) {
+        return Long.toString(lockspace.list("members", Document.class).stream()
+                .filter(member -> member.text("state").equals(state))
+                .count());
+    }
 
-private static String area(Document of) { return of.text("path") + ":" + of.text("offsetBytes"); }
+    private static String area(Document of) {
+        return of.text("path") + ":" + of.text("offsetBytes");
+    }
 }

@@ -18,57 +18,163 @@ import org.jspecify.annotations.Nullable;
 
 /** {@code drover queue}. */
 public final class QueueCommands {
-private static final Option PRIORITY = Option.of("--priority", "N", "From -1000 to 1000: the highest queue goes first (default 0)");
-private static final Option PREEMPTIBLE = Option.of("--preemptible", "true|false", "Its jobs fill idle hosts, and make way for VMs and other queues");
-private static final Option REQUIREMENTS = Option.of("--requirements", "EXPR", "Which hosts serve it, such as 'TARGET.gpu'");
-private static final Option USERS = Option.of("--users", "NAME,...", "Who may submit to it; a lone comma is nobody");
-private static final Option RUNNING = Option.of("--max-running-per-user", "N", "The most jobs that one user may have running in it");
-private static final Option USER_CPUS = Option.of("--max-cpus-per-user", "N", "The most CPUs that one user may have in it");
+    private static final Option PRIORITY =
+            Option.of("--priority", "N", "From -1000 to 1000: the highest queue goes first (default 0)");
+    private static final Option PREEMPTIBLE =
+            Option.of("--preemptible", "true|false", "Its jobs fill idle hosts, and make way for VMs and other queues");
+    private static final Option REQUIREMENTS =
+            Option.of("--requirements", "EXPR", "Which hosts serve it, such as 'TARGET.gpu'");
+    private static final Option USERS =
+            Option.of("--users", "NAME,...", "Who may submit to it; a lone comma is nobody");
+    private static final Option RUNNING =
+            Option.of("--max-running-per-user", "N", "The most jobs that one user may have running in it");
+    private static final Option USER_CPUS =
+            Option.of("--max-cpus-per-user", "N", "The most CPUs that one user may have in it");
 
-/** Each has a default and a limit. */
-private record Amount(String flag, String value, String field, Function<String, ?> reader) {
- Option usual() { return Option.of("--default-" + flag, value, "For a job that names none"); }
+    /** Each has a default and a limit. */
+    private record Amount(String flag, String value, String field, Function<String, ?> reader) {
+        Option usual() {
+            return Option.of("--default-" + flag, value, "For a job that names none");
+        }
 
- Option most() { return Option.of("--max-" + flag, value, "The most that a job may ask for"); } }
+        Option most() {
+            return Option.of("--max-" + flag, value, "The most that a job may ask for");
+        }
+    }
 
-private static final List<Amount> AMOUNTS = List.of(new Amount("cpus", "N", "cpus", Values::cpus), new Amount("memory", "SIZE", "memoryBytes", Values::memory), new Amount("gpus", "N", "gpus", Values.whole(0, 1024)), new Amount("nodes", "N", "nodes", Values.whole(1, 1000)), new Amount("walltime", "DURATION", "walltimeSeconds", Values::seconds));
+    private static final List<Amount> AMOUNTS = List.of(
+            new Amount("cpus", "N", "cpus", Values::cpus),
+            new Amount("memory", "SIZE", "memoryBytes", Values::memory),
+            new Amount("gpus", "N", "gpus", Values.whole(0, 1024)),
+            new Amount("nodes", "N", "nodes", Values.whole(1, 1000)),
+            new Amount("walltime", "DURATION", "walltimeSeconds", Values::seconds));
 
-private QueueCommands() {}
+    private QueueCommands() {}
 
-public static List<Command> table() {
- List<Option> flags = new ArrayList<>(List.of(PRIORITY, PREEMPTIBLE, REQUIREMENTS, USERS, RUNNING, USER_CPUS));
- for (Amount amount : AMOUNTS) { flags.add(amount.usual()); flags.add(amount.most()); }
- Option[] options = flags.toArray(new Option[0]);
- return List.of(
-  Command.of("queue create NAME", "Add a queue", "short --priority 10 --max-walltime 1h", call -> send(call, Request.post("queues"), Document.empty().with("name", call.operand(0))), options),
-  Command.of("queue set NAME", "Change a queue, at once. The value none takes a setting away", "default --default-walltime 12h", call -> send(call, Request.put("queues", call.operand(0)), call.client().send(Request.get("queues", call.operand(0))).object("spec")), options),
-  Command.of("queue list", "List the queues", "", QueueCommands::list),
-  Command.of("queue show NAME...", "Show a queue", "default", call -> Each.run(call, name -> call.client().send(Request.get("queues", name)), QueueCommands::details)),
-  Command.of("queue delete NAME...", "Delete queues that have no jobs", "short", call -> Each.run(call, name -> call.client().send(Request.delete("queues", name)).with("name", name), gone -> "Queue " + gone.text("name") + " is deleted\n"))); }
+    public static List<Command> table() {
+        List<Option> flags = new ArrayList<>(List.of(PRIORITY, PREEMPTIBLE, REQUIREMENTS, USERS, RUNNING, USER_CPUS));
+        for (Amount amount : AMOUNTS) {
+            flags.add(amount.usual());
+            flags.add(amount.most());
+        }
+        Option[] options = flags.toArray(new Option[0]);
+        return List.of(
+                Command.of(
+                        "queue create NAME",
+                        "Add a queue",
+                        "short --priority 10 --max-walltime 1h",
+                        call -> send(
+                                call, Request.post("queues"), Document.empty().with("name", call.operand(0))),
+                        options),
+                Command.of(
+                        "queue set NAME",
+                        "Change a queue, at once. The value none takes a setting away",
+                        "default --default-walltime 12h",
+                        call -> send(
+                                call,
+                                Request.put("queues", call.operand(0)),
+                                call.client()
+                                        .send(Request.get("queues", call.operand(0)))
+                                        .object("spec")),
+                        options),
+                Command.of("queue list", "List the queues", "", QueueCommands::list),
+                Command.of(
+                        "queue show NAME...",
+                        "Show a queue",
+                        "default",
+                        call -> Each.run(
+                                call, name -> call.client().send(Request.get("queues", name)), QueueCommands::details)),
+                Command.of(
+                        "queue delete NAME...",
+                        "Delete queues that have no jobs",
+                        "short",
+                        call -> Each.run(
+                                call,
+                                name -> call.client()
+                                        .send(Request.delete("queues", name))
+                                        .with("name", name),
+                                gone -> "Queue " + gone.text("name") + " is deleted\n")));
+    }
 
-private static int send(Invocation call, Request request, Document was) {
- Arguments given = call.arguments();
- Amendment usual = new Amendment(was.object("defaults"), given);
- Amendment most = new Amendment(was.object("limits"), given);
- for (Amount amount : AMOUNTS) { usual = usual.by(amount.usual(), amount.field(), amount.reader()); most = most.by(amount.most(), amount.field(), amount.reader()); }
- Document spec = new Amendment(was, given).by(PRIORITY, "priority", Values.whole(-1000, 1000)).by(PREEMPTIBLE, "preemptible", Values::truth).by(REQUIREMENTS, "requirements", text -> text)
-  .by(USERS, "users", text -> Stream.of(text.split(",", -1)).map(String::strip).filter(name -> !name.isEmpty()).toList()).by(RUNNING, "maxRunningPerUser", Values.whole(0, Integer.MAX_VALUE)).by(USER_CPUS, "maxCpusPerUser", Values::cpus)
-  .document().with("defaults", usual.document()).with("limits", most.document());
- call.print(call.client().send(request.body(spec)), queue -> request.method().equals("POST") ? queue.text("name") + "\n" : details(queue));
- return 0; }
+    private static int send(Invocation call, Request request, Document was) {
+        Arguments given = call.arguments();
+        Amendment usual = new Amendment(was.object("defaults"), given);
+        Amendment most = new Amendment(was.object("limits"), given);
+        for (Amount amount : AMOUNTS) {
+            usual = usual.by(amount.usual(), amount.field(), amount.reader());
+            most = most.by(amount.most(), amount.field(), amount.reader());
+        }
+        Document spec = new Amendment(was, given)
+                .by(PRIORITY, "priority", Values.whole(-1000, 1000))
+                .by(PREEMPTIBLE, "preemptible", Values::truth)
+                .by(REQUIREMENTS, "requirements", text -> text)
+                .by(
+                        USERS,
+                        "users",
+                        text -> Stream.of(text.split(",", -1))
+                                .map(String::strip)
+                                .filter(name -> !name.isEmpty())
+                                .toList())
+                .by(RUNNING, "maxRunningPerUser", Values.whole(0, Integer.MAX_VALUE))
+                .by(USER_CPUS, "maxCpusPerUser", Values::cpus)
+                .document()
+                .with("defaults", usual.document())
+                .with("limits", most.document());
+        call.print(
+                call.client().send(request.body(spec)),
+                queue -> request.method().equals("POST") ? queue.text("name") + "\n" : details(queue));
+        return 0;
+    }
 
-private static int list(Invocation call) {
- call.print(call.client().list(Request.get("queues")), queues -> { Table table = new Table().row("NAME", "PRIORITY", "PREEMPTIBLE", "WAITING", "RUNNING", "LIMITS");
-  for (Document queue : queues) { Document spec = queue.object("spec");
-   table.row(queue.text("name"), Long.toString(spec.number("priority")), spec.is("preemptible") ? "yes" : "no", queue.find("waiting"), queue.find("running"), size(spec.object("limits"))); }
-  return table; });
- return 0; }
+    private static int list(Invocation call) {
+        call.print(call.client().list(Request.get("queues")), queues -> {
+            Table table = new Table().row("NAME", "PRIORITY", "PREEMPTIBLE", "WAITING", "RUNNING", "LIMITS");
+            for (Document queue : queues) {
+                Document spec = queue.object("spec");
+                table.row(
+                        queue.text("name"),
+                        Long.toString(spec.number("priority")),
+                        spec.is("preemptible") ? "yes" : "no",
+                        queue.find("waiting"),
+                        queue.find("running"),
+                        size(spec.object("limits")));
+            }
+            return table;
+        });
+        return 0;
+    }
 
-private static Table details(Document queue) { Document spec = queue.object("spec");
- return new Table().field("Name", queue.text("name")).field("Priority", Long.toString(spec.number("priority"))).field("Preemptible", spec.is("preemptible") ? "yes" : "no").field("Defaults", size(spec.object("defaults"))).field("Limits", size(spec.object("limits")))
-  .field("Hosts", spec.find("requirements")).field("Users", spec.has("users") ? requireNonNullElse(Cells.joined(spec.list("users", String.class), ", "), "nobody") : "everyone")
-  .field("Jobs a user", spec.find("maxRunningPerUser")).field("CPUs a user", spec.find("maxCpusPerUser")).field("Waiting", queue.find("waiting")).field("Running", queue.find("running")); }
+    private static Table details(Document queue) {
+        Document spec = queue.object("spec");
+        return new Table()
+                .field("Name", queue.text("name"))
+                .field("Priority", Long.toString(spec.number("priority")))
+                .field("Preemptible", spec.is("preemptible") ? "yes" : "no")
+                .field("Defaults", size(spec.object("defaults")))
+                .field("Limits", size(spec.object("limits")))
+                .field("Hosts", spec.find("requirements"))
+                .field(
+                        "Users",
+                        spec.has("users")
+                                ? requireNonNullElse(Cells.joined(spec.list("users", String.class), ", "), "nobody")
+                                : "everyone")
+                .field("Jobs a user", spec.find("maxRunningPerUser"))
+                .field("CPUs a user", spec.find("maxCpusPerUser"))
+                .field("Waiting", queue.find("waiting"))
+                .field("Running", queue.find("running"));
+    }
 
-private static @Nullable String size(Document size) {
- return Cells.joined(AMOUNTS.stream().filter(amount -> size.has(amount.field())).map(amount -> amount.flag() + " " + switch (amount.value()) { case "SIZE" -> Cells.size(size, amount.field()); case "DURATION" -> Cells.seconds(size, amount.field()); default -> size.text(amount.field()); }).toList(), ", "); }
+    private static @Nullable String size(Document size) {
+        return Cells.joined(
+                AMOUNTS.stream()
+                        .filter(amount -> size.has(amount.field()))
+                        .map(amount -> amount.flag() + " "
+                                + switch (amount.value()) {
+                                    case "SIZE" -> Cells.size(size, amount.field());
+                                    case "DURATION" -> Cells.seconds(size, amount.field());
+                                    default -> size.text(amount.field());
+                                })
+                        .toList(),
+                ", ");
+    }
 }

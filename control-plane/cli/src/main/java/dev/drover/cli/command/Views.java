@@ -66,9 +66,20 @@ final class Views {
                         spec.has("walltimeSeconds")
                                 ? Durations.format(Duration.ofSeconds(spec.number("walltimeSeconds")))
                                 : null)
-                .field("Queue", spec.find("queue")).field("Nodes", spec.find("nodes")).field("Hosts", words(job.list("hosts", String.class))).field("Priority", spec.find("priority")).field("Not before", spec.find("notBefore"))
-.field("Depends on", words(spec.list("dependencies", Document.class).stream().map(on -> on.text("type") + ":" + on.text("job")).toList())).field("Retries", spec.find("retries")).field("Requirements", spec.find("requirements")).field("Rank", spec.find("rank"))
-.field("Rerunnable", spec.is("rerunnable") ? "yes" : null)
+                .field("Queue", spec.find("queue"))
+                .field("Nodes", spec.find("nodes"))
+                .field("Hosts", words(job.list("hosts", String.class)))
+                .field("Priority", spec.find("priority"))
+                .field("Not before", spec.find("notBefore"))
+                .field(
+                        "Depends on",
+                        words(spec.list("dependencies", Document.class).stream()
+                                .map(on -> on.text("type") + ":" + on.text("job"))
+                                .toList()))
+                .field("Retries", spec.find("retries"))
+                .field("Requirements", spec.find("requirements"))
+                .field("Rank", spec.find("rank"))
+                .field("Rerunnable", spec.is("rerunnable") ? "yes" : null)
                 .field("Submitted", job.find("submittedAt"))
                 .field("Started", job.find("startedAt"))
                 .field("Finished", job.find("finishedAt"))
@@ -123,7 +134,10 @@ final class Views {
                     ruling.text("cause"),
                     String.join(",", hosts) + (hosts.size() < ruling.number("count") ? ",..." : ""));
         }
-        return new Table().field("Place in line", why.find("placeInLine")).field("Estimated start", why.find("estimatedStartAt")) + (rulings.isEmpty() ? "" : table.toString());
+        return new Table()
+                        .field("Place in line", why.find("placeInLine"))
+                        .field("Estimated start", why.find("estimatedStartAt"))
+                + (rulings.isEmpty() ? "" : table.toString());
     }
 
     /** What there is to say beyond the state. */
@@ -147,7 +161,12 @@ final class Views {
                 .field("Host", workload.find("host"))
                 .field("Slot", workload.find("slot"))
                 .field("Attempt", workload.number("attempt") == 0 ? null : workload.text("attempt"))
-                .field("Resources", workload.object("spec").resources().describe()).field("Leases", words(workload.object("spec").list("leases", Document.class).stream().map(use -> use.text("lease") + (use.is("shared") ? ":shared" : "")).toList()));
+                .field("Resources", workload.object("spec").resources().describe())
+                .field(
+                        "Leases",
+                        words(workload.object("spec").list("leases", Document.class).stream()
+                                .map(use -> use.text("lease") + (use.is("shared") ? ":shared" : ""))
+                                .toList()));
     }
 
     private static @Nullable String counts(Document array) {

@@ -80,7 +80,9 @@ final class VmOptions {
             RANK,
             PLACEMENT,
             ANTI_AFFINITY,
-            RESTART, Workloads.LEASE, HOLD);
+            RESTART,
+            Workloads.LEASE,
+            HOLD);
 
     private final Arguments given;
     private final Environment environment;
@@ -133,7 +135,8 @@ final class VmOptions {
                 .with("requirements", given.text(REQUIREMENTS))
                 .with("rank", given.text(RANK))
                 .with("placement", given.read(PLACEMENT, text -> Values.oneOf(text, List.of("spread", "pack"))))
-                .with("antiAffinity", given.text(ANTI_AFFINITY)).with("leases", Workloads.leases(given))
+                .with("antiAffinity", given.text(ANTI_AFFINITY))
+                .with("leases", Workloads.leases(given))
                 .with(
                         "restart",
                         given.read(RESTART, text -> Values.oneOf(text, List.of("never", "on-failure", "always"))))

@@ -41,16 +41,25 @@ public record Workloads(String collection, String noun) {
             Option.flag("--follow", "Keep printing until it ends").or("-f");
     static final Option HOST = Option.of("--host", "HOST", "Only those on this host");
 
-    static final Option LEASE = Option.of("--lease", "LOCKSPACE/NAME[:shared]", "Hold this lease while it runs; repeat for more").repeated();
+    static final Option LEASE = Option.of(
+                    "--lease", "LOCKSPACE/NAME[:shared]", "Hold this lease while it runs; repeat for more")
+            .repeated();
 
-static final Duration FOR_EVER = Duration.ofDays(36_500);
+    static final Duration FOR_EVER = Duration.ofDays(36_500);
     static final Duration QUIET_STREAM = Duration.ofMinutes(10);
     private static final Duration LEAST_BETWEEN_WAITS = Duration.ofMillis(200);
 
     static @Nullable List<Document> leases(Arguments given) {
- return !given.has(LEASE) ? null : given.all(LEASE).stream().map(text -> Document.empty().with("lease", text.replaceFirst(":shared$", "")).with("shared", text.endsWith(":shared"))).toList(); }
+        return !given.has(LEASE)
+                ? null
+                : given.all(LEASE).stream()
+                        .map(text -> Document.empty()
+                                .with("lease", text.replaceFirst(":shared$", ""))
+                                .with("shared", text.endsWith(":shared")))
+                        .toList();
+    }
 
-/** When {@code --timeout} runs out. */
+    /** When {@code --timeout} runs out. */
     static Instant deadline(Invocation call) {
         return Instant.now().plus(requireNonNullElse(call.arguments().read(TIMEOUT, Durations::parse), FOR_EVER));
     }

@@ -61,10 +61,12 @@ public final class Demo {
         Runtime.getRuntime().addShutdownHook(new Thread(demo.stage::clear));
         Timeline timeline;
         Lockspaces lockspaces;
-boolean cleared;
+        boolean cleared;
         try {
-            timeline = demo.perform(cluster.host()); call.terminal().progress("Joining " + Lockspaces.COUNT + " lockspaces");
- lockspaces = Lockspaces.perform(demo.stage, demo.client, cluster.host().text("name"), cluster.dataDir());
+            timeline = demo.perform(cluster.host());
+            call.terminal().progress("Joining " + Lockspaces.COUNT + " lockspaces");
+            lockspaces =
+                    Lockspaces.perform(demo.stage, demo.client, cluster.host().text("name"), cluster.dataDir());
         } finally {
             cleared = demo.stage.clear();
         }
@@ -72,11 +74,14 @@ boolean cleared;
                 .with("vms", demo.vms)
                 .with("vmsBooted", demo.booted)
                 .with("jobs", demo.jobs)
-                .with("jobsSucceeded", demo.succeeded).with("lockspaces", Lockspaces.COUNT).with("joinMillis", lockspaces.joining().toMillis()).with("releaseMillis", lockspaces.leaving().toMillis());
+                .with("jobsSucceeded", demo.succeeded)
+                .with("lockspaces", Lockspaces.COUNT)
+                .with("joinMillis", lockspaces.joining().toMillis())
+                .with("releaseMillis", lockspaces.leaving().toMillis());
         call.print(
                 result,
-                unused -> "\n" + timeline.draw(call.terminal()) + "\n" + demo.summary(timeline)
-                        + lockspaces.summary() + demo.nextSteps(cluster, call.environment()));
+                unused -> "\n" + timeline.draw(call.terminal()) + "\n" + demo.summary(timeline) + lockspaces.summary()
+                        + demo.nextSteps(cluster, call.environment()));
         LocalCommands.stayIfAsked(call);
         return cleared && demo.booted == demo.vms.size() && demo.succeeded == demo.jobs.size() ? 0 : Failure.FAILED;
     }

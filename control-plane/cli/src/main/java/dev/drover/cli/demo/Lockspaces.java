@@ -12,19 +12,35 @@ import java.util.stream.IntStream;
 
 /** The demo's second act: the host joins many lockspaces at once, and releases them at once. */
 record Lockspaces(Duration joining, Duration leaving) {
-static final int COUNT = 30;
-private static final long AREA_BYTES = 1 << 20;
+    static final int COUNT = 30;
+    private static final long AREA_BYTES = 1 << 20;
 
-static Lockspaces perform(Stage stage, Client client, String host, Path dataDir) throws IOException {
- Path file = stage.scratchFile(dataDir);
- List<String> names = IntStream.range(0, COUNT).mapToObj(number -> stage.createLockspace(host, Document.empty().with("name", file.getFileName() + "-" + (number + 1)).with("path", file.toString()).with("offsetBytes", number * AREA_BYTES)
-  .with("sectorBytes", 512).with("ioTimeoutSeconds", 2))).toList();
- return new Lockspaces(timed(client, host, "join-lockspaces", names), timed(client, host, "leave-lockspaces", names)); }
+    static Lockspaces perform(Stage stage, Client client, String host, Path dataDir) throws IOException {
+        Path file = stage.scratchFile(dataDir);
+        List<String> names = IntStream.range(0, COUNT)
+                .mapToObj(number -> stage.createLockspace(
+                        host,
+                        Document.empty()
+                                .with("name", file.getFileName() + "-" + (number + 1))
+                                .with("path", file.toString())
+                                .with("offsetBytes", number * AREA_BYTES)
+                                .with("sectorBytes", 512)
+                                .with("ioTimeoutSeconds", 2)))
+                .toList();
+        return new Lockspaces(
+                timed(client, host, "join-lockspaces", names), timed(client, host, "leave-lockspaces", names));
+    }
 
-private static Duration timed(Client client, String host, String action, List<String> names) {
- long began = System.nanoTime();
- client.send(Request.post("hosts", host, action).body(Document.empty().with("names", names)).waiting(Duration.ofMinutes(1)));
- return Duration.ofNanos(System.nanoTime() - began); }
+    private static Duration timed(Client client, String host, String action, List<String> names) {
+        long began = System.nanoTime();
+        client.send(Request.post("hosts", host, action)
+                .body(Document.empty().with("names", names))
+                .waiting(Duration.ofMinutes(1)));
+        return Duration.ofNanos(System.nanoTime() - began);
+    }
 
-String summary() { return "The host joined " + COUNT + " lockspaces in " + Durations.format(joining) + ", of which the protocol's one wait is 4s, and released them in " + Durations.format(leaving) + ".\n"; }
+    String summary() {
+        return "The host joined " + COUNT + " lockspaces in " + Durations.format(joining)
+                + ", of which the protocol's one wait is 4s, and released them in " + Durations.format(leaving) + ".\n";
+    }
 }

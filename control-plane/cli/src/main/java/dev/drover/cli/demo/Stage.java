@@ -27,8 +27,8 @@ final class Stage {
     private final List<String> vms = new ArrayList<>();
     private final Set<String> unfinishedJobs = new LinkedHashSet<>();
     private final Map<String, String> hostsByLockspace = new LinkedHashMap<>();
-private final List<Path> files = new ArrayList<>();
-private boolean paused;
+    private final List<Path> files = new ArrayList<>();
+    private boolean paused;
     private boolean cleared;
 
     Stage(Client client, Terminal terminal) {
@@ -62,16 +62,22 @@ private boolean paused;
     }
 
     synchronized Path scratchFile(Path directory) throws IOException {
- checkNotCleared();
- Path file = Files.createFile(directory.resolve("demo-" + ProcessHandle.current().pid()));
- files.add(file); return file; }
+        checkNotCleared();
+        Path file = Files.createFile(
+                directory.resolve("demo-" + ProcessHandle.current().pid()));
+        files.add(file);
+        return file;
+    }
 
-synchronized String createLockspace(String host, Document spec) {
- checkNotCleared();
- String name = client.send(Request.post("lockspaces").body(spec.with("host", host))).text("name");
- hostsByLockspace.put(name, host); return name; }
+    synchronized String createLockspace(String host, Document spec) {
+        checkNotCleared();
+        String name = client.send(Request.post("lockspaces").body(spec.with("host", host)))
+                .text("name");
+        hostsByLockspace.put(name, host);
+        return name;
+    }
 
-synchronized void jobEnded(String id) {
+    synchronized void jobEnded(String id) {
         unfinishedJobs.remove(id);
     }
 
@@ -95,10 +101,12 @@ synchronized void jobEnded(String id) {
         steps.add(this::resume);
         vms.forEach(id -> steps.add(() -> Workloads.VMS.await(client, terminal, id, List.of("deleted"), deadline)));
         hostsByLockspace.forEach((name, host) -> steps.add(() -> {
- client.send(Request.post("hosts", host, "leave-lockspaces").body(Document.empty().with("names", List.of(name))));
- client.send(Request.delete("lockspaces", name)); }));
-files.forEach(file -> steps.add(() -> file.toFile().delete()));
-boolean clean = true;
+            client.send(Request.post("hosts", host, "leave-lockspaces")
+                    .body(Document.empty().with("names", List.of(name))));
+            client.send(Request.delete("lockspaces", name));
+        }));
+        files.forEach(file -> steps.add(() -> file.toFile().delete()));
+        boolean clean = true;
         for (Runnable step : steps) {
             try {
                 step.run();

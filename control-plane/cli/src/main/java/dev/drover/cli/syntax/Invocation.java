@@ -24,7 +24,8 @@ public final class Invocation {
         this.arguments = arguments;
         this.terminal = terminal;
         this.environment = environment;
-        this.format = requireNonNullElse(arguments.read(Option.OUTPUT, text -> Values.oneOf(text, List.of("table", "json", "csv"))), "table");
+        this.format = requireNonNullElse(
+                arguments.read(Option.OUTPUT, text -> Values.oneOf(text, List.of("table", "json", "csv"))), "table");
     }
 
     public Arguments arguments() {
@@ -58,6 +59,6 @@ public final class Invocation {
     /** Prints a result in the format that was asked for. */
     public <T> void print(T result, Function<T, Object> forPeople) {
         Object shown = json() ? JsonText.pretty(result) + "\n" : forPeople.apply(result);
- terminal.print(format.equals("csv") && shown instanceof Table table ? table.csv() : shown.toString());
+        terminal.print(format.equals("csv") && shown instanceof Table table ? table.csv() : shown.toString());
     }
 }

@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record Option(
         String name, @Nullable String letter, @Nullable String value, String help, boolean repeats) {
-    public static final Option OUTPUT =
-            of("--output", "FORMAT", "table (the default), json, or for a list csv").or("-o");
+    public static final Option OUTPUT = of("--output", "FORMAT", "table (the default), json, or for a list csv")
+            .or("-o");
     static final Option HELP = flag("--help", "Show this help").or("-h");
 
     public static Option of(String name, String value, String help) {

@@ -51,22 +51,38 @@ public final class Values {
     }
 
     /** A time with or without its zone, or a duration from now, as RFC 3339. */
-public static String time(String text) {
- String plain = text.strip().replace(' ', 'T');
- if (!plain.matches("\\d{4}-.*")) { return Instant.now().plus(Durations.parse(text)).truncatedTo(ChronoUnit.MILLIS).toString(); }
- try { return (plain.matches(".*T.*([Zz]|[+-]\\d\\d:\\d\\d)") ? OffsetDateTime.parse(plain).toInstant() : LocalDateTime.parse(plain.contains("T") ? plain : plain + "T00:00").atZone(ZoneId.systemDefault()).toInstant()).toString();
- } catch (DateTimeParseException e) { throw notAllowed(text, "Write a time like 2030-01-31T22:00, or a duration like 2h."); } }
+    public static String time(String text) {
+        String plain = text.strip().replace(' ', 'T');
+        if (!plain.matches("\\d{4}-.*")) {
+            return Instant.now()
+                    .plus(Durations.parse(text))
+                    .truncatedTo(ChronoUnit.MILLIS)
+                    .toString();
+        }
+        try {
+            return (plain.matches(".*T.*([Zz]|[+-]\\d\\d:\\d\\d)")
+                            ? OffsetDateTime.parse(plain).toInstant()
+                            : LocalDateTime.parse(plain.contains("T") ? plain : plain + "T00:00")
+                                    .atZone(ZoneId.systemDefault())
+                                    .toInstant())
+                    .toString();
+        } catch (DateTimeParseException e) {
+            throw notAllowed(text, "Write a time like 2030-01-31T22:00, or a duration like 2h.");
+        }
+    }
 
-public static String oneOf(String text, List<String> choices) {
+    public static String oneOf(String text, List<String> choices) {
         if (!choices.contains(text)) {
             throw notAllowed(text, "Choose from " + String.join(", ", choices) + ".");
         }
         return text;
     }
 
-    public static boolean truth(String text) { return oneOf(text, List.of("true", "false")).equals("true"); }
+    public static boolean truth(String text) {
+        return oneOf(text, List.of("true", "false")).equals("true");
+    }
 
-/** A comma list of an enum's wire names. */
+    /** A comma list of an enum's wire names. */
     public static List<String> states(String text, Enum<?>[] states) {
         List<String> choices = Arrays.stream(states).map(Enum::toString).toList();
         return Arrays.stream(text.split(",", -1))

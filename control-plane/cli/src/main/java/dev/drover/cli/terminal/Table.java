@@ -27,13 +27,20 @@ public final class Table {
     }
 
     /** As RFC 4180 has it. A cell that a spreadsheet would take for a formula is marked as text. */
-public String csv() { return rows.stream().map(row -> row.stream().map(Table::csv).collect(Collectors.joining(",", "", "\r\n"))).collect(Collectors.joining()); }
+    public String csv() {
+        return rows.stream()
+                .map(row -> row.stream().map(Table::csv).collect(Collectors.joining(",", "", "\r\n")))
+                .collect(Collectors.joining());
+    }
 
-private static String csv(String cell) {
- String text = cell.equals("-") ? "" : cell.matches("(?s)\\s*[=+@-].*") && !cell.matches("-[\\d.]+") ? "'" + cell : cell;
- return text.matches("(?s).*[\",;].*") ? '"' + text.replace("\"", "\"\"") + '"' : text; }
+    private static String csv(String cell) {
+        String text = cell.equals("-")
+                ? ""
+                : cell.matches("(?s)\\s*[=+@-].*") && !cell.matches("-[\\d.]+") ? "'" + cell : cell;
+        return text.matches("(?s).*[\",;].*") ? '"' + text.replace("\"", "\"\"") + '"' : text;
+    }
 
-@Override
+    @Override
     public String toString() {
         int[] widths = new int[rows.isEmpty() ? 0 : rows.get(0).size()];
         for (List<String> row : rows) {

@@ -13,9 +13,9 @@ public final class AgentProtocol {
     public static final int LONGEST_MESSAGE = 8 << 20;
 
     /** Names the agent's socket, to the CLI and in every job. */
-public static final String SOCKET_VARIABLE = "DROVER_SOCKET";
+    public static final String SOCKET_VARIABLE = "DROVER_SOCKET";
 
-/** Where a machine's users find its agent, unless {@code DROVER_SOCKET} names another place. */
+    /** Where a machine's users find its agent, unless {@code DROVER_SOCKET} names another place. */
     public static final String SOCKET = "/run/drover/agent.sock";
 
     private AgentProtocol() {}

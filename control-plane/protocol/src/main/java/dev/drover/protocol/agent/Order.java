@@ -27,11 +27,11 @@ public sealed interface Order {
     Attempt attempt();
 
     /**
- * Runs the job once as its owner, unless this attempt was ever started or stopped.
- *
- * @param hosts all of this attempt's, for its node file. The first runs its program, once each of the others holds its slot
- */
-record StartJob(Attempt attempt, String owner, JobSpec spec, List<String> hosts) implements Order {}
+     * Runs the job once as its owner, unless this attempt was ever started or stopped.
+     *
+     * @param hosts all of this attempt's, for its node file. The first runs its program, once each of the others holds its slot
+     */
+    record StartJob(Attempt attempt, String owner, JobSpec spec, List<String> hosts) implements Order {}
 
     /**
      * Boots the VM once, unless this attempt was ever started or stopped.

@@ -76,7 +76,9 @@ public sealed interface Report extends ToServer {
             Instant at,
             boolean failed,
             String reason,
-            boolean departed, @Nullable String hostFault, @Nullable Usage usage) {
+            boolean departed,
+            @Nullable String hostFault,
+            @Nullable Usage usage) {
         public static VmEnd of(Instant at, boolean failed, String reason) {
             return new VmEnd(at, failed, reason, false, null, null);
         }

@@ -14,15 +14,16 @@ import org.jspecify.annotations.Nullable;
     @JsonSubTypes.Type(value = ToServer.LogChunk.class, name = "logChunk"),
     @JsonSubTypes.Type(value = LoadSample.class, name = "loadSample"),
     @JsonSubTypes.Type(value = LockspaceNews.Prepared.class, name = "areaPrepared"),
-@JsonSubTypes.Type(value = LockspaceNews.Standing.class, name = "lockspaceStanding"),
-@JsonSubTypes.Type(value = LockspaceNews.Scan.class, name = "lockspaceScan"),
-@JsonSubTypes.Type(value = LockspaceNews.Waiting.class, name = "leaseWaiting"),
-@JsonSubTypes.Type(value = Report.JobReport.class, name = "jobReport"),
+    @JsonSubTypes.Type(value = LockspaceNews.Standing.class, name = "lockspaceStanding"),
+    @JsonSubTypes.Type(value = LockspaceNews.Scan.class, name = "lockspaceScan"),
+    @JsonSubTypes.Type(value = LockspaceNews.Waiting.class, name = "leaseWaiting"),
+    @JsonSubTypes.Type(value = Report.JobReport.class, name = "jobReport"),
     @JsonSubTypes.Type(value = Report.VmReport.class, name = "vmReport"),
     @JsonSubTypes.Type(value = Report.Operated.class, name = "operated"),
     @JsonSubTypes.Type(value = Report.VmDeleted.class, name = "vmDeleted")
 })
-public sealed interface ToServer permits ToServer.Hello, ToServer.Heartbeat, ToServer.LogChunk, LoadSample, Report, LockspaceNews {
+public sealed interface ToServer
+        permits ToServer.Hello, ToServer.Heartbeat, ToServer.LogChunk, LoadSample, Report, LockspaceNews {
 
     /**
      * Opens a link. The agent sends nothing more until it is welcomed. When its facts change it dials again.

@@ -14,7 +14,7 @@ public final class Checks {
     static final long MOST_BYTES = 1L << 50;
 
     static final int LONGEST_EXPRESSION = 4096;
-private static final int LONGEST_NAME = 256;
+    private static final int LONGEST_NAME = 256;
     private static final Pattern LABEL = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,127}");
 
     private Checks() {}
@@ -29,11 +29,15 @@ private static final int LONGEST_NAME = 256;
     }
 
     /** Like a label, but it may hold blanks, as OpenNebula's do. */
-public static String imageName(String field, String value) {
- require(LABEL.matcher(value.replace(' ', '_')).matches() && !value.endsWith(" "), field + " '" + shortened(value) + "' is not allowed.", "Use up to 128 letters, digits, dots, dashes, underscores and inner blanks, starting with a letter or digit.");
- return value; }
+    public static String imageName(String field, String value) {
+        require(
+                LABEL.matcher(value.replace(' ', '_')).matches() && !value.endsWith(" "),
+                field + " '" + shortened(value) + "' is not allowed.",
+                "Use up to 128 letters, digits, dots, dashes, underscores and inner blanks, starting with a letter or digit.");
+        return value;
+    }
 
-/** Keeps a refusal that quotes the user's text short. */
+    /** Keeps a refusal that quotes the user's text short. */
     public static String shortened(String text) {
         return text.codePointCount(0, text.length()) <= 60
                 ? text

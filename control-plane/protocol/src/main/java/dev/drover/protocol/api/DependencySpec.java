@@ -6,10 +6,17 @@ package dev.drover.protocol.api;
  * @param type {@code after} it has started; {@code afterok}, succeeded; {@code afternotok}, failed or been cancelled; {@code afterany}, ended
  */
 public record DependencySpec(String type, String job) {
-void check() {
- Checks.require(type != null && job != null, "One of dependencies lacks its type or its job.", "Give each as {\"type\": \"afterok\", \"job\": \"41\"}.");
- Checks.oneOf("dependencies.type", type, "after", "afterok", "afternotok", "afterany");
- Checks.name(job); }
+    void check() {
+        Checks.require(
+                type != null && job != null,
+                "One of dependencies lacks its type or its job.",
+                "Give each as {\"type\": \"afterok\", \"job\": \"41\"}.");
+        Checks.oneOf("dependencies.type", type, "after", "afterok", "afternotok", "afterany");
+        Checks.name(job);
+    }
 
-@Override public String toString() { return type + ":" + job; }
+    @Override
+    public String toString() {
+        return type + ":" + job;
+    }
 }

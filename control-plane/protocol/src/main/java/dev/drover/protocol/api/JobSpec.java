@@ -39,10 +39,19 @@ public record JobSpec(
         @Nullable String workDir,
         @Nullable String stdout,
         @Nullable String stderr,
-        boolean held, boolean rerunnable, @Nullable List<LeaseUse> leases, @Nullable Integer priority, @Nullable Instant notBefore, @Nullable List<DependencySpec> dependencies, @Nullable Integer retries, @Nullable Long retryDelaySeconds, @Nullable String requirements, @Nullable String rank, @Nullable Boolean interactive) {
-public static final String DEFAULT_QUEUE = "default";
-private static final int MOST_DEPENDENCIES = 1000;
-
+        boolean held,
+        boolean rerunnable,
+        @Nullable List<LeaseUse> leases,
+        @Nullable Integer priority,
+        @Nullable Instant notBefore,
+        @Nullable List<DependencySpec> dependencies,
+        @Nullable Integer retries,
+        @Nullable Long retryDelaySeconds,
+        @Nullable String requirements,
+        @Nullable String rank,
+        @Nullable Boolean interactive) {
+    public static final String DEFAULT_QUEUE = "default";
+    private static final int MOST_DEPENDENCIES = 1000;
 
     private static final long TEN_YEARS = Duration.ofDays(3650).toSeconds();
 
@@ -53,7 +62,8 @@ private static final int MOST_DEPENDENCIES = 1000;
         checkProgram();
         checkSurroundings();
         Checks.name(name);
-        Checks.cpus(cpus); LeaseUse.check(leases);
+        Checks.cpus(cpus);
+        LeaseUse.check(leases);
         Checks.range("memoryBytes", memoryBytes, 1, Checks.MOST_BYTES);
         Checks.range("gpus", gpus, 0, 1024);
         Checks.range("walltimeSeconds", walltimeSeconds, 1, TEN_YEARS);
@@ -66,44 +76,87 @@ private static final int MOST_DEPENDENCIES = 1000;
         }
         // With classic Mac line ends a shell would read the whole script as its first line, a comment, and succeed.
         String text = script == null || script.contains("\n") ? script : script.replace('\r', '\n');
-        return JobDraft.change(this, draft -> { draft.script = text; draft.cpus = needs().cpus(); });
+        return JobDraft.change(this, draft -> {
+            draft.script = text;
+            draft.cpus = needs().cpus();
+        });
     }
 
-    public List<LeaseUse> leaseUses() { return requireNonNullElse(leases, List.of()); }
+    public List<LeaseUse> leaseUses() {
+        return requireNonNullElse(leases, List.of());
+    }
 
-public JobSpec holding(List<LeaseUse> found) { return JobDraft.change(this, draft -> draft.leases = found); }
+    public JobSpec holding(List<LeaseUse> found) {
+        return JobDraft.change(this, draft -> draft.leases = found);
+    }
 
-public String queueName() { return requireNonNullElse(queue, DEFAULT_QUEUE); }
+    public String queueName() {
+        return requireNonNullElse(queue, DEFAULT_QUEUE);
+    }
 
-public int nodeCount() { return requireNonNullElse(nodes, 1); }
+    public int nodeCount() {
+        return requireNonNullElse(nodes, 1);
+    }
 
-public List<DependencySpec> awaited() { return requireNonNullElse(dependencies, List.of()); }
+    public List<DependencySpec> awaited() {
+        return requireNonNullElse(dependencies, List.of());
+    }
 
-/** With each dependency's job named by its id. */
-public JobSpec awaiting(List<DependencySpec> found) { return JobDraft.change(this, draft -> draft.dependencies = found); }
+    /** With each dependency's job named by its id. */
+    public JobSpec awaiting(List<DependencySpec> found) {
+        return JobDraft.change(this, draft -> draft.dependencies = found);
+    }
 
-public JobSpec withDefaults(QueueSpec.Size defaults) {
- return JobDraft.change(this, draft -> { draft.cpus = cpus == null ? defaults.cpus() : cpus; draft.memoryBytes = memoryBytes == null ? defaults.memoryBytes() : memoryBytes; draft.gpus = gpus == null ? defaults.gpus() : gpus;
-  draft.nodes = nodes == null ? defaults.nodes() : nodes; draft.walltimeSeconds = walltimeSeconds == null ? defaults.walltimeSeconds() : walltimeSeconds; }); }
+    public JobSpec withDefaults(QueueSpec.Size defaults) {
+        return JobDraft.change(this, draft -> {
+            draft.cpus = cpus == null ? defaults.cpus() : cpus;
+            draft.memoryBytes = memoryBytes == null ? defaults.memoryBytes() : memoryBytes;
+            draft.gpus = gpus == null ? defaults.gpus() : gpus;
+            draft.nodes = nodes == null ? defaults.nodes() : nodes;
+            draft.walltimeSeconds = walltimeSeconds == null ? defaults.walltimeSeconds() : walltimeSeconds;
+        });
+    }
 
-/** What holds the slot on each of its hosts but the first, for the processes that it starts there. */
-public JobSpec keeper() {
- return JobDraft.change(this, draft -> { draft.command = List.of("/bin/sleep", "infinity"); draft.script = null; draft.args = null; draft.stdout = null; draft.stderr = null; draft.interactive = null;
-  // It ends with the job. This is only for when no server is there to say so.
-  draft.walltimeSeconds = walltimeSeconds == null ? null : walltimeSeconds + 300; }); }
+    /** What holds the slot on each of its hosts but the first, for the processes that it starts there. */
+    public JobSpec keeper() {
+        return JobDraft.change(this, draft -> {
+            draft.command = List.of("/bin/sleep", "infinity");
+            draft.script = null;
+            draft.args = null;
+            draft.stdout = null;
+            draft.stderr = null;
+            draft.interactive = null;
+            // It ends with the job. This is only for when no server is there to say so.
+            draft.walltimeSeconds = walltimeSeconds == null ? null : walltimeSeconds + 300;
+        });
+    }
 
-/** Without what may hold its owner's secrets. */
-public JobSpec bare() {
- return JobDraft.change(this, draft -> { draft.command = null; draft.script = null; draft.args = null; draft.env = null; draft.workDir = null; draft.stdout = null; draft.stderr = null; }); }
+    /** Without what may hold its owner's secrets. */
+    public JobSpec bare() {
+        return JobDraft.change(this, draft -> {
+            draft.command = null;
+            draft.script = null;
+            draft.args = null;
+            draft.env = null;
+            draft.workDir = null;
+            draft.stdout = null;
+            draft.stderr = null;
+        });
+    }
 
-public Resources needs() {
+    public Resources needs() {
         return new Resources(
                 requireNonNullElse(cpus, Cpus.ONE), requireNonNullElse(memoryBytes, 0L), requireNonNullElse(gpus, 0));
     }
 
     /** The spec of one member of this array. */
     public JobSpec member() {
-        return JobDraft.change(this, draft -> { draft.array = null; draft.held = false; draft.dependencies = null; draft.notBefore = null; });
+        return JobDraft.change(this, draft -> {
+            draft.array = null;
+            draft.held = false;
+            draft.dependencies = null;
+            draft.notBefore = null;
+        });
     }
 
     private static void checkOwnFile(String field, @Nullable String path, ArrayIndices indices) {
@@ -117,20 +170,35 @@ public Resources needs() {
     }
 
     private void checkScheduling() {
- Checks.label("queue", queueName());
- Checks.range("nodes", nodes, 1, 1000);
- Checks.require(nodeCount() == 1 || leaseUses().isEmpty(), "A job on several hosts cannot hold a lease, which fences only one of them.", "Leave out nodes, or leases.");
- Checks.range("priority", priority, -1024, 1023);
- Checks.range("retries", retries, 0, 100);
- Checks.range("retryDelaySeconds", retryDelaySeconds, 0, 86_400);
- Checks.range("notBefore's year", notBefore == null ? null : notBefore.getEpochSecond() / 31_556_952 + 1970, 1970, 2200);
- Checks.expression("requirements", requirements, Checks.LONGEST_EXPRESSION);
- Checks.expression("rank", rank, Checks.LONGEST_EXPRESSION);
- Checks.require(awaited().size() <= MOST_DEPENDENCIES && awaited().stream().allMatch(Objects::nonNull), "dependencies must hold at most " + MOST_DEPENDENCIES + " jobs.", "Make those one array, and name that.");
- awaited().forEach(DependencySpec::check);
- Checks.require(!Boolean.TRUE.equals(interactive) || (array == null && !rerunnable && retries == null && stdout == null && stderr == null), "An interactive job cannot be an array, be run again, or write to files.", "Leave that out."); }
+        Checks.label("queue", queueName());
+        Checks.range("nodes", nodes, 1, 1000);
+        Checks.require(
+                nodeCount() == 1 || leaseUses().isEmpty(),
+                "A job on several hosts cannot hold a lease, which fences only one of them.",
+                "Leave out nodes, or leases.");
+        Checks.range("priority", priority, -1024, 1023);
+        Checks.range("retries", retries, 0, 100);
+        Checks.range("retryDelaySeconds", retryDelaySeconds, 0, 86_400);
+        Checks.range(
+                "notBefore's year",
+                notBefore == null ? null : notBefore.getEpochSecond() / 31_556_952 + 1970,
+                1970,
+                2200);
+        Checks.expression("requirements", requirements, Checks.LONGEST_EXPRESSION);
+        Checks.expression("rank", rank, Checks.LONGEST_EXPRESSION);
+        Checks.require(
+                awaited().size() <= MOST_DEPENDENCIES && awaited().stream().allMatch(Objects::nonNull),
+                "dependencies must hold at most " + MOST_DEPENDENCIES + " jobs.",
+                "Make those one array, and name that.");
+        awaited().forEach(DependencySpec::check);
+        Checks.require(
+                !Boolean.TRUE.equals(interactive)
+                        || (array == null && !rerunnable && retries == null && stdout == null && stderr == null),
+                "An interactive job cannot be an array, be run again, or write to files.",
+                "Leave that out.");
+    }
 
-private void checkProgram() {
+    private void checkProgram() {
         Checks.require(
                 (command == null) != (script == null),
                 command == null ? "The job has neither command nor script." : "The job has both command and script.",

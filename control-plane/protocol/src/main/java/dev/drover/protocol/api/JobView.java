@@ -28,4 +28,5 @@ public record JobView(
         Instant submittedAt,
         @Nullable Instant startedAt,
         @Nullable Instant finishedAt,
-        @Nullable Map<JobState, Integer> counts, @Nullable List<String> hosts) {}
+        @Nullable Map<JobState, Integer> counts,
+        @Nullable List<String> hosts) {}

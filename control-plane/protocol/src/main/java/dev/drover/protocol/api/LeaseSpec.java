@@ -8,10 +8,20 @@ import org.jspecify.annotations.Nullable;
  * @param name {@code LOCKSPACE/NAME}
  * @param host the one that formats or reads it; by default one that has joined, or else the one that made the lockspace
  */
-public record LeaseSpec(String name, @Nullable String path, @Nullable Long offsetBytes, @Nullable String host, boolean adopt) {
-public LeaseSpec checked() {
- LeaseName.parse(name);
- if (path != null || offsetBytes != null) { LeaseArea.check(path, offsetBytes); }
- if (host != null) { Checks.label("host", host); }
- return this; }
+public record LeaseSpec(
+        String name,
+        @Nullable String path,
+        @Nullable Long offsetBytes,
+        @Nullable String host,
+        boolean adopt) {
+    public LeaseSpec checked() {
+        LeaseName.parse(name);
+        if (path != null || offsetBytes != null) {
+            LeaseArea.check(path, offsetBytes);
+        }
+        if (host != null) {
+            Checks.label("host", host);
+        }
+        return this;
+    }
 }

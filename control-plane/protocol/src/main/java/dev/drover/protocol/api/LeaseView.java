@@ -9,5 +9,5 @@ import java.util.List;
  * @param name {@code LOCKSPACE/NAME}
  */
 public record LeaseView(String name, String lockspace, String path, long offsetBytes, List<Holder> holders) {
-public record Holder(Workload workload, String host, boolean shared, long version) {}
+    public record Holder(Workload workload, String host, boolean shared, long version) {}
 }

@@ -10,5 +10,8 @@ import org.jspecify.annotations.Nullable;
  * @param force kill the workloads that hold leases through them
  */
 public record LeaveLockspacesSpec(@Nullable List<String> names, boolean all, boolean async, boolean force) {
-public LeaveLockspacesSpec checked() { JoinLockspacesSpec.checkChoice(names, all); return this; }
+    public LeaveLockspacesSpec checked() {
+        JoinLockspacesSpec.checkChoice(names, all);
+        return this;
+    }
 }

@@ -9,4 +9,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param disk each host id's state by the latest scan of any member, made at {@code observedAt}. Hosts that run sanlock are among them
  */
-public record LockspaceView(String name, String path, long offsetBytes, Geometry geometry, int ioTimeoutSeconds, int watchdogSeconds, boolean softwareFence, int leases, List<MemberView> members, List<DiskHost> disk, @Nullable Instant observedAt) {}
+public record LockspaceView(
+        String name,
+        String path,
+        long offsetBytes,
+        Geometry geometry,
+        int ioTimeoutSeconds,
+        int watchdogSeconds,
+        boolean softwareFence,
+        int leases,
+        List<MemberView> members,
+        List<DiskHost> disk,
+        @Nullable Instant observedAt) {}

@@ -10,4 +10,15 @@ import org.jspecify.annotations.Nullable;
  * @param watchdog a watchdog device stands behind its fence
  * @param ioMillis what its last renewal took, as of {@code observedAt}; like {@code renewalAgeMillis}, it is absent until the host has said
  */
-public record MemberView(String lockspace, String host, int hostId, MembershipState state, long generation, @Nullable String reason, boolean watchdog, List<Holding> holdings, @Nullable Double ioMillis, @Nullable Long renewalAgeMillis, @Nullable Instant observedAt) {}
+public record MemberView(
+        String lockspace,
+        String host,
+        int hostId,
+        MembershipState state,
+        long generation,
+        @Nullable String reason,
+        boolean watchdog,
+        List<Holding> holdings,
+        @Nullable Double ioMillis,
+        @Nullable Long renewalAgeMillis,
+        @Nullable Instant observedAt) {}

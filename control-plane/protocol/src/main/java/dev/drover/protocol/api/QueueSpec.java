@@ -25,45 +25,114 @@ import org.jspecify.annotations.Nullable;
  * @param requirements a ClassAd expression that chooses its hosts
  * @param users who may submit to it; by default, everyone
  */
-public record QueueSpec(String name, @Nullable Integer priority, boolean preemptible, @Nullable Size defaults, @Nullable Size limits, @Nullable String requirements, @Nullable Integer maxRunningPerUser, @Nullable Cpus maxCpusPerUser, @Nullable List<String> users) {
-public static final QueueSpec DEFAULT = new QueueSpec(JobSpec.DEFAULT_QUEUE, null, false, null, null, null, null, null, null);
+public record QueueSpec(
+        String name,
+        @Nullable Integer priority,
+        boolean preemptible,
+        @Nullable Size defaults,
+        @Nullable Size limits,
+        @Nullable String requirements,
+        @Nullable Integer maxRunningPerUser,
+        @Nullable Cpus maxCpusPerUser,
+        @Nullable List<String> users) {
+    public static final QueueSpec DEFAULT =
+            new QueueSpec(JobSpec.DEFAULT_QUEUE, null, false, null, null, null, null, null, null);
 
-/** The first three are for each node. */
-public record Size(@Nullable Cpus cpus, @Nullable Long memoryBytes, @Nullable Integer gpus, @Nullable Integer nodes, @Nullable Long walltimeSeconds) {
- static final Size NONE = new Size(null, null, null, null, null);
+    /** The first three are for each node. */
+    public record Size(
+            @Nullable Cpus cpus,
+            @Nullable Long memoryBytes,
+            @Nullable Integer gpus,
+            @Nullable Integer nodes,
+            @Nullable Long walltimeSeconds) {
+        static final Size NONE = new Size(null, null, null, null, null);
 
- void check(String field) { Checks.cpus(cpus); Checks.range(field + ".memoryBytes", memoryBytes, 1, Checks.MOST_BYTES); Checks.range(field + ".gpus", gpus, 0, 1024); Checks.range(field + ".nodes", nodes, 1, 1000); Checks.range(field + ".walltimeSeconds", walltimeSeconds, 1, Duration.ofDays(3650).toSeconds()); }
+        void check(String field) {
+            Checks.cpus(cpus);
+            Checks.range(field + ".memoryBytes", memoryBytes, 1, Checks.MOST_BYTES);
+            Checks.range(field + ".gpus", gpus, 0, 1024);
+            Checks.range(field + ".nodes", nodes, 1, 1000);
+            Checks.range(
+                    field + ".walltimeSeconds",
+                    walltimeSeconds,
+                    1,
+                    Duration.ofDays(3650).toSeconds());
+        }
 
- /** The first of the other's that is over this, in words. */
- Optional<String> exceededBy(Size asked) {
-  return Stream.of(over(asked.cpus, cpus, Cpus::millis, limit -> limit + " CPUs"), over(asked.memoryBytes, memoryBytes, Long::longValue, limit -> Sizes.format(limit) + " of memory"), over(asked.gpus, gpus, Integer::longValue, limit -> limit + " GPUs"),
-   over(asked.nodes, nodes, Integer::longValue, limit -> limit + " nodes"), over(asked.walltimeSeconds, walltimeSeconds, Long::longValue, limit -> "a walltime of " + Durations.format(Duration.ofSeconds(limit)))).flatMap(Optional::stream).findFirst(); }
+        /** The first of the other's that is over this, in words. */
+        Optional<String> exceededBy(Size asked) {
+            return Stream.of(
+                            over(asked.cpus, cpus, Cpus::millis, limit -> limit + " CPUs"),
+                            over(
+                                    asked.memoryBytes,
+                                    memoryBytes,
+                                    Long::longValue,
+                                    limit -> Sizes.format(limit) + " of memory"),
+                            over(asked.gpus, gpus, Integer::longValue, limit -> limit + " GPUs"),
+                            over(asked.nodes, nodes, Integer::longValue, limit -> limit + " nodes"),
+                            over(
+                                    asked.walltimeSeconds,
+                                    walltimeSeconds,
+                                    Long::longValue,
+                                    limit -> "a walltime of " + Durations.format(Duration.ofSeconds(limit))))
+                    .flatMap(Optional::stream)
+                    .findFirst();
+        }
 
- private static <T> Optional<String> over(@Nullable T asked, @Nullable T limit, ToLongFunction<T> amount, Function<T, String> words) {
-  return asked != null && limit != null && amount.applyAsLong(asked) > amount.applyAsLong(limit) ? Optional.of(words.apply(limit)) : Optional.empty(); } }
+        private static <T> Optional<String> over(
+                @Nullable T asked, @Nullable T limit, ToLongFunction<T> amount, Function<T, String> words) {
+            return asked != null && limit != null && amount.applyAsLong(asked) > amount.applyAsLong(limit)
+                    ? Optional.of(words.apply(limit))
+                    : Optional.empty();
+        }
+    }
 
-public QueueSpec checked() {
- Checks.require(name != null, "name is missing.", "Give the queue one."); Checks.label("name", name);
- Checks.range("priority", priority, -1000, 1000);
- usual().check("defaults"); most().check("limits");
- most().exceededBy(usual()).ifPresent(limit -> Checks.require(false, "A default is over the limit of " + limit + ".", "Lower it, or raise the limit."));
- Checks.expression("requirements", requirements, Checks.LONGEST_EXPRESSION);
- Checks.range("maxRunningPerUser", maxRunningPerUser, 0, Integer.MAX_VALUE);
- Checks.cpus(maxCpusPerUser);
- Checks.texts("users", users);
- requireNonNullElse(users, List.<String>of()).forEach(UserSpec::account);
- return this; }
+    public QueueSpec checked() {
+        Checks.require(name != null, "name is missing.", "Give the queue one.");
+        Checks.label("name", name);
+        Checks.range("priority", priority, -1000, 1000);
+        usual().check("defaults");
+        most().check("limits");
+        most().exceededBy(usual())
+                .ifPresent(limit -> Checks.require(
+                        false, "A default is over the limit of " + limit + ".", "Lower it, or raise the limit."));
+        Checks.expression("requirements", requirements, Checks.LONGEST_EXPRESSION);
+        Checks.range("maxRunningPerUser", maxRunningPerUser, 0, Integer.MAX_VALUE);
+        Checks.cpus(maxCpusPerUser);
+        Checks.texts("users", users);
+        requireNonNullElse(users, List.<String>of()).forEach(UserSpec::account);
+        return this;
+    }
 
-/** Gives the job its defaults, or refuses it. */
-public JobSpec admit(JobSpec asked, String user) {
- if (users != null && !users.contains(user)) { throw new Refusal(Refusal.Code.FORBIDDEN, "The queue " + name + " is not open to " + user + ".", "See drover queue list, or ask an operator.").exception(); }
- JobSpec spec = asked.withDefaults(usual()).withDefaults(new Size(null, most().memoryBytes(), null, null, most().walltimeSeconds())).checked();
- most().exceededBy(new Size(spec.cpus(), spec.memoryBytes(), spec.gpus(), spec.nodes(), spec.walltimeSeconds()))
-  .ifPresent(limit -> Checks.require(false, "The queue " + name + " allows a job at most " + limit + ".", "Ask for less, or use another queue."));
- Checks.require(spec.rerunnable() || !preemptible, "The queue " + name + " is preemptible, so it takes only rerunnable jobs.", "Give rerunnable (--rerunnable), or use another queue.");
- return spec; }
+    /** Gives the job its defaults, or refuses it. */
+    public JobSpec admit(JobSpec asked, String user) {
+        if (users != null && !users.contains(user)) {
+            throw new Refusal(
+                            Refusal.Code.FORBIDDEN,
+                            "The queue " + name + " is not open to " + user + ".",
+                            "See drover queue list, or ask an operator.")
+                    .exception();
+        }
+        JobSpec spec = asked.withDefaults(usual())
+                .withDefaults(new Size(null, most().memoryBytes(), null, null, most().walltimeSeconds()))
+                .checked();
+        most().exceededBy(new Size(spec.cpus(), spec.memoryBytes(), spec.gpus(), spec.nodes(), spec.walltimeSeconds()))
+                .ifPresent(limit -> Checks.require(
+                        false,
+                        "The queue " + name + " allows a job at most " + limit + ".",
+                        "Ask for less, or use another queue."));
+        Checks.require(
+                spec.rerunnable() || !preemptible,
+                "The queue " + name + " is preemptible, so it takes only rerunnable jobs.",
+                "Give rerunnable (--rerunnable), or use another queue.");
+        return spec;
+    }
 
-private Size usual() { return requireNonNullElse(defaults, Size.NONE); }
+    private Size usual() {
+        return requireNonNullElse(defaults, Size.NONE);
+    }
 
-private Size most() { return requireNonNullElse(limits, Size.NONE); }
+    private Size most() {
+        return requireNonNullElse(limits, Size.NONE);
+    }
 }

@@ -3,4 +3,8 @@ package dev.drover.protocol.api;
 import org.jspecify.annotations.Nullable;
 
 /** A queue and its jobs, as the scheduler counts them. The counts are absent if it did not answer. */
-public record QueueView(String name, QueueSpec spec, @Nullable Integer waiting, @Nullable Integer running) {}
+public record QueueView(
+        String name,
+        QueueSpec spec,
+        @Nullable Integer waiting,
+        @Nullable Integer running) {}

@@ -9,11 +9,27 @@ import org.jspecify.annotations.Nullable;
  *
  * @param share 1 by default
  */
-public record QuotaSpec(@Nullable Cpus cpus, @Nullable Long memoryBytes, @Nullable Integer vms, @Nullable Integer share) {
-public static final String DEFAULT = "default";
-public static final QuotaSpec NONE = new QuotaSpec(null, null, null, null);
+public record QuotaSpec(
+        @Nullable Cpus cpus,
+        @Nullable Long memoryBytes,
+        @Nullable Integer vms,
+        @Nullable Integer share) {
+    public static final String DEFAULT = "default";
+    public static final QuotaSpec NONE = new QuotaSpec(null, null, null, null);
 
-public QuotaSpec checked() { Checks.cpus(cpus); Checks.range("memoryBytes", memoryBytes, 1, Long.MAX_VALUE / 4); Checks.range("vms", vms, 0, Integer.MAX_VALUE); Checks.range("share", share, 1, 1_000_000); return this; }
+    public QuotaSpec checked() {
+        Checks.cpus(cpus);
+        Checks.range("memoryBytes", memoryBytes, 1, Long.MAX_VALUE / 4);
+        Checks.range("vms", vms, 0, Integer.MAX_VALUE);
+        Checks.range("share", share, 1, 1_000_000);
+        return this;
+    }
 
-public QuotaSpec or(QuotaSpec usual) { return new QuotaSpec(cpus == null ? usual.cpus : cpus, memoryBytes == null ? usual.memoryBytes : memoryBytes, vms == null ? usual.vms : vms, share == null ? usual.share : share); }
+    public QuotaSpec or(QuotaSpec usual) {
+        return new QuotaSpec(
+                cpus == null ? usual.cpus : cpus,
+                memoryBytes == null ? usual.memoryBytes : memoryBytes,
+                vms == null ? usual.vms : vms,
+                share == null ? usual.share : share);
+    }
 }

@@ -112,8 +112,9 @@ public final class RequestReader {
             return "a whole number";
         } else if (type == BigDecimal.class || type == Cpus.class) {
             return "a number";
-        } else if (type == Instant.class) { return "a time like 2030-01-31T22:00:00Z";
-} else if (type == boolean.class || type == Boolean.class) {
+        } else if (type == Instant.class) {
+            return "a time like 2030-01-31T22:00:00Z";
+        } else if (type == boolean.class || type == Boolean.class) {
             return "true or false";
         }
         return type != null && Collection.class.isAssignableFrom(type) ? "an array" : "an object";

@@ -10,10 +10,28 @@ import org.jspecify.annotations.Nullable;
  * @param halfLifeSeconds after which usage counts half toward the fair share
  * @param keepHistorySeconds for how long finished work, events and output are kept; 0 is for ever
  */
-public record SettingsSpec(@Nullable Boolean backfill, @Nullable Long halfLifeSeconds, @Nullable Long keepHistorySeconds) {
-public static final SettingsSpec DEFAULT = new SettingsSpec(true, Duration.ofDays(7).toSeconds(), 0L);
+public record SettingsSpec(
+        @Nullable Boolean backfill,
+        @Nullable Long halfLifeSeconds,
+        @Nullable Long keepHistorySeconds) {
+    public static final SettingsSpec DEFAULT =
+            new SettingsSpec(true, Duration.ofDays(7).toSeconds(), 0L);
 
-public SettingsSpec checked() { Checks.range("halfLifeSeconds", halfLifeSeconds, 60, Duration.ofDays(365).toSeconds()); Checks.range("keepHistorySeconds", keepHistorySeconds, 0, Duration.ofDays(36_500).toSeconds()); return this; }
+    public SettingsSpec checked() {
+        Checks.range(
+                "halfLifeSeconds", halfLifeSeconds, 60, Duration.ofDays(365).toSeconds());
+        Checks.range(
+                "keepHistorySeconds",
+                keepHistorySeconds,
+                0,
+                Duration.ofDays(36_500).toSeconds());
+        return this;
+    }
 
-public SettingsSpec or(SettingsSpec old) { return new SettingsSpec(backfill == null ? old.backfill : backfill, halfLifeSeconds == null ? old.halfLifeSeconds : halfLifeSeconds, keepHistorySeconds == null ? old.keepHistorySeconds : keepHistorySeconds); }
+    public SettingsSpec or(SettingsSpec old) {
+        return new SettingsSpec(
+                backfill == null ? old.backfill : backfill,
+                halfLifeSeconds == null ? old.halfLifeSeconds : halfLifeSeconds,
+                keepHistorySeconds == null ? old.keepHistorySeconds : keepHistorySeconds);
+    }
 }

@@ -10,4 +10,12 @@ import org.jspecify.annotations.Nullable;
  * @param kind {@code job} or {@code vm}
  * @param memoryGibHours as allocated, like {@code gpuHours}
  */
-public record UsageView(@Nullable String period, @Nullable String user, @Nullable String queue, @Nullable String kind, double allocatedCpuHours, double usedCpuHours, double memoryGibHours, double gpuHours) {}
+public record UsageView(
+        @Nullable String period,
+        @Nullable String user,
+        @Nullable String queue,
+        @Nullable String kind,
+        double allocatedCpuHours,
+        double usedCpuHours,
+        double memoryGibHours,
+        double gpuHours) {}

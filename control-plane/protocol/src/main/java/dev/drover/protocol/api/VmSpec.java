@@ -41,7 +41,8 @@ public record VmSpec(
         @Nullable String antiAffinity,
         @Nullable String restart,
         boolean held,
-        @Nullable Map<String, String> attributes, @Nullable List<LeaseUse> leases) {
+        @Nullable Map<String, String> attributes,
+        @Nullable List<LeaseUse> leases) {
 
     public static final String LOCAL = "local";
 
@@ -52,7 +53,6 @@ public record VmSpec(
     private static final long DEFAULT_MEMORY = 512 * MIB;
     private static final int MOST_DISKS = 16;
     private static final int MOST_NICS = 8;
-    
 
     /**
      * A clone of an image, grown to {@code sizeBytes} if that is given; or a blank disk of that size.
@@ -129,7 +129,8 @@ public record VmSpec(
 
     public VmSpec checked() {
         Checks.name(name);
-        Checks.cpus(cpus); LeaseUse.check(leases);
+        Checks.cpus(cpus);
+        LeaseUse.check(leases);
         Checks.range("memoryBytes", memoryBytes, 2 * MIB, Checks.MOST_BYTES);
         Checks.range("vcpus", processors(), 1, 255);
         checkDevices();
@@ -156,7 +157,9 @@ public record VmSpec(
                 placement,
                 antiAffinity,
                 restart,
-                held, attributes, leases);
+                held,
+                attributes,
+                leases);
     }
 
     private void checkDevices() {
@@ -197,11 +200,32 @@ public record VmSpec(
         return new Resources(requireNonNullElse(cpus, Cpus.ONE), requireNonNullElse(memoryBytes, DEFAULT_MEMORY), 0);
     }
 
-    public List<LeaseUse> leaseUses() { return requireNonNullElse(leases, List.of()); }
+    public List<LeaseUse> leaseUses() {
+        return requireNonNullElse(leases, List.of());
+    }
 
-public VmSpec holding(List<LeaseUse> found) { return new VmSpec(name, cpus, vcpus, memoryBytes, disks, datastore, nics, cloudInit, context, requirements, rank, placement, antiAffinity, restart, held, attributes, found); }
+    public VmSpec holding(List<LeaseUse> found) {
+        return new VmSpec(
+                name,
+                cpus,
+                vcpus,
+                memoryBytes,
+                disks,
+                datastore,
+                nics,
+                cloudInit,
+                context,
+                requirements,
+                rank,
+                placement,
+                antiAffinity,
+                restart,
+                held,
+                attributes,
+                found);
+    }
 
-public int processors() {
+    public int processors() {
         return requireNonNullElse(vcpus, needs().cpus().roundedUp());
     }
 
@@ -230,7 +254,9 @@ public int processors() {
                 placement,
                 antiAffinity,
                 restart,
-                held, attributes, leases);
+                held,
+                attributes,
+                leases);
     }
 
     /** Without what may hold its owner's secrets. */
@@ -250,6 +276,8 @@ public int processors() {
                 placement,
                 antiAffinity,
                 restart,
-                held, null, leases);
+                held,
+                null,
+                leases);
     }
 }

@@ -10,7 +10,13 @@ import org.jspecify.annotations.Nullable;
  * @param placeInLine from 1, as the line stands now; absent beyond 10,000
  * @param estimatedStartAt if all that runs or is ahead of it takes its whole walltime; absent if some of that has none
  */
-public record WhyView(String id, String state, @Nullable String reason, List<Ruling> rulings, @Nullable Integer placeInLine, @Nullable Instant estimatedStartAt) {
+public record WhyView(
+        String id,
+        String state,
+        @Nullable String reason,
+        List<Ruling> rulings,
+        @Nullable Integer placeInLine,
+        @Nullable Instant estimatedStartAt) {
     /** The hosts that are named are the first few. */
     public record Ruling(String cause, int count, List<String> hosts) {}
 }

@@ -59,8 +59,15 @@ public final class Admissions {
                                     "Revoke some, or make one for many hosts.")
                             .exception();
                 }
-                HostTables.Invitation invitation = tables.hosts().invite(Secrets.hash(token.secret()), spec.host(), spec.places(), caller.name(), spec.lifetime());
- tables.note(caller.name(), "invite", Long.toString(invitation.id())); return view(invitation, token.text());
+                HostTables.Invitation invitation = tables.hosts()
+                        .invite(
+                                Secrets.hash(token.secret()),
+                                spec.host(),
+                                spec.places(),
+                                caller.name(),
+                                spec.lifetime());
+                tables.note(caller.name(), "invite", Long.toString(invitation.id()));
+                return view(invitation, token.text());
             });
         });
     }
@@ -73,9 +80,20 @@ public final class Admissions {
                 .map(invitation -> view(invitation, null));
     }
 
-    public CompletableFuture<Void> withdraw(Caller caller, String id) { return tokens.change(tables -> {
- if (!id.matches("\\d{1,18}") || !tables.hosts().withdraw(Long.parseLong(id))) { throw new Refusal(Refusal.Code.NOT_FOUND, "There is no invitation '" + Checks.shortened(id) + "'.", "See drover invitation list.").exception(); }
- tables.note(caller.name(), "revoke-invitation", id); return id; }).thenAccept(withdrawn -> {}); }
+    public CompletableFuture<Void> withdraw(Caller caller, String id) {
+        return tokens.change(tables -> {
+                    if (!id.matches("\\d{1,18}") || !tables.hosts().withdraw(Long.parseLong(id))) {
+                        throw new Refusal(
+                                        Refusal.Code.NOT_FOUND,
+                                        "There is no invitation '" + Checks.shortened(id) + "'.",
+                                        "See drover invitation list.")
+                                .exception();
+                    }
+                    tables.note(caller.name(), "revoke-invitation", id);
+                    return id;
+                })
+                .thenAccept(withdrawn -> {});
+    }
 
     /** A repeat, by a host that did not get the answer, changes nothing. */
     public CompletableFuture<Void> join(Caller invited, String host, String sha256) {
@@ -91,7 +109,8 @@ public final class Admissions {
                                     && held.revokedAt() == null)) {
                         requirePlace(invitation, host);
                         credentials.forEach(held -> requireNoClash(held, invitation, host, sha256));
-                        tables.hosts().join(invitation, host, sha256, Secrets.next()); tables.note(invitation.createdBy(), "join-host", host + " by invitation " + invitation.id());
+                        tables.hosts().join(invitation, host, sha256, Secrets.next());
+                        tables.note(invitation.createdBy(), "join-host", host + " by invitation " + invitation.id());
                     }
                     return invitation;
                 })
@@ -153,7 +172,13 @@ public final class Admissions {
 
     /** Completes with whether the host has ever joined. */
     public CompletableFuture<Boolean> revoke(Caller caller, String host) {
-        return tokens.change(tables -> { boolean known = tables.hosts().revoke(host); if (known) { tables.note(caller.name(), "revoke-host", host); } return known; });
+        return tokens.change(tables -> {
+            boolean known = tables.hosts().revoke(host);
+            if (known) {
+                tables.note(caller.name(), "revoke-host", host);
+            }
+            return known;
+        });
     }
 
     /** Needs no database. */

@@ -143,9 +143,11 @@ public record Identity(PrivateKey key, List<X509Certificate> chain) {
         return chain.get(chain.size() - 1).getBasicConstraints() >= 0;
     }
 
-    public X509Certificate firstToExpire() { return Collections.min(chain, Comparator.comparing(X509Certificate::getNotAfter)); }
+    public X509Certificate firstToExpire() {
+        return Collections.min(chain, Comparator.comparing(X509Certificate::getNotAfter));
+    }
 
-public String certificatePem() {
+    public String certificatePem() {
         return surely(() -> "-----BEGIN CERTIFICATE-----\n"
                 + Base64.getMimeEncoder(64, new byte[] {'\n'})
                         .encodeToString(chain.get(0).getEncoded()) + "\n-----END CERTIFICATE-----\n");

@@ -55,7 +55,12 @@ public final class Users {
     }
 
     /** The account need not be a user's. If it is, the user's own tokens stand. */
-    public CompletableFuture<Void> shutOut(Caller caller, String account) { return tokens.change(tables -> { tables.note(caller.name(), "shut-out", account); return tables.shutOut(account); }).thenAccept(added -> {});
+    public CompletableFuture<Void> shutOut(Caller caller, String account) {
+        return tokens.change(tables -> {
+                    tables.note(caller.name(), "shut-out", account);
+                    return tables.shutOut(account);
+                })
+                .thenAccept(added -> {});
     }
 
     /** Adding the same user again changes nothing, but for letting them in if they were shut out. */
@@ -71,7 +76,8 @@ public final class Users {
                                 "Use drover user set-role.")
                         .exception();
             }
-            tables.letIn(spec.name()); tables.note(caller.name(), "add-user", spec.name() + " as " + role);
+            tables.letIn(spec.name());
+            tables.note(caller.name(), "add-user", spec.name() + " as " + role);
             return view(tables.putUser(spec.name(), role));
         });
     }
@@ -83,7 +89,8 @@ public final class Users {
             if (role != Role.ADMIN) {
                 requireDispensable(contents, user);
             }
-            tables.note(caller.name(), "set-role", name + " as " + role); return view(tables.putUser(name, role.toString()));
+            tables.note(caller.name(), "set-role", name + " as " + role);
+            return view(tables.putUser(name, role.toString()));
         });
     }
 
@@ -98,7 +105,8 @@ public final class Users {
                                                     "There is no user '" + Checks.shortened(name) + "'.",
                                                     "See drover user list. For a Unix account that was never added, use drover user shut-out.")
                                             .exception()));
-                    tables.note(caller.name(), "delete-user", name); return tables.removeUser(name);
+                    tables.note(caller.name(), "delete-user", name);
+                    return tables.removeUser(name);
                 })
                 .thenAccept(removed -> {});
     }
@@ -133,14 +141,22 @@ public final class Users {
                                 "Revoke some first.")
                         .exception();
             }
-            UserTables.Token token = tables.addToken(Secrets.hash(secret), user.name(), spec.note(), spec.lifetime()); tables.note(caller.name(), "create-token", token.id() + " of " + name); return view(token, secret);
+            UserTables.Token token = tables.addToken(Secrets.hash(secret), user.name(), spec.note(), spec.lifetime());
+            tables.note(caller.name(), "create-token", token.id() + " of " + name);
+            return view(token, secret);
         });
     }
 
     public CompletableFuture<Void> revoke(Caller caller, String id) {
         requireOwnToken(caller);
-        return tokens.change(tables -> { UserTables.Token token = visible(tables.contents(), caller).filter(held -> Long.toString(held.id()).equals(id)).findFirst().orElseThrow(() -> unknown("token", id));
- tables.note(caller.name(), "revoke-token", id + " of " + token.user()); return tables.revoke(token); })
+        return tokens.change(tables -> {
+                    UserTables.Token token = visible(tables.contents(), caller)
+                            .filter(held -> Long.toString(held.id()).equals(id))
+                            .findFirst()
+                            .orElseThrow(() -> unknown("token", id));
+                    tables.note(caller.name(), "revoke-token", id + " of " + token.user());
+                    return tables.revoke(token);
+                })
                 .thenAccept(revoked -> {});
     }
 

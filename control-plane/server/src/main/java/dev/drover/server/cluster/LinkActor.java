@@ -21,7 +21,6 @@ import dev.drover.server.host.HostCommand;
 import dev.drover.server.host.Ledger;
 import dev.drover.server.host.Pulse;
 import dev.drover.server.host.Silence;
-import dev.drover.server.job.Watch;
 import dev.drover.server.policy.OwnerActivity;
 import java.time.Duration;
 import java.time.Instant;
@@ -47,7 +46,7 @@ final class LinkActor extends AbstractBehavior<Message> {
     private final Waker waker;
     private final LogReads logReads = new LogReads();
     private final LockspaceWatch lockspaces;
-private final LoadHistory history = new LoadHistory();
+    private final LoadHistory history = new LoadHistory();
 
     private LinkCommand.@Nullable Watch recorded;
     private @Nullable Socket dialling;
@@ -72,7 +71,8 @@ private final LoadHistory history = new LoadHistory();
         this.host = host;
         this.cluster = cluster;
         this.post = post;
-        this.waker = waker; lockspaces = new LockspaceWatch(host);
+        this.waker = waker;
+        lockspaces = new LockspaceWatch(host);
     }
 
     @Override
@@ -104,28 +104,45 @@ private final LoadHistory history = new LoadHistory();
             // Welcoming it later would keep its agent's next connection out.
             dialling = null;
         } else if (message instanceof LinkMessage.TakePulse take) {
-            take.replyTo().tell(new LinkMessage.PulseIs(pulse, history.of(take.claim()), !silence.mayAnswer(), lockspaces.whyWaiting(take.claim())));
-} else if (message instanceof LinkMessage.TakeScans take) { take.replyTo().tell(new LinkMessage.Scans(lockspaces.scans()));
-        } else if (message instanceof LinkMessage.Request request) { logReads.ask(request, silence.mayAnswer() ? connected : null);
+            take.replyTo()
+                    .tell(new LinkMessage.PulseIs(
+                            pulse,
+                            history.of(take.claim()),
+                            !silence.mayAnswer(),
+                            lockspaces.whyWaiting(take.claim())));
+        } else if (message instanceof LinkMessage.TakeScans take) {
+            take.replyTo().tell(new LinkMessage.Scans(lockspaces.scans()));
+        } else if (message instanceof LinkMessage.Request request) {
+            logReads.ask(request, silence.mayAnswer() ? connected : null);
         }
     }
 
     private void obey(Command command) {
         if (command instanceof LinkCommand.Deliver deliver && connected != null) {
             connected.send(new ToAgent.Ordered(epoch, deliver.order()));
-        } else if (command instanceof LinkCommand.Deliver deliver && recorded != null && recorded.off()) { answerForTheDead(deliver.order());
-} else if (command instanceof LinkCommand.Deliver deliver && recorded != null && recorded.state() == HostState.ASLEEP && (deliver.order() instanceof Order.DeleteVm || deliver.order() instanceof Order.Operate)) {
- post.send(new Mail(Address.host(host), new LedgerCommand.Rouse("for the disks of " + deliver.order().attempt().workload())));
-} else if (command instanceof LinkCommand.DeliverToLockspace deliver && connected != null) { connected.send(new ToAgent.OfLockspace(epoch, deliver.order()));
-} else if (command instanceof LinkCommand.DeliverToLockspace deliver && recorded != null && recorded.off()) { lockspaces.answerForTheDead(deliver.order(), recorded.epoch()).ifPresent(post::send);
+        } else if (command instanceof LinkCommand.Deliver deliver && recorded != null && recorded.off()) {
+            answerForTheDead(deliver.order());
+        } else if (command instanceof LinkCommand.Deliver deliver
+                && recorded != null
+                && recorded.state() == HostState.ASLEEP
+                && (deliver.order() instanceof Order.DeleteVm || deliver.order() instanceof Order.Operate)) {
+            post.send(new Mail(
+                    Address.host(host),
+                    new LedgerCommand.Rouse(
+                            "for the disks of " + deliver.order().attempt().workload())));
+        } else if (command instanceof LinkCommand.DeliverToLockspace deliver && connected != null) {
+            connected.send(new ToAgent.OfLockspace(epoch, deliver.order()));
+        } else if (command instanceof LinkCommand.DeliverToLockspace deliver && recorded != null && recorded.off()) {
+            lockspaces.answerForTheDead(deliver.order(), recorded.epoch()).ifPresent(post::send);
         } else if (command instanceof LinkCommand.Watch watch
                 && (recorded == null || watch.epoch() >= recorded.epoch())) {
             recorded = watch;
             if (watch.state() == HostState.ASLEEP && watch.epoch() == epoch && connected != null) {
                 connected.send(new ToAgent.Sleep());
             }
-        } else if (command instanceof LinkCommand.Retain retain && connected != null) { connected.send(new ToAgent.Retain(retain.seconds()));
-} else if (command instanceof LinkCommand.Knock knock) {
+        } else if (command instanceof LinkCommand.Retain retain && connected != null) {
+            connected.send(new ToAgent.Retain(retain.seconds()));
+        } else if (command instanceof LinkCommand.Knock knock) {
             waker.knock(host, knock.card());
         } else if (command instanceof LinkCommand.Reject reject
                 && dialling != null
@@ -149,12 +166,15 @@ private final LoadHistory history = new LoadHistory();
     }
 
     /** Nobody is left on a host that was declared off, and a stopped VM must not wait for it for ever. */
-private void answerForTheDead(Order order) {
- if (order instanceof Order.DeleteVm) { report(new Report.VmDeleted(order.attempt(), Instant.now()));
- } else if (order instanceof Order.Operate operate && !(operate.task() instanceof Task.Migrate)) {
-  report(new Report.Operated(order.attempt(), operate.number(), host + " was declared off", Instant.now())); } }
+    private void answerForTheDead(Order order) {
+        if (order instanceof Order.DeleteVm) {
+            report(new Report.VmDeleted(order.attempt(), Instant.now()));
+        } else if (order instanceof Order.Operate operate && !(operate.task() instanceof Task.Migrate)) {
+            report(new Report.Operated(order.attempt(), operate.number(), host + " was declared off", Instant.now()));
+        }
+    }
 
-private void hear(Socket socket, ToServer message) {
+    private void hear(Socket socket, ToServer message) {
         if (message instanceof ToServer.Hello hello) {
             greet(socket, hello);
             return;
@@ -171,8 +191,9 @@ private void hear(Socket socket, ToServer message) {
             sampled(sample);
         } else if (message instanceof Report report) {
             report(report);
-        } else if (message instanceof LockspaceNews news) { lockspaces.hear(news, epoch).ifPresent(post::send);
-} else if (message instanceof ToServer.LogChunk chunk) {
+        } else if (message instanceof LockspaceNews news) {
+            lockspaces.hear(news, epoch).ifPresent(post::send);
+        } else if (message instanceof ToServer.LogChunk chunk) {
             logReads.answered(chunk);
         }
     }

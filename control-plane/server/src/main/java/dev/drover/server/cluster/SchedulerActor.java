@@ -47,28 +47,35 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
     private static final Logger LOG = LoggerFactory.getLogger(SchedulerActor.class);
     private static final Duration TICK = Duration.ofSeconds(1);
     private static final int PAGE = 2000;
-private static final Workload NOBODY = Workload.job("999999999999999999");
+    private static final Workload NOBODY = Workload.job("999999999999999999");
 
     private final Planner planner = new Planner();
     private final Post post;
-    private final Catalog catalog; private final Totals totals;
+    private final Catalog catalog;
+    private final Totals totals;
     private final Supplier<CompletableFuture<Void>> freshCatalog;
     private boolean recallWanted = true;
-    private boolean recalling; private boolean remembered;
+    private boolean recalling;
+    private boolean remembered;
 
     /** Asks for the totals. */
-public record Count(ActorRef<Counted> replyTo) implements Message {}
+    public record Count(ActorRef<Counted> replyTo) implements Message {}
 
-public record Counted(SchedulerView view, Census census) implements Message {}
+    public record Counted(SchedulerView view, Census census) implements Message {}
 
-/** Asks why work waits. With no workload, it is any of that shape. */
-public record Describe(@Nullable Workload workload, Shape shape, Depth depth, ActorRef<Description> replyTo) implements Message {}
+    /** Asks why work waits. With no workload, it is any of that shape. */
+    public record Describe(@Nullable Workload workload, Shape shape, Depth depth, ActorRef<Description> replyTo)
+            implements Message {}
 
-public enum Depth {
- /** Say nothing unless no host could ever take it. */
- IF_HOPELESS, BRIEF, WHOLE }
+    public enum Depth {
+        /** Say nothing unless no host could ever take it. */
+        IF_HOPELESS,
+        BRIEF,
+        WHOLE
+    }
 
-public record Description(@Nullable String whyWaiting, List<WhyView.Ruling> rulings, Forecast forecast) implements Message {}
+    public record Description(@Nullable String whyWaiting, List<WhyView.Ruling> rulings, Forecast forecast)
+            implements Message {}
 
     /** Messages may have been lost wholesale, so the catalog must be read again. */
     public record Recall() implements Message {}
@@ -79,7 +86,7 @@ public record Description(@Nullable String whyWaiting, List<WhyView.Ruling> ruli
 
     private record Remembered(List<Spent> spent) implements Message {}
 
-private record Tick() implements Message {}
+    private record Tick() implements Message {}
 
     static Behavior<Message> create(Post post, Database database, Supplier<CompletableFuture<Void>> freshCatalog) {
         return Behaviors.withTimers(timers -> Behaviors.setup(context -> {
@@ -89,10 +96,14 @@ private record Tick() implements Message {}
     }
 
     private SchedulerActor(
-            ActorContext<Message> context, Post post, Database database, Supplier<CompletableFuture<Void>> freshCatalog) {
+            ActorContext<Message> context,
+            Post post,
+            Database database,
+            Supplier<CompletableFuture<Void>> freshCatalog) {
         super(context);
         this.post = post;
-        catalog = new Catalog(database); totals = new Totals(database);
+        catalog = new Catalog(database);
+        totals = new Totals(database);
         this.freshCatalog = freshCatalog;
     }
 
@@ -114,8 +125,15 @@ private record Tick() implements Message {}
             }
         } else if (message instanceof Describe describe) {
             describe.replyTo().tell(describe(describe));
-} else if (message instanceof Count count) { count.replyTo().tell(new Counted(planner.view(), planner.census(now())));
-} else if (message instanceof Remembered past) { past.spent().forEach(day -> planner.remember(day.owner(), day.allocatedCpuSeconds(), day.day().atTime(12, 0).toInstant(ZoneOffset.UTC).toEpochMilli(), now()));
+        } else if (message instanceof Count count) {
+            count.replyTo().tell(new Counted(planner.view(), planner.census(now())));
+        } else if (message instanceof Remembered past) {
+            past.spent()
+                    .forEach(day -> planner.remember(
+                            day.owner(),
+                            day.allocatedCpuSeconds(),
+                            day.day().atTime(12, 0).toInstant(ZoneOffset.UTC).toEpochMilli(),
+                            now()));
         } else if (message instanceof Tick) {
             planner.expire(now()).forEach(post::send);
             planner.rouse(now()).forEach(post::send);
@@ -139,21 +157,32 @@ private record Tick() implements Message {}
     }
 
     private Description describe(Describe asked) {
- if (asked.depth() == Depth.IF_HOPELESS && planner.couldEverTake(asked.shape())) { return new Description(null, List.of(), Forecast.NONE); }
- Workload workload = requireNonNullElse(asked.workload(), NOBODY);
- Waiting waiting = planner.explain(workload, asked.shape(), now());
- return asked.depth() == Depth.WHOLE ? new Description(waiting.summary(), waiting.rulings(), planner.forecast(workload, now())) : new Description(waiting.summary(), List.of(), Forecast.NONE); }
+        if (asked.depth() == Depth.IF_HOPELESS && planner.couldEverTake(asked.shape())) {
+            return new Description(null, List.of(), Forecast.NONE);
+        }
+        Workload workload = requireNonNullElse(asked.workload(), NOBODY);
+        Waiting waiting = planner.explain(workload, asked.shape(), now());
+        return asked.depth() == Depth.WHOLE
+                ? new Description(waiting.summary(), waiting.rulings(), planner.forecast(workload, now()))
+                : new Description(waiting.summary(), List.of(), Forecast.NONE);
+    }
 
-/** The time of day, since walltimes are counted from the hosts' ledgers. If it is set, only estimates and the fair share are put out. */
-private static long now() { return System.currentTimeMillis(); }
+    /** The time of day, since walltimes are counted from the hosts' ledgers. If it is set, only estimates and the fair share are put out. */
+    private static long now() {
+        return System.currentTimeMillis();
+    }
 
-/** Once, so that a failover does not forgive anyone their usage. Placing does not wait for it. */
-private void remember() {
- List<Spent> spent = new ArrayList<>();
- LocalDate today = LocalDate.now(ZoneOffset.UTC);
- getContext().pipeToSelf(totals.read(today.minusDays(planner.memoryDays()), today, spent::add), (done, failure) -> new Remembered(failure == null ? spent : List.of())); }
+    /** Once, so that a failover does not forgive anyone their usage. Placing does not wait for it. */
+    private void remember() {
+        List<Spent> spent = new ArrayList<>();
+        LocalDate today = LocalDate.now(ZoneOffset.UTC);
+        getContext()
+                .pipeToSelf(
+                        totals.read(today.minusDays(planner.memoryDays()), today, spent::add),
+                        (done, failure) -> new Remembered(failure == null ? spent : List.of()));
+    }
 
-private void hear(Command command) {
+    private void hear(Command command) {
         planner.hear((SchedulerCommand) command, now()).forEach(post::send);
     }
 
@@ -186,8 +215,11 @@ private void hear(Command command) {
         if (page.moreAfter() != null) {
             recall(catalog.owing(page.moreAfter(), PAGE));
         } else {
-            if (!remembered) { remembered = true; remember(); }
-recalling = false;
+            if (!remembered) {
+                remembered = true;
+                remember();
+            }
+            recalling = false;
             planner.begin(now()).forEach(post::send);
         }
     }

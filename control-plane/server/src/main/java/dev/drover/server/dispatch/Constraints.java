@@ -14,16 +14,42 @@ import org.jspecify.annotations.Nullable;
  * @param group it shares a host with no other work of this group
  * @param notOn hosts that it is leaving, or has just failed to reach
  */
-public record Constraints(@Nullable String datastore, @Nullable String datastoreId, List<String> bridges,
-        @Nullable Expression requirements, @Nullable Expression rank, boolean pack, @Nullable String group, List<String> notOn, List<LeaseUse> leases) {
-    public static final Constraints NONE = new Constraints(null, null, List.of(), null, null, false, null, List.of(), List.of());
+public record Constraints(
+        @Nullable String datastore,
+        @Nullable String datastoreId,
+        List<String> bridges,
+        @Nullable Expression requirements,
+        @Nullable Expression rank,
+        boolean pack,
+        @Nullable String group,
+        List<String> notOn,
+        List<LeaseUse> leases) {
+    public static final Constraints NONE =
+            new Constraints(null, null, List.of(), null, null, false, null, List.of(), List.of());
 
-static Constraints of(JobSpec spec) { return new Constraints(null, null, List.of(), parse(spec.requirements()), parse(spec.rank()), false, null, List.of(), spec.leaseUses()); }
+    static Constraints of(JobSpec spec) {
+        return new Constraints(
+                null,
+                null,
+                List.of(),
+                parse(spec.requirements()),
+                parse(spec.rank()),
+                false,
+                null,
+                List.of(),
+                spec.leaseUses());
+    }
 
-public static @Nullable Expression parse(@Nullable String text) { return text == null ? null : Expression.parse(text); }
+    public static @Nullable Expression parse(@Nullable String text) {
+        return text == null ? null : Expression.parse(text);
+    }
 
-public List<String> lockspaces() { return leases.stream().map(use -> use.name().lockspace()).distinct().toList(); }
+    public List<String> lockspaces() {
+        return leases.stream().map(use -> use.name().lockspace()).distinct().toList();
+    }
 
-/** It is running already, so its leases are its own. */
-public boolean isMoving() { return !notOn.isEmpty(); }
+    /** It is running already, so its leases are its own. */
+    public boolean isMoving() {
+        return !notOn.isEmpty();
+    }
 }

@@ -16,8 +16,8 @@ public sealed interface LedgerCommand extends Command {
     record Reclaim(int slot, long claim, @Nullable Launch launch) implements LedgerCommand {}
 
     /** From one of its memberships, again and again. */
-record MemberOf(String lockspace, Membership membership) implements LedgerCommand {}
+    record MemberOf(String lockspace, Membership membership) implements LedgerCommand {}
 
-/** From the scheduler to a host that is asleep, or from an operator. */
+    /** From the scheduler to a host that is asleep, or from an operator. */
     record Rouse(String why) implements LedgerCommand {}
 }

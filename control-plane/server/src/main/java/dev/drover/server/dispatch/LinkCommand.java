@@ -31,12 +31,14 @@ public sealed interface LinkCommand extends Command {
 
     record Retain(long seconds) implements LinkCommand {}
 
-/** Dropped if no agent is connected. */
-record DeliverToLockspace(LockspaceOrder order) implements LinkCommand {}
+    /** Dropped if no agent is connected. */
+    record DeliverToLockspace(LockspaceOrder order) implements LinkCommand {}
 
-static Mail order(String host, LockspaceOrder order) { return new Mail(Address.link(host), new DeliverToLockspace(order)); }
+    static Mail order(String host, LockspaceOrder order) {
+        return new Mail(Address.link(host), new DeliverToLockspace(order));
+    }
 
-static Mail order(String host, Order order) {
+    static Mail order(String host, Order order) {
         return new Mail(Address.link(host), new Deliver(order));
     }
 }

@@ -13,7 +13,9 @@ import org.jspecify.annotations.Nullable;
 public final class Match {
     private Match() {}
 
-    public static boolean meets(@Nullable Expression requirements, Room room, Shape shape) { return requirements == null || number(requirements, room, shape) != 0; }
+    public static boolean meets(@Nullable Expression requirements, Room room, Shape shape) {
+        return requirements == null || number(requirements, room, shape) != 0;
+    }
 
     public static double rank(Room room, Shape shape) {
         Expression rank = shape.wants().rank();
@@ -31,7 +33,8 @@ public final class Match {
         room.traits().labels().forEach((key, text) -> host.put(key, label(text)));
         host.put("Machine", Value.of(room.host()));
         long vms = room.occupants().stream().filter(Occupant::isVm).count();
-host.put("RunningVms", Value.of(vms)); host.put("RunningJobs", Value.of(room.occupants().size() - vms));
+        host.put("RunningVms", Value.of(vms));
+        host.put("RunningJobs", Value.of(room.occupants().size() - vms));
         String accelerator = room.traits().accelerator();
         host.put("Accelerator", accelerator == null ? Value.UNDEFINED : Value.of(accelerator));
         Attributes.resources(host, "", room.free());
@@ -40,8 +43,11 @@ host.put("RunningVms", Value.of(vms)); host.put("RunningJobs", Value.of(room.occ
     }
 
     private static Value label(String text) {
-        if (text.matches("\\d{1,18}")) { return Value.of(Long.parseLong(text));
-        } else if (text.matches("\\d{1,18}\\.\\d{1,18}")) { return Value.of(Double.parseDouble(text)); }
+        if (text.matches("\\d{1,18}")) {
+            return Value.of(Long.parseLong(text));
+        } else if (text.matches("\\d{1,18}\\.\\d{1,18}")) {
+            return Value.of(Double.parseDouble(text));
+        }
         return text.matches("true|false") ? Value.of(Boolean.parseBoolean(text)) : Value.of(text);
     }
 

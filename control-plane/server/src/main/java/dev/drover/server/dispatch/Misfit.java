@@ -7,31 +7,62 @@ import org.jspecify.annotations.Nullable;
 
 /** What keeps work off a host, in the order in which it is looked for. */
 public enum Misfit {
-    OTHER_HOST, LEFT, OTHER_QUEUE, NO_VMS, TOO_SMALL, NO_DATASTORE, NO_BRIDGE, NOT_JOINED, REQUIREMENTS, SET_ASIDE, SAME_GROUP, FULL;
+    OTHER_HOST,
+    LEFT,
+    OTHER_QUEUE,
+    NO_VMS,
+    TOO_SMALL,
+    NO_DATASTORE,
+    NO_BRIDGE,
+    NOT_JOINED,
+    REQUIREMENTS,
+    SET_ASIDE,
+    SAME_GROUP,
+    FULL;
 
     static @Nullable Misfit of(Room room, Shape shape) {
         Constraints wants = shape.wants();
         Traits traits = room.traits();
-        if (shape.host() != null && !shape.host().equals(room.host())) { return OTHER_HOST;
-        } else if (wants.notOn().contains(room.host())) { return LEFT;
-        } else if (shape.kind() == Workload.Kind.VM && traits.accelerator() == null) { return NO_VMS;
-        } else if (!traits.capacity().covers(traits.charge(shape))) { return TOO_SMALL;
-        } else if (lacksDatastore(traits.vms(), wants)) { return NO_DATASTORE;
-        } else if (!traits.vms().bridges().containsAll(wants.bridges())) { return NO_BRIDGE;
-        } else if (!traits.lockspaces().containsAll(wants.lockspaces())) { return NOT_JOINED; } else if (!Match.meets(wants.requirements(), room, shape)) { return REQUIREMENTS;
-        } else if (room.setAside().contains(shape.kind())) { return SET_ASIDE;
-        } else if (wants.group() != null && room.occupants().stream().anyMatch(occupant -> Objects.equals(wants.group(), occupant.shape().wants().group()))) { return SAME_GROUP; }
+        if (shape.host() != null && !shape.host().equals(room.host())) {
+            return OTHER_HOST;
+        } else if (wants.notOn().contains(room.host())) {
+            return LEFT;
+        } else if (shape.kind() == Workload.Kind.VM && traits.accelerator() == null) {
+            return NO_VMS;
+        } else if (!traits.capacity().covers(traits.charge(shape))) {
+            return TOO_SMALL;
+        } else if (lacksDatastore(traits.vms(), wants)) {
+            return NO_DATASTORE;
+        } else if (!traits.vms().bridges().containsAll(wants.bridges())) {
+            return NO_BRIDGE;
+        } else if (!traits.lockspaces().containsAll(wants.lockspaces())) {
+            return NOT_JOINED;
+        } else if (!Match.meets(wants.requirements(), room, shape)) {
+            return REQUIREMENTS;
+        } else if (room.setAside().contains(shape.kind())) {
+            return SET_ASIDE;
+        } else if (wants.group() != null
+                && room.occupants().stream()
+                        .anyMatch(occupant -> Objects.equals(
+                                wants.group(), occupant.shape().wants().group()))) {
+            return SAME_GROUP;
+        }
         return room.free().covers(traits.charge(shape)) ? null : FULL;
     }
 
     private static boolean lacksDatastore(VmSupport host, Constraints wants) {
-        if (wants.datastore() == null) { return false; }
+        if (wants.datastore() == null) {
+            return false;
+        }
         String id = host.datastores().get(wants.datastore());
-        return id == null || (wants.datastoreId() != null && !wants.datastoreId().equals(id));
+        return id == null
+                || (wants.datastoreId() != null && !wants.datastoreId().equals(id));
     }
 
     /** Waiting can mend it. */
-    public boolean passes() { return compareTo(SET_ASIDE) >= 0; }
+    public boolean passes() {
+        return compareTo(SET_ASIDE) >= 0;
+    }
 
     /** To follow "a host that". */
     public String words(Shape shape) {
@@ -40,12 +71,12 @@ public enum Misfit {
             case OTHER_HOST -> "is not " + shape.host();
             case LEFT -> "it is leaving, or has just failed to reach";
             case OTHER_QUEUE -> "does not serve the queue " + shape.queue();
-case NO_VMS -> "runs no VMs";
+            case NO_VMS -> "runs no VMs";
             case TOO_SMALL -> "is too small for " + shape.needs().describe();
             case NO_DATASTORE -> "lacks the datastore " + wants.datastore();
             case NO_BRIDGE -> "lacks the bridge " + String.join(" or ", wants.bridges());
             case NOT_JOINED -> "has not joined the lockspace " + String.join(" or ", wants.lockspaces());
-case REQUIREMENTS -> "does not meet its requirements";
+            case REQUIREMENTS -> "does not meet its requirements";
             case SET_ASIDE -> "is set aside, as its launches keep failing";
             case SAME_GROUP -> "has another VM of its anti-affinity group";
             case FULL -> "does not have " + shape.needs().describe() + " free";

@@ -5,14 +5,22 @@ import java.time.Instant;
 
 /** Work that has room on a host. Its slot and claim are 0 while it is only proposed. */
 public record Occupant(Ticket ticket, Shape shape, int slot, long claim, Instant since) {
-/** For its prologue, and between the TERM at its walltime and the KILL. */
-public static final long SLACK_MILLIS = 30_000;
-public static final long UNKNOWN = Long.MAX_VALUE;
+    /** For its prologue, and between the TERM at its walltime and the KILL. */
+    public static final long SLACK_MILLIS = 30_000;
 
-public static Occupant proposed(Ticket ticket, Shape shape, long nowMillis) { return new Occupant(ticket, shape, 0, 0, Instant.ofEpochMilli(nowMillis)); }
+    public static final long UNKNOWN = Long.MAX_VALUE;
 
-public boolean isVm() { return shape.kind() == Workload.Kind.VM; }
+    public static Occupant proposed(Ticket ticket, Shape shape, long nowMillis) {
+        return new Occupant(ticket, shape, 0, 0, Instant.ofEpochMilli(nowMillis));
+    }
 
-/** When its room is free at the latest, or {@link #UNKNOWN}. */
-public long endMillis() { Long walltime = shape.walltimeSeconds(); return walltime == null ? UNKNOWN : since.toEpochMilli() + 1000 * walltime + SLACK_MILLIS; }
+    public boolean isVm() {
+        return shape.kind() == Workload.Kind.VM;
+    }
+
+    /** When its room is free at the latest, or {@link #UNKNOWN}. */
+    public long endMillis() {
+        Long walltime = shape.walltimeSeconds();
+        return walltime == null ? UNKNOWN : since.toEpochMilli() + 1000 * walltime + SLACK_MILLIS;
+    }
 }

@@ -33,10 +33,16 @@ public record Placement(Grant grant, int number) {
     }
 
     public boolean isConcernedBy(WorkloadCommand news) {
- if (news instanceof WorkloadCommand.Reported reported) { return isSubjectOf(reported); }
- return grant.equals(news instanceof WorkloadCommand.Offer offer ? offer.grant() : ((WorkloadCommand.HostLost) news).grant()); }
+        if (news instanceof WorkloadCommand.Reported reported) {
+            return isSubjectOf(reported);
+        }
+        return grant.equals(
+                news instanceof WorkloadCommand.Offer offer
+                        ? offer.grant()
+                        : ((WorkloadCommand.HostLost) news).grant());
+    }
 
-/** What follows the attempt's end, once that is in the journal. */
+    /** What follows the attempt's end, once that is in the journal. */
     public Decision close(@Nullable Launch launch) {
         return Decision.send(
                 new Mail(grant.slotAddress(), new SlotCommand.Release(grant.claim(), launch)),

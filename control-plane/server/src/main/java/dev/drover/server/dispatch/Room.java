@@ -18,7 +18,10 @@ public record Room(
         long revision,
         Door door,
         long terms,
-        List<Workload.Kind> setAside, Traits traits, List<Occupant> occupants, Resources free) {
+        List<Workload.Kind> setAside,
+        Traits traits,
+        List<Occupant> occupants,
+        Resources free) {
 
     public enum Door {
         OPEN,
@@ -39,17 +42,33 @@ public record Room(
         return open() && hasRoomFor(shape);
     }
 
-public boolean hasRoomFor(Shape shape) { return free.covers(traits.charge(shape)) && misfit(shape) == null; }
+    public boolean hasRoomFor(Shape shape) {
+        return free.covers(traits.charge(shape)) && misfit(shape) == null;
+    }
 
-public @Nullable Misfit misfit(Shape shape) { return Misfit.of(this, shape); }
+    public @Nullable Misfit misfit(Shape shape) {
+        return Misfit.of(this, shape);
+    }
 
-public Room with(List<Occupant> more) {
- return holding(Stream.concat(occupants.stream(), more.stream()).toList(), more.stream().map(occupant -> traits.charge(occupant.shape())).reduce(free, Resources::minus)); }
+    public Room with(List<Occupant> more) {
+        return holding(
+                Stream.concat(occupants.stream(), more.stream()).toList(),
+                more.stream().map(occupant -> traits.charge(occupant.shape())).reduce(free, Resources::minus));
+    }
 
-public Room without(Predicate<Occupant> leaving) { return holding(occupants.stream().filter(leaving.negate()).toList(), free.plus(taken(leaving))); }
+    public Room without(Predicate<Occupant> leaving) {
+        return holding(occupants.stream().filter(leaving.negate()).toList(), free.plus(taken(leaving)));
+    }
 
-/** What the occupants that pass the test have. */
-public Resources taken(Predicate<Occupant> test) { return occupants.stream().filter(test).map(occupant -> traits.charge(occupant.shape())).reduce(Resources.NONE, Resources::plus); }
+    /** What the occupants that pass the test have. */
+    public Resources taken(Predicate<Occupant> test) {
+        return occupants.stream()
+                .filter(test)
+                .map(occupant -> traits.charge(occupant.shape()))
+                .reduce(Resources.NONE, Resources::plus);
+    }
 
-private Room holding(List<Occupant> next, Resources left) { return new Room(host, revision, door, terms, setAside, traits, next, left); }
+    private Room holding(List<Occupant> next, Resources left) {
+        return new Room(host, revision, door, terms, setAside, traits, next, left);
+    }
 }

@@ -13,26 +13,47 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /** The queues, the quotas and the settings, as of one revision. */
-public record Rules(long revision, NavigableMap<String, QueueSpec> queues, NavigableMap<String, QuotaSpec> quotas, SettingsSpec settings) {
-public static final Rules UNTOUCHED = new Rules(0, new TreeMap<>(Map.of(JobSpec.DEFAULT_QUEUE, QueueSpec.DEFAULT)), new TreeMap<>(), SettingsSpec.DEFAULT);
+public record Rules(
+        long revision,
+        NavigableMap<String, QueueSpec> queues,
+        NavigableMap<String, QuotaSpec> quotas,
+        SettingsSpec settings) {
+    public static final Rules UNTOUCHED = new Rules(
+            0, new TreeMap<>(Map.of(JobSpec.DEFAULT_QUEUE, QueueSpec.DEFAULT)), new TreeMap<>(), SettingsSpec.DEFAULT);
 
-/** More than priorities can differ by. */
-private static final int BELOW_ALL_OTHERS = 10_000;
+    /** More than priorities can differ by. */
+    private static final int BELOW_ALL_OTHERS = 10_000;
 
-public Rules { queues = Collections.unmodifiableNavigableMap(queues); quotas = Collections.unmodifiableNavigableMap(quotas); }
+    public Rules {
+        queues = Collections.unmodifiableNavigableMap(queues);
+        quotas = Collections.unmodifiableNavigableMap(quotas);
+    }
 
-/** VMs, and jobs whose queue has gone, have no limits and no priority. */
-public QueueSpec queue(String name) { return queues.getOrDefault(name, QueueSpec.DEFAULT); }
+    /** VMs, and jobs whose queue has gone, have no limits and no priority. */
+    public QueueSpec queue(String name) {
+        return queues.getOrDefault(name, QueueSpec.DEFAULT);
+    }
 
-/** The higher goes first, and may preempt what is lower and preemptible. */
-public int rank(String queue) { QueueSpec spec = queue(queue); return requireNonNullElse(spec.priority(), 0) - (spec.preemptible() ? BELOW_ALL_OTHERS : 0); }
+    /** The higher goes first, and may preempt what is lower and preemptible. */
+    public int rank(String queue) {
+        QueueSpec spec = queue(queue);
+        return requireNonNullElse(spec.priority(), 0) - (spec.preemptible() ? BELOW_ALL_OTHERS : 0);
+    }
 
-/** A job that was in its queue before that became preemptible may not be rerunnable. */
-public boolean mayPreempt(Shape needy, Shape victim) { return victim.rerunnable() && queue(victim.queue()).preemptible() && rank(needy.queue()) > rank(victim.queue()); }
+    /** A job that was in its queue before that became preemptible may not be rerunnable. */
+    public boolean mayPreempt(Shape needy, Shape victim) {
+        return victim.rerunnable() && queue(victim.queue()).preemptible() && rank(needy.queue()) > rank(victim.queue());
+    }
 
-public QuotaSpec quota(String user) { return quotas.getOrDefault(user, QuotaSpec.NONE).or(quotas.getOrDefault(QuotaSpec.DEFAULT, QuotaSpec.NONE)); }
+    public QuotaSpec quota(String user) {
+        return quotas.getOrDefault(user, QuotaSpec.NONE).or(quotas.getOrDefault(QuotaSpec.DEFAULT, QuotaSpec.NONE));
+    }
 
-public boolean backfills() { return requireNonNull(settings.backfill()); }
+    public boolean backfills() {
+        return requireNonNull(settings.backfill());
+    }
 
-public long halfLifeMillis() { return 1000 * requireNonNull(settings.halfLifeSeconds()); }
+    public long halfLifeMillis() {
+        return 1000 * requireNonNull(settings.halfLifeSeconds());
+    }
 }

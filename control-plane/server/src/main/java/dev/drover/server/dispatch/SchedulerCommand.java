@@ -7,7 +7,7 @@ import java.time.Instant;
 public sealed interface SchedulerCommand extends Command {
 
     /** A workload is waiting. Of one owner's in one queue, the highest priority goes first, and then the oldest. */
-record Demand(Ticket ticket, Shape shape, Instant since, int priority) implements SchedulerCommand {}
+    record Demand(Ticket ticket, Shape shape, Instant since, int priority) implements SchedulerCommand {}
 
     record Withdraw(Ticket ticket) implements SchedulerCommand {}
 
@@ -21,5 +21,5 @@ record Demand(Ticket ticket, Shape shape, Instant since, int priority) implement
 
     record Ruled(Rules rules) implements SchedulerCommand {}
 
-record Switched(boolean paused, long revision) implements SchedulerCommand {}
+    record Switched(boolean paused, long revision) implements SchedulerCommand {}
 }

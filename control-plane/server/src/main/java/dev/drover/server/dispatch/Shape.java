@@ -19,22 +19,40 @@ public record Shape(
         Resources needs,
         String owner,
         boolean rerunnable,
-        @Nullable String host, @Nullable Constraints constraints, @Nullable Batch batch) {
-/** What only a job has. Its {@code needs} are for each of its nodes. */
-public record Batch(String queue, int nodes, @Nullable Long walltimeSeconds) {}
+        @Nullable String host,
+        @Nullable Constraints constraints,
+        @Nullable Batch batch) {
+    /** What only a job has. Its {@code needs} are for each of its nodes. */
+    public record Batch(String queue, int nodes, @Nullable Long walltimeSeconds) {}
 
-public static Shape ofJob(JobSpec spec, String owner) {
- Constraints wants = Constraints.of(spec);
- return new Shape(Workload.Kind.JOB, spec.needs(), owner, spec.rerunnable(), null, wants.equals(Constraints.NONE) ? null : wants, new Batch(spec.queueName(), spec.nodeCount(), spec.walltimeSeconds())); }
+    public static Shape ofJob(JobSpec spec, String owner) {
+        Constraints wants = Constraints.of(spec);
+        return new Shape(
+                Workload.Kind.JOB,
+                spec.needs(),
+                owner,
+                spec.rerunnable(),
+                null,
+                wants.equals(Constraints.NONE) ? null : wants,
+                new Batch(spec.queueName(), spec.nodeCount(), spec.walltimeSeconds()));
+    }
 
-/** Empty for a VM. */
-public String queue() { return batch == null ? "" : batch.queue(); }
+    /** Empty for a VM. */
+    public String queue() {
+        return batch == null ? "" : batch.queue();
+    }
 
-public int nodes() { return batch == null ? 1 : batch.nodes(); }
+    public int nodes() {
+        return batch == null ? 1 : batch.nodes();
+    }
 
-public @Nullable Long walltimeSeconds() { return batch == null ? null : batch.walltimeSeconds(); }
+    public @Nullable Long walltimeSeconds() {
+        return batch == null ? null : batch.walltimeSeconds();
+    }
 
-public Constraints wants() { return requireNonNullElse(constraints, Constraints.NONE); }
+    public Constraints wants() {
+        return requireNonNullElse(constraints, Constraints.NONE);
+    }
 
     public Attributes.OfWork attributes() {
         return new Attributes.OfWork(owner, kind == Workload.Kind.VM, rerunnable, needs);

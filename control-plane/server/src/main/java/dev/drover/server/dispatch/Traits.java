@@ -13,13 +13,21 @@ import org.jspecify.annotations.Nullable;
  *
  * @param accelerator absent if it runs no VMs
  */
-public record Traits(Resources capacity, @Nullable String accelerator, VmSupport vms, NavigableMap<String, String> labels, List<String> lockspaces) {
+public record Traits(
+        Resources capacity,
+        @Nullable String accelerator,
+        VmSupport vms,
+        NavigableMap<String, String> labels,
+        List<String> lockspaces) {
     /** What the work draws from this host's ledger. */
     public Resources charge(Shape shape) {
         return shape.kind() == Workload.Kind.VM ? shared(shape.needs(), vms.cpuOvercommit()) : shape.needs();
     }
 
     public static Resources shared(Resources needs, double cpuOvercommit) {
-        return new Resources(new Cpus(Math.max(1, (long) (needs.cpus().millis() / cpuOvercommit))), needs.memoryBytes(), needs.gpus());
+        return new Resources(
+                new Cpus(Math.max(1, (long) (needs.cpus().millis() / cpuOvercommit))),
+                needs.memoryBytes(),
+                needs.gpus());
     }
 }

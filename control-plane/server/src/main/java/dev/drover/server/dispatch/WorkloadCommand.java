@@ -34,7 +34,8 @@ public sealed interface WorkloadCommand extends Command {
         }
 
         /** Only after a restore from a backup can a host know of an attempt that its workload does not. */
-        public boolean isAheadOf(int lastAttempt) { return beforeRestore && report.attempt().number() > lastAttempt;
+        public boolean isAheadOf(int lastAttempt) {
+            return beforeRestore && report.attempt().number() > lastAttempt;
         }
 
         /** The placement that such an attempt must have had. */

@@ -12,26 +12,58 @@ import java.util.stream.Collectors;
 
 /** Judges hosts by what the servers last heard of them, so it waits for none. */
 public final class HostChecks {
-private HostChecks() {}
+    private HostChecks() {}
 
-public static List<Finding> of(HostView host) {
- List<Finding> findings = new ArrayList<>(List.of(link(host)));
- if (host.clockSkewMillis() != null && host.state() == HostState.UP) { findings.add(Finding.ofClock(host.name(), Duration.ofMillis(host.clockSkewMillis()), "the server's")); }
- findings.add(Finding.ofCgroups(host.name(), host.tracking(), host.notEnforced()));
- findings.add(Finding.ofLibvirt(host.name(), host.accelerator(), host.whyNoVms()));
- if (!host.failing().isEmpty()) { findings.add(new Finding.Check(host.name(), "launches").fault("It is " + host.reason() + ".", "Mend that, and run drover host resume " + host.name() + ".")); }
- return findings; }
+    public static List<Finding> of(HostView host) {
+        List<Finding> findings = new ArrayList<>(List.of(link(host)));
+        if (host.clockSkewMillis() != null && host.state() == HostState.UP) {
+            findings.add(Finding.ofClock(host.name(), Duration.ofMillis(host.clockSkewMillis()), "the server's"));
+        }
+        findings.add(Finding.ofCgroups(host.name(), host.tracking(), host.notEnforced()));
+        findings.add(Finding.ofLibvirt(host.name(), host.accelerator(), host.whyNoVms()));
+        if (!host.failing().isEmpty()) {
+            findings.add(new Finding.Check(host.name(), "launches")
+                    .fault(
+                            "It is " + host.reason() + ".",
+                            "Mend that, and run drover host resume " + host.name() + "."));
+        }
+        return findings;
+    }
 
-private static Finding link(HostView host) {
- Finding.Check link = new Finding.Check(host.name(), "link");
- if (host.state() == HostState.ASLEEP) { return link.ok("It is asleep.");
- } else if (host.state() != HostState.UP) { return link.fault("It is " + host.state() + ", and was last heard at " + host.observedAt() + ": " + host.reason() + ".", "On the host, run drover doctor --data-dir with its agent's directory."); }
- String found = "It is up" + (host.linkRttMillis() == null ? "" : ", with a round trip of " + Math.round(host.linkRttMillis()) + " ms") + ", after " + host.reconnects() + " reconnects.";
- return host.slowLink() ? link.warning(found, "Look at its network, and at its load.") : link.ok(found); }
+    private static Finding link(HostView host) {
+        Finding.Check link = new Finding.Check(host.name(), "link");
+        if (host.state() == HostState.ASLEEP) {
+            return link.ok("It is asleep.");
+        } else if (host.state() != HostState.UP) {
+            return link.fault(
+                    "It is " + host.state() + ", and was last heard at " + host.observedAt() + ": " + host.reason()
+                            + ".",
+                    "On the host, run drover doctor --data-dir with its agent's directory.");
+        }
+        String found = "It is up"
+                + (host.linkRttMillis() == null
+                        ? ""
+                        : ", with a round trip of " + Math.round(host.linkRttMillis()) + " ms")
+                + ", after " + host.reconnects() + " reconnects.";
+        return host.slowLink() ? link.warning(found, "Look at its network, and at its load.") : link.ok(found);
+    }
 
-/** Hosts that mean different directories by one name cannot take each other's VMs. */
-public static List<Finding> of(List<DatastoreView> datastores) {
- return datastores.stream().collect(Collectors.groupingBy(DatastoreView::name, TreeMap::new, Collectors.toList())).values().stream()
-  .filter(namesakes -> namesakes.size() > 1)
-  .map(namesakes -> new Finding.Check("cluster", "datastore").fault("'" + namesakes.get(0).name() + "' is not one directory on " + namesakes.stream().map(datastore -> datastore.hosts().get(0)).collect(Collectors.joining(" and ")) + ".", "Mount the same one on each, and restart their agents; see drover datastore list.")).toList(); }
+    /** Hosts that mean different directories by one name cannot take each other's VMs. */
+    public static List<Finding> of(List<DatastoreView> datastores) {
+        return datastores.stream()
+                .collect(Collectors.groupingBy(DatastoreView::name, TreeMap::new, Collectors.toList()))
+                .values()
+                .stream()
+                .filter(namesakes -> namesakes.size() > 1)
+                .map(namesakes -> new Finding.Check("cluster", "datastore")
+                        .fault(
+                                "'" + namesakes.get(0).name() + "' is not one directory on "
+                                        + namesakes.stream()
+                                                .map(datastore ->
+                                                        datastore.hosts().get(0))
+                                                .collect(Collectors.joining(" and "))
+                                        + ".",
+                                "Mount the same one on each, and restart their agents; see drover datastore list."))
+                .toList();
+    }
 }

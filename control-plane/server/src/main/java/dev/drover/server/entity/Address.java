@@ -11,18 +11,19 @@ public record Address(Type type, String id) {
 
     public static final Address RULES = new Address(Type.RULES, "rules");
 
-public enum Type {
+    public enum Type {
         JOB,
         ARRAY,
         VM,
         SLOT,
         HOST,
         LOCKSPACE,
-/** One host's membership of one lockspace. */
-MEMBERSHIP, POLICIES,
+        /** One host's membership of one lockspace. */
+        MEMBERSHIP,
+        POLICIES,
         /** The queues, the quotas and the settings. */
-RULES,
-/** Whether the scheduler is paused. */
+        RULES,
+        /** Whether the scheduler is paused. */
         SWITCH,
         /** A host's link to its agent. Held in memory only. */
         LINK,
@@ -47,11 +48,15 @@ RULES,
         return new Address(Type.HOST, name);
     }
 
-    public static Address lockspace(String name) { return new Address(Type.LOCKSPACE, name); }
+    public static Address lockspace(String name) {
+        return new Address(Type.LOCKSPACE, name);
+    }
 
-public static Address membership(String host, String lockspace) { return new Address(Type.MEMBERSHIP, host + "/" + lockspace); }
+    public static Address membership(String host, String lockspace) {
+        return new Address(Type.MEMBERSHIP, host + "/" + lockspace);
+    }
 
-public static Address link(String host) {
+    public static Address link(String host) {
         return new Address(Type.LINK, host);
     }
 

@@ -24,6 +24,8 @@ public interface State {
 
     Summary summary();
 
-/** What this event, as it follows this state, adds to the totals of usage. */
-default @Nullable Charge charge(Event event) { return null; }
+    /** What this event, as it follows this state, adds to the totals of usage. */
+    default @Nullable Charge charge(Event event) {
+        return null;
+    }
 }

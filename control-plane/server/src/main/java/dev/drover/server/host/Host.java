@@ -50,7 +50,9 @@ public record Host(
         Ownership ownership,
         Service service,
         Health health,
-        Power power, Memberships memberships) implements State {
+        Power power,
+        Memberships memberships)
+        implements State {
 
     @Override
     public Decision decide(Command command, Instant now) {
@@ -60,15 +62,16 @@ public record Host(
             return reclaim(reclaim, now);
         } else if (command instanceof HostCommand.Connect connect) {
             Decision connected = liveness.connect(connect, ledger, now);
- return connected.events().isEmpty() ? connected : connected.and(memberships.wake(name));
+            return connected.events().isEmpty() ? connected : connected.and(memberships.wake(name));
         } else if (command instanceof HostCommand.Judge judge) {
             return service.isRemoved() ? Decision.NOTHING : liveness.judge(judge, now);
         } else if (command instanceof Command.Alarm) {
             return service.atAlarm(now).and(health.atAlarm(now)).and(power.atAlarm(this, now));
         } else if (command instanceof LedgerCommand.Rouse rouse) {
             return power.rouse(this, rouse.why(), now);
-        } else if (command instanceof LedgerCommand.MemberOf member) { return memberships.hear(member, now);
-} else if (command instanceof HostCommand.Resume) {
+        } else if (command instanceof LedgerCommand.MemberOf member) {
+            return memberships.hear(member, now);
+        } else if (command instanceof HostCommand.Resume) {
             return service.resume(now).and(health.resume(now));
         } else if (command instanceof HostCommand.Sampled sampled) {
             return sampled(sampled);
@@ -170,9 +173,11 @@ public record Host(
         return new Host(name, revision + 1, facts, liveness, ledger, ownership, service, health, next, memberships);
     }
 
-    Host with(Memberships next) { return new Host(name, revision + 1, facts, liveness, ledger, ownership, service, health, power, next); }
+    Host with(Memberships next) {
+        return new Host(name, revision + 1, facts, liveness, ledger, ownership, service, health, power, next);
+    }
 
-@Override
+    @Override
     public @Nullable Instant alarm() {
         return Deadlines.earliest(service.alarm(), health.alarm(), power.alarm(this));
     }
@@ -182,13 +187,20 @@ public record Host(
         Debt room = Debt.toScheduler(new SchedulerCommand.RoomChanged(room()));
         if (service.isRemoved()) {
             // Its link must still answer for the stopped VMs that were last here.
-return List.of(room, Debt.pressing(new Mail(Address.link(name), new LinkCommand.Watch(liveness.epoch(), HostState.DOWN, false, true))));
+            return List.of(
+                    room,
+                    Debt.pressing(new Mail(
+                            Address.link(name), new LinkCommand.Watch(liveness.epoch(), HostState.DOWN, false, true))));
         }
         List<Debt> debts = new ArrayList<>(List.of(room));
         for (Grant grant : ledger.grants().values()) {
             debts.add(Debt.pressing(
                     new Mail(grant.slotAddress(), new SlotCommand.Claim(grant, ownership.policy(), null))));
-            memberships.mailFor(grant, liveness).or(() -> service.mailFor(grant, liveness)).map(Debt::pressing).ifPresent(debts::add);
+            memberships
+                    .mailFor(grant, liveness)
+                    .or(() -> service.mailFor(grant, liveness))
+                    .map(Debt::pressing)
+                    .ifPresent(debts::add);
         }
         stand(null).map(Debt::pressing).ifPresent(debts::add);
         debts.add(Debt.pressing(new Mail(Address.POLICIES, new PolicyBook.Consult(name, ownership.labels()))));
@@ -227,11 +239,19 @@ return List.of(room, Debt.pressing(new Mail(Address.link(name), new LinkCommand.
                 revision,
                 door(),
                 ownership.terms(),
-                health.setAside(), traits(), ledger.occupants(), facts.capacity().minus(allocated())); }
+                health.setAside(),
+                traits(),
+                ledger.occupants(),
+                facts.capacity().minus(allocated()));
+    }
 
-public Resources allocated() { return ledger.allocated(traits()); }
+    public Resources allocated() {
+        return ledger.allocated(traits());
+    }
 
-private Traits traits() { return new Traits(facts.capacity(), facts.accelerator(), facts.vms(), ownership.labels(), memberships.joined()); }
+    private Traits traits() {
+        return new Traits(facts.capacity(), facts.accelerator(), facts.vms(), ownership.labels(), memberships.joined());
+    }
 
     private Room.Door door() {
         if (!service.takesWork() || ledger.isFull() || ownership.adopted() == null) {
@@ -282,11 +302,18 @@ private Traits traits() { return new Traits(facts.capacity(), facts.accelerator(
 
     public HostView view(Pulse pulse) {
         LoadSample sample = pulse.sample();
- List<Workload> strays = sample == null ? List.of() : sample.slots().stream().map(LoadSample.SlotUse::attempt).filter(ledger::isStray).map(Attempt::workload).toList();
+        List<Workload> strays = sample == null
+                ? List.of()
+                : sample.slots().stream()
+                        .map(LoadSample.SlotUse::attempt)
+                        .filter(ledger::isStray)
+                        .map(Attempt::workload)
+                        .toList();
         return new HostView(
                 name,
                 liveness.state(),
-                service.drain() != null, Summary.reason(reason(), strays.isEmpty() ? null : "it runs work that was set aside in a restore"),
+                service.drain() != null,
+                Summary.reason(reason(), strays.isEmpty() ? null : "it runs work that was set aside in a restore"),
                 ownership.labels(),
                 ownership.adopted() == null ? null : ownership.adopted().target(),
                 isOwnerPresent(),
@@ -295,11 +322,13 @@ private Traits traits() { return new Traits(facts.capacity(), facts.accelerator(
                         .toList(),
                 facts.power(),
                 facts.capacity(),
-                allocated(), strays,
+                allocated(),
+                strays,
                 facts.processors(),
                 facts.runsVms(),
                 facts.accelerator(),
-                facts.whyNoVms(), facts.vms(),
+                facts.whyNoVms(),
+                facts.vms(),
                 facts.tracking(),
                 facts.notEnforced(),
                 facts.agentVersion(),

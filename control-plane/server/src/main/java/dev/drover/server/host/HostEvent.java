@@ -27,7 +27,8 @@ public sealed interface HostEvent extends Event {
                     Ownership.NEW,
                     Service.NORMAL,
                     Health.SOUND,
-                    new Power(at, null), Memberships.NONE);
+                    new Power(at, null),
+                    Memberships.NONE);
         }
     }
 
@@ -216,12 +217,19 @@ public sealed interface HostEvent extends Event {
     }
 
     /** The membership's own events tell the feed of this. */
-record MembershipChanged(String lockspace, Membership membership, Instant at) implements Change {
-@Override public Host evolve(Host host) { return host.with(host.memberships().with(lockspace, membership)); }
+    record MembershipChanged(String lockspace, Membership membership, Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            return host.with(host.memberships().with(lockspace, membership));
+        }
 
-@Override public boolean isNews() { return false; } }
+        @Override
+        public boolean isNews() {
+            return false;
+        }
+    }
 
-/** The slot's own events tell the feed of this. */
+    /** The slot's own events tell the feed of this. */
     record Granted(Grant grant, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {

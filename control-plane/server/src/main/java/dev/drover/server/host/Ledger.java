@@ -19,7 +19,7 @@ import java.util.TreeMap;
  * any that the backup does not know of.
  */
 public record Ledger(long lastClaim, SortedMap<Integer, Grant> grants, SortedMap<Integer, Instant> since) {
-static final Ledger EMPTY = new Ledger(0, new TreeMap<>(), new TreeMap<>());
+    static final Ledger EMPTY = new Ledger(0, new TreeMap<>(), new TreeMap<>());
 
     /** Bounds a ledger's size, however small the requests. */
     private static final int MOST_SLOTS = 4096;
@@ -27,12 +27,26 @@ static final Ledger EMPTY = new Ledger(0, new TreeMap<>(), new TreeMap<>());
     private static final long CLAIMS_AN_ERA = 100_000_000_000L;
 
     public Ledger {
-        grants = Collections.unmodifiableSortedMap(grants); since = Collections.unmodifiableSortedMap(since);
+        grants = Collections.unmodifiableSortedMap(grants);
+        since = Collections.unmodifiableSortedMap(since);
     }
 
-    public Resources allocated(Traits host) { return grants.values().stream().map(grant -> host.charge(grant.shape())).reduce(Resources.NONE, Resources::plus); }
+    public Resources allocated(Traits host) {
+        return grants.values().stream()
+                .map(grant -> host.charge(grant.shape()))
+                .reduce(Resources.NONE, Resources::plus);
+    }
 
-List<Occupant> occupants() { return grants.values().stream().map(grant -> new Occupant(grant.ticket(), grant.shape(), grant.slot(), grant.claim(), requireNonNull(since.get(grant.slot())))).toList(); }
+    List<Occupant> occupants() {
+        return grants.values().stream()
+                .map(grant -> new Occupant(
+                        grant.ticket(),
+                        grant.shape(),
+                        grant.slot(),
+                        grant.claim(),
+                        requireNonNull(since.get(grant.slot()))))
+                .toList();
+    }
 
     public int lowestFreeSlot() {
         int slot = 1;
@@ -75,7 +89,9 @@ List<Occupant> occupants() { return grants.values().stream().map(grant -> new Oc
         return grant != null && grant.claim() == claim;
     }
 
-    Ledger with(Grant grant, Instant at) { SortedMap<Integer, Instant> times = new TreeMap<>(since); times.put(grant.slot(), at);
+    Ledger with(Grant grant, Instant at) {
+        SortedMap<Integer, Instant> times = new TreeMap<>(since);
+        times.put(grant.slot(), at);
         SortedMap<Integer, Grant> next = new TreeMap<>(grants);
         next.put(grant.slot(), grant);
         return new Ledger(grant.claim(), next, times);
@@ -84,6 +100,8 @@ List<Occupant> occupants() { return grants.values().stream().map(grant -> new Oc
     Ledger without(int slot) {
         SortedMap<Integer, Grant> next = new TreeMap<>(grants);
         next.remove(slot);
-        SortedMap<Integer, Instant> times = new TreeMap<>(since); times.remove(slot); return new Ledger(lastClaim, next, times);
+        SortedMap<Integer, Instant> times = new TreeMap<>(since);
+        times.remove(slot);
+        return new Ledger(lastClaim, next, times);
     }
 }

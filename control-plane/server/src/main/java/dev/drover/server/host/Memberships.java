@@ -18,27 +18,57 @@ import java.util.TreeMap;
 
 /** What a host has last been told of its lockspaces. */
 public record Memberships(NavigableMap<String, Membership> byLockspace) {
-static final Memberships NONE = new Memberships(new TreeMap<>());
+    static final Memberships NONE = new Memberships(new TreeMap<>());
 
-public Memberships { byLockspace = Collections.unmodifiableNavigableMap(byLockspace); }
+    public Memberships {
+        byLockspace = Collections.unmodifiableNavigableMap(byLockspace);
+    }
 
-Decision hear(LedgerCommand.MemberOf news, Instant now) {
- return news.membership().revision() > of(news.lockspace()).revision() ? Decision.record(new HostEvent.MembershipChanged(news.lockspace(), news.membership(), now)) : Decision.NOTHING; }
+    Decision hear(LedgerCommand.MemberOf news, Instant now) {
+        return news.membership().revision() > of(news.lockspace()).revision()
+                ? Decision.record(new HostEvent.MembershipChanged(news.lockspace(), news.membership(), now))
+                : Decision.NOTHING;
+    }
 
-/** So that each repeats its order to an agent that has just connected. */
-Decision wake(String host) { return Decision.send(byLockspace.keySet().stream().map(lockspace -> new Mail(Address.membership(host, lockspace), new Command.Wake())).toArray(Mail[]::new)); }
+    /** So that each repeats its order to an agent that has just connected. */
+    Decision wake(String host) {
+        return Decision.send(byLockspace.keySet().stream()
+                .map(lockspace -> new Mail(Address.membership(host, lockspace), new Command.Wake()))
+                .toArray(Mail[]::new));
+    }
 
-/** One that it has not left, whether or not it is in it now. */
-Optional<String> any() { return byLockspace.keySet().stream().filter(lockspace -> of(lockspace).standing() != Membership.Standing.OUT).findFirst(); }
+    /** One that it has not left, whether or not it is in it now. */
+    Optional<String> any() {
+        return byLockspace.keySet().stream()
+                .filter(lockspace -> of(lockspace).standing() != Membership.Standing.OUT)
+                .findFirst();
+    }
 
-List<String> joined() { return byLockspace.keySet().stream().filter(lockspace -> of(lockspace).standing() == Membership.Standing.IN).toList(); }
+    List<String> joined() {
+        return byLockspace.keySet().stream()
+                .filter(lockspace -> of(lockspace).standing() == Membership.Standing.IN)
+                .toList();
+    }
 
-/** A host that is up says for itself what became of its work. */
-Optional<Mail> mailFor(Grant grant, Liveness liveness) {
- return grant.shape().wants().lockspaces().stream().filter(lockspace -> liveness.state() != HostState.UP && of(lockspace).standing() == Membership.Standing.FORFEIT).findFirst()
-  .map(lockspace -> new Mail(Address.of(grant.ticket().workload()), new WorkloadCommand.HostLost(grant, true, "its host, " + grant.host() + ", is dead in the lockspace " + lockspace))); }
+    /** A host that is up says for itself what became of its work. */
+    Optional<Mail> mailFor(Grant grant, Liveness liveness) {
+        return grant.shape().wants().lockspaces().stream()
+                .filter(lockspace ->
+                        liveness.state() != HostState.UP && of(lockspace).standing() == Membership.Standing.FORFEIT)
+                .findFirst()
+                .map(lockspace -> new Mail(
+                        Address.of(grant.ticket().workload()),
+                        new WorkloadCommand.HostLost(
+                                grant, true, "its host, " + grant.host() + ", is dead in the lockspace " + lockspace)));
+    }
 
-private Membership of(String lockspace) { return byLockspace.getOrDefault(lockspace, Membership.NONE); }
+    private Membership of(String lockspace) {
+        return byLockspace.getOrDefault(lockspace, Membership.NONE);
+    }
 
-Memberships with(String lockspace, Membership membership) { NavigableMap<String, Membership> next = new TreeMap<>(byLockspace); next.put(lockspace, membership); return new Memberships(next); }
+    Memberships with(String lockspace, Membership membership) {
+        NavigableMap<String, Membership> next = new TreeMap<>(byLockspace);
+        next.put(lockspace, membership);
+        return new Memberships(next);
+    }
 }

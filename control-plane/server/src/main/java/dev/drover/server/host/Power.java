@@ -44,7 +44,10 @@ public record Power(Instant busyAt, @Nullable Instant wakeBy) {
     /** A host that is drained or in its owner's use has someone working on it, and one in a lockspace must renew. */
     private @Nullable Instant bedtime(Host host) {
         Long after = host.facts().power().sleepAfterSeconds();
-        return after != null && host.ledger().grants().isEmpty() && host.memberships().any().isEmpty() && host.room().open()
+        return after != null
+                        && host.ledger().grants().isEmpty()
+                        && host.memberships().any().isEmpty()
+                        && host.room().open()
                 ? busyAt.plusSeconds(after)
                 : null;
     }

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 public record Service(Standing standing, @Nullable Drain drain) {
     static final Service NORMAL = new Service(Standing.ON, null);
 
-private static final int MOST_NAMED = 5;
+    private static final int MOST_NAMED = 5;
 
     /** An agent that connects puts a host back to {@code ON}. */
     public enum Standing {
@@ -68,8 +68,13 @@ private static final int MOST_NAMED = 5;
     }
 
     private static Decision remove(Host host, Instant now) {
- Optional<String> lockspace = host.memberships().any();
- if (lockspace.isPresent()) { return Decision.refuse(Refusal.Code.IN_USE, "Host " + host.name() + " has not left the lockspace " + lockspace.get() + ".", "Run drover lockspace leave --all --host " + host.name() + ", after declaring it off if it is."); }
+        Optional<String> lockspace = host.memberships().any();
+        if (lockspace.isPresent()) {
+            return Decision.refuse(
+                    Refusal.Code.IN_USE,
+                    "Host " + host.name() + " has not left the lockspace " + lockspace.get() + ".",
+                    "Run drover lockspace leave --all --host " + host.name() + ", after declaring it off if it is.");
+        }
         return host.ledger().grants().isEmpty()
                 ? Decision.record(new HostEvent.Removed(now))
                 : Decision.refuse(
@@ -86,11 +91,18 @@ private static final int MOST_NAMED = 5;
                     new Mail(Address.of(grant.ticket().workload()), new WorkloadCommand.HostLost(grant, isOff(), why)));
         }
         if (drain != null && drain.evicting()) {
- return Optional.of(new Mail(grant.slotAddress(), new SlotCommand.Vacate(grant.claim(), "the drain of " + grant.host() + " reached its deadline"))); }
-return drain != null && grant.shape().kind() == Workload.Kind.VM && !isPinned(grant)
- ? Optional.of(new Mail(Address.of(grant.ticket().workload()), new Evacuate(grant))) : Optional.empty(); }
+            return Optional.of(new Mail(
+                    grant.slotAddress(),
+                    new SlotCommand.Vacate(grant.claim(), "the drain of " + grant.host() + " reached its deadline")));
+        }
+        return drain != null && grant.shape().kind() == Workload.Kind.VM && !isPinned(grant)
+                ? Optional.of(new Mail(Address.of(grant.ticket().workload()), new Evacuate(grant)))
+                : Optional.empty();
+    }
 
-private static boolean isPinned(Grant grant) { return grant.shape().kind() == Workload.Kind.VM && grant.shape().wants().datastore() == null; }
+    private static boolean isPinned(Grant grant) {
+        return grant.shape().kind() == Workload.Kind.VM && grant.shape().wants().datastore() == null;
+    }
 
     @Nullable
     Instant alarm() {
@@ -102,9 +114,17 @@ private static boolean isPinned(Grant grant) { return grant.shape().kind() == Wo
         if (drain == null) {
             return null;
         }
-        List<String> pinned = ledger.grants().values().stream().filter(Service::isPinned).map(grant -> grant.ticket().workload().toString()).limit(MOST_NAMED).toList();
-return ledger.grants().isEmpty() ? "drained" : "draining" + (drain.deadline() == null ? "" : " until " + drain.deadline())
- + (pinned.isEmpty() ? "" : "; local disks keep " + String.join(", ", pinned) + " from migrating");
+        List<String> pinned = ledger.grants().values().stream()
+                .filter(Service::isPinned)
+                .map(grant -> grant.ticket().workload().toString())
+                .limit(MOST_NAMED)
+                .toList();
+        return ledger.grants().isEmpty()
+                ? "drained"
+                : "draining" + (drain.deadline() == null ? "" : " until " + drain.deadline())
+                        + (pinned.isEmpty()
+                                ? ""
+                                : "; local disks keep " + String.join(", ", pinned) + " from migrating");
     }
 
     boolean takesWork() {

@@ -113,23 +113,41 @@ final class AgentRoutes {
         Catalog.Filter own = new Catalog.Filter(
                 VmRoutes.KIND, VmRoutes.LIVE, null, call.caller().name());
         return lists.all(own).thenApply(vms -> {
- if (vms.stream().flatMap(vm -> ((Vm) vm).blueprint().images().stream()).noneMatch(image -> image.sha256().equals(sha256))) {
-                        throw new Refusal(
-                                        Refusal.Code.FORBIDDEN,
-                                        "No VM of this host uses that image.",
-                                        "Fetch only those that an order names.")
-                                .exception();
-                    }
-                    return HttpResponse.create()
-                            .withEntity(HttpEntities.create(ContentTypes.APPLICATION_OCTET_STREAM, file, 1 << 18));
-                });
+            if (vms.stream()
+                    .flatMap(vm -> ((Vm) vm).blueprint().images().stream())
+                    .noneMatch(image -> image.sha256().equals(sha256))) {
+                throw new Refusal(
+                                Refusal.Code.FORBIDDEN,
+                                "No VM of this host uses that image.",
+                                "Fetch only those that an order names.")
+                        .exception();
+            }
+            return HttpResponse.create()
+                    .withEntity(HttpEntities.create(ContentTypes.APPLICATION_OCTET_STREAM, file, 1 << 18));
+        });
     }
 
-CompletableFuture<Void> savedDisk(Call call) {
- String id = Long.toString(Call.number("The VM's id", call.path("id"), 1, Long.MAX_VALUE));
- long number = Call.number("The operation's number", call.path("number"), 1, Long.MAX_VALUE);
- return post.read(Address.of(Workload.vm(id))).thenCompose(state -> {
-  String image = state instanceof Vm vm ? vm.imageAwaited(call.caller().name(), number) : null;
-  if (image == null) { throw new Refusal(Refusal.Code.NOT_FOUND, "This host has not been asked for that disk.", "Send only those that an order names.").exception(); }
-  return images.add(image, ((Vm) state).owner(), null, call.request().entity().getDataBytes()); }).thenAccept(added -> {}); }
+    CompletableFuture<Void> savedDisk(Call call) {
+        String id = Long.toString(Call.number("The VM's id", call.path("id"), 1, Long.MAX_VALUE));
+        long number = Call.number("The operation's number", call.path("number"), 1, Long.MAX_VALUE);
+        return post.read(Address.of(Workload.vm(id)))
+                .thenCompose(state -> {
+                    String image = state instanceof Vm vm
+                            ? vm.imageAwaited(call.caller().name(), number)
+                            : null;
+                    if (image == null) {
+                        throw new Refusal(
+                                        Refusal.Code.NOT_FOUND,
+                                        "This host has not been asked for that disk.",
+                                        "Send only those that an order names.")
+                                .exception();
+                    }
+                    return images.add(
+                            image,
+                            ((Vm) state).owner(),
+                            null,
+                            call.request().entity().getDataBytes());
+                })
+                .thenAccept(added -> {});
+    }
 }

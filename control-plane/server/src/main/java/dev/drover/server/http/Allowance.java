@@ -6,14 +6,24 @@ import java.util.Map;
 
 /** A bounded stock, of which no caller gets more than they leave for all the others. So some who stall keep nobody else out. */
 final class Allowance {
-private final Map<Caller, Integer> held = new HashMap<>();
-private int left;
+    private final Map<Caller, Integer> held = new HashMap<>();
+    private int left;
 
-Allowance(int stock) { left = stock; }
+    Allowance(int stock) {
+        left = stock;
+    }
 
-synchronized boolean take(Caller caller, int amount) {
- if (held.getOrDefault(caller, 0) + amount > left - amount) { return false; }
- held.merge(caller, amount, Integer::sum); left -= amount; return true; }
+    synchronized boolean take(Caller caller, int amount) {
+        if (held.getOrDefault(caller, 0) + amount > left - amount) {
+            return false;
+        }
+        held.merge(caller, amount, Integer::sum);
+        left -= amount;
+        return true;
+    }
 
-synchronized void giveBack(Caller caller, int amount) { held.computeIfPresent(caller, (same, had) -> had == amount ? null : had - amount); left += amount; }
+    synchronized void giveBack(Caller caller, int amount) {
+        held.computeIfPresent(caller, (same, had) -> had == amount ? null : had - amount);
+        left += amount;
+    }
 }

@@ -46,14 +46,27 @@ public final class Api {
     private final AgentRoutes agents;
     private final UserRoutes users;
     private final JoinRoutes joins;
-    private final NetworkRoutes networks; private final DoctorRoutes doctor; private final LockspaceRoutes lockspaces; private final MemberRoutes members; private final LeaseRoutes leases; private final RuleRoutes rules; private final UsageRoutes usage; private final Gate gate;
+    private final NetworkRoutes networks;
+    private final DoctorRoutes doctor;
+    private final LockspaceRoutes lockspaces;
+    private final MemberRoutes members;
+    private final LeaseRoutes leases;
+    private final RuleRoutes rules;
+    private final UsageRoutes usage;
+    private final Gate gate;
 
     public Api(
-            Node node, Database database, CatalogKeeper keeper,
+            Node node,
+            Database database,
+            CatalogKeeper keeper,
             Changes changes,
             ImageStore imageStore,
             Tokens tokens,
-            Admissions admissions, @Nullable X509Certificate certificate) { Catalog catalog = new Catalog(database); Owners owners = new Owners(database); Inventory inventory = new Inventory(database);
+            Admissions admissions,
+            @Nullable X509Certificate certificate) {
+        Catalog catalog = new Catalog(database);
+        Owners owners = new Owners(database);
+        Inventory inventory = new Inventory(database);
         Post post = node.post();
         system = node.system();
         lists = new Lists(catalog, keeper);
@@ -66,12 +79,16 @@ public final class Api {
         hosts = new HostRoutes(lists, pulses, post, admissions);
         slots = new SlotRoutes(hosts, lists, catalog, pulses, post);
         policies = new PolicyRoutes(lists, post);
-        scheduler = new SchedulerRoutes(post); rules = new RuleRoutes(scheduler, new Retention(database, hosts, post, system), post); usage = new UsageRoutes(new Totals(database), hosts, pulses);
+        scheduler = new SchedulerRoutes(post);
+        rules = new RuleRoutes(scheduler, new Retention(database, hosts, post, system), post);
+        usage = new UsageRoutes(new Totals(database), hosts, pulses);
         feed = new FeedRoutes(lists, catalog, owners, changes);
-        users = new UserRoutes(new Users(tokens), new Audit(database)); networks = new NetworkRoutes(new Networks(inventory), lists); members = new MemberRoutes(workloads, hosts, lists, post);
-lockspaces = new LockspaceRoutes(workloads, members, hosts, lists, pulses, post);
-leases = new LeaseRoutes(lockspaces, members, hosts, lists, post);
-doctor = new DoctorRoutes(database, hosts, members, scheduler, certificate);
+        users = new UserRoutes(new Users(tokens), new Audit(database));
+        networks = new NetworkRoutes(new Networks(inventory), lists);
+        members = new MemberRoutes(workloads, hosts, lists, post);
+        lockspaces = new LockspaceRoutes(workloads, members, hosts, lists, pulses, post);
+        leases = new LeaseRoutes(lockspaces, members, hosts, lists, post);
+        doctor = new DoctorRoutes(database, hosts, members, scheduler, certificate);
         gate = new Gate(tokens);
         joins = new JoinRoutes(admissions);
         agents = new AgentRoutes(imageStore, lists, gate, post, system);
@@ -94,73 +111,78 @@ doctor = new DoctorRoutes(database, hosts, members, scheduler, certificate);
             case JOB_EVENTS -> jobs.events(call);
             case JOB_LOGS -> jobs.logs(call);
             case WHY_JOB -> jobs.why(call);
-case CANCEL_JOB -> jobs.act(call, new JobCommand.Cancel());
+            case CANCEL_JOB -> jobs.act(call, new JobCommand.Cancel());
             case HOLD_JOB -> jobs.act(call, new JobCommand.Hold());
             case RELEASE_JOB -> jobs.act(call, new JobCommand.Release());
             case ALTER_JOB -> jobs.alter(call);
-case REQUEUE_JOB -> jobs.act(call, new JobCommand.Requeue());
-case ADD_QUEUE -> rules.addQueue(call);
-case LIST_QUEUES -> rules.listQueues(call);
-case SHOW_QUEUE -> rules.showQueue(call);
-case SET_QUEUE -> rules.setQueue(call);
-case DELETE_QUEUE -> rules.deleteQueue(call);
-case LIST_QUOTAS -> rules.listQuotas(call);
-case SHOW_QUOTA -> rules.showQuota(call);
-case SET_QUOTA -> rules.setQuota(call);
-case SHOW_SETTINGS -> rules.showSettings();
-case CHANGE_SETTINGS -> rules.configure(call);
-case USAGE -> usage.report(call);
-case CREATE_VM -> vms.create(call);
+            case REQUEUE_JOB -> jobs.act(call, new JobCommand.Requeue());
+            case ADD_QUEUE -> rules.addQueue(call);
+            case LIST_QUEUES -> rules.listQueues(call);
+            case SHOW_QUEUE -> rules.showQueue(call);
+            case SET_QUEUE -> rules.setQueue(call);
+            case DELETE_QUEUE -> rules.deleteQueue(call);
+            case LIST_QUOTAS -> rules.listQuotas(call);
+            case SHOW_QUOTA -> rules.showQuota(call);
+            case SET_QUOTA -> rules.setQuota(call);
+            case SHOW_SETTINGS -> rules.showSettings();
+            case CHANGE_SETTINGS -> rules.configure(call);
+            case USAGE -> usage.report(call);
+            case CREATE_VM -> vms.create(call);
             case LIST_VMS -> vms.list(call);
             case SHOW_VM -> vms.show(call);
             case WAIT_FOR_VM -> vms.await(call);
             case VM_EVENTS -> vms.events(call);
             case VM_CONSOLE_LOG -> vms.consoleLog(call);
             case VM_CONSOLE_INPUT -> vms.type(call);
-case WHY_VM -> vms.why(call);
-case START_VM -> vms.act(call, new VmCommand.Start());
+            case WHY_VM -> vms.why(call);
+            case START_VM -> vms.act(call, new VmCommand.Start());
             case STOP_VM -> vms.act(call, new VmCommand.Stop(VmRoutes.graceSeconds(call)));
-case REBOOT_VM -> vms.operate(call, new VmCommand.Reboot(VmRoutes.graceSeconds(call)));
-case SUSPEND_VM -> vms.act(call, new VmCommand.Pause(true));
-case RESUME_VM -> vms.act(call, new VmCommand.Pause(false));
-case HOLD_VM -> vms.act(call, new VmCommand.Hold());
-case RELEASE_VM -> vms.act(call, new VmCommand.Release());
-case RESIZE_VM -> vms.act(call, new VmCommand.Resize(call.body(VmResize.class).checked()));
-case MIGRATE_VM -> vms.migrate(call);
-case SAVE_DISK -> vms.saveDisk(call);
-case TAKE_SNAPSHOT -> vms.operate(call, new VmCommand.TakeSnapshot(call.body(SnapshotSpec.class).checked().name()));
-case LIST_SNAPSHOTS -> vms.snapshots(call);
-case REVERT_VM -> vms.operate(call, new VmCommand.Revert(call.path("name")));
-case DELETE_SNAPSHOT -> vms.operate(call, new VmCommand.DeleteSnapshot(call.path("name")));
+            case REBOOT_VM -> vms.operate(call, new VmCommand.Reboot(VmRoutes.graceSeconds(call)));
+            case SUSPEND_VM -> vms.act(call, new VmCommand.Pause(true));
+            case RESUME_VM -> vms.act(call, new VmCommand.Pause(false));
+            case HOLD_VM -> vms.act(call, new VmCommand.Hold());
+            case RELEASE_VM -> vms.act(call, new VmCommand.Release());
+            case RESIZE_VM ->
+                vms.act(call, new VmCommand.Resize(call.body(VmResize.class).checked()));
+            case MIGRATE_VM -> vms.migrate(call);
+            case SAVE_DISK -> vms.saveDisk(call);
+            case TAKE_SNAPSHOT ->
+                vms.operate(
+                        call,
+                        new VmCommand.TakeSnapshot(
+                                call.body(SnapshotSpec.class).checked().name()));
+            case LIST_SNAPSHOTS -> vms.snapshots(call);
+            case REVERT_VM -> vms.operate(call, new VmCommand.Revert(call.path("name")));
+            case DELETE_SNAPSHOT -> vms.operate(call, new VmCommand.DeleteSnapshot(call.path("name")));
             case DELETE_VM, REMOVE_VM -> vms.act(call, new VmCommand.Delete());
             case ADD_IMAGE -> images.add(call);
             case LIST_IMAGES -> images.list(call);
             case SHOW_IMAGE -> images.show(call);
             case DELETE_IMAGE -> images.delete(call);
             case ADD_NETWORK -> networks.add(call);
-case LIST_NETWORKS -> networks.list(call);
-case SHOW_NETWORK -> networks.show(call);
-case LIST_ADDRESSES -> networks.addresses(call);
-case DELETE_NETWORK -> networks.delete(call);
-case LIST_DATASTORES -> hosts.datastores(call);
-case CREATE_LOCKSPACE -> lockspaces.create(call);
-case LIST_LOCKSPACES -> lockspaces.list(call);
-case SHOW_LOCKSPACE -> lockspaces.show(call);
-case LOCKSPACE_EVENTS -> lockspaces.events(call);
-case DELETE_LOCKSPACE -> lockspaces.delete(call);
-case SET_FENCING -> lockspaces.setFencing(call);
-case JOIN_LOCKSPACES -> members.join(call);
-case LEAVE_LOCKSPACES -> members.leave(call);
-case CREATE_LEASE -> leases.create(call);
-case LIST_LEASES -> leases.list(call);
-case SHOW_LEASE -> leases.show(call);
-case LIST_HOSTS -> hosts.list(call);
+            case LIST_NETWORKS -> networks.list(call);
+            case SHOW_NETWORK -> networks.show(call);
+            case LIST_ADDRESSES -> networks.addresses(call);
+            case DELETE_NETWORK -> networks.delete(call);
+            case LIST_DATASTORES -> hosts.datastores(call);
+            case CREATE_LOCKSPACE -> lockspaces.create(call);
+            case LIST_LOCKSPACES -> lockspaces.list(call);
+            case SHOW_LOCKSPACE -> lockspaces.show(call);
+            case LOCKSPACE_EVENTS -> lockspaces.events(call);
+            case DELETE_LOCKSPACE -> lockspaces.delete(call);
+            case SET_FENCING -> lockspaces.setFencing(call);
+            case JOIN_LOCKSPACES -> members.join(call);
+            case LEAVE_LOCKSPACES -> members.leave(call);
+            case CREATE_LEASE -> leases.create(call);
+            case LIST_LEASES -> leases.list(call);
+            case SHOW_LEASE -> leases.show(call);
+            case LIST_HOSTS -> hosts.list(call);
             case SHOW_HOST -> hosts.show(call.path("host"));
             case HOST_EVENTS -> hosts.events(call);
             case DRAIN_HOST -> hosts.drain(call);
             case RESUME_HOST -> hosts.act(call, new HostCommand.Resume());
             case WAKE_HOST -> hosts.act(call, new LedgerCommand.Rouse("on request"));
-case DECLARE_HOST_OFF ->
+            case DECLARE_HOST_OFF ->
                 hosts.act(call, new HostCommand.DeclareOff(call.caller().name()));
             case REMOVE_HOST -> hosts.remove(call);
             case REVOKE_HOST -> joins.revoke(call);
@@ -190,14 +212,14 @@ case DECLARE_HOST_OFF ->
             case LIST_TOKENS -> users.listTokens(call);
             case REVOKE_TOKEN -> users.revokeToken(call);
             case AUDIT -> users.audit(call);
-case DOCTOR -> doctor.examine(call);
-case FEED -> feed.stream(call);
+            case DOCTOR -> doctor.examine(call);
+            case FEED -> feed.stream(call);
             case AGENT_JOIN -> joins.join(call);
             case AGENT_CHECK -> completedFuture(null);
             case AGENT_VOUCH -> joins.vouch(call);
             case AGENT_LINK -> agents.link(call);
             case AGENT_SAVED_DISK -> agents.savedDisk(call);
-case AGENT_IMAGE -> agents.image(call);
+            case AGENT_IMAGE -> agents.image(call);
         };
     }
 }

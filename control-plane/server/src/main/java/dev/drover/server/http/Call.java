@@ -54,9 +54,11 @@ record Call(
     }
 
     /** For a route whose body may be left out. */
-<T> T bodyOr(T absent, Class<T> type) { return json.isEmpty() ? absent : body(type); }
+    <T> T bodyOr(T absent, Class<T> type) {
+        return json.isEmpty() ? absent : body(type);
+    }
 
-@Nullable
+    @Nullable
     String text(Parameter parameter) {
         return query.get(parameter.wireName());
     }
@@ -85,11 +87,15 @@ record Call(
     }
 
     LocalDate day(Parameter parameter, LocalDate fallback) {
- String text = text(parameter);
- try { return text == null ? fallback : LocalDate.parse(text.matches("\\d{4}-.*") ? text : "");
- } catch (DateTimeParseException e) { throw bad(parameter.wireName(), String.valueOf(text), "Give a day like 2030-01-31."); } }
+        String text = text(parameter);
+        try {
+            return text == null ? fallback : LocalDate.parse(text.matches("\\d{4}-.*") ? text : "");
+        } catch (DateTimeParseException e) {
+            throw bad(parameter.wireName(), String.valueOf(text), "Give a day like 2030-01-31.");
+        }
+    }
 
-/** Empty if none is named. */
+    /** Empty if none is named. */
     List<String> states(Enum<?>... known) {
         String text = text(Parameter.STATE);
         List<String> names = Arrays.stream(known).map(Object::toString).toList();

@@ -137,10 +137,13 @@ final class Connections {
 
         CompletionStage<HttpResponse> answer(
                 HttpRequest request, Function<HttpRequest, CompletionStage<HttpResponse>> router) {
-            // Waits and streams never make way, so a third of the port is kept from them: for agents, and a sixth of it for brief requests too.
- String path = request.getUri().path();
- boolean lasting = path.endsWith("/wait") || path.equals("/v1/events") || request.getUri().rawQueryString().orElse("").contains("follow");
- boolean admitted = begin() <= limit * (lasting ? 4L : 5L) / 6 || path.startsWith("/v1/agents/");
+            // Waits and streams never make way, so a third of the port is kept from them: for agents, and a sixth of it
+            // for brief requests too.
+            String path = request.getUri().path();
+            boolean lasting = path.endsWith("/wait")
+                    || path.equals("/v1/events")
+                    || request.getUri().rawQueryString().orElse("").contains("follow");
+            boolean admitted = begin() <= limit * (lasting ? 4L : 5L) / 6 || path.startsWith("/v1/agents/");
             answer = admitted
                     ? router.apply(request).toCompletableFuture()
                     : completedFuture(Responses.problem(Responses.overloaded()));

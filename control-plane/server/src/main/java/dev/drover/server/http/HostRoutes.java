@@ -58,25 +58,47 @@ final class HostRoutes {
     }
 
     /** Every host that is listed. */
-CompletableFuture<List<HostView>> all() {
- return known().thenCompose(hosts -> pulses.of(hosts.stream()).thenApply(pulse -> hosts.stream().map(host -> host.view(pulse.apply(host))).toList())); }
+    CompletableFuture<List<HostView>> all() {
+        return known().thenCompose(hosts -> pulses.of(hosts.stream())
+                .thenApply(pulse ->
+                        hosts.stream().map(host -> host.view(pulse.apply(host))).toList()));
+    }
 
-CompletableFuture<List<Host>> known() {
- return lists.all(new Catalog.Filter(KIND, LISTED, null, null)).thenApply(states -> states.stream().map(Host.class::cast).toList()); }
+    CompletableFuture<List<Host>> known() {
+        return lists.all(new Catalog.Filter(KIND, LISTED, null, null))
+                .thenApply(states -> states.stream().map(Host.class::cast).toList());
+    }
 
-CompletableFuture<Page<DatastoreView>> datastores(Call call) {
- String after = call.after(".+");
- Function<DatastoreView, String> key = datastore -> datastore.name() + " " + datastore.id();
- return datastores().thenCompose(all -> UserRoutes.page(call, all.stream().filter(datastore -> key.apply(datastore).compareTo(after) > 0), key)); }
+    CompletableFuture<Page<DatastoreView>> datastores(Call call) {
+        String after = call.after(".+");
+        Function<DatastoreView, String> key = datastore -> datastore.name() + " " + datastore.id();
+        return datastores()
+                .thenCompose(all -> UserRoutes.page(
+                        call,
+                        all.stream().filter(datastore -> key.apply(datastore).compareTo(after) > 0),
+                        key));
+    }
 
-CompletableFuture<List<DatastoreView>> datastores() {
- return known().thenApply(hosts -> { Map<String, Map<String, List<String>>> found = new TreeMap<>();
-  for (Host host : hosts) { host.facts().vms().datastores().forEach((name, id) -> found.computeIfAbsent(name, first -> new TreeMap<>()).computeIfAbsent(id, first -> new ArrayList<>()).add(host.name())); }
-  List<DatastoreView> views = new ArrayList<>();
-  found.forEach((name, ids) -> ids.forEach((id, names) -> views.add(new DatastoreView(name, id, names))));
-  return views; }); }
+    CompletableFuture<List<DatastoreView>> datastores() {
+        return known().thenApply(hosts -> {
+            Map<String, Map<String, List<String>>> found = new TreeMap<>();
+            for (Host host : hosts) {
+                host.facts()
+                        .vms()
+                        .datastores()
+                        .forEach((name, id) -> found.computeIfAbsent(name, first -> new TreeMap<>())
+                                .computeIfAbsent(id, first -> new ArrayList<>())
+                                .add(host.name()));
+            }
+            List<DatastoreView> views = new ArrayList<>();
+            found.forEach((name, ids) -> ids.forEach((id, names) -> views.add(new DatastoreView(name, id, names))));
+            return views;
+        });
+    }
 
-CompletableFuture<HostView> show(String name) { return command(name, new Command.Read()).thenCompose(this::view); }
+    CompletableFuture<HostView> show(String name) {
+        return command(name, new Command.Read()).thenCompose(this::view);
+    }
 
     CompletableFuture<Page<EventView>> events(Call call) {
         return read(call).thenCompose(host -> lists.history(call, host.summary()));
@@ -120,27 +142,47 @@ CompletableFuture<HostView> show(String name) { return command(name, new Command
     }
 
     CompletableFuture<Host> namedOrOnly(@Nullable String name) {
- return name != null ? command(name, new Command.Read()) : known().thenApply(all -> {
-  if (all.size() != 1) { throw Refusal.invalid("No host is named, and there are " + all.size() + ".", "Name one that has the storage (--host).").exception(); }
-  return all.get(0); }); }
+        return name != null
+                ? command(name, new Command.Read())
+                : known().thenApply(all -> {
+                    if (all.size() != 1) {
+                        throw Refusal.invalid(
+                                        "No host is named, and there are " + all.size() + ".",
+                                        "Name one that has the storage (--host).")
+                                .exception();
+                    }
+                    return all.get(0);
+                });
+    }
 
-/** For a request that would otherwise wait for a host that is known to be away. */
-static Host up(Host host) {
- if (host.liveness().state() != HostState.UP) { throw new Refusal(Refusal.Code.HOST_UNREACHABLE, "Host " + host.name() + " is " + host.liveness().state() + ".", "Try again once it is up.").exception(); }
- return host; }
+    /** For a request that would otherwise wait for a host that is known to be away. */
+    static Host up(Host host) {
+        if (host.liveness().state() != HostState.UP) {
+            throw new Refusal(
+                            Refusal.Code.HOST_UNREACHABLE,
+                            "Host " + host.name() + " is " + host.liveness().state() + ".",
+                            "Try again once it is up.")
+                    .exception();
+        }
+        return host;
+    }
 
-CompletableFuture<Host> read(Call call) {
+    CompletableFuture<Host> read(Call call) {
         return command(call, new Command.Read());
     }
 
-    private CompletableFuture<Host> command(Call call, Command command) { return command(call.path("host"), call.signed(command)); }
+    private CompletableFuture<Host> command(Call call, Command command) {
+        return command(call.path("host"), call.signed(command));
+    }
 
-private CompletableFuture<Host> command(String name, Command command) { return post.command(Address.host(Checks.label("The host's name", name)), command).thenApply(state -> {
-            if (!(state instanceof Host host) || host.service().isRemoved()) {
-                throw Responses.notFound("host", name, "See drover host list.");
-            }
-            return host;
-        });
+    private CompletableFuture<Host> command(String name, Command command) {
+        return post.command(Address.host(Checks.label("The host's name", name)), command)
+                .thenApply(state -> {
+                    if (!(state instanceof Host host) || host.service().isRemoved()) {
+                        throw Responses.notFound("host", name, "See drover host list.");
+                    }
+                    return host;
+                });
     }
 
     private CompletableFuture<HostView> view(Host host) {

@@ -25,7 +25,9 @@ final class ImageRoutes {
         }
         return images.add(
                 Checks.imageName("name", name),
-                call.caller().name(), call.text(Parameter.SHA256), call.request().entity().getDataBytes());
+                call.caller().name(),
+                call.text(Parameter.SHA256),
+                call.request().entity().getDataBytes());
     }
 
     CompletableFuture<Page<ImageView>> list(Call call) {
@@ -36,12 +38,15 @@ final class ImageRoutes {
 
     CompletableFuture<ImageView> show(Call call) {
         String name = call.path("name");
-        return images.named(name).thenApply(found -> found
-                        .orElseThrow(() -> Responses.notFound("image", name, "See drover image list.")));
+        return images.named(name)
+                .thenApply(
+                        found -> found.orElseThrow(() -> Responses.notFound("image", name, "See drover image list.")));
     }
 
     CompletableFuture<Void> delete(Call call) {
- return show(call).thenCompose(image -> {
-  Privacy.requireOwner(call.caller(), "The image '" + image.name() + "'", image.owner());
-  return lists.fresh(catalog -> images.delete(image, call.caller().name())); }); }
+        return show(call).thenCompose(image -> {
+            Privacy.requireOwner(call.caller(), "The image '" + image.name() + "'", image.owner());
+            return lists.fresh(catalog -> images.delete(image, call.caller().name()));
+        });
+    }
 }

@@ -69,7 +69,8 @@ final class JobRoutes {
     }
 
     CompletableFuture<JobView> submit(Call call) {
-        JobSpec asked = call.body(JobSpec.class); JobSpec spec = asked.checked();
+        JobSpec asked = call.body(JobSpec.class);
+        JobSpec spec = asked.checked();
         if (spec.array() != null && call.json().size() > LARGEST_ARRAY_SPEC) {
             throw new Refusal(
                             Refusal.Code.TOO_LARGE,
@@ -78,24 +79,51 @@ final class JobRoutes {
                     .exception();
         }
         String owner = call.caller().name();
- return admitted(asked, owner).thenCombine(LeaseRoutes.locate(spec.leaseUses(), post), (job, leases) -> leases.isEmpty() ? job : job.holding(leases))
-  .thenCombine(Futures.all(spec.awaited().stream().map(on -> found(call, on))), (job, awaited) -> awaited.isEmpty() ? job : job.awaiting(awaited))
-  .thenCompose(whole -> workloads.newId(call, Ids.Series.JOB, spec)
-   .thenCompose(id -> post.command(whole.array() == null ? jobAt(id) : Address.array(id), call.signed(new JobCommand.Submit(id, whole, owner))))
-   .thenCombine(workloads.whyWaiting(null, Shape.ofJob(whole, owner), SchedulerActor.Depth.IF_HOPELESS), JobRoutes::view)); }
+        return admitted(asked, owner)
+                .thenCombine(
+                        LeaseRoutes.locate(spec.leaseUses(), post),
+                        (job, leases) -> leases.isEmpty() ? job : job.holding(leases))
+                .thenCombine(
+                        Futures.all(spec.awaited().stream().map(on -> found(call, on))),
+                        (job, awaited) -> awaited.isEmpty() ? job : job.awaiting(awaited))
+                .thenCompose(whole -> workloads
+                        .newId(call, Ids.Series.JOB, spec)
+                        .thenCompose(id -> post.command(
+                                whole.array() == null ? jobAt(id) : Address.array(id),
+                                call.signed(new JobCommand.Submit(id, whole, owner))))
+                        .thenCombine(
+                                workloads.whyWaiting(null, Shape.ofJob(whole, owner), SchedulerActor.Depth.IF_HOPELESS),
+                                JobRoutes::view));
+    }
 
-private CompletableFuture<JobSpec> admitted(JobSpec spec, String owner) { return post.read(Address.RULES).thenApply(book -> ((Rulebook) book).admit(spec, owner)); }
+    private CompletableFuture<JobSpec> admitted(JobSpec spec, String owner) {
+        return post.read(Address.RULES).thenApply(book -> ((Rulebook) book).admit(spec, owner));
+    }
 
-/** It must exist already, so dependencies can form no circle. */
-private CompletableFuture<DependencySpec> found(Call call, DependencySpec on) {
- return workloads.resolve(call.caller(), KIND, on.job(), LIVE).thenCompose(this::read).thenApply(state -> {
-  String id = state.summary().id();
-  if (id.contains(".")) { throw Refusal.invalid("Job " + id + " is one member of an array.", "Depend on the whole array.").exception(); }
-  return new DependencySpec(on.type(), id); }); }
+    /** It must exist already, so dependencies can form no circle. */
+    private CompletableFuture<DependencySpec> found(Call call, DependencySpec on) {
+        return workloads
+                .resolve(call.caller(), KIND, on.job(), LIVE)
+                .thenCompose(this::read)
+                .thenApply(state -> {
+                    String id = state.summary().id();
+                    if (id.contains(".")) {
+                        throw Refusal.invalid("Job " + id + " is one member of an array.", "Depend on the whole array.")
+                                .exception();
+                    }
+                    return new DependencySpec(on.type(), id);
+                });
+    }
 
-CompletableFuture<JobView> alter(Call call) {
- JobChange change = call.body(JobChange.class);
- return ownId(call).thenCompose(this::read).thenCompose(state -> admitted(change.applyTo(state instanceof Job job ? job.spec() : ((JobArray) state).spec()), Privacy.owner(state))).thenCompose(spec -> act(call, new JobCommand.Alter(spec))); }
+    CompletableFuture<JobView> alter(Call call) {
+        JobChange change = call.body(JobChange.class);
+        return ownId(call)
+                .thenCompose(this::read)
+                .thenCompose(state -> admitted(
+                        change.applyTo(state instanceof Job job ? job.spec() : ((JobArray) state).spec()),
+                        Privacy.owner(state)))
+                .thenCompose(spec -> act(call, new JobCommand.Alter(spec)));
+    }
 
     CompletableFuture<Page<JobView>> list(Call call) {
         String array = call.text(Parameter.ARRAY);
@@ -134,9 +162,18 @@ CompletableFuture<JobView> alter(Call call) {
                         .thenApply(events -> Privacy.history(call.caller(), state, events)));
     }
 
-    CompletableFuture<WhyView> why(Call call) { return ownId(call).thenCompose(this::read).thenCompose(state -> explained(state).thenCompose(job -> workloads.why(state, job.reason(), firstInLine(state), waitingShape(state).orElse(null)))); }
+    CompletableFuture<WhyView> why(Call call) {
+        return ownId(call)
+                .thenCompose(this::read)
+                .thenCompose(state -> explained(state)
+                        .thenCompose(job -> workloads.why(
+                                state,
+                                job.reason(),
+                                firstInLine(state),
+                                waitingShape(state).orElse(null))));
+    }
 
-CompletableFuture<HttpResponse> logs(Call call) {
+    CompletableFuture<HttpResponse> logs(Call call) {
         return ownId(call).thenCompose(id -> logs.stream(call, KIND, id, () -> read(id), JobRoutes::output));
     }
 
@@ -182,7 +219,9 @@ CompletableFuture<HttpResponse> logs(Call call) {
         });
     }
 
-    private CompletableFuture<String> ownId(Call call) { return Workloads.owned(call, id(call), this::read); }
+    private CompletableFuture<String> ownId(Call call) {
+        return Workloads.owned(call, id(call), this::read);
+    }
 
     private CompletableFuture<String> id(Call call) {
         return workloads.resolve(call.caller(), KIND, call.path("id"), LIVE);
@@ -218,17 +257,21 @@ CompletableFuture<HttpResponse> logs(Call call) {
                         use == null ? null : new Usage(use.cpuSeconds(), use.maxMemoryBytes()));
             });
         }
-        return workloads.whyWaiting(firstInLine(state), waitingShape(state).orElse(null), SchedulerActor.Depth.BRIEF).thenApply(why -> view(state, why)); }
+        return workloads
+                .whyWaiting(firstInLine(state), waitingShape(state).orElse(null), SchedulerActor.Depth.BRIEF)
+                .thenApply(why -> view(state, why));
+    }
 
-private static Workload firstInLine(State state) { Workload own = Workload.job(state.summary().id()); return state instanceof JobArray array ? array.firstWaiting().orElse(own) : own; }
+    private static Workload firstInLine(State state) {
+        Workload own = Workload.job(state.summary().id());
+        return state instanceof JobArray array ? array.firstWaiting().orElse(own) : own;
+    }
 
     private static Optional<Shape> waitingShape(State state) {
         if (state instanceof JobArray array) {
             return array.firstWaiting().map(member -> Shape.ofJob(array.spec(), array.owner()));
         }
-        return Optional.of((Job) state)
-                .filter(Job::isWaiting)
-                .map(Job::shape);
+        return Optional.of((Job) state).filter(Job::isWaiting).map(Job::shape);
     }
 
     private static JobView view(State state, @Nullable String whyWaiting) {

@@ -20,8 +20,7 @@ final class JoinRoutes {
     }
 
     CompletableFuture<InvitationView> invite(Call call) {
-        InvitationSpec spec =
-                call.bodyOr(new InvitationSpec(null, null, null, null), InvitationSpec.class);
+        InvitationSpec spec = call.bodyOr(new InvitationSpec(null, null, null, null), InvitationSpec.class);
         return admissions.invite(call.caller(), spec.checked());
     }
 

@@ -42,11 +42,16 @@ final class Lists {
     }
 
     /** For a list that is known to be short, such as the hosts or one host's VMs. */
-CompletableFuture<List<State>> all(Catalog.Filter filter) { return fresh(catalog -> gather("", filter, new ArrayList<>())); }
+    CompletableFuture<List<State>> all(Catalog.Filter filter) {
+        return fresh(catalog -> gather("", filter, new ArrayList<>()));
+    }
 
-private CompletableFuture<List<State>> gather(String after, Catalog.Filter filter, List<State> found) {
- return catalog.list(filter, after, 1000).thenCompose(slice -> { found.addAll(states(slice.entries()));
-  return slice.more() ? gather(slice.last().sortKey(), filter, found) : completedFuture(found); }); }
+    private CompletableFuture<List<State>> gather(String after, Catalog.Filter filter, List<State> found) {
+        return catalog.list(filter, after, 1000).thenCompose(slice -> {
+            found.addAll(states(slice.entries()));
+            return slice.more() ? gather(slice.last().sortKey(), filter, found) : completedFuture(found);
+        });
+    }
 
     CompletableFuture<Page<EventView>> history(Call call, Summary of) {
         String after = call.after("\\d{1,18}");

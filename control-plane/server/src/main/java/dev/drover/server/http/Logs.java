@@ -36,7 +36,7 @@ final class Logs {
 
     private static final long BEYOND_THE_END = 1L << 60;
 
-private final Workloads workloads;
+    private final Workloads workloads;
     private final Post post;
 
     /**
@@ -84,22 +84,39 @@ private final Workloads workloads;
                                     .thenApply(Optional::of));
             Source<ByteString, NotUsed> all =
                     Source.single(first.second()).concat(rest).filter(ByteString::nonEmpty);
-            return HttpResponse.create().addHeader(RawHeader.create("Drover-Offset", Long.toString(first.first().offset() - first.second().size()))).withEntity(HttpEntities.createChunked(ContentTypes.TEXT_PLAIN_UTF8, all));
+            return HttpResponse.create()
+                    .addHeader(RawHeader.create(
+                            "Drover-Offset",
+                            Long.toString(
+                                    first.first().offset() - first.second().size())))
+                    .withEntity(HttpEntities.createChunked(ContentTypes.TEXT_PLAIN_UTF8, all));
         });
     }
 
     private static long offset(Call call) {
- String text = requireNonNullElse(call.text(Parameter.OFFSET), "0");
- return text.matches("-\\d{1,18}") ? Long.parseLong(text) : Call.number("offset", text, 0, Long.MAX_VALUE); }
+        String text = requireNonNullElse(call.text(Parameter.OFFSET), "0");
+        return text.matches("-\\d{1,18}") ? Long.parseLong(text) : Call.number("offset", text, 0, Long.MAX_VALUE);
+    }
 
-/** Types on a guest's serial port. */
-CompletableFuture<Void> type(Placement placement, ConsoleInput input) {
- return post.<LinkMessage.Fetched>ask(Address.link(placement.host()), replyTo -> new LinkMessage.Type(placement.attempt(), input.base64(), replyTo), PATIENCE)
-  .thenAccept(fetched -> {
-   String failure = answered(fetched, placement.host()).failure();
-   if (failure != null) { throw new Refusal(Refusal.Code.WRONG_STATE, "Host " + placement.host() + " cannot write to the console:", failure).exception(); } }); }
+    /** Types on a guest's serial port. */
+    CompletableFuture<Void> type(Placement placement, ConsoleInput input) {
+        return post.<LinkMessage.Fetched>ask(
+                        Address.link(placement.host()),
+                        replyTo -> new LinkMessage.Type(placement.attempt(), input.base64(), replyTo),
+                        PATIENCE)
+                .thenAccept(fetched -> {
+                    String failure = answered(fetched, placement.host()).failure();
+                    if (failure != null) {
+                        throw new Refusal(
+                                        Refusal.Code.WRONG_STATE,
+                                        "Host " + placement.host() + " cannot write to the console:",
+                                        failure)
+                                .exception();
+                    }
+                });
+    }
 
-private final class Reader {
+    private final class Reader {
         private final boolean follow;
         private final boolean stderr;
         private final Function<Duration, CompletableFuture<Output>> awaitOutput;
@@ -125,27 +142,44 @@ private final class Reader {
 
         private CompletableFuture<Pair<Position, ByteString>> fetch(Placement placement, Position at, Duration wait) {
             if (at.offset() < 0) {
- return chunk(placement, BEYOND_THE_END, Duration.ZERO).thenCompose(none -> fetch(placement, new Position(placement, Math.max(0, none.sizeBytes() + at.offset()), at.left(), false), wait)); }
- return chunk(placement, at.offset(), wait).thenApply(chunk -> {
-                        byte[] bytes = Base64.getDecoder().decode(chunk.base64());
-                        long offset = at.offset() + bytes.length;
-                        long left = Math.min(at.left() - bytes.length, chunk.sizeBytes() - offset);
-                        boolean done = follow
-                                ? chunk.complete() && offset >= chunk.sizeBytes()
-                                : left <= 0 || bytes.length == 0;
-                        return Pair.create(
-                                new Position(placement, offset, left, done), ByteString.fromArrayUnsafe(bytes));
-                    });
+                return chunk(placement, BEYOND_THE_END, Duration.ZERO)
+                        .thenCompose(none -> fetch(
+                                placement,
+                                new Position(placement, Math.max(0, none.sizeBytes() + at.offset()), at.left(), false),
+                                wait));
+            }
+            return chunk(placement, at.offset(), wait).thenApply(chunk -> {
+                byte[] bytes = Base64.getDecoder().decode(chunk.base64());
+                long offset = at.offset() + bytes.length;
+                long left = Math.min(at.left() - bytes.length, chunk.sizeBytes() - offset);
+                boolean done =
+                        follow ? chunk.complete() && offset >= chunk.sizeBytes() : left <= 0 || bytes.length == 0;
+                return Pair.create(new Position(placement, offset, left, done), ByteString.fromArrayUnsafe(bytes));
+            });
         }
 
-private CompletableFuture<ToServer.LogChunk> chunk(Placement placement, long offset, Duration wait) {
- return post.<LinkMessage.Fetched>ask(Address.link(placement.host()), replyTo -> new LinkMessage.FetchLog(placement.attempt(), stderr, offset, wait.toMillis(), replyTo), PATIENCE)
-  .thenApply(fetched -> { ToServer.LogChunk chunk = answered(fetched, placement.host());
-   if (chunk.failure() != null) { throw new Refusal(Refusal.Code.NOT_FOUND, "Host " + placement.host() + " cannot read the output:", chunk.failure()).exception(); }
-   return chunk; }); }
+        private CompletableFuture<ToServer.LogChunk> chunk(Placement placement, long offset, Duration wait) {
+            return post.<LinkMessage.Fetched>ask(
+                            Address.link(placement.host()),
+                            replyTo -> new LinkMessage.FetchLog(
+                                    placement.attempt(), stderr, offset, wait.toMillis(), replyTo),
+                            PATIENCE)
+                    .thenApply(fetched -> {
+                        ToServer.LogChunk chunk = answered(fetched, placement.host());
+                        if (chunk.failure() != null) {
+                            throw new Refusal(
+                                            Refusal.Code.NOT_FOUND,
+                                            "Host " + placement.host() + " cannot read the output:",
+                                            chunk.failure())
+                                    .exception();
+                        }
+                        return chunk;
+                    });
+        }
     }
 
-    private static ToServer.LogChunk answered(LinkMessage.Fetched fetched, String host) { ToServer.LogChunk chunk = fetched.chunk();
+    private static ToServer.LogChunk answered(LinkMessage.Fetched fetched, String host) {
+        ToServer.LogChunk chunk = fetched.chunk();
         if (chunk == null) {
             throw new Refusal(
                             Refusal.Code.HOST_UNREACHABLE,

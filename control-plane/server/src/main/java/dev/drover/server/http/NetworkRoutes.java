@@ -10,22 +10,40 @@ import java.util.concurrent.CompletableFuture;
 
 /** {@code /v1/networks}. It is the catalog that frees a deleted VM's addresses, so that must be fresh first. */
 final class NetworkRoutes {
-private final Networks networks;
-private final Lists lists;
+    private final Networks networks;
+    private final Lists lists;
 
-NetworkRoutes(Networks networks, Lists lists) { this.networks = networks; this.lists = lists; }
+    NetworkRoutes(Networks networks, Lists lists) {
+        this.networks = networks;
+        this.lists = lists;
+    }
 
-CompletableFuture<NetworkView> add(Call call) { return networks.add(call.body(NetworkSpec.class).checked(), call.caller().name()); }
+    CompletableFuture<NetworkView> add(Call call) {
+        return networks.add(
+                call.body(NetworkSpec.class).checked(), call.caller().name());
+    }
 
-CompletableFuture<Page<NetworkView>> list(Call call) {
- String after = call.after(Lists.SORT_KEY); int limit = call.limit();
- return lists.fresh(catalog -> networks.after(after, limit + 1)).thenApply(found -> Lists.page(found, limit, NetworkView::name)); }
+    CompletableFuture<Page<NetworkView>> list(Call call) {
+        String after = call.after(Lists.SORT_KEY);
+        int limit = call.limit();
+        return lists.fresh(catalog -> networks.after(after, limit + 1))
+                .thenApply(found -> Lists.page(found, limit, NetworkView::name));
+    }
 
-CompletableFuture<NetworkView> show(Call call) { return lists.fresh(catalog -> networks.named(call.path("name"))); }
+    CompletableFuture<NetworkView> show(Call call) {
+        return lists.fresh(catalog -> networks.named(call.path("name")));
+    }
 
-CompletableFuture<Page<AddressView>> addresses(Call call) {
- String after = call.after("[\\d.]+"); long afterIp = after.isEmpty() ? -1 : Ipv4.parse("cursor", after); int limit = call.limit();
- return lists.fresh(catalog -> networks.addresses(call.path("name"), afterIp, limit + 1)).thenApply(found -> Lists.page(found, limit, AddressView::ip)); }
+    CompletableFuture<Page<AddressView>> addresses(Call call) {
+        String after = call.after("[\\d.]+");
+        long afterIp = after.isEmpty() ? -1 : Ipv4.parse("cursor", after);
+        int limit = call.limit();
+        return lists.fresh(catalog -> networks.addresses(call.path("name"), afterIp, limit + 1))
+                .thenApply(found -> Lists.page(found, limit, AddressView::ip));
+    }
 
-CompletableFuture<Void> delete(Call call) { return lists.fresh(catalog -> networks.delete(call.path("name"), call.caller().name())); }
+    CompletableFuture<Void> delete(Call call) {
+        return lists.fresh(
+                catalog -> networks.delete(call.path("name"), call.caller().name()));
+    }
 }

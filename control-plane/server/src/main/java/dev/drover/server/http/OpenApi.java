@@ -90,13 +90,7 @@ final class OpenApi {
                     .put("description", "A request repeated with its key creates nothing more.");
         }
         if (!route.takes.equals(Body.NONE)) {
-            content(
-                    operation
-                            .putObject("requestBody")
-                            .put(
-                                    "required",
-                                    !route.mayOmitBody()),
-                    route.takes);
+            content(operation.putObject("requestBody").put("required", !route.mayOmitBody()), route.takes);
         }
         ObjectNode responses = operation.putObject("responses");
         content(

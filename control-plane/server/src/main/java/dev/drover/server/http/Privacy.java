@@ -51,7 +51,18 @@ final class Privacy {
             return hidden(job);
         } else if (result instanceof VmView vm && !caller.actsFor(vm.owner())) {
             return new VmView(
-                    vm.id(), vm.spec().bare(), vm.owner(), vm.state(), null, vm.attempt(), vm.host(), vm.slot(), vm.nics(), vm.snapshots(), null, vm.createdAt(),
+                    vm.id(),
+                    vm.spec().bare(),
+                    vm.owner(),
+                    vm.state(),
+                    null,
+                    vm.attempt(),
+                    vm.host(),
+                    vm.slot(),
+                    vm.nics(),
+                    vm.snapshots(),
+                    null,
+                    vm.createdAt(),
                     vm.startedAt());
         }
         return result;
@@ -103,7 +114,9 @@ final class Privacy {
     }
 
     private static JobView hidden(JobView job) {
-        return new JobView(job.id(), job.spec().bare(),
+        return new JobView(
+                job.id(),
+                job.spec().bare(),
                 job.owner(),
                 job.state(),
                 null,
@@ -116,6 +129,7 @@ final class Privacy {
                 job.submittedAt(),
                 job.startedAt(),
                 job.finishedAt(),
-                job.counts(), job.hosts());
+                job.counts(),
+                job.hosts());
     }
 }

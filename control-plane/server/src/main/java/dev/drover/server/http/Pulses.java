@@ -35,15 +35,23 @@ final class Pulses {
 
     /** What the reader of a placed workload should know of its host. */
     static @Nullable String warning(LinkMessage.PulseIs heard, String host, boolean started) {
-        return heard.silent() ? "the agent of " + host + " is not answering, so this may be out of date" : started ? null : heard.leaseWait();
+        return heard.silent()
+                ? "the agent of " + host + " is not answering, so this may be out of date"
+                : started ? null : heard.leaseWait();
     }
 
     /** By host, and then by lockspace. */
-CompletableFuture<Map<String, Map<String, Sighting>>> scans(Stream<String> hosts) {
- Map<String, Map<String, Sighting>> scans = new ConcurrentHashMap<>();
- return CompletableFuture.allOf(hosts.distinct().map(host -> post.<LinkMessage.Scans>ask(Address.link(host), LinkMessage.TakeScans::new, PATIENCE).thenAccept(answer -> scans.put(host, answer.byLockspace()))).toArray(CompletableFuture<?>[]::new)).handle((all, failure) -> scans); }
+    CompletableFuture<Map<String, Map<String, Sighting>>> scans(Stream<String> hosts) {
+        Map<String, Map<String, Sighting>> scans = new ConcurrentHashMap<>();
+        return CompletableFuture.allOf(hosts.distinct()
+                        .map(host -> post.<LinkMessage.Scans>ask(
+                                        Address.link(host), LinkMessage.TakeScans::new, PATIENCE)
+                                .thenAccept(answer -> scans.put(host, answer.byLockspace())))
+                        .toArray(CompletableFuture<?>[]::new))
+                .handle((all, failure) -> scans);
+    }
 
-CompletableFuture<Pulse> of(String host) {
+    CompletableFuture<Pulse> of(String host) {
         return of(host, NO_CLAIM).thenApply(LinkMessage.PulseIs::pulse);
     }
 

@@ -18,26 +18,44 @@ import org.slf4j.LoggerFactory;
 
 /** Applies the setting for how long history is kept: each hour, and when it changes. Every server does, and none minds the others. */
 final class Retention {
-private static final Logger LOG = LoggerFactory.getLogger(Retention.class);
-private static final Duration PERIOD = Duration.ofHours(1);
+    private static final Logger LOG = LoggerFactory.getLogger(Retention.class);
+    private static final Duration PERIOD = Duration.ofHours(1);
 
-private final Database database;
-private final HostRoutes hosts;
-private final Post post;
-private CompletableFuture<Void> last = completedFuture(null);
-private boolean waiting;
+    private final Database database;
+    private final HostRoutes hosts;
+    private final Post post;
+    private CompletableFuture<Void> last = completedFuture(null);
+    private boolean waiting;
 
-Retention(Database database, HostRoutes hosts, Post post, ActorSystem<?> system) {
- this.database = database; this.hosts = hosts; this.post = post;
- system.scheduler().scheduleWithFixedDelay(Duration.ofMinutes(5), PERIOD, this::apply, system.executionContext()); }
+    Retention(Database database, HostRoutes hosts, Post post, ActorSystem<?> system) {
+        this.database = database;
+        this.hosts = hosts;
+        this.post = post;
+        system.scheduler()
+                .scheduleWithFixedDelay(Duration.ofMinutes(5), PERIOD, this::apply, system.executionContext());
+    }
 
-/** Returns at once. One run goes at a time, and at most one waits. */
-synchronized void apply() {
- if (!waiting) { waiting = true;
-  last = last.thenCompose(before -> prune()).exceptionally(failure -> { LOG.warn("Could not prune the history, and will try again: {}", failure.toString()); return null; }); } }
+    /** Returns at once. One run goes at a time, and at most one waits. */
+    synchronized void apply() {
+        if (!waiting) {
+            waiting = true;
+            last = last.thenCompose(before -> prune()).exceptionally(failure -> {
+                LOG.warn("Could not prune the history, and will try again: {}", failure.toString());
+                return null;
+            });
+        }
+    }
 
-private synchronized CompletableFuture<Void> prune() {
- waiting = false;
- return post.read(Address.RULES).thenApply(book -> requireNonNull(((Rulebook) book).rules().settings().keepHistorySeconds())).thenCompose(seconds -> seconds == 0 ? completedFuture(null)
-  : hosts.known().thenAccept(all -> all.forEach(host -> post.send(new Mail(Address.link(host.name()), new LinkCommand.Retain(seconds))))).thenCompose(told -> Pruning.run(database, seconds))); }
+    private synchronized CompletableFuture<Void> prune() {
+        waiting = false;
+        return post.read(Address.RULES)
+                .thenApply(book ->
+                        requireNonNull(((Rulebook) book).rules().settings().keepHistorySeconds()))
+                .thenCompose(seconds -> seconds == 0
+                        ? completedFuture(null)
+                        : hosts.known()
+                                .thenAccept(all -> all.forEach(host -> post.send(
+                                        new Mail(Address.link(host.name()), new LinkCommand.Retain(seconds)))))
+                                .thenCompose(told -> Pruning.run(database, seconds)));
+    }
 }

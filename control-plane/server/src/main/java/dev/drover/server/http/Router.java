@@ -30,7 +30,7 @@ final class Router {
     private static final long MOST_BYTES_DISCARDED = 64 << 20;
 
     /** Bounds the bodies held at once, and with them the creates in flight: 128 MiB, or 8,192 small ones. */
-private static final int BODY_PERMITS = 8192;
+    private static final int BODY_PERMITS = 8192;
 
     private static final int BYTES_A_PERMIT = 16 << 10;
 
@@ -78,7 +78,8 @@ private static final int BODY_PERMITS = 8192;
                     .thenApply(discarded -> Responses.problem(refusal).addHeader(RawHeader.create("Allow", allowed)));
         }
         Route route = matched.get();
-        Caller sender = gate.admit(request, route, segments); Map<String, String> query = query(request, route);
+        Caller sender = gate.admit(request, route, segments);
+        Map<String, String> query = query(request, route);
         Function<ByteString, CompletableFuture<HttpResponse>> handle = json -> {
             // Again, since a body can be held back until after a revocation.
             Caller caller = gate.admit(request, route, segments);
@@ -126,7 +127,10 @@ private static final int BODY_PERMITS = 8192;
     }
 
     private CompletableFuture<HttpResponse> withBody(
-            HttpRequest request, Route route, Caller sender, Function<ByteString, CompletableFuture<HttpResponse>> handle) {
+            HttpRequest request,
+            Route route,
+            Caller sender,
+            Function<ByteString, CompletableFuture<HttpResponse>> handle) {
         long declared = request.entity().getContentLengthOption().orElse(RequestReader.MOST_BYTES);
         if (declared > RequestReader.MOST_BYTES) {
             throw tooLarge().exception();

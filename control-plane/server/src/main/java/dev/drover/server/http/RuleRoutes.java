@@ -23,57 +23,128 @@ import java.util.concurrent.CompletableFuture;
 
 /** {@code /v1/queues}, {@code /v1/quotas} and {@code /v1/settings}. */
 final class RuleRoutes {
-private final SchedulerRoutes scheduler;
-private final Retention retention;
-private final Post post;
+    private final SchedulerRoutes scheduler;
+    private final Retention retention;
+    private final Post post;
 
-RuleRoutes(SchedulerRoutes scheduler, Retention retention, Post post) { this.scheduler = scheduler; this.retention = retention; this.post = post; }
+    RuleRoutes(SchedulerRoutes scheduler, Retention retention, Post post) {
+        this.scheduler = scheduler;
+        this.retention = retention;
+        this.post = post;
+    }
 
-CompletableFuture<QueueView> addQueue(Call call) { return putQueue(call, call.body(QueueSpec.class).checked(), true); }
+    CompletableFuture<QueueView> addQueue(Call call) {
+        return putQueue(call, call.body(QueueSpec.class).checked(), true);
+    }
 
-CompletableFuture<QueueView> setQueue(Call call) {
- QueueSpec queue = call.body(QueueSpec.class).checked();
- if (!queue.name().equals(call.path("name"))) { throw Refusal.invalid("name differs from the one in the URL.", "A queue cannot be renamed.").exception(); }
- return putQueue(call, queue, false); }
+    CompletableFuture<QueueView> setQueue(Call call) {
+        QueueSpec queue = call.body(QueueSpec.class).checked();
+        if (!queue.name().equals(call.path("name"))) {
+            throw Refusal.invalid("name differs from the one in the URL.", "A queue cannot be renamed.")
+                    .exception();
+        }
+        return putQueue(call, queue, false);
+    }
 
-private CompletableFuture<QueueView> putQueue(Call call, QueueSpec queue, boolean mustBeNew) { return change(call.signed(new Rulebook.PutQueue(queue, mustBeNew))).thenCompose(rules -> census().thenApply(census -> view(queue, census))); }
+    private CompletableFuture<QueueView> putQueue(Call call, QueueSpec queue, boolean mustBeNew) {
+        return change(call.signed(new Rulebook.PutQueue(queue, mustBeNew)))
+                .thenCompose(rules -> census().thenApply(census -> view(queue, census)));
+    }
 
-CompletableFuture<Page<QueueView>> listQueues(Call call) {
- String after = call.after(Lists.SORT_KEY);
- return rules().thenCombine(census(), (rules, census) -> rules.queues().tailMap(after, false).values().stream().map(queue -> view(queue, census))).thenCompose(views -> UserRoutes.page(call, views, QueueView::name)); }
+    CompletableFuture<Page<QueueView>> listQueues(Call call) {
+        String after = call.after(Lists.SORT_KEY);
+        return rules().thenCombine(
+                        census(),
+                        (rules, census) -> rules.queues().tailMap(after, false).values().stream()
+                                .map(queue -> view(queue, census)))
+                .thenCompose(views -> UserRoutes.page(call, views, QueueView::name));
+    }
 
-CompletableFuture<QueueView> showQueue(Call call) {
- String name = call.path("name");
- return rules().thenCombine(census(), (rules, census) -> view(Optional.ofNullable(rules.queues().get(name)).orElseThrow(() -> Responses.notFound("queue", name, "See drover queue list.")), census)); }
+    CompletableFuture<QueueView> showQueue(Call call) {
+        String name = call.path("name");
+        return rules().thenCombine(
+                        census(),
+                        (rules, census) -> view(
+                                Optional.ofNullable(rules.queues().get(name))
+                                        .orElseThrow(() -> Responses.notFound("queue", name, "See drover queue list.")),
+                                census));
+    }
 
-CompletableFuture<Void> deleteQueue(Call call) {
- return showQueue(call).thenCompose(queue -> {
-  if (!Objects.equals(queue.waiting(), 0) || !Objects.equals(queue.running(), 0)) { throw new Refusal(Refusal.Code.IN_USE, "The queue " + queue.name() + " may still have jobs.", "Give it no users, and let those end or move them with drover job alter.").exception(); }
-  return change(call.signed(new Rulebook.RemoveQueue(queue.name()))); }).thenAccept(rules -> {}); }
+    CompletableFuture<Void> deleteQueue(Call call) {
+        return showQueue(call)
+                .thenCompose(queue -> {
+                    if (!Objects.equals(queue.waiting(), 0) || !Objects.equals(queue.running(), 0)) {
+                        throw new Refusal(
+                                        Refusal.Code.IN_USE,
+                                        "The queue " + queue.name() + " may still have jobs.",
+                                        "Give it no users, and let those end or move them with drover job alter.")
+                                .exception();
+                    }
+                    return change(call.signed(new Rulebook.RemoveQueue(queue.name())));
+                })
+                .thenAccept(rules -> {});
+    }
 
-CompletableFuture<Page<QuotaView>> listQuotas(Call call) {
- String after = call.after(".+");
- return scheduler.count().thenCompose(counted -> UserRoutes.page(call, counted.census().users().stream().filter(quota -> quota.user().compareTo(after) > 0), QuotaView::user)); }
+    CompletableFuture<Page<QuotaView>> listQuotas(Call call) {
+        String after = call.after(".+");
+        return scheduler
+                .count()
+                .thenCompose(counted -> UserRoutes.page(
+                        call,
+                        counted.census().users().stream()
+                                .filter(quota -> quota.user().compareTo(after) > 0),
+                        QuotaView::user));
+    }
 
-CompletableFuture<QuotaSpec> showQuota(Call call) { String user = UserSpec.account(call.path("name")); return rules().thenApply(rules -> rules.quotas().getOrDefault(user, QuotaSpec.NONE)); }
+    CompletableFuture<QuotaSpec> showQuota(Call call) {
+        String user = UserSpec.account(call.path("name"));
+        return rules().thenApply(rules -> rules.quotas().getOrDefault(user, QuotaSpec.NONE));
+    }
 
-CompletableFuture<QuotaSpec> setQuota(Call call) {
- String user = UserSpec.account(call.path("name"));
- return change(call.signed(new Rulebook.PutQuota(user, call.body(QuotaSpec.class).checked()))).thenApply(rules -> rules.quota(user)); }
+    CompletableFuture<QuotaSpec> setQuota(Call call) {
+        String user = UserSpec.account(call.path("name"));
+        return change(call.signed(
+                        new Rulebook.PutQuota(user, call.body(QuotaSpec.class).checked())))
+                .thenApply(rules -> rules.quota(user));
+    }
 
-CompletableFuture<SettingsSpec> showSettings() { return rules().thenApply(Rules::settings); }
+    CompletableFuture<SettingsSpec> showSettings() {
+        return rules().thenApply(Rules::settings);
+    }
 
-CompletableFuture<SettingsSpec> configure(Call call) {
- return change(call.signed(new Rulebook.Configure(call.body(SettingsSpec.class).checked()))).thenApply(rules -> { retention.apply(); return rules.settings(); }); }
+    CompletableFuture<SettingsSpec> configure(Call call) {
+        return change(call.signed(
+                        new Rulebook.Configure(call.body(SettingsSpec.class).checked())))
+                .thenApply(rules -> {
+                    retention.apply();
+                    return rules.settings();
+                });
+    }
 
-private CompletableFuture<Rules> rules() { return post.read(Address.RULES).thenApply(book -> ((Rulebook) book).rules()); }
+    private CompletableFuture<Rules> rules() {
+        return post.read(Address.RULES).thenApply(book -> ((Rulebook) book).rules());
+    }
 
-/** The book would tell the scheduler by itself. Doing it here puts that ahead of whatever the caller asks next. */
-private CompletableFuture<Rules> change(Command command) {
- return post.command(Address.RULES, command).thenApply(book -> { Rules rules = ((Rulebook) book).rules(); post.send(new Mail(Address.SCHEDULER, new SchedulerCommand.Ruled(rules))); return rules; }); }
+    /** The book would tell the scheduler by itself. Doing it here puts that ahead of whatever the caller asks next. */
+    private CompletableFuture<Rules> change(Command command) {
+        return post.command(Address.RULES, command).thenApply(book -> {
+            Rules rules = ((Rulebook) book).rules();
+            post.send(new Mail(Address.SCHEDULER, new SchedulerCommand.Ruled(rules)));
+            return rules;
+        });
+    }
 
-private CompletableFuture<Optional<Census>> census() { return scheduler.count().handle((counted, failure) -> Optional.ofNullable(counted).map(SchedulerActor.Counted::census)); }
+    private CompletableFuture<Optional<Census>> census() {
+        return scheduler
+                .count()
+                .handle((counted, failure) -> Optional.ofNullable(counted).map(SchedulerActor.Counted::census));
+    }
 
-private static QueueView view(QueueSpec queue, Optional<Census> census) {
- return new QueueView(queue.name(), queue, census.map(all -> all.waiting().getOrDefault(queue.name(), 0)).orElse(null), census.map(all -> all.running().getOrDefault(queue.name(), 0)).orElse(null)); }
+    private static QueueView view(QueueSpec queue, Optional<Census> census) {
+        return new QueueView(
+                queue.name(),
+                queue,
+                census.map(all -> all.waiting().getOrDefault(queue.name(), 0)).orElse(null),
+                census.map(all -> all.running().getOrDefault(queue.name(), 0)).orElse(null));
+    }
 }

@@ -25,7 +25,12 @@ final class SchedulerRoutes {
         return post.command(Address.SWITCH, command)
                 .thenCompose(state -> {
                     post.send(new Mail(Address.SCHEDULER, ((Switch) state).position()));
-                    return count(); }).thenApply(SchedulerActor.Counted::view); }
+                    return count();
+                })
+                .thenApply(SchedulerActor.Counted::view);
+    }
 
-CompletableFuture<SchedulerActor.Counted> count() { return post.ask(Address.SCHEDULER, SchedulerActor.Count::new, PATIENCE); }
+    CompletableFuture<SchedulerActor.Counted> count() {
+        return post.ask(Address.SCHEDULER, SchedulerActor.Count::new, PATIENCE);
+    }
 }

@@ -23,7 +23,8 @@ final class UserRoutes {
 
     private final Audit audit;
 
-UserRoutes(Users users, Audit audit) { this.audit = audit;
+    UserRoutes(Users users, Audit audit) {
+        this.audit = audit;
         this.users = users;
     }
 
@@ -54,8 +55,10 @@ UserRoutes(Users users, Audit audit) { this.audit = audit;
     }
 
     CompletableFuture<UserView> setRole(Call call) {
-        return users.setRole(call.caller(), 
-                call.path("name"), Role.named(call.body(RoleChange.class).role()));
+        return users.setRole(
+                call.caller(),
+                call.path("name"),
+                Role.named(call.body(RoleChange.class).role()));
     }
 
     CompletableFuture<Void> remove(Call call) {
@@ -80,10 +83,16 @@ UserRoutes(Users users, Audit audit) { this.audit = audit;
     }
 
     CompletableFuture<Page<AuditView>> audit(Call call) {
- return audit.after(Long.parseLong("0" + call.after("\\d{1,18}")), call.limit() + 1)
-  .thenCompose(notes -> page(call, notes.stream().map(note -> new AuditView(Long.toString(note.id()), note.at(), note.by(), note.action(), note.subject())), AuditView::id)); }
+        return audit.after(Long.parseLong("0" + call.after("\\d{1,18}")), call.limit() + 1)
+                .thenCompose(notes -> page(
+                        call,
+                        notes.stream()
+                                .map(note -> new AuditView(
+                                        Long.toString(note.id()), note.at(), note.by(), note.action(), note.subject())),
+                        AuditView::id));
+    }
 
-static <T> CompletableFuture<Page<T>> page(Call call, Stream<T> items, Function<T, String> key) {
+    static <T> CompletableFuture<Page<T>> page(Call call, Stream<T> items, Function<T, String> key) {
         return completedFuture(Lists.page(items.limit(call.limit() + 1L).toList(), call.limit(), key));
     }
 }

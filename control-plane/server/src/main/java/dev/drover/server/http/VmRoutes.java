@@ -58,11 +58,20 @@ final class VmRoutes {
     private final Workloads workloads;
     private final Lists lists;
     private final Logs logs;
-    private final ImageStore images; private final Inventory inventory;
+    private final ImageStore images;
+    private final Inventory inventory;
     private final Pulses pulses;
     private final Post post;
 
-    VmRoutes(Workloads workloads, Lists lists, Logs logs, ImageStore images, Inventory inventory, Pulses pulses, Post post) { this.inventory = inventory;
+    VmRoutes(
+            Workloads workloads,
+            Lists lists,
+            Logs logs,
+            ImageStore images,
+            Inventory inventory,
+            Pulses pulses,
+            Post post) {
+        this.inventory = inventory;
         this.pulses = pulses;
         this.workloads = workloads;
         this.lists = lists;
@@ -74,24 +83,51 @@ final class VmRoutes {
     CompletableFuture<VmView> create(Call call) {
         VmSpec spec = call.body(VmSpec.class).checked();
         if (call.json().size() > VmSpec.MOST_BYTES) {
- throw new Refusal(Refusal.Code.TOO_LARGE, "A VM's spec is too large: the limit is " + Sizes.format(VmSpec.MOST_BYTES) + ".", "Have its user data fetch the rest.").exception(); }
- return LeaseRoutes.locate(spec.leaseUses(), post).thenCompose(found -> create(call, found.isEmpty() ? spec : spec.holding(found))); }
+            throw new Refusal(
+                            Refusal.Code.TOO_LARGE,
+                            "A VM's spec is too large: the limit is " + Sizes.format(VmSpec.MOST_BYTES) + ".",
+                            "Have its user data fetch the rest.")
+                    .exception();
+        }
+        return LeaseRoutes.locate(spec.leaseUses(), post)
+                .thenCompose(found -> create(call, found.isEmpty() ? spec : spec.holding(found)));
+    }
 
-private CompletableFuture<VmView> create(Call call, VmSpec spec) {
-return workloads.newId(call, Ids.Series.VM, spec)
-  .thenCompose(id -> blueprint(Long.parseLong(id), spec).thenCompose(blueprint -> blueprint.map(vm -> command(id, call.signed(new VmCommand.Create(id, vm, call.caller().name())))).orElseGet(() -> read(id))))
-  .thenApply(Vm.class::cast).thenCompose(vm -> workloads.whyWaiting(null, vm.waitingShape(), SchedulerActor.Depth.IF_HOPELESS).thenApply(vm::view)); }
+    private CompletableFuture<VmView> create(Call call, VmSpec spec) {
+        return workloads
+                .newId(call, Ids.Series.VM, spec)
+                .thenCompose(id -> blueprint(Long.parseLong(id), spec)
+                        .thenCompose(blueprint -> blueprint
+                                .map(vm -> command(
+                                        id,
+                                        call.signed(new VmCommand.Create(
+                                                id, vm, call.caller().name()))))
+                                .orElseGet(() -> read(id))))
+                .thenApply(Vm.class::cast)
+                .thenCompose(vm -> workloads
+                        .whyWaiting(null, vm.waitingShape(), SchedulerActor.Depth.IF_HOPELESS)
+                        .thenApply(vm::view));
+    }
 
-/** Sets its images and addresses aside. Empty if an earlier try has created it. */
-private CompletableFuture<Optional<Blueprint>> blueprint(long id, VmSpec spec) {
- Function<Inventory.Tables, Optional<Blueprint>> reserve = tables -> {
-  if (!tables.admit(id)) { return Optional.empty(); }
-  tables.freeAbandoned();
-  return Optional.of(new Blueprint(spec, ImageStore.hold(tables.images(), id, spec.disks()), new Leases(tables.networks(), id).take(spec.cards()))); };
- // It is the catalog that frees a deleted VM's addresses.
- return spec.cards().isEmpty() ? inventory.transact(reserve) : lists.fresh(catalog -> inventory.transact(reserve)); }
+    /** Sets its images and addresses aside. Empty if an earlier try has created it. */
+    private CompletableFuture<Optional<Blueprint>> blueprint(long id, VmSpec spec) {
+        Function<Inventory.Tables, Optional<Blueprint>> reserve = tables -> {
+            if (!tables.admit(id)) {
+                return Optional.empty();
+            }
+            tables.freeAbandoned();
+            return Optional.of(new Blueprint(
+                    spec,
+                    ImageStore.hold(tables.images(), id, spec.disks()),
+                    new Leases(tables.networks(), id).take(spec.cards())));
+        };
+        // It is the catalog that frees a deleted VM's addresses.
+        return spec.cards().isEmpty()
+                ? inventory.transact(reserve)
+                : lists.fresh(catalog -> inventory.transact(reserve));
+    }
 
-CompletableFuture<Page<VmView>> list(Call call) {
+    CompletableFuture<Page<VmView>> list(Call call) {
         return lists.page(
                         call,
                         new Catalog.Filter(
@@ -101,8 +137,8 @@ CompletableFuture<Page<VmView>> list(Call call) {
                                 call.text(Parameter.HOST)))
                 .thenApply(page -> Lists.map(page, Vm.class::cast))
                 .thenCompose(page -> workloads
-                        .whyWaiting(
-                                page.items().stream().map(Vm::waitingShape).filter(Objects::nonNull)).thenApply(why -> Lists.map(page, vm -> view(vm, why))));
+                        .whyWaiting(page.items().stream().map(Vm::waitingShape).filter(Objects::nonNull))
+                        .thenApply(why -> Lists.map(page, vm -> view(vm, why))));
     }
 
     CompletableFuture<VmView> show(Call call) {
@@ -111,11 +147,19 @@ CompletableFuture<Page<VmView>> list(Call call) {
 
     CompletableFuture<VmView> await(Call call) {
         if (call.text(Parameter.OPERATION) != null) {
- long number = call.number(Parameter.OPERATION, 0, 1, Long.MAX_VALUE);
- return id(call).thenCompose(id -> workloads.await(KIND, id, () -> read(id), state -> !isUnderWay((Vm) state, number), Workloads.patience(call))).thenCompose(this::explained); }
-List<String> asked = call.states(VmState.values());
+            long number = call.number(Parameter.OPERATION, 0, 1, Long.MAX_VALUE);
+            return id(call).thenCompose(id -> workloads.await(
+                            KIND,
+                            id,
+                            () -> read(id),
+                            state -> !isUnderWay((Vm) state, number),
+                            Workloads.patience(call)))
+                    .thenCompose(this::explained);
+        }
+        List<String> asked = call.states(VmState.values());
         Stream<String> wanted = asked.isEmpty()
-                ? Stream.of(VmState.RUNNING, VmState.SUSPENDED, VmState.STOPPED, VmState.FAILED).map(Object::toString)
+                ? Stream.of(VmState.RUNNING, VmState.SUSPENDED, VmState.STOPPED, VmState.FAILED)
+                        .map(Object::toString)
                 : asked.stream();
         List<String> states =
                 Stream.concat(wanted, Stream.of(VmState.DELETED.toString())).toList();
@@ -129,20 +173,43 @@ List<String> asked = call.states(VmState.values());
                         .thenApply(events -> Privacy.history(call.caller(), state, events)));
     }
 
-    private static boolean isUnderWay(Vm vm, long number) { Operation busy = vm.underWay(); return busy != null && busy.number() == number; }
+    private static boolean isUnderWay(Vm vm, long number) {
+        Operation busy = vm.underWay();
+        return busy != null && busy.number() == number;
+    }
 
-CompletableFuture<WhyView> why(Call call) { return own(call).thenCompose(vm -> explained(vm).thenCompose(view -> workloads.why(vm, view.reason(), Workload.vm(vm.id()), vm.waitingShape()))); }
+    CompletableFuture<WhyView> why(Call call) {
+        return own(call)
+                .thenCompose(vm -> explained(vm)
+                        .thenCompose(
+                                view -> workloads.why(vm, view.reason(), Workload.vm(vm.id()), vm.waitingShape())));
+    }
 
-CompletableFuture<Page<SnapshotView>> snapshots(Call call) { long after = Long.parseLong("0" + call.after("\\d{1,18}")); return id(call).thenCompose(this::read).thenCompose(state -> UserRoutes.page(call, ((Vm) state).snapshots().stream().filter(snapshot -> snapshot.number() > after), snapshot -> Long.toString(snapshot.number()))); }
+    CompletableFuture<Page<SnapshotView>> snapshots(Call call) {
+        long after = Long.parseLong("0" + call.after("\\d{1,18}"));
+        return id(call).thenCompose(this::read)
+                .thenCompose(state -> UserRoutes.page(
+                        call,
+                        ((Vm) state).snapshots().stream().filter(snapshot -> snapshot.number() > after),
+                        snapshot -> Long.toString(snapshot.number())));
+    }
 
-CompletableFuture<Void> type(Call call) {
- ConsoleInput input = call.body(ConsoleInput.class).checked();
- return own(call).thenCompose(vm -> {
-  Run run = vm.current();
-  if (run == null || run.startedAt() == null) { throw new Refusal(Refusal.Code.WRONG_STATE, "VM " + vm.id() + " is " + vm.state() + ", so it has no console.", "Start it, or wait until it runs.").exception(); }
-  return logs.type(run.placement(), input); }); }
+    CompletableFuture<Void> type(Call call) {
+        ConsoleInput input = call.body(ConsoleInput.class).checked();
+        return own(call).thenCompose(vm -> {
+            Run run = vm.current();
+            if (run == null || run.startedAt() == null) {
+                throw new Refusal(
+                                Refusal.Code.WRONG_STATE,
+                                "VM " + vm.id() + " is " + vm.state() + ", so it has no console.",
+                                "Start it, or wait until it runs.")
+                        .exception();
+            }
+            return logs.type(run.placement(), input);
+        });
+    }
 
-CompletableFuture<HttpResponse> consoleLog(Call call) {
+    CompletableFuture<HttpResponse> consoleLog(Call call) {
         return ownId(call).thenCompose(id -> logs.stream(call, KIND, id, () -> read(id), state -> output((Vm) state)));
     }
 
@@ -161,29 +228,56 @@ CompletableFuture<HttpResponse> consoleLog(Call call) {
                 hasLog ? vm.placement() : null, vm.state() == VmState.STOPPED || vm.state() == VmState.FAILED);
     }
 
-    static long graceSeconds(Call call) { return call.bodyOr(new VmStop(null), VmStop.class).checkedGraceSeconds(); }
+    static long graceSeconds(Call call) {
+        return call.bodyOr(new VmStop(null), VmStop.class).checkedGraceSeconds();
+    }
 
-/** An operation has no deadline, since its host may be at work on the disks. So none is begun on a host that is known to be away. */
-CompletableFuture<VmView> operate(Call call, VmCommand operation) {
- return own(call).thenCompose(vm -> vm.run() == null ? completedFuture(null) : post.read(Address.host(vm.run().placement().host()))).thenCompose(state -> {
-  if (state instanceof Host host && host.liveness().state() != HostState.ASLEEP) { HostRoutes.up(host); }
-  return act(call, operation); }); }
+    /** An operation has no deadline, since its host may be at work on the disks. So none is begun on a host that is known to be away. */
+    CompletableFuture<VmView> operate(Call call, VmCommand operation) {
+        return own(call)
+                .thenCompose(vm -> vm.run() == null
+                        ? completedFuture(null)
+                        : post.read(Address.host(vm.run().placement().host())))
+                .thenCompose(state -> {
+                    if (state instanceof Host host && host.liveness().state() != HostState.ASLEEP) {
+                        HostRoutes.up(host);
+                    }
+                    return act(call, operation);
+                });
+    }
 
-/** The name is checked now to spare the host the work, and for good when the disk arrives. */
-CompletableFuture<VmView> saveDisk(Call call) {
- VmSaveDisk save = call.body(VmSaveDisk.class).checked();
- return own(call).thenCombine(images.named(save.image()), (vm, namesake) -> {
-  if (namesake.isPresent() && vm.underWay() == null) { throw ImageStore.nameTaken(save.image()).exception(); }
-  return vm; }).thenCompose(vm -> operate(call, new VmCommand.SaveDisk(requireNonNullElse(save.disk(), 0), save.image()))); }
+    /** The name is checked now to spare the host the work, and for good when the disk arrives. */
+    CompletableFuture<VmView> saveDisk(Call call) {
+        VmSaveDisk save = call.body(VmSaveDisk.class).checked();
+        return own(call)
+                .thenCombine(images.named(save.image()), (vm, namesake) -> {
+                    if (namesake.isPresent() && vm.underWay() == null) {
+                        throw ImageStore.nameTaken(save.image()).exception();
+                    }
+                    return vm;
+                })
+                .thenCompose(vm ->
+                        operate(call, new VmCommand.SaveDisk(requireNonNullElse(save.disk(), 0), save.image())));
+    }
 
-CompletableFuture<VmView> migrate(Call call) {
- String host = call.bodyOr(new VmMigrate(null), VmMigrate.class).checked().host();
- if (host == null) { return act(call, new VmCommand.Migrate(null)); }
- return ownId(call).thenCompose(id -> post.read(Address.host(host))).thenCompose(target -> {
-  if (!(target instanceof Host known) || known.service().isRemoved()) { throw Refusal.invalid("There is no host '" + host + "'.", "See drover host list.").exception(); }
-  return act(call, new VmCommand.Migrate(host)); }); }
+    CompletableFuture<VmView> migrate(Call call) {
+        String host =
+                call.bodyOr(new VmMigrate(null), VmMigrate.class).checked().host();
+        if (host == null) {
+            return act(call, new VmCommand.Migrate(null));
+        }
+        return ownId(call).thenCompose(id -> post.read(Address.host(host))).thenCompose(target -> {
+            if (!(target instanceof Host known) || known.service().isRemoved()) {
+                throw Refusal.invalid("There is no host '" + host + "'.", "See drover host list.")
+                        .exception();
+            }
+            return act(call, new VmCommand.Migrate(host));
+        });
+    }
 
-private CompletableFuture<Vm> own(Call call) { return id(call).thenCompose(this::read).thenApply(state -> (Vm) Privacy.own(call.caller(), state)); }
+    private CompletableFuture<Vm> own(Call call) {
+        return id(call).thenCompose(this::read).thenApply(state -> (Vm) Privacy.own(call.caller(), state));
+    }
 
     CompletableFuture<VmView> act(Call call, VmCommand action) {
         return ownId(call)
@@ -191,7 +285,9 @@ private CompletableFuture<Vm> own(Call call) { return id(call).thenCompose(this:
                 .thenApply(state -> ((Vm) state).view(null));
     }
 
-    private CompletableFuture<String> ownId(Call call) { return Workloads.owned(call, id(call), this::read); }
+    private CompletableFuture<String> ownId(Call call) {
+        return Workloads.owned(call, id(call), this::read);
+    }
 
     private CompletableFuture<String> id(Call call) {
         return workloads.resolve(call.caller(), KIND, call.path("id"), LIVE);
@@ -213,12 +309,18 @@ private CompletableFuture<Vm> own(Call call) { return id(call).thenCompose(this:
     private CompletableFuture<VmView> explained(State state) {
         Vm vm = (Vm) state;
         Run current = vm.current();
-        if (current != null && vm.waitingShape() == null) { Grant grant = current.placement().grant();
+        if (current != null && vm.waitingShape() == null) {
+            Grant grant = current.placement().grant();
             return pulses.of(grant.host(), grant.claim())
                     .thenApply(heard -> vm.view(Pulses.warning(heard, grant.host(), current.startedAt() != null)));
         }
         return workloads
-                .whyWaiting(Workload.vm(vm.id()), vm.waitingShape(), SchedulerActor.Depth.BRIEF).thenApply(vm::view); }
+                .whyWaiting(Workload.vm(vm.id()), vm.waitingShape(), SchedulerActor.Depth.BRIEF)
+                .thenApply(vm::view);
+    }
 
-private static VmView view(Vm vm, Map<Shape, String> whyWaiting) { Shape shape = vm.waitingShape(); return vm.view(shape == null ? null : whyWaiting.get(shape)); }
+    private static VmView view(Vm vm, Map<Shape, String> whyWaiting) {
+        Shape shape = vm.waitingShape();
+        return vm.view(shape == null ? null : whyWaiting.get(shape));
+    }
 }

@@ -149,27 +149,53 @@ final class Workloads {
     /** Reads the object again at each of its events, until it is in one of the states or the call's time is up. */
     CompletableFuture<State> await(
             Call call, String kind, String id, Supplier<CompletableFuture<State>> read, Collection<String> states) {
- return await(kind, id, read, state -> states.contains(state.summary().status()), patience(call)); }
+        return await(kind, id, read, state -> states.contains(state.summary().status()), patience(call));
+    }
 
-static Duration patience(Call call) { return Duration.ofSeconds(call.number(Parameter.TIMEOUT, 30, 0, 300)); }
+    static Duration patience(Call call) {
+        return Duration.ofSeconds(call.number(Parameter.TIMEOUT, 30, 0, 300));
+    }
 
-/** The id of work that the caller may change, and read the output of. */
-static CompletableFuture<String> owned(Call call, CompletableFuture<String> id, Function<String, CompletableFuture<State>> read) {
- return call.caller().isAtLeast(Role.OPERATOR) ? id : id.thenCompose(read).thenApply(state -> Privacy.own(call.caller(), state).summary().id()); }
+    /** The id of work that the caller may change, and read the output of. */
+    static CompletableFuture<String> owned(
+            Call call, CompletableFuture<String> id, Function<String, CompletableFuture<State>> read) {
+        return call.caller().isAtLeast(Role.OPERATOR)
+                ? id
+                : id.thenCompose(read)
+                        .thenApply(state ->
+                                Privacy.own(call.caller(), state).summary().id());
+    }
 
-/** The shape is that of work which is waiting for a host. */
-CompletableFuture<WhyView> why(State work, @Nullable String reason, Workload workload, @Nullable Shape shape) {
- Summary summary = work.summary();
- if (shape == null) { return completedFuture(new WhyView(summary.id(), summary.status(), reason, List.of(), null, null)); }
- return describe(workload, shape, SchedulerActor.Depth.WHOLE, SchedulerRoutes.PATIENCE)
-  .thenApply(said -> new WhyView(summary.id(), summary.status(), Summary.reason(summary.reason(), said.whyWaiting()), said.rulings(), said.forecast().placeInLine(), said.forecast().startAt())); }
+    /** The shape is that of work which is waiting for a host. */
+    CompletableFuture<WhyView> why(State work, @Nullable String reason, Workload workload, @Nullable Shape shape) {
+        Summary summary = work.summary();
+        if (shape == null) {
+            return completedFuture(new WhyView(summary.id(), summary.status(), reason, List.of(), null, null));
+        }
+        return describe(workload, shape, SchedulerActor.Depth.WHOLE, SchedulerRoutes.PATIENCE)
+                .thenApply(said -> new WhyView(
+                        summary.id(),
+                        summary.status(),
+                        Summary.reason(summary.reason(), said.whyWaiting()),
+                        said.rulings(),
+                        said.forecast().placeInLine(),
+                        said.forecast().startAt()));
+    }
 
-/** The scheduler's words for why this waits. A read goes without them rather than wait. */
-CompletableFuture<@Nullable String> whyWaiting(@Nullable Workload workload, @Nullable Shape shape, SchedulerActor.Depth depth) {
- return shape == null ? completedFuture(null) : describe(workload, shape, depth, SCHEDULER_PATIENCE).handle((said, failure) -> failure == null ? said.whyWaiting() : null); }
+    /** The scheduler's words for why this waits. A read goes without them rather than wait. */
+    CompletableFuture<@Nullable String> whyWaiting(
+            @Nullable Workload workload, @Nullable Shape shape, SchedulerActor.Depth depth) {
+        return shape == null
+                ? completedFuture(null)
+                : describe(workload, shape, depth, SCHEDULER_PATIENCE)
+                        .handle((said, failure) -> failure == null ? said.whyWaiting() : null);
+    }
 
-private CompletableFuture<SchedulerActor.Description> describe(@Nullable Workload workload, Shape shape, SchedulerActor.Depth depth, Duration patience) {
- return post.ask(Address.SCHEDULER, replyTo -> new SchedulerActor.Describe(workload, shape, depth, replyTo), patience); }
+    private CompletableFuture<SchedulerActor.Description> describe(
+            @Nullable Workload workload, Shape shape, SchedulerActor.Depth depth, Duration patience) {
+        return post.ask(
+                Address.SCHEDULER, replyTo -> new SchedulerActor.Describe(workload, shape, depth, replyTo), patience);
+    }
 
     CompletableFuture<State> await(
             String kind, String id, Supplier<CompletableFuture<State>> read, Predicate<State> done, Duration patience) {

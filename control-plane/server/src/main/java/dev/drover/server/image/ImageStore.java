@@ -47,11 +47,11 @@ public final class ImageStore {
     private static final Pattern CHECKSUM = Pattern.compile("[0-9a-f]{64}");
 
     /** No upload takes the last of the disk, which a private database shares. */
-private static final long RESERVE_BYTES = 256 << 20;
+    private static final long RESERVE_BYTES = 256 << 20;
 
-private static final Duration BETWEEN_SWEEPS = Duration.ofMinutes(10);
+    private static final Duration BETWEEN_SWEEPS = Duration.ofMinutes(10);
 
-private final Path directory;
+    private final Path directory;
     private final Inventory inventory;
     private final ActorSystem<?> system;
 
@@ -61,17 +61,31 @@ private final Path directory;
 
     /** Clears away what an upload or a delete left when the last server died. */
     public ImageStore(Path directory, Inventory inventory, ActorSystem<?> system) throws IOException {
- this.directory = Files.createDirectories(directory); this.inventory = inventory; this.system = system;
- names().stream().filter(name -> name.startsWith("upload-")).map(directory::resolve).forEach(ImageStore::discard);
- // An image may be deleted through any server, and this one may have been down just then.
- system.scheduler().scheduleWithFixedDelay(Duration.ZERO, BETWEEN_SWEEPS, () -> changes.execute(this::sweep), system.executionContext()); }
+        this.directory = Files.createDirectories(directory);
+        this.inventory = inventory;
+        this.system = system;
+        names().stream()
+                .filter(name -> name.startsWith("upload-"))
+                .map(directory::resolve)
+                .forEach(ImageStore::discard);
+        // An image may be deleted through any server, and this one may have been down just then.
+        system.scheduler()
+                .scheduleWithFixedDelay(
+                        Duration.ZERO, BETWEEN_SWEEPS, () -> changes.execute(this::sweep), system.executionContext());
+    }
 
     /** An upload that breaks off, is refused or does not have the expected checksum leaves nothing. */
-public CompletableFuture<ImageView> add(String name, String owner, @Nullable String expected, Source<ByteString, ?> content) {
+    public CompletableFuture<ImageView> add(
+            String name, String owner, @Nullable String expected, Source<ByteString, ?> content) {
         Path upload = directory.resolve("upload-" + UUID.randomUUID());
-        MessageDigest digest = Sha256.digest(); AtomicLong unchecked = new AtomicLong(RESERVE_BYTES);
+        MessageDigest digest = Sha256.digest();
+        AtomicLong unchecked = new AtomicLong(RESERVE_BYTES);
         return content.map(bytes -> {
-                    digest.update(bytes.asByteBuffer()); if (unchecked.addAndGet(bytes.size()) > RESERVE_BYTES / 16) { unchecked.set(0); requireRoom(); }
+                    digest.update(bytes.asByteBuffer());
+                    if (unchecked.addAndGet(bytes.size()) > RESERVE_BYTES / 16) {
+                        unchecked.set(0);
+                        requireRoom();
+                    }
                     return bytes;
                 })
                 .runWith(FileIO.toPath(upload), system)
@@ -82,7 +96,11 @@ public CompletableFuture<ImageView> add(String name, String owner, @Nullable Str
                                 if (failure != null) {
                                     throw brokenOff(failure);
                                 }
-                                return register(name, owner, upload, verified(HexFormat.of().formatHex(digest.digest()), expected));
+                                return register(
+                                        name,
+                                        owner,
+                                        upload,
+                                        verified(HexFormat.of().formatHex(digest.digest()), expected));
                             } catch (IOException e) {
                                 throw brokenOff(e);
                             } finally {
@@ -92,41 +110,86 @@ public CompletableFuture<ImageView> add(String name, String owner, @Nullable Str
                         changes);
     }
 
-    public CompletableFuture<Optional<ImageView>> named(String name) { return inventory.transact(tables -> tables.images().named(name).map(ImageStore::view)); }
+    public CompletableFuture<Optional<ImageView>> named(String name) {
+        return inventory.transact(tables -> tables.images().named(name).map(ImageStore::view));
+    }
 
-public CompletableFuture<List<ImageView>> after(String name, int limit) {
- return inventory.transact(tables -> tables.images().after(name, limit).stream().map(ImageStore::view).toList()); }
+    public CompletableFuture<List<ImageView>> after(String name, int limit) {
+        return inventory.transact(tables -> tables.images().after(name, limit).stream()
+                .map(ImageStore::view)
+                .toList());
+    }
 
-/** The images of a new VM's disks, which cannot be deleted from now on until it is. */
-public static List<ImageView> hold(ImageTable table, long vm, List<VmSpec.DiskSpec> disks) {
- Map<String, ImageView> held = new TreeMap<>();
- for (VmSpec.DiskSpec disk : disks) {
-  String name = disk.image();
-  if (name == null) { continue; }
-  ImageView image = view(table.hold(name, vm).orElseThrow(() -> Refusal.invalid("There is no image '" + name + "'.", "Add it with drover image add, or see drover image list.").exception()));
-  if (disk.sizeBytes() != null && disk.sizeBytes() < image.virtualSizeBytes()) {
-   throw Refusal.invalid("disks.sizeBytes is smaller than the image '" + name + "'.", "Give at least " + image.virtualSizeBytes() + ".").exception(); }
-  held.put(name, image); }
- return List.copyOf(held.values()); }
+    /** The images of a new VM's disks, which cannot be deleted from now on until it is. */
+    public static List<ImageView> hold(ImageTable table, long vm, List<VmSpec.DiskSpec> disks) {
+        Map<String, ImageView> held = new TreeMap<>();
+        for (VmSpec.DiskSpec disk : disks) {
+            String name = disk.image();
+            if (name == null) {
+                continue;
+            }
+            ImageView image = view(table.hold(name, vm)
+                    .orElseThrow(() -> Refusal.invalid(
+                                    "There is no image '" + name + "'.",
+                                    "Add it with drover image add, or see drover image list.")
+                            .exception()));
+            if (disk.sizeBytes() != null && disk.sizeBytes() < image.virtualSizeBytes()) {
+                throw Refusal.invalid(
+                                "disks.sizeBytes is smaller than the image '" + name + "'.",
+                                "Give at least " + image.virtualSizeBytes() + ".")
+                        .exception();
+            }
+            held.put(name, image);
+        }
+        return List.copyOf(held.values());
+    }
 
-/** Does nothing if the name has since gone to another image. */
-public CompletableFuture<Void> delete(ImageView image, String by) {
- return inventory.transact(tables -> {
-  tables.freeAbandoned();
-  Optional<ImageTable.Image> same = tables.images().lock(image.name()).filter(row -> view(row).equals(image));
-  tables.images().firstHolder(image.name()).ifPresent(vm -> { throw new Refusal(Refusal.Code.IN_USE, "The image '" + image.name() + "' is in use by VM " + vm + ".", "Delete the VMs that use it first.").exception(); });
-  same.ifPresent(row -> { tables.images().delete(row); tables.note(by, "delete-image", row.name()); });
-  return same; }).thenRunAsync(this::sweep, changes); }
+    /** Does nothing if the name has since gone to another image. */
+    public CompletableFuture<Void> delete(ImageView image, String by) {
+        return inventory
+                .transact(tables -> {
+                    tables.freeAbandoned();
+                    Optional<ImageTable.Image> same = tables.images()
+                            .lock(image.name())
+                            .filter(row -> view(row).equals(image));
+                    tables.images().firstHolder(image.name()).ifPresent(vm -> {
+                        throw new Refusal(
+                                        Refusal.Code.IN_USE,
+                                        "The image '" + image.name() + "' is in use by VM " + vm + ".",
+                                        "Delete the VMs that use it first.")
+                                .exception();
+                    });
+                    same.ifPresent(row -> {
+                        tables.images().delete(row);
+                        tables.note(by, "delete-image", row.name());
+                    });
+                    return same;
+                })
+                .thenRunAsync(this::sweep, changes);
+    }
 
-public static Refusal nameTaken(String name) {
- return new Refusal(Refusal.Code.ALREADY_EXISTS, "Another image is already named '" + name + "'.", "Delete it first, or choose another name."); }
+    public static Refusal nameTaken(String name) {
+        return new Refusal(
+                Refusal.Code.ALREADY_EXISTS,
+                "Another image is already named '" + name + "'.",
+                "Delete it first, or choose another name.");
+    }
 
-private void requireRoom() throws IOException { if (directory.toFile().getUsableSpace() < RESERVE_BYTES) { throw new IOException("less than " + Sizes.format(RESERVE_BYTES) + " would be left"); } }
+    private void requireRoom() throws IOException {
+        if (directory.toFile().getUsableSpace() < RESERVE_BYTES) {
+            throw new IOException("less than " + Sizes.format(RESERVE_BYTES) + " would be left");
+        }
+    }
 
-private static String verified(String sha256, @Nullable String expected) {
- if (expected != null && !expected.equalsIgnoreCase(sha256)) {
-  throw Refusal.invalid("What arrived has the SHA-256 " + sha256 + ", not " + Checks.shortened(expected) + ".", "Check the file, and send it again.").exception(); }
- return sha256; }
+    private static String verified(String sha256, @Nullable String expected) {
+        if (expected != null && !expected.equalsIgnoreCase(sha256)) {
+            throw Refusal.invalid(
+                            "What arrived has the SHA-256 " + sha256 + ", not " + Checks.shortened(expected) + ".",
+                            "Check the file, and send it again.")
+                    .exception();
+        }
+        return sha256;
+    }
 
     public Optional<Path> file(String sha256) {
         return CHECKSUM.matcher(sha256).matches()
@@ -141,26 +204,50 @@ private static String verified(String sha256, @Nullable String expected) {
             header = ImageHeader.read(in.readNBytes(ImageHeader.BYTES), size);
         }
         sync(upload);
-// So that the file is swept away if its row is never written.
-inventory.transact(tables -> tables.images().disown(sha256)).join();
+        // So that the file is swept away if its row is never written.
+        inventory.transact(tables -> tables.images().disown(sha256)).join();
         Files.move(upload, directory.resolve(sha256), StandardCopyOption.ATOMIC_MOVE);
         sync(directory);
-        ImageTable.Image image = new ImageTable.Image(name, header.format(), size, header.virtualSizeBytes(), sha256, owner, Instant.now());
- Optional<ImageView> same = inventory.transact(tables -> {
-  if (tables.images().add(image)) { tables.note(owner, "add-image", name); }
-  return tables.images().named(name).filter(row -> row.sha256().equals(sha256)).map(ImageStore::view); }).join();
- if (same.isEmpty()) { sweep(); }
- return same.orElseThrow(() -> nameTaken(name).exception()); }
+        ImageTable.Image image = new ImageTable.Image(
+                name, header.format(), size, header.virtualSizeBytes(), sha256, owner, Instant.now());
+        Optional<ImageView> same = inventory
+                .transact(tables -> {
+                    if (tables.images().add(image)) {
+                        tables.note(owner, "add-image", name);
+                    }
+                    return tables.images()
+                            .named(name)
+                            .filter(row -> row.sha256().equals(sha256))
+                            .map(ImageStore::view);
+                })
+                .join();
+        if (same.isEmpty()) {
+            sweep();
+        }
+        return same.orElseThrow(() -> nameTaken(name).exception());
+    }
 
-private void sweep() {
- try { List<String> here = names();
-  if (!here.isEmpty()) { inventory.transact(tables -> tables.images().disowned(here)).join().forEach(sha256 -> discard(directory.resolve(sha256))); }
- } catch (IOException | CompletionException e) { LOG.warn("Could not remove the files of deleted images, and will try again: {}", e.toString()); } }
+    private void sweep() {
+        try {
+            List<String> here = names();
+            if (!here.isEmpty()) {
+                inventory
+                        .transact(tables -> tables.images().disowned(here))
+                        .join()
+                        .forEach(sha256 -> discard(directory.resolve(sha256)));
+            }
+        } catch (IOException | CompletionException e) {
+            LOG.warn("Could not remove the files of deleted images, and will try again: {}", e.toString());
+        }
+    }
 
-private List<String> names() throws IOException {
- try (Stream<Path> files = Files.list(directory)) { return files.map(file -> file.getFileName().toString()).toList(); } }
+    private List<String> names() throws IOException {
+        try (Stream<Path> files = Files.list(directory)) {
+            return files.map(file -> file.getFileName().toString()).toList();
+        }
+    }
 
-private static void discard(Path file) {
+    private static void discard(Path file) {
         try {
             Files.deleteIfExists(file);
         } catch (IOException e) {
@@ -187,8 +274,6 @@ private static void discard(Path file) {
             channel.force(true);
         }
     }
-
-    
 
     private static ImageView view(ImageTable.Image image) {
         return new ImageView(

@@ -16,7 +16,16 @@ public sealed interface ArrayEvent extends Event {
         public JobArray opened() {
             Members members = Members.of(requireNonNull(spec.array()).indices());
             return new JobArray(
-                    id, spec, owner, at, spec.held() ? JobState.HELD : JobState.QUEUED, members, null, null, new Sluice(spec.held(), Ticket.FIRST, Gates.of(spec, at)), Watchers.NONE);
+                    id,
+                    spec,
+                    owner,
+                    at,
+                    spec.held() ? JobState.HELD : JobState.QUEUED,
+                    members,
+                    null,
+                    null,
+                    new Sluice(spec.held(), Ticket.FIRST, Gates.of(spec, at)),
+                    Watchers.NONE);
         }
     }
 
@@ -35,20 +44,46 @@ public sealed interface ArrayEvent extends Event {
     record Released(Instant at) implements Change {
         @Override
         public JobArray evolve(JobArray array) {
-            return array.held(false); } }
+            return array.held(false);
+        }
+    }
 
-record Held(Instant at) implements Change { @Override public JobArray evolve(JobArray array) { return array.held(true); } }
+    record Held(Instant at) implements Change {
+        @Override
+        public JobArray evolve(JobArray array) {
+            return array.held(true);
+        }
+    }
 
-record Altered(JobSpec spec, Instant at) implements Change {
- @Override public JobArray evolve(JobArray array) { Sluice was = array.sluice();
-  return array.with(spec, was.renewed(was.held()).with(was.gates().from(spec.notBefore(), at)), array.watchers()); } }
+    record Altered(JobSpec spec, Instant at) implements Change {
+        @Override
+        public JobArray evolve(JobArray array) {
+            Sluice was = array.sluice();
+            return array.with(
+                    spec, was.renewed(was.held()).with(was.gates().from(spec.notBefore(), at)), array.watchers());
+        }
+    }
 
-record Due(Instant at) implements Change { @Override public JobArray evolve(JobArray array) { return array.with(array.sluice().gates().from(null, at)); } }
+    record Due(Instant at) implements Change {
+        @Override
+        public JobArray evolve(JobArray array) {
+            return array.with(array.sluice().gates().from(null, at));
+        }
+    }
 
-record Awaited(Gates.Condition condition, Instant at) implements Bookkeeping { @Override public JobArray evolve(JobArray array) { return array.with(array.sluice().gates().with(condition)); } }
+    record Awaited(Gates.Condition condition, Instant at) implements Bookkeeping {
+        @Override
+        public JobArray evolve(JobArray array) {
+            return array.with(array.sluice().gates().with(condition));
+        }
+    }
 
-record Watched(Watch.Watcher watcher, boolean watching, Instant at) implements Bookkeeping {
- @Override public JobArray evolve(JobArray array) { return array.with(array.spec(), array.sluice(), array.watchers().with(watcher, watching)); } }
+    record Watched(Watch.Watcher watcher, boolean watching, Instant at) implements Bookkeeping {
+        @Override
+        public JobArray evolve(JobArray array) {
+            return array.with(array.spec(), array.sluice(), array.watchers().with(watcher, watching));
+        }
+    }
 
     /** Its first member has left the queue. */
     record Started(Instant at) implements Change {

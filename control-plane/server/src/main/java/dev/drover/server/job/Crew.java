@@ -15,21 +15,52 @@ import org.jspecify.annotations.Nullable;
  * @param leftovers those of an attempt that is over, which are held until they are known to be empty
  */
 public record Crew(List<Mate> mates, @Nullable Instant gatherBy, List<Placement> leftovers) {
-static final Crew NONE = new Crew(List.of(), null, List.of());
+    static final Crew NONE = new Crew(List.of(), null, List.of());
 
-public record Mate(Placement placement, boolean started, Directive directive) {}
+    public record Mate(Placement placement, boolean started, Directive directive) {}
 
-boolean isReady() { return mates.stream().allMatch(Mate::started); }
+    boolean isReady() {
+        return mates.stream().allMatch(Mate::started);
+    }
 
-Optional<Mate> on(String host) { return mates.stream().filter(mate -> mate.placement().host().equals(host)).findFirst(); }
+    Optional<Mate> on(String host) {
+        return mates.stream()
+                .filter(mate -> mate.placement().host().equals(host))
+                .findFirst();
+    }
 
-Crew with(Mate mate, @Nullable Instant deadline) {
- return new Crew(on(mate.placement().host()).isEmpty() ? Stream.concat(mates.stream(), Stream.of(mate)).toList() : mates.stream().map(old -> old.placement().equals(mate.placement()) ? mate : old).toList(), deadline, leftovers); }
+    Crew with(Mate mate, @Nullable Instant deadline) {
+        return new Crew(
+                on(mate.placement().host()).isEmpty()
+                        ? Stream.concat(mates.stream(), Stream.of(mate)).toList()
+                        : mates.stream()
+                                .map(old -> old.placement().equals(mate.placement()) ? mate : old)
+                                .toList(),
+                deadline,
+                leftovers);
+    }
 
-Crew complete() { return new Crew(mates, null, leftovers); }
+    Crew complete() {
+        return new Crew(mates, null, leftovers);
+    }
 
-Crew without(Placement placement) { return new Crew(mates.stream().filter(mate -> !mate.placement().equals(placement)).toList(), gatherBy, leftovers.stream().filter(left -> !left.equals(placement)).toList()); }
+    Crew without(Placement placement) {
+        return new Crew(
+                mates.stream()
+                        .filter(mate -> !mate.placement().equals(placement))
+                        .toList(),
+                gatherBy,
+                leftovers.stream().filter(left -> !left.equals(placement)).toList());
+    }
 
-/** Slots that were only gathered have had no order, so nothing is left on them. */
-Crew dismissed() { return new Crew(List.of(), null, gatherBy != null ? leftovers : Stream.concat(leftovers.stream(), mates.stream().map(Mate::placement)).toList()); }
+    /** Slots that were only gathered have had no order, so nothing is left on them. */
+    Crew dismissed() {
+        return new Crew(
+                List.of(),
+                null,
+                gatherBy != null
+                        ? leftovers
+                        : Stream.concat(leftovers.stream(), mates.stream().map(Mate::placement))
+                                .toList());
+    }
 }

@@ -14,39 +14,101 @@ import org.jspecify.annotations.Nullable;
 
 /** What must come to pass before a job or an array goes before the scheduler: its dependencies that are not yet met, and its time. */
 public record Gates(List<Condition> conditions, @Nullable Instant notBefore) {
-public enum Status { UNASKED, WATCHED, MET, BROKEN }
+    public enum Status {
+        UNASKED,
+        WATCHED,
+        MET,
+        BROKEN
+    }
 
-public record Condition(DependencySpec on, Status status) {
- Watch.Watcher watcher(Address self) { return new Watch.Watcher(self, on.job(), on.type().equals("after")); }
+    public record Condition(DependencySpec on, Status status) {
+        Watch.Watcher watcher(Address self) {
+            return new Watch.Watcher(self, on.job(), on.type().equals("after"));
+        }
 
- Status at(Watch.Stage stage, Watch.Watcher watcher) {
-  if (!watcher.isDue(stage)) { return Status.WATCHED; }
-  return on.type().equals(stage == Watch.Stage.SUCCEEDED ? "afternotok" : "afterok") ? Status.BROKEN : Status.MET; }
+        Status at(Watch.Stage stage, Watch.Watcher watcher) {
+            if (!watcher.isDue(stage)) {
+                return Status.WATCHED;
+            }
+            return on.type().equals(stage == Watch.Stage.SUCCEEDED ? "afternotok" : "afterok")
+                    ? Status.BROKEN
+                    : Status.MET;
+        }
 
- String words() { return "job " + on.job() + switch (on.type()) { case "after" -> " to start"; case "afterok" -> " to succeed"; case "afternotok" -> " to fail"; default -> " to end"; }; }
+        String words() {
+            return "job " + on.job()
+                    + switch (on.type()) {
+                        case "after" -> " to start";
+                        case "afterok" -> " to succeed";
+                        case "afternotok" -> " to fail";
+                        default -> " to end";
+                    };
+        }
 
- String whyBroken() { return "its dependency " + on + " can never be met, as job " + on.job() + (on.type().equals("afterok") ? " did not succeed" : " succeeded"); } }
+        String whyBroken() {
+            return "its dependency " + on + " can never be met, as job " + on.job()
+                    + (on.type().equals("afterok") ? " did not succeed" : " succeeded");
+        }
+    }
 
-static Gates of(JobSpec spec, Instant now) { return new Gates(spec.awaited().stream().distinct().map(on -> new Condition(on, Status.UNASKED)).toList(), null).from(spec.notBefore(), now); }
+    static Gates of(JobSpec spec, Instant now) {
+        return new Gates(
+                        spec.awaited().stream()
+                                .distinct()
+                                .map(on -> new Condition(on, Status.UNASKED))
+                                .toList(),
+                        null)
+                .from(spec.notBefore(), now);
+    }
 
-boolean areOpen() { return conditions.isEmpty() && notBefore == null; }
+    boolean areOpen() {
+        return conditions.isEmpty() && notBefore == null;
+    }
 
-/** The conditions that this changes. */
-List<Condition> hear(Watch.Progress news) {
- Watch.Watcher watcher = news.watcher();
- return conditions.stream().filter(known -> known.status() != Status.BROKEN && known.watcher(watcher.address()).equals(watcher))
-  .map(known -> new Condition(known.on(), known.at(news.stage(), watcher))).filter(next -> !conditions.contains(next)).toList(); }
+    /** The conditions that this changes. */
+    List<Condition> hear(Watch.Progress news) {
+        Watch.Watcher watcher = news.watcher();
+        return conditions.stream()
+                .filter(known -> known.status() != Status.BROKEN
+                        && known.watcher(watcher.address()).equals(watcher))
+                .map(known -> new Condition(known.on(), known.at(news.stage(), watcher)))
+                .filter(next -> !conditions.contains(next))
+                .toList();
+    }
 
-Stream<Debt> debts(Address self) {
- return conditions.stream().filter(known -> known.status() == Status.UNASKED).map(known -> Debt.pressing(new Mail(Address.of(Workload.job(known.on().job())), new Watch.Ask(known.watcher(self), false)))); }
+    Stream<Debt> debts(Address self) {
+        return conditions.stream()
+                .filter(known -> known.status() == Status.UNASKED)
+                .map(known -> Debt.pressing(new Mail(
+                        Address.of(Workload.job(known.on().job())), new Watch.Ask(known.watcher(self), false))));
+    }
 
-Optional<String> whyBroken() { return conditions.stream().filter(known -> known.status() == Status.BROKEN).findFirst().map(Condition::whyBroken); }
+    Optional<String> whyBroken() {
+        return conditions.stream()
+                .filter(known -> known.status() == Status.BROKEN)
+                .findFirst()
+                .map(Condition::whyBroken);
+    }
 
-@Nullable String reason() {
- if (conditions.isEmpty()) { return notBefore == null ? null : "it may not start before " + notBefore; }
- return "waiting for " + conditions.get(0).words() + (conditions.size() == 1 ? "" : ", and for " + (conditions.size() - 1) + " more"); }
+    @Nullable
+    String reason() {
+        if (conditions.isEmpty()) {
+            return notBefore == null ? null : "it may not start before " + notBefore;
+        }
+        return "waiting for " + conditions.get(0).words()
+                + (conditions.size() == 1 ? "" : ", and for " + (conditions.size() - 1) + " more");
+    }
 
-Gates with(Condition next) { return new Gates(conditions.stream().map(known -> known.on().equals(next.on()) ? next : known).filter(known -> known.status() != Status.MET).toList(), notBefore); }
+    Gates with(Condition next) {
+        return new Gates(
+                conditions.stream()
+                        .map(known -> known.on().equals(next.on()) ? next : known)
+                        .filter(known -> known.status() != Status.MET)
+                        .toList(),
+                notBefore);
+    }
 
-Gates from(@Nullable Instant earliest, Instant now) { return new Gates(conditions, earliest != null && earliest.isAfter(now) ? earliest : null); }
+    Gates from(@Nullable Instant earliest, Instant now) {
+        return new Gates(conditions, earliest != null && earliest.isAfter(now) ? earliest : null);
+    }
 }

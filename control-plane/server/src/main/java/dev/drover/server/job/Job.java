@@ -38,103 +38,292 @@ import org.jspecify.annotations.Nullable;
  * A job. It has the last word on its own lifecycle, and so on having at most one placement at a time. Its rules are in
  * {@link Requests}, {@link Runs} and {@link Mates}.
  */
-public record Job(String id, JobSpec spec, String owner, Instant submittedAt, JobState state, int ticketNumber, @Nullable Placement placement, Directive directive, @Nullable Halt halt, @Nullable Instant startedAt, @Nullable Outcome outcome, Past past, Gates gates, Watchers watchers, Crew crew) implements State {
+public record Job(
+        String id,
+        JobSpec spec,
+        String owner,
+        Instant submittedAt,
+        JobState state,
+        int ticketNumber,
+        @Nullable Placement placement,
+        Directive directive,
+        @Nullable Halt halt,
+        @Nullable Instant startedAt,
+        @Nullable Outcome outcome,
+        Past past,
+        Gates gates,
+        Watchers watchers,
+        Crew crew)
+        implements State {
 
-/** Between TERM and KILL. */
-private static final long CANCEL_GRACE_SECONDS = 10;
+    /** Between TERM and KILL. */
+    private static final long CANCEL_GRACE_SECONDS = 10;
 
-@Override public Decision decide(Command command, Instant now) {
- Decision decision = answer(command, now);
- Job after = (Job) decision.applyTo(this);
- if (crew.gatherBy() != null && after.crew.mates().isEmpty()) { decision = decision.andSend(crew.mates().stream().map(mate -> mate.placement().grant().giveBack()).toArray(Mail[]::new)); }
- JobId parts = JobId.parse(id);
- // A member that has only just been made is about to take the offer that follows its enrolment.
- boolean arrayShouldHear = after.state != state || (command instanceof JobCommand.Enrol enrol && (state != JobState.QUEUED || ticketNumber != enrol.ticket()));
- return parts.index() != null && arrayShouldHear ? decision.andSend(new Mail(Address.array(parts.number()), new JobCommand.MemberIs(parts.index(), after.state))) : decision; }
+    @Override
+    public Decision decide(Command command, Instant now) {
+        Decision decision = answer(command, now);
+        Job after = (Job) decision.applyTo(this);
+        if (crew.gatherBy() != null && after.crew.mates().isEmpty()) {
+            decision = decision.andSend(crew.mates().stream()
+                    .map(mate -> mate.placement().grant().giveBack())
+                    .toArray(Mail[]::new));
+        }
+        JobId parts = JobId.parse(id);
+        // A member that has only just been made is about to take the offer that follows its enrolment.
+        boolean arrayShouldHear = after.state != state
+                || (command instanceof JobCommand.Enrol enrol
+                        && (state != JobState.QUEUED || ticketNumber != enrol.ticket()));
+        return parts.index() != null && arrayShouldHear
+                ? decision.andSend(
+                        new Mail(Address.array(parts.number()), new JobCommand.MemberIs(parts.index(), after.state)))
+                : decision;
+    }
 
-private Decision answer(Command command, Instant now) {
- if (command instanceof WorkloadCommand news) { return new Mates(this, now).hear(news).orElseGet(() -> new Runs(this, now).hear(news));
- } else if (command instanceof JobCommand asked) { return new Requests(this, now).answer(asked);
- } else if (command instanceof Watch.Progress news) { return new Requests(this, now).hear(news);
- } else if (command instanceof Watch news) { return watchers.hear(news, stage(), (watcher, watching) -> new JobEvent.Watched(watcher, watching, now));
- } else if (command instanceof Command.Alarm) { return !state.isFinal() && Deadlines.hasPassed(gates.notBefore(), now) ? Decision.record(new JobEvent.Due(now)) : new Mates(this, now).atAlarm(); }
- throw command.misdirected(this); }
+    private Decision answer(Command command, Instant now) {
+        if (command instanceof WorkloadCommand news) {
+            return new Mates(this, now).hear(news).orElseGet(() -> new Runs(this, now).hear(news));
+        } else if (command instanceof JobCommand asked) {
+            return new Requests(this, now).answer(asked);
+        } else if (command instanceof Watch.Progress news) {
+            return new Requests(this, now).hear(news);
+        } else if (command instanceof Watch news) {
+            return watchers.hear(news, stage(), (watcher, watching) -> new JobEvent.Watched(watcher, watching, now));
+        } else if (command instanceof Command.Alarm) {
+            return !state.isFinal() && Deadlines.hasPassed(gates.notBefore(), now)
+                    ? Decision.record(new JobEvent.Due(now))
+                    : new Mates(this, now).atAlarm();
+        }
+        throw command.misdirected(this);
+    }
 
-@Override public List<Debt> debts() {
- Stream<Debt> asking = state.isFinal() ? Stream.empty() : gates.debts(Address.of(Workload.job(id)));
- return Stream.of(Stream.ofNullable(ownDebt()), Mates.debts(this), asking, watchers.debts(stage())).flatMap(some -> some).toList(); }
+    @Override
+    public List<Debt> debts() {
+        Stream<Debt> asking = state.isFinal() ? Stream.empty() : gates.debts(Address.of(Workload.job(id)));
+        return Stream.of(Stream.ofNullable(ownDebt()), Mates.debts(this), asking, watchers.debts(stage()))
+                .flatMap(some -> some)
+                .toList();
+    }
 
-private @Nullable Debt ownDebt() {
- return switch (state) {
-  case QUEUED -> isWaiting() ? Debt.toScheduler(new SchedulerCommand.Demand(ticket(), shape(), submittedAt, requireNonNullElse(spec.priority(), 0))) : null;
-  case STARTING -> crew.isReady() ? Debt.pressing(order(attempt -> new Order.StartJob(attempt, owner, spec, hosts()))) : null;
-  case RUNNING, SUSPENDED -> directive.upkeep(requireNonNull(placement));
-  case STOPPING -> Debt.pressing(order(attempt -> new Order.Stop(attempt, directive.evicts() ? directive.graceSeconds() : CANCEL_GRACE_SECONDS)));
-  case HELD, SUCCEEDED, FAILED, CANCELLED -> null; }; }
+    private @Nullable Debt ownDebt() {
+        return switch (state) {
+            case QUEUED ->
+                isWaiting()
+                        ? Debt.toScheduler(new SchedulerCommand.Demand(
+                                ticket(), shape(), submittedAt, requireNonNullElse(spec.priority(), 0)))
+                        : null;
+            case STARTING ->
+                crew.isReady()
+                        ? Debt.pressing(order(attempt -> new Order.StartJob(attempt, owner, spec, hosts())))
+                        : null;
+            case RUNNING, SUSPENDED -> directive.upkeep(requireNonNull(placement));
+            case STOPPING ->
+                Debt.pressing(order(attempt ->
+                        new Order.Stop(attempt, directive.evicts() ? directive.graceSeconds() : CANCEL_GRACE_SECONDS)));
+            case HELD, SUCCEEDED, FAILED, CANCELLED -> null;
+        };
+    }
 
-@Override public @Nullable Instant alarm() { return state.isFinal() ? null : Deadlines.earliest(gates.notBefore(), crew.gatherBy()); }
+    @Override
+    public @Nullable Instant alarm() {
+        return state.isFinal() ? null : Deadlines.earliest(gates.notBefore(), crew.gatherBy());
+    }
 
-private Mail order(Function<Attempt, Order> order) { return requireNonNull(placement).order(order); }
+    private Mail order(Function<Attempt, Order> order) {
+        return requireNonNull(placement).order(order);
+    }
 
-/** The placement that holds a slot now, on its first host. */
-public @Nullable Placement current() {
- return switch (state) { case STARTING, RUNNING, SUSPENDED, STOPPING -> placement; case QUEUED, HELD, SUCCEEDED, FAILED, CANCELLED -> null; }; }
+    /** The placement that holds a slot now, on its first host. */
+    public @Nullable Placement current() {
+        return switch (state) {
+            case STARTING, RUNNING, SUSPENDED, STOPPING -> placement;
+            case QUEUED, HELD, SUCCEEDED, FAILED, CANCELLED -> null;
+        };
+    }
 
-/** Every slot that it runs in now, the first host's first. */
-public List<Placement> placements() { return current() == null ? List.of() : Stream.concat(Stream.of(requireNonNull(placement)), crew.mates().stream().map(Crew.Mate::placement)).toList(); }
+    /** Every slot that it runs in now, the first host's first. */
+    public List<Placement> placements() {
+        return current() == null
+                ? List.of()
+                : Stream.concat(
+                                Stream.of(requireNonNull(placement)),
+                                crew.mates().stream().map(Crew.Mate::placement))
+                        .toList();
+    }
 
-List<String> hosts() { return placements().stream().map(Placement::host).toList(); }
+    List<String> hosts() {
+        return placements().stream().map(Placement::host).toList();
+    }
 
-/** It stands before the scheduler. */
-public boolean isWaiting() { return state == JobState.QUEUED && gates.areOpen(); }
+    /** It stands before the scheduler. */
+    public boolean isWaiting() {
+        return state == JobState.QUEUED && gates.areOpen();
+    }
 
-boolean wants(Grant grant) { return isWaiting() && grant.ticket().equals(ticket()) && grant.shape().equals(shape()); }
+    boolean wants(Grant grant) {
+        return isWaiting() && grant.ticket().equals(ticket()) && grant.shape().equals(shape());
+    }
 
-boolean isBeingCancelled() { return state == JobState.STOPPING && !directive.evicts() && halt == null; }
+    boolean isBeingCancelled() {
+        return state == JobState.STOPPING && !directive.evicts() && halt == null;
+    }
 
-int attempts() { return placement == null ? 0 : placement.number(); }
+    int attempts() {
+        return placement == null ? 0 : placement.number();
+    }
 
-Ticket ticket() { return new Ticket(Workload.job(id), ticketNumber); }
+    Ticket ticket() {
+        return new Ticket(Workload.job(id), ticketNumber);
+    }
 
-public Shape shape() { return Shape.ofJob(spec, owner); }
+    public Shape shape() {
+        return Shape.ofJob(spec, owner);
+    }
 
-private Watch.Stage stage() { return Watch.Stage.of(state, startedAt); }
+    private Watch.Stage stage() {
+        return Watch.Stage.of(state, startedAt);
+    }
 
-@Override public @Nullable Charge charge(Event event) {
- if (event instanceof JobEvent.MateCleared cleared && cleared.usage() != null) { return new Charge(owner, spec.queueName(), Resources.NONE, event.at(), event.at(), cleared.usage().cpuSeconds()); }
- return startedAt != null && current() != null && event instanceof JobEvent.Closing closing
-  ? new Charge(owner, spec.queueName(), spec.needs().times(spec.nodeCount()), startedAt, event.at(), closing.usage() == null ? 0 : closing.usage().cpuSeconds()) : null; }
+    @Override
+    public @Nullable Charge charge(Event event) {
+        if (event instanceof JobEvent.MateCleared cleared && cleared.usage() != null) {
+            return new Charge(
+                    owner,
+                    spec.queueName(),
+                    Resources.NONE,
+                    event.at(),
+                    event.at(),
+                    cleared.usage().cpuSeconds());
+        }
+        return startedAt != null && current() != null && event instanceof JobEvent.Closing closing
+                ? new Charge(
+                        owner,
+                        spec.queueName(),
+                        spec.needs().times(spec.nodeCount()),
+                        startedAt,
+                        event.at(),
+                        closing.usage() == null ? 0 : closing.usage().cpuSeconds())
+                : null;
+    }
 
-/** Its other slots go with the attempt, or the stay in the queue, that they were for. */
-@Override public Job evolve(Event event) {
- Job next = ((JobEvent.Change) event).evolve(this);
- boolean goesOn = next.current() != null || (next.state == JobState.QUEUED && next.ticketNumber == ticketNumber);
- return goesOn || next.crew.mates().isEmpty() ? next : next.with(next.crew.dismissed()); }
+    /** Its other slots go with the attempt, or the stay in the queue, that they were for. */
+    @Override
+    public Job evolve(Event event) {
+        Job next = ((JobEvent.Change) event).evolve(this);
+        boolean goesOn = next.current() != null || (next.state == JobState.QUEUED && next.ticketNumber == ticketNumber);
+        return goesOn || next.crew.mates().isEmpty() ? next : next.with(next.crew.dismissed());
+    }
 
-Job in(JobState next) { return with(next, placement, startedAt, outcome); }
+    Job in(JobState next) {
+        return with(next, placement, startedAt, outcome);
+    }
 
-Job with(JobState next, @Nullable Placement placed, @Nullable Instant started, @Nullable Outcome ended) { return new Job(id, spec, owner, submittedAt, next, ticketNumber, placed, directive, halt, started, ended, past, gates, watchers, crew); }
+    Job with(JobState next, @Nullable Placement placed, @Nullable Instant started, @Nullable Outcome ended) {
+        return new Job(
+                id,
+                spec,
+                owner,
+                submittedAt,
+                next,
+                ticketNumber,
+                placed,
+                directive,
+                halt,
+                started,
+                ended,
+                past,
+                gates,
+                watchers,
+                crew);
+    }
 
-Job directed(JobState next, Directive told, @Nullable Halt why) { return new Job(id, spec, owner, submittedAt, next, ticketNumber, placement, told, why, startedAt, outcome, past, gates, watchers, crew); }
+    Job directed(JobState next, Directive told, @Nullable Halt why) {
+        return new Job(
+                id,
+                spec,
+                owner,
+                submittedAt,
+                next,
+                ticketNumber,
+                placement,
+                told,
+                why,
+                startedAt,
+                outcome,
+                past,
+                gates,
+                watchers,
+                crew);
+    }
 
-Job queuedAgain(JobSpec as, Past earlier) { return new Job(id, as, owner, submittedAt, JobState.QUEUED, ticketNumber + 1, placement, Directive.NONE, null, null, null, earlier, gates, watchers, crew); }
+    Job queuedAgain(JobSpec as, Past earlier) {
+        return new Job(
+                id,
+                as,
+                owner,
+                submittedAt,
+                JobState.QUEUED,
+                ticketNumber + 1,
+                placement,
+                Directive.NONE,
+                null,
+                null,
+                null,
+                earlier,
+                gates,
+                watchers,
+                crew);
+    }
 
-Job with(Gates next) { return with(past, next, watchers, crew); }
+    Job with(Gates next) {
+        return with(past, next, watchers, crew);
+    }
 
-Job with(Crew next) { return with(past, gates, watchers, next); }
+    Job with(Crew next) {
+        return with(past, gates, watchers, next);
+    }
 
-Job with(Past earlier, Gates before, Watchers after, Crew beside) { return new Job(id, spec, owner, submittedAt, state, ticketNumber, placement, directive, halt, startedAt, outcome, earlier, before, after, beside); }
+    Job with(Past earlier, Gates before, Watchers after, Crew beside) {
+        return new Job(
+                id,
+                spec,
+                owner,
+                submittedAt,
+                state,
+                ticketNumber,
+                placement,
+                directive,
+                halt,
+                startedAt,
+                outcome,
+                earlier,
+                before,
+                after,
+                beside);
+    }
 
-@Override public Summary summary() { return new Summary("job", id, spec.name(), state.toString(), placement == null ? null : placement.host(), reason()); }
+    @Override
+    public Summary summary() {
+        return new Summary(
+                "job", id, spec.name(), state.toString(), placement == null ? null : placement.host(), reason());
+    }
 
-private @Nullable String reason() {
- return switch (state) {
-  case SUSPENDED -> directive.why();
-  case STOPPING -> halt != null ? "being stopped: " + halt.why() : isBeingCancelled() ? "being cancelled" : "being preempted: " + directive.why();
-  case SUCCEEDED, FAILED, CANCELLED -> requireNonNull(outcome).reason();
-  case HELD -> past.isHopeless() ? "hosts have failed to launch it " + past.failedLaunches() + " times; see its events, and release it" : null;
-  case QUEUED -> gates.reason();
-  case STARTING, RUNNING -> null; }; }
+    private @Nullable String reason() {
+        return switch (state) {
+            case SUSPENDED -> directive.why();
+            case STOPPING ->
+                halt != null
+                        ? "being stopped: " + halt.why()
+                        : isBeingCancelled() ? "being cancelled" : "being preempted: " + directive.why();
+            case SUCCEEDED, FAILED, CANCELLED -> requireNonNull(outcome).reason();
+            case HELD ->
+                past.isHopeless()
+                        ? "hosts have failed to launch it " + past.failedLaunches()
+                                + " times; see its events, and release it"
+                        : null;
+            case QUEUED -> gates.reason();
+            case STARTING, RUNNING -> null;
+        };
+    }
 
     /**
      * Joins the job with what is not journalled.
@@ -157,6 +346,8 @@ private @Nullable String reason() {
                 Usage.sum(past.usage(), outcome == null ? soFar : outcome.usage()),
                 submittedAt,
                 startedAt,
-                outcome == null ? null : outcome.at(), null, hosts().size() > 1 ? hosts() : null);
+                outcome == null ? null : outcome.at(),
+                null,
+                hosts().size() > 1 ? hosts() : null);
     }
 }

@@ -39,7 +39,10 @@ public record JobArray(
         JobState state,
         Members members,
         @Nullable Instant startedAt,
-        @Nullable Instant finishedAt, Sluice sluice, Watchers watchers) implements State {
+        @Nullable Instant finishedAt,
+        Sluice sluice,
+        Watchers watchers)
+        implements State {
 
     /** How many members the scheduler knows of at once: enough to fill the largest host in one go. */
     private static final int LOOKAHEAD = 256;
@@ -62,46 +65,97 @@ public record JobArray(
         } else if (command instanceof JobCommand.CancelMember cancel) {
             return cancelMember(cancel.index(), now);
         } else if (command instanceof JobCommand.Release) {
-            return sluice.held() && isLive() ? Decision.record(new ArrayEvent.Released(now)).and(releaseMembers()) : releaseMembers();
-} else if (command instanceof JobCommand.Hold) { return sluice.held() && isLive() ? Decision.NOTHING : ofUnplaced(new ArrayEvent.Held(now));
-} else if (command instanceof JobCommand.Alter alter) { return alter.spec().equals(spec) ? Decision.NOTHING : ofUnplaced(new ArrayEvent.Altered(alter.spec(), now));
-} else if (command instanceof JobCommand.Requeue) { return Decision.refuse(Refusal.Code.WRONG_STATE, "Job " + id + " is an array.", "Name the member to requeue, as " + id + ".INDEX.");
-} else if (command instanceof Watch.Progress news) { return hear(news, now).and(news.acknowledged());
-} else if (command instanceof Watch news) { return watchers.hear(news, stage(), (watcher, watching) -> new ArrayEvent.Watched(watcher, watching, now));
-} else if (command instanceof Command.Alarm) { return Deadlines.hasPassed(alarm(), now) ? Decision.record(new ArrayEvent.Due(now)) : Decision.NOTHING; }
+            return sluice.held() && isLive()
+                    ? Decision.record(new ArrayEvent.Released(now)).and(releaseMembers())
+                    : releaseMembers();
+        } else if (command instanceof JobCommand.Hold) {
+            return sluice.held() && isLive() ? Decision.NOTHING : ofUnplaced(new ArrayEvent.Held(now));
+        } else if (command instanceof JobCommand.Alter alter) {
+            return alter.spec().equals(spec) ? Decision.NOTHING : ofUnplaced(new ArrayEvent.Altered(alter.spec(), now));
+        } else if (command instanceof JobCommand.Requeue) {
+            return Decision.refuse(
+                    Refusal.Code.WRONG_STATE,
+                    "Job " + id + " is an array.",
+                    "Name the member to requeue, as " + id + ".INDEX.");
+        } else if (command instanceof Watch.Progress news) {
+            return hear(news, now).and(news.acknowledged());
+        } else if (command instanceof Watch news) {
+            return watchers.hear(news, stage(), (watcher, watching) -> new ArrayEvent.Watched(watcher, watching, now));
+        } else if (command instanceof Command.Alarm) {
+            return Deadlines.hasPassed(alarm(), now) ? Decision.record(new ArrayEvent.Due(now)) : Decision.NOTHING;
+        }
         throw command.misdirected(this);
     }
 
     /** For a change that reaches only the members that have not been placed. */
-private Decision ofUnplaced(Event event) {
- return isLive() ? Decision.record(event).and(withdrawAll()) : Decision.refuse(Refusal.Code.WRONG_STATE, "Job " + id + " has no member left to place.", "There is nothing left to do to it."); }
+    private Decision ofUnplaced(Event event) {
+        return isLive()
+                ? Decision.record(event).and(withdrawAll())
+                : Decision.refuse(
+                        Refusal.Code.WRONG_STATE,
+                        "Job " + id + " has no member left to place.",
+                        "There is nothing left to do to it.");
+    }
 
-private Decision withdrawAll() { return Decision.send(members.waiting().stream().map(index -> ticket(index).withdraw()).toArray(Mail[]::new)); }
+    private Decision withdrawAll() {
+        return Decision.send(members.waiting().stream()
+                .map(index -> ticket(index).withdraw())
+                .toArray(Mail[]::new));
+    }
 
-private Decision hear(Watch.Progress news, Instant now) {
- Decision noted = isLive() ? Decision.record(sluice.gates().hear(news).stream().map(next -> new ArrayEvent.Awaited(next, now)).toArray(Event[]::new)) : Decision.NOTHING;
- return isLive() && ((JobArray) noted.applyTo(this)).sluice.gates().whyBroken().isPresent() ? noted.and(cancel(now)) : noted; }
+    private Decision hear(Watch.Progress news, Instant now) {
+        Decision noted = isLive()
+                ? Decision.record(sluice.gates().hear(news).stream()
+                        .map(next -> new ArrayEvent.Awaited(next, now))
+                        .toArray(Event[]::new))
+                : Decision.NOTHING;
+        return isLive()
+                        && ((JobArray) noted.applyTo(this))
+                                .sluice
+                                .gates()
+                                .whyBroken()
+                                .isPresent()
+                ? noted.and(cancel(now))
+                : noted;
+    }
 
-private boolean isLive() { return state != JobState.STOPPING && !state.isFinal(); }
+    private boolean isLive() {
+        return state != JobState.STOPPING && !state.isFinal();
+    }
 
-private Watch.Stage stage() { return Watch.Stage.of(state, startedAt); }
+    private Watch.Stage stage() {
+        return Watch.Stage.of(state, startedAt);
+    }
 
-@Override public @Nullable Instant alarm() { return isLive() ? sluice.gates().notBefore() : null; }
+    @Override
+    public @Nullable Instant alarm() {
+        return isLive() ? sluice.gates().notBefore() : null;
+    }
 
-/** The next member that stands before the scheduler. */
-public Optional<Workload> firstWaiting() { return sluice.isOpen() ? members.waiting().stream().findFirst().map(this::member) : Optional.empty(); }
+    /** The next member that stands before the scheduler. */
+    public Optional<Workload> firstWaiting() {
+        return sluice.isOpen() ? members.waiting().stream().findFirst().map(this::member) : Optional.empty();
+    }
 
-private Decision offer(WorkloadCommand.Offer offer, Instant now) {
+    private Decision offer(WorkloadCommand.Offer offer, Instant now) {
         Workload workload = offer.grant().ticket().workload();
         int index = requireNonNull(JobId.parse(workload.id()).index());
         Members.Member member = members.enrolled().get(index);
-        if (member == null && !(members.waiting().contains(index) && sluice.isOpen() && offer.grant().ticket().equals(ticket(index)))) {
+        if (member == null
+                && !(members.waiting().contains(index)
+                        && sluice.isOpen()
+                        && offer.grant().ticket().equals(ticket(index)))) {
             return offer.grant().decline();
         }
         Decision enrolled =
                 member == null ? Decision.record(new ArrayEvent.MemberEnrolled(index, now)) : Decision.NOTHING;
         return enrolled.and(state == JobState.QUEUED ? Decision.record(new ArrayEvent.Started(now)) : Decision.NOTHING)
-                .andSend(enrolment(index, requireNonNullElse(member, new Members.Member(JobState.STARTING, sluice.ticket(), false))), new Mail(Address.of(workload), offer));
+                .andSend(
+                        enrolment(
+                                index,
+                                requireNonNullElse(
+                                        member, new Members.Member(JobState.STARTING, sluice.ticket(), false))),
+                        new Mail(Address.of(workload), offer));
     }
 
     private Decision releaseMembers() {
@@ -172,17 +226,28 @@ private Decision offer(WorkloadCommand.Offer offer, Instant now) {
         Shape shape = Shape.ofJob(spec, owner);
         List<Debt> debts = new ArrayList<>();
         int priority = requireNonNullElse(spec.priority(), 0);
- if (sluice.isOpen()) { members.waiting().forEach(index -> debts.add(Debt.toScheduler(new SchedulerCommand.Demand(ticket(index), shape, submittedAt, priority))));
- } else if (isLive()) { sluice.gates().debts(Address.array(id)).forEach(debts::add); }
- members.enrolled().forEach((index, member) -> debts.add(member.cancelled() ? Debt.pressing(enrolment(index, member)) : Debt.routine(enrolment(index, member))));
- watchers.debts(stage()).forEach(debts::add);
- return debts;
+        if (sluice.isOpen()) {
+            members.waiting()
+                    .forEach(index -> debts.add(Debt.toScheduler(
+                            new SchedulerCommand.Demand(ticket(index), shape, submittedAt, priority))));
+        } else if (isLive()) {
+            sluice.gates().debts(Address.array(id)).forEach(debts::add);
+        }
+        members.enrolled()
+                .forEach((index, member) -> debts.add(
+                        member.cancelled()
+                                ? Debt.pressing(enrolment(index, member))
+                                : Debt.routine(enrolment(index, member))));
+        watchers.debts(stage()).forEach(debts::add);
+        return debts;
     }
 
     private Mail enrolment(int index, Members.Member known) {
         Workload member = member(index);
         return new Mail(
-                Address.of(member), new JobCommand.Enrol(member.id(), spec.member(), owner, submittedAt, known.ticket(), known.cancelled()));
+                Address.of(member),
+                new JobCommand.Enrol(
+                        member.id(), spec.member(), owner, submittedAt, known.ticket(), known.cancelled()));
     }
 
     private Ticket ticket(int index) {
@@ -211,14 +276,22 @@ private Decision offer(WorkloadCommand.Offer offer, Instant now) {
     }
 
     JobArray with(Members changed) {
-        return new JobArray(id, spec, owner, submittedAt, state, changed, startedAt, finishedAt, sluice, watchers); }
+        return new JobArray(id, spec, owner, submittedAt, state, changed, startedAt, finishedAt, sluice, watchers);
+    }
 
-JobArray with(JobSpec as, Sluice before, Watchers after) { return new JobArray(id, as, owner, submittedAt, state, members, startedAt, finishedAt, before, after); }
+    JobArray with(JobSpec as, Sluice before, Watchers after) {
+        return new JobArray(id, as, owner, submittedAt, state, members, startedAt, finishedAt, before, after);
+    }
 
-JobArray with(Gates next) { return with(spec, sluice.with(next), watchers); }
+    JobArray with(Gates next) {
+        return with(spec, sluice.with(next), watchers);
+    }
 
-/** One that has started stays running. */
-JobArray held(boolean hold) { return in(startedAt != null ? state : hold ? JobState.HELD : JobState.QUEUED, startedAt, null).with(spec, sluice.renewed(hold), watchers); }
+    /** One that has started stays running. */
+    JobArray held(boolean hold) {
+        return in(startedAt != null ? state : hold ? JobState.HELD : JobState.QUEUED, startedAt, null)
+                .with(spec, sluice.renewed(hold), watchers);
+    }
 
     @Override
     public Summary summary() {
@@ -227,8 +300,18 @@ JobArray held(boolean hold) { return in(startedAt != null ? state : hold ? JobSt
 
     private @Nullable String reason() {
         if (state == JobState.FAILED || state == JobState.CANCELLED) {
-            return sluice.gates().whyBroken().orElse(members.ended().getOrDefault(state, 0) + " of " + array().indices().size() + " members " + state); }
-        return state == JobState.STOPPING ? "being cancelled" : !isLive() ? null : sluice.held() && startedAt != null ? "the rest of its members are held" : sluice.gates().reason();
+            return sluice.gates()
+                    .whyBroken()
+                    .orElse(members.ended().getOrDefault(state, 0) + " of "
+                            + array().indices().size() + " members " + state);
+        }
+        return state == JobState.STOPPING
+                ? "being cancelled"
+                : !isLive()
+                        ? null
+                        : sluice.held() && startedAt != null
+                                ? "the rest of its members are held"
+                                : sluice.gates().reason();
     }
 
     /** A queued array's reason is the scheduler's to give. */
@@ -248,12 +331,15 @@ JobArray held(boolean hold) { return in(startedAt != null ? state : hold ? JobSt
                 submittedAt,
                 startedAt,
                 finishedAt,
-                members.counts(sluice.held() ? JobState.HELD : JobState.QUEUED), null);
+                members.counts(sluice.held() ? JobState.HELD : JobState.QUEUED),
+                null);
     }
 
     /** A member that has no actor, as it would be if it had one. If it has ended so, it was cancelled. */
     public Job standIn(int index) {
-        Job job = new JobEvent.Submitted(member(index).id(), spec.member(), owner, sluice.ticket(), submittedAt).opened().with(sluice.gates());
+        Job job = new JobEvent.Submitted(member(index).id(), spec.member(), owner, sluice.ticket(), submittedAt)
+                .opened()
+                .with(sluice.gates());
         Members.Member member = members.enrolled().get(index);
         if (members.hasEnded(index) || (member != null && member.cancelled())) {
             return job.evolve(

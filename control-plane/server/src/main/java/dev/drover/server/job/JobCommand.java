@@ -25,10 +25,10 @@ public sealed interface JobCommand extends Command {
 
     record Release() implements JobCommand {}
 
-/** The spec is whole, and its queue has admitted it. */
-record Alter(JobSpec spec) implements JobCommand {}
+    /** The spec is whole, and its queue has admitted it. */
+    record Alter(JobSpec spec) implements JobCommand {}
 
-record Requeue() implements JobCommand {}
+    record Requeue() implements JobCommand {}
 
     /** From an array to a member, which it creates if need be. Repeated until the array hears of the member's end. */
     record Enrol(String id, JobSpec spec, String owner, Instant submittedAt, int ticket, boolean cancelled)

@@ -25,7 +25,16 @@ public sealed interface JobEvent extends Event {
                     owner,
                     at,
                     spec.held() ? JobState.HELD : JobState.QUEUED,
-                    ticket, null, Directive.NONE, null, null, null, Past.NONE, Gates.of(spec, at), Watchers.NONE, Crew.NONE);
+                    ticket,
+                    null,
+                    Directive.NONE,
+                    null,
+                    null,
+                    null,
+                    Past.NONE,
+                    Gates.of(spec, at),
+                    Watchers.NONE,
+                    Crew.NONE);
         }
     }
 
@@ -48,39 +57,91 @@ public sealed interface JobEvent extends Event {
     }
 
     record Altered(JobSpec spec, Instant at) implements Change {
- @Override public Job evolve(Job job) {
-  Gates gates = Objects.equals(spec.notBefore(), job.spec().notBefore()) ? job.gates() : job.gates().from(spec.notBefore(), at);
-  return job.queuedAgain(spec, job.past()).in(job.state()).with(gates); } }
-
-record Due(Instant at) implements Change { @Override public Job evolve(Job job) { return job.with(job.gates().from(null, at)); } }
-
-record Awaited(Gates.Condition condition, Instant at) implements Change {
- @Override public Job evolve(Job job) { return job.with(job.gates().with(condition)); }
-
- @Override public boolean isNews() { return condition.status() == Gates.Status.MET; }
-
- @Override public String why() { return condition.on() + " is met"; } }
-
-sealed interface Bookkeeping extends Change { @Override default boolean isNews() { return false; } }
-
-record Watched(Watch.Watcher watcher, boolean watching, Instant at) implements Bookkeeping {
- @Override public Job evolve(Job job) { return job.with(job.past(), job.gates(), job.watchers().with(watcher, watching), job.crew()); } }
-
-/** It gives up what was granted so far, and asks afresh. It keeps its place in line. */
-record Reticketed(Instant at) implements Bookkeeping { @Override public Job evolve(Job job) { return job.queuedAgain(job.spec(), job.past()); } }
-
-record Gathered(Placement placement, Instant deadline, Instant at) implements Bookkeeping {
- @Override public Job evolve(Job job) { return job.with(job.crew().with(new Crew.Mate(placement, false, Directive.NONE), deadline)); } }
-
-record MateChanged(Crew.Mate mate, Instant at) implements Bookkeeping { @Override public Job evolve(Job job) { return job.with(job.crew().with(mate, null)); } }
-
-record MateCleared(Placement placement, @Nullable Usage usage, Instant at) implements Bookkeeping {
- @Override public Job evolve(Job job) { return job.with(job.past().plus(usage), job.gates(), job.watchers(), job.crew().without(placement)); } }
-
-record Placed(Placement placement, Instant at) implements Change {
         @Override
         public Job evolve(Job job) {
-            return job.with(JobState.STARTING, placement, null, null).with(job.crew().complete());
+            Gates gates = Objects.equals(spec.notBefore(), job.spec().notBefore())
+                    ? job.gates()
+                    : job.gates().from(spec.notBefore(), at);
+            return job.queuedAgain(spec, job.past()).in(job.state()).with(gates);
+        }
+    }
+
+    record Due(Instant at) implements Change {
+        @Override
+        public Job evolve(Job job) {
+            return job.with(job.gates().from(null, at));
+        }
+    }
+
+    record Awaited(Gates.Condition condition, Instant at) implements Change {
+        @Override
+        public Job evolve(Job job) {
+            return job.with(job.gates().with(condition));
+        }
+
+        @Override
+        public boolean isNews() {
+            return condition.status() == Gates.Status.MET;
+        }
+
+        @Override
+        public String why() {
+            return condition.on() + " is met";
+        }
+    }
+
+    sealed interface Bookkeeping extends Change {
+        @Override
+        default boolean isNews() {
+            return false;
+        }
+    }
+
+    record Watched(Watch.Watcher watcher, boolean watching, Instant at) implements Bookkeeping {
+        @Override
+        public Job evolve(Job job) {
+            return job.with(job.past(), job.gates(), job.watchers().with(watcher, watching), job.crew());
+        }
+    }
+
+    /** It gives up what was granted so far, and asks afresh. It keeps its place in line. */
+    record Reticketed(Instant at) implements Bookkeeping {
+        @Override
+        public Job evolve(Job job) {
+            return job.queuedAgain(job.spec(), job.past());
+        }
+    }
+
+    record Gathered(Placement placement, Instant deadline, Instant at) implements Bookkeeping {
+        @Override
+        public Job evolve(Job job) {
+            return job.with(job.crew().with(new Crew.Mate(placement, false, Directive.NONE), deadline));
+        }
+    }
+
+    record MateChanged(Crew.Mate mate, Instant at) implements Bookkeeping {
+        @Override
+        public Job evolve(Job job) {
+            return job.with(job.crew().with(mate, null));
+        }
+    }
+
+    record MateCleared(Placement placement, @Nullable Usage usage, Instant at) implements Bookkeeping {
+        @Override
+        public Job evolve(Job job) {
+            return job.with(
+                    job.past().plus(usage),
+                    job.gates(),
+                    job.watchers(),
+                    job.crew().without(placement));
+        }
+    }
+
+    record Placed(Placement placement, Instant at) implements Change {
+        @Override
+        public Job evolve(Job job) {
+            return job.with(JobState.STARTING, placement, null, null)
+                    .with(job.crew().complete());
         }
     }
 
@@ -114,7 +175,8 @@ record Placed(Placement placement, Instant at) implements Change {
 
         /** What comes before the start takes effect at the start. */
         default Job obeyed(Job job) {
-            return job.directed(job.state() == JobState.STARTING ? job.state() : underway(directive()), directive(), null);
+            return job.directed(
+                    job.state() == JobState.STARTING ? job.state() : underway(directive()), directive(), null);
         }
     }
 
@@ -139,15 +201,28 @@ record Placed(Placement placement, Instant at) implements Change {
         }
     }
 
-    record Halted(Halt halt, Instant at) implements Change { @Override public Job evolve(Job job) { return job.directed(JobState.STOPPING, Directive.NONE, halt); } }
+    record Halted(Halt halt, Instant at) implements Change {
+        @Override
+        public Job evolve(Job job) {
+            return job.directed(JobState.STOPPING, Directive.NONE, halt);
+        }
+    }
 
-/** The end of an attempt. */
-sealed interface Closing extends Change { @Nullable Usage usage(); }
+    /** The end of an attempt. */
+    sealed interface Closing extends Change {
+        @Nullable
+        Usage usage();
+    }
 
-record Retrying(String why, @Nullable Usage usage, Instant due, Instant at) implements Closing {
- @Override public Job evolve(Job job) { return job.queuedAgain(job.spec(), job.past().plus(usage).retried()).with(new Gates(job.gates().conditions(), due)); } }
+    record Retrying(String why, @Nullable Usage usage, Instant due, Instant at) implements Closing {
+        @Override
+        public Job evolve(Job job) {
+            return job.queuedAgain(job.spec(), job.past().plus(usage).retried())
+                    .with(new Gates(job.gates().conditions(), due));
+        }
+    }
 
-/** An attempt that was cut short is over, and the job waits for another. */
+    /** An attempt that was cut short is over, and the job waits for another. */
     record Requeued(String why, @Nullable Usage usage, Instant at) implements Closing {
         @Override
         public Job evolve(Job job) {
@@ -159,13 +234,17 @@ record Retrying(String why, @Nullable Usage usage, Instant due, Instant at) impl
     record LaunchFailed(String why, Instant at) implements Change {
         @Override
         public Job evolve(Job job) {
-            Job again = job.queuedAgain(job.spec(), job.past().withFailedLaunches(job.past().failedLaunches() + 1));
+            Job again = job.queuedAgain(
+                    job.spec(), job.past().withFailedLaunches(job.past().failedLaunches() + 1));
             return again.past().isHopeless() ? again.in(JobState.HELD) : again;
         }
     }
 
     record Ended(Outcome outcome) implements Closing {
-@Override public @Nullable Usage usage() { return outcome.usage(); }
+        @Override
+        public @Nullable Usage usage() {
+            return outcome.usage();
+        }
 
         @Override
         public Instant at() {

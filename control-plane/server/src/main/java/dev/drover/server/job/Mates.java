@@ -21,48 +21,111 @@ import java.util.stream.Stream;
 
 /** The rules for a job's slots on its hosts other than the first. It starts on all of them or on none, and to lose one ends it on all. */
 record Mates(Job job, Instant now) {
-private static final Duration LONGEST_GATHERING = Duration.ofSeconds(20);
+    private static final Duration LONGEST_GATHERING = Duration.ofSeconds(20);
 
-/** Empty for news that is of none of them. The last slot to be offered is the first host's. */
-Optional<Decision> hear(WorkloadCommand news) {
- Crew crew = job.crew();
- Optional<Decision> known = crew.leftovers().stream().filter(left -> left.isConcernedBy(news)).findFirst().map(left -> ofLeftover(news, left))
-  .or(() -> crew.mates().stream().filter(mate -> mate.placement().isConcernedBy(news)).findFirst().map(mate -> ofMate(news, mate)));
- if (known.isPresent() || !(news instanceof WorkloadCommand.Offer offer) || !job.wants(offer.grant())) { return known; }
- if (crew.on(offer.grant().host()).isPresent()) { return Optional.of(Decision.send(offer.grant().giveBack())); }
- return crew.mates().size() + 1 == job.spec().nodeCount() ? Optional.empty()
-  : Optional.of(Decision.record(new JobEvent.Gathered(Placement.after(job.placement(), offer.grant()), requireNonNullElse(crew.gatherBy(), now.plus(LONGEST_GATHERING)), now))); }
+    /** Empty for news that is of none of them. The last slot to be offered is the first host's. */
+    Optional<Decision> hear(WorkloadCommand news) {
+        Crew crew = job.crew();
+        Optional<Decision> known = crew.leftovers().stream()
+                .filter(left -> left.isConcernedBy(news))
+                .findFirst()
+                .map(left -> ofLeftover(news, left))
+                .or(() -> crew.mates().stream()
+                        .filter(mate -> mate.placement().isConcernedBy(news))
+                        .findFirst()
+                        .map(mate -> ofMate(news, mate)));
+        if (known.isPresent() || !(news instanceof WorkloadCommand.Offer offer) || !job.wants(offer.grant())) {
+            return known;
+        }
+        if (crew.on(offer.grant().host()).isPresent()) {
+            return Optional.of(Decision.send(offer.grant().giveBack()));
+        }
+        return crew.mates().size() + 1 == job.spec().nodeCount()
+                ? Optional.empty()
+                : Optional.of(Decision.record(new JobEvent.Gathered(
+                        Placement.after(job.placement(), offer.grant()),
+                        requireNonNullElse(crew.gatherBy(), now.plus(LONGEST_GATHERING)),
+                        now)));
+    }
 
-private Decision ofMate(WorkloadCommand news, Crew.Mate mate) {
- Placement placement = mate.placement();
- if (job.current() == null) { return news instanceof WorkloadCommand.HostLost ? disband() : Decision.NOTHING;
- } else if (news instanceof WorkloadCommand.Offer offer) { return directed(mate, offer.directive());
- } else if (news instanceof WorkloadCommand.HostLost lost) { return halt(Halt.Kind.LOST, "one of its hosts, " + placement.host() + ", is lost").and(ofLeftover(lost, placement)); }
- Report.JobReport report = (Report.JobReport) ((WorkloadCommand.Reported) news).report();
- Report.JobEnd end = report.end();
- if (end == null) { return mate.started() || report.startedAt() == null ? Decision.NOTHING : Decision.record(new JobEvent.MateChanged(new Crew.Mate(placement, true, mate.directive()), now)); }
- return halt(end.isLost() || end.hostFault() != null ? Halt.Kind.LOST : Halt.Kind.FAILED, "on " + placement.host() + ": " + requireNonNullElse(end.failure(), "what held its slot was killed")).and(ofLeftover(news, placement)); }
+    private Decision ofMate(WorkloadCommand news, Crew.Mate mate) {
+        Placement placement = mate.placement();
+        if (job.current() == null) {
+            return news instanceof WorkloadCommand.HostLost ? disband() : Decision.NOTHING;
+        } else if (news instanceof WorkloadCommand.Offer offer) {
+            return directed(mate, offer.directive());
+        } else if (news instanceof WorkloadCommand.HostLost lost) {
+            return halt(Halt.Kind.LOST, "one of its hosts, " + placement.host() + ", is lost")
+                    .and(ofLeftover(lost, placement));
+        }
+        Report.JobReport report = (Report.JobReport) ((WorkloadCommand.Reported) news).report();
+        Report.JobEnd end = report.end();
+        if (end == null) {
+            return mate.started() || report.startedAt() == null
+                    ? Decision.NOTHING
+                    : Decision.record(new JobEvent.MateChanged(new Crew.Mate(placement, true, mate.directive()), now));
+        }
+        return halt(
+                        end.isLost() || end.hostFault() != null ? Halt.Kind.LOST : Halt.Kind.FAILED,
+                        "on " + placement.host() + ": "
+                                + requireNonNullElse(end.failure(), "what held its slot was killed"))
+                .and(ofLeftover(news, placement));
+    }
 
-/** A suspension is of that host's part alone. An eviction is of the whole job. */
-private Decision directed(Crew.Mate mate, Directive told) {
- if (told.evicts()) { return job.state() == JobState.STOPPING ? Decision.NOTHING : Decision.record(new JobEvent.Preempted(job.directive().next(Directive.Action.EVICT, told.graceSeconds(), told.why()), now)); }
- return told.serial() <= mate.directive().serial() ? Decision.NOTHING : Decision.record(new JobEvent.MateChanged(new Crew.Mate(mate.placement(), mate.started(), told), now)); }
+    /** A suspension is of that host's part alone. An eviction is of the whole job. */
+    private Decision directed(Crew.Mate mate, Directive told) {
+        if (told.evicts()) {
+            return job.state() == JobState.STOPPING
+                    ? Decision.NOTHING
+                    : Decision.record(new JobEvent.Preempted(
+                            job.directive().next(Directive.Action.EVICT, told.graceSeconds(), told.why()), now));
+        }
+        return told.serial() <= mate.directive().serial()
+                ? Decision.NOTHING
+                : Decision.record(new JobEvent.MateChanged(new Crew.Mate(mate.placement(), mate.started(), told), now));
+    }
 
-private Decision ofLeftover(WorkloadCommand news, Placement placement) {
- Report.JobEnd end = news instanceof WorkloadCommand.Reported reported ? ((Report.JobReport) reported.report()).end() : null;
- if (end == null && !(news instanceof WorkloadCommand.HostLost lost && lost.off())) { return Decision.NOTHING; }
- return Decision.record(new JobEvent.MateCleared(placement, end == null ? null : end.usage(), now)).and(placement.close(end == null || end.hostFault() == null ? null : new Launch(end.hostFault()))); }
+    private Decision ofLeftover(WorkloadCommand news, Placement placement) {
+        Report.JobEnd end =
+                news instanceof WorkloadCommand.Reported reported ? ((Report.JobReport) reported.report()).end() : null;
+        if (end == null && !(news instanceof WorkloadCommand.HostLost lost && lost.off())) {
+            return Decision.NOTHING;
+        }
+        return Decision.record(new JobEvent.MateCleared(placement, end == null ? null : end.usage(), now))
+                .and(placement.close(end == null || end.hostFault() == null ? null : new Launch(end.hostFault())));
+    }
 
-private Decision halt(Halt.Kind kind, String why) { return job.state() == JobState.STOPPING ? Decision.NOTHING : Decision.record(new JobEvent.Halted(new Halt(kind, why), now)); }
+    private Decision halt(Halt.Kind kind, String why) {
+        return job.state() == JobState.STOPPING
+                ? Decision.NOTHING
+                : Decision.record(new JobEvent.Halted(new Halt(kind, why), now));
+    }
 
-Decision atAlarm() { return Deadlines.hasPassed(job.crew().gatherBy(), now) ? disband() : Decision.NOTHING; }
+    Decision atAlarm() {
+        return Deadlines.hasPassed(job.crew().gatherBy(), now) ? disband() : Decision.NOTHING;
+    }
 
-private Decision disband() { return Decision.record(new JobEvent.Reticketed(now)).andSend(job.ticket().withdraw()); }
+    private Decision disband() {
+        return Decision.record(new JobEvent.Reticketed(now))
+                .andSend(job.ticket().withdraw());
+    }
 
-static Stream<Debt> debts(Job job) {
- Stream<Debt> ending = job.crew().leftovers().stream().map(left -> Debt.pressing(left.order(attempt -> new Order.Stop(attempt, 0))));
- if (job.current() == null || job.state() == JobState.STOPPING || job.crew().mates().isEmpty()) { return ending; }
- JobSpec keeper = job.spec().keeper();
- List<String> hosts = job.hosts();
- return Stream.concat(ending, job.crew().mates().stream().map(mate -> mate.started() ? mate.directive().upkeep(mate.placement()) : Debt.pressing(mate.placement().order(attempt -> new Order.StartJob(attempt, job.owner(), keeper, hosts))))); }
+    static Stream<Debt> debts(Job job) {
+        Stream<Debt> ending = job.crew().leftovers().stream()
+                .map(left -> Debt.pressing(left.order(attempt -> new Order.Stop(attempt, 0))));
+        if (job.current() == null
+                || job.state() == JobState.STOPPING
+                || job.crew().mates().isEmpty()) {
+            return ending;
+        }
+        JobSpec keeper = job.spec().keeper();
+        List<String> hosts = job.hosts();
+        return Stream.concat(
+                ending,
+                job.crew().mates().stream()
+                        .map(mate -> mate.started()
+                                ? mate.directive().upkeep(mate.placement())
+                                : Debt.pressing(mate.placement()
+                                        .order(attempt -> new Order.StartJob(attempt, job.owner(), keeper, hosts)))));
+    }
 }

@@ -78,7 +78,13 @@ public record Members(
     Members cancel(int index) {
         Member member = enrolled.get(index);
         if (member != null) {
-            return new Members(unadmitted, next, struck, waiting, with(index, new Member(member.state(), member.ticket(), true)), ended);
+            return new Members(
+                    unadmitted,
+                    next,
+                    struck,
+                    waiting,
+                    with(index, new Member(member.state(), member.ticket(), true)),
+                    ended);
         }
         if (waiting.contains(index)) {
             return new Members(
@@ -102,16 +108,14 @@ public record Members(
     }
 
     Members change(int index, JobState state) {
-        if (!state.isFinal()) { Member was = requireNonNull(enrolled.get(index));
+        if (!state.isFinal()) {
+            Member was = requireNonNull(enrolled.get(index));
             return new Members(
                     unadmitted,
                     next,
                     struck,
                     waiting,
-                    with(
-                            index,
-                            new Member(
-                                    state, was.ticket(), was.cancelled())),
+                    with(index, new Member(state, was.ticket(), was.cancelled())),
                     ended);
         }
         NavigableMap<Integer, Member> rest = new TreeMap<>(enrolled);

@@ -24,13 +24,7 @@ public record Outcome(
     }
 
     static Outcome failed(Report.JobEnd end, String why) {
-        return new Outcome(
-                JobState.FAILED,
-                why,
-                end.exitCode(),
-                end.signal(),
-                end.usage(),
-                end.at());
+        return new Outcome(JobState.FAILED, why, end.exitCode(), end.signal(), end.usage(), end.at());
     }
 
     /** A cancel that was acknowledged stands even if the job ended first; its true exit status is kept. */

@@ -9,39 +9,85 @@ import java.util.Optional;
 
 /** The rules for what users ask of a job, and for its dependencies. */
 record Requests(Job job, Instant now) {
-Decision answer(JobCommand command) {
- if (command instanceof JobCommand.Submit) { return Decision.NOTHING;
- } else if (command instanceof JobCommand.Enrol enrol) { return enrol.cancelled() && !job.state().isFinal() ? cancel() : Decision.NOTHING;
- } else if (command instanceof JobCommand.Cancel) { return cancel();
- } else if (command instanceof JobCommand.Hold) { return job.state() == JobState.HELD ? Decision.NOTHING : beforeItStarts("held", new JobEvent.Held(now));
- } else if (command instanceof JobCommand.Release) { return job.state() == JobState.HELD ? Decision.record(new JobEvent.Released(now)) : Decision.NOTHING;
- } else if (command instanceof JobCommand.Alter alter) { return alter.spec().equals(job.spec()) ? Decision.NOTHING : beforeItStarts("altered", new JobEvent.Altered(alter.spec(), now));
- } else if (command instanceof JobCommand.Requeue) { return requeue(); }
- throw command.misdirected(job); }
+    Decision answer(JobCommand command) {
+        if (command instanceof JobCommand.Submit) {
+            return Decision.NOTHING;
+        } else if (command instanceof JobCommand.Enrol enrol) {
+            return enrol.cancelled() && !job.state().isFinal() ? cancel() : Decision.NOTHING;
+        } else if (command instanceof JobCommand.Cancel) {
+            return cancel();
+        } else if (command instanceof JobCommand.Hold) {
+            return job.state() == JobState.HELD ? Decision.NOTHING : beforeItStarts("held", new JobEvent.Held(now));
+        } else if (command instanceof JobCommand.Release) {
+            return job.state() == JobState.HELD ? Decision.record(new JobEvent.Released(now)) : Decision.NOTHING;
+        } else if (command instanceof JobCommand.Alter alter) {
+            return alter.spec().equals(job.spec())
+                    ? Decision.NOTHING
+                    : beforeItStarts("altered", new JobEvent.Altered(alter.spec(), now));
+        } else if (command instanceof JobCommand.Requeue) {
+            return requeue();
+        }
+        throw command.misdirected(job);
+    }
 
-private Decision cancel() {
- Event requested = new JobEvent.CancelRequested(now);
- return switch (job.state()) {
-  case QUEUED, HELD -> Decision.record(requested, new JobEvent.Ended(Outcome.cancelledUnstarted(now))).andSend(job.ticket().withdraw());
-  case STARTING, RUNNING, SUSPENDED, STOPPING -> job.isBeingCancelled() ? Decision.NOTHING : Decision.record(requested);
-  case CANCELLED -> Decision.NOTHING;
-  case SUCCEEDED, FAILED -> alreadyEnded(job.id(), job.state()); }; }
+    private Decision cancel() {
+        Event requested = new JobEvent.CancelRequested(now);
+        return switch (job.state()) {
+            case QUEUED, HELD ->
+                Decision.record(requested, new JobEvent.Ended(Outcome.cancelledUnstarted(now)))
+                        .andSend(job.ticket().withdraw());
+            case STARTING, RUNNING, SUSPENDED, STOPPING ->
+                job.isBeingCancelled() ? Decision.NOTHING : Decision.record(requested);
+            case CANCELLED -> Decision.NOTHING;
+            case SUCCEEDED, FAILED -> alreadyEnded(job.id(), job.state());
+        };
+    }
 
-private Decision beforeItStarts(String done, Event event) {
- if (job.state().isFinal()) { return alreadyEnded(job.id(), job.state()); }
- return job.current() == null ? Decision.record(event).andSend(job.ticket().withdraw())
-  : Decision.refuse(Refusal.Code.WRONG_STATE, "Job " + job.id() + " is " + job.state() + ", and only a queued job can be " + done + ".", "Cancel it if it must not go on."); }
+    private Decision beforeItStarts(String done, Event event) {
+        if (job.state().isFinal()) {
+            return alreadyEnded(job.id(), job.state());
+        }
+        return job.current() == null
+                ? Decision.record(event).andSend(job.ticket().withdraw())
+                : Decision.refuse(
+                        Refusal.Code.WRONG_STATE,
+                        "Job " + job.id() + " is " + job.state() + ", and only a queued job can be " + done + ".",
+                        "Cancel it if it must not go on.");
+    }
 
-private Decision requeue() {
- if (job.state().isFinal()) { return alreadyEnded(job.id(), job.state());
- } else if (job.current() == null || job.state() == JobState.STOPPING) { return Decision.NOTHING; }
- return job.spec().rerunnable() ? Decision.record(new JobEvent.Halted(new Halt(Halt.Kind.REQUEUE, "requeued on request"), now))
-  : Decision.refuse(Refusal.Code.WRONG_STATE, "Job " + job.id() + " is not rerunnable.", "Cancel it, and submit it again."); }
+    private Decision requeue() {
+        if (job.state().isFinal()) {
+            return alreadyEnded(job.id(), job.state());
+        } else if (job.current() == null || job.state() == JobState.STOPPING) {
+            return Decision.NOTHING;
+        }
+        return job.spec().rerunnable()
+                ? Decision.record(new JobEvent.Halted(new Halt(Halt.Kind.REQUEUE, "requeued on request"), now))
+                : Decision.refuse(
+                        Refusal.Code.WRONG_STATE,
+                        "Job " + job.id() + " is not rerunnable.",
+                        "Cancel it, and submit it again.");
+    }
 
-Decision hear(Watch.Progress news) {
- Decision noted = job.state().isFinal() ? Decision.NOTHING : Decision.record(job.gates().hear(news).stream().map(next -> new JobEvent.Awaited(next, now)).toArray(Event[]::new));
- Optional<String> broken = noted.events().isEmpty() ? Optional.empty() : ((Job) noted.applyTo(job)).gates().whyBroken();
- return noted.and(broken.map(why -> Decision.record(new JobEvent.Ended(new Outcome(JobState.CANCELLED, why, null, null, null, now)))).orElse(Decision.NOTHING)).and(news.acknowledged()); }
+    Decision hear(Watch.Progress news) {
+        Decision noted = job.state().isFinal()
+                ? Decision.NOTHING
+                : Decision.record(job.gates().hear(news).stream()
+                        .map(next -> new JobEvent.Awaited(next, now))
+                        .toArray(Event[]::new));
+        Optional<String> broken = noted.events().isEmpty()
+                ? Optional.empty()
+                : ((Job) noted.applyTo(job)).gates().whyBroken();
+        return noted.and(broken.map(why -> Decision.record(
+                                new JobEvent.Ended(new Outcome(JobState.CANCELLED, why, null, null, null, now))))
+                        .orElse(Decision.NOTHING))
+                .and(news.acknowledged());
+    }
 
-static Decision alreadyEnded(String id, JobState state) { return Decision.refuse(Refusal.Code.WRONG_STATE, "Job " + id + " has already ended (" + state + ").", "There is nothing left to do to it."); }
+    static Decision alreadyEnded(String id, JobState state) {
+        return Decision.refuse(
+                Refusal.Code.WRONG_STATE,
+                "Job " + id + " has already ended (" + state + ").",
+                "There is nothing left to do to it.");
+    }
 }

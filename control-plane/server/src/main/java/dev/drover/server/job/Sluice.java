@@ -6,9 +6,15 @@ package dev.drover.server.job;
  * @param ticket theirs, which rises whenever what the scheduler was told of them is void
  */
 public record Sluice(boolean held, int ticket, Gates gates) {
-boolean isOpen() { return !held && gates.areOpen(); }
+    boolean isOpen() {
+        return !held && gates.areOpen();
+    }
 
-Sluice renewed(boolean hold) { return new Sluice(hold, ticket + 1, gates); }
+    Sluice renewed(boolean hold) {
+        return new Sluice(hold, ticket + 1, gates);
+    }
 
-Sluice with(Gates next) { return new Sluice(held, ticket, next); }
+    Sluice with(Gates next) {
+        return new Sluice(held, ticket, next);
+    }
 }

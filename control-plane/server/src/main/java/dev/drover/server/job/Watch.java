@@ -11,26 +11,61 @@ import org.jspecify.annotations.Nullable;
 
 /** How a job or an array learns that one which it depends on has got somewhere. Both then sleep until it has. */
 public sealed interface Watch extends Command {
-enum Stage { WAITING, STARTED, SUCCEEDED, FAILED;
+    enum Stage {
+        WAITING,
+        STARTED,
+        SUCCEEDED,
+        FAILED;
 
- static Stage of(JobState state, @Nullable Instant startedAt) { return state.isFinal() ? (state == JobState.SUCCEEDED ? SUCCEEDED : FAILED) : startedAt != null ? STARTED : WAITING; } }
+        static Stage of(JobState state, @Nullable Instant startedAt) {
+            return state.isFinal()
+                    ? (state == JobState.SUCCEEDED ? SUCCEEDED : FAILED)
+                    : startedAt != null ? STARTED : WAITING;
+        }
+    }
 
-/** @param atStart it is to be told of the start, and not only of the end */
-record Watcher(Address address, String job, boolean atStart) {
- boolean isDue(Stage stage) { return stage.compareTo(atStart ? Stage.STARTED : Stage.SUCCEEDED) >= 0; }
+    /** @param atStart it is to be told of the start, and not only of the end */
+    record Watcher(Address address, String job, boolean atStart) {
+        boolean isDue(Stage stage) {
+            return stage.compareTo(atStart ? Stage.STARTED : Stage.SUCCEEDED) >= 0;
+        }
 
- Mail told(Stage stage) { return new Mail(address, new Progress(this, stage)); } }
+        Mail told(Stage stage) {
+            return new Mail(address, new Progress(this, stage));
+        }
+    }
 
-/** An id does not say whether it is an array's, so the job's address is tried first. One that names neither has been pruned. */
-record Ask(Watcher watcher, boolean ofArray) implements Watch {
- @Override public Decision whenAbsent() { return Decision.send(ofArray ? watcher.told(Stage.FAILED) : new Mail(Address.array(watcher.job()), new Ask(watcher, true))); } }
+    /** An id does not say whether it is an array's, so the job's address is tried first. One that names neither has been pruned. */
+    record Ask(Watcher watcher, boolean ofArray) implements Watch {
+        @Override
+        public Decision whenAbsent() {
+            return Decision.send(
+                    ofArray
+                            ? watcher.told(Stage.FAILED)
+                            : new Mail(Address.array(watcher.job()), new Ask(watcher, true)));
+        }
+    }
 
-/** The answer, and then again when it is due, until the watcher says {@link Enough}. */
-record Progress(Watcher watcher, Stage stage) implements Watch {
- Decision acknowledged() { return watcher.isDue(stage) ? Decision.send(new Mail(Address.of(Workload.job(watcher.job())), new Enough(watcher, false))) : Decision.NOTHING; }
+    /** The answer, and then again when it is due, until the watcher says {@link Enough}. */
+    record Progress(Watcher watcher, Stage stage) implements Watch {
+        Decision acknowledged() {
+            return watcher.isDue(stage)
+                    ? Decision.send(new Mail(Address.of(Workload.job(watcher.job())), new Enough(watcher, false)))
+                    : Decision.NOTHING;
+        }
 
- @Override public Decision whenAbsent() { return acknowledged(); } }
+        @Override
+        public Decision whenAbsent() {
+            return acknowledged();
+        }
+    }
 
-record Enough(Watcher watcher, boolean ofArray) implements Watch {
- @Override public Decision whenAbsent() { return ofArray ? Decision.NOTHING : Decision.send(new Mail(Address.array(watcher.job()), new Enough(watcher, true))); } }
+    record Enough(Watcher watcher, boolean ofArray) implements Watch {
+        @Override
+        public Decision whenAbsent() {
+            return ofArray
+                    ? Decision.NOTHING
+                    : Decision.send(new Mail(Address.array(watcher.job()), new Enough(watcher, true)));
+        }
+    }
 }

@@ -9,19 +9,35 @@ import java.util.stream.Stream;
 
 /** Those who depend on a job or an array, and have yet to hear what they are waiting for. */
 public record Watchers(List<Watch.Watcher> all) {
-static final Watchers NONE = new Watchers(List.of());
+    static final Watchers NONE = new Watchers(List.of());
 
-/** Any more are not answered until it is time, and so go on asking. */
-private static final int MOST = 1000;
+    /** Any more are not answered until it is time, and so go on asking. */
+    private static final int MOST = 1000;
 
-/** The function makes the event that adds a watcher, or takes one away. */
-Decision hear(Watch news, Watch.Stage stage, BiFunction<Watch.Watcher, Boolean, Event> event) {
- if (news instanceof Watch.Enough enough) { return all.contains(enough.watcher()) ? Decision.record(event.apply(enough.watcher(), false)) : Decision.NOTHING; }
- Watch.Watcher watcher = ((Watch.Ask) news).watcher();
- if (watcher.isDue(stage) || all.contains(watcher)) { return Decision.send(watcher.told(stage)); }
- return all.size() < MOST ? Decision.record(event.apply(watcher, true)).andSend(watcher.told(stage)) : Decision.NOTHING; }
+    /** The function makes the event that adds a watcher, or takes one away. */
+    Decision hear(Watch news, Watch.Stage stage, BiFunction<Watch.Watcher, Boolean, Event> event) {
+        if (news instanceof Watch.Enough enough) {
+            return all.contains(enough.watcher())
+                    ? Decision.record(event.apply(enough.watcher(), false))
+                    : Decision.NOTHING;
+        }
+        Watch.Watcher watcher = ((Watch.Ask) news).watcher();
+        if (watcher.isDue(stage) || all.contains(watcher)) {
+            return Decision.send(watcher.told(stage));
+        }
+        return all.size() < MOST
+                ? Decision.record(event.apply(watcher, true)).andSend(watcher.told(stage))
+                : Decision.NOTHING;
+    }
 
-Stream<Debt> debts(Watch.Stage stage) { return all.stream().filter(watcher -> watcher.isDue(stage)).map(watcher -> Debt.pressing(watcher.told(stage))); }
+    Stream<Debt> debts(Watch.Stage stage) {
+        return all.stream().filter(watcher -> watcher.isDue(stage)).map(watcher -> Debt.pressing(watcher.told(stage)));
+    }
 
-Watchers with(Watch.Watcher watcher, boolean watching) { return new Watchers(watching ? Stream.concat(all.stream(), Stream.of(watcher)).toList() : all.stream().filter(other -> !other.equals(watcher)).toList()); }
+    Watchers with(Watch.Watcher watcher, boolean watching) {
+        return new Watchers(
+                watching
+                        ? Stream.concat(all.stream(), Stream.of(watcher)).toList()
+                        : all.stream().filter(other -> !other.equals(watcher)).toList());
+    }
 }

@@ -33,7 +33,9 @@ public final class CatalogProjection implements Projection<State> {
     @Override
     public Step<State> evolve(State before, String manifest, String json) {
         Event event = (Event) StoredForms.read(manifest, json);
-        State after = before.evolve(event); Charge charge = before.charge(event); List<Spent> spent = charge == null ? List.of() : Days.of(charge);
+        State after = before.evolve(event);
+        Charge charge = before.charge(event);
+        List<Spent> spent = charge == null ? List.of() : Days.of(charge);
         if (!event.isNews()) {
             return new Step<>(after, null, spent);
         }
@@ -48,7 +50,8 @@ public final class CatalogProjection implements Projection<State> {
                         now.status(),
                         now.host(),
                         event.why() == null ? now.reason() : event.why(),
-                        StoredForms.authorOf(json)), spent);
+                        StoredForms.authorOf(json)),
+                spent);
     }
 
     @Override

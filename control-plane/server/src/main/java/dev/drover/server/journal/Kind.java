@@ -30,10 +30,10 @@ public enum Kind {
     SLOT(Address.Type.SLOT, Slot.class, SlotEvent.class, true),
     HOST(Address.Type.HOST, Host.class, HostEvent.class, true),
     LOCKSPACE(Address.Type.LOCKSPACE, Lockspace.class, LockspaceEvent.class, true),
-MEMBERSHIP(Address.Type.MEMBERSHIP, HostLockspace.class, MembershipEvent.class, true),
-POLICIES(Address.Type.POLICIES, PolicyBook.class, PolicyBook.Change.class, true),
+    MEMBERSHIP(Address.Type.MEMBERSHIP, HostLockspace.class, MembershipEvent.class, true),
+    POLICIES(Address.Type.POLICIES, PolicyBook.class, PolicyBook.Change.class, true),
     RULES(Address.Type.RULES, Rulebook.class, Rulebook.Change.class, true),
-SWITCH(Address.Type.SWITCH, Switch.class, Switch.Flip.class, false);
+    SWITCH(Address.Type.SWITCH, Switch.class, Switch.Flip.class, false);
 
     private final Address.Type type;
     private final Class<? extends State> stateClass;
@@ -74,7 +74,7 @@ SWITCH(Address.Type.SWITCH, Switch.class, Switch.Flip.class, false);
             case SLOT -> Slot.unused(id);
             case POLICIES -> PolicyBook.EMPTY;
             case RULES -> Rulebook.UNTOUCHED;
-case SWITCH -> Switch.UNTOUCHED;
+            case SWITCH -> Switch.UNTOUCHED;
         };
     }
 }

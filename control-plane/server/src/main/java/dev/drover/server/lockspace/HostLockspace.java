@@ -27,67 +27,153 @@ import org.jspecify.annotations.Nullable;
  *
  * @param stamp that of the last thing from the host that changed it
  */
-public record HostLockspace(String host, String lockspace, Terms terms, Wish wish, Seat seat, long stamp, Membership membership) implements State {
-public record Terms(LeaseArea area, int hostId, int ioTimeoutSeconds, int watchdogSeconds) {}
+public record HostLockspace(
+        String host, String lockspace, Terms terms, Wish wish, Seat seat, long stamp, Membership membership)
+        implements State {
+    public record Terms(LeaseArea area, int hostId, int ioTimeoutSeconds, int watchdogSeconds) {}
 
-/** What was last asked of it. The serial rises with each change of mind. */
-public record Wish(long serial, boolean member, boolean force) {
- Wish next(boolean toJoin, boolean byForce) { return new Wish(serial + 1, toJoin, byForce); } }
+    /** What was last asked of it. The serial rises with each change of mind. */
+    public record Wish(long serial, boolean member, boolean force) {
+        Wish next(boolean toJoin, boolean byForce) {
+            return new Wish(serial + 1, toJoin, byForce);
+        }
+    }
 
-@Override public Decision decide(Command command, Instant now) {
- if (command instanceof MembershipCommand.Join join) {
-  return wish.member() && seat.state() != MembershipState.FAILED ? Decision.NOTHING : Decision.record(new MembershipEvent.JoinRequested(join.terms(), now));
- } else if (command instanceof MembershipCommand.Leave leave) { return leave(leave.force(), now);
- } else if (command instanceof MembershipCommand.Heard heard) { if (heard.standing().serial() < wish.serial()) {
- // As when it comes back, and joins unasked, after it was declared off and made to leave.
- return wish.member() || heard.standing().state() == MembershipState.LEFT ? Decision.NOTHING : Decision.send(leaveOrder()); }
- return heard.stamp() < stamp ? Decision.NOTHING : heard(heard.standing(), heard.stamp(), now);
- } else if (command instanceof MembershipCommand.SeenDead dead) { return seenDead(dead, now); }
- throw command.misdirected(this); }
+    @Override
+    public Decision decide(Command command, Instant now) {
+        if (command instanceof MembershipCommand.Join join) {
+            return wish.member() && seat.state() != MembershipState.FAILED
+                    ? Decision.NOTHING
+                    : Decision.record(new MembershipEvent.JoinRequested(join.terms(), now));
+        } else if (command instanceof MembershipCommand.Leave leave) {
+            return leave(leave.force(), now);
+        } else if (command instanceof MembershipCommand.Heard heard) {
+            if (heard.standing().serial() < wish.serial()) {
+                // As when it comes back, and joins unasked, after it was declared off and made to leave.
+                return wish.member() || heard.standing().state() == MembershipState.LEFT
+                        ? Decision.NOTHING
+                        : Decision.send(leaveOrder());
+            }
+            return heard.stamp() < stamp ? Decision.NOTHING : heard(heard.standing(), heard.stamp(), now);
+        } else if (command instanceof MembershipCommand.SeenDead dead) {
+            return seenDead(dead, now);
+        }
+        throw command.misdirected(this);
+    }
 
-private Decision leave(boolean force, Instant now) {
- if (!wish.member() && (wish.force() || !force || seat.state() == MembershipState.LEFT)) { return Decision.NOTHING; }
- return force || seat.holdings().isEmpty() ? Decision.record(new MembershipEvent.LeaveRequested(force, now)) : new Decision(List.of(), List.of(), inUse()); }
+    private Decision leave(boolean force, Instant now) {
+        if (!wish.member() && (wish.force() || !force || seat.state() == MembershipState.LEFT)) {
+            return Decision.NOTHING;
+        }
+        return force || seat.holdings().isEmpty()
+                ? Decision.record(new MembershipEvent.LeaveRequested(force, now))
+                : new Decision(List.of(), List.of(), inUse());
+    }
 
-public Refusal inUse() {
- return new Refusal(Refusal.Code.IN_USE, host + " cannot leave " + lockspace + ", as " + (seat.holdings().isEmpty() ? "a lease was just then in use" : seat.holders()) + ".", "End that work first, or force it, which kills it."); }
+    public Refusal inUse() {
+        return new Refusal(
+                Refusal.Code.IN_USE,
+                host + " cannot leave " + lockspace + ", as "
+                        + (seat.holdings().isEmpty() ? "a lease was just then in use" : seat.holders()) + ".",
+                "End that work first, or force it, which kills it.");
+    }
 
-private Decision heard(LockspaceNews.Standing said, long at, Instant now) {
- Seat next = Seat.of(said);
- boolean joined = said.state() == MembershipState.JOINED;
- if (said.serial() == wish.serial() && joined && !wish.member()) { return Decision.record(new MembershipEvent.LeaveRefused(wish.next(true, false), next, at, now)); }
- // Only after a restore from a backup is the host ahead, and it then knows best what was asked of it.
- Wish asked = said.serial() == wish.serial() ? wish : new Wish(said.serial(), said.state() != MembershipState.LEFT && said.state() != MembershipState.LEAVING, false);
- if (next.equals(seat) && asked.equals(wish)) { return Decision.NOTHING; }
- return Decision.record(next.state() == seat.state() ? new MembershipEvent.Changed(asked, next, at, now) : switch (next.state()) {
-  case JOINED -> new MembershipEvent.Joined(asked, next, at, now);
-  case LEFT -> new MembershipEvent.Left(asked, next, at, now);
-  case FAILED -> new MembershipEvent.Failed(asked, next, at, now);
-  case JOINING, LEAVING -> new MembershipEvent.Changed(asked, next, at, now); }); }
+    private Decision heard(LockspaceNews.Standing said, long at, Instant now) {
+        Seat next = Seat.of(said);
+        boolean joined = said.state() == MembershipState.JOINED;
+        if (said.serial() == wish.serial() && joined && !wish.member()) {
+            return Decision.record(new MembershipEvent.LeaveRefused(wish.next(true, false), next, at, now));
+        }
+        // Only after a restore from a backup is the host ahead, and it then knows best what was asked of it.
+        Wish asked = said.serial() == wish.serial()
+                ? wish
+                : new Wish(
+                        said.serial(),
+                        said.state() != MembershipState.LEFT && said.state() != MembershipState.LEAVING,
+                        false);
+        if (next.equals(seat) && asked.equals(wish)) {
+            return Decision.NOTHING;
+        }
+        return Decision.record(
+                next.state() == seat.state()
+                        ? new MembershipEvent.Changed(asked, next, at, now)
+                        : switch (next.state()) {
+                            case JOINED -> new MembershipEvent.Joined(asked, next, at, now);
+                            case LEFT -> new MembershipEvent.Left(asked, next, at, now);
+                            case FAILED -> new MembershipEvent.Failed(asked, next, at, now);
+                            case JOINING, LEAVING -> new MembershipEvent.Changed(asked, next, at, now);
+                        });
+    }
 
-/** Without a watchdog a hung kernel could still write, so only the operator can say that the software fence is enough. */
-private Decision seenDead(MembershipCommand.SeenDead dead, Instant now) {
- boolean forfeit = seat.watchdog() || dead.softwareFence();
- boolean matters = seat.state() == MembershipState.JOINED || !seat.holdings().isEmpty() || seat.verdict() == Seat.Verdict.DEAD;
- return dead.generation() == seat.generation() && matters && !seat.dead(forfeit).equals(seat) ? Decision.record(new MembershipEvent.FoundDead(forfeit, now)) : Decision.NOTHING; }
+    /** Without a watchdog a hung kernel could still write, so only the operator can say that the software fence is enough. */
+    private Decision seenDead(MembershipCommand.SeenDead dead, Instant now) {
+        boolean forfeit = seat.watchdog() || dead.softwareFence();
+        boolean matters = seat.state() == MembershipState.JOINED
+                || !seat.holdings().isEmpty()
+                || seat.verdict() == Seat.Verdict.DEAD;
+        return dead.generation() == seat.generation()
+                        && matters
+                        && !seat.dead(forfeit).equals(seat)
+                ? Decision.record(new MembershipEvent.FoundDead(forfeit, now))
+                : Decision.NOTHING;
+    }
 
-@Override public List<Debt> debts() {
- Debt standing = Debt.pressing(new Mail(Address.host(host), new LedgerCommand.MemberOf(lockspace, membership)));
- if (!wish.member()) { return seat.state() == MembershipState.LEFT ? List.of(standing) : List.of(Debt.pressing(leaveOrder()), standing); }
- Mail join = LinkCommand.order(host, new LockspaceOrder.Join(lockspace, wish.serial(), terms.area(), terms.hostId(), terms.ioTimeoutSeconds(), terms.watchdogSeconds()));
- return List.of(Debt.pressing(join), standing); }
+    @Override
+    public List<Debt> debts() {
+        Debt standing = Debt.pressing(new Mail(Address.host(host), new LedgerCommand.MemberOf(lockspace, membership)));
+        if (!wish.member()) {
+            return seat.state() == MembershipState.LEFT
+                    ? List.of(standing)
+                    : List.of(Debt.pressing(leaveOrder()), standing);
+        }
+        Mail join = LinkCommand.order(
+                host,
+                new LockspaceOrder.Join(
+                        lockspace,
+                        wish.serial(),
+                        terms.area(),
+                        terms.hostId(),
+                        terms.ioTimeoutSeconds(),
+                        terms.watchdogSeconds()));
+        return List.of(Debt.pressing(join), standing);
+    }
 
-private Mail leaveOrder() { return LinkCommand.order(host, new LockspaceOrder.Leave(lockspace, wish.serial(), wish.force())); }
+    private Mail leaveOrder() {
+        return LinkCommand.order(host, new LockspaceOrder.Leave(lockspace, wish.serial(), wish.force()));
+    }
 
-@Override public HostLockspace evolve(Event event) { return ((MembershipEvent.Change) event).evolve(this); }
+    @Override
+    public HostLockspace evolve(Event event) {
+        return ((MembershipEvent.Change) event).evolve(this);
+    }
 
-HostLockspace with(Wish asked, Seat next, long heard) { return new HostLockspace(host, lockspace, terms, asked, next, heard, membership.then(next.standing(asked.member()))); }
+    HostLockspace with(Wish asked, Seat next, long heard) {
+        return new HostLockspace(
+                host, lockspace, terms, asked, next, heard, membership.then(next.standing(asked.member())));
+    }
 
-public Address address() { return Address.membership(host, lockspace); }
+    public Address address() {
+        return Address.membership(host, lockspace);
+    }
 
-@Override public Summary summary() { return new Summary("membership", address().id(), lockspace, seat.state().toString(), host, seat.reason()); }
+    @Override
+    public Summary summary() {
+        return new Summary("membership", address().id(), lockspace, seat.state().toString(), host, seat.reason());
+    }
 
-public MemberView view(@Nullable Sighting latest) { Sighting seen = seat.state() == MembershipState.LEFT ? null : latest;
- return new MemberView(lockspace, host, terms.hostId(), seat.state(), seat.generation(), seat.reason(), seat.watchdog(), seat.holdings(),
-  seen == null ? null : seen.scan().ioMillis(), seen == null ? null : seen.scan().renewalAgeMillis(), seen == null ? null : seen.at()); }
+    public MemberView view(@Nullable Sighting latest) {
+        Sighting seen = seat.state() == MembershipState.LEFT ? null : latest;
+        return new MemberView(
+                lockspace,
+                host,
+                terms.hostId(),
+                seat.state(),
+                seat.generation(),
+                seat.reason(),
+                seat.watchdog(),
+                seat.holdings(),
+                seen == null ? null : seen.scan().ioMillis(),
+                seen == null ? null : seen.scan().renewalAgeMillis(),
+                seen == null ? null : seen.at());
+    }
 }

@@ -34,84 +34,202 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A lockspace. It has the last word on where its leases are, and on which host has which id. */
-public record Lockspace(LockspaceSpec spec, Preparation preparation, long lastRequest, @Nullable Format found, boolean softwareFence, NavigableMap<String, Integer> hostIds, Leases leases) implements State {
-/**
- * What is on the disk.
- *
- * @param foreignIds those that were in use when it was adopted. A host gets one only by asking for it
- */
-public record Format(Geometry geometry, int ioTimeoutSeconds, List<Integer> foreignIds) {}
+public record Lockspace(
+        LockspaceSpec spec,
+        Preparation preparation,
+        long lastRequest,
+        @Nullable Format found,
+        boolean softwareFence,
+        NavigableMap<String, Integer> hostIds,
+        Leases leases)
+        implements State {
+    /**
+     * What is on the disk.
+     *
+     * @param foreignIds those that were in use when it was adopted. A host gets one only by asking for it
+     */
+    public record Format(Geometry geometry, int ioTimeoutSeconds, List<Integer> foreignIds) {}
 
-public Lockspace { hostIds = Collections.unmodifiableNavigableMap(hostIds); }
+    public Lockspace {
+        hostIds = Collections.unmodifiableNavigableMap(hostIds);
+    }
 
-@Override public Decision decide(Command command, Instant now) {
- if (command instanceof LockspaceCommand.Create create) { return create(create, now);
- } else if (command instanceof LockspaceCommand.Prepared answer) { return prepared(answer, now);
- } else if (command instanceof Command.Alarm) {
-  return preparation.isOverdue(now) ? Decision.record(new LockspaceEvent.Failed(preparation.silence(), now)) : leases.end(lease -> lease.isOverdue(now), Preparation::silence, now);
- } else if (command instanceof LockspaceCommand.Scanned scanned) { return hostIds.containsKey(scanned.by()) ? scanned(scanned.dead()) : Decision.NOTHING;
- } else if (!preparation.isReady()) { return Decision.refuse(Refusal.Code.NOT_FOUND, "There is no lockspace '" + name() + "'.", "See drover lockspace list.");
- } else if (command instanceof LockspaceCommand.Delete) {
- // Work that names a lease has its area, so one name must never come to mean another.
- return leases.byName().values().stream().allMatch(lease -> lease.preparation().failure() != null) ? Decision.record(new LockspaceEvent.Deleted(now))
-  : Decision.refuse(Refusal.Code.IN_USE, "The lockspace " + name() + " has leases, which jobs and VMs may name.", "Have its hosts leave it instead.");
-} else if (command instanceof LockspaceCommand.AddLease add) { return leases.add(this, add, now);
- } else if (command instanceof LockspaceCommand.Enrol enrol) { return enrol(enrol.host(), enrol.hostId(), now);
- } else if (command instanceof LockspaceCommand.SetFencing set) { return set.softwareFence() == softwareFence ? Decision.NOTHING : Decision.record(new LockspaceEvent.FencingSet(set.softwareFence(), now)); }
- throw command.misdirected(this); }
+    @Override
+    public Decision decide(Command command, Instant now) {
+        if (command instanceof LockspaceCommand.Create create) {
+            return create(create, now);
+        } else if (command instanceof LockspaceCommand.Prepared answer) {
+            return prepared(answer, now);
+        } else if (command instanceof Command.Alarm) {
+            return preparation.isOverdue(now)
+                    ? Decision.record(new LockspaceEvent.Failed(preparation.silence(), now))
+                    : leases.end(lease -> lease.isOverdue(now), Preparation::silence, now);
+        } else if (command instanceof LockspaceCommand.Scanned scanned) {
+            return hostIds.containsKey(scanned.by()) ? scanned(scanned.dead()) : Decision.NOTHING;
+        } else if (!preparation.isReady()) {
+            return Decision.refuse(
+                    Refusal.Code.NOT_FOUND, "There is no lockspace '" + name() + "'.", "See drover lockspace list.");
+        } else if (command instanceof LockspaceCommand.Delete) {
+            // Work that names a lease has its area, so one name must never come to mean another.
+            return leases.byName().values().stream()
+                            .allMatch(lease -> lease.preparation().failure() != null)
+                    ? Decision.record(new LockspaceEvent.Deleted(now))
+                    : Decision.refuse(
+                            Refusal.Code.IN_USE,
+                            "The lockspace " + name() + " has leases, which jobs and VMs may name.",
+                            "Have its hosts leave it instead.");
+        } else if (command instanceof LockspaceCommand.AddLease add) {
+            return leases.add(this, add, now);
+        } else if (command instanceof LockspaceCommand.Enrol enrol) {
+            return enrol(enrol.host(), enrol.hostId(), now);
+        } else if (command instanceof LockspaceCommand.SetFencing set) {
+            return set.softwareFence() == softwareFence
+                    ? Decision.NOTHING
+                    : Decision.record(new LockspaceEvent.FencingSet(set.softwareFence(), now));
+        }
+        throw command.misdirected(this);
+    }
 
-private Decision create(LockspaceCommand.Create create, Instant now) {
- if (preparation.failure() != null) { return Decision.record(new LockspaceEvent.RequestedAgain(create.spec(), Preparation.of(lastRequest + 1, create.host(), now), now)); }
- return create.spec().equals(spec) ? Decision.NOTHING : Decision.refuse(Refusal.Code.ALREADY_EXISTS, "The lockspace " + name() + " already exists, at " + spec.area() + ".", "Choose another name."); }
+    private Decision create(LockspaceCommand.Create create, Instant now) {
+        if (preparation.failure() != null) {
+            return Decision.record(new LockspaceEvent.RequestedAgain(
+                    create.spec(), Preparation.of(lastRequest + 1, create.host(), now), now));
+        }
+        return create.spec().equals(spec)
+                ? Decision.NOTHING
+                : Decision.refuse(
+                        Refusal.Code.ALREADY_EXISTS,
+                        "The lockspace " + name() + " already exists, at " + spec.area() + ".",
+                        "Choose another name.");
+    }
 
-private Decision prepared(LockspaceCommand.Prepared answer, Instant now) {
- LockspaceNews.Prepared news = answer.news();
- if (!preparation.isAnsweredBy(answer)) { return leases.end(lease -> lease.isAnsweredBy(answer), lease -> news.failure(), now); }
- return Decision.record(news.failure() != null ? new LockspaceEvent.Failed(news.failure(), now)
-  : new LockspaceEvent.Created(new Format(requireNonNull(news.geometry()), requireNonNullElse(spec.ioTimeoutSeconds(), news.ioTimeoutSeconds()), news.takenHostIds()), now)); }
+    private Decision prepared(LockspaceCommand.Prepared answer, Instant now) {
+        LockspaceNews.Prepared news = answer.news();
+        if (!preparation.isAnsweredBy(answer)) {
+            return leases.end(lease -> lease.isAnsweredBy(answer), lease -> news.failure(), now);
+        }
+        return Decision.record(
+                news.failure() != null
+                        ? new LockspaceEvent.Failed(news.failure(), now)
+                        : new LockspaceEvent.Created(
+                                new Format(
+                                        requireNonNull(news.geometry()),
+                                        requireNonNullElse(spec.ioTimeoutSeconds(), news.ioTimeoutSeconds()),
+                                        news.takenHostIds()),
+                                now));
+    }
 
-/** An id is for good: a host that is gone may come back, and write its slot. */
-private Decision enrol(String host, @Nullable Integer asked, Instant now) {
- Integer own = hostIds.get(host);
- if (own != null) { return asked == null || asked.equals(own) ? Decision.NOTHING : Decision.refuse(Refusal.Code.ALREADY_EXISTS, host + " already has the id " + own + " in " + name() + ".", "Give that, or none."); }
- int most = format().geometry().mostHosts();
- Set<Integer> taken = new HashSet<>(hostIds.values());
- if (asked != null) { return asked > most || taken.contains(asked)
-   ? Decision.refuse(Refusal.Code.INVALID_VALUE, "In " + name() + " the id " + asked + " is another host's, or is above " + most + ".", "See drover lockspace show " + name() + ".")
-   : Decision.record(new LockspaceEvent.Enrolled(host, asked, now)); }
- taken.addAll(format().foreignIds());
- return IntStream.rangeClosed(1, most).filter(id -> !taken.contains(id)).mapToObj(id -> Decision.record(new LockspaceEvent.Enrolled(host, id, now))).findFirst()
-  .orElseGet(() -> Decision.refuse(Refusal.Code.IN_USE, "All " + most + " host ids of " + name() + " are given out.", "Use a lockspace with a larger area.")); }
+    /** An id is for good: a host that is gone may come back, and write its slot. */
+    private Decision enrol(String host, @Nullable Integer asked, Instant now) {
+        Integer own = hostIds.get(host);
+        if (own != null) {
+            return asked == null || asked.equals(own)
+                    ? Decision.NOTHING
+                    : Decision.refuse(
+                            Refusal.Code.ALREADY_EXISTS,
+                            host + " already has the id " + own + " in " + name() + ".",
+                            "Give that, or none.");
+        }
+        int most = format().geometry().mostHosts();
+        Set<Integer> taken = new HashSet<>(hostIds.values());
+        if (asked != null) {
+            return asked > most || taken.contains(asked)
+                    ? Decision.refuse(
+                            Refusal.Code.INVALID_VALUE,
+                            "In " + name() + " the id " + asked + " is another host's, or is above " + most + ".",
+                            "See drover lockspace show " + name() + ".")
+                    : Decision.record(new LockspaceEvent.Enrolled(host, asked, now));
+        }
+        taken.addAll(format().foreignIds());
+        return IntStream.rangeClosed(1, most)
+                .filter(id -> !taken.contains(id))
+                .mapToObj(id -> Decision.record(new LockspaceEvent.Enrolled(host, id, now)))
+                .findFirst()
+                .orElseGet(() -> Decision.refuse(
+                        Refusal.Code.IN_USE,
+                        "All " + most + " host ids of " + name() + " are given out.",
+                        "Use a lockspace with a larger area."));
+    }
 
-private Decision scanned(List<DiskHost> dead) {
- Map<Integer, Long> generations = new HashMap<>();
- dead.forEach(slot -> generations.put(slot.hostId(), slot.generation()));
- return Decision.send(hostIds.entrySet().stream().filter(member -> generations.containsKey(member.getValue()))
-  .map(member -> new Mail(Address.membership(member.getKey(), name()), new MembershipCommand.SeenDead(requireNonNull(generations.get(member.getValue())), softwareFence))).toArray(Mail[]::new)); }
+    private Decision scanned(List<DiskHost> dead) {
+        Map<Integer, Long> generations = new HashMap<>();
+        dead.forEach(slot -> generations.put(slot.hostId(), slot.generation()));
+        return Decision.send(hostIds.entrySet().stream()
+                .filter(member -> generations.containsKey(member.getValue()))
+                .map(member -> new Mail(
+                        Address.membership(member.getKey(), name()),
+                        new MembershipCommand.SeenDead(
+                                requireNonNull(generations.get(member.getValue())), softwareFence)))
+                .toArray(Mail[]::new));
+    }
 
-@Override public List<Debt> debts() {
- if (preparation.isUnderWay()) { return List.of(Debt.pressing(LinkCommand.order(preparation.host(), new LockspaceOrder.Prepare(name(), preparation.request(), spec)))); }
- List<Debt> debts = new ArrayList<>();
- leases.byName().forEach((name, lease) -> { Preparation own = lease.preparation();
-  if (own.isUnderWay()) { debts.add(Debt.pressing(LinkCommand.order(own.host(), new LockspaceOrder.PrepareLease(name(), own.request(), name, lease.area(), format().geometry(), lease.adopt())))); } });
- return debts; }
+    @Override
+    public List<Debt> debts() {
+        if (preparation.isUnderWay()) {
+            return List.of(Debt.pressing(LinkCommand.order(
+                    preparation.host(), new LockspaceOrder.Prepare(name(), preparation.request(), spec))));
+        }
+        List<Debt> debts = new ArrayList<>();
+        leases.byName().forEach((name, lease) -> {
+            Preparation own = lease.preparation();
+            if (own.isUnderWay()) {
+                debts.add(Debt.pressing(LinkCommand.order(
+                        own.host(),
+                        new LockspaceOrder.PrepareLease(
+                                name(), own.request(), name, lease.area(), format().geometry(), lease.adopt()))));
+            }
+        });
+        return debts;
+    }
 
-@Override public @Nullable Instant alarm() {
- return Deadlines.earliest(Stream.concat(Stream.of(preparation), leases.byName().values().stream().map(Leases.Lease::preparation)).filter(Preparation::isUnderWay).map(Preparation::deadline).toArray(Instant[]::new)); }
+    @Override
+    public @Nullable Instant alarm() {
+        return Deadlines.earliest(Stream.concat(
+                        Stream.of(preparation),
+                        leases.byName().values().stream().map(Leases.Lease::preparation))
+                .filter(Preparation::isUnderWay)
+                .map(Preparation::deadline)
+                .toArray(Instant[]::new));
+    }
 
-public String name() { return spec.name(); }
+    public String name() {
+        return spec.name();
+    }
 
-public Format format() { return requireNonNull(found); }
+    public Format format() {
+        return requireNonNull(found);
+    }
 
-/** For a host that has been enrolled. */
-public MembershipCommand.Join join(String host) {
- return new MembershipCommand.Join(host, name(), new HostLockspace.Terms(spec.area(), requireNonNull(hostIds.get(host)), format().ioTimeoutSeconds(), spec.watchdog())); }
+    /** For a host that has been enrolled. */
+    public MembershipCommand.Join join(String host) {
+        return new MembershipCommand.Join(
+                host,
+                name(),
+                new HostLockspace.Terms(
+                        spec.area(), requireNonNull(hostIds.get(host)), format().ioTimeoutSeconds(), spec.watchdog()));
+    }
 
-@Override public Lockspace evolve(Event event) { return ((LockspaceEvent.Change) event).evolve(this); }
+    @Override
+    public Lockspace evolve(Event event) {
+        return ((LockspaceEvent.Change) event).evolve(this);
+    }
 
-Lockspace prepared(@Nullable Format format, @Nullable String failure) { return new Lockspace(spec, preparation.ended(failure), lastRequest, format, softwareFence, hostIds, leases); }
+    Lockspace prepared(@Nullable Format format, @Nullable String failure) {
+        return new Lockspace(spec, preparation.ended(failure), lastRequest, format, softwareFence, hostIds, leases);
+    }
 
-Lockspace with(long request, Leases next) { return new Lockspace(spec, preparation, request, found, softwareFence, hostIds, next); }
+    Lockspace with(long request, Leases next) {
+        return new Lockspace(spec, preparation, request, found, softwareFence, hostIds, next);
+    }
 
-@Override public Summary summary() { return new Summary("lockspace", name(), name(), preparation.stage().name().toLowerCase(Locale.ROOT), null, preparation.failure()); }
+    @Override
+    public Summary summary() {
+        return new Summary(
+                "lockspace",
+                name(),
+                name(),
+                preparation.stage().name().toLowerCase(Locale.ROOT),
+                null,
+                preparation.failure());
+    }
 }

@@ -12,23 +12,27 @@ import org.jspecify.annotations.Nullable;
 
 /** What a lockspace hears from operators and from agents. */
 public sealed interface LockspaceCommand extends Command {
-/** The host is to format the area, or read it. */
-record Create(LockspaceSpec spec, String host) implements LockspaceCommand, Command.Opening {
- @Override public Event.First open(Instant now) { return new LockspaceEvent.Requested(spec, Preparation.first(host, now), now); } }
+    /** The host is to format the area, or read it. */
+    record Create(LockspaceSpec spec, String host) implements LockspaceCommand, Command.Opening {
+        @Override
+        public Event.First open(Instant now) {
+            return new LockspaceEvent.Requested(spec, Preparation.first(host, now), now);
+        }
+    }
 
-/** With no area, it takes the next that is free. */
-record AddLease(String name, @Nullable LeaseArea area, boolean adopt, String host) implements LockspaceCommand {}
+    /** With no area, it takes the next that is free. */
+    record AddLease(String name, @Nullable LeaseArea area, boolean adopt, String host) implements LockspaceCommand {}
 
-/** Gives a host its id: this one, or else the one that it has, or else the lowest that is free. */
-record Enrol(String host, @Nullable Integer hostId) implements LockspaceCommand {}
+    /** Gives a host its id: this one, or else the one that it has, or else the lowest that is free. */
+    record Enrol(String host, @Nullable Integer hostId) implements LockspaceCommand {}
 
-/** Forgets it, and leaves its area as it is. The caller has seen that every host has left. */
-record Delete() implements LockspaceCommand {}
+    /** Forgets it, and leaves its area as it is. The caller has seen that every host has left. */
+    record Delete() implements LockspaceCommand {}
 
-record SetFencing(boolean softwareFence) implements LockspaceCommand {}
+    record SetFencing(boolean softwareFence) implements LockspaceCommand {}
 
-record Prepared(String host, LockspaceNews.Prepared news) implements LockspaceCommand {}
+    record Prepared(String host, LockspaceNews.Prepared news) implements LockspaceCommand {}
 
-/** What a member's scan has found dead. Repeated with each scan. */
-record Scanned(String by, List<DiskHost> dead) implements LockspaceCommand {}
+    /** What a member's scan has found dead. Repeated with each scan. */
+    record Scanned(String by, List<DiskHost> dead) implements LockspaceCommand {}
 }

@@ -7,13 +7,18 @@ import java.time.Instant;
 
 /** What a host's membership of a lockspace hears from operators, from the host, and of it from the other members. */
 public sealed interface MembershipCommand extends Command {
-record Join(String host, String lockspace, HostLockspace.Terms terms) implements MembershipCommand, Command.Opening {
- @Override public Event.First open(Instant now) { return new MembershipEvent.Enrolled(host, lockspace, terms, now); } }
+    record Join(String host, String lockspace, HostLockspace.Terms terms)
+            implements MembershipCommand, Command.Opening {
+        @Override
+        public Event.First open(Instant now) {
+            return new MembershipEvent.Enrolled(host, lockspace, terms, now);
+        }
+    }
 
-record Leave(boolean force) implements MembershipCommand {}
+    record Leave(boolean force) implements MembershipCommand {}
 
-/** The stamp rises with each thing that the host says, across its links. */
-record Heard(long stamp, LockspaceNews.Standing standing) implements MembershipCommand {}
+    /** The stamp rises with each thing that the host says, across its links. */
+    record Heard(long stamp, LockspaceNews.Standing standing) implements MembershipCommand {}
 
-record SeenDead(long generation, boolean softwareFence) implements MembershipCommand {}
+    record SeenDead(long generation, boolean softwareFence) implements MembershipCommand {}
 }

@@ -9,25 +9,63 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Where a host stands in a lockspace, as far as is known. */
-public record Seat(MembershipState state, long generation, @Nullable String reason, boolean watchdog, List<Holding> holdings, Verdict verdict) {
-static final Seat EMPTY = new Seat(MembershipState.LEFT, 0, null, false, List.of(), Verdict.NONE);
-private static final int MOST_NAMED = 5;
+public record Seat(
+        MembershipState state,
+        long generation,
+        @Nullable String reason,
+        boolean watchdog,
+        List<Holding> holdings,
+        Verdict verdict) {
+    static final Seat EMPTY = new Seat(MembershipState.LEFT, 0, null, false, List.of(), Verdict.NONE);
+    private static final int MOST_NAMED = 5;
 
-/** What the other members' scans have shown since the host last spoke. */
-public enum Verdict { NONE, DEAD, FORFEIT }
+    /** What the other members' scans have shown since the host last spoke. */
+    public enum Verdict {
+        NONE,
+        DEAD,
+        FORFEIT
+    }
 
-static Seat of(LockspaceNews.Standing said) { return new Seat(said.state(), said.generation(), said.reason(), said.watchdog(), said.holdings(), Verdict.NONE); }
+    static Seat of(LockspaceNews.Standing said) {
+        return new Seat(said.state(), said.generation(), said.reason(), said.watchdog(), said.holdings(), Verdict.NONE);
+    }
 
-Seat in(MembershipState next, @Nullable String why) { return new Seat(next, generation, why, watchdog, holdings, verdict); }
+    Seat in(MembershipState next, @Nullable String why) {
+        return new Seat(next, generation, why, watchdog, holdings, verdict);
+    }
 
-Seat dead(boolean forfeit) {
- return forfeit ? new Seat(MembershipState.FAILED, generation, "it is dead by the disk's evidence", watchdog, List.of(), Verdict.FORFEIT)
-  : new Seat(MembershipState.FAILED, generation, "it is dead by the disk's evidence, but had no watchdog, so its work waits until it returns or is declared off", watchdog, holdings, Verdict.DEAD); }
+    Seat dead(boolean forfeit) {
+        return forfeit
+                ? new Seat(
+                        MembershipState.FAILED,
+                        generation,
+                        "it is dead by the disk's evidence",
+                        watchdog,
+                        List.of(),
+                        Verdict.FORFEIT)
+                : new Seat(
+                        MembershipState.FAILED,
+                        generation,
+                        "it is dead by the disk's evidence, but had no watchdog, so its work waits until it returns or is declared off",
+                        watchdog,
+                        holdings,
+                        Verdict.DEAD);
+    }
 
-Membership.Standing standing(boolean wanted) {
- if (verdict == Verdict.FORFEIT) { return Membership.Standing.FORFEIT; }
- return state == MembershipState.JOINED ? Membership.Standing.IN : wanted || state != MembershipState.LEFT ? Membership.Standing.BETWEEN : Membership.Standing.OUT; }
+    Membership.Standing standing(boolean wanted) {
+        if (verdict == Verdict.FORFEIT) {
+            return Membership.Standing.FORFEIT;
+        }
+        return state == MembershipState.JOINED
+                ? Membership.Standing.IN
+                : wanted || state != MembershipState.LEFT ? Membership.Standing.BETWEEN : Membership.Standing.OUT;
+    }
 
-String holders() {
- return holdings.stream().limit(MOST_NAMED).map(held -> held.workload() + " holds " + held.lease()).collect(Collectors.joining(", ")) + (holdings.size() > MOST_NAMED ? ", and there are " + (holdings.size() - MOST_NAMED) + " more" : ""); }
+    String holders() {
+        return holdings.stream()
+                        .limit(MOST_NAMED)
+                        .map(held -> held.workload() + " holds " + held.lease())
+                        .collect(Collectors.joining(", "))
+                + (holdings.size() > MOST_NAMED ? ", and there are " + (holdings.size() - MOST_NAMED) + " more" : "");
+    }
 }

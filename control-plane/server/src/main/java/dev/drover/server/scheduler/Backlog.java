@@ -20,53 +20,101 @@ import java.util.function.ToLongFunction;
  * A shape that no host could take is parked, and is in nobody's way.
  */
 final class Backlog {
-/** Ids are numbers, so among those of one instant a shorter id is an earlier one. */
-static final Comparator<Demand> OLDEST_FIRST = Comparator.comparing(Demand::since).thenComparing(demand -> demand.ticket().workload().kind()).thenComparingInt(demand -> demand.ticket().workload().id().length()).thenComparing(demand -> demand.ticket().workload().id());
+    /** Ids are numbers, so among those of one instant a shorter id is an earlier one. */
+    static final Comparator<Demand> OLDEST_FIRST = Comparator.comparing(Demand::since)
+            .thenComparing(demand -> demand.ticket().workload().kind())
+            .thenComparingInt(demand -> demand.ticket().workload().id().length())
+            .thenComparing(demand -> demand.ticket().workload().id());
 
-static final Comparator<Demand> IN_TURN = Comparator.comparingInt((Demand demand) -> -demand.priority()).thenComparing(OLDEST_FIRST);
+    static final Comparator<Demand> IN_TURN =
+            Comparator.comparingInt((Demand demand) -> -demand.priority()).thenComparing(OLDEST_FIRST);
 
-private final Map<Shape, NavigableSet<Demand>> queues = new HashMap<>();
-private final Set<Shape> parked = new LinkedHashSet<>();
-private final Map<Lane, NavigableSet<Demand>> heads = new HashMap<>();
-private final NavigableSet<Demand> headsByCpus = headsBy(needs -> needs.cpus().millis());
-private final NavigableSet<Demand> headsByMemory = headsBy(Resources::memoryBytes);
-private final NavigableSet<Demand> headsByGpus = headsBy(Resources::gpus);
+    private final Map<Shape, NavigableSet<Demand>> queues = new HashMap<>();
+    private final Set<Shape> parked = new LinkedHashSet<>();
+    private final Map<Lane, NavigableSet<Demand>> heads = new HashMap<>();
+    private final NavigableSet<Demand> headsByCpus =
+            headsBy(needs -> needs.cpus().millis());
+    private final NavigableSet<Demand> headsByMemory = headsBy(Resources::memoryBytes);
+    private final NavigableSet<Demand> headsByGpus = headsBy(Resources::gpus);
 
-private static NavigableSet<Demand> headsBy(ToLongFunction<Resources> need) { return new TreeSet<>(Comparator.comparingLong((Demand demand) -> need.applyAsLong(demand.shape().needs())).thenComparing(OLDEST_FIRST)); }
+    private static NavigableSet<Demand> headsBy(ToLongFunction<Resources> need) {
+        return new TreeSet<>(Comparator.comparingLong(
+                        (Demand demand) -> need.applyAsLong(demand.shape().needs()))
+                .thenComparing(OLDEST_FIRST));
+    }
 
-void add(Demand demand) { change(demand.shape(), () -> queues.computeIfAbsent(demand.shape(), unused -> new TreeSet<>(IN_TURN)).add(demand)); }
+    void add(Demand demand) {
+        change(
+                demand.shape(),
+                () -> queues.computeIfAbsent(demand.shape(), unused -> new TreeSet<>(IN_TURN))
+                        .add(demand));
+    }
 
-void remove(Demand demand) {
- change(demand.shape(), () -> { if (queues.computeIfPresent(demand.shape(), (shape, queue) -> queue.remove(demand) && queue.isEmpty() ? null : queue) == null) { parked.remove(demand.shape()); } }); }
+    void remove(Demand demand) {
+        change(demand.shape(), () -> {
+            if (queues.computeIfPresent(
+                            demand.shape(), (shape, queue) -> queue.remove(demand) && queue.isEmpty() ? null : queue)
+                    == null) {
+                parked.remove(demand.shape());
+            }
+        });
+    }
 
-void park(Shape shape) { change(shape, () -> parked.add(shape)); }
+    void park(Shape shape) {
+        change(shape, () -> parked.add(shape));
+    }
 
-/** Those that were parked first. Returns whether there were any. */
-boolean unpark(int most) { List<Shape> shapes = parked.stream().limit(most).toList(); shapes.forEach(shape -> change(shape, () -> parked.remove(shape))); return !shapes.isEmpty(); }
+    /** Those that were parked first. Returns whether there were any. */
+    boolean unpark(int most) {
+        List<Shape> shapes = parked.stream().limit(most).toList();
+        shapes.forEach(shape -> change(shape, () -> parked.remove(shape)));
+        return !shapes.isEmpty();
+    }
 
-private void change(Shape shape, Runnable change) {
- Lane lane = Lane.of(shape);
- NavigableSet<Demand> own = heads.computeIfAbsent(lane, unused -> new TreeSet<>(IN_TURN));
- List<NavigableSet<Demand>> indexes = List.of(own, headsByCpus, headsByMemory, headsByGpus);
- head(shape).ifPresent(head -> indexes.forEach(index -> index.remove(head)));
- change.run();
- head(shape).ifPresent(head -> indexes.forEach(index -> index.add(head)));
- if (own.isEmpty()) { heads.remove(lane); } }
+    private void change(Shape shape, Runnable change) {
+        Lane lane = Lane.of(shape);
+        NavigableSet<Demand> own = heads.computeIfAbsent(lane, unused -> new TreeSet<>(IN_TURN));
+        List<NavigableSet<Demand>> indexes = List.of(own, headsByCpus, headsByMemory, headsByGpus);
+        head(shape).ifPresent(head -> indexes.forEach(index -> index.remove(head)));
+        change.run();
+        head(shape).ifPresent(head -> indexes.forEach(index -> index.add(head)));
+        if (own.isEmpty()) {
+            heads.remove(lane);
+        }
+    }
 
-/** Empty for a shape that is parked. */
-Optional<Demand> head(Shape shape) { return parked.contains(shape) ? Optional.empty() : Optional.ofNullable(queues.get(shape)).map(NavigableSet::first); }
+    /** Empty for a shape that is parked. */
+    Optional<Demand> head(Shape shape) {
+        return parked.contains(shape)
+                ? Optional.empty()
+                : Optional.ofNullable(queues.get(shape)).map(NavigableSet::first);
+    }
 
-NavigableSet<Demand> of(Shape shape) { return queues.getOrDefault(shape, Collections.emptyNavigableSet()); }
+    NavigableSet<Demand> of(Shape shape) {
+        return queues.getOrDefault(shape, Collections.emptyNavigableSet());
+    }
 
-/** Whether no other shape is in line. */
-boolean isOnly(Shape shape) { return headsByCpus.size() == 1 && head(shape).isPresent(); }
+    /** Whether no other shape is in line. */
+    boolean isOnly(Shape shape) {
+        return headsByCpus.size() == 1 && head(shape).isPresent();
+    }
 
-Set<Lane> lanes() { return heads.keySet(); }
+    Set<Lane> lanes() {
+        return heads.keySet();
+    }
 
-/** The head of each of the lane's shapes, in turn. */
-NavigableSet<Demand> heads(Lane lane) { return heads.getOrDefault(lane, Collections.emptyNavigableSet()); }
+    /** The head of each of the lane's shapes, in turn. */
+    NavigableSet<Demand> heads(Lane lane) {
+        return heads.getOrDefault(lane, Collections.emptyNavigableSet());
+    }
 
-/** What a host must have free for anything here to fit. Empty if nothing waits. */
-Optional<Resources> leastNeeds() {
- return heads.isEmpty() ? Optional.empty() : Optional.of(new Resources(headsByCpus.first().shape().needs().cpus(), headsByMemory.first().shape().needs().memoryBytes(), headsByGpus.first().shape().needs().gpus())); }
+    /** What a host must have free for anything here to fit. Empty if nothing waits. */
+    Optional<Resources> leastNeeds() {
+        return heads.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new Resources(
+                        headsByCpus.first().shape().needs().cpus(),
+                        headsByMemory.first().shape().needs().memoryBytes(),
+                        headsByGpus.first().shape().needs().gpus()));
+    }
 }

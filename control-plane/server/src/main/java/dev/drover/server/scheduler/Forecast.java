@@ -15,35 +15,61 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Where work stands in line, and when it would start if all that is ahead of it took its whole walltime. */
-public record Forecast(@Nullable Integer placeInLine, @Nullable Instant startAt) {
-public static final Forecast NONE = new Forecast(null, null);
+public record Forecast(
+        @Nullable Integer placeInLine, @Nullable Instant startAt) {
+    public static final Forecast NONE = new Forecast(null, null);
 
-private static final int LONGEST_LINE = 10_000;
+    private static final int LONGEST_LINE = 10_000;
 
-/** Bounds what one question costs the scheduler: so many looks at a host. */
-private static final int MOST_LOOKS = 20_000;
+    /** Bounds what one question costs the scheduler: so many looks at a host. */
+    private static final int MOST_LOOKS = 20_000;
 
-static Forecast of(@Nullable Demand demand, Line line, Rooms rooms, Reservations reservations, long nowMillis) {
- if (demand == null || !rooms.couldEverTake(demand.shape())) { return NONE; }
- List<Demand> ahead = new ArrayList<>(reservations.all().stream().map(Reservations.Reservation::demand).takeWhile(other -> !other.equals(demand)).toList());
- Optional<Reservations.Reservation> own = reservations.of(demand.ticket());
- if (own.isPresent()) { return new Forecast(ahead.size() + 1, time(Math.max(nowMillis, own.get().startMillis()))); }
- ahead.addAll(line.aheadOf(demand, LONGEST_LINE));
- boolean foreseeable = (long) ahead.size() * rooms.all().size() <= MOST_LOOKS && rooms.obstacle(demand.ticket(), demand.shape()).isEmpty();
- return new Forecast(ahead.size() >= LONGEST_LINE ? null : ahead.size() + 1, foreseeable ? time(start(ahead, demand, rooms, nowMillis)) : null); }
+    static Forecast of(@Nullable Demand demand, Line line, Rooms rooms, Reservations reservations, long nowMillis) {
+        if (demand == null || !rooms.couldEverTake(demand.shape())) {
+            return NONE;
+        }
+        List<Demand> ahead = new ArrayList<>(reservations.all().stream()
+                .map(Reservations.Reservation::demand)
+                .takeWhile(other -> !other.equals(demand))
+                .toList());
+        Optional<Reservations.Reservation> own = reservations.of(demand.ticket());
+        if (own.isPresent()) {
+            return new Forecast(
+                    ahead.size() + 1, time(Math.max(nowMillis, own.get().startMillis())));
+        }
+        ahead.addAll(line.aheadOf(demand, LONGEST_LINE));
+        boolean foreseeable = (long) ahead.size() * rooms.all().size() <= MOST_LOOKS
+                && rooms.obstacle(demand.ticket(), demand.shape()).isEmpty();
+        return new Forecast(
+                ahead.size() >= LONGEST_LINE ? null : ahead.size() + 1,
+                foreseeable ? time(start(ahead, demand, rooms, nowMillis)) : null);
+    }
 
-private static long start(List<Demand> ahead, Demand demand, Rooms rooms, long nowMillis) {
- Map<String, Room> future = new HashMap<>();
- Map<String, Long> notBefore = new HashMap<>();
- rooms.all().forEach(room -> future.put(room.host(), room));
- long start = Occupant.UNKNOWN;
- for (Demand next : Stream.concat(ahead.stream(), Stream.of(demand)).toList()) {
-  List<Opening> openings = Opening.byWaiting(future.values().stream(), next.shape(), room -> rooms.takes(room, next.shape()), nowMillis);
-  start = openings.stream().mapToLong(opening -> Math.max(opening.atMillis(), notBefore.getOrDefault(opening.host(), 0L))).max().orElse(Occupant.UNKNOWN);
-  for (Opening opening : start == Occupant.UNKNOWN ? List.<Opening>of() : openings) {
-   notBefore.put(opening.host(), start);
-   future.put(opening.host(), requireNonNull(future.get(opening.host())).without(occupant -> opening.awaited().contains(occupant.ticket())).with(List.of(Occupant.proposed(next.ticket(), next.shape(), start)))); } }
- return start; }
+    private static long start(List<Demand> ahead, Demand demand, Rooms rooms, long nowMillis) {
+        Map<String, Room> future = new HashMap<>();
+        Map<String, Long> notBefore = new HashMap<>();
+        rooms.all().forEach(room -> future.put(room.host(), room));
+        long start = Occupant.UNKNOWN;
+        for (Demand next : Stream.concat(ahead.stream(), Stream.of(demand)).toList()) {
+            List<Opening> openings = Opening.byWaiting(
+                    future.values().stream(), next.shape(), room -> rooms.takes(room, next.shape()), nowMillis);
+            start = openings.stream()
+                    .mapToLong(opening -> Math.max(opening.atMillis(), notBefore.getOrDefault(opening.host(), 0L)))
+                    .max()
+                    .orElse(Occupant.UNKNOWN);
+            for (Opening opening : start == Occupant.UNKNOWN ? List.<Opening>of() : openings) {
+                notBefore.put(opening.host(), start);
+                future.put(
+                        opening.host(),
+                        requireNonNull(future.get(opening.host()))
+                                .without(occupant -> opening.awaited().contains(occupant.ticket()))
+                                .with(List.of(Occupant.proposed(next.ticket(), next.shape(), start))));
+            }
+        }
+        return start;
+    }
 
-private static @Nullable Instant time(long millis) { return millis == Occupant.UNKNOWN ? null : Instant.ofEpochMilli(millis); }
+    private static @Nullable Instant time(long millis) {
+        return millis == Occupant.UNKNOWN ? null : Instant.ofEpochMilli(millis);
+    }
 }

@@ -16,19 +16,36 @@ import java.util.stream.Stream;
  * whose lease is on a silent host that may not be taken over.
  */
 final class Holders {
-private final Map<String, List<Seat>> byLease = new HashMap<>();
+    private final Map<String, List<Seat>> byLease = new HashMap<>();
 
-private record Seat(String host, Workload workload, LeaseUse use) {}
+    private record Seat(String host, Workload workload, LeaseUse use) {}
 
-void add(String host, Occupant occupant) { seats(host, occupant).forEach(seat -> byLease.computeIfAbsent(seat.use().lease(), first -> new ArrayList<>()).add(seat)); }
+    void add(String host, Occupant occupant) {
+        seats(host, occupant)
+                .forEach(seat -> byLease.computeIfAbsent(seat.use().lease(), first -> new ArrayList<>())
+                        .add(seat));
+    }
 
-void remove(String host, Occupant occupant) { seats(host, occupant).forEach(seat -> byLease.computeIfPresent(seat.use().lease(), (lease, seats) -> seats.remove(seat) && seats.isEmpty() ? null : seats)); }
+    void remove(String host, Occupant occupant) {
+        seats(host, occupant)
+                .forEach(seat -> byLease.computeIfPresent(
+                        seat.use().lease(), (lease, seats) -> seats.remove(seat) && seats.isEmpty() ? null : seats));
+    }
 
-private static Stream<Seat> seats(String host, Occupant occupant) { return occupant.shape().wants().leases().stream().map(use -> new Seat(host, occupant.ticket().workload(), use)); }
+    private static Stream<Seat> seats(String host, Occupant occupant) {
+        return occupant.shape().wants().leases().stream()
+                .map(use -> new Seat(host, occupant.ticket().workload(), use));
+    }
 
-/** For people: the first lease that work of this shape cannot have, and who has it. */
-Optional<String> inTheWayOf(Shape shape) {
- return shape.wants().isMoving() ? Optional.empty() : shape.wants().leases().stream()
-  .flatMap(use -> byLease.getOrDefault(use.lease(), List.of()).stream().filter(seat -> !use.shared() || !seat.use().shared()))
-  .findFirst().map(seat -> "waiting for the lease " + seat.use().lease() + ", which " + seat.workload() + " has on " + seat.host()); }
+    /** For people: the first lease that work of this shape cannot have, and who has it. */
+    Optional<String> inTheWayOf(Shape shape) {
+        return shape.wants().isMoving()
+                ? Optional.empty()
+                : shape.wants().leases().stream()
+                        .flatMap(use -> byLease.getOrDefault(use.lease(), List.of()).stream()
+                                .filter(seat -> !use.shared() || !seat.use().shared()))
+                        .findFirst()
+                        .map(seat -> "waiting for the lease " + seat.use().lease() + ", which " + seat.workload()
+                                + " has on " + seat.host());
+    }
 }

@@ -16,36 +16,64 @@ import org.jspecify.annotations.Nullable;
  * that user's own order. A lane is weighed again after each of its heads, since that may have been placed.
  */
 final class Line {
-private static final Comparator<Cursor> ORDER = Comparator.comparingInt((Cursor cursor) -> -cursor.rank()).thenComparingDouble(Cursor::standing).thenComparing(Cursor::head, Backlog.OLDEST_FIRST);
+    private static final Comparator<Cursor> ORDER = Comparator.comparingInt((Cursor cursor) -> -cursor.rank())
+            .thenComparingDouble(Cursor::standing)
+            .thenComparing(Cursor::head, Backlog.OLDEST_FIRST);
 
-private final PriorityQueue<Cursor> cursors = new PriorityQueue<>(ORDER);
-private final Backlog backlog;
-private final Rules rules;
-private final ToDoubleFunction<String> standing;
-private @Nullable Demand last;
+    private final PriorityQueue<Cursor> cursors = new PriorityQueue<>(ORDER);
+    private final Backlog backlog;
+    private final Rules rules;
+    private final ToDoubleFunction<String> standing;
+    private @Nullable Demand last;
 
-private record Cursor(Demand head, int rank, double standing) {}
+    private record Cursor(Demand head, int rank, double standing) {}
 
-Line(Backlog backlog, Rules rules, ToDoubleFunction<String> standing) {
- this.backlog = backlog; this.rules = rules; this.standing = standing;
- backlog.lanes().forEach(lane -> cursors.add(at(backlog.heads(lane).first()))); }
+    Line(Backlog backlog, Rules rules, ToDoubleFunction<String> standing) {
+        this.backlog = backlog;
+        this.rules = rules;
+        this.standing = standing;
+        backlog.lanes().forEach(lane -> cursors.add(at(backlog.heads(lane).first())));
+    }
 
-@Nullable Demand next() {
- if (last != null) { NavigableSet<Demand> heads = backlog.heads(Lane.of(last.shape()));
-  Demand following = heads.isEmpty() ? null : heads.higher(last);
-  if (following != null) { cursors.add(at(following)); } }
- Cursor first = cursors.poll();
- last = first == null ? null : first.head();
- return last; }
+    @Nullable
+    Demand next() {
+        if (last != null) {
+            NavigableSet<Demand> heads = backlog.heads(Lane.of(last.shape()));
+            Demand following = heads.isEmpty() ? null : heads.higher(last);
+            if (following != null) {
+                cursors.add(at(following));
+            }
+        }
+        Cursor first = cursors.poll();
+        last = first == null ? null : first.head();
+        return last;
+    }
 
-List<Demand> first(int most) { return Stream.generate(this::next).takeWhile(Objects::nonNull).limit(most).toList(); }
+    List<Demand> first(int most) {
+        return Stream.generate(this::next)
+                .takeWhile(Objects::nonNull)
+                .limit(most)
+                .toList();
+    }
 
-/** What goes before this demand if nobody's standing changes, up to so many. */
-List<Demand> aheadOf(Demand demand, int most) {
- Cursor own = at(demand);
- Lane lane = Lane.of(demand.shape());
- return first(most).stream().flatMap(head -> backlog.of(head.shape()).stream().limit(most)
-   .takeWhile(other -> Lane.of(other.shape()).equals(lane) ? Backlog.IN_TURN.compare(other, demand) < 0 : ORDER.compare(at(other), own) < 0)).limit(most).toList(); }
+    /** What goes before this demand if nobody's standing changes, up to so many. */
+    List<Demand> aheadOf(Demand demand, int most) {
+        Cursor own = at(demand);
+        Lane lane = Lane.of(demand.shape());
+        return first(most).stream()
+                .flatMap(head -> backlog.of(head.shape()).stream()
+                        .limit(most)
+                        .takeWhile(other -> Lane.of(other.shape()).equals(lane)
+                                ? Backlog.IN_TURN.compare(other, demand) < 0
+                                : ORDER.compare(at(other), own) < 0))
+                .limit(most)
+                .toList();
+    }
 
-private Cursor at(Demand head) { return new Cursor(head, rules.rank(head.shape().queue()), standing.applyAsDouble(head.shape().owner())); }
+    private Cursor at(Demand head) {
+        return new Cursor(
+                head,
+                rules.rank(head.shape().queue()),
+                standing.applyAsDouble(head.shape().owner()));
+    }
 }

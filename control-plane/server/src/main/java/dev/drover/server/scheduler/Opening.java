@@ -22,31 +22,74 @@ import java.util.stream.Stream;
  * @param awaited the occupants that must go first
  */
 record Opening(String host, long atMillis, Set<Ticket> awaited) {
-private static final Comparator<Opening> SOONEST_FIRST = Comparator.comparingLong(Opening::atMillis).thenComparingInt(opening -> opening.awaited().size()).thenComparing(Opening::host);
+    private static final Comparator<Opening> SOONEST_FIRST = Comparator.comparingLong(Opening::atMillis)
+            .thenComparingInt(opening -> opening.awaited().size())
+            .thenComparing(Opening::host);
 
-/** As jobs end by themselves. A VM is never counted on to. Empty unless there is one for each of the shape's nodes. */
-static List<Opening> byWaiting(Stream<Room> rooms, Shape shape, Predicate<Room> takes, long nowMillis) {
- return best(shape, rooms.flatMap(room -> after(room, shape, takes, nowMillis, room.occupants().stream().filter(occupant -> !occupant.isVm()).sorted(Comparator.comparingLong(Occupant::endMillis).thenComparing(Occupant::since))).stream())); }
+    /** As jobs end by themselves. A VM is never counted on to. Empty unless there is one for each of the shape's nodes. */
+    static List<Opening> byWaiting(Stream<Room> rooms, Shape shape, Predicate<Room> takes, long nowMillis) {
+        return best(
+                shape,
+                rooms.flatMap(room -> after(
+                        room,
+                        shape,
+                        takes,
+                        nowMillis,
+                        room.occupants().stream()
+                                .filter(occupant -> !occupant.isVm())
+                                .sorted(Comparator.comparingLong(Occupant::endMillis)
+                                        .thenComparing(Occupant::since)))
+                        .stream()));
+    }
 
-/** The victims are of the lowest queue, and then the youngest, which loses the least work. */
-static List<Opening> byPreempting(Stream<Room> rooms, Shape shape, Predicate<Room> takes, Rules rules, long nowMillis) {
- Comparator<Occupant> cheapestFirst = Comparator.comparingInt((Occupant occupant) -> rules.rank(occupant.shape().queue())).thenComparing(Occupant::since, Comparator.reverseOrder());
- return best(shape, rooms.flatMap(room -> after(room, shape, takes, nowMillis, room.occupants().stream().filter(occupant -> rules.mayPreempt(shape, occupant.shape())).sorted(cheapestFirst)).stream())
-  .map(opening -> new Opening(opening.host(), Occupant.UNKNOWN, opening.awaited()))); }
+    /** The victims are of the lowest queue, and then the youngest, which loses the least work. */
+    static List<Opening> byPreempting(
+            Stream<Room> rooms, Shape shape, Predicate<Room> takes, Rules rules, long nowMillis) {
+        Comparator<Occupant> cheapestFirst = Comparator.comparingInt(
+                        (Occupant occupant) -> rules.rank(occupant.shape().queue()))
+                .thenComparing(Occupant::since, Comparator.reverseOrder());
+        return best(
+                shape,
+                rooms.flatMap(room -> after(
+                                room,
+                                shape,
+                                takes,
+                                nowMillis,
+                                room.occupants().stream()
+                                        .filter(occupant -> rules.mayPreempt(shape, occupant.shape()))
+                                        .sorted(cheapestFirst))
+                                .stream())
+                        .map(opening -> new Opening(opening.host(), Occupant.UNKNOWN, opening.awaited())));
+    }
 
-private static List<Opening> best(Shape shape, Stream<Opening> all) { List<Opening> best = all.sorted(SOONEST_FIRST).limit(shape.nodes()).toList(); return best.size() == shape.nodes() ? best : List.of(); }
+    private static List<Opening> best(Shape shape, Stream<Opening> all) {
+        List<Opening> best = all.sorted(SOONEST_FIRST).limit(shape.nodes()).toList();
+        return best.size() == shape.nodes() ? best : List.of();
+    }
 
-private static Optional<Opening> after(Room room, Shape shape, Predicate<Room> takes, long nowMillis, Stream<Occupant> leaving) {
- Resources need = room.traits().charge(shape);
- Resources free = room.free();
- Set<Ticket> awaited = new HashSet<>();
- long at = nowMillis;
- for (Iterator<Occupant> next = leaving.iterator(); !free.covers(need) && next.hasNext(); ) {
-  Occupant occupant = next.next();
-  Resources more = room.traits().charge(occupant.shape());
-  if (eases(more, free, need)) { free = free.plus(more); awaited.add(occupant.ticket()); at = Math.max(at, occupant.endMillis()); } }
- return free.covers(need) && takes.test(room.without(occupant -> awaited.contains(occupant.ticket()))) ? Optional.of(new Opening(room.host(), at, awaited)) : Optional.empty(); }
+    private static Optional<Opening> after(
+            Room room, Shape shape, Predicate<Room> takes, long nowMillis, Stream<Occupant> leaving) {
+        Resources need = room.traits().charge(shape);
+        Resources free = room.free();
+        Set<Ticket> awaited = new HashSet<>();
+        long at = nowMillis;
+        for (Iterator<Occupant> next = leaving.iterator(); !free.covers(need) && next.hasNext(); ) {
+            Occupant occupant = next.next();
+            Resources more = room.traits().charge(occupant.shape());
+            if (eases(more, free, need)) {
+                free = free.plus(more);
+                awaited.add(occupant.ticket());
+                at = Math.max(at, occupant.endMillis());
+            }
+        }
+        return free.covers(need) && takes.test(room.without(occupant -> awaited.contains(occupant.ticket())))
+                ? Optional.of(new Opening(room.host(), at, awaited))
+                : Optional.empty();
+    }
 
-private static boolean eases(Resources more, Resources free, Resources need) {
- return free.cpus().millis() < need.cpus().millis() || (free.memoryBytes() < need.memoryBytes() && more.memoryBytes() > 0) || (free.gpus() < need.gpus() && more.gpus() > 0); }
+    private static boolean eases(Resources more, Resources free, Resources need) {
+        return free.cpus().millis() < need.cpus().millis()
+                || (free.memoryBytes() < need.memoryBytes() && more.memoryBytes() > 0)
+                || (free.gpus() < need.gpus() && more.gpus() > 0);
+    }
 }

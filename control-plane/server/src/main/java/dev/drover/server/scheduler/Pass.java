@@ -15,116 +15,230 @@ import java.util.stream.Collectors;
 
 /** The scheduling policy, at one instant: who is proposed where, who is given a reservation, and who must make way. */
 final class Pass {
-/** The most blocked shapes that one walk looks behind. */
-private static final int DEPTH = 200;
+    /** The most blocked shapes that one walk looks behind. */
+    private static final int DEPTH = 200;
 
-private final Backlog backlog;
-private final Rooms rooms;
-private final Proposals proposals;
-private final Reservations reservations;
-private final Rules rules;
-private final long now;
-private final List<Mail> mail = new ArrayList<>();
+    private final Backlog backlog;
+    private final Rooms rooms;
+    private final Proposals proposals;
+    private final Reservations reservations;
+    private final Rules rules;
+    private final long now;
+    private final List<Mail> mail = new ArrayList<>();
 
-Pass(Backlog backlog, Rooms rooms, Proposals proposals, Reservations reservations, Rules rules, long nowMillis) { this.backlog = backlog; this.rooms = rooms; this.proposals = proposals; this.reservations = reservations; this.rules = rules; now = nowMillis; }
+    Pass(Backlog backlog, Rooms rooms, Proposals proposals, Reservations reservations, Rules rules, long nowMillis) {
+        this.backlog = backlog;
+        this.rooms = rooms;
+        this.proposals = proposals;
+        this.reservations = reservations;
+        this.rules = rules;
+        now = nowMillis;
+    }
 
-List<Mail> mail() { return mail; }
+    List<Mail> mail() {
+        return mail;
+    }
 
-Line line() { return new Line(backlog, rules, user -> rooms.accounts.standing(user, now)); }
+    Line line() {
+        return new Line(backlog, rules, user -> rooms.accounts.standing(user, now));
+    }
 
-/** Stops as soon as the hosts are too full for even the smallest need, however many shapes are waiting. */
-Pass fill() {
- reservations.all().forEach(reservation -> propose(reservation.demand()));
- if (!hasRoomForAny()) { return this; }
- Line line = line();
- int blocked = 0;
- for (Demand head = line.next(); head != null && blocked < DEPTH; head = line.next()) {
-  if (consider(head)) { if (!hasRoomForAny()) { break; }
-  } else if (backlog.head(head.shape()).isPresent()) { blocked++; } }
- return this; }
+    /** Stops as soon as the hosts are too full for even the smallest need, however many shapes are waiting. */
+    Pass fill() {
+        reservations.all().forEach(reservation -> propose(reservation.demand()));
+        if (!hasRoomForAny()) {
+            return this;
+        }
+        Line line = line();
+        int blocked = 0;
+        for (Demand head = line.next(); head != null && blocked < DEPTH; head = line.next()) {
+            if (consider(head)) {
+                if (!hasRoomForAny()) {
+                    break;
+                }
+            } else if (backlog.head(head.shape()).isPresent()) {
+                blocked++;
+            }
+        }
+        return this;
+    }
 
-/** No other shape fits, or it would have been proposed already. A reservation waits until something could pass it. */
-Pass welcome(Shape shape) {
- backlog.head(shape).ifPresent(head -> {
-  if (reservations.ofFirstInLine().isEmpty() && hasRoomForAny() && !backlog.isOnly(shape)) { fill();
-  } else if (mayPass(head) && !propose(head) && !preempt(head) && !rooms.couldEverTake(shape)) { backlog.park(shape); } });
- return this; }
+    /** No other shape fits, or it would have been proposed already. A reservation waits until something could pass it. */
+    Pass welcome(Shape shape) {
+        backlog.head(shape).ifPresent(head -> {
+            if (reservations.ofFirstInLine().isEmpty() && hasRoomForAny() && !backlog.isOnly(shape)) {
+                fill();
+            } else if (mayPass(head) && !propose(head) && !preempt(head) && !rooms.couldEverTake(shape)) {
+                backlog.park(shape);
+            }
+        });
+        return this;
+    }
 
-private boolean consider(Demand head) {
- if (mayPass(head) && propose(head)) { return true; }
- if (!rooms.couldEverTake(head.shape())) { backlog.park(head.shape());
- } else if (!preempt(head)) { reserve(head); }
- return false; }
+    private boolean consider(Demand head) {
+        if (mayPass(head) && propose(head)) {
+            return true;
+        }
+        if (!rooms.couldEverTake(head.shape())) {
+            backlog.park(head.shape());
+        } else if (!preempt(head)) {
+            reserve(head);
+        }
+        return false;
+    }
 
-private boolean mayPass(Demand demand) { return rules.backfills() || outranksFirstInLine(demand); }
+    private boolean mayPass(Demand demand) {
+        return rules.backfills() || outranksFirstInLine(demand);
+    }
 
-private boolean outranksFirstInLine(Demand demand) {
- return reservations.ofFirstInLine().filter(first -> rules.rank(first.demand().shape().queue()) >= rules.rank(demand.shape().queue())).isEmpty(); }
+    private boolean outranksFirstInLine(Demand demand) {
+        return reservations
+                .ofFirstInLine()
+                .filter(first -> rules.rank(first.demand().shape().queue())
+                        >= rules.rank(demand.shape().queue()))
+                .isEmpty();
+    }
 
-private boolean hasRoomForAny() { return backlog.leastNeeds().filter(rooms::anyHas).isPresent(); }
+    private boolean hasRoomForAny() {
+        return backlog.leastNeeds().filter(rooms::anyHas).isPresent();
+    }
 
-private boolean isHeldBack(Demand demand) { return rooms.obstacle(demand.ticket(), demand.shape()).isPresent(); }
+    private boolean isHeldBack(Demand demand) {
+        return rooms.obstacle(demand.ticket(), demand.shape()).isPresent();
+    }
 
-private boolean propose(Demand demand) {
- Shape shape = demand.shape();
- if (isHeldBack(demand)) { return false; }
- List<String> had = shape.nodes() > 1 && rooms.accounts.isSeated(demand.ticket(), shape) ? rooms.seating(demand.ticket()) : List.of();
- int wanted = Math.max(0, shape.nodes() - had.size());
- Occupant newcomer = Occupant.proposed(demand.ticket(), shape, now);
- List<String> hosts = rooms.find(shape, wanted, room -> !had.contains(room.host()) && reservations.delayedBy(newcomer, room, rules).isEmpty());
- if (hosts.size() < wanted) { return false; }
- backlog.remove(demand);
- reservations.remove(demand.ticket());
- mail.addAll(proposals.make(demand, hosts, now));
- return true; }
+    private boolean propose(Demand demand) {
+        Shape shape = demand.shape();
+        if (isHeldBack(demand)) {
+            return false;
+        }
+        List<String> had = shape.nodes() > 1 && rooms.accounts.isSeated(demand.ticket(), shape)
+                ? rooms.seating(demand.ticket())
+                : List.of();
+        int wanted = Math.max(0, shape.nodes() - had.size());
+        Occupant newcomer = Occupant.proposed(demand.ticket(), shape, now);
+        List<String> hosts = rooms.find(
+                shape,
+                wanted,
+                room -> !had.contains(room.host())
+                        && reservations.delayedBy(newcomer, room, rules).isEmpty());
+        if (hosts.size() < wanted) {
+            return false;
+        }
+        backlog.remove(demand);
+        reservations.remove(demand.ticket());
+        mail.addAll(proposals.make(demand, hosts, now));
+        return true;
+    }
 
-/** The first in line keeps its reservation until it starts, unless work of a higher queue is blocked too. */
-private void reserve(Demand demand) {
- if (!outranksFirstInLine(demand) || isHeldBack(demand)) { return; }
- List<Opening> openings = Opening.byWaiting(rooms.all().stream().map(room -> reservations.settled(room, demand.shape(), rules)), demand.shape(), room -> rooms.takes(room, demand.shape()), now);
- if (!openings.isEmpty()) {
-  reservations.ofFirstInLine().ifPresent(this::cancel);
-  backlog.remove(demand);
-  reservations.add(demand, openings, false, now); } }
+    /** The first in line keeps its reservation until it starts, unless work of a higher queue is blocked too. */
+    private void reserve(Demand demand) {
+        if (!outranksFirstInLine(demand) || isHeldBack(demand)) {
+            return;
+        }
+        List<Opening> openings = Opening.byWaiting(
+                rooms.all().stream().map(room -> reservations.settled(room, demand.shape(), rules)),
+                demand.shape(),
+                room -> rooms.takes(room, demand.shape()),
+                now);
+        if (!openings.isEmpty()) {
+            reservations.ofFirstInLine().ifPresent(this::cancel);
+            backlog.remove(demand);
+            reservations.add(demand, openings, false, now);
+        }
+    }
 
-private boolean preempt(Demand demand) {
- Shape shape = demand.shape();
- if (reservations.isFull() || !rooms.accounts.hasRunning(queue -> rules.queue(queue).preemptible() && rules.rank(queue) < rules.rank(shape.queue())) || isHeldBack(demand)) { return false; }
- Reservations.Reservation own = reservations.of(demand.ticket()).orElse(null);
- reservations.remove(demand.ticket());
- List<Opening> openings = Opening.byPreempting(rooms.all().stream().map(room -> reservations.settled(room, shape, rules)), shape, room -> rooms.takes(room, shape), rules, now);
- if (openings.isEmpty()) { Optional.ofNullable(own).ifPresent(reservations::add); return false; }
- backlog.remove(demand);
- vacate(reservations.add(demand, openings, true, now));
- return true; }
+    private boolean preempt(Demand demand) {
+        Shape shape = demand.shape();
+        if (reservations.isFull()
+                || !rooms.accounts.hasRunning(
+                        queue -> rules.queue(queue).preemptible() && rules.rank(queue) < rules.rank(shape.queue()))
+                || isHeldBack(demand)) {
+            return false;
+        }
+        Reservations.Reservation own = reservations.of(demand.ticket()).orElse(null);
+        reservations.remove(demand.ticket());
+        List<Opening> openings = Opening.byPreempting(
+                rooms.all().stream().map(room -> reservations.settled(room, shape, rules)),
+                shape,
+                room -> rooms.takes(room, shape),
+                rules,
+                now);
+        if (openings.isEmpty()) {
+            Optional.ofNullable(own).ifPresent(reservations::add);
+            return false;
+        }
+        backlog.remove(demand);
+        vacate(reservations.add(demand, openings, true, now));
+        return true;
+    }
 
-private void vacate(Reservations.Reservation reservation) {
- for (Opening opening : reservation.openings()) {
-  rooms.of(opening.host()).stream().flatMap(room -> room.occupants().stream()).filter(occupant -> occupant.claim() > 0 && opening.awaited().contains(occupant.ticket()))
-   .forEach(victim -> mail.add(new Mail(Address.slot(opening.host(), victim.slot()), new SlotCommand.Vacate(victim.claim(), reservation.demand().ticket().workload() + " needs the room")))); } }
+    private void vacate(Reservations.Reservation reservation) {
+        for (Opening opening : reservation.openings()) {
+            rooms.of(opening.host()).stream()
+                    .flatMap(room -> room.occupants().stream())
+                    .filter(occupant ->
+                            occupant.claim() > 0 && opening.awaited().contains(occupant.ticket()))
+                    .forEach(victim -> mail.add(new Mail(
+                            Address.slot(opening.host(), victim.slot()),
+                            new SlotCommand.Vacate(
+                                    victim.claim(),
+                                    reservation.demand().ticket().workload() + " needs the room"))));
+        }
+    }
 
-/** Now and then: drops the reservations that have gone stale, repeats each order to vacate, and preempts for what still waits. */
-Pass review() {
- for (Reservations.Reservation reservation : reservations.all()) {
-  if (!stillServes(reservation)) { cancel(reservation);
-  } else if (reservation.preempts()) { vacate(reservation);
-  } else if (!preempt(reservation.demand()) && reservation.hasStalled(now)) { move(reservation); } }
- if (rooms.accounts.hasRunning(queue -> rules.queue(queue).preemptible())) {
-  Line line = line();
-  int refused = 0;
-  for (Demand head = line.next(); head != null && refused < DEPTH; head = line.next()) { refused += (mayPass(head) && propose(head)) || preempt(head) ? 0 : 1; } }
- return this; }
+    /** Now and then: drops the reservations that have gone stale, repeats each order to vacate, and preempts for what still waits. */
+    Pass review() {
+        for (Reservations.Reservation reservation : reservations.all()) {
+            if (!stillServes(reservation)) {
+                cancel(reservation);
+            } else if (reservation.preempts()) {
+                vacate(reservation);
+            } else if (!preempt(reservation.demand()) && reservation.hasStalled(now)) {
+                move(reservation);
+            }
+        }
+        if (rooms.accounts.hasRunning(queue -> rules.queue(queue).preemptible())) {
+            Line line = line();
+            int refused = 0;
+            for (Demand head = line.next(); head != null && refused < DEPTH; head = line.next()) {
+                refused += (mayPass(head) && propose(head)) || preempt(head) ? 0 : 1;
+            }
+        }
+        return this;
+    }
 
-private boolean stillServes(Reservations.Reservation reservation) {
- Demand demand = reservation.demand();
- return !isHeldBack(demand) && reservation.openings().stream().allMatch(opening -> rooms.of(opening.host())
-  .filter(room -> rooms.takes(room.without(occupant -> occupant.ticket().equals(demand.ticket()) || reservation.countsOn(room.host(), occupant)), demand.shape())).isPresent()); }
+    private boolean stillServes(Reservations.Reservation reservation) {
+        Demand demand = reservation.demand();
+        return !isHeldBack(demand)
+                && reservation.openings().stream()
+                        .allMatch(opening -> rooms.of(opening.host())
+                                .filter(room -> rooms.takes(
+                                        room.without(
+                                                occupant -> occupant.ticket().equals(demand.ticket())
+                                                        || reservation.countsOn(room.host(), occupant)),
+                                        demand.shape()))
+                                .isPresent());
+    }
 
-private void move(Reservations.Reservation stalled) {
- Shape shape = stalled.demand().shape();
- Set<String> stuck = stalled.openings().stream().filter(opening -> opening.atMillis() == Occupant.UNKNOWN).map(Opening::host).collect(Collectors.toSet());
- reservations.remove(stalled.demand().ticket());
- reservations.add(stalled.movedTo(Opening.byWaiting(rooms.all().stream().filter(room -> !stuck.contains(room.host())), shape, room -> rooms.takes(room, shape), now), now)); }
+    private void move(Reservations.Reservation stalled) {
+        Shape shape = stalled.demand().shape();
+        Set<String> stuck = stalled.openings().stream()
+                .filter(opening -> opening.atMillis() == Occupant.UNKNOWN)
+                .map(Opening::host)
+                .collect(Collectors.toSet());
+        reservations.remove(stalled.demand().ticket());
+        reservations.add(stalled.movedTo(
+                Opening.byWaiting(
+                        rooms.all().stream().filter(room -> !stuck.contains(room.host())),
+                        shape,
+                        room -> rooms.takes(room, shape),
+                        now),
+                now));
+    }
 
-private void cancel(Reservations.Reservation reservation) { reservations.remove(reservation.demand().ticket()); backlog.add(reservation.demand()); }
+    private void cancel(Reservations.Reservation reservation) {
+        reservations.remove(reservation.demand().ticket());
+        backlog.add(reservation.demand());
+    }
 }

@@ -15,33 +15,56 @@ import java.util.Set;
 
 /** The proposals that are out. Each counts as room that is taken until its hosts have answered. */
 final class Proposals {
-/** A workload that is still waiting this long after a proposal gets another: a message must have been lost. */
-private static final long PATIENCE_MILLIS = 10_000;
+    /** A workload that is still waiting this long after a proposal gets another: a message must have been lost. */
+    private static final long PATIENCE_MILLIS = 10_000;
 
-private final Map<Ticket, Proposal> out = new LinkedHashMap<>();
-private final Rooms rooms;
+    private final Map<Ticket, Proposal> out = new LinkedHashMap<>();
+    private final Rooms rooms;
 
-record Proposal(Demand demand, List<String> hosts, Set<String> unanswered, long expiresMillis) {}
+    record Proposal(Demand demand, List<String> hosts, Set<String> unanswered, long expiresMillis) {}
 
-Proposals(Rooms rooms) { this.rooms = rooms; }
+    Proposals(Rooms rooms) {
+        this.rooms = rooms;
+    }
 
-/** A job on several hosts is proposed to all of them at once, or to none. */
-List<Mail> make(Demand demand, List<String> hosts, long nowMillis) {
- out.put(demand.ticket(), new Proposal(demand, hosts, new HashSet<>(hosts), nowMillis + PATIENCE_MILLIS));
- for (String host : hosts) { rooms.promise(host, Occupant.proposed(demand.ticket(), demand.shape(), nowMillis), nowMillis); rooms.refusals.asked(host, demand.shape(), nowMillis); }
- return hosts.stream().map(host -> new Mail(Address.host(host), new LedgerCommand.Propose(demand.ticket(), demand.shape()))).toList(); }
+    /** A job on several hosts is proposed to all of them at once, or to none. */
+    List<Mail> make(Demand demand, List<String> hosts, long nowMillis) {
+        out.put(demand.ticket(), new Proposal(demand, hosts, new HashSet<>(hosts), nowMillis + PATIENCE_MILLIS));
+        for (String host : hosts) {
+            rooms.promise(host, Occupant.proposed(demand.ticket(), demand.shape(), nowMillis), nowMillis);
+            rooms.refusals.asked(host, demand.shape(), nowMillis);
+        }
+        return hosts.stream()
+                .map(host -> new Mail(Address.host(host), new LedgerCommand.Propose(demand.ticket(), demand.shape())))
+                .toList();
+    }
 
-Optional<Proposal> of(Ticket ticket) { return Optional.ofNullable(out.get(ticket)); }
+    Optional<Proposal> of(Ticket ticket) {
+        return Optional.ofNullable(out.get(ticket));
+    }
 
-/** Empty if that host's answer was not awaited. */
-Optional<Proposal> answered(Ticket ticket, String host, long nowMillis) {
- Optional<Proposal> proposal = of(ticket).filter(known -> known.unanswered().remove(host));
- proposal.ifPresent(known -> rooms.unpromise(host, ticket, nowMillis));
- return proposal; }
+    /** Empty if that host's answer was not awaited. */
+    Optional<Proposal> answered(Ticket ticket, String host, long nowMillis) {
+        Optional<Proposal> proposal =
+                of(ticket).filter(known -> known.unanswered().remove(host));
+        proposal.ifPresent(known -> rooms.unpromise(host, ticket, nowMillis));
+        return proposal;
+    }
 
-void drop(Proposal proposal, long nowMillis) { out.remove(proposal.demand().ticket()); proposal.unanswered().forEach(host -> rooms.unpromise(host, proposal.demand().ticket(), nowMillis)); }
+    void drop(Proposal proposal, long nowMillis) {
+        out.remove(proposal.demand().ticket());
+        proposal.unanswered()
+                .forEach(host -> rooms.unpromise(host, proposal.demand().ticket(), nowMillis));
+    }
 
-List<Proposal> expired(long nowMillis) { return out.values().stream().takeWhile(proposal -> proposal.expiresMillis() <= nowMillis).toList(); }
+    List<Proposal> expired(long nowMillis) {
+        return out.values().stream()
+                .takeWhile(proposal -> proposal.expiresMillis() <= nowMillis)
+                .toList();
+    }
 
-void expireAll() { out.replaceAll((ticket, proposal) -> new Proposal(proposal.demand(), proposal.hosts(), proposal.unanswered(), Long.MIN_VALUE)); }
+    void expireAll() {
+        out.replaceAll((ticket, proposal) ->
+                new Proposal(proposal.demand(), proposal.hosts(), proposal.unanswered(), Long.MIN_VALUE));
+    }
 }

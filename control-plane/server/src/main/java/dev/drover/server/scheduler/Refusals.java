@@ -58,7 +58,6 @@ final class Refusals {
                 key,
                 (same, known) ->
                         new Refused(known.terms(), known.why(), known.gapMillis(), known.probeAtMillis(), true)));
-        
     }
 
     /** A refusal is void once the host's policy has changed, or its owner has come or gone. */

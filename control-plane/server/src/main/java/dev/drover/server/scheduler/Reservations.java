@@ -21,74 +21,127 @@ import org.jspecify.annotations.Nullable;
  * may use it only if that cannot delay the holder.
  */
 final class Reservations {
-private static final int MOST = 256;
+    private static final int MOST = 256;
 
-/** A job with no walltime may never end. After this long, and twice as long each time, the first in line tries other hosts. */
-private static final long FIRST_PATIENCE_MILLIS = 15 * 60_000;
+    /** A job with no walltime may never end. After this long, and twice as long each time, the first in line tries other hosts. */
+    private static final long FIRST_PATIENCE_MILLIS = 15 * 60_000;
 
-private final Map<Ticket, Reservation> byTicket = new LinkedHashMap<>();
-private final Map<String, List<Reservation>> byHost = new HashMap<>();
-private @Nullable Reservation first;
+    private final Map<Ticket, Reservation> byTicket = new LinkedHashMap<>();
+    private final Map<String, List<Reservation>> byHost = new HashMap<>();
+    private @Nullable Reservation first;
 
-record Reservation(Demand demand, List<Opening> openings, boolean preempts, long madeMillis, long patienceMillis) {
- long startMillis() { return openings.stream().mapToLong(Opening::atMillis).max().orElseThrow(); }
+    record Reservation(Demand demand, List<Opening> openings, boolean preempts, long madeMillis, long patienceMillis) {
+        long startMillis() {
+            return openings.stream().mapToLong(Opening::atMillis).max().orElseThrow();
+        }
 
- Opening on(String host) { return openings.stream().filter(opening -> opening.host().equals(host)).findFirst().orElseThrow(); }
+        Opening on(String host) {
+            return openings.stream()
+                    .filter(opening -> opening.host().equals(host))
+                    .findFirst()
+                    .orElseThrow();
+        }
 
- boolean hasStalled(long nowMillis) { return !preempts && startMillis() == Occupant.UNKNOWN && nowMillis > madeMillis + patienceMillis; }
+        boolean hasStalled(long nowMillis) {
+            return !preempts && startMillis() == Occupant.UNKNOWN && nowMillis > madeMillis + patienceMillis;
+        }
 
- Reservation movedTo(List<Opening> others, long nowMillis) { return new Reservation(demand, others.isEmpty() ? openings : others, false, nowMillis, 2 * patienceMillis); }
+        Reservation movedTo(List<Opening> others, long nowMillis) {
+            return new Reservation(demand, others.isEmpty() ? openings : others, false, nowMillis, 2 * patienceMillis);
+        }
 
- /** Whether this occupant is gone by the start, or else the start waits for it. */
- boolean countsOn(String host, Occupant occupant) { return on(host).awaited().contains(occupant.ticket()) || (startMillis() != Occupant.UNKNOWN && occupant.endMillis() <= startMillis()); } }
+        /** Whether this occupant is gone by the start, or else the start waits for it. */
+        boolean countsOn(String host, Occupant occupant) {
+            return on(host).awaited().contains(occupant.ticket())
+                    || (startMillis() != Occupant.UNKNOWN && occupant.endMillis() <= startMillis());
+        }
+    }
 
-Reservation add(Demand demand, List<Opening> openings, boolean preempts, long nowMillis) { return add(new Reservation(demand, openings, preempts, nowMillis, FIRST_PATIENCE_MILLIS)); }
+    Reservation add(Demand demand, List<Opening> openings, boolean preempts, long nowMillis) {
+        return add(new Reservation(demand, openings, preempts, nowMillis, FIRST_PATIENCE_MILLIS));
+    }
 
-Reservation add(Reservation reservation) {
- byTicket.put(reservation.demand().ticket(), reservation);
- reservation.openings().forEach(opening -> byHost.computeIfAbsent(opening.host(), host -> new ArrayList<>()).add(reservation));
- first = reservation.preempts() ? first : reservation;
- return reservation; }
+    Reservation add(Reservation reservation) {
+        byTicket.put(reservation.demand().ticket(), reservation);
+        reservation
+                .openings()
+                .forEach(opening -> byHost.computeIfAbsent(opening.host(), host -> new ArrayList<>())
+                        .add(reservation));
+        first = reservation.preempts() ? first : reservation;
+        return reservation;
+    }
 
-void remove(Ticket ticket) {
- Reservation gone = byTicket.remove(ticket);
- if (gone != null) {
-  gone.openings().forEach(opening -> byHost.computeIfPresent(opening.host(), (host, all) -> all.remove(gone) && all.isEmpty() ? null : all));
-  first = gone.preempts() ? first : null; } }
+    void remove(Ticket ticket) {
+        Reservation gone = byTicket.remove(ticket);
+        if (gone != null) {
+            gone.openings()
+                    .forEach(opening -> byHost.computeIfPresent(
+                            opening.host(), (host, all) -> all.remove(gone) && all.isEmpty() ? null : all));
+            first = gone.preempts() ? first : null;
+        }
+    }
 
-Optional<Reservation> of(Ticket ticket) { return Optional.ofNullable(byTicket.get(ticket)); }
+    Optional<Reservation> of(Ticket ticket) {
+        return Optional.ofNullable(byTicket.get(ticket));
+    }
 
-Optional<Reservation> ofFirstInLine() { return Optional.ofNullable(first); }
+    Optional<Reservation> ofFirstInLine() {
+        return Optional.ofNullable(first);
+    }
 
-List<Reservation> all() { return List.copyOf(byTicket.values()); }
+    List<Reservation> all() {
+        return List.copyOf(byTicket.values());
+    }
 
-boolean isFull() { return byTicket.size() >= MOST; }
+    boolean isFull() {
+        return byTicket.size() >= MOST;
+    }
 
-/** The reservation that this newcomer could delay, if any. It heeds those of its own rank unless it has one itself, and all that are higher. */
-Optional<Reservation> delayedBy(Occupant newcomer, Room room, Rules rules) {
- List<Reservation> heeded = heededOn(room.host(), newcomer.ticket(), newcomer.shape(), rules);
- if (heeded.isEmpty()) { return Optional.empty(); }
- Room after = room.with(List.of(newcomer));
- boolean goneInTime = heeded.stream().allMatch(reservation -> reservation.countsOn(room.host(), newcomer));
- return goneInTime || leavesEnough(after, heeded) ? Optional.empty() : Optional.of(heeded.get(0)); }
+    /** The reservation that this newcomer could delay, if any. It heeds those of its own rank unless it has one itself, and all that are higher. */
+    Optional<Reservation> delayedBy(Occupant newcomer, Room room, Rules rules) {
+        List<Reservation> heeded = heededOn(room.host(), newcomer.ticket(), newcomer.shape(), rules);
+        if (heeded.isEmpty()) {
+            return Optional.empty();
+        }
+        Room after = room.with(List.of(newcomer));
+        boolean goneInTime = heeded.stream().allMatch(reservation -> reservation.countsOn(room.host(), newcomer));
+        return goneInTime || leavesEnough(after, heeded) ? Optional.empty() : Optional.of(heeded.get(0));
+    }
 
-/** The room as it will be once each reservation that this work must heed, or share with, has been taken up. */
-Room settled(Room room, Shape shape, Rules rules) {
- Room later = room;
- for (Reservation reservation : byHost.getOrDefault(room.host(), List.of())) {
-  if (reservation.preempts() || rank(reservation, rules) >= rules.rank(shape.queue())) {
-   Set<Ticket> awaited = reservation.on(room.host()).awaited();
-   later = later.without(occupant -> reservation.preempts() && awaited.contains(occupant.ticket())).with(List.of(Occupant.proposed(reservation.demand().ticket(), reservation.demand().shape(), 0))); } }
- return later; }
+    /** The room as it will be once each reservation that this work must heed, or share with, has been taken up. */
+    Room settled(Room room, Shape shape, Rules rules) {
+        Room later = room;
+        for (Reservation reservation : byHost.getOrDefault(room.host(), List.of())) {
+            if (reservation.preempts() || rank(reservation, rules) >= rules.rank(shape.queue())) {
+                Set<Ticket> awaited = reservation.on(room.host()).awaited();
+                later = later.without(occupant -> reservation.preempts() && awaited.contains(occupant.ticket()))
+                        .with(List.of(Occupant.proposed(
+                                reservation.demand().ticket(),
+                                reservation.demand().shape(),
+                                0)));
+            }
+        }
+        return later;
+    }
 
-private List<Reservation> heededOn(String host, Ticket ticket, Shape shape, Rules rules) {
- int least = rules.rank(shape.queue()) + (byTicket.containsKey(ticket) ? 1 : 0);
- return byHost.getOrDefault(host, List.of()).stream().filter(reservation -> rank(reservation, rules) >= least).toList(); }
+    private List<Reservation> heededOn(String host, Ticket ticket, Shape shape, Rules rules) {
+        int least = rules.rank(shape.queue()) + (byTicket.containsKey(ticket) ? 1 : 0);
+        return byHost.getOrDefault(host, List.of()).stream()
+                .filter(reservation -> rank(reservation, rules) >= least)
+                .toList();
+    }
 
-private static int rank(Reservation reservation, Rules rules) { return rules.rank(reservation.demand().shape().queue()); }
+    private static int rank(Reservation reservation, Rules rules) {
+        return rules.rank(reservation.demand().shape().queue());
+    }
 
-private static boolean leavesEnough(Room room, List<Reservation> holders) {
- Resources left = room.free().plus(room.taken(occupant -> holders.stream().anyMatch(reservation -> reservation.countsOn(room.host(), occupant))));
- for (Reservation reservation : holders) { left = left.minus(room.traits().charge(reservation.demand().shape())); }
- return left.covers(Resources.NONE); }
+    private static boolean leavesEnough(Room room, List<Reservation> holders) {
+        Resources left = room.free()
+                .plus(room.taken(occupant ->
+                        holders.stream().anyMatch(reservation -> reservation.countsOn(room.host(), occupant))));
+        for (Reservation reservation : holders) {
+            left = left.minus(room.traits().charge(reservation.demand().shape()));
+        }
+        return left.covers(Resources.NONE);
+    }
 }

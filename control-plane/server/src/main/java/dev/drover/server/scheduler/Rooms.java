@@ -31,90 +31,173 @@ import java.util.stream.Stream;
 
 /** Each host's room, less what has been proposed to it and not yet answered, indexed by free CPUs; and who has what on them. */
 final class Rooms {
-final Accounts accounts = new Accounts();
-final Holders holders = new Holders();
-final Refusals refusals = new Refusals();
+    final Accounts accounts = new Accounts();
+    final Holders holders = new Holders();
+    final Refusals refusals = new Refusals();
 
-private final Map<String, Room> reported = new HashMap<>();
-private final Map<String, List<Occupant>> promised = new HashMap<>();
-private final Map<String, Room> available = new TreeMap<>();
-private final Map<String, Room> sleepers = new HashMap<>();
-private final NavigableSet<Room> emptiestFirst = new TreeSet<>(Comparator.comparingLong((Room room) -> -room.free().cpus().millis()).thenComparing(Room::host));
-private final Map<String, Expression> hostsByQueue = new HashMap<>();
+    private final Map<String, Room> reported = new HashMap<>();
+    private final Map<String, List<Occupant>> promised = new HashMap<>();
+    private final Map<String, Room> available = new TreeMap<>();
+    private final Map<String, Room> sleepers = new HashMap<>();
+    private final NavigableSet<Room> emptiestFirst = new TreeSet<>(
+            Comparator.comparingLong((Room room) -> -room.free().cpus().millis())
+                    .thenComparing(Room::host));
+    private final Map<String, Expression> hostsByQueue = new HashMap<>();
 
-/** The most that any host has had, which bounds how few free CPUs may still take a VM. */
-private double cpuOvercommit = 1;
+    /** The most that any host has had, which bounds how few free CPUs may still take a VM. */
+    private double cpuOvercommit = 1;
 
-private record Bid(Room room, double rank, long liking) {}
+    private record Bid(Room room, double rank, long liking) {}
 
-void follow(Rules rules) {
- accounts.follow(rules);
- hostsByQueue.clear();
- rules.queues().forEach((name, queue) -> hostsByQueue.compute(name, (same, old) -> Constraints.parse(queue.requirements()))); }
+    void follow(Rules rules) {
+        accounts.follow(rules);
+        hostsByQueue.clear();
+        rules.queues()
+                .forEach((name, queue) ->
+                        hostsByQueue.compute(name, (same, old) -> Constraints.parse(queue.requirements())));
+    }
 
-/** Returns whether the host is new, or is not what it was. */
-boolean update(Room room, long nowMillis) {
- Room known = reported.get(room.host());
- if (known != null && known.revision() >= room.revision()) { return false; }
- reported.put(room.host(), room);
- sleepers.compute(room.host(), (host, old) -> room.door() == Room.Door.ASLEEP || room.door() == Room.Door.WAKING ? room : null);
- cpuOvercommit = Math.max(cpuOvercommit, room.traits().vms().cpuOvercommit());
- reckon(room.host(), nowMillis);
- return known == null || !known.traits().equals(room.traits()); }
+    /** Returns whether the host is new, or is not what it was. */
+    boolean update(Room room, long nowMillis) {
+        Room known = reported.get(room.host());
+        if (known != null && known.revision() >= room.revision()) {
+            return false;
+        }
+        reported.put(room.host(), room);
+        sleepers.compute(
+                room.host(),
+                (host, old) -> room.door() == Room.Door.ASLEEP || room.door() == Room.Door.WAKING ? room : null);
+        cpuOvercommit = Math.max(cpuOvercommit, room.traits().vms().cpuOvercommit());
+        reckon(room.host(), nowMillis);
+        return known == null || !known.traits().equals(room.traits());
+    }
 
-void promise(String host, Occupant occupant, long nowMillis) { promisedTo(host).add(occupant); reckon(host, nowMillis); }
+    void promise(String host, Occupant occupant, long nowMillis) {
+        promisedTo(host).add(occupant);
+        reckon(host, nowMillis);
+    }
 
-void unpromise(String host, Ticket ticket, long nowMillis) { if (promisedTo(host).removeIf(occupant -> occupant.ticket().equals(ticket))) { reckon(host, nowMillis); } }
+    void unpromise(String host, Ticket ticket, long nowMillis) {
+        if (promisedTo(host).removeIf(occupant -> occupant.ticket().equals(ticket))) {
+            reckon(host, nowMillis);
+        }
+    }
 
-void refused(String host, Shape shape, String why, long nowMillis) { of(host).ifPresent(room -> refusals.add(room, shape, why, nowMillis)); }
+    void refused(String host, Shape shape, String why, long nowMillis) {
+        of(host).ifPresent(room -> refusals.add(room, shape, why, nowMillis));
+    }
 
-Optional<Room> of(String host) { return Optional.ofNullable(available.get(host)); }
+    Optional<Room> of(String host) {
+        return Optional.ofNullable(available.get(host));
+    }
 
-Collection<Room> all() { return available.values(); }
+    Collection<Room> all() {
+        return available.values();
+    }
 
-List<Room> sleepers() { return List.copyOf(sleepers.values()); }
+    List<Room> sleepers() {
+        return List.copyOf(sleepers.values());
+    }
 
-boolean anyHas(Resources needs) { return withCpusFor(Traits.shared(needs, cpuOvercommit)).anyMatch(room -> room.free().covers(Traits.shared(needs, room.traits().vms().cpuOvercommit()))); }
+    boolean anyHas(Resources needs) {
+        return withCpusFor(Traits.shared(needs, cpuOvercommit))
+                .anyMatch(room -> room.free()
+                        .covers(Traits.shared(needs, room.traits().vms().cpuOvercommit())));
+    }
 
-/** For people: what holds this work back on every host alike. */
-Optional<String> obstacle(Ticket ticket, Shape shape) { return holders.inTheWayOf(shape).or(() -> accounts.limitInTheWayOf(ticket, shape)); }
+    /** For people: what holds this work back on every host alike. */
+    Optional<String> obstacle(Ticket ticket, Shape shape) {
+        return holders.inTheWayOf(shape).or(() -> accounts.limitInTheWayOf(ticket, shape));
+    }
 
-boolean servesQueueOf(Room room, Shape shape) { return Match.meets(hostsByQueue.get(shape.queue()), room, shape); }
+    boolean servesQueueOf(Room room, Shape shape) {
+        return Match.meets(hostsByQueue.get(shape.queue()), room, shape);
+    }
 
-/** Whether it would be proposed here, as the room stands. */
-boolean takes(Room room, Shape shape) { return room.takes(shape) && servesQueueOf(room, shape) && refusals.mayAsk(room, shape); }
+    /** Whether it would be proposed here, as the room stands. */
+    boolean takes(Room room, Shape shape) {
+        return room.takes(shape) && servesQueueOf(room, shape) && refusals.mayAsk(room, shape);
+    }
 
-/** Whether enough hosts could take it, once they were up and had room. Requirements may look at what is free, so both are tried. */
-boolean couldEverTake(Shape shape) {
- return all().stream().filter(room -> suits(room, shape) || (!room.occupants().isEmpty() && suits(room.without(occupant -> true), shape))).limit(shape.nodes()).count() == shape.nodes(); }
+    /** Whether enough hosts could take it, once they were up and had room. Requirements may look at what is free, so both are tried. */
+    boolean couldEverTake(Shape shape) {
+        return all().stream()
+                        .filter(room -> suits(room, shape)
+                                || (!room.occupants().isEmpty() && suits(room.without(occupant -> true), shape)))
+                        .limit(shape.nodes())
+                        .count()
+                == shape.nodes();
+    }
 
-private boolean suits(Room room, Shape shape) { Misfit misfit = room.misfit(shape); return (misfit == null || misfit.passes()) && servesQueueOf(room, shape); }
+    private boolean suits(Room room, Shape shape) {
+        Misfit misfit = room.misfit(shape);
+        return (misfit == null || misfit.passes()) && servesQueueOf(room, shape);
+    }
 
-/** The hosts that have already set room aside for this ticket, as after a proposal that only some of them granted. */
-List<String> seating(Ticket ticket) { return all().stream().filter(room -> room.occupants().stream().anyMatch(occupant -> occupant.ticket().equals(ticket))).map(Room::host).toList(); }
+    /** The hosts that have already set room aside for this ticket, as after a proposal that only some of them granted. */
+    List<String> seating(Ticket ticket) {
+        return all().stream()
+                .filter(room -> room.occupants().stream()
+                        .anyMatch(occupant -> occupant.ticket().equals(ticket)))
+                .map(Room::host)
+                .toList();
+    }
 
-/** Up to so many of the hosts that take the shape: those of highest rank, and then the emptiest, since that lets starts overlap; or the fullest if it asks. */
-List<String> find(Shape shape, int count, Predicate<Room> allowed) {
- Stream<Room> candidates = shape.host() != null ? of(shape.host()).stream() : withCpusFor(shape.kind() == Workload.Kind.VM ? Traits.shared(shape.needs(), cpuOvercommit) : shape.needs());
- Stream<Room> takers = candidates.filter(room -> takes(room, shape) && allowed.test(room));
- if (shape.wants().rank() != null || shape.wants().pack()) {
-  int towardsEmpty = shape.wants().pack() ? -1 : 1;
-  takers = takers.map(room -> new Bid(room, Match.rank(room, shape), towardsEmpty * room.free().cpus().millis())).sorted(Comparator.comparingDouble(Bid::rank).thenComparingLong(Bid::liking).reversed()).map(Bid::room); }
- return takers.limit(count).map(Room::host).toList(); }
+    /** Up to so many of the hosts that take the shape: those of highest rank, and then the emptiest, since that lets starts overlap; or the fullest if it asks. */
+    List<String> find(Shape shape, int count, Predicate<Room> allowed) {
+        Stream<Room> candidates = shape.host() != null
+                ? of(shape.host()).stream()
+                : withCpusFor(
+                        shape.kind() == Workload.Kind.VM ? Traits.shared(shape.needs(), cpuOvercommit) : shape.needs());
+        Stream<Room> takers = candidates.filter(room -> takes(room, shape) && allowed.test(room));
+        if (shape.wants().rank() != null || shape.wants().pack()) {
+            int towardsEmpty = shape.wants().pack() ? -1 : 1;
+            takers = takers.map(room -> new Bid(
+                            room,
+                            Match.rank(room, shape),
+                            towardsEmpty * room.free().cpus().millis()))
+                    .sorted(Comparator.comparingDouble(Bid::rank)
+                            .thenComparingLong(Bid::liking)
+                            .reversed())
+                    .map(Bid::room);
+        }
+        return takers.limit(count).map(Room::host).toList();
+    }
 
-private Stream<Room> withCpusFor(Resources least) { return emptiestFirst.stream().takeWhile(room -> room.free().cpus().millis() >= least.cpus().millis()); }
+    private Stream<Room> withCpusFor(Resources least) {
+        return emptiestFirst.stream()
+                .takeWhile(room -> room.free().cpus().millis() >= least.cpus().millis());
+    }
 
-private List<Occupant> promisedTo(String host) { return promised.computeIfAbsent(host, unused -> new ArrayList<>()); }
+    private List<Occupant> promisedTo(String host) {
+        return promised.computeIfAbsent(host, unused -> new ArrayList<>());
+    }
 
-/** A promise that the host's own word already includes is not counted again. */
-private void reckon(String host, long nowMillis) {
- Room said = requireNonNull(reported.get(host));
- Set<Ticket> granted = said.occupants().stream().map(Occupant::ticket).collect(Collectors.toSet());
- Room room = said.with(promisedTo(host).stream().filter(occupant -> !granted.contains(occupant.ticket())).toList());
- Room old = available.put(host, room);
- Map<Ticket, Occupant> gone = new HashMap<>();
- if (old != null) { emptiestFirst.remove(old); old.occupants().forEach(occupant -> gone.put(occupant.ticket(), occupant)); }
- for (Occupant occupant : room.occupants()) { if (gone.remove(occupant.ticket()) == null) { accounts.add(occupant, nowMillis); holders.add(host, occupant); } }
- gone.values().forEach(occupant -> { accounts.remove(occupant, nowMillis); holders.remove(host, occupant); });
- if (room.open()) { emptiestFirst.add(room); } }
+    /** A promise that the host's own word already includes is not counted again. */
+    private void reckon(String host, long nowMillis) {
+        Room said = requireNonNull(reported.get(host));
+        Set<Ticket> granted = said.occupants().stream().map(Occupant::ticket).collect(Collectors.toSet());
+        Room room = said.with(promisedTo(host).stream()
+                .filter(occupant -> !granted.contains(occupant.ticket()))
+                .toList());
+        Room old = available.put(host, room);
+        Map<Ticket, Occupant> gone = new HashMap<>();
+        if (old != null) {
+            emptiestFirst.remove(old);
+            old.occupants().forEach(occupant -> gone.put(occupant.ticket(), occupant));
+        }
+        for (Occupant occupant : room.occupants()) {
+            if (gone.remove(occupant.ticket()) == null) {
+                accounts.add(occupant, nowMillis);
+                holders.add(host, occupant);
+            }
+        }
+        gone.values().forEach(occupant -> {
+            accounts.remove(occupant, nowMillis);
+            holders.remove(host, occupant);
+        });
+        if (room.open()) {
+            emptiestFirst.add(room);
+        }
+    }
 }

@@ -23,72 +23,153 @@ import org.jspecify.annotations.Nullable;
 
 /** The queues, the quotas and the settings, which operators change while the scheduler runs. */
 public record Rulebook(Rules rules) implements State {
-public static final Rulebook UNTOUCHED = new Rulebook(Rules.UNTOUCHED);
+    public static final Rulebook UNTOUCHED = new Rulebook(Rules.UNTOUCHED);
 
-/** The book travels as one message. */
-private static final int MOST_QUEUES = 200;
-private static final int MOST_QUOTAS = 10_000;
-private static final int MOST_USERS_LISTED = 20_000;
+    /** The book travels as one message. */
+    private static final int MOST_QUEUES = 200;
 
-public sealed interface Request extends Command {}
+    private static final int MOST_QUOTAS = 10_000;
+    private static final int MOST_USERS_LISTED = 20_000;
 
-public record PutQueue(QueueSpec queue, boolean mustBeNew) implements Request {}
+    public sealed interface Request extends Command {}
 
-public record RemoveQueue(String name) implements Request {}
+    public record PutQueue(QueueSpec queue, boolean mustBeNew) implements Request {}
 
-/** A quota that sets nothing is removed. */
-public record PutQuota(String user, QuotaSpec quota) implements Request {}
+    public record RemoveQueue(String name) implements Request {}
 
-public record Configure(SettingsSpec change) implements Request {}
+    /** A quota that sets nothing is removed. */
+    public record PutQuota(String user, QuotaSpec quota) implements Request {}
 
-public sealed interface Change extends Event { Rules evolve(Rules rules); }
+    public record Configure(SettingsSpec change) implements Request {}
 
-public record QueueSet(QueueSpec queue, Instant at) implements Change {
- @Override public Rules evolve(Rules rules) { return new Rules(rules.revision() + 1, with(rules.queues(), queue.name(), queue), rules.quotas(), rules.settings()); }
+    public sealed interface Change extends Event {
+        Rules evolve(Rules rules);
+    }
 
- @Override public String why() { return queue.name(); } }
+    public record QueueSet(QueueSpec queue, Instant at) implements Change {
+        @Override
+        public Rules evolve(Rules rules) {
+            return new Rules(
+                    rules.revision() + 1, with(rules.queues(), queue.name(), queue), rules.quotas(), rules.settings());
+        }
 
-public record QueueRemoved(String name, Instant at) implements Change {
- @Override public Rules evolve(Rules rules) { return new Rules(rules.revision() + 1, with(rules.queues(), name, null), rules.quotas(), rules.settings()); }
+        @Override
+        public String why() {
+            return queue.name();
+        }
+    }
 
- @Override public String why() { return name; } }
+    public record QueueRemoved(String name, Instant at) implements Change {
+        @Override
+        public Rules evolve(Rules rules) {
+            return new Rules(rules.revision() + 1, with(rules.queues(), name, null), rules.quotas(), rules.settings());
+        }
 
-public record QuotaSet(String user, QuotaSpec quota, Instant at) implements Change {
- @Override public Rules evolve(Rules rules) { return new Rules(rules.revision() + 1, rules.queues(), with(rules.quotas(), user, quota.equals(QuotaSpec.NONE) ? null : quota), rules.settings()); }
+        @Override
+        public String why() {
+            return name;
+        }
+    }
 
- @Override public String why() { return "for " + user; } }
+    public record QuotaSet(String user, QuotaSpec quota, Instant at) implements Change {
+        @Override
+        public Rules evolve(Rules rules) {
+            return new Rules(
+                    rules.revision() + 1,
+                    rules.queues(),
+                    with(rules.quotas(), user, quota.equals(QuotaSpec.NONE) ? null : quota),
+                    rules.settings());
+        }
 
-public record Configured(SettingsSpec settings, Instant at) implements Change {
- @Override public Rules evolve(Rules rules) { return new Rules(rules.revision() + 1, rules.queues(), rules.quotas(), settings); } }
+        @Override
+        public String why() {
+            return "for " + user;
+        }
+    }
 
-@Override public Decision decide(Command command, Instant now) {
- if (command instanceof PutQueue put) {
-  QueueSpec known = rules.queues().get(put.queue().name());
-  return put.queue().equals(known) ? Decision.NOTHING : known != null && put.mustBeNew() ? Decision.refuse(Refusal.Code.ALREADY_EXISTS, "The queue " + known.name() + " already exists.", "Change it with drover queue set.") : bounded(new QueueSet(put.queue(), now));
- } else if (command instanceof RemoveQueue remove) {
-  return remove.name().equals(JobSpec.DEFAULT_QUEUE) ? Decision.refuse(Refusal.Code.IN_USE, "The default queue cannot be deleted.", "Close it instead, by giving it no users.")
-   : rules.queues().containsKey(remove.name()) ? Decision.record(new QueueRemoved(remove.name(), now)) : Decision.NOTHING;
- } else if (command instanceof PutQuota put) { return put.quota().equals(rules.quotas().getOrDefault(put.user(), QuotaSpec.NONE)) ? Decision.NOTHING : bounded(new QuotaSet(put.user(), put.quota(), now));
- } else if (command instanceof Configure configure) { SettingsSpec next = configure.change().or(rules.settings()); return next.equals(rules.settings()) ? Decision.NOTHING : Decision.record(new Configured(next, now)); }
- throw command.misdirected(this); }
+    public record Configured(SettingsSpec settings, Instant at) implements Change {
+        @Override
+        public Rules evolve(Rules rules) {
+            return new Rules(rules.revision() + 1, rules.queues(), rules.quotas(), settings);
+        }
+    }
 
-private Decision bounded(Change change) {
- Rules next = change.evolve(rules);
- long listed = next.queues().values().stream().map(QueueSpec::users).filter(Objects::nonNull).mapToLong(List::size).sum();
- return next.queues().size() <= MOST_QUEUES && next.quotas().size() <= MOST_QUOTAS && listed <= MOST_USERS_LISTED ? Decision.record(change)
-  : Decision.refuse(Refusal.Code.TOO_LARGE, "There may be " + MOST_QUEUES + " queues, with " + MOST_USERS_LISTED + " users listed in all, and " + MOST_QUOTAS + " quotas.", "Delete some first."); }
+    @Override
+    public Decision decide(Command command, Instant now) {
+        if (command instanceof PutQueue put) {
+            QueueSpec known = rules.queues().get(put.queue().name());
+            return put.queue().equals(known)
+                    ? Decision.NOTHING
+                    : known != null && put.mustBeNew()
+                            ? Decision.refuse(
+                                    Refusal.Code.ALREADY_EXISTS,
+                                    "The queue " + known.name() + " already exists.",
+                                    "Change it with drover queue set.")
+                            : bounded(new QueueSet(put.queue(), now));
+        } else if (command instanceof RemoveQueue remove) {
+            return remove.name().equals(JobSpec.DEFAULT_QUEUE)
+                    ? Decision.refuse(
+                            Refusal.Code.IN_USE,
+                            "The default queue cannot be deleted.",
+                            "Close it instead, by giving it no users.")
+                    : rules.queues().containsKey(remove.name())
+                            ? Decision.record(new QueueRemoved(remove.name(), now))
+                            : Decision.NOTHING;
+        } else if (command instanceof PutQuota put) {
+            return put.quota().equals(rules.quotas().getOrDefault(put.user(), QuotaSpec.NONE))
+                    ? Decision.NOTHING
+                    : bounded(new QuotaSet(put.user(), put.quota(), now));
+        } else if (command instanceof Configure configure) {
+            SettingsSpec next = configure.change().or(rules.settings());
+            return next.equals(rules.settings()) ? Decision.NOTHING : Decision.record(new Configured(next, now));
+        }
+        throw command.misdirected(this);
+    }
 
-private static <T> NavigableMap<String, T> with(NavigableMap<String, T> map, String key, @Nullable T value) { NavigableMap<String, T> next = new TreeMap<>(map); next.compute(key, (same, old) -> value); return next; }
+    private Decision bounded(Change change) {
+        Rules next = change.evolve(rules);
+        long listed = next.queues().values().stream()
+                .map(QueueSpec::users)
+                .filter(Objects::nonNull)
+                .mapToLong(List::size)
+                .sum();
+        return next.queues().size() <= MOST_QUEUES && next.quotas().size() <= MOST_QUOTAS && listed <= MOST_USERS_LISTED
+                ? Decision.record(change)
+                : Decision.refuse(
+                        Refusal.Code.TOO_LARGE,
+                        "There may be " + MOST_QUEUES + " queues, with " + MOST_USERS_LISTED
+                                + " users listed in all, and " + MOST_QUOTAS + " quotas.",
+                        "Delete some first.");
+    }
 
-/** Gives the job its queue's defaults, or refuses it. */
-public JobSpec admit(JobSpec spec, String owner) {
- QueueSpec queue = rules.queues().get(spec.queueName());
- if (queue == null) { throw Refusal.invalid("There is no queue '" + spec.queueName() + "'.", "See drover queue list.").exception(); }
- return queue.admit(spec, owner); }
+    private static <T> NavigableMap<String, T> with(NavigableMap<String, T> map, String key, @Nullable T value) {
+        NavigableMap<String, T> next = new TreeMap<>(map);
+        next.compute(key, (same, old) -> value);
+        return next;
+    }
 
-@Override public Rulebook evolve(Event event) { return new Rulebook(((Change) event).evolve(rules)); }
+    /** Gives the job its queue's defaults, or refuses it. */
+    public JobSpec admit(JobSpec spec, String owner) {
+        QueueSpec queue = rules.queues().get(spec.queueName());
+        if (queue == null) {
+            throw Refusal.invalid("There is no queue '" + spec.queueName() + "'.", "See drover queue list.")
+                    .exception();
+        }
+        return queue.admit(spec, owner);
+    }
 
-@Override public List<Debt> debts() { return List.of(Debt.toScheduler(new SchedulerCommand.Ruled(rules))); }
+    @Override
+    public Rulebook evolve(Event event) {
+        return new Rulebook(((Change) event).evolve(rules));
+    }
 
-@Override public Summary summary() { return new Summary("rules", Address.RULES.id(), null, "set", null, null); }
+    @Override
+    public List<Debt> debts() {
+        return List.of(Debt.toScheduler(new SchedulerCommand.Ruled(rules)));
+    }
+
+    @Override
+    public Summary summary() {
+        return new Summary("rules", Address.RULES.id(), null, "set", null, null);
+    }
 }

@@ -22,51 +22,105 @@ public final class Waiting {
     private static final int MOST_NAMED = 5;
 
     private final Shape shape;
-    private final boolean paused; private final @Nullable String obstacle; private final Reservations.@Nullable Reservation own;
+    private final boolean paused;
+    private final @Nullable String obstacle;
+    private final Reservations.@Nullable Reservation own;
     private final List<Verdict> verdicts;
 
-    private record Verdict(Room room, @Nullable Misfit misfit, @Nullable String refusal, @Nullable Workload reservedFor) {
- boolean isSuited() { return misfit == null || misfit.passes(); }
+    private record Verdict(
+            Room room,
+            @Nullable Misfit misfit,
+            @Nullable String refusal,
+            @Nullable Workload reservedFor) {
+        boolean isSuited() {
+            return misfit == null || misfit.passes();
+        }
 
- boolean isBusy() { return room.open() && refusal == null && (misfit == null || misfit == Misfit.FULL); } }
+        boolean isBusy() {
+            return room.open() && refusal == null && (misfit == null || misfit == Misfit.FULL);
+        }
+    }
 
     Waiting(Demand demand, boolean paused, Rooms rooms, Reservations reservations, Rules rules, long nowMillis) {
- shape = demand.shape(); this.paused = paused;
- obstacle = rooms.obstacle(demand.ticket(), shape).orElse(null);
- own = reservations.of(demand.ticket()).orElse(null);
- Occupant newcomer = Occupant.proposed(demand.ticket(), shape, nowMillis);
- verdicts = rooms.all().stream().map(room -> new Verdict(room, rooms.servesQueueOf(room, shape) ? room.misfit(shape) : Misfit.OTHER_QUEUE, rooms.refusals.why(room, shape).orElse(null),
-  room.takes(shape) ? reservations.delayedBy(newcomer, room, rules).map(held -> held.demand().ticket().workload()).orElse(null) : null)).toList(); }
+        shape = demand.shape();
+        this.paused = paused;
+        obstacle = rooms.obstacle(demand.ticket(), shape).orElse(null);
+        own = reservations.of(demand.ticket()).orElse(null);
+        Occupant newcomer = Occupant.proposed(demand.ticket(), shape, nowMillis);
+        verdicts = rooms.all().stream()
+                .map(room -> new Verdict(
+                        room,
+                        rooms.servesQueueOf(room, shape) ? room.misfit(shape) : Misfit.OTHER_QUEUE,
+                        rooms.refusals.why(room, shape).orElse(null),
+                        room.takes(shape)
+                                ? reservations
+                                        .delayedBy(newcomer, room, rules)
+                                        .map(held -> held.demand().ticket().workload())
+                                        .orElse(null)
+                                : null))
+                .toList();
+    }
 
     public String summary() {
         List<Verdict> suited = verdicts.stream().filter(Verdict::isSuited).toList();
         Optional<Verdict> reserved = first(suited, verdict -> verdict.reservedFor() != null);
-Optional<Verdict> waking = first(suited, verdict -> verdict.room().door() == Room.Door.WAKING);
+        Optional<Verdict> waking = first(suited, verdict -> verdict.room().door() == Room.Door.WAKING);
         Optional<Verdict> refusing = first(suited, verdict -> verdict.room().open() && verdict.refusal() != null);
-        if (paused) { return "the scheduler is paused";
-        } else if (obstacle != null) { return obstacle;
-} else if (!suited.isEmpty() && suited.size() < shape.nodes()) { return "it needs " + shape.nodes() + " hosts, and only " + suited.size() + " could take it";
-} else if (own != null) { return (own.preempts() ? "jobs are being preempted for it on " : "it is first in line, and has a reservation on ") + own.openings().stream().map(Opening::host).limit(MOST_NAMED).collect(Collectors.joining(", "));
-} else if (reserved.isPresent()) { return "the room that is free is reserved for " + reserved.get().reservedFor() + ", which it might delay"; } else if (waking.isPresent()) { return "waiting for " + waking.get().room().host() + " to wake";
+        if (paused) {
+            return "the scheduler is paused";
+        } else if (obstacle != null) {
+            return obstacle;
+        } else if (!suited.isEmpty() && suited.size() < shape.nodes()) {
+            return "it needs " + shape.nodes() + " hosts, and only " + suited.size() + " could take it";
+        } else if (own != null) {
+            return (own.preempts()
+                            ? "jobs are being preempted for it on "
+                            : "it is first in line, and has a reservation on ")
+                    + own.openings().stream()
+                            .map(Opening::host)
+                            .limit(MOST_NAMED)
+                            .collect(Collectors.joining(", "));
+        } else if (reserved.isPresent()) {
+            return "the room that is free is reserved for " + reserved.get().reservedFor() + ", which it might delay";
+        } else if (waking.isPresent()) {
+            return "waiting for " + waking.get().room().host() + " to wake";
         } else if (first(suited, Verdict::isBusy).isPresent()) {
-            return "waiting for " + shape.needs().describe() + " to come free" + (shape.host() != null ? " on " + shape.host() : shape.nodes() > 1 ? " on each of " + shape.nodes() + " hosts" : "");
-        } else if (refusing.isPresent()) { return refusing.get().room().host() + " will not start it, as " + refusing.get().refusal(); }
-        return suited.isEmpty() ? whyNoneSuits() : first(suited, verdict -> verdict.room().open())
-                .map(verdict -> "each open host that could take it " + cause(verdict))
-                .orElse(first(suited, verdict -> verdict.room().door() == Room.Door.OWNED).isPresent()
-                        ? "the hosts that could take it are in use by their owners" : "the hosts that could take it are draining, or not up");
+            return "waiting for " + shape.needs().describe() + " to come free"
+                    + (shape.host() != null
+                            ? " on " + shape.host()
+                            : shape.nodes() > 1 ? " on each of " + shape.nodes() + " hosts" : "");
+        } else if (refusing.isPresent()) {
+            return refusing.get().room().host() + " will not start it, as "
+                    + refusing.get().refusal();
+        }
+        return suited.isEmpty()
+                ? whyNoneSuits()
+                : first(suited, verdict -> verdict.room().open())
+                        .map(verdict -> "each open host that could take it " + cause(verdict))
+                        .orElse(
+                                first(suited, verdict -> verdict.room().door() == Room.Door.OWNED)
+                                                .isPresent()
+                                        ? "the hosts that could take it are in use by their owners"
+                                        : "the hosts that could take it are draining, or not up");
     }
 
     /** Names what rules out the host that came nearest. */
     private String whyNoneSuits() {
-        Misfit nearest = verdicts.stream().map(Verdict::misfit).filter(Objects::nonNull).max(Comparator.naturalOrder()).orElse(null);
-        if (nearest == null) { return "there are no hosts";
+        Misfit nearest = verdicts.stream()
+                .map(Verdict::misfit)
+                .filter(Objects::nonNull)
+                .max(Comparator.naturalOrder())
+                .orElse(null);
+        if (nearest == null) {
+            return "there are no hosts";
         } else if (shape.host() != null) {
-            return "it must run on " + shape.host() + ", which " + (nearest == Misfit.OTHER_HOST ? "is no host" : nearest.words(shape)); }
+            return "it must run on " + shape.host() + ", which "
+                    + (nearest == Misfit.OTHER_HOST ? "is no host" : nearest.words(shape));
+        }
         return switch (nearest) {
             case OTHER_HOST, LEFT -> "there is no other host";
             case OTHER_QUEUE -> "no host serves the queue " + shape.queue();
-case NO_VMS -> "no host runs VMs; host show says why";
+            case NO_VMS -> "no host runs VMs; host show says why";
             case TOO_SMALL -> "no host is big enough for " + shape.needs().describe();
             default -> "each host that could take it " + nearest.words(shape);
         };
@@ -74,21 +128,35 @@ case NO_VMS -> "no host runs VMs; host show says why";
 
     public List<WhyView.Ruling> rulings() {
         return verdicts.stream()
-                .collect(Collectors.groupingBy(this::cause, TreeMap::new, Collectors.mapping(verdict -> verdict.room().host(), Collectors.toList())))
-                .entrySet().stream()
-                .map(hosts -> new WhyView.Ruling(hosts.getKey(), hosts.getValue().size(), hosts.getValue().stream().limit(MOST_NAMED).toList()))
+                .collect(Collectors.groupingBy(
+                        this::cause,
+                        TreeMap::new,
+                        Collectors.mapping(verdict -> verdict.room().host(), Collectors.toList())))
+                .entrySet()
+                .stream()
+                .map(hosts -> new WhyView.Ruling(
+                        hosts.getKey(),
+                        hosts.getValue().size(),
+                        hosts.getValue().stream().limit(MOST_NAMED).toList()))
                 .toList();
     }
 
     private String cause(Verdict verdict) {
-        if (verdict.misfit() != null && (!verdict.isSuited() || verdict.room().open())) { return verdict.misfit().words(shape); }
+        if (verdict.misfit() != null && (!verdict.isSuited() || verdict.room().open())) {
+            return verdict.misfit().words(shape);
+        }
         return switch (verdict.room().door()) {
-            case OPEN -> verdict.refusal() != null ? "has a policy that will not start it" : verdict.reservedFor() != null ? "is reserved for " + verdict.reservedFor() : "can take it";
+            case OPEN ->
+                verdict.refusal() != null
+                        ? "has a policy that will not start it"
+                        : verdict.reservedFor() != null ? "is reserved for " + verdict.reservedFor() : "can take it";
             case OWNED -> "is in use by its owner";
             case ASLEEP, WAKING -> "is asleep";
             case CLOSED -> "is draining, or not up";
         };
     }
 
-    private static Optional<Verdict> first(List<Verdict> some, Predicate<Verdict> test) { return some.stream().filter(test).findFirst(); }
+    private static Optional<Verdict> first(List<Verdict> some, Predicate<Verdict> test) {
+        return some.stream().filter(test).findFirst();
+    }
 }

@@ -18,25 +18,53 @@ import java.util.stream.Stream;
 
 /** Chooses the sleeping hosts that waiting work needs, and no more: those that are already waking are filled first. */
 final class Wakings {
-static final int MOST_SHAPES = 100;
+    static final int MOST_SHAPES = 100;
 
-private Wakings() {}
+    private Wakings() {}
 
-/** Each group is of one shape, and fits on no host that is awake. */
-static List<Mail> wanted(Stream<Collection<Demand>> groups, Rooms known) {
- List<Room> rooms = new ArrayList<>(known.sleepers());
- rooms.sort(Comparator.comparing((Room room) -> room.door() != Room.Door.WAKING).thenComparing(Room::host));
- Map<String, Mail> mail = new LinkedHashMap<>();
- groups.forEach(group -> { for (Demand demand : group) {
-   List<Integer> hosts = choose(demand, rooms, known);
-   if (hosts.isEmpty()) { break; }
-   for (int index : hosts) { Room room = rooms.get(index);
-    rooms.set(index, room.with(List.of(Occupant.proposed(demand.ticket(), demand.shape(), 0))));
-    if (room.door() == Room.Door.ASLEEP) { mail.putIfAbsent(room.host(), new Mail(Address.host(room.host()), new LedgerCommand.Rouse("for " + demand.ticket().workload()))); } } } });
- return List.copyOf(mail.values()); }
+    /** Each group is of one shape, and fits on no host that is awake. */
+    static List<Mail> wanted(Stream<Collection<Demand>> groups, Rooms known) {
+        List<Room> rooms = new ArrayList<>(known.sleepers());
+        rooms.sort(Comparator.comparing((Room room) -> room.door() != Room.Door.WAKING)
+                .thenComparing(Room::host));
+        Map<String, Mail> mail = new LinkedHashMap<>();
+        groups.forEach(group -> {
+            for (Demand demand : group) {
+                List<Integer> hosts = choose(demand, rooms, known);
+                if (hosts.isEmpty()) {
+                    break;
+                }
+                for (int index : hosts) {
+                    Room room = rooms.get(index);
+                    rooms.set(index, room.with(List.of(Occupant.proposed(demand.ticket(), demand.shape(), 0))));
+                    if (room.door() == Room.Door.ASLEEP) {
+                        mail.putIfAbsent(
+                                room.host(),
+                                new Mail(
+                                        Address.host(room.host()),
+                                        new LedgerCommand.Rouse(
+                                                "for " + demand.ticket().workload())));
+                    }
+                }
+            }
+        });
+        return List.copyOf(mail.values());
+    }
 
-private static List<Integer> choose(Demand demand, List<Room> sleepers, Rooms known) {
- Shape shape = demand.shape();
- int lacking = known.obstacle(demand.ticket(), shape).isPresent() ? 0 : Math.max(1, shape.nodes() - known.find(shape, shape.nodes(), room -> true).size());
- return IntStream.range(0, sleepers.size()).filter(index -> sleepers.get(index).hasRoomFor(shape) && known.servesQueueOf(sleepers.get(index), shape) && known.refusals.mayAsk(sleepers.get(index), shape)).limit(lacking).boxed().toList(); }
+    private static List<Integer> choose(Demand demand, List<Room> sleepers, Rooms known) {
+        Shape shape = demand.shape();
+        int lacking = known.obstacle(demand.ticket(), shape).isPresent()
+                ? 0
+                : Math.max(
+                        1,
+                        shape.nodes()
+                                - known.find(shape, shape.nodes(), room -> true).size());
+        return IntStream.range(0, sleepers.size())
+                .filter(index -> sleepers.get(index).hasRoomFor(shape)
+                        && known.servesQueueOf(sleepers.get(index), shape)
+                        && known.refusals.mayAsk(sleepers.get(index), shape))
+                .limit(lacking)
+                .boxed()
+                .toList();
+    }
 }

@@ -18,38 +18,57 @@ import java.util.List;
 /** The rules for what a VM hears of the attempt that it runs as: from its slot, its host and its agent. */
 record Attempts(Vm vm, Instant now) {
     Decision hear(WorkloadCommand news) {
-        if (news instanceof WorkloadCommand.Offer offer) { return offer(offer);
+        if (news instanceof WorkloadCommand.Offer offer) {
+            return offer(offer);
         } else if (news instanceof WorkloadCommand.HostLost lost) {
-            return lost.off() && holds(lost.grant()) ? lose("lost: " + lost.why()).andSend(lost.grant().giveBack()) : Decision.NOTHING;
+            return lost.off() && holds(lost.grant())
+                    ? lose("lost: " + lost.why()).andSend(lost.grant().giveBack())
+                    : Decision.NOTHING;
         }
         WorkloadCommand.Reported reported = (WorkloadCommand.Reported) news;
-        if (reported.report() instanceof Report.VmReport report) { return reported(reported, report);
-        } else if (vm.run() == null || !vm.latest().placement().isSubjectOf(reported)) { return Decision.NOTHING;
-        } else if (reported.report() instanceof Report.Operated operated) { return new Operations(vm, now).finish(operated.number(), operated.failure()); }
+        if (reported.report() instanceof Report.VmReport report) {
+            return reported(reported, report);
+        } else if (vm.run() == null || !vm.latest().placement().isSubjectOf(reported)) {
+            return Decision.NOTHING;
+        } else if (reported.report() instanceof Report.Operated operated) {
+            return new Operations(vm, now).finish(operated.number(), operated.failure());
+        }
         return reported.report() instanceof Report.VmDeleted deleted ? deleted(deleted.at()) : Decision.NOTHING;
     }
 
     /** Nobody is left to answer for its operation, which would keep it from restarting. */
-private Decision lose(String why) { return new Operations(vm, now).abandon(why).and(end(new VmEvent.Ended(true, why, false, null, now))); }
+    private Decision lose(String why) {
+        return new Operations(vm, now).abandon(why).and(end(new VmEvent.Ended(true, why, false, null, now)));
+    }
 
-private Decision offer(WorkloadCommand.Offer offer) {
+    private Decision offer(WorkloadCommand.Offer offer) {
         Grant grant = offer.grant();
-        if (vm.life().phase() == VmState.PENDING && grant.ticket().equals(vm.ticket())) { return place(new Placement(grant, vm.life().attempts() + 1), offer); }
+        if (vm.life().phase() == VmState.PENDING && grant.ticket().equals(vm.ticket())) {
+            return place(new Placement(grant, vm.life().attempts() + 1), offer);
+        }
         return holds(grant) ? obey(vm.latest().directive(), offer.directive()) : grant.decline();
     }
 
     private Decision place(Placement placement, WorkloadCommand news) {
-        Decision placed = Decision.record(new VmEvent.Placed(placement, now)).andSend(vm.ticket().withdraw());
+        Decision placed = Decision.record(new VmEvent.Placed(placement, now))
+                .andSend(vm.ticket().withdraw());
         return placed.and(new Attempts(vm.after(placed), now).hear(news));
     }
 
     private Decision obey(Directive last, Directive told) {
         boolean stopping = vm.life().phase() == VmState.STOPPING;
-        if (told.serial() <= last.serial()) { return Decision.NOTHING; }
+        if (told.serial() <= last.serial()) {
+            return Decision.NOTHING;
+        }
         return switch (told.action()) {
-            case SUSPEND -> !stopping && !last.suspends() ? Decision.record(new VmEvent.Suspended(told, now)) : Decision.NOTHING;
-            case RUN -> !stopping && last.suspends() ? Decision.record(new VmEvent.Continued(told, now)) : Decision.NOTHING;
-            case EVICT -> !stopping || told.graceSeconds() < vm.life().wish().graceSeconds() ? Decision.record(new VmEvent.Preempted(told, now)) : Decision.NOTHING;
+            case SUSPEND ->
+                !stopping && !last.suspends() ? Decision.record(new VmEvent.Suspended(told, now)) : Decision.NOTHING;
+            case RUN ->
+                !stopping && last.suspends() ? Decision.record(new VmEvent.Continued(told, now)) : Decision.NOTHING;
+            case EVICT ->
+                !stopping || told.graceSeconds() < vm.life().wish().graceSeconds()
+                        ? Decision.record(new VmEvent.Preempted(told, now))
+                        : Decision.NOTHING;
         };
     }
 
@@ -57,21 +76,37 @@ private Decision offer(WorkloadCommand.Offer offer) {
         Run current = vm.current();
         if (reported.isAheadOf(vm.life().attempts()) && !vm.life().isDoomed()) {
             return current == null ? place(reported.placement(vm.ticket(), vm.shape()), reported) : Decision.NOTHING;
-        } else if (current == null || !current.placement().isSubjectOf(reported)) { return reported.dismiss(); }
+        } else if (current == null || !current.placement().isSubjectOf(reported)) {
+            return reported.dismiss();
+        }
         Decision steps = steps(current, report);
         Report.VmEnd end = report.end();
-        if (end == null) { return steps; }
+        if (end == null) {
+            return steps;
+        }
         Vm last = vm.after(steps);
-        Event ended = new VmEvent.Ended(end.failed(), requireNonNullElse(last.latest().doubt(), end.reason()), !last.latest().cloned(), end.usage(), end.at());
+        Event ended = new VmEvent.Ended(
+                end.failed(),
+                requireNonNullElse(last.latest().doubt(), end.reason()),
+                !last.latest().cloned(),
+                end.usage(),
+                end.at());
         Launch launch = report.startedAt() != null || end.hostFault() != null ? new Launch(end.hostFault()) : null;
-        return steps.and(new Attempts(last, now).end(ended)).and(current.placement().close(launch));
+        return steps.and(new Attempts(last, now).end(ended))
+                .and(current.placement().close(launch));
     }
 
     private static Decision steps(Run run, Report.VmReport report) {
         List<Event> events = new ArrayList<>();
-        if (report.cloneStartedAt() != null && run.isBefore(Run.Step.CLONING)) { events.add(new VmEvent.CloneStarted(report.cloneStartedAt())); }
-        if (report.cloneFinishedAt() != null && run.isBefore(Run.Step.CLONED)) { events.add(new VmEvent.CloneFinished(report.datastoreId(), report.cloneFinishedAt())); }
-        if (report.startedAt() != null && run.isBefore(Run.Step.STARTED)) { events.add(new VmEvent.Started(report.startedAt())); }
+        if (report.cloneStartedAt() != null && run.isBefore(Run.Step.CLONING)) {
+            events.add(new VmEvent.CloneStarted(report.cloneStartedAt()));
+        }
+        if (report.cloneFinishedAt() != null && run.isBefore(Run.Step.CLONED)) {
+            events.add(new VmEvent.CloneFinished(report.datastoreId(), report.cloneFinishedAt()));
+        }
+        if (report.startedAt() != null && run.isBefore(Run.Step.STARTED)) {
+            events.add(new VmEvent.Started(report.startedAt()));
+        }
         return Decision.record(events.toArray(Event[]::new));
     }
 
@@ -81,10 +116,15 @@ private Decision offer(WorkloadCommand.Offer offer) {
 
     private Decision deleted(Instant at) {
         Operation busy = vm.underWay();
-        if (vm.life().phase() != VmState.STOPPING || !vm.life().isDoomed() || (busy != null && busy.isSending())) { return Decision.NOTHING; }
+        if (vm.life().phase() != VmState.STOPPING || !vm.life().isDoomed() || (busy != null && busy.isSending())) {
+            return Decision.NOTHING;
+        }
         return (busy == null ? Decision.NOTHING : new Operations(vm, now).finish(busy.number(), "the VM was deleted"))
-                .and(Decision.record(new VmEvent.Deleted(at))).and(vm.latest().placement().close(null));
+                .and(Decision.record(new VmEvent.Deleted(at)))
+                .and(vm.latest().placement().close(null));
     }
 
-    private boolean holds(Grant grant) { return vm.current() != null && vm.latest().placement().grant().equals(grant); }
+    private boolean holds(Grant grant) {
+        return vm.current() != null && vm.latest().placement().grant().equals(grant);
+    }
 }

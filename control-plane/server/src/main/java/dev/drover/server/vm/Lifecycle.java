@@ -24,22 +24,38 @@ record Lifecycle(Vm vm, Instant now) {
     private static final Duration SETTLED = Duration.ofMinutes(10);
 
     Decision request(VmCommand command) {
-        if (command instanceof VmCommand.Create) { return Decision.NOTHING;
-        } else if (command instanceof VmCommand.Start) { return start();
-        } else if (command instanceof VmCommand.Stop stop) { return stop(stop.graceSeconds());
-        } else if (command instanceof VmCommand.Delete) { return delete();
+        if (command instanceof VmCommand.Create) {
+            return Decision.NOTHING;
+        } else if (command instanceof VmCommand.Start) {
+            return start();
+        } else if (command instanceof VmCommand.Stop stop) {
+            return stop(stop.graceSeconds());
+        } else if (command instanceof VmCommand.Delete) {
+            return delete();
         } else if (command instanceof VmCommand.Restore restore) {
- return restore.epoch() <= vm.life().era() || phase() == VmState.DELETED ? Decision.NOTHING : new Operations(vm, now).abandon("its outcome was lost in a restore from a backup").and(Decision.record(new VmEvent.Restored(restore.epoch(), now)));
-} else if (command instanceof VmCommand.Hold) { return hold();
-        } else if (command instanceof VmCommand.Release) { return phase() == VmState.HELD ? Decision.record(new VmEvent.Released(now)) : Decision.NOTHING;
-        } else if (command instanceof VmCommand.Pause pause) { return pause(pause.on());
-        } else if (command instanceof VmCommand.Resize resize) { return resize(resize.sizes()); }
+            return restore.epoch() <= vm.life().era() || phase() == VmState.DELETED
+                    ? Decision.NOTHING
+                    : new Operations(vm, now)
+                            .abandon("its outcome was lost in a restore from a backup")
+                            .and(Decision.record(new VmEvent.Restored(restore.epoch(), now)));
+        } else if (command instanceof VmCommand.Hold) {
+            return hold();
+        } else if (command instanceof VmCommand.Release) {
+            return phase() == VmState.HELD ? Decision.record(new VmEvent.Released(now)) : Decision.NOTHING;
+        } else if (command instanceof VmCommand.Pause pause) {
+            return pause(pause.on());
+        } else if (command instanceof VmCommand.Resize resize) {
+            return resize(resize.sizes());
+        }
         throw command.misdirected(vm);
     }
 
     private Decision start() {
         return switch (phase()) {
-            case STOPPED, FAILED, HELD -> vm.underWay() == null ? Decision.record(new VmEvent.StartRequested(now)) : vm.refuse("Wait until it has settled.");
+            case STOPPED, FAILED, HELD ->
+                vm.underWay() == null
+                        ? Decision.record(new VmEvent.StartRequested(now))
+                        : vm.refuse("Wait until it has settled.");
             case STOPPING, DELETED -> vm.refuse("Start it once it has stopped.");
             default -> Decision.NOTHING;
         };
@@ -48,9 +64,14 @@ record Lifecycle(Vm vm, Instant now) {
     private Decision stop(long graceSeconds) {
         Decision requested = Decision.record(new VmEvent.StopRequested(graceSeconds, now));
         return switch (phase()) {
-            case PENDING, HELD -> requested.and(Decision.record(new VmEvent.Ended(false, "stopped before it was placed", false, null, now))).andSend(vm.ticket().withdraw());
+            case PENDING, HELD ->
+                requested
+                        .and(Decision.record(
+                                new VmEvent.Ended(false, "stopped before it was placed", false, null, now)))
+                        .andSend(vm.ticket().withdraw());
             case STOPPING -> graceSeconds < vm.life().wish().graceSeconds() ? requested : Decision.NOTHING;
-            case STOPPED, FAILED -> vm.life().restartAt() == null ? Decision.NOTHING : Decision.record(new VmEvent.RestartCancelled(now));
+            case STOPPED, FAILED ->
+                vm.life().restartAt() == null ? Decision.NOTHING : Decision.record(new VmEvent.RestartCancelled(now));
             case DELETED -> vm.refuse("Wait until it has settled.");
             default -> requested;
         };
@@ -58,27 +79,39 @@ record Lifecycle(Vm vm, Instant now) {
 
     /** A VM that was ever placed is deleted only once its host says that its domain and its disks are gone. */
     private Decision delete() {
-        if (vm.life().isDoomed()) { return Decision.NOTHING; }
-        Decision requested = Decision.record(new VmEvent.DeleteRequested(now)).andSend(vm.ticket().withdraw());
+        if (vm.life().isDoomed()) {
+            return Decision.NOTHING;
+        }
+        Decision requested = Decision.record(new VmEvent.DeleteRequested(now))
+                .andSend(vm.ticket().withdraw());
         return vm.run() == null ? requested.and(Decision.record(new VmEvent.Deleted(now))) : requested;
     }
 
     private Decision hold() {
         return switch (phase()) {
-            case PENDING -> Decision.record(new VmEvent.Held(now)).andSend(vm.ticket().withdraw());
+            case PENDING ->
+                Decision.record(new VmEvent.Held(now)).andSend(vm.ticket().withdraw());
             case HELD -> Decision.NOTHING;
             default -> vm.refuse("Only a pending VM can be held.");
         };
     }
 
     private Decision pause(boolean on) {
-        if (phase() != VmState.RUNNING || vm.state() == VmState.MIGRATING) { return vm.refuse("Only a VM that has started can be suspended or resumed."); }
-        if (vm.latest().pause().on() != on) { return Decision.record(on ? new VmEvent.SuspendRequested(now) : new VmEvent.ResumeRequested(now)); }
-        return on || !vm.latest().isPaused() ? Decision.NOTHING : vm.refuse("Its host's policy has suspended it, and will resume it.");
+        if (phase() != VmState.RUNNING || vm.state() == VmState.MIGRATING) {
+            return vm.refuse("Only a VM that has started can be suspended or resumed.");
+        }
+        if (vm.latest().pause().on() != on) {
+            return Decision.record(on ? new VmEvent.SuspendRequested(now) : new VmEvent.ResumeRequested(now));
+        }
+        return on || !vm.latest().isPaused()
+                ? Decision.NOTHING
+                : vm.refuse("Its host's policy has suspended it, and will resume it.");
     }
 
     private Decision resize(VmResize sizes) {
-        if (!(vm.life().isAtRest() || phase() == VmState.HELD) || vm.underWay() != null) { return vm.refuse("Stop it first."); }
+        if (!(vm.life().isAtRest() || phase() == VmState.HELD) || vm.underWay() != null) {
+            return vm.refuse("Stop it first.");
+        }
         VmSpec old = vm.spec();
         List<VmSpec.DiskSpec> disks = new ArrayList<>(old.disks());
         try {
@@ -86,21 +119,35 @@ record Lifecycle(Vm vm, Instant now) {
                 int disk = requireNonNullElse(sizes.disk(), 0);
                 disks.set(disk, grown(disk, sizes.diskSizeBytes()));
             }
-            VmSpec resized = old.resized(requireNonNullElse(sizes.cpus(), old.needs().cpus()), requireNonNullElse(sizes.vcpus(), old.processors()),
-                    requireNonNullElse(sizes.memoryBytes(), old.needs().memoryBytes()), disks).checked();
+            VmSpec resized = old.resized(
+                            requireNonNullElse(sizes.cpus(), old.needs().cpus()),
+                            requireNonNullElse(sizes.vcpus(), old.processors()),
+                            requireNonNullElse(sizes.memoryBytes(), old.needs().memoryBytes()),
+                            disks)
+                    .checked();
             return resized.equals(old) ? Decision.NOTHING : Decision.record(new VmEvent.Resized(resized, now));
         } catch (RefusedException e) {
-            return Decision.refuse(e.refusal().code(), e.refusal().cause(), e.refusal().remedy());
+            return Decision.refuse(
+                    e.refusal().code(), e.refusal().cause(), e.refusal().remedy());
         }
     }
 
     private VmSpec.DiskSpec grown(int index, long bytes) {
-        Operations.noSuchDisk(vm, index).ifPresent(refusal -> { throw refusal.exception(); });
+        Operations.noSuchDisk(vm, index).ifPresent(refusal -> {
+            throw refusal.exception();
+        });
         VmSpec.DiskSpec disk = vm.spec().disks().get(index);
-        long present = disk.sizeBytes() != null ? disk.sizeBytes() : vm.blueprint().images().stream()
-                .filter(image -> image.name().equals(disk.image())).mapToLong(ImageView::virtualSizeBytes).sum();
+        long present = disk.sizeBytes() != null
+                ? disk.sizeBytes()
+                : vm.blueprint().images().stream()
+                        .filter(image -> image.name().equals(disk.image()))
+                        .mapToLong(ImageView::virtualSizeBytes)
+                        .sum();
         if (bytes < present) {
-            throw Refusal.invalid("Disk " + index + " has " + Sizes.format(present) + ", and cannot shrink.", "Give at least " + present + " bytes.").exception();
+            throw Refusal.invalid(
+                            "Disk " + index + " has " + Sizes.format(present) + ", and cannot shrink.",
+                            "Give at least " + present + " bytes.")
+                    .exception();
         }
         return disk.sized(bytes);
     }
@@ -108,17 +155,24 @@ record Lifecycle(Vm vm, Instant now) {
     /** For a VM whose run has just ended. The pause doubles from a second. */
     Decision afterEnd(Instant endedAt) {
         boolean highlyAvailable = !vm.spec().leaseUses().isEmpty() && vm.spec().sharedDatastore() != null;
-String policy = requireNonNullElse(vm.spec().restart(), highlyAvailable ? "on-failure" : "never");
+        String policy = requireNonNullElse(vm.spec().restart(), highlyAvailable ? "on-failure" : "never");
         boolean wanted = "always".equals(policy) || ("on-failure".equals(policy) && phase() == VmState.FAILED);
         Instant startedAt = vm.latest().startedAt();
-        int inARow = startedAt != null && endedAt.isAfter(startedAt.plus(SETTLED)) ? 1 : vm.life().restarts() + 1;
+        int inARow = startedAt != null && endedAt.isAfter(startedAt.plus(SETTLED))
+                ? 1
+                : vm.life().restarts() + 1;
         return wanted && vm.life().wish().equals(Wish.RUN) && inARow <= MOST_RESTARTS_IN_A_ROW
-                ? Decision.record(new VmEvent.RestartScheduled(inARow, now.plusSeconds(1L << (inARow - 1)), now)) : Decision.NOTHING;
+                ? Decision.record(new VmEvent.RestartScheduled(inARow, now.plusSeconds(1L << (inARow - 1)), now))
+                : Decision.NOTHING;
     }
 
     Decision atAlarm() {
-        return vm.underWay() == null && Deadlines.hasPassed(vm.life().restartAt(), now) ? Decision.record(new VmEvent.Restarted(now)) : Decision.NOTHING;
+        return vm.underWay() == null && Deadlines.hasPassed(vm.life().restartAt(), now)
+                ? Decision.record(new VmEvent.Restarted(now))
+                : Decision.NOTHING;
     }
 
-    private VmState phase() { return vm.life().phase(); }
+    private VmState phase() {
+        return vm.life().phase();
+    }
 }

@@ -35,109 +35,183 @@ record Migration(Vm vm, Instant now) {
 
     Decision request(@Nullable String host) {
         Operation busy = vm.underWay();
-        if (vm.state() == VmState.MIGRATING && (host == null || host.equals(vm.latestOperation().subject()))) { return Decision.NOTHING;
-        } else if (vm.life().phase() != VmState.RUNNING || busy != null) { return vm.refuse("Only a VM that has started can migrate.");
+        if (vm.state() == VmState.MIGRATING
+                && (host == null || host.equals(vm.latestOperation().subject()))) {
+            return Decision.NOTHING;
+        } else if (vm.life().phase() != VmState.RUNNING || busy != null) {
+            return vm.refuse("Only a VM that has started can migrate.");
         } else if (vm.spec().sharedDatastore() == null) {
-            return Decision.refuse(Refusal.Code.WRONG_STATE, "VM " + vm.id() + " is pinned to " + source() + ", as its disks are in the datastore '" + VmSpec.LOCAL + "'.",
+            return Decision.refuse(
+                    Refusal.Code.WRONG_STATE,
+                    "VM " + vm.id() + " is pinned to " + source() + ", as its disks are in the datastore '"
+                            + VmSpec.LOCAL + "'.",
                     "Stop it, use drover vm save-disk, and create a VM from that image in a shared datastore.");
         } else if (source().equals(host)) {
-            return Decision.refuse(Refusal.Code.WRONG_STATE, "VM " + vm.id() + " is already on " + host + ".", "Name another host, or none.");
+            return Decision.refuse(
+                    Refusal.Code.WRONG_STATE,
+                    "VM " + vm.id() + " is already on " + host + ".",
+                    "Name another host, or none.");
         } else if (vm.leftovers().size() >= MOST_LEFTOVERS) {
-            return Decision.refuse(Refusal.Code.WRONG_STATE, "The targets of its last " + MOST_LEFTOVERS + " migrations have not answered.", "Bring those hosts back, or declare them off.");
+            return Decision.refuse(
+                    Refusal.Code.WRONG_STATE,
+                    "The targets of its last " + MOST_LEFTOVERS + " migrations have not answered.",
+                    "Bring those hosts back, or declare them off.");
         }
         return begin(host, Stream.empty(), host == null ? "to any host" : "to " + host);
     }
 
     /** A drain asks again and again. After a failure it waits a little, and tries another target. */
     Decision evacuate(Grant grant) {
-        if (vm.current() == null || !vm.latest().placement().grant().equals(grant) || request(null).events().isEmpty()) { return Decision.NOTHING; }
+        if (vm.current() == null
+                || !vm.latest().placement().grant().equals(grant)
+                || request(null).events().isEmpty()) {
+            return Decision.NOTHING;
+        }
         Operation last = vm.operation();
         Operation.Result result = last == null || last.type() != Operation.Type.MIGRATE ? null : last.result();
         boolean failed = result != null && result.failure() != null;
-        if (failed && now.isBefore(requireNonNull(result).at().plus(BETWEEN_EVACUATIONS))) { return Decision.NOTHING; }
-        return begin(null, Stream.ofNullable(failed ? vm.latestOperation().subject() : null), source() + " is draining");
+        if (failed && now.isBefore(requireNonNull(result).at().plus(BETWEEN_EVACUATIONS))) {
+            return Decision.NOTHING;
+        }
+        return begin(
+                null, Stream.ofNullable(failed ? vm.latestOperation().subject() : null), source() + " is draining");
     }
 
     private Decision begin(@Nullable String host, Stream<String> shunned, String why) {
         // A host has one attempt of a VM at a time.
-        List<String> notOn = Stream.of(Stream.of(source()), shunned, vm.leftovers().stream().map(Placement::host)).flatMap(hosts -> hosts).distinct().toList();
-        return Decision.record(new OperationEvent.MigrationRequested(vm.nextOperation(), host, notOn, now.plus(PATIENCE), why, now));
+        List<String> notOn = Stream.of(
+                        Stream.of(source()), shunned, vm.leftovers().stream().map(Placement::host))
+                .flatMap(hosts -> hosts)
+                .distinct()
+                .toList();
+        return Decision.record(
+                new OperationEvent.MigrationRequested(vm.nextOperation(), host, notOn, now.plus(PATIENCE), why, now));
     }
 
     /** Empty for news that is no business of a migration. */
     Optional<Decision> hear(WorkloadCommand news) {
-        Optional<Placement> leftover = vm.leftovers().stream().filter(placement -> placement.isConcernedBy(news)).findFirst();
+        Optional<Placement> leftover = vm.leftovers().stream()
+                .filter(placement -> placement.isConcernedBy(news))
+                .findFirst();
         Operation busy = vm.underWay();
-        if (leftover.isPresent()) { return leftover.map(placement -> ofLeftover(news, placement));
-        } else if (busy == null || busy.move() == null) { return Optional.empty(); }
+        if (leftover.isPresent()) {
+            return leftover.map(placement -> ofLeftover(news, placement));
+        } else if (busy == null || busy.move() == null) {
+            return Optional.empty();
+        }
         Placement target = busy.target();
         if (target == null) {
-            return news instanceof WorkloadCommand.Offer offer && offer.grant().ticket().equals(vm.ticket()) ? Optional.of(claim(offer.grant())) : Optional.empty();
-        } else if (target.isConcernedBy(news)) { return Optional.of(busy.isSending() ? ofTargetWhileSending(news) : ofTarget(news)); }
+            return news instanceof WorkloadCommand.Offer offer
+                            && offer.grant().ticket().equals(vm.ticket())
+                    ? Optional.of(claim(offer.grant()))
+                    : Optional.empty();
+        } else if (target.isConcernedBy(news)) {
+            return Optional.of(busy.isSending() ? ofTargetWhileSending(news) : ofTarget(news));
+        }
         return busy.isSending() && vm.latest().placement().isConcernedBy(news) ? ofSource(news) : Optional.empty();
     }
 
     private Decision claim(Grant grant) {
-        return Decision.record(new OperationEvent.TargetClaimed(new Placement(grant, vm.life().attempts() + 1), now.plus(PATIENCE), now)).andSend(vm.ticket().withdraw());
+        return Decision.record(new OperationEvent.TargetClaimed(
+                        new Placement(grant, vm.life().attempts() + 1), now.plus(PATIENCE), now))
+                .andSend(vm.ticket().withdraw());
     }
 
     private Decision ofTarget(WorkloadCommand news) {
         Report.VmReport report = reportIn(news);
-        if (news instanceof WorkloadCommand.HostLost) { return thenAgain(fail("its target is not up"), news);
-        } else if (report != null && report.end() != null) { return thenAgain(fail(report.end().reason()), news); }
-        return report == null || report.door() == null ? Decision.NOTHING : Decision.record(new OperationEvent.MigrationStarted(report.door(), now));
+        if (news instanceof WorkloadCommand.HostLost) {
+            return thenAgain(fail("its target is not up"), news);
+        } else if (report != null && report.end() != null) {
+            return thenAgain(fail(report.end().reason()), news);
+        }
+        return report == null || report.door() == null
+                ? Decision.NOTHING
+                : Decision.record(new OperationEvent.MigrationStarted(report.door(), now));
     }
 
     /** A target runs its copy only once the source has none. */
     private Decision ofTargetWhileSending(WorkloadCommand news) {
         Report.VmReport report = reportIn(news);
-        return report == null || report.startedAt() == null ? Decision.NOTHING : thenAgain(migrated(null, null).andSend(vm.latest().placement().grant().giveBack()), news);
+        return report == null || report.startedAt() == null
+                ? Decision.NOTHING
+                : thenAgain(
+                        migrated(null, null)
+                                .andSend(vm.latest().placement().grant().giveBack()),
+                        news);
     }
 
     private Optional<Decision> ofSource(WorkloadCommand news) {
         Report.VmReport report = reportIn(news);
         Report.VmEnd end = report == null ? null : report.end();
         if (news instanceof WorkloadCommand.HostLost lost && lost.off()) {
-            return Optional.of(migrated("lost: " + lost.why(), null).andSend(lost.grant().giveBack()));
+            return Optional.of(
+                    migrated("lost: " + lost.why(), null).andSend(lost.grant().giveBack()));
         } else if (end != null && (end.departed() || end.failed())) {
-            return Optional.of(migrated(end.departed() ? null : end.reason(), end.usage()).and(vm.latest().placement().close(Launch.SOUND)));
+            return Optional.of(migrated(end.departed() ? null : end.reason(), end.usage())
+                    .and(vm.latest().placement().close(Launch.SOUND)));
         }
-        boolean saysOnlyThatItIsDone = news instanceof WorkloadCommand.Reported reported && reported.report() instanceof Report.Operated operated && operated.failure() == null;
+        boolean saysOnlyThatItIsDone = news instanceof WorkloadCommand.Reported reported
+                && reported.report() instanceof Report.Operated operated
+                && operated.failure() == null;
         return saysOnlyThatItIsDone ? Optional.of(Decision.NOTHING) : Optional.empty();
     }
 
     private Decision ofLeftover(WorkloadCommand news, Placement leftover) {
-        boolean empty = news instanceof WorkloadCommand.Reported reported ? reported.report().hasEnded() : news instanceof WorkloadCommand.HostLost lost && lost.off();
-        return empty ? Decision.record(new OperationEvent.TargetCleared(leftover.number(), now)).and(leftover.close(null)) : Decision.NOTHING;
+        boolean empty = news instanceof WorkloadCommand.Reported reported
+                ? reported.report().hasEnded()
+                : news instanceof WorkloadCommand.HostLost lost && lost.off();
+        return empty
+                ? Decision.record(new OperationEvent.TargetCleared(leftover.number(), now))
+                        .and(leftover.close(null))
+                : Decision.NOTHING;
     }
 
     Decision atAlarm() {
-        if (vm.underWay() == null || !Deadlines.hasPassed(vm.alarm(), now)) { return Decision.NOTHING; }
-        return fail((vm.latestOperation().target() == null ? "no host could take it within " : "its target did not answer within ") + Durations.format(PATIENCE));
+        if (vm.underWay() == null || !Deadlines.hasPassed(vm.alarm(), now)) {
+            return Decision.NOTHING;
+        }
+        return fail((vm.latestOperation().target() == null
+                        ? "no host could take it within "
+                        : "its target did not answer within ")
+                + Durations.format(PATIENCE));
     }
 
     /** Ends a migration that the VM's own run has overtaken. */
     Decision settle() {
         Operation busy = vm.underWay();
-        if (busy == null || busy.type() != Operation.Type.MIGRATE) { return Decision.NOTHING;
-        } else if (busy.move() == null && vm.latest().startedAt() != null) { return new Operations(vm, now).finish(busy.number(), null); }
-        boolean calledOff = busy.move() != null && !busy.isSending() && vm.life().phase() != VmState.RUNNING;
-        return calledOff || vm.current() == null ? fail(requireNonNullElse(vm.life().reason(), "the VM has ended")) : Decision.NOTHING;
+        if (busy == null || busy.type() != Operation.Type.MIGRATE) {
+            return Decision.NOTHING;
+        } else if (busy.move() == null && vm.latest().startedAt() != null) {
+            return new Operations(vm, now).finish(busy.number(), null);
+        }
+        boolean calledOff =
+                busy.move() != null && !busy.isSending() && vm.life().phase() != VmState.RUNNING;
+        return calledOff || vm.current() == null
+                ? fail(requireNonNullElse(vm.life().reason(), "the VM has ended"))
+                : Decision.NOTHING;
     }
 
-    private Decision migrated(@Nullable String doubt, @Nullable Usage usage) { return Decision.record(new OperationEvent.Migrated(doubt, usage, now)); }
+    private Decision migrated(@Nullable String doubt, @Nullable Usage usage) {
+        return Decision.record(new OperationEvent.Migrated(doubt, usage, now));
+    }
 
     private Decision fail(String why) {
-        return new Operations(vm, now).finish(vm.latestOperation().number(), why).andSend(vm.ticket().withdraw());
+        return new Operations(vm, now)
+                .finish(vm.latestOperation().number(), why)
+                .andSend(vm.ticket().withdraw());
     }
 
-    private Decision thenAgain(Decision first, WorkloadCommand news) { return first.and(vm.after(first).decide(news, now)); }
+    private Decision thenAgain(Decision first, WorkloadCommand news) {
+        return first.and(vm.after(first).decide(news, now));
+    }
 
-    private String source() { return vm.latest().placement().host(); }
-
-    
+    private String source() {
+        return vm.latest().placement().host();
+    }
 
     private static Report.@Nullable VmReport reportIn(WorkloadCommand news) {
-        return news instanceof WorkloadCommand.Reported reported && reported.report() instanceof Report.VmReport report ? report : null;
+        return news instanceof WorkloadCommand.Reported reported && reported.report() instanceof Report.VmReport report
+                ? report
+                : null;
     }
 }

@@ -17,11 +17,26 @@ import org.jspecify.annotations.Nullable;
  * @param task what its host is to do, once that is known
  * @param move for a migration, until the VM has left its source
  */
-public record Operation(long number, Type type, @Nullable String subject, @Nullable Task task, @Nullable Move move, @Nullable Result result) {
+public record Operation(
+        long number,
+        Type type,
+        @Nullable String subject,
+        @Nullable Task task,
+        @Nullable Move move,
+        @Nullable Result result) {
     public enum Type {
-        REBOOT, SNAPSHOT, REVERT, DELETE_SNAPSHOT, SAVE_DISK, MIGRATE;
+        REBOOT,
+        SNAPSHOT,
+        REVERT,
+        DELETE_SNAPSHOT,
+        SAVE_DISK,
+        MIGRATE;
 
-        @JsonValue @Override public String toString() { return name().toLowerCase(Locale.ROOT).replace('_', '-'); }
+        @JsonValue
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        }
     }
 
     /**
@@ -29,29 +44,53 @@ public record Operation(long number, Type type, @Nullable String subject, @Nulla
      *
      * @param deadline for finding a target, and then for its door
      */
-    public record Move(List<String> notOn, Instant deadline, @Nullable Placement target) {}
+    public record Move(
+            List<String> notOn, Instant deadline, @Nullable Placement target) {}
 
     public record Result(@Nullable String failure, Instant at) {}
 
-    boolean isUnderWay() { return result == null; }
-
-    @Nullable Placement target() { return move == null ? null : move.target(); }
-
-    /** From here on only the hosts can say where the guest is. */
-    boolean isSending() { return move != null && task != null; }
-
-    Operation towards(Placement target, Instant deadline) {
-        return new Operation(number, type, target.host(), null, new Move(requireNonNull(move).notOn(), deadline, target), null);
+    boolean isUnderWay() {
+        return result == null;
     }
 
-    Operation doing(Task next) { return new Operation(number, type, subject, next, move, null); }
+    @Nullable
+    Placement target() {
+        return move == null ? null : move.target();
+    }
 
-    Operation reduced(@Nullable Result outcome) { return new Operation(number, type, subject, null, null, outcome); }
+    /** From here on only the hosts can say where the guest is. */
+    boolean isSending() {
+        return move != null && task != null;
+    }
 
-    String words() { return type + (subject == null ? "" : (type == Type.MIGRATE || type == Type.SAVE_DISK || type == Type.REVERT ? " to " : " ") + subject); }
+    Operation towards(Placement target, Instant deadline) {
+        return new Operation(
+                number, type, target.host(), null, new Move(requireNonNull(move).notOn(), deadline, target), null);
+    }
+
+    Operation doing(Task next) {
+        return new Operation(number, type, subject, next, move, null);
+    }
+
+    Operation reduced(@Nullable Result outcome) {
+        return new Operation(number, type, subject, null, null, outcome);
+    }
+
+    String words() {
+        return type
+                + (subject == null
+                        ? ""
+                        : (type == Type.MIGRATE || type == Type.SAVE_DISK || type == Type.REVERT ? " to " : " ")
+                                + subject);
+    }
 
     OperationView view() {
         String failure = result == null ? null : result.failure();
-        return new OperationView(number, type.toString(), subject, result == null ? "running" : failure == null ? "succeeded" : "failed", failure);
+        return new OperationView(
+                number,
+                type.toString(),
+                subject,
+                result == null ? "running" : failure == null ? "succeeded" : "failed",
+                failure);
     }
 }

@@ -15,39 +15,100 @@ import org.jspecify.annotations.Nullable;
 
 /** The steps of a VM's operations, a migration's among them. */
 public sealed interface OperationEvent extends VmEvent.Change {
-record OperationStarted(long number, Operation.Type type, @Nullable String subject, Task task, Instant at) implements OperationEvent { @Override public Vm evolve(Vm vm) { return vm.with(operation()); }
- @Override public String why() { return operation().words(); }
+    record OperationStarted(
+            long number, Operation.Type type, @Nullable String subject, Task task, Instant at)
+            implements OperationEvent {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.with(operation());
+        }
 
-private Operation operation() { return new Operation(number, type, subject, task, null, null); }
-}
+        @Override
+        public String why() {
+            return operation().words();
+        }
 
-record OperationSucceeded(String why, Instant at) implements OperationEvent { @Override public Vm evolve(Vm vm) { Operation done = vm.latestOperation();
- List<SnapshotView> snapshots = new ArrayList<>(vm.snapshots());
- if (done.task() instanceof Task.TakeSnapshot take) { snapshots.add(new SnapshotView(requireNonNull(done.subject()), take.snapshot(), at));
- } else if (done.task() instanceof Task.DeleteSnapshot delete) { snapshots.removeIf(snapshot -> snapshot.number() == delete.snapshot()); }
- return vm.withSnapshots(snapshots).with(done.reduced(new Operation.Result(null, at))); }
-}
+        private Operation operation() {
+            return new Operation(number, type, subject, task, null, null);
+        }
+    }
 
-record OperationFailed(String what, String failure, Instant at) implements OperationEvent { @Override public Vm evolve(Vm vm) { Operation failed = vm.latestOperation();
- return vm.withLeftovers(Stream.concat(vm.leftovers().stream(), Stream.ofNullable(failed.target())).toList()).with(failed.reduced(new Operation.Result(failure, at))); }
- @Override public String why() { return what + ": " + failure; }
-}
+    record OperationSucceeded(String why, Instant at) implements OperationEvent {
+        @Override
+        public Vm evolve(Vm vm) {
+            Operation done = vm.latestOperation();
+            List<SnapshotView> snapshots = new ArrayList<>(vm.snapshots());
+            if (done.task() instanceof Task.TakeSnapshot take) {
+                snapshots.add(new SnapshotView(requireNonNull(done.subject()), take.snapshot(), at));
+            } else if (done.task() instanceof Task.DeleteSnapshot delete) {
+                snapshots.removeIf(snapshot -> snapshot.number() == delete.snapshot());
+            }
+            return vm.withSnapshots(snapshots).with(done.reduced(new Operation.Result(null, at)));
+        }
+    }
 
-record MigrationRequested(long number, @Nullable String host, List<String> notOn, Instant deadline, String why, Instant at) implements OperationEvent { @Override public Vm evolve(Vm vm) { return vm.with(vm.life().withNewTicket()).with(new Operation(number, Operation.Type.MIGRATE, host, null, new Operation.Move(notOn, deadline, null), null)); }
-}
+    record OperationFailed(String what, String failure, Instant at) implements OperationEvent {
+        @Override
+        public Vm evolve(Vm vm) {
+            Operation failed = vm.latestOperation();
+            return vm.withLeftovers(Stream.concat(vm.leftovers().stream(), Stream.ofNullable(failed.target()))
+                            .toList())
+                    .with(failed.reduced(new Operation.Result(failure, at)));
+        }
 
-record TargetClaimed(Placement target, Instant deadline, Instant at) implements OperationEvent { @Override public Vm evolve(Vm vm) { return vm.with(vm.life().given(target)).with(vm.latestOperation().towards(target, deadline)); }
-}
+        @Override
+        public String why() {
+            return what + ": " + failure;
+        }
+    }
 
-record MigrationStarted(Door door, Instant at) implements OperationEvent { @Override public Vm evolve(Vm vm) { return vm.with(vm.latestOperation().doing(new Task.Migrate(door))); }
-}
+    record MigrationRequested(
+            long number, @Nullable String host, List<String> notOn, Instant deadline, String why, Instant at)
+            implements OperationEvent {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.with(vm.life().withNewTicket())
+                    .with(new Operation(
+                            number,
+                            Operation.Type.MIGRATE,
+                            host,
+                            null,
+                            new Operation.Move(notOn, deadline, null),
+                            null));
+        }
+    }
 
-/** The source has no guest any more. With a doubt, it is not known whether the target has. */
-record Migrated(@Nullable String doubt, @Nullable Usage usage, Instant at) implements OperationEvent { @Override public Vm evolve(Vm vm) { Operation move = vm.latestOperation(); return vm.with(vm.latest().movedTo(requireNonNull(move.target()), doubt)).with(move.reduced(null)); }
-}
+    record TargetClaimed(Placement target, Instant deadline, Instant at) implements OperationEvent {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.with(vm.life().given(target)).with(vm.latestOperation().towards(target, deadline));
+        }
+    }
 
-/** Nothing is left on the target of a migration that failed. */
-record TargetCleared(int attempt, Instant at) implements OperationEvent { @Override public Vm evolve(Vm vm) { return vm.withLeftovers(vm.leftovers().stream().filter(leftover -> leftover.number() != attempt).toList()); }
-}
+    record MigrationStarted(Door door, Instant at) implements OperationEvent {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.with(vm.latestOperation().doing(new Task.Migrate(door)));
+        }
+    }
 
+    /** The source has no guest any more. With a doubt, it is not known whether the target has. */
+    record Migrated(@Nullable String doubt, @Nullable Usage usage, Instant at) implements OperationEvent {
+        @Override
+        public Vm evolve(Vm vm) {
+            Operation move = vm.latestOperation();
+            return vm.with(vm.latest().movedTo(requireNonNull(move.target()), doubt))
+                    .with(move.reduced(null));
+        }
+    }
+
+    /** Nothing is left on the target of a migration that failed. */
+    record TargetCleared(int attempt, Instant at) implements OperationEvent {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.withLeftovers(vm.leftovers().stream()
+                    .filter(leftover -> leftover.number() != attempt)
+                    .toList());
+        }
+    }
 }

@@ -19,60 +19,115 @@ record Operations(Vm vm, Instant now) {
     /** Empty for a command that is no such operation. */
     Optional<Decision> request(VmCommand command) {
         if (command instanceof VmCommand.Reboot reboot) {
-            return Optional.of(begin(Operation.Type.REBOOT, null, new Task.Reboot(reboot.graceSeconds()), isRunning(), "Only a VM that has started can be rebooted."));
-        } else if (command instanceof VmCommand.TakeSnapshot take) { return Optional.of(take(take.name()));
-        } else if (command instanceof VmCommand.Revert revert) { return Optional.of(on(revert.snapshot(), Operation.Type.REVERT, Task.Revert::new));
-        } else if (command instanceof VmCommand.DeleteSnapshot delete) { return Optional.of(on(delete.name(), Operation.Type.DELETE_SNAPSHOT, Task.DeleteSnapshot::new));
+            return Optional.of(begin(
+                    Operation.Type.REBOOT,
+                    null,
+                    new Task.Reboot(reboot.graceSeconds()),
+                    isRunning(),
+                    "Only a VM that has started can be rebooted."));
+        } else if (command instanceof VmCommand.TakeSnapshot take) {
+            return Optional.of(take(take.name()));
+        } else if (command instanceof VmCommand.Revert revert) {
+            return Optional.of(on(revert.snapshot(), Operation.Type.REVERT, Task.Revert::new));
+        } else if (command instanceof VmCommand.DeleteSnapshot delete) {
+            return Optional.of(on(delete.name(), Operation.Type.DELETE_SNAPSHOT, Task.DeleteSnapshot::new));
         } else if (command instanceof VmCommand.SaveDisk save) {
-            return Optional.of(noSuchDisk(vm, save.disk()).map(no -> Decision.refuse(no.code(), no.cause(), no.remedy()))
-                    .orElseGet(() -> begin(Operation.Type.SAVE_DISK, save.image(), new Task.SaveDisk(save.disk()), isRestingWithDisks(), "It must have booted, and be stopped.")));
+            return Optional.of(noSuchDisk(vm, save.disk())
+                    .map(no -> Decision.refuse(no.code(), no.cause(), no.remedy()))
+                    .orElseGet(() -> begin(
+                            Operation.Type.SAVE_DISK,
+                            save.image(),
+                            new Task.SaveDisk(save.disk()),
+                            isRestingWithDisks(),
+                            "It must have booted, and be stopped.")));
         }
         return Optional.empty();
     }
 
     static Optional<Refusal> noSuchDisk(Vm vm, int disk) {
         int count = vm.spec().disks().size();
-        return disk >= 0 && disk < count ? Optional.empty()
-                : Optional.of(Refusal.invalid("VM " + vm.id() + " has no disk " + disk + ".", "Give a number from 0 to " + (count - 1) + "."));
+        return disk >= 0 && disk < count
+                ? Optional.empty()
+                : Optional.of(Refusal.invalid(
+                        "VM " + vm.id() + " has no disk " + disk + ".",
+                        "Give a number from 0 to " + (count - 1) + "."));
     }
 
     private Decision take(String name) {
         if (snapshot(name).isPresent()) {
-            return Decision.refuse(Refusal.Code.ALREADY_EXISTS, "VM " + vm.id() + " already has a snapshot '" + name + "'.", "Delete it, or choose another name.");
+            return Decision.refuse(
+                    Refusal.Code.ALREADY_EXISTS,
+                    "VM " + vm.id() + " already has a snapshot '" + name + "'.",
+                    "Delete it, or choose another name.");
         } else if (vm.snapshots().size() >= MOST_SNAPSHOTS) {
-            return Decision.refuse(Refusal.Code.WRONG_STATE, "VM " + vm.id() + " already has " + MOST_SNAPSHOTS + " snapshots.", "Delete one first.");
+            return Decision.refuse(
+                    Refusal.Code.WRONG_STATE,
+                    "VM " + vm.id() + " already has " + MOST_SNAPSHOTS + " snapshots.",
+                    "Delete one first.");
         }
         return ofDisks(Operation.Type.SNAPSHOT, name, new Task.TakeSnapshot(vm.nextOperation()));
     }
 
     private Decision on(String name, Operation.Type type, LongFunction<Task> task) {
-        return snapshot(name).map(snapshot -> ofDisks(type, name, task.apply(snapshot.number())))
-                .orElseGet(() -> Decision.refuse(Refusal.Code.NOT_FOUND, "VM " + vm.id() + " has no snapshot '" + Checks.shortened(name) + "'.", "See drover vm snapshot list."));
+        return snapshot(name)
+                .map(snapshot -> ofDisks(type, name, task.apply(snapshot.number())))
+                .orElseGet(() -> Decision.refuse(
+                        Refusal.Code.NOT_FOUND,
+                        "VM " + vm.id() + " has no snapshot '" + Checks.shortened(name) + "'.",
+                        "See drover vm snapshot list."));
     }
 
     private Decision ofDisks(Operation.Type type, String snapshot, Task task) {
-        return begin(type, snapshot, task, isRunning() || isRestingWithDisks(), "It must be running, or have booted and be stopped.");
+        return begin(
+                type,
+                snapshot,
+                task,
+                isRunning() || isRestingWithDisks(),
+                "It must be running, or have booted and be stopped.");
     }
 
     /** Asking again for what is under way changes nothing, so a request is safe to retry. */
     private Decision begin(Operation.Type type, @Nullable String subject, Task task, boolean allowed, String remedy) {
         Operation busy = vm.underWay();
-        if (busy != null && busy.type() == type && Objects.equals(busy.subject(), subject) && !vm.life().isDoomed()) { return Decision.NOTHING; }
-        return allowed && busy == null ? Decision.record(new OperationEvent.OperationStarted(vm.nextOperation(), type, subject, task, now)) : vm.refuse(remedy);
+        if (busy != null
+                && busy.type() == type
+                && Objects.equals(busy.subject(), subject)
+                && !vm.life().isDoomed()) {
+            return Decision.NOTHING;
+        }
+        return allowed && busy == null
+                ? Decision.record(new OperationEvent.OperationStarted(vm.nextOperation(), type, subject, task, now))
+                : vm.refuse(remedy);
     }
 
     /** A migration has rules of its own for that. */
-Decision abandon(String why) { Operation busy = vm.underWay(); return busy == null || busy.type() == Operation.Type.MIGRATE ? Decision.NOTHING : finish(busy.number(), why); }
-
-Decision finish(long number, @Nullable String failure) {
+    Decision abandon(String why) {
         Operation busy = vm.underWay();
-        if (busy == null || busy.number() != number) { return Decision.NOTHING; }
-        return Decision.record(failure == null ? new OperationEvent.OperationSucceeded(busy.words(), now) : new OperationEvent.OperationFailed(busy.words(), failure, now));
+        return busy == null || busy.type() == Operation.Type.MIGRATE ? Decision.NOTHING : finish(busy.number(), why);
     }
 
-    private Optional<SnapshotView> snapshot(String name) { return vm.snapshots().stream().filter(snapshot -> snapshot.name().equals(name)).findFirst(); }
+    Decision finish(long number, @Nullable String failure) {
+        Operation busy = vm.underWay();
+        if (busy == null || busy.number() != number) {
+            return Decision.NOTHING;
+        }
+        return Decision.record(
+                failure == null
+                        ? new OperationEvent.OperationSucceeded(busy.words(), now)
+                        : new OperationEvent.OperationFailed(busy.words(), failure, now));
+    }
 
-    private boolean isRunning() { return vm.life().phase() == VmState.RUNNING; }
+    private Optional<SnapshotView> snapshot(String name) {
+        return vm.snapshots().stream()
+                .filter(snapshot -> snapshot.name().equals(name))
+                .findFirst();
+    }
 
-    private boolean isRestingWithDisks() { return vm.life().isAtRest() && vm.run() != null && vm.latest().cloned(); }
+    private boolean isRunning() {
+        return vm.life().phase() == VmState.RUNNING;
+    }
+
+    private boolean isRestingWithDisks() {
+        return vm.life().isAtRest() && vm.run() != null && vm.latest().cloned();
+    }
 }

@@ -18,11 +18,18 @@ record Orders(Vm vm) {
     List<Debt> owed() {
         List<Debt> debts = new ArrayList<>();
         Shape shape = vm.waitingShape();
-        if (shape != null) { debts.add(Debt.toScheduler(new SchedulerCommand.Demand(vm.ticket(), shape, vm.createdAt(), 0))); }
-        if (vm.run() != null) { ofRun(vm.latest()).ifPresent(debts::add); }
+        if (shape != null) {
+            debts.add(Debt.toScheduler(new SchedulerCommand.Demand(vm.ticket(), shape, vm.createdAt(), 0)));
+        }
+        if (vm.run() != null) {
+            ofRun(vm.latest()).ifPresent(debts::add);
+        }
         Operation busy = vm.underWay();
-        if (busy != null) { ofOperation(busy).ifPresent(debts::add); }
-        vm.leftovers().forEach(leftover -> debts.add(Debt.pressing(leftover.order(attempt -> new Order.Stop(attempt, 0)))));
+        if (busy != null) {
+            ofOperation(busy).ifPresent(debts::add);
+        }
+        vm.leftovers()
+                .forEach(leftover -> debts.add(Debt.pressing(leftover.order(attempt -> new Order.Stop(attempt, 0)))));
         return debts;
     }
 
@@ -30,16 +37,19 @@ record Orders(Vm vm) {
         Operation busy = vm.underWay();
         boolean sending = busy != null && busy.isSending();
         Life life = vm.life();
-        // A delete waits while the guest may be leaving, or its disks and addresses would go while it ran on the target.
+        // A delete waits while the guest may be leaving, or its disks and addresses would go while it ran on the
+        // target.
         if (life.phase() == VmState.STOPPING && life.isDoomed() && !sending) {
             return order(attempt -> new Order.DeleteVm(attempt, vm.spec().sharedDatastore()));
         } else if (run.step() == Run.Step.ARRIVING) {
-            return order(attempt -> run.doubt() == null ? new Order.CommitVm(attempt, run.isPaused()) : new Order.Check(attempt));
+            return order(attempt ->
+                    run.doubt() == null ? new Order.CommitVm(attempt, run.isPaused()) : new Order.Check(attempt));
         }
         return switch (life.phase()) {
             case PREPARING, STARTING -> order(attempt -> new Order.StartVm(attempt, vm.blueprint(), run.cloned()));
             case RUNNING -> sending ? Optional.empty() : Optional.of(run.upkeep(life.floor()));
-            case STOPPING -> order(attempt -> new Order.Stop(attempt, life.wish().graceSeconds()));
+            case STOPPING ->
+                order(attempt -> new Order.Stop(attempt, life.wish().graceSeconds()));
             default -> Optional.empty();
         };
     }
@@ -48,10 +58,15 @@ record Orders(Vm vm) {
         Task task = busy.task();
         Placement target = busy.target();
         if (task != null) {
-            return vm.life().isDoomed() ? Optional.empty() : order(attempt -> new Order.Operate(attempt, busy.number(), task, vm.blueprint()));
+            return vm.life().isDoomed()
+                    ? Optional.empty()
+                    : order(attempt -> new Order.Operate(attempt, busy.number(), task, vm.blueprint()));
         }
-        return Optional.ofNullable(target).map(door -> Debt.pressing(door.order(attempt -> new Order.ReceiveVm(attempt, vm.blueprint()))));
+        return Optional.ofNullable(target)
+                .map(door -> Debt.pressing(door.order(attempt -> new Order.ReceiveVm(attempt, vm.blueprint()))));
     }
 
-    private Optional<Debt> order(Function<Attempt, Order> order) { return Optional.of(Debt.pressing(vm.latest().placement().order(order))); }
+    private Optional<Debt> order(Function<Attempt, Order> order) {
+        return Optional.of(Debt.pressing(vm.latest().placement().order(order)));
+    }
 }

@@ -34,131 +34,262 @@ import org.jspecify.annotations.Nullable;
  *
  * @param leftovers the targets of migrations that failed, which hold their slots until they are known to be empty
  */
-public record Vm(String id, Blueprint blueprint, String owner, Instant createdAt, Life life, @Nullable Run run, @Nullable Operation operation,
-        List<SnapshotView> snapshots, List<Placement> leftovers) implements State {
+public record Vm(
+        String id,
+        Blueprint blueprint,
+        String owner,
+        Instant createdAt,
+        Life life,
+        @Nullable Run run,
+        @Nullable Operation operation,
+        List<SnapshotView> snapshots,
+        List<Placement> leftovers)
+        implements State {
 
-    @Override public Decision decide(Command command, Instant now) {
+    @Override
+    public Decision decide(Command command, Instant now) {
         Decision decision = answer(command, now);
         return decision.and(new Migration(after(decision), now).settle());
     }
 
     private Decision answer(Command command, Instant now) {
         Migration migration = new Migration(this, now);
-        if (command instanceof WorkloadCommand news) { return migration.hear(news).orElseGet(() -> new Attempts(this, now).hear(news));
-        } else if (command instanceof Command.Alarm) { return migration.atAlarm().and(new Lifecycle(this, now).atAlarm());
-        } else if (command instanceof Evacuate evacuate) { return migration.evacuate(evacuate.grant());
-        } else if (command instanceof VmCommand.Migrate migrate) { return migration.request(migrate.host());
-        } else if (command instanceof VmCommand asked) { return new Operations(this, now).request(asked).orElseGet(() -> new Lifecycle(this, now).request(asked)); }
+        if (command instanceof WorkloadCommand news) {
+            return migration.hear(news).orElseGet(() -> new Attempts(this, now).hear(news));
+        } else if (command instanceof Command.Alarm) {
+            return migration.atAlarm().and(new Lifecycle(this, now).atAlarm());
+        } else if (command instanceof Evacuate evacuate) {
+            return migration.evacuate(evacuate.grant());
+        } else if (command instanceof VmCommand.Migrate migrate) {
+            return migration.request(migrate.host());
+        } else if (command instanceof VmCommand asked) {
+            return new Operations(this, now).request(asked).orElseGet(() -> new Lifecycle(this, now).request(asked));
+        }
         throw command.misdirected(this);
     }
 
-    @Override public List<Debt> debts() { return new Orders(this).owed(); }
+    @Override
+    public List<Debt> debts() {
+        return new Orders(this).owed();
+    }
 
-    @Override public @Nullable Instant alarm() {
+    @Override
+    public @Nullable Instant alarm() {
         Operation busy = underWay();
-        if (busy == null) { return life.restartAt(); }
+        if (busy == null) {
+            return life.restartAt();
+        }
         return busy.move() == null || busy.isSending() ? null : busy.move().deadline();
     }
 
-    public VmSpec spec() { return blueprint.spec(); }
+    public VmSpec spec() {
+        return blueprint.spec();
+    }
 
     public VmState state() {
-        if (life.phase() != VmState.RUNNING) { return life.phase(); }
+        if (life.phase() != VmState.RUNNING) {
+            return life.phase();
+        }
         Operation busy = underWay();
-        return busy != null && busy.type() == Operation.Type.MIGRATE ? VmState.MIGRATING : latest().isPaused() ? VmState.SUSPENDED : VmState.RUNNING;
+        return busy != null && busy.type() == Operation.Type.MIGRATE
+                ? VmState.MIGRATING
+                : latest().isPaused() ? VmState.SUSPENDED : VmState.RUNNING;
     }
 
     /** The run that holds a slot now. */
-    public @Nullable Run current() { return run != null && run.isBefore(Run.Step.ENDED) ? run : null; }
+    public @Nullable Run current() {
+        return run != null && run.isBefore(Run.Step.ENDED) ? run : null;
+    }
 
-    public @Nullable Placement placement() { return run == null ? null : run.placement(); }
+    public @Nullable Placement placement() {
+        return run == null ? null : run.placement();
+    }
 
-    public @Nullable Operation underWay() { return operation != null && operation.isUnderWay() ? operation : null; }
+    public @Nullable Operation underWay() {
+        return operation != null && operation.isUnderWay() ? operation : null;
+    }
 
     /** The name of the image that this host is saving a disk as, in the operation of this number. */
-public @Nullable String imageAwaited(String from, long number) { Operation busy = underWay();
- return busy != null && busy.number() == number && busy.type() == Operation.Type.SAVE_DISK && from.equals(host()) ? busy.subject() : null; }
+    public @Nullable String imageAwaited(String from, long number) {
+        Operation busy = underWay();
+        return busy != null && busy.number() == number && busy.type() == Operation.Type.SAVE_DISK && from.equals(host())
+                ? busy.subject()
+                : null;
+    }
 
-/** What it is asking the scheduler for, if anything: a host to boot on, or one to migrate to. */
+    /** What it is asking the scheduler for, if anything: a host to boot on, or one to migrate to. */
     public @Nullable Shape waitingShape() {
         Operation busy = underWay();
-        if (busy != null && busy.move() != null && busy.target() == null) { return shape(busy.subject(), busy.move().notOn()); }
+        if (busy != null && busy.move() != null && busy.target() == null) {
+            return shape(busy.subject(), busy.move().notOn());
+        }
         return life.phase() == VmState.PENDING ? shape() : null;
     }
 
     /** Local disks pin it to their host. */
     Shape shape() {
-        boolean pinned = spec().sharedDatastore() == null && run != null && !run.disks().equals(Run.Disks.NONE);
+        boolean pinned =
+                spec().sharedDatastore() == null && run != null && !run.disks().equals(Run.Disks.NONE);
         return shape(pinned ? host() : null, List.of());
     }
 
     private Shape shape(@Nullable String only, List<String> notOn) {
         VmSpec spec = spec();
-        Constraints wants = new Constraints(spec.sharedDatastore(), run == null ? null : run.disks().datastoreId(),
-                blueprint.nics().stream().map(NicView::bridge).distinct().sorted().toList(),
-                Constraints.parse(spec.requirements()), Constraints.parse(spec.rank()),
-                "pack".equals(spec.placement()), spec.antiAffinity() == null ? null : owner + "/" + spec.antiAffinity(), notOn, spec.leaseUses());
-        return new Shape(Workload.Kind.VM, spec.needs(), owner, false, only, wants.equals(Constraints.NONE) ? null : wants, null);
+        Constraints wants = new Constraints(
+                spec.sharedDatastore(),
+                run == null ? null : run.disks().datastoreId(),
+                blueprint.nics().stream()
+                        .map(NicView::bridge)
+                        .distinct()
+                        .sorted()
+                        .toList(),
+                Constraints.parse(spec.requirements()),
+                Constraints.parse(spec.rank()),
+                "pack".equals(spec.placement()),
+                spec.antiAffinity() == null ? null : owner + "/" + spec.antiAffinity(),
+                notOn,
+                spec.leaseUses());
+        return new Shape(
+                Workload.Kind.VM,
+                spec.needs(),
+                owner,
+                false,
+                only,
+                wants.equals(Constraints.NONE) ? null : wants,
+                null);
     }
 
-    Ticket ticket() { return new Ticket(Workload.vm(id), life.ticket()); }
+    Ticket ticket() {
+        return new Ticket(Workload.vm(id), life.ticket());
+    }
 
-    Run latest() { return requireNonNull(run); }
+    Run latest() {
+        return requireNonNull(run);
+    }
 
-    Operation latestOperation() { return requireNonNull(operation); }
+    Operation latestOperation() {
+        return requireNonNull(operation);
+    }
 
-    long nextOperation() { return Math.max(life.floor(), operation == null ? 0 : operation.number()) + 1; }
+    long nextOperation() {
+        return Math.max(life.floor(), operation == null ? 0 : operation.number()) + 1;
+    }
 
-    private @Nullable String host() { return run == null ? null : run.placement().host(); }
+    private @Nullable String host() {
+        return run == null ? null : run.placement().host();
+    }
 
     /** For a command that its state does not allow. */
     Decision refuse(String remedy) {
         Operation busy = underWay();
-        if (life.isDoomed()) { return Decision.refuse(Refusal.Code.WRONG_STATE, "VM " + id + " has been deleted.", "Create a new one."); }
-        return busy != null ? Decision.refuse(Refusal.Code.WRONG_STATE, "VM " + id + " has an operation under way: " + busy.words() + ".", "Try again once that is over.")
-                : Decision.refuse(Refusal.Code.WRONG_STATE, "VM " + id + (state() == VmState.FAILED ? " has " : " is ") + state() + ".", remedy);
+        if (life.isDoomed()) {
+            return Decision.refuse(Refusal.Code.WRONG_STATE, "VM " + id + " has been deleted.", "Create a new one.");
+        }
+        return busy != null
+                ? Decision.refuse(
+                        Refusal.Code.WRONG_STATE,
+                        "VM " + id + " has an operation under way: " + busy.words() + ".",
+                        "Try again once that is over.")
+                : Decision.refuse(
+                        Refusal.Code.WRONG_STATE,
+                        "VM " + id + (state() == VmState.FAILED ? " has " : " is ") + state() + ".",
+                        remedy);
     }
 
-    @Override public @Nullable Charge charge(Event event) {
- Run current = current();
- if (current == null || current.startedAt() == null || !(event instanceof VmEvent.Ended || event instanceof OperationEvent.Migrated || event instanceof VmEvent.Deleted)) { return null; }
- Usage usage = event instanceof VmEvent.Ended ended ? ended.usage() : event instanceof OperationEvent.Migrated moved ? moved.usage() : null;
- return new Charge(owner, "", spec().needs(), current.startedAt(), event.at(), usage == null ? 0 : usage.cpuSeconds()); }
+    @Override
+    public @Nullable Charge charge(Event event) {
+        Run current = current();
+        if (current == null
+                || current.startedAt() == null
+                || !(event instanceof VmEvent.Ended
+                        || event instanceof OperationEvent.Migrated
+                        || event instanceof VmEvent.Deleted)) {
+            return null;
+        }
+        Usage usage = event instanceof VmEvent.Ended ended
+                ? ended.usage()
+                : event instanceof OperationEvent.Migrated moved ? moved.usage() : null;
+        return new Charge(
+                owner, "", spec().needs(), current.startedAt(), event.at(), usage == null ? 0 : usage.cpuSeconds());
+    }
 
-@Override public Vm evolve(Event event) { return ((VmEvent.Change) event).evolve(this); }
+    @Override
+    public Vm evolve(Event event) {
+        return ((VmEvent.Change) event).evolve(this);
+    }
 
-    Vm after(Decision decision) { return (Vm) decision.applyTo(this); }
+    Vm after(Decision decision) {
+        return (Vm) decision.applyTo(this);
+    }
 
     /** A step that is reported after a stop was asked for leaves the VM stopping. */
-    Vm advanced(VmState next, Run further) { return (life.phase() == VmState.STOPPING ? this : with(life.in(next, null))).with(further); }
+    Vm advanced(VmState next, Run further) {
+        return (life.phase() == VmState.STOPPING ? this : with(life.in(next, null))).with(further);
+    }
 
-    Vm stopping(Wish asked, String why) { return with(life.in(VmState.STOPPING, why).wishing(asked)); }
+    Vm stopping(Wish asked, String why) {
+        return with(life.in(VmState.STOPPING, why).wishing(asked));
+    }
 
-    Vm with(Blueprint next) { return new Vm(id, next, owner, createdAt, life, run, operation, snapshots, leftovers); }
+    Vm with(Blueprint next) {
+        return new Vm(id, next, owner, createdAt, life, run, operation, snapshots, leftovers);
+    }
 
-    Vm with(Life next) { return new Vm(id, blueprint, owner, createdAt, next, run, operation, snapshots, leftovers); }
+    Vm with(Life next) {
+        return new Vm(id, blueprint, owner, createdAt, next, run, operation, snapshots, leftovers);
+    }
 
-    Vm with(Run next) { return new Vm(id, blueprint, owner, createdAt, life, next, operation, snapshots, leftovers); }
+    Vm with(Run next) {
+        return new Vm(id, blueprint, owner, createdAt, life, next, operation, snapshots, leftovers);
+    }
 
-    Vm with(Operation next) { return new Vm(id, blueprint, owner, createdAt, life, run, next, snapshots, leftovers); }
+    Vm with(Operation next) {
+        return new Vm(id, blueprint, owner, createdAt, life, run, next, snapshots, leftovers);
+    }
 
-    Vm withSnapshots(List<SnapshotView> next) { return new Vm(id, blueprint, owner, createdAt, life, run, operation, List.copyOf(next), leftovers); }
+    Vm withSnapshots(List<SnapshotView> next) {
+        return new Vm(id, blueprint, owner, createdAt, life, run, operation, List.copyOf(next), leftovers);
+    }
 
-    Vm withLeftovers(List<Placement> next) { return new Vm(id, blueprint, owner, createdAt, life, run, operation, snapshots, next); }
+    Vm withLeftovers(List<Placement> next) {
+        return new Vm(id, blueprint, owner, createdAt, life, run, operation, snapshots, next);
+    }
 
-    @Override public Summary summary() { return new Summary("vm", id, spec().name(), state().toString(), host(), reason()); }
+    @Override
+    public Summary summary() {
+        return new Summary("vm", id, spec().name(), state().toString(), host(), reason());
+    }
 
     private @Nullable String reason() {
-        if (state() == VmState.SUSPENDED) { return latest().directive().suspends() ? latest().directive().why() : "on request"; }
+        if (state() == VmState.SUSPENDED) {
+            return latest().directive().suspends() ? latest().directive().why() : "on request";
+        }
         Operation busy = underWay();
-        return Summary.reason(life.reason(), busy != null ? busy.words() + " is under way" : life.restartAt() != null ? "it restarts at " + life.restartAt() : null);
+        return Summary.reason(
+                life.reason(),
+                busy != null
+                        ? busy.words() + " is under way"
+                        : life.restartAt() != null ? "it restarts at " + life.restartAt() : null);
     }
 
     /** The circumstance is not journalled: why it waits, or why its state may be out of date. */
     public VmView view(@Nullable String circumstance) {
         Run current = current();
-        return new VmView(id, spec(), owner, state(), Summary.reason(reason(), circumstance), run == null ? 0 : run.placement().number(), host(),
-                current == null ? null : current.placement().grant().slotAddress().id(),
-                life.phase() == VmState.DELETED ? List.of() : blueprint.nics(), snapshots, operation == null ? null : operation.view(), createdAt, current == null ? null : current.startedAt());
+        return new VmView(
+                id,
+                spec(),
+                owner,
+                state(),
+                Summary.reason(reason(), circumstance),
+                run == null ? 0 : run.placement().number(),
+                host(),
+                current == null
+                        ? null
+                        : current.placement().grant().slotAddress().id(),
+                life.phase() == VmState.DELETED ? List.of() : blueprint.nics(),
+                snapshots,
+                operation == null ? null : operation.view(),
+                createdAt,
+                current == null ? null : current.startedAt());
     }
 }

@@ -11,7 +11,10 @@ import org.jspecify.annotations.Nullable;
 public sealed interface VmCommand extends Command {
     /** It carries the images that the spec names as they are at this moment, and the addresses that it has been leased. */
     record Create(String id, Blueprint blueprint, String owner) implements VmCommand, Command.Opening {
-        @Override public Event.First open(Instant now) { return new VmEvent.Created(id, blueprint, owner, now); }
+        @Override
+        public Event.First open(Instant now) {
+            return new VmEvent.Created(id, blueprint, owner, now);
+        }
     }
 
     record Start() implements VmCommand {}
@@ -21,9 +24,9 @@ public sealed interface VmCommand extends Command {
     record Delete() implements VmCommand {}
 
     /** The database came from a backup. */
-record Restore(long epoch) implements VmCommand {}
+    record Restore(long epoch) implements VmCommand {}
 
-record Hold() implements VmCommand {}
+    record Hold() implements VmCommand {}
 
     record Release() implements VmCommand {}
 

@@ -13,82 +13,217 @@ import org.jspecify.annotations.Nullable;
 
 /** A VM's lifecycle. The steps of a run, from {@link CloneStarted} to {@link Ended}, are stamped by the agent. */
 public sealed interface VmEvent extends Event {
- record Created(String id, Blueprint blueprint, String owner, Instant at) implements VmEvent, Event.First {
-  @Override public Vm opened() { return new Vm(id, blueprint, owner, at, Life.begun(blueprint.spec().held()), null, null, List.of(), List.of()); } }
+    record Created(String id, Blueprint blueprint, String owner, Instant at) implements VmEvent, Event.First {
+        @Override
+        public Vm opened() {
+            return new Vm(
+                    id, blueprint, owner, at, Life.begun(blueprint.spec().held()), null, null, List.of(), List.of());
+        }
+    }
 
- sealed interface Change extends VmEvent permits Placed, CloneStarted, CloneFinished, Started, Ended, Directed, SuspendRequested, ResumeRequested, Held, Released, Resized, Restored, StartRequested, RestartScheduled, RestartCancelled, Restarted, StopRequested, DeleteRequested, Deleted, OperationEvent { Vm evolve(Vm vm); }
+    sealed interface Change extends VmEvent
+            permits Placed,
+                    CloneStarted,
+                    CloneFinished,
+                    Started,
+                    Ended,
+                    Directed,
+                    SuspendRequested,
+                    ResumeRequested,
+                    Held,
+                    Released,
+                    Resized,
+                    Restored,
+                    StartRequested,
+                    RestartScheduled,
+                    RestartCancelled,
+                    Restarted,
+                    StopRequested,
+                    DeleteRequested,
+                    Deleted,
+                    OperationEvent {
+        Vm evolve(Vm vm);
+    }
 
-record Placed(Placement placement, Instant at) implements Change { @Override public Vm evolve(Vm vm) { Run run = Run.placed(placement, vm.run()); return vm.with(vm.life().given(placement).wishing(Wish.RUN).in(run.cloned() ? VmState.STARTING : VmState.PREPARING, null)).with(run); }
-}
+    record Placed(Placement placement, Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            Run run = Run.placed(placement, vm.run());
+            return vm.with(vm.life()
+                            .given(placement)
+                            .wishing(Wish.RUN)
+                            .in(run.cloned() ? VmState.STARTING : VmState.PREPARING, null))
+                    .with(run);
+        }
+    }
 
-record CloneStarted(Instant at) implements Change { @Override public Vm evolve(Vm vm) { return vm.advanced(VmState.PREPARING, vm.latest().reached(Run.Step.CLONING)); }
-}
+    record CloneStarted(Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.advanced(VmState.PREPARING, vm.latest().reached(Run.Step.CLONING));
+        }
+    }
 
-record CloneFinished(@Nullable String datastoreId, Instant at) implements Change { @Override public Vm evolve(Vm vm) { return vm.advanced(VmState.STARTING, vm.latest().reached(Run.Step.CLONED).with(new Run.Disks(Run.Disks.Extent.MADE, datastoreId))); }
-}
+    record CloneFinished(@Nullable String datastoreId, Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.advanced(
+                    VmState.STARTING,
+                    vm.latest().reached(Run.Step.CLONED).with(new Run.Disks(Run.Disks.Extent.MADE, datastoreId)));
+        }
+    }
 
-record Started(Instant at) implements Change { @Override public Vm evolve(Vm vm) { return vm.advanced(VmState.RUNNING, vm.latest().started(at)); }
-}
+    record Started(Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.advanced(VmState.RUNNING, vm.latest().started(at));
+        }
+    }
 
-/** It is diskless if its host says that it never got as far as making them. */
-record Ended(boolean failed, String reason, boolean diskless, @Nullable Usage usage, Instant at) implements Change { @Override public Vm evolve(Vm vm) { Run run = vm.current();
- Vm ended = run == null ? vm : vm.with((diskless ? run.with(Run.Disks.NONE) : run).reached(Run.Step.ENDED));
- boolean preempted = run != null && run.directive().evicts();
- return vm.life().isDoomed() ? ended : ended.with(vm.life().in(failed ? VmState.FAILED : VmState.STOPPED, preempted ? "preempted: " + vm.latest().directive().why() : reason)); }
-}
+    /** It is diskless if its host says that it never got as far as making them. */
+    record Ended(
+            boolean failed,
+            String reason,
+            boolean diskless,
+            @Nullable Usage usage,
+            Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            Run run = vm.current();
+            Vm ended = run == null ? vm : vm.with((diskless ? run.with(Run.Disks.NONE) : run).reached(Run.Step.ENDED));
+            boolean preempted = run != null && run.directive().evicts();
+            return vm.life().isDoomed()
+                    ? ended
+                    : ended.with(vm.life()
+                            .in(
+                                    failed ? VmState.FAILED : VmState.STOPPED,
+                                    preempted
+                                            ? "preempted: "
+                                                    + vm.latest().directive().why()
+                                            : reason));
+        }
+    }
 
-/** The slot's policy has spoken. */
-sealed interface Directed extends Change { Directive directive();
+    /** The slot's policy has spoken. */
+    sealed interface Directed extends Change {
+        Directive directive();
 
- @Override default String why() { return directive().why(); }
+        @Override
+        default String why() {
+            return directive().why();
+        }
 
- @Override default Vm evolve(Vm vm) { return vm.with(vm.latest().directed(directive())); } }
+        @Override
+        default Vm evolve(Vm vm) {
+            return vm.with(vm.latest().directed(directive()));
+        }
+    }
 
-record Suspended(Directive directive, Instant at) implements Directed {}
+    record Suspended(Directive directive, Instant at) implements Directed {}
 
-record Continued(Directive directive, Instant at) implements Directed {}
+    record Continued(Directive directive, Instant at) implements Directed {}
 
-/** A preempted VM is stopped, and stays so until its user starts it. */
-record Preempted(Directive directive, Instant at) implements Directed { @Override public Vm evolve(Vm vm) { return Directed.super.evolve(vm).stopping(new Wish(Wish.Goal.STOP, directive.graceSeconds()), "being preempted: " + directive.why()); }
-}
+    /** A preempted VM is stopped, and stays so until its user starts it. */
+    record Preempted(Directive directive, Instant at) implements Directed {
+        @Override
+        public Vm evolve(Vm vm) {
+            return Directed.super
+                    .evolve(vm)
+                    .stopping(
+                            new Wish(Wish.Goal.STOP, directive.graceSeconds()), "being preempted: " + directive.why());
+        }
+    }
 
-record SuspendRequested(Instant at) implements Change { @Override public Vm evolve(Vm vm) { return vm.with(vm.latest().paused(true)); }
-}
+    record SuspendRequested(Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.with(vm.latest().paused(true));
+        }
+    }
 
-record ResumeRequested(Instant at) implements Change { @Override public Vm evolve(Vm vm) { return vm.with(vm.latest().paused(false)); }
-}
+    record ResumeRequested(Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.with(vm.latest().paused(false));
+        }
+    }
 
-record Held(Instant at) implements Change { @Override public Vm evolve(Vm vm) { return vm.with(vm.life().in(VmState.HELD, null)); }
-}
+    record Held(Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.with(vm.life().in(VmState.HELD, null));
+        }
+    }
 
-record Released(Instant at) implements Change { @Override public Vm evolve(Vm vm) { return vm.with(vm.life().queuedAgain()); }
-}
+    record Released(Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.with(vm.life().queuedAgain());
+        }
+    }
 
-record Resized(VmSpec spec, Instant at) implements Change { @Override public Vm evolve(Vm vm) { return vm.with(new Blueprint(spec, vm.blueprint().images(), vm.blueprint().nics())); }
-}
+    record Resized(VmSpec spec, Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.with(
+                    new Blueprint(spec, vm.blueprint().images(), vm.blueprint().nics()));
+        }
+    }
 
-record Restored(long epoch, Instant at) implements Change {
-@Override public Vm evolve(Vm vm) { return vm.with(vm.life().inEra(epoch)); } }
+    record Restored(long epoch, Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.with(vm.life().inEra(epoch));
+        }
+    }
 
-record StartRequested(Instant at) implements Change { @Override public Vm evolve(Vm vm) { return vm.with(vm.life().queuedAgain().restarting(0, null)); }
-}
+    record StartRequested(Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.with(vm.life().queuedAgain().restarting(0, null));
+        }
+    }
 
-record RestartScheduled(int inARow, Instant due, Instant at) implements Change { @Override public Vm evolve(Vm vm) { return vm.with(vm.life().restarting(inARow, due)); }
-}
+    record RestartScheduled(int inARow, Instant due, Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.with(vm.life().restarting(inARow, due));
+        }
+    }
 
-record RestartCancelled(Instant at) implements Change { @Override public Vm evolve(Vm vm) { return vm.with(vm.life().restarting(0, null)); }
-}
+    record RestartCancelled(Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.with(vm.life().restarting(0, null));
+        }
+    }
 
-record Restarted(Instant at) implements Change { @Override public Vm evolve(Vm vm) { return vm.with(vm.life().queuedAgain()); }
-}
+    record Restarted(Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.with(vm.life().queuedAgain());
+        }
+    }
 
-record StopRequested(long graceSeconds, Instant at) implements Change { @Override public Vm evolve(Vm vm) { return vm.stopping(new Wish(Wish.Goal.STOP, graceSeconds), "being stopped"); }
-}
+    record StopRequested(long graceSeconds, Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.stopping(new Wish(Wish.Goal.STOP, graceSeconds), "being stopped");
+        }
+    }
 
-record DeleteRequested(Instant at) implements Change { @Override public Vm evolve(Vm vm) { return vm.stopping(Wish.DELETE, "being deleted"); }
-}
+    record DeleteRequested(Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.stopping(Wish.DELETE, "being deleted");
+        }
+    }
 
-record Deleted(Instant at) implements Change { @Override public Vm evolve(Vm vm) { Vm deleted = vm.with(vm.life().in(VmState.DELETED, null)).withSnapshots(List.of()); return vm.run() == null ? deleted : deleted.with(vm.latest().reached(Run.Step.ENDED)); }
-}
-
+    record Deleted(Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            Vm deleted = vm.with(vm.life().in(VmState.DELETED, null)).withSnapshots(List.of());
+            return vm.run() == null ? deleted : deleted.with(vm.latest().reached(Run.Step.ENDED));
+        }
+    }
 }

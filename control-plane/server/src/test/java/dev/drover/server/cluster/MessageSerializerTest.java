@@ -64,22 +64,45 @@ class MessageSerializerTest {
                     new Message.Letter(new LinkCommand.Deliver(new Order.Stop(attempt, 1)), null, null),
                     new Message.Receipt(new SchedulerCommand.Withdraw(grant.ticket())),
                     new Message.Reply(Given.after(new Absent(), submit), null),
-                    new Message.Reply(Given.after(new Absent(), Given.createVm("1", ""), Given.offer(Given.grant(Workload.vm("1"), 1, 1))), null),
-new SchedulerActor.Describe(null, ((Vm) Given.after(new Absent(), Given.createVm("1", ",\"rank\":\"-Cpus\""))).waitingShape(), SchedulerActor.Depth.BRIEF, system.deadLetters()),
-new LinkMessage.Type(attempt, "AA==", system.deadLetters()),
-new Message.Reply(new Absent(), Refusal.invalid("a", "b")),
+                    new Message.Reply(
+                            Given.after(
+                                    new Absent(),
+                                    Given.createVm("1", ""),
+                                    Given.offer(Given.grant(Workload.vm("1"), 1, 1))),
+                            null),
+                    new SchedulerActor.Describe(
+                            null,
+                            ((Vm) Given.after(new Absent(), Given.createVm("1", ",\"rank\":\"-Cpus\""))).waitingShape(),
+                            SchedulerActor.Depth.BRIEF,
+                            system.deadLetters()),
+                    new LinkMessage.Type(attempt, "AA==", system.deadLetters()),
+                    new Message.Reply(new Absent(), Refusal.invalid("a", "b")),
                     new LinkMessage.Incoming(socket, report),
                     new LinkMessage.Outgoing(new ToAgent.Goodbye("bye")),
                     new LinkMessage.PulseIs(Pulse.UNKNOWN, List.of(), true, null),
-new Message.Letter(new LinkCommand.DeliverToLockspace(new LockspaceOrder.Leave("san", 1, false)), null, null),
-new Message.Letter(new MembershipCommand.Heard(1, new LockspaceNews.Standing("san", 1, MembershipState.JOINED, 1, null, true, List.of())), null, null),
-new LinkMessage.Scans(Map.of("san", new Sighting(new LockspaceNews.Scan("san", 1, 2, List.of(new DiskHost(1, "h", 1, "live"))), Given.NOON))),
+                    new Message.Letter(
+                            new LinkCommand.DeliverToLockspace(new LockspaceOrder.Leave("san", 1, false)), null, null),
+                    new Message.Letter(
+                            new MembershipCommand.Heard(
+                                    1,
+                                    new LockspaceNews.Standing(
+                                            "san", 1, MembershipState.JOINED, 1, null, true, List.of())),
+                            null,
+                            null),
+                    new LinkMessage.Scans(Map.of(
+                            "san",
+                            new Sighting(
+                                    new LockspaceNews.Scan("san", 1, 2, List.of(new DiskHost(1, "h", 1, "live"))),
+                                    Given.NOON))),
                     new Message.Letter(
                             new SlotCommand.Claim(grant, Given.policy("START=SlotID < 3"), Conditions.QUIET),
                             null,
                             null),
-                    new Message.Letter(new SchedulerCommand.Ruled(Rules.UNTOUCHED), null, null), new Message.Letter(new Watch.Ask(new Watch.Watcher(Address.array("2"), "1", true), false), null, null),
-new SchedulerActor.Counted(new SchedulerView(false, 0, 0), new Planner().census(0)), new SchedulerActor.Description("why", List.of(), new Forecast(1, Given.NOON)));
+                    new Message.Letter(new SchedulerCommand.Ruled(Rules.UNTOUCHED), null, null),
+                    new Message.Letter(
+                            new Watch.Ask(new Watch.Watcher(Address.array("2"), "1", true), false), null, null),
+                    new SchedulerActor.Counted(new SchedulerView(false, 0, 0), new Planner().census(0)),
+                    new SchedulerActor.Description("why", List.of(), new Forecast(1, Given.NOON)));
             Serialization serialization = SerializationExtension.get(system);
             for (Message message : messages) {
                 var serializer = serialization.findSerializerFor(message);

@@ -89,7 +89,7 @@ class HostTest {
                 Map.entry("remove", new HostCommand.Remove()),
                 Map.entry("rouse", new LedgerCommand.Rouse("work")),
                 Map.entry("member", new LedgerCommand.MemberOf("san", new Membership(1, Membership.Standing.IN))),
-Map.entry("restore", new HostCommand.Restore(5)),
+                Map.entry("restore", new HostCommand.Restore(5)),
                 Map.entry("stranger", connect("second", null, false)),
                 Map.entry("successor", connect("second", "first", false)),
                 Map.entry("heard", judge(1, HostState.UP)),

@@ -28,49 +28,84 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class DependenciesTest {
-private final Map<Address, State> actors = new HashMap<>();
+    private final Map<Address, State> actors = new HashMap<>();
 
-/** Delivers it, all that follows from it, and every debt between jobs, until nothing changes. */
-private void tell(Address to, Command command) {
- Deque<Mail> post = new ArrayDeque<>(List.of(new Mail(to, command)));
- while (!post.isEmpty()) {
-  Mail mail = post.remove();
-  State before = actors.getOrDefault(mail.to(), new Absent());
-  Decision decision = before.decide(mail.command(), NOON);
-  State after = decision.applyTo(before);
-  actors.put(mail.to(), after);
-  Stream.concat(decision.mail().stream(), after.equals(before) ? Stream.empty() : after.debts().stream().map(Debt::mail)).filter(next -> next.command() instanceof Watch).forEach(post::add); } }
+    /** Delivers it, all that follows from it, and every debt between jobs, until nothing changes. */
+    private void tell(Address to, Command command) {
+        Deque<Mail> post = new ArrayDeque<>(List.of(new Mail(to, command)));
+        while (!post.isEmpty()) {
+            Mail mail = post.remove();
+            State before = actors.getOrDefault(mail.to(), new Absent());
+            Decision decision = before.decide(mail.command(), NOON);
+            State after = decision.applyTo(before);
+            actors.put(mail.to(), after);
+            Stream.concat(
+                            decision.mail().stream(),
+                            after.equals(before)
+                                    ? Stream.empty()
+                                    : after.debts().stream().map(Debt::mail))
+                    .filter(next -> next.command() instanceof Watch)
+                    .forEach(post::add);
+        }
+    }
 
-private Address submit(String id, String fields) {
- Address address = fields.contains("array") ? Address.array(id) : Address.of(Workload.job(id));
- tell(address, new JobCommand.Submit(id, Given.jobSpec(fields), "ann")); return address; }
+    private Address submit(String id, String fields) {
+        Address address = fields.contains("array") ? Address.array(id) : Address.of(Workload.job(id));
+        tell(address, new JobCommand.Submit(id, Given.jobSpec(fields), "ann"));
+        return address;
+    }
 
-private static String on(String type, String job) { return ",\"dependencies\":[{\"type\":\"" + type + "\",\"job\":\"" + job + "\"}]"; }
+    private static String on(String type, String job) {
+        return ",\"dependencies\":[{\"type\":\"" + type + "\",\"job\":\"" + job + "\"}]";
+    }
 
-private String status(Address address) { State state = actors.get(address); return state.debts().isEmpty() ? state.summary().status().replace("queued", "waits") : "runs"; }
+    private String status(Address address) {
+        State state = actors.get(address);
+        return state.debts().isEmpty() ? state.summary().status().replace("queued", "waits") : "runs";
+    }
 
-@ParameterizedTest @CsvSource({"after, runs, runs, runs", "afterok, waits, runs, cancelled", "afternotok, waits, cancelled, runs", "afterany, waits, runs, runs"})
-void eachKindIsMetOrBrokenWhetherItWasSubmittedEarlyOrLate(String type, String onceStarted, String onSuccess, String onFailure) {
- for (int exitCode : new int[] {0, 1}) {
-  actors.clear();
-  Address first = submit("1", "");
-  List<Address> early = List.of(submit("2", on(type, "1")), submit("3", on(type, "1") + ",\"array\":{\"indices\":\"1-2\"}"));
-  assertThat(early).extracting(this::status).containsOnly("waits");
-  Grant grant = Given.grant(Workload.job("1"), 1, 1);
-  Attempt attempt = new Placement(grant, 1).attempt();
-  tell(first, Given.offer(grant));
-  tell(first, new WorkloadCommand.Reported("h", new Report.JobReport(attempt, NOON, null)));
-  assertThat(early).extracting(this::status).containsOnly(onceStarted);
-  tell(first, new WorkloadCommand.Reported("h", new Report.JobReport(attempt, NOON, new Report.JobEnd(NOON, exitCode, null, null, null, false, null))));
-  assertThat(List.of(early.get(0), early.get(1), submit("4", on(type, "1")))).extracting(this::status).containsOnly(exitCode == 0 ? onSuccess : onFailure);
-  assertThat(actors.get(first).debts()).as("once all have heard").isEmpty(); } }
+    @ParameterizedTest
+    @CsvSource({
+        "after, runs, runs, runs",
+        "afterok, waits, runs, cancelled",
+        "afternotok, waits, cancelled, runs",
+        "afterany, waits, runs, runs"
+    })
+    void eachKindIsMetOrBrokenWhetherItWasSubmittedEarlyOrLate(
+            String type, String onceStarted, String onSuccess, String onFailure) {
+        for (int exitCode : new int[] {0, 1}) {
+            actors.clear();
+            Address first = submit("1", "");
+            List<Address> early = List.of(
+                    submit("2", on(type, "1")), submit("3", on(type, "1") + ",\"array\":{\"indices\":\"1-2\"}"));
+            assertThat(early).extracting(this::status).containsOnly("waits");
+            Grant grant = Given.grant(Workload.job("1"), 1, 1);
+            Attempt attempt = new Placement(grant, 1).attempt();
+            tell(first, Given.offer(grant));
+            tell(first, new WorkloadCommand.Reported("h", new Report.JobReport(attempt, NOON, null)));
+            assertThat(early).extracting(this::status).containsOnly(onceStarted);
+            tell(
+                    first,
+                    new WorkloadCommand.Reported(
+                            "h",
+                            new Report.JobReport(
+                                    attempt, NOON, new Report.JobEnd(NOON, exitCode, null, null, null, false, null))));
+            assertThat(List.of(early.get(0), early.get(1), submit("4", on(type, "1"))))
+                    .extracting(this::status)
+                    .containsOnly(exitCode == 0 ? onSuccess : onFailure);
+            assertThat(actors.get(first).debts()).as("once all have heard").isEmpty();
+        }
+    }
 
-@Test void aBrokenDependencyEndsTheWholeChainAndSaysWhy() {
- Address array = submit("1", ",\"array\":{\"indices\":\"1-9\"}");
- Address second = submit("2", on("afterok", "1"));
- Address third = submit("3", on("afterok", "2"));
- assertThat(actors.get(second).summary().reason()).isEqualTo("waiting for job 1 to succeed");
- tell(array, new JobCommand.Cancel());
- assertThat(actors.get(third).summary().reason()).isEqualTo("its dependency afterok:2 can never be met, as job 2 did not succeed");
- assertThat(actors.values()).allMatch(state -> state.debts().isEmpty()); }
+    @Test
+    void aBrokenDependencyEndsTheWholeChainAndSaysWhy() {
+        Address array = submit("1", ",\"array\":{\"indices\":\"1-9\"}");
+        Address second = submit("2", on("afterok", "1"));
+        Address third = submit("3", on("afterok", "2"));
+        assertThat(actors.get(second).summary().reason()).isEqualTo("waiting for job 1 to succeed");
+        tell(array, new JobCommand.Cancel());
+        assertThat(actors.get(third).summary().reason())
+                .isEqualTo("its dependency afterok:2 can never be met, as job 2 did not succeed");
+        assertThat(actors.values()).allMatch(state -> state.debts().isEmpty());
+    }
 }

@@ -50,7 +50,19 @@ class JobArrayTest {
                 "succeeded", array(one, offer(5), member(5, JobState.SUCCEEDED)),
                 "failed", array(one, offer(5), member(5, JobState.FAILED)),
                 "cancelled", array(one, CANCEL));
-        Map<String, Command> commands = Map.ofEntries(entry("submit", submit(one, false)), entry("hold", new JobCommand.Hold()), entry("release", new JobCommand.Release()), entry("cancel", CANCEL), entry("alter", new JobCommand.Alter(Given.jobSpec(",\"cpus\":2,\"array\":" + one))), entry("requeue", new JobCommand.Requeue()), entry("offer", offer(5)), entry("cancelMember", new JobCommand.CancelMember(5)), entry("cancelStranger", new JobCommand.CancelMember(6)), entry("memberRuns", member(5, JobState.RUNNING)), entry("memberSucceeds", member(5, JobState.SUCCEEDED)), entry("memberFails", member(5, JobState.FAILED)));
+        Map<String, Command> commands = Map.ofEntries(
+                entry("submit", submit(one, false)),
+                entry("hold", new JobCommand.Hold()),
+                entry("release", new JobCommand.Release()),
+                entry("cancel", CANCEL),
+                entry("alter", new JobCommand.Alter(Given.jobSpec(",\"cpus\":2,\"array\":" + one))),
+                entry("requeue", new JobCommand.Requeue()),
+                entry("offer", offer(5)),
+                entry("cancelMember", new JobCommand.CancelMember(5)),
+                entry("cancelStranger", new JobCommand.CancelMember(6)),
+                entry("memberRuns", member(5, JobState.RUNNING)),
+                entry("memberSucceeds", member(5, JobState.SUCCEEDED)),
+                entry("memberFails", member(5, JobState.FAILED)));
         Given.covers(commands, Set.of(JobCommand.Enrol.class), JobCommand.class);
         Given.table(states, commands, """
                 -              held      queued    running   stopping  succeeded failed cancelled
@@ -109,11 +121,15 @@ class JobArrayTest {
                 .containsExactly(new Mail(Address.array("1"), member(4, JobState.STARTING)));
     }
 
-@Test void aHoldKeepsBackTheMembersThatHaveNotBeenPlaced() {
- JobArray held = array("{\"indices\":\"1-3\"}", offer(1), new JobCommand.Hold());
- assertThat(held.view(null).counts()).isEqualTo(Map.of(JobState.STARTING, 1, JobState.HELD, 2));
- assertThat(Given.names(held.debts().stream().map(Debt::mail))).containsExactly("Enrol");
- State released = after(held, new JobCommand.Release());
- assertThat(Given.names(released.debts().stream().map(Debt::mail))).containsExactly("Demand", "Demand", "Enrol");
- assertThat(released.decide(offer(2), NOON).events()).as("an offer from before the hold").isEmpty(); }
+    @Test
+    void aHoldKeepsBackTheMembersThatHaveNotBeenPlaced() {
+        JobArray held = array("{\"indices\":\"1-3\"}", offer(1), new JobCommand.Hold());
+        assertThat(held.view(null).counts()).isEqualTo(Map.of(JobState.STARTING, 1, JobState.HELD, 2));
+        assertThat(Given.names(held.debts().stream().map(Debt::mail))).containsExactly("Enrol");
+        State released = after(held, new JobCommand.Release());
+        assertThat(Given.names(released.debts().stream().map(Debt::mail))).containsExactly("Demand", "Demand", "Enrol");
+        assertThat(released.decide(offer(2), NOON).events())
+                .as("an offer from before the hold")
+                .isEmpty();
+    }
 }

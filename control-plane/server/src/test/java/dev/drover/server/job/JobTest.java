@@ -51,19 +51,30 @@ class JobTest {
             report("h", ATTEMPT, new Report.JobEnd(NOON, 0, null, null, null, true, null));
     private static final State QUEUED = after(new Absent(), SUBMIT);
     private static final Directive EVICT = Directive.NONE.next(Directive.Action.EVICT, 600, "because");
-private static final String RERUNNABLE = ",\"rerunnable\":true";
-private static final State RUNNING = after(QUEUED, OFFER, STARTED);
+    private static final String RERUNNABLE = ",\"rerunnable\":true";
+    private static final State RUNNING = after(QUEUED, OFFER, STARTED);
 
     private static Command report(String host, Attempt attempt, Report.JobEnd end) {
         return new WorkloadCommand.Reported(host, new Report.JobReport(attempt, NOON, end));
     }
 
     /** A grant has the shape that it was made for. */
-private static Command offer(String fields, int ticket, Directive told) { return new WorkloadCommand.Offer(new Grant("h", 1, 6 + ticket, new Ticket(Workload.job("1"), ticket), Shape.ofJob(Given.jobSpec(fields), "ann")), told); }
+    private static Command offer(String fields, int ticket, Directive told) {
+        return new WorkloadCommand.Offer(
+                new Grant(
+                        "h",
+                        1,
+                        6 + ticket,
+                        new Ticket(Workload.job("1"), ticket),
+                        Shape.ofJob(Given.jobSpec(fields), "ann")),
+                told);
+    }
 
-private static State submitted(String fields) { return after(new Absent(), new JobCommand.Submit("1", Given.jobSpec(fields), "ann")); }
+    private static State submitted(String fields) {
+        return after(new Absent(), new JobCommand.Submit("1", Given.jobSpec(fields), "ann"));
+    }
 
-private static Report.JobEnd exit(int code) {
+    private static Report.JobEnd exit(int code) {
         return new Report.JobEnd(NOON, code, null, null, null, false, null);
     }
 
@@ -96,7 +107,9 @@ private static Report.JobEnd exit(int code) {
                 entry("enrolCancelled", new JobCommand.Enrol("1", Given.jobSpec(""), "ann", NOON, 1, true)),
                 entry("hold", new JobCommand.Hold()),
                 entry("release", new JobCommand.Release()),
-                entry("cancel", CANCEL), entry("alter", new JobCommand.Alter(Given.jobSpec(",\"priority\":1"))), entry("requeue", new JobCommand.Requeue()),
+                entry("cancel", CANCEL),
+                entry("alter", new JobCommand.Alter(Given.jobSpec(",\"priority\":1"))),
+                entry("requeue", new JobCommand.Requeue()),
                 entry("offer", OFFER),
                 entry("staleOffer", Given.offer(Given.grant(Workload.job("1"), 0, 3))),
                 entry("suspend", SUSPEND),
@@ -176,14 +189,17 @@ private static Report.JobEnd exit(int code) {
     }
 
     @Test
-    void aPreemptedJobIsRequeuedIfItIsRerunnableOrNeverRan() { State rerunnable = after(submitted(RERUNNABLE), offer(RERUNNABLE, 1, EVICT), STARTED);
+    void aPreemptedJobIsRequeuedIfItIsRerunnableOrNeverRan() {
+        State rerunnable = after(submitted(RERUNNABLE), offer(RERUNNABLE, 1, EVICT), STARTED);
         Command unstarted = new WorkloadCommand.Reported(
                 "h", new Report.JobReport(ATTEMPT, null, new Report.JobEnd(NOON, null, null, null, null, false, null)));
         for (State requeued : List.of(after(rerunnable, CUT_SHORT), after(QUEUED, OFFER, VACATE, unstarted))) {
             assertThat(after(requeued, OFFER).summary().status())
                     .as("after an offer for its old ticket")
                     .isEqualTo("queued");
-            assertThat(((Job) after(requeued, offer(((Job) requeued).spec().rerunnable() ? RERUNNABLE : "", 2, Directive.NONE)))
+            assertThat(((Job) after(
+                                    requeued,
+                                    offer(((Job) requeued).spec().rerunnable() ? RERUNNABLE : "", 2, Directive.NONE)))
                             .view(null, null)
                             .attempt())
                     .isEqualTo(2);
@@ -238,7 +254,8 @@ private static Report.JobEnd exit(int code) {
     }
 
     @Test
-    void usageIsSummedOverAttempts() { State rerunnable = after(submitted(RERUNNABLE), offer(RERUNNABLE, 1, EVICT));
+    void usageIsSummedOverAttempts() {
+        State rerunnable = after(submitted(RERUNNABLE), offer(RERUNNABLE, 1, EVICT));
         Job requeued = (Job) after(
                 rerunnable,
                 report("h", ATTEMPT, new Report.JobEnd(NOON, 143, 15, null, new Usage(2, 900), true, null)));
@@ -258,26 +275,65 @@ private static Report.JobEnd exit(int code) {
                 .containsExactly(JobState.FAILED, "out of memory: limit 64 MiB", 0);
     }
 
-@Test void aFailureIsRetriedEverLaterAndThenStands() {
- String fields = ",\"retries\":3,\"retryDelaySeconds\":5";
- State job = submitted(fields);
- List<Long> pauses = new ArrayList<>();
- for (int attempt = 1; job.summary().status().equals("queued"); attempt++) {
-  job = after(job, offer(fields, attempt, Directive.NONE), report("h", new Attempt(Workload.job("1"), attempt, 1, 6 + attempt), exit(1)));
-  if (job.alarm() != null) { assertThat(job.debts()).isEmpty(); pauses.add(Duration.between(NOON, job.alarm()).toSeconds()); job = Given.atAlarm(job); } }
- assertThat(pauses).containsExactly(5L, 10L, 20L);
- assertThat(job.summary().reason()).isEqualTo("exited with status 1"); }
+    @Test
+    void aFailureIsRetriedEverLaterAndThenStands() {
+        String fields = ",\"retries\":3,\"retryDelaySeconds\":5";
+        State job = submitted(fields);
+        List<Long> pauses = new ArrayList<>();
+        for (int attempt = 1; job.summary().status().equals("queued"); attempt++) {
+            job = after(
+                    job,
+                    offer(fields, attempt, Directive.NONE),
+                    report("h", new Attempt(Workload.job("1"), attempt, 1, 6 + attempt), exit(1)));
+            if (job.alarm() != null) {
+                assertThat(job.debts()).isEmpty();
+                pauses.add(Duration.between(NOON, job.alarm()).toSeconds());
+                job = Given.atAlarm(job);
+            }
+        }
+        assertThat(pauses).containsExactly(5L, 10L, 20L);
+        assertThat(job.summary().reason()).isEqualTo("exited with status 1");
+    }
 
-@Test void aRequeueRunsItAgainUnlessItEndedFirstOrIsCancelled() {
- State stopping = after(submitted(RERUNNABLE), offer(RERUNNABLE, 1, Directive.NONE), STARTED, new JobCommand.Requeue());
- assertThat(Stream.of(after(stopping, CUT_SHORT), after(stopping, report("h", ATTEMPT, exit(0))), after(stopping, CANCEL, CUT_SHORT)).map(job -> job.summary().status())).containsExactly("queued", "succeeded", "cancelled"); }
+    @Test
+    void aRequeueRunsItAgainUnlessItEndedFirstOrIsCancelled() {
+        State stopping =
+                after(submitted(RERUNNABLE), offer(RERUNNABLE, 1, Directive.NONE), STARTED, new JobCommand.Requeue());
+        assertThat(Stream.of(
+                                after(stopping, CUT_SHORT),
+                                after(stopping, report("h", ATTEMPT, exit(0))),
+                                after(stopping, CANCEL, CUT_SHORT))
+                        .map(job -> job.summary().status()))
+                .containsExactly("queued", "succeeded", "cancelled");
+    }
 
-@Test void aSlotThatWasGrantedForAnotherShapeIsGivenBack() {
- Decision decision = submitted(",\"cpus\":2").decide(OFFER, NOON);
- assertThat(decision.mail()).contains(GRANT.giveBack());
- assertThat(decision.events()).extracting(StoredForms::typeOf).containsExactly("reticketed"); }
+    @Test
+    void aSlotThatWasGrantedForAnotherShapeIsGivenBack() {
+        Decision decision = submitted(",\"cpus\":2").decide(OFFER, NOON);
+        assertThat(decision.mail()).contains(GRANT.giveBack());
+        assertThat(decision.events()).extracting(StoredForms::typeOf).containsExactly("reticketed");
+    }
 
-@Test void anAttemptIsChargedFromItsStartToItsEndDayByDay() {
- Event ended = RUNNING.decide(report("h", ATTEMPT, new Report.JobEnd(NOON.plus(Duration.ofHours(16)), 0, null, null, new Usage(400, 0), false, null)), NOON).events().get(0);
- assertThat(Days.of(RUNNING.charge(ended))).containsExactly(new Spent(LocalDate.of(2026, 1, 1), "ann", "default", 12 * 3600, 300, 0, 0), new Spent(LocalDate.of(2026, 1, 2), "ann", "default", 4 * 3600, 100, 0, 0)); }
+    @Test
+    void anAttemptIsChargedFromItsStartToItsEndDayByDay() {
+        Event ended = RUNNING.decide(
+                        report(
+                                "h",
+                                ATTEMPT,
+                                new Report.JobEnd(
+                                        NOON.plus(Duration.ofHours(16)),
+                                        0,
+                                        null,
+                                        null,
+                                        new Usage(400, 0),
+                                        false,
+                                        null)),
+                        NOON)
+                .events()
+                .get(0);
+        assertThat(Days.of(RUNNING.charge(ended)))
+                .containsExactly(
+                        new Spent(LocalDate.of(2026, 1, 1), "ann", "default", 12 * 3600, 300, 0, 0),
+                        new Spent(LocalDate.of(2026, 1, 2), "ann", "default", 4 * 3600, 100, 0, 0));
+    }
 }

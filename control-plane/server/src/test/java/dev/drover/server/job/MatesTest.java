@@ -21,38 +21,61 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class MatesTest {
-private static final JobSpec SPEC = Given.jobSpec(",\"nodes\":3");
-private static final State TWO_OF_THREE = after(new Absent(), new JobCommand.Submit("1", SPEC, "ann"), offer("b"), offer("c"));
-private static final State PLACED = after(TWO_OF_THREE, offer("a"));
-private static final State RUNNING = after(PLACED, report("b", null), report("c", null), report("a", null));
-private static final Report.JobEnd STOPPED = new Report.JobEnd(NOON, 143, 15, null, null, true, null);
+    private static final JobSpec SPEC = Given.jobSpec(",\"nodes\":3");
+    private static final State TWO_OF_THREE =
+            after(new Absent(), new JobCommand.Submit("1", SPEC, "ann"), offer("b"), offer("c"));
+    private static final State PLACED = after(TWO_OF_THREE, offer("a"));
+    private static final State RUNNING = after(PLACED, report("b", null), report("c", null), report("a", null));
+    private static final Report.JobEnd STOPPED = new Report.JobEnd(NOON, 143, 15, null, null, true, null);
 
-private static Grant grant(String host) { return new Grant(host, 1, 1, new Ticket(Workload.job("1"), 1), Shape.ofJob(SPEC, "ann")); }
+    private static Grant grant(String host) {
+        return new Grant(host, 1, 1, new Ticket(Workload.job("1"), 1), Shape.ofJob(SPEC, "ann"));
+    }
 
-private static Command offer(String host) { return Given.offer(grant(host)); }
+    private static Command offer(String host) {
+        return Given.offer(grant(host));
+    }
 
-private static Command report(String host, Report.JobEnd end) { return new WorkloadCommand.Reported(host, new Report.JobReport(new Placement(grant(host), 1).attempt(), NOON, end)); }
+    private static Command report(String host, Report.JobEnd end) {
+        return new WorkloadCommand.Reported(
+                host, new Report.JobReport(new Placement(grant(host), 1).attempt(), NOON, end));
+    }
 
-@Test void nothingStartsUntilItHasEveryHostAndItsProgramStartsLast() {
- assertThat(orders(TWO_OF_THREE)).isEmpty();
- assertThat(orders(PLACED)).containsExactly("StartJob@b", "StartJob@c");
- assertThat(orders(after(PLACED, report("b", null), report("c", null)))).containsExactly("StartJob@a", "Check@b", "Check@c");
- assertThat(((Job) RUNNING).view(null, null).hosts()).containsExactly("a", "b", "c"); }
+    @Test
+    void nothingStartsUntilItHasEveryHostAndItsProgramStartsLast() {
+        assertThat(orders(TWO_OF_THREE)).isEmpty();
+        assertThat(orders(PLACED)).containsExactly("StartJob@b", "StartJob@c");
+        assertThat(orders(after(PLACED, report("b", null), report("c", null))))
+                .containsExactly("StartJob@a", "Check@b", "Check@c");
+        assertThat(((Job) RUNNING).view(null, null).hosts()).containsExactly("a", "b", "c");
+    }
 
-@Test void whatWasGatheredIsGivenBackAtItsDeadlineOrOnAHold() {
- for (Command command : List.of(new Command.Alarm(), new JobCommand.Hold(), new JobCommand.Cancel())) {
-  assertThat(TWO_OF_THREE.decide(command, TWO_OF_THREE.alarm()).mail()).contains(grant("b").giveBack(), grant("c").giveBack()); } }
+    @Test
+    void whatWasGatheredIsGivenBackAtItsDeadlineOrOnAHold() {
+        for (Command command : List.of(new Command.Alarm(), new JobCommand.Hold(), new JobCommand.Cancel())) {
+            assertThat(TWO_OF_THREE.decide(command, TWO_OF_THREE.alarm()).mail())
+                    .contains(grant("b").giveBack(), grant("c").giveBack());
+        }
+    }
 
-@Test void itsOtherSlotsAreHeldUntilTheyAreEmpty() {
- State done = after(RUNNING, report("a", new Report.JobEnd(NOON, 0, null, null, null, false, null)));
- assertThat(done.summary().status()).isEqualTo("succeeded");
- assertThat(orders(done)).containsExactly("Stop@b", "Stop@c");
- assertThat(done.decide(offer("b"), NOON).mail()).isEmpty();
- assertThat(after(done, report("b", STOPPED), report("c", STOPPED)).debts()).isEmpty(); }
+    @Test
+    void itsOtherSlotsAreHeldUntilTheyAreEmpty() {
+        State done = after(RUNNING, report("a", new Report.JobEnd(NOON, 0, null, null, null, false, null)));
+        assertThat(done.summary().status()).isEqualTo("succeeded");
+        assertThat(orders(done)).containsExactly("Stop@b", "Stop@c");
+        assertThat(done.decide(offer("b"), NOON).mail()).isEmpty();
+        assertThat(after(done, report("b", STOPPED), report("c", STOPPED)).debts())
+                .isEmpty();
+    }
 
-@Test void toLoseAnyHostEndsItOnAll() {
- State withoutB = after(RUNNING, new WorkloadCommand.HostLost(grant("b"), false, "down"), report("a", STOPPED));
- State withoutA = after(RUNNING, new WorkloadCommand.HostLost(grant("a"), false, "a is down"));
- assertThat(List.of(withoutB, withoutA)).extracting(job -> job.summary().status() + ": " + job.summary().reason()).containsExactly("failed: one of its hosts, b, is lost", "failed: lost: a is down");
- assertThat(List.of(withoutB, withoutA)).allSatisfy(job -> assertThat(orders(job)).containsExactly("Stop@b", "Stop@c")); }
+    @Test
+    void toLoseAnyHostEndsItOnAll() {
+        State withoutB = after(RUNNING, new WorkloadCommand.HostLost(grant("b"), false, "down"), report("a", STOPPED));
+        State withoutA = after(RUNNING, new WorkloadCommand.HostLost(grant("a"), false, "a is down"));
+        assertThat(List.of(withoutB, withoutA))
+                .extracting(job -> job.summary().status() + ": " + job.summary().reason())
+                .containsExactly("failed: one of its hosts, b, is lost", "failed: lost: a is down");
+        assertThat(List.of(withoutB, withoutA))
+                .allSatisfy(job -> assertThat(orders(job)).containsExactly("Stop@b", "Stop@c"));
+    }
 }

@@ -37,78 +37,165 @@ import java.util.TreeMap;
 
 /** Hosts that grant at once and work that runs for as long as it is told to, around the real planner, on a clock that is moved by hand. */
 final class Floor {
-final Planner planner = new Planner();
-final Map<Workload, Long> startedAt = new HashMap<>();
-final List<Workload> preempted = new ArrayList<>();
-final List<Run> runs = new ArrayList<>();
-long now;
+    final Planner planner = new Planner();
+    final Map<Workload, Long> startedAt = new HashMap<>();
+    final List<Workload> preempted = new ArrayList<>();
+    final List<Run> runs = new ArrayList<>();
+    long now;
 
-private final Map<String, Room> rooms = new TreeMap<>();
-private final Map<Workload, Demand> demands = new HashMap<>();
-private final Map<Workload, Long> lengths = new HashMap<>();
-private final PriorityQueue<Run> running = new PriorityQueue<>(Comparator.comparingLong(Run::end).thenComparing(run -> run.ticket().workload().id()).thenComparing(Run::host));
-private State book = Rulebook.UNTOUCHED;
-private long claims;
+    private final Map<String, Room> rooms = new TreeMap<>();
+    private final Map<Workload, Demand> demands = new HashMap<>();
+    private final Map<Workload, Long> lengths = new HashMap<>();
+    private final PriorityQueue<Run> running = new PriorityQueue<>(Comparator.comparingLong(Run::end)
+            .thenComparing(run -> run.ticket().workload().id())
+            .thenComparing(Run::host));
+    private State book = Rulebook.UNTOUCHED;
+    private long claims;
 
-record Run(Ticket ticket, Shape shape, String host, long start, long end) {}
+    record Run(Ticket ticket, Shape shape, String host, long start, long end) {}
 
-Floor(int hosts, int cpus) {
- Resources capacity = new Resources(new Cpus(1000L * cpus), 1L << 40, 0);
- planner.begin(0);
- for (int i = 1; i <= hosts; i++) { change(new Room("h" + i, 0, Room.Door.OPEN, 0, List.of(), new Traits(capacity, "tcg", VmSupport.PLAIN, new TreeMap<>(Map.of("number", Integer.toString(i))), List.of()), List.of(), capacity)); }
- rooms.values().forEach(room -> tell(new SchedulerCommand.RoomChanged(room))); }
+    Floor(int hosts, int cpus) {
+        Resources capacity = new Resources(new Cpus(1000L * cpus), 1L << 40, 0);
+        planner.begin(0);
+        for (int i = 1; i <= hosts; i++) {
+            change(new Room(
+                    "h" + i,
+                    0,
+                    Room.Door.OPEN,
+                    0,
+                    List.of(),
+                    new Traits(
+                            capacity,
+                            "tcg",
+                            VmSupport.PLAIN,
+                            new TreeMap<>(Map.of("number", Integer.toString(i))),
+                            List.of()),
+                    List.of(),
+                    capacity));
+        }
+        rooms.values().forEach(room -> tell(new SchedulerCommand.RoomChanged(room)));
+    }
 
-Floor rule(Command command) { book = Given.after(book, command); tell(new SchedulerCommand.Ruled(((Rulebook) book).rules())); return this; }
+    Floor rule(Command command) {
+        book = Given.after(book, command);
+        tell(new SchedulerCommand.Ruled(((Rulebook) book).rules()));
+        return this;
+    }
 
-Floor queue(String json) { return rule(new Rulebook.PutQueue(RequestReader.read(json.getBytes(UTF_8), QueueSpec.class).checked(), false)); }
+    Floor queue(String json) {
+        return rule(new Rulebook.PutQueue(
+                RequestReader.read(json.getBytes(UTF_8), QueueSpec.class).checked(), false));
+    }
 
-Workload job(String owner, String fields, long seconds) { JobSpec spec = Given.jobSpec(fields); return submit(Workload.job(nextId()), Shape.ofJob(spec, owner), requireNonNullElse(spec.priority(), 0), seconds); }
+    Workload job(String owner, String fields, long seconds) {
+        JobSpec spec = Given.jobSpec(fields);
+        return submit(
+                Workload.job(nextId()), Shape.ofJob(spec, owner), requireNonNullElse(spec.priority(), 0), seconds);
+    }
 
-Workload vm(int cpus) { return submit(Workload.vm(nextId()), Given.shape(Workload.Kind.VM, new Resources(new Cpus(1000L * cpus), 0, 0)), 0, 1_000_000_000); }
+    Workload vm(int cpus) {
+        return submit(
+                Workload.vm(nextId()),
+                Given.shape(Workload.Kind.VM, new Resources(new Cpus(1000L * cpus), 0, 0)),
+                0,
+                1_000_000_000);
+    }
 
-private String nextId() { return Integer.toString(demands.size() + 1); }
+    private String nextId() {
+        return Integer.toString(demands.size() + 1);
+    }
 
-private Workload submit(Workload work, Shape shape, int priority, long seconds) {
- demands.put(work, new Demand(new Ticket(work, 1), shape, Instant.ofEpochMilli(now), priority)); lengths.put(work, 1000 * seconds);
- tell(demands.get(work)); return work; }
+    private Workload submit(Workload work, Shape shape, int priority, long seconds) {
+        demands.put(work, new Demand(new Ticket(work, 1), shape, Instant.ofEpochMilli(now), priority));
+        lengths.put(work, 1000 * seconds);
+        tell(demands.get(work));
+        return work;
+    }
 
-String why(Workload work) { return planner.explain(work, demands.get(work).shape(), now).summary(); }
+    String why(Workload work) {
+        return planner.explain(work, demands.get(work).shape(), now).summary();
+    }
 
-Long startOf(Workload work) { return startedAt.containsKey(work) ? Long.valueOf(startedAt.get(work) / 1000) : null; }
+    Long startOf(Workload work) {
+        return startedAt.containsKey(work) ? Long.valueOf(startedAt.get(work) / 1000) : null;
+    }
 
-/** Ends what is due within so many seconds, in order. */
-void pass(long seconds, Runnable afterEachEnd) {
- long until = now + 1000 * seconds;
- act(planner.expire(now));
- while (!running.isEmpty() && running.peek().end() <= until) { now = running.peek().end(); end(running.remove()); afterEachEnd.run(); }
- now = until;
- act(planner.expire(now)); }
+    /** Ends what is due within so many seconds, in order. */
+    void pass(long seconds, Runnable afterEachEnd) {
+        long until = now + 1000 * seconds;
+        act(planner.expire(now));
+        while (!running.isEmpty() && running.peek().end() <= until) {
+            now = running.peek().end();
+            end(running.remove());
+            afterEachEnd.run();
+        }
+        now = until;
+        act(planner.expire(now));
+    }
 
-void pass(long seconds) { pass(seconds, () -> {}); }
+    void pass(long seconds) {
+        pass(seconds, () -> {});
+    }
 
-private void end(Run run) { tell(new SchedulerCommand.RoomChanged(change(rooms.get(run.host()).without(occupant -> occupant.ticket().equals(run.ticket()))))); }
+    private void end(Run run) {
+        tell(new SchedulerCommand.RoomChanged(change(
+                rooms.get(run.host()).without(occupant -> occupant.ticket().equals(run.ticket())))));
+    }
 
-private void tell(SchedulerCommand command) { act(planner.hear(command, now)); }
+    private void tell(SchedulerCommand command) {
+        act(planner.hear(command, now));
+    }
 
-private void act(List<Mail> first) {
- Deque<Mail> post = new ArrayDeque<>(first);
- while (!post.isEmpty()) {
-  Mail mail = post.remove();
-  if (mail.command() instanceof LedgerCommand.Propose proposal) { grant(mail.to().id(), proposal.ticket(), proposal.shape()).forEach(news -> post.addAll(planner.hear(news, now)));
-  } else { vacate(((SlotCommand.Vacate) mail.command()).claim()); } } }
+    private void act(List<Mail> first) {
+        Deque<Mail> post = new ArrayDeque<>(first);
+        while (!post.isEmpty()) {
+            Mail mail = post.remove();
+            if (mail.command() instanceof LedgerCommand.Propose proposal) {
+                grant(mail.to().id(), proposal.ticket(), proposal.shape())
+                        .forEach(news -> post.addAll(planner.hear(news, now)));
+            } else {
+                vacate(((SlotCommand.Vacate) mail.command()).claim());
+            }
+        }
+    }
 
-private List<SchedulerCommand> grant(String host, Ticket ticket, Shape shape) {
- assertThat(rooms.get(host).takes(shape)).as("%s fits on %s", ticket, host).isTrue();
- Run run = new Run(ticket, shape, host, now, now + lengths.get(ticket.workload()));
- running.add(run); runs.add(run); startedAt.put(ticket.workload(), now);
- return List.of(new SchedulerCommand.Answer(ticket, true, change(rooms.get(host).with(List.of(new Occupant(ticket, shape, 1, ++claims, Instant.ofEpochMilli(now)))))), new SchedulerCommand.Withdraw(ticket)); }
+    private List<SchedulerCommand> grant(String host, Ticket ticket, Shape shape) {
+        assertThat(rooms.get(host).takes(shape))
+                .as("%s fits on %s", ticket, host)
+                .isTrue();
+        Run run = new Run(ticket, shape, host, now, now + lengths.get(ticket.workload()));
+        running.add(run);
+        runs.add(run);
+        startedAt.put(ticket.workload(), now);
+        return List.of(
+                new SchedulerCommand.Answer(
+                        ticket,
+                        true,
+                        change(rooms.get(host)
+                                .with(List.of(new Occupant(ticket, shape, 1, ++claims, Instant.ofEpochMilli(now)))))),
+                new SchedulerCommand.Withdraw(ticket));
+    }
 
-/** The victim takes ten seconds to go. */
-private void vacate(long claim) {
- Run victim = runs.get((int) claim - 1);
- if (running.remove(victim)) { preempted.add(victim.ticket().workload()); running.add(new Run(victim.ticket(), victim.shape(), victim.host(), victim.start(), now + 10_000)); } }
+    /** The victim takes ten seconds to go. */
+    private void vacate(long claim) {
+        Run victim = runs.get((int) claim - 1);
+        if (running.remove(victim)) {
+            preempted.add(victim.ticket().workload());
+            running.add(new Run(victim.ticket(), victim.shape(), victim.host(), victim.start(), now + 10_000));
+        }
+    }
 
-private Room change(Room room) {
- Room next = new Room(room.host(), room.revision() + 1, room.door(), 0, List.of(), room.traits(), room.occupants(), room.free());
- rooms.put(room.host(), next); return next; }
+    private Room change(Room room) {
+        Room next = new Room(
+                room.host(),
+                room.revision() + 1,
+                room.door(),
+                0,
+                List.of(),
+                room.traits(),
+                room.occupants(),
+                room.free());
+        rooms.put(room.host(), next);
+        return next;
+    }
 }

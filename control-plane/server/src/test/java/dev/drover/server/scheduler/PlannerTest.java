@@ -26,7 +26,7 @@ import org.junit.jupiter.api.Test;
 class PlannerTest {
     private static final Traits FOUR_CPUS = new Traits(cpus(4), null, VmSupport.PLAIN, new TreeMap<>(), List.of());
 
-private final Planner planner = new Planner();
+    private final Planner planner = new Planner();
 
     private static Resources cpus(int count) {
         return new Resources(new Cpus(1000L * count), 0, 0);
@@ -71,11 +71,15 @@ private final Planner planner = new Planner();
         tell(new SchedulerCommand.RoomChanged(room("a", 1, 2)));
         assertThat(demand(1, 3)).isEmpty();
         assertThat(demand(2, 1)).containsExactly("2@a");
-        assertThat(planner.explain(Workload.job("99"), Given.shape(Workload.Kind.JOB, cpus(3)), 0).summary())
+        assertThat(planner.explain(Workload.job("99"), Given.shape(Workload.Kind.JOB, cpus(3)), 0)
+                        .summary())
                 .isEqualTo("waiting for 3 CPUs to come free");
-        assertThat(planner.explain(Workload.job("99"), Given.shape(Workload.Kind.JOB, cpus(5)), 0).summary())
+        assertThat(planner.explain(Workload.job("99"), Given.shape(Workload.Kind.JOB, cpus(5)), 0)
+                        .summary())
                 .isEqualTo("no host is big enough for 5 CPUs");
-        assertThat(planner.explain(Workload.job("99"), Given.shape(Workload.Kind.VM, cpus(1)), 0).summary()).startsWith("no host runs VMs");
+        assertThat(planner.explain(Workload.job("99"), Given.shape(Workload.Kind.VM, cpus(1)), 0)
+                        .summary())
+                .startsWith("no host runs VMs");
     }
 
     @Test
@@ -116,7 +120,8 @@ private final Planner planner = new Planner();
         Grant grant = Given.grant(Workload.job("1"), 1, 1);
         SchedulerCommand refused = new SchedulerCommand.Refused(grant, "START is false");
         assertThat(tell(refused)).isEmpty();
-        assertThat(planner.explain(Workload.job("99"), grant.shape(), 0).summary()).isEqualTo("h will not start it, as START is false");
+        assertThat(planner.explain(Workload.job("99"), grant.shape(), 0).summary())
+                .isEqualTo("h will not start it, as START is false");
         assertThat(demand(2, 1)).isEmpty();
         assertThat(demand(3, 1)).isEmpty();
         assertThat(proposals(planner.expire(10_000))).containsExactly("1@h");

@@ -48,24 +48,55 @@ class VmTest {
     private static final Command SUSPEND = Given.directive(GRANT, 1, Directive.Action.SUSPEND, 0);
     private static final Command VACATE = Given.directive(GRANT, 3, Directive.Action.EVICT, 10);
     private static final State PENDING = after(new Absent(), CREATE);
-    private static final State RUNNING = after(PENDING, OFFER, STARTED, new VmCommand.TakeSnapshot("old"), operated(1, null));
+    private static final State RUNNING =
+            after(PENDING, OFFER, STARTED, new VmCommand.TakeSnapshot("old"), operated(1, null));
 
-    private static Command operated(long number, String failure) { return new WorkloadCommand.Reported("h", new Report.Operated(ATTEMPT, number, failure, NOON)); }
+    private static Command operated(long number, String failure) {
+        return new WorkloadCommand.Reported("h", new Report.Operated(ATTEMPT, number, failure, NOON));
+    }
 
-private static Command report(Instant cloned, Instant started, Report.VmEnd end) {
+    private static Command report(Instant cloned, Instant started, Report.VmEnd end) {
         return new WorkloadCommand.Reported("h", new Report.VmReport(ATTEMPT, NOON, cloned, null, null, started, end));
     }
 
     @Test
     void everyStateAnswersEveryCommand() {
-        Map<String, State> states = Map.ofEntries(entry("pending", PENDING), entry("held", after(PENDING, new VmCommand.Hold())), entry("preparing", after(PENDING, OFFER)), entry("starting", after(PENDING, OFFER, CLONED)), entry("running", RUNNING), entry("busy", after(RUNNING, new VmCommand.Reboot(1))), entry("migrating", after(RUNNING, new VmCommand.Migrate(null))), entry("suspended", after(RUNNING, SUSPEND)), entry("paused", after(RUNNING, new VmCommand.Pause(true))), entry("stopping", after(RUNNING, STOP)), entry("deleting", after(RUNNING, DELETE)), entry("stopped", after(RUNNING, OFF)), entry("failed", after(RUNNING, CRASHED)), entry("deleted", after(RUNNING, DELETE, GONE)));
+        Map<String, State> states = Map.ofEntries(
+                entry("pending", PENDING),
+                entry("held", after(PENDING, new VmCommand.Hold())),
+                entry("preparing", after(PENDING, OFFER)),
+                entry("starting", after(PENDING, OFFER, CLONED)),
+                entry("running", RUNNING),
+                entry("busy", after(RUNNING, new VmCommand.Reboot(1))),
+                entry("migrating", after(RUNNING, new VmCommand.Migrate(null))),
+                entry("suspended", after(RUNNING, SUSPEND)),
+                entry("paused", after(RUNNING, new VmCommand.Pause(true))),
+                entry("stopping", after(RUNNING, STOP)),
+                entry("deleting", after(RUNNING, DELETE)),
+                entry("stopped", after(RUNNING, OFF)),
+                entry("failed", after(RUNNING, CRASHED)),
+                entry("deleted", after(RUNNING, DELETE, GONE)));
         Map<String, Command> commands = Map.ofEntries(
                 entry("create", CREATE),
                 entry("start", new VmCommand.Start()),
                 entry("stop", STOP),
                 entry("force", new VmCommand.Stop(0)),
                 entry("delete", DELETE),
-                entry("restore", new VmCommand.Restore(3)), entry("hold", new VmCommand.Hold()), entry("release", new VmCommand.Release()), entry("pause", new VmCommand.Pause(true)), entry("resume", new VmCommand.Pause(false)), entry("resize", new VmCommand.Resize(new VmResize(null, 4, null, null, null))), entry("migrate", new VmCommand.Migrate(null)), entry("evacuate", new Evacuate(GRANT)), entry("reboot", new VmCommand.Reboot(1)), entry("snapshot", new VmCommand.TakeSnapshot("new")), entry("revert", new VmCommand.Revert("old")), entry("unsnap", new VmCommand.DeleteSnapshot("old")), entry("save", new VmCommand.SaveDisk(0, "copy")), entry("refused", operated(2, "no")), entry("offer", OFFER),
+                entry("restore", new VmCommand.Restore(3)),
+                entry("hold", new VmCommand.Hold()),
+                entry("release", new VmCommand.Release()),
+                entry("pause", new VmCommand.Pause(true)),
+                entry("resume", new VmCommand.Pause(false)),
+                entry("resize", new VmCommand.Resize(new VmResize(null, 4, null, null, null))),
+                entry("migrate", new VmCommand.Migrate(null)),
+                entry("evacuate", new Evacuate(GRANT)),
+                entry("reboot", new VmCommand.Reboot(1)),
+                entry("snapshot", new VmCommand.TakeSnapshot("new")),
+                entry("revert", new VmCommand.Revert("old")),
+                entry("unsnap", new VmCommand.DeleteSnapshot("old")),
+                entry("save", new VmCommand.SaveDisk(0, "copy")),
+                entry("refused", operated(2, "no")),
+                entry("offer", OFFER),
                 entry("suspend", SUSPEND),
                 entry("continue", Given.directive(GRANT, 2, Directive.Action.RUN, 0)),
                 entry("vacate", VACATE),
@@ -127,7 +158,8 @@ private static Command report(Instant cloned, Instant started, Report.VmEnd end)
                 RUNNING,
                 STOP,
                 OFF,
-                new WorkloadCommand.Reported("h", new Report.VmReport(later, null, null, null, null, NOON, null), true));
+                new WorkloadCommand.Reported(
+                        "h", new Report.VmReport(later, null, null, null, null, NOON, null), true));
         assertThat(((Vm) found).view(null))
                 .extracting(VmView::state, VmView::attempt)
                 .containsExactly(VmState.RUNNING, 2);
@@ -156,34 +188,86 @@ private static Command report(Instant cloned, Instant started, Report.VmEnd end)
         assertThat(after(RUNNING, DELETE).decide(GONE, NOON).mail()).contains(GRANT.giveBack());
     }
 
-@Test void aRestartPolicyBacksOffAndGivesUp() {
- State vm = after(new Absent(), Given.createVm("1", ",\"restart\":\"on-failure\""));
- assertThat(after(vm, OFFER, OFF).alarm()).as("after a clean power-off").isNull();
- assertThat(after(vm, OFFER, STOP, CRASHED).alarm()).as("after a stop").isNull();
- List<Long> pauses = new ArrayList<>();
- for (int boot = 1; vm.summary().status().equals("pending"); boot++) {
-  Grant grant = Given.grant(Workload.vm("1"), boot, boot);
-  vm = after(vm, Given.offer(grant), new WorkloadCommand.Reported("h", new Report.VmReport(new Placement(grant, boot).attempt(), null, null, null, null, NOON, Report.VmEnd.of(NOON, true, "crashed"))));
-  if (vm.alarm() != null) { pauses.add(Duration.between(NOON, vm.alarm()).toSeconds());
-   assertThat(after(vm, STOP).alarm()).isNull();
-   vm = Given.atAlarm(vm); } }
- assertThat(pauses).containsExactly(1L, 2L, 4L, 8L, 16L, 32L, 64L, 128L, 256L, 512L); }
+    @Test
+    void aRestartPolicyBacksOffAndGivesUp() {
+        State vm = after(new Absent(), Given.createVm("1", ",\"restart\":\"on-failure\""));
+        assertThat(after(vm, OFFER, OFF).alarm()).as("after a clean power-off").isNull();
+        assertThat(after(vm, OFFER, STOP, CRASHED).alarm()).as("after a stop").isNull();
+        List<Long> pauses = new ArrayList<>();
+        for (int boot = 1; vm.summary().status().equals("pending"); boot++) {
+            Grant grant = Given.grant(Workload.vm("1"), boot, boot);
+            vm = after(
+                    vm,
+                    Given.offer(grant),
+                    new WorkloadCommand.Reported(
+                            "h",
+                            new Report.VmReport(
+                                    new Placement(grant, boot).attempt(),
+                                    null,
+                                    null,
+                                    null,
+                                    null,
+                                    NOON,
+                                    Report.VmEnd.of(NOON, true, "crashed"))));
+            if (vm.alarm() != null) {
+                pauses.add(Duration.between(NOON, vm.alarm()).toSeconds());
+                assertThat(after(vm, STOP).alarm()).isNull();
+                vm = Given.atAlarm(vm);
+            }
+        }
+        assertThat(pauses).containsExactly(1L, 2L, 4L, 8L, 16L, 32L, 64L, 128L, 256L, 512L);
+    }
 
-@Test void aDiskOnlyGrows() {
- State stopped = after(RUNNING, OFF);
- assertThat(stopped.decide(new VmCommand.Resize(new VmResize(null, null, null, 0, 1L << 20)), NOON).refusal().cause()).isEqualTo("Disk 0 has 2 MiB, and cannot shrink.");
- assertThat(stopped.decide(new VmCommand.Resize(new VmResize(null, null, null, 1, 1L << 30)), NOON).refusal().cause()).isEqualTo("VM 1 has no disk 1.");
- assertThat(((Vm) after(stopped, new VmCommand.Resize(new VmResize(null, null, null, null, 1L << 30)))).spec().disks()).containsExactly(VmSpec.DiskSpec.of(null, 1L << 30)); }
+    @Test
+    void aDiskOnlyGrows() {
+        State stopped = after(RUNNING, OFF);
+        assertThat(stopped.decide(new VmCommand.Resize(new VmResize(null, null, null, 0, 1L << 20)), NOON)
+                        .refusal()
+                        .cause())
+                .isEqualTo("Disk 0 has 2 MiB, and cannot shrink.");
+        assertThat(stopped.decide(new VmCommand.Resize(new VmResize(null, null, null, 1, 1L << 30)), NOON)
+                        .refusal()
+                        .cause())
+                .isEqualTo("VM 1 has no disk 1.");
+        assertThat(((Vm) after(stopped, new VmCommand.Resize(new VmResize(null, null, null, null, 1L << 30))))
+                        .spec()
+                        .disks())
+                .containsExactly(VmSpec.DiskSpec.of(null, 1L << 30));
+    }
 
-@Test void aSnapshotIsListedOnlyOnceItsHostHasTakenIt() {
- State asked = after(RUNNING, new VmCommand.TakeSnapshot("new"));
- assertThat(((Vm) after(asked, operated(1, null))).snapshots()).as("a late answer").extracting(SnapshotView::name).containsExactly("old");
- assertThat(((Vm) after(asked, operated(2, "no space"))).snapshots()).extracting(SnapshotView::name).containsExactly("old");
- assertThat(((Vm) after(asked, operated(2, null), new VmCommand.DeleteSnapshot("old"), operated(3, null))).snapshots()).extracting(SnapshotView::name).containsExactly("new"); }
+    @Test
+    void aSnapshotIsListedOnlyOnceItsHostHasTakenIt() {
+        State asked = after(RUNNING, new VmCommand.TakeSnapshot("new"));
+        assertThat(((Vm) after(asked, operated(1, null))).snapshots())
+                .as("a late answer")
+                .extracting(SnapshotView::name)
+                .containsExactly("old");
+        assertThat(((Vm) after(asked, operated(2, "no space"))).snapshots())
+                .extracting(SnapshotView::name)
+                .containsExactly("old");
+        assertThat(((Vm) after(asked, operated(2, null), new VmCommand.DeleteSnapshot("old"), operated(3, null)))
+                        .snapshots())
+                .extracting(SnapshotView::name)
+                .containsExactly("new");
+    }
 
-@Test void aLostHostTakesItsOperationWithItSoThatTheVmCanStartAgain() {
- assertThat(after(RUNNING, new VmCommand.Reboot(1), new WorkloadCommand.HostLost(GRANT, true, "dead"), new VmCommand.Start()).summary().status()).isEqualTo("pending"); }
+    @Test
+    void aLostHostTakesItsOperationWithItSoThatTheVmCanStartAgain() {
+        assertThat(after(
+                                RUNNING,
+                                new VmCommand.Reboot(1),
+                                new WorkloadCommand.HostLost(GRANT, true, "dead"),
+                                new VmCommand.Start())
+                        .summary()
+                        .status())
+                .isEqualTo("pending");
+    }
 
-@Test void afterARestoreItsOperationsAreNumberedAboveAnyThatItsHostHasSeen() {
- assertThat(((Vm) after(RUNNING, new VmCommand.Reboot(1), new VmCommand.Restore(3), new VmCommand.Revert("old"))).operation().number()).isEqualTo(3_000_001); }
+    @Test
+    void afterARestoreItsOperationsAreNumberedAboveAnyThatItsHostHasSeen() {
+        assertThat(((Vm) after(RUNNING, new VmCommand.Reboot(1), new VmCommand.Restore(3), new VmCommand.Revert("old")))
+                        .operation()
+                        .number())
+                .isEqualTo(3_000_001);
+    }
 }
