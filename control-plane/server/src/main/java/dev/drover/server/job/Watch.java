@@ -24,7 +24,7 @@ public sealed interface Watch extends Command {
         }
     }
 
-    /** @param atStart it is to be told of the start, and not only of the end */
+    /** One who is to be told of a job's end, or already of its start. */
     record Watcher(Address address, String job, boolean atStart) {
         boolean isDue(Stage stage) {
             return stage.compareTo(atStart ? Stage.STARTED : Stage.SUCCEEDED) >= 0;
