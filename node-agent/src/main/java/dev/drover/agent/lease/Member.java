@@ -41,6 +41,9 @@ final class Member {
     private boolean joining;
     private boolean exiting;
 
+/** A leave has just been asked for. Most are over at once, and news of each step would keep the server from ordering the rest. */
+private boolean hushed;
+
     /** When the next renewal, or the next try to join, is due, in milliseconds since boot. */
     private long due;
 
@@ -87,7 +90,7 @@ final class Member {
 
     synchronized void announce() {
         publish();
-        means.sink().accept(said);
+        tell();
         if (renewals != null && joined() != null) {
             renewals.sendScan();
         }
@@ -116,15 +119,24 @@ final class Member {
                 generation.cut("its host was made to leave lockspace " + name, true);
             }
             interruptJoin();
-            means.later(SAVE_LEAVE_MILLIS, this::saveWish);
+hushed = true;
+means.later(SAVE_LEAVE_MILLIS, this::followUpLeave);
         }
         answer();
     }
 
-    private void answer() {
+    private synchronized void followUpLeave() {
+ hushed = false;
+ if (said.state() == MembershipState.LEAVING) { tell(); }
+ saveWish(); }
+
+private void tell() {
+ if (!hushed || said.state() != MembershipState.LEAVING) { means.sink().accept(said); } }
+
+private void answer() {
         begin();
         if (!publish()) {
-            means.sink().accept(said);
+            tell();
         }
     }
 
@@ -195,7 +207,7 @@ final class Member {
         if (said.equals(before)) {
             return false;
         }
-        means.sink().accept(said);
+        tell();
         if (state != before.state()) {
             if (state == MembershipState.FAILED) {
                 LOG.warn("Lockspace {} has failed: {}", name, why);

@@ -45,7 +45,7 @@ class LimitsTest {
     void aStopGivesEveryProcessItsGrace(boolean cgroups) throws Exception {
         try (Rig rig = new Rig(directory, cgroups)) {
             Attempt job = rig.start("script", """
-                    setsid sh -c 'trap "sleep 0.2; echo saved; exit" TERM; sleep 600 & echo ready; wait' &
+                    setsid sh -c 'trap "sleep 0.2; echo saved; exit" TERM; sh -c "echo ready; exec sleep 600" & wait' &
                     wait
                     """);
             rig.line(job);
