@@ -41,8 +41,8 @@ final class Member {
     private boolean joining;
     private boolean exiting;
 
-/** A leave has just been asked for. Most are over at once, and news of each step would keep the server from ordering the rest. */
-private boolean hushed;
+    /** A leave has just been asked for. Most are over at once, and news of each step would keep the server from ordering the rest. */
+    private boolean hushed;
 
     /** When the next renewal, or the next try to join, is due, in milliseconds since boot. */
     private long due;
@@ -119,21 +119,27 @@ private boolean hushed;
                 generation.cut("its host was made to leave lockspace " + name, true);
             }
             interruptJoin();
-hushed = true;
-means.later(SAVE_LEAVE_MILLIS, this::followUpLeave);
+            hushed = true;
+            means.later(SAVE_LEAVE_MILLIS, this::followUpLeave);
         }
         answer();
     }
 
     private synchronized void followUpLeave() {
- hushed = false;
- if (said.state() == MembershipState.LEAVING) { tell(); }
- saveWish(); }
+        hushed = false;
+        if (said.state() == MembershipState.LEAVING) {
+            tell();
+        }
+        saveWish();
+    }
 
-private void tell() {
- if (!hushed || said.state() != MembershipState.LEAVING) { means.sink().accept(said); } }
+    private void tell() {
+        if (!hushed || said.state() != MembershipState.LEAVING) {
+            means.sink().accept(said);
+        }
+    }
 
-private void answer() {
+    private void answer() {
         begin();
         if (!publish()) {
             tell();
