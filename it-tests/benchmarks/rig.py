@@ -32,7 +32,7 @@ def output(*command, env=None):
             process.communicate()
             raise
     if process.returncode:
-        raise Failure(f"{' '.join(map(str, command))} exited with {process.returncode}: {err.strip()}")
+        raise Failure(f"{' '.join(map(str, command))} exited with {process.returncode}: {(err or out).strip()}")
     return out
 
 
