@@ -208,7 +208,7 @@ class BatchIT {
                 "1s",
                 "--rerunnable");
         assertThat(site.drover("job", "why", job).ok()).contains(self + " may have at most 1 CPUs", "Place in line:");
-        assertThat(site.drover("queue", "delete", "short").err()).contains("may still have jobs");
+        assertThat(site.drover("queue", "delete", "short").err()).contains("still has jobs");
         site.drover("quota", "set", self, "--cpus", "none").ok();
         eventually()
                 .until(

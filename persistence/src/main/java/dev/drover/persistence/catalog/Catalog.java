@@ -78,6 +78,15 @@ public final class Catalog {
         return slice("owing AND actor > ?", List.of(afterActor), "actor", limit);
     }
 
+    /** One page of the rows in these statuses whose state holds this text anywhere. It reads them all, so it is for rare questions. */
+    public CompletableFuture<Slice> mentioning(String text, String listing, List<String> statuses, int limit) {
+        return slice(
+                "listing = ? AND status = ANY (string_to_array(?, ',')) AND strpos(state, ?) > 0",
+                List.of(listing, String.join(",", statuses), text),
+                "sort_key",
+                limit);
+    }
+
     public CompletableFuture<List<Happening.Numbered>> feed(long afterPosition, int limit) {
         return database.query(handle -> feed(handle, afterPosition, limit));
     }

@@ -86,6 +86,8 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
 
     private record Remembered(List<Spent> spent) implements Message {}
 
+    private record NotRemembered() implements Message {}
+
     private record Tick() implements Message {}
 
     static Behavior<Message> create(Post post, Database database, Supplier<CompletableFuture<Void>> freshCatalog) {
@@ -134,6 +136,9 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
                             day.allocatedCpuSeconds(),
                             day.day().atTime(12, 0).toInstant(ZoneOffset.UTC).toEpochMilli(),
                             now()));
+        } else if (message instanceof NotRemembered) {
+            remembered = false;
+            recallWanted = true;
         } else if (message instanceof Tick) {
             planner.expire(now()).forEach(post::send);
             planner.rouse(now()).forEach(post::send);
@@ -174,12 +179,13 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
 
     /** Once, so that a failover does not forgive anyone their usage. Placing does not wait for it. */
     private void remember() {
+        remembered = true;
         List<Spent> spent = new ArrayList<>();
         LocalDate today = LocalDate.now(ZoneOffset.UTC);
         getContext()
                 .pipeToSelf(
                         totals.read(today.minusDays(planner.memoryDays()), today, spent::add),
-                        (done, failure) -> new Remembered(failure == null ? spent : List.of()));
+                        (done, failure) -> failure == null ? new Remembered(spent) : new NotRemembered());
     }
 
     private void hear(Command command) {
@@ -216,7 +222,6 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
             recall(catalog.owing(page.moreAfter(), PAGE));
         } else {
             if (!remembered) {
-                remembered = true;
                 remember();
             }
             recalling = false;

@@ -80,7 +80,7 @@ public final class Api {
         slots = new SlotRoutes(hosts, lists, catalog, pulses, post);
         policies = new PolicyRoutes(lists, post);
         scheduler = new SchedulerRoutes(post);
-        rules = new RuleRoutes(scheduler, new Retention(database, hosts, post, system), post);
+        rules = new RuleRoutes(scheduler, jobs, new Retention(database, hosts, post, system), post);
         usage = new UsageRoutes(new Totals(database), hosts, pulses);
         feed = new FeedRoutes(lists, catalog, owners, changes);
         users = new UserRoutes(new Users(tokens), new Audit(database));

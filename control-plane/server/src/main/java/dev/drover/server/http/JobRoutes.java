@@ -145,6 +145,12 @@ final class JobRoutes {
                                         state, waitingShape(state).map(why::get).orElse(null)))));
     }
 
+    /** From the catalog, since the scheduler has not heard of jobs that are held or wait for others. */
+    CompletableFuture<Boolean> anyLiveIn(String queue) {
+        return lists.fresh(catalog -> catalog.mentioning("\"queue\":\"" + queue + "\"", KIND, LIVE, 1))
+                .thenApply(found -> !found.entries().isEmpty());
+    }
+
     CompletableFuture<JobView> show(Call call) {
         return id(call).thenCompose(this::read).thenCompose(this::explained);
     }

@@ -17,17 +17,18 @@ import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.scheduler.Census;
 import dev.drover.server.scheduler.Rulebook;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /** {@code /v1/queues}, {@code /v1/quotas} and {@code /v1/settings}. */
 final class RuleRoutes {
     private final SchedulerRoutes scheduler;
+    private final JobRoutes jobs;
     private final Retention retention;
     private final Post post;
 
-    RuleRoutes(SchedulerRoutes scheduler, Retention retention, Post post) {
+    RuleRoutes(SchedulerRoutes scheduler, JobRoutes jobs, Retention retention, Post post) {
+        this.jobs = jobs;
         this.scheduler = scheduler;
         this.retention = retention;
         this.post = post;
@@ -72,16 +73,16 @@ final class RuleRoutes {
 
     CompletableFuture<Void> deleteQueue(Call call) {
         return showQueue(call)
-                .thenCompose(queue -> {
-                    if (!Objects.equals(queue.waiting(), 0) || !Objects.equals(queue.running(), 0)) {
+                .thenCompose(queue -> jobs.anyLiveIn(queue.name()).thenCompose(inUse -> {
+                    if (inUse) {
                         throw new Refusal(
                                         Refusal.Code.IN_USE,
-                                        "The queue " + queue.name() + " may still have jobs.",
+                                        "The queue " + queue.name() + " still has jobs.",
                                         "Give it no users, and let those end or move them with drover job alter.")
                                 .exception();
                     }
                     return change(call.signed(new Rulebook.RemoveQueue(queue.name())));
-                })
+                }))
                 .thenAccept(rules -> {});
     }
 

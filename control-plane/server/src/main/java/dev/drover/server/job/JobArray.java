@@ -197,7 +197,9 @@ public record JobArray(
             return state.isFinal() ? Decision.NOTHING : Decision.record(new ArrayEvent.Ended(outcome(), now));
         }
         int cap = requireNonNullElse(array().maxRunning(), Integer.MAX_VALUE);
-        int room = Math.min(LOOKAHEAD, cap - members.enrolled().size())
+        int room = Math.min(
+                        LOOKAHEAD - members.backInLine(),
+                        cap - members.enrolled().size())
                 - members.waiting().size();
         if (!sluice.isOpen() || room <= 0 || members.unadmitted() == 0) {
             return Decision.NOTHING;

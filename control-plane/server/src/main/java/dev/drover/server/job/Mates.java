@@ -88,7 +88,7 @@ record Mates(Job job, Instant now) {
     private Decision ofLeftover(WorkloadCommand news, Placement placement) {
         Report.JobEnd end =
                 news instanceof WorkloadCommand.Reported reported ? ((Report.JobReport) reported.report()).end() : null;
-        if (end == null && !(news instanceof WorkloadCommand.HostLost lost && lost.off())) {
+        if (end == null && !(news instanceof WorkloadCommand.HostLost)) {
             return Decision.NOTHING;
         }
         return Decision.record(new JobEvent.MateCleared(placement, end == null ? null : end.usage(), now))

@@ -51,6 +51,13 @@ public record Members(
         return !isUnadmitted(index) && !waiting.contains(index) && !enrolled.containsKey(index);
     }
 
+    /** Those with an actor that wait again, as for a retry. */
+    int backInLine() {
+        return (int) enrolled.values().stream()
+                .filter(member -> member.state() == JobState.QUEUED)
+                .count();
+    }
+
     boolean allEnded() {
         return unadmitted == 0 && waiting.isEmpty() && enrolled.isEmpty();
     }

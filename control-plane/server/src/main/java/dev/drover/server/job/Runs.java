@@ -99,7 +99,10 @@ record Runs(Job job, Instant now) {
                     ? new JobEvent.Requeued("preempted: " + why, end.usage(), end.at())
                     : new JobEvent.Ended(Outcome.failed(end, "preempted, and not rerunnable: " + why));
         }
-        Outcome outcome = Outcome.of(end, false);
+        return endedOrRetried(Outcome.of(end, false), end);
+    }
+
+    private JobEvent endedOrRetried(Outcome outcome, Report.JobEnd end) {
         int tried = job.past().retries();
         if (outcome.state() != JobState.FAILED
                 || end.isLost()
@@ -117,9 +120,11 @@ record Runs(Job job, Instant now) {
         }
         boolean again = halt.kind() == Halt.Kind.REQUEUE
                 || (halt.kind() == Halt.Kind.LOST && job.spec().rerunnable());
-        return again
-                ? new JobEvent.Requeued(halt.why(), end.usage(), end.at())
-                : new JobEvent.Ended(Outcome.failed(end, halt.why()));
+        if (again) {
+            return new JobEvent.Requeued(halt.why(), end.usage(), end.at());
+        }
+        Outcome failed = Outcome.failed(end, halt.why());
+        return halt.kind() == Halt.Kind.FAILED ? endedOrRetried(failed, end) : new JobEvent.Ended(failed);
     }
 
     /**

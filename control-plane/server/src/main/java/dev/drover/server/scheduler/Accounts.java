@@ -12,6 +12,7 @@ import dev.drover.server.dispatch.Occupant;
 import dev.drover.server.dispatch.Rules;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.Ticket;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,6 +32,7 @@ final class Accounts {
 
     private static final class Account {
         Resources allocated = Resources.NONE;
+        Resources ofVms = Resources.NONE;
         int vms;
         double cpuSeconds;
         long atMillis;
@@ -40,6 +42,19 @@ final class Accounts {
     private static final class Running {
         final Map<Ticket, Integer> hostsByJob = new HashMap<>();
         long cpuMillis;
+    }
+
+    /** What a user has, as the limits count it. */
+    private record Use(Resources allocated, int vms, int jobsInQueue, long cpuMillisInQueue) {
+        Use plus(Shape shape, boolean inQueue) {
+            Resources all =
+                    Collections.nCopies(shape.nodes(), shape.needs()).stream().reduce(Resources.NONE, Resources::plus);
+            return new Use(
+                    allocated.plus(all),
+                    vms + (shape.kind() == Workload.Kind.VM ? 1 : 0),
+                    jobsInQueue + (inQueue ? 1 : 0),
+                    cpuMillisInQueue + (inQueue ? all.cpus().millis() : 0));
+        }
     }
 
     void follow(Rules next) {
@@ -58,7 +73,10 @@ final class Accounts {
         Shape shape = occupant.shape();
         Account account = settled(shape.owner(), nowMillis);
         account.allocated = sign > 0 ? account.allocated.plus(shape.needs()) : account.allocated.minus(shape.needs());
-        account.vms += occupant.isVm() ? sign : 0;
+        if (occupant.isVm()) {
+            account.vms += sign;
+            account.ofVms = sign > 0 ? account.ofVms.plus(shape.needs()) : account.ofVms.minus(shape.needs());
+        }
         Running running = lanes.computeIfAbsent(Lane.of(shape), lane -> new Running());
         running.cpuMillis += sign * shape.needs().cpus().millis();
         running.hostsByJob.merge(occupant.ticket(), sign, (had, more) -> had + more == 0 ? null : had + more);
@@ -72,12 +90,28 @@ final class Accounts {
         settled(user, nowMillis).cpuSeconds += cpuSeconds;
     }
 
+    /** For work that was already running when this scheduler first heard of its host. */
+    void rememberSinceStart(Occupant occupant, long nowMillis) {
+        long age = Math.max(0, nowMillis - occupant.since().toEpochMilli());
+        remember(
+                occupant.shape().owner(),
+                occupant.shape().needs().cpus().millis() / 1000.0 * meanLifeSeconds() * lostIn(age),
+                nowMillis);
+    }
+
+    private double meanLifeSeconds() {
+        return rules.halfLifeMillis() / 1000.0 / Math.log(2);
+    }
+
+    private double lostIn(long millis) {
+        return -Math.expm1(-millis / 1000.0 / meanLifeSeconds());
+    }
+
     private Account settled(String user, long nowMillis) {
         Account account = users.computeIfAbsent(user, first -> new Account());
         if (nowMillis > account.atMillis) {
-            double meanLifeSeconds = rules.halfLifeMillis() / 1000.0 / Math.log(2);
-            double lost = -Math.expm1((account.atMillis - nowMillis) / 1000.0 / meanLifeSeconds);
-            account.cpuSeconds += (cpus(account) * meanLifeSeconds - account.cpuSeconds) * lost;
+            account.cpuSeconds +=
+                    (cpus(account) * meanLifeSeconds() - account.cpuSeconds) * lostIn(nowMillis - account.atMillis);
         }
         account.atMillis = nowMillis;
         return account;
@@ -95,30 +129,47 @@ final class Accounts {
     }
 
     /** For people: the first cap or quota that this work would pass. It is not counted twice for hosts that it already has. */
-    Optional<String> limitInTheWayOf(Ticket ticket, Shape shape) {
+    Optional<String> limitInTheWayOf(Ticket ticket, Shape shape, List<Shape> coming) {
+        Account account = users.getOrDefault(shape.owner(), new Account());
+        Running running = lanes.getOrDefault(Lane.of(shape), new Running());
+        Use use = new Use(account.allocated, account.vms, running.hostsByJob.size(), running.cpuMillis);
+        for (Shape other : coming) {
+            use = other.owner().equals(shape.owner())
+                    ? use.plus(other, other.queue().equals(shape.queue()))
+                    : use;
+        }
+        return limit(shape, running.hostsByJob.getOrDefault(ticket, 0), use);
+    }
+
+    /** Whether a cap or a quota holds this job back that it would keep within once its owner's other jobs had ended. */
+    boolean waitsForOwnJobs(Ticket ticket, Shape shape) {
+        return shape.kind() == Workload.Kind.JOB
+                && limitInTheWayOf(ticket, shape, List.of()).isPresent()
+                && limit(shape, 0, new Use(users.getOrDefault(shape.owner(), new Account()).ofVms, 0, 0, 0))
+                        .isEmpty();
+    }
+
+    private Optional<String> limit(Shape shape, int had, Use use) {
         if (shape.wants().isMoving()) {
             return Optional.empty();
         }
         QueueSpec queue = rules.queue(shape.queue());
         QuotaSpec quota = rules.quota(shape.owner());
-        Account account = users.getOrDefault(shape.owner(), new Account());
-        Running running = lanes.getOrDefault(Lane.of(shape), new Running());
-        int had = running.hostsByJob.getOrDefault(ticket, 0);
         long more = Math.max(0, shape.nodes() - had);
         long cpus = more * shape.needs().cpus().millis();
         String limit = null;
-        if (queue.maxRunningPerUser() != null && had == 0 && running.hostsByJob.size() >= queue.maxRunningPerUser()) {
+        if (queue.maxRunningPerUser() != null && had == 0 && use.jobsInQueue() >= queue.maxRunningPerUser()) {
             limit = queue.maxRunningPerUser() + " jobs running in the queue " + queue.name();
         } else if (queue.maxCpusPerUser() != null
-                && running.cpuMillis + cpus > queue.maxCpusPerUser().millis()) {
+                && use.cpuMillisInQueue() + cpus > queue.maxCpusPerUser().millis()) {
             limit = queue.maxCpusPerUser() + " CPUs in the queue " + queue.name();
         } else if (quota.cpus() != null
-                && account.allocated.cpus().millis() + cpus > quota.cpus().millis()) {
+                && use.allocated().cpus().millis() + cpus > quota.cpus().millis()) {
             limit = quota.cpus() + " CPUs";
         } else if (quota.memoryBytes() != null
-                && account.allocated.memoryBytes() + more * shape.needs().memoryBytes() > quota.memoryBytes()) {
+                && use.allocated().memoryBytes() + more * shape.needs().memoryBytes() > quota.memoryBytes()) {
             limit = Sizes.format(quota.memoryBytes()) + " of memory";
-        } else if (quota.vms() != null && shape.kind() == Workload.Kind.VM && account.vms + more > quota.vms()) {
+        } else if (quota.vms() != null && shape.kind() == Workload.Kind.VM && use.vms() + more > quota.vms()) {
             limit = quota.vms() + " VMs running";
         }
         return Optional.ofNullable(limit).map(most -> shape.owner() + " may have at most " + most);

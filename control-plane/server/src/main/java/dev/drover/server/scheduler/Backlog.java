@@ -26,8 +26,13 @@ final class Backlog {
             .thenComparingInt(demand -> demand.ticket().workload().id().length())
             .thenComparing(demand -> demand.ticket().workload().id());
 
-    static final Comparator<Demand> IN_TURN =
-            Comparator.comparingInt((Demand demand) -> -demand.priority()).thenComparing(OLDEST_FIRST);
+    /** A migration goes first, since no quota holds it back. */
+    static final Comparator<Demand> IN_TURN = Comparator.comparing(
+                    (Demand demand) -> !demand.shape().wants().isMoving())
+            .thenComparingInt(demand -> -demand.priority())
+            .thenComparing(OLDEST_FIRST);
+
+    private static final int UNPARKED_AT_ONCE = 1000;
 
     private final Map<Shape, NavigableSet<Demand>> queues = new HashMap<>();
     private final Set<Shape> parked = new LinkedHashSet<>();
@@ -36,6 +41,7 @@ final class Backlog {
             headsBy(needs -> needs.cpus().millis());
     private final NavigableSet<Demand> headsByMemory = headsBy(Resources::memoryBytes);
     private final NavigableSet<Demand> headsByGpus = headsBy(Resources::gpus);
+    private int doubted;
 
     private static NavigableSet<Demand> headsBy(ToLongFunction<Resources> need) {
         return new TreeSet<>(Comparator.comparingLong(
@@ -64,11 +70,20 @@ final class Backlog {
         change(shape, () -> parked.add(shape));
     }
 
-    /** Those that were parked first. Returns whether there were any. */
-    boolean unpark(int most) {
-        List<Shape> shapes = parked.stream().limit(most).toList();
-        shapes.forEach(shape -> change(shape, () -> parked.remove(shape)));
-        return !shapes.isEmpty();
+    /** Those that were parked first. */
+    void unpark(int most) {
+        parked.stream().limit(most).toList().forEach(shape -> change(shape, () -> parked.remove(shape)));
+    }
+
+    /** A host or a rule has changed, so all that is parked gets another try, a part in each pass. */
+    void doubtParked() {
+        doubted = parked.size();
+    }
+
+    void unparkDoubted() {
+        int part = Math.min(doubted, UNPARKED_AT_ONCE);
+        doubted -= part;
+        unpark(part);
     }
 
     private void change(Shape shape, Runnable change) {

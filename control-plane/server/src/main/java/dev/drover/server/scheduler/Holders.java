@@ -37,6 +37,12 @@ final class Holders {
                 .map(use -> new Seat(host, occupant.ticket().workload(), use));
     }
 
+    static boolean contend(Shape one, Shape other) {
+        return one.wants().leases().stream()
+                .anyMatch(use -> other.wants().leases().stream()
+                        .anyMatch(rival -> use.lease().equals(rival.lease()) && !(use.shared() && rival.shared())));
+    }
+
     /** For people: the first lease that work of this shape cannot have, and who has it. */
     Optional<String> inTheWayOf(Shape shape) {
         return shape.wants().isMoving()

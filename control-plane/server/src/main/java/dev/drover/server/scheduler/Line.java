@@ -49,6 +49,11 @@ final class Line {
         return last;
     }
 
+    /** The rest of the last head's lane is left out of this walk. */
+    void leaveLane() {
+        last = null;
+    }
+
     List<Demand> first(int most) {
         return Stream.generate(this::next)
                 .takeWhile(Objects::nonNull)

@@ -1,6 +1,7 @@
 package dev.drover.server.scheduler;
 
 import dev.drover.server.dispatch.Occupant;
+import dev.drover.server.dispatch.Room;
 import dev.drover.server.dispatch.Rules;
 import dev.drover.server.dispatch.SchedulerCommand.Demand;
 import dev.drover.server.dispatch.Shape;
@@ -8,14 +9,18 @@ import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The scheduling policy, at one instant: who is proposed where, who is given a reservation, and who must make way. */
 final class Pass {
-    /** The most blocked shapes that one walk looks behind. */
+    /** The most shapes that one walk looks behind: of those that lack room, and for each lane of those that are held back. */
     private static final int DEPTH = 200;
 
     private final Backlog backlog;
@@ -43,15 +48,39 @@ final class Pass {
         return new Line(backlog, rules, user -> rooms.accounts.standing(user, now));
     }
 
+    /** The line without the work that a cap, a quota or a lease holds back, which must not keep other users waiting. */
+    private final class Walk {
+        private final Line line = line();
+        private final Map<Lane, Integer> heldBack = new HashMap<>();
+
+        @Nullable
+        Demand next() {
+            Demand head = line.next();
+            while (head != null && isHeldBack(head)) {
+                if (waitsForOwnJobs(head) || heldBack.merge(Lane.of(head.shape()), 1, Integer::sum) >= DEPTH) {
+                    line.leaveLane();
+                }
+                head = line.next();
+            }
+            return head;
+        }
+    }
+
+    /** Its owner's later jobs wait too, or they would take each CPU of the quota as it came free. */
+    private boolean waitsForOwnJobs(Demand demand) {
+        return rooms.accounts.waitsForOwnJobs(demand.ticket(), demand.shape());
+    }
+
     /** Stops as soon as the hosts are too full for even the smallest need, however many shapes are waiting. */
     Pass fill() {
+        backlog.unparkDoubted();
         reservations.all().forEach(reservation -> propose(reservation.demand()));
         if (!hasRoomForAny()) {
             return this;
         }
-        Line line = line();
+        Walk walk = new Walk();
         int blocked = 0;
-        for (Demand head = line.next(); head != null && blocked < DEPTH; head = line.next()) {
+        for (Demand head = walk.next(); head != null && blocked < DEPTH; head = walk.next()) {
             if (consider(head)) {
                 if (!hasRoomForAny()) {
                     break;
@@ -65,13 +94,15 @@ final class Pass {
 
     /** No other shape fits, or it would have been proposed already. A reservation waits until something could pass it. */
     Pass welcome(Shape shape) {
-        backlog.head(shape).ifPresent(head -> {
-            if (reservations.ofFirstInLine().isEmpty() && hasRoomForAny() && !backlog.isOnly(shape)) {
-                fill();
-            } else if (mayPass(head) && !propose(head) && !preempt(head) && !rooms.couldEverTake(shape)) {
-                backlog.park(shape);
-            }
-        });
+        backlog.head(shape)
+                .filter(head -> !waitsForOwnJobs(backlog.heads(Lane.of(shape)).first()))
+                .ifPresent(head -> {
+                    if (reservations.ofFirstInLine().isEmpty() && hasRoomForAny() && !backlog.isOnly(shape)) {
+                        fill();
+                    } else if (mayPass(head) && !propose(head) && !preempt(head) && !rooms.couldEverTake(shape)) {
+                        backlog.park(shape);
+                    }
+                });
         return this;
     }
 
@@ -133,11 +164,11 @@ final class Pass {
 
     /** The first in line keeps its reservation until it starts, unless work of a higher queue is blocked too. */
     private void reserve(Demand demand) {
-        if (!outranksFirstInLine(demand) || isHeldBack(demand)) {
+        if (!outranksFirstInLine(demand) || reservations.isFull()) {
             return;
         }
         List<Opening> openings = Opening.byWaiting(
-                rooms.all().stream().map(room -> reservations.settled(room, demand.shape(), rules)),
+                unreserved(demand.shape()).map(room -> reservations.settled(room, demand.shape(), rules)),
                 demand.shape(),
                 room -> rooms.takes(room, demand.shape()),
                 now);
@@ -148,12 +179,29 @@ final class Pass {
         }
     }
 
+    private Stream<Room> unreserved(Shape shape) {
+        return rooms.all().stream().filter(room -> !reservations.isAwaited(room.host(), shape, rules));
+    }
+
+    /** What is already preempting counts as placed, or fillers would die for work that its owner's quota will not let start. */
+    private boolean wouldBeHeldBack(Demand demand) {
+        List<Shape> coming = reservations.all().stream()
+                .filter(Reservations.Reservation::preempts)
+                .map(reservation -> reservation.demand().shape())
+                .toList();
+        return isHeldBack(demand)
+                || rooms.accounts
+                        .limitInTheWayOf(demand.ticket(), demand.shape(), coming)
+                        .isPresent()
+                || coming.stream().anyMatch(other -> Holders.contend(other, demand.shape()));
+    }
+
     private boolean preempt(Demand demand) {
         Shape shape = demand.shape();
         if (reservations.isFull()
                 || !rooms.accounts.hasRunning(
                         queue -> rules.queue(queue).preemptible() && rules.rank(queue) < rules.rank(shape.queue()))
-                || isHeldBack(demand)) {
+                || wouldBeHeldBack(demand)) {
             return false;
         }
         Reservations.Reservation own = reservations.of(demand.ticket()).orElse(null);
@@ -161,10 +209,14 @@ final class Pass {
         List<Opening> openings = Opening.byPreempting(
                 rooms.all().stream().map(room -> reservations.settled(room, shape, rules)),
                 shape,
-                room -> rooms.takes(room, shape),
+                room -> rooms.takes(room, shape)
+                        && rooms.refusals.why(room, shape).isEmpty(),
                 rules,
                 now);
-        if (openings.isEmpty()) {
+        if (openings.isEmpty()
+                || (!mayPass(demand)
+                        && openings.stream()
+                                .allMatch(opening -> opening.awaited().isEmpty()))) {
             Optional.ofNullable(own).ifPresent(reservations::add);
             return false;
         }
@@ -199,9 +251,9 @@ final class Pass {
             }
         }
         if (rooms.accounts.hasRunning(queue -> rules.queue(queue).preemptible())) {
-            Line line = line();
+            Walk walk = new Walk();
             int refused = 0;
-            for (Demand head = line.next(); head != null && refused < DEPTH; head = line.next()) {
+            for (Demand head = walk.next(); head != null && refused < DEPTH; head = walk.next()) {
                 refused += (mayPass(head) && propose(head)) || preempt(head) ? 0 : 1;
             }
         }
@@ -230,7 +282,7 @@ final class Pass {
         reservations.remove(stalled.demand().ticket());
         reservations.add(stalled.movedTo(
                 Opening.byWaiting(
-                        rooms.all().stream().filter(room -> !stuck.contains(room.host())),
+                        unreserved(shape).filter(room -> !stuck.contains(room.host())),
                         shape,
                         room -> rooms.takes(room, shape),
                         now),

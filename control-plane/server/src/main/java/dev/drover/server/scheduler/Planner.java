@@ -75,7 +75,7 @@ public final class Planner {
                 && ruled.rules().revision() > rules.revision()) {
             rules = ruled.rules();
             rooms.follow(rules);
-            backlog.unpark(Integer.MAX_VALUE);
+            backlog.doubtParked();
         }
         return run(Pass::fill, nowMillis);
     }
@@ -83,7 +83,7 @@ public final class Planner {
     /** Each second: gives up on the proposals that have come to nothing, and reviews the reservations. */
     public List<Mail> expire(long nowMillis) {
         proposals.expired(nowMillis).forEach(proposal -> abandon(proposal, nowMillis));
-        rooms.refusals.age(nowMillis);
+        rooms.refusals.age(nowMillis, shape -> !backlog.of(shape).isEmpty());
         backlog.unpark(UNPARKED_AT_EACH_LOOK);
         return run(pass -> pass.review().fill(), nowMillis);
     }
@@ -169,7 +169,7 @@ public final class Planner {
 
     private void update(Room room, long nowMillis) {
         if (rooms.update(room, nowMillis)) {
-            backlog.unpark(Integer.MAX_VALUE);
+            backlog.doubtParked();
         }
     }
 

@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /**
  * The shapes that hosts' policies have refused. Such a host is asked again with one workload at a time, ever more
@@ -46,9 +47,11 @@ final class Refusals {
         return refused.remove(new Key(host, shape)) != null;
     }
 
-    /** Lets each host whose time has come be asked again. A refusal that nothing has come to test is forgotten. */
-    void age(long nowMillis) {
-        refused.values().removeIf(known -> known.probeAtMillis() + LONGEST_GAP_MILLIS <= nowMillis);
+    /** Lets each host whose time has come be asked again. An old refusal of a shape that no longer waits is forgotten. */
+    void age(long nowMillis, Predicate<Shape> waits) {
+        refused.entrySet()
+                .removeIf(entry -> entry.getValue().probeAtMillis() + LONGEST_GAP_MILLIS <= nowMillis
+                        && !waits.test(entry.getKey().shape()));
         List<Key> due = refused.entrySet().stream()
                 .filter(entry ->
                         !entry.getValue().probeDue() && entry.getValue().probeAtMillis() <= nowMillis)

@@ -46,6 +46,11 @@ final class Reservations {
             return !preempts && startMillis() == Occupant.UNKNOWN && nowMillis > madeMillis + patienceMillis;
         }
 
+        /** It keeps its hosts, but the next in line may now have others. */
+        boolean hasSteppedAside() {
+            return patienceMillis > FIRST_PATIENCE_MILLIS && startMillis() == Occupant.UNKNOWN;
+        }
+
         Reservation movedTo(List<Opening> others, long nowMillis) {
             return new Reservation(demand, others.isEmpty() ? openings : others, false, nowMillis, 2 * patienceMillis);
         }
@@ -67,7 +72,7 @@ final class Reservations {
                 .openings()
                 .forEach(opening -> byHost.computeIfAbsent(opening.host(), host -> new ArrayList<>())
                         .add(reservation));
-        first = reservation.preempts() ? first : reservation;
+        first = reservation.preempts() || reservation.hasSteppedAside() ? first : reservation;
         return reservation;
     }
 
@@ -77,7 +82,7 @@ final class Reservations {
             gone.openings()
                     .forEach(opening -> byHost.computeIfPresent(
                             opening.host(), (host, all) -> all.remove(gone) && all.isEmpty() ? null : all));
-            first = gone.preempts() ? first : null;
+            first = gone.equals(first) ? null : first;
         }
     }
 
@@ -93,11 +98,18 @@ final class Reservations {
         return List.copyOf(byTicket.values());
     }
 
+    /** Whether work of this rank or a higher one already waits for jobs to end there. */
+    boolean isAwaited(String host, Shape shape, Rules rules) {
+        return byHost.getOrDefault(host, List.of()).stream()
+                .anyMatch(reservation ->
+                        !reservation.preempts() && rank(reservation, rules) >= rules.rank(shape.queue()));
+    }
+
     boolean isFull() {
         return byTicket.size() >= MOST;
     }
 
-    /** The reservation that this newcomer could delay, if any. It heeds those of its own rank unless it has one itself, and all that are higher. */
+    /** The reservation that this newcomer could delay, if any. It heeds those of its own rank unless it has one there itself, and all that are higher. */
     Optional<Reservation> delayedBy(Occupant newcomer, Room room, Rules rules) {
         List<Reservation> heeded = heededOn(room.host(), newcomer.ticket(), newcomer.shape(), rules);
         if (heeded.isEmpty()) {
@@ -125,8 +137,11 @@ final class Reservations {
     }
 
     private List<Reservation> heededOn(String host, Ticket ticket, Shape shape, Rules rules) {
-        int least = rules.rank(shape.queue()) + (byTicket.containsKey(ticket) ? 1 : 0);
-        return byHost.getOrDefault(host, List.of()).stream()
+        List<Reservation> here = byHost.getOrDefault(host, List.of());
+        boolean hasOne = here.stream()
+                .anyMatch(reservation -> reservation.demand().ticket().equals(ticket));
+        int least = rules.rank(shape.queue()) + (hasOne ? 1 : 0);
+        return here.stream()
                 .filter(reservation -> rank(reservation, rules) >= least)
                 .toList();
     }

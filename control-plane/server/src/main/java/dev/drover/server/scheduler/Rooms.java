@@ -63,6 +63,9 @@ final class Rooms {
         if (known != null && known.revision() >= room.revision()) {
             return false;
         }
+        if (known == null) {
+            room.occupants().forEach(occupant -> accounts.rememberSinceStart(occupant, nowMillis));
+        }
         reported.put(room.host(), room);
         sleepers.compute(
                 room.host(),
@@ -107,7 +110,7 @@ final class Rooms {
 
     /** For people: what holds this work back on every host alike. */
     Optional<String> obstacle(Ticket ticket, Shape shape) {
-        return holders.inTheWayOf(shape).or(() -> accounts.limitInTheWayOf(ticket, shape));
+        return holders.inTheWayOf(shape).or(() -> accounts.limitInTheWayOf(ticket, shape, List.of()));
     }
 
     boolean servesQueueOf(Room room, Shape shape) {

@@ -75,7 +75,9 @@ class MatesTest {
         assertThat(List.of(withoutB, withoutA))
                 .extracting(job -> job.summary().status() + ": " + job.summary().reason())
                 .containsExactly("failed: one of its hosts, b, is lost", "failed: lost: a is down");
-        assertThat(List.of(withoutB, withoutA))
-                .allSatisfy(job -> assertThat(orders(job)).containsExactly("Stop@b", "Stop@c"));
+        assertThat(orders(withoutA)).containsExactly("Stop@b", "Stop@c");
+        assertThat(orders(withoutB))
+                .as("a lost host kills it on its return, and meanwhile counts toward no quota")
+                .containsExactly("Stop@c");
     }
 }

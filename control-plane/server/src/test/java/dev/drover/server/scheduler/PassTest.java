@@ -120,6 +120,63 @@ class PassTest {
     }
 
     @Test
+    void workOverItsOwnersQuotaKeepsNobodyElseWaiting() {
+        Floor floor =
+                new Floor(1, 8).rule(new Rulebook.PutQuota("ann", new QuotaSpec(new Cpus(4000), null, null, null)));
+        floor.job("bob", job(8, null), 10);
+        IntStream.range(0, 300).forEach(i -> floor.job("ann", job(8, 100 + i), 10));
+        Workload small = floor.job("bob", "", 10);
+        floor.pass(20);
+        assertThat(floor.startOf(small)).isEqualTo(10);
+    }
+
+    @Test
+    void aUsersSmallJobsDoNotStarveTheirBigOneOfTheirQuota() {
+        Floor floor =
+                new Floor(1, 8).rule(new Rulebook.PutQuota("ann", new QuotaSpec(new Cpus(4000), null, null, null)));
+        IntStream.range(0, 4).forEach(i -> floor.job("ann", "", 100 + 7 * i));
+        Workload big = floor.job("ann", job(4, null), 10);
+        floor.pass(1000, () -> floor.job("ann", "", 100));
+        assertThat(floor.startOf(big)).isEqualTo(121);
+    }
+
+    @Test
+    void noFillerIsPreemptedForWorkThatItsQuotaWillNotLetStart() {
+        Floor floor = new Floor(1, 4)
+                .queue("{\"name\":\"fill\",\"preemptible\":true}")
+                .rule(new Rulebook.PutQuota("ann", new QuotaSpec(null, null, 1, null)));
+        IntStream.range(0, 4).forEach(i -> floor.job("bob", ",\"queue\":\"fill\",\"rerunnable\":true", 1000));
+        IntStream.range(0, 4).forEach(i -> floor.vm(1));
+        floor.pass(20);
+        assertThat(floor.preempted).hasSize(1);
+    }
+
+    @Test
+    void whatPreemptsOnOneHostLeavesTheReservationOnAnotherAlone() {
+        Floor floor = new Floor(2, 2).queue("{\"name\":\"fill\",\"preemptible\":true}");
+        floor.job("ann", job(1, 100) + ",\"requirements\":\"number == 1\"", 100);
+        floor.job("ann", ",\"requirements\":\"number == 2\"", 5000);
+        floor.job("bob", ",\"queue\":\"fill\",\"rerunnable\":true,\"requirements\":\"number == 2\"", 5000);
+        Workload big = floor.job("ann", job(2, 10), 10);
+        Workload endless = floor.job("ann", "", 5000);
+        floor.pass(200);
+        assertThat(Stream.of(endless, big).map(floor::startOf)).containsExactly(10L, 100L);
+    }
+
+    @Test
+    void aReservationThatIsStuckLetsTheNextInLineHaveOneElsewhere() {
+        Floor floor = new Floor(2, 2);
+        floor.job("ann", ",\"requirements\":\"number == 1\"", 1_000_000);
+        IntStream.range(0, 2).forEach(i -> floor.job("ann", ",\"requirements\":\"number == 2\"", 100 + 50 * i));
+        floor.job("bob", job(2, null) + ",\"requirements\":\"number == 1\"", 10);
+        Workload big = floor.job("bob", job(2, null), 10);
+        for (int minute = 0; minute < 20; minute++) {
+            floor.pass(60, () -> floor.job("ann", ",\"requirements\":\"number == 2\"", 100));
+        }
+        assertThat(floor.startOf(big)).isBetween(900L, 1200L);
+    }
+
+    @Test
     void aQueuesHostsAndCapsAreChangedWhileWorkWaits() {
         Floor floor = new Floor(2, 4).queue("{\"name\":\"q\",\"requirements\":\"number > 2\",\"maxRunningPerUser\":1}");
         List<Workload> jobs =
