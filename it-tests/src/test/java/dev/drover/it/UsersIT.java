@@ -53,7 +53,9 @@ class UsersIT {
             user POST /v1/vms/{id}/reboot /v1/vms/{id}/suspend /v1/vms/{id}/resume /v1/vms/{id}/hold /v1/vms/{id}/release
             user POST /v1/vms/{id}/resize /v1/vms/{id}/migrate /v1/vms/{id}/save-disk /v1/vms/{id}/console-input
             user POST /v1/vms/{id}/snapshots /v1/vms/{id}/snapshots/{name}/revert
-            user DELETE /v1/vms/{id}/snapshots/{name}
+            user DELETE /v1/vms/{id}/snapshots/{name} /v1/jobs/{id}/sessions/{name}
+            user POST /v1/jobs/{id}/signal /v1/jobs/{id}/sessions /v1/jobs/{id}/sessions/{name}/input
+            user GET /v1/jobs/{id}/sessions/{name}/wait
             operator GET /v1/doctor
             operator POST /v1/networks /v1/hosts/{host}/wake
             operator DELETE /v1/networks/{name} /v1/lockspaces/{name}

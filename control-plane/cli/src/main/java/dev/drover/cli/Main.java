@@ -11,6 +11,7 @@ import dev.drover.cli.command.JoinCommands;
 import dev.drover.cli.command.LockspaceCommands;
 import dev.drover.cli.command.NetworkCommands;
 import dev.drover.cli.command.PolicyCommands;
+import dev.drover.cli.command.SessionCommands;
 import dev.drover.cli.command.SlotCommands;
 import dev.drover.cli.command.UserCommands;
 import dev.drover.cli.command.VmCommands;
@@ -63,6 +64,7 @@ public final class Main {
         List<Command> commands = new ArrayList<>(LocalCommands.table());
         commands.add(Demo.command());
         commands.addAll(JobCommands.table());
+        commands.addAll(SessionCommands.table());
         commands.addAll(VmCommands.table());
         commands.addAll(VmOperations.table());
         commands.addAll(ImageCommands.table());

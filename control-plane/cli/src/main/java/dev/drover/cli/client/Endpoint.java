@@ -47,8 +47,11 @@ public record Endpoint(
                 || Files.exists(file(environment))) {
             return configured(environment);
         }
-        Path socket = environment.path(named);
-        String own = environment.get("DROVER_TOKEN");
+        return ofAgent(environment, environment.path(named), environment.get("DROVER_TOKEN"));
+    }
+
+    /** The cluster of the agent at this socket, with the agent's token unless the caller has its own. */
+    public static Endpoint ofAgent(Environment environment, Path socket, @Nullable String own) {
         Document answer = AgentSocket.ask(socket, own == null);
         Endpoint found = checked(
                 answer.text("url"),

@@ -21,6 +21,10 @@ public record Arguments(Map<String, List<String>> options, List<String> beforeDa
         for (String word = rest.poll(); word != null && !word.equals("--"); word = rest.poll()) {
             if (!word.startsWith("-") || word.equals("-")) {
                 operands.add(word);
+                // As with rsh itself, the words after the host are the command's, whatever they look like.
+                if (command.name().equals("rsh") && !"--".equals(rest.peek())) {
+                    break;
+                }
                 continue;
             }
             int end = !word.startsWith("--") ? 2 : word.contains("=") ? word.indexOf('=') : word.length();
@@ -46,7 +50,7 @@ public record Arguments(Map<String, List<String>> options, List<String> beforeDa
         }
         String typed = word.startsWith("--") ? name : word;
         String otherwise =
-                command.operands().contains("--") ? "Put -- before a program and its arguments, or see " : "See ";
+                command.operands().contains("COMMAND") ? "Put -- before a program and its arguments, or see " : "See ";
         throw Failure.usage("'drover " + command.name() + "' has no option " + typed + ". "
                 + Suggestions.closest(typed, names)
                         .map(near -> "Did you mean " + near + "?")
@@ -78,7 +82,7 @@ public record Arguments(Map<String, List<String>> options, List<String> beforeDa
             throw Failure.usage("An argument is missing." + usage);
         } else if (given.size() > wanted && !command.operands().endsWith("...")) {
             throw Failure.usage("The argument '" + given.get(wanted) + "' is one too many." + usage);
-        } else if (given.contains("")) {
+        } else if ((command.operands().endsWith("COMMAND...") ? given.subList(0, wanted) : given).contains("")) {
             throw Failure.usage("An argument is empty." + usage);
         }
     }

@@ -53,7 +53,7 @@ public final class RawMode implements AutoCloseable {
     }
 
     /** What it printed, or null if it failed. Java 17 has no other way to a terminal's settings. */
-    private static @Nullable String stty(String... arguments) {
+    static @Nullable String stty(String... arguments) {
         List<String> command = new ArrayList<>(List.of("stty"));
         command.addAll(List.of(arguments));
         try {

@@ -65,6 +65,12 @@ public final class Terminal {
         }
     }
 
+    /** Another program's errors, byte for byte. */
+    public synchronized void writeError(byte[] bytes) {
+        endProgress();
+        err.write(bytes, 0, bytes.length);
+    }
+
     public synchronized void note(String line) {
         endProgress();
         err.print(raw ? "\r\n" + Text.harmless(line) + "\r\n" : Text.harmless(line) + "\n");

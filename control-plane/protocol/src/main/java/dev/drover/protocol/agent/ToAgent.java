@@ -13,6 +13,7 @@ import com.fasterxml.jackson.annotation.JsonTypeInfo;
     @JsonSubTypes.Type(value = ToAgent.OfLockspace.class, name = "lockspaceOrder"),
 @JsonSubTypes.Type(value = ToAgent.Retain.class, name = "retain"),
 @JsonSubTypes.Type(value = ToAgent.Sleep.class, name = "sleep"),
+    @JsonSubTypes.Type(value = ToAgent.AskSlot.class, name = "askSlot"),
     @JsonSubTypes.Type(value = ToAgent.TypeOnConsole.class, name = "typeOnConsole"),
     @JsonSubTypes.Type(value = ToAgent.ReadLog.class, name = "readLog")
 })
@@ -52,4 +53,7 @@ record Retain(long seconds) implements ToAgent {}
 
     /** Writes to a guest's serial port, and is answered with an empty {@link ToServer.LogChunk}, or one with a failure. */
     record TypeOnConsole(long request, Attempt attempt, String base64) implements ToAgent {}
+
+    /** Is answered with a {@link ToServer.SlotAnswer}. */
+    record AskSlot(long request, Attempt attempt, SlotRequest asked) implements ToAgent {}
 }

@@ -3,6 +3,8 @@ package dev.drover.protocol.agent;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.drover.protocol.HostFacts;
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.api.SessionView;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +14,7 @@ import org.jspecify.annotations.Nullable;
     @JsonSubTypes.Type(value = ToServer.Hello.class, name = "hello"),
     @JsonSubTypes.Type(value = ToServer.Heartbeat.class, name = "heartbeat"),
     @JsonSubTypes.Type(value = ToServer.LogChunk.class, name = "logChunk"),
+    @JsonSubTypes.Type(value = ToServer.SlotAnswer.class, name = "slotAnswer"),
     @JsonSubTypes.Type(value = LoadSample.class, name = "loadSample"),
     @JsonSubTypes.Type(value = LockspaceNews.Prepared.class, name = "areaPrepared"),
 @JsonSubTypes.Type(value = LockspaceNews.Standing.class, name = "lockspaceStanding"),
@@ -22,7 +25,7 @@ import org.jspecify.annotations.Nullable;
     @JsonSubTypes.Type(value = Report.Operated.class, name = "operated"),
     @JsonSubTypes.Type(value = Report.VmDeleted.class, name = "vmDeleted")
 })
-public sealed interface ToServer permits ToServer.Hello, ToServer.Heartbeat, ToServer.LogChunk, LoadSample, Report, LockspaceNews {
+public sealed interface ToServer permits ToServer.Hello, ToServer.Heartbeat, ToServer.Answer, LoadSample, Report, LockspaceNews {
 
     /**
      * Opens a link. The agent sends nothing more until it is welcomed. When its facts change it dials again.
@@ -59,5 +62,17 @@ public sealed interface ToServer permits ToServer.Hello, ToServer.Heartbeat, ToS
             long sizeBytes,
             boolean complete,
             @Nullable String failure,
-            boolean busy) implements ToServer {}
+            boolean busy) implements Answer {}
+
+    /** The answer to the request of this number. */
+    sealed interface Answer extends ToServer {
+        long request();
+    }
+
+    /**
+     * The answer to {@link ToAgent.AskSlot}.
+     *
+     * @param session for a read or a write
+     */
+    record SlotAnswer(long request, @Nullable SessionView session, @Nullable Refusal refusal) implements Answer {}
 }

@@ -172,8 +172,8 @@ private void hear(Socket socket, ToServer message) {
         } else if (message instanceof Report report) {
             report(report);
         } else if (message instanceof LockspaceNews news) { lockspaces.hear(news, epoch).ifPresent(post::send);
-} else if (message instanceof ToServer.LogChunk chunk) {
-            logReads.answered(chunk);
+} else if (message instanceof ToServer.Answer answer) {
+            logReads.answered(answer);
         }
     }
 

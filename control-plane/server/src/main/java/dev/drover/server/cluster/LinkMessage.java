@@ -1,6 +1,7 @@
 package dev.drover.server.cluster;
 
 import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.SlotRequest;
 import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
 import dev.drover.protocol.api.SlotView;
@@ -52,6 +53,18 @@ record Type(Attempt attempt, String base64, ActorRef<Fetched> replyTo) implement
 
  @Override public ToAgent numbered(long request) { return new ToAgent.TypeOnConsole(request, attempt, base64); } }
 
-    /** There is no chunk if the agent is not answering. */
-    record Fetched(ToServer.@Nullable LogChunk chunk) implements LinkMessage {}
+    record AskSlot(Attempt attempt, SlotRequest asked, ActorRef<Fetched> replyTo) implements Request {
+        @Override
+        public long waitMillis() {
+            return SlotRequest.LONGEST_WAIT.toMillis();
+        }
+
+        @Override
+        public ToAgent numbered(long request) {
+            return new ToAgent.AskSlot(request, attempt, asked);
+        }
+    }
+
+    /** There is no answer if the agent is silent. */
+    record Fetched(ToServer.@Nullable Answer answer) implements LinkMessage {}
 }

@@ -8,7 +8,7 @@ import java.util.Optional;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.jspecify.annotations.Nullable;
 
-/** The reads of logs, and writes to consoles, that one host's agent has yet to answer. */
+/** The reads of logs, writes to consoles and requests to slots that one host's agent has yet to answer. */
 final class LogReads {
     private static final int MOST = 1000;
     private static final long PATIENCE_MILLIS = 15_000;
@@ -28,9 +28,9 @@ final class LogReads {
         socket.send(fetch.numbered(last));
     }
 
-    void answered(ToServer.LogChunk chunk) {
-        Optional.ofNullable(reads.remove(chunk.request()))
-                .ifPresent(read -> read.replyTo().tell(new LinkMessage.Fetched(chunk)));
+    void answered(ToServer.Answer answer) {
+        Optional.ofNullable(reads.remove(answer.request()))
+                .ifPresent(read -> read.replyTo().tell(new LinkMessage.Fetched(answer)));
     }
 
     void expire(boolean agentMayAnswer) {

@@ -182,6 +182,11 @@ CompletableFuture<HttpResponse> logs(Call call) {
         });
     }
 
+    /** The job or array in the path, if it is the caller's or the caller is an operator. */
+    CompletableFuture<State> own(Call call) {
+        return id(call).thenCompose(this::read).thenApply(state -> Privacy.own(call.caller(), state));
+    }
+
     private CompletableFuture<String> ownId(Call call) { return Workloads.owned(call, id(call), this::read); }
 
     private CompletableFuture<String> id(Call call) {

@@ -145,8 +145,7 @@ private CompletableFuture<ToServer.LogChunk> chunk(Placement placement, long off
    return chunk; }); }
     }
 
-    private static ToServer.LogChunk answered(LinkMessage.Fetched fetched, String host) { ToServer.LogChunk chunk = fetched.chunk();
-        if (chunk == null) {
+    private static ToServer.LogChunk answered(LinkMessage.Fetched fetched, String host) { if (!(fetched.answer() instanceof ToServer.LogChunk chunk)) {
             throw new Refusal(
                             Refusal.Code.HOST_UNREACHABLE,
                             "The output is on host " + host + ", whose agent is not answering.",

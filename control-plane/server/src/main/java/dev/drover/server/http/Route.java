@@ -41,6 +41,7 @@ import dev.drover.protocol.api.ImageView;
 import dev.drover.protocol.api.InvitationSpec;
 import dev.drover.protocol.api.InvitationView;
 import dev.drover.protocol.api.JobChange;
+import dev.drover.protocol.api.JobSignal;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobView;
 import dev.drover.protocol.api.JoinLockspacesSpec;
@@ -62,6 +63,9 @@ import dev.drover.protocol.api.QuotaSpec;
 import dev.drover.protocol.api.QuotaView;
 import dev.drover.protocol.api.RoleChange;
 import dev.drover.protocol.api.SchedulerView;
+import dev.drover.protocol.api.SessionInput;
+import dev.drover.protocol.api.SessionSpec;
+import dev.drover.protocol.api.SessionView;
 import dev.drover.protocol.api.SettingsSpec;
 import dev.drover.protocol.api.ShutOutView;
 import dev.drover.protocol.api.SlotView;
@@ -125,7 +129,12 @@ CANCEL_JOB("POST /v1/jobs/{id}/cancel", USER, 200, NONE, json(JobView.class), "C
     ALTER_JOB("POST /v1/jobs/{id}/alter", USER, 200, json(JobChange.class), json(JobView.class), "Change a job that has not started, or the members of an array that have not"),
 REQUEUE_JOB("POST /v1/jobs/{id}/requeue", USER, 200, NONE, json(JobView.class), "Stop a rerunnable job, and queue it again"),
 
-ADD_QUEUE("POST /v1/queues", OPERATOR, 201, json(QueueSpec.class), json(QueueView.class), "Add a queue"),
+SIGNAL_JOB("POST /v1/jobs/{id}/signal", USER, 204, json(JobSignal.class), NONE, "Send a signal to all of a running job's processes"),
+    START_SESSION("POST /v1/jobs/{id}/sessions", USER, 204, json(SessionSpec.class), NONE, "Start a command inside a running job's slot", Parameter.JOB_HOST),
+    WRITE_TO_SESSION("POST /v1/jobs/{id}/sessions/{name}/input", USER, 200, json(SessionInput.class), json(SessionView.class), "Give a session input, or its window's size", Parameter.JOB_HOST),
+    WAIT_FOR_SESSION("GET /v1/jobs/{id}/sessions/{name}/wait", USER, 200, NONE, json(SessionView.class), "Wait up to 10 s for a session's output or its end", Parameter.JOB_HOST, Parameter.STDOUT_OFFSET, Parameter.STDERR_OFFSET),
+    CLOSE_SESSION("DELETE /v1/jobs/{id}/sessions/{name}", USER, 204, NONE, NONE, "End a session, hanging up on its command", Parameter.JOB_HOST),
+    ADD_QUEUE("POST /v1/queues", OPERATOR, 201, json(QueueSpec.class), json(QueueView.class), "Add a queue"),
 LIST_QUEUES("GET /v1/queues", VIEWER, 200, NONE, page(QueueView.class), "List queues", LIMIT, CURSOR),
 SHOW_QUEUE("GET /v1/queues/{name}", VIEWER, 200, NONE, json(QueueView.class), "Show a queue"),
 SET_QUEUE("PUT /v1/queues/{name}", OPERATOR, 200, json(QueueSpec.class), json(QueueView.class), "Add or replace a queue"),
