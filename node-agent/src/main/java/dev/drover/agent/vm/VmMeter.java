@@ -4,6 +4,7 @@ import dev.drover.agent.host.KernelFiles;
 import dev.drover.agent.load.Meter;
 import dev.drover.agent.load.ProcessStat;
 import dev.drover.agent.load.Processes;
+import dev.drover.protocol.Usage;
 import dev.drover.protocol.agent.Attempt;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -12,19 +13,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** What each VM's QEMU has used, in all its threads. It asks nothing of libvirt, so it goes on while that hangs. */
 final class VmMeter implements Meter {
     private final Supplier<Stream<VmRecord>> records;
     private final DomainXml domains;
+    private final LastUse lastUse;
     private Map<Attempt, Use> last = Map.of();
     private double seconds;
 
     /** What the QEMUs before an attempt's latest reboot used. */
     private final Map<Attempt, Double> beforeReboot = new HashMap<>();
 
-    VmMeter(Supplier<Stream<VmRecord>> records, DomainXml domains) {
+    VmMeter(Supplier<Stream<VmRecord>> records, DomainXml domains, LastUse lastUse) {
+        this.lastUse = lastUse;
         this.records = records;
         this.domains = domains;
     }
@@ -61,8 +65,10 @@ final class VmMeter implements Meter {
                     null);
             seconds += use.cpuSeconds() - earlier;
             now.put(vm.attempt(), use);
+            lastUse.note(vm.attempt(), new Usage(use.cpuSeconds(), use.maxMemoryBytes()));
         }
         last = now;
+        lastUse.keepOnly(records.get().filter(vm -> vm.phase() != VmRecord.Phase.FORGOTTEN).map(VmRecord::attempt).collect(Collectors.toSet()));
         beforeReboot.keySet().retainAll(now.keySet());
         return new Reading(seconds, 0, List.copyOf(now.values()));
     }

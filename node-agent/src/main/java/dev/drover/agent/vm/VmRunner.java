@@ -68,6 +68,7 @@ public final class VmRunner implements Runner {
     private final DomainXml domains;
     private final Machines machines;
     private final PrivateDaemon privateDaemon;
+    private final LastUse lastUse = new LastUse();
     private final Lanes lanes = new Lanes("vm");
     private final ScheduledExecutorService timer =
             Executors.newSingleThreadScheduledExecutor(Threads.named("vm-timer"));
@@ -157,7 +158,7 @@ public final class VmRunner implements Runner {
                 hypervisor,
                 domains,
                 setup.cluster(),
-                setup.timing(), setup.leases(), sink);
+                setup.timing(), setup.leases(), report -> sink.accept(lastUse.filled(report)));
         privateDaemon = new PrivateDaemon(files.privateDaemon());
         machines = new Machines(host, records, this::wake);
     }
@@ -204,7 +205,7 @@ public final class VmRunner implements Runner {
 
     /** Only one may be used at a time. */
     public Meter newMeter() {
-        return new VmMeter(machines::records, domains);
+        return new VmMeter(machines::records, domains, lastUse);
     }
 
     /** The process that the private libvirtd and its guests descend from, if there is one. */
@@ -308,7 +309,7 @@ public final class VmRunner implements Runner {
 
     @Override
     public List<Report> reports() {
-        return machines.reports();
+        return machines.reports().stream().map(lastUse::filled).toList();
     }
 
     /** A VM has one serial log, which each of its attempts adds to. */

@@ -114,7 +114,10 @@ public final class SessionCommands {
                 return Failure.FAILED;
             }
             call.terminal().note("Job " + id + " is running on " + job.text("host") + ".");
-            return attach(new Session(call.client(), call.terminal(), id, null, SessionSpec.OF_THE_JOB), true);
+            int status = attach(new Session(call.client(), call.terminal(), id, null, SessionSpec.OF_THE_JOB), true);
+            // Only the job can say that it was its walltime, or an operator, that ended the shell.
+            call.terminal().note(Workloads.JOBS.describe(call.client().send(Request.get("jobs", id, "wait").query("timeoutSeconds", BRIEF.toSeconds()))) + ".");
+            return status;
         } catch (Failure e) {
             cancel(call, id);
             throw e;
