@@ -54,7 +54,9 @@ public final class VmRunner implements Runner {
             boolean kvm,
             Supplier<List<String>> bridges,
             Cluster cluster,
-            String qemuImg, Timing timing, Leases leases) {}
+            String qemuImg,
+            Timing timing,
+            Leases leases) {}
 
     private final VmFiles files;
     private final Setup setup;
@@ -81,7 +83,8 @@ public final class VmRunner implements Runner {
      *
      * @param leaving only to end the guests, so under whichever daemon runs them, despite {@code libvirt}
      */
-    public static VmRunner open(Path dir, VmSettings settings, boolean leaving, Cluster cluster, Leases leases, Consumer<Report> sink)
+    public static VmRunner open(
+            Path dir, VmSettings settings, boolean leaving, Cluster cluster, Leases leases, Consumer<Report> sink)
             throws IOException {
         String libvirt = settings.libvirt();
         String accelerator = settings.accelerator();
