@@ -12,19 +12,21 @@ import dev.drover.cli.syntax.Values;
 import dev.drover.cli.terminal.Failure;
 import dev.drover.protocol.api.ArrayIndices;
 import dev.drover.protocol.api.JobSpec;
+import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** {@code job submit}: a spec from a command line, a script or a JSON file, with the options laid over it. */
 final class JobSubmit {
-    private static final Option CPUS = Option.of("--cpus", "N", "CPUs to reserve, such as 4 or 0.5 (default 1)");
-    private static final Option MEMORY = Option.of("--memory", "SIZE", "Memory to reserve and enforce, such as 512M");
-    private static final Option GPUS = Option.of("--gpus", "N", "GPUs to reserve");
-    private static final Option WALLTIME = Option.of("--walltime", "DURATION", "End it after this long, such as 1h30m");
+    private static final Option AFTER = Option.of("--after", "JOB", "Start only once that job or array has; repeat for more").repeated();
+private static final Option AFTER_OK = Option.of("--after-ok", "JOB", "Only once it has succeeded").repeated();
+private static final Option AFTER_NOT_OK = Option.of("--after-not-ok", "JOB", "Only once it has failed or been cancelled").repeated();
+private static final Option AFTER_ANY = Option.of("--after-any", "JOB", "Only once it has ended").repeated();
+private static final Option RETRY_DELAY = Option.of("--retry-delay", "DURATION", "Before the first retry, and twice that for each next (default 10s)");
     private static final Option ARRAY =
             Option.of("--array", "INDICES", "One member for each index; 1-100%10 runs 10 at a time");
     private static final Option HOLD = Option.flag("--hold", "Keep it from starting until it is released");
-    private static final Option RERUNNABLE =
-            Option.flag("--rerunnable", "Run it again if it is preempted, or its host is lost");
+    
     private static final Option ENV =
             Option.of("--env", "NAME=VALUE", "Set a variable; repeat for more").repeated();
     private static final Option WORKDIR = Option.of("--workdir", "DIR", "Where it runs (default: here)");
@@ -34,6 +36,8 @@ final class JobSubmit {
             Option.of("--stderr", "FILE", "Write its errors here (default: with its output)");
     private static final Option WAIT = Option.flag("--wait", "Wait for its end, and exit 0 only if it succeeded");
 
+    private static final Option INTERACTIVE = Option.flag("--interactive", "Run it, or else your shell, on this terminal").or("-i");
+
     private JobSubmit() {}
 
     static Command command() {
@@ -42,33 +46,28 @@ final class JobSubmit {
                 "Submit a script, a JSON spec or a command, and print the job's id",
                 "--cpus 2 --memory 1G --array 1-100%10 -- ./render --quality high",
                 JobSubmit::run,
-                Workloads.NAME,
-                CPUS,
-                MEMORY,
-                GPUS,
-                WALLTIME,
-                ARRAY,
-                HOLD, Workloads.LEASE, RERUNNABLE, ENV,
-                WORKDIR,
-                STDOUT,
-                STDERR,
-                WAIT,
-                Workloads.DRY_RUN,
-                Workloads.KEY);
+                JobNeeds.and(RETRY_DELAY, AFTER, AFTER_OK, AFTER_NOT_OK, AFTER_ANY, ARRAY, HOLD, Workloads.LEASE, ENV, WORKDIR, STDOUT, STDERR, WAIT, INTERACTIVE, Workloads.DRY_RUN, Workloads.KEY));
     }
 
     private static int run(Invocation call) {
         Arguments given = call.arguments();
         String key = given.read(Workloads.KEY, Values::key);
         Document spec = withOptions(program(given, call.environment()), given, call.environment());
+        if (spec.is("interactive") && !spec.object("env").has("TERM")) {
+            spec = spec.with("env", spec.object("env").with("TERM", SessionCommands.term(call.environment())));
+        }
         if (given.has(Workloads.DRY_RUN)) {
             Workloads.asServerReads(spec, JobSpec.class).checked();
             call.terminal().println(JsonText.pretty(List.of(spec)));
             return 0;
         }
         Document job = call.client().send(Request.post("jobs").body(spec).once(key));
-        if (!call.json()) {
+        if (!call.json() && !spec.is("interactive")) {
             call.terminal().println(job.text("id"));
+        }
+if (job.text("state").equals("queued") && job.has("reason") && !spec.has("dependencies") && !spec.has("notBefore")) { call.terminal().note("Warning: job " + job.text("id") + " cannot start as the cluster stands: " + job.text("reason") + "."); }
+        if (spec.is("interactive")) {
+            return SessionCommands.interact(call, job.text("id"));
         }
         if (given.has(WAIT)) {
             job = Workloads.JOBS.await(call, job.text("id"), Workloads.JOB_ENDS, Workloads.deadline(call));
@@ -82,7 +81,9 @@ final class JobSubmit {
 
     private static Document program(Arguments given, Environment environment) {
         List<String> words = given.operands();
-        if (words.isEmpty()) {
+        if (words.isEmpty() && given.has(INTERACTIVE)) {
+            return Document.empty().with("command", SessionCommands.OWNERS_SHELL);
+        } else if (words.isEmpty()) {
             throw Failure.usage(
                     "There is nothing to run. Name a script, or put a command after --, as in 'drover job submit -- echo hello'.");
         } else if (given.beforeDashes().isEmpty()) {
@@ -107,11 +108,7 @@ final class JobSubmit {
             throw Failure.failed("env has the wrong type. Give an object, such as {\"MODE\": \"fast\"}.");
         }
         String workDir = given.has(WORKDIR) ? given.text(WORKDIR) : spec.has("workDir") ? null : "";
-        return spec.with("name", given.text(Workloads.NAME))
-                .with("cpus", given.read(CPUS, Values::cpus))
-                .with("memoryBytes", given.read(MEMORY, Values::memory))
-                .with("gpus", given.read(GPUS, Values.whole(0, 1024)))
-                .with("walltimeSeconds", given.read(WALLTIME, Values::seconds))
+        return JobNeeds.over(spec, given).with("retryDelaySeconds", given.read(RETRY_DELAY, Values::seconds)).with("dependencies", dependencies(given))
                 .with("array", given.read(ARRAY, JobSubmit::array))
                 .with("env", given.has(ENV) ? variables(spec.object("env"), given.all(ENV)) : null)
                 .with(
@@ -119,11 +116,16 @@ final class JobSubmit {
                         workDir == null ? null : environment.path(workDir).toString())
                 .with("stdout", given.text(STDOUT))
                 .with("stderr", given.text(STDERR)).with("leases", Workloads.leases(given))
-                .with("held", given.has(HOLD) ? true : null)
-                .with("rerunnable", given.has(RERUNNABLE) ? true : null);
+                .with("held", given.has(HOLD) ? true : null).with("interactive", given.has(INTERACTIVE) ? true : null)
+                ;
     }
 
-    private static Document array(String text) {
+    private static @Nullable List<Document> dependencies(Arguments given) {
+ List<Document> all = new ArrayList<>();
+ for (Option option : List.of(AFTER, AFTER_OK, AFTER_NOT_OK, AFTER_ANY)) { for (String job : given.all(option)) { all.add(Document.empty().with("type", option.name().replace("-", "")).with("job", job)); } }
+ return all.isEmpty() ? null : all; }
+
+private static Document array(String text) {
         String[] parts = text.split("%", 2);
         return Document.empty()
                 .with("indices", ArrayIndices.parse(parts[0]).toString())
