@@ -26,6 +26,8 @@ void clean_up(void) {
     EACH_FIELD(cgroup, "cgroup2") if (!removed_at_once(cgroup)) remove_tree(cgroup);
     EACH_FIELD(cgroup, "cgroup1") if (!removed_at_once(cgroup)) remove_tree(cgroup);
     EACH_FIELD(script, "scriptFile") unlink(script);
+    EACH_FIELD(nodes, "nodeFile") unlink(nodes);
+    remove_sessions();
     if (removed_at_once(field("tmpDir"))) return;
 
     /* The owner controls what is in there, so it is removed with no more than the owner's rights. */

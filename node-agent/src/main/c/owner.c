@@ -8,7 +8,7 @@ static bool another_account;
 static uid_t uid;
 static gid_t gid, *groups;
 static int group_count;
-static const char *home = "/";
+static const char *home = "/", *shell = "/bin/sh";
 
 char *find_owner(void) {
     const char *name = field("owner");
@@ -17,6 +17,7 @@ char *find_owner(void) {
     struct passwd *account = own ? getpwuid(getuid()) : getpwnam(name);
     if (!account) return own ? NULL : text("cannot run as %s: this host has no such account", name);
     home = text("%s", account->pw_dir);
+    if (*account->pw_shell) shell = text("%s", account->pw_shell);
     uid = account->pw_uid;
     gid = account->pw_gid;
     /* The server guards root by its name, and cannot know of another name for it. */
@@ -43,6 +44,10 @@ bool give_to_owner(int fd) {
 
 const char *owner_home(void) {
     return home;
+}
+
+const char *owner_shell(void) {
+    return shell;
 }
 
 /*

@@ -7,9 +7,15 @@
 #define NO_TMPDIR "cannot make a job's TMPDIR"
 
 static int failure_pipe[2];
+static bool in_session;
+const char *session_term;
 
 /* Tells the supervisor the host's fault, which may be empty, then a NUL, and the failure. */
 static _Noreturn void give_up(int status, const char *fault, const char *failure) {
+    if (in_session) {
+        dprintf(STDERR_FILENO, "drover: %s\n", failure);
+        _exit(status);
+    }
     char *both = text("%s%c%s", fault, 0, failure);
     write_all(failure_pipe[1], both, strlen(fault) + 1 + strlen(failure));
     _exit(status);
@@ -70,8 +76,19 @@ bool make_tmp_dir_early(void) {
     return host_managed(owners ? "" : NO_TMPDIR, text("cannot make TMPDIR %s: %m", field("tmpDir")));
 }
 
+/* A line for each CPU is the one form that both Open MPI and MPICH read. */
+static void write_node_file(const char *path) {
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600), lines = atoi(field("nodeLines"));
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
+    EACH_FIELD(host, "node") for (int i = 0; file && i < lines; i++) fprintf(file, "%s\n", host);
+    if (!file || ferror(file) || fclose(file)) {
+        blame_host("cannot write a job's node file", text("cannot write the node file %s: %m", path));
+    }
+}
+
 static void make_files(void) {
     if (!field("prologue") && !make_tmp_dir()) blame_host(NO_TMPDIR, text("cannot make TMPDIR %s: %m", field("tmpDir")));
+    EACH_FIELD(nodes, "nodeFile") write_node_file(nodes);
     const char *script = field("script"), *path = field("scriptFile");
     if (script) {
         int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0700);
@@ -81,16 +98,21 @@ static void make_files(void) {
     }
 }
 
-static _Noreturn void execute(void) {
-    clearenv();
-    setenv("HOME", owner_home(), true);
-    EACH_FIELD(variable, "env") putenv((char *)variable);
-
+static char **job_arguments(void) {
     size_t count = 0;
     EACH_FIELD(argument, "arg") count++;
     char **arguments = resize(NULL, (count + 1) * sizeof *arguments), **next = arguments;
     EACH_FIELD(argument, "arg") *next++ = (char *)argument;
     *next = NULL;
+    return arguments;
+}
+
+static _Noreturn void execute(char **arguments) {
+    clearenv();
+    setenv("HOME", owner_home(), true);
+    if (in_session) setenv("SHELL", owner_shell(), true);
+    EACH_FIELD(variable, "env") putenv((char *)variable);
+    if (session_term) setenv("TERM", session_term, true);
 
     execvp(arguments[0], arguments);
     int error = errno;
@@ -107,6 +129,19 @@ static _Noreturn void execute(void) {
     fail(NOT_FOUND, text(exists ? "the interpreter of %s was not found" : "program not found: %s", arguments[0]));
 }
 
+static void enter_work_dir(void) {
+    const char *directory = field("workDir") ? field("workDir") : owner_home();
+    if (chdir(directory)) fail(NOT_SET_UP, text("cannot enter the working directory %s: %m", directory));
+}
+
+/* A failure goes to the session's own stderr. */
+void execute_in_session(char **arguments) {
+    in_session = true;
+    reset_signals();
+    enter_work_dir();
+    execute(arguments);
+}
+
 static _Noreturn void become_job(void) {
     /* Held until now, so that the job is in its cgroups by the time a killed supervisor is seen to be gone. */
     close(CONTROL_FD);
@@ -116,16 +151,18 @@ static _Noreturn void become_job(void) {
     umask(022);
 
     int output = field("log") ? open_log(field("log")) : -1;
+    int listener = field("interactive") ? listen_for_session("job") : -1;
+    if (field("interactive") && listener < 0) blame_host(CANNOT_RECORD, text("cannot make its session's socket: %m"));
     char *failure = become_owner();
     if (failure) blame_host("cannot take on the account of a job's owner", failure);
 
-    const char *directory = field("workDir") ? field("workDir") : owner_home();
-    if (chdir(directory)) fail(NOT_SET_UP, text("cannot enter the working directory %s: %m", directory));
+    enter_work_dir();
     if (field("stdout")) output = open_output(field("stdout"));
     dup2(output, STDOUT_FILENO);
     dup2(field("stderr") ? open_output(field("stderr")) : output, STDERR_FILENO);
     make_files();
-    execute();
+    if (listener >= 0) relay(listener, job_arguments(), true);
+    execute(job_arguments());
 }
 
 /*

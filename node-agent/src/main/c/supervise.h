@@ -47,6 +47,7 @@ char *find_owner(void);
 char *become_owner(void);
 bool give_to_owner(int fd);
 const char *owner_home(void);
+const char *owner_shell(void);
 _Noreturn void hold_output(const char *name, const char *stream);
 
 /* cgroups.c */
@@ -77,6 +78,18 @@ enum { NOT_SET_UP = 125, NOT_EXECUTABLE = 126, NOT_FOUND = 127 };
 void reset_signals(void);
 bool make_tmp_dir_early(void);
 pid_t start_job(int *failure_fd, char **failure);
+extern const char *session_term;
+_Noreturn void execute_in_session(char **arguments);
+
+/* sessions.c */
+int listen_for_session(const char *name);
+void start_session(const char *name, bool allowed);
+bool is_relay(pid_t pid);
+void forget_session(pid_t reaped);
+void remove_sessions(void);
+
+/* relay.c */
+_Noreturn void relay(int listener, char **arguments, bool wants_terminal);
 
 /* hooks.c */
 bool run_prologue(void);

@@ -155,6 +155,16 @@ static void kill_all(void) {
     kill_at = now() + pause_millis;
 }
 
+/* What only holds the slot or relays a session is Drover's, and is spared. */
+static void signal_all(int number, bool keeper) {
+    pid_t spared = keeper || field("interactive") ? main_pid : 0;
+    struct pids all = processes(false);
+    for (size_t i = 0; i < all.count; i++) {
+        if (all.at[i] != spared && !is_relay(all.at[i])) kill(all.at[i], number);
+    }
+    free(all.at);
+}
+
 /* The fence says so before it signals the job, and does the rest itself. */
 static void notice_fence(void) {
     sigset_t pending;
@@ -166,7 +176,8 @@ static void notice_fence(void) {
 }
 
 /*
- * Each order is one line, written whole: "stop GRACE_MILLIS REASON", "suspend SERIAL 1|0", "guarded PID"
+ * Each order is one line, written whole: "stop GRACE_MILLIS REASON", "suspend SERIAL 1|0", "signal NUMBER 1|0",
+ * "session NAME", "guarded PID"
  * or "fenced GRACE_MILLIS". The last is the agent's own word, for a job that no fence has reached.
  */
 static void read_orders(void) {
@@ -177,12 +188,16 @@ static void read_orders(void) {
     orders[got] = 0;
     for (char *rest = orders, *line; (line = strsep(&rest, "\n"));) {
         long long grace_millis, serial;
-        int reason_at, suspended, pid;
+        int reason_at, suspended, pid, number, keeper;
         if (sscanf(line, "stop %lld %n", &grace_millis, &reason_at) == 1) {
             if (!stopping) note("stopped=yes");
             stop(grace_millis, line + reason_at);
         } else if (sscanf(line, "suspend %lld %d", &serial, &suspended) == 2) {
             suspend(serial, suspended);
+        } else if (sscanf(line, "signal %d %d", &number, &keeper) == 2) {
+            if (main_pid) signal_all(number, keeper);
+        } else if (!strncmp(line, "session ", strlen("session "))) {
+            start_session(line + strlen("session "), main_pid && !stopping && !frozen);
         } else if (sscanf(line, "guarded %d", &pid) == 1 && pid == getpid()) {
             guarded = true;
         } else if (sscanf(line, "fenced %lld", &grace_millis) == 1) {
@@ -235,6 +250,7 @@ static bool alive(void) {
         job_micros += micros(&used);
         if (used.ru_maxrss > job_rss_kib) job_rss_kib = used.ru_maxrss;
         if (pid == main_pid) note_exit(status);
+        forget_session(pid);
     }
     if (pid == 0) return true;
     struct pids left = orphaned ? orphans(same_boot) : cgroup_members();

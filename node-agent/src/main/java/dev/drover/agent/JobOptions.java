@@ -55,6 +55,9 @@ final class JobOptions {
             description = "Kill a prologue or an epilogue after this long (default: ${DEFAULT-VALUE}).")
     String hookTimeout = "5m";
 
+    @Option(names = "--session-timeout", paramLabel = "DURATION", description = "Hang up on an interactive job or a job exec whose client is silent for this long (default: ${DEFAULT-VALUE}).")
+    String sessionTimeout = "5m";
+
     
 
     /** Every job gets the environment's variables, unless its own replace them. */
@@ -66,12 +69,14 @@ final class JobOptions {
         require(keepLogsDays >= 0, "--keep-logs-days is negative.", "Give 0 or more.");
         require(Files.isDirectory(tmpDir), "--tmp-dir " + tmpDir + " is not a directory.", "Make it, or name another.");
         Hooks hooks = hooks();
+        Duration silence = Durations.parse(sessionTimeout);
+        require(silence.toSeconds() >= 1 && silence.toDays() < 1, "--session-timeout is out of range.", "Give at least 1s, and less than a day.");
         return new JobSettings(
                 supervisor(),
                 tmpDir.toAbsolutePath(),
                 gpus,
                 maxProcesses,
-                Duration.ofDays(keepLogsDays),
+                Duration.ofDays(keepLogsDays), silence,
                 hooks,
                 Map.copyOf(environment));
     }

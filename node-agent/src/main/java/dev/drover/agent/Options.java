@@ -4,6 +4,7 @@ import static dev.drover.agent.Flags.require;
 import static java.util.Objects.requireNonNull;
 
 import dev.drover.agent.host.Hardware;
+import dev.drover.agent.job.JobSettings;
 import dev.drover.agent.link.ControlPlane;
 import dev.drover.agent.link.Sleeper;
 import dev.drover.protocol.Cpus;
@@ -15,6 +16,7 @@ import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -136,12 +138,20 @@ final class Options {
                 List.copyOf(consoleDevices),
                 jobs.settings(
                         capacity.gpus(),
-                        socketPath == null ? Map.of() : Map.of(AgentProtocol.SOCKET_VARIABLE, socketPath.toString())),
+                        jobEnvironment(server, socketPath)),
                 vms.settings(),
                 leases.settings(JobOptions.supervisor(), server.host()),
                 power.checked(),
                 new Sleeper(power.sleepCommand),
                 shutDown);
+    }
+
+    private static Map<String, String> jobEnvironment(ControlPlane server, @Nullable Path socketPath) {
+        Map<String, String> variables = new HashMap<>(Map.of(JobSettings.HOST_VARIABLE, server.host()));
+        if (socketPath != null) {
+            variables.put(AgentProtocol.SOCKET_VARIABLE, socketPath.toString());
+        }
+        return variables;
     }
 
     private Resources capacity(Processors processors) throws IOException {

@@ -82,6 +82,14 @@ final class Housekeeper implements AutoCloseable {
         }
     }
 
+    /** Jobs that have only just been forgotten count too. */
+    void retain(Duration keep) {
+        thread.execute(() -> {
+            bury();
+            removeLogs(keep);
+        });
+    }
+
     private void removeLogs(Duration keep) {
         try {
             store.removeLogsBefore(Instant.now().minus(keep));

@@ -47,6 +47,7 @@ final class JobPlanner {
         String name = JobStore.name(order.attempt());
         List<Integer> gpus = pickGpus(spec.needs().gpus(), busyGpus);
         Path tmpDir = tmpPath(name);
+        Path nodeFile = tmpPath(name);
 
         JobRecord plan = JobRecord.of(order.attempt())
                 .add("owner", order.owner())
@@ -58,13 +59,18 @@ final class JobPlanner {
                 .add("stderr", expand(spec.stderr(), id))
                 .add("walltimeSeconds", spec.walltimeSeconds())
                 .add("memoryBytes", spec.memoryBytes())
-                .add("maxProcesses", settings.maxProcesses());
+                .add("maxProcesses", settings.maxProcesses())
+                .add("interactive", Boolean.TRUE.equals(spec.interactive()) ? "yes" : null)
+                .add("sessionMillis", settings.sessionTimeout().toMillis())
+                .add("nodeFile", nodeFile)
+                .add("nodeLines", Math.max(1, spec.needs().cpus().millis() / 1000));
+        order.hosts().forEach(host -> plan.add("node", host));
         gpus.forEach(gpu -> plan.add("gpu", gpu));
         spec.leaseUses().forEach(use -> plan.add("lease", Json.write(use)));
         // Anyone can list cgroups, so the name must not give away that of the TMPDIR.
         addCgroups(plan, cgroups.forJob(tmpPath(name).getFileName().toString(), spec.needs(), settings.maxProcesses()));
         addProgram(plan, spec, name);
-        environment(order, tmpDir, gpus).forEach((variable, value) -> plan.add("env", variable + "=" + value));
+        environment(order, tmpDir, nodeFile, gpus).forEach((variable, value) -> plan.add("env", variable + "=" + value));
         if (settings.hooks().any()) {
             addHooks(plan, order, tmpDir, gpus);
         }
@@ -137,14 +143,20 @@ final class JobPlanner {
     }
 
     /** The supervisor adds HOME, which it looks up with the account. */
-    private Map<String, String> environment(Order.StartJob order, Path tmpDir, List<Integer> gpus) {
+    private Map<String, String> environment(Order.StartJob order, Path tmpDir, Path nodeFile, List<Integer> gpus) {
         Map<String, String> variables = new TreeMap<>(
                 Map.of("PATH", PATH, "USER", order.owner(), "LOGNAME", order.owner(), "TMPDIR", tmpDir.toString()));
         variables.putAll(settings.environment());
+        if (order.hosts().size() > 1) {
+            variables.putAll(MpiVariables.of(nodeFile, settings.supervisor().resolveSibling("../bin/drover-rsh").normalize()));
+        }
         variables.putAll(requireNonNullElse(order.spec().env(), Map.of()));
         // These win over the spec's, which may be a copy of another job's whole environment.
         String id = order.attempt().workload().id();
         variables.put("DROVER_JOB_ID", id);
+        variables.put("DROVER_NODEFILE", nodeFile.toString());
+        variables.put("DROVER_NODES", Integer.toString(order.hosts().size()));
+        variables.compute(JobSettings.HOST_VARIABLE, (variable, stale) -> settings.environment().get(variable));
         variables.compute("DROVER_ARRAY_INDEX", (variable, stale) -> arrayIndex(id));
         if (settings.gpus() > 0) {
             variables.put("CUDA_VISIBLE_DEVICES", listed(gpus));

@@ -1,6 +1,7 @@
 package dev.drover.agent.job;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.agent.host.Cgroups;
 import dev.drover.agent.lease.Leases;
@@ -12,6 +13,8 @@ import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Report.JobReport;
+import dev.drover.protocol.agent.SlotRequest;
+import dev.drover.protocol.api.SessionView;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -19,6 +22,7 @@ import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
@@ -50,6 +54,7 @@ public final class JobRunner implements Runner {
     private final Semaphore orderRoom = new Semaphore(MOST_WAITING_ORDERS);
     private final JobMeter meter;
     private final Attempts attempts;
+    private final Sessions sessions;
     private volatile boolean leaving;
 
     private JobRunner(JobStore store, JobSettings settings, Cgroups cgroups, Leases leases, Consumer<Report> sink)
@@ -78,6 +83,7 @@ public final class JobRunner implements Runner {
                 watchAll();
             }
         });
+        sessions = new Sessions(store.directory(), launcher, thread);
     }
 
     /** Returns once it knows what became of each job that an earlier agent left in the directory. */
@@ -293,6 +299,17 @@ public final class JobRunner implements Runner {
                 TimeUnit.NANOSECONDS);
     }
 
+    @Override
+    public CompletableFuture<@Nullable SessionView> ask(Attempt attempt, SlotRequest request) {
+        return completedFuture(JobStore.name(attempt)).thenComposeAsync(name -> attempts.live(name) == null
+                ? Runner.super.ask(attempt, request) : sessions.ask(name, request), thread);
+    }
+
+    @Override
+    public void retain(Duration keep) {
+        housekeeper.retain(keep);
+    }
+
     public Meter meter() {
         return meter;
     }
@@ -341,6 +358,7 @@ public final class JobRunner implements Runner {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
+        sessions.close();
         launcher.close();
         housekeeper.close();
     }

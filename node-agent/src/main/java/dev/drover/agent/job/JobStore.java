@@ -35,7 +35,7 @@ final class JobStore {
         this.directory = directory;
         Files.createDirectories(directory);
         Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx------"));
-        for (String part : List.of("records", "control", "logs")) {
+        for (String part : List.of("records", "control", "logs", "sessions")) {
             Files.createDirectories(directory.resolve(part));
         }
         AtomicFiles.sync(directory);

@@ -88,6 +88,19 @@ final class Launcher implements AutoCloseable {
         send("tell " + name + " suspend " + serial + (suspended ? " 1" : " 0"));
     }
 
+    void signal(String name, int number, boolean keeper) {
+        send("tell " + name + " signal " + number + (keeper ? " 1" : " 0"));
+    }
+
+    void startSession(String name, String session) {
+        send("tell " + name + " session " + session);
+    }
+
+    /** A name for its directory that is short enough for a socket's path, however deep that directory is. */
+    Path shortCut() {
+        return Path.of("/proc/" + requireNonNull(process).pid() + "/cwd");
+    }
+
     /** Lets the supervisor with this pid launch a job that has leases. */
     void guarded(String name, String supervisorPid) {
         send("tell " + name + " guarded " + supervisorPid);

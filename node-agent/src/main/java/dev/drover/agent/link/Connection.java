@@ -39,6 +39,10 @@ final class Connection implements WebSocket.Listener {
         void type(Connection connection, ToAgent.TypeOnConsole request);
 
         void readLog(Connection connection, ToAgent.ReadLog request);
+
+        void ask(Connection connection, ToAgent.AskSlot request);
+
+        void retain(Duration keep);
     }
 
     private final ToServer.Hello hello;
@@ -181,6 +185,10 @@ final class Connection implements WebSocket.Listener {
             handler.type(this, request);
         } else if (message instanceof ToAgent.ReadLog request) {
             handler.readLog(this, request);
+        } else if (message instanceof ToAgent.AskSlot request && request.asked() != null) {
+            handler.ask(this, request);
+        } else if (message instanceof ToAgent.Retain retain) {
+            handler.retain(Duration.ofSeconds(retain.seconds()));
         } else if (message instanceof ToAgent.OfLockspace ordered
                 && ordered.order() != null
                 && ordered.linkEpoch() == welcome.join().linkEpoch()) {

@@ -8,6 +8,8 @@ import dev.drover.agent.work.Lockspaces;
 import dev.drover.agent.work.Runner;
 import dev.drover.agent.work.Threads;
 import dev.drover.protocol.HostFacts;
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.Attempt;
@@ -30,6 +32,7 @@ import java.util.Base64;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -288,6 +291,23 @@ LOG.info("Linked to {} as {}", url, server.host());
                                     false,
                                     failure == null ? null : String.valueOf(failure.getMessage()),
                                     false)));
+        }
+
+        @Override
+        public void ask(Connection connection, ToAgent.AskSlot request) {
+            var unused = runnerOf(request.attempt()).ask(request.attempt(), request.asked())
+                    .whenComplete((session, failure) -> connection.outbox().add(new ToServer.SlotAnswer(request.request(), session, failure == null ? null : refusal(failure))));
+        }
+
+        private Refusal refusal(Throwable failure) {
+            return (failure instanceof CompletionException ? failure.getCause() : failure) instanceof RefusedException refused
+                    ? refused.refusal()
+                    : new Refusal(Refusal.Code.UNAVAILABLE, "The session does not answer on host " + server.host() + ", where its job may be suspended.", "Try again shortly.");
+        }
+
+        @Override
+        public void retain(Duration keep) {
+            runners.values().forEach(runner -> runner.retain(keep));
         }
 
         private Runner runnerOf(Attempt attempt) {

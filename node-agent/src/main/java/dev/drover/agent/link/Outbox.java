@@ -26,7 +26,7 @@ final class Outbox {
 
     private final Map<Key, Report> reports = new LinkedHashMap<>();
     private final Map<Object, LockspaceNews> news = new LinkedHashMap<>();
-private final Deque<ToServer.LogChunk> chunks = new ArrayDeque<>();
+private final Deque<ToServer.Answer> chunks = new ArrayDeque<>();
     private ToServer.@Nullable Heartbeat heartbeat;
     private @Nullable LoadSample sample;
     private boolean chunksTurn;
@@ -56,7 +56,7 @@ private final Deque<ToServer.LogChunk> chunks = new ArrayDeque<>();
  Object key = List.of(latest.getClass(), subject);
  if (news.size() < MOST_REPORTS || news.containsKey(key)) { news.put(key, latest); notifyAll(); } }
 
-synchronized void add(ToServer.LogChunk chunk) {
+synchronized void add(ToServer.Answer chunk) {
         if (chunks.size() < MOST_CHUNKS) {
             chunks.add(chunk);
             notifyAll();

@@ -1,12 +1,16 @@
 package dev.drover.agent.work;
 
+import dev.drover.protocol.Refusal;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.agent.SlotRequest;
+import dev.drover.protocol.api.SessionView;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs one kind of workload. No method but {@link #stopAll} blocks: work is serial for one workload and parallel across
@@ -27,6 +31,14 @@ public interface Runner extends AutoCloseable {
     default CompletableFuture<Void> type(Attempt attempt, byte[] input) {
         return CompletableFuture.failedFuture(new IOException("It has no console."));
     }
+
+    /** Reaches the processes in a running job's slot. A failure that is no {@link RefusedException} may pass. */
+    default CompletableFuture<@Nullable SessionView> ask(Attempt attempt, SlotRequest request) {
+        return CompletableFuture.failedFuture(new Refusal(Refusal.Code.WRONG_STATE, "The job is not running on that host.", "See drover job show " + attempt.workload().id() + ".").exception());
+    }
+
+    /** Removes the output of work that ended longer ago than this. A VM's goes with the VM. */
+    default void retain(Duration keep) {}
 
     /**
      * Ends every attempt with this reason, and starts none from now on. Returns once they are gone, along with

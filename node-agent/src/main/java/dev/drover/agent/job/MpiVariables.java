@@ -1,0 +1,36 @@
+package dev.drover.agent.job;
+
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** What has a plain {@code mpirun} start its ranks in the job's slots, and nowhere else. */
+final class MpiVariables {
+    private MpiVariables() {}
+
+    static Map<String, String> of(Path nodeFile, Path launcher) {
+        String hosts = nodeFile.toString();
+        String rsh = launcher.toString();
+        Map<String, String> variables = new TreeMap<>();
+        variables.put("DROVER_RSH", rsh);
+        variables.put("DROVER_JAVA_HOME", System.getProperty("java.home"));
+        // Open MPI 4. With no tree its daemons detach, so a running program needs neither a launcher nor the servers.
+        variables.put("OMPI_MCA_orte_default_hostfile", hosts);
+        variables.put("OMPI_MCA_plm_rsh_agent", rsh);
+        variables.put("OMPI_MCA_plm_rsh_no_tree_spawn", "1");
+        variables.put("OMPI_MCA_orte_keep_fqdn_hostnames", "1");
+        // A slot has a share of the CPUs and no cores of its own, so every job would bind to the same ones.
+        variables.put("OMPI_MCA_hwloc_base_binding_policy", "none");
+        // Open MPI 5.
+        variables.put("PRTE_MCA_prte_default_hostfile", hosts);
+        variables.put("PRTE_MCA_plm_ssh_agent", rsh);
+        variables.put("PRTE_MCA_plm_ssh_no_tree_spawn", "1");
+        variables.put("PRTE_MCA_prte_keep_fqdn_hostnames", "1");
+        variables.put("PRTE_MCA_hwloc_default_binding_policy", "none");
+        // MPICH.
+        variables.put("HYDRA_HOST_FILE", hosts);
+        variables.put("HYDRA_LAUNCHER", "rsh");
+        variables.put("HYDRA_LAUNCHER_EXEC", rsh);
+        return variables;
+    }
+}
