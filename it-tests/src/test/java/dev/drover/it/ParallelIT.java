@@ -89,11 +89,14 @@ class ParallelIT {
     static void up() throws IOException, InterruptedException {
         servers = new Servers();
         servers.start(1, 0);
-        servers.addHost("--libvirt", "off", "--socket", "private").start();
-        servers.addHost("--libvirt", "off", "--socket", "private", "--cgroups", "off", "--session-timeout", "8s").start();
+        servers.addHost("--libvirt", "off").start();
+        servers.addHost("--libvirt", "off", "--cgroups", "off", "--session-timeout", "8s").start();
         servers.awaitHostsUp();
         client = servers.client;
         api = servers.all.get(0).api();
+        if (Site.ROOT) {
+            client.drover("user", "add", "root", "--role", "admin", "--allow-root").ok();
+        }
     }
 
     @AfterAll
