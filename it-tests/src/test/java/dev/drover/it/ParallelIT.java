@@ -90,12 +90,14 @@ class ParallelIT {
         servers = new Servers();
         servers.start(1, 0);
         servers.addHost("--libvirt", "off").start();
-        servers.addHost("--libvirt", "off", "--cgroups", "off", "--session-timeout", "8s").start();
+        servers.addHost("--libvirt", "off", "--cgroups", "off", "--session-timeout", "8s")
+                .start();
         servers.awaitHostsUp();
         client = servers.client;
         api = servers.all.get(0).api();
         if (Site.ROOT) {
-            client.drover("user", "add", "root", "--role", "admin", "--allow-root").ok();
+            client.drover("user", "add", "root", "--role", "admin", "--allow-root")
+                    .ok();
         }
     }
 
@@ -126,25 +128,46 @@ class ParallelIT {
     /** The processes that this host charges to the job's slot, by pid. */
     private static Map<Long, String> charged(String job, String host) {
         Map<Long, String> found = new HashMap<>();
-        api.list("/v1/slots?host=" + host).stream().filter(slot -> slot.path("workload").asText().endsWith("/" + job))
-                .forEach(slot -> api.get("/v1/slots/" + slot.get("id").asText()).path("processes")
-                        .forEach(process -> found.put(process.get("pid").asLong(), process.get("name").asText())));
+        api.list("/v1/slots?host=" + host).stream()
+                .filter(slot -> slot.path("workload").asText().endsWith("/" + job))
+                .forEach(slot -> api.get("/v1/slots/" + slot.get("id").asText())
+                        .path("processes")
+                        .forEach(process -> found.put(
+                                process.get("pid").asLong(), process.get("name").asText())));
         return found;
     }
 
     @Test
     void mpiRanksRunInEachHostsSlotAndWithASessionOutliveTheServerAndAnAgent(@TempDir Path work) throws Exception {
         Files.writeString(work.resolve("ranks.c"), RANKS);
-        client.run(List.of("mpicc.openmpi", "-o", work + "/ranks", work + "/ranks.c")).ok();
-        String job = running("echo $DROVER_NODES: $(sort $DROVER_NODEFILE); mpirun.openmpi ./ranks && until test -e done; do sleep 0.1; done",
-                "nodes", 2, "cpus", 2, "workDir", work.toString(), "env", ON_LOOPBACK);
+        client.run(List.of("mpicc.openmpi", "-o", work + "/ranks", work + "/ranks.c"))
+                .ok();
+        String job = running(
+                "echo $DROVER_NODES: $(sort $DROVER_NODEFILE); mpirun.openmpi ./ranks && until test -e done; do sleep 0.1; done",
+                "nodes",
+                2,
+                "cpus",
+                2,
+                "workDir",
+                work.toString(),
+                "env",
+                ON_LOOPBACK);
         Pattern rank = Pattern.compile("rank \\d on (h\\d) is (\\d+)");
-        eventually().untilAsserted(() -> assertThat(rank.matcher(log(job)).results().count()).as(log(job)).isEqualTo(4));
+        eventually()
+                .untilAsserted(() -> assertThat(rank.matcher(log(job)).results().count())
+                        .as(log(job))
+                        .isEqualTo(4));
         assertThat(log(job)).contains("2: h1 h1 h2 h2", "on h1", "on h2");
-        rank.matcher(log(job)).results().forEach(found -> eventually().untilAsserted(() -> assertThat(charged(job, found.group(1))).containsEntry(Long.valueOf(found.group(2)), "ranks")));
+        rank.matcher(log(job))
+                .results()
+                .forEach(found -> eventually()
+                        .untilAsserted(() -> assertThat(charged(job, found.group(1)))
+                                .containsEntry(Long.valueOf(found.group(2)), "ranks")));
 
-        CompletableFuture<Result> session = CompletableFuture.supplyAsync(() -> shell("seq 100000 | $0 job exec " + job
-                + " --host h1 -- sh -c 'touch begun; until test -e go; do sleep 0.1; done; cat' | cmp - <(seq 100000)"));
+        CompletableFuture<Result> session = CompletableFuture.supplyAsync(
+                () -> shell(
+                        "seq 100000 | $0 job exec " + job
+                                + " --host h1 -- sh -c 'touch begun; until test -e go; do sleep 0.1; done; cat' | cmp - <(seq 100000)"));
         eventually().until(() -> Files.exists(work.resolve("begun")));
         Servers.Server server = servers.all.get(0);
         server.kill();
@@ -161,13 +184,45 @@ class ParallelIT {
 
     @Test
     void aCommandHasItsJobsSurroundingsAndLosingOneHostEndsAll() {
-        String job = running("echo $$; exec sleep 600", "nodes", 2, "workDir", "/usr", "env", Map.of("WORD", "hay", "DROVER_HOST", "stale"));
+        String job = running(
+                "echo $$; exec sleep 600",
+                "nodes",
+                2,
+                "workDir",
+                "/usr",
+                "env",
+                Map.of("WORD", "hay", "DROVER_HOST", "stale"));
         String other = api.get("/v1/jobs/" + job).at("/hosts/1").asText();
-        assertThat(client.drover("job", "exec", job, "--host", other, "--", "sh", "-c", "echo $WORD $PWD $DROVER_HOST \"[$1]\"; cat; echo oh >&2; exit 7", "sh", ""))
+        assertThat(client.drover(
+                        "job",
+                        "exec",
+                        job,
+                        "--host",
+                        other,
+                        "--",
+                        "sh",
+                        "-c",
+                        "echo $WORD $PWD $DROVER_HOST \"[$1]\"; cat; echo oh >&2; exit 7",
+                        "sh",
+                        ""))
                 .isEqualTo(new Result(7, "hay /usr " + other + " []\n", "oh\n"));
-        assertThat(client.drover("job", "exec", job, "--", "no-such")).isEqualTo(new Result(127, "", "drover: program not found: no-such\n"));
-        assertThat(client.drover("job", "exec", job, "--host", "h9", "--", "true").err()).contains("no slot on 'h9'", other);
-        long daemon = Long.parseLong(client.drover("job", "exec", job, "--host", other, "--", "sh", "-c", "setsid tail -f /dev/null >/dev/null 2>&1 & echo $!").ok().strip());
+        assertThat(client.drover("job", "exec", job, "--", "no-such"))
+                .isEqualTo(new Result(127, "", "drover: program not found: no-such\n"));
+        assertThat(client.drover("job", "exec", job, "--host", "h9", "--", "true")
+                        .err())
+                .contains("no slot on 'h9'", other);
+        long daemon = Long.parseLong(client.drover(
+                        "job",
+                        "exec",
+                        job,
+                        "--host",
+                        other,
+                        "--",
+                        "sh",
+                        "-c",
+                        "setsid tail -f /dev/null >/dev/null 2>&1 & echo $!")
+                .ok()
+                .strip());
         eventually().until(() -> charged(job, other).containsKey(daemon));
 
         charged(job, other).forEach((pid, name) -> {
@@ -186,30 +241,46 @@ class ParallelIT {
         String job = running("sleep 600", "requirements", "Machine == \"h1\"");
         String path = "/v1/jobs/" + job;
         api.post("/v1/users", Map.of("name", "stranger", "role", "user"));
-        Api stranger = api.withToken(api.post("/v1/tokens", Map.of("user", "stranger")).get("token").asText());
+        Api stranger = api.withToken(
+                api.post("/v1/tokens", Map.of("user", "stranger")).get("token").asText());
         IntFunction<String> spec = n -> Api.write(Map.of("name", "s" + n, "command", List.of("yes")));
         for (int n = 0; n < 64; n++) {
-            assertThat(api.send("POST", path + "/sessions", spec.apply(n)).statusCode()).isEqualTo(204);
+            assertThat(api.send("POST", path + "/sessions", spec.apply(n)).statusCode())
+                    .isEqualTo(204);
         }
-        assertThat(api.send("POST", path + "/sessions", spec.apply(0)).statusCode()).as("a repeat").isEqualTo(204);
+        assertThat(api.send("POST", path + "/sessions", spec.apply(0)).statusCode())
+                .as("a repeat")
+                .isEqualTo(204);
         assertThat(api.send("POST", path + "/sessions", spec.apply(64)).body()).contains("64 sessions");
-        assertThat(api.send("POST", path + "/sessions", "{\"name\":\"../a\",\"command\":[\"true\"]}").statusCode()).isEqualTo(400);
+        assertThat(api.send("POST", path + "/sessions", "{\"name\":\"../a\",\"command\":[\"true\"]}")
+                        .statusCode())
+                .isEqualTo(400);
         assertThat(List.of(
-                stranger.send("POST", path + "/sessions", spec.apply(64)),
-                stranger.send("POST", path + "/signal", "{\"signal\":\"KILL\"}"),
-                stranger.send("POST", path + "/sessions/s0/input", "{}"),
-                stranger.send("GET", path + "/sessions/s0/wait", ""),
-                stranger.send("DELETE", path + "/sessions/s0", ""))).allMatch(answer -> answer.statusCode() == 403);
+                        stranger.send("POST", path + "/sessions", spec.apply(64)),
+                        stranger.send("POST", path + "/signal", "{\"signal\":\"KILL\"}"),
+                        stranger.send("POST", path + "/sessions/s0/input", "{}"),
+                        stranger.send("GET", path + "/sessions/s0/wait", ""),
+                        stranger.send("DELETE", path + "/sessions/s0", "")))
+                .allMatch(answer -> answer.statusCode() == 403);
 
         assertThat(api.send("DELETE", path + "/sessions/s0", "").statusCode()).isEqualTo(204);
-        eventually().until(() -> api.send("POST", path + "/sessions", spec.apply(64)).statusCode() == 204);
+        eventually()
+                .until(() ->
+                        api.send("POST", path + "/sessions", spec.apply(64)).statusCode() == 204);
         cancel(job);
     }
 
     @Test
     void aSignalReachesEveryHostAndSparesWhatHoldsTheSlot(@TempDir Path work) throws IOException {
-        Files.writeString(work.resolve("listen"), "trap 'touch got-$DROVER_HOST' USR1; touch ready-$DROVER_HOST; while :; do sleep 0.1; done");
-        String job = running("$DROVER_RSH $(tail -1 $DROVER_NODEFILE) sh -u listen '>/dev/null 2>&1 &' && exec sh listen", "nodes", 2, "workDir", work.toString());
+        Files.writeString(
+                work.resolve("listen"),
+                "trap 'touch got-$DROVER_HOST' USR1; touch ready-$DROVER_HOST; while :; do sleep 0.1; done");
+        String job = running(
+                "$DROVER_RSH $(tail -1 $DROVER_NODEFILE) sh -u listen '>/dev/null 2>&1 &' && exec sh listen",
+                "nodes",
+                2,
+                "workDir",
+                work.toString());
         eventually().until(() -> Files.exists(work.resolve("ready-h1")) && Files.exists(work.resolve("ready-h2")));
         assertThat(client.drover("job", "signal", job, "LOUD").err()).contains("'LOUD' is not a signal");
         client.drover("job", "signal", job, "sigusr1").ok();
@@ -218,25 +289,54 @@ class ParallelIT {
         assertThat(api.awaitJob(job, "failed").get("signal").asInt()).isEqualTo(9);
 
         String array = api.submit("true", "held", true, "array", Map.of("indices", "1-2"));
-        assertThat(api.send("POST", "/v1/jobs/" + array + "/signal", "{\"signal\":\"HUP\"}").body()).contains("is an array", array + ".INDEX");
+        assertThat(api.send("POST", "/v1/jobs/" + array + "/signal", "{\"signal\":\"HUP\"}")
+                        .body())
+                .contains("is an array", array + ".INDEX");
     }
 
     private static String atATerminal(List<String> steps, String... flags) {
-        return client.run(Stream.concat(Stream.of("python3", "-c", AT_A_TERMINAL, Api.write(steps), DROVER, "job", "submit", "--interactive"), Stream.of(flags)).toList()).ok().strip();
+        return client.run(Stream.concat(
+                                Stream.of(
+                                        "python3",
+                                        "-c",
+                                        AT_A_TERMINAL,
+                                        Api.write(steps),
+                                        DROVER,
+                                        "job",
+                                        "submit",
+                                        "--interactive"),
+                                Stream.of(flags))
+                        .toList())
+                .ok()
+                .strip();
     }
 
     @Test
     void anInteractiveJobHasATerminalAndEndsWithItsShellOrItsClient() {
         String abandoned = api.submit("sleep 600", "interactive", true, "requirements", "Machine == \"h2\"");
 
-        assertThat(atATerminal(List.of(
-                "see is running on", "type stty size\r", "see 31 101",
-                "resize 40 120", "type until stty size | grep '^4'; do sleep 0.1; done\r", "see 40 120",
-                "type sh -c 'echo asleep $((1+1)); exec sleep 600'\r", "see asleep 2", "type \003",
-                "see ^C", "type echo status $?\r", "see status 130", "type exit 3\r"), "--name", "shell")).isEqualTo("3");
+        assertThat(atATerminal(
+                        List.of(
+                                "see is running on",
+                                "type stty size\r",
+                                "see 31 101",
+                                "resize 40 120",
+                                "type until stty size | grep '^4'; do sleep 0.1; done\r",
+                                "see 40 120",
+                                "type sh -c 'echo asleep $((1+1)); exec sleep 600'\r",
+                                "see asleep 2",
+                                "type \003",
+                                "see ^C",
+                                "type echo status $?\r",
+                                "see status 130",
+                                "type exit 3\r"),
+                        "--name",
+                        "shell"))
+                .isEqualTo("3");
         assertThat(api.awaitJob("shell", "failed").get("exitCode").asInt()).isEqualTo(3);
 
-        assertThat(atATerminal(List.of("see is waiting", "type \003"), "--name", "impatient", "--hold")).isEqualTo("130");
+        assertThat(atATerminal(List.of("see is waiting", "type \003"), "--name", "impatient", "--hold"))
+                .isEqualTo("130");
         api.awaitJob("impatient", "cancelled");
 
         assertThat(api.awaitJob(abandoned, "failed").get("exitCode").asInt()).isEqualTo(129);

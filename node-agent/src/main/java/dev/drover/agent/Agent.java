@@ -52,7 +52,8 @@ final class Agent implements AutoCloseable {
             boolean cgroups,
             List<Path> consoleDevices,
             JobSettings jobs,
-            VmSettings vms, LeaseSettings leases,
+            VmSettings vms,
+            LeaseSettings leases,
             PowerSaving power,
             Sleeper sleeper,
             boolean leaving) {}
@@ -62,7 +63,7 @@ final class Agent implements AutoCloseable {
     private final Link link;
     private final Cgroups cgroups;
     private final Leases leases;
-private final JobRunner jobs;
+    private final JobRunner jobs;
     private final VmRunner vms;
     private final Sampler sampler;
 
@@ -72,13 +73,13 @@ private final JobRunner jobs;
         this.lock = lock;
         link = new Link(settings.server(), state, settings.sleeper());
         // First, because a deadline may be running.
-leases = Leases.open(state.resolve("leases"), settings.leases(), settings.leaving(), link::tell);
-link.serve(leases);
-cgroups = settings.cgroups() ? Cgroups.open(state) : Cgroups.OFF;
+        leases = Leases.open(state.resolve("leases"), settings.leases(), settings.leaving(), link::tell);
+        link.serve(leases);
+        cgroups = settings.cgroups() ? Cgroups.open(state) : Cgroups.OFF;
         jobs = JobRunner.open(state.resolve("jobs"), settings.jobs(), cgroups, leases, link::report);
         vms = VmRunner.open(state, settings.vms(), settings.leaving(), link.cluster(), leases, link::report);
         leases.releaseUnclaimed();
-sampler = new Sampler(
+        sampler = new Sampler(
                 List.of(
                         jobs.meter(),
                         vms.newMeter(),
@@ -87,7 +88,8 @@ sampler = new Sampler(
                 link::sample);
     }
 
-    void start() throws IOException { Doctor.remember(settings.dataDir(), facts());
+    void start() throws IOException {
+        Doctor.remember(settings.dataDir(), facts());
         LOG.info("Offering {}; tracking jobs by {}", settings.capacity().describe(), cgroups.tracking());
         cgroups.notEnforced().forEach(limit -> LOG.warn("Not enforced: {}", limit));
         sampler.start();
@@ -139,7 +141,9 @@ sampler = new Sampler(
         try (lock;
                 jobs;
                 vms;
-                link; sampler; leases) {
+                link;
+                sampler;
+                leases) {
             LOG.info("Exiting");
         } catch (IOException e) {
             LOG.warn("Cannot remove the pid file: {}", e.toString());

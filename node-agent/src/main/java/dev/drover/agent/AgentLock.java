@@ -43,10 +43,14 @@ final class AgentLock implements AutoCloseable {
     }
 
     static boolean isHeld(Path dataDir) throws IOException {
- try (FileChannel lock = FileChannel.open(dataDir.resolve("run/agent.lock"), StandardOpenOption.WRITE)) { return lock.tryLock() == null;
- } catch (NoSuchFileException neverStarted) { return false; } }
+        try (FileChannel lock = FileChannel.open(dataDir.resolve("run/agent.lock"), StandardOpenOption.WRITE)) {
+            return lock.tryLock() == null;
+        } catch (NoSuchFileException neverStarted) {
+            return false;
+        }
+    }
 
-@Override
+    @Override
     public void close() throws IOException {
         try (lock) {
             Files.deleteIfExists(pidFile);

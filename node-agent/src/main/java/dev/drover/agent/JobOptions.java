@@ -55,10 +55,12 @@ final class JobOptions {
             description = "Kill a prologue or an epilogue after this long (default: ${DEFAULT-VALUE}).")
     String hookTimeout = "5m";
 
-    @Option(names = "--session-timeout", paramLabel = "DURATION", description = "Hang up on an interactive job or a job exec whose client is silent for this long (default: ${DEFAULT-VALUE}).")
+    @Option(
+            names = "--session-timeout",
+            paramLabel = "DURATION",
+            description =
+                    "Hang up on an interactive job or a job exec whose client is silent for this long (default: ${DEFAULT-VALUE}).")
     String sessionTimeout = "5m";
-
-    
 
     /** Every job gets the environment's variables, unless its own replace them. */
     JobSettings settings(int gpus, Map<String, String> environment) throws IOException {
@@ -70,13 +72,17 @@ final class JobOptions {
         require(Files.isDirectory(tmpDir), "--tmp-dir " + tmpDir + " is not a directory.", "Make it, or name another.");
         Hooks hooks = hooks();
         Duration silence = Durations.parse(sessionTimeout);
-        require(silence.toSeconds() >= 1 && silence.toDays() < 1, "--session-timeout is out of range.", "Give at least 1s, and less than a day.");
+        require(
+                silence.toSeconds() >= 1 && silence.toDays() < 1,
+                "--session-timeout is out of range.",
+                "Give at least 1s, and less than a day.");
         return new JobSettings(
                 supervisor(),
                 tmpDir.toAbsolutePath(),
                 gpus,
                 maxProcesses,
-                Duration.ofDays(keepLogsDays), silence,
+                Duration.ofDays(keepLogsDays),
+                silence,
                 hooks,
                 Map.copyOf(environment));
     }
@@ -90,8 +96,6 @@ final class JobOptions {
         return new Hooks(
                 HookProgram.checked("--prologue", prologue), HookProgram.checked("--epilogue", epilogue), timeout);
     }
-
-    
 
     static Path supervisor() throws IOException {
         String home = System.getProperty("drover.home");

@@ -50,8 +50,11 @@ public final class Main {
                 line.usage(System.out);
                 return 0;
             }
-            if (options.examine) { System.out.println(Json.write(new Page<>(Doctor.examine(options.dataDir()), null))); return 0; }
-options.check();
+            if (options.examine) {
+                System.out.println(Json.write(new Page<>(Doctor.examine(options.dataDir()), null)));
+                return 0;
+            }
+            options.check();
             Inheritance.dropSecrets();
             AgentLock lock = AgentLock.take(options.dataDir());
             Path state = Files.createDirectories(options.dataDir().resolve("agent"));

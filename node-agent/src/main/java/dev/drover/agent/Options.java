@@ -136,9 +136,7 @@ final class Options {
                 processors,
                 cgroups == Tracking.AUTO,
                 List.copyOf(consoleDevices),
-                jobs.settings(
-                        capacity.gpus(),
-                        jobEnvironment(server, socketPath)),
+                jobs.settings(capacity.gpus(), jobEnvironment(server, socketPath)),
                 vms.settings(),
                 leases.settings(JobOptions.supervisor(), server.host()),
                 power.checked(),

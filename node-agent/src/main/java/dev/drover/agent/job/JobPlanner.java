@@ -70,7 +70,8 @@ final class JobPlanner {
         // Anyone can list cgroups, so the name must not give away that of the TMPDIR.
         addCgroups(plan, cgroups.forJob(tmpPath(name).getFileName().toString(), spec.needs(), settings.maxProcesses()));
         addProgram(plan, spec, name);
-        environment(order, tmpDir, nodeFile, gpus).forEach((variable, value) -> plan.add("env", variable + "=" + value));
+        environment(order, tmpDir, nodeFile, gpus)
+                .forEach((variable, value) -> plan.add("env", variable + "=" + value));
         if (settings.hooks().any()) {
             addHooks(plan, order, tmpDir, gpus);
         }
@@ -148,7 +149,9 @@ final class JobPlanner {
                 Map.of("PATH", PATH, "USER", order.owner(), "LOGNAME", order.owner(), "TMPDIR", tmpDir.toString()));
         variables.putAll(settings.environment());
         if (order.hosts().size() > 1) {
-            variables.putAll(MpiVariables.of(nodeFile, settings.supervisor().resolveSibling("../bin/drover-rsh").normalize()));
+            variables.putAll(MpiVariables.of(
+                    nodeFile,
+                    settings.supervisor().resolveSibling("../bin/drover-rsh").normalize()));
         }
         variables.putAll(requireNonNullElse(order.spec().env(), Map.of()));
         // These win over the spec's, which may be a copy of another job's whole environment.
@@ -156,7 +159,9 @@ final class JobPlanner {
         variables.put("DROVER_JOB_ID", id);
         variables.put("DROVER_NODEFILE", nodeFile.toString());
         variables.put("DROVER_NODES", Integer.toString(order.hosts().size()));
-        variables.compute(JobSettings.HOST_VARIABLE, (variable, stale) -> settings.environment().get(variable));
+        variables.compute(
+                JobSettings.HOST_VARIABLE,
+                (variable, stale) -> settings.environment().get(variable));
         variables.compute("DROVER_ARRAY_INDEX", (variable, stale) -> arrayIndex(id));
         if (settings.gpus() > 0) {
             variables.put("CUDA_VISIBLE_DEVICES", listed(gpus));

@@ -301,8 +301,12 @@ public final class JobRunner implements Runner {
 
     @Override
     public CompletableFuture<@Nullable SessionView> ask(Attempt attempt, SlotRequest request) {
-        return completedFuture(JobStore.name(attempt)).thenComposeAsync(name -> attempts.live(name) == null
-                ? Runner.super.ask(attempt, request) : sessions.ask(name, request), thread);
+        return completedFuture(JobStore.name(attempt))
+                .thenComposeAsync(
+                        name -> attempts.live(name) == null
+                                ? Runner.super.ask(attempt, request)
+                                : sessions.ask(name, request),
+                        thread);
     }
 
     @Override

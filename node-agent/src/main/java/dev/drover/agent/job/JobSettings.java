@@ -18,7 +18,8 @@ public record JobSettings(
         Path tmpDir,
         int gpus,
         int maxProcesses,
-        Duration keepLogs, Duration sessionTimeout,
+        Duration keepLogs,
+        Duration sessionTimeout,
         Hooks hooks,
         Map<String, String> environment) {
     /** Among the environment, and the one that no job can replace. */

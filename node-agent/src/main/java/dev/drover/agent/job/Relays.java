@@ -52,7 +52,8 @@ final class Relays implements AutoCloseable {
         if (!room.tryAcquire()) {
             return CompletableFuture.failedFuture(new IOException("too many calls are under way"));
         }
-        var unused = answer.orTimeout(DEADLINE.toMillis(), TimeUnit.MILLISECONDS).whenComplete((view, failure) -> room.release());
+        var unused = answer.orTimeout(DEADLINE.toMillis(), TimeUnit.MILLISECONDS)
+                .whenComplete((view, failure) -> room.release());
         try {
             SocketChannel channel = SocketChannel.open(StandardProtocolFamily.UNIX);
             unused = answer.whenComplete((view, failure) -> hangUp(channel));
@@ -109,12 +110,14 @@ final class Relays implements AutoCloseable {
 
     private static SessionView parse(byte[] answer) throws IOException {
         Matcher head = HEAD.matcher(new String(answer, 0, Math.min(answer.length, 100), StandardCharsets.ISO_8859_1));
-        if (!head.lookingAt() || head.end() + Integer.parseInt(head.group(2)) + Integer.parseInt(head.group(3)) != answer.length) {
+        if (!head.lookingAt()
+                || head.end() + Integer.parseInt(head.group(2)) + Integer.parseInt(head.group(3)) != answer.length) {
             throw new IOException("its answer is not whole");
         }
         int errorsAt = head.end() + Integer.parseInt(head.group(2));
         int exitCode = Integer.parseInt(head.group(4));
-        return new SessionView(Long.parseLong(head.group(1)),
+        return new SessionView(
+                Long.parseLong(head.group(1)),
                 Base64.getEncoder().encodeToString(Arrays.copyOfRange(answer, head.end(), errorsAt)),
                 Base64.getEncoder().encodeToString(Arrays.copyOfRange(answer, errorsAt, answer.length)),
                 exitCode < 0 ? null : exitCode);

@@ -47,8 +47,13 @@ final class Sessions implements AutoCloseable {
         SlotRequest.Write write = (SlotRequest.Write) request;
         SessionInput input = write.input();
         byte[] bytes = input.bytes();
-        return call(job, write.session(), "write " + requireNonNullElse(input.offset(), 0L) + " " + bytes.length
-                + (Boolean.TRUE.equals(input.end()) ? " 1 " : " 0 ") + requireNonNullElse(input.rows(), 0) + " " + requireNonNullElse(input.columns(), 0), bytes);
+        return call(
+                job,
+                write.session(),
+                "write " + requireNonNullElse(input.offset(), 0L) + " " + bytes.length
+                        + (Boolean.TRUE.equals(input.end()) ? " 1 " : " 0 ") + requireNonNullElse(input.rows(), 0) + " "
+                        + requireNonNullElse(input.columns(), 0),
+                bytes);
     }
 
     private CompletableFuture<@Nullable SessionView> start(String job, SessionSpec spec) {
@@ -57,11 +62,16 @@ final class Sessions implements AutoCloseable {
         CompletableFuture<@Nullable SessionView> started = new CompletableFuture<>();
         try {
             if (!Files.exists(socket) && !Files.exists(request)) {
-                Files.writeString(request, requireNonNullElse(spec.term(), "") + "\0" + String.join("\0", spec.command()) + "\0");
+                Files.writeString(
+                        request, requireNonNullElse(spec.term(), "") + "\0" + String.join("\0", spec.command()) + "\0");
             }
         } catch (IOException e) {
             request.toFile().delete();
-            throw new Refusal(Refusal.Code.NO_SPACE, "The host cannot write to its agent's state directory.", "Tell an operator.").exception();
+            throw new Refusal(
+                            Refusal.Code.NO_SPACE,
+                            "The host cannot write to its agent's state directory.",
+                            "Tell an operator.")
+                    .exception();
         }
         launcher.startSession(job, spec.name());
         awaitStart(request, socket, System.nanoTime() + LONGEST_START.toNanos(), 2, started);
@@ -69,24 +79,37 @@ final class Sessions implements AutoCloseable {
     }
 
     /** The supervisor removes the request when it has dealt with it, which is as a rule before the first look. */
-    private void awaitStart(Path request, Path socket, long deadline, long pauseMillis, CompletableFuture<@Nullable SessionView> started) {
-        CompletableFuture.delayedExecutor(pauseMillis, TimeUnit.MILLISECONDS, jobsThread).execute(() -> {
-            if (Files.exists(request) && System.nanoTime() - deadline < 0) {
-                awaitStart(request, socket, deadline, Math.min(2 * pauseMillis, 500), started);
-            } else if (Files.exists(socket)) {
-                started.complete(null);
-            } else {
-                request.toFile().delete();
-                started.completeExceptionally(new Refusal(Refusal.Code.WRONG_STATE,
-                        "The job takes no command on that host: it is starting, suspended or ending, or has 64 sessions there already.", "Try again when that is over.").exception());
-            }
-        });
+    private void awaitStart(
+            Path request,
+            Path socket,
+            long deadline,
+            long pauseMillis,
+            CompletableFuture<@Nullable SessionView> started) {
+        CompletableFuture.delayedExecutor(pauseMillis, TimeUnit.MILLISECONDS, jobsThread)
+                .execute(() -> {
+                    if (Files.exists(request) && System.nanoTime() - deadline < 0) {
+                        awaitStart(request, socket, deadline, Math.min(2 * pauseMillis, 500), started);
+                    } else if (Files.exists(socket)) {
+                        started.complete(null);
+                    } else {
+                        request.toFile().delete();
+                        started.completeExceptionally(new Refusal(
+                                        Refusal.Code.WRONG_STATE,
+                                        "The job takes no command on that host: it is starting, suspended or ending, or has 64 sessions there already.",
+                                        "Try again when that is over.")
+                                .exception());
+                    }
+                });
     }
 
     private CompletableFuture<@Nullable SessionView> call(String job, String session, String line, byte[] bytes) {
         String socket = socket(job, session);
         if (!Files.exists(directory.resolve(socket))) {
-            throw new Refusal(Refusal.Code.NOT_FOUND, "The session is over: it was closed or killed, or its client was silent for too long.", "Start another.").exception();
+            throw new Refusal(
+                            Refusal.Code.NOT_FOUND,
+                            "The session is over: it was closed or killed, or its client was silent for too long.",
+                            "Start another.")
+                    .exception();
         }
         return relays.call(launcher.shortCut().resolve(socket), line, bytes).thenApply(view -> view);
     }

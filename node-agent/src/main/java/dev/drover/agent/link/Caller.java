@@ -52,9 +52,13 @@ final class Caller {
 
     /** Never fails. Over TLS nothing is sent until the server has proved itself. */
     CompletableFuture<Outcome> call(String method, URI server, String path, String authorization, String body) {
- return send(method, server, path, authorization, body).thenApply(Caller::answered).exceptionally(Caller::unanswered); }
+        return send(method, server, path, authorization, body)
+                .thenApply(Caller::answered)
+                .exceptionally(Caller::unanswered);
+    }
 
-CompletableFuture<HttpResponse<String>> send(String method, URI server, String path, String authorization, String body) {
+    CompletableFuture<HttpResponse<String>> send(
+            String method, URI server, String path, String authorization, String body) {
         HttpRequest request = HttpRequest.newBuilder(URI.create(server + path))
                 .method(method, HttpRequest.BodyPublishers.ofString(body))
                 .header("Authorization", authorization)

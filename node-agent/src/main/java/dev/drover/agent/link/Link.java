@@ -70,7 +70,7 @@ public final class Link implements AutoCloseable {
     private final LogReader logs = new LogReader();
     private volatile Map<Workload.Kind, Runner> runners = Map.of();
     private volatile @Nullable Lockspaces lockspaces;
-private volatile @Nullable Connection current;
+    private volatile @Nullable Connection current;
     private volatile boolean unreachable;
     private @Nullable LoadSample latestSample;
 
@@ -103,12 +103,16 @@ private volatile @Nullable Connection current;
     }
 
     /** Call it before {@link #start}. */
-public void serve(Lockspaces served) { lockspaces = served; }
+    public void serve(Lockspaces served) {
+        lockspaces = served;
+    }
 
-/** Dropped with no connection, like a report. */
-public void tell(LockspaceNews news) { ifConnected(connection -> connection.outbox().add(news)); }
+    /** Dropped with no connection, like a report. */
+    public void tell(LockspaceNews news) {
+        ifConnected(connection -> connection.outbox().add(news));
+    }
 
-/** The latest is also kept for the next connection to begin with. */
+    /** The latest is also kept for the next connection to begin with. */
     public synchronized void sample(LoadSample sample) {
         latestSample = sample;
         sendSample();
@@ -249,7 +253,7 @@ public void tell(LockspaceNews news) { ifConnected(connection -> connection.outb
             sendSample();
             reports().forEach(connection.outbox()::repeat);
             Optional.ofNullable(lockspaces).ifPresent(Lockspaces::announce);
-LOG.info("Linked to {} as {}", url, server.host());
+            LOG.info("Linked to {} as {}", url, server.host());
         }
 
         @Override
@@ -262,9 +266,12 @@ LOG.info("Linked to {} as {}", url, server.host());
             }
         }
 
-        @Override public void obey(LockspaceOrder order) { Optional.ofNullable(lockspaces).ifPresent(served -> served.obey(order)); }
+        @Override
+        public void obey(LockspaceOrder order) {
+            Optional.ofNullable(lockspaces).ifPresent(served -> served.obey(order));
+        }
 
-@Override
+        @Override
         public void sleep(Connection connection) {
             if (reports().allMatch(Report::hasEnded)) {
                 var unused = sleeper.sleep().thenAccept(connection::end);
@@ -295,14 +302,23 @@ LOG.info("Linked to {} as {}", url, server.host());
 
         @Override
         public void ask(Connection connection, ToAgent.AskSlot request) {
-            var unused = runnerOf(request.attempt()).ask(request.attempt(), request.asked())
-                    .whenComplete((session, failure) -> connection.outbox().add(new ToServer.SlotAnswer(request.request(), session, failure == null ? null : refusal(failure))));
+            var unused = runnerOf(request.attempt())
+                    .ask(request.attempt(), request.asked())
+                    .whenComplete((session, failure) -> connection
+                            .outbox()
+                            .add(new ToServer.SlotAnswer(
+                                    request.request(), session, failure == null ? null : refusal(failure))));
         }
 
         private Refusal refusal(Throwable failure) {
-            return (failure instanceof CompletionException ? failure.getCause() : failure) instanceof RefusedException refused
+            return (failure instanceof CompletionException ? failure.getCause() : failure)
+                            instanceof RefusedException refused
                     ? refused.refusal()
-                    : new Refusal(Refusal.Code.UNAVAILABLE, "The session does not answer on host " + server.host() + ", where its job may be suspended.", "Try again shortly.");
+                    : new Refusal(
+                            Refusal.Code.UNAVAILABLE,
+                            "The session does not answer on host " + server.host()
+                                    + ", where its job may be suspended.",
+                            "Try again shortly.");
         }
 
         @Override

@@ -26,7 +26,7 @@ final class Outbox {
 
     private final Map<Key, Report> reports = new LinkedHashMap<>();
     private final Map<Object, LockspaceNews> news = new LinkedHashMap<>();
-private final Deque<ToServer.Answer> chunks = new ArrayDeque<>();
+    private final Deque<ToServer.Answer> chunks = new ArrayDeque<>();
     private ToServer.@Nullable Heartbeat heartbeat;
     private @Nullable LoadSample sample;
     private boolean chunksTurn;
@@ -50,13 +50,19 @@ private final Deque<ToServer.Answer> chunks = new ArrayDeque<>();
     }
 
     synchronized void add(LockspaceNews latest) {
- Object subject = latest instanceof LockspaceNews.Standing standing ? standing.lockspace()
-  : latest instanceof LockspaceNews.Scan scan ? scan.lockspace()
-  : latest instanceof LockspaceNews.Waiting waiting ? waiting.attempt() : latest;
- Object key = List.of(latest.getClass(), subject);
- if (news.size() < MOST_REPORTS || news.containsKey(key)) { news.put(key, latest); notifyAll(); } }
+        Object subject = latest instanceof LockspaceNews.Standing standing
+                ? standing.lockspace()
+                : latest instanceof LockspaceNews.Scan scan
+                        ? scan.lockspace()
+                        : latest instanceof LockspaceNews.Waiting waiting ? waiting.attempt() : latest;
+        Object key = List.of(latest.getClass(), subject);
+        if (news.size() < MOST_REPORTS || news.containsKey(key)) {
+            news.put(key, latest);
+            notifyAll();
+        }
+    }
 
-synchronized void add(ToServer.Answer chunk) {
+    synchronized void add(ToServer.Answer chunk) {
         if (chunks.size() < MOST_CHUNKS) {
             chunks.add(chunk);
             notifyAll();
@@ -72,7 +78,12 @@ synchronized void add(ToServer.Answer chunk) {
 
     /** Waits for the next message: a heartbeat, else a sample, else news of lockspaces, else reports and logs by turns. Null once closed. */
     synchronized @Nullable ToServer take() throws InterruptedException {
-        while (!closed && heartbeat == null && sample == null && news.isEmpty() && reports.isEmpty() && chunks.isEmpty()) {
+        while (!closed
+                && heartbeat == null
+                && sample == null
+                && news.isEmpty()
+                && reports.isEmpty()
+                && chunks.isEmpty()) {
             wait();
         }
         if (closed) {
@@ -88,8 +99,10 @@ synchronized void add(ToServer.Answer chunk) {
             sample = null;
             return next;
         }
-        if (!news.isEmpty()) { return news.remove(news.keySet().iterator().next()); }
-chunksTurn = !chunksTurn;
+        if (!news.isEmpty()) {
+            return news.remove(news.keySet().iterator().next());
+        }
+        chunksTurn = !chunksTurn;
         if (reports.isEmpty() || (chunksTurn && !chunks.isEmpty())) {
             return chunks.poll();
         }

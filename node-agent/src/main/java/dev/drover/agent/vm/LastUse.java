@@ -24,7 +24,19 @@ final class LastUse {
             return report;
         }
         Report.VmEnd end = vm.end();
-        return new Report.VmReport(vm.attempt(), vm.cloneStartedAt(), vm.cloneFinishedAt(), vm.datastoreId(), vm.door(), vm.startedAt(),
-                new Report.VmEnd(end.at(), end.failed(), end.reason(), end.departed(), end.hostFault(), sampled.get(vm.attempt())));
+        return new Report.VmReport(
+                vm.attempt(),
+                vm.cloneStartedAt(),
+                vm.cloneFinishedAt(),
+                vm.datastoreId(),
+                vm.door(),
+                vm.startedAt(),
+                new Report.VmEnd(
+                        end.at(),
+                        end.failed(),
+                        end.reason(),
+                        end.departed(),
+                        end.hostFault(),
+                        sampled.get(vm.attempt())));
     }
 }

@@ -68,7 +68,10 @@ final class VmMeter implements Meter {
             lastUse.note(vm.attempt(), new Usage(use.cpuSeconds(), use.maxMemoryBytes()));
         }
         last = now;
-        lastUse.keepOnly(records.get().filter(vm -> vm.phase() != VmRecord.Phase.FORGOTTEN).map(VmRecord::attempt).collect(Collectors.toSet()));
+        lastUse.keepOnly(records.get()
+                .filter(vm -> vm.phase() != VmRecord.Phase.FORGOTTEN)
+                .map(VmRecord::attempt)
+                .collect(Collectors.toSet()));
         beforeReboot.keySet().retainAll(now.keySet());
         return new Reading(seconds, 0, List.copyOf(now.values()));
     }

@@ -161,7 +161,9 @@ public final class VmRunner implements Runner {
                 hypervisor,
                 domains,
                 setup.cluster(),
-                setup.timing(), setup.leases(), report -> sink.accept(lastUse.filled(report)));
+                setup.timing(),
+                setup.leases(),
+                report -> sink.accept(lastUse.filled(report)));
         privateDaemon = new PrivateDaemon(files.privateDaemon());
         machines = new Machines(host, records, this::wake);
     }

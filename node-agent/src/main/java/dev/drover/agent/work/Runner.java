@@ -34,7 +34,11 @@ public interface Runner extends AutoCloseable {
 
     /** Reaches the processes in a running job's slot. A failure that is no {@link RefusedException} may pass. */
     default CompletableFuture<@Nullable SessionView> ask(Attempt attempt, SlotRequest request) {
-        return CompletableFuture.failedFuture(new Refusal(Refusal.Code.WRONG_STATE, "The job is not running on that host.", "See drover job show " + attempt.workload().id() + ".").exception());
+        return CompletableFuture.failedFuture(new Refusal(
+                        Refusal.Code.WRONG_STATE,
+                        "The job is not running on that host.",
+                        "See drover job show " + attempt.workload().id() + ".")
+                .exception());
     }
 
     /** Removes the output of work that ended longer ago than this. A VM's goes with the VM. */

@@ -75,7 +75,8 @@ final class Rig implements AutoCloseable {
 
     void open(Cgroups with) throws Exception {
         reported.clear();
-        JobSettings settings = new JobSettings(supervisor, tmp, 2, 64, Duration.ofDays(7), Duration.ofMinutes(5), hooks, environment);
+        JobSettings settings =
+                new JobSettings(supervisor, tmp, 2, 64, Duration.ofDays(7), Duration.ofMinutes(5), hooks, environment);
 
         runner = JobRunner.open(state, settings, with, host.leases, report -> reported.add((JobReport) report));
         host.leases.releaseUnclaimed();

@@ -2,6 +2,7 @@ package dev.drover.agent.job;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
@@ -10,6 +11,7 @@ import dev.drover.protocol.agent.Report.JobEnd;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
@@ -76,7 +78,10 @@ class RunningTest {
                         "A",
                         "CUDA_VISIBLE_DEVICES",
                         "DROVER_ARRAY_INDEX",
-                        "DROVER_JOB_ID", "DROVER_NODEFILE", "DROVER_NODES", "HOME",
+                        "DROVER_JOB_ID",
+                        "DROVER_NODEFILE",
+                        "DROVER_NODES",
+                        "HOME",
                         "LOGNAME",
                         "PATH",
                         "TMPDIR",
@@ -207,5 +212,22 @@ class RunningTest {
 
         assertThat(rig.end(job).failure()).isEqualTo("cannot run as no-such-account: this host has no such account");
         assertThat(rig.end(job).hostFault()).isNull();
+    }
+
+    @Test
+    void theClustersRetentionRemovesOnlyTheOutputOfJobsThatAreOver() throws Exception {
+        Attempt over = rig.start("script", "echo old");
+        assertThat(rig.output(over)).isEqualTo("old\n");
+        Attempt unreported = rig.start("script", "echo kept");
+        assertThat(rig.output(unreported)).isEqualTo("kept\n");
+        rig.runner.obey(new Order.Forget(over));
+
+        await().untilAsserted(() -> {
+            rig.runner.retain(Duration.ZERO);
+            assertThatThrownBy(() ->
+                            rig.runner.log(over, false).open().orElseThrow().close())
+                    .hasMessageContaining("no longer keeps");
+        });
+        assertThat(rig.output(unreported)).isEqualTo("kept\n");
     }
 }

@@ -214,7 +214,24 @@ class SeedsTest {
             @Nullable Map<String, String> context,
             NicView... nics) {
         Map<String, String> attributes = Map.of("role", "$VMID", "LONG", "x".repeat(100_000));
-        VmSpec spec = new VmSpec(name, null, null, null, List.of(), null, null, cloudInit, context, null, null, null, null, null, false, attributes, null);
+        VmSpec spec = new VmSpec(
+                name,
+                null,
+                null,
+                null,
+                List.of(),
+                null,
+                null,
+                cloudInit,
+                context,
+                null,
+                null,
+                null,
+                null,
+                null,
+                false,
+                attributes,
+                null);
         return new Blueprint(spec, List.of(), List.of(nics));
     }
 }

@@ -50,8 +50,12 @@ final class Session {
 
     /** With a {@code term} it runs on a terminal. */
     void start(List<String> command, @Nullable String term) {
-        client.send(Request.post("jobs", job, "sessions").query("host", host)
-                .body(Document.empty().with("name", name).with("command", command).with("term", term)));
+        client.send(Request.post("jobs", job, "sessions")
+                .query("host", host)
+                .body(Document.empty()
+                        .with("name", name)
+                        .with("command", command)
+                        .with("term", term)));
     }
 
     /** Gives the command's exit status. The session is closed however this ends, short of SIGKILL. */
@@ -100,7 +104,9 @@ final class Session {
         long out = 0;
         long err = 0;
         while (!status.isDone()) {
-            Document news = send(Request.get("jobs", job, "sessions", name, "wait").query("stdoutOffset", out).query("stderrOffset", err));
+            Document news = send(Request.get("jobs", job, "sessions", name, "wait")
+                    .query("stdoutOffset", out)
+                    .query("stderrOffset", err));
             byte[] output = Base64.getDecoder().decode(news.text("stdout"));
             byte[] errors = Base64.getDecoder().decode(news.text("stderr"));
             terminal.write(output, output.length);
@@ -117,7 +123,9 @@ final class Session {
         byte[] buffer = new byte[SessionInput.MOST_BYTES];
         long offset = 0;
         for (int count = System.in.read(buffer); count >= 0; count = System.in.read(buffer)) {
-            Document input = Document.empty().with("offset", offset).with("base64", Base64.getEncoder().encodeToString(Arrays.copyOf(buffer, count)));
+            Document input = Document.empty()
+                    .with("offset", offset)
+                    .with("base64", Base64.getEncoder().encodeToString(Arrays.copyOf(buffer, count)));
             offset += count;
             // The host holds each answer back while the command is not reading.
             for (long taken = 0; taken < offset && !status.isDone(); ) {
@@ -137,11 +145,14 @@ final class Session {
     }
 
     private static Document window() {
-        return Window.now().map(size -> Document.empty().with("rows", size.rows()).with("columns", size.columns())).orElse(Document.empty());
+        return Window.now()
+                .map(size -> Document.empty().with("rows", size.rows()).with("columns", size.columns()))
+                .orElse(Document.empty());
     }
 
     private long write(Document input) {
-        return send(Request.post("jobs", job, "sessions", name, "input").body(input)).number("inputBytes");
+        return send(Request.post("jobs", job, "sessions", name, "input").body(input))
+                .number("inputBytes");
     }
 
     private Document send(Request request) {
@@ -150,7 +161,9 @@ final class Session {
 
     private void close(Duration patience) {
         try {
-            client.send(Request.delete("jobs", job, "sessions", name).query("host", host).within(patience, patience));
+            client.send(Request.delete("jobs", job, "sessions", name)
+                    .query("host", host)
+                    .within(patience, patience));
         } catch (Failure e) {
             // It is over already, or its host ends it once it has heard nothing for a while.
         }

@@ -24,7 +24,8 @@ public final class SessionCommands {
     static final List<String> OWNERS_SHELL = List.of("/bin/sh", "-c", "exec \"$SHELL\"");
 
     private static final Option HOST = Option.of("--host", "HOST", "Which of its hosts (default: the first)");
-    private static final Option TTY = Option.flag("--tty", "Run it on a terminal").or("-t");
+    private static final Option TTY =
+            Option.flag("--tty", "Run it on a terminal").or("-t");
     private static final List<String> BEGUN = List.of("running", "suspended", "succeeded", "failed", "cancelled");
     private static final Duration LONGEST_OUTAGE = Duration.ofMinutes(2);
     private static final Duration BRIEF = Duration.ofSeconds(5);
@@ -33,9 +34,23 @@ public final class SessionCommands {
 
     public static List<Command> table() {
         return List.of(
-                Command.of("job exec JOB COMMAND...", "Run a command inside a running job's slot", "41 --host n2 -- ps -f", SessionCommands::exec, HOST, TTY),
-                Command.of("job signal JOB SIGNAL", "Send a signal to all of a running job's processes", "41 USR1", SessionCommands::signal),
-                Command.of("rsh HOST COMMAND...", "From inside a job, run a shell command on one of its hosts", "n2 uname -n", SessionCommands::rsh));
+                Command.of(
+                        "job exec JOB COMMAND...",
+                        "Run a command inside a running job's slot",
+                        "41 --host n2 -- ps -f",
+                        SessionCommands::exec,
+                        HOST,
+                        TTY),
+                Command.of(
+                        "job signal JOB SIGNAL",
+                        "Send a signal to all of a running job's processes",
+                        "41 USR1",
+                        SessionCommands::signal),
+                Command.of(
+                        "rsh HOST COMMAND...",
+                        "From inside a job, run a shell command on one of its hosts",
+                        "n2 uname -n",
+                        SessionCommands::rsh));
     }
 
     static String term(Environment environment) {
@@ -43,7 +58,8 @@ public final class SessionCommands {
     }
 
     private static int signal(Invocation call) {
-        Request request = Request.post("jobs", call.operand(0), "signal").body(Document.empty().with("signal", call.operand(1)));
+        Request request = Request.post("jobs", call.operand(0), "signal")
+                .body(Document.empty().with("signal", call.operand(1)));
         // A second try could deliver it twice.
         call.client().send(request.within(request.timeout(), Duration.ZERO));
         return 0;
@@ -53,7 +69,12 @@ public final class SessionCommands {
         Arguments given = call.arguments();
         // By id, since a name may come to mean another job.
         String id = call.client().send(Request.get("jobs", call.operand(0))).text("id");
-        Session session = new Session(call.client(), call.terminal(), id, given.text(HOST), Request.randomKey().replace("-", ""));
+        Session session = new Session(
+                call.client(),
+                call.terminal(),
+                id,
+                given.text(HOST),
+                Request.randomKey().replace("-", ""));
         session.start(afterFirst(given), given.has(TTY) ? term(call.environment()) : null);
         return attach(session, given.has(TTY));
     }
@@ -61,7 +82,8 @@ public final class SessionCommands {
     private static int rsh(Invocation call) {
         String id = call.environment().get("DROVER_JOB_ID");
         if (id == null) {
-            throw Failure.usage("DROVER_JOB_ID is not set, so this is not inside a job. Use 'drover job exec JOB --host HOST -- COMMAND'.");
+            throw Failure.usage(
+                    "DROVER_JOB_ID is not set, so this is not inside a job. Use 'drover job exec JOB --host HOST -- COMMAND'.");
         }
         List<String> command = List.of("/bin/sh", "-c", String.join(" ", afterFirst(call.arguments())));
         String name = Request.randomKey().replace("-", "");
@@ -116,7 +138,10 @@ public final class SessionCommands {
             call.terminal().note("Job " + id + " is running on " + job.text("host") + ".");
             int status = attach(new Session(call.client(), call.terminal(), id, null, SessionSpec.OF_THE_JOB), true);
             // Only the job can say that it was its walltime, or an operator, that ended the shell.
-            call.terminal().note(Workloads.JOBS.describe(call.client().send(Request.get("jobs", id, "wait").query("timeoutSeconds", BRIEF.toSeconds()))) + ".");
+            call.terminal()
+                    .note(Workloads.JOBS.describe(call.client()
+                                    .send(Request.get("jobs", id, "wait").query("timeoutSeconds", BRIEF.toSeconds())))
+                            + ".");
             return status;
         } catch (Failure e) {
             cancel(call, id);

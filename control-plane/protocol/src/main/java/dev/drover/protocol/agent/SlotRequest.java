@@ -19,7 +19,7 @@ public sealed interface SlotRequest {
     /** The agent answers within this long, even if the job is frozen. */
     Duration LONGEST_WAIT = Duration.ofSeconds(15);
 
-    /** @param keeper the attempt's first process only holds the slot, and is spared */
+    /** For all its processes. The first of a {@code keeper} only holds the slot, and is spared. */
     record Signal(int number, boolean keeper) implements SlotRequest {}
 
     record Start(SessionSpec spec) implements SlotRequest {}

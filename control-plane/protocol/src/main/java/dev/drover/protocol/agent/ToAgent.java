@@ -11,8 +11,8 @@ import com.fasterxml.jackson.annotation.JsonTypeInfo;
     @JsonSubTypes.Type(value = ToAgent.HeartbeatAnswer.class, name = "heartbeatAnswer"),
     @JsonSubTypes.Type(value = ToAgent.Ordered.class, name = "order"),
     @JsonSubTypes.Type(value = ToAgent.OfLockspace.class, name = "lockspaceOrder"),
-@JsonSubTypes.Type(value = ToAgent.Retain.class, name = "retain"),
-@JsonSubTypes.Type(value = ToAgent.Sleep.class, name = "sleep"),
+    @JsonSubTypes.Type(value = ToAgent.Retain.class, name = "retain"),
+    @JsonSubTypes.Type(value = ToAgent.Sleep.class, name = "sleep"),
     @JsonSubTypes.Type(value = ToAgent.AskSlot.class, name = "askSlot"),
     @JsonSubTypes.Type(value = ToAgent.TypeOnConsole.class, name = "typeOnConsole"),
     @JsonSubTypes.Type(value = ToAgent.ReadLog.class, name = "readLog")
@@ -37,10 +37,10 @@ public sealed interface ToAgent {
 
     record OfLockspace(long linkEpoch, LockspaceOrder order) implements ToAgent {}
 
-/** Removes the output of jobs that ended longer ago than this, whatever the agent's own setting would keep. */
-record Retain(long seconds) implements ToAgent {}
+    /** Removes the output of jobs that ended longer ago than this, whatever the agent's own setting would keep. */
+    record Retain(long seconds) implements ToAgent {}
 
-/** Puts the machine to sleep, unless it has work. The agent dials again when it wakes, or finds that it has not slept. */
+    /** Puts the machine to sleep, unless it has work. The agent dials again when it wakes, or finds that it has not slept. */
     record Sleep() implements ToAgent {}
 
     /**

@@ -17,15 +17,16 @@ import org.jspecify.annotations.Nullable;
     @JsonSubTypes.Type(value = ToServer.SlotAnswer.class, name = "slotAnswer"),
     @JsonSubTypes.Type(value = LoadSample.class, name = "loadSample"),
     @JsonSubTypes.Type(value = LockspaceNews.Prepared.class, name = "areaPrepared"),
-@JsonSubTypes.Type(value = LockspaceNews.Standing.class, name = "lockspaceStanding"),
-@JsonSubTypes.Type(value = LockspaceNews.Scan.class, name = "lockspaceScan"),
-@JsonSubTypes.Type(value = LockspaceNews.Waiting.class, name = "leaseWaiting"),
-@JsonSubTypes.Type(value = Report.JobReport.class, name = "jobReport"),
+    @JsonSubTypes.Type(value = LockspaceNews.Standing.class, name = "lockspaceStanding"),
+    @JsonSubTypes.Type(value = LockspaceNews.Scan.class, name = "lockspaceScan"),
+    @JsonSubTypes.Type(value = LockspaceNews.Waiting.class, name = "leaseWaiting"),
+    @JsonSubTypes.Type(value = Report.JobReport.class, name = "jobReport"),
     @JsonSubTypes.Type(value = Report.VmReport.class, name = "vmReport"),
     @JsonSubTypes.Type(value = Report.Operated.class, name = "operated"),
     @JsonSubTypes.Type(value = Report.VmDeleted.class, name = "vmDeleted")
 })
-public sealed interface ToServer permits ToServer.Hello, ToServer.Heartbeat, ToServer.Answer, LoadSample, Report, LockspaceNews {
+public sealed interface ToServer
+        permits ToServer.Hello, ToServer.Heartbeat, ToServer.Answer, LoadSample, Report, LockspaceNews {
 
     /**
      * Opens a link. The agent sends nothing more until it is welcomed. When its facts change it dials again.
@@ -74,5 +75,8 @@ public sealed interface ToServer permits ToServer.Hello, ToServer.Heartbeat, ToS
      *
      * @param session for a read or a write
      */
-    record SlotAnswer(long request, @Nullable SessionView session, @Nullable Refusal refusal) implements Answer {}
+    record SlotAnswer(
+            long request,
+            @Nullable SessionView session,
+            @Nullable Refusal refusal) implements Answer {}
 }

@@ -7,13 +7,19 @@ import java.util.Locale;
 
 /** A signal for a job's processes: a Linux number, or a name in any case, with or without SIG. */
 public record JobSignal(String signal) {
-    private static final List<String> NAMES = List.of(("HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT"
-            + " CHLD CONT STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS").split(" "));
+    private static final List<String> NAMES =
+            List.of(("HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT"
+                            + " CHLD CONT STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS")
+                    .split(" "));
 
     public int number() {
         String text = requireNonNullElse(signal, "").strip().toUpperCase(Locale.ROOT);
-        int number = text.matches("\\d{1,2}") ? Integer.parseInt(text) : NAMES.indexOf(text.replaceFirst("^SIG", "")) + 1;
-        Checks.require(number >= 1 && number <= 64, "'" + Checks.shortened(text) + "' is not a signal.", "Give a name such as USR1, or a number from 1 to 64.");
+        int number =
+                text.matches("\\d{1,2}") ? Integer.parseInt(text) : NAMES.indexOf(text.replaceFirst("^SIG", "")) + 1;
+        Checks.require(
+                number >= 1 && number <= 64,
+                "'" + Checks.shortened(text) + "' is not a signal.",
+                "Give a name such as USR1, or a number from 1 to 64.");
         return number;
     }
 }

@@ -9,4 +9,8 @@ import org.jspecify.annotations.Nullable;
  * @param stdout base64, from the offset that was asked for. A terminal has only this stream
  * @param exitCode as a shell gives it, once the command has ended and this is the last of its output
  */
-public record SessionView(long inputBytes, String stdout, String stderr, @Nullable Integer exitCode) {}
+public record SessionView(
+        long inputBytes,
+        String stdout,
+        String stderr,
+        @Nullable Integer exitCode) {}

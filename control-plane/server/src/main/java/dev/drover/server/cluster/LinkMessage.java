@@ -32,26 +32,44 @@ public sealed interface LinkMessage extends Message {
     /** Asks for what was heard lately, with the recent samples of one claim. */
     record TakePulse(long claim, ActorRef<PulseIs> replyTo) implements LinkMessage {}
 
-    record PulseIs(Pulse pulse, List<SlotView.Sample> samples, boolean silent, @Nullable String leaseWait) implements LinkMessage {}
+    record PulseIs(
+            Pulse pulse,
+            List<SlotView.Sample> samples,
+            boolean silent,
+            @Nullable String leaseWait) implements LinkMessage {}
 
-record TakeScans(ActorRef<Scans> replyTo) implements LinkMessage {}
+    record TakeScans(ActorRef<Scans> replyTo) implements LinkMessage {}
 
-record Scans(Map<String, Sighting> byLockspace) implements LinkMessage {}
+    record Scans(Map<String, Sighting> byLockspace) implements LinkMessage {}
 
     /** Something for the agent itself to answer. */
-sealed interface Request extends LinkMessage { ActorRef<Fetched> replyTo();
+    sealed interface Request extends LinkMessage {
+        ActorRef<Fetched> replyTo();
 
- long waitMillis();
+        long waitMillis();
 
- ToAgent numbered(long request); }
+        ToAgent numbered(long request);
+    }
 
-record FetchLog(Attempt attempt, boolean stderr, long offset, long waitMillis, ActorRef<Fetched> replyTo) implements Request {
- @Override public ToAgent numbered(long request) { return new ToAgent.ReadLog(request, attempt, stderr, offset, waitMillis); } }
+    record FetchLog(Attempt attempt, boolean stderr, long offset, long waitMillis, ActorRef<Fetched> replyTo)
+            implements Request {
+        @Override
+        public ToAgent numbered(long request) {
+            return new ToAgent.ReadLog(request, attempt, stderr, offset, waitMillis);
+        }
+    }
 
-record Type(Attempt attempt, String base64, ActorRef<Fetched> replyTo) implements Request {
- @Override public long waitMillis() { return 0; }
+    record Type(Attempt attempt, String base64, ActorRef<Fetched> replyTo) implements Request {
+        @Override
+        public long waitMillis() {
+            return 0;
+        }
 
- @Override public ToAgent numbered(long request) { return new ToAgent.TypeOnConsole(request, attempt, base64); } }
+        @Override
+        public ToAgent numbered(long request) {
+            return new ToAgent.TypeOnConsole(request, attempt, base64);
+        }
+    }
 
     record AskSlot(Attempt attempt, SlotRequest asked, ActorRef<Fetched> replyTo) implements Request {
         @Override

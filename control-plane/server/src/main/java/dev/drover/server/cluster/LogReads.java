@@ -1,7 +1,6 @@
 package dev.drover.server.cluster;
 
 import dev.drover.protocol.agent.ToServer;
-import java.net.Socket;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;

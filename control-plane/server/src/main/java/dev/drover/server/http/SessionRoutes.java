@@ -35,9 +35,13 @@ final class SessionRoutes {
 
     CompletableFuture<Void> signal(Call call) {
         int number = call.body(JobSignal.class).number();
-        return placed(call).thenCompose(job -> CompletableFuture.allOf(job.placements().stream()
-                .map(placement -> ask(placement, new SlotRequest.Signal(number, !placement.equals(job.current())), Refusal.Code.HOST_UNREACHABLE))
-                .toArray(CompletableFuture<?>[]::new)));
+        return placed(call)
+                .thenCompose(job -> CompletableFuture.allOf(job.placements().stream()
+                        .map(placement -> ask(
+                                placement,
+                                new SlotRequest.Signal(number, !placement.equals(job.current())),
+                                Refusal.Code.HOST_UNREACHABLE))
+                        .toArray(CompletableFuture<?>[]::new)));
     }
 
     CompletableFuture<?> start(Call call) {
@@ -50,11 +54,18 @@ final class SessionRoutes {
     }
 
     CompletableFuture<?> write(Call call) {
-        return pass(call, new SlotRequest.Write(name(call), call.body(SessionInput.class).checked()));
+        return pass(
+                call,
+                new SlotRequest.Write(name(call), call.body(SessionInput.class).checked()));
     }
 
     CompletableFuture<?> read(Call call) {
-        return pass(call, new SlotRequest.Read(name(call), call.number(Parameter.STDOUT_OFFSET, 0, 0, Long.MAX_VALUE), call.number(Parameter.STDERR_OFFSET, 0, 0, Long.MAX_VALUE)));
+        return pass(
+                call,
+                new SlotRequest.Read(
+                        name(call),
+                        call.number(Parameter.STDOUT_OFFSET, 0, 0, Long.MAX_VALUE),
+                        call.number(Parameter.STDERR_OFFSET, 0, 0, Long.MAX_VALUE)));
     }
 
     CompletableFuture<?> close(Call call) {
@@ -75,9 +86,16 @@ final class SessionRoutes {
         return jobs.own(call).thenApply(state -> {
             String id = state.summary().id();
             if (!(state instanceof Job job)) {
-                throw Refusal.invalid("Job " + id + " is an array, which has no processes of its own.", "Name a running member, as " + id + ".INDEX.").exception();
+                throw Refusal.invalid(
+                                "Job " + id + " is an array, which has no processes of its own.",
+                                "Name a running member, as " + id + ".INDEX.")
+                        .exception();
             } else if (job.current() == null) {
-                throw new Refusal(Refusal.Code.WRONG_STATE, "Job " + id + " is not running: its state is " + job.state() + ".", "See drover job show " + id + ".").exception();
+                throw new Refusal(
+                                Refusal.Code.WRONG_STATE,
+                                "Job " + id + " is not running: its state is " + job.state() + ".",
+                                "See drover job show " + id + ".")
+                        .exception();
             }
             return job;
         });
@@ -85,16 +103,32 @@ final class SessionRoutes {
 
     private static Placement chosen(Call call, Job job) {
         String host = call.text(Parameter.JOB_HOST);
-        return job.placements().stream().filter(placement -> host == null || placement.host().equals(host)).findFirst()
-                .orElseThrow(() -> Refusal.invalid("Job " + job.id() + " has no slot on '" + Checks.shortened(String.valueOf(host)) + "'.",
-                        "Its hosts are: " + Checks.shortened(job.placements().stream().map(Placement::host).collect(Collectors.joining(", "))) + ".").exception());
+        return job.placements().stream()
+                .filter(placement -> host == null || placement.host().equals(host))
+                .findFirst()
+                .orElseThrow(() -> Refusal.invalid(
+                                "Job " + job.id() + " has no slot on '" + Checks.shortened(String.valueOf(host)) + "'.",
+                                "Its hosts are: "
+                                        + Checks.shortened(job.placements().stream()
+                                                .map(Placement::host)
+                                                .collect(Collectors.joining(", ")))
+                                        + ".")
+                        .exception());
     }
 
-    private CompletableFuture<@Nullable SessionView> ask(Placement placement, SlotRequest request, Refusal.Code ifSilent) {
-        return post.<LinkMessage.Fetched>ask(Address.link(placement.host()), replyTo -> new LinkMessage.AskSlot(placement.attempt(), request, replyTo), PATIENCE)
+    private CompletableFuture<@Nullable SessionView> ask(
+            Placement placement, SlotRequest request, Refusal.Code ifSilent) {
+        return post.<LinkMessage.Fetched>ask(
+                        Address.link(placement.host()),
+                        replyTo -> new LinkMessage.AskSlot(placement.attempt(), request, replyTo),
+                        PATIENCE)
                 .thenApply(fetched -> {
                     if (!(fetched.answer() instanceof ToServer.SlotAnswer answer)) {
-                        throw new Refusal(ifSilent, "The agent of host " + placement.host() + " is not answering.", "See drover host show " + placement.host() + ".").exception();
+                        throw new Refusal(
+                                        ifSilent,
+                                        "The agent of host " + placement.host() + " is not answering.",
+                                        "See drover host show " + placement.host() + ".")
+                                .exception();
                     } else if (answer.refusal() != null) {
                         throw answer.refusal().exception();
                     }
