@@ -70,6 +70,7 @@ public final class VmRunner implements Runner {
     private final DomainXml domains;
     private final Machines machines;
     private final PrivateDaemon privateDaemon;
+    private final LastUse lastUse = new LastUse();
     private final Lanes lanes = new Lanes("vm");
     private final ScheduledExecutorService timer =
             Executors.newSingleThreadScheduledExecutor(Threads.named("vm-timer"));
@@ -162,7 +163,7 @@ public final class VmRunner implements Runner {
                 setup.cluster(),
                 setup.timing(),
                 setup.leases(),
-                sink);
+                report -> sink.accept(lastUse.filled(report)));
         privateDaemon = new PrivateDaemon(files.privateDaemon());
         machines = new Machines(host, records, this::wake);
     }
@@ -209,7 +210,7 @@ public final class VmRunner implements Runner {
 
     /** Only one may be used at a time. */
     public Meter newMeter() {
-        return new VmMeter(machines::records, domains);
+        return new VmMeter(machines::records, domains, lastUse);
     }
 
     /** The process that the private libvirtd and its guests descend from, if there is one. */
@@ -313,7 +314,7 @@ public final class VmRunner implements Runner {
 
     @Override
     public List<Report> reports() {
-        return machines.reports();
+        return machines.reports().stream().map(lastUse::filled).toList();
     }
 
     /** A VM has one serial log, which each of its attempts adds to. */

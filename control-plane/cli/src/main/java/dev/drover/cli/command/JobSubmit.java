@@ -43,6 +43,8 @@ final class JobSubmit {
             Option.of("--stderr", "FILE", "Write its errors here (default: with its output)");
     private static final Option WAIT = Option.flag("--wait", "Wait for its end, and exit 0 only if it succeeded");
 
+    private static final Option INTERACTIVE = Option.flag("--interactive", "Run it, or else your shell, on this terminal").or("-i");
+
     private JobSubmit() {}
 
     static Command command() {
@@ -51,44 +53,28 @@ final class JobSubmit {
                 "Submit a script, a JSON spec or a command, and print the job's id",
                 "--cpus 2 --memory 1G --array 1-100%10 -- ./render --quality high",
                 JobSubmit::run,
-                JobNeeds.and(
-                        RETRY_DELAY,
-                        AFTER,
-                        AFTER_OK,
-                        AFTER_NOT_OK,
-                        AFTER_ANY,
-                        ARRAY,
-                        HOLD,
-                        Workloads.LEASE,
-                        ENV,
-                        WORKDIR,
-                        STDOUT,
-                        STDERR,
-                        WAIT,
-                        Workloads.DRY_RUN,
-                        Workloads.KEY));
+                JobNeeds.and(RETRY_DELAY, AFTER, AFTER_OK, AFTER_NOT_OK, AFTER_ANY, ARRAY, HOLD, Workloads.LEASE, ENV, WORKDIR, STDOUT, STDERR, WAIT, INTERACTIVE, Workloads.DRY_RUN, Workloads.KEY));
     }
 
     private static int run(Invocation call) {
         Arguments given = call.arguments();
         String key = given.read(Workloads.KEY, Values::key);
         Document spec = withOptions(program(given, call.environment()), given, call.environment());
+        if (spec.is("interactive") && !spec.object("env").has("TERM")) {
+            spec = spec.with("env", spec.object("env").with("TERM", SessionCommands.term(call.environment())));
+        }
         if (given.has(Workloads.DRY_RUN)) {
             Workloads.asServerReads(spec, JobSpec.class).checked();
             call.terminal().println(JsonText.pretty(List.of(spec)));
             return 0;
         }
         Document job = call.client().send(Request.post("jobs").body(spec).once(key));
-        if (!call.json()) {
+        if (!call.json() && !spec.is("interactive")) {
             call.terminal().println(job.text("id"));
         }
-        if (job.text("state").equals("queued")
-                && job.has("reason")
-                && !spec.has("dependencies")
-                && !spec.has("notBefore")) {
-            call.terminal()
-                    .note("Warning: job " + job.text("id") + " cannot start as the cluster stands: "
-                            + job.text("reason") + ".");
+if (job.text("state").equals("queued") && job.has("reason") && !spec.has("dependencies") && !spec.has("notBefore")) { call.terminal().note("Warning: job " + job.text("id") + " cannot start as the cluster stands: " + job.text("reason") + "."); }
+        if (spec.is("interactive")) {
+            return SessionCommands.interact(call, job.text("id"));
         }
         if (given.has(WAIT)) {
             job = Workloads.JOBS.await(call, job.text("id"), Workloads.JOB_ENDS, Workloads.deadline(call));
@@ -102,7 +88,9 @@ final class JobSubmit {
 
     private static Document program(Arguments given, Environment environment) {
         List<String> words = given.operands();
-        if (words.isEmpty()) {
+        if (words.isEmpty() && given.has(INTERACTIVE)) {
+            return Document.empty().with("command", SessionCommands.OWNERS_SHELL);
+        } else if (words.isEmpty()) {
             throw Failure.usage(
                     "There is nothing to run. Name a script, or put a command after --, as in 'drover job submit -- echo hello'.");
         } else if (given.beforeDashes().isEmpty()) {
@@ -136,9 +124,9 @@ final class JobSubmit {
                         "workDir",
                         workDir == null ? null : environment.path(workDir).toString())
                 .with("stdout", given.text(STDOUT))
-                .with("stderr", given.text(STDERR))
-                .with("leases", Workloads.leases(given))
-                .with("held", given.has(HOLD) ? true : null);
+                .with("stderr", given.text(STDERR)).with("leases", Workloads.leases(given))
+                .with("held", given.has(HOLD) ? true : null).with("interactive", given.has(INTERACTIVE) ? true : null)
+                ;
     }
 
     private static @Nullable List<Document> dependencies(Arguments given) {
