@@ -101,7 +101,7 @@ class FencingIT {
             api.post("/v1/jobs/" + job + "/cancel");
             api.awaitJob(job, "cancelled");
         }
-        farm.clear();
+        farm.clearAfterTakeover();
         eventually()
                 .untilAsserted(() -> assertThat(api.list("/v1/leases"))
                         .allMatch(lease -> lease.get("holders").isEmpty()));

@@ -167,6 +167,12 @@ public final class Farm implements AutoCloseable {
 
     /** Deletes every VM, and fails if a domain, a process, a file, a port, an address or a slot stays. */
     public void clear() {
+        clearAfterTakeover();
+        Site.eventually().untilAsserted(() -> hosts.forEach(Hypervisor::assertKeepsNoVmFiles));
+    }
+
+    /** A host that lost a VM to another keeps its record and its serial log until its next sweep, so those may stay. */
+    public void clearAfterTakeover() {
         List<String> vms = api.list("/v1/vms").stream()
                 .filter(vm -> !vm.get("state").asText().equals("deleted"))
                 .map(vm -> vm.get("id").asText())

@@ -139,10 +139,14 @@ public final class Hypervisor {
                         .containsPattern("Memory remaining: +[1-9]"));
     }
 
+    void assertKeepsNoVmFiles() {
+        assertThat(site.data.resolve("agent/vms")).isEmptyDirectory();
+    }
+
     void assertEmpty() {
         assertThat(domains()).as("domains on %s", name).isEmpty();
         assertThat(qemus()).as("QEMUs on %s", name).isEmpty();
-        assertThat(site.data.resolve("agent/vms")).isEmptyDirectory();
+
         assertThat(agent.machine
                         .run("ip", "-brief", "link", "show", "master", "br0")
                         .ok()

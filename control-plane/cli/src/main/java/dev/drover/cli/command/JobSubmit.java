@@ -43,7 +43,9 @@ final class JobSubmit {
             Option.of("--stderr", "FILE", "Write its errors here (default: with its output)");
     private static final Option WAIT = Option.flag("--wait", "Wait for its end, and exit 0 only if it succeeded");
 
-    private static final Option INTERACTIVE = Option.flag("--interactive", "Run it, or else your shell, on this terminal").or("-i");
+    private static final Option INTERACTIVE = Option.flag(
+                    "--interactive", "Run it, or else your shell, on this terminal")
+            .or("-i");
 
     private JobSubmit() {}
 
@@ -53,7 +55,23 @@ final class JobSubmit {
                 "Submit a script, a JSON spec or a command, and print the job's id",
                 "--cpus 2 --memory 1G --array 1-100%10 -- ./render --quality high",
                 JobSubmit::run,
-                JobNeeds.and(RETRY_DELAY, AFTER, AFTER_OK, AFTER_NOT_OK, AFTER_ANY, ARRAY, HOLD, Workloads.LEASE, ENV, WORKDIR, STDOUT, STDERR, WAIT, INTERACTIVE, Workloads.DRY_RUN, Workloads.KEY));
+                JobNeeds.and(
+                        RETRY_DELAY,
+                        AFTER,
+                        AFTER_OK,
+                        AFTER_NOT_OK,
+                        AFTER_ANY,
+                        ARRAY,
+                        HOLD,
+                        Workloads.LEASE,
+                        ENV,
+                        WORKDIR,
+                        STDOUT,
+                        STDERR,
+                        WAIT,
+                        INTERACTIVE,
+                        Workloads.DRY_RUN,
+                        Workloads.KEY));
     }
 
     private static int run(Invocation call) {
@@ -72,7 +90,14 @@ final class JobSubmit {
         if (!call.json() && !spec.is("interactive")) {
             call.terminal().println(job.text("id"));
         }
-if (job.text("state").equals("queued") && job.has("reason") && !spec.has("dependencies") && !spec.has("notBefore")) { call.terminal().note("Warning: job " + job.text("id") + " cannot start as the cluster stands: " + job.text("reason") + "."); }
+        if (job.text("state").equals("queued")
+                && job.has("reason")
+                && !spec.has("dependencies")
+                && !spec.has("notBefore")) {
+            call.terminal()
+                    .note("Warning: job " + job.text("id") + " cannot start as the cluster stands: "
+                            + job.text("reason") + ".");
+        }
         if (spec.is("interactive")) {
             return SessionCommands.interact(call, job.text("id"));
         }
@@ -124,9 +149,10 @@ if (job.text("state").equals("queued") && job.has("reason") && !spec.has("depend
                         "workDir",
                         workDir == null ? null : environment.path(workDir).toString())
                 .with("stdout", given.text(STDOUT))
-                .with("stderr", given.text(STDERR)).with("leases", Workloads.leases(given))
-                .with("held", given.has(HOLD) ? true : null).with("interactive", given.has(INTERACTIVE) ? true : null)
-                ;
+                .with("stderr", given.text(STDERR))
+                .with("leases", Workloads.leases(given))
+                .with("held", given.has(HOLD) ? true : null)
+                .with("interactive", given.has(INTERACTIVE) ? true : null);
     }
 
     private static @Nullable List<Document> dependencies(Arguments given) {

@@ -21,7 +21,6 @@ import dev.drover.server.host.HostCommand;
 import dev.drover.server.host.Ledger;
 import dev.drover.server.host.Pulse;
 import dev.drover.server.host.Silence;
-import dev.drover.server.job.Watch;
 import dev.drover.server.policy.OwnerActivity;
 import java.time.Duration;
 import java.time.Instant;
@@ -192,8 +191,9 @@ final class LinkActor extends AbstractBehavior<Message> {
             sampled(sample);
         } else if (message instanceof Report report) {
             report(report);
-        } else if (message instanceof LockspaceNews news) { lockspaces.hear(news, epoch).ifPresent(post::send);
-} else if (message instanceof ToServer.Answer answer) {
+        } else if (message instanceof LockspaceNews news) {
+            lockspaces.hear(news, epoch).ifPresent(post::send);
+        } else if (message instanceof ToServer.Answer answer) {
             logReads.answered(answer);
         }
     }

@@ -230,7 +230,9 @@ final class JobRoutes {
         return id(call).thenCompose(this::read).thenApply(state -> Privacy.own(call.caller(), state));
     }
 
-    private CompletableFuture<String> ownId(Call call) { return Workloads.owned(call, id(call), this::read); }
+    private CompletableFuture<String> ownId(Call call) {
+        return Workloads.owned(call, id(call), this::read);
+    }
 
     private CompletableFuture<String> id(Call call) {
         return workloads.resolve(call.caller(), KIND, call.path("id"), LIVE);

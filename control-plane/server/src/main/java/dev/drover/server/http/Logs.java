@@ -178,7 +178,8 @@ final class Logs {
         }
     }
 
-    private static ToServer.LogChunk answered(LinkMessage.Fetched fetched, String host) { if (!(fetched.answer() instanceof ToServer.LogChunk chunk)) {
+    private static ToServer.LogChunk answered(LinkMessage.Fetched fetched, String host) {
+        if (!(fetched.answer() instanceof ToServer.LogChunk chunk)) {
             throw new Refusal(
                             Refusal.Code.HOST_UNREACHABLE,
                             "The output is on host " + host + ", whose agent is not answering.",

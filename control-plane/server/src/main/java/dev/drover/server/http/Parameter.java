@@ -20,16 +20,22 @@ enum Parameter {
             "boolean",
             "Go on sending as there is more. The default is false for a log and true for the feed."),
     STDERR("stderr", "boolean", "The job's stderr, where its spec parts that from stdout."),
-    OFFSET("offset", "integer", "Start at this byte; a negative one counts from the end. The header Drover-Offset says where that was."),
-JOB_HOST("host", "string", "Which of the job's hosts: the first by default."),
+    OFFSET(
+            "offset",
+            "integer",
+            "Start at this byte; a negative one counts from the end. The header Drover-Offset says where that was."),
+    JOB_HOST("host", "string", "Which of the job's hosts: the first by default."),
     STDOUT_OFFSET("stdoutOffset", "integer", "How many bytes of stdout the client has. The session forgets them."),
     STDERR_OFFSET("stderrOffset", "integer", "The same for stderr."),
     OPERATION("operation", "integer", "Wait instead until the operation of this number is over."),
-BY("by", "string", "What to tell the rows apart by: some of user, queue, kind, day and month, separated by commas. The default is user."),
-FROM("from", "string", "The first day, in UTC, such as 2030-01-31."),
-TO("to", "string", "The last day."),
-USER("user", "string", "Only this user's."),
-SHA256("sha256", "string", "Refuse the upload unless it has this checksum."),
+    BY(
+            "by",
+            "string",
+            "What to tell the rows apart by: some of user, queue, kind, day and month, separated by commas. The default is user."),
+    FROM("from", "string", "The first day, in UTC, such as 2030-01-31."),
+    TO("to", "string", "The last day."),
+    USER("user", "string", "Only this user's."),
+    SHA256("sha256", "string", "Refuse the upload unless it has this checksum."),
     AFTER("after", "integer", "Start after this position, as Last-Event-ID does. The default is the present.");
 
     private final String wireName;
