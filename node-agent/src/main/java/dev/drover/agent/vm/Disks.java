@@ -11,12 +11,15 @@ import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Makes, grows, copies and removes VMs' disks. */
 final class Disks {
     private static final String DRAFT = "draft-";
+    private static final Pattern DRAFTS_OF_ATTEMPT = Pattern.compile(DRAFT + "(\\d{1,10})-\\w+");
 
     private final Datastores stores;
     private final ImageCache images;
@@ -30,6 +33,10 @@ final class Disks {
 
     Disks with(QemuImg another) {
         return new Disks(stores, images, another);
+    }
+
+    void requireLeases() throws IOException {
+        qemuImg.requireLeases();
     }
 
     /** The datastore of a VM whose disks were made before. */
@@ -53,6 +60,7 @@ final class Disks {
     Datastore make(Attempt attempt, Blueprint vm) throws IOException, InterruptedException {
         String id = attempt.workload().id();
         Datastore store = stores.of(vm);
+        dropEarlierDrafts(store, attempt);
         if (allExist(store, id, vm)) {
             return store;
         }
@@ -86,8 +94,11 @@ final class Disks {
                     : e;
         } finally {
             if (!whole) {
-                for (Path disk : placed) {
-                    Files.deleteIfExists(disk);
+                // Shared ones stay, as the VM's next attempt may be running on them.
+                if (store.id() == null) {
+                    for (Path disk : placed) {
+                        Files.deleteIfExists(disk);
+                    }
                 }
                 tidy(store, attempt);
             }
@@ -182,6 +193,17 @@ final class Disks {
         Directories.clear(store.home(attempt.workload().id()), DRAFT + attempt.number() + "-*");
     }
 
+    /** An agent that froze just before it named its drafts then finds none to put over this attempt's disks. */
+    private static void dropEarlierDrafts(Datastore store, Attempt attempt) throws IOException {
+        Path home = store.home(attempt.workload().id());
+        for (Path drafts : Directories.list(home, DRAFT + "*")) {
+            Matcher name = DRAFTS_OF_ATTEMPT.matcher(drafts.getFileName().toString());
+            if (name.matches() && Long.parseLong(name.group(1)) < attempt.number()) {
+                Directories.clear(home, name.group());
+            }
+        }
+    }
+
     /** After an attempt that never said it had made its disks. Shared ones stay, as they may be another attempt's. */
     void discard(Attempt attempt, @Nullable String datastore) throws IOException {
         Datastore store = stores.open(datastore);
@@ -209,7 +231,8 @@ final class Disks {
     /** Removes all that a VM has in a shared datastore. */
     void erase(String id, String datastore) throws IOException {
         Datastore store = stores.open(datastore);
-        if (Files.exists(store.home(id))) {
+        // An I/O error must not pass for absence.
+        if (!Files.notExists(store.home(id))) {
             Directories.clear(store.vms(), id);
             AtomicFiles.sync(store.vms());
         }

@@ -36,7 +36,7 @@ final class DomainXml {
 
     private static final String DISK = """
             <disk type='file' device='disk'>
-              <driver name='qemu' type='qcow2' error_policy='report'/>
+              <driver name='qemu' type='qcow2' error_policy='report'%s/>
               <source file='%s'/>
               %s
               <target dev='vd%s' bus='virtio'/>%s
@@ -91,7 +91,8 @@ final class DomainXml {
     String describe(String cluster, String id, Blueprint vm, Datastore store, List<Path> cds, boolean lean)
             throws IOException {
         StringBuilder devices = new StringBuilder();
-        Disk.plan(vm).forEach(disk -> devices.append(disk(store, id, disk)));
+        boolean leased = !vm.spec().leaseUses().isEmpty();
+        Disk.plan(vm).forEach(disk -> devices.append(disk(store, id, disk, leased)));
         for (int index = 0; index < cds.size(); index++) {
             devices.append(CD.formatted(escape(cds.get(index)), (char) ('c' + index)));
         }
@@ -126,12 +127,14 @@ final class DomainXml {
                 security + (lean ? LEAN : ""));
     }
 
-    private static String disk(Datastore store, String id, Disk disk) {
+    private static String disk(Datastore store, String id, Disk disk, boolean leased) {
         Disk.Image image = disk.backing();
         String backing = image == null
                 ? "<backingStore/>"
                 : BACKING.formatted(image.format(), escape(store.image(image.sha256())));
+        // Dirty pages would outlive a fenced QEMU, and could land after a takeover.
         return DISK.formatted(
+                leased && !disk.readOnly() ? " cache='none'" : "",
                 escape(store.disk(id, disk.index())),
                 backing,
                 (char) ('a' + disk.index()),

@@ -46,6 +46,8 @@ final class Launcher {
                 .completeOnTimeout(false, setup.timing().turn().toMillis(), TimeUnit.MILLISECONDS);
         var unused = turn.thenRun(turns::release);
         try {
+            // The wait for a turn can outlast the leases, and even a paused QEMU opens the disks for writing.
+            guarded.requireLeases();
             setup.hypervisor()
                     .start(domains.name(id), xml, !vm.spec().leaseUses().isEmpty());
         } finally {

@@ -50,7 +50,7 @@ record QemuImg(String program, Timing timing, @Nullable Tenure tenure) {
     }
 
     void resize(Path disk, long bytes) throws IOException, InterruptedException {
-        run(0, "resize", "-q", "-f", "qcow2", disk, bytes);
+        run(0, "resize", "-q", "--image-opts", options(disk), bytes);
     }
 
     /** Writes the first page of a Linux swap area: its version, its last page, and the signature. */
@@ -65,6 +65,8 @@ record QemuImg(String program, Timing timing, @Nullable Tenure tenure) {
                 "convert",
                 "-q",
                 "-n",
+                "-t",
+                tenure == null ? "unsafe" : "none",
                 "-f",
                 "raw",
                 "-O",
@@ -101,8 +103,10 @@ record QemuImg(String program, Timing timing, @Nullable Tenure tenure) {
         }
     }
 
-    private static String options(Path disk) {
-        return "driver=qcow2,file.filename=" + disk.toString().replace(",", ",,");
+    /** Under leases it leaves no dirty pages, which could land after a takeover. */
+    private String options(Path disk) {
+        return "driver=qcow2," + (tenure == null ? "" : "cache.direct=on,") + "file.filename="
+                + disk.toString().replace(",", ",,");
     }
 
     private String run(long bytes, Object... arguments) throws IOException, InterruptedException {

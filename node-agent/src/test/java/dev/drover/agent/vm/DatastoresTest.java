@@ -152,4 +152,19 @@ class DatastoresTest {
         assertThat(one.operate(FIRST, 1, new Task.TakeSnapshot(1), VM)).contains("a later operation");
         assertThat(other.runner.reports()).isEmpty();
     }
+
+    @Test
+    void anAttemptDropsTheDraftsOfEarlierOnesOnly() throws Exception {
+        one.boot(FIRST, VM);
+        Path earlier = Files.createDirectory(one.shared.home("1").resolve("draft-1-77"));
+        Path later = Files.createDirectory(one.shared.home("1").resolve("draft-10-77"));
+        Files.createFile(earlier.resolve("0"));
+
+        other.runner.obey(new Order.StartVm(SECOND, VM, false));
+
+        other.started(SECOND);
+        assertThat(earlier).doesNotExist();
+        assertThat(later).exists();
+        assertThat(other.xpath("count(//driver[@cache])")).isEqualTo("0");
+    }
 }
