@@ -1,6 +1,7 @@
 package dev.drover.agent.lease;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElseGet;
 
 import dev.drover.agent.sanlock.DeltaLease;
 import dev.drover.agent.sanlock.LeaseException;
@@ -54,8 +55,8 @@ final class Occupancy {
 
     /** Freeing the slot, or joining again, voids the leases at once. So neither comes until the fence has seen every holder gone. */
     void retire(Generation over) throws InterruptedException {
-
-        abandoned = over.slot();
+        // One that an earlier agent joined has no slot until its first renewal.
+        abandoned = requireNonNullElseGet(over.slot(), () -> means.sanlock().abandoned(over.seat, over.number));
         if (requireNonNull(over.end()).orderly() && over.holdings().isEmpty()) {
             freeAbandoned();
         }

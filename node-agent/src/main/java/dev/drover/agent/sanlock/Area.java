@@ -11,6 +11,11 @@ import org.jspecify.annotations.Nullable;
 /** A lockspace's or a lease's sectors, in the geometry that its first record states. */
 final class Area implements AutoCloseable {
     private static final int LARGEST_SECTOR = 4096;
+    private static final int READS = 3;
+
+    interface Reading<T> {
+        T get() throws LeaseException, InterruptedException;
+    }
 
     private final Disk disk;
     private final LeaseArea place;
@@ -35,12 +40,24 @@ final class Area implements AutoCloseable {
         return new Area(disk, place, "lease " + name, leader -> leader.faultAsLease(name), limit);
     }
 
+    /** A read that crossed a write can be torn, so a record is corrupt only if it stays so. */
+    static <T> T untorn(Reading<T> reading) throws LeaseException, InterruptedException {
+        for (int reads = 1; ; reads++) {
+            try {
+                return reading.get();
+            } catch (LeaseException e) {
+                if (e.kind() != LeaseException.Kind.INVALID || reads == READS) {
+                    throw e;
+                }
+            }
+        }
+    }
+
     Layout layout() throws LeaseException, InterruptedException {
         Layout known = layout;
         if (known == null) {
-            Leader first = Leader.read(read(0, LARGEST_SECTOR, 1), 0);
-            known = Layout.of(checked(first, 0))
-                    .orElseThrow(() -> invalid("its sector size and area size do not go together"));
+            Leader first = untorn(() -> checked(Leader.read(read(0, LARGEST_SECTOR, 1), 0), 0));
+            known = Layout.of(first).orElseThrow(() -> invalid("its sector size and area size do not go together"));
             layout = known;
         }
         return known;
@@ -56,7 +73,7 @@ final class Area implements AutoCloseable {
     }
 
     Leader readLeader(int sector) throws LeaseException, InterruptedException {
-        return checked(Leader.read(readSector(sector), 0), sector);
+        return untorn(() -> checked(Leader.read(readSector(sector), 0), sector));
     }
 
     Leader checked(Leader record, int sector) throws LeaseException {

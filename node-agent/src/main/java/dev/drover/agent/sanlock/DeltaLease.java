@@ -128,6 +128,10 @@ public final class DeltaLease implements AutoCloseable {
             Leader slot = written;
             written = null;
             if (slot == null || expired()) {
+                if (seat.hostId() > area.layout().hosts) {
+                    // The area was made anew, and smaller.
+                    return;
+                }
                 area.awaitWrites();
                 slot = Leader.read(area.readAll(), (seat.hostId() - 1) * Leader.BYTES);
             }

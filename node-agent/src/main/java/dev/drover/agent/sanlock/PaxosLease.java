@@ -7,10 +7,13 @@ import dev.drover.protocol.api.DiskHost;
 import dev.drover.protocol.api.LeaseName;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.function.IntFunction;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +38,10 @@ public final class PaxosLease {
     private volatile @Nullable Dblock owed;
     /** False while an earlier agent of this generation may have left something on disk. */
     private boolean known;
+    /** The latest version for which we proposed ourselves, unless a grant has followed. */
+    private long ungranted = -1;
+    /** The versions since the last grant that a failed acquire won. Nobody held those. */
+    private final Set<Long> unheld = new HashSet<>();
 
     PaxosLease(DeltaLease member, LeaseName name, Area area, Time time) {
         this.member = member;
@@ -48,7 +55,7 @@ public final class PaxosLease {
      * Acquires it, without waiting for a holder to let go or to die. Under contention it backs off, for 24 s at the very most.
      * A failure can leave the outcome open. It then tries a release; if that fails too, {@link #owesRelease} is true.
      *
-     * @param demandedVersion the version that the lease must still have; the grant's is one more
+     * @param demandedVersion the version after which nobody may have held it. The grant's is one more, unless failed tries used some up
      * @throws LeaseException HELD names the holder
      */
     public synchronized Grant acquire(boolean shared, OptionalLong demandedVersion)
@@ -69,6 +76,8 @@ public final class PaxosLease {
                 clearSharers(votes);
             }
             member.requireCurrent();
+            ungranted = -1;
+            unheld.clear();
             held = new Grant(votes.leader().version(), shared);
             return held;
         } catch (LeaseException | InterruptedException e) {
@@ -95,9 +104,11 @@ public final class PaxosLease {
                 // Goes by the disk: the area may have been damaged or made anew, and an old ballot must not be written
                 // into that.
                 area.awaitWrites();
-                byte[] bytes = area.readAll();
-                area.checked(Leader.read(bytes, 0), 0);
-                Dblock last = Votes.block(area, bytes, Votes.sectorOf(self) * Leader.BYTES, self);
+                Dblock last = Area.untorn(() -> {
+                    byte[] bytes = area.readAll();
+                    area.checked(Leader.read(bytes, 0), 0);
+                    return Votes.block(area, bytes, Votes.sectorOf(self) * Leader.BYTES, self);
+                });
                 if (!last.equals(Dblock.EMPTY)) {
                     vote(last.releasedSharing(0));
                     freeLeader(last.version());
@@ -175,8 +186,11 @@ public final class PaxosLease {
             if (leader.version() == proposedFor && isOurs(leader)) {
                 return votes;
             }
+            if (leader.version() == ungranted && leader.owner().is(self, member.generation())) {
+                unheld.add(ungranted);
+            }
             long version = votes.nextVersion();
-            if (demanded.isPresent() && demanded.getAsLong() != version - 1) {
+            if (demanded.isPresent() && !isUnheldBetween(demanded.getAsLong(), version)) {
                 throw new LeaseException(
                         Kind.VERSION,
                         "Lease %s has version %d and not %d, so it has changed hands meanwhile."
@@ -209,7 +223,10 @@ public final class PaxosLease {
             if (!votes.outbid(version, ballot)) {
                 Optional<Owner> earlier = votes.proposal(version);
                 Owner proposal = earlier.orElseGet(this::now);
-                proposedFor = earlier.isEmpty() ? version : proposedFor;
+                if (earlier.isEmpty()) {
+                    proposedFor = version;
+                    ungranted = version;
+                }
                 vote(new Dblock(ballot, ballot, proposal, version, false, 0));
                 votes = Votes.read(area);
                 if (!votes.outbid(version, ballot)) {
@@ -225,6 +242,11 @@ public final class PaxosLease {
             time.sleep(time.upTo(BACK_OFF));
         }
         throw new LeaseException(Kind.HELD, "Other hosts keep contending for lease " + name + ".");
+    }
+
+    /** That a leader names this host is not enough: another of its workloads may have had that version. */
+    private boolean isUnheldBetween(long demanded, long next) {
+        return demanded < next && LongStream.range(demanded + 1, next).allMatch(unheld::contains);
     }
 
     private Optional<DiskHost> owner(Votes votes) throws LeaseException, InterruptedException {

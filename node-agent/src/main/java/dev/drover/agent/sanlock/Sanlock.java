@@ -150,6 +150,13 @@ public final class Sanlock {
         }
     }
 
+    /** The slot of a generation that was never resumed, good only for {@link DeltaLease#leave}. Does no I/O. */
+    public DeltaLease abandoned(Seat seat, long generation) {
+        DeltaLease member = new DeltaLease(seat, areaOf(seat), time, disks, generation, time.nanos());
+        member.close();
+        return member;
+    }
+
     private Area areaOf(Seat seat) {
         return Area.ofLockspace(disks.apply(seat.area()), seat.area(), seat.lockspace(), seat.ioTimeout());
     }

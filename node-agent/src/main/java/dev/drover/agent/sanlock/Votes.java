@@ -12,20 +12,8 @@ import java.util.TreeMap;
  * @param blocks those that are not blank, by host id
  */
 record Votes(Leader leader, SortedMap<Integer, Dblock> blocks) {
-    private static final int READS = 3;
-
-    /** A read that crossed a write can be torn, so a record is corrupt only if it stays so. */
     static Votes read(Area area) throws LeaseException, InterruptedException {
-        for (int reads = 1; ; reads++) {
-            byte[] bytes = area.readAll();
-            try {
-                return parse(area, bytes);
-            } catch (LeaseException e) {
-                if (reads == READS) {
-                    throw e;
-                }
-            }
-        }
+        return Area.untorn(() -> parse(area, area.readAll()));
     }
 
     private static Votes parse(Area area, byte[] bytes) throws LeaseException, InterruptedException {
@@ -44,7 +32,7 @@ record Votes(Leader leader, SortedMap<Integer, Dblock> blocks) {
     }
 
     static Dblock readBlock(Area area, int hostId) throws LeaseException, InterruptedException {
-        return block(area, area.readSector(sectorOf(hostId)), 0, hostId);
+        return Area.untorn(() -> block(area, area.readSector(sectorOf(hostId)), 0, hostId));
     }
 
     static Dblock block(Area area, byte[] bytes, int at, int hostId) throws LeaseException {

@@ -177,6 +177,24 @@ abstract class Memberships {
     }
 
     @Test
+    void aLeaveFreesASlotThatWasInheritedAndNeverRenewed() throws Exception {
+        host.join(space, 1).hold(space.exclusive("a"));
+        host.leases.close();
+        host.fault = (area, written) -> {
+            if (Stream.of(new Throwable().getStackTrace())
+                    .anyMatch(frame -> frame.getMethodName().equals("resume"))) {
+                LeaseHost.Fault.FAILING.before(area, written);
+            }
+        };
+        host.open();
+
+        host.leases.obey(new Leave("ls", 2, true));
+
+        host.standing(space, LEFT);
+        assertThat(space.takenHostIds()).isEmpty();
+    }
+
+    @Test
     void aJoinThatFailsSaysWhyAndIsTriedAgain() throws Exception {
         Path away = Files.move(space.file(), dir.resolve("away"));
         host.leases.obey(space.join(1, 1));

@@ -232,6 +232,43 @@ class PaxosLeaseTest {
         assertThat(storage.writes).containsOnly((long) MIB, MIB + 1024L);
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3})
+    void aDemandSurvivesOurOwnFailedBallots(int failing) throws Exception {
+        storage.failWrites(failing);
+        assertFails(Kind.IO, () -> ours.acquire(false, OptionalLong.of(0)));
+        storage.failWrites(3);
+        assertFails(Kind.IO, () -> ours.acquire(false, OptionalLong.of(0)));
+
+        ours.acquire(false, OptionalLong.of(0));
+        ours.release();
+
+        assertFails(Kind.VERSION, () -> ours.acquire(false, OptionalLong.of(0)), "changed hands");
+    }
+
+    @Test
+    void aDemandFindsAnOwnerAfterOurFailedBallot() throws Exception {
+        storage.failWrites(3);
+        assertFails(Kind.IO, () -> ours.acquire(false, OptionalLong.of(0)));
+        theirs.acquire(false, ANY);
+        theirs.release();
+
+        assertFails(Kind.VERSION, () -> ours.acquire(false, OptionalLong.of(0)), "changed hands");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3})
+    void aTornReadFailsNeitherAWaiterNorARelease(int nth) throws Exception {
+        ours.acquire(true, ANY);
+        storage.tornRead = storage.reads + nth;
+        assertFails(Kind.HELD, () -> theirs.acquire(false, ANY), "alpha");
+
+        storage.tornRead = storage.reads + nth;
+        ours.release();
+
+        assertThat(theirs.acquire(false, ANY).version()).isEqualTo(2);
+    }
+
     private PaxosLease nextAgent() throws Exception {
         storage.crash(alpha);
         storage.advance(3);

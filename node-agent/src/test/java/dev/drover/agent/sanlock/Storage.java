@@ -36,6 +36,9 @@ final class Storage implements Time {
     final List<Long> writes = new ArrayList<>();
 
     int reads;
+    /** The value of {@link #reads} at which a read is torn. */
+    int tornRead;
+
     private final Map<Integer, Step> beforeWrite = new HashMap<>();
     private final List<DeltaLease> members = new ArrayList<>();
     private int tried;
@@ -205,7 +208,11 @@ final class Storage implements Time {
         public byte[] read(long offset, int sectorBytes, int sectors, int keep, Duration limit)
                 throws LeaseException, InterruptedException {
             reads++;
-            return real.read(offset, sectorBytes, sectors, keep, LONG);
+            byte[] bytes = real.read(offset, sectorBytes, sectors, keep, LONG);
+            if (reads == tornRead) {
+                bytes[40] ^= 1;
+            }
+            return bytes;
         }
 
         @Override
