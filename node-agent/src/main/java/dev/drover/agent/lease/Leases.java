@@ -248,9 +248,22 @@ public final class Leases implements Lockspaces, AutoCloseable {
                 false);
     }
 
-    void released(String key, Tenure tenure) {
+    /** Names a workload of this host that waits for one of these exclusive leases. */
+    public Optional<String> waiterFor(List<LeaseUse> uses) {
+        return uses.stream()
+                .filter(use -> !use.shared())
+                .flatMap(use -> tenures.values().stream()
+                        .filter(tenure -> tenure.waitsFor(use.lease()))
+                        .map(tenure -> tenure.workload() + " waits on this host for lease " + use.lease()))
+                .findFirst();
+    }
+
+    /** @param handedOver they are meant for a migration's target, which a waiter that was woken here would beat */
+    void released(String key, Tenure tenure, boolean handedOver) {
         tenures.remove(key, tenure);
-        nudgeAll();
+        if (!handedOver) {
+            nudgeAll();
+        }
     }
 
     private void nudgeAll() {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.agent.load.ProcessStat;
 import dev.drover.agent.sanlock.LeaseException;
+import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.LockspaceNews;
 import dev.drover.protocol.api.LeaseUse;
@@ -63,6 +64,8 @@ public final class Tenure {
     private boolean claimed;
     private boolean acquiring;
     private boolean releasing;
+    private volatile boolean handedOver;
+    private List<LeaseUse> wanted = List.of();
 
     private long newsSentAt;
 
@@ -99,6 +102,7 @@ public final class Tenure {
             // Two that want the same leases then meet at the first, and neither keeps the other from its last.
             List<LeaseUse> ordered =
                     uses.stream().sorted(Comparator.comparing(LeaseUse::lease)).toList();
+            wanted = ordered;
             inLane(() -> keepTrying(ordered));
         }
     }
@@ -179,6 +183,20 @@ public final class Tenure {
     /** The same, but it waits for a while. */
     public boolean release(Duration patience) throws InterruptedException {
         return release() || released.await(patience.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    /** The same, for a migration's target: no waiter on this host is woken. */
+    public boolean handOver(Duration patience) throws InterruptedException {
+        handedOver = true;
+        return release(patience);
+    }
+
+    synchronized boolean waitsFor(String lease) {
+        return isWanted() && wanted.stream().anyMatch(use -> use.lease().equals(lease));
+    }
+
+    Workload workload() {
+        return attempt.workload();
     }
 
     /** Something that it may be waiting for has changed. */
@@ -274,7 +292,7 @@ public final class Tenure {
     private void letGo() throws InterruptedException {
         stakes.letGo();
         released.countDown();
-        leases.released(key, this);
+        leases.released(key, this, handedOver);
         wake.run();
     }
 }

@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * is gone lets it run. That word is not stored, since a guest that runs is the proof of it, and the server repeats it.
  */
 final class Arrival {
+    private static final String NO_LEASES = "lost: it left its source, and its target cannot have its leases";
+
     private final Host host;
     private final Logbook book;
     private final Pause pause;
@@ -23,6 +25,7 @@ final class Arrival {
     private final Runnable wake;
     private Order.@Nullable ReceiveVm order;
     private boolean doubted;
+    private @Nullable Instant leasesDue;
     private volatile @Nullable Step step;
     private volatile @Nullable OpenDoor door;
     private volatile Map<String, Long> versions = Map.of();
@@ -98,8 +101,8 @@ final class Arrival {
         } else if (stop != null) {
             return end(Verdict.stoppedEarly(stop));
         } else if (paused != null && state == State.PAUSED) {
-            if (!custody.acquire("lost: it left its source, and its target cannot have its leases")) {
-                return Next.WAIT;
+            if (!custody.acquire(NO_LEASES)) {
+                return awaitLeases();
             }
             // Even one that is to stay paused: until it has run, QEMU has not taken over its disks.
             custody.resume();
@@ -111,6 +114,21 @@ final class Arrival {
             return open(order);
         }
         return Next.WAIT;
+    }
+
+    /** The guest stands still meanwhile, and whoever took a lease in the gap may keep it for ever. */
+    private Next awaitLeases() {
+        if (book.record().phase() != VmRecord.Phase.ACTIVE) {
+            return Next.WAIT;
+        }
+        Instant now = Instant.now();
+        if (leasesDue == null) {
+            leasesDue = now.plus(host.timing().work());
+        }
+        return now.isBefore(leasesDue)
+                ? Next.RETRY
+                : end(Verdict.failed(
+                        NO_LEASES + " after " + host.timing().work().toSeconds() + " s: " + custody.whyWaiting()));
     }
 
     private Next open(Order.ReceiveVm receive) {

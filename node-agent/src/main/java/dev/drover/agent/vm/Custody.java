@@ -1,13 +1,16 @@
 package dev.drover.agent.vm;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.agent.lease.Tenure;
 import dev.drover.agent.load.ProcessStat;
 import dev.drover.protocol.agent.Report;
+import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One attempt's leases. A VM that has none passes straight through. All of it runs in the VM's lane. */
@@ -65,6 +68,10 @@ final class Custody {
         return state == Tenure.State.HELD;
     }
 
+    String whyWaiting() {
+        return requireNonNullElse(tenure == null ? null : tenure.trouble(), "the storage has not answered");
+    }
+
     /** Turns a loss into a stop with no grace, which calls off whatever is under way. A lease is never taken afresh for a guest. */
     void noticeLoss() {
         VmRecord record = book.record();
@@ -107,7 +114,17 @@ final class Custody {
         return tenure == null || tenure.release();
     }
 
+    /** A waiter here could win a lease between the source's release and the target's acquire, and the guest would be lost. */
+    void requireNoWaiter() throws IOException {
+        VmRecord.Leasing leasing = book.record().leasing();
+        Optional<String> waiter =
+                leasing == null ? Optional.empty() : host.leases().waiterFor(leasing.uses());
+        if (waiter.isPresent()) {
+            throw new IOException(waiter.get() + ", and could take it during the move; end that wait first");
+        }
+    }
+
     boolean releaseForTarget() throws InterruptedException {
-        return tenure == null || tenure.release(HANDOVER);
+        return tenure == null || tenure.handOver(HANDOVER);
     }
 }

@@ -84,6 +84,9 @@ final class Operations {
             if (isActive() && book.record().startedAt() == null) {
                 throw new IOException("the VM has not started");
             }
+            if (departs) {
+                custody.requireNoWaiter();
+            }
             book.commit(book.record().with(intent));
         } catch (IOException e) {
             finish(intent, Failures.describe(e));

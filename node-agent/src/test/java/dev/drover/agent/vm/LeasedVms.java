@@ -17,8 +17,10 @@ import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report.VmEnd;
 import dev.drover.protocol.agent.Task;
 import dev.drover.protocol.api.MembershipState;
+import dev.drover.protocol.api.VmSpec;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
@@ -227,5 +229,48 @@ public abstract class LeasedVms {
         other.stopAndForget(SECOND);
         assertThat(host.libvirt.domains).containsEntry("1", State.RUNNING);
         assertHeld(1, 1);
+    }
+
+    @Test
+    void itsDisksBypassThePageCacheAndStillGrow() throws Exception {
+        VmSpec.DiskSpec swap = new VmSpec.DiskSpec(null, 1L << 20, false, false, true);
+        host.boot(FIRST, leased(swap));
+        assertThat(host.xpath("count(//disk/driver[@cache='none'])")).isEqualTo("2");
+        host.stopAndForget(FIRST);
+
+        host.boot(SECOND, leased(swap.sized(4 << 20)));
+
+        assertThat(QemuImg.size(host.shared.disk("1", 1))).isEqualTo(4 << 20);
+    }
+
+    private Blueprint leased(VmSpec.DiskSpec more) {
+        Blueprint plain = TestHost.blueprint("nfs", List.of(), more);
+        return new Blueprint(plain.spec().holding(List.of(space.exclusive("a"))), plain.images(), plain.nics());
+    }
+
+    @Test
+    void aMigrationIsRefusedWhileWorkOnTheSourceWaitsForTheLease() throws Exception {
+        host.boot(FIRST, vm);
+        host.runner.obey(TestHost.start(attempt(2, 1), vm));
+        host.leasing.whyWaiting(attempt(2, 1));
+        other.runner.obey(new Order.ReceiveVm(SECOND, vm));
+        Door door = other.report(SECOND, report -> report.door() != null).door();
+
+        assertThat(host.operate(FIRST, 1, new Task.Migrate(door), vm)).contains("vm/2 waits", "ls/a");
+
+        assertThat(host.libvirt.domains).containsEntry("1", State.RUNNING);
+        assertHeld(1, 1);
+    }
+
+    @Test
+    void aTargetDoesNotWaitForItsLeasesForEver() throws Exception {
+        migrate(Stage.LEFT);
+        other.timing = TestHost.timing(Duration.ofSeconds(1), Duration.ofMinutes(1));
+        restart(other);
+
+        other.runner.obey(new Order.CommitVm(SECOND, false));
+
+        assertThat(other.ended(SECOND).reason()).startsWith("lost: ").contains("its leases after 1 s");
+        assertThat(other.libvirt.ran).isEmpty();
     }
 }
