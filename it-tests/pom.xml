@@ -52,6 +52,7 @@
   <properties>
     <!-- it-tests/run clears this when it is asked for the full run. -->
     <excludedGroups>full</excludedGroups>
+    <drover.classesAtOnce>2</drover.classesAtOnce>
   </properties>
 
   <build>
@@ -79,8 +80,8 @@
               junit.jupiter.execution.parallel.enabled = true
               junit.jupiter.execution.parallel.mode.classes.default = concurrent
               junit.jupiter.execution.parallel.config.strategy = fixed
-              junit.jupiter.execution.parallel.config.fixed.parallelism = 2
-              junit.jupiter.execution.parallel.config.fixed.max-pool-size = 2
+              junit.jupiter.execution.parallel.config.fixed.parallelism = ${drover.classesAtOnce}
+              junit.jupiter.execution.parallel.config.fixed.max-pool-size = ${drover.classesAtOnce}
               junit.jupiter.execution.timeout.default = 10m
             </configurationParameters>
           </properties>

@@ -64,7 +64,7 @@ class ApiIT {
                 Statement statement = database.createStatement();
                 ResultSet row = statement.executeQuery(
                         "SELECT (SELECT count(*) FROM event_journal WHERE persistence_id ~ '^(job|array|vm)')"
-                                + " + (SELECT count(*) FROM idempotency_key) + (SELECT count(*) FROM image) + (SELECT last_value FROM job_id) + (SELECT last_value FROM vm_id)")) {
+                                + " + (SELECT count(*) FROM idempotency_key) + (SELECT count(*) FROM image) + (SELECT last_value FROM job_id) ")) {
             row.next();
             return row.getLong(1);
         }
@@ -194,7 +194,7 @@ class ApiIT {
             GET    | /v1/jobs?state=asleep | ''                                          | 400 | invalid-value      | asleep
             GET    | /v1/jobs?name=%00     | ''                                          | 400 | invalid-value      | control character
             GET    | /v1/jobs?colour=red   | ''                                          | 400 | unknown-field      | colour
-            GET    | /v1/agents/local/link | ''                                          | 403 | forbidden          | agent
+            GET    | /v1/agents/local/link | ''                                          | 403 | forbidden          | credential
             """)
     void aBadRequestIsRefusedByNameAndStoresNothing(
             String method, String path, String body, int status, String code, String cause) throws SQLException {

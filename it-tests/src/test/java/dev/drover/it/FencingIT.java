@@ -25,7 +25,6 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -35,7 +34,6 @@ import org.junit.jupiter.params.provider.MethodSource;
  * Only h1 has a watchdog. With T = 1 s and W = 15 s, holders get TERM after 8 s and KILL after 18 s, and the host is dead after 23 s.
  */
 @Tag("full")
-@Isolated
 @SuppressWarnings("try") // An outage is only there to be closed.
 class FencingIT {
     private static Farm farm;

@@ -26,9 +26,11 @@ import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What a Linux guest sees of its VM's life, on one host with a bridge. */
+@Tag("full")
 class GuestIT {
     @AutoClose
     private static SmallDisk small;

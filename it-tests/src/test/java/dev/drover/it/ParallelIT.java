@@ -19,10 +19,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Jobs on two hosts, commands and terminals inside their slots, and signals. */
+@Tag("full")
 class ParallelIT {
     /** Each rank says where it is, and all wait for the file "go" before they add up their numbers. */
     private static final String RANKS = """

@@ -38,4 +38,10 @@ public final class Ids {
                 .mapTo(long.class)
                 .findOne());
     }
+
+    /** For a request that was refused after it had been given its id. */
+    public CompletableFuture<Integer> freeKey(String owner, String key) {
+        return database.change(
+                handle -> handle.execute("DELETE FROM idempotency_key WHERE owner = ? AND key = ?", owner, key));
+    }
 }

@@ -96,7 +96,8 @@ final class VmRoutes {
     private CompletableFuture<VmView> create(Call call, VmSpec spec) {
         return workloads
                 .newId(call, Ids.Series.VM, spec)
-                .thenCompose(id -> blueprint(Long.parseLong(id), spec)
+                .thenCompose(id -> workloads
+                        .freeingKeyIfRefused(call, blueprint(Long.parseLong(id), spec))
                         .thenCompose(blueprint -> blueprint
                                 .map(vm -> command(
                                         id,

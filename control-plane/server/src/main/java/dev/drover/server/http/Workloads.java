@@ -79,6 +79,14 @@ final class Workloads {
                                 .exception()));
     }
 
+    /** A refusal leaves the call's key unused, so that the corrected request may carry it. */
+    <T> CompletableFuture<T> freeingKeyIfRefused(Call call, CompletableFuture<T> step) {
+        return step.exceptionallyCompose(failure -> call.header("Idempotency-Key")
+                .filter(key -> failure instanceof RefusedException || failure.getCause() instanceof RefusedException)
+                .map(key -> ids.freeKey(call.caller().name(), key).thenCompose(freed -> step))
+                .orElse(step));
+    }
+
     /** The order of a spec's variables does not make it another request. */
     private static String fingerprint(Object spec) {
         try {
