@@ -124,6 +124,11 @@ class BatchIT {
                 .filteredOn(row -> row.get("kind").asText().equals("vm"))
                 .singleElement()
                 .matches(row -> row.get("allocatedCpuHours").asDouble() > 0);
+        // A VM is charged as of its last sample.
+        eventually()
+                .until(() -> api.list("/v1/slots").stream()
+                        .anyMatch(slot -> slot.path("workload").asText().equals("vm/" + vm)
+                                && slot.path("cpuSeconds").asDouble() > 0));
         Guests.delete(site, List.of(vm));
         site.awaitEverySlotFree();
 

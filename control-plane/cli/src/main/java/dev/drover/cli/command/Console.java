@@ -79,9 +79,9 @@ final class Console {
             if (mode.isTerminal()) {
                 terminal.note("Connected to VM " + id + ". Press Enter for a prompt, and Ctrl-] to leave.");
             }
-            threads.add(start(() -> follow(vm)));
-            threads.add(start(() -> sendKeys(vm, mode.isTerminal())));
-            threads.add(start(() -> readKeys(mode.isTerminal())));
+            threads.add(Relay.start(status, () -> follow(vm)));
+            threads.add(Relay.start(status, () -> sendKeys(vm, mode.isTerminal())));
+            threads.add(Relay.start(status, () -> readKeys(mode.isTerminal())));
             int exit = status.join();
             if (mode.isTerminal() && leaving) {
                 terminal.note("Left VM " + id + ".");
@@ -92,25 +92,6 @@ final class Console {
         } finally {
             threads.forEach(Thread::interrupt);
         }
-    }
-
-    private interface Part {
-        void run() throws IOException, InterruptedException;
-    }
-
-    private Thread start(Part part) {
-        Thread thread = new Thread(() -> {
-            try {
-                part.run();
-            } catch (IOException e) {
-                status.completeExceptionally(Failure.failed("Cannot read the input: " + Failure.describe(e) + "."));
-            } catch (InterruptedException | RuntimeException e) {
-                status.completeExceptionally(e);
-            }
-        });
-        thread.setDaemon(true);
-        thread.start();
-        return thread;
     }
 
     private void readKeys(boolean typed) throws IOException, InterruptedException {

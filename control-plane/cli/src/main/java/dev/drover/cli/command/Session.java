@@ -69,9 +69,9 @@ final class Session {
                 }
                 write(window());
             }
-            beside(() -> keepInTouch(sized));
-            beside(this::sendInput);
-            beside(this::copyOutput);
+            Relay.start(status, () -> keepInTouch(sized));
+            Relay.start(status, this::sendInput);
+            Relay.start(status, this::copyOutput);
             int exit = status.join();
             // An interactive job holds its slot until it hears this.
             close(SILENCE);
@@ -80,24 +80,6 @@ final class Session {
             close(PARTING);
             throw e.getCause() instanceof Failure failure ? failure : e;
         }
-    }
-
-    private interface Part {
-        void run() throws IOException, InterruptedException;
-    }
-
-    private void beside(Part part) {
-        Thread thread = new Thread(() -> {
-            try {
-                part.run();
-            } catch (IOException e) {
-                status.completeExceptionally(Failure.failed("Cannot read the input: " + Failure.describe(e) + "."));
-            } catch (InterruptedException | RuntimeException e) {
-                status.completeExceptionally(e);
-            }
-        });
-        thread.setDaemon(true);
-        thread.start();
     }
 
     private void copyOutput() {
