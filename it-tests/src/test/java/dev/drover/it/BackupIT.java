@@ -11,9 +11,11 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The steps of docs/cluster.md, with PostgreSQL's own tools. */
+@Tag("full")
 class BackupIT {
 
     @Test

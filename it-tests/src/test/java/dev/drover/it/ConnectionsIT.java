@@ -21,9 +21,11 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Connections that stall, on a server with small limits. Each test uses a few dozen, all to its own loopback port. */
+@Tag("full")
 class ConnectionsIT {
     private static final int LIMIT = 30;
 

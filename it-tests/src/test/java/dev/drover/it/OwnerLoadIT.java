@@ -10,11 +10,13 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import org.awaitility.core.ConditionFactory;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 
 /** Whose load is whose. Any other test's work would be this host's owner, so it runs alone. */
 @Isolated
+@Tag("full")
 class OwnerLoadIT {
     private static final String BURN = "while :; do :; done";
 

@@ -152,6 +152,7 @@ class ServersIT {
         });
     }
 
+    @Tag("full")
     @Test
     void workGoesOnWhileTheSchedulersServerIsCutFromTheDatabase() throws Exception {
         workGoesOnWithout("the database", victim -> victim.machine.cutFrom(List.of(servers.databaseMachine)));
