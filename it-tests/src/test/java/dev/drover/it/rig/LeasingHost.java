@@ -24,6 +24,7 @@ public final class LeasingHost implements AutoCloseable {
     private final Site site;
     private final ScheduledExecutorService timer = Executors.newScheduledThreadPool(2);
     private RandomAccessFile device;
+    private volatile Future<?> reset = CompletableFuture.completedFuture(null);
 
     public LeasingHost(Hypervisor hypervisor, Path shared) throws IOException {
         this.hypervisor = hypervisor;
@@ -42,7 +43,6 @@ public final class LeasingHost implements AutoCloseable {
     }
 
     private void watch() {
-        Future<?> reset = CompletableFuture.completedFuture(null);
         try {
             for (String line = device.readLine(); !line.equals("end"); line = device.readLine()) {
                 reset.cancel(false);
@@ -77,6 +77,8 @@ public final class LeasingHost implements AutoCloseable {
                   done
                 done 2>/dev/null""".formatted(holder));
         hypervisor.agent.awaitExit();
+        // The watchdog dies with its machine, or it would reset the next boot.
+        reset.cancel(false);
     }
 
     @Override
