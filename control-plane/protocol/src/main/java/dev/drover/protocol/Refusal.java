@@ -11,6 +11,8 @@ public record Refusal(Code code, String cause, String remedy) {
         MALFORMED_JSON(400),
         UNKNOWN_FIELD(400),
         INVALID_VALUE(400),
+        UNKNOWN_QUEUE(400),
+        OVER_LIMIT(400),
         UNAUTHENTICATED(401),
         FORBIDDEN(403),
         NOT_FOUND(404),

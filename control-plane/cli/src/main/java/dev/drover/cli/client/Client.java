@@ -84,7 +84,7 @@ public final class Client {
                     }
                 }
                 Document problem = problem(connection);
-                failure = Failure.failed(problem.text("detail"));
+                failure = Failure.refused(problem.find("code"), problem.text("detail"));
                 if (status == 401 && endpoint.socket() != null && !justRenewed) {
                     // A token from the socket is short-lived, and a wait may outlast it.
                     try {

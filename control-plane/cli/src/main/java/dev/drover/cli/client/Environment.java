@@ -2,8 +2,12 @@ package dev.drover.cli.client;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.protocol.api.BatchSystem;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** The variables and the directory that a command was run with. */
@@ -32,5 +36,38 @@ public record Environment(Map<String, String> variables, Path workDir) {
         String base = get(variable);
         String home = requireNonNullElse(get("HOME"), System.getProperty("user.home"));
         return path(base != null ? base : home + "/" + underHome).resolve("drover");
+    }
+
+    /** What a job that takes its submitter's environment gets: the caller's own variables, less those that say who it is. */
+    public Map<String, String> inherited() {
+        Map<String, String> theirs = new TreeMap<>(variables);
+        theirs.keySet()
+                .removeIf(name -> name.isEmpty()
+                        || name.equals("DROVER_TOKEN")
+                        || name.equals("DROVER_URL")
+                        || name.equals(Endpoint.SOCKET_VARIABLE));
+        // The launcher has replaced LC_ALL, and keeps the caller's here.
+        String locale = theirs.remove("DROVER_CALLER_LC_ALL");
+        if (locale != null) {
+            theirs.compute("LC_ALL", (name, ours) -> locale.isEmpty() ? null : locale);
+        }
+        return theirs;
+    }
+
+    /** The {@code origin} of a job that is submitted here, in another system's words. */
+    public Document origin(BatchSystem system) {
+        return Document.empty()
+                .with("system", system.toString())
+                .with("dir", workDir.toString())
+                .with("host", hostName());
+    }
+
+    /** From the kernel, since the JDK would ask a name server. */
+    public static String hostName() {
+        try {
+            return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
+        } catch (IOException e) {
+            return "localhost";
+        }
     }
 }

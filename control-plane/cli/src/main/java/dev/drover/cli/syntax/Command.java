@@ -11,9 +11,16 @@ import java.util.List;
  * @param operands as help shows them, which also says how many it takes: one for each word, more after {@code ...},
  *     and any number if it starts with a bracket
  * @param example what follows the name in an example
+ * @param foreign it is another system's, and reads its own options: its operands are all its words
  */
 public record Command(
-        String name, String operands, String summary, String example, List<Option> options, Action action) {
+        String name,
+        String operands,
+        String summary,
+        String example,
+        List<Option> options,
+        Action action,
+        boolean foreign) {
     /** Does the command's work and returns its exit status. */
     public interface Action {
         int run(Invocation call) throws IOException;
@@ -26,13 +33,26 @@ public record Command(
             end++;
         }
         return new Command(
-                usage.substring(0, end).strip(), usage.substring(end), summary, example, List.of(options), action);
+                usage.substring(0, end).strip(),
+                usage.substring(end),
+                summary,
+                example,
+                List.of(options),
+                action,
+                false);
+    }
+
+    /** Its options are only for its help. */
+    public Command asForeign() {
+        return new Command(name, operands, summary, example, options, action, true);
     }
 
     List<Option> allOptions() {
         List<Option> all = new ArrayList<>(options);
-        all.add(Option.OUTPUT);
-        all.add(Option.HELP);
+        if (!foreign) {
+            all.add(Option.OUTPUT);
+            all.add(Option.HELP);
+        }
         return all;
     }
 

@@ -9,6 +9,7 @@ import dev.drover.protocol.RefusedException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -70,6 +71,13 @@ public final class CommandLine {
             path += " " + word;
         }
         Command command = named.get(0);
+        if (command.foreign()) {
+            return words.equals(List.of(Option.HELP.name()))
+                    ? show(Help.command(command))
+                    : command.action()
+                            .run(new Invocation(
+                                    new Arguments(Map.of(), List.copyOf(words), List.of()), terminal, environment));
+        }
         Arguments arguments = Arguments.parse(command, words);
         if (arguments.has(Option.HELP)) {
             return show(Help.command(command));

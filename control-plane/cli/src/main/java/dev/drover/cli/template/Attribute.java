@@ -2,6 +2,8 @@ package dev.drover.cli.template;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.cli.reading.Fault;
+import dev.drover.cli.reading.Warnings;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.api.Checks;
 import java.util.List;
@@ -21,7 +23,7 @@ record Attribute(
         String path,
         int line,
         String value,
-        @Nullable List<Attribute> items) {
+        @Nullable List<Attribute> items) implements Warnings.Subject {
     static Attribute single(@Nullable String vector, String name, int line, String value) {
         String capitals = name.toUpperCase(Locale.ROOT);
         return new Attribute(
@@ -97,5 +99,10 @@ record Attribute(
     /** {@code cause} continues a sentence that begins with the attribute's name. */
     Fault refused(String cause, String remedy) {
         return new Fault(line, path + " " + cause + " " + remedy);
+    }
+
+    @Override
+    public String label() {
+        return path();
     }
 }

@@ -3,6 +3,7 @@ package dev.drover.cli.template;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.cli.client.Document;
+import dev.drover.cli.reading.Warnings;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.VmSpec;

@@ -1,5 +1,6 @@
 package dev.drover.cli.template;
 
+import dev.drover.cli.reading.Warnings;
 import java.util.List;
 import java.util.stream.Stream;
 

@@ -1,6 +1,7 @@
 package dev.drover.cli.template;
 
 import dev.drover.cli.client.Document;
+import dev.drover.cli.reading.Warnings;
 import dev.drover.cli.syntax.Values;
 import dev.drover.protocol.api.Checks;
 import java.util.ArrayList;

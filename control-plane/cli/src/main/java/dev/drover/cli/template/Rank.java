@@ -1,5 +1,7 @@
 package dev.drover.cli.template;
 
+import dev.drover.cli.reading.Warnings;
+
 /** Translates {@code SCHED_RANK}: arithmetic in reals, with 0 for what is missing, cut to an integer at the end. */
 final class Rank {
     private final Attribute attribute;

@@ -2,6 +2,7 @@ package dev.drover.cli.template;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.cli.reading.Warnings;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -3,7 +3,8 @@ package dev.drover.cli.template;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.cli.client.Document;
-import dev.drover.cli.terminal.Failure;
+import dev.drover.cli.reading.Fault;
+import dev.drover.cli.reading.Reading;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.api.VmSpec;
 import java.util.List;
@@ -14,17 +15,9 @@ public record Template(Document spec, List<String> warnings) {
 
     /** Refuses what it cannot read or honour, naming the line. {@code file} is only for the messages. */
     public static Template read(String file, String text, Overrides overrides) {
-        Warnings warnings = new Warnings();
-        try {
-            Document spec = new Translation(parse(text), overrides, warnings).spec();
-            return new Template(
-                    spec,
-                    warnings.byLine().stream()
-                            .map(warning -> place(file, warning.line()) + warning.text())
-                            .toList());
-        } catch (Fault e) {
-            throw Failure.failed(place(file, e.line()) + e.getMessage());
-        }
+        Reading<Document> reading =
+                Reading.of(file, warnings -> new Translation(parse(text), overrides, warnings).spec());
+        return new Template(reading.result(), reading.warnings());
     }
 
     private static List<Attribute> parse(String saved) {
@@ -44,9 +37,5 @@ public record Template(Document spec, List<String> warnings) {
                     0, "The template has over " + MOST_ATTRIBUTES + " attributes. Keep large data in an image.");
         }
         return attributes;
-    }
-
-    private static String place(String file, int line) {
-        return file + (line > 0 ? ", line " + line : "") + ": ";
     }
 }

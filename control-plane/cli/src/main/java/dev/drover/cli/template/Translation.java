@@ -1,6 +1,8 @@
 package dev.drover.cli.template;
 
 import dev.drover.cli.client.Document;
+import dev.drover.cli.reading.Fault;
+import dev.drover.cli.reading.Warnings;
 import dev.drover.cli.syntax.Suggestions;
 import dev.drover.cli.syntax.Values;
 import dev.drover.protocol.api.Checks;

@@ -2,6 +2,7 @@ package dev.drover.cli.template;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.cli.reading.Fault;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.classad.Expression;
 import java.math.BigDecimal;

@@ -1,5 +1,6 @@
 package dev.drover.cli.template;
 
+import dev.drover.cli.reading.Fault;
 import dev.drover.cli.terminal.Text;
 import dev.drover.protocol.api.Checks;
 import java.io.IOException;

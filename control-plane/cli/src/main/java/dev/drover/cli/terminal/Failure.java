@@ -8,6 +8,7 @@ import java.net.UnknownHostException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
+import org.jspecify.annotations.Nullable;
 
 /** Ends a command with a message for the user, which names the cause and the remedy, and an exit status. */
 public final class Failure extends RuntimeException {
@@ -18,10 +19,21 @@ public final class Failure extends RuntimeException {
     public static final int CLOSED_PIPE = 141;
 
     private final int status;
+    private final @Nullable String code;
 
     public Failure(int status, String message) {
+        this(status, message, null);
+    }
+
+    private Failure(int status, String message, @Nullable String code) {
         super(message, null, false, false);
         this.status = status;
+        this.code = code;
+    }
+
+    /** The server said no, with this problem's {@code code}. */
+    public static Failure refused(@Nullable String code, String detail) {
+        return new Failure(FAILED, detail, code);
     }
 
     public static Failure failed(String message) {
@@ -48,6 +60,10 @@ public final class Failure extends RuntimeException {
 
     public int status() {
         return status;
+    }
+
+    public @Nullable String code() {
+        return code;
     }
 
     @Override

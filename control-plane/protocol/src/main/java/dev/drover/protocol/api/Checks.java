@@ -6,6 +6,7 @@ import dev.drover.protocol.classad.Expression;
 import dev.drover.protocol.classad.SyntaxError;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -119,5 +120,23 @@ public final class Checks {
                                 && name.chars().noneMatch(Character::isISOControl)),
                 "name is blank, too long or holds a control character.",
                 "Use one line of at most " + LONGEST_NAME + " characters.");
+    }
+
+    static void variables(String field, @Nullable Map<String, String> variables) {
+        if (variables == null) {
+            return;
+        }
+        texts(field, variables.keySet());
+        texts(field, variables.values());
+        for (String variable : variables.keySet()) {
+            require(
+                    !variable.isEmpty() && !variable.contains("="),
+                    field + " has a variable named '" + shortened(variable) + "'.",
+                    "Use a name that is not empty and has no '='.");
+        }
+        require(
+                !variables.containsKey("DROVER_TOKEN"),
+                field + " holds DROVER_TOKEN, which would be stored with the job.",
+                "Leave it out.");
     }
 }

@@ -83,6 +83,12 @@ final class JobDraft {
     @Nullable
     Boolean interactive;
 
+    @Nullable
+    String stdin;
+
+    @Nullable
+    Origin origin;
+
     private JobDraft(JobSpec spec) {
         name = spec.name();
         command = spec.command();
@@ -110,6 +116,8 @@ final class JobDraft {
         requirements = spec.requirements();
         rank = spec.rank();
         interactive = spec.interactive();
+        stdin = spec.stdin();
+        origin = spec.origin();
     }
 
     static JobSpec change(JobSpec spec, Consumer<JobDraft> change) {
@@ -145,6 +153,8 @@ final class JobDraft {
                 retryDelaySeconds,
                 requirements,
                 rank,
-                interactive);
+                interactive,
+                stdin,
+                origin);
     }
 }

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param retries how often it is run again after it fails, first after {@code retryDelaySeconds} and then twice as late each time
  * @param requirements a ClassAd expression that its hosts must make true; of those, the highest by {@code rank} are chosen
  * @param interactive it runs on a terminal, to which its owner attaches
+ * @param stdin a file, relative to {@code workDir}; when absent, the job reads nothing
  */
 public record JobSpec(
         @Nullable String name,
@@ -49,7 +50,9 @@ public record JobSpec(
         @Nullable Long retryDelaySeconds,
         @Nullable String requirements,
         @Nullable String rank,
-        @Nullable Boolean interactive) {
+        @Nullable Boolean interactive,
+        @Nullable String stdin,
+        @Nullable Origin origin) {
     public static final String DEFAULT_QUEUE = "default";
     private static final int MOST_DEPENDENCIES = 1000;
 
@@ -71,8 +74,11 @@ public record JobSpec(
         if (array != null) {
             Checks.require(array.indices() != null, "array has no indices.", "Give them as text, such as \"1-100\".");
             Checks.range("array.maxRunning", array.maxRunning(), 1, ArrayIndices.MOST_MEMBERS);
-            checkOwnFile("stdout", stdout, array.indices());
-            checkOwnFile("stderr", stderr, array.indices());
+            // Each other system has rules of its own for an array's files.
+            if (origin == null) {
+                checkOwnFile("stdout", stdout, array.indices());
+                checkOwnFile("stderr", stderr, array.indices());
+            }
         }
         // With classic Mac line ends a shell would read the whole script as its first line, a comment, and succeed.
         String text = script == null || script.contains("\n") ? script : script.replace('\r', '\n');
@@ -126,6 +132,7 @@ public record JobSpec(
             draft.stdout = null;
             draft.stderr = null;
             draft.interactive = null;
+            draft.stdin = null;
             // It ends with the job. This is only for when no server is there to say so.
             draft.walltimeSeconds = walltimeSeconds == null ? null : walltimeSeconds + 300;
         });
@@ -139,6 +146,8 @@ public record JobSpec(
             draft.args = null;
             draft.env = null;
             draft.workDir = null;
+            draft.stdin = null;
+            draft.origin = origin == null ? null : origin.bare();
             draft.stdout = null;
             draft.stderr = null;
         });
@@ -193,8 +202,13 @@ public record JobSpec(
         awaited().forEach(DependencySpec::check);
         Checks.require(
                 !Boolean.TRUE.equals(interactive)
-                        || (array == null && !rerunnable && retries == null && stdout == null && stderr == null),
-                "An interactive job cannot be an array, be run again, or write to files.",
+                        || (array == null
+                                && !rerunnable
+                                && retries == null
+                                && stdin == null
+                                && stdout == null
+                                && stderr == null),
+                "An interactive job cannot be an array, be run again, or read or write files.",
                 "Leave that out.");
     }
 
@@ -218,28 +232,19 @@ public record JobSpec(
     }
 
     private void checkSurroundings() {
-        if (env != null) {
-            Checks.texts("env", env.keySet());
-            Checks.texts("env", env.values());
-            for (String variable : env.keySet()) {
-                Checks.require(
-                        !variable.isEmpty() && !variable.contains("="),
-                        "env has a variable named '" + Checks.shortened(variable) + "'.",
-                        "Use a name that is not empty and has no '='.");
-            }
-            Checks.require(
-                    !env.containsKey("DROVER_TOKEN"),
-                    "env holds DROVER_TOKEN, which would be stored with the job.",
-                    "Leave it out.");
+        Checks.variables("env", env);
+        if (origin != null) {
+            origin.check();
         }
+        Checks.text("stdin", stdin);
         Checks.text("workDir", workDir);
         Checks.text("stdout", stdout);
         Checks.text("stderr", stderr);
         Checks.require(
                 workDir == null || workDir.startsWith("/"), "workDir is not an absolute path.", "Start it with '/'.");
         Checks.require(
-                !"".equals(stdout) && !"".equals(stderr),
-                "stdout or stderr is an empty path.",
+                !"".equals(stdin) && !"".equals(stdout) && !"".equals(stderr),
+                "stdin, stdout or stderr is an empty path.",
                 "Name a file, or leave it out.");
     }
 }

@@ -117,10 +117,13 @@ public record QueueSpec(
                 .withDefaults(new Size(null, most().memoryBytes(), null, null, most().walltimeSeconds()))
                 .checked();
         most().exceededBy(new Size(spec.cpus(), spec.memoryBytes(), spec.gpus(), spec.nodes(), spec.walltimeSeconds()))
-                .ifPresent(limit -> Checks.require(
-                        false,
-                        "The queue " + name + " allows a job at most " + limit + ".",
-                        "Ask for less, or use another queue."));
+                .ifPresent(limit -> {
+                    throw new Refusal(
+                                    Refusal.Code.OVER_LIMIT,
+                                    "The queue " + name + " allows a job at most " + limit + ".",
+                                    "Ask for less, or use another queue.")
+                            .exception();
+                });
         Checks.require(
                 spec.rerunnable() || !preemptible,
                 "The queue " + name + " is preemptible, so it takes only rerunnable jobs.",

@@ -152,7 +152,10 @@ public record Rulebook(Rules rules) implements State {
     public JobSpec admit(JobSpec spec, String owner) {
         QueueSpec queue = rules.queues().get(spec.queueName());
         if (queue == null) {
-            throw Refusal.invalid("There is no queue '" + spec.queueName() + "'.", "See drover queue list.")
+            throw new Refusal(
+                            Refusal.Code.UNKNOWN_QUEUE,
+                            "There is no queue '" + spec.queueName() + "'.",
+                            "See drover queue list.")
                     .exception();
         }
         return queue.admit(spec, owner);
