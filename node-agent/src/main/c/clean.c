@@ -27,6 +27,7 @@ void clean_up(void) {
     EACH_FIELD(cgroup, "cgroup1") if (!removed_at_once(cgroup)) remove_tree(cgroup);
     EACH_FIELD(script, "scriptFile") unlink(script);
     EACH_FIELD(nodes, "nodeFile") unlink(nodes);
+    EACH_FIELD(file, "file") unlink(strndup(file, strcspn(file, "\n")));
     remove_sessions();
     if (removed_at_once(field("tmpDir"))) return;
 

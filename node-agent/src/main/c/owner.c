@@ -50,6 +50,14 @@ const char *owner_shell(void) {
     return shell;
 }
 
+/* Torque takes a directory for an output, and only the owner can tell whether a path is one. */
+const char *stream_path(const char *stream) {
+    const char *inside = field(text("%sInDirectory", stream));
+    struct stat parent;
+    bool directory = inside && stat(text("%.*s/.", (int)(strrchr(inside, '/') - inside), inside), &parent) == 0;
+    return directory ? inside : field(stream);
+}
+
 /*
  * Opens a file that a job's spec names for its output, with the owner's rights, and prints the descriptor, or -1 if
  * there is no such file. The agent takes it from /proc, and then closes our input.
@@ -58,11 +66,11 @@ void hold_output(const char *name, const char *stream) {
     if (!record_load(text("records/%s", name)) && !record_load(text("logs/%s.job", name))) die("its record is gone");
     char *failure = find_owner();
     if (failure) die("%s", failure);
-    const char *path = field(stream);
-    if (!path) die("it has no %s", stream);
-    if (path[0] != '/') path = text("%s/%s", field("workDir") ? field("workDir") : home, path);
+    if (!field(stream)) die("it has no %s", stream);
 
     if (another_account && (setgroups(group_count, groups) || setegid(gid) || seteuid(uid))) die("%m");
+    const char *path = stream_path(stream);
+    if (path[0] != '/') path = text("%s/%s", field("workDir") ? field("workDir") : home, path);
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
     if (fd < 0 && errno != ENOENT) die("%s: %m", path);
     struct stat file;

@@ -86,16 +86,27 @@ static void write_node_file(const char *path) {
     }
 }
 
-static void make_files(void) {
-    if (!field("prologue") && !make_tmp_dir()) blame_host(NO_TMPDIR, text("cannot make TMPDIR %s: %m", field("tmpDir")));
-    EACH_FIELD(nodes, "nodeFile") write_node_file(nodes);
-    const char *script = field("script"), *path = field("scriptFile");
-    if (script) {
-        int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0700);
-        if (fd < 0 || !write_all(fd, script, strlen(script)) || close(fd)) {
-            blame_host("cannot write a job's script", text("cannot write the script to %s: %m", path));
-        }
+static void write_file(const char *path, const char *content, mode_t mode) {
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (fd < 0 || !write_all(fd, content, strlen(content)) || close(fd)) {
+        blame_host("cannot write a job's script", text("cannot write %s: %m", path));
     }
+}
+
+/* The node file comes after the inputs, since its time tells them from the outputs. */
+static void make_files(int inputs) {
+    if (!field("prologue") && !make_tmp_dir()) blame_host(NO_TMPDIR, text("cannot make TMPDIR %s: %m", field("tmpDir")));
+    char *failure = inputs < 0 ? NULL : unpack_inputs(inputs);
+    if (failure) fail(NOT_SET_UP, failure);
+    EACH_FIELD(nodes, "nodeFile") write_node_file(nodes);
+    EACH_FIELD(script, "script") write_file(field("scriptFile"), script, 0700);
+    EACH_FIELD(file, "file") write_file(strndup(file, strcspn(file, "\n")), strchr(file, '\n') + 1, 0600);
+}
+
+static void open_input(const char *path) {
+    int fd = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0) fail(NOT_SET_UP, text("cannot read input from %s: %m", path));
+    dup2(fd, STDIN_FILENO);
 }
 
 static char **job_arguments(void) {
@@ -153,14 +164,17 @@ static _Noreturn void become_job(void) {
     int output = field("log") ? open_log(field("log")) : -1;
     int listener = field("interactive") ? listen_for_session("job") : -1;
     if (field("interactive") && listener < 0) blame_host(CANNOT_RECORD, text("cannot make its session's socket: %m"));
+    int inputs = field("inputs") ? open(field("inputs"), O_RDONLY | O_CLOEXEC) : -1;
+    if (field("inputs") && inputs < 0) blame_host(CANNOT_RECORD, text("cannot open its input files: %m"));
     char *failure = become_owner();
     if (failure) blame_host("cannot take on the account of a job's owner", failure);
 
+    make_files(inputs);
     enter_work_dir();
-    if (field("stdout")) output = open_output(field("stdout"));
+    EACH_FIELD(input, "stdin") open_input(input);
+    if (field("stdout")) output = open_output(stream_path("stdout"));
     dup2(output, STDOUT_FILENO);
-    dup2(field("stderr") ? open_output(field("stderr")) : output, STDERR_FILENO);
-    make_files();
+    dup2(field("stderr") ? open_output(stream_path("stderr")) : output, STDERR_FILENO);
     if (listener >= 0) relay(listener, job_arguments(), true);
     execute(job_arguments());
 }

@@ -48,6 +48,7 @@ char *become_owner(void);
 bool give_to_owner(int fd);
 const char *owner_home(void);
 const char *owner_shell(void);
+const char *stream_path(const char *stream);
 _Noreturn void hold_output(const char *name, const char *stream);
 
 /* cgroups.c */
@@ -95,6 +96,10 @@ _Noreturn void relay(int listener, char **arguments, bool wants_terminal);
 bool run_prologue(void);
 void run_epilogue(long long job_ended_at);
 const char *interrupted_hook(void);
+
+/* transfer.c */
+char *unpack_inputs(int archive);
+void pack_outputs(void);
 
 /* clean.c */
 void clean_up(void);

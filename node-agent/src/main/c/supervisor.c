@@ -16,7 +16,7 @@ static int child_signals, failure_fd = -1;
 static long long started_at, walltime_at = NEVER, kill_at = NEVER, freeze_at = NEVER;
 static long long walltime_left = NEVER; /* while it is frozen */
 static long long job_micros, job_rss_kib; /* of its reaped processes, and not of a hook's */
-static bool launched, stopping, frozen, not_executed, orphaned, same_boot, guarded, fenced;
+static bool launched, stopping, frozen, not_executed, orphaned, same_boot, guarded, fenced, started, stopped;
 
 long long millis(clockid_t clock) {
     struct timespec time;
@@ -191,6 +191,7 @@ static void read_orders(void) {
         int reason_at, suspended, pid, number, keeper;
         if (sscanf(line, "stop %lld %n", &grace_millis, &reason_at) == 1) {
             if (!stopping) note("stopped=yes");
+            stopped |= !stopping;
             stop(grace_millis, line + reason_at);
         } else if (sscanf(line, "suspend %lld %d", &serial, &suspended) == 2) {
             suspend(serial, suspended);
@@ -217,6 +218,7 @@ static void read_start(void) {
     if (not_executed) {
         host_managed(fault, fault + strlen(fault) + 1);
     } else {
+        started = true;
         note("started=%lld", started_at);
         tell_agent();
     }
@@ -341,6 +343,7 @@ static void finish(void) {
     if (!orphaned) note("counted=rusage\ncpu_usec %lld\nmax_rss_kib %lld", job_micros, job_rss_kib);
     note_counters();
     record_flush();
+    if (field("outputs") && started && !stopped && !fenced) pack_outputs();
     if (launched) run_epilogue(ended_at);
     clean_up();
     note("supervisorMicros=%lld", cpu_micros(RUSAGE_SELF) + cpu_micros(RUSAGE_CHILDREN) - job_micros);

@@ -68,6 +68,12 @@ class UsersIT {
             operator PUT /v1/queues/{name} /v1/quotas/{name}
             operator DELETE /v1/queues/{name}
             admin GET /v1/audit
+            user GET /v1/inputs/{sha256} /v1/jobs/{id}/parcels /v1/jobs/{id}/outputs
+            user PUT /v1/inputs/{sha256}
+            user DELETE /v1/jobs/{id}/outputs
+            agent GET /v1/agents/{host}/jobs/{id}/attempts/{number}/inputs
+            agent PUT /v1/agents/{host}/jobs/{id}/attempts/{number}/outputs
+            operator POST /v1/hosts/{host}/note
             viewer DELETE /v1/tokens/{id}
             user POST /v1/jobs /v1/jobs/{id}/cancel /v1/jobs/{id}/hold /v1/jobs/{id}/release /v1/images
             user POST /v1/vms /v1/vms/{id}/start /v1/vms/{id}/stop /v1/vms/{id}/delete

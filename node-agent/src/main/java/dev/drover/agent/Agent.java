@@ -76,7 +76,7 @@ final class Agent implements AutoCloseable {
         leases = Leases.open(state.resolve("leases"), settings.leases(), settings.leaving(), link::tell);
         link.serve(leases);
         cgroups = settings.cgroups() ? Cgroups.open(state) : Cgroups.OFF;
-        jobs = JobRunner.open(state.resolve("jobs"), settings.jobs(), cgroups, leases, link::report);
+        jobs = JobRunner.open(state.resolve("jobs"), settings.jobs(), cgroups, leases, link.depot(), link::report);
         vms = VmRunner.open(state, settings.vms(), settings.leaving(), link.cluster(), leases, link::report);
         leases.releaseUnclaimed();
         sampler = new Sampler(

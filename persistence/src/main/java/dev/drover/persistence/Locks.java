@@ -5,6 +5,7 @@ public final class Locks {
     static final long MIGRATION = 0x64726f7665720001L;
     public static final long DRAIN = 0x64726f7665720002L;
     static final long ROSTER = 0x64726f7665720003L;
+    static final long PARCELS = 0x64726f7665720004L;
 
     private Locks() {}
 }

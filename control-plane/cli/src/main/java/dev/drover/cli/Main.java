@@ -25,6 +25,7 @@ import dev.drover.cli.syntax.Command;
 import dev.drover.cli.syntax.CommandLine;
 import dev.drover.cli.terminal.Failure;
 import dev.drover.cli.terminal.Terminal;
+import dev.drover.cli.torque.TorqueCommands;
 import dev.drover.protocol.agent.AgentProtocol;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -80,6 +81,7 @@ public final class Main {
         commands.addAll(PolicyCommands.table());
         commands.addAll(UserCommands.table());
         commands.addAll(ClusterCommands.table());
+        commands.addAll(TorqueCommands.table());
         commands.add(Doctor.command());
         commands.add(ExprEval.command());
         return commands;

@@ -81,16 +81,17 @@ class SpecsTest {
 
     @Test
     void aScriptMayStartWithABraceOrWriteDirectivesFurtherDown() throws IOException {
-        String script = "{ cat; } <<EOF\n#SBATCH -n 1\nEOF\n";
-        Files.writeString(dir.resolve("a"), script);
+        Files.writeString(dir.resolve("a"), "{ echo; }\n#SBATCH -n 2\n");
 
-        assertThat(dryRun("job", "submit", "a").get(0).get("script").asText()).isEqualTo(script);
+        Run run = Run.in(dir, "job", "submit", "--dry-run", "a");
+        assertThat(run.out()).contains("{ echo; }").doesNotContain("origin");
+        assertThat(run.err()).contains("line 2: #SBATCH is ignored");
     }
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-            `#!/bin/sh~~#PBS -l nodes=2~true`      | #PBS directive on line 3
-            `#!/bin/sh~#SBATCH -n 2~true`          | #SBATCH directive on line 2
+            `#!/bin/sh~~#PBS -n~true`              | line 3: Drover cannot honour -n
+            `#!/bin/sh~#SBATCH --exclusive~true`   | line 2: Drover cannot honour --exclusive
             {"command": ["x"],~ "cpus": }        | line 2
             {"command": ["x"], "command": ["y"]} | given twice
             {"command": ["x"]} {}                | more follows

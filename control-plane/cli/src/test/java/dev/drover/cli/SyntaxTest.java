@@ -28,7 +28,8 @@ class SyntaxTest {
             assertThat(help.status()).isZero();
             assertThat(help.out()).contains("Usage: drover " + command.name(), "Example:\n  drover " + command.name());
 
-            Command idle = new Command(command.name(), command.operands(), "", "", command.options(), call -> 0);
+            Command idle = new Command(
+                    command.name(), command.operands(), "", "", command.options(), call -> 0, command.foreign());
             Terminal silent =
                     new Terminal(OutputStream.nullOutputStream(), OutputStream.nullOutputStream(), false, false);
             List<String> example =

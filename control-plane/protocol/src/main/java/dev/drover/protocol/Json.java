@@ -55,6 +55,15 @@ public final class Json {
         }
     }
 
+    /** For text that Drover wrote. */
+    public static <T> T read(String json, Class<T> type) {
+        try {
+            return MAPPER.readValue(json, type);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
     private static final class TimeWriter extends JsonSerializer<Instant> {
         @Override
         public void serialize(Instant time, JsonGenerator out, SerializerProvider provider) throws IOException {

@@ -4,6 +4,7 @@ import dev.drover.persistence.ClusterRecord;
 import dev.drover.persistence.Database;
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.CatalogKeeper;
+import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.api.VmState;
 import dev.drover.server.cluster.Post;
 import dev.drover.server.entity.Address;
@@ -30,9 +31,9 @@ final class Restoration {
     static void finish(long epoch, Post post, Database database, CatalogKeeper keeper) {
         post.command(Address.SWITCH, new Switch.Set(true)).join();
         keeper.fresh().join();
-        tellEach(Catalog.Filter.all("host"), new HostCommand.Restore(epoch), post, database);
+        tellEach(Filter.all("host"), new HostCommand.Restore(epoch), post, database);
         tellEach(
-                new Catalog.Filter(
+                new Filter(
                         "vm",
                         Arrays.stream(VmState.values())
                                 .filter(state -> state != VmState.DELETED)
@@ -47,7 +48,7 @@ final class Restoration {
         LOG.warn("Restored from a backup. The scheduler is paused: look over the queue and the hosts, then resume it");
     }
 
-    private static void tellEach(Catalog.Filter which, Command command, Post post, Database database) {
+    private static void tellEach(Filter which, Command command, Post post, Database database) {
         for (String after = ""; after != null; ) {
             Catalog.Slice some =
                     new Catalog(database).list(which, after, AT_ONCE).join();

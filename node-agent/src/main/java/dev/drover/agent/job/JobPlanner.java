@@ -2,13 +2,18 @@ package dev.drover.agent.job;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.agent.dialect.Dialect;
+import dev.drover.agent.dialect.Venue;
 import dev.drover.agent.host.Cgroups;
 import dev.drover.agent.host.JobCgroups;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.Origin;
+import java.io.IOException;
 import java.math.BigDecimal;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.ArrayList;
@@ -20,16 +25,19 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** Turns a start order into the plan that a supervisor follows. */
 final class JobPlanner {
     private static final String PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
-    private static final Pattern PLACEHOLDER = Pattern.compile("%[ja%]");
+
+    /** What describes the place that a job was submitted from, which may have been another job. */
+    private static final Pattern NOT_INHERITED = Pattern.compile(
+            "TMPDIR|USER|LOGNAME|HOSTNAME|PWD|OLDPWD|SHLVL|_|CUDA_VISIBLE_DEVICES|SLURM_(STEP|PROCID|LOCALID).*|(OMPI|PRTE)_MCA_.*_default_hostfile|HYDRA_HOST_FILE");
 
     private final JobSettings settings;
     private final Cgroups cgroups;
     private final String ownAccount = System.getProperty("user.name");
+    private final String machine = machineName();
     private final SecureRandom random = new SecureRandom();
 
     JobPlanner(JobSettings settings, Cgroups cgroups) {
@@ -43,43 +51,51 @@ final class JobPlanner {
      */
     JobRecord plan(Order.StartJob order, Set<Integer> busyGpus) {
         JobSpec spec = order.spec();
-        String id = order.attempt().workload().id();
         String name = JobStore.name(order.attempt());
         List<Integer> gpus = pickGpus(spec.needs().gpus(), busyGpus);
         Path tmpDir = tmpPath(name);
         Path nodeFile = tmpPath(name);
 
+        Venue venue = new Venue(
+                order,
+                settings.environment()
+                        .getOrDefault(JobSettings.HOST_VARIABLE, order.hosts().get(0)),
+                tmpDir,
+                nodeFile,
+                gpus,
+                settings.supervisor().resolveSibling(""),
+                () -> tmpPath(name));
+        Dialect dialect = Dialect.of(venue);
+        long ranks =
+                dialect.ranksOnEachHost().orElse(Math.max(1, spec.needs().cpus().millis() / 1000));
         JobRecord plan = JobRecord.of(order.attempt())
                 .add("owner", order.owner())
                 .add("ownAccount", order.owner().equals(ownAccount) ? "yes" : null)
-                .add("workDir", spec.workDir())
                 .add("tmpDir", tmpDir)
-                .add("log", spec.stdout() == null ? JobStore.log(name) : null)
-                .add("stdout", expand(spec.stdout(), id))
-                .add("stderr", expand(spec.stderr(), id))
                 .add("walltimeSeconds", spec.walltimeSeconds())
                 .add("memoryBytes", spec.memoryBytes())
                 .add("maxProcesses", settings.maxProcesses())
                 .add("interactive", Boolean.TRUE.equals(spec.interactive()) ? "yes" : null)
                 .add("sessionMillis", settings.sessionTimeout().toMillis())
                 .add("nodeFile", nodeFile)
-                .add("nodeLines", Math.max(1, spec.needs().cpus().millis() / 1000));
+                .add("nodeLines", ranks);
+        FilesPlan.add(plan, spec, dialect, tmpDir, machine);
         order.hosts().forEach(host -> plan.add("node", host));
         gpus.forEach(gpu -> plan.add("gpu", gpu));
         spec.leaseUses().forEach(use -> plan.add("lease", Json.write(use)));
         // Anyone can list cgroups, so the name must not give away that of the TMPDIR.
         addCgroups(plan, cgroups.forJob(tmpPath(name).getFileName().toString(), spec.needs(), settings.maxProcesses()));
-        addProgram(plan, spec, name);
-        environment(order, tmpDir, nodeFile, gpus)
-                .forEach((variable, value) -> plan.add("env", variable + "=" + value));
+        addProgram(plan, spec, dialect, name);
+        environment(venue, dialect, ranks).forEach((variable, value) -> plan.add("env", variable + "=" + value));
         if (settings.hooks().any()) {
-            addHooks(plan, order, tmpDir, gpus);
+            addHooks(plan, venue);
         }
         return plan;
     }
 
     /** They may run as root, so they get nothing that the user wrote. */
-    private void addHooks(JobRecord plan, Order.StartJob order, Path tmpDir, List<Integer> gpus) {
+    private void addHooks(JobRecord plan, Venue venue) {
+        Order.StartJob order = venue.order();
         String id = order.attempt().workload().id();
         Resources needs = order.spec().needs();
         plan.add("prologue", settings.hooks().prologue())
@@ -87,7 +103,7 @@ final class JobPlanner {
                 .add("hookMillis", settings.hooks().timeout().toMillis())
                 .add("hookEnv", "PATH=" + PATH)
                 .add("hookEnv", "DROVER_JOB_ID=" + id)
-                .add("hookEnv", arrayIndex(id) == null ? null : "DROVER_ARRAY_INDEX=" + arrayIndex(id))
+                .add("hookEnv", venue.index() == null ? null : "DROVER_ARRAY_INDEX=" + venue.index())
                 .add("hookEnv", "DROVER_JOB_ATTEMPT=" + order.attempt().number())
                 .add("hookEnv", "DROVER_JOB_OWNER=" + order.owner())
                 .add(
@@ -97,8 +113,8 @@ final class JobPlanner {
                                         .stripTrailingZeros()
                                         .toPlainString())
                 .add("hookEnv", "DROVER_JOB_MEMORY_BYTES=" + needs.memoryBytes())
-                .add("hookEnv", "DROVER_JOB_GPUS=" + listed(gpus))
-                .add("hookEnv", "DROVER_JOB_TMPDIR=" + tmpDir);
+                .add("hookEnv", "DROVER_JOB_GPUS=" + listed(venue.gpus()))
+                .add("hookEnv", "DROVER_JOB_TMPDIR=" + venue.tmpDir());
     }
 
     private static String listed(List<Integer> gpus) {
@@ -130,13 +146,14 @@ final class JobPlanner {
         cgroups.counters().forEach(file -> plan.add("count", file));
     }
 
-    private void addProgram(JobRecord plan, JobSpec spec, String name) {
+    private void addProgram(JobRecord plan, JobSpec spec, Dialect dialect, String name) {
         List<String> arguments = new ArrayList<>(requireNonNullElse(spec.command(), List.of()));
         if (spec.script() != null) {
             Script script = new Script(spec.script());
             Path file = tmpPath(name);
             plan.add("script", script.text()).add("scriptFile", file);
-            arguments.addAll(script.interpreter());
+            arguments.addAll(dialect.wrapper());
+            arguments.addAll(script.interpreter(dialect.shell()));
             arguments.add(file.toString());
             arguments.addAll(requireNonNullElse(spec.args(), List.of()));
         }
@@ -144,9 +161,27 @@ final class JobPlanner {
     }
 
     /** The supervisor adds HOME, which it looks up with the account. */
-    private Map<String, String> environment(Order.StartJob order, Path tmpDir, Path nodeFile, List<Integer> gpus) {
-        Map<String, String> variables = new TreeMap<>(
-                Map.of("PATH", PATH, "USER", order.owner(), "LOGNAME", order.owner(), "TMPDIR", tmpDir.toString()));
+    private Map<String, String> environment(Venue venue, Dialect dialect, long ranks) {
+        Order.StartJob order = venue.order();
+        Path nodeFile = venue.nodeFile();
+        Map<String, String> variables = new TreeMap<>(Map.of(
+                "PATH",
+                PATH,
+                "USER",
+                order.owner(),
+                "LOGNAME",
+                order.owner(),
+                "TMPDIR",
+                venue.tmpDir().toString()));
+        Origin origin = order.spec().origin();
+        if (origin != null) {
+            requireNonNullElse(origin.env(), Map.<String, String>of()).forEach((variable, value) -> {
+                if (!NOT_INHERITED.matcher(variable).matches()) {
+                    variables.put(variable, value);
+                }
+            });
+            variables.putAll(MpiVariables.ofNoOtherSystem(ranks));
+        }
         variables.putAll(settings.environment());
         if (order.hosts().size() > 1) {
             variables.putAll(MpiVariables.of(
@@ -155,31 +190,25 @@ final class JobPlanner {
         }
         variables.putAll(requireNonNullElse(order.spec().env(), Map.of()));
         // These win over the spec's, which may be a copy of another job's whole environment.
-        String id = order.attempt().workload().id();
-        variables.put("DROVER_JOB_ID", id);
+        dialect.addVariables(variables);
+        variables.put("DROVER_JOB_ID", order.attempt().workload().id());
         variables.put("DROVER_NODEFILE", nodeFile.toString());
         variables.put("DROVER_NODES", Integer.toString(order.hosts().size()));
         variables.compute(
                 JobSettings.HOST_VARIABLE,
                 (variable, stale) -> settings.environment().get(variable));
-        variables.compute("DROVER_ARRAY_INDEX", (variable, stale) -> arrayIndex(id));
+        variables.compute("DROVER_ARRAY_INDEX", (variable, stale) -> venue.index());
         if (settings.gpus() > 0) {
-            variables.put("CUDA_VISIBLE_DEVICES", listed(gpus));
+            variables.put("CUDA_VISIBLE_DEVICES", listed(venue.gpus()));
         }
         return variables;
     }
 
-    private static @Nullable String arrayIndex(String id) {
-        return id.contains(".") ? id.substring(id.indexOf('.') + 1) : null;
-    }
-
-    private static @Nullable String expand(@Nullable String path, String id) {
-        return path == null
-                ? null
-                : PLACEHOLDER.matcher(path).replaceAll(found -> switch (found.group()) {
-                    case "%j" -> id;
-                    case "%a" -> requireNonNullElse(arrayIndex(id), "0");
-                    default -> "%";
-                });
+    private static String machineName() {
+        try {
+            return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
+        } catch (IOException e) {
+            return "";
+        }
     }
 }

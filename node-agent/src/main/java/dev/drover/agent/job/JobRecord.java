@@ -13,7 +13,6 @@ import dev.drover.protocol.agent.Report.JobEnd;
 import dev.drover.protocol.agent.Report.JobReport;
 import dev.drover.protocol.api.LeaseUse;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -128,15 +127,7 @@ final class JobRecord {
     }
 
     List<LeaseUse> leases() {
-        List<LeaseUse> uses = new ArrayList<>();
-        for (String use : all("lease")) {
-            try {
-                uses.add(Json.MAPPER.readValue(use, LeaseUse.class));
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-        }
-        return uses;
+        return all("lease").stream().map(use -> Json.read(use, LeaseUse.class)).toList();
     }
 
     @Nullable
@@ -222,6 +213,14 @@ final class JobRecord {
                             : "out of memory: the host ran out");
         }
         causes.addAll(all("failure"));
+        if (has("outputs")
+                && has("started")
+                && !has("stopped")
+                && !has("packed")
+                && causes.isEmpty()
+                && exitCode != null) {
+            causes.add("its output files were lost with its supervisor");
+        }
         if (exitCode == null && has("lost")) {
             causes.add(
                     "reboot".equals(first("lost"))

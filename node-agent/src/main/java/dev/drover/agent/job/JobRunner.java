@@ -55,15 +55,18 @@ public final class JobRunner implements Runner {
     private final JobMeter meter;
     private final Attempts attempts;
     private final Sessions sessions;
+    private final Couriers couriers;
     private volatile boolean leaving;
 
-    private JobRunner(JobStore store, JobSettings settings, Cgroups cgroups, Leases leases, Consumer<Report> sink)
+    private JobRunner(
+            JobStore store, JobSettings settings, Cgroups cgroups, Leases leases, Depot depot, Consumer<Report> sink)
             throws IOException {
         this.store = store;
         this.settings = settings;
         this.sink = sink;
         this.leases = leases;
         meter = new JobMeter(store);
+        couriers = new Couriers(store.directory(), depot);
         attempts = new Attempts(meter, sink);
         planner = new JobPlanner(settings, cgroups);
         housekeeper = new Housekeeper(store, settings.keepLogs());
@@ -88,11 +91,11 @@ public final class JobRunner implements Runner {
 
     /** Returns once it knows what became of each job that an earlier agent left in the directory. */
     public static JobRunner open(
-            Path directory, JobSettings settings, Cgroups cgroups, Leases leases, Consumer<Report> sink)
+            Path directory, JobSettings settings, Cgroups cgroups, Leases leases, Depot depot, Consumer<Report> sink)
             throws IOException, InterruptedException {
         JobStore store = new JobStore(directory);
         store.keepOnlyCgroups(cgroups.directories());
-        JobRunner runner = new JobRunner(store, settings, cgroups, leases, sink);
+        JobRunner runner = new JobRunner(store, settings, cgroups, leases, depot, sink);
         try {
             runner.adopt();
             return runner;
@@ -166,7 +169,12 @@ public final class JobRunner implements Runner {
         try {
             JobRecord plan = planner.plan(order, busyGpus);
             store.create(plan);
-            hold(plan, false).supervise();
+            LiveJob job = hold(plan, false);
+            if (plan.has("inputs")) {
+                fetchInputs(job);
+            } else {
+                job.supervise();
+            }
         } catch (IOException e) {
             blameHost(order.attempt(), "cannot write to the agent's state directory", e.getMessage());
         } catch (IllegalStateException e) {
@@ -174,6 +182,36 @@ public final class JobRunner implements Runner {
         } catch (IllegalArgumentException e) {
             endHere(order.attempt(), "cannot start: " + e.getMessage());
         }
+    }
+
+    private void fetchInputs(LiveJob job) {
+        job.inTransit = true;
+        couriers.fetch(
+                job,
+                failure -> later(Duration.ZERO, () -> {
+                    job.inTransit = false;
+                    if (job.stopping()) {
+                        endHere(JobRecord.stopped(job.attempt, job.stopReason(), Instant.now()));
+                    } else if (failure.isPresent()) {
+                        endHere(job.attempt, "cannot get its input files: " + failure.get());
+                    } else {
+                        job.supervise();
+                    }
+                }));
+    }
+
+    /** Whoever hears of the end may at once ask for the outputs. */
+    private void deliverOutputs(LiveJob job, JobRecord ended) {
+        job.inTransit = true;
+        couriers.deliver(
+                job,
+                failure -> later(Duration.ZERO, () -> {
+                    if (failure.isPresent()) {
+                        endHere(ended.add("failure", "cannot return its output files: " + failure.get()));
+                    } else {
+                        conclude(ended);
+                    }
+                }));
     }
 
     private LiveJob hold(JobRecord record, boolean inherited) {
@@ -220,13 +258,20 @@ public final class JobRunner implements Runner {
     }
 
     private void gone(LiveJob job) {
+        if (job.inTransit) {
+            return;
+        }
         try {
             JobRecord record = store.read(job.name);
             if (record.has("ended") && job.leases != null && job.leases.explain(record)) {
                 endHere(record);
             } else if (record.has("ended")) {
                 Troubles.logEnd(record);
-                conclude(record);
+                if (record.has("packed") && couriers.hasOutputs(job.name)) {
+                    deliverOutputs(job, record);
+                } else {
+                    conclude(record);
+                }
             } else if (record.has("launched")) {
                 LOG.warn("Job {} lost its supervisor; killing what is left of it", job.name);
                 superviseAgain(job);
@@ -235,6 +280,7 @@ public final class JobRunner implements Runner {
             } else if (job.adopted.getCount() > 0) {
                 // It never ran, and may have been cancelled since. If it is still wanted, the order comes again.
                 store.delete(job.name);
+                couriers.discard(job.name);
                 attempts.drop(job.name);
                 if (job.leases != null) {
                     job.leases.release();
@@ -278,6 +324,9 @@ public final class JobRunner implements Runner {
     /** Whoever hears of the end may at once start another holder of its leases. */
     private void conclude(JobRecord record) {
         LiveJob job = attempts.live(JobStore.name(record.attempt()));
+        if (job != null && job.hasFiles) {
+            couriers.discard(job.name);
+        }
         if (job == null || job.leases == null || job.leases.release()) {
             attempts.ended(record);
         } else {
@@ -363,6 +412,7 @@ public final class JobRunner implements Runner {
             Thread.currentThread().interrupt();
         }
         sessions.close();
+        couriers.close();
         launcher.close();
         housekeeper.close();
     }

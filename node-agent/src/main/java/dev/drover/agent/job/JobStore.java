@@ -35,7 +35,7 @@ final class JobStore {
         this.directory = directory;
         Files.createDirectories(directory);
         Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx------"));
-        for (String part : List.of("records", "control", "logs", "sessions")) {
+        for (String part : List.of("records", "control", "logs", "sessions", "transfer")) {
             Files.createDirectories(directory.resolve(part));
         }
         AtomicFiles.sync(directory);
@@ -49,6 +49,14 @@ final class JobStore {
     /** Relative to the store. */
     static String log(String name) {
         return "logs/" + name + ".log";
+    }
+
+    static String inputs(String name) {
+        return "transfer/" + name + ".in";
+    }
+
+    static String outputs(String name) {
+        return "transfer/" + name + ".out";
     }
 
     Path directory() {

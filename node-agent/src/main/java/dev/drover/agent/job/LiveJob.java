@@ -14,12 +14,16 @@ final class LiveJob {
     final Attempt attempt;
     final String name;
     final List<Integer> gpus;
+    final boolean hasFiles;
 
     /** Counts down once the launcher has said whether an earlier agent's job has a supervisor. */
     final CountDownLatch adopted;
 
     final CountDownLatch over = new CountDownLatch(1);
     int supervisorsLost;
+
+    /** Its files are on their way, and it has no supervisor meanwhile. */
+    boolean inTransit;
 
     /** Absent for a job that has none. */
     @Nullable
@@ -30,7 +34,7 @@ final class LiveJob {
     JobRecord end;
 
     private final Launcher launcher;
-    private @Nullable Duration grace;
+    private volatile @Nullable Duration grace;
     private @Nullable String stopReason;
     private Order.@Nullable Suspend suspension;
 
@@ -39,6 +43,7 @@ final class LiveJob {
         attempt = record.attempt();
         name = JobStore.name(attempt);
         gpus = record.gpus();
+        hasFiles = record.has("outputs");
         adopted = new CountDownLatch(inherited ? 1 : 0);
     }
 
@@ -48,8 +53,10 @@ final class LiveJob {
     }
 
     void watch() {
-        launcher.watch(name);
-        passOnOrders();
+        if (!inTransit) {
+            launcher.watch(name);
+            passOnOrders();
+        }
     }
 
     void stop(Duration grace, @Nullable String reason) {

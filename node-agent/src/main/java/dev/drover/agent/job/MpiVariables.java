@@ -8,6 +8,23 @@ import java.util.TreeMap;
 final class MpiVariables {
     private MpiVariables() {}
 
+    /** With another system's variables about, an MPI would look for that system's daemons. */
+    static Map<String, String> ofNoOtherSystem(long ranks) {
+        return Map.of(
+                "OMPI_MCA_ras",
+                "^slurm,tm",
+                "OMPI_MCA_plm",
+                "^slurm,tm",
+                "OMPI_MCA_orte_set_default_slots",
+                Long.toString(ranks),
+                "PRTE_MCA_ras",
+                "^slurm,pbs",
+                "PRTE_MCA_plm",
+                "^slurm,tm",
+                "HYDRA_RMK",
+                "user");
+    }
+
     static Map<String, String> of(Path nodeFile, Path launcher) {
         String hosts = nodeFile.toString();
         String rsh = launcher.toString();

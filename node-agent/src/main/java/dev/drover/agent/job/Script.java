@@ -12,9 +12,9 @@ record Script(String text) {
      * Reads the {@code #!} line as Linux does: a program, and at most one argument. Doing that here lets a script run
      * from a directory that is mounted noexec.
      */
-    List<String> interpreter() {
+    List<String> interpreter(String shell) {
         String line = text.lines().findFirst().orElse("");
         String command = line.startsWith("#!") ? line.substring(2).strip() : "";
-        return command.isEmpty() ? List.of("/bin/sh") : List.of(command.split("[ \t]+", 2));
+        return command.isEmpty() ? List.of(shell) : List.of(command.split("[ \t]+", 2));
     }
 }

@@ -1,7 +1,9 @@
 package dev.drover.agent.link;
 
+import dev.drover.agent.job.Depot;
 import dev.drover.agent.work.Cluster;
 import dev.drover.protocol.agent.AgentProtocol;
+import dev.drover.protocol.agent.Attempt;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -20,7 +22,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** The calls that an agent makes beside its link. */
-final class ClusterCalls implements Cluster {
+final class ClusterCalls implements Cluster, Depot {
     /** Beyond a minute for each GiB: the server flushes the file before it answers. */
     private static final Duration UPLOAD_DEADLINE = Duration.ofMinutes(5);
 
@@ -42,16 +44,30 @@ final class ClusterCalls implements Cluster {
 
     @Override
     public InputStream image(String sha256) throws IOException {
-        return server.image(sha256);
+        return server.download(AgentProtocol.imagePath(server.host(), sha256));
+    }
+
+    @Override
+    public InputStream inputs(Attempt attempt) throws IOException {
+        return server.download(AgentProtocol.filesPath(server.host(), attempt, "inputs"));
+    }
+
+    @Override
+    public void deliver(Attempt attempt, Path outputs) throws IOException {
+        upload(AgentProtocol.filesPath(server.host(), attempt, "outputs"), outputs);
     }
 
     @Override
     public void saveDisk(String vm, long operation, Path qcow2) throws IOException {
+        upload(AgentProtocol.savedDiskPath(server.host(), vm, operation), qcow2);
+    }
+
+    private void upload(String path, Path file) throws IOException {
         List<String> faults = new ArrayList<>();
         for (URI url : server.urls()) {
             HttpResponse<String> answer;
             try {
-                answer = put(url.resolve(AgentProtocol.savedDiskPath(server.host(), vm, operation)), qcow2);
+                answer = put(url.resolve(path), file);
             } catch (IOException e) {
                 faults.add(url + ": " + e);
                 continue;
@@ -63,8 +79,8 @@ final class ClusterCalls implements Cluster {
                 return;
             }
             faults.add(Caller.field(answer.body(), "detail").orElse("the server answered HTTP " + answer.statusCode()));
-            if (answer.statusCode() / 100 == 4) {
-                break;
+            if (Caller.answered(answer).refused()) {
+                throw new Depot.RefusedException(String.join("; ", faults));
             }
         }
         throw new IOException(String.join("; ", faults));

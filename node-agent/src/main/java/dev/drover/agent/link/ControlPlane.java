@@ -2,6 +2,7 @@ package dev.drover.agent.link;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.drover.agent.job.Depot;
 import dev.drover.protocol.agent.AgentProtocol;
 import java.io.IOException;
 import java.io.InputStream;
@@ -74,22 +75,26 @@ public record ControlPlane(
                 + "' and start the agent with that token, or for a local cluster run 'drover up'.";
     }
 
-    /** An image's bytes, from the first server that has them. A read fails if that server stalls. */
-    public InputStream image(String sha256) throws IOException {
+    /** A route's bytes, from the first server that has them. A read fails if that server stalls, or breaks off. */
+    public InputStream download(String path) throws IOException {
         long deadline = System.nanoTime() + BUSY_PATIENCE.toNanos();
         while (true) {
             List<String> faults = new ArrayList<>();
             boolean busy = false;
+            boolean refused = true;
             for (URI url : urls) {
                 try {
-                    return image(url, sha256);
+                    return download(url, path);
                 } catch (IOException e) {
                     faults.add(url + ": " + e.getMessage());
                     busy |= e instanceof BusyException;
+                    refused &= e instanceof Depot.RefusedException;
                 }
             }
             if (!busy || System.nanoTime() - deadline > 0) {
-                throw new IOException(String.join("; ", faults));
+                throw refused
+                        ? new Depot.RefusedException(String.join("; ", faults))
+                        : new IOException(String.join("; ", faults));
             }
             try {
                 Thread.sleep(1000);
@@ -107,11 +112,10 @@ public record ControlPlane(
         }
     }
 
-    private InputStream image(URI url, String sha256) throws IOException {
+    private InputStream download(URI url, String path) throws IOException {
         // Unlike java.net.http, this has a deadline for each read of a body.
-        HttpURLConnection request = (HttpURLConnection) URI.create(base(url) + AgentProtocol.imagePath(host, sha256))
-                .toURL()
-                .openConnection();
+        HttpURLConnection request =
+                (HttpURLConnection) URI.create(base(url) + path).toURL().openConnection();
         if (trust != null && request instanceof HttpsURLConnection secure) {
             secure.setSSLSocketFactory(trust.getSocketFactory());
         }
@@ -122,9 +126,9 @@ public record ControlPlane(
         int status = request.getResponseCode();
         if (status != HttpURLConnection.HTTP_OK) {
             request.disconnect();
-            String fault = "the server answered HTTP " + status + " for image " + sha256;
-            throw status == 429 || status == 503 ? new BusyException(fault) : new IOException(fault);
+            String fault = "the server answered HTTP " + status + " for " + path;
+            throw status == 429 || status == 503 ? new BusyException(fault) : new Depot.RefusedException(fault);
         }
-        return request.getInputStream();
+        return new WholeBody(request.getInputStream(), request.getContentLengthLong());
     }
 }

@@ -3,6 +3,7 @@ package dev.drover.agent.link;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.agent.job.Depot;
 import dev.drover.agent.work.Cluster;
 import dev.drover.agent.work.Lockspaces;
 import dev.drover.agent.work.Runner;
@@ -88,6 +89,10 @@ public final class Link implements AutoCloseable {
                 ? HttpClient.newHttpClient()
                 : HttpClient.newBuilder().sslContext(server.trust()).build();
         membership = new Membership(stateDirectory.resolve("cluster.json"));
+    }
+
+    public Depot depot() {
+        return new ClusterCalls(server, membership, client);
     }
 
     public Cluster cluster() {

@@ -25,8 +25,13 @@ public final class Threads {
 
     /** One thread for tasks now or later. Once it is shut down it drops them. */
     public static ScheduledExecutorService serial(String name) {
+        return pool(name, 1);
+    }
+
+    /** The same with several, each started when it is first needed. */
+    public static ScheduledExecutorService pool(String name, int size) {
         ScheduledThreadPoolExecutor thread =
-                new ScheduledThreadPoolExecutor(1, named(name), new ThreadPoolExecutor.DiscardPolicy());
+                new ScheduledThreadPoolExecutor(size, named(name), new ThreadPoolExecutor.DiscardPolicy());
         thread.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
         return thread;
     }

@@ -52,6 +52,7 @@ final class Rig implements AutoCloseable {
     final LeaseHost host;
     Path supervisor = SUPERVISOR;
     Hooks hooks = Hooks.NONE;
+    Depot depot;
     Map<String, String> environment = Map.of();
 
     private int jobs;
@@ -78,7 +79,7 @@ final class Rig implements AutoCloseable {
         JobSettings settings =
                 new JobSettings(supervisor, tmp, 2, 64, Duration.ofDays(7), Duration.ofMinutes(5), hooks, environment);
 
-        runner = JobRunner.open(state, settings, with, host.leases, report -> reported.add((JobReport) report));
+        runner = JobRunner.open(state, settings, with, host.leases, depot, report -> reported.add((JobReport) report));
         host.leases.releaseUnclaimed();
     }
 

@@ -249,7 +249,7 @@ class LinkTest {
     @Test
     void fetchesAnImageWithTheToken() throws Exception {
         FutureTask<byte[]> download = new FutureTask<>(() -> {
-            try (InputStream in = plane.image("abc")) {
+            try (InputStream in = plane.download(AgentProtocol.imagePath("n1", "abc"))) {
                 return in.readAllBytes();
             }
         });

@@ -9,33 +9,23 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.statement.StatementContext;
-import org.jspecify.annotations.Nullable;
 
 /** Reads the catalog and the feed as they stand. A reader that needs them fresh asks the {@link CatalogKeeper} first. */
 public final class Catalog {
     /** Bounds what is read at once, since one job with its script can take a megabyte. */
     static final int MOST_BYTES = 16 << 20;
 
-    private static final String ENTRIES =
-            "SELECT actor, listing, sort_key, name, status, host, owing, state FROM catalog WHERE ";
+    private static final String COLUMNS =
+            "actor, listing, sort_key, name, status, host, owner, queue, finished, owing, state";
+    private static final String ENTRIES = "SELECT " + COLUMNS + " FROM catalog WHERE ";
     private static final String FEED =
             "SELECT position, kind, id, type, at, status, host, reason, author FROM feed WHERE ";
 
     private final Database database;
-
-    /** Which rows of a listing are wanted. No statuses means any. */
-    public record Filter(
-            String listing,
-            List<String> statuses,
-            @Nullable String name,
-            @Nullable String host) {
-        public static Filter all(String listing) {
-            return new Filter(listing, List.of(), null, null);
-        }
-    }
 
     /** Rows in order: as many as were asked for, or fewer if they are large. */
     public record Slice(List<Entry> entries, boolean more) {
@@ -49,21 +39,8 @@ public final class Catalog {
     }
 
     public CompletableFuture<Slice> list(Filter filter, String afterSortKey, int limit) {
-        StringBuilder condition = new StringBuilder("listing = ? AND sort_key > ?");
-        List<Object> arguments = new ArrayList<>(List.of(filter.listing(), afterSortKey));
-        if (!filter.statuses().isEmpty()) {
-            condition.append(" AND status = ANY(?)");
-            arguments.add(filter.statuses().toArray(String[]::new));
-        }
-        if (filter.name() != null) {
-            condition.append(" AND name = ?");
-            arguments.add(filter.name());
-        }
-        if (filter.host() != null) {
-            condition.append(" AND host = ?");
-            arguments.add(filter.host());
-        }
-        return slice(condition.toString(), arguments, "sort_key", limit);
+        List<Object> arguments = new ArrayList<>();
+        return slice(filter.query(COLUMNS, afterSortKey, limit + 1, arguments), arguments, "sort_key", limit);
     }
 
     public CompletableFuture<List<Entry>> of(Collection<String> actors) {
@@ -75,16 +52,16 @@ public final class Catalog {
 
     /** A page of the actors that have unfinished business, by name. */
     public CompletableFuture<Slice> owing(String afterActor, int limit) {
-        return slice("owing AND actor > ?", List.of(afterActor), "actor", limit);
+        return slice(ENTRIES + "owing AND actor > ?", List.of(afterActor), "actor", limit);
     }
 
-    /** One page of the rows in these statuses whose state holds this text anywhere. It reads them all, so it is for rare questions. */
-    public CompletableFuture<Slice> mentioning(String text, String listing, List<String> statuses, int limit) {
-        return slice(
-                "listing = ? AND status = ANY (string_to_array(?, ',')) AND strpos(state, ?) > 0",
-                List.of(listing, String.join(",", statuses), text),
-                "sort_key",
-                limit);
+    /** Those of the actors that are the owner's. */
+    public CompletableFuture<Set<String>> owned(Collection<String> actors, String owner) {
+        Object names = actors.toArray(String[]::new);
+        return database.query(
+                handle -> handle.select("SELECT actor FROM catalog WHERE actor = ANY(?) AND owner = ?", names, owner)
+                        .mapTo(String.class)
+                        .set());
     }
 
     public CompletableFuture<List<Happening.Numbered>> feed(long afterPosition, int limit) {
@@ -115,12 +92,12 @@ public final class Catalog {
                 .one();
     }
 
-    private CompletableFuture<Slice> slice(String condition, List<Object> arguments, String order, int limit) {
+    private CompletableFuture<Slice> slice(String rows, List<Object> arguments, String order, int limit) {
         String sql = String.format(Locale.ROOT, """
                 SELECT * FROM (
                     SELECT *, count(*) OVER () AS found, sum(octet_length(state)) OVER (ORDER BY %2$s) - octet_length(state) AS before
                     FROM (%1$s ORDER BY %2$s LIMIT %3$d + 1) wanted) sized
-                WHERE before < %4$d ORDER BY %2$s LIMIT %3$d""", ENTRIES + condition, order, limit, MOST_BYTES);
+                WHERE before < %4$d ORDER BY %2$s LIMIT %3$d""", rows, order, limit, MOST_BYTES);
         return database.query(handle -> handle.select(sql, arguments.toArray()).scanResultSet((results, context) -> {
             List<Entry> entries = new ArrayList<>();
             int found = 0;
@@ -139,6 +116,7 @@ public final class Catalog {
     }
 
     private static Entry entry(ResultSet row) throws SQLException {
+        OffsetDateTime finished = row.getObject(9, OffsetDateTime.class);
         return new Entry(
                 row.getString(1),
                 row.getString(2),
@@ -146,8 +124,11 @@ public final class Catalog {
                 row.getString(4),
                 row.getString(5),
                 row.getString(6),
-                row.getBoolean(7),
-                row.getString(8));
+                row.getString(7),
+                row.getString(8),
+                finished == null ? null : finished.toInstant(),
+                row.getBoolean(10),
+                row.getString(11));
     }
 
     private static Happening.Numbered happening(ResultSet row, StatementContext context) throws SQLException {

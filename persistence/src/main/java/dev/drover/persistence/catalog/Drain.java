@@ -118,16 +118,20 @@ final class Drain<S> {
     private static void store(Handle handle, List<Entry> entries) {
         handle.execute(
                 """
-                INSERT INTO catalog (actor, listing, sort_key, name, status, host, owing, state)
-                SELECT * FROM unnest(?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::boolean[], ?::text[])
+                INSERT INTO catalog (actor, listing, sort_key, name, status, host, owner, queue, finished, owing, state)
+                SELECT * FROM unnest(?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::timestamptz[], ?::boolean[], ?::text[])
                 ON CONFLICT (actor) DO UPDATE
-                SET name = excluded.name, status = excluded.status, host = excluded.host, owing = excluded.owing, state = excluded.state, changed = now()""",
+                SET name = excluded.name, status = excluded.status, host = excluded.host, queue = excluded.queue,
+                    finished = excluded.finished, owing = excluded.owing, state = excluded.state, changed = now()""",
                 column(entries, Entry::actor),
                 column(entries, Entry::listing),
                 column(entries, Entry::sortKey),
                 column(entries, Entry::name),
                 column(entries, Entry::status),
                 column(entries, Entry::host),
+                column(entries, Entry::owner),
+                column(entries, Entry::queue),
+                column(entries, Entry::finished),
                 column(entries, Entry::owing),
                 column(entries, Entry::state));
     }

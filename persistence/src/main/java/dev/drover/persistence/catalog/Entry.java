@@ -1,11 +1,13 @@
 package dev.drover.persistence.catalog;
 
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
  * An actor's row in the catalog.
  *
  * @param listing the list that it stands in, such as {@code job}, or {@code job/41} for an array's members
+ * @param finished when a job or an array ended
  * @param owing it has unfinished business, so it must be woken after a failover
  */
 public record Entry(
@@ -15,5 +17,8 @@ public record Entry(
         @Nullable String name,
         String status,
         @Nullable String host,
+        @Nullable String owner,
+        @Nullable String queue,
+        @Nullable Instant finished,
         boolean owing,
         String state) {}

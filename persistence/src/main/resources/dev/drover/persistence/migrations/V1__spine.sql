@@ -51,6 +51,9 @@ CREATE TABLE catalog (
     name     text,
     status   text COLLATE "C" NOT NULL,
     host     text COLLATE "C",
+    owner    text COLLATE "C",
+    queue    text COLLATE "C",
+    finished timestamptz,
     owing    boolean NOT NULL,
     state    text NOT NULL,
     changed  timestamptz NOT NULL DEFAULT now()
@@ -61,6 +64,7 @@ CREATE INDEX catalog_by_name ON catalog (listing, name, sort_key) WHERE name IS 
 CREATE INDEX catalog_finished ON catalog (changed)
     WHERE listing IN ('job', 'vm') AND NOT owing
     AND (status = 'deleted' OR listing = 'job' AND status IN ('succeeded', 'failed', 'cancelled'));
+CREATE INDEX catalog_recent ON catalog (listing, finished) WHERE finished IS NOT NULL;
 CREATE INDEX catalog_owing ON catalog (actor) WHERE owing;
 
 CREATE TABLE feed (
@@ -99,6 +103,31 @@ CREATE TABLE idempotency_key (
     id          bigint NOT NULL,
     used_at     timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (owner, key)
+);
+
+-- The files that travel with jobs, as tar archives. An input is named by its checksum, and a job's outputs by job|ID.
+-- One that is still arriving has no name.
+CREATE TABLE parcel (
+    id         bigserial PRIMARY KEY,
+    owner      text COLLATE "C" NOT NULL,
+    name       text COLLATE "C",
+    size_bytes bigint NOT NULL,
+    touched    timestamptz NOT NULL DEFAULT now(),
+    UNIQUE (owner, name)
+);
+
+CREATE TABLE parcel_piece (
+    parcel bigint REFERENCES parcel ON DELETE CASCADE,
+    number integer,
+    bytes  bytea NOT NULL,
+    PRIMARY KEY (parcel, number)
+);
+ALTER TABLE parcel_piece ALTER bytes SET STORAGE EXTERNAL;
+
+CREATE TABLE parcel_use (
+    parcel bigint REFERENCES parcel ON DELETE CASCADE,
+    actor  text COLLATE "C",
+    PRIMARY KEY (parcel, actor)
 );
 
 CREATE TABLE image (

@@ -75,6 +75,19 @@ public record Document(Map<String, Object> fields) {
         return new Document(changed);
     }
 
+    /** With each of the other's fields. */
+    public Document with(Document other) {
+        Map<String, Object> changed = new LinkedHashMap<>(fields);
+        changed.putAll(other.fields);
+        return new Document(changed);
+    }
+
+    public Document without(String... names) {
+        Map<String, Object> changed = new LinkedHashMap<>(fields);
+        changed.keySet().removeAll(List.of(names));
+        return new Document(changed);
+    }
+
     public static Document empty() {
         return new Document(Map.of());
     }

@@ -60,6 +60,11 @@ public final class HostCommands {
                         "Give a host labels, by which policies choose it; a bare key has the value true",
                         "local lab room=101",
                         HostCommands::label),
+                Command.of(
+                        "host note HOST...",
+                        "Leave the words after the host as a note on it; with none, take the note away",
+                        "node7 'new fan due'",
+                        HostCommands::note),
                 Command.of("host unlabel HOST KEY...", "Take labels from a host", "local room", HostCommands::unlabel));
     }
 
@@ -74,6 +79,16 @@ public final class HostCommands {
 
     private static int events(Invocation call) {
         call.print(call.client().list(Request.get("hosts", call.operand(0), "events")), Views::history);
+        return 0;
+    }
+
+    private static int note(Invocation call) {
+        List<String> words = call.arguments().operands();
+        call.print(
+                call.client()
+                        .send(Request.post("hosts", words.get(0), "note")
+                                .body(Document.empty().with("text", String.join(" ", words.subList(1, words.size()))))),
+                HostViews::host);
         return 0;
     }
 

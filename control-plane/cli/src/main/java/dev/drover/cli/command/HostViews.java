@@ -61,6 +61,7 @@ final class HostViews {
                         "State",
                         state(host, ", ") + (host.is("ownerPresent") ? " (its policy keeps it from taking work)" : ""))
                 .field("Reason", host.find("reason"))
+                .field("Note", host.find("note"))
                 .field("Labels", labels(host, ", "))
                 .field("Policy", host.find("policy"))
                 .field("Processors", processors(host.object("processors")))

@@ -22,6 +22,9 @@ public final class JobCommands {
             Option.of("--array", "JOB", "The members of this array that have been placed or changed");
     private static final Option STDERR = Option.flag("--stderr", "Its errors, if it was submitted with --stderr");
 
+    private static final Option USER = Option.of("--user", "USER", "Only this user's");
+    private static final Option QUEUE = Option.of("--queue", "QUEUE", "Only those in this queue");
+
     private JobCommands() {}
 
     public static List<Command> table() {
@@ -35,6 +38,8 @@ public final class JobCommands {
                         ALL,
                         STATE,
                         ARRAY,
+                        USER,
+                        QUEUE,
                         Workloads.HOST),
                 Command.of("job show JOB...", "Show a job, an array or one member", "41.3", JobCommands::show),
                 Command.of(
@@ -45,6 +50,7 @@ public final class JobCommands {
                         Workloads.TIMEOUT),
                 Command.of(
                         "job logs JOB", "Print a job's output", "-f 41", JobCommands::logs, Workloads.FOLLOW, STDERR),
+                Outputs.command(),
                 Command.of("job events JOB", "Show a job's history", "41", Workloads.JOBS::events),
                 Command.of("job why JOB...", "Say what keeps a job waiting", "41", Workloads.JOBS::why),
                 Command.of(
@@ -88,6 +94,8 @@ public final class JobCommands {
         Request request = Request.get("jobs")
                 .query("state", states == null ? null : String.join(",", states))
                 .query("array", given.text(ARRAY))
+                .query("owner", given.text(USER))
+                .query("queue", given.text(QUEUE))
                 .query("host", given.text(Workloads.HOST));
         call.print(call.client().list(request), Views::jobs);
         return 0;
@@ -101,7 +109,7 @@ public final class JobCommands {
         Instant deadline = Workloads.deadline(call);
         return Each.run(
                 call,
-                id -> Workloads.JOBS.await(call, id, Workloads.JOB_ENDS, deadline),
+                id -> Outputs.fetchedIfHome(call, Workloads.JOBS.await(call, id, Workloads.JOB_ENDS, deadline)),
                 job -> job.text("state").equals("succeeded"),
                 Workloads.JOBS::line);
     }

@@ -3,7 +3,6 @@ package dev.drover.cli.command;
 import dev.drover.cli.client.Document;
 import dev.drover.cli.client.Environment;
 import dev.drover.cli.client.JsonText;
-import dev.drover.cli.client.Request;
 import dev.drover.cli.syntax.Arguments;
 import dev.drover.cli.syntax.Command;
 import dev.drover.cli.syntax.Invocation;
@@ -12,11 +11,13 @@ import dev.drover.cli.syntax.Values;
 import dev.drover.cli.terminal.Failure;
 import dev.drover.protocol.api.ArrayIndices;
 import dev.drover.protocol.api.JobSpec;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** {@code job submit}: a spec from a command line, a script or a JSON file, with the options laid over it. */
+/** {@code job submit}: a spec from a command line, a script, a submit file or a JSON file, with the options laid over it. */
 final class JobSubmit {
     private static final Option AFTER = Option.of(
                     "--after", "JOB", "Start only once that job or array has; repeat for more")
@@ -52,10 +53,11 @@ final class JobSubmit {
     static Command command() {
         return Command.of(
                 "job submit (FILE [ARG...] | -- COMMAND [ARG...])",
-                "Submit a script, a JSON spec or a command, and print the job's id",
+                "Submit a command, a script (plain, #PBS or #SBATCH), an HTCondor file or a JSON spec, and print the job's id",
                 "--cpus 2 --memory 1G --array 1-100%10 -- ./render --quality high",
                 JobSubmit::run,
                 JobNeeds.and(
+                        JobFile.FORMAT,
                         RETRY_DELAY,
                         AFTER,
                         AFTER_OK,
@@ -74,77 +76,66 @@ final class JobSubmit {
                         Workloads.KEY));
     }
 
-    private static int run(Invocation call) {
+    private static int run(Invocation call) throws IOException {
         Arguments given = call.arguments();
         String key = given.read(Workloads.KEY, Values::key);
-        Document spec = withOptions(program(given, call.environment()), given, call.environment());
-        if (spec.is("interactive") && !spec.object("env").has("TERM")) {
-            spec = spec.with("env", spec.object("env").with("TERM", SessionCommands.term(call.environment())));
-        }
+        List<Document> specs = specs(call).stream()
+                .map(spec -> spec.is("interactive") ? Submission.interactive(spec, call.environment()) : spec)
+                .toList();
         if (given.has(Workloads.DRY_RUN)) {
-            Workloads.asServerReads(spec, JobSpec.class).checked();
-            call.terminal().println(JsonText.pretty(List.of(spec)));
+            specs.forEach(spec -> Workloads.asServerReads(spec, JobSpec.class).checked());
+            call.terminal().println(JsonText.pretty(specs));
             return 0;
         }
-        Document job = call.client().send(Request.post("jobs").body(spec).once(key));
-        if (!call.json() && !spec.is("interactive")) {
-            call.terminal().println(job.text("id"));
+        List<Document> jobs = Submission.post(call.client(), Inputs.uploaded(call, specs), key);
+        boolean interactive = specs.get(0).is("interactive");
+        for (Document job : jobs) {
+            if (!call.json() && !interactive) {
+                call.terminal().println(job.text("id"));
+            }
+            Optional.ofNullable(Submission.warning(job)).ifPresent(call.terminal()::note);
         }
-        if (job.text("state").equals("queued")
-                && job.has("reason")
-                && !spec.has("dependencies")
-                && !spec.has("notBefore")) {
-            call.terminal()
-                    .note("Warning: job " + job.text("id") + " cannot start as the cluster stands: "
-                            + job.text("reason") + ".");
-        }
-        if (spec.is("interactive")) {
-            return SessionCommands.interact(call, job.text("id"));
-        }
-        if (given.has(WAIT)) {
-            job = Workloads.JOBS.await(call, job.text("id"), Workloads.JOB_ENDS, Workloads.deadline(call));
-            call.terminal().note(Workloads.JOBS.describe(job));
+        if (interactive) {
+            return SessionCommands.interact(call, jobs.get(0).text("id"));
+        } else if (given.has(WAIT)) {
+            jobs.replaceAll(job -> await(call, job));
         }
         if (call.json()) {
-            call.terminal().println(JsonText.pretty(job));
+            call.terminal().println(JsonText.pretty(jobs.size() == 1 ? jobs.get(0) : jobs));
         }
-        return !given.has(WAIT) || job.text("state").equals("succeeded") ? 0 : Failure.FAILED;
+        return !given.has(WAIT)
+                        || jobs.stream().allMatch(job -> job.text("state").equals("succeeded"))
+                ? 0
+                : Failure.FAILED;
     }
 
-    private static Document program(Arguments given, Environment environment) {
-        List<String> words = given.operands();
-        if (words.isEmpty() && given.has(INTERACTIVE)) {
-            return Document.empty().with("command", SessionCommands.OWNERS_SHELL);
-        } else if (words.isEmpty()) {
+    private static Document await(Invocation call, Document job) {
+        Document ended = Workloads.JOBS.await(call, job.text("id"), Workloads.JOB_ENDS, Workloads.deadline(call));
+        call.terminal().note(Workloads.JOBS.describe(ended));
+        return Outputs.fetchedIfHome(call, ended);
+    }
+
+    private static List<Document> specs(Invocation call) {
+        Arguments given = call.arguments();
+        Document options = options(given, call.environment());
+        if (!given.beforeDashes().isEmpty()) {
+            return JobFile.read(call, options);
+        } else if (given.operands().isEmpty() && !given.has(INTERACTIVE)) {
             throw Failure.usage(
                     "There is nothing to run. Name a script, or put a command after --, as in 'drover job submit -- echo hello'.");
-        } else if (given.beforeDashes().isEmpty()) {
-            return Document.empty().with("command", words);
         }
-        SpecFile file = SpecFile.read(
-                environment, words.get(0), "Name a script or a JSON spec, or put -- before a program to run.");
-        Document spec = file.isJson()
-                ? file.json()
-                : Document.empty()
-                        .with(
-                                "name",
-                                file.name().equals("-")
-                                        ? null
-                                        : file.name().substring(file.name().lastIndexOf('/') + 1))
-                        .with("script", file.script());
-        return spec.with("args", words.size() == 1 ? null : words.subList(1, words.size()));
+        Document program = Document.empty()
+                .with("command", given.operands().isEmpty() ? SessionCommands.OWNERS_SHELL : given.operands());
+        return List.of(JobFile.here(program.with(options), call.environment()));
     }
 
-    private static Document withOptions(Document spec, Arguments given, Environment environment) {
-        if (spec.has("env") && !(spec.fields().get("env") instanceof Document)) {
-            throw Failure.failed("env has the wrong type. Give an object, such as {\"MODE\": \"fast\"}.");
-        }
-        String workDir = given.has(WORKDIR) ? given.text(WORKDIR) : spec.has("workDir") ? null : "";
-        return JobNeeds.over(spec, given)
+    private static Document options(Arguments given, Environment environment) {
+        String workDir = given.text(WORKDIR);
+        return JobNeeds.over(Document.empty(), given)
                 .with("retryDelaySeconds", given.read(RETRY_DELAY, Values::seconds))
                 .with("dependencies", dependencies(given))
                 .with("array", given.read(ARRAY, JobSubmit::array))
-                .with("env", given.has(ENV) ? variables(spec.object("env"), given.all(ENV)) : null)
+                .with("env", given.has(ENV) ? variables(given.all(ENV)) : null)
                 .with(
                         "workDir",
                         workDir == null ? null : environment.path(workDir).toString())
@@ -178,8 +169,8 @@ final class JobSubmit {
                                 : Values.whole(1, ArrayIndices.MOST_MEMBERS).apply(parts[1]));
     }
 
-    private static Document variables(Document fromFile, List<String> settings) {
-        Document variables = fromFile;
+    private static Document variables(List<String> settings) {
+        Document variables = Document.empty();
         for (String setting : settings) {
             int equals = setting.indexOf('=');
             if (equals < 1) {

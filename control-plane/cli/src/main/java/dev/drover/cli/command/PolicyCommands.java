@@ -8,6 +8,7 @@ import dev.drover.cli.client.Request;
 import dev.drover.cli.policy.ConfigReader;
 import dev.drover.cli.policy.Configuration;
 import dev.drover.cli.policy.Definition;
+import dev.drover.cli.reading.SpecFile;
 import dev.drover.cli.syntax.Arguments;
 import dev.drover.cli.syntax.Command;
 import dev.drover.cli.syntax.Invocation;

@@ -21,7 +21,7 @@ import java.util.List;
 /** The commands that reach into a running job: {@code job exec}, {@code job signal}, {@code rsh}, and an interactive submit. */
 public final class SessionCommands {
     /** The host sets SHELL from the owner's account there. */
-    static final List<String> OWNERS_SHELL = List.of("/bin/sh", "-c", "exec \"$SHELL\"");
+    public static final List<String> OWNERS_SHELL = List.of("/bin/sh", "-c", "exec \"$SHELL\"");
 
     private static final Option HOST = Option.of("--host", "HOST", "Which of its hosts (default: the first)");
     private static final Option TTY =
@@ -125,7 +125,7 @@ public final class SessionCommands {
     }
 
     /** Waits for an interactive job, and gives it this terminal. A job that its user has left is cancelled. */
-    static int interact(Invocation call, String id) {
+    public static int interact(Invocation call, String id) {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> cancel(call, id)));
         Instant never = Instant.now().plus(Workloads.FOR_EVER);
         try {

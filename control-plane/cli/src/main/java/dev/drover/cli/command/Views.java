@@ -59,6 +59,13 @@ final class Views {
                         "Environment",
                         words(List.copyOf(spec.object("env").fields().keySet())))
                 .field("Directory", spec.find("workDir"))
+                .field("Written for", spec.object("origin").find("system"))
+                .field(
+                        "Warnings",
+                        spec.object("origin").has("warnings")
+                                ? String.join(" ", spec.object("origin").list("warnings", String.class))
+                                : null)
+                .field("Stdin", spec.find("stdin"))
                 .field("Stdout", spec.find("stdout"))
                 .field("Stderr", spec.find("stderr"))
                 .field(

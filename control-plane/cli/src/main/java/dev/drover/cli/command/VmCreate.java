@@ -4,6 +4,7 @@ import dev.drover.cli.client.Batch;
 import dev.drover.cli.client.Document;
 import dev.drover.cli.client.JsonText;
 import dev.drover.cli.client.Request;
+import dev.drover.cli.reading.SpecFile;
 import dev.drover.cli.syntax.Arguments;
 import dev.drover.cli.syntax.Command;
 import dev.drover.cli.syntax.Invocation;

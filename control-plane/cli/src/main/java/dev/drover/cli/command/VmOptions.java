@@ -2,6 +2,7 @@ package dev.drover.cli.command;
 
 import dev.drover.cli.client.Document;
 import dev.drover.cli.client.Environment;
+import dev.drover.cli.reading.SpecFile;
 import dev.drover.cli.syntax.Arguments;
 import dev.drover.cli.syntax.Option;
 import dev.drover.cli.syntax.Values;

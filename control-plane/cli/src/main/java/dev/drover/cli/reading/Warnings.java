@@ -35,6 +35,11 @@ public final class Warnings {
         add(subject, "is ignored: " + reason + ".");
     }
 
+    /** Without their lines. */
+    public List<String> texts() {
+        return all.stream().map(Warning::text).toList();
+    }
+
     List<Warning> byLine() {
         return all.stream().sorted(Comparator.comparingInt(Warning::line)).toList();
     }

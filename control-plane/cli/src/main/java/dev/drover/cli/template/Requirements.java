@@ -1,5 +1,6 @@
 package dev.drover.cli.template;
 
+import dev.drover.cli.reading.Glob;
 import dev.drover.cli.reading.Warnings;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.classad.Expression;

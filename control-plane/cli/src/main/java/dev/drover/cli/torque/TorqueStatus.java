@@ -2,7 +2,11 @@ package dev.drover.cli.torque;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.terminal.Failure;
+import dev.drover.protocol.api.Checks;
+import java.util.List;
+import java.util.function.Consumer;
 
 /** Torque's commands exit with their server's error number, modulo 256. */
 final class TorqueStatus {
@@ -16,7 +20,7 @@ final class TorqueStatus {
 
     private TorqueStatus() {}
 
-    static int of(Failure failure) {
+    private static int of(Failure failure) {
         return switch (requireNonNullElse(failure.code(), "")) {
             case "not-found" -> UNKNOWN_JOB;
             case "forbidden", "unauthenticated" -> NOT_ALLOWED;
@@ -27,5 +31,34 @@ final class TorqueStatus {
             case "overloaded" -> QUEUE_FULL;
             default -> failure.status();
         };
+    }
+
+    /** Tells the user, and gives the status. */
+    static int told(Invocation call, String command, Failure failure) {
+        if (failure.status() != Failure.CLOSED_PIPE) {
+            call.terminal().note(command + ": " + failure.getMessage());
+        }
+        return of(failure);
+    }
+
+    /** Goes on past a refusal, and gives the status of the last. */
+    static int ofEach(Invocation call, String command, List<String> operands, Consumer<String> step) {
+        int status = 0;
+        for (String operand : operands) {
+            try {
+                step.accept(operand);
+            } catch (Failure e) {
+                if (e.status() != Failure.FAILED) {
+                    throw e;
+                }
+                status = told(call, command, of(e) == UNKNOWN_JOB ? unknownJob(operand) : e);
+            }
+        }
+        return status;
+    }
+
+    /** In the words that tools look for. */
+    static Failure unknownJob(String id) {
+        return Failure.refused("not-found", "Unknown Job Id " + Checks.shortened(id));
     }
 }

@@ -45,6 +45,11 @@ public final class AgentProtocol {
         return "/v1/agents/" + host + "/vms/" + vm + "/saved-disks/" + operation;
     }
 
+    /** Where the agent gets an attempt's {@code inputs} and puts its {@code outputs}, as tar archives. Both are safe to repeat. */
+    public static String filesPath(String host, Attempt attempt, String which) {
+        return hostPath(host) + "/jobs/" + attempt.workload().id() + "/attempts/" + attempt.number() + "/" + which;
+    }
+
     /** Where the agent fetches an image's bytes. */
     public static String imagePath(String host, String sha256) {
         return hostPath(host) + "/images/" + sha256;

@@ -83,6 +83,13 @@ public final class ArrayIndices {
         return size;
     }
 
+    public int highest() {
+        return ranges.stream()
+                .mapToInt(range -> range.first() + (range.size() - 1) * range.step())
+                .max()
+                .orElseThrow();
+    }
+
     public boolean contains(int index) {
         return atLeast(index) == index;
     }

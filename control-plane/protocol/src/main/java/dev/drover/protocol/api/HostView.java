@@ -27,6 +27,7 @@ public record HostView(
         HostState state,
         boolean draining,
         @Nullable String reason,
+        @Nullable String note,
         Map<String, String> labels,
         @Nullable String policy,
         boolean ownerPresent,

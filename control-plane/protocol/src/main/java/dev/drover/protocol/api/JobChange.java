@@ -18,7 +18,9 @@ public record JobChange(
         @Nullable Integer retries,
         @Nullable String requirements,
         @Nullable String rank,
-        @Nullable Boolean rerunnable) {
+        @Nullable Boolean rerunnable,
+        @Nullable String stdout,
+        @Nullable String stderr) {
     /** Refuses a change that leaves a bad spec. */
     public JobSpec applyTo(JobSpec spec) {
         return JobDraft.change(spec, draft -> {
@@ -34,6 +36,8 @@ public record JobChange(
                     draft.retries = retries == null ? draft.retries : retries;
                     draft.requirements = requirements == null ? draft.requirements : requirements;
                     draft.rank = rank == null ? draft.rank : rank;
+                    draft.stdout = stdout == null ? draft.stdout : stdout;
+                    draft.stderr = stderr == null ? draft.stderr : stderr;
                     draft.rerunnable = rerunnable == null ? draft.rerunnable : rerunnable;
                 })
                 .checked();

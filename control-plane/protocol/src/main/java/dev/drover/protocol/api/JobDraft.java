@@ -89,6 +89,9 @@ final class JobDraft {
     @Nullable
     Origin origin;
 
+    @Nullable
+    Transfer transfer;
+
     private JobDraft(JobSpec spec) {
         name = spec.name();
         command = spec.command();
@@ -118,6 +121,7 @@ final class JobDraft {
         interactive = spec.interactive();
         stdin = spec.stdin();
         origin = spec.origin();
+        transfer = spec.transfer();
     }
 
     static JobSpec change(JobSpec spec, Consumer<JobDraft> change) {
@@ -155,6 +159,7 @@ final class JobDraft {
                 rank,
                 interactive,
                 stdin,
-                origin);
+                origin,
+                transfer);
     }
 }

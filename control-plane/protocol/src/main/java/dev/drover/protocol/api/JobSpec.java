@@ -3,12 +3,14 @@ package dev.drover.protocol.api;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.Cpus;
+import dev.drover.protocol.Json;
 import dev.drover.protocol.Resources;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,14 +54,25 @@ public record JobSpec(
         @Nullable String rank,
         @Nullable Boolean interactive,
         @Nullable String stdin,
-        @Nullable Origin origin) {
+        @Nullable Origin origin,
+        @Nullable Transfer transfer) {
     public static final String DEFAULT_QUEUE = "default";
     private static final int MOST_DEPENDENCIES = 1000;
 
     private static final long TEN_YEARS = Duration.ofDays(3650).toSeconds();
 
-    /** Many jobs from one spec, told apart by their index. */
-    public record ArraySpec(ArrayIndices indices, @Nullable Integer maxRunning) {}
+    /** In a spec from HTCondor, it stands for the id that the job or the array is about to get. */
+    public static final String CLUSTER = "$(Cluster)";
+
+    /** Many jobs from one spec, told apart by their index and by any variations, which go by index. */
+    public record ArraySpec(
+            ArrayIndices indices,
+            @Nullable Integer maxRunning,
+            @Nullable Map<Integer, Variation> variations) {
+        Map<Integer, Variation> varied() {
+            return requireNonNullElse(variations, Map.of());
+        }
+    }
 
     public JobSpec checked() {
         checkProgram();
@@ -74,6 +87,13 @@ public record JobSpec(
         if (array != null) {
             Checks.require(array.indices() != null, "array has no indices.", "Give them as text, such as \"1-100\".");
             Checks.range("array.maxRunning", array.maxRunning(), 1, ArrayIndices.MOST_MEMBERS);
+            array.varied().forEach((index, variation) -> {
+                Checks.require(
+                        variation != null && array.indices().contains(index),
+                        "array.variations has " + index + ", which is null or no member's index.",
+                        "Leave it out.");
+                member(index).checked();
+            });
             // Each other system has rules of its own for an array's files.
             if (origin == null) {
                 checkOwnFile("stdout", stdout, array.indices());
@@ -129,9 +149,11 @@ public record JobSpec(
             draft.command = List.of("/bin/sleep", "infinity");
             draft.script = null;
             draft.args = null;
-            draft.stdout = null;
-            draft.stderr = null;
+            // Or it would empty the files that its system names by default.
+            draft.stdout = origin == null ? null : "/dev/null";
+            draft.stderr = draft.stdout;
             draft.interactive = null;
+            draft.transfer = null;
             draft.stdin = null;
             // It ends with the job. This is only for when no server is there to say so.
             draft.walltimeSeconds = walltimeSeconds == null ? null : walltimeSeconds + 300;
@@ -148,6 +170,8 @@ public record JobSpec(
             draft.workDir = null;
             draft.stdin = null;
             draft.origin = origin == null ? null : origin.bare();
+            draft.transfer = null;
+            draft.array = array == null ? null : new ArraySpec(array.indices(), array.maxRunning(), null);
             draft.stdout = null;
             draft.stderr = null;
         });
@@ -159,13 +183,33 @@ public record JobSpec(
     }
 
     /** The spec of one member of this array. */
-    public JobSpec member() {
+    public JobSpec member(int index) {
+        Variation variation = array == null ? null : array.varied().get(index);
         return JobDraft.change(this, draft -> {
+            if (variation != null) {
+                variation.applyTo(draft);
+            }
+
             draft.array = null;
             draft.held = false;
             draft.dependencies = null;
             draft.notBefore = null;
         });
+    }
+
+    /** Its own, and those of its members. */
+    public List<Transfer> transfers() {
+        Stream<Variation> variations = array == null ? Stream.empty() : array.varied().values().stream();
+        return Stream.concat(
+                        Stream.ofNullable(transfer), variations.flatMap(member -> Stream.ofNullable(member.transfer())))
+                .toList();
+    }
+
+    /** With its own id in place of {@link #CLUSTER}. */
+    public JobSpec numbered(String id) {
+        return origin == null || origin.system() != BatchSystem.HTCONDOR
+                ? this
+                : Json.read(Json.write(this).replace(CLUSTER, id), JobSpec.class);
     }
 
     private static void checkOwnFile(String field, @Nullable String path, ArrayIndices indices) {
@@ -235,6 +279,13 @@ public record JobSpec(
         Checks.variables("env", env);
         if (origin != null) {
             origin.check();
+        }
+        if (transfer != null) {
+            transfer.check();
+            Checks.require(
+                    workDir != null && nodeCount() == 1 && !Boolean.TRUE.equals(interactive),
+                    "A job with transfer needs a workDir for its outputs, and can be neither interactive nor on several hosts.",
+                    "Give it one, or leave transfer out.");
         }
         Checks.text("stdin", stdin);
         Checks.text("workDir", workDir);

@@ -29,4 +29,25 @@ public record JobView(
         @Nullable Instant startedAt,
         @Nullable Instant finishedAt,
         @Nullable Map<JobState, Integer> counts,
-        @Nullable List<String> hosts) {}
+        @Nullable List<String> hosts) {
+    /** Without what may hold its owner's secrets. */
+    public JobView bare(@Nullable String shownReason) {
+        return new JobView(
+                id,
+                spec.bare(),
+                owner,
+                state,
+                shownReason,
+                attempt,
+                host,
+                slot,
+                exitCode,
+                signal,
+                usage,
+                submittedAt,
+                startedAt,
+                finishedAt,
+                counts,
+                hosts);
+    }
+}

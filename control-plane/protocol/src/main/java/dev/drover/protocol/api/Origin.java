@@ -1,6 +1,7 @@
 package dev.drover.protocol.api;
 
 import com.fasterxml.jackson.annotation.JsonValue;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param tasks how many copies of a program Slurm's {@code srun} starts, on all its hosts together
  * @param cpusPerTask Slurm's, if the job named it
  * @param join Torque's {@code -j}
+ * @param shell Torque's: it reads the owner's profile, and runs a script that names no interpreter
+ * @param warnings what its file asked for that is not quite so
  */
 public record Origin(
         BatchSystem system,
@@ -24,7 +27,9 @@ public record Origin(
         @Nullable String account,
         @Nullable Integer tasks,
         @Nullable Integer cpusPerTask,
-        @Nullable Stream join) {
+        @Nullable Stream join,
+        @Nullable String shell,
+        @Nullable List<String> warnings) {
     /** One of a job's two outputs. */
     public enum Stream {
         STDOUT,
@@ -46,6 +51,8 @@ public record Origin(
         Checks.text("origin.dir", dir);
         Checks.text("origin.host", host);
         Checks.text("origin.account", account);
+        Checks.text("origin.shell", shell);
+        Checks.texts("origin.warnings", warnings);
         Checks.variables("origin.env", env);
         Checks.range("origin.tasks", tasks, 1, 1_000_000);
         Checks.range("origin.cpusPerTask", cpusPerTask, 1, 1_000_000);
@@ -53,6 +60,6 @@ public record Origin(
 
     /** Without what may hold its owner's secrets. */
     Origin bare() {
-        return new Origin(system, "/", host, null, account, tasks, cpusPerTask, join);
+        return new Origin(system, "/", host, null, account, tasks, cpusPerTask, join, null, null);
     }
 }

@@ -30,6 +30,9 @@ public final class RequestReader {
     /** The largest JSON request, a script included. */
     public static final int MOST_BYTES = 1 << 20;
 
+    /** Less for an array, since every member stores a copy of its spec. */
+    public static final int MOST_ARRAY_BYTES = 128 << 10;
+
     private static final ObjectMapper STRICT = Json.builder()
             .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
             .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS, DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)

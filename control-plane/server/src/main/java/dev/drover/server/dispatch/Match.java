@@ -30,6 +30,9 @@ public final class Match {
 
     private static Map<String, Value> host(Room room) {
         Map<String, Value> host = new LinkedHashMap<>();
+        // Drover runs on nothing else, and HTCondor's files often ask.
+        host.put("OpSys", Value.of("LINUX"));
+        host.put("Arch", Value.of("X86_64"));
         room.traits().labels().forEach((key, text) -> host.put(key, label(text)));
         host.put("Machine", Value.of(room.host()));
         long vms = room.occupants().stream().filter(Occupant::isVm).count();

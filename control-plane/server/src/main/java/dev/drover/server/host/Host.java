@@ -314,6 +314,7 @@ public record Host(
                 liveness.state(),
                 service.drain() != null,
                 Summary.reason(reason(), strays.isEmpty() ? null : "it runs work that was set aside in a restore"),
+                service.note(),
                 ownership.labels(),
                 ownership.adopted() == null ? null : ownership.adopted().target(),
                 isOwnerPresent(),

@@ -38,6 +38,9 @@ public sealed interface HostCommand extends Command {
 
     record Remove() implements HostCommand {}
 
+    /** An empty text takes the note away. */
+    record Note(String text) implements HostCommand {}
+
     /** The database came from a backup. */
     record Restore(long epoch) implements HostCommand {}
 

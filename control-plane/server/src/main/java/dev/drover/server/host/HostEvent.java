@@ -150,6 +150,13 @@ public sealed interface HostEvent extends Event {
         }
     }
 
+    record Noted(String why, Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            return host.with(host.service().noted(why));
+        }
+    }
+
     record Removed(Instant at) implements Change {
         @Override
         public Host evolve(Host host) {

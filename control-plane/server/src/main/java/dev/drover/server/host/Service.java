@@ -18,8 +18,9 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What operators have decided about a host: that it is draining, powered off, or no longer part of the cluster. */
-public record Service(Standing standing, @Nullable Drain drain) {
-    static final Service NORMAL = new Service(Standing.ON, null);
+public record Service(
+        Standing standing, @Nullable Drain drain, @Nullable String note) {
+    static final Service NORMAL = new Service(Standing.ON, null, null);
 
     private static final int MOST_NAMED = 5;
 
@@ -44,6 +45,10 @@ public record Service(Standing standing, @Nullable Drain drain) {
             return standing != Standing.ON
                     ? Decision.NOTHING
                     : whileNotUp(host, Decision.record(new HostEvent.DeclaredOff(declared.by(), now)));
+        } else if (command instanceof HostCommand.Note asked) {
+            return noted(asked.text()).equals(this)
+                    ? Decision.NOTHING
+                    : Decision.record(new HostEvent.Noted(asked.text(), now));
         } else if (command instanceof HostCommand.Remove) {
             return isRemoved() ? Decision.NOTHING : whileNotUp(host, remove(host, now));
         }
@@ -140,10 +145,14 @@ public record Service(Standing standing, @Nullable Drain drain) {
     }
 
     Service with(@Nullable Drain next) {
-        return new Service(standing, next);
+        return new Service(standing, next, note);
     }
 
     Service then(Standing next) {
-        return new Service(next, drain);
+        return new Service(next, drain, note);
+    }
+
+    Service noted(String text) {
+        return new Service(standing, drain, text.isEmpty() ? null : text);
     }
 }

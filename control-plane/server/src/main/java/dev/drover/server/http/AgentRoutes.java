@@ -2,7 +2,7 @@ package dev.drover.server.http;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.drover.persistence.catalog.Catalog;
+import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Workload;
@@ -110,8 +110,8 @@ final class AgentRoutes {
         String sha256 = call.path("sha256");
         Path file = images.file(sha256)
                 .orElseThrow(() -> Responses.notFound("image with the checksum", sha256, "It may have been deleted."));
-        Catalog.Filter own = new Catalog.Filter(
-                VmRoutes.KIND, VmRoutes.LIVE, null, call.caller().name());
+        Filter own =
+                new Filter(VmRoutes.KIND, VmRoutes.LIVE, null, call.caller().name());
         return lists.all(own).thenApply(vms -> {
             if (vms.stream()
                     .flatMap(vm -> ((Vm) vm).blueprint().images().stream())

@@ -6,10 +6,11 @@ import dev.drover.persistence.Audit;
 import dev.drover.persistence.Database;
 import dev.drover.persistence.Ids;
 import dev.drover.persistence.Inventory;
+import dev.drover.persistence.Parcels;
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.CatalogKeeper;
-import dev.drover.persistence.catalog.Owners;
 import dev.drover.persistence.catalog.Totals;
+import dev.drover.protocol.api.HostNote;
 import dev.drover.protocol.api.SnapshotSpec;
 import dev.drover.protocol.api.VmResize;
 import dev.drover.server.auth.Admissions;
@@ -36,6 +37,8 @@ public final class Api {
     private final ActorSystem<?> system;
     private final Lists lists;
     private final JobRoutes jobs;
+    private final JobLists jobLists;
+    private final TransferRoutes transfers;
     private final SessionRoutes sessions;
     private final VmRoutes vms;
     private final ImageRoutes images;
@@ -66,15 +69,17 @@ public final class Api {
             Admissions admissions,
             @Nullable X509Certificate certificate) {
         Catalog catalog = new Catalog(database);
-        Owners owners = new Owners(database);
+        Parcels parcels = new Parcels(database);
         Inventory inventory = new Inventory(database);
         Post post = node.post();
         system = node.system();
         lists = new Lists(catalog, keeper);
-        Workloads workloads = new Workloads(new Ids(database), lists, owners, changes, post);
+        Workloads workloads = new Workloads(new Ids(database), lists, changes, post);
         Logs logs = new Logs(workloads, post);
         Pulses pulses = new Pulses(post);
-        jobs = new JobRoutes(workloads, lists, logs, pulses, post);
+        jobs = new JobRoutes(workloads, parcels, lists, logs, pulses, post);
+        jobLists = new JobLists(jobs, workloads, lists);
+        transfers = new TransferRoutes(jobs, parcels, post, system);
         sessions = new SessionRoutes(jobs, post);
         vms = new VmRoutes(workloads, lists, logs, imageStore, inventory, pulses, post);
         images = new ImageRoutes(imageStore, lists);
@@ -82,9 +87,9 @@ public final class Api {
         slots = new SlotRoutes(hosts, lists, catalog, pulses, post);
         policies = new PolicyRoutes(lists, post);
         scheduler = new SchedulerRoutes(post);
-        rules = new RuleRoutes(scheduler, jobs, new Retention(database, hosts, post, system), post);
+        rules = new RuleRoutes(scheduler, jobLists, new Retention(database, hosts, post, system), post);
         usage = new UsageRoutes(new Totals(database), hosts, pulses);
-        feed = new FeedRoutes(lists, catalog, owners, changes);
+        feed = new FeedRoutes(lists, catalog, changes);
         users = new UserRoutes(new Users(tokens), new Audit(database));
         networks = new NetworkRoutes(new Networks(inventory), lists);
         members = new MemberRoutes(workloads, hosts, lists, post);
@@ -107,7 +112,7 @@ public final class Api {
                 lists.fresh(catalog -> scheduler.after(new Command.Read())).thenApply(view -> "ready\n");
             case OPEN_API -> completedFuture(OpenApi.document());
             case SUBMIT_JOB -> jobs.submit(call);
-            case LIST_JOBS -> jobs.list(call);
+            case LIST_JOBS -> jobLists.list(call);
             case SHOW_JOB -> jobs.show(call);
             case WAIT_FOR_JOB -> jobs.await(call);
             case JOB_EVENTS -> jobs.events(call);
@@ -118,6 +123,11 @@ public final class Api {
             case RELEASE_JOB -> jobs.act(call, new JobCommand.Release());
             case ALTER_JOB -> jobs.alter(call);
             case REQUEUE_JOB -> jobs.act(call, new JobCommand.Requeue());
+            case SHOW_INPUT -> transfers.showInput(call);
+            case ADD_INPUT -> transfers.addInput(call);
+            case JOB_OUTPUTS -> transfers.outputs(call);
+            case DELETE_JOB_OUTPUTS -> transfers.deleteOutputs(call);
+            case LIST_JOB_OUTPUTS -> transfers.listOutputs(call);
             case SIGNAL_JOB -> sessions.signal(call);
             case START_SESSION -> sessions.start(call);
             case WRITE_TO_SESSION -> sessions.write(call);
@@ -193,6 +203,10 @@ public final class Api {
                 hosts.act(call, new HostCommand.DeclareOff(call.caller().name()));
             case REMOVE_HOST -> hosts.remove(call);
             case REVOKE_HOST -> joins.revoke(call);
+            case NOTE_HOST ->
+                hosts.act(
+                        call,
+                        new HostCommand.Note(call.body(HostNote.class).checked().text()));
             case LABEL_HOST -> hosts.label(call);
             case INVITE -> joins.invite(call);
             case LIST_INVITATIONS -> joins.list(call);
@@ -226,6 +240,8 @@ public final class Api {
             case AGENT_VOUCH -> joins.vouch(call);
             case AGENT_LINK -> agents.link(call);
             case AGENT_SAVED_DISK -> agents.savedDisk(call);
+            case AGENT_INPUTS -> transfers.inputsForHost(call);
+            case AGENT_OUTPUTS -> transfers.outputsFromHost(call);
             case AGENT_IMAGE -> agents.image(call);
         };
     }

@@ -3,7 +3,6 @@ package dev.drover.server.http;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.catalog.Catalog;
-import dev.drover.persistence.catalog.Owners;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.EventView;
@@ -33,13 +32,13 @@ final class FeedRoutes {
 
     private final Lists lists;
     private final Catalog catalog;
-    private final Owners owners;
+
     private final Changes changes;
 
-    FeedRoutes(Lists lists, Catalog catalog, Owners owners, Changes changes) {
+    FeedRoutes(Lists lists, Catalog catalog, Changes changes) {
         this.lists = lists;
         this.catalog = catalog;
-        this.owners = owners;
+
         this.changes = changes;
     }
 
@@ -84,7 +83,7 @@ final class FeedRoutes {
         if (caller.isAtLeast(Role.OPERATOR) || actors.isEmpty()) {
             return completedFuture(events);
         }
-        return owners.among(actors, caller.name())
+        return catalog.owned(actors, caller.name())
                 .thenApply(own -> events.stream()
                         .map(event -> keepers(event).findAny().isEmpty()
                                         || keepers(event).anyMatch(own::contains)

@@ -3,7 +3,7 @@ package dev.drover.server.http;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.drover.persistence.catalog.Catalog;
+import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.DatastoreView;
@@ -51,7 +51,7 @@ final class HostRoutes {
 
     CompletableFuture<Page<HostView>> list(Call call) {
         List<String> asked = call.states(HostState.values());
-        return lists.page(call, new Catalog.Filter(KIND, asked.isEmpty() ? LISTED : asked, null, null))
+        return lists.page(call, new Filter(KIND, asked.isEmpty() ? LISTED : asked, null, null))
                 .thenApply(page -> Lists.map(page, Host.class::cast))
                 .thenCompose(page -> pulses.of(page.items().stream())
                         .thenApply(pulse -> Lists.map(page, host -> host.view(pulse.apply(host)))));
@@ -65,7 +65,7 @@ final class HostRoutes {
     }
 
     CompletableFuture<List<Host>> known() {
-        return lists.all(new Catalog.Filter(KIND, LISTED, null, null))
+        return lists.all(new Filter(KIND, LISTED, null, null))
                 .thenApply(states -> states.stream().map(Host.class::cast).toList());
     }
 

@@ -3,7 +3,7 @@ package dev.drover.server.http;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.Ids;
-import dev.drover.persistence.catalog.Catalog;
+import dev.drover.persistence.Parcels;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.Usage;
@@ -16,6 +16,7 @@ import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobState;
 import dev.drover.protocol.api.JobView;
 import dev.drover.protocol.api.Page;
+import dev.drover.protocol.api.RequestReader;
 import dev.drover.protocol.api.WhyView;
 import dev.drover.server.cluster.Post;
 import dev.drover.server.cluster.SchedulerActor;
@@ -24,11 +25,11 @@ import dev.drover.server.dispatch.Shape;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.State;
+import dev.drover.server.job.Batched;
 import dev.drover.server.job.Job;
 import dev.drover.server.job.JobArray;
 import dev.drover.server.job.JobCommand;
 import dev.drover.server.job.JobId;
-import dev.drover.server.journal.CatalogProjection;
 import dev.drover.server.scheduler.Rulebook;
 import java.util.Arrays;
 import java.util.List;
@@ -40,20 +41,19 @@ import org.jspecify.annotations.Nullable;
 
 /** {@code /v1/jobs}. An id may name a job, an array, or a member that has no actor yet. */
 final class JobRoutes {
-    private static final String KIND = "job";
-    private static final List<String> LIVE = states(false);
-    private static final List<String> FINAL = states(true);
-
-    /** Every member stores a copy of its array's spec. */
-    private static final int LARGEST_ARRAY_SPEC = 128 << 10;
+    static final String KIND = "job";
+    static final List<String> LIVE = states(false);
+    static final List<String> FINAL = states(true);
 
     private final Workloads workloads;
+    private final Parcels parcels;
     private final Lists lists;
     private final Logs logs;
     private final Pulses pulses;
     private final Post post;
 
-    JobRoutes(Workloads workloads, Lists lists, Logs logs, Pulses pulses, Post post) {
+    JobRoutes(Workloads workloads, Parcels parcels, Lists lists, Logs logs, Pulses pulses, Post post) {
+        this.parcels = parcels;
         this.pulses = pulses;
         this.workloads = workloads;
         this.lists = lists;
@@ -71,10 +71,11 @@ final class JobRoutes {
     CompletableFuture<JobView> submit(Call call) {
         JobSpec asked = call.body(JobSpec.class);
         JobSpec spec = asked.checked();
-        if (spec.array() != null && call.json().size() > LARGEST_ARRAY_SPEC) {
+        if (spec.array() != null && call.json().size() > RequestReader.MOST_ARRAY_BYTES) {
             throw new Refusal(
                             Refusal.Code.TOO_LARGE,
-                            "An array's spec is too large: the limit is " + Sizes.format(LARGEST_ARRAY_SPEC) + ".",
+                            "An array's spec is too large: the limit is " + Sizes.format(RequestReader.MOST_ARRAY_BYTES)
+                                    + ".",
                             "Keep the script in a file that the members run.")
                     .exception();
         }
@@ -88,12 +89,19 @@ final class JobRoutes {
                         (job, awaited) -> awaited.isEmpty() ? job : job.awaiting(awaited))
                 .thenCompose(whole -> workloads
                         .newId(call, Ids.Series.JOB, spec)
-                        .thenCompose(id -> post.command(
-                                whole.array() == null ? jobAt(id) : Address.array(id),
-                                call.signed(new JobCommand.Submit(id, whole, owner))))
+                        .thenCompose(id -> create(call, id, whole))
                         .thenCombine(
                                 workloads.whyWaiting(null, Shape.ofJob(whole, owner), SchedulerActor.Depth.IF_HOPELESS),
                                 JobRoutes::view));
+    }
+
+    private CompletableFuture<State> create(Call call, String id, JobSpec spec) {
+        String owner = call.caller().name();
+        Address address = spec.array() == null ? jobAt(id) : Address.array(id);
+        return workloads
+                .freeingKeyIfRefused(call, TransferRoutes.claimInputs(parcels, owner, address, spec))
+                .thenCompose(claimed ->
+                        post.command(address, call.signed(new JobCommand.Submit(id, spec.numbered(id), owner))));
     }
 
     private CompletableFuture<JobSpec> admitted(JobSpec spec, String owner) {
@@ -102,53 +110,26 @@ final class JobRoutes {
 
     /** It must exist already, so dependencies can form no circle. */
     private CompletableFuture<DependencySpec> found(Call call, DependencySpec on) {
-        return workloads
-                .resolve(call.caller(), KIND, on.job(), LIVE)
-                .thenCompose(this::read)
-                .thenApply(state -> {
-                    String id = state.summary().id();
-                    if (id.contains(".")) {
-                        throw Refusal.invalid("Job " + id + " is one member of an array.", "Depend on the whole array.")
-                                .exception();
-                    }
-                    return new DependencySpec(on.type(), id);
-                });
+        return find(call, on.job()).thenApply(state -> {
+            String id = state.summary().id();
+            if (id.contains(".")) {
+                throw Refusal.invalid("Job " + id + " is one member of an array.", "Depend on the whole array.")
+                        .exception();
+            }
+            return new DependencySpec(on.type(), id);
+        });
     }
 
     CompletableFuture<JobView> alter(Call call) {
         JobChange change = call.body(JobChange.class);
         return ownId(call)
                 .thenCompose(this::read)
-                .thenCompose(state -> admitted(
-                        change.applyTo(state instanceof Job job ? job.spec() : ((JobArray) state).spec()),
-                        Privacy.owner(state)))
+                .thenCompose(state -> admitted(change.applyTo(((Batched) state).spec()), Privacy.owner(state)))
                 .thenCompose(spec -> act(call, new JobCommand.Alter(spec)));
     }
 
-    CompletableFuture<Page<JobView>> list(Call call) {
-        String array = call.text(Parameter.ARRAY);
-        List<String> states = call.states(JobState.values());
-        CompletableFuture<String> listing = array == null
-                ? completedFuture(KIND)
-                : workloads
-                        .resolve(call.caller(), KIND, array, LIVE)
-                        .thenCompose(this::read)
-                        .thenApply(found -> CatalogProjection.listingOfMembers(
-                                found.summary().id()));
-        return listing.thenCompose(of -> lists.page(
-                        call, new Catalog.Filter(of, states, call.text(Parameter.NAME), call.text(Parameter.HOST))))
-                .thenCompose(page -> workloads
-                        .whyWaiting(page.items().stream().flatMap(state -> waitingShape(state).stream()))
-                        .thenApply(why -> Lists.map(
-                                page,
-                                state -> view(
-                                        state, waitingShape(state).map(why::get).orElse(null)))));
-    }
-
-    /** From the catalog, since the scheduler has not heard of jobs that are held or wait for others. */
-    CompletableFuture<Boolean> anyLiveIn(String queue) {
-        return lists.fresh(catalog -> catalog.mentioning("\"queue\":\"" + queue + "\"", KIND, LIVE, 1))
-                .thenApply(found -> !found.entries().isEmpty());
+    CompletableFuture<State> find(Call call, String reference) {
+        return workloads.resolve(call.caller(), KIND, reference, LIVE).thenCompose(this::read);
     }
 
     CompletableFuture<JobView> show(Call call) {
@@ -211,16 +192,20 @@ final class JobRoutes {
         if (index == null) {
             return post.command(array, call.signed(action)).thenCompose(state -> within(state, parts));
         }
-        if (action instanceof JobCommand.Cancel) {
-            // If it got an actor in the meantime, it is cancelled through its array all the same.
-            return post.command(array, call.signed(new JobCommand.CancelMember(index)))
-                    .thenCompose(state -> within(state, parts));
+        JobCommand forMember = action instanceof JobCommand.Cancel
+                ? new JobCommand.CancelMember(index)
+                : action instanceof JobCommand.Hold || action instanceof JobCommand.Release
+                        ? new JobCommand.HoldMember(index, action instanceof JobCommand.Hold)
+                        : null;
+        if (forMember != null) {
+            // If it got an actor in the meantime, its array passes this on.
+            return post.command(array, call.signed(forMember)).thenCompose(state -> within(state, parts));
         }
         return read(id).thenApply(member -> {
             throw new Refusal(
                             Refusal.Code.WRONG_STATE,
                             "Job " + id + " is a member of an array, and has not been placed.",
-                            "Until then it can only be cancelled.")
+                            "Until then it can only be held, released or cancelled.")
                     .exception();
         });
     }
@@ -278,14 +263,14 @@ final class JobRoutes {
         return state instanceof JobArray array ? array.firstWaiting().orElse(own) : own;
     }
 
-    private static Optional<Shape> waitingShape(State state) {
+    static Optional<Shape> waitingShape(State state) {
         if (state instanceof JobArray array) {
             return array.firstWaiting().map(member -> Shape.ofJob(array.spec(), array.owner()));
         }
         return Optional.of((Job) state).filter(Job::isWaiting).map(Job::shape);
     }
 
-    private static JobView view(State state, @Nullable String whyWaiting) {
+    static JobView view(State state, @Nullable String whyWaiting) {
         return state instanceof JobArray array ? array.view(whyWaiting) : ((Job) state).view(whyWaiting, null);
     }
 

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.CatalogKeeper;
 import dev.drover.persistence.catalog.Entry;
+import dev.drover.persistence.catalog.Filter;
 import dev.drover.persistence.catalog.Happening;
 import dev.drover.protocol.api.EventView;
 import dev.drover.protocol.api.Page;
@@ -32,7 +33,7 @@ final class Lists {
         return keeper.fresh().thenCompose(fresh -> read.apply(catalog));
     }
 
-    CompletableFuture<Page<State>> page(Call call, Catalog.Filter filter) {
+    CompletableFuture<Page<State>> page(Call call, Filter filter) {
         String after = call.after(SORT_KEY);
         int limit = call.limit();
         return fresh(catalog -> catalog.list(filter, after, limit))
@@ -42,11 +43,11 @@ final class Lists {
     }
 
     /** For a list that is known to be short, such as the hosts or one host's VMs. */
-    CompletableFuture<List<State>> all(Catalog.Filter filter) {
+    CompletableFuture<List<State>> all(Filter filter) {
         return fresh(catalog -> gather("", filter, new ArrayList<>()));
     }
 
-    private CompletableFuture<List<State>> gather(String after, Catalog.Filter filter, List<State> found) {
+    private CompletableFuture<List<State>> gather(String after, Filter filter, List<State> found) {
         return catalog.list(filter, after, 1000).thenCompose(slice -> {
             found.addAll(states(slice.entries()));
             return slice.more() ? gather(slice.last().sortKey(), filter, found) : completedFuture(found);

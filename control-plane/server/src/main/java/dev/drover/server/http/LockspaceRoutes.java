@@ -1,6 +1,6 @@
 package dev.drover.server.http;
 
-import dev.drover.persistence.catalog.Catalog;
+import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.EventView;
 import dev.drover.protocol.api.FencingSpec;
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 /** {@code /v1/lockspaces}. */
 final class LockspaceRoutes {
     static final String KIND = "lockspace";
-    static final Catalog.Filter READY = new Catalog.Filter(KIND, List.of("ready"), null, null);
+    static final Filter READY = new Filter(KIND, List.of("ready"), null, null);
 
     private final Workloads workloads;
     private final MemberRoutes members;

@@ -3,7 +3,7 @@ package dev.drover.server.http;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.drover.persistence.catalog.Catalog;
+import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.JoinLockspacesSpec;
 import dev.drover.protocol.api.LeaveLockspacesSpec;
@@ -45,7 +45,7 @@ final class MemberRoutes {
 
     /** Those of one lockspace, or of one host, or all. */
     CompletableFuture<List<HostLockspace>> of(@Nullable String lockspace, @Nullable String host) {
-        return lists.all(new Catalog.Filter(KIND, List.of(), lockspace, host))
+        return lists.all(new Filter(KIND, List.of(), lockspace, host))
                 .thenApply(
                         states -> states.stream().map(HostLockspace.class::cast).toList());
     }

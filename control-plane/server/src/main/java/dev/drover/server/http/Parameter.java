@@ -11,6 +11,11 @@ enum Parameter {
     NAME("name", "string", "A name, matched exactly."),
     HOST("host", "string", "Only what is, or last was, on this host."),
     ARRAY("array", "string", "List this array's members that have been placed so far."),
+    UNPLACED("unplaced", "boolean", "With `array`, its other members too. Filters then leave pages short."),
+    OWNER("owner", "string", "Only this user's."),
+    QUEUE("queue", "string", "Only those in this queue."),
+    FINISHED_WITHIN("finishedWithinSeconds", "integer", "Leave out what finished longer ago than this."),
+    BRIEF("brief", "boolean", "Leave each spec's program, environment and paths out."),
     TIMEOUT(
             "timeoutSeconds",
             "integer",

@@ -2,7 +2,7 @@ package dev.drover.server.http;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.drover.persistence.catalog.Catalog;
+import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.PolicySpec;
 import dev.drover.protocol.api.PolicyView;
@@ -70,7 +70,7 @@ final class PolicyRoutes {
 
     /** Each host would consult the book within half a minute; telling them means that it is in force by the answer. */
     private CompletableFuture<Void> announce(PolicyBook book, String after) {
-        return lists.fresh(catalog -> catalog.list(Catalog.Filter.all(HostRoutes.KIND), after, HOSTS_AT_ONCE))
+        return lists.fresh(catalog -> catalog.list(Filter.all(HostRoutes.KIND), after, HOSTS_AT_ONCE))
                 .thenCompose(slice -> CompletableFuture.allOf(Lists.states(slice.entries()).stream()
                                 .map(Host.class::cast)
                                 .map(host -> post.command(

@@ -10,9 +10,8 @@ import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.SlotView;
 import dev.drover.protocol.api.VmView;
 import dev.drover.server.auth.Caller;
+import dev.drover.server.entity.Owned;
 import dev.drover.server.entity.State;
-import dev.drover.server.job.Job;
-import dev.drover.server.job.JobArray;
 import dev.drover.server.vm.Vm;
 import org.jspecify.annotations.Nullable;
 
@@ -23,10 +22,7 @@ final class Privacy {
     private Privacy() {}
 
     static String owner(State work) {
-        if (work instanceof Vm vm) {
-            return vm.owner();
-        }
-        return work instanceof JobArray array ? array.owner() : ((Job) work).owner();
+        return ((Owned) work).owner();
     }
 
     /** Gives the work back, if the caller may change it and read its output. */
@@ -48,7 +44,7 @@ final class Privacy {
         if (result instanceof Page<?> page) {
             return Lists.map(page, item -> requireNonNull(shown(caller, item)));
         } else if (result instanceof JobView job && !caller.actsFor(job.owner())) {
-            return hidden(job);
+            return job.bare(null);
         } else if (result instanceof VmView vm && !caller.actsFor(vm.owner())) {
             return new VmView(
                     vm.id(),
@@ -111,25 +107,5 @@ final class Privacy {
 
     private static CountedProcess hidden(CountedProcess process) {
         return new CountedProcess(process.pid(), HIDDEN, process.state(), process.cpuSeconds(), process.memoryBytes());
-    }
-
-    private static JobView hidden(JobView job) {
-        return new JobView(
-                job.id(),
-                job.spec().bare(),
-                job.owner(),
-                job.state(),
-                null,
-                job.attempt(),
-                job.host(),
-                job.slot(),
-                job.exitCode(),
-                job.signal(),
-                job.usage(),
-                job.submittedAt(),
-                job.startedAt(),
-                job.finishedAt(),
-                job.counts(),
-                job.hosts());
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.Database;
+import dev.drover.persistence.Parcels;
 import dev.drover.persistence.catalog.Pruning;
 import dev.drover.server.cluster.Post;
 import dev.drover.server.dispatch.LinkCommand;
@@ -48,7 +49,9 @@ final class Retention {
 
     private synchronized CompletableFuture<Void> prune() {
         waiting = false;
-        return post.read(Address.RULES)
+        return new Parcels(database)
+                .prune()
+                .thenCompose(pruned -> post.read(Address.RULES))
                 .thenApply(book ->
                         requireNonNull(((Rulebook) book).rules().settings().keepHistorySeconds()))
                 .thenCompose(seconds -> seconds == 0

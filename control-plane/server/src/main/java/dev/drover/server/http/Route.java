@@ -36,6 +36,7 @@ import dev.drover.protocol.api.EventView;
 import dev.drover.protocol.api.FencingSpec;
 import dev.drover.protocol.api.Finding;
 import dev.drover.protocol.api.HostDrain;
+import dev.drover.protocol.api.HostNote;
 import dev.drover.protocol.api.HostView;
 import dev.drover.protocol.api.ImageView;
 import dev.drover.protocol.api.InvitationSpec;
@@ -55,6 +56,7 @@ import dev.drover.protocol.api.LockspaceView;
 import dev.drover.protocol.api.MemberView;
 import dev.drover.protocol.api.NetworkSpec;
 import dev.drover.protocol.api.NetworkView;
+import dev.drover.protocol.api.ParcelView;
 import dev.drover.protocol.api.PolicySpec;
 import dev.drover.protocol.api.PolicyView;
 import dev.drover.protocol.api.QueueSpec;
@@ -108,7 +110,12 @@ enum Route {
             STATE,
             NAME,
             HOST,
-            ARRAY),
+            Parameter.OWNER,
+            Parameter.QUEUE,
+            Parameter.FINISHED_WITHIN,
+            ARRAY,
+            Parameter.UNPLACED,
+            Parameter.BRIEF),
     SHOW_JOB("GET /v1/jobs/{id}", VIEWER, 200, NONE, json(JobView.class), "Show a job, by id or unique name"),
     WAIT_FOR_JOB(
             "GET /v1/jobs/{id}/wait",
@@ -141,6 +148,32 @@ enum Route {
             json(JobView.class),
             "Stop a rerunnable job, and queue it again"),
 
+    SHOW_INPUT(
+            "GET /v1/inputs/{sha256}",
+            USER,
+            200,
+            NONE,
+            json(ParcelView.class),
+            "Ask whether the caller has uploaded an input, and keep it for another day"),
+    ADD_INPUT(
+            "PUT /v1/inputs/{sha256}",
+            USER,
+            200,
+            BYTES,
+            json(ParcelView.class),
+            "Upload a tar archive for a job's transfer.inputs"),
+    LIST_JOB_OUTPUTS(
+            "GET /v1/jobs/{id}/parcels",
+            USER,
+            200,
+            NONE,
+            page(ParcelView.class),
+            "List, by job id, the outputs that wait for a job or an array's members",
+            LIMIT,
+            CURSOR),
+    JOB_OUTPUTS(
+            "GET /v1/jobs/{id}/outputs", USER, 200, NONE, BYTES, "The files that a job sent back, as a tar archive"),
+    DELETE_JOB_OUTPUTS("DELETE /v1/jobs/{id}/outputs", USER, 204, NONE, NONE, "Drop the files that a job sent back"),
     SIGNAL_JOB(
             "POST /v1/jobs/{id}/signal",
             USER,
@@ -498,6 +531,13 @@ enum Route {
             NONE,
             NONE,
             "End a host's credential, its link and the tokens of its Unix users"),
+    NOTE_HOST(
+            "POST /v1/hosts/{host}/note",
+            OPERATOR,
+            200,
+            json(HostNote.class),
+            json(HostView.class),
+            "Leave a note on a host"),
     LABEL_HOST(
             "POST /v1/hosts/{host}/label",
             OPERATOR,
@@ -673,6 +713,20 @@ enum Route {
             BYTES,
             NONE,
             "Hand over the disk that an operation saves"),
+    AGENT_INPUTS(
+            "GET /v1/agents/{host}/jobs/{id}/attempts/{number}/inputs",
+            AGENT,
+            200,
+            NONE,
+            BYTES,
+            "The input archives of one of the host's jobs, end to end"),
+    AGENT_OUTPUTS(
+            "PUT /v1/agents/{host}/jobs/{id}/attempts/{number}/outputs",
+            AGENT,
+            204,
+            BYTES,
+            NONE,
+            "Hand over the outputs of one of the host's jobs"),
     AGENT_IMAGE(
             "GET /v1/agents/{host}/images/{sha256}",
             AGENT,

@@ -23,11 +23,11 @@ import java.util.concurrent.CompletableFuture;
 /** {@code /v1/queues}, {@code /v1/quotas} and {@code /v1/settings}. */
 final class RuleRoutes {
     private final SchedulerRoutes scheduler;
-    private final JobRoutes jobs;
+    private final JobLists jobs;
     private final Retention retention;
     private final Post post;
 
-    RuleRoutes(SchedulerRoutes scheduler, JobRoutes jobs, Retention retention, Post post) {
+    RuleRoutes(SchedulerRoutes scheduler, JobLists jobs, Retention retention, Post post) {
         this.jobs = jobs;
         this.scheduler = scheduler;
         this.retention = retention;

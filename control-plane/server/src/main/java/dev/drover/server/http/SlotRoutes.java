@@ -2,6 +2,7 @@ package dev.drover.server.http;
 
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.Entry;
+import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.api.EventView;
 import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.SlotView;
@@ -48,7 +49,7 @@ final class SlotRoutes {
         String after = call.after(Lists.SORT_KEY + "/\\d{1,9}");
         int limit = call.limit();
         Slot last = Slot.unused(after.isEmpty() ? "/0" : after);
-        Catalog.Filter filter = new Catalog.Filter(HostRoutes.KIND, HostRoutes.LISTED, call.text(Parameter.HOST), null);
+        Filter filter = new Filter(HostRoutes.KIND, HostRoutes.LISTED, call.text(Parameter.HOST), null);
         return lists.fresh(
                         catalog -> catalog.of(List.of(Address.host(last.host()).toString()))
                                 .thenCombine(

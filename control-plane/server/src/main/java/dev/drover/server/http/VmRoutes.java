@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.Ids;
 import dev.drover.persistence.Inventory;
-import dev.drover.persistence.catalog.Catalog;
+import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.Workload;
@@ -131,7 +131,7 @@ final class VmRoutes {
     CompletableFuture<Page<VmView>> list(Call call) {
         return lists.page(
                         call,
-                        new Catalog.Filter(
+                        new Filter(
                                 KIND,
                                 call.states(VmState.values()),
                                 call.text(Parameter.NAME),

@@ -5,9 +5,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.fasterxml.jackson.databind.SerializationFeature;
 import dev.drover.persistence.Ids;
-import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.Entry;
-import dev.drover.persistence.catalog.Owners;
+import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
@@ -47,14 +46,14 @@ final class Workloads {
 
     private final Ids ids;
     private final Lists lists;
-    private final Owners owners;
+
     private final Changes changes;
     private final Post post;
 
-    Workloads(Ids ids, Lists lists, Owners owners, Changes changes, Post post) {
+    Workloads(Ids ids, Lists lists, Changes changes, Post post) {
         this.ids = ids;
         this.lists = lists;
-        this.owners = owners;
+
         this.changes = changes;
         this.post = post;
     }
@@ -110,11 +109,9 @@ final class Workloads {
         CompletableFuture<List<String>> own = caller.isAtLeast(Role.OPERATOR)
                 ? completedFuture(List.of())
                 : liveFirst(
-                        liveStates,
-                        states -> lists.fresh(
-                                catalog -> owners.named(kind, reference, states, caller.name(), MOST_NAMESAKES + 1)));
+                        liveStates, states -> named(new Filter(kind, states, reference, null).ownedBy(caller.name())));
         return own.thenCompose(actors -> actors.isEmpty()
-                        ? liveFirst(liveStates, states -> named(kind, reference, states))
+                        ? liveFirst(liveStates, states -> named(new Filter(kind, states, reference, null)))
                         : completedFuture(actors))
                 .thenApply(actors -> {
                     List<String> found = actors.stream()
@@ -140,9 +137,8 @@ final class Workloads {
                 .thenCompose(live -> live.isEmpty() ? search.apply(List.of()) : completedFuture(live));
     }
 
-    private CompletableFuture<List<String>> named(String kind, String name, List<String> states) {
-        return lists.fresh(
-                        catalog -> catalog.list(new Catalog.Filter(kind, states, name, null), "", MOST_NAMESAKES + 1))
+    private CompletableFuture<List<String>> named(Filter filter) {
+        return lists.fresh(catalog -> catalog.list(filter, "", MOST_NAMESAKES + 1))
                 .thenApply(slice -> slice.entries().stream().map(Entry::actor).toList());
     }
 

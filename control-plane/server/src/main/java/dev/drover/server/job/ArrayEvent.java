@@ -129,6 +129,20 @@ public sealed interface ArrayEvent extends Event {
         }
     }
 
+    record MemberSetApart(int index, JobState state, Instant at) implements Change {
+        @Override
+        public JobArray evolve(JobArray array) {
+            Sluice was = array.sluice();
+            return array.with(array.spec(), was.renewed(was.held()), array.watchers())
+                    .with(array.members().setApart(index, state));
+        }
+
+        @Override
+        public String why() {
+            return "member " + index + " is " + state;
+        }
+    }
+
     record MemberChanged(int index, JobState state, Instant at) implements Bookkeeping {
         @Override
         public JobArray evolve(JobArray array) {

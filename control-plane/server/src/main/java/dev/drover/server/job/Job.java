@@ -26,7 +26,6 @@ import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Mail;
-import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
 import java.time.Instant;
 import java.util.List;
@@ -54,7 +53,7 @@ public record Job(
         Gates gates,
         Watchers watchers,
         Crew crew)
-        implements State {
+        implements Batched {
 
     /** Between TERM and KILL. */
     private static final long CANCEL_GRACE_SECONDS = 10;
@@ -126,6 +125,11 @@ public record Job(
     @Override
     public @Nullable Instant alarm() {
         return state.isFinal() ? null : Deadlines.earliest(gates.notBefore(), crew.gatherBy());
+    }
+
+    @Override
+    public @Nullable Instant finishedAt() {
+        return outcome == null ? null : outcome.at();
     }
 
     private Mail order(Function<Attempt, Order> order) {
@@ -346,7 +350,7 @@ public record Job(
                 Usage.sum(past.usage(), outcome == null ? soFar : outcome.usage()),
                 submittedAt,
                 startedAt,
-                outcome == null ? null : outcome.at(),
+                finishedAt(),
                 null,
                 hosts().size() > 1 ? hosts() : null);
     }

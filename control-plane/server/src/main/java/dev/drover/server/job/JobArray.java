@@ -19,12 +19,13 @@ import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Mail;
-import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,10 +43,12 @@ public record JobArray(
         @Nullable Instant finishedAt,
         Sluice sluice,
         Watchers watchers)
-        implements State {
+        implements Batched {
 
     /** How many members the scheduler knows of at once: enough to fill the largest host in one go. */
     private static final int LOOKAHEAD = 256;
+
+    private static final int MOST_APART = 10_000;
 
     @Override
     public Decision decide(Command command, Instant now) {
@@ -65,11 +68,15 @@ public record JobArray(
         } else if (command instanceof JobCommand.CancelMember cancel) {
             return cancelMember(cancel.index(), now);
         } else if (command instanceof JobCommand.Release) {
-            return sluice.held() && isLive()
-                    ? Decision.record(new ArrayEvent.Released(now)).and(releaseMembers())
+            return (sluice.held() || members.apart().containsValue(JobState.HELD)) && isLive()
+                    ? ofUnplaced(new ArrayEvent.Released(now)).and(releaseMembers())
                     : releaseMembers();
         } else if (command instanceof JobCommand.Hold) {
-            return sluice.held() && isLive() ? Decision.NOTHING : ofUnplaced(new ArrayEvent.Held(now));
+            return sluice.held() && members.freed().isEmpty() && isLive()
+                    ? Decision.NOTHING
+                    : ofUnplaced(new ArrayEvent.Held(now));
+        } else if (command instanceof JobCommand.HoldMember hold) {
+            return holdMember(hold.index(), hold.held(), now);
         } else if (command instanceof JobCommand.Alter alter) {
             return alter.spec().equals(spec) ? Decision.NOTHING : ofUnplaced(new ArrayEvent.Altered(alter.spec(), now));
         } else if (command instanceof JobCommand.Requeue) {
@@ -98,9 +105,8 @@ public record JobArray(
     }
 
     private Decision withdrawAll() {
-        return Decision.send(members.waiting().stream()
-                .map(index -> ticket(index).withdraw())
-                .toArray(Mail[]::new));
+        return Decision.send(
+                inLine().stream().map(index -> ticket(index).withdraw()).toArray(Mail[]::new));
     }
 
     private Decision hear(Watch.Progress news, Instant now) {
@@ -134,7 +140,23 @@ public record JobArray(
 
     /** The next member that stands before the scheduler. */
     public Optional<Workload> firstWaiting() {
-        return sluice.isOpen() ? members.waiting().stream().findFirst().map(this::member) : Optional.empty();
+        return inLine().stream().findFirst().map(this::member);
+    }
+
+    /** The members without an actor that stand before the scheduler. */
+    private Collection<Integer> inLine() {
+        Collection<Integer> admitted = sluice.isOpen() ? members.waiting() : List.of();
+        if (members.apart().isEmpty() || !sluice.gates().areOpen()) {
+            return admitted;
+        }
+        return Stream.concat(admitted.stream(), members.freed().stream().limit(Math.max(0, room() - admitted.size())))
+                .toList();
+    }
+
+    private int room() {
+        int cap = requireNonNullElse(array().maxRunning(), Integer.MAX_VALUE);
+        return Math.min(
+                LOOKAHEAD - members.backInLine(), cap - members.enrolled().size());
     }
 
     private Decision offer(WorkloadCommand.Offer offer, Instant now) {
@@ -142,14 +164,15 @@ public record JobArray(
         int index = requireNonNull(JobId.parse(workload.id()).index());
         Members.Member member = members.enrolled().get(index);
         if (member == null
-                && !(members.waiting().contains(index)
-                        && sluice.isOpen()
-                        && offer.grant().ticket().equals(ticket(index)))) {
+                && !(inLine().contains(index) && offer.grant().ticket().equals(ticket(index)))) {
             return offer.grant().decline();
         }
         Decision enrolled =
                 member == null ? Decision.record(new ArrayEvent.MemberEnrolled(index, now)) : Decision.NOTHING;
-        return enrolled.and(state == JobState.QUEUED ? Decision.record(new ArrayEvent.Started(now)) : Decision.NOTHING)
+        return enrolled.and(
+                        state == JobState.QUEUED || state == JobState.HELD
+                                ? Decision.record(new ArrayEvent.Started(now))
+                                : Decision.NOTHING)
                 .andSend(
                         enrolment(
                                 index,
@@ -191,16 +214,32 @@ public record JobArray(
                 : Decision.NOTHING;
     }
 
+    /** The same for a hold or a release. */
+    private Decision holdMember(int index, boolean held, Instant now) {
+        if (members.enrolled().containsKey(index)) {
+            return Decision.send(
+                    new Mail(Address.of(member(index)), held ? new JobCommand.Hold() : new JobCommand.Release()));
+        } else if (!hasMember(index) || members.hasEnded(index) || isHeld(index) == held) {
+            return Decision.NOTHING;
+        } else if (members.apart().size() >= MOST_APART && !members.apart().containsKey(index)) {
+            return Decision.refuse(
+                    Refusal.Code.TOO_LARGE,
+                    MOST_APART + " members of job " + id + " have been held or released one by one.",
+                    "Hold or release the whole array.");
+        }
+        return ofUnplaced(new ArrayEvent.MemberSetApart(index, held ? JobState.HELD : JobState.QUEUED, now));
+    }
+
+    private boolean isHeld(int index) {
+        return members.apart().containsKey(index) ? members.apart().get(index) == JobState.HELD : sluice.held();
+    }
+
     /** Ends the array, or admits as many members as there is now room for. */
     private Decision moveOn(Instant now) {
         if (members.allEnded()) {
             return state.isFinal() ? Decision.NOTHING : Decision.record(new ArrayEvent.Ended(outcome(), now));
         }
-        int cap = requireNonNullElse(array().maxRunning(), Integer.MAX_VALUE);
-        int room = Math.min(
-                        LOOKAHEAD - members.backInLine(),
-                        cap - members.enrolled().size())
-                - members.waiting().size();
+        int room = room() - members.waiting().size() - members.freed().size();
         if (!sluice.isOpen() || room <= 0 || members.unadmitted() == 0) {
             return Decision.NOTHING;
         }
@@ -228,11 +267,9 @@ public record JobArray(
         Shape shape = Shape.ofJob(spec, owner);
         List<Debt> debts = new ArrayList<>();
         int priority = requireNonNullElse(spec.priority(), 0);
-        if (sluice.isOpen()) {
-            members.waiting()
-                    .forEach(index -> debts.add(Debt.toScheduler(
-                            new SchedulerCommand.Demand(ticket(index), shape, submittedAt, priority))));
-        } else if (isLive()) {
+        inLine().forEach(index ->
+                debts.add(Debt.toScheduler(new SchedulerCommand.Demand(ticket(index), shape, submittedAt, priority))));
+        if (isLive()) {
             sluice.gates().debts(Address.array(id)).forEach(debts::add);
         }
         members.enrolled()
@@ -249,7 +286,7 @@ public record JobArray(
         return new Mail(
                 Address.of(member),
                 new JobCommand.Enrol(
-                        member.id(), spec.member(), owner, submittedAt, known.ticket(), known.cancelled()));
+                        member.id(), spec.member(index), owner, submittedAt, known.ticket(), known.cancelled()));
     }
 
     private Ticket ticket(int index) {
@@ -292,7 +329,8 @@ public record JobArray(
     /** One that has started stays running. */
     JobArray held(boolean hold) {
         return in(startedAt != null ? state : hold ? JobState.HELD : JobState.QUEUED, startedAt, null)
-                .with(spec, sluice.renewed(hold), watchers);
+                .with(spec, sluice.renewed(hold), watchers)
+                .with(members.allApart(hold ? JobState.HELD : JobState.QUEUED));
     }
 
     @Override
@@ -339,7 +377,7 @@ public record JobArray(
 
     /** A member that has no actor, as it would be if it had one. If it has ended so, it was cancelled. */
     public Job standIn(int index) {
-        Job job = new JobEvent.Submitted(member(index).id(), spec.member(), owner, sluice.ticket(), submittedAt)
+        Job job = new JobEvent.Submitted(member(index).id(), spec.member(index), owner, sluice.ticket(), submittedAt)
                 .opened()
                 .with(sluice.gates());
         Members.Member member = members.enrolled().get(index);
@@ -347,6 +385,6 @@ public record JobArray(
             return job.evolve(
                     new JobEvent.Ended(Outcome.cancelledUnstarted(requireNonNullElse(finishedAt, submittedAt))));
         }
-        return sluice.held() ? job.in(JobState.HELD) : job;
+        return isHeld(index) ? job.in(JobState.HELD) : job;
     }
 }

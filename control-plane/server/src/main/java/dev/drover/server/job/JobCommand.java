@@ -43,4 +43,6 @@ public sealed interface JobCommand extends Command {
     record MemberIs(int index, JobState state) implements JobCommand {}
 
     record CancelMember(int index) implements JobCommand {}
+
+    record HoldMember(int index, boolean held) implements JobCommand {}
 }

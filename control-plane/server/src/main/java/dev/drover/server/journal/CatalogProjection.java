@@ -7,8 +7,10 @@ import dev.drover.persistence.catalog.Spent;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Charge;
 import dev.drover.server.entity.Event;
+import dev.drover.server.entity.Owned;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
+import dev.drover.server.job.Batched;
 import dev.drover.server.job.Job;
 import dev.drover.server.job.JobArray;
 import dev.drover.server.job.JobId;
@@ -62,7 +64,7 @@ public final class CatalogProjection implements Projection<State> {
         if (state instanceof Job || state instanceof JobArray || state instanceof Vm) {
             JobId id = JobId.parse(summary.id());
             listing = id.index() == null ? listing : listingOfMembers(id.number());
-            sortKey = padded(id.index() == null ? id.number() : id.index().toString());
+            sortKey = sortKey(id.index() == null ? id.number() : id.index().toString());
         }
         return new Entry(
                 actor,
@@ -71,11 +73,15 @@ public final class CatalogProjection implements Projection<State> {
                 summary.name(),
                 summary.status(),
                 summary.host(),
+                state instanceof Owned work ? work.owner() : null,
+                state instanceof Batched job ? job.spec().queueName() : null,
+                state instanceof Batched job ? job.finishedAt() : null,
                 !state.debts().isEmpty() || state.alarm() != null,
                 StoredForms.write(state));
     }
 
-    private static String padded(String number) {
+    /** Of an id or an index. */
+    public static String sortKey(String number) {
         return "0".repeat(18 - number.length()) + number;
     }
 }

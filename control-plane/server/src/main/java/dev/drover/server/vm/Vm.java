@@ -22,7 +22,7 @@ import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
-import dev.drover.server.entity.State;
+import dev.drover.server.entity.Owned;
 import dev.drover.server.entity.Summary;
 import java.time.Instant;
 import java.util.List;
@@ -44,7 +44,7 @@ public record Vm(
         @Nullable Operation operation,
         List<SnapshotView> snapshots,
         List<Placement> leftovers)
-        implements State {
+        implements Owned {
 
     @Override
     public Decision decide(Command command, Instant now) {

@@ -59,6 +59,8 @@ class JobArrayTest {
                 entry("requeue", new JobCommand.Requeue()),
                 entry("offer", offer(5)),
                 entry("cancelMember", new JobCommand.CancelMember(5)),
+                entry("holdMember", new JobCommand.HoldMember(5, true)),
+                entry("releaseMember", new JobCommand.HoldMember(5, false)),
                 entry("cancelStranger", new JobCommand.CancelMember(6)),
                 entry("memberRuns", member(5, JobState.RUNNING)),
                 entry("memberSucceeds", member(5, JobState.SUCCEEDED)),
@@ -74,6 +76,8 @@ class JobArrayTest {
                 cancel         cancelled cancelled stopping  .         no        no     .
                 offer          .         running   .         .         .         .      .
                 cancelMember   cancelled cancelled =         .         .         .      .
+                holdMember     .         =         .         .         .         .      .
+                releaseMember  =         .         .         .         .         .      .
                 cancelStranger .         .         .         .         .         .      .
                 memberRuns     .         .         =         =         .         .      .
                 memberSucceeds .         .         succeeded cancelled .         .      .
@@ -131,5 +135,26 @@ class JobArrayTest {
         assertThat(released.decide(offer(2), NOON).events())
                 .as("an offer from before the hold")
                 .isEmpty();
+    }
+
+    @Test
+    void membersAreHeldAndReleasedOneByOneWithinTheCap() {
+        JobArray held = array(
+                "{\"indices\":\"1-4\",\"maxRunning\":1}",
+                new JobCommand.Hold(),
+                new JobCommand.HoldMember(3, false),
+                new JobCommand.HoldMember(4, false));
+        assertThat(held.firstWaiting()).contains(Workload.job("1.3"));
+        assertThat(held.debts()).hasSize(1);
+        assertThat(held.view(null).counts()).isEqualTo(Map.of(JobState.QUEUED, 2, JobState.HELD, 2));
+        assertThat(((JobArray) after(held, new JobCommand.Hold())).firstWaiting())
+                .isEmpty();
+
+        JobArray one = array("{\"indices\":\"1-2\",\"maxRunning\":1}", new JobCommand.HoldMember(1, true));
+        assertThat(one.firstWaiting()).contains(Workload.job("1.2"));
+        assertThat(one.standIn(1).state()).isEqualTo(JobState.HELD);
+        assertThat(((JobArray) after(one, new JobCommand.Release())).standIn(1).state())
+                .isEqualTo(JobState.QUEUED);
+        assertThat(((JobArray) after(one, CANCEL)).view(null).counts()).isEqualTo(Map.of(JobState.CANCELLED, 2));
     }
 }

@@ -1,4 +1,4 @@
-package dev.drover.cli.command;
+package dev.drover.cli.reading;
 
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -15,18 +15,16 @@ import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
-import java.util.List;
 import java.util.Locale;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** A user's job or VM file, as clean text whatever editor saved it. */
-record SpecFile(String name, String text) {
+public record SpecFile(String name, String text) {
     private static final Pattern JSON_START = Pattern.compile("\\s*(\\[\\s*)?\\{\\s*[\"}]");
-    private static final Pattern DIRECTIVE = Pattern.compile("#(PBS|SBATCH)\\b");
 
     /** Reads standard input for {@code -}. */
-    static SpecFile read(Environment environment, String name, String remedy) {
+    public static SpecFile read(Environment environment, String name, String remedy) {
         try (InputStream in = name.equals("-") ? System.in : Files.newInputStream(environment.path(name))) {
             byte[] bytes = in.readNBytes(RequestReader.MOST_BYTES + 1);
             if (bytes.length > RequestReader.MOST_BYTES) {
@@ -51,33 +49,25 @@ record SpecFile(String name, String text) {
         if (text.indexOf(0) >= 0) {
             throw new CharacterCodingException();
         }
-        return text.substring(text.startsWith("\uFEFF") ? 1 : 0).replace("\r\n", "\n");
+        String lines = text.substring(text.startsWith("\uFEFF") ? 1 : 0).replace("\r\n", "\n");
+        return lines.contains("\n") ? lines : lines.replace('\r', '\n');
     }
 
-    boolean isJson() {
+    public boolean isJson() {
         return name.toLowerCase(Locale.ROOT).endsWith(".json")
                 || JSON_START.matcher(text).lookingAt();
     }
 
-    Document json() {
+    public Document json() {
         return JsonText.read(text.getBytes(UTF_8), name);
     }
 
-    /** Refuses a script that asks another batch system for resources, since it would run without them. */
-    String script() {
-        // Those systems read directives only down to the first command.
-        List<String> head = text.lines()
-                .map(String::strip)
-                .takeWhile(line -> line.isEmpty() || line.startsWith("#"))
-                .toList();
-        for (int i = 0; i < head.size(); i++) {
-            Matcher directive = DIRECTIVE.matcher(head.get(i));
-            if (directive.lookingAt()) {
-                throw Failure.failed(
-                        name + " has a " + directive.group() + " directive on line " + (i + 1)
-                                + ", which Drover does not read. Remove the directives, and give options such as --cpus and --walltime.");
-            }
-        }
+    /** Absent for standard input. */
+    public @Nullable String lastName() {
+        return name.equals("-") ? null : name.substring(name.lastIndexOf('/') + 1);
+    }
+
+    public String script() {
         // The kernel finds an interpreter only on the very first line.
         return text.stripLeading().startsWith("#!") ? text.stripLeading() : text;
     }

@@ -1,4 +1,4 @@
-package dev.drover.cli.torque;
+package dev.drover.cli.pbs;
 
 import dev.drover.cli.client.Document;
 import dev.drover.protocol.api.BatchSystem;
@@ -13,7 +13,7 @@ public final class TorqueId {
 
     private TorqueId() {}
 
-    static String of(Document job) {
+    public static String of(Document job) {
         String id = job.text("id");
         return job.object("spec").has("array") ? id + "[]." + BatchSystem.TORQUE_SERVER : BatchSystem.torqueId(id);
     }

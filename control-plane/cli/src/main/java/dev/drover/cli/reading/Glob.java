@@ -1,17 +1,17 @@
-package dev.drover.cli.template;
+package dev.drover.cli.reading;
 
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A shell's pattern as a regular expression for the whole text. */
-final class Glob {
+public final class Glob {
     private static final Pattern PART =
             Pattern.compile("(?s)\\[(?<not>[!^])?+(?<set>]?+(?:\\[:[a-z]++:]|[^]]){0,200}+)]|\\\\?.");
     private static final Pattern MEMBER = Pattern.compile("(?s)\\[:[a-z]++:]|\\\\?.");
 
     private Glob() {}
 
-    static String toPattern(String glob) {
+    public static String toPattern(String glob) {
         StringBuilder pattern = new StringBuilder("^");
         for (Matcher part = PART.matcher(glob); part.find(); ) {
             if (part.group("set") != null) {

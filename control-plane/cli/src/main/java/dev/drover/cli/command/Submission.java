@@ -1,0 +1,90 @@
+package dev.drover.cli.command;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.cli.client.Client;
+import dev.drover.cli.client.Document;
+import dev.drover.cli.client.Environment;
+import dev.drover.cli.client.JsonText;
+import dev.drover.cli.client.Request;
+import dev.drover.cli.terminal.Failure;
+import dev.drover.cli.terminal.Text;
+import dev.drover.protocol.api.JobSpec;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Posts the specs of one command. */
+public final class Submission {
+    private static final int MOST_WARNINGS_KEPT = 20;
+
+    private Submission() {}
+
+    /** Keeps a file's warnings with its job, for whoever did not see them. */
+    public static Document annotated(Document spec, List<String> warnings) {
+        return warnings.isEmpty() || !spec.has("origin")
+                ? spec
+                : spec.with(
+                        "origin",
+                        spec.object("origin")
+                                .with(
+                                        "warnings",
+                                        warnings.stream()
+                                                .limit(MOST_WARNINGS_KEPT)
+                                                .map(warning -> Text.shortened(warning, 200))
+                                                .toList()));
+    }
+
+    /** On this terminal, and so once. */
+    public static Document interactive(Document spec, Environment environment) {
+        // Another system passes over a script's files too.
+        Document shown =
+                (spec.has("origin") ? spec.without("rerunnable", "stdout", "stderr") : spec).with("interactive", true);
+        return spec.object("env").has("TERM")
+                ? shown
+                : shown.with("env", spec.object("env").with("TERM", SessionCommands.term(environment)));
+    }
+
+    /** Several are held until all have been accepted, so that a refusal leaves none to run. */
+    static List<Document> post(Client client, List<Document> specs, @Nullable String givenKey) {
+        String key = requireNonNullElse(givenKey, Request.randomKey());
+        List<Document> jobs = new ArrayList<>();
+        try {
+            for (Document spec : specs) {
+                Document numbered = jobs.isEmpty()
+                        ? spec
+                        : JsonText.read(
+                                JsonText.compact(spec)
+                                        .replace(JobSpec.CLUSTER, jobs.get(0).text("id"))
+                                        .getBytes(UTF_8),
+                                "The spec");
+                jobs.add(client.send(Request.post("jobs")
+                        .body(numbered.with("held", specs.size() > 1 ? true : null))
+                        .once(new Request.Key(key, jobs.size()))));
+            }
+        } catch (Failure e) {
+            if (e.status() == Failure.FAILED) {
+                jobs.forEach(job -> client.send(Request.post("jobs", job.text("id"), "cancel")));
+            }
+            throw e;
+        }
+        for (int i = 0; specs.size() > 1 && i < specs.size(); i++) {
+            if (!specs.get(i).is("held")) {
+                jobs.set(i, client.send(Request.post("jobs", jobs.get(i).text("id"), "release")));
+            }
+        }
+        return jobs;
+    }
+
+    /** For a job that no host could take. */
+    public static @Nullable String warning(Document job) {
+        Document spec = job.object("spec");
+        return job.text("state").equals("queued")
+                        && job.has("reason")
+                        && !spec.has("dependencies")
+                        && !spec.has("notBefore")
+                ? "Warning: job " + job.text("id") + " cannot start as the cluster stands: " + job.text("reason") + "."
+                : null;
+    }
+}

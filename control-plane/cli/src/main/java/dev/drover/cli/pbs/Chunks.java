@@ -1,0 +1,85 @@
+package dev.drover.cli.pbs;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.drover.cli.reading.Directive;
+import dev.drover.cli.reading.HostTests;
+import dev.drover.cli.reading.Warnings;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/** A request for hosts: Torque's {@code nodes=2:ppn=8:fast}, or PBS Pro's {@code select=2:ncpus=8:mem=4gb}. Amounts are for each host. */
+record Chunks(long count, long cpus, long gpus, long memoryBytes, SortedSet<String> tests, List<String> hosts) {
+    /** Groups that are joined by a plus sign must be alike. */
+    static Chunks read(Directive request, Warnings warnings) {
+        Chunks all = null;
+        for (String text : request.value().split("\\+", -1)) {
+            Chunks next = group(request, text, warnings);
+            all = all == null ? next : all.plus(next, request);
+        }
+        return requireNonNull(all);
+    }
+
+    private Chunks plus(Chunks next, Directive request) {
+        if (cpus != next.cpus
+                || gpus != next.gpus
+                || memoryBytes != next.memoryBytes
+                || !tests.equals(next.tests)
+                || hosts.isEmpty() != next.hosts.isEmpty()) {
+            throw request.unsupported("A job's hosts are all alike: ask for the largest on each.");
+        }
+        return new Chunks(
+                request.whole(Long.toString(count + next.count), 1, 1000),
+                cpus,
+                gpus,
+                memoryBytes,
+                tests,
+                Stream.concat(hosts.stream(), next.hosts.stream()).toList());
+    }
+
+    private static Chunks group(Directive request, String text, Warnings warnings) {
+        boolean pro = request.name().equals("select");
+        List<String> parts = new ArrayList<>(List.of(text.split(":", -1)));
+        List<String> hosts = new ArrayList<>();
+        long count = 1;
+        if (parts.get(0).matches("-?\\d*")) {
+            count = request.whole(parts.remove(0), 1, 1000);
+        } else if (!pro && !parts.get(0).contains("=")) {
+            hosts.add(HostTests.checked(request, parts.remove(0)));
+        }
+        long cpus = 1;
+        long gpus = 0;
+        long memory = 0;
+        SortedSet<String> tests = new TreeSet<>();
+        for (String part : parts) {
+            String[] pair = part.split("=", 2);
+            Directive item = request.part(pair[0].toLowerCase(Locale.ROOT), pair.length == 1 ? "" : pair[1]);
+            switch ((pro ? "select " : "nodes ") + (pair.length == 1 ? "property" : item.name())) {
+                case "nodes ppn", "select ncpus" -> cpus = item.whole(1, 100_000);
+                case "nodes gpus", "select ngpus" -> gpus = item.whole(0, 1024);
+                case "select mem" -> memory = PbsResources.size(item);
+                case "select host", "select vnode" -> hosts.add(HostTests.checked(item, item.value()));
+                case "select mpiprocs", "select ompthreads" ->
+                    warnings.ignored(
+                            item, "the node file has a line for each CPU, and OMP_NUM_THREADS is the script's to set");
+                case "nodes property" -> {
+                    if (part.matches("shared|exclusive_(process|thread)|default")) {
+                        warnings.ignored(request.part(part, ""), "a GPU's mode is left as it is");
+                    } else {
+                        tests.add(HostTests.label(request, part));
+                    }
+                }
+                case "nodes mem" ->
+                    throw request.invalid("mem cannot stand inside nodes. Put a comma before it, not a colon.");
+                default ->
+                    throw item.unsupported(
+                            "Leave it out, or choose hosts by a label with drover job submit --requirements.");
+            }
+        }
+        return new Chunks(count, cpus, gpus, memory, tests, hosts);
+    }
+}

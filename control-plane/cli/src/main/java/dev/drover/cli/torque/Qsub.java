@@ -1,0 +1,77 @@
+package dev.drover.cli.torque;
+
+import dev.drover.cli.client.Document;
+import dev.drover.cli.client.Request;
+import dev.drover.cli.command.SessionCommands;
+import dev.drover.cli.command.Submission;
+import dev.drover.cli.pbs.PbsScript;
+import dev.drover.cli.pbs.TorqueId;
+import dev.drover.cli.reading.Reading;
+import dev.drover.cli.reading.ShortOptions;
+import dev.drover.cli.reading.SpecFile;
+import dev.drover.cli.syntax.Invocation;
+import dev.drover.cli.terminal.Failure;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** {@code qsub}. */
+final class Qsub {
+    private Qsub() {}
+
+    static int run(Invocation call, ShortOptions given) {
+        boolean runsCommand = given.has('I') && given.has('x');
+        if (given.operands().size() > 1 && !runsCommand) {
+            throw Failure.usage(
+                    "'" + given.operands().get(1) + "' is one word too many. Give the script's arguments with -F.");
+        }
+        Reading<Document> reading = read(call, given, runsCommand);
+        if (!mingles()) {
+            reading.warnings().forEach(warning -> call.terminal().note("qsub: warning: " + warning));
+        }
+        Document spec = Submission.annotated(reading.result(), reading.warnings());
+        if (spec.is("interactive")) {
+            List<String> command = runsCommand && !given.operands().isEmpty()
+                    ? List.of("/bin/sh", "-c", String.join(" ", given.operands()))
+                    : SessionCommands.OWNERS_SHELL;
+            spec = Submission.interactive(spec.without("script", "args").with("command", command), call.environment());
+        }
+        Document job = call.client().send(Request.post("jobs").body(spec).once((String) null));
+        String warning = Submission.warning(job);
+        if (warning != null && !mingles()) {
+            call.terminal().note("qsub: " + warning);
+        }
+        if (spec.is("interactive")) {
+            return SessionCommands.interact(call, job.text("id"));
+        } else if (!given.has('z')) {
+            call.terminal().println(TorqueId.of(job));
+        }
+        return 0;
+    }
+
+    private static Reading<Document> read(Invocation call, ShortOptions given, boolean runsCommand) {
+        boolean scriptless = runsCommand || (given.has('I') && given.operands().isEmpty());
+        SpecFile file = scriptless
+                ? new SpecFile("-", "")
+                : SpecFile.read(
+                        call.environment(),
+                        given.operands().isEmpty() ? "-" : given.operands().get(0),
+                        "Name a script, or send one to standard input.");
+        try {
+            return Reading.of(file.name(), warnings -> PbsScript.read(file, given, call.environment(), warnings));
+        } catch (Failure e) {
+            throw Failure.refused("invalid-value", e.getMessage());
+        }
+    }
+
+    /** Some tools read both streams from one pipe, and take all of it for the id. The job keeps the warnings. */
+    private static boolean mingles() {
+        try {
+            return !Boolean.getBoolean("drover.stderr.terminal")
+                    && Files.isSameFile(Path.of("/proc/self/fd/1"), Path.of("/proc/self/fd/2"));
+        } catch (IOException e) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,6 @@
+package dev.drover.server.entity;
+
+/** A job, an array or a VM. */
+public interface Owned extends State {
+    String owner();
+}

@@ -1,0 +1,130 @@
+package dev.drover.agent.dialect;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.protocol.api.BatchSystem;
+import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.Origin;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Torque's ways, and those of PBS Pro that do not clash with them. */
+final class Torque implements Dialect {
+    private static final Pattern VARIABLE = Pattern.compile("\\$(?:\\{(\\w+)}|(\\w+))");
+    private static final Pattern BOURNE = Pattern.compile(".*/(ba|da|k|z)?sh");
+
+    private final Venue venue;
+    private final Origin origin;
+    private final JobSpec spec;
+    private final Path gpuFile;
+
+    Torque(Venue venue, Origin origin) {
+        this.venue = venue;
+        this.origin = origin;
+        spec = venue.spec();
+        gpuFile = venue.scratch().get();
+    }
+
+    @Override
+    public @Nullable Output stdout() {
+        return origin.join() == Origin.Stream.STDERR ? output(spec.stderr(), 'e') : output(spec.stdout(), 'o');
+    }
+
+    @Override
+    public @Nullable Output stderr() {
+        return origin.join() == null ? output(spec.stderr(), 'e') : null;
+    }
+
+    private @Nullable Output output(@Nullable String written, char letter) {
+        if (venue.isInteractive()) {
+            return null;
+        }
+        String member = venue.index() == null ? "" : "-" + venue.index();
+        String usual = name().replace('/', '_') + "." + letter + venue.number() + member;
+        String path = expanded(requireNonNullElse(written, "./"));
+        String whole = path.startsWith("/") ? path : origin.dir() + "/" + path;
+        if (whole.endsWith("/")) {
+            return Output.file(whole + usual);
+        }
+        // PBS Pro's placeholder names the member by itself.
+        boolean named = whole.equals("/dev/null") || whole.contains("^array_index^");
+        return new Output(
+                whole.replace("^array_index^", requireNonNullElse(venue.index(), "0")), usual, named ? "" : member);
+    }
+
+    private String expanded(String path) {
+        Map<String, String> known = new HashMap<>(requireNonNullElse(origin.env(), Map.of()));
+        known.putAll(requireNonNullElse(spec.env(), Map.of()));
+        known.put("USER", venue.order().owner());
+        known.put("LOGNAME", venue.order().owner());
+        Optional.ofNullable(known.get("PBS_O_HOME")).ifPresent(home -> known.putIfAbsent("HOME", home));
+        addVariables(known);
+        return VARIABLE.matcher(path)
+                .replaceAll(found -> Matcher.quoteReplacement(
+                        known.getOrDefault(found.group(found.group(1) == null ? 2 : 1), found.group())));
+    }
+
+    private String name() {
+        return requireNonNullElse(spec.name(), "STDIN");
+    }
+
+    @Override
+    public void addVariables(Map<String, String> variables) {
+        String index = venue.index();
+        Map<String, @Nullable Object> own = new LinkedHashMap<>();
+        own.put("JOBID", BatchSystem.torqueId(venue.id()));
+        own.put("JOBNAME", index == null ? name() : name() + "-" + index);
+        own.put("ARRAYID", index);
+        own.put("ARRAY_INDEX", index);
+        own.put("ARRAY_ID", index == null ? null : venue.number() + "[]." + BatchSystem.TORQUE_SERVER);
+        own.put("ENVIRONMENT", venue.isInteractive() ? "PBS_INTERACTIVE" : "PBS_BATCH");
+        own.put("QUEUE", spec.queueName());
+        own.put("SERVER", BatchSystem.TORQUE_SERVER);
+        own.put("NODEFILE", venue.nodeFile());
+        own.put("GPUFILE", gpuFile);
+        own.put("NUM_NODES", spec.nodeCount());
+        own.put("NUM_PPN", venue.wholeCpus());
+        own.put("NP", venue.wholeCpus() * spec.nodeCount());
+        own.put("NODENUM", venue.order().hosts().indexOf(venue.host()));
+        own.put("WALLTIME", spec.walltimeSeconds());
+        own.put("O_WORKDIR", origin.dir());
+        own.put("O_HOST", origin.host());
+        own.put("O_QUEUE", spec.queueName());
+        own.forEach((name, value) ->
+                variables.compute("PBS_" + name, (same, stale) -> value == null ? null : value.toString()));
+        variables.put("SHELL", shell());
+    }
+
+    /** Only this host's GPUs are known here. */
+    @Override
+    public Map<Path, String> files() {
+        return Map.of(
+                gpuFile,
+                venue.gpus().stream()
+                        .map(gpu -> venue.host() + "-gpu" + gpu + "\n")
+                        .collect(Collectors.joining()));
+    }
+
+    @Override
+    public String shell() {
+        return requireNonNullElse(origin.shell(), "/bin/sh");
+    }
+
+    /** Scripts rely on the profile, as for {@code module}. One that brings its own PATH has had that, and would lose its PATH to it. */
+    @Override
+    public List<String> wrapper() {
+        boolean ownPath = Stream.of(origin.env(), spec.env()).anyMatch(env -> env != null && env.containsKey("PATH"));
+        return ownPath || origin.shell() == null || !BOURNE.matcher(shell()).matches()
+                ? List.of()
+                : List.of(shell(), "-l", "-c", "exec \"$0\" \"$@\"");
+    }
+}

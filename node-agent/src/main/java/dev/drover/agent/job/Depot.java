@@ -1,0 +1,20 @@
+package dev.drover.agent.job;
+
+import dev.drover.protocol.agent.Attempt;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+
+/** Where the files that travel with jobs come from and go to. Each call blocks, and has deadlines of its own. */
+public interface Depot {
+    /** The server has said no, so asking again would not help. */
+    final class RefusedException extends IOException {
+        public RefusedException(String detail) {
+            super(detail);
+        }
+    }
+
+    InputStream inputs(Attempt attempt) throws IOException;
+
+    void deliver(Attempt attempt, Path outputs) throws IOException;
+}

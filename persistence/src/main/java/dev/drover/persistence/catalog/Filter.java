@@ -1,0 +1,83 @@
+package dev.drover.persistence.catalog;
+
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which rows of a listing are wanted. No statuses means any, unless some are {@code recent}.
+ *
+ * @param recent further statuses, in which a row counts only if it finished lately
+ */
+public record Filter(
+        String listing,
+        List<String> statuses,
+        @Nullable String name,
+        @Nullable String host,
+        @Nullable String owner,
+        @Nullable String queue,
+        @Nullable Recent recent) {
+    public record Recent(List<String> statuses, long seconds) {}
+
+    public Filter(String listing, List<String> statuses, @Nullable String name, @Nullable String host) {
+        this(listing, statuses, name, host, null, null, null);
+    }
+
+    public static Filter all(String listing) {
+        return new Filter(listing, List.of(), null, null);
+    }
+
+    public Filter ownedBy(@Nullable String user) {
+        return new Filter(listing, statuses, name, host, user, queue, recent);
+    }
+
+    public Filter inQueue(@Nullable String wanted) {
+        return new Filter(listing, statuses, name, host, owner, wanted, recent);
+    }
+
+    public Filter or(Recent lately) {
+        return new Filter(listing, statuses, name, host, owner, queue, lately);
+    }
+
+    /** Each status is read from its own part of an index, so that the cost does not grow with the history. */
+    String query(String columns, String afterSortKey, int limit, List<Object> arguments) {
+        String first = " ORDER BY sort_key LIMIT " + limit + ")";
+        List<String> parts = new ArrayList<>();
+        if (statuses.isEmpty() && recent == null) {
+            parts.add("(" + rows(columns, afterSortKey, arguments) + first);
+        }
+        for (String status : new LinkedHashSet<>(statuses)) {
+            parts.add("(" + rows(columns, afterSortKey, arguments) + " AND status = ?" + first);
+            arguments.add(status);
+        }
+        if (recent != null) {
+            // OFFSET keeps the planner from walking the whole listing in order.
+            arguments.addAll(List.of(listing, recent.seconds()));
+            parts.add("(SELECT * FROM (SELECT " + columns
+                    + " FROM catalog WHERE listing = ? AND finished > now() - ? * interval '1 second' OFFSET 0) lately WHERE "
+                    + narrowed(afterSortKey, arguments) + " AND status = ANY(?)" + first);
+            arguments.add(recent.statuses().toArray(String[]::new));
+        }
+        return "SELECT * FROM (" + String.join(" UNION ALL ", parts) + ") parts";
+    }
+
+    private String rows(String columns, String afterSortKey, List<Object> arguments) {
+        arguments.add(listing);
+        return "SELECT " + columns + " FROM catalog WHERE listing = ? AND " + narrowed(afterSortKey, arguments);
+    }
+
+    private String narrowed(String afterSortKey, List<Object> arguments) {
+        arguments.add(afterSortKey);
+        return "sort_key > ?" + equal("name", name, arguments) + equal("host", host, arguments)
+                + equal("owner", owner, arguments) + equal("queue", queue, arguments);
+    }
+
+    private static String equal(String column, @Nullable String value, List<Object> arguments) {
+        if (value == null) {
+            return "";
+        }
+        arguments.add(value);
+        return " AND " + column + " = ?";
+    }
+}
