@@ -1,0 +1,194 @@
+package dev.drover.it.scale;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.drover.protocol.HostFacts;
+import dev.drover.protocol.Json;
+import dev.drover.protocol.agent.AgentProtocol;
+import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.agent.ToAgent;
+import dev.drover.protocol.agent.ToServer;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/** One simulated host's link. It keeps the times of the real agent's {@code Link} and {@code Connection}, in milliseconds. */
+final class Agent {
+    private static final long HEARTBEAT = AgentProtocol.HEARTBEAT.toMillis();
+    private static final long SAMPLE = AgentProtocol.SAMPLE.toMillis();
+    private static final long REVIEW = 3000;
+    private static final int REVIEWS_A_FULL_REPORT = 10;
+    private static final long DIAL_PATIENCE = 5000;
+    private static final long WELCOME_PATIENCE = 3000;
+    private static final long SILENCE = 10_000;
+    private static final long SHORTEST_PAUSE = 100;
+    private static final long LONGEST_PAUSE = 2000;
+    private static final String UPGRADE =
+            "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: c2ltdWxhdGVkIGFnZW50IQ==\r\n";
+    private static final String HEARTBEAT_ANSWER = "{\"type\":\"heartbeatAnswer\"";
+
+    private final Fleet fleet;
+    private final String name;
+    private final String credential;
+    private final HostFacts facts;
+    private final Machine machine;
+    private final List<Report> outbox = new ArrayList<>();
+    private @Nullable Wire wire;
+    private @Nullable Frames frames;
+    private ToAgent.@Nullable Welcome welcome;
+    private @Nullable String clusterId;
+    private long pause = SHORTEST_PAUSE;
+    private long dialledAt;
+    /** To dial, or else to give up the connection. */
+    private long deadline;
+
+    private long heartbeats;
+    private long nextBeat;
+    private long nextSample;
+    private long nextReview;
+    private int reviews = ThreadLocalRandom.current().nextInt(REVIEWS_A_FULL_REPORT);
+
+    Agent(Fleet fleet, String name, String credential, HostFacts facts, long now) {
+        this.fleet = fleet;
+        this.name = name;
+        this.credential = credential;
+        this.facts = facts;
+        machine = new Machine(fleet, outbox::add);
+        // Real hosts are not in step.
+        nextBeat = now + ThreadLocalRandom.current().nextLong(HEARTBEAT);
+        nextSample = now + ThreadLocalRandom.current().nextLong(SAMPLE);
+        nextReview = now + ThreadLocalRandom.current().nextLong(REVIEW);
+    }
+
+    void tick(long now) {
+        try {
+            if (now >= deadline && wire == null) {
+                dialledAt = now;
+                deadline = now + DIAL_PATIENCE;
+                wire = new Wire(fleet.selector, fleet.server, this);
+                wire.add(Client.request("GET", AgentProtocol.linkPath(name), credential, UPGRADE, ""));
+                wire.flush();
+            } else if (now >= deadline) {
+                hangUp("the server does not answer", now);
+            } else if (wire != null && welcome != null) {
+                speak(wire, now);
+            }
+        } catch (IOException e) {
+            hangUp(String.valueOf(e.getMessage()), now);
+        }
+    }
+
+    /** Like the real agent, it piles up no repeats behind a server that is not reading. */
+    private void speak(Wire open, long now) throws IOException {
+        if (open.isBehind()) {
+            return;
+        }
+        if (now >= nextBeat) {
+            nextBeat = next(nextBeat, HEARTBEAT, now);
+            beat(open);
+        }
+        if (now >= nextSample) {
+            nextSample = next(nextSample, SAMPLE, now);
+            if (fleet.talk != Fleet.Talk.HEARTBEATS) {
+                open.add(machine.sample());
+            }
+        }
+        if (now >= nextReview) {
+            nextReview = next(nextReview, REVIEW, now);
+            machine.repeat(++reviews % REVIEWS_A_FULL_REPORT == 0 && fleet.talk == Fleet.Talk.EVERYTHING);
+        }
+        if (open.isBehind() || !outbox.isEmpty()) {
+            send(open);
+        }
+    }
+
+    private static long next(long due, long period, long now) {
+        return due + period * (1 + (now - due) / period);
+    }
+
+    private void beat(Wire open) throws IOException {
+        open.add(Frames.of("{\"type\":\"heartbeat\",\"number\":" + ++heartbeats + ",\"rttMillis\":0.512,\"clock\":"
+                + fleet.clock() + "}"));
+    }
+
+    private void send(Wire open) throws IOException {
+        for (Report report : outbox) {
+            open.add(Frames.of(Json.write(report)));
+        }
+        outbox.clear();
+        open.flush();
+    }
+
+    void serve(long now) {
+        Wire open = requireNonNull(wire);
+        try {
+            ByteBuffer bytes = open.serve();
+            if (frames == null) {
+                Answer answer = Answer.next(bytes);
+                if (answer == null) {
+                    return;
+                } else if (answer.status() != 101) {
+                    throw new IOException("the server answered HTTP " + answer.status());
+                }
+                frames = new Frames();
+                deadline = now + WELCOME_PATIENCE;
+                open.add(Frames.of(Json.write(
+                        new ToServer.Hello(AgentProtocol.VERSION, "agent-of-" + name, null, clusterId, facts, false))));
+            }
+            for (String text; (text = frames.next(bytes)) != null; ) {
+                if (text.startsWith(HEARTBEAT_ANSWER)) {
+                    deadline = now + SILENCE;
+                } else {
+                    hear(open, Json.read(text, ToAgent.class), now);
+                }
+            }
+            if (welcome == null) {
+                open.flush();
+            } else {
+                send(open);
+            }
+        } catch (IOException e) {
+            hangUp(String.valueOf(e.getMessage()), now);
+        }
+    }
+
+    private void hear(Wire open, ToAgent message, long now) throws IOException {
+        if (message instanceof ToAgent.Goodbye goodbye) {
+            throw new IOException("the server said: " + goodbye.reason().replace(name, "HOST"));
+        } else if (message instanceof ToAgent.Welcome welcoming) {
+            welcome = welcoming;
+            clusterId = welcoming.clusterId();
+            deadline = now + SILENCE;
+            fleet.linked.incrementAndGet();
+            beat(open);
+            open.add(machine.sample());
+            outbox.clear();
+            machine.repeat(true);
+        } else if (message instanceof ToAgent.HeartbeatAnswer) {
+            deadline = now + SILENCE;
+        } else if (message instanceof ToAgent.Ordered ordered
+                && welcome != null
+                && ordered.linkEpoch() == welcome.linkEpoch()) {
+            machine.obey(ordered.order());
+        }
+    }
+
+    private void hangUp(String why, long now) {
+        if (wire != null) {
+            wire.close();
+        }
+        if (welcome != null) {
+            fleet.linkLost(why);
+        }
+        pause = welcome != null && now - dialledAt > HEARTBEAT
+                ? SHORTEST_PAUSE
+                : Math.min(pause * 3 / 2, LONGEST_PAUSE);
+        deadline = now + ThreadLocalRandom.current().nextLong(pause / 2, pause);
+        wire = null;
+        frames = null;
+        welcome = null;
+    }
+}

@@ -1,0 +1,268 @@
+package dev.drover.it.scale;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** A real {@code drover server} and its private PostgreSQL, of which nothing is left afterwards. */
+final class Installation implements AutoCloseable {
+    private static final Duration PATIENCE = Duration.ofMinutes(3);
+    private static final double MILLIS_A_TICK = 10;
+
+    final InetSocketAddress address;
+    final Path data;
+    private final Path launcher;
+    private final Path scratch = Files.createTempDirectory("drover-scale-");
+    private final Thread hook = new Thread(this::remove);
+    private Process server;
+
+    /** Milliseconds of CPU. */
+    record Cpu(double server, double database, double rig) {
+        Cpu minus(Cpu other) {
+            return new Cpu(server - other.server, database - other.database, rig - other.rig);
+        }
+
+        Cpu times(double factor) {
+            return new Cpu(server * factor, database * factor, rig * factor);
+        }
+
+        double total() {
+            return server + database;
+        }
+    }
+
+    Installation(Path launcher) throws IOException {
+        this.launcher = launcher;
+        data = scratch.resolve("data");
+        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            address = (InetSocketAddress) free.getLocalSocketAddress();
+        }
+        server = launch();
+        Runtime.getRuntime().addShutdownHook(hook);
+        awaitReady();
+    }
+
+    private Process launch() throws IOException {
+        ProcessBuilder builder = new ProcessBuilder(
+                launcher.toString(), "server", "--data-dir", data.toString(), "--port", "" + address.getPort());
+        builder.environment().remove("DROVER_DATABASE_URL");
+        builder.environment().merge("DROVER_JAVA_OPTS", "-Xmx2g", (given, heap) -> heap + " " + given);
+        return builder.redirectErrorStream(true)
+                .redirectOutput(ProcessBuilder.Redirect.appendTo(log().toFile()))
+                .start();
+    }
+
+    private void awaitReady() {
+        boolean listening = Waits.until(PATIENCE, () -> {
+            check();
+            try (var probe = new java.net.Socket(address.getAddress(), address.getPort())) {
+                return probe.isConnected();
+            } catch (IOException notYet) {
+                return false;
+            }
+        });
+        if (!listening) {
+            throw new IllegalStateException("The server did not start. Its log ends:\n" + endOfLog());
+        }
+        try (Client client = client()) {
+            client.get("/readyz");
+        }
+    }
+
+    void check() {
+        if (!server.isAlive()) {
+            throw new IllegalStateException(
+                    "The server exited with " + server.exitValue() + ". Its log ends:\n" + endOfLog());
+        }
+    }
+
+    void kill() {
+        server.destroyForcibly()
+                .onExit()
+                .orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS)
+                .join();
+    }
+
+    /** Returns once it is ready. */
+    void start() {
+        try {
+            synchronized (this) {
+                server = launch();
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        awaitReady();
+    }
+
+    long pid() {
+        return server.pid();
+    }
+
+    Path log() {
+        return scratch.resolve("server.log");
+    }
+
+    private String endOfLog() {
+        String text = read(log());
+        return text.substring(Math.max(0, text.length() - 3000));
+    }
+
+    String token() {
+        return read(data.resolve("server/admin.token")).strip();
+    }
+
+    Client client() {
+        return new Client(address, token());
+    }
+
+    /** The output of a command of the CLI, if it succeeds. */
+    Optional<String> cli(String... arguments) {
+        return run(
+                Stream.concat(Stream.of(launcher.toString()), Stream.of(arguments))
+                        .toList(),
+                Map.of("DROVER_URL", "http://127.0.0.1:" + address.getPort(), "DROVER_TOKEN", token()));
+    }
+
+    /** What is alive after a full collection. */
+    double heapMib() {
+        String jcmd = Path.of(System.getProperty("java.home"), "bin/jcmd").toString();
+        Matcher total = Pattern.compile("(?m)^Total +\\d+ +(\\d+)")
+                .matcher(run(List.of(jcmd, "" + pid(), "GC.class_histogram"), Map.of())
+                        .orElse(""));
+        if (!total.find()) {
+            throw new IllegalStateException("jcmd did not give the server's heap.");
+        }
+        return Double.parseDouble(total.group(1)) / (1 << 20);
+    }
+
+    Cpu cpu() {
+        ProcessHandle postmaster =
+                ProcessHandle.of(Long.parseLong(postmaster().get(0))).orElseThrow();
+        double database = Stream.concat(Stream.of(postmaster), postmaster.children())
+                .mapToDouble(process -> cpuMillis(process.pid(), 4))
+                .sum();
+        return new Cpu(
+                cpuMillis(pid(), 2), database, cpuMillis(ProcessHandle.current().pid(), 2));
+    }
+
+    /** The first two times in its stat file are its own, and the next two those of children that have exited. */
+    private static double cpuMillis(long pid, int times) {
+        try {
+            String stat = Files.readString(Path.of("/proc/" + pid + "/stat"));
+            return MILLIS_A_TICK
+                    * Arrays.stream(stat.substring(stat.lastIndexOf(')') + 2).split(" "))
+                            .skip(11)
+                            .limit(times)
+                            .mapToLong(Long::parseLong)
+                            .sum();
+        } catch (IOException exited) {
+            return 0;
+        }
+    }
+
+    private List<String> postmaster() {
+        return read(data.resolve("postgres/data/postmaster.pid")).lines().toList();
+    }
+
+    private Connection database() throws SQLException {
+        return DriverManager.getConnection(
+                "jdbc:postgresql://127.0.0.1:" + postmaster().get(3) + "/postgres?options=-c%20statement_timeout=15min",
+                "drover",
+                read(data.resolve("postgres/password")).strip());
+    }
+
+    /** Gives the number that the SQL selects, or the rows that it changed. */
+    long sql(String text) {
+        try (Connection connection = database();
+                Statement statement = connection.createStatement()) {
+            if (!statement.execute(text)) {
+                return statement.getLargeUpdateCount();
+            }
+            try (ResultSet rows = statement.getResultSet()) {
+                rows.next();
+                return rows.getLong(1);
+            }
+        } catch (SQLException e) {
+            throw new IllegalStateException(text, e);
+        }
+    }
+
+    private Optional<String> run(List<String> command, Map<String, String> environment) {
+        try {
+            Path out = Files.createTempFile(scratch, "out", "");
+            ProcessBuilder builder = new ProcessBuilder(command).directory(scratch.toFile());
+            builder.environment().remove("DROVER_JAVA_OPTS");
+            builder.environment().putAll(environment);
+            Process process = builder.redirectErrorStream(true)
+                    .redirectOutput(out.toFile())
+                    .start();
+            process.getOutputStream().close();
+            process.onExit()
+                    .completeOnTimeout(process, PATIENCE.toSeconds(), TimeUnit.SECONDS)
+                    .join();
+            if (process.isAlive() || process.exitValue() != 0) {
+                process.destroyForcibly();
+                System.err.println(
+                        String.join(" ", command) + " failed: " + read(out).strip());
+                return Optional.empty();
+            }
+            return Optional.of(read(out));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static String read(Path file) {
+        try {
+            return new String(Files.readAllBytes(file), UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private synchronized void remove() {
+        if (!Files.exists(scratch)) {
+            return;
+        }
+        kill();
+        if (run(List.of(launcher.toString(), "down", "--data-dir", data.toString()), Map.of())
+                .isEmpty()) {
+            throw new IllegalStateException("PostgreSQL may still be running in " + data);
+        }
+        try (Stream<Path> files = Files.walk(scratch)) {
+            for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+                Files.delete(file);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public void close() {
+        remove();
+        Runtime.getRuntime().removeShutdownHook(hook);
+    }
+}
