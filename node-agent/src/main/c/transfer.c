@@ -52,7 +52,8 @@ static char *run(const char **words, int input, int output) {
 }
 
 char *unpack_inputs(int archive) {
-    const char *command[] = {"tar", "-x", "--ignore-zeros", "--touch", "--no-same-owner", "-f", "-", "-C", field("tmpDir"), NULL};
+    /* An archive of a directory's contents has that directory's mode too, which must not open the job's own to others. */
+    const char *command[] = {"tar", "-xf-", "--ignore-zeros", "--touch", "--no-same-owner", "--no-overwrite-dir", "-C", field("tmpDir"), NULL};
     char *failure = run(command, archive, STDOUT_FILENO);
     /* So that whatever is written from now on has a later time. */
     usleep(CLOCK_TICK_MICROS);

@@ -117,6 +117,20 @@ class JobFilesIT {
     }
 
     @Test
+    void theCallsOfNextflowParslAndSnakemakesProfileGetWhatTheyParse() {
+        assertThat(shell("tools", """
+        printf '#!/bin/bash\\n#PBS -o %s/.command.log\\n#PBS -j oe\\n#PBS -q batch\\n#PBS -l nodes=1:ppn=2\\n#PBS -l mem=1gb\\necho hay; exit 3' "$PWD" >.command.run
+        flow=$(qsub -h -N nf-ALIGN_1 .command.run 2>&1)
+        qstat -f -1 batch | grep -E 'Job Id:|job_state =' | grep -A1 -Fx "Job Id: $flow" | tail -1
+        printf '#!/bin/bash\\n#PBS -S /bin/bash\\n#PBS -N parsl.block-0.1700000000.123\\n#PBS -m n\\n#PBS -o /dev/null -e /dev/null\\nsleep 600' >block
+        block=$(qsub -h -q batch -A lab block 2>&1)
+        qrls $flow; drover job wait ${flow%.*} >&2 || cat .command.log
+        qstat $flow 99999 $block 2>/dev/null | awk '!/^(Job|---)/ { print $5 }'
+        qstat -f -x $flow 2>&1 | python3 -c 'import sys, xml.etree.ElementTree as x; j = x.parse(sys.stdin); print(j.findtext(".//job_state"), j.findtext(".//exit_status"))'
+        qdel $block 2>&1; qdel $flow 2>/dev/null || echo $?""").ok()).isEqualTo("    job_state = H\nhay\nC\nH\nC 3\n170\n");
+    }
+
+    @Test
     void anInteractiveQsubRunsInASlot() {
         assertThat(shell("interactive", "echo 'echo \"is $PBS_ENVIRONMENT $PBS_NP\"; exit' | qsub -I -l nodes=1:ppn=3")
                         .ok())
@@ -132,12 +146,13 @@ class JobFilesIT {
                 echo "${PWD##*/} $MINE $SLURM_ARRAY_TASK_ID $SLURM_CPUS_PER_TASK $SLURM_MEM_PER_NODE $SLURM_JOB_NODELIST"
                 srun sh -c 'echo task $SLURM_PROCID of $SLURM_NTASKS' | sort
                 srun -n2 --label sh -c 'exit $((SLURM_PROCID * 5))' || echo "status $?"
+                srun -n1 -o step sh -c 'echo a; echo b >&2'; paste -s step
                 END
                 MINE=kept drover job submit --wait job >/dev/null
                 printf '#!/bin/sh\\n#SBATCH -t 1\\nsrun echo plain >&2' >other
                 cat fit-0007.out "slurm-$(drover job submit --wait other).out"
                 """).ok())
-                .isEqualTo("slurm kept 7 2 200 local\ntask 0 of 3\ntask 1 of 3\ntask 2 of 3\nstatus 5\nplain\n");
+                .isEqualTo("slurm kept 7 2 200 local\ntask 0 of 3\ntask 1 of 3\ntask 2 of 3\nstatus 5\na\tb\nplain\n");
     }
 
     private static final String CONDOR = """

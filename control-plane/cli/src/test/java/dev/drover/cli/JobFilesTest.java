@@ -154,6 +154,10 @@ class JobFilesTest {
             `#PBS -v "A='x,y',B=2"` => /0/env/A => x,y
             `#PBS -o login1:/logs/ -j oe -r n` => /0/stdout => /logs/
             `#PBS -J 1-9:2` => /0/array/indices => 1-9:2
+            `#PBS -l select=2:ncpus=8:mpiprocs=2:ompthreads=4` => /0/origin/tasks => 4
+            `#PBS -l select=2:ncpus=8:mpiprocs=2:ompthreads=4` => /0/env/OMP_NUM_THREADS => 4
+            `#PBS -l select=1:ompthreads=4 -v OMP_NUM_THREADS=3` => /0/env/OMP_NUM_THREADS => 3
+            arguments = $(ItemIndex)$(Item)$(Process)~queue in [2:] (a b c) => /0/command/1 => 2c0
             `#PBS -a 203001312230` => /0/rerunnable => true
             `#SBATCH -t 1-6` => /0/walltimeSeconds => 108000
             `#SBATCH -t 0:01` => /0/walltimeSeconds => 60
@@ -235,6 +239,22 @@ class JobFilesTest {
         assertThat(specs.size()).isGreaterThan(1);
         assertThat(specs).allMatch(spec -> spec.toString().length() < RequestReader.MOST_ARRAY_BYTES);
         assertThat(summary(specs)).containsEntry("count", 5000);
+    }
+
+    @Test
+    void aRequirementCostsOnceHoweverManyJobsHaveIt() throws IOException {
+        String requirement = "Memory > 1" + " && Arch == \"X86_64\"".repeat(50);
+        JsonNode specs = specs(submit(file("requirements = " + requirement + "~queue 12000")));
+        assertThat(specs.at("/0/requirements").asText()).isEqualTo(requirement);
+        assertThat(specs.at("/0/array/indices").asText()).isEqualTo("0-11999");
+    }
+
+    @Test
+    void aSubmitFileMayNameItsInterpreter() throws IOException {
+        assertThat(specs(submit("#!/usr/bin/env condor_submit\n" + file("queue")))
+                        .at("/0/command/0")
+                        .asText())
+                .isEqualTo("/bin/echo");
     }
 
     @Test

@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -102,6 +103,15 @@ final class Torque implements Dialect {
         own.forEach((name, value) ->
                 variables.compute("PBS_" + name, (same, stale) -> value == null ? null : value.toString()));
         variables.put("SHELL", shell());
+    }
+
+    /** PBS Pro's {@code mpiprocs}. */
+    @Override
+    public OptionalLong ranksOnEachHost() {
+        Integer tasks = origin.tasks();
+        return tasks == null
+                ? OptionalLong.empty()
+                : OptionalLong.of((tasks + spec.nodeCount() - 1) / spec.nodeCount());
     }
 
     /** Only this host's GPUs are known here. */

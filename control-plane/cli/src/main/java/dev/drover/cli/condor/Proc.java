@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -52,8 +53,13 @@ final class Proc {
     private final Shared shared;
     private final Map<String, Directive> commands;
 
-    /** What all of a file's jobs have in common. The origins are by the value of {@code getenv}. */
-    record Shared(Environment environment, Document origin, Map<String, Document> origins, Warnings warnings) {}
+    /** What all of a file's jobs have in common. The origins are by the value of {@code getenv}, and an expression is checked once. */
+    record Shared(
+            Environment environment,
+            Document origin,
+            Map<String, Document> origins,
+            Set<Directive> checked,
+            Warnings warnings) {}
 
     Proc(Macros macros, int queueLine, Shared shared) {
         this.macros = macros;
@@ -153,6 +159,9 @@ final class Proc {
     }
 
     private String ofHosts(Directive setting) {
+        if (!shared.checked().add(setting)) {
+            return setting.value();
+        }
         macros.spend(10L * setting.value().length(), "", setting);
         Expression.syntaxError(setting.value()).ifPresent(error -> {
             throw setting.invalid(error.refusal().detail());

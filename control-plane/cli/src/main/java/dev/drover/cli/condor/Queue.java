@@ -18,17 +18,20 @@ import org.jspecify.annotations.Nullable;
  *
  * @param count how many jobs there are for each row
  */
-record Queue(long count, List<String> variables, List<String> rows) {
+record Queue(long count, List<String> variables, List<Row> rows) {
     static final int MOST_JOBS = 100_000;
 
     private static final Pattern KEYWORD = Pattern.compile("(?i)(?<![^\\s,])(in|from|matching)(?![^\\s(\\[])");
     private static final Pattern SLICE = Pattern.compile("\\[(-?\\d{1,9})?:(-?\\d{1,9})?(?::([1-9]\\d{0,8})?)?]");
 
+    /** Its index is that in the whole list, whatever a slice leaves out. */
+    record Row(int index, String text) {}
+
     /** The statement's value is what follows the word, with its macros expanded. */
     static Queue read(Directive statement, Lines following, Environment environment) {
         Matcher keyword = KEYWORD.matcher(statement.value());
         if (!keyword.find()) {
-            return new Queue(count(statement, statement.value()), List.of(), List.of(""));
+            return new Queue(count(statement, statement.value()), List.of(), List.of(new Row(0, "")));
         }
         List<String> words = new ArrayList<>(split(statement.value().substring(0, keyword.start())));
         List<String> variables = new ArrayList<>();
@@ -53,7 +56,9 @@ record Queue(long count, List<String> variables, List<String> rows) {
         return new Queue(
                 count(statement, String.join(" ", words)),
                 variables.isEmpty() ? List.of("item") : variables,
-                sliced ? sliced(rows, slice) : rows);
+                (sliced ? sliced(rows, slice) : IntStream.range(0, rows.size()))
+                        .mapToObj(at -> new Row(at, rows.get(at)))
+                        .toList());
     }
 
     private static long count(Directive statement, String text) {
@@ -93,12 +98,10 @@ record Queue(long count, List<String> variables, List<String> rows) {
     }
 
     /** As in Python. */
-    private static List<String> sliced(List<String> rows, Matcher slice) {
+    private static IntStream sliced(List<String> rows, Matcher slice) {
         int end = bound(slice.group(2), rows.size(), rows.size());
         int step = slice.group(3) == null ? 1 : Integer.parseInt(slice.group(3));
-        return IntStream.iterate(bound(slice.group(1), 0, rows.size()), at -> at < end, at -> at + step)
-                .mapToObj(rows::get)
-                .toList();
+        return IntStream.iterate(bound(slice.group(1), 0, rows.size()), at -> at < end, at -> at + step);
     }
 
     private static int bound(@Nullable String text, int otherwise, int size) {
@@ -109,10 +112,13 @@ record Queue(long count, List<String> variables, List<String> rows) {
     /** The last variable takes the rest of the row. */
     Map<String, String> variablesOf(int row) {
         Map<String, String> values = new LinkedHashMap<>();
-        String[] fields = rows.get(row).split("[ \t]*+,[ \t]*+|[ \t]++", Math.max(1, variables.size()));
+        String[] fields = rows.get(row).text().split("[ \t]*+,[ \t]*+|[ \t]++", Math.max(1, variables.size()));
         for (int i = 0; i < variables.size(); i++) {
             values.put(variables.get(i), i < fields.length ? fields[i] : "");
         }
+        String index = Integer.toString(rows.get(row).index());
+        values.putIfAbsent("itemindex", index);
+        values.putIfAbsent("row", index);
         return values;
     }
 }

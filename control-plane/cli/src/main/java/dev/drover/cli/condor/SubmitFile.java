@@ -16,6 +16,7 @@ import java.nio.file.Files;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
@@ -48,14 +49,17 @@ public final class SubmitFile {
         this.warnings = warnings;
         macros = new Macros(environment);
         cluster = new Cluster(options);
-        shared = new Proc.Shared(environment, environment.origin(BatchSystem.HTCONDOR), new HashMap<>(), warnings);
+        shared = new Proc.Shared(
+                environment, environment.origin(BatchSystem.HTCONDOR), new HashMap<>(), new HashSet<>(), warnings);
     }
 
     public static boolean looksLikeOne(SpecFile file) {
-        return !file.script().startsWith("#!")
-                && (file.name().matches("(?i).*\\.(sub|submit|condor)")
-                        ? !file.text().contains("#PBS")
-                        : TELLING.matcher(file.text()).find());
+        if (file.script().startsWith("#!")) {
+            return file.script().lines().findFirst().orElseThrow().contains("condor_submit");
+        }
+        return file.name().matches("(?i).*\\.(sub|submit|condor)")
+                ? !file.text().contains("#PBS")
+                : TELLING.matcher(file.text()).find();
     }
 
     /** The specs to post, each with the options laid over it. */
@@ -202,8 +206,6 @@ public final class SubmitFile {
         sinceQueue.clear();
         for (int row = 0; row < queue.rows().size() && queue.count() > 0; row++) {
             Map<String, String> variables = queue.variablesOf(row);
-            variables.putIfAbsent("itemindex", Integer.toString(row));
-            variables.putIfAbsent("row", Integer.toString(row));
             for (int step = 0; step < queue.count(); step++, jobs++) {
                 variables.put("step", Integer.toString(step));
                 variables.put("process", Integer.toString(jobs));

@@ -12,8 +12,16 @@ import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
-/** A request for hosts: Torque's {@code nodes=2:ppn=8:fast}, or PBS Pro's {@code select=2:ncpus=8:mem=4gb}. Amounts are for each host. */
-record Chunks(long count, long cpus, long gpus, long memoryBytes, SortedSet<String> tests, List<String> hosts) {
+/** A request for hosts: Torque's {@code nodes=2:ppn=8:fast}, or PBS Pro's {@code select=2:ncpus=8:mem=4gb}. Amounts are for each host, and 0 where none is named. */
+record Chunks(
+        long count,
+        long cpus,
+        long gpus,
+        long memoryBytes,
+        long ranks,
+        long threads,
+        SortedSet<String> tests,
+        List<String> hosts) {
     /** Groups that are joined by a plus sign must be alike. */
     static Chunks read(Directive request, Warnings warnings) {
         Chunks all = null;
@@ -28,6 +36,8 @@ record Chunks(long count, long cpus, long gpus, long memoryBytes, SortedSet<Stri
         if (cpus != next.cpus
                 || gpus != next.gpus
                 || memoryBytes != next.memoryBytes
+                || ranks != next.ranks
+                || threads != next.threads
                 || !tests.equals(next.tests)
                 || hosts.isEmpty() != next.hosts.isEmpty()) {
             throw request.unsupported("A job's hosts are all alike: ask for the largest on each.");
@@ -37,6 +47,8 @@ record Chunks(long count, long cpus, long gpus, long memoryBytes, SortedSet<Stri
                 cpus,
                 gpus,
                 memoryBytes,
+                ranks,
+                threads,
                 tests,
                 Stream.concat(hosts.stream(), next.hosts.stream()).toList());
     }
@@ -54,6 +66,8 @@ record Chunks(long count, long cpus, long gpus, long memoryBytes, SortedSet<Stri
         long cpus = 1;
         long gpus = 0;
         long memory = 0;
+        long ranks = 0;
+        long threads = 0;
         SortedSet<String> tests = new TreeSet<>();
         for (String part : parts) {
             String[] pair = part.split("=", 2);
@@ -63,9 +77,8 @@ record Chunks(long count, long cpus, long gpus, long memoryBytes, SortedSet<Stri
                 case "nodes gpus", "select ngpus" -> gpus = item.whole(0, 1024);
                 case "select mem" -> memory = PbsResources.size(item);
                 case "select host", "select vnode" -> hosts.add(HostTests.checked(item, item.value()));
-                case "select mpiprocs", "select ompthreads" ->
-                    warnings.ignored(
-                            item, "the node file has a line for each CPU, and OMP_NUM_THREADS is the script's to set");
+                case "select mpiprocs" -> ranks = item.whole(0, 1000);
+                case "select ompthreads" -> threads = item.whole(1, 100_000);
                 case "nodes property" -> {
                     if (part.matches("shared|exclusive_(process|thread)|default")) {
                         warnings.ignored(request.part(part, ""), "a GPU's mode is left as it is");
@@ -80,6 +93,6 @@ record Chunks(long count, long cpus, long gpus, long memoryBytes, SortedSet<Stri
                             "Leave it out, or choose hosts by a label with drover job submit --requirements.");
             }
         }
-        return new Chunks(count, cpus, gpus, memory, tests, hosts);
+        return new Chunks(count, cpus, gpus, memory, ranks, threads, tests, hosts);
     }
 }

@@ -45,8 +45,8 @@ public final class PbsOptions {
             whole = whole.with("stdout", kept.contains("o") ? home + "/" : null)
                     .with("stderr", kept.contains("e") ? home + "/" : null);
         }
-        return whole.with(
-                "origin", origin.with("env", inherited()).with("shell", origin.has("shell") ? null : loginShell()));
+        return resources.withRanksAndThreads(whole.with(
+                "origin", origin.with("env", inherited()).with("shell", origin.has("shell") ? null : loginShell())));
     }
 
     /** Only what the options themselves say, over what the spec has. */

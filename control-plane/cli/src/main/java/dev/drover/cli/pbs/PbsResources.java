@@ -17,6 +17,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The resources of every {@code -l}. The last setting of each stands. */
 final class PbsResources {
@@ -25,6 +26,7 @@ final class PbsResources {
 
     private final Map<String, Directive> given = new LinkedHashMap<>();
     private final Warnings warnings;
+    private @Nullable Chunks chunks;
 
     PbsResources(Warnings warnings) {
         this.warnings = warnings;
@@ -104,8 +106,21 @@ final class PbsResources {
         return sized.with("memoryBytes", memory > 0 ? memory : null).with("requirements", HostTests.all(tests));
     }
 
+    /** Adds how a new job's programs are to use its CPUs, once {@link #over} has read that. */
+    Document withRanksAndThreads(Document spec) {
+        if (chunks == null) {
+            return spec;
+        }
+        Document threads = Document.empty().with("OMP_NUM_THREADS", Long.toString(chunks.threads()));
+        return spec.with(
+                        "origin",
+                        spec.object("origin")
+                                .with("tasks", chunks.ranks() > 0 ? chunks.ranks() * chunks.count() : null))
+                .with("env", chunks.threads() > 0 ? threads.with(spec.object("env")) : null);
+    }
+
     private Document chunked(Document spec, Directive request, List<String> tests) {
-        Chunks chunks = Chunks.read(request, warnings);
+        chunks = Chunks.read(request, warnings);
         tests.addAll(chunks.tests());
         if (!chunks.hosts().isEmpty()) {
             if (new HashSet<>(chunks.hosts()).size() < chunks.count()) {
