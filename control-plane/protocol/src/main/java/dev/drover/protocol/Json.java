@@ -16,18 +16,11 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.DateTimeException;
 import java.time.Instant;
-import java.time.OffsetDateTime;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
-import java.time.format.DateTimeParseException;
-import java.util.Locale;
 
 /** Drover's JSON: absent values are left out, and times are RFC 3339 in UTC to the millisecond. */
 public final class Json {
-    private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern(
-                    "uuuu-MM-dd'T'HH:mm:ss.SSS'Z'", Locale.ROOT)
-            .withZone(ZoneOffset.UTC);
 
     /** Reads past unknown fields, and reads an unknown message as null, so that a newer peer can still talk to us. */
     public static final ObjectMapper MAPPER = builder()
@@ -55,6 +48,14 @@ public final class Json {
         }
     }
 
+    public static byte[] bytes(Object value) {
+        try {
+            return MAPPER.writeValueAsBytes(value);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
     /** For text that Drover wrote. */
     public static <T> T read(String json, Class<T> type) {
         try {
@@ -67,7 +68,7 @@ public final class Json {
     private static final class TimeWriter extends JsonSerializer<Instant> {
         @Override
         public void serialize(Instant time, JsonGenerator out, SerializerProvider provider) throws IOException {
-            out.writeString(TIME.format(time));
+            out.writeString(Times.format(time));
         }
     }
 
@@ -75,8 +76,8 @@ public final class Json {
         @Override
         public Instant deserialize(JsonParser in, DeserializationContext context) throws IOException {
             try {
-                return OffsetDateTime.parse(in.getText()).toInstant();
-            } catch (DateTimeParseException e) {
+                return Times.parse(in.getText());
+            } catch (DateTimeException e) {
                 throw context.weirdStringException(in.getText(), Instant.class, "not RFC 3339");
             }
         }

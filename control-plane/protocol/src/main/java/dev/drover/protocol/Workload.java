@@ -3,11 +3,9 @@ package dev.drover.protocol;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.Locale;
-import java.util.regex.Pattern;
 
 /** Names a job or a VM: the two things that a slot can run. In JSON, {@code job/41.3} or {@code vm/7}. */
 public record Workload(Kind kind, String id) {
-    private static final Pattern ID = Pattern.compile("[1-9]\\d{0,17}(\\.(0|[1-9]\\d{0,8}))?");
 
     public enum Kind {
         JOB,
@@ -22,7 +20,21 @@ public record Workload(Kind kind, String id) {
     }
 
     public static boolean isId(String text) {
-        return ID.matcher(text).matches();
+        int dot = text.indexOf('.');
+        int end = dot < 0 ? text.length() : dot;
+        return isNumber(text, 0, end, 18)
+                && text.charAt(0) != '0'
+                && (dot < 0 || isNumber(text, dot + 1, text.length(), 9));
+    }
+
+    /** With no leading zero. */
+    private static boolean isNumber(String text, int from, int to, int mostDigits) {
+        for (int at = from; at < to; at++) {
+            if (text.charAt(at) < '0' || text.charAt(at) > '9') {
+                return false;
+            }
+        }
+        return to > from && to - from <= mostDigits && (to - from == 1 || text.charAt(from) != '0');
     }
 
     public static Workload job(String id) {

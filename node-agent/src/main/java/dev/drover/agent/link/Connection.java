@@ -22,6 +22,7 @@ import org.slf4j.LoggerFactory;
 final class Connection implements WebSocket.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
     private static final int TIMED_HEARTBEATS = 16;
+    private static final int FULL_FRAME = 8 << 10;
 
     /** Short, because a hello that is sent while the servers fail over is lost. */
     private static final long WELCOME_MILLIS = 3000;
@@ -82,12 +83,17 @@ final class Connection implements WebSocket.Listener {
     /** Sends hello, and once welcomed whatever comes into the outbox. Returns why the connection ended. */
     String run(WebSocket socket) throws InterruptedException {
         try {
-            send(socket, hello);
+            send(socket, Json.write(hello));
             CompletableFuture.anyOf(welcome, ended)
                     .get(Math.min(silence.toMillis(), WELCOME_MILLIS), TimeUnit.MILLISECONDS);
             beat();
             for (ToServer message; (message = outbox.take()) != null; ) {
-                send(socket, message);
+                StringBuilder frame = new StringBuilder(Json.write(message));
+                // A frame costs both ends more than a message does.
+                while (frame.length() < FULL_FRAME && (message = outbox.poll()) != null) {
+                    frame.append('\n').append(Json.write(message));
+                }
+                send(socket, frame);
             }
         } catch (ExecutionException e) {
             // A server that says goodbye and hangs up can fail a send just before its reason is read.
@@ -101,9 +107,9 @@ final class Connection implements WebSocket.Listener {
         return ended.join();
     }
 
-    private void send(WebSocket socket, ToServer message)
+    private void send(WebSocket socket, CharSequence lines)
             throws ExecutionException, InterruptedException, TimeoutException {
-        socket.sendText(Json.write(message), true).get(silence.toMillis(), TimeUnit.MILLISECONDS);
+        socket.sendText(lines, true).get(silence.toMillis(), TimeUnit.MILLISECONDS);
     }
 
     void end(String why) {
@@ -143,7 +149,9 @@ final class Connection implements WebSocket.Listener {
         if (last) {
             String text = partial.toString();
             partial = new StringBuilder();
-            read(text);
+            for (String line : text.split("\n", -1)) {
+                read(line);
+            }
         }
         socket.request(1);
         return null;

@@ -78,15 +78,19 @@ final class Outbox {
 
     /** Waits for the next message: a heartbeat, else a sample, else news of lockspaces, else reports and logs by turns. Null once closed. */
     synchronized @Nullable ToServer take() throws InterruptedException {
-        while (!closed
-                && heartbeat == null
-                && sample == null
-                && news.isEmpty()
-                && reports.isEmpty()
-                && chunks.isEmpty()) {
+        while (!closed && isEmpty()) {
             wait();
         }
-        if (closed) {
+        return poll();
+    }
+
+    private boolean isEmpty() {
+        return heartbeat == null && sample == null && news.isEmpty() && reports.isEmpty() && chunks.isEmpty();
+    }
+
+    /** The same, but null at once if nothing waits. */
+    synchronized @Nullable ToServer poll() {
+        if (closed || isEmpty()) {
             return null;
         }
         if (heartbeat != null) {

@@ -12,8 +12,10 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.URI;
 import java.security.MessageDigest;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.Deque;
 import java.util.List;
 
 /** Just enough of a WebSocket server, on loopback, for a test to play the control plane by hand. */
@@ -22,6 +24,7 @@ final class FakeServer implements AutoCloseable {
 
     private final ServerSocket listener = new ServerSocket(0, 8, InetAddress.getLoopbackAddress());
     private final List<Socket> sockets = new ArrayList<>();
+    private final Deque<String> lines = new ArrayDeque<>();
     private DataInputStream in;
     private DataOutputStream out;
 
@@ -40,6 +43,7 @@ final class FakeServer implements AutoCloseable {
         socket.setSoTimeout(PATIENCE_MILLIS);
         in = new DataInputStream(socket.getInputStream());
         out = new DataOutputStream(socket.getOutputStream());
+        lines.clear();
         StringBuilder head = new StringBuilder();
         while (head.indexOf("\r\n\r\n") < 0) {
             head.append((char) in.readUnsignedByte());
@@ -77,11 +81,18 @@ final class FakeServer implements AutoCloseable {
     /** Passes over messages of other types. */
     <T extends ToServer> T receive(Class<T> type) throws IOException {
         while (true) {
-            ToServer message = Json.MAPPER.readValue(text(), ToServer.class);
+            ToServer message = Json.MAPPER.readValue(line(), ToServer.class);
             if (type.isInstance(message)) {
                 return type.cast(message);
             }
         }
+    }
+
+    private String line() throws IOException {
+        if (lines.isEmpty()) {
+            lines.addAll(text().lines().toList());
+        }
+        return lines.remove();
     }
 
     private String text() throws IOException {

@@ -1,5 +1,7 @@
 package dev.drover.persistence.catalog;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.drover.persistence.Database;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -7,12 +9,17 @@ import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.statement.StatementContext;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the catalog and the feed as they stand. A reader that needs them fresh asks the {@link CatalogKeeper} first. */
 public final class Catalog {
@@ -21,6 +28,8 @@ public final class Catalog {
 
     private static final String COLUMNS =
             "actor, listing, sort_key, name, status, host, owner, queue, finished, owing, state";
+    private static final String HEADS =
+            "actor, sort_key, name, status, host, owner, queue, version, octet_length(state) AS bytes";
     private static final String ENTRIES = "SELECT " + COLUMNS + " FROM catalog WHERE ";
     private static final String FEED =
             "SELECT position, kind, id, type, at, status, host, reason, author FROM feed WHERE ";
@@ -41,6 +50,60 @@ public final class Catalog {
     public CompletableFuture<Slice> list(Filter filter, String afterSortKey, int limit) {
         List<Object> arguments = new ArrayList<>();
         return slice(filter.query(COLUMNS, afterSortKey, limit + 1, arguments), arguments, "sort_key", limit);
+    }
+
+    /** Turns a row's state into what is shown of it, and may remember that for as long as the row's version is the same. */
+    public interface Renderer<T> {
+        @Nullable
+        T remembered(String actor, long version);
+
+        T render(String actor, long version, String state);
+    }
+
+    /** The key is absent if there is no more. */
+    public record Rendered<T>(List<T> items, @Nullable String lastSortKey) {}
+
+    /** Like {@link #list}, but fetches only the states that the renderer does not remember. */
+    public <T> CompletableFuture<Rendered<T>> render(
+            Filter filter, String afterSortKey, int limit, Renderer<T> renderer) {
+        List<Object> arguments = new ArrayList<>();
+        String heads = "SELECT actor, version, bytes FROM (" + filter.query(HEADS, afterSortKey, limit + 1, arguments)
+                + ") heads ORDER BY sort_key LIMIT " + (limit + 1);
+        return database.change(handle -> {
+            handle.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+            List<@Nullable T> items = new ArrayList<>();
+            Map<String, Integer> missing = new HashMap<>();
+            String last = handle.select(heads, arguments.toArray())
+                    .scanResultSet((results, context) -> {
+                        String actor = null;
+                        long bytes = 0;
+                        for (ResultSet row = results.get(); row.next(); bytes += row.getInt(3)) {
+                            if (items.size() == limit || bytes >= MOST_BYTES) {
+                                return Optional.ofNullable(actor);
+                            }
+                            actor = row.getString(1);
+                            T known = renderer.remembered(actor, row.getLong(2));
+                            if (known == null) {
+                                missing.put(actor, items.size());
+                            }
+                            items.add(known);
+                        }
+                        return Optional.<String>empty();
+                    })
+                    .map(actor -> handle.select("SELECT sort_key FROM catalog WHERE actor = ?", actor)
+                            .mapTo(String.class)
+                            .one())
+                    .orElse(null);
+            if (!missing.isEmpty()) {
+                handle.select("SELECT actor, version, state FROM catalog WHERE actor = ANY(?)", (Object)
+                                missing.keySet().toArray(String[]::new))
+                        .map((row, context) -> Map.entry(
+                                requireNonNull(missing.get(row.getString(1))),
+                                renderer.render(row.getString(1), row.getLong(2), row.getString(3))))
+                        .forEach(found -> items.set(found.getKey(), found.getValue()));
+            }
+            return new Rendered<>(items.stream().<T>map(Objects::requireNonNull).toList(), last);
+        });
     }
 
     public CompletableFuture<List<Entry>> of(Collection<String> actors) {

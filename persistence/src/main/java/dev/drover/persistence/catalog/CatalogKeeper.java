@@ -16,8 +16,11 @@ import org.slf4j.LoggerFactory;
 public final class CatalogKeeper implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(CatalogKeeper.class);
 
-    /** With no reader waiting, writes gather for this long so that they share a drain. */
+    /** With no reader waiting, writes gather so that they share a drain: the longer, the more the last drain cost. */
     private static final Duration GATHER = Duration.ofMillis(25);
+
+    private static final Duration LONGEST_GATHER = Duration.ofMillis(250);
+    private static final int GATHER_FOR_EACH_DRAINING = 8;
 
     private static final int NEWS_AT_ONCE = 5000;
     private static final Duration RETRY = Duration.ofSeconds(1);
@@ -92,12 +95,16 @@ public final class CatalogKeeper implements AutoCloseable {
             for (Duration pause = GATHER; ; ) {
                 CompletableFuture<Void> waiting = awaitWork(pause);
                 try {
+                    long began = System.nanoTime();
                     drainAll();
                     waiting.complete(null);
                     announce();
-                    pause = GATHER;
+                    pause = Duration.ofNanos(Math.max(
+                            GATHER.toNanos(),
+                            Math.min(
+                                    LONGEST_GATHER.toNanos(), GATHER_FOR_EACH_DRAINING * (System.nanoTime() - began))));
                 } catch (RuntimeException e) {
-                    if (pause.equals(GATHER)) {
+                    if (!pause.equals(RETRY)) {
                         LOG.warn("The catalog cannot be brought up to date, and will keep trying", e);
                     }
                     waiting.completeExceptionally(e);

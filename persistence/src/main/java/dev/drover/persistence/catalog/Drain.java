@@ -122,7 +122,7 @@ final class Drain<S> {
                 SELECT * FROM unnest(?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::timestamptz[], ?::boolean[], ?::text[])
                 ON CONFLICT (actor) DO UPDATE
                 SET name = excluded.name, status = excluded.status, host = excluded.host, queue = excluded.queue,
-                    finished = excluded.finished, owing = excluded.owing, state = excluded.state, changed = now()""",
+                    finished = excluded.finished, owing = excluded.owing, state = excluded.state, changed = now(), version = excluded.version""",
                 column(entries, Entry::actor),
                 column(entries, Entry::listing),
                 column(entries, Entry::sortKey),

@@ -56,7 +56,9 @@ CREATE TABLE catalog (
     finished timestamptz,
     owing    boolean NOT NULL,
     state    text NOT NULL,
-    changed  timestamptz NOT NULL DEFAULT now()
+    changed  timestamptz NOT NULL DEFAULT now(),
+    -- New at each change, so that a server can tell whether what it remembers of the row still holds.
+    version  bigint NOT NULL DEFAULT txid_current()
 );
 CREATE INDEX catalog_by_order ON catalog (listing, sort_key);
 CREATE INDEX catalog_by_status ON catalog (listing, status, sort_key);

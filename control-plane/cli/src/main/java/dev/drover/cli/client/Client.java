@@ -17,7 +17,7 @@ import javax.net.ssl.SSLHandshakeException;
 
 /** Calls the API, trying again while that can help, and turns each refusal into a {@link Failure}. */
 public final class Client {
-    private static final int PAGE_SIZE = 5000;
+    private static final int PAGE_SIZE = 10_000;
     private static final int MOST_PROBLEM_BYTES = 1 << 16;
     /** A stream that stayed open for this long was being served, even if it had nothing to say. */
     private static final Duration SERVED = Duration.ofSeconds(10);

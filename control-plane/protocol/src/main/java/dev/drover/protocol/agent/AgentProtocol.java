@@ -2,7 +2,8 @@ package dev.drover.protocol.agent;
 
 import java.time.Duration;
 
-/** The constants that both ends of an agent's link rely on. Each route but the join takes the host's own credential. */
+/** The constants that both ends of an agent's link rely on. Each route but the join takes the host's own credential.
+ * A WebSocket message holds one or more JSON messages, a line each. */
 public final class AgentProtocol {
     public static final int VERSION = 1;
     public static final Duration HEARTBEAT = Duration.ofSeconds(1);

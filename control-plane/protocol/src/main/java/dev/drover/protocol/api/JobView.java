@@ -30,11 +30,11 @@ public record JobView(
         @Nullable Instant finishedAt,
         @Nullable Map<JobState, Integer> counts,
         @Nullable List<String> hosts) {
-    /** Without what may hold its owner's secrets. */
-    public JobView bare(@Nullable String shownReason) {
+    /** As it is shown to someone who may not see all of it. */
+    public JobView with(JobSpec shownSpec, @Nullable String shownReason) {
         return new JobView(
                 id,
-                spec.bare(),
+                shownSpec,
                 owner,
                 state,
                 shownReason,

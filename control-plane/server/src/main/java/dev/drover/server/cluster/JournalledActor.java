@@ -22,8 +22,6 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.OptionalLong;
-import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import org.apache.pekko.actor.Cancellable;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.PostStop;
@@ -65,10 +63,14 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
     private final Deque<Letter> undecided = new ArrayDeque<>();
     private List<Answered> unwritten = List.of();
     private boolean turnComing;
+    private @Nullable State reckoned;
+    private long alarmMillis;
+    private @Nullable Signal alarmSignal;
     private Cancellable alarm = Cancellable.alreadyCancelled();
 
     enum Signal implements Message {
         TURN,
+        ALARM,
         IDLE,
         STOP
     }
@@ -107,13 +109,18 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
         return (state, message) -> {
             if (message == Signal.TURN) {
                 return turn(state);
+            } else if (message == Signal.ALARM) {
+                alarmSignal = null;
+                callTurn();
             } else if (message == Signal.STOP) {
                 return stop(state);
             } else if (message == Signal.IDLE) {
                 shard.tell(new ClusterSharding.Passivate<>(context.getSelf()));
             } else if (message instanceof Message.Receipt receipt) {
                 reminders.received(new Mail(Address.SCHEDULER, receipt.command()));
-                setAlarm(state);
+                if (reminders.allReceived()) {
+                    setAlarm(state);
+                }
             } else if (message instanceof Letter letter) {
                 undecided.add(letter);
                 callTurn();
@@ -175,7 +182,7 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
 
     private void act(State state) {
         unwritten.forEach(answered -> answered.decision().mail().forEach(post::send));
-        for (Debt debt : reminders.due(state.debts(), Node.steadyMillis())) {
+        for (Debt debt : debtsDue(state)) {
             boolean wantsReceipt = debt.terms() == Debt.Terms.UNTIL_RECEIVED;
             post.tell(
                     debt.mail().to(), new Letter(debt.mail().command(), null, wantsReceipt ? context.getSelf() : null));
@@ -186,25 +193,52 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
         setAlarm(state);
     }
 
+    /** A turn that changed nothing, as most reads and repeats do, need not work the debts out again. */
+    @SuppressWarnings("ReferenceEquality")
+    private List<Debt> debtsDue(State state) {
+        long now = Node.steadyMillis();
+        if (state == reckoned && !reminders.anyDue(now)) {
+            return List.of();
+        }
+        reckoned = state;
+        return reminders.due(state.debts(), now);
+    }
+
     /** An id that names nothing sleeps at once, so that asking for many of them holds no memory. */
     private void setAlarm(State state) {
-        alarm.cancel();
         OptionalLong wait = millisToNextTurn(state);
-        alarm = wait.isPresent()
-                ? context.scheduleOnce(Duration.ofMillis(wait.getAsLong()), context.getSelf(), Signal.TURN)
-                : context.scheduleOnce(state instanceof Absent ? Duration.ZERO : IDLE, context.getSelf(), Signal.IDLE);
+        Signal signal = wait.isPresent() ? Signal.ALARM : Signal.IDLE;
+        long millis = wait.orElse(state instanceof Absent ? 0 : IDLE.toMillis());
+        long now = Node.steadyMillis();
+        // An alarm that rings early only costs an empty turn, which sets the next.
+        if (signal == Signal.ALARM && alarmSignal == signal && alarmMillis > now && alarmMillis <= now + millis) {
+            return;
+        }
+        alarm.cancel();
+        alarmSignal = signal;
+        alarmMillis = now + millis;
+        alarm = context.scheduleOnce(Duration.ofMillis(millis), context.getSelf(), signal);
     }
 
     private OptionalLong millisToNextTurn(State state) {
-        LongStream reminder = reminders.nextDueMillis().stream().map(due -> Math.max(0, due - Node.steadyMillis()));
-        LongStream deadline = Stream.ofNullable(state.alarm())
-                .mapToLong(at -> Math.max(
-                        SHORTEST_ALARM_MILLIS,
-                        Duration.between(Instant.now(), at).toMillis() + 1));
+        OptionalLong reminder = reminders.nextDueMillis();
+        Instant deadline = state.alarm();
+        if (reminder.isEmpty() && deadline == null) {
+            return OptionalLong.empty();
+        }
         // The timer takes no wait of months, and the clock may be set meanwhile.
-        return LongStream.concat(reminder, deadline)
-                .map(millis -> Math.min(millis, LONGEST_ALARM_MILLIS))
-                .min();
+        long millis =
+                reminder.isEmpty() ? LONGEST_ALARM_MILLIS : Math.max(0, reminder.getAsLong() - Node.steadyMillis());
+        return OptionalLong.of(
+                deadline == null
+                        ? millis
+                        : Math.min(
+                                millis,
+                                Math.max(
+                                        SHORTEST_ALARM_MILLIS,
+                                        Duration.between(Instant.now(), deadline)
+                                                        .toMillis()
+                                                + 1)));
     }
 
     private Effect<Event, State> stop(State state) {
@@ -225,6 +259,7 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
                 .onSignal(RecoveryCompleted.instance(), state -> {
                     reminders.makeAllDue();
                     turnComing = false;
+                    alarmSignal = null;
                     callTurn();
                 })
                 .onSignal(PreRestart.instance(), this::journalFailed)

@@ -74,7 +74,8 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
         WHOLE
     }
 
-    public record Description(@Nullable String whyWaiting, List<WhyView.Ruling> rulings, Forecast forecast)
+    public record Description(
+            @Nullable String whyWaiting, List<WhyView.Ruling> rulings, Forecast forecast, boolean full)
             implements Message {}
 
     /** Messages may have been lost wholesale, so the catalog must be read again. */
@@ -163,13 +164,14 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
 
     private Description describe(Describe asked) {
         if (asked.depth() == Depth.IF_HOPELESS && planner.couldEverTake(asked.shape())) {
-            return new Description(null, List.of(), Forecast.NONE);
+            return new Description(null, List.of(), Forecast.NONE, planner.isFull());
         }
         Workload workload = requireNonNullElse(asked.workload(), NOBODY);
         Waiting waiting = planner.explain(workload, asked.shape(), now());
         return asked.depth() == Depth.WHOLE
-                ? new Description(waiting.summary(), waiting.rulings(), planner.forecast(workload, now()))
-                : new Description(waiting.summary(), List.of(), Forecast.NONE);
+                ? new Description(
+                        waiting.summary(), waiting.rulings(), planner.forecast(workload, now()), planner.isFull())
+                : new Description(waiting.summary(), List.of(), Forecast.NONE, planner.isFull());
     }
 
     /** The time of day, since walltimes are counted from the hosts' ledgers. If it is set, only estimates and the fair share are put out. */

@@ -7,7 +7,12 @@ import java.time.Instant;
 public sealed interface SchedulerCommand extends Command {
 
     /** A workload is waiting. Of one owner's in one queue, the highest priority goes first, and then the oldest. */
-    record Demand(Ticket ticket, Shape shape, Instant since, int priority) implements SchedulerCommand {}
+    record Demand(Ticket ticket, Shape shape, Instant since, int priority) implements SchedulerCommand {
+        @Override
+        public Object subject() {
+            return ticket.workload().id();
+        }
+    }
 
     record Withdraw(Ticket ticket) implements SchedulerCommand {}
 

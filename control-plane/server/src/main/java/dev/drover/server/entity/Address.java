@@ -30,9 +30,11 @@ public record Address(Type type, String id) {
         /** Held in memory only. */
         SCHEDULER;
 
+        private final String word = name().toLowerCase(Locale.ROOT);
+
         @Override
         public String toString() {
-            return name().toLowerCase(Locale.ROOT);
+            return word;
         }
     }
 

@@ -4,6 +4,10 @@ import java.time.Instant;
 
 /** Something asked of an actor. It may arrive late, twice or never. */
 public interface Command {
+    /** Cheap to hash, and enough to tell it from most others that one actor owes the same address. */
+    default Object subject() {
+        return getClass();
+    }
 
     /** Changes nothing: the reply carries the state. */
     record Read() implements Command {}

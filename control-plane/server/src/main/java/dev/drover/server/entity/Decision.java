@@ -30,10 +30,15 @@ public record Decision(
         if (refusal != null || next.refusal != null) {
             return refusal != null ? this : next;
         }
-        return new Decision(
-                Stream.concat(events.stream(), next.events.stream()).toList(),
-                Stream.concat(mail.stream(), next.mail.stream()).toList(),
-                null);
+        return new Decision(joined(events, next.events), joined(mail, next.mail), null);
+    }
+
+    private static <T> List<T> joined(List<T> first, List<T> second) {
+        return first.isEmpty()
+                ? second
+                : second.isEmpty()
+                        ? first
+                        : Stream.concat(first.stream(), second.stream()).toList();
     }
 
     public State applyTo(State before) {

@@ -12,37 +12,69 @@ public final class Reminders {
     private static final long LONGEST_GAP_MILLIS = 30_000;
     private static final long NEVER = Long.MAX_VALUE;
 
-    private Map<Mail, Reminder> reminders = new HashMap<>();
+    private final Map<Mail, Reminder> reminders = new HashMap<>();
     private boolean allDue = true;
+    private int round;
+    private int unreceived;
 
-    private record Reminder(long dueMillis, long gapMillis) {}
+    /** It may be too early, after a receipt, but never too late. */
+    private long firstDueMillis = NEVER;
+
+    private static final class Reminder {
+        long dueMillis;
+        long gapMillis;
+        int round;
+
+        Reminder(long dueMillis, long gapMillis) {
+            this.dueMillis = dueMillis;
+            this.gapMillis = gapMillis;
+        }
+    }
 
     /** Forgets what is no longer owed, and gives what must be sent now. The time is from any steady clock. */
     public List<Debt> due(List<Debt> debts, long nowMillis) {
-        Map<Mail, Reminder> next = new HashMap<>();
+        if (allDue) {
+            reminders.clear();
+        }
+        round++;
+        unreceived = 0;
+        firstDueMillis = NEVER;
         List<Debt> due = new ArrayList<>();
         for (Debt debt : debts) {
-            Reminder reminder = allDue ? null : reminders.get(debt.mail());
-            if (reminder == null) {
-                boolean canWait = debt.terms() == Debt.Terms.ROUTINE && !allDue;
-                reminder = canWait
-                        ? new Reminder(nowMillis + LONGEST_GAP_MILLIS, LONGEST_GAP_MILLIS)
-                        : new Reminder(nowMillis, FIRST_GAP_MILLIS);
-            }
-            if (reminder.dueMillis() <= nowMillis) {
+            Reminder reminder = reminders.computeIfAbsent(
+                    debt.mail(),
+                    fresh -> debt.terms() == Debt.Terms.ROUTINE && !allDue
+                            ? new Reminder(nowMillis + LONGEST_GAP_MILLIS, LONGEST_GAP_MILLIS)
+                            : new Reminder(nowMillis, FIRST_GAP_MILLIS));
+            if (reminder.dueMillis <= nowMillis) {
                 due.add(debt);
-                reminder = new Reminder(
-                        nowMillis + reminder.gapMillis(), Math.min(2 * reminder.gapMillis(), LONGEST_GAP_MILLIS));
+                reminder.dueMillis = nowMillis + reminder.gapMillis;
+                reminder.gapMillis = Math.min(2 * reminder.gapMillis, LONGEST_GAP_MILLIS);
             }
-            next.put(debt.mail(), reminder);
+            unreceived += reminder.dueMillis == NEVER || reminder.round == round ? 0 : 1;
+            reminder.round = round;
+            firstDueMillis = Math.min(firstDueMillis, reminder.dueMillis);
         }
-        reminders = next;
+        reminders.values().removeIf(reminder -> reminder.round != round);
         allDue = false;
         return due;
     }
 
+    /** Whether the same debts as last time may call for anything. */
+    public boolean anyDue(long nowMillis) {
+        return allDue || firstDueMillis <= nowMillis;
+    }
+
     public void received(Mail mail) {
-        reminders.replace(mail, new Reminder(NEVER, 0));
+        Reminder reminder = reminders.get(mail);
+        if (reminder != null && reminder.dueMillis != NEVER) {
+            reminder.dueMillis = NEVER;
+            unreceived--;
+        }
+    }
+
+    public boolean allReceived() {
+        return unreceived == 0;
     }
 
     public void makeAllDue() {
@@ -51,9 +83,6 @@ public final class Reminders {
 
     /** Empty when nothing more will be sent, so that the actor may sleep. */
     public OptionalLong nextDueMillis() {
-        return reminders.values().stream()
-                .mapToLong(Reminder::dueMillis)
-                .filter(due -> due != NEVER)
-                .min();
+        return allReceived() ? OptionalLong.empty() : OptionalLong.of(firstDueMillis);
     }
 }

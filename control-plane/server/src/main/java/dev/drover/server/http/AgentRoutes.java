@@ -21,7 +21,6 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.stream.Stream;
 import org.apache.pekko.NotUsed;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.http.javadsl.model.AttributeKeys;
@@ -79,12 +78,15 @@ final class AgentRoutes {
                 .idleTimeout(LONGEST_SILENCE)
                 .mapAsync(1, this::text)
                 .via(gate.<String>untilLapse(call.request(), call.caller()))
-                // A message of a kind that only a newer agent knows is read as null, and passed over.
-                .mapConcat(text -> Stream.ofNullable(Json.MAPPER.readValue(text, ToServer.class))
-                        .toList())
-                .map(message -> {
-                    post.tell(link, new LinkMessage.Incoming(socket, message));
-                    return message;
+                .map(frame -> {
+                    for (String line : frame.split("\n", -1)) {
+                        // A message of a kind that only a newer agent knows is read as null, and passed over.
+                        ToServer message = Json.MAPPER.readValue(line, ToServer.class);
+                        if (message != null) {
+                            post.tell(link, new LinkMessage.Incoming(socket, message));
+                        }
+                    }
+                    return frame;
                 })
                 .to(Sink.onComplete(end -> {
                     LOG.info(

@@ -6,8 +6,8 @@ import static java.util.Objects.requireNonNullElseGet;
 import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.api.ArrayIndices;
 import dev.drover.protocol.api.JobState;
-import dev.drover.protocol.api.JobView;
 import dev.drover.protocol.api.Page;
+import dev.drover.server.dispatch.Shape;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
 import dev.drover.server.job.Job;
@@ -15,10 +15,12 @@ import dev.drover.server.job.JobArray;
 import dev.drover.server.journal.CatalogProjection;
 import dev.drover.server.journal.StoredForms;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
+import org.apache.pekko.http.javadsl.model.HttpResponse;
 import org.jspecify.annotations.Nullable;
 
 /** {@code GET /v1/jobs}. */
@@ -26,6 +28,7 @@ final class JobLists {
     private final JobRoutes jobs;
     private final Workloads workloads;
     private final Lists lists;
+    private final JobTexts texts = new JobTexts();
 
     JobLists(JobRoutes jobs, Workloads workloads, Lists lists) {
         this.jobs = jobs;
@@ -33,19 +36,34 @@ final class JobLists {
         this.lists = lists;
     }
 
-    CompletableFuture<Page<JobView>> list(Call call) {
+    CompletableFuture<HttpResponse> list(Call call) {
         String array = call.text(Parameter.ARRAY);
         boolean brief = call.flag(Parameter.BRIEF, false);
-        CompletableFuture<Page<State>> found = array == null
-                ? lists.page(call, filter(call, JobRoutes.KIND))
+        CompletableFuture<Page<JobTexts.Text>> found = array == null
+                ? page(call, filter(call, JobRoutes.KIND))
                 : jobs.find(call, array).thenCompose(parent -> members(call, parent));
         return found.thenCompose(page -> workloads
-                .whyWaiting(page.items().stream().flatMap(state -> JobRoutes.waitingShape(state).stream()))
-                .thenApply(why -> Lists.map(page, state -> {
-                    JobView job = JobRoutes.view(
-                            state, JobRoutes.waitingShape(state).map(why::get).orElse(null));
-                    return brief ? job.bare(job.reason()) : job;
-                })));
+                .whyWaiting(shapes(page.items()).stream())
+                .thenApply(why -> JobTexts.page(page, call.caller(), brief, why)));
+    }
+
+    /** Neighbours are mostly alike, and are compared more cheaply than they are hashed. */
+    private static List<Shape> shapes(List<JobTexts.Text> jobs) {
+        List<Shape> shapes = new ArrayList<>();
+        for (JobTexts.Text job : jobs) {
+            if (job.waiting() != null && (shapes.isEmpty() || !job.waiting().equals(shapes.get(shapes.size() - 1)))) {
+                shapes.add(job.waiting());
+            }
+        }
+        return shapes;
+    }
+
+    private CompletableFuture<Page<JobTexts.Text>> page(Call call, Filter filter) {
+        String after = call.after(Lists.SORT_KEY);
+        int limit = call.limit();
+        return lists.fresh(catalog -> catalog.render(filter, after, limit, texts))
+                .thenApply(page ->
+                        new Page<>(page.items(), page.lastSortKey() == null ? null : Call.cursor(page.lastSortKey())));
     }
 
     private static Filter filter(Call call, String listing) {
@@ -67,11 +85,11 @@ final class JobLists {
                 .toList();
     }
 
-    private CompletableFuture<Page<State>> members(Call call, State parent) {
+    private CompletableFuture<Page<JobTexts.Text>> members(Call call, State parent) {
         Filter filter =
                 filter(call, CatalogProjection.listingOfMembers(parent.summary().id()));
         if (!call.flag(Parameter.UNPLACED, false) || !(parent instanceof JobArray array)) {
-            return lists.page(call, filter);
+            return page(call, filter);
         }
         String after = call.after("\\d{1,9}");
         int first = after.isEmpty() ? 0 : Integer.parseInt(after) + 1;
@@ -94,6 +112,7 @@ final class JobLists {
                             shown.stream()
                                     .map(index -> requireNonNullElseGet(placed.get(index), () -> array.standIn(index)))
                                     .filter(member -> passes(filter, (Job) member))
+                                    .map(member -> JobTexts.of(0, member))
                                     .toList(),
                             indices.from(end + 1).findFirst().isPresent() ? Call.cursor(Integer.toString(end)) : null);
                 });

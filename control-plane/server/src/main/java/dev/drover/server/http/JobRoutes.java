@@ -80,7 +80,9 @@ final class JobRoutes {
                     .exception();
         }
         String owner = call.caller().name();
-        return admitted(asked, owner)
+        return workloads
+                .requireRoomFor(Shape.ofJob(spec, owner))
+                .thenCompose(room -> admitted(asked, owner))
                 .thenCombine(
                         LeaseRoutes.locate(spec.leaseUses(), post),
                         (job, leases) -> leases.isEmpty() ? job : job.holding(leases))

@@ -39,12 +39,12 @@ final class Privacy {
         }
     }
 
-    /** Every handler's result passes through here, so that no route can forget a job or a VM. */
+    /** Every handler's result passes through here, so that no route can forget a job or a VM. {@link JobTexts} does the same for its lists. */
     static @Nullable Object shown(Caller caller, @Nullable Object result) {
         if (result instanceof Page<?> page) {
             return Lists.map(page, item -> requireNonNull(shown(caller, item)));
         } else if (result instanceof JobView job && !caller.actsFor(job.owner())) {
-            return job.bare(null);
+            return job.with(job.spec().bare(), null);
         } else if (result instanceof VmView vm && !caller.actsFor(vm.owner())) {
             return new VmView(
                     vm.id(),

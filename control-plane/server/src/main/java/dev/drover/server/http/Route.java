@@ -88,7 +88,6 @@ import dev.drover.protocol.api.VoucherView;
 import dev.drover.protocol.api.WhyView;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /** Every route. Requests are matched against this table, and the OpenAPI document is written from it. */
 @SuppressWarnings("ImmutableEnumChecker") // Its lists and bodies are immutable, though not annotated so.
@@ -767,10 +766,11 @@ enum Route {
     }
 
     boolean matches(List<String> given) {
-        return given.size() == segments.size()
-                && IntStream.range(0, given.size())
-                        .allMatch(i -> segments.get(i).startsWith("{")
-                                || segments.get(i).equals(given.get(i)));
+        boolean same = given.size() == segments.size();
+        for (int i = 0; same && i < given.size(); i++) {
+            same = segments.get(i).startsWith("{") || segments.get(i).equals(given.get(i));
+        }
+        return same;
     }
 
     List<String> variables() {

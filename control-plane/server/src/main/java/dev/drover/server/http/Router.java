@@ -1,5 +1,7 @@
 package dev.drover.server.http;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.api.Checks;
@@ -7,7 +9,6 @@ import dev.drover.protocol.api.RequestReader;
 import dev.drover.server.auth.Caller;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,15 +30,21 @@ final class Router {
     private static final Duration BODY_PATIENCE = Duration.ofSeconds(30);
     private static final long MOST_BYTES_DISCARDED = 64 << 20;
 
-    /** Bounds the bodies held at once, and with them the creates in flight: 128 MiB, or 8,192 small ones. */
+    /** Bounds the bodies held at once: 128 MiB, or 8,192 small ones. */
     private static final int BODY_PERMITS = 8192;
 
     private static final int BYTES_A_PERMIT = 16 << 10;
+
+    /** Enough to fill each commit. More would only wait, and make running work wait with them. */
+    private static final int MOST_CREATES = 512;
+
+    private static final List<Route> ROUTES = List.of(Route.values());
 
     private final Gate gate;
     private final Function<Call, CompletableFuture<?>> handler;
     private final ActorSystem<?> system;
     private final Allowance bodies = new Allowance(BODY_PERMITS);
+    private final Allowance creates = new Allowance(MOST_CREATES);
 
     Router(Gate gate, Function<Call, CompletableFuture<?>> handler, ActorSystem<?> system) {
         this.gate = gate;
@@ -59,9 +66,8 @@ final class Router {
     private CompletableFuture<HttpResponse> route(HttpRequest request) {
         List<String> segments = new ArrayList<>();
         request.getUri().pathSegments().forEach(segment -> segments.add(plain("The path", segment)));
-        List<Route> here = Arrays.stream(Route.values())
-                .filter(route -> route.matches(segments))
-                .toList();
+        List<Route> here =
+                ROUTES.stream().filter(route -> route.matches(segments)).toList();
         if (here.isEmpty()) {
             throw Responses.notFound("route", request.getUri().path(), "GET /v1/openapi.json lists the routes.");
         }
@@ -84,11 +90,21 @@ final class Router {
             // Again, since a body can be held back until after a revocation.
             Caller caller = gate.admit(request, route, segments);
             Call call = new Call(route, request, caller, segments, query, json);
-            return handler.apply(call).thenApply(result -> respond(call, result));
+            return (route.takesIdempotencyKey() ? create(call) : handler.apply(call))
+                    .thenApply(result -> respond(call, result));
         };
         return route.takes.equals(Body.BYTES) || route.method.equals("GET")
                 ? handle.apply(ByteString.emptyByteString())
                 : withBody(request, route, sender, handle);
+    }
+
+    private CompletableFuture<?> create(Call call) {
+        if (!creates.take(call.caller(), 1)) {
+            throw Responses.overloaded().exception();
+        }
+        return completedFuture(call)
+                .thenCompose(handler::apply)
+                .whenComplete((created, failure) -> creates.giveBack(call.caller(), 1));
     }
 
     /** A read may have waited for minutes, so its caller is checked again. A change has been made, and is answered. */

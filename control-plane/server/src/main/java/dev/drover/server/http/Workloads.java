@@ -21,6 +21,7 @@ import dev.drover.server.dispatch.Shape;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
+import dev.drover.server.scheduler.Planner;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -49,6 +50,7 @@ final class Workloads {
 
     private final Changes changes;
     private final Post post;
+    private volatile boolean schedulerFull;
 
     Workloads(Ids ids, Lists lists, Changes changes, Post post) {
         this.ids = ids;
@@ -197,8 +199,29 @@ final class Workloads {
 
     private CompletableFuture<SchedulerActor.Description> describe(
             @Nullable Workload workload, Shape shape, SchedulerActor.Depth depth, Duration patience) {
-        return post.ask(
-                Address.SCHEDULER, replyTo -> new SchedulerActor.Describe(workload, shape, depth, replyTo), patience);
+        return post.<SchedulerActor.Description>ask(
+                        Address.SCHEDULER,
+                        replyTo -> new SchedulerActor.Describe(workload, shape, depth, replyTo),
+                        patience)
+                .thenApply(said -> {
+                    schedulerFull = said.full();
+                    return said;
+                });
+    }
+
+    /** Goes by the scheduler's last word, so that no submit waits for it while there is room. */
+    CompletableFuture<Void> requireRoomFor(Shape shape) {
+        return !schedulerFull
+                ? completedFuture(null)
+                : whyWaiting(null, shape, SchedulerActor.Depth.IF_HOPELESS).thenAccept(asked -> {
+                    if (schedulerFull) {
+                        throw new Refusal(
+                                        Refusal.Code.OVERLOADED,
+                                        "There are " + Planner.MOST_WAITING + " jobs waiting already.",
+                                        "Try again when some have run, or submit many as one array.")
+                                .exception();
+                    }
+                });
     }
 
     CompletableFuture<State> await(

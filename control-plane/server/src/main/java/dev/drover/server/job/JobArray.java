@@ -240,7 +240,9 @@ public record JobArray(
             return state.isFinal() ? Decision.NOTHING : Decision.record(new ArrayEvent.Ended(outcome(), now));
         }
         int room = room() - members.waiting().size() - members.freed().size();
-        if (!sluice.isOpen() || room <= 0 || members.unadmitted() == 0) {
+        // While plenty still wait, more are admitted only in large helpings, each of which is one event.
+        boolean plenty = members.waiting().size() > LOOKAHEAD / 2;
+        if (!sluice.isOpen() || room <= 0 || plenty || members.unadmitted() == 0) {
             return Decision.NOTHING;
         }
         return Decision.record(new ArrayEvent.MembersAdmitted(

@@ -59,9 +59,11 @@ public record Members(
 
     /** Those with an actor that wait again, as for a retry. */
     int backInLine() {
-        return (int) enrolled.values().stream()
-                .filter(member -> member.state() == JobState.QUEUED)
-                .count();
+        int count = 0;
+        for (Member member : enrolled.values()) {
+            count += member.state() == JobState.QUEUED ? 1 : 0;
+        }
+        return count;
     }
 
     /** Those that were released one by one. */

@@ -85,7 +85,7 @@ public final class StoredForms {
         return state(Address.parse(entry.actor()), entry.state());
     }
 
-    static State state(Address actor, String json) {
+    public static State state(Address actor, String json) {
         return (State) read(actor.type() + ".state", json);
     }
 

@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 public final class Hearing {
     private static final long LONGEST_SECONDS = Duration.ofDays(3650).toSeconds();
 
+    /** The settings that are not set read only each other. */
+    private static final Ad DEDICATED = with(Policy.DEDICATED, Ad.builder());
+
     private final Policy policy;
     private final Ad my;
     private final Ad target;
@@ -34,14 +37,19 @@ public final class Hearing {
             Conditions conditions,
             Attributes.@Nullable OfWork work,
             Instant now) {
-        Ad.Builder own = builder(Attributes.my(slot, conditions, now));
+        this.policy = policy;
+        this.my = policy.isDedicated() ? DEDICATED : with(policy, builder(Attributes.my(slot, conditions, now)));
+        this.target = work == null || policy.isDedicated()
+                ? Ad.EMPTY
+                : builder(Attributes.target(work)).build();
+        this.now = now;
+    }
+
+    private static Ad with(Policy policy, Ad.Builder own) {
         for (Setting setting : Setting.values()) {
             own.put(setting.toString(), policy.expression(setting));
         }
-        this.policy = policy;
-        this.my = own.build();
-        this.target = work == null ? Ad.EMPTY : builder(Attributes.target(work)).build();
-        this.now = now;
+        return own.build();
     }
 
     private static Ad.Builder builder(Map<String, Value> values) {

@@ -27,6 +27,8 @@ public final class Planner {
     /** Requirements can come true in ways that nothing announces, so each look gives a few parked shapes another try. */
     private static final int UNPARKED_AT_EACH_LOOK = 20;
 
+    public static final int MOST_WAITING = 500_000;
+
     private final Map<Workload, Demand> wanted = new HashMap<>();
     private final Map<String, Integer> waitingByQueue = new TreeMap<>();
     private final Backlog backlog = new Backlog();
@@ -103,6 +105,11 @@ public final class Planner {
     /** They may all have gone to a server that is no more, so they expire at the next look. */
     public void doubtProposals() {
         proposals.expireAll();
+    }
+
+    /** It still takes all that it is told. This is for the API, which then takes no more jobs. */
+    public boolean isFull() {
+        return wanted.size() >= MOST_WAITING;
     }
 
     public SchedulerView view() {

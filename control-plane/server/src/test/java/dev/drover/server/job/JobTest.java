@@ -129,7 +129,7 @@ class JobTest {
                 entry("hostOff", new WorkloadCommand.HostLost(GRANT, true, "off")));
         Given.covers(
                 commands,
-                Set.of(JobCommand.MemberIs.class, JobCommand.CancelMember.class),
+                Set.of(JobCommand.MemberIs.class, JobCommand.CancelMember.class, JobCommand.HoldMember.class),
                 JobCommand.class,
                 WorkloadCommand.class);
         Given.table(states, commands, """
