@@ -1,11 +1,20 @@
 package dev.drover.persistence.journal;
 
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.pekko.NotUsed;
+import org.apache.pekko.actor.ActorRef;
+import org.apache.pekko.actor.Scheduler;
+import org.apache.pekko.japi.Pair;
 import org.apache.pekko.persistence.AtomicWrite;
 import org.apache.pekko.persistence.PersistentRepr;
 import org.apache.pekko.persistence.jdbc.config.JournalConfig;
@@ -14,22 +23,30 @@ import org.apache.pekko.serialization.Serialization;
 import org.apache.pekko.serialization.Serializer;
 import org.apache.pekko.serialization.Serializers;
 import org.apache.pekko.stream.Materializer;
+import org.apache.pekko.stream.scaladsl.Source;
+import scala.Option;
+import scala.Tuple2;
 import scala.collection.immutable.Seq;
 import scala.concurrent.ExecutionContext;
 import scala.concurrent.Future;
+import scala.concurrent.duration.FiniteDuration;
 import scala.jdk.javaapi.CollectionConverters;
+import scala.jdk.javaapi.FutureConverters;
 import scala.runtime.BoxedUnit;
+import scala.util.Success;
 import scala.util.Try;
 import slick.jdbc.JdbcBackend;
 import slick.jdbc.JdbcProfile;
 
 /**
- * The plugin's own DAO, but for the two things that every job does: writing, and finding that a new actor has no events. Each is
+ * The plugin's own DAO, but for what thousands of actors do at once: writing, and recovering. Each step of those is
  * one prepared statement for all the actors that are waiting. The plugin finds this class by its name in journal.conf.
  */
 public final class JournalDao extends DefaultJournalDao {
     private static final long BYTES_A_BATCH = 8 << 20;
     private static final long LOOK_UPS_A_BATCH = 2000;
+    private static final long REPLAYS_A_BATCH = 50;
+    private static final int EVENTS_A_REPLAY = 200;
     private static final String UNIQUE_VIOLATION = "23505";
 
     private static final String INSERT = """
@@ -39,12 +56,22 @@ public final class JournalDao extends DefaultJournalDao {
             SELECT (SELECT sequence_number FROM event_journal WHERE persistence_id = actor ORDER BY sequence_number DESC LIMIT 1)
             FROM unnest(?::text[]) WITH ORDINALITY asked (actor, turn) ORDER BY turn""";
 
+    private static final String EVENTS = """
+            SELECT turn, event.* FROM unnest(?::text[], ?::bigint[], ?::bigint[]) WITH ORDINALITY asked (actor, first, last, turn),
+            LATERAL (SELECT sequence_number, writer, write_timestamp, adapter_manifest, event_ser_id, event_ser_manifest, event_payload
+                     FROM event_journal WHERE persistence_id = actor AND sequence_number BETWEEN first AND last AND NOT deleted
+                     ORDER BY sequence_number LIMIT %d) event
+            ORDER BY turn, sequence_number""".formatted(EVENTS_A_REPLAY);
+
     private static final Seq<Try<BoxedUnit>> NONE_REJECTED =
             CollectionConverters.asScala(List.<Try<BoxedUnit>>of()).toList();
 
     private final Serialization serialization;
     private final Batcher<List<Row>, Seq<Try<BoxedUnit>>> writes;
     private final Batcher<String, Object> lookUps;
+    private final Batcher<Span, List<PersistentRepr>> replays;
+
+    private record Span(String actor, long from, long to) {}
 
     @SuppressWarnings("ArrayRecordComponent")
     private record Row(PersistentRepr event, int serializer, String manifest, byte[] payload) {}
@@ -60,6 +87,7 @@ public final class JournalDao extends DefaultJournalDao {
         this.serialization = serialization;
         writes = new Batcher<>("journal-writer", JournalDao::bytes, BYTES_A_BATCH, this::write);
         lookUps = new Batcher<>("journal-reader", actor -> 1, LOOK_UPS_A_BATCH, this::lookUp);
+        replays = new Batcher<>("journal-replayer", span -> 1, REPLAYS_A_BATCH, this::replay);
     }
 
     private static long bytes(List<Row> rows) {
@@ -89,6 +117,72 @@ public final class JournalDao extends DefaultJournalDao {
     @Override
     public Future<Object> highestSequenceNr(String actor, long from) {
         return lookUps.ask(actor);
+    }
+
+    @Override
+    public Source<Try<Tuple2<PersistentRepr, Object>>, NotUsed> messagesWithBatch(
+            String actor, long from, long to, int batchSize, Option<Tuple2<FiniteDuration, Scheduler>> refresh) {
+        return org.apache.pekko.stream.javadsl.Source.unfoldAsync(
+                        from,
+                        (Long next) -> next > to
+                                ? completedFuture(Optional.<Pair<Long, List<PersistentRepr>>>empty())
+                                : FutureConverters.asJava(replays.ask(new Span(actor, next, to)))
+                                        .thenApply(events -> events.isEmpty()
+                                                ? Optional.<Pair<Long, List<PersistentRepr>>>empty()
+                                                : Optional.of(Pair.create(
+                                                        events.get(events.size() - 1)
+                                                                        .sequenceNr()
+                                                                + 1,
+                                                        events))))
+                .mapConcat(events -> events.stream()
+                        .<Try<Tuple2<PersistentRepr, Object>>>map(event -> new Success<>(new Tuple2<>(event, 0L)))
+                        .toList())
+                .asScala();
+    }
+
+    /** An event that cannot be read fails only its own actor. */
+    private void replay(List<Batcher.Waiting<Span, List<PersistentRepr>>> batch) {
+        List<List<PersistentRepr>> found = Stream.<List<PersistentRepr>>generate(ArrayList::new)
+                .limit(batch.size())
+                .toList();
+        try (Connection connection = db().source().createConnection();
+                PreparedStatement query = connection.prepareStatement(EVENTS)) {
+            query.setObject(
+                    1, batch.stream().map(waiting -> waiting.request().actor()).toArray(String[]::new));
+            query.setObject(
+                    2,
+                    batch.stream()
+                            .mapToLong(waiting -> waiting.request().from())
+                            .toArray());
+            query.setObject(
+                    3,
+                    batch.stream().mapToLong(waiting -> waiting.request().to()).toArray());
+            try (ResultSet row = query.executeQuery()) {
+                while (row.next()) {
+                    int turn = row.getInt(1) - 1;
+                    Try<Object> event = serialization.deserialize(row.getBytes(8), row.getInt(6), row.getString(7));
+                    if (event.isFailure()) {
+                        batch.get(turn).answer().tryFailure(event.failed().get());
+                    } else {
+                        found.get(turn)
+                                .add(PersistentRepr.apply(
+                                                event.get(),
+                                                row.getLong(2),
+                                                batch.get(turn).request().actor(),
+                                                requireNonNullElse(row.getString(5), ""),
+                                                false,
+                                                ActorRef.noSender(),
+                                                row.getString(3))
+                                        .withTimestamp(row.getLong(4)));
+                    }
+                }
+            }
+            for (int turn = 0; turn < batch.size(); turn++) {
+                batch.get(turn).answer().trySuccess(found.get(turn));
+            }
+        } catch (SQLException e) {
+            batch.forEach(waiting -> waiting.answer().tryFailure(e));
+        }
     }
 
     /** An actor that lost a race for its sequence number fails alone. */

@@ -102,7 +102,7 @@ class MessageSerializerTest {
                     new Message.Letter(
                             new Watch.Ask(new Watch.Watcher(Address.array("2"), "1", true), false), null, null),
                     new SchedulerActor.Counted(new SchedulerView(false, 0, 0), new Planner().census(0)),
-                    new SchedulerActor.Description("why", List.of(), new Forecast(1, Given.NOON)));
+                    new SchedulerActor.Description("why", List.of(), new Forecast(1, Given.NOON), true));
             Serialization serialization = SerializationExtension.get(system);
             for (Message message : messages) {
                 var serializer = serialization.findSerializerFor(message);
