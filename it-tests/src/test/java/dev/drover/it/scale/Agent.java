@@ -1,10 +1,12 @@
 package dev.drover.it.scale;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.agent.AgentProtocol;
+import dev.drover.protocol.agent.Pace;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
@@ -13,6 +15,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One simulated host's link. It keeps the times of the real agent's {@code Link} and {@code Connection}, in milliseconds. */
@@ -28,7 +31,6 @@ final class Agent {
     private static final long LONGEST_PAUSE = 2000;
     private static final String UPGRADE =
             "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: c2ltdWxhdGVkIGFnZW50IQ==\r\n";
-    private static final String HEARTBEAT_ANSWER = "{\"type\":\"heartbeatAnswer\"";
 
     private final Fleet fleet;
     private final String name;
@@ -46,10 +48,12 @@ final class Agent {
     private long deadline;
 
     private long heartbeats;
+    private Pace pace = Pace.USUAL;
+    private boolean sampleDue;
     private long nextBeat;
     private long nextSample;
     private long nextReview;
-    private int reviews = ThreadLocalRandom.current().nextInt(REVIEWS_A_FULL_REPORT);
+    private int reviews = ThreadLocalRandom.current().nextInt(1000);
 
     Agent(Fleet fleet, String name, String credential, HostFacts facts, long now) {
         this.fleet = fleet;
@@ -87,18 +91,20 @@ final class Agent {
             return;
         }
         if (now >= nextBeat) {
-            nextBeat = next(nextBeat, HEARTBEAT, now);
+            nextBeat = next(nextBeat, HEARTBEAT * pace.slowdown(), now);
             beat(open);
         }
-        if (now >= nextSample) {
-            nextSample = next(nextSample, SAMPLE, now);
+        if (pace.equals(Pace.USUAL) ? now >= nextSample : sampleDue) {
+            nextSample = next(Math.min(nextSample, now), SAMPLE, now);
+            sampleDue = false;
             if (fleet.talk != Fleet.Talk.HEARTBEATS) {
                 open.add(machine.sample());
             }
         }
         if (now >= nextReview) {
             nextReview = next(nextReview, REVIEW, now);
-            machine.repeat(++reviews % REVIEWS_A_FULL_REPORT == 0 && fleet.talk == Fleet.Talk.EVERYTHING);
+            machine.repeat(
+                    ++reviews % (REVIEWS_A_FULL_REPORT * pace.slowdown()) == 0 && fleet.talk == Fleet.Talk.EVERYTHING);
         }
         if (open.isBehind() || !outbox.isEmpty()) {
             send(open);
@@ -110,13 +116,14 @@ final class Agent {
     }
 
     private void beat(Wire open) throws IOException {
+        sampleDue = (heartbeats + 1) % (SAMPLE / HEARTBEAT) == 0;
         open.add(Frames.of("{\"type\":\"heartbeat\",\"number\":" + ++heartbeats + ",\"rttMillis\":0.512,\"clock\":"
                 + fleet.clock() + "}"));
     }
 
     private void send(Wire open) throws IOException {
-        for (Report report : outbox) {
-            open.add(Frames.of(Json.write(report)));
+        if (!outbox.isEmpty()) {
+            open.add(Frames.of(outbox.stream().map(Json::write).collect(Collectors.joining("\n"))));
         }
         outbox.clear();
         open.flush();
@@ -139,11 +146,7 @@ final class Agent {
                         new ToServer.Hello(AgentProtocol.VERSION, "agent-of-" + name, null, clusterId, facts, false))));
             }
             for (String text; (text = frames.next(bytes)) != null; ) {
-                if (text.startsWith(HEARTBEAT_ANSWER)) {
-                    deadline = now + SILENCE;
-                } else {
-                    hear(open, Json.read(text, ToAgent.class), now);
-                }
+                hear(open, Json.read(text, ToAgent.class), now);
             }
             if (welcome == null) {
                 open.flush();
@@ -167,8 +170,10 @@ final class Agent {
             open.add(machine.sample());
             outbox.clear();
             machine.repeat(true);
-        } else if (message instanceof ToAgent.HeartbeatAnswer) {
-            deadline = now + SILENCE;
+        } else if (message instanceof ToAgent.HeartbeatAnswer answer) {
+            pace = requireNonNullElse(answer.pace(), Pace.USUAL);
+            fleet.pace = pace;
+            deadline = now + SILENCE + pace.grace().toMillis();
         } else if (message instanceof ToAgent.Ordered ordered
                 && welcome != null
                 && ordered.linkEpoch() == welcome.linkEpoch()) {
@@ -190,5 +195,6 @@ final class Agent {
         wire = null;
         frames = null;
         welcome = null;
+        pace = Pace.USUAL;
     }
 }

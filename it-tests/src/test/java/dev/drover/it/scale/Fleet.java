@@ -2,6 +2,7 @@ package dev.drover.it.scale;
 
 import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.Json;
+import dev.drover.protocol.agent.Pace;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
@@ -40,6 +41,7 @@ final class Fleet implements AutoCloseable {
 
     final AtomicLong longJobsStarted = new AtomicLong();
     final Map<String, Integer> lostLinks = new ConcurrentSkipListMap<>();
+    volatile Pace pace = Pace.USUAL;
     volatile Talk talk = Talk.EVERYTHING;
 
     private final long began = System.nanoTime();

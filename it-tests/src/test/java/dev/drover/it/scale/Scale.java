@@ -237,10 +237,14 @@ public final class Scale {
         table.begin("Sizing: CPU of server and PostgreSQL");
         table.row(
                 "One heartbeat, with its share of all timers",
-                number(heartbeats / hosts * AgentProtocol.HEARTBEAT.toMillis()) + " µs");
+                number(heartbeats / hosts * AgentProtocol.HEARTBEAT.toMillis() * farm.fleet.pace.slowdown()) + " µs");
         table.row(
                 "One load sample",
-                number((withSamples - heartbeats) / hosts * AgentProtocol.SAMPLE.toMillis()) + " µs");
+                number((withSamples - heartbeats)
+                                / hosts
+                                * AgentProtocol.SAMPLE.toMillis()
+                                * farm.fleet.pace.slowdown())
+                        + " µs");
         table.row(
                 "One host's repeated reports of running work",
                 number(1000 * (idle.total() - withSamples) / hosts) + " µs a second");

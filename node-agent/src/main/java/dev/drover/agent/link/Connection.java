@@ -1,9 +1,13 @@
 package dev.drover.agent.link;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.protocol.Json;
 import dev.drover.protocol.agent.AgentProtocol;
+import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.agent.LockspaceOrder;
 import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.agent.Pace;
 import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
 import java.io.IOException;
@@ -59,6 +63,10 @@ final class Connection implements WebSocket.Listener {
     private long heartbeats;
     private long answeredNanos = System.nanoTime();
     private @Nullable Double rttMillis;
+    private volatile Pace pace = Pace.USUAL;
+    private boolean everySample;
+    private long ticks;
+    private @Nullable LoadSample heldBack;
 
     /** The server is given up once it has answered no heartbeat for {@code silence}. */
     Connection(ToServer.Hello hello, Handler handler, Duration silence, Clocks clocks) {
@@ -124,12 +132,35 @@ final class Connection implements WebSocket.Listener {
         long now = System.nanoTime();
         if (clocks.haveJumped()) {
             end("the clock has jumped, as after a sleep");
-        } else if (now - answeredNanos > silence.toNanos()) {
-            end("the server answered no heartbeat for " + silence.toSeconds() + " s");
-        } else {
+        } else if (now - answeredNanos > silence.plus(pace.grace()).toNanos()) {
+            end("the server answered no heartbeat for "
+                    + silence.plus(pace.grace()).toSeconds() + " s");
+        } else if (ticks++ % pace.slowdown() == 0) {
             sentNanos[(int) (++heartbeats % TIMED_HEARTBEATS)] = now;
-            outbox.add(new ToServer.Heartbeat(heartbeats, rttMillis, clocks.now()));
+            boolean withSample =
+                    heartbeats % (AgentProtocol.SAMPLE.toMillis() / AgentProtocol.HEARTBEAT.toMillis()) == 0;
+            outbox.add(new ToServer.Heartbeat(heartbeats, rttMillis, clocks.now()), withSample ? heldBack : null);
+            heldBack = withSample ? null : heldBack;
         }
+    }
+
+    /** At a slower pace, the latest goes with a heartbeat. */
+    synchronized void sample(LoadSample sample) {
+        if (everySample || pace.equals(Pace.USUAL)) {
+            heldBack = null;
+            outbox.add(sample);
+        } else {
+            heldBack = sample;
+        }
+    }
+
+    Pace pace() {
+        return pace;
+    }
+
+    private synchronized void follow(ToAgent.HeartbeatAnswer answer) {
+        pace = requireNonNullElse(answer.pace(), Pace.USUAL);
+        everySample = answer.everySample();
     }
 
     private synchronized void answered(long number) {
@@ -187,6 +218,7 @@ final class Connection implements WebSocket.Listener {
     private void dispatch(@Nullable ToAgent message) {
         if (message instanceof ToAgent.HeartbeatAnswer answer) {
             answered(answer.number());
+            follow(answer);
         } else if (message instanceof ToAgent.Sleep) {
             handler.sleep(this);
         } else if (message instanceof ToAgent.TypeOnConsole request) {

@@ -126,7 +126,7 @@ public final class Link implements AutoCloseable {
     private synchronized void sendSample() {
         Connection connection = current;
         if (connection != null && latestSample != null) {
-            connection.outbox().add(latestSample);
+            connection.sample(latestSample);
         }
     }
 
@@ -154,7 +154,9 @@ public final class Link implements AutoCloseable {
     private void review(Connection connection, HostFacts facts) {
         if (facts.equals(connection.hello().facts())) {
             // Now and then the running ones too: the order to kill one that was given up may have been lost.
-            boolean all = reviews.incrementAndGet() % REVIEWS_A_FULL_REPORT == 0;
+            boolean all = reviews.incrementAndGet()
+                            % ((long) REVIEWS_A_FULL_REPORT * connection.pace().slowdown())
+                    == 0;
             reports().filter(report -> all || report.hasEnded()).forEach(connection.outbox()::repeat);
         } else {
             connection.end("what this host can run has changed");

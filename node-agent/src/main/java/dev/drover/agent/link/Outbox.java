@@ -37,6 +37,12 @@ final class Outbox {
         notifyAll();
     }
 
+    /** Together, so that they share a frame. */
+    synchronized void add(ToServer.Heartbeat latest, @Nullable LoadSample load) {
+        sample = load == null ? sample : load;
+        add(latest);
+    }
+
     synchronized void add(LoadSample latest) {
         sample = latest;
         notifyAll();

@@ -103,7 +103,7 @@ class LinkTest {
                 .isEqualTo(new Hello(
                         1, new Membership(directory.resolve("cluster.json")).agentId(), null, null, facts, false));
         server.send(new ToAgent.Welcome(1, "c1", 0, 5));
-        server.send(new ToAgent.HeartbeatAnswer(server.receive(Heartbeat.class).number()));
+        server.send(new ToAgent.HeartbeatAnswer(server.receive(Heartbeat.class).number(), null, false));
         assertThat(server.receive(JobReport.class)).isEqualTo(ENDED);
         assertThat(server.receive(JobReport.class)).isEqualTo(ENDED);
         assertThat(server.receive(Heartbeat.class).rttMillis()).isPositive();

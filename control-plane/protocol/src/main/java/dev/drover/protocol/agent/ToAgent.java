@@ -2,6 +2,7 @@ package dev.drover.protocol.agent;
 
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import org.jspecify.annotations.Nullable;
 
 /** A message from a server: one JSON text message on the agent's WebSocket. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "type")
@@ -30,7 +31,8 @@ public sealed interface ToAgent {
     /** The server refuses or ends the link. The agent logs the reason, leaves its work running and dials again. */
     record Goodbye(String reason) implements ToAgent {}
 
-    record HeartbeatAnswer(long number) implements ToAgent {}
+    /** With the pace to keep from now on, if not the usual. A host whose policy needs every sample sends them all the same. */
+    record HeartbeatAnswer(long number, @Nullable Pace pace, boolean everySample) implements ToAgent {}
 
     /** An order from any link but the present one is dropped. */
     record Ordered(long linkEpoch, Order order) implements ToAgent {}

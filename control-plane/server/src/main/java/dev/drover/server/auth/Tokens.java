@@ -1,5 +1,7 @@
 package dev.drover.server.auth;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.drover.persistence.Database;
 import dev.drover.persistence.UserTables;
 import dev.drover.protocol.Secrets;
@@ -23,6 +25,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -42,6 +45,9 @@ public final class Tokens {
     private final AtomicBoolean stale = new AtomicBoolean();
     private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
     private volatile Passes known;
+
+    /** Only that thread knows it. */
+    private @Nullable CompletableFuture<Void> reading;
 
     private record Watch(String token, Caller caller, CompletableFuture<Void> lapse) {}
 
@@ -99,14 +105,29 @@ public final class Tokens {
         if (!waiting.tryAcquire()) {
             throw new RejectedExecutionException();
         }
-        return CompletableFuture.supplyAsync(
-                () -> {
-                    waiting.release();
-                    T result = UserTables.change(database, change);
-                    adopt();
-                    return result;
-                },
-                turns);
+        return completedFuture(change)
+                .thenComposeAsync(
+                        same -> {
+                            waiting.release();
+                            T result = UserTables.change(database, change);
+                            return nextReading().thenApply(adopted -> result);
+                        },
+                        turns);
+    }
+
+    /** One reading serves all the changes that are waiting now, as when a whole site's hosts join. */
+    private CompletableFuture<Void> nextReading() {
+        CompletableFuture<Void> next = reading;
+        if (next == null) {
+            next = CompletableFuture.runAsync(
+                    () -> {
+                        reading = null;
+                        adopt();
+                    },
+                    turns);
+            reading = next;
+        }
+        return next;
     }
 
     private void adopt() {

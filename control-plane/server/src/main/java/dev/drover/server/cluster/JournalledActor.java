@@ -59,7 +59,7 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
     private final Post post;
     private final Runnable written;
 
-    private final Reminders reminders = new Reminders();
+    private final Reminders reminders;
     private final Deque<Letter> undecided = new ArrayDeque<>();
     private List<Answered> unwritten = List.of();
     private boolean turnComing;
@@ -82,6 +82,7 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
             Address address,
             ActorRef<ClusterSharding.ShardCommand> shard,
             Post post,
+            Crowd crowd,
             Runnable written) {
         super(
                 PersistenceId.ofUniqueId(address.toString()),
@@ -91,6 +92,7 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
         this.address = address;
         this.shard = shard;
         this.post = post;
+        reminders = new Reminders(crowd::pace);
         this.written = written;
     }
 

@@ -5,6 +5,7 @@ import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.agent.LockspaceNews;
 import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.agent.Pace;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Task;
 import dev.drover.protocol.agent.ToAgent;
@@ -25,6 +26,8 @@ import dev.drover.server.policy.OwnerActivity;
 import java.time.Duration;
 import java.time.Instant;
 import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.PostStop;
+import org.apache.pekko.actor.typed.PreRestart;
 import org.apache.pekko.actor.typed.javadsl.AbstractBehavior;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
@@ -44,6 +47,7 @@ final class LinkActor extends AbstractBehavior<Message> {
     private final ClusterRecord cluster;
     private final Post post;
     private final Waker waker;
+    private final Crowd crowd;
     private final LogReads logReads = new LogReads();
     private final LockspaceWatch lockspaces;
     private final LoadHistory history = new LoadHistory();
@@ -52,6 +56,7 @@ final class LinkActor extends AbstractBehavior<Message> {
     private @Nullable Socket dialling;
     private @Nullable Socket connected;
     private long epoch;
+    private Pace told = Pace.USUAL;
 
     private Silence silence = Silence.UNHEARD;
     private Pulse pulse = Pulse.UNKNOWN;
@@ -59,19 +64,22 @@ final class LinkActor extends AbstractBehavior<Message> {
 
     private record Second() implements Message {}
 
-    static Behavior<Message> create(String host, ClusterRecord cluster, Post post, Waker waker) {
+    static Behavior<Message> create(String host, ClusterRecord cluster, Post post, Waker waker, Crowd crowd) {
         return Behaviors.withTimers(timers -> Behaviors.setup(context -> {
             timers.startTimerWithFixedDelay(new Second(), Duration.ofSeconds(1));
-            return new LinkActor(context, host, cluster, post, waker);
+            return new LinkActor(context, host, cluster, post, waker, crowd);
         }));
     }
 
-    private LinkActor(ActorContext<Message> context, String host, ClusterRecord cluster, Post post, Waker waker) {
+    private LinkActor(
+            ActorContext<Message> context, String host, ClusterRecord cluster, Post post, Waker waker, Crowd crowd) {
         super(context);
         this.host = host;
         this.cluster = cluster;
         this.post = post;
         this.waker = waker;
+        this.crowd = crowd;
+        crowd.arrived();
         lockspaces = new LockspaceWatch(host);
     }
 
@@ -82,7 +90,14 @@ final class LinkActor extends AbstractBehavior<Message> {
                     handle(message);
                     return this;
                 })
+                .onSignal(PostStop.class, stop -> left())
+                .onSignal(PreRestart.class, restart -> left())
                 .build();
+    }
+
+    private Behavior<Message> left() {
+        crowd.left();
+        return this;
     }
 
     private void handle(Message message) {
@@ -158,7 +173,8 @@ final class LinkActor extends AbstractBehavior<Message> {
             connected = dialling;
             dialling = null;
             epoch = accept.epoch();
-            silence = Silence.NONE;
+            told = crowd.pace();
+            silence = Silence.heard(told);
             pulse = Pulse.first(Instant.now());
             connected.send(new ToAgent.Welcome(AgentProtocol.VERSION, cluster.id(), cluster.restoreEpoch(), epoch));
             LOG.info("Host {} is connected (link {})", host, epoch);
@@ -183,10 +199,14 @@ final class LinkActor extends AbstractBehavior<Message> {
             dismiss(socket, "This connection is not the host's present one.");
             return;
         }
-        silence = Silence.NONE;
+        told = message instanceof ToServer.Heartbeat ? crowd.pace() : told;
+        silence = Silence.heard(told);
         if (message instanceof ToServer.Heartbeat heartbeat) {
             pulse = pulse.with(heartbeat, Instant.now());
-            socket.send(new ToAgent.HeartbeatAnswer(heartbeat.number()));
+            socket.send(new ToAgent.HeartbeatAnswer(
+                    heartbeat.number(),
+                    told.equals(Pace.USUAL) ? null : told,
+                    recorded != null && recorded.wantsSamples()));
         } else if (message instanceof LoadSample sample) {
             sampled(sample);
         } else if (message instanceof Report report) {

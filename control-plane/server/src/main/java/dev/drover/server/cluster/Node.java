@@ -76,9 +76,10 @@ public final class Node {
                         "scheduler"));
 
         ClusterSharding sharding = ClusterSharding.get(system);
+        Crowd crowd = new Crowd();
         sharding.init(Entity.of(
                 Post.key(Address.Type.LINK),
-                link -> restarting(LinkActor.create(link.getEntityId(), record, post, waker))));
+                link -> restarting(LinkActor.create(link.getEntityId(), record, post, waker, crowd))));
         for (Kind kind : Kind.values()) {
             sharding.init(Entity.of(
                             Post.key(kind.type()),
@@ -87,6 +88,7 @@ public final class Node {
                                     new Address(kind.type(), entity.getEntityId()),
                                     entity.getShard(),
                                     post,
+                                    crowd,
                                     keeper::written)))
                     .withStopMessage(JournalledActor.Signal.STOP));
         }

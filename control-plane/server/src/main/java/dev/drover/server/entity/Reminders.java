@@ -1,10 +1,12 @@
 package dev.drover.server.entity;
 
+import dev.drover.protocol.agent.Pace;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
 
 /** When each of an actor's debts is next to be sent. Lost in a restart, which only makes them all due. */
 public final class Reminders {
@@ -13,6 +15,7 @@ public final class Reminders {
     private static final long NEVER = Long.MAX_VALUE;
 
     private final Map<Mail, Reminder> reminders = new HashMap<>();
+    private final Supplier<Pace> pace;
     private boolean allDue = true;
     private int round;
     private int unreceived;
@@ -31,12 +34,22 @@ public final class Reminders {
         }
     }
 
+    public Reminders() {
+        this(() -> Pace.USUAL);
+    }
+
+    /** A slower pace stretches every gap. */
+    public Reminders(Supplier<Pace> pace) {
+        this.pace = pace;
+    }
+
     /** Forgets what is no longer owed, and gives what must be sent now. The time is from any steady clock. */
     public List<Debt> due(List<Debt> debts, long nowMillis) {
         if (allDue) {
             reminders.clear();
         }
         round++;
+        int slowdown = pace.get().slowdown();
         unreceived = 0;
         firstDueMillis = NEVER;
         List<Debt> due = new ArrayList<>();
@@ -44,11 +57,11 @@ public final class Reminders {
             Reminder reminder = reminders.computeIfAbsent(
                     debt.mail(),
                     fresh -> debt.terms() == Debt.Terms.ROUTINE && !allDue
-                            ? new Reminder(nowMillis + LONGEST_GAP_MILLIS, LONGEST_GAP_MILLIS)
+                            ? new Reminder(nowMillis + LONGEST_GAP_MILLIS * slowdown, LONGEST_GAP_MILLIS)
                             : new Reminder(nowMillis, FIRST_GAP_MILLIS));
             if (reminder.dueMillis <= nowMillis) {
                 due.add(debt);
-                reminder.dueMillis = nowMillis + reminder.gapMillis;
+                reminder.dueMillis = nowMillis + reminder.gapMillis * slowdown;
                 reminder.gapMillis = Math.min(2 * reminder.gapMillis, LONGEST_GAP_MILLIS);
             }
             unreceived += reminder.dueMillis == NEVER || reminder.round == round ? 0 : 1;

@@ -1,5 +1,6 @@
 package dev.drover.server.host;
 
+import dev.drover.protocol.agent.Pace;
 import dev.drover.protocol.api.HostState;
 import org.jspecify.annotations.Nullable;
 
@@ -9,7 +10,6 @@ import org.jspecify.annotations.Nullable;
  */
 public record Silence(int seconds, Line line) {
     public static final Silence UNHEARD = new Silence(0, Line.NEVER_OPEN);
-    public static final Silence NONE = new Silence(0, Line.OPEN);
 
     private static final int UNRESPONSIVE_SECONDS = 4;
     private static final int SUSPECT_SECONDS = 10;
@@ -19,6 +19,11 @@ public record Silence(int seconds, Line line) {
         NEVER_OPEN,
         OPEN,
         CLOSED
+    }
+
+    /** Below zero at a slower pace, at which a heartbeat is longer in coming. */
+    public static Silence heard(Pace pace) {
+        return new Silence((int) -pace.grace().toSeconds(), Line.OPEN);
     }
 
     public Silence oneSecondLonger() {

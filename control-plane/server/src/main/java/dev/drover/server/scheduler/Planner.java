@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
@@ -29,8 +30,14 @@ public final class Planner {
 
     public static final int MOST_WAITING = 500_000;
 
+    /** With more, what is said of why a shape waits may be a second old, or reads would keep the scheduler from placing. */
+    private static final int HOSTS_JUDGED_AFRESH = 100;
+
+    private static final int MOST_VERDICTS_KEPT = 200;
+
     private final Map<Workload, Demand> wanted = new HashMap<>();
     private final Map<String, Integer> waitingByQueue = new TreeMap<>();
+    private final Map<Shape, List<Waiting.Verdict>> verdicts = new HashMap<>();
     private final Backlog backlog = new Backlog();
     private final Rooms rooms = new Rooms();
     private final Proposals proposals = new Proposals(rooms);
@@ -84,6 +91,7 @@ public final class Planner {
 
     /** Each second: gives up on the proposals that have come to nothing, and reviews the reservations. */
     public List<Mail> expire(long nowMillis) {
+        verdicts.clear();
         proposals.expired(nowMillis).forEach(proposal -> abandon(proposal, nowMillis));
         rooms.refusals.age(nowMillis, shape -> !backlog.of(shape).isEmpty());
         backlog.unpark(UNPARKED_AT_EACH_LOOK);
@@ -129,7 +137,16 @@ public final class Planner {
     public Waiting explain(Workload workload, Shape shape, long nowMillis) {
         Demand demand = wanted.getOrDefault(
                 workload, new Demand(new Ticket(workload, 0), shape, Instant.ofEpochMilli(nowMillis), 0));
-        return new Waiting(demand, position.paused(), rooms, reservations, rules, nowMillis);
+        Function<Shape, List<Waiting.Verdict>> judge =
+                same -> Waiting.verdicts(demand, rooms, reservations, rules, nowMillis);
+        boolean costly = rooms.all().size() > HOSTS_JUDGED_AFRESH
+                && (verdicts.size() < MOST_VERDICTS_KEPT || verdicts.containsKey(shape));
+        return new Waiting(
+                demand,
+                position.paused(),
+                rooms,
+                reservations,
+                costly ? verdicts.computeIfAbsent(shape, judge) : judge.apply(shape));
     }
 
     public Forecast forecast(Workload workload, long nowMillis) {

@@ -20,11 +20,9 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -39,9 +37,7 @@ final class Rooms {
     private final Map<String, List<Occupant>> promised = new HashMap<>();
     private final Map<String, Room> available = new TreeMap<>();
     private final Map<String, Room> sleepers = new HashMap<>();
-    private final NavigableSet<Room> emptiestFirst = new TreeSet<>(
-            Comparator.comparingLong((Room room) -> -room.free().cpus().millis())
-                    .thenComparing(Room::host));
+    private final Vacancies vacancies = new Vacancies();
     private final Map<String, Expression> hostsByQueue = new HashMap<>();
 
     /** The most that any host has had, which bounds how few free CPUs may still take a VM. */
@@ -103,7 +99,8 @@ final class Rooms {
     }
 
     boolean anyHas(Resources needs) {
-        return withCpusFor(Traits.shared(needs, cpuOvercommit))
+        return vacancies
+                .near(Traits.shared(needs, cpuOvercommit))
                 .anyMatch(room -> room.free()
                         .covers(Traits.shared(needs, room.traits().vms().cpuOvercommit())));
     }
@@ -150,7 +147,7 @@ final class Rooms {
     List<String> find(Shape shape, int count, Predicate<Room> allowed) {
         Stream<Room> candidates = shape.host() != null
                 ? of(shape.host()).stream()
-                : withCpusFor(
+                : vacancies.near(
                         shape.kind() == Workload.Kind.VM ? Traits.shared(shape.needs(), cpuOvercommit) : shape.needs());
         Stream<Room> takers = candidates.filter(room -> takes(room, shape) && allowed.test(room));
         if (shape.wants().rank() != null || shape.wants().pack()) {
@@ -167,11 +164,6 @@ final class Rooms {
         return takers.limit(count).map(Room::host).toList();
     }
 
-    private Stream<Room> withCpusFor(Resources least) {
-        return emptiestFirst.stream()
-                .takeWhile(room -> room.free().cpus().millis() >= least.cpus().millis());
-    }
-
     private List<Occupant> promisedTo(String host) {
         return promised.computeIfAbsent(host, unused -> new ArrayList<>());
     }
@@ -186,7 +178,7 @@ final class Rooms {
         Room old = available.put(host, room);
         Map<Ticket, Occupant> gone = new HashMap<>();
         if (old != null) {
-            emptiestFirst.remove(old);
+            vacancies.remove(old);
             old.occupants().forEach(occupant -> gone.put(occupant.ticket(), occupant));
         }
         for (Occupant occupant : room.occupants()) {
@@ -200,7 +192,7 @@ final class Rooms {
             holders.remove(host, occupant);
         });
         if (room.open()) {
-            emptiestFirst.add(room);
+            vacancies.add(room);
         }
     }
 }

@@ -27,7 +27,7 @@ public final class Waiting {
     private final Reservations.@Nullable Reservation own;
     private final List<Verdict> verdicts;
 
-    private record Verdict(
+    record Verdict(
             Room room,
             @Nullable Misfit misfit,
             @Nullable String refusal,
@@ -41,13 +41,19 @@ public final class Waiting {
         }
     }
 
-    Waiting(Demand demand, boolean paused, Rooms rooms, Reservations reservations, Rules rules, long nowMillis) {
+    Waiting(Demand demand, boolean paused, Rooms rooms, Reservations reservations, List<Verdict> verdicts) {
         shape = demand.shape();
         this.paused = paused;
         obstacle = rooms.obstacle(demand.ticket(), shape).orElse(null);
         own = reservations.of(demand.ticket()).orElse(null);
+        this.verdicts = verdicts;
+    }
+
+    /** Of every host. */
+    static List<Verdict> verdicts(Demand demand, Rooms rooms, Reservations reservations, Rules rules, long nowMillis) {
+        Shape shape = demand.shape();
         Occupant newcomer = Occupant.proposed(demand.ticket(), shape, nowMillis);
-        verdicts = rooms.all().stream()
+        return rooms.all().stream()
                 .map(room -> new Verdict(
                         room,
                         rooms.servesQueueOf(room, shape) ? room.misfit(shape) : Misfit.OTHER_QUEUE,

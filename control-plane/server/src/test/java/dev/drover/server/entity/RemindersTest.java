@@ -2,6 +2,7 @@ package dev.drover.server.entity;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.drover.protocol.agent.Pace;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -36,5 +37,13 @@ class RemindersTest {
         assertThat(reminders.nextDueMillis()).hasValue(2000);
         reminders.received(MAIL);
         assertThat(reminders.nextDueMillis()).isEmpty();
+    }
+
+    @Test
+    void aCrowdedServerRepeatsLessOften() {
+        Reminders slow = new Reminders(() -> Pace.of(2500, 2));
+        slow.due(List.of(Debt.pressing(new Mail(Address.SCHEDULER, new Command.Wake()))), 0);
+        assertThat(slow.nextDueMillis()).hasValue(10_000);
+        assertThat(Pace.of(500, 2)).isEqualTo(Pace.USUAL);
     }
 }
