@@ -60,7 +60,22 @@ public final class Main {
             System.exit(Failure.USAGE);
         }
         // Halting skips the look-up of a logger that System.exit makes on newer JDKs. All output is written by now.
-        Runtime.getRuntime().halt(new CommandLine(commands(), terminal, environment).run(List.of(words)));
+        Runtime.getRuntime()
+                .halt(new CommandLine(commandsFor(words.length == 0 ? "" : words[0]), terminal, environment)
+                        .run(List.of(words)));
+    }
+
+    /** Scripts run these again and again, and the whole table takes a tenth of a command's time to load. */
+    static List<Command> commandsFor(String noun) {
+        return switch (noun) {
+            case "job" -> {
+                List<Command> commands = new ArrayList<>(JobCommands.table());
+                commands.addAll(SessionCommands.table());
+                yield commands;
+            }
+            case "qsub", "qstat", "qdel", "qselect" -> TorqueCommands.table();
+            default -> commands();
+        };
     }
 
     static List<Command> commands() {

@@ -5,12 +5,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.drover.cli.client.Environment;
 import dev.drover.cli.syntax.CommandLine;
 import dev.drover.cli.terminal.Terminal;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -58,8 +61,8 @@ public final class Rehearsal {
             Thread answering = new Thread(() -> answerAll(server));
             answering.setDaemon(true);
             answering.start();
-            Map<String, String> variables =
-                    Map.of("DROVER_URL", "http://127.0.0.1:" + server.getLocalPort(), "DROVER_TOKEN", "none");
+            Map<String, String> variables = new HashMap<>(System.getenv());
+            variables.putAll(Map.of("DROVER_URL", "http://127.0.0.1:" + server.getLocalPort(), "DROVER_TOKEN", "none"));
             Terminal silent =
                     new Terminal(OutputStream.nullOutputStream(), OutputStream.nullOutputStream(), false, false);
             CommandLine line = new CommandLine(Main.commands(), silent, new Environment(variables, Path.of("/")));
@@ -70,9 +73,15 @@ public final class Rehearsal {
     private static void answerAll(ServerSocket server) {
         while (!server.isClosed()) {
             try (Socket socket = server.accept()) {
-                String head = "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: " + ANSWER.length() + "\r\n\r\n";
-                socket.getOutputStream().write((head + ANSWER).getBytes(UTF_8));
-                socket.getInputStream().transferTo(OutputStream.nullOutputStream());
+                // The connection is kept open, as a server's is. Each request ends its head with an empty line.
+                byte[] answer =
+                        ("HTTP/1.1 200 OK\r\nContent-Length: " + ANSWER.length() + "\r\n\r\n" + ANSWER).getBytes(UTF_8);
+                BufferedReader lines = new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8));
+                for (String line; (line = lines.readLine()) != null; ) {
+                    if (line.isEmpty()) {
+                        socket.getOutputStream().write(answer);
+                    }
+                }
             } catch (IOException e) {
                 // The rehearsal is over, or this command's classes go unarchived: neither needs a word.
             }
