@@ -88,12 +88,12 @@ final class Server implements Presence.Watcher {
         if (record.restoring()) {
             Restoration.finish(record.restoreEpoch(), node.post(), database, keeper);
         }
-        node.startScheduling();
         try {
             api.listen(settings.address(), settings.port(), tls).join();
         } catch (CompletionException e) {
             throw Settings.portTaken(settings.port());
         }
+        node.startScheduling();
         Runtime.getRuntime().addShutdownHook(new Thread(this::leave, "leave"));
         LOG.info("Serving {} on the database at {}", settings.url(), address);
     }

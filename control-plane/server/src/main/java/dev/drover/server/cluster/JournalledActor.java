@@ -47,7 +47,11 @@ import org.slf4j.LoggerFactory;
  */
 final class JournalledActor extends EventSourcedBehavior<Message, Event, State> {
     private static final Logger LOG = LoggerFactory.getLogger(JournalledActor.class);
-    private static final Duration IDLE = Duration.ofSeconds(15);
+    private static final Duration IDLE = Duration.ofSeconds(60);
+
+    /** Jobs come by the thousand, and one that sleeps soon is gone before the collector has to keep it. */
+    private static final Duration IDLE_JOB = Duration.ofSeconds(1);
+
     private static final long SHORTEST_ALARM_MILLIS = 100;
     private static final long LONGEST_ALARM_MILLIS = 60_000;
     private static final int EVENTS_A_SNAPSHOT = 1000;
@@ -210,7 +214,8 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
     private void setAlarm(State state) {
         OptionalLong wait = millisToNextTurn(state);
         Signal signal = wait.isPresent() ? Signal.ALARM : Signal.IDLE;
-        long millis = wait.orElse(state instanceof Absent ? 0 : IDLE.toMillis());
+        long millis = wait.orElse(
+                state instanceof Absent ? 0 : (address.type() == Address.Type.JOB ? IDLE_JOB : IDLE).toMillis());
         long now = Node.steadyMillis();
         // An alarm that rings early only costs an empty turn, which sets the next.
         if (signal == Signal.ALARM && alarmSignal == signal && alarmMillis > now && alarmMillis <= now + millis) {

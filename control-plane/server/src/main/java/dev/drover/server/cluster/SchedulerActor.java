@@ -14,6 +14,7 @@ import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.State;
 import dev.drover.server.journal.StoredForms;
@@ -25,10 +26,11 @@ import java.time.Duration;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.javadsl.AbstractBehavior;
@@ -47,6 +49,10 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
     private static final Logger LOG = LoggerFactory.getLogger(SchedulerActor.class);
     private static final Duration TICK = Duration.ofSeconds(1);
     private static final int PAGE = 2000;
+
+    /** Each debt of a woken actor wakes another, and a large cluster's all at once would keep its agents from reconnecting. */
+    private static final int DEBTS_WOKEN_A_TICK = 2000;
+
     private static final Workload NOBODY = Workload.job("999999999999999999");
 
     private final Planner planner = new Planner();
@@ -57,6 +63,8 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
     private boolean recallWanted = true;
     private boolean recalling;
     private boolean remembered;
+    private final Map<Address, Integer> toWake = new LinkedHashMap<>();
+    private int wakeable;
 
     /** Asks for the totals. */
     public record Count(ActorRef<Counted> replyTo) implements Message {}
@@ -81,7 +89,10 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
     /** Messages may have been lost wholesale, so the catalog must be read again. */
     public record Recall() implements Message {}
 
-    private record Recalled(List<Mail> mail, @Nullable String moreAfter) implements Message {}
+    private record Recalled(
+            List<Command> forScheduler,
+            Map<Address, Integer> debtsByActor,
+            @Nullable String moreAfter) implements Message {}
 
     private record RecallFailed(Throwable cause) implements Message {}
 
@@ -143,6 +154,8 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
         } else if (message instanceof Tick) {
             planner.expire(now()).forEach(post::send);
             planner.rouse(now()).forEach(post::send);
+            wakeable = DEBTS_WOKEN_A_TICK;
+            wakeSome();
             if (recallWanted && !recalling) {
                 recallWanted = false;
                 recalling = true;
@@ -195,31 +208,44 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
     }
 
     private void recall(CompletableFuture<Catalog.Slice> page) {
-        CompletableFuture<Recalled> read = page.thenApply(slice -> new Recalled(
-                slice.entries().stream().flatMap(SchedulerActor::mailFor).toList(),
-                slice.more() ? slice.last().actor() : null));
+        CompletableFuture<Recalled> read = page.thenApply(SchedulerActor::read);
         getContext().pipeToSelf(read, (recalled, failure) -> failure == null ? recalled : new RecallFailed(failure));
     }
 
     /** Work that merely waits is left asleep: its row says all that the scheduler needs. */
-    private static Stream<Mail> mailFor(Entry entry) {
-        Mail wake = new Mail(Address.parse(entry.actor()), new Command.Wake());
-        State state = StoredForms.state(entry);
-        return Stream.concat(
-                        state.debts().stream()
-                                .map(debt -> debt.mail().to().equals(Address.SCHEDULER) ? debt.mail() : wake),
-                        Stream.ofNullable(state.alarm()).map(deadline -> wake))
-                .distinct();
+    private static Recalled read(Catalog.Slice slice) {
+        List<Command> forScheduler = new ArrayList<>();
+        Map<Address, Integer> debtsByActor = new LinkedHashMap<>();
+        for (Entry entry : slice.entries()) {
+            State state = StoredForms.state(entry);
+            int others = state.alarm() == null ? 0 : 1;
+            for (Debt debt : state.debts()) {
+                if (debt.mail().to().equals(Address.SCHEDULER)) {
+                    forScheduler.add(debt.mail().command());
+                } else {
+                    others++;
+                }
+            }
+            if (others > 0) {
+                debtsByActor.put(Address.parse(entry.actor()), others);
+            }
+        }
+        return new Recalled(
+                forScheduler, debtsByActor, slice.more() ? slice.last().actor() : null);
+    }
+
+    private void wakeSome() {
+        for (var actors = toWake.entrySet().iterator(); wakeable > 0 && actors.hasNext(); actors.remove()) {
+            Map.Entry<Address, Integer> actor = actors.next();
+            post.send(new Mail(actor.getKey(), new Command.Wake()));
+            wakeable -= actor.getValue();
+        }
     }
 
     private void recalled(Recalled page) {
-        for (Mail mail : page.mail()) {
-            if (mail.to().equals(Address.SCHEDULER)) {
-                hear(mail.command());
-            } else {
-                post.send(mail);
-            }
-        }
+        page.forScheduler().forEach(this::hear);
+        toWake.putAll(page.debtsByActor());
+        wakeSome();
         if (page.moreAfter() != null) {
             recall(catalog.owing(page.moreAfter(), PAGE));
         } else {

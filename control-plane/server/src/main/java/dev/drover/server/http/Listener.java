@@ -17,6 +17,7 @@ import org.apache.pekko.http.javadsl.Http;
 import org.apache.pekko.http.javadsl.model.HttpRequest;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
 import org.apache.pekko.http.javadsl.settings.ServerSettings;
+import org.apache.pekko.stream.ActorAttributes;
 import org.apache.pekko.stream.Attributes;
 import org.apache.pekko.stream.KillSwitches;
 import org.apache.pekko.stream.SharedKillSwitch;
@@ -79,6 +80,7 @@ final class Listener {
                     return connections.makeRoom();
                 })
                 .to(Sink.ignore())
+                .addAttributes(ActorAttributes.dispatcher("drover.http.accepting"))
                 .run(system)
                 .thenApply(this::bound)
                 .toCompletableFuture();
