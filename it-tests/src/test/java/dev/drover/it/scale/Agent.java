@@ -48,6 +48,7 @@ final class Agent {
     private long deadline;
 
     private long heartbeats;
+    private int hellos;
     private Pace pace = Pace.USUAL;
     private boolean sampleDue;
     private long nextBeat;
@@ -141,7 +142,7 @@ final class Agent {
                     throw new IOException("the server answered HTTP " + answer.status());
                 }
                 frames = new Frames();
-                deadline = now + WELCOME_PATIENCE;
+                deadline = now + Math.min(SILENCE, WELCOME_PATIENCE * ++hellos);
                 open.add(Frames.of(Json.write(
                         new ToServer.Hello(AgentProtocol.VERSION, "agent-of-" + name, null, clusterId, facts, false))));
             }
@@ -163,6 +164,7 @@ final class Agent {
             throw new IOException("the server said: " + goodbye.reason().replace(name, "HOST"));
         } else if (message instanceof ToAgent.Welcome welcoming) {
             welcome = welcoming;
+            hellos = 0;
             clusterId = welcoming.clusterId();
             deadline = now + SILENCE;
             fleet.linked.incrementAndGet();

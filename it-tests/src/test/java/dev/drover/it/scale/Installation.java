@@ -212,6 +212,7 @@ final class Installation implements AutoCloseable {
     private Optional<String> run(List<String> command, Map<String, String> environment) {
         try {
             Path out = Files.createTempFile(scratch, "out", "");
+            Path errors = Files.createTempFile(scratch, "errors", "");
             ProcessBuilder builder = new ProcessBuilder(command).directory(scratch.toFile());
             builder.environment().remove("DROVER_JAVA_OPTS");
             builder.environment().putAll(environment);
@@ -225,7 +226,7 @@ final class Installation implements AutoCloseable {
             if (process.isAlive() || process.exitValue() != 0) {
                 process.destroyForcibly();
                 System.err.println(
-                        String.join(" ", command) + " failed: " + read(out).strip());
+                        String.join(" ", command) + " failed: " + read(errors).strip());
                 return Optional.empty();
             }
             return Optional.of(read(out));

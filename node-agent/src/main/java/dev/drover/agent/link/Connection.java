@@ -28,9 +28,6 @@ final class Connection implements WebSocket.Listener {
     private static final int TIMED_HEARTBEATS = 16;
     private static final int FULL_FRAME = 8 << 10;
 
-    /** Short, because a hello that is sent while the servers fail over is lost. */
-    private static final long WELCOME_MILLIS = 3000;
-
     /** Called on the socket's thread, one message at a time. */
     interface Handler {
         void welcomed(Connection connection, ToAgent.Welcome welcome) throws IOException;
@@ -89,11 +86,11 @@ final class Connection implements WebSocket.Listener {
     }
 
     /** Sends hello, and once welcomed whatever comes into the outbox. Returns why the connection ended. */
-    String run(WebSocket socket) throws InterruptedException {
+    String run(WebSocket socket, Duration patience) throws InterruptedException {
         try {
             send(socket, Json.write(hello));
             CompletableFuture.anyOf(welcome, ended)
-                    .get(Math.min(silence.toMillis(), WELCOME_MILLIS), TimeUnit.MILLISECONDS);
+                    .get(Math.min(silence.toMillis(), patience.toMillis()), TimeUnit.MILLISECONDS);
             beat();
             for (ToServer message; (message = outbox.take()) != null; ) {
                 StringBuilder frame = new StringBuilder(Json.write(message));

@@ -54,6 +54,10 @@ public final class Link implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Link.class);
     private static final Duration SILENCE = Duration.ofSeconds(10);
     private static final Duration REPEAT_ENDS = Duration.ofSeconds(3);
+
+    /** Short at first, because a hello that is sent while the servers fail over is lost. But a server may also be busy with thousands. */
+    private static final Duration FIRST_WELCOME = Duration.ofSeconds(3);
+
     private static final int REVIEWS_A_FULL_REPORT = 10;
     private static final long SHORTEST_PAUSE_MILLIS = 100;
     private static final long LONGEST_PAUSE_MILLIS = 2000;
@@ -73,6 +77,7 @@ public final class Link implements AutoCloseable {
     private volatile @Nullable Lockspaces lockspaces;
     private volatile @Nullable Connection current;
     private volatile boolean unreachable;
+    private int unansweredHellos;
     private @Nullable LoadSample latestSample;
 
     public Link(ControlPlane server, Path stateDirectory, Sleeper sleeper) throws IOException {
@@ -213,7 +218,9 @@ public final class Link implements AutoCloseable {
                     .connectTimeout(ControlPlane.CONNECT_DEADLINE)
                     .buildAsync(server.link(url), connection)
                     .get();
-            return connection.run(socket);
+            String why = connection.run(socket, FIRST_WELCOME.multipliedBy(1 + unansweredHellos));
+            unansweredHellos = connection.wasWelcomed() ? 0 : Math.min(unansweredHellos + 1, 3);
+            return why;
         } catch (ExecutionException e) {
             if (e.getCause() instanceof WebSocketHandshakeException refused) {
                 int status = refused.getResponse().statusCode();

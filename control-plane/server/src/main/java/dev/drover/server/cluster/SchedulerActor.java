@@ -51,7 +51,9 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
     private static final int PAGE = 2000;
 
     /** Each debt of a woken actor wakes another, and a large cluster's all at once would keep its agents from reconnecting. */
-    private static final int DEBTS_WOKEN_A_TICK = 2000;
+    private static final int DEBTS_WOKEN_A_TICK = 500;
+
+    private static final int DEBTS_WOKEN_AT_FIRST = 3000;
 
     private static final Workload NOBODY = Workload.job("999999999999999999");
 
@@ -154,7 +156,7 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
         } else if (message instanceof Tick) {
             planner.expire(now()).forEach(post::send);
             planner.rouse(now()).forEach(post::send);
-            wakeable = DEBTS_WOKEN_A_TICK;
+            wakeable = toWake.isEmpty() && !recalling ? DEBTS_WOKEN_AT_FIRST : Math.max(wakeable, DEBTS_WOKEN_A_TICK);
             wakeSome();
             if (recallWanted && !recalling) {
                 recallWanted = false;
@@ -217,6 +219,12 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
         List<Command> forScheduler = new ArrayList<>();
         Map<Address, Integer> debtsByActor = new LinkedHashMap<>();
         for (Entry entry : slice.entries()) {
+            // Most rows are these, which owe the scheduler nothing.
+            if (entry.listing().equals("slot")
+                    || (entry.listing().equals("vm") && entry.status().equals("running"))) {
+                debtsByActor.put(Address.parse(entry.actor()), 1);
+                continue;
+            }
             State state = StoredForms.state(entry);
             int others = state.alarm() == null ? 0 : 1;
             for (Debt debt : state.debts()) {

@@ -12,6 +12,7 @@ import java.util.function.Supplier;
 public final class Reminders {
     private static final long FIRST_GAP_MILLIS = 2_000;
     private static final long LONGEST_GAP_MILLIS = 30_000;
+    private static final long SCATTER = 1_000_003;
     private static final long NEVER = Long.MAX_VALUE;
 
     private final Map<Mail, Reminder> reminders = new HashMap<>();
@@ -54,11 +55,7 @@ public final class Reminders {
         firstDueMillis = NEVER;
         List<Debt> due = new ArrayList<>();
         for (Debt debt : debts) {
-            Reminder reminder = reminders.computeIfAbsent(
-                    debt.mail(),
-                    fresh -> debt.terms() == Debt.Terms.ROUTINE && !allDue
-                            ? new Reminder(nowMillis + LONGEST_GAP_MILLIS * slowdown, LONGEST_GAP_MILLIS)
-                            : new Reminder(nowMillis, FIRST_GAP_MILLIS));
+            Reminder reminder = reminders.computeIfAbsent(debt.mail(), fresh -> first(debt, nowMillis, slowdown));
             if (reminder.dueMillis <= nowMillis) {
                 due.add(debt);
                 reminder.dueMillis = nowMillis + reminder.gapMillis * slowdown;
@@ -71,6 +68,17 @@ public final class Reminders {
         reminders.values().removeIf(reminder -> reminder.round != round);
         allDue = false;
         return due;
+    }
+
+    private Reminder first(Debt debt, long nowMillis, int slowdown) {
+        long longest = LONGEST_GAP_MILLIS * slowdown;
+        if (debt.terms() == Debt.Terms.ROUTINE && !allDue) {
+            return new Reminder(nowMillis + longest, LONGEST_GAP_MILLIS);
+        } else if (debt.terms() == Debt.Terms.STANDING && allDue && slowdown > 1) {
+            return new Reminder(
+                    nowMillis + Math.floorMod(debt.mail().hashCode() * SCATTER, longest), LONGEST_GAP_MILLIS);
+        }
+        return new Reminder(nowMillis, FIRST_GAP_MILLIS);
     }
 
     /** Whether the same debts as last time may call for anything. */

@@ -194,7 +194,7 @@ public record Host(
         }
         List<Debt> debts = new ArrayList<>(List.of(room));
         for (Grant grant : ledger.grants().values()) {
-            debts.add(Debt.pressing(
+            debts.add(Debt.standing(
                     new Mail(grant.slotAddress(), new SlotCommand.Claim(grant, ownership.policy(), null))));
             memberships
                     .mailFor(grant, liveness)
