@@ -40,7 +40,7 @@ class UsersIT {
             invited POST /v1/agents/{host}/join
             agent POST /v1/agents/{host}/users/{name}/token
             agent GET /v1/agents/{host} /v1/agents/{host}/link /v1/agents/{host}/images/{sha256}
-            viewer GET /v1/openapi.json /v1/whoami /v1/events /v1/scheduler /v1/tokens
+            viewer GET /metrics /v1/openapi.json /v1/whoami /v1/events /v1/scheduler /v1/tokens
             viewer GET /v1/jobs /v1/jobs/{id} /v1/jobs/{id}/wait /v1/jobs/{id}/events /v1/jobs/{id}/logs
             viewer GET /v1/vms /v1/vms/{id} /v1/vms/{id}/wait /v1/vms/{id}/events /v1/vms/{id}/console-log
             viewer GET /v1/images /v1/images/{name} /v1/policies /v1/policies/{target}

@@ -9,6 +9,7 @@ import dev.drover.agent.user.Reception;
 import dev.drover.agent.user.SocketFile;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.Variables;
 import dev.drover.protocol.api.Page;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
@@ -55,6 +56,7 @@ public final class Main {
                 return 0;
             }
             options.check();
+            Variables.check(System.getenv());
             Inheritance.dropSecrets();
             AgentLock lock = AgentLock.take(options.dataDir());
             Path state = Files.createDirectories(options.dataDir().resolve("agent"));

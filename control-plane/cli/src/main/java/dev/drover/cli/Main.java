@@ -15,6 +15,7 @@ import dev.drover.cli.command.QueueCommands;
 import dev.drover.cli.command.SessionCommands;
 import dev.drover.cli.command.ShareCommands;
 import dev.drover.cli.command.SlotCommands;
+import dev.drover.cli.command.Top;
 import dev.drover.cli.command.UserCommands;
 import dev.drover.cli.command.VmCommands;
 import dev.drover.cli.command.VmOperations;
@@ -23,6 +24,7 @@ import dev.drover.cli.doctor.Doctor;
 import dev.drover.cli.local.LocalCommands;
 import dev.drover.cli.syntax.Command;
 import dev.drover.cli.syntax.CommandLine;
+import dev.drover.cli.syntax.Completion;
 import dev.drover.cli.terminal.Failure;
 import dev.drover.cli.terminal.Terminal;
 import dev.drover.cli.torque.TorqueCommands;
@@ -99,6 +101,8 @@ public final class Main {
         commands.addAll(TorqueCommands.table());
         commands.add(Doctor.command());
         commands.add(ExprEval.command());
+        commands.add(Top.command());
+        commands.add(Completion.command(Main::commands));
         return commands;
     }
 

@@ -3,6 +3,8 @@ package dev.drover.server;
 import dev.drover.persistence.CannotStartException;
 import dev.drover.persistence.DatabaseAddress;
 import dev.drover.persistence.postgres.PrivatePostgres;
+import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.Variables;
 import dev.drover.server.auth.Identity;
 import java.io.IOException;
 import java.nio.channels.FileLock;
@@ -91,6 +93,14 @@ public final class Main implements Callable<Integer> {
     boolean help;
 
     public static void main(String[] arguments) {
+        try {
+            Variables.check(System.getenv());
+        } catch (RefusedException e) {
+            System.exit(fail(e.refusal().detail(), 2));
+        }
+        if (Variables.logsAsJson(System.getenv()) && System.getProperty("logback.configurationFile") == null) {
+            System.setProperty("logback.configurationFile", "logback-json.xml");
+        }
         System.exit(new CommandLine(new Main())
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler((e, given) -> fail(e.getMessage() + ". See drover server --help.", 2))

@@ -20,6 +20,7 @@ import dev.drover.server.http.Api;
 import dev.drover.server.http.Changes;
 import dev.drover.server.image.ImageStore;
 import dev.drover.server.journal.CatalogProjection;
+import dev.drover.server.metrics.Meters;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Set;
@@ -52,7 +53,11 @@ final class Server implements Presence.Watcher {
         Database database = Database.open(address);
         Roster roster = new Roster(database, presence);
         Changes changes = new Changes();
-        keeper = new CatalogKeeper(database, new CatalogProjection(), changes::announce);
+        Meters meters = new Meters();
+        keeper = new CatalogKeeper(database, new CatalogProjection(), news -> {
+            changes.announce(news);
+            meters.hear(news);
+        });
         repair(settings.repairs(), database, roster);
         keeper.start();
         ClusterRecord record = ClusterRecord.load(database, Identity::selfSigned);
@@ -63,6 +68,7 @@ final class Server implements Presence.Watcher {
                 database,
                 roster,
                 keeper,
+                meters,
                 new Waker(settings.wakeCommand()));
         node.system()
                 .getWhenTerminated()
@@ -76,6 +82,7 @@ final class Server implements Presence.Watcher {
                 database,
                 keeper,
                 changes,
+                meters,
                 images,
                 tokens,
                 new Admissions(tokens, roster, record.id()),

@@ -1,6 +1,6 @@
 package dev.drover.cli.policy;
 
-import dev.drover.cli.syntax.Suggestions;
+import dev.drover.protocol.Suggestions;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.Setting;
 import java.util.ArrayList;

@@ -7,7 +7,7 @@ import dev.drover.cli.reading.Directive;
 import dev.drover.cli.reading.Fault;
 import dev.drover.cli.reading.ScriptHead;
 import dev.drover.cli.reading.ShellWords;
-import dev.drover.cli.syntax.Suggestions;
+import dev.drover.protocol.Suggestions;
 import dev.drover.protocol.api.Checks;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

@@ -2,6 +2,7 @@ package dev.drover.cli.syntax;
 
 import dev.drover.cli.terminal.Failure;
 import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.Suggestions;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

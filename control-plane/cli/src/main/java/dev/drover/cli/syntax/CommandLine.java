@@ -6,6 +6,7 @@ import dev.drover.cli.client.Environment;
 import dev.drover.cli.terminal.Failure;
 import dev.drover.cli.terminal.Terminal;
 import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.Suggestions;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

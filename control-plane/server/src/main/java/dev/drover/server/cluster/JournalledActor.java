@@ -22,6 +22,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.function.LongConsumer;
 import org.apache.pekko.actor.Cancellable;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.PostStop;
@@ -62,6 +63,7 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
     private final ActorRef<ClusterSharding.ShardCommand> shard;
     private final Post post;
     private final Runnable written;
+    private final LongConsumer writeNanos;
 
     private final Reminders reminders;
     private final Deque<Letter> undecided = new ArrayDeque<>();
@@ -87,6 +89,7 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
             ActorRef<ClusterSharding.ShardCommand> shard,
             Post post,
             Crowd crowd,
+            LongConsumer writeNanos,
             Runnable written) {
         super(
                 PersistenceId.ofUniqueId(address.toString()),
@@ -98,6 +101,7 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
         this.post = post;
         reminders = new Reminders(crowd::pace);
         this.written = written;
+        this.writeNanos = writeNanos;
     }
 
     @Override
@@ -172,9 +176,14 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
         if (!undecided.isEmpty()) {
             callTurn();
         }
+        long began = System.nanoTime();
         return events.isEmpty()
                 ? Effect().none().thenRun(this::act)
-                : Effect().persist(events).thenRun(written::run).thenRun(this::act);
+                : Effect().persist(events).thenRun(after -> {
+                    writeNanos.accept(System.nanoTime() - began);
+                    written.run();
+                    act(after);
+                });
     }
 
     private Decision decide(State state, Command command, Instant now) {

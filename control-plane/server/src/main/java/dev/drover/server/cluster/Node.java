@@ -10,6 +10,7 @@ import dev.drover.persistence.Roster;
 import dev.drover.persistence.catalog.CatalogKeeper;
 import dev.drover.server.entity.Address;
 import dev.drover.server.journal.Kind;
+import dev.drover.server.metrics.Meters;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -53,7 +54,13 @@ public final class Node {
     public record Place(String address, int port) {}
 
     public Node(
-            Place place, ClusterRecord record, Database database, Roster roster, CatalogKeeper keeper, Waker waker) {
+            Place place,
+            ClusterRecord record,
+            Database database,
+            Roster roster,
+            CatalogKeeper keeper,
+            Meters meters,
+            Waker waker) {
         this.roster = roster;
         Config config =
                 ConfigFactory.load(ConfigFactory.parseMap(Map.of("hostname", place.address(), "port", place.port()))
@@ -89,6 +96,7 @@ public final class Node {
                                     entity.getShard(),
                                     post,
                                     crowd,
+                                    meters::journalled,
                                     keeper::written)))
                     .withStopMessage(JournalledActor.Signal.STOP));
         }

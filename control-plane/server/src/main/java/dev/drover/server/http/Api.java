@@ -23,6 +23,7 @@ import dev.drover.server.entity.Command;
 import dev.drover.server.host.HostCommand;
 import dev.drover.server.image.ImageStore;
 import dev.drover.server.job.JobCommand;
+import dev.drover.server.metrics.Meters;
 import dev.drover.server.network.Networks;
 import dev.drover.server.scheduler.Switch;
 import dev.drover.server.vm.VmCommand;
@@ -57,6 +58,7 @@ public final class Api {
     private final LeaseRoutes leases;
     private final RuleRoutes rules;
     private final UsageRoutes usage;
+    private final MetricsRoutes metrics;
     private final Gate gate;
 
     public Api(
@@ -64,6 +66,7 @@ public final class Api {
             Database database,
             CatalogKeeper keeper,
             Changes changes,
+            Meters meters,
             ImageStore imageStore,
             Tokens tokens,
             Admissions admissions,
@@ -96,6 +99,7 @@ public final class Api {
         lockspaces = new LockspaceRoutes(workloads, members, hosts, lists, pulses, post);
         leases = new LeaseRoutes(lockspaces, members, hosts, lists, post);
         doctor = new DoctorRoutes(database, hosts, members, scheduler, certificate);
+        metrics = new MetricsRoutes(meters, database, scheduler, hosts, members, pulses);
         gate = new Gate(tokens);
         joins = new JoinRoutes(admissions);
         agents = new AgentRoutes(imageStore, lists, gate, post, system);
@@ -110,6 +114,7 @@ public final class Api {
             case HEALTH -> completedFuture("ok\n");
             case READINESS ->
                 lists.fresh(catalog -> scheduler.after(new Command.Read())).thenApply(view -> "ready\n");
+            case METRICS -> metrics.scrape();
             case OPEN_API -> completedFuture(OpenApi.document());
             case SUBMIT_JOB -> jobs.submit(call);
             case LIST_JOBS -> jobLists.list(call);

@@ -94,6 +94,7 @@ import java.util.List;
 enum Route {
     HEALTH("GET /healthz", ANYONE, 200, NONE, TEXT, "The process is alive"),
     READINESS("GET /readyz", ANYONE, 200, NONE, TEXT, "The database and the scheduler answer"),
+    METRICS("GET /metrics", VIEWER, 200, NONE, TEXT, "This server's metrics, as Prometheus text"),
     OPEN_API("GET /v1/openapi.json", VIEWER, 200, NONE, ANY_JSON, "This document"),
 
     SUBMIT_JOB("POST /v1/jobs", USER, 201, json(JobSpec.class), json(JobView.class), "Submit a job or an array"),

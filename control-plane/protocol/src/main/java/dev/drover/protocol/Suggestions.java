@@ -1,4 +1,4 @@
-package dev.drover.cli.syntax;
+package dev.drover.protocol;
 
 import java.util.Collection;
 import java.util.Comparator;
