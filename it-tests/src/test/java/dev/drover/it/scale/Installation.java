@@ -216,7 +216,7 @@ final class Installation implements AutoCloseable {
             ProcessBuilder builder = new ProcessBuilder(command).directory(scratch.toFile());
             builder.environment().remove("DROVER_JAVA_OPTS");
             builder.environment().putAll(environment);
-            Process process = builder.redirectErrorStream(true)
+            Process process = builder.redirectError(errors.toFile())
                     .redirectOutput(out.toFile())
                     .start();
             process.getOutputStream().close();
