@@ -193,16 +193,20 @@ public final class Scale {
     }
 
     private Costs costs(Cpu idle, int queued) {
-        farm.queue(queued + plan.batch() / 2);
         Map<String, Double> pages = new LinkedHashMap<>();
         for (String list : List.of("jobs?state=queued&", "vms?", "hosts?")) {
             // No longer than the shortest list, so that a page is the same at both sizes.
             String path = "/v1/" + list + "limit=" + Math.min(100, Plan.tenth(plan.hosts()));
-            List<Double> millis = Stream.generate(() -> Waits.millisOf(() -> farm.client.get(path)))
+            // Spread out, because a burst of reads measures whatever else that one moment holds.
+            List<Double> millis = Stream.generate(() -> {
+                        Waits.sleep(Duration.ofMillis(50));
+                        return Waits.millisOf(() -> farm.client.get(path));
+                    })
                     .limit(4 * plan.window().toSeconds())
                     .toList();
             pages.put(path, Waits.percentile(millis, 50));
         }
+        farm.queue(queued + plan.batch() / 2);
         return new Costs(farm.dispatch(AT_ONCE, plan.batch()).each(idle).total(), pages);
     }
 
