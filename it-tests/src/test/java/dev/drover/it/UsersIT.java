@@ -47,7 +47,8 @@ class UsersIT {
             viewer GET /v1/hosts /v1/hosts/{host} /v1/hosts/{host}/events
             viewer GET /v1/slots /v1/slots/{host}/{number} /v1/slots/{host}/{number}/events
             viewer GET /v1/networks /v1/networks/{name} /v1/networks/{name}/addresses /v1/datastores /v1/vms/{id}/snapshots
-            viewer POST /v1/tokens
+            viewer POST /v1/tokens /v1/logins
+            login POST /v1/logins/redeem
             agent PUT /v1/agents/{host}/vms/{id}/saved-disks/{number}
             user GET /v1/jobs/{id}/why /v1/vms/{id}/why
             user POST /v1/vms/{id}/reboot /v1/vms/{id}/suspend /v1/vms/{id}/resume /v1/vms/{id}/hold /v1/vms/{id}/release

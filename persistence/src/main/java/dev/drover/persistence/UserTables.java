@@ -5,7 +5,9 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.statement.StatementContext;
@@ -14,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 /** The users and their tokens, and through {@link #hosts} the hosts' credentials, within one transaction. A token is stored only as its SHA-256. */
 public final class UserTables {
     private static final String TOKEN = "id, sha256, account, note, origin, created_at, expires_at";
+
+    private static final String LOGIN = "id, sha256, account, maker_sha256, claim, expires_at";
 
     private final Handle handle;
 
@@ -36,11 +40,26 @@ public final class UserTables {
     /** A Unix account that gets no token from a host. */
     public record ShutOut(String name, Instant since) {}
 
+    /**
+     * A login link that has not been used.
+     *
+     * @param makerSha256 that of the token that made it
+     * @param claim what that token says, if it came from a host's socket and so has no row
+     */
+    public record Login(
+            long id,
+            String sha256,
+            String user,
+            String makerSha256,
+            @Nullable String claim,
+            Instant expiresAt) {}
+
     /** All that there is, and the database's time when it was read. */
     public record Contents(
             List<User> users,
             List<Token> tokens,
             List<ShutOut> shutOut,
+            List<Login> logins,
             List<HostTables.Credential> credentials,
             List<HostTables.Invitation> invitations,
             Instant at) {}
@@ -89,6 +108,7 @@ public final class UserTables {
                 handle.select("SELECT name, since FROM shut_out ORDER BY name")
                         .map((row, context) -> new ShutOut(row.getString(1), time(row, 2)))
                         .list(),
+                logins(),
                 hosts().credentials(),
                 hosts().invitations(),
                 handle.select("SELECT clock_timestamp()")
@@ -119,14 +139,13 @@ public final class UserTables {
         return handle.execute("DELETE FROM account WHERE name = ?", name);
     }
 
-    public Token addToken(String sha256, String user, @Nullable String note, Duration lifetime) {
+    public Token addToken(String sha256, String user, @Nullable String note, Instant expiry) {
         return handle.select(
-                        "INSERT INTO token (sha256, account, note, expires_at) VALUES (?, ?, ?, now() + ? * interval '1 second') RETURNING "
-                                + TOKEN,
+                        "INSERT INTO token (sha256, account, note, expires_at) VALUES (?, ?, ?, ?) RETURNING " + TOKEN,
                         sha256,
                         user,
                         note,
-                        lifetime.toSeconds())
+                        expiry.atOffset(ZoneOffset.UTC))
                 .map(UserTables::token)
                 .one();
     }
@@ -147,6 +166,45 @@ public final class UserTables {
         return handle.select("SELECT EXISTS (SELECT FROM token WHERE revoked AND sha256 = ?)", sha256)
                 .mapTo(boolean.class)
                 .one();
+    }
+
+    public List<Login> logins() {
+        return handle.select("SELECT " + LOGIN + " FROM login WHERE expires_at > now()")
+                .map(UserTables::login)
+                .list();
+    }
+
+    public Login addLogin(String sha256, String user, String makerSha256, @Nullable String claim, Duration lifetime) {
+        return handle.select(
+                        "INSERT INTO login (sha256, account, maker_sha256, claim, expires_at) VALUES (?, ?, ?, ?, now() + ? * interval '1 second') RETURNING "
+                                + LOGIN,
+                        sha256,
+                        user,
+                        makerSha256,
+                        claim,
+                        lifetime.toSeconds())
+                .map(UserTables::login)
+                .one();
+    }
+
+    /** Drops the links that have expired, and all but this many of the user's latest. */
+    public int pruneLogins(String user, int kept) {
+        return handle.execute(
+                "DELETE FROM login WHERE expires_at <= now() OR id IN (SELECT id FROM login WHERE account = ? ORDER BY id DESC OFFSET ?)",
+                user,
+                kept);
+    }
+
+    /** Only one taker gets it. */
+    public Optional<Login> takeLogin(long id) {
+        return handle.select("DELETE FROM login WHERE id = ? AND expires_at > now() RETURNING " + LOGIN, id)
+                .map(UserTables::login)
+                .findOne();
+    }
+
+    private static Login login(ResultSet row, StatementContext context) throws SQLException {
+        return new Login(
+                row.getLong(1), row.getString(2), row.getString(3), row.getString(4), row.getString(5), time(row, 6));
     }
 
     private static User user(ResultSet row, StatementContext context) throws SQLException {

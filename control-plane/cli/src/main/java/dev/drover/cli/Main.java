@@ -19,6 +19,7 @@ import dev.drover.cli.command.Top;
 import dev.drover.cli.command.UserCommands;
 import dev.drover.cli.command.VmCommands;
 import dev.drover.cli.command.VmOperations;
+import dev.drover.cli.command.WebConsole;
 import dev.drover.cli.demo.Demo;
 import dev.drover.cli.doctor.Doctor;
 import dev.drover.cli.local.LocalCommands;
@@ -83,6 +84,7 @@ public final class Main {
     static List<Command> commands() {
         List<Command> commands = new ArrayList<>(LocalCommands.table());
         commands.add(Demo.command());
+        commands.add(WebConsole.command());
         commands.addAll(JobCommands.table());
         commands.addAll(SessionCommands.table());
         commands.addAll(VmCommands.table());

@@ -49,7 +49,7 @@ public final class Catalog {
 
     public CompletableFuture<Slice> list(Filter filter, String afterSortKey, int limit) {
         List<Object> arguments = new ArrayList<>();
-        return slice(filter.query(COLUMNS, afterSortKey, limit + 1, arguments), arguments, "sort_key", limit);
+        return slice(filter.query(COLUMNS, afterSortKey, limit + 1, arguments), arguments, filter.order(), limit);
     }
 
     /** Turns a row's state into what is shown of it, and may remember that for as long as the row's version is the same. */
@@ -68,7 +68,7 @@ public final class Catalog {
             Filter filter, String afterSortKey, int limit, Renderer<T> renderer) {
         List<Object> arguments = new ArrayList<>();
         String heads = "SELECT actor, version, bytes FROM (" + filter.query(HEADS, afterSortKey, limit + 1, arguments)
-                + ") heads ORDER BY sort_key LIMIT " + (limit + 1);
+                + ") heads ORDER BY " + filter.order() + " LIMIT " + (limit + 1);
         return database.change(handle -> {
             handle.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
             List<@Nullable T> items = new ArrayList<>();

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  * Which rows of a listing are wanted. No statuses means any, unless some are {@code recent}.
  *
  * @param recent further statuses, in which a row counts only if it finished lately
+ * @param descending from the highest sort key down, so that "after" a key means below it
  */
 public record Filter(
         String listing,
@@ -17,11 +18,12 @@ public record Filter(
         @Nullable String host,
         @Nullable String owner,
         @Nullable String queue,
-        @Nullable Recent recent) {
+        @Nullable Recent recent,
+        boolean descending) {
     public record Recent(List<String> statuses, long seconds) {}
 
     public Filter(String listing, List<String> statuses, @Nullable String name, @Nullable String host) {
-        this(listing, statuses, name, host, null, null, null);
+        this(listing, statuses, name, host, null, null, null, false);
     }
 
     public static Filter all(String listing) {
@@ -29,20 +31,28 @@ public record Filter(
     }
 
     public Filter ownedBy(@Nullable String user) {
-        return new Filter(listing, statuses, name, host, user, queue, recent);
+        return new Filter(listing, statuses, name, host, user, queue, recent, descending);
     }
 
     public Filter inQueue(@Nullable String wanted) {
-        return new Filter(listing, statuses, name, host, owner, wanted, recent);
+        return new Filter(listing, statuses, name, host, owner, wanted, recent, descending);
     }
 
     public Filter or(Recent lately) {
-        return new Filter(listing, statuses, name, host, owner, queue, lately);
+        return new Filter(listing, statuses, name, host, owner, queue, lately, descending);
+    }
+
+    public Filter reversed() {
+        return new Filter(listing, statuses, name, host, owner, queue, recent, !descending);
+    }
+
+    String order() {
+        return descending ? "sort_key DESC" : "sort_key";
     }
 
     /** Each status is read from its own part of an index, so that the cost does not grow with the history. */
     String query(String columns, String afterSortKey, int limit, List<Object> arguments) {
-        String first = " ORDER BY sort_key LIMIT " + limit + ")";
+        String first = " ORDER BY " + order() + " LIMIT " + limit + ")";
         List<String> parts = new ArrayList<>();
         if (statuses.isEmpty() && recent == null) {
             parts.add("(" + rows(columns, afterSortKey, arguments) + first);
@@ -69,8 +79,13 @@ public record Filter(
 
     private String narrowed(String afterSortKey, List<Object> arguments) {
         arguments.add(afterSortKey);
-        return "sort_key > ?" + equal("name", name, arguments) + equal("host", host, arguments)
-                + equal("owner", owner, arguments) + equal("queue", queue, arguments);
+        // The empty key is below every other, and stands for the start in either direction.
+        String beyond = descending && !afterSortKey.isEmpty() ? "sort_key < ?" : "sort_key > ?";
+        return beyond
+                + equal("name", name, arguments)
+                + equal("host", host, arguments)
+                + equal("owner", owner, arguments)
+                + equal("queue", queue, arguments);
     }
 
     private static String equal(String column, @Nullable String value, List<Object> arguments) {

@@ -226,6 +226,16 @@ CREATE TABLE token (
     revoked    boolean NOT NULL DEFAULT false
 );
 
+-- A login link, until it is used. The claim is that of a maker's token from a host's socket, less its signature.
+CREATE TABLE login (
+    id           bigserial PRIMARY KEY,
+    sha256       text NOT NULL,
+    account      text COLLATE "C" NOT NULL,
+    maker_sha256 text NOT NULL,
+    claim        text,
+    expires_at   timestamptz NOT NULL
+);
+
 -- One that names a host is for that host alone.
 CREATE TABLE invitation (
     id         bigserial PRIMARY KEY,

@@ -15,7 +15,9 @@ public record Caller(Kind kind, String name, @Nullable Role role) {
         VOUCHED,
         HOST,
         /** The holder of a join token. The name is its invitation's id. */
-        INVITED
+        INVITED,
+        /** The holder of a login link. The name is the link's id. */
+        LOGIN
     }
 
     public boolean isAtLeast(Role least) {

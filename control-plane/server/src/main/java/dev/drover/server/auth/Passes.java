@@ -69,6 +69,9 @@ final class Passes {
                     new Caller(Caller.Kind.INVITED, Long.toString(invitation.id()), null),
                     invitation.expiresAt());
         }
+        for (UserTables.Login login : contents.logins()) {
+            add(login.sha256(), new Caller(Caller.Kind.LOGIN, Long.toString(login.id()), null), login.expiresAt());
+        }
         // Last, because a host chooses its own hash, and must not displace another's token with it.
         for (HostTables.Credential credential : contents.credentials()) {
             if (credential.revokedAt() == null) {
@@ -114,6 +117,20 @@ final class Passes {
                                         "Invite the host again.")
                                 .exception()),
                 Instant.ofEpochSecond(expiry));
+    }
+
+    /** A voucher without its signature: the host, the account and the expiry, which are no secret. */
+    static String claimOf(String voucher) {
+        Matcher parts = VOUCHER.matcher(voucher);
+        if (!parts.matches()) {
+            throw new IllegalArgumentException("not a voucher");
+        }
+        return String.join("_", parts.group(1), parts.group(2), parts.group(3));
+    }
+
+    Optional<String> signAgain(String claim) {
+        String[] parts = claim.split("_", -1);
+        return voucher(fromHex(parts[0]), fromHex(parts[1]), Long.parseLong(parts[2]));
     }
 
     private boolean mayBeVouchedFor(String account) {

@@ -131,17 +131,12 @@ public final class Users {
         return tokens.change(tables -> {
             UserTables.Contents contents = tables.contents();
             UserTables.User user = existing(contents, name);
-            if (contents.tokens().stream()
-                            .filter(held -> name.equals(held.user()))
-                            .count()
-                    >= MOST_TOKENS_EACH) {
-                throw new Refusal(
-                                Refusal.Code.WRONG_STATE,
-                                "The user '" + name + "' already has " + MOST_TOKENS_EACH + " tokens.",
-                                "Revoke some first.")
-                        .exception();
-            }
-            UserTables.Token token = tables.addToken(Secrets.hash(secret), user.name(), spec.note(), spec.lifetime());
+            requireRoomForToken(contents, name);
+            UserTables.Token token = tables.addToken(
+                    Secrets.hash(secret),
+                    user.name(),
+                    spec.note(),
+                    contents.at().plus(spec.lifetime()));
             tables.note(caller.name(), "create-token", token.id() + " of " + name);
             return view(token, secret);
         });
@@ -158,6 +153,16 @@ public final class Users {
                     return tables.revoke(token);
                 })
                 .thenAccept(revoked -> {});
+    }
+
+    static void requireRoomForToken(UserTables.Contents contents, String name) {
+        if (contents.tokens().stream().filter(held -> name.equals(held.user())).count() >= MOST_TOKENS_EACH) {
+            throw new Refusal(
+                            Refusal.Code.WRONG_STATE,
+                            "The user '" + name + "' already has " + MOST_TOKENS_EACH + " tokens.",
+                            "Revoke some first.")
+                    .exception();
+        }
     }
 
     /** Or a host could make a token that outlives its own credential, or revoke an admin's. */

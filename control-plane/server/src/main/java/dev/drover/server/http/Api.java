@@ -14,6 +14,7 @@ import dev.drover.protocol.api.HostNote;
 import dev.drover.protocol.api.SnapshotSpec;
 import dev.drover.protocol.api.VmResize;
 import dev.drover.server.auth.Admissions;
+import dev.drover.server.auth.Logins;
 import dev.drover.server.auth.Tokens;
 import dev.drover.server.auth.Users;
 import dev.drover.server.cluster.Node;
@@ -50,6 +51,7 @@ public final class Api {
     private final FeedRoutes feed;
     private final AgentRoutes agents;
     private final UserRoutes users;
+    private final LoginRoutes logins;
     private final JoinRoutes joins;
     private final NetworkRoutes networks;
     private final DoctorRoutes doctor;
@@ -101,6 +103,7 @@ public final class Api {
         doctor = new DoctorRoutes(database, hosts, members, scheduler, certificate);
         metrics = new MetricsRoutes(meters, database, scheduler, hosts, members, pulses);
         gate = new Gate(tokens);
+        logins = new LoginRoutes(new Logins(tokens));
         joins = new JoinRoutes(admissions);
         agents = new AgentRoutes(imageStore, lists, gate, post, system);
     }
@@ -237,6 +240,8 @@ public final class Api {
             case CREATE_TOKEN -> users.createToken(call);
             case LIST_TOKENS -> users.listTokens(call);
             case REVOKE_TOKEN -> users.revokeToken(call);
+            case CREATE_LOGIN -> logins.create(call);
+            case REDEEM_LOGIN -> logins.redeem(call);
             case AUDIT -> users.audit(call);
             case DOCTOR -> doctor.examine(call);
             case FEED -> feed.stream(call);

@@ -3,6 +3,7 @@ package dev.drover.server.http;
 import dev.drover.protocol.Refusal;
 import dev.drover.server.auth.Admissions;
 import dev.drover.server.auth.Caller;
+import dev.drover.server.auth.Logins;
 import dev.drover.server.auth.Tokens;
 import java.util.List;
 import java.util.Optional;
@@ -42,6 +43,9 @@ final class Gate {
         if (hasToken && route.access == Access.INVITED) {
             return Admissions.lapsedInvitation();
         }
+        if (hasToken && route.access == Access.LOGIN) {
+            return Logins.lapsedLink();
+        }
         return new Refusal(
                 Refusal.Code.UNAUTHENTICATED,
                 hasToken
@@ -53,6 +57,7 @@ final class Gate {
     private static String remedy(Route route, Caller caller) {
         return switch (route.access) {
             case INVITED -> "Use the secret of a join token.";
+            case LOGIN -> "Use the secret of a login link.";
             case AGENT -> "Use that host's own credential.";
             default ->
                 "Use that of a user whose role is at least " + route.access

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElseGet;
 
 import dev.drover.persistence.catalog.Filter;
+import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.ArrayIndices;
 import dev.drover.protocol.api.JobState;
 import dev.drover.protocol.api.Page;
@@ -76,7 +77,8 @@ final class JobLists {
                         call.text(Parameter.HOST))
                 .ownedBy(call.text(Parameter.OWNER))
                 .inQueue(call.text(Parameter.QUEUE));
-        return seconds < 0 ? filter : filter.or(new Filter.Recent(among(JobRoutes.FINAL, asked), seconds));
+        return Lists.ordered(
+                call, seconds < 0 ? filter : filter.or(new Filter.Recent(among(JobRoutes.FINAL, asked), seconds)));
     }
 
     private static List<String> among(List<String> states, List<String> asked) {
@@ -90,6 +92,10 @@ final class JobLists {
                 filter(call, CatalogProjection.listingOfMembers(parent.summary().id()));
         if (!call.flag(Parameter.UNPLACED, false) || !(parent instanceof JobArray array)) {
             return page(call, filter);
+        }
+        if (filter.descending()) {
+            throw Refusal.invalid("Unplaced members are listed only by rising index.", "Leave order or unplaced out.")
+                    .exception();
         }
         String after = call.after("\\d{1,9}");
         int first = after.isEmpty() ? 0 : Integer.parseInt(after) + 1;

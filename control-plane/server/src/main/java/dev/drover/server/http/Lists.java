@@ -1,5 +1,6 @@
 package dev.drover.server.http;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.catalog.Catalog;
@@ -7,6 +8,8 @@ import dev.drover.persistence.catalog.CatalogKeeper;
 import dev.drover.persistence.catalog.Entry;
 import dev.drover.persistence.catalog.Filter;
 import dev.drover.persistence.catalog.Happening;
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.EventView;
 import dev.drover.protocol.api.Page;
 import dev.drover.server.entity.State;
@@ -40,6 +43,18 @@ final class Lists {
                 .thenApply(slice -> new Page<>(
                         states(slice.entries()),
                         slice.more() ? Call.cursor(slice.last().sortKey()) : null));
+    }
+
+    /** The filter, in the order that the request asks for. */
+    static Filter ordered(Call call, Filter filter) {
+        String order = requireNonNullElse(call.text(Parameter.ORDER), "oldest");
+        return switch (order) {
+            case "oldest" -> filter;
+            case "newest" -> filter.reversed();
+            default ->
+                throw Refusal.invalid("order cannot be '" + Checks.shortened(order) + "'.", "Give oldest or newest.")
+                        .exception();
+        };
     }
 
     /** For a list that is known to be short, such as the hosts or one host's VMs. */

@@ -7,6 +7,7 @@ enum Parameter {
             "integer",
             "The most items in a page: 500 by default, 10000 at most. A page of large items may hold fewer."),
     CURSOR("cursor", "string", "The `next` of the page before."),
+    ORDER("order", "string", "`oldest` first, which is the default, or `newest`. Give the same with each cursor."),
     STATE("state", "string", "States, separated by commas."),
     NAME("name", "string", "A name, matched exactly."),
     HOST("host", "string", "Only what is, or last was, on this host."),

@@ -86,6 +86,7 @@ import dev.drover.protocol.api.VmStop;
 import dev.drover.protocol.api.VmView;
 import dev.drover.protocol.api.VoucherView;
 import dev.drover.protocol.api.WhyView;
+import dev.drover.server.auth.LoginView;
 import java.util.EnumSet;
 import java.util.List;
 
@@ -104,9 +105,10 @@ enum Route {
             200,
             NONE,
             page(JobView.class),
-            "List jobs, oldest first",
+            "List jobs",
             LIMIT,
             CURSOR,
+            Parameter.ORDER,
             STATE,
             NAME,
             HOST,
@@ -284,12 +286,14 @@ enum Route {
             200,
             NONE,
             page(VmView.class),
-            "List VMs, oldest first",
+            "List VMs",
             LIMIT,
             CURSOR,
+            Parameter.ORDER,
             STATE,
             NAME,
-            HOST),
+            HOST,
+            Parameter.OWNER),
     SHOW_VM("GET /v1/vms/{id}", VIEWER, 200, NONE, json(VmView.class), "Show a VM, by id or unique name"),
     WAIT_FOR_VM(
             "GET /v1/vms/{id}/wait",
@@ -669,6 +673,20 @@ enum Route {
             LIMIT,
             CURSOR),
     REVOKE_TOKEN("DELETE /v1/tokens/{id}", VIEWER, 204, NONE, NONE, "Revoke a token"),
+    CREATE_LOGIN(
+            "POST /v1/logins",
+            VIEWER,
+            201,
+            NONE,
+            json(LoginView.class),
+            "Make the secret of a login link, which can be redeemed once"),
+    REDEEM_LOGIN(
+            "POST /v1/logins/redeem",
+            Access.LOGIN,
+            201,
+            NONE,
+            json(LoginView.class),
+            "Exchange a login link's secret, sent as the bearer token, for a token of its maker's"),
 
     AUDIT(
             "GET /v1/audit",

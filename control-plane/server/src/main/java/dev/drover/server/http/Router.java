@@ -43,6 +43,7 @@ final class Router {
     private final Gate gate;
     private final Function<Call, CompletableFuture<?>> handler;
     private final ActorSystem<?> system;
+    private final ConsoleFiles console = new ConsoleFiles();
     private final Allowance bodies = new Allowance(BODY_PERMITS);
     private final Allowance creates = new Allowance(MOST_CREATES);
 
@@ -69,7 +70,9 @@ final class Router {
         List<Route> here =
                 ROUTES.stream().filter(route -> route.matches(segments)).toList();
         if (here.isEmpty()) {
-            throw Responses.notFound("route", request.getUri().path(), "GET /v1/openapi.json lists the routes.");
+            return completedFuture(console.answer(request)
+                    .orElseThrow(() -> Responses.notFound(
+                            "route", request.getUri().path(), "GET /v1/openapi.json lists the routes.")));
         }
         Optional<Route> matched = here.stream()
                 .filter(route -> route.method.equals(request.method().value()))

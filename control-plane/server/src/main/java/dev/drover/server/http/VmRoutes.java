@@ -129,13 +129,10 @@ final class VmRoutes {
     }
 
     CompletableFuture<Page<VmView>> list(Call call) {
-        return lists.page(
-                        call,
-                        new Filter(
-                                KIND,
-                                call.states(VmState.values()),
-                                call.text(Parameter.NAME),
-                                call.text(Parameter.HOST)))
+        Filter filter = new Filter(
+                        KIND, call.states(VmState.values()), call.text(Parameter.NAME), call.text(Parameter.HOST))
+                .ownedBy(call.text(Parameter.OWNER));
+        return lists.page(call, Lists.ordered(call, filter))
                 .thenApply(page -> Lists.map(page, Vm.class::cast))
                 .thenCompose(page -> workloads
                         .whyWaiting(page.items().stream().map(Vm::waitingShape).filter(Objects::nonNull))

@@ -27,6 +27,7 @@ class PassesTest {
                         shutOut.stream()
                                 .map(name -> new UserTables.ShutOut(name, NOON))
                                 .toList(),
+                        List.of(),
                         List.of(host),
                         List.of(),
                         NOON),

@@ -1,0 +1,95 @@
+package dev.drover.server.auth;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.persistence.UserTables;
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.Secrets;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * The rules for login links. A link stands on the token that made it: it lapses with that token, and what it is exchanged
+ * for lasts no longer and may do no more.
+ */
+public final class Logins {
+    private static final Duration LINK_LIFETIME = Duration.ofMinutes(5);
+    private static final Duration TOKEN_LIFETIME = Duration.ofHours(12);
+    private static final int MOST_EACH = 20;
+    private static final int MOST_OPEN = 10_000;
+
+    private final Tokens tokens;
+
+    public Logins(Tokens tokens) {
+        this.tokens = tokens;
+    }
+
+    public CompletableFuture<LoginView> create(Caller caller, String token) {
+        String secret = Secrets.next();
+        String claim = caller.kind() == Caller.Kind.VOUCHED ? Passes.claimOf(token) : null;
+        return tokens.change(tables -> {
+            // A user's oldest links make way, so only a host that vouches for very many accounts can fill the table.
+            tables.pruneLogins(caller.name(), MOST_EACH - 1);
+            if (tables.logins().size() >= MOST_OPEN) {
+                throw new Refusal(
+                                Refusal.Code.OVERLOADED,
+                                MOST_OPEN + " login links are open.",
+                                "Try again in a few minutes.")
+                        .exception();
+            }
+            UserTables.Login login =
+                    tables.addLogin(Secrets.hash(secret), caller.name(), Secrets.hash(token), claim, LINK_LIFETIME);
+            return new LoginView(secret, login.expiresAt(), null);
+        });
+    }
+
+    public CompletableFuture<LoginView> redeem(Caller holder) {
+        return tokens.change(tables -> {
+            UserTables.Login login =
+                    tables.takeLogin(Long.parseLong(holder.name())).orElseThrow(Logins::lapsed);
+            UserTables.Contents contents = tables.contents();
+            String claim = login.claim();
+            return claim == null ? newToken(tables, contents, login) : sameVoucher(contents, login, claim);
+        });
+    }
+
+    private static LoginView newToken(UserTables tables, UserTables.Contents contents, UserTables.Login login) {
+        Instant latest = contents.at().plus(TOKEN_LIFETIME);
+        Instant expiry = contents.tokens().stream()
+                .filter(maker -> maker.sha256().equals(login.makerSha256())
+                        && maker.user().equals(login.user()))
+                .map(maker -> requireNonNullElse(maker.expiresAt(), latest))
+                .filter(contents.at()::isBefore)
+                .findFirst()
+                .map(makers -> makers.isBefore(latest) ? makers : latest)
+                .orElseThrow(Logins::lapsed);
+        Users.requireRoomForToken(contents, login.user());
+        String secret = Secrets.next();
+        UserTables.Token token = tables.addToken(Secrets.hash(secret), login.user(), "console", expiry);
+        tables.note(login.user(), "create-token", token.id() + " of " + login.user());
+        return new LoginView(secret, expiry, Long.toString(token.id()));
+    }
+
+    /** The maker's own voucher, signed again, since the database keeps no secret that would serve as one. */
+    private static LoginView sameVoucher(UserTables.Contents contents, UserTables.Login login, String claim) {
+        Passes passes = new Passes(contents, contents.at());
+        return passes.signAgain(claim)
+                .filter(voucher -> Secrets.hash(voucher).equals(login.makerSha256()))
+                .flatMap(voucher ->
+                        passes.of(voucher, contents.at()).map(pass -> new LoginView(voucher, pass.expiry(), null)))
+                .orElseThrow(Logins::lapsed);
+    }
+
+    private static RefusedException lapsed() {
+        return lapsedLink().exception();
+    }
+
+    public static Refusal lapsedLink() {
+        return new Refusal(
+                Refusal.Code.UNAUTHENTICATED,
+                "The login link has been used or has expired, or the token that made it has lapsed.",
+                "Run drover console for another.");
+    }
+}

@@ -1,0 +1,143 @@
+// Signs in, and shows the page that the address names.
+
+import {notify} from './actions.js';
+import {get, path, send, withQuery} from './api.js';
+import {on} from './bus.js';
+import {h, patch} from './dom.js';
+import {follow} from './feed.js';
+import {live} from './live.js';
+import createVms from './pages/create-vms.js';
+import host from './pages/host.js';
+import hosts from './pages/hosts.js';
+import job from './pages/job.js';
+import jobs from './pages/jobs.js';
+import lockspace from './pages/lockspace.js';
+import lockspaces from './pages/lockspaces.js';
+import overview from './pages/overview.js';
+import submitJob from './pages/submit-job.js';
+import timeline from './pages/timeline.js';
+import usage from './pages/usage.js';
+import vm from './pages/vm.js';
+import vms from './pages/vms.js';
+import {keep, session} from './session.js';
+import {showShell} from './shell.js';
+import {sampleDepths} from './trends.js';
+import {empty, heading, link} from './widgets.js';
+
+const PAGES = new Map(Object.entries({
+  '': overview,
+  'jobs': jobs, 'jobs/new': submitJob, 'jobs/*': job,
+  'vms': vms, 'vms/new': createVms, 'vms/*': vm,
+  'timeline': timeline,
+  'hosts': hosts, 'hosts/*': host,
+  'lockspaces': lockspaces, 'lockspaces/*': lockspace,
+  'usage': usage,
+}));
+const LOGIN = '#login=';
+
+const main = document.getElementById('page');
+let signedIn = new AbortController();
+let showing = new AbortController();
+
+function notFound(page) {
+  page.title('Not found');
+  page.root.append(heading('There is no such page'), empty(link('', 'Go to the overview')));
+}
+
+function showPage() {
+  showing.abort();
+  showing = new AbortController();
+  const {signal} = showing;
+  const [address, search] = location.hash.replace(/^#\/?/, '').split('?');
+  const [section, id] = address.split('/');
+  const query = Object.fromEntries(new URLSearchParams(search));
+  const problem = h('p.problem', {role: 'alert'});
+  const root = h('div.stack');
+  const focused = main.contains(document.activeElement) && document.activeElement.name;
+  main.replaceChildren(problem, root);
+  showShell({section});
+  (PAGES.get(address) ?? PAGES.get(`${section}/*`) ?? notFound)({
+    root, id, query, signal,
+    title: title => signal.aborted || showShell({title}),
+    /** This page's address, with some parameters changed. */
+    with: changes => withQuery(`#/${address}`, {...query, ...changes}),
+    // The banner speaks for a server that does not answer.
+    live: (concerns, load) => live(signal, concerns, load, failure => patch(problem, failure?.status !== 0 && failure?.message)),
+  });
+  const field = [...main.querySelectorAll('[name], [autofocus]')].find(one => one.name === focused || one.autofocus);
+  (field ?? main).focus({preventScroll: true});
+  scrollTo(0, 0);
+}
+
+function showSignIn(why) {
+  signedIn.abort();
+  showing.abort();
+  session.user = null;
+  showShell({title: 'Sign in'});
+  main.replaceChildren(h('section.panel.sign-in',
+    h('h1', 'Sign in'),
+    h('p.problem', why),
+    h('p', 'Run this where you use Drover, and open the link that it prints.'),
+    h('pre', 'drover console')));
+}
+
+async function signOut() {
+  const {id} = session.login;
+  let why = null;
+  signedIn.abort();
+  showing.abort();
+  if (id) {
+    await send('DELETE', path`tokens/${id}`).catch(() => {
+      why = `This browser has forgotten its token, but could not revoke it. Run: drover token revoke ${id}`;
+    });
+  }
+  keep(null);
+  showSignIn(why);
+}
+
+/** Gives the reason if it failed. */
+async function redeem() {
+  const token = location.hash.slice(LOGIN.length);
+  history.replaceState(null, '', '#/');
+  try {
+    keep(await send('POST', 'logins/redeem', {token}));
+    return null;
+  } catch (failure) {
+    return [401, 403].includes(failure.status) ? 'That link has been used, or has expired.' : failure.message;
+  }
+}
+
+async function start() {
+  signedIn.abort();
+  showing.abort();
+  const refused = location.hash.startsWith(LOGIN) ? await redeem() : null;
+  if (!session.login) return showSignIn(refused);
+  try {
+    session.user = await get('whoami');
+  } catch (failure) {
+    return showSignIn(refused ?? (failure.status === 401 ? 'Your session has ended.' : `${failure.message} Reload to try again.`));
+  }
+  if (refused) notify(`${refused} You are still signed in as ${session.user.name}.`, 'bad');
+  signedIn = new AbortController();
+  follow(signedIn.signal);
+  sampleDepths(signedIn.signal);
+  showShell({signOut});
+  showPage();
+}
+
+on('lapsed', () => {
+  keep(null);
+  showSignIn('Your session has ended.');
+});
+
+// A change of role breaks the feed off, so this is when to look for one.
+on('connection', async () => {
+  const user = await get('whoami').catch(() => null);
+  if (user && session.user && user.role !== session.user.role) {
+    session.user = user;
+    showPage();
+  }
+});
+
+addEventListener('hashchange', () => (location.hash.startsWith(LOGIN) || !session.user ? start() : showPage()));
+start();

@@ -1,0 +1,58 @@
+// What an operator should look at now, the worst first.
+
+import {get, list, path} from '../api.js';
+import {h} from '../dom.js';
+import {age, count, now} from '../format.js';
+import {empty, hostLink, link, panel, workLink} from '../widgets.js';
+
+const MOST = 8;
+const FEW = 3;
+const LONG_WAIT = 5 * 60_000;
+
+export async function readTroubles() {
+  const [failedJobs, failedVms, queued, pending, lockspaces] = await Promise.all([
+    get('jobs', {state: 'failed', finishedWithinSeconds: 3600, order: 'newest', brief: true, limit: FEW}),
+    get('vms', {state: 'failed', order: 'newest', limit: FEW}),
+    get('jobs', {state: 'queued', brief: true, limit: 1}),
+    get('vms', {state: 'pending', limit: 1}),
+    list('lockspaces', {}, 500),
+  ]);
+  return {failedJobs, failedVms, queued, pending, lockspaces};
+}
+
+export function attention(hosts, scheduler, troubles) {
+  const items = [...find(hosts, scheduler, troubles)].sort(([one], [other]) => (other === 'bad') - (one === 'bad'));
+  return panel('Needs attention', items.length > MOST && `${MOST} of ${items.length}`,
+    items.length
+      ? h('ul.attention', items.slice(0, MOST).map(([tone, what, why]) =>
+        h(`li.${tone}`, h('div.clipped', what), why && h('small.clipped', {title: why}, why))))
+      : empty('Nothing needs attention.'));
+}
+
+const named = (kind, work) => [workLink(`${kind}/${work.id}`), work.spec.name && [' ', h('bdi.clipped.short', work.spec.name)]];
+
+function* find(hosts, scheduler, {failedJobs, failedVms, queued, pending, lockspaces}) {
+  if (scheduler.paused) yield ['warn', 'The scheduler is paused', 'Nothing is placed until it is resumed.'];
+  for (const host of hosts) {
+    const it = what => [hostLink(host.name), ` ${what}`];
+    if (host.state === 'down') yield ['bad', it('is down'), host.reason];
+    else if (host.state === 'suspect') yield ['warn', it('is not answering'), host.reason];
+    else if (host.failing.length) yield ['bad', it('keeps failing to launch work'), host.reason];
+    else if (host.draining) yield ['warn', it('is draining'), host.note];
+    else if (host.slowLink) yield ['warn', it('has a slow link')];
+  }
+  for (const member of lockspaces.items.flatMap(lockspace => lockspace.members)) {
+    if (member.state !== 'failed') continue;
+    yield ['bad', [hostLink(member.host), ' has failed in ', link(path`lockspaces/${member.lockspace}`, member.lockspace)], member.reason];
+  }
+  for (const vm of failedVms.items) yield ['bad', [named('vm', vm), ' has failed'], vm.reason];
+  if (failedVms.next) yield ['bad', link('vms', `Over ${count(FEW, 'VM')} have failed`, {show: 'failed'})];
+  // One that has run before has not been waiting since it was made.
+  for (const [kind, [work], since] of [['job', queued.items, 'submittedAt'], ['vm', pending.items, 'createdAt']]) {
+    if (work && !work.startedAt && now() - Date.parse(work[since]) > LONG_WAIT) {
+      yield ['warn', [named(kind, work), ` has waited ${age(work[since])}`], work.reason];
+    }
+  }
+  for (const job of failedJobs.items) yield ['warn', [named('job', job), ` failed ${age(job.finishedAt)} ago`], job.reason];
+  if (failedJobs.next) yield ['warn', link('jobs', `Over ${count(FEW, 'job')} failed in the last hour`, {show: 'failed'})];
+}

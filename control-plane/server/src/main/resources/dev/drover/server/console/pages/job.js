@@ -1,0 +1,67 @@
+import {action} from '../actions.js';
+import {path} from '../api.js';
+import {h} from '../dom.js';
+import {bytes, count, duration, moment} from '../format.js';
+import {choice, hostLink, link} from '../widgets.js';
+import {memberCounts, runTime} from './jobs.js';
+import {workloadPage} from './workload.js';
+
+const LIVE = ['queued', 'held', 'starting', 'running', 'suspended'];
+
+export default function job(page) {
+  const streams = choice(page, 'stream', [['stdout', 'stdout'], ['stderr', 'stderr']]);
+  workloadPage(page, {
+    kind: 'job',
+    noun: 'Job',
+    actions,
+    details,
+    logTitle: 'Output',
+    logControls: streams,
+    output: (job, route) => !job.counts && [`${route}/logs`, {stderr: page.query.stream === 'stderr'}],
+    onLoad: job => (streams.hidden = !job.spec.stderr),
+  });
+}
+
+function actions({id, state, spec, counts}, route) {
+  const offer = (label, warning) => action(label, `job ${id}`, `${route}/${label.toLowerCase()}`, warning);
+  return [
+    state === 'queued' && offer('Hold'),
+    state === 'held' && offer('Release'),
+    state === 'running' && !counts && spec.rerunnable && offer('Requeue', 'It is stopped, and runs again from its start.'),
+    LIVE.includes(state) && offer('Cancel', `It ends${counts ? ', with all its members,' : ''} and cannot be resumed.`),
+  ];
+}
+
+const quoted = word => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+function details(job) {
+  const {spec} = job;
+  const program = spec.script ?? spec.command?.map(quoted).join(' ');
+  const array = job.id.includes('.') && job.id.split('.')[0];
+  return {
+    'Reason': !['queued', 'held'].includes(job.state) && job.reason,
+    'Exit code': job.exitCode,
+    'Members': job.counts && link('jobs', memberCounts(job), {array: job.id}),
+    'Array': array && link(path`jobs/${array}`, array),
+    'Owner': job.owner,
+    'Queue': spec.queue,
+    'Host': (job.hosts ?? [job.host]).filter(Boolean).map(host => [hostLink(host), ' ']),
+    'Attempt': job.attempt > 1 && job.attempt,
+    'Asks for': [
+      spec.cpus && count(spec.cpus, 'CPU'),
+      spec.memoryBytes && bytes(spec.memoryBytes),
+      spec.gpus && count(spec.gpus, 'GPU'),
+      spec.nodes > 1 && `on each of ${spec.nodes} hosts`,
+      spec.walltimeSeconds && `for ${duration(spec.walltimeSeconds * 1000)}`,
+    ].filter(Boolean).join(', '),
+    'Requires': spec.requirements,
+    'Leases': spec.leases?.map(use => use.lease).join(', '),
+    'Submitted': moment(job.submittedAt),
+    'Started': moment(job.startedAt),
+    'Finished': moment(job.finishedAt),
+    'Ran for': runTime(job),
+    'Used': job.usage && `${duration(job.usage.cpuSeconds * 1000)} of CPU time, and at most ${bytes(job.usage.maxMemoryBytes)}`,
+    'Directory': spec.workDir,
+    'Program': program && h('pre', program),
+  };
+}

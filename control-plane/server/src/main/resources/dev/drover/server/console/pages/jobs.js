@@ -1,0 +1,43 @@
+import {path} from '../api.js';
+import {bytes, duration, now, number} from '../format.js';
+import {ago, badge, clipped, hostLink, link} from '../widgets.js';
+import {listing} from './listing.js';
+
+export const runTime = job =>
+  job.startedAt && duration((job.finishedAt ? Date.parse(job.finishedAt) : now()) - Date.parse(job.startedAt));
+
+export const memberCounts = job =>
+  job.counts && Object.entries(job.counts).filter(([, n]) => n).map(([state, n]) => `${number(n)} ${state}`).join(', ');
+
+export default function jobs(page) {
+  const {array} = page.query;
+  listing(page, {
+    title: array ? `Members of job ${array}` : 'Jobs',
+    kind: 'job',
+    create: 'Submit a job',
+    groups: {
+      all: null,
+      waiting: 'queued,held',
+      active: 'starting,running,suspended,stopping',
+      succeeded: 'succeeded',
+      failed: 'failed',
+      cancelled: 'cancelled',
+    },
+    fields: ['name', 'owner', 'queue', 'host'],
+    query: {brief: true, array},
+    whenEmpty: array ? 'No member has been placed yet.' : 'No job has been submitted yet.',
+    columns: [
+      ['Id', job => link(path`jobs/${job.id}`, job.id)],
+      ['Name', job => clipped(job.spec.name)],
+      ['State', job => badge(job.state)],
+      ['Owner', job => job.owner],
+      ['Queue', job => job.spec.queue],
+      ['Host', job => hostLink(job.host)],
+      ['CPUs', job => number(job.spec.cpus), 'number'],
+      ['Memory', job => job.spec.memoryBytes > 0 && bytes(job.spec.memoryBytes), 'number'],
+      ['Submitted', job => ago(job.submittedAt), 'number'],
+      ['Ran for', runTime, 'number'],
+      ['Detail', job => clipped(memberCounts(job) ?? job.reason), 'rest'],
+    ],
+  });
+}

@@ -1,0 +1,79 @@
+// What the pages of a job and of a VM share.
+
+import {get, list, path} from '../api.js';
+import {chart} from '../chart.js';
+import {h, patch} from '../dom.js';
+import {bytes, count, duration, moment, number} from '../format.js';
+import {logView} from '../log.js';
+import {mayChange, mayRead} from '../session.js';
+import {badge, empty, facts, heading, history, hostLink, panel, table} from '../widgets.js';
+
+const WAITING = ['queued', 'pending', 'held'];
+const ON_A_HOST = ['running', 'suspended', 'migrating', 'stopping'];
+
+/** A missing part is not worth the whole page: the work may have moved on between two requests. */
+const optional = request => request.catch(() => null);
+
+/** `output` gives the log's route and query, or nothing for work that has no log. */
+export function workloadPage(page, {kind, noun, actions, details, logTitle, logControls, logFooter, output, onLoad}) {
+  const log = logView(page.signal);
+  const [above, below] = [h('div.stack', heading(`${noun} ${page.id}`)), h('div.stack')];
+  const logPanel = panel(logTitle, [log.status, logControls], log.text, logFooter);
+  logPanel.hidden = true;
+  page.title(`${noun} ${page.id}`);
+  page.root.append(above, logPanel, below);
+
+  page.live(event => event.kind === kind && event.id.split('.')[0] === page.id.split('.')[0], async () => {
+    const work = await get(path`${kind}s/${page.id}`);
+    // The address may hold a name, which could come to mean other work.
+    const route = path`${kind}s/${work.id}`;
+    const [events, why, slot] = await Promise.all([
+      list(`${route}/events`, {}, 1000),
+      WAITING.includes(work.state) && mayChange(work) && optional(get(`${route}/why`)),
+      ON_A_HOST.includes(work.state) && work.slot && optional(get(`slots/${work.slot}`)),
+    ]);
+    patch(above,
+      heading([`${noun} ${work.id} `, h('bdi', work.spec.name)], badge(work.state),
+        h('div.buttons', mayChange(work) && actions(work, route))),
+      h('div.columns',
+        panel('Details', null, facts(details(work))),
+        WAITING.includes(work.state) ? whyItWaits(work, why) : load(slot?.workload === `${kind}/${work.id}` && slot, work)));
+    patch(below, history(events));
+    const source = mayRead(work) && work.host && output(work, route);
+    logPanel.hidden = !source;
+    if (source) log.show(...source, [work.attempt, work.host, work.startedAt]);
+    onLoad?.(work);
+  });
+}
+
+function whyItWaits(work, why) {
+  const reason = why?.reason ?? work.reason;
+  return panel('Why it waits', null,
+    facts({
+      'Reason': reason ?? (work.state === 'held' ? 'It is held.' : 'Only its owner and operators are told.'),
+      'Place in line': number(why?.placeInLine),
+      'Estimated start': moment(why?.estimatedStartAt),
+    }),
+    why?.rulings?.length > 0 && table(why.rulings, ruling => ruling.cause, [
+      ['Ruled out', ruling => count(ruling.count, 'host')],
+      ['Because', ruling => ruling.cause, 'prose'],
+      ['Such as', ruling => ruling.hosts.map(host => [hostLink(host), ' ']), 'prose'],
+    ]));
+}
+
+function load(slot, work) {
+  if (!slot?.samples?.length) {
+    return panel('Load', null,
+      empty(work.counts ? 'Each member has its own.' : slot ? 'No sample has come yet.' : 'It is plotted while the work runs.'));
+  }
+  const to = Date.parse(slot.samples.at(-1).at);
+  const from = Math.min(Date.parse(slot.samples[0].at), to - 60_000);
+  const plot = (colour, label, name, scale) => [
+    h('h3', label),
+    chart({series: [{colour, label, points: slot.samples.map(sample => [Date.parse(sample.at), sample[name]])}], from, to, ...scale}),
+  ];
+  const unit = slot.memoryBytes > 1 << 30 ? 1 << 30 : 1 << 20;
+  return panel('Load', slot.cpuSeconds != null && `${duration(slot.cpuSeconds * 1000)} of CPU time`, h('div.small-charts',
+    plot('job', `CPUs: ${number(slot.load)} used, of ${number(slot.resources.cpus)}`, 'load', {least: slot.resources.cpus}),
+    plot('vm', `Memory: ${bytes(slot.memoryBytes ?? 0)}`, 'memoryBytes', {least: unit, unit, format: bytes})));
+}
