@@ -28,7 +28,7 @@ export function ask(title, content, ...buttons) {
 /** Posts to the route. With a warning, it asks first. */
 export function action(label, subject, route, warning) {
   async function run() {
-    const title = `${label} ${subject}`;
+    const title = `${label} ${subject}`.trim();
     if (warning && (await ask(`${title}?`, h('p', warning), ['button', 'Go back'], ['button.danger', title])) !== title) return;
     try {
       await post(route);

@@ -22,8 +22,8 @@ export default function overview(page) {
       heading('Overview', scheduler.paused && badge('paused'), h('div.buttons',
         choice(page, 'minutes', SPANS),
         isAtLeast('operator') && (scheduler.paused
-          ? action('Resume', 'the scheduler', 'scheduler/resume')
-          : action('Pause', 'the scheduler', 'scheduler/pause', 'Nothing more is placed until it is resumed. Running work goes on.')))),
+          ? action('Resume the scheduler', '', 'scheduler/resume')
+          : action('Pause the scheduler', '', 'scheduler/pause', 'Nothing more is placed until it is resumed. Running work goes on.')))),
       figures(hosts, scheduler, queues.items),
       h('div.columns.wide-first', hostMap(hosts), attention(hosts, scheduler, troubles)),
       h('div.columns', depthChart(minutes), throughputChart(minutes)));
