@@ -52,7 +52,8 @@ final class Batcher<Q, A> {
                 }
                 try {
                     trip.accept(batch);
-                } catch (RuntimeException e) {
+                } catch (RuntimeException | Error e) {
+                    // No call has a time limit, so every actor would wait for ever if this thread ended.
                     batch.forEach(waiting -> waiting.answer().tryFailure(e));
                 }
             }
