@@ -92,7 +92,7 @@ final class ControlPlane {
 
         void hear(Command command) {
             if (command instanceof Command.Wake) {
-                reminders.makeAllDue();
+                reminders.makeAllDue(state::debts);
                 remind();
                 return;
             }

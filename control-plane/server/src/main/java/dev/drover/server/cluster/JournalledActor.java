@@ -56,12 +56,12 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
     private static final long SHORTEST_ALARM_MILLIS = 100;
     private static final long LONGEST_ALARM_MILLIS = 60_000;
     private static final int EVENTS_A_SNAPSHOT = 1000;
-    private static final int MOST_LETTERS_A_TURN = 500;
+    static final int MOST_LETTERS_A_TURN = 500;
 
     private final ActorContext<Message> context;
     private final Address address;
     private final ActorRef<ClusterSharding.ShardCommand> shard;
-    private final Post post;
+    private final Sender post;
     private final Runnable written;
     private final LongConsumer writeNanos;
 
@@ -87,7 +87,7 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
             ActorContext<Message> context,
             Address address,
             ActorRef<ClusterSharding.ShardCommand> shard,
-            Post post,
+            Sender post,
             Crowd crowd,
             LongConsumer writeNanos,
             Runnable written) {
@@ -158,6 +158,9 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
         while (!undecided.isEmpty() && unwritten.size() < MOST_LETTERS_A_TURN) {
             Letter letter = undecided.remove();
             Command command = letter.command() instanceof Signed signed ? signed.command() : letter.command();
+            if (command instanceof Command.Wake) {
+                reminders.makeAllDue(before::debts);
+            }
             Decision decision;
             try {
                 decision = decide(state, command, now);
@@ -173,9 +176,6 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
             unwritten.add(new Answered(letter, decision));
         }
         turnComing = false;
-        if (!undecided.isEmpty()) {
-            callTurn();
-        }
         long began = System.nanoTime();
         return events.isEmpty()
                 ? Effect().none().thenRun(this::act)
@@ -186,10 +186,7 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
                 });
     }
 
-    private Decision decide(State state, Command command, Instant now) {
-        if (command instanceof Command.Wake) {
-            reminders.makeAllDue();
-        }
+    private static Decision decide(State state, Command command, Instant now) {
         return command instanceof Command.Wake || command instanceof Command.Read
                 ? Decision.NOTHING
                 : state.decide(command, now);
@@ -206,6 +203,11 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
                 answered -> reply(answered.letter(), state, answered.decision().refusal()));
         unwritten = List.of();
         setAlarm(state);
+        // Not before the write: what comes during one is dropped if there is too much, and no other turn would be
+        // called.
+        if (!undecided.isEmpty()) {
+            callTurn();
+        }
     }
 
     /** A turn that changed nothing, as most reads and repeats do, need not work the debts out again. */
@@ -273,7 +275,7 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
     public SignalHandler<State> signalHandler() {
         return newSignalHandlerBuilder()
                 .onSignal(RecoveryCompleted.instance(), state -> {
-                    reminders.makeAllDue();
+                    reminders.makeAllDue(state::debts);
                     turnComing = false;
                     alarmSignal = null;
                     callTurn();

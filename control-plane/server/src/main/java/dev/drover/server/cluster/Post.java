@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
-import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.State;
 import java.time.Duration;
 import java.util.EnumMap;
@@ -20,7 +19,7 @@ import org.apache.pekko.cluster.sharding.typed.javadsl.ClusterSharding;
 import org.apache.pekko.cluster.sharding.typed.javadsl.EntityTypeKey;
 
 /** Delivers to any actor in the cluster by its address, starting it if it sleeps. */
-public final class Post {
+public final class Post implements Sender {
     private static final Duration PATIENCE = Duration.ofSeconds(6);
     private static final Map<Address.Type, EntityTypeKey<Message>> KEYS = new EnumMap<>(Address.Type.class);
 
@@ -44,10 +43,7 @@ public final class Post {
         return requireNonNull(KEYS.get(type));
     }
 
-    public void send(Mail mail) {
-        tell(mail.to(), new Message.Letter(mail.command(), null, null));
-    }
-
+    @Override
     public void tell(Address to, Message message) {
         recipient(to).tell(message);
     }

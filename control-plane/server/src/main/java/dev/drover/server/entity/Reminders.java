@@ -3,9 +3,11 @@ package dev.drover.server.entity;
 import dev.drover.protocol.agent.Pace;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /** When each of an actor's debts is next to be sent. Lost in a restart, which only makes them all due. */
@@ -18,6 +20,7 @@ public final class Reminders {
     private final Map<Mail, Reminder> reminders = new HashMap<>();
     private final Supplier<Pace> pace;
     private boolean allDue = true;
+    private Supplier<List<Debt>> owedBefore = List::of;
     private int round;
     private int unreceived;
 
@@ -51,11 +54,14 @@ public final class Reminders {
         }
         round++;
         int slowdown = pace.get().slowdown();
+        Set<Debt> old = allDue && slowdown > 1 ? new HashSet<>(owedBefore.get()) : Set.of();
+        owedBefore = List::of;
         unreceived = 0;
         firstDueMillis = NEVER;
         List<Debt> due = new ArrayList<>();
         for (Debt debt : debts) {
-            Reminder reminder = reminders.computeIfAbsent(debt.mail(), fresh -> first(debt, nowMillis, slowdown));
+            Reminder reminder = reminders.computeIfAbsent(
+                    debt.mail(), fresh -> first(debt, old.contains(debt), nowMillis, slowdown));
             if (reminder.dueMillis <= nowMillis) {
                 due.add(debt);
                 reminder.dueMillis = nowMillis + reminder.gapMillis * slowdown;
@@ -70,11 +76,11 @@ public final class Reminders {
         return due;
     }
 
-    private Reminder first(Debt debt, long nowMillis, int slowdown) {
+    private Reminder first(Debt debt, boolean old, long nowMillis, int slowdown) {
         long longest = LONGEST_GAP_MILLIS * slowdown;
         if (debt.terms() == Debt.Terms.ROUTINE && !allDue) {
             return new Reminder(nowMillis + longest, LONGEST_GAP_MILLIS);
-        } else if (debt.terms() == Debt.Terms.STANDING && allDue && slowdown > 1) {
+        } else if (debt.terms() == Debt.Terms.STANDING && old) {
             return new Reminder(
                     nowMillis + Math.floorMod(debt.mail().hashCode() * SCATTER, longest), LONGEST_GAP_MILLIS);
         }
@@ -98,8 +104,10 @@ public final class Reminders {
         return unreceived == 0;
     }
 
-    public void makeAllDue() {
+    /** It is given what was owed until now, since a standing debt that is newer than this has never been sent. */
+    public void makeAllDue(Supplier<List<Debt>> owed) {
         allDue = true;
+        owedBefore = owed;
     }
 
     /** Empty when nothing more will be sent, so that the actor may sleep. */

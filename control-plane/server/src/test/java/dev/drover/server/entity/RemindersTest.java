@@ -27,7 +27,7 @@ class RemindersTest {
     void aRoutineDebtWaitsUnlessTheActorIsWoken() {
         reminders.due(List.of(), 0);
         assertThat(reminders.due(List.of(Debt.routine(MAIL)), 0)).isEmpty();
-        reminders.makeAllDue();
+        reminders.makeAllDue(List::of);
         assertThat(reminders.due(List.of(Debt.routine(MAIL)), 1)).hasSize(1);
     }
 
@@ -45,5 +45,17 @@ class RemindersTest {
         slow.due(List.of(Debt.pressing(new Mail(Address.SCHEDULER, new Command.Wake()))), 0);
         assertThat(slow.nextDueMillis()).hasValue(10_000);
         assertThat(Pace.of(500, 2)).isEqualTo(Pace.USUAL);
+    }
+
+    @Test
+    void aCrowdedServerSpreadsOutOnlyTheStandingDebtsFromBeforeItWoke() {
+        Reminders slow = new Reminders(() -> Pace.of(2500, 2));
+        List<Debt> debts = IntStream.rangeClosed(1, 100)
+                .mapToObj(slot -> Debt.standing(new Mail(Address.slot("h", slot), new Command.Read())))
+                .toList();
+        slow.makeAllDue(() -> debts.subList(0, 99));
+
+        assertThat(slow.due(debts, 0)).contains(debts.get(99)).hasSizeLessThan(10);
+        assertThat(slow.due(debts, 150_000)).hasSize(100);
     }
 }
