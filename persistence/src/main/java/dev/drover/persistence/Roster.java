@@ -72,19 +72,19 @@ public final class Roster {
 
     /** Removes a server that the cluster has given up, so that it exits if it ever wakes. Only one in good standing can. */
     public CompletableFuture<Integer> strike(String address) {
-        return database.query(handle -> handle.inTransaction(same -> {
+        return database.change(handle -> {
             lock(handle);
             return handle.execute(
                     "DELETE FROM server WHERE address = ? AND member AND id <> ? AND EXISTS (SELECT FROM server WHERE id = ?)",
                     address,
                     id,
                     id);
-        }));
+        });
     }
 
     /** The right to be the side that survives a split. It lapses on the database's clock, or with its holder. */
     public CompletableFuture<Boolean> takeLease() {
-        return database.query(handle -> handle.inTransaction(same -> {
+        return database.change(handle -> {
             lock(handle);
             boolean taken = handle.select(
                             "SELECT EXISTS (SELECT FROM server WHERE id <> ? AND lease_until > now() AND " + ALIVE
@@ -94,7 +94,7 @@ public final class Roster {
                     .one();
             return !taken
                     && handle.execute("UPDATE server SET lease_until = now() + interval '30 s' WHERE id = ?", id) == 1;
-        }));
+        });
     }
 
     public CompletableFuture<Boolean> releaseLease() {

@@ -48,7 +48,7 @@ final class LinkActor extends AbstractBehavior<Message> {
     private final Post post;
     private final Waker waker;
     private final Crowd crowd;
-    private final LogReads logReads = new LogReads();
+    private final OpenRequests requests = new OpenRequests();
     private final LockspaceWatch lockspaces;
     private final LoadHistory history = new LoadHistory();
 
@@ -128,7 +128,7 @@ final class LinkActor extends AbstractBehavior<Message> {
         } else if (message instanceof LinkMessage.TakeScans take) {
             take.replyTo().tell(new LinkMessage.Scans(lockspaces.scans()));
         } else if (message instanceof LinkMessage.Request request) {
-            logReads.ask(request, silence.mayAnswer() ? connected : null);
+            requests.ask(request, silence.mayAnswer() ? connected : null);
         }
     }
 
@@ -214,7 +214,7 @@ final class LinkActor extends AbstractBehavior<Message> {
         } else if (message instanceof LockspaceNews news) {
             lockspaces.hear(news, epoch).ifPresent(post::send);
         } else if (message instanceof ToServer.Answer answer) {
-            logReads.answered(answer);
+            requests.answered(answer);
         }
     }
 
@@ -286,6 +286,6 @@ final class LinkActor extends AbstractBehavior<Message> {
                     new HostCommand.Judge(
                             recorded.epoch(), silence.verdict(recorded.state()), silence.reason(), pulse.heardAt())));
         }
-        logReads.expire(silence.mayAnswer());
+        requests.expire(silence.mayAnswer());
     }
 }
