@@ -150,10 +150,15 @@ public sealed interface HostEvent extends Event {
         }
     }
 
-    record Noted(String why, Instant at) implements Change {
+    record Noted(String text, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
-            return host.with(host.service().noted(why));
+            return host.with(host.service().noted(text));
+        }
+
+        @Override
+        public String why() {
+            return text;
         }
     }
 
