@@ -58,7 +58,7 @@ public record Ownership(
         next.putAll(change.set());
         if (next.size() > MOST_LABELS) {
             return Decision.refuse(
-                    Refusal.Code.INVALID_VALUE,
+                    Refusal.Code.OVER_LIMIT,
                     "The host would have more than " + MOST_LABELS + " labels.",
                     "Remove some first.");
         }

@@ -223,7 +223,7 @@ public record JobArray(
             return Decision.NOTHING;
         } else if (members.apart().size() >= MOST_APART && !members.apart().containsKey(index)) {
             return Decision.refuse(
-                    Refusal.Code.TOO_LARGE,
+                    Refusal.Code.OVER_LIMIT,
                     MOST_APART + " members of job " + id + " have been held or released one by one.",
                     "Hold or release the whole array.");
         }

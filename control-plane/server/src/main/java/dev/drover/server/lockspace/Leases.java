@@ -72,7 +72,7 @@ public record Leases(NavigableMap<String, Lease> byName, List<Long> refused) {
                     "Give another place, or none.");
         } else if (taken.size() > MOST) {
             return Decision.refuse(
-                    Refusal.Code.WRONG_STATE,
+                    Refusal.Code.OVER_LIMIT,
                     "The lockspace " + in.name() + " already has " + MOST + " leases.",
                     "Use another lockspace.");
         }

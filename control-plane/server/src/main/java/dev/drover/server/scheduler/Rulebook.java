@@ -136,7 +136,7 @@ public record Rulebook(Rules rules) implements State {
         return next.queues().size() <= MOST_QUEUES && next.quotas().size() <= MOST_QUOTAS && listed <= MOST_USERS_LISTED
                 ? Decision.record(change)
                 : Decision.refuse(
-                        Refusal.Code.TOO_LARGE,
+                        Refusal.Code.OVER_LIMIT,
                         "There may be " + MOST_QUEUES + " queues, with " + MOST_USERS_LISTED
                                 + " users listed in all, and " + MOST_QUOTAS + " quotas.",
                         "Delete some first.");

@@ -61,7 +61,7 @@ record Operations(Vm vm, Instant now) {
                     "Delete it, or choose another name.");
         } else if (vm.snapshots().size() >= MOST_SNAPSHOTS) {
             return Decision.refuse(
-                    Refusal.Code.WRONG_STATE,
+                    Refusal.Code.OVER_LIMIT,
                     "VM " + vm.id() + " already has " + MOST_SNAPSHOTS + " snapshots.",
                     "Delete one first.");
         }
