@@ -164,8 +164,9 @@ static _Noreturn void become_job(void) {
     int output = field("log") ? open_log(field("log")) : -1;
     int listener = field("interactive") ? listen_for_session("job") : -1;
     if (field("interactive") && listener < 0) blame_host(CANNOT_RECORD, text("cannot make its session's socket: %m"));
-    int inputs = field("inputs") ? open(field("inputs"), O_RDONLY | O_CLOEXEC) : -1;
-    if (field("inputs") && inputs < 0) blame_host(CANNOT_RECORD, text("cannot open its input files: %m"));
+    const char *archive = field("inputArchive");
+    int inputs = archive ? open(archive, O_RDONLY | O_CLOEXEC) : -1;
+    if (archive && inputs < 0) blame_host(CANNOT_RECORD, text("cannot open its input files: %m"));
     char *failure = become_owner();
     if (failure) blame_host("cannot take on the account of a job's owner", failure);
 

@@ -177,8 +177,8 @@ static void notice_fence(void) {
 
 /*
  * Each order is one line, written whole: "stop GRACE_MILLIS REASON", "suspend SERIAL 1|0", "signal NUMBER 1|0",
- * "session NAME", "guarded PID"
- * or "fenced GRACE_MILLIS". The last is the agent's own word, for a job that no fence has reached.
+ * "session NAME", "guarded PID" or "fenced GRACE_MILLIS". The last is the agent's own word, for a job that no fence has
+ * reached. An order that only a newer agent knows is passed over.
  */
 static void read_orders(void) {
     static char orders[65536 + 1];
@@ -343,7 +343,7 @@ static void finish(void) {
     if (!orphaned) note("counted=rusage\ncpu_usec %lld\nmax_rss_kib %lld", job_micros, job_rss_kib);
     note_counters();
     record_flush();
-    if (field("outputs") && started && !stopped && !fenced) pack_outputs();
+    if (field("outputArchive") && started && !stopped && !fenced) pack_outputs();
     if (launched) run_epilogue(ended_at);
     clean_up();
     note("supervisorMicros=%lld", cpu_micros(RUSAGE_SELF) + cpu_micros(RUSAGE_CHILDREN) - job_micros);

@@ -32,7 +32,9 @@ static char *complaint_of(pid_t child, int complaints[2]) {
     int status;
     if (child < 0 || waitpid(child, &status, 0) < 0) return text("cannot start a process: %m");
     if (status == 0) return NULL;
-    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ) return text("they take over %lld MiB", atoll(field("outputBytes")) >> 20);
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ && field("maxOutputBytes")) {
+        return text("they take over %lld MiB", atoll(field("maxOutputBytes")) >> 20);
+    }
     return *said ? text("%.*s", (int)strcspn(said, "\n"), said) : text("it was cut short");
 }
 
@@ -74,7 +76,7 @@ static const char *last_name(const char *path) {
 }
 
 static bool copy_home(const char *output) {
-    const char *name = last_name(output), *to = text("%s/%s", field("home"), name);
+    const char *name = last_name(output), *to = text("%s/%s", field("returnTo"), name);
     EACH_FIELD(remap, "remap") {
         if (!strncmp(remap, name, strlen(name)) && remap[strlen(name)] == '/') to = remap + strlen(name) + 1;
     }
@@ -87,7 +89,7 @@ static _Noreturn void gather(int archive) {
     if (stat(field("nodeFile"), &marker) == 0) began = marker.st_mtim;
     if (chdir(field("tmpDir"))) die("cannot enter its directory: %m");
     struct dirent **found;
-    int new_files = field("everyOutput") ? scandir(".", &found, is_new_file, alphasort) : 0;
+    int new_files = field("newFilesAreOutputs") ? scandir(".", &found, is_new_file, alphasort) : 0;
     struct words outputs = {0}, tar = {0};
     const char *missing = NULL;
     for (int i = 0; i < new_files; i++) add(&outputs, found[i]->d_name);
@@ -103,12 +105,12 @@ static _Noreturn void gather(int archive) {
     add(&tar, "--no-unquote");
     for (size_t i = 0; i < outputs.count; i++) {
         const char *path = outputs.at[i], *name = last_name(path);
-        if (field("home") && copy_home(path)) continue;
+        if (field("returnTo") && copy_home(path)) continue;
         add(&tar, text("--directory=%s/%.*s", field("tmpDir"), (int)(name - path), path));
         add(&tar, text("./%s", name));
     }
     if (tar.count > 3) {
-        rlim_t most = atoll(field("outputBytes"));
+        rlim_t most = atoll(field("maxOutputBytes"));
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){most, most});
         char *failure = run(tar.at, STDIN_FILENO, archive);
         if (failure && ftruncate(archive, 0) == 0) die("%s", failure);
@@ -118,7 +120,7 @@ static _Noreturn void gather(int archive) {
 }
 
 void pack_outputs(void) {
-    int archive = open(field("outputs"), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), complaints[2];
+    int archive = open(field("outputArchive"), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), complaints[2];
     char *failure;
     if (archive < 0 || pipe2(complaints, O_CLOEXEC)) {
         failure = text("%m");
@@ -138,7 +140,7 @@ void pack_outputs(void) {
     }
     int directory = open("transfer", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (archive >= 0 && lseek(archive, 0, SEEK_END) == 0) {
-        unlink(field("outputs"));
+        unlink(field("outputArchive"));
     } else if (!failure && (fsync(archive) || fsync(directory))) {
         failure = text("%m");
     }

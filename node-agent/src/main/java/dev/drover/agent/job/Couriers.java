@@ -1,62 +1,107 @@
 package dev.drover.agent.job;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.agent.work.Threads;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Optional;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Carries jobs' archives between the servers and the state directory. Only a supervisor opens one, as the job's owner. */
 final class Couriers implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Couriers.class);
     private static final int AT_ONCE = 8;
     private static final Duration LONGEST_OUTAGE = Duration.ofDays(1);
     private static final Duration PAUSE = Duration.ofSeconds(2);
 
+    /** Why an archive did not get there. */
+    record Failure(Cause cause, String words) {}
+
+    enum Cause {
+        /** A server has said no. */
+        REFUSED,
+        /** None has answered, and the job can wait no longer. */
+        OUTAGE,
+        /** The agent's own disk does not take it. */
+        HOST
+    }
+
+    private interface Work {
+        void run() throws IOException;
+    }
+
     private final Path directory;
     private final Depot depot;
     private final ScheduledExecutorService threads = Threads.pool("courier", AT_ONCE);
-
-    private interface Errand {
-        void run() throws IOException;
-    }
 
     Couriers(Path directory, Depot depot) {
         this.directory = directory;
         this.depot = depot;
     }
 
-    /** Tells of the failure, in words, or of none. A job that is being stopped gets no more. */
-    void fetch(LiveJob job, Consumer<Optional<String>> done) {
-        Errand errand = () -> {
-            try (InputStream in = depot.inputs(job.attempt);
-                    OutputStream out = Files.newOutputStream(directory.resolve(JobStore.inputs(job.name)))) {
-                byte[] buffer = new byte[1 << 16];
-                for (int count; !job.stopping() && (count = in.read(buffer)) >= 0; ) {
-                    out.write(buffer, 0, count);
-                }
+    /** A job that is being stopped gets no more. */
+    void fetch(LiveJob job, Consumer<Optional<Failure>> done) {
+        threads.execute(new Errand(job, "fetch the inputs", () -> download(job), done));
+    }
+
+    private void download(LiveJob job) throws IOException {
+        if (job.stopping()) {
+            return;
+        }
+        try (InputStream in = depot.inputs(job.attempt);
+                LocalFile out = new LocalFile(directory.resolve(JobStore.inputs(job.name)))) {
+            byte[] buffer = new byte[1 << 16];
+            for (int count; !job.stopping() && (count = in.read(buffer)) >= 0; ) {
+                out.write(buffer, count);
             }
-        };
-        persist(errand, job, Instant.now().plus(LONGEST_OUTAGE), Duration.ZERO, done);
+        }
+    }
+
+    /** Its failures are unchecked, which tells them from the network's. */
+    private static final class LocalFile implements AutoCloseable {
+        private final OutputStream out;
+
+        LocalFile(Path path) {
+            try {
+                out = new FileOutputStream(path.toFile());
+            } catch (IOException e) {
+                throw new UncheckedIOException(e.getMessage(), e);
+            }
+        }
+
+        void write(byte[] bytes, int count) {
+            try {
+                out.write(bytes, 0, count);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e.getMessage(), e);
+            }
+        }
+
+        @Override
+        public void close() throws IOException {
+            out.close();
+        }
     }
 
     boolean hasOutputs(String name) {
         return Files.exists(directory.resolve(JobStore.outputs(name)));
     }
 
-    void deliver(LiveJob job, Consumer<Optional<String>> done) {
-        persist(
-                () -> depot.deliver(job.attempt, directory.resolve(JobStore.outputs(job.name))),
-                job,
-                Instant.now().plus(LONGEST_OUTAGE),
-                Duration.ZERO,
-                done);
+    /** A job that is being stopped gets one more try. */
+    void deliver(LiveJob job, Consumer<Optional<Failure>> done) {
+        Path outputs = directory.resolve(JobStore.outputs(job.name));
+        threads.execute(new Errand(job, "deliver the outputs", () -> depot.deliver(job.attempt, outputs), done));
     }
 
     void discard(String name) {
@@ -64,26 +109,53 @@ final class Couriers implements AutoCloseable {
         directory.resolve(JobStore.outputs(name)).toFile().delete();
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored")
-    private void persist(
-            Errand errand, LiveJob job, Instant deadline, Duration delay, Consumer<Optional<String>> done) {
-        threads.schedule(
-                () -> {
-                    try {
-                        errand.run();
-                        done.accept(Optional.empty());
-                    } catch (IOException e) {
-                        if (e instanceof Depot.RefusedException
-                                || job.stopping()
-                                || Instant.now().isAfter(deadline)) {
-                            done.accept(Optional.of(String.valueOf(e.getMessage())));
-                        } else {
-                            persist(errand, job, deadline, PAUSE, done);
-                        }
-                    }
-                },
-                delay.toMillis(),
-                TimeUnit.MILLISECONDS);
+    /** Tries until it has an outcome, and tells of that once. */
+    private final class Errand implements Runnable {
+        private final LiveJob job;
+        private final String what;
+        private final Work work;
+        private final Consumer<Optional<Failure>> done;
+        private final long deadline = System.nanoTime() + LONGEST_OUTAGE.toNanos();
+        private boolean logged;
+
+        Errand(LiveJob job, String what, Work work, Consumer<Optional<Failure>> done) {
+            this.job = job;
+            this.what = what;
+            this.work = work;
+            this.done = done;
+        }
+
+        @Override
+        public void run() {
+            // A stop that comes during a try shows that a server is back, and so is no reason to give up.
+            boolean last = job.stopping() || System.nanoTime() - deadline > 0;
+            try {
+                work.run();
+                done.accept(Optional.empty());
+            } catch (Depot.RefusedException e) {
+                fail(Cause.REFUSED, e);
+            } catch (UncheckedIOException e) {
+                fail(Cause.HOST, e);
+            } catch (IOException | RuntimeException e) {
+                if (last) {
+                    fail(Cause.OUTAGE, e);
+                } else {
+                    retry(e);
+                }
+            }
+        }
+
+        private void retry(Exception cause) {
+            if (!logged) {
+                logged = true;
+                LOG.warn("Cannot {} of job {} yet: {}", what, job.name, cause.toString());
+            }
+            var unused = threads.schedule(this, PAUSE.toMillis(), TimeUnit.MILLISECONDS);
+        }
+
+        private void fail(Cause cause, Exception e) {
+            done.accept(Optional.of(new Failure(cause, requireNonNullElse(e.getMessage(), e.toString()))));
+        }
     }
 
     @Override

@@ -39,11 +39,11 @@ final class FilesPlan {
                 .add(
                         "stdin",
                         spec.stdin() == null || spec.stdin().equals(NOWHERE) ? null : Transfer.lastName(spec.stdin()))
-                .add("inputs", transfer.sent().isEmpty() ? null : JobStore.inputs(name))
-                .add("outputs", JobStore.outputs(name))
-                .add("outputBytes", Transfer.MOST_BYTES)
-                .add("everyOutput", transfer.outputs() == null ? "yes" : null)
-                .add("home", atHome ? home : null);
+                .add("inputArchive", transfer.sent().isEmpty() ? null : JobStore.inputs(name))
+                .add("outputArchive", JobStore.outputs(name))
+                .add("maxOutputBytes", Transfer.MOST_BYTES)
+                .add("newFilesAreOutputs", transfer.outputs() == null ? "yes" : null)
+                .add("returnTo", atHome ? home : null);
         requireNonNullElse(transfer.outputs(), List.<String>of()).forEach(output -> plan.add("output", output));
         requireNonNullElse(transfer.remaps(), Map.<String, String>of())
                 .forEach((from, to) -> plan.add("remap", from + "/" + within(home, to)));

@@ -27,11 +27,10 @@ final class Housekeeper implements AutoCloseable {
     private volatile Tombstones tombstones;
     private boolean due;
 
-    @SuppressWarnings("FutureReturnValueIgnored")
     Housekeeper(JobStore store, Duration keepLogs) throws IOException {
         this.store = store;
         tombstones = store.tombstones();
-        thread.scheduleWithFixedDelay(() -> removeLogs(keepLogs), 0, LOG_CHECK.toSeconds(), TimeUnit.SECONDS);
+        Threads.repeat(thread, Duration.ZERO, LOG_CHECK, () -> removeLogs(keepLogs));
     }
 
     /** Ahead of those on disk, where the records stand in for them until the next batch. */

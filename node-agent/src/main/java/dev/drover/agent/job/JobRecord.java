@@ -213,7 +213,7 @@ final class JobRecord {
                             : "out of memory: the host ran out");
         }
         causes.addAll(all("failure"));
-        if (has("outputs")
+        if (has("outputArchive")
                 && has("started")
                 && !has("stopped")
                 && !has("packed")

@@ -42,6 +42,7 @@ public final class JobRunner implements Runner {
     private static final int MOST_LAUNCHES = 3;
     private static final Duration PATIENCE = Duration.ofSeconds(20);
     private static final String UNKNOWN = "lost: its host has no record of it";
+    private static final String CANNOT_RECORD = "cannot write to the agent's state directory";
 
     private final JobSettings settings;
     private final JobStore store;
@@ -118,13 +119,13 @@ public final class JobRunner implements Runner {
     }
 
     private void watchAll() {
-        later(Duration.ZERO, () -> attempts.live().forEach(LiveJob::watch));
+        thread.execute(() -> attempts.live().forEach(LiveJob::watch));
     }
 
     @Override
     public void obey(Order order) {
         if (orderRoom.tryAcquire()) {
-            later(Duration.ZERO, () -> {
+            later(JobStore.name(order.attempt()), () -> {
                 orderRoom.release();
                 carryOut(order);
             });
@@ -170,13 +171,13 @@ public final class JobRunner implements Runner {
             JobRecord plan = planner.plan(order, busyGpus);
             store.create(plan);
             LiveJob job = hold(plan, false);
-            if (plan.has("inputs")) {
+            if (plan.has("inputArchive")) {
                 fetchInputs(job);
             } else {
                 job.supervise();
             }
         } catch (IOException e) {
-            blameHost(order.attempt(), "cannot write to the agent's state directory", e.getMessage());
+            blameHost(order.attempt(), CANNOT_RECORD, e.getMessage());
         } catch (IllegalStateException e) {
             blameHost(order.attempt(), "has fewer GPUs free than the server counts", e.getMessage());
         } catch (IllegalArgumentException e) {
@@ -186,38 +187,46 @@ public final class JobRunner implements Runner {
 
     private void fetchInputs(LiveJob job) {
         job.inTransit = true;
-        couriers.fetch(
-                job,
-                failure -> later(Duration.ZERO, () -> {
-                    job.inTransit = false;
-                    if (job.stopping()) {
-                        endHere(JobRecord.stopped(job.attempt, job.stopReason(), Instant.now()));
-                    } else if (failure.isPresent()) {
-                        endHere(job.attempt, "cannot get its input files: " + failure.get());
-                    } else {
-                        job.supervise();
-                    }
-                }));
+        couriers.fetch(job, failure -> later(job.name, () -> fetched(job, failure.orElse(null))));
+    }
+
+    private void fetched(LiveJob job, Couriers.@Nullable Failure failure) {
+        job.inTransit = false;
+        if (job.stopping()) {
+            endHere(JobRecord.stopped(job.attempt, job.stopReason(), Instant.now()));
+        } else if (failure == null) {
+            job.supervise();
+        } else if (failure.cause() == Couriers.Cause.HOST) {
+            blameHost(job.attempt, CANNOT_RECORD, failure.words());
+        } else {
+            endHere(job.attempt, "cannot get its input files: " + failure.words());
+        }
     }
 
     /** Whoever hears of the end may at once ask for the outputs. */
     private void deliverOutputs(LiveJob job, JobRecord ended) {
         job.inTransit = true;
-        couriers.deliver(
-                job,
-                failure -> later(Duration.ZERO, () -> {
-                    if (failure.isPresent()) {
-                        endHere(ended.add("failure", "cannot return its output files: " + failure.get()));
-                    } else {
-                        conclude(ended);
-                    }
-                }));
+        couriers.deliver(job, failure -> later(job.name, () -> delivered(job, ended, failure.orElse(null))));
+    }
+
+    private void delivered(LiveJob job, JobRecord ended, Couriers.@Nullable Failure failure) {
+        if (failure == null) {
+            conclude(ended);
+        } else if (leaving && failure.cause() == Couriers.Cause.OUTAGE) {
+            LOG.warn("The outputs of job {}, and its end, are left for the next agent to deliver", job.name);
+            if (job.leases != null) {
+                job.leases.release();
+            }
+            job.over.countDown();
+        } else {
+            endHere(ended.add("failure", "cannot return its output files: " + failure.words()));
+        }
     }
 
     private LiveJob hold(JobRecord record, boolean inherited) {
         LiveJob job = new LiveJob(record, inherited, launcher);
         if (record.has("lease")) {
-            job.leases = new JobLeases(record, leases, launcher, () -> later(Duration.ZERO, () -> leasesChanged(job)));
+            job.leases = new JobLeases(record, leases, launcher, () -> later(job.name, () -> leasesChanged(job)));
         }
         attempts.add(job, record);
         return job;
@@ -234,7 +243,7 @@ public final class JobRunner implements Runner {
     }
 
     private void onThread(String name, Duration delay, Consumer<LiveJob> step) {
-        later(delay, () -> {
+        later(name, delay, () -> {
             LiveJob job = attempts.live(name);
             if (job != null) {
                 step.accept(job);
@@ -315,7 +324,7 @@ public final class JobRunner implements Runner {
         try {
             store.replace(record);
         } catch (IOException e) {
-            LOG.warn("Cannot record the end of {}: {}", record.attempt().workload(), e.toString());
+            LOG.warn("Cannot record the end of job {}: {}", JobStore.name(record.attempt()), e.toString());
         }
         Troubles.logEnd(record);
         conclude(record);
@@ -334,14 +343,17 @@ public final class JobRunner implements Runner {
         }
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored")
-    private void later(Duration delay, Runnable task) {
-        thread.schedule(
+    private void later(String name, Runnable task) {
+        later(name, Duration.ZERO, task);
+    }
+
+    private void later(String name, Duration delay, Runnable task) {
+        var unused = thread.schedule(
                 () -> {
                     try {
                         task.run();
                     } catch (RuntimeException e) {
-                        LOG.error("A job's step failed", e);
+                        LOG.error("A step of job {} failed", name, e);
                     }
                 },
                 delay.toNanos(),
@@ -384,7 +396,7 @@ public final class JobRunner implements Runner {
     public void stopAll(String reason, Duration grace) throws InterruptedException {
         leaving = true;
         CountDownLatch ordered = new CountDownLatch(1);
-        later(Duration.ZERO, () -> {
+        thread.execute(() -> {
             attempts.live().forEach(job -> job.stop(grace, reason));
             ordered.countDown();
         });

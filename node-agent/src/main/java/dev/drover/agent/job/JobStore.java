@@ -16,9 +16,11 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The jobs' state on disk. The supervisor knows this layout too. */
@@ -71,7 +73,7 @@ final class JobStore {
         return directory.resolve("logs").resolve(name + ".job");
     }
 
-    /** Reads every record, and removes what a crash left half written. */
+    /** Reads every record. It removes what a crash left half written, and the archives that no record names. */
     List<JobRecord> load() throws IOException {
         List<JobRecord> records = new ArrayList<>();
         try (Stream<Path> files = Files.list(directory.resolve("records"))) {
@@ -82,6 +84,16 @@ final class JobStore {
                 } else {
                     Files.delete(file);
                 }
+            }
+        }
+        Set<Path> named = records.stream()
+                .flatMap(record -> Stream.of(record.first("inputArchive"), record.first("outputArchive")))
+                .filter(Objects::nonNull)
+                .map(directory::resolve)
+                .collect(Collectors.toSet());
+        try (Stream<Path> archives = Files.list(directory.resolve("transfer"))) {
+            for (Path archive : archives.filter(file -> !named.contains(file)).toList()) {
+                Files.delete(archive);
             }
         }
         return records;

@@ -43,7 +43,7 @@ final class LiveJob {
         attempt = record.attempt();
         name = JobStore.name(attempt);
         gpus = record.gpus();
-        hasFiles = record.has("outputs");
+        hasFiles = record.has("outputArchive");
         adopted = new CountDownLatch(inherited ? 1 : 0);
     }
 

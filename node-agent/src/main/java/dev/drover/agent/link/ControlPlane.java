@@ -127,7 +127,11 @@ public record ControlPlane(
         if (status != HttpURLConnection.HTTP_OK) {
             request.disconnect();
             String fault = "the server answered HTTP " + status + " for " + path;
-            throw status == 429 || status == 503 ? new BusyException(fault) : new Depot.RefusedException(fault);
+            if (status == 429 || status == 503) {
+                throw new BusyException(fault);
+            }
+            // A proxy's 502 or 504 says nothing about the request.
+            throw status / 100 == 5 ? new IOException(fault) : new Depot.RefusedException(fault);
         }
         return new WholeBody(request.getInputStream(), request.getContentLengthLong());
     }

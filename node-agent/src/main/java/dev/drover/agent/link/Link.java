@@ -39,7 +39,6 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
@@ -136,16 +135,12 @@ public final class Link implements AutoCloseable {
     }
 
     /** Dials again when the facts change. An agent that is leaving says so, and passes on no order to start. */
-    @SuppressWarnings("FutureReturnValueIgnored")
     public void start(Supplier<HostFacts> facts, Map<Workload.Kind, Runner> runners, boolean leaving) {
         this.runners = runners;
-        long beat = AgentProtocol.HEARTBEAT.toMillis();
-        heartbeats.scheduleWithFixedDelay(() -> ifConnected(Connection::beat), beat, beat, TimeUnit.MILLISECONDS);
-        repeats.scheduleWithFixedDelay(
-                () -> ifConnected(connection -> review(connection, facts.get())),
-                REPEAT_ENDS.toMillis(),
-                REPEAT_ENDS.toMillis(),
-                TimeUnit.MILLISECONDS);
+        Threads.repeat(
+                heartbeats, AgentProtocol.HEARTBEAT, AgentProtocol.HEARTBEAT, () -> ifConnected(Connection::beat));
+        Threads.repeat(
+                repeats, REPEAT_ENDS, REPEAT_ENDS, () -> ifConnected(connection -> review(connection, facts.get())));
         dialler.execute(() -> keepDialling(facts, leaving));
     }
 

@@ -5,6 +5,7 @@ import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.agent.LockspaceNews;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.ToServer;
+import dev.drover.protocol.api.SessionView;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashMap;
@@ -14,8 +15,12 @@ import org.jspecify.annotations.Nullable;
 
 /** What waits to be sent on one connection. It never blocks a caller: what it drops is asked for or repeated later. */
 final class Outbox {
-    static final int MOST_REPORTS = 16_384;
-    static final int MOST_CHUNKS = 64;
+    private static final int MOST_REPORTS = 16_384;
+
+    /** Room for some 64 full answers, or for a short one to every call that can be under way. */
+    private static final int MOST_ANSWER_CHARACTERS = 8 << 20;
+
+    private static final int LEAST_CHARACTERS = 1024;
 
     /** A report says all that the earlier ones of its kind did, so only the latest need wait. */
     private record Key(Attempt attempt, Class<?> kind) {
@@ -26,10 +31,11 @@ final class Outbox {
 
     private final Map<Key, Report> reports = new LinkedHashMap<>();
     private final Map<Object, LockspaceNews> news = new LinkedHashMap<>();
-    private final Deque<ToServer.Answer> chunks = new ArrayDeque<>();
+    private final Deque<ToServer.Answer> answers = new ArrayDeque<>();
     private ToServer.@Nullable Heartbeat heartbeat;
     private @Nullable LoadSample sample;
-    private boolean chunksTurn;
+    private boolean answersTurn;
+    private int answerCharacters;
     private boolean closed;
 
     synchronized void add(ToServer.Heartbeat latest) {
@@ -68,11 +74,23 @@ final class Outbox {
         }
     }
 
-    synchronized void add(ToServer.Answer chunk) {
-        if (chunks.size() < MOST_CHUNKS) {
-            chunks.add(chunk);
+    synchronized void add(ToServer.Answer answer) {
+        if (answerCharacters < MOST_ANSWER_CHARACTERS) {
+            answerCharacters += characters(answer);
+            answers.add(answer);
             notifyAll();
         }
+    }
+
+    private static int characters(ToServer.Answer answer) {
+        if (answer instanceof ToServer.LogChunk log) {
+            return LEAST_CHARACTERS + log.base64().length();
+        }
+        SessionView session = answer instanceof ToServer.SlotAnswer slot ? slot.session() : null;
+        return LEAST_CHARACTERS
+                + (session == null
+                        ? 0
+                        : session.stdout().length() + session.stderr().length());
     }
 
     /** For a report that was read a moment ago, which must not displace a newer one. */
@@ -82,7 +100,7 @@ final class Outbox {
         }
     }
 
-    /** Waits for the next message: a heartbeat, else a sample, else news of lockspaces, else reports and logs by turns. Null once closed. */
+    /** Waits for the next message: a heartbeat, else a sample, else news of lockspaces, else reports and answers by turns. Null once closed. */
     synchronized @Nullable ToServer take() throws InterruptedException {
         while (!closed && isEmpty()) {
             wait();
@@ -91,7 +109,7 @@ final class Outbox {
     }
 
     private boolean isEmpty() {
-        return heartbeat == null && sample == null && news.isEmpty() && reports.isEmpty() && chunks.isEmpty();
+        return heartbeat == null && sample == null && news.isEmpty() && reports.isEmpty() && answers.isEmpty();
     }
 
     /** The same, but null at once if nothing waits. */
@@ -112,9 +130,11 @@ final class Outbox {
         if (!news.isEmpty()) {
             return news.remove(news.keySet().iterator().next());
         }
-        chunksTurn = !chunksTurn;
-        if (reports.isEmpty() || (chunksTurn && !chunks.isEmpty())) {
-            return chunks.poll();
+        answersTurn = !answersTurn;
+        if (reports.isEmpty() || (answersTurn && !answers.isEmpty())) {
+            ToServer.Answer next = answers.remove();
+            answerCharacters -= characters(next);
+            return next;
         }
         return reports.remove(reports.keySet().iterator().next());
     }

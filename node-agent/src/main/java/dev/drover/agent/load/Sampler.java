@@ -11,15 +11,12 @@ import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Takes the host's load samples, on a thread of its own so that a slow read delays no heartbeat. */
 public final class Sampler implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(Sampler.class);
+
     private static final Path PROC = Path.of("/proc");
 
     private final List<Meter> meters;
@@ -34,21 +31,16 @@ public final class Sampler implements AutoCloseable {
         this.sink = sink;
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored")
     public void start() {
-        thread.scheduleWithFixedDelay(this::sample, 0, AgentProtocol.SAMPLE.toMillis(), TimeUnit.MILLISECONDS);
+        Threads.repeat(thread, Duration.ZERO, AgentProtocol.SAMPLE, this::sample);
     }
 
     private void sample() {
-        try {
-            Loads.Totals totals = read();
-            loads = loads == null ? Loads.first(totals) : loads.next(totals);
-            Instant now = Instant.now();
-            long idle = console.idle(now).map(Duration::toSeconds).orElseGet(Sampler::uptimeSeconds);
-            sink.accept(loads.sample(idle, LocalDateTime.ofInstant(now, ZoneId.systemDefault())));
-        } catch (RuntimeException e) {
-            LOG.error("Cannot sample the host's load", e);
-        }
+        Loads.Totals totals = read();
+        loads = loads == null ? Loads.first(totals) : loads.next(totals);
+        Instant now = Instant.now();
+        long idle = console.idle(now).map(Duration::toSeconds).orElseGet(Sampler::uptimeSeconds);
+        sink.accept(loads.sample(idle, LocalDateTime.ofInstant(now, ZoneId.systemDefault())));
     }
 
     private Loads.Totals read() {

@@ -103,7 +103,7 @@ public final class Visit implements AutoCloseable {
     }
 
     /** Only for a guest whose copy here is gone for good. It never waits, and the word may be lost. */
-    public void handOver(boolean paused) {
+    public void handOver(String vm, boolean paused) {
         Socket target = talk;
         try {
             if (target != null) {
@@ -111,8 +111,9 @@ public final class Visit implements AutoCloseable {
             }
         } catch (IOException e) {
             LOG.info(
-                    "The target at {} cannot be told to run the guest, so the control plane will: {}",
+                    "The target at {} cannot be told to run VM {}, so the control plane will: {}",
                     door,
+                    vm,
                     e.toString());
         }
     }

@@ -3,7 +3,7 @@ package dev.drover.agent.migration;
 /**
  * What is said at a door, inside TLS. A source connects twice, and each time gives its purpose and the secret. On the first
  * connection it is sent a {@link Welcome} as JSON, and at the very end says whether the guest is to run or to stay paused. The
- * second carries libvirt's own protocol.
+ * second carries libvirt's own protocol. A later release can add purposes, and offer them by a new field of the welcome.
  */
 final class Wire {
     static final int TALK = 'T';

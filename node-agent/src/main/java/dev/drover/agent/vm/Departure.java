@@ -78,7 +78,7 @@ final class Departure {
         try {
             book.commit(gone);
             if (custody.releaseForTarget()) {
-                Optional.ofNullable(visit).ifPresent(call -> call.handOver(pause.isWanted()));
+                Optional.ofNullable(visit).ifPresent(call -> call.handOver(gone.id(), pause.isWanted()));
             }
         } catch (IOException e) {
             // The next agent might let a paused remnant run. So the word is left to the server, once the domain is

@@ -47,7 +47,7 @@ final class Mount implements AutoCloseable {
 
     /** Nothing tells of a change on a network file system, so this polls. */
     void watch() {
-        var unused = watcher.scheduleWithFixedDelay(this::look, 0, BETWEEN_LOOKS.toMillis(), TimeUnit.MILLISECONDS);
+        Threads.repeat(watcher, Duration.ZERO, BETWEEN_LOOKS, this::look);
     }
 
     void awaitFirstLook() throws InterruptedException {

@@ -1,12 +1,18 @@
 package dev.drover.agent.work;
 
+import java.time.Duration;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The agent's threads have names, and none keeps the JVM alive. */
 public final class Threads {
+    private static final Logger LOG = LoggerFactory.getLogger(Threads.class);
+
     private Threads() {}
 
     public static ThreadFactory named(String name) {
@@ -34,5 +40,23 @@ public final class Threads {
                 new ScheduledThreadPoolExecutor(size, named(name), new ThreadPoolExecutor.DiscardPolicy());
         thread.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
         return thread;
+    }
+
+    /** Runs the task again and again, with this pause between. An executor by itself would silently give up at the first failure. */
+    public static void repeat(ScheduledExecutorService thread, Duration first, Duration pause, Runnable task) {
+        var unused = thread.scheduleWithFixedDelay(
+                () -> {
+                    try {
+                        task.run();
+                    } catch (RuntimeException e) {
+                        LOG.error(
+                                "A task of thread {} failed, and will be run again",
+                                Thread.currentThread().getName(),
+                                e);
+                    }
+                },
+                first.toMillis(),
+                pause.toMillis(),
+                TimeUnit.MILLISECONDS);
     }
 }

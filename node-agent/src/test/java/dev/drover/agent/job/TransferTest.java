@@ -6,14 +6,17 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.agent.Report.JobEnd;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -31,6 +34,7 @@ class TransferTest {
     private final List<Path> delivered = new CopyOnWriteArrayList<>();
     private volatile boolean inputsEndless;
     private volatile boolean outputsUnwanted;
+    private volatile Runnable duringDelivery = () -> {};
     private Rig rig;
 
     @BeforeEach
@@ -47,6 +51,7 @@ class TransferTest {
 
             @Override
             public void deliver(Attempt attempt, Path outputs) throws IOException {
+                duringDelivery.run();
                 if (outputsUnwanted) {
                     asked.countDown();
                     throw new IOException("no server answers");
@@ -177,5 +182,54 @@ class TransferTest {
         assertThat(rig.end(job).failure()).isEqualTo("cannot return its output files: they take over 1024 MiB");
         assertThat(delivered).isEmpty();
         assertNoArchiveIsLeft(job);
+    }
+
+    @Test
+    void outputsOutlastAShutDownWhileNoServerAnswers() throws Exception {
+        outputsUnwanted = true;
+        Attempt job = start(Rig.ME, "cat in >out").attempt();
+        awaitDepot();
+        rig.runner.stopAll("stopped by drover down", Duration.ZERO);
+        outputsUnwanted = false;
+        rig.restart();
+
+        assertThat(rig.end(job).failure()).isNull();
+        assertThat(shell("tar -xOf outputs.tar")).isEqualTo("hay\n");
+    }
+
+    @Test
+    void aStopDuringATryThatFailsDoesNotCostTheOutputs() throws Exception {
+        CompletableFuture<Boolean> stopped = new CompletableFuture<>();
+        duringDelivery = () -> {
+            outputsUnwanted = asked.getCount() > 0;
+            asked.countDown();
+            stopped.join();
+        };
+        Attempt job = start(Rig.ME, "cat in >out").attempt();
+        awaitDepot();
+        rig.reported.clear();
+        rig.runner.obey(new Order.Stop(job, 10));
+        Rig.eventually(() -> !rig.reported.isEmpty());
+        stopped.complete(true);
+
+        assertThat(rig.end(job).failure()).isNull();
+        assertThat(delivered).hasSize(1);
+    }
+
+    @Test
+    void aFullStateDirectoryIsTheHostsFault() throws Exception {
+        Files.createSymbolicLink(rig.state.resolve(JobStore.inputs("1-1")), Path.of("/dev/full"));
+
+        JobEnd end = rig.end(start(Rig.ME, "cat in").attempt());
+
+        assertThat(end.hostFault()).isEqualTo("cannot write to the agent's state directory");
+        assertThat(end.failure()).contains("No space left");
+    }
+
+    @Test
+    void anArchiveWhoseRecordWasLostIsRemovedAtTheNextStart() throws Exception {
+        Path stray = Files.createFile(rig.state.resolve(JobStore.inputs("9-1")));
+        rig.restart();
+        assertThat(stray).doesNotExist();
     }
 }

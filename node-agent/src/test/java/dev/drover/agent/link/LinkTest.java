@@ -2,7 +2,9 @@ package dev.drover.agent.link;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.drover.agent.job.Depot;
 import dev.drover.agent.work.AtomicFiles;
 import dev.drover.agent.work.LogFile;
 import dev.drover.agent.work.Runner;
@@ -35,15 +37,19 @@ import java.time.Instant;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class LinkTest {
     private static final Attempt JOB = new Attempt(Workload.job("7"), 1, 1, 1);
@@ -258,6 +264,37 @@ class LinkTest {
         assertThat(server.request()).startsWith("GET /v1/agents/n1/images/abc ").contains("Bearer secret");
         server.respond("HTTP/1.1 200 OK\r\nContent-Length: 4\r\nConnection: close\r\n\r\ndisk");
         assertThat(download.get()).asString(UTF_8).isEqualTo("disk");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"404, true", "500, false", "502, false"})
+    void onlyARefusalOfADownloadIsFinal(int status, boolean refused) throws Exception {
+        FutureTask<InputStream> download = new FutureTask<>(() -> plane.download(AgentProtocol.imagePath("n1", "abc")));
+        new Thread(download).start();
+        server.request();
+        server.respond("HTTP/1.1 " + status + " No\r\nContent-Length: 0\r\nConnection: close\r\n\r\n");
+
+        Throwable failure = catchThrowable(download::get).getCause();
+
+        assertThat(failure).hasMessageContaining("HTTP " + status);
+        assertThat(failure instanceof Depot.RefusedException).isEqualTo(refused);
+    }
+
+    @Test
+    void theOutboxHoldsManyShortAnswersAndFewLongOnes() {
+        Outbox outbox = new Outbox();
+        String full = Base64.getEncoder().encodeToString(new byte[AgentProtocol.LOG_CHUNK_BYTES]);
+        for (int i = 0; i < 1000; i++) {
+            outbox.add(new LogChunk(i, full, 0, false, null, false));
+        }
+        assertThat(Stream.generate(outbox::poll).takeWhile(Objects::nonNull).count())
+                .isEqualTo(64);
+
+        for (int i = 0; i < 2048; i++) {
+            outbox.add(new ToServer.SlotAnswer(i, null, null));
+        }
+        assertThat(Stream.generate(outbox::poll).takeWhile(Objects::nonNull).count())
+                .isEqualTo(2048);
     }
 
     private Hello welcome(String cluster) throws Exception {
