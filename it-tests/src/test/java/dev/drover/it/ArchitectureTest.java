@@ -77,7 +77,7 @@ class ArchitectureTest {
     void nothingOnAnActorsThreadBlocks() {
         noClasses()
                 .that()
-                .resideInAnyPackage("dev.drover.server.cluster", "dev.drover.server.http")
+                .resideInAnyPackage("dev.drover.server.cluster", "dev.drover.server.http", "dev.drover.server.routes")
                 .should()
                 .callMethod(CompletableFuture.class, "join")
                 .orShould()

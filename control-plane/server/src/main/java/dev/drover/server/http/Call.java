@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param json the body, for a route that takes JSON
  */
-record Call(
+public record Call(
         Route route,
         HttpRequest request,
         Caller caller,
@@ -37,38 +37,43 @@ record Call(
     private static final int DEFAULT_LIMIT = 500;
     private static final int HIGHEST_LIMIT = 10_000;
 
-    String path(String variable) {
+    public String path(String variable) {
         return segments.get(route.indexOf(variable));
     }
 
-    Command signed(Command command) {
+    public Command signed(Command command) {
         return new Signed(command, caller.name());
     }
 
-    Optional<String> header(String name) {
+    public Optional<String> header(String name) {
         return request.getHeader(name).map(HttpHeader::value);
     }
 
-    <T> T body(Class<T> type) {
+    /** For a route that needs one. */
+    public String token() {
+        return Gate.token(request).orElseThrow();
+    }
+
+    public <T> T body(Class<T> type) {
         return RequestReader.read(json.toArray(), type);
     }
 
     /** For a route whose body may be left out. */
-    <T> T bodyOr(T absent, Class<T> type) {
+    public <T> T bodyOr(T absent, Class<T> type) {
         return json.isEmpty() ? absent : body(type);
     }
 
     @Nullable
-    String text(Parameter parameter) {
+    public String text(Parameter parameter) {
         return query.get(parameter.wireName());
     }
 
-    long number(Parameter parameter, long fallback, long least, long most) {
+    public long number(Parameter parameter, long fallback, long least, long most) {
         String text = text(parameter);
         return text == null ? fallback : number(parameter.wireName(), text, least, most);
     }
 
-    static long number(String name, String text, long least, long most) {
+    public static long number(String name, String text, long least, long most) {
         if (!text.matches("\\d{1,18}") || Long.parseLong(text) < least || Long.parseLong(text) > most) {
             throw bad(
                     name,
@@ -78,7 +83,7 @@ record Call(
         return Long.parseLong(text);
     }
 
-    boolean flag(Parameter parameter, boolean fallback) {
+    public boolean flag(Parameter parameter, boolean fallback) {
         String text = text(parameter);
         if (text != null && !text.equals("true") && !text.equals("false")) {
             throw bad(parameter.wireName(), text, "Give true or false.");
@@ -86,7 +91,7 @@ record Call(
         return text == null ? fallback : text.equals("true");
     }
 
-    LocalDate day(Parameter parameter, LocalDate fallback) {
+    public LocalDate day(Parameter parameter, LocalDate fallback) {
         String text = text(parameter);
         try {
             return text == null ? fallback : LocalDate.parse(text.matches("\\d{4}-.*") ? text : "");
@@ -96,7 +101,7 @@ record Call(
     }
 
     /** Empty if none is named. */
-    List<String> states(Enum<?>... known) {
+    public List<String> states(Enum<?>... known) {
         String text = text(Parameter.STATE);
         List<String> names = Arrays.stream(known).map(Object::toString).toList();
         List<String> states = text == null
@@ -110,12 +115,12 @@ record Call(
         return states;
     }
 
-    int limit() {
+    public int limit() {
         return (int) number(Parameter.LIMIT, DEFAULT_LIMIT, 1, HIGHEST_LIMIT);
     }
 
     /** Where the page before ended, which must match the pattern; empty for the first page. */
-    String after(String pattern) {
+    public String after(String pattern) {
         String cursor = text(Parameter.CURSOR);
         if (cursor == null) {
             return "";
@@ -129,7 +134,12 @@ record Call(
         return key;
     }
 
-    static String cursor(String key) {
+    /** The same for a list that is in the order of a number: 0 for the first page. */
+    public long afterNumber() {
+        return Long.parseLong("0" + after("\\d{1,18}"));
+    }
+
+    public static String cursor(String key) {
         return HexFormat.of().formatHex(key.getBytes(UTF_8));
     }
 

@@ -16,11 +16,11 @@ import org.apache.pekko.stream.javadsl.Flow;
 import org.apache.pekko.stream.javadsl.Keep;
 
 /** Checks a request's token against its route, and goes on checking for as long as the answer flows. */
-final class Gate {
+public final class Gate {
 
     private final Tokens tokens;
 
-    Gate(Tokens tokens) {
+    public Gate(Tokens tokens) {
         this.tokens = tokens;
     }
 
@@ -75,7 +75,7 @@ final class Gate {
     }
 
     /** Passes everything on, and fails once the request's token no longer stands for this caller. */
-    <T> Flow<T, T, ?> untilLapse(HttpRequest request, Caller caller) {
+    public <T> Flow<T, T, ?> untilLapse(HttpRequest request, Caller caller) {
         String token = token(request).orElse("");
         return Flow.<T>create().viaMat(KillSwitches.<T>single(), Keep.right()).watchTermination((kill, ended) -> {
             CompletableFuture<Void> lapse = tokens.lapse(token, caller);
@@ -88,7 +88,7 @@ final class Gate {
         });
     }
 
-    private static Optional<String> token(HttpRequest request) {
+    static Optional<String> token(HttpRequest request) {
         return request.getHeader("Authorization")
                 .map(HttpHeader::value)
                 .filter(header -> header.regionMatches(true, 0, "Bearer ", 0, 7))

@@ -39,7 +39,7 @@ import org.slf4j.LoggerFactory;
 import scala.jdk.javaapi.DurationConverters;
 
 /** The API's port. It stacks HTTP on TCP itself, since Pekko's own binding has no way to close one connection. */
-final class Listener {
+public final class Listener {
     private static final Logger LOG = LoggerFactory.getLogger(Listener.class);
     private static final Duration SWEEP = Duration.ofSeconds(1);
 
@@ -66,7 +66,7 @@ final class Listener {
     }
 
     /** With no TLS context it is plain HTTP. A server that leaves its cluster first lets its requests finish. */
-    static CompletableFuture<Tcp.ServerBinding> open(
+    public static CompletableFuture<Tcp.ServerBinding> open(
             String address, int port, @Nullable SSLContext tls, Router router, ActorSystem<?> system) {
         return new Listener(tls, router, system).bind(address, port);
     }

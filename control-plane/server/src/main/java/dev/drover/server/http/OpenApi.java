@@ -22,7 +22,7 @@ import org.apache.pekko.http.javadsl.model.StatusCodes;
 import org.jspecify.annotations.Nullable;
 
 /** Writes the OpenAPI document from the routes and the protocol's records, so that it cannot say anything else. */
-final class OpenApi {
+public final class OpenApi {
     private static final Map<Class<?>, String> SCALARS = Map.ofEntries(
             Map.entry(String.class, "string"),
             Map.entry(Workload.class, "string"),
@@ -41,7 +41,7 @@ final class OpenApi {
 
     private OpenApi() {}
 
-    static JsonNode document() {
+    public static JsonNode document() {
         return new OpenApi().write();
     }
 

@@ -1,7 +1,7 @@
 package dev.drover.server.http;
 
 /** The query parameters, as the routes check them and the OpenAPI document describes them. */
-enum Parameter {
+public enum Parameter {
     LIMIT(
             "limit",
             "integer",

@@ -16,23 +16,23 @@ import dev.drover.server.vm.Vm;
 import org.jspecify.annotations.Nullable;
 
 /** What is kept from a caller who is neither the owner of some work nor an operator. A reason is: it can quote a path. */
-final class Privacy {
+public final class Privacy {
     private static final String HIDDEN = "(hidden)";
 
     private Privacy() {}
 
-    static String owner(State work) {
+    public static String owner(State work) {
         return ((Owned) work).owner();
     }
 
     /** Gives the work back, if the caller may change it and read its output. */
-    static State own(Caller caller, State work) {
+    public static State own(Caller caller, State work) {
         requireOwner(
                 caller, (work instanceof Vm ? "VM " : "Job ") + work.summary().id(), owner(work));
         return work;
     }
 
-    static void requireOwner(Caller caller, String what, String owner) {
+    public static void requireOwner(Caller caller, String what, String owner) {
         if (!caller.actsFor(owner)) {
             throw new Refusal(Refusal.Code.FORBIDDEN, what + " belongs to " + owner + ".", "Ask them, or an operator.")
                     .exception();
@@ -42,7 +42,7 @@ final class Privacy {
     /** Every handler's result passes through here, so that no route can forget a job or a VM. {@link JobTexts} does the same for its lists. */
     static @Nullable Object shown(Caller caller, @Nullable Object result) {
         if (result instanceof Page<?> page) {
-            return Lists.map(page, item -> requireNonNull(shown(caller, item)));
+            return Pages.map(page, item -> requireNonNull(shown(caller, item)));
         } else if (result instanceof JobView job && !caller.actsFor(job.owner())) {
             return job.with(job.spec().bare(), null);
         } else if (result instanceof VmView vm && !caller.actsFor(vm.owner())) {
@@ -64,11 +64,11 @@ final class Privacy {
         return result;
     }
 
-    static Page<EventView> history(Caller caller, State work, Page<EventView> events) {
-        return caller.actsFor(owner(work)) ? events : Lists.map(events, Privacy::hidden);
+    public static Page<EventView> history(Caller caller, State work, Page<EventView> events) {
+        return caller.actsFor(owner(work)) ? events : Pages.map(events, Privacy::hidden);
     }
 
-    static EventView hidden(EventView event) {
+    public static EventView hidden(EventView event) {
         return new EventView(
                 event.position(),
                 event.kind(),
@@ -81,7 +81,7 @@ final class Privacy {
                 event.by());
     }
 
-    static SlotView hidden(SlotView slot) {
+    public static SlotView hidden(SlotView slot) {
         return new SlotView(
                 slot.id(),
                 slot.host(),

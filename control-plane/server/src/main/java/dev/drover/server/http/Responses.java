@@ -23,7 +23,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Results and refusals as HTTP. */
-final class Responses {
+public final class Responses {
     private static final Logger LOG = LoggerFactory.getLogger(Responses.class);
     private static final ContentType PROBLEM = MediaTypes.applicationWithFixedCharset(
                     "problem+json", org.apache.pekko.http.javadsl.model.HttpCharsets.UTF_8)
@@ -62,7 +62,7 @@ final class Responses {
                 : response;
     }
 
-    static Refusal refusalFor(Throwable failure) {
+    public static Refusal refusalFor(Throwable failure) {
         Throwable cause =
                 failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
         if (cause instanceof RefusedException refused) {
@@ -89,12 +89,12 @@ final class Responses {
         return false;
     }
 
-    static Refusal overloaded() {
+    public static Refusal overloaded() {
         return new Refusal(
                 Refusal.Code.OVERLOADED, "The server has more requests than it can take.", "Try again shortly.");
     }
 
-    static RefusedException notFound(String what, String name, String remedy) {
+    public static RefusedException notFound(String what, String name, String remedy) {
         return new Refusal(Refusal.Code.NOT_FOUND, "There is no " + what + " '" + Checks.shortened(name) + "'.", remedy)
                 .exception();
     }

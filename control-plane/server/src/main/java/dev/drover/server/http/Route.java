@@ -92,7 +92,7 @@ import java.util.List;
 
 /** Every route. Requests are matched against this table, and the OpenAPI document is written from it. */
 @SuppressWarnings("ImmutableEnumChecker") // Its lists and bodies are immutable, though not annotated so.
-enum Route {
+public enum Route {
     HEALTH("GET /healthz", ANYONE, 200, NONE, TEXT, "The process is alive"),
     READINESS("GET /readyz", ANYONE, 200, NONE, TEXT, "The database and the scheduler answer"),
     METRICS("GET /metrics", VIEWER, 200, NONE, TEXT, "This server's metrics, as Prometheus text"),

@@ -26,7 +26,7 @@ import org.apache.pekko.util.ByteString;
 import org.jspecify.annotations.Nullable;
 
 /** Takes a request as far as its handler: finds the route, checks the token and the query, and reads the body. */
-final class Router {
+public final class Router {
     private static final Duration BODY_PATIENCE = Duration.ofSeconds(30);
     private static final long MOST_BYTES_DISCARDED = 64 << 20;
 
@@ -47,7 +47,7 @@ final class Router {
     private final Allowance bodies = new Allowance(BODY_PERMITS);
     private final Allowance creates = new Allowance(MOST_CREATES);
 
-    Router(Gate gate, Function<Call, CompletableFuture<?>> handler, ActorSystem<?> system) {
+    public Router(Gate gate, Function<Call, CompletableFuture<?>> handler, ActorSystem<?> system) {
         this.gate = gate;
         this.handler = handler;
         this.system = system;

@@ -1,4 +1,4 @@
-/** The REST API, and the agents' way in. */
+/** The table of routes, and all that a request passes on its way to a handler. */
 @NullMarked
 package dev.drover.server.http;
 

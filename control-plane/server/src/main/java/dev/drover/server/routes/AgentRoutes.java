@@ -1,0 +1,158 @@
+package dev.drover.server.routes;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.drover.persistence.catalog.Filter;
+import dev.drover.protocol.Json;
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.agent.AgentProtocol;
+import dev.drover.protocol.agent.ToAgent;
+import dev.drover.protocol.agent.ToServer;
+import dev.drover.protocol.api.Checks;
+import dev.drover.server.cluster.LinkMessage;
+import dev.drover.server.cluster.Post;
+import dev.drover.server.entity.Address;
+import dev.drover.server.http.Call;
+import dev.drover.server.http.Gate;
+import dev.drover.server.http.Responses;
+import dev.drover.server.image.ImageStore;
+import dev.drover.server.vm.Vm;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import org.apache.pekko.NotUsed;
+import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.http.javadsl.model.AttributeKeys;
+import org.apache.pekko.http.javadsl.model.ContentTypes;
+import org.apache.pekko.http.javadsl.model.HttpEntities;
+import org.apache.pekko.http.javadsl.model.HttpResponse;
+import org.apache.pekko.http.javadsl.model.ws.Message;
+import org.apache.pekko.http.javadsl.model.ws.TextMessage;
+import org.apache.pekko.http.javadsl.model.ws.WebSocketUpgrade;
+import org.apache.pekko.stream.OverflowStrategy;
+import org.apache.pekko.stream.javadsl.Flow;
+import org.apache.pekko.stream.javadsl.Sink;
+import org.apache.pekko.stream.typed.javadsl.ActorSource;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** {@code /v1/agents}: joins an agent's WebSocket to its host's link, and carries images to and from it. */
+final class AgentRoutes {
+    private static final Logger LOG = LoggerFactory.getLogger(AgentRoutes.class);
+
+    /** An agent that falls this far behind loses its link, and is told everything afresh on the next. */
+    private static final int MOST_UNSENT = 20_000;
+
+    private static final Duration LONGEST_SILENCE = Duration.ofMinutes(2);
+
+    private final ImageStore images;
+    private final Lists lists;
+    private final Gate gate;
+    private final Post post;
+    private final ActorSystem<?> system;
+
+    AgentRoutes(ImageStore images, Lists lists, Gate gate, Post post, ActorSystem<?> system) {
+        this.images = images;
+        this.lists = lists;
+        this.gate = gate;
+        this.post = post;
+        this.system = system;
+    }
+
+    CompletableFuture<HttpResponse> link(Call call) {
+        String host = Checks.label("The host's name", call.path("host"));
+        WebSocketUpgrade upgrade = call.request()
+                .getAttribute(AttributeKeys.webSocketUpgrade)
+                .orElseThrow(() -> Refusal.invalid("This route is a WebSocket.", "Ask to upgrade the connection.")
+                        .exception());
+        var outgoing = ActorSource.<LinkMessage.Outgoing>actorRef(
+                        message -> false, message -> Optional.empty(), MOST_UNSENT, OverflowStrategy.fail())
+                .map(LinkMessage.Outgoing::message)
+                .takeWhile(message -> !(message instanceof ToAgent.Goodbye), true)
+                .<Message>map(message -> TextMessage.create(Json.write(message)))
+                .preMaterialize(system);
+        LinkMessage.Socket socket = new LinkMessage.Socket(UUID.randomUUID().toString(), outgoing.first());
+        Address link = Address.link(host);
+        Sink<Message, NotUsed> incoming = Flow.of(Message.class)
+                .idleTimeout(LONGEST_SILENCE)
+                .mapAsync(1, this::text)
+                .via(gate.<String>untilLapse(call.request(), call.caller()))
+                .map(frame -> {
+                    for (String line : frame.split("\n", -1)) {
+                        // A message of a kind that only a newer agent knows is read as null, and passed over.
+                        ToServer message = Json.MAPPER.readValue(line, ToServer.class);
+                        if (message != null) {
+                            post.tell(link, new LinkMessage.Incoming(socket, message));
+                        }
+                    }
+                    return frame;
+                })
+                .to(Sink.onComplete(end -> {
+                    LOG.info(
+                            "A connection of host {} closed{}",
+                            host,
+                            end.isFailure() ? ": " + end.failed().get() : "");
+                    post.tell(link, new LinkMessage.Closed(socket));
+                }));
+        return completedFuture(upgrade.handleMessagesWith(Flow.fromSinkAndSourceCoupled(incoming, outgoing.second())));
+    }
+
+    private CompletionStage<String> text(Message message) {
+        TextMessage text = message.asTextMessage();
+        return text.isStrict()
+                ? completedFuture(text.getStrictText())
+                : text.getStreamedText()
+                        .limitWeighted(AgentProtocol.LONGEST_MESSAGE, part -> (long) part.length())
+                        .runFold(new StringBuilder(), StringBuilder::append, system)
+                        .thenApply(StringBuilder::toString);
+    }
+
+    CompletableFuture<HttpResponse> image(Call call) {
+        String sha256 = call.path("sha256");
+        Path file = images.file(sha256)
+                .orElseThrow(() -> Responses.notFound("image with the checksum", sha256, "It may have been deleted."));
+        Filter own =
+                new Filter(VmRoutes.KIND, VmRoutes.LIVE, null, call.caller().name());
+        return lists.all(own).thenApply(vms -> {
+            if (vms.stream()
+                    .flatMap(vm -> ((Vm) vm).blueprint().images().stream())
+                    .noneMatch(image -> image.sha256().equals(sha256))) {
+                throw new Refusal(
+                                Refusal.Code.FORBIDDEN,
+                                "No VM of this host uses that image.",
+                                "Fetch only those that an order names.")
+                        .exception();
+            }
+            return HttpResponse.create()
+                    .withEntity(HttpEntities.create(ContentTypes.APPLICATION_OCTET_STREAM, file, 1 << 18));
+        });
+    }
+
+    CompletableFuture<Void> savedDisk(Call call) {
+        String id = Long.toString(Call.number("The VM's id", call.path("id"), 1, Long.MAX_VALUE));
+        long number = Call.number("The operation's number", call.path("number"), 1, Long.MAX_VALUE);
+        return post.read(Address.of(Workload.vm(id)))
+                .thenCompose(state -> {
+                    String image = state instanceof Vm vm
+                            ? vm.imageAwaited(call.caller().name(), number)
+                            : null;
+                    if (image == null) {
+                        throw new Refusal(
+                                        Refusal.Code.NOT_FOUND,
+                                        "This host has not been asked for that disk.",
+                                        "Send only those that an order names.")
+                                .exception();
+                    }
+                    return images.add(
+                            image,
+                            ((Vm) state).owner(),
+                            null,
+                            call.request().entity().getDataBytes());
+                })
+                .thenAccept(added -> {});
+    }
+}

@@ -1,0 +1,79 @@
+package dev.drover.server.routes;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.drover.persistence.Checkup;
+import dev.drover.persistence.Database;
+import dev.drover.protocol.api.Finding;
+import dev.drover.protocol.api.Page;
+import dev.drover.server.doctor.ClusterChecks;
+import dev.drover.server.doctor.HostChecks;
+import dev.drover.server.doctor.LeaseChecks;
+import dev.drover.server.entity.Command;
+import dev.drover.server.http.Call;
+import dev.drover.server.http.Parameter;
+import dev.drover.server.http.Responses;
+import java.security.cert.X509Certificate;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** {@code /v1/doctor}. A part that does not answer is a finding, and hides none of the others. */
+final class DoctorRoutes {
+    private final Database database;
+    private final HostRoutes hosts;
+    private final MemberRoutes members;
+    private final SchedulerRoutes scheduler;
+    private final @Nullable X509Certificate certificate;
+
+    DoctorRoutes(
+            Database database,
+            HostRoutes hosts,
+            MemberRoutes members,
+            SchedulerRoutes scheduler,
+            @Nullable X509Certificate certificate) {
+        this.members = members;
+        this.database = database;
+        this.hosts = hosts;
+        this.scheduler = scheduler;
+        this.certificate = certificate;
+    }
+
+    CompletableFuture<Page<Finding>> examine(Call call) {
+        String host = call.text(Parameter.HOST);
+        if (host != null) {
+            return hosts.show(host)
+                    .thenCombine(
+                            members.of(null, host),
+                            (view, own) -> new Page<>(
+                                    Stream.concat(HostChecks.of(view).stream(), LeaseChecks.of(own).stream())
+                                            .toList(),
+                                    null));
+        }
+        return Futures.all(Stream.of(
+                        orFault(
+                                "database",
+                                Checkup.take(database).thenApply(checkup -> ClusterChecks.of(checkup, Instant.now()))),
+                        completedFuture(List.of(ClusterChecks.of(certificate, Instant.now()))),
+                        orFault(
+                                "scheduler",
+                                scheduler.after(new Command.Read()).thenApply(view -> List.of(ClusterChecks.of(view)))),
+                        orFault("datastore", hosts.datastores().thenApply(HostChecks::of)),
+                        orFault(
+                                "hosts",
+                                hosts.all()
+                                        .thenApply(views -> views.stream()
+                                                .flatMap(view -> HostChecks.of(view).stream())
+                                                .toList())),
+                        orFault("leases", members.of(null, null).thenApply(LeaseChecks::of))))
+                .thenApply(
+                        parts -> new Page<>(parts.stream().flatMap(List::stream).toList(), null));
+    }
+
+    private static CompletableFuture<List<Finding>> orFault(String check, CompletableFuture<List<Finding>> findings) {
+        return findings.exceptionally(failure -> List.of(
+                ClusterChecks.unanswered(check, Responses.refusalFor(failure).cause())));
+    }
+}

@@ -1,0 +1,194 @@
+package dev.drover.server.routes;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.drover.persistence.catalog.Filter;
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.api.Checks;
+import dev.drover.protocol.api.DatastoreView;
+import dev.drover.protocol.api.EventView;
+import dev.drover.protocol.api.HostDrain;
+import dev.drover.protocol.api.HostState;
+import dev.drover.protocol.api.HostView;
+import dev.drover.protocol.api.LabelChange;
+import dev.drover.protocol.api.Page;
+import dev.drover.server.auth.Admissions;
+import dev.drover.server.cluster.Post;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Command;
+import dev.drover.server.host.Host;
+import dev.drover.server.host.HostCommand;
+import dev.drover.server.http.Call;
+import dev.drover.server.http.Pages;
+import dev.drover.server.http.Responses;
+import dev.drover.server.policy.PolicyBook;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** {@code /v1/hosts}. What was heard lately comes from the links' memory, never from a host. */
+final class HostRoutes {
+    static final String KIND = "host";
+
+    /** All but those that were removed. */
+    static final List<String> LISTED =
+            Arrays.stream(HostState.values()).map(Object::toString).toList();
+
+    private final Lists lists;
+    private final Pulses pulses;
+    private final Post post;
+    private final Admissions admissions;
+
+    HostRoutes(Lists lists, Pulses pulses, Post post, Admissions admissions) {
+        this.admissions = admissions;
+        this.lists = lists;
+        this.pulses = pulses;
+        this.post = post;
+    }
+
+    CompletableFuture<Page<HostView>> list(Call call) {
+        List<String> asked = call.states(HostState.values());
+        return lists.page(call, new Filter(KIND, asked.isEmpty() ? LISTED : asked, null, null))
+                .thenApply(page -> Pages.map(page, Host.class::cast))
+                .thenCompose(page -> pulses.of(page.items().stream())
+                        .thenApply(pulse -> Pages.map(page, host -> host.view(pulse.apply(host)))));
+    }
+
+    /** Every host that is listed. */
+    CompletableFuture<List<HostView>> all() {
+        return known().thenCompose(hosts -> pulses.of(hosts.stream())
+                .thenApply(pulse ->
+                        hosts.stream().map(host -> host.view(pulse.apply(host))).toList()));
+    }
+
+    CompletableFuture<List<Host>> known() {
+        return lists.all(new Filter(KIND, LISTED, null, null))
+                .thenApply(states -> states.stream().map(Host.class::cast).toList());
+    }
+
+    CompletableFuture<Page<DatastoreView>> datastores(Call call) {
+        String after = call.after(".+");
+        Function<DatastoreView, String> key = datastore -> datastore.name() + " " + datastore.id();
+        return datastores()
+                .thenApply(all -> Pages.of(
+                        call,
+                        all.stream().filter(datastore -> key.apply(datastore).compareTo(after) > 0),
+                        key));
+    }
+
+    CompletableFuture<List<DatastoreView>> datastores() {
+        return known().thenApply(hosts -> {
+            Map<String, Map<String, List<String>>> found = new TreeMap<>();
+            for (Host host : hosts) {
+                host.facts()
+                        .vms()
+                        .datastores()
+                        .forEach((name, id) -> found.computeIfAbsent(name, first -> new TreeMap<>())
+                                .computeIfAbsent(id, first -> new ArrayList<>())
+                                .add(host.name()));
+            }
+            List<DatastoreView> views = new ArrayList<>();
+            found.forEach((name, ids) -> ids.forEach((id, names) -> views.add(new DatastoreView(name, id, names))));
+            return views;
+        });
+    }
+
+    CompletableFuture<HostView> show(String name) {
+        return command(name, new Command.Read()).thenCompose(this::view);
+    }
+
+    CompletableFuture<Page<EventView>> events(Call call) {
+        return read(call).thenCompose(host -> lists.history(call, host.summary()));
+    }
+
+    /** The host would consult the book by itself; doing it here means that the answer shows the policy that follows. */
+    CompletableFuture<HostView> label(Call call) {
+        LabelChange change = call.body(LabelChange.class).checked();
+        return command(call, new HostCommand.Label(requireNonNull(change.set()), requireNonNull(change.remove())))
+                .thenCombine(
+                        post.read(Address.POLICIES),
+                        (host, book) -> ((PolicyBook) book)
+                                .adoption(host.name(), host.ownership().labels()))
+                .thenCompose(adopt -> command(call, adopt))
+                .thenCompose(this::view);
+    }
+
+    CompletableFuture<HostView> drain(Call call) {
+        HostDrain drain = call.bodyOr(new HostDrain(null), HostDrain.class).checked();
+        return act(call, new HostCommand.Drain(drain.deadlineSeconds()));
+    }
+
+    CompletableFuture<HostView> act(Call call, Command action) {
+        return read(call).thenCompose(host -> command(call, action)).thenCompose(this::view);
+    }
+
+    /** Revokes last, since the host may refuse. One that is left with only its credential can be removed again. */
+    CompletableFuture<Void> remove(Call call) {
+        String name = Checks.label("The host's name", call.path("host"));
+        return post.read(Address.host(name))
+                .thenCompose(state -> {
+                    if (state instanceof Host host && !host.service().isRemoved()) {
+                        return post.command(Address.host(name), call.signed(new HostCommand.Remove()));
+                    } else if (!admissions.hasCredential(name)) {
+                        throw Responses.notFound("host", name, "See drover host list.");
+                    }
+                    return completedFuture(state);
+                })
+                .thenCompose(removed -> admissions.revoke(call.caller(), name))
+                .thenAccept(revoked -> {});
+    }
+
+    CompletableFuture<Host> namedOrOnly(@Nullable String name) {
+        return name != null
+                ? command(name, new Command.Read())
+                : known().thenApply(all -> {
+                    if (all.size() != 1) {
+                        throw Refusal.invalid(
+                                        "No host is named, and there are " + all.size() + ".",
+                                        "Name one that has the storage (--host).")
+                                .exception();
+                    }
+                    return all.get(0);
+                });
+    }
+
+    /** For a request that would otherwise wait for a host that is known to be away. */
+    static Host up(Host host) {
+        if (host.liveness().state() != HostState.UP) {
+            throw new Refusal(
+                            Refusal.Code.HOST_UNREACHABLE,
+                            "Host " + host.name() + " is " + host.liveness().state() + ".",
+                            "Try again once it is up.")
+                    .exception();
+        }
+        return host;
+    }
+
+    CompletableFuture<Host> read(Call call) {
+        return command(call, new Command.Read());
+    }
+
+    private CompletableFuture<Host> command(Call call, Command command) {
+        return command(call.path("host"), call.signed(command));
+    }
+
+    private CompletableFuture<Host> command(String name, Command command) {
+        return post.command(Address.host(Checks.label("The host's name", name)), command)
+                .thenApply(state -> {
+                    if (!(state instanceof Host host) || host.service().isRemoved()) {
+                        throw Responses.notFound("host", name, "See drover host list.");
+                    }
+                    return host;
+                });
+    }
+
+    private CompletableFuture<HostView> view(Host host) {
+        return pulses.of(host.name()).thenApply(host::view);
+    }
+}

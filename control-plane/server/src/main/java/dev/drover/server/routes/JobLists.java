@@ -1,0 +1,155 @@
+package dev.drover.server.routes;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElseGet;
+
+import dev.drover.persistence.catalog.Filter;
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.api.ArrayIndices;
+import dev.drover.protocol.api.JobState;
+import dev.drover.protocol.api.Page;
+import dev.drover.server.dispatch.Shape;
+import dev.drover.server.entity.State;
+import dev.drover.server.entity.Summary;
+import dev.drover.server.http.Call;
+import dev.drover.server.http.Parameter;
+import dev.drover.server.job.Job;
+import dev.drover.server.job.JobArray;
+import dev.drover.server.journal.CatalogProjection;
+import dev.drover.server.journal.StoredForms;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import org.apache.pekko.http.javadsl.model.HttpResponse;
+import org.jspecify.annotations.Nullable;
+
+/** {@code GET /v1/jobs}. */
+final class JobLists {
+    private final JobRoutes jobs;
+    private final Reasons reasons;
+    private final Lists lists;
+    private final JobTexts texts = new JobTexts();
+
+    JobLists(JobRoutes jobs, Reasons reasons, Lists lists) {
+        this.jobs = jobs;
+        this.reasons = reasons;
+        this.lists = lists;
+    }
+
+    CompletableFuture<HttpResponse> list(Call call) {
+        String array = call.text(Parameter.ARRAY);
+        boolean brief = call.flag(Parameter.BRIEF, false);
+        CompletableFuture<Page<JobTexts.Text>> found = array == null
+                ? page(call, filter(call, JobRoutes.KIND))
+                : jobs.find(call, array).thenCompose(parent -> members(call, parent));
+        return found.thenCompose(page -> reasons.whyWaiting(shapes(page.items()).stream())
+                .thenApply(why -> JobTexts.page(page, call.caller(), brief, why)));
+    }
+
+    /** Neighbours are mostly alike, and are compared more cheaply than they are hashed. */
+    private static List<Shape> shapes(List<JobTexts.Text> jobs) {
+        List<Shape> shapes = new ArrayList<>();
+        for (JobTexts.Text job : jobs) {
+            if (job.waiting() != null && (shapes.isEmpty() || !job.waiting().equals(shapes.get(shapes.size() - 1)))) {
+                shapes.add(job.waiting());
+            }
+        }
+        return shapes;
+    }
+
+    private CompletableFuture<Page<JobTexts.Text>> page(Call call, Filter filter) {
+        String after = call.after(Lists.SORT_KEY);
+        int limit = call.limit();
+        return lists.fresh(catalog -> catalog.render(filter, after, limit, texts))
+                .thenApply(page ->
+                        new Page<>(page.items(), page.lastSortKey() == null ? null : Call.cursor(page.lastSortKey())));
+    }
+
+    private static Filter filter(Call call, String listing) {
+        List<String> asked = call.states(JobState.values());
+        long seconds = call.number(Parameter.FINISHED_WITHIN, -1, 0, Integer.MAX_VALUE);
+        Filter filter = new Filter(
+                        listing,
+                        seconds < 0 ? asked : among(JobRoutes.LIVE, asked),
+                        call.text(Parameter.NAME),
+                        call.text(Parameter.HOST))
+                .ownedBy(call.text(Parameter.OWNER))
+                .inQueue(call.text(Parameter.QUEUE));
+        return Lists.ordered(
+                call, seconds < 0 ? filter : filter.or(new Filter.Recent(among(JobRoutes.FINAL, asked), seconds)));
+    }
+
+    private static List<String> among(List<String> states, List<String> asked) {
+        return states.stream()
+                .filter(state -> asked.isEmpty() || asked.contains(state))
+                .toList();
+    }
+
+    private CompletableFuture<Page<JobTexts.Text>> members(Call call, State parent) {
+        Filter filter =
+                filter(call, CatalogProjection.listingOfMembers(parent.summary().id()));
+        if (!call.flag(Parameter.UNPLACED, false) || !(parent instanceof JobArray array)) {
+            return page(call, filter);
+        }
+        if (filter.descending()) {
+            throw Refusal.invalid("Unplaced members are listed only by rising index.", "Leave order or unplaced out.")
+                    .exception();
+        }
+        String after = call.after("\\d{1,9}");
+        int first = after.isEmpty() ? 0 : Integer.parseInt(after) + 1;
+        int limit = call.limit();
+        // The array was read first, so any member that it knows to have run is in the catalog.
+        return lists.fresh(catalog -> catalog.list(
+                        Filter.all(filter.listing()), first == 0 ? "" : CatalogProjection.sortKey(after), limit))
+                .thenApply(slice -> {
+                    Map<Integer, State> placed = slice.entries().stream()
+                            .collect(Collectors.toMap(entry -> Integer.valueOf(entry.sortKey()), StoredForms::state));
+                    int last = slice.more() ? Integer.parseInt(slice.last().sortKey()) : Integer.MAX_VALUE;
+                    ArrayIndices indices = requireNonNull(array.spec().array()).indices();
+                    List<Integer> shown = indices.from(first)
+                            .takeWhile(index -> index <= last)
+                            .limit(limit)
+                            .boxed()
+                            .toList();
+                    int end = shown.isEmpty() ? first : shown.get(shown.size() - 1);
+                    return new Page<>(
+                            shown.stream()
+                                    .map(index -> requireNonNullElseGet(placed.get(index), () -> array.standIn(index)))
+                                    .filter(member -> passes(filter, (Job) member))
+                                    .map(member -> JobTexts.of(0, member))
+                                    .toList(),
+                            indices.from(end + 1).findFirst().isPresent() ? Call.cursor(Integer.toString(end)) : null);
+                });
+    }
+
+    private static boolean passes(Filter filter, Job job) {
+        Summary summary = job.summary();
+        Filter.Recent recent = filter.recent();
+        Instant finished = job.finishedAt();
+        boolean inState = recent == null
+                ? filter.statuses().isEmpty() || filter.statuses().contains(summary.status())
+                : finished == null
+                        ? filter.statuses().contains(summary.status())
+                        : recent.statuses().contains(summary.status())
+                                && finished.plusSeconds(recent.seconds()).isAfter(Instant.now());
+        return inState
+                && is(filter.name(), summary.name())
+                && is(filter.host(), summary.host())
+                && is(filter.owner(), job.owner())
+                && is(filter.queue(), job.spec().queueName());
+    }
+
+    private static boolean is(@Nullable String wanted, @Nullable String value) {
+        return wanted == null || wanted.equals(value);
+    }
+
+    /** From the catalog, since the scheduler has not heard of jobs that are held or wait for others. */
+    CompletableFuture<Boolean> anyLiveIn(String queue) {
+        return lists.fresh(catalog ->
+                        catalog.list(new Filter(JobRoutes.KIND, JobRoutes.LIVE, null, null).inQueue(queue), "", 1))
+                .thenApply(found -> !found.entries().isEmpty());
+    }
+}

@@ -1,0 +1,128 @@
+package dev.drover.server.routes;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.drover.persistence.catalog.Catalog;
+import dev.drover.protocol.Json;
+import dev.drover.protocol.api.JobState;
+import dev.drover.protocol.api.JobView;
+import dev.drover.protocol.api.Page;
+import dev.drover.server.auth.Caller;
+import dev.drover.server.dispatch.Shape;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.State;
+import dev.drover.server.entity.Summary;
+import dev.drover.server.journal.StoredForms;
+import java.io.ByteArrayOutputStream;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.pekko.http.javadsl.model.ContentTypes;
+import org.apache.pekko.http.javadsl.model.HttpResponse;
+import org.apache.pekko.util.ByteString;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Jobs as a list shows them, already in JSON. Tools list a long queue again and again while little of it changes, and reading and
+ * writing each job afresh is nearly all that a list costs. The least lately used are dropped.
+ */
+final class JobTexts implements Catalog.Renderer<JobTexts.Text> {
+    private static final long MOST_BYTES = 64 << 20;
+    private static final int OVERHEAD_BYTES = 400;
+
+    private final Map<String, Text> texts = new LinkedHashMap<>(1024, 0.75f, true);
+    private long bytes;
+
+    /**
+     * Each form lacks its reason, which can change while the job does not, and its closing brace.
+     *
+     * @param waiting its shape, if it stands before the scheduler
+     */
+    @SuppressWarnings("ArrayRecordComponent")
+    record Text(
+            long version,
+            String owner,
+            @Nullable Shape waiting,
+            @Nullable String reason,
+            byte[] whole,
+            byte[] bare) {
+        long size() {
+            return (long) OVERHEAD_BYTES + whole.length + bare.length;
+        }
+    }
+
+    @Override
+    public synchronized @Nullable Text remembered(String actor, long version) {
+        Text known = texts.get(actor);
+        return known != null && known.version() == version ? known : null;
+    }
+
+    @Override
+    public Text render(String actor, long version, String state) {
+        Text text = of(version, StoredForms.state(Address.parse(actor), state));
+        remember(actor, text);
+        return text;
+    }
+
+    static Text of(long version, State state) {
+        JobView job = JobRoutes.view(state, null);
+        // An array that has begun gives no reason of the scheduler's.
+        Shape waiting =
+                job.state() == JobState.QUEUED ? JobRoutes.waitingShape(state).orElse(null) : null;
+        return new Text(
+                version,
+                job.owner(),
+                waiting,
+                job.reason(),
+                open(job.with(job.spec(), null)),
+                open(job.with(job.spec().bare(), null)));
+    }
+
+    private static byte[] open(JobView job) {
+        byte[] json = Json.bytes(job);
+        return Arrays.copyOf(json, json.length - 1);
+    }
+
+    private synchronized void remember(String actor, Text text) {
+        Text old = texts.put(actor, text);
+        bytes += text.size() - (old == null ? 0 : old.size());
+        for (Iterator<Text> oldest = texts.values().iterator(); bytes > MOST_BYTES; oldest.remove()) {
+            bytes -= oldest.next().size();
+        }
+    }
+
+    /** A page of them, each with no more than the caller may see. */
+    static HttpResponse page(Page<Text> page, Caller caller, boolean brief, Map<Shape, String> whyWaiting) {
+        ByteArrayOutputStream json = new ByteArrayOutputStream(
+                page.items().stream().mapToInt(job -> job.whole().length + 80).sum() + 100);
+        Map<String, byte[]> reasons = new HashMap<>();
+        Shape shape = null;
+        String circumstance = null;
+        json.writeBytes("{\"items\":[".getBytes(UTF_8));
+        int first = json.size();
+        for (Text job : page.items()) {
+            if (json.size() > first) {
+                json.write(',');
+            }
+            boolean own = caller.actsFor(job.owner());
+            json.writeBytes(own && !brief ? job.whole() : job.bare());
+            if (!Objects.equals(shape, job.waiting())) {
+                shape = job.waiting();
+                circumstance = shape == null ? null : whyWaiting.get(shape);
+            }
+            String reason = own ? Summary.reason(job.reason(), circumstance) : null;
+            if (reason != null) {
+                json.writeBytes(
+                        reasons.computeIfAbsent(reason, words -> (",\"reason\":" + Json.write(words)).getBytes(UTF_8)));
+            }
+            json.write('}');
+        }
+        json.writeBytes(
+                ("]" + (page.next() == null ? "" : ",\"next\":" + Json.write(page.next())) + "}\n").getBytes(UTF_8));
+        return HttpResponse.create()
+                .withEntity(ContentTypes.APPLICATION_JSON, ByteString.fromArrayUnsafe(json.toByteArray()));
+    }
+}

@@ -1,0 +1,157 @@
+package dev.drover.server.routes;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.api.HostState;
+import dev.drover.protocol.api.LeaseArea;
+import dev.drover.protocol.api.LeaseName;
+import dev.drover.protocol.api.LeaseSpec;
+import dev.drover.protocol.api.LeaseUse;
+import dev.drover.protocol.api.LeaseView;
+import dev.drover.protocol.api.Page;
+import dev.drover.server.cluster.Post;
+import dev.drover.server.entity.Address;
+import dev.drover.server.host.Host;
+import dev.drover.server.http.Call;
+import dev.drover.server.http.Pages;
+import dev.drover.server.http.Responses;
+import dev.drover.server.lockspace.HostLockspace;
+import dev.drover.server.lockspace.Leases;
+import dev.drover.server.lockspace.Lockspace;
+import dev.drover.server.lockspace.LockspaceCommand;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** {@code /v1/leases}. The holders are those that hosts have reported, so no read waits for a disk. */
+final class LeaseRoutes {
+    private final LockspaceRoutes lockspaces;
+    private final MemberRoutes members;
+    private final HostRoutes hosts;
+    private final Lists lists;
+    private final Post post;
+
+    LeaseRoutes(LockspaceRoutes lockspaces, MemberRoutes members, HostRoutes hosts, Lists lists, Post post) {
+        this.lockspaces = lockspaces;
+        this.members = members;
+        this.hosts = hosts;
+        this.lists = lists;
+        this.post = post;
+    }
+
+    CompletableFuture<LeaseView> create(Call call) {
+        LeaseSpec spec = call.body(LeaseSpec.class).checked();
+        LeaseName name = LeaseName.parse(spec.name());
+        LeaseArea area =
+                spec.path() == null ? null : new LeaseArea(spec.path(), requireNonNullElse(spec.offsetBytes(), 0L));
+        return LockspaceRoutes.read(name.lockspace(), post)
+                .thenCompose(lockspace -> preparer(lockspace, spec.host()))
+                .thenCompose(host -> post.command(
+                        Address.lockspace(name.lockspace()),
+                        call.signed(new LockspaceCommand.AddLease(name.name(), area, spec.adopt(), host))))
+                .thenCompose(asked -> lockspaces.prepared(
+                        name.lockspace(),
+                        lockspace -> requireNonNull(lockspace.leases().byName().get(name.name()))
+                                .preparation()))
+                .thenCompose(lockspace -> show(lockspace, name.name()));
+    }
+
+    private CompletableFuture<String> preparer(Lockspace lockspace, @Nullable String named) {
+        if (named != null) {
+            return hosts.namedOrOnly(named)
+                    .thenApply(host -> HostRoutes.up(host).name());
+        }
+        return hosts.known()
+                .thenApply(all -> all.stream()
+                        .filter(host -> host.liveness().state() == HostState.UP)
+                        .filter(host -> lockspace.hostIds().containsKey(host.name())
+                                || host.name().equals(lockspace.preparation().host()))
+                        .max(Comparator.comparing(
+                                host -> host.room().traits().lockspaces().contains(lockspace.name())))
+                        .map(Host::name)
+                        .orElseThrow(() -> new Refusal(
+                                        Refusal.Code.HOST_UNREACHABLE,
+                                        "No host of the lockspace " + lockspace.name() + " is up.",
+                                        "Name one that has its storage.")
+                                .exception()));
+    }
+
+    CompletableFuture<Page<LeaseView>> list(Call call) {
+        String after = call.after(Lists.SORT_KEY + "/" + Lists.SORT_KEY);
+        int limit = call.limit();
+        return lists.all(LockspaceRoutes.READY)
+                .thenCombine(
+                        members.of(null, null),
+                        (all, hosts) -> Pages.of(
+                                all.stream()
+                                        .map(Lockspace.class::cast)
+                                        .flatMap(lockspace -> lockspace
+                                                .leases()
+                                                .names()
+                                                .map(name -> Map.entry(
+                                                        new LeaseName(lockspace.name(), name).toString(), lockspace)))
+                                        .filter(lease -> lease.getKey().compareTo(after) > 0)
+                                        .sorted(Map.Entry.comparingByKey())
+                                        .limit(limit + 1L)
+                                        .map(lease -> view(
+                                                lease.getValue(),
+                                                LeaseName.parse(lease.getKey()).name(),
+                                                hosts))
+                                        .toList(),
+                                limit,
+                                LeaseView::name));
+    }
+
+    CompletableFuture<LeaseView> show(Call call) {
+        return LockspaceRoutes.read(call.path("lockspace"), post)
+                .thenCompose(lockspace -> show(lockspace, call.path("name")));
+    }
+
+    private CompletableFuture<LeaseView> show(Lockspace lockspace, String name) {
+        return members.of(lockspace.name(), null).thenApply(own -> view(lockspace, name, own));
+    }
+
+    private static LeaseView view(Lockspace lockspace, String name, List<HostLockspace> members) {
+        String whole = new LeaseName(lockspace.name(), name).toString();
+        LeaseArea area = lockspace
+                .leases()
+                .ready(name)
+                .orElseThrow(() -> Responses.notFound("lease", whole, "See drover lease list."))
+                .area();
+        return new LeaseView(
+                whole,
+                lockspace.name(),
+                area.path(),
+                area.offsetBytes(),
+                members.stream()
+                        .flatMap(member -> member.seat().holdings().stream()
+                                .filter(held -> held.lease().equals(whole))
+                                .map(held -> new LeaseView.Holder(
+                                        held.workload(), member.host(), held.shared(), held.version())))
+                        .toList());
+    }
+
+    /** The leases that a new job or VM names, each with its area, in order of name. A lease never moves. */
+    static CompletableFuture<List<LeaseUse>> locate(List<LeaseUse> uses, Post post) {
+        return Futures.all(uses.stream()
+                .sorted(Comparator.comparing(LeaseUse::lease))
+                .map(use -> post.read(Address.lockspace(use.name().lockspace())).thenApply(state -> {
+                    Optional<Leases.Lease> lease = state instanceof Lockspace lockspace
+                            ? lockspace.leases().ready(use.name().name())
+                            : Optional.empty();
+                    return new LeaseUse(
+                            use.lease(),
+                            use.shared(),
+                            lease.orElseThrow(() -> Refusal.invalid(
+                                                    "There is no lease '" + use.lease() + "'.",
+                                                    "See drover lease list.")
+                                            .exception())
+                                    .area());
+                })));
+    }
+}

@@ -1,0 +1,177 @@
+package dev.drover.server.routes;
+
+import dev.drover.persistence.catalog.Filter;
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.api.EventView;
+import dev.drover.protocol.api.FencingSpec;
+import dev.drover.protocol.api.LeaseName;
+import dev.drover.protocol.api.LockspaceSpec;
+import dev.drover.protocol.api.LockspaceView;
+import dev.drover.protocol.api.MembershipState;
+import dev.drover.protocol.api.Page;
+import dev.drover.server.cluster.Post;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Command;
+import dev.drover.server.http.Call;
+import dev.drover.server.http.Pages;
+import dev.drover.server.http.Responses;
+import dev.drover.server.lockspace.HostLockspace;
+import dev.drover.server.lockspace.Lockspace;
+import dev.drover.server.lockspace.LockspaceCommand;
+import dev.drover.server.lockspace.Preparation;
+import dev.drover.server.lockspace.Sighting;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** {@code /v1/lockspaces}. */
+final class LockspaceRoutes {
+    static final String KIND = "lockspace";
+    static final Filter READY = new Filter(KIND, List.of("ready"), null, null);
+
+    private final Changes changes;
+    private final MemberRoutes members;
+    private final HostRoutes hosts;
+    private final Lists lists;
+    private final Pulses pulses;
+    private final Post post;
+
+    LockspaceRoutes(Changes changes, MemberRoutes members, HostRoutes hosts, Lists lists, Pulses pulses, Post post) {
+        this.changes = changes;
+        this.members = members;
+        this.hosts = hosts;
+        this.lists = lists;
+        this.pulses = pulses;
+        this.post = post;
+    }
+
+    CompletableFuture<LockspaceView> create(Call call) {
+        LockspaceSpec spec = call.body(LockspaceSpec.class).checked();
+        return hosts.namedOrOnly(spec.host())
+                .thenCompose(host -> post.command(
+                        Address.lockspace(spec.name()),
+                        call.signed(new LockspaceCommand.Create(
+                                spec, HostRoutes.up(host).name()))))
+                .thenCompose(asked -> prepared(spec.name(), Lockspace::preparation))
+                .thenCompose(this::view);
+    }
+
+    /** Waits for one of the lockspace's preparations, each of which has a deadline, and fails with its failure. */
+    CompletableFuture<Lockspace> prepared(String name, Function<Lockspace, Preparation> which) {
+        return changes.await(
+                        KIND,
+                        name,
+                        () -> post.read(Address.lockspace(name)),
+                        state -> !which.apply((Lockspace) state).isUnderWay(),
+                        Duration.ofSeconds(90))
+                .thenApply(state -> {
+                    Preparation preparation = which.apply((Lockspace) state);
+                    if (preparation.isUnderWay()) {
+                        throw new Refusal(
+                                        Refusal.Code.UNAVAILABLE,
+                                        "Host " + preparation.host() + " is still at it.",
+                                        "Try again shortly.")
+                                .exception();
+                    } else if (preparation.failure() != null) {
+                        throw Refusal.invalid("On " + preparation.host() + ":", preparation.failure())
+                                .exception();
+                    }
+                    return (Lockspace) state;
+                });
+    }
+
+    CompletableFuture<Page<LockspaceView>> list(Call call) {
+        return lists.page(call, READY)
+                .thenCompose(page -> members.of(null, null)
+                        .thenCompose(all -> pulses.scans(all.stream().map(HostLockspace::host))
+                                .thenApply(scans -> Pages.map(page, state -> view((Lockspace) state, all, scans)))));
+    }
+
+    CompletableFuture<LockspaceView> show(Call call) {
+        return read(call.path("name"), post).thenCompose(this::view);
+    }
+
+    CompletableFuture<Page<EventView>> events(Call call) {
+        return read(call.path("name"), post).thenCompose(lockspace -> lists.history(call, lockspace.summary()));
+    }
+
+    CompletableFuture<LockspaceView> setFencing(Call call) {
+        Command set =
+                new LockspaceCommand.SetFencing(call.body(FencingSpec.class).softwareFence());
+        return read(call.path("name"), post)
+                .thenCompose(known -> post.command(Address.lockspace(known.name()), call.signed(set)))
+                .thenCompose(state -> view((Lockspace) state));
+    }
+
+    CompletableFuture<Void> delete(Call call) {
+        return read(call.path("name"), post)
+                .thenCompose(known -> members.of(known.name(), null))
+                .thenCompose(own -> {
+                    for (HostLockspace member : own) {
+                        if (member.wish().member() || member.seat().state() != MembershipState.LEFT) {
+                            throw new Refusal(
+                                            Refusal.Code.IN_USE,
+                                            member.host() + " has not left " + member.lockspace() + ".",
+                                            "Run drover lockspace leave for each of its hosts first.")
+                                    .exception();
+                        }
+                    }
+                    return post.command(
+                            Address.lockspace(call.path("name")), call.signed(new LockspaceCommand.Delete()));
+                })
+                .thenAccept(deleted -> {});
+    }
+
+    static CompletableFuture<Lockspace> read(String name, Post post) {
+        return post.read(Address.lockspace(LeaseName.part("The lockspace's name", name)))
+                .thenApply(state -> {
+                    if (!(state instanceof Lockspace lockspace)
+                            || !lockspace.preparation().isReady()) {
+                        throw Responses.notFound(KIND, name, "See drover lockspace list.");
+                    }
+                    return lockspace;
+                });
+    }
+
+    private CompletableFuture<LockspaceView> view(Lockspace lockspace) {
+        return members.of(lockspace.name(), null)
+                .thenCompose(own -> pulses.scans(own.stream().map(HostLockspace::host))
+                        .thenApply(scans -> view(lockspace, own, scans)));
+    }
+
+    private static LockspaceView view(
+            Lockspace lockspace, List<HostLockspace> all, Map<String, Map<String, Sighting>> scans) {
+        List<HostLockspace> own = all.stream()
+                .filter(member -> member.lockspace().equals(lockspace.name())
+                        && lockspace.hostIds().containsKey(member.host()))
+                .sorted(Comparator.comparingInt(member -> member.terms().hostId()))
+                .toList();
+        Function<HostLockspace, @Nullable Sighting> latest =
+                member -> scans.getOrDefault(member.host(), Map.of()).get(lockspace.name());
+        Optional<Sighting> freshest = own.stream()
+                .filter(member -> member.seat().state() == MembershipState.JOINED)
+                .map(latest)
+                .filter(Objects::nonNull)
+                .max(Comparator.comparing(
+                        seen -> seen.at().minusMillis(seen.scan().renewalAgeMillis())));
+        LockspaceSpec spec = lockspace.spec();
+        return new LockspaceView(
+                lockspace.name(),
+                spec.path(),
+                spec.area().offsetBytes(),
+                lockspace.format().geometry(),
+                lockspace.format().ioTimeoutSeconds(),
+                spec.watchdog(),
+                lockspace.softwareFence(),
+                (int) lockspace.leases().names().count(),
+                own.stream().map(member -> member.view(latest.apply(member))).toList(),
+                freshest.map(seen -> seen.scan().hosts()).orElse(List.of()),
+                freshest.map(Sighting::at).orElse(null));
+    }
+}

@@ -1,0 +1,66 @@
+package dev.drover.server.routes;
+
+import dev.drover.server.cluster.LinkMessage;
+import dev.drover.server.cluster.Post;
+import dev.drover.server.entity.Address;
+import dev.drover.server.host.Host;
+import dev.drover.server.host.Pulse;
+import dev.drover.server.lockspace.Sighting;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads what the hosts' links have in memory. A link that is slow to answer is done without. */
+final class Pulses {
+    private static final Duration PATIENCE = Duration.ofSeconds(1);
+    private static final long NO_CLAIM = 0;
+
+    private final Post post;
+
+    Pulses(Post post) {
+        this.post = post;
+    }
+
+    /** With the recent samples of one claim. */
+    CompletableFuture<LinkMessage.PulseIs> of(String host, long claim) {
+        return post.<LinkMessage.PulseIs>ask(
+                        Address.link(host), replyTo -> new LinkMessage.TakePulse(claim, replyTo), PATIENCE)
+                .exceptionally(failure -> new LinkMessage.PulseIs(Pulse.UNKNOWN, List.of(), false, null));
+    }
+
+    /** What the reader of a placed workload should know of its host. */
+    static @Nullable String warning(LinkMessage.PulseIs heard, String host, boolean started) {
+        return heard.silent()
+                ? "the agent of " + host + " is not answering, so this may be out of date"
+                : started ? null : heard.leaseWait();
+    }
+
+    /** By host, and then by lockspace. */
+    CompletableFuture<Map<String, Map<String, Sighting>>> scans(Stream<String> hosts) {
+        Map<String, Map<String, Sighting>> scans = new ConcurrentHashMap<>();
+        return CompletableFuture.allOf(hosts.distinct()
+                        .map(host -> post.<LinkMessage.Scans>ask(
+                                        Address.link(host), LinkMessage.TakeScans::new, PATIENCE)
+                                .thenAccept(answer -> scans.put(host, answer.byLockspace())))
+                        .toArray(CompletableFuture<?>[]::new))
+                .handle((all, failure) -> scans);
+    }
+
+    CompletableFuture<Pulse> of(String host) {
+        return of(host, NO_CLAIM).thenApply(LinkMessage.PulseIs::pulse);
+    }
+
+    CompletableFuture<Function<Host, Pulse>> of(Stream<Host> hosts) {
+        Map<String, Pulse> pulses = new ConcurrentHashMap<>();
+        return CompletableFuture.allOf(hosts.map(Host::name)
+                        .distinct()
+                        .map(host -> of(host).thenAccept(pulse -> pulses.put(host, pulse)))
+                        .toArray(CompletableFuture<?>[]::new))
+                .thenApply(all -> host -> pulses.getOrDefault(host.name(), Pulse.UNKNOWN));
+    }
+}

@@ -1,0 +1,98 @@
+package dev.drover.server.routes;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.api.WhyView;
+import dev.drover.server.cluster.Post;
+import dev.drover.server.cluster.SchedulerActor;
+import dev.drover.server.dispatch.Shape;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.State;
+import dev.drover.server.entity.Summary;
+import dev.drover.server.scheduler.Planner;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Asks the scheduler why work waits, and whether it has room for more. */
+final class Reasons {
+    private static final int MOST_SHAPES_EXPLAINED = 50;
+    private static final Duration SCHEDULER_PATIENCE = Duration.ofMillis(500);
+
+    private final Post post;
+    private volatile boolean schedulerFull;
+
+    Reasons(Post post) {
+        this.post = post;
+    }
+
+    /** The shape is that of work which is waiting for a host. */
+    CompletableFuture<WhyView> why(State work, @Nullable String reason, Workload workload, @Nullable Shape shape) {
+        Summary summary = work.summary();
+        if (shape == null) {
+            return completedFuture(new WhyView(summary.id(), summary.status(), reason, List.of(), null, null));
+        }
+        return describe(workload, shape, SchedulerActor.Depth.WHOLE, SchedulerRoutes.PATIENCE)
+                .thenApply(said -> new WhyView(
+                        summary.id(),
+                        summary.status(),
+                        Summary.reason(summary.reason(), said.whyWaiting()),
+                        said.rulings(),
+                        said.forecast().placeInLine(),
+                        said.forecast().startAt()));
+    }
+
+    /** The scheduler's words for why this waits. A read goes without them rather than wait. */
+    CompletableFuture<@Nullable String> whyWaiting(
+            @Nullable Workload workload, @Nullable Shape shape, SchedulerActor.Depth depth) {
+        return shape == null
+                ? completedFuture(null)
+                : describe(workload, shape, depth, SCHEDULER_PATIENCE)
+                        .handle((said, failure) -> failure == null ? said.whyWaiting() : null);
+    }
+
+    /** The same for a list, by shape. */
+    CompletableFuture<Map<Shape, String>> whyWaiting(Stream<Shape> shapes) {
+        Map<Shape, String> words = new ConcurrentHashMap<>();
+        return CompletableFuture.allOf(shapes.distinct()
+                        .limit(MOST_SHAPES_EXPLAINED)
+                        .map(shape -> describe(null, shape, SchedulerActor.Depth.BRIEF, SCHEDULER_PATIENCE)
+                                .thenAccept(description -> words.put(shape, requireNonNull(description.whyWaiting()))))
+                        .toArray(CompletableFuture<?>[]::new))
+                .handle((all, failure) -> words);
+    }
+
+    private CompletableFuture<SchedulerActor.Description> describe(
+            @Nullable Workload workload, Shape shape, SchedulerActor.Depth depth, Duration patience) {
+        return post.<SchedulerActor.Description>ask(
+                        Address.SCHEDULER,
+                        replyTo -> new SchedulerActor.Describe(workload, shape, depth, replyTo),
+                        patience)
+                .thenApply(said -> {
+                    schedulerFull = said.full();
+                    return said;
+                });
+    }
+
+    /** Goes by the scheduler's last word, so that no submit waits for it while there is room. */
+    CompletableFuture<Void> requireRoomFor(Shape shape) {
+        return !schedulerFull
+                ? completedFuture(null)
+                : whyWaiting(null, shape, SchedulerActor.Depth.IF_HOPELESS).thenAccept(asked -> {
+                    if (schedulerFull) {
+                        throw new Refusal(
+                                        Refusal.Code.OVERLOADED,
+                                        "There are " + Planner.MOST_WAITING + " jobs waiting already.",
+                                        "Try again when some have run, or submit many as one array.")
+                                .exception();
+                    }
+                });
+    }
+}

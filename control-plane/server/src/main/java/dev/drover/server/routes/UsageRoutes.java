@@ -1,0 +1,127 @@
+package dev.drover.server.routes;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.persistence.catalog.Spent;
+import dev.drover.persistence.catalog.Totals;
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.agent.LoadSample;
+import dev.drover.protocol.api.Checks;
+import dev.drover.protocol.api.Page;
+import dev.drover.protocol.api.UsageView;
+import dev.drover.server.entity.Charge;
+import dev.drover.server.http.Call;
+import dev.drover.server.http.Pages;
+import dev.drover.server.http.Parameter;
+import dev.drover.server.journal.Days;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** {@code /v1/usage}: the totals of the attempts that have ended, and what is running as far as it has got. */
+final class UsageRoutes {
+    private static final List<String> DIMENSIONS = List.of("user", "queue", "kind", "day", "month");
+    private static final int MOST_ROWS = 200_000;
+    private static final double HOUR = 3600;
+
+    private final Totals totals;
+    private final HostRoutes hosts;
+    private final Pulses pulses;
+
+    UsageRoutes(Totals totals, HostRoutes hosts, Pulses pulses) {
+        this.totals = totals;
+        this.hosts = hosts;
+        this.pulses = pulses;
+    }
+
+    CompletableFuture<Page<UsageView>> report(Call call) {
+        List<String> by =
+                List.of(requireNonNullElse(call.text(Parameter.BY), "user").split(",", -1));
+        if (!DIMENSIONS.containsAll(by)) {
+            throw Refusal.invalid(
+                            "by cannot be '" + Checks.shortened(String.join(",", by)) + "'.",
+                            "Give some of: " + String.join(", ", DIMENSIONS) + ".")
+                    .exception();
+        }
+        LocalDate first = call.day(Parameter.FROM, LocalDate.EPOCH);
+        LocalDate last = call.day(Parameter.TO, LocalDate.of(9999, 12, 31));
+        String user = call.text(Parameter.USER);
+        String after = call.after(".+");
+        NavigableMap<String, UsageView> rows = new TreeMap<>();
+        Consumer<Spent> add = spent -> {
+            if ((user == null || user.equals(spent.owner()))
+                    && !spent.day().isBefore(first)
+                    && !spent.day().isAfter(last)) {
+                UsageView row = row(spent, by);
+                rows.merge(key(row), row, UsageRoutes::sum);
+                if (rows.size() > MOST_ROWS) {
+                    throw Refusal.invalid(
+                                    "The report has over " + MOST_ROWS + " rows.",
+                                    "Ask for a shorter period, or by fewer things.")
+                            .exception();
+                }
+            }
+        };
+        return running()
+                .thenCompose(open -> totals.read(first, last, add).thenRun(() -> open.forEach(add)))
+                .thenApply(all -> Pages.of(call, rows.tailMap(after, false).values().stream(), UsageRoutes::key));
+    }
+
+    /** Reading the hosts also brings the catalog, and with it the totals, up to date. */
+    private CompletableFuture<List<Spent>> running() {
+        return hosts.known()
+                .thenCompose(all -> pulses.of(all.stream()).thenApply(pulse -> {
+                    Instant now = Instant.now();
+                    return all.stream()
+                            .flatMap(host -> host.room().occupants().stream().flatMap(occupant -> {
+                                LoadSample.SlotUse use = pulse.apply(host).use(occupant.claim());
+                                return Days.of(new Charge(
+                                                occupant.shape().owner(),
+                                                occupant.shape().queue(),
+                                                occupant.shape().needs(),
+                                                occupant.since(),
+                                                now,
+                                                use == null ? 0 : use.cpuSeconds()))
+                                        .stream();
+                            }))
+                            .toList();
+                }));
+    }
+
+    private static UsageView row(Spent spent, List<String> by) {
+        String day = spent.day().toString();
+        return new UsageView(
+                by.contains("day") ? day : by.contains("month") ? day.substring(0, 7) : null,
+                by.contains("user") ? spent.owner() : null,
+                by.contains("queue") ? spent.queue() : null,
+                by.contains("kind") ? (spent.queue().isEmpty() ? "vm" : "job") : null,
+                spent.allocatedCpuSeconds() / HOUR,
+                spent.usedCpuSeconds() / HOUR,
+                spent.memoryGibSeconds() / HOUR,
+                spent.gpuSeconds() / HOUR);
+    }
+
+    private static String key(UsageView row) {
+        return Stream.of(row.period(), row.user(), row.kind(), row.queue())
+                .map(part -> requireNonNullElse(part, ""))
+                .collect(Collectors.joining(" "));
+    }
+
+    private static UsageView sum(UsageView one, UsageView other) {
+        return new UsageView(
+                one.period(),
+                one.user(),
+                one.queue(),
+                one.kind(),
+                one.allocatedCpuHours() + other.allocatedCpuHours(),
+                one.usedCpuHours() + other.usedCpuHours(),
+                one.memoryGibHours() + other.memoryGibHours(),
+                one.gpuHours() + other.gpuHours());
+    }
+}

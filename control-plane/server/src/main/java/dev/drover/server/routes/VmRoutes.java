@@ -1,0 +1,324 @@
+package dev.drover.server.routes;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.drover.persistence.Ids;
+import dev.drover.persistence.Inventory;
+import dev.drover.persistence.catalog.Filter;
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.Sizes;
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.agent.Blueprint;
+import dev.drover.protocol.api.ConsoleInput;
+import dev.drover.protocol.api.EventView;
+import dev.drover.protocol.api.HostState;
+import dev.drover.protocol.api.Page;
+import dev.drover.protocol.api.SnapshotView;
+import dev.drover.protocol.api.VmMigrate;
+import dev.drover.protocol.api.VmSaveDisk;
+import dev.drover.protocol.api.VmSpec;
+import dev.drover.protocol.api.VmState;
+import dev.drover.protocol.api.VmStop;
+import dev.drover.protocol.api.VmView;
+import dev.drover.protocol.api.WhyView;
+import dev.drover.server.cluster.Post;
+import dev.drover.server.cluster.SchedulerActor;
+import dev.drover.server.dispatch.Grant;
+import dev.drover.server.dispatch.Shape;
+import dev.drover.server.entity.Absent;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.State;
+import dev.drover.server.host.Host;
+import dev.drover.server.http.Call;
+import dev.drover.server.http.Pages;
+import dev.drover.server.http.Parameter;
+import dev.drover.server.http.Privacy;
+import dev.drover.server.image.ImageStore;
+import dev.drover.server.network.Leases;
+import dev.drover.server.vm.Operation;
+import dev.drover.server.vm.Run;
+import dev.drover.server.vm.Vm;
+import dev.drover.server.vm.VmCommand;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.apache.pekko.http.javadsl.model.HttpResponse;
+
+/** {@code /v1/vms}. */
+final class VmRoutes {
+    static final String KIND = "vm";
+    static final List<String> LIVE = Arrays.stream(VmState.values())
+            .filter(state -> state != VmState.DELETED)
+            .map(Object::toString)
+            .toList();
+
+    private final Workloads workloads;
+    private final Reasons reasons;
+    private final Lists lists;
+    private final Logs logs;
+    private final ImageStore images;
+    private final Inventory inventory;
+    private final Pulses pulses;
+    private final Post post;
+
+    VmRoutes(
+            Workloads workloads,
+            Reasons reasons,
+            Lists lists,
+            Logs logs,
+            ImageStore images,
+            Inventory inventory,
+            Pulses pulses,
+            Post post) {
+        this.inventory = inventory;
+        this.pulses = pulses;
+        this.workloads = workloads;
+        this.reasons = reasons;
+        this.lists = lists;
+        this.logs = logs;
+        this.images = images;
+        this.post = post;
+    }
+
+    CompletableFuture<VmView> create(Call call) {
+        VmSpec spec = call.body(VmSpec.class).checked();
+        if (call.json().size() > VmSpec.MOST_BYTES) {
+            throw new Refusal(
+                            Refusal.Code.TOO_LARGE,
+                            "A VM's spec is too large: the limit is " + Sizes.format(VmSpec.MOST_BYTES) + ".",
+                            "Have its user data fetch the rest.")
+                    .exception();
+        }
+        return LeaseRoutes.locate(spec.leaseUses(), post)
+                .thenCompose(found -> create(call, found.isEmpty() ? spec : spec.holding(found)));
+    }
+
+    private CompletableFuture<VmView> create(Call call, VmSpec spec) {
+        return workloads
+                .newId(call, Ids.Series.VM, spec)
+                .thenCompose(id -> workloads
+                        .freeingKeyIfRefused(call, blueprint(Long.parseLong(id), spec))
+                        .thenCompose(blueprint -> blueprint
+                                .map(vm -> command(
+                                        id,
+                                        call.signed(new VmCommand.Create(
+                                                id, vm, call.caller().name()))))
+                                .orElseGet(() -> read(id))))
+                .thenApply(Vm.class::cast)
+                .thenCompose(vm -> reasons.whyWaiting(null, vm.waitingShape(), SchedulerActor.Depth.IF_HOPELESS)
+                        .thenApply(vm::view));
+    }
+
+    /** Sets its images and addresses aside. Empty if an earlier try has created it. */
+    private CompletableFuture<Optional<Blueprint>> blueprint(long id, VmSpec spec) {
+        Function<Inventory.Tables, Optional<Blueprint>> reserve = tables -> {
+            if (!tables.admit(id)) {
+                return Optional.empty();
+            }
+            tables.freeAbandoned();
+            return Optional.of(new Blueprint(
+                    spec,
+                    ImageStore.hold(tables.images(), id, spec.disks()),
+                    new Leases(tables.networks(), id).take(spec.cards())));
+        };
+        // It is the catalog that frees a deleted VM's addresses.
+        return spec.cards().isEmpty()
+                ? inventory.transact(reserve)
+                : lists.fresh(catalog -> inventory.transact(reserve));
+    }
+
+    CompletableFuture<Page<VmView>> list(Call call) {
+        Filter filter = new Filter(
+                        KIND, call.states(VmState.values()), call.text(Parameter.NAME), call.text(Parameter.HOST))
+                .ownedBy(call.text(Parameter.OWNER));
+        return lists.page(call, Lists.ordered(call, filter))
+                .thenApply(page -> Pages.map(page, Vm.class::cast))
+                .thenCompose(page -> reasons.whyWaiting(
+                                page.items().stream().map(Vm::waitingShape).filter(Objects::nonNull))
+                        .thenApply(why -> Pages.map(page, vm -> view(vm, why))));
+    }
+
+    CompletableFuture<VmView> show(Call call) {
+        return id(call).thenCompose(this::read).thenCompose(this::explained);
+    }
+
+    CompletableFuture<VmView> await(Call call) {
+        if (call.text(Parameter.OPERATION) != null) {
+            long number = call.number(Parameter.OPERATION, 0, 1, Long.MAX_VALUE);
+            return id(call).thenCompose(id ->
+                            workloads.await(call, KIND, id, () -> read(id), state -> !isUnderWay((Vm) state, number)))
+                    .thenCompose(this::explained);
+        }
+        List<String> asked = call.states(VmState.values());
+        Stream<String> wanted = asked.isEmpty()
+                ? Stream.of(VmState.RUNNING, VmState.SUSPENDED, VmState.STOPPED, VmState.FAILED)
+                        .map(Object::toString)
+                : asked.stream();
+        List<String> states =
+                Stream.concat(wanted, Stream.of(VmState.DELETED.toString())).toList();
+        return id(call).thenCompose(id -> workloads.await(call, KIND, id, () -> read(id), Workloads.inAnyOf(states)))
+                .thenCompose(this::explained);
+    }
+
+    CompletableFuture<Page<EventView>> events(Call call) {
+        return id(call).thenCompose(this::read)
+                .thenCompose(state -> lists.history(call, state.summary())
+                        .thenApply(events -> Privacy.history(call.caller(), state, events)));
+    }
+
+    private static boolean isUnderWay(Vm vm, long number) {
+        Operation busy = vm.underWay();
+        return busy != null && busy.number() == number;
+    }
+
+    CompletableFuture<WhyView> why(Call call) {
+        return own(call)
+                .thenCompose(vm -> explained(vm)
+                        .thenCompose(view -> reasons.why(vm, view.reason(), Workload.vm(vm.id()), vm.waitingShape())));
+    }
+
+    CompletableFuture<Page<SnapshotView>> snapshots(Call call) {
+        long after = call.afterNumber();
+        return id(call).thenCompose(this::read)
+                .thenApply(state -> Pages.of(
+                        call,
+                        ((Vm) state).snapshots().stream().filter(snapshot -> snapshot.number() > after),
+                        snapshot -> Long.toString(snapshot.number())));
+    }
+
+    CompletableFuture<Void> type(Call call) {
+        ConsoleInput input = call.body(ConsoleInput.class).checked();
+        return own(call).thenCompose(vm -> {
+            Run run = vm.current();
+            if (run == null || run.startedAt() == null) {
+                throw new Refusal(
+                                Refusal.Code.WRONG_STATE,
+                                "VM " + vm.id() + " is " + vm.state() + ", so it has no console.",
+                                "Start it, or wait until it runs.")
+                        .exception();
+            }
+            return logs.type(run.placement(), input);
+        });
+    }
+
+    CompletableFuture<HttpResponse> consoleLog(Call call) {
+        return ownId(call).thenCompose(id -> logs.stream(call, KIND, id, () -> read(id), state -> output((Vm) state)));
+    }
+
+    private static Logs.Output output(Vm vm) {
+        if (vm.state() == VmState.DELETED) {
+            throw new Refusal(
+                            Refusal.Code.NOT_FOUND,
+                            "VM " + vm.id() + " has been deleted, and its log with it.",
+                            "Its events remain.")
+                    .exception();
+        }
+        // The log is the VM's, not an attempt's: while the next boot is on its way, the earlier ones are still there.
+        Run run = vm.run();
+        boolean hasLog = run != null && (run.startedAt() != null || run.cloned());
+        return new Logs.Output(
+                hasLog ? vm.placement() : null, vm.state() == VmState.STOPPED || vm.state() == VmState.FAILED);
+    }
+
+    static long graceSeconds(Call call) {
+        return call.bodyOr(new VmStop(null), VmStop.class).checkedGraceSeconds();
+    }
+
+    /** An operation has no deadline, since its host may be at work on the disks. So none is begun on a host that is known to be away. */
+    CompletableFuture<VmView> operate(Call call, VmCommand operation) {
+        return own(call)
+                .thenCompose(vm -> vm.run() == null
+                        ? completedFuture(null)
+                        : post.read(Address.host(vm.run().placement().host())))
+                .thenCompose(state -> {
+                    if (state instanceof Host host && host.liveness().state() != HostState.ASLEEP) {
+                        HostRoutes.up(host);
+                    }
+                    return act(call, operation);
+                });
+    }
+
+    /** The name is checked now to spare the host the work, and for good when the disk arrives. */
+    CompletableFuture<VmView> saveDisk(Call call) {
+        VmSaveDisk save = call.body(VmSaveDisk.class).checked();
+        return own(call)
+                .thenCombine(images.named(save.image()), (vm, namesake) -> {
+                    if (namesake.isPresent() && vm.underWay() == null) {
+                        throw ImageStore.nameTaken(save.image()).exception();
+                    }
+                    return vm;
+                })
+                .thenCompose(vm ->
+                        operate(call, new VmCommand.SaveDisk(requireNonNullElse(save.disk(), 0), save.image())));
+    }
+
+    CompletableFuture<VmView> migrate(Call call) {
+        String host =
+                call.bodyOr(new VmMigrate(null), VmMigrate.class).checked().host();
+        if (host == null) {
+            return act(call, new VmCommand.Migrate(null));
+        }
+        return ownId(call).thenCompose(id -> post.read(Address.host(host))).thenCompose(target -> {
+            if (!(target instanceof Host known) || known.service().isRemoved()) {
+                throw Refusal.invalid("There is no host '" + host + "'.", "See drover host list.")
+                        .exception();
+            }
+            return act(call, new VmCommand.Migrate(host));
+        });
+    }
+
+    private CompletableFuture<Vm> own(Call call) {
+        return id(call).thenCompose(this::read).thenApply(state -> (Vm) Privacy.own(call.caller(), state));
+    }
+
+    CompletableFuture<VmView> act(Call call, VmCommand action) {
+        return ownId(call)
+                .thenCompose(id -> command(id, call.signed(action)))
+                .thenApply(state -> ((Vm) state).view(null));
+    }
+
+    private CompletableFuture<String> ownId(Call call) {
+        return Workloads.owned(call, id(call), this::read);
+    }
+
+    private CompletableFuture<String> id(Call call) {
+        return workloads.resolve(call.caller(), KIND, call.path("id"), LIVE);
+    }
+
+    private CompletableFuture<State> read(String id) {
+        return command(id, new Command.Read());
+    }
+
+    private CompletableFuture<State> command(String id, Command command) {
+        return post.command(Address.of(Workload.vm(id)), command).thenApply(state -> {
+            if (state instanceof Absent) {
+                throw Workloads.unknown(KIND, id);
+            }
+            return state;
+        });
+    }
+
+    private CompletableFuture<VmView> explained(State state) {
+        Vm vm = (Vm) state;
+        Run current = vm.current();
+        if (current != null && vm.waitingShape() == null) {
+            Grant grant = current.placement().grant();
+            return pulses.of(grant.host(), grant.claim())
+                    .thenApply(heard -> vm.view(Pulses.warning(heard, grant.host(), current.startedAt() != null)));
+        }
+        return reasons.whyWaiting(Workload.vm(vm.id()), vm.waitingShape(), SchedulerActor.Depth.BRIEF)
+                .thenApply(vm::view);
+    }
+
+    private static VmView view(Vm vm, Map<Shape, String> whyWaiting) {
+        Shape shape = vm.waitingShape();
+        return vm.view(shape == null ? null : whyWaiting.get(shape));
+    }
+}

@@ -1,0 +1,162 @@
+package dev.drover.server.routes;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.fasterxml.jackson.databind.SerializationFeature;
+import dev.drover.persistence.Ids;
+import dev.drover.persistence.catalog.Entry;
+import dev.drover.persistence.catalog.Filter;
+import dev.drover.protocol.Json;
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.api.Role;
+import dev.drover.server.auth.Caller;
+import dev.drover.server.auth.Sha256;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.State;
+import dev.drover.server.http.Call;
+import dev.drover.server.http.Parameter;
+import dev.drover.server.http.Privacy;
+import dev.drover.server.http.Responses;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
+/** What the routes of jobs and of VMs do alike: number a new one, find one by name, and wait for one. */
+final class Workloads {
+    private static final int LONGEST_KEY = 255;
+    private static final int MOST_NAMESAKES = 5;
+
+    private final Ids ids;
+    private final Lists lists;
+
+    private final Changes changes;
+
+    Workloads(Ids ids, Lists lists, Changes changes) {
+        this.ids = ids;
+        this.lists = lists;
+
+        this.changes = changes;
+    }
+
+    /** A retry gets the first try's id, and the actor of that id takes a repeated create as done. */
+    CompletableFuture<String> newId(Call call, Ids.Series series, Object spec) {
+        Optional<String> key = call.header("Idempotency-Key");
+        if (key.isEmpty()) {
+            return ids.next(series).thenApply(String::valueOf);
+        }
+        if (key.get().isBlank() || key.get().length() > LONGEST_KEY) {
+            throw Refusal.invalid(
+                            "The Idempotency-Key is blank or too long.", "Use 1 to " + LONGEST_KEY + " characters.")
+                    .exception();
+        }
+        return ids.forKey(series, call.caller().name(), key.get(), fingerprint(spec))
+                .thenApply(id -> id.map(String::valueOf)
+                        .orElseThrow(() -> new Refusal(
+                                        Refusal.Code.IDEMPOTENCY_KEY_REUSED,
+                                        "The Idempotency-Key was already used for a different request.",
+                                        "Use a new key for a new request.")
+                                .exception()));
+    }
+
+    /** A refusal leaves the call's key unused, so that the corrected request may carry it. */
+    <T> CompletableFuture<T> freeingKeyIfRefused(Call call, CompletableFuture<T> step) {
+        return step.exceptionallyCompose(failure -> call.header("Idempotency-Key")
+                .filter(key -> failure instanceof RefusedException || failure.getCause() instanceof RefusedException)
+                .map(key -> ids.freeKey(call.caller().name(), key).thenCompose(freed -> step))
+                .orElse(step));
+    }
+
+    /** The order of a spec's variables does not make it another request. */
+    private static String fingerprint(Object spec) {
+        try {
+            byte[] json = Json.MAPPER
+                    .writer(SerializationFeature.ORDER_MAP_ENTRIES_BY_KEYS)
+                    .writeValueAsBytes(spec);
+            return HexFormat.of().formatHex(Sha256.digest().digest(json));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /**
+     * An id stands for itself. A name stands for the only live one that has it, or else the only one that ever did. Below
+     * operator, the caller's own work is searched first.
+     */
+    CompletableFuture<String> resolve(Caller caller, String kind, String reference, List<String> liveStates) {
+        if (Workload.isId(reference)) {
+            return completedFuture(reference);
+        }
+        CompletableFuture<List<String>> own = caller.isAtLeast(Role.OPERATOR)
+                ? completedFuture(List.of())
+                : liveFirst(
+                        liveStates, states -> named(new Filter(kind, states, reference, null).ownedBy(caller.name())));
+        return own.thenCompose(actors -> actors.isEmpty()
+                        ? liveFirst(liveStates, states -> named(new Filter(kind, states, reference, null)))
+                        : completedFuture(actors))
+                .thenApply(actors -> {
+                    List<String> found = actors.stream()
+                            .limit(MOST_NAMESAKES)
+                            .map(actor -> Address.parse(actor).id())
+                            .toList();
+                    if (found.size() > 1) {
+                        throw new Refusal(
+                                        Refusal.Code.AMBIGUOUS_NAME,
+                                        "More than one " + noun(kind) + " is named '" + reference + "': "
+                                                + String.join(", ", found)
+                                                + (actors.size() > found.size() ? " and others." : "."),
+                                        "Use the id.")
+                                .exception();
+                    }
+                    return found.stream().findFirst().orElseThrow(() -> unknown(kind, reference));
+                });
+    }
+
+    private static CompletableFuture<List<String>> liveFirst(
+            List<String> liveStates, Function<List<String>, CompletableFuture<List<String>>> search) {
+        return search.apply(liveStates)
+                .thenCompose(live -> live.isEmpty() ? search.apply(List.of()) : completedFuture(live));
+    }
+
+    private CompletableFuture<List<String>> named(Filter filter) {
+        return lists.fresh(catalog -> catalog.list(filter, "", MOST_NAMESAKES + 1))
+                .thenApply(slice -> slice.entries().stream().map(Entry::actor).toList());
+    }
+
+    static RefusedException unknown(String kind, String reference) {
+        return Responses.notFound(noun(kind), reference, "See drover " + kind + " list --all.");
+    }
+
+    private static String noun(String kind) {
+        return kind.equals("vm") ? "VM" : kind;
+    }
+
+    /** Until the object passes the test, or the call's time is up. */
+    CompletableFuture<State> await(
+            Call call, String kind, String id, Supplier<CompletableFuture<State>> read, Predicate<State> done) {
+        return changes.await(kind, id, read, done, Duration.ofSeconds(call.number(Parameter.TIMEOUT, 30, 0, 300)));
+    }
+
+    static Predicate<State> inAnyOf(Collection<String> states) {
+        return state -> states.contains(state.summary().status());
+    }
+
+    /** The id of work that the caller may change, and read the output of. */
+    static CompletableFuture<String> owned(
+            Call call, CompletableFuture<String> id, Function<String, CompletableFuture<State>> read) {
+        return call.caller().isAtLeast(Role.OPERATOR)
+                ? id
+                : id.thenCompose(read)
+                        .thenApply(state ->
+                                Privacy.own(call.caller(), state).summary().id());
+    }
+}
