@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads the catalog and the feed as they stand. A reader that needs them fresh asks the {@link CatalogKeeper} first. */
 public final class Catalog {
     /** Bounds what is read at once, since one job with its script can take a megabyte. */
-    static final int MOST_BYTES = 16 << 20;
+    public static final int MOST_BYTES = 16 << 20;
 
     private static final String COLUMNS =
             "actor, listing, sort_key, name, status, host, owner, queue, finished, owing, state";

@@ -1,30 +1,19 @@
 package dev.drover.server.routes;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElseGet;
-
 import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.Refusal;
-import dev.drover.protocol.api.ArrayIndices;
 import dev.drover.protocol.api.JobState;
 import dev.drover.protocol.api.Page;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.entity.State;
-import dev.drover.server.entity.Summary;
 import dev.drover.server.http.Call;
 import dev.drover.server.http.Parameter;
-import dev.drover.server.job.Job;
 import dev.drover.server.job.JobArray;
 import dev.drover.server.journal.CatalogProjection;
-import dev.drover.server.journal.StoredForms;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Collectors;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
-import org.jspecify.annotations.Nullable;
 
 /** {@code GET /v1/jobs}. */
 final class JobLists {
@@ -104,46 +93,7 @@ final class JobLists {
         // The array was read first, so any member that it knows to have run is in the catalog.
         return lists.fresh(catalog -> catalog.list(
                         Filter.all(filter.listing()), first == 0 ? "" : CatalogProjection.sortKey(after), limit))
-                .thenApply(slice -> {
-                    Map<Integer, State> placed = slice.entries().stream()
-                            .collect(Collectors.toMap(entry -> Integer.valueOf(entry.sortKey()), StoredForms::state));
-                    int last = slice.more() ? Integer.parseInt(slice.last().sortKey()) : Integer.MAX_VALUE;
-                    ArrayIndices indices = requireNonNull(array.spec().array()).indices();
-                    List<Integer> shown = indices.from(first)
-                            .takeWhile(index -> index <= last)
-                            .limit(limit)
-                            .boxed()
-                            .toList();
-                    int end = shown.isEmpty() ? first : shown.get(shown.size() - 1);
-                    return new Page<>(
-                            shown.stream()
-                                    .map(index -> requireNonNullElseGet(placed.get(index), () -> array.standIn(index)))
-                                    .filter(member -> passes(filter, (Job) member))
-                                    .map(member -> JobTexts.of(0, member))
-                                    .toList(),
-                            indices.from(end + 1).findFirst().isPresent() ? Call.cursor(Integer.toString(end)) : null);
-                });
-    }
-
-    private static boolean passes(Filter filter, Job job) {
-        Summary summary = job.summary();
-        Filter.Recent recent = filter.recent();
-        Instant finished = job.finishedAt();
-        boolean inState = recent == null
-                ? filter.statuses().isEmpty() || filter.statuses().contains(summary.status())
-                : finished == null
-                        ? filter.statuses().contains(summary.status())
-                        : recent.statuses().contains(summary.status())
-                                && finished.plusSeconds(recent.seconds()).isAfter(Instant.now());
-        return inState
-                && is(filter.name(), summary.name())
-                && is(filter.host(), summary.host())
-                && is(filter.owner(), job.owner())
-                && is(filter.queue(), job.spec().queueName());
-    }
-
-    private static boolean is(@Nullable String wanted, @Nullable String value) {
-        return wanted == null || wanted.equals(value);
+                .thenApply(placed -> MemberPages.of(array, placed, filter, first, limit));
     }
 
     /** From the catalog, since the scheduler has not heard of jobs that are held or wait for others. */
