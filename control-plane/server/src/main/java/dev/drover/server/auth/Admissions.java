@@ -54,7 +54,7 @@ public final class Admissions {
             return tokens.change(tables -> {
                 if (open(tables.hosts().invitations()).count() >= MOST_OPEN_INVITATIONS) {
                     throw new Refusal(
-                                    Refusal.Code.WRONG_STATE,
+                                    Refusal.Code.OVER_LIMIT,
                                     "There are already " + MOST_OPEN_INVITATIONS + " open invitations.",
                                     "Revoke some, or make one for many hosts.")
                             .exception();

@@ -158,7 +158,7 @@ public final class Users {
     static void requireRoomForToken(UserTables.Contents contents, String name) {
         if (contents.tokens().stream().filter(held -> name.equals(held.user())).count() >= MOST_TOKENS_EACH) {
             throw new Refusal(
-                            Refusal.Code.WRONG_STATE,
+                            Refusal.Code.OVER_LIMIT,
                             "The user '" + name + "' already has " + MOST_TOKENS_EACH + " tokens.",
                             "Revoke some first.")
                     .exception();
