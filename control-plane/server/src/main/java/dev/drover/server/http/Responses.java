@@ -79,11 +79,11 @@ public final class Responses {
         return new Refusal(Refusal.Code.INTERNAL, "The server met a fault of its own.", "Its log has the details.");
     }
 
-    /** SQL's classes of error for a lost connection, a lack of resources and a shutdown; a pool's time-out has none. */
+    /** SQL's classes of error for a lost connection, a lack of resources and a shutdown, and the end of a transaction in which this server stalled. A pool's time-out has none. */
     private static boolean isOutage(Throwable failure) {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             if (cause instanceof SQLException sql) {
-                return sql.getSQLState() == null || sql.getSQLState().matches("(08|53|57|58).*");
+                return sql.getSQLState() == null || sql.getSQLState().matches("(08|53|57|58).*|25P03");
             }
         }
         return false;
