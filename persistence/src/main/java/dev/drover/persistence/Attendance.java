@@ -15,8 +15,7 @@ public record Attendance(String address, Instant heardAt, boolean connected) {
     public static CompletableFuture<List<Attendance>> take(Database database) {
         return database.query(handle -> handle.select(
                         "SELECT address, heard_at, NOT pg_try_advisory_xact_lock(id) FROM server")
-                .map((row, context) ->
-                        new Attendance(row.getString(1), row.getTimestamp(2).toInstant(), row.getBoolean(3)))
+                .map((row, context) -> new Attendance(row.getString(1), Rows.time(row, 2), row.getBoolean(3)))
                 .list());
     }
 }

@@ -23,7 +23,7 @@ public final class Audit {
         return database.query(handle -> handle.select(
                         "SELECT id, at, author, action, subject FROM audit WHERE id > ? ORDER BY id LIMIT ?", id, limit)
                 .map((row, context) -> new Note(
-                        row.getLong(1), UserTables.time(row, 2), row.getString(3), row.getString(4), row.getString(5)))
+                        row.getLong(1), Rows.time(row, 2), row.getString(3), row.getString(4), row.getString(5)))
                 .list());
     }
 }

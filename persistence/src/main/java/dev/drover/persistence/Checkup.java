@@ -31,7 +31,7 @@ public record Checkup(
                 FROM server""")
                 .map((row, context) -> new Checkup(
                         row.getString(1),
-                        UserTables.time(row, 2),
+                        Rows.time(row, 2),
                         List.of((String[]) row.getArray(3).getArray()),
                         row.getInt(4),
                         row.getInt(5),

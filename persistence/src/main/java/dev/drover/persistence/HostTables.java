@@ -55,11 +55,8 @@ public final class HostTables {
 
     public List<Credential> credentials() {
         return handle.select("SELECT host, sha256, signing_key, revoked_at FROM host_credential")
-                .map((row, context) -> new Credential(
-                        row.getString(1),
-                        row.getString(2),
-                        row.getString(3),
-                        row.getObject(4) == null ? null : UserTables.time(row, 4)))
+                .map((row, context) ->
+                        new Credential(row.getString(1), row.getString(2), row.getString(3), Rows.timeOrNull(row, 4)))
                 .list();
     }
 
@@ -104,7 +101,7 @@ public final class HostTables {
                 row.getInt(4),
                 row.getInt(5),
                 row.getString(6),
-                UserTables.time(row, 7),
-                UserTables.time(row, 8));
+                Rows.time(row, 7),
+                Rows.time(row, 8));
     }
 }

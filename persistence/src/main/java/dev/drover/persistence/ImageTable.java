@@ -96,7 +96,7 @@ public final class ImageTable {
                         row.getLong(4),
                         row.getString(5),
                         row.getString(6),
-                        UserTables.time(row, 7)))
+                        Rows.time(row, 7)))
                 .list();
     }
 }

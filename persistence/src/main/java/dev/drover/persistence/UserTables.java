@@ -4,7 +4,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Optional;
@@ -106,13 +105,13 @@ public final class UserTables {
                         .map(UserTables::token)
                         .list(),
                 handle.select("SELECT name, since FROM shut_out ORDER BY name")
-                        .map((row, context) -> new ShutOut(row.getString(1), time(row, 2)))
+                        .map((row, context) -> new ShutOut(row.getString(1), Rows.time(row, 2)))
                         .list(),
                 logins(),
                 hosts().credentials(),
                 hosts().invitations(),
                 handle.select("SELECT clock_timestamp()")
-                        .map((row, context) -> time(row, 1))
+                        .map((row, context) -> Rows.time(row, 1))
                         .one());
     }
 
@@ -204,11 +203,16 @@ public final class UserTables {
 
     private static Login login(ResultSet row, StatementContext context) throws SQLException {
         return new Login(
-                row.getLong(1), row.getString(2), row.getString(3), row.getString(4), row.getString(5), time(row, 6));
+                row.getLong(1),
+                row.getString(2),
+                row.getString(3),
+                row.getString(4),
+                row.getString(5),
+                Rows.time(row, 6));
     }
 
     private static User user(ResultSet row, StatementContext context) throws SQLException {
-        return new User(row.getString(1), row.getString(2), time(row, 3));
+        return new User(row.getString(1), row.getString(2), Rows.time(row, 3));
     }
 
     private static Token token(ResultSet row, StatementContext context) throws SQLException {
@@ -218,11 +222,7 @@ public final class UserTables {
                 row.getString(3),
                 row.getString(4),
                 row.getString(5),
-                time(row, 6),
-                row.getObject(7) == null ? null : time(row, 7));
-    }
-
-    static Instant time(ResultSet row, int column) throws SQLException {
-        return row.getObject(column, OffsetDateTime.class).toInstant();
+                Rows.time(row, 6),
+                Rows.timeOrNull(row, 7));
     }
 }

@@ -3,10 +3,10 @@ package dev.drover.persistence.catalog;
 import static java.util.Objects.requireNonNull;
 
 import dev.drover.persistence.Database;
+import dev.drover.persistence.Rows;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
-import java.time.OffsetDateTime;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -179,7 +179,7 @@ public final class Catalog {
     }
 
     private static Entry entry(ResultSet row) throws SQLException {
-        OffsetDateTime finished = row.getObject(9, OffsetDateTime.class);
+
         return new Entry(
                 row.getString(1),
                 row.getString(2),
@@ -189,13 +189,13 @@ public final class Catalog {
                 row.getString(6),
                 row.getString(7),
                 row.getString(8),
-                finished == null ? null : finished.toInstant(),
+                Rows.timeOrNull(row, 9),
                 row.getBoolean(10),
                 row.getString(11));
     }
 
     private static Happening.Numbered happening(ResultSet row, StatementContext context) throws SQLException {
-        Instant at = row.getObject(5, OffsetDateTime.class).toInstant();
+        Instant at = Rows.time(row, 5);
         return new Happening.Numbered(
                 row.getLong(1),
                 new Happening(

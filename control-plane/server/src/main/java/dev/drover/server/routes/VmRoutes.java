@@ -36,7 +36,7 @@ import dev.drover.server.http.Pages;
 import dev.drover.server.http.Parameter;
 import dev.drover.server.http.Privacy;
 import dev.drover.server.image.ImageStore;
-import dev.drover.server.network.Leases;
+import dev.drover.server.network.Addresses;
 import dev.drover.server.vm.Operation;
 import dev.drover.server.vm.Run;
 import dev.drover.server.vm.Vm;
@@ -126,7 +126,7 @@ final class VmRoutes {
             return Optional.of(new Blueprint(
                     spec,
                     ImageStore.hold(tables.images(), id, spec.disks()),
-                    new Leases(tables.networks(), id).take(spec.cards())));
+                    new Addresses(tables.networks(), id).take(spec.cards())));
         };
         // It is the catalog that frees a deleted VM's addresses.
         return spec.cards().isEmpty()

@@ -16,7 +16,7 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 
 /** Gives a new VM's cards their addresses, within one transaction. A second try for the same VM gets the same ones. */
-public record Leases(NetworkTable table, long vm) {
+public record Addresses(NetworkTable table, long vm) {
     public List<NicView> take(List<VmSpec.NicSpec> cards) {
         // In order of name, so that two VMs never wait for each other's networks.
         Map<String, NetworkTable.Network> networks = new TreeMap<>();
