@@ -2,6 +2,7 @@ package dev.drover.protocol;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -37,7 +38,7 @@ public final class Trust {
             KeyStore store = KeyStore.getInstance("JKS");
             store.load(null, null);
             for (Certificate authority : CertificateFactory.getInstance("X.509")
-                    .generateCertificates(new java.io.ByteArrayInputStream(pem.getBytes(UTF_8)))) {
+                    .generateCertificates(new ByteArrayInputStream(pem.getBytes(UTF_8)))) {
                 store.setCertificateEntry("authority" + store.size(), authority);
             }
             if (store.size() == 0) {

@@ -43,7 +43,7 @@ public final class AgentProtocol {
 
     /** Where the agent puts the qcow2 file of a {@link Task.SaveDisk}. It is safe to repeat. */
     public static String savedDiskPath(String host, String vm, long operation) {
-        return "/v1/agents/" + host + "/vms/" + vm + "/saved-disks/" + operation;
+        return hostPath(host) + "/vms/" + vm + "/saved-disks/" + operation;
     }
 
     /** Where the agent gets an attempt's {@code inputs} and puts its {@code outputs}, as tar archives. Both are safe to repeat. */

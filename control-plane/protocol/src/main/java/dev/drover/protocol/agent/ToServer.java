@@ -8,7 +8,7 @@ import dev.drover.protocol.api.SessionView;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
-/** A message from an agent: one JSON text message on its WebSocket. The first is {@link Hello}. */
+/** A message from an agent: one line of JSON on its WebSocket. The first is {@link Hello}. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "type")
 @JsonSubTypes({
     @JsonSubTypes.Type(value = ToServer.Hello.class, name = "hello"),

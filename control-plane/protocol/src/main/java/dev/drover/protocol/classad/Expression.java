@@ -38,10 +38,6 @@ public final class Expression {
         }
     }
 
-    public static Expression of(Value value) {
-        return new Expression(value.toString(), new Parser.Parsed(new Node.Literal(value), Set.of(), List.of()));
-    }
-
     /** Never throws: a reference cycle, or more work than the limits allow, gives error. */
     public Value evaluate(Ad my, Ad target, Instant now) {
         return new Evaluation(my, target, now, false).run(root());

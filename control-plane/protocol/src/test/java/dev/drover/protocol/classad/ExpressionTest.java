@@ -58,7 +58,6 @@ class ExpressionTest {
         assertThat(Json.MAPPER.readValue(Json.write(policy), Policy.class))
                 .isEqualTo(policy)
                 .hasSameHashCodeAs(policy);
-        assertThat(Expression.of(Value.of("a\"\033"))).isEqualTo(Expression.parse("\"a\\\"\\033\""));
         assertThatThrownBy(() -> Json.MAPPER.readValue("{\"start\": \"1 +\"}", Policy.class))
                 .hasCauseInstanceOf(RefusedException.class);
     }
