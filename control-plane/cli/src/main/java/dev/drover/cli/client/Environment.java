@@ -2,11 +2,13 @@ package dev.drover.cli.client;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.protocol.agent.JoinToken;
 import dev.drover.protocol.api.BatchSystem;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -38,14 +40,17 @@ public record Environment(Map<String, String> variables, Path workDir) {
         return path(base != null ? base : home + "/" + underHome).resolve("drover");
     }
 
-    /** What a job that takes its submitter's environment gets: the caller's own variables, less those that say who it is. */
+    /** What a job that takes its submitter's environment gets, and is stored with: all but Drover's secrets and where its cluster is. */
     public Map<String, String> inherited() {
         Map<String, String> theirs = new TreeMap<>(variables);
         theirs.keySet()
-                .removeIf(name -> name.isEmpty()
-                        || name.equals("DROVER_TOKEN")
-                        || name.equals("DROVER_URL")
-                        || name.equals(Endpoint.SOCKET_VARIABLE));
+                .removeAll(Set.of(
+                        "",
+                        "DROVER_TOKEN",
+                        "DROVER_URL",
+                        Endpoint.SOCKET_VARIABLE,
+                        "DROVER_DATABASE_URL",
+                        JoinToken.VARIABLE));
         // The launcher has replaced LC_ALL, and keeps the caller's here.
         String locale = theirs.remove("DROVER_CALLER_LC_ALL");
         if (locale != null) {
