@@ -4,6 +4,8 @@ import static dev.drover.it.rig.Site.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.it.rig.Api;
+import dev.drover.it.rig.Pane;
+import dev.drover.it.rig.Result;
 import dev.drover.it.rig.Site;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -12,6 +14,8 @@ import java.util.List;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What an operator watches a cluster with: metrics, logs, top and completion. */
 @Tag("full")
@@ -63,14 +67,116 @@ class WatchingIT {
             site.environment.put("DROVER_DATABSE_URL", "postgresql://nowhere");
             assertThat(site.local("server").err()).contains("DROVER_DATABSE_URL", "Did you mean DROVER_DATABASE_URL?");
             site.environment.remove("DROVER_DATABSE_URL");
+        }
+    }
 
-            Files.writeString(
-                    site.scratch.resolve("completion"),
-                    site.drover("completion", "bash").ok());
-            assertThat(site.run(List.of("bash", "-c", """
-                    . ./completion
-                    try() { COMP_WORDS=(drover "$@") COMP_CWORD=$# COMPREPLY=(); _drover; echo "${COMPREPLY[*]}"; }
-                    try sche; try vm snapshot re; try job submit --cpus 2 --wall; try job submit scr""")).ok()).isEqualTo("scheduler\nrevert\n--walltime\n\n");
+    @Test
+    void topFollowsTheWindowAndTheServerAndGivesTheTerminalBack() throws IOException {
+        try (Site site = new Site();
+                Pane pane = new Pane(site, "sh")) {
+            Api api = site.start("--cpus", "1", "--libvirt", "off").api();
+            String settings = pane.settings();
+            pane.run("drover top; echo top exited $?").await("Hosts: 1 up", "Jobs:  0 in slots");
+            assertThat(pane.fact("alternate_on") + pane.fact("cursor_flag")).isEqualTo("10");
+            String job = api.submit("exec sleep 600");
+            pane.await("Jobs:  1 in slots", "job/" + job, "CPU-TIME");
+
+            pane.resize(40, 6);
+            eventually()
+                    .untilAsserted(() -> assertThat(pane.screen())
+                            .startsWith("Hosts: 1 up")
+                            .containsPattern("HOST .*\\.\\.\\.\n")
+                            .doesNotContain("SLOT"));
+            pane.resize(80, 24);
+            pane.await("job/" + job, "CPU-TIME");
+
+            site.kill("server");
+            pane.await("No answer from", "address.", "Trying again");
+            site.local("up").ok();
+            pane.await("job/" + job).keys("q").await("top exited 0");
+            assertRestored(pane, settings);
+
+            pane.run("drover top; echo top exited $?").await("job/" + job);
+            site.signal("STOP", site.pid("server"));
+            try {
+                pane.keys("C-c").await("top exited 0");
+            } finally {
+                site.signal("CONT", site.pid("server"));
+            }
+            assertRestored(pane, settings);
+
+            pane.run("sh -c 'echo $$ >pid; exec drover top'; echo top exited $?")
+                    .await("job/" + job);
+            site.signal(
+                    "TERM",
+                    Long.parseLong(Site.read(site.scratch.resolve("pid")).strip()));
+            pane.await("top exited 143");
+            assertRestored(pane, settings);
+
+            pane.run("TERM=dumb drover top; echo top exited $?").await("job/" + job, "top exited 0");
+        }
+    }
+
+    private static void assertRestored(Pane pane, String settings) {
+        assertThat(pane.screen()).contains("drover top").doesNotContain("Hosts:", "Exception");
+        assertThat(pane.fact("alternate_on") + pane.fact("cursor_flag")).isEqualTo("01");
+        assertThat(pane.settings()).isEqualTo(settings);
+    }
+
+    @Test
+    void aFollowOfEventsOutlastsTheServerAndEndsQuietly() throws IOException {
+        try (Site site = new Site();
+                Pane pane = new Pane(site, "bash --norc")) {
+            Api api = site.start("--cpus", "1", "--libvirt", "off").api();
+            pane.run("drover events -f --after 0 | tee seen; echo events exited $?")
+                    .await("host local");
+            api.awaitJob(api.submit("true"), "succeeded");
+            site.kill("server");
+            site.local("up").ok();
+            api.awaitJob(api.submit("false"), "failed");
+            String all = site.drover("events").ok();
+            eventually()
+                    .untilAsserted(() ->
+                            assertThat(Site.read(site.scratch.resolve("seen"))).startsWith(all));
+            assertThat(all).contains("succeeded", "failed").doesNotContain("\033");
+            pane.keys("C-c").await("ready>");
+            assertThat(pane.screen()).doesNotContain("Exception");
+
+            // With the C library's translations installed, the system's word for a broken pipe is then not English.
+            site.environment.put("LANGUAGE", "de");
+            Result piped = site.run(List.of(
+                    "bash",
+                    "-c",
+                    "exec > >(:); wait $!; \"$0\" events -f --after 0",
+                    System.getProperty("drover.distribution") + "/bin/drover"));
+            assertThat(piped).isEqualTo(new Result(141, "", ""));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        bash --norc | source <(drover completion bash)
+        zsh -f      | autoload compinit; compinit -u -D; source <(drover completion zsh)
+        zsh -f      | drover completion zsh >_drover; fpath+=$PWD; autoload compinit; compinit -u -D
+        """)
+    void tabCompletesCommandsOptionsChoicesAndFiles(String shell, String setUp) throws IOException {
+        try (Site site = new Site();
+                Pane pane = new Pane(site, shell)) {
+            Files.createFile(site.scratch.resolve("script.sh"));
+            pane.run(setUp + "; echo loaded $?").await("loaded 0");
+            for (String line : List.of(
+                    "sche|duler",
+                    "--vers|ion",
+                    "vm snapshot re|vert",
+                    "job submit --cpus 2 --wall|time",
+                    "job list -o j|son",
+                    "vm create --placement p|ack",
+                    "job submit scr|ipt.sh",
+                    "job submit -- cat scr|ipt.sh",
+                    "completion z|sh")) {
+                pane.keys("C-u", "drover " + line.substring(0, line.indexOf('|')), "Tab")
+                        .await("ready> drover " + line.replace("|", ""));
+            }
         }
     }
 }

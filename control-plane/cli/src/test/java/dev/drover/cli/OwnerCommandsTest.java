@@ -8,6 +8,7 @@ import dev.drover.cli.terminal.Sparkline;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -118,6 +119,28 @@ class OwnerCommandsTest {
 
         assertThat(run("slot show a/1").out())
                 .contains("▁▅  0 to 2.00", "1.5s", "a\\u001b[2J", "and 40 more", "process 8 (dd), in state D");
+    }
+
+    @Test
+    void severalHostsAreRemovedPastARefusal() {
+        server.answers(409, "{'detail': 'It is up.'}").answers(200, "");
+        assertThat(run("host remove a b")).isEqualTo(new Run(1, "Host b is deleted\n", "drover: It is up.\n"));
+    }
+
+    @Test
+    void aNoteIsTheWordsAfterTheHost() {
+        server.answers(200, "{'capacity': {}}").answers(200, "{'capacity': {}}");
+        run("host note a new fan");
+        run("host note a");
+        assertThat(List.of(body(0), body(1))).containsExactly("{'text':'new fan'}", "{'text':''}");
+    }
+
+    @Test
+    void topCountsAJobOnSeveralHostsOnce() {
+        server.answers(200, "{'waitingJobs': 3, 'waitingVms': 0}")
+                .answers(200, "{}")
+                .answers(200, "{'items': [{'workload': 'job/1'}, {'workload': 'job/1'}, {'workload': 'vm/1'}, {}]}");
+        assertThat(run("top").out()).contains("Jobs:  1 in slots, 3 waiting", "VMs:   1 in slots, 0 waiting");
     }
 
     @Test

@@ -32,8 +32,10 @@ class SyntaxTest {
                     command.name(), command.operands(), "", "", command.options(), call -> 0, command.foreign());
             Terminal silent =
                     new Terminal(OutputStream.nullOutputStream(), OutputStream.nullOutputStream(), false, false);
-            List<String> example =
-                    List.of((command.name() + " " + command.example()).strip().split(" ", -1));
+            List<String> example = List.of((command.name() + " " + command.example())
+                    .replaceFirst(" > .*", "")
+                    .strip()
+                    .split(" ", -1));
             assertThat(new CommandLine(List.of(idle), silent, new Environment(Map.of(), dir)).run(example))
                     .as(command.name())
                     .isZero();
@@ -45,6 +47,13 @@ class SyntaxTest {
             jbo list                                | Did you mean 'drover job'?
             submit                                  | Did you mean 'drover job submit'?
             job lsit                                | Did you mean 'drover job list'?
+            snapshot list 1                         | Did you mean 'drover vm snapshot'?
+            version                                 | Did you mean 'drover --version'?
+            job kill 1                              | Did you mean 'drover job cancel'?
+            vm rm 1                                 | Did you mean 'drover vm delete'?
+            host ls                                 | Did you mean 'drover host list'?
+            job cancel 1 -o csv                     | Choose from table, json.
+            host note                               | missing
             job                                     | needs one of: submit
             --verison                               | Did you mean 'drover --version'?
             job submit --mem 1G -- true             | Did you mean --memory?
@@ -104,6 +113,15 @@ class SyntaxTest {
         assertThat(run.err()).startsWith("drover: ").contains(message).hasLineCount(1);
         assertThat(run.out()).isEmpty();
         assertThat(dir).isEmptyDirectory();
+    }
+
+    @Test
+    void helpMayBeAskedForAsAWord() {
+        assertThat(Run.in(dir, "job", "help")).isEqualTo(Run.in(dir, "job", "--help"));
+        assertThat(Run.in(dir, "job", "help", "wait").out()).contains("Usage: drover job wait");
+        assertThat(Run.in(dir, "help", "server").out())
+                .contains("drover server --help")
+                .doesNotContain("--output");
     }
 
     @Test

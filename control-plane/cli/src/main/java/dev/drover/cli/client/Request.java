@@ -130,12 +130,12 @@ public record Request(
         return URLEncoder.encode(text, UTF_8).replace("+", "%20");
     }
 
-    /** Reads the kernel's generator directly, since SecureRandom first loads every security provider. */
+    /** 32 hexadecimal digits. Reads the kernel's generator directly, since SecureRandom first loads every security provider. */
     public static String randomKey() {
         try (InputStream random = Files.newInputStream(Path.of("/dev/urandom"))) {
             return HexFormat.of().formatHex(random.readNBytes(16));
         } catch (IOException e) {
-            return UUID.randomUUID().toString();
+            return UUID.randomUUID().toString().replace("-", "");
         }
     }
 }

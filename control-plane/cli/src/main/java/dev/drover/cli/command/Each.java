@@ -61,6 +61,14 @@ final class Each {
         return run(call, step, result -> true, forPeople);
     }
 
+    /** Deletes each from the collection, and says so of the {@code noun}. */
+    static int delete(Invocation call, String collection, String noun) {
+        return run(
+                call,
+                name -> call.client().send(Request.delete(collection, name)).with("name", name),
+                gone -> noun + " " + gone.text("name") + " is deleted\n");
+    }
+
     /** Sends every operand's request now, so that they all act at once. The result gives each answer, or throws its refusal. */
     static Function<String, Document> orderAll(Invocation call, Function<String, Request> order) {
         Map<String, Document> answers = new HashMap<>();

@@ -51,18 +51,18 @@ public final class HostCommands {
                         "node7",
                         call -> act(call, "declare-off", Document.empty())),
                 Command.of(
-                        "host remove HOST",
-                        "Remove a host that is not up and has no work",
+                        "host remove HOST...",
+                        "Remove hosts that are not up and have no work",
                         "node7",
-                        HostCommands::remove),
+                        call -> Each.delete(call, "hosts", "Host")),
                 Command.of(
                         "host label HOST KEY[=VALUE]...",
                         "Give a host labels, by which policies choose it; a bare key has the value true",
                         "local lab room=101",
                         HostCommands::label),
                 Command.of(
-                        "host note HOST...",
-                        "Leave the words after the host as a note on it; with none, take the note away",
+                        "host note HOST [TEXT...]",
+                        "Leave a note on a host; with no text, take the note away",
                         "node7 'new fan due'",
                         HostCommands::note),
                 Command.of("host unlabel HOST KEY...", "Take labels from a host", "local room", HostCommands::unlabel));
@@ -83,11 +83,14 @@ public final class HostCommands {
     }
 
     private static int note(Invocation call) {
-        List<String> words = call.arguments().operands();
         call.print(
                 call.client()
-                        .send(Request.post("hosts", words.get(0), "note")
-                                .body(Document.empty().with("text", String.join(" ", words.subList(1, words.size()))))),
+                        .send(Request.post("hosts", call.operand(0), "note")
+                                .body(Document.empty()
+                                        .with(
+                                                "text",
+                                                String.join(
+                                                        " ", call.arguments().afterFirst())))),
                 HostViews::host);
         return 0;
     }
@@ -108,14 +111,9 @@ public final class HostCommands {
                                 + (host.has("reason") ? ": " + host.text("reason") : "")));
     }
 
-    private static int remove(Invocation call) {
-        call.client().send(Request.delete("hosts", call.operand(0)));
-        return 0;
-    }
-
     private static int label(Invocation call) {
         Map<String, Object> labels = new LinkedHashMap<>();
-        for (String label : afterHost(call)) {
+        for (String label : call.arguments().afterFirst()) {
             String[] parts = label.split("=", 2);
             if (labels.put(parts[0], parts.length == 2 ? parts[1] : "true") != null) {
                 throw Failure.usage("The label '" + Checks.shortened(parts[0]) + "' is given twice. Give it once.");
@@ -125,12 +123,12 @@ public final class HostCommands {
     }
 
     private static int unlabel(Invocation call) {
-        for (String key : afterHost(call)) {
+        for (String key : call.arguments().afterFirst()) {
             if (key.contains("=")) {
                 throw Failure.usage("'" + Checks.shortened(key) + "' has a value. Give the label's key alone.");
             }
         }
-        return relabel(call, Document.empty().with("remove", afterHost(call)));
+        return relabel(call, Document.empty().with("remove", call.arguments().afterFirst()));
     }
 
     private static int relabel(Invocation call, Document change) {
@@ -139,10 +137,5 @@ public final class HostCommands {
                         .send(Request.post("hosts", call.operand(0), "label").body(change)),
                 HostViews::labelled);
         return 0;
-    }
-
-    private static List<String> afterHost(Invocation call) {
-        List<String> operands = call.arguments().operands();
-        return operands.subList(1, operands.size());
     }
 }

@@ -40,14 +40,18 @@ public final class ImageCommands {
                         "debian debian-12.qcow2",
                         ImageCommands::add,
                         SHA256,
-                        Workloads.KEY),
+                        SharedOptions.KEY),
                 Command.of("image list", "List the images", "", ImageCommands::list),
-                Command.of("image delete NAME...", "Remove images that no VM uses", "debian", ImageCommands::delete));
+                Command.of(
+                        "image delete NAME...",
+                        "Remove images that no VM uses",
+                        "debian",
+                        call -> Each.delete(call, "images", "Image")));
     }
 
     private static int add(Invocation call) throws IOException {
         String name = Checks.imageName("The image's name", call.operand(0));
-        String key = call.arguments().read(Workloads.KEY, Values::key);
+        String key = call.arguments().read(SharedOptions.KEY, Values::key);
         String expected = call.arguments().read(SHA256, ImageCommands::checksum);
         Path file = call.environment().path(call.operand(1));
         if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
@@ -96,13 +100,6 @@ public final class ImageCommands {
     private static int list(Invocation call) {
         call.print(call.client().list(Request.get("images")), Views::images);
         return 0;
-    }
-
-    private static int delete(Invocation call) {
-        return Each.run(
-                call,
-                name -> call.client().send(Request.delete("images", name)).with("name", name),
-                image -> "Image " + image.text("name") + " is deleted\n");
     }
 
     private record Upload(Path file, long length, Terminal terminal, MessageDigest digest) implements Request.Body {

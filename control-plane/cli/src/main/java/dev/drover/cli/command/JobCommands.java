@@ -40,16 +40,21 @@ public final class JobCommands {
                         ARRAY,
                         USER,
                         QUEUE,
-                        Workloads.HOST),
+                        SharedOptions.HOST),
                 Command.of("job show JOB...", "Show a job, an array or one member", "41.3", JobCommands::show),
                 Command.of(
                         "job wait JOB...",
                         "Wait for jobs to end, and exit 0 only if all succeeded",
                         "41 42 --timeout 10m",
                         JobCommands::await,
-                        Workloads.TIMEOUT),
+                        SharedOptions.TIMEOUT),
                 Command.of(
-                        "job logs JOB", "Print a job's output", "-f 41", JobCommands::logs, Workloads.FOLLOW, STDERR),
+                        "job logs JOB",
+                        "Print a job's output",
+                        "-f 41",
+                        JobCommands::logs,
+                        SharedOptions.FOLLOW,
+                        STDERR),
                 Outputs.command(),
                 Command.of("job events JOB", "Show a job's history", "41", Workloads.JOBS::events),
                 Command.of("job why JOB...", "Say what keeps a job waiting", "41", Workloads.JOBS::why),
@@ -96,7 +101,7 @@ public final class JobCommands {
                 .query("array", given.text(ARRAY))
                 .query("owner", given.text(USER))
                 .query("queue", given.text(QUEUE))
-                .query("host", given.text(Workloads.HOST));
+                .query("host", given.text(SharedOptions.HOST));
         call.print(call.client().list(request), Views::jobs);
         return 0;
     }

@@ -17,7 +17,8 @@ final class JobNeeds {
     private static final Option NODES = Option.of("--nodes", "N", "How many hosts it needs at once (default 1)");
     private static final Option WALLTIME = Option.of(
             "--walltime", "DURATION", "End it after this long, such as 1h30m. A short one lets it start sooner");
-    private static final Option QUEUE = Option.of("--queue", "QUEUE", "See drover queue list");
+    private static final Option QUEUE =
+            Option.of("--queue", "QUEUE", "The queue to wait in; 'drover queue list' has them");
     private static final Option PRIORITY =
             Option.of("--priority", "N", "From -1024 to 1023: the highest of your own jobs goes first");
     private static final Option NOT_BEFORE =
@@ -33,7 +34,7 @@ final class JobNeeds {
 
     static Option[] and(Option... more) {
         List<Option> all = new ArrayList<>(List.of(
-                Workloads.NAME,
+                SharedOptions.NAME,
                 CPUS,
                 MEMORY,
                 GPUS,
@@ -51,7 +52,7 @@ final class JobNeeds {
     }
 
     static Document over(Document spec, Arguments given) {
-        return spec.with("name", given.text(Workloads.NAME))
+        return spec.with("name", given.text(SharedOptions.NAME))
                 .with("cpus", given.read(CPUS, Values::cpus))
                 .with("memoryBytes", given.read(MEMORY, Values::memory))
                 .with("gpus", given.read(GPUS, Values.whole(0, 1024)))

@@ -65,24 +65,24 @@ final class JobSubmit {
                         AFTER_ANY,
                         ARRAY,
                         HOLD,
-                        Workloads.LEASE,
+                        SharedOptions.LEASE,
                         ENV,
                         WORKDIR,
                         STDOUT,
                         STDERR,
                         WAIT,
                         INTERACTIVE,
-                        Workloads.DRY_RUN,
-                        Workloads.KEY));
+                        SharedOptions.DRY_RUN,
+                        SharedOptions.KEY));
     }
 
     private static int run(Invocation call) throws IOException {
         Arguments given = call.arguments();
-        String key = given.read(Workloads.KEY, Values::key);
+        String key = given.read(SharedOptions.KEY, Values::key);
         List<Document> specs = specs(call).stream()
                 .map(spec -> spec.is("interactive") ? Submission.interactive(spec, call.environment()) : spec)
                 .toList();
-        if (given.has(Workloads.DRY_RUN)) {
+        if (given.has(SharedOptions.DRY_RUN)) {
             specs.forEach(spec -> Workloads.asServerReads(spec, JobSpec.class).checked());
             call.terminal().println(JsonText.pretty(specs));
             return 0;
@@ -93,7 +93,7 @@ final class JobSubmit {
             if (!call.json() && !interactive) {
                 call.terminal().println(job.text("id"));
             }
-            Optional.ofNullable(Submission.warning(job)).ifPresent(call.terminal()::note);
+            Optional.ofNullable(Submission.warning(job)).ifPresent(call.terminal()::warn);
         }
         if (interactive) {
             return SessionCommands.interact(call, jobs.get(0).text("id"));
@@ -141,7 +141,7 @@ final class JobSubmit {
                         workDir == null ? null : environment.path(workDir).toString())
                 .with("stdout", given.text(STDOUT))
                 .with("stderr", given.text(STDERR))
-                .with("leases", Workloads.leases(given))
+                .with("leases", SharedOptions.leases(given))
                 .with("held", given.has(HOLD) ? true : null)
                 .with("interactive", given.has(INTERACTIVE) ? true : null);
     }

@@ -102,12 +102,7 @@ public final class LockspaceCommands {
                         "lockspace delete NAME...",
                         "Forget a lockspace that has no leases and no hosts; its area stays as it is",
                         "san",
-                        call -> Each.run(
-                                call,
-                                name -> call.client()
-                                        .send(Request.delete("lockspaces", name))
-                                        .with("name", name),
-                                gone -> "Lockspace " + gone.text("name") + " is deleted\n")),
+                        call -> Each.delete(call, "lockspaces", "Lockspace")),
                 Command.of(
                         "lease create LOCKSPACE/NAME",
                         "Format a lease, or adopt one of sanlock's",
@@ -222,7 +217,8 @@ public final class LockspaceCommands {
     private static Request lease(String whole) {
         String[] parts = whole.split("/", -1);
         if (parts.length != 2 || parts[0].isEmpty() || parts[1].isEmpty()) {
-            throw Failure.usage("'" + Checks.shortened(whole) + "' is not a lease's name. Write it as LOCKSPACE/NAME.");
+            throw Failure.failed(
+                    "'" + Checks.shortened(whole) + "' is not a lease's name. Write it as LOCKSPACE/NAME.");
         }
         return Request.get("leases", parts[0], parts[1]);
     }

@@ -37,7 +37,7 @@ public final class NetworkCommands {
                         PREFIX,
                         GATEWAY,
                         DNS,
-                        Workloads.KEY),
+                        SharedOptions.KEY),
                 Command.of("network list", "List the networks", "", NetworkCommands::list),
                 Command.of(
                         "network show NAME...",
@@ -48,7 +48,7 @@ public final class NetworkCommands {
                         "network delete NAME...",
                         "Remove networks that no VM is on",
                         "office",
-                        NetworkCommands::delete),
+                        call -> Each.delete(call, "networks", "Network")),
                 Command.of(
                         "datastore list",
                         "List the shared datastores, and the hosts that reach each",
@@ -71,7 +71,7 @@ public final class NetworkCommands {
                 .with("prefixLength", given.read(PREFIX, Values.whole(1, 30)))
                 .with("gateway", given.read(GATEWAY, Values::address))
                 .with("dns", given.has(DNS) ? given.readAll(DNS, Values::address) : null);
-        Request request = Request.post("networks").body(spec).once(given.read(Workloads.KEY, Values::key));
+        Request request = Request.post("networks").body(spec).once(given.read(SharedOptions.KEY, Values::key));
         call.print(call.client().send(request), network -> network.text("name") + "\n");
         return 0;
     }
@@ -129,13 +129,6 @@ public final class NetworkCommands {
         return spec.text("firstIp") + "-" + spec.text("lastIp") + "/" + spec.text("prefixLength");
     }
 
-    private static int delete(Invocation call) {
-        return Each.run(
-                call,
-                name -> call.client().send(Request.delete("networks", name)).with("name", name),
-                network -> "Network " + network.text("name") + " is deleted\n");
-    }
-
     private static int datastores(Invocation call) {
         List<Document> datastores =
                 call.client().send(Request.get("datastores")).list("items", Document.class);
@@ -148,7 +141,7 @@ public final class NetworkCommands {
                     String.join(",", datastore.list("hosts", String.class)));
             if (!names.add(datastore.text("name"))) {
                 call.terminal()
-                        .error("warning: hosts see different directories as " + datastore.text("name")
+                        .warn("hosts see different directories as " + datastore.text("name")
                                 + ". Check that each has mounted it.");
             }
         }

@@ -99,7 +99,7 @@ public final class PolicyCommands {
         try {
             call.client().send(Request.get("hosts", host));
         } catch (Failure e) {
-            call.terminal().error("warning: the policy is set, but may not be in force anywhere. " + e.getMessage());
+            call.terminal().warn("the policy is set, but may not be in force anywhere. " + e.getMessage());
         }
     }
 
@@ -112,7 +112,7 @@ public final class PolicyCommands {
         if (preset == null && file == null && arguments.isEmpty()) {
             throw Failure.usage("There is nothing to set. Give --preset, --file or NAME=EXPRESSION.");
         }
-        Consumer<String> warn = warning -> call.terminal().error("warning: " + warning);
+        Consumer<String> warn = call.terminal()::warn;
         List<Definition> lines = file == null
                 ? List.of()
                 : ConfigReader.read(

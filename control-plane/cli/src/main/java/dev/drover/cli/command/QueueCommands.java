@@ -88,12 +88,7 @@ public final class QueueCommands {
                         "queue delete NAME...",
                         "Delete queues that have no jobs",
                         "short",
-                        call -> Each.run(
-                                call,
-                                name -> call.client()
-                                        .send(Request.delete("queues", name))
-                                        .with("name", name),
-                                gone -> "Queue " + gone.text("name") + " is deleted\n")));
+                        call -> Each.delete(call, "queues", "Queue")));
     }
 
     private static int send(Invocation call, Request request, Document was) {

@@ -69,13 +69,8 @@ public final class SessionCommands {
         Arguments given = call.arguments();
         // By id, since a name may come to mean another job.
         String id = call.client().send(Request.get("jobs", call.operand(0))).text("id");
-        Session session = new Session(
-                call.client(),
-                call.terminal(),
-                id,
-                given.text(HOST),
-                Request.randomKey().replace("-", ""));
-        session.start(afterFirst(given), given.has(TTY) ? term(call.environment()) : null);
+        Session session = new Session(call.client(), call.terminal(), id, given.text(HOST), Request.randomKey());
+        session.start(given.afterFirst(), given.has(TTY) ? term(call.environment()) : null);
         return attach(session, given.has(TTY));
     }
 
@@ -85,8 +80,9 @@ public final class SessionCommands {
             throw Failure.usage(
                     "DROVER_JOB_ID is not set, so this is not inside a job. Use 'drover job exec JOB --host HOST -- COMMAND'.");
         }
-        List<String> command = List.of("/bin/sh", "-c", String.join(" ", afterFirst(call.arguments())));
-        String name = Request.randomKey().replace("-", "");
+        List<String> command =
+                List.of("/bin/sh", "-c", String.join(" ", call.arguments().afterFirst()));
+        String name = Request.randomKey();
         // Nobody is there to try again, and a job must not fail because it began while the servers were away.
         for (Instant deadline = Instant.now().plus(LONGEST_OUTAGE); ; Client.pause(Duration.ofSeconds(1))) {
             Session session;
@@ -110,10 +106,6 @@ public final class SessionCommands {
         return socket != null && Files.exists(environment.path(socket))
                 ? new Client(Endpoint.ofAgent(environment, environment.path(socket), null), call.terminal())
                 : call.client();
-    }
-
-    private static List<String> afterFirst(Arguments given) {
-        return given.operands().subList(1, given.operands().size());
     }
 
     private static int attach(Session session, boolean onTerminal) {

@@ -27,12 +27,14 @@ public final class ShareCommands {
     private static final Option FROM = Option.of("--from", "DAY", "The first day, in UTC, such as 2030-01-01");
     private static final Option TO = Option.of("--to", "DAY", "The last day");
     private static final Option USER = Option.of("--user", "USER", "Only this user's");
-    private static final Option BACKFILL =
-            Option.of("--backfill", "true|false", "Whether work may pass a blocked job that it cannot delay");
+    private static final Option BACKFILL = Option.of(
+            "--backfill", "true|false", "Whether work may pass a blocked job that it cannot delay (default true)");
     private static final Option HALF_LIFE =
-            Option.of("--half-life", "DURATION", "After which usage counts half toward the fair share");
+            Option.of("--half-life", "DURATION", "After which usage counts half toward the fair share (default 7d)");
     private static final Option KEEP = Option.of(
-            "--keep-history", "DURATION", "For how long finished work, events and output are kept, or forever");
+            "--keep-history",
+            "DURATION",
+            "For how long finished work, events and output are kept, or forever (the default)");
 
     private ShareCommands() {}
 

@@ -18,7 +18,7 @@ public final class SlotCommands {
                         "List the places where work runs, with their load",
                         "--host local",
                         SlotCommands::list,
-                        Workloads.HOST),
+                        SharedOptions.HOST),
                 Command.of(
                         "slot show SLOT...",
                         "Show a slot, its recent load and the processes counted",
@@ -32,7 +32,7 @@ public final class SlotCommands {
     }
 
     private static int list(Invocation call) {
-        Request request = Request.get("slots").query("host", call.arguments().text(Workloads.HOST));
+        Request request = Request.get("slots").query("host", call.arguments().text(SharedOptions.HOST));
         call.print(call.client().list(request), SlotViews::slots);
         return 0;
     }

@@ -84,7 +84,7 @@ public final class Submission {
                         && job.has("reason")
                         && !spec.has("dependencies")
                         && !spec.has("notBefore")
-                ? "Warning: job " + job.text("id") + " cannot start as the cluster stands: " + job.text("reason") + "."
+                ? "job " + job.text("id") + " cannot start as the cluster stands: " + job.text("reason") + "."
                 : null;
     }
 }

@@ -1,35 +1,37 @@
 package dev.drover.cli.command;
 
 import dev.drover.cli.client.Client;
-import dev.drover.cli.client.Document;
-import dev.drover.cli.client.Request;
 import dev.drover.cli.syntax.Command;
 import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.syntax.Option;
 import dev.drover.cli.terminal.Failure;
-import dev.drover.cli.terminal.RawMode;
-import dev.drover.cli.terminal.Table;
+import dev.drover.cli.terminal.FullScreen;
+import dev.drover.cli.terminal.Terminal;
 import dev.drover.cli.terminal.Text;
 import dev.drover.cli.terminal.Window;
 import dev.drover.protocol.agent.AgentProtocol;
-import java.time.Duration;
-import java.util.Comparator;
-import java.util.List;
-import java.util.TreeMap;
+import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Semaphore;
+import java.util.function.Function;
 
-/** {@code top}: the cluster at a glance. Load is sampled and has no events, so it is read again at the samples' own pace. */
+/** {@code top}. Load is sampled and has no events, so it is read again at the samples' own pace. Keys, the server and the screen each have a thread, so that none waits for another. */
 public final class Top {
     private static final Option ONCE =
             Option.flag("--once", "Print it once, as it does when the output is no terminal");
-    private static final String ENTER = "\033[?1049h\033[?25l";
-    private static final String LEAVE = "\033[?25h\033[?1049l";
     private static final int CONTROL_C = 3;
-    private static final int BAR = 20;
+    private static final Window USUAL = new Window(24, 80);
 
-    private Top() {}
+    private final Client client;
+    private final CompletableFuture<Integer> status = new CompletableFuture<>();
+    private final Semaphore changed = new Semaphore(0);
+    private volatile Function<Window, String> page;
+
+    private Top(Client client, Glance first) {
+        this.client = client;
+        this.page = window -> first.text(window.rows());
+    }
 
     public static Command command() {
         return Command.of("top", "Watch the busiest hosts and slots; q leaves", "", Top::run, ONCE);
@@ -38,113 +40,58 @@ public final class Top {
     private static int run(Invocation call) {
         if (call.json()) {
             throw Failure.usage("top is for people. Use 'drover host list' and 'drover slot list' with -o json.");
-        } else if (call.arguments().has(ONCE)
+        }
+        Glance first = Glance.take(call.client());
+        if (call.arguments().has(ONCE)
                 || !Boolean.getBoolean("drover.stdout.terminal")
+                || SessionCommands.term(call.environment()).equals("dumb")
                 || Window.now().isEmpty()) {
-            call.terminal().print(page(call.client(), Integer.MAX_VALUE));
+            call.terminal().print(first.text(Integer.MAX_VALUE));
             return 0;
         }
-        String page = page(call.client(), Window.now().map(Window::rows).orElse(24));
-        CompletableFuture<Integer> left = new CompletableFuture<>();
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> call.terminal().print(LEAVE)));
-        try (RawMode keys = RawMode.enter(call.terminal())) {
-            call.terminal().print(ENTER);
-            Relay.start(left, () -> {
-                for (int key = 0; key >= 0 && key != 'q' && key != CONTROL_C; ) {
-                    key = System.in.read();
-                }
-                left.complete(0);
-            });
-            while (!left.isDone()) {
-                Window window = Window.now().orElse(new Window(24, 80));
-                call.terminal()
-                        .print(page.lines()
-                                .limit(window.rows())
-                                .map(line -> Text.shortened(line, Math.max(4, window.columns() - 1)) + "\033[K")
-                                .collect(Collectors.joining("\r\n", "\033[H", "\033[J")));
-                left.copy()
-                        .completeOnTimeout(0, AgentProtocol.SAMPLE.toMillis(), TimeUnit.MILLISECONDS)
-                        .join();
-                CompletableFuture<String> next =
-                        CompletableFuture.supplyAsync(() -> pageOrFault(call.client(), window.rows()));
-                CompletableFuture.anyOf(next, left).join();
-                page = next.getNow(page);
+        return new Top(call.client(), first).watch(call.terminal());
+    }
+
+    private int watch(Terminal terminal) {
+        try (FullScreen screen = FullScreen.enter(terminal)) {
+            // Where Java cannot tell, a new size is seen with the next sample.
+            Window.onChange(changed::release);
+            CompletableFuture<Integer> ended = status.whenComplete((exit, fault) -> changed.release());
+            Relay.start(status, this::awaitLeave);
+            Relay.start(status, this::keepReading);
+            while (!status.isDone()) {
+                Window window = Window.now().orElse(USUAL);
+                screen.draw(page.apply(window), window);
+                changed.acquireUninterruptibly();
+                changed.drainPermits();
             }
-        } finally {
-            call.terminal().print(LEAVE);
-        }
-        return 0;
-    }
-
-    private static String pageOrFault(Client client, int rows) {
-        try {
-            return page(client, rows);
-        } catch (Failure e) {
-            return Text.harmless(e.getMessage()) + "\nTrying again; q leaves.";
+            return ended.join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof Failure failure ? failure : e;
         }
     }
 
-    private static String page(Client client, int rows) {
-        Request status = Request.get("scheduler");
-        Document scheduler = client.send(status.within(Duration.ofSeconds(6), Duration.ZERO));
-        List<Document> hosts = client.list(Request.get("hosts"));
-        List<Document> slots = client.list(Request.get("slots")).stream()
-                .filter(slot -> slot.has("workload"))
-                .toList();
-        long vms = slots.stream()
-                .filter(slot -> slot.text("workload").startsWith("vm/"))
-                .count();
-        String states = hosts.stream()
-                .collect(Collectors.groupingBy(host -> host.text("state"), TreeMap::new, Collectors.counting()))
-                .entrySet()
-                .stream()
-                .map(state -> state.getValue() + " " + state.getKey())
-                .collect(Collectors.joining(", "));
-        int hostRows = Math.max(1, (rows - 7) / 3);
-        return "Hosts: " + (hosts.isEmpty() ? "none" : states)
-                + (scheduler.is("paused") ? ". The scheduler is paused" : "")
-                + "\nJobs:  " + (slots.size() - vms) + " in slots, " + scheduler.text("waitingJobs") + " waiting"
-                + "\nVMs:   " + vms + " in slots, " + scheduler.text("waitingVms") + " waiting\n\n"
-                + hosts(hosts, hostRows) + "\n" + slots(slots);
+    private void awaitLeave() throws IOException {
+        for (int key = 0; key >= 0 && key != 'q' && key != CONTROL_C; ) {
+            key = System.in.read();
+        }
+        status.complete(0);
     }
 
-    /** Those that are not up come first. */
-    private static Table hosts(List<Document> hosts, int most) {
-        Table table = new Table().row("HOST", "STATE", "ALLOCATED", "CPUS", "MEMORY", "LOAD", "OWNER");
-        hosts.stream()
-                .sorted(Comparator.comparing(
-                                (Document host) -> host.text("state").equals("up"))
-                        .thenComparingDouble(host -> -host.real("totalLoad")))
-                .limit(most)
-                .forEach(host -> {
-                    Document used = host.object("allocated");
-                    Document all = host.object("capacity");
-                    int filled =
-                            (int) Math.min(BAR, Math.ceil(BAR * used.real("cpus") / Math.max(0.001, all.real("cpus"))));
-                    table.row(
-                            host.text("name"),
-                            host.text("state"),
-                            "#".repeat(filled) + ".".repeat(BAR - filled),
-                            used.text("cpus") + "/" + all.text("cpus"),
-                            Cells.size(used, "memoryBytes"),
-                            Cells.load(host, "totalLoad"),
-                            Cells.load(host, "ownerLoad"));
-                });
-        return table;
+    private void keepReading() {
+        while (!status.isDone()) {
+            Client.pause(AgentProtocol.SAMPLE);
+            try {
+                Glance glance = Glance.take(client);
+                page = window -> glance.text(window.rows());
+            } catch (Failure e) {
+                page = window -> wrapped(Text.harmless(e.getMessage()), window) + "\nTrying again; q leaves.";
+            }
+            changed.release();
+        }
     }
 
-    private static Table slots(List<Document> slots) {
-        Table table = new Table().row("SLOT", "WORK", "ACTIVITY", "CPUS", "LOAD", "MEMORY", "CPU-TIME");
-        slots.stream()
-                .sorted(Comparator.comparingDouble(slot -> -slot.real("load")))
-                .forEach(slot -> table.row(
-                        slot.text("id"),
-                        slot.text("workload"),
-                        slot.text("activity"),
-                        slot.object("resources").text("cpus"),
-                        Cells.load(slot, "load"),
-                        Cells.size(slot, "memoryBytes"),
-                        Cells.seconds(slot, "cpuSeconds")));
-        return table;
+    private static String wrapped(String text, Window window) {
+        return text.replaceAll("(.{1," + Math.max(1, window.columns() - 1) + "})(?: |$)", "$1\n");
     }
 }

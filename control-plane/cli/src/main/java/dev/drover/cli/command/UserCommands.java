@@ -41,7 +41,7 @@ public final class UserCommands {
                         "user delete NAME...",
                         "Remove users and their tokens, and shut them out; their work stays",
                         "ada",
-                        UserCommands::delete),
+                        call -> Each.delete(call, "users", "User")),
                 Command.of(
                         "user shut-out NAME...",
                         "Give Unix accounts no token from any host, until they are added as users",
@@ -114,13 +114,6 @@ public final class UserCommands {
             return table;
         });
         return 0;
-    }
-
-    private static int delete(Invocation call) {
-        return Each.run(
-                call,
-                name -> call.client().send(Request.delete("users", name)).with("name", name),
-                user -> "User " + user.text("name") + " is deleted\n");
     }
 
     private static int createToken(Invocation call) {

@@ -50,7 +50,7 @@ public final class VmCommands {
                         VmCommands::list,
                         ALL,
                         STATE,
-                        Workloads.HOST),
+                        SharedOptions.HOST),
                 Command.of("vm show VM...", "Show a VM", "web-1", VmCommands::show),
                 Command.of(
                         "vm wait VM...",
@@ -58,21 +58,21 @@ public final class VmCommands {
                         "web-1 --state stopped --timeout 2m",
                         VmCommands::await,
                         UNTIL,
-                        Workloads.TIMEOUT),
+                        SharedOptions.TIMEOUT),
                 Command.of("vm events VM", "Show a VM's history", "web-1", Workloads.VMS::events),
                 Command.of("vm why VM...", "Say what keeps a VM pending", "web-1", Workloads.VMS::why),
                 Command.of(
                         "vm console VM",
                         "Attach to a guest's serial port; Ctrl-] leaves",
                         "web-1",
-                        call -> new Console(call, call.arguments().read(LINGER, Durations::parse)).run(),
+                        call -> new SerialConsole(call, call.arguments().read(LINGER, Durations::parse)).run(),
                         LINGER),
                 Command.of(
                         "vm console-log VM",
                         "Print what a guest wrote to its serial port",
                         "-f web-1",
                         VmCommands::consoleLog,
-                        Workloads.FOLLOW),
+                        SharedOptions.FOLLOW),
                 Command.of(
                         "vm stop VM...",
                         "Power VMs off, keeping their disks",
@@ -118,7 +118,7 @@ public final class VmCommands {
         }
         Request request = Request.get("vms")
                 .query("state", states == null ? null : String.join(",", states))
-                .query("host", given.text(Workloads.HOST));
+                .query("host", given.text(SharedOptions.HOST));
         call.print(call.client().list(request), VmViews::vms);
         return 0;
     }

@@ -28,7 +28,7 @@ final class VmCreate {
 
     static Command command() {
         List<Option> options = new ArrayList<>(VmOptions.ALL);
-        options.addAll(List.of(COUNT, WAIT, Workloads.DRY_RUN, Workloads.KEY));
+        options.addAll(List.of(COUNT, WAIT, SharedOptions.DRY_RUN, SharedOptions.KEY));
         return Command.of(
                 "vm create (FILE | --image NAME)",
                 "Create VMs from an image, an OpenNebula template or a JSON spec, and print their ids",
@@ -39,13 +39,13 @@ final class VmCreate {
 
     private static int run(Invocation call) {
         Arguments given = call.arguments();
-        String key = given.read(Workloads.KEY, Values::key);
+        String key = given.read(SharedOptions.KEY, Values::key);
         List<Document> specs = specs(call);
         if (given.has(WAIT) && specs.get(0).is("held")) {
             throw Failure.usage(
                     "A held VM does not start, so --wait would never end. Leave it out, and use 'drover vm release --wait'.");
         }
-        if (given.has(Workloads.DRY_RUN)) {
+        if (given.has(SharedOptions.DRY_RUN)) {
             specs.forEach(spec -> Workloads.asServerReads(spec, VmSpec.class).checked());
             call.terminal().println(JsonText.pretty(specs));
             return 0;
@@ -110,7 +110,7 @@ final class VmCreate {
         }
         Template template =
                 Template.read(file.name().equals("-") ? "The input" : file.name(), file.text(), options.overrides());
-        template.warnings().forEach(warning -> call.terminal().error("warning: " + warning));
+        template.warnings().forEach(call.terminal()::warn);
         return template.spec();
     }
 

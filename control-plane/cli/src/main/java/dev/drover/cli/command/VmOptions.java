@@ -61,7 +61,7 @@ final class VmOptions {
 
     static final List<Option> ALL = List.of(
             IMAGE,
-            Workloads.NAME,
+            SharedOptions.NAME,
             CPUS,
             VCPUS,
             MEMORY,
@@ -82,7 +82,7 @@ final class VmOptions {
             PLACEMENT,
             ANTI_AFFINITY,
             RESTART,
-            Workloads.LEASE,
+            SharedOptions.LEASE,
             HOLD);
 
     private final Arguments given;
@@ -101,7 +101,7 @@ final class VmOptions {
         for (String name : List.of(
                 "NAME", "CPU", "VCPU", "MEMORY", "NIC", "SCHED_REQUIREMENTS", "REQUIREMENTS", "SCHED_RANK", "RANK")) {
             Option option = switch (name) {
-                case "NAME" -> Workloads.NAME;
+                case "NAME" -> SharedOptions.NAME;
                 case "CPU" -> CPUS;
                 case "VCPU" -> VCPUS;
                 case "MEMORY" -> MEMORY;
@@ -126,7 +126,7 @@ final class VmOptions {
 
     Document over(Document file) {
         Document spec = file.with("disks", disks(file))
-                .with("name", given.text(Workloads.NAME))
+                .with("name", given.text(SharedOptions.NAME))
                 .with("cpus", given.read(CPUS, Values::cpus))
                 .with("vcpus", given.read(VCPUS, Values.whole(1, 255)))
                 .with("memoryBytes", given.read(MEMORY, Values::memory))
@@ -137,7 +137,7 @@ final class VmOptions {
                 .with("rank", given.text(RANK))
                 .with("placement", given.read(PLACEMENT, text -> Values.oneOf(text, List.of("spread", "pack"))))
                 .with("antiAffinity", given.text(ANTI_AFFINITY))
-                .with("leases", Workloads.leases(given))
+                .with("leases", SharedOptions.leases(given))
                 .with(
                         "restart",
                         given.read(RESTART, text -> Values.oneOf(text, List.of("never", "on-failure", "always"))))

@@ -7,9 +7,7 @@ import dev.drover.cli.client.Client;
 import dev.drover.cli.client.Document;
 import dev.drover.cli.client.JsonText;
 import dev.drover.cli.client.Request;
-import dev.drover.cli.syntax.Arguments;
 import dev.drover.cli.syntax.Invocation;
-import dev.drover.cli.syntax.Option;
 import dev.drover.cli.terminal.Failure;
 import dev.drover.cli.terminal.Terminal;
 import dev.drover.cli.terminal.Text;
@@ -22,7 +20,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
 /** What jobs and VMs have in common on the command line. */
 public record Workloads(String collection, String noun) {
@@ -32,36 +29,14 @@ public record Workloads(String collection, String noun) {
     /** The states that a VM does not leave unless it is told to, or its guest powers off. */
     public static final List<String> VM_SETTLED = List.of("running", "stopped", "failed", "deleted");
 
-    static final Option NAME = Option.of("--name", "NAME", "A name, which commands take in place of the id");
-    static final Option DRY_RUN = Option.flag("--dry-run", "Check and print the specs, and send nothing");
-    static final Option KEY =
-            Option.of("--idempotency-key", "KEY", "Repeating the command with this key creates nothing new");
-    static final Option TIMEOUT = Option.of("--timeout", "DURATION", "Give up after this long, with exit status 1");
-    static final Option FOLLOW =
-            Option.flag("--follow", "Keep printing until it ends").or("-f");
-    static final Option HOST = Option.of("--host", "HOST", "Only those on this host");
-
-    static final Option LEASE = Option.of(
-                    "--lease", "LOCKSPACE/NAME[:shared]", "Hold this lease while it runs; repeat for more")
-            .repeated();
-
     static final Duration FOR_EVER = Duration.ofDays(36_500);
     static final Duration QUIET_STREAM = Duration.ofMinutes(10);
     private static final Duration LEAST_BETWEEN_WAITS = Duration.ofMillis(200);
 
-    static @Nullable List<Document> leases(Arguments given) {
-        return !given.has(LEASE)
-                ? null
-                : given.all(LEASE).stream()
-                        .map(text -> Document.empty()
-                                .with("lease", text.replaceFirst(":shared$", ""))
-                                .with("shared", text.endsWith(":shared")))
-                        .toList();
-    }
-
     /** When {@code --timeout} runs out. */
     static Instant deadline(Invocation call) {
-        return Instant.now().plus(requireNonNullElse(call.arguments().read(TIMEOUT, Durations::parse), FOR_EVER));
+        return Instant.now()
+                .plus(requireNonNullElse(call.arguments().read(SharedOptions.TIMEOUT, Durations::parse), FOR_EVER));
     }
 
     /** Has the server wait for one of the states, in slices between which progress is shown. Fails at the deadline. */
@@ -144,7 +119,9 @@ public record Workloads(String collection, String noun) {
 
     /** Copies a log to stdout byte for byte, resuming where it broke off. */
     static int copyLog(Invocation call, Request log) {
-        Request whole = call.arguments().has(FOLLOW) ? log.query("follow", true).waiting(QUIET_STREAM) : log;
+        Request whole = call.arguments().has(SharedOptions.FOLLOW)
+                ? log.query("follow", true).waiting(QUIET_STREAM)
+                : log;
         AtomicLong copied = new AtomicLong();
         return call.client().stream(() -> whole.query("offset", copied.get()), body -> {
             byte[] buffer = new byte[1 << 16];

@@ -69,9 +69,16 @@ public final class LocalCommands {
 
     /** The launcher starts these as programs of their own, so the action is reached only by a misplaced option. */
     private static Command daemon(String name, String summary) {
-        return Command.of(name, summary, "--help", call -> {
-            throw Failure.usage("'" + name + "' must be the first argument. See 'drover " + name + " --help'.");
-        });
+        return Command.of(
+                        name,
+                        summary,
+                        "--data-dir /var/lib/drover",
+                        call -> {
+                            throw Failure.usage(
+                                    "'" + name + "' must be the first argument. See 'drover " + name + " --help'.");
+                        },
+                        Option.flag("--help", "List its options, as in 'drover " + name + " --help'"))
+                .asForeign();
     }
 
     private static int up(Invocation call) throws IOException {

@@ -24,7 +24,7 @@ public record Reading<T>(T result, List<String> warnings) {
 
     /** The result, once the user has been told the warnings. */
     public T told(Terminal terminal) {
-        warnings.forEach(warning -> terminal.error("warning: " + warning));
+        warnings.forEach(terminal::warn);
         return result;
     }
 

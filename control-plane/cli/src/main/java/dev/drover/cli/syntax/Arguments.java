@@ -76,14 +76,17 @@ public record Arguments(Map<String, List<String>> options, List<String> beforeDa
         if (command.operands().startsWith("(") || command.operands().startsWith("[")) {
             return;
         }
-        int wanted = command.operands().isEmpty() ? 0 : command.operands().split(" ", -1).length;
+        boolean optionalTail = command.operands().endsWith("...]");
+        int wanted =
+                command.operands().isEmpty() ? 0 : command.operands().split(" ", -1).length - (optionalTail ? 1 : 0);
         List<String> given = operands();
         String usage = " Usage: drover " + (command.name() + " " + command.operands()).strip();
         if (given.size() < wanted) {
             throw Failure.usage("An argument is missing." + usage);
-        } else if (given.size() > wanted && !command.operands().endsWith("...")) {
+        } else if (given.size() > wanted && !optionalTail && !command.operands().endsWith("...")) {
             throw Failure.usage("The argument '" + given.get(wanted) + "' is one too many." + usage);
-        } else if ((command.operands().endsWith("COMMAND...") ? given.subList(0, wanted) : given).contains("")) {
+        } else if ((optionalTail || command.operands().endsWith("COMMAND...") ? given.subList(0, wanted) : given)
+                .contains("")) {
             throw Failure.usage("An argument is empty." + usage);
         }
     }
@@ -92,6 +95,11 @@ public record Arguments(Map<String, List<String>> options, List<String> beforeDa
         List<String> all = new ArrayList<>(beforeDashes);
         all.addAll(afterDashes);
         return all;
+    }
+
+    public List<String> afterFirst() {
+        List<String> all = operands();
+        return all.subList(1, all.size());
     }
 
     public boolean has(Option option) {

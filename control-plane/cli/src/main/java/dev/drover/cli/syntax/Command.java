@@ -9,9 +9,9 @@ import java.util.List;
  *
  * @param name its words, such as {@code job submit}
  * @param operands as help shows them, which also says how many it takes: one for each word, more after {@code ...},
- *     and any number if it starts with a bracket
+ *     none needed for a last one in brackets, and any number if it starts with a bracket
  * @param example what follows the name in an example
- * @param foreign it is another system's, and reads its own options: its operands are all its words
+ * @param foreign it is another system's or another program, and reads its own options: its operands are all its words
  */
 public record Command(
         String name,
@@ -45,6 +45,13 @@ public record Command(
     /** Its options are only for its help. */
     public Command asForeign() {
         return new Command(name, operands, summary, example, options, action, true);
+    }
+
+    /** What {@code --output} may be. CSV is only for a result that is one table, with a row for each item. */
+    List<String> formats() {
+        boolean lists =
+                name.endsWith(" list") || name.endsWith(" events") || name.equals("usage") || name.equals("audit");
+        return lists ? List.of("table", "json", "csv") : List.of("table", "json");
     }
 
     List<Option> allOptions() {

@@ -61,7 +61,10 @@ public final class CommandLine {
         String path = noun;
         while (!named.get(0).name().equals(path)) {
             String word = takeName(words);
-            if (word == null) {
+            if ("help".equals(word)) {
+                words.add(Option.HELP.name());
+                continue;
+            } else if (word == null) {
                 if (words.isEmpty()) {
                     throw Failure.usage("'drover " + path + "' needs one of: "
                             + String.join(", ", Command.wordsAfter(path, named)) + ".");
@@ -77,14 +80,17 @@ public final class CommandLine {
                     ? show(Help.command(command))
                     : command.action()
                             .run(new Invocation(
-                                    new Arguments(Map.of(), List.copyOf(words), List.of()), terminal, environment));
+                                    command,
+                                    new Arguments(Map.of(), List.copyOf(words), List.of()),
+                                    terminal,
+                                    environment));
         }
         Arguments arguments = Arguments.parse(command, words);
         if (arguments.has(Option.HELP)) {
             return show(Help.command(command));
         }
         arguments.checkOperands(command);
-        return command.action().run(new Invocation(arguments, terminal, environment));
+        return command.action().run(new Invocation(command, arguments, terminal, environment));
     }
 
     /** Removes the next word of the command's name, which only the output option may precede. */
@@ -104,17 +110,22 @@ public final class CommandLine {
             }
         }
         if (verbs.isEmpty()) {
-            Optional<String> asVerb = commands.stream()
-                    .filter(command -> command.verb().equals(noun))
-                    .map(Command::name)
-                    .findFirst();
-            throw unknown(
-                    "",
-                    noun,
-                    asVerb.or(() -> Suggestions.closest(
-                            noun, commands.stream().map(Command::noun).toList())));
+            throw unknown("", noun, meant(noun));
         }
         return verbs;
+    }
+
+    /** For a first word that is no noun: an option without its dashes, a verb without its noun, or a slip. */
+    private Optional<String> meant(String word) {
+        if (word.equals("version")) {
+            return Optional.of("--version");
+        }
+        return commands.stream()
+                .filter(command -> command.wordAfter(command.noun()).equals(word))
+                .map(command -> command.noun() + " " + word)
+                .findFirst()
+                .or(() -> Suggestions.closest(
+                        word, commands.stream().map(Command::noun).toList()));
     }
 
     private static List<Command> choose(List<Command> commands, String path, String word) {
@@ -125,9 +136,26 @@ public final class CommandLine {
             }
         }
         if (chosen.isEmpty()) {
-            throw unknown(path + " ", word, Suggestions.closest(word, Command.wordsAfter(path, commands)));
+            List<String> verbs = Command.wordsAfter(path, commands);
+            throw unknown(
+                    path + " ",
+                    word,
+                    sameInOtherTools(word).stream()
+                            .filter(verbs::contains)
+                            .findFirst()
+                            .or(() -> Suggestions.closest(word, verbs)));
         }
         return chosen;
+    }
+
+    private static List<String> sameInOtherTools(String verb) {
+        return switch (verb) {
+            case "ls" -> List.of("list");
+            case "get", "describe", "info", "status" -> List.of("show");
+            case "add", "create", "new", "run" -> List.of("create", "add", "submit", "invite");
+            case "rm", "remove", "delete", "kill" -> List.of("delete", "remove", "cancel", "revoke");
+            default -> List.of();
+        };
     }
 
     private static Failure unknown(String prefix, String word, Optional<String> meant) {

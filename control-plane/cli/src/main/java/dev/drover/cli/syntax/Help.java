@@ -33,7 +33,7 @@ final class Help {
         });
         return "Drover runs virtual machines and batch jobs on one pool of hosts.\n\n"
                 + "Usage: drover COMMAND [OPTION...]\n\nCommands:\n" + table
-                + "\nEach command takes --help and -o json. 'drover --version' prints the version.\n"
+                + "\nEach command takes --help, and most take -o json. 'drover --version' prints the version.\n"
                 + "\nExample:\n  drover up && drover job submit --wait -- echo hello\n";
     }
 

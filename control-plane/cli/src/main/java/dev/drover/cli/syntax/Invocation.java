@@ -8,7 +8,6 @@ import dev.drover.cli.client.Environment;
 import dev.drover.cli.client.JsonText;
 import dev.drover.cli.terminal.Table;
 import dev.drover.cli.terminal.Terminal;
-import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -20,12 +19,12 @@ public final class Invocation {
     private final String format;
     private @Nullable Client client;
 
-    Invocation(Arguments arguments, Terminal terminal, Environment environment) {
+    Invocation(Command command, Arguments arguments, Terminal terminal, Environment environment) {
         this.arguments = arguments;
         this.terminal = terminal;
         this.environment = environment;
         this.format = requireNonNullElse(
-                arguments.read(Option.OUTPUT, text -> Values.oneOf(text, List.of("table", "json", "csv"))), "table");
+                arguments.read(Option.OUTPUT, text -> Values.oneOf(text, command.formats())), "table");
     }
 
     public Arguments arguments() {

@@ -5,6 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.Pipe;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 
 /** Results go to stdout, and progress and errors to stderr, always in UTF-8. */
@@ -59,9 +62,26 @@ public final class Terminal {
         try {
             out.write(bytes, 0, length);
         } catch (IOException e) {
-            throw "Broken pipe".equals(e.getMessage())
+            throw isBrokenPipe(e)
                     ? new Failure(Failure.CLOSED_PIPE, "The reader has gone.")
                     : Failure.failed("Cannot write the output: " + Failure.describe(e) + ".");
+        }
+    }
+
+    /** The JDK gives only the C library's words for it, which LANGUAGE translates. So another pipe is broken to learn them. */
+    private static boolean isBrokenPipe(IOException fault) {
+        if ("Broken pipe".equals(fault.getMessage())) {
+            return true;
+        }
+        try {
+            Pipe pipe = Pipe.open();
+            pipe.source().close();
+            try (Pipe.SinkChannel sink = pipe.sink()) {
+                sink.write(ByteBuffer.allocate(1));
+            }
+            return false;
+        } catch (IOException broken) {
+            return Objects.equals(broken.getMessage(), fault.getMessage());
         }
     }
 
@@ -84,6 +104,10 @@ public final class Terminal {
 
     public void error(String message) {
         note("drover: " + message);
+    }
+
+    public void warn(String message) {
+        error("warning: " + message);
     }
 
     /** Says how a wait is going: on one line that is redrawn, or now and then where that would fill a log. */

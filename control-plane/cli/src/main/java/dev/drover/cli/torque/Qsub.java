@@ -40,7 +40,7 @@ final class Qsub {
         Document job = call.client().send(Request.post("jobs").body(spec).once((String) null));
         String warning = Submission.warning(job);
         if (warning != null && !mingles()) {
-            call.terminal().note("qsub: " + warning);
+            call.terminal().note("qsub: warning: " + warning);
         }
         if (spec.is("interactive")) {
             return SessionCommands.interact(call, job.text("id"));

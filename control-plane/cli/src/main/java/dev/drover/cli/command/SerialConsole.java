@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * {@code vm console}. One thread reads the keys, one sends them and one follows the guest's serial log, so that Ctrl-]
  * works whatever the server does.
  */
-final class Console {
+final class SerialConsole {
     private static final byte LEAVE = 0x1d;
     private static final List<String> OFF = List.of("stopped", "failed", "deleted");
     private static final List<String> SETTLED = List.of("running", "suspended", "stopped", "failed", "deleted");
@@ -56,7 +56,7 @@ final class Console {
     /** The next byte to show of the log on the guest's host. A negative one counts from its end. */
     private long offset;
 
-    Console(Invocation call, @Nullable Duration linger) {
+    SerialConsole(Invocation call, @Nullable Duration linger) {
         this.call = call;
         this.client = call.client();
         this.terminal = call.terminal();

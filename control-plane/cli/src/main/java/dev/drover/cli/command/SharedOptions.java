@@ -1,0 +1,35 @@
+package dev.drover.cli.command;
+
+import dev.drover.cli.client.Document;
+import dev.drover.cli.syntax.Arguments;
+import dev.drover.cli.syntax.Option;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The options that commands of several nouns take. */
+final class SharedOptions {
+    static final Option NAME = Option.of("--name", "NAME", "A name, which commands take in place of the id");
+    static final Option DRY_RUN = Option.flag("--dry-run", "Check and print the specs, and send nothing");
+    static final Option KEY =
+            Option.of("--idempotency-key", "KEY", "Repeating the command with this key creates nothing new");
+    static final Option TIMEOUT = Option.of("--timeout", "DURATION", "Give up after this long, with exit status 1");
+    static final Option FOLLOW =
+            Option.flag("--follow", "Keep printing until it ends").or("-f");
+    static final Option HOST = Option.of("--host", "HOST", "Only those on this host");
+
+    static final Option LEASE = Option.of(
+                    "--lease", "LOCKSPACE/NAME[:shared]", "Hold this lease while it runs; repeat for more")
+            .repeated();
+
+    private SharedOptions() {}
+
+    static @Nullable List<Document> leases(Arguments given) {
+        return !given.has(LEASE)
+                ? null
+                : given.all(LEASE).stream()
+                        .map(text -> Document.empty()
+                                .with("lease", text.replaceFirst(":shared$", ""))
+                                .with("shared", text.endsWith(":shared")))
+                        .toList();
+    }
+}
