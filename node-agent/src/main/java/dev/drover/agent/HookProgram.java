@@ -3,7 +3,7 @@ package dev.drover.agent;
 import static dev.drover.agent.Flags.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.sun.security.auth.module.UnixSystem;
+import dev.drover.agent.host.Account;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -33,7 +33,7 @@ final class HookProgram {
                 !isWindowsScript(program),
                 named + " has CRLF line ends or a byte order mark, so Linux cannot run it.",
                 "Run dos2unix on it.");
-        if (new UnixSystem().getUid() == 0) {
+        if (Account.current().isRoot()) {
             for (Path part = program; part != null; part = part.getParent()) {
                 require(
                         onlyRootCanChange(part),

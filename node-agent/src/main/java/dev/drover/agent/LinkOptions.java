@@ -2,6 +2,7 @@ package dev.drover.agent;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.drover.agent.host.Hardware;
 import dev.drover.agent.link.Enrolment;
 import dev.drover.agent.link.Joiner;
 import dev.drover.protocol.Trust;
@@ -67,10 +68,7 @@ final class LinkOptions {
     }
 
     Enrolment enrol(Path state) throws IOException, InterruptedException {
-        String machine = name != null
-                ? name
-                : Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
-        return new Joiner(state, overrides(), machine).enrol(this::joinToken);
+        return new Joiner(state, overrides(), name != null ? name : Hardware.hostName()).enrol(this::joinToken);
     }
 
     private @Nullable String joinToken() throws IOException {

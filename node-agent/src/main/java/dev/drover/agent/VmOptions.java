@@ -3,6 +3,7 @@ package dev.drover.agent;
 import static dev.drover.agent.Flags.require;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.agent.disk.Share;
 import dev.drover.agent.vm.VmSettings;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.VmSpec;
@@ -78,21 +79,20 @@ final class VmOptions {
     VmSettings settings() {
         require(cpuOvercommit >= 1 && cpuOvercommit <= 100, "--cpu-overcommit is out of range.", "Give 1 to 100.");
         require(starts >= 1 && starts <= 128, "--vm-starts is out of range.", "Give 1 to 128.");
-        List<VmSettings.Share> shares =
-                datastores.stream().map(VmOptions::share).toList();
+        List<Share> shares = datastores.stream().map(VmOptions::share).toList();
         require(
-                shares.stream().map(VmSettings.Share::name).distinct().count() == shares.size(),
+                shares.stream().map(Share::name).distinct().count() == shares.size(),
                 "--datastore gives one name twice.",
                 "Give each once.");
         require(
-                shares.stream().map(VmSettings.Share::path).distinct().count() == shares.size(),
+                shares.stream().map(Share::path).distinct().count() == shares.size(),
                 "--datastore gives one path twice.",
                 "Give each its own directory.");
         return new VmSettings(libvirt, word(accelerator), shares, word(leanStart), cpuOvercommit, starts, incoming());
     }
 
     /** The directory is not looked at here, as a mount that hangs must not keep the agent from starting. */
-    private static VmSettings.Share share(String text) {
+    private static Share share(String text) {
         Matcher parts = DATASTORE.matcher(text.strip());
         require(parts.matches(), "--datastore '" + text + "' is not NAME=PATH.", "Write it like shared=/mnt/vms.");
         String name = Checks.label("--datastore", parts.group(1));
@@ -109,7 +109,7 @@ final class VmOptions {
                 !parts.group(2).contains(","),
                 "--datastore " + name + " has an unknown option.",
                 "Only ,unsafe-migration may follow the path.");
-        return new VmSettings.Share(name, path.normalize(), parts.group(3) != null);
+        return new Share(name, path.normalize(), parts.group(3) != null);
     }
 
     private VmSettings.Incoming incoming() {

@@ -66,4 +66,9 @@ public final class Hardware {
                     .count();
         }
     }
+
+    /** The kernel's name for this machine, which asks no name service. */
+    public static String hostName() {
+        return KernelFiles.read(Path.of("/proc/sys/kernel/hostname")).orElse("").strip();
+    }
 }

@@ -5,15 +5,14 @@ import static java.util.Objects.requireNonNullElse;
 import dev.drover.agent.dialect.Dialect;
 import dev.drover.agent.dialect.Venue;
 import dev.drover.agent.host.Cgroups;
+import dev.drover.agent.host.Hardware;
 import dev.drover.agent.host.JobCgroups;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.Origin;
-import java.io.IOException;
 import java.math.BigDecimal;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.ArrayList;
@@ -37,7 +36,7 @@ final class JobPlanner {
     private final JobSettings settings;
     private final Cgroups cgroups;
     private final String ownAccount = System.getProperty("user.name");
-    private final String machine = machineName();
+    private final String machine = Hardware.hostName();
     private final SecureRandom random = new SecureRandom();
 
     JobPlanner(JobSettings settings, Cgroups cgroups) {
@@ -202,13 +201,5 @@ final class JobPlanner {
             variables.put("CUDA_VISIBLE_DEVICES", listed(venue.gpus()));
         }
         return variables;
-    }
-
-    private static String machineName() {
-        try {
-            return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
-        } catch (IOException e) {
-            return "";
-        }
     }
 }

@@ -126,30 +126,6 @@ public final class PaxosLease {
         return owed != null;
     }
 
-    /**
-     * Carries over what an earlier agent of this generation acquired. Only reads.
-     *
-     * @throws LeaseException LOST if the disk says that this host no longer has it
-     */
-    public synchronized void resume(Grant grant) throws LeaseException, InterruptedException {
-        member.requireCurrent();
-        Votes votes = Votes.read(area);
-        Dblock ours = votes.of(self);
-        Leader leader = votes.leader();
-        boolean stands = grant.shared()
-                ? ours.sharedIn() == member.generation()
-                : !ours.released()
-                        && votes.latestBegun() == grant.version()
-                        && (leader.version() < grant.version() || isOurs(leader));
-        if (!stands || ours.version() != grant.version()) {
-            area.close();
-            throw new LeaseException(
-                    Kind.LOST, "This host no longer holds version %d of lease %s.".formatted(grant.version(), name));
-        }
-        owed = ours;
-        held = grant;
-    }
-
     /** Who holds it, by the rules of an acquire. Only reads. */
     public synchronized Status status() throws LeaseException, InterruptedException {
         try {

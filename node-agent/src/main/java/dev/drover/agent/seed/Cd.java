@@ -2,9 +2,11 @@ package dev.drover.agent.seed;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.agent.work.AtomicFiles;
+import dev.drover.agent.work.Directories;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
@@ -15,14 +17,12 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
  * An ISO 9660 image of a few text files. No two builds have the same bytes, since they hold the time, so an image
@@ -41,8 +41,7 @@ record Cd(String label, Map<String, String> files) {
         Path tool = tool(requireNonNullElse(System.getenv("PATH"), "/usr/bin:/bin"));
         Path draft = image.resolveSibling(image.getFileName() + ".new").toAbsolutePath();
         remove(draft);
-        Files.createDirectory(
-                draft, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        Files.createDirectory(draft, Directories.OWNER_ONLY);
         try {
             Path built = build(tool, draft, digest);
             Files.setPosixFilePermissions(built, PosixFilePermissions.fromString("rw-------"));
@@ -109,13 +108,7 @@ record Cd(String label, Map<String, String> files) {
         }
     }
 
-    private static void remove(Path directory) throws IOException {
-        if (Files.exists(directory)) {
-            try (Stream<Path> paths = Files.walk(directory)) {
-                for (Path path : paths.sorted(Comparator.reverseOrder()).toList()) {
-                    Files.delete(path);
-                }
-            }
-        }
+    private static void remove(Path draft) throws IOException {
+        Directories.clear(requireNonNull(draft.getParent()), draft.getFileName().toString());
     }
 }

@@ -3,6 +3,7 @@ package dev.drover.agent.user;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.drover.agent.host.Account;
 import dev.drover.agent.work.AtomicFiles;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
@@ -101,7 +102,7 @@ public final class SocketFile implements AutoCloseable {
     private static boolean isOurs(Path directory) throws IOException {
         return Files.isDirectory(directory, LinkOption.NOFOLLOW_LINKS)
                 && Files.getAttribute(directory, "unix:uid", LinkOption.NOFOLLOW_LINKS)
-                        .equals(Files.getAttribute(Path.of("/proc/self"), "unix:uid"));
+                        .equals(Account.current().uid());
     }
 
     public static SocketFile at(Path path) throws IOException {

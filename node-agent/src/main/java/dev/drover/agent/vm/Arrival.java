@@ -2,8 +2,8 @@ package dev.drover.agent.vm;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.drover.agent.libvirt.Hypervisor.State;
 import dev.drover.agent.migration.OpenDoor;
-import dev.drover.agent.vm.Hypervisor.State;
 import dev.drover.protocol.agent.Order;
 import java.io.IOException;
 import java.time.Instant;

@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.agent.lease.Tenure;
-import dev.drover.agent.vm.Hypervisor.State;
+import dev.drover.agent.libvirt.Hypervisor;
+import dev.drover.agent.libvirt.Hypervisor.State;
+import dev.drover.agent.work.Directories;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Task;
 import dev.drover.protocol.api.LeaseUse;

@@ -1,5 +1,6 @@
 package dev.drover.agent.vm;
 
+import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.Lanes;
 import dev.drover.agent.work.Threads;
 import java.io.IOException;

@@ -2,8 +2,9 @@ package dev.drover.agent.vm;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.drover.agent.libvirt.Hypervisor.State;
 import dev.drover.agent.migration.Visit;
-import dev.drover.agent.vm.Hypervisor.State;
+import dev.drover.agent.work.Failures;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.Door;
 import java.io.IOException;

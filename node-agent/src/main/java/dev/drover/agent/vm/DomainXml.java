@@ -2,6 +2,9 @@ package dev.drover.agent.vm;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.drover.agent.disk.Datastore;
+import dev.drover.agent.disk.Disk;
+import dev.drover.agent.host.Account;
 import dev.drover.protocol.agent.Blueprint;
 import java.io.IOException;
 import java.nio.file.Path;

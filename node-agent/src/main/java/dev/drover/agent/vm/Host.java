@@ -1,8 +1,12 @@
 package dev.drover.agent.vm;
 
+import dev.drover.agent.disk.Disks;
+import dev.drover.agent.disk.QemuImg;
 import dev.drover.agent.lease.Leases;
 import dev.drover.agent.lease.Tenure;
+import dev.drover.agent.libvirt.Hypervisor;
 import dev.drover.agent.work.Cluster;
+import dev.drover.agent.work.Timing;
 import dev.drover.protocol.agent.Report;
 import java.util.function.Consumer;
 

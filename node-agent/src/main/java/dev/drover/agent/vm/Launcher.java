@@ -1,6 +1,11 @@
 package dev.drover.agent.vm;
 
+import dev.drover.agent.disk.Datastore;
+import dev.drover.agent.disk.Disks;
 import dev.drover.agent.seed.Seeds;
+import dev.drover.agent.work.Directories;
+import dev.drover.agent.work.Failures;
+import dev.drover.agent.work.HostFault;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.api.NicView;

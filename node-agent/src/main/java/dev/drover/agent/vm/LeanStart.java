@@ -1,5 +1,6 @@
 package dev.drover.agent.vm;
 
+import dev.drover.agent.libvirt.Hypervisor;
 import dev.drover.agent.work.Threads;
 import java.io.IOException;
 import java.util.Optional;

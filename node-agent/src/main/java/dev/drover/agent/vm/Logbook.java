@@ -1,5 +1,7 @@
 package dev.drover.agent.vm;
 
+import dev.drover.agent.work.Failures;
+import dev.drover.agent.work.HostFault;
 import dev.drover.protocol.agent.Door;
 import dev.drover.protocol.agent.Report;
 import java.io.IOException;

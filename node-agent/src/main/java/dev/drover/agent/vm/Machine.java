@@ -2,8 +2,11 @@ package dev.drover.agent.vm;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.drover.agent.vm.Hypervisor.State;
+import dev.drover.agent.disk.Disks;
+import dev.drover.agent.libvirt.Hypervisor.State;
 import dev.drover.agent.vm.VmRecord.Phase;
+import dev.drover.agent.work.Failures;
+import dev.drover.agent.work.HostFault;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Task;

@@ -1,5 +1,6 @@
 package dev.drover.agent.vm;
 
+import dev.drover.agent.work.Failures;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;

@@ -1,5 +1,7 @@
 package dev.drover.agent.vm;
 
+import dev.drover.agent.disk.Datastores;
+import dev.drover.agent.libvirt.Hypervisor;
 import dev.drover.agent.migration.Doors;
 import dev.drover.agent.migration.OpenDoor;
 import dev.drover.agent.migration.Transfers;

@@ -2,9 +2,10 @@ package dev.drover.agent.vm;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.drover.agent.vm.Hypervisor.State;
+import dev.drover.agent.libvirt.Hypervisor.State;
 import dev.drover.agent.vm.VmRecord.Operation;
 import dev.drover.agent.vm.VmRecord.Phase;
+import dev.drover.agent.work.Failures;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Task;

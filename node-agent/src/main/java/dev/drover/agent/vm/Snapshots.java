@@ -1,5 +1,10 @@
 package dev.drover.agent.vm;
 
+import dev.drover.agent.disk.Datastore;
+import dev.drover.agent.disk.Disk;
+import dev.drover.agent.disk.Disks;
+import dev.drover.agent.disk.QemuImg;
+import dev.drover.agent.libvirt.Hypervisor;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Blueprint;
 import java.io.IOException;

@@ -1,6 +1,7 @@
 package dev.drover.agent.vm;
 
-import dev.drover.agent.vm.Hypervisor.State;
+import dev.drover.agent.libvirt.Hypervisor.State;
+import dev.drover.agent.work.Failures;
 import java.time.Instant;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

@@ -2,7 +2,9 @@ package dev.drover.agent.vm;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.drover.agent.disk.Datastore;
 import dev.drover.agent.work.AtomicFiles;
+import dev.drover.agent.work.Directories;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -35,10 +37,6 @@ record VmFiles(Path dir) {
 
     Datastore local() {
         return new Datastore(dir, null, false);
-    }
-
-    Path datastoreMet(String name) {
-        return dir.resolve("datastores").resolve(name);
     }
 
     Path consoleSocket(String id) {

@@ -2,13 +2,27 @@ package dev.drover.agent.vm;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.agent.disk.Datastores;
+import dev.drover.agent.disk.Disks;
+import dev.drover.agent.disk.ImageCache;
+import dev.drover.agent.disk.ImageSweeper;
+import dev.drover.agent.disk.QemuImg;
+import dev.drover.agent.disk.Share;
+import dev.drover.agent.host.Account;
 import dev.drover.agent.lease.Leases;
+import dev.drover.agent.libvirt.Hypervisor;
+import dev.drover.agent.libvirt.Hypervisors;
+import dev.drover.agent.libvirt.KvmProbe;
+import dev.drover.agent.libvirt.NoHypervisor;
+import dev.drover.agent.libvirt.PrivateDaemon;
 import dev.drover.agent.load.Meter;
 import dev.drover.agent.work.Cluster;
+import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.Lanes;
 import dev.drover.agent.work.LogFile;
 import dev.drover.agent.work.Runner;
 import dev.drover.agent.work.Threads;
+import dev.drover.agent.work.Timing;
 import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
@@ -89,9 +103,6 @@ public final class VmRunner implements Runner {
         String libvirt = settings.libvirt();
         String accelerator = settings.accelerator();
 
-        if (!List.of("auto", "kvm", "tcg").contains(accelerator)) {
-            throw new IOException("'" + accelerator + "' is not an accelerator. Give auto, kvm or tcg.");
-        }
         VmFiles files = VmFiles.create(dir);
         VmStore store = new VmStore(files);
         Optional<String> daemonInUse = store.load().stream()
@@ -100,8 +111,8 @@ public final class VmRunner implements Runner {
                 .map(VmRecord.Launch::daemon)
                 .findFirst();
         try {
-            Hypervisor hypervisor =
-                    Hypervisors.open(files, leaving ? daemonInUse.orElse(libvirt) : libvirt, daemonInUse);
+            Hypervisor hypervisor = Hypervisors.open(
+                    files.privateDaemon(), leaving ? daemonInUse.orElse(libvirt) : libvirt, daemonInUse);
             boolean kvm = accelerator.equals("auto")
                     ? !(hypervisor instanceof NoHypervisor) && KvmProbe.works(files.vms())
                     : accelerator.equals("kvm");
@@ -119,8 +130,8 @@ public final class VmRunner implements Runner {
         }
     }
 
-    private static void requireVisible(List<VmSettings.Share> shares, PrivateDaemon daemon) throws IOException {
-        for (VmSettings.Share share : shares) {
+    private static void requireVisible(List<Share> shares, PrivateDaemon daemon) throws IOException {
+        for (Share share : shares) {
             if (daemon.hides(share.path())) {
                 throw new IOException("The private libvirtd cannot see " + share.path() + ". Mount the datastore "
                         + share.name() + " elsewhere, or use the system's libvirtd.");
@@ -141,7 +152,7 @@ public final class VmRunner implements Runner {
         this.setup = setup;
         Hypervisor hypervisor = setup.hypervisor();
         List<VmRecord> records = store.load();
-        stores = new Datastores(files, setup.settings().datastores(), setup.cluster());
+        stores = new Datastores(files.local(), setup.settings().datastores(), setup.cluster());
         sweeper = new ImageSweeper(files.tag(), setup.timing().unusedImage());
         images = new ImageCache(sweeper.draftPrefix(), setup.cluster(), setup.timing());
         sockets = new SocketPaths(files.vms());

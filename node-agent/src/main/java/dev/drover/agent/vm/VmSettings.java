@@ -1,6 +1,6 @@
 package dev.drover.agent.vm;
 
-import java.nio.file.Path;
+import dev.drover.agent.disk.Share;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -20,12 +20,6 @@ public record VmSettings(
         double cpuOvercommit,
         int starts,
         Incoming incoming) {
-    /**
-     * A shared datastore, as the operator declared it.
-     *
-     * @param unsafeMigration the operator vouches that it is coherent between hosts, though libvirt cannot tell
-     */
-    public record Share(String name, Path path, boolean unsafeMigration) {}
 
     /**
      * Where migrating guests come in.

@@ -1,8 +1,8 @@
 package dev.drover.agent.vm;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.drover.agent.work.AtomicFiles;
-import dev.drover.protocol.Json;
+import dev.drover.agent.work.Directories;
+import dev.drover.agent.work.StateFiles;
 import dev.drover.protocol.agent.Attempt;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,8 +25,8 @@ final class VmStore {
     VmStore(VmFiles files) throws IOException {
         this.files = files;
         for (Path file : Directories.list(files.tombstones(), "*.json")) {
-            Tombstone tombstone = read(file, Tombstone.class);
-            buried.put(tombstone.slot(), tombstone.claim());
+            StateFiles.read(file, VmRecord.VERSION, Tombstone.class)
+                    .ifPresent(tombstone -> buried.put(tombstone.slot(), tombstone.claim()));
         }
     }
 
@@ -35,7 +35,7 @@ final class VmStore {
         for (Path home : Directories.list(files.vms(), "[1-9]*")) {
             Path file = files.record(home.getFileName().toString());
             if (Files.exists(file)) {
-                records.add(read(file, VmRecord.class));
+                StateFiles.read(file, VmRecord.VERSION, VmRecord.class).ifPresent(records::add);
             } else if (Files.isDirectory(home)) {
                 // All that a crash leaves before the first save, or after the last step of a delete.
                 Directories.clear(home, "*.new");
@@ -52,7 +52,7 @@ final class VmStore {
             Files.createDirectory(files.home(record.id()));
             AtomicFiles.sync(files.vms());
         }
-        AtomicFiles.write(files.record(record.id()), Json.MAPPER.writeValueAsBytes(record));
+        StateFiles.write(files.record(record.id()), record);
     }
 
     boolean isBuried(Attempt attempt) {
@@ -75,23 +75,8 @@ final class VmStore {
     synchronized void bury(Attempt attempt) throws IOException {
         if (!isBuried(attempt)) {
             Tombstone tombstone = new Tombstone(VmRecord.VERSION, attempt.slot(), attempt.claim());
-            AtomicFiles.write(
-                    files.tombstones().resolve(attempt.slot() + ".json"), Json.MAPPER.writeValueAsBytes(tombstone));
+            StateFiles.write(files.tombstones().resolve(attempt.slot() + ".json"), tombstone);
             buried.put(attempt.slot(), attempt.claim());
         }
-    }
-
-    private static <T> T read(Path file, Class<T> type) throws IOException {
-        int version;
-        try {
-            JsonNode content = Json.MAPPER.readTree(file.toFile());
-            version = content.required("version").asInt();
-            if (version <= VmRecord.VERSION) {
-                return Json.MAPPER.treeToValue(content, type);
-            }
-        } catch (IOException | IllegalArgumentException e) {
-            throw new IOException(file + " cannot be read. Restore it from a backup, or move it away.", e);
-        }
-        throw new IOException(file + " was written by a newer Drover (format " + version + "). Run that version.");
     }
 }

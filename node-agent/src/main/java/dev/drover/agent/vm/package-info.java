@@ -1,4 +1,4 @@
-/** Runs this host's VMs: their images, their disks and their libvirt domains. */
+/** Takes each of this host's VMs through its attempts and operations. Start at {@code Machine}. */
 @NullMarked
 package dev.drover.agent.vm;
 

@@ -1,7 +1,5 @@
 package dev.drover.agent.work;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.drover.protocol.Json;
@@ -36,7 +34,7 @@ public final class StateFiles {
     }
 
     public static void write(Path file, Object state) throws IOException {
-        AtomicFiles.write(file, Json.write(state).getBytes(UTF_8));
+        AtomicFiles.write(file, Json.bytes(state));
     }
 
     private static IOException damaged(Path file, @Nullable Exception cause) {

@@ -1,4 +1,4 @@
-/** What the agent's jobs and VMs have in common. */
+/** What the agent's other packages share: threads, files, programs, and the interfaces between runners and the link. */
 @NullMarked
 package dev.drover.agent.work;
 

@@ -190,23 +190,13 @@ class PaxosLeaseTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void theNextAgentCarriesALeaseOver(boolean shared) throws Exception {
-        Grant grant = ours.acquire(shared, ANY);
+    void aLeaseIsHeldUntilTheNextAgentReleasesIt(boolean shared) throws Exception {
+        ours.acquire(shared, ANY);
         PaxosLease carried = nextAgent();
-        storage.writes.clear();
 
-        carried.resume(grant);
-        assertThat(storage.writes).isEmpty();
         assertFails(Kind.HELD, () -> theirs.acquire(false, ANY), "alpha");
         carried.release();
-        assertFails(Kind.LOST, () -> carried.resume(grant), "LS/R");
-        assertThat(theirs.acquire(false, ANY).version()).isEqualTo(2);
-    }
 
-    @Test
-    void theNextAgentReleasesWhatItKnowsNothingOf() throws Exception {
-        ours.acquire(false, ANY);
-        nextAgent().release();
         assertThat(theirs.acquire(false, ANY).version()).isEqualTo(2);
     }
 

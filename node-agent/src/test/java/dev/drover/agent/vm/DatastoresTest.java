@@ -9,6 +9,7 @@ import static dev.drover.agent.vm.TestHost.until;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.drover.agent.disk.QemuImg;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.Order;

@@ -2,6 +2,8 @@ package dev.drover.agent.vm;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.drover.agent.libvirt.Hypervisor;
+import dev.drover.agent.libvirt.MovedXml;
 import dev.drover.agent.load.ProcessStat;
 import dev.drover.agent.load.Processes;
 import dev.drover.agent.migration.Welcome;

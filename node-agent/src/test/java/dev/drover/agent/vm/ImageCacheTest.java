@@ -9,6 +9,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.drover.agent.disk.Datastore;
+import dev.drover.agent.disk.Disk;
+import dev.drover.agent.disk.ImageCache;
+import dev.drover.agent.disk.ImageSweeper;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.PipedInputStream;

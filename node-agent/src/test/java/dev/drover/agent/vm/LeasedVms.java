@@ -4,11 +4,12 @@ import static dev.drover.agent.vm.TestHost.attempt;
 import static dev.drover.agent.vm.TestHost.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.drover.agent.disk.QemuImg;
 import dev.drover.agent.lease.Space;
 import dev.drover.agent.lease.Tenure;
+import dev.drover.agent.libvirt.Hypervisor.State;
 import dev.drover.agent.sanlock.Sanlock;
 import dev.drover.agent.vm.FakeHypervisor.Stage;
-import dev.drover.agent.vm.Hypervisor.State;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.Door;

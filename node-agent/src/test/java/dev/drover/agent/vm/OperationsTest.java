@@ -8,7 +8,7 @@ import static dev.drover.agent.vm.TestHost.run;
 import static dev.drover.agent.vm.TestHost.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.drover.agent.vm.Hypervisor.State;
+import dev.drover.agent.libvirt.Hypervisor.State;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.Order;

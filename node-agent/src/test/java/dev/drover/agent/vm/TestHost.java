@@ -3,7 +3,13 @@ package dev.drover.agent.vm;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.drover.agent.disk.Datastore;
+import dev.drover.agent.disk.Disks;
+import dev.drover.agent.disk.Share;
 import dev.drover.agent.lease.LeaseHost;
+import dev.drover.agent.work.Directories;
+import dev.drover.agent.work.Programs;
+import dev.drover.agent.work.Timing;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Blueprint;
@@ -105,7 +111,7 @@ final class TestHost implements AutoCloseable {
         return new VmSettings(
                 daemon,
                 "tcg",
-                List.of(new VmSettings.Share("nfs", shared.root().getParent(), true)),
+                List.of(new Share("nfs", shared.root().getParent(), true)),
                 leanStart,
                 2,
                 starts,

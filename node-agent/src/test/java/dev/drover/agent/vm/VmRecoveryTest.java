@@ -6,7 +6,9 @@ import static dev.drover.agent.vm.TestHost.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.drover.agent.vm.Hypervisor.State;
+import dev.drover.agent.disk.Mount;
+import dev.drover.agent.libvirt.Hypervisor.State;
+import dev.drover.agent.work.Directories;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;

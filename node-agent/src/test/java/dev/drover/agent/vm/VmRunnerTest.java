@@ -7,7 +7,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.drover.agent.vm.Hypervisor.State;
+import dev.drover.agent.disk.QemuImg;
+import dev.drover.agent.host.Account;
+import dev.drover.agent.libvirt.Hypervisor.State;
+import dev.drover.agent.work.Directories;
 import dev.drover.agent.work.LogFile;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;

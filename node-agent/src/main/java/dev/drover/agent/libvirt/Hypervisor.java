@@ -1,4 +1,4 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.libvirt;
 
 import dev.drover.agent.load.ProcessStat;
 import dev.drover.agent.migration.Welcome;
@@ -9,7 +9,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** All that Drover asks of libvirt. Each call has a deadline, and one that throws leaves its outcome unknown. */
-interface Hypervisor extends AutoCloseable {
+public interface Hypervisor extends AutoCloseable {
 
     enum State {
         MISSING,
@@ -27,7 +27,7 @@ interface Hypervisor extends AutoCloseable {
         /** Defined and not running, with no word of why: it never ran, or ran before the daemon last started. */
         OFF;
 
-        boolean isAlive() {
+        public boolean isAlive() {
             return this == STARTING || this == RUNNING || this == PAUSED || this == HALTED;
         }
     }

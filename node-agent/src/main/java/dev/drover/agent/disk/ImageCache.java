@@ -1,7 +1,10 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.disk;
 
 import dev.drover.agent.work.Cluster;
+import dev.drover.agent.work.Directories;
+import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.Threads;
+import dev.drover.agent.work.Timing;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -21,7 +24,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The images in datastores, each named by its checksum and fetched once however many of this host's VMs wait for it. */
-final class ImageCache implements AutoCloseable {
+public final class ImageCache implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ImageCache.class);
 
     /** With doubling pauses, enough to outlast a server's restart. */
@@ -32,15 +35,15 @@ final class ImageCache implements AutoCloseable {
     private final Timing timing;
     private final Map<Path, Download> downloads = new HashMap<>();
 
-    /** @param draftPrefix is this run's alone, so that the drafts of a dead agent can be told apart */
-    ImageCache(String draftPrefix, Cluster cluster, Timing timing) {
+    /** The prefix is this run's alone, so that the drafts of a dead agent can be told apart. */
+    public ImageCache(String draftPrefix, Cluster cluster, Timing timing) {
         this.draftPrefix = draftPrefix;
         this.cluster = cluster;
         this.timing = timing;
     }
 
     /** Returns once the image is there. The download goes on for the others if this caller is interrupted. */
-    void fetch(Datastore store, Disk.Image image) throws IOException, InterruptedException {
+    public void fetch(Datastore store, Disk.Image image) throws IOException, InterruptedException {
         if (Files.exists(store.image(image.sha256()))) {
             return;
         }

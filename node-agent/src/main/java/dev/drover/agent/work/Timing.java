@@ -1,4 +1,4 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.work;
 
 import java.time.Duration;
 
@@ -11,8 +11,9 @@ import java.time.Duration;
  * @param stall how long an image's download or a migration may go without a byte
  * @param unusedImage how long an image that backs no disk is kept
  */
-record Timing(Duration retry, Duration work, Duration start, Duration turn, Duration stall, Duration unusedImage) {
-    static final Timing USUAL = new Timing(
+public record Timing(
+        Duration retry, Duration work, Duration start, Duration turn, Duration stall, Duration unusedImage) {
+    public static final Timing USUAL = new Timing(
             Duration.ofSeconds(1),
             Duration.ofMinutes(5),
             Duration.ofMinutes(2),
@@ -21,7 +22,7 @@ record Timing(Duration retry, Duration work, Duration start, Duration turn, Dura
             Duration.ofHours(1));
 
     /** A minute more for each GiB. */
-    Duration forBytes(long bytes) {
+    public Duration forBytes(long bytes) {
         return work.plusMinutes(bytes >> 30);
     }
 }

@@ -1,4 +1,4 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.disk;
 
 import dev.drover.agent.work.Cluster;
 import dev.drover.protocol.agent.Blueprint;
@@ -9,15 +9,17 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** The datastores that this host has, by name. */
-final class Datastores implements AutoCloseable {
+public final class Datastores implements AutoCloseable {
     private final Datastore local;
     private final Cluster cluster;
     private final NavigableMap<String, Mount> mounts = new TreeMap<>();
 
-    Datastores(VmFiles files, List<VmSettings.Share> shares, Cluster cluster) throws InterruptedException {
-        this.local = files.local();
+    public Datastores(Datastore local, List<Share> shares, Cluster cluster) throws InterruptedException {
+        this.local = local;
         this.cluster = cluster;
-        shares.forEach(share -> mounts.put(share.name(), new Mount(share, files.datastoreMet(share.name()))));
+        shares.forEach(share -> mounts.put(
+                share.name(),
+                new Mount(share, local.root().resolve("datastores").resolve(share.name()))));
         mounts.values().forEach(Mount::watch);
         for (Mount mount : mounts.values()) {
             mount.awaitFirstLook();
@@ -25,14 +27,14 @@ final class Datastores implements AutoCloseable {
     }
 
     /** The mark of each shared one that is within reach. */
-    NavigableMap<String, String> marks() {
+    public NavigableMap<String, String> marks() {
         NavigableMap<String, String> marks = new TreeMap<>();
         mounts.forEach((name, mount) -> mount.id().ifPresent(id -> marks.put(name, id)));
         return marks;
     }
 
-    /** @param name absent for the local one */
-    Datastore open(@Nullable String name) throws IOException {
+    /** With no name, the local one. */
+    public Datastore open(@Nullable String name) throws IOException {
         if (name == null) {
             return local;
         }
@@ -48,7 +50,7 @@ final class Datastores implements AutoCloseable {
         return mount.open(id);
     }
 
-    Datastore of(Blueprint vm) throws IOException {
+    public Datastore of(Blueprint vm) throws IOException {
         return open(vm.spec().sharedDatastore());
     }
 

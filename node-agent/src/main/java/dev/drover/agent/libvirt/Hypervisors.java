@@ -1,5 +1,6 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.libvirt;
 
+import dev.drover.agent.work.Programs;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -9,9 +10,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Turns the {@code --libvirt} setting into a hypervisor, or into the reason why there is none. */
-final class Hypervisors {
+public final class Hypervisors {
     static final String AUTO = "auto";
-    static final String PRIVATE = "private";
+    public static final String PRIVATE = "private";
     static final String OFF = "off";
 
     private static final Logger LOG = LoggerFactory.getLogger(Hypervisors.class);
@@ -23,8 +24,9 @@ final class Hypervisors {
 
     private Hypervisors() {}
 
-    /** @param inUse the daemon that may still run guests of an earlier agent. Any other would call them gone */
-    static Hypervisor open(VmFiles files, String setting, Optional<String> inUse) throws InterruptedException {
+    /** Keeps to the daemon {@code inUse}, which may still run guests of an earlier agent. Any other would call them gone. */
+    public static Hypervisor open(Path privateHome, String setting, Optional<String> inUse)
+            throws InterruptedException {
         if (setting.equals(OFF)) {
             return new NoHypervisor("VMs are turned off on this host. Start its agent without --libvirt off.");
         }
@@ -42,7 +44,7 @@ final class Hypervisors {
         if (!wanted.equals(AUTO) && !wanted.equals(PRIVATE)) {
             return Libvirt.open(new Daemon.External(wanted), ANSWER);
         }
-        PrivateDaemon own = new PrivateDaemon(files.privateDaemon());
+        PrivateDaemon own = new PrivateDaemon(privateHome);
         if (wanted.equals(AUTO) && !own.wasStarted() && SYSTEM_SOCKETS.stream().anyMatch(Files::exists)) {
             Libvirt system = Libvirt.open(new Daemon.External(SYSTEM), ANSWER);
             if (system.whyUnusable() == null) {

@@ -1,4 +1,4 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.host;
 
 import static java.util.Objects.requireNonNull;
 
@@ -9,9 +9,9 @@ import java.nio.file.Path;
 import java.util.Map;
 
 /** The Unix user that the agent runs as. */
-record Account(int uid, int gid) {
+public record Account(int uid, int gid) {
     /** Read from /proc, because the JDK's UnixSystem calls a user with no passwd entry root. */
-    static Account current() {
+    public static Account current() {
         try {
             Map<String, Object> owner = Files.readAttributes(Path.of("/proc/self"), "unix:uid,gid");
             return new Account((Integer) requireNonNull(owner.get("uid")), (Integer) requireNonNull(owner.get("gid")));
@@ -20,7 +20,7 @@ record Account(int uid, int gid) {
         }
     }
 
-    boolean isRoot() {
+    public boolean isRoot() {
         return uid == 0;
     }
 }

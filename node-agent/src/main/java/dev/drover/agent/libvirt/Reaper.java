@@ -1,4 +1,4 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.libvirt;
 
 import com.sun.jna.Library;
 import com.sun.jna.Native;

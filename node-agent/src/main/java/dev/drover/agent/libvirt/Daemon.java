@@ -1,4 +1,4 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.libvirt;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;

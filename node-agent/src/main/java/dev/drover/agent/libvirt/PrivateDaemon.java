@@ -1,11 +1,14 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.libvirt;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNull;
 
+import dev.drover.agent.host.Account;
 import dev.drover.agent.work.AtomicFiles;
+import dev.drover.agent.work.Directories;
+import dev.drover.agent.work.Programs;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
@@ -31,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * A libvirtd that keeps all its files in one directory and outlives the agent, under the script {@code keeper.sh}.
  * Socket paths hold at most 108 bytes, so the directory is reached through a symbolic link in /tmp.
  */
-final class PrivateDaemon implements Daemon {
+public final class PrivateDaemon implements Daemon {
     private static final Duration START = Duration.ofSeconds(30);
     private static final Duration STOP = Duration.ofSeconds(3);
     private static final long POLL_MILLIS = 20;
@@ -68,7 +71,7 @@ final class PrivateDaemon implements Daemon {
     private final Path log;
     private boolean stopped;
 
-    PrivateDaemon(Path home) {
+    public PrivateDaemon(Path home) {
         this.home = home;
         this.wanted = home.resolve("wanted");
         this.log = home.resolve("libvirtd.log");
@@ -141,7 +144,7 @@ final class PrivateDaemon implements Daemon {
     }
 
     /** Whether the daemon sees its own files at this path, in place of the host's. */
-    boolean hides(Path path) {
+    public boolean hides(Path path) {
         return root
                 && Stream.of("/run", "/var/run", "/var/log", "/var/cache", "/var/lib/libvirt")
                         .anyMatch(path::startsWith);
@@ -237,7 +240,7 @@ final class PrivateDaemon implements Daemon {
     }
 
     /** The process that the daemon and its guests descend from. */
-    Optional<ProcessHandle> keeper() {
+    public Optional<ProcessHandle> keeper() {
         return process().map(daemon -> daemon.parent().filter(this::worksHere).orElse(daemon));
     }
 

@@ -1,5 +1,6 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.disk;
 
+import dev.drover.agent.work.Directories;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,7 +18,7 @@ import java.util.concurrent.ConcurrentHashMap;
  * and there is no lock: a cloner notes its use before it looks for the image, and this sets the image aside before it looks
  * for uses once more, so one of the two always sees the other.
  */
-final class ImageSweeper {
+public final class ImageSweeper {
     private static final String ASIDE = ".unused";
 
     private final String hostTag;
@@ -25,18 +26,18 @@ final class ImageSweeper {
     private final Duration patience;
     private final Map<Path, Instant> unusedSince = new ConcurrentHashMap<>();
 
-    ImageSweeper(String hostTag, Duration patience) {
+    public ImageSweeper(String hostTag, Duration patience) {
         this.hostTag = hostTag;
         this.draftPrefix = hostTag + "-" + UUID.randomUUID() + "-";
         this.patience = patience;
     }
 
     /** What the names of this run's downloads begin with. */
-    String draftPrefix() {
+    public String draftPrefix() {
         return draftPrefix;
     }
 
-    void sweep(Datastore store, Instant now) throws IOException {
+    public void sweep(Datastore store, Instant now) throws IOException {
         Set<String> used = store.imagesInUse();
         List<Path> unused = Directories.list(store.images(), "[0-9a-f]".repeat(64)).stream()
                 .filter(image -> !used.contains(name(image)))

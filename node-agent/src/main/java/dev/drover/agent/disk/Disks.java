@@ -1,7 +1,10 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.disk;
 
 import dev.drover.agent.work.AtomicFiles;
 import dev.drover.agent.work.Cluster;
+import dev.drover.agent.work.Directories;
+import dev.drover.agent.work.Failures;
+import dev.drover.agent.work.HostFault;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Blueprint;
 import java.io.IOException;
@@ -17,7 +20,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Makes, grows, copies and removes VMs' disks. */
-final class Disks {
+public final class Disks {
     private static final String DRAFT = "draft-";
     private static final Pattern DRAFTS_OF_ATTEMPT = Pattern.compile(DRAFT + "(\\d{1,10})-\\w+");
 
@@ -25,22 +28,22 @@ final class Disks {
     private final ImageCache images;
     private final QemuImg qemuImg;
 
-    Disks(Datastores stores, ImageCache images, QemuImg qemuImg) {
+    public Disks(Datastores stores, ImageCache images, QemuImg qemuImg) {
         this.stores = stores;
         this.images = images;
         this.qemuImg = qemuImg;
     }
 
-    Disks with(QemuImg another) {
+    public Disks with(QemuImg another) {
         return new Disks(stores, images, another);
     }
 
-    void requireLeases() throws IOException {
+    public void requireLeases() throws IOException {
         qemuImg.requireLeases();
     }
 
     /** The datastore of a VM whose disks were made before. */
-    Datastore existing(String id, Blueprint vm) throws IOException {
+    public Datastore existing(String id, Blueprint vm) throws IOException {
         Datastore store = stores.of(vm);
         if (!allExist(store, id, vm)) {
             throw new IOException("its disks are gone from " + store.home(id) + "; restore them, or delete the VM");
@@ -57,7 +60,7 @@ final class Disks {
      * Keeps a whole set that is already there, as a guest may have run on it unknown to the server. Drafts have a new directory
      * each time, so a dead agent's qemu-img can spoil nothing.
      */
-    Datastore make(Attempt attempt, Blueprint vm) throws IOException, InterruptedException {
+    public Datastore make(Attempt attempt, Blueprint vm) throws IOException, InterruptedException {
         String id = attempt.workload().id();
         Datastore store = stores.of(vm);
         dropEarlierDrafts(store, attempt);
@@ -141,7 +144,7 @@ final class Disks {
     }
 
     /** For a VM that is not running: its disks get their images, and the size that a resize or a revert has left them short of. */
-    Datastore ready(Attempt attempt, Blueprint vm) throws IOException, InterruptedException {
+    public Datastore ready(Attempt attempt, Blueprint vm) throws IOException, InterruptedException {
         String id = attempt.workload().id();
         Datastore store = existing(id, vm);
         for (Disk disk : Disk.plan(vm)) {
@@ -170,7 +173,7 @@ final class Disks {
     }
 
     /** Uploads a copy that needs no image and has no snapshots. */
-    void save(Attempt attempt, Blueprint vm, int index, long operation, Cluster cluster)
+    public void save(Attempt attempt, Blueprint vm, int index, long operation, Cluster cluster)
             throws IOException, InterruptedException {
         String id = attempt.workload().id();
         Datastore store = ready(attempt, vm);
@@ -205,7 +208,7 @@ final class Disks {
     }
 
     /** After an attempt that never said it had made its disks. Shared ones stay, as they may be another attempt's. */
-    void discard(Attempt attempt, @Nullable String datastore) throws IOException {
+    public void discard(Attempt attempt, @Nullable String datastore) throws IOException {
         Datastore store = stores.open(datastore);
         if (datastore == null) {
             Directories.clear(store.home(attempt.workload().id()), "*.qcow2");
@@ -224,12 +227,12 @@ final class Disks {
         }
     }
 
-    boolean anyExist(String id, @Nullable String datastore) throws IOException {
+    public boolean anyExist(String id, @Nullable String datastore) throws IOException {
         return !Directories.list(stores.open(datastore).home(id), "*.qcow2").isEmpty();
     }
 
     /** Removes all that a VM has in a shared datastore. */
-    void erase(String id, String datastore) throws IOException {
+    public void erase(String id, String datastore) throws IOException {
         Datastore store = stores.open(datastore);
         // An I/O error must not pass for absence.
         if (!Files.notExists(store.home(id))) {

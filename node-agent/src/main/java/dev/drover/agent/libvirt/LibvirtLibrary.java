@@ -1,10 +1,10 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.libvirt;
 
 import static java.util.Objects.requireNonNull;
 
 import com.sun.jna.Native;
 import com.sun.jna.ptr.IntByReference;
-import dev.drover.agent.vm.Hypervisor.State;
+import dev.drover.agent.libvirt.Hypervisor.State;
 import dev.drover.agent.work.Threads;
 import java.io.IOException;
 import java.lang.reflect.Field;

@@ -1,6 +1,8 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.libvirt;
 
-import dev.drover.agent.vm.Hypervisor.Listener;
+import dev.drover.agent.libvirt.Hypervisor.Listener;
+import dev.drover.agent.work.Failures;
+import dev.drover.agent.work.HostFault;
 import dev.drover.agent.work.Threads;
 import java.io.IOException;
 import java.time.Duration;

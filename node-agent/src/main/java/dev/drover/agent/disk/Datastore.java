@@ -1,5 +1,6 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.disk;
 
+import dev.drover.agent.work.Directories;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,31 +13,31 @@ import org.jspecify.annotations.Nullable;
  *
  * @param id the mark of a shared one
  */
-record Datastore(Path root, @Nullable String id, boolean unsafeMigration) {
+public record Datastore(Path root, @Nullable String id, boolean unsafeMigration) {
     private static final String USES = "uses-";
 
-    Path vms() {
+    public Path vms() {
         return root.resolve("vms");
     }
 
-    Path home(String vm) {
+    public Path home(String vm) {
         return vms().resolve(vm);
     }
 
-    Path disk(String vm, int index) {
+    public Path disk(String vm, int index) {
         return home(vm).resolve("disk" + index + ".qcow2");
     }
 
-    Path images() {
+    public Path images() {
         return root.resolve("images");
     }
 
-    Path image(String sha256) {
+    public Path image(String sha256) {
         return images().resolve(sha256);
     }
 
     /** An empty file that tells every host to keep the image. */
-    Path use(String vm, String sha256) {
+    public Path use(String vm, String sha256) {
         return home(vm).resolve(USES + sha256);
     }
 

@@ -1,9 +1,12 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.disk;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.drover.agent.work.AtomicFiles;
+import dev.drover.agent.work.Directories;
+import dev.drover.agent.work.Failures;
+import dev.drover.agent.work.HostFault;
 import dev.drover.agent.work.Threads;
 import java.io.IOException;
 import java.io.InputStream;
@@ -25,22 +28,22 @@ import org.slf4j.LoggerFactory;
  * A shared directory that may be unmounted, replaced or hung at any time. A random mark in it tells which directory it is.
  * Each host makes a mark only the first time that it meets the name, so an empty mount point never passes for the datastore.
  */
-final class Mount implements AutoCloseable {
-    static final String MARK = "drover-datastore";
+public final class Mount implements AutoCloseable {
+    public static final String MARK = "drover-datastore";
     private static final Logger LOG = LoggerFactory.getLogger(Mount.class);
     private static final Duration BETWEEN_LOOKS = Duration.ofSeconds(2);
     private static final Duration HUNG = Duration.ofSeconds(30);
 
     private record Look(long at, @Nullable String id, String trouble) {}
 
-    private final VmSettings.Share share;
+    private final Share share;
     private final Path met;
     private final ScheduledExecutorService watcher = Threads.serial("datastore");
     private final CountDownLatch lookedOnce = new CountDownLatch(1);
     private volatile Look last = new Look(System.nanoTime(), null, "");
 
     /** @param met exists once this host has seen the mark */
-    Mount(VmSettings.Share share, Path met) {
+    Mount(Share share, Path met) {
         this.share = share;
         this.met = met;
     }
@@ -57,12 +60,12 @@ final class Mount implements AutoCloseable {
     }
 
     /** As last seen; it never waits. */
-    Optional<String> id() {
+    public Optional<String> id() {
         return hangs() ? Optional.empty() : Optional.ofNullable(last.id());
     }
 
     /** Reads the mark afresh, and makes nothing. */
-    Datastore open(String cluster) throws IOException {
+    public Datastore open(String cluster) throws IOException {
         try {
             if (hangs()) {
                 throw new IOException(share.path() + " does not answer");

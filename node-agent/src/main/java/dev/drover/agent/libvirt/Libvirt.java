@@ -1,9 +1,11 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.libvirt;
 
 import dev.drover.agent.load.ProcessStat;
 import dev.drover.agent.load.Processes;
 import dev.drover.agent.migration.Welcome;
+import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.Threads;
+import dev.drover.agent.work.Timing;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,14 +1,14 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.work;
 
 import java.nio.file.FileSystemException;
 import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /** Words for an operator. */
-final class Failures {
+public final class Failures {
     private Failures() {}
 
-    static String describe(Throwable failure) {
+    public static String describe(Throwable failure) {
         if (failure instanceof ExecutionException && failure.getCause() != null) {
             return describe(failure.getCause());
         }
@@ -19,11 +19,11 @@ final class Failures {
     }
 
     /** What anyone may read of a failure that is the host's. */
-    static @Nullable String hostFault(Throwable failure) {
+    public static @Nullable String hostFault(Throwable failure) {
         return failure instanceof HostFault fault ? fault.summary() : null;
     }
 
-    static boolean isFullDisk(Throwable failure) {
+    public static boolean isFullDisk(Throwable failure) {
         String words = describe(failure);
         return words.contains("No space left on device") || words.contains("Disk quota exceeded");
     }

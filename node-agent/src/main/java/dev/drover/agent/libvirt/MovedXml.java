@@ -1,5 +1,6 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.libvirt;
 
+import dev.drover.agent.work.Failures;
 import java.io.IOException;
 import java.io.StringReader;
 import java.io.StringWriter;
@@ -23,13 +24,13 @@ import org.xml.sax.SAXException;
  * Describes a running guest as its target must run it: the machine and the CPU that it booted with, whatever that host would
  * choose, but that host's paths and user.
  */
-final class MovedXml {
+public final class MovedXml {
     private static final String LEAN = "qemu:capabilities";
 
     private MovedXml() {}
 
-    /** @param theirs the domain as the target would boot it */
-    static String of(String running, String theirs) throws IOException {
+    /** {@code theirs} is the domain as the target would boot it. */
+    public static String of(String running, String theirs) throws IOException {
         try {
             Element guest = parse(running);
             Element target = parse(theirs);

@@ -1,4 +1,4 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.libvirt;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;

@@ -1,4 +1,4 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.disk;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -14,12 +14,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param image what it is a clone of; absent for a blank disk
  */
-record Disk(int index, long sizeBytes, @Nullable Image image, boolean fullClone, boolean readOnly, boolean swap) {
+public record Disk(
+        int index, long sizeBytes, @Nullable Image image, boolean fullClone, boolean readOnly, boolean swap) {
     private static final long SECTOR = 512;
 
     /** Both names end up in paths and in XML, so neither is taken on trust. */
-    record Image(String sha256, String format, long sizeBytes) {
-        Image {
+    public record Image(String sha256, String format, long sizeBytes) {
+        public Image {
             if (!sha256.matches("[0-9a-f]{64}") || !format.matches("qcow2|raw")) {
                 throw new IllegalArgumentException("not an image's checksum and format: " + sha256 + ", " + format);
             }
@@ -28,11 +29,11 @@ record Disk(int index, long sizeBytes, @Nullable Image image, boolean fullClone,
 
     /** The image that a linked clone needs for as long as it exists. */
     @Nullable
-    Image backing() {
+    public Image backing() {
         return fullClone ? null : image;
     }
 
-    static List<Disk> plan(Blueprint vm) {
+    public static List<Disk> plan(Blueprint vm) {
         List<VmSpec.DiskSpec> disks = vm.spec().disks();
         return IntStream.range(0, disks.size())
                 .mapToObj(index -> plan(index, disks.get(index), vm.images()))

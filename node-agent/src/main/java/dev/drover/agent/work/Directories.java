@@ -1,8 +1,7 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.work;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.drover.agent.work.AtomicFiles;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileAlreadyExistsException;
@@ -17,13 +16,13 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Directories that may not exist. */
-final class Directories {
-    static final FileAttribute<?> OWNER_ONLY =
+public final class Directories {
+    public static final FileAttribute<?> OWNER_ONLY =
             PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------"));
 
     private Directories() {}
 
-    static List<Path> list(Path directory, String glob) throws IOException {
+    public static List<Path> list(Path directory, String glob) throws IOException {
         List<Path> entries = new ArrayList<>();
         try (DirectoryStream<Path> stream = Files.newDirectoryStream(directory, glob)) {
             stream.forEach(entries::add);
@@ -34,7 +33,7 @@ final class Directories {
     }
 
     /** Deletes the matching entries with all that is in them, following no links. */
-    static void clear(Path directory, String glob) throws IOException {
+    public static void clear(Path directory, String glob) throws IOException {
         for (Path entry : list(directory, glob)) {
             if (Files.isDirectory(entry, LinkOption.NOFOLLOW_LINKS)) {
                 clear(entry, "*");
@@ -44,7 +43,7 @@ final class Directories {
     }
 
     /** Names a finished draft, unless another host was first: on NFS, replacing a file breaks it for those who read it. */
-    static void publish(Path draft, Path file) throws IOException {
+    public static void publish(Path draft, Path file) throws IOException {
         AtomicFiles.sync(draft);
         try {
             try {

@@ -1,4 +1,4 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.libvirt;
 
 import dev.drover.agent.load.ProcessStat;
 import dev.drover.agent.migration.Welcome;
@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Stands in on a host that runs no VMs. It cannot tell what became of a guest that an earlier agent started. */
-record NoHypervisor(String whyUnusable) implements Hypervisor {
+public record NoHypervisor(String whyUnusable) implements Hypervisor {
     @Override
     public void listen(Listener listener) {}
 

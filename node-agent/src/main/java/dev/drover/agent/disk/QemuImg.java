@@ -1,8 +1,13 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.disk;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.agent.lease.Tenure;
+import dev.drover.agent.load.ProcessStat;
+import dev.drover.agent.load.Processes;
+import dev.drover.agent.work.Programs;
+import dev.drover.agent.work.Timing;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -11,26 +16,28 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What qemu-img does to one disk. Every format is stated, so none is guessed from what a guest wrote. */
-record QemuImg(String program, Timing timing, @Nullable Tenure tenure) {
+public record QemuImg(
+        String program, Timing timing, @Nullable Tenure tenure) {
     /** The qemu-img of an agent that was killed may still hold the disk. */
     private static final int TRIES_WHILE_LOCKED = 15;
 
     private static final int SIZE_IN_HEADER = 24;
     private static final int PAGE = 4096;
 
-    QemuImg(String program, Timing timing) {
+    public QemuImg(String program, Timing timing) {
         this(program, timing, null);
     }
 
-    QemuImg under(Tenure leases) {
+    public QemuImg under(Tenure leases) {
         return new QemuImg(program, timing, leases);
     }
 
-    void requireLeases() throws IOException {
+    public void requireLeases() throws IOException {
         if (tenure != null && tenure.state() != Tenure.State.HELD) {
             throw new IOException(Tenure.FENCED + tenure.trouble());
         }
@@ -76,24 +83,24 @@ record QemuImg(String program, Timing timing, @Nullable Tenure tenure) {
     }
 
     /** Also of a disk that a guest is using. */
-    boolean hasSnapshot(Path disk, String name) throws IOException, InterruptedException {
+    public boolean hasSnapshot(Path disk, String name) throws IOException, InterruptedException {
         return run(0, "snapshot", "-l", "-U", "--image-opts", options(disk)).contains(" " + name + " ");
     }
 
-    void takeSnapshot(Path disk, String name) throws IOException, InterruptedException {
+    public void takeSnapshot(Path disk, String name) throws IOException, InterruptedException {
         run(Files.size(disk), "snapshot", "-c", name, "--image-opts", options(disk));
     }
 
-    void revert(Path disk, String name) throws IOException, InterruptedException {
+    public void revert(Path disk, String name) throws IOException, InterruptedException {
         run(Files.size(disk), "snapshot", "-a", name, "--image-opts", options(disk));
     }
 
-    void deleteSnapshot(Path disk, String name) throws IOException, InterruptedException {
+    public void deleteSnapshot(Path disk, String name) throws IOException, InterruptedException {
         run(Files.size(disk), "snapshot", "-d", name, "--image-opts", options(disk));
     }
 
     /** As the guest sees it. Read from the header, because every boot asks. */
-    static long size(Path disk) throws IOException {
+    public static long size(Path disk) throws IOException {
         try (InputStream in = Files.newInputStream(disk)) {
             byte[] header = in.readNBytes(SIZE_IN_HEADER + Long.BYTES);
             if (header.length < SIZE_IN_HEADER + Long.BYTES || !new String(header, 0, 3, US_ASCII).equals("QFI")) {
@@ -114,7 +121,8 @@ record QemuImg(String program, Timing timing, @Nullable Tenure tenure) {
                         Stream.of(program), Arrays.stream(arguments).map(String::valueOf))
                 .toList();
         for (int tried = 1; ; tried++) {
-            Programs.Result result = Programs.run(command, timing.forBytes(bytes), tenure);
+            Programs.Result result =
+                    Programs.run(command, timing.forBytes(bytes), tenure == null ? null : fence(tenure));
             requireLeases();
             if (result.exitCode() == 0) {
                 return result.output();
@@ -124,5 +132,15 @@ record QemuImg(String program, Timing timing, @Nullable Tenure tenure) {
             }
             Thread.sleep(timing.retry().toMillis());
         }
+    }
+
+    private static Programs.Gate fence(Tenure leases) {
+        return pid -> {
+            Optional<ProcessStat> found = new Processes(Path.of("/proc")).find(pid);
+            if (found.isEmpty() || !leases.guardAlso(List.of(found.get().id()))) {
+                throw new IOException(requireNonNullElse(
+                        leases.trouble(), "a program cannot be put under the fence; see the agent's log"));
+            }
+        };
     }
 }

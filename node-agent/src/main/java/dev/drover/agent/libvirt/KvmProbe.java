@@ -1,5 +1,7 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.libvirt;
 
+import dev.drover.agent.work.Failures;
+import dev.drover.agent.work.Programs;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -14,7 +16,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Tells whether KVM works here. /dev/kvm alone does not: under some nested hypervisors it runs no real guest. */
-final class KvmProbe {
+public final class KvmProbe {
     static final String QEMU = "qemu-system-x86_64";
 
     private static final Logger LOG = LoggerFactory.getLogger(KvmProbe.class);
@@ -28,7 +30,7 @@ final class KvmProbe {
 
     private KvmProbe() {}
 
-    static boolean works(Path scratch) throws InterruptedException {
+    public static boolean works(Path scratch) throws InterruptedException {
         try (Stream<String> cpus = Files.lines(Path.of("/proc/cpuinfo"))) {
             return Files.isWritable(Path.of("/dev/kvm"))
                     && cpus.anyMatch(HARDWARE.asPredicate())
