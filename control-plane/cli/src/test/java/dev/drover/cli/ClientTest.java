@@ -199,6 +199,17 @@ class ClientTest {
         assertThat(server.asked).extracting(FakeServer.Asked::authorization).containsExactly("Bearer saved");
     }
 
+    @Test
+    void aPathThatNoFileCanHaveIsRefusedInOneLine() throws IOException {
+        Files.writeString(
+                dir.resolve("job.json"),
+                "{\"command\": [\"x\"], \"transfer\": {\"inputs\": [{\"path\": \"a\\u0000b\"}]}}");
+        Run run = run("job submit job.json");
+        assertThat(run.status()).isEqualTo(1);
+        assertThat(run.err()).contains("cannot be a file's name").hasLineCount(1);
+        assertThat(server.asked).isEmpty();
+    }
+
     private Run run(String line) {
         return Run.of(
                 new Environment(Map.of("DROVER_URL", server.url(), "DROVER_TOKEN", "secret"), dir),

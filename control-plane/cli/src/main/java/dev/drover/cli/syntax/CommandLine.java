@@ -7,7 +7,9 @@ import dev.drover.cli.terminal.Failure;
 import dev.drover.cli.terminal.Terminal;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Suggestions;
+import dev.drover.protocol.api.Checks;
 import java.io.IOException;
+import java.nio.file.InvalidPathException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -40,6 +42,9 @@ public final class CommandLine {
             return Failure.FAILED;
         } catch (IOException e) {
             terminal.error("Cannot go on: " + Failure.describe(e) + ".");
+            return Failure.FAILED;
+        } catch (InvalidPathException e) {
+            terminal.error("'" + Checks.shortened(e.getInput()) + "' cannot be a file's name. Correct it.");
             return Failure.FAILED;
         } finally {
             terminal.endProgress();
