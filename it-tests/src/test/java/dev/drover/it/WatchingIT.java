@@ -153,6 +153,23 @@ class WatchingIT {
         }
     }
 
+    @Test
+    void colourIsOnlyForATerminalThatWantsIt() throws IOException {
+        try (Site site = new Site();
+                Pane pane = new Pane(site, "sh")) {
+            site.start("--cpus", "4", "--libvirt", "off").environment.put("TERM", "xterm");
+            String demo = "drover demo --data-dir '" + site.data + "'; echo demo exited $?";
+            assertThat(pane.run(demo).await("job running", "demo exited 0").hasColour())
+                    .isTrue();
+            assertThat(pane.run("NO_COLOR=1 " + demo)
+                            .await("job running", "demo exited 0")
+                            .hasColour())
+                    .isFalse();
+            Result piped = site.local("demo");
+            assertThat(piped.ok() + piped.err()).contains("job running").doesNotContain("\033");
+        }
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
         bash --norc | source <(drover completion bash)

@@ -52,6 +52,10 @@ public final class Pane implements AutoCloseable {
         return tmux("capture-pane", "-p");
     }
 
+    public boolean hasColour() {
+        return tmux("capture-pane", "-p", "-e").contains("\033[3");
+    }
+
     public void resize(int columns, int rows) {
         tmux("resize-window", "-x", Integer.toString(columns), "-y", Integer.toString(rows));
     }
