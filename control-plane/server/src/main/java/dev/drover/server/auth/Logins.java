@@ -89,7 +89,7 @@ public final class Logins {
     public static Refusal lapsedLink() {
         return new Refusal(
                 Refusal.Code.UNAUTHENTICATED,
-                "The login link has been used or has expired, or the token that made it has lapsed.",
+                "The login link has been used, has expired or is not one of this cluster's, or the token that made it has lapsed.",
                 "Run drover console for another.");
     }
 }
