@@ -61,6 +61,6 @@ record VmFiles(Path dir) {
     }
 
     Path tombstones() {
-        return dir.resolve("vm-slots");
+        return dir.resolve("vm-tombstones");
     }
 }
