@@ -237,7 +237,11 @@ class ConsoleIT {
     @Order(6)
     void listsArePagedFromTheNewestAndFollowABurstWithFewRequests() {
         signIn(admin);
-        visit("jobs?name=burst", "Nothing matches");
+        browser.press("2");
+        browser.awaitText("main", "Submit a job");
+        "/burst".chars().forEach(key -> browser.press(Character.toString(key)));
+        browser.press("Enter");
+        browser.awaitText("main", "Nothing matches");
         browser.requests.clear();
         long began = System.nanoTime();
         List<String> ids = new ArrayList<>();
@@ -299,7 +303,7 @@ class ConsoleIT {
                 "sleep 3", "name", "render", "memoryBytes", 256 << 20, "array", Map.of("indices", "1-200"));
 
         look("jobs", "jobs", "render", "train", "nightly");
-        look("job-waiting", "jobs/" + waiting, "Why it waits", "2 hosts");
+        look("job-waiting", "jobs/" + waiting, "Why it waits", "is too small");
         look("job-array", "jobs/" + array, "Members", "running");
         look("vms", "vms", "web-1");
         look("vm", "vms/" + admin.get("/v1/vms/web-1").get("id").asText(), Guests.MARKER, "clone finished", "Memory:");
@@ -314,8 +318,9 @@ class ConsoleIT {
         look("lockspace", "lockspaces/san", "On the disk", "joined");
         look("usage", "usage", "CPU hours given", SELF);
         look("job", "jobs/" + holder, "Output", "CPUs:", "History");
-        look("overview", "", "2 VMs", "nightly failed", "2 VMs started");
-        admin.post("/v1/jobs/" + array + "/cancel");
+        look("overview", "", "2 VMs", "nightly failed");
+        visit("?minutes=60", "2 VMs started", "Latest events");
+        admin.send("POST", "/v1/jobs/" + array + "/cancel", "");
     }
 
     @Test
@@ -327,6 +332,8 @@ class ConsoleIT {
         browser.awaitText("#outage", "No answer from the server");
         browser.photograph("gone-overview");
         visit("timeline", "Dispatch timeline");
+        assertThat(browser.evaluate("document.querySelector('main').ariaBusy").asText())
+                .isEqualTo("true");
         browser.photograph("gone-timeline");
         served().awaitExit();
         String missed = admin.submit("true");

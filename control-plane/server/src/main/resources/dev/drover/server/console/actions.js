@@ -4,6 +4,9 @@ import {post} from './api.js';
 import {tell} from './bus.js';
 import {h} from './dom.js';
 
+/** What cannot be undone. */
+const FINAL = ['Cancel', 'Delete'];
+
 export function notify(text, tone = 'good') {
   const notice = h(`div.notice.${tone}`, h('span', text),
     h('button', {'aria-label': 'Dismiss', onclick: () => notice.remove()}, '×'));
@@ -38,5 +41,5 @@ export function action(label, subject, route, warning) {
     }
     tell('changed');
   }
-  return h(warning ? 'button.action.danger' : 'button.action', {key: route, onclick: run}, label);
+  return h(FINAL.includes(label) ? 'button.action.danger' : 'button.action', {key: route, onclick: run}, label);
 }

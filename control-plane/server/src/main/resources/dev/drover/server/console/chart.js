@@ -32,7 +32,9 @@ export function chart({series, from, to, column, knownSince = from, least = 2, u
 
 function roundUp(value) {
   const power = 10 ** Math.floor(Math.log10(value));
-  return power * [1, 2, 4, 6, 8, 10].find(step => step * power >= value);
+  // Half of it is a label too, and should be whole.
+  const tenths = power >= 10 ? [10, 12, 16, 20, 30, 40, 60, 80, 100] : [10, 20, 40, 60, 80, 100];
+  return tenths.map(step => (step * power) / 10).find(top => top >= value);
 }
 
 function columns(series, length, x, y) {

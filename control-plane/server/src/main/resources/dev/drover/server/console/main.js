@@ -44,6 +44,9 @@ function notFound(page) {
   page.root.append(heading('There is no such page'), empty(link('', 'Go to the overview')));
 }
 
+/** Names a filter or a choice, which keeps the focus when using it draws the page anew. */
+const control = element => element.name || (element.matches('.choice a') && element.text);
+
 function showPage() {
   showing.abort();
   showing = new AbortController();
@@ -53,18 +56,26 @@ function showPage() {
   const query = Object.fromEntries(new URLSearchParams(search));
   const problem = h('p.problem', {role: 'alert'});
   const root = h('div.stack');
-  const focused = main.contains(document.activeElement) && document.activeElement.name;
+  const focused = main.contains(document.activeElement) && control(document.activeElement);
   main.replaceChildren(problem, root);
+  main.ariaBusy = null;
   showShell({section});
   (PAGES.get(address) ?? PAGES.get(`${section}/*`) ?? notFound)({
     root, id, query, signal,
     title: title => signal.aborted || showShell({title}),
     /** This page's address, with some parameters changed. */
     with: changes => withQuery(`#/${address}`, {...query, ...changes}),
-    // The banner speaks for a server that does not answer.
-    live: (concerns, load) => live(signal, concerns, load, failure => patch(problem, failure?.status !== 0 && failure?.message)),
+    live(concerns, load) {
+      main.ariaBusy = 'true';
+      live(signal, concerns, load, failure => {
+        // The banner speaks for a server that does not answer.
+        if (signal.aborted || failure?.status === 0) return;
+        main.ariaBusy = null;
+        patch(problem, failure?.message);
+      });
+    },
   });
-  const field = [...main.querySelectorAll('[name], [autofocus]')].find(one => one.name === focused || one.autofocus);
+  const field = [...main.querySelectorAll('[name], .choice a')].find(one => control(one) === focused || one.autofocus);
   (field ?? main).focus({preventScroll: true});
   scrollTo(0, 0);
 }
@@ -73,6 +84,7 @@ function showSignIn(why) {
   signedIn.abort();
   showing.abort();
   session.user = null;
+  main.ariaBusy = null;
   showShell({title: 'Sign in'});
   main.replaceChildren(h('section.panel.sign-in',
     h('h1', 'Sign in'),

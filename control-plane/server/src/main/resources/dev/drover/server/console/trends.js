@@ -10,7 +10,7 @@ const KEY = 'drover.depths';
 
 /** Counts by outcome, for each grain of time. */
 const grains = new Map();
-let knownSince = 0;
+let knownSince = Infinity;
 let depths = JSON.parse(sessionStorage.getItem(KEY)) ?? [];
 
 on('gap', skipped => {

@@ -39,9 +39,9 @@ export const memoryMeter = host =>
   meter(host.capacity.memoryBytes, [['vm', host.vm.memoryBytes], ['job', host.job.memoryBytes]],
     `${bytes(host.allocated.memoryBytes)} of ${bytes(host.capacity.memoryBytes)} allocated`);
 
-const ownerMeter = host => meter(host.capacity.cpus, [['warn', ownerLoad(host)]], `Owner load ${number(ownerLoad(host))}`);
+const ownerMeter = host => meter(host.capacity.cpus, [['amber', ownerLoad(host)]], `Owner load ${number(ownerLoad(host))}`);
 
-export const SHARES = [['vm', 'VMs'], ['job', 'jobs'], ['warn', 'owner load']];
+export const SHARES = [['vm', 'VMs'], ['job', 'jobs'], ['amber', 'owner load']];
 
 export function hostMap(hosts) {
   const shown = hosts.slice(0, MOST_CELLS);
@@ -56,7 +56,7 @@ const card = host =>
     h('div.gauges',
       'CPUs', cpuMeter(host), h('span', `${number(host.allocated.cpus, 1)} / ${number(host.capacity.cpus, 1)}`),
       'Memory', memoryMeter(host), h('span', bytes(host.allocated.memoryBytes)),
-      'Owner', ownerMeter(host), h('span', number(ownerLoad(host), 1))),
+      'Owner', ownerMeter(host), h('span', ownerLoad(host).toFixed(1))),
     h('small', `${count(host.vm.count, 'VM')} · ${count(host.job.count, 'job')}`));
 
 function cell(host) {

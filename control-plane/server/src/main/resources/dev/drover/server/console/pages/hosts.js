@@ -31,7 +31,7 @@ export default function hosts(page) {
         ['', memoryMeter, 'gauge'],
         ['VMs', host => host.vm.count, 'number'],
         ['Jobs', host => host.job.count, 'number'],
-        ['Owner load', host => number(host.ownerLoad), 'number'],
+        ['Owner load', host => host.ownerLoad?.toFixed(2), 'number'],
         ['Heard', host => ago(host.observedAt), 'number'],
         ['Detail', host => clipped([host.reason, host.note, labels(host)].filter(Boolean).join(' · ')), 'rest'],
       ], all.length ? 'Nothing matches.' : 'No host has joined yet.'),

@@ -1,9 +1,9 @@
 import {action} from '../actions.js';
 import {path} from '../api.js';
 import {h} from '../dom.js';
-import {bytes, count, duration, moment} from '../format.js';
-import {choice, hostLink, link} from '../widgets.js';
-import {memberCounts, runTime} from './jobs.js';
+import {bytes, count, duration, moment, number, sum} from '../format.js';
+import {badge, choice, hostLink, link, meter, panel, table, tone} from '../widgets.js';
+import {runTime} from './jobs.js';
 import {workloadPage} from './workload.js';
 
 const LIVE = ['queued', 'held', 'starting', 'running', 'suspended'];
@@ -15,6 +15,7 @@ export default function job(page) {
     noun: 'Job',
     actions,
     details,
+    aside: job => job.counts && members(job),
     logTitle: 'Output',
     logControls: streams,
     output: (job, route) => !job.counts && [`${route}/logs`, {stderr: page.query.stream === 'stderr'}],
@@ -32,6 +33,17 @@ function actions({id, state, spec, counts}, route) {
   ];
 }
 
+function members(array) {
+  const counts = Object.entries(array.counts).filter(([, n]) => n);
+  const all = sum(counts, ([, n]) => n);
+  return panel('Members', link('jobs', 'List them', {array: array.id}),
+    table(counts, ([state]) => state, [
+      ['State', ([state]) => badge(state)],
+      ['Members', ([, n]) => number(n), 'number'],
+      ['', ([state, n]) => meter(all, [[tone(state), n]], `${number(n)} of ${number(all)}`), 'rest'],
+    ]));
+}
+
 const quoted = word => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 function details(job) {
@@ -41,10 +53,10 @@ function details(job) {
   return {
     'Reason': !['queued', 'held'].includes(job.state) && job.reason,
     'Exit code': job.exitCode,
-    'Members': job.counts && link('jobs', memberCounts(job), {array: job.id}),
+    'Indices': job.counts && spec.array?.indices,
     'Array': array && link(path`jobs/${array}`, array),
     'Owner': job.owner,
-    'Queue': spec.queue,
+    'Queue': spec.queue ?? 'default',
     'Host': (job.hosts ?? [job.host]).filter(Boolean).map(host => [hostLink(host), ' ']),
     'Attempt': job.attempt > 1 && job.attempt,
     'Asks for': [

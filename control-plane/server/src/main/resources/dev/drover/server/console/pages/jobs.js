@@ -31,7 +31,7 @@ export default function jobs(page) {
       ['Name', job => clipped(job.spec.name)],
       ['State', job => badge(job.state)],
       ['Owner', job => job.owner],
-      ['Queue', job => job.spec.queue],
+      ['Queue', job => job.spec.queue ?? 'default'],
       ['Host', job => hostLink(job.host)],
       ['CPUs', job => number(job.spec.cpus), 'number'],
       ['Memory', job => job.spec.memoryBytes > 0 && bytes(job.spec.memoryBytes), 'number'],

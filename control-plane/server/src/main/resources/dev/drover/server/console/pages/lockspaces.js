@@ -42,7 +42,7 @@ function grid(lockspaces, hostFilter) {
   const cut = rows.length < lockspaces.length || hosts.length < allHosts.length;
   return panel('Members', [
     cut && `Part of ${count(lockspaces.length, 'lockspace')} on ${count(allHosts.length, 'host')}: filter for the rest`,
-    legend([['good', 'joined, or leases held'], ['busy', 'joining or leaving'], ['bad', 'failed'], ['idle', 'left']]),
+    legend([['good', 'joined (a number counts leases held)'], ['busy', 'joining or leaving'], ['bad', 'failed'], ['idle', 'left']]),
   ], table(rows, row => row.name, [
     ['Lockspace', row => lockspaceLink(row.name)],
     ['Leases', row => number(row.leases), 'number'],
@@ -63,9 +63,8 @@ export function leaseTable(leases) {
   const shown = leases.toSorted((one, other) => other.holders.length - one.holders.length).slice(0, MOST_LEASES);
   const holder = ({workload, host, shared}) => h('div', workLink(workload), ' on ', hostLink(host), shared && ', shared');
   return panel('Leases', shown.length < leases.length && `${shown.length} of ${number(leases.length)}, those held first`,
-    table(shown, lease => `${lease.lockspace}/${lease.name}`, [
-      ['Lockspace', lease => lockspaceLink(lease.lockspace)],
-      ['Lease', lease => lease.name],
+    table(shown, lease => lease.name, [
+      ['Lease', lease => link(path`lockspaces/${lease.lockspace}`, lease.name)],
       ['Held by', lease => (lease.holders.length ? lease.holders.map(holder) : h('small', 'nobody in this cluster'))],
       ['Offset', lease => number(lease.offsetBytes), 'number'],
       ['Path', lease => clipped(lease.path), 'rest'],

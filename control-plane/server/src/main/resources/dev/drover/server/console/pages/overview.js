@@ -8,6 +8,7 @@ import {depthsSince, readScheduler, throughput, throughputKnownSince} from '../t
 import {badge, choice, heading, legend, meter, panel} from '../widgets.js';
 import {attention, readTroubles} from './attention.js';
 import {hostMap, readHosts} from './host-map.js';
+import {latest} from './latest.js';
 
 const SPANS = [['5', '5 min'], ['15', '15 min'], ['60', '1 hour']];
 
@@ -25,8 +26,9 @@ export default function overview(page) {
           ? action('Resume the scheduler', '', 'scheduler/resume')
           : action('Pause the scheduler', '', 'scheduler/pause', 'Nothing more is placed until it is resumed. Running work goes on.')))),
       figures(hosts, scheduler, queues.items),
-      h('div.columns.wide-first', hostMap(hosts), attention(hosts, scheduler, troubles)),
-      h('div.columns', depthChart(minutes), throughputChart(minutes)));
+      h('div.columns.wide-first',
+        h('div.stack', hostMap(hosts), depthChart(minutes), throughputChart(minutes)),
+        h('div.stack', attention(hosts, scheduler, troubles), latest())));
   });
 }
 
@@ -45,7 +47,7 @@ function figures(hosts, scheduler, queues) {
       meter(memory.all, [['busy', memory.given]], 'Memory allocated')),
     figure('vms?show=active', 'VMs on hosts', number(sum(hosts, host => host.vm.count)), partial && 'or more'),
     figure('jobs?show=active', 'Jobs running', number(sum(queues, queue => queue.running))),
-    figure('jobs?show=waiting', 'Waiting', count(scheduler.waitingJobs, 'job'), count(scheduler.waitingVms, 'VM')));
+    figure('jobs?show=waiting', 'Waiting for a host', count(scheduler.waitingJobs, 'job'), `and ${count(scheduler.waitingVms, 'VM')}`));
 }
 
 const key = series => legend(series.map(({colour, label}) => [colour, label]));
@@ -59,7 +61,8 @@ function depthChart(minutes) {
     {colour: 'job', label: 'jobs waiting', points: depths.map(([time, jobs]) => [time, jobs])},
   ];
   const watchedBefore = depthsSince(from - 60_000).length > depths.length;
-  return panel('Queue depth', key(series), chart({series, from, to, knownSince: watchedBefore ? from : depths[0]?.[0]}));
+  return panel('Queue depth', [h('span', 'An array counts as 256 at most'), key(series)],
+    chart({series, from, to, knownSince: watchedBefore ? from : depths[0]?.[0]}));
 }
 
 function throughputChart(minutes) {

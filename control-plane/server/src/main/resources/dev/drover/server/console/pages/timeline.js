@@ -1,17 +1,18 @@
 import {dispatches} from '../dispatches.js';
 import {h, patch} from '../dom.js';
 import {BACKLOG} from '../feed.js';
-import {clock, duration, now, number, percent, sum} from '../format.js';
+import {clock, count, duration, now, number, percent, sum} from '../format.js';
 import {badge, choice, heading, hostLink, legend, panel, table, workLink} from '../widgets.js';
 import {filters} from './listing.js';
 
 const ROWS = 100;
 const HOSTS = 10;
-const COLOURS = {held: 'faint', queued: 'idle', placed: 'job', clone: 'warn', start: 'vm'};
+const COLOURS = {held: 'faint', queued: 'idle', placed: 'job', clone: 'amber', start: 'vm'};
 const ON_HOST = ['placed', 'clone', 'start'];
 
 const length = step => (step.to ?? Math.max(step.from, now())) - step.from;
 const total = steps => sum(steps, length);
+const took = steps => steps.length > 0 && duration(total(steps));
 
 export default function timeline(page) {
   page.title('Timeline');
@@ -23,7 +24,7 @@ export default function timeline(page) {
       choice(page, 'kind', [['all', 'all'], ['vm', 'VMs'], ['job', 'jobs']]),
       choice(page, 'sort', [['latest', 'latest'], ['slowest', 'slowest']]),
       choice(page, 'axis', [['length', 'by length'], ['clock', 'by the clock']]),
-      choice(page, 'wait', [['with', 'with the queue'], ['without', 'without']])),
+      choice(page, 'wait', [['with', 'from the queue'], ['without', 'from placement']])),
     content);
   page.live(event => event.kind === 'job' || event.kind === 'vm', async () => {
     const all = dispatches()
@@ -56,7 +57,8 @@ function bars(shown, of, byClock) {
       ['Work', one => workLink(one.workload)],
       ['Host', one => hostLink(one.host)],
       ['Reached', one => badge(one.outcome ?? (one.host ? 'starting' : one.steps.at(-1).name))],
-      ['Took', one => duration(total(one.steps)), 'number'],
+      ['Waited', one => took(one.steps.filter(step => !ON_HOST.includes(step.name))), 'number'],
+      ['On the host', one => took(one.steps.filter(step => ON_HOST.includes(step.name))), 'number'],
       [ticks, bar, 'rest'],
     ], `Nothing was dispatched in the last ${number(BACKLOG)} events.`));
 }
@@ -78,7 +80,7 @@ function byHost(all) {
   return panel('Slowest hosts', 'The median of each step, from placed to running',
     table(groups.slice(0, HOSTS), group => group.key, [
       ['Host', group => hostLink(group.host)],
-      ['Work', group => `${number(group.count)} ${group.kind === 'vm' ? 'VM' : 'job'}${group.count > 1 ? 's' : ''}`],
+      ['Work', group => count(group.count, group.kind === 'vm' ? 'VM' : 'job')],
       ['Placed', group => duration(group.median('placed')), 'number'],
       ['Clone', group => duration(group.median('clone')), 'number'],
       ['Start', group => duration(group.median('start')), 'number'],

@@ -3,7 +3,7 @@
 import {get, list, path} from '../api.js';
 import {chart} from '../chart.js';
 import {h, patch} from '../dom.js';
-import {bytes, count, duration, moment, number} from '../format.js';
+import {bytes, duration, moment, number} from '../format.js';
 import {logView} from '../log.js';
 import {mayChange, mayRead} from '../session.js';
 import {badge, empty, facts, heading, history, hostLink, panel, table} from '../widgets.js';
@@ -14,8 +14,8 @@ const ON_A_HOST = ['running', 'suspended', 'migrating', 'stopping'];
 /** A missing part is not worth the whole page: the work may have moved on between two requests. */
 const optional = request => request.catch(() => null);
 
-/** `output` gives the log's route and query, or nothing for work that has no log. */
-export function workloadPage(page, {kind, noun, actions, details, logTitle, logControls, logFooter, output, onLoad}) {
+/** `output` gives the log's route and query, or nothing for work that has no log. `aside` may take the load's place. */
+export function workloadPage(page, {kind, noun, actions, details, aside, logTitle, logControls, logFooter, output, onLoad}) {
   const log = logView(page.signal);
   const [above, below] = [h('div.stack', heading(`${noun} ${page.id}`)), h('div.stack')];
   const logPanel = panel(logTitle, [log.status, logControls], log.text, logFooter);
@@ -37,7 +37,9 @@ export function workloadPage(page, {kind, noun, actions, details, logTitle, logC
         h('div.buttons', mayChange(work) && actions(work, route))),
       h('div.columns',
         panel('Details', null, facts(details(work))),
-        WAITING.includes(work.state) ? whyItWaits(work, why) : load(slot?.workload === `${kind}/${work.id}` && slot, work)));
+        WAITING.includes(work.state)
+          ? whyItWaits(work, why)
+          : aside?.(work) || load(slot?.workload === `${kind}/${work.id}` && slot)));
     patch(below, history(events));
     const source = mayRead(work) && work.host && output(work, route);
     logPanel.hidden = !source;
@@ -55,16 +57,15 @@ function whyItWaits(work, why) {
       'Estimated start': moment(why?.estimatedStartAt),
     }),
     why?.rulings?.length > 0 && table(why.rulings, ruling => ruling.cause, [
-      ['Ruled out', ruling => count(ruling.count, 'host')],
-      ['Because', ruling => ruling.cause, 'prose'],
+      ['Hosts', ruling => number(ruling.count), 'number'],
+      ['Why not', ruling => ruling.cause, 'prose'],
       ['Such as', ruling => ruling.hosts.map(host => [hostLink(host), ' ']), 'prose'],
     ]));
 }
 
-function load(slot, work) {
+function load(slot) {
   if (!slot?.samples?.length) {
-    return panel('Load', null,
-      empty(work.counts ? 'Each member has its own.' : slot ? 'No sample has come yet.' : 'It is plotted while the work runs.'));
+    return panel('Load', null, empty(slot ? 'No sample has come yet.' : 'It is plotted while the work runs.'));
   }
   const to = Date.parse(slot.samples.at(-1).at);
   const from = Math.min(Date.parse(slot.samples[0].at), to - 60_000);
