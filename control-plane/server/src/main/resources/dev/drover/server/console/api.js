@@ -1,10 +1,13 @@
 // The REST API.
 
 import {tell} from './bus.js';
-import {setClock} from './format.js';
+import {now, setClock} from './format.js';
 import {session} from './session.js';
 
 const PATIENCE = 30_000;
+
+/** When a request last succeeded. */
+export let answeredAt;
 
 export class Refusal extends Error {
   constructor(status, detail) {
@@ -31,7 +34,10 @@ export async function open(route, {method, query, body, key, signal, token = ses
     signal,
   });
   setClock(Date.parse(response.headers.get('Date')));
-  if (response.ok) return response;
+  if (response.ok) {
+    answeredAt = now();
+    return response;
+  }
   const problem = await response.json().catch(() => ({}));
   if (response.status === 401 && token === session.login?.token) tell('lapsed');
   throw new Refusal(response.status, problem.detail ?? `The server answered ${response.status}.`);

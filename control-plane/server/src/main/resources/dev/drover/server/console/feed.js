@@ -1,8 +1,7 @@
 // Follows the cluster's feed, which is also how the console knows whether the server is there.
 
-import {open} from './api.js';
+import {answeredAt, open} from './api.js';
 import {on, pause, tell, whileShown} from './bus.js';
-import {now} from './format.js';
 
 /** How far back it reads at the start, or after an absence. */
 export const BACKLOG = 5000;
@@ -14,7 +13,7 @@ const LONGEST_RETRY = 5000;
 export const connection = {live: false, lostAt: null, cause: null};
 
 function report(live, cause) {
-  Object.assign(connection, {live, cause, lostAt: live ? null : (connection.lostAt ?? now())});
+  Object.assign(connection, {live, cause, lostAt: live ? null : (connection.lostAt ?? answeredAt)});
   tell('connection');
 }
 

@@ -35,7 +35,7 @@ function typing(route) {
     h('button.action', {type: 'button', onclick: () => type('\x03')}, 'Ctrl-C'));
 }
 
-function actions({id, state}, route) {
+function actions({id, state, spec}, route) {
   const offer = (label, states, warning) =>
     states.includes(state) && action(label, `VM ${id}`, `${route}/${label.toLowerCase()}`, warning);
   return [
@@ -44,7 +44,7 @@ function actions({id, state}, route) {
     offer('Start', ['stopped', 'failed']),
     offer('Suspend', ['running']),
     offer('Resume', ['suspended']),
-    offer('Migrate', ['running'], 'The guest moves to a host that the scheduler chooses.'),
+    spec.datastore !== 'local' && offer('Migrate', ['running'], 'The guest moves to a host that the scheduler chooses.'),
     offer('Reboot', ['running'], 'The guest is shut down, and boots again.'),
     offer('Stop', ['pending', 'preparing', 'starting', 'running', 'suspended'], 'The guest is shut down. Its disks are kept.'),
     state !== 'deleted' && offer('Delete', [state], 'The guest is killed, and its disks are removed for good.'),
