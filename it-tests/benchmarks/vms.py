@@ -37,7 +37,7 @@ def compare(lean, n, rounds):
     ours, theirs = [], {mode: [] for mode in PEER_MODES}
     flags = ["--libvirt", "private", "--accelerator", "tcg", "--lean-start", lean, "--cpus", str(n), "--memory", "8G"]
     with rig.cluster(*flags) as cluster:
-        if cluster.get("/v1/hosts/local")["vms"]["leanStart"] != (lean == "on"):
+        if cluster.get("/v1/hosts/local")["vmSupport"]["leanStart"] != (lean == "on"):
             raise rig.Failure(f"the host did not take --lean-start {lean}")
         add_guest(cluster)
         cold = start_all(cluster, n)

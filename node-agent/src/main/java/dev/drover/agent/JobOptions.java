@@ -24,10 +24,11 @@ final class JobOptions {
     int maxProcesses = 16_384;
 
     @Option(
-            names = "--keep-logs-days",
-            paramLabel = "N",
-            description = "Keep a job's output this long after its end (default: ${DEFAULT-VALUE}).")
-    int keepLogsDays = 7;
+            names = "--keep-logs",
+            paramLabel = "DURATION",
+            description =
+                    "Keep a job's output this long after its end, or for the cluster's --keep-history if that is less (default: ${DEFAULT-VALUE}).")
+    String keepLogs = "7d";
 
     @Option(
             names = "--tmp-dir",
@@ -68,9 +69,9 @@ final class JobOptions {
                 maxProcesses > 0 && maxProcesses <= MOST_PROCESSES,
                 "--max-processes is out of range.",
                 "Give 1 to " + MOST_PROCESSES + ".");
-        require(keepLogsDays >= 0, "--keep-logs-days is negative.", "Give 0 or more.");
         require(Files.isDirectory(tmpDir), "--tmp-dir " + tmpDir + " is not a directory.", "Make it, or name another.");
         Hooks hooks = hooks();
+        Duration logLife = Durations.parse(keepLogs);
         Duration silence = Durations.parse(sessionTimeout);
         require(
                 silence.toSeconds() >= 1 && silence.toDays() < 1,
@@ -81,7 +82,7 @@ final class JobOptions {
                 tmpDir.toAbsolutePath(),
                 gpus,
                 maxProcesses,
-                Duration.ofDays(keepLogsDays),
+                logLife,
                 silence,
                 hooks,
                 Map.copyOf(environment));

@@ -29,7 +29,8 @@ import picocli.CommandLine.Option;
         name = "drover agent",
         description = "Runs jobs and VMs on this host for a Drover server. Stopping the agent leaves them running.",
         sortOptions = false,
-        sortSynopsis = false)
+        sortSynopsis = false,
+        footer = "%nExample:%n  drover agent --data-dir /var/lib/drover --join-token-file token.txt")
 final class Options {
 
     enum Tracking {

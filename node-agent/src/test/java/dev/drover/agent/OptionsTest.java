@@ -19,7 +19,7 @@ class OptionsTest {
         "--memory, 512, no unit",
         "--gpus, -1, out of range",
         "--max-processes, 0, out of range",
-        "--keep-logs-days, -1, negative",
+        "--keep-logs, 7, no unit",
         "--console-devices, tty1, not absolute",
         "--prologue, /no/such/program, --prologue /no/such/program is not a file",
         "--epilogue, /etc/passwd, --epilogue /etc/passwd is not executable",

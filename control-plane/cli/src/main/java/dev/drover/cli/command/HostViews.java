@@ -79,8 +79,8 @@ final class HostViews {
                 .field(
                         "Runs VMs",
                         host.is("runsVms") ? "yes, with " + host.text("accelerator") : "no. " + host.text("whyNoVms"));
-        if (host.is("runsVms") && host.has("vms")) {
-            vmSupport(host.object("vms"), table);
+        if (host.is("runsVms") && host.has("vmSupport")) {
+            vmSupport(host.object("vmSupport"), table);
         }
         table.field("Sleeps after", Cells.seconds(host.object("power"), "sleepAfterSeconds"))
                 .field("Wake-on-LAN", host.object("power").object("wakeOnLan").find("mac"))

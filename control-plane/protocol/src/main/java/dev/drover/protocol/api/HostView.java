@@ -40,7 +40,7 @@ public record HostView(
         boolean runsVms,
         @Nullable String accelerator,
         @Nullable String whyNoVms,
-        VmSupport vms,
+        VmSupport vmSupport,
         String tracking,
         List<String> notEnforced,
         String agentVersion,

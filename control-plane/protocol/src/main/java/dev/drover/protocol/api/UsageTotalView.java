@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param kind {@code job} or {@code vm}
  * @param memoryGibHours as allocated, like {@code gpuHours}
  */
-public record UsageView(
+public record UsageTotalView(
         @Nullable String period,
         @Nullable String user,
         @Nullable String queue,

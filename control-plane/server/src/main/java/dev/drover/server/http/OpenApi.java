@@ -13,6 +13,7 @@ import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.SortedMap;
@@ -38,6 +39,7 @@ public final class OpenApi {
 
     private final ObjectNode document = Json.MAPPER.createObjectNode();
     private final SortedMap<String, ObjectNode> schemas = new TreeMap<>();
+    private final Map<String, Class<?>> records = new HashMap<>();
 
     private OpenApi() {}
 
@@ -145,6 +147,10 @@ public final class OpenApi {
 
     private String define(Class<?> record) {
         String name = record.getSimpleName().replaceFirst("View$", "");
+        Class<?> namesake = records.putIfAbsent(name, record);
+        if (namesake != null && namesake != record) {
+            throw new IllegalStateException(record + " and " + namesake + " would share a schema. Rename one.");
+        }
         ObjectNode schema = document.objectNode().put("type", "object");
         if (schemas.putIfAbsent(name, schema) == null) {
             ObjectNode properties = schema.putObject("properties");

@@ -75,7 +75,7 @@ import dev.drover.protocol.api.SnapshotSpec;
 import dev.drover.protocol.api.SnapshotView;
 import dev.drover.protocol.api.TokenSpec;
 import dev.drover.protocol.api.TokenView;
-import dev.drover.protocol.api.UsageView;
+import dev.drover.protocol.api.UsageTotalView;
 import dev.drover.protocol.api.UserSpec;
 import dev.drover.protocol.api.UserView;
 import dev.drover.protocol.api.VmMigrate;
@@ -264,7 +264,7 @@ public enum Route {
             VIEWER,
             200,
             NONE,
-            page(UsageView.class),
+            page(UsageTotalView.class),
             "What jobs and VMs were given and used",
             Parameter.BY,
             Parameter.FROM,

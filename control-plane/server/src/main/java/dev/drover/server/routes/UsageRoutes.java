@@ -8,7 +8,7 @@ import dev.drover.protocol.Refusal;
 import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.Page;
-import dev.drover.protocol.api.UsageView;
+import dev.drover.protocol.api.UsageTotalView;
 import dev.drover.server.entity.Charge;
 import dev.drover.server.http.Call;
 import dev.drover.server.http.Pages;
@@ -40,7 +40,7 @@ final class UsageRoutes {
         this.pulses = pulses;
     }
 
-    CompletableFuture<Page<UsageView>> report(Call call) {
+    CompletableFuture<Page<UsageTotalView>> report(Call call) {
         List<String> by =
                 List.of(requireNonNullElse(call.text(Parameter.BY), "user").split(",", -1));
         if (!DIMENSIONS.containsAll(by)) {
@@ -53,12 +53,12 @@ final class UsageRoutes {
         LocalDate last = call.day(Parameter.TO, LocalDate.of(9999, 12, 31));
         String user = call.text(Parameter.USER);
         String after = call.after(".+");
-        NavigableMap<String, UsageView> rows = new TreeMap<>();
+        NavigableMap<String, UsageTotalView> rows = new TreeMap<>();
         Consumer<Spent> add = spent -> {
             if ((user == null || user.equals(spent.owner()))
                     && !spent.day().isBefore(first)
                     && !spent.day().isAfter(last)) {
-                UsageView row = row(spent, by);
+                UsageTotalView row = row(spent, by);
                 rows.merge(key(row), row, UsageRoutes::sum);
                 if (rows.size() > MOST_ROWS) {
                     throw Refusal.invalid(
@@ -94,9 +94,9 @@ final class UsageRoutes {
                 }));
     }
 
-    private static UsageView row(Spent spent, List<String> by) {
+    private static UsageTotalView row(Spent spent, List<String> by) {
         String day = spent.day().toString();
-        return new UsageView(
+        return new UsageTotalView(
                 by.contains("day") ? day : by.contains("month") ? day.substring(0, 7) : null,
                 by.contains("user") ? spent.owner() : null,
                 by.contains("queue") ? spent.queue() : null,
@@ -107,14 +107,14 @@ final class UsageRoutes {
                 spent.gpuSeconds() / HOUR);
     }
 
-    private static String key(UsageView row) {
+    private static String key(UsageTotalView row) {
         return Stream.of(row.period(), row.user(), row.kind(), row.queue())
                 .map(part -> requireNonNullElse(part, ""))
                 .collect(Collectors.joining(" "));
     }
 
-    private static UsageView sum(UsageView one, UsageView other) {
-        return new UsageView(
+    private static UsageTotalView sum(UsageTotalView one, UsageTotalView other) {
+        return new UsageTotalView(
                 one.period(),
                 one.user(),
                 one.queue(),

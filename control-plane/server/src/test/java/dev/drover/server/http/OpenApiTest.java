@@ -22,6 +22,13 @@ class OpenApiTest {
     }
 
     @Test
+    void aUsersTotalsAreNotDescribedAsAJobsUsage() {
+        JsonNode schemas = OpenApi.document().at("/components/schemas");
+        assertThat(schemas.at("/Usage/properties").has("maxMemoryBytes")).isTrue();
+        assertThat(schemas.at("/UsageTotal/properties").has("queue")).isTrue();
+    }
+
+    @Test
     void everyRouteIsInItAndEveryReferenceResolves() {
         JsonNode document = OpenApi.document();
         assertThat(Route.values())

@@ -59,8 +59,8 @@ const present = host => ({
 const machine = host => ({
   'Processors': `${host.processors.cores} cores, ${host.processors.threads} threads`,
   'VMs': host.runsVms ? host.accelerator : (host.whyNoVms ?? 'It runs none.'),
-  'Bridges': host.vms.bridges.join(', '),
-  'Datastores': Object.keys(host.vms.datastores).join(', '),
+  'Bridges': host.vmSupport.bridges.join(', '),
+  'Datastores': Object.keys(host.vmSupport.datastores).join(', '),
   'Labels': labels(host),
   'Policy': host.policy,
   'Tracking': host.tracking,
