@@ -1,5 +1,6 @@
 package dev.drover.it.rig;
 
+import static dev.drover.it.rig.Site.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -42,7 +43,12 @@ public final class Site implements AutoCloseable {
     public record Spawned(Process process, Path log) {}
 
     public Site() throws IOException {
-        scratch = Files.createTempDirectory("drover-it-");
+        this(Files.createTempDirectory("drover-it-"));
+    }
+
+    /** In an empty directory, which closing the site removes. */
+    public Site(Path scratch) {
+        this.scratch = scratch;
         data = scratch.resolve("data dir");
         environment.put("PATH", System.getenv("PATH"));
         environment.put("JAVA_HOME", System.getProperty("java.home"));
