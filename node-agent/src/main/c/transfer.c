@@ -2,6 +2,7 @@
 #include "supervise.h"
 
 #include <dirent.h>
+#include <poll.h>
 #include <sys/wait.h>
 
 enum { LONGEST_SECONDS = 3600, CLOCK_TICK_MICROS = 11000 };
@@ -19,16 +20,15 @@ static void add(struct words *words, const char *word) {
 }
 
 /* The first line that is written to the pipe, or else words for the child's end. NULL if it succeeded. */
-static char *complaint_of(pid_t child, int complaints[2]) {
+static char *complaint_of(pid_t child, int complaints) {
     char said[512] = "", more[512];
-    close(complaints[1]);
     size_t length = 0;
-    for (ssize_t got; (got = read(complaints[0], more, sizeof more)) > 0;) {
+    for (ssize_t got; (got = read(complaints, more, sizeof more)) > 0;) {
         size_t taken = least(got, sizeof said - 1 - length);
         memcpy(said + length, more, taken);
         length += taken;
     }
-    close(complaints[0]);
+    close(complaints);
     int status;
     if (child < 0 || waitpid(child, &status, 0) < 0) return text("cannot start a process: %m");
     if (status == 0) return NULL;
@@ -50,7 +50,8 @@ static char *run(const char **words, int input, int output) {
         execvp(words[0], (char **)words);
         die("cannot run %s: %m", words[0]);
     }
-    return complaint_of(child, complaints);
+    close(complaints[1]);
+    return complaint_of(child, complaints[0]);
 }
 
 char *unpack_inputs(int archive) {
@@ -119,6 +120,18 @@ static _Noreturn void gather(int archive) {
     _exit(0);
 }
 
+/* The packer's own alarm would not do, since its owner can stop it. A stop order waits: it must not cost finished work. */
+static bool ends_in_time(int complaints) {
+    for (long long deadline = now() + 1000LL * LONGEST_SECONDS, left; (left = deadline - now()) > 0;) {
+        /* Asking for nothing, this hears only that the last writer has gone. A complaint fits in the pipe. */
+        if (poll(&(struct pollfd){complaints, 0, 0}, 1, (int)left) > 0) return true;
+    }
+    struct pids all = descendants();
+    for (size_t i = 0; i < all.count; i++) kill(all.at[i], SIGKILL);
+    free(all.at);
+    return false;
+}
+
 void pack_outputs(void) {
     int archive = open(field("outputArchive"), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), complaints[2];
     char *failure;
@@ -132,11 +145,13 @@ void pack_outputs(void) {
             dup2(complaints[1], STDERR_FILENO);
             reset_signals();
             umask(022);
-            alarm(LONGEST_SECONDS);
             if ((failure = become_owner())) die("%s", failure);
             gather(archive);
         }
-        failure = complaint_of(packer, complaints);
+        close(complaints[1]);
+        bool in_time = ends_in_time(complaints[0]);
+        failure = complaint_of(packer, complaints[0]);
+        if (!in_time && ftruncate(archive, 0) == 0) failure = text("packing them took over an hour");
     }
     int directory = open("transfer", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (archive >= 0 && lseek(archive, 0, SEEK_END) == 0) {
