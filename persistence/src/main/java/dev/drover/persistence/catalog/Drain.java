@@ -55,7 +55,7 @@ final class Drain<S> {
                         .toList());
         append(handle, feed);
         Totals.add(handle, spent);
-        handle.execute("NOTIFY " + Presence.FEED + ", '" + position + "'");
+        handle.execute("SELECT pg_notify(?, ?)", Presence.FEED, Long.toString(position));
         return events.size() < BATCH && events.size() == events.get(0).waiting();
     }
 

@@ -20,7 +20,7 @@ final class JobLists {
     private final JobRoutes jobs;
     private final Reasons reasons;
     private final Lists lists;
-    private final JobTexts texts = new JobTexts();
+    private final JobTexts texts = new JobTexts(System::nanoTime);
 
     JobLists(JobRoutes jobs, Reasons reasons, Lists lists) {
         this.jobs = jobs;

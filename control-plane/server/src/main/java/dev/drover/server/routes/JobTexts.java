@@ -14,12 +14,14 @@ import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
 import dev.drover.server.journal.StoredForms;
 import java.io.ByteArrayOutputStream;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.LongSupplier;
 import org.apache.pekko.http.javadsl.model.ContentTypes;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
 import org.apache.pekko.util.ByteString;
@@ -27,14 +29,22 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Jobs as a list shows them, already in JSON. Tools list a long queue again and again while little of it changes, and reading and
- * writing each job afresh is nearly all that a list costs. The least lately used are dropped.
+ * writing each job afresh is nearly all that a list costs. The least lately used are dropped, for room or for age.
  */
 final class JobTexts implements Catalog.Renderer<JobTexts.Text> {
     private static final long MOST_BYTES = 64 << 20;
     private static final int OVERHEAD_BYTES = 400;
+    private static final long LONGEST_UNUSED_NANOS = Duration.ofMinutes(5).toNanos();
 
-    private final Map<String, Text> texts = new LinkedHashMap<>(1024, 0.75f, true);
+    private final Map<String, Kept> texts = new LinkedHashMap<>(1024, 0.75f, true);
+    private final LongSupplier nanos;
     private long bytes;
+
+    private record Kept(Text text, long usedAt) {}
+
+    JobTexts(LongSupplier nanos) {
+        this.nanos = nanos;
+    }
 
     /**
      * Each form lacks its reason, which can change while the job does not, and its closing brace.
@@ -56,8 +66,8 @@ final class JobTexts implements Catalog.Renderer<JobTexts.Text> {
 
     @Override
     public synchronized @Nullable Text remembered(String actor, long version) {
-        Text known = texts.get(actor);
-        return known != null && known.version() == version ? known : null;
+        Kept known = texts.computeIfPresent(actor, (same, kept) -> new Kept(kept.text(), nanos.getAsLong()));
+        return known != null && known.text().version() == version ? known.text() : null;
     }
 
     @Override
@@ -86,11 +96,16 @@ final class JobTexts implements Catalog.Renderer<JobTexts.Text> {
         return Arrays.copyOf(json, json.length - 1);
     }
 
-    private synchronized void remember(String actor, Text text) {
-        Text old = texts.put(actor, text);
-        bytes += text.size() - (old == null ? 0 : old.size());
-        for (Iterator<Text> oldest = texts.values().iterator(); bytes > MOST_BYTES; oldest.remove()) {
-            bytes -= oldest.next().size();
+    synchronized void remember(String actor, Text text) {
+        long now = nanos.getAsLong();
+        Kept old = texts.put(actor, new Kept(text, now));
+        bytes += text.size() - (old == null ? 0 : old.text().size());
+        for (Iterator<Kept> byUse = texts.values().iterator(); byUse.hasNext(); byUse.remove()) {
+            Kept oldest = byUse.next();
+            if (bytes <= MOST_BYTES && now - oldest.usedAt() <= LONGEST_UNUSED_NANOS) {
+                break;
+            }
+            bytes -= oldest.text().size();
         }
     }
 
