@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.drover.it.rig.Api;
 import dev.drover.it.rig.Site;
+import dev.drover.persistence.Locks;
 import java.io.IOException;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
@@ -150,6 +151,24 @@ class ApiIT {
                             .asText())
                     .isEqualTo(id);
         }
+    }
+
+    /** Each cancel is one write of two events, and the catalog takes in 17 events of jobs this large at a time. */
+    @Test
+    void theCatalogTakesInAWriteWholeHoweverFarBehindItIs() throws SQLException {
+        List<String> ids = IntStream.range(0, 12)
+                .mapToObj(i -> api.submit("#".repeat(1_000_000), "held", true, "name", "behind"))
+                .toList();
+        assertThat(api.column("/v1/jobs?name=behind", "id")).isEqualTo(ids);
+        try (Connection rival = site.database();
+                Statement statement = rival.createStatement()) {
+            statement.execute("SELECT pg_advisory_lock(" + Locks.DRAIN + ")");
+            ids.forEach(id -> api.post("/v1/jobs/" + id + "/cancel"));
+        }
+        assertThat(api.column("/v1/jobs?name=behind&state=cancelled", "id")).isEqualTo(ids);
+        assertThat(ids)
+                .allSatisfy(id -> assertThat(api.column("/v1/jobs/" + id + "/events", "type"))
+                        .containsExactly("submitted", "cancelRequested", "ended"));
     }
 
     @Test

@@ -4,12 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.drover.persistence.Locks;
 import dev.drover.persistence.Presence;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.jdbi.v3.core.Handle;
+import org.jdbi.v3.core.statement.StatementContext;
 import org.jspecify.annotations.Nullable;
 
 /** One transaction that moves events from the outbox into the catalog and the feed. */
@@ -19,7 +22,7 @@ final class Drain<S> {
     private final Projection<S> projection;
 
     /** @param waiting how many events the outbox held, up to a batch */
-    private record Written(String actor, String manifest, String json, boolean replayed, int waiting) {}
+    private record Written(String actor, long number, String manifest, String json, boolean replayed, int waiting) {}
 
     Drain(Projection<S> projection) {
         this.projection = projection;
@@ -28,9 +31,14 @@ final class Drain<S> {
     /** Returns whether it has caught up. Feed positions are given here, since journal rows do not commit in order. */
     boolean batch(Handle handle) {
         lock(handle);
-        List<Written> events = take(handle);
+        List<Written> events = new ArrayList<>(take(handle));
         if (events.isEmpty()) {
             return true;
+        }
+        boolean caughtUp =
+                events.size() < BATCH && events.size() == events.get(0).waiting();
+        if (!caughtUp) {
+            events.addAll(takeRestOfWrites(handle, events));
         }
         Map<String, String> stored = storedStates(handle, events);
         long position = Catalog.lastPosition(handle);
@@ -56,7 +64,7 @@ final class Drain<S> {
         append(handle, feed);
         Totals.add(handle, spent);
         handle.execute("SELECT pg_notify(?, ?)", Presence.FEED, Long.toString(position));
-        return events.size() < BATCH && events.size() == events.get(0).waiting();
+        return caughtUp;
     }
 
     /** Empties the catalog and puts the journal in the outbox. An actor whose early events were pruned starts from its snapshot. Returns the number of events. */
@@ -90,22 +98,47 @@ final class Drain<S> {
     private static List<Written> take(Handle handle) {
         return handle.select("""
                         WITH next AS (
-                            SELECT ordering, persistence_id, event_ser_manifest, event_payload, octet_length(event_payload)
+                            SELECT ordering, persistence_id, sequence_number, event_ser_manifest, event_payload, octet_length(event_payload)
                                 + coalesce((SELECT octet_length(state) FROM catalog WHERE actor = persistence_id), 0) AS bytes
                             FROM event_journal WHERE ordering = ANY (ARRAY(SELECT ordering FROM outbox ORDER BY ordering LIMIT ?))),
                         batch AS (
                             SELECT * FROM (SELECT *, sum(bytes) OVER (ORDER BY ordering) - bytes AS before FROM next) sized
                             WHERE before < ?),
                         taken AS (DELETE FROM outbox WHERE ordering = ANY (ARRAY(SELECT ordering FROM batch)))
-                        SELECT persistence_id, event_ser_manifest, event_payload, replayed, (SELECT count(*) FROM next)
-                        FROM batch JOIN outbox USING (ordering) ORDER BY ordering""", BATCH, Catalog.MOST_BYTES)
-                .map((row, context) -> new Written(
-                        row.getString(1),
-                        row.getString(2),
-                        new String(row.getBytes(3), UTF_8),
-                        row.getBoolean(4),
-                        row.getInt(5)))
+                        SELECT persistence_id, sequence_number, event_ser_manifest, event_payload, replayed, (SELECT count(*) FROM next)
+                        FROM batch JOIN outbox USING (ordering) ORDER BY ordering""", BATCH, Catalog.MOST_BYTES).map(Drain::written).list();
+    }
+
+    /**
+     * A batch must not end inside a write, since the state between two of its events is one that no actor is ever in. The
+     * events of one write have one timestamp.
+     */
+    private static List<Written> takeRestOfWrites(Handle handle, List<Written> events) {
+        Map<String, Written> lastByActor = new LinkedHashMap<>();
+        events.forEach(event -> lastByActor.put(event.actor(), event));
+        List<Written> last = List.copyOf(lastByActor.values());
+        return handle.select("""
+                        WITH RECURSIVE same AS (
+                            SELECT event.* FROM unnest(?::text[], ?::bigint[]) last (actor, number),
+                            LATERAL (SELECT * FROM event_journal WHERE persistence_id = actor AND sequence_number = number LIMIT 1) event
+                            UNION ALL SELECT event.* FROM same,
+                            LATERAL (SELECT * FROM event_journal WHERE persistence_id = same.persistence_id
+                                AND sequence_number = same.sequence_number + 1 AND write_timestamp = same.write_timestamp LIMIT 1) event),
+                        taken AS (DELETE FROM outbox WHERE ordering = ANY (ARRAY(SELECT ordering FROM same)) RETURNING *)
+                        SELECT persistence_id, sequence_number, event_ser_manifest, event_payload, replayed, 0
+                        FROM same JOIN taken USING (ordering) ORDER BY ordering""", column(last, Written::actor), column(last, Written::number))
+                .map(Drain::written)
                 .list();
+    }
+
+    private static Written written(ResultSet row, StatementContext unused) throws SQLException {
+        return new Written(
+                row.getString(1),
+                row.getLong(2),
+                row.getString(3),
+                new String(row.getBytes(4), UTF_8),
+                row.getBoolean(5),
+                row.getInt(6));
     }
 
     private static Map<String, String> storedStates(Handle handle, List<Written> events) {
