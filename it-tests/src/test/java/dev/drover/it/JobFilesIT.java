@@ -233,7 +233,8 @@ class JobFilesIT {
                     shell: "echo $DROVER_JOB_ID >began; sleep 600"
                 END
                 CI=true snakemake -q --cluster qsub --jobs 2 >&2; cat sum
-                set -m; CI=true snakemake -q --cluster qsub --cluster-cancel qdel --jobs 1 never >&2 &
+                # The tests may have been started in the background, which ignores the signal.
+                CI=true env --default-signal=INT snakemake -q --cluster qsub --cluster-cancel qdel --jobs 1 never >&2 &
                 for _ in $(seq 1000); do [[ -s began ]] && break; sleep 0.1; done
                 kill -INT $!; wait $! || true""").ok()).isEqualTo("1 PBS_BATCH\n2 PBS_BATCH\n");
         site.api().awaitJob(Site.read(site.scratch.resolve("snake/began")).strip(), "cancelled");
