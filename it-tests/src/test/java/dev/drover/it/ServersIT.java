@@ -35,6 +35,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 
 /** Three servers and three hosts on a LAN. It runs alone: on a small machine, a starved server looks like a dead one. */
+@Tag("full")
 @Isolated
 @SuppressWarnings("try") // An outage is only there to be closed.
 class ServersIT {
@@ -118,7 +119,6 @@ class ServersIT {
         }
     }
 
-    @Tag("full")
     @Test
     void oneSurvivorCarriesOn() throws IOException, InterruptedException {
         servers.all.get(0).kill();
@@ -128,7 +128,6 @@ class ServersIT {
         restart(1);
     }
 
-    @Tag("full")
     @Test
     void aFrozenServerHangsNoListAndExitsWhenItThaws() throws IOException, InterruptedException {
         for (int victim = 0; victim < 3; victim++) {
@@ -152,19 +151,16 @@ class ServersIT {
         });
     }
 
-    @Tag("full")
     @Test
     void workGoesOnWhileTheSchedulersServerIsCutFromTheDatabase() throws Exception {
         workGoesOnWithout("the database", victim -> victim.machine.cutFrom(List.of(servers.databaseMachine)));
     }
 
-    @Tag("full")
     @Test
     void workGoesOnWhileTheSchedulersServerIsCutFromItsPeers() throws Exception {
         workGoesOnWithout("its peers", victim -> victim.machine.cutFrom(victim.peers()));
     }
 
-    @Tag("full")
     @Test
     void workGoesOnWhileTheSchedulersServerIsCutFromEverything() throws Exception {
         workGoesOnWithout("everything", victim -> victim.machine.unplug());
@@ -191,7 +187,6 @@ class ServersIT {
         });
     }
 
-    @Tag("full")
     @Test
     void whenTwoServersLoseOnlyEachOtherTheThirdCarriesOn() throws Exception {
         Servers.Server one = servers.all.get(0);
@@ -207,7 +202,6 @@ class ServersIT {
         assertThat(Site.read(servers.all.get(2).log)).doesNotContain("gone on without it");
     }
 
-    @Tag("full")
     @Test
     void aRollingRestartFailsNoCommand() throws IOException {
         AtomicBoolean rolling = new AtomicBoolean(true);
@@ -234,7 +228,6 @@ class ServersIT {
         assertThat(acknowledged).hasSizeGreaterThan(3);
     }
 
-    @Tag("full")
     @Test
     void whileTheDatabaseIsAwayWritesAreRefusedAndThenAllResumes() throws IOException, InterruptedException {
         servers.restartDatabase(() -> assertThat(api(1).send("POST", "/v1/jobs", "{\"command\":[\"true\"]}")
@@ -243,7 +236,6 @@ class ServersIT {
         untilJobsRunAgain(api(1));
     }
 
-    @Tag("full")
     @Test
     void aLongOutageOfAllServersIsNotHeldAgainstTheHosts() throws IOException, InterruptedException {
         servers.all.forEach(server -> server.kill());

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A site's life from its first start. */
@@ -109,6 +110,7 @@ class UpDownIT {
         }
     }
 
+    @Tag("full")
     @Test
     void aDatabaseFromANewerDroverIsRefusedUntouched() throws IOException, SQLException {
         try (Site owner = new Site();
@@ -134,6 +136,7 @@ class UpDownIT {
         }
     }
 
+    @Tag("full")
     @Test
     void aSecondAgentWithAHostsNameIsRefusedUntilTheOperatorSaysThatItReplacesTheFirst() throws IOException {
         try (Site site = new Site();

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The whole product and a real sanlock daemon in one lockspace, as while a site moves over. sanlock is host 1. */
+@Tag("full")
 class BesideSanlockIT {
     private Site site;
     private SanlockDaemon daemon;
@@ -74,7 +75,6 @@ class BesideSanlockIT {
     }
 
     @Test
-    @Tag("full")
     void aJobTakesOverFromACrashedSanlockHost() {
         adopt();
         assertThat(daemon.acquire(lease("R", 1), false)).isZero();
@@ -87,7 +87,6 @@ class BesideSanlockIT {
     }
 
     @Test
-    @Tag("full")
     void sanlockTakesOverFromACrashedAgentWhoseJobIsGoneByThen() {
         adopt();
         hold("LS/R", "victim");
