@@ -3,6 +3,7 @@ package dev.drover.it;
 import static dev.drover.it.rig.Site.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import dev.drover.it.rig.Api;
 import dev.drover.it.rig.Joining;
@@ -18,6 +19,7 @@ import java.net.SocketTimeoutException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -131,9 +133,13 @@ class ConnectionsIT {
             assertThat(status(idle)).isEqualTo(200);
 
             leaving.signal("TERM");
-            assertThat(rest(idle)).endsWith("ok\n");
+            eventually()
+                    .pollInterval(Duration.ofMillis(20))
+                    .untilAsserted(() -> assertThatIOException().isThrownBy(() -> send("").close()));
             halfSent.getOutputStream().write('}');
+            idle.getOutputStream().write(("GET /healthz HTTP/1.1\r\n" + headers() + "\r\n").getBytes(UTF_8));
 
+            assertThat(rest(idle)).contains("HTTP/1.1 200").endsWith("ok\n");
             assertThat(rest(halfSent)).startsWith("HTTP/1.1 400");
             assertThat(rest(waiting)).startsWith("HTTP/1.1 503").contains("is stopping");
         }

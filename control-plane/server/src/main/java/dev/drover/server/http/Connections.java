@@ -15,6 +15,7 @@ import java.util.function.Function;
 import org.apache.pekko.Done;
 import org.apache.pekko.http.javadsl.model.HttpEntities;
 import org.apache.pekko.http.javadsl.model.HttpEntity;
+import org.apache.pekko.http.javadsl.model.HttpHeader;
 import org.apache.pekko.http.javadsl.model.HttpRequest;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
 import org.apache.pekko.http.javadsl.model.ResponseEntity;
@@ -52,7 +53,7 @@ final class Connections {
     private final Set<Connection> busy = new HashSet<>();
 
     private final CompletableFuture<Done> drained = new CompletableFuture<>();
-    private boolean draining;
+    private volatile boolean draining;
 
     Connections(int limit, Duration firstRequest, Duration nextRequest) {
         this.limit = limit;
@@ -60,14 +61,9 @@ final class Connections {
         this.nextRequest = nextRequest;
     }
 
-    /**
-     * Takes in a new connection.
-     *
-     * @param socket cuts it off at once
-     * @param responses closes it once what has been answered is sent
-     */
-    synchronized Connection add(KillSwitch socket, KillSwitch responses) {
-        Connection connection = new Connection(socket, responses);
+    /** Takes in a new connection, with the switch that cuts it off. */
+    synchronized Connection add(KillSwitch socket) {
+        Connection connection = new Connection(socket);
         open.add(connection);
         connection.rest(firstRequest);
         return connection;
@@ -92,10 +88,12 @@ final class Connections {
                 .forEach(Connection::cutOff);
     }
 
-    /** Closes each as its request finishes. What is still unanswered after a second is told to ask again. */
+    /**
+     * Closes each with its next answer. What is still unanswered after a second is told to ask again. An idle one is left until
+     * then: a request may be on its way in, which Pekko would answer with a 500 if the responses had ended.
+     */
     synchronized CompletionStage<Done> drain() {
         draining = true;
-        idle.forEach(connection -> connection.responses.shutdown());
         open.stream()
                 .filter(connection -> !idle.contains(connection) && !busy.contains(connection))
                 .toList()
@@ -121,7 +119,6 @@ final class Connections {
 
     final class Connection {
         private final KillSwitch socket;
-        private final KillSwitch responses;
         private volatile CompletableFuture<HttpResponse> answer = new CompletableFuture<>();
 
         /** A request can arrive before the end of the last response has been noticed. */
@@ -130,9 +127,8 @@ final class Connections {
         private long idleSince;
         private Duration patience = Duration.ZERO;
 
-        private Connection(KillSwitch socket, KillSwitch responses) {
+        private Connection(KillSwitch socket) {
             this.socket = socket;
-            this.responses = responses;
         }
 
         CompletionStage<HttpResponse> answer(
@@ -151,12 +147,13 @@ final class Connections {
         }
 
         /** Gives a response that says when its body has gone out. */
-        HttpResponse sending(HttpResponse response) {
-            ResponseEntity body = response.entity();
-            if (response.status().equals(StatusCodes.SWITCHING_PROTOCOLS)) {
+        HttpResponse sending(HttpResponse answered) {
+            if (answered.status().equals(StatusCodes.SWITCHING_PROTOCOLS)) {
                 upgraded();
-                return response;
+                return answered;
             }
+            HttpResponse response = draining ? answered.addHeader(HttpHeader.parse("Connection", "close")) : answered;
+            ResponseEntity body = response.entity();
             if (body instanceof HttpEntity.Strict whole && whole.getData().size() <= PIECE) {
                 end();
                 return response;
@@ -202,9 +199,6 @@ final class Connections {
             idleSince = System.nanoTime();
             patience = atMost;
             idle.add(this);
-            if (draining) {
-                responses.shutdown();
-            }
         }
 
         private boolean idleFor(Duration time) {

@@ -99,11 +99,9 @@ public final class Listener {
 
     private void serve(Tcp.IncomingConnection accepted) {
         SharedKillSwitch socket = KillSwitches.shared("socket");
-        SharedKillSwitch responses = KillSwitches.shared("responses");
-        Connections.Connection connection = connections.add(socket, responses);
+        Connections.Connection connection = connections.add(socket);
         Flow<HttpRequest, HttpResponse, NotUsed> handler = Flow.of(HttpRequest.class)
                 .mapAsync(1, request -> connection.answer(request, router::answer))
-                .via(responses.flow())
                 .map(connection::sending);
 
         var unused = Flow.of(ByteString.class)
