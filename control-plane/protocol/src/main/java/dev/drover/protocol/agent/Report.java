@@ -39,6 +39,12 @@ public sealed interface Report extends ToServer {
             boolean stopped,
             @Nullable String hostFault) {
         private static final String LOST = "lost: ";
+        private static final String INTERRUPTED = "interrupted: ";
+
+        /** The failure of a job that its host's shutdown, or Drover's, ended. */
+        public static String interruption(String why) {
+            return INTERRUPTED + why;
+        }
 
         public static JobEnd lost(Instant at, String why) {
             return new JobEnd(at, null, null, LOST + why, null, false, null);
@@ -47,6 +53,11 @@ public sealed interface Report extends ToServer {
         /** Its host failed it, as by a reboot: the failure begins with {@code lost:}. */
         public boolean isLost() {
             return exitCode == null && failure != null && failure.startsWith(LOST);
+        }
+
+        /** It did not get to its own end, so its exit status says nothing of its work. */
+        public boolean isInterrupted() {
+            return isLost() || (failure != null && failure.startsWith(INTERRUPTED));
         }
     }
 
