@@ -14,6 +14,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $value }} hosts are down. See drover host list."
+      - alert: DroverWorkWaitsForDownHost
+        expr: max(drover_work_in_doubt) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} jobs and VMs wait until their host is back or is known to be off. Run drover doctor."
+      - alert: DroverActorSetAside
+        expr: max(drover_actors_damaged) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} objects have a journal that cannot be read. Run drover doctor."
       - alert: DroverLeaseRenewalLate
         # With the default I/O timeout a host renews every 20 s, and its holders are fenced at 80 s.
         expr: max by (host, lockspace) (drover_lease_renewal_age_seconds) > 45

@@ -39,6 +39,15 @@ public final class Ids {
                 .findOne());
     }
 
+    /** The id that this very request was given, if it has been made before. */
+    public CompletableFuture<Optional<Long>> given(Series series, String owner, String key, String fingerprint) {
+        return database.query(handle -> handle.select(
+                        "SELECT id FROM idempotency_key WHERE owner = ? AND key = ? AND fingerprint = ?",
+                        owner, key, series + " " + fingerprint)
+                .mapTo(long.class)
+                .findOne());
+    }
+
     /** For a request that was refused after it had been given its id. */
     public CompletableFuture<Integer> freeKey(String owner, String key) {
         return database.change(

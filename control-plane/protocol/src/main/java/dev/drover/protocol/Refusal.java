@@ -49,6 +49,11 @@ public record Refusal(Code code, String cause, String remedy) {
         return new Refusal(Code.INVALID_VALUE, cause, remedy);
     }
 
+    /** The same request may be taken a moment later. */
+    public boolean isPassing() {
+        return code.status() == 429 || code.status() == 503;
+    }
+
     public String detail() {
         return cause + " " + remedy;
     }

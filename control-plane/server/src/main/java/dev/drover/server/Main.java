@@ -76,6 +76,12 @@ public final class Main implements Callable<Integer> {
     private @Nullable String wakeCommand;
 
     @Option(
+            names = "--fence-command",
+            paramLabel = "COMMAND",
+            description = "A shell command that powers off the down host named in $DROVER_HOST, and exits 0 only once it is off.")
+    private @Nullable String fenceCommand;
+
+    @Option(
             names = "--rebuild-catalog",
             description = "Derive the lists and the feed afresh from the journal before serving.")
     private boolean rebuildCatalog;
@@ -115,12 +121,16 @@ public final class Main implements Callable<Integer> {
         if ((certificate == null) != (key == null)) {
             return fail("--tls-certificate and --tls-key go together. Give both, or neither.", 2);
         }
+        // A shell takes a blank command as one that succeeds, which would vouch for a host that still runs.
+        if (fenceCommand != null && fenceCommand.isBlank()) {
+            return fail("--fence-command is blank. Give the command, or leave the flag out.", 2);
+        }
         try {
             DataDirectory directory = DataDirectory.claim(dataDirectory);
             try (FileLock held = directory.lock()) {
                 Identity own = certificate == null || key == null ? null : Identity.read(certificate, key);
                 return fail(
-                        start(directory, Settings.checked(address, port, clusterPort, tls, own, wakeCommand, repairs()))
+                        start(directory, Settings.checked(address, port, clusterPort, tls, own, wakeCommand, fenceCommand, repairs()))
                                 .run(),
                         1);
             }

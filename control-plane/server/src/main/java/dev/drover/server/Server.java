@@ -14,6 +14,7 @@ import dev.drover.persistence.postgres.PrivatePostgres;
 import dev.drover.server.auth.Admissions;
 import dev.drover.server.auth.Identity;
 import dev.drover.server.auth.Tokens;
+import dev.drover.server.cluster.Fencer;
 import dev.drover.server.cluster.Node;
 import dev.drover.server.cluster.Waker;
 import dev.drover.server.image.ImageStore;
@@ -69,7 +70,7 @@ final class Server implements Presence.Watcher {
                 roster,
                 keeper,
                 meters,
-                new Waker(settings.wakeCommand()));
+                new Waker(settings.wakeCommand()), new Fencer(settings.fenceCommand()));
         node.system()
                 .getWhenTerminated()
                 .thenRun(() -> fail("The other servers could not reach this one, and have gone on without it."));

@@ -20,9 +20,7 @@ record Settings(
         int clusterPort,
         boolean tls,
         @Nullable Identity siteIdentity,
-        @Nullable String wakeCommand,
-        Set<Repair> repairs) {
-
+        @Nullable String wakeCommand, @Nullable String fenceCommand, Set<Repair> repairs) {
     /** What to do to the database before serving, which no other server may be using. */
     enum Repair {
         REBUILD_CATALOG,
@@ -36,8 +34,7 @@ record Settings(
             int clusterPort,
             boolean tlsAsked,
             @Nullable Identity siteIdentity,
-            @Nullable String wakeCommand,
-            Set<Repair> repairs) {
+            @Nullable String wakeCommand, @Nullable String fenceCommand, Set<Repair> repairs) {
         InetAddress resolved;
         try {
             resolved = InetAddress.getAllByName(address)[0];
@@ -65,8 +62,7 @@ record Settings(
                 clusterPort,
                 tlsAsked || siteIdentity != null || !resolved.isLoopbackAddress(),
                 siteIdentity,
-                wakeCommand,
-                repairs);
+                wakeCommand, fenceCommand, repairs);
     }
 
     static CannotStartException portTaken(int port) {

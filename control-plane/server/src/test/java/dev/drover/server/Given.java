@@ -11,6 +11,7 @@ import dev.drover.protocol.Resources;
 import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Blueprint;
+import dev.drover.protocol.api.JobChange;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.PolicySpec;
 import dev.drover.protocol.api.RequestReader;
@@ -18,6 +19,7 @@ import dev.drover.protocol.api.VmSpec;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LinkCommand;
+import dev.drover.server.dispatch.Rules;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.Ticket;
@@ -28,6 +30,7 @@ import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.State;
 import dev.drover.server.host.HostCommand;
+import dev.drover.server.job.JobCommand;
 import dev.drover.server.policy.Policy;
 import dev.drover.server.policy.PolicyReader;
 import dev.drover.server.slot.Slot;
@@ -51,6 +54,10 @@ public final class Given {
     public static JobSpec jobSpec(String moreFields) {
         return RequestReader.read(("{\"command\":[\"true\"]" + moreFields + "}").getBytes(UTF_8), JobSpec.class)
                 .checked();
+    }
+
+    public static Command alter(String change) {
+        return new JobCommand.Alter(RequestReader.read(change.getBytes(UTF_8), JobChange.class), Rules.UNTOUCHED);
     }
 
     public static VmSpec vmSpec(String moreFields) {

@@ -19,6 +19,7 @@ import dev.drover.protocol.api.SchedulerView;
 import dev.drover.protocol.api.VmResize;
 import dev.drover.protocol.api.VmSpec;
 import dev.drover.protocol.api.VmState;
+import dev.drover.server.dispatch.Rules;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
@@ -61,6 +62,8 @@ class SimulationTest {
                     "PREEMPT", "KeyboardIdle < 6 && SlotID % 2 == 1 && Activity == \"Suspended\"",
                     "MaxJobRetirementTime", "ifThenElse(IsVm, 40, 0)",
                     "KILL", "KeyboardIdle < 4")));
+
+    private static final QueueSpec FILL = new QueueSpec("fill", null, true, null, null, null, null, null, null, null);
 
     private Network network;
     private ControlPlane plane;
@@ -134,7 +137,7 @@ class SimulationTest {
         plane.agents.values().forEach(SimulatedAgent::connect);
         user(
                 Address.RULES,
-                new Rulebook.PutQueue(new QueueSpec("fill", null, true, null, null, null, null, null, null), true),
+                new Rulebook.PutQueue(FILL, true),
                 List.of(),
                 0,
                 0);
@@ -163,8 +166,9 @@ class SimulationTest {
         }
         Address address = isArray ? Address.array(id) : Address.of(Workload.job(id));
         JobSpec spec = RequestReader.read(json.getBytes(UTF_8), JobSpec.class).checked();
-        Command alter = new JobCommand.Alter(RequestReader.read("{\"cpus\":0.5}".getBytes(UTF_8), JobChange.class)
-                .applyTo(spec));
+        Command alter = new JobCommand.Alter(
+                RequestReader.read("{\"cpus\":0.5}".getBytes(UTF_8), JobChange.class),
+                new Rulebook.QueueSet(FILL, network.now()).evolve(Rules.UNTOUCHED));
         List<Command> whims = isArray
                 ? List.of(
                         new JobCommand.Cancel(),

@@ -87,6 +87,9 @@ final class Dialler {
         connection.setRequestProperty("Authorization", "Bearer " + token);
         if (request.key() != null) {
             connection.setRequestProperty("Idempotency-Key", request.key().header());
+            if (request.key().fingerprint() != null) {
+                connection.setRequestProperty("Idempotency-Fingerprint", request.key().fingerprint());
+            }
         }
         Request.Body body = request.body();
         if (body != null) {

@@ -21,6 +21,9 @@ import java.util.Map;
 
 /** JSON to and from documents, by Jackson's streaming layer: its data binding takes longer to load than a command runs. */
 public final class JsonText {
+    /** Is written as null, which a document cannot hold. */
+    public static final Object NULL = new Object();
+
     private static final JsonFactory FACTORY = new JsonFactory();
 
     private JsonText() {}
@@ -120,7 +123,7 @@ public final class JsonText {
             }
             out.writeEndArray();
         } else {
-            out.writeObject(value);
+            out.writeObject(NULL.equals(value) ? null : value);
         }
     }
 }

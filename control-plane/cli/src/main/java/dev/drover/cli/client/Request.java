@@ -39,8 +39,16 @@ public record Request(
         void writeTo(OutputStream out) throws IOException;
     }
 
-    /** A command's idempotency key, and which of that command's creates this is, from 0. */
-    public record Key(String command, int index) {
+    /**
+     * A command's idempotency key, and which of that command's creates this is, from 0.
+     *
+     * @param fingerprint what the server compares in place of the body, if that differs from one try to the next
+     */
+    public record Key(String command, int index, @Nullable String fingerprint) {
+        public Key(String command, int index) {
+            this(command, index, null);
+        }
+
         String header() {
             return index == 0 ? command : command + "/" + index;
         }

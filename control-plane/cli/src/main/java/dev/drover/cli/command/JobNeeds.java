@@ -21,14 +21,14 @@ final class JobNeeds {
             Option.of("--queue", "QUEUE", "The queue to wait in; 'drover queue list' has them");
     private static final Option PRIORITY =
             Option.of("--priority", "N", "From -1024 to 1023: the highest of your own jobs goes first");
-    private static final Option NOT_BEFORE =
+    static final Option NOT_BEFORE =
             Option.of("--not-before", "TIME", "Its earliest start: 2030-01-31T22:00 here, or a duration from now");
     private static final Option RETRIES = Option.of("--retries", "N", "Run it again so often if it fails");
     private static final Option REQUIREMENTS =
             Option.of("--requirements", "EXPR", "What its hosts must meet, such as 'TARGET.ssd'");
     private static final Option RANK = Option.of("--rank", "EXPR", "Take the hosts for which this is highest");
     private static final Option RERUNNABLE =
-            Option.flag("--rerunnable", "Run it again if it is preempted, or its host is lost");
+            Option.flag("--rerunnable", "Run it again if it is preempted or its host is down, even if it may still run there");
 
     private JobNeeds() {}
 
@@ -64,6 +64,7 @@ final class JobNeeds {
                 .with("retries", given.read(RETRIES, Values.whole(0, 100)))
                 .with("requirements", given.text(REQUIREMENTS))
                 .with("rank", given.text(RANK))
-                .with("rerunnable", given.has(RERUNNABLE) ? true : null);
+                .with("rerunnable", given.has(RERUNNABLE) ? true : null)
+                .with("rerunOnSilence", given.has(RERUNNABLE) ? true : null);
     }
 }

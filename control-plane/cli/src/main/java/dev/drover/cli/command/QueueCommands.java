@@ -22,6 +22,8 @@ public final class QueueCommands {
             Option.of("--priority", "N", "From -1000 to 1000: the highest queue goes first (default 0)");
     private static final Option PREEMPTIBLE =
             Option.of("--preemptible", "true|false", "Its jobs fill idle hosts, and make way for VMs and other queues");
+    private static final Option RERUN_ON_SILENCE = Option.of(
+            "--rerun-on-silence", "true|false", "Queue its rerunnable jobs again once their host is down, even if they may still run there");
     private static final Option REQUIREMENTS =
             Option.of("--requirements", "EXPR", "Which hosts serve it, such as 'TARGET.gpu'");
     private static final Option USERS =
@@ -52,7 +54,7 @@ public final class QueueCommands {
     private QueueCommands() {}
 
     public static List<Command> table() {
-        List<Option> flags = new ArrayList<>(List.of(PRIORITY, PREEMPTIBLE, REQUIREMENTS, USERS, RUNNING, USER_CPUS));
+        List<Option> flags = new ArrayList<>(List.of(PRIORITY, PREEMPTIBLE, RERUN_ON_SILENCE, REQUIREMENTS, USERS, RUNNING, USER_CPUS));
         for (Amount amount : AMOUNTS) {
             flags.add(amount.usual());
             flags.add(amount.most());
@@ -63,19 +65,13 @@ public final class QueueCommands {
                         "queue create NAME",
                         "Add a queue",
                         "short --priority 10 --max-walltime 1h",
-                        call -> send(
-                                call, Request.post("queues"), Document.empty().with("name", call.operand(0))),
+                        QueueCommands::create,
                         options),
                 Command.of(
                         "queue set NAME",
                         "Change a queue, at once. The value none takes a setting away",
                         "default --default-walltime 12h",
-                        call -> send(
-                                call,
-                                Request.put("queues", call.operand(0)),
-                                call.client()
-                                        .send(Request.get("queues", call.operand(0)))
-                                        .object("spec")),
+                        QueueCommands::alter,
                         options),
                 Command.of("queue list", "List the queues", "", QueueCommands::list),
                 Command.of(
@@ -91,17 +87,29 @@ public final class QueueCommands {
                         call -> Each.delete(call, "queues", "Queue")));
     }
 
-    private static int send(Invocation call, Request request, Document was) {
-        Arguments given = call.arguments();
-        Amendment usual = new Amendment(was.object("defaults"), given);
-        Amendment most = new Amendment(was.object("limits"), given);
+    private static int create(Invocation call) {
+        Document spec = fields(call.arguments()).with("name", call.operand(0));
+        call.print(call.client().send(Request.post("queues").body(spec)), queue -> queue.text("name") + "\n");
+        return 0;
+    }
+
+    private static int alter(Invocation call) {
+        Request request = Request.post("queues", call.operand(0), "alter").body(fields(call.arguments()));
+        call.print(call.client().send(request), QueueCommands::details);
+        return 0;
+    }
+
+    private static Document fields(Arguments given) {
+        Amendment usual = new Amendment(Document.empty(), given);
+        Amendment most = usual;
         for (Amount amount : AMOUNTS) {
             usual = usual.by(amount.usual(), amount.field(), amount.reader());
             most = most.by(amount.most(), amount.field(), amount.reader());
         }
-        Document spec = new Amendment(was, given)
+        return new Amendment(Document.empty(), given)
                 .by(PRIORITY, "priority", Values.whole(-1000, 1000))
                 .by(PREEMPTIBLE, "preemptible", Values::truth)
+                .by(RERUN_ON_SILENCE, "rerunOnSilence", Values::truth)
                 .by(REQUIREMENTS, "requirements", text -> text)
                 .by(
                         USERS,
@@ -115,10 +123,7 @@ public final class QueueCommands {
                 .document()
                 .with("defaults", usual.document())
                 .with("limits", most.document());
-        call.print(
-                call.client().send(request.body(spec)),
-                queue -> request.method().equals("POST") ? queue.text("name") + "\n" : details(queue));
-        return 0;
+        
     }
 
     private static int list(Invocation call) {
@@ -145,6 +150,7 @@ public final class QueueCommands {
                 .field("Name", queue.text("name"))
                 .field("Priority", Long.toString(spec.number("priority")))
                 .field("Preemptible", spec.is("preemptible") ? "yes" : "no")
+                .field("Rerun on silence", spec.is("rerunOnSilence") ? "yes" : null)
                 .field("Defaults", size(spec.object("defaults")))
                 .field("Limits", size(spec.object("limits")))
                 .field("Hosts", spec.find("requirements"))

@@ -76,15 +76,14 @@ public final class ShareCommands {
     }
 
     private static int setQuota(Invocation call) {
-        Document was = call.client().send(Request.get("quotas", call.operand(0)));
-        Document quota = new Amendment(was, call.arguments())
+        Document quota = new Amendment(Document.empty(), call.arguments())
                 .by(CPUS, "cpus", Values::cpus)
                 .by(MEMORY, "memoryBytes", Values::memory)
                 .by(VMS, "vms", Values.whole(0, Integer.MAX_VALUE))
                 .by(SHARE, "share", Values.whole(1, 1_000_000))
                 .document();
         call.print(
-                call.client().send(Request.put("quotas", call.operand(0)).body(quota)),
+                call.client().send(Request.post("quotas", call.operand(0), "alter").body(quota)),
                 set -> new Table()
                         .field("User", call.operand(0))
                         .field("CPUs", set.find("cpus"))

@@ -10,6 +10,7 @@ import dev.drover.cli.client.JsonText;
 import dev.drover.cli.client.Request;
 import dev.drover.cli.terminal.Failure;
 import dev.drover.cli.terminal.Text;
+import dev.drover.protocol.Secrets;
 import dev.drover.protocol.api.JobSpec;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,14 +41,28 @@ public final class Submission {
     public static Document interactive(Document spec, Environment environment) {
         // Another system passes over a script's files too.
         Document shown =
-                (spec.has("origin") ? spec.without("rerunnable", "stdout", "stderr") : spec).with("interactive", true);
+                (spec.has("origin") ? spec.without("rerunnable", "rerunOnSilence", "stdout", "stderr") : spec).with("interactive", true);
         return spec.object("env").has("TERM")
                 ? shown
                 : shown.with("env", spec.object("env").with("TERM", SessionCommands.term(environment)));
     }
 
+    /**
+     * The key of one spec. A start such as {@code 1h} and the inherited environment are worked out afresh each time that a
+     * command is run, so they must not make its repeat another request. A script's own start is in its text.
+     */
+    private static Request.Key key(String key, int index, Document spec, @Nullable String startAsTyped) {
+        if (!spec.has("notBefore") && !spec.has("origin")) {
+            return new Request.Key(key, index);
+        }
+        Document lasting = spec.without("notBefore", "origin")
+                .with("start", startAsTyped)
+                .with("origin", spec.object("origin").without("env", "host"));
+        return new Request.Key(key, index, Secrets.hash(JsonText.compact(lasting)));
+    }
+
     /** Several are held until all have been accepted, so that a refusal leaves none to run. */
-    static List<Document> post(Client client, List<Document> specs, @Nullable String givenKey) {
+    static List<Document> post(Client client, List<Document> specs, @Nullable String givenKey, @Nullable String startAsTyped) {
         String key = requireNonNullElse(givenKey, Request.randomKey());
         List<Document> jobs = new ArrayList<>();
         try {
@@ -61,7 +76,7 @@ public final class Submission {
                                 "The spec");
                 jobs.add(client.send(Request.post("jobs")
                         .body(numbered.with("held", specs.size() > 1 ? true : null))
-                        .once(new Request.Key(key, jobs.size()))));
+                        .once(key(key, jobs.size(), numbered, startAsTyped))));
             }
         } catch (Failure e) {
             if (e.status() == Failure.FAILED) {

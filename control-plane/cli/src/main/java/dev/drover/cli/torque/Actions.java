@@ -91,6 +91,10 @@ final class Actions {
                     .with("cpus", spec.fields().get("cpus"));
             Warnings warnings = new Warnings();
             Document change = new PbsOptions(call.environment(), warnings).over(size, options);
+            // Sending back what was only read would undo an alter that came in between.
+            for (String field : size.fields().keySet()) {
+                change = change.text(field).equals(size.text(field)) ? change.without(field) : change;
+            }
             warnings.texts().forEach(warning -> call.terminal().note("qalter: warning: " + warning));
             if (!options.isEmpty()) {
                 call.client().send(Request.post("jobs", id(word), "alter").body(change));

@@ -20,7 +20,8 @@ public record JobChange(
         @Nullable String rank,
         @Nullable Boolean rerunnable,
         @Nullable String stdout,
-        @Nullable String stderr) {
+        @Nullable String stderr,
+        @Nullable Boolean rerunOnSilence) {
     /** Refuses a change that leaves a bad spec. */
     public JobSpec applyTo(JobSpec spec) {
         return JobDraft.change(spec, draft -> {
@@ -39,6 +40,7 @@ public record JobChange(
                     draft.stdout = stdout == null ? draft.stdout : stdout;
                     draft.stderr = stderr == null ? draft.stderr : stderr;
                     draft.rerunnable = rerunnable == null ? draft.rerunnable : rerunnable;
+                    draft.rerunOnSilence = rerunOnSilence == null ? draft.rerunOnSilence : rerunOnSilence;
                 })
                 .checked();
     }

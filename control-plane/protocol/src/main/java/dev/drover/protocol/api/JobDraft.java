@@ -92,6 +92,9 @@ final class JobDraft {
     @Nullable
     Transfer transfer;
 
+    @Nullable
+    Boolean rerunOnSilence;
+
     private JobDraft(JobSpec spec) {
         name = spec.name();
         command = spec.command();
@@ -122,6 +125,7 @@ final class JobDraft {
         stdin = spec.stdin();
         origin = spec.origin();
         transfer = spec.transfer();
+        rerunOnSilence = spec.rerunOnSilence();
     }
 
     static JobSpec change(JobSpec spec, Consumer<JobDraft> change) {
@@ -159,7 +163,6 @@ final class JobDraft {
                 rank,
                 interactive,
                 stdin,
-                origin,
-                transfer);
+                origin, transfer, rerunOnSilence);
     }
 }

@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  * @param requirements a ClassAd expression that its hosts must make true; of those, the highest by {@code rank} are chosen
  * @param interactive it runs on a terminal, to which its owner attaches
  * @param stdin a file, relative to {@code workDir}; when absent, the job reads nothing
+ * @param rerunOnSilence a rerunnable job is queued again as soon as its host is down, though its first copy may still run
+ *     there. When absent it is so only for a job with no {@code origin}, since other systems' files are rerunnable unasked
  */
 public record JobSpec(
         @Nullable String name,
@@ -55,7 +57,8 @@ public record JobSpec(
         @Nullable Boolean interactive,
         @Nullable String stdin,
         @Nullable Origin origin,
-        @Nullable Transfer transfer) {
+        @Nullable Transfer transfer,
+        @Nullable Boolean rerunOnSilence) {
     public static final String DEFAULT_QUEUE = "default";
     private static final int MOST_DEPENDENCIES = 1000;
 
@@ -114,6 +117,11 @@ public record JobSpec(
 
     public JobSpec holding(List<LeaseUse> found) {
         return JobDraft.change(this, draft -> draft.leases = found);
+    }
+
+    /** Its owner or an operator has accepted two copies at once. That would break a lease. */
+    public boolean mayRunTwiceAtOnce() {
+        return rerunnable && requireNonNullElse(rerunOnSilence, origin == null) && leaseUses().isEmpty();
     }
 
     public String queueName() {

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param limits the most that one job may ask for. A job that names no memory or walltime gets the limit
  * @param requirements a ClassAd expression that chooses its hosts
  * @param users who may submit to it; by default, everyone
+ * @param rerunOnSilence for the jobs that leave that out
  */
 public record QueueSpec(
         String name,
@@ -34,9 +35,10 @@ public record QueueSpec(
         @Nullable String requirements,
         @Nullable Integer maxRunningPerUser,
         @Nullable Cpus maxCpusPerUser,
-        @Nullable List<String> users) {
+        @Nullable List<String> users,
+        @Nullable Boolean rerunOnSilence) {
     public static final QueueSpec DEFAULT =
-            new QueueSpec(JobSpec.DEFAULT_QUEUE, null, false, null, null, null, null, null, null);
+            new QueueSpec(JobSpec.DEFAULT_QUEUE, null, false, null, null, null, null, null, null, null);
 
     /** The first three are for each node. */
     public record Size(
@@ -128,7 +130,9 @@ public record QueueSpec(
                 spec.rerunnable() || !preemptible,
                 "The queue " + name + " is preemptible, so it takes only rerunnable jobs.",
                 "Give rerunnable (--rerunnable), or use another queue.");
-        return spec;
+        return spec.rerunOnSilence() == null
+                ? JobDraft.change(spec, draft -> draft.rerunOnSilence = rerunOnSilence)
+                : spec;
     }
 
     private Size usual() {

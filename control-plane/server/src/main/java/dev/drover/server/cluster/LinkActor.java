@@ -22,6 +22,7 @@ import dev.drover.server.host.HostCommand;
 import dev.drover.server.host.Ledger;
 import dev.drover.server.host.Pulse;
 import dev.drover.server.host.Silence;
+import dev.drover.server.job.Watch;
 import dev.drover.server.policy.OwnerActivity;
 import java.time.Duration;
 import java.time.Instant;
@@ -47,6 +48,7 @@ final class LinkActor extends AbstractBehavior<Message> {
     private final ClusterRecord cluster;
     private final Post post;
     private final Waker waker;
+    private final Fencer fencer;
     private final Crowd crowd;
     private final OpenRequests requests = new OpenRequests();
     private final LockspaceWatch lockspaces;
@@ -55,6 +57,9 @@ final class LinkActor extends AbstractBehavior<Message> {
     private LinkCommand.@Nullable Watch recorded;
     private @Nullable Socket dialling;
     private @Nullable Socket connected;
+    /** Read by the fencer's threads. */
+    private volatile boolean answering;
+
     private long epoch;
     private Pace told = Pace.USUAL;
 
@@ -64,16 +69,15 @@ final class LinkActor extends AbstractBehavior<Message> {
 
     private record Second() implements Message {}
 
-    static Behavior<Message> create(String host, ClusterRecord cluster, Post post, Waker waker, Crowd crowd) {
-        return Behaviors.withTimers(timers -> Behaviors.setup(context -> {
+    static Behavior<Message> create(String host, ClusterRecord cluster, Post post, Waker waker, Fencer fencer, Crowd crowd) { return Behaviors.withTimers(timers -> Behaviors.setup(context -> {
             timers.startTimerWithFixedDelay(new Second(), Duration.ofSeconds(1));
-            return new LinkActor(context, host, cluster, post, waker, crowd);
+            return new LinkActor(context, host, cluster, post, waker, fencer, crowd);
         }));
     }
 
     private LinkActor(
-            ActorContext<Message> context, String host, ClusterRecord cluster, Post post, Waker waker, Crowd crowd) {
-        super(context);
+            ActorContext<Message> context, String host, ClusterRecord cluster, Post post, Waker waker, Fencer fencer, Crowd crowd) { super(context);
+        this.fencer = fencer;
         this.host = host;
         this.cluster = cluster;
         this.post = post;
@@ -88,6 +92,7 @@ final class LinkActor extends AbstractBehavior<Message> {
         return newReceiveBuilder()
                 .onAnyMessage(message -> {
                     handle(message);
+                    answering = silence.mayAnswer() || dialling != null;
                     return this;
                 })
                 .onSignal(PostStop.class, stop -> left())
@@ -96,6 +101,8 @@ final class LinkActor extends AbstractBehavior<Message> {
     }
 
     private Behavior<Message> left() {
+        // The agent may be answering this link's successor.
+        answering = true;
         crowd.left();
         return this;
     }
@@ -157,6 +164,8 @@ final class LinkActor extends AbstractBehavior<Message> {
             }
         } else if (command instanceof LinkCommand.Retain retain && connected != null) {
             connected.send(new ToAgent.Retain(retain.seconds()));
+        } else if (command instanceof LinkCommand.Fence fence) {
+            fencer.fence(host, fence.epoch(), () -> !answering, post);
         } else if (command instanceof LinkCommand.Knock knock) {
             waker.knock(host, knock.card());
         } else if (command instanceof LinkCommand.Reject reject

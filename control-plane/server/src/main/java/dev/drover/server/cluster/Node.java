@@ -60,7 +60,7 @@ public final class Node {
             Roster roster,
             CatalogKeeper keeper,
             Meters meters,
-            Waker waker) {
+            Waker waker, Fencer fencer) {
         this.roster = roster;
         Config config =
                 ConfigFactory.load(ConfigFactory.parseMap(Map.of("hostname", place.address(), "port", place.port()))
@@ -86,7 +86,7 @@ public final class Node {
         Crowd crowd = new Crowd();
         sharding.init(Entity.of(
                 Post.key(Address.Type.LINK),
-                link -> restarting(LinkActor.create(link.getEntityId(), record, post, waker, crowd))));
+                link -> restarting(LinkActor.create(link.getEntityId(), record, post, waker, fencer, crowd))));
         for (Kind kind : Kind.values()) {
             sharding.init(Entity.of(
                             Post.key(kind.type()),

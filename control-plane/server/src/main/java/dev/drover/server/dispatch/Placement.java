@@ -36,10 +36,9 @@ public record Placement(Grant grant, int number) {
         if (news instanceof WorkloadCommand.Reported reported) {
             return isSubjectOf(reported);
         }
-        return grant.equals(
-                news instanceof WorkloadCommand.Offer offer
-                        ? offer.grant()
-                        : ((WorkloadCommand.HostLost) news).grant());
+        // By the claim, since a host knows less than the whole grant of work that began before a restore.
+        Grant other = news instanceof WorkloadCommand.Offer offer ? offer.grant() : ((WorkloadCommand.HostLost) news).grant();
+        return host().equals(other.host()) && grant.claim() == other.claim();
     }
 
     /** What follows the attempt's end, once that is in the journal. */

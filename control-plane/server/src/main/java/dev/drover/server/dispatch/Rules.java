@@ -3,6 +3,7 @@ package dev.drover.server.dispatch;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.QueueSpec;
 import dev.drover.protocol.api.QuotaSpec;
@@ -32,6 +33,19 @@ public record Rules(
     /** VMs, and jobs whose queue has gone, have no limits and no priority. */
     public QueueSpec queue(String name) {
         return queues.getOrDefault(name, QueueSpec.DEFAULT);
+    }
+
+    /** Gives the job its queue's defaults, or refuses it. */
+    public JobSpec admit(JobSpec spec, String owner) {
+        QueueSpec queue = queues.get(spec.queueName());
+        if (queue == null) {
+            throw new Refusal(
+                            Refusal.Code.UNKNOWN_QUEUE,
+                            "There is no queue '" + spec.queueName() + "'.",
+                            "See drover queue list.")
+                    .exception();
+        }
+        return queue.admit(spec, owner);
     }
 
     /** The higher goes first, and may preempt what is lower and preemptible. */

@@ -1,7 +1,9 @@
 package dev.drover.server.entity;
 
 import dev.drover.protocol.Refusal;
+import dev.drover.protocol.RefusedException;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +22,15 @@ public record Decision(
 
     public static Decision refuse(Refusal.Code code, String cause, String remedy) {
         return new Decision(List.of(), List.of(), new Refusal(code, cause, remedy));
+    }
+
+    /** For a rule that calls the API's own checks, which throw their refusals. */
+    public static Decision checked(Supplier<Decision> rule) {
+        try {
+            return rule.get();
+        } catch (RefusedException e) {
+            return new Decision(List.of(), List.of(), e.refusal());
+        }
     }
 
     public Decision andSend(Mail... more) {

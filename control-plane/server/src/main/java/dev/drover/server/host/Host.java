@@ -65,6 +65,8 @@ public record Host(
             return connected.events().isEmpty() ? connected : connected.and(memberships.wake(name));
         } else if (command instanceof HostCommand.Judge judge) {
             return service.isRemoved() ? Decision.NOTHING : liveness.judge(judge, now);
+        } else if (command instanceof HostCommand.Fenced fenced) {
+            return service.isRemoved() ? Decision.NOTHING : liveness.fenced(fenced, now);
         } else if (command instanceof Command.Alarm) {
             return service.atAlarm(now).and(health.atAlarm(now)).and(power.atAlarm(this, now));
         } else if (command instanceof LedgerCommand.Rouse rouse) {
@@ -209,11 +211,21 @@ public record Host(
                 Address.link(name),
                 new LinkCommand.Watch(
                         liveness.epoch(), liveness.state(), !ownership.policy().isDedicated(), service.isOff()))));
+        if (!workInDoubt().isEmpty()) {
+            debts.add(Debt.pressing(new Mail(Address.link(name), new LinkCommand.Fence(liveness.epoch()))));
+        }
         if (power.wakeBy() != null) {
             debts.add(Debt.pressing(new Mail(
                     Address.link(name), new LinkCommand.Knock(facts.power().wakeOnLan()))));
         }
         return debts;
+    }
+
+    /** The work that waits until this host is back, or is known to be off. */
+    public List<Workload> workInDoubt() {
+        return liveness.isSilent()
+                ? ledger.grants().values().stream().map(grant -> grant.ticket().workload()).toList()
+                : List.of();
     }
 
     /** For the slot that stands for the remainder, while there is one. */

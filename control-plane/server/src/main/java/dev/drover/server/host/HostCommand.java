@@ -36,6 +36,9 @@ public sealed interface HostCommand extends Command {
 
     record DeclareOff(String by) implements HostCommand {}
 
+    /** The site's fence command has run, for the link of this epoch. With no failure, the host is off. */
+    record Fenced(long epoch, @Nullable String failure) implements HostCommand {}
+
     record Remove() implements HostCommand {}
 
     /** An empty text takes the note away. */

@@ -59,6 +59,23 @@ public record Liveness(
                 judge.state(), judge.reason(), requireNonNullElse(judge.lastHeardAt(), lastHeardAt), now));
     }
 
+    /** Its agent has said nothing for so long that it is down, though its work may well be running. */
+    public boolean isSilent() {
+        return state == HostState.DOWN && !shutDown;
+    }
+
+    Decision fenced(HostCommand.Fenced fenced, Instant now) {
+        if (fenced.epoch() != epoch || !isSilent()) {
+            return Decision.NOTHING;
+        } else if (fenced.failure() == null) {
+            return Decision.record(new HostEvent.DeclaredOff("the fence command", now));
+        }
+        String why = "its agent is silent, and " + fenced.failure();
+        return why.equals(reason)
+                ? Decision.NOTHING
+                : Decision.record(new HostEvent.StateChanged(state, why, lastHeardAt, now));
+    }
+
     Liveness in(HostState next, @Nullable String why, Instant heardAt) {
         return new Liveness(agentId, epoch, next, why, false, heardAt);
     }

@@ -90,7 +90,7 @@ public record Service(
 
     /** What the host owes one of its grants on account of this, or of its being down. */
     Optional<Mail> mailFor(Grant grant, Liveness liveness) {
-        if (isOff() || (liveness.state() == HostState.DOWN && !liveness.shutDown())) {
+        if (isOff() || liveness.isSilent()) {
             String why = "its host, " + grant.host() + (isOff() ? ", was declared off" : ", went down");
             return Optional.of(
                     new Mail(Address.of(grant.ticket().workload()), new WorkloadCommand.HostLost(grant, isOff(), why)));

@@ -90,6 +90,8 @@ public final class OpenApi {
         if (route.takesIdempotencyKey()) {
             parameter(parameters, "Idempotency-Key", "header", "string")
                     .put("description", "A request repeated with its key creates nothing more.");
+            parameter(parameters, "Idempotency-Fingerprint", "header", "string")
+                    .put("description", "Compared in place of the body, when that differs from one try to the next.");
         }
         if (!route.takes.equals(Body.NONE)) {
             content(operation.putObject("requestBody").put("required", !route.mayOmitBody()), route.takes);

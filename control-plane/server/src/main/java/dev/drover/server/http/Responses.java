@@ -57,7 +57,7 @@ public final class Responses {
         if (code == Refusal.Code.UNAUTHENTICATED) {
             return response.addHeader(RawHeader.create("WWW-Authenticate", "Bearer realm=\"drover\""));
         }
-        return code.status() == 429 || code.status() == 503
+        return refusal.isPassing()
                 ? response.addHeader(RawHeader.create("Retry-After", "1"))
                 : response;
     }

@@ -227,6 +227,13 @@ public enum Route {
             json(QueueSpec.class),
             json(QueueView.class),
             "Add or replace a queue"),
+    ALTER_QUEUE(
+            "POST /v1/queues/{name}/alter",
+            OPERATOR,
+            200,
+            Body.ANY_JSON,
+            json(QueueView.class),
+            "Change the fields of a queue that a JSON merge patch names; null takes one away"),
     DELETE_QUEUE("DELETE /v1/queues/{name}", OPERATOR, 204, NONE, NONE, "Delete a queue that has no jobs"),
     LIST_QUOTAS(
             "GET /v1/quotas",
@@ -251,6 +258,13 @@ public enum Route {
             json(QuotaSpec.class),
             json(QuotaSpec.class),
             "Replace a user's quota, or the one named default"),
+    ALTER_QUOTA(
+            "POST /v1/quotas/{name}/alter",
+            OPERATOR,
+            200,
+            Body.ANY_JSON,
+            json(QuotaSpec.class),
+            "Change the fields of a quota that a JSON merge patch names; null takes one away"),
     SHOW_SETTINGS("GET /v1/settings", VIEWER, 200, NONE, json(SettingsSpec.class), "Show the cluster's settings"),
     CHANGE_SETTINGS(
             "POST /v1/settings",

@@ -19,6 +19,18 @@ public record Crew(List<Mate> mates, @Nullable Instant gatherBy, List<Placement>
 
     public record Mate(Placement placement, boolean started, Directive directive) {}
 
+    /** Why the next attempt must wait. */
+    @Nullable
+    String reason() {
+        return leftovers.isEmpty()
+                ? null
+                : "waiting until its last attempt is known to be gone from " + leftovers.get(0).host();
+    }
+
+    Crew withLeftover(Placement placement) {
+        return new Crew(mates, gatherBy, Stream.concat(leftovers.stream(), Stream.of(placement)).toList());
+    }
+
     boolean isReady() {
         return mates.stream().allMatch(Mate::started);
     }

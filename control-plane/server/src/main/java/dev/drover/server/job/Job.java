@@ -160,7 +160,11 @@ public record Job(
 
     /** It stands before the scheduler. */
     public boolean isWaiting() {
-        return state == JobState.QUEUED && gates.areOpen();
+        return state == JobState.QUEUED && gates.areOpen() && crew.leftovers().isEmpty();
+    }
+
+    boolean isHalted(Halt.Kind kind) {
+        return halt != null && halt.kind() == kind;
     }
 
     boolean wants(Grant grant) {
@@ -169,6 +173,11 @@ public record Job(
 
     boolean isBeingCancelled() {
         return state == JobState.STOPPING && !directive.evicts() && halt == null;
+    }
+
+    /** It may yet run again, and must not while any part of its last attempt may be running. */
+    boolean mustOutwaitSilence() {
+        return !state.isFinal() && !spec.mayRunTwiceAtOnce();
     }
 
     int attempts() {
@@ -324,7 +333,7 @@ public record Job(
                         ? "hosts have failed to launch it " + past.failedLaunches()
                                 + " times; see its events, and release it"
                         : null;
-            case QUEUED -> gates.reason();
+            case QUEUED -> Summary.reason(gates.reason(), crew.reason());
             case STARTING, RUNNING -> null;
         };
     }

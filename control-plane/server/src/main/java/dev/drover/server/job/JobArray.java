@@ -78,7 +78,7 @@ public record JobArray(
         } else if (command instanceof JobCommand.HoldMember hold) {
             return holdMember(hold.index(), hold.held(), now);
         } else if (command instanceof JobCommand.Alter alter) {
-            return alter.spec().equals(spec) ? Decision.NOTHING : ofUnplaced(new ArrayEvent.Altered(alter.spec(), now));
+            return alter.of(this, altered -> ofUnplaced(new ArrayEvent.Altered(altered, now)));
         } else if (command instanceof JobCommand.Requeue) {
             return Decision.refuse(
                     Refusal.Code.WRONG_STATE,

@@ -1,11 +1,15 @@
 package dev.drover.server.job;
 
+import dev.drover.protocol.api.JobChange;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobState;
+import dev.drover.server.dispatch.Rules;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import java.time.Instant;
+import java.util.function.Function;
 
 /** What users ask of a job or an array, and what an array and its members tell each other. */
 public sealed interface JobCommand extends Command {
@@ -25,8 +29,16 @@ public sealed interface JobCommand extends Command {
 
     record Release() implements JobCommand {}
 
-    /** The spec is whole, and its queue has admitted it. */
-    record Alter(JobSpec spec) implements JobCommand {}
+    /** It carries the change alone, so that it cannot undo another that comes at the same time. */
+    record Alter(JobChange change, Rules rules) implements JobCommand {
+        /** The rule is given the altered spec, unless that is refused or is no different. */
+        Decision of(Batched job, Function<JobSpec, Decision> rule) {
+            return Decision.checked(() -> {
+                JobSpec altered = rules.admit(change.applyTo(job.spec()), job.owner());
+                return altered.equals(job.spec()) ? Decision.NOTHING : rule.apply(altered);
+            });
+        }
+    }
 
     record Requeue() implements JobCommand {}
 

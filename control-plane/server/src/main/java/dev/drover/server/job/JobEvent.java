@@ -137,6 +137,14 @@ public sealed interface JobEvent extends Event {
         }
     }
 
+    /** Its first host is silent, so what ran there may still run. */
+    record LeftBehind(Placement placement, Instant at) implements Bookkeeping {
+        @Override
+        public Job evolve(Job job) {
+            return job.with(job.crew().withLeftover(placement));
+        }
+    }
+
     record Placed(Placement placement, Instant at) implements Change {
         @Override
         public Job evolve(Job job) {

@@ -18,6 +18,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The rules for a job's slots on its hosts other than the first. It starts on all of them or on none, and to lose one ends it on all. */
 record Mates(Job job, Instant now) {
@@ -56,7 +57,8 @@ record Mates(Job job, Instant now) {
             return directed(mate, offer.directive());
         } else if (news instanceof WorkloadCommand.HostLost lost) {
             return halt(Halt.Kind.LOST, "one of its hosts, " + placement.host() + ", is lost")
-                    .and(ofLeftover(lost, placement));
+                    // Until every other host holds its slot, the program has not been started anywhere.
+                    .and(job.crew().isReady() ? ofLeftover(lost, placement) : clear(placement, null));
         }
         Report.JobReport report = (Report.JobReport) ((WorkloadCommand.Reported) news).report();
         Report.JobEnd end = report.end();
@@ -66,7 +68,7 @@ record Mates(Job job, Instant now) {
                     : Decision.record(new JobEvent.MateChanged(new Crew.Mate(placement, true, mate.directive()), now));
         }
         return halt(
-                        end.isLost() || end.hostFault() != null ? Halt.Kind.LOST : Halt.Kind.FAILED,
+                        end.isInterrupted() || end.hostFault() != null ? Halt.Kind.LOST : Halt.Kind.FAILED,
                         "on " + placement.host() + ": "
                                 + requireNonNullElse(end.failure(), "what held its slot was killed"))
                 .and(ofLeftover(news, placement));
@@ -88,9 +90,13 @@ record Mates(Job job, Instant now) {
     private Decision ofLeftover(WorkloadCommand news, Placement placement) {
         Report.JobEnd end =
                 news instanceof WorkloadCommand.Reported reported ? ((Report.JobReport) reported.report()).end() : null;
-        if (end == null && !(news instanceof WorkloadCommand.HostLost)) {
+        if (end == null && !(news instanceof WorkloadCommand.HostLost lost && (lost.off() || !job.mustOutwaitSilence()))) {
             return Decision.NOTHING;
         }
+        return clear(placement, end);
+    }
+
+    private Decision clear(Placement placement, Report.@Nullable JobEnd end) {
         return Decision.record(new JobEvent.MateCleared(placement, end == null ? null : end.usage(), now))
                 .and(placement.close(end == null || end.hostFault() == null ? null : new Launch(end.hostFault())));
     }

@@ -27,6 +27,11 @@ public record Outcome(
         return new Outcome(JobState.FAILED, why, end.exitCode(), end.signal(), end.usage(), end.at());
     }
 
+    /** It has no exit status, since that would only say how the job took its TERM. */
+    static Outcome interrupted(Report.JobEnd end, String why) {
+        return new Outcome(JobState.FAILED, why, null, null, end.usage(), end.at());
+    }
+
     /** A cancel that was acknowledged stands even if the job ended first; its true exit status is kept. */
     static Outcome of(Report.JobEnd end, boolean cancelled) {
         String fault = fault(end);

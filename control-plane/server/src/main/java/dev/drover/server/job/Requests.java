@@ -21,9 +21,7 @@ record Requests(Job job, Instant now) {
         } else if (command instanceof JobCommand.Release) {
             return job.state() == JobState.HELD ? Decision.record(new JobEvent.Released(now)) : Decision.NOTHING;
         } else if (command instanceof JobCommand.Alter alter) {
-            return alter.spec().equals(job.spec())
-                    ? Decision.NOTHING
-                    : beforeItStarts("altered", new JobEvent.Altered(alter.spec(), now));
+            return alter.of(job, altered -> beforeItStarts("altered", new JobEvent.Altered(altered, now)));
         } else if (command instanceof JobCommand.Requeue) {
             return requeue();
         }
@@ -58,8 +56,11 @@ record Requests(Job job, Instant now) {
     private Decision requeue() {
         if (job.state().isFinal()) {
             return alreadyEnded(job.id(), job.state());
-        } else if (job.current() == null || job.state() == JobState.STOPPING) {
+        } else if (job.current() == null || job.isHalted(Halt.Kind.REQUEUE)) {
             return Decision.NOTHING;
+        } else if (job.isBeingCancelled()) {
+            return Decision.refuse(
+                    Refusal.Code.WRONG_STATE, "Job " + job.id() + " is being cancelled.", "Submit it again.");
         }
         return job.spec().rerunnable()
                 ? Decision.record(new JobEvent.Halted(new Halt(Halt.Kind.REQUEUE, "requeued on request"), now))

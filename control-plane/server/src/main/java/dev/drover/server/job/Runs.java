@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.agent.Report;
-import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobState;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
@@ -80,32 +79,43 @@ record Runs(Job job, Instant now) {
                 .and(new Runs(job.evolve(placed), now).reported(reported, report));
     }
 
-    /** A job that got to its own end before a stop reached it is not run again. One that never ran always is. */
+    /** A cancel or a requeue that was acknowledged stands, however the job ended. A job that never ran is always run again. */
     private JobEvent ending(Report.JobEnd end, boolean ran) {
-        boolean rerunnable = job.spec().rerunnable();
         boolean cutShort = end.failure() == null && (end.stopped() || !ran);
         Halt halt = job.halt();
         if (job.isBeingCancelled()) {
             return new JobEvent.Ended(Outcome.of(end, true));
-        } else if (end.isLost() && rerunnable) {
-            return new JobEvent.Requeued(requireNonNull(end.failure()), end.usage(), end.at());
-        } else if (end.hostFault() != null && !ran && !end.isLost()) {
+        } else if (halt != null && halt.kind() == Halt.Kind.REQUEUE) {
+            return new JobEvent.Requeued(halt.why(), end.usage(), end.at());
+        } else if (end.isInterrupted()) {
+            // A host that has lost an attempt cannot say that it never ran.
+            return interrupted(requireNonNull(end.failure()), end, ran || end.isLost());
+        } else if (end.hostFault() != null && !ran) {
             return new JobEvent.LaunchFailed(end.hostFault(), end.at());
+        } else if (halt != null && halt.kind() == Halt.Kind.LOST) {
+            return ran ? interrupted(halt.why(), end, true) : new JobEvent.LaunchFailed(halt.why(), end.at());
         } else if (halt != null && cutShort) {
-            return halted(halt, end, ran);
+            return endedOrRetried(Outcome.failed(end, halt.why()), end);
         } else if (job.directive().evicts() && cutShort) {
             String why = job.directive().why();
-            return rerunnable || !ran
+            return job.spec().rerunnable() || !ran
                     ? new JobEvent.Requeued("preempted: " + why, end.usage(), end.at())
                     : new JobEvent.Ended(Outcome.failed(end, "preempted, and not rerunnable: " + why));
+        } else if (end.stopped() && end.failure() == null) {
+            return interrupted(Report.JobEnd.interruption("stopped by a request that the database has since lost"), end, ran);
         }
         return endedOrRetried(Outcome.of(end, false), end);
+    }
+
+    private JobEvent interrupted(String why, Report.JobEnd end, boolean ran) {
+        return job.spec().rerunnable() || !ran
+                ? new JobEvent.Requeued(why, end.usage(), end.at())
+                : endedOrRetried(Outcome.interrupted(end, why), end);
     }
 
     private JobEvent endedOrRetried(Outcome outcome, Report.JobEnd end) {
         int tried = job.past().retries();
         if (outcome.state() != JobState.FAILED
-                || end.isLost()
                 || tried >= requireNonNullElse(job.spec().retries(), 0)) {
             return new JobEvent.Ended(outcome);
         }
@@ -114,34 +124,20 @@ record Runs(Job job, Instant now) {
         return new JobEvent.Retrying(requireNonNull(outcome.reason()), end.usage(), now.plusSeconds(delay), end.at());
     }
 
-    private JobEvent halted(Halt halt, Report.JobEnd end, boolean ran) {
-        if (halt.kind() == Halt.Kind.LOST && !ran) {
-            return new JobEvent.LaunchFailed(halt.why(), end.at());
-        }
-        boolean again = halt.kind() == Halt.Kind.REQUEUE
-                || (halt.kind() == Halt.Kind.LOST && job.spec().rerunnable());
-        if (again) {
-            return new JobEvent.Requeued(halt.why(), end.usage(), end.at());
-        }
-        Outcome failed = Outcome.failed(end, halt.why());
-        return halt.kind() == Halt.Kind.FAILED ? endedOrRetried(failed, end) : new JobEvent.Ended(failed);
-    }
-
     /**
-     * A job that may still be running is given up only if it can safely run twice, which none with a lease can, or if it cannot go on
-     * without its other hosts. Its host kills it on its return.
+     * Silence is not death: a job that may still be running keeps its state, unless two copies were accepted. One on several
+     * hosts cannot go on, so it is given up, but does not run again until the silent host is known to be empty.
      */
     private Decision hostLost(WorkloadCommand.HostLost lost) {
         Placement current = job.current();
-        JobSpec spec = job.spec();
         if (current == null
-                || !current.grant().equals(lost.grant())
-                || !(lost.off()
-                        || spec.nodeCount() > 1
-                        || (spec.rerunnable() && spec.leaseUses().isEmpty()))) {
+                || !current.isConcernedBy(lost)
+                || !(lost.off() || job.spec().nodeCount() > 1 || job.spec().mayRunTwiceAtOnce())) {
             return Decision.NOTHING;
         }
-        return Decision.record(ending(Report.JobEnd.lost(now, lost.why()), true))
-                .andSend(lost.grant().giveBack());
+        Decision ended = Decision.record(ending(Report.JobEnd.lost(now, lost.why()), true));
+        return !lost.off() && ((Job) ended.applyTo(job)).mustOutwaitSilence()
+                ? ended.and(Decision.record(new JobEvent.LeftBehind(current, now)))
+                : ended.andSend(lost.grant().giveBack());
     }
 }

@@ -152,6 +152,8 @@ public final class Api {
             case LIST_QUEUES -> rules.listQueues(call);
             case SHOW_QUEUE -> rules.showQueue(call);
             case SET_QUEUE -> rules.setQueue(call);
+            case ALTER_QUEUE -> rules.alterQueue(call);
+            case ALTER_QUOTA -> rules.alterQuota(call);
             case DELETE_QUEUE -> rules.deleteQueue(call);
             case LIST_QUOTAS -> rules.listQuotas(call);
             case SHOW_QUOTA -> rules.showQuota(call);

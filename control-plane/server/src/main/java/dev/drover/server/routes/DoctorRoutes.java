@@ -9,6 +9,7 @@ import dev.drover.protocol.api.Page;
 import dev.drover.server.doctor.ClusterChecks;
 import dev.drover.server.doctor.HostChecks;
 import dev.drover.server.doctor.LeaseChecks;
+import dev.drover.server.doctor.SilentHostChecks;
 import dev.drover.server.entity.Command;
 import dev.drover.server.http.Call;
 import dev.drover.server.http.Parameter;
@@ -50,6 +51,11 @@ final class DoctorRoutes {
                             (view, own) -> new Page<>(
                                     Stream.concat(HostChecks.of(view).stream(), LeaseChecks.of(own).stream())
                                             .toList(),
+                                    null))
+                    .thenCombine(
+                            hosts.namedOrOnly(host),
+                            (page, state) -> new Page<>(
+                                    Stream.concat(page.items().stream(), SilentHostChecks.of(List.of(state)).stream()).toList(),
                                     null));
         }
         return Futures.all(Stream.of(
@@ -67,6 +73,7 @@ final class DoctorRoutes {
                                         .thenApply(views -> views.stream()
                                                 .flatMap(view -> HostChecks.of(view).stream())
                                                 .toList())),
+                        orFault("work", hosts.known().thenApply(SilentHostChecks::of)),
                         orFault("leases", members.of(null, null).thenApply(LeaseChecks::of))))
                 .thenApply(
                         parts -> new Page<>(parts.stream().flatMap(List::stream).toList(), null));

@@ -21,6 +21,7 @@ import dev.drover.protocol.api.WhyView;
 import dev.drover.server.cluster.Post;
 import dev.drover.server.cluster.SchedulerActor;
 import dev.drover.server.dispatch.Grant;
+import dev.drover.server.dispatch.Rules;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
@@ -84,33 +85,37 @@ final class JobRoutes {
                     .exception();
         }
         String owner = call.caller().name();
-        return reasons.requireRoomFor(Shape.ofJob(spec, owner))
-                .thenCompose(room -> admitted(asked, owner))
+        CompletableFuture<State> made = reasons.requireRoomFor(Shape.ofJob(spec, owner))
+                .thenCompose(room -> rules())
+                .thenApply(rules -> rules.admit(asked, owner))
                 .thenCombine(
                         LeaseRoutes.locate(spec.leaseUses(), post),
                         (job, leases) -> leases.isEmpty() ? job : job.holding(leases))
                 .thenCombine(
                         Futures.all(spec.awaited().stream().map(on -> found(call, on))),
                         (job, awaited) -> awaited.isEmpty() ? job : job.awaiting(awaited))
-                .thenCompose(whole -> workloads
-                        .newId(call, Ids.Series.JOB, spec)
-                        .thenCompose(id -> create(call, id, whole))
-                        .thenCombine(
-                                reasons.whyWaiting(null, Shape.ofJob(whole, owner), SchedulerActor.Depth.IF_HOPELESS),
-                                JobRoutes::view));
+                .thenCompose(whole -> workloads.newId(call, Ids.Series.JOB, spec).thenCompose(id -> create(call, id, whole)));
+        return workloads
+                .orFirstTry(call, Ids.Series.JOB, spec, made, id -> post.read(addressOf(id, spec)))
+                .thenCompose(job -> reasons.whyWaiting(
+                                null, Shape.ofJob(((Batched) job).spec(), owner), SchedulerActor.Depth.IF_HOPELESS)
+                        .thenApply(why -> view(job, why)));
+    }
+
+    private static Address addressOf(String id, JobSpec spec) {
+        return spec.array() == null ? jobAt(id) : Address.array(id);
     }
 
     private CompletableFuture<State> create(Call call, String id, JobSpec spec) {
         String owner = call.caller().name();
-        Address address = spec.array() == null ? jobAt(id) : Address.array(id);
-        return workloads
-                .freeingKeyIfRefused(call, TransferRoutes.claimInputs(parcels, owner, address, spec))
+        Address address = addressOf(id, spec);
+        return TransferRoutes.claimInputs(parcels, owner, address, spec)
                 .thenCompose(claimed ->
                         post.command(address, call.signed(new JobCommand.Submit(id, spec.numbered(id), owner))));
     }
 
-    private CompletableFuture<JobSpec> admitted(JobSpec spec, String owner) {
-        return post.read(Address.RULES).thenApply(book -> ((Rulebook) book).admit(spec, owner));
+    private CompletableFuture<Rules> rules() {
+        return post.read(Address.RULES).thenApply(book -> ((Rulebook) book).rules());
     }
 
     /** It must exist already, so dependencies can form no circle. */
@@ -127,10 +132,7 @@ final class JobRoutes {
 
     CompletableFuture<JobView> alter(Call call) {
         JobChange change = call.body(JobChange.class);
-        return ownId(call)
-                .thenCompose(this::read)
-                .thenCompose(state -> admitted(change.applyTo(((Batched) state).spec()), Privacy.owner(state)))
-                .thenCompose(spec -> act(call, new JobCommand.Alter(spec)));
+        return rules().thenCompose(rules -> act(call, new JobCommand.Alter(change, rules)));
     }
 
     CompletableFuture<State> find(Call call, String reference) {

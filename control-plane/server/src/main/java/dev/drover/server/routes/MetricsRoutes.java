@@ -7,6 +7,7 @@ import dev.drover.protocol.api.HostView;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.MembershipState;
 import dev.drover.server.cluster.SchedulerActor;
+import dev.drover.server.host.Host;
 import dev.drover.server.lockspace.HostLockspace;
 import dev.drover.server.lockspace.Sighting;
 import dev.drover.server.metrics.Gauges;
@@ -54,6 +55,7 @@ final class MetricsRoutes {
                         part("database", Lag.measure(database), MetricsRoutes::lag),
                         part("scheduler", scheduler.count(), MetricsRoutes::queues),
                         part("hosts", hosts.all(), MetricsRoutes::hosts),
+                        part("work", hosts.known(), MetricsRoutes::workInDoubt),
                         part("leases", memberships(), MetricsRoutes::leases)))
                 .thenApply(parts -> {
                     Gauges gauges = new Gauges();
@@ -130,6 +132,13 @@ final class MetricsRoutes {
                         host.name());
             }
         }
+    }
+
+    private static void workInDoubt(Gauges gauges, List<Host> all) {
+        gauges.set(
+                "work.in.doubt",
+                "Jobs and VMs that wait until their down host is back or is known to be off",
+                all.stream().mapToInt(host -> host.workInDoubt().size()).sum());
     }
 
     private record Renewal(HostLockspace member, @Nullable Sighting sighting) {}

@@ -1,6 +1,7 @@
 package dev.drover.server.routes;
 
 import dev.drover.protocol.Refusal;
+import dev.drover.protocol.api.MergePatch;
 import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.QueueSpec;
 import dev.drover.protocol.api.QueueView;
@@ -49,6 +50,12 @@ final class RuleRoutes {
                     .exception();
         }
         return putQueue(call, queue, false);
+    }
+
+    CompletableFuture<QueueView> alterQueue(Call call) {
+        String name = call.path("name");
+        return change(call.signed(new Rulebook.AlterQueue(name, MergePatch.read(call.json().toArray()))))
+                .thenCompose(rules -> census().thenApply(census -> view(rules.queue(name), census)));
     }
 
     private CompletableFuture<QueueView> putQueue(Call call, QueueSpec queue, boolean mustBeNew) {
@@ -110,6 +117,12 @@ final class RuleRoutes {
         String user = UserSpec.account(call.path("name"));
         return change(call.signed(
                         new Rulebook.PutQuota(user, call.body(QuotaSpec.class).checked())))
+                .thenApply(rules -> rules.quota(user));
+    }
+
+    CompletableFuture<QuotaSpec> alterQuota(Call call) {
+        String user = UserSpec.account(call.path("name"));
+        return change(call.signed(new Rulebook.AlterQuota(user, MergePatch.read(call.json().toArray()))))
                 .thenApply(rules -> rules.quota(user));
     }
 

@@ -101,16 +101,17 @@ final class VmRoutes {
     }
 
     private CompletableFuture<VmView> create(Call call, VmSpec spec) {
-        return workloads
+        CompletableFuture<State> made = workloads
                 .newId(call, Ids.Series.VM, spec)
-                .thenCompose(id -> workloads
-                        .freeingKeyIfRefused(call, blueprint(Long.parseLong(id), spec))
+                .thenCompose(id -> blueprint(Long.parseLong(id), spec)
                         .thenCompose(blueprint -> blueprint
                                 .map(vm -> command(
                                         id,
                                         call.signed(new VmCommand.Create(
                                                 id, vm, call.caller().name()))))
-                                .orElseGet(() -> read(id))))
+                                .orElseGet(() -> read(id))));
+        return workloads
+                .orFirstTry(call, Ids.Series.VM, spec, made, id -> post.read(Address.of(Workload.vm(id))))
                 .thenApply(Vm.class::cast)
                 .thenCompose(vm -> reasons.whyWaiting(null, vm.waitingShape(), SchedulerActor.Depth.IF_HOPELESS)
                         .thenApply(vm::view));

@@ -1,5 +1,6 @@
 package dev.drover.server.routes;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.fasterxml.jackson.databind.SerializationFeature;
@@ -13,6 +14,7 @@ import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.Role;
 import dev.drover.server.auth.Caller;
 import dev.drover.server.auth.Sha256;
+import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.State;
 import dev.drover.server.http.Call;
@@ -59,7 +61,7 @@ final class Workloads {
                             "The Idempotency-Key is blank or too long.", "Use 1 to " + LONGEST_KEY + " characters.")
                     .exception();
         }
-        return ids.forKey(series, call.caller().name(), key.get(), fingerprint(spec))
+        return ids.forKey(series, call.caller().name(), key.get(), fingerprint(call, spec))
                 .thenApply(id -> id.map(String::valueOf)
                         .orElseThrow(() -> new Refusal(
                                         Refusal.Code.IDEMPOTENCY_KEY_REUSED,
@@ -68,20 +70,33 @@ final class Workloads {
                                 .exception()));
     }
 
-    /** A refusal leaves the call's key unused, so that the corrected request may carry it. */
-    <T> CompletableFuture<T> freeingKeyIfRefused(Call call, CompletableFuture<T> step) {
-        return step.exceptionallyCompose(failure -> call.header("Idempotency-Key")
-                .filter(key -> failure instanceof RefusedException || failure.getCause() instanceof RefusedException)
-                .map(key -> ids.freeKey(call.caller().name(), key).thenCompose(freed -> step))
-                .orElse(step));
+    /**
+     * A create that an earlier try has made is not refused, whatever has changed since. Any other refusal that will stand
+     * leaves the key unused, so that the corrected request may carry it.
+     */
+    CompletableFuture<State> orFirstTry(
+            Call call, Ids.Series series, Object spec, CompletableFuture<State> made, Function<String, CompletableFuture<State>> read) {
+        String owner = call.caller().name();
+        return made.exceptionallyCompose(failure -> {
+            String key = call.header("Idempotency-Key").orElse(null);
+            if (key == null || !(requireNonNullElse(failure.getCause(), failure) instanceof RefusedException refused)) {
+                return made;
+            }
+            return ids.given(series, owner, key, fingerprint(call, spec))
+                    .thenCompose(id -> id.isEmpty()
+                            ? made
+                            : read.apply(id.get().toString()).thenCompose(first -> !(first instanceof Absent)
+                                    ? completedFuture(first)
+                                    : refused.refusal().isPassing() ? made : ids.freeKey(owner, key).thenCompose(freed -> made)));
+        });
     }
 
     /** The order of a spec's variables does not make it another request. */
-    private static String fingerprint(Object spec) {
+    private static String fingerprint(Call call, Object spec) {
         try {
             byte[] json = Json.MAPPER
                     .writer(SerializationFeature.ORDER_MAP_ENTRIES_BY_KEYS)
-                    .writeValueAsBytes(spec);
+                    .writeValueAsBytes(call.header("Idempotency-Fingerprint").map(Object.class::cast).orElse(spec));
             return HexFormat.of().formatHex(Sha256.digest().digest(json));
         } catch (IOException e) {
             throw new UncheckedIOException(e);

@@ -1,7 +1,9 @@
 package dev.drover.server.scheduler;
 
 import dev.drover.protocol.Refusal;
+import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.MergePatch;
 import dev.drover.protocol.api.QueueSpec;
 import dev.drover.protocol.api.QuotaSpec;
 import dev.drover.protocol.api.SettingsSpec;
@@ -34,6 +36,10 @@ public record Rulebook(Rules rules) implements State {
     public sealed interface Request extends Command {}
 
     public record PutQueue(QueueSpec queue, boolean mustBeNew) implements Request {}
+
+    public record AlterQueue(String name, MergePatch patch) implements Request {}
+
+    public record AlterQuota(String user, MergePatch patch) implements Request {}
 
     public record RemoveQueue(String name) implements Request {}
 
@@ -106,6 +112,12 @@ public record Rulebook(Rules rules) implements State {
                                     "The queue " + known.name() + " already exists.",
                                     "Change it with drover queue set.")
                             : bounded(new QueueSet(put.queue(), now));
+        } else if (command instanceof AlterQueue alter) {
+            return Decision.checked(() -> alter(alter, now));
+        } else if (command instanceof AlterQuota alter) {
+            QuotaSpec known = rules.quotas().getOrDefault(alter.user(), QuotaSpec.NONE);
+            return Decision.checked(() -> decide(
+                    new PutQuota(alter.user(), alter.patch().applyTo(known, QuotaSpec.class).checked()), now));
         } else if (command instanceof RemoveQueue remove) {
             return remove.name().equals(JobSpec.DEFAULT_QUEUE)
                     ? Decision.refuse(
@@ -124,6 +136,18 @@ public record Rulebook(Rules rules) implements State {
             return next.equals(rules.settings()) ? Decision.NOTHING : Decision.record(new Configured(next, now));
         }
         throw command.misdirected(this);
+    }
+
+    private Decision alter(AlterQueue alter, Instant now) {
+        QueueSpec known = rules.queues().get(alter.name());
+        if (known == null) {
+            return Decision.refuse(
+                    Refusal.Code.NOT_FOUND, "There is no queue '" + Checks.shortened(alter.name()) + "'.", "See drover queue list.");
+        }
+        QueueSpec altered = alter.patch().applyTo(known, QueueSpec.class).checked();
+        return altered.name().equals(known.name())
+                ? decide(new PutQueue(altered, false), now)
+                : Decision.refuse(Refusal.Code.INVALID_VALUE, "A queue cannot be renamed.", "Leave name out.");
     }
 
     private Decision bounded(Change change) {
@@ -148,18 +172,7 @@ public record Rulebook(Rules rules) implements State {
         return next;
     }
 
-    /** Gives the job its queue's defaults, or refuses it. */
-    public JobSpec admit(JobSpec spec, String owner) {
-        QueueSpec queue = rules.queues().get(spec.queueName());
-        if (queue == null) {
-            throw new Refusal(
-                            Refusal.Code.UNKNOWN_QUEUE,
-                            "There is no queue '" + spec.queueName() + "'.",
-                            "See drover queue list.")
-                    .exception();
-        }
-        return queue.admit(spec, owner);
-    }
+    
 
     @Override
     public Rulebook evolve(Event event) {

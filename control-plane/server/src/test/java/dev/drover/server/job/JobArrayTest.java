@@ -55,7 +55,7 @@ class JobArrayTest {
                 entry("hold", new JobCommand.Hold()),
                 entry("release", new JobCommand.Release()),
                 entry("cancel", CANCEL),
-                entry("alter", new JobCommand.Alter(Given.jobSpec(",\"cpus\":2,\"array\":" + one))),
+                entry("alter", Given.alter("{\"cpus\":2}")),
                 entry("requeue", new JobCommand.Requeue()),
                 entry("offer", offer(5)),
                 entry("cancelMember", new JobCommand.CancelMember(5)),

@@ -6,10 +6,12 @@ import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.persistence.catalog.Spent;
+import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Usage;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobState;
 import dev.drover.protocol.api.JobView;
 import dev.drover.server.Given;
@@ -49,6 +51,8 @@ class JobTest {
     private static final Command VACATE = Given.directive(GRANT, 3, Directive.Action.EVICT, 600);
     private static final Command CUT_SHORT =
             report("h", ATTEMPT, new Report.JobEnd(NOON, 0, null, null, null, true, null));
+    private static final Command INTERRUPTED = report(
+            "h", ATTEMPT, new Report.JobEnd(NOON, 0, null, Report.JobEnd.interruption("shut down"), null, false, null));
     private static final State QUEUED = after(new Absent(), SUBMIT);
     private static final Directive EVICT = Directive.NONE.next(Directive.Action.EVICT, 600, "because");
     private static final String RERUNNABLE = ",\"rerunnable\":true";
@@ -108,7 +112,7 @@ class JobTest {
                 entry("hold", new JobCommand.Hold()),
                 entry("release", new JobCommand.Release()),
                 entry("cancel", CANCEL),
-                entry("alter", new JobCommand.Alter(Given.jobSpec(",\"priority\":1"))),
+                entry("alter", Given.alter("{\"priority\":1}")),
                 entry("requeue", new JobCommand.Requeue()),
                 entry("offer", OFFER),
                 entry("staleOffer", Given.offer(Given.grant(Workload.job("1"), 0, 3))),
@@ -117,6 +121,7 @@ class JobTest {
                 entry("vacate", VACATE),
                 entry("kill", Given.directive(GRANT, 4, Directive.Action.EVICT, 0)),
                 entry("cutShort", CUT_SHORT),
+                entry("interrupted", INTERRUPTED),
                 entry("started", STARTED),
                 entry("exit0", report("h", ATTEMPT, exit(0))),
                 entry("exit1", report("h", ATTEMPT, exit(1))),
@@ -141,7 +146,7 @@ class JobTest {
                 release        .         queued    .         .         .         .         .         .         .      .
                 cancel         cancelled cancelled stopping  stopping  stopping  =         .         no        no     .
                 alter          =         =         no        no        no        no        no        no        no     no
-                requeue        .         .         no        no        no        .         .         no        no     no
+                requeue        .         .         no        no        no        no        no        no        no     no
                 offer          starting  .         .         .         .         .         .         .         .      .
                 staleOffer     .         .         .         .         .         .         .         .         .      .
                 suspend        starting  .         =         suspended .         .         .         .         .      .
@@ -151,7 +156,8 @@ class JobTest {
                 started        .         .         running   .         .         .         .         .         .      .
                 exit0          .         .         succeeded succeeded succeeded succeeded cancelled .         .      .
                 exit1          .         .         failed    failed    failed    failed    cancelled .         .      .
-                cutShort       .         .         succeeded succeeded succeeded failed    cancelled .         .      .
+                interrupted    .         .         failed    failed    failed    failed    cancelled .         .      .
+                cutShort       .         .         failed    failed    failed    failed    cancelled .         .      .
                 otherHost      .         .         .         .         .         .         .         .         .      .
                 otherAttempt   .         .         .         .         .         .         .         .         .      .
                 unknownRuns    running   running   running   .         .         .         .         .         .      .
@@ -296,15 +302,55 @@ class JobTest {
     }
 
     @Test
-    void aRequeueRunsItAgainUnlessItEndedFirstOrIsCancelled() {
+    void aRequeueRunsItAgainHoweverItEndsUnlessItIsCancelled() {
         State stopping =
                 after(submitted(RERUNNABLE), offer(RERUNNABLE, 1, Directive.NONE), STARTED, new JobCommand.Requeue());
         assertThat(Stream.of(
                                 after(stopping, CUT_SHORT),
                                 after(stopping, report("h", ATTEMPT, exit(0))),
+                                after(stopping, report("h", ATTEMPT, new Report.JobEnd(NOON, 0, null, "over walltime", null, false, null))),
                                 after(stopping, CANCEL, CUT_SHORT))
                         .map(job -> job.summary().status()))
-                .containsExactly("queued", "succeeded", "cancelled");
+                .containsExactly("queued", "queued", "queued", "cancelled");
+    }
+
+    private static State running(String fields) {
+        return after(submitted(fields), offer(fields, 1, Directive.NONE), STARTED);
+    }
+
+    @Test
+    void anInterruptionIsNoResult() {
+        assertThat(Stream.of(RERUNNABLE, ",\"retries\":1").map(fields -> after(running(fields), INTERRUPTED).summary().status()))
+                .containsExactly("queued", "queued");
+        assertThat(((Job) after(RUNNING, INTERRUPTED)).view(null, null))
+                .extracting(JobView::state, JobView::reason, JobView::exitCode)
+                .containsExactly(JobState.FAILED, "interrupted: shut down", null);
+    }
+
+    @Test
+    void onlyThoseWhoAskedForItGetASecondCopyOnSilence() {
+        String imported = RERUNNABLE + ",\"origin\":{\"system\":\"slurm\",\"dir\":\"/\"}";
+        List<State> jobs = Stream.of(
+                        RERUNNABLE,
+                        imported + ",\"rerunOnSilence\":true",
+                        imported,
+                        RERUNNABLE + ",\"rerunOnSilence\":false",
+                        ",\"retries\":1")
+                .map(JobTest::running)
+                .toList();
+        assertThat(jobs.stream().map(job -> after(job, new WorkloadCommand.HostLost(GRANT, false, "down")).summary().status()))
+                .containsExactly("queued", "queued", "running", "running", "running");
+        assertThat(jobs.stream().map(job -> after(job, new WorkloadCommand.HostLost(GRANT, true, "off")).summary().status()))
+                .containsOnly("queued");
+    }
+
+    @Test
+    void altersOfDifferentFieldsBothHold() {
+        assertThat(((Job) after(QUEUED, Given.alter("{\"priority\":3}"), Given.alter("{\"name\":\"n\"}"))).spec())
+                .extracting(JobSpec::priority, JobSpec::name)
+                .containsExactly(3, "n");
+        assertThat(QUEUED.decide(Given.alter("{\"queue\":\"none\"}"), NOON).refusal().code())
+                .isEqualTo(Refusal.Code.UNKNOWN_QUEUE);
     }
 
     @Test

@@ -18,6 +18,7 @@ import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.State;
 import java.util.List;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 
 class MatesTest {
@@ -70,7 +71,8 @@ class MatesTest {
 
     @Test
     void toLoseAnyHostEndsItOnAll() {
-        State withoutB = after(RUNNING, new WorkloadCommand.HostLost(grant("b"), false, "down"), report("a", STOPPED));
+        Command lost = new WorkloadCommand.HostLost(grant("b"), false, "down");
+        State withoutB = after(RUNNING, lost, report("a", STOPPED), lost);
         State withoutA = after(RUNNING, new WorkloadCommand.HostLost(grant("a"), false, "a is down"));
         assertThat(List.of(withoutB, withoutA))
                 .extracting(job -> job.summary().status() + ": " + job.summary().reason())
@@ -79,5 +81,28 @@ class MatesTest {
         assertThat(orders(withoutB))
                 .as("a lost host kills it on its return, and meanwhile counts toward no quota")
                 .containsExactly("Stop@c");
+    }
+
+    @Test
+    void itRunsAgainOnlyOnceEveryHostIsKnownToBeEmpty() {
+        JobSpec spec = Given.jobSpec(",\"nodes\":2,\"rerunnable\":true,\"rerunOnSilence\":false");
+        Function<String, Grant> on = host -> new Grant(host, 1, 1, grant(host).ticket(), Shape.ofJob(spec, "ann"));
+        State running = after(
+                new Absent(),
+                new JobCommand.Submit("1", spec, "ann"),
+                Given.offer(on.apply("b")),
+                Given.offer(on.apply("a")),
+                report("b", null),
+                report("a", null));
+        for (List<String> hosts : List.of(List.of("a", "b"), List.of("b", "a"))) {
+            Command silent = new WorkloadCommand.HostLost(on.apply(hosts.get(0)), false, "down");
+            Job waiting = (Job) after(running, silent, report(hosts.get(1), STOPPED), silent);
+            assertThat(waiting.isWaiting()).isFalse();
+            assertThat(waiting.summary().reason()).endsWith("known to be gone from " + hosts.get(0));
+            assertThat(List.of(
+                            after(waiting, report(hosts.get(0), STOPPED)),
+                            after(waiting, new WorkloadCommand.HostLost(on.apply(hosts.get(0)), true, "off"))))
+                    .allMatch(job -> ((Job) job).isWaiting());
+        }
     }
 }

@@ -226,14 +226,14 @@ class PassTest {
                         null,
                         null,
                         null,
-                        List.of("ann")),
+                        List.of("ann"), null),
                 true);
         Rulebook book = (Rulebook) Given.after(Rulebook.UNTOUCHED, add);
         Map<String, Command> commands = Map.of(
                 "add",
                 add,
                 "namesake",
-                new Rulebook.PutQueue(new QueueSpec("q", 1, false, null, null, null, null, null, null), true),
+                new Rulebook.PutQueue(new QueueSpec("q", 1, false, null, null, null, null, null, null, null), true),
                 "remove",
                 new Rulebook.RemoveQueue("q"),
                 "removeDefault",
@@ -253,11 +253,11 @@ class PassTest {
                 configure     =   =
                 """);
         JobSpec bare = RequestReader.read("{\"command\":[\"x\"],\"queue\":\"q\"}".getBytes(UTF_8), JobSpec.class);
-        assertThat(book.admit(bare, "ann"))
+        assertThat(book.rules().admit(bare, "ann"))
                 .extracting(JobSpec::cpus, JobSpec::walltimeSeconds)
                 .containsExactly(new Cpus(2000), 60L);
-        assertThatThrownBy(() -> book.admit(bare, "bob")).hasMessageContaining("not open to bob");
-        assertThatThrownBy(() -> book.admit(Given.jobSpec(",\"queue\":\"q\",\"walltimeSeconds\":61"), "ann"))
+        assertThatThrownBy(() -> book.rules().admit(bare, "bob")).hasMessageContaining("not open to bob");
+        assertThatThrownBy(() -> book.rules().admit(Given.jobSpec(",\"queue\":\"q\",\"walltimeSeconds\":61"), "ann"))
                 .hasMessageContaining("at most a walltime of 1m");
     }
 }
