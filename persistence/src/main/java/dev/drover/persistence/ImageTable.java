@@ -48,6 +48,10 @@ public final class ImageTable {
         return select("name > ? ORDER BY name LIMIT ?", name, limit);
     }
 
+    public List<Image> all() {
+        return select("true ORDER BY name");
+    }
+
     /** Keeps the image from being deleted for as long as the VM exists. */
     public Optional<Image> hold(String name, long vm) {
         Optional<Image> image = select("name = ? FOR KEY SHARE", name).stream().findFirst();
@@ -73,16 +77,42 @@ public final class ImageTable {
         disown(image.sha256());
     }
 
+    /** Keeps these bytes until the upload ends. They then go, unless some image has them. */
+    public int beginUpload(String upload, String sha256) {
+        disown(sha256);
+        return handle.execute(
+                "INSERT INTO image_upload VALUES (?, ?, now() + interval '15 min') ON CONFLICT DO NOTHING",
+                upload,
+                sha256);
+    }
+
+    public int endUpload(String upload) {
+        return handle.execute("DELETE FROM image_upload WHERE id = ? OR lapses_at < now()", upload);
+    }
+
+    /** Whether the cluster is meant to have several servers, however many are up. */
+    public boolean hasSeveralServers() {
+        return handle.select("SELECT several_servers FROM cluster")
+                .mapTo(boolean.class)
+                .one();
+    }
+
+    public int setSeveralServers(boolean several) {
+        return handle.execute("UPDATE cluster SET several_servers = ? WHERE several_servers <> ?", several, several);
+    }
+
     /** Says that these bytes may go, unless some image has them. */
-    public int disown(String sha256) {
-        return handle.execute("INSERT INTO deleted_image VALUES (?) ON CONFLICT DO NOTHING", sha256);
+    private void disown(String sha256) {
+        handle.execute("INSERT INTO deleted_image VALUES (?) ON CONFLICT DO NOTHING", sha256);
     }
 
     /** Bytes that are merely unknown are not among them: the database may have come from a backup. */
     public List<String> disowned(Collection<String> checksums) {
         Object asked = checksums.toArray(String[]::new);
         return handle.select(
-                        "SELECT sha256 FROM deleted_image WHERE sha256 = ANY(?) EXCEPT SELECT sha256 FROM image", asked)
+                        "SELECT sha256 FROM deleted_image WHERE sha256 = ANY(?) EXCEPT SELECT sha256 FROM image"
+                                + " EXCEPT SELECT sha256 FROM image_upload WHERE lapses_at >= now()",
+                        asked)
                 .mapTo(String.class)
                 .list();
     }

@@ -93,6 +93,12 @@ public final class Main implements Callable<Integer> {
     private boolean restored;
 
     @Option(
+            names = "--only-server",
+            description =
+                    "The cluster's other servers are gone for good: take images with no second copy. Give it once.")
+    private boolean onlyServer;
+
+    @Option(
             names = {"-h", "--help"},
             usageHelp = true,
             description = "Show this help.")
@@ -146,6 +152,9 @@ public final class Main implements Callable<Integer> {
         Set<Settings.Repair> repairs = EnumSet.noneOf(Settings.Repair.class);
         if (rebuildCatalog) {
             repairs.add(Settings.Repair.REBUILD_CATALOG);
+        }
+        if (onlyServer) {
+            repairs.add(Settings.Repair.ONLY_SERVER);
         }
         if (restored) {
             repairs.add(Settings.Repair.RESTORE);

@@ -109,11 +109,16 @@ final class Server implements Presence.Watcher {
     private void repair(Set<Settings.Repair> repairs, Database database, Roster roster) {
         if (!repairs.isEmpty() && roster.hasOthers()) {
             throw new CannotStartException(
-                    "--restored and --rebuild-catalog need the database to themselves.",
+                    "--restored, --rebuild-catalog and --only-server need the database to themselves.",
                     "Stop the other servers first.");
         }
         if (repairs.contains(Settings.Repair.RESTORE)) {
             ClusterRecord.beginRestore(database);
+        }
+        if (repairs.contains(Settings.Repair.ONLY_SERVER)) {
+            new Inventory(database)
+                    .transact(tables -> tables.images().setSeveralServers(false))
+                    .join();
         }
         if (repairs.contains(Settings.Repair.REBUILD_CATALOG)) {
             LOG.info("Rebuilt the catalog from {} events", keeper.rebuild());

@@ -24,6 +24,7 @@ record Settings(
     /** What to do to the database before serving, which no other server may be using. */
     enum Repair {
         REBUILD_CATALOG,
+        ONLY_SERVER,
         RESTORE
     }
 

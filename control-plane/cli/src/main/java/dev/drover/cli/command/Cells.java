@@ -34,6 +34,19 @@ final class Cells {
         return object.has(field) ? Durations.format(Duration.ofMillis(Math.round(object.real(field) * 1000))) : null;
     }
 
+    /** One of the object's words of state, marked if it may be out of date. */
+    static String marked(Document object, String field) {
+        return object.text(field) + (object.has("staleReason") ? ",stale" : "");
+    }
+
+    /** The detail of a row, led by why it may be out of date. */
+    static @Nullable String detail(Document object, @Nullable String rest) {
+        String stale = object.find("staleReason");
+        return stale == null || (rest != null && rest.contains(stale))
+                ? rest
+                : rest == null ? stale : stale + "; " + rest;
+    }
+
     static @Nullable String age(Document object, String field) {
         return since(object.time(field), Instant.now());
     }

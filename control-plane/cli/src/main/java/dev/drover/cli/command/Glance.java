@@ -89,7 +89,7 @@ record Glance(Document scheduler, List<Document> hosts, List<Document> slots) {
                 .forEach(slot -> table.row(
                         slot.text("id"),
                         slot.text("workload"),
-                        slot.text("activity"),
+                        Cells.marked(slot, "activity"),
                         slot.object("resources").text("cpus"),
                         Cells.load(slot, "load"),
                         Cells.size(slot, "memoryBytes"),

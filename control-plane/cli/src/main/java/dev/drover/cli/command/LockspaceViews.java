@@ -14,7 +14,7 @@ final class LockspaceViews {
     private LockspaceViews() {}
 
     static Table lockspaces(List<Document> lockspaces) {
-        Table table = new Table().row("NAME", "JOINED", "FAILED", "LEASES", "IO-TIMEOUT", "TAKEOVER", "AREA");
+        Table table = new Table().row("NAME", "JOINED", "FAILED", "LEASES", "IO-TIMEOUT", "TAKEOVER", "AREA", "DETAIL");
         for (Document lockspace : lockspaces) {
             table.row(
                     lockspace.text("name"),
@@ -23,7 +23,8 @@ final class LockspaceViews {
                     lockspace.text("leases"),
                     lockspace.text("ioTimeoutSeconds") + "s",
                     lockspace.is("softwareFence") ? "software" : "watchdog",
-                    area(lockspace));
+                    area(lockspace),
+                    staleMembers(lockspace));
         }
         return table;
     }
@@ -57,6 +58,7 @@ final class LockspaceViews {
                                         : "from a dead host that had a watchdog, or is declared off")
                         .field("Leases", lockspace.text("leases"))
                         .field("Scanned", lockspace.find("observedAt"))
+                        .field("Stale", lockspace.find("staleReason"))
                 + (members.isEmpty() ? "" : "\n" + members(members))
                 + (lockspace.has("observedAt") ? "\n" + disk : "");
     }
@@ -69,12 +71,12 @@ final class LockspaceViews {
                     member.text("lockspace"),
                     member.text("host"),
                     member.text("hostId"),
-                    member.text("state"),
+                    Cells.marked(member, "state"),
                     member.text("generation"),
                     member.is("watchdog") ? "yes" : "no",
                     member.has("ioMillis") ? String.format(Locale.ROOT, "%.1fms", member.real("ioMillis")) : null,
                     Integer.toString(member.list("holdings", Document.class).size()),
-                    member.find("reason"));
+                    Cells.detail(member, member.find("reason")));
         }
         return table;
     }
@@ -95,9 +97,20 @@ final class LockspaceViews {
     private static @Nullable String holders(Document lease) {
         return lease.list("holders", Document.class).stream()
                 .map(holder -> holder.text("workload") + " on " + holder.text("host")
-                        + (holder.is("shared") ? " (shared)" : " (version " + holder.text("version") + ")"))
+                        + (holder.is("shared") ? " (shared)" : " (version " + holder.text("version") + ")")
+                        + (holder.has("staleReason") ? " (" + holder.text("staleReason") + ")" : ""))
                 .reduce((some, next) -> some + ", " + next)
                 .orElse(null);
+    }
+
+    private static @Nullable String staleMembers(Document lockspace) {
+        List<String> reasons = lockspace.list("members", Document.class).stream()
+                .filter(member -> member.has("staleReason"))
+                .map(member -> member.text("staleReason"))
+                .toList();
+        return reasons.size() > 1
+                ? reasons.size() + " members are not answering, so this may be out of date"
+                : reasons.isEmpty() ? lockspace.find("staleReason") : reasons.get(0);
     }
 
     private static String count(Document lockspace, String state) {

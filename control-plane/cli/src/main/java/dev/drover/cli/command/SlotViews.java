@@ -34,7 +34,7 @@ final class SlotViews {
             Document resources = slot.object("resources");
             table.row(
                     slot.text("id"),
-                    slot.text("state"),
+                    Cells.marked(slot, "state"),
                     slot.text("activity"),
                     slot.find("workload"),
                     resources.find("cpus"),
@@ -43,7 +43,8 @@ final class SlotViews {
                     Cells.load(slot, "loadOneMinute"),
                     Cells.seconds(slot, "cpuSeconds"),
                     Cells.size(slot, "maxMemoryBytes"),
-                    slot.has("unkillable") ? "cannot kill " + unkillable(slot) : slot.find("reason"));
+                    Cells.detail(
+                            slot, slot.has("unkillable") ? "cannot kill " + unkillable(slot) : slot.find("reason")));
         }
         return table;
     }
@@ -53,10 +54,10 @@ final class SlotViews {
         double cpus = slot.object("resources").real("cpus");
         Table table = new Table()
                 .field("Id", slot.text("id"))
-                .field("State", slot.text("state"))
+                .field("State", Cells.marked(slot, "state"))
                 .field("Activity", slot.text("activity"))
                 .field("Since", slot.find("since"))
-                .field("Reason", slot.find("reason"))
+                .field("Reason", Cells.detail(slot, slot.find("reason")))
                 .field(
                         "Unkillable",
                         slot.has("unkillable") ? unkillable(slot) + ". The slot is held until it ends." : null)

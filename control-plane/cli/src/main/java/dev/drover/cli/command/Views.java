@@ -31,7 +31,7 @@ final class Views {
             table.row(
                     job.text("id"),
                     Text.shortened(name, NAME_WIDTH),
-                    job.text("state"),
+                    Cells.marked(job, "state"),
                     job.find("host"),
                     spec.find("cpus"),
                     Cells.size(spec, "memoryBytes"),
@@ -98,7 +98,7 @@ final class Views {
     }
 
     static Table images(List<Document> images) {
-        Table table = new Table().row("NAME", "FORMAT", "SIZE", "DISK", "OWNER", "AGE");
+        Table table = new Table().row("NAME", "FORMAT", "SIZE", "DISK", "OWNER", "AGE", "COPIES", "DETAIL");
         for (Document image : images) {
             table.row(
                     image.text("name"),
@@ -106,7 +106,9 @@ final class Views {
                     Cells.size(image, "sizeBytes"),
                     Cells.size(image, "virtualSizeBytes"),
                     image.text("owner"),
-                    Cells.age(image, "addedAt"));
+                    Cells.age(image, "addedAt"),
+                    image.find("copies"),
+                    image.find("reason"));
         }
         return table;
     }
@@ -149,6 +151,10 @@ final class Views {
 
     /** What there is to say beyond the state. */
     static @Nullable String detail(Document workload) {
+        return Cells.detail(workload, ownDetail(workload));
+    }
+
+    private static @Nullable String ownDetail(Document workload) {
         if (!workload.has("counts")) {
             return workload.has("reason") || !VmViews.isBusy(workload)
                     ? workload.find("reason")
@@ -162,8 +168,8 @@ final class Views {
         return new Table()
                 .field("Id", workload.text("id"))
                 .field("Name", workload.object("spec").find("name"))
-                .field("State", workload.text("state"))
-                .field("Reason", workload.find("reason"))
+                .field("State", Cells.marked(workload, "state"))
+                .field("Reason", Cells.detail(workload, workload.find("reason")))
                 .field("Owner", workload.find("owner"))
                 .field("Host", workload.find("host"))
                 .field("Slot", workload.find("slot"))

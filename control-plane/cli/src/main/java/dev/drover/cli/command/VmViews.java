@@ -31,7 +31,7 @@ final class VmViews {
             table.row(
                     vm.text("id"),
                     spec.has("name") ? Text.shortened(spec.text("name"), Views.NAME_WIDTH) : null,
-                    vm.text("state"),
+                    Cells.marked(vm, "state"),
                     vm.find("host"),
                     spec.find("cpus"),
                     Cells.size(spec, "memoryBytes"),

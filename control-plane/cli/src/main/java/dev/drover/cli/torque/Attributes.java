@@ -132,6 +132,9 @@ final class Attributes {
 
     private static @Nullable String comment(Document job) {
         List<String> said = new ArrayList<>(job.has("reason") ? List.of(job.text("reason")) : List.of());
+        if (job.has("staleReason") && !job.text("reason").contains(job.text("staleReason"))) {
+            said.add(job.text("staleReason"));
+        }
         said.addAll(job.object("spec").object("origin").list("warnings", String.class));
         return said.isEmpty() ? null : String.join("; ", said);
     }

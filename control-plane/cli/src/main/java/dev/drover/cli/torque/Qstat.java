@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -47,8 +48,20 @@ final class Qstat {
                             .collect(Collectors.joining()));
         } else if (!shown.isEmpty()) {
             call.terminal().print(wide ? Layouts.wide(shown, given.has('n'), given.has('1')) : Layouts.jobs(shown));
+            noteStale(call, shown);
         }
         return status;
+    }
+
+    /** Tools parse the tables, which have no column for this, so it goes to stderr. */
+    private static void noteStale(Invocation call, List<TorqueJob> jobs) {
+        jobs.stream()
+                .filter(job -> job.job().has("staleReason"))
+                .collect(Collectors.groupingBy(
+                        job -> job.job().text("staleReason"),
+                        TreeMap::new,
+                        Collectors.mapping(TorqueJob::id, Collectors.joining(", "))))
+                .forEach((why, ids) -> call.terminal().note("qstat: " + ids + ": " + why));
     }
 
     /** From {@code queue}, {@code queue@server} or {@code @server}. */

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param exitCode as a shell gives it: 128 plus the signal for a job that was killed, 127 for a missing program
  * @param counts for an array, how many members are in each state
  * @param hosts for a job on several, all of them; {@code host} is the first, which runs its program
+ * @param staleReason given only while its state may be out of date, because a host of its own or of a member is not answering
  */
 public record JobView(
         String id,
@@ -29,9 +30,18 @@ public record JobView(
         @Nullable Instant startedAt,
         @Nullable Instant finishedAt,
         @Nullable Map<JobState, Integer> counts,
-        @Nullable List<String> hosts) {
+        @Nullable List<String> hosts,
+        @Nullable String staleReason) {
     /** As it is shown to someone who may not see all of it. */
     public JobView with(JobSpec shownSpec, @Nullable String shownReason) {
+        return with(shownSpec, shownReason, staleReason);
+    }
+
+    public JobView withStaleReason(@Nullable String why) {
+        return with(spec, reason, why);
+    }
+
+    private JobView with(JobSpec shownSpec, @Nullable String shownReason, @Nullable String whyStale) {
         return new JobView(
                 id,
                 shownSpec,
@@ -48,6 +58,7 @@ public record JobView(
                 startedAt,
                 finishedAt,
                 counts,
-                hosts);
+                hosts,
+                whyStale);
     }
 }

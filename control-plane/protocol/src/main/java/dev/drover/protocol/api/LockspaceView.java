@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  * A lockspace, with every host that has ever been asked to join it.
  *
  * @param disk each host id's state by the latest scan of any member, made at {@code observedAt}. Hosts that run sanlock are among them
+ * @param staleReason given only while that scan may be out of date. No host is then said to be {@code live} or to {@code fail}
  */
 public record LockspaceView(
         String name,
@@ -20,4 +21,5 @@ public record LockspaceView(
         int leases,
         List<MemberView> members,
         List<DiskHost> disk,
-        @Nullable Instant observedAt) {}
+        @Nullable Instant observedAt,
+        @Nullable String staleReason) {}

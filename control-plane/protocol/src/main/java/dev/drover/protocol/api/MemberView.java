@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param watchdog a watchdog device stands behind its fence
  * @param ioMillis what its last renewal took, as of {@code observedAt}; like {@code renewalAgeMillis}, it is absent until the host has said
+ * @param renewalAgeMillis from the last renewal that the host has told of until now
+ * @param staleReason given only while its state and its holdings may be out of date
  */
 public record MemberView(
         String lockspace,
@@ -21,4 +23,5 @@ public record MemberView(
         List<Holding> holdings,
         @Nullable Double ioMillis,
         @Nullable Long renewalAgeMillis,
-        @Nullable Instant observedAt) {}
+        @Nullable Instant observedAt,
+        @Nullable String staleReason) {}

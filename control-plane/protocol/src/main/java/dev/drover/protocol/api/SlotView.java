@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param reason the expression and the values behind its last transition
  * @param resources what its claim holds; for the host's lowest free slot, all that the host has left
  * @param processes given only for one slot, not in a list; as are {@code samples}, which are oldest first
+ * @param staleReason given only while its state and its load may be out of date
  */
 public record SlotView(
         String id,
@@ -32,7 +33,8 @@ public record SlotView(
         @Nullable CountedProcess unkillable,
         @Nullable List<CountedProcess> processes,
         @Nullable List<Sample> samples,
-        @Nullable Instant observedAt) {
+        @Nullable Instant observedAt,
+        @Nullable String staleReason) {
 
     public record Sample(Instant at, double load, long memoryBytes) {}
 }

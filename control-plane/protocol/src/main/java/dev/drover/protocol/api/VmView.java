@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  * A virtual machine. A stopped one keeps the {@code host} that it last ran on.
  *
  * @param operation its latest
+ * @param staleReason given only while its state may be out of date
  */
 public record VmView(
         String id,
@@ -22,4 +23,12 @@ public record VmView(
         List<SnapshotView> snapshots,
         @Nullable OperationView operation,
         Instant createdAt,
-        @Nullable Instant startedAt) {}
+        @Nullable Instant startedAt,
+        @Nullable String staleReason) {
+
+    public VmView withStaleReason(@Nullable String why) {
+        return new VmView(
+                id, spec, owner, state, reason, attempt, host, slot, nics, snapshots, operation, createdAt, startedAt,
+                why);
+    }
+}

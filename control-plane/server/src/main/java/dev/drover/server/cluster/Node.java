@@ -46,6 +46,7 @@ public final class Node {
     private final ActorSystem<ClusterEvent.MemberEvent> system;
     private final Cluster cluster;
     private final Post post;
+    private final Waker waker;
     private final ActorRef<Message> scheduler;
     private final CompletableFuture<Void> up = new CompletableFuture<>();
     private final CompletableFuture<Void> scheduling = new CompletableFuture<>();
@@ -62,6 +63,7 @@ public final class Node {
             Meters meters,
             Waker waker, Fencer fencer) {
         this.roster = roster;
+        this.waker = waker;
         Config config =
                 ConfigFactory.load(ConfigFactory.parseMap(Map.of("hostname", place.address(), "port", place.port()))
                         .atPath("pekko.remote.artery.canonical")
@@ -178,5 +180,9 @@ public final class Node {
 
     public Post post() {
         return post;
+    }
+
+    public Waker waker() {
+        return waker;
     }
 }

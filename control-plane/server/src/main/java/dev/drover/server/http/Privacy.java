@@ -59,7 +59,8 @@ public final class Privacy {
                     vm.snapshots(),
                     null,
                     vm.createdAt(),
-                    vm.startedAt());
+                    vm.startedAt(),
+                    vm.staleReason());
         }
         return result;
     }
@@ -102,7 +103,8 @@ public final class Privacy {
                         ? null
                         : slot.processes().stream().map(Privacy::hidden).toList(),
                 slot.samples(),
-                slot.observedAt());
+                slot.observedAt(),
+                slot.staleReason());
     }
 
     private static CountedProcess hidden(CountedProcess process) {

@@ -1,113 +1,162 @@
 package dev.drover.server.image;
 
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.drover.persistence.ImageTable;
 import dev.drover.persistence.Inventory;
 import dev.drover.protocol.Refusal;
-import dev.drover.protocol.RefusedException;
-import dev.drover.protocol.Sizes;
-import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.ImageView;
 import dev.drover.protocol.api.VmSpec;
-import dev.drover.server.auth.Sha256;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.security.MessageDigest;
-import java.time.Duration;
 import java.time.Instant;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
-import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.Executor;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
+import java.util.stream.Collectors;
 import org.apache.pekko.actor.typed.ActorSystem;
-import org.apache.pekko.stream.javadsl.FileIO;
 import org.apache.pekko.stream.javadsl.Source;
 import org.apache.pekko.util.ByteString;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** The images: a row each in the database, and their bytes in a directory, named by checksum. */
+/** The images: a row each in the database, and their bytes on every server. */
 public final class ImageStore {
-    private static final Logger LOG = LoggerFactory.getLogger(ImageStore.class);
-    private static final Pattern CHECKSUM = Pattern.compile("[0-9a-f]{64}");
-
-    /** No upload takes the last of the disk, which a private database shares. */
-    private static final long RESERVE_BYTES = 256 << 20;
-
-    private static final Duration BETWEEN_SWEEPS = Duration.ofMinutes(10);
-
-    private final Path directory;
     private final Inventory inventory;
     private final ActorSystem<?> system;
+    private final ImageFiles files;
+    private final ImagePeers peers;
 
-    /** One change at a time, so that a sweep cannot take a file whose row is about to be written. */
-    private final Executor changes = new ThreadPoolExecutor(
-            0, 1, 10, TimeUnit.SECONDS, new ArrayBlockingQueue<>(1000), task -> new Thread(task, "images"));
+    /**
+     * Images, each with its copies.
+     *
+     * @param servers how many answered
+     * @param several the cluster is meant to have several, however many are up
+     */
+    public record Census(List<ImageView> images, int servers, boolean several) {}
 
-    /** Clears away what an upload or a delete left when the last server died. */
     public ImageStore(Path directory, Inventory inventory, ActorSystem<?> system) throws IOException {
-        this.directory = Files.createDirectories(directory);
         this.inventory = inventory;
         this.system = system;
-        names().stream()
-                .filter(name -> name.startsWith("upload-"))
-                .map(directory::resolve)
-                .forEach(ImageStore::discard);
-        // An image may be deleted through any server, and this one may have been down just then.
-        system.scheduler()
-                .scheduleWithFixedDelay(
-                        Duration.ZERO, BETWEEN_SWEEPS, () -> changes.execute(this::sweep), system.executionContext());
+        files = new ImageFiles(directory, inventory);
+        peers = new ImagePeers(files, system);
+        new ImageRepair(files, peers, inventory, system).start();
     }
 
-    /** An upload that breaks off, is refused or does not have the expected checksum leaves nothing. */
+    /**
+     * The bytes go to the other servers as they arrive, so that a large image leaves no long silence before the answer. An
+     * upload that breaks off or is refused leaves nothing.
+     */
     public CompletableFuture<ImageView> add(
             String name, String owner, @Nullable String expected, Source<ByteString, ?> content) {
-        Path upload = directory.resolve("upload-" + UUID.randomUUID());
-        MessageDigest digest = Sha256.digest();
-        AtomicLong unchecked = new AtomicLong(RESERVE_BYTES);
-        return content.map(bytes -> {
-                    digest.update(bytes.asByteBuffer());
-                    if (unchecked.addAndGet(bytes.size()) > RESERVE_BYTES / 16) {
-                        unchecked.set(0);
-                        requireRoom();
-                    }
-                    return bytes;
+        String upload = UUID.randomUUID().toString();
+        return peers.survey(Map.of())
+                .thenCompose(servers -> {
+                    List<String> others = servers.stream()
+                            .map(ImagePeers.Holdings::server)
+                            .filter(server -> !server.equals(peers.self()))
+                            .toList();
+                    var storing = content.runWith(
+                            peers.alsoTo(others, upload, expected, files.sink(upload, expected)), system);
+                    return storing.first()
+                            .thenCompose(stored -> storing.second()
+                                    .await(stored.sizeBytes())
+                                    .thenCompose(copies -> inventory.transact(tables -> {
+                                        tables.images().endUpload(upload);
+                                        return register(tables, name, owner, stored, copies);
+                                    })));
                 })
-                .runWith(FileIO.toPath(upload), system)
-                .toCompletableFuture()
-                .handleAsync(
-                        (written, failure) -> {
-                            try {
-                                if (failure != null) {
-                                    throw brokenOff(failure);
-                                }
-                                return register(
-                                        name,
-                                        owner,
-                                        upload,
-                                        verified(HexFormat.of().formatHex(digest.digest()), expected));
-                            } catch (IOException e) {
-                                throw brokenOff(e);
-                            } finally {
-                                discard(upload);
-                            }
-                        },
-                        changes);
+                .exceptionallyCompose(failure -> inventory
+                        .transact(tables -> tables.images().endUpload(upload))
+                        .thenCompose(ended -> sweepEverywhere())
+                        .handle((swept, ignored) -> failure)
+                        .thenCompose(CompletableFuture::failedFuture));
+    }
+
+    /** An image that exists is mended by its own bytes, even on one server. */
+    private static ImageView register(
+            Inventory.Tables tables,
+            String name,
+            String owner,
+            ImageFiles.Stored stored,
+            List<ImagePeers.Outcome> others) {
+        int copies = 1
+                + (int) others.stream()
+                        .filter(other -> stored.sha256().equals(other.sha256()))
+                        .count();
+        ImageHeader header = stored.header();
+        if (tables.images()
+                .add(new ImageTable.Image(
+                        name,
+                        header.format(),
+                        stored.sizeBytes(),
+                        header.virtualSizeBytes(),
+                        stored.sha256(),
+                        owner,
+                        Instant.now()))) {
+            if (copies == 1 && (!others.isEmpty() || tables.images().hasSeveralServers())) {
+                throw onlyCopy(others).exception();
+            }
+            tables.note(owner, "add-image", name);
+        }
+        return tables.images()
+                .named(name)
+                .filter(row -> row.sha256().equals(stored.sha256()))
+                .map(row -> view(row).withCopies(copies))
+                .orElseThrow(() -> nameTaken(name).exception());
+    }
+
+    private static Refusal onlyCopy(List<ImagePeers.Outcome> others) {
+        return others.isEmpty()
+                ? new Refusal(
+                        Refusal.Code.UNAVAILABLE,
+                        "No other server is up to keep a second copy, so the image was not added.",
+                        "Start another. If the others are gone for good, start this one once with --only-server.")
+                : new Refusal(
+                        Refusal.Code.UNAVAILABLE,
+                        "No other server could keep a second copy, so the image was not added. "
+                                + requireNonNullElse(others.get(0).fault(), "Its copy was damaged."),
+                        "Read the other servers' logs, and send it again.");
+    }
+
+    private CompletableFuture<Void> sweepEverywhere() {
+        peers.announceChange();
+        return files.sweep();
+    }
+
+    /** Asks the servers how many of them have each of these. */
+    public CompletableFuture<List<ImageView>> withCopies(List<ImageView> images) {
+        return images.isEmpty()
+                ? completedFuture(images)
+                : survey(images).thenApply(servers -> counted(images, servers));
+    }
+
+    public CompletableFuture<Census> census() {
+        return inventory
+                .transact(tables -> Map.entry(
+                        tables.images().all().stream().map(ImageStore::view).toList(),
+                        tables.images().hasSeveralServers()))
+                .thenCompose(known -> survey(known.getKey())
+                        .thenApply(servers -> new Census(
+                                counted(known.getKey(), servers),
+                                servers.size(),
+                                known.getValue() || servers.size() > 1)));
+    }
+
+    private CompletableFuture<List<ImagePeers.Holdings>> survey(List<ImageView> images) {
+        return peers.survey(images.stream()
+                .collect(Collectors.toMap(ImageView::sha256, ImageView::sizeBytes, (size, same) -> size)));
+    }
+
+    private static List<ImageView> counted(List<ImageView> images, List<ImagePeers.Holdings> servers) {
+        return images.stream()
+                .map(image -> image.withCopies((int) servers.stream()
+                        .filter(server -> server.checksums().contains(image.sha256()))
+                        .count()))
+                .toList();
     }
 
     public CompletableFuture<Optional<ImageView>> named(String name) {
@@ -165,7 +214,7 @@ public final class ImageStore {
                     });
                     return same;
                 })
-                .thenRunAsync(this::sweep, changes);
+                .thenCompose(deleted -> sweepEverywhere());
     }
 
     public static Refusal nameTaken(String name) {
@@ -175,104 +224,8 @@ public final class ImageStore {
                 "Delete it first, or choose another name.");
     }
 
-    private void requireRoom() throws IOException {
-        if (directory.toFile().getUsableSpace() < RESERVE_BYTES) {
-            throw new IOException("less than " + Sizes.format(RESERVE_BYTES) + " would be left");
-        }
-    }
-
-    private static String verified(String sha256, @Nullable String expected) {
-        if (expected != null && !expected.equalsIgnoreCase(sha256)) {
-            throw Refusal.invalid(
-                            "What arrived has the SHA-256 " + sha256 + ", not " + Checks.shortened(expected) + ".",
-                            "Check the file, and send it again.")
-                    .exception();
-        }
-        return sha256;
-    }
-
     public Optional<Path> file(String sha256) {
-        return CHECKSUM.matcher(sha256).matches()
-                ? Optional.of(directory.resolve(sha256)).filter(Files::exists)
-                : Optional.empty();
-    }
-
-    private ImageView register(String name, String owner, Path upload, String sha256) throws IOException {
-        long size = Files.size(upload);
-        ImageHeader header;
-        try (InputStream in = Files.newInputStream(upload)) {
-            header = ImageHeader.read(in.readNBytes(ImageHeader.BYTES), size);
-        }
-        sync(upload);
-        // So that the file is swept away if its row is never written.
-        inventory.transact(tables -> tables.images().disown(sha256)).join();
-        Files.move(upload, directory.resolve(sha256), StandardCopyOption.ATOMIC_MOVE);
-        sync(directory);
-        ImageTable.Image image = new ImageTable.Image(
-                name, header.format(), size, header.virtualSizeBytes(), sha256, owner, Instant.now());
-        Optional<ImageView> same = inventory
-                .transact(tables -> {
-                    if (tables.images().add(image)) {
-                        tables.note(owner, "add-image", name);
-                    }
-                    return tables.images()
-                            .named(name)
-                            .filter(row -> row.sha256().equals(sha256))
-                            .map(ImageStore::view);
-                })
-                .join();
-        if (same.isEmpty()) {
-            sweep();
-        }
-        return same.orElseThrow(() -> nameTaken(name).exception());
-    }
-
-    private void sweep() {
-        try {
-            List<String> here = names();
-            if (!here.isEmpty()) {
-                inventory
-                        .transact(tables -> tables.images().disowned(here))
-                        .join()
-                        .forEach(sha256 -> discard(directory.resolve(sha256)));
-            }
-        } catch (IOException | CompletionException e) {
-            LOG.warn("Could not remove the files of deleted images, and will try again: {}", e.toString());
-        }
-    }
-
-    private List<String> names() throws IOException {
-        try (Stream<Path> files = Files.list(directory)) {
-            return files.map(file -> file.getFileName().toString()).toList();
-        }
-    }
-
-    private static void discard(Path file) {
-        try {
-            Files.deleteIfExists(file);
-        } catch (IOException e) {
-            LOG.warn("Could not remove {}: {}", file, e.toString());
-        }
-    }
-
-    private static RefusedException brokenOff(Throwable failure) {
-        Throwable root = failure;
-        while (root.getCause() != null) {
-            root = root.getCause();
-        }
-        Refusal refusal = root instanceof IOException
-                ? new Refusal(
-                        Refusal.Code.NO_SPACE,
-                        "The server could not store the image: " + root.getMessage() + ".",
-                        "Make room in its data directory.")
-                : Refusal.invalid("The upload broke off.", "Send it again.");
-        return refusal.exception();
-    }
-
-    private static void sync(Path path) throws IOException {
-        try (FileChannel channel = FileChannel.open(path)) {
-            channel.force(true);
-        }
+        return files.file(sha256);
     }
 
     private static ImageView view(ImageTable.Image image) {

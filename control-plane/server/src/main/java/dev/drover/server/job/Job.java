@@ -361,6 +361,7 @@ public record Job(
                 startedAt,
                 finishedAt(),
                 null,
-                hosts().size() > 1 ? hosts() : null);
+                hosts().size() > 1 ? hosts() : null,
+                null);
     }
 }

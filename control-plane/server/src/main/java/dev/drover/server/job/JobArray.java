@@ -374,6 +374,7 @@ public record JobArray(
                 startedAt,
                 finishedAt,
                 members.counts(sluice.held() ? JobState.HELD : JobState.QUEUED),
+                null,
                 null);
     }
 

@@ -161,7 +161,7 @@ public record HostLockspace(
         return new Summary("membership", address().id(), lockspace, seat.state().toString(), host, seat.reason());
     }
 
-    public MemberView view(@Nullable Sighting latest) {
+    public MemberView view(@Nullable Sighting latest, @Nullable String hostStale, Instant now) {
         Sighting seen = seat.state() == MembershipState.LEFT ? null : latest;
         return new MemberView(
                 lockspace,
@@ -173,7 +173,8 @@ public record HostLockspace(
                 seat.watchdog(),
                 seat.holdings(),
                 seen == null ? null : seen.scan().ioMillis(),
-                seen == null ? null : seen.scan().renewalAgeMillis(),
-                seen == null ? null : seen.at());
+                seen == null ? null : seen.renewalAgeMillis(now),
+                seen == null ? null : seen.at(),
+                seat.state() == MembershipState.LEFT && !wish.member() ? null : hostStale);
     }
 }

@@ -20,7 +20,7 @@ import dev.drover.server.auth.Users;
 import dev.drover.server.cluster.Node;
 import dev.drover.server.cluster.Post;
 import dev.drover.server.cluster.Retention;
-import dev.drover.server.dispatch.LedgerCommand;
+import dev.drover.server.cluster.Waker;
 import dev.drover.server.entity.Command;
 import dev.drover.server.host.HostCommand;
 import dev.drover.server.http.Call;
@@ -67,6 +67,8 @@ public final class Api {
     private final RuleRoutes rules;
     private final UsageRoutes usage;
     private final MetricsRoutes metrics;
+    private final StaleWork staleWork;
+    private final Waker waker;
     private final Gate gate;
 
     public Api(
@@ -107,8 +109,10 @@ public final class Api {
         members = new MemberRoutes(changes, hosts, lists, post);
         lockspaces = new LockspaceRoutes(changes, members, hosts, lists, pulses, post);
         leases = new LeaseRoutes(lockspaces, members, hosts, lists, post);
-        doctor = new DoctorRoutes(database, hosts, members, scheduler, certificate);
+        doctor = new DoctorRoutes(database, hosts, members, imageStore, scheduler, certificate);
         metrics = new MetricsRoutes(meters, database, scheduler, hosts, members, pulses);
+        staleWork = new StaleWork(lists, catalog, pulses, post);
+        waker = node.waker();
         gate = new Gate(tokens);
         logins = new LoginRoutes(new Logins(tokens));
         joins = new JoinRoutes(admissions);
@@ -116,7 +120,12 @@ public final class Api {
     }
 
     public CompletableFuture<?> listen(String address, int port, @Nullable SSLContext tls) {
-        return Listener.open(address, port, tls, new Router(gate, this::handle, system), system);
+        return Listener.open(
+                address,
+                port,
+                tls,
+                new Router(gate, call -> handle(call).thenCompose(staleWork::marked), system),
+                system);
     }
 
     private CompletableFuture<?> handle(Call call) {
@@ -215,7 +224,7 @@ public final class Api {
             case HOST_EVENTS -> hosts.events(call);
             case DRAIN_HOST -> hosts.drain(call);
             case RESUME_HOST -> hosts.act(call, new HostCommand.Resume());
-            case WAKE_HOST -> hosts.act(call, new LedgerCommand.Rouse("on request"));
+            case WAKE_HOST -> hosts.wake(call, waker);
             case DECLARE_HOST_OFF ->
                 hosts.act(call, new HostCommand.DeclareOff(call.caller().name()));
             case REMOVE_HOST -> hosts.remove(call);

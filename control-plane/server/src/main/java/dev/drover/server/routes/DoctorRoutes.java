@@ -8,12 +8,14 @@ import dev.drover.protocol.api.Finding;
 import dev.drover.protocol.api.Page;
 import dev.drover.server.doctor.ClusterChecks;
 import dev.drover.server.doctor.HostChecks;
+import dev.drover.server.doctor.ImageChecks;
 import dev.drover.server.doctor.LeaseChecks;
 import dev.drover.server.doctor.SilentHostChecks;
 import dev.drover.server.entity.Command;
 import dev.drover.server.http.Call;
 import dev.drover.server.http.Parameter;
 import dev.drover.server.http.Responses;
+import dev.drover.server.image.ImageStore;
 import java.security.cert.X509Certificate;
 import java.time.Instant;
 import java.util.List;
@@ -26,6 +28,7 @@ final class DoctorRoutes {
     private final Database database;
     private final HostRoutes hosts;
     private final MemberRoutes members;
+    private final ImageStore images;
     private final SchedulerRoutes scheduler;
     private final @Nullable X509Certificate certificate;
 
@@ -33,9 +36,11 @@ final class DoctorRoutes {
             Database database,
             HostRoutes hosts,
             MemberRoutes members,
+            ImageStore images,
             SchedulerRoutes scheduler,
             @Nullable X509Certificate certificate) {
         this.members = members;
+        this.images = images;
         this.database = database;
         this.hosts = hosts;
         this.scheduler = scheduler;
@@ -66,6 +71,7 @@ final class DoctorRoutes {
                         orFault(
                                 "scheduler",
                                 scheduler.after(new Command.Read()).thenApply(view -> List.of(ClusterChecks.of(view)))),
+                        orFault("images", images.census().thenApply(ImageChecks::of)),
                         orFault("datastore", hosts.datastores().thenApply(HostChecks::of)),
                         orFault(
                                 "hosts",

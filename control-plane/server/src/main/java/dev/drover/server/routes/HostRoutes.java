@@ -15,6 +15,8 @@ import dev.drover.protocol.api.LabelChange;
 import dev.drover.protocol.api.Page;
 import dev.drover.server.auth.Admissions;
 import dev.drover.server.cluster.Post;
+import dev.drover.server.cluster.Waker;
+import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.host.Host;
@@ -122,6 +124,21 @@ final class HostRoutes {
     CompletableFuture<HostView> drain(Call call) {
         HostDrain drain = call.bodyOr(new HostDrain(null), HostDrain.class).checked();
         return act(call, new HostCommand.Drain(drain.deadlineSeconds()));
+    }
+
+    CompletableFuture<HostView> wake(Call call, Waker waker) {
+        return read(call).thenCompose(host -> {
+            if (host.liveness().state() != HostState.UP
+                    && !waker.canWake(host.facts().power())) {
+                throw new Refusal(
+                                Refusal.Code.WRONG_STATE,
+                                "Nothing can wake " + host.name()
+                                        + ": its agent gave no --wake-on-lan, and this server has no --wake-command.",
+                                "Power it on by hand, or give every server --wake-command.")
+                        .exception();
+            }
+            return command(call, new LedgerCommand.Rouse("on request")).thenCompose(this::view);
+        });
     }
 
     CompletableFuture<HostView> act(Call call, Command action) {

@@ -10,6 +10,7 @@ import dev.drover.server.http.Parameter;
 import dev.drover.server.http.Privacy;
 import dev.drover.server.http.Responses;
 import dev.drover.server.image.ImageStore;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** {@code /v1/images}. */
@@ -38,10 +39,17 @@ final class ImageRoutes {
     CompletableFuture<Page<ImageView>> list(Call call) {
         int limit = call.limit();
         return images.after(call.after("[A-Za-z0-9._ -]+"), limit + 1)
+                .thenCompose(images::withCopies)
                 .thenApply(found -> Pages.of(found, limit, ImageView::name));
     }
 
     CompletableFuture<ImageView> show(Call call) {
+        return find(call)
+                .thenCompose(image -> images.withCopies(List.of(image)))
+                .thenApply(found -> found.get(0));
+    }
+
+    private CompletableFuture<ImageView> find(Call call) {
         String name = call.path("name");
         return images.named(name)
                 .thenApply(
@@ -49,7 +57,7 @@ final class ImageRoutes {
     }
 
     CompletableFuture<Void> delete(Call call) {
-        return show(call).thenCompose(image -> {
+        return find(call).thenCompose(image -> {
             Privacy.requireOwner(call.caller(), "The image '" + image.name() + "'", image.owner());
             return lists.fresh(catalog -> images.delete(image, call.caller().name()));
         });

@@ -1,5 +1,7 @@
 package dev.drover.server.routes;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.JobState;
@@ -35,7 +37,11 @@ final class JobLists {
                 ? page(call, filter(call, JobRoutes.KIND))
                 : jobs.find(call, array).thenCompose(parent -> members(call, parent));
         return found.thenCompose(page -> reasons.whyWaiting(shapes(page.items()).stream())
-                .thenApply(why -> JobTexts.page(page, call.caller(), brief, why)));
+                .thenCombine(
+                        page.items().stream().allMatch(job -> job.whereabouts().equals(StaleHosts.Whereabouts.NOWHERE))
+                                ? completedFuture(StaleHosts.NONE)
+                                : StaleHosts.readAfterList(lists),
+                        (why, stale) -> JobTexts.page(page, call.caller(), brief, why, stale)));
     }
 
     /** Neighbours are mostly alike, and are compared more cheaply than they are hashed. */

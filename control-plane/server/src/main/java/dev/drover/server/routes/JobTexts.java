@@ -47,7 +47,7 @@ final class JobTexts implements Catalog.Renderer<JobTexts.Text> {
     }
 
     /**
-     * Each form lacks its reason, which can change while the job does not, and its closing brace.
+     * Each form lacks its reason and its stale reason, which can change while the job does not, and its closing brace.
      *
      * @param waiting its shape, if it stands before the scheduler
      */
@@ -57,6 +57,7 @@ final class JobTexts implements Catalog.Renderer<JobTexts.Text> {
             String owner,
             @Nullable Shape waiting,
             @Nullable String reason,
+            StaleHosts.Whereabouts whereabouts,
             byte[] whole,
             byte[] bare) {
         long size() {
@@ -87,6 +88,7 @@ final class JobTexts implements Catalog.Renderer<JobTexts.Text> {
                 job.owner(),
                 waiting,
                 job.reason(),
+                StaleHosts.Whereabouts.of(job),
                 open(job.with(job.spec(), null)),
                 open(job.with(job.spec().bare(), null)));
     }
@@ -110,7 +112,8 @@ final class JobTexts implements Catalog.Renderer<JobTexts.Text> {
     }
 
     /** A page of them, each with no more than the caller may see. */
-    static HttpResponse page(Page<Text> page, Caller caller, boolean brief, Map<Shape, String> whyWaiting) {
+    static HttpResponse page(
+            Page<Text> page, Caller caller, boolean brief, Map<Shape, String> whyWaiting, StaleHosts stale) {
         ByteArrayOutputStream json = new ByteArrayOutputStream(
                 page.items().stream().mapToInt(job -> job.whole().length + 80).sum() + 100);
         Map<String, byte[]> reasons = new HashMap<>();
@@ -132,6 +135,10 @@ final class JobTexts implements Catalog.Renderer<JobTexts.Text> {
             if (reason != null) {
                 json.writeBytes(
                         reasons.computeIfAbsent(reason, words -> (",\"reason\":" + Json.write(words)).getBytes(UTF_8)));
+            }
+            String staleReason = stale.ofJob(job.whereabouts());
+            if (staleReason != null) {
+                json.writeBytes((",\"staleReason\":" + Json.write(staleReason)).getBytes(UTF_8));
             }
             json.write('}');
         }

@@ -84,6 +84,10 @@ final class LeaseRoutes {
     CompletableFuture<Page<LeaseView>> list(Call call) {
         String after = call.after(Lists.SORT_KEY + "/" + Lists.SORT_KEY);
         int limit = call.limit();
+        return StaleHosts.read(lists).thenCompose(stale -> list(after, limit, stale));
+    }
+
+    private CompletableFuture<Page<LeaseView>> list(String after, int limit, StaleHosts stale) {
         return lists.all(LockspaceRoutes.READY)
                 .thenCombine(
                         members.of(null, null),
@@ -101,7 +105,8 @@ final class LeaseRoutes {
                                         .map(lease -> view(
                                                 lease.getValue(),
                                                 LeaseName.parse(lease.getKey()).name(),
-                                                hosts))
+                                                hosts,
+                                                stale))
                                         .toList(),
                                 limit,
                                 LeaseView::name));
@@ -113,10 +118,11 @@ final class LeaseRoutes {
     }
 
     private CompletableFuture<LeaseView> show(Lockspace lockspace, String name) {
-        return members.of(lockspace.name(), null).thenApply(own -> view(lockspace, name, own));
+        return members.of(lockspace.name(), null)
+                .thenCombine(StaleHosts.read(lists), (own, stale) -> view(lockspace, name, own, stale));
     }
 
-    private static LeaseView view(Lockspace lockspace, String name, List<HostLockspace> members) {
+    private static LeaseView view(Lockspace lockspace, String name, List<HostLockspace> members, StaleHosts stale) {
         String whole = new LeaseName(lockspace.name(), name).toString();
         LeaseArea area = lockspace
                 .leases()
@@ -132,7 +138,11 @@ final class LeaseRoutes {
                         .flatMap(member -> member.seat().holdings().stream()
                                 .filter(held -> held.lease().equals(whole))
                                 .map(held -> new LeaseView.Holder(
-                                        held.workload(), member.host(), held.shared(), held.version())))
+                                        held.workload(),
+                                        member.host(),
+                                        held.shared(),
+                                        held.version(),
+                                        stale.ofHost(member.host()))))
                         .toList());
     }
 

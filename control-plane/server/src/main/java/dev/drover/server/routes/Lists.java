@@ -65,6 +65,11 @@ final class Lists {
         return fresh(catalog -> gather("", filter, new ArrayList<>()));
     }
 
+    /** The same, without waiting for the latest writes. */
+    CompletableFuture<List<State>> allAsTheyStand(Filter filter) {
+        return gather("", filter, new ArrayList<>());
+    }
+
     private CompletableFuture<List<State>> gather(String after, Filter filter, List<State> found) {
         return catalog.list(filter, after, 1000).thenCompose(slice -> {
             found.addAll(states(slice.entries()));

@@ -1,5 +1,7 @@
 package dev.drover.server.routes;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.EventView;
@@ -15,17 +17,17 @@ import dev.drover.server.entity.Command;
 import dev.drover.server.http.Call;
 import dev.drover.server.http.Pages;
 import dev.drover.server.http.Responses;
+import dev.drover.server.lockspace.DiskPicture;
 import dev.drover.server.lockspace.HostLockspace;
 import dev.drover.server.lockspace.Lockspace;
 import dev.drover.server.lockspace.LockspaceCommand;
 import dev.drover.server.lockspace.Preparation;
 import dev.drover.server.lockspace.Sighting;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -90,7 +92,10 @@ final class LockspaceRoutes {
         return lists.page(call, READY)
                 .thenCompose(page -> members.of(null, null)
                         .thenCompose(all -> pulses.scans(all.stream().map(HostLockspace::host))
-                                .thenApply(scans -> Pages.map(page, state -> view((Lockspace) state, all, scans)))));
+                                .thenCombine(
+                                        StaleHosts.readAfterList(lists),
+                                        (scans, stale) ->
+                                                Pages.map(page, state -> view((Lockspace) state, all, scans, stale)))));
     }
 
     CompletableFuture<LockspaceView> show(Call call) {
@@ -142,11 +147,13 @@ final class LockspaceRoutes {
     private CompletableFuture<LockspaceView> view(Lockspace lockspace) {
         return members.of(lockspace.name(), null)
                 .thenCompose(own -> pulses.scans(own.stream().map(HostLockspace::host))
-                        .thenApply(scans -> view(lockspace, own, scans)));
+                        .thenCombine(
+                                StaleHosts.readAfterList(lists), (scans, stale) -> view(lockspace, own, scans, stale)));
     }
 
     private static LockspaceView view(
-            Lockspace lockspace, List<HostLockspace> all, Map<String, Map<String, Sighting>> scans) {
+            Lockspace lockspace, List<HostLockspace> all, Map<String, Map<String, Sighting>> scans, StaleHosts stale) {
+        Instant now = Instant.now();
         List<HostLockspace> own = all.stream()
                 .filter(member -> member.lockspace().equals(lockspace.name())
                         && lockspace.hostIds().containsKey(member.host()))
@@ -154,12 +161,17 @@ final class LockspaceRoutes {
                 .toList();
         Function<HostLockspace, @Nullable Sighting> latest =
                 member -> scans.getOrDefault(member.host(), Map.of()).get(lockspace.name());
-        Optional<Sighting> freshest = own.stream()
-                .filter(member -> member.seat().state() == MembershipState.JOINED)
-                .map(latest)
-                .filter(Objects::nonNull)
-                .max(Comparator.comparing(
-                        seen -> seen.at().minusMillis(seen.scan().renewalAgeMillis())));
+        DiskPicture disk = own.stream()
+                .filter(member -> member.seat().state() == MembershipState.JOINED && latest.apply(member) != null)
+                .min(Comparator.comparing((HostLockspace member) -> stale.ofHost(member.host()) != null)
+                        .thenComparingLong(
+                                member -> requireNonNull(latest.apply(member)).renewalAgeMillis(now)))
+                .map(member -> DiskPicture.of(
+                        requireNonNull(latest.apply(member)),
+                        stale.ofHost(member.host()),
+                        lockspace.format().ioTimeoutSeconds(),
+                        now))
+                .orElse(DiskPicture.NONE);
         LockspaceSpec spec = lockspace.spec();
         return new LockspaceView(
                 lockspace.name(),
@@ -170,8 +182,11 @@ final class LockspaceRoutes {
                 spec.watchdog(),
                 lockspace.softwareFence(),
                 (int) lockspace.leases().names().count(),
-                own.stream().map(member -> member.view(latest.apply(member))).toList(),
-                freshest.map(seen -> seen.scan().hosts()).orElse(List.of()),
-                freshest.map(Sighting::at).orElse(null));
+                own.stream()
+                        .map(member -> member.view(latest.apply(member), stale.ofHost(member.host()), now))
+                        .toList(),
+                disk.hosts(),
+                disk.observedAt(),
+                disk.staleReason());
     }
 }

@@ -20,6 +20,7 @@ import dev.drover.server.lockspace.Lockspace;
 import dev.drover.server.lockspace.LockspaceCommand;
 import dev.drover.server.lockspace.MembershipCommand;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
@@ -107,8 +108,13 @@ final class MemberRoutes {
         return Futures.all(asked.stream()
                         .map(HostLockspace.class::cast)
                         .map(member -> async ? completedFuture(member) : settled(member, goal)))
-                .thenApply(members -> new Page<>(
-                        members.stream().map(member -> member.view(null)).toList(), null));
+                .thenCombine(
+                        async ? StaleHosts.read(lists) : completedFuture(StaleHosts.NONE),
+                        (members, stale) -> new Page<>(
+                                members.stream()
+                                        .map(member -> member.view(null, stale.ofHost(member.host()), Instant.now()))
+                                        .toList(),
+                                null));
     }
 
     private CompletableFuture<HostLockspace> settled(HostLockspace asked, MembershipState goal) {

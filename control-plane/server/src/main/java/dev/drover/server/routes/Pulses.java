@@ -5,6 +5,7 @@ import dev.drover.server.cluster.Post;
 import dev.drover.server.entity.Address;
 import dev.drover.server.host.Host;
 import dev.drover.server.host.Pulse;
+import dev.drover.server.host.Staleness;
 import dev.drover.server.lockspace.Sighting;
 import java.time.Duration;
 import java.util.List;
@@ -35,9 +36,7 @@ final class Pulses {
 
     /** What the reader of a placed workload should know of its host. */
     static @Nullable String warning(LinkMessage.PulseIs heard, String host, boolean started) {
-        return heard.silent()
-                ? "the agent of " + host + " is not answering, so this may be out of date"
-                : started ? null : heard.leaseWait();
+        return heard.silent() ? Staleness.silent(host) : started ? null : heard.leaseWait();
     }
 
     /** By host, and then by lockspace. */
@@ -49,6 +48,10 @@ final class Pulses {
                                 .thenAccept(answer -> scans.put(host, answer.byLockspace())))
                         .toArray(CompletableFuture<?>[]::new))
                 .handle((all, failure) -> scans);
+    }
+
+    CompletableFuture<Boolean> isSilent(String host) {
+        return of(host, NO_CLAIM).thenApply(LinkMessage.PulseIs::silent);
     }
 
     CompletableFuture<Pulse> of(String host) {

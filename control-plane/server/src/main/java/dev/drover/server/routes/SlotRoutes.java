@@ -3,6 +3,7 @@ package dev.drover.server.routes;
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.Entry;
 import dev.drover.persistence.catalog.Filter;
+import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.EventView;
 import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.SlotView;
@@ -12,6 +13,7 @@ import dev.drover.server.entity.Address;
 import dev.drover.server.entity.State;
 import dev.drover.server.host.Host;
 import dev.drover.server.host.Pulse;
+import dev.drover.server.host.Staleness;
 import dev.drover.server.http.Call;
 import dev.drover.server.http.Pages;
 import dev.drover.server.http.Parameter;
@@ -116,7 +118,10 @@ final class SlotRoutes {
                 host.remainderFor(slot.number()),
                 slot.tenant() == null ? null : pulse.use(slot.lastClaim()),
                 samples,
-                host.observedAt(pulse));
+                host.observedAt(pulse),
+                slot.tenant() != null && slot.tenant().grant().shape().kind() == Workload.Kind.VM
+                        ? Staleness.ofVm(host)
+                        : Staleness.of(host));
         return slot.tenant() == null
                         || caller.actsFor(slot.tenant().grant().shape().owner())
                 ? view

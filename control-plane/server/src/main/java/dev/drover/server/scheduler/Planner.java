@@ -150,7 +150,9 @@ public final class Planner {
     }
 
     public Forecast forecast(Workload workload, long nowMillis) {
-        return Forecast.of(wanted.get(workload), pass(nowMillis).line(), rooms, reservations, nowMillis);
+        Forecast forecast = Forecast.of(wanted.get(workload), pass(nowMillis).line(), rooms, reservations, nowMillis);
+        // Nobody knows when it will be resumed.
+        return isPlacing() ? forecast : new Forecast(forecast.placeInLine(), null);
     }
 
     private boolean want(Demand demand, long nowMillis) {

@@ -221,7 +221,8 @@ public record Slot(
             Resources remainder,
             LoadSample.@Nullable SlotUse use,
             @Nullable List<SlotView.Sample> samples,
-            Instant observedAt) {
+            Instant observedAt,
+            @Nullable String staleReason) {
         Load load = use == null ? Load.NONE : use.load();
         return new SlotView(
                 summary().id(),
@@ -241,6 +242,7 @@ public record Slot(
                 use == null ? null : use.unkillable(),
                 samples == null ? null : use == null ? List.of() : use.processes(),
                 samples,
-                observedAt);
+                observedAt,
+                staleReason);
     }
 }

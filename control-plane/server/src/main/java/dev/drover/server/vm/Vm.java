@@ -290,6 +290,7 @@ public record Vm(
                 snapshots,
                 operation == null ? null : operation.view(),
                 createdAt,
-                current == null ? null : current.startedAt());
+                current == null ? null : current.startedAt(),
+                null);
     }
 }

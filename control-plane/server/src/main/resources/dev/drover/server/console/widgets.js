@@ -16,6 +16,14 @@ export const tone = state => Object.keys(TONES).find(name => TONES[name].split('
 
 export const badge = state => h(`span.badge.${tone(state)}`, state);
 
+/** The state of something that a host reports. One that may be out of date says so, with the cause in its tooltip. */
+export const observed = ({state, staleReason}) =>
+  (staleReason ? h('span.badge.warn', {title: staleReason}, `${state}, stale`) : badge(state));
+
+/** The detail of a row, led by why it may be out of date. */
+export const detail = ({staleReason}, rest) =>
+  (staleReason && !rest?.includes(staleReason) ? [staleReason, rest].filter(Boolean).join('; ') : rest);
+
 export const link = (address, text, query) => h('a', {href: withQuery(`#/${address}`, query)}, text);
 
 export const hostLink = name => name && link(path`hosts/${name}`, name);

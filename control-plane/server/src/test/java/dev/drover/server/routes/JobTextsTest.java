@@ -10,7 +10,9 @@ class JobTextsTest {
     private final JobTexts texts = new JobTexts(() -> now.toNanos());
 
     private void list(String actor, int bytes) {
-        texts.remember(actor, new JobTexts.Text(1, "ann", null, null, new byte[bytes], new byte[0]));
+        texts.remember(
+                actor,
+                new JobTexts.Text(1, "ann", null, null, StaleHosts.Whereabouts.NOWHERE, new byte[bytes], new byte[0]));
     }
 
     @Test

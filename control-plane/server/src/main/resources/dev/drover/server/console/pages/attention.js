@@ -10,14 +10,15 @@ const FEW = 3;
 const LONG_WAIT = 5 * 60_000;
 
 export async function readTroubles() {
-  const [failedJobs, failedVms, queued, pending, lockspaces] = await Promise.all([
+  const [failedJobs, failedVms, queued, pending, lockspaces, images] = await Promise.all([
     get('jobs', {state: 'failed', finishedWithinSeconds: 3600, order: 'newest', brief: true, limit: FEW}),
     get('vms', {state: 'failed', order: 'newest', limit: FEW}),
     get('jobs', {state: 'queued', brief: true, limit: 1}),
     get('vms', {state: 'pending', limit: 1}),
     list('lockspaces', {}, 500),
+    list('images', {}, 500),
   ]);
-  return {failedJobs, failedVms, queued, pending, lockspaces};
+  return {failedJobs, failedVms, queued, pending, lockspaces, images};
 }
 
 export function attention(hosts, scheduler, troubles) {
@@ -31,7 +32,7 @@ export function attention(hosts, scheduler, troubles) {
 
 const named = (kind, work) => [workLink(`${kind}/${work.id}`), work.spec.name && [' ', h('bdi.clipped.short', work.spec.name)]];
 
-function* find(hosts, scheduler, {failedJobs, failedVms, queued, pending, lockspaces}) {
+function* find(hosts, scheduler, {failedJobs, failedVms, queued, pending, lockspaces, images}) {
   if (scheduler.paused) yield ['warn', 'The scheduler is paused', 'Nothing is placed until it is resumed.'];
   for (const host of hosts) {
     const it = what => [hostLink(host.name), ` ${what}`];
@@ -44,6 +45,9 @@ function* find(hosts, scheduler, {failedJobs, failedVms, queued, pending, locksp
   for (const member of lockspaces.items.flatMap(lockspace => lockspace.members)) {
     if (member.state !== 'failed') continue;
     yield ['bad', [hostLink(member.host), ' has failed in ', link(path`lockspaces/${member.lockspace}`, member.lockspace)], member.reason];
+  }
+  for (const image of images.items) {
+    if (image.copies === 0) yield ['bad', ['The image ', h('bdi', image.name), ' is missing'], image.reason];
   }
   for (const vm of failedVms.items) yield ['bad', [named('vm', vm), ' has failed'], vm.reason];
   if (failedVms.next) yield ['bad', link('vms', `Over ${count(FEW, 'VM')} have failed`, {show: 'failed'})];

@@ -17,10 +17,10 @@ export default function createVms(page) {
     field('SSH public keys', h('textarea', {name: 'keys', rows: 3, spellcheck: 'false'}), 'One a line, for cloud-init'),
     checkbox('held', 'Hold them until they are released')));
   page.live(() => false, async () => {
-    const [images, networks] = (await Promise.all([list('images'), list('networks')]))
-      .map(({items}) => options(items.map(({name}) => name)));
-    patch(image, images);
-    patch(network, h('option', {value: ''}, 'none'), networks);
+    const [images, networks] = await Promise.all([list('images'), list('networks')]);
+    patch(image, images.items.map(({name, copies}) =>
+      h('option', {key: name, value: name}, copies === 0 ? `${name} (missing: no server that is up has its bytes)` : name)));
+    patch(network, h('option', {value: ''}, 'none'), options(networks.items.map(({name}) => name)));
   });
 }
 

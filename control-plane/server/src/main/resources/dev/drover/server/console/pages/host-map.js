@@ -12,12 +12,13 @@ const MOST_CELLS = 2000;
 /** Adds to each host what its VMs and its jobs hold. On a very large cluster the rest is `unsorted`. */
 export async function readHosts() {
   const [hosts, slots] = await Promise.all([list('hosts'), list('slots', {}, MOST_SLOTS)]);
-  const none = () => ({count: 0, cpus: 0, memoryBytes: 0});
+  const none = () => ({count: 0, stale: 0, cpus: 0, memoryBytes: 0});
   const byName = new Map(hosts.items.map(host => [host.name, {...host, vm: none(), job: none()}]));
   for (const slot of slots.items) {
     const share = slot.workload && byName.get(slot.host)?.[slot.workload.split('/')[0]];
     if (!share) continue;
     share.count++;
+    if (slot.staleReason) share.stale++;
     share.cpus += slot.resources.cpus;
     share.memoryBytes += slot.resources.memoryBytes;
   }

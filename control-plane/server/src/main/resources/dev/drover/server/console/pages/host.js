@@ -3,7 +3,7 @@ import {get, list, path} from '../api.js';
 import {h, patch} from '../dom.js';
 import {age, bytes, duration, number} from '../format.js';
 import {isAtLeast} from '../session.js';
-import {ago, badge, clipped, facts, heading, history, link, panel, table, workLink} from '../widgets.js';
+import {ago, badge, clipped, detail, facts, heading, history, link, observed, panel, table, workLink} from '../widgets.js';
 import {standing} from './host-map.js';
 import {labels} from './hosts.js';
 
@@ -21,7 +21,7 @@ export default function host(page) {
         [slots.next && `The first ${slots.items.length}`, link('jobs', 'Its jobs', {host: host.name}), link('vms', 'Its VMs', {host: host.name})],
         table(slots.items, slot => slot.id, [
           ['Slot', slot => slot.id],
-          ['State', slot => badge(slot.state)],
+          ['State', observed],
           ['Activity', slot => slot.activity],
           ['Work', slot => slot.workload && workLink(slot.workload)],
           ['CPUs', slot => number(slot.resources.cpus), 'number'],
@@ -29,7 +29,7 @@ export default function host(page) {
           ['Memory', slot => bytes(slot.resources.memoryBytes), 'number'],
           ['In use', slot => bytes(slot.memoryBytes), 'number'],
           ['For', slot => slot.since && age(slot.since), 'number'],
-          ['Reason', slot => clipped(slot.reason), 'rest'],
+          ['Reason', slot => clipped(detail(slot, slot.reason)), 'rest'],
         ], 'It has no slots.')),
       history(events));
   });

@@ -2,7 +2,7 @@ import {action} from '../actions.js';
 import {path} from '../api.js';
 import {h} from '../dom.js';
 import {bytes, count, duration, moment, number, sum} from '../format.js';
-import {badge, choice, hostLink, link, meter, panel, table, tone} from '../widgets.js';
+import {badge, choice, detail, hostLink, link, meter, panel, table, tone} from '../widgets.js';
 import {runTime} from './jobs.js';
 import {workloadPage} from './workload.js';
 
@@ -51,7 +51,7 @@ function details(job) {
   const program = spec.script ?? spec.command?.map(quoted).join(' ');
   const array = job.id.includes('.') && job.id.split('.')[0];
   return {
-    'Reason': !['queued', 'held'].includes(job.state) && job.reason,
+    'Reason': detail(job, ['queued', 'held'].includes(job.state) ? null : job.reason),
     'Exit code': job.exitCode,
     'Indices': job.counts && spec.array?.indices,
     'Array': array && link(path`jobs/${array}`, array),

@@ -1,6 +1,6 @@
 import {path} from '../api.js';
 import {bytes, duration, now, number} from '../format.js';
-import {ago, badge, clipped, hostLink, link} from '../widgets.js';
+import {ago, clipped, detail, hostLink, link, observed} from '../widgets.js';
 import {listing} from './listing.js';
 
 export const runTime = job =>
@@ -29,7 +29,7 @@ export default function jobs(page) {
     columns: [
       ['Id', job => link(path`jobs/${job.id}`, job.id)],
       ['Name', job => clipped(job.spec.name)],
-      ['State', job => badge(job.state)],
+      ['State', observed],
       ['Owner', job => job.owner],
       ['Queue', job => job.spec.queue ?? 'default'],
       ['Host', job => hostLink(job.host)],
@@ -37,7 +37,7 @@ export default function jobs(page) {
       ['Memory', job => job.spec.memoryBytes > 0 && bytes(job.spec.memoryBytes), 'number'],
       ['Submitted', job => ago(job.submittedAt), 'number'],
       ['Ran for', runTime, 'number'],
-      ['Detail', job => clipped(memberCounts(job) ?? job.reason), 'rest'],
+      ['Detail', job => clipped(detail(job, memberCounts(job) ?? job.reason)), 'rest'],
     ],
   });
 }

@@ -1,7 +1,7 @@
 import {get, list, path} from '../api.js';
 import {h, patch} from '../dom.js';
 import {bytes, duration, number} from '../format.js';
-import {ago, badge, clipped, facts, heading, history, hostLink, panel, table} from '../widgets.js';
+import {ago, badge, clipped, detail, facts, heading, history, hostLink, observed, panel, table} from '../widgets.js';
 import {concernsLeases, leaseTable} from './lockspaces.js';
 
 export default function lockspace(page) {
@@ -20,6 +20,7 @@ export default function lockspace(page) {
           'I/O timeout': `${lockspace.ioTimeoutSeconds} s`,
           'Watchdog': `${lockspace.watchdogSeconds} s`,
           'Takeover': lockspace.softwareFence ? 'The software fence is trusted' : 'Needs a watchdog',
+          'Stale': lockspace.staleReason,
         })),
         panel('On the disk', lockspace.observedAt && h('span', 'Scanned ', ago(lockspace.observedAt)),
           table(lockspace.disk, host => host.hostId, [
@@ -30,13 +31,13 @@ export default function lockspace(page) {
           ], 'No member has scanned it.'))),
       panel('Members', null, table(lockspace.members, member => member.host, [
         ['Host', member => hostLink(member.host)],
-        ['State', member => badge(member.state)],
+        ['State', observed],
         ['Host id', member => member.hostId, 'number'],
         ['Generation', member => member.generation, 'number'],
         ['Renewal age', member => duration(member.renewalAgeMillis), 'number'],
         ['I/O', member => duration(member.ioMillis), 'number'],
         ['Fence', member => (member.watchdog ? 'watchdog' : 'software')],
-        ['Reason', member => clipped(member.reason), 'rest'],
+        ['Reason', member => clipped(detail(member, member.reason)), 'rest'],
       ], 'No host has joined it.')),
       leaseTable(leases.items.filter(lease => lease.lockspace === lockspace.name)),
       history(events));

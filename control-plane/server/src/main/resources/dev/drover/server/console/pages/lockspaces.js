@@ -42,7 +42,7 @@ function grid(lockspaces, hostFilter) {
   const cut = rows.length < lockspaces.length || hosts.length < allHosts.length;
   return panel('Members', [
     cut && `Part of ${count(lockspaces.length, 'lockspace')} on ${count(allHosts.length, 'host')}: filter for the rest`,
-    legend([['good', 'joined (a number counts leases held)'], ['busy', 'joining or leaving'], ['bad', 'failed'], ['idle', 'left']]),
+    legend([['good', 'joined (a number counts leases held)'], ['busy', 'joining or leaving'], ['warn', 'stale'], ['bad', 'failed'], ['idle', 'left']]),
   ], table(rows, row => row.name, [
     ['Lockspace', row => lockspaceLink(row.name)],
     ['Leases', row => number(row.leases), 'number'],
@@ -53,15 +53,18 @@ function grid(lockspaces, hostFilter) {
 
 function seat(member) {
   if (!member) return null;
-  const label = [`${member.host}: ${member.state}`, member.reason, ...member.holdings.map(held => `${held.lease} for ${held.workload}`)]
+  const label = [`${member.host}: ${member.state}`, member.staleReason, member.reason, ...member.holdings.map(held => `${held.lease} for ${held.workload}`)]
     .filter(Boolean).join('\n');
-  return h(`span.mark.${tone(member.state)}`, {role: 'img', title: label, 'aria-label': label},
-    (member.state === 'joined' && member.holdings.length) || MARKS[member.state]);
+  // A failure is the worse news, so it keeps its own mark.
+  const stale = member.staleReason && member.state !== 'failed';
+  return h(`span.mark.${stale ? 'warn' : tone(member.state)}`, {role: 'img', title: label, 'aria-label': label},
+    stale ? '?' : (member.state === 'joined' && member.holdings.length) || MARKS[member.state]);
 }
 
 export function leaseTable(leases) {
   const shown = leases.toSorted((one, other) => other.holders.length - one.holders.length).slice(0, MOST_LEASES);
-  const holder = ({workload, host, shared}) => h('div', workLink(workload), ' on ', hostLink(host), shared && ', shared');
+  const holder = ({workload, host, shared, staleReason}) =>
+    h('div', workLink(workload), ' on ', hostLink(host), shared && ', shared', staleReason && h('small', ` (${staleReason})`));
   return panel('Leases', shown.length < leases.length && `${shown.length} of ${number(leases.length)}, those held first`,
     table(shown, lease => lease.name, [
       ['Lease', lease => link(path`lockspaces/${lease.lockspace}`, lease.name)],

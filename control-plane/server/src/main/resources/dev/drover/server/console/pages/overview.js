@@ -39,14 +39,18 @@ function figures(hosts, scheduler, queues) {
   const figure = (address, label, value, note, gauge) =>
     h('a.panel.figure', {href: `#/${address}`}, h('span', label), h('div', h('strong', value), h('small', note)), gauge);
   const partial = hosts.some(host => host.unsorted > 0);
+  function stale(kind) {
+    const slots = sum(hosts, host => host[kind].stale);
+    return slots > 0 && `${number(slots)} stale`;
+  }
   return h('div.figures',
     figure('hosts', 'Hosts up', number(up.length), `of ${number(hosts.length)}`),
     figure('hosts', 'CPUs allocated', number(cpus.given, 1), `of ${number(cpus.all, 1)}`,
       meter(cpus.all, [['busy', cpus.given]], 'CPUs allocated')),
     figure('hosts', 'Memory allocated', bytes(memory.given), `of ${bytes(memory.all)}`,
       meter(memory.all, [['busy', memory.given]], 'Memory allocated')),
-    figure('vms?show=active', 'VMs on hosts', number(sum(hosts, host => host.vm.count)), partial && 'or more'),
-    figure('jobs?show=active', 'Jobs running', number(sum(queues, queue => queue.running))),
+    figure('vms?show=active', 'VMs on hosts', number(sum(hosts, host => host.vm.count)), [partial && 'or more', stale('vm')].filter(Boolean).join(', ')),
+    figure('jobs?show=active', 'Jobs running', number(sum(queues, queue => queue.running)), stale('job')),
     figure('jobs?show=waiting', 'Waiting for a host', count(scheduler.waitingJobs, 'job'), `and ${count(scheduler.waitingVms, 'VM')}`));
 }
 

@@ -4,7 +4,7 @@ import {h} from '../dom.js';
 import {input} from '../form.js';
 import {bytes, count, moment} from '../format.js';
 import {mayChange} from '../session.js';
-import {hostLink} from '../widgets.js';
+import {detail, hostLink} from '../widgets.js';
 import {workloadPage} from './workload.js';
 
 export default function vm(page) {
@@ -55,7 +55,7 @@ function details(vm) {
   const {spec, operation} = vm;
   const lines = (items, show) => items?.map(item => h('div', show(item).filter(Boolean).join(', ')));
   return {
-    'Reason': !['pending', 'held'].includes(vm.state) && vm.reason,
+    'Reason': detail(vm, ['pending', 'held'].includes(vm.state) ? null : vm.reason),
     'Owner': vm.owner,
     'Host': hostLink(vm.host),
     'Size': `${count(spec.cpus ?? 1, 'CPU')}, ${bytes(spec.memoryBytes)}`,

@@ -1,6 +1,6 @@
 import {path} from '../api.js';
 import {bytes, number} from '../format.js';
-import {ago, badge, clipped, hostLink, link} from '../widgets.js';
+import {ago, clipped, detail, hostLink, link, observed} from '../widgets.js';
 import {listing} from './listing.js';
 
 const WAITING = 'pending,held';
@@ -24,7 +24,7 @@ export default function vms(page) {
     columns: [
       ['Id', vm => link(path`vms/${vm.id}`, vm.id)],
       ['Name', vm => clipped(vm.spec.name)],
-      ['State', vm => badge(vm.state)],
+      ['State', observed],
       ['Owner', vm => vm.owner],
       ['Host', vm => hostLink(vm.host)],
       ['Image', vm => clipped(vm.spec.disks?.[0]?.image)],
@@ -32,7 +32,7 @@ export default function vms(page) {
       ['CPUs', vm => number(vm.spec.cpus), 'number'],
       ['Memory', vm => bytes(vm.spec.memoryBytes), 'number'],
       ['Created', vm => ago(vm.createdAt), 'number'],
-      ['Detail', vm => clipped(vm.reason), 'rest'],
+      ['Detail', vm => clipped(detail(vm, vm.reason)), 'rest'],
     ],
   });
 }

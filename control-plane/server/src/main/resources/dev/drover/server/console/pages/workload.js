@@ -6,7 +6,7 @@ import {h, patch} from '../dom.js';
 import {bytes, duration, moment, number} from '../format.js';
 import {logView} from '../log.js';
 import {mayChange, mayRead} from '../session.js';
-import {badge, empty, facts, heading, history, hostLink, panel, table} from '../widgets.js';
+import {empty, facts, heading, history, hostLink, observed, panel, table} from '../widgets.js';
 
 const WAITING = ['queued', 'pending', 'held'];
 const ON_A_HOST = ['running', 'suspended', 'migrating', 'stopping'];
@@ -33,7 +33,7 @@ export function workloadPage(page, {kind, noun, actions, details, aside, logTitl
       ON_A_HOST.includes(work.state) && work.slot && optional(get(`slots/${work.slot}`)),
     ]);
     patch(above,
-      heading([`${noun} ${work.id} `, h('bdi', work.spec.name)], badge(work.state),
+      heading([`${noun} ${work.id} `, h('bdi', work.spec.name)], observed(work),
         h('div.buttons', mayChange(work) && actions(work, route))),
       h('div.columns',
         panel('Details', null, facts(details(work))),
