@@ -110,6 +110,16 @@ static void thaw(void) {
     freeze_at = NEVER;
 }
 
+/* The first note goes with the news of the start. */
+static void note_frozen(void) {
+    static int noted = -1;
+    int before = noted;
+    noted = frozen && freeze_at == NEVER;
+    if (noted == before) return;
+    note("frozen=%d", noted);
+    if (before >= 0) tell_agent();
+}
+
 static void suspend(long long serial, bool suspended) {
     static long long obeyed = LLONG_MIN;
     if (serial < obeyed || stopping) return;
@@ -265,6 +275,7 @@ static void watch(void) {
     while (alive()) {
         read_orders();
         if (now() >= freeze_at) freeze();
+        note_frozen();
         if (now() >= walltime_at) {
             walltime_at = NEVER;
             note("failure=" OVER_WALLTIME); /* also during another stop, which must not hide it */

@@ -109,13 +109,11 @@ class MigrationIT {
             farm.act(suspended, "resume");
             for (String vm : vms) {
                 farm.awaitOnlyOn(second, vm);
-                assertThat(api.text("/v1/vms/" + vm + "/console-log"))
-                        .as("what it printed on h2")
-                        .doesNotContain(Guests.MARKER);
+                Guests.awaitBoots(api, vm, 1);
             }
             api.post("/v1/vms/" + snapshotted + "/snapshots/early/revert");
             assertThat(farm.outcome(snapshotted).get("state").asText()).isEqualTo("succeeded");
-            Guests.awaitBoots(api, snapshotted, 1);
+            Guests.awaitBoots(api, snapshotted, 2);
         } finally {
             farm.user.drover("host", "resume", "h1").ok();
         }

@@ -182,10 +182,10 @@ class VmKillsIT {
             victim.killOn(end == End.SOURCE ? source : target);
         }
 
-        Hypervisor home = settle(vm, source, target);
+        settle(vm, source, target);
         assertThat(api.text("/v1/vms/" + vm + "/console-log"))
                 .as("it booted only once")
-                .isEqualTo(home.equals(source) ? Guests.MARKER + "\n" : "");
+                .isEqualTo(Guests.MARKER + "\n");
         farm.assertDisksSoundOnceStopped(vm);
     }
 
@@ -207,7 +207,7 @@ class VmKillsIT {
         farm.assertDisksSoundOnceStopped(vm);
         farm.act(vm, "delete");
         api.awaitVm(vm, "deleted");
-        // A host drops its record and log of a VM that was deleted elsewhere only every ten minutes, and when it
+        // A host drops its record of a VM that was deleted elsewhere only every ten minutes, and when it
         // starts.
         source.agent.kill();
     }
@@ -236,10 +236,9 @@ class VmKillsIT {
     }
 
     /** The migration may succeed or fail, so long as the guest is where that says. */
-    private static Hypervisor settle(String vm, Hypervisor source, Hypervisor target) throws IOException {
+    private static void settle(String vm, Hypervisor source, Hypervisor target) throws IOException {
         farm.revive();
         Hypervisor home = farm.outcome(vm).get("state").asText().equals("succeeded") ? target : source;
         farm.awaitOnlyOn(home, vm);
-        return home;
     }
 }

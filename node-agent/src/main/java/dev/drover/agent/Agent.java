@@ -132,7 +132,8 @@ final class Agent implements AutoCloseable {
                 vms.support(),
                 cgroups.tracking(),
                 cgroups.notEnforced(),
-                settings.power());
+                settings.power(),
+                vms.hypervisorFault());
     }
 
     /** Leaves all work running, and releases the lockspaces that none of it uses. */

@@ -151,8 +151,8 @@ class VmCommandsTest {
                 return new FakeServer.Answer(200, "#", 99);
             } else if (line.endsWith("offset=100") && typed.get() && stage.compareAndSet(0, 1)) {
                 return new FakeServer.Answer(200, "one ", 100);
-            } else if (line.endsWith("offset=-65536") && stage.compareAndSet(1, 2)) {
-                return new FakeServer.Answer(200, "two", 0);
+            } else if (line.endsWith("offset=104") && stage.compareAndSet(1, 2)) {
+                return new FakeServer.Answer(200, "two", 104);
             }
             return FakeServer.Answer.ok(
                     line.contains("console-log") ? "" : "{'id': '7', 'state': " + stages.get(stage.get()) + "}");

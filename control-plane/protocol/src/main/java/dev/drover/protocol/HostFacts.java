@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param tracking how jobs' processes are followed: {@code cgroup-v2}, {@code cgroup-hybrid}, {@code cgroup-v1} or
  *     {@code proc}
  * @param notEnforced each limit that this host cannot enforce, with the reason
+ * @param hypervisorFault set while libvirt does not answer, so that no VM can start and none can be seen. Anyone may read it
  */
 public record HostFacts(
         String agentVersion,
@@ -21,7 +22,20 @@ public record HostFacts(
         VmSupport vms,
         String tracking,
         List<String> notEnforced,
-        PowerSaving power) {
+        PowerSaving power,
+        @Nullable String hypervisorFault) {
+    public HostFacts(
+            String agentVersion,
+            Resources capacity,
+            Processors processors,
+            @Nullable String accelerator,
+            @Nullable String whyNoVms,
+            VmSupport vms,
+            String tracking,
+            List<String> notEnforced,
+            PowerSaving power) {
+        this(agentVersion, capacity, processors, accelerator, whyNoVms, vms, tracking, notEnforced, power, null);
+    }
 
     public boolean runsVms() {
         return accelerator != null;

@@ -28,6 +28,10 @@ public record Datastore(Path root, @Nullable String id, boolean unsafeMigration)
         return home(vm).resolve("disk" + index + ".qcow2");
     }
 
+    public Path console(String vm) {
+        return home(vm).resolve("console.log");
+    }
+
     public Path images() {
         return root.resolve("images");
     }

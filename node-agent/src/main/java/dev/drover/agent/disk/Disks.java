@@ -147,6 +147,7 @@ public final class Disks {
     public Datastore ready(Attempt attempt, Blueprint vm) throws IOException, InterruptedException {
         String id = attempt.workload().id();
         Datastore store = existing(id, vm);
+        dropEarlierDrafts(store, attempt);
         for (Disk disk : Disk.plan(vm)) {
             Path file = store.disk(id, disk.index());
             Disk.Image backing = disk.backing();
@@ -154,10 +155,11 @@ public final class Disks {
                 fetch(store, id, backing);
             }
             if (QemuImg.size(file) < disk.sizeBytes()) {
-                qemuImg.resize(file, disk.sizeBytes());
+                // The size changes last, as it is what says that nothing is left to do.
                 if (disk.swap()) {
                     formatAgain(store, attempt, disk);
                 }
+                qemuImg.resize(file, disk.sizeBytes());
             }
         }
         return store;

@@ -26,6 +26,9 @@ public record QemuImg(
     /** The qemu-img of an agent that was killed may still hold the disk. */
     private static final int TRIES_WHILE_LOCKED = 15;
 
+    /** A host that shuts down sends TERM to every process. That is no failure of the work, which the next agent does again. */
+    private static final int TERMINATED = 128 + 15;
+
     private static final int SIZE_IN_HEADER = 24;
     private static final int PAGE = 4096;
 
@@ -127,7 +130,9 @@ public record QemuImg(
             if (result.exitCode() == 0) {
                 return result.output();
             }
-            if (tried == TRIES_WHILE_LOCKED || !result.output().contains("Is another process using the image")) {
+            boolean mayPass =
+                    result.exitCode() == TERMINATED || result.output().contains("Is another process using the image");
+            if (tried == TRIES_WHILE_LOCKED || !mayPass) {
                 throw new IOException("qemu-img exited with " + result.exitCode() + ": " + result.output());
             }
             Thread.sleep(timing.retry().toMillis());

@@ -44,14 +44,14 @@ final class Attempts {
     }
 
     void add(LiveJob job, JobRecord record) {
-        reports.put(job.name, new JobReport(job.attempt, record.startedAt(), null));
+        reports.put(job.name, new JobReport(job.attempt, record.startedAt(), null, record.frozen()));
         live.put(job.name, job);
         meter.follow(record);
     }
 
     void running(JobRecord record) {
         meter.follow(record);
-        publish(new JobReport(record.attempt(), record.startedAt(), null));
+        publish(new JobReport(record.attempt(), record.startedAt(), null, record.frozen()));
     }
 
     void ended(JobRecord record) {

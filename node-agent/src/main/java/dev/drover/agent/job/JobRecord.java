@@ -135,6 +135,14 @@ final class JobRecord {
         return has("started") ? Instant.ofEpochMilli(number("started")) : null;
     }
 
+    @Nullable
+    Boolean frozen() {
+        List<String> noted = all("frozen");
+        return noted.isEmpty() || !has("started")
+                ? null
+                : noted.get(noted.size() - 1).equals("1");
+    }
+
     JobReport report() {
         return new JobReport(attempt(), startedAt(), has("ended") ? end() : null);
     }

@@ -26,6 +26,9 @@ interface Daemon {
     /** What an operator can do when it does not answer. */
     String remedy();
 
+    /** Where the daemon keeps what a domain's QEMU prints. */
+    Path qemuLog(String domain);
+
     /** Drops what the daemon keeps of a domain that is gone. */
     default void forget(String domain) throws IOException {}
 
@@ -34,7 +37,7 @@ interface Daemon {
 
     /** The Unix socket behind a local URI. */
     static Hypervisor.Endpoint endpoint(String uri) throws IOException {
-        boolean session = uri.matches("[^?]*/session(\\?.*)?");
+        boolean session = isSession(uri);
         Matcher named = Pattern.compile("[?&]socket=([^&]+)").matcher(uri);
         if (named.find()) {
             return new Hypervisor.Endpoint(
@@ -52,11 +55,22 @@ interface Daemon {
                         "its libvirtd's socket cannot be found; name it in --libvirt with ?socket=PATH"));
     }
 
+    private static boolean isSession(String uri) {
+        return uri.matches("[^?]*/session(\\?.*)?");
+    }
+
     /** One that someone else starts and stops. */
     record External(String setting) implements Daemon {
         @Override
         public String reach() {
             return setting;
+        }
+
+        @Override
+        public Path qemuLog(String domain) {
+            String cache =
+                    requireNonNullElse(System.getenv("XDG_CACHE_HOME"), System.getProperty("user.home") + "/.cache");
+            return Path.of(isSession(setting) ? cache + "/libvirt/qemu/log" : "/var/log/libvirt/qemu", domain + ".log");
         }
 
         @Override

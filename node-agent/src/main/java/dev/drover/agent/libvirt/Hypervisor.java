@@ -22,6 +22,8 @@ public interface Hypervisor extends AutoCloseable {
         /** It migrated whole, and its QEMU here is gone. */
         MIGRATED,
         POWERED_OFF,
+        /** QEMU obeyed a signal from someone other than libvirt, as when its host shuts down. */
+        TERMINATED,
         DESTROYED,
         CRASHED,
         /** Defined and not running, with no word of why: it never ran, or ran before the daemon last started. */
@@ -51,6 +53,9 @@ public interface Hypervisor extends AutoCloseable {
     /** The cause and the remedy, if no VM can start. */
     @Nullable
     String whyUnusable();
+
+    /** It did answer once, and has now been out of reach for longer than a restart takes. */
+    boolean isSilent();
 
     State state(String domain) throws IOException, InterruptedException;
 

@@ -77,7 +77,15 @@ final class Libvirt implements Hypervisor {
         if (starting.contains(name)) {
             return State.STARTING;
         }
-        return onDomain(name, QUERY, LibvirtLibrary::state).orElse(State.MISSING);
+        State state = onDomain(name, QUERY, LibvirtLibrary::state).orElse(State.MISSING);
+        return state == State.POWERED_OFF && QemuLog.showsOutsideSignal(daemon.qemuLog(name))
+                ? State.TERMINATED
+                : state;
+    }
+
+    @Override
+    public boolean isSilent() {
+        return link.isSilent();
     }
 
     @Override

@@ -36,8 +36,9 @@ final class LibvirtLink implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(LibvirtLink.class);
     private static final Duration FIRST_RETRY = Duration.ofMillis(250);
     private static final Duration SLOWEST_RETRY = Duration.ofSeconds(15);
-    private static final int KEEPALIVE_SECONDS = 5;
-    private static final int KEEPALIVES_MISSED = 4;
+    private static final int KEEPALIVE_SECONDS = 1;
+    private static final int KEEPALIVES_MISSED = 3;
+    private static final Duration RESTART = Duration.ofSeconds(2);
 
     interface Call<T> {
         T on(Connect connection) throws LibvirtException, IOException, InterruptedException;
@@ -54,6 +55,7 @@ final class LibvirtLink implements AutoCloseable {
 
     private volatile @Nullable String neverAnswered = "it does not answer";
     private volatile @Nullable Listener listener;
+    private volatile long lostNanos;
 
     LibvirtLink(Daemon daemon) {
         this.daemon = daemon;
@@ -71,6 +73,10 @@ final class LibvirtLink implements AutoCloseable {
     @Nullable
     String neverAnswered() {
         return neverAnswered;
+    }
+
+    boolean isSilent() {
+        return neverAnswered == null && !uri.isDone() && System.nanoTime() - lostNanos > RESTART.toNanos();
     }
 
     void listen(Listener listener) {
@@ -176,6 +182,7 @@ final class LibvirtLink implements AutoCloseable {
             broken.await();
         } finally {
             if (uri.isDone()) {
+                lostNanos = System.nanoTime();
                 uri = new CompletableFuture<>();
             }
             // Each listener holds a reference that would keep the connection open.

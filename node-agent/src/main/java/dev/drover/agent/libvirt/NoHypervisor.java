@@ -17,6 +17,11 @@ public record NoHypervisor(String whyUnusable) implements Hypervisor {
     }
 
     @Override
+    public boolean isSilent() {
+        return false;
+    }
+
+    @Override
     public State state(String domain) throws IOException {
         throw new IOException(whyUnusable);
     }

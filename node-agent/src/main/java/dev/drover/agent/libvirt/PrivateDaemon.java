@@ -263,8 +263,13 @@ public final class PrivateDaemon implements Daemon {
 
     @Override
     public void forget(String domain) throws IOException {
-        Files.deleteIfExists(home.resolve(root ? "log/libvirt/qemu" : "cache/libvirt/qemu/log")
-                .resolve(domain + ".log"));
+        Files.deleteIfExists(qemuLog(domain));
+    }
+
+    @Override
+    public Path qemuLog(String domain) {
+        return home.resolve(root ? "log/libvirt/qemu" : "cache/libvirt/qemu/log")
+                .resolve(domain + ".log");
     }
 
     @Override

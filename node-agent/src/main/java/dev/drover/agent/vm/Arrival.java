@@ -94,6 +94,7 @@ final class Arrival {
         VmRecord.Stop stop = book.record().stop();
         Boolean paused = word;
         if (state == State.RUNNING || (paused != null && state == State.POWERED_OFF)) {
+
             pause.presume(paused != null && paused);
             abandon();
             book.note(book.record().started(Instant.now()));

@@ -66,7 +66,8 @@ record Chore(
     private void work() throws IOException, InterruptedException {
         Task task = order.task();
         if (operation.booting()) {
-            host.launcher().boot(order.attempt(), order.vm(), host.disks());
+
+            host.launcher().boot(order.attempt(), order.vm(), host.disks(), false);
         } else if (task instanceof Task.Reboot reboot) {
             powerOff(requireNonNull(domain), operation.at().plus(Machines.grace(reboot.graceSeconds())));
         } else if (task instanceof Task.SaveDisk save) {
@@ -98,6 +99,7 @@ record Chore(
         if (domain != null || disk < 0 || disk >= order.vm().spec().disks().size()) {
             throw new IOException(domain != null ? "the VM is running; stop it first" : "the VM has no disk " + disk);
         }
+        host.snapshots().finishRevert(new Snapshots.Subject(order.attempt(), order.vm(), null));
         host.disks().save(order.attempt(), order.vm(), disk, order.number(), host.cluster());
     }
 

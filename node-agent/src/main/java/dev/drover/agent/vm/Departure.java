@@ -78,6 +78,7 @@ final class Departure {
         VmRecord gone = finished(book.record().departed(Instant.now()), null);
         try {
             book.commit(gone);
+            host.logs().share(gone);
             if (custody.releaseForTarget()) {
                 Optional.ofNullable(visit).ifPresent(call -> call.handOver(gone.id(), pause.isWanted()));
             }

@@ -102,7 +102,7 @@ final class DomainXml {
         vm.nics()
                 .forEach(nic ->
                         devices.append(NIC.formatted(escape(nic.mac()), escape(nic.bridge()), escape(nic.model()))));
-        devices.append(SERIAL.formatted(escape(sockets.shortened(files.consoleSocket(id))), escape(files.console(id))));
+        devices.append(SERIAL.formatted(escape(sockets.shortened(files.consoleSocket(id))), escape(store.console(id))));
         return domain(
                 name(id),
                 cluster + "/" + id,

@@ -37,6 +37,7 @@ final class LastUse {
                         end.reason(),
                         end.departed(),
                         end.hostFault(),
-                        sampled.get(vm.attempt())));
+                        sampled.get(vm.attempt())),
+                vm.paused());
     }
 }

@@ -20,17 +20,19 @@ import java.util.concurrent.TimeUnit;
 
 /** Boots domains, a bounded number at once: beyond a few for each core, more only makes every start slower. */
 final class Launcher {
-    private final VmFiles files;
+
     private final VmRunner.Setup setup;
     private final Disks disks;
+    private final ConsoleLogs logs;
     private final DomainXml domains;
     private final LeanStart lean;
     private final Semaphore turns;
 
-    Launcher(VmFiles files, VmRunner.Setup setup, Disks disks, DomainXml domains, LeanStart lean) {
-        this.files = files;
+    Launcher(VmRunner.Setup setup, Disks disks, ConsoleLogs logs, DomainXml domains, LeanStart lean) {
+
         this.setup = setup;
         this.disks = disks;
+        this.logs = logs;
         this.domains = domains;
         this.lean = lean;
         this.turns = new Semaphore(setup.settings().starts(), true);
@@ -40,23 +42,41 @@ final class Launcher {
      * One that has leases is left paused, until the fence knows its QEMU.
      *
      * @param guarded the disks, under those leases
+     * @param mayGiveUp libvirt has not heard of this attempt, so a silent daemon is not waited for: see {@link NotSentException}
      */
-    void boot(Attempt attempt, Blueprint vm, Disks guarded) throws IOException, InterruptedException {
+    void boot(Attempt attempt, Blueprint vm, Disks guarded, boolean mayGiveUp)
+            throws IOException, InterruptedException {
         String id = attempt.workload().id();
         Datastore store = guarded.ready(attempt, vm);
-        String xml = describe(id, vm, store, cds(id, vm, store));
+        List<Path> cds = cds(id, vm, store);
+        if (mayGiveUp) {
+            requireAnswer(id);
+        }
+        String xml = describe(id, vm, store, cds);
         turns.acquire();
         // A start that hangs gives up its turn.
         CompletableFuture<Boolean> turn = new CompletableFuture<Boolean>()
                 .completeOnTimeout(false, setup.timing().turn().toMillis(), TimeUnit.MILLISECONDS);
         var unused = turn.thenRun(turns::release);
         try {
+            if (mayGiveUp && setup.hypervisor().isSilent()) {
+                throw new NotSentException(null);
+            }
             // The wait for a turn can outlast the leases, and even a paused QEMU opens the disks for writing.
             guarded.requireLeases();
             setup.hypervisor()
                     .start(domains.name(id), xml, !vm.spec().leaseUses().isEmpty());
         } finally {
             turn.complete(true);
+        }
+    }
+
+    /** A start cannot be taken back from a daemon that hangs, whereas a question can be left unanswered. */
+    private void requireAnswer(String id) throws NotSentException, InterruptedException {
+        try {
+            setup.hypervisor().state(domains.name(id));
+        } catch (IOException e) {
+            throw new NotSentException(e);
         }
     }
 
@@ -70,7 +90,7 @@ final class Launcher {
         }
     }
 
-    /** Defines the domain of a guest that is to migrate here, and writes nothing in its datastore. */
+    /** Defines the domain of a guest that is to migrate here, and leaves its disks and CDs as they are. */
     String expect(String id, Blueprint vm) throws IOException, InterruptedException {
         Datastore store = disks.existing(id, vm);
         String xml = describe(id, vm, store, Directories.list(store.home(id), "*.iso"));
@@ -85,8 +105,9 @@ final class Launcher {
                 throw new HostFault("it lacks the bridge " + nic.bridge(), "this host has no bridge " + nic.bridge());
             }
         }
+        logs.share(id, vm.spec().sharedDatastore());
         // Made here, or a system daemon would make it as root and the agent could not read it.
-        Files.write(files.console(id), new byte[0], StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+        Files.write(store.console(id), new byte[0], StandardOpenOption.CREATE, StandardOpenOption.APPEND);
         return domains.describe(
                 setup.cluster().id(), id, vm, store, cds.stream().sorted().toList(), lean.await());
     }

@@ -1,11 +1,13 @@
 package dev.drover.agent.vm;
 
+import dev.drover.agent.libvirt.Hypervisor;
 import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.HostFault;
 import dev.drover.protocol.agent.Door;
 import dev.drover.protocol.agent.Report;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -20,6 +22,9 @@ final class Logbook {
     /** Not stored, as it closes with the agent. */
     private volatile @Nullable Door door;
 
+    /** Not stored, as libvirt is asked again. */
+    private volatile @Nullable Boolean paused;
+
     Logbook(Host host, VmRecord record) {
         this.host = host;
         this.record = record;
@@ -30,7 +35,18 @@ final class Logbook {
     }
 
     Report.VmReport report() {
-        return record.report(door);
+        return record.report(door, paused);
+    }
+
+    /** Reports a guest that has been paused, or runs again. */
+    void see(Hypervisor.State state) {
+        boolean seen = state == Hypervisor.State.PAUSED;
+        if (record.startedAt() != null
+                && (seen || state == Hypervisor.State.RUNNING)
+                && !Objects.equals(paused, seen)) {
+            paused = seen;
+            host.sink().accept(report());
+        }
     }
 
     String domain() {
@@ -72,7 +88,10 @@ final class Logbook {
 
     /** For what can wait for the next write. */
     void adopt(VmRecord next) {
-        boolean news = !next.report(door).equals(report());
+        boolean news = !next.report(door, paused).equals(report());
+        if (record.startedAt() == null && next.startedAt() != null) {
+            paused = false;
+        }
         record = next;
         if (news) {
             host.sink().accept(report());

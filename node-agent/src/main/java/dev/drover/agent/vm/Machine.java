@@ -1,6 +1,7 @@
 package dev.drover.agent.vm;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.agent.disk.Disks;
 import dev.drover.agent.libvirt.Hypervisor.State;
@@ -13,6 +14,7 @@ import dev.drover.protocol.agent.Task;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +42,8 @@ final class Machine {
     private Order.@Nullable StartVm order;
 
     private @Nullable Exception startFailure;
+    /** This attempt made the disks, from nothing. */
+    private boolean freshDisks;
 
     /** @param wake has {@link #advance} called soon */
     Machine(Host host, VmRecord record, Runnable wake) {
@@ -120,6 +124,9 @@ final class Machine {
         }
         if (next == Next.PROCEED) {
             next = operations.advance();
+            if (next != Next.PROCEED && record().phase() == Phase.ACTIVE && record().startedAt() != null) {
+                book.see(host.hypervisor().state(book.domain()));
+            }
         }
         if (next == Next.PROCEED && record().phase() == Phase.ACTIVE) {
             next = record().launch() == null ? prepare() : watch();
@@ -143,7 +150,16 @@ final class Machine {
             return Next.WAIT;
         }
         step = null;
-        if (record().launch() != null) {
+        if (result.failure() instanceof NotSentException) {
+            // Local disks that no guest has used would only pin the VM here.
+            VmRecord unsent = record().unlaunched(freshDisks && record().disks().datastore() == null);
+            VmRecord.Stop stop = record().stop();
+            book.note(unsent.ending(
+                    stop != null
+                            ? Verdict.stoppedEarly(stop)
+                            : Verdict.unsent(host.hypervisor().isSilent()),
+                    result.at()));
+        } else if (record().launch() != null) {
             // A start that failed may still have worked, as when the daemon died answering: its state decides.
             startFailure = result.failure();
             if (startFailure == null && !custody.isNeeded()) {
@@ -172,6 +188,7 @@ final class Machine {
             return boot(record());
         } else if (order != null) {
             Order.StartVm start = order;
+            freshDisks = !record().disks().kept() && record().disks().cloneStartedAt() == null;
             Disks disks = custody.host().disks();
             return begin(
                     record().cloning(Instant.now()),
@@ -182,11 +199,20 @@ final class Machine {
 
     private Next boot(VmRecord ready) {
         Order.StartVm start = requireNonNull(order);
-        Disks disks = custody.host().disks();
+        Host fenced = custody.host();
+        boolean first = ready.launch() == null;
         return begin(
                 ready.launched(
                         new VmRecord.Launch(Instant.now(), host.hypervisor().daemon(), false)),
-                () -> host.launcher().boot(start.attempt(), start.vm(), disks));
+                () -> {
+                    if (start.cloned()) {
+                        fenced.snapshots()
+                                .settle(
+                                        new Snapshots.Subject(start.attempt(), start.vm(), null),
+                                        requireNonNullElse(start.discarded(), List.of()));
+                    }
+                    host.launcher().boot(start.attempt(), start.vm(), fenced.disks(), first);
+                });
     }
 
     private Next begin(VmRecord intent, Step.Work work) {
@@ -206,6 +232,7 @@ final class Machine {
         if (record().startedAt() == null) {
             noticeStart(state, now);
         }
+        book.see(state);
         Optional<Verdict> verdict = Verdict.of(record(), state, startFailure, now);
         if (verdict.isPresent()) {
             end(verdict.get());
@@ -241,7 +268,10 @@ final class Machine {
                                 "it cannot fence guests",
                                 "its QEMU could not be put under the fence; the agent must see the daemon's processes");
             }
-        } else if (state.isAlive() || state == State.POWERED_OFF || (state == State.CRASHED && startFailure == null)) {
+        } else if (state.isAlive()
+                || state == State.POWERED_OFF
+                || state == State.TERMINATED
+                || (state == State.CRASHED && startFailure == null)) {
             book.note(record().started(now));
         }
     }
@@ -267,6 +297,7 @@ final class Machine {
             if (host.hypervisor().state(book.domain()) != State.MISSING) {
                 return false;
             }
+            host.logs().share(record());
         } else if (disks.cloneStartedAt() != null && !disks.kept()) {
             try {
                 host.disks().discard(record().attempt(), disks.datastore());

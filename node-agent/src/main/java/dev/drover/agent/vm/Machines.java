@@ -171,13 +171,15 @@ final class Machines {
         machines.remove(record.id());
     }
 
-    /** A VM that stopped here may since have been deleted on another host, which leaves its record and its log here. */
-    void dropIfDeletedElsewhere(String id) throws IOException {
+    /** A VM that stopped here may since have been deleted on another host, which leaves its record here. */
+    void tidy(String id) throws IOException {
         Machine machine = machines.get(id);
         if (machine != null && machine.isIdle() && machine.record().phase() == VmRecord.Phase.FORGOTTEN) {
             String datastore = machine.record().disks().datastore();
             if (datastore != null && !host.disks().anyExist(id, datastore)) {
                 erase(machine.record());
+            } else {
+                host.logs().share(machine.record());
             }
         }
     }
@@ -189,6 +191,12 @@ final class Machines {
         if (machine != null) {
             if (waiting != null) {
                 machine.doom();
+            }
+            if (stopOfAll != null
+                    && machine.record().startedAt() != null
+                    && machine.record().stop() == null) {
+                // A guest that has already ended by itself keeps that end.
+                machine.advance();
             }
             Optional.ofNullable(stopOfAll).ifPresent(machine::stop);
             boolean again = machine.advance();

@@ -23,6 +23,9 @@ final class Operations {
     private final Runnable wake;
     private Order.@Nullable Operate order;
     private boolean doomed;
+    /** The number of the last operation that was given a second try. */
+    private long triedAgain;
+
     private volatile @Nullable Step step;
     private volatile @Nullable Departure departure;
 
@@ -165,7 +168,12 @@ final class Operations {
                 && !host.hypervisor().state(book.domain()).isAlive();
         step = null;
         if (failure != null && calledOff) {
-            return restarts || doomed ? proceed(busy) : finish(busy, "the VM was stopped");
+            // A snapshot's outcome is not known now. It is taken or deleted again, once the guest is gone.
+            return proceed(busy);
+        } else if (failure != null && isActive() && !restarts && triedAgain != busy.number()) {
+            // The guest or libvirtd may have died under it.
+            triedAgain = busy.number();
+            return Next.RETRY;
         } else if (guestIsDown && busy.task() instanceof Task.Reboot && !busy.booting()) {
             // libvirt was away for a moment, and the guest has powered off as it was asked.
             return Next.RETRY;
@@ -184,14 +192,16 @@ final class Operations {
                     .launched(
                             new VmRecord.Launch(Instant.now(), host.hypervisor().daemon(), false)));
         } catch (IOException e) {
-            return failBoot(busy, e);
+            return failBoot(busy.nowBooting(), e);
         }
         return proceed(busy.nowBooting());
     }
 
     private Next failBoot(Operation busy, Exception cause) {
         book.end(Verdict.failed("could not boot again", cause));
-        return finish(busy, Failures.describe(cause));
+        boolean reverted = busy.booting() && busy.task() instanceof Task.Revert;
+        return finish(
+                busy, (reverted ? "its disks are reverted, but it could not boot: " : "") + Failures.describe(cause));
     }
 
     private Next finish(Operation busy, @Nullable String failure) {

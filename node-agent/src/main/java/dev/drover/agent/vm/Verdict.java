@@ -2,6 +2,7 @@ package dev.drover.agent.vm;
 
 import dev.drover.agent.libvirt.Hypervisor.State;
 import dev.drover.agent.work.Failures;
+import dev.drover.protocol.agent.Report;
 import java.time.Instant;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,18 @@ record Verdict(boolean failed, String reason, @Nullable String hostFault) {
 
     static Verdict failed(String what, Exception cause) {
         return new Verdict(true, what + ": " + Failures.describe(cause), Failures.hostFault(cause));
+    }
+
+    static Verdict interrupted(String why) {
+        return failed(Report.JobEnd.interruption(why));
+    }
+
+    /** A host that already says that its libvirt is silent is not also blamed for each launch. */
+    static Verdict unsent(boolean hostSaysSo) {
+        return new Verdict(
+                true,
+                Report.JobEnd.interruption("its host's libvirtd does not answer, so it was not started there"),
+                hostSaysSo ? null : "its libvirtd does not answer");
     }
 
     static Verdict noVms(String why) {
@@ -44,6 +57,11 @@ record Verdict(boolean failed, String reason, @Nullable String hostFault) {
                         ? Optional.empty()
                         : Optional.of(stopped(stop, "killed, as the guest did not power off in time"));
             case POWERED_OFF -> Optional.of(stopped(stop, "the guest powered off"));
+            case TERMINATED ->
+                Optional.of(
+                        stop != null
+                                ? stopped(stop, "stopped")
+                                : interrupted("QEMU was ended by a signal, as at a shutdown of its host"));
             case DESTROYED -> Optional.of(stopped(stop, "destroyed through libvirt, not by Drover"));
             case MIGRATED -> Optional.of(stopped(stop, "migrated through libvirt, not by Drover"));
             case CRASHED -> Optional.of(failed("the guest panicked, or QEMU crashed or was killed"));
@@ -51,7 +69,7 @@ record Verdict(boolean failed, String reason, @Nullable String hostFault) {
                 Optional.of(
                         stop != null
                                 ? stopped(stop, "stopped")
-                                : failed("the guest is gone, as after a reboot of its host"));
+                                : interrupted("the guest is gone, as after a reboot of its host"));
         };
     }
 

@@ -53,7 +53,7 @@ record VmFiles(Path dir) {
     }
 
     Path console(String id) {
-        return home(id).resolve("console.log");
+        return local().console(id);
     }
 
     Path privateDaemon() {

@@ -118,7 +118,7 @@ record VmRecord(
         return operation == null || operation.finishedAt() != null ? null : operation;
     }
 
-    VmReport report(@Nullable Door door) {
+    VmReport report(@Nullable Door door, @Nullable Boolean paused) {
         return new VmReport(
                 attempt,
                 disks.cloneStartedAt(),
@@ -126,7 +126,8 @@ record VmRecord(
                 disks.datastoreId(),
                 door,
                 startedAt,
-                over() ? outcome : null);
+                over() ? outcome : null,
+                paused);
     }
 
     VmRecord storing(@Nullable String datastore, boolean kept) {
@@ -148,6 +149,12 @@ record VmRecord(
 
     VmRecord launched(Launch how) {
         return with(phase, how, startedAt, stop, outcome);
+    }
+
+    /** libvirt never heard of it after all. Disks that are given up go with the end of the attempt. */
+    VmRecord unlaunched(boolean givingUpDisks) {
+        return (givingUpDisks ? keeping(false).cloning(requireNonNull(disks.cloneStartedAt())) : this)
+                .with(phase, null, startedAt, stop, outcome);
     }
 
     VmRecord started(Instant at) {

@@ -72,7 +72,6 @@ public final class VmRunner implements Runner {
             Timing timing,
             Leases leases) {}
 
-    private final VmFiles files;
     private final Setup setup;
     private final ImageCache images;
     private final ImageSweeper sweeper;
@@ -81,6 +80,7 @@ public final class VmRunner implements Runner {
     private final LeanStart lean;
     private final Migrations migrations;
     private final Consoles consoles;
+    private final ConsoleLogs logs;
     private final DomainXml domains;
     private final Machines machines;
     private final PrivateDaemon privateDaemon;
@@ -148,7 +148,7 @@ public final class VmRunner implements Runner {
 
     private VmRunner(VmFiles files, VmStore store, Setup setup, Consumer<Report> sink)
             throws IOException, InterruptedException {
-        this.files = files;
+
         this.setup = setup;
         Hypervisor hypervisor = setup.hypervisor();
         List<VmRecord> records = store.load();
@@ -157,6 +157,7 @@ public final class VmRunner implements Runner {
         images = new ImageCache(sweeper.draftPrefix(), setup.cluster(), setup.timing());
         sockets = new SocketPaths(files.vms());
         consoles = new Consoles(files, sockets);
+        logs = new ConsoleLogs(files, stores);
         migrations = new Migrations(files, sockets, stores, setup);
         boolean systemDaemon = hypervisor.daemon().matches("[^?]*/system(\\?.*)?");
         domains = new DomainXml(files, sockets, setup.kvm(), systemDaemon ? Account.current() : null);
@@ -167,8 +168,9 @@ public final class VmRunner implements Runner {
                 store,
                 disks,
                 new Snapshots(disks, qemuImg, hypervisor),
-                new Launcher(files, setup, disks, domains, lean),
+                new Launcher(setup, disks, logs, domains, lean),
                 migrations,
+                logs,
                 hypervisor,
                 domains,
                 setup.cluster(),
@@ -207,6 +209,16 @@ public final class VmRunner implements Runner {
     /** The cause and the remedy; null when this host runs VMs. */
     public @Nullable String whyNoVms() {
         return setup.hypervisor().whyUnusable();
+    }
+
+    /** Set while no guest can be started or seen. A host that runs no VMs, and has none, has no fault. */
+    public @Nullable String hypervisorFault() {
+        if (whyNoVms() == null) {
+            return setup.hypervisor().isSilent() ? "its libvirtd does not answer" : null;
+        }
+        return machines.records().anyMatch(record -> !record.over() && record.launch() != null)
+                ? "its agent cannot reach the libvirtd that runs its guests"
+                : null;
     }
 
     public VmSupport support() {
@@ -295,7 +307,7 @@ public final class VmRunner implements Runner {
         stores.marks().keySet().forEach(this::sweep);
         machines.records()
                 .filter(record -> record.over() && record.disks().datastore() != null)
-                .forEach(record -> tidy(record.id(), () -> machines.dropIfDeletedElsewhere(record.id())));
+                .forEach(record -> tidy(record.id(), () -> machines.tidy(record.id())));
         later(setup.timing().unusedImage().dividedBy(6), this::sweep);
     }
 
@@ -332,7 +344,9 @@ public final class VmRunner implements Runner {
     @Override
     public LogFile log(Attempt attempt, boolean stderr) throws IOException {
         String id = attempt.workload().id();
-        if (machines.record(id).isEmpty()) {
+        Optional<VmRecord> known = machines.record(id);
+        String datastore = known.map(record -> record.disks().datastore()).orElse(null);
+        if (known.isEmpty() && logs.find(id, null).isEmpty()) {
             throw new IOException(
                     "This host has no console log of VM " + id + ": it never booted here, or was deleted.");
         }
@@ -340,7 +354,8 @@ public final class VmRunner implements Runner {
             @Override
             public Optional<FileChannel> open() throws IOException {
                 try {
-                    return Optional.of(FileChannel.open(files.console(id)));
+                    Optional<Path> file = logs.find(id, datastore);
+                    return file.isEmpty() ? Optional.empty() : Optional.of(FileChannel.open(file.get()));
                 } catch (NoSuchFileException e) {
                     return Optional.empty();
                 }
@@ -357,7 +372,9 @@ public final class VmRunner implements Runner {
 
     @Override
     public void stopAll(String reason, Duration grace) throws InterruptedException {
-        machines.stopAll(new VmRecord.Stop(Instant.now().plus(grace), reason));
+        Instant killAt = Instant.now().plus(grace);
+        boolean marked = Report.VmEnd.of(killAt, false, reason).isInterrupted();
+        machines.stopAll(new VmRecord.Stop(killAt, marked ? reason : Report.JobEnd.interruption(reason)));
         wakeAll();
         long deadline = System.nanoTime() + grace.plus(KILLING).toNanos();
         synchronized (progress) {

@@ -128,6 +128,11 @@ final class FakeHypervisor implements Hypervisor {
     }
 
     @Override
+    public boolean isSilent() {
+        return !reachable;
+    }
+
+    @Override
     public State state(String domain) throws IOException {
         answer();
         return domains.getOrDefault(id(domain), State.MISSING);

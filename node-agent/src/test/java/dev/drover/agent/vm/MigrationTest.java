@@ -73,7 +73,8 @@ class MigrationTest {
         assertThat(source.libvirt.domains).isEmpty();
         assertThat(source.files.vms()).isEmptyDirectory();
         assertThat(target.libvirt.starts).isEmpty();
-        assertThat(names(target.shared.home("1"))).containsExactlyInAnyOrder("disk0.qcow2", "uses-" + SHA256);
+        assertThat(names(target.shared.home("1")))
+                .containsExactlyInAnyOrder("disk0.qcow2", "console.log", "uses-" + SHA256);
     }
 
     private void assertItStayed(String failure) {
@@ -99,7 +100,7 @@ class MigrationTest {
         assertThat(source.answer(start(FIRST, VM)).end()).isNotNull();
         assertThat(target.libvirt.domains).containsEntry("1", State.RUNNING);
         assertThat(target.xpath("//serial/log/@file"))
-                .isEqualTo(target.files.console("1").toString());
+                .isEqualTo(target.shared.console("1").toString());
         assertThat(source.libvirt.migratedUnsafely).isTrue();
     }
 

@@ -276,7 +276,7 @@ class VmRunnerTest {
         assertThat(host.local.disk("1", 0)).exists();
         host.runner.obey(start(attempt(3, 1)));
         for (int id = 1; id <= 3; id++) {
-            assertThat(host.ended(attempt(id, 1)).reason()).isEqualTo("stopped by drover down");
+            assertThat(host.ended(attempt(id, 1)).reason()).isEqualTo("interrupted: stopped by drover down");
         }
         assertThat(host.libvirt.starts).containsExactly("1");
     }

@@ -112,7 +112,9 @@ final class HostViews {
     private static String state(Document host, String separator) {
         return host.text("state")
                 + (host.is("draining") ? separator + "draining" : "")
-                + (host.list("failing", String.class).isEmpty() ? "" : separator + "failing")
+                + (host.list("failing", String.class).isEmpty() && !host.has("hypervisorFault")
+                        ? ""
+                        : separator + "failing")
                 + (host.is("ownerPresent") ? separator + "owner" : "");
     }
 

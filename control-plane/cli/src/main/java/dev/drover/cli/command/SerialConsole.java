@@ -39,8 +39,6 @@ final class SerialConsole {
     private static final Duration BETWEEN_TRIES = Duration.ofMillis(200);
     /** Long enough for an agent to restart. */
     private static final Duration LONGEST_OUTAGE = Duration.ofSeconds(30);
-    /** On a host that it has just reached, the guest cannot have written more than this. */
-    private static final int BACKLOG_BYTES = 64 << 10;
 
     private static final int MOST_QUEUED = 1 << 16;
     private static final int END_OF_KEYS = -1;
@@ -53,7 +51,7 @@ final class SerialConsole {
     private final CompletableFuture<Integer> status = new CompletableFuture<>();
     private volatile boolean leaving;
     private volatile long lastHeardNanos = System.nanoTime();
-    /** The next byte to show of the log on the guest's host. A negative one counts from its end. */
+    /** The next byte to show of the log, which is the same on every host. */
     private long offset;
 
     SerialConsole(Invocation call, @Nullable Duration linger) {
@@ -180,7 +178,7 @@ final class SerialConsole {
             Document next = settled(client.send(Request.get("vms", vm.text("id"))));
             if (next.has("host") && !next.text("host").equals(vm.text("host"))) {
                 terminal.note("VM " + next.text("id") + " is now on " + next.text("host") + ".");
-                offset = -BACKLOG_BYTES;
+
             } else if (next.number("attempt") == vm.number("attempt")) {
                 Client.pause(BETWEEN_TRIES);
             }
@@ -196,7 +194,6 @@ final class SerialConsole {
     private void copy(String id) {
         Request request = log(id).query("follow", true).query("offset", offset).waiting(Workloads.QUIET_STREAM);
         client.streamLog(() -> request, (start, body) -> {
-            offset = start < 0 ? Math.max(offset, 0) : start;
             byte[] buffer = new byte[1 << 14];
             try {
                 for (int count = body.read(buffer); count >= 0 && !status.isDone(); count = body.read(buffer)) {

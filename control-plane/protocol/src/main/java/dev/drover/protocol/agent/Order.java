@@ -37,8 +37,17 @@ public sealed interface Order {
      * Boots the VM once, unless this attempt was ever started or stopped.
      *
      * @param cloned an earlier attempt made the disks: if they are gone the start fails, and never clones afresh
+     * @param discarded snapshots that are not listed, and that the disks may still hold. They are removed before the boot
      */
-    record StartVm(Attempt attempt, Blueprint vm, boolean cloned) implements Order {}
+    record StartVm(
+            Attempt attempt,
+            Blueprint vm,
+            boolean cloned,
+            @Nullable List<Long> discarded) implements Order {
+        public StartVm(Attempt attempt, Blueprint vm, boolean cloned) {
+            this(attempt, vm, cloned, null);
+        }
+    }
 
     /**
      * Opens a {@link Door} for a VM that is to migrate here, and reports it. What arrives stays paused until the source, whose
@@ -52,7 +61,7 @@ public sealed interface Order {
 
     /**
      * Does the task once, and answers with {@link Report.Operated} each time that it is asked after that. One with a lower
-     * number than the last does nothing. The attempt is the VM's latest, and may have ended. A stop or a delete calls it off.
+     * number than the last does nothing. The attempt is the VM's latest, and may have ended. A delete calls it off, and a stop calls off a reboot or a migration.
      */
     record Operate(Attempt attempt, long number, Task task, Blueprint vm) implements Order {}
 

@@ -16,10 +16,16 @@ public sealed interface Report extends ToServer {
                 || (this instanceof VmReport vm && vm.end() != null);
     }
 
+    /** It is {@code suspended} while its processes are frozen. That is absent if its supervisor does not say. */
     record JobReport(
             Attempt attempt,
             @Nullable Instant startedAt,
-            @Nullable JobEnd end) implements Report {}
+            @Nullable JobEnd end,
+            @Nullable Boolean suspended) implements Report {
+        public JobReport(Attempt attempt, @Nullable Instant startedAt, @Nullable JobEnd end) {
+            this(attempt, startedAt, end, null);
+        }
+    }
 
     /**
      * How a job ended, once nothing of it is alive.
@@ -62,10 +68,12 @@ public sealed interface Report extends ToServer {
     }
 
     /**
-     * The clone times are absent when an earlier attempt made the disks.
+     * The clone times are absent when an earlier attempt made the disks. An attempt that has ended with a clone that was
+     * started and is not finished has left no disks.
      *
      * @param datastoreId that of the shared datastore in which it made them
      * @param door for a VM that is to migrate here
+     * @param paused what libvirt last said of a guest that has started; absent until the agent has looked
      */
     record VmReport(
             Attempt attempt,
@@ -74,8 +82,20 @@ public sealed interface Report extends ToServer {
             @Nullable String datastoreId,
             @Nullable Door door,
             @Nullable Instant startedAt,
-            @Nullable VmEnd end)
-            implements Report {}
+            @Nullable VmEnd end,
+            @Nullable Boolean paused)
+            implements Report {
+        public VmReport(
+                Attempt attempt,
+                @Nullable Instant cloneStartedAt,
+                @Nullable Instant cloneFinishedAt,
+                @Nullable String datastoreId,
+                @Nullable Door door,
+                @Nullable Instant startedAt,
+                @Nullable VmEnd end) {
+            this(attempt, cloneStartedAt, cloneFinishedAt, datastoreId, door, startedAt, end, null);
+        }
+    }
 
     /**
      * How a VM's attempt ended, once its domain is known to be gone.
@@ -92,6 +112,11 @@ public sealed interface Report extends ToServer {
             @Nullable Usage usage) {
         public static VmEnd of(Instant at, boolean failed, String reason) {
             return new VmEnd(at, failed, reason, false, null, null);
+        }
+
+        /** Its host or Drover cut it short, and its guest did nothing to end it. */
+        public boolean isInterrupted() {
+            return reason.startsWith(JobEnd.INTERRUPTED);
         }
     }
 

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param slowLink its last heartbeat took over a quarter of a second to be answered
  * @param clockSkewMillis how far its clock is ahead of the server's. Only the times that it stamps depend on it
  * @param failing what it is not given for a while, {@code job} or {@code vm}, because those keep failing to launch
+ * @param hypervisorFault set while its libvirt does not answer: it is given no VMs, and the states of those on it may be out of date
  * @param reconnects how often its agent has connected after the first time
  * @param setAside work that was started after the backup from which the cluster was restored. It is left running, and
  *     is not in {@code allocated}
@@ -40,6 +41,7 @@ public record HostView(
         boolean runsVms,
         @Nullable String accelerator,
         @Nullable String whyNoVms,
+        @Nullable String hypervisorFault,
         VmSupport vmSupport,
         String tracking,
         List<String> notEnforced,

@@ -77,7 +77,9 @@ public enum Misfit {
             case NO_BRIDGE -> "lacks the bridge " + String.join(" or ", wants.bridges());
             case NOT_JOINED -> "has not joined the lockspace " + String.join(" or ", wants.lockspaces());
             case REQUIREMENTS -> "does not meet its requirements";
-            case SET_ASIDE -> "is set aside, as its launches keep failing";
+            case SET_ASIDE ->
+                "is set aside, as its launches keep failing"
+                        + (shape.kind() == Workload.Kind.VM ? " or its libvirtd does not answer" : "");
             case SAME_GROUP -> "has another VM of its anti-affinity group";
             case FULL -> "does not have " + shape.needs().describe() + " free";
         };

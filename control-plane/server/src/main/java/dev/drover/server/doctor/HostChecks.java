@@ -1,5 +1,7 @@
 package dev.drover.server.doctor;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.protocol.api.DatastoreView;
 import dev.drover.protocol.api.Finding;
 import dev.drover.protocol.api.HostState;
@@ -20,7 +22,7 @@ public final class HostChecks {
             findings.add(Finding.ofClock(host.name(), Duration.ofMillis(host.clockSkewMillis()), "the server's"));
         }
         findings.add(Finding.ofCgroups(host.name(), host.tracking(), host.notEnforced()));
-        findings.add(Finding.ofLibvirt(host.name(), host.accelerator(), host.whyNoVms()));
+        findings.add(libvirt(host));
         if (!host.failing().isEmpty()) {
             findings.add(new Finding.Check(host.name(), "launches")
                     .fault(
@@ -28,6 +30,17 @@ public final class HostChecks {
                             "Mend that, and run drover host resume " + host.name() + "."));
         }
         return findings;
+    }
+
+    private static Finding libvirt(HostView host) {
+        return host.hypervisorFault() == null
+                ? Finding.ofLibvirt(host.name(), host.accelerator(), host.whyNoVms())
+                : new Finding.Check(host.name(), "libvirt")
+                        .fault(
+                                "It takes no VMs, and those on it cannot be seen, as " + host.hypervisorFault() + ".",
+                                requireNonNullElse(
+                                        host.whyNoVms(),
+                                        "If libvirtd stays hung, kill it and let it start again; its guests run on."));
     }
 
     private static Finding link(HostView host) {

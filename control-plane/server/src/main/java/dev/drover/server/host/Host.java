@@ -251,10 +251,18 @@ public record Host(
                 revision,
                 door(),
                 ownership.terms(),
-                health.setAside(),
+                setAside(),
                 traits(),
                 ledger.occupants(),
                 facts.capacity().minus(allocated()));
+    }
+
+    private List<Workload.Kind> setAside() {
+        return facts.hypervisorFault() == null
+                ? health.setAside()
+                : Stream.concat(health.setAside().stream(), Stream.of(Workload.Kind.VM))
+                        .distinct()
+                        .toList();
     }
 
     public Resources allocated() {
@@ -305,6 +313,7 @@ public record Host(
         return Stream.of(
                         service.reason(ledger),
                         health.reason(),
+                        facts.hypervisorFault() == null ? null : "given no VMs, as " + facts.hypervisorFault(),
                         liveness.reason() == null ? ownership.ownerPresent() : liveness.reason(),
                         power.wakeBy() == null ? null : "being woken")
                 .filter(Objects::nonNull)
@@ -341,6 +350,7 @@ public record Host(
                 facts.runsVms(),
                 facts.accelerator(),
                 facts.whyNoVms(),
+                facts.hypervisorFault(),
                 facts.vms(),
                 facts.tracking(),
                 facts.notEnforced(),

@@ -322,7 +322,8 @@ public record Job(
 
     private @Nullable String reason() {
         return switch (state) {
-            case SUSPENDED -> directive.why();
+            case SUSPENDED -> directive.suspends() ? directive.why() : "being resumed";
+            case RUNNING -> directive.suspends() ? "being suspended: " + directive.why() : null;
             case STOPPING ->
                 halt != null
                         ? "being stopped: " + halt.why()
@@ -334,7 +335,7 @@ public record Job(
                                 + " times; see its events, and release it"
                         : null;
             case QUEUED -> Summary.reason(gates.reason(), crew.reason());
-            case STARTING, RUNNING -> null;
+            case STARTING -> null;
         };
     }
 

@@ -1,5 +1,7 @@
 package dev.drover.server.job;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.protocol.Usage;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobState;
@@ -12,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 public sealed interface JobEvent extends Event {
 
-    private static JobState underway(Directive directive) {
-        return directive.suspends() ? JobState.SUSPENDED : JobState.RUNNING;
+    private static JobState underway(boolean suspended) {
+        return suspended ? JobState.SUSPENDED : JobState.RUNNING;
     }
 
     record Submitted(String id, JobSpec spec, String owner, int ticket, Instant at) implements JobEvent, Event.First {
@@ -154,11 +156,14 @@ public sealed interface JobEvent extends Event {
     }
 
     /** Stamped by the agent. */
-    record Started(Instant at) implements Change {
+    record Started(Instant at, @Nullable Boolean suspended) implements Change {
         @Override
         public Job evolve(Job job) {
             return job.with(
-                    job.state() == JobState.STARTING ? underway(job.directive()) : job.state(),
+                    job.state() == JobState.STARTING
+                            ? underway(requireNonNullElse(
+                                    suspended, job.directive().suspends()))
+                            : job.state(),
                     job.placement(),
                     at,
                     null);
@@ -182,23 +187,31 @@ public sealed interface JobEvent extends Event {
         }
 
         /** What comes before the start takes effect at the start. */
-        default Job obeyed(Job job) {
+        default Job obeyed(Job job, boolean suspended) {
             return job.directed(
-                    job.state() == JobState.STARTING ? job.state() : underway(directive()), directive(), null);
+                    job.state() == JobState.STARTING ? job.state() : underway(suspended), directive(), null);
+        }
+    }
+
+    /** The policy wants it suspended, or let go on. Its state changes once its agent has seen that. */
+    record SuspensionChanged(Directive directive, Instant at) implements Directed {
+        @Override
+        public Job evolve(Job job) {
+            return job.directed(job.state(), directive, null);
         }
     }
 
     record Suspended(Directive directive, Instant at) implements Directed {
         @Override
         public Job evolve(Job job) {
-            return obeyed(job);
+            return obeyed(job, true);
         }
     }
 
     record Continued(Directive directive, Instant at) implements Directed {
         @Override
         public Job evolve(Job job) {
-            return obeyed(job);
+            return obeyed(job, false);
         }
     }
 

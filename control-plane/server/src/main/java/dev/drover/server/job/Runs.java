@@ -47,8 +47,10 @@ record Runs(Job job, Instant now) {
             return Decision.NOTHING;
         }
         return switch (told.action()) {
-            case SUSPEND -> !last.suspends() ? Decision.record(new JobEvent.Suspended(told, now)) : Decision.NOTHING;
-            case RUN -> last.suspends() ? Decision.record(new JobEvent.Continued(told, now)) : Decision.NOTHING;
+            case SUSPEND, RUN ->
+                told.suspends() != last.suspends()
+                        ? Decision.record(new JobEvent.SuspensionChanged(told, now))
+                        : Decision.NOTHING;
             case EVICT -> Decision.record(new JobEvent.Preempted(told, now));
         };
     }
@@ -61,15 +63,28 @@ record Runs(Job job, Instant now) {
             return reported.dismiss();
         }
         Decision decision = job.startedAt() == null && report.startedAt() != null
-                ? Decision.record(new JobEvent.Started(report.startedAt()))
+                ? Decision.record(new JobEvent.Started(report.startedAt(), report.suspended()))
                 : Decision.NOTHING;
         if (report.end() == null) {
-            return decision;
+            return decision.and(observe(report));
         }
         boolean ran = report.startedAt() != null;
         String fault = report.end().hostFault();
         return decision.and(Decision.record(ending(report.end(), ran)))
                 .and(current.close(ran || fault != null ? new Launch(fault) : null));
+    }
+
+    /** A supervisor that does not say is taken to have obeyed. */
+    private Decision observe(Report.JobReport report) {
+        boolean suspended =
+                requireNonNullElse(report.suspended(), job.directive().suspends());
+        if (report.startedAt() == null || job.state() != (suspended ? JobState.RUNNING : JobState.SUSPENDED)) {
+            return Decision.NOTHING;
+        }
+        return Decision.record(
+                suspended
+                        ? new JobEvent.Suspended(job.directive(), now)
+                        : new JobEvent.Continued(job.directive(), now));
     }
 
     private Decision adopt(WorkloadCommand.Reported reported, Report.JobReport report) {

@@ -20,6 +20,7 @@ import dev.drover.server.image.ImageStore;
 import dev.drover.server.vm.Vm;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -148,10 +149,12 @@ final class AgentRoutes {
                                 .exception();
                     }
                     return images.add(
-                            image,
-                            ((Vm) state).owner(),
-                            null,
-                            call.request().entity().getDataBytes());
+                                    image,
+                                    ((Vm) state).owner(),
+                                    null,
+                                    call.request().entity().getDataBytes())
+                            .thenCompose(added -> post.command(
+                                    Address.of(Workload.vm(id)), ((Vm) state).imageAdded(number, Instant.now())));
                 })
                 .thenAccept(added -> {});
     }

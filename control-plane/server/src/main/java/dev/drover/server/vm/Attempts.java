@@ -38,7 +38,9 @@ record Attempts(Vm vm, Instant now) {
 
     /** Nobody is left to answer for its operation, which would keep it from restarting. */
     private Decision lose(String why) {
-        return new Operations(vm, now).abandon(why).and(end(new VmEvent.Ended(true, why, false, null, now)));
+        Decision abandoned = new Operations(vm, now).abandon(why);
+        return abandoned.and(
+                new Attempts(vm.after(abandoned), now).end(new VmEvent.Ended(true, why, false, null, now), false));
     }
 
     private Decision offer(WorkloadCommand.Offer offer) {
@@ -79,21 +81,36 @@ record Attempts(Vm vm, Instant now) {
         } else if (current == null || !current.placement().isSubjectOf(reported)) {
             return reported.dismiss();
         }
-        Decision steps = steps(current, report);
+        Decision steps = observe(current, report).and(steps(current, report));
         Report.VmEnd end = report.end();
         if (end == null) {
             return steps;
         }
         Vm last = vm.after(steps);
+        boolean gaveUpDisks =
+                report.cloneStartedAt() != null && report.cloneFinishedAt() == null && report.startedAt() == null;
         Event ended = new VmEvent.Ended(
                 end.failed(),
                 requireNonNullElse(last.latest().doubt(), end.reason()),
-                !last.latest().cloned(),
+                gaveUpDisks || !last.latest().cloned(),
                 end.usage(),
                 end.at());
         Launch launch = report.startedAt() != null || end.hostFault() != null ? new Launch(end.hostFault()) : null;
-        return steps.and(new Attempts(last, now).end(ended))
+        return steps.and(new Attempts(last, now).end(ended, end.isInterrupted()))
                 .and(current.placement().close(launch));
+    }
+
+    private Decision observe(Run run, Report.VmReport report) {
+        Boolean paused = report.paused();
+        if (paused == null
+                || paused.equals(run.seenPaused())
+                || report.end() != null
+                || vm.life().phase() == VmState.STOPPING) {
+            return Decision.NOTHING;
+        } else if (run.startedAt() == null || paused == run.isPaused()) {
+            return Decision.record(new VmEvent.PauseConfirmed(paused, now));
+        }
+        return Decision.record(paused ? new VmEvent.Paused(now) : new VmEvent.Unpaused(now));
     }
 
     private static Decision steps(Run run, Report.VmReport report) {
@@ -110,8 +127,13 @@ record Attempts(Vm vm, Instant now) {
         return Decision.record(events.toArray(Event[]::new));
     }
 
-    private Decision end(Event ended) {
-        return Decision.record(ended).and(new Lifecycle(vm.evolve(ended), now).afterEnd(ended.at()));
+    private Decision end(Event ended, boolean interrupted) {
+        Lifecycle after = new Lifecycle(vm.evolve(ended), now);
+        return Decision.record(ended)
+                .and(
+                        interrupted && vm.latest().isBefore(Run.Step.ARRIVING)
+                                ? after.placeAgain()
+                                : after.afterEnd(ended.at(), interrupted));
     }
 
     private Decision deleted(Instant at) {

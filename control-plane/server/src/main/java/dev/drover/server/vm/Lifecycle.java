@@ -100,10 +100,14 @@ record Lifecycle(Vm vm, Instant now) {
         if (phase() != VmState.RUNNING || vm.state() == VmState.MIGRATING) {
             return vm.refuse("Only a VM that has started can be suspended or resumed.");
         }
-        if (vm.latest().pause().on() != on) {
+        // A guest can also have been paused through libvirt.
+        boolean pausedUnasked = vm.latest().isPaused()
+                && !vm.latest().shouldPause()
+                && vm.latest().pause().serial() == 0;
+        if (vm.latest().pause().on() != on || pausedUnasked) {
             return Decision.record(on ? new VmEvent.SuspendRequested(now) : new VmEvent.ResumeRequested(now));
         }
-        return on || !vm.latest().isPaused()
+        return on || !vm.latest().shouldPause()
                 ? Decision.NOTHING
                 : vm.refuse("Its host's policy has suspended it, and will resume it.");
     }
@@ -152,16 +156,29 @@ record Lifecycle(Vm vm, Instant now) {
         return disk.sized(bytes);
     }
 
+    /** For a VM that was interrupted before its guest ran. It is still to be started, whatever its restart policy. */
+    Decision placeAgain() {
+        int inARow = vm.life().restarts() + 1;
+        return mayRestart(inARow)
+                ? Decision.record(new VmEvent.RestartScheduled(inARow, now, now), new VmEvent.Restarted(now))
+                : Decision.NOTHING;
+    }
+
+    private boolean mayRestart(int inARow) {
+        return vm.life().wish().equals(Wish.RUN) && inARow <= MOST_RESTARTS_IN_A_ROW;
+    }
+
     /** For a VM whose run has just ended. The pause doubles from a second. */
-    Decision afterEnd(Instant endedAt) {
+    Decision afterEnd(Instant endedAt, boolean interrupted) {
         boolean highlyAvailable = !vm.spec().leaseUses().isEmpty() && vm.spec().sharedDatastore() != null;
         String policy = requireNonNullElse(vm.spec().restart(), highlyAvailable ? "on-failure" : "never");
-        boolean wanted = "always".equals(policy) || ("on-failure".equals(policy) && phase() == VmState.FAILED);
+        boolean wanted =
+                "always".equals(policy) || ("on-failure".equals(policy) && (interrupted || phase() == VmState.FAILED));
         Instant startedAt = vm.latest().startedAt();
         int inARow = startedAt != null && endedAt.isAfter(startedAt.plus(SETTLED))
                 ? 1
                 : vm.life().restarts() + 1;
-        return wanted && vm.life().wish().equals(Wish.RUN) && inARow <= MOST_RESTARTS_IN_A_ROW
+        return wanted && mayRestart(inARow)
                 ? Decision.record(new VmEvent.RestartScheduled(inARow, now.plusSeconds(1L << (inARow - 1)), now))
                 : Decision.NOTHING;
     }

@@ -53,6 +53,10 @@ public record Operation(
         return result == null;
     }
 
+    boolean hasFailed() {
+        return result != null && result.failure() != null;
+    }
+
     @Nullable
     Placement target() {
         return move == null ? null : move.target();

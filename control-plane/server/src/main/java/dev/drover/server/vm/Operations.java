@@ -1,5 +1,7 @@
 package dev.drover.server.vm;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.agent.Task;
 import dev.drover.protocol.api.Checks;
@@ -103,18 +105,41 @@ record Operations(Vm vm, Instant now) {
     /** A migration has rules of its own for that. */
     Decision abandon(String why) {
         Operation busy = vm.underWay();
-        return busy == null || busy.type() == Operation.Type.MIGRATE ? Decision.NOTHING : finish(busy.number(), why);
+        return busy == null || busy.type() == Operation.Type.MIGRATE
+                ? Decision.NOTHING
+                : finish(
+                        busy.number(),
+                        why + (busy.type() == Operation.Type.REVERT ? "; its disks may have been reverted" : ""));
     }
 
     Decision finish(long number, @Nullable String failure) {
-        Operation busy = vm.underWay();
-        if (busy == null || busy.number() != number) {
+        Operation last = vm.operation();
+        if (last == null || last.number() != number) {
             return Decision.NOTHING;
+        } else if (failure == null) {
+            // An upload can outlast the word that it was called off.
+            boolean late = last.type() == Operation.Type.SAVE_DISK && last.hasFailed();
+            return last.isUnderWay() || late
+                    ? Decision.record(new OperationEvent.OperationSucceeded(last.words(), now))
+                    : Decision.NOTHING;
         }
-        return Decision.record(
-                failure == null
-                        ? new OperationEvent.OperationSucceeded(busy.words(), now)
-                        : new OperationEvent.OperationFailed(busy.words(), failure, now));
+        return last.isUnderWay()
+                ? Decision.record(new OperationEvent.OperationFailed(last.words(), failure, now))
+                        .and(discard(last))
+                : Decision.NOTHING;
+    }
+
+    /** Only a snapshot that is known to be whole is listed. */
+    private Decision discard(Operation failed) {
+        Long snapshot = null;
+        if (failed.task() instanceof Task.TakeSnapshot take) {
+            snapshot = take.snapshot();
+        } else if (failed.task() instanceof Task.DeleteSnapshot delete) {
+            snapshot = delete.snapshot();
+        }
+        return snapshot == null || vm.life().isDoomed()
+                ? Decision.NOTHING
+                : Decision.record(new VmEvent.SnapshotDiscarded(requireNonNull(failed.subject()), snapshot, now));
     }
 
     private Optional<SnapshotView> snapshot(String name) {

@@ -43,10 +43,12 @@ record Orders(Vm vm) {
             return order(attempt -> new Order.DeleteVm(attempt, vm.spec().sharedDatastore()));
         } else if (run.step() == Run.Step.ARRIVING) {
             return order(attempt ->
-                    run.doubt() == null ? new Order.CommitVm(attempt, run.isPaused()) : new Order.Check(attempt));
+                    run.doubt() == null ? new Order.CommitVm(attempt, run.shouldPause()) : new Order.Check(attempt));
         }
         return switch (life.phase()) {
-            case PREPARING, STARTING -> order(attempt -> new Order.StartVm(attempt, vm.blueprint(), run.cloned()));
+            case PREPARING, STARTING ->
+                order(attempt -> new Order.StartVm(
+                        attempt, vm.blueprint(), run.cloned(), run.disks().discarded()));
             case RUNNING -> sending ? Optional.empty() : Optional.of(run.upkeep(life.floor()));
             case STOPPING ->
                 order(attempt -> new Order.Stop(attempt, life.wish().graceSeconds()));

@@ -1,16 +1,21 @@
 package dev.drover.server.vm;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.protocol.agent.Order;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.entity.Debt;
 import java.time.Instant;
+import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A VM's latest attempt, and how far it has got. It is kept after its end, because its host answers for the disks.
  *
  * @param doubt for one that is arriving without its source's word, what became of that source
+ * @param seenPaused what its agent last said. While that is absent, the guest is taken to be as it was asked to be
  */
 public record Run(
         Placement placement,
@@ -19,7 +24,8 @@ public record Run(
         @Nullable Instant startedAt,
         Directive directive,
         Pause pause,
-        @Nullable String doubt) {
+        @Nullable String doubt,
+        @Nullable Boolean seenPaused) {
     public enum Step {
         PLACED,
         CLONING,
@@ -30,23 +36,43 @@ public record Run(
         ENDED
     }
 
-    /** Disks are {@code POSSIBLE} from the placement on, unless the host says that it made none. */
-    public record Disks(Extent extent, @Nullable String datastoreId) {
+    /**
+     * Disks are {@code POSSIBLE} from the placement on, unless the host says that it made none.
+     *
+     * @param discarded snapshots that are not listed and may be on the disks, until the next boot removes them
+     */
+    public record Disks(
+            Extent extent,
+            @Nullable String datastoreId,
+            @Nullable List<Long> discarded) {
+        private static final int MOST_DISCARDED = 256;
+
         public enum Extent {
             NONE,
             POSSIBLE,
             MADE
         }
 
-        static final Disks NONE = new Disks(Extent.NONE, null);
+        static final Disks NONE = new Disks(Extent.NONE, null, null);
+
+        Disks discarding(long snapshot) {
+            List<Long> earlier = requireNonNullElse(discarded, List.of());
+            return new Disks(
+                    extent,
+                    datastoreId,
+                    Stream.concat(Stream.of(snapshot), earlier.stream())
+                            .limit(MOST_DISCARDED)
+                            .toList());
+        }
     }
 
     /** Whether its user has suspended it. The serial rises with each change of mind. */
     public record Pause(long serial, boolean on) {}
 
     static Run placed(Placement placement, @Nullable Run earlier) {
-        Disks disks = earlier != null && earlier.cloned() ? earlier.disks : new Disks(Disks.Extent.POSSIBLE, null);
-        return new Run(placement, Step.PLACED, disks, null, Directive.NONE, new Pause(0, false), null);
+        Disks disks =
+                earlier != null && earlier.cloned() ? earlier.disks : new Disks(Disks.Extent.POSSIBLE, null, null);
+        return new Run(placement, Step.PLACED, disks, null, Directive.NONE, new Pause(0, false), null, null);
     }
 
     public boolean cloned() {
@@ -57,8 +83,24 @@ public record Run(
         return step.compareTo(later) < 0;
     }
 
-    boolean isPaused() {
+    boolean shouldPause() {
         return pause.on() || directive.suspends();
+    }
+
+    boolean isPaused() {
+        return requireNonNullElse(seenPaused, shouldPause());
+    }
+
+    /** What was asked of its pause, where that is in force or still to come. */
+    @Nullable
+    String pauseReason() {
+        if (shouldPause()) {
+            String why = directive.suspends() ? directive.why() : "on request";
+            return isPaused() ? why : "being suspended: " + why;
+        } else if (!isPaused()) {
+            return null;
+        }
+        return directive.serial() + pause.serial() == 0 ? "paused through libvirt, not by Drover" : "being resumed";
     }
 
     /** What a guest that has started keeps asking of its agent. Either order also finds out a lost attempt. */
@@ -66,28 +108,40 @@ public record Run(
         long serial = floor + directive.serial() + pause.serial();
         return serial == 0
                 ? Debt.routine(placement.order(Order.Check::new))
-                : Debt.pressing(placement.order(attempt -> new Order.Suspend(attempt, serial, isPaused())));
+                : Debt.pressing(placement.order(attempt -> new Order.Suspend(attempt, serial, shouldPause())));
     }
 
     Run reached(Step next) {
-        return new Run(placement, next, disks, startedAt, directive, pause, doubt);
+        return new Run(placement, next, disks, startedAt, directive, pause, doubt, seenPaused);
     }
 
     Run with(Disks known) {
-        return new Run(placement, step, known, startedAt, directive, pause, doubt);
+        return new Run(placement, step, known, startedAt, directive, pause, doubt, seenPaused);
     }
 
     Run started(Instant at) {
         return new Run(
-                placement, Step.STARTED, new Disks(Disks.Extent.MADE, disks.datastoreId()), at, directive, pause, null);
+                placement,
+                Step.STARTED,
+                new Disks(Disks.Extent.MADE, disks.datastoreId(), step == Step.ARRIVING ? disks.discarded() : null),
+                at,
+                directive,
+                pause,
+                null,
+                seenPaused);
+    }
+
+    Run seen(boolean paused) {
+        return new Run(placement, step, disks, startedAt, directive, pause, doubt, paused);
     }
 
     Run directed(Directive told) {
-        return new Run(placement, step, disks, startedAt, told, pause, doubt);
+        return new Run(placement, step, disks, startedAt, told, pause, doubt, seenPaused);
     }
 
     Run paused(boolean on) {
-        return new Run(placement, step, disks, startedAt, directive, new Pause(pause.serial() + 1, on), doubt);
+        return new Run(
+                placement, step, disks, startedAt, directive, new Pause(pause.serial() + 1, on), doubt, seenPaused);
     }
 
     /** The serial rises so that the target is told to run a guest that only the source's policy had suspended. */
@@ -99,6 +153,7 @@ public record Run(
                 null,
                 Directive.NONE,
                 new Pause(pause.serial() + 1, pause.on()),
-                whyInDoubt);
+                whyInDoubt,
+                null);
     }
 }

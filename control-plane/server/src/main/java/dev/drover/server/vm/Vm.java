@@ -6,6 +6,7 @@ import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Usage;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Blueprint;
+import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.api.NicView;
 import dev.drover.protocol.api.SnapshotView;
 import dev.drover.protocol.api.VmSpec;
@@ -115,6 +116,13 @@ public record Vm(
         return busy != null && busy.number() == number && busy.type() == Operation.Type.SAVE_DISK && from.equals(host())
                 ? busy.subject()
                 : null;
+    }
+
+    /** What to tell it once that image has been added, since its host may be unable to. */
+    public Command imageAdded(long number, Instant now) {
+        Placement placement = latest().placement();
+        return new WorkloadCommand.Reported(
+                placement.host(), new Report.Operated(placement.attempt(), number, null, now));
     }
 
     /** What it is asking the scheduler for, if anything: a host to boot on, or one to migrate to. */
@@ -261,8 +269,9 @@ public record Vm(
     }
 
     private @Nullable String reason() {
-        if (state() == VmState.SUSPENDED) {
-            return latest().directive().suspends() ? latest().directive().why() : "on request";
+        String pause = life.phase() == VmState.RUNNING && state() != VmState.MIGRATING ? latest().pauseReason() : null;
+        if (pause != null) {
+            return pause;
         }
         Operation busy = underWay();
         return Summary.reason(

@@ -30,6 +30,10 @@ public sealed interface VmEvent extends Event {
                     Directed,
                     SuspendRequested,
                     ResumeRequested,
+                    Paused,
+                    Unpaused,
+                    PauseConfirmed,
+                    SnapshotDiscarded,
                     Held,
                     Released,
                     Resized,
@@ -69,7 +73,7 @@ public sealed interface VmEvent extends Event {
         public Vm evolve(Vm vm) {
             return vm.advanced(
                     VmState.STARTING,
-                    vm.latest().reached(Run.Step.CLONED).with(new Run.Disks(Run.Disks.Extent.MADE, datastoreId)));
+                    vm.latest().reached(Run.Step.CLONED).with(new Run.Disks(Run.Disks.Extent.MADE, datastoreId, null)));
         }
     }
 
@@ -145,6 +149,50 @@ public sealed interface VmEvent extends Event {
         @Override
         public Vm evolve(Vm vm) {
             return vm.with(vm.latest().paused(false));
+        }
+    }
+
+    /** Its agent has seen the guest stand still. */
+    record Paused(Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.with(vm.latest().seen(true));
+        }
+    }
+
+    record Unpaused(Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.with(vm.latest().seen(false));
+        }
+    }
+
+    /** Its agent's first word on that, where it changes nothing that is shown. */
+    record PauseConfirmed(boolean paused, Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.with(vm.latest().seen(paused));
+        }
+
+        @Override
+        public boolean isNews() {
+            return false;
+        }
+    }
+
+    /** A snapshot's create or delete did not succeed, so the disks may hold all, some or none of it. */
+    record SnapshotDiscarded(String name, long number, Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.withSnapshots(vm.snapshots().stream()
+                            .filter(snapshot -> snapshot.number() != number)
+                            .toList())
+                    .with(vm.latest().with(vm.latest().disks().discarding(number)));
+        }
+
+        @Override
+        public String why() {
+            return "what is left of the snapshot " + name + " is removed at the next start";
         }
     }
 

@@ -94,7 +94,7 @@ class JobTest {
                 "running",
                 RUNNING,
                 "suspended",
-                after(RUNNING, SUSPEND),
+                after(RUNNING, SUSPEND, STARTED),
                 "preempted",
                 after(RUNNING, VACATE),
                 "stopping",
@@ -149,8 +149,8 @@ class JobTest {
                 requeue        .         .         no        no        no        no        no        no        no     no
                 offer          starting  .         .         .         .         .         .         .         .      .
                 staleOffer     .         .         .         .         .         .         .         .         .      .
-                suspend        starting  .         =         suspended .         .         .         .         .      .
-                continue       starting  .         .         .         running   .         .         .         .      .
+                suspend        starting  .         =         =         .         .         .         .         .      .
+                continue       starting  .         .         .         =         .         .         .         .      .
                 vacate         stopping  .         stopping  stopping  stopping  .         .         .         .      .
                 kill           stopping  .         stopping  stopping  stopping  =         .         .         .      .
                 started        .         .         running   .         .         .         .         .         .      .
@@ -252,6 +252,15 @@ class JobTest {
                         .summary()
                         .status())
                 .isEqualTo("succeeded");
+    }
+
+    @Test
+    void aSuspensionIsShownOnceItIsSeen() {
+        Command runs = new WorkloadCommand.Reported("h", new Report.JobReport(ATTEMPT, NOON, null, false));
+        Command frozen = new WorkloadCommand.Reported("h", new Report.JobReport(ATTEMPT, NOON, null, true));
+        assertThat(after(QUEUED, SUSPEND, runs).summary().status()).isEqualTo("running");
+        assertThat(after(QUEUED, SUSPEND, runs).summary().reason()).isEqualTo("being suspended: because");
+        assertThat(after(QUEUED, SUSPEND, runs, frozen).summary().status()).isEqualTo("suspended");
     }
 
     @Test

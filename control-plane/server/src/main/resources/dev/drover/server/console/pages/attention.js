@@ -38,6 +38,7 @@ function* find(hosts, scheduler, {failedJobs, failedVms, queued, pending, locksp
     const it = what => [hostLink(host.name), ` ${what}`];
     if (host.state === 'down') yield ['bad', it('is down'), host.reason];
     else if (host.state === 'suspect') yield ['warn', it('is not answering'), host.reason];
+    else if (host.hypervisorFault) yield ['bad', it('cannot reach its libvirtd'), host.reason];
     else if (host.failing.length) yield ['bad', it('keeps failing to launch work'), host.reason];
     else if (host.draining) yield ['warn', it('is draining'), host.note];
     else if (host.slowLink) yield ['warn', it('has a slow link')];
