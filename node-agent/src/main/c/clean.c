@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 
 /* Follows no link and leaves no file system. It unlocks directories, which build tools like to make read-only. */
-static void remove_tree(const char *path) {
+void remove_tree(const char *path) {
     char *roots[] = {(char *)path, NULL};
     FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_XDEV, NULL);
     if (!tree) return;
@@ -22,14 +22,14 @@ static bool removed_at_once(const char *directory) {
     return rmdir(directory) == 0 || errno == ENOENT;
 }
 
-void clean_up(void) {
+void clean_up(bool keep_tmp_dir) {
     EACH_FIELD(cgroup, "cgroup2") if (!removed_at_once(cgroup)) remove_tree(cgroup);
     EACH_FIELD(cgroup, "cgroup1") if (!removed_at_once(cgroup)) remove_tree(cgroup);
     EACH_FIELD(script, "scriptFile") unlink(script);
     EACH_FIELD(nodes, "nodeFile") unlink(nodes);
     EACH_FIELD(file, "file") unlink(strndup(file, strcspn(file, "\n")));
     remove_sessions();
-    if (removed_at_once(field("tmpDir"))) return;
+    if (keep_tmp_dir || removed_at_once(field("tmpDir"))) return;
 
     /* The owner controls what is in there, so it is removed with no more than the owner's rights. */
     pid_t cleaner = fork();

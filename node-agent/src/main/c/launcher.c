@@ -104,6 +104,15 @@ static void relay_events(void) {
     for (ssize_t got; (got = read(sources[EVENTS].fd, lines, sizeof lines)) > 0;) fwrite(lines, 1, got, stdout);
 }
 
+/* For a supervisor. The launcher holds its lock for as long as the agent runs. */
+bool agent_is_running(void) {
+    struct flock whole = {.l_type = F_WRLCK};
+    int lock = open("launcher.lock", O_WRONLY | O_CLOEXEC);
+    bool held = lock >= 0 && fcntl(lock, F_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
+    close(lock);
+    return held;
+}
+
 void serve(void) {
     setsid();
     signal(SIGCHLD, SIG_IGN);

@@ -3,12 +3,23 @@
 #include <stdarg.h>
 
 void die(const char *format, ...) {
+    char *words;
     va_list arguments;
     va_start(arguments, format);
-    vfprintf(stderr, format, arguments);
+    bool made = vasprintf(&words, format, arguments) >= 0;
     va_end(arguments);
-    fputc('\n', stderr);
+    fprintf(stderr, "%s\n", made ? shortened(words) : "out of memory");
     _exit(1);
+}
+
+/* A message may quote a user's text of any length. This fits any pipe, and keeps the end, where the cause is. */
+const char *shortened(const char *message) {
+    enum { KEPT = 500 };
+    static char brief[2 * KEPT + sizeof "..."];
+    size_t length = strlen(message);
+    if (length < sizeof brief) return message;
+    snprintf(brief, sizeof brief, "%.*s...%.*s", KEPT, message, KEPT, message + length - KEPT);
+    return brief;
 }
 
 char *text(const char *format, ...) {

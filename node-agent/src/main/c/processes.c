@@ -7,7 +7,7 @@ struct process {
     pid_t pid, parent;
     char state;
     int threads;
-    unsigned long long started, ignored_signals;
+    unsigned long long started, blocked_signals, ignored_signals, caught_signals;
     bool ours;
 };
 
@@ -23,9 +23,9 @@ static bool read_process(pid_t pid, struct process *process) {
     char *rest = stat ? strrchr(stat, ')') : NULL; /* The name before it may hold anything. */
     bool found = rest
         && sscanf(rest, ") %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %d %*s %llu"
-                        " %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %llu",
+                        " %*s %*s %*s %*s %*s %*s %*s %*s %*s %llu %llu %llu",
                   &process->state, &process->parent, &process->threads, &process->started,
-                  &process->ignored_signals) == 5;
+                  &process->blocked_signals, &process->ignored_signals, &process->caught_signals) == 7;
     free(stat);
     return found;
 }
@@ -58,6 +58,13 @@ bool living(const char *pid_and_start) {
 bool ignores(pid_t pid, int signal) {
     struct process process;
     return read_process(pid, &process) && (process.ignored_signals >> (signal - 1) & 1);
+}
+
+/* Whether it blocks, ignores or catches the signal. A zombie still tells. */
+bool survives(pid_t pid, int signal) {
+    struct process process;
+    return read_process(pid, &process)
+        && ((process.blocked_signals | process.ignored_signals | process.caught_signals) >> (signal - 1) & 1);
 }
 
 void add_pid(struct pids *pids, pid_t pid) {

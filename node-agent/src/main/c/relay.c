@@ -102,6 +102,8 @@ static void notice_signals(void) {
     int status;
     if (child > 0 && waitpid(child, &status, WNOHANG) == child) {
         exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+        /* Its caller may be on another host, and must not take a command that was cut short for one that is done. */
+        if (stopping && exit_code == 0) exit_code = 128 + SIGTERM;
         child = 0;
     }
 }

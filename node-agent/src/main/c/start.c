@@ -12,6 +12,7 @@ const char *session_term;
 
 /* Tells the supervisor the host's fault, which may be empty, then a NUL, and the failure. */
 static _Noreturn void give_up(int status, const char *fault, const char *failure) {
+    failure = shortened(failure);
     if (in_session) {
         dprintf(STDERR_FILENO, "drover: %s\n", failure);
         _exit(status);
@@ -176,13 +177,14 @@ static _Noreturn void become_job(void) {
     if (field("stdout")) output = open_output(stream_path("stdout"));
     dup2(output, STDOUT_FILENO);
     dup2(field("stderr") ? open_output(stream_path("stderr")) : output, STDERR_FILENO);
+    write_all(failure_pipe[1], READY, strlen(READY));
     if (listener >= 0) relay(listener, job_arguments(), true);
     execute(job_arguments());
 }
 
 /*
- * Returns at once, since opening a user's file can hang. The descriptor then gives the failure, or reaches its end
- * with nothing to say when the program has been executed.
+ * Returns at once, since opening a user's file can hang. The descriptor then gives READY if the job is set up, and any
+ * failure. It reaches its end when the program has been executed, or the process has died.
  */
 pid_t start_job(int *failure_fd, char **failure) {
     pid_t pid = pipe2(failure_pipe, O_CLOEXEC) ? -1 : fork_into_cgroups(failure);

@@ -25,6 +25,7 @@ enum { FENCED_SIGNAL = SIGUSR1 };
 
 /* main.c */
 _Noreturn void die(const char *format, ...) PRINTF(1);
+const char *shortened(const char *message);
 char *text(const char *format, ...) PRINTF(1);
 void *resize(void *memory, size_t bytes);
 char *read_file(const char *path, size_t *length);
@@ -68,6 +69,7 @@ unsigned long long start_time(pid_t pid);
 bool may_run(pid_t pid);
 bool living(const char *pid_and_start);
 bool ignores(pid_t pid, int signal);
+bool survives(pid_t pid, int signal);
 void add_pid(struct pids *pids, pid_t pid);
 struct pids cgroup_members(void);
 struct pids descendants(void);
@@ -76,6 +78,7 @@ struct pids orphans(bool same_boot);
 
 /* start.c */
 enum { NOT_SET_UP = 125, NOT_EXECUTABLE = 126, NOT_FOUND = 127 };
+#define READY "\n" /* what a job's first process says once it is set up */
 void reset_signals(void);
 bool make_tmp_dir_early(void);
 pid_t start_job(int *failure_fd, char **failure);
@@ -99,13 +102,22 @@ const char *interrupted_hook(void);
 
 /* transfer.c */
 char *unpack_inputs(int archive);
-void pack_outputs(void);
+char *run_program(const char **words, int input, int output);
+char *work_as_owner(void (*work)(void), bool *cut_short);
+
+/* outputs.c */
+void pack_outputs(bool rebooted);
+
+/* undelivered.c */
+bool move_undelivered(void);
 
 /* clean.c */
-void clean_up(void);
+void remove_tree(const char *path);
+void clean_up(bool keep_tmp_dir);
 
 /* supervisor.c */
 #define OVER_WALLTIME "over walltime"
+#define INTERRUPTED "interrupted: "
 #define CANNOT_RECORD "cannot write to the agent's state directory"
 enum { LONGEST_PAUSE_MILLIS = 1024 };
 long long millis(clockid_t clock);
@@ -118,6 +130,7 @@ bool host_managed(const char *fault, const char *failure);
 _Noreturn void supervise(const char *name);
 
 /* launcher.c */
+bool agent_is_running(void);
 _Noreturn void serve(void);
 
 /* fence.c */

@@ -8,15 +8,16 @@
 #include <time.h>
 
 #define NEVER LLONG_MAX
-enum { WALLTIME_GRACE_MILLIS = 10000 };
+enum { WALLTIME_GRACE_MILLIS = 10000, SHORT_JOB_MILLIS = 60000, SHUTDOWN_LAG_MILLIS = 500 };
+enum { SHUTDOWN_GRACE_MILLIS = 90000 }; /* as long as systemd gives */
 
 static const char *job;
 static pid_t main_pid; /* 0 unless the job's first process is our child */
-static int child_signals, failure_fd = -1;
+static int signal_fd, failure_fd = -1;
 static long long started_at, walltime_at = NEVER, kill_at = NEVER, freeze_at = NEVER;
 static long long walltime_left = NEVER; /* while it is frozen */
 static long long job_micros, job_rss_kib; /* of its reaped processes, and not of a hook's */
-static bool launched, stopping, frozen, not_executed, orphaned, same_boot, guarded, fenced, started, stopped;
+static bool launched, stopping, frozen, not_executed, orphaned, same_boot, guarded, fenced, term_taken;
 
 long long millis(clockid_t clock) {
     struct timespec time;
@@ -42,13 +43,22 @@ long long cpu_micros(int whose) {
     return micros(&used);
 }
 
-/* Sleeps until the deadline, a child's death or input on either descriptor, and says whether the first has any. */
+static bool is_pending(int number) {
+    sigset_t pending;
+    return sigpending(&pending) == 0 && sigismember(&pending, number);
+}
+
+static bool got_term(void) {
+    return term_taken || is_pending(SIGTERM);
+}
+
+/* Sleeps until the deadline, a child's death, TERM or input on either descriptor, and says whether the first has any. */
 bool await_event(int fd, int other_fd, long long deadline) {
-    struct pollfd sources[] = {{fd, POLLIN, 0}, {other_fd, POLLIN, 0}, {child_signals, POLLIN, 0}};
+    struct pollfd sources[] = {{fd, POLLIN, 0}, {other_fd, POLLIN, 0}, {signal_fd, POLLIN, 0}};
     long long wait_millis = least(deadline - now(), INT_MAX);
     poll(sources, 3, wait_millis < 0 ? 0 : (int)wait_millis);
-    struct signalfd_siginfo ignored;
-    while (sources[2].revents && read(child_signals, &ignored, sizeof ignored) > 0) {}
+    struct signalfd_siginfo got;
+    while (sources[2].revents && read(signal_fd, &got, sizeof got) > 0) term_taken |= got.ssi_signo == SIGTERM;
     return sources[0].revents;
 }
 
@@ -177,12 +187,23 @@ static void signal_all(int number, bool keeper) {
 
 /* The fence says so before it signals the job, and does the rest itself. */
 static void notice_fence(void) {
-    sigset_t pending;
-    if (fenced || !field("lease") || sigpending(&pending) || !sigismember(&pending, FENCED_SIGNAL)) return;
+    if (fenced || !field("lease") || !is_pending(FENCED_SIGNAL)) return;
     fenced = stopping = true;
     freeze_at = NEVER;
     note("fenced=yes");
     record_flush();
+}
+
+/* Only a shutdown sends us TERM. It sends the job its own, and a second one could break into a checkpoint. */
+static void notice_shutdown(void) {
+    if (stopping || !got_term()) return;
+    stopping = true;
+    note("failure=" INTERRUPTED "its host was shut down");
+    note("stopped=yes");
+    if (frozen) thaw();
+    record_sync();
+    walltime_at = freeze_at = NEVER;
+    kill_at = now() + SHUTDOWN_GRACE_MILLIS;
 }
 
 /*
@@ -193,6 +214,7 @@ static void notice_fence(void) {
 static void read_orders(void) {
     static char orders[65536 + 1];
     notice_fence();
+    notice_shutdown();
     ssize_t got = read(CONTROL_FD, orders, sizeof orders - 1);
     if (got <= 0) return;
     orders[got] = 0;
@@ -201,7 +223,6 @@ static void read_orders(void) {
         int reason_at, suspended, pid, number, keeper;
         if (sscanf(line, "stop %lld %n", &grace_millis, &reason_at) == 1) {
             if (!stopping) note("stopped=yes");
-            stopped |= !stopping;
             stop(grace_millis, line + reason_at);
         } else if (sscanf(line, "suspend %lld %d", &serial, &suspended) == 2) {
             suspend(serial, suspended);
@@ -220,23 +241,40 @@ static void read_orders(void) {
 }
 
 static void read_start(void) {
-    char fault[PIPE_BUF + 2] = "";
-    ssize_t got = read(failure_fd, fault, PIPE_BUF);
+    static char said[PIPE_BUF + 2];
+    static size_t length;
+    ssize_t got = read(failure_fd, said + length, PIPE_BUF - length);
+    if (got > 0) {
+        length += got;
+        return;
+    }
     close(failure_fd);
     failure_fd = -1;
-    not_executed = got > 0;
+    bool ready = *said == *READY;
+    not_executed = length > ready;
     if (not_executed) {
-        host_managed(fault, fault + strlen(fault) + 1);
-    } else {
-        started = true;
+        host_managed(said + ready, said + strlen(said) + 1);
+    } else if (ready) {
         note("started=%lld", started_at);
         tell_agent();
     }
 }
 
+/*
+ * A shutdown signals one process after another, so the job may answer its TERM before ours has come. This waits for
+ * ours, unless the job is short and shows no sign of a TERM: those must stay cheap. systemd stops the agent first.
+ */
+static void await_shutdown(const siginfo_t *end) {
+    if (stopping) return;
+    bool possible = end->si_status == SIGTERM || end->si_status == 128 + SIGTERM || survives(main_pid, SIGTERM)
+        || millis(CLOCK_REALTIME) - started_at >= SHORT_JOB_MILLIS || !agent_is_running();
+    long long until = now() + (possible ? SHUTDOWN_LAG_MILLIS : 0);
+    while (!got_term() && now() < until) await_event(-1, -1, until);
+    notice_shutdown();
+}
+
 static void note_exit(int status) {
-    notice_fence();
-    if (failure_fd >= 0) read_start();
+    while (failure_fd >= 0) read_start();
     if (WIFSIGNALED(status)) {
         note("signal=%d", WTERMSIG(status));
     } else if (!not_executed || WEXITSTATUS(status) != NOT_SET_UP) {
@@ -255,16 +293,22 @@ static void note_exit(int status) {
 
 /* Reaps the dead, and says whether anything of the job is left. */
 static bool alive(void) {
-    int status;
-    pid_t pid;
-    struct rusage used;
-    while ((pid = wait4(-1, &status, WNOHANG | __WALL, &used)) > 0) {
+    siginfo_t end;
+    while (end.si_pid = 0, waitid(P_ALL, 0, &end, WEXITED | WNOHANG | WNOWAIT) == 0) {
+        pid_t pid = end.si_pid;
+        if (pid == 0) return true;
+        if (pid == main_pid) {
+            notice_fence();
+            await_shutdown(&end);
+        }
+        int status;
+        struct rusage used;
+        wait4(pid, &status, 0, &used);
         job_micros += micros(&used);
         if (used.ru_maxrss > job_rss_kib) job_rss_kib = used.ru_maxrss;
         if (pid == main_pid) note_exit(status);
         forget_session(pid);
     }
-    if (pid == 0) return true;
     struct pids left = orphaned ? orphans(same_boot) : cgroup_members();
     free(left.at);
     return left.count > 0;
@@ -319,6 +363,7 @@ static void launch(const char *boot) {
     if (!(launched = host_managed(CANNOT_RECORD, commit_to_launch(boot)))) return;
     if (field("prologue") && !run_prologue()) {
         notice_fence();
+        notice_shutdown();
         return;
     }
     if (!host_managed("cannot make a job's cgroups", make_cgroups()) || !still_wanted()) return;
@@ -349,14 +394,29 @@ static void take_over(const char *boot) {
     }
 }
 
+static bool record_update(void) {
+    return record_sync_patiently() && record_reload();
+}
+
+/* Goes by the record, so that it also finishes for a supervisor that was killed. Returns whether the TMPDIR must stay. */
+static bool return_outputs(void) {
+    if (!record_update()) return true;
+    bool own_end = field("started") && (field("exit") || field("signal")) && !field("stopped") && !field("fenced");
+    if (own_end && !field("packed")) {
+        pack_outputs(orphaned && !same_boot);
+        if (!record_update()) return true;
+    }
+    return field("keptIn") && !move_undelivered();
+}
+
 static void finish(void) {
     long long ended_at = field("epilogueBegun") ? atoll(field("epilogueBegun")) : millis(CLOCK_REALTIME);
     if (!orphaned) note("counted=rusage\ncpu_usec %lld\nmax_rss_kib %lld", job_micros, job_rss_kib);
     note_counters();
     record_flush();
-    if (field("outputArchive") && started && !stopped && !fenced) pack_outputs();
+    bool keep_tmp_dir = launched && field("outputArchive") && return_outputs();
     if (launched) run_epilogue(ended_at);
-    clean_up();
+    clean_up(keep_tmp_dir);
     note("supervisorMicros=%lld", cpu_micros(RUSAGE_SELF) + cpu_micros(RUSAGE_CHILDREN) - job_micros);
     note("ended=%lld", ended_at);
     /* A job that never ran need not wait for room on this disk: the agent gives it back. */
@@ -373,12 +433,14 @@ void supervise(const char *name) {
     sigfillset(&signals);
     sigprocmask(SIG_SETMASK, &signals, NULL);
     signal(SIGCHLD, SIG_DFL);
+    signal(SIGTERM, SIG_DFL);
     signal(FENCED_SIGNAL, SIG_DFL);
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
-    child_signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    sigaddset(&signals, SIGTERM);
+    signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
     char *boot = read_file("/proc/sys/kernel/random/boot_id", NULL);
-    if (child_signals < 0 || !boot || setsid() < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1)) _exit(1);
+    if (signal_fd < 0 || !boot || setsid() < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1)) _exit(1);
     if (!record_load(text("records/%s", name)) || field("ended")) _exit(1);
     prctl(PR_SET_NAME, text("job %s", name));
 

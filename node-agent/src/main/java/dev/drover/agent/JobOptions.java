@@ -5,6 +5,7 @@ import static dev.drover.agent.Flags.require;
 import dev.drover.agent.job.Hooks;
 import dev.drover.agent.job.JobSettings;
 import dev.drover.protocol.Durations;
+import dev.drover.protocol.Sizes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,8 +28,17 @@ final class JobOptions {
             names = "--keep-logs",
             paramLabel = "DURATION",
             description =
-                    "Keep a job's output this long after its end, or for the cluster's --keep-history if that is less (default: ${DEFAULT-VALUE}).")
-    String keepLogs = "7d";
+                    "Drop a job's output this long after its end (default: when the cluster's --keep-history drops the job).")
+    @Nullable
+    String keepLogs;
+
+    @Option(
+            names = "--log-space",
+            paramLabel = "SIZE",
+            description =
+                    "Keep this much output of ended jobs. Beyond it, the users with the most lose their oldest (default: a tenth of the disk).")
+    @Nullable
+    String logSpace;
 
     @Option(
             names = "--tmp-dir",
@@ -71,7 +81,8 @@ final class JobOptions {
                 "Give 1 to " + MOST_PROCESSES + ".");
         require(Files.isDirectory(tmpDir), "--tmp-dir " + tmpDir + " is not a directory.", "Make it, or name another.");
         Hooks hooks = hooks();
-        Duration logLife = Durations.parse(keepLogs);
+        Duration logLife = keepLogs == null ? null : Durations.parse(keepLogs);
+        Long logBytes = logSpace == null ? null : Sizes.parse(logSpace);
         Duration silence = Durations.parse(sessionTimeout);
         require(
                 silence.toSeconds() >= 1 && silence.toDays() < 1,
@@ -82,8 +93,7 @@ final class JobOptions {
                 tmpDir.toAbsolutePath(),
                 gpus,
                 maxProcesses,
-                logLife,
-                silence,
+                logLife, logBytes, silence,
                 hooks,
                 Map.copyOf(environment));
     }

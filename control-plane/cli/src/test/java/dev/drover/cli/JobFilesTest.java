@@ -35,12 +35,12 @@ class JobFilesTest {
         for (String system : List.of("pbs", "slurm", "condor")) {
             try (Stream<Path> files = Files.list(
                     Path.of(JobFilesTest.class.getResource("cases/" + system).toURI()))) {
-                files.filter(file -> !file.toString().endsWith(".json"))
+                files.filter(file -> Files.isRegularFile(file) && !file.toString().endsWith(".json"))
                         .sorted()
                         .forEach(all::add);
             }
         }
-        assertThat(all).hasSize(36);
+        assertThat(all).hasSize(38);
         return all;
     }
 
@@ -64,6 +64,9 @@ class JobFilesTest {
         JsonNode expected = Json.MAPPER.readTree(
                 file.resolveSibling(file.getFileName().toString().replaceFirst("\\.\\w+$", ".expect.json"))
                         .toFile());
+        // What the cases match with their patterns.
+        Files.createDirectories(dir.resolve("plots/north"));
+        Files.createDirectories(dir.resolve("plots/south"));
         String text = Files.readString(file);
         String clean = text.replace("\uFEFF", "").replace("\r", "");
         for (String saved : List.of(
@@ -118,6 +121,7 @@ class JobFilesTest {
                         "stderr")
                 .forEach((key, field) -> keys.put(key, specs.get(0).get(field)));
         keys.put("held", first.held());
+        keys.put("transfer_outputs", specs.get(0).path("transfer").get("outputs"));
         keys.put(
                 "args",
                 first.command() == null
@@ -174,6 +178,8 @@ class JobFilesTest {
             output = $Fn(f).$(Cluster)~queue f in (d/a.txt) => /0/stdout => a.$(Cluster)
             queue arguments from [1:] (~a~b c~) => /0/command/2 => c
             arguments = $(Item)~queue matching files j*b => /0/command/1 => job
+            arguments = $(Item)~queue matching dirs /u[s]r => /0/command/1 => /usr/
+            arguments = $(Item)~queue matching /u[s]r/ => /0/command/1 => /usr/
             if defined x~request_cpus = 2~elif 1 < 2~request_cpus = 3~else~request_cpus = 4~endif~queue => /0/cpus => 3
             queue 2~request_cpus = 2~queue 3 => /1/array/indices => 2-4
             environment = A=1;B=two words~queue => /0/env/B => two words

@@ -7,7 +7,6 @@ import dev.drover.protocol.api.Origin;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.OptionalLong;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -37,7 +36,7 @@ record Slurm(Venue venue, Origin origin) implements Dialect {
         if (path == null || path.contains("\\")) {
             return Output.file(path == null ? null : path.replace("\\", ""));
         }
-        return Output.file(PLACEHOLDER.matcher(path).replaceAll(found -> {
+        return Output.file(Placeholders.fill(PLACEHOLDER, path, found -> {
             String value = switch (found.group(2)) {
                 case "A" -> venue.number();
                 case "a" -> requireNonNullElse(venue.index(), NO_INDEX);
@@ -53,7 +52,7 @@ record Slurm(Venue venue, Origin origin) implements Dialect {
             int width = found.group(1).isEmpty() || !value.matches("\\d+")
                     ? 0
                     : Math.min(10, Integer.parseInt(found.group(1)));
-            return Matcher.quoteReplacement("0".repeat(Math.max(0, width - value.length())) + value);
+            return "0".repeat(Math.max(0, width - value.length())) + value;
         }));
     }
 

@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -69,9 +68,7 @@ final class Torque implements Dialect {
         known.put("LOGNAME", venue.order().owner());
         Optional.ofNullable(known.get("PBS_O_HOME")).ifPresent(home -> known.putIfAbsent("HOME", home));
         addVariables(known);
-        return VARIABLE.matcher(path)
-                .replaceAll(found -> Matcher.quoteReplacement(
-                        known.getOrDefault(found.group(found.group(1) == null ? 2 : 1), found.group())));
+        return Placeholders.fill(VARIABLE, path, found -> known.getOrDefault(found.group(found.group(1) == null ? 2 : 1), found.group()));
     }
 
     private String name() {

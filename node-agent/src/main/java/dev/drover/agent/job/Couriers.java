@@ -22,7 +22,7 @@ import org.slf4j.LoggerFactory;
 final class Couriers implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Couriers.class);
     private static final int AT_ONCE = 8;
-    private static final Duration LONGEST_OUTAGE = Duration.ofDays(1);
+    
     private static final Duration PAUSE = Duration.ofSeconds(2);
 
     /** Why an archive did not get there. */
@@ -43,9 +43,14 @@ final class Couriers implements AutoCloseable {
 
     private final Path directory;
     private final Depot depot;
+    private final Undelivered undelivered;
+    private final Duration patience;
     private final ScheduledExecutorService threads = Threads.pool("courier", AT_ONCE);
 
-    Couriers(Path directory, Depot depot) {
+    /** @param patience for how long servers may fail to take or give an archive */
+    Couriers(Path directory, Depot depot, Undelivered undelivered, Duration patience) {
+        this.undelivered = undelivered;
+        this.patience = patience;
         this.directory = directory;
         this.depot = depot;
     }
@@ -100,12 +105,56 @@ final class Couriers implements AutoCloseable {
 
     /** A job that is being stopped gets one more try. */
     void deliver(LiveJob job, Consumer<Optional<Failure>> done) {
-        Path outputs = directory.resolve(JobStore.outputs(job.name));
-        threads.execute(new Errand(job, "deliver the outputs", () -> depot.deliver(job.attempt, outputs), done));
+        threads.execute(new Errand(job, "deliver the outputs", () -> upload(job), done));
     }
 
-    void discard(String name) {
+    /** A store that has no room for all the outputs gets the first of them, and its refusal still stands. */
+    private void upload(LiveJob job) throws IOException {
+        Path outputs = directory.resolve(JobStore.outputs(job.name));
+        try {
+            depot.deliver(job.attempt, outputs);
+        } catch (Depot.NoRoomException refusal) {
+            Path part = Path.of(outputs + ".part");
+            try {
+                for (Path tried = outputs; TarPrefix.halve(tried, part) && !isTaken(job, part); ) {
+                    tried = part;
+                }
+            } catch (IOException e) {
+                LOG.warn("Cannot deliver a part of the outputs of job {}: {}", job.name, e.toString());
+            }
+            part.toFile().delete();
+            throw refusal;
+        }
+    }
+
+    private boolean isTaken(LiveJob job, Path part) throws IOException {
+        try {
+            depot.deliver(job.attempt, part);
+            return true;
+        } catch (Depot.NoRoomException e) {
+            return false;
+        }
+    }
+
+    /** Tells where the outputs now are: with their owner, or failing that where they were. */
+    void keep(JobRecord record, Consumer<Path> done) {
+        Path outputs = directory.resolve(JobStore.outputs(JobStore.name(record.attempt())));
+        threads.execute(() -> {
+            try {
+                done.accept(undelivered.keep(record, outputs));
+            } catch (IOException e) {
+                LOG.warn("Cannot give {} to its owner: {}", outputs, e.toString());
+                done.accept(outputs);
+            }
+        });
+    }
+
+    void discardInputs(String name) {
         directory.resolve(JobStore.inputs(name)).toFile().delete();
+    }
+
+    /** Only once they are somewhere else. */
+    void discardOutputs(String name) {
         directory.resolve(JobStore.outputs(name)).toFile().delete();
     }
 
@@ -115,7 +164,7 @@ final class Couriers implements AutoCloseable {
         private final String what;
         private final Work work;
         private final Consumer<Optional<Failure>> done;
-        private final long deadline = System.nanoTime() + LONGEST_OUTAGE.toNanos();
+        private long deadline = System.nanoTime() + patience.toNanos();
         private boolean logged;
 
         Errand(LiveJob job, String what, Work work, Consumer<Optional<Failure>> done) {
@@ -128,7 +177,7 @@ final class Couriers implements AutoCloseable {
         @Override
         public void run() {
             // A stop that comes during a try shows that a server is back, and so is no reason to give up.
-            boolean last = job.stopping() || System.nanoTime() - deadline > 0;
+            boolean stopping = job.stopping();
             try {
                 work.run();
                 done.accept(Optional.empty());
@@ -137,7 +186,11 @@ final class Couriers implements AutoCloseable {
             } catch (UncheckedIOException e) {
                 fail(Cause.HOST, e);
             } catch (IOException | RuntimeException e) {
-                if (last) {
+                if (e instanceof Depot.UnreachableException && !stopping) {
+                    // No server could hear of the job's end either, so to give up would free nothing.
+                    deadline = System.nanoTime() + patience.toNanos();
+                    retry(e);
+                } else if (stopping || System.nanoTime() - deadline > 0) {
                     fail(Cause.OUTAGE, e);
                 } else {
                     retry(e);

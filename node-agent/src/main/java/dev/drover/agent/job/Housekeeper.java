@@ -3,7 +3,6 @@ package dev.drover.agent.job;
 import dev.drover.agent.work.Threads;
 import dev.drover.protocol.agent.Attempt;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
@@ -11,6 +10,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -21,13 +21,15 @@ final class Housekeeper implements AutoCloseable {
     private static final Duration LOG_CHECK = Duration.ofHours(1);
 
     private final JobStore store;
+    private final KeptLogs logs;
     private final ScheduledExecutorService thread = Threads.serial("housekeeper");
     private final Object burying = new Object();
     private final Set<String> forgotten = new HashSet<>();
     private volatile Tombstones tombstones;
     private boolean due;
 
-    Housekeeper(JobStore store, Duration keepLogs) throws IOException {
+    Housekeeper(JobStore store, @Nullable Duration keepLogs, @Nullable Long logSpaceBytes) throws IOException {
+        logs = new KeptLogs(store, logSpaceBytes);
         this.store = store;
         tombstones = store.tombstones();
         Threads.repeat(thread, Duration.ZERO, LOG_CHECK, () -> removeLogs(keepLogs));
@@ -46,7 +48,14 @@ final class Housekeeper implements AutoCloseable {
         }
         if (!due) {
             due = true;
-            thread.schedule(this::bury, BATCH.toMillis(), TimeUnit.MILLISECONDS);
+            thread.schedule(this::buryAndPrune, BATCH.toMillis(), TimeUnit.MILLISECONDS);
+        }
+    }
+
+    private void buryAndPrune() {
+        bury();
+        if (logs.isOverBudget()) {
+            removeLogs(null);
         }
     }
 
@@ -76,6 +85,7 @@ final class Housekeeper implements AutoCloseable {
     private void retire(String name) {
         try {
             store.retire(name);
+            logs.add(name);
         } catch (IOException e) {
             LOG.warn("Cannot put away the record of job {}: {}", name, e.toString());
         }
@@ -89,10 +99,10 @@ final class Housekeeper implements AutoCloseable {
         });
     }
 
-    private void removeLogs(Duration keep) {
+    private void removeLogs(@Nullable Duration keep) {
         try {
-            store.removeLogsBefore(Instant.now().minus(keep));
-        } catch (IOException | UncheckedIOException e) {
+            logs.prune(keep == null ? Instant.MIN : Instant.now().minus(keep));
+        } catch (IOException e) {
             LOG.warn("Cannot remove old logs: {}", e.toString());
         }
     }

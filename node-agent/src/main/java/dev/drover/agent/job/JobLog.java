@@ -37,10 +37,11 @@ record JobLog(JobStore store, Path supervisor, Attempt attempt, boolean stderr, 
         try {
             return Optional.of(FileChannel.open(store.directory().resolve(JobStore.log(name))));
         } catch (NoSuchFileException e) {
-            if (complete && record.isEmpty()) {
+            if (complete && !store.hasRecord(name)) {
                 throw new IOException(
-                        "The host no longer keeps the output of job "
-                                + attempt.workload().id() + ".",
+                        "The host no longer keeps the output of job " + attempt.workload().id()
+                                + ". It was dropped for the agent's --log-space or --keep-logs, or the cluster's --keep-history."
+                                + " Submit with --stdout FILE to keep a job's output yourself.",
                         e);
             }
             return Optional.empty();

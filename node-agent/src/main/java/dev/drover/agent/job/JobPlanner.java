@@ -35,11 +35,13 @@ final class JobPlanner {
 
     private final JobSettings settings;
     private final Cgroups cgroups;
+    private final Undelivered undelivered;
     private final String ownAccount = System.getProperty("user.name");
     private final String machine = Hardware.hostName();
     private final SecureRandom random = new SecureRandom();
 
-    JobPlanner(JobSettings settings, Cgroups cgroups) {
+    JobPlanner(JobSettings settings, Cgroups cgroups, Undelivered undelivered) {
+        this.undelivered = undelivered;
         this.settings = settings;
         this.cgroups = cgroups;
     }
@@ -79,6 +81,9 @@ final class JobPlanner {
                 .add("nodeFile", nodeFile)
                 .add("nodeLines", ranks);
         FilesPlan.add(plan, spec, dialect, tmpDir, machine);
+        if (spec.transfer() != null) {
+            plan.add("host", venue.host()).add("undelivered", undelivered.placeFor(order.owner(), order.attempt()));
+        }
         order.hosts().forEach(host -> plan.add("node", host));
         gpus.forEach(gpu -> plan.add("gpu", gpu));
         spec.leaseUses().forEach(use -> plan.add("lease", Json.write(use)));

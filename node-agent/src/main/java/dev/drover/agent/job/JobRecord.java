@@ -12,6 +12,7 @@ import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Report.JobEnd;
 import dev.drover.protocol.agent.Report.JobReport;
 import dev.drover.protocol.api.LeaseUse;
+import dev.drover.protocol.api.Transfer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,6 +22,8 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -176,7 +179,8 @@ final class JobRecord {
                 Instant.ofEpochMilli(number("ended")),
                 exitCode,
                 signal,
-                failure(exitCode, counters),
+                // Whatever else went wrong after an interruption followed from it.
+                interruption().orElse(failure(exitCode, counters)),
                 counters.usage(),
                 has("stopped"),
                 hostFault());
@@ -187,7 +191,16 @@ final class JobRecord {
      * power cut may have lost the note of its start.
      */
     private @Nullable String hostFault() {
-        return first(has("started") ? "epilogueFault" : "hostFault");
+        if (has("started")) {
+            return first("epilogueFault");
+        }
+        return interruption().isPresent() ? null : first("hostFault");
+    }
+
+    private Optional<String> interruption() {
+        return all("failure").stream()
+                .filter(failure -> failure.startsWith(JobEnd.interruption("")))
+                .findFirst();
     }
 
     boolean inHook() {
@@ -238,6 +251,16 @@ final class JobRecord {
         if (exitCode != null && exitCode != 0 && counters.refusedAProcess()) {
             causes.add("too many processes: limit " + number("maxProcesses"));
         }
+        if (!keptOutputs().isEmpty()) {
+            causes.add(Transfer.KEPT + requireNonNullElse(first("host"), "its host") + " in "
+                    + String.join(" and ", keptOutputs()));
+        }
         return causes.isEmpty() ? null : String.join("; ", causes);
+    }
+
+    /** Where the outputs that were not returned are: the job's directory, an archive, or both. */
+    List<String> keptOutputs() {
+        return Stream.concat(all("keptIn").stream().reduce((earlier, later) -> later).stream(), all("keptArchive").stream())
+                .toList();
     }
 }

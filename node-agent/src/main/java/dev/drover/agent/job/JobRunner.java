@@ -41,6 +41,7 @@ public final class JobRunner implements Runner {
     private static final int MOST_WAITING_ORDERS = 16_384;
     private static final int MOST_LAUNCHES = 3;
     private static final Duration PATIENCE = Duration.ofSeconds(20);
+    private static final Duration TRANSFER_PATIENCE = Duration.ofDays(1);
     private static final String UNKNOWN = "lost: its host has no record of it";
     private static final String CANNOT_RECORD = "cannot write to the agent's state directory";
 
@@ -67,10 +68,11 @@ public final class JobRunner implements Runner {
         this.sink = sink;
         this.leases = leases;
         meter = new JobMeter(store);
-        couriers = new Couriers(store.directory(), depot);
+        Undelivered undelivered = new Undelivered(store.directory().resolveSibling("undelivered"));
+        couriers = new Couriers(store.directory(), depot, undelivered, TRANSFER_PATIENCE);
         attempts = new Attempts(meter, sink);
-        planner = new JobPlanner(settings, cgroups);
-        housekeeper = new Housekeeper(store, settings.keepLogs());
+        planner = new JobPlanner(settings, cgroups, undelivered);
+        housekeeper = new Housekeeper(store, settings.keepLogs(), settings.logSpaceBytes());
         launcher = new Launcher(settings.supervisor(), store.directory(), new Launcher.Listener() {
             @Override
             public void changed(String name) {
@@ -211,6 +213,7 @@ public final class JobRunner implements Runner {
 
     private void delivered(LiveJob job, JobRecord ended, Couriers.@Nullable Failure failure) {
         if (failure == null) {
+            couriers.discardOutputs(job.name);
             conclude(ended);
         } else if (leaving && failure.cause() == Couriers.Cause.OUTAGE) {
             LOG.warn("The outputs of job {}, and its end, are left for the next agent to deliver", job.name);
@@ -219,8 +222,17 @@ public final class JobRunner implements Runner {
             }
             job.over.countDown();
         } else {
-            endHere(ended.add("failure", "cannot return its output files: " + failure.words()));
+            ended.add("failure", "cannot return its output files: " + failure.words());
+            couriers.keep(ended, place -> later(job.name, () -> kept(job, ended, place)));
         }
+    }
+
+    /** The original goes last, or the next agent would take the outputs for delivered. */
+    private void kept(LiveJob job, JobRecord ended, Path place) {
+        if (recordEnd(ended.add("keptArchive", place)) && !place.startsWith(store.directory())) {
+            couriers.discardOutputs(job.name);
+        }
+        conclude(ended);
     }
 
     private LiveJob hold(JobRecord record, boolean inherited) {
@@ -276,7 +288,7 @@ public final class JobRunner implements Runner {
                 endHere(record);
             } else if (record.has("ended")) {
                 Troubles.logEnd(record);
-                if (record.has("packed") && couriers.hasOutputs(job.name)) {
+                if (record.has("packed") && !record.has("keptArchive") && couriers.hasOutputs(job.name)) {
                     deliverOutputs(job, record);
                 } else {
                     conclude(record);
@@ -289,7 +301,7 @@ public final class JobRunner implements Runner {
             } else if (job.adopted.getCount() > 0) {
                 // It never ran, and may have been cancelled since. If it is still wanted, the order comes again.
                 store.delete(job.name);
-                couriers.discard(job.name);
+                couriers.discardInputs(job.name);
                 attempts.drop(job.name);
                 if (job.leases != null) {
                     job.leases.release();
@@ -321,20 +333,26 @@ public final class JobRunner implements Runner {
     }
 
     private void endHere(JobRecord record) {
+        recordEnd(record);
+        conclude(record);
+    }
+
+    private boolean recordEnd(JobRecord record) {
+        Troubles.logEnd(record);
         try {
             store.replace(record);
+            return true;
         } catch (IOException e) {
             LOG.warn("Cannot record the end of job {}: {}", JobStore.name(record.attempt()), e.toString());
+            return false;
         }
-        Troubles.logEnd(record);
-        conclude(record);
     }
 
     /** Whoever hears of the end may at once start another holder of its leases. */
     private void conclude(JobRecord record) {
         LiveJob job = attempts.live(JobStore.name(record.attempt()));
         if (job != null && job.hasFiles) {
-            couriers.discard(job.name);
+            couriers.discardInputs(job.name);
         }
         if (job == null || job.leases == null || job.leases.release()) {
             attempts.ended(record);
@@ -397,7 +415,7 @@ public final class JobRunner implements Runner {
         leaving = true;
         CountDownLatch ordered = new CountDownLatch(1);
         thread.execute(() -> {
-            attempts.live().forEach(job -> job.stop(grace, reason));
+            attempts.live().forEach(job -> job.stop(grace, Report.JobEnd.interruption(reason)));
             ordered.countDown();
         });
         if (!ordered.await(PATIENCE.toSeconds(), TimeUnit.SECONDS)

@@ -9,14 +9,10 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -73,7 +69,7 @@ final class JobStore {
         return directory.resolve("logs").resolve(name + ".job");
     }
 
-    /** Reads every record. It removes what a crash left half written, and the archives that no record names. */
+    /** Reads every record. It removes what a crash left half written, and the inputs that no record names. */
     List<JobRecord> load() throws IOException {
         List<JobRecord> records = new ArrayList<>();
         try (Stream<Path> files = Files.list(directory.resolve("records"))) {
@@ -87,12 +83,11 @@ final class JobStore {
             }
         }
         Set<Path> named = records.stream()
-                .flatMap(record -> Stream.of(record.first("inputArchive"), record.first("outputArchive")))
-                .filter(Objects::nonNull)
+                .flatMap(record -> record.all("inputArchive").stream())
                 .map(directory::resolve)
                 .collect(Collectors.toSet());
         try (Stream<Path> archives = Files.list(directory.resolve("transfer"))) {
-            for (Path archive : archives.filter(file -> !named.contains(file)).toList()) {
+            for (Path archive : archives.filter(file -> !named.contains(file) && !file.toString().endsWith(".out")).toList()) {
                 Files.delete(archive);
             }
         }
@@ -142,18 +137,14 @@ final class JobStore {
         }
     }
 
-    /** A job that still has its record keeps its log, however long it has been silent. */
-    void removeLogsBefore(Instant oldest) throws IOException {
-        try (Stream<Path> files = Files.list(directory.resolve("logs"))) {
-            for (Iterator<Path> each = files.iterator(); each.hasNext(); ) {
-                Path file = each.next();
-                String name = file.getFileName().toString().replaceFirst("\\.(log|job)$", "");
-                if (Files.getLastModifiedTime(file).compareTo(FileTime.from(oldest)) < 0
-                        && !Files.exists(record(name))) {
-                    Files.delete(file);
-                }
-            }
-        }
+    /** False once the attempt has been forgotten. */
+    boolean hasRecord(String name) {
+        return Files.exists(record(name));
+    }
+
+    /** Those that a forgotten attempt may have. */
+    List<Path> logFiles(String name) {
+        return List.of(directory.resolve(log(name)), retired(name));
     }
 
     Tombstones tombstones() throws IOException {

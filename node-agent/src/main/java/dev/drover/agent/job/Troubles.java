@@ -36,6 +36,9 @@ final class Troubles {
         if (record.has("hostFault")) {
             LOG.warn("This host could not start job {}: {}", name(record), String.join("; ", record.all("failure")));
         }
+        for (String place : record.keptOutputs()) {
+            LOG.warn("Outputs of job {} were not returned, and stay in {} until someone removes them", name(record), place);
+        }
         if (record.has("epilogueFault")) {
             LOG.warn("After job {}, {}", name(record), record.first("epilogueFault"));
         }

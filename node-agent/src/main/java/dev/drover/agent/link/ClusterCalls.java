@@ -7,11 +7,14 @@ import dev.drover.protocol.agent.Attempt;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
+import java.net.ConnectException;
 import java.net.DatagramSocket;
+import java.net.HttpURLConnection;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.net.http.HttpClient;
+import java.net.http.HttpConnectTimeoutException;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
@@ -64,12 +67,14 @@ final class ClusterCalls implements Cluster, Depot {
 
     private void upload(String path, Path file) throws IOException {
         List<String> faults = new ArrayList<>();
+        boolean reached = false;
         for (URI url : server.urls()) {
             HttpResponse<String> answer;
             try {
                 answer = put(url.resolve(path), file);
             } catch (IOException e) {
                 faults.add(url + ": " + e);
+                reached |= !(e instanceof ConnectException || e instanceof HttpConnectTimeoutException);
                 continue;
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
@@ -79,11 +84,15 @@ final class ClusterCalls implements Cluster, Depot {
                 return;
             }
             faults.add(Caller.field(answer.body(), "detail").orElse("the server answered HTTP " + answer.statusCode()));
-            if (Caller.answered(answer).refused()) {
+            reached = true;
+            if (answer.statusCode() == HttpURLConnection.HTTP_ENTITY_TOO_LARGE) {
+                throw new Depot.NoRoomException(String.join("; ", faults));
+            } else if (Caller.answered(answer).refused()) {
                 throw new Depot.RefusedException(String.join("; ", faults));
             }
         }
-        throw new IOException(String.join("; ", faults));
+        String all = String.join("; ", faults);
+        throw reached ? new IOException(all) : new Depot.UnreachableException(all);
     }
 
     private HttpResponse<String> put(URI url, Path file) throws IOException, InterruptedException {

@@ -149,7 +149,7 @@ class LimitsTest {
             rig.restart();
 
             assertThat(rig.runner.reports()).hasSize(1);
-            assertThat(rig.end(job).failure()).isEqualTo("stopped by drover down");
+            assertThat(rig.end(job).failure()).isEqualTo("interrupted: stopped by drover down");
             assertThat(rig.cgroups.directories()).noneMatch(Files::exists);
             assertThat(rig.tmp).isEmptyDirectory();
         }

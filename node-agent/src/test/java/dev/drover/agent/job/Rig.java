@@ -53,6 +53,7 @@ final class Rig implements AutoCloseable {
     Path supervisor = SUPERVISOR;
     Hooks hooks = Hooks.NONE;
     Depot depot;
+    Long logSpaceBytes;
     Map<String, String> environment = Map.of();
 
     private int jobs;
@@ -77,7 +78,7 @@ final class Rig implements AutoCloseable {
     void open(Cgroups with) throws Exception {
         reported.clear();
         JobSettings settings =
-                new JobSettings(supervisor, tmp, 2, 64, Duration.ofDays(7), Duration.ofMinutes(5), hooks, environment);
+                new JobSettings(supervisor, tmp, 2, 64, null, logSpaceBytes, Duration.ofMinutes(5), hooks, environment);
 
         runner = JobRunner.open(state, settings, with, host.leases, depot, report -> reported.add((JobReport) report));
         host.leases.releaseUnclaimed();

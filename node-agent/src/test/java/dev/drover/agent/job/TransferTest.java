@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report.JobEnd;
@@ -34,6 +35,7 @@ class TransferTest {
     private final List<Path> delivered = new CopyOnWriteArrayList<>();
     private volatile boolean inputsEndless;
     private volatile boolean outputsUnwanted;
+    private volatile boolean outputsRefused;
     private volatile Runnable duringDelivery = () -> {};
     private Rig rig;
 
@@ -52,7 +54,9 @@ class TransferTest {
             @Override
             public void deliver(Attempt attempt, Path outputs) throws IOException {
                 duringDelivery.run();
-                if (outputsUnwanted) {
+                if (outputsRefused) {
+                    throw new RefusedException("no such job");
+                } else if (outputsUnwanted) {
                     asked.countDown();
                     throw new IOException("no server answers");
                 }
@@ -176,12 +180,49 @@ class TransferTest {
     }
 
     @Test
-    void outputsOverTheLimitFailTheJobAndNoneIsSent() {
-        Attempt job = start(Rig.ME, "truncate -s 1025M out").attempt();
+    void outputsOverTheLimitFailTheJobAndStayOnTheHost() throws Exception {
+        Attempt job = start(Rig.ME, "truncate -s 1025M out; echo hay >small").attempt();
 
-        assertThat(rig.end(job).failure()).isEqualTo("cannot return its output files: they take over 1024 MiB");
-        assertThat(delivered).isEmpty();
+        assertThat(rig.end(job).failure())
+                .startsWith("cannot return its output files: they take over 1024 MiB; its files are kept on h in ");
+        assertThat(shell("tar -tf outputs.tar; ls undelivered/*")).isEqualTo("./small\nin\nout\nsmall\n");
         assertNoArchiveIsLeft(job);
+    }
+
+    @Test
+    void whatIsKeptIsItsOwnersAloneAndLeavesATmpfs() throws Exception {
+        String owner = Rig.ME.equals("root") ? "nobody" : Rig.ME;
+        String memory = shell("rmdir tmp; ln -s $(mktemp -dp /dev/shm) tmp; chmod 1777 tmp/; readlink tmp").strip();
+        outputsRefused = true;
+        try {
+            Attempt job = start(owner, "truncate -s 1025M out; echo hay >small").attempt();
+
+            assertThat(rig.end(job).failure()).contains("1024 MiB", "no such job", " and " + directory);
+            assertThat(shell("cd undelivered; stat -c '%U %a' *; ls */; tar -xOf *.tar; ls ../tmp/")
+                            .lines())
+                    .containsExactlyInAnyOrder(owner + " 700", owner + " 600", "in", "out", "small", "hay");
+            assertNoArchiveIsLeft(job);
+        } finally {
+            shell("rm -r " + memory);
+        }
+    }
+
+    @Test
+    void outputsThatARebootErasedMakeAnInterruption() throws Exception {
+        rig.runner.close();
+        Attempt job = rig.next();
+        new JobStore(rig.state)
+                .create(JobRecord.of(job)
+                        .add("owner", Rig.ME)
+                        .add("ownAccount", "yes")
+                        .add("tmpDir", rig.tmp.resolve("erased"))
+                        .add("outputArchive", JobStore.outputs(JobStore.name(job)))
+                        .add("launched", "an earlier boot")
+                        .add("started", 1)
+                        .add("exit", 0));
+        rig.open(rig.cgroups);
+
+        assertThat(rig.end(job).isInterrupted()).isTrue();
     }
 
     @Test

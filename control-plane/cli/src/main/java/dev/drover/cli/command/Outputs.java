@@ -9,6 +9,7 @@ import dev.drover.cli.syntax.Command;
 import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.syntax.Option;
 import dev.drover.cli.terminal.Failure;
+import dev.drover.cli.terminal.Text;
 import dev.drover.protocol.api.Transfer;
 import java.io.EOFException;
 import java.io.IOException;
@@ -36,16 +37,36 @@ final class Outputs {
                     String to = call.arguments().text(TO);
                     return Each.run(
                             call,
-                            id -> fetch(
-                                    call,
-                                    call.client().send(Request.get("jobs", id)),
-                                    to == null ? null : call.environment().path(to)),
-                            done -> done.number("fetched") == 0
-                                    ? "Job " + done.text("id") + " has no outputs waiting.\n"
-                                    : "Fetched the outputs of " + done.number("fetched") + " job(s) of "
-                                            + done.text("id") + ".\n");
+                            id -> {
+                                Document job = call.client().send(Request.get("jobs", id));
+                                return fetch(call, job, to == null ? null : call.environment().path(to))
+                                        .with("undelivered", undelivered(call, job));
+                            },
+                            Outputs::describe);
                 },
                 TO);
+    }
+
+    private static String describe(Document done) {
+        StringBuilder text = new StringBuilder(done.number("fetched") == 0
+                ? "Job " + done.text("id") + " has no outputs waiting in the cluster.\n"
+                : "Fetched the outputs of " + done.number("fetched") + " job(s) of " + done.text("id") + ".\n");
+        for (Document job : done.list("undelivered", Document.class)) {
+            text.append("Job " + job.text("id") + " did not return everything: " + Text.harmless(job.text("reason")) + "\n");
+        }
+        return text.toString();
+    }
+
+    /** The job, or those of its members, whose host still has outputs. Each one's reason says where. */
+    private static List<Document> undelivered(Invocation call, Document whole) {
+        boolean array = whole.object("spec").has("array") && !whole.text("id").contains(".");
+        List<Document> jobs = array
+                ? call.client().list(Request.get("jobs").query("array", whole.text("id")).query("state", "failed"))
+                : List.of(whole);
+        return jobs.stream()
+                .filter(job -> requireNonNullElse(job.find("reason"), "").contains(Transfer.KEPT))
+                .map(job -> Document.empty().with("id", job.text("id")).with("reason", job.text("reason")))
+                .toList();
     }
 
     /** For a command that has waited for the job: only for its owner, and only where it was submitted. */
@@ -106,6 +127,7 @@ final class Outputs {
                     "-x",
                     "--no-same-owner",
                     "--no-same-permissions",
+                    "--delay-directory-restore",
                     "-f",
                     archive.toString(),
                     "-C",

@@ -97,11 +97,7 @@ final class Commands {
             String name = ALIASES.getOrDefault(plain, plain);
             if (READ.contains(name)) {
                 Directive setting = macros.expanded(written);
-                // An empty list of outputs is not the same as none.
-                read.compute(
-                        name,
-                        (same, earlier) ->
-                                setting.value().isEmpty() && !name.equals("transferoutputfiles") ? null : setting);
+                read.compute(name, (same, earlier) -> setting.value().isEmpty() ? null : setting);
             } else if (HARMLESS.containsKey(name)
                     || REFUSED.containsKey(name)
                     || name.startsWith("request")

@@ -42,6 +42,8 @@ final class Globs {
             }
             paths.stream()
                     .filter(path -> !kind.equals(Files.isDirectory(here.resolve(path)) ? "files" : "dirs"))
+                    // As in HTCondor, a directory ends in a slash.
+                    .map(path -> Files.isDirectory(here.resolve(path)) && !path.endsWith("/") ? path + "/" : path)
                     .forEach(found::add);
         }
         return List.copyOf(found);

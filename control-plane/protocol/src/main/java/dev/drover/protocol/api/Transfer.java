@@ -25,6 +25,9 @@ public record Transfer(
 
     public static final String STDERR = "_condor_stderr";
 
+    /** In a job's reason, this is followed by the host and the paths that have the outputs which were not returned. */
+    public static final String KEPT = "its files are kept on ";
+
     private static final int MOST_FILES = 1000;
 
     /**

@@ -173,9 +173,18 @@ final class TransferRoutes {
     }
 
     CompletableFuture<Void> outputsFromHost(Call call) {
-        return placedOnCaller(call)
+        CompletableFuture<Void> stored = placedOnCaller(call)
                 .thenCompose(job -> store(call, job.owner(), outputsOf(job), false))
                 .thenAccept(size -> {});
+        // An agent hears no answer until it has sent everything, and would take a refusal for an outage.
+        return stored.exceptionallyCompose(failure -> call.request()
+                .entity()
+                .getDataBytes()
+                .limitWeighted(Transfer.MOST_BYTES, bytes -> (long) bytes.size())
+                .idleTimeout(LONGEST_STALL)
+                .runWith(Sink.ignore(), system)
+                .handle((done, alreadyRead) -> done)
+                .thenCompose(done -> stored));
     }
 
     private CompletableFuture<Job> placedOnCaller(Call call) {

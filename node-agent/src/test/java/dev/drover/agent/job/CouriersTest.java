@@ -1,0 +1,71 @@
+package dev.drover.agent.job;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.agent.Attempt;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** With no patience at all, which stands for the day that an agent has. */
+class CouriersTest {
+    private static final JobRecord RECORD = JobRecord.of(new Attempt(Workload.job("1"), 1, 1, 1))
+            .add("owner", Rig.ME)
+            .add("ownAccount", "yes");
+
+    @TempDir
+    Path directory;
+
+    private Couriers couriers(IOException... failures) throws IOException {
+        Iterator<IOException> next = List.of(failures).iterator();
+        Depot depot = new Depot() {
+            @Override
+            public InputStream inputs(Attempt attempt) {
+                throw new UnsupportedOperationException();
+            }
+
+            @Override
+            public void deliver(Attempt attempt, Path outputs) throws IOException {
+                if (next.hasNext()) {
+                    throw next.next();
+                }
+            }
+        };
+        JobStore store = new JobStore(directory.resolve("jobs"));
+        Files.writeString(store.directory().resolve(JobStore.outputs("1-1")), "hay");
+        return new Couriers(store.directory(), depot, new Undelivered(directory.resolve("undelivered")), Duration.ZERO);
+    }
+
+    private static Optional<Couriers.Failure> deliver(Couriers couriers) {
+        CompletableFuture<Optional<Couriers.Failure>> outcome = new CompletableFuture<>();
+        couriers.deliver(new LiveJob(RECORD, false, null), outcome::complete);
+        return outcome.join();
+    }
+
+    @Test
+    void outputsWaitForAServerHoweverLongNoneIsThere() throws IOException {
+        try (Couriers couriers = couriers(new Depot.UnreachableException("nothing answers"))) {
+            assertThat(deliver(couriers)).isEmpty();
+        }
+    }
+
+    @Test
+    void outputsThatServersKeepFailingToTakeGoToTheirOwner() throws IOException {
+        try (Couriers couriers = couriers(new IOException("the database is full"))) {
+            assertThat(deliver(couriers)).contains(new Couriers.Failure(Couriers.Cause.OUTAGE, "the database is full"));
+
+            CompletableFuture<Path> place = new CompletableFuture<>();
+            couriers.keep(RECORD, place::complete);
+            assertThat(place.join()).hasParent(directory.resolve("undelivered")).hasContent("hay");
+        }
+    }
+}
