@@ -4,13 +4,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.it.faults.Checker;
 import dev.drover.it.faults.Clients;
+import dev.drover.it.faults.Evidence;
+import dev.drover.it.faults.Run;
 import dev.drover.it.faults.Saboteur;
+import dev.drover.it.faults.Totals;
+import dev.drover.it.faults.Work;
 import dev.drover.it.rig.Servers;
 import dev.drover.it.rig.Site;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Random;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -22,48 +28,78 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.parallel.Isolated;
 
 /**
- * Under constant submit and cancel, one saboteur strikes three servers and their database while another strikes three
- * hosts. Each kind of fault comes once, unless {@code it-tests/faults} asks for more.
+ * Under a constant load of jobs and VMs, one saboteur strikes three servers and their database while another strikes three
+ * hosts. Each quick kind of fault comes once, and then a rewind of the database, unless {@code it-tests/faults} asks for more.
  */
 @Isolated
 class FaultRunIT {
     private static final long SEED = Long.getLong("drover.seed", 1);
     private static final Duration LENGTH = Duration.ofMinutes(Long.getLong("drover.minutes", 0));
 
+    private final ExecutorService threads = Executors.newFixedThreadPool(2);
+
+    private interface Sabotage {
+        void strike() throws IOException, InterruptedException;
+    }
+
     @Test
     @Timeout(value = 1, unit = TimeUnit.DAYS)
-    void whatClientsWereToldIsWhatTheJobsDid() throws Exception {
+    void whatClientsWereToldIsWhatHappened() throws Exception {
         Random seeds = new Random(SEED);
-        ExecutorService threads = Executors.newFixedThreadPool(2);
         try (Servers servers = Servers.onLan()) {
-            servers.start(3, 3);
-            Clients clients = new Clients(servers);
-            Saboteur ofServers = new Saboteur(servers, new Random(seeds.nextLong()));
-            Saboteur ofHosts = new Saboteur(servers, new Random(seeds.nextLong()));
-            Instant until = Instant.now().plus(LENGTH);
-            Future<Integer> serverFaults = threads.submit(() -> ofServers.strikeServers(until));
-            Future<Integer> hostFaults = threads.submit(() -> ofHosts.strikeHosts(until));
+            servers.serverFlags.addAll(Saboteur.fenceFlags(servers));
+            Clients clients = new Clients(servers, 3, 3);
+            Saboteur ofServers = new Saboteur(servers, clients, new Random(seeds.nextLong()));
+            Saboteur ofHosts = new Saboteur(servers, clients, new Random(seeds.nextLong()));
+            Instant began = Instant.now();
+            Instant until = began.plus(LENGTH);
+            Future<?> sabotage = threads.submit(() -> {
+                together(ofServers::strikeServersOnce, ofHosts::strikeHostsOnce);
+                ofHosts.rewindDatabase();
+                together(() -> ofServers.strikeServers(until), () -> ofHosts.strikeHosts(until));
+                return null;
+            });
             try {
-                clients.keepBusy(seeds, () -> serverFaults.isDone() && hostFaults.isDone());
+                clients.keepBusy(seeds, sabotage::isDone);
             } finally {
                 threads.shutdownNow();
                 assertThat(threads.awaitTermination(1, TimeUnit.MINUTES)).isTrue();
             }
-            int faults = serverFaults.get() + hostFaults.get();
+            Duration took = Duration.between(began, Instant.now());
 
-            Checker checker = clients.checkerAtRest();
-            System.out.println("Seed " + SEED + ": " + faults + " faults; " + checker.totals() + "; "
-                    + checker.findings().size() + " findings");
-            assertThat(checker.findings()).isEmpty();
-            assertThat(clients.told.acknowledged()).hasSizeGreaterThan(faults);
-            assertThat(clients.told.cancelled()).isNotEmpty();
-            servers.awaitHostsUp();
+            Evidence seen = clients.evidenceAtRest();
+            List<String> findings = new Checker(seen).findings();
+            System.out.println(new Totals(seen).text());
+            findings.forEach(System.out::println);
+            System.out.println("Seed " + SEED + ": " + seen.faults().total() + " faults in " + took.toSeconds() + " s; "
+                    + findings.size() + " findings");
+            sabotage.get();
+            assertThat(findings).isEmpty();
+            assertEveryKindOfWorkRan(seen);
             for (Servers.Server server : servers.all) {
                 try (Stream<Path> logs = Files.list(server.site.data.resolve("log"))) {
-                    assertThat(logs.flatMap(log -> Site.read(log).lines()))
-                            .noneMatch(line -> line.contains("could not decide"));
+                    assertThat(logs.flatMap(log -> Site.read(log).lines()).filter(line -> line.contains("could not decide")))
+                            .isEmpty();
                 }
             }
         }
+    }
+
+    private void together(Sabotage one, Sabotage other) throws Exception {
+        Future<?> beside = threads.submit(() -> {
+            other.strike();
+            return null;
+        });
+        one.strike();
+        beside.get();
+    }
+
+    private static void assertEveryKindOfWorkRan(Evidence seen) {
+        assertThat(seen.runs())
+                .filteredOn(Run::finished)
+                .extracting(run -> seen.told().errands().get(run.name()).work())
+                .contains(Work.values());
+        assertThat(seen.told().cancels().values()).anyMatch(cancel -> cancel.id() != null);
+        assertThat(seen.qemus()).isNotEmpty();
     }
 }

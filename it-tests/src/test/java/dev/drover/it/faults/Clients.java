@@ -1,114 +1,87 @@
 package dev.drover.it.faults;
 
 import static dev.drover.it.rig.Site.eventually;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.drover.it.rig.Api;
+import dev.drover.it.rig.Guests;
 import dev.drover.it.rig.Servers;
-import dev.drover.it.rig.Site;
+import org.awaitility.core.ConditionTimeoutException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
-import org.awaitility.core.ConditionTimeoutException;
 
-/** Users who submit and cancel, and remember what they were told. */
+/** All who use a cluster during a fault run, and the gathering of the evidence afterwards. */
 public final class Clients {
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
-    private static final long PAUSE_MILLIS = 250;
-
     public final Told told = new Told();
+    public final Faults faults = new Faults();
+    public final JobUsers jobs;
+    public final VmUsers vms;
+    public final Qemus qemus;
 
     private final Servers servers;
-    private final Path marks;
 
-    public Clients(Servers servers) throws IOException {
+    /** Starts the servers, and hosts that run VMs from a shared datastore. They must be on a LAN. */
+    public Clients(Servers servers, int serverCount, int hostCount) throws IOException {
         this.servers = servers;
-        marks = Files.createFile(servers.client.scratch.resolve("marks"));
+        Path shared = Files.createDirectory(servers.client.scratch.resolve("shared"));
+        servers.start(serverCount, 0);
+        Map<String, String> hostNames = new HashMap<>();
+        for (int i = 0; i < hostCount; i++) {
+            Servers.Host host =
+                    servers.addHost("--libvirt", "private", "--accelerator", "tcg", "--datastore", "shared=" + shared);
+            hostNames.put(host.machine.namespace(), host.name);
+            host.start();
+        }
+        Guests.addImage(servers.client, "tiny");
+        servers.awaitHostsUp();
+        jobs = new JobUsers(servers, told, hostNames);
+        vms = new VmUsers(servers, told);
+        qemus = new Qemus(hostNames);
     }
 
-    /** Four jobs a second, which keep the hosts more than half full: a third rerunnable, and a fifth cancelled. */
-    public void keepBusy(Random random, BooleanSupplier enough) throws InterruptedException, ExecutionException {
+    public void keepBusy(Random seeds, BooleanSupplier enough) throws InterruptedException, ExecutionException {
         ExecutorService threads = Executors.newCachedThreadPool();
-        List<Future<?>> calls = new ArrayList<>();
+        List<Future<?>> others = new ArrayList<>();
         try {
-            for (int i = 0; !enough.getAsBoolean(); i++) {
-                Errand errand = new Errand(
-                        "e" + i,
-                        1 + random.nextInt(2),
-                        200 + random.nextInt(2000),
-                        random.nextInt(3),
-                        random.nextInt(3) == 0);
-                int server = random.nextInt(servers.all.size());
-                int cancelAfterMillis = random.nextInt(5) == 0 ? random.nextInt(1000) : -1;
-                calls.add(threads.submit(() -> {
-                    if (submit(errand, server).isPresent() && cancelAfterMillis >= 0) {
-                        Thread.sleep(cancelAfterMillis);
-                        cancel(errand.name(), server + 1);
-                    }
+            for (String user : List.of("a", "b")) {
+                Random random = new Random(seeds.nextLong());
+                others.add(threads.submit(() -> {
+                    vms.keepBusy(user, random, enough);
                     return null;
                 }));
-                Thread.sleep(PAUSE_MILLIS);
             }
-            for (Future<?> call : calls) {
-                call.get();
+            others.add(threads.submit(() -> {
+                for (; !enough.getAsBoolean(); Thread.sleep(400)) {
+                    qemus.look();
+                }
+                return null;
+            }));
+            jobs.keepBusy(seeds, enough);
+            for (Future<?> other : others) {
+                other.get();
             }
         } finally {
             threads.shutdownNow();
         }
     }
 
-    /** Tries that server and then the next, under one key, and gives the job's id if either answered. */
-    public Optional<String> submit(Errand errand, int server) {
-        told.submitted().put(errand.name(), errand);
-        String spec = Api.write(errand.spec(marks));
-        Optional<String> id = post(server, "/v1/jobs", spec, "Idempotency-Key", errand.name())
-                .or(() -> post(server + 1, "/v1/jobs", spec, "Idempotency-Key", errand.name()))
-                .map(job -> job.get("id").asText());
-        id.ifPresent(given -> told.acknowledged().put(errand.name(), given));
-        return id;
-    }
-
-    private void cancel(String name, int server) {
-        told.cancelAsked().add(name);
-        post(server, "/v1/jobs/" + told.acknowledged().get(name) + "/cancel", "")
-                .filter(job -> job.get("state").asText().matches("stopping|cancelled"))
-                .ifPresent(job -> told.cancelled().add(name));
-    }
-
-    private Optional<JsonNode> post(int server, String path, String body, String... headers) {
-        try {
-            HttpResponse<String> answer = servers.all
-                    .get(server % servers.all.size())
-                    .api()
-                    .within(PATIENCE)
-                    .send("POST", path, body, headers);
-            // A fault excuses "try again", and a job may end before its cancel. Nothing excuses a 404 or a 500.
-            assertThat(answer.statusCode()).as("%s: %s", path, answer.body()).isIn(200, 201, 409, 429, 503);
-            return answer.statusCode() < 300 ? Optional.of(Api.parse(answer.body())) : Optional.empty();
-        } catch (UncheckedIOException e) {
-            return Optional.empty();
-        }
-    }
-
-    public List<Mark> marks() {
-        return Site.read(marks).lines().map(Mark::parse).toList();
-    }
-
-    /** Waits for the cluster to come to rest, and gathers the evidence. If it never does, the checker says what is stuck. */
-    public Checker checkerAtRest() {
+    /** Lets the jobs end, deletes the VMs, and waits for the cluster to come to rest. If it never does, the evidence shows what is stuck. */
+    public Evidence evidenceAtRest() throws IOException {
+        jobs.finishEarly();
         Api api = servers.all.get(0).api();
         try {
             eventually()
@@ -117,18 +90,53 @@ public final class Clients {
                     .ignoreExceptionsMatching(e -> e instanceof UncheckedIOException || e instanceof AssertionError)
                     .until(() -> {
                         servers.restartWhatExited();
-                        return servers.all.stream().allMatch(Servers.Server::isReady)
-                                && api.list("/v1/jobs?state=queued,starting,running,stopping")
-                                        .isEmpty()
-                                && api.column("/v1/slots", "workload").stream().allMatch(String::isEmpty)
-                                && api.list("/v1/hosts").stream()
-                                        .allMatch(host ->
-                                                host.at("/allocated/cpus").asDouble() == 0);
+                        return servers.all.stream().allMatch(Servers.Server::isReady) && clearVms(api) && isAtRest(api);
                     });
         } catch (ConditionTimeoutException e) {
             System.out.println("The cluster did not come to rest");
         }
-        return new Checker(
-                told, marks(), api.list("/v1/jobs?limit=1000"), api.list("/v1/slots"), api.list("/v1/hosts"));
+        qemus.look();
+        List<JsonNode> listed = new ArrayList<>();
+        Map<String, String> outputs = new HashMap<>();
+        for (JsonNode job : api.list("/v1/jobs?limit=1000")) {
+            listed.add(job);
+            if (Evidence.isArray(job)) {
+                listed.addAll(api.list("/v1/jobs?unplaced=true&array=" + Evidence.id(job)));
+            } else if (told.errands().get(Evidence.name(job)).work().movesFiles()) {
+                outputs.put(Evidence.id(job), jobs.outputs(job, api));
+            }
+        }
+        return new Evidence(
+                told,
+                faults,
+                jobs.runs(),
+                qemus.all(),
+                listed,
+                outputs,
+                api.list("/v1/vms"),
+                api.list("/v1/slots"),
+                api.list("/v1/hosts"));
+    }
+
+    /** A VM that the database has forgotten is left running, and only its host's operator can end it. */
+    private boolean clearVms(Api api) {
+        Instant began = Instant.now();
+        List<JsonNode> listed = api.list("/v1/vms");
+        listed.forEach(vm -> vms.note(vm, began));
+        List<JsonNode> left =
+                listed.stream().filter(vm -> !Evidence.state(vm).equals("deleted")).toList();
+        left.forEach(vm -> vms.call(Evidence.name(vm), Evidence.id(vm), "delete"));
+        qemus.look().stream()
+                .filter(qemu -> listed.stream().map(Evidence::id).noneMatch(qemu.vm()::equals))
+                .forEach(qemu -> ProcessHandle.of(qemu.pid()).ifPresent(ProcessHandle::destroyForcibly));
+        return left.isEmpty();
+    }
+
+    private static boolean isAtRest(Api api) {
+        return api.list("/v1/jobs?state=queued,starting,running,stopping").isEmpty()
+                && api.column("/v1/slots", "workload").stream().allMatch(String::isEmpty)
+                && api.list("/v1/hosts").stream()
+                        .allMatch(host -> Evidence.state(host).equals("up")
+                                && host.at("/allocated/cpus").asDouble() == 0);
     }
 }

@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /**
@@ -99,6 +100,22 @@ public final class Lan implements AutoCloseable {
             run("sh", "-ec", "PATH=$PATH:/usr/sbin:/sbin; " + script).ok();
         }
 
+                /** Its network namespace, as a process there reads it from {@code /proc/self/ns/net}. */
+        public String namespace() {
+            return namespaceOf(holder);
+        }
+
+        /** What runs here, parents before their children. */
+        public List<ProcessHandle> processes() {
+            String here = namespace();
+            return ProcessHandle.allProcesses()
+                    .filter(process -> process.pid() != holder && !here.isEmpty() && here.equals(namespaceOf(process.pid())))
+                    .map(process -> Map.entry(process, depth(process)))
+                    .sorted(Map.Entry.comparingByValue())
+                    .map(Map.Entry::getKey)
+                    .toList();
+        }
+
         /** The switch drops all its packets, and its link stays up. */
         public Outage unplug() {
             desk.configure("ip link set port" + number + " nomaster");
@@ -153,6 +170,19 @@ public final class Lan implements AutoCloseable {
                 .formatted(machine.number, machine.holder));
         machine.configure("ip link set up0 master br0 up");
         return machine;
+    }
+
+        /** Empty for a process that is gone, or is a zombie. */
+    public static String namespaceOf(long pid) {
+        try {
+            return Files.readSymbolicLink(Path.of("/proc/" + pid + "/ns/net")).toString();
+        } catch (IOException gone) {
+            return "";
+        }
+    }
+
+    private static int depth(ProcessHandle process) {
+        return process.parent().map(parent -> depth(parent) + 1).orElse(0);
     }
 
     /** A Unix socket belongs to no network namespace, so it joins any two. */

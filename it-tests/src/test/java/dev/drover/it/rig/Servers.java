@@ -1,6 +1,7 @@
 package dev.drover.it.rig;
 
 import static dev.drover.it.rig.Site.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.drover.persistence.DatabaseAddress;
 import dev.drover.persistence.postgres.PrivatePostgres;
@@ -17,6 +18,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -40,6 +42,9 @@ public final class Servers implements AutoCloseable {
     public final List<Host> hosts = new ArrayList<>();
     public final List<Site> agents = new ArrayList<>();
 
+    /** Further flags for the servers that {@link #start} starts. */
+    public final List<String> serverFlags = new ArrayList<>();
+
     /** Null on loopback, as each machine is. */
     public final Lan lan;
 
@@ -47,6 +52,7 @@ public final class Servers implements AutoCloseable {
 
     private final PrivatePostgres postgres;
     private final DatabaseAddress database;
+    private final String databaseUrl;
 
     /** A server or an agent. */
     public abstract class Daemon {
@@ -58,6 +64,7 @@ public final class Servers implements AutoCloseable {
 
         private final String part;
         private volatile Process process;
+        volatile boolean off;
 
         private Daemon(String part) throws IOException {
             this.part = part;
@@ -101,6 +108,7 @@ public final class Servers implements AutoCloseable {
 
         private Server() throws IOException {
             super("server");
+            flags.addAll(serverFlags);
             if (machine == null) {
                 flags.addAll(List.of("--port", Integer.toString(port)));
                 site.environment.put("DROVER_DATABASE_URL", databaseUrl());
@@ -163,6 +171,34 @@ public final class Servers implements AutoCloseable {
             super("agent");
             this.name = name;
         }
+
+        /** On a LAN, does what systemd does: TERM to all that runs here, and KILL after the grace. Closing boots it. */
+        public Lan.Outage shutDown(Duration grace) throws InterruptedException {
+            keepOff();
+            machine.processes().forEach(ProcessHandle::destroy);
+            Instant until = Instant.now().plus(grace);
+            while (Instant.now().isBefore(until) && !machine.processes().isEmpty()) {
+                Thread.sleep(200);
+            }
+            return cutPower();
+        }
+
+        /** On a LAN, kills all that runs here. Once that is closed, {@link #restartWhatExited} starts its agent. */
+        public Lan.Outage cutPower() {
+            keepOff();
+            eventually().until(() -> {
+                List<ProcessHandle> left = machine.processes();
+                left.forEach(ProcessHandle::destroyForcibly);
+                return left.isEmpty() && !isRunning();
+            });
+            return () -> off = false;
+        }
+
+        private void keepOff() {
+            synchronized (Servers.this) {
+                off = true;
+            }
+        }
     }
 
     public Servers() throws IOException, InterruptedException {
@@ -182,6 +218,7 @@ public final class Servers implements AutoCloseable {
                 client.data.resolve("run/postgres.pid"),
                 client.scratch.resolve("postgres.log"));
         database = postgres.ensureRunning();
+        databaseUrl = client.databaseUrl();
         if (lan != null) {
             client.on(lan.desk);
             databaseMachine.serve(DATABASE_PORT, URI.create(databaseUrl()).getPort());
@@ -226,7 +263,7 @@ public final class Servers implements AutoCloseable {
     /** Does what systemd would. */
     public synchronized void restartWhatExited() throws IOException {
         for (Daemon daemon : Stream.concat(all.stream(), hosts.stream()).toList()) {
-            if (!daemon.isRunning()) {
+                        if (!daemon.off && !daemon.isRunning()) {
                 daemon.start();
             }
         }
@@ -237,7 +274,7 @@ public final class Servers implements AutoCloseable {
     }
 
     public String databaseUrl() {
-        return client.databaseUrl();
+                return databaseUrl;
     }
 
     public void awaitHostsUp() {
@@ -246,12 +283,42 @@ public final class Servers implements AutoCloseable {
                 .until(() -> all.get(0).api().list("/v1/hosts?state=up").size() == agents.size());
     }
 
-    public void restartDatabase(Runnable meanwhile) throws IOException, InterruptedException {
-        postgres.stop();
+        public void restartDatabase(Runnable meanwhile) throws IOException, InterruptedException {
+        synchronized (postgres) {
+            postgres.stop();
+            try {
+                meanwhile.run();
+            } finally {
+                postgres.ensureRunning();
+            }
+        }
+    }
+
+    /** Takes a base backup, under whatever load there is. */
+    public void backUpDatabase() {
+        synchronized (postgres) {
+            onDatabaseFiles(
+                    "pg_basebackup --checkpoint=fast --no-sync --no-manifest --pgdata=behind --dbname=\"$1\""
+                            + " && chown -R --reference=data behind");
+        }
+    }
+
+    /** Puts the last base backup in the database's place, at its address, and tells no server: a failover that loses writes. */
+    public void rewindDatabase() throws IOException, InterruptedException {
+        restartDatabase(() -> onDatabaseFiles("test -d behind && rm -r data && mv behind data"));
+    }
+
+    /** Not through the client's site, which on a LAN cannot reach the real machine's loopback. */
+    private void onDatabaseFiles(String script) {
         try {
-            meanwhile.run();
-        } finally {
-            postgres.ensureRunning();
+            Process process = new ProcessBuilder("timeout", "120", "sh", "-c", script, "sh", databaseUrl)
+                    .directory(client.data.resolve("postgres").toFile())
+                    .redirectErrorStream(true)
+                    .start();
+            String said = new String(process.getInputStream().readAllBytes(), UTF_8);
+            new Result(process.onExit().join().exitValue(), said, said).ok();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 
