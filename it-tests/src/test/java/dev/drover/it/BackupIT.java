@@ -14,7 +14,7 @@ import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** The steps of docs/cluster.md, with PostgreSQL's own tools. */
+/** The steps of docs/recovery.md, with PostgreSQL's own tools. */
 @Tag("full")
 class BackupIT {
 

@@ -78,7 +78,8 @@ class FaultRunIT {
             assertEveryKindOfWorkRan(seen);
             for (Servers.Server server : servers.all) {
                 try (Stream<Path> logs = Files.list(server.site.data.resolve("log"))) {
-                    assertThat(logs.flatMap(log -> Site.read(log).lines()).filter(line -> line.contains("could not decide")))
+                    assertThat(logs.flatMap(log -> Site.read(log).lines())
+                                    .filter(line -> line.contains("could not decide")))
                             .isEmpty();
                 }
             }

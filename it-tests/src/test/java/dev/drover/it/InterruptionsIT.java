@@ -70,7 +70,9 @@ class InterruptionsIT {
     }
 
     private static void shell(String script, Object... arguments) {
-        site.run(Stream.concat(Stream.of("sh", "-c", script, "sh"), Stream.of(arguments).map(Object::toString))
+        site.run(Stream.concat(
+                                Stream.of("sh", "-c", script, "sh"),
+                                Stream.of(arguments).map(Object::toString))
                         .toList())
                 .ok();
     }
@@ -101,7 +103,8 @@ class InterruptionsIT {
         String again = submit(CHECKPOINTS, "rerunnable", true);
         String plain = submit(CHECKPOINTS.replace("trap ", "touch saved.$DROVER_JOB_ID; : "), "rerunnable", true);
         String slow = submit(CHECKPOINTS.replace("exit 0' TERM", "sleep 600' TERM"), "rerunnable", true);
-        List<Pids> all = Stream.of(once, again, plain, slow).map(InterruptionsIT::pids).toList();
+        List<Pids> all =
+                Stream.of(once, again, plain, slow).map(InterruptionsIT::pids).toList();
         long agent = site.pid("agent");
         site.signal("TERM", agent);
         awaitGone(agent);

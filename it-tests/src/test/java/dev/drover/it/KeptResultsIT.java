@@ -123,7 +123,11 @@ class KeptResultsIT {
 
         Path kept = keptPlace(array + ".2");
         assertThat(kept.resolve("result")).hasContent("hay");
-        assertThat(fetch(array)).contains("it made no results", kept.toString(), keptPlace(array + ".1").toString());
+        assertThat(fetch(array))
+                .contains(
+                        "it made no results",
+                        kept.toString(),
+                        keptPlace(array + ".1").toString());
     }
 
     /** A FIFO in the output's place holds up the copy. */
@@ -142,8 +146,12 @@ class KeptResultsIT {
         eventually().until(() -> Files.exists(noted) && Site.read(noted).endsWith("\n"));
         ProcessHandle supervisor =
                 ProcessHandle.of(Long.parseLong(Site.read(noted).strip())).orElseThrow();
-        eventually().until(() -> supervisor.descendants().anyMatch(child -> Site.commandLine(child.pid()).startsWith("cp\0")));
-        List<ProcessHandle> all = Stream.concat(Stream.of(supervisor), supervisor.descendants()).toList();
+        eventually()
+                .until(() -> supervisor
+                        .descendants()
+                        .anyMatch(child -> Site.commandLine(child.pid()).startsWith("cp\0")));
+        List<ProcessHandle> all =
+                Stream.concat(Stream.of(supervisor), supervisor.descendants()).toList();
 
         site.kill("agent");
         all.forEach(ProcessHandle::destroy);
@@ -171,8 +179,6 @@ class KeptResultsIT {
         assertThat(home.resolve("north.png")).exists();
     }
 
-    
-
     @Test
     void aLogOutlastsAWeek() throws IOException {
         String id = endedDaysAgo(30);
@@ -191,7 +197,9 @@ class KeptResultsIT {
         String old = endedDaysAgo(8);
         String recent = endedDaysAgo(0);
         site.kill("agent");
-        site.spawn("agent", List.of("--socket", "private", "--libvirt", "off", "--keep-logs", "205h", "--log-space", "1M"));
+        site.spawn(
+                "agent",
+                List.of("--socket", "private", "--libvirt", "off", "--keep-logs", "205h", "--log-space", "1M"));
         try {
             awaitDropped(older);
             assertThat(site.drover("job", "logs", old).ok()).isEqualTo("hay\n");
@@ -206,8 +214,8 @@ class KeptResultsIT {
 
     private static void awaitDropped(String id) {
         eventually()
-                .untilAsserted(() -> assertThat(site.drover("job", "logs", id).err())
-                        .contains("no longer keeps", "--log-space"));
+                .untilAsserted(() ->
+                        assertThat(site.drover("job", "logs", id).err()).contains("no longer keeps", "--log-space"));
     }
 
     private static String endedDaysAgo(int days) throws IOException {
@@ -232,7 +240,8 @@ class KeptResultsIT {
                 .endsWith("File name too long")
                 .hasSizeLessThan(1100));
 
-        Path script = Files.writeString(home.resolve("job"), "#PBS -v A=" + LONG_NAME + "\n#PBS -o " + "$A".repeat(10_000) + "\ntrue\n");
+        Path script = Files.writeString(
+                home.resolve("job"), "#PBS -v A=" + LONG_NAME + "\n#PBS -o " + "$A".repeat(10_000) + "\ntrue\n");
         long agent = site.pid("agent");
         assertThat(failure(site.create("job", "submit", script.toString()))).endsWith("File name too long");
         assertThat(Site.commandLine(agent)).isNotEmpty();

@@ -55,20 +55,24 @@ class PlantedFaultsIT {
         assertThat(findings()).isEmpty();
 
         // The agent forgets a job whose start the journal has not taken.
-        execute("ALTER TABLE event_journal ADD CONSTRAINT deaf CHECK (event_ser_manifest NOT IN ('job.started', 'job.ended')) NOT VALID");
+        execute(
+                "ALTER TABLE event_journal ADD CONSTRAINT deaf CHECK (event_ser_manifest NOT IN ('job.started', 'job.ended')) NOT VALID");
         submit(new Errand("forgotten", Work.PLAIN, 0));
-        eventually().until(() -> clients.jobs.runs().stream().filter(Run::finished).count() == 2);
+        eventually()
+                .until(() -> clients.jobs.runs().stream().filter(Run::finished).count() == 2);
         Servers.Host host = servers.hosts.get(0);
         host.kill();
         servers.all.get(0).kill();
         host.site
-                .run(List.of("find", host.site.data.resolve("agent/jobs/records").toString(), "-type", "f", "-delete"))
+                .run(List.of(
+                        "find", host.site.data.resolve("agent/jobs/records").toString(), "-type", "f", "-delete"))
                 .ok();
         execute("ALTER TABLE event_journal DROP CONSTRAINT deaf");
 
         // The database forgets a job that was acknowledged.
-        execute("DELETE FROM event_journal WHERE persistence_id = 'job|%1$s'; DELETE FROM catalog WHERE actor = 'job|%1$s'"
-                .formatted(erased));
+        execute(
+                "DELETE FROM event_journal WHERE persistence_id = 'job|%1$s'; DELETE FROM catalog WHERE actor = 'job|%1$s'"
+                        .formatted(erased));
 
         assertThat(findings())
                 .containsExactlyInAnyOrder(
@@ -115,7 +119,8 @@ class PlantedFaultsIT {
         api.awaitVm(vm, "running");
 
         try (Lan.Outage outage = servers.hosts.get(0).freeze()) {
-            eventually().until(() -> !api.get("/v1/hosts/h1").get("state").asText().equals("up"));
+            eventually()
+                    .until(() -> !api.get("/v1/hosts/h1").get("state").asText().equals("up"));
             api.post("/v1/hosts/h2/resume");
             api.post("/v1/hosts/h1/declare-off");
             awaitRuns("doubled", 2);

@@ -2,7 +2,7 @@ package dev.drover.agent;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.drover.agent.work.AtomicFiles;
+import dev.drover.protocol.AtomicFiles;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;

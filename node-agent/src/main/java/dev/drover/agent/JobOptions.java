@@ -93,7 +93,9 @@ final class JobOptions {
                 tmpDir.toAbsolutePath(),
                 gpus,
                 maxProcesses,
-                logLife, logBytes, silence,
+                logLife,
+                logBytes,
+                silence,
                 hooks,
                 Map.copyOf(environment));
     }

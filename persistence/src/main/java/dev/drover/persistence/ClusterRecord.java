@@ -1,6 +1,11 @@
 package dev.drover.persistence;
 
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.function.Function;
+import org.jdbi.v3.core.ConnectionException;
+import org.jdbi.v3.core.Handle;
 
 /**
  * What makes a database's servers one cluster.
@@ -21,27 +26,58 @@ public record ClusterRecord(
     }
 
     /**
-     * Moves the ids past any that may have been given out since the backup. The epoch follows the clock, so that it rises
-     * even when one backup is restored twice.
+     * Begins a restore if the database has less than was seen, or if told to. Another server may just have begun it.
+     * Gives what the database has then.
      */
-    public static void beginRestore(Database database) {
-        database.transact(handle -> {
-            handle.execute(
-                    "SELECT setval('job_id', nextval('job_id') + 10000000), setval('vm_id', nextval('vm_id') + 1000000)");
-            // Any of them may have been used or revoked since.
-            handle.execute("DELETE FROM invitation");
-            return handle.execute(
-                    "UPDATE cluster SET restoring = true,"
-                            + " restore_epoch = greatest(restore_epoch + 1, (extract(epoch FROM now() - '2026-01-01Z') / 60)::bigint)");
+    public static Progress restoreIfRewound(Database database, Progress seen, boolean told) {
+        return database.transact(handle -> {
+            Roster.lock(handle);
+            try {
+                Progress.Reading found = seen.compare(handle.getConnection());
+                if (!told && !found.rewound()) {
+                    return found.now();
+                }
+                beginRestore(handle, found.now().clusterId().equals(seen.clusterId()) ? seen : Progress.NONE);
+                return Progress.NONE.compare(handle.getConnection()).now();
+            } catch (SQLException e) {
+                throw new ConnectionException(e);
+            }
         });
+    }
+
+    /**
+     * Moves the ids past any that may have been given out since. The epoch follows the clock, so that it rises even
+     * when one backup is restored twice.
+     */
+    private static void beginRestore(Handle handle, Progress seen) {
+        handle.execute(
+                "SELECT setval('job_id', greatest(nextval('job_id'), ?) + 10000000), setval('vm_id', greatest(nextval('vm_id'), ?) + 1000000)",
+                seen.jobId(),
+                seen.vmId());
+        // Any of them may have been used or revoked since.
+        handle.execute("DELETE FROM invitation");
+        handle.execute("DELETE FROM login");
+        // Whichever servers still run can write no more, and start afresh.
+        handle.execute("DELETE FROM server");
+        handle.execute(
+                "UPDATE cluster SET restoring = true, restore_epoch = greatest(restore_epoch + 1, ? + 1, ?)",
+                seen.restoreEpoch(),
+                epochAt(handle.select("SELECT now()")
+                        .map((row, context) -> Rows.time(row, 1))
+                        .one()));
+    }
+
+    /** The least that a restore at this time would have. */
+    public static long epochAt(Instant time) {
+        return Duration.between(Instant.parse("2026-01-01T00:00:00Z"), time).toMinutes();
     }
 
     public static void endRestore(Database database) {
         database.transact(handle -> handle.execute("UPDATE cluster SET restoring = false"));
     }
 
-    /** Reads the record, which the first server to start creates. The generator is given each credential's name. */
-    public static ClusterRecord load(Database database, Function<String, Credential> generator) {
+    /** The first server to start does it. The generator is given each credential's name. */
+    public static void createIfAbsent(Database database, Function<String, Credential> generator) {
         if (database.transact(handle -> handle.select("SELECT count(*) FROM cluster")
                         .mapTo(int.class)
                         .one())
@@ -55,6 +91,9 @@ public record ClusterRecord(
                     authority.key(),
                     authority.certificate()));
         }
+    }
+
+    public static ClusterRecord load(Database database) {
         return database.transact(handle -> handle.select(
                         "SELECT id, restore_epoch, remoting_key, remoting_certificate, authority_key, authority_certificate, restoring FROM cluster")
                 .map((row, context) -> new ClusterRecord(

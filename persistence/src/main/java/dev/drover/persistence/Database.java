@@ -124,6 +124,10 @@ public final class Database implements AutoCloseable {
         return jdbi.inTransaction(work::apply);
     }
 
+    public boolean isClosed() {
+        return pool.isClosed();
+    }
+
     @Override
     public void close() {
         threads.shutdownNow();

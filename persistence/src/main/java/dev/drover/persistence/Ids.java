@@ -43,7 +43,9 @@ public final class Ids {
     public CompletableFuture<Optional<Long>> given(Series series, String owner, String key, String fingerprint) {
         return database.query(handle -> handle.select(
                         "SELECT id FROM idempotency_key WHERE owner = ? AND key = ? AND fingerprint = ?",
-                        owner, key, series + " " + fingerprint)
+                        owner,
+                        key,
+                        series + " " + fingerprint)
                 .mapTo(long.class)
                 .findOne());
     }

@@ -38,6 +38,13 @@ public final class Inventory {
                     ON CONFLICT (vm) DO UPDATE SET unborn_since = now() WHERE holder.unborn_since IS NOT NULL""", vm, "vm|" + vm) == 1;
         }
 
+        /** Whether that id was ever given out, or was skipped in a restore. */
+        public boolean isPastId(long vm) {
+            return handle.select("SELECT ? <= last_value FROM vm_id", vm)
+                    .mapTo(boolean.class)
+                    .one();
+        }
+
         /** Frees what was set aside for VMs whose server died before it could create them. */
         public void freeAbandoned() {
             handle.execute("""

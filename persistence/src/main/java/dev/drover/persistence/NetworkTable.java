@@ -93,6 +93,15 @@ public final class NetworkTable {
         handle.execute("INSERT INTO address (ip, network, vm, nic) VALUES (?, ?, ?, ?)", ip, network, vm, nic);
     }
 
+    /** For a VM that was found running after a restore. An older VM that seems to have the address was deleted since. */
+    public void leaseAgain(long ip, long vm, int nic) {
+        handle.execute("""
+                INSERT INTO address (ip, network, vm, nic)
+                SELECT ?, name, vm, ? FROM network, holder WHERE ? BETWEEN first_ip AND last_ip AND vm = ?
+                    AND NOT EXISTS (SELECT FROM address WHERE address.vm = holder.vm AND nic = ?)
+                ON CONFLICT (ip) DO UPDATE SET vm = excluded.vm, nic = excluded.nic WHERE address.vm < excluded.vm""", ip, nic, ip, vm, nic);
+    }
+
     private List<Lease> selectLeases(String condition, Object... arguments) {
         return handle.select("SELECT ip, vm FROM address WHERE " + condition, arguments)
                 .map((row, context) -> new Lease(row.getLong(1), row.getLong(2)))

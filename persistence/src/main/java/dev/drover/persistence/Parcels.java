@@ -22,6 +22,7 @@ public final class Parcels {
             DELETE FROM parcel WHERE id IN (
                 SELECT id FROM parcel WHERE touched < now() - interval '1 day'
                 AND NOT EXISTS (SELECT FROM catalog WHERE actor = parcel.name)
+                    AND NOT EXISTS (SELECT FROM damaged WHERE actor = parcel.name)
                 AND NOT EXISTS (SELECT FROM parcel_use JOIN catalog USING (actor) WHERE parcel_use.parcel = parcel.id AND finished IS NULL)
                 LIMIT 20 FOR UPDATE SKIP LOCKED)
             AND touched < now() - interval '1 day'""";

@@ -101,7 +101,7 @@ public final class Roster {
         return database.query(handle -> handle.execute("UPDATE server SET lease_until = NULL WHERE id = ?", id) == 1);
     }
 
-    private static void lock(Handle handle) {
+    static void lock(Handle handle) {
         handle.execute("SELECT pg_advisory_xact_lock(" + Locks.ROSTER + ")");
     }
 }

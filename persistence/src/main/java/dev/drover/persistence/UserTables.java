@@ -75,6 +75,11 @@ public final class UserTables {
         });
     }
 
+    /** Blocks. */
+    public static List<Revocations.Revocation> readRevocations(Database database) {
+        return database.transact(handle -> new UserTables(handle).revocations().latest());
+    }
+
     /** Blocks. Changes take turns across the cluster, so what one has checked still holds when it commits. */
     public static <T> T change(Database database, Function<UserTables, T> change) {
         return database.transact(handle -> {
@@ -90,6 +95,10 @@ public final class UserTables {
 
     public void note(String by, String action, String subject) {
         Audit.note(handle, by, action, subject);
+    }
+
+    public Revocations revocations() {
+        return new Revocations(handle, this);
     }
 
     public HostTables hosts() {

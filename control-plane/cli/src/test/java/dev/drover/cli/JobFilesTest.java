@@ -35,7 +35,8 @@ class JobFilesTest {
         for (String system : List.of("pbs", "slurm", "condor")) {
             try (Stream<Path> files = Files.list(
                     Path.of(JobFilesTest.class.getResource("cases/" + system).toURI()))) {
-                files.filter(file -> Files.isRegularFile(file) && !file.toString().endsWith(".json"))
+                files.filter(file ->
+                                Files.isRegularFile(file) && !file.toString().endsWith(".json"))
                         .sorted()
                         .forEach(all::add);
             }

@@ -1,5 +1,7 @@
 package dev.drover.server;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.drover.persistence.CannotStartException;
 import dev.drover.persistence.DatabaseAddress;
 import dev.drover.persistence.postgres.PrivatePostgres;
@@ -78,7 +80,8 @@ public final class Main implements Callable<Integer> {
     @Option(
             names = "--fence-command",
             paramLabel = "COMMAND",
-            description = "A shell command that powers off the down host named in $DROVER_HOST, and exits 0 only once it is off.")
+            description =
+                    "A shell command that powers off the down host named in $DROVER_HOST, and exits 0 only once it is off.")
     private @Nullable String fenceCommand;
 
     @Option(
@@ -136,8 +139,9 @@ public final class Main implements Callable<Integer> {
             try (FileLock held = directory.lock()) {
                 Identity own = certificate == null || key == null ? null : Identity.read(certificate, key);
                 return fail(
-                        start(directory, Settings.checked(address, port, clusterPort, tls, own, wakeCommand, fenceCommand, repairs()))
-                                .run(),
+                        serve(
+                                directory,
+                                Settings.checked(address, port, clusterPort, tls, own, wakeCommand, fenceCommand)),
                         1);
             }
         } catch (CannotStartException e) {
@@ -145,6 +149,33 @@ public final class Main implements Callable<Integer> {
         } catch (IOException e) {
             return fail(
                     "The data directory cannot be used: " + e + ". Check its path, its owner and its free space.", 1);
+        }
+    }
+
+    /** Returns, with the reason, only if the server can no longer do its work. A rewind has it start afresh. */
+    private String serve(DataDirectory directory, Settings settings) throws IOException, InterruptedException {
+        ProgressFile progress = new ProgressFile(directory.own().resolve("progress.json"));
+        boolean external = databaseUrl != null && !databaseUrl.isBlank();
+        PrivatePostgres postgres = external ? null : directory.privatePostgres();
+        for (Set<Settings.Repair> repairs = repairs(); ; ) {
+            Server.End end;
+            try {
+                DatabaseAddress database = postgres == null
+                        ? DatabaseAddress.parse(requireNonNull(databaseUrl))
+                        : postgres.ensureRunning();
+                try (Server server = new Server(directory, settings, database, postgres, progress, repairs)) {
+                    end = server.run();
+                }
+            } catch (CannotStartException e) {
+                if (postgres != null) {
+                    postgres.stop();
+                }
+                throw e;
+            }
+            if (end.fatal() != null) {
+                return end.fatal();
+            }
+            repairs = end.repairs();
         }
     }
 
@@ -160,19 +191,6 @@ public final class Main implements Callable<Integer> {
             repairs.add(Settings.Repair.RESTORE);
         }
         return repairs;
-    }
-
-    private Server start(DataDirectory directory, Settings settings) throws IOException, InterruptedException {
-        if (databaseUrl != null && !databaseUrl.isBlank()) {
-            return new Server(directory, settings, DatabaseAddress.parse(databaseUrl), null);
-        }
-        PrivatePostgres postgres = directory.privatePostgres();
-        try {
-            return new Server(directory, settings, postgres.ensureRunning(), postgres);
-        } catch (CannotStartException e) {
-            postgres.stop();
-            throw e;
-        }
     }
 
     private static int fail(@Nullable String message, int status) {

@@ -8,6 +8,7 @@ import dev.drover.persistence.Database;
 import dev.drover.persistence.DatabaseAddress;
 import dev.drover.persistence.Inventory;
 import dev.drover.persistence.Presence;
+import dev.drover.persistence.Progress;
 import dev.drover.persistence.Roster;
 import dev.drover.persistence.catalog.CatalogKeeper;
 import dev.drover.persistence.postgres.PrivatePostgres;
@@ -15,6 +16,7 @@ import dev.drover.server.auth.Admissions;
 import dev.drover.server.auth.Identity;
 import dev.drover.server.auth.Tokens;
 import dev.drover.server.cluster.Fencer;
+import dev.drover.server.cluster.HostServices;
 import dev.drover.server.cluster.Node;
 import dev.drover.server.cluster.Waker;
 import dev.drover.server.image.ImageStore;
@@ -34,53 +36,84 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Puts a server's parts together, in the order in which they need each other. */
-final class Server implements Presence.Watcher {
+final class Server implements Presence.Watcher, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Server.class);
     private static final long LONGEST_JOIN_SECONDS = 60;
     private static final long LONGEST_LEAVE_SECONDS = 20;
 
     private final @Nullable PrivatePostgres postgres;
+    private final DataDirectory directory;
+    private final Settings settings;
+    private final ProgressFile progress;
+    private final Presence presence;
+    private final Database database;
+    private final Roster roster;
+    private final Changes changes = new Changes();
+    private final Meters meters = new Meters();
     private final CatalogKeeper keeper;
+    private final ClusterRecord record;
     private final Tokens tokens;
     private final Node node;
-    private final CompletableFuture<String> fatal = new CompletableFuture<>();
+    private final CompletableFuture<End> end = new CompletableFuture<>();
+    private final Thread leaver = new Thread(this::leave, "leave");
     private volatile boolean leaving;
 
+    /** Why a server has stopped serving. Unless that is fatal, it starts afresh with these repairs. */
+    record End(@Nullable String fatal, Set<Settings.Repair> repairs) {}
+
     /** It keeps the private database running, if it is given one. */
-    Server(DataDirectory directory, Settings settings, DatabaseAddress address, @Nullable PrivatePostgres postgres)
+    Server(
+            DataDirectory directory,
+            Settings settings,
+            DatabaseAddress address,
+            @Nullable PrivatePostgres postgres,
+            ProgressFile progress,
+            Set<Settings.Repair> repairs)
             throws IOException {
+        this.directory = directory;
+        this.settings = settings;
         this.postgres = postgres;
-        Presence presence = new Presence(address);
-        Database database = Database.open(address);
-        Roster roster = new Roster(database, presence);
-        Changes changes = new Changes();
-        Meters meters = new Meters();
+        this.progress = progress;
+        presence = new Presence(address);
+        database = Database.open(address);
+        LOG.info("Using the database at {}", address);
+        roster = new Roster(database, presence);
         keeper = new CatalogKeeper(database, new CatalogProjection(), news -> {
             changes.announce(news);
             meters.hear(news);
         });
-        repair(settings.repairs(), database, roster);
+        ClusterRecord.createIfAbsent(database, Identity::selfSigned);
+        repair(repairs);
         keeper.start();
-        ClusterRecord record = ClusterRecord.load(database, Identity::selfSigned);
-        tokens = new Tokens(directory.own(), database);
+        record = ClusterRecord.load(database);
+        tokens = new Tokens(directory.own(), record.id(), database);
         node = new Node(
                 new Node.Place(settings.address(), settings.clusterPort()),
                 record,
                 database,
                 roster,
+                presence,
                 keeper,
                 meters,
-                new Waker(settings.wakeCommand()), new Fencer(settings.fenceCommand()));
+                new HostServices(
+                        new Waker(settings.wakeCommand()),
+                        new Fencer(settings.fenceCommand()),
+                        new Inventory(database),
+                        this::hostIsAhead));
         node.system()
                 .getWhenTerminated()
                 .thenRun(() -> fail("The other servers could not reach this one, and have gone on without it."));
+    }
 
+    /** Serves until it can no longer. */
+    End run() throws IOException {
         CompletableFuture<Void> member = node.join();
         presence.keep(this);
         ImageStore images = new ImageStore(directory.own().resolve("images"), new Inventory(database), node.system());
         Api api = new Api(
                 node,
                 database,
+                presence,
                 keeper,
                 changes,
                 meters,
@@ -91,10 +124,14 @@ final class Server implements Presence.Watcher {
         Identity authority = Identity.of(record.authority());
         SSLContext tls = tls(settings, authority, directory);
         awaitMembership(member);
+        if (end.isDone()) {
+            return end.join();
+        }
         roster.admitted();
         roster.advertise(entrance(settings, authority));
-        if (record.restoring()) {
-            Restoration.finish(record.restoreEpoch(), node.post(), database, keeper);
+        if (record.restoring()
+                && !new Restoration(record.restoreEpoch(), node.post(), database, keeper).finishUnless(end::isDone)) {
+            return end.join();
         }
         try {
             api.listen(settings.address(), settings.port(), tls).join();
@@ -102,19 +139,23 @@ final class Server implements Presence.Watcher {
             throw Settings.portTaken(settings.port());
         }
         node.startScheduling();
-        Runtime.getRuntime().addShutdownHook(new Thread(this::leave, "leave"));
-        LOG.info("Serving {} on the database at {}", settings.url(), address);
+        Runtime.getRuntime().addShutdownHook(leaver);
+        LOG.info("Serving {}", settings.url());
+        return end.join();
     }
 
-    private void repair(Set<Settings.Repair> repairs, Database database, Roster roster) {
-        if (!repairs.isEmpty() && roster.hasOthers()) {
+    private void repair(Set<Settings.Repair> repairs) {
+        boolean unasked = repairs.contains(Settings.Repair.RESTORE_UNASKED);
+        if (!repairs.isEmpty() && !unasked && roster.hasOthers()) {
             throw new CannotStartException(
                     "--restored, --rebuild-catalog and --only-server need the database to themselves.",
                     "Stop the other servers first.");
         }
-        if (repairs.contains(Settings.Repair.RESTORE)) {
-            ClusterRecord.beginRestore(database);
-        }
+        Progress seen = progress.latest();
+        // Other servers may have heard the same from other hosts.
+        boolean told = repairs.contains(Settings.Repair.RESTORE)
+                || (unasked && ClusterRecord.load(database).restoreEpoch() == seen.restoreEpoch());
+        presence.startFrom(ClusterRecord.restoreIfRewound(database, seen, told));
         if (repairs.contains(Settings.Repair.ONLY_SERVER)) {
             new Inventory(database)
                     .transact(tables -> tables.images().setSeveralServers(false))
@@ -145,31 +186,51 @@ final class Server implements Presence.Watcher {
     }
 
     private void awaitMembership(CompletableFuture<Void> member) {
-        CompletableFuture.anyOf(member, fatal)
+        CompletableFuture.anyOf(member, end)
                 .completeOnTimeout(null, LONGEST_JOIN_SECONDS, TimeUnit.SECONDS)
                 .join();
-        if (!member.isDone()) {
+        if (!member.isDone() && !end.isDone()) {
             throw new CannotStartException(
                     "The other servers of this database did not let this one in.",
                     "Check that each has an --address that the others can reach, and that no firewall closes its --cluster-port; then start it again.");
         }
     }
 
-    /** Returns, with the reason, only if the server can no longer do its work. */
-    String run() {
-        return fatal.join();
-    }
-
     private void fail(String cause) {
         if (!leaving) {
-            fatal.complete(cause + " Start it again, and it will rejoin them.");
+            end.complete(new End(cause + " Start it again, and it will rejoin them.", Set.of()));
+        }
+    }
+
+    private void startAfresh(String cause, Set<Settings.Repair> repairs) {
+        if (!leaving && end.complete(new End(null, repairs))) {
+            LOG.warn("{}, so this server drops all that it remembers and starts afresh", cause);
+        }
+    }
+
+    private void hostIsAhead(String host) {
+        startAfresh(
+                "Host " + host + " has run work that the database does not know of",
+                Set.of(Settings.Repair.RESTORE_UNASKED));
+    }
+
+    /** Stops at once, and hands nothing over. A process that is about to exit needs none of it but the first step. */
+    @Override
+    public void close() {
+        presence.close();
+        if (end.isDone() && end.join().fatal() == null) {
+            progress.save(presence.seen());
+            Runtime.getRuntime().removeShutdownHook(leaver);
+            node.abandon().join();
+            keeper.close();
+            database.close();
         }
     }
 
     /** Only saves the others the wait: they take over just as well from a server that is killed. */
     private void leave() {
         leaving = true;
-        if (!fatal.isDone()) {
+        if (!end.isDone()) {
             node.leave()
                     .orTimeout(LONGEST_LEAVE_SECONDS, TimeUnit.SECONDS)
                     .handle((done, failure) -> done)
@@ -211,5 +272,15 @@ final class Server implements Presence.Watcher {
     @Override
     public void struckOff() {
         fail("This server is no longer on the database's roster: the others have gone on without it.");
+    }
+
+    @Override
+    public void rewound() {
+        startAfresh("The database has been rewound", Set.of());
+    }
+
+    @Override
+    public void progressed(Progress seen) {
+        progress.save(seen);
     }
 }

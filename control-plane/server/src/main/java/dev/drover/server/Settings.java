@@ -5,7 +5,6 @@ import dev.drover.server.auth.Identity;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,12 +19,15 @@ record Settings(
         int clusterPort,
         boolean tls,
         @Nullable Identity siteIdentity,
-        @Nullable String wakeCommand, @Nullable String fenceCommand, Set<Repair> repairs) {
+        @Nullable String wakeCommand,
+        @Nullable String fenceCommand) {
     /** What to do to the database before serving, which no other server may be using. */
     enum Repair {
         REBUILD_CATALOG,
         ONLY_SERVER,
-        RESTORE
+        RESTORE,
+        /** The same on a host's word, which the other servers do not stand in the way of. */
+        RESTORE_UNASKED
     }
 
     /** Refuses an address or a port that cannot be had, before anything is made. */
@@ -35,7 +37,8 @@ record Settings(
             int clusterPort,
             boolean tlsAsked,
             @Nullable Identity siteIdentity,
-            @Nullable String wakeCommand, @Nullable String fenceCommand, Set<Repair> repairs) {
+            @Nullable String wakeCommand,
+            @Nullable String fenceCommand) {
         InetAddress resolved;
         try {
             resolved = InetAddress.getAllByName(address)[0];
@@ -63,7 +66,8 @@ record Settings(
                 clusterPort,
                 tlsAsked || siteIdentity != null || !resolved.isLoopbackAddress(),
                 siteIdentity,
-                wakeCommand, fenceCommand, repairs);
+                wakeCommand,
+                fenceCommand);
     }
 
     static CannotStartException portTaken(int port) {

@@ -18,7 +18,8 @@ public record Checker(Evidence seen) {
     public List<String> findings() {
         List<JsonNode> submitted =
                 seen.jobs().stream().filter(job -> !Evidence.isMember(job)).toList();
-        Stream<Map.Entry<String, String>> ran = seen.runs().stream().map(run -> Map.entry(run.submittedAs(), run.name()));
+        Stream<Map.Entry<String, String>> ran =
+                seen.runs().stream().map(run -> Map.entry(run.submittedAs(), run.name()));
         return Stream.of(
                         lost("job", seen.told().submits(), submitted),
                         lost("VM", seen.told().creates(), seen.vms()),
@@ -58,7 +59,8 @@ public record Checker(Evidence seen) {
         return Stream.of(acknowledged, listed.stream().map(one -> Map.entry(id(one), name(one))), ran)
                 .flatMap(some -> some)
                 .collect(Collectors.groupingBy(
-                        Map.Entry::getKey, Collectors.mapping(Map.Entry::getValue, Collectors.toCollection(TreeSet::new))))
+                        Map.Entry::getKey,
+                        Collectors.mapping(Map.Entry::getValue, Collectors.toCollection(TreeSet::new))))
                 .entrySet()
                 .stream()
                 .filter(names -> names.getValue().size() > 1)
@@ -72,11 +74,12 @@ public record Checker(Evidence seen) {
     }
 
     private Stream<String> twoQemus() {
-        return seen.qemus().stream().flatMap(one -> seen.qemus().stream()
-                .filter(other -> one.vm().equals(other.vm())
-                        && one.pid() < other.pid()
-                        && one.alive().overlaps(other.alive()))
-                .map(other -> "VM " + one.vm() + " had two QEMUs at once: " + one + " and " + other));
+        return seen.qemus().stream()
+                .flatMap(one -> seen.qemus().stream()
+                        .filter(other -> one.vm().equals(other.vm())
+                                && one.pid() < other.pid()
+                                && one.alive().overlaps(other.alive()))
+                        .map(other -> "VM " + one.vm() + " had two QEMUs at once: " + one + " and " + other));
     }
 
     /** The users delete every VM in the end. */
@@ -89,7 +92,9 @@ public record Checker(Evidence seen) {
                         .filter(shown -> !seen.mayBeForgotten(shown))
                         .flatMap(shown -> seen.qemus().stream()
                                 .filter(qemu -> qemu.vm().equals(shown.id())
-                                        && qemu.alive().to().isAfter(shown.span().to())))
+                                        && qemu.alive()
+                                                .to()
+                                                .isAfter(shown.span().to())))
                         .map(qemu -> "VM " + qemu.vm() + " was deleted, and left a QEMU: " + qemu));
     }
 

@@ -43,14 +43,22 @@ class CheckerTest {
     /** Lists it, with these further fields as names and values. */
     private ObjectNode listed(String id, String name, String state, Object... fields) {
         Map<String, Object> job = new HashMap<>(Map.of(
-                "id", id,
-                "spec", Map.of("name", name),
-                "state", state,
-                "host", "h",
-                "exitCode", 0,
-                "attempt", 1,
-                "submittedAt", at(1).toString(),
-                "finishedAt", at(900).toString()));
+                "id",
+                id,
+                "spec",
+                Map.of("name", name),
+                "state",
+                state,
+                "host",
+                "h",
+                "exitCode",
+                0,
+                "attempt",
+                1,
+                "submittedAt",
+                at(1).toString(),
+                "finishedAt",
+                at(900).toString()));
         for (int i = 0; i < fields.length; i += 2) {
             job.put((String) fields[i], fields[i + 1]);
         }
@@ -84,7 +92,9 @@ class CheckerTest {
     private void assertFinds(String... words) {
         List<String> findings =
                 new Checker(new Evidence(told, faults, runs, qemus, jobs, outputs, vms, slots, hosts)).findings();
-        assertThat(findings).zipSatisfy(List.of(words), (finding, some) -> assertThat(finding).contains(some));
+        assertThat(findings)
+                .zipSatisfy(
+                        List.of(words), (finding, some) -> assertThat(finding).contains(some));
     }
 
     private void assertFindsNothing() {
@@ -94,8 +104,11 @@ class CheckerTest {
     @Test
     void marksAreReadAsRuns() {
         Stream<String> marks = Stream.of(
-                "started e 1.2 7 net 10.0", "overlapped e 1.2 8 net 11.0", "checkpointed e 1.2 7 net 12.0",
-                "started f 2 9 net 13.0", "finished f 2 9 net 14.5");
+                "started e 1.2 7 net 10.0",
+                "overlapped e 1.2 8 net 11.0",
+                "checkpointed e 1.2 7 net 12.0",
+                "started f 2 9 net 13.0",
+                "finished f 2 9 net 14.5");
         assertThat(Run.read(marks, namespace -> "h"))
                 .containsExactly(
                         new Run("e", "1.2", 7, "h", at(10), false, at(12), false),

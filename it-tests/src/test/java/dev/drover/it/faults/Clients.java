@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.drover.it.rig.Api;
 import dev.drover.it.rig.Guests;
 import dev.drover.it.rig.Servers;
-import org.awaitility.core.ConditionTimeoutException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -23,6 +22,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
+import org.awaitility.core.ConditionTimeoutException;
 
 /** All who use a cluster during a fault run, and the gathering of the evidence afterwards. */
 public final class Clients {
@@ -90,6 +90,7 @@ public final class Clients {
                     .ignoreExceptionsMatching(e -> e instanceof UncheckedIOException || e instanceof AssertionError)
                     .until(() -> {
                         servers.restartWhatExited();
+                        releaseHeld(api);
                         return servers.all.stream().allMatch(Servers.Server::isReady) && clearVms(api) && isAtRest(api);
                     });
         } catch (ConditionTimeoutException e) {
@@ -123,8 +124,9 @@ public final class Clients {
         Instant began = Instant.now();
         List<JsonNode> listed = api.list("/v1/vms");
         listed.forEach(vm -> vms.note(vm, began));
-        List<JsonNode> left =
-                listed.stream().filter(vm -> !Evidence.state(vm).equals("deleted")).toList();
+        List<JsonNode> left = listed.stream()
+                .filter(vm -> !Evidence.state(vm).equals("deleted"))
+                .toList();
         left.forEach(vm -> vms.call(Evidence.name(vm), Evidence.id(vm), "delete"));
         qemus.look().stream()
                 .filter(qemu -> listed.stream().map(Evidence::id).noneMatch(qemu.vm()::equals))
@@ -138,5 +140,13 @@ public final class Clients {
                 && api.list("/v1/hosts").stream()
                         .allMatch(host -> Evidence.state(host).equals("up")
                                 && host.at("/allocated/cpus").asDouble() == 0);
+    }
+
+    /** A rewind holds the jobs whose cancel it has lost. To run them again is the operator's riskier choice. */
+    private static void releaseHeld(Api api) {
+        api.list("/v1/jobs?state=held,running&limit=1000").stream()
+                .filter(job -> Evidence.state(job).equals("held")
+                        || job.at("/counts/held").asInt() > 0)
+                .forEach(job -> api.send("POST", "/v1/jobs/" + Evidence.id(job) + "/release", ""));
     }
 }

@@ -11,7 +11,8 @@ import java.util.Map;
  * @param ignoresTerm otherwise it checkpoints on TERM, and exits 0
  * @param parent the errand that must succeed first, or null
  */
-public record Errand(String name, Work work, double cpus, int millis, int exitCode, boolean ignoresTerm, String parent) {
+public record Errand(
+        String name, Work work, double cpus, int millis, int exitCode, boolean ignoresTerm, String parent) {
     /**
      * The network namespace says which host it is truly on, and a lock whether another copy is truly alive. The file
      * {@code enough} lets long jobs finish early.
@@ -57,7 +58,7 @@ public record Errand(String name, Work work, double cpus, int millis, int exitCo
                 dir.toString(),
                 name,
                 Integer.toString(steps),
-                Double.toString(millis / steps / 1000.0),
+                Double.toString(millis / 1000.0 / steps),
                 Integer.toString(exitCode),
                 ignoresTerm ? "ignore" : "checkpoint");
     }
@@ -65,10 +66,14 @@ public record Errand(String name, Work work, double cpus, int millis, int exitCo
     /** For the API, without what needs an earlier answer: its parent's id, or its input's checksum. */
     Map<String, Object> spec(Path dir) {
         Map<String, Object> spec = new HashMap<>(Map.of(
-                "name", name,
-                "cpus", cpus,
-                "workDir", dir.toString(),
-                "command", List.of((dir + "/errand " + arguments(dir)).split(" ", -1))));
+                "name",
+                name,
+                "cpus",
+                cpus,
+                "workDir",
+                dir.toString(),
+                "command",
+                List.of((dir + "/errand " + arguments(dir)).split(" ", -1))));
         spec.putAll(
                 switch (work) {
                     case RERUNNABLE -> Map.of("rerunnable", true);
@@ -81,19 +86,18 @@ public record Errand(String name, Work work, double cpus, int millis, int exitCo
 
     /** For the CLI, which is to read it from the errand's own directory in {@code dir}. */
     String file(Path dir) {
-        String text =
-                switch (work) {
-                    case SLURM -> """
+        String text = switch (work) {
+            case SLURM -> """
                         #!/bin/sh
                         #SBATCH --job-name=%1$s --chdir=%2$s/%1$s
                         exec %2$s/errand %3$s
                         """;
-                    case PBS -> """
+            case PBS -> """
                         #!/bin/sh
                         #PBS -N %1$s -d %2$s/%1$s -j oe -o %2$s/%1$s/output
                         exec %2$s/errand %3$s
                         """;
-                    case HTCONDOR -> """
+            case HTCONDOR -> """
                         batch_name = %1$s
                         initialdir = %2$s/%1$s
                         executable = %2$s/errand
@@ -102,8 +106,8 @@ public record Errand(String name, Work work, double cpus, int millis, int exitCo
                         transfer_input_files = input
                         queue
                         """;
-                    default -> throw new IllegalStateException(work + " has no file");
-                };
+            default -> throw new IllegalStateException(work + " has no file");
+        };
         return text.formatted(name, dir, arguments(dir));
     }
 }

@@ -110,7 +110,8 @@ public final class JobUsers {
 
     private Optional<String> submitFile(Errand errand) throws IOException {
         Path file = Files.writeString(directory(errand).resolve("job"), errand.file(dir));
-        Result result = servers.client.drover("job", "submit", "--cpus", Double.toString(errand.cpus()), file.toString());
+        Result result =
+                servers.client.drover("job", "submit", "--cpus", Double.toString(errand.cpus()), file.toString());
         return result.status() == 0 ? Optional.of(result.out().strip()) : Optional.empty();
     }
 
@@ -128,7 +129,8 @@ public final class JobUsers {
                     .ok();
             String checksum = HexFormat.of().formatHex(Sha256.digest().digest(archive.getBytes(UTF_8)));
             Instant began = Instant.now();
-            if (requests.send(server, "PUT", "/v1/inputs/" + checksum, archive, null).isEmpty()) {
+            if (requests.send(server, "PUT", "/v1/inputs/" + checksum, archive, null)
+                    .isEmpty()) {
                 return Optional.empty();
             }
             reliedOn = Span.since(began);
@@ -150,7 +152,9 @@ public final class JobUsers {
         Optional<JsonNode> answer =
                 requests.send(server, "POST", "/v1/jobs/" + submit.id() + "/cancel", "", submit.span());
         // A request that got no answer may still be carried out.
-        Span span = answer.isPresent() ? Span.since(began) : new Span(began, Instant.now().plus(Duration.ofMinutes(1)));
+        Span span = answer.isPresent()
+                ? Span.since(began)
+                : new Span(began, Instant.now().plus(Duration.ofMinutes(1)));
         told.cancels()
                 .put(
                         name,
@@ -176,6 +180,7 @@ public final class JobUsers {
         Path back = dir.resolve(Evidence.name(job)).resolve("result");
         return Files.exists(back)
                 ? Site.read(back)
-                : api.send("GET", "/v1/jobs/" + Evidence.id(job) + "/outputs", "").body();
+                : api.send("GET", "/v1/jobs/" + Evidence.id(job) + "/outputs", "")
+                        .body();
     }
 }

@@ -17,14 +17,14 @@ public final class Qemus {
     private final Map<String, String> hostNames;
     private final Map<List<Object>, Seen> seen = new LinkedHashMap<>();
 
-    /** @param alive it was running for at least this long */
+    /** It was running for at least the span {@code alive}. */
     public record Seen(String vm, long pid, String host, Span alive) {
         Seen during(Instant from, Instant to) {
             return new Seen(vm, pid, host, new Span(from, to));
         }
     }
 
-    /** @param hostNames by network namespace */
+    /** The hosts are named by their network namespaces. */
     Qemus(Map<String, String> hostNames) {
         this.hostNames = hostNames;
     }

@@ -4,11 +4,11 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.drover.it.rig.Api;
 import dev.drover.it.rig.Servers;
 import java.io.UncheckedIOException;
+import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import java.net.http.HttpResponse;
 
 /** Calls servers that may not answer, and notes each answer that is neither a success nor "try again". */
 record Requests(Servers servers, Told told) {
@@ -21,7 +21,7 @@ record Requests(Servers servers, Told told) {
                 .map(Evidence::id);
     }
 
-    /** @param reliedOn when the request's subject was made, or null if it has none */
+    /** {@code reliedOn} is when the subject of the request was made, or null if it has none. */
     Optional<JsonNode> send(int server, String method, String path, String body, Span reliedOn, String... headers) {
         try {
             HttpResponse<String> answer = api(server).send(method, path, body, headers);

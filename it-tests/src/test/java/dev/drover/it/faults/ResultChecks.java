@@ -72,7 +72,9 @@ final class ResultChecks {
     private String wrongInterruption(JsonNode job, Errand errand) {
         // It may have been ended before it could leave a mark.
         boolean excused = runs(job).size() < job.path("attempt").asInt()
-                ? seen.faults().shutDown(job.path("host").asText(), new Span(time(job, "submittedAt"), time(job, "finishedAt")))
+                ? seen.faults()
+                        .shutDown(
+                                job.path("host").asText(), new Span(time(job, "submittedAt"), time(job, "finishedAt")))
                 : runs(job).stream().anyMatch(seen.faults()::mayHaveInterrupted);
         if (!excused) {
             return "was interrupted, and its host was not shut down";
@@ -107,7 +109,8 @@ final class ResultChecks {
     }
 
     private boolean allSucceeded(String name) {
-        return listed.getOrDefault(name, List.of()).stream().allMatch(job -> state(job).equals("succeeded"));
+        return listed.getOrDefault(name, List.of()).stream()
+                .allMatch(job -> state(job).equals("succeeded"));
     }
 
     private boolean membersSucceeded(Errand array) {

@@ -17,7 +17,14 @@ import java.util.stream.Stream;
  * @param finished it did all its work
  */
 public record Run(
-        String name, String job, long pid, String host, Instant start, boolean overlapped, Instant end, boolean finished) {
+        String name,
+        String job,
+        long pid,
+        String host,
+        Instant start,
+        boolean overlapped,
+        Instant end,
+        boolean finished) {
 
     /** In the order of their starts. A mark is {@code WHAT NAME JOB PID HOST SECONDS}. */
     static List<Run> read(Stream<String> marks, UnaryOperator<String> hostNames) {

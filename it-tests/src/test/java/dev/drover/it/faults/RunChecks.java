@@ -18,7 +18,8 @@ record RunChecks(Evidence seen) {
                 seen.jobs().stream().collect(Collectors.toMap(Evidence::id, job -> job, (one, again) -> one));
         return Stream.of(
                         seen.runsByJob().values().stream()
-                                .flatMap(runs -> tooOften(runs, listed.get(runs.get(0).job())).stream()),
+                                .flatMap(runs ->
+                                        tooOften(runs, listed.get(runs.get(0).job())).stream()),
                         overlapped(),
                         stoppedForNothing(),
                         beforeTheirParents(),
@@ -69,17 +70,20 @@ record RunChecks(Evidence seen) {
 
     private Stream<String> beforeTheirParents() {
         Map<String, List<Run>> byName = seen.runs().stream().collect(Collectors.groupingBy(Run::name));
-        return seen.runs().stream().filter(run -> seen.errand(run.name()).parent() != null).flatMap(run -> {
-            Errand parent = seen.errand(seen.errand(run.name()).parent());
-            long done = byName.getOrDefault(parent.name(), List.of()).stream()
-                    .filter(earlier -> earlier.finished() && earlier.end().isBefore(run.start()))
-                    .map(Run::job)
-                    .distinct()
-                    .count();
-            return parent.exitCode() == 0 && done >= parent.work().members()
-                    ? Stream.empty()
-                    : Stream.of(run.name() + " started though " + parent.name() + " had not succeeded: " + run);
-        });
+        return seen.runs().stream()
+                .filter(run -> seen.errand(run.name()).parent() != null)
+                .flatMap(run -> {
+                    Errand parent = seen.errand(seen.errand(run.name()).parent());
+                    long done = byName.getOrDefault(parent.name(), List.of()).stream()
+                            .filter(earlier ->
+                                    earlier.finished() && earlier.end().isBefore(run.start()))
+                            .map(Run::job)
+                            .distinct()
+                            .count();
+                    return parent.exitCode() == 0 && done >= parent.work().members()
+                            ? Stream.empty()
+                            : Stream.of(run.name() + " started though " + parent.name() + " had not succeeded: " + run);
+                });
     }
 
     /**

@@ -104,7 +104,9 @@ public final class Saboteur {
                 () -> onServer(patient, "is unplugged", server -> server.machine.unplug()),
                 () -> onServer(patient, "is cut from its peers", server -> server.machine.cutFrom(server.peers())),
                 () -> onServer(
-                        patient, "is cut from one peer", server -> server.machine.cutFrom(List.of(any(server.peers())))),
+                        patient,
+                        "is cut from one peer",
+                        server -> server.machine.cutFrom(List.of(any(server.peers())))),
                 () -> onServer(
                         patient,
                         "is cut from the database",
@@ -157,7 +159,6 @@ public final class Saboteur {
         Instant began = Instant.now();
         Lan.Outage off = shutdown.begin(host);
         return () -> {
-            
             faults.shutdowns().add(new Faults.Shutdown(host.name, Span.since(began)));
             off.close();
         };
@@ -193,9 +194,13 @@ public final class Saboteur {
         count("the database", "the database", "is rewound");
         servers.rewindDatabase();
         faults.rewinds().add(Span.since(began));
-        await("the scheduler pausing after a rewind", () -> anyApi().get("/v1/scheduler").get("paused").asBoolean());
+        await(
+                "the scheduler pausing after a rewind",
+                () -> anyApi().get("/v1/scheduler").get("paused").asBoolean());
         awaitHosts();
-        await("the scheduler resuming", () -> !anyApi().post("/v1/scheduler/resume").get("paused").asBoolean());
+        await(
+                "the scheduler resuming",
+                () -> !anyApi().post("/v1/scheduler/resume").get("paused").asBoolean());
         say("the scheduler is resumed");
     }
 
@@ -216,16 +221,20 @@ public final class Saboteur {
     private void awaitServers() {
         await(
                 "all servers",
-                () -> servers.all.stream().allMatch(Servers.Server::isReady) && servers.members() == servers.all.size());
+                () -> servers.all.stream().allMatch(Servers.Server::isReady)
+                        && servers.members() == servers.all.size());
     }
 
     /** Until each has been heard from anew: a rewound database lists them as they were. */
     private void awaitHosts() {
         Instant since = Instant.now();
-        await("all hosts", () -> anyApi().list("/v1/hosts").stream()
-                .allMatch(host -> Evidence.state(host).equals("up")
-                        && host.hasNonNull("linkRttMillis")
-                        && Instant.parse(host.get("observedAt").asText()).isAfter(since)));
+        await(
+                "all hosts",
+                () -> anyApi().list("/v1/hosts").stream()
+                        .allMatch(host -> Evidence.state(host).equals("up")
+                                && host.hasNonNull("linkRttMillis")
+                                && Instant.parse(host.get("observedAt").asText())
+                                        .isAfter(since)));
     }
 
     private void await(String what, Callable<Boolean> condition) {

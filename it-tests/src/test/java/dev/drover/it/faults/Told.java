@@ -20,7 +20,7 @@ public record Told(
         Map<String, Call> deleted,
         List<Refusal> refusals) {
 
-    /** @param id null if it was not acknowledged */
+    /** The id is null if it was not acknowledged. */
     public record Call(Span span, String id) {}
 
     /**

@@ -17,15 +17,26 @@ public record Totals(Evidence seen) {
         seen.faults().counts().forEach((kind, count) -> lines.add("%5d  %s".formatted(count, kind)));
         lines.add("%5d  faults in all".formatted(seen.faults().total()));
         lines.add(ROW.formatted(
-                "Jobs", "submitted", "acknowledged", "forgotten", "processes", "again", "cut short", "interrupted",
-                "failed", "cancelled", "succeeded"));
+                "Jobs",
+                "submitted",
+                "acknowledged",
+                "forgotten",
+                "processes",
+                "again",
+                "cut short",
+                "interrupted",
+                "failed",
+                "cancelled",
+                "succeeded"));
         Stream.of(Work.values()).map(work -> row(work.words, work::equals)).forEach(lines::add);
         lines.add(row("all", work -> true));
         lines.add("VMs: %d asked for, %d listed, %d deleted; %d QEMUs seen"
                 .formatted(
                         seen.told().creates().size(),
                         seen.vms().size(),
-                        seen.vms().stream().filter(vm -> Evidence.state(vm).equals("deleted")).count(),
+                        seen.vms().stream()
+                                .filter(vm -> Evidence.state(vm).equals("deleted"))
+                                .count(),
                         seen.qemus().size()));
         return String.join("\n", lines);
     }
@@ -38,7 +49,8 @@ public record Totals(Evidence seen) {
                 .map(call -> call.getValue().id())
                 .toList();
         Set<String> listed = seen.jobs().stream().map(Evidence::id).collect(Collectors.toSet());
-        List<Run> runs = seen.runs().stream().filter(run -> named.test(run.name())).toList();
+        List<Run> runs =
+                seen.runs().stream().filter(run -> named.test(run.name())).toList();
         Map<String, Long> ends = seen.jobs().stream()
                 .filter(job -> named.test(Evidence.name(job)) && !Evidence.isArray(job))
                 .collect(Collectors.groupingBy(

@@ -50,11 +50,16 @@ public final class VmUsers {
     /** Its disk is shared, so that it may start on any host, and read-only, so that no lock hides a second QEMU. */
     public Optional<String> create(String name) {
         Map<String, Object> spec = Map.of(
-                "name", name,
-                "cpus", 0.1,
-                "memoryBytes", 16 << 20,
-                "datastore", "shared",
-                "disks", List.of(Map.of("image", "tiny", "readOnly", true)));
+                "name",
+                name,
+                "cpus",
+                0.1,
+                "memoryBytes",
+                16 << 20,
+                "datastore",
+                "shared",
+                "disks",
+                List.of(Map.of("image", "tiny", "readOnly", true)));
         Instant began = Instant.now();
         Optional<String> id = requests.create(turn.incrementAndGet(), "/v1/vms", name, spec, null);
         told.creates().put(name, new Told.Call(Span.since(began), id.orElse(null)));
@@ -62,7 +67,7 @@ public final class VmUsers {
     }
 
     /** Repeats the action, if there is one, until it is acknowledged, and waits for one of the states. */
-        private void pursue(String name, String action, String states, BooleanSupplier enough) throws InterruptedException {
+    private void pursue(String name, String action, String states, BooleanSupplier enough) throws InterruptedException {
         Instant until = Instant.now().plus(LONGEST_STEP);
         for (String next = action; Instant.now().isBefore(until) && !enough.getAsBoolean(); Thread.sleep(500)) {
             Optional<JsonNode> vm = call(name, told.creates().get(name).id(), next);
@@ -76,7 +81,7 @@ public final class VmUsers {
     }
 
     /** Takes the action, or with none only reads the VM. */
-        public Optional<JsonNode> call(String name, String id, String action) {
+    public Optional<JsonNode> call(String name, String id, String action) {
         Instant began = Instant.now();
         Optional<JsonNode> vm = requests.send(
                 turn.incrementAndGet(),

@@ -100,7 +100,7 @@ public final class Lan implements AutoCloseable {
             run("sh", "-ec", "PATH=$PATH:/usr/sbin:/sbin; " + script).ok();
         }
 
-                /** Its network namespace, as a process there reads it from {@code /proc/self/ns/net}. */
+        /** Its network namespace, as a process there reads it from {@code /proc/self/ns/net}. */
         public String namespace() {
             return namespaceOf(holder);
         }
@@ -109,7 +109,8 @@ public final class Lan implements AutoCloseable {
         public List<ProcessHandle> processes() {
             String here = namespace();
             return ProcessHandle.allProcesses()
-                    .filter(process -> process.pid() != holder && !here.isEmpty() && here.equals(namespaceOf(process.pid())))
+                    .filter(process ->
+                            process.pid() != holder && !here.isEmpty() && here.equals(namespaceOf(process.pid())))
                     .map(process -> Map.entry(process, depth(process)))
                     .sorted(Map.Entry.comparingByValue())
                     .map(Map.Entry::getKey)
@@ -172,7 +173,7 @@ public final class Lan implements AutoCloseable {
         return machine;
     }
 
-        /** Empty for a process that is gone, or is a zombie. */
+    /** Empty for a process that is gone, or is a zombie. */
     public static String namespaceOf(long pid) {
         try {
             return Files.readSymbolicLink(Path.of("/proc/" + pid + "/ns/net")).toString();

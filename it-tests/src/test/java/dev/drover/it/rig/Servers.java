@@ -263,7 +263,7 @@ public final class Servers implements AutoCloseable {
     /** Does what systemd would. */
     public synchronized void restartWhatExited() throws IOException {
         for (Daemon daemon : Stream.concat(all.stream(), hosts.stream()).toList()) {
-                        if (!daemon.off && !daemon.isRunning()) {
+            if (!daemon.off && !daemon.isRunning()) {
                 daemon.start();
             }
         }
@@ -274,7 +274,7 @@ public final class Servers implements AutoCloseable {
     }
 
     public String databaseUrl() {
-                return databaseUrl;
+        return databaseUrl;
     }
 
     public void awaitHostsUp() {
@@ -283,7 +283,7 @@ public final class Servers implements AutoCloseable {
                 .until(() -> all.get(0).api().list("/v1/hosts?state=up").size() == agents.size());
     }
 
-        public void restartDatabase(Runnable meanwhile) throws IOException, InterruptedException {
+    public void restartDatabase(Runnable meanwhile) throws IOException, InterruptedException {
         synchronized (postgres) {
             postgres.stop();
             try {
@@ -297,9 +297,8 @@ public final class Servers implements AutoCloseable {
     /** Takes a base backup, under whatever load there is. */
     public void backUpDatabase() {
         synchronized (postgres) {
-            onDatabaseFiles(
-                    "pg_basebackup --checkpoint=fast --no-sync --no-manifest --pgdata=behind --dbname=\"$1\""
-                            + " && chown -R --reference=data behind");
+            onDatabaseFiles("pg_basebackup --checkpoint=fast --no-sync --no-manifest --pgdata=behind --dbname=\"$1\""
+                    + " && chown -R --reference=data behind");
         }
     }
 

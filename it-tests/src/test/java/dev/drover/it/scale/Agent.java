@@ -143,8 +143,8 @@ final class Agent {
                 }
                 frames = new Frames();
                 deadline = now + Math.min(SILENCE, WELCOME_PATIENCE * ++hellos);
-                open.add(Frames.of(Json.write(
-                        new ToServer.Hello(AgentProtocol.VERSION, "agent-of-" + name, null, clusterId, facts, false))));
+                open.add(Frames.of(Json.write(new ToServer.Hello(
+                        AgentProtocol.VERSION, "agent-of-" + name, null, clusterId, facts, false, null))));
             }
             for (String text; (text = frames.next(bytes)) != null; ) {
                 hear(open, Json.read(text, ToAgent.class), now);

@@ -106,7 +106,8 @@ final class SimulatedAgent {
                 PowerSaving.NONE);
         plane.send(new Mail(
                 Address.host(name),
-                new HostCommand.Connect(name, "connection", new ToServer.Hello(1, name, null, null, facts, false))));
+                new HostCommand.Connect(
+                        name, "connection", new ToServer.Hello(1, name, null, null, facts, false, null), 0)));
         held.values().forEach(this::report);
     }
 

@@ -135,12 +135,7 @@ class SimulationTest {
                             tombstones));
         }
         plane.agents.values().forEach(SimulatedAgent::connect);
-        user(
-                Address.RULES,
-                new Rulebook.PutQueue(FILL, true),
-                List.of(),
-                0,
-                0);
+        user(Address.RULES, new Rulebook.PutQueue(FILL, true), List.of(), 0, 0);
         IntStream.rangeClosed(1, JOBS).forEach(this::job);
         IntStream.rangeClosed(1, VMS).forEach(this::vm);
         network.every(1000, this::mishap);
@@ -230,6 +225,9 @@ class SimulationTest {
             } while (plane.actors.get(address).state instanceof Absent);
             for (int i = 0; i < howMany; i++) {
                 Command whim = whims.get(network.random.nextInt(whims.size()));
+                if (whim instanceof JobCommand.Requeue) {
+                    witness.requeueAsked.add(address.id());
+                }
                 network.after(network.random.nextInt(withinMillis), () -> plane.send(new Mail(address, whim)));
             }
         });

@@ -14,6 +14,9 @@ import java.util.Set;
 final class Witness {
     final Map<Workload, Integer> exitCodes = new HashMap<>();
     final Set<String> rerunnable = new HashSet<>();
+    /** A requeue stands even if the job reaches its own end first. */
+    final Set<String> requeueAsked = new HashSet<>();
+
     int startsAfterEnd;
     int startsAfterCancel;
 
@@ -39,7 +42,9 @@ final class Witness {
                 .as("%s runs in one place", attempt)
                 .isTrue();
         Integer earlier = exitCodes.remove(attempt.workload());
-        if (attempt.workload().kind() == Workload.Kind.JOB && earlier != null) {
+        if (attempt.workload().kind() == Workload.Kind.JOB
+                && earlier != null
+                && !requeueAsked.contains(attempt.workload().id())) {
             assertThat(earlier)
                     .as("%s runs again only after it was stopped", attempt)
                     .isEqualTo(SimulatedAgent.STOPPED);

@@ -68,7 +68,10 @@ final class Torque implements Dialect {
         known.put("LOGNAME", venue.order().owner());
         Optional.ofNullable(known.get("PBS_O_HOME")).ifPresent(home -> known.putIfAbsent("HOME", home));
         addVariables(known);
-        return Placeholders.fill(VARIABLE, path, found -> known.getOrDefault(found.group(found.group(1) == null ? 2 : 1), found.group()));
+        return Placeholders.fill(
+                VARIABLE,
+                path,
+                found -> known.getOrDefault(found.group(found.group(1) == null ? 2 : 1), found.group()));
     }
 
     private String name() {

@@ -1,10 +1,10 @@
 package dev.drover.agent.disk;
 
-import dev.drover.agent.work.AtomicFiles;
 import dev.drover.agent.work.Cluster;
 import dev.drover.agent.work.Directories;
 import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.HostFault;
+import dev.drover.protocol.AtomicFiles;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Blueprint;
 import java.io.IOException;

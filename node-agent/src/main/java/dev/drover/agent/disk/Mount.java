@@ -3,11 +3,11 @@ package dev.drover.agent.disk;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.drover.agent.work.AtomicFiles;
 import dev.drover.agent.work.Directories;
 import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.HostFault;
 import dev.drover.agent.work.Threads;
+import dev.drover.protocol.AtomicFiles;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

@@ -22,7 +22,7 @@ import org.slf4j.LoggerFactory;
 final class Couriers implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Couriers.class);
     private static final int AT_ONCE = 8;
-    
+
     private static final Duration PAUSE = Duration.ofSeconds(2);
 
     /** Why an archive did not get there. */

@@ -39,7 +39,8 @@ record JobLog(JobStore store, Path supervisor, Attempt attempt, boolean stderr, 
         } catch (NoSuchFileException e) {
             if (complete && !store.hasRecord(name)) {
                 throw new IOException(
-                        "The host no longer keeps the output of job " + attempt.workload().id()
+                        "The host no longer keeps the output of job "
+                                + attempt.workload().id()
                                 + ". It was dropped for the agent's --log-space or --keep-logs, or the cluster's --keep-history."
                                 + " Submit with --stdout FILE to keep a job's output yourself.",
                         e);

@@ -141,7 +141,7 @@ final class JobRecord {
     @Nullable
     Boolean frozen() {
         List<String> noted = all("frozen");
-        return noted.isEmpty() || !has("started")
+        return (noted.isEmpty() || !has("started"))
                 ? null
                 : noted.get(noted.size() - 1).equals("1");
     }
@@ -260,7 +260,8 @@ final class JobRecord {
 
     /** Where the outputs that were not returned are: the job's directory, an archive, or both. */
     List<String> keptOutputs() {
-        return Stream.concat(all("keptIn").stream().reduce((earlier, later) -> later).stream(), all("keptArchive").stream())
+        return Stream.concat(
+                        all("keptIn").stream().reduce((earlier, later) -> later).stream(), all("keptArchive").stream())
                 .toList();
     }
 }

@@ -1,7 +1,7 @@
 package dev.drover.agent.job;
 
-import dev.drover.agent.work.AtomicFiles;
 import dev.drover.agent.work.StateFiles;
+import dev.drover.protocol.AtomicFiles;
 import dev.drover.protocol.agent.Attempt;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -87,7 +87,9 @@ final class JobStore {
                 .map(directory::resolve)
                 .collect(Collectors.toSet());
         try (Stream<Path> archives = Files.list(directory.resolve("transfer"))) {
-            for (Path archive : archives.filter(file -> !named.contains(file) && !file.toString().endsWith(".out")).toList()) {
+            for (Path archive : archives.filter(
+                            file -> !named.contains(file) && !file.toString().endsWith(".out"))
+                    .toList()) {
                 Files.delete(archive);
             }
         }

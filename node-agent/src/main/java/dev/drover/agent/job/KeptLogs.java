@@ -89,7 +89,8 @@ final class KeptLogs {
 
     /** A log that is over the share by itself goes first, to spare the rest. Returns whether another pass is needed. */
     private boolean removeOldest(Map<Integer, Long> taken, long share) throws IOException {
-        Comparator<Log> order = Comparator.comparing((Log log) -> log.bytes() <= share).thenComparing(Log::ended);
+        Comparator<Log> order =
+                Comparator.comparing((Log log) -> log.bytes() <= share).thenComparing(Log::ended);
         PriorityQueue<Log> first = new PriorityQueue<>(order.reversed());
         forEach(log -> {
             if (taken.getOrDefault(log.owner(), 0L) > share && first.add(log) && first.size() > MOST_REMOVED_A_PASS) {
@@ -110,7 +111,8 @@ final class KeptLogs {
     }
 
     private void forEach(Visitor visitor) throws IOException {
-        try (DirectoryStream<Path> files = Files.newDirectoryStream(store.directory().resolve("logs"))) {
+        try (DirectoryStream<Path> files =
+                Files.newDirectoryStream(store.directory().resolve("logs"))) {
             for (Path file : files) {
                 String name = file.getFileName().toString().replaceFirst("\\.(log|job)$", "");
                 Optional<Log> log = store.hasRecord(name) ? Optional.empty() : read(file);

@@ -37,7 +37,10 @@ final class Troubles {
             LOG.warn("This host could not start job {}: {}", name(record), String.join("; ", record.all("failure")));
         }
         for (String place : record.keptOutputs()) {
-            LOG.warn("Outputs of job {} were not returned, and stay in {} until someone removes them", name(record), place);
+            LOG.warn(
+                    "Outputs of job {} were not returned, and stay in {} until someone removes them",
+                    name(record),
+                    place);
         }
         if (record.has("epilogueFault")) {
             LOG.warn("After job {}, {}", name(record), record.first("epilogueFault"));

@@ -2,7 +2,7 @@ package dev.drover.agent.job;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.drover.agent.work.AtomicFiles;
+import dev.drover.protocol.AtomicFiles;
 import dev.drover.protocol.agent.Attempt;
 import java.io.IOException;
 import java.nio.file.FileSystemException;

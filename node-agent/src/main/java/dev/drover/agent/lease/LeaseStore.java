@@ -1,8 +1,8 @@
 package dev.drover.agent.lease;
 
 import dev.drover.agent.sanlock.Seat;
-import dev.drover.agent.work.AtomicFiles;
 import dev.drover.agent.work.StateFiles;
+import dev.drover.protocol.AtomicFiles;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.LockspaceOrder;

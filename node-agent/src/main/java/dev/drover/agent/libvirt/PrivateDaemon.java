@@ -6,9 +6,9 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNull;
 
 import dev.drover.agent.host.Account;
-import dev.drover.agent.work.AtomicFiles;
 import dev.drover.agent.work.Directories;
 import dev.drover.agent.work.Programs;
+import dev.drover.protocol.AtomicFiles;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;

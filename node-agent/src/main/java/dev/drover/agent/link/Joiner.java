@@ -2,7 +2,7 @@ package dev.drover.agent.link;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.drover.agent.work.AtomicFiles;
+import dev.drover.protocol.AtomicFiles;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Secrets;

@@ -63,6 +63,7 @@ public final class Link implements AutoCloseable {
 
     private final ControlPlane server;
     private final Membership membership;
+    private final WorkHistory history;
     private final Duration silence;
     private final Sleeper sleeper;
     private final LongSupplier timeOfDay;
@@ -75,6 +76,7 @@ public final class Link implements AutoCloseable {
     private volatile Map<Workload.Kind, Runner> runners = Map.of();
     private volatile @Nullable Lockspaces lockspaces;
     private volatile @Nullable Connection current;
+    private volatile @Nullable RestoreReport restore;
     private volatile boolean unreachable;
     private int unansweredHellos;
     private @Nullable LoadSample latestSample;
@@ -93,6 +95,7 @@ public final class Link implements AutoCloseable {
                 ? HttpClient.newHttpClient()
                 : HttpClient.newBuilder().sslContext(server.trust()).build();
         membership = new Membership(stateDirectory.resolve("cluster.json"));
+        history = new WorkHistory(stateDirectory.resolve("history").resolve(server.host()));
     }
 
     public Depot depot() {
@@ -105,6 +108,9 @@ public final class Link implements AutoCloseable {
 
     /** With no connection the report is dropped: the next one begins with every report there is. */
     public void report(Report report) {
+        if (report.hasEnded()) {
+            history.noteEnd(report);
+        }
         Connection connection = current;
         if (connection != null) {
             connection.outbox().add(report);
@@ -158,6 +164,8 @@ public final class Link implements AutoCloseable {
                             % ((long) REVIEWS_A_FULL_REPORT * connection.pace().slowdown())
                     == 0;
             reports().filter(report -> all || report.hasEnded()).forEach(connection.outbox()::repeat);
+            Optional.ofNullable(restore)
+                    .ifPresent(asked -> asked.review(reports().toList(), all));
         } else {
             connection.end("what this host can run has changed");
         }
@@ -184,7 +192,8 @@ public final class Link implements AutoCloseable {
                         server.replaces(),
                         membership.clusterId(),
                         facts.get(),
-                        leaving);
+                        leaving,
+                        history.highestClaim());
                 Connection connection = new Connection(hello, new Orders(url, leaving), silence, new Clocks(timeOfDay));
                 long began = System.nanoTime();
                 String fault = dial(url, connection);
@@ -257,6 +266,11 @@ public final class Link implements AutoCloseable {
         @Override
         public void welcomed(Connection connection, ToAgent.Welcome welcome) throws IOException {
             membership.join(welcome.clusterId());
+            // Some may have ended while no agent ran.
+            reports().filter(Report::hasEnded).forEach(history::noteEnd);
+            restore = welcome.restored() == null
+                    ? null
+                    : new RestoreReport(welcome.restored(), history, connection.outbox());
             current = connection;
             unreachable = false;
             sendSample();
@@ -267,10 +281,15 @@ public final class Link implements AutoCloseable {
 
         @Override
         public void obey(Order order) {
+            RestoreReport asked = restore;
+            if (asked != null && asked.answers(order)) {
+                return;
+            }
             if (!(leaving
                     && (order instanceof Order.StartJob
                             || order instanceof Order.StartVm
                             || order instanceof Order.ReceiveVm))) {
+                history.noteStart(order);
                 runnerOf(order.attempt()).obey(order);
             }
         }

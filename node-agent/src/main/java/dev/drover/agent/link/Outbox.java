@@ -30,7 +30,7 @@ final class Outbox {
     }
 
     private final Map<Key, Report> reports = new LinkedHashMap<>();
-    private final Map<Object, LockspaceNews> news = new LinkedHashMap<>();
+    private final Map<Object, ToServer> news = new LinkedHashMap<>();
     private final Deque<ToServer.Answer> answers = new ArrayDeque<>();
     private ToServer.@Nullable Heartbeat heartbeat;
     private @Nullable LoadSample sample;
@@ -67,6 +67,11 @@ final class Outbox {
                 : latest instanceof LockspaceNews.Scan scan
                         ? scan.lockspace()
                         : latest instanceof LockspaceNews.Waiting waiting ? waiting.attempt() : latest;
+        addNews(latest, subject);
+    }
+
+    /** It takes the place of any of its kind on the same subject. */
+    synchronized void addNews(ToServer latest, Object subject) {
         Object key = List.of(latest.getClass(), subject);
         if (news.size() < MOST_REPORTS || news.containsKey(key)) {
             news.put(key, latest);
@@ -100,7 +105,7 @@ final class Outbox {
         }
     }
 
-    /** Waits for the next message: a heartbeat, else a sample, else news of lockspaces, else reports and answers by turns. Null once closed. */
+    /** Waits for the next message: a heartbeat, else a sample, else news, else reports and answers by turns. Null once closed. */
     synchronized @Nullable ToServer take() throws InterruptedException {
         while (!closed && isEmpty()) {
             wait();

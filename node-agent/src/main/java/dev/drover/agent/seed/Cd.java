@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.drover.agent.work.AtomicFiles;
 import dev.drover.agent.work.Directories;
+import dev.drover.protocol.AtomicFiles;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;

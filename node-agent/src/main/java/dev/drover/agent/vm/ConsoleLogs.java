@@ -1,8 +1,8 @@
 package dev.drover.agent.vm;
 
 import dev.drover.agent.disk.Datastores;
-import dev.drover.agent.work.AtomicFiles;
 import dev.drover.agent.work.Failures;
+import dev.drover.protocol.AtomicFiles;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;

@@ -3,8 +3,8 @@ package dev.drover.agent.vm;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.drover.agent.disk.Datastore;
-import dev.drover.agent.work.AtomicFiles;
 import dev.drover.agent.work.Directories;
+import dev.drover.protocol.AtomicFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

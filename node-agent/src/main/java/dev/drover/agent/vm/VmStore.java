@@ -1,8 +1,8 @@
 package dev.drover.agent.vm;
 
-import dev.drover.agent.work.AtomicFiles;
 import dev.drover.agent.work.Directories;
 import dev.drover.agent.work.StateFiles;
+import dev.drover.protocol.AtomicFiles;
 import dev.drover.protocol.agent.Attempt;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -2,6 +2,7 @@ package dev.drover.agent.work;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.drover.protocol.AtomicFiles;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileAlreadyExistsException;

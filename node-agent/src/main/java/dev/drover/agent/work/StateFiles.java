@@ -2,6 +2,7 @@ package dev.drover.agent.work;
 
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.drover.protocol.AtomicFiles;
 import dev.drover.protocol.Json;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -192,7 +192,8 @@ class TransferTest {
     @Test
     void whatIsKeptIsItsOwnersAloneAndLeavesATmpfs() throws Exception {
         String owner = Rig.ME.equals("root") ? "nobody" : Rig.ME;
-        String memory = shell("rmdir tmp; ln -s $(mktemp -dp /dev/shm) tmp; chmod 1777 tmp/; readlink tmp").strip();
+        String memory = shell("rmdir tmp; ln -s $(mktemp -dp /dev/shm) tmp; chmod 1777 tmp/; readlink tmp")
+                .strip();
         outputsRefused = true;
         try {
             Attempt job = start(owner, "truncate -s 1025M out; echo hay >small").attempt();

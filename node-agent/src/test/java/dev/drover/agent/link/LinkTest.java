@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.drover.agent.job.Depot;
-import dev.drover.agent.work.AtomicFiles;
 import dev.drover.agent.work.LogFile;
 import dev.drover.agent.work.Runner;
+import dev.drover.protocol.AtomicFiles;
 import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.Load;
 import dev.drover.protocol.PowerSaving;
@@ -107,8 +107,8 @@ class LinkTest {
         assertThat(server.accept()).startsWith("GET /v1/agents/n1/link ").contains("Authorization: Bearer secret\r\n");
         assertThat(server.receive(ToServer.class))
                 .isEqualTo(new Hello(
-                        1, new Membership(directory.resolve("cluster.json")).agentId(), null, null, facts, false));
-        server.send(new ToAgent.Welcome(1, "c1", 0, 5));
+                        1, new Membership(directory.resolve("cluster.json")).agentId(), null, null, facts, false, 0L));
+        server.send(new ToAgent.Welcome(1, "c1", 0, 5, null));
         server.send(new ToAgent.HeartbeatAnswer(server.receive(Heartbeat.class).number(), null, false));
         assertThat(server.receive(JobReport.class)).isEqualTo(ENDED);
         assertThat(server.receive(JobReport.class)).isEqualTo(ENDED);
@@ -300,7 +300,7 @@ class LinkTest {
     private Hello welcome(String cluster) throws Exception {
         server.accept();
         Hello hello = server.receive(Hello.class);
-        server.send(new ToAgent.Welcome(1, cluster, 0, 5));
+        server.send(new ToAgent.Welcome(1, cluster, 0, 5, null));
         return hello;
     }
 

@@ -171,7 +171,7 @@ public abstract class LeasedVms {
 
     private void migrate(Stage heldAt) {
         host.boot(FIRST, vm);
-        other.runner.obey(new Order.ReceiveVm(SECOND, vm));
+        other.runner.obey(new Order.ReceiveVm(SECOND, vm, "ann"));
         Door door = other.report(SECOND, report -> report.door() != null).door();
         host.libvirt.holdAt = heldAt;
         host.runner.obey(new Order.Operate(FIRST, 1, new Task.Migrate(door), vm));
@@ -254,7 +254,7 @@ public abstract class LeasedVms {
         host.boot(FIRST, vm);
         host.runner.obey(TestHost.start(attempt(2, 1), vm));
         host.leasing.whyWaiting(attempt(2, 1));
-        other.runner.obey(new Order.ReceiveVm(SECOND, vm));
+        other.runner.obey(new Order.ReceiveVm(SECOND, vm, "ann"));
         Door door = other.report(SECOND, report -> report.door() != null).door();
 
         assertThat(host.operate(FIRST, 1, new Task.Migrate(door), vm)).contains("vm/2 waits", "ls/a");

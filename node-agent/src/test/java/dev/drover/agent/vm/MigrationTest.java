@@ -54,7 +54,7 @@ class MigrationTest {
     }
 
     private Door receive() {
-        target.runner.obey(new Order.ReceiveVm(SECOND, VM));
+        target.runner.obey(new Order.ReceiveVm(SECOND, VM, "ann"));
         return target.report(SECOND, report -> report.door() != null).door();
     }
 
@@ -93,8 +93,8 @@ class MigrationTest {
         source.runner.obey(order);
         assertItMoved();
 
-        for (Order late :
-                List.of(new Order.ReceiveVm(SECOND, VM), new Order.CommitVm(SECOND, true), new Order.Check(SECOND))) {
+        for (Order late : List.of(
+                new Order.ReceiveVm(SECOND, VM, "ann"), new Order.CommitVm(SECOND, true), new Order.Check(SECOND))) {
             assertThat(target.answer(late).end()).isNull();
         }
         assertThat(source.answer(start(FIRST, VM)).end()).isNotNull();
@@ -131,7 +131,7 @@ class MigrationTest {
     void aTargetAgentKilledBeforeTheEndNeverRunsItsCopy(Stage stage) throws IOException {
         send(stage);
         target.restart();
-        target.runner.obey(new Order.ReceiveVm(SECOND, VM));
+        target.runner.obey(new Order.ReceiveVm(SECOND, VM, "ann"));
 
         assertItStayed("cut");
     }

@@ -113,6 +113,13 @@ public final class Catalog {
                 .list());
     }
 
+    /** The actors that have no row because they were set aside, among those whose names begin so. */
+    public CompletableFuture<List<String>> damaged(String prefix) {
+        return database.query(handle -> handle.select("SELECT actor FROM damaged WHERE starts_with(actor, ?)", prefix)
+                .mapTo(String.class)
+                .list());
+    }
+
     /** A page of the actors that have unfinished business, by name. */
     public CompletableFuture<Slice> owing(String afterActor, int limit) {
         return slice(ENTRIES + "owing AND actor > ?", List.of(afterActor), "actor", limit);

@@ -1,15 +1,19 @@
 package dev.drover.persistence.catalog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.drover.persistence.Locks;
 import dev.drover.persistence.Presence;
+import dev.drover.persistence.journal.Damage;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.statement.StatementContext;
@@ -18,6 +22,14 @@ import org.jspecify.annotations.Nullable;
 /** One transaction that moves events from the outbox into the catalog and the feed. */
 final class Drain<S> {
     private static final int BATCH = 2000;
+
+    private static final String FIRST_MISSING = """
+            SELECT persistence_id, min(expected) FROM (
+                SELECT persistence_id, event.sequence_number,
+                    coalesce(base.sequence_number, 0) + row_number() OVER (PARTITION BY persistence_id ORDER BY event.sequence_number) AS expected
+                FROM event_journal event LEFT JOIN base USING (persistence_id)
+                WHERE event.sequence_number > coalesce(base.sequence_number, 0)) numbered
+            WHERE sequence_number <> expected GROUP BY persistence_id""";
 
     private final Projection<S> projection;
 
@@ -40,14 +52,28 @@ final class Drain<S> {
         if (!caughtUp) {
             events.addAll(takeRestOfWrites(handle, events));
         }
-        Map<String, String> stored = storedStates(handle, events);
+        Object actors = events.stream().map(Written::actor).distinct().toArray(String[]::new);
+        Map<String, String> stored = storedStates(handle, actors);
+        Set<String> damaged = new HashSet<>(DamagedActors.among(handle, actors));
         long position = Catalog.lastPosition(handle);
         Map<String, S> states = new LinkedHashMap<>();
         List<Happening.Numbered> feed = new ArrayList<>();
         List<Spent> spent = new ArrayList<>();
         for (Written event : events) {
-            S before = states.computeIfAbsent(event.actor(), actor -> projection.restore(actor, stored.get(actor)));
-            Projection.Step<S> step = projection.evolve(before, event.manifest(), event.json());
+            if (damaged.contains(event.actor())) {
+                continue;
+            }
+            Projection.Step<S> step;
+            try {
+                S before = states.computeIfAbsent(event.actor(), actor -> projection.restore(actor, stored.get(actor)));
+                step = projection.evolve(before, event.manifest(), event.json());
+            } catch (RuntimeException e) {
+                DamagedActors.setAside(
+                        handle, event.actor(), Damage.of(event.number(), e).why());
+                damaged.add(event.actor());
+                states.remove(event.actor());
+                continue;
+            }
             states.put(event.actor(), step.state());
             if (!event.replayed()) {
                 spent.addAll(step.spent());
@@ -56,33 +82,33 @@ final class Drain<S> {
                 feed.add(new Happening.Numbered(++position, step.happening()));
             }
         }
-        store(
-                handle,
-                states.entrySet().stream()
-                        .map(state -> projection.entry(state.getKey(), state.getValue()))
-                        .toList());
+        store(handle, states.keySet(), actor -> requireNonNull(states.get(actor)));
         append(handle, feed);
         Totals.add(handle, spent);
         handle.execute("SELECT pg_notify(?, ?)", Presence.FEED, Long.toString(position));
         return caughtUp;
     }
 
-    /** Empties the catalog and puts the journal in the outbox. An actor whose early events were pruned starts from its snapshot. Returns the number of events. */
+    /** Empties the catalog and puts the journal in the outbox. An actor that lacks events, as after pruning, starts from its snapshot. Returns the number of events. */
     int startOver(Handle handle) {
         lock(handle);
-        handle.execute("TRUNCATE catalog, feed");
+        handle.execute("TRUNCATE catalog, feed, damaged");
         handle.execute("""
                 CREATE TEMPORARY TABLE base ON COMMIT DROP AS
                 SELECT DISTINCT ON (persistence_id) persistence_id, sequence_number, snapshot_payload FROM snapshot
-                WHERE NOT EXISTS (SELECT FROM event_journal WHERE persistence_id = snapshot.persistence_id AND sequence_number = 1)
+                WHERE sequence_number > (
+                    SELECT count(*) FROM event_journal
+                    WHERE persistence_id = snapshot.persistence_id AND sequence_number <= snapshot.sequence_number)
                 ORDER BY persistence_id, sequence_number DESC""");
-        store(
-                handle,
-                handle.select("SELECT persistence_id, snapshot_payload FROM base")
-                        .map((row, context) -> projection.entry(
-                                row.getString(1),
-                                projection.restore(row.getString(1), new String(row.getBytes(2), UTF_8))))
-                        .list());
+        Map<String, String> snapshots = handle.select("SELECT persistence_id, snapshot_payload FROM base")
+                .map((row, context) -> Map.entry(row.getString(1), new String(row.getBytes(2), UTF_8)))
+                .collectToMap(Map.Entry::getKey, Map.Entry::getValue);
+        store(handle, snapshots.keySet(), actor -> projection.restore(actor, snapshots.get(actor)));
+        handle.select(FIRST_MISSING)
+                .map((row, context) -> Map.entry(row.getString(1), Damage.missing(row.getLong(2))))
+                .list()
+                .forEach(gap -> DamagedActors.setAside(
+                        handle, gap.getKey(), gap.getValue().why()));
         int events =
                 handle.execute("INSERT INTO outbox SELECT ordering, true FROM event_journal ON CONFLICT DO NOTHING");
         return events - handle.execute("""
@@ -141,14 +167,21 @@ final class Drain<S> {
                 row.getInt(6));
     }
 
-    private static Map<String, String> storedStates(Handle handle, List<Written> events) {
-        Object actors = events.stream().map(Written::actor).distinct().toArray(String[]::new);
+    private static Map<String, String> storedStates(Handle handle, Object actors) {
         return handle.select("SELECT actor, state FROM catalog WHERE actor = ANY(?)", actors)
                 .map((row, context) -> Map.entry(row.getString(1), row.getString(2)))
                 .collectToMap(Map.Entry::getKey, Map.Entry::getValue);
     }
 
-    private static void store(Handle handle, List<Entry> entries) {
+    private void store(Handle handle, Set<String> actors, Function<String, S> states) {
+        List<Entry> entries = new ArrayList<>();
+        for (String actor : actors) {
+            try {
+                entries.add(projection.entry(actor, states.apply(actor)));
+            } catch (RuntimeException e) {
+                DamagedActors.setAside(handle, actor, "its state cannot be listed: " + e);
+            }
+        }
         handle.execute(
                 """
                 INSERT INTO catalog (actor, listing, sort_key, name, status, host, owner, queue, finished, owing, state)

@@ -19,6 +19,7 @@ final class Batcher<Q, A> {
     private final BlockingQueue<Waiting<Q, A>> queue = new LinkedBlockingQueue<>(MOST_WAITING);
     private final ToLongFunction<Q> weight;
     private final long mostWeight;
+    private final Thread thread;
     private final Consumer<List<Waiting<Q, A>>> trip;
 
     record Waiting<Q, A>(Q request, Promise<A> answer) {}
@@ -28,7 +29,7 @@ final class Batcher<Q, A> {
         this.weight = weight;
         this.mostWeight = mostWeight;
         this.trip = trip;
-        Thread thread = new Thread(this::serve, name);
+        thread = new Thread(this::serve, name);
         thread.setDaemon(true);
         thread.start();
     }
@@ -39,6 +40,10 @@ final class Batcher<Q, A> {
             answer.failure(new RejectedExecutionException("the journal is " + MOST_WAITING + " requests behind"));
         }
         return answer.future();
+    }
+
+    void close() {
+        thread.interrupt();
     }
 
     private void serve() {

@@ -3,6 +3,8 @@ package dev.drover.persistence.journal;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.drover.persistence.Presence;
+import dev.drover.persistence.Progress;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -14,6 +16,7 @@ import java.util.stream.Stream;
 import org.apache.pekko.NotUsed;
 import org.apache.pekko.actor.ActorRef;
 import org.apache.pekko.actor.Scheduler;
+import org.apache.pekko.actor.setup.Setup;
 import org.apache.pekko.japi.Pair;
 import org.apache.pekko.persistence.AtomicWrite;
 import org.apache.pekko.persistence.PersistentRepr;
@@ -47,11 +50,19 @@ public final class JournalDao extends DefaultJournalDao {
     private static final long LOOK_UPS_A_BATCH = 2000;
     private static final long REPLAYS_A_BATCH = 50;
     private static final int EVENTS_A_REPLAY = 200;
-    private static final String UNIQUE_VIOLATION = "23505";
+    /** A sequence number that is taken, or a gap. */
+    private static final String CONSTRAINT_VIOLATION = "23";
 
+    /** It writes nothing for a server that was given up, or to a database that has lost the server's last write. */
     private static final String INSERT = """
-            INSERT INTO event_journal (persistence_id, sequence_number, writer, write_timestamp, adapter_manifest, event_ser_id, event_ser_manifest, event_payload)
-            SELECT * FROM unnest(?::text[], ?::bigint[], ?::text[], ?::bigint[], ?::text[], ?::integer[], ?::text[], ?::bytea[])""";
+            WITH added AS (
+                INSERT INTO event_journal (persistence_id, sequence_number, writer, write_timestamp, adapter_manifest,
+                                           event_ser_id, event_ser_manifest, event_payload)
+                SELECT * FROM unnest(?::text[], ?::bigint[], ?::text[], ?::bigint[], ?::text[], ?::integer[], ?::text[], ?::bytea[])
+                WHERE EXISTS (SELECT FROM server WHERE id = ?) AND (SELECT journal_reached(?, ?))
+                RETURNING ordering, writer)
+            SELECT ordering, writer FROM added ORDER BY ordering DESC LIMIT 1""";
+
     private static final String HIGHEST = """
             SELECT (SELECT sequence_number FROM event_journal WHERE persistence_id = actor ORDER BY sequence_number DESC LIMIT 1)
             FROM unnest(?::text[]) WITH ORDINALITY asked (actor, turn) ORDER BY turn""";
@@ -67,9 +78,19 @@ public final class JournalDao extends DefaultJournalDao {
             CollectionConverters.asScala(List.<Try<BoxedUnit>>of()).toList();
 
     private final Serialization serialization;
+    private final Presence presence;
     private final Batcher<List<Row>, Seq<Try<BoxedUnit>>> writes;
     private final Batcher<String, Object> lookUps;
     private final Batcher<Span, List<PersistentRepr>> replays;
+
+    /** Carries the server's presence to a class that the plugin makes by name. */
+    public static final class Writer extends Setup {
+        private final Presence presence;
+
+        public Writer(Presence presence) {
+            this.presence = presence;
+        }
+    }
 
     private record Span(String actor, long from, long to) {}
 
@@ -88,6 +109,9 @@ public final class JournalDao extends DefaultJournalDao {
         writes = new Batcher<>("journal-writer", JournalDao::bytes, BYTES_A_BATCH, this::write);
         lookUps = new Batcher<>("journal-reader", actor -> 1, LOOK_UPS_A_BATCH, this::lookUp);
         replays = new Batcher<>("journal-replayer", span -> 1, REPLAYS_A_BATCH, this::replay);
+        presence = materializer.system().settings().setup().get(Writer.class).orElseThrow().presence;
+        List.of(writes, lookUps, replays)
+                .forEach(batcher -> materializer.system().registerOnTermination((Runnable) batcher::close));
     }
 
     private static long bytes(List<Row> rows) {
@@ -140,7 +164,7 @@ public final class JournalDao extends DefaultJournalDao {
                 .asScala();
     }
 
-    /** An event that cannot be read fails only its own actor. */
+    /** An event that is missing or cannot be read damages only its own actor. */
     private void replay(List<Batcher.Waiting<Span, List<PersistentRepr>>> batch) {
         List<List<PersistentRepr>> found = Stream.<List<PersistentRepr>>generate(ArrayList::new)
                 .limit(batch.size())
@@ -160,21 +184,25 @@ public final class JournalDao extends DefaultJournalDao {
             try (ResultSet row = query.executeQuery()) {
                 while (row.next()) {
                     int turn = row.getInt(1) - 1;
+                    Span span = batch.get(turn).request();
+                    long number = row.getLong(2);
+                    long expected = span.from() + found.get(turn).size();
                     Try<Object> event = serialization.deserialize(row.getBytes(8), row.getInt(6), row.getString(7));
-                    if (event.isFailure()) {
-                        batch.get(turn).answer().tryFailure(event.failed().get());
-                    } else {
-                        found.get(turn)
-                                .add(PersistentRepr.apply(
-                                                event.get(),
-                                                row.getLong(2),
-                                                batch.get(turn).request().actor(),
-                                                requireNonNullElse(row.getString(5), ""),
-                                                false,
-                                                ActorRef.noSender(),
-                                                row.getString(3))
-                                        .withTimestamp(row.getLong(4)));
-                    }
+                    Object payload = number != expected
+                            ? Damage.missing(expected)
+                            : event.isFailure()
+                                    ? Damage.of(number, event.failed().get())
+                                    : event.get();
+                    found.get(turn)
+                            .add(PersistentRepr.apply(
+                                            payload,
+                                            number,
+                                            span.actor(),
+                                            requireNonNullElse(row.getString(5), ""),
+                                            false,
+                                            ActorRef.noSender(),
+                                            row.getString(3))
+                                    .withTimestamp(row.getLong(4)));
                 }
             }
             for (int turn = 0; turn < batch.size(); turn++) {
@@ -193,7 +221,7 @@ public final class JournalDao extends DefaultJournalDao {
             insert(rows);
             batch.forEach(waiting -> waiting.answer().success(NONE_REJECTED));
         } catch (SQLException e) {
-            if (batch.size() > 1 && UNIQUE_VIOLATION.equals(e.getSQLState())) {
+            if (batch.size() > 1 && String.valueOf(e.getSQLState()).startsWith(CONSTRAINT_VIOLATION)) {
                 write(batch.subList(0, batch.size() / 2));
                 write(batch.subList(batch.size() / 2, batch.size()));
             } else {
@@ -229,7 +257,16 @@ public final class JournalDao extends DefaultJournalDao {
             for (Object array : List.of(actors, numbers, writers, times, adapters, serializers, manifests, payloads)) {
                 insert.setObject(++column, array);
             }
-            insert.executeUpdate();
+            Progress.Row last = presence.seen().written();
+            insert.setLong(++column, presence.id());
+            insert.setLong(++column, last.ordering());
+            insert.setString(++column, last.writer());
+            try (ResultSet added = insert.executeQuery()) {
+                if (!added.next()) {
+                    throw new SQLException("this server was given up, or the database was rewound");
+                }
+                presence.wrote(new Progress.Row(added.getLong(1), added.getString(2)));
+            }
         }
     }
 

@@ -37,6 +37,7 @@ public final class SnapshotDao extends DefaultSnapshotDao {
         super(database, profile, config, serialization, executor, materializer);
         this.database = database;
         lookUps = new Batcher<>("snapshot-reader", actor -> 1, LOOK_UPS_A_BATCH, this::lookUp);
+        materializer.system().registerOnTermination((Runnable) lookUps::close);
     }
 
     @Override

@@ -88,7 +88,8 @@ final class Dialler {
         if (request.key() != null) {
             connection.setRequestProperty("Idempotency-Key", request.key().header());
             if (request.key().fingerprint() != null) {
-                connection.setRequestProperty("Idempotency-Fingerprint", request.key().fingerprint());
+                connection.setRequestProperty(
+                        "Idempotency-Fingerprint", request.key().fingerprint());
             }
         }
         Request.Body body = request.body();

@@ -27,8 +27,8 @@ final class JobNeeds {
     private static final Option REQUIREMENTS =
             Option.of("--requirements", "EXPR", "What its hosts must meet, such as 'TARGET.ssd'");
     private static final Option RANK = Option.of("--rank", "EXPR", "Take the hosts for which this is highest");
-    private static final Option RERUNNABLE =
-            Option.flag("--rerunnable", "Run it again if it is preempted or its host is down, even if it may still run there");
+    private static final Option RERUNNABLE = Option.flag(
+            "--rerunnable", "Run it again if it is preempted or its host is down, even if it may still run there");
 
     private JobNeeds() {}
 

@@ -87,7 +87,8 @@ final class JobSubmit {
             call.terminal().println(JsonText.pretty(specs));
             return 0;
         }
-        List<Document> jobs = Submission.post(call.client(), Inputs.uploaded(call, specs), key, given.text(JobNeeds.NOT_BEFORE));
+        List<Document> jobs =
+                Submission.post(call.client(), Inputs.uploaded(call, specs), key, given.text(JobNeeds.NOT_BEFORE));
         boolean interactive = specs.get(0).is("interactive");
         for (Document job : jobs) {
             if (!call.json() && !interactive) {

@@ -39,7 +39,12 @@ final class Outputs {
                             call,
                             id -> {
                                 Document job = call.client().send(Request.get("jobs", id));
-                                return fetch(call, job, to == null ? null : call.environment().path(to))
+                                return fetch(
+                                                call,
+                                                job,
+                                                to == null
+                                                        ? null
+                                                        : call.environment().path(to))
                                         .with("undelivered", undelivered(call, job));
                             },
                             Outputs::describe);
@@ -48,11 +53,13 @@ final class Outputs {
     }
 
     private static String describe(Document done) {
-        StringBuilder text = new StringBuilder(done.number("fetched") == 0
-                ? "Job " + done.text("id") + " has no outputs waiting in the cluster.\n"
-                : "Fetched the outputs of " + done.number("fetched") + " job(s) of " + done.text("id") + ".\n");
+        StringBuilder text = new StringBuilder(
+                done.number("fetched") == 0
+                        ? "Job " + done.text("id") + " has no outputs waiting in the cluster.\n"
+                        : "Fetched the outputs of " + done.number("fetched") + " job(s) of " + done.text("id") + ".\n");
         for (Document job : done.list("undelivered", Document.class)) {
-            text.append("Job " + job.text("id") + " did not return everything: " + Text.harmless(job.text("reason")) + "\n");
+            text.append("Job " + job.text("id") + " did not return everything: " + Text.harmless(job.text("reason"))
+                    + "\n");
         }
         return text.toString();
     }
@@ -61,7 +68,10 @@ final class Outputs {
     private static List<Document> undelivered(Invocation call, Document whole) {
         boolean array = whole.object("spec").has("array") && !whole.text("id").contains(".");
         List<Document> jobs = array
-                ? call.client().list(Request.get("jobs").query("array", whole.text("id")).query("state", "failed"))
+                ? call.client()
+                        .list(Request.get("jobs")
+                                .query("array", whole.text("id"))
+                                .query("state", "failed"))
                 : List.of(whole);
         return jobs.stream()
                 .filter(job -> requireNonNullElse(job.find("reason"), "").contains(Transfer.KEPT))

@@ -23,7 +23,9 @@ public final class QueueCommands {
     private static final Option PREEMPTIBLE =
             Option.of("--preemptible", "true|false", "Its jobs fill idle hosts, and make way for VMs and other queues");
     private static final Option RERUN_ON_SILENCE = Option.of(
-            "--rerun-on-silence", "true|false", "Queue its rerunnable jobs again once their host is down, even if they may still run there");
+            "--rerun-on-silence",
+            "true|false",
+            "Queue its rerunnable jobs again once their host is down, even if they may still run there");
     private static final Option REQUIREMENTS =
             Option.of("--requirements", "EXPR", "Which hosts serve it, such as 'TARGET.gpu'");
     private static final Option USERS =
@@ -54,7 +56,8 @@ public final class QueueCommands {
     private QueueCommands() {}
 
     public static List<Command> table() {
-        List<Option> flags = new ArrayList<>(List.of(PRIORITY, PREEMPTIBLE, RERUN_ON_SILENCE, REQUIREMENTS, USERS, RUNNING, USER_CPUS));
+        List<Option> flags = new ArrayList<>(
+                List.of(PRIORITY, PREEMPTIBLE, RERUN_ON_SILENCE, REQUIREMENTS, USERS, RUNNING, USER_CPUS));
         for (Amount amount : AMOUNTS) {
             flags.add(amount.usual());
             flags.add(amount.most());
@@ -123,7 +126,6 @@ public final class QueueCommands {
                 .document()
                 .with("defaults", usual.document())
                 .with("limits", most.document());
-        
     }
 
     private static int list(Invocation call) {

@@ -83,7 +83,8 @@ public final class ShareCommands {
                 .by(SHARE, "share", Values.whole(1, 1_000_000))
                 .document();
         call.print(
-                call.client().send(Request.post("quotas", call.operand(0), "alter").body(quota)),
+                call.client()
+                        .send(Request.post("quotas", call.operand(0), "alter").body(quota)),
                 set -> new Table()
                         .field("User", call.operand(0))
                         .field("CPUs", set.find("cpus"))

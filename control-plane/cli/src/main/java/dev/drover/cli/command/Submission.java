@@ -40,8 +40,8 @@ public final class Submission {
     /** On this terminal, and so once. */
     public static Document interactive(Document spec, Environment environment) {
         // Another system passes over a script's files too.
-        Document shown =
-                (spec.has("origin") ? spec.without("rerunnable", "rerunOnSilence", "stdout", "stderr") : spec).with("interactive", true);
+        Document shown = (spec.has("origin") ? spec.without("rerunnable", "rerunOnSilence", "stdout", "stderr") : spec)
+                .with("interactive", true);
         return spec.object("env").has("TERM")
                 ? shown
                 : shown.with("env", spec.object("env").with("TERM", SessionCommands.term(environment)));
@@ -62,7 +62,8 @@ public final class Submission {
     }
 
     /** Several are held until all have been accepted, so that a refusal leaves none to run. */
-    static List<Document> post(Client client, List<Document> specs, @Nullable String givenKey, @Nullable String startAsTyped) {
+    static List<Document> post(
+            Client client, List<Document> specs, @Nullable String givenKey, @Nullable String startAsTyped) {
         String key = requireNonNullElse(givenKey, Request.randomKey());
         List<Document> jobs = new ArrayList<>();
         try {

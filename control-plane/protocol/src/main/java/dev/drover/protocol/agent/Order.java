@@ -43,9 +43,10 @@ public sealed interface Order {
             Attempt attempt,
             Blueprint vm,
             boolean cloned,
-            @Nullable List<Long> discarded) implements Order {
+            @Nullable List<Long> discarded,
+            @Nullable String owner) implements Order {
         public StartVm(Attempt attempt, Blueprint vm, boolean cloned) {
-            this(attempt, vm, cloned, null);
+            this(attempt, vm, cloned, null, null);
         }
     }
 
@@ -54,7 +55,8 @@ public sealed interface Order {
      * own copy is then gone, or a {@link CommitVm} says that it may run; only then is it reported as started. Before that a
      * {@link Stop} or a {@link Check} ends the attempt without ever running it. Its disks are never touched.
      */
-    record ReceiveVm(Attempt attempt, Blueprint vm) implements Order {}
+    record ReceiveVm(
+            Attempt attempt, Blueprint vm, @Nullable String owner) implements Order {}
 
     /** The source's copy is gone, so this one is the VM. If no whole copy is here, the attempt ends as failed. */
     record CommitVm(Attempt attempt, boolean paused) implements Order {}

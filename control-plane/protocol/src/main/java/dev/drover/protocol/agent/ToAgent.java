@@ -2,6 +2,7 @@ package dev.drover.protocol.agent;
 
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A message from a server: one line of JSON on the agent's WebSocket. */
@@ -26,7 +27,25 @@ public sealed interface ToAgent {
      * @param restoreEpoch rises each time that the cluster is restored from a backup
      * @param linkEpoch rises with each link of this host
      */
-    record Welcome(int protocol, String clusterId, long restoreEpoch, long linkEpoch) implements ToAgent {}
+    record Welcome(
+            int protocol,
+            String clusterId,
+            long restoreEpoch,
+            long linkEpoch,
+            @Nullable Restored restored) implements ToAgent {}
+
+    /**
+     * The database has forgotten the claims between these two.
+     *
+     * @param held the earlier claims that it takes to be running. Their ends and those of the forgotten ones are to be
+     *     reported again. Absent once that has been done
+     */
+    record Restored(
+            long afterClaim, long beforeClaim, @Nullable List<Long> held) {
+        public boolean hasForgotten(long claim) {
+            return claim > afterClaim && claim < beforeClaim;
+        }
+    }
 
     /** The server refuses or ends the link. The agent logs the reason, leaves its work running and dials again. */
     record Goodbye(String reason) implements ToAgent {}

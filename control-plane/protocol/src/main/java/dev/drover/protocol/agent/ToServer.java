@@ -6,6 +6,7 @@ import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.SessionView;
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A message from an agent: one line of JSON on its WebSocket. The first is {@link Hello}. */
@@ -13,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 @JsonSubTypes({
     @JsonSubTypes.Type(value = ToServer.Hello.class, name = "hello"),
     @JsonSubTypes.Type(value = ToServer.Heartbeat.class, name = "heartbeat"),
+    @JsonSubTypes.Type(value = ToServer.SinceBackup.class, name = "sinceBackup"),
+    @JsonSubTypes.Type(value = ToServer.VmSinceBackup.class, name = "vmSinceBackup"),
     @JsonSubTypes.Type(value = ToServer.LogChunk.class, name = "logChunk"),
     @JsonSubTypes.Type(value = ToServer.SlotAnswer.class, name = "slotAnswer"),
     @JsonSubTypes.Type(value = LoadSample.class, name = "loadSample"),
@@ -26,7 +29,14 @@ import org.jspecify.annotations.Nullable;
     @JsonSubTypes.Type(value = Report.VmDeleted.class, name = "vmDeleted")
 })
 public sealed interface ToServer
-        permits ToServer.Hello, ToServer.Heartbeat, ToServer.Answer, LoadSample, Report, LockspaceNews {
+        permits ToServer.Hello,
+                ToServer.Heartbeat,
+                ToServer.SinceBackup,
+                ToServer.VmSinceBackup,
+                ToServer.Answer,
+                LoadSample,
+                Report,
+                LockspaceNews {
 
     /**
      * Opens a link. The agent sends nothing more until it is welcomed. When its facts change it dials again.
@@ -35,6 +45,7 @@ public sealed interface ToServer
      * @param replaces the id of this host's earlier agent, which the operator says is gone for good
      * @param clusterId the cluster that this agent's work belongs to; absent until it is first welcomed
      * @param leaving the agent is ending its work and will exit, so the host takes no more
+     * @param highestClaim that this host was ever ordered to start work under; absent from an agent that does not keep it
      */
     record Hello(
             int protocol,
@@ -42,8 +53,20 @@ public sealed interface ToServer
             @Nullable String replaces,
             @Nullable String clusterId,
             HostFacts facts,
-            boolean leaving)
+            boolean leaving,
+            @Nullable Long highestClaim)
             implements ToServer {}
+
+    /**
+     * The answer to {@link ToAgent.Restored}, sent again when it changes, and now and then.
+     *
+     * @param running those of the forgotten claims that still run
+     * @param complete the server has taken in every end that it asked for
+     */
+    record SinceBackup(List<Running> running, boolean complete) implements ToServer {}
+
+    /** Goes with that for each VM among them, which the database may not know at all. */
+    record VmSinceBackup(Attempt attempt, String owner, Blueprint vm) implements ToServer {}
 
     /** Sent each {@link AgentProtocol#HEARTBEAT}, with the round trip of the last one that was answered, and the host's time. */
     record Heartbeat(long number, @Nullable Double rttMillis, Instant clock) implements ToServer {}

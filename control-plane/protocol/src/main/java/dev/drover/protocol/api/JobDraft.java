@@ -163,6 +163,8 @@ final class JobDraft {
                 rank,
                 interactive,
                 stdin,
-                origin, transfer, rerunOnSilence);
+                origin,
+                transfer,
+                rerunOnSilence);
     }
 }

@@ -121,7 +121,9 @@ public record JobSpec(
 
     /** Its owner or an operator has accepted two copies at once. That would break a lease. */
     public boolean mayRunTwiceAtOnce() {
-        return rerunnable && requireNonNullElse(rerunOnSilence, origin == null) && leaseUses().isEmpty();
+        return rerunnable
+                && requireNonNullElse(rerunOnSilence, origin == null)
+                && leaseUses().isEmpty();
     }
 
     public String queueName() {

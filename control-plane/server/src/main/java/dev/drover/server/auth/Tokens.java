@@ -34,6 +34,7 @@ public final class Tokens {
     private static final Logger LOG = LoggerFactory.getLogger(Tokens.class);
 
     private final Database database;
+    private final KeptRevocations revocations;
 
     /** One thread makes every change and reading, so that an older reading never replaces a newer. */
     private final Executor turns = new ThreadPoolExecutor(
@@ -55,8 +56,10 @@ public final class Tokens {
      * Each server makes a token at its first start, which all the cluster's servers accept. It speaks for the Unix user
      * who runs the server, who is made an admin.
      */
-    public Tokens(Path directory, Database database) throws IOException {
+    public Tokens(Path directory, String clusterId, Database database) throws IOException {
         this.database = database;
+        revocations = new KeptRevocations(directory.resolve("revocations.json"), clusterId, database);
+        revocations.reconcile();
         enrol(database, directory.resolve("admin.token"), System.getProperty("user.name"));
         known = read(database);
     }
@@ -79,7 +82,7 @@ public final class Tokens {
 
     /** Returns at once. While the database is away it keeps what it knows, and tries again every second. */
     public void reload() {
-        if (!stale.getAndSet(true)) {
+        if (!database.isClosed() && !stale.getAndSet(true)) {
             turns.execute(() -> {
                 stale.set(false);
                 try {
@@ -131,6 +134,7 @@ public final class Tokens {
     }
 
     private void adopt() {
+        revocations.reconcile();
         known = read(database);
         watches.forEach(this::check);
     }

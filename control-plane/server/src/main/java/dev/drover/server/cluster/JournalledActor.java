@@ -1,5 +1,6 @@
 package dev.drover.server.cluster;
 
+import dev.drover.persistence.journal.Damage;
 import dev.drover.protocol.Refusal;
 import dev.drover.server.cluster.Message.Letter;
 import dev.drover.server.entity.Absent;
@@ -13,6 +14,7 @@ import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.Reminders;
 import dev.drover.server.entity.State;
 import dev.drover.server.journal.Authored;
+import dev.drover.server.journal.Damaged;
 import dev.drover.server.journal.Kind;
 import java.time.Duration;
 import java.time.Instant;
@@ -22,6 +24,8 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongConsumer;
 import org.apache.pekko.actor.Cancellable;
 import org.apache.pekko.actor.typed.ActorRef;
@@ -32,6 +36,7 @@ import org.apache.pekko.actor.typed.javadsl.ActorContext;
 import org.apache.pekko.cluster.sharding.typed.javadsl.ClusterSharding;
 import org.apache.pekko.persistence.typed.PersistenceId;
 import org.apache.pekko.persistence.typed.RecoveryCompleted;
+import org.apache.pekko.persistence.typed.SnapshotAdapter;
 import org.apache.pekko.persistence.typed.javadsl.CommandHandler;
 import org.apache.pekko.persistence.typed.javadsl.Effect;
 import org.apache.pekko.persistence.typed.javadsl.EventHandler;
@@ -46,13 +51,14 @@ import org.slf4j.LoggerFactory;
  * The one shell around every job, array, VM, slot and host. It works in turns: decide all the commands that have come,
  * write their events together, and only then reply and send. So a busy host pays for one commit a turn, not one a grant.
  */
-final class JournalledActor extends EventSourcedBehavior<Message, Event, State> {
+final class JournalledActor extends EventSourcedBehavior<Message, Object, State> {
     private static final Logger LOG = LoggerFactory.getLogger(JournalledActor.class);
     private static final Duration IDLE = Duration.ofSeconds(60);
 
     /** Jobs come by the thousand, and one that sleeps soon is gone before the collector has to keep it. */
     private static final Duration IDLE_JOB = Duration.ofSeconds(1);
 
+    private static final Duration UNCONFIRMED_PAUSE = Duration.ofSeconds(1);
     private static final long SHORTEST_ALARM_MILLIS = 100;
     private static final long LONGEST_ALARM_MILLIS = 60_000;
     private static final int EVENTS_A_SNAPSHOT = 1000;
@@ -62,8 +68,7 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
     private final Address address;
     private final ActorRef<ClusterSharding.ShardCommand> shard;
     private final Sender post;
-    private final Runnable written;
-    private final LongConsumer writeNanos;
+    private final Surroundings server;
 
     private final Reminders reminders;
     private final Deque<Letter> undecided = new ArrayDeque<>();
@@ -83,14 +88,25 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
 
     private record Answered(Letter letter, Decision decision) {}
 
+    /**
+     * What all of a server's actors share.
+     *
+     * @param confirmed false while the others may have given this server up
+     * @param setAside is given a damaged actor's name, and why
+     */
+    record Surroundings(
+            Sender post,
+            Crowd crowd,
+            BooleanSupplier confirmed,
+            LongConsumer writeNanos,
+            Runnable written,
+            BiConsumer<String, String> setAside) {}
+
     JournalledActor(
             ActorContext<Message> context,
             Address address,
             ActorRef<ClusterSharding.ShardCommand> shard,
-            Sender post,
-            Crowd crowd,
-            LongConsumer writeNanos,
-            Runnable written) {
+            Surroundings server) {
         super(
                 PersistenceId.ofUniqueId(address.toString()),
                 SupervisorStrategy.restartWithBackoff(Duration.ofMillis(200), Duration.ofSeconds(2), 0.5)
@@ -98,10 +114,9 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
         this.context = context;
         this.address = address;
         this.shard = shard;
-        this.post = post;
-        reminders = new Reminders(crowd::pace);
-        this.written = written;
-        this.writeNanos = writeNanos;
+        this.server = server;
+        post = server.post();
+        reminders = new Reminders(server.crowd()::pace);
     }
 
     @Override
@@ -110,15 +125,40 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
     }
 
     @Override
-    public EventHandler<State, Event> eventHandler() {
-        return (state, event) -> state.evolve(Authored.plain(event));
+    public EventHandler<State, Object> eventHandler() {
+        return (state, stored) -> {
+            if (stored instanceof Damage damage) {
+                return state instanceof Damaged ? state : new Damaged(address, damage.why());
+            }
+            try {
+                return state.evolve(Authored.plain((Event) stored));
+            } catch (RuntimeException e) {
+                return new Damaged(
+                        address, Damage.of(lastSequenceNumber(context), e).why());
+            }
+        };
     }
 
     @Override
-    public CommandHandler<Message, Event, State> commandHandler() {
+    public SnapshotAdapter<State> snapshotAdapter() {
+        return new SnapshotAdapter<>() {
+            @Override
+            public Object toJournal(State state) {
+                return state;
+            }
+
+            @Override
+            public State fromJournal(Object stored) {
+                return stored instanceof Damage damage ? new Damaged(address, damage.why()) : (State) stored;
+            }
+        };
+    }
+
+    @Override
+    public CommandHandler<Message, Object, State> commandHandler() {
         return (state, message) -> {
             if (message == Signal.TURN) {
-                return turn(state);
+                return server.confirmed().getAsBoolean() ? turn(state) : refuseAll(state);
             } else if (message == Signal.ALARM) {
                 alarmSignal = null;
                 callTurn();
@@ -147,9 +187,25 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
         }
     }
 
-    private Effect<Event, State> turn(State before) {
+    /** Any message may be lost, so nothing needs keeping but the wish to be woken. */
+    private Effect<Object, State> refuseAll(State state) {
+        for (Letter letter : undecided) {
+            if (letter.command() instanceof Command.Wake) {
+                reminders.makeAllDue(state::debts);
+            }
+            reply(letter, new Absent(), Node.UNCONFIRMED);
+        }
+        undecided.clear();
+        turnComing = false;
+        alarm.cancel();
+        alarmSignal = null;
+        alarm = context.scheduleOnce(UNCONFIRMED_PAUSE, context.getSelf(), Signal.ALARM);
+        return Effect().none();
+    }
+
+    private Effect<Object, State> turn(State before) {
         Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
-        List<Event> events = new ArrayList<>();
+        List<Object> events = new ArrayList<>();
         unwritten = new ArrayList<>();
         State state = before;
         if (Deadlines.hasPassed(state.alarm(), now)) {
@@ -180,14 +236,14 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
         return events.isEmpty()
                 ? Effect().none().thenRun(this::act)
                 : Effect().persist(events).thenRun(after -> {
-                    writeNanos.accept(System.nanoTime() - began);
-                    written.run();
+                    server.writeNanos().accept(System.nanoTime() - began);
+                    server.written().run();
                     act(after);
                 });
     }
 
     private static Decision decide(State state, Command command, Instant now) {
-        return command instanceof Command.Wake || command instanceof Command.Read
+        return (command instanceof Command.Wake || command instanceof Command.Read) && !(state instanceof Damaged)
                 ? Decision.NOTHING
                 : state.decide(command, now);
     }
@@ -259,7 +315,7 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
                                                 + 1)));
     }
 
-    private Effect<Event, State> stop(State state) {
+    private Effect<Object, State> stop(State state) {
         if (turnComing) {
             context.getSelf().tell(Signal.STOP);
             return Effect().none();
@@ -275,6 +331,9 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
     public SignalHandler<State> signalHandler() {
         return newSignalHandlerBuilder()
                 .onSignal(RecoveryCompleted.instance(), state -> {
+                    if (state instanceof Damaged damaged) {
+                        server.setAside().accept(address.toString(), damaged.why());
+                    }
                     reminders.makeAllDue(state::debts);
                     turnComing = false;
                     alarmSignal = null;
@@ -297,7 +356,7 @@ final class JournalledActor extends EventSourcedBehavior<Message, Event, State> 
                 "Try again; a create is safe to repeat with the same Idempotency-Key.");
         unwritten.forEach(answered -> reply(answered.letter(), state, unknown));
         unwritten = List.of();
-        written.run();
+        server.written().run();
     }
 
     private static void reply(Letter letter, State state, @Nullable Refusal refusal) {

@@ -22,10 +22,10 @@ import dev.drover.server.host.HostCommand;
 import dev.drover.server.host.Ledger;
 import dev.drover.server.host.Pulse;
 import dev.drover.server.host.Silence;
-import dev.drover.server.job.Watch;
 import dev.drover.server.policy.OwnerActivity;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.function.BooleanSupplier;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.PostStop;
 import org.apache.pekko.actor.typed.PreRestart;
@@ -47,8 +47,8 @@ final class LinkActor extends AbstractBehavior<Message> {
     private final String host;
     private final ClusterRecord cluster;
     private final Post post;
-    private final Waker waker;
-    private final Fencer fencer;
+    private final HostServices services;
+    private final BooleanSupplier confirmed;
     private final Crowd crowd;
     private final OpenRequests requests = new OpenRequests();
     private final LockspaceWatch lockspaces;
@@ -61,6 +61,7 @@ final class LinkActor extends AbstractBehavior<Message> {
     private volatile boolean answering;
 
     private long epoch;
+    private ToAgent.@Nullable Restored restored;
     private Pace told = Pace.USUAL;
 
     private Silence silence = Silence.UNHEARD;
@@ -69,19 +70,34 @@ final class LinkActor extends AbstractBehavior<Message> {
 
     private record Second() implements Message {}
 
-    static Behavior<Message> create(String host, ClusterRecord cluster, Post post, Waker waker, Fencer fencer, Crowd crowd) { return Behaviors.withTimers(timers -> Behaviors.setup(context -> {
+    static Behavior<Message> create(
+            String host,
+            ClusterRecord cluster,
+            Post post,
+            HostServices services,
+            Crowd crowd,
+            BooleanSupplier confirmed) {
+        return Behaviors.withTimers(timers -> Behaviors.setup(context -> {
             timers.startTimerWithFixedDelay(new Second(), Duration.ofSeconds(1));
-            return new LinkActor(context, host, cluster, post, waker, fencer, crowd);
+            return new LinkActor(context, host, cluster, post, services, crowd, confirmed);
         }));
     }
 
     private LinkActor(
-            ActorContext<Message> context, String host, ClusterRecord cluster, Post post, Waker waker, Fencer fencer, Crowd crowd) { super(context);
-        this.fencer = fencer;
+            ActorContext<Message> context,
+            String host,
+            ClusterRecord cluster,
+            Post post,
+            HostServices services,
+            Crowd crowd,
+            BooleanSupplier confirmed) {
+        super(context);
+        this.services = services;
+        this.confirmed = confirmed;
         this.host = host;
         this.cluster = cluster;
         this.post = post;
-        this.waker = waker;
+
         this.crowd = crowd;
         crowd.arrived();
         lockspaces = new LockspaceWatch(host);
@@ -165,9 +181,25 @@ final class LinkActor extends AbstractBehavior<Message> {
         } else if (command instanceof LinkCommand.Retain retain && connected != null) {
             connected.send(new ToAgent.Retain(retain.seconds()));
         } else if (command instanceof LinkCommand.Fence fence) {
-            fencer.fence(host, fence.epoch(), () -> !answering, post);
+            services.fencer().fence(host, fence.epoch(), () -> !answering && confirmed.getAsBoolean(), post);
+        } else if (command instanceof LinkCommand.DeclineIfIdle offered) {
+            if (silence.mayAnswer()
+                    && pulse.sample() != null
+                    && pulse.use(offered.grant().claim()) == null) {
+                offered.grant().decline().mail().forEach(post::send);
+            }
+        } else if (command instanceof LinkCommand.Ahead ahead
+                && dialling != null
+                && dialling.id().equals(ahead.connection())) {
+            dismiss(dialling, "This host has run work that the database does not know of.");
+            dialling = null;
+            // No restore would get past a claim from the future, and each would pause the cluster.
+            if (Ledger.eraOf(ahead.claim())
+                    <= Math.max(cluster.restoreEpoch(), ClusterRecord.epochAt(Instant.now()) - 1)) {
+                services.hostIsAhead().accept(host);
+            }
         } else if (command instanceof LinkCommand.Knock knock) {
-            waker.knock(host, knock.card());
+            services.waker().knock(host, knock.card());
         } else if (command instanceof LinkCommand.Reject reject
                 && dialling != null
                 && dialling.id().equals(reject.connection())) {
@@ -185,7 +217,9 @@ final class LinkActor extends AbstractBehavior<Message> {
             told = crowd.pace();
             silence = Silence.heard(told);
             pulse = Pulse.first(Instant.now());
-            connected.send(new ToAgent.Welcome(AgentProtocol.VERSION, cluster.id(), cluster.restoreEpoch(), epoch));
+            restored = accept.restored();
+            connected.send(
+                    new ToAgent.Welcome(AgentProtocol.VERSION, cluster.id(), cluster.restoreEpoch(), epoch, restored));
             LOG.info("Host {} is connected (link {})", host, epoch);
         }
     }
@@ -220,6 +254,12 @@ final class LinkActor extends AbstractBehavior<Message> {
             sampled(sample);
         } else if (message instanceof Report report) {
             report(report);
+        } else if (message instanceof ToServer.SinceBackup news) {
+            post.send(new Mail(Address.host(host), new HostCommand.SinceBackup(epoch, news)));
+        } else if (message instanceof ToServer.VmSinceBackup found
+                && restored != null
+                && restored.hasForgotten(found.attempt().claim())) {
+            new FoundVms(services.inventory(), post, cluster.restoreEpoch()).takeUp(found);
         } else if (message instanceof LockspaceNews news) {
             lockspaces.hear(news, epoch).ifPresent(post::send);
         } else if (message instanceof ToServer.Answer answer) {
@@ -264,7 +304,7 @@ final class LinkActor extends AbstractBehavior<Message> {
                     "The agent's work belongs to cluster " + hello.clusterId() + ", and this is " + cluster.id()
                             + ". Point it at its own cluster, or give it a new data directory.");
         } else if (hello.facts().power().sleepAfterSeconds() != null
-                && !waker.canWake(hello.facts().power())) {
+                && !services.waker().canWake(hello.facts().power())) {
             dismiss(
                     socket,
                     "Nothing could wake this host from its sleep. Give the agent --wake-on-lan, or every server --wake-command.");
@@ -275,9 +315,8 @@ final class LinkActor extends AbstractBehavior<Message> {
         } else {
             dismiss(dialling, "Another connection has taken over the name " + host + ".");
             dialling = socket;
-            post.send(new Mail(Address.host(host), new HostCommand.Connect(host, socket.id(), hello)));
-            // A host that joined after the backup is new to the journal, but its agent remembers old claims.
-            post.send(new Mail(Address.host(host), new HostCommand.Restore(cluster.restoreEpoch())));
+            post.send(new Mail(
+                    Address.host(host), new HostCommand.Connect(host, socket.id(), hello, cluster.restoreEpoch())));
         }
     }
 

@@ -6,8 +6,12 @@ import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import dev.drover.persistence.ClusterRecord;
 import dev.drover.persistence.Database;
+import dev.drover.persistence.Presence;
 import dev.drover.persistence.Roster;
 import dev.drover.persistence.catalog.CatalogKeeper;
+import dev.drover.persistence.catalog.DamagedActors;
+import dev.drover.persistence.journal.JournalDao;
+import dev.drover.protocol.Refusal;
 import dev.drover.server.entity.Address;
 import dev.drover.server.journal.Kind;
 import dev.drover.server.metrics.Meters;
@@ -40,6 +44,12 @@ import org.slf4j.LoggerFactory;
 
 /** This server as a member of its Pekko cluster. A lone server is a cluster of one. */
 public final class Node {
+    /** What a server answers while the others may have given it up. */
+    public static final Refusal UNCONFIRMED = new Refusal(
+            Refusal.Code.UNAVAILABLE,
+            "This server has lost touch with the database.",
+            "Try again, or try another server.");
+
     private static final Logger LOG = LoggerFactory.getLogger(Node.class);
 
     private final Roster roster;
@@ -59,11 +69,12 @@ public final class Node {
             ClusterRecord record,
             Database database,
             Roster roster,
+            Presence presence,
             CatalogKeeper keeper,
             Meters meters,
-            Waker waker, Fencer fencer) {
+            HostServices services) {
         this.roster = roster;
-        this.waker = waker;
+        this.waker = services.waker();
         Config config =
                 ConfigFactory.load(ConfigFactory.parseMap(Map.of("hostname", place.address(), "port", place.port()))
                         .atPath("pekko.remote.artery.canonical")
@@ -75,7 +86,8 @@ public final class Node {
                 ActorSystemSetup.create(
                         BootstrapSetup.create(config),
                         SSLEngineProviderSetup.create(unused -> new MutualTls(record.remoting())),
-                        new ResolverLease.Source(roster)));
+                        new ResolverLease.Source(roster),
+                        new JournalDao.Writer(presence)));
         cluster = Cluster.get(system);
         post = new Post(system, this::scheduler);
         scheduler = ClusterSingleton.get(system)
@@ -86,9 +98,17 @@ public final class Node {
 
         ClusterSharding sharding = ClusterSharding.get(system);
         Crowd crowd = new Crowd();
+        JournalledActor.Surroundings surroundings = new JournalledActor.Surroundings(
+                post,
+                crowd,
+                presence::isConfirmed,
+                meters::journalled,
+                keeper::written,
+                new DamagedActors(database)::setAside);
         sharding.init(Entity.of(
                 Post.key(Address.Type.LINK),
-                link -> restarting(LinkActor.create(link.getEntityId(), record, post, waker, fencer, crowd))));
+                link -> restarting(
+                        LinkActor.create(link.getEntityId(), record, post, services, crowd, presence::isConfirmed))));
         for (Kind kind : Kind.values()) {
             sharding.init(Entity.of(
                             Post.key(kind.type()),
@@ -96,10 +116,7 @@ public final class Node {
                                     context,
                                     new Address(kind.type(), entity.getEntityId()),
                                     entity.getShard(),
-                                    post,
-                                    crowd,
-                                    meters::journalled,
-                                    keeper::written)))
+                                    surroundings)))
                     .withStopMessage(JournalledActor.Signal.STOP));
         }
         cluster.subscriptions().tell(Subscribe.create(system, ClusterEvent.MemberEvent.class));
@@ -160,6 +177,12 @@ public final class Node {
                         .runAll(CoordinatedShutdown.jvmExitReason())
                         .toCompletableFuture()
                 : completedFuture(null);
+    }
+
+    /** Stops every actor, and closes the ports. */
+    public CompletableFuture<?> abandon() {
+        system.terminate();
+        return system.getWhenTerminated().toCompletableFuture();
     }
 
     private static <T> Behavior<T> restarting(Behavior<T> behavior) {

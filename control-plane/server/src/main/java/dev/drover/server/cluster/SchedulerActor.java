@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.persistence.Database;
 import dev.drover.persistence.catalog.Catalog;
+import dev.drover.persistence.catalog.DamagedActors;
 import dev.drover.persistence.catalog.Entry;
 import dev.drover.persistence.catalog.Spent;
 import dev.drover.persistence.catalog.Totals;
@@ -61,6 +62,7 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
     private final Post post;
     private final Catalog catalog;
     private final Totals totals;
+    private final DamagedActors damaged;
     private final Supplier<CompletableFuture<Void>> freshCatalog;
     private boolean recallWanted = true;
     private boolean recalling;
@@ -120,6 +122,7 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
         this.post = post;
         catalog = new Catalog(database);
         totals = new Totals(database);
+        damaged = new DamagedActors(database);
         this.freshCatalog = freshCatalog;
     }
 
@@ -210,12 +213,12 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
     }
 
     private void recall(CompletableFuture<Catalog.Slice> page) {
-        CompletableFuture<Recalled> read = page.thenApply(SchedulerActor::read);
+        CompletableFuture<Recalled> read = page.thenApply(this::read);
         getContext().pipeToSelf(read, (recalled, failure) -> failure == null ? recalled : new RecallFailed(failure));
     }
 
     /** Work that merely waits is left asleep: its row says all that the scheduler needs. */
-    private static Recalled read(Catalog.Slice slice) {
+    private Recalled read(Catalog.Slice slice) {
         List<Command> forScheduler = new ArrayList<>();
         Map<Address, Integer> debtsByActor = new LinkedHashMap<>();
         for (Entry entry : slice.entries()) {
@@ -225,9 +228,17 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
                 debtsByActor.put(Address.parse(entry.actor()), 1);
                 continue;
             }
-            State state = StoredForms.state(entry);
-            int others = state.alarm() == null ? 0 : 1;
-            for (Debt debt : state.debts()) {
+            List<Debt> debts;
+            int others;
+            try {
+                State state = StoredForms.state(entry);
+                debts = state.debts();
+                others = state.alarm() == null ? 0 : 1;
+            } catch (RuntimeException e) {
+                damaged.setAside(entry.actor(), "its row of the catalog cannot be read: " + e);
+                continue;
+            }
+            for (Debt debt : debts) {
                 if (debt.mail().to().equals(Address.SCHEDULER)) {
                     forScheduler.add(debt.mail().command());
                 } else {

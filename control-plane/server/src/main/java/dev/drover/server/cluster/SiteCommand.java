@@ -11,7 +11,8 @@ record SiteCommand(String flag, String text) {
 
     /** Blocks, and fails unless it exits 0 in time. Its output goes to the server's log. */
     void run(String host) throws IOException, InterruptedException {
-        ProcessBuilder shell = new ProcessBuilder("/bin/sh", "-c", text).inheritIO().redirectInput(new File("/dev/null"));
+        ProcessBuilder shell =
+                new ProcessBuilder("/bin/sh", "-c", text).inheritIO().redirectInput(new File("/dev/null"));
         shell.environment().keySet().removeIf(name -> name.startsWith("DROVER_"));
         shell.environment().put("DROVER_HOST", host);
         Process process = shell.start();

@@ -2,6 +2,7 @@ package dev.drover.server.cluster;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.drover.persistence.journal.Damage;
 import dev.drover.server.journal.StoredForms;
 import org.apache.pekko.serialization.SerializerWithStringManifest;
 
@@ -26,6 +27,14 @@ public final class StoredSerializer extends SerializerWithStringManifest {
 
     @Override
     public Object fromBinary(byte[] json, String manifest) {
-        return StoredForms.read(manifest, new String(json, UTF_8));
+        try {
+            return StoredForms.read(manifest, new String(json, UTF_8));
+        } catch (RuntimeException e) {
+            if (manifest.endsWith(".state")) {
+                // A failure would be taken for the database's, and the recovery tried again for ever.
+                return new Damage("its snapshot cannot be read: " + e);
+            }
+            throw e;
+        }
     }
 }

@@ -12,7 +12,6 @@ import org.slf4j.LoggerFactory;
 /** Wakes sleeping hosts, off the actors' threads. */
 public final class Waker {
     private static final Logger LOG = LoggerFactory.getLogger(Waker.class);
-    
 
     private final @Nullable String command;
     private final HostTasks tasks = new HostTasks("waker");
@@ -20,7 +19,6 @@ public final class Waker {
     /** The shell command is for hosts that have no card to wake. */
     public Waker(@Nullable String command) {
         this.command = command;
-        
     }
 
     public boolean canWake(PowerSaving host) {
@@ -49,6 +47,4 @@ public final class Waker {
             socket.send(new DatagramPacket(packet, packet.length, new InetSocketAddress(card.address(), card.port())));
         }
     }
-
-    
 }

@@ -3,6 +3,7 @@ package dev.drover.server.dispatch;
 import dev.drover.protocol.PowerSaving;
 import dev.drover.protocol.agent.LockspaceOrder;
 import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.api.HostState;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
@@ -13,7 +14,13 @@ import org.jspecify.annotations.Nullable;
 public sealed interface LinkCommand extends Command {
 
     /** The host has journalled this connection, under a new epoch. */
-    record Accept(String connection, long epoch) implements LinkCommand {}
+    record Accept(String connection, long epoch, ToAgent.@Nullable Restored restored) implements LinkCommand {}
+
+    /** The agent has run work under a claim that the host's journal has not reached, so the database was rewound. */
+    record Ahead(String connection, long claim) implements LinkCommand {}
+
+    /** From a damaged workload, which cannot tell whether it runs. */
+    record DeclineIfIdle(Grant grant) implements LinkCommand {}
 
     record Reject(String connection, String why) implements LinkCommand {}
 

@@ -37,7 +37,8 @@ public record Placement(Grant grant, int number) {
             return isSubjectOf(reported);
         }
         // By the claim, since a host knows less than the whole grant of work that began before a restore.
-        Grant other = news instanceof WorkloadCommand.Offer offer ? offer.grant() : ((WorkloadCommand.HostLost) news).grant();
+        Grant other =
+                news instanceof WorkloadCommand.Offer offer ? offer.grant() : ((WorkloadCommand.HostLost) news).grant();
         return host().equals(other.host()) && grant.claim() == other.claim();
     }
 

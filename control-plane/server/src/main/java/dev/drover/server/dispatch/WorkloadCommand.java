@@ -1,10 +1,13 @@
 package dev.drover.server.dispatch;
 
+import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
+import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
+import dev.drover.server.entity.Mail;
 
 /** What a job or a VM hears from its slot and from an agent. */
 public sealed interface WorkloadCommand extends Command {
@@ -44,10 +47,27 @@ public sealed interface WorkloadCommand extends Command {
             return new Placement(new Grant(host, attempt.slot(), attempt.claim(), ticket, shape), attempt.number());
         }
 
-        /** Work that the backup never knew is left to run to its end. */
+        /** A member that the backup has no actor for may be known to its array. */
         @Override
         public Decision whenAbsent() {
+            Workload workload = report.attempt().workload();
+            Address holder = new Ticket(workload, 0).holder();
+            return beforeRestore && !holder.equals(Address.of(workload))
+                    ? Decision.send(new Mail(holder, new OfMember(this)))
+                    : ofUnknownWork();
+        }
+
+        /** Work that the backup never knew is left to run to its end. */
+        public Decision ofUnknownWork() {
             return report.hasEnded() ? dismiss() : Decision.NOTHING;
+        }
+    }
+
+    /** To an array, of a member that was placed between a backup and its restore. */
+    record OfMember(Reported reported) implements Command {
+        @Override
+        public Decision whenAbsent() {
+            return reported.ofUnknownWork();
         }
     }
 }

@@ -3,6 +3,7 @@ package dev.drover.server.doctor;
 import dev.drover.persistence.Checkup;
 import dev.drover.protocol.api.Finding;
 import dev.drover.protocol.api.SchedulerView;
+import dev.drover.server.scheduler.Switch;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.time.Instant;
@@ -49,8 +50,14 @@ public final class ClusterChecks {
                 : database.ok(use);
     }
 
-    public static Finding of(SchedulerView view) {
+    public static Finding of(SchedulerView view, Switch position) {
         Finding.Check scheduler = new Finding.Check(CLUSTER, "scheduler");
+        if (position.restoredAt() != null) {
+            return scheduler.fault(
+                    "It was paused at " + position.restoredAt()
+                            + ", because the database was restored or rewound. Requests from the lost time are forgotten.",
+                    "Follow 'After a rewind' in docs/recovery.md: look over the queued and the held jobs, and then run drover scheduler resume.");
+        }
         return view.paused()
                 ? scheduler.warning("It is paused, so nothing new starts.", "Run drover scheduler resume.")
                 : scheduler.ok("It is placing work.");

@@ -5,6 +5,7 @@ import dev.drover.protocol.api.Finding;
 import dev.drover.server.host.Host;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Names the work that waits for a silent host. */
 public final class SilentHostChecks {
@@ -13,7 +14,20 @@ public final class SilentHostChecks {
     private SilentHostChecks() {}
 
     public static List<Finding> of(List<Host> hosts) {
-        return hosts.stream().filter(host -> !host.workInDoubt().isEmpty()).map(SilentHostChecks::of).toList();
+        return Stream.concat(
+                        hosts.stream()
+                                .filter(host -> !host.workInDoubt().isEmpty())
+                                .map(SilentHostChecks::of),
+                        hosts.stream().filter(Host::isAwaitedAfterRestore).map(SilentHostChecks::awaited))
+                .toList();
+    }
+
+    private static Finding awaited(Host host) {
+        return new Finding.Check(host.name(), "restore")
+                .fault(
+                        "It has yet to say what it ran before the restore, so the scheduler cannot be resumed.",
+                        "Bring its agent back, with a new invitation if it is refused. Or power it off, and run drover host declare-off "
+                                + host.name() + ".");
     }
 
     private static Finding of(Host host) {

@@ -61,8 +61,9 @@ public record Host(
         } else if (command instanceof LedgerCommand.Reclaim reclaim) {
             return reclaim(reclaim, now);
         } else if (command instanceof HostCommand.Connect connect) {
-            Decision connected = liveness.connect(connect, ledger, now);
-            return connected.events().isEmpty() ? connected : connected.and(memberships.wake(name));
+            return connect(connect, now);
+        } else if (command instanceof HostCommand.SinceBackup since) {
+            return since.epoch() == liveness.epoch() ? ledger.hear(name, since.news(), now) : Decision.NOTHING;
         } else if (command instanceof HostCommand.Judge judge) {
             return service.isRemoved() ? Decision.NOTHING : liveness.judge(judge, now);
         } else if (command instanceof HostCommand.Fenced fenced) {
@@ -80,9 +81,13 @@ public record Host(
         } else if (command instanceof LedgerCommand.OwnerIs owner) {
             return ownerIs(owner, now);
         } else if (command instanceof HostCommand.Restore restore) {
-            return restore.epoch() > ledger.era()
-                    ? Decision.record(new HostEvent.Restored(restore.epoch(), now))
-                    : Decision.NOTHING;
+            Decision restored = restore(restore.epoch(), now);
+            // It may have been woken and given work since.
+            boolean mustWake =
+                    liveness.state() == HostState.ASLEEP && !restored.events().isEmpty();
+            return mustWake ? restored.and(power.rouse(this, "to say what it ran before the restore", now)) : restored;
+        } else if (command instanceof HostCommand.Expect expect) {
+            return restore(expect.epoch(), now);
         } else if (command instanceof HostCommand.Label label) {
             return ownership.label(label, now);
         } else if (command instanceof PolicyBook.Adopt adopt) {
@@ -90,6 +95,25 @@ public record Host(
             return adopted.events().isEmpty() ? adopted : adopted.and(recap(adopt.policy(), null));
         }
         return service.decide(this, command, now);
+    }
+
+    /** A host that joined after the backup is new to the journal, but its agent remembers old claims. */
+    private Decision connect(HostCommand.Connect connect, Instant now) {
+        Decision restored = restore(connect.restoreEpoch(), now);
+        Decision connected = liveness.connect(connect, ((Host) restored.applyTo(this)).ledger, now);
+        return restored.and(connected.events().isEmpty() ? connected : connected.and(memberships.wake(name)));
+    }
+
+    private Decision restore(long epoch, Instant now) {
+
+        return epoch > ledger.era()
+                ? Decision.record(new HostEvent.Restored(epoch, ledger.forgetting(now), now))
+                : Decision.NOTHING;
+    }
+
+    /** It may be running jobs that the restored database has as queued, and VMs whose addresses it has as free. */
+    public boolean isAwaitedAfterRestore() {
+        return !ledger.isHeard() && !service.isOff() && !service.isRemoved();
     }
 
     private Decision propose(LedgerCommand.Propose proposal, Instant now) {
@@ -204,6 +228,10 @@ public record Host(
                     .map(Debt::pressing)
                     .ifPresent(debts::add);
         }
+        ledger.strays()
+                .forEach(stray -> service.mailForStray(stray, liveness)
+                        .map(Debt::pressing)
+                        .ifPresent(debts::add));
         stand(null).map(Debt::pressing).ifPresent(debts::add);
         debts.add(Debt.pressing(new Mail(Address.POLICIES, new PolicyBook.Consult(name, ownership.labels()))));
 
@@ -224,7 +252,7 @@ public record Host(
     /** The work that waits until this host is back, or is known to be off. */
     public List<Workload> workInDoubt() {
         return liveness.isSilent()
-                ? ledger.grants().values().stream().map(grant -> grant.ticket().workload()).toList()
+                ? ledger.all().map(grant -> grant.ticket().workload()).toList()
                 : List.of();
     }
 
@@ -278,7 +306,7 @@ public record Host(
             return Room.Door.CLOSED;
         }
         return switch (liveness.state()) {
-            case UP -> isOwnerPresent() ? Room.Door.OWNED : Room.Door.OPEN;
+            case UP -> !ledger.isHeard() ? Room.Door.CLOSED : isOwnerPresent() ? Room.Door.OWNED : Room.Door.OPEN;
             case ASLEEP -> power.wakeBy() == null ? Room.Door.ASLEEP : Room.Door.WAKING;
             case SUSPECT, DOWN -> Room.Door.CLOSED;
         };
@@ -315,6 +343,7 @@ public record Host(
                         health.reason(),
                         facts.hypervisorFault() == null ? null : "given no VMs, as " + facts.hypervisorFault(),
                         liveness.reason() == null ? ownership.ownerPresent() : liveness.reason(),
+                        isAwaitedAfterRestore() ? "it has yet to say what it ran before the restore" : null,
                         power.wakeBy() == null ? null : "being woken")
                 .filter(Objects::nonNull)
                 .reduce(Summary::reason)
@@ -323,13 +352,16 @@ public record Host(
 
     public HostView view(Pulse pulse) {
         LoadSample sample = pulse.sample();
-        List<Workload> strays = sample == null
-                ? List.of()
+        Stream<Workload> sampled = sample == null
+                ? Stream.empty()
                 : sample.slots().stream()
                         .map(LoadSample.SlotUse::attempt)
                         .filter(ledger::isStray)
-                        .map(Attempt::workload)
-                        .toList();
+                        .map(Attempt::workload);
+        List<Workload> strays = Stream.concat(
+                        ledger.strays().stream().map(stray -> stray.ticket().workload()), sampled)
+                .distinct()
+                .toList();
         return new HostView(
                 name,
                 liveness.state(),

@@ -1,5 +1,10 @@
 package dev.drover.server.host;
 
+import dev.drover.protocol.HostFacts;
+import dev.drover.protocol.PowerSaving;
+import dev.drover.protocol.Processors;
+import dev.drover.protocol.Resources;
+import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.agent.ToServer;
 import dev.drover.protocol.api.HostState;
@@ -15,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 public sealed interface HostCommand extends Command {
 
     /** An agent has said hello. */
-    record Connect(String name, String connection, ToServer.Hello hello) implements HostCommand, Command.Opening {
+    record Connect(String name, String connection, ToServer.Hello hello, long restoreEpoch)
+            implements HostCommand, Command.Opening {
         @Override
         public Event.First open(Instant now) {
             return new HostEvent.Registered(name, hello.agentId(), hello.facts(), now);
@@ -46,6 +52,26 @@ public sealed interface HostCommand extends Command {
 
     /** The database came from a backup. */
     record Restore(long epoch) implements HostCommand {}
+
+    /** It joined after the backup. It is listed as down, so that it can be waited for or declared off. */
+    record Expect(String name, long epoch) implements HostCommand, Command.Opening {
+        @Override
+        public Event.First open(Instant now) {
+            HostFacts unknown = new HostFacts(
+                    "unknown",
+                    Resources.NONE,
+                    new Processors(0, 0),
+                    null,
+                    "it has not connected since the restore",
+                    VmSupport.PLAIN,
+                    "unknown",
+                    List.of(),
+                    PowerSaving.NONE);
+            return new HostEvent.Registered(name, "unknown", unknown, now);
+        }
+    }
+
+    record SinceBackup(long epoch, ToServer.SinceBackup news) implements HostCommand {}
 
     record Label(Map<String, String> set, List<String> remove) implements HostCommand {}
 

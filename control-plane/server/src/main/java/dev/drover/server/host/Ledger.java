@@ -4,22 +4,31 @@ import static java.util.Objects.requireNonNull;
 
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.ToAgent;
+import dev.drover.protocol.agent.ToServer;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Occupant;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.Traits;
+import dev.drover.server.entity.Decision;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The shares of a host that are set aside, by slot number. Each restore from a backup starts a new era of claims, above
  * any that the backup does not know of.
  */
-public record Ledger(long lastClaim, SortedMap<Integer, Grant> grants, SortedMap<Integer, Instant> since) {
-    static final Ledger EMPTY = new Ledger(0, new TreeMap<>(), new TreeMap<>());
+public record Ledger(
+        long lastClaim,
+        SortedMap<Integer, Grant> grants,
+        SortedMap<Integer, Instant> since,
+        @Nullable Forgotten forgotten) {
+    static final Ledger EMPTY = new Ledger(0, new TreeMap<>(), new TreeMap<>(), null);
 
     /** Bounds a ledger's size, however small the requests. */
     private static final int MOST_SLOTS = 4096;
@@ -31,20 +40,32 @@ public record Ledger(long lastClaim, SortedMap<Integer, Grant> grants, SortedMap
         since = Collections.unmodifiableSortedMap(since);
     }
 
+    /** The grants, and the work that was found running after a restore. */
+    public Stream<Grant> all() {
+        return Stream.concat(grants.values().stream(), strays().stream());
+    }
+
+    List<Grant> strays() {
+        return forgotten == null ? List.of() : forgotten.strays();
+    }
+
+    boolean isEmpty() {
+        return grants.isEmpty() && strays().isEmpty();
+    }
+
     public Resources allocated(Traits host) {
-        return grants.values().stream()
-                .map(grant -> host.charge(grant.shape()))
-                .reduce(Resources.NONE, Resources::plus);
+        return all().map(grant -> host.charge(grant.shape())).reduce(Resources.NONE, Resources::plus);
     }
 
     List<Occupant> occupants() {
-        return grants.values().stream()
-                .map(grant -> new Occupant(
+        return all().map(grant -> new Occupant(
                         grant.ticket(),
                         grant.shape(),
                         grant.slot(),
                         grant.claim(),
-                        requireNonNull(since.get(grant.slot()))))
+                        holds(grant.slot(), grant.claim())
+                                ? requireNonNull(since.get(grant.slot()))
+                                : requireNonNull(forgotten).at()))
                 .toList();
     }
 
@@ -68,10 +89,46 @@ public record Ledger(long lastClaim, SortedMap<Integer, Grant> grants, SortedMap
     }
 
     Ledger inEra(long era) {
-        return new Ledger(era * CLAIMS_AN_ERA, grants, since);
+        return new Ledger(era * CLAIMS_AN_ERA, grants, since, forgotten);
     }
 
-    /** It was started between the backup and the restore, so it runs on a share that this ledger thinks is free. */
+    Ledger with(@Nullable Forgotten next) {
+        return new Ledger(lastClaim, grants, since, next);
+    }
+
+    /** An earlier restore may not be over. */
+    Forgotten forgetting(Instant now) {
+        return new Forgotten(forgotten == null ? lastClaim : forgotten.afterClaim(), false, strays(), now);
+    }
+
+    /** Until then, it may have work that this ledger does not count. */
+    boolean isHeard() {
+        return forgotten == null || forgotten.heard();
+    }
+
+    ToAgent.@Nullable Restored restored() {
+        return forgotten == null
+                ? null
+                : new ToAgent.Restored(
+                        forgotten.afterClaim(),
+                        era() * CLAIMS_AN_ERA,
+                        isHeard() ? null : all().map(Grant::claim).toList());
+    }
+
+    Decision hear(String host, ToServer.SinceBackup news, Instant now) {
+        if (forgotten == null) {
+            return Decision.NOTHING;
+        }
+        List<Grant> running = news.running().stream()
+                .filter(work -> isStray(work.attempt()))
+                .limit(MOST_SLOTS)
+                .map(work -> Forgotten.stray(host, work))
+                .toList();
+        Forgotten next = forgotten.with(running, news.complete());
+        return forgotten.equals(next) ? Decision.NOTHING : Decision.record(new HostEvent.StraysChanged(next, now));
+    }
+
+    /** It was started between the backup and the restore, so it has no grant. */
     boolean isStray(Attempt attempt) {
         return eraOf(attempt.claim()) < era() && !holds(attempt.slot(), attempt.claim());
     }
@@ -94,7 +151,7 @@ public record Ledger(long lastClaim, SortedMap<Integer, Grant> grants, SortedMap
         times.put(grant.slot(), at);
         SortedMap<Integer, Grant> next = new TreeMap<>(grants);
         next.put(grant.slot(), grant);
-        return new Ledger(grant.claim(), next, times);
+        return new Ledger(grant.claim(), next, times, forgotten);
     }
 
     Ledger without(int slot) {
@@ -102,6 +159,6 @@ public record Ledger(long lastClaim, SortedMap<Integer, Grant> grants, SortedMap
         next.remove(slot);
         SortedMap<Integer, Instant> times = new TreeMap<>(since);
         times.remove(slot);
-        return new Ledger(lastClaim, next, times);
+        return new Ledger(lastClaim, next, times, forgotten);
     }
 }

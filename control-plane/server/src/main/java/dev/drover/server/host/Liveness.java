@@ -11,6 +11,7 @@ import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Mail;
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,19 +35,29 @@ public record Liveness(
         Address link = Address.link(connect.name());
         boolean stranger = !hello.agentId().equals(agentId) && !agentId.equals(hello.replaces());
         // An agent with other state would run again what the first has started, and call the rest lost.
-        if (stranger
-                && (hello.leaving() || state == HostState.UP || !ledger.grants().isEmpty())) {
+        if (stranger && (hello.leaving() || state == HostState.UP || !ledger.isEmpty())) {
             String why = "The name " + connect.name()
                     + " belongs to another agent, which is up or has work. Give each host its own --name. If that agent and its work are gone for good, start this one with --replace "
                     + agentId + ".";
             return Decision.send(new Mail(link, new LinkCommand.Reject(connect.connection(), why)));
         }
+        if (hello.highestClaim() != null && hello.highestClaim() > ledger.lastClaim()) {
+            return Decision.send(new Mail(link, new LinkCommand.Ahead(connect.connection(), hello.highestClaim())));
+        }
+        // An agent that keeps no record of its claims will never report any.
+        boolean nothingToAdd = hello.highestClaim() == null
+                || (ledger.forgotten() != null
+                        && hello.highestClaim() <= ledger.forgotten().afterClaim());
+        Decision unreported = nothingToAdd
+                ? ledger.hear(connect.name(), new ToServer.SinceBackup(List.of(), true), now)
+                : Decision.NOTHING;
         Event event = hello.leaving()
                 ? new HostEvent.ShutDown(epoch + 1, now)
                 : new HostEvent.Connected(hello.agentId(), epoch + 1, hello.facts(), now);
         return Decision.record(event)
-                .andSend(new Mail(link, new LinkCommand.Accept(connect.connection(), epoch + 1)))
-                .andSend(ledger.grants().values().stream()
+                .and(unreported)
+                .andSend(new Mail(link, new LinkCommand.Accept(connect.connection(), epoch + 1, ledger.restored())))
+                .andSend(ledger.all()
                         .map(grant -> new Mail(Address.of(grant.ticket().workload()), new Command.Wake()))
                         .toArray(Mail[]::new));
     }

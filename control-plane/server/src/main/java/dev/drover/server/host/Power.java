@@ -45,7 +45,8 @@ public record Power(Instant busyAt, @Nullable Instant wakeBy) {
     private @Nullable Instant bedtime(Host host) {
         Long after = host.facts().power().sleepAfterSeconds();
         return after != null
-                        && host.ledger().grants().isEmpty()
+                        && host.ledger().isEmpty()
+                        && host.ledger().isHeard()
                         && host.memberships().any().isEmpty()
                         && host.room().open()
                 ? busyAt.plusSeconds(after)

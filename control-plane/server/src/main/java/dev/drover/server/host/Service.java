@@ -81,6 +81,7 @@ public record Service(
                     "Run drover lockspace leave --all --host " + host.name() + ", after declaring it off if it is.");
         }
         return host.ledger().grants().isEmpty()
+                        && (host.ledger().isEmpty() || host.service().isOff())
                 ? Decision.record(new HostEvent.Removed(now))
                 : Decision.refuse(
                         Refusal.Code.IN_USE,
@@ -105,6 +106,11 @@ public record Service(
                 : Optional.empty();
     }
 
+    /** The same for work that no slot holds, which a drain therefore cannot evict. */
+    Optional<Mail> mailForStray(Grant stray, Liveness liveness) {
+        return mailFor(stray, liveness).filter(mail -> mail.command() instanceof WorkloadCommand.HostLost);
+    }
+
     private static boolean isPinned(Grant grant) {
         return grant.shape().kind() == Workload.Kind.VM && grant.shape().wants().datastore() == null;
     }
@@ -124,7 +130,7 @@ public record Service(
                 .map(grant -> grant.ticket().workload().toString())
                 .limit(MOST_NAMED)
                 .toList();
-        return ledger.grants().isEmpty()
+        return ledger.isEmpty()
                 ? "drained"
                 : "draining" + (drain.deadline() == null ? "" : " until " + drain.deadline())
                         + (pinned.isEmpty()

@@ -20,11 +20,17 @@ public final class Staleness {
 
     /** Of a VM on this host. */
     public static @Nullable String ofVm(Host host) {
-        return of(host);
+        String fault = host.facts().hypervisorFault();
+        String silent = of(host);
+        return silent == null && fault != null ? words("on " + host.name() + ", " + fault) : silent;
     }
 
     public static String silent(String host) {
         return words("the agent of " + host + " is not answering");
+    }
+
+    public static String damaged(String host) {
+        return words("the record of " + host + " is damaged");
     }
 
     private static String words(String cause) {

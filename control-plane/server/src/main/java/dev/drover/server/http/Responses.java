@@ -57,9 +57,7 @@ public final class Responses {
         if (code == Refusal.Code.UNAUTHENTICATED) {
             return response.addHeader(RawHeader.create("WWW-Authenticate", "Bearer realm=\"drover\""));
         }
-        return refusal.isPassing()
-                ? response.addHeader(RawHeader.create("Retry-After", "1"))
-                : response;
+        return refusal.isPassing() ? response.addHeader(RawHeader.create("Retry-After", "1")) : response;
     }
 
     public static Refusal refusalFor(Throwable failure) {

@@ -24,11 +24,15 @@ public record Crew(List<Mate> mates, @Nullable Instant gatherBy, List<Placement>
     String reason() {
         return leftovers.isEmpty()
                 ? null
-                : "waiting until its last attempt is known to be gone from " + leftovers.get(0).host();
+                : "waiting until its last attempt is known to be gone from "
+                        + leftovers.get(0).host();
     }
 
     Crew withLeftover(Placement placement) {
-        return new Crew(mates, gatherBy, Stream.concat(leftovers.stream(), Stream.of(placement)).toList());
+        return new Crew(
+                mates,
+                gatherBy,
+                Stream.concat(leftovers.stream(), Stream.of(placement)).toList());
     }
 
     boolean isReady() {

@@ -180,6 +180,13 @@ public record Job(
         return !state.isFinal() && !spec.mayRunTwiceAtOnce();
     }
 
+    /** What keeps it from running again while its host is silent, if anything does. */
+    public @Nullable String awaitedOfSilentHost() {
+        return placement != null && spec.rerunnable() && mustOutwaitSilence()
+                ? "it is queued again only once " + placement.host() + " is back, is fenced or is declared off"
+                : null;
+    }
+
     int attempts() {
         return placement == null ? 0 : placement.number();
     }

@@ -59,6 +59,8 @@ public record JobArray(
     private Decision answer(Command command, Instant now) {
         if (command instanceof WorkloadCommand.Offer offer) {
             return offer(offer, now);
+        } else if (command instanceof WorkloadCommand.OfMember found) {
+            return adopt(found.reported(), now);
         } else if (command instanceof JobCommand.MemberIs member) {
             return memberIs(member.index(), member.state(), now);
         } else if (command instanceof JobCommand.Submit) {
@@ -167,6 +169,18 @@ public record JobArray(
                 && !(inLine().contains(index) && offer.grant().ticket().equals(ticket(index)))) {
             return offer.grant().decline();
         }
+        return enrol(index, offer, now);
+    }
+
+    private Decision adopt(WorkloadCommand.Reported reported, Instant now) {
+        int index = requireNonNull(
+                JobId.parse(reported.report().attempt().workload().id()).index());
+        return hasMember(index) && !members.hasEnded(index) ? enrol(index, reported, now) : reported.ofUnknownWork();
+    }
+
+    /** Gives the member an actor if it has none, and passes the news on. */
+    private Decision enrol(int index, WorkloadCommand news, Instant now) {
+        Members.Member member = members.enrolled().get(index);
         Decision enrolled =
                 member == null ? Decision.record(new ArrayEvent.MemberEnrolled(index, now)) : Decision.NOTHING;
         return enrolled.and(
@@ -178,7 +192,7 @@ public record JobArray(
                                 index,
                                 requireNonNullElse(
                                         member, new Members.Member(JobState.STARTING, sluice.ticket(), false))),
-                        new Mail(Address.of(workload), offer));
+                        new Mail(Address.of(member(index)), news));
     }
 
     private Decision releaseMembers() {

@@ -51,6 +51,14 @@ public sealed interface JobEvent extends Event {
         }
     }
 
+    /** The database has lost what would tell whether it should run again. */
+    record HeldAfterRestore(String why, Instant at) implements Change {
+        @Override
+        public Job evolve(Job job) {
+            return job.in(JobState.HELD);
+        }
+    }
+
     record Released(Instant at) implements Change {
         @Override
         public Job evolve(Job job) {

@@ -90,7 +90,8 @@ record Mates(Job job, Instant now) {
     private Decision ofLeftover(WorkloadCommand news, Placement placement) {
         Report.JobEnd end =
                 news instanceof WorkloadCommand.Reported reported ? ((Report.JobReport) reported.report()).end() : null;
-        if (end == null && !(news instanceof WorkloadCommand.HostLost lost && (lost.off() || !job.mustOutwaitSilence()))) {
+        if (end == null
+                && !(news instanceof WorkloadCommand.HostLost lost && (lost.off() || !job.mustOutwaitSilence()))) {
             return Decision.NOTHING;
         }
         return clear(placement, end);

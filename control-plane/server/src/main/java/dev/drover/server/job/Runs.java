@@ -17,6 +17,7 @@ import java.time.Instant;
 /** The rules for what a job hears of its attempt on its first host: from the slot, the host and the agent. */
 record Runs(Job job, Instant now) {
     private static final long LONGEST_RETRY_SECONDS = 86_400;
+    private static final String STOPPED_UNASKED = "stopped by a request that the database has since lost";
 
     Decision hear(WorkloadCommand news) {
         if (news instanceof WorkloadCommand.Offer offer) {
@@ -58,7 +59,7 @@ record Runs(Job job, Instant now) {
     private Decision reported(WorkloadCommand.Reported reported, Report.JobReport report) {
         Placement current = job.current();
         if (reported.isAheadOf(job.attempts()) && !job.state().isFinal()) {
-            return current == null && job.spec().nodeCount() == 1 ? adopt(reported, report) : Decision.NOTHING;
+            return ahead(reported, report);
         } else if (current == null || !current.isSubjectOf(reported)) {
             return reported.dismiss();
         }
@@ -70,8 +71,19 @@ record Runs(Job job, Instant now) {
         }
         boolean ran = report.startedAt() != null;
         String fault = report.end().hostFault();
-        return decision.and(Decision.record(ending(report.end(), ran)))
+        Decision ended = decision.and(Decision.record(ending(report.end(), ran)));
+        // The request may have been a cancel.
+        boolean doubtful = isStoppedUnasked(report.end()) && ((Job) ended.applyTo(job)).state() == JobState.QUEUED;
+        return ended.and(doubtful ? held(STOPPED_UNASKED) : Decision.NOTHING)
                 .and(current.close(ran || fault != null ? new Launch(fault) : null));
+    }
+
+    private boolean isStoppedUnasked(Report.JobEnd end) {
+        return end.stopped() && end.failure() == null && job.state() != JobState.STOPPING;
+    }
+
+    private Decision held(String why) {
+        return Decision.record(new JobEvent.HeldAfterRestore(why + "; cancel it, or release it to run it again", now));
     }
 
     /** A supervisor that does not say is taken to have obeyed. */
@@ -87,11 +99,49 @@ record Runs(Job job, Instant now) {
                         : new JobEvent.Continued(job.directive(), now));
     }
 
+    /** The attempt began after the backup that the database came from, so any that the job knows of is over. */
+    private Decision ahead(WorkloadCommand.Reported reported, Report.JobReport report) {
+        Placement current = job.current();
+        if (current != null) {
+            Decision over = Decision.record(superseded(job)).and(current.close(null));
+            return job.isBeingCancelled()
+                    ? reported.dismiss()
+                    : over.and(new Runs((Job) over.applyTo(job), now).ahead(reported, report));
+        } else if (job.spec().nodeCount() == 1) {
+            return adopt(reported, report);
+        }
+        return (job.state() == JobState.HELD
+                        ? Decision.NOTHING
+                        : held("it was started in the time that the database has lost")
+                                .andSend(job.ticket().withdraw()))
+                .and(reported.ofUnknownWork());
+    }
+
+    /** Hosts report in any order, so the attempts before this one may never be heard of. */
     private Decision adopt(WorkloadCommand.Reported reported, Report.JobReport report) {
+        Decision skipped = Decision.NOTHING;
+        Job after = job;
+        for (int number = job.attempts() + 1; number < report.attempt().number() && hasRetriesLeft(after); number++) {
+            Event over = superseded(after);
+            skipped = skipped.and(Decision.record(over));
+            after = after.evolve(over);
+        }
         Event placed = new JobEvent.Placed(reported.placement(job.ticket(), job.shape()), now);
-        return Decision.record(placed)
+        return skipped.and(Decision.record(placed))
                 .andSend(job.ticket().withdraw())
-                .and(new Runs(job.evolve(placed), now).reported(reported, report));
+                .and(new Runs(after.evolve(placed), now).reported(reported, report));
+    }
+
+    /** An attempt whose end is not known is taken to have used a retry, so that the job never runs more often than asked. */
+    private JobEvent superseded(Job before) {
+        String why = "a later attempt was found after a restore";
+        return hasRetriesLeft(before)
+                ? new JobEvent.Retrying(why, null, now, now)
+                : new JobEvent.Requeued(why, null, now);
+    }
+
+    private static boolean hasRetriesLeft(Job job) {
+        return job.past().retries() < requireNonNullElse(job.spec().retries(), 0);
     }
 
     /** A cancel or a requeue that was acknowledged stands, however the job ended. A job that never ran is always run again. */
@@ -117,7 +167,7 @@ record Runs(Job job, Instant now) {
                     ? new JobEvent.Requeued("preempted: " + why, end.usage(), end.at())
                     : new JobEvent.Ended(Outcome.failed(end, "preempted, and not rerunnable: " + why));
         } else if (end.stopped() && end.failure() == null) {
-            return interrupted(Report.JobEnd.interruption("stopped by a request that the database has since lost"), end, ran);
+            return interrupted(Report.JobEnd.interruption(STOPPED_UNASKED), end, ran);
         }
         return endedOrRetried(Outcome.of(end, false), end);
     }
@@ -130,8 +180,7 @@ record Runs(Job job, Instant now) {
 
     private JobEvent endedOrRetried(Outcome outcome, Report.JobEnd end) {
         int tried = job.past().retries();
-        if (outcome.state() != JobState.FAILED
-                || tried >= requireNonNullElse(job.spec().retries(), 0)) {
+        if (outcome.state() != JobState.FAILED || !hasRetriesLeft(job)) {
             return new JobEvent.Ended(outcome);
         }
         long delay = Math.min(

@@ -7,6 +7,7 @@ import dev.drover.persistence.Database;
 import dev.drover.persistence.Ids;
 import dev.drover.persistence.Inventory;
 import dev.drover.persistence.Parcels;
+import dev.drover.persistence.Presence;
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.CatalogKeeper;
 import dev.drover.persistence.catalog.Totals;
@@ -27,6 +28,7 @@ import dev.drover.server.http.Call;
 import dev.drover.server.http.Gate;
 import dev.drover.server.http.Listener;
 import dev.drover.server.http.OpenApi;
+import dev.drover.server.http.Route;
 import dev.drover.server.http.Router;
 import dev.drover.server.image.ImageStore;
 import dev.drover.server.job.JobCommand;
@@ -35,6 +37,8 @@ import dev.drover.server.network.Networks;
 import dev.drover.server.scheduler.Switch;
 import dev.drover.server.vm.VmCommand;
 import java.security.cert.X509Certificate;
+import java.util.EnumSet;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import javax.net.ssl.SSLContext;
 import org.apache.pekko.actor.typed.ActorSystem;
@@ -42,7 +46,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Gives each route its handler, and listens. */
 public final class Api {
+    /** These say nothing of the cluster's state, or are there to tell what is wrong. An agent's link only carries messages. */
+    private static final Set<Route> EVEN_IF_UNCONFIRMED =
+            EnumSet.of(Route.HEALTH, Route.METRICS, Route.OPEN_API, Route.DOCTOR, Route.AGENT_LINK, Route.AGENT_VOUCH);
+
     private final ActorSystem<?> system;
+    private final Presence presence;
     private final Lists lists;
     private final JobRoutes jobs;
     private final JobLists jobLists;
@@ -68,12 +77,14 @@ public final class Api {
     private final UsageRoutes usage;
     private final MetricsRoutes metrics;
     private final StaleWork staleWork;
+    private final RestoreGuard restore;
     private final Waker waker;
     private final Gate gate;
 
     public Api(
             Node node,
             Database database,
+            Presence presence,
             CatalogKeeper keeper,
             Changes changes,
             Meters meters,
@@ -86,6 +97,7 @@ public final class Api {
         Inventory inventory = new Inventory(database);
         Post post = node.post();
         system = node.system();
+        this.presence = presence;
         lists = new Lists(catalog, keeper);
         Workloads workloads = new Workloads(new Ids(database), lists, changes);
         Reasons reasons = new Reasons(post);
@@ -95,6 +107,7 @@ public final class Api {
         jobLists = new JobLists(jobs, reasons, lists);
         transfers = new TransferRoutes(jobs, parcels, post, system);
         sessions = new SessionRoutes(jobs, post);
+        restore = new RestoreGuard(lists, post);
         vms = new VmRoutes(workloads, reasons, lists, logs, imageStore, inventory, pulses, post);
         images = new ImageRoutes(imageStore, lists);
         hosts = new HostRoutes(lists, pulses, post, admissions);
@@ -129,6 +142,9 @@ public final class Api {
     }
 
     private CompletableFuture<?> handle(Call call) {
+        if (!presence.isConfirmed() && !EVEN_IF_UNCONFIRMED.contains(call.route())) {
+            throw Node.UNCONFIRMED.exception();
+        }
         return switch (call.route()) {
             case HEALTH -> completedFuture("ok\n");
             case READINESS ->
@@ -246,7 +262,8 @@ public final class Api {
             case DELETE_POLICY -> policies.delete(call);
             case SHOW_SCHEDULER -> scheduler.after(new Command.Read());
             case PAUSE_SCHEDULER -> scheduler.after(call.signed(new Switch.Set(true)));
-            case RESUME_SCHEDULER -> scheduler.after(call.signed(new Switch.Set(false)));
+            case RESUME_SCHEDULER ->
+                restore.requireHostsHeard().thenCompose(heard -> scheduler.after(call.signed(new Switch.Set(false))));
             case WHOAMI -> users.self(call);
             case ADD_USER -> users.add(call);
             case LIST_USERS -> users.list(call);

@@ -4,9 +4,11 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.Checkup;
 import dev.drover.persistence.Database;
+import dev.drover.persistence.catalog.DamagedActors;
 import dev.drover.protocol.api.Finding;
 import dev.drover.protocol.api.Page;
 import dev.drover.server.doctor.ClusterChecks;
+import dev.drover.server.doctor.DamageChecks;
 import dev.drover.server.doctor.HostChecks;
 import dev.drover.server.doctor.ImageChecks;
 import dev.drover.server.doctor.LeaseChecks;
@@ -60,7 +62,8 @@ final class DoctorRoutes {
                     .thenCombine(
                             hosts.namedOrOnly(host),
                             (page, state) -> new Page<>(
-                                    Stream.concat(page.items().stream(), SilentHostChecks.of(List.of(state)).stream()).toList(),
+                                    Stream.concat(page.items().stream(), SilentHostChecks.of(List.of(state)).stream())
+                                            .toList(),
                                     null));
         }
         return Futures.all(Stream.of(
@@ -70,7 +73,16 @@ final class DoctorRoutes {
                         completedFuture(List.of(ClusterChecks.of(certificate, Instant.now()))),
                         orFault(
                                 "scheduler",
-                                scheduler.after(new Command.Read()).thenApply(view -> List.of(ClusterChecks.of(view)))),
+                                scheduler
+                                        .after(new Command.Read())
+                                        .thenCombine(
+                                                scheduler.position(),
+                                                (view, position) -> List.of(ClusterChecks.of(view, position)))),
+                        orFault(
+                                "journal",
+                                new DamagedActors(database)
+                                        .read(DamageChecks.MOST_NAMED)
+                                        .thenApply(DamageChecks::of)),
                         orFault("images", images.census().thenApply(ImageChecks::of)),
                         orFault("datastore", hosts.datastores().thenApply(HostChecks::of)),
                         orFault(

@@ -26,6 +26,7 @@ import dev.drover.server.dispatch.Shape;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.State;
+import dev.drover.server.entity.Summary;
 import dev.drover.server.http.Call;
 import dev.drover.server.http.Privacy;
 import dev.drover.server.job.Batched;
@@ -94,7 +95,8 @@ final class JobRoutes {
                 .thenCombine(
                         Futures.all(spec.awaited().stream().map(on -> found(call, on))),
                         (job, awaited) -> awaited.isEmpty() ? job : job.awaiting(awaited))
-                .thenCompose(whole -> workloads.newId(call, Ids.Series.JOB, spec).thenCompose(id -> create(call, id, whole)));
+                .thenCompose(whole ->
+                        workloads.newId(call, Ids.Series.JOB, spec).thenCompose(id -> create(call, id, whole)));
         return workloads
                 .orFirstTry(call, Ids.Series.JOB, spec, made, id -> post.read(addressOf(id, spec)))
                 .thenCompose(job -> reasons.whyWaiting(
@@ -256,7 +258,9 @@ final class JobRoutes {
             return pulses.of(grant.host(), grant.claim()).thenApply(heard -> {
                 LoadSample.SlotUse use = heard.pulse().use(grant.claim());
                 return job.view(
-                        Pulses.warning(heard, grant.host(), job.startedAt() != null),
+                        Summary.reason(
+                                Pulses.warning(heard, grant.host(), job.startedAt() != null),
+                                heard.silent() ? job.awaitedOfSilentHost() : null),
                         use == null ? null : new Usage(use.cpuSeconds(), use.maxMemoryBytes()));
             });
         }

@@ -12,6 +12,7 @@ import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.EventView;
 import dev.drover.protocol.api.Page;
+import dev.drover.server.entity.Address;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
 import dev.drover.server.http.Call;
@@ -68,6 +69,12 @@ final class Lists {
     /** The same, without waiting for the latest writes. */
     CompletableFuture<List<State>> allAsTheyStand(Filter filter) {
         return gather("", filter, new ArrayList<>());
+    }
+
+    CompletableFuture<List<String>> damagedHosts() {
+        return catalog.damaged(Address.host("").toString())
+                .thenApply(actors ->
+                        actors.stream().map(actor -> Address.parse(actor).id()).toList());
     }
 
     private CompletableFuture<List<State>> gather(String after, Filter filter, List<State> found) {

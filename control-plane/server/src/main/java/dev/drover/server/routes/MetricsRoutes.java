@@ -1,6 +1,7 @@
 package dev.drover.server.routes;
 
 import dev.drover.persistence.Database;
+import dev.drover.persistence.catalog.DamagedActors;
 import dev.drover.persistence.catalog.Lag;
 import dev.drover.protocol.api.HostState;
 import dev.drover.protocol.api.HostView;
@@ -53,6 +54,7 @@ final class MetricsRoutes {
     CompletableFuture<String> scrape() {
         return Futures.all(Stream.of(
                         part("database", Lag.measure(database), MetricsRoutes::lag),
+                        part("journal", new DamagedActors(database).read(0), MetricsRoutes::damage),
                         part("scheduler", scheduler.count(), MetricsRoutes::queues),
                         part("hosts", hosts.all(), MetricsRoutes::hosts),
                         part("work", hosts.known(), MetricsRoutes::workInDoubt),
@@ -77,6 +79,11 @@ final class MetricsRoutes {
     private static void lag(Gauges gauges, Lag lag) {
         gauges.set("catalog.lag.events", "Events that the catalog has yet to take in", (double) lag.events());
         gauges.set("catalog.lag.seconds", "The age of the oldest of those", lag.seconds());
+    }
+
+    private static void damage(Gauges gauges, DamagedActors.Some damaged) {
+        gauges.set("actors.damaged", "Jobs, VMs and other records that were set aside as damaged", (double)
+                damaged.count());
     }
 
     private static void queues(Gauges gauges, SchedulerActor.Counted counted) {

@@ -54,7 +54,8 @@ final class RuleRoutes {
 
     CompletableFuture<QueueView> alterQueue(Call call) {
         String name = call.path("name");
-        return change(call.signed(new Rulebook.AlterQueue(name, MergePatch.read(call.json().toArray()))))
+        return change(call.signed(new Rulebook.AlterQueue(
+                        name, MergePatch.read(call.json().toArray()))))
                 .thenCompose(rules -> census().thenApply(census -> view(rules.queue(name), census)));
     }
 
@@ -122,7 +123,8 @@ final class RuleRoutes {
 
     CompletableFuture<QuotaSpec> alterQuota(Call call) {
         String user = UserSpec.account(call.path("name"));
-        return change(call.signed(new Rulebook.AlterQuota(user, MergePatch.read(call.json().toArray()))))
+        return change(call.signed(new Rulebook.AlterQuota(
+                        user, MergePatch.read(call.json().toArray()))))
                 .thenApply(rules -> rules.quota(user));
     }
 

@@ -30,6 +30,10 @@ final class SchedulerRoutes {
                 .thenApply(SchedulerActor.Counted::view);
     }
 
+    CompletableFuture<Switch> position() {
+        return post.read(Address.SWITCH).thenApply(Switch.class::cast);
+    }
+
     CompletableFuture<SchedulerActor.Counted> count() {
         return post.ask(Address.SCHEDULER, SchedulerActor.Count::new, PATIENCE);
     }

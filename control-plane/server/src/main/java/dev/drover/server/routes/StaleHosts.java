@@ -26,21 +26,22 @@ record StaleHosts(Map<String, String> byHost, Map<String, String> byArray) {
 
     /** An index finds them, so this costs next to nothing while all are up. */
     static CompletableFuture<StaleHosts> read(Lists lists) {
-        return lists.all(FILTER).thenApply(StaleHosts::of);
+        return lists.all(FILTER).thenCombine(lists.damagedHosts(), StaleHosts::of);
     }
 
     /** The same, for a caller that has just read the catalog, and need not wait for it again. */
     static CompletableFuture<StaleHosts> readAfterList(Lists lists) {
-        return lists.allAsTheyStand(FILTER).thenApply(StaleHosts::of);
+        return lists.allAsTheyStand(FILTER).thenCombine(lists.damagedHosts(), StaleHosts::of);
     }
 
-    private static StaleHosts of(List<State> hosts) {
+    private static StaleHosts of(List<State> hosts, List<String> damaged) {
         StaleHosts stale = new StaleHosts(new HashMap<>(), new HashMap<>());
+        damaged.forEach(host -> stale.byHost.put(host, Staleness.damaged(host)));
         for (State state : hosts) {
             Host host = (Host) state;
             String why = requireNonNull(Staleness.of(host));
             stale.byHost.put(host.name(), why);
-            for (Grant grant : host.ledger().grants().values()) {
+            for (Grant grant : host.ledger().all().toList()) {
                 JobId id = JobId.parse(grant.ticket().workload().id());
                 if (id.index() != null) {
                     stale.byArray.putIfAbsent(id.number(), why);

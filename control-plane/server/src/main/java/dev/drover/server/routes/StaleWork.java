@@ -60,8 +60,9 @@ final class StaleWork {
                 .flatMap(vm -> Stream.ofNullable(hostOf(vm)))
                 .map(host -> Address.host(host).toString())
                 .collect(Collectors.toSet());
-        return catalog.of(hosts).thenApply(entries -> {
+        return catalog.of(hosts).thenCombine(lists.damagedHosts(), (entries, damaged) -> {
             Map<String, @Nullable String> stale = new HashMap<>();
+            damaged.forEach(host -> stale.put(host, Staleness.damaged(host)));
             Lists.states(entries).stream()
                     .map(Host.class::cast)
                     .forEach(host -> stale.put(host.name(), Staleness.ofVm(host)));

@@ -20,6 +20,7 @@ import dev.drover.server.dispatch.Placement;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.State;
+import dev.drover.server.host.Host;
 import dev.drover.server.http.Call;
 import dev.drover.server.http.Pages;
 import dev.drover.server.http.Privacy;
@@ -191,20 +192,30 @@ final class TransferRoutes {
         long number = Call.number("The attempt's number", call.path("number"), 1, Integer.MAX_VALUE);
         String id = call.path("id");
         return (Workload.isId(id) ? post.read(Address.of(Workload.job(id))) : completedFuture(new Absent()))
-                .thenApply(state -> {
+                .thenCompose(state -> {
                     Placement current =
                             state instanceof Job job && job.spec().transfer() != null ? job.current() : null;
-                    if (current == null
-                            || current.number() != number
-                            || !current.host().equals(call.caller().name())) {
-                        throw new Refusal(
-                                        Refusal.Code.NOT_FOUND,
-                                        "That attempt is not on this host, or has no files.",
-                                        "Ask only for those that an order names.")
-                                .exception();
-                    }
-                    return (Job) state;
+                    return current != null
+                                    && current.number() == number
+                                    && current.host().equals(call.caller().name())
+                            ? completedFuture((Job) state)
+                            : post.read(Address.host(call.caller().name()))
+                                    .thenCompose(host -> CompletableFuture.failedFuture(
+                                            notPlacedOn(host).exception()));
                 });
+    }
+
+    /** After a restore, the job may be about to hear of that attempt. */
+    private static Refusal notPlacedOn(State host) {
+        return host instanceof Host known && known.isAwaitedAfterRestore()
+                ? new Refusal(
+                        Refusal.Code.UNAVAILABLE,
+                        "This host has yet to say what it ran before the restore.",
+                        "Try again.")
+                : new Refusal(
+                        Refusal.Code.NOT_FOUND,
+                        "That attempt is not on this host, or has no files.",
+                        "Ask only for those that an order names.");
     }
 
     private static String outputsOf(State job) {

@@ -132,7 +132,9 @@ final class VmRoutes {
         // It is the catalog that frees a deleted VM's addresses.
         return spec.cards().isEmpty()
                 ? inventory.transact(reserve)
-                : lists.fresh(catalog -> inventory.transact(reserve));
+                : new RestoreGuard(lists, post)
+                        .requireHostsHeard()
+                        .thenCompose(heard -> lists.fresh(catalog -> inventory.transact(reserve)));
     }
 
     CompletableFuture<Page<VmView>> list(Call call) {

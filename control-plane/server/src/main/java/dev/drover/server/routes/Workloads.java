@@ -75,7 +75,11 @@ final class Workloads {
      * leaves the key unused, so that the corrected request may carry it.
      */
     CompletableFuture<State> orFirstTry(
-            Call call, Ids.Series series, Object spec, CompletableFuture<State> made, Function<String, CompletableFuture<State>> read) {
+            Call call,
+            Ids.Series series,
+            Object spec,
+            CompletableFuture<State> made,
+            Function<String, CompletableFuture<State>> read) {
         String owner = call.caller().name();
         return made.exceptionallyCompose(failure -> {
             String key = call.header("Idempotency-Key").orElse(null);
@@ -85,9 +89,12 @@ final class Workloads {
             return ids.given(series, owner, key, fingerprint(call, spec))
                     .thenCompose(id -> id.isEmpty()
                             ? made
-                            : read.apply(id.get().toString()).thenCompose(first -> !(first instanceof Absent)
-                                    ? completedFuture(first)
-                                    : refused.refusal().isPassing() ? made : ids.freeKey(owner, key).thenCompose(freed -> made)));
+                            : read.apply(id.get().toString())
+                                    .thenCompose(first -> !(first instanceof Absent)
+                                            ? completedFuture(first)
+                                            : refused.refusal().isPassing()
+                                                    ? made
+                                                    : ids.freeKey(owner, key).thenCompose(freed -> made)));
         });
     }
 
@@ -96,7 +103,9 @@ final class Workloads {
         try {
             byte[] json = Json.MAPPER
                     .writer(SerializationFeature.ORDER_MAP_ENTRIES_BY_KEYS)
-                    .writeValueAsBytes(call.header("Idempotency-Fingerprint").map(Object.class::cast).orElse(spec));
+                    .writeValueAsBytes(call.header("Idempotency-Fingerprint")
+                            .map(Object.class::cast)
+                            .orElse(spec));
             return HexFormat.of().formatHex(Sha256.digest().digest(json));
         } catch (IOException e) {
             throw new UncheckedIOException(e);

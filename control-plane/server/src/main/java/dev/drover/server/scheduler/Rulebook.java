@@ -117,7 +117,10 @@ public record Rulebook(Rules rules) implements State {
         } else if (command instanceof AlterQuota alter) {
             QuotaSpec known = rules.quotas().getOrDefault(alter.user(), QuotaSpec.NONE);
             return Decision.checked(() -> decide(
-                    new PutQuota(alter.user(), alter.patch().applyTo(known, QuotaSpec.class).checked()), now));
+                    new PutQuota(
+                            alter.user(),
+                            alter.patch().applyTo(known, QuotaSpec.class).checked()),
+                    now));
         } else if (command instanceof RemoveQueue remove) {
             return remove.name().equals(JobSpec.DEFAULT_QUEUE)
                     ? Decision.refuse(
@@ -142,7 +145,9 @@ public record Rulebook(Rules rules) implements State {
         QueueSpec known = rules.queues().get(alter.name());
         if (known == null) {
             return Decision.refuse(
-                    Refusal.Code.NOT_FOUND, "There is no queue '" + Checks.shortened(alter.name()) + "'.", "See drover queue list.");
+                    Refusal.Code.NOT_FOUND,
+                    "There is no queue '" + Checks.shortened(alter.name()) + "'.",
+                    "See drover queue list.");
         }
         QueueSpec altered = alter.patch().applyTo(known, QueueSpec.class).checked();
         return altered.name().equals(known.name())
@@ -171,8 +176,6 @@ public record Rulebook(Rules rules) implements State {
         next.compute(key, (same, old) -> value);
         return next;
     }
-
-    
 
     @Override
     public Rulebook evolve(Event event) {

@@ -10,10 +10,15 @@ import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
 import java.time.Instant;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Whether the scheduler is paused: the one thing about it that is journalled. */
-public record Switch(boolean paused, long revision) implements State {
-    public static final Switch UNTOUCHED = new Switch(false, 0);
+public record Switch(
+        boolean paused, long revision, @Nullable Instant restoredAt) implements State {
+    public static final Switch UNTOUCHED = new Switch(false, 0, null);
+
+    /** Pauses it because the database was rewound, which it remembers until it is resumed. */
+    public record Restore() implements Command {}
 
     public record Set(boolean paused) implements Command {}
 
@@ -23,19 +28,28 @@ public record Switch(boolean paused, long revision) implements State {
 
     public record Resumed(Instant at) implements Flip {}
 
+    public record Restored(Instant at) implements Flip {
+        @Override
+        public String why() {
+            return "the database was restored or rewound";
+        }
+    }
+
     @Override
     public Decision decide(Command command, Instant now) {
         if (command instanceof Set set) {
             return set.paused() == paused
                     ? Decision.NOTHING
                     : Decision.record(set.paused() ? new Paused(now) : new Resumed(now));
+        } else if (command instanceof Restore) {
+            return restoredAt == null ? Decision.record(new Restored(now)) : Decision.NOTHING;
         }
         throw command.misdirected(this);
     }
 
     @Override
     public Switch evolve(Event event) {
-        return new Switch(event instanceof Paused, revision + 1);
+        return new Switch(!(event instanceof Resumed), revision + 1, event instanceof Restored ? event.at() : null);
     }
 
     public SchedulerCommand.Switched position() {

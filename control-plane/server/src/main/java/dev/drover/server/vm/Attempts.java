@@ -21,7 +21,7 @@ record Attempts(Vm vm, Instant now) {
         if (news instanceof WorkloadCommand.Offer offer) {
             return offer(offer);
         } else if (news instanceof WorkloadCommand.HostLost lost) {
-            return lost.off() && holds(lost.grant())
+            return lost.off() && vm.current() != null && vm.latest().placement().isConcernedBy(lost)
                     ? lose("lost: " + lost.why()).andSend(lost.grant().giveBack())
                     : Decision.NOTHING;
         }

@@ -48,7 +48,7 @@ record Orders(Vm vm) {
         return switch (life.phase()) {
             case PREPARING, STARTING ->
                 order(attempt -> new Order.StartVm(
-                        attempt, vm.blueprint(), run.cloned(), run.disks().discarded()));
+                        attempt, vm.blueprint(), run.cloned(), run.disks().discarded(), vm.owner()));
             case RUNNING -> sending ? Optional.empty() : Optional.of(run.upkeep(life.floor()));
             case STOPPING ->
                 order(attempt -> new Order.Stop(attempt, life.wish().graceSeconds()));
@@ -65,7 +65,8 @@ record Orders(Vm vm) {
                     : order(attempt -> new Order.Operate(attempt, busy.number(), task, vm.blueprint()));
         }
         return Optional.ofNullable(target)
-                .map(door -> Debt.pressing(door.order(attempt -> new Order.ReceiveVm(attempt, vm.blueprint()))));
+                .map(door ->
+                        Debt.pressing(door.order(attempt -> new Order.ReceiveVm(attempt, vm.blueprint(), vm.owner()))));
     }
 
     private Optional<Debt> order(Function<Attempt, Order> order) {

@@ -5,16 +5,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.typesafe.config.ConfigFactory;
 import dev.drover.protocol.Workload;
 import dev.drover.server.Given;
+import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.job.JobCommand;
+import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.Props;
+import org.apache.pekko.actor.typed.javadsl.AskPattern;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -23,15 +27,19 @@ class JournalledActorTest {
     private static final int STASH = 10;
     private static final Command READ = new Command.Read();
 
+    private final AtomicBoolean confirmed = new AtomicBoolean(true);
     private final ActorSystem<Message> job = ActorSystem.create(
             Behaviors.<Message>setup(context -> new JournalledActor(
                     context,
                     Address.of(Workload.job("1")),
                     context.getSystem().ignoreRef(),
-                    (to, message) -> {},
-                    new Crowd(),
-                    nanos -> {},
-                    () -> {})),
+                    new JournalledActor.Surroundings(
+                            (to, message) -> {},
+                            new Crowd(),
+                            confirmed::get,
+                            nanos -> {},
+                            () -> {},
+                            (actor, why) -> {}))),
             "test",
             ConfigFactory.parseMap(Map.of(
                     "pekko.loglevel",
@@ -77,6 +85,26 @@ class JournalledActorTest {
                 .succeedsWithin(30, TimeUnit.SECONDS)
                 .extracting(reply -> reply.state().summary().status())
                 .isEqualTo("queued");
+    }
+
+    @Test
+    void aServerThatMayHaveBeenGivenUpDecidesNothing() {
+        confirmed.set(false);
+        assertThat(ask(new JobCommand.Submit("1", Given.jobSpec(""), "ann")).refusal())
+                .isEqualTo(Node.UNCONFIRMED);
+
+        confirmed.set(true);
+        assertThat(ask(READ)).isEqualTo(new Message.Reply(new Absent(), null));
+    }
+
+    private Message.Reply ask(Command command) {
+        return AskPattern.<Message, Message.Reply>ask(
+                        job,
+                        replyTo -> new Message.Letter(command, replyTo, null),
+                        Duration.ofSeconds(30),
+                        job.scheduler())
+                .toCompletableFuture()
+                .join();
     }
 
     private void tell(int times, Command command) {

@@ -25,7 +25,8 @@ class HealthTest {
 
     private Host host = (Host) after(
             new Absent(),
-            new HostCommand.Connect("h", "c", new ToServer.Hello(1, "a", null, null, Given.facts(2, true), false)),
+            new HostCommand.Connect(
+                    "h", "c", new ToServer.Hello(1, "a", null, null, Given.facts(2, true), false, null), 0),
             new PolicyBook.Adopt(1, new TreeMap<>(), "default", Policy.DEDICATED));
 
     private void launch(Launch... launches) {

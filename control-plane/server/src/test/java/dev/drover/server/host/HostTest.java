@@ -9,18 +9,21 @@ import dev.drover.protocol.Load;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.LoadSample;
+import dev.drover.protocol.agent.Running;
 import dev.drover.protocol.agent.ToServer;
 import dev.drover.protocol.api.HostState;
 import dev.drover.protocol.api.HostView;
 import dev.drover.server.Given;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LedgerCommand;
+import dev.drover.server.dispatch.LinkCommand;
 import dev.drover.server.dispatch.Membership;
 import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.State;
 import dev.drover.server.policy.Conditions;
@@ -42,7 +45,7 @@ class HostTest {
 
     private static Command connect(String agentId, String replaces, boolean leaving) {
         return new HostCommand.Connect(
-                "h", "c", new ToServer.Hello(1, agentId, replaces, null, Given.facts(2, false), leaving));
+                "h", "c", new ToServer.Hello(1, agentId, replaces, null, Given.facts(2, false), leaving, null), 0);
     }
 
     private static Command adopt(long revision, Policy policy) {
@@ -81,6 +84,9 @@ class HostTest {
                 PowerTest.ASLEEP);
         Map<String, Command> commands = Map.ofEntries(
                 Map.entry("connect", CONNECT),
+                Map.entry("expect", new HostCommand.Expect("h", 5)),
+                Map.entry("fenced", new HostCommand.Fenced(1, null)),
+                Map.entry("sinceBackup", new HostCommand.SinceBackup(1, new ToServer.SinceBackup(List.of(), true))),
                 Map.entry("leave", LEAVE),
                 Map.entry("drain", new HostCommand.Drain(0L)),
                 Map.entry("alarm", new Command.Alarm()),
@@ -122,6 +128,8 @@ class HostTest {
                 quiet        suspect suspect suspect suspect  .       suspect .   .        .
                 silent       down    down    down    down     down    .       .   .        .
                 oldLink      .       .       .       .        .       .       .   .        .
+                fenced       .       .       .       .        .       =       .   .        .
+                sinceBackup  .       .       .       .        .       .       .   .        .
                 propose      =       .       .       .        .       .       .   .        .
                 proposeAgain .       .       .       .        .       .       .   .        .
                 proposeVm    .       .       .       .        .       .       .   .        .
@@ -139,6 +147,7 @@ class HostTest {
                 declareOff   no      no      no      no       down    =       .   =        down
                 remove       no      no      no      no       no      no      no  removed  removed
                 restore      =       =       =       =        =       =       =   =        =
+                expect       =       =       =       =        =       =       =   =        =
                 member       =       =       =       =        =       =       =   =        =
                 rouse        .       .       .       .        =       =       =   =        =
                 note         =       =       =       =        =       =       =   =        =
@@ -213,5 +222,39 @@ class HostTest {
     })
     void silenceIsJudged(Silence.Line line, int seconds, HostState recorded, HostState verdict) {
         assertThat(new Silence(seconds, line).verdict(recorded)).isEqualTo(verdict);
+    }
+
+    private static Command since(boolean complete, Running... running) {
+        return new HostCommand.SinceBackup(2, new ToServer.SinceBackup(List.of(running), complete));
+    }
+
+    private static Command connectHaving(long highestClaim, long restoreEpoch) {
+        return new HostCommand.Connect(
+                "h",
+                "c",
+                new ToServer.Hello(1, "first", null, null, Given.facts(2, false), false, highestClaim),
+                restoreEpoch);
+    }
+
+    @Test
+    void anAgentThatIsAheadOfTheLedgerIsNotLetIn() {
+        assertThat(UP.decide(connectHaving(2, 0), NOON))
+                .isEqualTo(Decision.send(new Mail(Address.link("h"), new LinkCommand.Ahead("c", 2))));
+        assertThat(UP.decide(connectHaving(1, 0), NOON).events()).hasSize(1);
+    }
+
+    @Test
+    void afterARestoreItTakesNoWorkUntilItsAgentHasReportedAndThenCountsWhatItFound() {
+        Running stray = new Running(new Attempt(Workload.job("9"), 1, 2, 2), "ann", Given.ONE_CPU, "default");
+        Host awaited = (Host) after(UP, connectHaving(2, 5), since(false));
+        assertThat(awaited.isAwaitedAfterRestore()).isTrue();
+        assertThat(awaited.room().open()).isFalse();
+
+        Host heard = (Host) after(awaited, since(true, stray));
+        assertThat(heard.isAwaitedAfterRestore()).isFalse();
+        assertThat(heard.room().free().cpus().millis()).isZero();
+        assertThat(((Host) after(heard, judge(2, HostState.DOWN))).workInDoubt())
+                .contains(Workload.job("9"));
+        assertThat(((Host) after(heard, since(true))).ledger().forgotten()).isNull();
     }
 }

@@ -44,7 +44,7 @@ class PowerTest {
             List.of(),
             new PowerSaving(600L, CARD));
     private static final Command CONNECT =
-            new HostCommand.Connect("h", "c", new ToServer.Hello(1, "first", null, null, FACTS, false));
+            new HostCommand.Connect("h", "c", new ToServer.Hello(1, "first", null, null, FACTS, false, null), 0);
     private static final Command PROPOSE =
             new LedgerCommand.Propose(new Ticket(Workload.job("1"), 1), Given.shape(Workload.Kind.JOB, Given.ONE_CPU));
     private static final State IDLE =

@@ -317,7 +317,12 @@ class JobTest {
         assertThat(Stream.of(
                                 after(stopping, CUT_SHORT),
                                 after(stopping, report("h", ATTEMPT, exit(0))),
-                                after(stopping, report("h", ATTEMPT, new Report.JobEnd(NOON, 0, null, "over walltime", null, false, null))),
+                                after(
+                                        stopping,
+                                        report(
+                                                "h",
+                                                ATTEMPT,
+                                                new Report.JobEnd(NOON, 0, null, "over walltime", null, false, null))),
                                 after(stopping, CANCEL, CUT_SHORT))
                         .map(job -> job.summary().status()))
                 .containsExactly("queued", "queued", "queued", "cancelled");
@@ -329,7 +334,9 @@ class JobTest {
 
     @Test
     void anInterruptionIsNoResult() {
-        assertThat(Stream.of(RERUNNABLE, ",\"retries\":1").map(fields -> after(running(fields), INTERRUPTED).summary().status()))
+        assertThat(Stream.of(RERUNNABLE, ",\"retries\":1")
+                        .map(fields ->
+                                after(running(fields), INTERRUPTED).summary().status()))
                 .containsExactly("queued", "queued");
         assertThat(((Job) after(RUNNING, INTERRUPTED)).view(null, null))
                 .extracting(JobView::state, JobView::reason, JobView::exitCode)
@@ -347,9 +354,15 @@ class JobTest {
                         ",\"retries\":1")
                 .map(JobTest::running)
                 .toList();
-        assertThat(jobs.stream().map(job -> after(job, new WorkloadCommand.HostLost(GRANT, false, "down")).summary().status()))
+        assertThat(jobs.stream()
+                        .map(job -> after(job, new WorkloadCommand.HostLost(GRANT, false, "down"))
+                                .summary()
+                                .status()))
                 .containsExactly("queued", "queued", "running", "running", "running");
-        assertThat(jobs.stream().map(job -> after(job, new WorkloadCommand.HostLost(GRANT, true, "off")).summary().status()))
+        assertThat(jobs.stream()
+                        .map(job -> after(job, new WorkloadCommand.HostLost(GRANT, true, "off"))
+                                .summary()
+                                .status()))
                 .containsOnly("queued");
     }
 
@@ -358,7 +371,9 @@ class JobTest {
         assertThat(((Job) after(QUEUED, Given.alter("{\"priority\":3}"), Given.alter("{\"name\":\"n\"}"))).spec())
                 .extracting(JobSpec::priority, JobSpec::name)
                 .containsExactly(3, "n");
-        assertThat(QUEUED.decide(Given.alter("{\"queue\":\"none\"}"), NOON).refusal().code())
+        assertThat(QUEUED.decide(Given.alter("{\"queue\":\"none\"}"), NOON)
+                        .refusal()
+                        .code())
                 .isEqualTo(Refusal.Code.UNKNOWN_QUEUE);
     }
 

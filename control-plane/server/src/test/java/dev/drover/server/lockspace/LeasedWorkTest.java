@@ -36,7 +36,8 @@ class LeasedWorkTest {
     private static final String SHARED = ",\"leases\":[{\"lease\":\"san/db\",\"shared\":true}]";
     private static final State JOINED = after(
             new Absent(),
-            new HostCommand.Connect("h", "c", new ToServer.Hello(1, "a", null, null, Given.facts(8, true), false)),
+            new HostCommand.Connect(
+                    "h", "c", new ToServer.Hello(1, "a", null, null, Given.facts(8, true), false, null), 0),
             new PolicyBook.Adopt(1, new TreeMap<>(), "default", Policy.DEDICATED),
             member(1, Membership.Standing.IN));
     private static final State HOLDING =

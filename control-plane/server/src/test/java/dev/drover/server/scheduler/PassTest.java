@@ -8,6 +8,7 @@ import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.MergePatch;
 import dev.drover.protocol.api.QueueSpec;
 import dev.drover.protocol.api.QuotaSpec;
 import dev.drover.protocol.api.RequestReader;
@@ -226,12 +227,17 @@ class PassTest {
                         null,
                         null,
                         null,
-                        List.of("ann"), null),
+                        List.of("ann"),
+                        null),
                 true);
         Rulebook book = (Rulebook) Given.after(Rulebook.UNTOUCHED, add);
         Map<String, Command> commands = Map.of(
                 "add",
                 add,
+                "alter",
+                new Rulebook.AlterQueue("q", new MergePatch("{\"priority\":3}")),
+                "alterQuota",
+                new Rulebook.AlterQuota("ann", new MergePatch("{\"vms\":3}")),
                 "namesake",
                 new Rulebook.PutQueue(new QueueSpec("q", 1, false, null, null, null, null, null, null, null), true),
                 "remove",
@@ -248,6 +254,8 @@ class PassTest {
                 add           =   .
                 namesake      =   no
                 remove        .   =
+                alter         no  =
+                alterQuota    =   =
                 removeDefault no  no
                 quota         =   =
                 configure     =   =

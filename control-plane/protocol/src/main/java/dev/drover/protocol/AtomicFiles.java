@@ -1,4 +1,4 @@
-package dev.drover.agent.work;
+package dev.drover.protocol;
 
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;

@@ -1,0 +1,46 @@
+package dev.drover.server.job;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.api.JobState;
+import dev.drover.server.Given;
+import dev.drover.server.dispatch.WorkloadCommand;
+import dev.drover.server.entity.Absent;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.State;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What a job that the database has as queued makes of the attempts that hosts report after a restore. */
+class RestoredJobTest {
+    private static State queued(String fields) {
+        return Given.after(new Absent(), new JobCommand.Submit("1", Given.jobSpec(fields), "ann"));
+    }
+
+    private static Command ended(int attempt, int exitCode) {
+        Report.JobEnd end = new Report.JobEnd(Given.NOON, exitCode, null, null, null, false, null);
+        return new WorkloadCommand.Reported(
+                "h" + attempt,
+                new Report.JobReport(new Attempt(Workload.job("1"), attempt, 1, 1), Given.NOON, end),
+                true);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1,2,3", "1,3,2", "2,1,3", "2,3,1", "3,1,2", "3,2,1"})
+    void itsRetriesAreUsedUpInWhateverOrderItHearsOfThem(int first, int second, int third) {
+        Job job = (Job) Given.after(queued(",\"retries\":2"), ended(first, 7), ended(second, 7), ended(third, 7));
+
+        assertThat(job.state()).isEqualTo(JobState.FAILED);
+        assertThat(job.attempts()).isEqualTo(3);
+    }
+
+    @Test
+    void oneThatNeedsSeveralHostsIsHeld() {
+        assertThat(((Job) Given.after(queued(",\"nodes\":2"), ended(1, 0))).state())
+                .isEqualTo(JobState.HELD);
+    }
+}

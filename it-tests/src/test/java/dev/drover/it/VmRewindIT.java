@@ -1,0 +1,49 @@
+package dev.drover.it;
+
+import static dev.drover.it.rig.Site.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.drover.it.rig.Api;
+import dev.drover.it.rig.Farm;
+import dev.drover.it.rig.Guests;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+@Tag("full")
+class VmRewindIT {
+    @Test
+    void aVmThatTheDatabaseForgotComesBackWithItsAddressAndItsShare() throws IOException, InterruptedException {
+        Farm.assumeRoot();
+        try (Farm farm = new Farm(1)) {
+            Api api = farm.api;
+            farm.servers.backUpDatabase();
+            String vm = farm.create("tiny");
+            JsonNode before = api.awaitVm(vm, "running");
+            farm.servers.rewindDatabase();
+
+            eventually()
+                    .atMost(Duration.ofMinutes(1))
+                    .ignoreExceptionsInstanceOf(UncheckedIOException.class)
+                    .untilAsserted(() -> {
+                        assertThat(api.get("/v1/scheduler").get("paused").asBoolean())
+                                .isTrue();
+                        api.post("/v1/scheduler/resume");
+                    });
+            assertThat(api.awaitVm(vm, "running").get("nics")).isEqualTo(before.get("nics"));
+            assertThat(api.get("/v1/hosts/h1").at("/allocated/cpus").asDouble()).isEqualTo(0.25);
+            assertThat(farm.vm(farm.create("tiny", "held", true)).at("/nics/0/ip"))
+                    .isNotEqualTo(before.at("/nics/0/ip"));
+
+            farm.user.drover("vm", "stop", "--wait", vm).ok();
+            farm.act(vm, "start");
+            Guests.awaitBoots(api, vm, 2);
+            farm.user.drover("vm", "delete", "--wait", vm).ok();
+            eventually()
+                    .until(() -> api.get("/v1/hosts/h1").at("/allocated/cpus").asDouble() == 0);
+        }
+    }
+}

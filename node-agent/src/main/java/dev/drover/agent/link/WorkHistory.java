@@ -1,0 +1,155 @@
+package dev.drover.agent.link;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.drover.protocol.Json;
+import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Blueprint;
+import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.agent.Running;
+import dev.drover.protocol.agent.ToServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.LongPredicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What this host was ordered to start, and how its latest work ended. Only a database that was rewound needs it, so
+ * nothing is synced, and nothing that goes wrong here stops any work.
+ */
+final class WorkHistory {
+    private static final Logger LOG = LoggerFactory.getLogger(WorkHistory.class);
+
+    /** Of each of the two files of ends: some 25,000 of them. */
+    private static final long MOST_BYTES = 8 << 20;
+
+    private final Path started;
+    private final Path ends;
+    private final Path olderEnds;
+    private long highestClaim;
+
+    /** The blueprint is a VM's. */
+    record Started(Running work, @Nullable Blueprint vm) {}
+
+    /** Claims are counted by the host's name, so each name has a directory of its own. */
+    WorkHistory(Path directory) throws IOException {
+        started = Files.createDirectories(
+                directory.resolve("started"),
+                PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        ends = directory.resolve("ends.jsonl");
+        olderEnds = directory.resolve("older-ends.jsonl");
+        try (Stream<Path> files = Files.list(started)) {
+            files.map(file -> file.getFileName().toString())
+                    .filter(name -> name.matches("\\d{1,18}"))
+                    .forEach(name -> raise(Long.parseLong(name)));
+        }
+        read(
+                Files.exists(ends) ? ends : olderEnds,
+                report -> raise(report.attempt().claim()));
+        if (Files.exists(ends)) {
+            // A power cut may have torn the last line.
+            Files.writeString(ends, "\n", StandardOpenOption.APPEND);
+        }
+    }
+
+    private synchronized void raise(long claim) {
+        highestClaim = Math.max(highestClaim, claim);
+    }
+
+    synchronized long highestClaim() {
+        return highestClaim;
+    }
+
+    /** Any other order is passed over. */
+    void noteStart(Order order) {
+        Attempt attempt = order.attempt();
+        if (order instanceof Order.StartJob job) {
+            note(new Started(
+                    new Running(
+                            attempt, job.owner(), job.spec().needs(), job.spec().queueName()),
+                    null));
+        } else if (order instanceof Order.StartVm start && start.owner() != null) {
+            note(new Started(
+                    new Running(attempt, start.owner(), start.vm().spec().needs(), null), start.vm()));
+        } else if (order instanceof Order.ReceiveVm receive && receive.owner() != null) {
+            note(new Started(
+                    new Running(attempt, receive.owner(), receive.vm().spec().needs(), null), receive.vm()));
+        }
+    }
+
+    private void note(Started start) {
+        raise(start.work().attempt().claim());
+        try {
+            if (!Files.exists(fileOf(start.work().attempt()))) {
+                Files.write(fileOf(start.work().attempt()), Json.bytes(start));
+            }
+        } catch (IOException e) {
+            LOG.warn("Cannot note the start of {}: {}", start.work().attempt().workload(), e.toString());
+        }
+    }
+
+    Optional<Started> startOf(Attempt attempt) {
+        try {
+            return Optional.of(Json.MAPPER.readValue(Files.readAllBytes(fileOf(attempt)), Started.class));
+        } catch (IOException unrecorded) {
+            return Optional.empty();
+        }
+    }
+
+    /** Only the first report of an end is kept: a later one may be that of a runner that has forgotten it. */
+    synchronized void noteEnd(Report ended) {
+        try {
+            if (Files.deleteIfExists(fileOf(ended.attempt()))) {
+                if (Files.exists(ends) && Files.size(ends) > MOST_BYTES) {
+                    Files.move(ends, olderEnds, StandardCopyOption.ATOMIC_MOVE);
+                }
+                Files.writeString(ends, Json.write(ended) + "\n", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+            }
+        } catch (IOException e) {
+            LOG.warn("Cannot note the end of {}: {}", ended.attempt().workload(), e.toString());
+        }
+    }
+
+    /** Oldest first. */
+    synchronized Map<Attempt, Report> endsOf(LongPredicate claims) throws IOException {
+        Map<Attempt, Report> found = new LinkedHashMap<>();
+        for (Path file : List.of(olderEnds, ends)) {
+            read(file, report -> {
+                if (claims.test(report.attempt().claim())) {
+                    found.putIfAbsent(report.attempt(), report);
+                }
+            });
+        }
+        return found;
+    }
+
+    private static void read(Path file, Consumer<Report> reader) throws IOException {
+        String text = Files.exists(file) ? new String(Files.readAllBytes(file), UTF_8) : "";
+        text.lines().filter(line -> !line.isBlank()).forEach(line -> {
+            try {
+                if (Json.MAPPER.readValue(line, ToServer.class) instanceof Report report) {
+                    reader.accept(report);
+                }
+            } catch (IOException torn) {
+                LOG.debug("Passed over a line of {}", file);
+            }
+        });
+    }
+
+    private Path fileOf(Attempt attempt) {
+        return started.resolve(Long.toString(attempt.claim()));
+    }
+}

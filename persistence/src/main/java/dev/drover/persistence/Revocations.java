@@ -1,0 +1,94 @@
+package dev.drover.persistence;
+
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.util.List;
+import org.jdbi.v3.core.Handle;
+
+/**
+ * The notes of the audit trail that took access away, within one transaction. A server keeps its own copy, and carries
+ * out again those that a rewind has lost.
+ */
+public final class Revocations {
+    public static final int MOST_KEPT = 20_000;
+
+    private static final List<String> ROLES = List.of("viewer", "user", "operator", "admin");
+
+    private final Handle handle;
+    private final UserTables users;
+
+    /** The subject begins with the name or the id of what it is about. */
+    public record Revocation(Instant at, String by, String action, String subject) {}
+
+    Revocations(Handle handle, UserTables users) {
+        this.handle = handle;
+        this.users = users;
+    }
+
+    /** Oldest first, and to the millisecond, as JSON keeps them. A host that joins again gives up its earlier credential. */
+    public List<Revocation> latest() {
+        return handle.select("""
+                        SELECT date_trunc('milliseconds', at), author, action, subject FROM (
+                            SELECT * FROM audit
+                            WHERE action IN ('revoke-token', 'revoke-host', 'join-host', 'revoke-invitation', 'delete-user', 'shut-out', 'set-role')
+                            ORDER BY id DESC LIMIT ?) latest
+                        ORDER BY at, id""", MOST_KEPT)
+                .map((row, context) ->
+                        new Revocation(Rows.time(row, 1), row.getString(2), row.getString(3), row.getString(4)))
+                .list();
+    }
+
+    /** The hosts whose joining the database has lost. They may be running work that it has as queued. */
+    public List<String> hostsThatJoinedUnknown() {
+        return handle.select(
+                        "SELECT split_part(subject, ' ', 1) FROM audit WHERE action = 'join-host' EXCEPT SELECT host FROM host_credential")
+                .mapTo(String.class)
+                .list();
+    }
+
+    /** It never gives access, and spares what has been made or allowed since. */
+    public void repeat(Revocation lost) {
+        String[] words = lost.subject().split(" ", -1);
+        String name = words[0];
+        OffsetDateTime at = lost.at().atOffset(ZoneOffset.UTC);
+        switch (lost.action()) {
+            case "revoke-token" ->
+                handle.execute(
+                        "UPDATE token SET revoked = true WHERE sha256 = (SELECT sha256 FROM token WHERE id::text = ? AND created_at <= ?)",
+                        name,
+                        at);
+            case "revoke-invitation" ->
+                handle.execute("DELETE FROM invitation WHERE id::text = ? AND created_at <= ?", name, at);
+            case "revoke-host", "join-host" ->
+                unlessSince(at, "join-host", name, () -> users.hosts().revoke(name));
+            case "delete-user" -> unlessSince(at, "add-user", name, () -> users.removeUser(name));
+            case "shut-out" -> unlessSince(at, "add-user", name, () -> users.shutOut(name));
+            default -> unlessSince(at, "set-role", name, () -> lowerRole(name, words[words.length - 1]));
+        }
+        handle.execute(
+                "INSERT INTO audit (at, author, action, subject) VALUES (?, ?, ?, ?)",
+                at,
+                lost.by(),
+                lost.action(),
+                lost.subject());
+    }
+
+    private void lowerRole(String name, String role) {
+        Object higher = ROLES.subList(ROLES.indexOf(role) + 1, ROLES.size()).toArray(String[]::new);
+        handle.execute("UPDATE account SET role = ? WHERE name = ? AND role = ANY(?)", role, name, higher);
+    }
+
+    private void unlessSince(OffsetDateTime at, String action, String name, Runnable change) {
+        if (handle.select(
+                        "SELECT FROM audit WHERE at > ? AND action = ? AND split_part(subject, ' ', 1) = ? LIMIT 1",
+                        at,
+                        action,
+                        name)
+                .map((row, context) -> name)
+                .findOne()
+                .isEmpty()) {
+            change.run();
+        }
+    }
+}
