@@ -191,6 +191,7 @@ class ExactlyOnceTest {
                         rig.state.resolve(JobStore.log(JobStore.name(job))),
                         FileTime.from(Instant.now().minus(Duration.ofDays(8))));
             }
+            rig.keepLogs = Duration.ofDays(7);
             rig.restart();
             Rig.eventually(() -> !Files.exists(rig.state.resolve(JobStore.log(JobStore.name(forgotten)))));
 

@@ -54,6 +54,7 @@ final class Rig implements AutoCloseable {
     Hooks hooks = Hooks.NONE;
     Depot depot;
     Long logSpaceBytes;
+    Duration keepLogs;
     Map<String, String> environment = Map.of();
 
     private int jobs;
@@ -77,8 +78,8 @@ final class Rig implements AutoCloseable {
 
     void open(Cgroups with) throws Exception {
         reported.clear();
-        JobSettings settings =
-                new JobSettings(supervisor, tmp, 2, 64, null, logSpaceBytes, Duration.ofMinutes(5), hooks, environment);
+        JobSettings settings = new JobSettings(
+                supervisor, tmp, 2, 64, keepLogs, logSpaceBytes, Duration.ofMinutes(5), hooks, environment);
 
         runner = JobRunner.open(state, settings, with, host.leases, depot, report -> reported.add((JobReport) report));
         host.leases.releaseUnclaimed();
