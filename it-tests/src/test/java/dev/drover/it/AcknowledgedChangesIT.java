@@ -67,7 +67,7 @@ class AcknowledgedChangesIT {
             JsonNode queue = api.get("/v1/queues/shared").get("spec");
             assertThat(List.of(
                             queue.path("priority").asInt(),
-                            queue.at("/max/cpus").asInt()))
+                            queue.at("/limits/cpus").asInt()))
                     .containsOnly(round);
         }
     }

@@ -13,9 +13,11 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** One actor's journal is damaged, and all else goes on. */
+@Tag("full")
 class DamagedActorsIT {
 
     private static void execute(Site site, String sql) throws SQLException {

@@ -23,14 +23,14 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.parallel.Isolated;
 
 /**
  * Under a constant load of jobs and VMs, one saboteur strikes three servers and their database while another strikes three
- * hosts. Each quick kind of fault comes once, and then a rewind of the database, unless {@code it-tests/faults} asks for more.
- */
+ * hosts. */
 @Isolated
 class FaultRunIT {
     private static final long SEED = Long.getLong("drover.seed", 1);
@@ -42,9 +42,29 @@ class FaultRunIT {
         void strike() throws IOException, InterruptedException;
     }
 
+    private interface Plan {
+        void carryOut(Saboteur ofServers, Saboteur ofHosts) throws Exception;
+    }
+
     @Test
+    void aShortRunLosesNothing() throws Exception {
+        run((ofServers, ofHosts) -> together(ofServers::killServerAndRestartDatabase, ofHosts::strikeHostsOnce));
+    }
+
+    /** Each quick kind of fault comes once, and then a rewind of the database, unless {@code it-tests/faults} asks for more. */
+    @Test
+    @Tag("full")
     @Timeout(value = 1, unit = TimeUnit.DAYS)
     void whatClientsWereToldIsWhatHappened() throws Exception {
+        run((ofServers, ofHosts) -> {
+            Instant until = Instant.now().plus(LENGTH);
+            together(ofServers::strikeServersOnce, ofHosts::strikeHostsOnce);
+            ofHosts.rewindDatabase();
+            together(() -> ofServers.strikeServers(until), () -> ofHosts.strikeHosts(until));
+        });
+    }
+
+    private void run(Plan plan) throws Exception {
         Random seeds = new Random(SEED);
         try (Servers servers = Servers.onLan()) {
             servers.serverFlags.addAll(Saboteur.fenceFlags(servers));
@@ -52,11 +72,8 @@ class FaultRunIT {
             Saboteur ofServers = new Saboteur(servers, clients, new Random(seeds.nextLong()));
             Saboteur ofHosts = new Saboteur(servers, clients, new Random(seeds.nextLong()));
             Instant began = Instant.now();
-            Instant until = began.plus(LENGTH);
             Future<?> sabotage = threads.submit(() -> {
-                together(ofServers::strikeServersOnce, ofHosts::strikeHostsOnce);
-                ofHosts.rewindDatabase();
-                together(() -> ofServers.strikeServers(until), () -> ofHosts.strikeHosts(until));
+                plan.carryOut(ofServers, ofHosts);
                 return null;
             });
             try {

@@ -58,6 +58,7 @@ class UsersIT {
             user POST /v1/jobs/{id}/signal /v1/jobs/{id}/sessions /v1/jobs/{id}/sessions/{name}/input
             user GET /v1/jobs/{id}/sessions/{name}/wait
             operator GET /v1/doctor
+            operator POST /v1/queues/{name}/alter /v1/quotas/{name}/alter
             operator POST /v1/networks /v1/hosts/{host}/wake
             operator DELETE /v1/networks/{name} /v1/lockspaces/{name}
             viewer GET /v1/lockspaces /v1/lockspaces/{name} /v1/lockspaces/{name}/events /v1/leases /v1/leases/{lockspace}/{name}

@@ -27,6 +27,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What is recorded and shown of a VM is what its host and its disks have, whatever cuts its work short. */
+@Tag("full")
 class VmTruthIT {
     private static final String PREFER_FIRST = "TARGET.Machine == \"h1\" ? 1 : 0";
 
@@ -157,7 +158,6 @@ class VmTruthIT {
         assertListedAsOnDisk(vm);
     }
 
-    @Tag("full")
     @ParameterizedTest(name = "delete: {0}")
     @ValueSource(booleans = {false, true})
     void aSnapshotWhoseOutcomeIsLostWithItsHostIsNeitherListedNorKept(boolean delete) {
@@ -233,7 +233,6 @@ class VmTruthIT {
         farm.awaitOnlyOn(first, vm);
     }
 
-    @Tag("full")
     @Test
     void aHostWhoseLibvirtdHangsSaysSoGivesUpNewVmsRunsJobsAndRecovers() {
         String old = bootOnFirst("never");

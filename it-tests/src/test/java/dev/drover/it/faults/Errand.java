@@ -92,9 +92,11 @@ public record Errand(
                         #SBATCH --job-name=%1$s --chdir=%2$s/%1$s
                         exec %2$s/errand %3$s
                         """;
+            // With its own PATH it gets no login shell, and so is never killed inside the profile of whoever runs the
+            // tests.
             case PBS -> """
                         #!/bin/sh
-                        #PBS -N %1$s -d %2$s/%1$s -j oe -o %2$s/%1$s/output
+                        #PBS -v PATH=/usr/bin:/bin -N %1$s -d %2$s/%1$s -j oe -o %2$s/%1$s/output
                         exec %2$s/errand %3$s
                         """;
             case HTCONDOR -> """

@@ -61,6 +61,11 @@ public final class Saboteur {
         strikeEach(serverFaults(true), Instant.MAX);
     }
 
+    public void killServerAndRestartDatabase() throws IOException, InterruptedException {
+        onServer(true, "is killed", Saboteur::kill);
+        restartDatabase();
+    }
+
     /** A fault may be too short for a takeover, and the next may not wait for the recovery. */
     public void strikeServers(Instant until) throws IOException, InterruptedException {
         while (Instant.now().isBefore(until)) {

@@ -207,6 +207,11 @@ public sealed interface JobEvent extends Event {
         public Job evolve(Job job) {
             return job.directed(job.state(), directive, null);
         }
+
+        @Override
+        public boolean isNews() {
+            return false;
+        }
     }
 
     record Suspended(Directive directive, Instant at) implements Directed {
