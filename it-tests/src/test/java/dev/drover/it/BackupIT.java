@@ -54,9 +54,11 @@ class BackupIT {
             String fresh = api.submit("true");
             assertThat(Long.parseLong(fresh)).isGreaterThan(Long.parseLong(unknown));
             site.drover("scheduler", "resume").ok();
-            api.awaitJob(fresh, "succeeded");
+            assertThat(api.get("/v1/hosts/local").at("/allocated/cpus").asDouble())
+                    .isEqualTo(3.5);
 
             Files.createFile(site.scratch.resolve("go"));
+            api.awaitJob(fresh, "succeeded");
             api.awaitJob(known, "succeeded");
             api.awaitJob(queuedThen, "succeeded");
             eventually()

@@ -86,7 +86,9 @@ final class Machines {
             if (latest != null && age == 0 && latest.record().over()) {
                 forget(latest);
             }
-        } else if (order instanceof Order.DeleteVm delete && age <= 0) {
+        } else if (order instanceof Order.DeleteVm delete
+                && (latest == null || age <= 0 || latest.record().over())) {
+            // A database that was rewound may never learn of a later attempt.
             List<Order.DeleteVm> waiting =
                     deletes.computeIfAbsent(attempt.workload().id(), id -> new ArrayList<>());
             if (waiting.size() < MOST_UNANSWERED_DELETES) {

@@ -260,6 +260,20 @@ class VmRunnerTest {
     }
 
     @Test
+    void aDeleteFromADatabaseThatMissedTheLastAttemptStillRemovesTheVm() {
+        host.boot(FIRST);
+        host.runner.obey(new Order.Stop(FIRST, 0));
+        host.ended(FIRST);
+        host.boot(SECOND);
+        host.runner.obey(new Order.Stop(SECOND, 0));
+        host.ended(SECOND);
+
+        host.delete(FIRST);
+
+        assertThat(host.local.disk("1", 0)).doesNotExist();
+    }
+
+    @Test
     void anUnknownAttemptIsLost() {
         assertThat(host.answer(new Order.Check(FIRST)).end().reason()).startsWith("lost");
         assertThatThrownBy(() -> host.runner.log(attempt(2, 1), false)).hasMessageContaining("no console log of VM 2");
