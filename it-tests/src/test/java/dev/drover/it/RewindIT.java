@@ -109,7 +109,7 @@ class RewindIT {
         assertThat(Long.parseLong(fresh)).isGreaterThan(Long.parseLong(forgotten));
         resume();
         Stream.of(runningThen, heldThen, array).forEach(job -> api.awaitJob(job, "succeeded"));
-        api.awaitJob(stillRunning, "running");
+        Stream.of(stillRunning, forgotten).forEach(job -> api.awaitJob(job, "running"));
         eventually().until(() -> allocated("h1") == 3);
         assertThat(api.get("/v1/jobs/" + fresh).get("state").asText())
                 .as("no room beside the forgotten job")
@@ -117,7 +117,7 @@ class RewindIT {
 
         api.awaitJob(cancelled, "held");
         open("late");
-        Stream.of(stillRunning, fresh).forEach(job -> api.awaitJob(job, "succeeded"));
+        Stream.of(stillRunning, forgotten, fresh).forEach(job -> api.awaitJob(job, "succeeded"));
         eventually().until(() -> allocated("h1") == 0);
         assertThat(Site.read(scratch.resolve("started")).lines())
                 .doesNotHaveDuplicates()
@@ -149,6 +149,47 @@ class RewindIT {
         api.awaitJob(api.submit("true"), "succeeded");
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    @Tag("full")
+    void aHostThatCameBackInTheLostTimeIsWaitedFor(boolean removed) throws IOException, InterruptedException {
+        start(1, 0);
+        Servers.Host host = cluster.addHost("--libvirt", "off");
+        host.start();
+        api.awaitJob(api.submit("true"), "succeeded");
+        host.kill();
+        eventually().atMost(Duration.ofMinutes(1)).untilAsserted(() -> api.post("/v1/hosts/h1/declare-off"));
+        if (removed) {
+            cluster.client.drover("host", "remove", "h1").ok();
+        }
+        String job = until("go");
+        cluster.backUpDatabase();
+        if (removed) {
+            invite(host);
+        }
+        host.start();
+        api.awaitJob(job, "running");
+        host.kill();
+        cluster.rewindDatabase();
+
+        awaitPause();
+        assertThat(api.send("POST", "/v1/scheduler/resume", "").body()).contains("have run since: h1.");
+        if (removed) {
+            invite(host);
+        }
+        host.start();
+        resume();
+        open("go");
+        api.awaitJob(job, "succeeded");
+        assertThat(Site.read(scratch.resolve("started")).lines()).containsExactly(job);
+    }
+
+    private void invite(Servers.Host host) {
+        host.site.environment.put(
+                Joining.VARIABLE,
+                Joining.invite(cluster.all.get(0).site, cluster.all.get(0).url(), "h1"));
+    }
+
     @Test
     @Tag("full")
     void aHostThatTheDatabaseNeverKnewIsWaitedFor() throws IOException, InterruptedException {
@@ -165,9 +206,7 @@ class RewindIT {
         assertThat(api.text("/v1/doctor")).contains("with a new invitation");
 
         host.kill();
-        host.site.environment.put(
-                Joining.VARIABLE,
-                Joining.invite(cluster.all.get(0).site, cluster.all.get(0).url(), "h1"));
+        invite(host);
         host.start();
         resume();
         open("go");

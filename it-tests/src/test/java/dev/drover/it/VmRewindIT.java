@@ -10,6 +10,7 @@ import dev.drover.it.rig.Guests;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -23,6 +24,11 @@ class VmRewindIT {
             farm.servers.backUpDatabase();
             String vm = farm.create("tiny");
             JsonNode before = api.awaitVm(vm, "running");
+            String stopped = farm.create("tiny");
+            String deleted = farm.create("tiny");
+            Stream.of(stopped, deleted).forEach(other -> Guests.awaitBoots(api, other, 1));
+            farm.user.drover("vm", "stop", "--wait", stopped).ok();
+            farm.user.drover("vm", "delete", "--wait", deleted).ok();
             farm.servers.rewindDatabase();
 
             eventually()
@@ -37,6 +43,12 @@ class VmRewindIT {
             assertThat(api.get("/v1/hosts/h1").at("/allocated/cpus").asDouble()).isEqualTo(0.25);
             assertThat(farm.vm(farm.create("tiny", "held", true)).at("/nics/0/ip"))
                     .isNotEqualTo(before.at("/nics/0/ip"));
+
+            api.awaitVm(stopped, "stopped");
+            assertThat(api.send("GET", "/v1/vms/" + deleted, "").statusCode()).isEqualTo(404);
+            farm.act(stopped, "start");
+            Guests.awaitBoots(api, stopped, 2);
+            farm.user.drover("vm", "delete", "--wait", stopped).ok();
 
             farm.user.drover("vm", "stop", "--wait", vm).ok();
             farm.act(vm, "start");

@@ -4,6 +4,7 @@ import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Map;
 import org.jdbi.v3.core.Handle;
 
 /**
@@ -39,12 +40,16 @@ public final class Revocations {
                 .list();
     }
 
-    /** The hosts whose joining the database has lost. They may be running work that it has as queued. */
-    public List<String> hostsThatJoinedUnknown() {
-        return handle.select(
-                        "SELECT split_part(subject, ' ', 1) FROM audit WHERE action = 'join-host' EXCEPT SELECT host FROM host_credential")
-                .mapTo(String.class)
-                .list();
+    /** The hosts whose joining the database has lost, each with whether it has not been revoked since. They may be running work that it has as queued. */
+    public Map<String, Boolean> hostsThatJoinedUnknown() {
+        return handle.select("""
+                SELECT host, joined FROM (
+                    SELECT host, (array_agg(action ORDER BY at DESC))[1] = 'join-host' AS joined
+                    FROM audit, split_part(subject, ' ', 1) host WHERE action IN ('join-host', 'revoke-host')
+                    GROUP BY host HAVING bool_or(action = 'join-host')) latest
+                LEFT JOIN host_credential USING (host) WHERE sha256 IS NULL OR joined AND revoked_at IS NOT NULL""")
+                .map((row, context) -> Map.entry(row.getString(1), row.getBoolean(2)))
+                .collectToMap(Map.Entry::getKey, Map.Entry::getValue);
     }
 
     /** It never gives access, and spares what has been made or allowed since. */

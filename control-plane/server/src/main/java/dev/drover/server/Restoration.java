@@ -58,7 +58,8 @@ record Restoration(long epoch, Post post, Database database, CatalogKeeper keepe
         keeper.fresh().join();
         tellEach(Filter.all("host"), new HostCommand.Restore(epoch));
         UserTables.change(database, tables -> tables.revocations().hostsThatJoinedUnknown())
-                .forEach(host -> tell(Address.host(host), new HostCommand.Expect(host, epoch))
+                .forEach((host, stillJoined) -> tell(
+                                Address.host(host), new HostCommand.Expect(host, epoch, stillJoined))
                         .join());
         List<String> live = Arrays.stream(VmState.values())
                 .filter(state -> state != VmState.DELETED)

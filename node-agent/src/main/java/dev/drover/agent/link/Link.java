@@ -110,6 +110,9 @@ public final class Link implements AutoCloseable {
     public void report(Report report) {
         if (report.hasEnded()) {
             history.noteEnd(report);
+            Optional.ofNullable(restore).ifPresent(asked -> asked.noteEnd(report));
+        } else if (report instanceof Report.VmDeleted deleted) {
+            history.noteDeletion(deleted);
         }
         Connection connection = current;
         if (connection != null) {

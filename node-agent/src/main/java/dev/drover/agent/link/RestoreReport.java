@@ -1,5 +1,6 @@
 package dev.drover.agent.link;
 
+import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
@@ -8,6 +9,7 @@ import dev.drover.protocol.agent.ToServer;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -25,6 +27,10 @@ final class RestoreReport {
     /** Each stays until the server says to forget it. */
     private final Map<Attempt, Report> ends;
 
+    /** The server may say to forget one of these just before it lists that work again, and then asks after it. */
+    private final Map<Attempt, Report> laterEnds = new HashMap<>();
+
+    private final Map<Workload, ToServer.VmSinceBackup> stoppedVms;
     private ToServer.@Nullable SinceBackup sent;
 
     RestoreReport(ToAgent.Restored restored, WorkHistory history, Outbox outbox) throws IOException {
@@ -33,9 +39,17 @@ final class RestoreReport {
         this.outbox = outbox;
         if (restored.held() == null) {
             ends = new HashMap<>();
+            stoppedVms = new HashMap<>();
         } else {
             Set<Long> held = Set.copyOf(restored.held());
             ends = history.endsOf(claim -> restored.hasForgotten(claim) || held.contains(claim));
+            stoppedVms = history.stoppedVms(restored::hasForgotten);
+        }
+    }
+
+    synchronized void noteEnd(Report end) {
+        if (restored.hasForgotten(end.attempt().claim())) {
+            laterEnds.putIfAbsent(end.attempt(), end);
         }
     }
 
@@ -44,9 +58,12 @@ final class RestoreReport {
         if (order instanceof Order.Forget) {
             ends.remove(order.attempt());
             return false;
+        } else if (order instanceof Order.DeleteVm) {
+            stoppedVms.remove(order.attempt().workload());
+            return false;
         }
-        Report end = ends.get(order.attempt());
-        if (end == null || order instanceof Order.Operate || order instanceof Order.DeleteVm) {
+        Report end = ends.getOrDefault(order.attempt(), laterEnds.get(order.attempt()));
+        if (end == null || order instanceof Order.Operate) {
             return false;
         }
         outbox.add(end);
@@ -60,27 +77,29 @@ final class RestoreReport {
                 .filter(report -> restored.hasForgotten(report.attempt().claim()))
                 .toList();
         forgotten.forEach(outbox::repeat);
-        List<WorkHistory.Started> running = forgotten.stream()
+        Map<Report, WorkHistory.Started> running = new LinkedHashMap<>();
+        forgotten.stream()
                 .filter(report -> !report.hasEnded())
-                .map(Report::attempt)
-                .sorted(Comparator.comparingLong(Attempt::claim))
-                .flatMap(attempt -> history.startOf(attempt).stream())
-                .toList();
+                .sorted(Comparator.comparingLong(report -> report.attempt().claim()))
+                .forEach(report -> history.startOf(report.attempt()).ifPresent(start -> running.put(report, start)));
         // Never the first, so that the reports of what runs have had time to take effect.
         boolean complete = sent != null && ends.isEmpty();
         var news = new ToServer.SinceBackup(
-                running.stream().map(WorkHistory.Started::work).toList(), complete);
+                running.values().stream().map(WorkHistory.Started::work).toList(), complete);
         if (all || !news.equals(sent)) {
-            for (WorkHistory.Started start : running) {
-                if (start.vm() != null) {
-                    outbox.addNews(
-                            new ToServer.VmSinceBackup(
-                                    start.work().attempt(), start.work().owner(), start.vm()),
-                            start.work().attempt());
-                }
-            }
+            stoppedVms.values().forEach(vm -> outbox.addNews(vm, vm.report().attempt()));
+            running.forEach(this::describe);
             outbox.addNews(news, restored);
             sent = news;
+        }
+    }
+
+    private void describe(Report report, WorkHistory.Started start) {
+        String owner = start.work().owner();
+        if (report instanceof Report.VmReport vm && start.vm() != null) {
+            outbox.addNews(new ToServer.VmSinceBackup(vm, owner, start.vm()), vm.attempt());
+        } else if (report instanceof Report.JobReport job && start.job() != null && job.startedAt() != null) {
+            outbox.addNews(new ToServer.JobSinceBackup(job, owner, start.job()), job.attempt());
         }
     }
 }

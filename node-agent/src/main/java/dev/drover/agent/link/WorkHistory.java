@@ -1,14 +1,17 @@
 package dev.drover.agent.link;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.drover.protocol.Json;
+import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Running;
 import dev.drover.protocol.agent.ToServer;
+import dev.drover.protocol.api.JobSpec;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,7 +19,6 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -41,8 +43,9 @@ final class WorkHistory {
     private final Path olderEnds;
     private long highestClaim;
 
-    /** The blueprint is a VM's. */
-    record Started(Running work, @Nullable Blueprint vm) {}
+    /** With what it takes to list the VM or the job again, if it can be. */
+    record Started(
+            Running work, @Nullable Blueprint vm, @Nullable JobSpec job) {}
 
     /** Claims are counted by the host's name, so each name has a directory of its own. */
     WorkHistory(Path directory) throws IOException {
@@ -56,9 +59,11 @@ final class WorkHistory {
                     .filter(name -> name.matches("\\d{1,18}"))
                     .forEach(name -> raise(Long.parseLong(name)));
         }
-        read(
-                Files.exists(ends) ? ends : olderEnds,
-                report -> raise(report.attempt().claim()));
+        read(Files.exists(ends) ? ends : olderEnds, line -> {
+            if (line instanceof Report report) {
+                raise(report.attempt().claim());
+            }
+        });
         if (Files.exists(ends)) {
             // A power cut may have torn the last line.
             Files.writeString(ends, "\n", StandardOpenOption.APPEND);
@@ -80,13 +85,14 @@ final class WorkHistory {
             note(new Started(
                     new Running(
                             attempt, job.owner(), job.spec().needs(), job.spec().queueName()),
-                    null));
+                    null,
+                    job.hosts().size() == 1 && !attempt.workload().id().contains(".") ? job.spec() : null));
         } else if (order instanceof Order.StartVm start && start.owner() != null) {
             note(new Started(
-                    new Running(attempt, start.owner(), start.vm().spec().needs(), null), start.vm()));
+                    new Running(attempt, start.owner(), start.vm().spec().needs(), null), start.vm(), null));
         } else if (order instanceof Order.ReceiveVm receive && receive.owner() != null) {
             note(new Started(
-                    new Running(attempt, receive.owner(), receive.vm().spec().needs(), null), receive.vm()));
+                    new Running(attempt, receive.owner(), receive.vm().spec().needs(), null), receive.vm(), null));
         }
     }
 
@@ -111,38 +117,68 @@ final class WorkHistory {
 
     /** Only the first report of an end is kept: a later one may be that of a runner that has forgotten it. */
     synchronized void noteEnd(Report ended) {
-        try {
-            if (Files.deleteIfExists(fileOf(ended.attempt()))) {
-                if (Files.exists(ends) && Files.size(ends) > MOST_BYTES) {
-                    Files.move(ends, olderEnds, StandardCopyOption.ATOMIC_MOVE);
-                }
-                Files.writeString(ends, Json.write(ended) + "\n", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
-            }
-        } catch (IOException e) {
-            LOG.warn("Cannot note the end of {}: {}", ended.attempt().workload(), e.toString());
+        if (ended instanceof Report.VmReport report) {
+            startOf(report.attempt())
+                    .ifPresent(start -> append(
+                            new ToServer.VmSinceBackup(report, start.work().owner(), requireNonNull(start.vm()))));
         }
+        if (fileOf(ended.attempt()).toFile().delete()) {
+            append(ended);
+        }
+    }
+
+    synchronized void noteDeletion(Report.VmDeleted deleted) {
+        append(deleted);
+    }
+
+    private void append(ToServer line) {
+        try {
+            if (Files.exists(ends) && Files.size(ends) > MOST_BYTES) {
+                Files.move(ends, olderEnds, StandardCopyOption.ATOMIC_MOVE);
+            }
+            Files.writeString(ends, Json.write(line) + "\n", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+        } catch (IOException e) {
+            LOG.warn("Cannot add to {}: {}", ends, e.toString());
+        }
+    }
+
+    /** The last attempt here of each VM that has stopped and was not deleted. */
+    synchronized Map<Workload, ToServer.VmSinceBackup> stoppedVms(LongPredicate claims) throws IOException {
+        Map<Workload, ToServer.VmSinceBackup> found = new LinkedHashMap<>();
+        readAll(line -> {
+            if (line instanceof ToServer.VmSinceBackup vm
+                    && claims.test(vm.report().attempt().claim())) {
+                found.put(vm.report().attempt().workload(), vm);
+            } else if (line instanceof Report.VmDeleted deleted) {
+                found.remove(deleted.attempt().workload());
+            }
+        });
+        return found;
     }
 
     /** Oldest first. */
     synchronized Map<Attempt, Report> endsOf(LongPredicate claims) throws IOException {
         Map<Attempt, Report> found = new LinkedHashMap<>();
-        for (Path file : List.of(olderEnds, ends)) {
-            read(file, report -> {
-                if (claims.test(report.attempt().claim())) {
-                    found.putIfAbsent(report.attempt(), report);
-                }
-            });
-        }
+        readAll(line -> {
+            if (line instanceof Report report
+                    && report.hasEnded()
+                    && claims.test(report.attempt().claim())) {
+                found.putIfAbsent(report.attempt(), report);
+            }
+        });
         return found;
     }
 
-    private static void read(Path file, Consumer<Report> reader) throws IOException {
+    private void readAll(Consumer<ToServer> reader) throws IOException {
+        read(olderEnds, reader);
+        read(ends, reader);
+    }
+
+    private static void read(Path file, Consumer<ToServer> reader) throws IOException {
         String text = Files.exists(file) ? new String(Files.readAllBytes(file), UTF_8) : "";
         text.lines().filter(line -> !line.isBlank()).forEach(line -> {
             try {
-                if (Json.MAPPER.readValue(line, ToServer.class) instanceof Report report) {
-                    reader.accept(report);
-                }
+                reader.accept(Json.MAPPER.readValue(line, ToServer.class));
             } catch (IOException torn) {
                 LOG.debug("Passed over a line of {}", file);
             }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.Refusal;
+import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.SessionView;
 import java.time.Instant;
 import java.util.List;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
     @JsonSubTypes.Type(value = ToServer.Heartbeat.class, name = "heartbeat"),
     @JsonSubTypes.Type(value = ToServer.SinceBackup.class, name = "sinceBackup"),
     @JsonSubTypes.Type(value = ToServer.VmSinceBackup.class, name = "vmSinceBackup"),
+    @JsonSubTypes.Type(value = ToServer.JobSinceBackup.class, name = "jobSinceBackup"),
     @JsonSubTypes.Type(value = ToServer.LogChunk.class, name = "logChunk"),
     @JsonSubTypes.Type(value = ToServer.SlotAnswer.class, name = "slotAnswer"),
     @JsonSubTypes.Type(value = LoadSample.class, name = "loadSample"),
@@ -33,6 +35,7 @@ public sealed interface ToServer
                 ToServer.Heartbeat,
                 ToServer.SinceBackup,
                 ToServer.VmSinceBackup,
+                ToServer.JobSinceBackup,
                 ToServer.Answer,
                 LoadSample,
                 Report,
@@ -65,8 +68,11 @@ public sealed interface ToServer
      */
     record SinceBackup(List<Running> running, boolean complete) implements ToServer {}
 
-    /** Goes with that for each VM among them, which the database may not know at all. */
-    record VmSinceBackup(Attempt attempt, String owner, Blueprint vm) implements ToServer {}
+    /** Goes with that for each VM that was started under a forgotten claim, since the database may not know it at all. */
+    record VmSinceBackup(Report.VmReport report, String owner, Blueprint vm) implements ToServer {}
+
+    /** The same for each job that is still running, unless it is an array's member or is on several hosts. */
+    record JobSinceBackup(Report.JobReport report, String owner, JobSpec spec) implements ToServer {}
 
     /** Sent each {@link AgentProtocol#HEARTBEAT}, with the round trip of the last one that was answered, and the host's time. */
     record Heartbeat(long number, @Nullable Double rttMillis, Instant clock) implements ToServer {}

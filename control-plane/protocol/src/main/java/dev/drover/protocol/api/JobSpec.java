@@ -143,6 +143,14 @@ public record JobSpec(
         return JobDraft.change(this, draft -> draft.dependencies = found);
     }
 
+    public JobSpec waitingForNothing() {
+        return JobDraft.change(this, draft -> {
+            draft.held = false;
+            draft.dependencies = null;
+            draft.notBefore = null;
+        });
+    }
+
     public JobSpec withDefaults(QueueSpec.Size defaults) {
         return JobDraft.change(this, draft -> {
             draft.cpus = cpus == null ? defaults.cpus() : cpus;
@@ -195,15 +203,12 @@ public record JobSpec(
     /** The spec of one member of this array. */
     public JobSpec member(int index) {
         Variation variation = array == null ? null : array.varied().get(index);
-        return JobDraft.change(this, draft -> {
+        return JobDraft.change(waitingForNothing(), draft -> {
             if (variation != null) {
                 variation.applyTo(draft);
             }
 
             draft.array = null;
-            draft.held = false;
-            draft.dependencies = null;
-            draft.notBefore = null;
         });
     }
 

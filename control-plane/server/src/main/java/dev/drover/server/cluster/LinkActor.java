@@ -256,15 +256,23 @@ final class LinkActor extends AbstractBehavior<Message> {
             report(report);
         } else if (message instanceof ToServer.SinceBackup news) {
             post.send(new Mail(Address.host(host), new HostCommand.SinceBackup(epoch, news)));
-        } else if (message instanceof ToServer.VmSinceBackup found
-                && restored != null
-                && restored.hasForgotten(found.attempt().claim())) {
-            new FoundVms(services.inventory(), post, cluster.restoreEpoch()).takeUp(found);
+        } else if (message instanceof ToServer.VmSinceBackup found && isForgotten(found.report())) {
+            foundWork().takeUp(found);
+        } else if (message instanceof ToServer.JobSinceBackup found && isForgotten(found.report())) {
+            foundWork().takeUp(found);
         } else if (message instanceof LockspaceNews news) {
             lockspaces.hear(news, epoch).ifPresent(post::send);
         } else if (message instanceof ToServer.Answer answer) {
             requests.answered(answer);
         }
+    }
+
+    private boolean isForgotten(Report report) {
+        return restored != null && restored.hasForgotten(report.attempt().claim());
+    }
+
+    private FoundWork foundWork() {
+        return new FoundWork(host, services.inventory(), post, cluster.restoreEpoch());
     }
 
     private void report(Report report) {

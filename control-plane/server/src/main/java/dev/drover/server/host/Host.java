@@ -82,12 +82,19 @@ public record Host(
             return ownerIs(owner, now);
         } else if (command instanceof HostCommand.Restore restore) {
             Decision restored = restore(restore.epoch(), now);
+            if (service.isOff() && !restored.events().isEmpty()) {
+                return restored.and(Decision.record(new HostEvent.Awaited(now)));
+            }
             // It may have been woken and given work since.
             boolean mustWake =
                     liveness.state() == HostState.ASLEEP && !restored.events().isEmpty();
             return mustWake ? restored.and(power.rouse(this, "to say what it ran before the restore", now)) : restored;
         } else if (command instanceof HostCommand.Expect expect) {
-            return restore(expect.epoch(), now);
+            return restore(expect.epoch(), now)
+                    .and(
+                            expect.stillJoined() && service.isRemoved()
+                                    ? Decision.record(new HostEvent.Awaited(now))
+                                    : Decision.NOTHING);
         } else if (command instanceof HostCommand.Label label) {
             return ownership.label(label, now);
         } else if (command instanceof PolicyBook.Adopt adopt) {

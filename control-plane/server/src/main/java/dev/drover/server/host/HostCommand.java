@@ -54,7 +54,7 @@ public sealed interface HostCommand extends Command {
     record Restore(long epoch) implements HostCommand {}
 
     /** It joined after the backup. It is listed as down, so that it can be waited for or declared off. */
-    record Expect(String name, long epoch) implements HostCommand, Command.Opening {
+    record Expect(String name, long epoch, boolean stillJoined) implements HostCommand, Command.Opening {
         @Override
         public Event.First open(Instant now) {
             HostFacts unknown = new HostFacts(

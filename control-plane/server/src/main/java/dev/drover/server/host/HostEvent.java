@@ -162,6 +162,22 @@ public sealed interface HostEvent extends Event {
         }
     }
 
+    /** The database had it as off or removed, but it may have come back in the time that was lost. */
+    record Awaited(Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            Liveness was = host.liveness();
+            return host.with(new Liveness(
+                            was.agentId(),
+                            was.epoch(),
+                            HostState.DOWN,
+                            "it was out of service before the restore",
+                            true,
+                            was.lastHeardAt()))
+                    .with(host.service().then(Service.Standing.ON));
+        }
+    }
+
     record Removed(Instant at) implements Change {
         @Override
         public Host evolve(Host host) {

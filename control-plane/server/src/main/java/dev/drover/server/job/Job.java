@@ -81,6 +81,8 @@ public record Job(
     private Decision answer(Command command, Instant now) {
         if (command instanceof WorkloadCommand news) {
             return new Mates(this, now).hear(news).orElseGet(() -> new Runs(this, now).hear(news));
+        } else if (command instanceof FoundJob found) {
+            return answer(found.running(), now);
         } else if (command instanceof JobCommand asked) {
             return new Requests(this, now).answer(asked);
         } else if (command instanceof Watch.Progress news) {

@@ -84,7 +84,7 @@ class HostTest {
                 PowerTest.ASLEEP);
         Map<String, Command> commands = Map.ofEntries(
                 Map.entry("connect", CONNECT),
-                Map.entry("expect", new HostCommand.Expect("h", 5)),
+                Map.entry("expect", new HostCommand.Expect("h", 5, true)),
                 Map.entry("fenced", new HostCommand.Fenced(1, null)),
                 Map.entry("sinceBackup", new HostCommand.SinceBackup(1, new ToServer.SinceBackup(List.of(), true))),
                 Map.entry("leave", LEAVE),

@@ -5,29 +5,40 @@ import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.ToServer;
 import dev.drover.protocol.api.Ipv4;
+import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.job.FoundJob;
 import dev.drover.server.vm.VmCommand;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Brings back a VM that was created after a backup and is found running, with its images and its addresses. */
-record FoundVms(Inventory inventory, Sender post, long restoreEpoch) {
-    private static final Logger LOG = LoggerFactory.getLogger(FoundVms.class);
+/** Lists again what was created after a backup and is found on a host. Each step is safe to repeat, and the agent repeats it. */
+record FoundWork(String host, Inventory inventory, Sender post, long restoreEpoch) {
+    private static final Logger LOG = LoggerFactory.getLogger(FoundWork.class);
 
-    /** Safe to repeat, and the agent does. Its next report then places the VM. */
+    void takeUp(ToServer.JobSinceBackup found) {
+        post.send(new Mail(
+                Address.of(found.report().attempt().workload()),
+                new FoundJob(found.spec(), found.owner(), new WorkloadCommand.Reported(host, found.report(), true))));
+    }
+
+    /** With its images and its addresses. */
     void takeUp(ToServer.VmSinceBackup found) {
-        Workload workload = found.attempt().workload();
+        Workload workload = found.report().attempt().workload();
         var unused = inventory
                 .transact(tables -> hold(tables, Long.parseLong(workload.id()), found.vm()))
                 .whenComplete((unknown, failure) -> {
                     if (failure != null) {
                         LOG.warn("Could not take up {}, and will try again: {}", workload, failure.toString());
-                    } else if (unknown) {
+                        return;
+                    }
+                    if (unknown) {
                         post.send(new Mail(
                                 Address.of(workload), new VmCommand.Create(workload.id(), found.vm(), found.owner())));
                         post.send(new Mail(Address.of(workload), new VmCommand.Restore(restoreEpoch)));
                     }
+                    post.send(new Mail(Address.of(workload), new WorkloadCommand.Reported(host, found.report(), true)));
                 });
     }
 
