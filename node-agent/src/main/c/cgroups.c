@@ -59,6 +59,8 @@ pid_t fork_into_cgroups(char **failure) {
         *failure = text("cannot enter the cgroup %s: %m", unified);
     }
     if (pid == 0) {
+        /* When memory runs out, the kernel then kills this before anything that reserved its own. */
+        if (!field("memoryBytes")) put("/proc/self/oom_score_adj", "1000");
         EACH_FIELD(cgroup, "cgroup1") {
             if (!put(text("%s/tasks", cgroup), "0")) *failure = text("cannot enter the cgroup %s: %m", cgroup);
         }

@@ -69,6 +69,7 @@ int main(int count, char **arguments) {
     if (count == 2 && !strcmp(arguments[1], "serve")) serve();
     if (count == 2 && !strcmp(arguments[1], "fence")) fence();
     if (count == 4 && !strcmp(arguments[1], "open")) hold_output(arguments[2], arguments[3]);
+    if (count == 3 && !strcmp(arguments[1], "account")) return why_not_ordinary(arguments[2]) != NULL;
     fputs("drover-supervise is run by the Drover agent, not by hand.\n", stderr);
     return 2;
 }

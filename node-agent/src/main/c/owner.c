@@ -2,13 +2,35 @@
 
 #include <grp.h>
 #include <pwd.h>
+#include <shadow.h>
 #include <sys/prctl.h>
+#include <time.h>
 
 static bool another_account;
 static uid_t uid;
 static gid_t gid, *groups;
 static int group_count;
 static const char *home = "/", *shell = "/bin/sh";
+
+static uid_t lowest_ordinary_uid(void) {
+    unsigned lowest = 1000;
+    char *settings = read_file("/etc/login.defs", NULL);
+    for (char *rest = settings, *line; (line = strsep(&rest, "\n"));) sscanf(line, " UID_MIN %u", &lowest);
+    free(settings);
+    return lowest;
+}
+
+/* A locked password is no sign of anything: most accounts that log in by key have one. */
+const char *why_not_ordinary(const char *name) {
+    enum { FIRST_DYNAMIC_UID = 61184, NOBODY = 65534, SECONDS_A_DAY = 86400 }; /* systemd's services have those between */
+    struct passwd *account = getpwnam(name);
+    if (!account) return "this host has no such account";
+    uid_t id = account->pw_uid;
+    bool dynamic = id >= FIRST_DYNAMIC_UID && id <= NOBODY && strstr(account->pw_shell, "nologin");
+    if (id < lowest_ordinary_uid() || id == NOBODY || dynamic) return "it is a system account";
+    struct spwd *ages = getspnam(name);
+    return ages && ages->sp_expire > 0 && time(NULL) / SECONDS_A_DAY >= ages->sp_expire ? "it has expired" : NULL;
+}
 
 char *find_owner(void) {
     const char *name = field("owner");

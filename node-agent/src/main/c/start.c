@@ -53,11 +53,8 @@ static int open_output(const char *path) {
     return fd;
 }
 
-static int open_log(const char *path) {
-    int fd = open(path, OUTPUT_FLAGS, 0600);
-    /* It must be the owner's, or the job could not open /dev/stdout. */
-    if (fd < 0 || !give_to_owner(fd)) blame_host(CANNOT_RECORD, text("cannot write output to %s: %m", path));
-    return fd;
+static void take_umask(void) {
+    EACH_FIELD(mask, "umask") umask(strtol(mask, NULL, 8));
 }
 
 static bool make_tmp_dir(void) {
@@ -149,6 +146,7 @@ static void enter_work_dir(void) {
 /* A failure goes to the session's own stderr. */
 void execute_in_session(char **arguments) {
     in_session = true;
+    take_umask();
     reset_signals();
     enter_work_dir();
     execute(arguments);
@@ -162,7 +160,7 @@ static _Noreturn void become_job(void) {
     reset_signals();
     umask(022);
 
-    int output = field("log") ? open_log(field("log")) : -1;
+    int output = log_input();
     int listener = field("interactive") ? listen_for_session("job") : -1;
     if (field("interactive") && listener < 0) blame_host(CANNOT_RECORD, text("cannot make its session's socket: %m"));
     const char *archive = field("inputArchive");
@@ -172,6 +170,7 @@ static _Noreturn void become_job(void) {
     if (failure) blame_host("cannot take on the account of a job's owner", failure);
 
     make_files(inputs);
+    take_umask();
     enter_work_dir();
     EACH_FIELD(input, "stdin") open_input(input);
     if (field("stdout")) output = open_output(stream_path("stdout"));

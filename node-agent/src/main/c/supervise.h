@@ -46,11 +46,19 @@ bool record_reload(void);
 /* owner.c: the job's account. Whatever returns a string here and below returns a failure in words, or NULL. */
 char *find_owner(void);
 char *become_owner(void);
+const char *why_not_ordinary(const char *name);
 bool give_to_owner(int fd);
 const char *owner_home(void);
 const char *owner_shell(void);
 const char *stream_path(const char *stream);
 _Noreturn void hold_output(const char *name, const char *stream);
+
+/* log.c: the output that the agent keeps. */
+char *open_log(void);
+int log_input(void);
+void close_log_input(void);
+int log_source(void);
+bool copy_log(void);
 
 /* cgroups.c */
 bool put(const char *path, const char *value);

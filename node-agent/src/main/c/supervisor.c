@@ -54,9 +54,10 @@ static bool got_term(void) {
 
 /* Sleeps until the deadline, a child's death, TERM or input on either descriptor, and says whether the first has any. */
 bool await_event(int fd, int other_fd, long long deadline) {
-    struct pollfd sources[] = {{fd, POLLIN, 0}, {other_fd, POLLIN, 0}, {signal_fd, POLLIN, 0}};
+    struct pollfd sources[] = {{fd, POLLIN, 0}, {other_fd, POLLIN, 0}, {signal_fd, POLLIN, 0}, {log_source(), POLLIN, 0}};
     long long wait_millis = least(deadline - now(), INT_MAX);
-    poll(sources, 3, wait_millis < 0 ? 0 : (int)wait_millis);
+    poll(sources, 4, wait_millis < 0 ? 0 : (int)wait_millis);
+    if (sources[3].revents) copy_log();
     struct signalfd_siginfo got;
     while (sources[2].revents && read(signal_fd, &got, sizeof got) > 0) term_taken |= got.ssi_signo == SIGTERM;
     return sources[0].revents;
@@ -357,8 +358,14 @@ static bool await_guard(void) {
     return !stopping;
 }
 
+static char *check_owner(void) {
+    char *failure = find_owner();
+    const char *why = !failure && field("ordinaryOnly") ? why_not_ordinary(field("owner")) : NULL;
+    return why ? text("cannot run as %s: %s, and no admin has added it", field("owner"), why) : failure;
+}
+
 static void launch(const char *boot) {
-    if (!host_managed("", find_owner()) || !still_wanted()) return;
+    if (!host_managed("", check_owner()) || !still_wanted()) return;
     if (field("lease") && !await_guard()) return;
     if (!(launched = host_managed(CANNOT_RECORD, commit_to_launch(boot)))) return;
     if (field("prologue") && !run_prologue()) {
@@ -367,10 +374,12 @@ static void launch(const char *boot) {
         return;
     }
     if (!host_managed("cannot make a job's cgroups", make_cgroups()) || !still_wanted()) return;
+    if (field("log") && !host_managed(CANNOT_RECORD, open_log())) return;
 
     char *failure = NULL;
     started_at = millis(CLOCK_REALTIME);
     main_pid = start_job(&failure_fd, &failure);
+    close_log_input();
     if (!host_managed(failure, failure)) return;
     note("process=%d %llu", main_pid, start_time(main_pid));
     record_flush();
@@ -452,6 +461,8 @@ void supervise(const char *name) {
         launch(boot);
     }
     watch();
+    /* Bounded, since a process outside the job may have been handed the pipe. */
+    for (int reads = 0; reads < 64 && copy_log(); reads++) {}
     signal(FENCED_SIGNAL, SIG_IGN);
     finish();
     _exit(0);

@@ -89,6 +89,10 @@ class UsersIT {
             admin GET /v1/users /v1/users/{name} /v1/shut-out
             admin POST /v1/users /v1/users/{name}/set-role /v1/users/{name}/shut-out
             admin DELETE /v1/users/{name}
+            user POST /v1/images/{name}/share /v1/images/{name}/unshare
+            operator POST /v1/vms/{id}/set /v1/networks/{name}/set-users /v1/leases/{lockspace}/{name}/set-users
+            operator DELETE /v1/leases/{lockspace}/{name}
+            admin POST /v1/keys/rotate
             """;
 
     private static final Map<String, Api> BY_ROLE = new HashMap<>();
@@ -187,7 +191,9 @@ class UsersIT {
                             && List.of("viewer", "user").contains(least)
                             && !path.startsWith("/v1/tokens"))
                     || (ROLES.contains(least) && ROLES.indexOf(role) > ROLES.indexOf(least));
-            assertThat(status(api, method, url))
+            // A body has it refused after its role is checked, since it would restart the servers.
+            assertThat(api.send(method, url, path.equals("/v1/keys/rotate") ? "x" : "")
+                            .statusCode())
                     .as("%s %s as %s", method, path, role)
                     .isIn(admitted ? List.of(200, 201, 204, 400, 404) : List.of(403));
         });

@@ -68,7 +68,18 @@ final class LinkOptions {
     }
 
     Enrolment enrol(Path state) throws IOException, InterruptedException {
-        return new Joiner(state, overrides(), name != null ? name : Hardware.hostName()).enrol(this::joinToken);
+        return new Joiner(state, overrides(), name != null ? name : Hardware.hostName()).enrol(this::provableToken);
+    }
+
+    private @Nullable String provableToken() throws IOException {
+        String text = joinToken();
+        if (text != null
+                && caFile == null
+                && JoinToken.parse(text).authorities().isEmpty()) {
+            throw new IOException(
+                    "The join token names no authority, so its server cannot prove itself. Make another with drover host invite.");
+        }
+        return text;
     }
 
     private @Nullable String joinToken() throws IOException {

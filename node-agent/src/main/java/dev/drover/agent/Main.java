@@ -58,6 +58,7 @@ public final class Main {
             options.check();
             Variables.check(System.getenv());
             Inheritance.dropSecrets();
+            StateReserve.keep(options.dataDir().resolve("agent"));
             AgentLock lock = AgentLock.take(options.dataDir());
             Path state = Files.createDirectories(options.dataDir().resolve("agent"));
             if (options.shutDown) {
@@ -90,7 +91,7 @@ public final class Main {
         ControlPlane server = enrolment.controlPlane(state, options.link.replaces);
         server.authorization();
         if (socket != null) {
-            Vouching vouching = new Vouching(server, enrolment.authority());
+            Vouching vouching = new Vouching(server, JobOptions.supervisor());
             Reception.open(
                     socket,
                     vouching::vouchFor,
@@ -114,9 +115,8 @@ public final class Main {
     /** Never joins: the work must end whether or not a server will hear of it. */
     private static void shutDown(Options options, AgentLock lock, Path state)
             throws IOException, InterruptedException, ExecutionException {
-        ControlPlane server = Enrolment.read(state)
-                .map(kept -> kept.controlPlane(state, null))
-                .orElse(ControlPlane.NONE);
+        Enrolment kept = Enrolment.read(state).orElse(null);
+        ControlPlane server = kept == null ? ControlPlane.NONE : kept.controlPlane(state, null);
         try (Agent agent = new Agent(options.settings(server, null), lock, state)) {
             agent.shutDown();
         }

@@ -62,7 +62,10 @@ final class Options {
             description = "Whether each hyper-thread counts as a CPU when --cpus is not given (default: true).")
     boolean countHyperthreads = true;
 
-    @Option(names = "--memory", paramLabel = "SIZE", description = "Offer this much memory (default: all).")
+    @Option(
+            names = "--memory",
+            paramLabel = "SIZE",
+            description = "Offer this much memory (default: all but a twentieth, and at least 512M, for the system).")
     @Nullable
     String memory;
 
@@ -156,7 +159,7 @@ final class Options {
     private Resources capacity(Processors processors) throws IOException {
         Resources capacity = new Resources(
                 cpus != null ? Cpus.of(cpus) : Hardware.cpus(processors, countHyperthreads),
-                memory != null ? Sizes.parse(memory) : Hardware.memoryBytes(),
+                memory != null ? Sizes.parse(memory) : Hardware.memoryForWork(Hardware.memoryBytes()),
                 gpus != null ? gpus : Hardware.gpus(Path.of("/dev")));
         require(capacity.cpus().millis() >= 0, "--cpus is negative.", "Give 0 or more.");
         require(capacity.memoryBytes() > 0, "--memory is zero.", "Give a size like 16G.");

@@ -58,6 +58,12 @@ final class VmOptions {
     double cpuOvercommit = 1;
 
     @Option(
+            names = "--disk-overcommit",
+            paramLabel = "RATIO",
+            description = "Let VMs' disks add up to this many times a datastore's size (default: 2).")
+    double diskOvercommit = 2;
+
+    @Option(
             names = "--vm-starts",
             paramLabel = "N",
             description = "Start this many VMs at once (default: two for each core, from 4 to 16).")
@@ -78,6 +84,10 @@ final class VmOptions {
 
     VmSettings settings() {
         require(cpuOvercommit >= 1 && cpuOvercommit <= 100, "--cpu-overcommit is out of range.", "Give 1 to 100.");
+        require(
+                diskOvercommit >= 0.1 && diskOvercommit <= 100,
+                "--disk-overcommit is out of range.",
+                "Give 0.1 to 100.");
         require(starts >= 1 && starts <= 128, "--vm-starts is out of range.", "Give 1 to 128.");
         List<Share> shares = datastores.stream().map(VmOptions::share).toList();
         require(
@@ -88,7 +98,8 @@ final class VmOptions {
                 shares.stream().map(Share::path).distinct().count() == shares.size(),
                 "--datastore gives one path twice.",
                 "Give each its own directory.");
-        return new VmSettings(libvirt, word(accelerator), shares, word(leanStart), cpuOvercommit, starts, incoming());
+        return new VmSettings(
+                libvirt, word(accelerator), shares, word(leanStart), cpuOvercommit, diskOvercommit, starts, incoming());
     }
 
     /** The directory is not looked at here, as a mount that hangs must not keep the agent from starting. */

@@ -3,6 +3,8 @@ package dev.drover.persistence;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jdbi.v3.core.ConnectionException;
 import org.jdbi.v3.core.Handle;
@@ -13,9 +15,14 @@ import org.jdbi.v3.core.Handle;
  * @param restoring the database came from a backup, and has yet to be made safe
  * @param remoting the key with which they prove themselves to each other
  * @param authority signs the certificates with which they prove themselves to clients and agents
- */
+ * @param endorsements that authority as the one before it signed it, that one likewise, and so on */
 public record ClusterRecord(
-        String id, long restoreEpoch, boolean restoring, Credential remoting, Credential authority) {
+        String id,
+        long restoreEpoch,
+        boolean restoring,
+        Credential remoting,
+        Credential authority,
+        List<String> endorsements) {
 
     /** A PKCS #8 key and its X.509 certificate, each in base64. */
     public record Credential(String key, String certificate) {
@@ -93,15 +100,41 @@ public record ClusterRecord(
         }
     }
 
+    /** Replaces every key in the database. The servers then find themselves off the roster, and start afresh with the new ones. */
+    static void rotate(
+            Handle handle, Function<String, Credential> generator, BiFunction<Credential, Credential, String> endorse) {
+        Roster.lock(handle);
+        Credential remoting = generator.apply("Drover server");
+        // A name of its own, since certificates are matched to their signers by name.
+        Credential authority =
+                generator.apply("Drover authority " + Instant.now().toEpochMilli());
+        handle.execute(
+                """
+                UPDATE cluster SET remoting_key = ?, remoting_certificate = ?, authority_key = ?, authority_certificate = ?,
+                    authority_chain = ARRAY(SELECT unnest(?::text || authority_chain) LIMIT 4)""",
+                remoting.key(),
+                remoting.certificate(),
+                authority.key(),
+                authority.certificate(),
+                endorse.apply(read(handle).authority(), authority));
+        handle.execute("UPDATE host_credential SET signing_key = gen_random_uuid()::text || gen_random_uuid()");
+        handle.execute("DELETE FROM server");
+    }
+
     public static ClusterRecord load(Database database) {
-        return database.transact(handle -> handle.select(
-                        "SELECT id, restore_epoch, remoting_key, remoting_certificate, authority_key, authority_certificate, restoring FROM cluster")
+        return database.transact(ClusterRecord::read);
+    }
+
+    private static ClusterRecord read(Handle handle) {
+        return handle.select(
+                        "SELECT id, restore_epoch, remoting_key, remoting_certificate, authority_key, authority_certificate, restoring, authority_chain FROM cluster")
                 .map((row, context) -> new ClusterRecord(
                         row.getString(1),
                         row.getLong(2),
                         row.getBoolean(7),
                         new Credential(row.getString(3), row.getString(4)),
-                        new Credential(row.getString(5), row.getString(6))))
-                .one());
+                        new Credential(row.getString(5), row.getString(6)),
+                        List.of((String[]) row.getArray(8).getArray())))
+                .one();
     }
 }

@@ -5,6 +5,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.statement.StatementContext;
 import org.jspecify.annotations.Nullable;
@@ -60,18 +61,21 @@ public final class HostTables {
                 .list();
     }
 
-    public Invitation invite(String sha256, @Nullable String host, int hosts, String by, Duration lifetime) {
+    /** Empty if the token that it is made with has just been revoked. */
+    public Optional<Invitation> invite(
+            String sha256, @Nullable String host, int hosts, String by, Duration lifetime, String makerSha256) {
         handle.execute("DELETE FROM invitation WHERE expires_at < now()");
         return handle.select(
-                        "INSERT INTO invitation (sha256, host, hosts, created_by, expires_at) VALUES (?, ?, ?, ?, now() + ? * interval '1 second') RETURNING "
-                                + INVITATION,
+                        "INSERT INTO invitation (sha256, host, hosts, created_by, expires_at, makers) SELECT ?, ?, ?, ?, now() + ? * interval '1 second', "
+                                + UserTables.MAKERS + " RETURNING " + INVITATION,
                         sha256,
                         host,
                         hosts,
                         by,
-                        lifetime.toSeconds())
+                        lifetime.toSeconds(),
+                        makerSha256)
                 .map(HostTables::invitation)
-                .one();
+                .findOne();
     }
 
     public boolean withdraw(long invitation) {

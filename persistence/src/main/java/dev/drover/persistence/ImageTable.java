@@ -6,10 +6,12 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import org.jdbi.v3.core.Handle;
+import org.jspecify.annotations.Nullable;
 
 /** The register of images, within one transaction. Their bytes are in files, named by checksum. */
 public final class ImageTable {
-    private static final String COLUMNS = "name, format, size_bytes, virtual_size_bytes, sha256, owner, added_at";
+    private static final String COLUMNS =
+            "name, format, size_bytes, virtual_size_bytes, sha256, owner, added_at, shared";
 
     private final Handle handle;
 
@@ -20,60 +22,97 @@ public final class ImageTable {
             long virtualSizeBytes,
             String sha256,
             String owner,
-            Instant addedAt) {}
+            Instant addedAt,
+            boolean shared) {}
 
     ImageTable(Handle handle) {
         this.handle = handle;
     }
 
-    /** False if the name is taken. */
+    /** False if its owner has another of that name, or if it is shared and another of that name is. */
     public boolean add(Image image) {
         return handle.execute(
-                        "INSERT INTO image (" + COLUMNS + ") VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                        "INSERT INTO image (" + COLUMNS + ") VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
                         image.name(),
                         image.format(),
                         image.sizeBytes(),
                         image.virtualSizeBytes(),
                         image.sha256(),
                         image.owner(),
-                        image.addedAt().atOffset(ZoneOffset.UTC))
+                        image.addedAt().atOffset(ZoneOffset.UTC),
+                        image.shared())
                 == 1;
     }
 
-    public Optional<Image> named(String name) {
-        return select("name = ?", name).stream().findFirst();
+    /** All of that name: the user's own first, and then the one that is shared. */
+    public List<Image> named(String name, String user) {
+        return select("name = ? ORDER BY owner <> ?, NOT shared, owner LIMIT 10", name, user);
     }
 
-    public List<Image> after(String name, int limit) {
-        return select("name > ? ORDER BY name LIMIT ?", name, limit);
+    /** With a user, only their own and those that are shared. */
+    public List<Image> after(String name, String owner, @Nullable String user, int limit) {
+        return select(
+                "(name, owner) > (?, ?) AND (shared OR owner = coalesce(?, owner)) ORDER BY name, owner LIMIT ?",
+                name,
+                owner,
+                user,
+                limit);
+    }
+
+    public long bytesOf(String owner) {
+        return handle.select("SELECT coalesce(sum(size_bytes), 0) FROM image WHERE owner = ?", owner)
+                .mapTo(long.class)
+                .one();
+    }
+
+    /** False if another of that name is shared. */
+    public boolean setShared(Image image, boolean shared) {
+        return handle.execute(
+                        "UPDATE image SET shared = ? WHERE name = ? AND owner = ? AND NOT (? AND EXISTS (SELECT FROM image other WHERE other.name = image.name AND other.owner <> image.owner AND other.shared))",
+                        shared,
+                        image.name(),
+                        image.owner(),
+                        shared)
+                == 1;
     }
 
     public List<Image> all() {
         return select("true ORDER BY name");
     }
 
-    /** Keeps the image from being deleted for as long as the VM exists. */
-    public Optional<Image> hold(String name, long vm) {
-        Optional<Image> image = select("name = ? FOR KEY SHARE", name).stream().findFirst();
-        if (image.isPresent()) {
-            handle.execute("INSERT INTO image_use (vm, image) VALUES (?, ?) ON CONFLICT DO NOTHING", vm, name);
-        }
+    /** Keeps the user's own image of that name, or else the shared one, from being deleted for as long as the VM exists. */
+    public Optional<Image> hold(String name, String user, long vm) {
+        Optional<Image> image = select(
+                        "name = ? AND (shared OR owner = ?) ORDER BY owner <> ? LIMIT 1 FOR KEY SHARE",
+                        name,
+                        user,
+                        user)
+                .stream()
+                .findFirst();
+        image.ifPresent(found -> handle.execute(
+                "INSERT INTO image_use (vm, image, owner) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+                vm,
+                name,
+                found.owner()));
         return image;
     }
 
     /** No VM can take it up until the transaction ends. */
-    public Optional<Image> lock(String name) {
-        return select("name = ? FOR UPDATE", name).stream().findFirst();
+    public Optional<Image> lock(String name, String owner) {
+        return select("name = ? AND owner = ? FOR UPDATE", name, owner).stream().findFirst();
     }
 
-    public Optional<Long> firstHolder(String name) {
-        return handle.select("SELECT vm FROM image_use WHERE image = ? ORDER BY vm LIMIT 1", name)
+    public Optional<Long> firstHolder(Image image) {
+        return handle.select(
+                        "SELECT vm FROM image_use WHERE image = ? AND owner = ? ORDER BY vm LIMIT 1",
+                        image.name(),
+                        image.owner())
                 .mapTo(long.class)
                 .findFirst();
     }
 
     public void delete(Image image) {
-        handle.execute("DELETE FROM image WHERE name = ?", image.name());
+        handle.execute("DELETE FROM image WHERE name = ? AND owner = ?", image.name(), image.owner());
         disown(image.sha256());
     }
 
@@ -117,7 +156,7 @@ public final class ImageTable {
                 .list();
     }
 
-    private List<Image> select(String condition, Object... arguments) {
+    private List<Image> select(String condition, @Nullable Object... arguments) {
         return handle.select("SELECT " + COLUMNS + " FROM image WHERE " + condition, arguments)
                 .map((row, context) -> new Image(
                         row.getString(1),
@@ -126,7 +165,8 @@ public final class ImageTable {
                         row.getLong(4),
                         row.getString(5),
                         row.getString(6),
-                        Rows.time(row, 7)))
+                        Rows.time(row, 7),
+                        row.getBoolean(8)))
                 .list();
     }
 }

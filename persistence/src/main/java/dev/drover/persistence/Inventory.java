@@ -20,6 +20,10 @@ public final class Inventory {
             return new ImageTable(handle);
         }
 
+        public VmTable vms() {
+            return new VmTable(handle);
+        }
+
         public NetworkTable networks() {
             return new NetworkTable(handle);
         }

@@ -7,5 +7,8 @@ public final class Locks {
     static final long ROSTER = 0x64726f7665720003L;
     static final long PARCELS = 0x64726f7665720004L;
 
+    /** The first of two keys. */
+    static final int BUDGETS = 0x64726f76;
+
     private Locks() {}
 }

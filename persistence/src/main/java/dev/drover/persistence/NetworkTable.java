@@ -16,7 +16,8 @@ public final class NetworkTable {
             long lastIp,
             int prefixLength,
             @Nullable String gateway,
-            List<String> dns) {}
+            List<String> dns,
+            @Nullable List<String> users) {}
 
     public record Lease(long ip, long vm) {}
 
@@ -36,14 +37,19 @@ public final class NetworkTable {
 
     public void add(Network network) {
         handle.execute(
-                "INSERT INTO network VALUES (?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO network VALUES (?, ?, ?, ?, ?, ?, ?, ?::text[])",
                 network.name(),
                 network.bridge(),
                 network.firstIp(),
                 network.lastIp(),
                 network.prefixLength(),
                 network.gateway(),
-                network.dns().toArray(String[]::new));
+                network.dns().toArray(String[]::new),
+                Rows.texts(network.users()));
+    }
+
+    public int setUsers(String name, @Nullable List<String> users) {
+        return handle.execute("UPDATE network SET users = ?::text[] WHERE name = ?", Rows.texts(users), name);
     }
 
     public Optional<Network> named(String name) {
@@ -110,7 +116,7 @@ public final class NetworkTable {
 
     private List<Network> select(String condition, Object... arguments) {
         return handle.select(
-                        "SELECT name, bridge, first_ip, last_ip, prefix_length, gateway, dns FROM network WHERE "
+                        "SELECT name, bridge, first_ip, last_ip, prefix_length, gateway, dns, users FROM network WHERE "
                                 + condition,
                         arguments)
                 .map((row, context) -> new Network(
@@ -120,7 +126,8 @@ public final class NetworkTable {
                         row.getLong(4),
                         row.getInt(5),
                         row.getString(6),
-                        List.of((String[]) row.getArray(7).getArray())))
+                        List.of((String[]) row.getArray(7).getArray()),
+                        Rows.textsOrNull(row, 8)))
                 .list();
     }
 }

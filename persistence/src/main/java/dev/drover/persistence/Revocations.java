@@ -3,6 +3,7 @@ package dev.drover.persistence;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.jdbi.v3.core.Handle;
@@ -32,7 +33,8 @@ public final class Revocations {
         return handle.select("""
                         SELECT date_trunc('milliseconds', at), author, action, subject FROM (
                             SELECT * FROM audit
-                            WHERE action IN ('revoke-token', 'revoke-host', 'join-host', 'revoke-invitation', 'delete-user', 'shut-out', 'set-role')
+                            WHERE action IN ('revoke-token', 'revoke-host', 'join-host', 'revoke-invitation', 'delete-user', 'shut-out', 'set-role',
+                                     'limit-hosts')
                             ORDER BY id DESC LIMIT ?) latest
                         ORDER BY at, id""", MOST_KEPT)
                 .map((row, context) ->
@@ -59,16 +61,23 @@ public final class Revocations {
         OffsetDateTime at = lost.at().atOffset(ZoneOffset.UTC);
         switch (lost.action()) {
             case "revoke-token" ->
-                handle.execute(
-                        "UPDATE token SET revoked = true WHERE sha256 = (SELECT sha256 FROM token WHERE id::text = ? AND created_at <= ?)",
-                        name,
-                        at);
+                users.revokeWhere(
+                        "sha256 = (SELECT sha256 FROM token WHERE id::text = ? AND created_at <= ?)", name, at);
             case "revoke-invitation" ->
                 handle.execute("DELETE FROM invitation WHERE id::text = ? AND created_at <= ?", name, at);
             case "revoke-host", "join-host" ->
                 unlessSince(at, "join-host", name, () -> users.hosts().revoke(name));
             case "delete-user" -> unlessSince(at, "add-user", name, () -> users.removeUser(name));
             case "shut-out" -> unlessSince(at, "add-user", name, () -> users.shutOut(name));
+            case "limit-hosts" ->
+                unlessSince(
+                        at,
+                        "add-user",
+                        name,
+                        () -> handle.execute(
+                                "UPDATE account SET hosts = ARRAY(SELECT host FROM unnest(?::text[]) host WHERE hosts IS NULL OR host = ANY(hosts)) WHERE name = ?",
+                                Arrays.copyOfRange(words, 1, words.length),
+                                name));
             default -> unlessSince(at, "set-role", name, () -> lowerRole(name, words[words.length - 1]));
         }
         handle.execute(

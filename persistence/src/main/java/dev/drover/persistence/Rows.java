@@ -4,6 +4,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.time.OffsetDateTime;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Reads times from a query's rows. */
@@ -16,5 +17,14 @@ public final class Rows {
 
     public static @Nullable Instant timeOrNull(ResultSet row, int column) throws SQLException {
         return row.getObject(column) == null ? null : time(row, column);
+    }
+
+    static String @Nullable [] texts(@Nullable List<String> all) {
+        return all == null ? null : all.toArray(String[]::new);
+    }
+
+    static @Nullable List<String> textsOrNull(ResultSet row, int column) throws SQLException {
+        var all = row.getArray(column);
+        return all == null ? null : List.of((String[]) all.getArray());
     }
 }

@@ -7,6 +7,7 @@ import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.statement.StatementContext;
@@ -18,9 +19,17 @@ public final class UserTables {
 
     private static final String LOGIN = "id, sha256, account, maker_sha256, claim, expires_at";
 
+    /** Ends a query that is given a token's hash, and has no row if that token was revoked. */
+    static final String MAKERS = "makers || id FROM token WHERE sha256 = ? AND NOT revoked LIMIT 1";
+
     private final Handle handle;
 
-    public record User(String name, String role, Instant addedAt) {}
+    /** Only those hosts may speak for the account, if there is such a list. */
+    public record User(
+            String name,
+            String role,
+            Instant addedAt,
+            @Nullable List<String> hosts) {}
 
     /**
      * A token that has not been revoked.
@@ -107,7 +116,7 @@ public final class UserTables {
 
     public Contents contents() {
         return new Contents(
-                handle.select("SELECT name, role, added_at FROM account ORDER BY name")
+                handle.select("SELECT name, role, added_at, hosts FROM account ORDER BY name")
                         .map(UserTables::user)
                         .list(),
                 handle.select("SELECT " + TOKEN + " FROM token WHERE NOT revoked ORDER BY id")
@@ -128,7 +137,17 @@ public final class UserTables {
     public User putUser(String name, String role) {
         return handle.select("""
                         INSERT INTO account (name, role) VALUES (?, ?)
-                        ON CONFLICT (name) DO UPDATE SET role = excluded.role RETURNING name, role, added_at""", name, role).map(UserTables::user).one();
+                        ON CONFLICT (name) DO UPDATE SET role = excluded.role RETURNING name, role, added_at, hosts""", name, role).map(UserTables::user).one();
+    }
+
+    public int setHosts(String name, @Nullable List<String> hosts) {
+        return handle.execute("UPDATE account SET hosts = ?::text[] WHERE name = ?", Rows.texts(hosts), name);
+    }
+
+    public void rotateKeys(
+            Function<String, ClusterRecord.Credential> generator,
+            BiFunction<ClusterRecord.Credential, ClusterRecord.Credential, String> endorse) {
+        ClusterRecord.rotate(handle, generator, endorse);
     }
 
     public int shutOut(String name) {
@@ -143,19 +162,23 @@ public final class UserTables {
     public int removeUser(String name) {
         shutOut(name);
         handle.execute("DELETE FROM invitation WHERE created_by = ?", name);
-        handle.execute("UPDATE token SET revoked = true WHERE account = ?", name);
+        revokeWhere("account = ?", name);
         return handle.execute("DELETE FROM account WHERE name = ?", name);
     }
 
-    public Token addToken(String sha256, String user, @Nullable String note, Instant expiry) {
+    /** Empty if the token that it is made with has just been revoked. */
+    public Optional<Token> addToken(
+            String sha256, String user, @Nullable String note, Instant expiry, String makerSha256) {
         return handle.select(
-                        "INSERT INTO token (sha256, account, note, expires_at) VALUES (?, ?, ?, ?) RETURNING " + TOKEN,
+                        "INSERT INTO token (sha256, account, note, expires_at, makers) SELECT ?, ?, ?, ?, " + MAKERS
+                                + " RETURNING " + TOKEN,
                         sha256,
                         user,
                         note,
-                        expiry.atOffset(ZoneOffset.UTC))
+                        expiry.atOffset(ZoneOffset.UTC),
+                        makerSha256)
                 .map(UserTables::token)
-                .one();
+                .findOne();
     }
 
     /** A new token from the same origin replaces the old. */
@@ -167,7 +190,16 @@ public final class UserTables {
 
     /** Also revokes its copies: servers may have been given the same file. */
     public int revoke(Token token) {
-        return handle.execute("UPDATE token SET revoked = true WHERE sha256 = ?", token.sha256());
+        return revokeWhere("sha256 = ?", token.sha256());
+    }
+
+    /** With every token and invitation that was made with one of them, however indirectly. */
+    int revokeWhere(String condition, Object... arguments) {
+        return handle.execute(
+                "WITH ended AS (SELECT array_agg(id) AS ids FROM token WHERE " + condition + "),"
+                        + " invitations AS (DELETE FROM invitation USING ended WHERE makers && ids)"
+                        + " UPDATE token SET revoked = true FROM ended WHERE makers || id && ids",
+                arguments);
     }
 
     public boolean isRevoked(String sha256) {
@@ -221,7 +253,7 @@ public final class UserTables {
     }
 
     private static User user(ResultSet row, StatementContext context) throws SQLException {
-        return new User(row.getString(1), row.getString(2), Rows.time(row, 3));
+        return new User(row.getString(1), row.getString(2), Rows.time(row, 3), Rows.textsOrNull(row, 4));
     }
 
     private static Token token(ResultSet row, StatementContext context) throws SQLException {

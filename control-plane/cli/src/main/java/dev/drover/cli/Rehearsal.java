@@ -71,20 +71,31 @@ public final class Rehearsal {
     }
 
     private static void answerAll(ServerSocket server) {
-        while (!server.isClosed()) {
-            try (Socket socket = server.accept()) {
-                // The connection is kept open, as a server's is. Each request ends its head with an empty line.
-                byte[] answer =
-                        ("HTTP/1.1 200 OK\r\nContent-Length: " + ANSWER.length() + "\r\n\r\n" + ANSWER).getBytes(UTF_8);
-                BufferedReader lines = new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8));
-                for (String line; (line = lines.readLine()) != null; ) {
-                    if (line.isEmpty()) {
-                        socket.getOutputStream().write(answer);
-                    }
-                }
-            } catch (IOException e) {
-                // The rehearsal is over, or this command's classes go unarchived: neither needs a word.
+        try {
+            while (true) {
+                Socket socket = server.accept();
+                Thread answering = new Thread(() -> answer(socket));
+                answering.setDaemon(true);
+                answering.start();
             }
+        } catch (IOException e) {
+            // The rehearsal is over.
+        }
+    }
+
+    private static void answer(Socket socket) {
+        try (socket) {
+            // The connection is kept open, as a server's is. Each request ends its head with an empty line.
+            byte[] answer =
+                    ("HTTP/1.1 200 OK\r\nContent-Length: " + ANSWER.length() + "\r\n\r\n" + ANSWER).getBytes(UTF_8);
+            BufferedReader lines = new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8));
+            for (String line; (line = lines.readLine()) != null; ) {
+                if (line.isEmpty()) {
+                    socket.getOutputStream().write(answer);
+                }
+            }
+        } catch (IOException e) {
+            // At worst, this command's classes go unarchived.
         }
     }
 }

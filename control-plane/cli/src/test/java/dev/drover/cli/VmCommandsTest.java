@@ -197,12 +197,12 @@ class VmCommandsTest {
     }
 
     @Test
-    void listsOfOnePageAreAskedForWithoutALimit() {
+    void snapshotsAreOnePageAndDatastoresOfOneNameAreWarnedOf() {
         server.answers(200, "{'items': [{'name': 's'}]}")
                 .answers(200, "{'items': [{'name': 'nfs', 'id': 'x'}, {'name': 'nfs', 'id': 'y'}]}");
 
         assertThat(run("vm snapshot list web").out()).endsWith("\ns\n");
         assertThat(run("datastore list").err()).contains("different directories as nfs");
-        assertThat(server.lines()).containsExactly("GET /v1/vms/web/snapshots", "GET /v1/datastores");
+        assertThat(server.lines()).containsExactly("GET /v1/vms/web/snapshots", "GET /v1/datastores?limit=10000");
     }
 }

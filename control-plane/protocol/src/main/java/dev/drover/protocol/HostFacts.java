@@ -37,6 +37,22 @@ public record HostFacts(
         this(agentVersion, capacity, processors, accelerator, whyNoVms, vms, tracking, notEnforced, power, null);
     }
 
+    public HostFacts with(VmSupport.@Nullable Storage storage) {
+        VmSupport measured = new VmSupport(
+                vms.leanStart(), vms.cpuOvercommit(), vms.bridges(), vms.datastores(), vms.overheadBytes(), storage);
+        return new HostFacts(
+                agentVersion,
+                capacity,
+                processors,
+                accelerator,
+                whyNoVms,
+                measured,
+                tracking,
+                notEnforced,
+                power,
+                hypervisorFault);
+    }
+
     public boolean runsVms() {
         return accelerator != null;
     }

@@ -11,7 +11,9 @@ import java.security.KeyStore;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateFactory;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManager;
 import javax.net.ssl.TrustManagerFactory;
+import javax.net.ssl.X509TrustManager;
 
 /** Whom a client or an agent believes to be a server. */
 public final class Trust {
@@ -34,6 +36,20 @@ public final class Trust {
 
     /** The same for PEM text. {@code source} names where it came from, for the refusal. */
     public static SSLContext only(String pem, String source) {
+        return context(manager(pem, source));
+    }
+
+    public static SSLContext context(X509TrustManager manager) {
+        try {
+            SSLContext context = SSLContext.getInstance("TLS");
+            context.init(null, new TrustManager[] {manager}, null);
+            return context;
+        } catch (GeneralSecurityException e) {
+            throw new IllegalStateException("every JDK has TLS", e);
+        }
+    }
+
+    public static X509TrustManager manager(String pem, String source) {
         try {
             KeyStore store = KeyStore.getInstance("JKS");
             store.load(null, null);
@@ -46,9 +62,7 @@ public final class Trust {
             }
             TrustManagerFactory trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
             trust.init(store);
-            SSLContext context = SSLContext.getInstance("TLS");
-            context.init(null, trust.getTrustManagers(), null);
-            return context;
+            return (X509TrustManager) trust.getTrustManagers()[0];
         } catch (IOException | GeneralSecurityException e) {
             throw unreadable(source, e);
         }

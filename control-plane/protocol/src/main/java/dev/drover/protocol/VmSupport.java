@@ -4,18 +4,45 @@ import java.util.Collections;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a host offers to VMs.
  *
  * @param cpuOvercommit a VM draws its CPUs divided by this from the host's ledger; a job draws all of its own
  * @param datastores the shared ones that it can reach: for each name, the id that the directory is marked with
- */
+ * @param overheadBytes what each VM's QEMU draws from the host's memory, beyond the guest's own */
 public record VmSupport(
-        boolean leanStart, double cpuOvercommit, List<String> bridges, NavigableMap<String, String> datastores) {
+        boolean leanStart,
+        double cpuOvercommit,
+        List<String> bridges,
+        NavigableMap<String, String> datastores,
+        @Nullable Long overheadBytes,
+        @Nullable Storage storage) {
     public static final VmSupport PLAIN = new VmSupport(false, 1, List.of(), new TreeMap<>());
+
+    /** A host's datastores.
+     *
+     * @param overcommit VMs' disks may add up to this many times a datastore's size
+     * @param space by the datastore's name, {@code local} included
+     * @param stoppedBytes what the local disks of VMs that do not run may grow to */
+    public record Storage(double overcommit, NavigableMap<String, Space> space, long stoppedBytes) {
+        /** What the disks in a datastore may add up to; no limit for one that has not been measured. */
+        public long mostPromised(String datastore) {
+            Space known = space.get(datastore);
+            return known == null ? Long.MAX_VALUE : (long) (known.sizeBytes() * overcommit);
+        }
+    }
+
+    /** Each is good to a hundredth of the size. */
+    public record Space(long sizeBytes, long freeBytes) {}
 
     public VmSupport {
         datastores = Collections.unmodifiableNavigableMap(datastores);
+    }
+
+    public VmSupport(
+            boolean leanStart, double cpuOvercommit, List<String> bridges, NavigableMap<String, String> datastores) {
+        this(leanStart, cpuOvercommit, bridges, datastores, null, null);
     }
 }

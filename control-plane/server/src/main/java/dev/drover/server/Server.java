@@ -1,5 +1,6 @@
 package dev.drover.server;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.persistence.CannotStartException;
@@ -12,6 +13,7 @@ import dev.drover.persistence.Progress;
 import dev.drover.persistence.Roster;
 import dev.drover.persistence.catalog.CatalogKeeper;
 import dev.drover.persistence.postgres.PrivatePostgres;
+import dev.drover.protocol.AtomicFiles;
 import dev.drover.server.auth.Admissions;
 import dev.drover.server.auth.Identity;
 import dev.drover.server.auth.Tokens;
@@ -22,10 +24,10 @@ import dev.drover.server.cluster.Waker;
 import dev.drover.server.image.ImageStore;
 import dev.drover.server.journal.CatalogProjection;
 import dev.drover.server.metrics.Meters;
+import dev.drover.server.quota.ServerDisk;
 import dev.drover.server.routes.Api;
 import dev.drover.server.routes.Changes;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -99,7 +101,8 @@ final class Server implements Presence.Watcher, AutoCloseable {
                         new Waker(settings.wakeCommand()),
                         new Fencer(settings.fenceCommand()),
                         new Inventory(database),
-                        this::hostIsAhead));
+                        this::hostIsAhead,
+                        account -> tokens.roleOf(account).isPresent()));
         node.system()
                 .getWhenTerminated()
                 .thenRun(() -> fail("The other servers could not reach this one, and have gone on without it."));
@@ -118,11 +121,12 @@ final class Server implements Presence.Watcher, AutoCloseable {
                 changes,
                 meters,
                 images,
+                new ServerDisk(directory.own(), postgres != null),
                 tokens,
                 new Admissions(tokens, roster, record.id()),
                 settings.siteIdentity() == null ? null : settings.siteIdentity().firstToExpire());
         Identity authority = Identity.of(record.authority());
-        SSLContext tls = tls(settings, authority, directory);
+        SSLContext tls = tls(authority);
         awaitMembership(member);
         if (end.isDone()) {
             return end.join();
@@ -134,7 +138,8 @@ final class Server implements Presence.Watcher, AutoCloseable {
             return end.join();
         }
         try {
-            api.listen(settings.address(), settings.port(), tls).join();
+            api.listen(settings.address(), settings.port(), tls, !settings.tls())
+                    .join();
         } catch (CompletionException e) {
             throw Settings.portTaken(settings.port());
         }
@@ -166,13 +171,12 @@ final class Server implements Presence.Watcher, AutoCloseable {
         }
     }
 
-    private static @Nullable SSLContext tls(Settings settings, Identity authority, DataDirectory directory)
-            throws IOException {
-        Files.writeString(directory.own().resolve("ca.pem"), authority.certificatePem());
-        if (!settings.tls()) {
-            return null;
-        }
-        return (settings.siteIdentity() == null ? authority.issue(settings.address()) : settings.siteIdentity())
+    private SSLContext tls(Identity authority) throws IOException {
+        AtomicFiles.write(
+                directory.own().resolve("ca.pem"), authority.certificatePem().getBytes(UTF_8));
+        return (settings.siteIdentity() == null
+                        ? authority.issue(settings.address(), record.endorsements())
+                        : settings.siteIdentity())
                 .context();
     }
 
@@ -182,7 +186,7 @@ final class Server implements Presence.Watcher, AutoCloseable {
             LOG.warn(
                     "--tls-certificate does not end with its authority's certificate. Add that, or hosts will trust only this one, and not its renewal");
         }
-        return new Roster.Entrance(settings.url(), settings.tls() ? signer.anchor() : null);
+        return new Roster.Entrance(settings.url(), signer.anchor());
     }
 
     private void awaitMembership(CompletableFuture<Void> member) {
@@ -271,6 +275,9 @@ final class Server implements Presence.Watcher, AutoCloseable {
 
     @Override
     public void struckOff() {
+        if (!ClusterRecord.load(database).authority().equals(record.authority())) {
+            startAfresh("The cluster's keys have been replaced", Set.of());
+        }
         fail("This server is no longer on the database's roster: the others have gone on without it.");
     }
 

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
 import java.util.stream.Stream;
 
 /**
@@ -46,7 +47,11 @@ public final class Gates {
     /** For a site whose agent has not started yet. */
     Gates(Site site) throws IOException {
         directory = Files.createDirectory(site.scratch.resolve("gates"));
-        Files.createFile(directory.resolve("passed"));
+        // qemu-img runs under its VM's own uid.
+        Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxrwxrwx"));
+        Files.setPosixFilePermissions(
+                Files.createFile(directory.resolve("passed")), PosixFilePermissions.fromString("rw-rw-rw-"));
+        site.run(List.of("chmod", "o+x", site.scratch.toString())).ok();
         String real = "PATH='" + site.environment.get("PATH") + "'\n";
         script(directory.resolve("qemu-img"), real + """
                 [ "$1" = create ] || exec qemu-img "$@"
@@ -65,7 +70,7 @@ public final class Gates {
     private void script(Path file, String body) throws IOException {
         Files.createDirectories(file.getParent());
         Files.writeString(file, PASS.formatted(directory) + body);
-        Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwx------"));
+        Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwxr-xr-x"));
     }
 
     /** Does what leads to the step, and returns once the host is held there. It goes on when the result is closed. */

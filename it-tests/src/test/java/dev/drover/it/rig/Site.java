@@ -75,6 +75,12 @@ public final class Site implements AutoCloseable {
         return this;
     }
 
+    /** Runs all its commands behind this prefix. */
+    Site behind(List<String> prefix) {
+        onMachine = prefix;
+        return this;
+    }
+
     public static ConditionFactory eventually() {
         return Awaitility.await()
                 .atMost(Duration.ofMinutes(2))

@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes, grows, copies and removes VMs' disks. */
 public final class Disks {
+    /** More than the agent's reserve, which is not for guests. */
+    private static final long ROOM_TO_GO_ON = 32 << 20;
+
     private static final String DRAFT = "draft-";
     private static final Pattern DRAFTS_OF_ATTEMPT = Pattern.compile(DRAFT + "(\\d{1,10})-\\w+");
 
@@ -28,14 +31,26 @@ public final class Disks {
     private final ImageCache images;
     private final QemuImg qemuImg;
 
-    public Disks(Datastores stores, ImageCache images, QemuImg qemuImg) {
+    private final GuestAccounts accounts;
+
+    public Disks(Datastores stores, ImageCache images, QemuImg qemuImg, GuestAccounts accounts) {
+        this.accounts = accounts;
         this.stores = stores;
         this.images = images;
         this.qemuImg = qemuImg;
     }
 
     public Disks with(QemuImg another) {
-        return new Disks(stores, images, another);
+        return new Disks(stores, images, another, accounts);
+    }
+
+    public QemuImg qemuImg(String id) {
+        return qemuImg.as(accounts, id);
+    }
+
+    /** Whether a guest that found its datastore full could write again. */
+    public boolean hasRoom(@Nullable String datastore) throws IOException {
+        return stores.open(datastore).vms().toFile().getUsableSpace() > ROOM_TO_GO_ON;
     }
 
     public void requireLeases() throws IOException {
@@ -47,6 +62,19 @@ public final class Disks {
         Datastore store = stores.of(vm);
         if (!allExist(store, id, vm)) {
             throw new IOException("its disks are gone from " + store.home(id) + "; restore them, or delete the VM");
+        }
+        accounts.admit(store, id);
+        return store;
+    }
+
+    /** For a guest that is to migrate here, whose source may not have made the links. */
+    public Datastore linked(String id, Blueprint vm) throws IOException {
+        Datastore store = existing(id, vm);
+        for (Disk disk : Disk.plan(vm)) {
+            Disk.Image backing = disk.backing();
+            if (backing != null) {
+                accounts.link(store, id, backing.sha256());
+            }
         }
         return store;
     }
@@ -109,19 +137,25 @@ public final class Disks {
     }
 
     private void create(Datastore store, String id, Disk disk, Path drafts) throws IOException, InterruptedException {
-        Path file = drafts.resolve(Integer.toString(disk.index()));
+        Path file = accounts.newFile(id, drafts.resolve(Integer.toString(disk.index())));
         Disk.Image image = disk.image();
         if (image == null) {
-            qemuImg.createBlank(file, disk.sizeBytes());
+            qemuImg(id).createBlank(file, disk.sizeBytes());
         } else if (disk.fullClone()) {
-            qemuImg.copy(fetch(store, id, image), image.format(), file, image.sizeBytes());
+            qemuImg(id).copy(fetch(store, id, image), image.format(), file, image.sizeBytes());
         } else {
+            fetch(store, id, image);
             // A relative name holds wherever a host mounts the directory.
-            qemuImg.createLinked(
-                    file, disk.sizeBytes(), store.home(id).relativize(fetch(store, id, image)), image.format());
+            qemuImg(id)
+                    .createLinked(
+                            file,
+                            disk.sizeBytes(),
+                            store.home(id).relativize(store.image(image.sha256())),
+                            image.format());
         }
         if (disk.swap()) {
-            qemuImg.formatAsSwap(file, disk.sizeBytes(), drafts);
+            qemuImg(id)
+                    .formatAsSwap(file, disk.sizeBytes(), accounts.newFile(id, drafts.resolve("swap" + disk.index())));
         }
         AtomicFiles.sync(file);
     }
@@ -131,13 +165,15 @@ public final class Disks {
             Files.write(store.use(id, image.sha256()), new byte[0]);
         }
         images.fetch(store, image);
-        return store.image(image.sha256());
+        accounts.link(store, id, image.sha256());
+        return accounts.image(store, id, image.sha256());
     }
 
-    private static void releaseImagesOfFullClones(Datastore store, String id, List<Disk> disks) throws IOException {
+    private void releaseImagesOfFullClones(Datastore store, String id, List<Disk> disks) throws IOException {
         for (Disk disk : disks) {
             Disk.Image image = disk.image();
             if (image != null && disks.stream().noneMatch(other -> image.equals(other.backing()))) {
+                accounts.unlink(store, id, image.sha256());
                 Files.deleteIfExists(store.use(id, image.sha256()));
             }
         }
@@ -159,7 +195,7 @@ public final class Disks {
                 if (disk.swap()) {
                     formatAgain(store, attempt, disk);
                 }
-                qemuImg.resize(file, disk.sizeBytes());
+                qemuImg(id).resize(file, disk.sizeBytes());
             }
         }
         return store;
@@ -167,8 +203,12 @@ public final class Disks {
 
     private void formatAgain(Datastore store, Attempt attempt, Disk swap) throws IOException, InterruptedException {
         try {
-            qemuImg.formatAsSwap(
-                    store.disk(attempt.workload().id(), swap.index()), swap.sizeBytes(), drafts(store, attempt));
+            String id = attempt.workload().id();
+            qemuImg(id)
+                    .formatAsSwap(
+                            store.disk(id, swap.index()),
+                            swap.sizeBytes(),
+                            accounts.newFile(id, drafts(store, attempt).resolve("swap")));
         } finally {
             dropDrafts(store, attempt);
         }
@@ -180,16 +220,23 @@ public final class Disks {
         String id = attempt.workload().id();
         Datastore store = ready(attempt, vm);
         try {
-            Path copy = drafts(store, attempt).resolve("saved");
-            qemuImg.copy(store.disk(id, index), "qcow2", copy, QemuImg.size(store.disk(id, index)));
+            Path copy = accounts.newFile(id, drafts(store, attempt).resolve("saved"));
+            Path disk = store.disk(id, index);
+            Disk.Image image = Disk.plan(vm).get(index).backing();
+            if (image == null) {
+                qemuImg(id).copy(disk, "qcow2", copy, QemuImg.size(disk));
+            } else {
+                qemuImg(id).flatten(disk, accounts.image(store, id, image.sha256()), image.format(), copy);
+            }
             cluster.saveDisk(id, operation, copy);
         } finally {
             dropDrafts(store, attempt);
         }
     }
 
-    private static Path drafts(Datastore store, Attempt attempt) throws IOException {
+    private Path drafts(Datastore store, Attempt attempt) throws IOException {
         Path home = Files.createDirectories(store.home(attempt.workload().id()), Directories.OWNER_ONLY);
+        accounts.admit(store, attempt.workload().id());
         dropDrafts(store, attempt);
         return Files.createTempDirectory(home, DRAFT + attempt.number() + "-");
     }
@@ -218,11 +265,12 @@ public final class Disks {
         tidy(store, attempt);
     }
 
-    private static void tidy(Datastore store, Attempt attempt) throws IOException {
+    private void tidy(Datastore store, Attempt attempt) throws IOException {
         Path home = store.home(attempt.workload().id());
         dropDrafts(store, attempt);
         if (Directories.list(home, "{*.qcow2," + DRAFT + "*}").isEmpty()) {
             Directories.clear(home, "uses-*");
+            accounts.unlink(store, attempt.workload().id(), "*");
             if (Directories.list(home, "*").isEmpty()) {
                 Files.deleteIfExists(home);
             }

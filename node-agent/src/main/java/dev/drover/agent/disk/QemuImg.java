@@ -3,11 +3,13 @@ package dev.drover.agent.disk;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.drover.agent.lease.Tenure;
 import dev.drover.agent.load.ProcessStat;
 import dev.drover.agent.load.Processes;
 import dev.drover.agent.work.Programs;
 import dev.drover.agent.work.Timing;
+import dev.drover.protocol.Json;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -22,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What qemu-img does to one disk. Every format is stated, so none is guessed from what a guest wrote. */
 public record QemuImg(
-        String program, Timing timing, @Nullable Tenure tenure) {
+        String program, Timing timing, @Nullable Tenure tenure, List<String> wrapper) {
     /** The qemu-img of an agent that was killed may still hold the disk. */
     private static final int TRIES_WHILE_LOCKED = 15;
 
@@ -33,11 +35,16 @@ public record QemuImg(
     private static final int PAGE = 4096;
 
     public QemuImg(String program, Timing timing) {
-        this(program, timing, null);
+        this(program, timing, null, List.of());
+    }
+
+    /** Running as that VM, since what it reads is a user's. */
+    QemuImg as(GuestAccounts accounts, String vm) {
+        return new QemuImg(program, timing, tenure, accounts.wrapper(vm));
     }
 
     public QemuImg under(Tenure leases) {
-        return new QemuImg(program, timing, leases);
+        return new QemuImg(program, timing, leases, wrapper);
     }
 
     public void requireLeases() throws IOException {
@@ -55,16 +62,28 @@ public record QemuImg(
         run(0, "create", "-q", "-f", "qcow2", "-u", "-F", format, "-b", image, disk, bytes);
     }
 
-    void copy(Path from, String format, Path to, long bytes) throws IOException, InterruptedException {
-        run(bytes, "convert", "-q", "-f", format, "-O", "qcow2", from, to);
+    void copy(Path image, String format, Path to, long bytes) throws IOException, InterruptedException {
+        run(bytes, "convert", "-q", "-O", "qcow2", "json:" + node(image, format), to);
+    }
+
+    /** Of a linked clone, with what it has from its image. */
+    void flatten(Path disk, Path image, String format, Path to) throws IOException, InterruptedException {
+        run(
+                size(disk),
+                "convert",
+                "-q",
+                "-O",
+                "qcow2",
+                "json:" + node(disk, "qcow2").set("backing", node(image, format)),
+                to);
     }
 
     void resize(Path disk, long bytes) throws IOException, InterruptedException {
-        run(0, "resize", "-q", "--image-opts", options(disk), bytes);
+        run(0, "resize", "-q", options(disk), bytes);
     }
 
     /** Writes the first page of a Linux swap area: its version, its last page, and the signature. */
-    void formatAsSwap(Path disk, long bytes, Path scratch) throws IOException, InterruptedException {
+    void formatAsSwap(Path disk, long bytes, Path page) throws IOException, InterruptedException {
         ByteBuffer header = ByteBuffer.allocate(PAGE)
                 .order(ByteOrder.LITTLE_ENDIAN)
                 .putInt(1024, 1)
@@ -81,25 +100,25 @@ public record QemuImg(
                 "raw",
                 "-O",
                 "qcow2",
-                Files.write(scratch.resolve("swap"), header.array()),
+                Files.write(page, header.array()),
                 disk);
     }
 
     /** Also of a disk that a guest is using. */
     public boolean hasSnapshot(Path disk, String name) throws IOException, InterruptedException {
-        return run(0, "snapshot", "-l", "-U", "--image-opts", options(disk)).contains(" " + name + " ");
+        return run(0, "snapshot", "-l", "-U", options(disk)).contains(" " + name + " ");
     }
 
     public void takeSnapshot(Path disk, String name) throws IOException, InterruptedException {
-        run(Files.size(disk), "snapshot", "-c", name, "--image-opts", options(disk));
+        run(Files.size(disk), "snapshot", "-c", name, options(disk));
     }
 
     public void revert(Path disk, String name) throws IOException, InterruptedException {
-        run(Files.size(disk), "snapshot", "-a", name, "--image-opts", options(disk));
+        run(Files.size(disk), "snapshot", "-a", name, options(disk));
     }
 
     public void deleteSnapshot(Path disk, String name) throws IOException, InterruptedException {
-        run(Files.size(disk), "snapshot", "-d", name, "--image-opts", options(disk));
+        run(Files.size(disk), "snapshot", "-d", name, options(disk));
     }
 
     /** As the guest sees it. Read from the header, because every boot asks. */
@@ -115,13 +134,22 @@ public record QemuImg(
 
     /** Under leases it leaves no dirty pages, which could land after a takeover. */
     private String options(Path disk) {
-        return "driver=qcow2," + (tenure == null ? "" : "cache.direct=on,") + "file.filename="
-                + disk.toString().replace(",", ",,");
+        ObjectNode node = node(disk, "qcow2");
+        node.putObject("cache").put("direct", tenure != null);
+        return "json:" + node;
+    }
+
+    /** With no backing file, whatever its header names. */
+    private static ObjectNode node(Path file, String format) {
+        ObjectNode node = Json.MAPPER.createObjectNode().put("driver", format);
+        node.putObject("file").put("driver", "file").put("filename", file.toString());
+        return format.equals("qcow2") ? node.putNull("backing") : node;
     }
 
     private String run(long bytes, Object... arguments) throws IOException, InterruptedException {
         List<String> command = Stream.concat(
-                        Stream.of(program), Arrays.stream(arguments).map(String::valueOf))
+                        Stream.concat(wrapper.stream(), Stream.of(program)),
+                        Arrays.stream(arguments).map(String::valueOf))
                 .toList();
         for (int tried = 1; ; tried++) {
             Programs.Result result =

@@ -14,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -164,6 +165,37 @@ public final class Cgroups {
             all.add(unified);
         }
         return all;
+    }
+
+    /** Bounds all work together. What reserved its memory fits, so it is the rest that the kernel kills. */
+    public void limitMemory(long bytes) {
+        Path memory = byController.get("memory");
+        if (memory != null
+                && !write(
+                        memory.resolve(memory.equals(unified) ? "memory.max" : "memory.limit_in_bytes"),
+                        Long.toString(bytes))) {
+            LOG.warn("Cannot limit the memory of {}", memory);
+        }
+    }
+
+    /** Puts a running process beside the jobs, with the weight of so many CPUs. */
+    public void weigh(String name, Cpus cpus, long pid) {
+        Path parent = byController.get("cpu");
+        if (parent != null) {
+            Path cgroup = parent.resolve(name);
+            boolean v2 = parent.equals(unified);
+            if (!(make(cgroup)
+                    && write(cgroup.resolve(v2 ? "cpu.weight" : "cpu.shares"), Long.toString(weight(cpus, v2)))
+                    && write(cgroup.resolve("cgroup.procs"), Long.toString(pid)))) {
+                LOG.warn("Cannot put process {} in {}", pid, cgroup);
+            }
+        }
+    }
+
+    /** Once that process is gone. */
+    public void remove(String name) {
+        Optional.ofNullable(byController.get("cpu"))
+                .ifPresent(parent -> parent.resolve(name).toFile().delete());
     }
 
     /** A job that needs no memory has no limit on it. */

@@ -59,6 +59,11 @@ public final class Hardware {
         return ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
     }
 
+    /** The rest is for the kernel and the daemons. A very small host still offers half. */
+    public static long memoryForWork(long total) {
+        return Math.max(total / 2, total - Math.max(512L << 20, total / 20));
+    }
+
     public static int gpus(Path devices) throws IOException {
         try (Stream<Path> all = Files.list(devices)) {
             return (int) all.filter(device ->

@@ -49,6 +49,16 @@ record JobLog(JobStore store, Path supervisor, Attempt attempt, boolean stderr, 
         }
     }
 
+    @Override
+    public Optional<Path> kept() throws IOException {
+        String name = JobStore.name(attempt);
+        return store.find(name)
+                        .filter(record -> record.has("stdout") || (stderr && record.has("stderr")))
+                        .isPresent()
+                ? Optional.empty()
+                : Optional.of(store.directory().resolve(JobStore.log(name)));
+    }
+
     /** A JVM cannot take on a user's rights, so the C program opens the file and we borrow its descriptor. */
     private Optional<FileChannel> openAsOwner(String name, String stream) throws IOException {
         Process opener = new ProcessBuilder(supervisor.toString(), "open", name, stream)

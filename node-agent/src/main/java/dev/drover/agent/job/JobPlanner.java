@@ -72,6 +72,8 @@ final class JobPlanner {
         JobRecord plan = JobRecord.of(order.attempt())
                 .add("owner", order.owner())
                 .add("ownAccount", order.owner().equals(ownAccount) ? "yes" : null)
+                .add("ordinaryOnly", Boolean.TRUE.equals(order.ordinaryOnly()) ? "yes" : null)
+                .add("umask", requireNonNullElse(spec.umask(), "077"))
                 .add("tmpDir", tmpDir)
                 .add("walltimeSeconds", spec.walltimeSeconds())
                 .add("memoryBytes", spec.memoryBytes())

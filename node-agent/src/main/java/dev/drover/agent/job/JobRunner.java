@@ -9,6 +9,7 @@ import dev.drover.agent.load.Meter;
 import dev.drover.agent.work.LogFile;
 import dev.drover.agent.work.Runner;
 import dev.drover.agent.work.Threads;
+import dev.drover.protocol.Json;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
@@ -39,6 +40,9 @@ import org.slf4j.LoggerFactory;
 public final class JobRunner implements Runner {
     private static final Logger LOG = LoggerFactory.getLogger(JobRunner.class);
     private static final int MOST_WAITING_ORDERS = 16_384;
+    /** A longer order counts as several, which bounds the heap that they take. One that is dropped is sent again. */
+    private static final int BYTES_AN_ORDER = 2048;
+
     private static final int MOST_LAUNCHES = 3;
     private static final Duration PATIENCE = Duration.ofSeconds(20);
     private static final Duration TRANSFER_PATIENCE = Duration.ofDays(1);
@@ -110,9 +114,7 @@ public final class JobRunner implements Runner {
 
     private void adopt() throws IOException, InterruptedException {
         launcher.start();
-        for (JobRecord record : store.load()) {
-            hold(record, true);
-        }
+        store.load(record -> hold(record, true));
         watchAll();
         if (!attempts.awaitEach(job -> job.adopted, PATIENCE)) {
             throw new IOException(
@@ -126,9 +128,10 @@ public final class JobRunner implements Runner {
 
     @Override
     public void obey(Order order) {
-        if (orderRoom.tryAcquire()) {
+        int weight = order instanceof Order.StartJob ? 1 + Json.write(order).length() / BYTES_AN_ORDER : 1;
+        if (orderRoom.tryAcquire(weight)) {
             later(JobStore.name(order.attempt()), () -> {
-                orderRoom.release();
+                orderRoom.release(weight);
                 carryOut(order);
             });
         }
@@ -182,7 +185,7 @@ public final class JobRunner implements Runner {
             blameHost(order.attempt(), CANNOT_RECORD, e.getMessage());
         } catch (IllegalStateException e) {
             blameHost(order.attempt(), "has fewer GPUs free than the server counts", e.getMessage());
-        } catch (IllegalArgumentException e) {
+        } catch (RuntimeException | StackOverflowError e) {
             endHere(order.attempt(), "cannot start: " + e.getMessage());
         }
     }

@@ -10,13 +10,13 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** The jobs' state on disk. The supervisor knows this layout too. */
@@ -69,23 +69,21 @@ final class JobStore {
         return directory.resolve("logs").resolve(name + ".job");
     }
 
-    /** Reads every record. It removes what a crash left half written, and the inputs that no record names. */
-    List<JobRecord> load() throws IOException {
-        List<JobRecord> records = new ArrayList<>();
+    /** Reads the records one at a time, since each may hold a large script. It removes what a crash left half written, and the inputs that no record names. */
+    void load(Consumer<JobRecord> reader) throws IOException {
+        Set<Path> named = new HashSet<>();
         try (Stream<Path> files = Files.list(directory.resolve("records"))) {
             for (Path file : files.toList()) {
                 JobRecord record = JobRecord.read(file);
                 if (record.namesAttempt() && file.equals(record(name(record.attempt())))) {
-                    records.add(record);
+                    record.all("inputArchive").forEach(archive -> named.add(directory.resolve(archive)));
+                    reader.accept(record);
                 } else {
                     Files.delete(file);
                 }
             }
         }
-        Set<Path> named = records.stream()
-                .flatMap(record -> record.all("inputArchive").stream())
-                .map(directory::resolve)
-                .collect(Collectors.toSet());
+
         try (Stream<Path> archives = Files.list(directory.resolve("transfer"))) {
             for (Path archive : archives.filter(
                             file -> !named.contains(file) && !file.toString().endsWith(".out"))
@@ -93,7 +91,6 @@ final class JobStore {
                 Files.delete(archive);
             }
         }
-        return records;
     }
 
     JobRecord read(String name) throws IOException {

@@ -2,6 +2,7 @@ package dev.drover.agent.job;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.drover.agent.work.Gap;
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
@@ -128,10 +129,11 @@ final class KeptLogs {
     private static Optional<Log> read(Path file) throws IOException {
         try {
             Map<String, Object> found = Files.readAttributes(file, "unix:uid,size,lastModifiedTime");
+            long size = (Long) requireNonNull(found.get("size"));
             return Optional.of(new Log(
                     file,
                     (Integer) requireNonNull(found.get("uid")),
-                    Math.max(LEAST_BYTES, (Long) requireNonNull(found.get("size"))),
+                    Math.max(LEAST_BYTES, size - Gap.after(file, 0, size).bytes()),
                     (FileTime) requireNonNull(found.get("lastModifiedTime"))));
         } catch (NoSuchFileException e) {
             return Optional.empty();

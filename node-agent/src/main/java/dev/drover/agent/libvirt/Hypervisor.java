@@ -17,6 +17,8 @@ public interface Hypervisor extends AutoCloseable {
         /** QEMU is alive, and nobody has paused its guest. */
         RUNNING,
         PAUSED,
+        /** Paused by QEMU, because a write found no room. */
+        DISK_FULL,
         /** Paused by libvirt or QEMU, as at either end of a migration that is not complete. */
         HALTED,
         /** It migrated whole, and its QEMU here is gone. */
@@ -30,7 +32,7 @@ public interface Hypervisor extends AutoCloseable {
         OFF;
 
         public boolean isAlive() {
-            return this == STARTING || this == RUNNING || this == PAUSED || this == HALTED;
+            return this == STARTING || this == RUNNING || this == PAUSED || this == DISK_FULL || this == HALTED;
         }
     }
 

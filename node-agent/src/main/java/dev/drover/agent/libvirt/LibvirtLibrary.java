@@ -26,6 +26,7 @@ final class LibvirtLibrary {
     // virDomainState and its reasons, from libvirt-domain.h.
     private static final int PAUSED = 3;
     private static final int PAUSED_USER = 1;
+    private static final int PAUSED_IO_ERROR = 5;
     private static final int PAUSED_STARTING_UP = 11;
     private static final int SHUTOFF = 5;
     private static final int SHUTOFF_SHUTDOWN = 1;
@@ -71,6 +72,7 @@ final class LibvirtLibrary {
         if (state.getValue() == PAUSED) {
             return switch (reason.getValue()) {
                 case PAUSED_USER -> State.PAUSED;
+                case PAUSED_IO_ERROR -> State.DISK_FULL;
                 case PAUSED_STARTING_UP -> State.STARTING;
                 default -> State.HALTED;
             };

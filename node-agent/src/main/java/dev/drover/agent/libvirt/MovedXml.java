@@ -38,9 +38,13 @@ public final class MovedXml {
                 throw new IOException("one host uses KVM and the other TCG; stop the VM to move it");
             }
             remove(guest, "console");
-            remove(guest, "seclabel");
-            all(target, "seclabel")
-                    .forEach(label -> guest.appendChild(guest.getOwnerDocument().importNode(label, true)));
+            for (String own : List.of("seclabel", "cputune")) {
+                remove(guest, own);
+                all(target, own)
+                        .forEach(part ->
+                                guest.appendChild(guest.getOwnerDocument().importNode(part, true)));
+            }
+            renamePorts(all(target, "interface"), all(guest, "interface"));
             if (all(target, LEAN).isEmpty()) {
                 remove(guest, LEAN);
             }
@@ -50,6 +54,16 @@ public final class MovedXml {
             return print(guest);
         } catch (ParserConfigurationException | SAXException | TransformerException e) {
             throw new IOException("the domain's description cannot be read: " + Failures.describe(e), e);
+        }
+    }
+
+    /** The target's filter knows each port by its name there. */
+    private static void renamePorts(List<Element> theirs, List<Element> ours) {
+        for (int index = 0; index < Math.min(theirs.size(), ours.size()); index++) {
+            Element card = ours.get(index);
+            remove(card, "target");
+            all(theirs.get(index), "target")
+                    .forEach(port -> card.appendChild(card.getOwnerDocument().importNode(port, true)));
         }
     }
 

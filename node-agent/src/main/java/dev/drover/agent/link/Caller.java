@@ -22,6 +22,7 @@ final class Caller {
     private static final Duration DEADLINE = ControlPlane.CONNECT_DEADLINE.plusSeconds(3);
 
     private final HttpClient client;
+    private final @Nullable SSLContext trust;
 
     /**
      * How a request went.
@@ -44,6 +45,7 @@ final class Caller {
     }
 
     Caller(@Nullable SSLContext trust) {
+        this.trust = trust;
         HttpClient.Builder builder = HttpClient.newBuilder()
                 .version(HttpClient.Version.HTTP_1_1)
                 .connectTimeout(ControlPlane.CONNECT_DEADLINE);
@@ -59,7 +61,7 @@ final class Caller {
 
     CompletableFuture<HttpResponse<String>> send(
             String method, URI server, String path, String authorization, String body) {
-        HttpRequest request = HttpRequest.newBuilder(URI.create(server + path))
+        HttpRequest request = HttpRequest.newBuilder(URI.create(ControlPlane.base(server, trust) + path))
                 .method(method, HttpRequest.BodyPublishers.ofString(body))
                 .header("Authorization", authorization)
                 .timeout(DEADLINE)
@@ -92,7 +94,8 @@ final class Caller {
                 return new Outcome(
                         Outcome.UNTRUSTED,
                         "Its certificate is not from the pinned authority, or is not for that name, so it was told nothing ("
-                                + cause.getMessage() + "). Dial a server of this cluster by its own --address.");
+                                + cause.getMessage()
+                                + "). Dial a server of this cluster by its own --address, or give --ca-file a copy of its server/ca.pem.");
             }
         }
         Throwable cause = requireNonNullElse(failure.getCause(), failure);

@@ -71,7 +71,7 @@ final class ClusterCalls implements Cluster, Depot {
         for (URI url : server.urls()) {
             HttpResponse<String> answer;
             try {
-                answer = put(url.resolve(path), file);
+                answer = put(URI.create(server.base(url) + path), file);
             } catch (IOException e) {
                 faults.add(url + ": " + e);
                 reached |= !(e instanceof ConnectException || e instanceof HttpConnectTimeoutException);

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Where the servers are, and who this agent is to them.
  *
- * @param trust whom to believe over TLS; when absent, those whom the system does
+ * @param trust whom to believe. With it, every server is dialled over TLS, whatever its URL says
  * @param tokenFile holds the host's credential
  * @param replaces the id of an earlier agent of this host, which is gone for good
  */
@@ -30,9 +30,10 @@ public record ControlPlane(
         @Nullable SSLContext trust,
         Path tokenFile,
         String host,
-        @Nullable String replaces) {
+        @Nullable String replaces,
+        @Nullable PinnedAuthorities pinned) {
     /** For an agent that has not joined, and so has nobody to dial. */
-    public static final ControlPlane NONE = new ControlPlane(List.of(), null, Path.of("/dev/null"), "", null);
+    public static final ControlPlane NONE = new ControlPlane(List.of(), null, Path.of("/dev/null"), "", null, null);
 
     static final Duration CONNECT_DEADLINE = Duration.ofSeconds(5);
 
@@ -44,8 +45,12 @@ public record ControlPlane(
         return URI.create(base(url).replaceFirst("^http", "ws") + AgentProtocol.linkPath(host));
     }
 
-    private static String base(URI url) {
-        return url.toString().replaceFirst("/+$", "");
+    String base(URI url) {
+        return base(url, trust);
+    }
+
+    static String base(URI url, @Nullable SSLContext trust) {
+        return url.toString().replaceFirst("/+$", "").replaceFirst("^http:", trust == null ? "http:" : "https:");
     }
 
     /** The header's value. The file is read for each call, so a new token needs no restart. */

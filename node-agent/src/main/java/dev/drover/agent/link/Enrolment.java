@@ -13,7 +13,9 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.URI;
 import java.net.UnknownHostException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.NoSuchAlgorithmException;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -66,11 +68,11 @@ public record Enrolment(
         StateFiles.write(state.resolve(FILE), this);
     }
 
-    /** Refuses to send a secret in the clear to another machine, or to a server that should have proved itself. */
+    /** Only a server on loopback has an http:// URL, and even that is dialled over TLS. */
     Enrolment with(Overrides given) {
         List<URI> dialled = given.servers().isEmpty() ? servers : given.servers();
         for (URI url : dialled) {
-            if (url.getScheme().equals("http") && (!isLoopback(url) || (authority != null && !servers.contains(url)))) {
+            if (url.getScheme().equals("http") && !isLoopback(url)) {
                 throw Refusal.invalid(
                                 url + " is plain HTTP, so the server there cannot prove that it is the cluster's.",
                                 "Give its https:// URL.")
@@ -90,8 +92,26 @@ public record Enrolment(
         return new Enrolment(VERSION, clusterId, host, servers, authority, Secrets.hash(token.secret()));
     }
 
-    public ControlPlane controlPlane(Path state, @Nullable String replaces) {
-        return new ControlPlane(servers, trust(), credential(state), host, replaces);
+    Enrolment trusting(String pem) {
+        return new Enrolment(VERSION, clusterId, host, servers, pem, invitation);
+    }
+
+    /** A server that shares the agent's data directory, as under drover up, is trusted by its own file. */
+    public ControlPlane controlPlane(Path state, @Nullable String replaces) throws IOException {
+        Path beside = state.resolveSibling("server/ca.pem");
+        String pem = requireNonNullElse(authority, "") + (Files.exists(beside) ? "\n" + Trust.read(beside) : "");
+        PinnedAuthorities pinned = pem.isEmpty() ? null : new PinnedAuthorities(trusting(pem.strip()), state);
+        try {
+            return new ControlPlane(
+                    servers,
+                    pinned == null ? SSLContext.getDefault() : Trust.context(pinned),
+                    credential(state),
+                    host,
+                    replaces,
+                    pinned);
+        } catch (NoSuchAlgorithmException e) {
+            throw new IOException("TLS is not available", e);
+        }
     }
 
     @Nullable

@@ -11,6 +11,7 @@ import dev.drover.agent.work.Threads;
 import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.Attempt;
@@ -79,6 +80,7 @@ public final class Link implements AutoCloseable {
     private volatile @Nullable RestoreReport restore;
     private volatile boolean unreachable;
     private int unansweredHellos;
+    private VmSupport.@Nullable Storage measured;
     private @Nullable LoadSample latestSample;
 
     public Link(ControlPlane server, Path stateDirectory, Sleeper sleeper) throws IOException {
@@ -161,7 +163,7 @@ public final class Link implements AutoCloseable {
     }
 
     private void review(Connection connection, HostFacts facts) {
-        if (facts.equals(connection.hello().facts())) {
+        if (facts.with(null).equals(connection.hello().facts().with(null))) {
             // Now and then the running ones too: the order to kill one that was given up may have been lost.
             boolean all = reviews.incrementAndGet()
                             % ((long) REVIEWS_A_FULL_REPORT * connection.pace().slowdown())
@@ -169,6 +171,11 @@ public final class Link implements AutoCloseable {
             reports().filter(report -> all || report.hasEnded()).forEach(connection.outbox()::repeat);
             Optional.ofNullable(restore)
                     .ifPresent(asked -> asked.review(reports().toList(), all));
+            VmSupport.Storage storage = facts.vms().storage();
+            if (storage != null && (all || !storage.equals(measured))) {
+                connection.outbox().addNews(new ToServer.DisksMeasured(storage), "");
+                measured = storage;
+            }
         } else {
             connection.end("what this host can run has changed");
         }
@@ -233,7 +240,9 @@ public final class Link implements AutoCloseable {
                 int status = refused.getResponse().statusCode();
                 return status == 401 || status == 403 ? server.whyRefused() : "the server answered HTTP " + status;
             }
-            return e.getCause() instanceof ConnectException ? "nothing answers there" : String.valueOf(e.getCause());
+            return e.getCause() instanceof ConnectException
+                    ? "nothing answers there"
+                    : Caller.unanswered(e).text();
         } catch (IOException | RuntimeException e) {
             return requireNonNullElse(e.getMessage(), e.toString());
         }
@@ -269,6 +278,9 @@ public final class Link implements AutoCloseable {
         @Override
         public void welcomed(Connection connection, ToAgent.Welcome welcome) throws IOException {
             membership.join(welcome.clusterId());
+            if (server.pinned() != null && welcome.authority() != null) {
+                server.pinned().follow(welcome.authority());
+            }
             // Some may have ended while no agent ran.
             reports().filter(Report::hasEnded).forEach(history::noteEnd);
             restore = welcome.restored() == null

@@ -2,6 +2,7 @@ package dev.drover.agent.link;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.agent.work.Gap;
 import dev.drover.agent.work.LogFile;
 import dev.drover.agent.work.Runner;
 import dev.drover.agent.work.Threads;
@@ -11,6 +12,7 @@ import dev.drover.protocol.agent.ToServer.LogChunk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Base64;
@@ -93,13 +95,7 @@ final class LogReader implements AutoCloseable {
                 }
                 long size = file == null ? 0 : file.size();
                 if (complete || size > request.offset() || !lookLater()) {
-                    finish(new LogChunk(
-                            request.request(),
-                            Base64.getEncoder().encodeToString(content(size)),
-                            size,
-                            complete,
-                            null,
-                            false));
+                    finish(chunk(log, size, complete));
                 }
             } catch (IOException | RuntimeException e) {
                 finish(new LogChunk(
@@ -107,11 +103,27 @@ final class LogReader implements AutoCloseable {
             }
         }
 
-        private byte[] content(long size) throws IOException {
-            ByteBuffer bytes = ByteBuffer.allocate(
-                    (int) Math.max(0, Math.min(size - request.offset(), AgentProtocol.LOG_CHUNK_BYTES)));
-            int read = file == null ? 0 : file.read(bytes, request.offset());
-            return Arrays.copyOf(bytes.array(), Math.max(0, read));
+        /** Looks for a gap after it has read, since one may have grown over those bytes meanwhile. */
+        private LogChunk chunk(LogFile log, long size, boolean complete) throws IOException {
+            Path kept = size > request.offset() ? log.kept().orElse(null) : null;
+            for (long from = request.offset(); ; ) {
+                ByteBuffer bytes =
+                        ByteBuffer.allocate((int) Math.max(0, Math.min(size - from, AgentProtocol.LOG_CHUNK_BYTES)));
+                int read = file == null ? 0 : file.read(bytes, from);
+                Gap gap = kept == null ? new Gap(size, size) : Gap.after(kept, from, size);
+                if (gap.from() > from || gap.bytes() == 0) {
+                    byte[] content = Arrays.copyOf(bytes.array(), (int) Math.max(0, Math.min(read, gap.from() - from)));
+                    return new LogChunk(
+                            request.request(),
+                            Base64.getEncoder().encodeToString(content),
+                            size,
+                            complete,
+                            null,
+                            false,
+                            from == request.offset() ? null : from - request.offset());
+                }
+                from = gap.to();
+            }
         }
 
         private void finish(LogChunk chunk) {

@@ -2,16 +2,22 @@ package dev.drover.agent.link;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.drover.agent.work.Programs;
+import dev.drover.agent.work.Threads;
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.SocketAnswer;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.UserSpec;
 import java.io.IOException;
 import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -19,14 +25,17 @@ import org.jspecify.annotations.Nullable;
 /** Asks a server, on this host's word, for a token for one of its Unix accounts. */
 public final class Vouching {
     private final ControlPlane server;
-    private final @Nullable String authority;
+    private final Path supervisor;
+    /** A name service can hang. The socket lets only a bounded number of accounts in at once. */
+    private final Executor lookUps = Executors.newCachedThreadPool(Threads.named("account"));
+
     private final Caller caller;
     /** The one that answered last comes first, both here and for the CLI. */
     private volatile List<URI> urls;
 
-    public Vouching(ControlPlane server, @Nullable String authority) {
+    public Vouching(ControlPlane server, Path supervisor) {
         this.server = server;
-        this.authority = authority;
+        this.supervisor = supervisor;
         caller = new Caller(server.trust());
         List<URI> spread = new ArrayList<>(server.urls());
         Collections.shuffle(spread);
@@ -42,11 +51,32 @@ public final class Vouching {
                             + "' has no name that a user can have. Use a token, or an account with a plain name."));
         }
         try {
-            return ask(urls, 0, AgentProtocol.vouchPath(server.host(), account), server.authorization());
+            String authorization = server.authorization();
+            return CompletableFuture.supplyAsync(() -> isOrdinary(account), lookUps)
+                    .thenCompose(ordinary -> ask(
+                            urls,
+                            0,
+                            AgentProtocol.vouchPath(server.host(), account) + (ordinary ? "" : "?ordinary=false"),
+                            authorization));
         } catch (IOException e) {
             return completedFuture(
                     refusal(403, "This host's agent cannot read its credential. Ask an operator to read its log."));
         }
+    }
+
+    /** Neither a system account, nor one that has expired. One that cannot be looked up is not. */
+    private boolean isOrdinary(String account) {
+        try {
+            return Programs.run(List.of(supervisor.toString(), "account", account), Duration.ofSeconds(10))
+                            .exitCode()
+                    == 0;
+        } catch (IOException | InterruptedException e) {
+            return false;
+        }
+    }
+
+    private @Nullable String authority() {
+        return server.pinned() == null ? null : server.pinned().pem();
     }
 
     private CompletableFuture<SocketAnswer> ask(List<URI> order, int turn, String path, String authorization) {
@@ -70,7 +100,7 @@ public final class Vouching {
         if (outcome.succeeded()) {
             return new SocketAnswer(
                     joined(urls),
-                    authority,
+                    authority(),
                     Caller.field(outcome.text(), "token").orElse(""),
                     null,
                     null);
@@ -82,7 +112,7 @@ public final class Vouching {
 
     /** It still says where the cluster is, for a caller who has a token of their own. */
     public SocketAnswer refusal(int status, String detail) {
-        return new SocketAnswer(joined(urls), authority, null, status, detail);
+        return new SocketAnswer(joined(urls), authority(), null, status, detail);
     }
 
     private static String joined(List<URI> urls) {

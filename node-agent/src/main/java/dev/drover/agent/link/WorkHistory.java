@@ -38,6 +38,9 @@ final class WorkHistory {
     /** Of each of the two files of ends: some 25,000 of them. */
     private static final long MOST_BYTES = 8 << 20;
 
+    /** After a rewind, those of all running jobs are in memory at once. */
+    private static final int LONGEST_SPEC = 32 << 10;
+
     private final Path started;
     private final Path ends;
     private final Path olderEnds;
@@ -86,7 +89,11 @@ final class WorkHistory {
                     new Running(
                             attempt, job.owner(), job.spec().needs(), job.spec().queueName()),
                     null,
-                    job.hosts().size() == 1 && !attempt.workload().id().contains(".") ? job.spec() : null));
+                    job.hosts().size() == 1
+                                    && !attempt.workload().id().contains(".")
+                                    && Json.write(job.spec()).length() <= LONGEST_SPEC
+                            ? job.spec()
+                            : null));
         } else if (order instanceof Order.StartVm start && start.owner() != null) {
             note(new Started(
                     new Running(attempt, start.owner(), start.vm().spec().needs(), null), start.vm(), null));

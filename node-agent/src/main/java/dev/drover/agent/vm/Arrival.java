@@ -96,6 +96,9 @@ final class Arrival {
         if (state == State.RUNNING || (paused != null && state == State.POWERED_OFF)) {
 
             pause.presume(paused != null && paused);
+            if (order != null) {
+                host.launcher().weigh(book.record().id(), order.vm());
+            }
             abandon();
             book.note(book.record().started(Instant.now()));
             return Next.PROCEED;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.sun.jna.Memory;
 import com.sun.jna.NativeLong;
+import dev.drover.agent.work.Libc;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.drover.agent.disk.Datastore;
 import dev.drover.agent.disk.Disk;
+import dev.drover.agent.disk.GuestAccounts;
 import dev.drover.agent.host.Account;
 import dev.drover.protocol.agent.Blueprint;
 import java.io.IOException;
@@ -12,7 +13,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /** Names this agent's domains and describes them to libvirt. Of a user's text only a bridge's name goes in, escaped. */
 final class DomainXml {
@@ -39,7 +39,7 @@ final class DomainXml {
 
     private static final String DISK = """
             <disk type='file' device='disk'>
-              <driver name='qemu' type='qcow2' error_policy='report'%s/>
+              <driver name='qemu' type='qcow2' error_policy='enospace'%s/>
               <source file='%s'/>
               %s
               <target dev='vd%s' bus='virtio'/>%s
@@ -55,10 +55,11 @@ final class DomainXml {
 
     /** With no boot ROM, a card is the same on every host. */
     private static final String NIC =
-            "<interface type='bridge'><mac address='%s'/><source bridge='%s'/><model type='%s'/><rom enabled='no'/></interface>";
+            "<interface type='bridge'><mac address='%s'/><source bridge='%s'/><target dev='%s'/><model type='%s'/><rom enabled='no'/></interface>";
 
     private static final String SERIAL =
             "<serial type='unix'><source mode='bind' path='%s'/><log file='%s' append='on'/></serial>";
+    private static final String SHARES = "<cputune><shares>%s</shares></cputune>";
     private static final String LEAN =
             "<qemu:capabilities><qemu:del capability='cpu-unavailable-features'/></qemu:capabilities>";
     private static final String RUN_AS =
@@ -67,17 +68,24 @@ final class DomainXml {
     private final VmFiles files;
     private final SocketPaths sockets;
     private final boolean kvm;
-    private final String security;
+    private final boolean systemDaemon;
+    private final GuestAccounts accounts;
+    private final PortFilter ports;
     private final String prefix;
 
-    /** @param runAs the user for QEMU, where the daemon's own choice could not enter the agent's directory */
-    DomainXml(VmFiles files, SocketPaths sockets, boolean kvm, @Nullable Account runAs) {
+    DomainXml(
+            VmFiles files,
+            SocketPaths sockets,
+            boolean kvm,
+            boolean systemDaemon,
+            GuestAccounts accounts,
+            PortFilter ports) {
         this.files = files;
         this.sockets = sockets;
         this.kvm = kvm;
-        this.security = runAs == null
-                ? ""
-                : RUN_AS.formatted(Integer.toUnsignedString(runAs.uid()), Integer.toUnsignedString(runAs.gid()));
+        this.systemDaemon = systemDaemon;
+        this.accounts = accounts;
+        this.ports = ports;
         this.prefix = "drover-" + files.tag() + "-";
     }
 
@@ -100,8 +108,8 @@ final class DomainXml {
             devices.append(CD.formatted(escape(cds.get(index)), (char) ('c' + index)));
         }
         vm.nics()
-                .forEach(nic ->
-                        devices.append(NIC.formatted(escape(nic.mac()), escape(nic.bridge()), escape(nic.model()))));
+                .forEach(nic -> devices.append(
+                        NIC.formatted(escape(nic.mac()), escape(nic.bridge()), ports.port(nic), escape(nic.model()))));
         devices.append(SERIAL.formatted(escape(sockets.shortened(files.consoleSocket(id))), escape(store.console(id))));
         return domain(
                 name(id),
@@ -109,16 +117,30 @@ final class DomainXml {
                 vm.spec().needs().memoryBytes(),
                 vm.spec().processors(),
                 devices.toString(),
-                lean);
+                confinement(id, vm) + (lean ? LEAN : ""));
+    }
+
+    /** The system's daemon would choose an account that cannot enter the agent's directory, and keeps the guests' cgroups itself. */
+    private String confinement(String id, Blueprint vm) {
+        String runAs = accounts.of(id)
+                .or(() -> Optional.ofNullable(systemDaemon ? Account.current() : null))
+                .map(account -> RUN_AS.formatted(
+                        Integer.toUnsignedString(account.uid()), Integer.toUnsignedString(account.gid())))
+                .orElse("");
+        return runAs
+                + (systemDaemon
+                        ? SHARES.formatted(Math.max(
+                                2, Math.min(10_000, vm.spec().needs().cpus().millis() / 10)))
+                        : "");
     }
 
     /** One that is only ever shown to libvirt, and never defined. */
     String sample(boolean lean) {
-        return domain(name("probe"), name("probe"), 16 << 20, 1, "", lean);
+        return domain(name("probe"), name("probe"), 16 << 20, 1, "", lean ? LEAN : "");
     }
 
     private String domain(
-            String name, String identity, long memoryBytes, int processors, String devices, boolean lean) {
+            String name, String identity, long memoryBytes, int processors, String devices, String extras) {
         return DOMAIN.formatted(
                 kvm ? "kvm" : "qemu",
                 name,
@@ -127,14 +149,14 @@ final class DomainXml {
                 processors,
                 kvm ? "<cpu mode='host-model'/>" : "",
                 devices,
-                security + (lean ? LEAN : ""));
+                extras);
     }
 
-    private static String disk(Datastore store, String id, Disk disk, boolean leased) {
+    private String disk(Datastore store, String id, Disk disk, boolean leased) {
         Disk.Image image = disk.backing();
         String backing = image == null
                 ? "<backingStore/>"
-                : BACKING.formatted(image.format(), escape(store.image(image.sha256())));
+                : BACKING.formatted(image.format(), escape(accounts.image(store, id, image.sha256())));
         // Dirty pages would outlive a fenced QEMU, and could land after a takeover.
         return DISK.formatted(
                 leased && !disk.readOnly() ? " cache='none'" : "",

@@ -38,6 +38,7 @@ final class LastUse {
                         end.departed(),
                         end.hostFault(),
                         sampled.get(vm.attempt())),
-                vm.paused());
+                vm.paused(),
+                vm.diskFull());
     }
 }

@@ -6,6 +6,7 @@ import dev.drover.agent.seed.Seeds;
 import dev.drover.agent.work.Directories;
 import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.HostFault;
+import dev.drover.protocol.Cpus;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.api.NicView;
@@ -27,8 +28,10 @@ final class Launcher {
     private final DomainXml domains;
     private final LeanStart lean;
     private final Semaphore turns;
+    private final PortFilter ports;
 
-    Launcher(VmRunner.Setup setup, Disks disks, ConsoleLogs logs, DomainXml domains, LeanStart lean) {
+    Launcher(VmRunner.Setup setup, Disks disks, ConsoleLogs logs, DomainXml domains, LeanStart lean, PortFilter ports) {
+        this.ports = ports;
 
         this.setup = setup;
         this.disks = disks;
@@ -69,6 +72,23 @@ final class Launcher {
         } finally {
             turn.complete(true);
         }
+        weigh(id, vm);
+    }
+
+    /** Gives its QEMU the share of the CPUs that the host's ledger has for it. */
+    void weigh(String id, Blueprint vm) {
+        Cpus share = new Cpus(
+                (long) (vm.spec().needs().cpus().millis() / setup.settings().cpuOvercommit()));
+        if (!setup.isolation().cgroups().directories().isEmpty()) {
+            setup.hypervisor()
+                    .processes(domains.name(id))
+                    .forEach(qemu -> setup.isolation().cgroups().weigh("vm-" + id, share, qemu.pid()));
+        }
+    }
+
+    /** Once its QEMU is gone. */
+    void cleanUp(String id) {
+        setup.isolation().cgroups().remove("vm-" + id);
     }
 
     /** A start cannot be taken back from a daemon that hangs, whereas a question can be left unanswered. */
@@ -92,7 +112,7 @@ final class Launcher {
 
     /** Defines the domain of a guest that is to migrate here, and leaves its disks and CDs as they are. */
     String expect(String id, Blueprint vm) throws IOException, InterruptedException {
-        Datastore store = disks.existing(id, vm);
+        Datastore store = disks.linked(id, vm);
         String xml = describe(id, vm, store, Directories.list(store.home(id), "*.iso"));
         setup.hypervisor().define(domains.name(id), xml);
         return xml;
@@ -108,6 +128,10 @@ final class Launcher {
         logs.share(id, vm.spec().sharedDatastore());
         // Made here, or a system daemon would make it as root and the agent could not read it.
         Files.write(store.console(id), new byte[0], StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+        setup.isolation().accounts().admit(store, id);
+        if (setup.isolation().filtersPorts()) {
+            ports.allow(vm.nics());
+        }
         return domains.describe(
                 setup.cluster().id(), id, vm, store, cds.stream().sorted().toList(), lean.await());
     }

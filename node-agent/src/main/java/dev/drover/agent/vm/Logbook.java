@@ -34,17 +34,21 @@ final class Logbook {
         return record;
     }
 
+    private volatile boolean diskFull;
+
     Report.VmReport report() {
-        return record.report(door, paused);
+        return record.report(door, paused, diskFull);
     }
 
     /** Reports a guest that has been paused, or runs again. */
     void see(Hypervisor.State state) {
-        boolean seen = state == Hypervisor.State.PAUSED;
+        boolean full = state == Hypervisor.State.DISK_FULL;
+        boolean seen = full || state == Hypervisor.State.PAUSED;
         if (record.startedAt() != null
                 && (seen || state == Hypervisor.State.RUNNING)
-                && !Objects.equals(paused, seen)) {
+                && (!Objects.equals(paused, seen) || diskFull != full)) {
             paused = seen;
+            diskFull = full;
             host.sink().accept(report());
         }
     }
@@ -88,7 +92,7 @@ final class Logbook {
 
     /** For what can wait for the next write. */
     void adopt(VmRecord next) {
-        boolean news = !next.report(door, paused).equals(report());
+        boolean news = !next.report(door, paused, diskFull).equals(report());
         if (record.startedAt() == null && next.startedAt() != null) {
             paused = false;
         }

@@ -236,6 +236,12 @@ final class Machine {
         Optional<Verdict> verdict = Verdict.of(record(), state, startFailure, now);
         if (verdict.isPresent()) {
             end(verdict.get());
+        } else if (state == State.DISK_FULL) {
+            // Nothing says when there is room again.
+            if (!pause.isWanted() && host.disks().hasRoom(record().disks().datastore())) {
+                custody.resume();
+            }
+            return Next.RETRY;
         } else if (awaitsFence(state) || isWronglyPausedOrRunning(state)) {
             if (state == State.RUNNING) {
                 host.hypervisor().setPaused(book.domain(), true);
@@ -298,6 +304,7 @@ final class Machine {
                 return false;
             }
             host.logs().share(record());
+            host.launcher().cleanUp(record().id());
         } else if (disks.cloneStartedAt() != null && !disks.kept()) {
             try {
                 host.disks().discard(record().attempt(), disks.datastore());

@@ -39,7 +39,7 @@ record Snapshots(Disks disks, QemuImg qemuImg, Hypervisor hypervisor) {
                 hypervisor.takeSnapshot(vm.domain(), name(number));
             } else {
                 for (Path disk : writable(vm)) {
-                    qemuImg.takeSnapshot(disk, name(number));
+                    qemuImg(vm).takeSnapshot(disk, name(number));
                 }
             }
         } catch (IOException e) {
@@ -59,8 +59,8 @@ record Snapshots(Disks disks, QemuImg qemuImg, Hypervisor hypervisor) {
         }
         for (Path disk : writable(vm)) {
             // qemu-img lets two snapshots have one name, as after a try that was killed as it ended.
-            while (qemuImg.hasSnapshot(disk, name(number))) {
-                qemuImg.deleteSnapshot(disk, name(number));
+            while (qemuImg(vm).hasSnapshot(disk, name(number))) {
+                qemuImg(vm).deleteSnapshot(disk, name(number));
             }
         }
         if (Objects.equals(unfinishedRevert(vm), number)) {
@@ -104,7 +104,7 @@ record Snapshots(Disks disks, QemuImg qemuImg, Hypervisor hypervisor) {
     /** Throws unless every disk has it, before a guest is killed or any disk is reverted. */
     void require(Subject vm, long number) throws IOException, InterruptedException {
         for (Path disk : writable(vm)) {
-            if (!qemuImg.hasSnapshot(disk, name(number))) {
+            if (!qemuImg(vm).hasSnapshot(disk, name(number))) {
                 throw new IOException(disk + " does not hold that snapshot; nothing was changed");
             }
         }
@@ -116,7 +116,7 @@ record Snapshots(Disks disks, QemuImg qemuImg, Hypervisor hypervisor) {
         AtomicFiles.write(mark, Long.toString(number).getBytes(UTF_8));
         try {
             for (Path disk : writable(vm)) {
-                qemuImg.revert(disk, name(number));
+                qemuImg(vm).revert(disk, name(number));
             }
         } catch (IOException e) {
             throw new IOException(
@@ -136,6 +136,10 @@ record Snapshots(Disks disks, QemuImg qemuImg, Hypervisor hypervisor) {
                 .filter(disk -> !disk.readOnly())
                 .map(disk -> store.disk(id, disk.index()))
                 .toList();
+    }
+
+    private QemuImg qemuImg(Subject vm) {
+        return disks.qemuImg(vm.attempt().workload().id());
     }
 
     private static String name(long number) {

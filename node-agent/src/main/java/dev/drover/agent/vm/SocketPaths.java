@@ -1,6 +1,6 @@
 package dev.drover.agent.vm;
 
-import com.sun.jna.Native;
+import dev.drover.agent.work.Libc;
 import java.io.IOException;
 import java.nio.file.Path;
 
@@ -23,12 +23,7 @@ final class SocketPaths implements AutoCloseable {
             return socket;
         }
         if (descriptor < 0) {
-            descriptor = Libc.C.open(
-                    Native.toByteArray(directory.toString(), System.getProperty("sun.jnu.encoding", "UTF-8")),
-                    Libc.CLOSE_ON_EXEC);
-        }
-        if (descriptor < 0) {
-            throw new IOException("cannot open " + directory + " (errno " + Native.getLastError() + ")");
+            descriptor = Libc.open(directory, 0);
         }
         return Path.of("/proc/" + ProcessHandle.current().pid() + "/fd/" + descriptor)
                 .resolve(directory.relativize(socket));

@@ -52,7 +52,7 @@ record Verdict(boolean failed, String reason, @Nullable String hostFault) {
             return Optional.ofNullable(startFailure).map(cause -> failed("could not start", cause));
         }
         return switch (state) {
-            case STARTING, RUNNING, PAUSED, HALTED ->
+            case STARTING, RUNNING, PAUSED, DISK_FULL, HALTED ->
                 stop == null || now.isBefore(stop.killAt())
                         ? Optional.empty()
                         : Optional.of(stopped(stop, "killed, as the guest did not power off in time"));

@@ -118,7 +118,7 @@ record VmRecord(
         return operation == null || operation.finishedAt() != null ? null : operation;
     }
 
-    VmReport report(@Nullable Door door, @Nullable Boolean paused) {
+    VmReport report(@Nullable Door door, @Nullable Boolean paused, boolean diskFull) {
         return new VmReport(
                 attempt,
                 disks.cloneStartedAt(),
@@ -127,7 +127,8 @@ record VmRecord(
                 door,
                 startedAt,
                 over() ? outcome : null,
-                paused);
+                paused,
+                diskFull ? true : null);
     }
 
     VmRecord storing(@Nullable String datastore, boolean kept) {

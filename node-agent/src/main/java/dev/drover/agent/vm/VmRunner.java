@@ -4,11 +4,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.agent.disk.Datastores;
 import dev.drover.agent.disk.Disks;
+import dev.drover.agent.disk.GuestAccounts;
 import dev.drover.agent.disk.ImageCache;
 import dev.drover.agent.disk.ImageSweeper;
 import dev.drover.agent.disk.QemuImg;
 import dev.drover.agent.disk.Share;
-import dev.drover.agent.host.Account;
+import dev.drover.agent.host.Cgroups;
 import dev.drover.agent.lease.Leases;
 import dev.drover.agent.libvirt.Hypervisor;
 import dev.drover.agent.libvirt.Hypervisors;
@@ -61,6 +62,12 @@ public final class VmRunner implements Runner {
 
     private static final int READY_LANES = 32;
 
+    /** What QEMU takes beyond its guest's memory. */
+    private static final long OVERHEAD_BYTES = 128L << 20;
+
+    /** Nothing announces how full a disk is. */
+    private static final Duration BETWEEN_MEASURES = Duration.ofSeconds(3);
+
     /** What differs from host to host, and in tests. */
     record Setup(
             VmSettings settings,
@@ -70,7 +77,8 @@ public final class VmRunner implements Runner {
             Cluster cluster,
             String qemuImg,
             Timing timing,
-            Leases leases) {}
+            Leases leases,
+            Isolation isolation) {}
 
     private final Setup setup;
     private final ImageCache images;
@@ -84,6 +92,9 @@ public final class VmRunner implements Runner {
     private final DomainXml domains;
     private final Machines machines;
     private final PrivateDaemon privateDaemon;
+    private final DiskGauge gauge;
+    private final PortFilter ports;
+    private final Set<String> measuring = ConcurrentHashMap.newKeySet();
     private final LastUse lastUse = new LastUse();
     private final Lanes lanes = new Lanes("vm");
     private final ScheduledExecutorService timer =
@@ -98,8 +109,15 @@ public final class VmRunner implements Runner {
      * @param leaving only to end the guests, so under whichever daemon runs them, despite {@code libvirt}
      */
     public static VmRunner open(
-            Path dir, VmSettings settings, boolean leaving, Cluster cluster, Leases leases, Consumer<Report> sink)
+            Path dir,
+            VmSettings settings,
+            boolean leaving,
+            Cluster cluster,
+            Leases leases,
+            Cgroups cgroups,
+            Consumer<Report> sink)
             throws IOException {
+        GuestAccounts accounts = GuestAccounts.ofThisHost();
         String libvirt = settings.libvirt();
         String accelerator = settings.accelerator();
 
@@ -114,7 +132,7 @@ public final class VmRunner implements Runner {
             Hypervisor hypervisor = Hypervisors.open(
                     files.privateDaemon(), leaving ? daemonInUse.orElse(libvirt) : libvirt, daemonInUse);
             boolean kvm = accelerator.equals("auto")
-                    ? !(hypervisor instanceof NoHypervisor) && KvmProbe.works(files.vms())
+                    ? !(hypervisor instanceof NoHypervisor) && KvmProbe.works(files.vms()) && accounts.mayUseKvm()
                     : accelerator.equals("kvm");
             if (hypervisor.daemon().equals(Hypervisors.PRIVATE)) {
                 requireVisible(settings.datastores(), new PrivateDaemon(files.privateDaemon()));
@@ -122,7 +140,19 @@ public final class VmRunner implements Runner {
             return open(
                     files,
                     store,
-                    new Setup(settings, hypervisor, kvm, Bridges::list, cluster, "qemu-img", Timing.USUAL, leases),
+                    new Setup(
+                            settings,
+                            hypervisor,
+                            kvm,
+                            Bridges::list,
+                            cluster,
+                            "qemu-img",
+                            Timing.USUAL,
+                            leases,
+                            new Isolation(
+                                    accounts,
+                                    true,
+                                    hypervisor.daemon().equals(Hypervisors.PRIVATE) ? cgroups : Cgroups.NONE)),
                     sink);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
@@ -160,15 +190,17 @@ public final class VmRunner implements Runner {
         logs = new ConsoleLogs(files, stores);
         migrations = new Migrations(files, sockets, stores, setup);
         boolean systemDaemon = hypervisor.daemon().matches("[^?]*/system(\\?.*)?");
-        domains = new DomainXml(files, sockets, setup.kvm(), systemDaemon ? Account.current() : null);
+        ports = new PortFilter(files.tag());
+        domains = new DomainXml(
+                files, sockets, setup.kvm(), systemDaemon, setup.isolation().accounts(), ports);
         lean = new LeanStart(setup.settings().leanStart(), setup.kvm(), hypervisor, domains);
         QemuImg qemuImg = new QemuImg(setup.qemuImg(), setup.timing());
-        Disks disks = new Disks(stores, images, qemuImg);
+        Disks disks = new Disks(stores, images, qemuImg, setup.isolation().accounts());
         Host host = new Host(
                 store,
                 disks,
                 new Snapshots(disks, qemuImg, hypervisor),
-                new Launcher(setup, disks, logs, domains, lean),
+                new Launcher(setup, disks, logs, domains, lean, ports),
                 migrations,
                 logs,
                 hypervisor,
@@ -179,6 +211,9 @@ public final class VmRunner implements Runner {
                 report -> sink.accept(lastUse.filled(report)));
         privateDaemon = new PrivateDaemon(files.privateDaemon());
         machines = new Machines(host, records, this::wake);
+        gauge = new DiskGauge(stores, setup.settings().diskOvercommit(), machines::records);
+        // Before the first hello, or a VM of any size could be placed here.
+        gauge.measure(null);
     }
 
     private void begin() {
@@ -195,6 +230,7 @@ public final class VmRunner implements Runner {
         });
         wakeAll();
         sweep();
+        measure();
         if (whyNoVms() == null) {
             lanes.keepReady(READY_LANES);
             var unused = lean.probe();
@@ -228,7 +264,25 @@ public final class VmRunner implements Runner {
                         lean.isOn(),
                         setup.settings().cpuOvercommit(),
                         setup.bridges().get(),
-                        stores.marks());
+                        stores.marks(),
+                        OVERHEAD_BYTES,
+                        gauge.storage());
+    }
+
+    private void measure() {
+        for (String name : Stream.concat(Stream.of(VmSpec.LOCAL), stores.marks().keySet().stream())
+                .toList()) {
+            if (measuring.add(name)) {
+                tidy("space " + name, () -> {
+                    try {
+                        gauge.measure(name.equals(VmSpec.LOCAL) ? null : name);
+                    } finally {
+                        measuring.remove(name);
+                    }
+                });
+            }
+        }
+        later(BETWEEN_MEASURES, this::measure);
     }
 
     /** Only one may be used at a time. */
@@ -362,6 +416,11 @@ public final class VmRunner implements Runner {
             }
 
             @Override
+            public Optional<Path> kept() throws IOException {
+                return logs.find(id, datastore);
+            }
+
+            @Override
             public boolean complete() {
                 return machines.record(id)
                         .map(record -> record.over() && record.attempt().number() >= attempt.number())
@@ -389,6 +448,9 @@ public final class VmRunner implements Runner {
         try {
             // An earlier agent may have started it under another setting.
             privateDaemon.stop();
+            if (setup.isolation().filtersPorts() && unfinished().isEmpty()) {
+                ports.remove();
+            }
         } catch (IOException e) {
             LOG.warn("Cannot stop the private libvirtd: {}", Failures.describe(e));
         }

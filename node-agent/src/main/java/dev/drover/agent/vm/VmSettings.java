@@ -18,6 +18,7 @@ public record VmSettings(
         List<Share> datastores,
         String leanStart,
         double cpuOvercommit,
+        double diskOvercommit,
         int starts,
         Incoming incoming) {
 

@@ -49,7 +49,7 @@ final class VmStore {
 
     void save(VmRecord record) throws IOException {
         if (!Files.isDirectory(files.home(record.id()))) {
-            Files.createDirectory(files.home(record.id()));
+            Files.createDirectory(files.home(record.id()), Directories.OWNER_ONLY);
             AtomicFiles.sync(files.vms());
         }
         StateFiles.write(files.record(record.id()), record);

@@ -170,7 +170,7 @@ class ExactlyOnceTest {
         try (Rig rig = new Rig(directory, false)) {
             Path record = Files.writeString(record(rig, rig.next()), "drover-job=2\0");
 
-            assertThatThrownBy(() -> new JobStore(rig.state).load()).hasMessageContaining("newer Drover");
+            assertThatThrownBy(() -> new JobStore(rig.state).load(found -> {})).hasMessageContaining("newer Drover");
             assertThat(record).exists();
         }
     }

@@ -129,13 +129,12 @@ class JoinerTest {
     }
 
     @Test
-    void aPinnedSecretIsNotSentInTheClear() {
-        URI plain = URI.create("http://localhost:" + server.getAddress().getPort());
-        Joiner joiner = new Joiner(state, new Enrolment.Overrides(null, List.of(plain), null), "machine");
-
-        assertThatThrownBy(() -> joiner.enrol(() -> token("c", null, "AQID"))).hasMessageContaining("plain HTTP");
-        assertThat(requests).isZero();
-        assertThat(state).isEmptyDirectory();
+    void plainHttpIsRefusedBeyondLoopbackAndIsDialledOverTlsOnIt() throws IOException {
+        Enrolment offered = Enrolment.offeredBy(JoinToken.parse(token("c", null)), "machine");
+        var remote = new Enrolment.Overrides(null, List.of(URI.create("http://192.0.2.1:7420")), null);
+        assertThatThrownBy(() -> offered.with(remote)).hasMessageContaining("plain HTTP");
+        assertThat(offered.controlPlane(state, null).link(offered.servers().get(0)))
+                .hasScheme("wss");
     }
 
     @Test

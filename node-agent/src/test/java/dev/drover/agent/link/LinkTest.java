@@ -88,6 +88,7 @@ class LinkTest {
                 null,
                 Files.writeString(directory.resolve("token"), "\uFEFFsecret\r\n"),
                 "n1",
+                null,
                 null);
     }
 
@@ -108,7 +109,7 @@ class LinkTest {
         assertThat(server.receive(ToServer.class))
                 .isEqualTo(new Hello(
                         1, new Membership(directory.resolve("cluster.json")).agentId(), null, null, facts, false, 0L));
-        server.send(new ToAgent.Welcome(1, "c1", 0, 5, null));
+        server.send(new ToAgent.Welcome(1, "c1", 0, 5, null, null));
         server.send(new ToAgent.HeartbeatAnswer(server.receive(Heartbeat.class).number(), null, false));
         assertThat(server.receive(JobReport.class)).isEqualTo(ENDED);
         assertThat(server.receive(JobReport.class)).isEqualTo(ENDED);
@@ -300,7 +301,7 @@ class LinkTest {
     private Hello welcome(String cluster) throws Exception {
         server.accept();
         Hello hello = server.receive(Hello.class);
-        server.send(new ToAgent.Welcome(1, cluster, 0, 5, null));
+        server.send(new ToAgent.Welcome(1, cluster, 0, 5, null, null));
         return hello;
     }
 

@@ -114,6 +114,7 @@ final class TestHost implements AutoCloseable {
                 List.of(new Share("nfs", shared.root().getParent(), true)),
                 leanStart,
                 2,
+                2,
                 starts,
                 new VmSettings.Incoming(null, 0, 0));
     }
@@ -131,7 +132,8 @@ final class TestHost implements AutoCloseable {
                             cluster,
                             qemuImg.toString(),
                             timing,
-                            leasing.leases),
+                            leasing.leases,
+                            Isolation.NONE),
                     sent::add);
             leasing.leases.releaseUnclaimed();
         } catch (InterruptedException e) {

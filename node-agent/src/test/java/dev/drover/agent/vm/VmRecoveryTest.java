@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.drover.agent.disk.Mount;
+import dev.drover.agent.host.Cgroups;
 import dev.drover.agent.libvirt.Hypervisor.State;
 import dev.drover.agent.work.Directories;
 import dev.drover.protocol.Json;
@@ -159,7 +160,13 @@ class VmRecoveryTest {
         host.boot(FIRST);
         host.kill();
         host.runner = VmRunner.open(
-                host.files.dir(), host.settings("off"), false, host.cluster, host.leasing.leases, host.sent::add);
+                host.files.dir(),
+                host.settings("off"),
+                false,
+                host.cluster,
+                host.leasing.leases,
+                Cgroups.NONE,
+                host.sent::add);
         host.runner.obey(start(attempt(2, 1)));
 
         assertThat(host.runner.accelerator()).isNull();
@@ -190,7 +197,13 @@ class VmRecoveryTest {
         host.boot(FIRST);
         host.kill();
         host.runner = VmRunner.open(
-                host.files.dir(), host.settings("private"), false, host.cluster, host.leasing.leases, host.sent::add);
+                host.files.dir(),
+                host.settings("private"),
+                false,
+                host.cluster,
+                host.leasing.leases,
+                Cgroups.NONE,
+                host.sent::add);
 
         assertThat(host.runner.whyNoVms()).contains("--libvirt qemu:///system");
     }

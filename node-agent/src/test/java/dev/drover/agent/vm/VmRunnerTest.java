@@ -7,6 +7,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.drover.agent.disk.GuestAccounts;
 import dev.drover.agent.disk.QemuImg;
 import dev.drover.agent.host.Account;
 import dev.drover.agent.libvirt.Hypervisor.State;
@@ -117,10 +118,18 @@ class VmRunnerTest {
 
     @Test
     void anotherDirectorysDomainsAreNotOurs(@TempDir Path other) {
-        DomainXml ours = new DomainXml(host.files, new SocketPaths(other), false, null);
+        DomainXml ours = new DomainXml(
+                host.files, new SocketPaths(other), false, false, GuestAccounts.NONE, new PortFilter("00000"));
 
         assertThat(ours.id(ours.name("7"))).contains("7");
-        assertThat(ours.id(new DomainXml(new VmFiles(other), new SocketPaths(other), false, null).name("7")))
+        assertThat(ours.id(new DomainXml(
+                                new VmFiles(other),
+                                new SocketPaths(other),
+                                false,
+                                false,
+                                GuestAccounts.NONE,
+                                new PortFilter("00000"))
+                        .name("7")))
                 .isEmpty();
     }
 

@@ -125,6 +125,30 @@ public final class Catalog {
         return slice(ENTRIES + "owing AND actor > ?", List.of(afterActor), "actor", limit);
     }
 
+    public record Amount(long items, long bytes) {}
+
+    /** Of the owner's jobs, arrays and VMs in these states. */
+    public CompletableFuture<Amount> amount(String owner, Collection<String> statuses) {
+        Object wanted = statuses.toArray(String[]::new);
+        return database.query(handle -> handle.select(
+                        "SELECT count(*), coalesce(sum(octet_length(state)), 0) FROM catalog WHERE listing IN ('job', 'vm') AND status = ANY(?) AND finished IS NULL AND owner = ?",
+                        wanted,
+                        owner)
+                .map((row, context) -> new Amount(row.getLong(1), row.getLong(2)))
+                .one());
+    }
+
+    /** Some job, array or VM in one of these states whose state holds the text. */
+    public CompletableFuture<Optional<String>> anyNaming(String text, Collection<String> statuses) {
+        Object wanted = statuses.toArray(String[]::new);
+        return database.query(handle -> handle.select(
+                        "SELECT actor FROM catalog WHERE listing IN ('job', 'vm') AND status = ANY(?) AND finished IS NULL AND strpos(state, ?) > 0 LIMIT 1",
+                        wanted,
+                        text)
+                .mapTo(String.class)
+                .findOne());
+    }
+
     /** Those of the actors that are the owner's. */
     public CompletableFuture<Set<String>> owned(Collection<String> actors, String owner) {
         Object names = actors.toArray(String[]::new);

@@ -60,8 +60,9 @@ public final class PrivatePostgres {
         port = postmaster.port();
         Path draft = Files.writeString(pidFile.resolveSibling("postgres.pid.new"), postmaster.pid() + "\n");
         Files.move(draft, pidFile, StandardCopyOption.ATOMIC_MOVE);
+        // With SCRAM it proves that it knows the password, which whoever took its port while it was down would not.
         return new DatabaseAddress(
-                "jdbc:postgresql://127.0.0.1:" + port + "/postgres",
+                "jdbc:postgresql://127.0.0.1:" + port + "/postgres?requireAuth=scram-sha-256",
                 USER,
                 Files.readString(directory.resolve("password")).strip());
     }

@@ -13,7 +13,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
-import javax.net.ssl.SSLHandshakeException;
+import javax.net.ssl.SSLException;
 
 /** Calls the API, trying again while that can help, and turns each refusal into a {@link Failure}. */
 public final class Client {
@@ -183,8 +183,8 @@ public final class Client {
         return new Failure(
                 Failure.UNREACHABLE,
                 "No answer from " + endpoint + " (" + Failure.describe(fault)
-                        + (fault instanceof SSLHandshakeException
-                                ? "). Set DROVER_CA_FILE to a copy of a server's server/ca.pem, and use the server's own --address."
+                        + (fault instanceof SSLException
+                                ? "). It has not proved itself the cluster's server, so it was told nothing. Set DROVER_CA_FILE to a copy of a server's server/ca.pem, and use the server's own --address."
                                 : "). Start the cluster with 'drover up', or check the address."));
     }
 

@@ -5,10 +5,15 @@ import static java.util.Objects.requireNonNull;
 import dev.drover.protocol.Trust;
 import java.io.IOException;
 import java.net.HttpURLConnection;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.Proxy;
 import java.net.URI;
 import java.net.URL;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.SSLSocketFactory;
@@ -27,6 +32,12 @@ final class Dialler {
     private final List<String> servers;
     private final AtomicInteger turn = new AtomicInteger();
     private volatile @Nullable SSLSocketFactory tls;
+
+    /** One for each server, however many clients the process makes. */
+    private static final Map<String, LoopbackRelay> RELAYS = new HashMap<>();
+
+    /** Where each server is dialled, until a request fails. */
+    private final Map<String, String> routes = new ConcurrentHashMap<>();
 
     private volatile String token;
 
@@ -47,6 +58,7 @@ final class Dialler {
 
     /** Makes the next connection go to the next server. */
     void passOver() {
+        routes.clear();
         turn.incrementAndGet();
     }
 
@@ -63,8 +75,34 @@ final class Dialler {
         }
     }
 
+    private static synchronized LoopbackRelay relayTo(String server, InetSocketAddress address) throws IOException {
+        if (!RELAYS.containsKey(server)) {
+            RELAYS.put(server, new LoopbackRelay(address, CONNECT_MILLIS_WITH_CHOICE));
+        }
+        return requireNonNull(RELAYS.get(server));
+    }
+
+    /** Plain HTTP is only for a server on loopback that is the caller's own or root's. Any other is asked for TLS on that port. */
+    private synchronized String route(String server) throws IOException {
+        String route = server.startsWith("https:") ? server : routes.get(server);
+        if (route == null) {
+            URI uri = URI.create(server);
+            var address =
+                    new InetSocketAddress(InetAddress.getByName(uri.getHost()), uri.getPort() < 0 ? 80 : uri.getPort());
+            route = server.replaceFirst("^http", "https");
+            if (address.getAddress().isLoopbackAddress()) {
+                route = relayTo(server, address)
+                        .open()
+                        .map(base -> base + uri.getRawPath())
+                        .orElse(route);
+            }
+            routes.put(server, route);
+        }
+        return route;
+    }
+
     private HttpURLConnection connect(String server, Request request) throws IOException {
-        URL url = URI.create(server + request.target()).toURL();
+        URL url = URI.create(route(server) + request.target()).toURL();
         String host = url.getHost();
         boolean loopback = host.startsWith("127.") || host.equals("localhost") || host.equals("[::1]");
         HttpURLConnection connection =

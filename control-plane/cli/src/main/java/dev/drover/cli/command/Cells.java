@@ -1,5 +1,7 @@
 package dev.drover.cli.command;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.cli.client.Document;
 import dev.drover.protocol.Durations;
 import dev.drover.protocol.Sizes;
@@ -57,5 +59,12 @@ final class Cells {
 
     static @Nullable String joined(Collection<String> words, String separator) {
         return words.isEmpty() ? null : String.join(separator, words);
+    }
+
+    /** A list of names, with the words for one that is absent and for one that is empty. */
+    static String names(Document document, String field, String absent, String empty) {
+        return document.has(field)
+                ? requireNonNullElse(joined(document.list(field, String.class), ", "), empty)
+                : absent;
     }
 }

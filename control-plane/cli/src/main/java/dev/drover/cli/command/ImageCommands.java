@@ -21,6 +21,7 @@ import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Function;
 
 /** {@code drover image}. */
 public final class ImageCommands {
@@ -29,6 +30,10 @@ public final class ImageCommands {
 
     private static final Option SHA256 =
             Option.of("--sha256", "HEX", "The checksum that it must have, such as its publisher's");
+
+    private static final Option PRIVATE = Option.flag("--private", "Keep it to yourself, though you are an operator");
+    private static final Option OWNER =
+            Option.of("--owner", "USER", "Whose it is (default: yours, or else the shared one)");
 
     private ImageCommands() {}
 
@@ -40,13 +45,48 @@ public final class ImageCommands {
                         "debian debian-12.qcow2",
                         ImageCommands::add,
                         SHA256,
+                        PRIVATE,
                         SharedOptions.KEY),
-                Command.of("image list", "List the images", "", ImageCommands::list),
+                Command.of("image list", "List your images and those that are shared", "", ImageCommands::list),
+                Command.of(
+                        "image show NAME...",
+                        "Show images",
+                        "debian",
+                        call -> each(call, name -> Request.get("images", name)),
+                        OWNER),
+                Command.of(
+                        "image share NAME...",
+                        "Let every user see and boot images",
+                        "debian",
+                        call -> each(call, name -> Request.post("images", name, "share")),
+                        OWNER),
+                Command.of(
+                        "image unshare NAME...",
+                        "Make images private again; VMs that use them go on",
+                        "debian",
+                        call -> each(call, name -> Request.post("images", name, "unshare")),
+                        OWNER),
                 Command.of(
                         "image delete NAME...",
                         "Remove images that no VM uses",
                         "debian",
-                        call -> Each.delete(call, "images", "Image")));
+                        ImageCommands::delete,
+                        OWNER));
+    }
+
+    private static int each(Invocation call, Function<String, Request> request) {
+        return Each.run(call, name -> send(call, request.apply(name)), image -> Views.images(List.of(image)));
+    }
+
+    private static int delete(Invocation call) {
+        return Each.run(
+                call,
+                name -> send(call, Request.delete("images", name)).with("name", name),
+                gone -> "Image " + gone.text("name") + " is deleted\n");
+    }
+
+    private static Document send(Invocation call, Request request) {
+        return call.client().send(request.query("owner", call.arguments().text(OWNER)));
     }
 
     private static int add(Invocation call) throws IOException {
@@ -63,6 +103,7 @@ public final class ImageCommands {
         Request request = Request.post("images")
                 .query("name", name)
                 .query("sha256", expected)
+                .query("shared", call.arguments().has(PRIVATE) ? "false" : null)
                 .body(upload)
                 .once(key);
         Document image = call.client().send(request.within(STORING, request.patience()));

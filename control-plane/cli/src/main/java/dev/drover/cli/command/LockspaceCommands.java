@@ -13,6 +13,7 @@ import dev.drover.protocol.api.Checks;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** {@code drover lockspace} and {@code lease}. */
@@ -23,6 +24,8 @@ public final class LockspaceCommands {
     private static final Option OFFSET =
             Option.of("--offset", "SIZE", "Where in the file or device it is (default: the start)");
     private static final Option HOST = Option.of("--host", "HOST", "The host that does it (default: the only one)");
+    private static final Option USERS = Option.of(
+            "--users", "USER,...", "Whose work may take it, or '*' for everyone's (default: only operators')");
     private static final Option ADOPT = Option.flag("--adopt", "Read one that exists, and format nothing");
     private static final Option IO_TIMEOUT = Option.of(
             "--io-timeout", "DURATION", "The limit for one I/O, from which every wait follows (default: 10s)");
@@ -111,7 +114,29 @@ public final class LockspaceCommands {
                         PATH,
                         OFFSET,
                         HOST,
-                        ADOPT),
+                        ADOPT,
+                        USERS),
+                Command.of(
+                        "lease set LOCKSPACE/NAME...",
+                        "Say whose work may take leases",
+                        "san/db --users ada,ben",
+                        call -> Each.run(
+                                call,
+                                name -> call.client()
+                                        .send(lease("POST", name, "set-users")
+                                                .body(SharedOptions.users(call.arguments(), USERS))),
+                                LockspaceViews::lease),
+                        USERS),
+                Command.of(
+                        "lease delete LOCKSPACE/NAME...",
+                        "Forget leases that no job or VM names; their areas stay as they are",
+                        "san/db",
+                        call -> Each.run(
+                                call,
+                                name -> call.client()
+                                        .send(lease("DELETE", name))
+                                        .with("name", name),
+                                gone -> "Lease " + gone.text("name") + " is deleted\n")),
                 Command.of(
                         "lease list",
                         "List the leases, with their holders",
@@ -121,7 +146,7 @@ public final class LockspaceCommands {
                         "lease show LOCKSPACE/NAME...",
                         "Show a lease",
                         "san/db",
-                        call -> Each.run(call, name -> call.client().send(lease(name)), LockspaceViews::lease)));
+                        call -> Each.run(call, name -> call.client().send(lease("GET", name)), LockspaceViews::lease)));
     }
 
     private static int create(Invocation call) {
@@ -138,7 +163,11 @@ public final class LockspaceCommands {
     }
 
     private static int createLease(Invocation call) {
-        return created(call, "leases", area(call, call.arguments().text(PATH)));
+        return created(
+                call,
+                "leases",
+                area(call, call.arguments().text(PATH))
+                        .with("users", call.arguments().read(USERS, Values::names)));
     }
 
     private static Document area(Invocation call, @Nullable String path) {
@@ -214,12 +243,18 @@ public final class LockspaceCommands {
         return 0;
     }
 
-    private static Request lease(String whole) {
+    private static Request lease(String method, String whole, String... action) {
         String[] parts = whole.split("/", -1);
         if (parts.length != 2 || parts[0].isEmpty() || parts[1].isEmpty()) {
             throw Failure.failed(
                     "'" + Checks.shortened(whole) + "' is not a lease's name. Write it as LOCKSPACE/NAME.");
         }
-        return Request.get("leases", parts[0], parts[1]);
+        String[] path = Stream.concat(Stream.of("leases", parts[0], parts[1]), Stream.of(action))
+                .toArray(String[]::new);
+        return switch (method) {
+            case "GET" -> Request.get(path);
+            case "POST" -> Request.post(path);
+            default -> Request.delete(path);
+        };
     }
 }

@@ -91,6 +91,7 @@ final class LockspaceViews {
         return new Table()
                 .field("Name", lease.text("name"))
                 .field("Area", area(lease))
+                .field("Users", Cells.names(lease, "users", "only operators", "only operators"))
                 .field("Holders", requireNonNullElse(holders(lease), "none of Drover's"));
     }
 

@@ -23,6 +23,9 @@ public final class NetworkCommands {
     private static final Option DNS = Option.of("--dns", "IP", "A name server for the guests; may be repeated")
             .repeated();
 
+    private static final Option USERS =
+            Option.of("--users", "USER,...", "Who may put a VM on it, beside operators, or '*' (the default)");
+
     private NetworkCommands() {}
 
     public static List<Command> table() {
@@ -37,7 +40,19 @@ public final class NetworkCommands {
                         PREFIX,
                         GATEWAY,
                         DNS,
+                        USERS,
                         SharedOptions.KEY),
+                Command.of(
+                        "network set NAME...",
+                        "Say who may put a VM on networks",
+                        "office --users ada,ben",
+                        call -> Each.run(
+                                call,
+                                name -> call.client()
+                                        .send(Request.post("networks", name, "set-users")
+                                                .body(SharedOptions.users(call.arguments(), USERS))),
+                                NetworkCommands::network),
+                        USERS),
                 Command.of("network list", "List the networks", "", NetworkCommands::list),
                 Command.of(
                         "network show NAME...",
@@ -51,7 +66,7 @@ public final class NetworkCommands {
                         call -> Each.delete(call, "networks", "Network")),
                 Command.of(
                         "datastore list",
-                        "List the shared datastores, and the hosts that reach each",
+                        "List the datastores, with their room and the hosts that reach each",
                         "",
                         NetworkCommands::datastores));
     }
@@ -66,6 +81,7 @@ public final class NetworkCommands {
         Document spec = Document.empty()
                 .with("name", call.operand(0))
                 .with("bridge", given.text(BRIDGE))
+                .with("users", given.read(USERS, Values::names))
                 .with("firstIp", range.get(0))
                 .with("lastIp", range.get(1))
                 .with("prefixLength", given.read(PREFIX, Values.whole(1, 30)))
@@ -118,6 +134,7 @@ public final class NetworkCommands {
                 .field("Range", addresses(spec))
                 .field("Gateway", spec.find("gateway"))
                 .field("DNS", Cells.joined(spec.list("dns", String.class), ", "))
+                .field("Users", Cells.names(spec, "users", "everyone", "only operators"))
                 .field("Leased", network.text("leased") + " of " + network.text("addresses"));
         List<Document> leases = network.list("leases", Document.class);
         Table table = new Table().row("IP", "MAC", "VM");
@@ -130,16 +147,19 @@ public final class NetworkCommands {
     }
 
     private static int datastores(Invocation call) {
-        List<Document> datastores =
-                call.client().send(Request.get("datastores")).list("items", Document.class);
-        Table table = new Table().row("NAME", "ID", "HOSTS");
+        List<Document> datastores = call.client().list(Request.get("datastores"));
+        Table table = new Table().row("NAME", "ID", "SIZE", "USED", "PROMISED", "LIMIT", "HOSTS");
         Set<String> names = new HashSet<>();
         for (Document datastore : datastores) {
             table.row(
                     datastore.text("name"),
                     datastore.text("id"),
+                    Cells.size(datastore, "sizeBytes"),
+                    Cells.size(datastore, "usedBytes"),
+                    Cells.size(datastore, "promisedBytes"),
+                    Cells.size(datastore, "mostPromisedBytes"),
                     String.join(",", datastore.list("hosts", String.class)));
-            if (!names.add(datastore.text("name"))) {
+            if (!names.add(datastore.text("name")) && !datastore.text("name").equals("local")) {
                 call.terminal()
                         .warn("hosts see different directories as " + datastore.text("name")
                                 + ". Check that each has mounted it.");

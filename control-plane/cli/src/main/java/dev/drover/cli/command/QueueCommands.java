@@ -1,7 +1,5 @@
 package dev.drover.cli.command;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.drover.cli.client.Document;
 import dev.drover.cli.client.Request;
 import dev.drover.cli.syntax.Arguments;
@@ -13,7 +11,6 @@ import dev.drover.cli.terminal.Table;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** {@code drover queue}. */
@@ -114,13 +111,7 @@ public final class QueueCommands {
                 .by(PREEMPTIBLE, "preemptible", Values::truth)
                 .by(RERUN_ON_SILENCE, "rerunOnSilence", Values::truth)
                 .by(REQUIREMENTS, "requirements", text -> text)
-                .by(
-                        USERS,
-                        "users",
-                        text -> Stream.of(text.split(",", -1))
-                                .map(String::strip)
-                                .filter(name -> !name.isEmpty())
-                                .toList())
+                .by(USERS, "users", Values::names)
                 .by(RUNNING, "maxRunningPerUser", Values.whole(0, Integer.MAX_VALUE))
                 .by(USER_CPUS, "maxCpusPerUser", Values::cpus)
                 .document()
@@ -156,11 +147,7 @@ public final class QueueCommands {
                 .field("Defaults", size(spec.object("defaults")))
                 .field("Limits", size(spec.object("limits")))
                 .field("Hosts", spec.find("requirements"))
-                .field(
-                        "Users",
-                        spec.has("users")
-                                ? requireNonNullElse(Cells.joined(spec.list("users", String.class), ", "), "nobody")
-                                : "everyone")
+                .field("Users", Cells.names(spec, "users", "everyone", "nobody"))
                 .field("Jobs a user", spec.find("maxRunningPerUser"))
                 .field("CPUs a user", spec.find("maxCpusPerUser"))
                 .field("Waiting", queue.find("waiting"))

@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** The commands that reach into a running job: {@code job exec}, {@code job signal}, {@code rsh}, and an interactive submit. */
 public final class SessionCommands {
@@ -29,6 +30,9 @@ public final class SessionCommands {
     private static final List<String> BEGUN = List.of("running", "suspended", "succeeded", "failed", "cancelled");
     private static final Duration LONGEST_OUTAGE = Duration.ofMinutes(2);
     private static final Duration BRIEF = Duration.ofSeconds(5);
+
+    /** As a shell gives it for Ctrl-C. The cancel can be seen before the JVM has exited by the signal. */
+    private static final int INTERRUPTED = 130;
 
     private SessionCommands() {}
 
@@ -118,14 +122,18 @@ public final class SessionCommands {
 
     /** Waits for an interactive job, and gives it this terminal. A job that its user has left is cancelled. */
     public static int interact(Invocation call, String id) {
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> cancel(call, id)));
+        AtomicBoolean interrupted = new AtomicBoolean();
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            interrupted.set(true);
+            cancel(call, id);
+        }));
         Instant never = Instant.now().plus(Workloads.FOR_EVER);
         try {
             call.terminal().note("Job " + id + " is waiting for its slot. Ctrl-C cancels it.");
             Document job = Workloads.JOBS.await(call, id, BEGUN, never);
             if (Workloads.JOB_ENDS.contains(job.text("state"))) {
                 call.terminal().note(Workloads.JOBS.describe(job) + ".");
-                return Failure.FAILED;
+                return interrupted.get() ? INTERRUPTED : Failure.FAILED;
             }
             call.terminal().note("Job " + id + " is running on " + job.text("host") + ".");
             int status = attach(new Session(call.client(), call.terminal(), id, null, SessionSpec.OF_THE_JOB), true);

@@ -21,6 +21,14 @@ public final class ShareCommands {
             Option.of("--cpus", "N", "The most CPUs that their jobs and VMs may have at once");
     private static final Option MEMORY = Option.of("--memory", "SIZE", "The most memory");
     private static final Option VMS = Option.of("--vms", "N", "The most VMs that they may have running");
+    private static final Option DISK =
+            Option.of("--disk", "SIZE", "The most that their VMs' disks may grow to (default 4T)");
+    private static final Option IMAGES =
+            Option.of("--images", "SIZE", "The most that their images may take (default 256G)");
+    private static final Option ADDRESSES =
+            Option.of("--addresses", "N", "The most addresses (default: half of each open network)");
+    private static final Option UNFINISHED =
+            Option.of("--unfinished", "N", "The most jobs and VMs that have not ended (default 100000)");
     private static final Option SHARE = Option.of("--share", "N", "Their weight in the fair share (default 1)");
     private static final Option BY =
             Option.of("--by", "WHAT,...", "Some of user, queue, kind, day and month (default: user)");
@@ -48,6 +56,10 @@ public final class ShareCommands {
                         CPUS,
                         MEMORY,
                         VMS,
+                        DISK,
+                        IMAGES,
+                        ADDRESSES,
+                        UNFINISHED,
                         SHARE),
                 Command.of(
                         "quota list", "List users' quotas and shares, with what they have", "", ShareCommands::quotas),
@@ -80,6 +92,10 @@ public final class ShareCommands {
                 .by(CPUS, "cpus", Values::cpus)
                 .by(MEMORY, "memoryBytes", Values::memory)
                 .by(VMS, "vms", Values.whole(0, Integer.MAX_VALUE))
+                .by(DISK, "diskBytes", Values::memory)
+                .by(IMAGES, "imageBytes", Values::memory)
+                .by(ADDRESSES, "addresses", Values.whole(0, Integer.MAX_VALUE))
+                .by(UNFINISHED, "unfinished", Values.whole(0, Integer.MAX_VALUE))
                 .by(SHARE, "share", Values.whole(1, 1_000_000))
                 .document();
         call.print(
@@ -90,6 +106,10 @@ public final class ShareCommands {
                         .field("CPUs", set.find("cpus"))
                         .field("Memory", Cells.size(set, "memoryBytes"))
                         .field("VMs", set.find("vms"))
+                        .field("Disk", Cells.size(set, "diskBytes"))
+                        .field("Images", Cells.size(set, "imageBytes"))
+                        .field("Addresses", set.find("addresses"))
+                        .field("Unfinished", set.find("unfinished"))
                         .field("Share", set.find("share")));
         return 0;
     }

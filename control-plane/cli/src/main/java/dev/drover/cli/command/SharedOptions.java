@@ -3,6 +3,8 @@ package dev.drover.cli.command;
 import dev.drover.cli.client.Document;
 import dev.drover.cli.syntax.Arguments;
 import dev.drover.cli.syntax.Option;
+import dev.drover.cli.syntax.Values;
+import dev.drover.cli.terminal.Failure;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -31,5 +33,13 @@ final class SharedOptions {
                                 .with("lease", text.replaceFirst(":shared$", ""))
                                 .with("shared", text.endsWith(":shared")))
                         .toList();
+    }
+
+    /** The body that sets who may use a network or a lease. */
+    static Document users(Arguments given, Option option) {
+        if (!given.has(option)) {
+            throw Failure.usage("There is nothing to set. Give --users.");
+        }
+        return Document.empty().with("users", given.read(option, Values::names));
     }
 }

@@ -12,8 +12,13 @@ import dev.drover.cli.terminal.Failure;
 import dev.drover.cli.terminal.Text;
 import dev.drover.protocol.Secrets;
 import dev.drover.protocol.api.JobSpec;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Posts the specs of one command. */
@@ -35,6 +40,22 @@ public final class Submission {
                                                 .limit(MOST_WARNINGS_KEPT)
                                                 .map(warning -> Text.shortened(warning, 200))
                                                 .toList()));
+    }
+
+    /** So that its files are as private as those that its submitter makes. */
+    public static Document withUmask(Document spec) {
+        try (Stream<String> status = Files.lines(Path.of("/proc/self/status"), StandardCharsets.ISO_8859_1)) {
+            return spec.has("umask")
+                    ? spec
+                    : spec.with(
+                            "umask",
+                            status.filter(line -> line.startsWith("Umask:"))
+                                    .findFirst()
+                                    .map(line -> line.substring(line.length() - 3))
+                                    .orElse(null));
+        } catch (IOException notLinux) {
+            return spec;
+        }
     }
 
     /** On this terminal, and so once. */
@@ -76,7 +97,7 @@ public final class Submission {
                                         .getBytes(UTF_8),
                                 "The spec");
                 jobs.add(client.send(Request.post("jobs")
-                        .body(numbered.with("held", specs.size() > 1 ? true : null))
+                        .body(withUmask(numbered).with("held", specs.size() > 1 ? true : null))
                         .once(key(key, jobs.size(), numbered, startAsTyped))));
             }
         } catch (Failure e) {

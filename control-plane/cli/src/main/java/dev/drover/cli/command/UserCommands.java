@@ -14,6 +14,8 @@ public final class UserCommands {
     private static final Option ROLE = Option.of("--role", "ROLE", "viewer, user, operator or admin (default: user)");
     private static final Option ALLOW_ROOT =
             Option.flag("--allow-root", "Let the user be root, whose jobs run as root");
+    private static final Option HOSTS = Option.of(
+            "--hosts", "HOST,...", "The only hosts whose sockets give it a token (default: all, and for root none)");
     private static final Option SHUT_OUT =
             Option.flag("--shut-out", "List the Unix accounts that are shut out instead");
     private static final Option USER = Option.of("--user", "NAME", "Whose it is (default: yours)");
@@ -30,7 +32,8 @@ public final class UserCommands {
                         "ada --role operator",
                         UserCommands::add,
                         ROLE,
-                        ALLOW_ROOT),
+                        ALLOW_ROOT,
+                        HOSTS),
                 Command.of("user list", "List the users", "", UserCommands::list, SHUT_OUT),
                 Command.of(
                         "user set-role NAME ROLE",
@@ -60,7 +63,16 @@ public final class UserCommands {
                         "List your tokens, or everyone's if you are an admin",
                         "",
                         UserCommands::listTokens),
-                Command.of("token revoke ID...", "End tokens at once", "7", UserCommands::revoke),
+                Command.of(
+                        "token revoke ID...",
+                        "End tokens at once, and those that were made with them",
+                        "7",
+                        UserCommands::revoke),
+                Command.of(
+                        "keys rotate",
+                        "Replace the cluster's keys, as after the leak of a dump; no work is disturbed",
+                        "",
+                        UserCommands::rotateKeys),
                 Command.of("whoami", "Show your name and role", "", call -> print(call, Request.get("whoami"))));
     }
 
@@ -68,8 +80,17 @@ public final class UserCommands {
         Document spec = Document.empty()
                 .with("name", call.operand(0))
                 .with("role", call.arguments().text(ROLE))
-                .with("allowRoot", call.arguments().has(ALLOW_ROOT));
+                .with("allowRoot", call.arguments().has(ALLOW_ROOT))
+                .with("hosts", call.arguments().read(HOSTS, Values::names));
         return print(call, Request.post("users").body(spec));
+    }
+
+    private static int rotateKeys(Invocation call) {
+        call.print(
+                call.client().send(Request.post("keys", "rotate")),
+                done ->
+                        "The keys are replaced. Agents follow by themselves; give other clients the new server/ca.pem\n");
+        return 0;
     }
 
     private static int setRole(Invocation call) {
@@ -109,8 +130,12 @@ public final class UserCommands {
             return listShutOut(call);
         }
         call.print(call.client().list(Request.get("users")), users -> {
-            Table table = new Table().row("NAME", "ROLE", "AGE");
-            users.forEach(user -> table.row(user.text("name"), user.text("role"), Cells.age(user, "addedAt")));
+            Table table = new Table().row("NAME", "ROLE", "AGE", "HOSTS");
+            users.forEach(user -> table.row(
+                    user.text("name"),
+                    user.text("role"),
+                    Cells.age(user, "addedAt"),
+                    Cells.names(user, "hosts", "all", "none")));
             return table;
         });
         return 0;

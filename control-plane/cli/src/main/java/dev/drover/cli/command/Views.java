@@ -98,7 +98,7 @@ final class Views {
     }
 
     static Table images(List<Document> images) {
-        Table table = new Table().row("NAME", "FORMAT", "SIZE", "DISK", "OWNER", "AGE", "COPIES", "DETAIL");
+        Table table = new Table().row("NAME", "FORMAT", "SIZE", "DISK", "OWNER", "SHARED", "AGE", "COPIES", "DETAIL");
         for (Document image : images) {
             table.row(
                     image.text("name"),
@@ -106,6 +106,7 @@ final class Views {
                     Cells.size(image, "sizeBytes"),
                     Cells.size(image, "virtualSizeBytes"),
                     image.text("owner"),
+                    image.is("shared") ? "yes" : "no",
                     Cells.age(image, "addedAt"),
                     image.find("copies"),
                     image.find("reason"));

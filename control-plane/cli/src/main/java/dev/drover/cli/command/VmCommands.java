@@ -35,6 +35,9 @@ public final class VmCommands {
     private static final Option DISK_SIZE = Option.of("--disk-size", "SIZE", "Grow a disk to this size");
     static final Option DISK = Option.of("--disk", "N", "Which disk, counted from 0 (default 0)");
 
+    private static final Option ROUTER =
+            Option.of("--router", "true|false", "Its cards may send from any MAC and address (operators only)");
+
     private static final Option LINGER =
             Option.of("--linger", "DURATION", "When piped input has ended, leave after this much silence (default 2s)");
 
@@ -89,6 +92,12 @@ public final class VmCommands {
                         "web-1 --wait",
                         call -> run(call, "release"),
                         WAIT),
+                Command.of(
+                        "vm set VM...",
+                        "Say whether VMs are routers, whose cards are not filtered, from their next boot on",
+                        "gateway --router true",
+                        VmCommands::set,
+                        ROUTER),
                 Command.of(
                         "vm resize VM...",
                         "Change the size of stopped VMs, from their next start",
@@ -225,5 +234,17 @@ public final class VmCommands {
                 operand -> Workloads.VMS.await(call, ordered.apply(operand).text("id"), until, deadline),
                 good,
                 Workloads.VMS::line);
+    }
+
+    private static int set(Invocation call) {
+        if (!call.arguments().has(ROUTER)) {
+            throw Failure.usage("There is nothing to set. Give --router.");
+        }
+        Document change = Document.empty().with("router", call.arguments().read(ROUTER, Values::truth));
+        return Each.run(
+                call,
+                vm -> call.client().send(Request.post("vms", vm, "set").body(change)),
+                vm -> "VM " + vm.text("id") + (change.is("router") ? " is a router" : " is filtered")
+                        + " from its next boot on\n");
     }
 }

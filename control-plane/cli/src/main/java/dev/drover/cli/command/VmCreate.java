@@ -12,6 +12,7 @@ import dev.drover.cli.syntax.Option;
 import dev.drover.cli.syntax.Values;
 import dev.drover.cli.template.Template;
 import dev.drover.cli.terminal.Failure;
+import dev.drover.cli.terminal.Text;
 import dev.drover.protocol.api.VmSpec;
 import java.util.ArrayList;
 import java.util.List;
@@ -79,6 +80,23 @@ final class VmCreate {
                 call.terminal().println(vm.text("id"));
             }
         });
+        if (!vms.isEmpty() && vms.get(0).object("spec").has("name")) {
+            warnOfNamesakes(call, vms.get(0));
+        }
+    }
+
+    private static void warnOfNamesakes(Invocation call, Document vm) {
+        String name = vm.object("spec").text("name");
+        List<String> ids =
+                call.client().list(Request.get("vms").query("name", name).query("owner", vm.text("owner"))).stream()
+                        .filter(other -> !other.text("state").equals("deleted"))
+                        .map(other -> other.text("id"))
+                        .toList();
+        if (ids.size() > 1) {
+            call.terminal()
+                    .warn("you now have " + ids.size() + " VMs named " + name + " ("
+                            + Text.shortened(String.join(", ", ids), 80) + "), so commands need their ids.");
+        }
     }
 
     private static List<Document> specs(Invocation call) {

@@ -16,6 +16,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 
 /** Brings the processes of one data directory up and down. */
@@ -99,7 +100,10 @@ final class LocalCluster {
             Endpoint endpoint = awaitServer(wanted);
             DataDir.save(
                     dir.clientFile(),
-                    Document.empty().with("url", endpoint.url()).with("token", endpoint.token()));
+                    Document.empty()
+                            .with("url", endpoint.url())
+                            .with("token", endpoint.token())
+                            .with("caFile", "server/ca.pem"));
             return new Running(endpoint, awaitHost(wanted, endpoint), dir.root());
         } catch (Failure | IOException e) {
             undoStart(wanted, mayHaveWork, hadDatabase);
@@ -164,14 +168,14 @@ final class LocalCluster {
     /** Gives the launch with which the agent joins. An agent reads its token only as it starts. */
     private Daemon.Launch invite(Settings settings, Client admin) throws IOException {
         agent.stop();
-        if (!Files.exists(dir.hostCredential())
-                && admin.send(Request.get("whoami")).text("name").equals("root")) {
-            // Whoever starts the cluster may use its socket, as root otherwise may not.
+        if (!Files.exists(dir.hostCredential())) {
+            // Whoever starts the cluster may use its socket, as a server's account otherwise may not.
             admin.send(Request.post("users")
                     .body(Document.empty()
-                            .with("name", "root")
+                            .with("name", admin.send(Request.get("whoami")).text("name"))
                             .with("role", "admin")
-                            .with("allowRoot", true)));
+                            .with("allowRoot", true)
+                            .with("hosts", List.of(HOST))));
         }
         Document invitation = admin.send(Request.post("invitations")
                 .body(Document.empty().with("host", HOST).with("lifetimeSeconds", 600)));

@@ -160,16 +160,17 @@ public final class PbsOptions {
             switch (pair[0].toLowerCase(Locale.ROOT)) {
                 case "depend" -> set("dependencies", dependencies(attribute));
                 case "umask" -> {
-                    if (!attribute.value().matches("0*22")) {
-                        throw attribute.unsupported("Set umask in the script.");
+                    if (!attribute.value().matches("0?[0-7]{1,3}")) {
+                        throw attribute.unsupported("Give it in octal, as in umask=0027.");
                     }
+                    set("umask", attribute.value());
                 }
                 case "block" -> throw attribute.unsupported("Use drover job submit --wait.");
                 case "stagein", "stageout" -> throw attribute.unsupported("Copy the files in the script.");
                 case "group_list" ->
                     throw attribute.unsupported(
                             "A job has all its owner's groups. Leave it out, or use sg in the script.");
-                default -> throw attribute.unsupported("Of -W, only depend is read. Leave it out.");
+                default -> throw attribute.unsupported("Of -W, only depend and umask are read. Leave it out.");
             }
         }
     }

@@ -17,6 +17,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** Readers for options' values. Each refuses what it cannot read. */
 public final class Values {
@@ -105,5 +106,13 @@ public final class Values {
     public static RefusedException notAllowed(String text, String remedy) {
         return Refusal.invalid("'" + Checks.shortened(text) + "' is not allowed.", remedy)
                 .exception();
+    }
+
+    /** With commas between them. */
+    public static List<String> names(String text) {
+        return Stream.of(text.split(",", -1))
+                .map(String::strip)
+                .filter(name -> !name.isEmpty())
+                .toList();
     }
 }

@@ -37,7 +37,8 @@ final class Qsub {
                     : SessionCommands.OWNERS_SHELL;
             spec = Submission.interactive(spec.without("script", "args").with("command", command), call.environment());
         }
-        Document job = call.client().send(Request.post("jobs").body(spec).once((String) null));
+        Document job = call.client()
+                .send(Request.post("jobs").body(Submission.withUmask(spec)).once((String) null));
         String warning = Submission.warning(job);
         if (warning != null && !mingles()) {
             call.terminal().note("qsub: warning: " + warning);

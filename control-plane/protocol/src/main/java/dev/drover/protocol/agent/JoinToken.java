@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
 import java.util.Base64;
+import java.util.Collection;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * All that a host needs in order to join, as one word that a shell takes unquoted.
  *
  * @param host the name to join under, if the invitation has one
- * @param authorities the only certificates to trust, each in base64; none if the servers speak plain HTTP on loopback
+ * @param authorities the only certificates to trust, each in base64
  */
 public record JoinToken(
         String clusterId, @Nullable String host, List<String> servers, List<String> authorities, String secret) {
@@ -61,11 +62,14 @@ public record JoinToken(
     }
 
     public @Nullable String authoritiesPem() {
-        return authorities.isEmpty()
-                ? null
-                : authorities.stream()
-                        .map(authority -> "-----BEGIN CERTIFICATE-----\n" + authority + "\n-----END CERTIFICATE-----\n")
-                        .collect(Collectors.joining());
+        return authorities.isEmpty() ? null : pem(authorities);
+    }
+
+    /** Of certificates in base64. */
+    public static String pem(Collection<String> authorities) {
+        return authorities.stream()
+                .map(authority -> "-----BEGIN CERTIFICATE-----\n" + authority + "\n-----END CERTIFICATE-----\n")
+                .collect(Collectors.joining());
     }
 
     @Override

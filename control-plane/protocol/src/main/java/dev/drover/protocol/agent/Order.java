@@ -30,8 +30,21 @@ public sealed interface Order {
      * Runs the job once as its owner, unless this attempt was ever started or stopped.
      *
      * @param hosts all of this attempt's, for its node file. The first runs its program, once each of the others holds its slot
-     */
-    record StartJob(Attempt attempt, String owner, JobSpec spec, List<String> hosts) implements Order {}
+     * @param ordinaryOnly no admin has added its owner, so it must not run if that is a system account here, or has expired */
+    record StartJob(
+            Attempt attempt,
+            String owner,
+            JobSpec spec,
+            List<String> hosts,
+            @Nullable Boolean ordinaryOnly) implements Order {
+        public StartJob(Attempt attempt, String owner, JobSpec spec, List<String> hosts) {
+            this(attempt, owner, spec, hosts, null);
+        }
+
+        public StartJob ofOrdinaryAccount() {
+            return new StartJob(attempt, owner, spec, hosts, true);
+        }
+    }
 
     /**
      * Boots the VM once, unless this attempt was ever started or stopped.

@@ -74,7 +74,7 @@ public sealed interface Report extends ToServer {
      * @param datastoreId that of the shared datastore in which it made them
      * @param door for a VM that is to migrate here
      * @param paused what libvirt last said of a guest that has started; absent until the agent has looked
-     */
+     * @param diskFull it is paused because a write found its datastore full */
     record VmReport(
             Attempt attempt,
             @Nullable Instant cloneStartedAt,
@@ -83,7 +83,8 @@ public sealed interface Report extends ToServer {
             @Nullable Door door,
             @Nullable Instant startedAt,
             @Nullable VmEnd end,
-            @Nullable Boolean paused)
+            @Nullable Boolean paused,
+            @Nullable Boolean diskFull)
             implements Report {
         public VmReport(
                 Attempt attempt,
@@ -93,7 +94,7 @@ public sealed interface Report extends ToServer {
                 @Nullable Door door,
                 @Nullable Instant startedAt,
                 @Nullable VmEnd end) {
-            this(attempt, cloneStartedAt, cloneFinishedAt, datastoreId, door, startedAt, end, null);
+            this(attempt, cloneStartedAt, cloneFinishedAt, datastoreId, door, startedAt, end, null, null);
         }
     }
 

@@ -26,13 +26,15 @@ public sealed interface ToAgent {
      *
      * @param restoreEpoch rises each time that the cluster is restored from a backup
      * @param linkEpoch rises with each link of this host
-     */
+     * @param authority the cluster's present one, in base64, which takes the place of any earlier one that the agent trusts */
     record Welcome(
             int protocol,
             String clusterId,
             long restoreEpoch,
             long linkEpoch,
-            @Nullable Restored restored) implements ToAgent {}
+            @Nullable Restored restored,
+            @Nullable String authority)
+            implements ToAgent {}
 
     /**
      * The database has forgotten the claims between these two.

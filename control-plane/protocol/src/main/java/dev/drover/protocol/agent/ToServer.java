@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.Refusal;
+import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.SessionView;
 import java.time.Instant;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
     @JsonSubTypes.Type(value = ToServer.SinceBackup.class, name = "sinceBackup"),
     @JsonSubTypes.Type(value = ToServer.VmSinceBackup.class, name = "vmSinceBackup"),
     @JsonSubTypes.Type(value = ToServer.JobSinceBackup.class, name = "jobSinceBackup"),
+    @JsonSubTypes.Type(value = ToServer.DisksMeasured.class, name = "disksMeasured"),
     @JsonSubTypes.Type(value = ToServer.LogChunk.class, name = "logChunk"),
     @JsonSubTypes.Type(value = ToServer.SlotAnswer.class, name = "slotAnswer"),
     @JsonSubTypes.Type(value = LoadSample.class, name = "loadSample"),
@@ -36,6 +38,7 @@ public sealed interface ToServer
                 ToServer.SinceBackup,
                 ToServer.VmSinceBackup,
                 ToServer.JobSinceBackup,
+                ToServer.DisksMeasured,
                 ToServer.Answer,
                 LoadSample,
                 Report,
@@ -85,14 +88,24 @@ public sealed interface ToServer
      * @param complete the workload has ended, so the log will not grow
      * @param failure why the log cannot be read
      * @param busy the agent has too many reads under way, so this one may be tried again
-     */
+     * @param droppedBytes how many come between the offset and these, and are no longer kept */
     record LogChunk(
             long request,
             String base64,
             long sizeBytes,
             boolean complete,
             @Nullable String failure,
-            boolean busy) implements Answer {}
+            boolean busy,
+            @Nullable Long droppedBytes)
+            implements Answer {
+        public LogChunk(
+                long request, String base64, long sizeBytes, boolean complete, @Nullable String failure, boolean busy) {
+            this(request, base64, sizeBytes, complete, failure, busy, null);
+        }
+    }
+
+    /** Sent when it has changed, and now and then. */
+    record DisksMeasured(VmSupport.Storage storage) implements ToServer {}
 
     /** The answer to the request of this number. */
     sealed interface Answer extends ToServer {

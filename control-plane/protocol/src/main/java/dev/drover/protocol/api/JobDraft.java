@@ -95,6 +95,9 @@ final class JobDraft {
     @Nullable
     Boolean rerunOnSilence;
 
+    @Nullable
+    String umask;
+
     private JobDraft(JobSpec spec) {
         name = spec.name();
         command = spec.command();
@@ -126,6 +129,7 @@ final class JobDraft {
         origin = spec.origin();
         transfer = spec.transfer();
         rerunOnSilence = spec.rerunOnSilence();
+        umask = spec.umask();
     }
 
     static JobSpec change(JobSpec spec, Consumer<JobDraft> change) {
@@ -165,6 +169,7 @@ final class JobDraft {
                 stdin,
                 origin,
                 transfer,
-                rerunOnSilence);
+                rerunOnSilence,
+                umask);
     }
 }

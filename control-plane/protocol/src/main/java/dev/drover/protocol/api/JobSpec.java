@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param stdin a file, relative to {@code workDir}; when absent, the job reads nothing
  * @param rerunOnSilence a rerunnable job is queued again as soon as its host is down, though its first copy may still run
  *     there. When absent it is so only for a job with no {@code origin}, since other systems' files are rerunnable unasked
- */
+ * @param umask in octal, such as {@code 022}. The CLI gives its caller's; when absent it is 077 */
 public record JobSpec(
         @Nullable String name,
         @Nullable List<String> command,
@@ -58,7 +58,8 @@ public record JobSpec(
         @Nullable String stdin,
         @Nullable Origin origin,
         @Nullable Transfer transfer,
-        @Nullable Boolean rerunOnSilence) {
+        @Nullable Boolean rerunOnSilence,
+        @Nullable String umask) {
     public static final String DEFAULT_QUEUE = "default";
     private static final int MOST_DEPENDENCIES = 1000;
 
@@ -149,6 +150,10 @@ public record JobSpec(
             draft.dependencies = null;
             draft.notBefore = null;
         });
+    }
+
+    public JobSpec reserving(long bytes) {
+        return JobDraft.change(this, draft -> draft.memoryBytes = bytes);
     }
 
     public JobSpec withDefaults(QueueSpec.Size defaults) {
@@ -292,6 +297,10 @@ public record JobSpec(
 
     private void checkSurroundings() {
         Checks.variables("env", env);
+        Checks.require(
+                umask == null || umask.matches("0?[0-7]{1,3}"),
+                "umask is not an octal number up to 777.",
+                "Give one such as 022.");
         if (origin != null) {
             origin.check();
         }

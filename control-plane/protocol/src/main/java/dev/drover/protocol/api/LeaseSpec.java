@@ -1,5 +1,6 @@
 package dev.drover.protocol.api;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -7,14 +8,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param name {@code LOCKSPACE/NAME}
  * @param host the one that formats or reads it; by default one that has joined, or else the one that made the lockspace
- */
+ * @param users whose work may take it, beside operators'; {@code *} is everyone, and by default it is nobody */
 public record LeaseSpec(
         String name,
         @Nullable String path,
         @Nullable Long offsetBytes,
         @Nullable String host,
-        boolean adopt) {
+        boolean adopt,
+        @Nullable List<String> users) {
     public LeaseSpec checked() {
+        UserList.check(users);
         LeaseName.parse(name);
         if (path != null || offsetBytes != null) {
             LeaseArea.check(path, offsetBytes);

@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param name {@code LOCKSPACE/NAME}
  */
-public record LeaseView(String name, String lockspace, String path, long offsetBytes, List<Holder> holders) {
+public record LeaseView(
+        String name, String lockspace, String path, long offsetBytes, List<String> users, List<Holder> holders) {
     /** The stale reason is given only while its host's word on this may be out of date. */
     public record Holder(
             Workload workload,

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * A bridge that hosts have, and the addresses that VMs on it are leased.
  *
  * @param prefixLength of the subnet; 24 by default
- */
+ * @param users who may put a VM on it, beside operators; everyone by default */
 public record NetworkSpec(
         String name,
         String bridge,
@@ -17,7 +17,8 @@ public record NetworkSpec(
         String lastIp,
         @Nullable Integer prefixLength,
         @Nullable String gateway,
-        @Nullable List<String> dns) {
+        @Nullable List<String> dns,
+        @Nullable List<String> users) {
     private static final int MOST_ADDRESSES = 1 << 16;
     private static final int MOST_NAME_SERVERS = 8;
 
@@ -50,7 +51,9 @@ public record NetworkSpec(
         }
         Checks.range("The number of dns", nameServers().size(), 0, MOST_NAME_SERVERS);
         nameServers().forEach(server -> Ipv4.parse("dns", server));
-        return new NetworkSpec(name, bridge, firstIp, lastIp, prefix(), gateway, nameServers());
+        UserList.check(users);
+        return new NetworkSpec(
+                name, bridge, firstIp, lastIp, prefix(), gateway, nameServers(), UserList.unlessEveryone(users));
     }
 
     public int prefix() {

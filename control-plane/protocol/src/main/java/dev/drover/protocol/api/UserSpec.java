@@ -1,5 +1,8 @@
 package dev.drover.protocol.api;
 
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -9,8 +12,12 @@ import org.jspecify.annotations.Nullable;
  * @param name the Unix account that their jobs run as
  * @param role {@code user} by default
  * @param allowRoot must be given to add root
- */
-public record UserSpec(String name, @Nullable String role, boolean allowRoot) {
+ * @param hosts the only ones whose sockets give this account a token. By default every host does, and for root none */
+public record UserSpec(
+        String name,
+        @Nullable String role,
+        boolean allowRoot,
+        @Nullable List<String> hosts) {
     private static final Pattern ACCOUNT = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9._@-]{0,63}");
 
     public static boolean isAccount(@Nullable String name) {
@@ -31,6 +38,14 @@ public record UserSpec(String name, @Nullable String role, boolean allowRoot) {
                 allowRoot || !name.equals("root"),
                 "The jobs of a user named root would run as root on every host.",
                 "If that is meant, give allowRoot (--allow-root).");
-        return new UserSpec(name, (role == null ? Role.USER : Role.named(role)).toString(), allowRoot);
+        if (hosts != null) {
+            Checks.range("The number of hosts", hosts.size(), 0, 1000);
+            hosts.forEach(host -> Checks.label("hosts", requireNonNullElse(host, "")));
+        }
+        return new UserSpec(
+                name,
+                (role == null ? Role.USER : Role.named(role)).toString(),
+                allowRoot,
+                hosts == null && name.equals("root") ? List.of() : hosts);
     }
 }

@@ -1,6 +1,7 @@
 package dev.drover.protocol.api;
 
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -8,4 +9,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param addedAt absent for a Unix account that only its host has vouched for
  */
-public record UserView(String name, Role role, @Nullable Instant addedAt) {}
+public record UserView(
+        String name,
+        Role role,
+        @Nullable Instant addedAt,
+        @Nullable List<String> hosts) {}

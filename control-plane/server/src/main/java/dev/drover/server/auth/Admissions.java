@@ -37,7 +37,7 @@ public final class Admissions {
         this.clusterId = clusterId;
     }
 
-    public CompletableFuture<InvitationView> invite(Caller caller, InvitationSpec spec) {
+    public CompletableFuture<InvitationView> invite(Caller caller, String callersToken, InvitationSpec spec) {
         return roster.entrances().thenCompose(live -> {
             JoinToken token = new JoinToken(
                     clusterId,
@@ -65,7 +65,9 @@ public final class Admissions {
                                 spec.host(),
                                 spec.places(),
                                 caller.name(),
-                                spec.lifetime());
+                                spec.lifetime(),
+                                Secrets.hash(callersToken))
+                        .orElseThrow(Users::justRevoked);
                 tables.note(caller.name(), "invite", Long.toString(invitation.id()));
                 return view(invitation, token.text());
             });
@@ -182,8 +184,8 @@ public final class Admissions {
     }
 
     /** Needs no database. */
-    public VoucherView vouch(Caller host, String account) {
-        return tokens.passes().vouch(host.name(), UserSpec.account(account), Instant.now());
+    public VoucherView vouch(Caller host, String account, boolean ordinary) {
+        return tokens.passes().vouch(host.name(), UserSpec.account(account), ordinary, Instant.now());
     }
 
     private static Stream<HostTables.Invitation> open(List<HostTables.Invitation> invitations) {

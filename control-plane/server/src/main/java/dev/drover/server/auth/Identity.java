@@ -23,6 +23,7 @@ import java.security.cert.CertificateFactory;
 import java.security.cert.X509Certificate;
 import java.security.spec.PKCS8EncodedKeySpec;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.Collections;
 import java.util.Comparator;
@@ -99,8 +100,26 @@ public record Identity(PrivateKey key, List<X509Certificate> chain) {
         }
     }
 
-    /** A new identity for a server at this name or IP address, signed by this one. */
-    public Identity issue(String address) {
+    /** Its successor's certificate as signed by this authority, in base64. Whoever trusts this one can then trust that one. */
+    public String endorse(Identity successor) {
+        return surely(() -> {
+            X509Certificate own = chain.get(0);
+            X509Certificate next = successor.chain.get(0);
+            return Base64.getEncoder()
+                    .encodeToString(sign(
+                            certificate(
+                                            own.getSubjectX500Principal(),
+                                            next.getSubjectX500Principal(),
+                                            own.getPublicKey(),
+                                            next.getPublicKey())
+                                    .addExtension(Extension.basicConstraints, true, new BasicConstraints(true))
+                                    .addExtension(Extension.keyUsage, true, new KeyUsage(KeyUsage.keyCertSign)),
+                            key));
+        });
+    }
+
+    /** A new identity for a server at this name or IP address, signed by this one and sent with its endorsements. */
+    public Identity issue(String address, List<String> endorsements) {
         return surely(() -> {
             KeyPair pair = newKeys();
             X509Certificate authority = chain.get(0);
@@ -111,8 +130,21 @@ public record Identity(PrivateKey key, List<X509Certificate> chain) {
                             new X500Principal("CN=Drover API"),
                             authority.getPublicKey(),
                             pair.getPublic())
-                    .addExtension(Extension.subjectAlternativeName, false, new GeneralNames(name));
-            return new Identity(pair.getPrivate(), certificates(sign(certificate, key)));
+                    .addExtension(
+                            Extension.subjectAlternativeName,
+                            false,
+                            new GeneralNames(
+                                    address.matches("127\\.0\\.0\\.1|localhost")
+                                            ? new GeneralName[] {
+                                                new GeneralName(GeneralName.iPAddress, "127.0.0.1"),
+                                                new GeneralName(GeneralName.dNSName, "localhost")
+                                            }
+                                            : new GeneralName[] {name}));
+            List<X509Certificate> sent = new ArrayList<>(certificates(sign(certificate, key)));
+            for (String endorsement : endorsements) {
+                sent.addAll(certificates(Base64.getDecoder().decode(endorsement)));
+            }
+            return new Identity(pair.getPrivate(), sent);
         });
     }
 

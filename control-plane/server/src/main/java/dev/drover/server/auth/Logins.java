@@ -67,7 +67,9 @@ public final class Logins {
                 .orElseThrow(Logins::lapsed);
         Users.requireRoomForToken(contents, login.user());
         String secret = Secrets.next();
-        UserTables.Token token = tables.addToken(Secrets.hash(secret), login.user(), "console", expiry);
+        UserTables.Token token = tables.addToken(
+                        Secrets.hash(secret), login.user(), "console", expiry, login.makerSha256())
+                .orElseThrow(Logins::lapsed);
         tables.note(login.user(), "create-token", token.id() + " of " + login.user());
         return new LoginView(secret, expiry, Long.toString(token.id()));
     }

@@ -1,6 +1,7 @@
 package dev.drover.server.auth;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.persistence.HostTables;
 import dev.drover.persistence.UserTables;
@@ -16,11 +17,14 @@ import java.util.Base64;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
@@ -104,9 +108,15 @@ final class Passes {
                 .filter(pass -> now.isBefore(pass.expiry()));
     }
 
-    VoucherView vouch(String host, String account, Instant now) {
-        if (!mayBeVouchedFor(account)) {
-            throw refusal(account).exception();
+    /** Empty for an account that no admin has added. */
+    Optional<Role> roleOf(String account) {
+        return Optional.ofNullable(users.get(account)).map(user -> Role.named(user.role()));
+    }
+
+    /** An account is not ordinary if its host has it as a system account, or as expired. */
+    VoucherView vouch(String host, String account, boolean ordinary, Instant now) {
+        if (!mayBeVouchedFor(host, account) || !(ordinary || users.containsKey(account))) {
+            throw refusal(host, account).exception();
         }
         long expiry = now.minus(skew).plus(VOUCHER_LIFETIME).getEpochSecond();
         return new VoucherView(
@@ -133,20 +143,36 @@ final class Passes {
         return voucher(fromHex(parts[0]), fromHex(parts[1]), Long.parseLong(parts[2]));
     }
 
-    private boolean mayBeVouchedFor(String account) {
-        return !shutOut.contains(account) && (!account.equals("root") || users.containsKey(account));
+    private boolean mayBeVouchedFor(String host, String account) {
+        UserTables.User user = users.get(account);
+        return !shutOut.contains(account)
+                && (user == null
+                        ? !account.equals("root")
+                        : user.hosts() == null || user.hosts().contains(host));
     }
 
-    private Refusal refusal(String account) {
+    private Refusal refusal(String host, String account) {
         UserTables.User user = users.get(account);
         boolean root = account.equals("root");
+        List<String> named = user == null ? null : user.hosts();
+        String cause = root
+                ? "Root gets no token from a host unless it is allowed there, since its jobs would run as root on every host."
+                : "The Unix account '" + account
+                        + (shutOut.contains(account)
+                                ? "' is shut out."
+                                : named != null
+                                        ? "' gets no token from " + host
+                                                + ", as it runs a server or is kept to other hosts."
+                                        : "' is a system account, or has expired.");
+        String hosts = Stream.concat(requireNonNullElse(named, List.<String>of()).stream(), Stream.of(host))
+                .distinct()
+                .collect(Collectors.joining(","));
         return new Refusal(
                 Refusal.Code.FORBIDDEN,
-                root
-                        ? "Root gets no token from a host unless it is allowed, since its jobs would run as root on every host."
-                        : "The Unix account '" + account + "' is shut out.",
+                cause,
                 "Use a token of your own, or ask an admin to run: drover user add " + account
-                        + (user == null ? "" : " --role " + user.role()) + (root ? " --allow-root" : ""));
+                        + (user == null ? "" : " --role " + user.role()) + (root ? " --allow-root" : "")
+                        + (root || named != null ? " --hosts " + hosts : ""));
     }
 
     private Optional<Pass> ofVoucher(String token) {
@@ -157,8 +183,8 @@ final class Passes {
         String account = fromHex(parts.group(2));
         long expiry = Long.parseLong(parts.group(3));
         return voucher(fromHex(parts.group(1)), account, expiry)
-                .filter(right ->
-                        MessageDigest.isEqual(right.getBytes(UTF_8), token.getBytes(UTF_8)) && mayBeVouchedFor(account))
+                .filter(right -> MessageDigest.isEqual(right.getBytes(UTF_8), token.getBytes(UTF_8))
+                        && mayBeVouchedFor(fromHex(parts.group(1)), account))
                 .map(right -> new Pass(
                         new Caller(Caller.Kind.VOUCHED, account, vouchedRole(account)),
                         Instant.ofEpochSecond(expiry).plus(skew)));

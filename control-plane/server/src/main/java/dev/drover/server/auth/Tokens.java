@@ -13,6 +13,7 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -66,6 +67,11 @@ public final class Tokens {
 
     public Optional<Caller> identify(String token) {
         return pass(token).map(Passes.Pass::caller);
+    }
+
+    /** Empty for an account that no admin has added. */
+    public Optional<Role> roleOf(String account) {
+        return known.roleOf(account);
     }
 
     /** Completes when the token no longer stands for this caller in this role. Cancel it to stop watching. */
@@ -170,13 +176,12 @@ public final class Tokens {
         }
         String machine = Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
         UserTables.change(database, tables -> {
-            // Running a server as root must not make each host's root the root of every other.
-            if (admin.equals("root")
-                    && tables.contents().users().stream()
-                            .noneMatch(user -> user.name().equals(admin))) {
-                tables.shutOut(admin);
+            boolean ranServer = tables.contents().tokens().stream()
+                    .anyMatch(held -> held.origin() != null && held.user().equals(admin));
+            // A job under a server's account could read its token, so no host speaks for that unless an admin says so.
+            if (tables.putUser(admin, Role.ADMIN.toString()).hosts() == null && !ranServer) {
+                tables.setHosts(admin, List.of());
             }
-            tables.putUser(admin, Role.ADMIN.toString());
             return tables.putServerToken(machine + ":" + file, Secrets.hash(token), admin);
         });
     }

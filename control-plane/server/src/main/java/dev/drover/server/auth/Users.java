@@ -46,7 +46,8 @@ public final class Users {
                 requireNonNull(caller.role()),
                 find(tokens.contents(), caller.name())
                         .map(UserTables.User::addedAt)
-                        .orElse(null));
+                        .orElse(null),
+                null);
     }
 
     /** By name. */
@@ -63,7 +64,7 @@ public final class Users {
                 .thenAccept(added -> {});
     }
 
-    /** Adding the same user again changes nothing, but for letting them in if they were shut out. */
+    /** Adding the same user again lets them in if they were shut out, and replaces their hosts. */
     public CompletableFuture<UserView> add(Caller caller, UserSpec spec) {
         String role = requireNonNull(spec.role());
         return tokens.change(tables -> {
@@ -78,7 +79,12 @@ public final class Users {
             }
             tables.letIn(spec.name());
             tables.note(caller.name(), "add-user", spec.name() + " as " + role);
-            return view(tables.putUser(spec.name(), role));
+            tables.putUser(spec.name(), role);
+            tables.setHosts(spec.name(), spec.hosts());
+            if (spec.hosts() != null) {
+                tables.note(caller.name(), "limit-hosts", (spec.name() + " " + String.join(" ", spec.hosts())).strip());
+            }
+            return view(existing(tables.contents(), spec.name()));
         });
     }
 
@@ -117,7 +123,7 @@ public final class Users {
         return visible(tokens.contents(), caller).map(token -> view(token, null));
     }
 
-    public CompletableFuture<TokenView> createToken(Caller caller, TokenSpec spec) {
+    public CompletableFuture<TokenView> createToken(Caller caller, String callersToken, TokenSpec spec) {
         requireOwnToken(caller);
         String name = requireNonNullElse(spec.user(), caller.name());
         if (!name.equals(caller.name()) && !caller.isAtLeast(Role.ADMIN)) {
@@ -133,10 +139,12 @@ public final class Users {
             UserTables.User user = existing(contents, name);
             requireRoomForToken(contents, name);
             UserTables.Token token = tables.addToken(
-                    Secrets.hash(secret),
-                    user.name(),
-                    spec.note(),
-                    contents.at().plus(spec.lifetime()));
+                            Secrets.hash(secret),
+                            user.name(),
+                            spec.note(),
+                            contents.at().plus(spec.lifetime()),
+                            Secrets.hash(callersToken))
+                    .orElseThrow(Users::justRevoked);
             tables.note(caller.name(), "create-token", token.id() + " of " + name);
             return view(token, secret);
         });
@@ -153,6 +161,24 @@ public final class Users {
                     return tables.revoke(token);
                 })
                 .thenAccept(revoked -> {});
+    }
+
+    /** Running work is not disturbed, and every token but those from hosts' sockets stands. */
+    public CompletableFuture<Void> rotateKeys(Caller caller) {
+        return tokens.change(tables -> {
+                    tables.rotateKeys(
+                            Identity::selfSigned,
+                            (old, next) -> Identity.of(old).endorse(Identity.of(next)));
+                    tables.note(caller.name(), "rotate-keys", "cluster");
+                    return caller;
+                })
+                .thenAccept(rotated -> {});
+    }
+
+    static RefusedException justRevoked() {
+        return new Refusal(
+                        Refusal.Code.UNAUTHENTICATED, "The token has just been revoked.", "Ask an admin for another.")
+                .exception();
     }
 
     static void requireRoomForToken(UserTables.Contents contents, String name) {
@@ -221,7 +247,7 @@ public final class Users {
     }
 
     private static UserView view(UserTables.User user) {
-        return new UserView(user.name(), Role.named(user.role()), user.addedAt());
+        return new UserView(user.name(), Role.named(user.role()), user.addedAt(), user.hosts());
     }
 
     private static TokenView view(UserTables.Token token, @Nullable String secret) {

@@ -27,7 +27,7 @@ record FoundWork(String host, Inventory inventory, Sender post, long restoreEpoc
     void takeUp(ToServer.VmSinceBackup found) {
         Workload workload = found.report().attempt().workload();
         var unused = inventory
-                .transact(tables -> hold(tables, Long.parseLong(workload.id()), found.vm()))
+                .transact(tables -> hold(tables, Long.parseLong(workload.id()), found.owner(), found.vm()))
                 .whenComplete((unknown, failure) -> {
                     if (failure != null) {
                         LOG.warn("Could not take up {}, and will try again: {}", workload, failure.toString());
@@ -42,10 +42,11 @@ record FoundWork(String host, Inventory inventory, Sender post, long restoreEpoc
                 });
     }
 
-    private static boolean hold(Inventory.Tables tables, long id, Blueprint vm) {
+    private static boolean hold(Inventory.Tables tables, long id, String owner, Blueprint vm) {
         boolean unknown = tables.isPastId(id) && tables.admit(id);
         if (unknown) {
-            vm.images().forEach(image -> tables.images().hold(image.name(), id));
+            vm.images().forEach(image -> tables.images().hold(image.name(), image.owner(), id));
+            tables.vms().set(id, owner, vm.datastore(), vm.diskBytes());
         }
         // Also for one that is known by now, since its network may only just have been added again.
         for (int nic = 0; nic < vm.nics().size(); nic++) {

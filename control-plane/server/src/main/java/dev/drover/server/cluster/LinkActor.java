@@ -157,7 +157,12 @@ final class LinkActor extends AbstractBehavior<Message> {
 
     private void obey(Command command) {
         if (command instanceof LinkCommand.Deliver deliver && connected != null) {
-            connected.send(new ToAgent.Ordered(epoch, deliver.order()));
+            connected.send(new ToAgent.Ordered(
+                    epoch,
+                    deliver.order() instanceof Order.StartJob job
+                                    && !services.isAddedUser().test(job.owner())
+                            ? job.ofOrdinaryAccount()
+                            : deliver.order()));
         } else if (command instanceof LinkCommand.Deliver deliver && recorded != null && recorded.off()) {
             answerForTheDead(deliver.order());
         } else if (command instanceof LinkCommand.Deliver deliver
@@ -218,8 +223,13 @@ final class LinkActor extends AbstractBehavior<Message> {
             silence = Silence.heard(told);
             pulse = Pulse.first(Instant.now());
             restored = accept.restored();
-            connected.send(
-                    new ToAgent.Welcome(AgentProtocol.VERSION, cluster.id(), cluster.restoreEpoch(), epoch, restored));
+            connected.send(new ToAgent.Welcome(
+                    AgentProtocol.VERSION,
+                    cluster.id(),
+                    cluster.restoreEpoch(),
+                    epoch,
+                    restored,
+                    cluster.authority().certificate()));
             LOG.info("Host {} is connected (link {})", host, epoch);
         }
     }
@@ -260,6 +270,8 @@ final class LinkActor extends AbstractBehavior<Message> {
             foundWork().takeUp(found);
         } else if (message instanceof ToServer.JobSinceBackup found && isForgotten(found.report())) {
             foundWork().takeUp(found);
+        } else if (message instanceof ToServer.DisksMeasured disks) {
+            post.send(new Mail(Address.host(host), new HostCommand.Measured(disks.storage())));
         } else if (message instanceof LockspaceNews news) {
             lockspaces.hear(news, epoch).ifPresent(post::send);
         } else if (message instanceof ToServer.Answer answer) {

@@ -182,14 +182,25 @@ public final class SchedulerActor extends AbstractBehavior<Message> {
 
     private Description describe(Describe asked) {
         if (asked.depth() == Depth.IF_HOPELESS && planner.couldEverTake(asked.shape())) {
-            return new Description(null, List.of(), Forecast.NONE, planner.isFull());
+            return new Description(
+                    null,
+                    List.of(),
+                    Forecast.NONE,
+                    planner.isFullFor(asked.shape().owner()));
         }
         Workload workload = requireNonNullElse(asked.workload(), NOBODY);
         Waiting waiting = planner.explain(workload, asked.shape(), now());
         return asked.depth() == Depth.WHOLE
                 ? new Description(
-                        waiting.summary(), waiting.rulings(), planner.forecast(workload, now()), planner.isFull())
-                : new Description(waiting.summary(), List.of(), Forecast.NONE, planner.isFull());
+                        waiting.summary(),
+                        waiting.rulings(),
+                        planner.forecast(workload, now()),
+                        planner.isFullFor(asked.shape().owner()))
+                : new Description(
+                        waiting.summary(),
+                        List.of(),
+                        Forecast.NONE,
+                        planner.isFullFor(asked.shape().owner()));
     }
 
     /** The time of day, since walltimes are counted from the hosts' ledgers. If it is set, only estimates and the fair share are put out. */

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param pack among hosts of equal rank it takes the fullest, and not the emptiest
  * @param group it shares a host with no other work of this group
  * @param notOn hosts that it is leaving, or has just failed to reach
- */
+ * @param diskBytes what a VM's disks may grow to */
 public record Constraints(
         @Nullable String datastore,
         @Nullable String datastoreId,
@@ -23,9 +23,10 @@ public record Constraints(
         boolean pack,
         @Nullable String group,
         List<String> notOn,
-        List<LeaseUse> leases) {
+        List<LeaseUse> leases,
+        @Nullable Long diskBytes) {
     public static final Constraints NONE =
-            new Constraints(null, null, List.of(), null, null, false, null, List.of(), List.of());
+            new Constraints(null, null, List.of(), null, null, false, null, List.of(), List.of(), null);
 
     static Constraints of(JobSpec spec) {
         return new Constraints(
@@ -37,7 +38,8 @@ public record Constraints(
                 false,
                 null,
                 List.of(),
-                spec.leaseUses());
+                spec.leaseUses(),
+                null);
     }
 
     public static @Nullable Expression parse(@Nullable String text) {

@@ -1,7 +1,11 @@
 package dev.drover.server.dispatch;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.protocol.Sizes;
 import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
+import dev.drover.protocol.api.VmSpec;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +17,7 @@ public enum Misfit {
     NO_VMS,
     TOO_SMALL,
     NO_DATASTORE,
+    NO_DISK,
     NO_BRIDGE,
     NOT_JOINED,
     REQUIREMENTS,
@@ -33,6 +38,8 @@ public enum Misfit {
             return TOO_SMALL;
         } else if (lacksDatastore(traits.vms(), wants)) {
             return NO_DATASTORE;
+        } else if (lacksDisk(room, shape)) {
+            return NO_DISK;
         } else if (!traits.vms().bridges().containsAll(wants.bridges())) {
             return NO_BRIDGE;
         } else if (!traits.lockspaces().containsAll(wants.lockspaces())) {
@@ -59,6 +66,18 @@ public enum Misfit {
                 || (wants.datastoreId() != null && !wants.datastoreId().equals(id));
     }
 
+    /** Disks that exist are promised already. A shared datastore's promises are counted as each VM is created. */
+    private static boolean lacksDisk(Room room, Shape shape) {
+        Constraints wants = shape.wants();
+        VmSupport.Storage storage = room.traits().vms().storage();
+        if (storage == null || wants.diskBytes() == null || shape.host() != null || wants.datastoreId() != null) {
+            return false;
+        }
+        return wants.datastore() == null
+                ? room.localDiskBytes() + wants.diskBytes() > storage.mostPromised(VmSpec.LOCAL)
+                : wants.diskBytes() > storage.mostPromised(wants.datastore());
+    }
+
     /** Waiting can mend it. */
     public boolean passes() {
         return compareTo(SET_ASIDE) >= 0;
@@ -74,6 +93,7 @@ public enum Misfit {
             case NO_VMS -> "runs no VMs";
             case TOO_SMALL -> "is too small for " + shape.needs().describe();
             case NO_DATASTORE -> "lacks the datastore " + wants.datastore();
+            case NO_DISK -> "lacks room for " + Sizes.format(requireNonNullElse(wants.diskBytes(), 0L)) + " of disks";
             case NO_BRIDGE -> "lacks the bridge " + String.join(" or ", wants.bridges());
             case NOT_JOINED -> "has not joined the lockspace " + String.join(" or ", wants.lockspaces());
             case REQUIREMENTS -> "does not meet its requirements";

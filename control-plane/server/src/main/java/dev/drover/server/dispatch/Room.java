@@ -1,6 +1,9 @@
 package dev.drover.server.dispatch;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.protocol.Resources;
+import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
 import java.util.List;
 import java.util.function.Predicate;
@@ -44,6 +47,17 @@ public record Room(
 
     public boolean hasRoomFor(Shape shape) {
         return free.covers(traits.charge(shape)) && misfit(shape) == null;
+    }
+
+    /** What the disks on its local datastore may grow to. */
+    public long localDiskBytes() {
+        VmSupport.Storage storage = traits.vms().storage();
+        return (storage == null ? 0 : storage.stoppedBytes())
+                + occupants.stream()
+                        .map(occupant -> occupant.shape().wants())
+                        .filter(wants -> wants.datastore() == null)
+                        .mapToLong(wants -> requireNonNullElse(wants.diskBytes(), 0L))
+                        .sum();
     }
 
     public @Nullable Misfit misfit(Shape shape) {

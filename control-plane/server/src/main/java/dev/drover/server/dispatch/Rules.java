@@ -25,6 +25,9 @@ public record Rules(
     /** More than priorities can differ by. */
     private static final int BELOW_ALL_OTHERS = 10_000;
 
+    private static final long DEFAULT_MEMORY_A_CPU = 1L << 30;
+    private static final long LEAST_DEFAULT_MEMORY = 256L << 20;
+
     public Rules {
         queues = Collections.unmodifiableNavigableMap(queues);
         quotas = Collections.unmodifiableNavigableMap(quotas);
@@ -45,7 +48,16 @@ public record Rules(
                             "See drover queue list.")
                     .exception();
         }
-        return queue.admit(spec, owner);
+        JobSpec admitted = queue.admit(spec, owner);
+        Long most = quota(owner).memoryBytes();
+        if (most == null || admitted.memoryBytes() != null) {
+            return admitted;
+        }
+        // Only memory that is reserved can be counted against a quota.
+        long usual = Math.max(LEAST_DEFAULT_MEMORY, admitted.needs().cpus().millis() * DEFAULT_MEMORY_A_CPU / 1000);
+        QueueSpec.Size limits = queue.limits();
+        long allowed = limits == null || limits.memoryBytes() == null ? usual : Math.min(usual, limits.memoryBytes());
+        return admitted.reserving(Math.max(1, Math.min(allowed, most / admitted.nodeCount())));
     }
 
     /** The higher goes first, and may preempt what is lower and preemptible. */

@@ -1,5 +1,7 @@
 package dev.drover.server.dispatch;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.VmSupport;
@@ -21,7 +23,10 @@ public record Traits(
         List<String> lockspaces) {
     /** What the work draws from this host's ledger. */
     public Resources charge(Shape shape) {
-        return shape.kind() == Workload.Kind.VM ? shared(shape.needs(), vms.cpuOvercommit()) : shape.needs();
+        return shape.kind() == Workload.Kind.VM
+                ? shared(shape.needs(), vms.cpuOvercommit())
+                        .plus(new Resources(new Cpus(0), requireNonNullElse(vms.overheadBytes(), 0L), 0))
+                : shape.needs();
     }
 
     public static Resources shared(Resources needs, double cpuOvercommit) {

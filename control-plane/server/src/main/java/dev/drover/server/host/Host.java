@@ -95,6 +95,10 @@ public record Host(
                             expect.stillJoined() && service.isRemoved()
                                     ? Decision.record(new HostEvent.Awaited(now))
                                     : Decision.NOTHING);
+        } else if (command instanceof HostCommand.Measured measured) {
+            return measured.storage().equals(facts.vms().storage())
+                    ? Decision.NOTHING
+                    : Decision.record(new HostEvent.Measured(measured.storage(), now));
         } else if (command instanceof HostCommand.Label label) {
             return ownership.label(label, now);
         } else if (command instanceof PolicyBook.Adopt adopt) {

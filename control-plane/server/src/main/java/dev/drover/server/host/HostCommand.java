@@ -73,6 +73,8 @@ public sealed interface HostCommand extends Command {
 
     record SinceBackup(long epoch, ToServer.SinceBackup news) implements HostCommand {}
 
+    record Measured(VmSupport.Storage storage) implements HostCommand {}
+
     record Label(Map<String, String> set, List<String> remove) implements HostCommand {}
 
     /** The link's judgement of the agent's silence, where that differs from the host's state. */

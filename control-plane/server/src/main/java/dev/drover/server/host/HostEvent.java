@@ -3,6 +3,7 @@ package dev.drover.server.host;
 import static java.util.Objects.requireNonNull;
 
 import dev.drover.protocol.HostFacts;
+import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.HostState;
 import dev.drover.server.dispatch.Grant;
@@ -175,6 +176,18 @@ public sealed interface HostEvent extends Event {
                             true,
                             was.lastHeardAt()))
                     .with(host.service().then(Service.Standing.ON));
+        }
+    }
+
+    record Measured(VmSupport.Storage storage, Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            return host.with(host.facts().with(storage));
+        }
+
+        @Override
+        public boolean isNews() {
+            return false;
         }
     }
 

@@ -5,9 +5,11 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.drover.protocol.Refusal;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -24,6 +26,7 @@ import org.apache.pekko.stream.KillSwitch;
 import org.apache.pekko.stream.StreamTcpException;
 import org.apache.pekko.stream.javadsl.Source;
 import org.apache.pekko.util.ByteString;
+import org.jspecify.annotations.Nullable;
 import scala.jdk.javaapi.CollectionConverters;
 
 /** The port's open connections, and which of them must go. One lock guards them all, and nothing waits under it. */
@@ -51,6 +54,8 @@ final class Connections {
 
     /** Those with one. The rest are agents' WebSockets. */
     private final Set<Connection> busy = new HashSet<>();
+
+    private final Map<String, Integer> busyByUser = new HashMap<>();
 
     private final CompletableFuture<Done> drained = new CompletableFuture<>();
     private volatile boolean draining;
@@ -124,6 +129,8 @@ final class Connections {
         /** A request can arrive before the end of the last response has been noticed. */
         private int requests;
 
+        private @Nullable String user;
+
         private long idleSince;
         private Duration patience = Duration.ZERO;
 
@@ -131,15 +138,18 @@ final class Connections {
             this.socket = socket;
         }
 
+        /** A user who is named gets no more connections than are left for all the others. */
         CompletionStage<HttpResponse> answer(
-                HttpRequest request, Function<HttpRequest, CompletionStage<HttpResponse>> router) {
+                HttpRequest request,
+                @Nullable String limited,
+                Function<HttpRequest, CompletionStage<HttpResponse>> router) {
             // Waits and streams never make way, so a third of the port is kept from them: for agents, and a sixth of it
             // for brief requests too.
             String path = request.getUri().path();
             boolean lasting = path.endsWith("/wait")
                     || path.equals("/v1/events")
                     || request.getUri().rawQueryString().orElse("").contains("follow");
-            boolean admitted = begin() <= limit * (lasting ? 4L : 5L) / 6 || path.startsWith("/v1/agents/");
+            boolean admitted = begin(limited) <= limit * (lasting ? 4L : 5L) / 6 || path.startsWith("/v1/agents/");
             answer = admitted
                     ? router.apply(request).toCompletableFuture()
                     : completedFuture(Responses.problem(Responses.overloaded()));
@@ -170,20 +180,32 @@ final class Connections {
                                     pieces));
         }
 
-        /** Returns how many connections are now busy. */
-        private int begin() {
+        /** Returns how many connections are now busy, with that user's counted twice. */
+        private int begin(@Nullable String limited) {
             synchronized (Connections.this) {
                 requests++;
                 if (idle.remove(this)) {
                     busy.add(this);
                 }
-                return busy.size();
+                chargeTo(busy.contains(this) ? limited : null);
+                return busy.size() + busyByUser.getOrDefault(user, 0);
             }
+        }
+
+        private void chargeTo(@Nullable String next) {
+            if (user != null) {
+                busyByUser.computeIfPresent(user, (same, count) -> count == 1 ? null : count - 1);
+            }
+            if (next != null) {
+                busyByUser.merge(next, 1, Integer::sum);
+            }
+            user = next;
         }
 
         private void end() {
             synchronized (Connections.this) {
                 if (--requests == 0 && busy.remove(this)) {
+                    chargeTo(null);
                     rest(nextRequest);
                 }
             }
@@ -215,6 +237,7 @@ final class Connections {
             synchronized (Connections.this) {
                 open.remove(this);
                 idle.remove(this);
+                chargeTo(null);
                 busy.remove(this);
                 if (draining && open.isEmpty()) {
                     drained.complete(Done.done());

@@ -24,6 +24,10 @@ public final class Gate {
         this.tokens = tokens;
     }
 
+    Optional<Caller> sender(HttpRequest request) {
+        return token(request).flatMap(tokens::identify);
+    }
+
     Caller admit(HttpRequest request, Route route, List<String> segments) {
         if (route.access == Access.ANYONE) {
             return Caller.NOBODY;

@@ -29,6 +29,7 @@ import org.apache.pekko.stream.javadsl.BidiFlow;
 import org.apache.pekko.stream.javadsl.Flow;
 import org.apache.pekko.stream.javadsl.Keep;
 import org.apache.pekko.stream.javadsl.Sink;
+import org.apache.pekko.stream.javadsl.Source;
 import org.apache.pekko.stream.javadsl.TLS;
 import org.apache.pekko.stream.javadsl.TLSPlacebo;
 import org.apache.pekko.stream.javadsl.Tcp;
@@ -42,21 +43,23 @@ import scala.jdk.javaapi.DurationConverters;
 public final class Listener {
     private static final Logger LOG = LoggerFactory.getLogger(Listener.class);
     private static final Duration SWEEP = Duration.ofSeconds(1);
+    private static final byte TLS_HANDSHAKE = 22;
 
     private final Router router;
     private final ActorSystem<?> system;
     private final ServerSettings settings;
-    private final BidiFlow<HttpResponse, ByteString, ByteString, HttpRequest, NotUsed> protocol;
+    private final BidiFlow<HttpResponse, ByteString, ByteString, HttpRequest, NotUsed> secure;
+    private final @Nullable BidiFlow<HttpResponse, ByteString, ByteString, HttpRequest, NotUsed> plain;
     private final Duration readerPatience;
     private final Connections connections;
 
-    private Listener(@Nullable SSLContext tls, Router router, ActorSystem<?> system) {
+    private Listener(SSLContext tls, boolean alsoPlain, Router router, ActorSystem<?> system) {
         this.router = router;
         this.system = system;
         settings = ServerSettings.create(Adapter.toClassic(system));
-        protocol = Http.get(system)
-                .serverLayer(settings)
-                .atop(tls == null ? clear() : TLS.create(() -> engine(tls), TLSClosing.eagerClose()));
+        var http = Http.get(system).serverLayer(settings);
+        secure = http.atop(TLS.create(() -> engine(tls), TLSClosing.eagerClose()));
+        plain = alsoPlain ? http.atop(clear()) : null;
         Config limits = system.settings().config().getConfig("drover.http");
         readerPatience = limits.getDuration("stalled-reader-timeout");
         connections = new Connections(
@@ -65,10 +68,10 @@ public final class Listener {
                 limits.getDuration("next-request-timeout"));
     }
 
-    /** With no TLS context it is plain HTTP. A server that leaves its cluster first lets its requests finish. */
+    /** A server that leaves its cluster first lets its requests finish. */
     public static CompletableFuture<Tcp.ServerBinding> open(
-            String address, int port, @Nullable SSLContext tls, Router router, ActorSystem<?> system) {
-        return new Listener(tls, router, system).bind(address, port);
+            String address, int port, SSLContext tls, boolean alsoPlain, Router router, ActorSystem<?> system) {
+        return new Listener(tls, alsoPlain, router, system).bind(address, port);
     }
 
     private CompletableFuture<Tcp.ServerBinding> bind(String address, int port) {
@@ -101,13 +104,13 @@ public final class Listener {
         SharedKillSwitch socket = KillSwitches.shared("socket");
         Connections.Connection connection = connections.add(socket);
         Flow<HttpRequest, HttpResponse, NotUsed> handler = Flow.of(HttpRequest.class)
-                .mapAsync(1, request -> connection.answer(request, router::answer))
+                .mapAsync(1, request -> connection.answer(request, router.limitedUser(request), router::answer))
                 .map(connection::sending);
 
         var unused = Flow.of(ByteString.class)
                 .via(socket.flow())
                 .watchTermination(Keep.right())
-                .via(handler.join(protocol))
+                .via(speaking(handler))
                 .via(socket.flow())
                 .backpressureTimeout(readerPatience)
                 .watchTermination((read, written) ->
@@ -116,6 +119,23 @@ public final class Listener {
                 .addAttributes(lateCancellation())
                 .run(system)
                 .whenComplete((done, failure) -> connection.closed());
+    }
+
+    /** A connection's first byte tells TLS from plain HTTP. */
+    private Flow<ByteString, ByteString, NotUsed> speaking(Flow<HttpRequest, HttpResponse, NotUsed> handler) {
+        var clear = plain;
+        return clear == null
+                ? handler.join(secure)
+                : Flow.of(ByteString.class).filter(ByteString::nonEmpty).flatMapPrefix(1, prefix -> {
+                    ByteString first = ByteString.emptyByteString();
+                    for (ByteString bytes : prefix) {
+                        first = bytes;
+                    }
+                    return Flow.of(ByteString.class)
+                            .prepend(Source.from(prefix))
+                            .via(handler.join(first.nonEmpty() && first.head() == TLS_HANDSHAKE ? secure : clear))
+                            .addAttributes(lateCancellation());
+                });
     }
 
     /** As in Pekko's own binding: a cancellation must not overtake the last response. */

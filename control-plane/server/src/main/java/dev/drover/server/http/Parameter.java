@@ -8,6 +8,14 @@ public enum Parameter {
             "The most items in a page: 500 by default, 10000 at most. A page of large items may hold fewer."),
     CURSOR("cursor", "string", "The `next` of the page before."),
     ORDER("order", "string", "`oldest` first, which is the default, or `newest`. Give the same with each cursor."),
+    SHARED(
+            "shared",
+            "boolean",
+            "Whether every user may boot it. By default an operator's image is shared, and a user's is not."),
+    ORDINARY(
+            "ordinary",
+            "boolean",
+            "False for a system account or one that has expired, which gets a token only if an admin has added it."),
     STATE("state", "string", "States, separated by commas."),
     NAME("name", "string", "A name, matched exactly."),
     HOST("host", "string", "Only what is, or last was, on this host."),

@@ -76,8 +76,10 @@ import dev.drover.protocol.api.SnapshotView;
 import dev.drover.protocol.api.TokenSpec;
 import dev.drover.protocol.api.TokenView;
 import dev.drover.protocol.api.UsageTotalView;
+import dev.drover.protocol.api.UserList;
 import dev.drover.protocol.api.UserSpec;
 import dev.drover.protocol.api.UserView;
+import dev.drover.protocol.api.VmChange;
 import dev.drover.protocol.api.VmMigrate;
 import dev.drover.protocol.api.VmResize;
 import dev.drover.protocol.api.VmSaveDisk;
@@ -363,6 +365,13 @@ public enum Route {
             json(VmResize.class),
             json(VmView.class),
             "Change the size of a stopped VM"),
+    SET_VM(
+            "POST /v1/vms/{id}/set",
+            OPERATOR,
+            200,
+            json(VmChange.class),
+            json(VmView.class),
+            "Say whether a VM is a router, whose cards are not filtered"),
     MIGRATE_VM(
             "POST /v1/vms/{id}/migrate",
             USER,
@@ -412,10 +421,42 @@ public enum Route {
             json(ImageView.class),
             "Upload a qcow2 or raw image under a name",
             NAME,
-            SHA256),
-    LIST_IMAGES("GET /v1/images", VIEWER, 200, NONE, page(ImageView.class), "List images", LIMIT, CURSOR),
-    SHOW_IMAGE("GET /v1/images/{name}", VIEWER, 200, NONE, json(ImageView.class), "Show an image"),
-    DELETE_IMAGE("DELETE /v1/images/{name}", USER, 204, NONE, NONE, "Delete an image that no VM uses"),
+            SHA256,
+            Parameter.SHARED),
+    LIST_IMAGES(
+            "GET /v1/images",
+            VIEWER,
+            200,
+            NONE,
+            page(ImageView.class),
+            "List the caller's images and the shared ones or, as an operator, all",
+            LIMIT,
+            CURSOR),
+    SHOW_IMAGE(
+            "GET /v1/images/{name}",
+            VIEWER,
+            200,
+            NONE,
+            json(ImageView.class),
+            "Show the caller's image of that name, or else the shared one",
+            Parameter.OWNER),
+    SHARE_IMAGE(
+            "POST /v1/images/{name}/share",
+            USER,
+            200,
+            NONE,
+            json(ImageView.class),
+            "Let every user see and boot an image",
+            Parameter.OWNER),
+    UNSHARE_IMAGE(
+            "POST /v1/images/{name}/unshare",
+            USER,
+            200,
+            NONE,
+            json(ImageView.class),
+            "Make an image private again",
+            Parameter.OWNER),
+    DELETE_IMAGE("DELETE /v1/images/{name}", USER, 204, NONE, NONE, "Delete an image that no VM uses", Parameter.OWNER),
 
     ADD_NETWORK("POST /v1/networks", OPERATOR, 201, json(NetworkSpec.class), json(NetworkView.class), "Add a network"),
     LIST_NETWORKS("GET /v1/networks", VIEWER, 200, NONE, page(NetworkView.class), "List networks", LIMIT, CURSOR),
@@ -429,6 +470,13 @@ public enum Route {
             "List a network's leased addresses",
             LIMIT,
             CURSOR),
+    SET_NETWORK_USERS(
+            "POST /v1/networks/{name}/set-users",
+            OPERATOR,
+            200,
+            json(UserList.class),
+            json(NetworkView.class),
+            "Say who may put a VM on a network"),
     DELETE_NETWORK("DELETE /v1/networks/{name}", OPERATOR, 204, NONE, NONE, "Delete a network that no VM is on"),
     LIST_DATASTORES(
             "GET /v1/datastores",
@@ -436,7 +484,7 @@ public enum Route {
             200,
             NONE,
             page(DatastoreView.class),
-            "List the shared datastores that hosts have",
+            "List the datastores, with their size, use and promises",
             LIMIT,
             CURSOR),
 
@@ -508,6 +556,20 @@ public enum Route {
             NONE,
             json(LeaseView.class),
             "Show a lease, with its holders"),
+    SET_LEASE_USERS(
+            "POST /v1/leases/{lockspace}/{name}/set-users",
+            OPERATOR,
+            200,
+            json(UserList.class),
+            json(LeaseView.class),
+            "Say whose work may take a lease"),
+    DELETE_LEASE(
+            "DELETE /v1/leases/{lockspace}/{name}",
+            OPERATOR,
+            204,
+            NONE,
+            NONE,
+            "Forget a lease that no job or VM names"),
 
     LIST_HOSTS("GET /v1/hosts", VIEWER, 200, NONE, page(HostView.class), "List hosts", LIMIT, CURSOR, STATE),
     SHOW_HOST("GET /v1/hosts/{host}", VIEWER, 200, NONE, json(HostView.class), "Show a host"),
@@ -686,7 +748,8 @@ public enum Route {
             "List the caller's tokens or, as an admin, everyone's",
             LIMIT,
             CURSOR),
-    REVOKE_TOKEN("DELETE /v1/tokens/{id}", VIEWER, 204, NONE, NONE, "Revoke a token"),
+    REVOKE_TOKEN("DELETE /v1/tokens/{id}", VIEWER, 204, NONE, NONE, "Revoke a token, and those that were made with it"),
+    ROTATE_KEYS("POST /v1/keys/rotate", ADMIN, 204, NONE, NONE, "Replace the cluster's keys"),
     CREATE_LOGIN(
             "POST /v1/logins",
             VIEWER,
@@ -736,7 +799,8 @@ public enum Route {
             201,
             NONE,
             json(VoucherView.class),
-            "Get a short-lived token for one of the host's Unix accounts"),
+            "Get a short-lived token for one of the host's Unix accounts",
+            Parameter.ORDINARY),
     AGENT_LINK("GET /v1/agents/{host}/link", AGENT, 101, NONE, NONE, "An agent's WebSocket"),
     AGENT_SAVED_DISK(
             "PUT /v1/agents/{host}/vms/{id}/saved-disks/{number}",

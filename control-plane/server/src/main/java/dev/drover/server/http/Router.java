@@ -6,6 +6,7 @@ import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.RequestReader;
+import dev.drover.protocol.api.Role;
 import dev.drover.server.auth.Caller;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -51,6 +52,15 @@ public final class Router {
         this.gate = gate;
         this.handler = handler;
         this.system = system;
+    }
+
+    /** Who sent it, if that is a user below operator. */
+    @Nullable
+    String limitedUser(HttpRequest request) {
+        return gate.sender(request)
+                .filter(caller -> caller.role() != null && !caller.isAtLeast(Role.OPERATOR))
+                .map(Caller::name)
+                .orElse(null);
     }
 
     CompletionStage<HttpResponse> answer(HttpRequest request) {

@@ -6,6 +6,7 @@ import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.api.Checks;
 import dev.drover.server.auth.Sha256;
+import dev.drover.server.quota.ServerDisk;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -42,8 +43,7 @@ import org.slf4j.LoggerFactory;
 final class ImageFiles {
     private static final Logger LOG = LoggerFactory.getLogger(ImageFiles.class);
     private static final Pattern CHECKSUM = Pattern.compile("[0-9a-f]{64}");
-    /** No upload takes the last of the disk, which a private database shares. */
-    private static final long RESERVE_BYTES = 256 << 20;
+    private static final long BYTES_BETWEEN_CHECKS = 16 << 20;
 
     private final Path directory;
     private final Inventory inventory;
@@ -68,11 +68,11 @@ final class ImageFiles {
     Sink<ByteString, CompletableFuture<Stored>> sink(String upload, @Nullable String expected) {
         Path draft = directory.resolve("upload-" + upload);
         MessageDigest digest = Sha256.digest();
-        AtomicLong unchecked = new AtomicLong(RESERVE_BYTES);
+        AtomicLong unchecked = new AtomicLong(BYTES_BETWEEN_CHECKS);
         return Flow.of(ByteString.class)
                 .map(bytes -> {
                     digest.update(bytes.asByteBuffer());
-                    if (unchecked.addAndGet(bytes.size()) > RESERVE_BYTES / 16) {
+                    if (unchecked.addAndGet(bytes.size()) > BYTES_BETWEEN_CHECKS) {
                         unchecked.set(0);
                         requireRoom();
                     }
@@ -125,7 +125,7 @@ final class ImageFiles {
     }
 
     long roomBytes() {
-        return directory.toFile().getUsableSpace() - RESERVE_BYTES;
+        return new ServerDisk(directory, false).roomBytes();
     }
 
     /** It is kept under another name, since it may be all that is left of the image. */
@@ -175,7 +175,8 @@ final class ImageFiles {
 
     private void requireRoom() throws IOException {
         if (roomBytes() < 0) {
-            throw new IOException("less than " + Sizes.format(RESERVE_BYTES) + " would be left");
+            throw new IOException(
+                    "less than " + Sizes.format(new ServerDisk(directory, false).floorBytes()) + " would be left");
         }
     }
 
@@ -207,6 +208,9 @@ final class ImageFiles {
         Throwable root = failure;
         while (root.getCause() != null) {
             root = root.getCause();
+        }
+        if (root instanceof RefusedException refused) {
+            return refused;
         }
         Refusal refusal = root instanceof IOException
                 ? new Refusal(

@@ -8,6 +8,7 @@ import dev.drover.persistence.Inventory;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.ImageView;
 import dev.drover.protocol.api.VmSpec;
+import dev.drover.server.quota.Budget;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -17,6 +18,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.stream.javadsl.Source;
@@ -51,7 +53,28 @@ public final class ImageStore {
      * upload that breaks off or is refused leaves nothing.
      */
     public CompletableFuture<ImageView> add(
-            String name, String owner, @Nullable String expected, Source<ByteString, ?> content) {
+            String name, Budget budget, boolean shared, @Nullable String expected, Source<ByteString, ?> content) {
+        // Bytes that are sent again, to mend an image, take no more room.
+        return inventory
+                .transact(tables -> budget.imageBytes()
+                        - tables.images().bytesOf(budget.user())
+                        + tables.images()
+                                .lock(name, budget.user())
+                                .map(ImageTable.Image::sizeBytes)
+                                .orElse(0L))
+                .thenCompose(room -> {
+                    AtomicLong left = new AtomicLong(room);
+                    return store(name, budget, shared, expected, content.map(bytes -> {
+                        if (left.addAndGet(-bytes.size()) < 0) {
+                            throw budget.tooManyImages();
+                        }
+                        return bytes;
+                    }));
+                });
+    }
+
+    private CompletableFuture<ImageView> store(
+            String name, Budget budget, boolean shared, @Nullable String expected, Source<ByteString, ?> content) {
         String upload = UUID.randomUUID().toString();
         return peers.survey(Map.of())
                 .thenCompose(servers -> {
@@ -66,7 +89,7 @@ public final class ImageStore {
                                     .await(stored.sizeBytes())
                                     .thenCompose(copies -> inventory.transact(tables -> {
                                         tables.images().endUpload(upload);
-                                        return register(tables, name, owner, stored, copies);
+                                        return register(tables, name, budget, shared, stored, copies);
                                     })));
                 })
                 .exceptionallyCompose(failure -> inventory
@@ -80,9 +103,12 @@ public final class ImageStore {
     private static ImageView register(
             Inventory.Tables tables,
             String name,
-            String owner,
+            Budget budget,
+            boolean shared,
             ImageFiles.Stored stored,
             List<ImagePeers.Outcome> others) {
+        String owner = budget.user();
+        tables.vms().lock(owner);
         int copies = 1
                 + (int) others.stream()
                         .filter(other -> stored.sha256().equals(other.sha256()))
@@ -96,16 +122,20 @@ public final class ImageStore {
                         header.virtualSizeBytes(),
                         stored.sha256(),
                         owner,
-                        Instant.now()))) {
+                        Instant.now(),
+                        shared))) {
+            if (tables.images().bytesOf(owner) > budget.imageBytes()) {
+                throw budget.tooManyImages();
+            }
             if (copies == 1 && (!others.isEmpty() || tables.images().hasSeveralServers())) {
                 throw onlyCopy(others).exception();
             }
             tables.note(owner, "add-image", name);
         }
-        return tables.images()
-                .named(name)
+        return tables.images().named(name, owner).stream()
+                .findFirst()
                 .filter(row -> row.sha256().equals(stored.sha256()))
-                .map(row -> view(row).withCopies(copies))
+                .map(row -> shown(row).withCopies(copies))
                 .orElseThrow(() -> nameTaken(name).exception());
     }
 
@@ -159,25 +189,50 @@ public final class ImageStore {
                 .toList();
     }
 
-    public CompletableFuture<Optional<ImageView>> named(String name) {
-        return inventory.transact(tables -> tables.images().named(name).map(ImageStore::view));
-    }
-
-    public CompletableFuture<List<ImageView>> after(String name, int limit) {
-        return inventory.transact(tables -> tables.images().after(name, limit).stream()
-                .map(ImageStore::view)
+    /** All of that name: the user's own first, and then the one that is shared. */
+    public CompletableFuture<List<ImageView>> named(String name, String user) {
+        return inventory.transact(tables -> tables.images().named(name, user).stream()
+                .map(ImageStore::shown)
                 .toList());
     }
 
+    public CompletableFuture<Optional<ImageView>> owned(String name, String owner) {
+        return named(name, owner)
+                .thenApply(all -> all.stream()
+                        .filter(image -> image.owner().equals(owner))
+                        .findFirst());
+    }
+
+    /** With a user, only their own and those that are shared. */
+    public CompletableFuture<List<ImageView>> after(String name, String owner, @Nullable String user, int limit) {
+        return inventory.transact(tables -> tables.images().after(name, owner, user, limit).stream()
+                .map(ImageStore::shown)
+                .toList());
+    }
+
+    /** VMs that were made from it go on using it. */
+    public CompletableFuture<ImageView> setShared(ImageView image, boolean shared, String by) {
+        return inventory.transact(tables -> {
+            if (tables.images()
+                    .lock(image.name(), image.owner())
+                    .filter(row -> !tables.images().setShared(row, shared))
+                    .isPresent()) {
+                throw nameTaken(image.name()).exception();
+            }
+            tables.note(by, shared ? "share-image" : "unshare-image", image.name() + " of " + image.owner());
+            return image.shared(shared);
+        });
+    }
+
     /** The images of a new VM's disks, which cannot be deleted from now on until it is. */
-    public static List<ImageView> hold(ImageTable table, long vm, List<VmSpec.DiskSpec> disks) {
+    public static List<ImageView> hold(ImageTable table, long vm, String user, List<VmSpec.DiskSpec> disks) {
         Map<String, ImageView> held = new TreeMap<>();
         for (VmSpec.DiskSpec disk : disks) {
             String name = disk.image();
             if (name == null) {
                 continue;
             }
-            ImageView image = view(table.hold(name, vm)
+            ImageView image = view(table.hold(name, user, vm)
                     .orElseThrow(() -> Refusal.invalid(
                                     "There is no image '" + name + "'.",
                                     "Add it with drover image add, or see drover image list.")
@@ -199,9 +254,9 @@ public final class ImageStore {
                 .transact(tables -> {
                     tables.freeAbandoned();
                     Optional<ImageTable.Image> same = tables.images()
-                            .lock(image.name())
-                            .filter(row -> view(row).equals(image));
-                    tables.images().firstHolder(image.name()).ifPresent(vm -> {
+                            .lock(image.name(), image.owner())
+                            .filter(row -> shown(row).equals(image));
+                    same.flatMap(tables.images()::firstHolder).ifPresent(vm -> {
                         throw new Refusal(
                                         Refusal.Code.IN_USE,
                                         "The image '" + image.name() + "' is in use by VM " + vm + ".",
@@ -226,6 +281,10 @@ public final class ImageStore {
 
     public Optional<Path> file(String sha256) {
         return files.file(sha256);
+    }
+
+    private static ImageView shown(ImageTable.Image image) {
+        return view(image).shared(image.shared());
     }
 
     private static ImageView view(ImageTable.Image image) {

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A lockspace's leases, by name. One that could not be prepared stays a while, so that whoever asked can read why.
  *
- * @param refused the offsets at which a format has failed. Something unknown may be there, so they are not chosen again
+ * @param refused the offsets at which a format has failed, or a lease was deleted. Something unknown may be there, so they are not chosen again
  */
 public record Leases(NavigableMap<String, Lease> byName, List<Long> refused) {
     static final Leases NONE = new Leases(new TreeMap<>(), List.of());
@@ -35,7 +35,16 @@ public record Leases(NavigableMap<String, Lease> byName, List<Long> refused) {
     /** They are all in the lockspace's one state. */
     private static final int MOST = 4096;
 
-    public record Lease(LeaseArea area, boolean adopt, Preparation preparation) {}
+    /** Operators may take it too. */
+    public record Lease(
+            LeaseArea area,
+            boolean adopt,
+            Preparation preparation,
+            @Nullable List<String> users) {
+        public List<String> allowed() {
+            return requireNonNullElse(users, List.of());
+        }
+    }
 
     public Leases {
         byName = Collections.unmodifiableNavigableMap(byName);
@@ -77,7 +86,38 @@ public record Leases(NavigableMap<String, Lease> byName, List<Long> refused) {
                     "Use another lockspace.");
         }
         return Decision.record(new LockspaceEvent.LeaseRequested(
-                add.name(), new Lease(area, add.adopt(), Preparation.of(in.lastRequest() + 1, add.host(), now)), now));
+                add.name(),
+                new Lease(area, add.adopt(), Preparation.of(in.lastRequest() + 1, add.host(), now), add.users()),
+                now));
+    }
+
+    Decision setUsers(String name, List<String> users, Instant now) {
+        return ready(name)
+                .filter(lease -> !lease.allowed().equals(users))
+                .map(lease -> Decision.record(new LockspaceEvent.LeaseUsersSet(name, users, now)))
+                .orElse(Decision.NOTHING);
+    }
+
+    Decision delete(String name, Instant now) {
+        return ready(name).isPresent() ? Decision.record(new LockspaceEvent.LeaseDeleted(name, now)) : Decision.NOTHING;
+    }
+
+    Leases withUsers(String name, List<String> users, Instant now) {
+        Lease lease = requireNonNull(byName.get(name));
+        return with(name, new Lease(lease.area(), lease.adopt(), lease.preparation(), users), now);
+    }
+
+    /** Its area is left as it is, and is not chosen again. */
+    Leases without(String name) {
+        NavigableMap<String, Lease> rest = new TreeMap<>(byName);
+        return new Leases(rest, shunning(requireNonNull(rest.remove(name))));
+    }
+
+    private List<Long> shunning(Lease lease) {
+        return Stream.concat(Stream.of(lease.area().offsetBytes()), refused.stream())
+                .distinct()
+                .limit(MOST)
+                .toList();
     }
 
     /** Ends each preparation that passes the test, with the failure that the function gives, if any. */
@@ -115,17 +155,12 @@ public record Leases(NavigableMap<String, Lease> byName, List<Long> refused) {
 
     Leases ended(String name, @Nullable String failure, Instant now) {
         Lease lease = requireNonNull(byName.get(name));
-        List<Long> shunned = failure == null || lease.adopt()
-                ? refused
-                : Stream.concat(Stream.of(lease.area().offsetBytes()), refused.stream())
-                        .distinct()
-                        .limit(MOST)
-                        .toList();
+        List<Long> shunned = failure == null || lease.adopt() ? refused : shunning(lease);
         return new Leases(byName, shunned)
                 .with(
                         name,
                         new Lease(
-                                lease.area(), lease.adopt(), lease.preparation().ended(failure)),
+                                lease.area(), lease.adopt(), lease.preparation().ended(failure), lease.users()),
                         now);
     }
 }

@@ -77,9 +77,13 @@ public record Lockspace(
                     : Decision.refuse(
                             Refusal.Code.IN_USE,
                             "The lockspace " + name() + " has leases, which jobs and VMs may name.",
-                            "Have its hosts leave it instead.");
+                            "Delete those first.");
         } else if (command instanceof LockspaceCommand.AddLease add) {
             return leases.add(this, add, now);
+        } else if (command instanceof LockspaceCommand.SetLeaseUsers set) {
+            return leases.setUsers(set.name(), set.users(), now);
+        } else if (command instanceof LockspaceCommand.DeleteLease delete) {
+            return leases.delete(delete.name(), now);
         } else if (command instanceof LockspaceCommand.Enrol enrol) {
             return enrol(enrol.host(), enrol.hostId(), now);
         } else if (command instanceof LockspaceCommand.SetFencing set) {

@@ -21,7 +21,17 @@ public sealed interface LockspaceCommand extends Command {
     }
 
     /** With no area, it takes the next that is free. */
-    record AddLease(String name, @Nullable LeaseArea area, boolean adopt, String host) implements LockspaceCommand {}
+    record AddLease(
+            String name,
+            @Nullable LeaseArea area,
+            boolean adopt,
+            String host,
+            @Nullable List<String> users) implements LockspaceCommand {}
+
+    record SetLeaseUsers(String name, List<String> users) implements LockspaceCommand {}
+
+    /** The caller has seen that no work names it. */
+    record DeleteLease(String name) implements LockspaceCommand {}
 
     /** Gives a host its id: this one, or else the one that it has, or else the lowest that is free. */
     record Enrol(String host, @Nullable Integer hostId) implements LockspaceCommand {}

@@ -3,6 +3,7 @@ package dev.drover.server.lockspace;
 import dev.drover.protocol.api.LockspaceSpec;
 import dev.drover.server.entity.Event;
 import java.time.Instant;
+import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
@@ -105,6 +106,30 @@ public sealed interface LockspaceEvent extends Event {
         @Override
         public Lockspace evolve(Lockspace lockspace) {
             return lockspace.with(lockspace.lastRequest(), lockspace.leases().ended(name, null, at));
+        }
+
+        @Override
+        public String why() {
+            return name;
+        }
+    }
+
+    record LeaseUsersSet(String name, List<String> users, Instant at) implements Change {
+        @Override
+        public Lockspace evolve(Lockspace lockspace) {
+            return lockspace.with(lockspace.lastRequest(), lockspace.leases().withUsers(name, users, at));
+        }
+
+        @Override
+        public String why() {
+            return name;
+        }
+    }
+
+    record LeaseDeleted(String name, Instant at) implements Change {
+        @Override
+        public Lockspace evolve(Lockspace lockspace) {
+            return lockspace.with(lockspace.lastRequest(), lockspace.leases().without(name));
         }
 
         @Override

@@ -9,6 +9,7 @@ import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.Ipv4;
 import dev.drover.protocol.api.NetworkSpec;
 import dev.drover.protocol.api.NetworkView;
+import dev.drover.protocol.api.UserList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -29,7 +30,8 @@ public final class Networks {
                 Ipv4.parse("lastIp", spec.lastIp()),
                 spec.prefix(),
                 spec.gateway(),
-                spec.nameServers());
+                spec.nameServers(),
+                spec.users());
         return inventory.transact(tables -> {
             List<NetworkTable.Network> rivals = tables.networks().rivals(network);
             if (rivals.isEmpty()) {
@@ -39,6 +41,15 @@ public final class Networks {
                 throw clash(network, rivals.get(0)).exception();
             }
             return view(tables, network);
+        });
+    }
+
+    /** VMs that are on it already stay. */
+    public CompletableFuture<NetworkView> setUsers(String name, UserList list, String by) {
+        return inventory.transact(tables -> {
+            tables.networks().setUsers(name, UserList.unlessEveryone(list.users()));
+            tables.note(by, "set-network-users", name);
+            return view(tables, tables.networks().named(name).orElseThrow(() -> unknown(name)));
         });
     }
 
@@ -116,7 +127,8 @@ public final class Networks {
                 Ipv4.format(network.lastIp()),
                 network.prefixLength(),
                 network.gateway(),
-                network.dns());
+                network.dns(),
+                network.users());
         return new NetworkView(
                 network.name(),
                 spec,

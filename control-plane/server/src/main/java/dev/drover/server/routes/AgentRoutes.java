@@ -17,6 +17,7 @@ import dev.drover.server.http.Call;
 import dev.drover.server.http.Gate;
 import dev.drover.server.http.Responses;
 import dev.drover.server.image.ImageStore;
+import dev.drover.server.quota.Budgets;
 import dev.drover.server.vm.Vm;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -56,7 +57,10 @@ final class AgentRoutes {
     private final Post post;
     private final ActorSystem<?> system;
 
-    AgentRoutes(ImageStore images, Lists lists, Gate gate, Post post, ActorSystem<?> system) {
+    private final Budgets budgets;
+
+    AgentRoutes(ImageStore images, Budgets budgets, Lists lists, Gate gate, Post post, ActorSystem<?> system) {
+        this.budgets = budgets;
         this.images = images;
         this.lists = lists;
         this.gate = gate;
@@ -148,11 +152,13 @@ final class AgentRoutes {
                                         "Send only those that an order names.")
                                 .exception();
                     }
-                    return images.add(
+                    return budgets.of(((Vm) state).owner())
+                            .thenCompose(budget -> images.add(
                                     image,
-                                    ((Vm) state).owner(),
+                                    budget,
+                                    false,
                                     null,
-                                    call.request().entity().getDataBytes())
+                                    call.request().entity().getDataBytes()))
                             .thenCompose(added -> post.command(
                                     Address.of(Workload.vm(id)), ((Vm) state).imageAdded(number, Instant.now())));
                 })

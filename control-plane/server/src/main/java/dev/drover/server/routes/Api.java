@@ -13,7 +13,7 @@ import dev.drover.persistence.catalog.CatalogKeeper;
 import dev.drover.persistence.catalog.Totals;
 import dev.drover.protocol.api.HostNote;
 import dev.drover.protocol.api.SnapshotSpec;
-import dev.drover.protocol.api.VmResize;
+import dev.drover.protocol.api.VmChange;
 import dev.drover.server.auth.Admissions;
 import dev.drover.server.auth.Logins;
 import dev.drover.server.auth.Tokens;
@@ -34,6 +34,8 @@ import dev.drover.server.image.ImageStore;
 import dev.drover.server.job.JobCommand;
 import dev.drover.server.metrics.Meters;
 import dev.drover.server.network.Networks;
+import dev.drover.server.quota.Budgets;
+import dev.drover.server.quota.ServerDisk;
 import dev.drover.server.scheduler.Switch;
 import dev.drover.server.vm.VmCommand;
 import java.security.cert.X509Certificate;
@@ -70,6 +72,7 @@ public final class Api {
     private final JoinRoutes joins;
     private final NetworkRoutes networks;
     private final DoctorRoutes doctor;
+    private final DatastoreRoutes datastores;
     private final LockspaceRoutes lockspaces;
     private final MemberRoutes members;
     private final LeaseRoutes leases;
@@ -89,6 +92,7 @@ public final class Api {
             Changes changes,
             Meters meters,
             ImageStore imageStore,
+            ServerDisk disk,
             Tokens tokens,
             Admissions admissions,
             @Nullable X509Certificate certificate) {
@@ -103,14 +107,25 @@ public final class Api {
         Reasons reasons = new Reasons(post);
         Logs logs = new Logs(changes, post);
         Pulses pulses = new Pulses(post);
-        jobs = new JobRoutes(workloads, reasons, parcels, lists, logs, pulses, post);
+        Budgets budgets =
+                new Budgets(post, tokens, disk, user -> lists.fresh(fresh -> fresh.amount(user, Workloads.UNFINISHED)));
+        hosts = new HostRoutes(lists, pulses, post, admissions);
+        datastores = new DatastoreRoutes(hosts, inventory);
+        jobs = new JobRoutes(workloads, budgets, reasons, parcels, lists, logs, pulses, post);
         jobLists = new JobLists(jobs, reasons, lists);
-        transfers = new TransferRoutes(jobs, parcels, post, system);
+        transfers = new TransferRoutes(jobs, parcels, disk, post, system);
         sessions = new SessionRoutes(jobs, post);
         restore = new RestoreGuard(lists, post);
-        vms = new VmRoutes(workloads, reasons, lists, logs, imageStore, inventory, pulses, post);
-        images = new ImageRoutes(imageStore, lists);
-        hosts = new HostRoutes(lists, pulses, post, admissions);
+        vms = new VmRoutes(
+                workloads,
+                reasons,
+                lists,
+                logs,
+                imageStore,
+                new VmClaims(budgets, datastores, inventory, lists, post),
+                pulses,
+                post);
+        images = new ImageRoutes(imageStore, lists, budgets);
         slots = new SlotRoutes(hosts, lists, catalog, pulses, post);
         policies = new PolicyRoutes(lists, post);
         scheduler = new SchedulerRoutes(post);
@@ -122,21 +137,22 @@ public final class Api {
         members = new MemberRoutes(changes, hosts, lists, post);
         lockspaces = new LockspaceRoutes(changes, members, hosts, lists, pulses, post);
         leases = new LeaseRoutes(lockspaces, members, hosts, lists, post);
-        doctor = new DoctorRoutes(database, hosts, members, imageStore, scheduler, certificate);
+        doctor = new DoctorRoutes(database, hosts, datastores, members, imageStore, scheduler, certificate);
         metrics = new MetricsRoutes(meters, database, scheduler, hosts, members, pulses);
         staleWork = new StaleWork(lists, catalog, pulses, post);
         waker = node.waker();
         gate = new Gate(tokens);
         logins = new LoginRoutes(new Logins(tokens));
         joins = new JoinRoutes(admissions);
-        agents = new AgentRoutes(imageStore, lists, gate, post, system);
+        agents = new AgentRoutes(imageStore, budgets, lists, gate, post, system);
     }
 
-    public CompletableFuture<?> listen(String address, int port, @Nullable SSLContext tls) {
+    public CompletableFuture<?> listen(String address, int port, SSLContext tls, boolean alsoPlain) {
         return Listener.open(
                 address,
                 port,
                 tls,
+                alsoPlain,
                 new Router(gate, call -> handle(call).thenCompose(staleWork::marked), system),
                 system);
     }
@@ -201,8 +217,9 @@ public final class Api {
             case RESUME_VM -> vms.act(call, new VmCommand.Pause(false));
             case HOLD_VM -> vms.act(call, new VmCommand.Hold());
             case RELEASE_VM -> vms.act(call, new VmCommand.Release());
-            case RESIZE_VM ->
-                vms.act(call, new VmCommand.Resize(call.body(VmResize.class).checked()));
+            case RESIZE_VM -> vms.resize(call);
+            case SET_VM ->
+                vms.act(call, new VmCommand.SetRouter(call.body(VmChange.class).router()));
             case MIGRATE_VM -> vms.migrate(call);
             case SAVE_DISK -> vms.saveDisk(call);
             case TAKE_SNAPSHOT ->
@@ -217,13 +234,16 @@ public final class Api {
             case ADD_IMAGE -> images.add(call);
             case LIST_IMAGES -> images.list(call);
             case SHOW_IMAGE -> images.show(call);
+            case SHARE_IMAGE -> images.setShared(call, true);
+            case UNSHARE_IMAGE -> images.setShared(call, false);
             case DELETE_IMAGE -> images.delete(call);
             case ADD_NETWORK -> networks.add(call);
             case LIST_NETWORKS -> networks.list(call);
             case SHOW_NETWORK -> networks.show(call);
             case LIST_ADDRESSES -> networks.addresses(call);
             case DELETE_NETWORK -> networks.delete(call);
-            case LIST_DATASTORES -> hosts.datastores(call);
+            case SET_NETWORK_USERS -> networks.setUsers(call);
+            case LIST_DATASTORES -> datastores.list(call);
             case CREATE_LOCKSPACE -> lockspaces.create(call);
             case LIST_LOCKSPACES -> lockspaces.list(call);
             case SHOW_LOCKSPACE -> lockspaces.show(call);
@@ -235,6 +255,8 @@ public final class Api {
             case CREATE_LEASE -> leases.create(call);
             case LIST_LEASES -> leases.list(call);
             case SHOW_LEASE -> leases.show(call);
+            case SET_LEASE_USERS -> leases.setUsers(call);
+            case DELETE_LEASE -> leases.delete(call);
             case LIST_HOSTS -> hosts.list(call);
             case SHOW_HOST -> hosts.show(call.path("host"));
             case HOST_EVENTS -> hosts.events(call);
@@ -275,6 +297,7 @@ public final class Api {
             case CREATE_TOKEN -> users.createToken(call);
             case LIST_TOKENS -> users.listTokens(call);
             case REVOKE_TOKEN -> users.revokeToken(call);
+            case ROTATE_KEYS -> users.rotateKeys(call);
             case CREATE_LOGIN -> logins.create(call);
             case REDEEM_LOGIN -> logins.redeem(call);
             case AUDIT -> users.audit(call);

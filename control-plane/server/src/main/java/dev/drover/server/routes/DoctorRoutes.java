@@ -34,13 +34,17 @@ final class DoctorRoutes {
     private final SchedulerRoutes scheduler;
     private final @Nullable X509Certificate certificate;
 
+    private final DatastoreRoutes datastores;
+
     DoctorRoutes(
             Database database,
             HostRoutes hosts,
+            DatastoreRoutes datastores,
             MemberRoutes members,
             ImageStore images,
             SchedulerRoutes scheduler,
             @Nullable X509Certificate certificate) {
+        this.datastores = datastores;
         this.members = members;
         this.images = images;
         this.database = database;
@@ -84,7 +88,7 @@ final class DoctorRoutes {
                                         .read(DamageChecks.MOST_NAMED)
                                         .thenApply(DamageChecks::of)),
                         orFault("images", images.census().thenApply(ImageChecks::of)),
-                        orFault("datastore", hosts.datastores().thenApply(HostChecks::of)),
+                        orFault("datastore", datastores.shared().thenApply(HostChecks::of)),
                         orFault(
                                 "hosts",
                                 hosts.all()

@@ -6,7 +6,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.Checks;
-import dev.drover.protocol.api.DatastoreView;
 import dev.drover.protocol.api.EventView;
 import dev.drover.protocol.api.HostDrain;
 import dev.drover.protocol.api.HostState;
@@ -25,13 +24,9 @@ import dev.drover.server.http.Call;
 import dev.drover.server.http.Pages;
 import dev.drover.server.http.Responses;
 import dev.drover.server.policy.PolicyBook;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** {@code /v1/hosts}. What was heard lately comes from the links' memory, never from a host. */
@@ -72,33 +67,6 @@ final class HostRoutes {
     CompletableFuture<List<Host>> known() {
         return lists.all(new Filter(KIND, LISTED, null, null))
                 .thenApply(states -> states.stream().map(Host.class::cast).toList());
-    }
-
-    CompletableFuture<Page<DatastoreView>> datastores(Call call) {
-        String after = call.after(".+");
-        Function<DatastoreView, String> key = datastore -> datastore.name() + " " + datastore.id();
-        return datastores()
-                .thenApply(all -> Pages.of(
-                        call,
-                        all.stream().filter(datastore -> key.apply(datastore).compareTo(after) > 0),
-                        key));
-    }
-
-    CompletableFuture<List<DatastoreView>> datastores() {
-        return known().thenApply(hosts -> {
-            Map<String, Map<String, List<String>>> found = new TreeMap<>();
-            for (Host host : hosts) {
-                host.facts()
-                        .vms()
-                        .datastores()
-                        .forEach((name, id) -> found.computeIfAbsent(name, first -> new TreeMap<>())
-                                .computeIfAbsent(id, first -> new ArrayList<>())
-                                .add(host.name()));
-            }
-            List<DatastoreView> views = new ArrayList<>();
-            found.forEach((name, ids) -> ids.forEach((id, names) -> views.add(new DatastoreView(name, id, names))));
-            return views;
-        });
     }
 
     CompletableFuture<HostView> show(String name) {

@@ -1,15 +1,19 @@
 package dev.drover.server.routes;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.ImageView;
 import dev.drover.protocol.api.Page;
+import dev.drover.protocol.api.Role;
 import dev.drover.server.http.Call;
 import dev.drover.server.http.Pages;
 import dev.drover.server.http.Parameter;
 import dev.drover.server.http.Privacy;
 import dev.drover.server.http.Responses;
 import dev.drover.server.image.ImageStore;
+import dev.drover.server.quota.Budgets;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -17,10 +21,12 @@ import java.util.concurrent.CompletableFuture;
 final class ImageRoutes {
     private final ImageStore images;
     private final Lists lists;
+    private final Budgets budgets;
 
-    ImageRoutes(ImageStore images, Lists lists) {
+    ImageRoutes(ImageStore images, Lists lists, Budgets budgets) {
         this.images = images;
         this.lists = lists;
+        this.budgets = budgets;
     }
 
     CompletableFuture<ImageView> add(Call call) {
@@ -29,18 +35,35 @@ final class ImageRoutes {
             throw Refusal.invalid("The image has no name.", "Add ?name=NAME to the URL, and send the file as the body.")
                     .exception();
         }
-        return images.add(
-                Checks.imageName("name", name),
-                call.caller().name(),
-                call.text(Parameter.SHA256),
-                call.request().entity().getDataBytes());
+        Checks.imageName("name", name);
+        return budgets.of(call.caller().name())
+                .thenCompose(budget -> images.add(
+                        name,
+                        budget,
+                        call.flag(Parameter.SHARED, call.caller().isAtLeast(Role.OPERATOR)),
+                        call.text(Parameter.SHA256),
+                        call.request().entity().getDataBytes()));
     }
 
     CompletableFuture<Page<ImageView>> list(Call call) {
         int limit = call.limit();
-        return images.after(call.after("[A-Za-z0-9._ -]+"), limit + 1)
+        String after = call.after("[A-Za-z0-9._ -]+/.+");
+        int slash = after.indexOf('/');
+        return images.after(
+                        after.substring(0, Math.max(0, slash)),
+                        after.substring(slash + 1),
+                        call.caller().isAtLeast(Role.OPERATOR)
+                                ? null
+                                : call.caller().name(),
+                        limit + 1)
                 .thenCompose(images::withCopies)
-                .thenApply(found -> Pages.of(found, limit, ImageView::name));
+                .thenApply(found -> Pages.of(found, limit, image -> image.name() + "/" + image.owner()));
+    }
+
+    CompletableFuture<ImageView> setShared(Call call, boolean shared) {
+        return own(call)
+                .thenCompose(
+                        image -> images.setShared(image, shared, call.caller().name()));
     }
 
     CompletableFuture<ImageView> show(Call call) {
@@ -49,17 +72,32 @@ final class ImageRoutes {
                 .thenApply(found -> found.get(0));
     }
 
+    /** The caller's own, or else the shared one. An operator reaches another user's by naming its owner. */
     private CompletableFuture<ImageView> find(Call call) {
         String name = call.path("name");
-        return images.named(name)
-                .thenApply(
-                        found -> found.orElseThrow(() -> Responses.notFound("image", name, "See drover image list.")));
+        String asked = call.text(Parameter.OWNER);
+        String owner = requireNonNullElse(asked, call.caller().name());
+        return images.named(name, owner)
+                .thenApply(all -> all.stream()
+                        .filter(image ->
+                                image.owner().equals(owner) || (asked == null && Boolean.TRUE.equals(image.shared())))
+                        .filter(image -> Boolean.TRUE.equals(image.shared())
+                                || call.caller().actsFor(image.owner()))
+                        .findFirst()
+                        .orElseThrow(() -> Responses.notFound(
+                                "image", name, "See drover image list. For another user's, give --owner.")));
+    }
+
+    private CompletableFuture<ImageView> own(Call call) {
+        return find(call).thenApply(image -> {
+            Privacy.requireOwner(call.caller(), "The image '" + image.name() + "'", image.owner());
+            return image;
+        });
     }
 
     CompletableFuture<Void> delete(Call call) {
-        return find(call).thenCompose(image -> {
-            Privacy.requireOwner(call.caller(), "The image '" + image.name() + "'", image.owner());
-            return lists.fresh(catalog -> images.delete(image, call.caller().name()));
-        });
+        return own(call)
+                .thenCompose(image -> lists.fresh(
+                        catalog -> images.delete(image, call.caller().name())));
     }
 }

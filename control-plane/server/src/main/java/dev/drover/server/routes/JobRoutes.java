@@ -34,6 +34,7 @@ import dev.drover.server.job.Job;
 import dev.drover.server.job.JobArray;
 import dev.drover.server.job.JobCommand;
 import dev.drover.server.job.JobId;
+import dev.drover.server.quota.Budgets;
 import dev.drover.server.scheduler.Rulebook;
 import java.util.Arrays;
 import java.util.List;
@@ -57,8 +58,19 @@ final class JobRoutes {
     private final Pulses pulses;
     private final Post post;
 
-    JobRoutes(Workloads workloads, Reasons reasons, Parcels parcels, Lists lists, Logs logs, Pulses pulses, Post post) {
+    private final Budgets budgets;
+
+    JobRoutes(
+            Workloads workloads,
+            Budgets budgets,
+            Reasons reasons,
+            Parcels parcels,
+            Lists lists,
+            Logs logs,
+            Pulses pulses,
+            Post post) {
         this.parcels = parcels;
+        this.budgets = budgets;
         this.pulses = pulses;
         this.workloads = workloads;
         this.reasons = reasons;
@@ -88,9 +100,14 @@ final class JobRoutes {
         String owner = call.caller().name();
         CompletableFuture<State> made = reasons.requireRoomFor(Shape.ofJob(spec, owner))
                 .thenCompose(room -> rules())
-                .thenApply(rules -> rules.admit(asked, owner))
+                .thenCompose(rules -> {
+                    JobSpec admitted = rules.admit(asked, owner);
+                    return budgets.requireRoomForWork(
+                                    budgets.of(owner, rules), call.json().size())
+                            .thenApply(room -> admitted);
+                })
                 .thenCombine(
-                        LeaseRoutes.locate(spec.leaseUses(), post),
+                        LeaseRoutes.locate(spec.leaseUses(), call.caller(), post),
                         (job, leases) -> leases.isEmpty() ? job : job.holding(leases))
                 .thenCombine(
                         Futures.all(spec.awaited().stream().map(on -> found(call, on))),

@@ -11,6 +11,7 @@ import dev.drover.protocol.api.VoucherView;
 import dev.drover.server.auth.Admissions;
 import dev.drover.server.http.Call;
 import dev.drover.server.http.Pages;
+import dev.drover.server.http.Parameter;
 import dev.drover.server.http.Responses;
 import java.util.concurrent.CompletableFuture;
 
@@ -24,7 +25,7 @@ final class JoinRoutes {
 
     CompletableFuture<InvitationView> invite(Call call) {
         InvitationSpec spec = call.bodyOr(new InvitationSpec(null, null, null, null), InvitationSpec.class);
-        return admissions.invite(call.caller(), spec.checked());
+        return admissions.invite(call.caller(), call.token(), spec.checked());
     }
 
     CompletableFuture<Page<InvitationView>> list(Call call) {
@@ -47,7 +48,7 @@ final class JoinRoutes {
     }
 
     CompletableFuture<VoucherView> vouch(Call call) {
-        return completedFuture(admissions.vouch(call.caller(), call.path("name")));
+        return completedFuture(admissions.vouch(call.caller(), call.path("name"), call.flag(Parameter.ORDINARY, true)));
     }
 
     CompletableFuture<Void> revoke(Call call) {

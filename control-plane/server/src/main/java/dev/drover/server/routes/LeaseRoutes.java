@@ -3,6 +3,7 @@ package dev.drover.server.routes;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.protocol.Json;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.HostState;
 import dev.drover.protocol.api.LeaseArea;
@@ -11,8 +12,12 @@ import dev.drover.protocol.api.LeaseSpec;
 import dev.drover.protocol.api.LeaseUse;
 import dev.drover.protocol.api.LeaseView;
 import dev.drover.protocol.api.Page;
+import dev.drover.protocol.api.Role;
+import dev.drover.protocol.api.UserList;
+import dev.drover.server.auth.Caller;
 import dev.drover.server.cluster.Post;
 import dev.drover.server.entity.Address;
+import dev.drover.server.entity.State;
 import dev.drover.server.host.Host;
 import dev.drover.server.http.Call;
 import dev.drover.server.http.Pages;
@@ -26,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** {@code /v1/leases}. The holders are those that hosts have reported, so no read waits for a disk. */
@@ -53,12 +59,43 @@ final class LeaseRoutes {
                 .thenCompose(lockspace -> preparer(lockspace, spec.host()))
                 .thenCompose(host -> post.command(
                         Address.lockspace(name.lockspace()),
-                        call.signed(new LockspaceCommand.AddLease(name.name(), area, spec.adopt(), host))))
+                        call.signed(
+                                new LockspaceCommand.AddLease(name.name(), area, spec.adopt(), host, spec.users()))))
                 .thenCompose(asked -> lockspaces.prepared(
                         name.lockspace(),
                         lockspace -> requireNonNull(lockspace.leases().byName().get(name.name()))
                                 .preparation()))
                 .thenCompose(lockspace -> show(lockspace, name.name()));
+    }
+
+    /** Work that names it already goes on. */
+    CompletableFuture<LeaseView> setUsers(Call call) {
+        List<String> users = call.body(UserList.class).checked().users();
+        return change(call, new LockspaceCommand.SetLeaseUsers(call.path("name"), users))
+                .thenCompose(changed -> show(call));
+    }
+
+    CompletableFuture<Void> delete(Call call) {
+        return show(call)
+                .thenCompose(lease -> lists.fresh(
+                        catalog -> catalog.anyNaming("\"lease\":" + Json.write(lease.name()), Workloads.UNFINISHED)))
+                .thenCompose(user -> {
+                    if (user.isPresent()) {
+                        Address work = Address.parse(user.get());
+                        throw new Refusal(
+                                        Refusal.Code.IN_USE,
+                                        "The lease is named by " + work.type() + " " + work.id() + ".",
+                                        "End or delete that first.")
+                                .exception();
+                    }
+                    return change(call, new LockspaceCommand.DeleteLease(call.path("name")));
+                })
+                .thenAccept(deleted -> {});
+    }
+
+    private CompletableFuture<State> change(Call call, LockspaceCommand command) {
+        return LockspaceRoutes.read(call.path("lockspace"), post)
+                .thenCompose(lockspace -> post.command(Address.lockspace(lockspace.name()), call.signed(command)));
     }
 
     private CompletableFuture<String> preparer(Lockspace lockspace, @Nullable String named) {
@@ -124,16 +161,16 @@ final class LeaseRoutes {
 
     private static LeaseView view(Lockspace lockspace, String name, List<HostLockspace> members, StaleHosts stale) {
         String whole = new LeaseName(lockspace.name(), name).toString();
-        LeaseArea area = lockspace
+        Leases.Lease lease = lockspace
                 .leases()
                 .ready(name)
-                .orElseThrow(() -> Responses.notFound("lease", whole, "See drover lease list."))
-                .area();
+                .orElseThrow(() -> Responses.notFound("lease", whole, "See drover lease list."));
         return new LeaseView(
                 whole,
                 lockspace.name(),
-                area.path(),
-                area.offsetBytes(),
+                lease.area().path(),
+                lease.area().offsetBytes(),
+                lease.allowed(),
                 members.stream()
                         .flatMap(member -> member.seat().holdings().stream()
                                 .filter(held -> held.lease().equals(whole))
@@ -147,13 +184,23 @@ final class LeaseRoutes {
     }
 
     /** The leases that a new job or VM names, each with its area, in order of name. A lease never moves. */
-    static CompletableFuture<List<LeaseUse>> locate(List<LeaseUse> uses, Post post) {
+    static CompletableFuture<List<LeaseUse>> locate(List<LeaseUse> uses, Caller caller, Post post) {
         return Futures.all(uses.stream()
                 .sorted(Comparator.comparing(LeaseUse::lease))
                 .map(use -> post.read(Address.lockspace(use.name().lockspace())).thenApply(state -> {
                     Optional<Leases.Lease> lease = state instanceof Lockspace lockspace
                             ? lockspace.leases().ready(use.name().name())
                             : Optional.empty();
+                    if (lease.isPresent()
+                            && !caller.isAtLeast(Role.OPERATOR)
+                            && Stream.of(caller.name(), UserList.EVERYONE)
+                                    .noneMatch(lease.get().allowed()::contains)) {
+                        throw new Refusal(
+                                        Refusal.Code.FORBIDDEN,
+                                        caller.name() + " is not a user of the lease " + use.lease() + ".",
+                                        "Ask an operator to run drover lease set --users.")
+                                .exception();
+                    }
                     return new LeaseUse(
                             use.lease(),
                             use.shared(),

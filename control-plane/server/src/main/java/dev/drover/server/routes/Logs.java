@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.protocol.Refusal;
+import dev.drover.protocol.Sizes;
 import dev.drover.protocol.agent.ToServer;
 import dev.drover.protocol.api.ConsoleInput;
 import dev.drover.server.cluster.LinkMessage;
@@ -152,11 +153,15 @@ final class Logs {
             }
             return chunk(placement, at.offset(), wait).thenApply(chunk -> {
                 byte[] bytes = Base64.getDecoder().decode(chunk.base64());
-                long offset = at.offset() + bytes.length;
-                long left = Math.min(at.left() - bytes.length, chunk.sizeBytes() - offset);
+                long dropped = requireNonNullElse(chunk.droppedBytes(), 0L);
+                ByteString notice = ByteString.fromString(
+                        dropped == 0 ? "" : "\n[drover: " + Sizes.format(dropped) + " of output was dropped here]\n");
+                long offset = at.offset() + dropped + bytes.length;
+                long left = Math.min(at.left() - dropped - bytes.length, chunk.sizeBytes() - offset);
                 boolean done =
                         follow ? chunk.complete() && offset >= chunk.sizeBytes() : left <= 0 || bytes.length == 0;
-                return Pair.create(new Position(placement, offset, left, done), ByteString.fromArrayUnsafe(bytes));
+                return Pair.create(
+                        new Position(placement, offset, left, done), notice.concat(ByteString.fromArrayUnsafe(bytes)));
             });
         }
 

@@ -5,6 +5,7 @@ import dev.drover.protocol.api.Ipv4;
 import dev.drover.protocol.api.NetworkSpec;
 import dev.drover.protocol.api.NetworkView;
 import dev.drover.protocol.api.Page;
+import dev.drover.protocol.api.UserList;
 import dev.drover.server.http.Call;
 import dev.drover.server.http.Pages;
 import dev.drover.server.network.Networks;
@@ -42,6 +43,13 @@ final class NetworkRoutes {
         int limit = call.limit();
         return lists.fresh(catalog -> networks.addresses(call.path("name"), afterIp, limit + 1))
                 .thenApply(found -> Pages.of(found, limit, AddressView::ip));
+    }
+
+    CompletableFuture<NetworkView> setUsers(Call call) {
+        return networks.setUsers(
+                call.path("name"),
+                call.body(UserList.class).checked(),
+                call.caller().name());
     }
 
     CompletableFuture<Void> delete(Call call) {

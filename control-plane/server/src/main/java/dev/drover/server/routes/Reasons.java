@@ -16,6 +16,7 @@ import dev.drover.server.scheduler.Planner;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
@@ -27,7 +28,7 @@ final class Reasons {
     private static final Duration SCHEDULER_PATIENCE = Duration.ofMillis(500);
 
     private final Post post;
-    private volatile boolean schedulerFull;
+    private final Set<String> usersWithoutRoom = ConcurrentHashMap.newKeySet();
 
     Reasons(Post post) {
         this.post = post;
@@ -76,20 +77,25 @@ final class Reasons {
                         replyTo -> new SchedulerActor.Describe(workload, shape, depth, replyTo),
                         patience)
                 .thenApply(said -> {
-                    schedulerFull = said.full();
+                    if (said.full()) {
+                        usersWithoutRoom.add(shape.owner());
+                    } else {
+                        usersWithoutRoom.remove(shape.owner());
+                    }
                     return said;
                 });
     }
 
     /** Goes by the scheduler's last word, so that no submit waits for it while there is room. */
     CompletableFuture<Void> requireRoomFor(Shape shape) {
-        return !schedulerFull
+        return !usersWithoutRoom.contains(shape.owner())
                 ? completedFuture(null)
                 : whyWaiting(null, shape, SchedulerActor.Depth.IF_HOPELESS).thenAccept(asked -> {
-                    if (schedulerFull) {
+                    if (usersWithoutRoom.contains(shape.owner())) {
                         throw new Refusal(
                                         Refusal.Code.OVERLOADED,
-                                        "There are " + Planner.MOST_WAITING + " jobs waiting already.",
+                                        "The scheduler has room for " + Planner.MOST_WAITING + " waiting jobs, and "
+                                                + shape.owner() + " has as many as are left.",
                                         "Try again when some have run, or submit many as one array.")
                                 .exception();
                     }

@@ -26,6 +26,7 @@ import dev.drover.server.http.Pages;
 import dev.drover.server.http.Privacy;
 import dev.drover.server.http.Responses;
 import dev.drover.server.job.Job;
+import dev.drover.server.quota.ServerDisk;
 import java.security.MessageDigest;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -56,7 +57,10 @@ final class TransferRoutes {
     private final Post post;
     private final ActorSystem<?> system;
 
-    TransferRoutes(JobRoutes jobs, Parcels parcels, Post post, ActorSystem<?> system) {
+    private final ServerDisk disk;
+
+    TransferRoutes(JobRoutes jobs, Parcels parcels, ServerDisk disk, Post post, ActorSystem<?> system) {
+        this.disk = disk;
         this.jobs = jobs;
         this.parcels = parcels;
         this.post = post;
@@ -243,11 +247,12 @@ final class TransferRoutes {
                     .exception();
         }
         requireWithinLimit("The files", size);
-        return parcels.begin(owner, size, MOST_BYTES_A_USER).thenCompose(begun -> {
+        disk.requireRoomFor(size);
+        long most = disk.holdsDatabase() ? Math.min(MOST_BYTES_A_USER, disk.quarter()) : MOST_BYTES_A_USER;
+        return parcels.begin(owner, size, most).thenCompose(begun -> {
             long id = begun.orElseThrow(() -> new Refusal(
                             Refusal.Code.TOO_LARGE,
-                            "The files kept for the jobs of " + owner + " would take over "
-                                    + Sizes.format(MOST_BYTES_A_USER) + ".",
+                            "The files kept for the jobs of " + owner + " would take over " + Sizes.format(most) + ".",
                             "Run drover job fetch for those that have ended.")
                     .exception());
             CompletableFuture<Long> stored = receive(call, id).thenCompose(checksum -> {

@@ -69,7 +69,11 @@ final class UserRoutes {
 
     CompletableFuture<TokenView> createToken(Call call) {
         TokenSpec spec = call.bodyOr(new TokenSpec(null, null, null), TokenSpec.class);
-        return users.createToken(call.caller(), spec.checked());
+        return users.createToken(call.caller(), call.token(), spec.checked());
+    }
+
+    CompletableFuture<Void> rotateKeys(Call call) {
+        return users.rotateKeys(call.caller());
     }
 
     CompletableFuture<Page<TokenView>> listTokens(Call call) {

@@ -4,18 +4,17 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.Ids;
-import dev.drover.persistence.Inventory;
 import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.Workload;
-import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.api.ConsoleInput;
 import dev.drover.protocol.api.EventView;
 import dev.drover.protocol.api.HostState;
 import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.SnapshotView;
 import dev.drover.protocol.api.VmMigrate;
+import dev.drover.protocol.api.VmResize;
 import dev.drover.protocol.api.VmSaveDisk;
 import dev.drover.protocol.api.VmSpec;
 import dev.drover.protocol.api.VmState;
@@ -36,7 +35,6 @@ import dev.drover.server.http.Pages;
 import dev.drover.server.http.Parameter;
 import dev.drover.server.http.Privacy;
 import dev.drover.server.image.ImageStore;
-import dev.drover.server.network.Addresses;
 import dev.drover.server.vm.Operation;
 import dev.drover.server.vm.Run;
 import dev.drover.server.vm.Vm;
@@ -45,9 +43,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
 
@@ -64,7 +60,7 @@ final class VmRoutes {
     private final Lists lists;
     private final Logs logs;
     private final ImageStore images;
-    private final Inventory inventory;
+    private final VmClaims claims;
     private final Pulses pulses;
     private final Post post;
 
@@ -74,10 +70,10 @@ final class VmRoutes {
             Lists lists,
             Logs logs,
             ImageStore images,
-            Inventory inventory,
+            VmClaims claims,
             Pulses pulses,
             Post post) {
-        this.inventory = inventory;
+        this.claims = claims;
         this.pulses = pulses;
         this.workloads = workloads;
         this.reasons = reasons;
@@ -96,20 +92,10 @@ final class VmRoutes {
                             "Have its user data fetch the rest.")
                     .exception();
         }
-        return LeaseRoutes.locate(spec.leaseUses(), post)
-                .thenCompose(found -> create(call, found.isEmpty() ? spec : spec.holding(found)));
-    }
-
-    private CompletableFuture<VmView> create(Call call, VmSpec spec) {
-        CompletableFuture<State> made = workloads
-                .newId(call, Ids.Series.VM, spec)
-                .thenCompose(id -> blueprint(Long.parseLong(id), spec)
-                        .thenCompose(blueprint -> blueprint
-                                .map(vm -> command(
-                                        id,
-                                        call.signed(new VmCommand.Create(
-                                                id, vm, call.caller().name()))))
-                                .orElseGet(() -> read(id))));
+        CompletableFuture<State> made = LeaseRoutes.locate(spec.leaseUses(), call.caller(), post)
+                .thenCompose(found -> workloads
+                        .newId(call, Ids.Series.VM, spec)
+                        .thenCompose(id -> create(call, id, found.isEmpty() ? spec : spec.holding(found))));
         return workloads
                 .orFirstTry(call, Ids.Series.VM, spec, made, id -> post.read(Address.of(Workload.vm(id))))
                 .thenApply(Vm.class::cast)
@@ -117,24 +103,20 @@ final class VmRoutes {
                         .thenApply(vm::view));
     }
 
-    /** Sets its images and addresses aside. Empty if an earlier try has created it. */
-    private CompletableFuture<Optional<Blueprint>> blueprint(long id, VmSpec spec) {
-        Function<Inventory.Tables, Optional<Blueprint>> reserve = tables -> {
-            if (!tables.admit(id)) {
-                return Optional.empty();
-            }
-            tables.freeAbandoned();
-            return Optional.of(new Blueprint(
-                    spec,
-                    ImageStore.hold(tables.images(), id, spec.disks()),
-                    new Addresses(tables.networks(), id).take(spec.cards())));
-        };
-        // It is the catalog that frees a deleted VM's addresses.
-        return spec.cards().isEmpty()
-                ? inventory.transact(reserve)
-                : new RestoreGuard(lists, post)
-                        .requireHostsHeard()
-                        .thenCompose(heard -> lists.fresh(catalog -> inventory.transact(reserve)));
+    private CompletableFuture<State> create(Call call, String id, VmSpec spec) {
+        String owner = call.caller().name();
+        return claims.claim(Long.parseLong(id), spec, owner, call.json().size())
+                .thenCompose(blueprint -> blueprint
+                        .map(vm -> command(id, call.signed(new VmCommand.Create(id, vm, owner))))
+                        .orElseGet(() -> read(id)));
+    }
+
+    CompletableFuture<VmView> resize(Call call) {
+        VmResize sizes = call.body(VmResize.class).checked();
+        return own(call)
+                .thenCompose(vm ->
+                        claims.resize(vm, sizes, () -> command(vm.id(), call.signed(new VmCommand.Resize(sizes)))))
+                .thenApply(state -> ((Vm) state).view(null));
     }
 
     CompletableFuture<Page<VmView>> list(Call call) {
@@ -252,12 +234,12 @@ final class VmRoutes {
     CompletableFuture<VmView> saveDisk(Call call) {
         VmSaveDisk save = call.body(VmSaveDisk.class).checked();
         return own(call)
-                .thenCombine(images.named(save.image()), (vm, namesake) -> {
+                .thenCompose(vm -> images.owned(save.image(), vm.owner()).thenApply(namesake -> {
                     if (namesake.isPresent() && vm.underWay() == null) {
                         throw ImageStore.nameTaken(save.image()).exception();
                     }
                     return vm;
-                })
+                }))
                 .thenCompose(vm ->
                         operate(call, new VmCommand.SaveDisk(requireNonNullElse(save.disk(), 0), save.image())));
     }

@@ -32,9 +32,15 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** What the routes of jobs and of VMs do alike: number a new one, find one by name, and wait for one. */
 final class Workloads {
+    /** A VM that has failed is among them, and a job that has is told from it by its time of finishing. */
+    static final List<String> UNFINISHED = Stream.concat(JobRoutes.LIVE.stream(), VmRoutes.LIVE.stream())
+            .distinct()
+            .toList();
+
     private static final int LONGEST_KEY = 255;
     private static final int MOST_NAMESAKES = 5;
 
@@ -112,21 +118,12 @@ final class Workloads {
         }
     }
 
-    /**
-     * An id stands for itself. A name stands for the only live one that has it, or else the only one that ever did. Below
-     * operator, the caller's own work is searched first.
-     */
+    /** An id stands for itself. A name stands for the caller's own work: the only live one that has it, or else the only one that ever did. */
     CompletableFuture<String> resolve(Caller caller, String kind, String reference, List<String> liveStates) {
         if (Workload.isId(reference)) {
             return completedFuture(reference);
         }
-        CompletableFuture<List<String>> own = caller.isAtLeast(Role.OPERATOR)
-                ? completedFuture(List.of())
-                : liveFirst(
-                        liveStates, states -> named(new Filter(kind, states, reference, null).ownedBy(caller.name())));
-        return own.thenCompose(actors -> actors.isEmpty()
-                        ? liveFirst(liveStates, states -> named(new Filter(kind, states, reference, null)))
-                        : completedFuture(actors))
+        return liveFirst(liveStates, states -> named(new Filter(kind, states, reference, null).ownedBy(caller.name())))
                 .thenApply(actors -> {
                     List<String> found = actors.stream()
                             .limit(MOST_NAMESAKES)
@@ -141,7 +138,13 @@ final class Workloads {
                                         "Use the id.")
                                 .exception();
                     }
-                    return found.stream().findFirst().orElseThrow(() -> unknown(kind, reference));
+                    return found.stream()
+                            .findFirst()
+                            .orElseThrow(() -> Responses.notFound(
+                                    noun(kind),
+                                    reference,
+                                    "A name means your own work. For another user's, give the id from drover " + kind
+                                            + " list --all."));
                 });
     }
 

@@ -169,6 +169,9 @@ final class Accounts {
         } else if (quota.memoryBytes() != null
                 && use.allocated().memoryBytes() + more * shape.needs().memoryBytes() > quota.memoryBytes()) {
             limit = Sizes.format(quota.memoryBytes()) + " of memory";
+        } else if (quota.memoryBytes() != null && shape.needs().memoryBytes() == 0) {
+            limit = Sizes.format(quota.memoryBytes())
+                    + " of memory, and it names none; give it some with drover job alter --memory";
         } else if (quota.vms() != null && shape.kind() == Workload.Kind.VM && use.vms() + more > quota.vms()) {
             limit = quota.vms() + " VMs running";
         }

@@ -43,15 +43,14 @@ final class Holders {
                         .anyMatch(rival -> use.lease().equals(rival.lease()) && !(use.shared() && rival.shared())));
     }
 
-    /** For people: the first lease that work of this shape cannot have, and who has it. */
-    Optional<String> inTheWayOf(Shape shape) {
-        return shape.wants().isMoving()
-                ? Optional.empty()
-                : shape.wants().leases().stream()
-                        .flatMap(use -> byLease.getOrDefault(use.lease(), List.of()).stream()
-                                .filter(seat -> !use.shared() || !seat.use().shared()))
-                        .findFirst()
-                        .map(seat -> "waiting for the lease " + seat.use().lease() + ", which " + seat.workload()
-                                + " has on " + seat.host());
+    /** For people: the first lease that work of this shape cannot have, and who has it. A VM that is to migrate waits for any rival that has a slot, which could take the lease during the move. */
+    Optional<String> inTheWayOf(Workload work, Shape shape) {
+        return shape.wants().leases().stream()
+                .flatMap(use -> byLease.getOrDefault(use.lease(), List.of()).stream()
+                        .filter(seat -> !use.shared() || !seat.use().shared()))
+                .filter(seat -> !shape.wants().isMoving() || !seat.workload().equals(work))
+                .findFirst()
+                .map(seat -> "waiting for the lease " + seat.use().lease() + ", which " + seat.workload() + " has on "
+                        + seat.host());
     }
 }

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The scheduling policy, at one instant: who is proposed where, who is given a reservation, and who must make way. */
 final class Pass {
-    /** The most shapes that one walk looks behind: of those that lack room, and for each lane of those that are held back. */
+    /** The most shapes of one user in one queue that a walk looks behind: of those that lack room, and of those that are held back. */
     private static final int DEPTH = 200;
 
     private final Backlog backlog;
@@ -53,6 +53,15 @@ final class Pass {
         private final Line line = line();
         private final Map<Lane, Integer> heldBack = new HashMap<>();
 
+        private final Map<Lane, Integer> blocked = new HashMap<>();
+
+        /** For the last head, which must go on waiting. */
+        void passOver(Demand head) {
+            if (blocked.merge(Lane.of(head.shape()), 1, Integer::sum) >= DEPTH) {
+                line.leaveLane();
+            }
+        }
+
         @Nullable
         Demand next() {
             Demand head = line.next();
@@ -79,14 +88,13 @@ final class Pass {
             return this;
         }
         Walk walk = new Walk();
-        int blocked = 0;
-        for (Demand head = walk.next(); head != null && blocked < DEPTH; head = walk.next()) {
+        for (Demand head = walk.next(); head != null; head = walk.next()) {
             if (consider(head)) {
                 if (!hasRoomForAny()) {
                     break;
                 }
             } else if (backlog.head(head.shape()).isPresent()) {
-                blocked++;
+                walk.passOver(head);
             }
         }
         return this;
@@ -252,9 +260,10 @@ final class Pass {
         }
         if (rooms.accounts.hasRunning(queue -> rules.queue(queue).preemptible())) {
             Walk walk = new Walk();
-            int refused = 0;
-            for (Demand head = walk.next(); head != null && refused < DEPTH; head = walk.next()) {
-                refused += (mayPass(head) && propose(head)) || preempt(head) ? 0 : 1;
+            for (Demand head = walk.next(); head != null; head = walk.next()) {
+                if (!(mayPass(head) && propose(head)) && !preempt(head)) {
+                    walk.passOver(head);
+                }
             }
         }
         return this;

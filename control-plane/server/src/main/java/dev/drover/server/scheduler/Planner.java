@@ -37,6 +37,7 @@ public final class Planner {
 
     private final Map<Workload, Demand> wanted = new HashMap<>();
     private final Map<String, Integer> waitingByQueue = new TreeMap<>();
+    private final Map<String, Integer> waitingByOwner = new HashMap<>();
     private final Map<Shape, List<Waiting.Verdict>> verdicts = new HashMap<>();
     private final Backlog backlog = new Backlog();
     private final Rooms rooms = new Rooms();
@@ -115,9 +116,9 @@ public final class Planner {
         proposals.expireAll();
     }
 
-    /** It still takes all that it is told. This is for the API, which then takes no more jobs. */
-    public boolean isFull() {
-        return wanted.size() >= MOST_WAITING;
+    /** It still takes all that it is told. This is for the API, which then takes no more jobs from whoever has as many waiting as there is room left. */
+    public boolean isFullFor(String owner) {
+        return wanted.size() + waitingByOwner.getOrDefault(owner, 0) >= MOST_WAITING;
     }
 
     public SchedulerView view() {
@@ -163,6 +164,7 @@ public final class Planner {
         withdrawn(demand.ticket(), nowMillis);
         wanted.put(demand.ticket().workload(), demand);
         waitingByQueue.merge(demand.shape().queue(), 1, Integer::sum);
+        waitingByOwner.merge(demand.shape().owner(), 1, Integer::sum);
         if (proposals.of(demand.ticket()).isEmpty()) {
             backlog.add(demand);
         }
@@ -183,6 +185,7 @@ public final class Planner {
         }
         wanted.remove(ticket.workload());
         waitingByQueue.merge(known.shape().queue(), -1, Integer::sum);
+        waitingByOwner.merge(known.shape().owner(), -1, Integer::sum);
         backlog.remove(known);
         proposals
                 .of(known.ticket())

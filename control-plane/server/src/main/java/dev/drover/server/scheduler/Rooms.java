@@ -107,7 +107,8 @@ final class Rooms {
 
     /** For people: what holds this work back on every host alike. */
     Optional<String> obstacle(Ticket ticket, Shape shape) {
-        return holders.inTheWayOf(shape).or(() -> accounts.limitInTheWayOf(ticket, shape, List.of()));
+        return holders.inTheWayOf(ticket.workload(), shape)
+                .or(() -> accounts.limitInTheWayOf(ticket, shape, List.of()));
     }
 
     boolean servesQueueOf(Room room, Shape shape) {

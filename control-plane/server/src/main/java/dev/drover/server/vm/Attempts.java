@@ -81,7 +81,11 @@ record Attempts(Vm vm, Instant now) {
         } else if (current == null || !current.placement().isSubjectOf(reported)) {
             return reported.dismiss();
         }
-        Decision steps = observe(current, report).and(steps(current, report));
+        boolean full = Boolean.TRUE.equals(report.diskFull());
+        Decision filled = report.paused() == null || full == (current.diskFull() != null)
+                ? Decision.NOTHING
+                : Decision.record(new VmEvent.DatastoreFilled(full, now));
+        Decision steps = filled.and(observe(current, report)).and(steps(current, report));
         Report.VmEnd end = report.end();
         if (end == null) {
             return steps;

@@ -38,6 +38,10 @@ record Lifecycle(Vm vm, Instant now) {
                     : new Operations(vm, now)
                             .abandon("its outcome was lost in a restore from a backup")
                             .and(Decision.record(new VmEvent.Restored(restore.epoch(), now)));
+        } else if (command instanceof VmCommand.SetRouter set) {
+            return vm.blueprint().nics().stream().allMatch(nic -> nic.equals(nic.asRouter(set.on())))
+                    ? Decision.NOTHING
+                    : Decision.record(new VmEvent.RouterSet(set.on(), now));
         } else if (command instanceof VmCommand.Hold) {
             return hold();
         } else if (command instanceof VmCommand.Release) {

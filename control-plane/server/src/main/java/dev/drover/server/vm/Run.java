@@ -25,7 +25,8 @@ public record Run(
         Directive directive,
         Pause pause,
         @Nullable String doubt,
-        @Nullable Boolean seenPaused) {
+        @Nullable Boolean seenPaused,
+        @Nullable Boolean diskFull) {
     public enum Step {
         PLACED,
         CLONING,
@@ -72,7 +73,7 @@ public record Run(
     static Run placed(Placement placement, @Nullable Run earlier) {
         Disks disks =
                 earlier != null && earlier.cloned() ? earlier.disks : new Disks(Disks.Extent.POSSIBLE, null, null);
-        return new Run(placement, Step.PLACED, disks, null, Directive.NONE, new Pause(0, false), null, null);
+        return new Run(placement, Step.PLACED, disks, null, Directive.NONE, new Pause(0, false), null, null, null);
     }
 
     public boolean cloned() {
@@ -94,6 +95,9 @@ public record Run(
     /** What was asked of its pause, where that is in force or still to come. */
     @Nullable
     String pauseReason() {
+        if (diskFull != null) {
+            return "its datastore is full; it goes on by itself once there is room";
+        }
         if (shouldPause()) {
             String why = directive.suspends() ? directive.why() : "on request";
             return isPaused() ? why : "being suspended: " + why;
@@ -112,11 +116,11 @@ public record Run(
     }
 
     Run reached(Step next) {
-        return new Run(placement, next, disks, startedAt, directive, pause, doubt, seenPaused);
+        return new Run(placement, next, disks, startedAt, directive, pause, doubt, seenPaused, diskFull);
     }
 
     Run with(Disks known) {
-        return new Run(placement, step, known, startedAt, directive, pause, doubt, seenPaused);
+        return new Run(placement, step, known, startedAt, directive, pause, doubt, seenPaused, diskFull);
     }
 
     Run started(Instant at) {
@@ -128,20 +132,33 @@ public record Run(
                 directive,
                 pause,
                 null,
-                seenPaused);
+                seenPaused,
+                diskFull);
     }
 
     Run seen(boolean paused) {
-        return new Run(placement, step, disks, startedAt, directive, pause, doubt, paused);
+        return new Run(placement, step, disks, startedAt, directive, pause, doubt, paused, diskFull);
+    }
+
+    Run filled(boolean full) {
+        return new Run(placement, step, disks, startedAt, directive, pause, doubt, seenPaused, full ? true : null);
     }
 
     Run directed(Directive told) {
-        return new Run(placement, step, disks, startedAt, told, pause, doubt, seenPaused);
+        return new Run(placement, step, disks, startedAt, told, pause, doubt, seenPaused, diskFull);
     }
 
     Run paused(boolean on) {
         return new Run(
-                placement, step, disks, startedAt, directive, new Pause(pause.serial() + 1, on), doubt, seenPaused);
+                placement,
+                step,
+                disks,
+                startedAt,
+                directive,
+                new Pause(pause.serial() + 1, on),
+                doubt,
+                seenPaused,
+                diskFull);
     }
 
     /** The serial rises so that the target is told to run a guest that only the source's policy had suspended. */
@@ -154,6 +171,7 @@ public record Run(
                 Directive.NONE,
                 new Pause(pause.serial() + 1, pause.on()),
                 whyInDoubt,
+                null,
                 null);
     }
 }

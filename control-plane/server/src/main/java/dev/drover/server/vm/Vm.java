@@ -156,7 +156,8 @@ public record Vm(
                 "pack".equals(spec.placement()),
                 spec.antiAffinity() == null ? null : owner + "/" + spec.antiAffinity(),
                 notOn,
-                spec.leaseUses());
+                spec.leaseUses(),
+                blueprint.diskBytes());
         return new Shape(
                 Workload.Kind.VM,
                 spec.needs(),

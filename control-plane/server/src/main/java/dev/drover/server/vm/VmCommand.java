@@ -26,6 +26,8 @@ public sealed interface VmCommand extends Command {
     /** The database came from a backup. */
     record Restore(long epoch) implements VmCommand {}
 
+    record SetRouter(boolean on) implements VmCommand {}
+
     record Hold() implements VmCommand {}
 
     record Release() implements VmCommand {}

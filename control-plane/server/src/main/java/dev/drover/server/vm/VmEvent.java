@@ -22,7 +22,9 @@ public sealed interface VmEvent extends Event {
     }
 
     sealed interface Change extends VmEvent
-            permits Placed,
+            permits RouterSet,
+                    DatastoreFilled,
+                    Placed,
                     CloneStarted,
                     CloneFinished,
                     Started,
@@ -207,6 +209,30 @@ public sealed interface VmEvent extends Event {
         @Override
         public Vm evolve(Vm vm) {
             return vm.with(vm.life().queuedAgain());
+        }
+    }
+
+    record RouterSet(boolean on, Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            Blueprint was = vm.blueprint();
+            return vm.with(new Blueprint(
+                    was.spec(),
+                    was.images(),
+                    was.nics().stream().map(nic -> nic.asRouter(on)).toList()));
+        }
+    }
+
+    /** QEMU has paused its guest, which could not write to its disk; or there is room again. */
+    record DatastoreFilled(boolean full, Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.with(vm.latest().filled(full));
+        }
+
+        @Override
+        public String why() {
+            return full ? "its datastore is full" : "its datastore has room again";
         }
     }
 

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 class PassesTest {
     private static final Instant NOON = Instant.parse("2030-01-01T12:00:00Z");
     private static final HostTables.Credential H1 = new HostTables.Credential("h1", Secrets.hash("one"), "key1", null);
-    private static final UserTables.User ADA = new UserTables.User("ada", "admin", NOON);
+    private static final UserTables.User ADA = new UserTables.User("ada", "admin", NOON, null);
 
     private static Passes passes(
             Instant now, HostTables.Credential host, List<String> shutOut, UserTables.User... users) {
@@ -40,18 +40,22 @@ class PassesTest {
 
     @Test
     void aVoucherHasTheUserRoleAtMost() {
-        Passes passes = passes(NOON, H1, List.of(), ADA, new UserTables.User("vic", "viewer", NOON));
+        Passes passes = passes(NOON, H1, List.of(), ADA, new UserTables.User("vic", "viewer", NOON, null));
 
         assertThat(Stream.of("ada", "vic", "never-added")
-                        .map(name -> role(passes, passes.vouch("h1", name, NOON).token(), NOON)
+                        .map(name -> role(
+                                        passes,
+                                        passes.vouch("h1", name, true, NOON).token(),
+                                        NOON)
                                 .orElseThrow()))
                 .containsExactly(Role.USER, Role.VIEWER, Role.USER);
-        assertThatThrownBy(() -> passes.vouch("h1", "root", NOON)).hasMessageContaining("--allow-root");
+        assertThatThrownBy(() -> passes.vouch("h1", "root", true, NOON)).hasMessageContaining("--allow-root");
     }
 
     @Test
     void aVoucherLastsTenMinutesWhateverTheServersClocksSay() {
-        String token = passes(NOON, H1, List.of()).vouch("h1", "bob", NOON).token();
+        String token =
+                passes(NOON, H1, List.of()).vouch("h1", "bob", true, NOON).token();
         Instant fast = NOON.plusSeconds(3600);
         Passes other = passes(fast, H1, List.of());
 
@@ -61,21 +65,22 @@ class PassesTest {
 
     @Test
     void aVoucherEndsWithItsHostsCredentialOrItsUser() {
-        String token = passes(NOON, H1, List.of(), ADA).vouch("h1", "ada", NOON).token();
+        String token =
+                passes(NOON, H1, List.of(), ADA).vouch("h1", "ada", true, NOON).token();
 
         assertThat(List.of(
                         passes(NOON, new HostTables.Credential("h1", H1.sha256(), "key1", NOON), List.of(), ADA),
                         passes(NOON, new HostTables.Credential("h1", H1.sha256(), "key2", null), List.of(), ADA),
                         passes(NOON, H1, List.of("ada"), ADA),
                         passes(NOON, H1, List.of()),
-                        passes(NOON, H1, List.of(), new UserTables.User("ada", "admin", NOON.plusSeconds(1)))))
+                        passes(NOON, H1, List.of(), new UserTables.User("ada", "admin", NOON.plusSeconds(1), null))))
                 .allSatisfy(later -> assertThat(later.of(token, NOON)).isEmpty());
     }
 
     @Test
     void aVoucherWithAnyCharacterChangedIsNobodys() {
         Passes passes = passes(NOON, H1, List.of());
-        String token = passes.vouch("h1", "bob", NOON).token();
+        String token = passes.vouch("h1", "bob", true, NOON).token();
 
         for (int i = 0; i < token.length(); i++) {
             String changed = token.substring(0, i) + (token.charAt(i) == '7' ? '6' : '7') + token.substring(i + 1);

@@ -46,9 +46,9 @@ class ChecksTest {
     @Test
     void twoDirectoriesOfOneNameAreAFault() {
         assertThat(HostChecks.of(List.of(
-                        new DatastoreView("nfs", "1", List.of("a")),
-                        new DatastoreView("nfs", "2", List.of("b")),
-                        new DatastoreView("ssd", "3", List.of("a", "b")))))
+                        new DatastoreView("nfs", "1", List.of("a"), null, null, 0, null),
+                        new DatastoreView("nfs", "2", List.of("b"), null, null, 0, null),
+                        new DatastoreView("ssd", "3", List.of("a", "b"), null, null, 0, null))))
                 .extracting(Finding::found)
                 .containsExactly("'nfs' is not one directory on a and b.");
     }

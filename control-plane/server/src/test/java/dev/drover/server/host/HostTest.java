@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Load;
+import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.LoadSample;
@@ -85,6 +86,7 @@ class HostTest {
         Map<String, Command> commands = Map.ofEntries(
                 Map.entry("connect", CONNECT),
                 Map.entry("expect", new HostCommand.Expect("h", 5, true)),
+                Map.entry("measured", new HostCommand.Measured(new VmSupport.Storage(2, new TreeMap<>(), 1))),
                 Map.entry("fenced", new HostCommand.Fenced(1, null)),
                 Map.entry("sinceBackup", new HostCommand.SinceBackup(1, new ToServer.SinceBackup(List.of(), true))),
                 Map.entry("leave", LEAVE),
@@ -151,6 +153,7 @@ class HostTest {
                 member       =       =       =       =        =       =       =   =        =
                 rouse        .       .       .       .        =       =       =   =        =
                 note         =       =       =       =        =       =       =   =        =
+                measured     =       =       =       =        =       =       =   =        =
                 """);
     }
 

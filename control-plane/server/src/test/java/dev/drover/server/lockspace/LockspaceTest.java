@@ -36,7 +36,7 @@ class LockspaceTest {
 
     private static Command lease(String name, Long offset) {
         return new LockspaceCommand.AddLease(
-                name, offset == null ? null : new LeaseArea("/san/ids", offset), false, "h");
+                name, offset == null ? null : new LeaseArea("/san/ids", offset), false, "h", null);
     }
 
     private static Command prepared(String host, long request, String failure) {
@@ -59,6 +59,8 @@ class LockspaceTest {
                 entry("lease", LEASE),
                 entry("leaseDone", prepared("h", 2, null)),
                 entry("enrol", enrol("h", null)),
+                entry("users", new LockspaceCommand.SetLeaseUsers("none", List.of("ann"))),
+                entry("dropLease", new LockspaceCommand.DeleteLease("none")),
                 entry("fencing", new LockspaceCommand.SetFencing(true)),
                 entry("delete", new LockspaceCommand.Delete()),
                 entry("scanned", new LockspaceCommand.Scanned("h", List.of())));
@@ -86,6 +88,8 @@ class LockspaceTest {
                 enrol     no        =     =      no
                 fencing   no        =     =      no
                 scanned   .         .     .      .
+                users     no        .     .      no
+                dropLease no        .     .      no
                 delete    no        gone   no     no
                 """);
     }

@@ -268,4 +268,21 @@ class PassTest {
         assertThatThrownBy(() -> book.rules().admit(Given.jobSpec(",\"queue\":\"q\",\"walltimeSeconds\":61"), "ann"))
                 .hasMessageContaining("at most a walltime of 1m");
     }
+
+    @Test
+    void oneUsersBlockedShapesHideNobodyElses() {
+        Floor floor = new Floor(1, 8).rule(new Rulebook.PutQuota("bob", new QuotaSpec(null, null, null, 1_000_000)));
+        floor.job("ann", job(4, 7200), 7000);
+        floor.job("ann", job(4, 100), 100);
+        IntStream.range(0, 210).forEach(i -> floor.job("bob", job(5, 7200 + i), 10));
+        Workload small = floor.job("ann", job(1, 60), 10);
+        floor.pass(200);
+        assertThat(floor.startOf(small)).isEqualTo(100);
+    }
+
+    @Test
+    void aJobThatNamesNoMemoryWaitsUnderAQuotaThatCameLater() {
+        Floor floor = new Floor(1, 8).rule(new Rulebook.PutQuota("bob", new QuotaSpec(null, 1L << 20, null, null)));
+        assertThat(floor.why(floor.job("bob", "", 10))).contains("names none", "job alter --memory");
+    }
 }

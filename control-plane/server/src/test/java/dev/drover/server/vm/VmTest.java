@@ -83,6 +83,7 @@ class VmTest {
                 entry("force", new VmCommand.Stop(0)),
                 entry("delete", DELETE),
                 entry("restore", new VmCommand.Restore(3)),
+                entry("router", new VmCommand.SetRouter(false)),
                 entry("hold", new VmCommand.Hold()),
                 entry("release", new VmCommand.Release()),
                 entry("pause", new VmCommand.Pause(true)),
@@ -112,6 +113,7 @@ class VmTest {
         Given.table(states, commands, """
                 -        pending   held    preparing starting running   busy      migrating suspended paused    stopping deleting stopped  failed   deleted
                 create   .         .       .         .        .         .         .         .         .         .        .        .        .        .
+                router   .         .       .         .        .         .         .         .         .         .        .        .        .        .
                 start    .         pending .         .        .         .         .         .         .         no       no       pending  pending  no
                 stop     stopped   stopped stopping  stopping stopping  stopping  stopping  stopping  stopping  .        .        .        .        no
                 force    stopped   stopped stopping  stopping stopping  stopping  stopping  stopping  stopping  =        .        .        .        no

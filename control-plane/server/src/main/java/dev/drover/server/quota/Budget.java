@@ -1,0 +1,59 @@
+package dev.drover.server.quota;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.persistence.NetworkTable;
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.Sizes;
+import dev.drover.protocol.api.QuotaSpec;
+import java.util.Objects;
+
+/** One user's quota with its defaults, and the rules for what it allows. Each throws a refusal. */
+public record Budget(String user, boolean operator, QuotaSpec quota) {
+    public long imageBytes() {
+        return requireNonNullElse(quota.imageBytes(), Long.MAX_VALUE);
+    }
+
+    public RefusedException tooManyImages() {
+        return exceeded(Sizes.format(imageBytes()) + " of images", "Delete some", "--images");
+    }
+
+    public void requireDisks(long bytesInAll) {
+        if (quota.diskBytes() != null && bytesInAll > quota.diskBytes()) {
+            throw exceeded(
+                    Sizes.format(quota.diskBytes()) + " of VMs' disks, and would have " + Sizes.format(bytesInAll),
+                    "Delete a VM, or give smaller disks",
+                    "--disk");
+        }
+    }
+
+    /** The counts include the new VM's. A network with a list of users was given to them, so they may fill it. */
+    public void requireAddresses(long inAll, NetworkTable.Network network, long onIt) {
+        if (network.users() != null && !network.users().contains(user) && !operator) {
+            throw new Refusal(
+                            Refusal.Code.FORBIDDEN,
+                            user + " is not a user of the network '" + network.name() + "'.",
+                            "Ask an operator, or use another network.")
+                    .exception();
+        }
+        long half = (network.lastIp() - network.firstIp() + 2) / 2;
+        if (quota.addresses() != null) {
+            if (inAll > quota.addresses()) {
+                throw exceeded(quota.addresses() + " addresses", "Delete a VM", "--addresses");
+            }
+        } else if (Objects.equals(quota.vms(), 0)) {
+            throw exceeded("0 VMs, and so no addresses", "Leave out the network", "--vms");
+        } else if (!operator && network.users() == null && onIt > half) {
+            throw exceeded(half + " addresses of the network '" + network.name() + "'", "Delete a VM", "--addresses");
+        }
+    }
+
+    RefusedException exceeded(String limit, String remedy, String flag) {
+        return new Refusal(
+                        Refusal.Code.OVER_LIMIT,
+                        user + " may have at most " + limit + ".",
+                        remedy + ", or ask an operator to run drover quota set " + user + " " + flag + ".")
+                .exception();
+    }
+}

@@ -1,0 +1,112 @@
+package dev.drover.server.routes;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.drover.persistence.Inventory;
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.Sizes;
+import dev.drover.protocol.api.DatastoreView;
+import dev.drover.protocol.api.HostState;
+import dev.drover.protocol.api.Page;
+import dev.drover.protocol.api.VmSpec;
+import dev.drover.server.host.Host;
+import dev.drover.server.http.Call;
+import dev.drover.server.http.Pages;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** {@code /v1/datastores}, and whether one has room for more disks. */
+record DatastoreRoutes(HostRoutes hosts, Inventory inventory) {
+    CompletableFuture<Page<DatastoreView>> list(Call call) {
+        String after = call.after(".+");
+        Function<DatastoreView, String> key = datastore -> datastore.name() + " " + datastore.id();
+        return all().thenApply(all -> Pages.of(
+                call,
+                all.stream()
+                        .filter(datastore -> key.apply(datastore).compareTo(after) > 0)
+                        .sorted(Comparator.comparing(key)),
+                key));
+    }
+
+    CompletableFuture<List<DatastoreView>> shared() {
+        return all().thenApply(all -> all.stream()
+                .filter(datastore -> !datastore.name().equals(VmSpec.LOCAL))
+                .toList());
+    }
+
+    /** No limit for one that no host has measured, and for the local ones, whose hosts are chosen by their room. */
+    CompletableFuture<Long> mostPromised(@Nullable String shared) {
+        return shared == null
+                ? completedFuture(Long.MAX_VALUE)
+                : hosts.known()
+                        .thenApply(all -> all.stream()
+                                .flatMap(host ->
+                                        Stream.ofNullable(host.facts().vms().storage()))
+                                .mapToLong(storage -> storage.mostPromised(shared))
+                                .min()
+                                .orElse(Long.MAX_VALUE));
+    }
+
+    static void requireRoom(String datastore, long promised, long most) {
+        if (promised > most) {
+            throw new Refusal(
+                            Refusal.Code.NO_SPACE,
+                            "The disks in the datastore " + datastore + " could then grow to " + Sizes.format(promised)
+                                    + ", and it takes " + Sizes.format(most) + ".",
+                            "Give smaller disks, or see drover datastore list.")
+                    .exception();
+        }
+    }
+
+    private CompletableFuture<List<DatastoreView>> all() {
+        return hosts.known()
+                .thenCompose(known -> inventory.transact(tables -> {
+                    Map<String, Map<String, List<Host>>> shared = new TreeMap<>();
+                    List<DatastoreView> views = new ArrayList<>();
+                    for (Host host : known) {
+                        host.facts()
+                                .vms()
+                                .datastores()
+                                .forEach((name, id) -> shared.computeIfAbsent(name, first -> new TreeMap<>())
+                                        .computeIfAbsent(id, first -> new ArrayList<>())
+                                        .add(host));
+                        if (host.facts().runsVms()) {
+                            views.add(view(
+                                    VmSpec.LOCAL,
+                                    host.name(),
+                                    List.of(host),
+                                    host.room().localDiskBytes()));
+                        }
+                    }
+                    shared.forEach((name, ids) -> ids.forEach((id, having) ->
+                            views.add(view(name, id, having, tables.vms().diskBytesIn(name)))));
+                    return views;
+                }));
+    }
+
+    /** By a host that is up, if there is one. */
+    private static DatastoreView view(String name, String id, List<Host> having, long promised) {
+        List<String> names = having.stream().map(Host::name).toList();
+        return having.stream()
+                .sorted(Comparator.comparing(host -> host.liveness().state() != HostState.UP))
+                .flatMap(host -> Stream.ofNullable(host.facts().vms().storage()))
+                .flatMap(storage -> Stream.ofNullable(storage.space().get(name))
+                        .map(space -> new DatastoreView(
+                                name,
+                                id,
+                                names,
+                                space.sizeBytes(),
+                                space.sizeBytes() - space.freeBytes(),
+                                promised,
+                                storage.mostPromised(name))))
+                .findFirst()
+                .orElse(new DatastoreView(name, id, names, null, null, promised, null));
+    }
+}

@@ -1,0 +1,199 @@
+package dev.drover.agent.disk;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.drover.agent.host.Account;
+import dev.drover.agent.work.Directories;
+import dev.drover.agent.work.HostFault;
+import dev.drover.agent.work.Programs;
+import dev.drover.protocol.AtomicFiles;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Each VM's QEMU and qemu-img run under a uid of that VM's own, which has no account. It can pass through the directories
+ * above the VM's, and open only the VM's own files.
+ *
+ * An agent that is not root cannot do this. */
+public final class GuestAccounts {
+    public static final GuestAccounts NONE = new GuestAccounts(null);
+
+    /** Above those of people and of containers. The same on every host, so that shared disks keep their owner. */
+    private static final int FIRST_UID = 1_900_000_000;
+
+    private static final int UIDS = 200_000_000;
+    private static final int OTHERS_PASS = 0b001;
+    private static final String LINKS = "images";
+
+    /** What lets them through closed directories, and at /dev/kvm. */
+    private final @Nullable Integer group;
+
+    /** A lock for each datastore, so that one that hangs holds up no other, with the directories that were opened for it. */
+    private final Map<Path, Set<Path>> opened = new ConcurrentHashMap<>();
+
+    private GuestAccounts(@Nullable Integer group) {
+        this.group = group;
+    }
+
+    public static GuestAccounts ofThisHost() throws IOException {
+        Path kvm = Path.of("/dev/kvm");
+        int group = Files.exists(kvm) ? (Integer) Files.getAttribute(kvm, "unix:gid") : 0;
+        return Account.current().isRoot() ? new GuestAccounts(group == 0 ? FIRST_UID : group) : NONE;
+    }
+
+    /** A /dev/kvm that only root may open is of no use to a guest. */
+    public boolean mayUseKvm() throws IOException {
+        return group == null
+                || group != FIRST_UID
+                || Files.getPosixFilePermissions(Path.of("/dev/kvm")).contains(PosixFilePermission.OTHERS_WRITE);
+    }
+
+    public Optional<Account> of(String vm) {
+        return Optional.ofNullable(group)
+                .map(gid -> new Account(FIRST_UID + 1 + (int) (Long.parseLong(vm) % UIDS), gid));
+    }
+
+    /** What comes before a program that is to run as the VM. */
+    List<String> wrapper(String vm) {
+        return of(vm).map(account -> List.of(
+                        "setpriv",
+                        "--reuid=" + account.uid(),
+                        "--regid=" + account.gid(),
+                        "--clear-groups",
+                        "--no-new-privs"))
+                .orElse(List.of());
+    }
+
+    /** Where the VM finds an image. The datastore's own directory of them is closed, since most are other users'. */
+    public Path image(Datastore store, String vm, String sha256) {
+        return group == null
+                ? store.image(sha256)
+                : store.home(vm).resolve(LINKS).resolve(sha256);
+    }
+
+    void link(Datastore store, String vm, String sha256) throws IOException {
+        Path link = image(store, vm, sha256);
+        if (group != null && Files.notExists(link, LinkOption.NOFOLLOW_LINKS)) {
+            give(vm, Files.createDirectories(store.home(vm).resolve(LINKS), Directories.OWNER_ONLY));
+            setMode(store.images(), "rwx------");
+            setMode(store.image(sha256), "r--r--r--");
+            Files.createLink(link, store.image(sha256));
+        }
+    }
+
+    void unlink(Datastore store, String vm, String sha256Glob) throws IOException {
+        Path links = store.home(vm).resolve(LINKS);
+        Directories.clear(links, sha256Glob);
+        if (Directories.list(links, "*").isEmpty()) {
+            Files.deleteIfExists(links);
+        }
+    }
+
+    /** Gives the VM its disks and CDs, also those that an earlier release left open or root's, and a way to them. */
+    public void admit(Datastore store, String vm) throws IOException {
+        if (group == null) {
+            return;
+        }
+        for (Path file : Directories.list(store.home(vm), "*")) {
+            if (Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)
+                    && !file.toString().endsWith(".new")) {
+                setMode(file, "rw-------");
+                if (file.toString().matches(".*\\.(qcow2|iso)")) {
+                    give(vm, file);
+                }
+            }
+        }
+        openWayTo(store);
+        setMode(store.home(vm), "rwx--x--x");
+    }
+
+    /** An empty file that only the VM may write, in a directory that it cannot change. */
+    Path newFile(String vm, Path file) throws IOException {
+        Files.createFile(file, AtomicFiles.PRIVATE);
+        if (group != null) {
+            setMode(requireNonNull(file.getParent()), "rwx--x--x");
+        }
+        give(vm, file);
+        return file;
+    }
+
+    private void give(String vm, Path file) throws IOException {
+        Account account = of(vm).orElse(null);
+        if (account != null && !Files.getAttribute(file, "unix:uid").equals(account.uid())) {
+            Files.setAttribute(file, "unix:uid", account.uid(), LinkOption.NOFOLLOW_LINKS);
+        }
+    }
+
+    /** The homes are closed first, since the directory above them was all that guarded them. */
+    private void openWayTo(Datastore store) throws IOException {
+        Set<Path> done = opened.computeIfAbsent(store.root(), first -> new HashSet<>());
+        synchronized (done) {
+            if (!isOpen(store.vms())) {
+                for (Path home : Directories.list(store.vms(), "[1-9]*")) {
+                    setMode(home, "rwx------");
+                }
+                setMode(store.vms(), "rwx--x--x");
+            }
+            if (store.id() != null) {
+                setMode(store.root(), "rwx--x--x");
+            }
+            for (Path above = store.root(); above != null; above = above.getParent()) {
+                // A chmod closes the list's mask, which shows as the group's bits.
+                boolean masked = !Files.getPosixFilePermissions(above).contains(PosixFilePermission.GROUP_EXECUTE);
+                if (!isOpen(above) && (masked || !done.contains(above))) {
+                    letThrough(above);
+                    done.add(above);
+                }
+            }
+        }
+    }
+
+    private static boolean isOpen(Path directory) throws IOException {
+        return ((Integer) Files.getAttribute(directory, "unix:mode") & OTHERS_PASS) != 0;
+    }
+
+    /** For the guests' group alone, and only to pass through. */
+    private void letThrough(Path directory) throws IOException {
+        String failure;
+        try {
+            Programs.Result result = Programs.run(
+                    List.of("setfacl", "-m", "g:" + group + ":x", "--", directory.toString()), Duration.ofSeconds(30));
+            failure = result.exitCode() == 0 ? null : result.output();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException("interrupted while opening " + directory);
+        } catch (IOException e) {
+            failure = "install the package acl";
+        }
+        if (failure != null) {
+            throw new HostFault(
+                    "its guests cannot reach their disks",
+                    "guests cannot pass through " + directory + " (" + failure + "); or run chmod o+x on it");
+        }
+    }
+
+    private static void setMode(Path file, String mode) throws IOException {
+        Set<PosixFilePermission> wanted = PosixFilePermissions.fromString(mode);
+        try {
+            if (!Files.getPosixFilePermissions(file).equals(wanted)) {
+                Files.setPosixFilePermissions(file, wanted);
+            }
+        } catch (NoSuchFileException e) {
+            // Another VM has just been deleted.
+        }
+    }
+}
