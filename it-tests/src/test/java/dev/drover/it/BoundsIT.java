@@ -20,6 +20,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -119,6 +121,16 @@ class BoundsIT {
                 Map.of("system", system, "dir", "/tmp", "host", "login"));
     }
 
+    /** The directory, by a process's list of its cgroups. */
+    private static String cgroup(String list, String controller) {
+        Matcher legacy =
+                Pattern.compile("(?m)^\\d+:" + controller + "(?:,\\w+)?:(.*)").matcher(list);
+        return "/sys/fs/cgroup"
+                + (legacy.find()
+                        ? "/" + controller + legacy.group(1)
+                        : list.replaceFirst("(?s).*?0::([^\\n]*).*", "$1"));
+    }
+
     /** Of 4 CPUs free, each would need 5, and each is of another shape. */
     private static void blockTheQueue() {
         bob.awaitJob(bob.submit("sleep 600", "cpus", 4, "walltimeSeconds", 7200), "running");
@@ -151,17 +163,26 @@ class BoundsIT {
                         .split("\t", -1)[0]))
                 .isBetween(64L, 66L);
         String log = bob.text("/v1/jobs/" + job + "/logs");
+        assertThat(shared.as("bob", "drover job logs -f " + job + " | wc -c")
+                        .ok()
+                        .strip())
+                .isEqualTo(Integer.toString(log.length()));
         assertThat(log.replace("y\n", ""))
                 .matches("first\n\n\\[drover: 12\\d.* MiB of output was dropped here]\nlast\n");
     }
 
     @Test
-    void aJobThatNamesNoMemoryKeepsToItsQuotaAndIsKilledBeforeOneThatReserved() {
+    void aJobThatNamesNoMemoryKeepsToItsQuotaAndIsKilledBeforeOneThatReserved() throws IOException {
         assumeTrue(
                 !admin.get("/v1/hosts/local").get("notEnforced").toString().contains("memory"),
                 "This host cannot limit memory.");
-        String reserved = ann.submit(eat(550, "time.sleep(600)"), "memoryBytes", 600 << 20);
+        String reserved = ann.submit("cat /proc/self/cgroup; " + eat(550, "time.sleep(600)"), "memoryBytes", 600 << 20);
         eventually().until(() -> ann.text("/v1/jobs/" + reserved + "/logs").contains("ate"));
+        // A limit on all the agent's jobs together stands for a machine that runs out.
+        String own = cgroup(ann.text("/v1/jobs/" + reserved + "/logs"), "memory");
+        Path all = Path.of(own)
+                .resolveSibling(own.startsWith("/sys/fs/cgroup/memory/") ? "memory.limit_in_bytes" : "memory.max");
+        Files.writeString(all, Long.toString(900 << 20));
         assertThat(bob.awaitJob(bob.submit(eat(500, "")), "failed")
                         .get("reason")
                         .asText())
@@ -183,19 +204,12 @@ class BoundsIT {
         Guests.awaitBoots(bob, id(create(bob, 1 << 20, "cpus", 0.001, "vcpus", 16)), 1);
         String job = ann.submit("cat /proc/self/cgroup");
         ann.awaitJob(job, "succeeded");
-        String ofJob = ann.text("/v1/jobs/" + job + "/logs")
-                .lines()
-                .filter(line -> line.matches("\\d+:(cpu(,cpuacct)?)?:.*"))
-                .findFirst()
-                .orElseThrow();
-        String ofVm = Files.readAllLines(Path.of("/proc/" + site.qemus().get(0) + "/cgroup")).stream()
-                .filter(line -> line.startsWith(ofJob.substring(0, ofJob.lastIndexOf('/')) + "/vm-"))
-                .findAny()
-                .orElseThrow();
-        String weight = ofVm.startsWith("0::")
-                ? ofVm.substring(3) + "/cpu.weight"
-                : "/cpu" + ofVm.split(":", 3)[2] + "/cpu.shares";
-        assertThat(Site.read(Path.of("/sys/fs/cgroup" + weight)).strip()).isIn("1", "2");
+        Path ofJob = Path.of(cgroup(ann.text("/v1/jobs/" + job + "/logs"), "cpu"));
+        Path ofVm = Path.of(cgroup(Site.read(Path.of("/proc/" + site.qemus().get(0) + "/cgroup")), "cpu"));
+        assertThat(ofVm).hasParentRaw(ofJob.getParent());
+        assertThat(Site.read(ofVm.resolve(Files.exists(ofVm.resolve("cpu.weight")) ? "cpu.weight" : "cpu.shares"))
+                        .strip())
+                .isIn("1", "2");
         eventually()
                 .until(() -> admin.get("/v1/hosts/local")
                                 .at("/allocated/memoryBytes")
@@ -214,6 +228,9 @@ class BoundsIT {
         eventually().until(() -> admin.column("/v1/datastores", "sizeBytes").contains(Long.toString(GIB)));
         String stopped = id(create(bob, GIB, "datastore", "small", "held", true));
         id(create(ann, GIB / 2, "datastore", "small", "held", true));
+        assertThat(create(bob, 1 << 20, "datastore", "small").body())
+                .contains("bob may have at most 1 GiB of disks in the datastore small");
+        admin.post("/v1/quotas/bob/alter", Map.of("diskBytes", 100 * GIB));
         assertThat(create(bob, GIB, "datastore", "small").body())
                 .contains("could then grow to 2.5 GiB, and it takes 2 GiB");
         assertThat(bob.send("POST", "/v1/vms/" + stopped + "/resize", Api.write(Map.of("diskSizeBytes", 2 * GIB)))
@@ -269,7 +286,7 @@ class BoundsIT {
         ann.awaitJob(steady, "running");
 
         String flood = bob.submit("yes", "cpus", 0.1);
-        bob.submit(eat(2000, ""), "cpus", 0.1);
+        bob.submit(eat(500, ""), "cpus", 0.1);
         expansion("torque", "$V".repeat(5000));
         Guests.awaitBoots(bob, id(create(bob, 1 << 20, "cpus", 0.001, "vcpus", 16)), 1);
         create(bob, 1L << 50);

@@ -102,15 +102,15 @@ class FullDisksIT {
                             "disks",
                             List.of(Map.of("image", "linux"), Map.of("sizeBytes", 64 << 20))));
             Path filler = fill(farm.user, disk.path, 1 << 20);
-            int writing = guest.type(
-                    "dd if=/dev/urandom of=/tmp/data bs=1M count=4 && dd if=/tmp/data of=/dev/vdb bs=1M conv=fsync");
+            int writing =
+                    guest.type("dd if=/dev/urandom of=/data bs=1M count=4 && dd if=/data of=/dev/vdb bs=1M conv=fsync");
             assertThat(farm.api.awaitVm(guest.id, "suspended").get("reason").asText())
                     .contains("its datastore is full");
 
             Files.delete(filler);
             assertThat(farm.api.awaitVm(guest.id, "running").has("reason")).isFalse();
             guest.answerTo(writing);
-            guest.run("echo 3 > /proc/sys/vm/drop_caches; dd if=/dev/vdb bs=1M count=4 2>/dev/null | cmp - /tmp/data");
+            guest.run("echo 3 > /proc/sys/vm/drop_caches; dd if=/dev/vdb bs=1M count=4 2>/dev/null | cmp - /data");
         }
     }
 }

@@ -38,6 +38,12 @@ class PortFilterIT {
             assertThat(farm.outcome(guest.id).get("state").asText()).isEqualTo("succeeded");
             guest.awaitPing();
             assertThat(answers(farm, taken)).as("on its new host").isFalse();
+            farm.hostOf(guest.id)
+                    .agent
+                    .machine
+                    .run("sh", "-c", "PATH=$PATH:/usr/sbin:/sbin; nft flush ruleset")
+                    .ok();
+            eventually().until(() -> !answers(farm, taken) && answers(farm, own));
             guest.run("ip link set eth0 down; ip link set eth0 address 02:00:00:00:00:99; ip link set eth0 up");
             assertThat(answers(farm, own)).as("another's MAC").isFalse();
 

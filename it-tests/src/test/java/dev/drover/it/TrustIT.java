@@ -137,6 +137,7 @@ class TrustIT {
         }
 
         site.drover("user", "add", "svc", "--hosts", "local").ok();
+        site.drover("user", "add", "svc").ok();
         assertThat(shared.as("svc", "drover job logs $(drover job submit --wait -- id -un)")
                         .ok())
                 .isEqualTo("svc\n");
@@ -161,6 +162,9 @@ class TrustIT {
                         .asText());
         String invitation = child.post("/v1/invitations").get("id").asText();
 
+        assertThat(child.send("DELETE", "/v1/tokens/" + first.get("id").asText(), "")
+                        .body())
+                .contains("would be revoked with it");
         admin.send("DELETE", "/v1/tokens/" + first.get("id").asText(), "");
         assertThat(Stream.of(child, grandchild, console, sibling).map(TrustIT::status))
                 .containsExactly(401, 401, 401, 200);

@@ -39,8 +39,6 @@ import org.slf4j.LoggerFactory;
 final class Agent implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Agent.class);
     private static final String DOWN_REASON = "stopped by drover down";
-    /** Part of what is kept back for the system, in case the QEMUs of a full host take more than was counted for them. */
-    private static final long MEMORY_SLACK = 256L << 20;
 
     private static final Duration DOWN_GRACE = Duration.ofSeconds(5);
     private static final Duration DOWN_DELIVERY = Duration.ofSeconds(3);
@@ -79,7 +77,7 @@ final class Agent implements AutoCloseable {
         leases = Leases.open(state.resolve("leases"), settings.leases(), settings.leaving(), link::tell);
         link.serve(leases);
         cgroups = settings.cgroups() ? Cgroups.open(state) : Cgroups.OFF;
-        cgroups.limitMemory(settings.capacity().memoryBytes() + MEMORY_SLACK);
+
         jobs = JobRunner.open(state.resolve("jobs"), settings.jobs(), cgroups, leases, link.depot(), link::report);
         vms = VmRunner.open(state, settings.vms(), settings.leaving(), link.cluster(), leases, cgroups, link::report);
         leases.releaseUnclaimed();

@@ -202,6 +202,13 @@ public final class UserTables {
                 arguments);
     }
 
+    public boolean isMadeWith(String sha256, Token maker) {
+        return handle.select(
+                        "SELECT EXISTS (SELECT FROM token WHERE sha256 = ? AND ? = ANY(makers))", sha256, maker.id())
+                .mapTo(boolean.class)
+                .one();
+    }
+
     public boolean isRevoked(String sha256) {
         return handle.select("SELECT EXISTS (SELECT FROM token WHERE revoked AND sha256 = ?)", sha256)
                 .mapTo(boolean.class)

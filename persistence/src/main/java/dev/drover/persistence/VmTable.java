@@ -29,6 +29,11 @@ public final class VmTable {
         return sum("SELECT coalesce(sum(disk_bytes), 0) FROM holder WHERE owner = ?", owner);
     }
 
+    public long diskBytesOf(String owner, String datastore) {
+        return sum(
+                "SELECT coalesce(sum(disk_bytes), 0) FROM holder WHERE owner = ? AND datastore = ?", owner, datastore);
+    }
+
     public long diskBytesIn(String datastore) {
         return sum("SELECT coalesce(sum(disk_bytes), 0) FROM holder WHERE datastore = ?", datastore);
     }

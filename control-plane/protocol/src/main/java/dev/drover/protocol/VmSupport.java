@@ -25,8 +25,8 @@ public record VmSupport(
      *
      * @param overcommit VMs' disks may add up to this many times a datastore's size
      * @param space by the datastore's name, {@code local} included
-     * @param stoppedBytes what the local disks of VMs that do not run may grow to */
-    public record Storage(double overcommit, NavigableMap<String, Space> space, long stoppedBytes) {
+     * @param localDisks what the disks in {@code local} may grow to, by their VM's id */
+    public record Storage(double overcommit, NavigableMap<String, Space> space, NavigableMap<String, Long> localDisks) {
         /** What the disks in a datastore may add up to; no limit for one that has not been measured. */
         public long mostPromised(String datastore) {
             Space known = space.get(datastore);

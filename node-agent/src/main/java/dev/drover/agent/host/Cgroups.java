@@ -167,17 +167,6 @@ public final class Cgroups {
         return all;
     }
 
-    /** Bounds all work together. What reserved its memory fits, so it is the rest that the kernel kills. */
-    public void limitMemory(long bytes) {
-        Path memory = byController.get("memory");
-        if (memory != null
-                && !write(
-                        memory.resolve(memory.equals(unified) ? "memory.max" : "memory.limit_in_bytes"),
-                        Long.toString(bytes))) {
-            LOG.warn("Cannot limit the memory of {}", memory);
-        }
-    }
-
     /** Puts a running process beside the jobs, with the weight of so many CPUs. */
     public void weigh(String name, Cpus cpus, long pid) {
         Path parent = byController.get("cpu");

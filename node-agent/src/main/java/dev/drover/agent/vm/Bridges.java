@@ -26,9 +26,7 @@ final class Bridges {
     static List<String> list() {
         int socket = Libc.C.socket(AF_INET, SOCK_DGRAM | Libc.CLOSE_ON_EXEC, 0);
         try {
-            return Files.readAllLines(Path.of("/proc/self/net/dev"), ISO_8859_1).stream()
-                    .filter(line -> line.contains(":"))
-                    .map(line -> line.substring(0, line.indexOf(':')).strip())
+            return interfaces().stream()
                     .filter(name -> name.matches("\\w[\\w.-]{0,14}") && isBridge(socket, name))
                     .sorted()
                     .toList();
@@ -38,6 +36,13 @@ final class Bridges {
         } finally {
             Libc.C.close(socket);
         }
+    }
+
+    static List<String> interfaces() throws IOException {
+        return Files.readAllLines(Path.of("/proc/self/net/dev"), ISO_8859_1).stream()
+                .filter(line -> line.contains(":"))
+                .map(line -> line.substring(0, line.indexOf(':')).strip())
+                .toList();
     }
 
     private static boolean isBridge(int socket, String name) {

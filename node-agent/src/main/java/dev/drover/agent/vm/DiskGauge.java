@@ -35,7 +35,7 @@ final class DiskGauge {
     private final double overcommit;
     private final Supplier<Stream<VmRecord>> records;
     private final NavigableMap<String, VmSupport.Space> space = new ConcurrentSkipListMap<>();
-    private volatile long stoppedBytes;
+    private volatile NavigableMap<String, Long> localDisks = new TreeMap<>();
 
     DiskGauge(Datastores stores, double overcommit, Supplier<Stream<VmRecord>> records) {
         this.stores = stores;
@@ -45,7 +45,7 @@ final class DiskGauge {
 
     /** As last measured; it never waits. */
     VmSupport.Storage storage() {
-        return new VmSupport.Storage(overcommit, new TreeMap<>(space), stoppedBytes);
+        return new VmSupport.Storage(overcommit, new TreeMap<>(space), localDisks);
     }
 
     /** With no name, the local one. A change of under a hundredth is not taken in, since the server journals each. */
@@ -64,18 +64,19 @@ final class DiskGauge {
                             ? next
                             : known);
         }
-        long stopped = 0;
+        NavigableMap<String, Long> promised = new TreeMap<>();
         for (VmRecord vm : records.get()
                 .filter(record -> Objects.equals(record.disks().datastore(), datastore))
                 .toList()) {
             if (!vm.over()) {
                 capLog(store.console(vm.id()));
-            } else if (datastore == null) {
-                stopped += promised(store.home(vm.id()));
+            }
+            if (datastore == null && vm.disks().kept()) {
+                promised.put(vm.id(), promised(store.home(vm.id())));
             }
         }
         if (datastore == null) {
-            stoppedBytes = stopped;
+            localDisks = promised;
         }
     }
 

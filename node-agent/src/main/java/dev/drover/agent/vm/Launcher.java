@@ -129,7 +129,7 @@ final class Launcher {
         // Made here, or a system daemon would make it as root and the agent could not read it.
         Files.write(store.console(id), new byte[0], StandardOpenOption.CREATE, StandardOpenOption.APPEND);
         setup.isolation().accounts().admit(store, id);
-        if (setup.isolation().filtersPorts()) {
+        if (setup.isolation().filtersPorts() && !vm.nics().isEmpty()) {
             ports.allow(vm.nics());
         }
         return domains.describe(

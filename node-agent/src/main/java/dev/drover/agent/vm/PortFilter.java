@@ -1,5 +1,6 @@
 package dev.drover.agent.vm;
 
+import dev.drover.agent.host.Account;
 import dev.drover.agent.work.HostFault;
 import dev.drover.agent.work.Programs;
 import dev.drover.protocol.api.Ipv4;
@@ -10,10 +11,11 @@ import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Lets a guest's card send only from its own MAC and IPv4 address. The rules are in an nftables table of this agent's own. */
 final class PortFilter {
-    /** A port whose elements are missing sends nothing. A guest may ask for an address and probe for one, but not hand any out. */
+    /** A port whose elements are missing sends nothing. A guest may ask for an address and probe for one, but not hand any out. RARP is how QEMU announces a guest that has migrated. */
     private static final String RULES = """
             table bridge TABLE {
               set macs { type ifname . ether_addr; }
@@ -25,6 +27,7 @@ final class PortFilter {
               chain guests {
                 iifname != "PREFIX*" accept
                 iifname . ether saddr != @macs drop
+                ether type 0x8035 accept
                 meta protocol != { ip, arp } drop
                 ether type vlan drop
                 iifname . arp saddr ether != @macs drop
@@ -55,20 +58,23 @@ final class PortFilter {
                 + HexFormat.of().toHexDigits((int) Ipv4.parse("The address", nic.ip()));
     }
 
-    /** Before the ports exist. Safe to repeat. */
+    static boolean canFilter() {
+        return Account.current().isRoot() && Programs.find("nft").isPresent();
+    }
+
+    /** Before these ports exist. It also puts back the rules of those that do, which a firewall may have flushed. */
     void allow(List<NicView> nics) throws IOException, InterruptedException {
+        String prefix = "df" + tag;
         StringBuilder elements = new StringBuilder();
-        for (NicView nic : nics) {
-            if (nic.router() == null) {
-                long ip = Ipv4.parse("The address", nic.ip());
-                elements.append(
-                        "add element bridge %s macs { \"%s\" . %s }\n".formatted(table, port(nic), Ipv4.mac(ip)));
-                elements.append(
-                        "add element bridge %s ips { \"%s\" . %s }\n".formatted(table, port(nic), Ipv4.format(ip)));
-            }
+        for (String port : Stream.concat(nics.stream().map(this::port), Bridges.interfaces().stream())
+                .filter(name -> name.matches(prefix + "\\p{XDigit}{8}"))
+                .toList()) {
+            long ip = HexFormat.fromHexDigitsToLong(port.substring(prefix.length()));
+            elements.append("add element bridge %s macs { \"%s\" . %s }\n".formatted(table, port, Ipv4.mac(ip)));
+            elements.append("add element bridge %s ips { \"%s\" . %s }\n".formatted(table, port, Ipv4.format(ip)));
         }
         if (!elements.isEmpty()) {
-            Programs.Result result = nft(RULES.replace("TABLE", table).replace("PREFIX", "df" + tag) + elements);
+            Programs.Result result = nft(RULES.replace("TABLE", table).replace("PREFIX", prefix) + elements);
             if (result.exitCode() != 0) {
                 throw new HostFault(
                         "it cannot filter guests' ports",
@@ -84,8 +90,13 @@ final class PortFilter {
 
     private static Programs.Result nft(String rules) throws IOException, InterruptedException {
         Optional<Path> program = Programs.find("nft");
-        return program.isEmpty()
-                ? new Programs.Result(127, "nft is not installed")
-                : Programs.run(List.of(program.get().toString(), rules), DEADLINE);
+        if (program.isEmpty()) {
+            return new Programs.Result(127, "nft is not installed");
+        }
+        // By lines, since one argument holds only 128 KiB. nft joins them with blanks.
+        return Programs.run(
+                Stream.concat(Stream.of(program.get().toString()), rules.lines().map(line -> line + "\n"))
+                        .toList(),
+                DEADLINE);
     }
 }

@@ -65,6 +65,8 @@ public final class VmRunner implements Runner {
     /** What QEMU takes beyond its guest's memory. */
     private static final long OVERHEAD_BYTES = 128L << 20;
 
+    private static final Duration BETWEEN_RENEWALS = Duration.ofSeconds(10);
+
     /** Nothing announces how full a disk is. */
     private static final Duration BETWEEN_MEASURES = Duration.ofSeconds(3);
 
@@ -144,14 +146,14 @@ public final class VmRunner implements Runner {
                             settings,
                             hypervisor,
                             kvm,
-                            Bridges::list,
+                            PortFilter.canFilter() ? Bridges::list : List::of,
                             cluster,
                             "qemu-img",
                             Timing.USUAL,
                             leases,
                             new Isolation(
                                     accounts,
-                                    true,
+                                    PortFilter.canFilter(),
                                     hypervisor.daemon().equals(Hypervisors.PRIVATE) ? cgroups : Cgroups.NONE)),
                     sink);
         } catch (InterruptedException e) {
@@ -231,6 +233,11 @@ public final class VmRunner implements Runner {
         wakeAll();
         sweep();
         measure();
+        if (setup.isolation().filtersPorts()) {
+            renewFilters();
+        } else if (whyNoVms() == null) {
+            LOG.warn("No bridge is offered, since filtering guests' ports takes root and the package nftables");
+        }
         if (whyNoVms() == null) {
             lanes.keepReady(READY_LANES);
             var unused = lean.probe();
@@ -267,6 +274,16 @@ public final class VmRunner implements Runner {
                         stores.marks(),
                         OVERHEAD_BYTES,
                         gauge.storage());
+    }
+
+    private void renewFilters() {
+        tidy("port filters", () -> {
+            try {
+                ports.allow(List.of());
+            } finally {
+                later(BETWEEN_RENEWALS, this::renewFilters);
+            }
+        });
     }
 
     private void measure() {

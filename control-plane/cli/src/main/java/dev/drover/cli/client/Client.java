@@ -138,6 +138,7 @@ public final class Client {
             connection.disconnect();
             return ready;
         } catch (IOException e) {
+            dialler.passOver();
             return false;
         }
     }

@@ -25,19 +25,28 @@ final class Listeners {
     /** A connection to a socket that is the caller's own or root's, both of whom can read the caller's token anyway. Null if it is another's. */
     static @Nullable Socket connectIfTrusted(InetSocketAddress server, int timeoutMillis) throws IOException {
         Set<String> before = trusted(server);
-        Socket socket = new Socket(Proxy.NO_PROXY);
-        try {
-            socket.setTcpNoDelay(true);
-            socket.connect(server, timeoutMillis);
+        // More than once, for a server that has only just begun to listen.
+        for (int tries = 0; tries < 3; tries++) {
+            Socket socket = new Socket(Proxy.NO_PROXY);
+            Set<String> after;
+            try {
+                socket.setTcpNoDelay(true);
+                socket.connect(server, timeoutMillis);
+                after = trusted(server);
+            } catch (IOException e) {
+                socket.close();
+                throw e;
+            }
             // The same socket before and after, so the port did not change hands in between.
-            if (!before.isEmpty() && before.equals(trusted(server))) {
+            if (!after.isEmpty() && after.equals(before)) {
                 return socket;
             }
-        } catch (IOException e) {
             socket.close();
-            throw e;
+            if (after.equals(before)) {
+                break;
+            }
+            before = after;
         }
-        socket.close();
         return null;
     }
 

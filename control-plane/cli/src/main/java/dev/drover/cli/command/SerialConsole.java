@@ -195,6 +195,7 @@ final class SerialConsole {
         Request request = log(id).query("follow", true).query("offset", offset).waiting(Workloads.QUIET_STREAM);
         client.streamLog(() -> request, (start, body) -> {
             byte[] buffer = new byte[1 << 14];
+            offset = Math.max(offset, start);
             try {
                 for (int count = body.read(buffer); count >= 0 && !status.isDone(); count = body.read(buffer)) {
                     terminal.write(buffer, count);

@@ -15,7 +15,9 @@ public final class UserCommands {
     private static final Option ALLOW_ROOT =
             Option.flag("--allow-root", "Let the user be root, whose jobs run as root");
     private static final Option HOSTS = Option.of(
-            "--hosts", "HOST,...", "The only hosts whose sockets give it a token (default: all, and for root none)");
+            "--hosts",
+            "HOST,...",
+            "The only hosts whose sockets give it a token, or '*' (at first: all, and for root none)");
     private static final Option SHUT_OUT =
             Option.flag("--shut-out", "List the Unix accounts that are shut out instead");
     private static final Option USER = Option.of("--user", "NAME", "Whose it is (default: yours)");

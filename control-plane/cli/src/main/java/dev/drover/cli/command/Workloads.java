@@ -123,7 +123,8 @@ public record Workloads(String collection, String noun) {
                 ? log.query("follow", true).waiting(QUIET_STREAM)
                 : log;
         AtomicLong copied = new AtomicLong();
-        return call.client().stream(() -> whole.query("offset", copied.get()), body -> {
+        return call.client().streamLog(() -> whole.query("offset", copied.get()), (start, body) -> {
+            copied.accumulateAndGet(start, Math::max);
             byte[] buffer = new byte[1 << 16];
             for (int count = body.read(buffer); count >= 0; count = body.read(buffer)) {
                 call.terminal().write(buffer, count);

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param name the Unix account that their jobs run as
  * @param role {@code user} by default
  * @param allowRoot must be given to add root
- * @param hosts the only ones whose sockets give this account a token. By default every host does, and for root none */
+ * @param hosts the only ones whose sockets give this account a token. When absent they stay as they are: at first every host, and for root none. {@code *} is every host */
 public record UserSpec(
         String name,
         @Nullable String role,
@@ -40,12 +40,10 @@ public record UserSpec(
                 "If that is meant, give allowRoot (--allow-root).");
         if (hosts != null) {
             Checks.range("The number of hosts", hosts.size(), 0, 1000);
-            hosts.forEach(host -> Checks.label("hosts", requireNonNullElse(host, "")));
+            hosts.stream()
+                    .filter(host -> !UserList.EVERYONE.equals(host) || name.equals("root"))
+                    .forEach(host -> Checks.label("hosts", requireNonNullElse(host, "")));
         }
-        return new UserSpec(
-                name,
-                (role == null ? Role.USER : Role.named(role)).toString(),
-                allowRoot,
-                hosts == null && name.equals("root") ? List.of() : hosts);
+        return new UserSpec(name, (role == null ? Role.USER : Role.named(role)).toString(), allowRoot, hosts);
     }
 }

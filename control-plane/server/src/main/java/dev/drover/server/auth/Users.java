@@ -12,6 +12,7 @@ import dev.drover.protocol.api.Role;
 import dev.drover.protocol.api.ShutOutView;
 import dev.drover.protocol.api.TokenSpec;
 import dev.drover.protocol.api.TokenView;
+import dev.drover.protocol.api.UserList;
 import dev.drover.protocol.api.UserSpec;
 import dev.drover.protocol.api.UserView;
 import java.util.List;
@@ -64,7 +65,7 @@ public final class Users {
                 .thenAccept(added -> {});
     }
 
-    /** Adding the same user again lets them in if they were shut out, and replaces their hosts. */
+    /** Adding the same user again lets them in if they were shut out, and replaces their hosts if it names any. */
     public CompletableFuture<UserView> add(Caller caller, UserSpec spec) {
         String role = requireNonNull(spec.role());
         return tokens.change(tables -> {
@@ -79,10 +80,14 @@ public final class Users {
             }
             tables.letIn(spec.name());
             tables.note(caller.name(), "add-user", spec.name() + " as " + role);
-            tables.putUser(spec.name(), role);
-            tables.setHosts(spec.name(), spec.hosts());
-            if (spec.hosts() != null) {
-                tables.note(caller.name(), "limit-hosts", (spec.name() + " " + String.join(" ", spec.hosts())).strip());
+            boolean anyHost = tables.putUser(spec.name(), role).hosts() == null;
+            List<String> hosts =
+                    spec.hosts() == null && anyHost && spec.name().equals("root") ? List.of() : spec.hosts();
+            if (hosts != null && hosts.contains(UserList.EVERYONE)) {
+                tables.setHosts(spec.name(), null);
+            } else if (hosts != null) {
+                tables.setHosts(spec.name(), hosts);
+                tables.note(caller.name(), "limit-hosts", (spec.name() + " " + String.join(" ", hosts)).strip());
             }
             return view(existing(tables.contents(), spec.name()));
         });
@@ -150,13 +155,21 @@ public final class Users {
         });
     }
 
-    public CompletableFuture<Void> revoke(Caller caller, String id) {
+    public CompletableFuture<Void> revoke(Caller caller, String callersToken, String id) {
         requireOwnToken(caller);
         return tokens.change(tables -> {
                     UserTables.Token token = visible(tables.contents(), caller)
                             .filter(held -> Long.toString(held.id()).equals(id))
                             .findFirst()
                             .orElseThrow(() -> unknown("token", id));
+                    if (tables.isMadeWith(Secrets.hash(callersToken), token)) {
+                        throw new Refusal(
+                                        Refusal.Code.IN_USE,
+                                        "The token that you are using was made with token " + id
+                                                + ", and would be revoked with it.",
+                                        "Let the older one expire, or revoke it with itself or with another.")
+                                .exception();
+                    }
                     tables.note(caller.name(), "revoke-token", id + " of " + token.user());
                     return tables.revoke(token);
                 })

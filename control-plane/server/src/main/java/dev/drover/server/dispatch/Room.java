@@ -6,6 +6,7 @@ import dev.drover.protocol.Resources;
 import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -52,8 +53,11 @@ public record Room(
     /** What the disks on its local datastore may grow to. */
     public long localDiskBytes() {
         VmSupport.Storage storage = traits.vms().storage();
-        return (storage == null ? 0 : storage.stoppedBytes())
+        Map<String, Long> made = storage == null ? Map.of() : storage.localDisks();
+        return made.values().stream().mapToLong(Long::longValue).sum()
                 + occupants.stream()
+                        .filter(occupant ->
+                                !made.containsKey(occupant.ticket().workload().id()))
                         .map(occupant -> occupant.shape().wants())
                         .filter(wants -> wants.datastore() == null)
                         .mapToLong(wants -> requireNonNullElse(wants.diskBytes(), 0L))

@@ -132,11 +132,20 @@ public final class ImageStore {
             }
             tables.note(owner, "add-image", name);
         }
-        return tables.images().named(name, owner).stream()
-                .findFirst()
-                .filter(row -> row.sha256().equals(stored.sha256()))
-                .map(row -> shown(row).withCopies(copies))
-                .orElseThrow(() -> nameTaken(name).exception());
+        ImageTable.Image named = tables.images().named(name, owner).get(0);
+        if (!named.owner().equals(owner)) {
+            throw sharedAlready(name, named.owner()).exception();
+        } else if (!named.sha256().equals(stored.sha256())) {
+            throw nameTaken(name).exception();
+        }
+        return shown(named).withCopies(copies);
+    }
+
+    private static Refusal sharedAlready(String name, String owner) {
+        return new Refusal(
+                Refusal.Code.ALREADY_EXISTS,
+                "A shared image of " + owner + "'s is already named '" + name + "'.",
+                "Choose another name, or as an operator run drover image unshare --owner " + owner + ".");
     }
 
     private static Refusal onlyCopy(List<ImagePeers.Outcome> others) {
@@ -217,7 +226,10 @@ public final class ImageStore {
                     .lock(image.name(), image.owner())
                     .filter(row -> !tables.images().setShared(row, shared))
                     .isPresent()) {
-                throw nameTaken(image.name()).exception();
+                throw sharedAlready(
+                                image.name(),
+                                tables.images().named(image.name(), "").get(0).owner())
+                        .exception();
             }
             tables.note(by, shared ? "share-image" : "unshare-image", image.name() + " of " + image.owner());
             return image.shared(shared);

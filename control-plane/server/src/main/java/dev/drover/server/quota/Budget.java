@@ -10,7 +10,17 @@ import dev.drover.protocol.api.QuotaSpec;
 import java.util.Objects;
 
 /** One user's quota with its defaults, and the rules for what it allows. Each throws a refusal. */
-public record Budget(String user, boolean operator, QuotaSpec quota) {
+public record Budget(String user, boolean operator, QuotaSpec quota, boolean sharesDatastores) {
+    /** Unless a quota says how much, a user gets half of what a datastore takes. */
+    public void requireShareOf(String datastore, long own, long most) {
+        if (sharesDatastores && own > most / 2) {
+            throw exceeded(
+                    Sizes.format(most / 2) + " of disks in the datastore " + datastore,
+                    "Delete a VM, or give smaller disks",
+                    "--disk");
+        }
+    }
+
     public long imageBytes() {
         return requireNonNullElse(quota.imageBytes(), Long.MAX_VALUE);
     }

@@ -56,7 +56,11 @@ public final class Budgets {
                 .isPresent();
         QuotaSpec usual = new QuotaSpec(
                 null, null, null, null, DISK_BYTES, Math.min(IMAGE_BYTES, disk.quarter()), null, UNFINISHED);
-        return new Budget(user, operator, rules.quota(user).or(operator ? QuotaSpec.NONE : usual));
+        return new Budget(
+                user,
+                operator,
+                rules.quota(user).or(operator ? QuotaSpec.NONE : usual),
+                !operator && rules.quota(user).diskBytes() == null);
     }
 
     /** Refuses one more job or VM, with a spec of this size, if that is too much. */

@@ -1,6 +1,6 @@
 package dev.drover.server.routes;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.persistence.Inventory;
 import dev.drover.protocol.Refusal;
@@ -41,17 +41,15 @@ record DatastoreRoutes(HostRoutes hosts, Inventory inventory) {
                 .toList());
     }
 
-    /** No limit for one that no host has measured, and for the local ones, whose hosts are chosen by their room. */
+    /** With no name, that of all the local ones together. No limit for one that no host has measured. */
     CompletableFuture<Long> mostPromised(@Nullable String shared) {
-        return shared == null
-                ? completedFuture(Long.MAX_VALUE)
-                : hosts.known()
-                        .thenApply(all -> all.stream()
-                                .flatMap(host ->
-                                        Stream.ofNullable(host.facts().vms().storage()))
-                                .mapToLong(storage -> storage.mostPromised(shared))
-                                .min()
-                                .orElse(Long.MAX_VALUE));
+        return hosts.known()
+                .thenApply(all -> all.stream()
+                        .flatMap(host -> Stream.ofNullable(host.facts().vms().storage()))
+                        .mapToLong(storage -> storage.mostPromised(requireNonNullElse(shared, VmSpec.LOCAL)))
+                        .filter(most -> most < Long.MAX_VALUE)
+                        .reduce(shared == null ? Long::sum : Math::min)
+                        .orElse(Long.MAX_VALUE));
     }
 
     static void requireRoom(String datastore, long promised, long most) {

@@ -84,7 +84,7 @@ final class Logs {
                     at -> at.done()
                             ? completedFuture(Optional.empty())
                             : reader.next(at, reader.follow ? FOLLOW_WAIT : Duration.ZERO)
-                                    .thenApply(Optional::of));
+                                    .thenApply(next -> Optional.of(reader.follow ? unbroken(at, next) : next)));
             Source<ByteString, NotUsed> all =
                     Source.single(first.second()).concat(rest).filter(ByteString::nonEmpty);
             return HttpResponse.create()
@@ -94,6 +94,15 @@ final class Logs {
                                     first.first().offset() - first.second().size())))
                     .withEntity(HttpEntities.createChunked(ContentTypes.TEXT_PLAIN_UTF8, all));
         });
+    }
+
+    /** A follower counts bytes to know where to go on, so a gap must begin a new answer, whose header says where that starts. */
+    private static Pair<Position, ByteString> unbroken(Position at, Pair<Position, ByteString> next) {
+        if (next.first().offset() - next.second().size() != at.offset()) {
+            throw new Refusal(Refusal.Code.UNAVAILABLE, "A part of the log was dropped.", "Go on with offset.")
+                    .exception();
+        }
+        return next;
     }
 
     private static long offset(Call call) {

@@ -85,7 +85,7 @@ final class UserRoutes {
     }
 
     CompletableFuture<Void> revokeToken(Call call) {
-        return users.revoke(call.caller(), call.path("id"));
+        return users.revoke(call.caller(), call.token(), call.path("id"));
     }
 
     CompletableFuture<Page<AuditView>> audit(Call call) {

@@ -41,20 +41,23 @@ record VmClaims(Budgets budgets, DatastoreRoutes datastores, Inventory inventory
     private <T> CompletableFuture<T> counting(Budget budget, VmSpec spec, BiFunction<Inventory.Tables, Long, T> step) {
         boolean ofOwner = !spec.cards().isEmpty() || budget.quota().diskBytes() != null;
         String shared = spec.sharedDatastore();
-        return datastores.mostPromised(shared).thenCompose(most -> {
-            Function<Inventory.Tables, T> locked = tables -> {
-                if (ofOwner) {
-                    tables.vms().lock(budget.user());
-                }
-                if (shared != null) {
-                    tables.vms().lock("/" + shared);
-                }
-                return step.apply(tables, most);
-            };
-            return ofOwner || shared != null
-                    ? lists.fresh(catalog -> inventory.transact(locked))
-                    : inventory.transact(locked);
-        });
+        return (shared != null || budget.sharesDatastores()
+                        ? datastores.mostPromised(shared)
+                        : completedFuture(Long.MAX_VALUE))
+                .thenCompose(most -> {
+                    Function<Inventory.Tables, T> locked = tables -> {
+                        if (ofOwner) {
+                            tables.vms().lock(budget.user());
+                        }
+                        if (shared != null) {
+                            tables.vms().lock("/" + shared);
+                        }
+                        return step.apply(tables, most);
+                    };
+                    return ofOwner || shared != null
+                            ? lists.fresh(catalog -> inventory.transact(locked))
+                            : inventory.transact(locked);
+                });
     }
 
     private static Optional<Blueprint> claim(Inventory.Tables tables, long id, VmSpec spec, Budget budget, long most) {
@@ -80,7 +83,8 @@ record VmClaims(Budgets budgets, DatastoreRoutes datastores, Inventory inventory
     private static long promise(Inventory.Tables tables, long id, Blueprint vm, long bytes, Budget budget, long most) {
         tables.vms().set(id, budget.user(), vm.datastore(), bytes);
         budget.requireDisks(tables.vms().diskBytesOf(budget.user()));
-        if (most < Long.MAX_VALUE) {
+        budget.requireShareOf(vm.datastore(), tables.vms().diskBytesOf(budget.user(), vm.datastore()), most);
+        if (vm.spec().sharedDatastore() != null) {
             DatastoreRoutes.requireRoom(vm.datastore(), tables.vms().diskBytesIn(vm.datastore()), most);
         }
         return bytes;

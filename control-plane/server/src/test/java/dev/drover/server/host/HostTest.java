@@ -86,7 +86,9 @@ class HostTest {
         Map<String, Command> commands = Map.ofEntries(
                 Map.entry("connect", CONNECT),
                 Map.entry("expect", new HostCommand.Expect("h", 5, true)),
-                Map.entry("measured", new HostCommand.Measured(new VmSupport.Storage(2, new TreeMap<>(), 1))),
+                Map.entry(
+                        "measured",
+                        new HostCommand.Measured(new VmSupport.Storage(2, new TreeMap<>(), new TreeMap<>()))),
                 Map.entry("fenced", new HostCommand.Fenced(1, null)),
                 Map.entry("sinceBackup", new HostCommand.SinceBackup(1, new ToServer.SinceBackup(List.of(), true))),
                 Map.entry("leave", LEAVE),
