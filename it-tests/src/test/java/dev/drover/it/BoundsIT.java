@@ -16,6 +16,8 @@ import java.net.URI;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -26,6 +28,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Whatever bob wastes, ann's work goes on. */
@@ -150,6 +153,7 @@ class BoundsIT {
     }
 
     @Test
+    @Tag("full")
     void aLongLogKeepsItsStartAndItsEndAndSaysSo() {
         String job = bob.submit("echo first; yes | head -c 200000000; echo last > /dev/stdout");
         bob.awaitJob(job, "succeeded");
@@ -169,6 +173,22 @@ class BoundsIT {
                 .isEqualTo(Integer.toString(log.length()));
         assertThat(log.replace("y\n", ""))
                 .matches("first\n\n\\[drover: 12\\d.* MiB of output was dropped here]\nlast\n");
+    }
+
+    @Test
+    void aLongSerialLogLosesOnlyItsMiddle() throws IOException {
+        String vm = id(create(bob, 1 << 20));
+        Guests.awaitBoots(bob, vm, 1);
+        // As its QEMU would, in some minutes.
+        Files.writeString(
+                site.data.resolve("agent/vms/" + vm + "/console.log"),
+                "y".repeat(20 << 20) + "last",
+                StandardOpenOption.APPEND);
+        eventually()
+                .pollInterval(Duration.ofSeconds(1))
+                .until(() -> bob.text("/v1/vms/" + vm + "/console-log")
+                        .replace("y", "")
+                        .equals(Guests.MARKER + "\n\n[drover: 12 MiB of output was dropped here]\nlast"));
     }
 
     @Test

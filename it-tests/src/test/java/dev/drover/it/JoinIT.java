@@ -14,7 +14,6 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -131,7 +130,9 @@ class JoinIT {
             Path spy = Files.writeString(
                     Files.createDirectory(host.scratch.resolve("bin")).resolve("qemu-img"),
                     "#!/bin/sh\nenv > '" + host.scratch + "/env'\nexit 1\n");
-            Files.setPosixFilePermissions(spy, PosixFilePermissions.fromString("rwx------"));
+            // It runs under its VM's own uid.
+            host.run(List.of("chmod", "a+rwx", host.scratch.toString(), spy.toString()))
+                    .ok();
             host.environment.put("PATH", spy.getParent() + ":" + host.environment.get("PATH"));
             host.environment.put(Joining.VARIABLE, invite("n2"));
             host.spawn("agent", List.of("--socket", "off", "--libvirt", "private", "--accelerator", "tcg"));
@@ -158,6 +159,9 @@ class JoinIT {
             start(login, "login", "--name", "login", "--cpus", "0");
             Joining.useSocket(user, login);
             String name = Site.ROOT ? "nobody" : System.getProperty("user.name");
+            if (Site.ROOT) {
+                api.post("/v1/users", Map.of("name", name));
+            }
             while (stalled.size() < 500) {
                 stalled.add(SocketChannel.open(UnixDomainSocketAddress.of(Joining.socket(login))));
             }

@@ -42,8 +42,8 @@ class LimitsPageTest {
     Restarts | server.vm.Lifecycle.MOST_RESTARTS_IN_A_ROW
     One write to a console | protocol.api.ConsoleInput.MOST_BYTES
     An image | server.quota.ServerDisk.LEAST_FLOOR server.quota.ServerDisk.MOST_FLOOR
-            Images and saved disks | server.quota.Budgets.IMAGE_BYTES
-            Unfinished jobs | server.quota.Budgets.UNFINISHED
+    Images and saved disks | server.quota.Budgets.IMAGE_BYTES
+    Unfinished jobs | server.quota.Budgets.UNFINISHED
     A network | protocol.api.NetworkSpec.MOST_ADDRESSES protocol.api.NetworkSpec.MOST_NAME_SERVERS
     Slots | server.host.Ledger.MOST_SLOTS
     Labels | server.host.Ownership.MOST_LABELS

@@ -98,7 +98,7 @@ class ParallelIT {
         client = servers.client;
         api = servers.all.get(0).api();
         if (Site.ROOT) {
-            client.drover("user", "add", "root", "--role", "admin", "--allow-root")
+            client.drover("user", "add", "root", "--role", "admin", "--allow-root", "--hosts", "h1,h2,h3,h4")
                     .ok();
         }
     }

@@ -35,7 +35,7 @@ class ScriptsOnTwoHostsIT {
         servers.awaitHostsUp();
         if (Site.ROOT) {
             servers.client
-                    .drover("user", "add", "root", "--role", "admin", "--allow-root")
+                    .drover("user", "add", "root", "--role", "admin", "--allow-root", "--hosts", "h1,h2,h3,h4")
                     .ok();
         }
     }

@@ -81,7 +81,15 @@ class TlsIT {
                     .isInstanceOf(UncheckedIOException.class);
 
             host.environment.put("DROVER_CA_FILE", right.toString());
-            host.drover("user", "add", System.getProperty("user.name"), "--role", "admin", "--allow-root")
+            host.drover(
+                            "user",
+                            "add",
+                            System.getProperty("user.name"),
+                            "--role",
+                            "admin",
+                            "--allow-root",
+                            "--hosts",
+                            "h")
                     .ok();
             Joining.useSocket(host, host);
             assertThat(host.drover("whoami").ok()).endsWith("has the role user\n");

@@ -287,14 +287,10 @@ class UsersIT {
             Joining.useSocket(site, site);
             assertThat(site.drover("whoami").ok()).isEqualTo(owner + " has the role user\n");
 
-            assertThat(status(
-                            other,
-                            "DELETE",
-                            "/v1/tokens/" + first.column("/v1/tokens", "id").get(0)))
-                    .isEqualTo(204);
-            assertThat(status(other, "DELETE", "/v1/users/" + owner)).isEqualTo(204);
-            assertThat(other.send("DELETE", "/v1/users/daemon", "").body()).contains("the last admin");
-            assertThat(other.send("POST", "/v1/users/daemon/set-role", "{\"role\":\"user\"}")
+            assertThat(other.send("DELETE", "/v1/users/" + owner, "").body()).contains("runs a server");
+            assertThat(status(first, "DELETE", "/v1/users/daemon")).isEqualTo(204);
+            assertThat(first.send("DELETE", "/v1/users/" + owner, "").body()).contains("the last admin");
+            assertThat(first.send("POST", "/v1/users/" + owner + "/set-role", "{\"role\":\"user\"}")
                             .body())
                     .contains("the last admin");
         }
@@ -437,6 +433,7 @@ class UsersIT {
         assertThat(status(stranger, "GET", vm + "/console-log")).isEqualTo(403);
         assertThat(stranger.get(vm).has("reason")).isFalse();
         assertThat(status(owner, "GET", vm + "/console-log")).isEqualTo(200);
+        owner.post("/v1/images/blank/share");
         for (String path : List.of(vm, "/v1/images/blank")) {
             assertThat(status(stranger, "DELETE", path)).isEqualTo(403);
             assertThat(status(owner, "DELETE", path)).isIn(200, 204);

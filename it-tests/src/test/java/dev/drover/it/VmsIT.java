@@ -36,6 +36,8 @@ class VmsIT {
                 PATH=${PATH#*%1$s/bin:} exec qemu-img "$@"
                 """.formatted(site.scratch));
         Files.setPosixFilePermissions(wrapper, PosixFilePermissions.fromString("rwxr-xr-x"));
+        // It runs under its VM's own uid.
+        site.run(List.of("chmod", "a+rx", site.scratch.toString())).ok();
         site.environment.merge("PATH", programs.toString(), (path, first) -> first + ":" + path);
         api = site.start("--cpus", "2").api();
         Guests.addImage(site, "base");

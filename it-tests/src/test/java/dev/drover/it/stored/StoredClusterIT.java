@@ -133,7 +133,7 @@ class StoredClusterIT {
     private static void theWorkGoesOn(Site site) {
         Api api = site.api();
         Api ada = api.withToken(Site.read(site.scratch.resolve("ada.token")));
-        ada.post("/v1/jobs/held/release");
+        ada.post("/v1/jobs/" + api.get("/v1/jobs/held").get("id").asText() + "/release");
         api.awaitJob("dependent", "succeeded");
 
         site.drover("job", "release", "waiting-array", "transfer").ok();

@@ -38,12 +38,9 @@ public final class MovedXml {
                 throw new IOException("one host uses KVM and the other TCG; stop the VM to move it");
             }
             remove(guest, "console");
-            for (String own : List.of("seclabel", "cputune")) {
-                remove(guest, own);
-                all(target, own)
-                        .forEach(part ->
-                                guest.appendChild(guest.getOwnerDocument().importNode(part, true)));
-            }
+            remove(guest, "seclabel");
+            all(target, "seclabel")
+                    .forEach(label -> guest.appendChild(guest.getOwnerDocument().importNode(label, true)));
             renamePorts(all(target, "interface"), all(guest, "interface"));
             if (all(target, LEAN).isEmpty()) {
                 remove(guest, LEAN);

@@ -59,7 +59,7 @@ final class DomainXml {
 
     private static final String SERIAL =
             "<serial type='unix'><source mode='bind' path='%s'/><log file='%s' append='on'/></serial>";
-    private static final String SHARES = "<cputune><shares>%s</shares></cputune>";
+
     private static final String LEAN =
             "<qemu:capabilities><qemu:del capability='cpu-unavailable-features'/></qemu:capabilities>";
     private static final String RUN_AS =
@@ -117,21 +117,16 @@ final class DomainXml {
                 vm.spec().needs().memoryBytes(),
                 vm.spec().processors(),
                 devices.toString(),
-                confinement(id, vm) + (lean ? LEAN : ""));
+                runAs(id) + (lean ? LEAN : ""));
     }
 
-    /** The system's daemon would choose an account that cannot enter the agent's directory, and keeps the guests' cgroups itself. */
-    private String confinement(String id, Blueprint vm) {
-        String runAs = accounts.of(id)
+    /** The system's daemon would choose an account that cannot enter the agent's directory. */
+    private String runAs(String id) {
+        return accounts.of(id)
                 .or(() -> Optional.ofNullable(systemDaemon ? Account.current() : null))
                 .map(account -> RUN_AS.formatted(
                         Integer.toUnsignedString(account.uid()), Integer.toUnsignedString(account.gid())))
                 .orElse("");
-        return runAs
-                + (systemDaemon
-                        ? SHARES.formatted(Math.max(
-                                2, Math.min(10_000, vm.spec().needs().cpus().millis() / 10)))
-                        : "");
     }
 
     /** One that is only ever shown to libvirt, and never defined. */

@@ -151,10 +151,7 @@ public final class VmRunner implements Runner {
                             "qemu-img",
                             Timing.USUAL,
                             leases,
-                            new Isolation(
-                                    accounts,
-                                    PortFilter.canFilter(),
-                                    hypervisor.daemon().equals(Hypervisors.PRIVATE) ? cgroups : Cgroups.NONE)),
+                            new Isolation(accounts, PortFilter.canFilter(), cgroups)),
                     sink);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
