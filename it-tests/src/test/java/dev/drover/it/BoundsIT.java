@@ -155,7 +155,7 @@ class BoundsIT {
     @Test
     @Tag("full")
     void aLongLogKeepsItsStartAndItsEndAndSaysSo() {
-        String job = bob.submit("echo first; yes | head -c 200000000; echo last > /dev/stdout");
+        String job = bob.submit("echo first; yes | head -c 200000000; echo last >> /dev/stdout");
         bob.awaitJob(job, "succeeded");
         assertThat(Long.parseLong(site.run(List.of(
                                 "du",
@@ -270,8 +270,10 @@ class BoundsIT {
 
     @Test
     void eachUserHasABudgetOfAddressesImagesAndUnfinishedWork() {
-        admin.post("/v1/quotas/bob/alter", Map.of("vms", 0, "imageBytes", 1000, "unfinished", 3));
+        site.drover("quota", "set", "bob", "--vms", "0").ok();
         assertThat(takeAddress(bob).body()).contains("0 VMs, and so no addresses");
+        site.drover("quota", "set", "bob", "--images", "1000B", "--unfinished", "3")
+                .ok();
         assertThat(bob.send("POST", "/v1/images?name=one", "x".repeat(600)).statusCode())
                 .isEqualTo(201);
         assertThat(bob.send("POST", "/v1/images?name=two", "y".repeat(600)).body())
@@ -288,7 +290,7 @@ class BoundsIT {
     @Test
     void oneUsersBlockedJobsKeepNobodyElseOffIdleCpus() {
         // The user who has had the least goes first, and that must be bob.
-        admin.post("/v1/quotas/bob/alter", Map.of("share", 1_000_000));
+        site.drover("quota", "set", "bob", "--share", "1000000").ok();
         ann.awaitJob(ann.submit("sleep 1"), "succeeded");
         blockTheQueue();
         admin.post("/v1/scheduler/pause");

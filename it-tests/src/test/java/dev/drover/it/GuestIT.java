@@ -45,7 +45,7 @@ class GuestIT {
     static void up() throws IOException, InterruptedException {
         Farm.assumeRoot();
         small = new SmallDisk("8m");
-        farm = new Farm(1, "--datastore", "small=" + small.path);
+        farm = new Farm(1, "--datastore", "small=" + small.path, "--disk-overcommit", "20");
         api = farm.api;
         host = farm.hosts.get(0);
     }
