@@ -1,6 +1,8 @@
 /* From the fork to the job's first instruction. */
 #include "supervise.h"
 
+#include <sched.h>
+#include <sys/mount.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -72,6 +74,16 @@ bool make_tmp_dir_early(void) {
     }
     bool owners = maker > 0 && (is_owners_limit(errno) || errno == EINTR);
     return host_managed(owners ? "" : NO_TMPDIR, text("cannot make TMPDIR %s: %m", field("tmpDir")));
+}
+
+/*
+ * What a job left in /dev/shm would keep memory that the ledger gives to others. This one goes with the supervisor.
+ * An agent that may not mount, as one that is not root, leaves the job the machine's.
+ */
+void make_shared_memory_private(void) {
+    if (field("privateShm") && !unshare(CLONE_NEWNS) && !mount(NULL, "/dev/shm", NULL, MS_SLAVE, NULL)) {
+        mount("tmpfs", "/dev/shm", "tmpfs", MS_NOSUID | MS_NODEV, NULL);
+    }
 }
 
 /* A line for each CPU is the one form that both Open MPI and MPICH read. */

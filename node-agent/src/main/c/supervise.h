@@ -89,6 +89,7 @@ enum { NOT_SET_UP = 125, NOT_EXECUTABLE = 126, NOT_FOUND = 127 };
 #define READY "\n" /* what a job's first process says once it is set up */
 void reset_signals(void);
 bool make_tmp_dir_early(void);
+void make_shared_memory_private(void);
 pid_t start_job(int *failure_fd, char **failure);
 extern const char *session_term;
 _Noreturn void execute_in_session(char **arguments);

@@ -375,6 +375,7 @@ static void launch(const char *boot) {
     }
     if (!host_managed("cannot make a job's cgroups", make_cgroups()) || !still_wanted()) return;
     if (field("log") && !host_managed(CANNOT_RECORD, open_log())) return;
+    make_shared_memory_private();
 
     char *failure = NULL;
     started_at = millis(CLOCK_REALTIME);

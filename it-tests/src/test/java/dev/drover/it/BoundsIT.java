@@ -10,9 +10,10 @@ import dev.drover.it.rig.Guests;
 import dev.drover.it.rig.SharedSite;
 import dev.drover.it.rig.Site;
 import dev.drover.it.rig.SmallDisk;
+import dev.drover.protocol.Secrets;
 import java.io.IOException;
 import java.net.Socket;
-import java.net.URI;
+import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,11 +23,13 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -36,8 +39,10 @@ class BoundsIT {
     private static final long GIB = 1L << 30;
 
     private static final int CONNECTIONS = 120;
+    private static final String FILL_SCRATCH = "cat /dev/zero > $TMPDIR/all; sleep 100";
 
     private static SmallDisk store;
+    private static SmallDisk scratch;
     private static SharedSite shared;
     private static Site site;
     private static Api admin;
@@ -48,10 +53,20 @@ class BoundsIT {
     static void up() throws IOException {
         SharedSite.assumeRoot();
         store = new SmallDisk("1G");
+        scratch = new SmallDisk("200M");
         shared = new SharedSite();
         site = shared.site;
         site.environment.put("DROVER_JAVA_OPTS", "-Ddrover.http.max-connections=" + CONNECTIONS);
-        admin = site.start("--cpus", "8", "--memory", "700M", "--datastore", "small=" + store.path)
+        Files.setAttribute(scratch.path, "unix:mode", 01777);
+        admin = site.start(
+                        "--cpus",
+                        "8",
+                        "--memory",
+                        "700M",
+                        "--datastore",
+                        "small=" + store.path,
+                        "--tmp-dir",
+                        scratch.path.toString())
                 .api();
         ann = shared.api("ann");
         bob = shared.api("bob");
@@ -63,11 +78,7 @@ class BoundsIT {
     @AfterAll
     static void down() throws IOException {
         if (shared != null) {
-            try {
-                shared.close();
-            } finally {
-                store.close();
-            }
+            Assertions.assertAll(shared::close, store::close, scratch::close);
         }
     }
 
@@ -80,6 +91,10 @@ class BoundsIT {
             admin.post("/v1/vms/" + vm + "/delete");
             admin.awaitVm(vm, "deleted");
         });
+        bob.list("/v1/images").stream()
+                .filter(image -> image.get("owner").asText().equals("bob"))
+                .forEach(image ->
+                        bob.send("DELETE", "/v1/images/" + image.get("name").asText(), ""));
         site.awaitEverySlotFree();
     }
 
@@ -104,6 +119,29 @@ class BoundsIT {
 
     private static HttpResponse<String> takeAddress(Api user) {
         return create(user, 1 << 20, "held", true, "nics", List.of(Map.of("network", "open")));
+    }
+
+    private static HttpResponse<String> upload(Api user, String input) {
+        return user.send("PUT", "/v1/inputs/" + Secrets.hash(input), input);
+    }
+
+    /** A request of bob's, of which only the head is sent. */
+    private static Socket begin(String line, String headers) throws IOException {
+        HttpRequest any = bob.request("/").build();
+        Socket socket = new Socket(any.uri().getHost(), any.uri().getPort());
+        socket.getOutputStream()
+                .write((line + " HTTP/1.1\r\nHost: test\r\n" + headers + "Authorization: "
+                                + any.headers().firstValue("Authorization").orElseThrow() + "\r\n\r\n")
+                        .getBytes(UTF_8));
+        return socket;
+    }
+
+    private static void untilRefused(IntFunction<HttpResponse<String>> request) {
+        assertThat(IntStream.range(0, 300)
+                        .mapToObj(request)
+                        .filter(answer -> answer.statusCode() >= 400)
+                        .findFirst())
+                .hasValueSatisfying(refusal -> assertThat(refusal.body()).contains("bob may have at most"));
     }
 
     private static String eat(int mebibytes, String then) {
@@ -217,6 +255,30 @@ class BoundsIT {
     }
 
     @Test
+    void theJobThatFillsTheScratchDiskIsEndedAndNoOther() {
+        String modest = ann.submit(
+                "head -c 20M /dev/zero > $TMPDIR/kept; until [ -e done ]; do sleep 0.2; done; seq 9999 > $TMPDIR/more");
+        ann.awaitJob(modest, "running");
+
+        assertThat(bob.awaitJob(bob.submit(FILL_SCRATCH), "failed")
+                        .get("reason")
+                        .asText())
+                .contains("out of scratch space");
+
+        shared.as("ann", "touch done").ok();
+        ann.awaitJob(modest, "succeeded");
+    }
+
+    @Test
+    void whatAJobLeavesInSharedMemoryGoesWithIt() {
+        Path left = Path.of("/dev/shm").resolve(site.scratch.getFileName());
+
+        bob.awaitJob(bob.submit("echo x > " + left + " && test -s " + left), "succeeded");
+
+        assertThat(left.toFile().delete()).as("it was left").isFalse();
+    }
+
+    @Test
     void aVmWeighsWhatTheLedgerGivesItAndIsChargedForItsQemu() throws IOException {
         assumeTrue(
                 !admin.get("/v1/hosts/local").get("notEnforced").toString().contains("CPU"),
@@ -313,28 +375,34 @@ class BoundsIT {
         Guests.awaitBoots(bob, id(create(bob, 1 << 20, "cpus", 0.001, "vcpus", 16)), 1);
         create(bob, 1L << 50);
         IntStream.range(0, 4).forEach(i -> takeAddress(bob));
+        String filler = bob.submit(FILL_SCRATCH, "cpus", 0.1);
         blockTheQueue();
+        // The default budgets would take too long to reach.
+        site.drover("quota", "set", "bob", "--images", "1M", "--unfinished", "300")
+                .ok();
+        untilRefused(i -> bob.send(
+                "POST", "/v1/images?name=waste" + i, Integer.toString(i).repeat(100_000)));
+        untilRefused(i -> bob.send("POST", "/v1/jobs", "{\"command\":[\"true\"],\"held\":true}"));
         List<Socket> waits = new ArrayList<>();
         try {
-            URI wait = bob.request("/v1/jobs/" + flood + "/wait?timeoutSeconds=300")
-                    .build()
-                    .uri();
-            String request =
-                    "GET " + wait.getRawPath() + "?" + wait.getRawQuery() + " HTTP/1.1\r\nHost: test\r\nAuthorization: "
-                            + bob.request("/")
-                                    .build()
-                                    .headers()
-                                    .firstValue("Authorization")
-                                    .orElseThrow() + "\r\n\r\n";
-            for (int i = 0; i < CONNECTIONS * 2 / 3 + 10; i++) {
-                waits.add(new Socket(wait.getHost(), wait.getPort()));
-                waits.get(i).getOutputStream().write(request.getBytes(UTF_8));
+            // An upload takes its share of the budget as it begins.
+            for (int i = 0; i < 32; i++) {
+                waits.add(begin("PUT /v1/inputs/" + Secrets.hash("input" + i), "Content-Length: " + GIB + "\r\n"));
+            }
+            eventually().until(() -> upload(bob, "b".repeat(1 << 20)).body().contains("would take over"));
+            for (int i = 0; i < CONNECTIONS / 2; i++) {
+                waits.add(begin("GET /v1/jobs/" + flood + "/wait?timeoutSeconds=300", ""));
             }
             eventually()
                     .until(() -> bob.send("GET", "/v1/jobs/" + flood + "/wait?timeoutSeconds=0", "")
                                     .statusCode()
                             == 429);
 
+            bob.awaitJob(filler, "failed");
+            assertThat(upload(ann, "a".repeat(100_000)).statusCode()).isBetween(200, 204);
+            assertThat(ann.send("POST", "/v1/images?name=own", "a".repeat(100_000))
+                            .statusCode())
+                    .isEqualTo(201);
             String brief = ann.submit("echo hello", "walltimeSeconds", 60, "memoryBytes", 32 << 20);
             ann.awaitJob(brief, "succeeded");
             assertThat(ann.text("/v1/jobs/" + brief + "/logs?follow=true")).isEqualTo("hello\n");

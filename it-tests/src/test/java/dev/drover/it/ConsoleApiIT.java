@@ -134,7 +134,10 @@ class ConsoleApiIT {
         admin.withToken(invitation).post("/v1/agents/desk/join", Map.of("credentialSha256", Secrets.hash(credential)));
         JsonNode voucher = admin.withToken(credential).post("/v1/agents/desk/users/otto/token");
         Api vouched = admin.withToken(voucher.get("token").asText());
-        assertThat(Api.parse(redeem(secretOf(vouched)).body())).isEqualTo(voucher);
+        JsonNode session = Api.parse(redeem(secretOf(vouched)).body());
+        assertThat(session.get("expiresAt")).isEqualTo(voucher.get("expiresAt"));
+        assertThat(admin.withToken(session.get("token").asText()).get("/v1/whoami"))
+                .isEqualTo(vouched.get("/v1/whoami"));
 
         String orphan = secretOf(vouched);
         admin.post("/v1/hosts/desk/revoke");

@@ -267,6 +267,27 @@ class FencingIT {
         assertThat(api.column("/v1/vms/" + vm + "/events", "type")).doesNotContain("restarted");
     }
 
+    /** The source is held where the guest has left it, so the lease is about to be free for a moment. */
+    @Test
+    void anotherUsersWaitingJobNeverWinsTheGapOfAMigration() throws IOException {
+        vm = leasedVm(armed.hypervisor);
+        farm.user.drover("lease", "set", "san/vm", "--users", "daemon").ok();
+        job = farm.addUser("daemon").submit("sleep 600", "workDir", "/", "leases", List.of(Map.of("lease", "san/vm")));
+
+        for (Hypervisor target : List.of(bare.hypervisor, armed.hypervisor)) {
+            try (Lan.Outage gate =
+                    farm.otherThan(target).gates.holdAt(Gates.Step.STOPPED, () -> farm.act(vm, "migrate"))) {
+                assertThat(api.get("/v1/jobs/" + job).get("state").asText()).isEqualTo("queued");
+            }
+            assertThat(farm.outcome(vm).get("state").asText()).isEqualTo("succeeded");
+            assertHeldOnlyBy(target);
+        }
+        assertThat(api.column("/v1/jobs/" + job + "/events", "type")).containsExactly("submitted");
+
+        farm.act(vm, "delete");
+        api.awaitJob(job, "running");
+    }
+
     private static JsonNode holder() {
         return eventually()
                 .until(() -> api.get("/v1/leases/san/vm").get("holders"), holders -> holders.size() == 1)

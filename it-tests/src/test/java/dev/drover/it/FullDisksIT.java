@@ -96,18 +96,29 @@ class FullDisksIT {
             LinuxGuest guest = new LinuxGuest(
                     farm,
                     farm.create(
+                            farm.addUser("ann"),
                             "linux",
                             "datastore",
                             "small",
                             "disks",
                             List.of(Map.of("image", "linux"), Map.of("sizeBytes", 64 << 20))));
-            Path filler = fill(farm.user, disk.path, 1 << 20);
+            // Bob's disk takes the room, as it would if his guest wrote all over it.
+            String bobs = farm.create(farm.addUser("bob"), "tiny", "datastore", "small");
+            farm.api.awaitVm(bobs, "running");
+            fill(
+                    farm.user,
+                    farm.vmFiles(disk.path).stream()
+                            .map(Path::of)
+                            .filter(file -> file.endsWith("vms/" + bobs))
+                            .findAny()
+                            .orElseThrow(),
+                    1 << 20);
             int writing =
                     guest.type("dd if=/dev/urandom of=/data bs=1M count=4 && dd if=/data of=/dev/vdb bs=1M conv=fsync");
             assertThat(farm.api.awaitVm(guest.id, "suspended").get("reason").asText())
                     .contains("its datastore is full");
 
-            Files.delete(filler);
+            farm.act(bobs, "delete");
             assertThat(farm.api.awaitVm(guest.id, "running").has("reason")).isFalse();
             guest.answerTo(writing);
             guest.run("echo 3 > /proc/sys/vm/drop_caches; dd if=/dev/vdb bs=1M count=4 2>/dev/null | cmp - /data");

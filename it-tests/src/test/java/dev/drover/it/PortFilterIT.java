@@ -3,6 +3,7 @@ package dev.drover.it;
 import static dev.drover.it.rig.Site.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.drover.it.rig.Farm;
 import dev.drover.it.rig.LinuxGuest;
 import java.io.IOException;
@@ -11,7 +12,6 @@ import org.junit.jupiter.api.Test;
 
 @Tag("full")
 class PortFilterIT {
-    private static final String TAKEN = "250";
 
     private static boolean answers(Farm farm, String address) {
         farm.servers
@@ -26,9 +26,12 @@ class PortFilterIT {
     void aGuestSendsOnlyAsItselfAlsoAfterAMigrationUnlessItIsARouter() throws IOException, InterruptedException {
         Farm.assumeRoot();
         try (Farm farm = new Farm(2)) {
-            LinuxGuest guest = new LinuxGuest(farm, farm.create("linux", "datastore", "shared"));
+            // Ann's VM is off, so whatever answers at its address is bob's.
+            JsonNode anns = farm.vm(farm.create(farm.addUser("ann"), "tiny", "held", true))
+                    .at("/nics/0");
+            LinuxGuest guest = new LinuxGuest(farm, farm.create(farm.addUser("bob"), "linux", "datastore", "shared"));
             String own = guest.address();
-            String taken = own.replaceFirst("\\d+$", TAKEN);
+            String taken = anns.get("ip").asText();
             String take = "ip addr add " + taken + "/24 dev eth0";
             guest.awaitPing();
             guest.run(take);
@@ -44,7 +47,8 @@ class PortFilterIT {
                     .run("sh", "-c", "PATH=$PATH:/usr/sbin:/sbin; nft flush ruleset")
                     .ok();
             eventually().until(() -> !answers(farm, taken) && answers(farm, own));
-            guest.run("ip link set eth0 down; ip link set eth0 address 02:00:00:00:00:99; ip link set eth0 up");
+            guest.run("ip link set eth0 down; ip link set eth0 address "
+                    + anns.get("mac").asText() + "; ip link set eth0 up");
             assertThat(answers(farm, own)).as("another's MAC").isFalse();
 
             farm.user.drover("vm", "set", guest.id, "--router", "true").ok();

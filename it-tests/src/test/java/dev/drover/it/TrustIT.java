@@ -79,6 +79,12 @@ class TrustIT {
     @Test
     void whoeverTakesAServersPortLearnsNoSecret() throws IOException {
         String held = admin.submit("true", "held", true);
+        Api browser = admin.withToken(
+                admin.withToken(admin.post("/v1/logins").get("token").asText())
+                        .post("/v1/logins/redeem")
+                        .get("token")
+                        .asText());
+        assertThat(status(browser)).isEqualTo(200);
         Path heard = shared.home("bob").resolve("heard");
         Files.writeString(shared.home("bob").resolve("impostor.py"), IMPOSTOR);
         long impostor = Long.parseLong(shared.as(
@@ -105,6 +111,7 @@ class TrustIT {
             site.signal("KILL", impostor);
             site.local("up").ok();
         }
+        assertThat(status(browser)).as("what a browser sent meanwhile").isEqualTo(401);
         admin.post("/v1/jobs/" + held + "/release");
         waiting.join().ok();
     }

@@ -18,6 +18,8 @@ public record DatabaseAddress(String jdbcUrl, String user, String password) {
     private static final Pattern URL = Pattern.compile(
             "(?:jdbc:)?postgres(?:ql)?://(?:([^:@/]*)(?::([^@/]*))?@)?((?:(?:[\\w.-]++|\\[[\\w:]+])(?::\\d{1,5})?,?){1,16})/([^?@]+)(?:\\?([^@]*))?");
 
+    private static final Pattern PROOF = Pattern.compile("[?&](sslmode=verify-|requireAuth=)");
+
     /** Reads {@code postgresql://USER:PASSWORD@HOST:PORT/NAME}, or JDBC's form of it. */
     public static DatabaseAddress parse(String url) {
         Matcher parts = URL.matcher(url.strip());
@@ -37,6 +39,10 @@ public record DatabaseAddress(String jdbcUrl, String user, String password) {
             } else if (!option.isEmpty()) {
                 options.add(option);
             }
+        }
+        // Whoever has taken the database's port can show neither its certificate nor that it knows the password.
+        if (!PROOF.matcher(options.toString()).find()) {
+            options.add("requireAuth=scram-sha-256");
         }
         return new DatabaseAddress(
                 "jdbc:postgresql://" + parts.group(3) + "/" + parts.group(4) + options,

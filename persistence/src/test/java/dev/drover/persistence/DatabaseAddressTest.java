@@ -17,7 +17,8 @@ class DatabaseAddressTest {
     void readsEachFormAndShowsNoPassword(String url) {
         DatabaseAddress address = DatabaseAddress.parse(url);
         assertThat(address)
-                .isEqualTo(new DatabaseAddress("jdbc:postgresql://db:5433/drover?sslmode=require", "ann", "p@s+s"));
+                .isEqualTo(new DatabaseAddress(
+                        "jdbc:postgresql://db:5433/drover?sslmode=require&requireAuth=scram-sha-256", "ann", "p@s+s"));
         assertThat(address).hasToString("postgresql://db:5433/drover");
     }
 
@@ -33,5 +34,12 @@ class DatabaseAddressTest {
         assertThatThrownBy(() -> DatabaseAddress.parse(url))
                 .hasMessageContaining("postgresql://USER")
                 .hasMessageNotContaining("secret");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"sslmode=verify-full", "requireAuth=md5"})
+    void anotherProofOfTheDatabaseTakesThePlaceOfScram(String option) {
+        assertThat(DatabaseAddress.parse("postgresql://db/drover?" + option).jdbcUrl())
+                .endsWith("/drover?" + option);
     }
 }

@@ -62,6 +62,17 @@ public final class Farm implements AutoCloseable {
 
     /** Creates a VM with a card on the LAN, and with these further fields as names and values. */
     public String create(String image, Object... fields) {
+        return create(api, image, fields);
+    }
+
+    /** An ordinary user, who needs no Unix account to have VMs. */
+    public Api addUser(String name) {
+        api.post("/v1/users", Map.of("name", name, "role", "user"));
+        return api.withToken(
+                api.post("/v1/tokens", Map.of("user", name)).get("token").asText());
+    }
+
+    public String create(Api owner, String image, Object... fields) {
         Map<String, Object> spec = new HashMap<>(Map.of(
                 "cpus",
                 0.25,
@@ -74,7 +85,7 @@ public final class Farm implements AutoCloseable {
         for (int i = 0; i < fields.length; i += 2) {
             spec.put((String) fields[i], fields[i + 1]);
         }
-        return api.post("/v1/vms", spec).get("id").asText();
+        return owner.post("/v1/vms", spec).get("id").asText();
     }
 
     public JsonNode vm(String id) {

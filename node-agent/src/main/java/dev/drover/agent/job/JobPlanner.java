@@ -75,6 +75,7 @@ final class JobPlanner {
                 .add("ordinaryOnly", Boolean.TRUE.equals(order.ordinaryOnly()) ? "yes" : null)
                 .add("umask", requireNonNullElse(spec.umask(), "077"))
                 .add("tmpDir", tmpDir)
+                .add("privateShm", tmpDir.startsWith("/dev/shm") ? null : "yes")
                 .add("walltimeSeconds", spec.walltimeSeconds())
                 .add("memoryBytes", spec.memoryBytes())
                 .add("maxProcesses", settings.maxProcesses())

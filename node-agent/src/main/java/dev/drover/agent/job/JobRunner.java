@@ -62,6 +62,7 @@ public final class JobRunner implements Runner {
     private final Attempts attempts;
     private final Sessions sessions;
     private final Couriers couriers;
+    private final ScratchGuard scratch;
     private volatile boolean leaving;
 
     private JobRunner(
@@ -94,6 +95,10 @@ public final class JobRunner implements Runner {
             }
         });
         sessions = new Sessions(store.directory(), launcher, thread);
+        scratch = new ScratchGuard(
+                settings.tmpDir(),
+                attempts::live,
+                (job, why) -> onThread(job.name, Duration.ZERO, same -> same.stop(Duration.ZERO, why)));
     }
 
     /** Returns once it knows what became of each job that an earlier agent left in the directory. */
@@ -444,6 +449,7 @@ public final class JobRunner implements Runner {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
+        scratch.close();
         sessions.close();
         couriers.close();
         launcher.close();

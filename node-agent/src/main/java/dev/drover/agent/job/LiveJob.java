@@ -13,6 +13,8 @@ final class LiveJob {
 
     final Attempt attempt;
     final String name;
+    final String owner;
+    final String tmpDir;
     final List<Integer> gpus;
     final boolean hasFiles;
 
@@ -42,6 +44,8 @@ final class LiveJob {
         this.launcher = launcher;
         attempt = record.attempt();
         name = JobStore.name(attempt);
+        owner = String.join("", record.all("owner"));
+        tmpDir = String.join("", record.all("tmpDir"));
         gpus = record.gpus();
         hasFiles = record.has("outputArchive");
         adopted = new CountDownLatch(inherited ? 1 : 0);

@@ -1,7 +1,5 @@
 package dev.drover.agent.vm;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.drover.agent.disk.Datastores;
 import dev.drover.agent.disk.Disks;
 import dev.drover.agent.disk.GuestAccounts;
@@ -28,7 +26,6 @@ import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
-import dev.drover.protocol.api.VmSpec;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.channels.FileChannel;
@@ -65,11 +62,6 @@ public final class VmRunner implements Runner {
     /** What QEMU takes beyond its guest's memory. */
     private static final long OVERHEAD_BYTES = 128L << 20;
 
-    private static final Duration BETWEEN_RENEWALS = Duration.ofSeconds(10);
-
-    /** Nothing announces how full a disk is. */
-    private static final Duration BETWEEN_MEASURES = Duration.ofSeconds(3);
-
     /** What differs from host to host, and in tests. */
     record Setup(
             VmSettings settings,
@@ -96,7 +88,6 @@ public final class VmRunner implements Runner {
     private final PrivateDaemon privateDaemon;
     private final DiskGauge gauge;
     private final PortFilter ports;
-    private final Set<String> measuring = ConcurrentHashMap.newKeySet();
     private final LastUse lastUse = new LastUse();
     private final Lanes lanes = new Lanes("vm");
     private final ScheduledExecutorService timer =
@@ -228,10 +219,11 @@ public final class VmRunner implements Runner {
             }
         });
         wakeAll();
-        sweep();
-        measure();
+        PeriodicChecks checks = new PeriodicChecks(lanes, timer);
+        checks.sweep(stores, sweeper, machines, setup.timing().unusedImage().dividedBy(6));
+        checks.measure(stores, gauge);
         if (setup.isolation().filtersPorts()) {
-            renewFilters();
+            checks.renew(ports);
         } else if (whyNoVms() == null) {
             LOG.warn("No bridge is offered, since filtering guests' ports takes root and the package nftables");
         }
@@ -271,32 +263,6 @@ public final class VmRunner implements Runner {
                         stores.marks(),
                         OVERHEAD_BYTES,
                         gauge.storage());
-    }
-
-    private void renewFilters() {
-        tidy("port filters", () -> {
-            try {
-                ports.allow(List.of());
-            } finally {
-                later(BETWEEN_RENEWALS, this::renewFilters);
-            }
-        });
-    }
-
-    private void measure() {
-        for (String name : Stream.concat(Stream.of(VmSpec.LOCAL), stores.marks().keySet().stream())
-                .toList()) {
-            if (measuring.add(name)) {
-                tidy("space " + name, () -> {
-                    try {
-                        gauge.measure(name.equals(VmSpec.LOCAL) ? null : name);
-                    } finally {
-                        measuring.remove(name);
-                    }
-                });
-            }
-        }
-        later(BETWEEN_MEASURES, this::measure);
     }
 
     /** Only one may be used at a time. */
@@ -367,32 +333,6 @@ public final class VmRunner implements Runner {
         synchronized (progress) {
             progress.notifyAll();
         }
-    }
-
-    /** Each datastore has a lane, so one that hangs holds up no other. */
-    private void sweep() {
-        sweep(null);
-        stores.marks().keySet().forEach(this::sweep);
-        machines.records()
-                .filter(record -> record.over() && record.disks().datastore() != null)
-                .forEach(record -> tidy(record.id(), () -> machines.tidy(record.id())));
-        later(setup.timing().unusedImage().dividedBy(6), this::sweep);
-    }
-
-    private void sweep(@Nullable String datastore) {
-        tidy(
-                "datastore " + requireNonNullElse(datastore, VmSpec.LOCAL),
-                () -> sweeper.sweep(stores.open(datastore), Instant.now()));
-    }
-
-    private void tidy(String lane, Step.Work work) {
-        lanes.run(lane, () -> {
-            try {
-                work.run();
-            } catch (IOException | InterruptedException e) {
-                LOG.info("Tidying {} must wait: {}", lane, Failures.describe(e));
-            }
-        });
     }
 
     private void later(Duration delay, Runnable task) {

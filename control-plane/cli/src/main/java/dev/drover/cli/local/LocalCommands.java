@@ -44,6 +44,7 @@ public final class LocalCommands {
             Settings.MAX_PROCESSES,
             Settings.CGROUPS,
             Settings.CONSOLE_DEVICES,
+            Settings.TMP_DIR,
             Settings.ACCELERATOR,
             Settings.LIBVIRT,
             Settings.DATASTORE,

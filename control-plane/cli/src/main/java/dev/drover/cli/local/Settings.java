@@ -34,6 +34,7 @@ record Settings(Document values) {
             Option.of("--cgroups", "auto|off", "Whether to track and limit work with cgroups where that is allowed");
     static final Option CONSOLE_DEVICES =
             Option.of("--console-devices", "PATH,...", "The devices whose use shows that the owner is there, or auto");
+    static final Option TMP_DIR = Option.of("--tmp-dir", "DIR", "Where each job's TMPDIR is made, or auto for /tmp");
     static final Option ACCELERATOR = Option.of("--accelerator", "KIND", "auto (the default), kvm or tcg");
     static final Option LIBVIRT = Option.of("--libvirt", "WHICH", "auto (the default), private, off or a URI");
     static final Option DATASTORE = Option.of(
@@ -70,6 +71,7 @@ record Settings(Document values) {
             MAX_PROCESSES,
             CGROUPS,
             CONSOLE_DEVICES,
+            TMP_DIR,
             DATASTORE,
             LEAN_START,
             CPU_OVERCOMMIT,
@@ -109,6 +111,11 @@ record Settings(Document values) {
                                 orAuto(Values.whole(1, MOST_PROCESSES).andThen(Object::toString))))
                 .with("cgroups", given.read(CGROUPS, text -> Values.oneOf(text, List.of(AUTO, "off"))))
                 .with("consoleDevices", given.read(CONSOLE_DEVICES, orAuto(text -> absolute(text, call.environment()))))
+                .with(
+                        "tmpDir",
+                        given.read(
+                                TMP_DIR,
+                                orAuto(text -> call.environment().path(text).toString())))
                 .with("accelerator", given.read(ACCELERATOR, text -> Values.oneOf(text, List.of(AUTO, "kvm", "tcg"))))
                 .with(
                         "libvirt",

@@ -55,6 +55,10 @@ public final class Logins {
         });
     }
 
+    public LoginView sealed(LoginView login) {
+        return new LoginView(tokens.seal.seal(login.token()), login.expiresAt(), login.id());
+    }
+
     private static LoginView newToken(UserTables tables, UserTables.Contents contents, UserTables.Login login) {
         Instant latest = contents.at().plus(TOKEN_LIFETIME);
         Instant expiry = contents.tokens().stream()

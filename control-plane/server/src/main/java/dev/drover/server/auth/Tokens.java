@@ -34,6 +34,8 @@ import org.slf4j.LoggerFactory;
 public final class Tokens {
     private static final Logger LOG = LoggerFactory.getLogger(Tokens.class);
 
+    public final TokenSeal seal = new TokenSeal();
+
     private final Database database;
     private final KeptRevocations revocations;
 

@@ -25,12 +25,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * A request that has been matched and authenticated. Each reader of a parameter refuses a bad value by name.
  *
+ * @param token empty for a route that needs none
  * @param json the body, for a route that takes JSON
  */
 public record Call(
         Route route,
         HttpRequest request,
         Caller caller,
+        String token,
         List<String> segments,
         Map<String, String> query,
         ByteString json) {
@@ -49,9 +51,8 @@ public record Call(
         return request.getHeader(name).map(HttpHeader::value);
     }
 
-    /** For a route that needs one. */
-    public String token() {
-        return Gate.token(request).orElseThrow();
+    public boolean cameWithoutTls() {
+        return request.getAttribute(Listener.PLAIN).isPresent();
     }
 
     public <T> T body(Class<T> type) {

@@ -92,10 +92,10 @@ public final class Gate {
         });
     }
 
-    static Optional<String> token(HttpRequest request) {
+    Optional<String> token(HttpRequest request) {
         return request.getHeader("Authorization")
                 .map(HttpHeader::value)
                 .filter(header -> header.regionMatches(true, 0, "Bearer ", 0, 7))
-                .map(header -> header.substring(7).strip());
+                .map(header -> tokens.seal.open(header.substring(7).strip()));
     }
 }

@@ -14,6 +14,7 @@ import org.apache.pekko.actor.CoordinatedShutdown;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.javadsl.Adapter;
 import org.apache.pekko.http.javadsl.Http;
+import org.apache.pekko.http.javadsl.model.AttributeKey;
 import org.apache.pekko.http.javadsl.model.HttpRequest;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
 import org.apache.pekko.http.javadsl.settings.ServerSettings;
@@ -44,6 +45,8 @@ public final class Listener {
     private static final Logger LOG = LoggerFactory.getLogger(Listener.class);
     private static final Duration SWEEP = Duration.ofSeconds(1);
     private static final byte TLS_HANDSHAKE = 22;
+
+    static final AttributeKey<Boolean> PLAIN = AttributeKey.create("plain", Boolean.class);
 
     private final Router router;
     private final ActorSystem<?> system;
@@ -133,7 +136,13 @@ public final class Listener {
                     }
                     return Flow.of(ByteString.class)
                             .prepend(Source.from(prefix))
-                            .via(handler.join(first.nonEmpty() && first.head() == TLS_HANDSHAKE ? secure : clear))
+                            .via(
+                                    first.nonEmpty() && first.head() == TLS_HANDSHAKE
+                                            ? handler.join(secure)
+                                            : Flow.of(HttpRequest.class)
+                                                    .map(request -> request.addAttribute(PLAIN, true))
+                                                    .via(handler)
+                                                    .join(clear))
                             .addAttributes(lateCancellation());
                 });
     }

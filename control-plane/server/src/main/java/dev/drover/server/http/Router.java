@@ -102,7 +102,7 @@ public final class Router {
         Function<ByteString, CompletableFuture<HttpResponse>> handle = json -> {
             // Again, since a body can be held back until after a revocation.
             Caller caller = gate.admit(request, route, segments);
-            Call call = new Call(route, request, caller, segments, query, json);
+            Call call = new Call(route, request, caller, gate.token(request).orElse(""), segments, query, json);
             return (route.takesIdempotencyKey() ? create(call) : handler.apply(call))
                     .thenApply(result -> respond(call, result));
         };

@@ -18,6 +18,6 @@ final class LoginRoutes {
     }
 
     CompletableFuture<LoginView> redeem(Call call) {
-        return logins.redeem(call.caller());
+        return logins.redeem(call.caller()).thenApply(login -> call.cameWithoutTls() ? logins.sealed(login) : login);
     }
 }
