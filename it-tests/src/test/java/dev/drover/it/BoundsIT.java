@@ -12,6 +12,7 @@ import dev.drover.it.rig.Site;
 import dev.drover.it.rig.SmallDisk;
 import dev.drover.protocol.Secrets;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.Socket;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
@@ -134,6 +135,15 @@ class BoundsIT {
                                 + any.headers().firstValue("Authorization").orElseThrow() + "\r\n\r\n")
                         .getBytes(UTF_8));
         return socket;
+    }
+
+    private static String anyAnswer(List<Socket> requests) throws IOException {
+        StringBuilder answers = new StringBuilder();
+        for (Socket request : requests) {
+            InputStream in = request.getInputStream();
+            answers.append(new String(in.readNBytes(in.available()), UTF_8));
+        }
+        return answers.toString();
     }
 
     private static void untilRefused(IntFunction<HttpResponse<String>> request) {
@@ -386,10 +396,10 @@ class BoundsIT {
         List<Socket> waits = new ArrayList<>();
         try {
             // An upload takes its share of the budget as it begins.
-            for (int i = 0; i < 32; i++) {
+            for (int i = 0; i < 33; i++) {
                 waits.add(begin("PUT /v1/inputs/" + Secrets.hash("input" + i), "Content-Length: " + GIB + "\r\n"));
             }
-            eventually().until(() -> upload(bob, "b".repeat(1 << 20)).body().contains("would take over"));
+            eventually().until(() -> anyAnswer(waits).contains("would take over"));
             for (int i = 0; i < CONNECTIONS / 2; i++) {
                 waits.add(begin("GET /v1/jobs/" + flood + "/wait?timeoutSeconds=300", ""));
             }
@@ -398,7 +408,7 @@ class BoundsIT {
                                     .statusCode()
                             == 429);
 
-            bob.awaitJob(filler, "failed");
+            admin.awaitJob(filler, "failed");
             assertThat(upload(ann, "a".repeat(100_000)).statusCode()).isBetween(200, 204);
             assertThat(ann.send("POST", "/v1/images?name=own", "a".repeat(100_000))
                             .statusCode())
