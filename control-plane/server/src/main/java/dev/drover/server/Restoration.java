@@ -9,10 +9,10 @@ import dev.drover.persistence.catalog.CatalogKeeper;
 import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.api.VmState;
-import dev.drover.server.cluster.Post;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.host.HostCommand;
+import dev.drover.server.runtime.EntityRouter;
 import dev.drover.server.scheduler.Switch;
 import dev.drover.server.vm.VmCommand;
 import java.util.Arrays;
@@ -29,7 +29,7 @@ import org.slf4j.LoggerFactory;
  * Makes a database that was rewound safe to go on from. The world has moved on since: ids and claims have been used that
  * it does not know, and queued jobs may have run. So the counters jump ahead, and the scheduler is paused.
  */
-record Restoration(long epoch, Post post, Database database, CatalogKeeper keeper) {
+record Restoration(long epoch, EntityRouter post, Database database, CatalogKeeper keeper) {
     private static final Logger LOG = LoggerFactory.getLogger(Restoration.class);
     private static final int AT_ONCE = 500;
     private static final int MOST_TRIES = 30;

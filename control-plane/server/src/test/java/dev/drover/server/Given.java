@@ -25,9 +25,9 @@ import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Command;
-import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.State;
 import dev.drover.server.host.HostCommand;
 import dev.drover.server.job.JobCommand;
@@ -72,8 +72,8 @@ public final class Given {
 
     /** The orders that a state owes, as ORDER@HOST. */
     public static List<String> orders(State state) {
-        return state.debts().stream()
-                .map(Debt::mail)
+        return state.pending().stream()
+                .map(PendingMessage::mail)
                 .filter(mail -> mail.command() instanceof LinkCommand.Deliver)
                 .map(mail -> names(Stream.of(mail)).get(0) + "@" + mail.to().id())
                 .toList();

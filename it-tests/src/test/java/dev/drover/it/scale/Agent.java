@@ -3,11 +3,12 @@ package dev.drover.it.scale;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.agent.link.Receipts;
 import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.agent.AgentProtocol;
+import dev.drover.protocol.agent.Digest;
 import dev.drover.protocol.agent.Pace;
-import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
 import java.io.IOException;
@@ -23,7 +24,7 @@ final class Agent {
     private static final long HEARTBEAT = AgentProtocol.HEARTBEAT.toMillis();
     private static final long SAMPLE = AgentProtocol.SAMPLE.toMillis();
     private static final long REVIEW = 3000;
-    private static final int REVIEWS_A_FULL_REPORT = 10;
+    private static final long REVIEWS_A_DIGEST = Digest.PERIOD.toMillis() / REVIEW;
     private static final long DIAL_PATIENCE = 5000;
     private static final long WELCOME_PATIENCE = 3000;
     private static final long SILENCE = 10_000;
@@ -37,7 +38,9 @@ final class Agent {
     private final String credential;
     private final HostFacts facts;
     private final Machine machine;
-    private final List<Report> outbox = new ArrayList<>();
+    private final List<ToServer> outbox = new ArrayList<>();
+    private final Receipts receipts = new Receipts();
+    private boolean mayBeUnacknowledged;
     private @Nullable Wire wire;
     private @Nullable Frames frames;
     private ToAgent.@Nullable Welcome welcome;
@@ -104,12 +107,20 @@ final class Agent {
         }
         if (now >= nextReview) {
             nextReview = next(nextReview, REVIEW, now);
-            machine.repeat(
-                    ++reviews % (REVIEWS_A_FULL_REPORT * pace.slowdown()) == 0 && fleet.talk == Fleet.Talk.EVERYTHING);
+            if (mayBeUnacknowledged) {
+                repeatUnacknowledged();
+            }
+            if (++reviews % (REVIEWS_A_DIGEST * pace.slowdown()) == 0 && fleet.talk == Fleet.Talk.EVERYTHING) {
+                outbox.add(Digest.of(machine.reports()));
+            }
         }
         if (open.isBehind() || !outbox.isEmpty()) {
             send(open);
         }
+    }
+
+    private void repeatUnacknowledged() {
+        mayBeUnacknowledged = outbox.addAll(receipts.unacknowledged(machine.reports()));
     }
 
     private static long next(long due, long period, long now) {
@@ -124,7 +135,9 @@ final class Agent {
 
     private void send(Wire open) throws IOException {
         if (!outbox.isEmpty()) {
-            open.add(Frames.of(outbox.stream().map(Json::write).collect(Collectors.joining("\n"))));
+            mayBeUnacknowledged = true;
+            open.add(Frames.of(
+                    outbox.stream().map(receipts::sending).map(Json::write).collect(Collectors.joining("\n"))));
         }
         outbox.clear();
         open.flush();
@@ -171,7 +184,12 @@ final class Agent {
             beat(open);
             open.add(machine.sample());
             outbox.clear();
-            machine.repeat(true);
+            repeatUnacknowledged();
+            outbox.add(Digest.of(machine.reports()));
+        } else if (message instanceof ToAgent.Receipt receipt) {
+            receipts.received(receipt.number());
+        } else if (message instanceof ToAgent.AskDigest) {
+            outbox.add(Digest.of(machine.reports()));
         } else if (message instanceof ToAgent.HeartbeatAnswer answer) {
             pace = requireNonNullElse(answer.pace(), Pace.USUAL);
             fleet.pace = pace;

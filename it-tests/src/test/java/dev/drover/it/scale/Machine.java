@@ -130,8 +130,8 @@ final class Machine {
         link.accept(report);
     }
 
-    void repeat(boolean runningToo) {
-        held.values().stream().filter(report -> runningToo || report.hasEnded()).forEach(link);
+    List<Report> reports() {
+        return List.copyOf(held.values());
     }
 
     /** As a frame, which is made again only when the work has changed. Each slot has one process. */

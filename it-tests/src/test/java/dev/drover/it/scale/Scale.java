@@ -114,9 +114,9 @@ public final class Scale {
         table.count("VMs running", farm.count("vm", "running"), plan.vms());
         table.count("Jobs queued", farm.count("job", "queued"), plan.queued());
         double heap = farm.installation.heapMib();
-        table.row("Heap after GC", number(heap) + " MiB", "under 2,048", heap < 2048);
-        readsDuring(AT_ONCE + " placements at a time", AT_ONCE);
-        readsDuring("every host freed at once", plan.hosts());
+        table.row("Heap after GC", number(heap) + " MiB", "at most 200", heap <= 200);
+        readsDuring(AT_ONCE + " placements at a time", AT_ONCE, 50);
+        readsDuring("every host freed at once", plan.hosts(), 100);
         doubts();
     }
 
@@ -130,7 +130,7 @@ public final class Scale {
     }
 
     /** Reads are due at fixed times, and timed from then, so that a stall counts for every read that it delays. */
-    private void readsDuring(String load, int atOnce) {
+    private void readsDuring(String load, int atOnce, int targetMillis) {
         AtomicBoolean over = new AtomicBoolean();
         int readers = 8;
         long began = System.nanoTime();
@@ -157,8 +157,8 @@ public final class Scale {
                 "One object's read, with " + load,
                 "p99 " + number(p99) + " ms, median " + number(Waits.percentile(millis, 50)) + ", of "
                         + number(millis.size()) + "; " + number(cost.rate()) + " placements a second",
-                "p99 under 50 ms",
-                p99 < 50 && cost.rate() > 0);
+                "p99 under " + targetMillis + " ms",
+                p99 < targetMillis && cost.rate() > 0);
     }
 
     private String anyObject(int turn) {
@@ -172,7 +172,11 @@ public final class Scale {
 
     private void jobs(Cpu idle) {
         table.begin("A job's whole life, on " + number(farm.hosts()) + " hosts");
-        table.row("CPU with no work moving", parts(idle) + " a second; the rig takes " + number(idle.rig()));
+        table.row(
+                "CPU with no work moving",
+                parts(idle) + " a second; the rig takes " + number(idle.rig()),
+                "at most 100 ms",
+                idle.total() <= 100);
         life("Submitted singly", farm.singles(plan.batch()), idle);
         life("In an array", farm.array(plan.batch()), idle);
         doubts();
@@ -184,7 +188,7 @@ public final class Scale {
                 how + ": CPU, gross",
                 parts(cost.each()) + "; the rig takes " + number(cost.each().rig()));
         table.row(how + ": CPU, net of idle", parts(cost.each(idle)), "at most 3 ms", net > 0 && net <= 3);
-        table.row(how + ": jobs a second", number(cost.rate()), "over 500", cost.rate() > 500);
+        table.row(how + ": jobs a second", number(cost.rate()), "at least 1,200", cost.rate() >= 1200);
     }
 
     private static String parts(Cpu cpu) {
@@ -249,9 +253,7 @@ public final class Scale {
                                 * AgentProtocol.SAMPLE.toMillis()
                                 * farm.fleet.pace.slowdown())
                         + " µs");
-        table.row(
-                "One host's repeated reports of running work",
-                number(1000 * (idle.total() - withSamples) / hosts) + " µs a second");
+        table.row("One host's digests", number(1000 * (idle.total() - withSamples) / hosts) + " µs a second");
         table.row("One host in all", number(1000 * idle.total() / hosts) + " µs a second");
         table.row("One placement and the end before it", number(1000 * whole.placement()) + " µs");
         table.row(
@@ -280,7 +282,7 @@ public final class Scale {
                 number(back.join()) + " s",
                 "within 60 s",
                 back.join() <= 60);
-        table.row("The first queued job starts", number(first.join()) + " s", "within 60 s", first.join() <= 60);
+        table.row("The first queued job starts", number(first.join()) + " s", "within 15 s", first.join() <= 15);
         table.row(
                 "All " + number(freed) + " freed hosts have work again",
                 number(all.join()) + " s",

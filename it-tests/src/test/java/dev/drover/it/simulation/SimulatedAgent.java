@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.agent.job.OrderRule;
 import dev.drover.agent.job.Tombstones;
+import dev.drover.agent.link.Receipts;
 import dev.drover.protocol.Cpus;
 import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.PowerSaving;
@@ -13,6 +14,7 @@ import dev.drover.protocol.Usage;
 import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Digest;
 import dev.drover.protocol.agent.Door;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
@@ -22,10 +24,12 @@ import dev.drover.protocol.agent.ToServer;
 import dev.drover.server.dispatch.LinkCommand;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.host.HostCommand;
 import dev.drover.server.job.JobCommand;
 import dev.drover.server.policy.OwnerActivity;
+import dev.drover.server.runtime.Message;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -35,6 +39,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import org.apache.pekko.actor.typed.ActorRef;
 
 /** A host whose agent decides orders by the real agent's rule for jobs, and which watches what really runs on it. */
 final class SimulatedAgent {
@@ -43,6 +48,8 @@ final class SimulatedAgent {
 
     final Map<Attempt, Resources> running = new LinkedHashMap<>();
     final Map<Attempt, JobReport> held = new LinkedHashMap<>();
+
+    long shortestJobMillis;
 
     private final String name;
     private final Resources capacity;
@@ -62,6 +69,9 @@ final class SimulatedAgent {
 
     private Tombstones tombstones = Tombstones.NONE;
     private long keyboardIdleSeconds = 1000;
+    private final Receipts receipts = new Receipts();
+    private final ActorRef<Message> receiptsTo;
+    private LinkCommand.Watch recorded;
 
     SimulatedAgent(
             String name,
@@ -76,18 +86,29 @@ final class SimulatedAgent {
         this.plane = plane;
         this.witness = witness;
         this.keepsTombstones = keepsTombstones;
-        network.every(
-                5000,
-                () -> held.values().stream()
-                        .filter(report -> report.end() != null)
-                        .forEach(this::report));
+        receiptsTo = plane.actor(receipt -> receipts.received(((Message.Receipt) receipt).number()));
+        network.every(3000, () -> receipts.unacknowledged(reports()).forEach(this::send));
+        network.every(Digest.PERIOD.toMillis(), this::sendDigest);
         network.every(2000, () -> {
             keyboardIdleSeconds = network.chance(0.05) ? 0 : keyboardIdleSeconds + 2;
             sample(null);
         });
     }
 
+    private List<Report> reports() {
+        return held.values().stream().map(this::asSent).toList();
+    }
+
+    private void sendDigest() {
+        if (recorded != null) {
+            plane.send(new Mail(Address.host(name), new HostCommand.Reconcile(recorded.epoch(), Digest.of(reports()))));
+        }
+    }
+
     private void sample(Integer onlySlot) {
+        if (recorded == null || !recorded.wantsSamples()) {
+            return;
+        }
         plane.send(new Mail(
                 Address.host(name),
                 new HostCommand.Sampled(new OwnerActivity(0, 0, 0, keyboardIdleSeconds, 0, 0), List.of(), onlySlot)));
@@ -108,10 +129,16 @@ final class SimulatedAgent {
                 Address.host(name),
                 new HostCommand.Connect(
                         name, "connection", new ToServer.Hello(1, name, null, null, facts, false, null), 0)));
-        held.values().forEach(this::report);
     }
 
-    void hear(LinkCommand command) {
+    void hear(Message.Envelope envelope) {
+        envelope.giveReceipt();
+        Command command = envelope.command();
+        if (command instanceof LinkCommand.Watch watch
+                && (recorded == null || watch.revision() >= recorded.revision())) {
+            recorded = watch;
+            sendDigest();
+        }
         if (command instanceof LinkCommand.Recap recap) {
             sample(recap.slot());
         }
@@ -273,7 +300,8 @@ final class SimulatedAgent {
                 .isTrue();
         hold(new JobReport(attempt, network.now(), null));
         if (attempt.workload().kind() == Workload.Kind.JOB && !keepers.contains(attempt)) {
-            network.after(network.random.nextInt(20_000), () -> exit(attempt, network.random.nextInt(3)));
+            network.after(
+                    shortestJobMillis + network.random.nextInt(20_000), () -> exit(attempt, network.random.nextInt(3)));
         }
     }
 
@@ -308,25 +336,37 @@ final class SimulatedAgent {
     }
 
     private void report(JobReport report) {
+        send(asSent(report));
+    }
+
+    private Report asSent(JobReport report) {
+        Order.Suspend told = suspensions.get(report.attempt());
+        Boolean suspended = report.startedAt() == null ? null : told != null && told.suspended();
         Instant started = report.startedAt();
         Report.VmEnd end = report.end() == null
                 ? null
                 : vmEnds.getOrDefault(
                         report.attempt(), Report.VmEnd.of(report.end().at(), false, "stopped"));
-        send(
-                report.attempt().workload().kind() == Workload.Kind.JOB
-                        ? report
-                        : new Report.VmReport(
-                                report.attempt(),
-                                started,
-                                started,
-                                started == null ? null : "id",
-                                doors.containsKey(report.attempt()) ? doorOf(report.attempt()) : null,
-                                started,
-                                end));
+        return report.attempt().workload().kind() == Workload.Kind.JOB
+                ? new JobReport(report.attempt(), started, report.end(), suspended)
+                : new Report.VmReport(
+                        report.attempt(),
+                        started,
+                        started,
+                        started == null ? null : "id",
+                        doors.containsKey(report.attempt()) ? doorOf(report.attempt()) : null,
+                        started,
+                        end,
+                        suspended,
+                        null);
     }
 
     private void send(Report report) {
-        plane.send(new Mail(Address.of(report.attempt().workload()), new WorkloadCommand.Reported(name, report)));
+        Mail mail = new Mail(Address.of(report.attempt().workload()), new WorkloadCommand.Reported(name, report));
+        if (receipts.sending(report) instanceof ToServer.WithReceipt wanted) {
+            plane.send(mail, receiptsTo, wanted.number());
+        } else {
+            plane.send(mail);
+        }
     }
 }

@@ -32,6 +32,7 @@ import dev.drover.server.job.JobCommand;
 import dev.drover.server.policy.Policy;
 import dev.drover.server.policy.PolicyBook;
 import dev.drover.server.policy.PolicyReader;
+import dev.drover.server.runtime.Message;
 import dev.drover.server.scheduler.Rulebook;
 import dev.drover.server.scheduler.Switch;
 import dev.drover.server.slot.Slot;
@@ -82,7 +83,7 @@ class SimulationTest {
             }
             startsAfterEnd += witness.startsAfterEnd;
             startsAfterCancel += witness.startsAfterCancel;
-            plane.actors.values().forEach(actor -> actor.journal.forEach(event -> recorded.add(event.getKey())));
+            plane.entities.values().forEach(actor -> actor.journal.forEach(event -> recorded.add(event.getKey())));
         }
         assertThat(recorded)
                 .as("the storms reach into the policy and into migrations")
@@ -187,7 +188,8 @@ class SimulationTest {
                 + (number % 4 == 3
                         ? ",\"dependencies\":[{\"type\":\"" + type + "\",\"job\":\"" + (number - 1) + "\"}]"
                         : "")
-                + (number % 6 == 0 ? ",\"queue\":\"fill\"" : "");
+                + (number % 6 == 0 ? ",\"queue\":\"fill\"" : "")
+                + (number % 11 == 0 ? ",\"notBefore\":\"" + network.now().plusSeconds(200) + "\"" : "");
     }
 
     private void vm(int number) {
@@ -219,27 +221,37 @@ class SimulationTest {
 
     /** Creates something, retrying as a client does, and then changes its mind a few times. */
     private void user(Address address, Command create, List<Command> whims, int howMany, int withinMillis) {
-        network.after(network.random.nextInt(150_000), () -> {
-            do {
-                plane.deliver(new Mail(address, create));
-            } while (plane.actors.get(address).state instanceof Absent);
-            for (int i = 0; i < howMany; i++) {
-                Command whim = whims.get(network.random.nextInt(whims.size()));
-                if (whim instanceof JobCommand.Requeue) {
-                    witness.requeueAsked.add(address.id());
-                }
-                network.after(network.random.nextInt(withinMillis), () -> plane.send(new Mail(address, whim)));
+        network.after(
+                network.random.nextInt(150_000),
+                () -> untilCreated(address, create, () -> {
+                    for (int i = 0; i < howMany; i++) {
+                        Command whim = whims.get(network.random.nextInt(whims.size()));
+                        if (whim instanceof JobCommand.Requeue) {
+                            witness.requeueAsked.add(address.id());
+                        }
+                        network.after(network.random.nextInt(withinMillis), () -> plane.send(new Mail(address, whim)));
+                    }
+                }));
+    }
+
+    private void untilCreated(Address address, Command create, Runnable then) {
+        plane.deliver(address, new Message.Envelope(create, null, null));
+        network.after(10, () -> {
+            if (plane.entities.get(address).journal.isEmpty()) {
+                untilCreated(address, create, then);
+            } else {
+                then.run();
             }
         });
     }
 
     private void mishap() {
-        List<ControlPlane.Actor> actors = List.copyOf(plane.actors.values());
+        List<SimulatedEntity> actors = List.copyOf(plane.entities.values());
         if (!actors.isEmpty() && network.chance(0.5)) {
-            actors.get(network.random.nextInt(actors.size())).restart();
+            actors.get(network.random.nextInt(actors.size())).handOver();
         }
         if (network.chance(0.01)) {
-            plane.crash();
+            plane.loseServer();
         }
         plane.agents.values().stream().filter(agent -> network.chance(0.03)).forEach(SimulatedAgent::connect);
         if (network.chance(0.02)) {
@@ -286,29 +298,36 @@ class SimulationTest {
                 .forEach(host -> plane.send(new Mail(
                         Address.host(host.name()),
                         new HostCommand.Judge(host.liveness().epoch(), HostState.UP, null, network.now()))));
-        for (ControlPlane.Actor actor : plane.actors.values()) {
-            if (actor.state instanceof Vm) {
+        for (SimulatedEntity actor : plane.entities.values()) {
+            if (actor.stored instanceof Vm) {
                 plane.send(new Mail(actor.address, new VmCommand.Delete()));
-            } else if (!(actor.state instanceof Absent)
-                    && (actor.state instanceof JobArray
-                            || actor.state.summary().status().equals("held"))) {
+            } else if (!(actor.stored instanceof Absent)
+                    && (actor.stored instanceof JobArray
+                            || actor.stored.summary().status().equals("held"))) {
                 plane.send(new Mail(actor.address, new JobCommand.Release()));
             }
         }
     }
 
     private void checkAllIsOver() {
+        assertThat(plane.entities.values().stream()
+                        .filter(entity ->
+                                entity.stored instanceof Job job && !job.state().isFinal())
+                        .map(entity -> entity.address + " after "
+                                + entity.journal.stream().map(Map.Entry::getKey).toList()))
+                .as("unfinished jobs")
+                .isEmpty();
         assertThat(plane.states(Job.class))
                 .hasSizeGreaterThanOrEqualTo(JOBS - JOBS / 10)
                 .allSatisfy(job -> {
-                    assertThat(job.state().isFinal()).isTrue();
-                    assertThat(job.debts()).isEmpty();
+                    assertThat(job.needsWakingAfterFailover()).isFalse();
                     Integer truth = witness.exitCodes.get(Workload.job(job.id()));
                     boolean cancelledAfterRequeue = job.state() == JobState.CANCELLED
                             && job.startedAt() == null
                             && job.spec().rerunnable();
                     assertThat(job.outcome().exitCode()).isEqualTo(cancelledAfterRequeue ? null : truth);
                     assertThat(job.outcome().exitCode() != null || job.state() == JobState.CANCELLED)
+                            .as("job %s has an exit code, in %s", job.id(), job.outcome())
                             .isTrue();
                 });
         assertThat(plane.states(JobArray.class)).hasSize(JOBS / 10).allSatisfy(array -> {
@@ -320,13 +339,20 @@ class SimulationTest {
         });
         assertThat(plane.states(Vm.class))
                 .hasSize(VMS)
-                .allMatch(vm -> vm.state() == VmState.DELETED && vm.debts().isEmpty());
-        assertThat(plane.states(Slot.class)).isNotEmpty().allMatch(slot -> slot.tenant() == null);
+                .allMatch(vm -> vm.state() == VmState.DELETED && vm.pending().isEmpty());
+        // A slot that missed its release stays as it is until its next claim, and is shown by its host's ledger.
+        assertThat(plane.states(Slot.class))
+                .isNotEmpty()
+                .allMatch(slot -> slot.pending().isEmpty());
         assertThat(plane.states(Host.class))
                 .isNotEmpty()
                 .allMatch(
                         host -> host.ledger().grants().isEmpty() && host.room().open());
         assertThat(plane.agents.values()).allMatch(agent -> agent.running.isEmpty() && agent.held.isEmpty());
-        assertThat(plane.planner.view()).isEqualTo(new SchedulerView(false, 0, 0));
+        assertThat(plane.schedulerView()).isEqualTo(new SchedulerView(false, 0, 0));
+        long revision = plane.states(PolicyBook.class).stream()
+                .mapToLong(PolicyBook::revision)
+                .sum();
+        assertThat(plane.states(Host.class)).allMatch(host -> host.room().policyRevision() == revision);
     }
 }

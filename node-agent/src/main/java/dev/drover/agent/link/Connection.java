@@ -45,12 +45,15 @@ final class Connection implements WebSocket.Listener {
         void ask(Connection connection, ToAgent.AskSlot request);
 
         void retain(Duration keep);
+
+        void sendDigest(Connection connection);
     }
 
     private final ToServer.Hello hello;
     private final Handler handler;
     private final Duration silence;
     private final Clocks clocks;
+    private final Receipts receipts;
     private final Outbox outbox = new Outbox();
     private final CompletableFuture<ToAgent.Welcome> welcome = new CompletableFuture<>();
     private final CompletableFuture<String> ended = new CompletableFuture<>();
@@ -66,7 +69,8 @@ final class Connection implements WebSocket.Listener {
     private @Nullable LoadSample heldBack;
 
     /** The server is given up once it has answered no heartbeat for {@code silence}. */
-    Connection(ToServer.Hello hello, Handler handler, Duration silence, Clocks clocks) {
+    Connection(ToServer.Hello hello, Handler handler, Receipts receipts, Duration silence, Clocks clocks) {
+        this.receipts = receipts;
         this.clocks = clocks;
         this.hello = hello;
         this.handler = handler;
@@ -93,10 +97,10 @@ final class Connection implements WebSocket.Listener {
                     .get(Math.min(silence.toMillis(), patience.toMillis()), TimeUnit.MILLISECONDS);
             beat();
             for (ToServer message; (message = outbox.take()) != null; ) {
-                StringBuilder frame = new StringBuilder(Json.write(message));
+                StringBuilder frame = new StringBuilder(Json.write(receipts.sending(message)));
                 // A frame costs both ends more than a message does.
                 while (frame.length() < FULL_FRAME && (message = outbox.poll()) != null) {
-                    frame.append('\n').append(Json.write(message));
+                    frame.append('\n').append(Json.write(receipts.sending(message)));
                 }
                 send(socket, frame);
             }
@@ -216,6 +220,10 @@ final class Connection implements WebSocket.Listener {
         if (message instanceof ToAgent.HeartbeatAnswer answer) {
             answered(answer.number());
             follow(answer);
+        } else if (message instanceof ToAgent.Receipt receipt) {
+            receipts.received(receipt.number());
+        } else if (message instanceof ToAgent.AskDigest) {
+            handler.sendDigest(this);
         } else if (message instanceof ToAgent.Sleep) {
             handler.sleep(this);
         } else if (message instanceof ToAgent.TypeOnConsole request) {

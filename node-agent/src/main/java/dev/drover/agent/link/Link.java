@@ -15,6 +15,7 @@ import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Digest;
 import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.agent.LockspaceNews;
 import dev.drover.protocol.agent.LockspaceOrder;
@@ -53,12 +54,12 @@ import org.slf4j.LoggerFactory;
 public final class Link implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Link.class);
     private static final Duration SILENCE = Duration.ofSeconds(10);
-    private static final Duration REPEAT_ENDS = Duration.ofSeconds(3);
+    private static final Duration REVIEW = Duration.ofSeconds(3);
 
     /** Short at first, because a hello that is sent while the servers fail over is lost. But a server may also be busy with thousands. */
     private static final Duration FIRST_WELCOME = Duration.ofSeconds(3);
 
-    private static final int REVIEWS_A_FULL_REPORT = 10;
+    private static final long REVIEWS_A_DIGEST = Digest.PERIOD.dividedBy(REVIEW);
     private static final long SHORTEST_PAUSE_MILLIS = 100;
     private static final long LONGEST_PAUSE_MILLIS = 2000;
 
@@ -73,6 +74,7 @@ public final class Link implements AutoCloseable {
     private final ScheduledExecutorService repeats = Threads.serial("repeat");
     private final ExecutorService dialler = Executors.newSingleThreadExecutor(Threads.named("link"));
     private final AtomicLong reviews = new AtomicLong();
+    private final Receipts receipts = new Receipts();
     private final LogReader logs = new LogReader();
     private volatile Map<Workload.Kind, Runner> runners = Map.of();
     private volatile @Nullable Lockspaces lockspaces;
@@ -108,7 +110,7 @@ public final class Link implements AutoCloseable {
         return new ClusterCalls(server, membership, client);
     }
 
-    /** With no connection the report is dropped: the next one begins with every report there is. */
+    /** With no connection the report is dropped: the next one begins with every report that is not acknowledged. */
     public void report(Report report) {
         if (report.hasEnded()) {
             history.noteEnd(report);
@@ -150,8 +152,7 @@ public final class Link implements AutoCloseable {
         this.runners = runners;
         Threads.repeat(
                 heartbeats, AgentProtocol.HEARTBEAT, AgentProtocol.HEARTBEAT, () -> ifConnected(Connection::beat));
-        Threads.repeat(
-                repeats, REPEAT_ENDS, REPEAT_ENDS, () -> ifConnected(connection -> review(connection, facts.get())));
+        Threads.repeat(repeats, REVIEW, REVIEW, () -> ifConnected(connection -> review(connection, facts.get())));
         dialler.execute(() -> keepDialling(facts, leaving));
     }
 
@@ -164,11 +165,16 @@ public final class Link implements AutoCloseable {
 
     private void review(Connection connection, HostFacts facts) {
         if (facts.with(null).equals(connection.hello().facts().with(null))) {
-            // Now and then the running ones too: the order to kill one that was given up may have been lost.
             boolean all = reviews.incrementAndGet()
-                            % ((long) REVIEWS_A_FULL_REPORT * connection.pace().slowdown())
+                            % (REVIEWS_A_DIGEST * connection.pace().slowdown())
                     == 0;
-            reports().filter(report -> all || report.hasEnded()).forEach(connection.outbox()::repeat);
+            repeatUnacknowledged(connection);
+            if (receipts.awaitsStanding()) {
+                Optional.ofNullable(lockspaces).ifPresent(Lockspaces::announce);
+            }
+            if (all) {
+                sendDigest(connection);
+            }
             Optional.ofNullable(restore)
                     .ifPresent(asked -> asked.review(reports().toList(), all));
             VmSupport.Storage storage = facts.vms().storage();
@@ -179,6 +185,14 @@ public final class Link implements AutoCloseable {
         } else {
             connection.end("what this host can run has changed");
         }
+    }
+
+    private void repeatUnacknowledged(Connection connection) {
+        receipts.unacknowledged(reports().toList()).forEach(connection.outbox()::repeat);
+    }
+
+    private void sendDigest(Connection connection) {
+        connection.outbox().addNews(Digest.of(reports().toList()), "");
     }
 
     private Stream<Report> reports() {
@@ -204,7 +218,8 @@ public final class Link implements AutoCloseable {
                         facts.get(),
                         leaving,
                         history.highestClaim());
-                Connection connection = new Connection(hello, new Orders(url, leaving), silence, new Clocks(timeOfDay));
+                Connection connection =
+                        new Connection(hello, new Orders(url, leaving), receipts, silence, new Clocks(timeOfDay));
                 long began = System.nanoTime();
                 String fault = dial(url, connection);
                 current = null;
@@ -289,7 +304,9 @@ public final class Link implements AutoCloseable {
             current = connection;
             unreachable = false;
             sendSample();
-            reports().forEach(connection.outbox()::repeat);
+            receipts.welcomed(welcome);
+            repeatUnacknowledged(connection);
+            sendDigest(connection);
             Optional.ofNullable(lockspaces).ifPresent(Lockspaces::announce);
             LOG.info("Linked to {} as {}", url, server.host());
         }
@@ -367,6 +384,11 @@ public final class Link implements AutoCloseable {
         @Override
         public void retain(Duration keep) {
             runners.values().forEach(runner -> runner.retain(keep));
+        }
+
+        @Override
+        public void sendDigest(Connection connection) {
+            Link.this.sendDigest(connection);
         }
 
         private Runner runnerOf(Attempt attempt) {

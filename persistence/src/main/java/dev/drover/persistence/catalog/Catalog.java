@@ -120,11 +120,6 @@ public final class Catalog {
                 .list());
     }
 
-    /** A page of the actors that have unfinished business, by name. */
-    public CompletableFuture<Slice> owing(String afterActor, int limit) {
-        return slice(ENTRIES + "owing AND actor > ?", List.of(afterActor), "actor", limit);
-    }
-
     public record Amount(long items, long bytes) {}
 
     /** Of the owner's jobs, arrays and VMs in these states. */

@@ -45,6 +45,9 @@ public final class CatalogKeeper implements AutoCloseable {
     }
 
     public void start() {
+        while (database.transact(drain::refreshOutdated)) {
+            LOG.debug("Derived some outdated rows of the catalog again");
+        }
         announced = database.transact(Catalog::lastPosition);
         thread.start();
     }

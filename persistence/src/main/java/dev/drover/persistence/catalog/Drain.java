@@ -92,7 +92,7 @@ final class Drain<S> {
     /** Empties the catalog and puts the journal in the outbox. An actor that lacks events, as after pruning, starts from its snapshot. Returns the number of events. */
     int startOver(Handle handle) {
         lock(handle);
-        handle.execute("TRUNCATE catalog, feed, damaged");
+        handle.execute("TRUNCATE catalog, feed, damaged, outdated");
         handle.execute("""
                 CREATE TEMPORARY TABLE base ON COMMIT DROP AS
                 SELECT DISTINCT ON (persistence_id) persistence_id, sequence_number, snapshot_payload FROM snapshot
@@ -114,6 +114,19 @@ final class Drain<S> {
         return events - handle.execute("""
                 DELETE FROM outbox USING event_journal JOIN base USING (persistence_id)
                 WHERE outbox.ordering = event_journal.ordering AND event_journal.sequence_number <= base.sequence_number""");
+    }
+
+    /** Derives again some of the rows that a migration has marked. Returns whether there were any. */
+    boolean refreshOutdated(Handle handle) {
+        lock(handle);
+        Object actors = handle.select(
+                        "DELETE FROM outdated WHERE actor IN (SELECT actor FROM outdated LIMIT 100) RETURNING actor")
+                .mapTo(String.class)
+                .list()
+                .toArray(String[]::new);
+        Map<String, String> stored = storedStates(handle, actors);
+        store(handle, stored.keySet(), actor -> projection.restore(actor, stored.get(actor)));
+        return ((String[]) actors).length > 0;
     }
 
     static void lock(Handle handle) {
@@ -174,21 +187,23 @@ final class Drain<S> {
     }
 
     private void store(Handle handle, Set<String> actors, Function<String, S> states) {
-        List<Entry> entries = new ArrayList<>();
+        List<Listed> rows = new ArrayList<>();
         for (String actor : actors) {
             try {
-                entries.add(projection.entry(actor, states.apply(actor)));
+                rows.add(projection.listed(actor, states.apply(actor)));
             } catch (RuntimeException e) {
                 DamagedActors.setAside(handle, actor, "its state cannot be listed: " + e);
             }
         }
+        List<Entry> entries = rows.stream().map(Listed::entry).toList();
         handle.execute(
                 """
-                INSERT INTO catalog (actor, listing, sort_key, name, status, host, owner, queue, finished, owing, state)
-                SELECT * FROM unnest(?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::timestamptz[], ?::boolean[], ?::text[])
+                INSERT INTO catalog (actor, listing, sort_key, name, status, host, owner, queue, finished, owing, state, demand, due)
+                SELECT * FROM unnest(?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::timestamptz[], ?::boolean[], ?::text[], ?::text[], ?::timestamptz[])
                 ON CONFLICT (actor) DO UPDATE
                 SET name = excluded.name, status = excluded.status, host = excluded.host, queue = excluded.queue,
-                    finished = excluded.finished, owing = excluded.owing, state = excluded.state, changed = now(), version = excluded.version""",
+                    finished = excluded.finished, owing = excluded.owing, state = excluded.state, changed = now(), version = excluded.version,
+                    demand = excluded.demand, due = excluded.due""",
                 column(entries, Entry::actor),
                 column(entries, Entry::listing),
                 column(entries, Entry::sortKey),
@@ -199,7 +214,9 @@ final class Drain<S> {
                 column(entries, Entry::queue),
                 column(entries, Entry::finished),
                 column(entries, Entry::owing),
-                column(entries, Entry::state));
+                column(entries, Entry::state),
+                column(rows, Listed::demand),
+                column(rows, Listed::due));
     }
 
     private static void append(Handle handle, List<Happening.Numbered> feed) {

@@ -11,7 +11,7 @@ public interface Projection<S> {
 
     Step<S> evolve(S state, String manifest, String event);
 
-    Entry entry(String actor, S state);
+    Listed listed(String actor, S state);
 
     /** An event that is mere bookkeeping has no happening, and stays out of the feed. */
     record Step<S>(S state, @Nullable Happening happening, List<Spent> spent) {}

@@ -50,6 +50,9 @@ public final class JournalDao extends DefaultJournalDao {
     private static final long LOOK_UPS_A_BATCH = 2000;
     private static final long REPLAYS_A_BATCH = 50;
     private static final int EVENTS_A_REPLAY = 200;
+
+    /** For each entity of a batch, beyond its first event. */
+    private static final int BYTES_A_REPLAY = 512 << 10;
     /** A sequence number that is taken, or a gap. */
     private static final String CONSTRAINT_VIOLATION = "23";
 
@@ -69,10 +72,11 @@ public final class JournalDao extends DefaultJournalDao {
 
     private static final String EVENTS = """
             SELECT turn, event.* FROM unnest(?::text[], ?::bigint[], ?::bigint[]) WITH ORDINALITY asked (actor, first, last, turn),
-            LATERAL (SELECT sequence_number, writer, write_timestamp, adapter_manifest, event_ser_id, event_ser_manifest, event_payload
-                     FROM event_journal WHERE persistence_id = actor AND sequence_number BETWEEN first AND last AND NOT deleted
-                     ORDER BY sequence_number LIMIT %d) event
-            ORDER BY turn, sequence_number""".formatted(EVENTS_A_REPLAY);
+            LATERAL (SELECT *, sum(octet_length(event_payload)) OVER (ORDER BY sequence_number) - octet_length(event_payload) AS before
+                FROM (SELECT sequence_number, writer, write_timestamp, adapter_manifest, event_ser_id, event_ser_manifest, event_payload
+                    FROM event_journal WHERE persistence_id = actor AND sequence_number BETWEEN first AND last AND NOT deleted
+                    ORDER BY sequence_number LIMIT %d) next) event
+            WHERE before < %d ORDER BY turn, sequence_number""".formatted(EVENTS_A_REPLAY, BYTES_A_REPLAY);
 
     private static final Seq<Try<BoxedUnit>> NONE_REJECTED =
             CollectionConverters.asScala(List.<Try<BoxedUnit>>of()).toList();

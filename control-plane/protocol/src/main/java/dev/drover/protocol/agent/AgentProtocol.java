@@ -5,7 +5,7 @@ import java.time.Duration;
 /** The constants that both ends of an agent's link rely on. Each route but the join takes the host's own credential.
  * A WebSocket message holds one or more JSON messages, a line each. */
 public final class AgentProtocol {
-    public static final int VERSION = 1;
+    public static final int VERSION = 2;
     public static final Duration HEARTBEAT = Duration.ofSeconds(1);
     public static final Duration SAMPLE = Duration.ofSeconds(2);
     public static final int LOG_CHUNK_BYTES = 96 * 1024;

@@ -5,11 +5,16 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that has happened to an attempt so far, so that a lost or overtaken report does no harm. The agent sends one
- * on each change and on each new link, and repeats one that has ended until it is told to forget it.
+ * All that has happened to an attempt so far, so that a lost or overtaken report does no harm. The agent sends one on each
+ * change, and repeats it until it has a {@link ToAgent.Receipt}, or for one that has ended, until it is told to forget it.
  */
 public sealed interface Report extends ToServer {
     Attempt attempt();
+
+    default boolean hasStarted() {
+        return (this instanceof JobReport job && job.startedAt() != null)
+                || (this instanceof VmReport vm && vm.startedAt() != null);
+    }
 
     default boolean hasEnded() {
         return (this instanceof JobReport job && job.end() != null)

@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
     @JsonSubTypes.Type(value = ToAgent.HeartbeatAnswer.class, name = "heartbeatAnswer"),
     @JsonSubTypes.Type(value = ToAgent.Ordered.class, name = "order"),
     @JsonSubTypes.Type(value = ToAgent.OfLockspace.class, name = "lockspaceOrder"),
+    @JsonSubTypes.Type(value = ToAgent.Receipt.class, name = "receipt"),
+    @JsonSubTypes.Type(value = ToAgent.AskDigest.class, name = "askDigest"),
     @JsonSubTypes.Type(value = ToAgent.Retain.class, name = "retain"),
     @JsonSubTypes.Type(value = ToAgent.Sleep.class, name = "sleep"),
     @JsonSubTypes.Type(value = ToAgent.AskSlot.class, name = "askSlot"),
@@ -59,6 +61,11 @@ public sealed interface ToAgent {
     record Ordered(long linkEpoch, Order order) implements ToAgent {}
 
     record OfLockspace(long linkEpoch, LockspaceOrder order) implements ToAgent {}
+
+    record Receipt(long number) implements ToAgent {}
+
+    /** Messages may have been lost in a failover, so the next {@link Digest} should not wait. */
+    record AskDigest() implements ToAgent {}
 
     /** Removes the output of jobs that ended longer ago than this, whatever the agent's own setting would keep. */
     record Retain(long seconds) implements ToAgent {}

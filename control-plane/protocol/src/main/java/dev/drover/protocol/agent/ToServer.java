@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 @JsonSubTypes({
     @JsonSubTypes.Type(value = ToServer.Hello.class, name = "hello"),
     @JsonSubTypes.Type(value = ToServer.Heartbeat.class, name = "heartbeat"),
+    @JsonSubTypes.Type(value = ToServer.WithReceipt.class, name = "withReceipt"),
+    @JsonSubTypes.Type(value = Digest.class, name = "digest"),
     @JsonSubTypes.Type(value = ToServer.SinceBackup.class, name = "sinceBackup"),
     @JsonSubTypes.Type(value = ToServer.VmSinceBackup.class, name = "vmSinceBackup"),
     @JsonSubTypes.Type(value = ToServer.JobSinceBackup.class, name = "jobSinceBackup"),
@@ -40,6 +42,8 @@ public sealed interface ToServer
                 ToServer.JobSinceBackup,
                 ToServer.DisksMeasured,
                 ToServer.Answer,
+                ToServer.WithReceipt,
+                Digest,
                 LoadSample,
                 Report,
                 LockspaceNews {
@@ -103,6 +107,9 @@ public sealed interface ToServer
             this(request, base64, sizeBytes, complete, failure, busy, null);
         }
     }
+
+    /** A report or a standing, which is answered with a {@link ToAgent.Receipt} once it is in the journal. */
+    record WithReceipt(long number, ToServer news) implements ToServer {}
 
     /** Sent when it has changed, and now and then. */
     record DisksMeasured(VmSupport.Storage storage) implements ToServer {}

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Resources;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param rerunOnSilence a rerunnable job is queued again as soon as its host is down, though its first copy may still run
  *     there. When absent it is so only for a job with no {@code origin}, since other systems' files are rerunnable unasked
  * @param umask in octal, such as {@code 022}. The CLI gives its caller's; when absent it is 077 */
+@RecordBuilder
 public record JobSpec(
         @Nullable String name,
         @Nullable List<String> command,
@@ -106,10 +108,7 @@ public record JobSpec(
         }
         // With classic Mac line ends a shell would read the whole script as its first line, a comment, and succeed.
         String text = script == null || script.contains("\n") ? script : script.replace('\r', '\n');
-        return JobDraft.change(this, draft -> {
-            draft.script = text;
-            draft.cpus = needs().cpus();
-        });
+        return JobSpecBuilder.builder(this).script(text).cpus(needs().cpus()).build();
     }
 
     public List<LeaseUse> leaseUses() {
@@ -117,7 +116,7 @@ public record JobSpec(
     }
 
     public JobSpec holding(List<LeaseUse> found) {
-        return JobDraft.change(this, draft -> draft.leases = found);
+        return JobSpecBuilder.builder(this).leases(found).build();
     }
 
     /** Its owner or an operator has accepted two copies at once. That would break a lease. */
@@ -141,63 +140,63 @@ public record JobSpec(
 
     /** With each dependency's job named by its id. */
     public JobSpec awaiting(List<DependencySpec> found) {
-        return JobDraft.change(this, draft -> draft.dependencies = found);
+        return JobSpecBuilder.builder(this).dependencies(found).build();
     }
 
     public JobSpec waitingForNothing() {
-        return JobDraft.change(this, draft -> {
-            draft.held = false;
-            draft.dependencies = null;
-            draft.notBefore = null;
-        });
+        return JobSpecBuilder.builder(this)
+                .held(false)
+                .dependencies(null)
+                .notBefore(null)
+                .build();
     }
 
     public JobSpec reserving(long bytes) {
-        return JobDraft.change(this, draft -> draft.memoryBytes = bytes);
+        return JobSpecBuilder.builder(this).memoryBytes(bytes).build();
     }
 
     public JobSpec withDefaults(QueueSpec.Size defaults) {
-        return JobDraft.change(this, draft -> {
-            draft.cpus = cpus == null ? defaults.cpus() : cpus;
-            draft.memoryBytes = memoryBytes == null ? defaults.memoryBytes() : memoryBytes;
-            draft.gpus = gpus == null ? defaults.gpus() : gpus;
-            draft.nodes = nodes == null ? defaults.nodes() : nodes;
-            draft.walltimeSeconds = walltimeSeconds == null ? defaults.walltimeSeconds() : walltimeSeconds;
-        });
+        return JobSpecBuilder.builder(this)
+                .cpus(cpus == null ? defaults.cpus() : cpus)
+                .memoryBytes(memoryBytes == null ? defaults.memoryBytes() : memoryBytes)
+                .gpus(gpus == null ? defaults.gpus() : gpus)
+                .nodes(nodes == null ? defaults.nodes() : nodes)
+                .walltimeSeconds(walltimeSeconds == null ? defaults.walltimeSeconds() : walltimeSeconds)
+                .build();
     }
 
     /** What holds the slot on each of its hosts but the first, for the processes that it starts there. */
     public JobSpec keeper() {
-        return JobDraft.change(this, draft -> {
-            draft.command = List.of("/bin/sleep", "infinity");
-            draft.script = null;
-            draft.args = null;
-            // Or it would empty the files that its system names by default.
-            draft.stdout = origin == null ? null : "/dev/null";
-            draft.stderr = draft.stdout;
-            draft.interactive = null;
-            draft.transfer = null;
-            draft.stdin = null;
-            // It ends with the job. This is only for when no server is there to say so.
-            draft.walltimeSeconds = walltimeSeconds == null ? null : walltimeSeconds + 300;
-        });
+        return JobSpecBuilder.builder(this)
+                .command(List.of("/bin/sleep", "infinity"))
+                .script(null)
+                .args(null)
+                // Or it would empty the files that its system names by default.
+                .stdout(origin == null ? null : "/dev/null")
+                .stderr(origin == null ? null : "/dev/null")
+                .interactive(null)
+                .transfer(null)
+                .stdin(null)
+                // It ends with the job. This is only for when no server is there to say so.
+                .walltimeSeconds(walltimeSeconds == null ? null : walltimeSeconds + 300)
+                .build();
     }
 
     /** Without what may hold its owner's secrets. */
     public JobSpec bare() {
-        return JobDraft.change(this, draft -> {
-            draft.command = null;
-            draft.script = null;
-            draft.args = null;
-            draft.env = null;
-            draft.workDir = null;
-            draft.stdin = null;
-            draft.origin = origin == null ? null : origin.bare();
-            draft.transfer = null;
-            draft.array = array == null ? null : new ArraySpec(array.indices(), array.maxRunning(), null);
-            draft.stdout = null;
-            draft.stderr = null;
-        });
+        return JobSpecBuilder.builder(this)
+                .command(null)
+                .script(null)
+                .args(null)
+                .env(null)
+                .workDir(null)
+                .stdin(null)
+                .origin(origin == null ? null : origin.bare())
+                .transfer(null)
+                .array(array == null ? null : new ArraySpec(array.indices(), array.maxRunning(), null))
+                .stdout(null)
+                .stderr(null)
+                .build();
     }
 
     public Resources needs() {
@@ -208,13 +207,8 @@ public record JobSpec(
     /** The spec of one member of this array. */
     public JobSpec member(int index) {
         Variation variation = array == null ? null : array.varied().get(index);
-        return JobDraft.change(waitingForNothing(), draft -> {
-            if (variation != null) {
-                variation.applyTo(draft);
-            }
-
-            draft.array = null;
-        });
+        JobSpec common = JobSpecBuilder.builder(waitingForNothing()).array(null).build();
+        return variation == null ? common : variation.applyTo(common);
     }
 
     /** Its own, and those of its members. */

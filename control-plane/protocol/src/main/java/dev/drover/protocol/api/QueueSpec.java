@@ -131,7 +131,7 @@ public record QueueSpec(
                 "The queue " + name + " is preemptible, so it takes only rerunnable jobs.",
                 "Give rerunnable (--rerunnable), or use another queue.");
         return spec.rerunOnSilence() == null
-                ? JobDraft.change(spec, draft -> draft.rerunOnSilence = rerunOnSilence)
+                ? JobSpecBuilder.builder(spec).rerunOnSilence(rerunOnSilence).build()
                 : spec;
     }
 

@@ -13,13 +13,15 @@ public record Variation(
         @Nullable String stdout,
         @Nullable String stderr,
         @Nullable Transfer transfer) {
-    void applyTo(JobDraft draft) {
-        draft.command = command == null ? draft.command : command;
-        draft.env = env == null ? draft.env : env;
-        draft.workDir = workDir == null ? draft.workDir : workDir;
-        draft.stdin = stdin == null ? draft.stdin : stdin;
-        draft.stdout = stdout == null ? draft.stdout : stdout;
-        draft.stderr = stderr == null ? draft.stderr : stderr;
-        draft.transfer = transfer == null ? draft.transfer : transfer;
+    JobSpec applyTo(JobSpec common) {
+        return JobSpecBuilder.builder(common)
+                .command(command == null ? common.command() : command)
+                .env(env == null ? common.env() : env)
+                .workDir(workDir == null ? common.workDir() : workDir)
+                .stdin(stdin == null ? common.stdin() : stdin)
+                .stdout(stdout == null ? common.stdout() : stdout)
+                .stderr(stderr == null ? common.stderr() : stderr)
+                .transfer(transfer == null ? common.transfer() : transfer)
+                .build();
     }
 }

@@ -1,5 +1,7 @@
 package dev.drover.server.cluster;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.databind.DeserializationContext;
@@ -7,21 +9,25 @@ import com.fasterxml.jackson.databind.JsonDeserializer;
 import com.fasterxml.jackson.databind.JsonSerializer;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializerProvider;
+import com.fasterxml.jackson.databind.jsontype.NamedType;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import dev.drover.protocol.Json;
 import java.io.IOException;
 import java.io.NotSerializableException;
 import java.io.UncheckedIOException;
+import java.util.HashMap;
+import java.util.Map;
 import org.apache.pekko.actor.ExtendedActorSystem;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.ActorRefResolver;
 import org.apache.pekko.actor.typed.javadsl.Adapter;
 import org.apache.pekko.serialization.SerializerWithStringManifest;
 
-/** Carries messages between servers as JSON. Nothing that it writes is stored. */
+/** Carries messages between servers as JSON. Each goes under its name in {@link MessageNames}. */
 public final class MessageSerializer extends SerializerWithStringManifest {
     private final ExtendedActorSystem system;
     private final ObjectMapper mapper;
+    private final Map<Class<?>, String> names = new HashMap<>();
 
     public MessageSerializer(ExtendedActorSystem system) {
         this.system = system;
@@ -30,6 +36,10 @@ public final class MessageSerializer extends SerializerWithStringManifest {
                 .registerModule(new SimpleModule("actors")
                         .addSerializer(ActorRef.class, new RefWriter())
                         .addDeserializer(ActorRef.class, new RefReader()));
+        MessageNames.ALL.forEach((name, type) -> {
+            mapper.registerSubtypes(new NamedType(type, name));
+            names.put(type, name);
+        });
     }
 
     @Override
@@ -39,7 +49,7 @@ public final class MessageSerializer extends SerializerWithStringManifest {
 
     @Override
     public String manifest(Object message) {
-        return message.getClass().getName();
+        return requireNonNull(names.get(message.getClass()), () -> message.getClass() + " is not in MessageNames");
     }
 
     @Override
@@ -53,12 +63,13 @@ public final class MessageSerializer extends SerializerWithStringManifest {
 
     @Override
     public Object fromBinary(byte[] json, String manifest) throws NotSerializableException {
+        Class<?> type = MessageNames.ALL.get(manifest);
+        if (type == null) {
+            throw new NotSerializableException(manifest + " is known only to a newer Drover");
+        }
         try {
-            return mapper.readValue(
-                    json,
-                    Class.forName(manifest, false, Message.class.getClassLoader())
-                            .asSubclass(Message.class));
-        } catch (IOException | ClassNotFoundException e) {
+            return mapper.readValue(json, type);
+        } catch (IOException e) {
             throw new NotSerializableException(manifest + ": " + e);
         }
     }

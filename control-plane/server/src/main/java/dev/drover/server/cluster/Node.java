@@ -10,11 +10,21 @@ import dev.drover.persistence.Presence;
 import dev.drover.persistence.Roster;
 import dev.drover.persistence.catalog.CatalogKeeper;
 import dev.drover.persistence.catalog.DamagedActors;
+import dev.drover.persistence.catalog.UnfinishedTable;
 import dev.drover.persistence.journal.JournalDao;
-import dev.drover.protocol.Refusal;
+import dev.drover.server.agentlink.AgentConnections;
+import dev.drover.server.agentlink.HostServices;
+import dev.drover.server.agentlink.LinkActor;
+import dev.drover.server.agentlink.Waker;
 import dev.drover.server.entity.Address;
-import dev.drover.server.journal.Kind;
 import dev.drover.server.metrics.Meters;
+import dev.drover.server.runtime.Clocks;
+import dev.drover.server.runtime.EntityActor;
+import dev.drover.server.runtime.EntityRouter;
+import dev.drover.server.runtime.EntityRuntime;
+import dev.drover.server.runtime.Message;
+import dev.drover.server.scheduler.actor.SchedulerActor;
+import dev.drover.server.scheduler.actor.SchedulerMessage;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -31,12 +41,9 @@ import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.cluster.ClusterEvent;
 import org.apache.pekko.cluster.MemberStatus;
 import org.apache.pekko.cluster.sharding.typed.javadsl.ClusterSharding;
-import org.apache.pekko.cluster.sharding.typed.javadsl.Entity;
 import org.apache.pekko.cluster.typed.Cluster;
-import org.apache.pekko.cluster.typed.ClusterSingleton;
 import org.apache.pekko.cluster.typed.Join;
 import org.apache.pekko.cluster.typed.JoinSeedNodes;
-import org.apache.pekko.cluster.typed.SingletonActor;
 import org.apache.pekko.cluster.typed.Subscribe;
 import org.apache.pekko.remote.artery.tcp.SSLEngineProviderSetup;
 import org.slf4j.Logger;
@@ -44,20 +51,15 @@ import org.slf4j.LoggerFactory;
 
 /** This server as a member of its Pekko cluster. A lone server is a cluster of one. */
 public final class Node {
-    /** What a server answers while the others may have given it up. */
-    public static final Refusal UNCONFIRMED = new Refusal(
-            Refusal.Code.UNAVAILABLE,
-            "This server has lost touch with the database.",
-            "Try again, or try another server.");
 
     private static final Logger LOG = LoggerFactory.getLogger(Node.class);
 
     private final Roster roster;
     private final ActorSystem<ClusterEvent.MemberEvent> system;
     private final Cluster cluster;
-    private final Post post;
+    private final EntityRouter post;
     private final Waker waker;
-    private final ActorRef<Message> scheduler;
+    private final AgentConnections agents;
     private final CompletableFuture<Void> up = new CompletableFuture<>();
     private final CompletableFuture<Void> scheduling = new CompletableFuture<>();
 
@@ -89,36 +91,32 @@ public final class Node {
                         new ResolverLease.Source(roster),
                         new JournalDao.Writer(presence)));
         cluster = Cluster.get(system);
-        post = new Post(system, this::scheduler);
-        scheduler = ClusterSingleton.get(system)
-                .init(SingletonActor.of(
-                        restarting(SchedulerActor.create(
-                                post, database, () -> scheduling.thenCompose(started -> keeper.fresh()))),
-                        "scheduler"));
+        DamagedActors damaged = new DamagedActors(database);
+        EntityActor.Writes writes = new EntityActor.Writes(meters::journalled, keeper::written);
+        post = new EntityRouter(system, new EntityRouter.Actors() {
+            @Override
+            public Behavior<Message> entity(
+                    Address address, ActorRef<ClusterSharding.ShardCommand> shard, EntityRouter router) {
+                // A link that fails stops, so that its connection ends and its agent dials again.
+                return Behaviors.setup(context -> address.type() == Address.Type.LINK
+                        ? new LinkActor(context, address.id(), record, router, services, presence::isConfirmed)
+                        : new EntityActor(
+                                context,
+                                address,
+                                shard,
+                                new EntityRuntime.Server(
+                                        router, Clocks.SYSTEM, presence::isConfirmed, damaged::setAside),
+                                writes));
+            }
 
-        ClusterSharding sharding = ClusterSharding.get(system);
-        Crowd crowd = new Crowd();
-        JournalledActor.Surroundings surroundings = new JournalledActor.Surroundings(
-                post,
-                crowd,
-                presence::isConfirmed,
-                meters::journalled,
-                keeper::written,
-                new DamagedActors(database)::setAside);
-        sharding.init(Entity.of(
-                Post.key(Address.Type.LINK),
-                link -> restarting(
-                        LinkActor.create(link.getEntityId(), record, post, services, crowd, presence::isConfirmed))));
-        for (Kind kind : Kind.values()) {
-            sharding.init(Entity.of(
-                            Post.key(kind.type()),
-                            entity -> Behaviors.<Message>setup(context -> new JournalledActor(
-                                    context,
-                                    new Address(kind.type(), entity.getEntityId()),
-                                    entity.getShard(),
-                                    surroundings)))
-                    .withStopMessage(JournalledActor.Signal.STOP));
-        }
+            @Override
+            public Behavior<Message> scheduler(EntityRouter router) {
+                return restarting(SchedulerActor.create(
+                        router,
+                        new UnfinishedTable(database, () -> scheduling.thenCompose(started -> keeper.fresh()))));
+            }
+        });
+        agents = new AgentConnections(system, post, record, services);
         cluster.subscriptions().tell(Subscribe.create(system, ClusterEvent.MemberEvent.class));
         system.systemActorOf(restarting(RollCall.create(database, roster)), "roll-call", Props.empty());
     }
@@ -146,11 +144,13 @@ public final class Node {
             up.complete(null);
         } else if (event instanceof ClusterEvent.MemberRemoved && !self && isStaying()) {
             LOG.info("The server at {} is gone", address);
-            var unused = roster.strike(address).exceptionally(failure -> {
-                LOG.warn("Could not strike {} from the roster: {}", address, failure.toString());
-                return 0;
+            // The recall comes afterwards, since it could write until it was struck off.
+            var unused = roster.strike(address).whenComplete((struck, failure) -> {
+                if (failure != null) {
+                    LOG.warn("Could not strike {} from the roster: {}", address, failure.toString());
+                }
+                recall();
             });
-            recall();
         }
         return Behaviors.same();
     }
@@ -167,7 +167,7 @@ public final class Node {
 
     /** Mail may have been lost wholesale, so every actor with unfinished business must be woken. */
     public void recall() {
-        post.tell(Address.SCHEDULER, new SchedulerActor.Recall());
+        post.tell(Address.SCHEDULER, new SchedulerMessage.Recall());
     }
 
     /** Hands this server's actors to the others, if there are any. */
@@ -189,19 +189,15 @@ public final class Node {
         return Behaviors.supervise(behavior).onFailure(SupervisorStrategy.restart());
     }
 
-    private ActorRef<Message> scheduler() {
-        return scheduler;
-    }
-
-    static long steadyMillis() {
-        return System.nanoTime() / 1_000_000;
+    public AgentConnections agents() {
+        return agents;
     }
 
     public ActorSystem<?> system() {
         return system;
     }
 
-    public Post post() {
+    public EntityRouter post() {
         return post;
     }
 

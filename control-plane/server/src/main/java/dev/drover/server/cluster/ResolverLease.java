@@ -1,6 +1,7 @@
 package dev.drover.server.cluster;
 
 import dev.drover.persistence.Roster;
+import dev.drover.server.runtime.Clocks;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -45,7 +46,7 @@ public final class ResolverLease extends Lease {
 
     @Override
     public CompletionStage<Boolean> acquire() {
-        return takeBy(Node.steadyMillis() + PATIENCE_MILLIS).thenApply(taken -> held = taken);
+        return takeBy(Clocks.SYSTEM.steadyMillis() + PATIENCE_MILLIS).thenApply(taken -> held = taken);
     }
 
     /**
@@ -56,7 +57,7 @@ public final class ResolverLease extends Lease {
         return roster.takeLease()
                 .orTimeout(5, TimeUnit.SECONDS)
                 .exceptionally(failure -> false)
-                .thenCompose(taken -> taken || Node.steadyMillis() > deadlineMillis
+                .thenCompose(taken -> taken || Clocks.SYSTEM.steadyMillis() > deadlineMillis
                         ? CompletableFuture.completedFuture(taken)
                         : CompletableFuture.completedFuture(deadlineMillis)
                                 .thenComposeAsync(this::takeBy, AFTER_A_PAUSE));

@@ -10,6 +10,7 @@ import dev.drover.server.dispatch.LinkCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.host.Host;
+import dev.drover.server.runtime.EntityRouter;
 import dev.drover.server.scheduler.Rulebook;
 import java.time.Duration;
 import java.util.List;
@@ -26,12 +27,15 @@ public final class Retention {
 
     private final Database database;
     private final Supplier<CompletableFuture<List<Host>>> hosts;
-    private final Post post;
+    private final EntityRouter post;
     private CompletableFuture<Void> last = completedFuture(null);
     private boolean waiting;
 
     public Retention(
-            Database database, Supplier<CompletableFuture<List<Host>>> hosts, Post post, ActorSystem<?> system) {
+            Database database,
+            Supplier<CompletableFuture<List<Host>>> hosts,
+            EntityRouter post,
+            ActorSystem<?> system) {
         this.database = database;
         this.hosts = hosts;
         this.post = post;

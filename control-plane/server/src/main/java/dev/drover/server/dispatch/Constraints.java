@@ -2,8 +2,8 @@ package dev.drover.server.dispatch;
 
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.LeaseUse;
-import dev.drover.protocol.classad.Expression;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,37 +13,55 @@ import org.jspecify.annotations.Nullable;
  * @param pack among hosts of equal rank it takes the fullest, and not the emptiest
  * @param group it shares a host with no other work of this group
  * @param notOn hosts that it is leaving, or has just failed to reach
- * @param diskBytes what a VM's disks may grow to */
+ * @param diskBytes what a VM's disks may grow to
+ * @param expressionsHash in a grant, it stands for the requirements and the rank, which can be long */
 public record Constraints(
         @Nullable String datastore,
         @Nullable String datastoreId,
         List<String> bridges,
-        @Nullable Expression requirements,
-        @Nullable Expression rank,
+        @Nullable String requirements,
+        @Nullable String rank,
         boolean pack,
         @Nullable String group,
         List<String> notOn,
         List<LeaseUse> leases,
-        @Nullable Long diskBytes) {
+        @Nullable Long diskBytes,
+        @Nullable Integer expressionsHash) {
     public static final Constraints NONE =
-            new Constraints(null, null, List.of(), null, null, false, null, List.of(), List.of(), null);
+            new Constraints(null, null, List.of(), null, null, false, null, List.of(), List.of(), null, null);
 
     static Constraints of(JobSpec spec) {
         return new Constraints(
                 null,
                 null,
                 List.of(),
-                parse(spec.requirements()),
-                parse(spec.rank()),
+                spec.requirements(),
+                spec.rank(),
                 false,
                 null,
                 List.of(),
                 spec.leaseUses(),
+                null,
                 null);
     }
 
-    public static @Nullable Expression parse(@Nullable String text) {
-        return text == null ? null : Expression.parse(text);
+    public int expressionCharacters() {
+        return (requirements == null ? 0 : requirements.length()) + (rank == null ? 0 : rank.length());
+    }
+
+    Constraints withoutExpressions() {
+        return new Constraints(
+                datastore,
+                datastoreId,
+                bridges,
+                null,
+                null,
+                pack,
+                group,
+                notOn,
+                leases,
+                diskBytes,
+                Objects.hash(requirements, rank));
     }
 
     public List<String> lockspaces() {

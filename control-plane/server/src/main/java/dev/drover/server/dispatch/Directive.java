@@ -1,8 +1,5 @@
 package dev.drover.server.dispatch;
 
-import dev.drover.protocol.agent.Order;
-import dev.drover.server.entity.Debt;
-
 /**
  * What a slot's policy last asked of its workload.
  *
@@ -29,12 +26,5 @@ public record Directive(long serial, Action action, long graceSeconds, String wh
 
     public boolean evicts() {
         return action == Action.EVICT;
-    }
-
-    /** What a running or suspended attempt keeps asking of its agent. Either order also finds out a lost attempt. */
-    public Debt upkeep(Placement placement) {
-        return serial == 0
-                ? Debt.routine(placement.order(Order.Check::new))
-                : Debt.pressing(placement.order(attempt -> new Order.Suspend(attempt, serial, suspends())));
     }
 }

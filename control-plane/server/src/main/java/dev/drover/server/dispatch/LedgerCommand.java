@@ -12,10 +12,13 @@ public sealed interface LedgerCommand extends Command {
     /** From the slot that stands for the host's remainder, when its policy's finding differs from the host's belief. */
     record OwnerIs(int slot, boolean present, String why) implements LedgerCommand {}
 
-    /** From the slot, once it is free. */
+    /** From a slot that its policy has moved, until it is back at work or free. It is answered with its claim. */
+    record Recheck(int slot, long claim) implements LedgerCommand {}
+
+    /** From the workload, with its launch if it got that far; or from a slot that will not take the claim. */
     record Reclaim(int slot, long claim, @Nullable Launch launch) implements LedgerCommand {}
 
-    /** From one of its memberships, again and again. */
+    /** From one of its memberships, at each change. */
     record MemberOf(String lockspace, Membership membership) implements LedgerCommand {}
 
     /** From the scheduler to a host that is asleep, or from an operator. */

@@ -8,6 +8,7 @@ import dev.drover.protocol.api.HostState;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Mail;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What a host's link is told by the journalled actors. */
@@ -24,8 +25,31 @@ public sealed interface LinkCommand extends Command {
 
     record Reject(String connection, String why) implements LinkCommand {}
 
-    /** What the host's journal says of it. Repeated, so that a link is watched even if no agent ever dials. */
-    record Watch(long epoch, HostState state, boolean wantsSamples, boolean off) implements LinkCommand {}
+    /** What the host's journal says of it, so that it is watched even if no agent ever dials. */
+    record Watch(
+            long epoch,
+            HostState state,
+            @Nullable String reason,
+            boolean shutDown,
+            boolean wantsSamples,
+            boolean off,
+            long revision)
+            implements LinkCommand {
+        /** The revision only tells a late one. It rises with every grant, which is no news to a link. */
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Watch that && news().equals(that.news());
+        }
+
+        @Override
+        public int hashCode() {
+            return news().hashCode();
+        }
+
+        private List<Object> news() {
+            return List.of(epoch, state, String.valueOf(reason), shutDown, wantsSamples, off);
+        }
+    }
 
     /** Wakes the machine: by this card, or else by the server's command. Repeated until its agent connects. */
     record Knock(PowerSaving.@Nullable WakeOnLan card) implements LinkCommand {}

@@ -1,7 +1,6 @@
 package dev.drover.server.dispatch;
 
 import dev.drover.protocol.classad.Ad;
-import dev.drover.protocol.classad.Expression;
 import dev.drover.protocol.classad.Value;
 import dev.drover.server.policy.Attributes;
 import java.time.Instant;
@@ -13,18 +12,19 @@ import org.jspecify.annotations.Nullable;
 public final class Match {
     private Match() {}
 
-    public static boolean meets(@Nullable Expression requirements, Room room, Shape shape) {
+    public static boolean meets(@Nullable String requirements, Room room, Shape shape) {
         return requirements == null || number(requirements, room, shape) != 0;
     }
 
     public static double rank(Room room, Shape shape) {
-        Expression rank = shape.wants().rank();
+        String rank = shape.wants().rank();
         return rank == null ? 0 : number(rank, room, shape);
     }
 
     /** True counts as 1, and all that is no number as 0. The time is fixed, since nothing would notice it passing. */
-    private static double number(Expression expression, Room room, Shape shape) {
-        Value value = expression.evaluate(ad(Attributes.target(shape.attributes())), ad(host(room)), Instant.EPOCH);
+    private static double number(String expression, Room room, Shape shape) {
+        Value value = ParsedExpressions.of(expression)
+                .evaluate(ad(Attributes.target(shape.attributes())), ad(host(room)), Instant.EPOCH);
         return value instanceof Value.Numeric number ? number.asDouble() : 0;
     }
 

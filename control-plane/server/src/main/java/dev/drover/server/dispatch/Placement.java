@@ -4,6 +4,7 @@ import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.PendingMessage;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,18 @@ public record Placement(Grant grant, int number) {
         return LinkCommand.order(host(), order.apply(attempt()));
     }
 
+    /**
+     * The order for an attempt that has started. Either kind also finds out one that its host has lost.
+     *
+     * @param serial of the latest wish that it be suspended or go on; 0 if there has been none
+     * @param obeyed its agent has reported it as it is wished to be
+     */
+    public PendingMessage upkeep(long serial, boolean suspended, boolean obeyed) {
+        Mail order = order(
+                attempt -> serial == 0 ? new Order.Check(attempt) : new Order.Suspend(attempt, serial, suspended));
+        return serial == 0 || obeyed ? PendingMessage.whenWoken(order) : PendingMessage.untilDone(order);
+    }
+
     /** A host can speak only for the attempts that were placed on it. */
     public boolean isSubjectOf(WorkloadCommand.Reported reported) {
         return host().equals(reported.host())
@@ -44,8 +57,6 @@ public record Placement(Grant grant, int number) {
 
     /** What follows the attempt's end, once that is in the journal. */
     public Decision close(@Nullable Launch launch) {
-        return Decision.send(
-                new Mail(grant.slotAddress(), new SlotCommand.Release(grant.claim(), launch)),
-                order(Order.Forget::new));
+        return Decision.send(grant.giveBack(launch), order(Order.Forget::new));
     }
 }

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * What a host has left, as of one revision of its ledger.
  *
  * @param terms rises when its policy changes, or its owner comes or goes
+ * @param policyRevision that of the policies when it last consulted them
  * @param setAside what it is not given for now, having failed to launch it
  */
 public record Room(
@@ -22,6 +23,7 @@ public record Room(
         long revision,
         Door door,
         long terms,
+        long policyRevision,
         List<Workload.Kind> setAside,
         Traits traits,
         List<Occupant> occupants,
@@ -87,6 +89,6 @@ public record Room(
     }
 
     private Room holding(List<Occupant> next, Resources left) {
-        return new Room(host, revision, door, terms, setAside, traits, next, left);
+        return new Room(host, revision, door, terms, policyRevision, setAside, traits, next, left);
     }
 }

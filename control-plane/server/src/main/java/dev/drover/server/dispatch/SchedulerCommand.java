@@ -18,13 +18,16 @@ public sealed interface SchedulerCommand extends Command {
 
     record RoomChanged(Room room) implements SchedulerCommand {}
 
-    /** A host's answer to a proposal, with the room that it left. */
+    /** A host's answer to a proposal that it refuses, or has granted before. A new grant shows in its room. */
     record Answer(Ticket ticket, boolean granted, Room room) implements SchedulerCommand {}
 
     /** From a slot whose policy would not start the work. */
     record Refused(Grant grant, String why) implements SchedulerCommand {}
 
     record Ruled(Rules rules) implements SchedulerCommand {}
+
+    /** The scheduler knows every host, and so sees to it that each has this revision. */
+    record PoliciesChanged(long revision) implements SchedulerCommand {}
 
     record Switched(boolean paused, long revision) implements SchedulerCommand {}
 }

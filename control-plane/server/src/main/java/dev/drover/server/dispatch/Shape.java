@@ -37,6 +37,13 @@ public record Shape(
                 new Batch(spec.queueName(), spec.nodeCount(), spec.walltimeSeconds()));
     }
 
+    /** All that matters of it once it has a host. */
+    public Shape granted() {
+        return wants().expressionCharacters() == 0
+                ? this
+                : new Shape(kind, needs, owner, rerunnable, host, wants().withoutExpressions(), batch);
+    }
+
     /** Empty for a VM. */
     public String queue() {
         return batch == null ? "" : batch.queue();

@@ -5,10 +5,10 @@ import dev.drover.server.policy.Conditions;
 import dev.drover.server.policy.Policy;
 import org.jspecify.annotations.Nullable;
 
-/** The host sends its two commands with no conditions as debts, and again with conditions at each load sample. */
+/** A host whose policy looks at its load sends its claims and its stand again, with conditions, at each sample. */
 public sealed interface SlotCommand extends Command {
 
-    /** From the host, for as long as its ledger holds the grant. */
+    /** From the host, at the grant and whenever its agent's digest lacks it. A higher claim implies the release of the last. */
     record Claim(Grant grant, Policy policy, @Nullable Conditions conditions) implements SlotCommand {}
 
     /**
@@ -22,6 +22,6 @@ public sealed interface SlotCommand extends Command {
     /** From the host, whose drain has reached its deadline, or from the scheduler, which needs the room. */
     record Vacate(long claim, String why) implements SlotCommand {}
 
-    /** From the workload, with its launch if it got that far. */
-    record Release(long claim, @Nullable Launch launch) implements SlotCommand {}
+    /** From the host, whose ledger no longer holds the claim. */
+    record Release(long claim) implements SlotCommand {}
 }

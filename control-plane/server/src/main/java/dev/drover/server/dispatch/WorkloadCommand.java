@@ -12,7 +12,7 @@ import dev.drover.server.entity.Mail;
 /** What a job or a VM hears from its slot and from an agent. */
 public sealed interface WorkloadCommand extends Command {
 
-    /** A slot is held for it. Repeated for as long as the slot is held, so that a lost release is noticed. */
+    /** A slot is held for it. Repeated when the host's agent does not have the attempt, so that a lost release is noticed. */
     record Offer(Grant grant, Directive directive) implements WorkloadCommand {}
 
     /**

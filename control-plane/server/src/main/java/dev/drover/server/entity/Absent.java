@@ -21,7 +21,7 @@ public record Absent() implements State {
     }
 
     @Override
-    public List<Debt> debts() {
+    public List<PendingMessage> pending() {
         return List.of();
     }
 

@@ -11,11 +11,18 @@ public interface State {
 
     State evolve(Event event);
 
-    /**
-     * The messages that this state still needs others to act on. Any message can be lost, so the actor sends these
-     * again after recovery and on a timer, for as long as its state names them.
-     */
-    List<Debt> debts();
+    /** The messages that this state still needs others to act on. */
+    List<PendingMessage> pending();
+
+    /** Whether it must be woken when servers may have lost what they had in memory. */
+    default boolean needsWakingAfterFailover() {
+        return pending().stream().anyMatch(PendingMessage::needsWakingAfterFailover);
+    }
+
+    /** Whether it is kept in memory even with nothing to do. */
+    default boolean staysInMemory() {
+        return false;
+    }
 
     /** When it has a deadline to act on. Only the clock of the actor's own server is held against it. */
     default @Nullable Instant alarm() {

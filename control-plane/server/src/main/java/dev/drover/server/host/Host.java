@@ -1,5 +1,6 @@
 package dev.drover.server.host;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.HostFacts;
@@ -20,10 +21,10 @@ import dev.drover.server.dispatch.Traits;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Deadlines;
-import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
 import dev.drover.server.policy.Conditions;
@@ -60,6 +61,15 @@ public record Host(
             return propose(propose, now);
         } else if (command instanceof LedgerCommand.Reclaim reclaim) {
             return reclaim(reclaim, now);
+        } else if (command instanceof LedgerCommand.Recheck recheck) {
+            return Decision.send(
+                    ledger.holds(recheck.slot(), recheck.claim())
+                            ? claim(requireNonNull(ledger.grants().get(recheck.slot())))
+                            : release(recheck.slot(), recheck.claim()));
+        } else if (command instanceof HostCommand.Reconcile reconcile) {
+            return reconcile.epoch() == liveness.epoch()
+                    ? new Reconciler(this).compare(reconcile.digest())
+                    : Decision.NOTHING;
         } else if (command instanceof HostCommand.Connect connect) {
             return connect(connect, now);
         } else if (command instanceof HostCommand.SinceBackup since) {
@@ -103,7 +113,13 @@ public record Host(
             return ownership.label(label, now);
         } else if (command instanceof PolicyBook.Adopt adopt) {
             Decision adopted = ownership.adopt(adopt, now);
-            return adopted.events().isEmpty() ? adopted : adopted.and(recap(adopt.policy(), null));
+            Host after = (Host) adopted.applyTo(this);
+            return after.ownership.policy().equals(ownership.policy())
+                    ? adopted
+                    : adopted.and(recap(adopt.policy(), null))
+                            .andSend(ledger.grants().values().stream()
+                                    .map(after::claim)
+                                    .toArray(Mail[]::new));
         }
         return service.decide(this, command, now);
     }
@@ -111,8 +127,15 @@ public record Host(
     /** A host that joined after the backup is new to the journal, but its agent remembers old claims. */
     private Decision connect(HostCommand.Connect connect, Instant now) {
         Decision restored = restore(connect.restoreEpoch(), now);
-        Decision connected = liveness.connect(connect, ((Host) restored.applyTo(this)).ledger, now);
-        return restored.and(connected.events().isEmpty() ? connected : connected.and(memberships.wake(name)));
+        Host known = (Host) restored.applyTo(this);
+        Decision connected = liveness.connect(connect, known.ledger, now);
+        if (connected.events().isEmpty()) {
+            return restored.and(connected);
+        }
+        boolean inDoubt = !known.ledger.isHeard() || liveness.state() == HostState.DOWN;
+        return restored.and(connected)
+                .and(memberships.wake(name))
+                .and(inDoubt ? new Reconciler(known).doubtAll() : Decision.NOTHING);
     }
 
     private Decision restore(long epoch, Instant now) {
@@ -129,23 +152,42 @@ public record Host(
 
     private Decision propose(LedgerCommand.Propose proposal, Instant now) {
         Ticket ticket = proposal.ticket();
-        boolean already = ledger.holds(ticket);
-        if (already || !room().takes(proposal.shape())) {
-            return Decision.send(answer(ticket, already));
+        Optional<Grant> already = ledger.grantOf(ticket);
+        if (already.isPresent()) {
+            return Decision.send(answer(ticket, true), claim(already.get()));
         }
-        Grant grant = new Grant(name, ledger.lowestFreeSlot(), ledger.lastClaim() + 1, ticket, proposal.shape());
-        HostEvent.Granted granted = new HostEvent.Granted(grant, now);
-        return Decision.record(granted)
-                .andSend(granted.evolve(this).answer(ticket, true))
+        Room room = room();
+        if (!room.takes(proposal.shape())) {
+            return Decision.send(answer(ticket, false));
+        }
+        // The scheduler learns of the grant from the room that it leaves.
+        Grant grant = new Grant(
+                name,
+                ledger.lowestFreeSlot(),
+                ledger.lastClaim() + 1,
+                ticket,
+                proposal.shape().granted());
+        return Decision.record(new HostEvent.Granted(grant, now))
+                .andSend(claim(grant))
                 .and(recap(ownership.policy(), grant.slot()));
+    }
+
+    Mail claim(Grant grant) {
+        return new Mail(grant.slotAddress(), new SlotCommand.Claim(grant, ownership.policy(), null));
+    }
+
+    private Mail release(int slot, long claim) {
+        return new Mail(Address.slot(name, slot), new SlotCommand.Release(claim));
     }
 
     private Decision reclaim(LedgerCommand.Reclaim reclaim, Instant now) {
         Grant grant = ledger.grants().get(reclaim.slot());
+        Decision released = Decision.send(release(reclaim.slot(), reclaim.claim()));
         if (grant == null || grant.claim() != reclaim.claim()) {
-            return Decision.NOTHING;
+            return released;
         }
         return Decision.record(new HostEvent.Reclaimed(reclaim.slot(), now))
+                .and(released)
                 .and(reclaim.launch() == null ? Decision.NOTHING : health.hear(grant, reclaim.launch(), now));
     }
 
@@ -220,44 +262,63 @@ public record Host(
     }
 
     @Override
-    public List<Debt> debts() {
-        Debt room = Debt.toScheduler(new SchedulerCommand.RoomChanged(room()));
+    public List<PendingMessage> pending() {
+        PendingMessage room = PendingMessage.toScheduler(new SchedulerCommand.RoomChanged(room()));
         if (service.isRemoved()) {
             // Its link must still answer for the stopped VMs that were last here.
-            return List.of(
-                    room,
-                    Debt.pressing(new Mail(
-                            Address.link(name), new LinkCommand.Watch(liveness.epoch(), HostState.DOWN, false, true))));
+            return List.of(room, watch(HostState.DOWN, true));
         }
-        List<Debt> debts = new ArrayList<>(List.of(room));
+        List<PendingMessage> pending = new ArrayList<>(List.of(room));
         for (Grant grant : ledger.grants().values()) {
-            debts.add(Debt.standing(
-                    new Mail(grant.slotAddress(), new SlotCommand.Claim(grant, ownership.policy(), null))));
+            if (liveness.state() == HostState.DOWN) {
+                // No digest will come to show that a claim or a release was lost.
+                pending.add(PendingMessage.untilDone(claim(grant)));
+            }
             memberships
                     .mailFor(grant, liveness)
                     .or(() -> service.mailFor(grant, liveness))
-                    .map(Debt::pressing)
-                    .ifPresent(debts::add);
+                    .map(PendingMessage::untilDone)
+                    .ifPresent(pending::add);
         }
         ledger.strays()
                 .forEach(stray -> service.mailForStray(stray, liveness)
-                        .map(Debt::pressing)
-                        .ifPresent(debts::add));
-        stand(null).map(Debt::pressing).ifPresent(debts::add);
-        debts.add(Debt.pressing(new Mail(Address.POLICIES, new PolicyBook.Consult(name, ownership.labels()))));
-
-        debts.add(Debt.pressing(new Mail(
-                Address.link(name),
-                new LinkCommand.Watch(
-                        liveness.epoch(), liveness.state(), !ownership.policy().isDedicated(), service.isOff()))));
+                        .map(PendingMessage::untilDone)
+                        .ifPresent(pending::add));
+        if (isOwnerPresent() && ownership.policy().isDedicated()) {
+            stand(null).map(PendingMessage::untilDone).ifPresent(pending::add);
+        }
+        if (ownership.mustConsult()) {
+            pending.add(PendingMessage.untilDone(
+                    new Mail(Address.POLICIES, new PolicyBook.Consult(name, ownership.labels()))));
+        }
+        pending.add(watch(liveness.state(), service.isOff()));
         if (!workInDoubt().isEmpty()) {
-            debts.add(Debt.pressing(new Mail(Address.link(name), new LinkCommand.Fence(liveness.epoch()))));
+            pending.add(
+                    PendingMessage.untilDone(new Mail(Address.link(name), new LinkCommand.Fence(liveness.epoch()))));
         }
         if (power.wakeBy() != null) {
-            debts.add(Debt.pressing(new Mail(
+            pending.add(PendingMessage.untilDone(new Mail(
                     Address.link(name), new LinkCommand.Knock(facts.power().wakeOnLan()))));
         }
-        return debts;
+        return pending;
+    }
+
+    private PendingMessage watch(HostState state, boolean off) {
+        return PendingMessage.untilReceived(new Mail(
+                Address.link(name),
+                new LinkCommand.Watch(
+                        liveness.epoch(),
+                        state,
+                        liveness.reason(),
+                        liveness.shutDown() || service.isRemoved(),
+                        !ownership.policy().isDedicated(),
+                        off,
+                        revision)));
+    }
+
+    @Override
+    public boolean staysInMemory() {
+        return !service.isRemoved();
     }
 
     /** The work that waits until this host is back, or is known to be off. */
@@ -290,6 +351,7 @@ public record Host(
                 revision,
                 door(),
                 ownership.terms(),
+                ownership.adopted() == null ? 0 : ownership.adopted().revision(),
                 setAside(),
                 traits(),
                 ledger.occupants(),

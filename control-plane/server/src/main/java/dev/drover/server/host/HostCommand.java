@@ -5,6 +5,7 @@ import dev.drover.protocol.PowerSaving;
 import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.VmSupport;
+import dev.drover.protocol.agent.Digest;
 import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.agent.ToServer;
 import dev.drover.protocol.api.HostState;
@@ -72,6 +73,9 @@ public sealed interface HostCommand extends Command {
     }
 
     record SinceBackup(long epoch, ToServer.SinceBackup news) implements HostCommand {}
+
+    /** What its agent has, on the link of this epoch. */
+    record Reconcile(long epoch, Digest digest) implements HostCommand {}
 
     record Measured(VmSupport.Storage storage) implements HostCommand {}
 

@@ -14,6 +14,7 @@ import dev.drover.server.entity.Decision;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -137,8 +138,10 @@ public record Ledger(
         return grants.size() >= MOST_SLOTS;
     }
 
-    boolean holds(Ticket ticket) {
-        return grants.values().stream().anyMatch(grant -> grant.ticket().equals(ticket));
+    Optional<Grant> grantOf(Ticket ticket) {
+        return grants.values().stream()
+                .filter(grant -> grant.ticket().equals(ticket))
+                .findAny();
     }
 
     boolean holds(int slot, long claim) {

@@ -6,12 +6,12 @@ import dev.drover.protocol.agent.ToServer;
 import dev.drover.protocol.api.HostState;
 import dev.drover.server.dispatch.LinkCommand;
 import dev.drover.server.entity.Address;
-import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Mail;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,7 +29,6 @@ public record Liveness(
         boolean shutDown,
         Instant lastHeardAt) {
 
-    /** Each workload here is woken to repeat its order, and the agent's answers mend whatever was missed. */
     Decision connect(HostCommand.Connect connect, Ledger ledger, Instant now) {
         ToServer.Hello hello = connect.hello();
         Address link = Address.link(connect.name());
@@ -56,14 +55,14 @@ public record Liveness(
                 : new HostEvent.Connected(hello.agentId(), epoch + 1, hello.facts(), now);
         return Decision.record(event)
                 .and(unreported)
-                .andSend(new Mail(link, new LinkCommand.Accept(connect.connection(), epoch + 1, ledger.restored())))
-                .andSend(ledger.all()
-                        .map(grant -> new Mail(Address.of(grant.ticket().workload()), new Command.Wake()))
-                        .toArray(Mail[]::new));
+                .andSend(new Mail(link, new LinkCommand.Accept(connect.connection(), epoch + 1, ledger.restored())));
     }
 
     Decision judge(HostCommand.Judge judge, Instant now) {
-        if (judge.epoch() != epoch || judge.state() == state || shutDown || state == HostState.ASLEEP) {
+        if (judge.epoch() != epoch
+                || (judge.state() == state && (state != HostState.SUSPECT || Objects.equals(judge.reason(), reason)))
+                || shutDown
+                || state == HostState.ASLEEP) {
             return Decision.NOTHING;
         }
         return Decision.record(new HostEvent.StateChanged(

@@ -15,14 +15,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param terms rises whenever what it would take may have changed, which voids the scheduler's memory of refusals
  * @param adopted absent until the host has first consulted the book, and it takes no work until then
+ * @param relabelled set from a change of its labels until the book has answered for them
  * @param ownerPresent why its policy keeps it from taking work, while that is so
  */
 public record Ownership(
         long terms,
         NavigableMap<String, String> labels,
         @Nullable Adopted adopted,
-        @Nullable String ownerPresent) {
-    static final Ownership NEW = new Ownership(0, new TreeMap<>(), null, null);
+        @Nullable String ownerPresent,
+        @Nullable Boolean relabelled) {
+    static final Ownership NEW = new Ownership(0, new TreeMap<>(), null, null, null);
 
     private static final int MOST_LABELS = 64;
 
@@ -32,7 +34,11 @@ public record Ownership(
         labels = Collections.unmodifiableNavigableMap(labels);
     }
 
-    Policy policy() {
+    boolean mustConsult() {
+        return adopted == null || relabelled != null;
+    }
+
+    public Policy policy() {
         return adopted == null ? Policy.DEDICATED : adopted.policy();
     }
 
@@ -47,7 +53,7 @@ public record Ownership(
             return Decision.record(new HostEvent.PolicyChanged(offered, now));
         }
         // The revision is kept all the same, or a delayed older one could undo it.
-        return offered.equals(adopted)
+        return offered.equals(adopted) && relabelled == null
                 ? Decision.NOTHING
                 : Decision.record(new HostEvent.PolicyConfirmed(adopt.revision(), now));
     }
@@ -66,14 +72,14 @@ public record Ownership(
     }
 
     Ownership with(Adopted next) {
-        return new Ownership(terms + 1, labels, next, ownerPresent);
+        return new Ownership(terms + 1, labels, next, ownerPresent, null);
     }
 
     Ownership withLabels(NavigableMap<String, String> next) {
-        return new Ownership(terms, next, adopted, ownerPresent);
+        return new Ownership(terms, next, adopted, ownerPresent, true);
     }
 
     Ownership withOwner(@Nullable String present) {
-        return new Ownership(terms + 1, labels, adopted, present);
+        return new Ownership(terms + 1, labels, adopted, present, relabelled);
     }
 }

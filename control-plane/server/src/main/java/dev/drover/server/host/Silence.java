@@ -1,6 +1,5 @@
 package dev.drover.server.host;
 
-import dev.drover.protocol.agent.Pace;
 import dev.drover.protocol.api.HostState;
 import org.jspecify.annotations.Nullable;
 
@@ -11,23 +10,39 @@ import org.jspecify.annotations.Nullable;
 public record Silence(int seconds, Line line) {
     public static final Silence UNHEARD = new Silence(0, Line.NEVER_OPEN);
 
-    private static final int UNRESPONSIVE_SECONDS = 4;
+    public static final Silence HEARD = new Silence(0, Line.OPEN);
+    public static final Silence OUTDATED = new Silence(0, Line.OUTDATED);
+
+    /** At a slower pace the connection bears with it for longer, and the count begins that much later. */
+    public static final int UNRESPONSIVE_SECONDS = 4;
+
     private static final int SUSPECT_SECONDS = 10;
     private static final int DOWN_SECONDS = 60;
 
     public enum Line {
         NEVER_OPEN,
         OPEN,
-        CLOSED
+        CLOSED,
+        /** An agent that is too old to be welcomed has dialled, so the host is alive. */
+        OUTDATED
     }
 
-    /** Below zero at a slower pace, at which a heartbeat is longer in coming. */
-    public static Silence heard(Pace pace) {
-        return new Silence((int) -pace.grace().toSeconds(), Line.OPEN);
+    public Silence unresponsive() {
+        return new Silence(Math.max(seconds, UNRESPONSIVE_SECONDS), line);
+    }
+
+    public boolean isSuspect() {
+        return seconds >= SUSPECT_SECONDS;
+    }
+
+    /** More of it would change nothing. */
+    public boolean isOver() {
+        return seconds >= DOWN_SECONDS;
     }
 
     public Silence oneSecondLonger() {
-        return new Silence(Math.min(seconds + 1, DOWN_SECONDS), line);
+        return new Silence(
+                Math.min(seconds + 1, DOWN_SECONDS), line == Line.OUTDATED && isSuspect() ? Line.CLOSED : line);
     }
 
     public Silence closed() {
@@ -44,6 +59,9 @@ public record Silence(int seconds, Line line) {
         if (recorded == HostState.ASLEEP) {
             return recorded;
         }
+        if (line == Line.OUTDATED) {
+            return HostState.SUSPECT;
+        }
         if (seconds >= DOWN_SECONDS || (line != Line.OPEN && recorded == HostState.DOWN)) {
             return HostState.DOWN;
         }
@@ -58,6 +76,7 @@ public record Silence(int seconds, Line line) {
             case NEVER_OPEN -> "its agent has not connected since the server started";
             case OPEN -> seconds < SUSPECT_SECONDS ? null : "its agent has stopped sending heartbeats";
             case CLOSED -> "its agent's connection closed";
+            case OUTDATED -> "its agent is too old for the servers and must be upgraded; its work goes on meanwhile";
         };
     }
 }

@@ -47,6 +47,8 @@ final class Connections {
     private final int limit;
     private final Duration firstRequest;
     private final Duration nextRequest;
+    private final Duration stalledReader;
+    private final Duration silence;
     private final Set<Connection> open = new HashSet<>();
 
     /** Those with no request in flight, the longest idle first. */
@@ -60,7 +62,9 @@ final class Connections {
     private final CompletableFuture<Done> drained = new CompletableFuture<>();
     private volatile boolean draining;
 
-    Connections(int limit, Duration firstRequest, Duration nextRequest) {
+    Connections(int limit, Duration firstRequest, Duration nextRequest, Duration stalledReader, Duration silence) {
+        this.stalledReader = stalledReader;
+        this.silence = silence;
         this.limit = limit;
         this.firstRequest = firstRequest;
         this.nextRequest = nextRequest;
@@ -87,8 +91,10 @@ final class Connections {
     }
 
     synchronized void closeOverdue() {
-        idle.stream()
-                .filter(connection -> connection.idleFor(connection.patience))
+        open.stream()
+                .filter(connection -> connection.traffic.isUnreadFor(stalledReader)
+                        || connection.traffic.isSilentFor(silence)
+                        || (idle.contains(connection) && connection.idleFor(connection.patience)))
                 .toList()
                 .forEach(Connection::cutOff);
     }
@@ -123,6 +129,8 @@ final class Connections {
     }
 
     final class Connection {
+        final Traffic traffic = new Traffic();
+
         private final KillSwitch socket;
         private volatile CompletableFuture<HttpResponse> answer = new CompletableFuture<>();
 

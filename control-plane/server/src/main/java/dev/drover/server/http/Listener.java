@@ -53,7 +53,6 @@ public final class Listener {
     private final ServerSettings settings;
     private final BidiFlow<HttpResponse, ByteString, ByteString, HttpRequest, NotUsed> secure;
     private final @Nullable BidiFlow<HttpResponse, ByteString, ByteString, HttpRequest, NotUsed> plain;
-    private final Duration readerPatience;
     private final Connections connections;
 
     private Listener(SSLContext tls, boolean alsoPlain, Router router, ActorSystem<?> system) {
@@ -64,11 +63,12 @@ public final class Listener {
         secure = http.atop(TLS.create(() -> engine(tls), TLSClosing.eagerClose()));
         plain = alsoPlain ? http.atop(clear()) : null;
         Config limits = system.settings().config().getConfig("drover.http");
-        readerPatience = limits.getDuration("stalled-reader-timeout");
         connections = new Connections(
                 withinFileLimit(limits.getInt("max-connections")),
                 limits.getDuration("first-request-timeout"),
-                limits.getDuration("next-request-timeout"));
+                limits.getDuration("next-request-timeout"),
+                limits.getDuration("stalled-reader-timeout"),
+                limits.getDuration("silence-timeout"));
     }
 
     /** A server that leaves its cluster first lets its requests finish. */
@@ -78,9 +78,8 @@ public final class Listener {
     }
 
     private CompletableFuture<Tcp.ServerBinding> bind(String address, int port) {
-        Duration silence = system.settings().config().getDuration("drover.http.silence-timeout");
         return Tcp.get(system)
-                .bind(address, port, settings.getBacklog(), settings.getSocketOptions(), false, Optional.of(silence))
+                .bind(address, port, settings.getBacklog(), settings.getSocketOptions(), false, Optional.empty())
                 .mapAsync(1, accepted -> {
                     serve(accepted);
                     return connections.makeRoom();
@@ -112,10 +111,11 @@ public final class Listener {
 
         var unused = Flow.of(ByteString.class)
                 .via(socket.flow())
+                .map(connection.traffic::received)
                 .watchTermination(Keep.right())
                 .via(speaking(handler))
                 .via(socket.flow())
-                .backpressureTimeout(readerPatience)
+                .via(connection.traffic)
                 .watchTermination((read, written) ->
                         CompletableFuture.allOf(read.toCompletableFuture(), written.toCompletableFuture()))
                 .join(accepted.flow())

@@ -2,7 +2,7 @@ package dev.drover.server.image;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.drover.server.cluster.Message;
+import dev.drover.server.runtime.Message;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -40,7 +40,7 @@ import org.apache.pekko.util.ByteString;
 import org.jspecify.annotations.Nullable;
 
 /** Asks the other servers about their image files, sends them bytes, and answers them. All goes over the cluster's own port. */
-final class ImagePeers {
+public final class ImagePeers {
     private static final String ACTOR = "images";
     private static final Duration ANSWER_PATIENCE = Duration.ofSeconds(5);
     private static final Duration LONGEST_STALL = Duration.ofSeconds(30);
@@ -59,18 +59,18 @@ final class ImagePeers {
     private final Cluster cluster;
 
     /** Asks which of these files a server has. */
-    record Survey(Map<String, Long> sizes, ActorRef<Holdings> replyTo) implements Message {}
+    record Survey(Map<String, Long> sizes, ActorRef<Holdings> replyTo) implements PeerMessage {}
 
-    record Holdings(String server, Set<String> checksums, long roomBytes) implements Message {}
+    record Holdings(String server, Set<String> checksums, long roomBytes) implements PeerMessage {}
 
     record Store(String upload, @Nullable String expected, String source, ActorRef<Outcome> replyTo)
-            implements Message {}
+            implements PeerMessage {}
 
     /** The checksum of what a server stored, or else its fault. */
-    record Outcome(@Nullable String sha256, @Nullable String fault) implements Message {}
+    record Outcome(@Nullable String sha256, @Nullable String fault) implements PeerMessage {}
 
     /** Images or servers have changed. */
-    record Changed() implements Message {}
+    record Changed() implements PeerMessage {}
 
     /** The copies that are being sent of one stream. */
     record Copies(List<CompletableFuture<Outcome>> outcomes) {
@@ -225,4 +225,7 @@ final class ImagePeers {
     private ActorRef<Message> actor(String server) {
         return ActorRefResolver.get(system).resolveActorRef(server + "/system/" + ACTOR);
     }
+
+    /** What the servers tell each other of their images. */
+    public sealed interface PeerMessage extends Message {}
 }

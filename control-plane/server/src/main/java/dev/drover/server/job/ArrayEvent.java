@@ -2,12 +2,14 @@ package dev.drover.server.job;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.drover.protocol.api.JobChange;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobState;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Event;
 import java.time.Instant;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 public sealed interface ArrayEvent extends Event {
 
@@ -55,9 +57,11 @@ public sealed interface ArrayEvent extends Event {
         }
     }
 
-    record Altered(JobSpec spec, Instant at) implements Change {
+    /** An event of 0.1.0 has the whole new spec in place of the change. */
+    record Altered(@Nullable JobChange change, @Nullable JobSpec spec, Instant at) implements Change {
         @Override
         public JobArray evolve(JobArray array) {
+            JobSpec spec = change == null ? requireNonNull(this.spec) : change.uncheckedOn(array.spec());
             Sluice was = array.sluice();
             return array.with(
                     spec, was.renewed(was.held()).with(was.gates().from(spec.notBefore(), at)), array.watchers());

@@ -4,8 +4,8 @@ import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.DependencySpec;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.server.entity.Address;
-import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.PendingMessage;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -76,10 +76,10 @@ public record Gates(List<Condition> conditions, @Nullable Instant notBefore) {
                 .toList();
     }
 
-    Stream<Debt> debts(Address self) {
+    Stream<PendingMessage> pending(Address self) {
         return conditions.stream()
                 .filter(known -> known.status() == Status.UNASKED)
-                .map(known -> Debt.pressing(new Mail(
+                .map(known -> PendingMessage.untilDone(new Mail(
                         Address.of(Workload.job(known.on().job())), new Watch.Ask(known.watcher(self), false))));
     }
 

@@ -22,10 +22,10 @@ import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Charge;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Deadlines;
-import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.Summary;
 import java.time.Instant;
 import java.util.List;
@@ -67,15 +67,28 @@ public record Job(
                     .map(mate -> mate.placement().grant().giveBack())
                     .toArray(Mail[]::new));
         }
-        JobId parts = JobId.parse(id);
         // A member that has only just been made is about to take the offer that follows its enrolment.
-        boolean arrayShouldHear = after.state != state
-                || (command instanceof JobCommand.Enrol enrol
-                        && (state != JobState.QUEUED || ticketNumber != enrol.ticket()));
-        return parts.index() != null && arrayShouldHear
-                ? decision.andSend(
-                        new Mail(Address.array(parts.number()), new JobCommand.MemberIs(parts.index(), after.state)))
-                : decision;
+        Mail news = command instanceof JobCommand.Enrol enrol
+                        && decision.events().isEmpty()
+                        && (state != JobState.QUEUED || ticketNumber != enrol.ticket())
+                ? newsForArray()
+                : null;
+        return news == null ? decision : decision.andSend(news);
+    }
+
+    private @Nullable Mail newsForArray() {
+        JobId parts = JobId.parse(id);
+        return parts.index() == null
+                ? null
+                : new Mail(Address.array(parts.number()), new JobCommand.MemberIs(parts.index(), state));
+    }
+
+    /** Its array wakes a member that it has not heard the end of. */
+    @Override
+    public boolean needsWakingAfterFailover() {
+        return pending().stream()
+                .anyMatch(message -> message.needsWakingAfterFailover()
+                        && !(message.mail().command() instanceof JobCommand.MemberIs));
     }
 
     private Decision answer(Command command, Instant now) {
@@ -98,27 +111,37 @@ public record Job(
     }
 
     @Override
-    public List<Debt> debts() {
-        Stream<Debt> asking = state.isFinal() ? Stream.empty() : gates.debts(Address.of(Workload.job(id)));
-        return Stream.of(Stream.ofNullable(ownDebt()), Mates.debts(this), asking, watchers.debts(stage()))
+    public List<PendingMessage> pending() {
+        Stream<PendingMessage> asking = state.isFinal() ? Stream.empty() : gates.pending(Address.of(Workload.job(id)));
+        return Stream.of(
+                        Stream.ofNullable(ownMessage()),
+                        Mates.pending(this),
+                        asking,
+                        watchers.pending(stage()),
+                        Stream.ofNullable(newsForArray()).map(PendingMessage::untilReceived))
                 .flatMap(some -> some)
                 .toList();
     }
 
-    private @Nullable Debt ownDebt() {
+    private @Nullable PendingMessage ownMessage() {
         return switch (state) {
             case QUEUED ->
                 isWaiting()
-                        ? Debt.toScheduler(new SchedulerCommand.Demand(
+                        ? PendingMessage.toScheduler(new SchedulerCommand.Demand(
                                 ticket(), shape(), submittedAt, requireNonNullElse(spec.priority(), 0)))
                         : null;
             case STARTING ->
                 crew.isReady()
-                        ? Debt.pressing(order(attempt -> new Order.StartJob(attempt, owner, spec, hosts())))
+                        ? PendingMessage.untilDone(order(attempt -> new Order.StartJob(attempt, owner, spec, hosts())))
                         : null;
-            case RUNNING, SUSPENDED -> directive.upkeep(requireNonNull(placement));
+            case RUNNING, SUSPENDED ->
+                requireNonNull(placement)
+                        .upkeep(
+                                directive.serial(),
+                                directive.suspends(),
+                                directive.suspends() == (state == JobState.SUSPENDED));
             case STOPPING ->
-                Debt.pressing(order(attempt ->
+                PendingMessage.untilDone(order(attempt ->
                         new Order.Stop(attempt, directive.evicts() ? directive.graceSeconds() : CANCEL_GRACE_SECONDS)));
             case HELD, SUCCEEDED, FAILED, CANCELLED -> null;
         };
@@ -170,7 +193,9 @@ public record Job(
     }
 
     boolean wants(Grant grant) {
-        return isWaiting() && grant.ticket().equals(ticket()) && grant.shape().equals(shape());
+        return isWaiting()
+                && grant.ticket().equals(ticket())
+                && grant.shape().granted().equals(shape().granted());
     }
 
     boolean isBeingCancelled() {

@@ -15,10 +15,10 @@ import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Deadlines;
-import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.Summary;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -80,7 +80,7 @@ public record JobArray(
         } else if (command instanceof JobCommand.HoldMember hold) {
             return holdMember(hold.index(), hold.held(), now);
         } else if (command instanceof JobCommand.Alter alter) {
-            return alter.of(this, altered -> ofUnplaced(new ArrayEvent.Altered(altered, now)));
+            return alter.of(this, altered -> ofUnplaced(new ArrayEvent.Altered(altered, null, now)));
         } else if (command instanceof JobCommand.Requeue) {
             return Decision.refuse(
                     Refusal.Code.WRONG_STATE,
@@ -279,22 +279,28 @@ public record JobArray(
     }
 
     @Override
-    public List<Debt> debts() {
+    public List<PendingMessage> pending() {
         Shape shape = Shape.ofJob(spec, owner);
-        List<Debt> debts = new ArrayList<>();
+        List<PendingMessage> pending = new ArrayList<>();
         int priority = requireNonNullElse(spec.priority(), 0);
-        inLine().forEach(index ->
-                debts.add(Debt.toScheduler(new SchedulerCommand.Demand(ticket(index), shape, submittedAt, priority))));
+        inLine().forEach(index -> pending.add(
+                PendingMessage.toScheduler(new SchedulerCommand.Demand(ticket(index), shape, submittedAt, priority))));
         if (isLive()) {
-            sluice.gates().debts(Address.array(id)).forEach(debts::add);
+            sluice.gates().pending(Address.array(id)).forEach(pending::add);
         }
         members.enrolled()
-                .forEach((index, member) -> debts.add(
+                .forEach((index, member) -> pending.add(
                         member.cancelled()
-                                ? Debt.pressing(enrolment(index, member))
-                                : Debt.routine(enrolment(index, member))));
-        watchers.debts(stage()).forEach(debts::add);
-        return debts;
+                                ? PendingMessage.untilDone(enrolment(index, member))
+                                : PendingMessage.whenWoken(new Mail(Address.of(member(index)), new Command.Wake()))));
+        watchers.pending(stage()).forEach(pending::add);
+        return pending;
+    }
+
+    /** A member's word of its end may have been lost, and only a wake makes it repeat that. */
+    @Override
+    public boolean needsWakingAfterFailover() {
+        return !members.enrolled().isEmpty() || Batched.super.needsWakingAfterFailover();
     }
 
     private Mail enrolment(int index, Members.Member known) {

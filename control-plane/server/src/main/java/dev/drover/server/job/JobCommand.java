@@ -31,18 +31,20 @@ public sealed interface JobCommand extends Command {
 
     /** It carries the change alone, so that it cannot undo another that comes at the same time. */
     record Alter(JobChange change, Rules rules) implements JobCommand {
-        /** The rule is given the altered spec, unless that is refused or is no different. */
-        Decision of(Batched job, Function<JobSpec, Decision> rule) {
+        /** The rule is given what the change comes to, unless that is refused or is no different. */
+        Decision of(Batched job, Function<JobChange, Decision> rule) {
             return Decision.checked(() -> {
                 JobSpec altered = rules.admit(change.applyTo(job.spec()), job.owner());
-                return altered.equals(job.spec()) ? Decision.NOTHING : rule.apply(altered);
+                return altered.equals(job.spec())
+                        ? Decision.NOTHING
+                        : rule.apply(JobChange.between(job.spec(), altered));
             });
         }
     }
 
     record Requeue() implements JobCommand {}
 
-    /** From an array to a member, which it creates if need be. Repeated until the array hears of the member's end. */
+    /** From an array to a member, which it creates if need be. It goes with each offer to the member, and with a cancel. */
     record Enrol(String id, JobSpec spec, String owner, Instant submittedAt, int ticket, boolean cancelled)
             implements JobCommand, Command.Opening {
         @Override
@@ -51,7 +53,7 @@ public sealed interface JobCommand extends Command {
         }
     }
 
-    /** From a member to its array, on each change and in answer to {@link Enrol}. */
+    /** From a member to its array, on each change and when it is woken. */
     record MemberIs(int index, JobState state) implements JobCommand {}
 
     record CancelMember(int index) implements JobCommand {}

@@ -1,8 +1,10 @@
 package dev.drover.server.job;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.Usage;
+import dev.drover.protocol.api.JobChange;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobState;
 import dev.drover.server.dispatch.Directive;
@@ -66,9 +68,11 @@ public sealed interface JobEvent extends Event {
         }
     }
 
-    record Altered(JobSpec spec, Instant at) implements Change {
+    /** An event of 0.1.0 has the whole new spec in place of the change. */
+    record Altered(@Nullable JobChange change, @Nullable JobSpec spec, Instant at) implements Change {
         @Override
         public Job evolve(Job job) {
+            JobSpec spec = change == null ? requireNonNull(this.spec) : change.uncheckedOn(job.spec());
             Gates gates = Objects.equals(spec.notBefore(), job.spec().notBefore())
                     ? job.gates()
                     : job.gates().from(spec.notBefore(), at);

@@ -11,8 +11,8 @@ import dev.drover.server.dispatch.Launch;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Deadlines;
-import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
+import dev.drover.server.entity.PendingMessage;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -117,9 +117,9 @@ record Mates(Job job, Instant now) {
                 .andSend(job.ticket().withdraw());
     }
 
-    static Stream<Debt> debts(Job job) {
-        Stream<Debt> ending = job.crew().leftovers().stream()
-                .map(left -> Debt.pressing(left.order(attempt -> new Order.Stop(attempt, 0))));
+    static Stream<PendingMessage> pending(Job job) {
+        Stream<PendingMessage> ending = job.crew().leftovers().stream()
+                .map(left -> PendingMessage.untilDone(left.order(attempt -> new Order.Stop(attempt, 0))));
         if (job.current() == null
                 || job.state() == JobState.STOPPING
                 || job.crew().mates().isEmpty()) {
@@ -131,8 +131,12 @@ record Mates(Job job, Instant now) {
                 ending,
                 job.crew().mates().stream()
                         .map(mate -> mate.started()
-                                ? mate.directive().upkeep(mate.placement())
-                                : Debt.pressing(mate.placement()
+                                ? mate.placement()
+                                        .upkeep(
+                                                mate.directive().serial(),
+                                                mate.directive().suspends(),
+                                                false)
+                                : PendingMessage.untilDone(mate.placement()
                                         .order(attempt -> new Order.StartJob(attempt, job.owner(), keeper, hosts)))));
     }
 }

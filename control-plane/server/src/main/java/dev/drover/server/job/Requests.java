@@ -21,7 +21,7 @@ record Requests(Job job, Instant now) {
         } else if (command instanceof JobCommand.Release) {
             return job.state() == JobState.HELD ? Decision.record(new JobEvent.Released(now)) : Decision.NOTHING;
         } else if (command instanceof JobCommand.Alter alter) {
-            return alter.of(job, altered -> beforeItStarts("altered", new JobEvent.Altered(altered, now)));
+            return alter.of(job, altered -> beforeItStarts("altered", new JobEvent.Altered(altered, null, now)));
         } else if (command instanceof JobCommand.Requeue) {
             return requeue();
         }

@@ -1,8 +1,8 @@
 package dev.drover.server.job;
 
-import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
+import dev.drover.server.entity.PendingMessage;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
@@ -30,8 +30,10 @@ public record Watchers(List<Watch.Watcher> all) {
                 : Decision.NOTHING;
     }
 
-    Stream<Debt> debts(Watch.Stage stage) {
-        return all.stream().filter(watcher -> watcher.isDue(stage)).map(watcher -> Debt.pressing(watcher.told(stage)));
+    Stream<PendingMessage> pending(Watch.Stage stage) {
+        return all.stream()
+                .filter(watcher -> watcher.isDue(stage))
+                .map(watcher -> PendingMessage.untilDone(watcher.told(stage)));
     }
 
     Watchers with(Watch.Watcher watcher, boolean watching) {

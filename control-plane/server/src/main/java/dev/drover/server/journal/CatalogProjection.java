@@ -2,12 +2,16 @@ package dev.drover.server.journal;
 
 import dev.drover.persistence.catalog.Entry;
 import dev.drover.persistence.catalog.Happening;
+import dev.drover.persistence.catalog.Listed;
 import dev.drover.persistence.catalog.Projection;
 import dev.drover.persistence.catalog.Spent;
+import dev.drover.protocol.Json;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Charge;
+import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Owned;
+import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
 import dev.drover.server.job.Batched;
@@ -29,7 +33,7 @@ public final class CatalogProjection implements Projection<State> {
     @Override
     public State restore(String actor, @Nullable String stored) {
         Address address = Address.parse(actor);
-        return stored == null ? Kind.of(address).emptyState(address.id()) : StoredForms.state(address, stored);
+        return stored == null ? EntityKind.of(address).emptyState(address.id()) : StoredForms.state(address, stored);
     }
 
     @Override
@@ -57,7 +61,7 @@ public final class CatalogProjection implements Projection<State> {
     }
 
     @Override
-    public Entry entry(String actor, State state) {
+    public Listed listed(String actor, State state) {
         Summary summary = state.summary();
         String listing = summary.kind();
         String sortKey = summary.id();
@@ -66,7 +70,13 @@ public final class CatalogProjection implements Projection<State> {
             listing = id.index() == null ? listing : listingOfMembers(id.number());
             sortKey = sortKey(id.index() == null ? id.number() : id.index().toString());
         }
-        return new Entry(
+        List<Command> forScheduler = state.pending().stream()
+                .filter(PendingMessage::isForScheduler)
+                .map(message -> message.mail().command())
+                .toList();
+        // A job's state can take a megabyte, so its one demand is kept apart.
+        boolean demands = !forScheduler.isEmpty() && (state instanceof Job || state instanceof Vm);
+        Entry entry = new Entry(
                 actor,
                 listing,
                 sortKey,
@@ -76,8 +86,10 @@ public final class CatalogProjection implements Projection<State> {
                 state instanceof Owned work ? work.owner() : null,
                 state instanceof Batched job ? job.spec().queueName() : null,
                 state instanceof Batched job ? job.finishedAt() : null,
-                !state.debts().isEmpty() || state.alarm() != null,
+                state.needsWakingAfterFailover() || (!forScheduler.isEmpty() && !demands),
                 StoredForms.write(state));
+        return new Listed(
+                entry, demands ? Json.write(forScheduler.get(0)) : null, state.staysInMemory() ? null : state.alarm());
     }
 
     /** Of an id or an index. */

@@ -13,10 +13,10 @@ import dev.drover.server.dispatch.Traits;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
-import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
 import dev.drover.server.host.HostCommand;
@@ -51,11 +51,6 @@ public record Damaged(Address actor, String why) implements State {
             // With no policy to apply, a slot only passes things on between its host and its workload.
             return List.of(new Mail(
                     claim.grant().ticket().holder(), new WorkloadCommand.Offer(claim.grant(), Directive.NONE)));
-        } else if (command instanceof SlotCommand.Release release) {
-            String[] slot = actor.id().split("/", -1);
-            return List.of(new Mail(
-                    Address.host(slot[0]),
-                    new LedgerCommand.Reclaim(Integer.parseInt(slot[1]), release.claim(), release.launch())));
         } else if (command instanceof HostCommand.Connect connect) {
             return List.of(new Mail(
                     Address.link(actor.id()),
@@ -63,7 +58,15 @@ public record Damaged(Address actor, String why) implements State {
         } else if (command instanceof LedgerCommand.Propose propose) {
             Traits none = new Traits(Resources.NONE, null, VmSupport.PLAIN, new TreeMap<>(), List.of());
             Room closed = new Room(
-                    actor.id(), Long.MAX_VALUE, Room.Door.CLOSED, 0, List.of(), none, List.of(), Resources.NONE);
+                    actor.id(),
+                    Long.MAX_VALUE,
+                    Room.Door.CLOSED,
+                    0,
+                    Long.MAX_VALUE,
+                    List.of(),
+                    none,
+                    List.of(),
+                    Resources.NONE);
             return List.of(new Mail(Address.SCHEDULER, new SchedulerCommand.Answer(propose.ticket(), false, closed)));
         }
         return List.of();
@@ -75,7 +78,7 @@ public record Damaged(Address actor, String why) implements State {
     }
 
     @Override
-    public List<Debt> debts() {
+    public List<PendingMessage> pending() {
         return List.of();
     }
 

@@ -11,14 +11,12 @@ import dev.drover.server.entity.Event;
 import dev.drover.server.entity.State;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,9 +28,10 @@ public final class StoredForms {
     private static final SortedMap<String, Class<?>> CLASSES = new TreeMap<>();
 
     static {
-        for (Kind kind : Kind.values()) {
+        for (EntityKind kind : EntityKind.values()) {
             register(kind.stateClass(), kind.type() + ".state");
-            records(kind.eventClass()).forEach(event -> register(event, kind.type() + "." + nameOf(event)));
+            StableNames.records(kind.eventClass())
+                    .forEach(event -> register(event, kind.type() + "." + StableNames.of(event)));
         }
     }
 
@@ -92,17 +91,5 @@ public final class StoredForms {
     private static void register(Class<?> type, String manifest) {
         MANIFESTS.put(type, manifest);
         CLASSES.put(manifest, type);
-    }
-
-    private static Stream<Class<?>> records(Class<?> type) {
-        return type.isRecord()
-                ? Stream.of(type)
-                : Arrays.stream(type.getPermittedSubclasses()).flatMap(StoredForms::records);
-    }
-
-    private static String nameOf(Class<?> event) {
-        JsonTypeName kept = event.getAnnotation(JsonTypeName.class);
-        String name = event.getSimpleName();
-        return kept != null ? kept.value() : Character.toLowerCase(name.charAt(0)) + name.substring(1);
     }
 }

@@ -11,10 +11,10 @@ import dev.drover.server.dispatch.LinkCommand;
 import dev.drover.server.dispatch.Membership;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
-import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
 import java.time.Instant;
@@ -119,12 +119,13 @@ public record HostLockspace(
     }
 
     @Override
-    public List<Debt> debts() {
-        Debt standing = Debt.pressing(new Mail(Address.host(host), new LedgerCommand.MemberOf(lockspace, membership)));
+    public List<PendingMessage> pending() {
+        PendingMessage standing = PendingMessage.untilReceived(
+                new Mail(Address.host(host), new LedgerCommand.MemberOf(lockspace, membership)));
         if (!wish.member()) {
             return seat.state() == MembershipState.LEFT
                     ? List.of(standing)
-                    : List.of(Debt.pressing(leaveOrder()), standing);
+                    : List.of(PendingMessage.untilDone(leaveOrder()), standing);
         }
         Mail join = LinkCommand.order(
                 host,
@@ -135,7 +136,11 @@ public record HostLockspace(
                         terms.hostId(),
                         terms.ioTimeoutSeconds(),
                         terms.watchdogSeconds()));
-        return List.of(Debt.pressing(join), standing);
+        return List.of(
+                seat.state() == MembershipState.JOINED
+                        ? PendingMessage.whenWoken(join)
+                        : PendingMessage.untilDone(join),
+                standing);
     }
 
     private Mail leaveOrder() {

@@ -13,10 +13,10 @@ import dev.drover.server.dispatch.LinkCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Deadlines;
-import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
 import java.time.Instant;
@@ -168,22 +168,22 @@ public record Lockspace(
     }
 
     @Override
-    public List<Debt> debts() {
+    public List<PendingMessage> pending() {
         if (preparation.isUnderWay()) {
-            return List.of(Debt.pressing(LinkCommand.order(
+            return List.of(PendingMessage.untilDone(LinkCommand.order(
                     preparation.host(), new LockspaceOrder.Prepare(name(), preparation.request(), spec))));
         }
-        List<Debt> debts = new ArrayList<>();
+        List<PendingMessage> pending = new ArrayList<>();
         leases.byName().forEach((name, lease) -> {
             Preparation own = lease.preparation();
             if (own.isUnderWay()) {
-                debts.add(Debt.pressing(LinkCommand.order(
+                pending.add(PendingMessage.untilDone(LinkCommand.order(
                         own.host(),
                         new LockspaceOrder.PrepareLease(
                                 name(), own.request(), name, lease.area(), format().geometry(), lease.adopt()))));
             }
         });
-        return debts;
+        return pending;
     }
 
     @Override

@@ -4,12 +4,13 @@ import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.PolicyView;
 import dev.drover.protocol.api.Presets;
 import dev.drover.protocol.api.Setting;
+import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
-import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
 import java.time.Instant;
@@ -38,7 +39,7 @@ public record PolicyBook(long revision, NavigableMap<String, Page> pages) implem
 
     public record Remove(String target) implements Request {}
 
-    /** From a host, now and then and whenever its labels change. */
+    /** From a host whose labels have changed, or from the scheduler for one that has an older revision. */
     public record Consult(String host, NavigableMap<String, String> labels) implements Request {}
 
     /** To a host: its policy as of one revision of the book, if it still has these labels. */
@@ -119,8 +120,8 @@ public record PolicyBook(long revision, NavigableMap<String, Page> pages) implem
     }
 
     @Override
-    public List<Debt> debts() {
-        return List.of();
+    public List<PendingMessage> pending() {
+        return List.of(PendingMessage.toScheduler(new SchedulerCommand.PoliciesChanged(revision)));
     }
 
     @Override

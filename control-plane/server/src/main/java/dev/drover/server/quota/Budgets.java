@@ -7,9 +7,9 @@ import dev.drover.protocol.Sizes;
 import dev.drover.protocol.api.QuotaSpec;
 import dev.drover.protocol.api.Role;
 import dev.drover.server.auth.Tokens;
-import dev.drover.server.cluster.Post;
 import dev.drover.server.dispatch.Rules;
 import dev.drover.server.entity.Address;
+import dev.drover.server.runtime.EntityRouter;
 import dev.drover.server.scheduler.Rulebook;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -30,7 +30,7 @@ public final class Budgets {
     /** A count is good for so many more, unless the limit is nearer. That bounds what other servers' creates add unseen. */
     private static final int MOST_UNCOUNTED = 1000;
 
-    private final Post post;
+    private final EntityRouter post;
     private final Tokens tokens;
     private final ServerDisk disk;
     private final Function<String, CompletableFuture<Catalog.Amount>> count;
@@ -38,7 +38,10 @@ public final class Budgets {
 
     /** The function counts a user's unfinished work, with all that has been acknowledged. */
     public Budgets(
-            Post post, Tokens tokens, ServerDisk disk, Function<String, CompletableFuture<Catalog.Amount>> count) {
+            EntityRouter post,
+            Tokens tokens,
+            ServerDisk disk,
+            Function<String, CompletableFuture<Catalog.Amount>> count) {
         this.post = post;
         this.tokens = tokens;
         this.disk = disk;

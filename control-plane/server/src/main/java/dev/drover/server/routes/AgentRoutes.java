@@ -10,23 +10,20 @@ import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
 import dev.drover.protocol.api.Checks;
-import dev.drover.server.cluster.LinkMessage;
-import dev.drover.server.cluster.Post;
+import dev.drover.server.agentlink.AgentConnections;
 import dev.drover.server.entity.Address;
 import dev.drover.server.http.Call;
 import dev.drover.server.http.Gate;
 import dev.drover.server.http.Responses;
 import dev.drover.server.image.ImageStore;
 import dev.drover.server.quota.Budgets;
+import dev.drover.server.runtime.EntityRouter;
 import dev.drover.server.vm.Vm;
+import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.time.Instant;
-import java.util.Optional;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import org.apache.pekko.NotUsed;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.http.javadsl.model.AttributeKeys;
 import org.apache.pekko.http.javadsl.model.ContentTypes;
@@ -35,10 +32,11 @@ import org.apache.pekko.http.javadsl.model.HttpResponse;
 import org.apache.pekko.http.javadsl.model.ws.Message;
 import org.apache.pekko.http.javadsl.model.ws.TextMessage;
 import org.apache.pekko.http.javadsl.model.ws.WebSocketUpgrade;
-import org.apache.pekko.stream.OverflowStrategy;
+import org.apache.pekko.stream.BoundedSourceQueue;
 import org.apache.pekko.stream.javadsl.Flow;
 import org.apache.pekko.stream.javadsl.Sink;
-import org.apache.pekko.stream.typed.javadsl.ActorSource;
+import org.apache.pekko.stream.javadsl.Source;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -46,20 +44,26 @@ import org.slf4j.LoggerFactory;
 final class AgentRoutes {
     private static final Logger LOG = LoggerFactory.getLogger(AgentRoutes.class);
 
-    /** An agent that falls this far behind loses its link, and is told everything afresh on the next. */
     private static final int MOST_UNSENT = 20_000;
-
-    private static final Duration LONGEST_SILENCE = Duration.ofMinutes(2);
 
     private final ImageStore images;
     private final Lists lists;
     private final Gate gate;
-    private final Post post;
+    private final EntityRouter post;
     private final ActorSystem<?> system;
 
     private final Budgets budgets;
+    private final AgentConnections connections;
 
-    AgentRoutes(ImageStore images, Budgets budgets, Lists lists, Gate gate, Post post, ActorSystem<?> system) {
+    AgentRoutes(
+            AgentConnections connections,
+            ImageStore images,
+            Budgets budgets,
+            Lists lists,
+            Gate gate,
+            EntityRouter post,
+            ActorSystem<?> system) {
+        this.connections = connections;
         this.budgets = budgets;
         this.images = images;
         this.lists = lists;
@@ -74,36 +78,40 @@ final class AgentRoutes {
                 .getAttribute(AttributeKeys.webSocketUpgrade)
                 .orElseThrow(() -> Refusal.invalid("This route is a WebSocket.", "Ask to upgrade the connection.")
                         .exception());
-        var outgoing = ActorSource.<LinkMessage.Outgoing>actorRef(
-                        message -> false, message -> Optional.empty(), MOST_UNSENT, OverflowStrategy.fail())
-                .map(LinkMessage.Outgoing::message)
+        var outgoing = Source.<ToAgent>queue(MOST_UNSENT)
                 .takeWhile(message -> !(message instanceof ToAgent.Goodbye), true)
-                .<Message>map(message -> TextMessage.create(Json.write(message)))
-                .preMaterialize(system);
-        LinkMessage.Socket socket = new LinkMessage.Socket(UUID.randomUUID().toString(), outgoing.first());
-        Address link = Address.link(host);
-        Sink<Message, NotUsed> incoming = Flow.of(Message.class)
-                .idleTimeout(LONGEST_SILENCE)
+                .<Message>map(message -> TextMessage.create(Json.write(message)));
+        Flow<Message, String, ?> frames = Flow.of(Message.class)
                 .mapAsync(1, this::text)
-                .via(gate.<String>untilLapse(call.request(), call.caller()))
-                .map(frame -> {
-                    for (String line : frame.split("\n", -1)) {
-                        // A message of a kind that only a newer agent knows is read as null, and passed over.
-                        ToServer message = Json.MAPPER.readValue(line, ToServer.class);
-                        if (message != null) {
-                            post.tell(link, new LinkMessage.Incoming(socket, message));
-                        }
-                    }
-                    return frame;
-                })
-                .to(Sink.onComplete(end -> {
-                    LOG.info(
-                            "A connection of host {} closed{}",
-                            host,
-                            end.isFailure() ? ": " + end.failed().get() : "");
-                    post.tell(link, new LinkMessage.Closed(socket));
-                }));
-        return completedFuture(upgrade.handleMessagesWith(Flow.fromSinkAndSourceCoupled(incoming, outgoing.second())));
+                .via(gate.<String>untilLapse(call.request(), call.caller()));
+        // The socket's queue exists only once the upgrade is done, and nothing is sent before the agent's hello.
+        CompletableFuture<BoundedSourceQueue<ToAgent>> queue = new CompletableFuture<>();
+        return connections
+                .open(host, message -> offer(queue.getNow(null), message))
+                .thenApply(connection -> upgrade.handleMessagesWith(Flow.fromSinkAndSourceCoupled(
+                        frames.map(frame -> read(frame, connection)).to(Sink.onComplete(end -> {
+                            LOG.info(
+                                    "A connection of host {} closed{}",
+                                    host,
+                                    end.isFailure() ? ": " + end.failed().get() : "");
+                            connection.closed();
+                        })),
+                        outgoing.mapMaterializedValue(queue::complete))));
+    }
+
+    private static boolean offer(@Nullable BoundedSourceQueue<ToAgent> queue, ToAgent message) {
+        return queue != null && queue.offer(message).isEnqueued();
+    }
+
+    private static String read(String frame, AgentConnections.Handle connection) throws IOException {
+        for (String line : frame.split("\n", -1)) {
+            // A message of a kind that only a newer agent knows is read as null, and passed over.
+            ToServer message = Json.MAPPER.readValue(line, ToServer.class);
+            if (message != null) {
+                connection.heard(message);
+            }
+        }
+        return frame;
     }
 
     private CompletionStage<String> text(Message message) {

@@ -14,14 +14,13 @@ import dev.drover.persistence.catalog.Totals;
 import dev.drover.protocol.api.HostNote;
 import dev.drover.protocol.api.SnapshotSpec;
 import dev.drover.protocol.api.VmChange;
+import dev.drover.server.agentlink.Waker;
 import dev.drover.server.auth.Admissions;
 import dev.drover.server.auth.Logins;
 import dev.drover.server.auth.Tokens;
 import dev.drover.server.auth.Users;
 import dev.drover.server.cluster.Node;
-import dev.drover.server.cluster.Post;
 import dev.drover.server.cluster.Retention;
-import dev.drover.server.cluster.Waker;
 import dev.drover.server.entity.Command;
 import dev.drover.server.host.HostCommand;
 import dev.drover.server.http.Call;
@@ -36,6 +35,8 @@ import dev.drover.server.metrics.Meters;
 import dev.drover.server.network.Networks;
 import dev.drover.server.quota.Budgets;
 import dev.drover.server.quota.ServerDisk;
+import dev.drover.server.runtime.EntityRouter;
+import dev.drover.server.runtime.EntityRuntime;
 import dev.drover.server.scheduler.Switch;
 import dev.drover.server.vm.VmCommand;
 import java.security.cert.X509Certificate;
@@ -99,7 +100,7 @@ public final class Api {
         Catalog catalog = new Catalog(database);
         Parcels parcels = new Parcels(database);
         Inventory inventory = new Inventory(database);
-        Post post = node.post();
+        EntityRouter post = node.post();
         system = node.system();
         this.presence = presence;
         lists = new Lists(catalog, keeper);
@@ -144,7 +145,7 @@ public final class Api {
         gate = new Gate(tokens);
         logins = new LoginRoutes(new Logins(tokens));
         joins = new JoinRoutes(admissions);
-        agents = new AgentRoutes(imageStore, budgets, lists, gate, post, system);
+        agents = new AgentRoutes(node.agents(), imageStore, budgets, lists, gate, post, system);
     }
 
     public CompletableFuture<?> listen(String address, int port, SSLContext tls, boolean alsoPlain) {
@@ -159,7 +160,7 @@ public final class Api {
 
     private CompletableFuture<?> handle(Call call) {
         if (!presence.isConfirmed() && !EVEN_IF_UNCONFIRMED.contains(call.route())) {
-            throw Node.UNCONFIRMED.exception();
+            throw EntityRuntime.UNCONFIRMED.exception();
         }
         return switch (call.route()) {
             case HEALTH -> completedFuture("ok\n");

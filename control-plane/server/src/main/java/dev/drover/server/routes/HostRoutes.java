@@ -12,9 +12,8 @@ import dev.drover.protocol.api.HostState;
 import dev.drover.protocol.api.HostView;
 import dev.drover.protocol.api.LabelChange;
 import dev.drover.protocol.api.Page;
+import dev.drover.server.agentlink.Waker;
 import dev.drover.server.auth.Admissions;
-import dev.drover.server.cluster.Post;
-import dev.drover.server.cluster.Waker;
 import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
@@ -24,6 +23,7 @@ import dev.drover.server.http.Call;
 import dev.drover.server.http.Pages;
 import dev.drover.server.http.Responses;
 import dev.drover.server.policy.PolicyBook;
+import dev.drover.server.runtime.EntityRouter;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -39,10 +39,10 @@ final class HostRoutes {
 
     private final Lists lists;
     private final Pulses pulses;
-    private final Post post;
+    private final EntityRouter post;
     private final Admissions admissions;
 
-    HostRoutes(Lists lists, Pulses pulses, Post post, Admissions admissions) {
+    HostRoutes(Lists lists, Pulses pulses, EntityRouter post, Admissions admissions) {
         this.admissions = admissions;
         this.lists = lists;
         this.pulses = pulses;

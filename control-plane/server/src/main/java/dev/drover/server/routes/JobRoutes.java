@@ -18,8 +18,6 @@ import dev.drover.protocol.api.JobView;
 import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.RequestReader;
 import dev.drover.protocol.api.WhyView;
-import dev.drover.server.cluster.Post;
-import dev.drover.server.cluster.SchedulerActor;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Rules;
 import dev.drover.server.dispatch.Shape;
@@ -35,7 +33,9 @@ import dev.drover.server.job.JobArray;
 import dev.drover.server.job.JobCommand;
 import dev.drover.server.job.JobId;
 import dev.drover.server.quota.Budgets;
+import dev.drover.server.runtime.EntityRouter;
 import dev.drover.server.scheduler.Rulebook;
+import dev.drover.server.scheduler.actor.SchedulerMessage;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -56,7 +56,7 @@ final class JobRoutes {
     private final Lists lists;
     private final Logs logs;
     private final Pulses pulses;
-    private final Post post;
+    private final EntityRouter post;
 
     private final Budgets budgets;
 
@@ -68,7 +68,7 @@ final class JobRoutes {
             Lists lists,
             Logs logs,
             Pulses pulses,
-            Post post) {
+            EntityRouter post) {
         this.parcels = parcels;
         this.budgets = budgets;
         this.pulses = pulses;
@@ -117,7 +117,7 @@ final class JobRoutes {
         return workloads
                 .orFirstTry(call, Ids.Series.JOB, spec, made, id -> post.read(addressOf(id, spec)))
                 .thenCompose(job -> reasons.whyWaiting(
-                                null, Shape.ofJob(((Batched) job).spec(), owner), SchedulerActor.Depth.IF_HOPELESS)
+                                null, Shape.ofJob(((Batched) job).spec(), owner), SchedulerMessage.Depth.IF_HOPELESS)
                         .thenApply(why -> view(job, why)));
     }
 
@@ -281,7 +281,7 @@ final class JobRoutes {
                         use == null ? null : new Usage(use.cpuSeconds(), use.maxMemoryBytes()));
             });
         }
-        return reasons.whyWaiting(firstInLine(state), waitingShape(state).orElse(null), SchedulerActor.Depth.BRIEF)
+        return reasons.whyWaiting(firstInLine(state), waitingShape(state).orElse(null), SchedulerMessage.Depth.BRIEF)
                 .thenApply(why -> view(state, why));
     }
 

@@ -15,7 +15,6 @@ import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.Role;
 import dev.drover.protocol.api.UserList;
 import dev.drover.server.auth.Caller;
-import dev.drover.server.cluster.Post;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.State;
 import dev.drover.server.host.Host;
@@ -26,6 +25,7 @@ import dev.drover.server.lockspace.HostLockspace;
 import dev.drover.server.lockspace.Leases;
 import dev.drover.server.lockspace.Lockspace;
 import dev.drover.server.lockspace.LockspaceCommand;
+import dev.drover.server.runtime.EntityRouter;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -40,9 +40,9 @@ final class LeaseRoutes {
     private final MemberRoutes members;
     private final HostRoutes hosts;
     private final Lists lists;
-    private final Post post;
+    private final EntityRouter post;
 
-    LeaseRoutes(LockspaceRoutes lockspaces, MemberRoutes members, HostRoutes hosts, Lists lists, Post post) {
+    LeaseRoutes(LockspaceRoutes lockspaces, MemberRoutes members, HostRoutes hosts, Lists lists, EntityRouter post) {
         this.lockspaces = lockspaces;
         this.members = members;
         this.hosts = hosts;
@@ -184,7 +184,7 @@ final class LeaseRoutes {
     }
 
     /** The leases that a new job or VM names, each with its area, in order of name. A lease never moves. */
-    static CompletableFuture<List<LeaseUse>> locate(List<LeaseUse> uses, Caller caller, Post post) {
+    static CompletableFuture<List<LeaseUse>> locate(List<LeaseUse> uses, Caller caller, EntityRouter post) {
         return Futures.all(uses.stream()
                 .sorted(Comparator.comparing(LeaseUse::lease))
                 .map(use -> post.read(Address.lockspace(use.name().lockspace())).thenApply(state -> {

@@ -11,7 +11,6 @@ import dev.drover.protocol.api.LockspaceSpec;
 import dev.drover.protocol.api.LockspaceView;
 import dev.drover.protocol.api.MembershipState;
 import dev.drover.protocol.api.Page;
-import dev.drover.server.cluster.Post;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.http.Call;
@@ -23,6 +22,7 @@ import dev.drover.server.lockspace.Lockspace;
 import dev.drover.server.lockspace.LockspaceCommand;
 import dev.drover.server.lockspace.Preparation;
 import dev.drover.server.lockspace.Sighting;
+import dev.drover.server.runtime.EntityRouter;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -42,9 +42,10 @@ final class LockspaceRoutes {
     private final HostRoutes hosts;
     private final Lists lists;
     private final Pulses pulses;
-    private final Post post;
+    private final EntityRouter post;
 
-    LockspaceRoutes(Changes changes, MemberRoutes members, HostRoutes hosts, Lists lists, Pulses pulses, Post post) {
+    LockspaceRoutes(
+            Changes changes, MemberRoutes members, HostRoutes hosts, Lists lists, Pulses pulses, EntityRouter post) {
         this.changes = changes;
         this.members = members;
         this.hosts = hosts;
@@ -133,7 +134,7 @@ final class LockspaceRoutes {
                 .thenAccept(deleted -> {});
     }
 
-    static CompletableFuture<Lockspace> read(String name, Post post) {
+    static CompletableFuture<Lockspace> read(String name, EntityRouter post) {
         return post.read(Address.lockspace(LeaseName.part("The lockspace's name", name)))
                 .thenApply(state -> {
                     if (!(state instanceof Lockspace lockspace)

@@ -7,14 +7,14 @@ import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.agent.ToServer;
 import dev.drover.protocol.api.ConsoleInput;
-import dev.drover.server.cluster.LinkMessage;
-import dev.drover.server.cluster.Post;
+import dev.drover.server.agentlink.LinkMessage;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.State;
 import dev.drover.server.http.Call;
 import dev.drover.server.http.Parameter;
 import dev.drover.server.http.Responses;
+import dev.drover.server.runtime.EntityRouter;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.Optional;
@@ -41,7 +41,7 @@ final class Logs {
     private static final long BEYOND_THE_END = 1L << 60;
 
     private final Changes changes;
-    private final Post post;
+    private final EntityRouter post;
 
     /**
      * What a workload's state says of its output.
@@ -54,7 +54,7 @@ final class Logs {
     /** @param left how many more bytes a reader who does not follow is due */
     private record Position(@Nullable Placement placement, long offset, long left, boolean done) {}
 
-    Logs(Changes changes, Post post) {
+    Logs(Changes changes, EntityRouter post) {
         this.changes = changes;
         this.post = post;
     }

@@ -10,7 +10,6 @@ import dev.drover.protocol.api.LeaveLockspacesSpec;
 import dev.drover.protocol.api.MemberView;
 import dev.drover.protocol.api.MembershipState;
 import dev.drover.protocol.api.Page;
-import dev.drover.server.cluster.Post;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.State;
@@ -19,6 +18,7 @@ import dev.drover.server.lockspace.HostLockspace;
 import dev.drover.server.lockspace.Lockspace;
 import dev.drover.server.lockspace.LockspaceCommand;
 import dev.drover.server.lockspace.MembershipCommand;
+import dev.drover.server.runtime.EntityRouter;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -36,9 +36,9 @@ final class MemberRoutes {
     private final Changes changes;
     private final HostRoutes hosts;
     private final Lists lists;
-    private final Post post;
+    private final EntityRouter post;
 
-    MemberRoutes(Changes changes, HostRoutes hosts, Lists lists, Post post) {
+    MemberRoutes(Changes changes, HostRoutes hosts, Lists lists, EntityRouter post) {
         this.changes = changes;
         this.hosts = hosts;
         this.lists = lists;

@@ -7,12 +7,12 @@ import dev.drover.protocol.api.HostState;
 import dev.drover.protocol.api.HostView;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.MembershipState;
-import dev.drover.server.cluster.SchedulerActor;
 import dev.drover.server.host.Host;
 import dev.drover.server.lockspace.HostLockspace;
 import dev.drover.server.lockspace.Sighting;
 import dev.drover.server.metrics.Gauges;
 import dev.drover.server.metrics.Meters;
+import dev.drover.server.scheduler.actor.SchedulerMessage;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -86,7 +86,7 @@ final class MetricsRoutes {
                 damaged.count());
     }
 
-    private static void queues(Gauges gauges, SchedulerActor.Counted counted) {
+    private static void queues(Gauges gauges, SchedulerMessage.Counted counted) {
         gauges.set(
                 "scheduler.paused",
                 "Whether the scheduler is paused",

@@ -6,7 +6,6 @@ import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.PolicySpec;
 import dev.drover.protocol.api.PolicyView;
-import dev.drover.server.cluster.Post;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.host.Host;
@@ -16,6 +15,7 @@ import dev.drover.server.http.Responses;
 import dev.drover.server.policy.PolicyBook;
 import dev.drover.server.policy.PolicyReader;
 import dev.drover.server.policy.Targets;
+import dev.drover.server.runtime.EntityRouter;
 import java.util.Optional;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -28,13 +28,13 @@ final class PolicyRoutes {
     private static final int HOSTS_AT_ONCE = 500;
 
     private final Lists lists;
-    private final Post post;
+    private final EntityRouter post;
 
     /** Checking a policy compiles its patterns, which can take seconds, so it stays off the actors' threads. */
     private final Executor reader = new ThreadPoolExecutor(
             0, 1, 10, TimeUnit.SECONDS, new ArrayBlockingQueue<>(100), task -> new Thread(task, "policies"));
 
-    PolicyRoutes(Lists lists, Post post) {
+    PolicyRoutes(Lists lists, EntityRouter post) {
         this.lists = lists;
         this.post = post;
     }
@@ -71,7 +71,7 @@ final class PolicyRoutes {
                 .thenCompose(book -> announce(book, ""));
     }
 
-    /** Each host would consult the book within half a minute; telling them means that it is in force by the answer. */
+    /** The scheduler would have each host told within seconds; telling them means that it is in force by the answer. */
     private CompletableFuture<Void> announce(PolicyBook book, String after) {
         return lists.fresh(catalog -> catalog.list(Filter.all(HostRoutes.KIND), after, HOSTS_AT_ONCE))
                 .thenCompose(slice -> CompletableFuture.allOf(Lists.states(slice.entries()).stream()

@@ -1,12 +1,12 @@
 package dev.drover.server.routes;
 
-import dev.drover.server.cluster.LinkMessage;
-import dev.drover.server.cluster.Post;
+import dev.drover.server.agentlink.LinkMessage;
 import dev.drover.server.entity.Address;
 import dev.drover.server.host.Host;
 import dev.drover.server.host.Pulse;
 import dev.drover.server.host.Staleness;
 import dev.drover.server.lockspace.Sighting;
+import dev.drover.server.runtime.EntityRouter;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -21,9 +21,9 @@ final class Pulses {
     private static final Duration PATIENCE = Duration.ofSeconds(1);
     private static final long NO_CLAIM = 0;
 
-    private final Post post;
+    private final EntityRouter post;
 
-    Pulses(Post post) {
+    Pulses(EntityRouter post) {
         this.post = post;
     }
 

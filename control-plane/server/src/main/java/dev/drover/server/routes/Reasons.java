@@ -6,13 +6,13 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.WhyView;
-import dev.drover.server.cluster.Post;
-import dev.drover.server.cluster.SchedulerActor;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
+import dev.drover.server.runtime.EntityRouter;
 import dev.drover.server.scheduler.Planner;
+import dev.drover.server.scheduler.actor.SchedulerMessage;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -27,10 +27,10 @@ final class Reasons {
     private static final int MOST_SHAPES_EXPLAINED = 50;
     private static final Duration SCHEDULER_PATIENCE = Duration.ofMillis(500);
 
-    private final Post post;
+    private final EntityRouter post;
     private final Set<String> usersWithoutRoom = ConcurrentHashMap.newKeySet();
 
-    Reasons(Post post) {
+    Reasons(EntityRouter post) {
         this.post = post;
     }
 
@@ -40,7 +40,7 @@ final class Reasons {
         if (shape == null) {
             return completedFuture(new WhyView(summary.id(), summary.status(), reason, List.of(), null, null));
         }
-        return describe(workload, shape, SchedulerActor.Depth.WHOLE, SchedulerRoutes.PATIENCE)
+        return describe(workload, shape, SchedulerMessage.Depth.WHOLE, SchedulerRoutes.PATIENCE)
                 .thenApply(said -> new WhyView(
                         summary.id(),
                         summary.status(),
@@ -52,7 +52,7 @@ final class Reasons {
 
     /** The scheduler's words for why this waits. A read goes without them rather than wait. */
     CompletableFuture<@Nullable String> whyWaiting(
-            @Nullable Workload workload, @Nullable Shape shape, SchedulerActor.Depth depth) {
+            @Nullable Workload workload, @Nullable Shape shape, SchedulerMessage.Depth depth) {
         return shape == null
                 ? completedFuture(null)
                 : describe(workload, shape, depth, SCHEDULER_PATIENCE)
@@ -64,17 +64,17 @@ final class Reasons {
         Map<Shape, String> words = new ConcurrentHashMap<>();
         return CompletableFuture.allOf(shapes.distinct()
                         .limit(MOST_SHAPES_EXPLAINED)
-                        .map(shape -> describe(null, shape, SchedulerActor.Depth.BRIEF, SCHEDULER_PATIENCE)
+                        .map(shape -> describe(null, shape, SchedulerMessage.Depth.BRIEF, SCHEDULER_PATIENCE)
                                 .thenAccept(description -> words.put(shape, requireNonNull(description.whyWaiting()))))
                         .toArray(CompletableFuture<?>[]::new))
                 .handle((all, failure) -> words);
     }
 
-    private CompletableFuture<SchedulerActor.Description> describe(
-            @Nullable Workload workload, Shape shape, SchedulerActor.Depth depth, Duration patience) {
-        return post.<SchedulerActor.Description>ask(
+    private CompletableFuture<SchedulerMessage.Description> describe(
+            @Nullable Workload workload, Shape shape, SchedulerMessage.Depth depth, Duration patience) {
+        return post.<SchedulerMessage.Description>ask(
                         Address.SCHEDULER,
-                        replyTo -> new SchedulerActor.Describe(workload, shape, depth, replyTo),
+                        replyTo -> new SchedulerMessage.Describe(workload, shape, depth, replyTo),
                         patience)
                 .thenApply(said -> {
                     if (said.full()) {
@@ -90,7 +90,7 @@ final class Reasons {
     CompletableFuture<Void> requireRoomFor(Shape shape) {
         return !usersWithoutRoom.contains(shape.owner())
                 ? completedFuture(null)
-                : whyWaiting(null, shape, SchedulerActor.Depth.IF_HOPELESS).thenAccept(asked -> {
+                : whyWaiting(null, shape, SchedulerMessage.Depth.IF_HOPELESS).thenAccept(asked -> {
                     if (usersWithoutRoom.contains(shape.owner())) {
                         throw new Refusal(
                                         Refusal.Code.OVERLOADED,

@@ -4,17 +4,17 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.Refusal;
-import dev.drover.server.cluster.Post;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.State;
 import dev.drover.server.host.Host;
+import dev.drover.server.runtime.EntityRouter;
 import dev.drover.server.scheduler.Switch;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 
 /** Holds back what must wait until the hosts have said what they ran while the database was behind. */
-record RestoreGuard(Lists lists, Post post) {
+record RestoreGuard(Lists lists, EntityRouter post) {
     private static final int MOST_NAMED = 5;
 
     /** The scheduler is paused for as long as any is awaited, so the hosts are seldom read. */

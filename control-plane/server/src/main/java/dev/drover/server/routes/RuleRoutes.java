@@ -9,9 +9,7 @@ import dev.drover.protocol.api.QuotaSpec;
 import dev.drover.protocol.api.QuotaView;
 import dev.drover.protocol.api.SettingsSpec;
 import dev.drover.protocol.api.UserSpec;
-import dev.drover.server.cluster.Post;
 import dev.drover.server.cluster.Retention;
-import dev.drover.server.cluster.SchedulerActor;
 import dev.drover.server.dispatch.Rules;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.entity.Address;
@@ -20,8 +18,10 @@ import dev.drover.server.entity.Mail;
 import dev.drover.server.http.Call;
 import dev.drover.server.http.Pages;
 import dev.drover.server.http.Responses;
+import dev.drover.server.runtime.EntityRouter;
 import dev.drover.server.scheduler.Census;
 import dev.drover.server.scheduler.Rulebook;
+import dev.drover.server.scheduler.actor.SchedulerMessage;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
@@ -30,9 +30,9 @@ final class RuleRoutes {
     private final SchedulerRoutes scheduler;
     private final JobLists jobs;
     private final Retention retention;
-    private final Post post;
+    private final EntityRouter post;
 
-    RuleRoutes(SchedulerRoutes scheduler, JobLists jobs, Retention retention, Post post) {
+    RuleRoutes(SchedulerRoutes scheduler, JobLists jobs, Retention retention, EntityRouter post) {
         this.jobs = jobs;
         this.scheduler = scheduler;
         this.retention = retention;
@@ -157,7 +157,7 @@ final class RuleRoutes {
     private CompletableFuture<Optional<Census>> census() {
         return scheduler
                 .count()
-                .handle((counted, failure) -> Optional.ofNullable(counted).map(SchedulerActor.Counted::census));
+                .handle((counted, failure) -> Optional.ofNullable(counted).map(SchedulerMessage.Counted::census));
     }
 
     private static QueueView view(QueueSpec queue, Optional<Census> census) {

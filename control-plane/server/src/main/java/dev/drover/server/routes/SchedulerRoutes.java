@@ -1,12 +1,12 @@
 package dev.drover.server.routes;
 
 import dev.drover.protocol.api.SchedulerView;
-import dev.drover.server.cluster.Post;
-import dev.drover.server.cluster.SchedulerActor;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.runtime.EntityRouter;
 import dev.drover.server.scheduler.Switch;
+import dev.drover.server.scheduler.actor.SchedulerMessage;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
@@ -14,9 +14,9 @@ import java.util.concurrent.CompletableFuture;
 final class SchedulerRoutes {
     static final Duration PATIENCE = Duration.ofSeconds(5);
 
-    private final Post post;
+    private final EntityRouter post;
 
-    SchedulerRoutes(Post post) {
+    SchedulerRoutes(EntityRouter post) {
         this.post = post;
     }
 
@@ -27,14 +27,14 @@ final class SchedulerRoutes {
                     post.send(new Mail(Address.SCHEDULER, ((Switch) state).position()));
                     return count();
                 })
-                .thenApply(SchedulerActor.Counted::view);
+                .thenApply(SchedulerMessage.Counted::view);
     }
 
     CompletableFuture<Switch> position() {
         return post.read(Address.SWITCH).thenApply(Switch.class::cast);
     }
 
-    CompletableFuture<SchedulerActor.Counted> count() {
-        return post.ask(Address.SCHEDULER, SchedulerActor.Count::new, PATIENCE);
+    CompletableFuture<SchedulerMessage.Counted> count() {
+        return post.ask(Address.SCHEDULER, SchedulerMessage.Count::new, PATIENCE);
     }
 }

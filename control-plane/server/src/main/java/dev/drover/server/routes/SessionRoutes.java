@@ -8,13 +8,13 @@ import dev.drover.protocol.api.JobSignal;
 import dev.drover.protocol.api.SessionInput;
 import dev.drover.protocol.api.SessionSpec;
 import dev.drover.protocol.api.SessionView;
-import dev.drover.server.cluster.LinkMessage;
-import dev.drover.server.cluster.Post;
+import dev.drover.server.agentlink.LinkMessage;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.entity.Address;
 import dev.drover.server.http.Call;
 import dev.drover.server.http.Parameter;
 import dev.drover.server.job.Job;
+import dev.drover.server.runtime.EntityRouter;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
@@ -28,9 +28,9 @@ final class SessionRoutes {
     private static final Duration PATIENCE = SlotRequest.LONGEST_WAIT.plusSeconds(5);
 
     private final JobRoutes jobs;
-    private final Post post;
+    private final EntityRouter post;
 
-    SessionRoutes(JobRoutes jobs, Post post) {
+    SessionRoutes(JobRoutes jobs, EntityRouter post) {
         this.jobs = jobs;
         this.post = post;
     }

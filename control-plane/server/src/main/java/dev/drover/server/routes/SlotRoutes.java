@@ -8,7 +8,6 @@ import dev.drover.protocol.api.EventView;
 import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.SlotView;
 import dev.drover.server.auth.Caller;
-import dev.drover.server.cluster.Post;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.State;
 import dev.drover.server.host.Host;
@@ -20,6 +19,7 @@ import dev.drover.server.http.Parameter;
 import dev.drover.server.http.Privacy;
 import dev.drover.server.http.Responses;
 import dev.drover.server.journal.StoredForms;
+import dev.drover.server.runtime.EntityRouter;
 import dev.drover.server.slot.Slot;
 import java.util.List;
 import java.util.Map;
@@ -36,7 +36,7 @@ final class SlotRoutes {
     private final Lists lists;
     private final Catalog catalog;
     private final Pulses pulses;
-    private final Post post;
+    private final EntityRouter post;
 
     private record Place(Host host, int number) {
         Address address() {
@@ -44,7 +44,7 @@ final class SlotRoutes {
         }
     }
 
-    SlotRoutes(HostRoutes hosts, Lists lists, Catalog catalog, Pulses pulses, Post post) {
+    SlotRoutes(HostRoutes hosts, Lists lists, Catalog catalog, Pulses pulses, EntityRouter post) {
         this.hosts = hosts;
         this.lists = lists;
         this.catalog = catalog;
@@ -113,7 +113,12 @@ final class SlotRoutes {
     }
 
     private static SlotView view(
-            Caller caller, Host host, Slot slot, Pulse pulse, @Nullable List<SlotView.Sample> samples) {
+            Caller caller, Host host, Slot recorded, Pulse pulse, @Nullable List<SlotView.Sample> samples) {
+        Slot slot = !host.ledger().grants().containsKey(recorded.number())
+                        && (recorded.tenant() != null
+                                || host.ownership().policy().isDedicated())
+                ? recorded.freed()
+                : recorded;
         SlotView view = slot.view(
                 host.remainderFor(slot.number()),
                 slot.tenant() == null ? null : pulse.use(slot.lastClaim()),

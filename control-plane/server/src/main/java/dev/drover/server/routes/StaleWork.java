@@ -7,11 +7,11 @@ import dev.drover.persistence.catalog.Catalog;
 import dev.drover.protocol.api.JobView;
 import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.VmView;
-import dev.drover.server.cluster.Post;
 import dev.drover.server.entity.Address;
 import dev.drover.server.host.Host;
 import dev.drover.server.host.Staleness;
 import dev.drover.server.http.Pages;
+import dev.drover.server.runtime.EntityRouter;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -33,9 +33,9 @@ final class StaleWork {
     private final Lists lists;
     private final Catalog catalog;
     private final Pulses pulses;
-    private final Post post;
+    private final EntityRouter post;
 
-    StaleWork(Lists lists, Catalog catalog, Pulses pulses, Post post) {
+    StaleWork(Lists lists, Catalog catalog, Pulses pulses, EntityRouter post) {
         this.lists = lists;
         this.catalog = catalog;
         this.pulses = pulses;

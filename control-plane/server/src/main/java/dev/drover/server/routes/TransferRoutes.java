@@ -15,7 +15,6 @@ import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.ParcelView;
 import dev.drover.protocol.api.Transfer;
 import dev.drover.server.auth.Sha256;
-import dev.drover.server.cluster.Post;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
@@ -27,6 +26,7 @@ import dev.drover.server.http.Privacy;
 import dev.drover.server.http.Responses;
 import dev.drover.server.job.Job;
 import dev.drover.server.quota.ServerDisk;
+import dev.drover.server.runtime.EntityRouter;
 import java.security.MessageDigest;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -54,12 +54,12 @@ final class TransferRoutes {
 
     private final JobRoutes jobs;
     private final Parcels parcels;
-    private final Post post;
+    private final EntityRouter post;
     private final ActorSystem<?> system;
 
     private final ServerDisk disk;
 
-    TransferRoutes(JobRoutes jobs, Parcels parcels, ServerDisk disk, Post post, ActorSystem<?> system) {
+    TransferRoutes(JobRoutes jobs, Parcels parcels, ServerDisk disk, EntityRouter post, ActorSystem<?> system) {
         this.disk = disk;
         this.jobs = jobs;
         this.parcels = parcels;

@@ -9,13 +9,13 @@ import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.api.NicView;
 import dev.drover.protocol.api.VmResize;
 import dev.drover.protocol.api.VmSpec;
-import dev.drover.server.cluster.Post;
 import dev.drover.server.entity.Address;
 import dev.drover.server.host.Host;
 import dev.drover.server.image.ImageStore;
 import dev.drover.server.network.Addresses;
 import dev.drover.server.quota.Budget;
 import dev.drover.server.quota.Budgets;
+import dev.drover.server.runtime.EntityRouter;
 import dev.drover.server.vm.Vm;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -24,7 +24,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** Sets aside what a VM keeps until it is deleted: its images, its addresses and the room for its disks. */
-record VmClaims(Budgets budgets, DatastoreRoutes datastores, Inventory inventory, Lists lists, Post post) {
+record VmClaims(Budgets budgets, DatastoreRoutes datastores, Inventory inventory, Lists lists, EntityRouter post) {
 
     /** Empty if an earlier try has created it. */
     CompletableFuture<Optional<Blueprint>> claim(long id, VmSpec spec, String owner, long specBytes) {

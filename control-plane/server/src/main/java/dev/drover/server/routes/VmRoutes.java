@@ -21,8 +21,6 @@ import dev.drover.protocol.api.VmState;
 import dev.drover.protocol.api.VmStop;
 import dev.drover.protocol.api.VmView;
 import dev.drover.protocol.api.WhyView;
-import dev.drover.server.cluster.Post;
-import dev.drover.server.cluster.SchedulerActor;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.entity.Absent;
@@ -35,6 +33,8 @@ import dev.drover.server.http.Pages;
 import dev.drover.server.http.Parameter;
 import dev.drover.server.http.Privacy;
 import dev.drover.server.image.ImageStore;
+import dev.drover.server.runtime.EntityRouter;
+import dev.drover.server.scheduler.actor.SchedulerMessage;
 import dev.drover.server.vm.Operation;
 import dev.drover.server.vm.Run;
 import dev.drover.server.vm.Vm;
@@ -62,7 +62,7 @@ final class VmRoutes {
     private final ImageStore images;
     private final VmClaims claims;
     private final Pulses pulses;
-    private final Post post;
+    private final EntityRouter post;
 
     VmRoutes(
             Workloads workloads,
@@ -72,7 +72,7 @@ final class VmRoutes {
             ImageStore images,
             VmClaims claims,
             Pulses pulses,
-            Post post) {
+            EntityRouter post) {
         this.claims = claims;
         this.pulses = pulses;
         this.workloads = workloads;
@@ -99,7 +99,7 @@ final class VmRoutes {
         return workloads
                 .orFirstTry(call, Ids.Series.VM, spec, made, id -> post.read(Address.of(Workload.vm(id))))
                 .thenApply(Vm.class::cast)
-                .thenCompose(vm -> reasons.whyWaiting(null, vm.waitingShape(), SchedulerActor.Depth.IF_HOPELESS)
+                .thenCompose(vm -> reasons.whyWaiting(null, vm.waitingShape(), SchedulerMessage.Depth.IF_HOPELESS)
                         .thenApply(vm::view));
     }
 
@@ -298,7 +298,7 @@ final class VmRoutes {
             return pulses.of(grant.host(), grant.claim())
                     .thenApply(heard -> vm.view(Pulses.warning(heard, grant.host(), current.startedAt() != null)));
         }
-        return reasons.whyWaiting(Workload.vm(vm.id()), vm.waitingShape(), SchedulerActor.Depth.BRIEF)
+        return reasons.whyWaiting(Workload.vm(vm.id()), vm.waitingShape(), SchedulerMessage.Depth.BRIEF)
                 .thenApply(vm::view);
     }
 

@@ -3,9 +3,11 @@ package dev.drover.server.scheduler;
 import dev.drover.protocol.Resources;
 import dev.drover.server.dispatch.SchedulerCommand.Demand;
 import dev.drover.server.dispatch.Shape;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +35,7 @@ final class Backlog {
             .thenComparing(OLDEST_FIRST);
 
     private static final int UNPARKED_AT_ONCE = 1000;
+    private static final int CHARACTERS_UNPARKED_AT_ONCE = 50_000;
 
     private final Map<Shape, NavigableSet<Demand>> queues = new HashMap<>();
     private final Set<Shape> parked = new LinkedHashSet<>();
@@ -71,8 +74,17 @@ final class Backlog {
     }
 
     /** Those that were parked first. */
-    void unpark(int most) {
-        parked.stream().limit(most).toList().forEach(shape -> change(shape, () -> parked.remove(shape)));
+    int unpark(int most) {
+        List<Shape> next = new ArrayList<>();
+        long characters = 0;
+        // Each is evaluated against every host, so a few long ones are a whole helping.
+        for (Iterator<Shape> oldest = parked.iterator();
+                oldest.hasNext() && next.size() < most && characters < CHARACTERS_UNPARKED_AT_ONCE; ) {
+            next.add(oldest.next());
+            characters += next.get(next.size() - 1).wants().expressionCharacters();
+        }
+        next.forEach(shape -> change(shape, () -> parked.remove(shape)));
+        return next.size();
     }
 
     /** A host or a rule has changed, so all that is parked gets another try, a part in each pass. */
@@ -81,9 +93,10 @@ final class Backlog {
     }
 
     void unparkDoubted() {
-        int part = Math.min(doubted, UNPARKED_AT_ONCE);
-        doubted -= part;
-        unpark(part);
+        if (doubted > 0) {
+            int part = unpark(Math.min(doubted, UNPARKED_AT_ONCE));
+            doubted = part == 0 ? 0 : doubted - part;
+        }
     }
 
     private void change(Shape shape, Runnable change) {

@@ -103,6 +103,7 @@ final class Pass {
     /** No other shape fits, or it would have been proposed already. A reservation waits until something could pass it. */
     Pass welcome(Shape shape) {
         backlog.head(shape)
+                .filter(head -> !proposals.isSaturated())
                 .filter(head -> !waitsForOwnJobs(backlog.heads(Lane.of(shape)).first()))
                 .ifPresent(head -> {
                     if (reservations.ofFirstInLine().isEmpty() && hasRoomForAny() && !backlog.isOnly(shape)) {
@@ -139,7 +140,8 @@ final class Pass {
     }
 
     private boolean hasRoomForAny() {
-        return backlog.leastNeeds().filter(rooms::anyHas).isPresent();
+        return !proposals.isSaturated()
+                && backlog.leastNeeds().filter(rooms::anyHas).isPresent();
     }
 
     private boolean isHeldBack(Demand demand) {
@@ -260,7 +262,7 @@ final class Pass {
         }
         if (rooms.accounts.hasRunning(queue -> rules.queue(queue).preemptible())) {
             Walk walk = new Walk();
-            for (Demand head = walk.next(); head != null; head = walk.next()) {
+            for (Demand head = walk.next(); head != null && !proposals.isSaturated(); head = walk.next()) {
                 if (!(mayPass(head) && propose(head)) && !preempt(head)) {
                     walk.passOver(head);
                 }

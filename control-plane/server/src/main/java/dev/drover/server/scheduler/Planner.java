@@ -1,5 +1,7 @@
 package dev.drover.server.scheduler;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.SchedulerView;
 import dev.drover.server.dispatch.Grant;
@@ -9,19 +11,21 @@ import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.SchedulerCommand.Demand;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.Ticket;
+import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.policy.PolicyBook;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
- * The scheduler's memory. It turns each thing that it is told into proposals at once, by the policy of {@link Pass}. All that it
+ * The scheduler's memory. It notes what it is told, and then turns all of that into proposals, by the policy of {@link Pass}. All that it
  * knows may be stale, since the host and the workload each have the last word. Times are milliseconds of the epoch.
  */
 public final class Planner {
@@ -34,10 +38,13 @@ public final class Planner {
     private static final int HOSTS_JUDGED_AFRESH = 100;
 
     private static final int MOST_VERDICTS_KEPT = 200;
+    private static final int POLICIES_SENT_AT_ONCE = 1000;
 
-    private final Map<Workload, Demand> wanted = new HashMap<>();
-    private final Map<String, Integer> waitingByQueue = new TreeMap<>();
-    private final Map<String, Integer> waitingByOwner = new HashMap<>();
+    private final Demands wanted = new Demands();
+
+    /** The shape of each demand since the last plan. */
+    private final List<Shape> newcomers = new ArrayList<>();
+
     private final Map<Shape, List<Waiting.Verdict>> verdicts = new HashMap<>();
     private final Backlog backlog = new Backlog();
     private final Rooms rooms = new Rooms();
@@ -46,6 +53,12 @@ public final class Planner {
     private SchedulerCommand.Switched position = Switch.UNTOUCHED.position();
     private Rules rules = Rules.UNTOUCHED;
     private boolean begun;
+
+    /** Something has happened that may let work in which was waiting already. */
+    private boolean eased;
+
+    private long policyRevision;
+    private boolean policiesInDoubt;
 
     /** Usage from before it began, which counts toward the fair share as far as it has not decayed. */
     public void remember(String user, double cpuSeconds, long atMillis, long nowMillis) {
@@ -61,33 +74,52 @@ public final class Planner {
     }
 
     /** Nothing is proposed until the caller has told it all that the catalog knew, and then calls this. */
-    public List<Mail> begin(long nowMillis) {
+    public void begin() {
         begun = true;
-        return run(Pass::fill, nowMillis);
+        eased = true;
     }
 
-    public List<Mail> hear(SchedulerCommand command, long nowMillis) {
+    public void note(SchedulerCommand command, long nowMillis) {
         if (command instanceof Demand demand) {
-            return want(demand, nowMillis) ? run(pass -> pass.welcome(demand.shape()), nowMillis) : List.of();
+            want(demand, nowMillis);
         } else if (command instanceof SchedulerCommand.Withdraw withdraw) {
-            if (!withdrawn(withdraw.ticket(), nowMillis)) {
-                return List.of();
-            }
+            withdraw(withdraw.ticket(), nowMillis);
         } else if (command instanceof SchedulerCommand.RoomChanged changed) {
             update(changed.room(), nowMillis);
         } else if (command instanceof SchedulerCommand.Answer answer) {
-            answered(answer, nowMillis);
+            update(answer.room(), nowMillis);
+            answered(answer.ticket(), answer.room().host(), answer.granted(), nowMillis);
         } else if (command instanceof SchedulerCommand.Refused refused) {
             refused(refused.grant(), refused.why(), nowMillis);
         } else if (command instanceof SchedulerCommand.Switched switched && switched.revision() > position.revision()) {
             position = switched;
+            eased = true;
         } else if (command instanceof SchedulerCommand.Ruled ruled
                 && ruled.rules().revision() > rules.revision()) {
             rules = ruled.rules();
             rooms.follow(rules);
             backlog.doubtParked();
+            eased = true;
+        } else if (command instanceof SchedulerCommand.PoliciesChanged changed) {
+            policyRevision = Math.max(policyRevision, changed.revision());
+            policiesInDoubt = true;
         }
-        return run(Pass::fill, nowMillis);
+    }
+
+    /** For all that has been noted since the last plan. */
+    public List<Mail> plan(long nowMillis) {
+        List<Mail> mail = run(
+                pass -> {
+                    if (eased) {
+                        pass.fill();
+                    }
+                    newcomers.forEach(pass::welcome);
+                    return pass;
+                },
+                nowMillis);
+        newcomers.clear();
+        eased = proposals.isSaturated();
+        return mail;
     }
 
     /** Each second: gives up on the proposals that have come to nothing, and reviews the reservations. */
@@ -96,7 +128,27 @@ public final class Planner {
         proposals.expired(nowMillis).forEach(proposal -> abandon(proposal, nowMillis));
         rooms.refusals.age(nowMillis, shape -> !backlog.of(shape).isEmpty());
         backlog.unpark(UNPARKED_AT_EACH_LOOK);
-        return run(pass -> pass.review().fill(), nowMillis);
+        List<Mail> mail = new ArrayList<>(run(pass -> pass.review().fill(), nowMillis));
+        eased |= proposals.isSaturated();
+        mail.addAll(wanted.recall());
+        mail.addAll(policiesToSend());
+        return mail;
+    }
+
+    /** Asks the book on behalf of each host that is behind. */
+    private List<Mail> policiesToSend() {
+        List<Mail> mail = !policiesInDoubt
+                ? List.of()
+                : rooms.all().stream()
+                        .filter(room -> room.policyRevision() < policyRevision)
+                        .limit(POLICIES_SENT_AT_ONCE)
+                        .map(room -> new Mail(
+                                Address.POLICIES,
+                                new PolicyBook.Consult(
+                                        room.host(), room.traits().labels())))
+                        .toList();
+        policiesInDoubt = !mail.isEmpty();
+        return mail;
     }
 
     /** Asks the sleeping hosts that the waiting work needs to wake. */
@@ -118,16 +170,16 @@ public final class Planner {
 
     /** It still takes all that it is told. This is for the API, which then takes no more jobs from whoever has as many waiting as there is room left. */
     public boolean isFullFor(String owner) {
-        return wanted.size() + waitingByOwner.getOrDefault(owner, 0) >= MOST_WAITING;
+        return wanted.size() + wanted.sizeOf(owner) >= MOST_WAITING;
     }
 
     public SchedulerView view() {
-        int vms = waitingByQueue.getOrDefault("", 0);
+        int vms = wanted.byQueue().getOrDefault("", 0);
         return new SchedulerView(position.paused(), wanted.size() - vms, vms);
     }
 
     public Census census(long nowMillis) {
-        return new Census(Map.copyOf(waitingByQueue), rooms.accounts.runningByQueue(), rooms.accounts.views(nowMillis));
+        return new Census(wanted.byQueue(), rooms.accounts.runningByQueue(), rooms.accounts.views(nowMillis));
     }
 
     public boolean couldEverTake(Shape shape) {
@@ -136,84 +188,83 @@ public final class Planner {
 
     /** The workload may be one that the scheduler has not heard of, such as an array's later member. */
     public Waiting explain(Workload workload, Shape shape, long nowMillis) {
-        Demand demand = wanted.getOrDefault(
-                workload, new Demand(new Ticket(workload, 0), shape, Instant.ofEpochMilli(nowMillis), 0));
+        Demand demand = requireNonNullElse(
+                wanted.of(workload), new Demand(new Ticket(workload, 0), shape, Instant.ofEpochMilli(nowMillis), 0));
         Function<Shape, List<Waiting.Verdict>> judge =
                 same -> Waiting.verdicts(demand, rooms, reservations, rules, nowMillis);
         boolean costly = rooms.all().size() > HOSTS_JUDGED_AFRESH
                 && (verdicts.size() < MOST_VERDICTS_KEPT || verdicts.containsKey(shape));
         return new Waiting(
                 demand,
-                position.paused(),
+                position.paused()
+                        ? "the scheduler is paused"
+                        : wanted.isOutside(workload)
+                                ? "it waits behind its owner's other work with long requirements or ranks"
+                                : null,
                 rooms,
                 reservations,
                 costly ? verdicts.computeIfAbsent(shape, judge) : judge.apply(shape));
     }
 
     public Forecast forecast(Workload workload, long nowMillis) {
-        Forecast forecast = Forecast.of(wanted.get(workload), pass(nowMillis).line(), rooms, reservations, nowMillis);
+        Forecast forecast = Forecast.of(wanted.of(workload), pass(nowMillis).line(), rooms, reservations, nowMillis);
         // Nobody knows when it will be resumed.
         return isPlacing() ? forecast : new Forecast(forecast.placeInLine(), null);
     }
 
-    private boolean want(Demand demand, long nowMillis) {
-        Demand known = wanted.get(demand.ticket().workload());
-        if (known != null && known.ticket().number() >= demand.ticket().number()) {
-            return false;
+    private void want(Demand demand, long nowMillis) {
+        if (wanted.has(demand.ticket())) {
+            return;
         }
-        withdrawn(demand.ticket(), nowMillis);
-        wanted.put(demand.ticket().workload(), demand);
-        waitingByQueue.merge(demand.shape().queue(), 1, Integer::sum);
-        waitingByOwner.merge(demand.shape().owner(), 1, Integer::sum);
-        if (proposals.of(demand.ticket()).isEmpty()) {
-            backlog.add(demand);
-        }
-        return true;
+        withdraw(demand.ticket(), nowMillis);
+        wanted.add(demand).filter(kept -> proposals.of(kept.ticket()).isEmpty()).ifPresent(kept -> {
+            backlog.add(kept);
+            if (isPlacing()) {
+                newcomers.add(kept.shape());
+            }
+        });
     }
 
-    /** Returns whether that may let other work in. A proposal that is not yet answered stays, because the host may still grant it. */
-    private boolean withdrawn(Ticket ticket, long nowMillis) {
-        boolean eases = proposals.of(ticket).stream()
-                        .flatMap(proposal -> proposal.hosts().stream()
-                                .filter(host -> rooms.refusals.taken(
-                                        host, proposal.demand().shape())))
-                        .count()
-                > 0;
-        Demand known = wanted.get(ticket.workload());
-        if (known == null || known.ticket().number() > ticket.number()) {
-            return eases;
-        }
-        wanted.remove(ticket.workload());
-        waitingByQueue.merge(known.shape().queue(), -1, Integer::sum);
-        waitingByOwner.merge(known.shape().owner(), -1, Integer::sum);
-        backlog.remove(known);
-        proposals
-                .of(known.ticket())
-                .filter(proposal -> proposal.unanswered().isEmpty())
-                .ifPresent(proposal -> proposals.drop(proposal, nowMillis));
-        eases |= reservations.of(known.ticket()).isPresent();
-        reservations.remove(known.ticket());
-        return eases;
+    /** A proposal that is not yet answered stays, because the host may still grant it. */
+    private void withdraw(Ticket ticket, long nowMillis) {
+        proposals.of(ticket).ifPresent(proposal -> {
+            for (String host : proposal.hosts()) {
+                eased |= rooms.refusals.taken(host, proposal.demand().shape());
+            }
+        });
+        wanted.remove(ticket).ifPresent(known -> {
+            backlog.remove(known);
+            proposals
+                    .of(known.ticket())
+                    .filter(proposal -> proposal.unanswered().isEmpty())
+                    .ifPresent(proposal -> proposals.drop(proposal, nowMillis));
+            eased |= reservations.of(known.ticket()).isPresent();
+            reservations.remove(known.ticket());
+        });
     }
 
     private void update(Room room, long nowMillis) {
         if (rooms.update(room, nowMillis)) {
             backlog.doubtParked();
         }
+        rooms.newlyGranted(room).forEach(ticket -> answered(ticket, room.host(), true, nowMillis));
+        policiesInDoubt |= room.policyRevision() < policyRevision;
+        eased = true;
     }
 
-    private void answered(SchedulerCommand.Answer answer, long nowMillis) {
-        update(answer.room(), nowMillis);
+    private void answered(Ticket ticket, String host, boolean granted, long nowMillis) {
         proposals
-                .answered(answer.ticket(), answer.room().host(), nowMillis)
-                .filter(proposal -> !answer.granted()
+                .answered(ticket, host, nowMillis)
+                .filter(proposal -> !granted
                         || (!isWanted(proposal.demand())
                                 && proposal.unanswered().isEmpty()))
                 .ifPresent(proposal -> abandon(proposal, nowMillis));
     }
 
     private void refused(Grant grant, String why, long nowMillis) {
-        rooms.refused(grant.host(), grant.shape(), why, nowMillis);
+        // A grant's shape lacks its expressions.
+        Demand known = wanted.of(grant.ticket().workload());
+        rooms.refused(grant.host(), known == null ? grant.shape() : known.shape(), why, nowMillis);
         proposals
                 .of(grant.ticket())
                 .filter(proposal -> proposal.hosts().contains(grant.host()))
@@ -221,6 +272,7 @@ public final class Planner {
     }
 
     private void abandon(Proposals.Proposal proposal, long nowMillis) {
+        eased = true;
         proposals.drop(proposal, nowMillis);
         if (isWanted(proposal.demand())) {
             backlog.add(proposal.demand());
@@ -228,7 +280,7 @@ public final class Planner {
     }
 
     private boolean isWanted(Demand demand) {
-        return demand.equals(wanted.get(demand.ticket().workload()));
+        return demand.equals(wanted.of(demand.ticket().workload()));
     }
 
     private boolean isPlacing() {

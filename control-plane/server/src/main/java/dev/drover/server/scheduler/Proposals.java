@@ -18,6 +18,12 @@ final class Proposals {
     /** A workload that is still waiting this long after a proposal gets another: a message must have been lost. */
     private static final long PATIENCE_MILLIS = 10_000;
 
+    /** A burst waits in the backlog beyond this, and not in the journal's queues in front of users' reads. */
+    private static final int MOST_IN_FLIGHT = 128;
+
+    /** Those of the last second that have yet to be placed. An older one waits for a host, and keeps no other waiting. */
+    private final Set<Ticket> inFlight = new HashSet<>();
+
     private final Map<Ticket, Proposal> out = new LinkedHashMap<>();
     private final Rooms rooms;
 
@@ -30,6 +36,7 @@ final class Proposals {
     /** A job on several hosts is proposed to all of them at once, or to none. */
     List<Mail> make(Demand demand, List<String> hosts, long nowMillis) {
         out.put(demand.ticket(), new Proposal(demand, hosts, new HashSet<>(hosts), nowMillis + PATIENCE_MILLIS));
+        inFlight.add(demand.ticket());
         for (String host : hosts) {
             rooms.promise(host, Occupant.proposed(demand.ticket(), demand.shape(), nowMillis), nowMillis);
             rooms.refusals.asked(host, demand.shape(), nowMillis);
@@ -53,11 +60,18 @@ final class Proposals {
 
     void drop(Proposal proposal, long nowMillis) {
         out.remove(proposal.demand().ticket());
+        inFlight.remove(proposal.demand().ticket());
         proposal.unanswered()
                 .forEach(host -> rooms.unpromise(host, proposal.demand().ticket(), nowMillis));
     }
 
+    boolean isSaturated() {
+        return inFlight.size() >= MOST_IN_FLIGHT;
+    }
+
+    /** To be called each second. */
     List<Proposal> expired(long nowMillis) {
+        inFlight.clear();
         return out.values().stream()
                 .takeWhile(proposal -> proposal.expiresMillis() <= nowMillis)
                 .toList();

@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
-import dev.drover.protocol.classad.Expression;
-import dev.drover.server.dispatch.Constraints;
 import dev.drover.server.dispatch.Match;
 import dev.drover.server.dispatch.Misfit;
 import dev.drover.server.dispatch.Occupant;
@@ -38,7 +36,7 @@ final class Rooms {
     private final Map<String, Room> available = new TreeMap<>();
     private final Map<String, Room> sleepers = new HashMap<>();
     private final Vacancies vacancies = new Vacancies();
-    private final Map<String, Expression> hostsByQueue = new HashMap<>();
+    private final Map<String, String> hostsByQueue = new HashMap<>();
 
     /** The most that any host has had, which bounds how few free CPUs may still take a VM. */
     private double cpuOvercommit = 1;
@@ -48,9 +46,7 @@ final class Rooms {
     void follow(Rules rules) {
         accounts.follow(rules);
         hostsByQueue.clear();
-        rules.queues()
-                .forEach((name, queue) ->
-                        hostsByQueue.compute(name, (same, old) -> Constraints.parse(queue.requirements())));
+        rules.queues().forEach((name, queue) -> hostsByQueue.compute(name, (same, old) -> queue.requirements()));
     }
 
     /** Returns whether the host is new, or is not what it was. */
@@ -69,6 +65,19 @@ final class Rooms {
         cpuOvercommit = Math.max(cpuOvercommit, room.traits().vms().cpuOvercommit());
         reckon(room.host(), nowMillis);
         return known == null || !known.traits().equals(room.traits());
+    }
+
+    /** The tickets that were proposed to this host, and that the room shows it to have granted. */
+    List<Ticket> newlyGranted(Room room) {
+        List<Occupant> proposed = promisedTo(room.host());
+        if (proposed.isEmpty()) {
+            return List.of();
+        }
+        Set<Ticket> tickets = proposed.stream().map(Occupant::ticket).collect(Collectors.toSet());
+        return room.occupants().stream()
+                .map(Occupant::ticket)
+                .filter(tickets::contains)
+                .toList();
     }
 
     void promise(String host, Occupant occupant, long nowMillis) {

@@ -11,9 +11,9 @@ import dev.drover.server.dispatch.Rules;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
-import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
+import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
 import java.time.Instant;
@@ -183,8 +183,8 @@ public record Rulebook(Rules rules) implements State {
     }
 
     @Override
-    public List<Debt> debts() {
-        return List.of(Debt.toScheduler(new SchedulerCommand.Ruled(rules)));
+    public List<PendingMessage> pending() {
+        return List.of(PendingMessage.toScheduler(new SchedulerCommand.Ruled(rules)));
     }
 
     @Override

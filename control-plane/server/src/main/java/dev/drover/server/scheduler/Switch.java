@@ -3,9 +3,9 @@ package dev.drover.server.scheduler;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
-import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
+import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
 import java.time.Instant;
@@ -57,8 +57,8 @@ public record Switch(
     }
 
     @Override
-    public List<Debt> debts() {
-        return List.of(Debt.toScheduler(position()));
+    public List<PendingMessage> pending() {
+        return List.of(PendingMessage.toScheduler(position()));
     }
 
     @Override

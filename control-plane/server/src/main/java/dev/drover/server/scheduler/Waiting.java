@@ -22,7 +22,6 @@ public final class Waiting {
     private static final int MOST_NAMED = 5;
 
     private final Shape shape;
-    private final boolean paused;
     private final @Nullable String obstacle;
     private final Reservations.@Nullable Reservation own;
     private final List<Verdict> verdicts;
@@ -41,10 +40,17 @@ public final class Waiting {
         }
     }
 
-    Waiting(Demand demand, boolean paused, Rooms rooms, Reservations reservations, List<Verdict> verdicts) {
+    /** What is {@code overriding} keeps it from being looked at at all. */
+    Waiting(
+            Demand demand,
+            @Nullable String overriding,
+            Rooms rooms,
+            Reservations reservations,
+            List<Verdict> verdicts) {
         shape = demand.shape();
-        this.paused = paused;
-        obstacle = rooms.obstacle(demand.ticket(), shape).orElse(null);
+        obstacle = overriding != null
+                ? overriding
+                : rooms.obstacle(demand.ticket(), shape).orElse(null);
         own = reservations.of(demand.ticket()).orElse(null);
         this.verdicts = verdicts;
     }
@@ -72,9 +78,7 @@ public final class Waiting {
         Optional<Verdict> reserved = first(suited, verdict -> verdict.reservedFor() != null);
         Optional<Verdict> waking = first(suited, verdict -> verdict.room().door() == Room.Door.WAKING);
         Optional<Verdict> refusing = first(suited, verdict -> verdict.room().open() && verdict.refusal() != null);
-        if (paused) {
-            return "the scheduler is paused";
-        } else if (obstacle != null) {
+        if (obstacle != null) {
             return obstacle;
         } else if (!suited.isEmpty() && suited.size() < shape.nodes()) {
             return "it needs " + shape.nodes() + " hosts, and only " + suited.size() + " could take it";

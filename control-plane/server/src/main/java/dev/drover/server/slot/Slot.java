@@ -9,7 +9,6 @@ import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.api.Setting;
 import dev.drover.protocol.api.SlotView;
 import dev.drover.server.dispatch.Grant;
-import dev.drover.server.dispatch.Launch;
 import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.Shape;
@@ -17,10 +16,10 @@ import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
-import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
 import dev.drover.server.policy.Attributes;
@@ -28,6 +27,7 @@ import dev.drover.server.policy.Conditions;
 import dev.drover.server.policy.Hearing;
 import dev.drover.server.policy.Policy;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -56,7 +56,10 @@ public record Slot(
         if (command instanceof SlotCommand.Claim claim) {
             return claim(claim, now);
         } else if (command instanceof SlotCommand.Stand stand) {
-            return tenant == null && canHear(stand.policy(), stand.conditions()) ? stand(stand, now) : Decision.NOTHING;
+            // Either this is late, or the release was lost.
+            return tenant != null
+                    ? Decision.send(recheck())
+                    : canHear(stand.policy(), stand.conditions()) ? stand(stand, now) : Decision.NOTHING;
         } else if (command instanceof SlotCommand.Vacate vacate) {
             boolean stays = tenant != null
                     && tenant.grant().claim() == vacate.claim()
@@ -65,7 +68,7 @@ public record Slot(
                     ? Decision.record(new SlotEvent.Vacating(VACATE_GRACE_SECONDS, vacate.why(), now))
                     : Decision.NOTHING;
         } else if (command instanceof SlotCommand.Release release) {
-            return release(release.claim(), release.launch(), now);
+            return release(release.claim(), now);
         }
         throw command.misdirected(this);
     }
@@ -74,17 +77,35 @@ public record Slot(
         Grant grant = claim.grant();
         boolean current = tenant != null && tenant.grant().equals(grant);
         if (!current && grant.claim() <= lastClaim) {
-            return Decision.send(reclaim(grant.claim(), null));
+            return Decision.send(grant.giveBack());
         }
         if (!current && tenant != null) {
-            throw new IllegalStateException(grant + " was made while " + tenant.grant() + " holds the slot");
+            Decision released = release(lastClaim, now);
+            return released.and(released.applyTo(this).decide(claim, now));
         }
+        // One with conditions comes at each sample, and is no sign that anything was lost.
+        Decision offered = tenant != null && claim.conditions() == null ? Decision.send(offer()) : Decision.NOTHING;
         if (!canHear(claim.policy(), claim.conditions())) {
-            return Decision.NOTHING;
+            return offered;
         }
-        return tenant == null
-                ? admit(claim, now)
-                : move(claim, now).map(Decision::record).orElse(Decision.NOTHING);
+        return tenant == null ? admit(claim, now) : offered.and(moves(claim, now));
+    }
+
+    /** No sample will bring a dedicated slot's next step, so it takes them all at once. */
+    private Decision moves(SlotCommand.Claim claim, Instant now) {
+        return move(claim, now)
+                .map(step -> Decision.record(step)
+                        .and(claim.policy().isDedicated() ? step.evolve(this).moves(claim, now) : Decision.NOTHING))
+                .orElse(Decision.NOTHING);
+    }
+
+    private Mail recheck() {
+        return new Mail(Address.host(host), new LedgerCommand.Recheck(number, lastClaim));
+    }
+
+    private Mail offer() {
+        return new Mail(
+                held().grant().ticket().holder(), new WorkloadCommand.Offer(held().grant(), held().directive()));
     }
 
     private Optional<SlotEvent> move(SlotCommand.Claim claim, Instant now) {
@@ -118,8 +139,9 @@ public record Slot(
                                 grant.claim(), grant.ticket().workload() + ", as " + why, now))
                         .andSend(
                                 new Mail(Address.SCHEDULER, new SchedulerCommand.Refused(grant, why)),
-                                reclaim(grant.claim(), null)))
-                .orElse(Decision.record(claimed));
+                                grant.giveBack()))
+                .orElseGet(() ->
+                        Decision.record(claimed).andSend(claimed.evolve(this).offer()));
     }
 
     private Decision stand(SlotCommand.Stand stand, Instant now) {
@@ -139,14 +161,10 @@ public record Slot(
     }
 
     /** A late release must not evict a newer claim. */
-    private Decision release(long claim, @Nullable Launch launch, Instant now) {
+    private Decision release(long claim, Instant now) {
         return tenant != null && tenant.grant().claim() == claim
-                ? Decision.record(new SlotEvent.Released(claim, now)).andSend(reclaim(claim, launch))
+                ? Decision.record(new SlotEvent.Released(claim, now))
                 : Decision.NOTHING;
-    }
-
-    private Mail reclaim(long claim, @Nullable Launch launch) {
-        return new Mail(Address.host(host), new LedgerCommand.Reclaim(number, claim, launch));
     }
 
     /** With no sample, a policy that looks at the host decides nothing. */
@@ -192,12 +210,15 @@ public record Slot(
     }
 
     @Override
-    public List<Debt> debts() {
-        return tenant == null
-                ? List.of()
-                : List.of(Debt.pressing(new Mail(
-                        tenant.grant().ticket().holder(),
-                        new WorkloadCommand.Offer(tenant.grant(), tenant.directive()))));
+    public List<PendingMessage> pending() {
+        List<PendingMessage> pending = new ArrayList<>();
+        if (tenant != null && tenant.directive().serial() > 0) {
+            pending.add(PendingMessage.untilReceived(offer()));
+        }
+        if (tenant != null && standing.phase() != Phase.BUSY) {
+            pending.add(PendingMessage.untilDone(recheck()));
+        }
+        return pending;
     }
 
     @Override
@@ -209,6 +230,18 @@ public record Slot(
                 standing.phase().state.toLowerCase(Locale.ROOT),
                 host,
                 standing.why());
+    }
+
+    /** As it is once it has heard that it is free. A dedicated slot is told nothing more until its next claim. */
+    public Slot freed() {
+        return standing.phase() == Phase.UNCLAIMED
+                ? this
+                : new Slot(
+                        host,
+                        number,
+                        lastClaim,
+                        new Standing(Phase.UNCLAIMED, standing.stateSince(), standing.since(), null),
+                        null);
     }
 
     /**

@@ -7,7 +7,7 @@ import dev.drover.protocol.api.VmState;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.Shape;
-import dev.drover.server.entity.Debt;
+import dev.drover.server.entity.PendingMessage;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -15,25 +15,26 @@ import java.util.function.Function;
 
 /** What a VM still needs of the scheduler and of its hosts. */
 record Orders(Vm vm) {
-    List<Debt> owed() {
-        List<Debt> debts = new ArrayList<>();
+    List<PendingMessage> owed() {
+        List<PendingMessage> pending = new ArrayList<>();
         Shape shape = vm.waitingShape();
         if (shape != null) {
-            debts.add(Debt.toScheduler(new SchedulerCommand.Demand(vm.ticket(), shape, vm.createdAt(), 0)));
+            pending.add(PendingMessage.toScheduler(new SchedulerCommand.Demand(vm.ticket(), shape, vm.createdAt(), 0)));
         }
         if (vm.run() != null) {
-            ofRun(vm.latest()).ifPresent(debts::add);
+            ofRun(vm.latest()).ifPresent(pending::add);
         }
         Operation busy = vm.underWay();
         if (busy != null) {
-            ofOperation(busy).ifPresent(debts::add);
+            ofOperation(busy).ifPresent(pending::add);
         }
         vm.leftovers()
-                .forEach(leftover -> debts.add(Debt.pressing(leftover.order(attempt -> new Order.Stop(attempt, 0)))));
-        return debts;
+                .forEach(leftover ->
+                        pending.add(PendingMessage.untilDone(leftover.order(attempt -> new Order.Stop(attempt, 0)))));
+        return pending;
     }
 
-    private Optional<Debt> ofRun(Run run) {
+    private Optional<PendingMessage> ofRun(Run run) {
         Operation busy = vm.underWay();
         boolean sending = busy != null && busy.isSending();
         Life life = vm.life();
@@ -56,7 +57,7 @@ record Orders(Vm vm) {
         };
     }
 
-    private Optional<Debt> ofOperation(Operation busy) {
+    private Optional<PendingMessage> ofOperation(Operation busy) {
         Task task = busy.task();
         Placement target = busy.target();
         if (task != null) {
@@ -65,11 +66,11 @@ record Orders(Vm vm) {
                     : order(attempt -> new Order.Operate(attempt, busy.number(), task, vm.blueprint()));
         }
         return Optional.ofNullable(target)
-                .map(door ->
-                        Debt.pressing(door.order(attempt -> new Order.ReceiveVm(attempt, vm.blueprint(), vm.owner()))));
+                .map(door -> PendingMessage.untilDone(
+                        door.order(attempt -> new Order.ReceiveVm(attempt, vm.blueprint(), vm.owner()))));
     }
 
-    private Optional<Debt> order(Function<Attempt, Order> order) {
-        return Optional.of(Debt.pressing(vm.latest().placement().order(order)));
+    private Optional<PendingMessage> order(Function<Attempt, Order> order) {
+        return Optional.of(PendingMessage.untilDone(vm.latest().placement().order(order)));
     }
 }

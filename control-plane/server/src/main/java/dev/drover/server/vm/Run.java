@@ -2,10 +2,9 @@ package dev.drover.server.vm;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.drover.protocol.agent.Order;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Placement;
-import dev.drover.server.entity.Debt;
+import dev.drover.server.entity.PendingMessage;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
@@ -107,12 +106,11 @@ public record Run(
         return directive.serial() + pause.serial() == 0 ? "paused through libvirt, not by Drover" : "being resumed";
     }
 
-    /** What a guest that has started keeps asking of its agent. Either order also finds out a lost attempt. */
-    Debt upkeep(long floor) {
-        long serial = floor + directive.serial() + pause.serial();
-        return serial == 0
-                ? Debt.routine(placement.order(Order.Check::new))
-                : Debt.pressing(placement.order(attempt -> new Order.Suspend(attempt, serial, shouldPause())));
+    PendingMessage upkeep(long floor) {
+        return placement.upkeep(
+                floor + directive.serial() + pause.serial(),
+                shouldPause(),
+                seenPaused != null && seenPaused == shouldPause() && diskFull == null);
     }
 
     Run reached(Step next) {

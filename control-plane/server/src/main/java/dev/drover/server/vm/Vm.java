@@ -20,10 +20,10 @@ import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Charge;
 import dev.drover.server.entity.Command;
-import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Owned;
+import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.Summary;
 import java.time.Instant;
 import java.util.List;
@@ -70,7 +70,7 @@ public record Vm(
     }
 
     @Override
-    public List<Debt> debts() {
+    public List<PendingMessage> pending() {
         return new Orders(this).owed();
     }
 
@@ -151,13 +151,14 @@ public record Vm(
                         .distinct()
                         .sorted()
                         .toList(),
-                Constraints.parse(spec.requirements()),
-                Constraints.parse(spec.rank()),
+                spec.requirements(),
+                spec.rank(),
                 "pack".equals(spec.placement()),
                 spec.antiAffinity() == null ? null : owner + "/" + spec.antiAffinity(),
                 notOn,
                 spec.leaseUses(),
-                blueprint.diskBytes());
+                blueprint.diskBytes(),
+                null);
         return new Shape(
                 Workload.Kind.VM,
                 spec.needs(),

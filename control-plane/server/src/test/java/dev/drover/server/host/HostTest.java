@@ -9,6 +9,7 @@ import dev.drover.protocol.Load;
 import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Digest;
 import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.agent.Running;
 import dev.drover.protocol.agent.ToServer;
@@ -92,6 +93,8 @@ class HostTest {
                 Map.entry("fenced", new HostCommand.Fenced(1, null)),
                 Map.entry("sinceBackup", new HostCommand.SinceBackup(1, new ToServer.SinceBackup(List.of(), true))),
                 Map.entry("leave", LEAVE),
+                Map.entry("reconcile", digest()),
+                Map.entry("recheck", new LedgerCommand.Recheck(1, 1)),
                 Map.entry("drain", new HostCommand.Drain(0L)),
                 Map.entry("alarm", new Command.Alarm()),
                 Map.entry("resume", new HostCommand.Resume()),
@@ -132,6 +135,8 @@ class HostTest {
                 quiet        suspect suspect suspect suspect  .       suspect .   .        .
                 silent       down    down    down    down     down    .       .   .        .
                 oldLink      .       .       .       .        .       .       .   .        .
+                reconcile    .       .       .       .        .       .       .   .        .
+                recheck      .       .       .       .        .       .       .   .        .
                 fenced       .       .       .       .        .       =       .   .        .
                 sinceBackup  .       .       .       .        .       .       .   .        .
                 propose      =       .       .       .        .       .       .   .        .
@@ -214,9 +219,27 @@ class HostTest {
     }
 
     @Test
-    void aNewConnectionWakesItsWork() {
-        assertThat(UP.decide(CONNECT, NOON).mail())
-                .contains(new Mail(Address.of(Workload.job("1")), new Command.Wake()));
+    void aNewConnectionWakesItsWorkOnlyIfThatMayHaveBeenGivenUp() {
+        assertThat(sent(UP, CONNECT)).containsExactly("Accept");
+        assertThat(sent(after(UP, judge(1, HostState.DOWN)), CONNECT)).containsExactly("Accept", "Claim", "Wake");
+    }
+
+    @Test
+    void aDigestWakesOnlyWhatDiffersFromTheLedger() {
+        Digest.Entry granted = new Digest.Entry(new Attempt(Workload.job("1"), 1, 1, 1), Digest.Phase.RUNNING);
+        Digest.Entry givenUp = new Digest.Entry(new Attempt(Workload.job("9"), 1, 2, 0), Digest.Phase.RUNNING);
+
+        assertThat(sent(UP, digest(granted))).isEmpty();
+        assertThat(sent(UP, digest())).containsExactly("Claim", "Wake");
+        assertThat(sent(UP, digest(granted, givenUp))).containsExactly("Check");
+    }
+
+    private static Command digest(Digest.Entry... attempts) {
+        return new HostCommand.Reconcile(1, new Digest(List.of(attempts)));
+    }
+
+    private static List<String> sent(State host, Command command) {
+        return Given.names(host.decide(command, NOON).mail().stream());
     }
 
     @ParameterizedTest

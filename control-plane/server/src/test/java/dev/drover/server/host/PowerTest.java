@@ -19,8 +19,8 @@ import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
-import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
 import dev.drover.server.policy.Policy;
@@ -77,11 +77,11 @@ class PowerTest {
 
     @Test
     void itIsKnockedOnUntilItConnectsOrIsGivenUp() {
-        Debt knock = Debt.pressing(new Mail(Address.link("h"), new LinkCommand.Knock(CARD)));
+        PendingMessage knock = PendingMessage.untilDone(new Mail(Address.link("h"), new LinkCommand.Knock(CARD)));
         State waking = after(ASLEEP, new LedgerCommand.Rouse("work"));
-        assertThat(waking.debts()).contains(knock);
-        assertThat(after(waking, CONNECT).debts()).doesNotContain(knock);
-        assertThat(Given.atAlarm(waking).debts()).doesNotContain(knock);
+        assertThat(waking.pending()).contains(knock);
+        assertThat(after(waking, CONNECT).pending()).doesNotContain(knock);
+        assertThat(Given.atAlarm(waking).pending()).doesNotContain(knock);
         assertThat(Given.atAlarm(waking).summary())
                 .extracting(Summary::status, Summary::reason)
                 .containsExactly("down", "it did not wake within 10m");

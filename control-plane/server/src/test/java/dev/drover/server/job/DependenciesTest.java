@@ -13,9 +13,9 @@ import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
-import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.State;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -43,7 +43,7 @@ class DependenciesTest {
                             decision.mail().stream(),
                             after.equals(before)
                                     ? Stream.empty()
-                                    : after.debts().stream().map(Debt::mail))
+                                    : after.pending().stream().map(PendingMessage::mail))
                     .filter(next -> next.command() instanceof Watch)
                     .forEach(post::add);
         }
@@ -61,7 +61,7 @@ class DependenciesTest {
 
     private String status(Address address) {
         State state = actors.get(address);
-        return state.debts().isEmpty() ? state.summary().status().replace("queued", "waits") : "runs";
+        return state.pending().isEmpty() ? state.summary().status().replace("queued", "waits") : "runs";
     }
 
     @ParameterizedTest
@@ -93,7 +93,7 @@ class DependenciesTest {
             assertThat(List.of(early.get(0), early.get(1), submit("4", on(type, "1"))))
                     .extracting(this::status)
                     .containsOnly(exitCode == 0 ? onSuccess : onFailure);
-            assertThat(actors.get(first).debts()).as("once all have heard").isEmpty();
+            assertThat(actors.get(first).pending()).as("once all have heard").isEmpty();
         }
     }
 
@@ -106,6 +106,6 @@ class DependenciesTest {
         tell(array, new JobCommand.Cancel());
         assertThat(actors.get(third).summary().reason())
                 .isEqualTo("its dependency afterok:2 can never be met, as job 2 did not succeed");
-        assertThat(actors.values()).allMatch(state -> state.debts().isEmpty());
+        assertThat(actors.values()).allMatch(state -> state.pending().isEmpty());
     }
 }

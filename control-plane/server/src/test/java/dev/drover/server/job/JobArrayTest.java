@@ -11,8 +11,8 @@ import dev.drover.server.Given;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
-import dev.drover.server.entity.Debt;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.State;
 import dev.drover.server.journal.StoredForms;
 import java.util.List;
@@ -90,7 +90,7 @@ class JobArrayTest {
         JobArray array = array("{\"indices\":\"1-1000000\"}");
         assertThat(array.view(null).counts()).isEqualTo(Map.of(JobState.QUEUED, 1_000_000));
         assertThat(StoredForms.write(array)).hasSizeLessThan(2_000);
-        assertThat(array.debts()).hasSize(256).allMatch(debt -> debt.terms() == Debt.Terms.UNTIL_RECEIVED);
+        assertThat(array.pending()).hasSize(256).allMatch(debt -> debt.sent() == PendingMessage.Sent.UNTIL_RECEIVED);
     }
 
     @Test
@@ -110,7 +110,7 @@ class JobArrayTest {
                 member(1, JobState.SUCCEEDED));
         assertThat(array.members().waiting()).containsExactly(3);
         assertThat(array.standIn(2).state()).isEqualTo(JobState.CANCELLED);
-        assertThat(Given.names(array.decide(offer(2), NOON).mail().stream())).containsExactly("Withdraw", "Release");
+        assertThat(Given.names(array.decide(offer(2), NOON).mail().stream())).containsExactly("Withdraw", "Reclaim");
         assertThat(((JobArray) after(array, offer(3), member(3, JobState.SUCCEEDED)))
                         .view(null)
                         .counts())
@@ -129,9 +129,11 @@ class JobArrayTest {
     void aHoldKeepsBackTheMembersThatHaveNotBeenPlaced() {
         JobArray held = array("{\"indices\":\"1-3\"}", offer(1), new JobCommand.Hold());
         assertThat(held.view(null).counts()).isEqualTo(Map.of(JobState.STARTING, 1, JobState.HELD, 2));
-        assertThat(Given.names(held.debts().stream().map(Debt::mail))).containsExactly("Enrol");
+        assertThat(Given.names(held.pending().stream().map(PendingMessage::mail)))
+                .containsExactly("Wake");
         State released = after(held, new JobCommand.Release());
-        assertThat(Given.names(released.debts().stream().map(Debt::mail))).containsExactly("Demand", "Demand", "Enrol");
+        assertThat(Given.names(released.pending().stream().map(PendingMessage::mail)))
+                .containsExactly("Demand", "Demand", "Enrol");
         assertThat(released.decide(offer(2), NOON).events())
                 .as("an offer from before the hold")
                 .isEmpty();
@@ -145,7 +147,7 @@ class JobArrayTest {
                 new JobCommand.HoldMember(3, false),
                 new JobCommand.HoldMember(4, false));
         assertThat(held.firstWaiting()).contains(Workload.job("1.3"));
-        assertThat(held.debts()).hasSize(1);
+        assertThat(held.pending()).hasSize(1);
         assertThat(held.view(null).counts()).isEqualTo(Map.of(JobState.QUEUED, 2, JobState.HELD, 2));
         assertThat(((JobArray) after(held, new JobCommand.Hold())).firstWaiting())
                 .isEmpty();

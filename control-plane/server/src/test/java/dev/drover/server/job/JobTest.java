@@ -18,12 +18,13 @@ import dev.drover.server.Given;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Launch;
+import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.dispatch.Shape;
-import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Absent;
+import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
@@ -185,7 +186,7 @@ class JobTest {
     @Test
     void anEndFreesTheSlotAndTheAgent() {
         assertThat(Given.names(RUNNING.decide(report("h", ATTEMPT, exit(0)), NOON).mail().stream()))
-                .containsExactly("Release", "Forget");
+                .containsExactly("Reclaim", "Forget");
     }
 
     @Test
@@ -231,8 +232,9 @@ class JobTest {
                                     new Report.JobEnd(NOON, null, null, "no prologue", null, false, "no prologue"))),
                     NOON);
             assertThat(failed.mail())
-                    .contains(
-                            new Mail(grant.slotAddress(), new SlotCommand.Release(attempt, new Launch("no prologue"))));
+                    .contains(new Mail(
+                            Address.host(grant.host()),
+                            new LedgerCommand.Reclaim(grant.slot(), attempt, new Launch("no prologue"))));
             job = failed.applyTo(job);
         }
         assertThat(job.summary().status()).isEqualTo("held");
@@ -301,7 +303,7 @@ class JobTest {
                     offer(fields, attempt, Directive.NONE),
                     report("h", new Attempt(Workload.job("1"), attempt, 1, 6 + attempt), exit(1)));
             if (job.alarm() != null) {
-                assertThat(job.debts()).isEmpty();
+                assertThat(job.pending()).isEmpty();
                 pauses.add(Duration.between(NOON, job.alarm()).toSeconds());
                 job = Given.atAlarm(job);
             }

@@ -65,7 +65,7 @@ class MatesTest {
         assertThat(done.summary().status()).isEqualTo("succeeded");
         assertThat(orders(done)).containsExactly("Stop@b", "Stop@c");
         assertThat(done.decide(offer("b"), NOON).mail()).isEmpty();
-        assertThat(after(done, report("b", STOPPED), report("c", STOPPED)).debts())
+        assertThat(after(done, report("b", STOPPED), report("c", STOPPED)).pending())
                 .isEmpty();
     }
 

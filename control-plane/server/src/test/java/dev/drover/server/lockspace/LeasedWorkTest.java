@@ -25,6 +25,7 @@ import dev.drover.server.job.JobCommand;
 import dev.drover.server.policy.Policy;
 import dev.drover.server.policy.PolicyBook;
 import dev.drover.server.scheduler.Planner;
+import dev.drover.server.scheduler.Planning;
 import java.util.List;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -58,17 +59,17 @@ class LeasedWorkTest {
     }
 
     private List<Mail> tell(State host) {
-        planner.begin(0);
-        return planner.hear(new SchedulerCommand.RoomChanged(((Host) host).room()), 0);
+        Planning.begin(planner, 0);
+        return Planning.hear(planner, new SchedulerCommand.RoomChanged(((Host) host).room()), 0);
     }
 
     private boolean proposes(int job, String fields) {
-        return !planner.hear(new SchedulerCommand.Demand(ticket(job), shape(fields), NOON, 0), 0)
+        return !Planning.hear(planner, new SchedulerCommand.Demand(ticket(job), shape(fields), NOON, 0), 0)
                 .isEmpty();
     }
 
     private static List<WorkloadCommand.HostLost> losses(State host) {
-        return host.debts().stream()
+        return host.pending().stream()
                 .map(debt -> debt.mail().command())
                 .filter(WorkloadCommand.HostLost.class::isInstance)
                 .map(WorkloadCommand.HostLost.class::cast)

@@ -56,12 +56,13 @@ final class Floor {
 
     Floor(int hosts, int cpus) {
         Resources capacity = new Resources(new Cpus(1000L * cpus), 1L << 40, 0);
-        planner.begin(0);
+        Planning.begin(planner, 0);
         for (int i = 1; i <= hosts; i++) {
             change(new Room(
                     "h" + i,
                     0,
                     Room.Door.OPEN,
+                    0,
                     0,
                     List.of(),
                     new Traits(
@@ -143,7 +144,7 @@ final class Floor {
     }
 
     private void tell(SchedulerCommand command) {
-        act(planner.hear(command, now));
+        act(Planning.hear(planner, command, now));
     }
 
     private void act(List<Mail> first) {
@@ -152,7 +153,7 @@ final class Floor {
             Mail mail = post.remove();
             if (mail.command() instanceof LedgerCommand.Propose proposal) {
                 grant(mail.to().id(), proposal.ticket(), proposal.shape())
-                        .forEach(news -> post.addAll(planner.hear(news, now)));
+                        .forEach(news -> post.addAll(Planning.hear(planner, news, now)));
             } else {
                 vacate(((SlotCommand.Vacate) mail.command()).claim());
             }
@@ -190,6 +191,7 @@ final class Floor {
                 room.host(),
                 room.revision() + 1,
                 room.door(),
+                0,
                 0,
                 List.of(),
                 room.traits(),

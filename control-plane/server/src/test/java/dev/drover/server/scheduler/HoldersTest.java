@@ -24,6 +24,7 @@ class HoldersTest {
                 null,
                 leaving,
                 List.of(new LeaseUse("san/db", false, null)),
+                null,
                 null);
         return new Shape(kind, Resources.NONE, "ann", false, null, wants, null);
     }

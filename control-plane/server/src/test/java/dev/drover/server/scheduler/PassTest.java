@@ -204,7 +204,8 @@ class PassTest {
                     null,
                     null,
                     Shape.ofJob(spec, "ann").batch());
-            floor.planner.hear(
+            Planning.hear(
+                    floor.planner,
                     new SchedulerCommand.Demand(
                             new Ticket(Workload.job(Integer.toString(1000 + i)), 1), huge, Instant.EPOCH, 1),
                     0);

@@ -37,11 +37,11 @@ class PlannerTest {
     }
 
     private static Room room(String host, long revision, int free) {
-        return new Room(host, revision, Room.Door.OPEN, 0, List.of(), FOUR_CPUS, List.of(), cpus(free));
+        return new Room(host, revision, Room.Door.OPEN, 0, 0, List.of(), FOUR_CPUS, List.of(), cpus(free));
     }
 
     private List<String> tell(SchedulerCommand command) {
-        return proposals(planner.hear(command, 0));
+        return proposals(Planning.hear(planner, command, 0));
     }
 
     private List<String> demand(int job, int cpus) {
@@ -62,12 +62,12 @@ class PlannerTest {
         tell(new SchedulerCommand.RoomChanged(room("a", 1, 2)));
         tell(new SchedulerCommand.RoomChanged(room("b", 1, 1)));
         List.of(11, 9, 10, 8).forEach(job -> assertThat(demand(job, 1)).isEmpty());
-        assertThat(proposals(planner.begin(0))).containsExactly("8@a", "9@a", "10@b");
+        assertThat(proposals(Planning.begin(planner, 0))).containsExactly("8@a", "9@a", "10@b");
     }
 
     @Test
     void whatFitsNowhereHoldsUpNothing() {
-        planner.begin(0);
+        Planning.begin(planner, 0);
         tell(new SchedulerCommand.RoomChanged(room("a", 1, 2)));
         assertThat(demand(1, 3)).isEmpty();
         assertThat(demand(2, 1)).containsExactly("2@a");
@@ -84,7 +84,7 @@ class PlannerTest {
 
     @Test
     void roomGoesToTheOldestThatFitsAcrossShapes() {
-        planner.begin(0);
+        Planning.begin(planner, 0);
         int job = 0;
         for (int cpus : new int[] {4, 2, 1, 2, 1, 1}) {
             demand(++job, cpus);
@@ -95,7 +95,7 @@ class PlannerTest {
 
     @Test
     void aRefusalSendsTheWorkElsewhere() {
-        planner.begin(0);
+        Planning.begin(planner, 0);
         tell(new SchedulerCommand.RoomChanged(room("a", 1, 4)));
         tell(new SchedulerCommand.RoomChanged(room("b", 1, 1)));
         assertThat(demand(1, 1)).containsExactly("1@a");
@@ -105,7 +105,7 @@ class PlannerTest {
 
     @Test
     void aProposalThatComesToNothingIsMadeAgain() {
-        planner.begin(0);
+        Planning.begin(planner, 0);
         tell(new SchedulerCommand.RoomChanged(room("a", 1, 1)));
         demand(1, 1);
         assertThat(planner.expire(9_999)).isEmpty();
@@ -114,7 +114,7 @@ class PlannerTest {
 
     @Test
     void aHostThatRefusedAShapeIsProbedWithOneWorkloadUntilItTakesOneOrItsTermsChange() {
-        planner.begin(0);
+        Planning.begin(planner, 0);
         tell(new SchedulerCommand.RoomChanged(room("h", 1, 4)));
         demand(1, 1);
         Grant grant = Given.grant(Workload.job("1"), 1, 1);
@@ -125,24 +125,24 @@ class PlannerTest {
         assertThat(demand(2, 1)).isEmpty();
         assertThat(demand(3, 1)).isEmpty();
         assertThat(proposals(planner.expire(10_000))).containsExactly("1@h");
-        planner.hear(refused, 10_000);
+        Planning.hear(planner, refused, 10_000);
         assertThat(planner.expire(29_000)).isEmpty();
         assertThat(proposals(planner.expire(30_000))).containsExactly("1@h");
         assertThat(tell(new SchedulerCommand.Withdraw(ticket(1)))).containsExactly("2@h", "3@h");
 
         tell(new SchedulerCommand.Refused(Given.grant(Workload.job("2"), 1, 2), "START is false"));
         assertThat(tell(new SchedulerCommand.RoomChanged(
-                        new Room("h", 2, Room.Door.OPEN, 1, List.of(), FOUR_CPUS, List.of(), cpus(4)))))
+                        new Room("h", 2, Room.Door.OPEN, 1, 0, List.of(), FOUR_CPUS, List.of(), cpus(4)))))
                 .containsExactly("2@h");
     }
 
     @Test
     void onlyAsManyHostsAreWokenAsTheWaitingWorkNeeds() {
-        planner.begin(0);
+        Planning.begin(planner, 0);
         tell(new SchedulerCommand.RoomChanged(room("up", 1, 1)));
         for (String host : List.of("a", "b", "c")) {
             tell(new SchedulerCommand.RoomChanged(
-                    new Room(host, 1, Room.Door.ASLEEP, 0, List.of(), FOUR_CPUS, List.of(), cpus(4))));
+                    new Room(host, 1, Room.Door.ASLEEP, 0, 0, List.of(), FOUR_CPUS, List.of(), cpus(4))));
         }
         demand(1, 1);
         demand(2, 5);
@@ -151,7 +151,7 @@ class PlannerTest {
         IntStream.rangeClosed(3, 7).forEach(job -> demand(job, 1));
         assertThat(planner.rouse(0)).extracting(mail -> mail.to().id()).containsExactly("a", "b");
         tell(new SchedulerCommand.RoomChanged(
-                new Room("c", 2, Room.Door.WAKING, 0, List.of(), FOUR_CPUS, List.of(), cpus(4))));
+                new Room("c", 2, Room.Door.WAKING, 0, 0, List.of(), FOUR_CPUS, List.of(), cpus(4))));
         assertThat(planner.rouse(0)).extracting(mail -> mail.to().id()).containsExactly("a");
         tell(new SchedulerCommand.Switched(true, 1));
         assertThat(planner.rouse(0)).isEmpty();
@@ -159,7 +159,7 @@ class PlannerTest {
 
     @Test
     void oldNewsChangesNothing() {
-        planner.begin(0);
+        Planning.begin(planner, 0);
         tell(new SchedulerCommand.RoomChanged(room("a", 5, 0)));
         demand(1, 1);
         assertThat(tell(new SchedulerCommand.RoomChanged(room("a", 4, 4)))).isEmpty();

@@ -30,16 +30,18 @@ class VmPlacementTest {
 
     @BeforeEach
     void begin() {
-        planner.begin(0);
+        Planning.begin(planner, 0);
     }
 
     private void host(String name, int cpus, VmSupport support, Map<String, String> labels) {
         Resources capacity = new Resources(new Cpus(1000L * cpus), 64L << 30, 0);
-        planner.hear(
+        Planning.hear(
+                planner,
                 new SchedulerCommand.RoomChanged(new Room(
                         name,
                         1,
                         Room.Door.OPEN,
+                        0,
                         0,
                         List.of(),
                         new Traits(capacity, "tcg", support, new TreeMap<>(labels), List.of()),
@@ -59,7 +61,8 @@ class VmPlacementTest {
     /** The host of each of so many VMs, or a dash. */
     private String place(int count, String fields) {
         return IntStream.range(0, count)
-                .mapToObj(i -> planner.hear(
+                .mapToObj(i -> Planning.hear(
+                        planner,
                         new SchedulerCommand.Demand(
                                 new Ticket(Workload.vm(Integer.toString(++vms)), 1), shape(fields), NOON, 0),
                         0))

@@ -4,7 +4,6 @@ import static dev.drover.server.Given.NOON;
 import static dev.drover.server.Given.after;
 import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.PolicySpec;
@@ -29,7 +28,7 @@ import org.junit.jupiter.api.Test;
 class SlotTest {
     private static final State UNUSED = Slot.unused("h/1");
     private static final State BUSY = after(UNUSED, claim(5));
-    private static final Command RELEASE = new SlotCommand.Release(5, null);
+    private static final Command RELEASE = new SlotCommand.Release(5);
 
     private static Grant grant(long claim) {
         return Given.grant(Workload.job(Long.toString(claim)), 1, claim);
@@ -81,7 +80,7 @@ class SlotTest {
                 entry("ownerAway", stand("START=TARGET.Owner == \"bob\"")),
                 entry("drained", new SlotCommand.Vacate(5, "drain")),
                 entry("release", RELEASE),
-                entry("oldRelease", new SlotCommand.Release(4, null)));
+                entry("oldRelease", new SlotCommand.Release(4)));
         Given.covers(commands, Set.of(), SlotCommand.class);
         Given.table(states, commands, """
                 -           unused owner     busy      suspended retiring vacating killing released
@@ -111,8 +110,10 @@ class SlotTest {
     }
 
     @Test
-    void aSecondClaimOnAHeldSlotIsABrokenInvariant() {
-        assertThatThrownBy(() -> after(BUSY, claim(6))).isInstanceOf(IllegalStateException.class);
+    void aHigherClaimImpliesTheReleaseOfTheLast() {
+        assertThat(BUSY.decide(claim(6), NOON).events())
+                .extracting(event -> event.getClass().getSimpleName())
+                .containsExactly("Released", "Claimed");
     }
 
     @Test

@@ -105,7 +105,7 @@ class VmOutcomesTest {
         Grant next = Given.grant(Workload.vm("1"), 2, 9);
         State placed = after(lost, new VmCommand.Start(), Given.offer(next));
         Order.StartVm order = (Order.StartVm)
-                ((LinkCommand.Deliver) placed.debts().get(0).mail().command()).order();
+                ((LinkCommand.Deliver) placed.pending().get(0).mail().command()).order();
         assertThat(order.discarded()).containsExactly(1L);
         Vm booted = (Vm) after(
                 placed,

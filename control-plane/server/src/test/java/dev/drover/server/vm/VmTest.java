@@ -178,7 +178,7 @@ class VmTest {
         assertThat(again.shape().host()).isEqualTo("h");
         State placed = after(again, Given.offer(Given.grant(Workload.vm("1"), 2, 9)));
         Order.StartVm order = (Order.StartVm)
-                ((LinkCommand.Deliver) placed.debts().get(0).mail().command()).order();
+                ((LinkCommand.Deliver) placed.pending().get(0).mail().command()).order();
         assertThat(order.cloned()).isTrue();
         assertThat(order.attempt().number()).isEqualTo(2);
     }

@@ -1,0 +1,59 @@
+package dev.drover.server.agentlink;
+
+import dev.drover.persistence.Inventory;
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.agent.Blueprint;
+import dev.drover.protocol.agent.ToServer;
+import dev.drover.protocol.api.Ipv4;
+import dev.drover.server.dispatch.WorkloadCommand;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Mail;
+import dev.drover.server.job.FoundJob;
+import dev.drover.server.runtime.Sender;
+import dev.drover.server.vm.VmCommand;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Lists again what was created after a backup and is found on a host. Each step is safe to repeat, and the agent repeats it. */
+record FoundWork(String host, Inventory inventory, Sender post, long restoreEpoch) {
+    private static final Logger LOG = LoggerFactory.getLogger(FoundWork.class);
+
+    void takeUp(ToServer.JobSinceBackup found) {
+        post.send(new Mail(
+                Address.of(found.report().attempt().workload()),
+                new FoundJob(found.spec(), found.owner(), new WorkloadCommand.Reported(host, found.report(), true))));
+    }
+
+    /** With its images and its addresses. */
+    void takeUp(ToServer.VmSinceBackup found) {
+        Workload workload = found.report().attempt().workload();
+        var unused = inventory
+                .transact(tables -> hold(tables, Long.parseLong(workload.id()), found.owner(), found.vm()))
+                .whenComplete((unknown, failure) -> {
+                    if (failure != null) {
+                        LOG.warn("Could not take up {}, and will try again: {}", workload, failure.toString());
+                        return;
+                    }
+                    if (unknown) {
+                        post.send(new Mail(
+                                Address.of(workload), new VmCommand.Create(workload.id(), found.vm(), found.owner())));
+                        post.send(new Mail(Address.of(workload), new VmCommand.Restore(restoreEpoch)));
+                    }
+                    post.send(new Mail(Address.of(workload), new WorkloadCommand.Reported(host, found.report(), true)));
+                });
+    }
+
+    private static boolean hold(Inventory.Tables tables, long id, String owner, Blueprint vm) {
+        boolean unknown = tables.isPastId(id) && tables.admit(id);
+        if (unknown) {
+            vm.images().forEach(image -> tables.images().hold(image.name(), image.owner(), id));
+            tables.vms().set(id, owner, vm.datastore(), vm.diskBytes());
+        }
+        // Also for one that is known by now, since its network may only just have been added again.
+        for (int nic = 0; nic < vm.nics().size(); nic++) {
+            tables.networks()
+                    .leaseAgain(Ipv4.parse("The address", vm.nics().get(nic).ip()), id, nic);
+        }
+        return unknown;
+    }
+}

@@ -1,0 +1,384 @@
+package dev.drover.server.agentlink;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.drover.persistence.ClusterRecord;
+import dev.drover.protocol.agent.AgentProtocol;
+import dev.drover.protocol.agent.LockspaceOrder;
+import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.agent.Task;
+import dev.drover.protocol.agent.ToAgent;
+import dev.drover.protocol.agent.ToServer;
+import dev.drover.protocol.api.HostState;
+import dev.drover.server.dispatch.LedgerCommand;
+import dev.drover.server.dispatch.LinkCommand;
+import dev.drover.server.dispatch.WorkloadCommand;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Mail;
+import dev.drover.server.host.HostCommand;
+import dev.drover.server.host.Ledger;
+import dev.drover.server.host.Pulse;
+import dev.drover.server.host.Silence;
+import dev.drover.server.lockspace.Sighting;
+import dev.drover.server.runtime.Message;
+import dev.drover.server.runtime.Sender;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import org.apache.pekko.actor.typed.PostStop;
+import org.apache.pekko.actor.typed.javadsl.AbstractBehavior;
+import org.apache.pekko.actor.typed.javadsl.ActorContext;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.apache.pekko.actor.typed.javadsl.Receive;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Knows which connection is a host's, on whichever server that is, and passes orders and reads to it. While there is
+ * none that answers, it counts the seconds and tells the host. It is not journalled, so no order waits for a write.
+ */
+public final class LinkActor extends AbstractBehavior<Message> {
+    private static final Logger LOG = LoggerFactory.getLogger(LinkActor.class);
+    private static final int MOST_UNDELIVERED = 10_000;
+
+    private final String host;
+    private final ClusterRecord cluster;
+    private final Sender router;
+    private final HostServices services;
+    private final BooleanSupplier confirmed;
+
+    /** Those whose orders found no agent. They are woken when one answers, and so need not wait for their next resend. */
+    private final Set<Address> undelivered = new LinkedHashSet<>();
+
+    private LinkCommand.@Nullable Watch recorded;
+    private LinkMessage.@Nullable Dialled dialling;
+    private LinkMessage.@Nullable Dialled connected;
+
+    /** One that dialled while another seemed to answer, which is being asked whether it still does. */
+    private LinkMessage.@Nullable Dialled rival;
+
+    /** Read by the fencer's threads. */
+    private volatile boolean answering;
+
+    private long epoch;
+    private Silence silence = Silence.UNHEARD;
+    private Pulse lastPulse = Pulse.UNKNOWN;
+    private Map<String, Sighting> lastScans = Map.of();
+    private boolean counting;
+
+    private record Second() implements Message {}
+
+    private record ProbeOverdue(String rival) implements Message {}
+
+    private record Gone(String id) implements Message {}
+
+    public LinkActor(
+            ActorContext<Message> context,
+            String host,
+            ClusterRecord cluster,
+            Sender router,
+            HostServices services,
+            BooleanSupplier confirmed) {
+        super(context);
+        this.host = host;
+        this.cluster = cluster;
+        this.router = router;
+        this.services = services;
+        this.confirmed = confirmed;
+    }
+
+    @Override
+    public Receive<Message> createReceive() {
+        return newReceiveBuilder()
+                .onMessage(Message.Stop.class, stop -> Behaviors.stopped())
+                .onAnyMessage(message -> {
+                    handle(message);
+                    answering = silence.mayAnswer() || silence.line() == Silence.Line.OUTDATED || dialling != null;
+                    if (!counting && !isSettled()) {
+                        counting = true;
+                        getContext()
+                                .scheduleOnce(
+                                        Duration.ofSeconds(1), getContext().getSelf(), new Second());
+                    }
+                    return this;
+                })
+                .onSignal(PostStop.class, stop -> {
+                    // The agent may be answering this link's successor.
+                    answering = true;
+                    return this;
+                })
+                .build();
+    }
+
+    private boolean isSettled() {
+        return (recorded == null || !differsFromRecord(recorded))
+                && (silence.mayAnswer() || (connected == null && silence.isOver()));
+    }
+
+    private boolean differsFromRecord(LinkCommand.Watch known) {
+        return !known.shutDown()
+                && (silence.verdict(known.state()) != known.state()
+                        || (silence.line() == Silence.Line.OUTDATED
+                                && known.state() != HostState.ASLEEP
+                                && !Objects.equals(silence.reason(), known.reason())));
+    }
+
+    private void handle(Message message) {
+        if (message instanceof Message.Envelope envelope) {
+            obey(envelope);
+        } else if (message instanceof LinkMessage.Dialled dialled) {
+            greet(dialled);
+        } else if (message instanceof LinkMessage.Status status && isOf(connected, status.id())) {
+            follow(status);
+        } else if (message instanceof Gone gone) {
+            // Welcoming a closed one later would keep its agent's next connection out.
+            dialling = isOf(dialling, gone.id()) ? null : dialling;
+            if (isOf(connected, gone.id())) {
+                disconnect();
+            }
+        } else if (message instanceof ProbeOverdue overdue && isOf(rival, overdue.rival())) {
+            dismiss(connected, "Another connection has taken over the name " + host + ".");
+            disconnect();
+        } else if (message instanceof Second) {
+            counting = false;
+            secondPassed();
+        } else if (message instanceof LinkMessage read) {
+            answer(read);
+        }
+    }
+
+    private void answer(LinkMessage read) {
+        if (connected != null && silence.mayAnswer() && !(read instanceof LinkMessage.Status)) {
+            connected.connection().tell(read);
+        } else if (read instanceof LinkMessage.TakePulse take) {
+            take.replyTo().tell(new LinkMessage.PulseIs(lastPulse, List.of(), true, null));
+        } else if (read instanceof LinkMessage.TakeScans take) {
+            take.replyTo().tell(new LinkMessage.Scans(lastScans));
+        } else if (read instanceof LinkMessage.Request request) {
+            request.replyTo().tell(new LinkMessage.Fetched(null));
+        }
+    }
+
+    private void obey(Message.Envelope envelope) {
+        Command command = envelope.command();
+        if (command instanceof LinkCommand.Deliver deliver) {
+            deliver(deliver.order());
+        } else if (command instanceof LinkCommand.DeliverToLockspace deliver) {
+            deliver(deliver.order());
+        } else if (command instanceof LinkCommand.Watch watch) {
+            boolean latest = recorded == null || watch.revision() >= recorded.revision();
+            recorded = latest ? watch : recorded;
+            if (latest && connected != null && watch.epoch() == epoch) {
+                // The connection must know it too, so the receipt is its to give.
+                connected.connection().tell(envelope);
+                return;
+            }
+        } else if (command instanceof LinkCommand.Retain retain) {
+            send(new ToAgent.Retain(retain.seconds()));
+        } else if (command instanceof LinkCommand.Fence fence) {
+            services.fencer().fence(host, fence.epoch(), () -> !answering && confirmed.getAsBoolean(), router);
+        } else if (command instanceof LinkCommand.Knock knock) {
+            services.waker().knock(host, knock.card());
+        } else if (command instanceof LinkCommand.Accept accept && isOf(dialling, accept.connection())) {
+            accept(requireNonNull(dialling), accept);
+        } else if (command instanceof LinkCommand.Reject reject && isOf(dialling, reject.connection())) {
+            dismiss(dialling, reject.why());
+            dialling = null;
+        } else if (command instanceof LinkCommand.Ahead ahead && isOf(dialling, ahead.connection())) {
+            dismiss(dialling, "This host has run work that the database does not know of.");
+            dialling = null;
+            // No restore would get past a claim from the future, and each would pause the cluster.
+            if (Ledger.eraOf(ahead.claim())
+                    <= Math.max(cluster.restoreEpoch(), ClusterRecord.epochAt(Instant.now()) - 1)) {
+                services.hostIsAhead().accept(host);
+            }
+        } else if (connected != null
+                && (command instanceof LinkCommand.Recap || command instanceof LinkCommand.DeclineIfIdle)) {
+            connected.connection().tell(envelope);
+        }
+        envelope.giveReceipt();
+    }
+
+    private void deliver(Order order) {
+        send(new ToAgent.Ordered(
+                epoch,
+                order instanceof Order.StartJob job && !services.isAddedUser().test(job.owner())
+                        ? job.ofOrdinaryAccount()
+                        : order));
+        noteIfUndelivered(Address.of(order.attempt().workload()));
+        if (connected != null || recorded == null) {
+            return;
+        }
+        if (recorded.off()) {
+            answerForHostThatIsOff(order);
+        } else if (recorded.state() == HostState.ASLEEP
+                && (order instanceof Order.DeleteVm || order instanceof Order.Operate)) {
+            router.send(new Mail(
+                    Address.host(host),
+                    new LedgerCommand.Rouse(
+                            "for the disks of " + order.attempt().workload())));
+        }
+    }
+
+    private void deliver(LockspaceOrder order) {
+        send(new ToAgent.OfLockspace(epoch, order));
+        noteIfUndelivered(Address.lockspace(order.lockspace()));
+        noteIfUndelivered(Address.membership(host, order.lockspace()));
+        if (connected == null && recorded != null && recorded.off()) {
+            new LockspaceWatch(host).answerForTheDead(order, recorded.epoch()).ifPresent(router::send);
+        }
+    }
+
+    private void noteIfUndelivered(Address sender) {
+        if (!silence.mayAnswer() && undelivered.size() < MOST_UNDELIVERED) {
+            undelivered.add(sender);
+        }
+    }
+
+    /** Nobody is left there, and a stopped VM must not wait for it for ever. */
+    private void answerForHostThatIsOff(Order order) {
+        Report report = order instanceof Order.DeleteVm
+                ? new Report.VmDeleted(order.attempt(), Instant.now())
+                : order instanceof Order.Operate operate && !(operate.task() instanceof Task.Migrate)
+                        ? new Report.Operated(
+                                order.attempt(), operate.number(), host + " was declared off", Instant.now())
+                        : null;
+        if (report != null) {
+            router.send(new Mail(Address.of(order.attempt().workload()), new WorkloadCommand.Reported(host, report)));
+        }
+    }
+
+    private void greet(LinkMessage.Dialled dialled) {
+        ToServer.Hello hello = dialled.hello();
+        if (hello.clusterId() != null && !hello.clusterId().equals(cluster.id())) {
+            dismiss(
+                    dialled,
+                    "The agent's work belongs to cluster " + hello.clusterId() + ", and this is " + cluster.id()
+                            + ". Point it at its own cluster, or give it a new data directory.");
+        } else if (hello.protocol() < AgentProtocol.VERSION) {
+            dismiss(
+                    dialled,
+                    "The agent speaks protocol " + hello.protocol()
+                            + ", which this server does not. Upgrade the agent; its work goes on meanwhile.");
+            if (connected == null) {
+                silence = Silence.OUTDATED;
+                judge();
+            }
+        } else if (hello.facts().power().sleepAfterSeconds() != null
+                && !services.waker().canWake(hello.facts().power())) {
+            dismiss(
+                    dialled,
+                    "Nothing could wake this host from its sleep. Give the agent --wake-on-lan, or every server --wake-command.");
+        } else if (connected != null && silence.mayAnswer()) {
+            // The other connection's server may be the one that has just been lost.
+            dismiss(rival, "Another connection has taken over the name " + host + ".");
+            rival = dialled;
+            connected.connection().tell(new LinkMessage.Probe());
+            getContext().scheduleOnce(Duration.ofSeconds(2), getContext().getSelf(), new ProbeOverdue(dialled.id()));
+        } else {
+            dismiss(dialling, "Another connection has taken over the name " + host + ".");
+            dialling = dialled;
+            getContext().watchWith(dialled.connection(), new Gone(dialled.id()));
+            router.send(new Mail(
+                    Address.host(host), new HostCommand.Connect(host, dialled.id(), hello, cluster.restoreEpoch())));
+        }
+    }
+
+    private void accept(LinkMessage.Dialled dialled, LinkCommand.Accept accept) {
+        dismiss(connected, "Another connection has taken over the name " + host + ".");
+        connected = dialled;
+        dialling = null;
+        epoch = accept.epoch();
+        dialled.connection().tell(new LinkMessage.Accepted(getContext().getSelf(), epoch, accept.restored()));
+        LOG.info("Host {} is connected (link {})", host, epoch);
+        heard();
+    }
+
+    private void follow(LinkMessage.Status status) {
+        lastPulse = status.pulse();
+        lastScans = status.scans();
+        if (status.answering()) {
+            dismiss(
+                    rival,
+                    "Another agent is connected as " + host + ", and is answering. Give each host its own --name.");
+            rival = null;
+            heard();
+        } else {
+            silence = silence.unresponsive();
+            greetRival();
+        }
+        judge();
+    }
+
+    private void heard() {
+        silence = Silence.HEARD;
+        undelivered.forEach(sender -> router.send(new Mail(sender, new Command.Wake())));
+        undelivered.clear();
+    }
+
+    private void disconnect() {
+        connected = null;
+        silence = silence.closed();
+        judge();
+        greetRival();
+    }
+
+    private void greetRival() {
+        LinkMessage.Dialled waiting = rival;
+        rival = null;
+        if (waiting != null) {
+            greet(waiting);
+        }
+    }
+
+    private void secondPassed() {
+        if (!silence.mayAnswer()) {
+            silence = silence.oneSecondLonger();
+            if (connected != null) {
+                connected.connection().tell(new LinkMessage.Probe());
+            }
+        }
+        if (recorded == null && dialling == null && silence.isSuspect()) {
+            // This link has moved, and its host may have been passivated.
+            router.send(new Mail(Address.host(host), new Command.Wake()));
+        }
+        judge();
+    }
+
+    /** Says so each second until the host's journal agrees, since a judgement can be lost like any message. */
+    private void judge() {
+        if (recorded != null && recorded.epoch() >= epoch && differsFromRecord(recorded)) {
+            router.send(new Mail(
+                    Address.host(host),
+                    new HostCommand.Judge(
+                            recorded.epoch(),
+                            silence.verdict(recorded.state()),
+                            silence.reason(),
+                            lastPulse.heardAt())));
+        }
+    }
+
+    private void send(ToAgent message) {
+        if (connected != null) {
+            connected.connection().tell(new LinkMessage.Outgoing(message));
+        }
+    }
+
+    private static boolean isOf(LinkMessage.@Nullable Dialled connection, String id) {
+        return connection != null && connection.id().equals(id);
+    }
+
+    private static void dismiss(LinkMessage.@Nullable Dialled dialled, String reason) {
+        if (dialled != null) {
+            dialled.connection().tell(new LinkMessage.Outgoing(new ToAgent.Goodbye(reason)));
+        }
+    }
+}

@@ -1,0 +1,37 @@
+package dev.drover.server.scheduler.actor;
+
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.api.SchedulerView;
+import dev.drover.protocol.api.WhyView;
+import dev.drover.server.dispatch.Shape;
+import dev.drover.server.runtime.Message;
+import dev.drover.server.scheduler.Census;
+import dev.drover.server.scheduler.Forecast;
+import java.util.List;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.jspecify.annotations.Nullable;
+
+/** What the scheduler is asked by the API, and its answers. */
+public sealed interface SchedulerMessage extends Message {
+    /** Asks for the totals. */
+    record Count(ActorRef<Counted> replyTo) implements SchedulerMessage {}
+
+    record Counted(SchedulerView view, Census census) implements SchedulerMessage {}
+
+    /** Asks why work waits. With no workload, it is any of that shape. */
+    record Describe(@Nullable Workload workload, Shape shape, Depth depth, ActorRef<Description> replyTo)
+            implements SchedulerMessage {}
+
+    enum Depth {
+        /** Say nothing unless no host could ever take it. */
+        IF_HOPELESS,
+        BRIEF,
+        WHOLE
+    }
+
+    record Description(@Nullable String whyWaiting, List<WhyView.Ruling> rulings, Forecast forecast, boolean full)
+            implements SchedulerMessage {}
+
+    /** Messages may have been lost wholesale, so the catalog must be read again. */
+    record Recall() implements SchedulerMessage {}
+}
