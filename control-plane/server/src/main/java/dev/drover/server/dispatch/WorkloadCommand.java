@@ -1,5 +1,6 @@
 package dev.drover.server.dispatch;
 
+import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
@@ -13,7 +14,13 @@ import dev.drover.server.entity.Mail;
 public sealed interface WorkloadCommand extends Command {
 
     /** A slot is held for it. Repeated when the host's agent does not have the attempt, so that a lost release is noticed. */
-    record Offer(Grant grant, Directive directive) implements WorkloadCommand {}
+    record Offer(Grant grant, Directive directive) implements WorkloadCommand {
+        /** An array may be about to make this member, so no receipt is given. */
+        @Override
+        public Decision whenAbsent() {
+            return Decision.refuse(Refusal.Code.UNAVAILABLE, "There is no such work yet.", "Offer it again.");
+        }
+    }
 
     /**
      * From a host that is down.

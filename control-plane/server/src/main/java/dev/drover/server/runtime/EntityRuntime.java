@@ -241,8 +241,11 @@ public final class EntityRuntime {
             }
         }
         for (Decided decided : unwritten) {
-            reply(decided.envelope(), state, decided.decision().refusal());
-            decided.envelope().giveReceipt();
+            Refusal refusal = decided.decision().refusal();
+            reply(decided.envelope(), state, refusal);
+            if (refusal == null || !refusal.isPassing()) {
+                decided.envelope().giveReceipt();
+            }
         }
         unwritten = List.of();
         // An id that names nothing goes at once, so that asking for many of them holds no memory.

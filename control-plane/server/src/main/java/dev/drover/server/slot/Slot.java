@@ -213,7 +213,8 @@ public record Slot(
     public List<PendingMessage> pending() {
         List<PendingMessage> pending = new ArrayList<>();
         if (tenant != null && tenant.directive().serial() > 0) {
-            pending.add(PendingMessage.untilReceived(offer()));
+            // Not through its array, whose receipt would say nothing of the member.
+            pending.add(PendingMessage.untilReceived(new Mail(Address.of(tenant.grant().ticket().workload()), offer().command())));
         }
         if (tenant != null && standing.phase() != Phase.BUSY) {
             pending.add(PendingMessage.untilDone(recheck()));
