@@ -77,7 +77,8 @@ final class Installation implements AutoCloseable {
         boolean listening = Waits.until(PATIENCE, () -> {
             check();
             try (var probe = new java.net.Socket(address.getAddress(), address.getPort())) {
-                return probe.isConnected();
+                // The kernel can connect a socket to itself, if it picks the very port that is probed.
+                return probe.getLocalPort() != address.getPort();
             } catch (IOException notYet) {
                 return false;
             }

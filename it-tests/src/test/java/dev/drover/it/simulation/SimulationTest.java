@@ -29,6 +29,7 @@ import dev.drover.server.host.HostCommand;
 import dev.drover.server.job.Job;
 import dev.drover.server.job.JobArray;
 import dev.drover.server.job.JobCommand;
+import dev.drover.server.job.MemberCommand;
 import dev.drover.server.policy.Policy;
 import dev.drover.server.policy.PolicyBook;
 import dev.drover.server.policy.PolicyReader;
@@ -168,7 +169,7 @@ class SimulationTest {
         List<Command> whims = isArray
                 ? List.of(
                         new JobCommand.Cancel(),
-                        new JobCommand.CancelMember(6),
+                        new MemberCommand.CancelMember(6),
                         new JobCommand.Release(),
                         new JobCommand.Hold(),
                         alter)

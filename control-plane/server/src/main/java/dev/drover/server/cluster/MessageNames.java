@@ -14,6 +14,7 @@ import dev.drover.server.host.HostCommand;
 import dev.drover.server.image.ImagePeers;
 import dev.drover.server.job.FoundJob;
 import dev.drover.server.job.JobCommand;
+import dev.drover.server.job.MemberCommand;
 import dev.drover.server.job.Watch;
 import dev.drover.server.journal.Damaged;
 import dev.drover.server.journal.EntityKind;
@@ -43,7 +44,7 @@ final class MessageNames {
     static {
         add("entity", Message.Envelope.class, Message.Receipt.class, Message.Reply.class, Signed.class);
         add("entity", Command.Read.class, Command.Wake.class, Absent.class, Damaged.class);
-        add("job", JobCommand.class, FoundJob.class);
+        add("job", JobCommand.class, MemberCommand.class, FoundJob.class);
         add("watch", Watch.class);
         add("vm", VmCommand.class, Evacuate.class);
         add("workload", WorkloadCommand.class, WorkloadCommand.OfMember.class);

@@ -1,26 +1,77 @@
 package dev.drover.server.dispatch;
 
 import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Decision;
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** What a host hears from the scheduler and from its slots. */
-public sealed interface LedgerCommand extends Command {
+public sealed interface LedgerCommand extends Command.For<LedgerCommand.Receiver> {
+    interface Receiver {
+        Decision propose(Propose command, Instant now);
+
+        Decision ownerIs(OwnerIs command, Instant now);
+
+        Decision recheck(Recheck command, Instant now);
+
+        Decision reclaim(Reclaim command, Instant now);
+
+        Decision memberOf(MemberOf command, Instant now);
+
+        Decision rouse(Rouse command, Instant now);
+    }
 
     /** From the scheduler, which only proposes. */
-    record Propose(Ticket ticket, Shape shape) implements LedgerCommand {}
+    record Propose(Ticket ticket, Shape shape) implements LedgerCommand {
+
+        @Override
+        public Decision decideFor(Receiver host, Instant now) {
+            return host.propose(this, now);
+        }
+    }
 
     /** From the slot that stands for the host's remainder, when its policy's finding differs from the host's belief. */
-    record OwnerIs(int slot, boolean present, String why) implements LedgerCommand {}
+    record OwnerIs(int slot, boolean present, String why) implements LedgerCommand {
+
+        @Override
+        public Decision decideFor(Receiver host, Instant now) {
+            return host.ownerIs(this, now);
+        }
+    }
 
     /** From a slot that its policy has moved, until it is back at work or free. It is answered with its claim. */
-    record Recheck(int slot, long claim) implements LedgerCommand {}
+    record Recheck(int slot, long claim) implements LedgerCommand {
+
+        @Override
+        public Decision decideFor(Receiver host, Instant now) {
+            return host.recheck(this, now);
+        }
+    }
 
     /** From the workload, with its launch if it got that far; or from a slot that will not take the claim. */
-    record Reclaim(int slot, long claim, @Nullable Launch launch) implements LedgerCommand {}
+    record Reclaim(int slot, long claim, @Nullable Launch launch) implements LedgerCommand {
+
+        @Override
+        public Decision decideFor(Receiver host, Instant now) {
+            return host.reclaim(this, now);
+        }
+    }
 
     /** From one of its memberships, at each change. */
-    record MemberOf(String lockspace, Membership membership) implements LedgerCommand {}
+    record MemberOf(String lockspace, Membership membership) implements LedgerCommand {
+
+        @Override
+        public Decision decideFor(Receiver host, Instant now) {
+            return host.memberOf(this, now);
+        }
+    }
 
     /** From the scheduler to a host that is asleep, or from an operator. */
-    record Rouse(String why) implements LedgerCommand {}
+    record Rouse(String why) implements LedgerCommand {
+
+        @Override
+        public Decision decideFor(Receiver host, Instant now) {
+            return host.rouse(this, now);
+        }
+    }
 }

@@ -5,6 +5,25 @@ import java.time.Instant;
 
 /** What the scheduler is told. It asks nothing, and waits for nothing. */
 public sealed interface SchedulerCommand extends Command {
+    interface Receiver {
+        void demand(Demand command, long nowMillis);
+
+        void withdraw(Withdraw command, long nowMillis);
+
+        void roomChanged(RoomChanged command, long nowMillis);
+
+        void answer(Answer command, long nowMillis);
+
+        void refused(Refused command, long nowMillis);
+
+        void ruled(Ruled command, long nowMillis);
+
+        void policiesChanged(PoliciesChanged command, long nowMillis);
+
+        void switched(Switched command, long nowMillis);
+    }
+
+    void deliverTo(Receiver scheduler, long nowMillis);
 
     /** A workload is waiting. Of one owner's in one queue, the highest priority goes first, and then the oldest. */
     record Demand(Ticket ticket, Shape shape, Instant since, int priority) implements SchedulerCommand {
@@ -12,22 +31,69 @@ public sealed interface SchedulerCommand extends Command {
         public Object subject() {
             return ticket.workload().id();
         }
+
+        @Override
+        public void deliverTo(Receiver scheduler, long nowMillis) {
+            scheduler.demand(this, nowMillis);
+        }
     }
 
-    record Withdraw(Ticket ticket) implements SchedulerCommand {}
+    record Withdraw(Ticket ticket) implements SchedulerCommand {
 
-    record RoomChanged(Room room) implements SchedulerCommand {}
+        @Override
+        public void deliverTo(Receiver scheduler, long nowMillis) {
+            scheduler.withdraw(this, nowMillis);
+        }
+    }
+
+    record RoomChanged(Room room) implements SchedulerCommand {
+
+        @Override
+        public void deliverTo(Receiver scheduler, long nowMillis) {
+            scheduler.roomChanged(this, nowMillis);
+        }
+    }
 
     /** A host's answer to a proposal that it refuses, or has granted before. A new grant shows in its room. */
-    record Answer(Ticket ticket, boolean granted, Room room) implements SchedulerCommand {}
+    record Answer(Ticket ticket, boolean granted, Room room) implements SchedulerCommand {
+
+        @Override
+        public void deliverTo(Receiver scheduler, long nowMillis) {
+            scheduler.answer(this, nowMillis);
+        }
+    }
 
     /** From a slot whose policy would not start the work. */
-    record Refused(Grant grant, String why) implements SchedulerCommand {}
+    record Refused(Grant grant, String why) implements SchedulerCommand {
 
-    record Ruled(Rules rules) implements SchedulerCommand {}
+        @Override
+        public void deliverTo(Receiver scheduler, long nowMillis) {
+            scheduler.refused(this, nowMillis);
+        }
+    }
+
+    record Ruled(Rules rules) implements SchedulerCommand {
+
+        @Override
+        public void deliverTo(Receiver scheduler, long nowMillis) {
+            scheduler.ruled(this, nowMillis);
+        }
+    }
 
     /** The scheduler knows every host, and so sees to it that each has this revision. */
-    record PoliciesChanged(long revision) implements SchedulerCommand {}
+    record PoliciesChanged(long revision) implements SchedulerCommand {
 
-    record Switched(boolean paused, long revision) implements SchedulerCommand {}
+        @Override
+        public void deliverTo(Receiver scheduler, long nowMillis) {
+            scheduler.policiesChanged(this, nowMillis);
+        }
+    }
+
+    record Switched(boolean paused, long revision) implements SchedulerCommand {
+
+        @Override
+        public void deliverTo(Receiver scheduler, long nowMillis) {
+            scheduler.switched(this, nowMillis);
+        }
+    }
 }

@@ -9,9 +9,24 @@ import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Mail;
+import java.time.Instant;
 
 /** What a job or a VM hears from its slot and from an agent. */
-public sealed interface WorkloadCommand extends Command {
+public sealed interface WorkloadCommand extends Command.For<WorkloadCommand.Receiver> {
+    interface Receiver {
+        Decision hear(WorkloadCommand news, Instant now);
+    }
+
+    interface Array {
+        Decision adopt(Reported reported, Instant now);
+    }
+
+    @Override
+    default Decision decideFor(Receiver workload, Instant now) {
+        return workload.hear(this, now);
+    }
+
+    Decision applyTo(AttemptRules rules);
 
     /** A slot is held for it. Repeated when the host's agent does not have the attempt, so that a lost release is noticed. */
     record Offer(Grant grant, Directive directive) implements WorkloadCommand {
@@ -20,6 +35,11 @@ public sealed interface WorkloadCommand extends Command {
         public Decision whenAbsent() {
             return Decision.refuse(Refusal.Code.UNAVAILABLE, "There is no such work yet.", "Offer it again.");
         }
+
+        @Override
+        public Decision applyTo(AttemptRules rules) {
+            return rules.offer(this);
+        }
     }
 
     /**
@@ -27,7 +47,13 @@ public sealed interface WorkloadCommand extends Command {
      *
      * @param off it is known not to run there, by an operator's word or by its fence; otherwise it still may
      */
-    record HostLost(Grant grant, boolean off, String why) implements WorkloadCommand {}
+    record HostLost(Grant grant, boolean off, String why) implements WorkloadCommand {
+
+        @Override
+        public Decision applyTo(AttemptRules rules) {
+            return rules.hostLost(this);
+        }
+    }
 
     /** An agent's report, which says whether the attempt began before the cluster's last restore from a backup. */
     record Reported(String host, Report report, boolean beforeRestore) implements WorkloadCommand {
@@ -68,13 +94,23 @@ public sealed interface WorkloadCommand extends Command {
         public Decision ofUnknownWork() {
             return report.hasEnded() ? dismiss() : Decision.NOTHING;
         }
+
+        @Override
+        public Decision applyTo(AttemptRules rules) {
+            return rules.reported(this);
+        }
     }
 
     /** To an array, of a member that was placed between a backup and its restore. */
-    record OfMember(Reported reported) implements Command {
+    record OfMember(Reported reported) implements Command.For<Array> {
         @Override
         public Decision whenAbsent() {
             return reported.ofUnknownWork();
+        }
+
+        @Override
+        public Decision decideFor(Array array, Instant now) {
+            return array.adopt(reported, now);
         }
     }
 }

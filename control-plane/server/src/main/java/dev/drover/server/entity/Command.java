@@ -9,14 +9,34 @@ public interface Command {
         return getClass();
     }
 
-    /** Changes nothing: the reply carries the state. */
-    record Read() implements Command {}
+    /** A command for entities of one type. It names its own rule, so the compiler finds one that has none. */
+    interface For<R> extends Command {
+        Decision decideFor(R receiver, Instant now);
+    }
 
-    /** Makes the actor send all that it owes, now. */
-    record Wake() implements Command {}
+    /** Changes nothing: the reply carries the state. */
+    record Read() implements For<State> {
+        @Override
+        public Decision decideFor(State state, Instant now) {
+            return Decision.NOTHING;
+        }
+    }
+
+    /** Makes the entity send all that it has pending, now. */
+    record Wake() implements For<State> {
+        @Override
+        public Decision decideFor(State state, Instant now) {
+            return Decision.NOTHING;
+        }
+    }
 
     /** The time has come that the state gave as its {@link State#alarm}. */
-    record Alarm() implements Command {}
+    record Alarm() implements For<State> {
+        @Override
+        public Decision decideFor(State state, Instant now) {
+            return state.atAlarm(now);
+        }
+    }
 
     /** A command that brings its actor into being, and is then decided by the new state like any other. */
     interface Opening extends Command {
@@ -26,10 +46,5 @@ public interface Command {
     /** What an id that names nothing does with it. */
     default Decision whenAbsent() {
         return Decision.NOTHING;
-    }
-
-    default IllegalArgumentException misdirected(State state) {
-        return new IllegalArgumentException(state.getClass().getSimpleName() + " has no rule for "
-                + getClass().getSimpleName());
     }
 }

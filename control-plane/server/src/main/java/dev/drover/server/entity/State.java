@@ -7,7 +7,15 @@ import org.jspecify.annotations.Nullable;
 /** What an actor knows, and the rules by which it changes. */
 public interface State {
 
-    Decision decide(Command command, Instant now);
+    /** A command crosses servers untyped, so this is where one that was sent to the wrong entity fails. */
+    @SuppressWarnings("unchecked")
+    default Decision decide(Command command, Instant now) {
+        return ((Command.For<State>) command).decideFor(this, now);
+    }
+
+    default Decision atAlarm(Instant now) {
+        return Decision.NOTHING;
+    }
 
     State evolve(Event event);
 

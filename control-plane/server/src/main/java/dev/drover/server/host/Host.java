@@ -19,7 +19,6 @@ import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.Traits;
 import dev.drover.server.entity.Address;
-import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Deadlines;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
@@ -30,6 +29,7 @@ import dev.drover.server.entity.Summary;
 import dev.drover.server.policy.Conditions;
 import dev.drover.server.policy.Policy;
 import dev.drover.server.policy.PolicyBook;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,6 +42,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A host. It has the last word on its capacity: the scheduler only proposes. */
+@RecordBuilder
 public record Host(
         String name,
         long revision,
@@ -53,79 +54,57 @@ public record Host(
         Health health,
         Power power,
         Memberships memberships)
-        implements State {
+        implements State, LedgerCommand.Receiver, PolicyBook.Adopter {
+    @Override
+    public Decision atAlarm(Instant now) {
+        return service.atAlarm(now).and(health.atAlarm(now)).and(power.atAlarm(this, now));
+    }
 
     @Override
-    public Decision decide(Command command, Instant now) {
-        if (command instanceof LedgerCommand.Propose propose) {
-            return propose(propose, now);
-        } else if (command instanceof LedgerCommand.Reclaim reclaim) {
-            return reclaim(reclaim, now);
-        } else if (command instanceof LedgerCommand.Recheck recheck) {
-            return Decision.send(
-                    ledger.holds(recheck.slot(), recheck.claim())
-                            ? claim(requireNonNull(ledger.grants().get(recheck.slot())))
-                            : release(recheck.slot(), recheck.claim()));
-        } else if (command instanceof HostCommand.Reconcile reconcile) {
-            return reconcile.epoch() == liveness.epoch()
-                    ? new Reconciler(this).compare(reconcile.digest())
-                    : Decision.NOTHING;
-        } else if (command instanceof HostCommand.Connect connect) {
-            return connect(connect, now);
-        } else if (command instanceof HostCommand.SinceBackup since) {
-            return since.epoch() == liveness.epoch() ? ledger.hear(name, since.news(), now) : Decision.NOTHING;
-        } else if (command instanceof HostCommand.Judge judge) {
-            return service.isRemoved() ? Decision.NOTHING : liveness.judge(judge, now);
-        } else if (command instanceof HostCommand.Fenced fenced) {
-            return service.isRemoved() ? Decision.NOTHING : liveness.fenced(fenced, now);
-        } else if (command instanceof Command.Alarm) {
-            return service.atAlarm(now).and(health.atAlarm(now)).and(power.atAlarm(this, now));
-        } else if (command instanceof LedgerCommand.Rouse rouse) {
-            return power.rouse(this, rouse.why(), now);
-        } else if (command instanceof LedgerCommand.MemberOf member) {
-            return memberships.hear(member, now);
-        } else if (command instanceof HostCommand.Resume) {
-            return service.resume(now).and(health.resume(now));
-        } else if (command instanceof HostCommand.Sampled sampled) {
-            return sampled(sampled);
-        } else if (command instanceof LedgerCommand.OwnerIs owner) {
-            return ownerIs(owner, now);
-        } else if (command instanceof HostCommand.Restore restore) {
-            Decision restored = restore(restore.epoch(), now);
-            if (service.isOff() && !restored.events().isEmpty()) {
-                return restored.and(Decision.record(new HostEvent.Awaited(now)));
-            }
-            // It may have been woken and given work since.
-            boolean mustWake =
-                    liveness.state() == HostState.ASLEEP && !restored.events().isEmpty();
-            return mustWake ? restored.and(power.rouse(this, "to say what it ran before the restore", now)) : restored;
-        } else if (command instanceof HostCommand.Expect expect) {
-            return restore(expect.epoch(), now)
-                    .and(
-                            expect.stillJoined() && service.isRemoved()
-                                    ? Decision.record(new HostEvent.Awaited(now))
-                                    : Decision.NOTHING);
-        } else if (command instanceof HostCommand.Measured measured) {
-            return measured.storage().equals(facts.vms().storage())
-                    ? Decision.NOTHING
-                    : Decision.record(new HostEvent.Measured(measured.storage(), now));
-        } else if (command instanceof HostCommand.Label label) {
-            return ownership.label(label, now);
-        } else if (command instanceof PolicyBook.Adopt adopt) {
-            Decision adopted = ownership.adopt(adopt, now);
-            Host after = (Host) adopted.applyTo(this);
-            return after.ownership.policy().equals(ownership.policy())
-                    ? adopted
-                    : adopted.and(recap(adopt.policy(), null))
-                            .andSend(ledger.grants().values().stream()
-                                    .map(after::claim)
-                                    .toArray(Mail[]::new));
+    public Decision recheck(LedgerCommand.Recheck recheck, Instant now) {
+        return Decision.send(
+                ledger.holds(recheck.slot(), recheck.claim())
+                        ? claim(requireNonNull(ledger.grants().get(recheck.slot())))
+                        : release(recheck.slot(), recheck.claim()));
+    }
+
+    @Override
+    public Decision rouse(LedgerCommand.Rouse rouse, Instant now) {
+        return power.rouse(this, rouse.why(), now);
+    }
+
+    @Override
+    public Decision memberOf(LedgerCommand.MemberOf member, Instant now) {
+        return memberships.hear(member, now);
+    }
+
+    @Override
+    public Decision adopt(PolicyBook.Adopt adopt, Instant now) {
+        Decision adopted = ownership.adopt(adopt, now);
+        Host after = (Host) adopted.applyTo(this);
+        return after.ownership.policy().equals(ownership.policy())
+                ? adopted
+                : adopted.and(recap(adopt.policy(), null))
+                        .andSend(ledger.grants().values().stream()
+                                .map(after::claim)
+                                .toArray(Mail[]::new));
+    }
+
+    /** For a host that the backup has. One that it has as off or asleep may have been given work since. */
+    Decision restoreKnown(long epoch, Instant now) {
+        Decision restored = restore(epoch, now);
+        if (restored.events().isEmpty()) {
+            return restored;
+        } else if (service.isOff()) {
+            return restored.and(Decision.record(new HostEvent.Awaited(now)));
         }
-        return service.decide(this, command, now);
+        return liveness.state() == HostState.ASLEEP
+                ? restored.and(power.rouse(this, "to say what it ran before the restore", now))
+                : restored;
     }
 
     /** A host that joined after the backup is new to the journal, but its agent remembers old claims. */
-    private Decision connect(HostCommand.Connect connect, Instant now) {
+    Decision connect(HostCommand.Connect connect, Instant now) {
         Decision restored = restore(connect.restoreEpoch(), now);
         Host known = (Host) restored.applyTo(this);
         Decision connected = liveness.connect(connect, known.ledger, now);
@@ -138,7 +117,7 @@ public record Host(
                 .and(inDoubt ? new Reconciler(known).doubtAll() : Decision.NOTHING);
     }
 
-    private Decision restore(long epoch, Instant now) {
+    Decision restore(long epoch, Instant now) {
 
         return epoch > ledger.era()
                 ? Decision.record(new HostEvent.Restored(epoch, ledger.forgetting(now), now))
@@ -150,7 +129,8 @@ public record Host(
         return !ledger.isHeard() && !service.isOff() && !service.isRemoved();
     }
 
-    private Decision propose(LedgerCommand.Propose proposal, Instant now) {
+    @Override
+    public Decision propose(LedgerCommand.Propose proposal, Instant now) {
         Ticket ticket = proposal.ticket();
         Optional<Grant> already = ledger.grantOf(ticket);
         if (already.isPresent()) {
@@ -180,7 +160,8 @@ public record Host(
         return new Mail(Address.slot(name, slot), new SlotCommand.Release(claim));
     }
 
-    private Decision reclaim(LedgerCommand.Reclaim reclaim, Instant now) {
+    @Override
+    public Decision reclaim(LedgerCommand.Reclaim reclaim, Instant now) {
         Grant grant = ledger.grants().get(reclaim.slot());
         Decision released = Decision.send(release(reclaim.slot(), reclaim.claim()));
         if (grant == null || grant.claim() != reclaim.claim()) {
@@ -197,7 +178,7 @@ public record Host(
                 : Decision.send(new Mail(Address.link(name), new LinkCommand.Recap(slot)));
     }
 
-    private Decision sampled(HostCommand.Sampled sampled) {
+    Decision sampled(HostCommand.Sampled sampled) {
         Integer only = sampled.onlySlot();
         return Decision.send(new Rounds(this, sampled)
                 .mail().stream()
@@ -205,7 +186,8 @@ public record Host(
                         .toArray(Mail[]::new));
     }
 
-    private Decision ownerIs(LedgerCommand.OwnerIs owner, Instant now) {
+    @Override
+    public Decision ownerIs(LedgerCommand.OwnerIs owner, Instant now) {
         if (owner.slot() != ledger.lowestFreeSlot() || owner.present() == isOwnerPresent()) {
             return Decision.NOTHING;
         }
@@ -225,35 +207,39 @@ public record Host(
     }
 
     Host with(HostFacts next) {
-        return new Host(name, revision + 1, next, liveness, ledger, ownership, service, health, power, memberships);
+        return revised().facts(next).build();
     }
 
     Host with(Liveness next) {
-        return new Host(name, revision + 1, facts, next, ledger, ownership, service, health, power, memberships);
+        return revised().liveness(next).build();
     }
 
     Host with(Ledger next) {
-        return new Host(name, revision + 1, facts, liveness, next, ownership, service, health, power, memberships);
+        return revised().ledger(next).build();
     }
 
     Host with(Ownership next) {
-        return new Host(name, revision + 1, facts, liveness, ledger, next, service, health, power, memberships);
+        return revised().ownership(next).build();
     }
 
     Host with(Service next) {
-        return new Host(name, revision + 1, facts, liveness, ledger, ownership, next, health, power, memberships);
+        return revised().service(next).build();
     }
 
     Host with(Health next) {
-        return new Host(name, revision + 1, facts, liveness, ledger, ownership, service, next, power, memberships);
+        return revised().health(next).build();
     }
 
     Host with(Power next) {
-        return new Host(name, revision + 1, facts, liveness, ledger, ownership, service, health, next, memberships);
+        return revised().power(next).build();
     }
 
     Host with(Memberships next) {
-        return new Host(name, revision + 1, facts, liveness, ledger, ownership, service, health, power, next);
+        return revised().memberships(next).build();
+    }
+
+    private HostBuilder revised() {
+        return HostBuilder.builder(this).revision(revision + 1);
     }
 
     @Override

@@ -10,6 +10,7 @@ import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.agent.ToServer;
 import dev.drover.protocol.api.HostState;
 import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.policy.OwnerActivity;
 import java.time.Instant;
@@ -18,7 +19,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What a host hears from its link, and from users. */
-public sealed interface HostCommand extends Command {
+public sealed interface HostCommand extends Command.For<Host> {
 
     /** An agent has said hello. */
     record Connect(String name, String connection, ToServer.Hello hello, long restoreEpoch)
@@ -27,32 +28,87 @@ public sealed interface HostCommand extends Command {
         public Event.First open(Instant now) {
             return new HostEvent.Registered(name, hello.agentId(), hello.facts(), now);
         }
+
+        @Override
+        public Decision decideFor(Host host, Instant now) {
+            return host.connect(this, now);
+        }
     }
 
     /** The latest load, for one slot or for them all. Sent only to a host whose policy looks at it. */
     record Sampled(
             OwnerActivity owner,
             List<LoadSample.SlotUse> slots,
-            @Nullable Integer onlySlot) implements HostCommand {}
+            @Nullable Integer onlySlot) implements HostCommand {
+
+        @Override
+        public Decision decideFor(Host host, Instant now) {
+            return host.sampled(this);
+        }
+    }
 
     /** With a deadline, what is still there by then is evicted. */
-    record Drain(@Nullable Long deadlineSeconds) implements HostCommand {}
+    record Drain(@Nullable Long deadlineSeconds) implements HostCommand {
+
+        @Override
+        public Decision decideFor(Host host, Instant now) {
+            return host.service().drain(deadlineSeconds, now);
+        }
+    }
 
     /** Ends a drain, and forgives failed launches. */
-    record Resume() implements HostCommand {}
+    record Resume() implements HostCommand {
 
-    record DeclareOff(String by) implements HostCommand {}
+        @Override
+        public Decision decideFor(Host host, Instant now) {
+            return host.service().resume(now).and(host.health().resume(now));
+        }
+    }
+
+    record DeclareOff(String by) implements HostCommand {
+
+        @Override
+        public Decision decideFor(Host host, Instant now) {
+            return host.service().declareOff(host, by, now);
+        }
+    }
 
     /** The site's fence command has run, for the link of this epoch. With no failure, the host is off. */
-    record Fenced(long epoch, @Nullable String failure) implements HostCommand {}
+    record Fenced(long epoch, @Nullable String failure) implements HostCommand {
 
-    record Remove() implements HostCommand {}
+        @Override
+        public Decision decideFor(Host host, Instant now) {
+            return host.service().isRemoved()
+                    ? Decision.NOTHING
+                    : host.liveness().fenced(this, now);
+        }
+    }
+
+    record Remove() implements HostCommand {
+
+        @Override
+        public Decision decideFor(Host host, Instant now) {
+            return host.service().remove(host, now);
+        }
+    }
 
     /** An empty text takes the note away. */
-    record Note(String text) implements HostCommand {}
+    record Note(String text) implements HostCommand {
+
+        @Override
+        public Decision decideFor(Host host, Instant now) {
+            return host.service().note(text, now);
+        }
+    }
 
     /** The database came from a backup. */
-    record Restore(long epoch) implements HostCommand {}
+    record Restore(long epoch) implements HostCommand {
+
+        @Override
+        public Decision decideFor(Host host, Instant now) {
+            return host.restoreKnown(epoch, now);
+        }
+    }
 
     /** It joined after the backup. It is listed as down, so that it can be waited for or declared off. */
     record Expect(String name, long epoch, boolean stillJoined) implements HostCommand, Command.Opening {
@@ -70,21 +126,64 @@ public sealed interface HostCommand extends Command {
                     PowerSaving.NONE);
             return new HostEvent.Registered(name, "unknown", unknown, now);
         }
+
+        @Override
+        public Decision decideFor(Host host, Instant now) {
+            return host.restore(epoch, now)
+                    .and(
+                            stillJoined && host.service().isRemoved()
+                                    ? Decision.record(new HostEvent.Awaited(now))
+                                    : Decision.NOTHING);
+        }
     }
 
-    record SinceBackup(long epoch, ToServer.SinceBackup news) implements HostCommand {}
+    record SinceBackup(long epoch, ToServer.SinceBackup news) implements HostCommand {
+
+        @Override
+        public Decision decideFor(Host host, Instant now) {
+            return epoch == host.liveness().epoch() ? host.ledger().hear(host.name(), news, now) : Decision.NOTHING;
+        }
+    }
 
     /** What its agent has, on the link of this epoch. */
-    record Reconcile(long epoch, Digest digest) implements HostCommand {}
+    record Reconcile(long epoch, Digest digest) implements HostCommand {
 
-    record Measured(VmSupport.Storage storage) implements HostCommand {}
+        @Override
+        public Decision decideFor(Host host, Instant now) {
+            return epoch == host.liveness().epoch() ? new Reconciler(host).compare(digest) : Decision.NOTHING;
+        }
+    }
 
-    record Label(Map<String, String> set, List<String> remove) implements HostCommand {}
+    record Measured(VmSupport.Storage storage) implements HostCommand {
+
+        @Override
+        public Decision decideFor(Host host, Instant now) {
+            return storage.equals(host.facts().vms().storage())
+                    ? Decision.NOTHING
+                    : Decision.record(new HostEvent.Measured(storage, now));
+        }
+    }
+
+    record Label(Map<String, String> set, List<String> remove) implements HostCommand {
+
+        @Override
+        public Decision decideFor(Host host, Instant now) {
+            return host.ownership().label(this, now);
+        }
+    }
 
     /** The link's judgement of the agent's silence, where that differs from the host's state. */
     record Judge(
             long epoch,
             HostState state,
             @Nullable String reason,
-            @Nullable Instant lastHeardAt) implements HostCommand {}
+            @Nullable Instant lastHeardAt) implements HostCommand {
+
+        @Override
+        public Decision decideFor(Host host, Instant now) {
+            return host.service().isRemoved()
+                    ? Decision.NOTHING
+                    : host.liveness().judge(this, now);
+        }
+    }
 }

@@ -8,7 +8,6 @@ import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
-import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Deadlines;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Mail;
@@ -34,25 +33,25 @@ public record Service(
     /** It is evicting once its deadline has passed. */
     public record Drain(@Nullable Instant deadline, boolean evicting) {}
 
-    Decision decide(Host host, Command command, Instant now) {
-        if (command instanceof HostCommand.Drain asked) {
-            Long seconds = asked.deadlineSeconds();
-            Instant deadline = seconds == null ? null : now.plusSeconds(seconds);
-            return new Drain(deadline, false).equals(drain)
-                    ? Decision.NOTHING
-                    : Decision.record(new HostEvent.DrainStarted(deadline, now));
-        } else if (command instanceof HostCommand.DeclareOff declared) {
-            return standing != Standing.ON
-                    ? Decision.NOTHING
-                    : whileNotUp(host, Decision.record(new HostEvent.DeclaredOff(declared.by(), now)));
-        } else if (command instanceof HostCommand.Note asked) {
-            return noted(asked.text()).equals(this)
-                    ? Decision.NOTHING
-                    : Decision.record(new HostEvent.Noted(asked.text(), now));
-        } else if (command instanceof HostCommand.Remove) {
-            return isRemoved() ? Decision.NOTHING : whileNotUp(host, remove(host, now));
-        }
-        throw command.misdirected(host);
+    Decision drain(@Nullable Long deadlineSeconds, Instant now) {
+        Instant deadline = deadlineSeconds == null ? null : now.plusSeconds(deadlineSeconds);
+        return new Drain(deadline, false).equals(drain)
+                ? Decision.NOTHING
+                : Decision.record(new HostEvent.DrainStarted(deadline, now));
+    }
+
+    Decision declareOff(Host host, String by, Instant now) {
+        return standing != Standing.ON
+                ? Decision.NOTHING
+                : whileNotUp(host, Decision.record(new HostEvent.DeclaredOff(by, now)));
+    }
+
+    Decision note(String text, Instant now) {
+        return noted(text).equals(this) ? Decision.NOTHING : Decision.record(new HostEvent.Noted(text, now));
+    }
+
+    Decision remove(Host host, Instant now) {
+        return isRemoved() ? Decision.NOTHING : whileNotUp(host, removeIfEmpty(host, now));
     }
 
     Decision atAlarm(Instant now) {
@@ -72,7 +71,7 @@ public record Service(
                 : decision;
     }
 
-    private static Decision remove(Host host, Instant now) {
+    private static Decision removeIfEmpty(Host host, Instant now) {
         Optional<String> lockspace = host.memberships().any();
         if (lockspace.isPresent()) {
             return Decision.refuse(

@@ -27,6 +27,7 @@ import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.Summary;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.Function;
@@ -37,6 +38,7 @@ import org.jspecify.annotations.Nullable;
  * A job. It has the last word on its own lifecycle, and so on having at most one placement at a time. Its rules are in
  * {@link Requests}, {@link Runs} and {@link Mates}.
  */
+@RecordBuilder
 public record Job(
         String id,
         JobSpec spec,
@@ -60,27 +62,32 @@ public record Job(
 
     @Override
     public Decision decide(Command command, Instant now) {
-        Decision decision = answer(command, now);
+        Decision decision = Batched.super.decide(command, now);
         Job after = (Job) decision.applyTo(this);
         if (crew.gatherBy() != null && after.crew.mates().isEmpty()) {
             decision = decision.andSend(crew.mates().stream()
                     .map(mate -> mate.placement().grant().giveBack())
                     .toArray(Mail[]::new));
         }
-        // A member that has only just been made is about to take the offer that follows its enrolment.
-        Mail news = command instanceof JobCommand.Enrol enrol
-                        && decision.events().isEmpty()
+        return decision;
+    }
+
+    /** A member that has only just been made is about to take the offer that follows, so it need say nothing. */
+    Decision enrol(MemberCommand.Enrol enrol, Instant now) {
+        Decision cancelled = enrol.cancelled() && !state.isFinal() ? cancel(now) : Decision.NOTHING;
+        Mail news = newsForArray();
+        return news != null
+                        && cancelled.events().isEmpty()
                         && (state != JobState.QUEUED || ticketNumber != enrol.ticket())
-                ? newsForArray()
-                : null;
-        return news == null ? decision : decision.andSend(news);
+                ? Decision.send(news)
+                : cancelled;
     }
 
     private @Nullable Mail newsForArray() {
         JobId parts = JobId.parse(id);
         return parts.index() == null
                 ? null
-                : new Mail(Address.array(parts.number()), new JobCommand.MemberIs(parts.index(), state));
+                : new Mail(Address.array(parts.number()), new MemberCommand.MemberIs(parts.index(), state));
     }
 
     /** Its array wakes a member that it has not heard the end of. */
@@ -88,26 +95,54 @@ public record Job(
     public boolean needsWakingAfterFailover() {
         return pending().stream()
                 .anyMatch(message -> message.needsWakingAfterFailover()
-                        && !(message.mail().command() instanceof JobCommand.MemberIs));
+                        && !(message.mail().command() instanceof MemberCommand.MemberIs));
     }
 
-    private Decision answer(Command command, Instant now) {
-        if (command instanceof WorkloadCommand news) {
-            return new Mates(this, now).hear(news).orElseGet(() -> new Runs(this, now).hear(news));
-        } else if (command instanceof FoundJob found) {
-            return answer(found.running(), now);
-        } else if (command instanceof JobCommand asked) {
-            return new Requests(this, now).answer(asked);
-        } else if (command instanceof Watch.Progress news) {
-            return new Requests(this, now).hear(news);
-        } else if (command instanceof Watch news) {
-            return watchers.hear(news, stage(), (watcher, watching) -> new JobEvent.Watched(watcher, watching, now));
-        } else if (command instanceof Command.Alarm) {
-            return !state.isFinal() && Deadlines.hasPassed(gates.notBefore(), now)
-                    ? Decision.record(new JobEvent.Due(now))
-                    : new Mates(this, now).atAlarm();
-        }
-        throw command.misdirected(this);
+    @Override
+    public Decision hear(WorkloadCommand news, Instant now) {
+        return new Mates(this, now).hear(news).orElseGet(() -> news.applyTo(new Runs(this, now)));
+    }
+
+    @Override
+    public Decision hear(Watch.Progress news, Instant now) {
+        return new Requests(this, now).hear(news);
+    }
+
+    @Override
+    public Event watched(Watch.Watcher watcher, boolean watching, Instant now) {
+        return new JobEvent.Watched(watcher, watching, now);
+    }
+
+    @Override
+    public Decision cancel(Instant now) {
+        return new Requests(this, now).cancel();
+    }
+
+    @Override
+    public Decision hold(Instant now) {
+        return new Requests(this, now).hold();
+    }
+
+    @Override
+    public Decision release(Instant now) {
+        return state == JobState.HELD ? Decision.record(new JobEvent.Released(now)) : Decision.NOTHING;
+    }
+
+    @Override
+    public Decision alter(JobCommand.Alter alter, Instant now) {
+        return new Requests(this, now).alter(alter);
+    }
+
+    @Override
+    public Decision requeue(Instant now) {
+        return new Requests(this, now).requeue();
+    }
+
+    @Override
+    public Decision atAlarm(Instant now) {
+        return !state.isFinal() && Deadlines.hasPassed(gates.notBefore(), now)
+                ? Decision.record(new JobEvent.Due(now))
+                : new Mates(this, now).atAlarm();
     }
 
     @Override
@@ -226,7 +261,8 @@ public record Job(
         return Shape.ofJob(spec, owner);
     }
 
-    private Watch.Stage stage() {
+    @Override
+    public Watch.Stage stage() {
         return Watch.Stage.of(state, startedAt);
     }
 
@@ -265,87 +301,41 @@ public record Job(
     }
 
     Job with(JobState next, @Nullable Placement placed, @Nullable Instant started, @Nullable Outcome ended) {
-        return new Job(
-                id,
-                spec,
-                owner,
-                submittedAt,
-                next,
-                ticketNumber,
-                placed,
-                directive,
-                halt,
-                started,
-                ended,
-                past,
-                gates,
-                watchers,
-                crew);
+        return changed()
+                .state(next)
+                .placement(placed)
+                .startedAt(started)
+                .outcome(ended)
+                .build();
     }
 
     Job directed(JobState next, Directive told, @Nullable Halt why) {
-        return new Job(
-                id,
-                spec,
-                owner,
-                submittedAt,
-                next,
-                ticketNumber,
-                placement,
-                told,
-                why,
-                startedAt,
-                outcome,
-                past,
-                gates,
-                watchers,
-                crew);
+        return changed().state(next).directive(told).halt(why).build();
     }
 
     Job queuedAgain(JobSpec as, Past earlier) {
-        return new Job(
-                id,
-                as,
-                owner,
-                submittedAt,
-                JobState.QUEUED,
-                ticketNumber + 1,
-                placement,
-                Directive.NONE,
-                null,
-                null,
-                null,
-                earlier,
-                gates,
-                watchers,
-                crew);
+        return changed()
+                .spec(as)
+                .state(JobState.QUEUED)
+                .ticketNumber(ticketNumber + 1)
+                .directive(Directive.NONE)
+                .halt(null)
+                .startedAt(null)
+                .outcome(null)
+                .past(earlier)
+                .build();
     }
 
     Job with(Gates next) {
-        return with(past, next, watchers, crew);
+        return changed().gates(next).build();
     }
 
     Job with(Crew next) {
-        return with(past, gates, watchers, next);
+        return changed().crew(next).build();
     }
 
-    Job with(Past earlier, Gates before, Watchers after, Crew beside) {
-        return new Job(
-                id,
-                spec,
-                owner,
-                submittedAt,
-                state,
-                ticketNumber,
-                placement,
-                directive,
-                halt,
-                startedAt,
-                outcome,
-                earlier,
-                before,
-                after,
-                beside);
+    JobBuilder changed() {
+        return JobBuilder.builder(this);
     }
 
     @Override

@@ -43,7 +43,7 @@ public record JobArray(
         @Nullable Instant finishedAt,
         Sluice sluice,
         Watchers watchers)
-        implements Batched {
+        implements Batched, WorkloadCommand.Array {
 
     /** How many members the scheduler knows of at once: enough to fill the largest host in one go. */
     private static final int LOOKAHEAD = 256;
@@ -52,48 +52,51 @@ public record JobArray(
 
     @Override
     public Decision decide(Command command, Instant now) {
-        Decision decision = answer(command, now);
+        Decision decision = Batched.super.decide(command, now);
         return decision.and(((JobArray) decision.applyTo(this)).moveOn(now));
     }
 
-    private Decision answer(Command command, Instant now) {
-        if (command instanceof WorkloadCommand.Offer offer) {
-            return offer(offer, now);
-        } else if (command instanceof WorkloadCommand.OfMember found) {
-            return adopt(found.reported(), now);
-        } else if (command instanceof JobCommand.MemberIs member) {
-            return memberIs(member.index(), member.state(), now);
-        } else if (command instanceof JobCommand.Submit) {
-            return Decision.NOTHING;
-        } else if (command instanceof JobCommand.Cancel) {
-            return cancel(now);
-        } else if (command instanceof JobCommand.CancelMember cancel) {
-            return cancelMember(cancel.index(), now);
-        } else if (command instanceof JobCommand.Release) {
-            return (sluice.held() || members.apart().containsValue(JobState.HELD)) && isLive()
-                    ? ofUnplaced(new ArrayEvent.Released(now)).and(releaseMembers())
-                    : releaseMembers();
-        } else if (command instanceof JobCommand.Hold) {
-            return sluice.held() && members.freed().isEmpty() && isLive()
-                    ? Decision.NOTHING
-                    : ofUnplaced(new ArrayEvent.Held(now));
-        } else if (command instanceof JobCommand.HoldMember hold) {
-            return holdMember(hold.index(), hold.held(), now);
-        } else if (command instanceof JobCommand.Alter alter) {
-            return alter.of(this, altered -> ofUnplaced(new ArrayEvent.Altered(altered, null, now)));
-        } else if (command instanceof JobCommand.Requeue) {
-            return Decision.refuse(
-                    Refusal.Code.WRONG_STATE,
-                    "Job " + id + " is an array.",
-                    "Name the member to requeue, as " + id + ".INDEX.");
-        } else if (command instanceof Watch.Progress news) {
-            return hear(news, now).and(news.acknowledged());
-        } else if (command instanceof Watch news) {
-            return watchers.hear(news, stage(), (watcher, watching) -> new ArrayEvent.Watched(watcher, watching, now));
-        } else if (command instanceof Command.Alarm) {
-            return Deadlines.hasPassed(alarm(), now) ? Decision.record(new ArrayEvent.Due(now)) : Decision.NOTHING;
-        }
-        throw command.misdirected(this);
+    /** Only offers pass through it. All else goes to a member's own entity. */
+    @Override
+    public Decision hear(WorkloadCommand news, Instant now) {
+        return offer((WorkloadCommand.Offer) news, now);
+    }
+
+    @Override
+    public Event watched(Watch.Watcher watcher, boolean watching, Instant now) {
+        return new ArrayEvent.Watched(watcher, watching, now);
+    }
+
+    @Override
+    public Decision release(Instant now) {
+        return (sluice.held() || members.apart().containsValue(JobState.HELD)) && isLive()
+                ? ofUnplaced(new ArrayEvent.Released(now)).and(releaseMembers())
+                : releaseMembers();
+    }
+
+    @Override
+    public Decision hold(Instant now) {
+        return sluice.held() && members.freed().isEmpty() && isLive()
+                ? Decision.NOTHING
+                : ofUnplaced(new ArrayEvent.Held(now));
+    }
+
+    @Override
+    public Decision alter(JobCommand.Alter alter, Instant now) {
+        return alter.of(this, change -> ofUnplaced(new ArrayEvent.Altered(change, null, now)));
+    }
+
+    @Override
+    public Decision requeue(Instant now) {
+        return Decision.refuse(
+                Refusal.Code.WRONG_STATE,
+                "Job " + id + " is an array.",
+                "Name the member to requeue, as " + id + ".INDEX.");
+    }
+
+    @Override
+    public Decision atAlarm(Instant now) {
+        return Deadlines.hasPassed(alarm(), now) ? Decision.record(new ArrayEvent.Due(now)) : Decision.NOTHING;
     }
 
     /** For a change that reaches only the members that have not been placed. */
@@ -111,7 +114,8 @@ public record JobArray(
                 inLine().stream().map(index -> ticket(index).withdraw()).toArray(Mail[]::new));
     }
 
-    private Decision hear(Watch.Progress news, Instant now) {
+    @Override
+    public Decision hear(Watch.Progress news, Instant now) {
         Decision noted = isLive()
                 ? Decision.record(sluice.gates().hear(news).stream()
                         .map(next -> new ArrayEvent.Awaited(next, now))
@@ -131,7 +135,8 @@ public record JobArray(
         return state != JobState.STOPPING && !state.isFinal();
     }
 
-    private Watch.Stage stage() {
+    @Override
+    public Watch.Stage stage() {
         return Watch.Stage.of(state, startedAt);
     }
 
@@ -172,7 +177,8 @@ public record JobArray(
         return enrol(index, offer, now);
     }
 
-    private Decision adopt(WorkloadCommand.Reported reported, Instant now) {
+    @Override
+    public Decision adopt(WorkloadCommand.Reported reported, Instant now) {
         int index = requireNonNull(
                 JobId.parse(reported.report().attempt().workload().id()).index());
         return hasMember(index) && !members.hasEnded(index) ? enrol(index, reported, now) : reported.ofUnknownWork();
@@ -202,14 +208,15 @@ public record JobArray(
                 .toArray(Mail[]::new));
     }
 
-    private Decision memberIs(int index, JobState reported, Instant now) {
+    Decision memberIs(int index, JobState reported, Instant now) {
         Members.Member member = members.enrolled().get(index);
         return member == null || member.state() == reported
                 ? Decision.NOTHING
                 : Decision.record(new ArrayEvent.MemberChanged(index, reported, now));
     }
 
-    private Decision cancel(Instant now) {
+    @Override
+    public Decision cancel(Instant now) {
         return switch (state) {
             case QUEUED, HELD, STARTING, RUNNING, SUSPENDED ->
                 Decision.record(new ArrayEvent.CancelRequested(now)).and(withdrawAll());
@@ -219,7 +226,7 @@ public record JobArray(
     }
 
     /** For a member that had no actor when the user looked. Any other is cancelled like any job. */
-    private Decision cancelMember(int index, Instant now) {
+    Decision cancelMember(int index, Instant now) {
         Members.Member member = members.enrolled().get(index);
         boolean open = member == null ? hasMember(index) && !members.hasEnded(index) : !member.cancelled();
         return open
@@ -229,7 +236,7 @@ public record JobArray(
     }
 
     /** The same for a hold or a release. */
-    private Decision holdMember(int index, boolean held, Instant now) {
+    Decision holdMember(int index, boolean held, Instant now) {
         if (members.enrolled().containsKey(index)) {
             return Decision.send(
                     new Mail(Address.of(member(index)), held ? new JobCommand.Hold() : new JobCommand.Release()));
@@ -307,7 +314,7 @@ public record JobArray(
         Workload member = member(index);
         return new Mail(
                 Address.of(member),
-                new JobCommand.Enrol(
+                new MemberCommand.Enrol(
                         member.id(), spec.member(index), owner, submittedAt, known.ticket(), known.cancelled()));
     }
 

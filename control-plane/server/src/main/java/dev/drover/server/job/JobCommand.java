@@ -2,7 +2,6 @@ package dev.drover.server.job;
 
 import dev.drover.protocol.api.JobChange;
 import dev.drover.protocol.api.JobSpec;
-import dev.drover.protocol.api.JobState;
 import dev.drover.server.dispatch.Rules;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Command;
@@ -11,8 +10,8 @@ import dev.drover.server.entity.Event;
 import java.time.Instant;
 import java.util.function.Function;
 
-/** What users ask of a job or an array, and what an array and its members tell each other. */
-public sealed interface JobCommand extends Command {
+/** What users ask of a job or an array. */
+public sealed interface JobCommand extends Command.For<Batched> {
 
     record Submit(String id, JobSpec spec, String owner) implements JobCommand, Command.Opening {
         @Override
@@ -21,13 +20,36 @@ public sealed interface JobCommand extends Command {
                     ? new JobEvent.Submitted(id, spec, owner, Ticket.FIRST, now)
                     : new ArrayEvent.Submitted(id, spec, owner, now);
         }
+
+        @Override
+        public Decision decideFor(Batched job, Instant now) {
+            return Decision.NOTHING;
+        }
     }
 
-    record Cancel() implements JobCommand {}
+    record Cancel() implements JobCommand {
 
-    record Hold() implements JobCommand {}
+        @Override
+        public Decision decideFor(Batched job, Instant now) {
+            return job.cancel(now);
+        }
+    }
 
-    record Release() implements JobCommand {}
+    record Hold() implements JobCommand {
+
+        @Override
+        public Decision decideFor(Batched job, Instant now) {
+            return job.hold(now);
+        }
+    }
+
+    record Release() implements JobCommand {
+
+        @Override
+        public Decision decideFor(Batched job, Instant now) {
+            return job.release(now);
+        }
+    }
 
     /** It carries the change alone, so that it cannot undo another that comes at the same time. */
     record Alter(JobChange change, Rules rules) implements JobCommand {
@@ -40,23 +62,18 @@ public sealed interface JobCommand extends Command {
                         : rule.apply(JobChange.between(job.spec(), altered));
             });
         }
-    }
 
-    record Requeue() implements JobCommand {}
-
-    /** From an array to a member, which it creates if need be. It goes with each offer to the member, and with a cancel. */
-    record Enrol(String id, JobSpec spec, String owner, Instant submittedAt, int ticket, boolean cancelled)
-            implements JobCommand, Command.Opening {
         @Override
-        public Event.First open(Instant now) {
-            return new JobEvent.Submitted(id, spec, owner, ticket, submittedAt);
+        public Decision decideFor(Batched job, Instant now) {
+            return job.alter(this, now);
         }
     }
 
-    /** From a member to its array, on each change and when it is woken. */
-    record MemberIs(int index, JobState state) implements JobCommand {}
+    record Requeue() implements JobCommand {
 
-    record CancelMember(int index) implements JobCommand {}
-
-    record HoldMember(int index, boolean held) implements JobCommand {}
+        @Override
+        public Decision decideFor(Batched job, Instant now) {
+            return job.requeue(now);
+        }
+    }
 }

@@ -114,7 +114,9 @@ public sealed interface JobEvent extends Event {
     record Watched(Watch.Watcher watcher, boolean watching, Instant at) implements Bookkeeping {
         @Override
         public Job evolve(Job job) {
-            return job.with(job.past(), job.gates(), job.watchers().with(watcher, watching), job.crew());
+            return job.changed()
+                    .watchers(job.watchers().with(watcher, watching))
+                    .build();
         }
     }
 
@@ -143,11 +145,10 @@ public sealed interface JobEvent extends Event {
     record MateCleared(Placement placement, @Nullable Usage usage, Instant at) implements Bookkeeping {
         @Override
         public Job evolve(Job job) {
-            return job.with(
-                    job.past().plus(usage),
-                    job.gates(),
-                    job.watchers(),
-                    job.crew().without(placement));
+            return job.changed()
+                    .past(job.past().plus(usage))
+                    .crew(job.crew().without(placement))
+                    .build();
         }
     }
 

@@ -9,26 +9,15 @@ import java.util.Optional;
 
 /** The rules for what users ask of a job, and for its dependencies. */
 record Requests(Job job, Instant now) {
-    Decision answer(JobCommand command) {
-        if (command instanceof JobCommand.Submit) {
-            return Decision.NOTHING;
-        } else if (command instanceof JobCommand.Enrol enrol) {
-            return enrol.cancelled() && !job.state().isFinal() ? cancel() : Decision.NOTHING;
-        } else if (command instanceof JobCommand.Cancel) {
-            return cancel();
-        } else if (command instanceof JobCommand.Hold) {
-            return job.state() == JobState.HELD ? Decision.NOTHING : beforeItStarts("held", new JobEvent.Held(now));
-        } else if (command instanceof JobCommand.Release) {
-            return job.state() == JobState.HELD ? Decision.record(new JobEvent.Released(now)) : Decision.NOTHING;
-        } else if (command instanceof JobCommand.Alter alter) {
-            return alter.of(job, altered -> beforeItStarts("altered", new JobEvent.Altered(altered, null, now)));
-        } else if (command instanceof JobCommand.Requeue) {
-            return requeue();
-        }
-        throw command.misdirected(job);
+    Decision hold() {
+        return job.state() == JobState.HELD ? Decision.NOTHING : beforeItStarts("held", new JobEvent.Held(now));
     }
 
-    private Decision cancel() {
+    Decision alter(JobCommand.Alter alter) {
+        return alter.of(job, change -> beforeItStarts("altered", new JobEvent.Altered(change, null, now)));
+    }
+
+    Decision cancel() {
         Event requested = new JobEvent.CancelRequested(now);
         return switch (job.state()) {
             case QUEUED, HELD ->
@@ -53,7 +42,7 @@ record Requests(Job job, Instant now) {
                         "Cancel it if it must not go on.");
     }
 
-    private Decision requeue() {
+    Decision requeue() {
         if (job.state().isFinal()) {
             return alreadyEnded(job.id(), job.state());
         } else if (job.current() == null || job.isHalted(Halt.Kind.REQUEUE)) {
@@ -80,9 +69,8 @@ record Requests(Job job, Instant now) {
                 ? Optional.empty()
                 : ((Job) noted.applyTo(job)).gates().whyBroken();
         return noted.and(broken.map(why -> Decision.record(
-                                new JobEvent.Ended(new Outcome(JobState.CANCELLED, why, null, null, null, now))))
-                        .orElse(Decision.NOTHING))
-                .and(news.acknowledged());
+                        new JobEvent.Ended(new Outcome(JobState.CANCELLED, why, null, null, null, now))))
+                .orElse(Decision.NOTHING));
     }
 
     static Decision alreadyEnded(String id, JobState state) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.api.JobState;
+import dev.drover.server.dispatch.AttemptRules;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Launch;
@@ -13,38 +14,52 @@ import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 /** The rules for what a job hears of its attempt on its first host: from the slot, the host and the agent. */
-record Runs(Job job, Instant now) {
+record Runs(Job job, Instant now) implements AttemptRules {
     private static final long LONGEST_RETRY_SECONDS = 86_400;
     private static final String STOPPED_UNASKED = "stopped by a request that the database has since lost";
 
-    Decision hear(WorkloadCommand news) {
-        if (news instanceof WorkloadCommand.Offer offer) {
-            return offer(offer.grant(), offer.directive());
-        } else if (news instanceof WorkloadCommand.Reported reported) {
-            return reported(reported, (Report.JobReport) reported.report());
-        }
-        return hostLost((WorkloadCommand.HostLost) news);
+    @Override
+    public @Nullable Placement current() {
+        return job.current();
     }
 
-    private Decision offer(Grant grant, Directive told) {
-        if (job.wants(grant)) {
-            Event placed = new JobEvent.Placed(Placement.after(job.placement(), grant), now);
-            return Decision.record(placed)
-                    .andSend(job.ticket().withdraw())
-                    .and(new Runs(job.evolve(placed), now).offer(grant, told));
-        } else if (job.isWaiting() && grant.ticket().equals(job.ticket())) {
-            // Its array was altered after this was granted.
-            return Decision.record(new JobEvent.Reticketed(now)).and(grant.decline());
-        }
-        Placement current = job.current();
-        return current != null && current.grant().equals(grant) ? obey(told) : grant.decline();
+    @Override
+    public Directive directive() {
+        return job.directive();
     }
 
-    private Decision obey(Directive told) {
+    @Override
+    public boolean wants(Grant grant) {
+        return job.wants(grant);
+    }
+
+    @Override
+    public boolean hasForgotten(WorkloadCommand.Reported reported) {
+        return reported.isAheadOf(job.attempts()) && !job.state().isFinal();
+    }
+
+    @Override
+    public Decision place(WorkloadCommand.Offer offer) {
+        Event placed = new JobEvent.Placed(Placement.after(job.placement(), offer.grant()), now);
+        return Decision.record(placed)
+                .andSend(job.ticket().withdraw())
+                .and(new Runs(job.evolve(placed), now).offer(offer));
+    }
+
+    @Override
+    public Decision decline(Grant grant) {
+        boolean arrayWasAltered = job.isWaiting() && grant.ticket().equals(job.ticket());
+        return (arrayWasAltered ? Decision.record(new JobEvent.Reticketed(now)) : Decision.NOTHING)
+                .and(grant.decline());
+    }
+
+    @Override
+    public Decision obey(Directive told) {
         Directive last = job.directive();
-        if (told.serial() <= last.serial() || (job.state() == JobState.STOPPING && !(last.evicts() && told.evicts()))) {
+        if (job.state() == JobState.STOPPING && !(last.evicts() && told.evicts())) {
             return Decision.NOTHING;
         }
         return switch (told.action()) {
@@ -56,13 +71,9 @@ record Runs(Job job, Instant now) {
         };
     }
 
-    private Decision reported(WorkloadCommand.Reported reported, Report.JobReport report) {
-        Placement current = job.current();
-        if (reported.isAheadOf(job.attempts()) && !job.state().isFinal()) {
-            return ahead(reported, report);
-        } else if (current == null || !current.isSubjectOf(reported)) {
-            return reported.dismiss();
-        }
+    @Override
+    public Decision follow(WorkloadCommand.Reported reported, Placement current) {
+        Report.JobReport report = (Report.JobReport) reported.report();
         Decision decision = job.startedAt() == null && report.startedAt() != null
                 ? Decision.record(new JobEvent.Started(report.startedAt(), report.suspended()))
                 : Decision.NOTHING;
@@ -100,15 +111,16 @@ record Runs(Job job, Instant now) {
     }
 
     /** The attempt began after the backup that the database came from, so any that the job knows of is over. */
-    private Decision ahead(WorkloadCommand.Reported reported, Report.JobReport report) {
+    @Override
+    public Decision adopt(WorkloadCommand.Reported reported) {
         Placement current = job.current();
         if (current != null) {
             Decision over = Decision.record(superseded(job)).and(current.close(null));
             return job.isBeingCancelled()
                     ? reported.dismiss()
-                    : over.and(new Runs((Job) over.applyTo(job), now).ahead(reported, report));
+                    : over.and(new Runs((Job) over.applyTo(job), now).adopt(reported));
         } else if (job.spec().nodeCount() == 1) {
-            return adopt(reported, report);
+            return placeAsReported(reported);
         }
         return (job.state() == JobState.HELD
                         ? Decision.NOTHING
@@ -118,10 +130,12 @@ record Runs(Job job, Instant now) {
     }
 
     /** Hosts report in any order, so the attempts before this one may never be heard of. */
-    private Decision adopt(WorkloadCommand.Reported reported, Report.JobReport report) {
+    private Decision placeAsReported(WorkloadCommand.Reported reported) {
         Decision skipped = Decision.NOTHING;
         Job after = job;
-        for (int number = job.attempts() + 1; number < report.attempt().number() && hasRetriesLeft(after); number++) {
+        for (int number = job.attempts() + 1;
+                number < reported.report().attempt().number() && hasRetriesLeft(after);
+                number++) {
             Event over = superseded(after);
             skipped = skipped.and(Decision.record(over));
             after = after.evolve(over);
@@ -129,7 +143,7 @@ record Runs(Job job, Instant now) {
         Event placed = new JobEvent.Placed(reported.placement(job.ticket(), job.shape()), now);
         return skipped.and(Decision.record(placed))
                 .andSend(job.ticket().withdraw())
-                .and(new Runs(after.evolve(placed), now).reported(reported, report));
+                .and(new Runs(after.evolve(placed), now).reported(reported));
     }
 
     /** An attempt whose end is not known is taken to have used a retry, so that the job never runs more often than asked. */
@@ -192,11 +206,9 @@ record Runs(Job job, Instant now) {
      * Silence is not death: a job that may still be running keeps its state, unless two copies were accepted. One on several
      * hosts cannot go on, so it is given up, but does not run again until the silent host is known to be empty.
      */
-    private Decision hostLost(WorkloadCommand.HostLost lost) {
-        Placement current = job.current();
-        if (current == null
-                || !current.isConcernedBy(lost)
-                || !(lost.off() || job.spec().nodeCount() > 1 || job.spec().mayRunTwiceAtOnce())) {
+    @Override
+    public Decision lose(WorkloadCommand.HostLost lost, Placement current) {
+        if (!(lost.off() || job.spec().nodeCount() > 1 || job.spec().mayRunTwiceAtOnce())) {
             return Decision.NOTHING;
         }
         Decision ended = Decision.record(ending(Report.JobEnd.lost(now, lost.why()), true));

@@ -10,7 +10,7 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** How a job or an array learns that one which it depends on has got somewhere. Both then sleep until it has. */
-public sealed interface Watch extends Command {
+public sealed interface Watch extends Command.For<Batched> {
     enum Stage {
         WAITING,
         STARTED,
@@ -44,6 +44,11 @@ public sealed interface Watch extends Command {
                             ? watcher.told(Stage.FAILED)
                             : new Mail(Address.array(watcher.job()), new Ask(watcher, true)));
         }
+
+        @Override
+        public Decision decideFor(Batched job, Instant now) {
+            return job.watchers().add(watcher, job.stage(), job.watched(watcher, true, now));
+        }
     }
 
     /** The answer, and then again when it is due, until the watcher says {@link Enough}. */
@@ -58,6 +63,11 @@ public sealed interface Watch extends Command {
         public Decision whenAbsent() {
             return acknowledged();
         }
+
+        @Override
+        public Decision decideFor(Batched job, Instant now) {
+            return job.hear(this, now).and(acknowledged());
+        }
     }
 
     record Enough(Watcher watcher, boolean ofArray) implements Watch {
@@ -66,6 +76,13 @@ public sealed interface Watch extends Command {
             return ofArray
                     ? Decision.NOTHING
                     : Decision.send(new Mail(Address.array(watcher.job()), new Enough(watcher, true)));
+        }
+
+        @Override
+        public Decision decideFor(Batched job, Instant now) {
+            return job.watchers().all().contains(watcher)
+                    ? Decision.record(job.watched(watcher, false, now))
+                    : Decision.NOTHING;
         }
     }
 }

@@ -4,7 +4,6 @@ import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.PendingMessage;
 import java.util.List;
-import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
 /** Those who depend on a job or an array, and have yet to hear what they are waiting for. */
@@ -14,20 +13,11 @@ public record Watchers(List<Watch.Watcher> all) {
     /** Any more are not answered until it is time, and so go on asking. */
     private static final int MOST = 1000;
 
-    /** The function makes the event that adds a watcher, or takes one away. */
-    Decision hear(Watch news, Watch.Stage stage, BiFunction<Watch.Watcher, Boolean, Event> event) {
-        if (news instanceof Watch.Enough enough) {
-            return all.contains(enough.watcher())
-                    ? Decision.record(event.apply(enough.watcher(), false))
-                    : Decision.NOTHING;
-        }
-        Watch.Watcher watcher = ((Watch.Ask) news).watcher();
+    Decision add(Watch.Watcher watcher, Watch.Stage stage, Event added) {
         if (watcher.isDue(stage) || all.contains(watcher)) {
             return Decision.send(watcher.told(stage));
         }
-        return all.size() < MOST
-                ? Decision.record(event.apply(watcher, true)).andSend(watcher.told(stage))
-                : Decision.NOTHING;
+        return all.size() < MOST ? Decision.record(added).andSend(watcher.told(stage)) : Decision.NOTHING;
     }
 
     Stream<PendingMessage> pending(Watch.Stage stage) {

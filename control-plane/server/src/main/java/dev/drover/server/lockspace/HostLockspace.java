@@ -10,7 +10,6 @@ import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.dispatch.LinkCommand;
 import dev.drover.server.dispatch.Membership;
 import dev.drover.server.entity.Address;
-import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Mail;
@@ -39,29 +38,23 @@ public record HostLockspace(
         }
     }
 
-    @Override
-    public Decision decide(Command command, Instant now) {
-        if (command instanceof MembershipCommand.Join join) {
-            return wish.member() && seat.state() != MembershipState.FAILED
-                    ? Decision.NOTHING
-                    : Decision.record(new MembershipEvent.JoinRequested(join.terms(), now));
-        } else if (command instanceof MembershipCommand.Leave leave) {
-            return leave(leave.force(), now);
-        } else if (command instanceof MembershipCommand.Heard heard) {
-            if (heard.standing().serial() < wish.serial()) {
-                // As when it comes back, and joins unasked, after it was declared off and made to leave.
-                return wish.member() || heard.standing().state() == MembershipState.LEFT
-                        ? Decision.NOTHING
-                        : Decision.send(leaveOrder());
-            }
-            return heard.stamp() < stamp ? Decision.NOTHING : heard(heard.standing(), heard.stamp(), now);
-        } else if (command instanceof MembershipCommand.SeenDead dead) {
-            return seenDead(dead, now);
-        }
-        throw command.misdirected(this);
+    Decision join(Terms asked, Instant now) {
+        return wish.member() && seat.state() != MembershipState.FAILED
+                ? Decision.NOTHING
+                : Decision.record(new MembershipEvent.JoinRequested(asked, now));
     }
 
-    private Decision leave(boolean force, Instant now) {
+    Decision hear(MembershipCommand.Heard heard, Instant now) {
+        if (heard.standing().serial() < wish.serial()) {
+            // As when it comes back, and joins unasked, after it was declared off and made to leave.
+            return wish.member() || heard.standing().state() == MembershipState.LEFT
+                    ? Decision.NOTHING
+                    : Decision.send(leaveOrder());
+        }
+        return heard.stamp() < stamp ? Decision.NOTHING : heard(heard.standing(), heard.stamp(), now);
+    }
+
+    Decision leave(boolean force, Instant now) {
         if (!wish.member() && (wish.force() || !force || seat.state() == MembershipState.LEFT)) {
             return Decision.NOTHING;
         }
@@ -106,7 +99,7 @@ public record HostLockspace(
     }
 
     /** Without a watchdog a hung kernel could still write, so only the operator can say that the software fence is enough. */
-    private Decision seenDead(MembershipCommand.SeenDead dead, Instant now) {
+    Decision seenDead(MembershipCommand.SeenDead dead, Instant now) {
         boolean forfeit = seat.watchdog() || dead.softwareFence();
         boolean matters = seat.state() == MembershipState.JOINED
                 || !seat.holdings().isEmpty()

@@ -11,7 +11,6 @@ import dev.drover.protocol.api.Geometry;
 import dev.drover.protocol.api.LockspaceSpec;
 import dev.drover.server.dispatch.LinkCommand;
 import dev.drover.server.entity.Address;
-import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Deadlines;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
@@ -29,6 +28,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -55,46 +55,33 @@ public record Lockspace(
     }
 
     @Override
-    public Decision decide(Command command, Instant now) {
-        if (command instanceof LockspaceCommand.Create create) {
-            return create(create, now);
-        } else if (command instanceof LockspaceCommand.Prepared answer) {
-            return prepared(answer, now);
-        } else if (command instanceof Command.Alarm) {
-            return preparation.isOverdue(now)
-                    ? Decision.record(new LockspaceEvent.Failed(preparation.silence(), now))
-                    : leases.end(lease -> lease.isOverdue(now), Preparation::silence, now);
-        } else if (command instanceof LockspaceCommand.Scanned scanned) {
-            return hostIds.containsKey(scanned.by()) ? scanned(scanned.dead()) : Decision.NOTHING;
-        } else if (!preparation.isReady()) {
-            return Decision.refuse(
-                    Refusal.Code.NOT_FOUND, "There is no lockspace '" + name() + "'.", "See drover lockspace list.");
-        } else if (command instanceof LockspaceCommand.Delete) {
-            // Work that names a lease has its area, so one name must never come to mean another.
-            return leases.byName().values().stream()
-                            .allMatch(lease -> lease.preparation().failure() != null)
-                    ? Decision.record(new LockspaceEvent.Deleted(now))
-                    : Decision.refuse(
-                            Refusal.Code.IN_USE,
-                            "The lockspace " + name() + " has leases, which jobs and VMs may name.",
-                            "Delete those first.");
-        } else if (command instanceof LockspaceCommand.AddLease add) {
-            return leases.add(this, add, now);
-        } else if (command instanceof LockspaceCommand.SetLeaseUsers set) {
-            return leases.setUsers(set.name(), set.users(), now);
-        } else if (command instanceof LockspaceCommand.DeleteLease delete) {
-            return leases.delete(delete.name(), now);
-        } else if (command instanceof LockspaceCommand.Enrol enrol) {
-            return enrol(enrol.host(), enrol.hostId(), now);
-        } else if (command instanceof LockspaceCommand.SetFencing set) {
-            return set.softwareFence() == softwareFence
-                    ? Decision.NOTHING
-                    : Decision.record(new LockspaceEvent.FencingSet(set.softwareFence(), now));
-        }
-        throw command.misdirected(this);
+    public Decision atAlarm(Instant now) {
+        return preparation.isOverdue(now)
+                ? Decision.record(new LockspaceEvent.Failed(preparation.silence(), now))
+                : leases.end(lease -> lease.isOverdue(now), Preparation::silence, now);
     }
 
-    private Decision create(LockspaceCommand.Create create, Instant now) {
+    Decision onceReady(Supplier<Decision> rule) {
+        return preparation.isReady()
+                ? rule.get()
+                : Decision.refuse(
+                        Refusal.Code.NOT_FOUND,
+                        "There is no lockspace '" + name() + "'.",
+                        "See drover lockspace list.");
+    }
+
+    /** Work that names a lease has its area, so one name must never come to mean another. */
+    Decision delete(Instant now) {
+        return leases.byName().values().stream()
+                        .allMatch(lease -> lease.preparation().failure() != null)
+                ? Decision.record(new LockspaceEvent.Deleted(now))
+                : Decision.refuse(
+                        Refusal.Code.IN_USE,
+                        "The lockspace " + name() + " has leases, which jobs and VMs may name.",
+                        "Delete those first.");
+    }
+
+    Decision create(LockspaceCommand.Create create, Instant now) {
         if (preparation.failure() != null) {
             return Decision.record(new LockspaceEvent.RequestedAgain(
                     create.spec(), Preparation.of(lastRequest + 1, create.host(), now), now));
@@ -107,7 +94,7 @@ public record Lockspace(
                         "Choose another name.");
     }
 
-    private Decision prepared(LockspaceCommand.Prepared answer, Instant now) {
+    Decision prepared(LockspaceCommand.Prepared answer, Instant now) {
         LockspaceNews.Prepared news = answer.news();
         if (!preparation.isAnsweredBy(answer)) {
             return leases.end(lease -> lease.isAnsweredBy(answer), lease -> news.failure(), now);
@@ -124,7 +111,7 @@ public record Lockspace(
     }
 
     /** An id is for good: a host that is gone may come back, and write its slot. */
-    private Decision enrol(String host, @Nullable Integer asked, Instant now) {
+    Decision enrol(String host, @Nullable Integer asked, Instant now) {
         Integer own = hostIds.get(host);
         if (own != null) {
             return asked == null || asked.equals(own)
@@ -155,7 +142,7 @@ public record Lockspace(
                         "Use a lockspace with a larger area."));
     }
 
-    private Decision scanned(List<DiskHost> dead) {
+    Decision scanned(List<DiskHost> dead) {
         Map<Integer, Long> generations = new HashMap<>();
         dead.forEach(slot -> generations.put(slot.hostId(), slot.generation()));
         return Decision.send(hostIds.entrySet().stream()

@@ -33,18 +33,46 @@ public record PolicyBook(long revision, NavigableMap<String, Page> pages) implem
 
     public record Page(String preset, Policy policy, String setBy, Instant setAt) {}
 
-    public sealed interface Request extends Command {}
+    public sealed interface Request extends Command.For<PolicyBook> {}
 
-    public record Put(String target, String preset, Policy policy, String by) implements Request {}
+    public record Put(String target, String preset, Policy policy, String by) implements Request {
 
-    public record Remove(String target) implements Request {}
+        @Override
+        public Decision decideFor(PolicyBook book, Instant now) {
+            return book.put(this, now);
+        }
+    }
+
+    public record Remove(String target) implements Request {
+
+        @Override
+        public Decision decideFor(PolicyBook book, Instant now) {
+            return book.pages.containsKey(target) ? Decision.record(new PolicyRemoved(target, now)) : Decision.NOTHING;
+        }
+    }
 
     /** From a host whose labels have changed, or from the scheduler for one that has an older revision. */
-    public record Consult(String host, NavigableMap<String, String> labels) implements Request {}
+    public record Consult(String host, NavigableMap<String, String> labels) implements Request {
+
+        @Override
+        public Decision decideFor(PolicyBook book, Instant now) {
+            return Decision.send(new Mail(Address.host(host), book.adoption(host, labels)));
+        }
+    }
 
     /** To a host: its policy as of one revision of the book, if it still has these labels. */
     public record Adopt(long revision, NavigableMap<String, String> labels, String target, Policy policy)
-            implements Command {}
+            implements Command.For<Adopter> {
+
+        @Override
+        public Decision decideFor(Adopter host, Instant now) {
+            return host.adopt(this, now);
+        }
+    }
+
+    public interface Adopter {
+        Decision adopt(Adopt adopt, Instant now);
+    }
 
     public sealed interface Change extends Event {}
 
@@ -64,20 +92,6 @@ public record PolicyBook(long revision, NavigableMap<String, Page> pages) implem
 
     public PolicyBook {
         pages = Collections.unmodifiableNavigableMap(pages);
-    }
-
-    @Override
-    public Decision decide(Command command, Instant now) {
-        if (command instanceof Consult consult) {
-            return Decision.send(new Mail(Address.host(consult.host()), adoption(consult.host(), consult.labels())));
-        } else if (command instanceof Put put) {
-            return put(put, now);
-        } else if (command instanceof Remove remove) {
-            return pages.containsKey(remove.target())
-                    ? Decision.record(new PolicyRemoved(remove.target(), now))
-                    : Decision.NOTHING;
-        }
-        throw command.misdirected(this);
     }
 
     private Decision put(Put put, Instant now) {

@@ -32,6 +32,7 @@ import dev.drover.server.job.Job;
 import dev.drover.server.job.JobArray;
 import dev.drover.server.job.JobCommand;
 import dev.drover.server.job.JobId;
+import dev.drover.server.job.MemberCommand;
 import dev.drover.server.quota.Budgets;
 import dev.drover.server.runtime.EntityRouter;
 import dev.drover.server.scheduler.Rulebook;
@@ -218,10 +219,10 @@ final class JobRoutes {
         if (index == null) {
             return post.command(array, call.signed(action)).thenCompose(state -> within(state, parts));
         }
-        JobCommand forMember = action instanceof JobCommand.Cancel
-                ? new JobCommand.CancelMember(index)
+        MemberCommand forMember = action instanceof JobCommand.Cancel
+                ? new MemberCommand.CancelMember(index)
                 : action instanceof JobCommand.Hold || action instanceof JobCommand.Release
-                        ? new JobCommand.HoldMember(index, action instanceof JobCommand.Hold)
+                        ? new MemberCommand.HoldMember(index, action instanceof JobCommand.Hold)
                         : null;
         if (forMember != null) {
             // If it got an actor in the meantime, its array passes this on.

@@ -191,7 +191,7 @@ public final class EntityRuntime {
             woken |= command instanceof Command.Wake;
             Decision decision;
             try {
-                decision = decide(state, command, now);
+                decision = state.decide(command, now);
                 state = decision.applyTo(state);
             } catch (RuntimeException e) {
                 LOG.error("{} could not decide {}", address, command.getClass().getSimpleName(), e);
@@ -205,12 +205,6 @@ public final class EntityRuntime {
             act(before);
         }
         return new Step(events, false);
-    }
-
-    private static Decision decide(State state, Command command, Instant now) {
-        return (command instanceof Command.Wake || command instanceof Command.Read) && !(state instanceof Damaged)
-                ? Decision.NOTHING
-                : state.decide(command, now);
     }
 
     public void written(State state) {

@@ -28,7 +28,7 @@ import java.util.stream.Stream;
  * The scheduler's memory. It notes what it is told, and then turns all of that into proposals, by the policy of {@link Pass}. All that it
  * knows may be stale, since the host and the workload each have the last word. Times are milliseconds of the epoch.
  */
-public final class Planner {
+public final class Planner implements SchedulerCommand.Receiver {
     /** Requirements can come true in ways that nothing announces, so each look gives a few parked shapes another try. */
     private static final int UNPARKED_AT_EACH_LOOK = 20;
 
@@ -80,30 +80,47 @@ public final class Planner {
     }
 
     public void note(SchedulerCommand command, long nowMillis) {
-        if (command instanceof Demand demand) {
-            want(demand, nowMillis);
-        } else if (command instanceof SchedulerCommand.Withdraw withdraw) {
-            withdraw(withdraw.ticket(), nowMillis);
-        } else if (command instanceof SchedulerCommand.RoomChanged changed) {
-            update(changed.room(), nowMillis);
-        } else if (command instanceof SchedulerCommand.Answer answer) {
-            update(answer.room(), nowMillis);
-            answered(answer.ticket(), answer.room().host(), answer.granted(), nowMillis);
-        } else if (command instanceof SchedulerCommand.Refused refused) {
-            refused(refused.grant(), refused.why(), nowMillis);
-        } else if (command instanceof SchedulerCommand.Switched switched && switched.revision() > position.revision()) {
+        command.deliverTo(this, nowMillis);
+    }
+
+    @Override
+    public void withdraw(SchedulerCommand.Withdraw withdraw, long nowMillis) {
+        withdraw(withdraw.ticket(), nowMillis);
+    }
+
+    @Override
+    public void roomChanged(SchedulerCommand.RoomChanged changed, long nowMillis) {
+        update(changed.room(), nowMillis);
+    }
+
+    @Override
+    public void answer(SchedulerCommand.Answer answer, long nowMillis) {
+        update(answer.room(), nowMillis);
+        answered(answer.ticket(), answer.room().host(), answer.granted(), nowMillis);
+    }
+
+    @Override
+    public void switched(SchedulerCommand.Switched switched, long nowMillis) {
+        if (switched.revision() > position.revision()) {
             position = switched;
             eased = true;
-        } else if (command instanceof SchedulerCommand.Ruled ruled
-                && ruled.rules().revision() > rules.revision()) {
+        }
+    }
+
+    @Override
+    public void ruled(SchedulerCommand.Ruled ruled, long nowMillis) {
+        if (ruled.rules().revision() > rules.revision()) {
             rules = ruled.rules();
             rooms.follow(rules);
             backlog.doubtParked();
             eased = true;
-        } else if (command instanceof SchedulerCommand.PoliciesChanged changed) {
-            policyRevision = Math.max(policyRevision, changed.revision());
-            policiesInDoubt = true;
         }
+    }
+
+    @Override
+    public void policiesChanged(SchedulerCommand.PoliciesChanged changed, long nowMillis) {
+        policyRevision = Math.max(policyRevision, changed.revision());
+        policiesInDoubt = true;
     }
 
     /** For all that has been noted since the last plan. */
@@ -212,7 +229,8 @@ public final class Planner {
         return isPlacing() ? forecast : new Forecast(forecast.placeInLine(), null);
     }
 
-    private void want(Demand demand, long nowMillis) {
+    @Override
+    public void demand(Demand demand, long nowMillis) {
         if (wanted.has(demand.ticket())) {
             return;
         }
@@ -261,10 +279,12 @@ public final class Planner {
                 .ifPresent(proposal -> abandon(proposal, nowMillis));
     }
 
-    private void refused(Grant grant, String why, long nowMillis) {
+    @Override
+    public void refused(SchedulerCommand.Refused refused, long nowMillis) {
+        Grant grant = refused.grant();
         // A grant's shape lacks its expressions.
         Demand known = wanted.of(grant.ticket().workload());
-        rooms.refused(grant.host(), known == null ? grant.shape() : known.shape(), why, nowMillis);
+        rooms.refused(grant.host(), known == null ? grant.shape() : known.shape(), refused.why(), nowMillis);
         proposals
                 .of(grant.ticket())
                 .filter(proposal -> proposal.hosts().contains(grant.host()))

@@ -33,20 +33,61 @@ public record Rulebook(Rules rules) implements State {
     private static final int MOST_QUOTAS = 10_000;
     private static final int MOST_USERS_LISTED = 20_000;
 
-    public sealed interface Request extends Command {}
+    public sealed interface Request extends Command.For<Rulebook> {}
 
-    public record PutQueue(QueueSpec queue, boolean mustBeNew) implements Request {}
+    public record PutQueue(QueueSpec queue, boolean mustBeNew) implements Request {
 
-    public record AlterQueue(String name, MergePatch patch) implements Request {}
+        @Override
+        public Decision decideFor(Rulebook book, Instant now) {
+            return book.put(this, now);
+        }
+    }
 
-    public record AlterQuota(String user, MergePatch patch) implements Request {}
+    public record AlterQueue(String name, MergePatch patch) implements Request {
 
-    public record RemoveQueue(String name) implements Request {}
+        @Override
+        public Decision decideFor(Rulebook book, Instant now) {
+            return Decision.checked(() -> book.alter(this, now));
+        }
+    }
+
+    public record AlterQuota(String user, MergePatch patch) implements Request {
+
+        @Override
+        public Decision decideFor(Rulebook book, Instant now) {
+            QuotaSpec known = book.rules.quotas().getOrDefault(user, QuotaSpec.NONE);
+            return Decision.checked(() ->
+                    new PutQuota(user, patch.applyTo(known, QuotaSpec.class).checked()).decideFor(book, now));
+        }
+    }
+
+    public record RemoveQueue(String name) implements Request {
+
+        @Override
+        public Decision decideFor(Rulebook book, Instant now) {
+            return book.remove(name, now);
+        }
+    }
 
     /** A quota that sets nothing is removed. */
-    public record PutQuota(String user, QuotaSpec quota) implements Request {}
+    public record PutQuota(String user, QuotaSpec quota) implements Request {
 
-    public record Configure(SettingsSpec change) implements Request {}
+        @Override
+        public Decision decideFor(Rulebook book, Instant now) {
+            return quota.equals(book.rules.quotas().getOrDefault(user, QuotaSpec.NONE))
+                    ? Decision.NOTHING
+                    : book.bounded(new QuotaSet(user, quota, now));
+        }
+    }
+
+    public record Configure(SettingsSpec change) implements Request {
+
+        @Override
+        public Decision decideFor(Rulebook book, Instant now) {
+            SettingsSpec next = change.or(book.rules.settings());
+            return next.equals(book.rules.settings()) ? Decision.NOTHING : Decision.record(new Configured(next, now));
+        }
+    }
 
     public sealed interface Change extends Event {
         Rules evolve(Rules rules);
@@ -100,45 +141,27 @@ public record Rulebook(Rules rules) implements State {
         }
     }
 
-    @Override
-    public Decision decide(Command command, Instant now) {
-        if (command instanceof PutQueue put) {
-            QueueSpec known = rules.queues().get(put.queue().name());
-            return put.queue().equals(known)
-                    ? Decision.NOTHING
-                    : known != null && put.mustBeNew()
-                            ? Decision.refuse(
-                                    Refusal.Code.ALREADY_EXISTS,
-                                    "The queue " + known.name() + " already exists.",
-                                    "Change it with drover queue set.")
-                            : bounded(new QueueSet(put.queue(), now));
-        } else if (command instanceof AlterQueue alter) {
-            return Decision.checked(() -> alter(alter, now));
-        } else if (command instanceof AlterQuota alter) {
-            QuotaSpec known = rules.quotas().getOrDefault(alter.user(), QuotaSpec.NONE);
-            return Decision.checked(() -> decide(
-                    new PutQuota(
-                            alter.user(),
-                            alter.patch().applyTo(known, QuotaSpec.class).checked()),
-                    now));
-        } else if (command instanceof RemoveQueue remove) {
-            return remove.name().equals(JobSpec.DEFAULT_QUEUE)
-                    ? Decision.refuse(
-                            Refusal.Code.IN_USE,
-                            "The default queue cannot be deleted.",
-                            "Close it instead, by giving it no users.")
-                    : rules.queues().containsKey(remove.name())
-                            ? Decision.record(new QueueRemoved(remove.name(), now))
-                            : Decision.NOTHING;
-        } else if (command instanceof PutQuota put) {
-            return put.quota().equals(rules.quotas().getOrDefault(put.user(), QuotaSpec.NONE))
-                    ? Decision.NOTHING
-                    : bounded(new QuotaSet(put.user(), put.quota(), now));
-        } else if (command instanceof Configure configure) {
-            SettingsSpec next = configure.change().or(rules.settings());
-            return next.equals(rules.settings()) ? Decision.NOTHING : Decision.record(new Configured(next, now));
+    private Decision put(PutQueue put, Instant now) {
+        QueueSpec known = rules.queues().get(put.queue().name());
+        if (put.queue().equals(known)) {
+            return Decision.NOTHING;
         }
-        throw command.misdirected(this);
+        return known != null && put.mustBeNew()
+                ? Decision.refuse(
+                        Refusal.Code.ALREADY_EXISTS,
+                        "The queue " + known.name() + " already exists.",
+                        "Change it with drover queue set.")
+                : bounded(new QueueSet(put.queue(), now));
+    }
+
+    private Decision remove(String queue, Instant now) {
+        if (queue.equals(JobSpec.DEFAULT_QUEUE)) {
+            return Decision.refuse(
+                    Refusal.Code.IN_USE,
+                    "The default queue cannot be deleted.",
+                    "Close it instead, by giving it no users.");
+        }
+        return rules.queues().containsKey(queue) ? Decision.record(new QueueRemoved(queue, now)) : Decision.NOTHING;
     }
 
     private Decision alter(AlterQueue alter, Instant now) {

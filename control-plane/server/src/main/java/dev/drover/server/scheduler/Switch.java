@@ -18,9 +18,23 @@ public record Switch(
     public static final Switch UNTOUCHED = new Switch(false, 0, null);
 
     /** Pauses it because the database was rewound, which it remembers until it is resumed. */
-    public record Restore() implements Command {}
+    public record Restore() implements Command.For<Switch> {
 
-    public record Set(boolean paused) implements Command {}
+        @Override
+        public Decision decideFor(Switch known, Instant now) {
+            return known.restoredAt == null ? Decision.record(new Restored(now)) : Decision.NOTHING;
+        }
+    }
+
+    public record Set(boolean paused) implements Command.For<Switch> {
+
+        @Override
+        public Decision decideFor(Switch known, Instant now) {
+            return paused == known.paused
+                    ? Decision.NOTHING
+                    : Decision.record(paused ? new Paused(now) : new Resumed(now));
+        }
+    }
 
     public sealed interface Flip extends Event {}
 
@@ -33,18 +47,6 @@ public record Switch(
         public String why() {
             return "the database was restored or rewound";
         }
-    }
-
-    @Override
-    public Decision decide(Command command, Instant now) {
-        if (command instanceof Set set) {
-            return set.paused() == paused
-                    ? Decision.NOTHING
-                    : Decision.record(set.paused() ? new Paused(now) : new Resumed(now));
-        } else if (command instanceof Restore) {
-            return restoredAt == null ? Decision.record(new Restored(now)) : Decision.NOTHING;
-        }
-        throw command.misdirected(this);
     }
 
     @Override

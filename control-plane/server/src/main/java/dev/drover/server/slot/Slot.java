@@ -15,7 +15,6 @@ import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
-import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Mail;
@@ -42,7 +41,7 @@ public record Slot(
         int number,
         long lastClaim,
         Standing standing,
-        @Nullable Tenant tenant) implements State {
+        @Nullable Tenant tenant) implements State, SlotCommand.Receiver {
 
     private static final long VACATE_GRACE_SECONDS = 30;
 
@@ -52,35 +51,32 @@ public record Slot(
     }
 
     @Override
-    public Decision decide(Command command, Instant now) {
-        if (command instanceof SlotCommand.Claim claim) {
-            return claim(claim, now);
-        } else if (command instanceof SlotCommand.Stand stand) {
+    public Decision stand(SlotCommand.Stand stand, Instant now) {
+        if (tenant != null) {
             // Either this is late, or the release was lost.
-            return tenant != null
-                    ? Decision.send(recheck())
-                    : canHear(stand.policy(), stand.conditions()) ? stand(stand, now) : Decision.NOTHING;
-        } else if (command instanceof SlotCommand.Vacate vacate) {
-            boolean stays = tenant != null
-                    && tenant.grant().claim() == vacate.claim()
-                    && !tenant.directive().evicts();
-            return stays
-                    ? Decision.record(new SlotEvent.Vacating(VACATE_GRACE_SECONDS, vacate.why(), now))
-                    : Decision.NOTHING;
-        } else if (command instanceof SlotCommand.Release release) {
-            return release(release.claim(), now);
+            return Decision.send(recheck());
         }
-        throw command.misdirected(this);
+        return canHear(stand.policy(), stand.conditions()) ? lookForOwner(stand, now) : Decision.NOTHING;
     }
 
-    private Decision claim(SlotCommand.Claim claim, Instant now) {
+    @Override
+    public Decision vacate(SlotCommand.Vacate vacate, Instant now) {
+        return tenant != null
+                        && tenant.grant().claim() == vacate.claim()
+                        && !tenant.directive().evicts()
+                ? Decision.record(new SlotEvent.Vacating(VACATE_GRACE_SECONDS, vacate.why(), now))
+                : Decision.NOTHING;
+    }
+
+    @Override
+    public Decision claim(SlotCommand.Claim claim, Instant now) {
         Grant grant = claim.grant();
         boolean current = tenant != null && tenant.grant().equals(grant);
         if (!current && grant.claim() <= lastClaim) {
             return Decision.send(grant.giveBack());
         }
         if (!current && tenant != null) {
-            Decision released = release(lastClaim, now);
+            Decision released = release(new SlotCommand.Release(lastClaim), now);
             return released.and(released.applyTo(this).decide(claim, now));
         }
         // One with conditions comes at each sample, and is no sign that anything was lost.
@@ -144,7 +140,7 @@ public record Slot(
                         Decision.record(claimed).andSend(claimed.evolve(this).offer()));
     }
 
-    private Decision stand(SlotCommand.Stand stand, Instant now) {
+    private Decision lookForOwner(SlotCommand.Stand stand, Instant now) {
         Hearing.Finding owner =
                 hear(stand.policy(), stand.conditions(), null, now).ask(Setting.IS_OWNER);
         Decision decision = Decision.NOTHING;
@@ -161,7 +157,9 @@ public record Slot(
     }
 
     /** A late release must not evict a newer claim. */
-    private Decision release(long claim, Instant now) {
+    @Override
+    public Decision release(SlotCommand.Release release, Instant now) {
+        long claim = release.claim();
         return tenant != null && tenant.grant().claim() == claim
                 ? Decision.record(new SlotEvent.Released(claim, now))
                 : Decision.NOTHING;
@@ -214,7 +212,8 @@ public record Slot(
         List<PendingMessage> pending = new ArrayList<>();
         if (tenant != null && tenant.directive().serial() > 0) {
             // Not through its array, whose receipt would say nothing of the member.
-            pending.add(PendingMessage.untilReceived(new Mail(Address.of(tenant.grant().ticket().workload()), offer().command())));
+            pending.add(PendingMessage.untilReceived(
+                    new Mail(Address.of(tenant.grant().ticket().workload()), offer().command())));
         }
         if (tenant != null && standing.phase() != Phase.BUSY) {
             pending.add(PendingMessage.untilDone(recheck()));

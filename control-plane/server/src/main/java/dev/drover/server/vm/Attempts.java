@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.api.VmState;
+import dev.drover.server.dispatch.AttemptRules;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Launch;
@@ -14,20 +15,35 @@ import dev.drover.server.entity.Event;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The rules for what a VM hears of the attempt that it runs as: from its slot, its host and its agent. */
-record Attempts(Vm vm, Instant now) {
-    Decision hear(WorkloadCommand news) {
-        if (news instanceof WorkloadCommand.Offer offer) {
-            return offer(offer);
-        } else if (news instanceof WorkloadCommand.HostLost lost) {
-            return lost.off() && vm.current() != null && vm.latest().placement().isConcernedBy(lost)
-                    ? lose("lost: " + lost.why()).andSend(lost.grant().giveBack())
-                    : Decision.NOTHING;
-        }
-        WorkloadCommand.Reported reported = (WorkloadCommand.Reported) news;
-        if (reported.report() instanceof Report.VmReport report) {
-            return reported(reported, report);
+record Attempts(Vm vm, Instant now) implements AttemptRules {
+    @Override
+    public @Nullable Placement current() {
+        return vm.current() == null ? null : vm.placement();
+    }
+
+    @Override
+    public Directive directive() {
+        return vm.latest().directive();
+    }
+
+    @Override
+    public boolean wants(Grant grant) {
+        return vm.life().phase() == VmState.PENDING && grant.ticket().equals(vm.ticket());
+    }
+
+    @Override
+    public boolean hasForgotten(WorkloadCommand.Reported reported) {
+        return reported.isAheadOf(vm.life().attempts()) && !vm.life().isDoomed();
+    }
+
+    /** The answer to an operation or a delete may be of an attempt that has ended. */
+    @Override
+    public Decision reported(WorkloadCommand.Reported reported) {
+        if (reported.report() instanceof Report.VmReport) {
+            return AttemptRules.super.reported(reported);
         } else if (vm.run() == null || !vm.latest().placement().isSubjectOf(reported)) {
             return Decision.NOTHING;
         } else if (reported.report() instanceof Report.Operated operated) {
@@ -37,31 +53,33 @@ record Attempts(Vm vm, Instant now) {
     }
 
     /** Nobody is left to answer for its operation, which would keep it from restarting. */
-    private Decision lose(String why) {
+    @Override
+    public Decision lose(WorkloadCommand.HostLost lost, Placement current) {
+        if (!lost.off()) {
+            return Decision.NOTHING;
+        }
+        String why = "lost: " + lost.why();
         Decision abandoned = new Operations(vm, now).abandon(why);
-        return abandoned.and(
-                new Attempts(vm.after(abandoned), now).end(new VmEvent.Ended(true, why, false, null, now), false));
+        return abandoned
+                .and(new Attempts(vm.after(abandoned), now).end(new VmEvent.Ended(true, why, false, null, now), false))
+                .andSend(lost.grant().giveBack());
     }
 
-    private Decision offer(WorkloadCommand.Offer offer) {
-        Grant grant = offer.grant();
-        if (vm.life().phase() == VmState.PENDING && grant.ticket().equals(vm.ticket())) {
-            return place(new Placement(grant, vm.life().attempts() + 1), offer);
-        }
-        return holds(grant) ? obey(vm.latest().directive(), offer.directive()) : grant.decline();
+    @Override
+    public Decision place(WorkloadCommand.Offer offer) {
+        return place(new Placement(offer.grant(), vm.life().attempts() + 1), offer);
     }
 
     private Decision place(Placement placement, WorkloadCommand news) {
         Decision placed = Decision.record(new VmEvent.Placed(placement, now))
                 .andSend(vm.ticket().withdraw());
-        return placed.and(new Attempts(vm.after(placed), now).hear(news));
+        return placed.and(news.applyTo(new Attempts(vm.after(placed), now)));
     }
 
-    private Decision obey(Directive last, Directive told) {
+    @Override
+    public Decision obey(Directive told) {
+        Directive last = directive();
         boolean stopping = vm.life().phase() == VmState.STOPPING;
-        if (told.serial() <= last.serial()) {
-            return Decision.NOTHING;
-        }
         return switch (told.action()) {
             case SUSPEND ->
                 !stopping && !last.suspends() ? Decision.record(new VmEvent.Suspended(told, now)) : Decision.NOTHING;
@@ -74,13 +92,15 @@ record Attempts(Vm vm, Instant now) {
         };
     }
 
-    private Decision reported(WorkloadCommand.Reported reported, Report.VmReport report) {
-        Run current = vm.current();
-        if (reported.isAheadOf(vm.life().attempts()) && !vm.life().isDoomed()) {
-            return current == null ? place(reported.placement(vm.ticket(), vm.shape()), reported) : Decision.NOTHING;
-        } else if (current == null || !current.placement().isSubjectOf(reported)) {
-            return reported.dismiss();
-        }
+    @Override
+    public Decision adopt(WorkloadCommand.Reported reported) {
+        return vm.current() == null ? place(reported.placement(vm.ticket(), vm.shape()), reported) : Decision.NOTHING;
+    }
+
+    @Override
+    public Decision follow(WorkloadCommand.Reported reported, Placement placement) {
+        Report.VmReport report = (Report.VmReport) reported.report();
+        Run current = vm.latest();
         boolean full = Boolean.TRUE.equals(report.diskFull());
         Decision filled = report.paused() == null || full == (current.diskFull() != null)
                 ? Decision.NOTHING
@@ -101,7 +121,7 @@ record Attempts(Vm vm, Instant now) {
                 end.at());
         Launch launch = report.startedAt() != null || end.hostFault() != null ? new Launch(end.hostFault()) : null;
         return steps.and(new Attempts(last, now).end(ended, end.isInterrupted()))
-                .and(current.placement().close(launch));
+                .and(placement.close(launch));
     }
 
     private Decision observe(Run run, Report.VmReport report) {
@@ -148,9 +168,5 @@ record Attempts(Vm vm, Instant now) {
         return (busy == null ? Decision.NOTHING : new Operations(vm, now).finish(busy.number(), "the VM was deleted"))
                 .and(Decision.record(new VmEvent.Deleted(at)))
                 .and(vm.latest().placement().close(null));
-    }
-
-    private boolean holds(Grant grant) {
-        return vm.current() != null && vm.latest().placement().grant().equals(grant);
     }
 }

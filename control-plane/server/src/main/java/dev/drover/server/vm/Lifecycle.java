@@ -23,38 +23,25 @@ record Lifecycle(Vm vm, Instant now) {
     /** A guest that ran for this long starts the count of its restarts afresh. */
     private static final Duration SETTLED = Duration.ofMinutes(10);
 
-    Decision request(VmCommand command) {
-        if (command instanceof VmCommand.Create) {
-            return Decision.NOTHING;
-        } else if (command instanceof VmCommand.Start) {
-            return start();
-        } else if (command instanceof VmCommand.Stop stop) {
-            return stop(stop.graceSeconds());
-        } else if (command instanceof VmCommand.Delete) {
-            return delete();
-        } else if (command instanceof VmCommand.Restore restore) {
-            return restore.epoch() <= vm.life().era() || phase() == VmState.DELETED
-                    ? Decision.NOTHING
-                    : new Operations(vm, now)
-                            .abandon("its outcome was lost in a restore from a backup")
-                            .and(Decision.record(new VmEvent.Restored(restore.epoch(), now)));
-        } else if (command instanceof VmCommand.SetRouter set) {
-            return vm.blueprint().nics().stream().allMatch(nic -> nic.equals(nic.asRouter(set.on())))
-                    ? Decision.NOTHING
-                    : Decision.record(new VmEvent.RouterSet(set.on(), now));
-        } else if (command instanceof VmCommand.Hold) {
-            return hold();
-        } else if (command instanceof VmCommand.Release) {
-            return phase() == VmState.HELD ? Decision.record(new VmEvent.Released(now)) : Decision.NOTHING;
-        } else if (command instanceof VmCommand.Pause pause) {
-            return pause(pause.on());
-        } else if (command instanceof VmCommand.Resize resize) {
-            return resize(resize.sizes());
-        }
-        throw command.misdirected(vm);
+    Decision restore(long epoch) {
+        return epoch <= vm.life().era() || phase() == VmState.DELETED
+                ? Decision.NOTHING
+                : new Operations(vm, now)
+                        .abandon("its outcome was lost in a restore from a backup")
+                        .and(Decision.record(new VmEvent.Restored(epoch, now)));
     }
 
-    private Decision start() {
+    Decision setRouter(boolean on) {
+        return vm.blueprint().nics().stream().allMatch(nic -> nic.equals(nic.asRouter(on)))
+                ? Decision.NOTHING
+                : Decision.record(new VmEvent.RouterSet(on, now));
+    }
+
+    Decision release() {
+        return phase() == VmState.HELD ? Decision.record(new VmEvent.Released(now)) : Decision.NOTHING;
+    }
+
+    Decision start() {
         return switch (phase()) {
             case STOPPED, FAILED, HELD ->
                 vm.underWay() == null
@@ -65,7 +52,7 @@ record Lifecycle(Vm vm, Instant now) {
         };
     }
 
-    private Decision stop(long graceSeconds) {
+    Decision stop(long graceSeconds) {
         Decision requested = Decision.record(new VmEvent.StopRequested(graceSeconds, now));
         return switch (phase()) {
             case PENDING, HELD ->
@@ -82,7 +69,7 @@ record Lifecycle(Vm vm, Instant now) {
     }
 
     /** A VM that was ever placed is deleted only once its host says that its domain and its disks are gone. */
-    private Decision delete() {
+    Decision delete() {
         if (vm.life().isDoomed()) {
             return Decision.NOTHING;
         }
@@ -91,7 +78,7 @@ record Lifecycle(Vm vm, Instant now) {
         return vm.run() == null ? requested.and(Decision.record(new VmEvent.Deleted(now))) : requested;
     }
 
-    private Decision hold() {
+    Decision hold() {
         return switch (phase()) {
             case PENDING ->
                 Decision.record(new VmEvent.Held(now)).andSend(vm.ticket().withdraw());
@@ -100,7 +87,7 @@ record Lifecycle(Vm vm, Instant now) {
         };
     }
 
-    private Decision pause(boolean on) {
+    Decision pause(boolean on) {
         if (phase() != VmState.RUNNING || vm.state() == VmState.MIGRATING) {
             return vm.refuse("Only a VM that has started can be suspended or resumed.");
         }
@@ -116,7 +103,7 @@ record Lifecycle(Vm vm, Instant now) {
                 : vm.refuse("Its host's policy has suspended it, and will resume it.");
     }
 
-    private Decision resize(VmResize sizes) {
+    Decision resize(VmResize sizes) {
         if (!(vm.life().isAtRest() || phase() == VmState.HELD) || vm.underWay() != null) {
             return vm.refuse("Stop it first.");
         }

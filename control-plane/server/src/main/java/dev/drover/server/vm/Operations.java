@@ -18,32 +18,24 @@ import org.jspecify.annotations.Nullable;
 record Operations(Vm vm, Instant now) {
     private static final int MOST_SNAPSHOTS = 64;
 
-    /** Empty for a command that is no such operation. */
-    Optional<Decision> request(VmCommand command) {
-        if (command instanceof VmCommand.Reboot reboot) {
-            return Optional.of(begin(
-                    Operation.Type.REBOOT,
-                    null,
-                    new Task.Reboot(reboot.graceSeconds()),
-                    isRunning(),
-                    "Only a VM that has started can be rebooted."));
-        } else if (command instanceof VmCommand.TakeSnapshot take) {
-            return Optional.of(take(take.name()));
-        } else if (command instanceof VmCommand.Revert revert) {
-            return Optional.of(on(revert.snapshot(), Operation.Type.REVERT, Task.Revert::new));
-        } else if (command instanceof VmCommand.DeleteSnapshot delete) {
-            return Optional.of(on(delete.name(), Operation.Type.DELETE_SNAPSHOT, Task.DeleteSnapshot::new));
-        } else if (command instanceof VmCommand.SaveDisk save) {
-            return Optional.of(noSuchDisk(vm, save.disk())
-                    .map(no -> Decision.refuse(no.code(), no.cause(), no.remedy()))
-                    .orElseGet(() -> begin(
-                            Operation.Type.SAVE_DISK,
-                            save.image(),
-                            new Task.SaveDisk(save.disk()),
-                            isRestingWithDisks(),
-                            "It must have booted, and be stopped.")));
-        }
-        return Optional.empty();
+    Decision reboot(long graceSeconds) {
+        return begin(
+                Operation.Type.REBOOT,
+                null,
+                new Task.Reboot(graceSeconds),
+                isRunning(),
+                "Only a VM that has started can be rebooted.");
+    }
+
+    Decision saveDisk(int disk, String image) {
+        return noSuchDisk(vm, disk)
+                .map(no -> Decision.refuse(no.code(), no.cause(), no.remedy()))
+                .orElseGet(() -> begin(
+                        Operation.Type.SAVE_DISK,
+                        image,
+                        new Task.SaveDisk(disk),
+                        isRestingWithDisks(),
+                        "It must have booted, and be stopped."));
     }
 
     static Optional<Refusal> noSuchDisk(Vm vm, int disk) {
@@ -55,7 +47,7 @@ record Operations(Vm vm, Instant now) {
                         "Give a number from 0 to " + (count - 1) + "."));
     }
 
-    private Decision take(String name) {
+    Decision takeSnapshot(String name) {
         if (snapshot(name).isPresent()) {
             return Decision.refuse(
                     Refusal.Code.ALREADY_EXISTS,
@@ -70,7 +62,7 @@ record Operations(Vm vm, Instant now) {
         return ofDisks(Operation.Type.SNAPSHOT, name, new Task.TakeSnapshot(vm.nextOperation()));
     }
 
-    private Decision on(String name, Operation.Type type, LongFunction<Task> task) {
+    Decision on(String name, Operation.Type type, LongFunction<Task> task) {
         return snapshot(name)
                 .map(snapshot -> ofDisks(type, name, task.apply(snapshot.number())))
                 .orElseGet(() -> Decision.refuse(

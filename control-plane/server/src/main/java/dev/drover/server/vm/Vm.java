@@ -14,6 +14,7 @@ import dev.drover.protocol.api.VmState;
 import dev.drover.protocol.api.VmView;
 import dev.drover.server.dispatch.Constraints;
 import dev.drover.server.dispatch.Evacuate;
+import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.Ticket;
@@ -45,28 +46,27 @@ public record Vm(
         @Nullable Operation operation,
         List<SnapshotView> snapshots,
         List<Placement> leftovers)
-        implements Owned {
+        implements Owned, WorkloadCommand.Receiver, Evacuate.Receiver {
 
     @Override
     public Decision decide(Command command, Instant now) {
-        Decision decision = answer(command, now);
+        Decision decision = Owned.super.decide(command, now);
         return decision.and(new Migration(after(decision), now).settle());
     }
 
-    private Decision answer(Command command, Instant now) {
-        Migration migration = new Migration(this, now);
-        if (command instanceof WorkloadCommand news) {
-            return migration.hear(news).orElseGet(() -> new Attempts(this, now).hear(news));
-        } else if (command instanceof Command.Alarm) {
-            return migration.atAlarm().and(new Lifecycle(this, now).atAlarm());
-        } else if (command instanceof Evacuate evacuate) {
-            return migration.evacuate(evacuate.grant());
-        } else if (command instanceof VmCommand.Migrate migrate) {
-            return migration.request(migrate.host());
-        } else if (command instanceof VmCommand asked) {
-            return new Operations(this, now).request(asked).orElseGet(() -> new Lifecycle(this, now).request(asked));
-        }
-        throw command.misdirected(this);
+    @Override
+    public Decision hear(WorkloadCommand news, Instant now) {
+        return new Migration(this, now).hear(news).orElseGet(() -> news.applyTo(new Attempts(this, now)));
+    }
+
+    @Override
+    public Decision evacuate(Grant grant, Instant now) {
+        return new Migration(this, now).evacuate(grant);
+    }
+
+    @Override
+    public Decision atAlarm(Instant now) {
+        return new Migration(this, now).atAlarm().and(new Lifecycle(this, now).atAlarm());
     }
 
     @Override

@@ -36,7 +36,7 @@ class JobArrayTest {
     }
 
     private static Command member(int index, JobState state) {
-        return new JobCommand.MemberIs(index, state);
+        return new MemberCommand.MemberIs(index, state);
     }
 
     @Test
@@ -58,14 +58,14 @@ class JobArrayTest {
                 entry("alter", Given.alter("{\"cpus\":2}")),
                 entry("requeue", new JobCommand.Requeue()),
                 entry("offer", offer(5)),
-                entry("cancelMember", new JobCommand.CancelMember(5)),
-                entry("holdMember", new JobCommand.HoldMember(5, true)),
-                entry("releaseMember", new JobCommand.HoldMember(5, false)),
-                entry("cancelStranger", new JobCommand.CancelMember(6)),
+                entry("cancelMember", new MemberCommand.CancelMember(5)),
+                entry("holdMember", new MemberCommand.HoldMember(5, true)),
+                entry("releaseMember", new MemberCommand.HoldMember(5, false)),
+                entry("cancelStranger", new MemberCommand.CancelMember(6)),
                 entry("memberRuns", member(5, JobState.RUNNING)),
                 entry("memberSucceeds", member(5, JobState.SUCCEEDED)),
                 entry("memberFails", member(5, JobState.FAILED)));
-        Given.covers(commands, Set.of(JobCommand.Enrol.class), JobCommand.class);
+        Given.covers(commands, Set.of(MemberCommand.Enrol.class), JobCommand.class);
         Given.table(states, commands, """
                 -              held      queued    running   stopping  succeeded failed cancelled
                 submit         .         .         .         .         .         .      .
@@ -105,7 +105,7 @@ class JobArrayTest {
     void aMemberCancelledOutOfTurnIsPassedOver() {
         JobArray array = array(
                 "{\"indices\":\"1-3\",\"maxRunning\":1}",
-                new JobCommand.CancelMember(2),
+                new MemberCommand.CancelMember(2),
                 offer(1),
                 member(1, JobState.SUCCEEDED));
         assertThat(array.members().waiting()).containsExactly(3);
@@ -144,15 +144,15 @@ class JobArrayTest {
         JobArray held = array(
                 "{\"indices\":\"1-4\",\"maxRunning\":1}",
                 new JobCommand.Hold(),
-                new JobCommand.HoldMember(3, false),
-                new JobCommand.HoldMember(4, false));
+                new MemberCommand.HoldMember(3, false),
+                new MemberCommand.HoldMember(4, false));
         assertThat(held.firstWaiting()).contains(Workload.job("1.3"));
         assertThat(held.pending()).hasSize(1);
         assertThat(held.view(null).counts()).isEqualTo(Map.of(JobState.QUEUED, 2, JobState.HELD, 2));
         assertThat(((JobArray) after(held, new JobCommand.Hold())).firstWaiting())
                 .isEmpty();
 
-        JobArray one = array("{\"indices\":\"1-2\",\"maxRunning\":1}", new JobCommand.HoldMember(1, true));
+        JobArray one = array("{\"indices\":\"1-2\",\"maxRunning\":1}", new MemberCommand.HoldMember(1, true));
         assertThat(one.firstWaiting()).contains(Workload.job("1.2"));
         assertThat(one.standIn(1).state()).isEqualTo(JobState.HELD);
         assertThat(((JobArray) after(one, new JobCommand.Release())).standIn(1).state())

@@ -108,8 +108,8 @@ class JobTest {
                 after(QUEUED, CANCEL));
         Map<String, Command> commands = Map.ofEntries(
                 entry("submit", SUBMIT),
-                entry("enrol", new JobCommand.Enrol("1", Given.jobSpec(""), "ann", NOON, 1, false)),
-                entry("enrolCancelled", new JobCommand.Enrol("1", Given.jobSpec(""), "ann", NOON, 1, true)),
+                entry("enrol", new MemberCommand.Enrol("1", Given.jobSpec(""), "ann", NOON, 1, false)),
+                entry("enrolCancelled", new MemberCommand.Enrol("1", Given.jobSpec(""), "ann", NOON, 1, true)),
                 entry("hold", new JobCommand.Hold()),
                 entry("release", new JobCommand.Release()),
                 entry("cancel", CANCEL),
@@ -135,7 +135,7 @@ class JobTest {
                 entry("hostOff", new WorkloadCommand.HostLost(GRANT, true, "off")));
         Given.covers(
                 commands,
-                Set.of(JobCommand.MemberIs.class, JobCommand.CancelMember.class, JobCommand.HoldMember.class),
+                Set.of(MemberCommand.MemberIs.class, MemberCommand.CancelMember.class, MemberCommand.HoldMember.class),
                 JobCommand.class,
                 WorkloadCommand.class);
         Given.table(states, commands, """

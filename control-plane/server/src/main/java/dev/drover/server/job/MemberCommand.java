@@ -1,0 +1,50 @@
+package dev.drover.server.job;
+
+import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.JobState;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Decision;
+import dev.drover.server.entity.Event;
+import java.time.Instant;
+
+/** What an array and its members tell each other, and what users ask of a member that has no entity yet. */
+public sealed interface MemberCommand extends Command {
+    /** From an array to a member, which it creates if need be. It goes with each offer to the member, and with a cancel. */
+    record Enrol(String id, JobSpec spec, String owner, Instant submittedAt, int ticket, boolean cancelled)
+            implements MemberCommand, Command.For<Job>, Command.Opening {
+        @Override
+        public Event.First open(Instant now) {
+            return new JobEvent.Submitted(id, spec, owner, ticket, submittedAt);
+        }
+
+        @Override
+        public Decision decideFor(Job job, Instant now) {
+            return job.enrol(this, now);
+        }
+    }
+
+    /** From a member to its array, on each change and when it is woken. */
+    record MemberIs(int index, JobState state) implements MemberCommand, Command.For<JobArray> {
+
+        @Override
+        public Decision decideFor(JobArray array, Instant now) {
+            return array.memberIs(index, state, now);
+        }
+    }
+
+    record CancelMember(int index) implements MemberCommand, Command.For<JobArray> {
+
+        @Override
+        public Decision decideFor(JobArray array, Instant now) {
+            return array.cancelMember(index, now);
+        }
+    }
+
+    record HoldMember(int index, boolean held) implements MemberCommand, Command.For<JobArray> {
+
+        @Override
+        public Decision decideFor(JobArray array, Instant now) {
+            return array.holdMember(index, held, now);
+        }
+    }
+}
