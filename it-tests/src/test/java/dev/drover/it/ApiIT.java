@@ -9,6 +9,8 @@ import dev.drover.persistence.Locks;
 import java.io.IOException;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -268,5 +270,23 @@ class ApiIT {
         assertThat(answer.headers().firstValue("Content-Type")).hasValue("application/problem+json");
         assertThat(Api.parse(answer.body()).get("code").asText()).isEqualTo(code);
         assertThat(Api.parse(answer.body()).get("detail").asText()).contains(cause);
+    }
+
+    @Test
+    void thePublishedOpenApiDocumentDescribesTheRoutesAsTheyAre() throws IOException {
+        JsonNode document = api.get("/v1/openapi.json");
+        Path fresh = Files.writeString(Path.of("target/openapi.json"), document.toPrettyString() + "\n");
+
+        assertThat(Path.of("../docs/openapi.json"))
+                .as("if the change is meant, and breaks no client, copy %s to docs/", fresh.toAbsolutePath())
+                .hasSameTextualContentAs(fresh);
+        assertThat(document.findValuesAsText("$ref"))
+                .isNotEmpty()
+                .noneMatch(reference -> document.at(reference.substring(1)).isMissingNode());
+        // Two records have this name.
+        assertThat(document.at("/components/schemas/Usage/properties").has("maxMemoryBytes"))
+                .isTrue();
+        assertThat(document.at("/components/schemas/UsageTotal/properties").has("queue"))
+                .isTrue();
     }
 }

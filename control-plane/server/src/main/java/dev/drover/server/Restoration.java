@@ -13,7 +13,7 @@ import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.host.HostCommand;
 import dev.drover.server.runtime.EntityRouter;
-import dev.drover.server.scheduler.Switch;
+import dev.drover.server.scheduler.SchedulerPause;
 import dev.drover.server.vm.VmCommand;
 import java.util.Arrays;
 import java.util.List;
@@ -54,7 +54,7 @@ record Restoration(long epoch, EntityRouter post, Database database, CatalogKeep
     }
 
     private void finish() {
-        tell(Address.SWITCH, new Switch.Restore()).join();
+        tell(Address.SWITCH, new SchedulerPause.Restore()).join();
         keeper.fresh().join();
         tellEach(Filter.all("host"), new HostCommand.Restore(epoch));
         UserTables.change(database, tables -> tables.revocations().hostsThatJoinedUnknown())

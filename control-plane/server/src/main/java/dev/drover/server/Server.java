@@ -17,7 +17,9 @@ import dev.drover.protocol.AtomicFiles;
 import dev.drover.server.agentlink.Fencer;
 import dev.drover.server.agentlink.HostServices;
 import dev.drover.server.agentlink.Waker;
-import dev.drover.server.auth.Admissions;
+import dev.drover.server.api.Api;
+import dev.drover.server.api.read.Changes;
+import dev.drover.server.auth.HostEnrolment;
 import dev.drover.server.auth.Identity;
 import dev.drover.server.auth.Tokens;
 import dev.drover.server.cluster.Node;
@@ -25,8 +27,6 @@ import dev.drover.server.image.ImageStore;
 import dev.drover.server.journal.CatalogProjection;
 import dev.drover.server.metrics.Meters;
 import dev.drover.server.quota.ServerDisk;
-import dev.drover.server.routes.Api;
-import dev.drover.server.routes.Changes;
 import java.io.IOException;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -123,7 +123,7 @@ final class Server implements Presence.Watcher, AutoCloseable {
                 images,
                 new ServerDisk(directory.own(), postgres != null),
                 tokens,
-                new Admissions(tokens, roster, record.id()),
+                new HostEnrolment(tokens, roster, record.id()),
                 settings.siteIdentity() == null ? null : settings.siteIdentity().firstToExpire());
         Identity authority = Identity.of(record.authority());
         SSLContext tls = tls(authority);

@@ -19,8 +19,8 @@ import dev.drover.protocol.api.VmSpec;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LinkCommand;
-import dev.drover.server.dispatch.Rules;
-import dev.drover.server.dispatch.Shape;
+import dev.drover.server.dispatch.PlacementRequest;
+import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.WorkloadCommand;
@@ -57,7 +57,8 @@ public final class Given {
     }
 
     public static Command alter(String change) {
-        return new JobCommand.Alter(RequestReader.read(change.getBytes(UTF_8), JobChange.class), Rules.UNTOUCHED);
+        return new JobCommand.Alter(
+                RequestReader.read(change.getBytes(UTF_8), JobChange.class), SchedulingRules.UNTOUCHED);
     }
 
     public static VmSpec vmSpec(String moreFields) {
@@ -96,15 +97,15 @@ public final class Given {
         return new Grant("h", 1, claim, new Ticket(workload, ticket), shape(workload.kind(), ONE_CPU));
     }
 
-    public static Shape shape(Workload.Kind kind, Resources needs) {
-        return new Shape(
+    public static PlacementRequest shape(Workload.Kind kind, Resources needs) {
+        return new PlacementRequest(
                 kind,
                 needs,
                 "ann",
                 false,
                 null,
                 null,
-                kind == Workload.Kind.JOB ? new Shape.Batch("default", 1, null) : null);
+                kind == Workload.Kind.JOB ? new PlacementRequest.Batch("default", 1, null) : null);
     }
 
     public static Command offer(Grant grant) {

@@ -3,7 +3,7 @@ package dev.drover.it.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.agent.job.OrderRule;
-import dev.drover.agent.job.Tombstones;
+import dev.drover.agent.job.state.Tombstones;
 import dev.drover.agent.link.Receipts;
 import dev.drover.protocol.Cpus;
 import dev.drover.protocol.HostFacts;
@@ -15,7 +15,7 @@ import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Digest;
-import dev.drover.protocol.agent.Door;
+import dev.drover.protocol.agent.MigrationEndpoint;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Report.JobReport;
@@ -263,7 +263,7 @@ final class SimulatedAgent {
     }
 
     /** The source may die with the copy whole, and before it has said so. */
-    private void depart(Attempt attempt, Door door) {
+    private void depart(Attempt attempt, MigrationEndpoint door) {
         boolean crashes = network.chance(0.2);
         vmEnds.put(
                 attempt,
@@ -275,19 +275,19 @@ final class SimulatedAgent {
         }
     }
 
-    private boolean take(Door door) {
+    private boolean take(MigrationEndpoint door) {
         behind(door).ifPresent(waiting -> doors.put(waiting, true));
         return behind(door).isPresent();
     }
 
-    private Optional<Attempt> behind(Door door) {
+    private Optional<Attempt> behind(MigrationEndpoint door) {
         return doors.keySet().stream()
                 .filter(waiting -> doorOf(waiting).equals(door))
                 .findFirst();
     }
 
-    private Door doorOf(Attempt attempt) {
-        return new Door(name, 49152, "fingerprint", Long.toString(attempt.claim()));
+    private MigrationEndpoint doorOf(Attempt attempt) {
+        return new MigrationEndpoint(name, 49152, "fingerprint", Long.toString(attempt.claim()));
     }
 
     private void start(Attempt attempt, Resources needs) {

@@ -19,7 +19,7 @@ import dev.drover.protocol.api.SchedulerView;
 import dev.drover.protocol.api.VmResize;
 import dev.drover.protocol.api.VmSpec;
 import dev.drover.protocol.api.VmState;
-import dev.drover.server.dispatch.Rules;
+import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
@@ -30,12 +30,12 @@ import dev.drover.server.job.Job;
 import dev.drover.server.job.JobArray;
 import dev.drover.server.job.JobCommand;
 import dev.drover.server.job.MemberCommand;
+import dev.drover.server.policy.Policies;
 import dev.drover.server.policy.Policy;
-import dev.drover.server.policy.PolicyBook;
 import dev.drover.server.policy.PolicyReader;
 import dev.drover.server.runtime.Message;
-import dev.drover.server.scheduler.Rulebook;
-import dev.drover.server.scheduler.Switch;
+import dev.drover.server.scheduler.SchedulerPause;
+import dev.drover.server.scheduler.SchedulingSettings;
 import dev.drover.server.slot.Slot;
 import dev.drover.server.vm.Vm;
 import dev.drover.server.vm.VmCommand;
@@ -137,7 +137,7 @@ class SimulationTest {
                             tombstones));
         }
         plane.agents.values().forEach(SimulatedAgent::connect);
-        user(Address.RULES, new Rulebook.PutQueue(FILL, true), List.of(), 0, 0);
+        user(Address.RULES, new SchedulingSettings.PutQueue(FILL, true), List.of(), 0, 0);
         IntStream.rangeClosed(1, JOBS).forEach(this::job);
         IntStream.rangeClosed(1, VMS).forEach(this::vm);
         network.every(1000, this::mishap);
@@ -165,7 +165,7 @@ class SimulationTest {
         JobSpec spec = RequestReader.read(json.getBytes(UTF_8), JobSpec.class).checked();
         Command alter = new JobCommand.Alter(
                 RequestReader.read("{\"cpus\":0.5}".getBytes(UTF_8), JobChange.class),
-                new Rulebook.QueueSet(FILL, network.now()).evolve(Rules.UNTOUCHED));
+                new SchedulingSettings.QueueSet(FILL, network.now()).evolve(SchedulingRules.UNTOUCHED));
         List<Command> whims = isArray
                 ? List.of(
                         new JobCommand.Cancel(),
@@ -259,8 +259,8 @@ class SimulationTest {
             plane.send(new Mail(
                     Address.POLICIES,
                     network.chance(0.7)
-                            ? new PolicyBook.Put("label:desk", "dedicated", DESK, "ann")
-                            : new PolicyBook.Remove("label:desk")));
+                            ? new Policies.Put("label:desk", "dedicated", DESK, "ann")
+                            : new Policies.Remove("label:desk")));
         }
         for (String host : plane.agents.keySet()) {
             if (network.chance(0.01)) {
@@ -280,7 +280,7 @@ class SimulationTest {
             }
         }
         if (network.chance(0.05)) {
-            plane.send(new Mail(Address.SWITCH, new Switch.Set(network.chance(0.3))));
+            plane.send(new Mail(Address.SWITCH, new SchedulerPause.Set(network.chance(0.3))));
         }
         for (Host host : plane.states(Host.class)) {
             if (network.chance(0.02)) {
@@ -294,7 +294,7 @@ class SimulationTest {
 
     /** Only what a user or a heartbeat would do: nothing here wakes an actor that has forgotten its business. */
     private void tidyUp() {
-        plane.send(new Mail(Address.SWITCH, new Switch.Set(false)));
+        plane.send(new Mail(Address.SWITCH, new SchedulerPause.Set(false)));
         plane.states(Host.class)
                 .forEach(host -> plane.send(new Mail(
                         Address.host(host.name()),
@@ -351,8 +351,8 @@ class SimulationTest {
                         host -> host.ledger().grants().isEmpty() && host.room().open());
         assertThat(plane.agents.values()).allMatch(agent -> agent.running.isEmpty() && agent.held.isEmpty());
         assertThat(plane.schedulerView()).isEqualTo(new SchedulerView(false, 0, 0));
-        long revision = plane.states(PolicyBook.class).stream()
-                .mapToLong(PolicyBook::revision)
+        long revision = plane.states(Policies.class).stream()
+                .mapToLong(Policies::revision)
                 .sum();
         assertThat(plane.states(Host.class)).allMatch(host -> host.room().policyRevision() == revision);
     }

@@ -23,11 +23,11 @@ final class Condor implements Dialect {
             "OPENBLAS_NUM_THREADS",
             "TF_NUM_THREADS");
 
-    private final Venue venue;
+    private final JobContext venue;
     private final Path jobAd;
     private final Path machineAd;
 
-    Condor(Venue venue) {
+    Condor(JobContext venue) {
         this.venue = venue;
         jobAd = venue.scratch().get();
         machineAd = venue.scratch().get();

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A batch system's ways. Paths stay text, since the JVM need not be able to spell them. */
 public interface Dialect {
-    static Dialect of(Venue venue) {
+    static Dialect of(JobContext venue) {
         Origin origin = venue.spec().origin();
         if (origin == null) {
             return new Plain(venue);

@@ -6,7 +6,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Drover's own ways. */
-record Plain(Venue venue) implements Dialect {
+record Plain(JobContext venue) implements Dialect {
     private static final Pattern PLACEHOLDER = Pattern.compile("%[ja%]");
 
     @Override

@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Slurm's ways. */
-record Slurm(Venue venue, Origin origin) implements Dialect {
+record Slurm(JobContext venue, Origin origin) implements Dialect {
     private static final Pattern PLACEHOLDER = Pattern.compile("%(\\d{0,2})([%AabJjNnstux])");
 
     /** What Slurm gives for the index of a job that is in no array. */

@@ -22,12 +22,12 @@ final class Torque implements Dialect {
     private static final Pattern VARIABLE = Pattern.compile("\\$(?:\\{(\\w+)}|(\\w+))");
     private static final Pattern BOURNE = Pattern.compile(".*/(ba|da|k|z)?sh");
 
-    private final Venue venue;
+    private final JobContext venue;
     private final Origin origin;
     private final JobSpec spec;
     private final Path gpuFile;
 
-    Torque(Venue venue, Origin origin) {
+    Torque(JobContext venue, Origin origin) {
         this.venue = venue;
         this.origin = origin;
         spec = venue.spec();

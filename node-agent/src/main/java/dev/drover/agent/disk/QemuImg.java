@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.drover.agent.lease.Tenure;
+import dev.drover.agent.lease.HeldLeases;
 import dev.drover.agent.load.ProcessStat;
 import dev.drover.agent.load.Processes;
 import dev.drover.agent.work.Programs;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What qemu-img does to one disk. Every format is stated, so none is guessed from what a guest wrote. */
 public record QemuImg(
-        String program, Timing timing, @Nullable Tenure tenure, List<String> wrapper) {
+        String program, Timing timing, @Nullable HeldLeases tenure, List<String> wrapper) {
     /** The qemu-img of an agent that was killed may still hold the disk. */
     private static final int TRIES_WHILE_LOCKED = 15;
 
@@ -43,13 +43,13 @@ public record QemuImg(
         return new QemuImg(program, timing, tenure, accounts.wrapper(vm));
     }
 
-    public QemuImg under(Tenure leases) {
+    public QemuImg under(HeldLeases leases) {
         return new QemuImg(program, timing, leases, wrapper);
     }
 
     public void requireLeases() throws IOException {
-        if (tenure != null && tenure.state() != Tenure.State.HELD) {
-            throw new IOException(Tenure.FENCED + tenure.trouble());
+        if (tenure != null && tenure.state() != HeldLeases.State.HELD) {
+            throw new IOException(HeldLeases.FENCED + tenure.trouble());
         }
     }
 
@@ -167,7 +167,7 @@ public record QemuImg(
         }
     }
 
-    private static Programs.Gate fence(Tenure leases) {
+    private static Programs.Gate fence(HeldLeases leases) {
         return pid -> {
             Optional<ProcessStat> found = new Processes(Path.of("/proc")).find(pid);
             if (found.isEmpty() || !leases.guardAlso(List.of(found.get().id()))) {

@@ -1,5 +1,9 @@
 package dev.drover.agent.job;
 
+import dev.drover.agent.job.meter.JobMeter;
+import dev.drover.agent.job.state.JobRecord;
+import dev.drover.agent.job.state.JobStore;
+import dev.drover.agent.job.state.LiveJob;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Report.JobReport;
 import java.time.Duration;

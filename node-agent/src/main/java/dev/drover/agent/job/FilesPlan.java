@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.agent.dialect.Dialect;
+import dev.drover.agent.job.state.JobRecord;
+import dev.drover.agent.job.state.JobStore;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.Transfer;
 import java.nio.file.Path;

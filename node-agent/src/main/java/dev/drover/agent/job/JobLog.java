@@ -3,6 +3,8 @@ package dev.drover.agent.job;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.agent.job.state.JobRecord;
+import dev.drover.agent.job.state.JobStore;
 import dev.drover.agent.work.LogFile;
 import dev.drover.protocol.agent.Attempt;
 import java.io.IOException;

@@ -3,10 +3,13 @@ package dev.drover.agent.job;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.agent.dialect.Dialect;
-import dev.drover.agent.dialect.Venue;
+import dev.drover.agent.dialect.JobContext;
 import dev.drover.agent.host.Cgroups;
 import dev.drover.agent.host.Hardware;
 import dev.drover.agent.host.JobCgroups;
+import dev.drover.agent.job.state.JobRecord;
+import dev.drover.agent.job.state.JobStore;
+import dev.drover.agent.job.transfer.Undelivered;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.agent.Order;
@@ -57,7 +60,7 @@ final class JobPlanner {
         Path tmpDir = tmpPath(name);
         Path nodeFile = tmpPath(name);
 
-        Venue venue = new Venue(
+        JobContext venue = new JobContext(
                 order,
                 settings.environment()
                         .getOrDefault(JobSettings.HOST_VARIABLE, order.hosts().get(0)),
@@ -101,7 +104,7 @@ final class JobPlanner {
     }
 
     /** They may run as root, so they get nothing that the user wrote. */
-    private void addHooks(JobRecord plan, Venue venue) {
+    private void addHooks(JobRecord plan, JobContext venue) {
         Order.StartJob order = venue.order();
         String id = order.attempt().workload().id();
         Resources needs = order.spec().needs();
@@ -168,7 +171,7 @@ final class JobPlanner {
     }
 
     /** The supervisor adds HOME, which it looks up with the account. */
-    private Map<String, String> environment(Venue venue, Dialect dialect, long ranks) {
+    private Map<String, String> environment(JobContext venue, Dialect dialect, long ranks) {
         Order.StartJob order = venue.order();
         Path nodeFile = venue.nodeFile();
         Map<String, String> variables = new TreeMap<>(Map.of(

@@ -4,6 +4,16 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.agent.host.Cgroups;
+import dev.drover.agent.job.meter.JobMeter;
+import dev.drover.agent.job.session.Sessions;
+import dev.drover.agent.job.state.JobLeases;
+import dev.drover.agent.job.state.JobRecord;
+import dev.drover.agent.job.state.JobStore;
+import dev.drover.agent.job.state.Launcher;
+import dev.drover.agent.job.state.LiveJob;
+import dev.drover.agent.job.transfer.ArchiveStore;
+import dev.drover.agent.job.transfer.FileStager;
+import dev.drover.agent.job.transfer.Undelivered;
 import dev.drover.agent.lease.Leases;
 import dev.drover.agent.load.Meter;
 import dev.drover.agent.work.LogFile;
@@ -52,7 +62,7 @@ public final class JobRunner implements Runner {
     private final JobSettings settings;
     private final JobStore store;
     private final JobPlanner planner;
-    private final Housekeeper housekeeper;
+    private final RecordCleaner housekeeper;
     private final Launcher launcher;
     private final Leases leases;
     private final Consumer<Report> sink;
@@ -61,12 +71,17 @@ public final class JobRunner implements Runner {
     private final JobMeter meter;
     private final Attempts attempts;
     private final Sessions sessions;
-    private final Couriers couriers;
+    private final FileStager couriers;
     private final ScratchGuard scratch;
     private volatile boolean leaving;
 
     private JobRunner(
-            JobStore store, JobSettings settings, Cgroups cgroups, Leases leases, Depot depot, Consumer<Report> sink)
+            JobStore store,
+            JobSettings settings,
+            Cgroups cgroups,
+            Leases leases,
+            ArchiveStore depot,
+            Consumer<Report> sink)
             throws IOException {
         this.store = store;
         this.settings = settings;
@@ -74,10 +89,10 @@ public final class JobRunner implements Runner {
         this.leases = leases;
         meter = new JobMeter(store);
         Undelivered undelivered = new Undelivered(store.directory().resolveSibling("undelivered"));
-        couriers = new Couriers(store.directory(), depot, undelivered, TRANSFER_PATIENCE);
+        couriers = new FileStager(store.directory(), depot, undelivered, TRANSFER_PATIENCE);
         attempts = new Attempts(meter, sink);
         planner = new JobPlanner(settings, cgroups, undelivered);
-        housekeeper = new Housekeeper(store, settings.keepLogs(), settings.logSpaceBytes());
+        housekeeper = new RecordCleaner(store, settings.keepLogs(), settings.logSpaceBytes());
         launcher = new Launcher(settings.supervisor(), store.directory(), new Launcher.Listener() {
             @Override
             public void changed(String name) {
@@ -103,7 +118,12 @@ public final class JobRunner implements Runner {
 
     /** Returns once it knows what became of each job that an earlier agent left in the directory. */
     public static JobRunner open(
-            Path directory, JobSettings settings, Cgroups cgroups, Leases leases, Depot depot, Consumer<Report> sink)
+            Path directory,
+            JobSettings settings,
+            Cgroups cgroups,
+            Leases leases,
+            ArchiveStore depot,
+            Consumer<Report> sink)
             throws IOException, InterruptedException {
         JobStore store = new JobStore(directory);
         store.keepOnlyCgroups(cgroups.directories());
@@ -200,13 +220,13 @@ public final class JobRunner implements Runner {
         couriers.fetch(job, failure -> later(job.name, () -> fetched(job, failure.orElse(null))));
     }
 
-    private void fetched(LiveJob job, Couriers.@Nullable Failure failure) {
+    private void fetched(LiveJob job, FileStager.@Nullable Failure failure) {
         job.inTransit = false;
         if (job.stopping()) {
             endHere(JobRecord.stopped(job.attempt, job.stopReason(), Instant.now()));
         } else if (failure == null) {
             job.supervise();
-        } else if (failure.cause() == Couriers.Cause.HOST) {
+        } else if (failure.cause() == FileStager.Cause.HOST) {
             blameHost(job.attempt, CANNOT_RECORD, failure.words());
         } else {
             endHere(job.attempt, "cannot get its input files: " + failure.words());
@@ -219,11 +239,11 @@ public final class JobRunner implements Runner {
         couriers.deliver(job, failure -> later(job.name, () -> delivered(job, ended, failure.orElse(null))));
     }
 
-    private void delivered(LiveJob job, JobRecord ended, Couriers.@Nullable Failure failure) {
+    private void delivered(LiveJob job, JobRecord ended, FileStager.@Nullable Failure failure) {
         if (failure == null) {
             couriers.discardOutputs(job.name);
             conclude(ended);
-        } else if (leaving && failure.cause() == Couriers.Cause.OUTAGE) {
+        } else if (leaving && failure.cause() == FileStager.Cause.OUTAGE) {
             LOG.warn("The outputs of job {}, and its end, are left for the next agent to deliver", job.name);
             if (job.leases != null) {
                 job.leases.release();
@@ -276,7 +296,7 @@ public final class JobRunner implements Runner {
     private void changed(LiveJob job) {
         try {
             JobRecord record = store.read(job.name);
-            Troubles.logStuck(record);
+            OperatorLog.logStuck(record);
             attempts.running(record);
             if (job.leases != null && !record.has("ended")) {
                 job.leases.follow(record);
@@ -295,7 +315,7 @@ public final class JobRunner implements Runner {
             if (record.has("ended") && job.leases != null && job.leases.explain(record)) {
                 endHere(record);
             } else if (record.has("ended")) {
-                Troubles.logEnd(record);
+                OperatorLog.logEnd(record);
                 if (record.has("packed") && !record.has("keptArchive") && couriers.hasOutputs(job.name)) {
                     deliverOutputs(job, record);
                 } else {
@@ -346,7 +366,7 @@ public final class JobRunner implements Runner {
     }
 
     private boolean recordEnd(JobRecord record) {
-        Troubles.logEnd(record);
+        OperatorLog.logEnd(record);
         try {
             store.replace(record);
             return true;

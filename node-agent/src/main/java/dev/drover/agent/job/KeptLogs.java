@@ -2,6 +2,7 @@ package dev.drover.agent.job;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.drover.agent.job.state.JobStore;
 import dev.drover.agent.work.Gap;
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;

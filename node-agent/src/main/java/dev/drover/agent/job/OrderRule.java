@@ -1,5 +1,6 @@
 package dev.drover.agent.job;
 
+import dev.drover.agent.job.state.Tombstones;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report.JobReport;

@@ -1,5 +1,6 @@
 package dev.drover.agent.job;
 
+import dev.drover.agent.job.state.LiveJob;
 import dev.drover.agent.work.Programs;
 import dev.drover.agent.work.Threads;
 import dev.drover.protocol.Sizes;

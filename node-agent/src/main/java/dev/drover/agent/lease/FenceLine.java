@@ -28,7 +28,7 @@ final class FenceLine implements AutoCloseable {
     private static final int SLICES = 8;
 
     /** Called on the line's thread. */
-    interface Listener {
+    public interface Listener {
         void holderGone();
 
         void hungUp(FenceLine line);

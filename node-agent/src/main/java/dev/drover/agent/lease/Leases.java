@@ -52,12 +52,12 @@ public final class Leases implements Lockspaces, AutoCloseable {
         }
     }
 
-    private final Means means;
+    private final LeaseServices means;
     private final Map<String, Member> members = new ConcurrentHashMap<>();
-    private final Map<String, Tenure> tenures = new ConcurrentHashMap<>();
+    private final Map<String, HeldLeases> tenures = new ConcurrentHashMap<>();
     private volatile boolean closed;
 
-    private Leases(Means means) {
+    private Leases(LeaseServices means) {
         this.means = means;
     }
 
@@ -75,7 +75,7 @@ public final class Leases implements Lockspaces, AutoCloseable {
             Path directory, LeaseSettings settings, boolean leaving, Consumer<LockspaceNews> sink, Sanlock sanlock)
             throws IOException {
         LeaseStore store = new LeaseStore(directory);
-        Leases leases = new Leases(new Means(
+        Leases leases = new Leases(new LeaseServices(
                 settings,
                 sanlock,
                 new Fence(settings, store.directory()),
@@ -114,7 +114,7 @@ public final class Leases implements Lockspaces, AutoCloseable {
                             claimsIn(old, claims).anyMatch(LeaseStore.Claim::held)));
         }
         for (LeaseStore.Claim claim : claims) {
-            List<Stakes.Stake> stakes = new ArrayList<>();
+            List<LeaseRecords.Stake> stakes = new ArrayList<>();
             for (LeaseStore.Part part : claim.parts()) {
                 Generation generation = Optional.ofNullable(
                                 generations.get(part.use().name().lockspace()))
@@ -123,9 +123,9 @@ public final class Leases implements Lockspaces, AutoCloseable {
                 if (generation != null) {
                     generation.inherit(claim, part);
                 }
-                stakes.add(new Stakes.Stake(part.use(), generation, part.version()));
+                stakes.add(new LeaseRecords.Stake(part.use(), generation, part.version()));
             }
-            Tenure tenure = new Tenure(claim.key(), claim.attempt(), means, this);
+            HeldLeases tenure = new HeldLeases(claim.key(), claim.attempt(), means, this);
             tenure.inherit(claim, stakes);
             tenures.put(claim.key(), tenure);
         }
@@ -190,9 +190,10 @@ public final class Leases implements Lockspaces, AutoCloseable {
      * @param versions those that some of the leases must still have
      * @param wake is called, on any thread, when there is something new to see
      */
-    public Tenure take(String key, Attempt attempt, List<LeaseUse> uses, Map<String, Long> versions, Runnable wake) {
-        Tenure tenure = inherit(key, wake).orElseGet(() -> {
-            Tenure fresh = new Tenure(key, attempt, means, this);
+    public HeldLeases take(
+            String key, Attempt attempt, List<LeaseUse> uses, Map<String, Long> versions, Runnable wake) {
+        HeldLeases tenure = inherit(key, wake).orElseGet(() -> {
+            HeldLeases fresh = new HeldLeases(key, attempt, means, this);
             fresh.claim(wake);
             tenures.put(key, fresh);
             return fresh;
@@ -202,13 +203,13 @@ public final class Leases implements Lockspaces, AutoCloseable {
     }
 
     /** What an earlier agent of this boot had under this key. It acquires nothing. */
-    public Optional<Tenure> inherit(String key, Runnable wake) {
+    public Optional<HeldLeases> inherit(String key, Runnable wake) {
         return Optional.ofNullable(tenures.get(key)).filter(tenure -> tenure.claim(wake));
     }
 
     /** Call it once the runners have taken up their work: nothing wants the rest of what an earlier agent held. */
     public void releaseUnclaimed() {
-        tenures.values().stream().filter(tenure -> tenure.claim(() -> {})).forEach(Tenure::release);
+        tenures.values().stream().filter(tenure -> tenure.claim(() -> {})).forEach(HeldLeases::release);
     }
 
     /** Reads the present version of each exclusive one, for {@link #take} to demand. */
@@ -259,7 +260,7 @@ public final class Leases implements Lockspaces, AutoCloseable {
     }
 
     /** @param handedOver they are meant for a migration's target, which a waiter that was woken here would beat */
-    void released(String key, Tenure tenure, boolean handedOver) {
+    void released(String key, HeldLeases tenure, boolean handedOver) {
         tenures.remove(key, tenure);
         if (!handedOver) {
             nudgeAll();
@@ -267,7 +268,7 @@ public final class Leases implements Lockspaces, AutoCloseable {
     }
 
     private void nudgeAll() {
-        tenures.values().forEach(Tenure::nudge);
+        tenures.values().forEach(HeldLeases::nudge);
     }
 
     /** Leaves every unused lockspace, all at once. The others, and their holders, stay under the fence for the next agent. */

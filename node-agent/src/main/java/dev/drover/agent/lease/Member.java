@@ -28,8 +28,8 @@ final class Member {
     private static final long SAVE_LEAVE_MILLIS = 250;
 
     private final String name;
-    private final Means means;
-    private final Occupancy occupancy;
+    private final LeaseServices means;
+    private final FenceRegistration occupancy;
     private final Runnable stateChanged;
 
     private LeaseStore.Wish wish;
@@ -49,12 +49,12 @@ final class Member {
 
     private long pause = FIRST_PAUSE_MILLIS;
 
-    Member(Means means, LeaseStore.Wish wish, Runnable stateChanged) {
+    Member(LeaseServices means, LeaseStore.Wish wish, Runnable stateChanged) {
         this.means = means;
         this.wish = wish;
         this.stateChanged = stateChanged;
         name = wish.lockspace();
-        occupancy = new Occupancy(name, means);
+        occupancy = new FenceRegistration(name, means);
         said = new LockspaceNews.Standing(name, wish.serial(), MembershipState.LEFT, 0, null, false, List.of());
     }
 

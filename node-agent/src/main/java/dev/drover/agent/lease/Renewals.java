@@ -13,7 +13,7 @@ final class Renewals {
     private static final Logger LOG = LoggerFactory.getLogger(Renewals.class);
     private static final long RETRY_MILLIS = 500;
 
-    private final Means means;
+    private final LeaseServices means;
     private final Generation generation;
     private final long period;
     private volatile boolean armed;
@@ -21,7 +21,7 @@ final class Renewals {
     private volatile double ioMillis;
     private volatile long scanSentAt;
 
-    Renewals(Means means, Generation generation, boolean armed) {
+    Renewals(LeaseServices means, Generation generation, boolean armed) {
         this.means = means;
         this.generation = generation;
         this.armed = armed;

@@ -1,7 +1,7 @@
 package dev.drover.agent.libvirt;
 
 import dev.drover.agent.load.ProcessStat;
-import dev.drover.agent.migration.Welcome;
+import dev.drover.agent.migration.TargetDescription;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -40,7 +40,7 @@ public interface Hypervisor extends AutoCloseable {
     record Endpoint(Path socket, boolean session) {}
 
     /** Hints to read a state again. They come on libvirt's thread, which must not wait. */
-    interface Listener {
+    public interface Listener {
         void changed(String domain);
 
         /** Events may have been missed. */
@@ -83,7 +83,8 @@ public interface Hypervisor extends AutoCloseable {
     Endpoint endpoint() throws IOException;
 
     /** Sends the guest to the daemon at this URI, where it stays paused. It ends early only if the way there is cut. */
-    void migrate(String domain, String uri, Welcome target, boolean unsafe) throws IOException, InterruptedException;
+    void migrate(String domain, String uri, TargetDescription target, boolean unsafe)
+            throws IOException, InterruptedException;
 
     /** Returns at once. The guest may not notice. */
     void pressPowerButton(String domain);

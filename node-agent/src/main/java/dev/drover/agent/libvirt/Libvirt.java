@@ -2,7 +2,7 @@ package dev.drover.agent.libvirt;
 
 import dev.drover.agent.load.ProcessStat;
 import dev.drover.agent.load.Processes;
-import dev.drover.agent.migration.Welcome;
+import dev.drover.agent.migration.TargetDescription;
 import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.Threads;
 import dev.drover.agent.work.Timing;
@@ -168,7 +168,7 @@ final class Libvirt implements Hypervisor {
     }
 
     @Override
-    public void migrate(String name, String uri, Welcome target, boolean unsafe)
+    public void migrate(String name, String uri, TargetDescription target, boolean unsafe)
             throws IOException, InterruptedException {
         onLiveDomain(name, LONGEST_MIGRATION, domain -> {
             String xml = MovedXml.of(domain.getXMLDesc(XML_SECURE_AND_MIGRATABLE), target.xml());

@@ -1,7 +1,7 @@
 package dev.drover.agent.libvirt;
 
 import dev.drover.agent.load.ProcessStat;
-import dev.drover.agent.migration.Welcome;
+import dev.drover.agent.migration.TargetDescription;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -79,7 +79,7 @@ public record NoHypervisor(String whyUnusable) implements Hypervisor {
     }
 
     @Override
-    public void migrate(String domain, String uri, Welcome target, boolean unsafe) throws IOException {
+    public void migrate(String domain, String uri, TargetDescription target, boolean unsafe) throws IOException {
         throw new IOException(whyUnusable);
     }
 }

@@ -1,6 +1,6 @@
 package dev.drover.agent.link;
 
-import dev.drover.agent.job.Depot;
+import dev.drover.agent.job.transfer.ArchiveStore;
 import dev.drover.agent.work.Cluster;
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.Attempt;
@@ -25,7 +25,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** The calls that an agent makes beside its link. */
-final class ClusterCalls implements Cluster, Depot {
+final class ClusterCalls implements Cluster, ArchiveStore {
     /** Beyond a minute for each GiB: the server flushes the file before it answers. */
     private static final Duration UPLOAD_DEADLINE = Duration.ofMinutes(5);
 
@@ -86,13 +86,13 @@ final class ClusterCalls implements Cluster, Depot {
             faults.add(Caller.field(answer.body(), "detail").orElse("the server answered HTTP " + answer.statusCode()));
             reached = true;
             if (answer.statusCode() == HttpURLConnection.HTTP_ENTITY_TOO_LARGE) {
-                throw new Depot.NoRoomException(String.join("; ", faults));
+                throw new ArchiveStore.NoRoomException(String.join("; ", faults));
             } else if (Caller.answered(answer).refused()) {
-                throw new Depot.RefusedException(String.join("; ", faults));
+                throw new ArchiveStore.RefusedException(String.join("; ", faults));
             }
         }
         String all = String.join("; ", faults);
-        throw reached ? new IOException(all) : new Depot.UnreachableException(all);
+        throw reached ? new IOException(all) : new ArchiveStore.UnreachableException(all);
     }
 
     private HttpResponse<String> put(URI url, Path file) throws IOException, InterruptedException {

@@ -2,7 +2,7 @@ package dev.drover.agent.link;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.drover.agent.job.Depot;
+import dev.drover.agent.job.transfer.ArchiveStore;
 import dev.drover.protocol.agent.AgentProtocol;
 import java.io.IOException;
 import java.io.InputStream;
@@ -93,12 +93,12 @@ public record ControlPlane(
                 } catch (IOException e) {
                     faults.add(url + ": " + e.getMessage());
                     busy |= e instanceof BusyException;
-                    refused &= e instanceof Depot.RefusedException;
+                    refused &= e instanceof ArchiveStore.RefusedException;
                 }
             }
             if (!busy || System.nanoTime() - deadline > 0) {
                 throw refused
-                        ? new Depot.RefusedException(String.join("; ", faults))
+                        ? new ArchiveStore.RefusedException(String.join("; ", faults))
                         : new IOException(String.join("; ", faults));
             }
             try {
@@ -136,7 +136,7 @@ public record ControlPlane(
                 throw new BusyException(fault);
             }
             // A proxy's 502 or 504 says nothing about the request.
-            throw status / 100 == 5 ? new IOException(fault) : new Depot.RefusedException(fault);
+            throw status / 100 == 5 ? new IOException(fault) : new ArchiveStore.RefusedException(fault);
         }
         return new WholeBody(request.getInputStream(), request.getContentLengthLong());
     }

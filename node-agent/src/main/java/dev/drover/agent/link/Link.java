@@ -3,7 +3,7 @@ package dev.drover.agent.link;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.drover.agent.job.Depot;
+import dev.drover.agent.job.transfer.ArchiveStore;
 import dev.drover.agent.work.Cluster;
 import dev.drover.agent.work.Lockspaces;
 import dev.drover.agent.work.Runner;
@@ -102,7 +102,7 @@ public final class Link implements AutoCloseable {
         history = new WorkHistory(stateDirectory.resolve("history").resolve(server.host()));
     }
 
-    public Depot depot() {
+    public ArchiveStore depot() {
         return new ClusterCalls(server, membership, client);
     }
 

@@ -24,7 +24,7 @@ final class Relay {
      * @param lines those under the two ends, which are cut when this returns
      * @param sent is told of the bytes that have gone to the other host
      */
-    static void run(Socket peer, SocketChannel libvirt, Lines lines, IntConsumer sent) {
+    static void run(Socket peer, SocketChannel libvirt, MigrationSockets lines, IntConsumer sent) {
         Threads.start(
                 "migration-relay",
                 () -> copy(lines, buffer -> {
@@ -41,7 +41,7 @@ final class Relay {
         });
     }
 
-    private static void copy(Lines lines, Copying copying) {
+    private static void copy(MigrationSockets lines, Copying copying) {
         try (lines) {
             copying.run(new byte[BUFFER_BYTES]);
         } catch (IOException e) {

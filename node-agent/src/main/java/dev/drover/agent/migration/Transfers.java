@@ -25,7 +25,7 @@ public final class Transfers {
 
     /** Has the source's libvirtd migrate the guest to the daemon at this URI. */
     public interface Mover {
-        void move(String uri, Welcome welcome) throws IOException, InterruptedException;
+        void move(String uri, TargetDescription welcome) throws IOException, InterruptedException;
     }
 
     private final Semaphore turns = new Semaphore(AT_ONCE, true);
@@ -43,11 +43,11 @@ public final class Transfers {
      * @param socket for the source's libvirtd to call, in a directory that others cannot enter
      * @param deadline counts from when the turn comes
      */
-    public void send(Visit visit, Path socket, Duration deadline, Mover mover)
+    public void send(MigrationClient visit, Path socket, Duration deadline, Mover mover)
             throws IOException, InterruptedException {
         turns.acquire();
         FutureTask<Boolean> move = new FutureTask<>(() -> {
-            Welcome welcome = visit.enter();
+            TargetDescription welcome = visit.enter();
             visit.tunnel(socket);
             mover.move(uri(welcome, socket), welcome);
             return true;
@@ -64,7 +64,8 @@ public final class Transfers {
         }
     }
 
-    private void await(Future<?> move, Visit visit, Duration deadline) throws IOException, InterruptedException {
+    private void await(Future<?> move, MigrationClient visit, Duration deadline)
+            throws IOException, InterruptedException {
         long end = System.nanoTime() + deadline.toNanos();
         while (true) {
             long before = visit.bytesSent();
@@ -88,7 +89,7 @@ public final class Transfers {
         }
     }
 
-    private static String uri(Welcome welcome, Path socket) {
+    private static String uri(TargetDescription welcome, Path socket) {
         String path = URLEncoder.encode(socket.toString(), UTF_8).replace("+", "%20");
         return "qemu+unix:///" + (welcome.session() ? "session" : "system") + "?socket=" + path;
     }

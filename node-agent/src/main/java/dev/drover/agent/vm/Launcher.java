@@ -20,7 +20,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
 /** Boots domains, a bounded number at once: beyond a few for each core, more only makes every start slower. */
-final class Launcher {
+public final class Launcher {
 
     private final VmRunner.Setup setup;
     private final Disks disks;
@@ -30,7 +30,7 @@ final class Launcher {
     private final Semaphore turns;
     private final PortFilter ports;
 
-    Launcher(VmRunner.Setup setup, Disks disks, ConsoleLogs logs, DomainXml domains, LeanStart lean, PortFilter ports) {
+    public Launcher(VmRunner.Setup setup, Disks disks, ConsoleLogs logs, DomainXml domains, LeanStart lean, PortFilter ports) {
         this.ports = ports;
 
         this.setup = setup;

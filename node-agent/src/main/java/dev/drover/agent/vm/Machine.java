@@ -28,12 +28,12 @@ import org.slf4j.LoggerFactory;
 final class Machine {
     private static final Logger LOG = LoggerFactory.getLogger(Machine.class);
 
-    private final Host host;
-    private final Logbook book;
+    private final VmServices host;
+    private final RecordWriter book;
     private final Runnable wake;
     private final Pause pause = new Pause();
-    private final Custody custody;
-    private final Arrival arrival;
+    private final VmLeases custody;
+    private final IncomingMigration arrival;
     private final Operations operations;
     private volatile @Nullable Step step;
     private volatile @Nullable String madeIn;
@@ -46,12 +46,12 @@ final class Machine {
     private boolean freshDisks;
 
     /** @param wake has {@link #advance} called soon */
-    Machine(Host host, VmRecord record, Runnable wake) {
+    Machine(VmServices host, VmRecord record, Runnable wake) {
         this.host = host;
-        this.book = new Logbook(host, record);
+        this.book = new RecordWriter(host, record);
         this.wake = wake;
-        custody = new Custody(host, book, wake);
-        arrival = new Arrival(host, book, pause, custody, wake);
+        custody = new VmLeases(host, book, wake);
+        arrival = new IncomingMigration(host, book, pause, custody, wake);
         operations = new Operations(host, book, pause, custody, wake);
     }
 
@@ -199,7 +199,7 @@ final class Machine {
 
     private Next boot(VmRecord ready) {
         Order.StartVm start = requireNonNull(order);
-        Host fenced = custody.host();
+        VmServices fenced = custody.host();
         boolean first = ready.launch() == null;
         return begin(
                 ready.launched(

@@ -27,7 +27,7 @@ final class Machines {
     private static final long LONGEST_GRACE_SECONDS = Duration.ofDays(365).toSeconds();
     private static final int MOST_UNANSWERED_DELETES = 16;
 
-    private final Host host;
+    private final VmServices host;
     private final Consumer<String> wake;
     private final Map<String, Machine> machines = new ConcurrentHashMap<>();
 
@@ -36,7 +36,7 @@ final class Machines {
 
     private volatile VmRecord.@Nullable Stop stopOfAll;
 
-    Machines(Host host, List<VmRecord> records, Consumer<String> wake) {
+    Machines(VmServices host, List<VmRecord> records, Consumer<String> wake) {
         this.host = host;
         this.wake = wake;
         records.forEach(this::add);

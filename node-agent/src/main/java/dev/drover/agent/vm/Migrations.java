@@ -2,11 +2,11 @@ package dev.drover.agent.vm;
 
 import dev.drover.agent.disk.Datastores;
 import dev.drover.agent.libvirt.Hypervisor;
-import dev.drover.agent.migration.Doors;
-import dev.drover.agent.migration.OpenDoor;
+import dev.drover.agent.migration.ExpectedGuest;
+import dev.drover.agent.migration.MigrationClient;
+import dev.drover.agent.migration.MigrationListener;
+import dev.drover.agent.migration.TargetDescription;
 import dev.drover.agent.migration.Transfers;
-import dev.drover.agent.migration.Visit;
-import dev.drover.agent.migration.Welcome;
 import dev.drover.protocol.agent.Blueprint;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -18,7 +18,7 @@ final class Migrations implements AutoCloseable {
     private final SocketPaths sockets;
     private final Datastores stores;
     private final VmRunner.Setup setup;
-    private final Doors doors;
+    private final MigrationListener doors;
     private final Transfers transfers;
 
     Migrations(VmFiles files, SocketPaths sockets, Datastores stores, VmRunner.Setup setup) {
@@ -27,7 +27,7 @@ final class Migrations implements AutoCloseable {
         this.stores = stores;
         this.setup = setup;
         VmSettings.Incoming incoming = setup.settings().incoming();
-        doors = new Doors(
+        doors = new MigrationListener(
                 () -> incoming.address() == null
                         ? setup.cluster().ownAddress()
                         : InetAddress.getByName(incoming.address()),
@@ -37,13 +37,13 @@ final class Migrations implements AutoCloseable {
     }
 
     /** @param word is told that the source's copy is gone, and whether the guest was paused there */
-    OpenDoor open(String domain, String xml, Consumer<Boolean> word) throws IOException {
+    ExpectedGuest open(String domain, String xml, Consumer<Boolean> word) throws IOException {
         Hypervisor.Endpoint daemon = setup.hypervisor().endpoint();
-        return doors.open(new Welcome(domain, xml, daemon.session()), daemon.socket(), word);
+        return doors.open(new TargetDescription(domain, xml, daemon.session()), daemon.socket(), word);
     }
 
     /** If this throws, the guest may still have left. */
-    void send(String id, String domain, Blueprint vm, Visit visit) throws IOException, InterruptedException {
+    void send(String id, String domain, Blueprint vm, MigrationClient visit) throws IOException, InterruptedException {
         boolean unsafe = stores.of(vm).unsafeMigration();
         transfers.send(
                 visit,

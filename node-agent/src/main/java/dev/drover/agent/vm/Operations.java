@@ -16,10 +16,10 @@ import org.jspecify.annotations.Nullable;
 
 /** An attempt's operations, one at a time. After a restart, all but a migration are done again when their order is repeated. */
 final class Operations {
-    private final Host host;
-    private final Logbook book;
+    private final VmServices host;
+    private final RecordWriter book;
     private final Pause pause;
-    private final Custody custody;
+    private final VmLeases custody;
     private final Runnable wake;
     private Order.@Nullable Operate order;
     private boolean doomed;
@@ -27,9 +27,9 @@ final class Operations {
     private long triedAgain;
 
     private volatile @Nullable Step step;
-    private volatile @Nullable Departure departure;
+    private volatile @Nullable OutgoingMigration departure;
 
-    Operations(Host host, Logbook book, Pause pause, Custody custody, Runnable wake) {
+    Operations(VmServices host, RecordWriter book, Pause pause, VmLeases custody, Runnable wake) {
         this.custody = custody;
         this.host = host;
         this.book = book;
@@ -61,7 +61,7 @@ final class Operations {
 
     void abandon() {
         Optional.ofNullable(step).ifPresent(Step::callOff);
-        Optional.ofNullable(departure).ifPresent(Departure::abandon);
+        Optional.ofNullable(departure).ifPresent(OutgoingMigration::abandon);
     }
 
     Next advance() throws IOException, InterruptedException {
@@ -97,14 +97,14 @@ final class Operations {
             return;
         }
         if (departs) {
-            departure = new Departure(host, book, pause, custody);
+            departure = new OutgoingMigration(host, book, pause, custody);
             departure.begin(((Task.Migrate) asked.task()).door(), asked.vm(), wake);
         }
     }
 
     private Next migrate() throws IOException, InterruptedException {
         if (departure == null) {
-            departure = new Departure(host, book, pause, custody);
+            departure = new OutgoingMigration(host, book, pause, custody);
         }
         Next next = departure.advance();
         if (book.record().underWay() == null) {
@@ -145,7 +145,8 @@ final class Operations {
         } else if (isActive() && !restarts && !state.isAlive()) {
             return Next.PROCEED;
         }
-        Chore chore = new Chore(isActive() ? custody.host() : host, order, busy, isActive() ? book.domain() : null);
+        VmOperationTask chore =
+                new VmOperationTask(isActive() ? custody.host() : host, order, busy, isActive() ? book.domain() : null);
         step = new Step(chore::run, wake);
         return Next.WAIT;
     }

@@ -75,7 +75,7 @@ record Verdict(boolean failed, String reason, @Nullable String hostFault) {
 
     private static Verdict stopped(VmRecord.@Nullable Stop stop, String usualReason) {
         return new Verdict(
-                stop != null && Custody.isLoss(stop),
+                stop != null && VmLeases.isLoss(stop),
                 stop == null || stop.reason() == null ? usualReason : stop.reason(),
                 null);
     }

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.agent.Attempt;
-import dev.drover.protocol.agent.Door;
+import dev.drover.protocol.agent.MigrationEndpoint;
 import dev.drover.protocol.agent.Report.VmEnd;
 import dev.drover.protocol.agent.Report.VmReport;
 import dev.drover.protocol.agent.Task;
@@ -118,7 +118,7 @@ record VmRecord(
         return operation == null || operation.finishedAt() != null ? null : operation;
     }
 
-    VmReport report(@Nullable Door door, @Nullable Boolean paused, boolean diskFull) {
+    VmReport report(@Nullable MigrationEndpoint door, @Nullable Boolean paused, boolean diskFull) {
         return new VmReport(
                 attempt,
                 disks.cloneStartedAt(),

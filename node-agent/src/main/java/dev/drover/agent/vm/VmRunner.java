@@ -186,7 +186,7 @@ public final class VmRunner implements Runner {
         lean = new LeanStart(setup.settings().leanStart(), setup.kvm(), hypervisor, domains);
         QemuImg qemuImg = new QemuImg(setup.qemuImg(), setup.timing());
         Disks disks = new Disks(stores, images, qemuImg, setup.isolation().accounts());
-        Host host = new Host(
+        VmServices host = new VmServices(
                 store,
                 disks,
                 new Snapshots(disks, qemuImg, hypervisor),

@@ -2,6 +2,12 @@ package dev.drover.agent.job;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.drover.agent.job.state.JobRecord;
+import dev.drover.agent.job.state.JobStore;
+import dev.drover.agent.job.state.LiveJob;
+import dev.drover.agent.job.transfer.ArchiveStore;
+import dev.drover.agent.job.transfer.FileStager;
+import dev.drover.agent.job.transfer.Undelivered;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import java.io.IOException;
@@ -25,9 +31,9 @@ class CouriersTest {
     @TempDir
     Path directory;
 
-    private Couriers couriers(IOException... failures) throws IOException {
+    private FileStager couriers(IOException... failures) throws IOException {
         Iterator<IOException> next = List.of(failures).iterator();
-        Depot depot = new Depot() {
+        ArchiveStore depot = new ArchiveStore() {
             @Override
             public InputStream inputs(Attempt attempt) {
                 throw new UnsupportedOperationException();
@@ -42,26 +48,28 @@ class CouriersTest {
         };
         JobStore store = new JobStore(directory.resolve("jobs"));
         Files.writeString(store.directory().resolve(JobStore.outputs("1-1")), "hay");
-        return new Couriers(store.directory(), depot, new Undelivered(directory.resolve("undelivered")), Duration.ZERO);
+        return new FileStager(
+                store.directory(), depot, new Undelivered(directory.resolve("undelivered")), Duration.ZERO);
     }
 
-    private static Optional<Couriers.Failure> deliver(Couriers couriers) {
-        CompletableFuture<Optional<Couriers.Failure>> outcome = new CompletableFuture<>();
+    private static Optional<FileStager.Failure> deliver(FileStager couriers) {
+        CompletableFuture<Optional<FileStager.Failure>> outcome = new CompletableFuture<>();
         couriers.deliver(new LiveJob(RECORD, false, null), outcome::complete);
         return outcome.join();
     }
 
     @Test
     void outputsWaitForAServerHoweverLongNoneIsThere() throws IOException {
-        try (Couriers couriers = couriers(new Depot.UnreachableException("nothing answers"))) {
+        try (FileStager couriers = couriers(new ArchiveStore.UnreachableException("nothing answers"))) {
             assertThat(deliver(couriers)).isEmpty();
         }
     }
 
     @Test
     void outputsThatServersKeepFailingToTakeGoToTheirOwner() throws IOException {
-        try (Couriers couriers = couriers(new IOException("the database is full"))) {
-            assertThat(deliver(couriers)).contains(new Couriers.Failure(Couriers.Cause.OUTAGE, "the database is full"));
+        try (FileStager couriers = couriers(new IOException("the database is full"))) {
+            assertThat(deliver(couriers))
+                    .contains(new FileStager.Failure(FileStager.Cause.OUTAGE, "the database is full"));
 
             CompletableFuture<Path> place = new CompletableFuture<>();
             couriers.keep(RECORD, place::complete);

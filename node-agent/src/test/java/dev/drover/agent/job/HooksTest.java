@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.agent.host.KernelFiles;
 import dev.drover.agent.job.Rig.Tracking;
+import dev.drover.agent.job.state.JobRecord;
+import dev.drover.agent.job.state.JobStore;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.drover.agent.job.state.JobStore;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import java.io.IOException;

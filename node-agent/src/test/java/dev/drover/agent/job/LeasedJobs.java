@@ -3,9 +3,9 @@ package dev.drover.agent.job;
 import static dev.drover.agent.lease.LeaseHost.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.drover.agent.lease.HeldLeases;
 import dev.drover.agent.lease.LeaseHost;
 import dev.drover.agent.lease.Space;
-import dev.drover.agent.lease.Tenure;
 import dev.drover.agent.sanlock.Sanlock;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.LockspaceOrder;
@@ -76,7 +76,7 @@ public abstract class LeasedJobs {
     void aJobWaitsForAnotherHostThroughARestartAndAStopEndsTheWait() throws Exception {
         open(Rig.Tracking.BEST);
         try (LeaseHost other = new LeaseHost(dir, "beta")) {
-            Tenure theirs = other.join(space, 2).hold(space.exclusive("a"));
+            HeldLeases theirs = other.join(space, 2).hold(space.exclusive("a"));
             Attempt patient = start("echo ran");
             Attempt stopped = start("touch ran");
             assertThat(rig.host.whyWaiting(patient)).contains("ls/a", "beta");

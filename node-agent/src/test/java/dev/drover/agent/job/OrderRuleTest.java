@@ -3,6 +3,7 @@ package dev.drover.agent.job;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.agent.job.OrderRule.Step;
+import dev.drover.agent.job.state.Tombstones;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;

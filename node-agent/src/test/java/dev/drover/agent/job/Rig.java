@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.drover.agent.host.Cgroups;
 import dev.drover.agent.host.LegacyCgroups;
+import dev.drover.agent.job.transfer.ArchiveStore;
 import dev.drover.agent.lease.LeaseHost;
 import dev.drover.agent.load.Meter;
 import dev.drover.agent.load.Processes;
@@ -52,7 +53,7 @@ final class Rig implements AutoCloseable {
     final LeaseHost host;
     Path supervisor = SUPERVISOR;
     Hooks hooks = Hooks.NONE;
-    Depot depot;
+    ArchiveStore depot;
     Long logSpaceBytes;
     Duration keepLogs;
     Map<String, String> environment = Map.of();

@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.drover.agent.job.state.JobRecord;
+import dev.drover.agent.job.state.JobStore;
+import dev.drover.agent.job.transfer.ArchiveStore;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
@@ -45,7 +48,7 @@ class TransferTest {
         shell("mkdir -m 755 data; echo hay >data/in; tar -cf inputs.tar -C data .");
         rig = new Rig(directory, false);
         Files.setPosixFilePermissions(rig.tmp, PosixFilePermissions.fromString("rwxrwxrwx"));
-        rig.depot = new Depot() {
+        rig.depot = new ArchiveStore() {
             @Override
             public InputStream inputs(Attempt attempt) throws IOException {
                 return inputsEndless ? trickle() : Files.newInputStream(directory.resolve("inputs.tar"));

@@ -6,7 +6,7 @@ import static dev.drover.protocol.api.MembershipState.FAILED;
 import static dev.drover.protocol.api.MembershipState.JOINED;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.drover.agent.lease.Tenure.State;
+import dev.drover.agent.lease.HeldLeases.State;
 import dev.drover.agent.load.ProcessStat;
 import dev.drover.protocol.agent.LockspaceNews.Scan;
 import java.io.IOException;
@@ -43,9 +43,9 @@ abstract class Fencing {
     void storageThatFailsEndsTheHoldersAndOnlyThenIsRejoined() throws Exception {
         Space sound = Space.format(dir, "sound");
         host.leases.obey(sound.join(1, 1));
-        Tenure tenure = host.join(space, 1).hold(space.exclusive("a"));
+        HeldLeases tenure = host.join(space, 1).hold(space.exclusive("a"));
         Process holder = host.stubbornHolder(tenure);
-        Tenure bystander = host.hold(sound.exclusive("a"));
+        HeldLeases bystander = host.hold(sound.exclusive("a"));
         CountDownLatch healed = new CountDownLatch(1);
         host.fault = (area, written) -> {
             if (area.equals(space.area())) {
@@ -70,7 +70,7 @@ abstract class Fencing {
 
     @Test
     void aSlotThatIsTakenKillsTheHoldersWithNoGrace() throws Exception {
-        Tenure tenure = host.join(space, 1).hold(space.exclusive("a"));
+        HeldLeases tenure = host.join(space, 1).hold(space.exclusive("a"));
         Process holder = host.stubbornHolder(tenure);
         try (LeaseHost twin = new LeaseHost(Files.createDirectory(dir.resolve("twin")), "alpha")) {
             twin.leases.obey(space.join(1, 1));
@@ -100,7 +100,7 @@ abstract class Fencing {
 
     @Test
     void aFenceThatIsKilledOrFrozenIsReplacedAndKnowsTheHolders() throws Exception {
-        Tenure tenure = host.join(space, 1).hold(space.exclusive("a"));
+        HeldLeases tenure = host.join(space, 1).hold(space.exclusive("a"));
         Process holder = host.stubbornHolder(tenure);
         for (String signal : List.of("KILL", "STOP")) {
             ProcessHandle fence = host.fence().orElseThrow();
@@ -130,7 +130,7 @@ abstract class Fencing {
 
     @Test
     void aProcessThatOnlyHasAHoldersPidIsSpared() throws Exception {
-        Tenure tenure = host.join(space, 1).hold(space.exclusive("a"));
+        HeldLeases tenure = host.join(space, 1).hold(space.exclusive("a"));
         Process innocent = host.start("sleep", "100");
         assertThat(tenure.guard(Holder.of(List.of(new ProcessStat.Id(innocent.pid(), 1)))))
                 .isTrue();

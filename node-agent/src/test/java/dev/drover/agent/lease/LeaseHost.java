@@ -111,22 +111,22 @@ public final class LeaseHost implements AutoCloseable {
     }
 
     /** For job 1, 2 and so on, under the key of its number. */
-    Tenure take(LeaseUse... uses) {
+    HeldLeases take(LeaseUse... uses) {
         jobs++;
         return leases.take("job-" + jobs, attempt(jobs), List.of(uses), Map.of(), () -> {});
     }
 
-    public Tenure hold(LeaseUse... uses) {
-        return in(Tenure.State.HELD, take(uses));
+    public HeldLeases hold(LeaseUse... uses) {
+        return in(HeldLeases.State.HELD, take(uses));
     }
 
-    static Tenure in(Tenure.State state, Tenure tenure) {
+    static HeldLeases in(HeldLeases.State state, HeldLeases tenure) {
         eventually(() -> tenure.state() == state);
         return tenure;
     }
 
     /** Starts a process under the fence, which only KILL ends. It leaves the file {@link #termed} on a TERM. */
-    Process stubbornHolder(Tenure tenure) throws IOException {
+    Process stubbornHolder(HeldLeases tenure) throws IOException {
         Process process =
                 start("sh", "-c", "trap ': > \"$0\"' TERM; echo; while :; do read line; done", termed().toString());
         assertThat(process.getInputStream().read()).isEqualTo('\n');

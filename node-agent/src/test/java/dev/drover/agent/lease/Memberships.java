@@ -7,7 +7,7 @@ import static dev.drover.protocol.api.MembershipState.JOINED;
 import static dev.drover.protocol.api.MembershipState.LEFT;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.drover.agent.lease.Tenure.State;
+import dev.drover.agent.lease.HeldLeases.State;
 import dev.drover.agent.load.Processes;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.LockspaceNews.Prepared;
@@ -99,7 +99,7 @@ abstract class Memberships {
 
     @Test
     void aLeaveIsRefusedWhileALeaseIsHeldUnlessItIsForced() throws Exception {
-        Tenure tenure = host.join(space, 1).hold(space.exclusive("a"));
+        HeldLeases tenure = host.join(space, 1).hold(space.exclusive("a"));
         Process holder = host.stubbornHolder(tenure);
 
         host.leases.obey(new Leave("ls", 2, false));
@@ -139,7 +139,7 @@ abstract class Memberships {
         assertThat(used.takenHostIds()).containsExactly(1);
         host.open();
 
-        Tenure tenure = host.leases.inherit("job-1", () -> {}).orElseThrow();
+        HeldLeases tenure = host.leases.inherit("job-1", () -> {}).orElseThrow();
         assertThat(host.standing(space, JOINED).generation()).isEqualTo(2);
         eventually(() -> host.all(Scan.class)
                         .filter(scan -> scan.lockspace().equals("used"))
@@ -200,7 +200,7 @@ abstract class Memberships {
         host.leases.obey(space.join(1, 1));
         assertThat(host.standing(space, FAILED).reason()).contains(space.file().toString());
         assertThat(space.file()).doesNotExist();
-        Tenure tenure = in(State.REFUSED, host.take(space.exclusive("a")));
+        HeldLeases tenure = in(State.REFUSED, host.take(space.exclusive("a")));
         assertThat(tenure.hostFault()).isNotNull();
 
         Files.move(away, space.file());

@@ -5,7 +5,7 @@ import static dev.drover.agent.lease.LeaseHost.in;
 import static dev.drover.protocol.api.MembershipState.JOINED;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.drover.agent.lease.Tenure.State;
+import dev.drover.agent.lease.HeldLeases.State;
 import dev.drover.protocol.api.LeaseArea;
 import dev.drover.protocol.api.LeaseUse;
 import java.io.IOException;
@@ -44,15 +44,15 @@ abstract class Tenures {
     void sharersOnOneHostKeepOthersOutUntilTheLastGoes() throws Exception {
         try (LeaseHost other = new LeaseHost(dir, "beta")) {
             other.leases.obey(space.join(1, 2));
-            Tenure first = host.join(space, 1).hold(space.shared("a"));
-            Tenure second = host.hold(space.shared("a"));
+            HeldLeases first = host.join(space, 1).hold(space.shared("a"));
+            HeldLeases second = host.hold(space.shared("a"));
             other.standing(space, JOINED);
-            Tenure local = host.take(space.exclusive("a"));
+            HeldLeases local = host.take(space.exclusive("a"));
             assertThat(host.whyWaiting(host.attempt(3))).isEqualTo("Lease ls/a is held by job/1, job/2 on this host.");
             eventually(local::release);
             eventually(first::release);
 
-            Tenure remote = other.take(space.exclusive("a"));
+            HeldLeases remote = other.take(space.exclusive("a"));
             assertThat(other.whyWaiting(other.attempt(1))).contains("ls/a", "alpha");
             eventually(second::release);
 
@@ -64,9 +64,9 @@ abstract class Tenures {
     void oneThatWaitsHoldsNoneOfItsLeases() throws Exception {
         try (LeaseHost other = new LeaseHost(dir, "beta")) {
             other.leases.obey(space.join(1, 2));
-            Tenure onlyB = host.join(space, 1).hold(space.exclusive("b"));
+            HeldLeases onlyB = host.join(space, 1).hold(space.exclusive("b"));
             other.standing(space, JOINED);
-            Tenure both = other.take(space.exclusive("b"), space.exclusive("a"));
+            HeldLeases both = other.take(space.exclusive("b"), space.exclusive("a"));
             assertThat(other.whyWaiting(other.attempt(1))).contains("ls/b");
 
             eventually(host.hold(space.exclusive("a"))::release);
@@ -79,7 +79,7 @@ abstract class Tenures {
     @Test
     void aLeaseThatChangedHandsOrIsDamagedIsRefused() throws Exception {
         List<LeaseUse> uses = List.of(space.exclusive("a"));
-        Tenure source = host.join(space, 1).hold(space.exclusive("a"));
+        HeldLeases source = host.join(space, 1).hold(space.exclusive("a"));
         Map<String, Long> versions = host.leases.versions(uses);
         eventually(source::release);
         eventually(in(State.HELD, host.leases.take("in-time", host.attempt(8), uses, versions, () -> {}))::release);
@@ -92,7 +92,7 @@ abstract class Tenures {
             file.write(ByteBuffer.allocate(8), space.exclusive("b").area().offsetBytes());
             file.force(true);
         }
-        Tenure damaged = in(State.REFUSED, host.take(space.exclusive("b")));
+        HeldLeases damaged = in(State.REFUSED, host.take(space.exclusive("b")));
         assertThat(damaged.trouble()).contains(space.file().toString());
         assertThat(damaged.hostFault()).isNull();
     }

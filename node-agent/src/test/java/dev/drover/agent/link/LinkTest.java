@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import dev.drover.agent.job.Depot;
+import dev.drover.agent.job.transfer.ArchiveStore;
 import dev.drover.agent.work.LogFile;
 import dev.drover.agent.work.Runner;
 import dev.drover.protocol.AtomicFiles;
@@ -278,7 +278,7 @@ class LinkTest {
         Throwable failure = catchThrowable(download::get).getCause();
 
         assertThat(failure).hasMessageContaining("HTTP " + status);
-        assertThat(failure instanceof Depot.RefusedException).isEqualTo(refused);
+        assertThat(failure instanceof ArchiveStore.RefusedException).isEqualTo(refused);
     }
 
     @Test

@@ -6,7 +6,7 @@ import dev.drover.agent.libvirt.Hypervisor;
 import dev.drover.agent.libvirt.MovedXml;
 import dev.drover.agent.load.ProcessStat;
 import dev.drover.agent.load.Processes;
-import dev.drover.agent.migration.Welcome;
+import dev.drover.agent.migration.TargetDescription;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.StandardProtocolFamily;
@@ -203,7 +203,7 @@ final class FakeHypervisor implements Hypervisor {
 
     /** The worst that libvirt does: when cut off, it leaves a whole copy at the target, and its own guest standing still. */
     @Override
-    public void migrate(String domain, String uri, Welcome target, boolean unsafe)
+    public void migrate(String domain, String uri, TargetDescription target, boolean unsafe)
             throws IOException, InterruptedException {
         String id = id(domain);
         migratedUnsafely = unsafe;

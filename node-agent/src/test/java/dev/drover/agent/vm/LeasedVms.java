@@ -5,15 +5,15 @@ import static dev.drover.agent.vm.TestHost.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.agent.disk.QemuImg;
+import dev.drover.agent.lease.HeldLeases;
 import dev.drover.agent.lease.Space;
-import dev.drover.agent.lease.Tenure;
 import dev.drover.agent.libvirt.Hypervisor.State;
 import dev.drover.agent.sanlock.Sanlock;
 import dev.drover.agent.vm.FakeHypervisor.Stage;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Blueprint;
-import dev.drover.protocol.agent.Door;
 import dev.drover.protocol.agent.LockspaceOrder;
+import dev.drover.protocol.agent.MigrationEndpoint;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report.VmEnd;
 import dev.drover.protocol.agent.Task;
@@ -74,7 +74,7 @@ public abstract class LeasedVms {
 
     @Test
     void itWaitsUnstartedForTheLeaseAndAStopEndsTheWait() throws Exception {
-        Tenure theirs = other.leasing.hold(space.exclusive("a"));
+        HeldLeases theirs = other.leasing.hold(space.exclusive("a"));
         host.runner.obey(TestHost.start(FIRST, vm));
         assertThat(host.leasing.whyWaiting(FIRST)).contains("ls/a", "beta");
         host.stopAndForget(FIRST);
@@ -155,7 +155,7 @@ public abstract class LeasedVms {
     void workOnAStoppedVmTakesTheLeaseUnderTheFenceOrNamesItsHolder() throws Exception {
         host.boot(FIRST, vm);
         host.stopAndForget(FIRST);
-        Tenure theirs = other.leasing.hold(space.exclusive("a"));
+        HeldLeases theirs = other.leasing.hold(space.exclusive("a"));
         assertThat(host.operate(FIRST, 1, new Task.TakeSnapshot(1), vm)).contains("nothing was changed", "beta");
         until(theirs::release);
         assertThat(host.operate(FIRST, 2, new Task.TakeSnapshot(2), vm)).isNull();
@@ -172,7 +172,8 @@ public abstract class LeasedVms {
     private void migrate(Stage heldAt) {
         host.boot(FIRST, vm);
         other.runner.obey(new Order.ReceiveVm(SECOND, vm, "ann"));
-        Door door = other.report(SECOND, report -> report.door() != null).door();
+        MigrationEndpoint door =
+                other.report(SECOND, report -> report.door() != null).door();
         host.libvirt.holdAt = heldAt;
         host.runner.obey(new Order.Operate(FIRST, 1, new Task.Migrate(door), vm));
         until(() -> heldAt == null || host.libvirt.reached == heldAt);
@@ -255,7 +256,8 @@ public abstract class LeasedVms {
         host.runner.obey(TestHost.start(attempt(2, 1), vm));
         host.leasing.whyWaiting(attempt(2, 1));
         other.runner.obey(new Order.ReceiveVm(SECOND, vm, "ann"));
-        Door door = other.report(SECOND, report -> report.door() != null).door();
+        MigrationEndpoint door =
+                other.report(SECOND, report -> report.door() != null).door();
 
         assertThat(host.operate(FIRST, 1, new Task.Migrate(door), vm)).contains("vm/2 waits", "ls/a");
 

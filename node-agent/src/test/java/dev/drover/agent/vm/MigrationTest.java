@@ -12,7 +12,7 @@ import dev.drover.agent.libvirt.Hypervisor.State;
 import dev.drover.agent.vm.FakeHypervisor.Stage;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Blueprint;
-import dev.drover.protocol.agent.Door;
+import dev.drover.protocol.agent.MigrationEndpoint;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Report.VmEnd;
@@ -53,7 +53,7 @@ class MigrationTest {
         target.close();
     }
 
-    private Door receive() {
+    private MigrationEndpoint receive() {
         target.runner.obey(new Order.ReceiveVm(SECOND, VM, "ann"));
         return target.report(SECOND, report -> report.door() != null).door();
     }
@@ -214,12 +214,12 @@ class MigrationTest {
     @ParameterizedTest
     @CsvSource({"true,not the agent that opened the door", "false,does not let this host in"})
     void aDoorNeedsItsCertificateAndItsSecret(boolean wrongCertificate, String failure) {
-        Door door = receive();
+        MigrationEndpoint door = receive();
         String wrong = "0".repeat(64);
         source.runner.obey(new Order.Operate(
                 FIRST,
                 1,
-                new Task.Migrate(new Door(
+                new Task.Migrate(new MigrationEndpoint(
                         door.address(),
                         door.port(),
                         wrongCertificate ? wrong : door.fingerprint(),

@@ -315,7 +315,9 @@ final class TestHost implements AutoCloseable {
                         .noneMatch(frame -> frame.getClassName().equals(FakeHypervisor.class.getName())))
                 .flatMap(Arrays::stream)
                 .map(StackTraceElement::getClassName)
-                .noneMatch(Set.of(Machines.class.getName(), Disks.class.getName(), Chore.class.getName())::contains));
+                .noneMatch(
+                        Set.of(Machines.class.getName(), Disks.class.getName(), VmOperationTask.class.getName())
+                                ::contains));
     }
 
     @Override

@@ -100,13 +100,13 @@ public final class QueueCommands {
     }
 
     private static Document fields(Arguments given) {
-        Amendment usual = new Amendment(Document.empty(), given);
-        Amendment most = usual;
+        FlagPatch usual = new FlagPatch(Document.empty(), given);
+        FlagPatch most = usual;
         for (Amount amount : AMOUNTS) {
             usual = usual.by(amount.usual(), amount.field(), amount.reader());
             most = most.by(amount.most(), amount.field(), amount.reader());
         }
-        return new Amendment(Document.empty(), given)
+        return new FlagPatch(Document.empty(), given)
                 .by(PRIORITY, "priority", Values.whole(-1000, 1000))
                 .by(PREEMPTIBLE, "preemptible", Values::truth)
                 .by(RERUN_ON_SILENCE, "rerunOnSilence", Values::truth)

@@ -88,7 +88,7 @@ public final class ShareCommands {
     }
 
     private static int setQuota(Invocation call) {
-        Document quota = new Amendment(Document.empty(), call.arguments())
+        Document quota = new FlagPatch(Document.empty(), call.arguments())
                 .by(CPUS, "cpus", Values::cpus)
                 .by(MEMORY, "memoryBytes", Values::memory)
                 .by(VMS, "vms", Values.whole(0, Integer.MAX_VALUE))

@@ -28,7 +28,7 @@ public final class Top {
     private final Semaphore changed = new Semaphore(0);
     private volatile Function<Window, String> page;
 
-    private Top(Client client, Glance first) {
+    private Top(Client client, ClusterSnapshot first) {
         this.client = client;
         this.page = window -> first.text(window.rows());
     }
@@ -41,7 +41,7 @@ public final class Top {
         if (call.json()) {
             throw Failure.usage("top is for people. Use 'drover host list' and 'drover slot list' with -o json.");
         }
-        Glance first = Glance.take(call.client());
+        ClusterSnapshot first = ClusterSnapshot.take(call.client());
         if (call.arguments().has(ONCE)
                 || !Boolean.getBoolean("drover.stdout.terminal")
                 || SessionCommands.term(call.environment()).equals("dumb")
@@ -82,7 +82,7 @@ public final class Top {
         while (!status.isDone()) {
             Client.pause(AgentProtocol.SAMPLE);
             try {
-                Glance glance = Glance.take(client);
+                ClusterSnapshot glance = ClusterSnapshot.take(client);
                 page = window -> glance.text(window.rows());
             } catch (Failure e) {
                 page = window -> wrapped(Text.harmless(e.getMessage()), window) + "\nTrying again; q leaves.";

@@ -64,7 +64,7 @@ public sealed interface Order {
     }
 
     /**
-     * Opens a {@link Door} for a VM that is to migrate here, and reports it. What arrives stays paused until the source, whose
+     * Opens a {@link MigrationEndpoint} for a VM that is to migrate here, and reports it. What arrives stays paused until the source, whose
      * own copy is then gone, or a {@link CommitVm} says that it may run; only then is it reported as started. Before that a
      * {@link Stop} or a {@link Check} ends the attempt without ever running it. Its disks are never touched.
      */

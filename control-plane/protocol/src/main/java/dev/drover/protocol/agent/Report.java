@@ -85,7 +85,7 @@ public sealed interface Report extends ToServer {
             @Nullable Instant cloneStartedAt,
             @Nullable Instant cloneFinishedAt,
             @Nullable String datastoreId,
-            @Nullable Door door,
+            @Nullable MigrationEndpoint door,
             @Nullable Instant startedAt,
             @Nullable VmEnd end,
             @Nullable Boolean paused,
@@ -96,7 +96,7 @@ public sealed interface Report extends ToServer {
                 @Nullable Instant cloneStartedAt,
                 @Nullable Instant cloneFinishedAt,
                 @Nullable String datastoreId,
-                @Nullable Door door,
+                @Nullable MigrationEndpoint door,
                 @Nullable Instant startedAt,
                 @Nullable VmEnd end) {
             this(attempt, cloneStartedAt, cloneFinishedAt, datastoreId, door, startedAt, end, null, null);

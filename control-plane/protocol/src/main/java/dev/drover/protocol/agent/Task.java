@@ -32,5 +32,5 @@ public sealed interface Task {
      * Moves the guest, which arrives paused. Success is told only as an end that has {@code departed}. A failure says
      * that the guest is still here, and that the target will never be told to run its copy.
      */
-    record Migrate(Door door) implements Task {}
+    record Migrate(MigrationEndpoint door) implements Task {}
 }

@@ -16,8 +16,8 @@ import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.host.HostCommand;
+import dev.drover.server.host.HostTelemetry;
 import dev.drover.server.host.Ledger;
-import dev.drover.server.host.Pulse;
 import dev.drover.server.host.Silence;
 import dev.drover.server.policy.OwnerActivity;
 import dev.drover.server.runtime.Message;
@@ -50,7 +50,7 @@ final class ConnectionActor extends AbstractBehavior<Message> {
     private final LoadHistory history = new LoadHistory();
     private LinkMessage.@Nullable Accepted accepted;
     private Pace pace = Pace.USUAL;
-    private Pulse pulse = Pulse.UNKNOWN;
+    private HostTelemetry pulse = HostTelemetry.UNKNOWN;
     private OwnerActivity owner = OwnerActivity.NONE;
     private int silentSeconds;
     private boolean watched;
@@ -122,7 +122,7 @@ final class ConnectionActor extends AbstractBehavior<Message> {
         // The link's successor would know nothing of this connection, so the agent must dial again.
         getContext().watchWith(link.link(), new Closed());
         pace = server.pace();
-        pulse = Pulse.first(Instant.now());
+        pulse = HostTelemetry.first(Instant.now());
         ClusterRecord cluster = server.cluster;
         send(new ToAgent.Welcome(
                 AgentProtocol.VERSION,

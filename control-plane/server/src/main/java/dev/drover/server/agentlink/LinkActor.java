@@ -18,10 +18,10 @@ import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.host.HostCommand;
+import dev.drover.server.host.HostTelemetry;
 import dev.drover.server.host.Ledger;
-import dev.drover.server.host.Pulse;
 import dev.drover.server.host.Silence;
-import dev.drover.server.lockspace.Sighting;
+import dev.drover.server.lockspace.ReceivedScan;
 import dev.drover.server.runtime.Message;
 import dev.drover.server.runtime.Sender;
 import java.time.Duration;
@@ -70,8 +70,8 @@ public final class LinkActor extends AbstractBehavior<Message> {
 
     private long epoch;
     private Silence silence = Silence.UNHEARD;
-    private Pulse lastPulse = Pulse.UNKNOWN;
-    private Map<String, Sighting> lastScans = Map.of();
+    private HostTelemetry lastPulse = HostTelemetry.UNKNOWN;
+    private Map<String, ReceivedScan> lastScans = Map.of();
     private boolean counting;
 
     private record Second() implements Message {}

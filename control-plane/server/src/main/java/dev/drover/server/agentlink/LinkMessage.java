@@ -5,8 +5,8 @@ import dev.drover.protocol.agent.SlotRequest;
 import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
 import dev.drover.protocol.api.SlotView;
-import dev.drover.server.host.Pulse;
-import dev.drover.server.lockspace.Sighting;
+import dev.drover.server.host.HostTelemetry;
+import dev.drover.server.lockspace.ReceivedScan;
 import dev.drover.server.runtime.Message;
 import java.util.List;
 import java.util.Map;
@@ -28,20 +28,21 @@ public sealed interface LinkMessage extends Message {
     record Probe() implements LinkMessage {}
 
     /** From a connection, each second while its agent is silent and once when that ends. */
-    record Status(String id, boolean answering, Pulse pulse, Map<String, Sighting> scans) implements LinkMessage {}
+    record Status(String id, boolean answering, HostTelemetry pulse, Map<String, ReceivedScan> scans)
+            implements LinkMessage {}
 
     /** Asks for what was heard lately, with the recent samples of one claim. */
     record TakePulse(long claim, ActorRef<PulseIs> replyTo) implements LinkMessage {}
 
     record PulseIs(
-            Pulse pulse,
+            HostTelemetry pulse,
             List<SlotView.Sample> samples,
             boolean silent,
             @Nullable String leaseWait) implements LinkMessage {}
 
     record TakeScans(ActorRef<Scans> replyTo) implements LinkMessage {}
 
-    record Scans(Map<String, Sighting> byLockspace) implements LinkMessage {}
+    record Scans(Map<String, ReceivedScan> byLockspace) implements LinkMessage {}
 
     /** Something for the agent itself to answer. */
     sealed interface Request extends LinkMessage {

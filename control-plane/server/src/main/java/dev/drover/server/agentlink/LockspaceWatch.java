@@ -8,7 +8,7 @@ import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.lockspace.LockspaceCommand;
 import dev.drover.server.lockspace.MembershipCommand;
-import dev.drover.server.lockspace.Sighting;
+import dev.drover.server.lockspace.ReceivedScan;
 import dev.drover.server.runtime.Clocks;
 import java.time.Instant;
 import java.util.HashMap;
@@ -25,7 +25,7 @@ final class LockspaceWatch {
     private static final long LAST_OF_ITS_LINK = 0xffff_ffffL;
 
     private final String host;
-    private final Map<String, Sighting> scans = new HashMap<>();
+    private final Map<String, ReceivedScan> scans = new HashMap<>();
     private final Map<Long, Wait> waits = new HashMap<>();
     private long heard;
 
@@ -47,7 +47,7 @@ final class LockspaceWatch {
             return Optional.empty();
         }
         LockspaceNews.Scan scan = (LockspaceNews.Scan) news;
-        scans.put(scan.lockspace(), new Sighting(scan, Instant.now()));
+        scans.put(scan.lockspace(), new ReceivedScan(scan, Instant.now()));
         List<DiskHost> dead = scan.hosts().stream()
                 .filter(other -> other.state().equals("dead"))
                 .toList();
@@ -80,7 +80,7 @@ final class LockspaceWatch {
                 new MembershipCommand.Heard((epoch << 32) + number, standing));
     }
 
-    Map<String, Sighting> scans() {
+    Map<String, ReceivedScan> scans() {
         return Map.copyOf(scans);
     }
 

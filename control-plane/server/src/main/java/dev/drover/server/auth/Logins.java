@@ -28,7 +28,7 @@ public final class Logins {
 
     public CompletableFuture<LoginView> create(Caller caller, String token) {
         String secret = Secrets.next();
-        String claim = caller.kind() == Caller.Kind.VOUCHED ? Passes.claimOf(token) : null;
+        String claim = caller.kind() == Caller.Kind.VOUCHED ? TokenIndex.claimOf(token) : null;
         return tokens.change(tables -> {
             // A user's oldest links make way, so only a host that vouches for very many accounts can fill the table.
             tables.pruneLogins(caller.name(), MOST_EACH - 1);
@@ -80,7 +80,7 @@ public final class Logins {
 
     /** The maker's own voucher, signed again, since the database keeps no secret that would serve as one. */
     private static LoginView sameVoucher(UserTables.Contents contents, UserTables.Login login, String claim) {
-        Passes passes = new Passes(contents, contents.at());
+        TokenIndex passes = new TokenIndex(contents, contents.at());
         return passes.signAgain(claim)
                 .filter(voucher -> Secrets.hash(voucher).equals(login.makerSha256()))
                 .flatMap(voucher ->

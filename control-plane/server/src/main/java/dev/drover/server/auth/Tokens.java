@@ -48,7 +48,7 @@ public final class Tokens {
 
     private final AtomicBoolean stale = new AtomicBoolean();
     private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
-    private volatile Passes known;
+    private volatile TokenIndex known;
 
     /** Only that thread knows it. */
     private @Nullable CompletableFuture<Void> reading;
@@ -68,7 +68,7 @@ public final class Tokens {
     }
 
     public Optional<Caller> identify(String token) {
-        return pass(token).map(Passes.Pass::caller);
+        return pass(token).map(TokenIndex.Pass::caller);
     }
 
     /** Empty for an account that no admin has added. */
@@ -107,7 +107,7 @@ public final class Tokens {
         return known.contents();
     }
 
-    Passes passes() {
+    TokenIndex passes() {
         return known;
     }
 
@@ -155,12 +155,12 @@ public final class Tokens {
         }
     }
 
-    private Optional<Passes.Pass> pass(String token) {
+    private Optional<TokenIndex.Pass> pass(String token) {
         return known.of(token, Instant.now());
     }
 
-    private static Passes read(Database database) {
-        return new Passes(UserTables.read(database), Instant.now());
+    private static TokenIndex read(Database database) {
+        return new TokenIndex(UserTables.read(database), Instant.now());
     }
 
     /** Makes the file's token known, first replacing one that is missing or was revoked. */

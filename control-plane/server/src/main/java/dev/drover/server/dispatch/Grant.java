@@ -6,7 +6,7 @@ import dev.drover.server.entity.Mail;
 import org.jspecify.annotations.Nullable;
 
 /** A share of a host that is set aside for a ticket. {@code claim} rises with each grant on that host. */
-public record Grant(String host, int slot, long claim, Ticket ticket, Shape shape) {
+public record Grant(String host, int slot, long claim, Ticket ticket, PlacementRequest shape) {
 
     public Address slotAddress() {
         return Address.slot(host, slot);

@@ -22,7 +22,7 @@ public sealed interface LedgerCommand extends Command.For<LedgerCommand.Receiver
     }
 
     /** From the scheduler, which only proposes. */
-    record Propose(Ticket ticket, Shape shape) implements LedgerCommand {
+    record Propose(Ticket ticket, PlacementRequest shape) implements LedgerCommand {
 
         @Override
         public Decision decideFor(Receiver host, Instant now) {

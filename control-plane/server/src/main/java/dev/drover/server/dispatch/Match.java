@@ -12,23 +12,23 @@ import org.jspecify.annotations.Nullable;
 public final class Match {
     private Match() {}
 
-    public static boolean meets(@Nullable String requirements, Room room, Shape shape) {
+    public static boolean meets(@Nullable String requirements, HostCapacity room, PlacementRequest shape) {
         return requirements == null || number(requirements, room, shape) != 0;
     }
 
-    public static double rank(Room room, Shape shape) {
+    public static double rank(HostCapacity room, PlacementRequest shape) {
         String rank = shape.wants().rank();
         return rank == null ? 0 : number(rank, room, shape);
     }
 
     /** True counts as 1, and all that is no number as 0. The time is fixed, since nothing would notice it passing. */
-    private static double number(String expression, Room room, Shape shape) {
+    private static double number(String expression, HostCapacity room, PlacementRequest shape) {
         Value value = ParsedExpressions.of(expression)
                 .evaluate(ad(Attributes.target(shape.attributes())), ad(host(room)), Instant.EPOCH);
         return value instanceof Value.Numeric number ? number.asDouble() : 0;
     }
 
-    private static Map<String, Value> host(Room room) {
+    private static Map<String, Value> host(HostCapacity room) {
         Map<String, Value> host = new LinkedHashMap<>();
         // Drover runs on nothing else, and HTCondor's files often ask.
         host.put("OpSys", Value.of("LINUX"));

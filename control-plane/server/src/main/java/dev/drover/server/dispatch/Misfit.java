@@ -25,9 +25,9 @@ public enum Misfit {
     SAME_GROUP,
     FULL;
 
-    static @Nullable Misfit of(Room room, Shape shape) {
+    static @Nullable Misfit of(HostCapacity room, PlacementRequest shape) {
         Constraints wants = shape.wants();
-        Traits traits = room.traits();
+        HostAttributes traits = room.traits();
         if (shape.host() != null && !shape.host().equals(room.host())) {
             return OTHER_HOST;
         } else if (wants.notOn().contains(room.host())) {
@@ -67,7 +67,7 @@ public enum Misfit {
     }
 
     /** Disks that exist are promised already. A shared datastore's promises are counted as each VM is created. */
-    private static boolean lacksDisk(Room room, Shape shape) {
+    private static boolean lacksDisk(HostCapacity room, PlacementRequest shape) {
         Constraints wants = shape.wants();
         VmSupport.Storage storage = room.traits().vms().storage();
         if (storage == null || wants.diskBytes() == null || shape.host() != null || wants.datastoreId() != null) {
@@ -84,7 +84,7 @@ public enum Misfit {
     }
 
     /** To follow "a host that". */
-    public String words(Shape shape) {
+    public String words(PlacementRequest shape) {
         Constraints wants = shape.wants();
         return switch (this) {
             case OTHER_HOST -> "is not " + shape.host();

@@ -26,7 +26,7 @@ public sealed interface SchedulerCommand extends Command {
     void deliverTo(Receiver scheduler, long nowMillis);
 
     /** A workload is waiting. Of one owner's in one queue, the highest priority goes first, and then the oldest. */
-    record Demand(Ticket ticket, Shape shape, Instant since, int priority) implements SchedulerCommand {
+    record Demand(Ticket ticket, PlacementRequest shape, Instant since, int priority) implements SchedulerCommand {
         @Override
         public Object subject() {
             return ticket.workload().id();
@@ -46,7 +46,7 @@ public sealed interface SchedulerCommand extends Command {
         }
     }
 
-    record RoomChanged(Room room) implements SchedulerCommand {
+    record RoomChanged(HostCapacity room) implements SchedulerCommand {
 
         @Override
         public void deliverTo(Receiver scheduler, long nowMillis) {
@@ -55,7 +55,7 @@ public sealed interface SchedulerCommand extends Command {
     }
 
     /** A host's answer to a proposal that it refuses, or has granted before. A new grant shows in its room. */
-    record Answer(Ticket ticket, boolean granted, Room room) implements SchedulerCommand {
+    record Answer(Ticket ticket, boolean granted, HostCapacity room) implements SchedulerCommand {
 
         @Override
         public void deliverTo(Receiver scheduler, long nowMillis) {
@@ -72,7 +72,7 @@ public sealed interface SchedulerCommand extends Command {
         }
     }
 
-    record Ruled(Rules rules) implements SchedulerCommand {
+    record Ruled(SchedulingRules rules) implements SchedulerCommand {
 
         @Override
         public void deliverTo(Receiver scheduler, long nowMillis) {

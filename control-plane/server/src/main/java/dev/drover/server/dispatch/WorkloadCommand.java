@@ -75,7 +75,7 @@ public sealed interface WorkloadCommand extends Command.For<WorkloadCommand.Rece
         }
 
         /** The placement that such an attempt must have had. */
-        public Placement placement(Ticket ticket, Shape shape) {
+        public Placement placement(Ticket ticket, PlacementRequest shape) {
             Attempt attempt = report.attempt();
             return new Placement(new Grant(host, attempt.slot(), attempt.claim(), ticket, shape), attempt.number());
         }

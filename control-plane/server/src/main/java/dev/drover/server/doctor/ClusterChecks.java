@@ -3,7 +3,7 @@ package dev.drover.server.doctor;
 import dev.drover.persistence.Checkup;
 import dev.drover.protocol.api.Finding;
 import dev.drover.protocol.api.SchedulerView;
-import dev.drover.server.scheduler.Switch;
+import dev.drover.server.scheduler.SchedulerPause;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.time.Instant;
@@ -50,7 +50,7 @@ public final class ClusterChecks {
                 : database.ok(use);
     }
 
-    public static Finding of(SchedulerView view, Switch position) {
+    public static Finding of(SchedulerView view, SchedulerPause position) {
         Finding.Check scheduler = new Finding.Check(CLUSTER, "scheduler");
         if (position.restoredAt() != null) {
             return scheduler.fault(

@@ -11,13 +11,13 @@ import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.api.HostState;
 import dev.drover.protocol.api.HostView;
 import dev.drover.server.dispatch.Grant;
+import dev.drover.server.dispatch.HostAttributes;
+import dev.drover.server.dispatch.HostCapacity;
 import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.dispatch.LinkCommand;
-import dev.drover.server.dispatch.Room;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.Ticket;
-import dev.drover.server.dispatch.Traits;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Deadlines;
 import dev.drover.server.entity.Decision;
@@ -27,8 +27,8 @@ import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
 import dev.drover.server.policy.Conditions;
+import dev.drover.server.policy.Policies;
 import dev.drover.server.policy.Policy;
-import dev.drover.server.policy.PolicyBook;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -54,7 +54,7 @@ public record Host(
         Health health,
         Power power,
         Memberships memberships)
-        implements State, LedgerCommand.Receiver, PolicyBook.Adopter {
+        implements State, LedgerCommand.Receiver, Policies.Adopter {
     @Override
     public Decision atAlarm(Instant now) {
         return service.atAlarm(now).and(health.atAlarm(now)).and(power.atAlarm(this, now));
@@ -79,7 +79,7 @@ public record Host(
     }
 
     @Override
-    public Decision adopt(PolicyBook.Adopt adopt, Instant now) {
+    public Decision adopt(Policies.Adopt adopt, Instant now) {
         Decision adopted = ownership.adopt(adopt, now);
         Host after = (Host) adopted.applyTo(this);
         return after.ownership.policy().equals(ownership.policy())
@@ -136,7 +136,7 @@ public record Host(
         if (already.isPresent()) {
             return Decision.send(answer(ticket, true), claim(already.get()));
         }
-        Room room = room();
+        HostCapacity room = room();
         if (!room.takes(proposal.shape())) {
             return Decision.send(answer(ticket, false));
         }
@@ -180,7 +180,7 @@ public record Host(
 
     Decision sampled(HostCommand.Sampled sampled) {
         Integer only = sampled.onlySlot();
-        return Decision.send(new Rounds(this, sampled)
+        return Decision.send(new SampleSplitter(this, sampled)
                 .mail().stream()
                         .filter(mail -> only == null || mail.to().equals(Address.slot(name, only)))
                         .toArray(Mail[]::new));
@@ -275,7 +275,7 @@ public record Host(
         }
         if (ownership.mustConsult()) {
             pending.add(PendingMessage.untilDone(
-                    new Mail(Address.POLICIES, new PolicyBook.Consult(name, ownership.labels()))));
+                    new Mail(Address.POLICIES, new Policies.Consult(name, ownership.labels()))));
         }
         pending.add(watch(liveness.state(), service.isOff()));
         if (!workInDoubt().isEmpty()) {
@@ -331,8 +331,8 @@ public record Host(
         return ownership.ownerPresent() != null;
     }
 
-    public Room room() {
-        return new Room(
+    public HostCapacity room() {
+        return new HostCapacity(
                 name,
                 revision,
                 door(),
@@ -356,18 +356,22 @@ public record Host(
         return ledger.allocated(traits());
     }
 
-    private Traits traits() {
-        return new Traits(facts.capacity(), facts.accelerator(), facts.vms(), ownership.labels(), memberships.joined());
+    private HostAttributes traits() {
+        return new HostAttributes(
+                facts.capacity(), facts.accelerator(), facts.vms(), ownership.labels(), memberships.joined());
     }
 
-    private Room.Door door() {
+    private HostCapacity.Door door() {
         if (!service.takesWork() || ledger.isFull() || ownership.adopted() == null) {
-            return Room.Door.CLOSED;
+            return HostCapacity.Door.CLOSED;
         }
         return switch (liveness.state()) {
-            case UP -> !ledger.isHeard() ? Room.Door.CLOSED : isOwnerPresent() ? Room.Door.OWNED : Room.Door.OPEN;
-            case ASLEEP -> power.wakeBy() == null ? Room.Door.ASLEEP : Room.Door.WAKING;
-            case SUSPECT, DOWN -> Room.Door.CLOSED;
+            case UP ->
+                !ledger.isHeard()
+                        ? HostCapacity.Door.CLOSED
+                        : isOwnerPresent() ? HostCapacity.Door.OWNED : HostCapacity.Door.OPEN;
+            case ASLEEP -> power.wakeBy() == null ? HostCapacity.Door.ASLEEP : HostCapacity.Door.WAKING;
+            case SUSPECT, DOWN -> HostCapacity.Door.CLOSED;
         };
     }
 
@@ -409,7 +413,7 @@ public record Host(
                 .orElse(null);
     }
 
-    public HostView view(Pulse pulse) {
+    public HostView view(HostTelemetry pulse) {
         LoadSample sample = pulse.sample();
         Stream<Workload> sampled = sample == null
                 ? Stream.empty()
@@ -458,7 +462,7 @@ public record Host(
                 observedAt(pulse));
     }
 
-    public Instant observedAt(Pulse pulse) {
+    public Instant observedAt(HostTelemetry pulse) {
         return requireNonNullElse(pulse.heardAt(), liveness.lastHeardAt());
     }
 }

@@ -198,14 +198,14 @@ public sealed interface HostEvent extends Event {
         }
     }
 
-    record Restored(long epoch, @Nullable Forgotten forgotten, Instant at) implements Change {
+    record Restored(long epoch, @Nullable ForgottenClaims forgotten, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
             return host.with(host.ledger().inEra(epoch).with(forgotten));
         }
     }
 
-    record StraysChanged(@Nullable Forgotten forgotten, Instant at) implements Change {
+    record StraysChanged(@Nullable ForgottenClaims forgotten, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
             return host.with(host.ledger().with(forgotten)).with(host.power().busy(at));

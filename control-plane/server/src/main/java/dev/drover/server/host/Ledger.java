@@ -7,9 +7,9 @@ import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
 import dev.drover.server.dispatch.Grant;
+import dev.drover.server.dispatch.HostAttributes;
 import dev.drover.server.dispatch.Occupant;
 import dev.drover.server.dispatch.Ticket;
-import dev.drover.server.dispatch.Traits;
 import dev.drover.server.entity.Decision;
 import java.time.Instant;
 import java.util.Collections;
@@ -28,7 +28,7 @@ public record Ledger(
         long lastClaim,
         SortedMap<Integer, Grant> grants,
         SortedMap<Integer, Instant> since,
-        @Nullable Forgotten forgotten) {
+        @Nullable ForgottenClaims forgotten) {
     static final Ledger EMPTY = new Ledger(0, new TreeMap<>(), new TreeMap<>(), null);
 
     /** Bounds a ledger's size, however small the requests. */
@@ -54,7 +54,7 @@ public record Ledger(
         return grants.isEmpty() && strays().isEmpty();
     }
 
-    public Resources allocated(Traits host) {
+    public Resources allocated(HostAttributes host) {
         return all().map(grant -> host.charge(grant.shape())).reduce(Resources.NONE, Resources::plus);
     }
 
@@ -93,13 +93,13 @@ public record Ledger(
         return new Ledger(era * CLAIMS_AN_ERA, grants, since, forgotten);
     }
 
-    Ledger with(@Nullable Forgotten next) {
+    Ledger with(@Nullable ForgottenClaims next) {
         return new Ledger(lastClaim, grants, since, next);
     }
 
     /** An earlier restore may not be over. */
-    Forgotten forgetting(Instant now) {
-        return new Forgotten(forgotten == null ? lastClaim : forgotten.afterClaim(), false, strays(), now);
+    ForgottenClaims forgetting(Instant now) {
+        return new ForgottenClaims(forgotten == null ? lastClaim : forgotten.afterClaim(), false, strays(), now);
     }
 
     /** Until then, it may have work that this ledger does not count. */
@@ -123,9 +123,9 @@ public record Ledger(
         List<Grant> running = news.running().stream()
                 .filter(work -> isStray(work.attempt()))
                 .limit(MOST_SLOTS)
-                .map(work -> Forgotten.stray(host, work))
+                .map(work -> ForgottenClaims.stray(host, work))
                 .toList();
-        Forgotten next = forgotten.with(running, news.complete());
+        ForgottenClaims next = forgotten.with(running, news.complete());
         return forgotten.equals(next) ? Decision.NOTHING : Decision.record(new HostEvent.StraysChanged(next, now));
     }
 

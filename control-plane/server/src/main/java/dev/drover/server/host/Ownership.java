@@ -2,8 +2,8 @@ package dev.drover.server.host;
 
 import dev.drover.protocol.Refusal;
 import dev.drover.server.entity.Decision;
+import dev.drover.server.policy.Policies;
 import dev.drover.server.policy.Policy;
-import dev.drover.server.policy.PolicyBook;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.NavigableMap;
@@ -42,7 +42,7 @@ public record Ownership(
         return adopted == null ? Policy.DEDICATED : adopted.policy();
     }
 
-    Decision adopt(PolicyBook.Adopt adopt, Instant now) {
+    Decision adopt(Policies.Adopt adopt, Instant now) {
         if (!adopt.labels().equals(labels) || (adopted != null && adopt.revision() < adopted.revision())) {
             return Decision.NOTHING;
         }

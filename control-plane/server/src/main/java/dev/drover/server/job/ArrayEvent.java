@@ -26,7 +26,7 @@ public sealed interface ArrayEvent extends Event {
                     members,
                     null,
                     null,
-                    new Sluice(spec.held(), Ticket.FIRST, Gates.of(spec, at)),
+                    new ArrayAdmission(spec.held(), Ticket.FIRST, StartConditions.of(spec, at)),
                     Watchers.NONE);
         }
     }
@@ -62,7 +62,7 @@ public sealed interface ArrayEvent extends Event {
         @Override
         public JobArray evolve(JobArray array) {
             JobSpec spec = change == null ? requireNonNull(this.spec) : change.uncheckedOn(array.spec());
-            Sluice was = array.sluice();
+            ArrayAdmission was = array.sluice();
             return array.with(
                     spec, was.renewed(was.held()).with(was.gates().from(spec.notBefore(), at)), array.watchers());
         }
@@ -75,7 +75,7 @@ public sealed interface ArrayEvent extends Event {
         }
     }
 
-    record Awaited(Gates.Condition condition, Instant at) implements Bookkeeping {
+    record Awaited(StartConditions.Condition condition, Instant at) implements Bookkeeping {
         @Override
         public JobArray evolve(JobArray array) {
             return array.with(array.sluice().gates().with(condition));
@@ -136,7 +136,7 @@ public sealed interface ArrayEvent extends Event {
     record MemberSetApart(int index, JobState state, Instant at) implements Change {
         @Override
         public JobArray evolve(JobArray array) {
-            Sluice was = array.sluice();
+            ArrayAdmission was = array.sluice();
             return array.with(array.spec(), was.renewed(was.held()), array.watchers())
                     .with(array.members().setApart(index, state));
         }

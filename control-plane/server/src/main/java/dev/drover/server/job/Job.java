@@ -14,8 +14,8 @@ import dev.drover.protocol.api.JobView;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Placement;
+import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulerCommand;
-import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A job. It has the last word on its own lifecycle, and so on having at most one placement at a time. Its rules are in
- * {@link Requests}, {@link Runs} and {@link Mates}.
+ * {@link JobRequests}, {@link JobAttempts} and {@link MultiHostRules}.
  */
 @RecordBuilder
 public record Job(
@@ -48,21 +48,21 @@ public record Job(
         int ticketNumber,
         @Nullable Placement placement,
         Directive directive,
-        @Nullable Halt halt,
+        @Nullable StopReason halt,
         @Nullable Instant startedAt,
         @Nullable Outcome outcome,
-        Past past,
-        Gates gates,
+        EarlierAttempts past,
+        StartConditions gates,
         Watchers watchers,
-        Crew crew)
-        implements Batched {
+        OtherHosts crew)
+        implements JobOrArray {
 
     /** Between TERM and KILL. */
     private static final long CANCEL_GRACE_SECONDS = 10;
 
     @Override
     public Decision decide(Command command, Instant now) {
-        Decision decision = Batched.super.decide(command, now);
+        Decision decision = JobOrArray.super.decide(command, now);
         Job after = (Job) decision.applyTo(this);
         if (crew.gatherBy() != null && after.crew.mates().isEmpty()) {
             decision = decision.andSend(crew.mates().stream()
@@ -100,12 +100,12 @@ public record Job(
 
     @Override
     public Decision hear(WorkloadCommand news, Instant now) {
-        return new Mates(this, now).hear(news).orElseGet(() -> news.applyTo(new Runs(this, now)));
+        return new MultiHostRules(this, now).hear(news).orElseGet(() -> news.applyTo(new JobAttempts(this, now)));
     }
 
     @Override
     public Decision hear(Watch.Progress news, Instant now) {
-        return new Requests(this, now).hear(news);
+        return new JobRequests(this, now).hear(news);
     }
 
     @Override
@@ -115,12 +115,12 @@ public record Job(
 
     @Override
     public Decision cancel(Instant now) {
-        return new Requests(this, now).cancel();
+        return new JobRequests(this, now).cancel();
     }
 
     @Override
     public Decision hold(Instant now) {
-        return new Requests(this, now).hold();
+        return new JobRequests(this, now).hold();
     }
 
     @Override
@@ -130,19 +130,19 @@ public record Job(
 
     @Override
     public Decision alter(JobCommand.Alter alter, Instant now) {
-        return new Requests(this, now).alter(alter);
+        return new JobRequests(this, now).alter(alter);
     }
 
     @Override
     public Decision requeue(Instant now) {
-        return new Requests(this, now).requeue();
+        return new JobRequests(this, now).requeue();
     }
 
     @Override
     public Decision atAlarm(Instant now) {
         return !state.isFinal() && Deadlines.hasPassed(gates.notBefore(), now)
                 ? Decision.record(new JobEvent.Due(now))
-                : new Mates(this, now).atAlarm();
+                : new MultiHostRules(this, now).atAlarm();
     }
 
     @Override
@@ -150,7 +150,7 @@ public record Job(
         Stream<PendingMessage> asking = state.isFinal() ? Stream.empty() : gates.pending(Address.of(Workload.job(id)));
         return Stream.of(
                         Stream.ofNullable(ownMessage()),
-                        Mates.pending(this),
+                        MultiHostRules.pending(this),
                         asking,
                         watchers.pending(stage()),
                         Stream.ofNullable(newsForArray()).map(PendingMessage::untilReceived))
@@ -210,7 +210,7 @@ public record Job(
                 ? List.of()
                 : Stream.concat(
                                 Stream.of(requireNonNull(placement)),
-                                crew.mates().stream().map(Crew.Mate::placement))
+                                crew.mates().stream().map(OtherHosts.Mate::placement))
                         .toList();
     }
 
@@ -223,7 +223,7 @@ public record Job(
         return state == JobState.QUEUED && gates.areOpen() && crew.leftovers().isEmpty();
     }
 
-    boolean isHalted(Halt.Kind kind) {
+    boolean isHalted(StopReason.Kind kind) {
         return halt != null && halt.kind() == kind;
     }
 
@@ -257,8 +257,8 @@ public record Job(
         return new Ticket(Workload.job(id), ticketNumber);
     }
 
-    public Shape shape() {
-        return Shape.ofJob(spec, owner);
+    public PlacementRequest shape() {
+        return PlacementRequest.ofJob(spec, owner);
     }
 
     @Override
@@ -309,11 +309,11 @@ public record Job(
                 .build();
     }
 
-    Job directed(JobState next, Directive told, @Nullable Halt why) {
+    Job directed(JobState next, Directive told, @Nullable StopReason why) {
         return changed().state(next).directive(told).halt(why).build();
     }
 
-    Job queuedAgain(JobSpec as, Past earlier) {
+    Job queuedAgain(JobSpec as, EarlierAttempts earlier) {
         return changed()
                 .spec(as)
                 .state(JobState.QUEUED)
@@ -326,11 +326,11 @@ public record Job(
                 .build();
     }
 
-    Job with(Gates next) {
+    Job with(StartConditions next) {
         return changed().gates(next).build();
     }
 
-    Job with(Crew next) {
+    Job with(OtherHosts next) {
         return changed().crew(next).build();
     }
 

@@ -8,8 +8,8 @@ import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.JobState;
 import dev.drover.protocol.api.JobView;
+import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulerCommand;
-import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
@@ -41,9 +41,9 @@ public record JobArray(
         Members members,
         @Nullable Instant startedAt,
         @Nullable Instant finishedAt,
-        Sluice sluice,
+        ArrayAdmission sluice,
         Watchers watchers)
-        implements Batched, WorkloadCommand.Array {
+        implements JobOrArray, WorkloadCommand.Array {
 
     /** How many members the scheduler knows of at once: enough to fill the largest host in one go. */
     private static final int LOOKAHEAD = 256;
@@ -52,7 +52,7 @@ public record JobArray(
 
     @Override
     public Decision decide(Command command, Instant now) {
-        Decision decision = Batched.super.decide(command, now);
+        Decision decision = JobOrArray.super.decide(command, now);
         return decision.and(((JobArray) decision.applyTo(this)).moveOn(now));
     }
 
@@ -221,7 +221,7 @@ public record JobArray(
             case QUEUED, HELD, STARTING, RUNNING, SUSPENDED ->
                 Decision.record(new ArrayEvent.CancelRequested(now)).and(withdrawAll());
             case STOPPING, CANCELLED -> Decision.NOTHING;
-            case SUCCEEDED, FAILED -> Requests.alreadyEnded(id, state);
+            case SUCCEEDED, FAILED -> JobRequests.alreadyEnded(id, state);
         };
     }
 
@@ -287,7 +287,7 @@ public record JobArray(
 
     @Override
     public List<PendingMessage> pending() {
-        Shape shape = Shape.ofJob(spec, owner);
+        PlacementRequest shape = PlacementRequest.ofJob(spec, owner);
         List<PendingMessage> pending = new ArrayList<>();
         int priority = requireNonNullElse(spec.priority(), 0);
         inLine().forEach(index -> pending.add(
@@ -307,7 +307,7 @@ public record JobArray(
     /** A member's word of its end may have been lost, and only a wake makes it repeat that. */
     @Override
     public boolean needsWakingAfterFailover() {
-        return !members.enrolled().isEmpty() || Batched.super.needsWakingAfterFailover();
+        return !members.enrolled().isEmpty() || JobOrArray.super.needsWakingAfterFailover();
     }
 
     private Mail enrolment(int index, Members.Member known) {
@@ -347,11 +347,11 @@ public record JobArray(
         return new JobArray(id, spec, owner, submittedAt, state, changed, startedAt, finishedAt, sluice, watchers);
     }
 
-    JobArray with(JobSpec as, Sluice before, Watchers after) {
+    JobArray with(JobSpec as, ArrayAdmission before, Watchers after) {
         return new JobArray(id, as, owner, submittedAt, state, members, startedAt, finishedAt, before, after);
     }
 
-    JobArray with(Gates next) {
+    JobArray with(StartConditions next) {
         return with(spec, sluice.with(next), watchers);
     }
 

@@ -2,7 +2,7 @@ package dev.drover.server.job;
 
 import dev.drover.protocol.api.JobChange;
 import dev.drover.protocol.api.JobSpec;
-import dev.drover.server.dispatch.Rules;
+import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
@@ -11,7 +11,7 @@ import java.time.Instant;
 import java.util.function.Function;
 
 /** What users ask of a job or an array. */
-public sealed interface JobCommand extends Command.For<Batched> {
+public sealed interface JobCommand extends Command.For<JobOrArray> {
 
     record Submit(String id, JobSpec spec, String owner) implements JobCommand, Command.Opening {
         @Override
@@ -22,7 +22,7 @@ public sealed interface JobCommand extends Command.For<Batched> {
         }
 
         @Override
-        public Decision decideFor(Batched job, Instant now) {
+        public Decision decideFor(JobOrArray job, Instant now) {
             return Decision.NOTHING;
         }
     }
@@ -30,7 +30,7 @@ public sealed interface JobCommand extends Command.For<Batched> {
     record Cancel() implements JobCommand {
 
         @Override
-        public Decision decideFor(Batched job, Instant now) {
+        public Decision decideFor(JobOrArray job, Instant now) {
             return job.cancel(now);
         }
     }
@@ -38,7 +38,7 @@ public sealed interface JobCommand extends Command.For<Batched> {
     record Hold() implements JobCommand {
 
         @Override
-        public Decision decideFor(Batched job, Instant now) {
+        public Decision decideFor(JobOrArray job, Instant now) {
             return job.hold(now);
         }
     }
@@ -46,15 +46,15 @@ public sealed interface JobCommand extends Command.For<Batched> {
     record Release() implements JobCommand {
 
         @Override
-        public Decision decideFor(Batched job, Instant now) {
+        public Decision decideFor(JobOrArray job, Instant now) {
             return job.release(now);
         }
     }
 
     /** It carries the change alone, so that it cannot undo another that comes at the same time. */
-    record Alter(JobChange change, Rules rules) implements JobCommand {
+    record Alter(JobChange change, SchedulingRules rules) implements JobCommand {
         /** The rule is given what the change comes to, unless that is refused or is no different. */
-        Decision of(Batched job, Function<JobChange, Decision> rule) {
+        Decision of(JobOrArray job, Function<JobChange, Decision> rule) {
             return Decision.checked(() -> {
                 JobSpec altered = rules.admit(change.applyTo(job.spec()), job.owner());
                 return altered.equals(job.spec())
@@ -64,7 +64,7 @@ public sealed interface JobCommand extends Command.For<Batched> {
         }
 
         @Override
-        public Decision decideFor(Batched job, Instant now) {
+        public Decision decideFor(JobOrArray job, Instant now) {
             return job.alter(this, now);
         }
     }
@@ -72,7 +72,7 @@ public sealed interface JobCommand extends Command.For<Batched> {
     record Requeue() implements JobCommand {
 
         @Override
-        public Decision decideFor(Batched job, Instant now) {
+        public Decision decideFor(JobOrArray job, Instant now) {
             return job.requeue(now);
         }
     }

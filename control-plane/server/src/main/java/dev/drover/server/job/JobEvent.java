@@ -35,10 +35,10 @@ public sealed interface JobEvent extends Event {
                     null,
                     null,
                     null,
-                    Past.NONE,
-                    Gates.of(spec, at),
+                    EarlierAttempts.NONE,
+                    StartConditions.of(spec, at),
                     Watchers.NONE,
-                    Crew.NONE);
+                    OtherHosts.NONE);
         }
     }
 
@@ -73,7 +73,7 @@ public sealed interface JobEvent extends Event {
         @Override
         public Job evolve(Job job) {
             JobSpec spec = change == null ? requireNonNull(this.spec) : change.uncheckedOn(job.spec());
-            Gates gates = Objects.equals(spec.notBefore(), job.spec().notBefore())
+            StartConditions gates = Objects.equals(spec.notBefore(), job.spec().notBefore())
                     ? job.gates()
                     : job.gates().from(spec.notBefore(), at);
             return job.queuedAgain(spec, job.past()).in(job.state()).with(gates);
@@ -87,7 +87,7 @@ public sealed interface JobEvent extends Event {
         }
     }
 
-    record Awaited(Gates.Condition condition, Instant at) implements Change {
+    record Awaited(StartConditions.Condition condition, Instant at) implements Change {
         @Override
         public Job evolve(Job job) {
             return job.with(job.gates().with(condition));
@@ -95,7 +95,7 @@ public sealed interface JobEvent extends Event {
 
         @Override
         public boolean isNews() {
-            return condition.status() == Gates.Status.MET;
+            return condition.status() == StartConditions.Status.MET;
         }
 
         @Override
@@ -131,11 +131,11 @@ public sealed interface JobEvent extends Event {
     record Gathered(Placement placement, Instant deadline, Instant at) implements Bookkeeping {
         @Override
         public Job evolve(Job job) {
-            return job.with(job.crew().with(new Crew.Mate(placement, false, Directive.NONE), deadline));
+            return job.with(job.crew().with(new OtherHosts.Mate(placement, false, Directive.NONE), deadline));
         }
     }
 
-    record MateChanged(Crew.Mate mate, Instant at) implements Bookkeeping {
+    record MateChanged(OtherHosts.Mate mate, Instant at) implements Bookkeeping {
         @Override
         public Job evolve(Job job) {
             return job.with(job.crew().with(mate, null));
@@ -240,7 +240,7 @@ public sealed interface JobEvent extends Event {
         }
     }
 
-    record Halted(Halt halt, Instant at) implements Change {
+    record Halted(StopReason halt, Instant at) implements Change {
         @Override
         public Job evolve(Job job) {
             return job.directed(JobState.STOPPING, Directive.NONE, halt);
@@ -257,7 +257,7 @@ public sealed interface JobEvent extends Event {
         @Override
         public Job evolve(Job job) {
             return job.queuedAgain(job.spec(), job.past().plus(usage).retried())
-                    .with(new Gates(job.gates().conditions(), due));
+                    .with(new StartConditions(job.gates().conditions(), due));
         }
     }
 

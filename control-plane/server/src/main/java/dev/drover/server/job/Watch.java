@@ -10,7 +10,7 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** How a job or an array learns that one which it depends on has got somewhere. Both then sleep until it has. */
-public sealed interface Watch extends Command.For<Batched> {
+public sealed interface Watch extends Command.For<JobOrArray> {
     enum Stage {
         WAITING,
         STARTED,
@@ -46,7 +46,7 @@ public sealed interface Watch extends Command.For<Batched> {
         }
 
         @Override
-        public Decision decideFor(Batched job, Instant now) {
+        public Decision decideFor(JobOrArray job, Instant now) {
             return job.watchers().add(watcher, job.stage(), job.watched(watcher, true, now));
         }
     }
@@ -65,7 +65,7 @@ public sealed interface Watch extends Command.For<Batched> {
         }
 
         @Override
-        public Decision decideFor(Batched job, Instant now) {
+        public Decision decideFor(JobOrArray job, Instant now) {
             return job.hear(this, now).and(acknowledged());
         }
     }
@@ -79,7 +79,7 @@ public sealed interface Watch extends Command.For<Batched> {
         }
 
         @Override
-        public Decision decideFor(Batched job, Instant now) {
+        public Decision decideFor(JobOrArray job, Instant now) {
             return job.watchers().all().contains(watcher)
                     ? Decision.record(job.watched(watcher, false, now))
                     : Decision.NOTHING;

@@ -14,10 +14,10 @@ import dev.drover.server.entity.Owned;
 import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
-import dev.drover.server.job.Batched;
 import dev.drover.server.job.Job;
 import dev.drover.server.job.JobArray;
 import dev.drover.server.job.JobId;
+import dev.drover.server.job.JobOrArray;
 import dev.drover.server.vm.Vm;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -84,8 +84,8 @@ public final class CatalogProjection implements Projection<State> {
                 summary.status(),
                 summary.host(),
                 state instanceof Owned work ? work.owner() : null,
-                state instanceof Batched job ? job.spec().queueName() : null,
-                state instanceof Batched job ? job.finishedAt() : null,
+                state instanceof JobOrArray job ? job.spec().queueName() : null,
+                state instanceof JobOrArray job ? job.finishedAt() : null,
                 state.needsWakingAfterFailover() || (!forScheduler.isEmpty() && !demands),
                 StoredForms.write(state));
         return new Listed(

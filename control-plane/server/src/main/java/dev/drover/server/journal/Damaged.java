@@ -4,12 +4,12 @@ import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.VmSupport;
 import dev.drover.server.dispatch.Directive;
+import dev.drover.server.dispatch.HostAttributes;
+import dev.drover.server.dispatch.HostCapacity;
 import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.dispatch.LinkCommand;
-import dev.drover.server.dispatch.Room;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.SlotCommand;
-import dev.drover.server.dispatch.Traits;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
@@ -56,11 +56,11 @@ public record Damaged(Address actor, String why) implements State {
                     Address.link(actor.id()),
                     new LinkCommand.Reject(connect.connection(), refusal().detail())));
         } else if (command instanceof LedgerCommand.Propose propose) {
-            Traits none = new Traits(Resources.NONE, null, VmSupport.PLAIN, new TreeMap<>(), List.of());
-            Room closed = new Room(
+            HostAttributes none = new HostAttributes(Resources.NONE, null, VmSupport.PLAIN, new TreeMap<>(), List.of());
+            HostCapacity closed = new HostCapacity(
                     actor.id(),
                     Long.MAX_VALUE,
-                    Room.Door.CLOSED,
+                    HostCapacity.Door.CLOSED,
                     0,
                     Long.MAX_VALUE,
                     List.of(),

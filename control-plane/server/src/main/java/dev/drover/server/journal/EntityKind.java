@@ -14,9 +14,9 @@ import dev.drover.server.lockspace.HostLockspace;
 import dev.drover.server.lockspace.Lockspace;
 import dev.drover.server.lockspace.LockspaceEvent;
 import dev.drover.server.lockspace.MembershipEvent;
-import dev.drover.server.policy.PolicyBook;
-import dev.drover.server.scheduler.Rulebook;
-import dev.drover.server.scheduler.Switch;
+import dev.drover.server.policy.Policies;
+import dev.drover.server.scheduler.SchedulerPause;
+import dev.drover.server.scheduler.SchedulingSettings;
 import dev.drover.server.slot.Slot;
 import dev.drover.server.slot.SlotEvent;
 import dev.drover.server.vm.Vm;
@@ -31,9 +31,9 @@ public enum EntityKind {
     HOST(Address.Type.HOST, Host.class, HostEvent.class, true),
     LOCKSPACE(Address.Type.LOCKSPACE, Lockspace.class, LockspaceEvent.class, true),
     MEMBERSHIP(Address.Type.MEMBERSHIP, HostLockspace.class, MembershipEvent.class, true),
-    POLICIES(Address.Type.POLICIES, PolicyBook.class, PolicyBook.Change.class, true),
-    RULES(Address.Type.RULES, Rulebook.class, Rulebook.Change.class, true),
-    SWITCH(Address.Type.SWITCH, Switch.class, Switch.Flip.class, false);
+    POLICIES(Address.Type.POLICIES, Policies.class, Policies.Change.class, true),
+    RULES(Address.Type.RULES, SchedulingSettings.class, SchedulingSettings.Change.class, true),
+    SWITCH(Address.Type.SWITCH, SchedulerPause.class, SchedulerPause.Flip.class, false);
 
     private final Address.Type type;
     private final Class<? extends State> stateClass;
@@ -85,9 +85,9 @@ public enum EntityKind {
         return switch (this) {
             case JOB, ARRAY, VM, HOST, LOCKSPACE, MEMBERSHIP -> new Absent();
             case SLOT -> Slot.unused(id);
-            case POLICIES -> PolicyBook.EMPTY;
-            case RULES -> Rulebook.UNTOUCHED;
-            case SWITCH -> Switch.UNTOUCHED;
+            case POLICIES -> Policies.EMPTY;
+            case RULES -> SchedulingSettings.UNTOUCHED;
+            case SWITCH -> SchedulerPause.UNTOUCHED;
         };
     }
 }

@@ -18,7 +18,7 @@ public record DiskPicture(
     private static final int LIVE_TIMEOUTS = 8;
 
     /** {@code hostStale} says why the member's host cannot be relied on, if it cannot. */
-    public static DiskPicture of(Sighting seen, @Nullable String hostStale, int ioTimeoutSeconds, Instant now) {
+    public static DiskPicture of(ReceivedScan seen, @Nullable String hostStale, int ioTimeoutSeconds, Instant now) {
         if (hostStale == null && seen.renewalAgeMillis(now) <= 1000L * LIVE_TIMEOUTS * ioTimeoutSeconds) {
             return new DiskPicture(seen.scan().hosts(), seen.at(), null);
         }

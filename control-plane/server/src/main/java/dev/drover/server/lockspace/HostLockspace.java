@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param stamp that of the last thing from the host that changed it
  */
 public record HostLockspace(
-        String host, String lockspace, Terms terms, Wish wish, Seat seat, long stamp, Membership membership)
+        String host, String lockspace, Terms terms, Wish wish, MemberStatus seat, long stamp, Membership membership)
         implements State {
     public record Terms(LeaseArea area, int hostId, int ioTimeoutSeconds, int watchdogSeconds) {}
 
@@ -72,7 +72,7 @@ public record HostLockspace(
     }
 
     private Decision heard(LockspaceNews.Standing said, long at, Instant now) {
-        Seat next = Seat.of(said);
+        MemberStatus next = MemberStatus.of(said);
         boolean joined = said.state() == MembershipState.JOINED;
         if (said.serial() == wish.serial() && joined && !wish.member()) {
             return Decision.record(new MembershipEvent.LeaveRefused(wish.next(true, false), next, at, now));
@@ -103,7 +103,7 @@ public record HostLockspace(
         boolean forfeit = seat.watchdog() || dead.softwareFence();
         boolean matters = seat.state() == MembershipState.JOINED
                 || !seat.holdings().isEmpty()
-                || seat.verdict() == Seat.Verdict.DEAD;
+                || seat.verdict() == MemberStatus.Verdict.DEAD;
         return dead.generation() == seat.generation()
                         && matters
                         && !seat.dead(forfeit).equals(seat)
@@ -145,7 +145,7 @@ public record HostLockspace(
         return ((MembershipEvent.Change) event).evolve(this);
     }
 
-    HostLockspace with(Wish asked, Seat next, long heard) {
+    HostLockspace with(Wish asked, MemberStatus next, long heard) {
         return new HostLockspace(
                 host, lockspace, terms, asked, next, heard, membership.then(next.standing(asked.member())));
     }
@@ -159,8 +159,8 @@ public record HostLockspace(
         return new Summary("membership", address().id(), lockspace, seat.state().toString(), host, seat.reason());
     }
 
-    public MemberView view(@Nullable Sighting latest, @Nullable String hostStale, Instant now) {
-        Sighting seen = seat.state() == MembershipState.LEFT ? null : latest;
+    public MemberView view(@Nullable ReceivedScan latest, @Nullable String hostStale, Instant now) {
+        ReceivedScan seen = seat.state() == MembershipState.LEFT ? null : latest;
         return new MemberView(
                 lockspace,
                 host,

@@ -12,7 +12,13 @@ public sealed interface MembershipEvent extends Event {
         @Override
         public HostLockspace opened() {
             return new HostLockspace(
-                    host, lockspace, terms, new HostLockspace.Wish(0, false, false), Seat.EMPTY, 0, Membership.NONE);
+                    host,
+                    lockspace,
+                    terms,
+                    new HostLockspace.Wish(0, false, false),
+                    MemberStatus.EMPTY,
+                    0,
+                    Membership.NONE);
         }
     }
 
@@ -47,7 +53,7 @@ public sealed interface MembershipEvent extends Event {
     sealed interface Told extends Change {
         HostLockspace.Wish wish();
 
-        Seat seat();
+        MemberStatus seat();
 
         long stamp();
 
@@ -57,16 +63,16 @@ public sealed interface MembershipEvent extends Event {
         }
     }
 
-    record Joined(HostLockspace.Wish wish, Seat seat, long stamp, Instant at) implements Told {}
+    record Joined(HostLockspace.Wish wish, MemberStatus seat, long stamp, Instant at) implements Told {}
 
-    record Left(HostLockspace.Wish wish, Seat seat, long stamp, Instant at) implements Told {}
+    record Left(HostLockspace.Wish wish, MemberStatus seat, long stamp, Instant at) implements Told {}
 
-    record Failed(HostLockspace.Wish wish, Seat seat, long stamp, Instant at) implements Told {}
+    record Failed(HostLockspace.Wish wish, MemberStatus seat, long stamp, Instant at) implements Told {}
 
-    record LeaveRefused(HostLockspace.Wish wish, Seat seat, long stamp, Instant at) implements Told {}
+    record LeaveRefused(HostLockspace.Wish wish, MemberStatus seat, long stamp, Instant at) implements Told {}
 
     /** As by a lease that is taken or released. */
-    record Changed(HostLockspace.Wish wish, Seat seat, long stamp, Instant at) implements Told {
+    record Changed(HostLockspace.Wish wish, MemberStatus seat, long stamp, Instant at) implements Told {
         @Override
         public @Nullable String why() {
             return seat.holdings().isEmpty() ? seat.reason() : seat.holders();

@@ -123,7 +123,7 @@ public final class PolicyReader {
 
     /** HTCondor sites keep a core for the owner this way. Here it would close the host, whose slots fill from the first. */
     private static void checkFirstSlot(Policy policy) {
-        IntPredicate isOwners = number -> new Hearing(
+        IntPredicate isOwners = number -> new PolicyEvaluation(
                         policy,
                         new Attributes.OfSlot(number, "Unclaimed", "Idle", Instant.EPOCH, Instant.EPOCH, null),
                         SOME_HOST,
@@ -140,8 +140,8 @@ public final class PolicyReader {
 
     private static void tryOut(Policy policy, Setting setting) {
         Attributes.OfWork work = new Attributes.OfWork("user", false, false, SOME_HOST.share());
-        Hearing.Finding trial =
-                new Hearing(policy, SOME_SLOT, SOME_HOST, work, Instant.EPOCH.plusSeconds(3600)).ask(setting);
+        PolicyEvaluation.Finding trial =
+                new PolicyEvaluation(policy, SOME_SLOT, SOME_HOST, work, Instant.EPOCH.plusSeconds(3600)).ask(setting);
         if (!(trial.value() instanceof Value.Numeric) && !trial.value().equals(Value.UNDEFINED)) {
             throw broken(
                     "On a typical slot, " + trial.words() + ".",

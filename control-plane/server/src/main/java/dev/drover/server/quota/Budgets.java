@@ -7,10 +7,10 @@ import dev.drover.protocol.Sizes;
 import dev.drover.protocol.api.QuotaSpec;
 import dev.drover.protocol.api.Role;
 import dev.drover.server.auth.Tokens;
-import dev.drover.server.dispatch.Rules;
+import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.entity.Address;
 import dev.drover.server.runtime.EntityRouter;
-import dev.drover.server.scheduler.Rulebook;
+import dev.drover.server.scheduler.SchedulingSettings;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -49,11 +49,11 @@ public final class Budgets {
     }
 
     public CompletableFuture<Budget> of(String user) {
-        return post.read(Address.RULES).thenApply(book -> of(user, ((Rulebook) book).rules()));
+        return post.read(Address.RULES).thenApply(book -> of(user, ((SchedulingSettings) book).rules()));
     }
 
     /** An operator has only the limits that were set. */
-    public Budget of(String user, Rules rules) {
+    public Budget of(String user, SchedulingRules rules) {
         boolean operator = tokens.roleOf(user)
                 .filter(role -> role.compareTo(Role.OPERATOR) >= 0)
                 .isPresent();

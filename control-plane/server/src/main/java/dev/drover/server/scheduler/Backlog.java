@@ -1,8 +1,8 @@
 package dev.drover.server.scheduler;
 
 import dev.drover.protocol.Resources;
+import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulerCommand.Demand;
-import dev.drover.server.dispatch.Shape;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -37,9 +37,9 @@ final class Backlog {
     private static final int UNPARKED_AT_ONCE = 1000;
     private static final int CHARACTERS_UNPARKED_AT_ONCE = 50_000;
 
-    private final Map<Shape, NavigableSet<Demand>> queues = new HashMap<>();
-    private final Set<Shape> parked = new LinkedHashSet<>();
-    private final Map<Lane, NavigableSet<Demand>> heads = new HashMap<>();
+    private final Map<PlacementRequest, NavigableSet<Demand>> queues = new HashMap<>();
+    private final Set<PlacementRequest> parked = new LinkedHashSet<>();
+    private final Map<UserQueue, NavigableSet<Demand>> heads = new HashMap<>();
     private final NavigableSet<Demand> headsByCpus =
             headsBy(needs -> needs.cpus().millis());
     private final NavigableSet<Demand> headsByMemory = headsBy(Resources::memoryBytes);
@@ -69,16 +69,16 @@ final class Backlog {
         });
     }
 
-    void park(Shape shape) {
+    void park(PlacementRequest shape) {
         change(shape, () -> parked.add(shape));
     }
 
     /** Those that were parked first. */
     int unpark(int most) {
-        List<Shape> next = new ArrayList<>();
+        List<PlacementRequest> next = new ArrayList<>();
         long characters = 0;
         // Each is evaluated against every host, so a few long ones are a whole helping.
-        for (Iterator<Shape> oldest = parked.iterator();
+        for (Iterator<PlacementRequest> oldest = parked.iterator();
                 oldest.hasNext() && next.size() < most && characters < CHARACTERS_UNPARKED_AT_ONCE; ) {
             next.add(oldest.next());
             characters += next.get(next.size() - 1).wants().expressionCharacters();
@@ -99,8 +99,8 @@ final class Backlog {
         }
     }
 
-    private void change(Shape shape, Runnable change) {
-        Lane lane = Lane.of(shape);
+    private void change(PlacementRequest shape, Runnable change) {
+        UserQueue lane = UserQueue.of(shape);
         NavigableSet<Demand> own = heads.computeIfAbsent(lane, unused -> new TreeSet<>(IN_TURN));
         List<NavigableSet<Demand>> indexes = List.of(own, headsByCpus, headsByMemory, headsByGpus);
         head(shape).ifPresent(head -> indexes.forEach(index -> index.remove(head)));
@@ -112,27 +112,27 @@ final class Backlog {
     }
 
     /** Empty for a shape that is parked. */
-    Optional<Demand> head(Shape shape) {
+    Optional<Demand> head(PlacementRequest shape) {
         return parked.contains(shape)
                 ? Optional.empty()
                 : Optional.ofNullable(queues.get(shape)).map(NavigableSet::first);
     }
 
-    NavigableSet<Demand> of(Shape shape) {
+    NavigableSet<Demand> of(PlacementRequest shape) {
         return queues.getOrDefault(shape, Collections.emptyNavigableSet());
     }
 
     /** Whether no other shape is in line. */
-    boolean isOnly(Shape shape) {
+    boolean isOnly(PlacementRequest shape) {
         return headsByCpus.size() == 1 && head(shape).isPresent();
     }
 
-    Set<Lane> lanes() {
+    Set<UserQueue> lanes() {
         return heads.keySet();
     }
 
     /** The head of each of the lane's shapes, in turn. */
-    NavigableSet<Demand> heads(Lane lane) {
+    NavigableSet<Demand> heads(UserQueue lane) {
         return heads.getOrDefault(lane, Collections.emptyNavigableSet());
     }
 

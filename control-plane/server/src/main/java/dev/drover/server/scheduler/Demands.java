@@ -3,8 +3,8 @@ package dev.drover.server.scheduler;
 import static java.util.Objects.requireNonNull;
 
 import dev.drover.protocol.Workload;
+import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulerCommand.Demand;
-import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
@@ -28,7 +28,7 @@ final class Demands {
     private static final int RECALLED_AT_ONCE = 50;
 
     private final Map<Workload, Demand> byWorkload = new HashMap<>();
-    private final Map<Shape, Shared> shapes = new HashMap<>();
+    private final Map<PlacementRequest, Shared> shapes = new HashMap<>();
     private final Map<String, Integer> byQueue = new TreeMap<>();
     private final Map<String, Integer> byOwner = new HashMap<>();
     private final Map<String, Integer> charactersByOwner = new HashMap<>();
@@ -37,10 +37,10 @@ final class Demands {
     private int characters;
 
     private static final class Shared {
-        final Shape shape;
+        final PlacementRequest shape;
         int uses;
 
-        Shared(Shape shape) {
+        Shared(PlacementRequest shape) {
             this.shape = shape;
         }
     }
@@ -54,7 +54,7 @@ final class Demands {
 
     /** Gives the demand as it is kept, unless it must wait outside. Any earlier one of its workload has been removed. */
     Optional<Demand> add(Demand demand) {
-        Shape shape = demand.shape();
+        PlacementRequest shape = demand.shape();
         Workload workload = demand.ticket().workload();
         count(shape.owner(), shape.queue(), 1);
         int length = shapes.containsKey(shape) ? 0 : shape.wants().expressionCharacters();
@@ -87,7 +87,7 @@ final class Demands {
             return Optional.empty();
         }
         byWorkload.remove(ticket.workload());
-        Shape shape = known.shape();
+        PlacementRequest shape = known.shape();
         count(shape.owner(), shape.queue(), -1);
         if (--requireNonNull(shapes.get(shape)).uses == 0) {
             shapes.remove(shape);

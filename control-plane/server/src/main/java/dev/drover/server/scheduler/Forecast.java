@@ -2,8 +2,8 @@ package dev.drover.server.scheduler;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.drover.server.dispatch.HostCapacity;
 import dev.drover.server.dispatch.Occupant;
-import dev.drover.server.dispatch.Room;
 import dev.drover.server.dispatch.SchedulerCommand.Demand;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -24,7 +24,8 @@ public record Forecast(
     /** Bounds what one question costs the scheduler: so many looks at a host. */
     private static final int MOST_LOOKS = 20_000;
 
-    static Forecast of(@Nullable Demand demand, Line line, Rooms rooms, Reservations reservations, long nowMillis) {
+    static Forecast of(
+            @Nullable Demand demand, QueueOrder line, HostCapacities rooms, Reservations reservations, long nowMillis) {
         if (demand == null || !rooms.couldEverTake(demand.shape())) {
             return NONE;
         }
@@ -45,8 +46,8 @@ public record Forecast(
                 foreseeable ? time(start(ahead, demand, rooms, nowMillis)) : null);
     }
 
-    private static long start(List<Demand> ahead, Demand demand, Rooms rooms, long nowMillis) {
-        Map<String, Room> future = new HashMap<>();
+    private static long start(List<Demand> ahead, Demand demand, HostCapacities rooms, long nowMillis) {
+        Map<String, HostCapacity> future = new HashMap<>();
         Map<String, Long> notBefore = new HashMap<>();
         rooms.all().forEach(room -> future.put(room.host(), room));
         long start = Occupant.UNKNOWN;

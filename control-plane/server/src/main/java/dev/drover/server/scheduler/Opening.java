@@ -1,10 +1,10 @@
 package dev.drover.server.scheduler;
 
 import dev.drover.protocol.Resources;
+import dev.drover.server.dispatch.HostCapacity;
 import dev.drover.server.dispatch.Occupant;
-import dev.drover.server.dispatch.Room;
-import dev.drover.server.dispatch.Rules;
-import dev.drover.server.dispatch.Shape;
+import dev.drover.server.dispatch.PlacementRequest;
+import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.dispatch.Ticket;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -27,7 +27,8 @@ record Opening(String host, long atMillis, Set<Ticket> awaited) {
             .thenComparing(Opening::host);
 
     /** As jobs end by themselves. A VM is never counted on to. Empty unless there is one for each of the shape's nodes. */
-    static List<Opening> byWaiting(Stream<Room> rooms, Shape shape, Predicate<Room> takes, long nowMillis) {
+    static List<Opening> byWaiting(
+            Stream<HostCapacity> rooms, PlacementRequest shape, Predicate<HostCapacity> takes, long nowMillis) {
         return best(
                 shape,
                 rooms.flatMap(room -> after(
@@ -44,7 +45,11 @@ record Opening(String host, long atMillis, Set<Ticket> awaited) {
 
     /** The victims are of the lowest queue, and then the youngest, which loses the least work. */
     static List<Opening> byPreempting(
-            Stream<Room> rooms, Shape shape, Predicate<Room> takes, Rules rules, long nowMillis) {
+            Stream<HostCapacity> rooms,
+            PlacementRequest shape,
+            Predicate<HostCapacity> takes,
+            SchedulingRules rules,
+            long nowMillis) {
         Comparator<Occupant> cheapestFirst = Comparator.comparingInt(
                         (Occupant occupant) -> rules.rank(occupant.shape().queue()))
                 .thenComparing(Occupant::since, Comparator.reverseOrder());
@@ -62,13 +67,17 @@ record Opening(String host, long atMillis, Set<Ticket> awaited) {
                         .map(opening -> new Opening(opening.host(), Occupant.UNKNOWN, opening.awaited())));
     }
 
-    private static List<Opening> best(Shape shape, Stream<Opening> all) {
+    private static List<Opening> best(PlacementRequest shape, Stream<Opening> all) {
         List<Opening> best = all.sorted(SOONEST_FIRST).limit(shape.nodes()).toList();
         return best.size() == shape.nodes() ? best : List.of();
     }
 
     private static Optional<Opening> after(
-            Room room, Shape shape, Predicate<Room> takes, long nowMillis, Stream<Occupant> leaving) {
+            HostCapacity room,
+            PlacementRequest shape,
+            Predicate<HostCapacity> takes,
+            long nowMillis,
+            Stream<Occupant> leaving) {
         Resources need = room.traits().charge(shape);
         Resources free = room.free();
         Set<Ticket> awaited = new HashSet<>();

@@ -1,10 +1,10 @@
 package dev.drover.server.scheduler;
 
+import dev.drover.server.dispatch.HostCapacity;
 import dev.drover.server.dispatch.Occupant;
-import dev.drover.server.dispatch.Room;
-import dev.drover.server.dispatch.Rules;
+import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulerCommand.Demand;
-import dev.drover.server.dispatch.Shape;
+import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
@@ -24,14 +24,20 @@ final class Pass {
     private static final int DEPTH = 200;
 
     private final Backlog backlog;
-    private final Rooms rooms;
+    private final HostCapacities rooms;
     private final Proposals proposals;
     private final Reservations reservations;
-    private final Rules rules;
+    private final SchedulingRules rules;
     private final long now;
     private final List<Mail> mail = new ArrayList<>();
 
-    Pass(Backlog backlog, Rooms rooms, Proposals proposals, Reservations reservations, Rules rules, long nowMillis) {
+    Pass(
+            Backlog backlog,
+            HostCapacities rooms,
+            Proposals proposals,
+            Reservations reservations,
+            SchedulingRules rules,
+            long nowMillis) {
         this.backlog = backlog;
         this.rooms = rooms;
         this.proposals = proposals;
@@ -44,20 +50,20 @@ final class Pass {
         return mail;
     }
 
-    Line line() {
-        return new Line(backlog, rules, user -> rooms.accounts.standing(user, now));
+    QueueOrder line() {
+        return new QueueOrder(backlog, rules, user -> rooms.accounts.standing(user, now));
     }
 
     /** The line without the work that a cap, a quota or a lease holds back, which must not keep other users waiting. */
     private final class Walk {
-        private final Line line = line();
-        private final Map<Lane, Integer> heldBack = new HashMap<>();
+        private final QueueOrder line = line();
+        private final Map<UserQueue, Integer> heldBack = new HashMap<>();
 
-        private final Map<Lane, Integer> blocked = new HashMap<>();
+        private final Map<UserQueue, Integer> blocked = new HashMap<>();
 
         /** For the last head, which must go on waiting. */
         void passOver(Demand head) {
-            if (blocked.merge(Lane.of(head.shape()), 1, Integer::sum) >= DEPTH) {
+            if (blocked.merge(UserQueue.of(head.shape()), 1, Integer::sum) >= DEPTH) {
                 line.leaveLane();
             }
         }
@@ -66,7 +72,7 @@ final class Pass {
         Demand next() {
             Demand head = line.next();
             while (head != null && isHeldBack(head)) {
-                if (waitsForOwnJobs(head) || heldBack.merge(Lane.of(head.shape()), 1, Integer::sum) >= DEPTH) {
+                if (waitsForOwnJobs(head) || heldBack.merge(UserQueue.of(head.shape()), 1, Integer::sum) >= DEPTH) {
                     line.leaveLane();
                 }
                 head = line.next();
@@ -101,10 +107,11 @@ final class Pass {
     }
 
     /** No other shape fits, or it would have been proposed already. A reservation waits until something could pass it. */
-    Pass welcome(Shape shape) {
+    Pass welcome(PlacementRequest shape) {
         backlog.head(shape)
                 .filter(head -> !proposals.isSaturated())
-                .filter(head -> !waitsForOwnJobs(backlog.heads(Lane.of(shape)).first()))
+                .filter(head ->
+                        !waitsForOwnJobs(backlog.heads(UserQueue.of(shape)).first()))
                 .ifPresent(head -> {
                     if (reservations.ofFirstInLine().isEmpty() && hasRoomForAny() && !backlog.isOnly(shape)) {
                         fill();
@@ -149,7 +156,7 @@ final class Pass {
     }
 
     private boolean propose(Demand demand) {
-        Shape shape = demand.shape();
+        PlacementRequest shape = demand.shape();
         if (isHeldBack(demand)) {
             return false;
         }
@@ -189,13 +196,13 @@ final class Pass {
         }
     }
 
-    private Stream<Room> unreserved(Shape shape) {
+    private Stream<HostCapacity> unreserved(PlacementRequest shape) {
         return rooms.all().stream().filter(room -> !reservations.isAwaited(room.host(), shape, rules));
     }
 
     /** What is already preempting counts as placed, or fillers would die for work that its owner's quota will not let start. */
     private boolean wouldBeHeldBack(Demand demand) {
-        List<Shape> coming = reservations.all().stream()
+        List<PlacementRequest> coming = reservations.all().stream()
                 .filter(Reservations.Reservation::preempts)
                 .map(reservation -> reservation.demand().shape())
                 .toList();
@@ -203,11 +210,11 @@ final class Pass {
                 || rooms.accounts
                         .limitInTheWayOf(demand.ticket(), demand.shape(), coming)
                         .isPresent()
-                || coming.stream().anyMatch(other -> Holders.contend(other, demand.shape()));
+                || coming.stream().anyMatch(other -> LeaseHolders.contend(other, demand.shape()));
     }
 
     private boolean preempt(Demand demand) {
-        Shape shape = demand.shape();
+        PlacementRequest shape = demand.shape();
         if (reservations.isFull()
                 || !rooms.accounts.hasRunning(
                         queue -> rules.queue(queue).preemptible() && rules.rank(queue) < rules.rank(shape.queue()))
@@ -285,7 +292,7 @@ final class Pass {
     }
 
     private void move(Reservations.Reservation stalled) {
-        Shape shape = stalled.demand().shape();
+        PlacementRequest shape = stalled.demand().shape();
         Set<String> stuck = stalled.openings().stream()
                 .filter(opening -> opening.atMillis() == Occupant.UNKNOWN)
                 .map(Opening::host)

@@ -5,15 +5,15 @@ import static java.util.Objects.requireNonNullElse;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.SchedulerView;
 import dev.drover.server.dispatch.Grant;
-import dev.drover.server.dispatch.Room;
-import dev.drover.server.dispatch.Rules;
+import dev.drover.server.dispatch.HostCapacity;
+import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.SchedulerCommand.Demand;
-import dev.drover.server.dispatch.Shape;
+import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
-import dev.drover.server.policy.PolicyBook;
+import dev.drover.server.policy.Policies;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -43,15 +43,15 @@ public final class Planner implements SchedulerCommand.Receiver {
     private final Demands wanted = new Demands();
 
     /** The shape of each demand since the last plan. */
-    private final List<Shape> newcomers = new ArrayList<>();
+    private final List<PlacementRequest> newcomers = new ArrayList<>();
 
-    private final Map<Shape, List<Waiting.Verdict>> verdicts = new HashMap<>();
+    private final Map<PlacementRequest, List<WaitReason.Verdict>> verdicts = new HashMap<>();
     private final Backlog backlog = new Backlog();
-    private final Rooms rooms = new Rooms();
+    private final HostCapacities rooms = new HostCapacities();
     private final Proposals proposals = new Proposals(rooms);
     final Reservations reservations = new Reservations();
-    private SchedulerCommand.Switched position = Switch.UNTOUCHED.position();
-    private Rules rules = Rules.UNTOUCHED;
+    private SchedulerCommand.Switched position = SchedulerPause.UNTOUCHED.position();
+    private SchedulingRules rules = SchedulingRules.UNTOUCHED;
     private boolean begun;
 
     /** Something has happened that may let work in which was waiting already. */
@@ -161,8 +161,7 @@ public final class Planner implements SchedulerCommand.Receiver {
                         .limit(POLICIES_SENT_AT_ONCE)
                         .map(room -> new Mail(
                                 Address.POLICIES,
-                                new PolicyBook.Consult(
-                                        room.host(), room.traits().labels())))
+                                new Policies.Consult(room.host(), room.traits().labels())))
                         .toList();
         policiesInDoubt = !mail.isEmpty();
         return mail;
@@ -171,10 +170,10 @@ public final class Planner implements SchedulerCommand.Receiver {
     /** Asks the sleeping hosts that the waiting work needs to wake. */
     public List<Mail> rouse(long nowMillis) {
         return isPlacing() && !rooms.sleepers().isEmpty()
-                ? Wakings.wanted(
+                ? HostsToWake.wanted(
                         Stream.concat(
                                 reservations.all().stream().map(reservation -> List.of(reservation.demand())),
-                                pass(nowMillis).line().first(Wakings.MOST_SHAPES).stream()
+                                pass(nowMillis).line().first(HostsToWake.MOST_SHAPES).stream()
                                         .map(head -> backlog.of(head.shape()))),
                         rooms)
                 : List.of();
@@ -195,23 +194,23 @@ public final class Planner implements SchedulerCommand.Receiver {
         return new SchedulerView(position.paused(), wanted.size() - vms, vms);
     }
 
-    public Census census(long nowMillis) {
-        return new Census(wanted.byQueue(), rooms.accounts.runningByQueue(), rooms.accounts.views(nowMillis));
+    public QueueTotals census(long nowMillis) {
+        return new QueueTotals(wanted.byQueue(), rooms.accounts.runningByQueue(), rooms.accounts.views(nowMillis));
     }
 
-    public boolean couldEverTake(Shape shape) {
+    public boolean couldEverTake(PlacementRequest shape) {
         return !begun || rooms.couldEverTake(shape);
     }
 
     /** The workload may be one that the scheduler has not heard of, such as an array's later member. */
-    public Waiting explain(Workload workload, Shape shape, long nowMillis) {
+    public WaitReason explain(Workload workload, PlacementRequest shape, long nowMillis) {
         Demand demand = requireNonNullElse(
                 wanted.of(workload), new Demand(new Ticket(workload, 0), shape, Instant.ofEpochMilli(nowMillis), 0));
-        Function<Shape, List<Waiting.Verdict>> judge =
-                same -> Waiting.verdicts(demand, rooms, reservations, rules, nowMillis);
+        Function<PlacementRequest, List<WaitReason.Verdict>> judge =
+                same -> WaitReason.verdicts(demand, rooms, reservations, rules, nowMillis);
         boolean costly = rooms.all().size() > HOSTS_JUDGED_AFRESH
                 && (verdicts.size() < MOST_VERDICTS_KEPT || verdicts.containsKey(shape));
-        return new Waiting(
+        return new WaitReason(
                 demand,
                 position.paused()
                         ? "the scheduler is paused"
@@ -261,7 +260,7 @@ public final class Planner implements SchedulerCommand.Receiver {
         });
     }
 
-    private void update(Room room, long nowMillis) {
+    private void update(HostCapacity room, long nowMillis) {
         if (rooms.update(room, nowMillis)) {
             backlog.doubtParked();
         }

@@ -25,11 +25,11 @@ final class Proposals {
     private final Set<Ticket> inFlight = new HashSet<>();
 
     private final Map<Ticket, Proposal> out = new LinkedHashMap<>();
-    private final Rooms rooms;
+    private final HostCapacities rooms;
 
     record Proposal(Demand demand, List<String> hosts, Set<String> unanswered, long expiresMillis) {}
 
-    Proposals(Rooms rooms) {
+    Proposals(HostCapacities rooms) {
         this.rooms = rooms;
     }
 

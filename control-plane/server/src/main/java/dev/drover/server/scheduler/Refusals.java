@@ -1,7 +1,7 @@
 package dev.drover.server.scheduler;
 
-import dev.drover.server.dispatch.Room;
-import dev.drover.server.dispatch.Shape;
+import dev.drover.server.dispatch.HostCapacity;
+import dev.drover.server.dispatch.PlacementRequest;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,24 +18,24 @@ final class Refusals {
 
     private final Map<Key, Refused> refused = new HashMap<>();
 
-    private record Key(String host, Shape shape) {}
+    private record Key(String host, PlacementRequest shape) {}
 
     private record Refused(long terms, String why, long gapMillis, long probeAtMillis, boolean probeDue) {}
 
-    void add(Room room, Shape shape, String why, long nowMillis) {
+    void add(HostCapacity room, PlacementRequest shape, String why, long nowMillis) {
         long gap = known(room, shape).map(Refused::gapMillis).orElse(FIRST_GAP_MILLIS);
         refused.put(new Key(room.host(), shape), new Refused(room.terms(), why, gap, nowMillis + gap, false));
     }
 
-    Optional<String> why(Room room, Shape shape) {
+    Optional<String> why(HostCapacity room, PlacementRequest shape) {
         return known(room, shape).map(Refused::why);
     }
 
-    boolean mayAsk(Room room, Shape shape) {
+    boolean mayAsk(HostCapacity room, PlacementRequest shape) {
         return known(room, shape).map(Refused::probeDue).orElse(true);
     }
 
-    void asked(String host, Shape shape, long nowMillis) {
+    void asked(String host, PlacementRequest shape, long nowMillis) {
         refused.computeIfPresent(new Key(host, shape), (key, known) -> {
             long gap = Math.min(2 * known.gapMillis(), LONGEST_GAP_MILLIS);
             return new Refused(known.terms(), known.why(), gap, nowMillis + gap, false);
@@ -43,12 +43,12 @@ final class Refusals {
     }
 
     /** True if the host had been refusing the shape. */
-    boolean taken(String host, Shape shape) {
+    boolean taken(String host, PlacementRequest shape) {
         return refused.remove(new Key(host, shape)) != null;
     }
 
     /** Lets each host whose time has come be asked again. An old refusal of a shape that no longer waits is forgotten. */
-    void age(long nowMillis, Predicate<Shape> waits) {
+    void age(long nowMillis, Predicate<PlacementRequest> waits) {
         refused.entrySet()
                 .removeIf(entry -> entry.getValue().probeAtMillis() + LONGEST_GAP_MILLIS <= nowMillis
                         && !waits.test(entry.getKey().shape()));
@@ -64,7 +64,7 @@ final class Refusals {
     }
 
     /** A refusal is void once the host's policy has changed, or its owner has come or gone. */
-    private Optional<Refused> known(Room room, Shape shape) {
+    private Optional<Refused> known(HostCapacity room, PlacementRequest shape) {
         return Optional.ofNullable(refused.get(new Key(room.host(), shape)))
                 .filter(known -> known.terms() == room.terms());
     }

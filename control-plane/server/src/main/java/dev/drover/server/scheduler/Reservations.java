@@ -1,11 +1,11 @@
 package dev.drover.server.scheduler;
 
 import dev.drover.protocol.Resources;
+import dev.drover.server.dispatch.HostCapacity;
 import dev.drover.server.dispatch.Occupant;
-import dev.drover.server.dispatch.Room;
-import dev.drover.server.dispatch.Rules;
+import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulerCommand.Demand;
-import dev.drover.server.dispatch.Shape;
+import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.dispatch.Ticket;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -99,7 +99,7 @@ final class Reservations {
     }
 
     /** Whether work of this rank or a higher one already waits for jobs to end there. */
-    boolean isAwaited(String host, Shape shape, Rules rules) {
+    boolean isAwaited(String host, PlacementRequest shape, SchedulingRules rules) {
         return byHost.getOrDefault(host, List.of()).stream()
                 .anyMatch(reservation ->
                         !reservation.preempts() && rank(reservation, rules) >= rules.rank(shape.queue()));
@@ -110,19 +110,19 @@ final class Reservations {
     }
 
     /** The reservation that this newcomer could delay, if any. It heeds those of its own rank unless it has one there itself, and all that are higher. */
-    Optional<Reservation> delayedBy(Occupant newcomer, Room room, Rules rules) {
+    Optional<Reservation> delayedBy(Occupant newcomer, HostCapacity room, SchedulingRules rules) {
         List<Reservation> heeded = heededOn(room.host(), newcomer.ticket(), newcomer.shape(), rules);
         if (heeded.isEmpty()) {
             return Optional.empty();
         }
-        Room after = room.with(List.of(newcomer));
+        HostCapacity after = room.with(List.of(newcomer));
         boolean goneInTime = heeded.stream().allMatch(reservation -> reservation.countsOn(room.host(), newcomer));
         return goneInTime || leavesEnough(after, heeded) ? Optional.empty() : Optional.of(heeded.get(0));
     }
 
     /** The room as it will be once each reservation that this work must heed, or share with, has been taken up. */
-    Room settled(Room room, Shape shape, Rules rules) {
-        Room later = room;
+    HostCapacity settled(HostCapacity room, PlacementRequest shape, SchedulingRules rules) {
+        HostCapacity later = room;
         for (Reservation reservation : byHost.getOrDefault(room.host(), List.of())) {
             if (reservation.preempts() || rank(reservation, rules) >= rules.rank(shape.queue())) {
                 Set<Ticket> awaited = reservation.on(room.host()).awaited();
@@ -136,7 +136,7 @@ final class Reservations {
         return later;
     }
 
-    private List<Reservation> heededOn(String host, Ticket ticket, Shape shape, Rules rules) {
+    private List<Reservation> heededOn(String host, Ticket ticket, PlacementRequest shape, SchedulingRules rules) {
         List<Reservation> here = byHost.getOrDefault(host, List.of());
         boolean hasOne = here.stream()
                 .anyMatch(reservation -> reservation.demand().ticket().equals(ticket));
@@ -146,11 +146,11 @@ final class Reservations {
                 .toList();
     }
 
-    private static int rank(Reservation reservation, Rules rules) {
+    private static int rank(Reservation reservation, SchedulingRules rules) {
         return rules.rank(reservation.demand().shape().queue());
     }
 
-    private static boolean leavesEnough(Room room, List<Reservation> holders) {
+    private static boolean leavesEnough(HostCapacity room, List<Reservation> holders) {
         Resources left = room.free()
                 .plus(room.taken(occupant ->
                         holders.stream().anyMatch(reservation -> reservation.countsOn(room.host(), occupant))));

@@ -10,8 +10,8 @@ import dev.drover.protocol.api.Setting;
 import dev.drover.protocol.api.SlotView;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LedgerCommand;
+import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulerCommand;
-import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
@@ -23,8 +23,8 @@ import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
 import dev.drover.server.policy.Attributes;
 import dev.drover.server.policy.Conditions;
-import dev.drover.server.policy.Hearing;
 import dev.drover.server.policy.Policy;
+import dev.drover.server.policy.PolicyEvaluation;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,14 +40,15 @@ public record Slot(
         String host,
         int number,
         long lastClaim,
-        Standing standing,
-        @Nullable Tenant tenant) implements State, SlotCommand.Receiver {
+        SlotActivity standing,
+        @Nullable SlotClaim tenant) implements State, SlotCommand.Receiver {
 
     private static final long VACATE_GRACE_SECONDS = 30;
 
     public static Slot unused(String id) {
         int slash = id.lastIndexOf('/');
-        return new Slot(id.substring(0, slash), Integer.parseInt(id.substring(slash + 1)), 0, Standing.UNUSED, null);
+        return new Slot(
+                id.substring(0, slash), Integer.parseInt(id.substring(slash + 1)), 0, SlotActivity.UNUSED, null);
     }
 
     @Override
@@ -105,7 +106,7 @@ public record Slot(
     }
 
     private Optional<SlotEvent> move(SlotCommand.Claim claim, Instant now) {
-        Shape shape = claim.grant().shape();
+        PlacementRequest shape = claim.grant().shape();
         Conditions own =
                 requireNonNullElse(claim.conditions(), Conditions.QUIET).holding(shape.needs());
         return new Transitions(standing, held(), hear(claim.policy(), own, shape.attributes(), now), now).next();
@@ -114,10 +115,10 @@ public record Slot(
     /** The scheduler knows only whether the owner was there a moment ago, so the last word is here. */
     private Decision admit(SlotCommand.Claim claim, Instant now) {
         Grant grant = claim.grant();
-        Hearing.Finding start = hear(
+        PolicyEvaluation.Finding start = hear(
                         claim.policy(), claim.conditions(), grant.shape().attributes(), now)
                 .ask(Setting.START);
-        Hearing.Finding owner =
+        PolicyEvaluation.Finding owner =
                 hear(claim.policy(), claim.conditions(), null, now).ask(Setting.IS_OWNER);
         SlotEvent claimed = new SlotEvent.Claimed(grant, grant.ticket().workload() + ", as " + start.words(), now);
         // Work that would be evicted at once is not started, or one key press could fail the whole queue.
@@ -141,7 +142,7 @@ public record Slot(
     }
 
     private Decision lookForOwner(SlotCommand.Stand stand, Instant now) {
-        Hearing.Finding owner =
+        PolicyEvaluation.Finding owner =
                 hear(stand.policy(), stand.conditions(), null, now).ask(Setting.IS_OWNER);
         Decision decision = Decision.NOTHING;
         if (owner.holds() != (standing.phase() == Phase.OWNER)) {
@@ -170,7 +171,7 @@ public record Slot(
         return conditions != null || policy.isDedicated();
     }
 
-    private Hearing hear(
+    private PolicyEvaluation hear(
             Policy policy, @Nullable Conditions conditions, Attributes.@Nullable OfWork work, Instant now) {
         Attributes.OfSlot own = new Attributes.OfSlot(
                 number,
@@ -179,7 +180,7 @@ public record Slot(
                 requireNonNullElse(standing.stateSince(), now),
                 requireNonNullElse(standing.since(), now),
                 tenant == null ? null : tenant.claimedAt());
-        return new Hearing(policy, own, requireNonNullElse(conditions, Conditions.QUIET), work, now);
+        return new PolicyEvaluation(policy, own, requireNonNullElse(conditions, Conditions.QUIET), work, now);
     }
 
     @Override
@@ -187,15 +188,15 @@ public record Slot(
         return ((SlotEvent) event).evolve(this);
     }
 
-    Slot moved(Phase phase, Event cause, @Nullable Tenant next) {
+    Slot moved(Phase phase, Event cause, @Nullable SlotClaim next) {
         return moved(phase, cause.at(), cause.why(), next);
     }
 
-    Slot moved(Phase phase, Instant at, @Nullable String why, @Nullable Tenant next) {
+    Slot moved(Phase phase, Instant at, @Nullable String why, @Nullable SlotClaim next) {
         return new Slot(host, number, lastClaim, standing.then(phase, at, why), next);
     }
 
-    Slot with(Tenant next) {
+    Slot with(SlotClaim next) {
         return new Slot(host, number, lastClaim, standing, next);
     }
 
@@ -203,7 +204,7 @@ public record Slot(
         return new Slot(host, number, claim, standing, tenant);
     }
 
-    Tenant held() {
+    SlotClaim held() {
         return requireNonNull(tenant);
     }
 
@@ -240,7 +241,7 @@ public record Slot(
                         host,
                         number,
                         lastClaim,
-                        new Standing(Phase.UNCLAIMED, standing.stateSince(), standing.since(), null),
+                        new SlotActivity(Phase.UNCLAIMED, standing.stateSince(), standing.since(), null),
                         null);
     }
 

@@ -27,7 +27,7 @@ public sealed interface SlotEvent extends Event {
     record Claimed(Grant grant, String why, Instant at) implements SlotEvent {
         @Override
         public Slot evolve(Slot slot) {
-            return slot.past(grant.claim()).moved(Phase.BUSY, this, Tenant.of(grant, at));
+            return slot.past(grant.claim()).moved(Phase.BUSY, this, SlotClaim.of(grant, at));
         }
     }
 
@@ -48,7 +48,7 @@ public sealed interface SlotEvent extends Event {
     record Continued(String why, Instant at) implements SlotEvent {
         @Override
         public Slot evolve(Slot slot) {
-            Tenant tenant = slot.held().suspendedFor(slot.standing().age(at)).told(Directive.Action.RUN, 0, why);
+            SlotClaim tenant = slot.held().suspendedFor(slot.standing().age(at)).told(Directive.Action.RUN, 0, why);
             return slot.moved(tenant.condemned() == null ? Phase.BUSY : Phase.RETIRING, this, tenant);
         }
     }
@@ -57,7 +57,7 @@ public sealed interface SlotEvent extends Event {
     record Retiring(String why, Policy policy, Instant at) implements SlotEvent {
         @Override
         public Slot evolve(Slot slot) {
-            Tenant tenant = slot.held().under(new Tenant.Sentence(why, policy));
+            SlotClaim tenant = slot.held().under(new SlotClaim.Sentence(why, policy));
             return slot.standing().phase() == Phase.SUSPENDED
                     ? slot.with(tenant)
                     : slot.moved(Phase.RETIRING, this, tenant);
@@ -67,7 +67,7 @@ public sealed interface SlotEvent extends Event {
     record Reprieved(String why, Instant at) implements SlotEvent {
         @Override
         public Slot evolve(Slot slot) {
-            Tenant tenant = slot.held().under(null);
+            SlotClaim tenant = slot.held().under(null);
             return slot.standing().phase() == Phase.SUSPENDED
                     ? slot.with(tenant)
                     : slot.moved(Phase.BUSY, this, tenant);

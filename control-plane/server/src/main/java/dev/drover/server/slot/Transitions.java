@@ -3,19 +3,19 @@ package dev.drover.server.slot;
 import static java.util.Objects.requireNonNull;
 
 import dev.drover.protocol.api.Setting;
-import dev.drover.server.policy.Hearing;
+import dev.drover.server.policy.PolicyEvaluation;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 
 /** How the owner's policy moves a claimed slot, one step at each hearing. */
 final class Transitions {
-    private final Standing standing;
-    private final Tenant tenant;
-    private final Hearing hearing;
+    private final SlotActivity standing;
+    private final SlotClaim tenant;
+    private final PolicyEvaluation hearing;
     private final Instant now;
 
-    Transitions(Standing standing, Tenant tenant, Hearing hearing, Instant now) {
+    Transitions(SlotActivity standing, SlotClaim tenant, PolicyEvaluation hearing, Instant now) {
         this.standing = standing;
         this.tenant = tenant;
         this.hearing = hearing;
@@ -57,7 +57,7 @@ final class Transitions {
     }
 
     private Optional<SlotEvent> retired() {
-        Tenant.Sentence sentence = requireNonNull(tenant.condemned());
+        SlotClaim.Sentence sentence = requireNonNull(tenant.condemned());
         if (!sentence.policy().equals(hearing.policy())) {
             return Optional.of(new SlotEvent.Reprieved("the policy has changed, so PREEMPT is asked afresh", now));
         }
@@ -75,7 +75,7 @@ final class Transitions {
     }
 
     private SlotEvent evicted(String why) {
-        Hearing.Finding gently = hearing.ask(Setting.WANT_VACATE);
+        PolicyEvaluation.Finding gently = hearing.ask(Setting.WANT_VACATE);
         return gently.holds()
                 ? new SlotEvent.Vacating(hearing.seconds(Setting.VACATE_SECONDS), why, now)
                 : new SlotEvent.Killing(why + "; and " + gently.words(), now);
@@ -90,6 +90,8 @@ final class Transitions {
     }
 
     private Optional<String> fired(Setting setting) {
-        return Optional.of(hearing.ask(setting)).filter(Hearing.Finding::holds).map(Hearing.Finding::words);
+        return Optional.of(hearing.ask(setting))
+                .filter(PolicyEvaluation.Finding::holds)
+                .map(PolicyEvaluation.Finding::words);
     }
 }

@@ -156,7 +156,7 @@ record Lifecycle(Vm vm, Instant now) {
     }
 
     private boolean mayRestart(int inARow) {
-        return vm.life().wish().equals(Wish.RUN) && inARow <= MOST_RESTARTS_IN_A_ROW;
+        return vm.life().wish().equals(WantedState.RUN) && inARow <= MOST_RESTARTS_IN_A_ROW;
     }
 
     /** For a VM whose run has just ended. The pause doubles from a second. */

@@ -3,7 +3,7 @@ package dev.drover.server.vm;
 import static java.util.Objects.requireNonNull;
 
 import dev.drover.protocol.Usage;
-import dev.drover.protocol.agent.Door;
+import dev.drover.protocol.agent.MigrationEndpoint;
 import dev.drover.protocol.agent.Task;
 import dev.drover.protocol.api.SnapshotView;
 import dev.drover.server.dispatch.Placement;
@@ -85,7 +85,7 @@ public sealed interface OperationEvent extends VmEvent.Change {
         }
     }
 
-    record MigrationStarted(Door door, Instant at) implements OperationEvent {
+    record MigrationStarted(MigrationEndpoint door, Instant at) implements OperationEvent {
         @Override
         public Vm evolve(Vm vm) {
             return vm.with(vm.latestOperation().doing(new Task.Migrate(door)));

@@ -16,7 +16,7 @@ import dev.drover.server.dispatch.Constraints;
 import dev.drover.server.dispatch.Evacuate;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Placement;
-import dev.drover.server.dispatch.Shape;
+import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Charge;
@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A VM. It has the last word on its own lifecycle, and so on running in at most one place at a time. Its rules are in
- * {@link Lifecycle}, {@link Attempts}, {@link Operations} and {@link Migration}.
+ * {@link Lifecycle}, {@link VmAttempts}, {@link Operations} and {@link Migration}.
  *
  * @param leftovers the targets of migrations that failed, which hold their slots until they are known to be empty
  */
@@ -41,7 +41,7 @@ public record Vm(
         Blueprint blueprint,
         String owner,
         Instant createdAt,
-        Life life,
+        VmPhase life,
         @Nullable Run run,
         @Nullable Operation operation,
         List<SnapshotView> snapshots,
@@ -56,7 +56,7 @@ public record Vm(
 
     @Override
     public Decision hear(WorkloadCommand news, Instant now) {
-        return new Migration(this, now).hear(news).orElseGet(() -> news.applyTo(new Attempts(this, now)));
+        return new Migration(this, now).hear(news).orElseGet(() -> news.applyTo(new VmAttempts(this, now)));
     }
 
     @Override
@@ -71,7 +71,7 @@ public record Vm(
 
     @Override
     public List<PendingMessage> pending() {
-        return new Orders(this).owed();
+        return new VmOrders(this).owed();
     }
 
     @Override
@@ -126,7 +126,7 @@ public record Vm(
     }
 
     /** What it is asking the scheduler for, if anything: a host to boot on, or one to migrate to. */
-    public @Nullable Shape waitingShape() {
+    public @Nullable PlacementRequest waitingShape() {
         Operation busy = underWay();
         if (busy != null && busy.move() != null && busy.target() == null) {
             return shape(busy.subject(), busy.move().notOn());
@@ -135,13 +135,13 @@ public record Vm(
     }
 
     /** Local disks pin it to their host. */
-    Shape shape() {
+    PlacementRequest shape() {
         boolean pinned =
                 spec().sharedDatastore() == null && run != null && !run.disks().equals(Run.Disks.NONE);
         return shape(pinned ? host() : null, List.of());
     }
 
-    private Shape shape(@Nullable String only, List<String> notOn) {
+    private PlacementRequest shape(@Nullable String only, List<String> notOn) {
         VmSpec spec = spec();
         Constraints wants = new Constraints(
                 spec.sharedDatastore(),
@@ -159,7 +159,7 @@ public record Vm(
                 spec.leaseUses(),
                 blueprint.diskBytes(),
                 null);
-        return new Shape(
+        return new PlacementRequest(
                 Workload.Kind.VM,
                 spec.needs(),
                 owner,
@@ -237,7 +237,7 @@ public record Vm(
         return (life.phase() == VmState.STOPPING ? this : with(life.in(next, null))).with(further);
     }
 
-    Vm stopping(Wish asked, String why) {
+    Vm stopping(WantedState asked, String why) {
         return with(life.in(VmState.STOPPING, why).wishing(asked));
     }
 
@@ -245,7 +245,7 @@ public record Vm(
         return new Vm(id, next, owner, createdAt, life, run, operation, snapshots, leftovers);
     }
 
-    Vm with(Life next) {
+    Vm with(VmPhase next) {
         return new Vm(id, blueprint, owner, createdAt, next, run, operation, snapshots, leftovers);
     }
 

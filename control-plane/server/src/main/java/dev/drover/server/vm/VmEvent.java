@@ -17,7 +17,7 @@ public sealed interface VmEvent extends Event {
         @Override
         public Vm opened() {
             return new Vm(
-                    id, blueprint, owner, at, Life.begun(blueprint.spec().held()), null, null, List.of(), List.of());
+                    id, blueprint, owner, at, VmPhase.begun(blueprint.spec().held()), null, null, List.of(), List.of());
         }
     }
 
@@ -57,7 +57,7 @@ public sealed interface VmEvent extends Event {
             Run run = Run.placed(placement, vm.run());
             return vm.with(vm.life()
                             .given(placement)
-                            .wishing(Wish.RUN)
+                            .wishing(WantedState.RUN)
                             .in(run.cloned() ? VmState.STARTING : VmState.PREPARING, null))
                     .with(run);
         }
@@ -136,7 +136,8 @@ public sealed interface VmEvent extends Event {
             return Directed.super
                     .evolve(vm)
                     .stopping(
-                            new Wish(Wish.Goal.STOP, directive.graceSeconds()), "being preempted: " + directive.why());
+                            new WantedState(WantedState.Goal.STOP, directive.graceSeconds()),
+                            "being preempted: " + directive.why());
         }
     }
 
@@ -282,14 +283,14 @@ public sealed interface VmEvent extends Event {
     record StopRequested(long graceSeconds, Instant at) implements Change {
         @Override
         public Vm evolve(Vm vm) {
-            return vm.stopping(new Wish(Wish.Goal.STOP, graceSeconds), "being stopped");
+            return vm.stopping(new WantedState(WantedState.Goal.STOP, graceSeconds), "being stopped");
         }
     }
 
     record DeleteRequested(Instant at) implements Change {
         @Override
         public Vm evolve(Vm vm) {
-            return vm.stopping(Wish.DELETE, "being deleted");
+            return vm.stopping(WantedState.DELETE, "being deleted");
         }
     }
 

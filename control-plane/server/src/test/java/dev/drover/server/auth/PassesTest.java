@@ -18,9 +18,9 @@ class PassesTest {
     private static final HostTables.Credential H1 = new HostTables.Credential("h1", Secrets.hash("one"), "key1", null);
     private static final UserTables.User ADA = new UserTables.User("ada", "admin", NOON, null);
 
-    private static Passes passes(
+    private static TokenIndex passes(
             Instant now, HostTables.Credential host, List<String> shutOut, UserTables.User... users) {
-        return new Passes(
+        return new TokenIndex(
                 new UserTables.Contents(
                         List.of(users),
                         List.of(),
@@ -34,13 +34,13 @@ class PassesTest {
                 now);
     }
 
-    private static Optional<Role> role(Passes passes, String token, Instant now) {
+    private static Optional<Role> role(TokenIndex passes, String token, Instant now) {
         return passes.of(token, now).map(pass -> pass.caller().role());
     }
 
     @Test
     void aVoucherHasTheUserRoleAtMost() {
-        Passes passes = passes(NOON, H1, List.of(), ADA, new UserTables.User("vic", "viewer", NOON, null));
+        TokenIndex passes = passes(NOON, H1, List.of(), ADA, new UserTables.User("vic", "viewer", NOON, null));
 
         assertThat(Stream.of("ada", "vic", "never-added")
                         .map(name -> role(
@@ -57,7 +57,7 @@ class PassesTest {
         String token =
                 passes(NOON, H1, List.of()).vouch("h1", "bob", true, NOON).token();
         Instant fast = NOON.plusSeconds(3600);
-        Passes other = passes(fast, H1, List.of());
+        TokenIndex other = passes(fast, H1, List.of());
 
         assertThat(role(other, token, fast.plusSeconds(599))).isPresent();
         assertThat(role(other, token, fast.plusSeconds(600))).isEmpty();
@@ -79,7 +79,7 @@ class PassesTest {
 
     @Test
     void aVoucherWithAnyCharacterChangedIsNobodys() {
-        Passes passes = passes(NOON, H1, List.of());
+        TokenIndex passes = passes(NOON, H1, List.of());
         String token = passes.vouch("h1", "bob", true, NOON).token();
 
         for (int i = 0; i < token.length(); i++) {

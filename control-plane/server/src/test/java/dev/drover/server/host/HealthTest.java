@@ -9,25 +9,25 @@ import dev.drover.protocol.agent.ToServer;
 import dev.drover.server.Given;
 import dev.drover.server.dispatch.Launch;
 import dev.drover.server.dispatch.LedgerCommand;
-import dev.drover.server.dispatch.Shape;
+import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Command;
+import dev.drover.server.policy.Policies;
 import dev.drover.server.policy.Policy;
-import dev.drover.server.policy.PolicyBook;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 
 class HealthTest {
     private static final Launch FAULT = new Launch("its prologue failed");
-    private static final Shape JOB = Given.shape(Workload.Kind.JOB, Given.ONE_CPU);
-    private static final Shape VM = Given.shape(Workload.Kind.VM, Given.ONE_CPU);
+    private static final PlacementRequest JOB = Given.shape(Workload.Kind.JOB, Given.ONE_CPU);
+    private static final PlacementRequest VM = Given.shape(Workload.Kind.VM, Given.ONE_CPU);
 
     private Host host = (Host) after(
             new Absent(),
             new HostCommand.Connect(
                     "h", "c", new ToServer.Hello(1, "a", null, null, Given.facts(2, true), false, null), 0),
-            new PolicyBook.Adopt(1, new TreeMap<>(), "default", Policy.DEDICATED));
+            new Policies.Adopt(1, new TreeMap<>(), "default", Policy.DEDICATED));
 
     private void launch(Launch... launches) {
         for (Launch launch : launches) {

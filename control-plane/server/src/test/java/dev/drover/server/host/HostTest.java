@@ -30,8 +30,8 @@ import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.State;
 import dev.drover.server.policy.Conditions;
 import dev.drover.server.policy.OwnerActivity;
+import dev.drover.server.policy.Policies;
 import dev.drover.server.policy.Policy;
-import dev.drover.server.policy.PolicyBook;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -51,7 +51,7 @@ class HostTest {
     }
 
     private static Command adopt(long revision, Policy policy) {
-        return new PolicyBook.Adopt(revision, new TreeMap<>(), "default", policy);
+        return new Policies.Adopt(revision, new TreeMap<>(), "default", policy);
     }
 
     private static Command propose(int job) {
@@ -204,15 +204,16 @@ class HostTest {
     @Test
     void aSlowLinkIsFlaggedAndReconnectsAreCounted() {
         Host host = (Host) after(UP, CONNECT, CONNECT);
-        assertThat(host.view(new Pulse(NOON, 251.0, null, null)))
+        assertThat(host.view(new HostTelemetry(NOON, 251.0, null, null)))
                 .extracting(HostView::slowLink, HostView::reconnects)
                 .containsExactly(true, 2L);
-        assertThat(host.view(new Pulse(NOON, 250.0, null, null)).slowLink()).isFalse();
+        assertThat(host.view(new HostTelemetry(NOON, 250.0, null, null)).slowLink())
+                .isFalse();
     }
 
     @Test
     void skewAllowsForTheTimeUnderWay() {
-        assertThat(Pulse.UNKNOWN
+        assertThat(HostTelemetry.UNKNOWN
                         .with(new ToServer.Heartbeat(1, 200.0, NOON.plusSeconds(5)), NOON)
                         .clockSkewMillis())
                 .isEqualTo(5100);

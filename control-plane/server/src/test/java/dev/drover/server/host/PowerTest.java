@@ -12,9 +12,9 @@ import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.ToServer;
 import dev.drover.server.Given;
+import dev.drover.server.dispatch.HostCapacity;
 import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.dispatch.LinkCommand;
-import dev.drover.server.dispatch.Room;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
@@ -23,8 +23,8 @@ import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
+import dev.drover.server.policy.Policies;
 import dev.drover.server.policy.Policy;
-import dev.drover.server.policy.PolicyBook;
 import java.util.List;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
@@ -48,7 +48,7 @@ class PowerTest {
     private static final Command PROPOSE =
             new LedgerCommand.Propose(new Ticket(Workload.job("1"), 1), Given.shape(Workload.Kind.JOB, Given.ONE_CPU));
     private static final State IDLE =
-            after(new Absent(), CONNECT, new PolicyBook.Adopt(1, new TreeMap<>(), "default", Policy.DEDICATED));
+            after(new Absent(), CONNECT, new Policies.Adopt(1, new TreeMap<>(), "default", Policy.DEDICATED));
     static final State ASLEEP = Given.atAlarm(IDLE);
 
     @Test
@@ -89,9 +89,9 @@ class PowerTest {
 
     @Test
     void aDrainedHostIsNotOfferedForWaking() {
-        assertThat(((Host) ASLEEP).room().door()).isEqualTo(Room.Door.ASLEEP);
+        assertThat(((Host) ASLEEP).room().door()).isEqualTo(HostCapacity.Door.ASLEEP);
         assertThat(((Host) after(ASLEEP, new HostCommand.Drain(null))).room().door())
-                .isEqualTo(Room.Door.CLOSED);
+                .isEqualTo(HostCapacity.Door.CLOSED);
     }
 
     @ParameterizedTest

@@ -20,7 +20,7 @@ import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Launch;
 import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.dispatch.Placement;
-import dev.drover.server.dispatch.Shape;
+import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Absent;
@@ -71,7 +71,7 @@ class JobTest {
                         1,
                         6 + ticket,
                         new Ticket(Workload.job("1"), ticket),
-                        Shape.ofJob(Given.jobSpec(fields), "ann")),
+                        PlacementRequest.ofJob(Given.jobSpec(fields), "ann")),
                 told);
     }
 

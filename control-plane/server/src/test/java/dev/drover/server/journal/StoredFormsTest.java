@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.drover.protocol.Json;
 import dev.drover.server.Given;
 import dev.drover.server.entity.Event;
-import dev.drover.server.scheduler.Switch;
+import dev.drover.server.scheduler.SchedulerPause;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
@@ -29,12 +29,12 @@ class StoredFormsTest {
 
     @Test
     void anEventKeepsItsAuthorForTheFeedAndReadsAsItself() {
-        Event paused = new Switch.Paused(Given.NOON);
+        Event paused = new SchedulerPause.Paused(Given.NOON);
         Authored authored = new Authored(paused, "ann");
         String json = StoredForms.write(authored);
         assertThat(StoredForms.read(StoredForms.manifest(authored), json)).isEqualTo(paused);
         assertThat(new CatalogProjection()
-                        .evolve(Switch.UNTOUCHED, "switch.paused", json)
+                        .evolve(SchedulerPause.UNTOUCHED, "switch.paused", json)
                         .happening()
                         .by())
                 .isEqualTo("ann");

@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class DiskPictureTest {
-    private static final Sighting SEEN = new Sighting(
+    private static final ReceivedScan SEEN = new ReceivedScan(
             new LockspaceNews.Scan(
                     "one",
                     1,

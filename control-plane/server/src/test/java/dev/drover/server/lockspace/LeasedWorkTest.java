@@ -11,8 +11,8 @@ import dev.drover.server.Given;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.dispatch.Membership;
+import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulerCommand;
-import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Absent;
@@ -22,8 +22,8 @@ import dev.drover.server.entity.State;
 import dev.drover.server.host.Host;
 import dev.drover.server.host.HostCommand;
 import dev.drover.server.job.JobCommand;
+import dev.drover.server.policy.Policies;
 import dev.drover.server.policy.Policy;
-import dev.drover.server.policy.PolicyBook;
 import dev.drover.server.scheduler.Planner;
 import dev.drover.server.scheduler.Planning;
 import java.util.List;
@@ -39,7 +39,7 @@ class LeasedWorkTest {
             new Absent(),
             new HostCommand.Connect(
                     "h", "c", new ToServer.Hello(1, "a", null, null, Given.facts(8, true), false, null), 0),
-            new PolicyBook.Adopt(1, new TreeMap<>(), "default", Policy.DEDICATED),
+            new Policies.Adopt(1, new TreeMap<>(), "default", Policy.DEDICATED),
             member(1, Membership.Standing.IN));
     private static final State HOLDING =
             after(JOINED, new LedgerCommand.Propose(ticket(1), shape(EXCLUSIVE + ",\"rerunnable\":true")));
@@ -54,8 +54,8 @@ class LeasedWorkTest {
         return new Ticket(Workload.job(Integer.toString(job)), 1);
     }
 
-    private static Shape shape(String fields) {
-        return Shape.ofJob(Given.jobSpec(fields), "ann");
+    private static PlacementRequest shape(String fields) {
+        return PlacementRequest.ofJob(Given.jobSpec(fields), "ann");
     }
 
     private List<Mail> tell(State host) {

@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class PolicyTest {
     private static Command put(String target) {
-        return new PolicyBook.Put(target, "dedicated", Given.policy("START=false"), "ann");
+        return new Policies.Put(target, "dedicated", Given.policy("START=false"), "ann");
     }
 
     @ParameterizedTest
@@ -58,10 +58,10 @@ class PolicyTest {
     @Test
     void aHostsOwnPolicyBeatsItsLabelsWhichBeatTheDefault() {
         TreeMap<String, String> labels = new TreeMap<>(Map.of("desk", "true", "room", "lab"));
-        State book = after(PolicyBook.EMPTY, put("label:room=office"), put("host:other"));
+        State book = after(Policies.EMPTY, put("label:room=office"), put("host:other"));
         for (String target : List.of("default", "label:room", "label:room=lab", "label:desk", "host:h")) {
             book = after(book, put(target));
-            assertThat(((PolicyBook) book).adoption("h", labels).target()).isEqualTo(target);
+            assertThat(((Policies) book).adoption("h", labels).target()).isEqualTo(target);
         }
     }
 
@@ -71,12 +71,11 @@ class PolicyTest {
                 "put",
                 put("default"),
                 "remove",
-                new PolicyBook.Remove("default"),
+                new Policies.Remove("default"),
                 "consult",
-                new PolicyBook.Consult("h", new TreeMap<>()));
-        Given.covers(commands, Set.of(), PolicyBook.Request.class);
-        Given.table(
-                Map.of("empty", PolicyBook.EMPTY, "written", after(PolicyBook.EMPTY, put("default"))), commands, """
+                new Policies.Consult("h", new TreeMap<>()));
+        Given.covers(commands, Set.of(), Policies.Request.class);
+        Given.table(Map.of("empty", Policies.EMPTY, "written", after(Policies.EMPTY, put("default"))), commands, """
                 -       empty written
                 put     =     .
                 remove  .     =

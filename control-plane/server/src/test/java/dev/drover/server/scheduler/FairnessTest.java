@@ -45,7 +45,8 @@ class FairnessTest {
 
     private static Outcome run(boolean backfill) {
         Random random = new Random(7);
-        Floor floor = new Floor(HOSTS, CPUS).rule(new Rulebook.Configure(new SettingsSpec(backfill, null, null)));
+        Floor floor =
+                new Floor(HOSTS, CPUS).rule(new SchedulingSettings.Configure(new SettingsSpec(backfill, null, null)));
         Map<Workload, Long> promised = new HashMap<>();
         Runnable notePromise = () -> floor.planner
                 .reservations

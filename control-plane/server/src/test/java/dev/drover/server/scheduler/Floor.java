@@ -12,15 +12,15 @@ import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.QueueSpec;
 import dev.drover.protocol.api.RequestReader;
 import dev.drover.server.Given;
+import dev.drover.server.dispatch.HostAttributes;
+import dev.drover.server.dispatch.HostCapacity;
 import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.dispatch.Occupant;
-import dev.drover.server.dispatch.Room;
+import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.SchedulerCommand.Demand;
-import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.Ticket;
-import dev.drover.server.dispatch.Traits;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.State;
@@ -43,29 +43,29 @@ final class Floor {
     final List<Run> runs = new ArrayList<>();
     long now;
 
-    private final Map<String, Room> rooms = new TreeMap<>();
+    private final Map<String, HostCapacity> rooms = new TreeMap<>();
     private final Map<Workload, Demand> demands = new HashMap<>();
     private final Map<Workload, Long> lengths = new HashMap<>();
     private final PriorityQueue<Run> running = new PriorityQueue<>(Comparator.comparingLong(Run::end)
             .thenComparing(run -> run.ticket().workload().id())
             .thenComparing(Run::host));
-    private State book = Rulebook.UNTOUCHED;
+    private State book = SchedulingSettings.UNTOUCHED;
     private long claims;
 
-    record Run(Ticket ticket, Shape shape, String host, long start, long end) {}
+    record Run(Ticket ticket, PlacementRequest shape, String host, long start, long end) {}
 
     Floor(int hosts, int cpus) {
         Resources capacity = new Resources(new Cpus(1000L * cpus), 1L << 40, 0);
         Planning.begin(planner, 0);
         for (int i = 1; i <= hosts; i++) {
-            change(new Room(
+            change(new HostCapacity(
                     "h" + i,
                     0,
-                    Room.Door.OPEN,
+                    HostCapacity.Door.OPEN,
                     0,
                     0,
                     List.of(),
-                    new Traits(
+                    new HostAttributes(
                             capacity,
                             "tcg",
                             VmSupport.PLAIN,
@@ -79,19 +79,22 @@ final class Floor {
 
     Floor rule(Command command) {
         book = Given.after(book, command);
-        tell(new SchedulerCommand.Ruled(((Rulebook) book).rules()));
+        tell(new SchedulerCommand.Ruled(((SchedulingSettings) book).rules()));
         return this;
     }
 
     Floor queue(String json) {
-        return rule(new Rulebook.PutQueue(
+        return rule(new SchedulingSettings.PutQueue(
                 RequestReader.read(json.getBytes(UTF_8), QueueSpec.class).checked(), false));
     }
 
     Workload job(String owner, String fields, long seconds) {
         JobSpec spec = Given.jobSpec(fields);
         return submit(
-                Workload.job(nextId()), Shape.ofJob(spec, owner), requireNonNullElse(spec.priority(), 0), seconds);
+                Workload.job(nextId()),
+                PlacementRequest.ofJob(spec, owner),
+                requireNonNullElse(spec.priority(), 0),
+                seconds);
     }
 
     Workload vm(int cpus) {
@@ -106,7 +109,7 @@ final class Floor {
         return Integer.toString(demands.size() + 1);
     }
 
-    private Workload submit(Workload work, Shape shape, int priority, long seconds) {
+    private Workload submit(Workload work, PlacementRequest shape, int priority, long seconds) {
         demands.put(work, new Demand(new Ticket(work, 1), shape, Instant.ofEpochMilli(now), priority));
         lengths.put(work, 1000 * seconds);
         tell(demands.get(work));
@@ -160,7 +163,7 @@ final class Floor {
         }
     }
 
-    private List<SchedulerCommand> grant(String host, Ticket ticket, Shape shape) {
+    private List<SchedulerCommand> grant(String host, Ticket ticket, PlacementRequest shape) {
         assertThat(rooms.get(host).takes(shape))
                 .as("%s fits on %s", ticket, host)
                 .isTrue();
@@ -186,8 +189,8 @@ final class Floor {
         }
     }
 
-    private Room change(Room room) {
-        Room next = new Room(
+    private HostCapacity change(HostCapacity room) {
+        HostCapacity next = new HostCapacity(
                 room.host(),
                 room.revision() + 1,
                 room.door(),

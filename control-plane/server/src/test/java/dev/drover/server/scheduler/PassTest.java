@@ -14,8 +14,8 @@ import dev.drover.protocol.api.QuotaSpec;
 import dev.drover.protocol.api.RequestReader;
 import dev.drover.protocol.api.SettingsSpec;
 import dev.drover.server.Given;
+import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulerCommand;
-import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Command;
 import java.time.Instant;
@@ -110,7 +110,8 @@ class PassTest {
 
     @Test
     void aUsersVmsCountTowardTheirShareAndTheirQuota() {
-        Floor floor = new Floor(1, 3).rule(new Rulebook.PutQuota("default", new QuotaSpec(null, null, 1, null)));
+        Floor floor =
+                new Floor(1, 3).rule(new SchedulingSettings.PutQuota("default", new QuotaSpec(null, null, 1, null)));
         floor.vm(2);
         Workload second = floor.vm(1);
         assertThat(floor.why(second)).isEqualTo("ann may have at most 1 VMs running");
@@ -122,8 +123,8 @@ class PassTest {
 
     @Test
     void workOverItsOwnersQuotaKeepsNobodyElseWaiting() {
-        Floor floor =
-                new Floor(1, 8).rule(new Rulebook.PutQuota("ann", new QuotaSpec(new Cpus(4000), null, null, null)));
+        Floor floor = new Floor(1, 8)
+                .rule(new SchedulingSettings.PutQuota("ann", new QuotaSpec(new Cpus(4000), null, null, null)));
         floor.job("bob", job(8, null), 10);
         IntStream.range(0, 300).forEach(i -> floor.job("ann", job(8, 100 + i), 10));
         Workload small = floor.job("bob", "", 10);
@@ -133,8 +134,8 @@ class PassTest {
 
     @Test
     void aUsersSmallJobsDoNotStarveTheirBigOneOfTheirQuota() {
-        Floor floor =
-                new Floor(1, 8).rule(new Rulebook.PutQuota("ann", new QuotaSpec(new Cpus(4000), null, null, null)));
+        Floor floor = new Floor(1, 8)
+                .rule(new SchedulingSettings.PutQuota("ann", new QuotaSpec(new Cpus(4000), null, null, null)));
         IntStream.range(0, 4).forEach(i -> floor.job("ann", "", 100 + 7 * i));
         Workload big = floor.job("ann", job(4, null), 10);
         floor.pass(1000, () -> floor.job("ann", "", 100));
@@ -145,7 +146,7 @@ class PassTest {
     void noFillerIsPreemptedForWorkThatItsQuotaWillNotLetStart() {
         Floor floor = new Floor(1, 4)
                 .queue("{\"name\":\"fill\",\"preemptible\":true}")
-                .rule(new Rulebook.PutQuota("ann", new QuotaSpec(null, null, 1, null)));
+                .rule(new SchedulingSettings.PutQuota("ann", new QuotaSpec(null, null, 1, null)));
         IntStream.range(0, 4).forEach(i -> floor.job("bob", ",\"queue\":\"fill\",\"rerunnable\":true", 1000));
         IntStream.range(0, 4).forEach(i -> floor.vm(1));
         floor.pass(20);
@@ -196,14 +197,14 @@ class PassTest {
         Floor floor = new Floor(2, 1);
         JobSpec spec = Given.jobSpec("");
         for (int i = 0; i < 100_000; i++) {
-            Shape huge = new Shape(
+            PlacementRequest huge = new PlacementRequest(
                     Workload.Kind.JOB,
                     new Resources(Cpus.ONE, (2L << 40) + i, 0),
                     "ann",
                     false,
                     null,
                     null,
-                    Shape.ofJob(spec, "ann").batch());
+                    PlacementRequest.ofJob(spec, "ann").batch());
             Planning.hear(
                     floor.planner,
                     new SchedulerCommand.Demand(
@@ -218,7 +219,7 @@ class PassTest {
 
     @Test
     void theRulebookAnswersEveryCommandAndAdmitsByItsLimits() {
-        Command add = new Rulebook.PutQueue(
+        Command add = new SchedulingSettings.PutQueue(
                 new QueueSpec(
                         "q",
                         null,
@@ -231,26 +232,27 @@ class PassTest {
                         List.of("ann"),
                         null),
                 true);
-        Rulebook book = (Rulebook) Given.after(Rulebook.UNTOUCHED, add);
+        SchedulingSettings book = (SchedulingSettings) Given.after(SchedulingSettings.UNTOUCHED, add);
         Map<String, Command> commands = Map.of(
                 "add",
                 add,
                 "alter",
-                new Rulebook.AlterQueue("q", new MergePatch("{\"priority\":3}")),
+                new SchedulingSettings.AlterQueue("q", new MergePatch("{\"priority\":3}")),
                 "alterQuota",
-                new Rulebook.AlterQuota("ann", new MergePatch("{\"vms\":3}")),
+                new SchedulingSettings.AlterQuota("ann", new MergePatch("{\"vms\":3}")),
                 "namesake",
-                new Rulebook.PutQueue(new QueueSpec("q", 1, false, null, null, null, null, null, null, null), true),
+                new SchedulingSettings.PutQueue(
+                        new QueueSpec("q", 1, false, null, null, null, null, null, null, null), true),
                 "remove",
-                new Rulebook.RemoveQueue("q"),
+                new SchedulingSettings.RemoveQueue("q"),
                 "removeDefault",
-                new Rulebook.RemoveQueue("default"),
+                new SchedulingSettings.RemoveQueue("default"),
                 "quota",
-                new Rulebook.PutQuota("ann", new QuotaSpec(null, null, 1, null)),
+                new SchedulingSettings.PutQuota("ann", new QuotaSpec(null, null, 1, null)),
                 "configure",
-                new Rulebook.Configure(new SettingsSpec(false, null, null)));
-        Given.covers(commands, Set.of(), Rulebook.Request.class);
-        Given.table(Map.of("new", Rulebook.UNTOUCHED, "used", book), commands, """
+                new SchedulingSettings.Configure(new SettingsSpec(false, null, null)));
+        Given.covers(commands, Set.of(), SchedulingSettings.Request.class);
+        Given.table(Map.of("new", SchedulingSettings.UNTOUCHED, "used", book), commands, """
                 -             new used
                 add           =   .
                 namesake      =   no
@@ -272,7 +274,8 @@ class PassTest {
 
     @Test
     void oneUsersBlockedShapesHideNobodyElses() {
-        Floor floor = new Floor(1, 8).rule(new Rulebook.PutQuota("bob", new QuotaSpec(null, null, null, 1_000_000)));
+        Floor floor = new Floor(1, 8)
+                .rule(new SchedulingSettings.PutQuota("bob", new QuotaSpec(null, null, null, 1_000_000)));
         floor.job("ann", job(4, 7200), 7000);
         floor.job("ann", job(4, 100), 100);
         IntStream.range(0, 210).forEach(i -> floor.job("bob", job(5, 7200 + i), 10));
@@ -283,7 +286,8 @@ class PassTest {
 
     @Test
     void aJobThatNamesNoMemoryWaitsUnderAQuotaThatCameLater() {
-        Floor floor = new Floor(1, 8).rule(new Rulebook.PutQuota("bob", new QuotaSpec(null, 1L << 20, null, null)));
+        Floor floor =
+                new Floor(1, 8).rule(new SchedulingSettings.PutQuota("bob", new QuotaSpec(null, 1L << 20, null, null)));
         assertThat(floor.why(floor.job("bob", "", 10))).contains("names none", "job alter --memory");
     }
 }

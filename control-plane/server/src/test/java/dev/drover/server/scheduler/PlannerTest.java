@@ -10,11 +10,11 @@ import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.SchedulerView;
 import dev.drover.server.Given;
 import dev.drover.server.dispatch.Grant;
+import dev.drover.server.dispatch.HostAttributes;
+import dev.drover.server.dispatch.HostCapacity;
 import dev.drover.server.dispatch.LedgerCommand;
-import dev.drover.server.dispatch.Room;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.Ticket;
-import dev.drover.server.dispatch.Traits;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Mail;
 import java.util.List;
@@ -24,7 +24,8 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class PlannerTest {
-    private static final Traits FOUR_CPUS = new Traits(cpus(4), null, VmSupport.PLAIN, new TreeMap<>(), List.of());
+    private static final HostAttributes FOUR_CPUS =
+            new HostAttributes(cpus(4), null, VmSupport.PLAIN, new TreeMap<>(), List.of());
 
     private final Planner planner = new Planner();
 
@@ -36,8 +37,9 @@ class PlannerTest {
         return new Ticket(Workload.job(Integer.toString(job)), 1);
     }
 
-    private static Room room(String host, long revision, int free) {
-        return new Room(host, revision, Room.Door.OPEN, 0, 0, List.of(), FOUR_CPUS, List.of(), cpus(free));
+    private static HostCapacity room(String host, long revision, int free) {
+        return new HostCapacity(
+                host, revision, HostCapacity.Door.OPEN, 0, 0, List.of(), FOUR_CPUS, List.of(), cpus(free));
     }
 
     private List<String> tell(SchedulerCommand command) {
@@ -131,8 +133,8 @@ class PlannerTest {
         assertThat(tell(new SchedulerCommand.Withdraw(ticket(1)))).containsExactly("2@h", "3@h");
 
         tell(new SchedulerCommand.Refused(Given.grant(Workload.job("2"), 1, 2), "START is false"));
-        assertThat(tell(new SchedulerCommand.RoomChanged(
-                        new Room("h", 2, Room.Door.OPEN, 1, 0, List.of(), FOUR_CPUS, List.of(), cpus(4)))))
+        assertThat(tell(new SchedulerCommand.RoomChanged(new HostCapacity(
+                        "h", 2, HostCapacity.Door.OPEN, 1, 0, List.of(), FOUR_CPUS, List.of(), cpus(4)))))
                 .containsExactly("2@h");
     }
 
@@ -141,8 +143,8 @@ class PlannerTest {
         Planning.begin(planner, 0);
         tell(new SchedulerCommand.RoomChanged(room("up", 1, 1)));
         for (String host : List.of("a", "b", "c")) {
-            tell(new SchedulerCommand.RoomChanged(
-                    new Room(host, 1, Room.Door.ASLEEP, 0, 0, List.of(), FOUR_CPUS, List.of(), cpus(4))));
+            tell(new SchedulerCommand.RoomChanged(new HostCapacity(
+                    host, 1, HostCapacity.Door.ASLEEP, 0, 0, List.of(), FOUR_CPUS, List.of(), cpus(4))));
         }
         demand(1, 1);
         demand(2, 5);
@@ -151,7 +153,7 @@ class PlannerTest {
         IntStream.rangeClosed(3, 7).forEach(job -> demand(job, 1));
         assertThat(planner.rouse(0)).extracting(mail -> mail.to().id()).containsExactly("a", "b");
         tell(new SchedulerCommand.RoomChanged(
-                new Room("c", 2, Room.Door.WAKING, 0, 0, List.of(), FOUR_CPUS, List.of(), cpus(4))));
+                new HostCapacity("c", 2, HostCapacity.Door.WAKING, 0, 0, List.of(), FOUR_CPUS, List.of(), cpus(4))));
         assertThat(planner.rouse(0)).extracting(mail -> mail.to().id()).containsExactly("a");
         tell(new SchedulerCommand.Switched(true, 1));
         assertThat(planner.rouse(0)).isEmpty();
@@ -172,9 +174,14 @@ class PlannerTest {
 
     @Test
     void theSwitchAnswersEveryCommandInEveryState() {
-        Map<String, Command> commands = Map.of("pause", new Switch.Set(true), "resume", new Switch.Set(false));
+        Map<String, Command> commands =
+                Map.of("pause", new SchedulerPause.Set(true), "resume", new SchedulerPause.Set(false));
         Given.table(
-                Map.of("running", Switch.UNTOUCHED, "paused", Given.after(Switch.UNTOUCHED, new Switch.Set(true))),
+                Map.of(
+                        "running",
+                        SchedulerPause.UNTOUCHED,
+                        "paused",
+                        Given.after(SchedulerPause.UNTOUCHED, new SchedulerPause.Set(true))),
                 commands,
                 """
                 -      running paused

@@ -9,11 +9,11 @@ import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.WhyView;
 import dev.drover.server.Given;
-import dev.drover.server.dispatch.Room;
+import dev.drover.server.dispatch.HostAttributes;
+import dev.drover.server.dispatch.HostCapacity;
+import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulerCommand;
-import dev.drover.server.dispatch.Shape;
 import dev.drover.server.dispatch.Ticket;
-import dev.drover.server.dispatch.Traits;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.vm.Vm;
 import java.util.List;
@@ -37,14 +37,14 @@ class VmPlacementTest {
         Resources capacity = new Resources(new Cpus(1000L * cpus), 64L << 30, 0);
         Planning.hear(
                 planner,
-                new SchedulerCommand.RoomChanged(new Room(
+                new SchedulerCommand.RoomChanged(new HostCapacity(
                         name,
                         1,
-                        Room.Door.OPEN,
+                        HostCapacity.Door.OPEN,
                         0,
                         0,
                         List.of(),
-                        new Traits(capacity, "tcg", support, new TreeMap<>(labels), List.of()),
+                        new HostAttributes(capacity, "tcg", support, new TreeMap<>(labels), List.of()),
                         List.of(),
                         capacity)),
                 0);
@@ -54,7 +54,7 @@ class VmPlacementTest {
         host(name, cpus, VmSupport.PLAIN, Map.of());
     }
 
-    private static Shape shape(String fields) {
+    private static PlacementRequest shape(String fields) {
         return ((Vm) Given.after(new Absent(), Given.createVm("1", fields))).waitingShape();
     }
 

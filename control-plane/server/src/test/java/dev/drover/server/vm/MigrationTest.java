@@ -6,7 +6,7 @@ import static dev.drover.server.Given.orders;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.protocol.Workload;
-import dev.drover.protocol.agent.Door;
+import dev.drover.protocol.agent.MigrationEndpoint;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.api.VmView;
 import dev.drover.server.Given;
@@ -47,7 +47,7 @@ class MigrationTest {
                         null,
                         null,
                         null,
-                        of.equals(TARGET) ? new Door("t", 1, "f", "s") : null,
+                        of.equals(TARGET) ? new MigrationEndpoint("t", 1, "f", "s") : null,
                         started,
                         end));
     }

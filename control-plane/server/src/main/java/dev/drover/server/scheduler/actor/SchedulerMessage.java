@@ -3,10 +3,10 @@ package dev.drover.server.scheduler.actor;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.SchedulerView;
 import dev.drover.protocol.api.WhyView;
-import dev.drover.server.dispatch.Shape;
+import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.runtime.Message;
-import dev.drover.server.scheduler.Census;
 import dev.drover.server.scheduler.Forecast;
+import dev.drover.server.scheduler.QueueTotals;
 import java.util.List;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.jspecify.annotations.Nullable;
@@ -16,10 +16,10 @@ public sealed interface SchedulerMessage extends Message {
     /** Asks for the totals. */
     record Count(ActorRef<Counted> replyTo) implements SchedulerMessage {}
 
-    record Counted(SchedulerView view, Census census) implements SchedulerMessage {}
+    record Counted(SchedulerView view, QueueTotals census) implements SchedulerMessage {}
 
     /** Asks why work waits. With no workload, it is any of that shape. */
-    record Describe(@Nullable Workload workload, Shape shape, Depth depth, ActorRef<Description> replyTo)
+    record Describe(@Nullable Workload workload, PlacementRequest shape, Depth depth, ActorRef<Description> replyTo)
             implements SchedulerMessage {}
 
     enum Depth {

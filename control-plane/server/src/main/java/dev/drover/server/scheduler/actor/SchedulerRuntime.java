@@ -11,7 +11,7 @@ import dev.drover.server.runtime.Message;
 import dev.drover.server.runtime.Sender;
 import dev.drover.server.scheduler.Forecast;
 import dev.drover.server.scheduler.Planner;
-import dev.drover.server.scheduler.Waiting;
+import dev.drover.server.scheduler.WaitReason;
 import java.util.List;
 import org.apache.pekko.actor.typed.ActorRef;
 
@@ -86,7 +86,7 @@ public final class SchedulerRuntime {
             return new SchedulerMessage.Description(null, List.of(), Forecast.NONE, full);
         }
         Workload workload = requireNonNullElse(asked.workload(), NOBODY);
-        Waiting waiting = planner.explain(workload, asked.shape(), now());
+        WaitReason waiting = planner.explain(workload, asked.shape(), now());
         return asked.depth() == SchedulerMessage.Depth.WHOLE
                 ? new SchedulerMessage.Description(
                         waiting.summary(), waiting.rulings(), planner.forecast(workload, now()), full)

@@ -1,0 +1,148 @@
+package dev.drover.server.api;
+
+import dev.drover.persistence.Audit;
+import dev.drover.persistence.Database;
+import dev.drover.persistence.Ids;
+import dev.drover.persistence.Inventory;
+import dev.drover.persistence.Parcels;
+import dev.drover.persistence.Presence;
+import dev.drover.persistence.catalog.Catalog;
+import dev.drover.persistence.catalog.CatalogKeeper;
+import dev.drover.persistence.catalog.Totals;
+import dev.drover.server.api.agent.AgentRoutes;
+import dev.drover.server.api.agent.JoinRoutes;
+import dev.drover.server.api.host.HostRoutes;
+import dev.drover.server.api.host.PolicyRoutes;
+import dev.drover.server.api.host.SlotRoutes;
+import dev.drover.server.api.http.Authenticator;
+import dev.drover.server.api.http.Call;
+import dev.drover.server.api.http.Listener;
+import dev.drover.server.api.http.Resource;
+import dev.drover.server.api.http.Route;
+import dev.drover.server.api.http.Router;
+import dev.drover.server.api.job.JobLists;
+import dev.drover.server.api.job.JobRoutes;
+import dev.drover.server.api.job.SessionRoutes;
+import dev.drover.server.api.job.TransferRoutes;
+import dev.drover.server.api.lockspace.LeaseRoutes;
+import dev.drover.server.api.lockspace.LockspaceRoutes;
+import dev.drover.server.api.lockspace.MemberRoutes;
+import dev.drover.server.api.network.NetworkRoutes;
+import dev.drover.server.api.read.Changes;
+import dev.drover.server.api.read.Lists;
+import dev.drover.server.api.read.Logs;
+import dev.drover.server.api.read.Reasons;
+import dev.drover.server.api.read.StaleWork;
+import dev.drover.server.api.read.Telemetry;
+import dev.drover.server.api.read.Workloads;
+import dev.drover.server.api.scheduler.RestoreGuard;
+import dev.drover.server.api.scheduler.Retention;
+import dev.drover.server.api.scheduler.RuleRoutes;
+import dev.drover.server.api.scheduler.SchedulerRoutes;
+import dev.drover.server.api.scheduler.UsageRoutes;
+import dev.drover.server.api.status.DoctorRoutes;
+import dev.drover.server.api.status.FeedRoutes;
+import dev.drover.server.api.status.MetricsRoutes;
+import dev.drover.server.api.status.StatusRoutes;
+import dev.drover.server.api.storage.DatastoreRoutes;
+import dev.drover.server.api.storage.ImageRoutes;
+import dev.drover.server.api.user.LoginRoutes;
+import dev.drover.server.api.user.UserRoutes;
+import dev.drover.server.api.vm.VmClaims;
+import dev.drover.server.api.vm.VmRoutes;
+import dev.drover.server.auth.HostEnrolment;
+import dev.drover.server.auth.Logins;
+import dev.drover.server.auth.Tokens;
+import dev.drover.server.auth.Users;
+import dev.drover.server.cluster.Node;
+import dev.drover.server.image.ImageStore;
+import dev.drover.server.metrics.Meters;
+import dev.drover.server.network.Networks;
+import dev.drover.server.quota.Budgets;
+import dev.drover.server.quota.ServerDisk;
+import dev.drover.server.runtime.EntityRouter;
+import java.security.cert.X509Certificate;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import javax.net.ssl.SSLContext;
+import org.apache.pekko.actor.typed.ActorSystem;
+import org.jspecify.annotations.Nullable;
+
+/** Puts the API's resources together, and listens. */
+public final class Api {
+    private final List<Route> routes = new ArrayList<>();
+    private final ActorSystem<?> system;
+    private final Presence presence;
+    private final StaleWork staleWork;
+    private final Authenticator gate;
+
+    public Api(
+            Node node,
+            Database database,
+            Presence presence,
+            CatalogKeeper keeper,
+            Changes changes,
+            Meters meters,
+            ImageStore imageStore,
+            ServerDisk disk,
+            Tokens tokens,
+            HostEnrolment admissions,
+            @Nullable X509Certificate certificate) {
+        Catalog catalog = new Catalog(database);
+        Parcels parcels = new Parcels(database);
+        Inventory inventory = new Inventory(database);
+        EntityRouter post = node.post();
+        system = node.system();
+        this.presence = presence;
+        gate = new Authenticator(tokens);
+        Lists lists = new Lists(catalog, keeper);
+        Workloads workloads = new Workloads(new Ids(database), lists, changes);
+        Reasons reasons = new Reasons(post);
+        Logs logs = new Logs(changes, post);
+        Telemetry pulses = new Telemetry(post);
+        Budgets budgets =
+                new Budgets(post, tokens, disk, user -> lists.fresh(fresh -> fresh.amount(user, Workloads.UNFINISHED)));
+        staleWork = new StaleWork(lists, catalog, pulses, post);
+
+        HostRoutes hosts = serve(new HostRoutes(lists, pulses, post, admissions, node.waker()));
+        JobRoutes jobs = serve(new JobRoutes(workloads, budgets, reasons, parcels, lists, logs, pulses, post));
+        JobLists jobLists = serve(new JobLists(jobs, reasons, lists));
+        serve(new TransferRoutes(jobs, parcels, disk, post, system));
+        serve(new SessionRoutes(jobs, post));
+        DatastoreRoutes datastores = serve(new DatastoreRoutes(hosts, inventory));
+        VmClaims claims = new VmClaims(budgets, datastores, inventory, lists, post);
+        serve(new VmRoutes(workloads, reasons, lists, logs, imageStore, claims, pulses, post));
+        serve(new ImageRoutes(imageStore, lists, budgets));
+        serve(new NetworkRoutes(new Networks(inventory), lists));
+        serve(new SlotRoutes(hosts, lists, catalog, pulses, post));
+        serve(new PolicyRoutes(lists, post));
+        SchedulerRoutes scheduler = serve(new SchedulerRoutes(post, new RestoreGuard(lists, post)));
+        serve(new RuleRoutes(scheduler, jobLists, new Retention(database, hosts::known, post, system), post));
+        serve(new UsageRoutes(new Totals(database), hosts, pulses));
+        MemberRoutes members = serve(new MemberRoutes(changes, hosts, lists, post));
+        LockspaceRoutes lockspaces = serve(new LockspaceRoutes(changes, members, hosts, lists, pulses, post));
+        serve(new LeaseRoutes(lockspaces, members, hosts, lists, post));
+        serve(new UserRoutes(new Users(tokens), new Audit(database)));
+        serve(new LoginRoutes(new Logins(tokens)));
+        serve(new JoinRoutes(admissions));
+        serve(new AgentRoutes(node.agents(), imageStore, budgets, lists, gate, post, system));
+        serve(new FeedRoutes(lists, catalog, changes));
+        serve(new DoctorRoutes(database, hosts, datastores, members, imageStore, scheduler, certificate));
+        serve(new MetricsRoutes(meters, database, scheduler, hosts, members, pulses));
+        serve(new StatusRoutes(lists, scheduler, () -> routes));
+    }
+
+    private <R extends Resource> R serve(R resource) {
+        routes.addAll(resource.routes());
+        return resource;
+    }
+
+    public CompletableFuture<?> listen(String address, int port, SSLContext tls, boolean alsoPlain) {
+        return Listener.open(address, port, tls, alsoPlain, new Router(routes, gate, this::handle, system), system);
+    }
+
+    private CompletableFuture<?> handle(Call call) {
+        return call.route().handle(call, presence.isConfirmed()).thenCompose(result -> staleWork.marked(result));
+    }
+}

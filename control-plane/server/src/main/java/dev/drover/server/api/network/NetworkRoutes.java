@@ -1,0 +1,98 @@
+package dev.drover.server.api.network;
+
+import dev.drover.protocol.api.AddressView;
+import dev.drover.protocol.api.Ipv4;
+import dev.drover.protocol.api.NetworkSpec;
+import dev.drover.protocol.api.NetworkView;
+import dev.drover.protocol.api.Page;
+import dev.drover.protocol.api.UserList;
+import dev.drover.server.api.http.Access;
+import dev.drover.server.api.http.Body;
+import dev.drover.server.api.http.Call;
+import dev.drover.server.api.http.Pages;
+import dev.drover.server.api.http.Parameter;
+import dev.drover.server.api.http.Resource;
+import dev.drover.server.api.http.Route;
+import dev.drover.server.api.read.Lists;
+import dev.drover.server.network.Networks;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** {@code /v1/networks}. It is the catalog that frees a deleted VM's addresses, so that must be fresh first. */
+public final class NetworkRoutes implements Resource {
+    private final Networks networks;
+    private final Lists lists;
+
+    public NetworkRoutes(Networks networks, Lists lists) {
+        this.networks = networks;
+        this.lists = lists;
+    }
+
+    @Override
+    public List<Route> routes() {
+        return List.of(
+                Route.of("addNetwork", "POST /v1/networks", Access.OPERATOR)
+                        .summary("Add a network")
+                        .takes(Body.json(NetworkSpec.class))
+                        .gives(201, Body.json(NetworkView.class))
+                        .to(this::add),
+                Route.of("listNetworks", "GET /v1/networks", Access.VIEWER)
+                        .summary("List networks")
+                        .query(Parameter.LIMIT, Parameter.CURSOR)
+                        .gives(200, Body.page(NetworkView.class))
+                        .to(this::list),
+                Route.of("showNetwork", "GET /v1/networks/{name}", Access.VIEWER)
+                        .summary("Show a network")
+                        .gives(200, Body.json(NetworkView.class))
+                        .to(this::show),
+                Route.of("listAddresses", "GET /v1/networks/{name}/addresses", Access.VIEWER)
+                        .summary("List a network's leased addresses")
+                        .query(Parameter.LIMIT, Parameter.CURSOR)
+                        .gives(200, Body.page(AddressView.class))
+                        .to(this::addresses),
+                Route.of("setNetworkUsers", "POST /v1/networks/{name}/set-users", Access.OPERATOR)
+                        .summary("Say who may put a VM on a network")
+                        .takes(Body.json(UserList.class))
+                        .gives(200, Body.json(NetworkView.class))
+                        .to(this::setUsers),
+                Route.of("deleteNetwork", "DELETE /v1/networks/{name}", Access.OPERATOR)
+                        .summary("Delete a network that no VM is on")
+                        .to(this::delete));
+    }
+
+    CompletableFuture<NetworkView> add(Call call) {
+        return networks.add(
+                call.body(NetworkSpec.class).checked(), call.caller().name());
+    }
+
+    CompletableFuture<Page<NetworkView>> list(Call call) {
+        String after = call.after(Lists.SORT_KEY);
+        int limit = call.limit();
+        return lists.fresh(catalog -> networks.after(after, limit + 1))
+                .thenApply(found -> Pages.of(found, limit, NetworkView::name));
+    }
+
+    CompletableFuture<NetworkView> show(Call call) {
+        return lists.fresh(catalog -> networks.named(call.path("name")));
+    }
+
+    CompletableFuture<Page<AddressView>> addresses(Call call) {
+        String after = call.after("[\\d.]+");
+        long afterIp = after.isEmpty() ? -1 : Ipv4.parse("cursor", after);
+        int limit = call.limit();
+        return lists.fresh(catalog -> networks.addresses(call.path("name"), afterIp, limit + 1))
+                .thenApply(found -> Pages.of(found, limit, AddressView::ip));
+    }
+
+    CompletableFuture<NetworkView> setUsers(Call call) {
+        return networks.setUsers(
+                call.path("name"),
+                call.body(UserList.class).checked(),
+                call.caller().name());
+    }
+
+    CompletableFuture<Void> delete(Call call) {
+        return lists.fresh(
+                catalog -> networks.delete(call.path("name"), call.caller().name()));
+    }
+}

@@ -1,0 +1,237 @@
+package dev.drover.server.api.scheduler;
+
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.api.MergePatch;
+import dev.drover.protocol.api.Page;
+import dev.drover.protocol.api.QueueSpec;
+import dev.drover.protocol.api.QueueView;
+import dev.drover.protocol.api.QuotaSpec;
+import dev.drover.protocol.api.QuotaView;
+import dev.drover.protocol.api.SettingsSpec;
+import dev.drover.protocol.api.UserSpec;
+import dev.drover.server.api.http.Access;
+import dev.drover.server.api.http.Body;
+import dev.drover.server.api.http.Call;
+import dev.drover.server.api.http.Pages;
+import dev.drover.server.api.http.Parameter;
+import dev.drover.server.api.http.Resource;
+import dev.drover.server.api.http.Responses;
+import dev.drover.server.api.http.Route;
+import dev.drover.server.api.job.JobLists;
+import dev.drover.server.api.read.Lists;
+import dev.drover.server.dispatch.SchedulerCommand;
+import dev.drover.server.dispatch.SchedulingRules;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Mail;
+import dev.drover.server.runtime.EntityRouter;
+import dev.drover.server.scheduler.QueueTotals;
+import dev.drover.server.scheduler.SchedulingSettings;
+import dev.drover.server.scheduler.actor.SchedulerMessage;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/** {@code /v1/queues}, {@code /v1/quotas} and {@code /v1/settings}. */
+public final class RuleRoutes implements Resource {
+    private final SchedulerRoutes scheduler;
+    private final JobLists jobs;
+    private final Retention retention;
+    private final EntityRouter post;
+
+    public RuleRoutes(SchedulerRoutes scheduler, JobLists jobs, Retention retention, EntityRouter post) {
+        this.jobs = jobs;
+        this.scheduler = scheduler;
+        this.retention = retention;
+        this.post = post;
+    }
+
+    @Override
+    public List<Route> routes() {
+        return List.of(
+                Route.of("addQueue", "POST /v1/queues", Access.OPERATOR)
+                        .summary("Add a queue")
+                        .takes(Body.json(QueueSpec.class))
+                        .gives(201, Body.json(QueueView.class))
+                        .to(this::addQueue),
+                Route.of("listQueues", "GET /v1/queues", Access.VIEWER)
+                        .summary("List queues")
+                        .query(Parameter.LIMIT, Parameter.CURSOR)
+                        .gives(200, Body.page(QueueView.class))
+                        .to(this::listQueues),
+                Route.of("showQueue", "GET /v1/queues/{name}", Access.VIEWER)
+                        .summary("Show a queue")
+                        .gives(200, Body.json(QueueView.class))
+                        .to(this::showQueue),
+                Route.of("setQueue", "PUT /v1/queues/{name}", Access.OPERATOR)
+                        .summary("Add or replace a queue")
+                        .takes(Body.json(QueueSpec.class))
+                        .gives(200, Body.json(QueueView.class))
+                        .to(this::setQueue),
+                Route.of("alterQueue", "POST /v1/queues/{name}/alter", Access.OPERATOR)
+                        .summary("Change the fields of a queue that a JSON merge patch names; null takes one away")
+                        .takes(Body.ANY_JSON)
+                        .gives(200, Body.json(QueueView.class))
+                        .to(this::alterQueue),
+                Route.of("deleteQueue", "DELETE /v1/queues/{name}", Access.OPERATOR)
+                        .summary("Delete a queue that has no jobs")
+                        .to(this::deleteQueue),
+                Route.of("listQuotas", "GET /v1/quotas", Access.VIEWER)
+                        .summary("List users' quotas and shares, with what they have")
+                        .query(Parameter.LIMIT, Parameter.CURSOR)
+                        .gives(200, Body.page(QuotaView.class))
+                        .to(this::listQuotas),
+                Route.of("showQuota", "GET /v1/quotas/{name}", Access.VIEWER)
+                        .summary("Show what has been set for one user, or as the default")
+                        .gives(200, Body.json(QuotaSpec.class))
+                        .to(this::showQuota),
+                Route.of("setQuota", "PUT /v1/quotas/{name}", Access.OPERATOR)
+                        .summary("Replace a user's quota, or the one named default")
+                        .takes(Body.json(QuotaSpec.class))
+                        .gives(200, Body.json(QuotaSpec.class))
+                        .to(this::setQuota),
+                Route.of("alterQuota", "POST /v1/quotas/{name}/alter", Access.OPERATOR)
+                        .summary("Change the fields of a quota that a JSON merge patch names; null takes one away")
+                        .takes(Body.ANY_JSON)
+                        .gives(200, Body.json(QuotaSpec.class))
+                        .to(this::alterQuota),
+                Route.of("showSettings", "GET /v1/settings", Access.VIEWER)
+                        .summary("Show the cluster's settings")
+                        .gives(200, Body.json(SettingsSpec.class))
+                        .to(call -> showSettings()),
+                Route.of("changeSettings", "POST /v1/settings", Access.OPERATOR)
+                        .summary("Change some of the cluster's settings")
+                        .takes(Body.json(SettingsSpec.class))
+                        .gives(200, Body.json(SettingsSpec.class))
+                        .to(this::configure));
+    }
+
+    CompletableFuture<QueueView> addQueue(Call call) {
+        return putQueue(call, call.body(QueueSpec.class).checked(), true);
+    }
+
+    CompletableFuture<QueueView> setQueue(Call call) {
+        QueueSpec queue = call.body(QueueSpec.class).checked();
+        if (!queue.name().equals(call.path("name"))) {
+            throw Refusal.invalid("name differs from the one in the URL.", "A queue cannot be renamed.")
+                    .exception();
+        }
+        return putQueue(call, queue, false);
+    }
+
+    CompletableFuture<QueueView> alterQueue(Call call) {
+        String name = call.path("name");
+        return change(call.signed(new SchedulingSettings.AlterQueue(
+                        name, MergePatch.read(call.json().toArray()))))
+                .thenCompose(rules -> census().thenApply(census -> view(rules.queue(name), census)));
+    }
+
+    private CompletableFuture<QueueView> putQueue(Call call, QueueSpec queue, boolean mustBeNew) {
+        return change(call.signed(new SchedulingSettings.PutQueue(queue, mustBeNew)))
+                .thenCompose(rules -> census().thenApply(census -> view(queue, census)));
+    }
+
+    CompletableFuture<Page<QueueView>> listQueues(Call call) {
+        String after = call.after(Lists.SORT_KEY);
+        return rules().thenCombine(
+                        census(),
+                        (rules, census) -> rules.queues().tailMap(after, false).values().stream()
+                                .map(queue -> view(queue, census)))
+                .thenApply(views -> Pages.of(call, views, QueueView::name));
+    }
+
+    CompletableFuture<QueueView> showQueue(Call call) {
+        String name = call.path("name");
+        return rules().thenCombine(
+                        census(),
+                        (rules, census) -> view(
+                                Optional.ofNullable(rules.queues().get(name))
+                                        .orElseThrow(() -> Responses.notFound("queue", name, "See drover queue list.")),
+                                census));
+    }
+
+    CompletableFuture<Void> deleteQueue(Call call) {
+        return showQueue(call)
+                .thenCompose(queue -> jobs.anyLiveIn(queue.name()).thenCompose(inUse -> {
+                    if (inUse) {
+                        throw new Refusal(
+                                        Refusal.Code.IN_USE,
+                                        "The queue " + queue.name() + " still has jobs.",
+                                        "Give it no users, and let those end or move them with drover job alter.")
+                                .exception();
+                    }
+                    return change(call.signed(new SchedulingSettings.RemoveQueue(queue.name())));
+                }))
+                .thenAccept(rules -> {});
+    }
+
+    CompletableFuture<Page<QuotaView>> listQuotas(Call call) {
+        String after = call.after(".+");
+        return scheduler
+                .count()
+                .thenApply(counted -> Pages.of(
+                        call,
+                        counted.census().users().stream()
+                                .filter(quota -> quota.user().compareTo(after) > 0),
+                        QuotaView::user));
+    }
+
+    CompletableFuture<QuotaSpec> showQuota(Call call) {
+        String user = UserSpec.account(call.path("name"));
+        return rules().thenApply(rules -> rules.quotas().getOrDefault(user, QuotaSpec.NONE));
+    }
+
+    CompletableFuture<QuotaSpec> setQuota(Call call) {
+        String user = UserSpec.account(call.path("name"));
+        return change(call.signed(new SchedulingSettings.PutQuota(
+                        user, call.body(QuotaSpec.class).checked())))
+                .thenApply(rules -> rules.quota(user));
+    }
+
+    CompletableFuture<QuotaSpec> alterQuota(Call call) {
+        String user = UserSpec.account(call.path("name"));
+        return change(call.signed(new SchedulingSettings.AlterQuota(
+                        user, MergePatch.read(call.json().toArray()))))
+                .thenApply(rules -> rules.quota(user));
+    }
+
+    CompletableFuture<SettingsSpec> showSettings() {
+        return rules().thenApply(SchedulingRules::settings);
+    }
+
+    CompletableFuture<SettingsSpec> configure(Call call) {
+        return change(call.signed(new SchedulingSettings.Configure(
+                        call.body(SettingsSpec.class).checked())))
+                .thenApply(rules -> {
+                    retention.apply();
+                    return rules.settings();
+                });
+    }
+
+    private CompletableFuture<SchedulingRules> rules() {
+        return post.read(Address.RULES).thenApply(book -> ((SchedulingSettings) book).rules());
+    }
+
+    /** The book would tell the scheduler by itself. Doing it here puts that ahead of whatever the caller asks next. */
+    private CompletableFuture<SchedulingRules> change(Command command) {
+        return post.command(Address.RULES, command).thenApply(book -> {
+            SchedulingRules rules = ((SchedulingSettings) book).rules();
+            post.send(new Mail(Address.SCHEDULER, new SchedulerCommand.Ruled(rules)));
+            return rules;
+        });
+    }
+
+    private CompletableFuture<Optional<QueueTotals>> census() {
+        return scheduler
+                .count()
+                .handle((counted, failure) -> Optional.ofNullable(counted).map(SchedulerMessage.Counted::census));
+    }
+
+    private static QueueView view(QueueSpec queue, Optional<QueueTotals> census) {
+        return new QueueView(
+                queue.name(),
+                queue,
+                census.map(all -> all.waiting().getOrDefault(queue.name(), 0)).orElse(null),
+                census.map(all -> all.running().getOrDefault(queue.name(), 0)).orElse(null));
+    }
+}

@@ -1,0 +1,70 @@
+package dev.drover.server.api.scheduler;
+
+import dev.drover.protocol.api.SchedulerView;
+import dev.drover.server.api.http.Access;
+import dev.drover.server.api.http.Body;
+import dev.drover.server.api.http.Call;
+import dev.drover.server.api.http.Resource;
+import dev.drover.server.api.http.Route;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Mail;
+import dev.drover.server.runtime.EntityRouter;
+import dev.drover.server.scheduler.SchedulerPause;
+import dev.drover.server.scheduler.actor.SchedulerMessage;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** {@code /v1/scheduler}. */
+public final class SchedulerRoutes implements Resource {
+    static final Duration PATIENCE = Duration.ofSeconds(5);
+
+    private final EntityRouter post;
+
+    private final RestoreGuard restore;
+
+    public SchedulerRoutes(EntityRouter post, RestoreGuard restore) {
+        this.restore = restore;
+        this.post = post;
+    }
+
+    @Override
+    public List<Route> routes() {
+        return List.of(
+                Route.of("showScheduler", "GET /v1/scheduler", Access.VIEWER)
+                        .summary("Show the scheduler")
+                        .gives(200, Body.json(SchedulerView.class))
+                        .to(call -> after(new Command.Read())),
+                Route.of("pauseScheduler", "POST /v1/scheduler/pause", Access.OPERATOR)
+                        .summary("Place nothing more until it is resumed")
+                        .gives(200, Body.json(SchedulerView.class))
+                        .to(call -> after(call.signed(new SchedulerPause.Set(true)))),
+                Route.of("resumeScheduler", "POST /v1/scheduler/resume", Access.OPERATOR)
+                        .summary("Place work again")
+                        .gives(200, Body.json(SchedulerView.class))
+                        .to(this::resume));
+    }
+
+    /** The scheduler is told the switch's position ahead of the question, so its answer shows that it is in force. */
+    public CompletableFuture<SchedulerView> after(Command command) {
+        return post.command(Address.SWITCH, command)
+                .thenCompose(state -> {
+                    post.send(new Mail(Address.SCHEDULER, ((SchedulerPause) state).position()));
+                    return count();
+                })
+                .thenApply(SchedulerMessage.Counted::view);
+    }
+
+    public CompletableFuture<SchedulerPause> position() {
+        return post.read(Address.SWITCH).thenApply(SchedulerPause.class::cast);
+    }
+
+    public CompletableFuture<SchedulerMessage.Counted> count() {
+        return post.ask(Address.SCHEDULER, SchedulerMessage.Count::new, PATIENCE);
+    }
+
+    private CompletableFuture<SchedulerView> resume(Call call) {
+        return restore.requireHostsHeard().thenCompose(heard -> after(call.signed(new SchedulerPause.Set(false))));
+    }
+}

@@ -1,0 +1,143 @@
+package dev.drover.server.api.storage;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.api.Checks;
+import dev.drover.protocol.api.ImageView;
+import dev.drover.protocol.api.Page;
+import dev.drover.protocol.api.Role;
+import dev.drover.server.api.http.Access;
+import dev.drover.server.api.http.Body;
+import dev.drover.server.api.http.Call;
+import dev.drover.server.api.http.Pages;
+import dev.drover.server.api.http.Parameter;
+import dev.drover.server.api.http.Privacy;
+import dev.drover.server.api.http.Resource;
+import dev.drover.server.api.http.Responses;
+import dev.drover.server.api.http.Route;
+import dev.drover.server.api.read.Lists;
+import dev.drover.server.image.ImageStore;
+import dev.drover.server.quota.Budgets;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** {@code /v1/images}. */
+public final class ImageRoutes implements Resource {
+    private final ImageStore images;
+    private final Lists lists;
+    private final Budgets budgets;
+
+    public ImageRoutes(ImageStore images, Lists lists, Budgets budgets) {
+        this.images = images;
+        this.lists = lists;
+        this.budgets = budgets;
+    }
+
+    @Override
+    public List<Route> routes() {
+        return List.of(
+                Route.of("addImage", "POST /v1/images", Access.USER)
+                        .summary("Upload a qcow2 or raw image under a name")
+                        .takes(Body.BYTES)
+                        .query(Parameter.NAME, Parameter.SHA256, Parameter.SHARED)
+                        .gives(201, Body.json(ImageView.class))
+                        .to(this::add),
+                Route.of("listImages", "GET /v1/images", Access.VIEWER)
+                        .summary("List the caller's images and the shared ones or, as an operator, all")
+                        .query(Parameter.LIMIT, Parameter.CURSOR)
+                        .gives(200, Body.page(ImageView.class))
+                        .to(this::list),
+                Route.of("showImage", "GET /v1/images/{name}", Access.VIEWER)
+                        .summary("Show the caller's image of that name, or else the shared one")
+                        .query(Parameter.OWNER)
+                        .gives(200, Body.json(ImageView.class))
+                        .to(this::show),
+                Route.of("shareImage", "POST /v1/images/{name}/share", Access.USER)
+                        .summary("Let every user see and boot an image")
+                        .query(Parameter.OWNER)
+                        .gives(200, Body.json(ImageView.class))
+                        .to(call -> setShared(call, true)),
+                Route.of("unshareImage", "POST /v1/images/{name}/unshare", Access.USER)
+                        .summary("Make an image private again")
+                        .query(Parameter.OWNER)
+                        .gives(200, Body.json(ImageView.class))
+                        .to(call -> setShared(call, false)),
+                Route.of("deleteImage", "DELETE /v1/images/{name}", Access.USER)
+                        .summary("Delete an image that no VM uses")
+                        .query(Parameter.OWNER)
+                        .to(this::delete));
+    }
+
+    CompletableFuture<ImageView> add(Call call) {
+        String name = call.text(Parameter.NAME);
+        if (name == null) {
+            throw Refusal.invalid("The image has no name.", "Add ?name=NAME to the URL, and send the file as the body.")
+                    .exception();
+        }
+        Checks.imageName("name", name);
+        return budgets.of(call.caller().name())
+                .thenCompose(budget -> images.add(
+                        name,
+                        budget,
+                        call.flag(Parameter.SHARED, call.caller().isAtLeast(Role.OPERATOR)),
+                        call.text(Parameter.SHA256),
+                        call.request().entity().getDataBytes()));
+    }
+
+    CompletableFuture<Page<ImageView>> list(Call call) {
+        int limit = call.limit();
+        String after = call.after("[A-Za-z0-9._ -]+/.+");
+        int slash = after.indexOf('/');
+        return images.after(
+                        after.substring(0, Math.max(0, slash)),
+                        after.substring(slash + 1),
+                        call.caller().isAtLeast(Role.OPERATOR)
+                                ? null
+                                : call.caller().name(),
+                        limit + 1)
+                .thenCompose(images::withCopies)
+                .thenApply(found -> Pages.of(found, limit, image -> image.name() + "/" + image.owner()));
+    }
+
+    CompletableFuture<ImageView> setShared(Call call, boolean shared) {
+        return own(call)
+                .thenCompose(
+                        image -> images.setShared(image, shared, call.caller().name()));
+    }
+
+    CompletableFuture<ImageView> show(Call call) {
+        return find(call)
+                .thenCompose(image -> images.withCopies(List.of(image)))
+                .thenApply(found -> found.get(0));
+    }
+
+    /** The caller's own, or else the shared one. An operator reaches another user's by naming its owner. */
+    private CompletableFuture<ImageView> find(Call call) {
+        String name = call.path("name");
+        String asked = call.text(Parameter.OWNER);
+        String owner = requireNonNullElse(asked, call.caller().name());
+        return images.named(name, owner)
+                .thenApply(all -> all.stream()
+                        .filter(image ->
+                                image.owner().equals(owner) || (asked == null && Boolean.TRUE.equals(image.shared())))
+                        .filter(image -> Boolean.TRUE.equals(image.shared())
+                                || call.caller().actsFor(image.owner()))
+                        .findFirst()
+                        .orElseThrow(() -> Responses.notFound(
+                                "image", name, "See drover image list. For another user's, give --owner.")));
+    }
+
+    private CompletableFuture<ImageView> own(Call call) {
+        return find(call).thenApply(image -> {
+            Privacy.requireOwner(call.caller(), "The image '" + image.name() + "'", image.owner());
+            return image;
+        });
+    }
+
+    CompletableFuture<Void> delete(Call call) {
+        return own(call)
+                .thenCompose(image -> lists.fresh(
+                        catalog -> images.delete(image, call.caller().name())));
+    }
+}

@@ -1,0 +1,5 @@
+/** VMs. */
+@NullMarked
+package dev.drover.server.api.vm;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,94 @@
+package dev.drover.server.dispatch;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.protocol.Resources;
+import dev.drover.protocol.VmSupport;
+import dev.drover.protocol.Workload;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a host has left, as of one revision of its ledger.
+ *
+ * @param terms rises when its policy changes, or its owner comes or goes
+ * @param policyRevision that of the policies when it last consulted them
+ * @param setAside what it is not given for now, having failed to launch it
+ */
+public record HostCapacity(
+        String host,
+        long revision,
+        Door door,
+        long terms,
+        long policyRevision,
+        List<Workload.Kind> setAside,
+        HostAttributes traits,
+        List<Occupant> occupants,
+        Resources free) {
+
+    public enum Door {
+        OPEN,
+        /** Its owner is using it. */
+        OWNED,
+        ASLEEP,
+        WAKING,
+        /** It is not up, is draining, or has no slot to spare. */
+        CLOSED
+    }
+
+    public boolean open() {
+        return door == Door.OPEN;
+    }
+
+    /** The scheduler and the host both ask this, so a proposal is refused only for what the scheduler had not heard. */
+    public boolean takes(PlacementRequest shape) {
+        return open() && hasRoomFor(shape);
+    }
+
+    public boolean hasRoomFor(PlacementRequest shape) {
+        return free.covers(traits.charge(shape)) && misfit(shape) == null;
+    }
+
+    /** What the disks on its local datastore may grow to. */
+    public long localDiskBytes() {
+        VmSupport.Storage storage = traits.vms().storage();
+        Map<String, Long> made = storage == null ? Map.of() : storage.localDisks();
+        return made.values().stream().mapToLong(Long::longValue).sum()
+                + occupants.stream()
+                        .filter(occupant ->
+                                !made.containsKey(occupant.ticket().workload().id()))
+                        .map(occupant -> occupant.shape().wants())
+                        .filter(wants -> wants.datastore() == null)
+                        .mapToLong(wants -> requireNonNullElse(wants.diskBytes(), 0L))
+                        .sum();
+    }
+
+    public @Nullable Misfit misfit(PlacementRequest shape) {
+        return Misfit.of(this, shape);
+    }
+
+    public HostCapacity with(List<Occupant> more) {
+        return holding(
+                Stream.concat(occupants.stream(), more.stream()).toList(),
+                more.stream().map(occupant -> traits.charge(occupant.shape())).reduce(free, Resources::minus));
+    }
+
+    public HostCapacity without(Predicate<Occupant> leaving) {
+        return holding(occupants.stream().filter(leaving.negate()).toList(), free.plus(taken(leaving)));
+    }
+
+    /** What the occupants that pass the test have. */
+    public Resources taken(Predicate<Occupant> test) {
+        return occupants.stream()
+                .filter(test)
+                .map(occupant -> traits.charge(occupant.shape()))
+                .reduce(Resources.NONE, Resources::plus);
+    }
+
+    private HostCapacity holding(List<Occupant> next, Resources left) {
+        return new HostCapacity(host, revision, door, terms, policyRevision, setAside, traits, next, left);
+    }
+}

@@ -1,0 +1,67 @@
+package dev.drover.server.dispatch;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.protocol.Resources;
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.api.JobSpec;
+import dev.drover.server.policy.Attributes;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that decides where a workload fits. The scheduler treats demand of one shape as one queue.
+ *
+ * @param owner who it is for, which a host's policy may care about; as it may about {@code rerunnable}
+ * @param host the only host that will do, such as the one that holds a VM's disks
+ */
+public record PlacementRequest(
+        Workload.Kind kind,
+        Resources needs,
+        String owner,
+        boolean rerunnable,
+        @Nullable String host,
+        @Nullable Constraints constraints,
+        @Nullable Batch batch) {
+    /** What only a job has. Its {@code needs} are for each of its nodes. */
+    public record Batch(String queue, int nodes, @Nullable Long walltimeSeconds) {}
+
+    public static PlacementRequest ofJob(JobSpec spec, String owner) {
+        Constraints wants = Constraints.of(spec);
+        return new PlacementRequest(
+                Workload.Kind.JOB,
+                spec.needs(),
+                owner,
+                spec.rerunnable(),
+                null,
+                wants.equals(Constraints.NONE) ? null : wants,
+                new Batch(spec.queueName(), spec.nodeCount(), spec.walltimeSeconds()));
+    }
+
+    /** All that matters of it once it has a host. */
+    public PlacementRequest granted() {
+        return wants().expressionCharacters() == 0
+                ? this
+                : new PlacementRequest(kind, needs, owner, rerunnable, host, wants().withoutExpressions(), batch);
+    }
+
+    /** Empty for a VM. */
+    public String queue() {
+        return batch == null ? "" : batch.queue();
+    }
+
+    public int nodes() {
+        return batch == null ? 1 : batch.nodes();
+    }
+
+    public @Nullable Long walltimeSeconds() {
+        return batch == null ? null : batch.walltimeSeconds();
+    }
+
+    public Constraints wants() {
+        return requireNonNullElse(constraints, Constraints.NONE);
+    }
+
+    public Attributes.OfWork attributes() {
+        return new Attributes.OfWork(owner, kind == Workload.Kind.VM, rerunnable, needs);
+    }
+}

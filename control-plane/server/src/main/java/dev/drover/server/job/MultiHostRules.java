@@ -1,0 +1,144 @@
+package dev.drover.server.job;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.JobState;
+import dev.drover.server.dispatch.Directive;
+import dev.drover.server.dispatch.Launch;
+import dev.drover.server.dispatch.Placement;
+import dev.drover.server.dispatch.WorkloadCommand;
+import dev.drover.server.entity.Deadlines;
+import dev.drover.server.entity.Decision;
+import dev.drover.server.entity.PendingMessage;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The rules for a job's slots on its hosts other than the first. It starts on all of them or on none, and to lose one ends it on all. */
+record MultiHostRules(Job job, Instant now) {
+    private static final Duration LONGEST_GATHERING = Duration.ofSeconds(20);
+
+    /** Empty for news that is of none of them. The last slot to be offered is the first host's. */
+    Optional<Decision> hear(WorkloadCommand news) {
+        OtherHosts crew = job.crew();
+        Optional<Decision> known = crew.leftovers().stream()
+                .filter(left -> left.isConcernedBy(news))
+                .findFirst()
+                .map(left -> ofLeftover(news, left))
+                .or(() -> crew.mates().stream()
+                        .filter(mate -> mate.placement().isConcernedBy(news))
+                        .findFirst()
+                        .map(mate -> ofMate(news, mate)));
+        if (known.isPresent() || !(news instanceof WorkloadCommand.Offer offer) || !job.wants(offer.grant())) {
+            return known;
+        }
+        if (crew.on(offer.grant().host()).isPresent()) {
+            return Optional.of(Decision.send(offer.grant().giveBack()));
+        }
+        return crew.mates().size() + 1 == job.spec().nodeCount()
+                ? Optional.empty()
+                : Optional.of(Decision.record(new JobEvent.Gathered(
+                        Placement.after(job.placement(), offer.grant()),
+                        requireNonNullElse(crew.gatherBy(), now.plus(LONGEST_GATHERING)),
+                        now)));
+    }
+
+    private Decision ofMate(WorkloadCommand news, OtherHosts.Mate mate) {
+        Placement placement = mate.placement();
+        if (job.current() == null) {
+            return news instanceof WorkloadCommand.HostLost ? disband() : Decision.NOTHING;
+        } else if (news instanceof WorkloadCommand.Offer offer) {
+            return directed(mate, offer.directive());
+        } else if (news instanceof WorkloadCommand.HostLost lost) {
+            return halt(StopReason.Kind.LOST, "one of its hosts, " + placement.host() + ", is lost")
+                    // Until every other host holds its slot, the program has not been started anywhere.
+                    .and(job.crew().isReady() ? ofLeftover(lost, placement) : clear(placement, null));
+        }
+        Report.JobReport report = (Report.JobReport) ((WorkloadCommand.Reported) news).report();
+        Report.JobEnd end = report.end();
+        if (end == null) {
+            return mate.started() || report.startedAt() == null
+                    ? Decision.NOTHING
+                    : Decision.record(
+                            new JobEvent.MateChanged(new OtherHosts.Mate(placement, true, mate.directive()), now));
+        }
+        return halt(
+                        end.isInterrupted() || end.hostFault() != null ? StopReason.Kind.LOST : StopReason.Kind.FAILED,
+                        "on " + placement.host() + ": "
+                                + requireNonNullElse(end.failure(), "what held its slot was killed"))
+                .and(ofLeftover(news, placement));
+    }
+
+    /** A suspension is of that host's part alone. An eviction is of the whole job. */
+    private Decision directed(OtherHosts.Mate mate, Directive told) {
+        if (told.evicts()) {
+            return job.state() == JobState.STOPPING
+                    ? Decision.NOTHING
+                    : Decision.record(new JobEvent.Preempted(
+                            job.directive().next(Directive.Action.EVICT, told.graceSeconds(), told.why()), now));
+        }
+        return told.serial() <= mate.directive().serial()
+                ? Decision.NOTHING
+                : Decision.record(
+                        new JobEvent.MateChanged(new OtherHosts.Mate(mate.placement(), mate.started(), told), now));
+    }
+
+    private Decision ofLeftover(WorkloadCommand news, Placement placement) {
+        Report.JobEnd end =
+                news instanceof WorkloadCommand.Reported reported ? ((Report.JobReport) reported.report()).end() : null;
+        if (end == null
+                && !(news instanceof WorkloadCommand.HostLost lost && (lost.off() || !job.mustOutwaitSilence()))) {
+            return Decision.NOTHING;
+        }
+        return clear(placement, end);
+    }
+
+    private Decision clear(Placement placement, Report.@Nullable JobEnd end) {
+        return Decision.record(new JobEvent.MateCleared(placement, end == null ? null : end.usage(), now))
+                .and(placement.close(end == null || end.hostFault() == null ? null : new Launch(end.hostFault())));
+    }
+
+    private Decision halt(StopReason.Kind kind, String why) {
+        return job.state() == JobState.STOPPING
+                ? Decision.NOTHING
+                : Decision.record(new JobEvent.Halted(new StopReason(kind, why), now));
+    }
+
+    Decision atAlarm() {
+        return Deadlines.hasPassed(job.crew().gatherBy(), now) ? disband() : Decision.NOTHING;
+    }
+
+    private Decision disband() {
+        return Decision.record(new JobEvent.Reticketed(now))
+                .andSend(job.ticket().withdraw());
+    }
+
+    static Stream<PendingMessage> pending(Job job) {
+        Stream<PendingMessage> ending = job.crew().leftovers().stream()
+                .map(left -> PendingMessage.untilDone(left.order(attempt -> new Order.Stop(attempt, 0))));
+        if (job.current() == null
+                || job.state() == JobState.STOPPING
+                || job.crew().mates().isEmpty()) {
+            return ending;
+        }
+        JobSpec keeper = job.spec().keeper();
+        List<String> hosts = job.hosts();
+        return Stream.concat(
+                ending,
+                job.crew().mates().stream()
+                        .map(mate -> mate.started()
+                                ? mate.placement()
+                                        .upkeep(
+                                                mate.directive().serial(),
+                                                mate.directive().suspends(),
+                                                false)
+                                : PendingMessage.untilDone(mate.placement()
+                                        .order(attempt -> new Order.StartJob(attempt, job.owner(), keeper, hosts)))));
+    }
+}

@@ -1,0 +1,212 @@
+package dev.drover.server.scheduler;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.drover.protocol.Resources;
+import dev.drover.protocol.Workload;
+import dev.drover.server.dispatch.HostAttributes;
+import dev.drover.server.dispatch.HostCapacity;
+import dev.drover.server.dispatch.Match;
+import dev.drover.server.dispatch.Misfit;
+import dev.drover.server.dispatch.Occupant;
+import dev.drover.server.dispatch.PlacementRequest;
+import dev.drover.server.dispatch.SchedulingRules;
+import dev.drover.server.dispatch.Ticket;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Each host's room, less what has been proposed to it and not yet answered, indexed by free CPUs; and who has what on them. */
+final class HostCapacities {
+    final UserUsage accounts = new UserUsage();
+    final LeaseHolders holders = new LeaseHolders();
+    final Refusals refusals = new Refusals();
+
+    private final Map<String, HostCapacity> reported = new HashMap<>();
+    private final Map<String, List<Occupant>> promised = new HashMap<>();
+    private final Map<String, HostCapacity> available = new TreeMap<>();
+    private final Map<String, HostCapacity> sleepers = new HashMap<>();
+    private final OpenHosts vacancies = new OpenHosts();
+    private final Map<String, String> hostsByQueue = new HashMap<>();
+
+    /** The most that any host has had, which bounds how few free CPUs may still take a VM. */
+    private double cpuOvercommit = 1;
+
+    private record Bid(HostCapacity room, double rank, long liking) {}
+
+    void follow(SchedulingRules rules) {
+        accounts.follow(rules);
+        hostsByQueue.clear();
+        rules.queues().forEach((name, queue) -> hostsByQueue.compute(name, (same, old) -> queue.requirements()));
+    }
+
+    /** Returns whether the host is new, or is not what it was. */
+    boolean update(HostCapacity room, long nowMillis) {
+        HostCapacity known = reported.get(room.host());
+        if (known != null && known.revision() >= room.revision()) {
+            return false;
+        }
+        if (known == null) {
+            room.occupants().forEach(occupant -> accounts.rememberSinceStart(occupant, nowMillis));
+        }
+        reported.put(room.host(), room);
+        sleepers.compute(
+                room.host(),
+                (host, old) -> room.door() == HostCapacity.Door.ASLEEP || room.door() == HostCapacity.Door.WAKING
+                        ? room
+                        : null);
+        cpuOvercommit = Math.max(cpuOvercommit, room.traits().vms().cpuOvercommit());
+        reckon(room.host(), nowMillis);
+        return known == null || !known.traits().equals(room.traits());
+    }
+
+    /** The tickets that were proposed to this host, and that the room shows it to have granted. */
+    List<Ticket> newlyGranted(HostCapacity room) {
+        List<Occupant> proposed = promisedTo(room.host());
+        if (proposed.isEmpty()) {
+            return List.of();
+        }
+        Set<Ticket> tickets = proposed.stream().map(Occupant::ticket).collect(Collectors.toSet());
+        return room.occupants().stream()
+                .map(Occupant::ticket)
+                .filter(tickets::contains)
+                .toList();
+    }
+
+    void promise(String host, Occupant occupant, long nowMillis) {
+        promisedTo(host).add(occupant);
+        reckon(host, nowMillis);
+    }
+
+    void unpromise(String host, Ticket ticket, long nowMillis) {
+        if (promisedTo(host).removeIf(occupant -> occupant.ticket().equals(ticket))) {
+            reckon(host, nowMillis);
+        }
+    }
+
+    void refused(String host, PlacementRequest shape, String why, long nowMillis) {
+        of(host).ifPresent(room -> refusals.add(room, shape, why, nowMillis));
+    }
+
+    Optional<HostCapacity> of(String host) {
+        return Optional.ofNullable(available.get(host));
+    }
+
+    Collection<HostCapacity> all() {
+        return available.values();
+    }
+
+    List<HostCapacity> sleepers() {
+        return List.copyOf(sleepers.values());
+    }
+
+    boolean anyHas(Resources needs) {
+        return vacancies
+                .near(HostAttributes.shared(needs, cpuOvercommit))
+                .anyMatch(room -> room.free()
+                        .covers(HostAttributes.shared(needs, room.traits().vms().cpuOvercommit())));
+    }
+
+    /** For people: what holds this work back on every host alike. */
+    Optional<String> obstacle(Ticket ticket, PlacementRequest shape) {
+        return holders.inTheWayOf(ticket.workload(), shape)
+                .or(() -> accounts.limitInTheWayOf(ticket, shape, List.of()));
+    }
+
+    boolean servesQueueOf(HostCapacity room, PlacementRequest shape) {
+        return Match.meets(hostsByQueue.get(shape.queue()), room, shape);
+    }
+
+    /** Whether it would be proposed here, as the room stands. */
+    boolean takes(HostCapacity room, PlacementRequest shape) {
+        return room.takes(shape) && servesQueueOf(room, shape) && refusals.mayAsk(room, shape);
+    }
+
+    /** Whether enough hosts could take it, once they were up and had room. Requirements may look at what is free, so both are tried. */
+    boolean couldEverTake(PlacementRequest shape) {
+        return all().stream()
+                        .filter(room -> suits(room, shape)
+                                || (!room.occupants().isEmpty() && suits(room.without(occupant -> true), shape)))
+                        .limit(shape.nodes())
+                        .count()
+                == shape.nodes();
+    }
+
+    private boolean suits(HostCapacity room, PlacementRequest shape) {
+        Misfit misfit = room.misfit(shape);
+        return (misfit == null || misfit.passes()) && servesQueueOf(room, shape);
+    }
+
+    /** The hosts that have already set room aside for this ticket, as after a proposal that only some of them granted. */
+    List<String> seating(Ticket ticket) {
+        return all().stream()
+                .filter(room -> room.occupants().stream()
+                        .anyMatch(occupant -> occupant.ticket().equals(ticket)))
+                .map(HostCapacity::host)
+                .toList();
+    }
+
+    /** Up to so many of the hosts that take the shape: those of highest rank, and then the emptiest, since that lets starts overlap; or the fullest if it asks. */
+    List<String> find(PlacementRequest shape, int count, Predicate<HostCapacity> allowed) {
+        Stream<HostCapacity> candidates = shape.host() != null
+                ? of(shape.host()).stream()
+                : vacancies.near(
+                        shape.kind() == Workload.Kind.VM
+                                ? HostAttributes.shared(shape.needs(), cpuOvercommit)
+                                : shape.needs());
+        Stream<HostCapacity> takers = candidates.filter(room -> takes(room, shape) && allowed.test(room));
+        if (shape.wants().rank() != null || shape.wants().pack()) {
+            int towardsEmpty = shape.wants().pack() ? -1 : 1;
+            takers = takers.map(room -> new Bid(
+                            room,
+                            Match.rank(room, shape),
+                            towardsEmpty * room.free().cpus().millis()))
+                    .sorted(Comparator.comparingDouble(Bid::rank)
+                            .thenComparingLong(Bid::liking)
+                            .reversed())
+                    .map(Bid::room);
+        }
+        return takers.limit(count).map(HostCapacity::host).toList();
+    }
+
+    private List<Occupant> promisedTo(String host) {
+        return promised.computeIfAbsent(host, unused -> new ArrayList<>());
+    }
+
+    /** A promise that the host's own word already includes is not counted again. */
+    private void reckon(String host, long nowMillis) {
+        HostCapacity said = requireNonNull(reported.get(host));
+        Set<Ticket> granted = said.occupants().stream().map(Occupant::ticket).collect(Collectors.toSet());
+        HostCapacity room = said.with(promisedTo(host).stream()
+                .filter(occupant -> !granted.contains(occupant.ticket()))
+                .toList());
+        HostCapacity old = available.put(host, room);
+        Map<Ticket, Occupant> gone = new HashMap<>();
+        if (old != null) {
+            vacancies.remove(old);
+            old.occupants().forEach(occupant -> gone.put(occupant.ticket(), occupant));
+        }
+        for (Occupant occupant : room.occupants()) {
+            if (gone.remove(occupant.ticket()) == null) {
+                accounts.add(occupant, nowMillis);
+                holders.add(host, occupant);
+            }
+        }
+        gone.values().forEach(occupant -> {
+            accounts.remove(occupant, nowMillis);
+            holders.remove(host, occupant);
+        });
+        if (room.open()) {
+            vacancies.add(room);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+package dev.drover.server.scheduler;
+
+import dev.drover.server.dispatch.HostCapacity;
+import dev.drover.server.dispatch.LedgerCommand;
+import dev.drover.server.dispatch.Occupant;
+import dev.drover.server.dispatch.PlacementRequest;
+import dev.drover.server.dispatch.SchedulerCommand.Demand;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Mail;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Chooses the sleeping hosts that waiting work needs, and no more: those that are already waking are filled first. */
+final class HostsToWake {
+    static final int MOST_SHAPES = 100;
+
+    private HostsToWake() {}
+
+    /** Each group is of one shape, and fits on no host that is awake. */
+    static List<Mail> wanted(Stream<Collection<Demand>> groups, HostCapacities known) {
+        List<HostCapacity> rooms = new ArrayList<>(known.sleepers());
+        rooms.sort(Comparator.comparing((HostCapacity room) -> room.door() != HostCapacity.Door.WAKING)
+                .thenComparing(HostCapacity::host));
+        Map<String, Mail> mail = new LinkedHashMap<>();
+        groups.forEach(group -> {
+            for (Demand demand : group) {
+                List<Integer> hosts = choose(demand, rooms, known);
+                if (hosts.isEmpty()) {
+                    break;
+                }
+                for (int index : hosts) {
+                    HostCapacity room = rooms.get(index);
+                    rooms.set(index, room.with(List.of(Occupant.proposed(demand.ticket(), demand.shape(), 0))));
+                    if (room.door() == HostCapacity.Door.ASLEEP) {
+                        mail.putIfAbsent(
+                                room.host(),
+                                new Mail(
+                                        Address.host(room.host()),
+                                        new LedgerCommand.Rouse(
+                                                "for " + demand.ticket().workload())));
+                    }
+                }
+            }
+        });
+        return List.copyOf(mail.values());
+    }
+
+    private static List<Integer> choose(Demand demand, List<HostCapacity> sleepers, HostCapacities known) {
+        PlacementRequest shape = demand.shape();
+        int lacking = known.obstacle(demand.ticket(), shape).isPresent()
+                ? 0
+                : Math.max(
+                        1,
+                        shape.nodes()
+                                - known.find(shape, shape.nodes(), room -> true).size());
+        return IntStream.range(0, sleepers.size())
+                .filter(index -> sleepers.get(index).hasRoomFor(shape)
+                        && known.servesQueueOf(sleepers.get(index), shape)
+                        && known.refusals.mayAsk(sleepers.get(index), shape))
+                .limit(lacking)
+                .boxed()
+                .toList();
+    }
+}

@@ -1,0 +1,71 @@
+package dev.drover.server.scheduler;
+
+import dev.drover.protocol.Resources;
+import dev.drover.server.dispatch.HostCapacity;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.PriorityQueue;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/**
+ * The open hosts, emptiest first. They are kept apart by whether they have a GPU free and by the magnitude of their free memory, so
+ * that a search passes over few that lack either, however many hosts there are.
+ */
+final class OpenHosts {
+    private static final Comparator<HostCapacity> EMPTIEST_FIRST = Comparator.comparingLong(
+                    (HostCapacity room) -> -room.free().cpus().millis())
+            .thenComparing(HostCapacity::host);
+    private static final int WITH_GPUS = 100;
+
+    private final NavigableMap<Integer, NavigableSet<HostCapacity>> shelves = new TreeMap<>();
+
+    private record Cursor(HostCapacity room, Iterator<HostCapacity> rest) {}
+
+    private static int shelf(Resources resources) {
+        return (resources.gpus() > 0 ? WITH_GPUS : 0) + magnitude(resources);
+    }
+
+    private static int magnitude(Resources resources) {
+        return Long.SIZE - Long.numberOfLeadingZeros(Math.max(0, resources.memoryBytes()));
+    }
+
+    void add(HostCapacity room) {
+        shelves.computeIfAbsent(shelf(room.free()), first -> new TreeSet<>(EMPTIEST_FIRST))
+                .add(room);
+    }
+
+    void remove(HostCapacity room) {
+        shelves.computeIfPresent(
+                shelf(room.free()), (same, rooms) -> rooms.remove(room) && rooms.isEmpty() ? null : rooms);
+    }
+
+    /** All that have this much free, and some that have over half its memory. */
+    Stream<HostCapacity> near(Resources least) {
+        PriorityQueue<Cursor> cursors = new PriorityQueue<>(Comparator.comparing(Cursor::room, EMPTIEST_FIRST));
+        shelves.tailMap(shelf(least), true).forEach((shelf, rooms) -> {
+            if (shelf % WITH_GPUS >= magnitude(least)) {
+                advance(rooms.iterator(), cursors);
+            }
+        });
+        return Stream.iterate(
+                        cursors.poll(),
+                        cursor -> cursor != null
+                                && cursor.room().free().cpus().millis()
+                                        >= least.cpus().millis(),
+                        cursor -> {
+                            advance(cursor.rest(), cursors);
+                            return cursors.poll();
+                        })
+                .map(Cursor::room);
+    }
+
+    private static void advance(Iterator<HostCapacity> rooms, PriorityQueue<Cursor> cursors) {
+        if (rooms.hasNext()) {
+            cursors.add(new Cursor(rooms.next(), rooms));
+        }
+    }
+}

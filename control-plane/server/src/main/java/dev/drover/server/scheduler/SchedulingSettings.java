@@ -1,0 +1,218 @@
+package dev.drover.server.scheduler;
+
+import dev.drover.protocol.Refusal;
+import dev.drover.protocol.api.Checks;
+import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.MergePatch;
+import dev.drover.protocol.api.QueueSpec;
+import dev.drover.protocol.api.QuotaSpec;
+import dev.drover.protocol.api.SettingsSpec;
+import dev.drover.server.dispatch.SchedulerCommand;
+import dev.drover.server.dispatch.SchedulingRules;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Decision;
+import dev.drover.server.entity.Event;
+import dev.drover.server.entity.PendingMessage;
+import dev.drover.server.entity.State;
+import dev.drover.server.entity.Summary;
+import java.time.Instant;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** The queues, the quotas and the settings, which operators change while the scheduler runs. */
+public record SchedulingSettings(SchedulingRules rules) implements State {
+    public static final SchedulingSettings UNTOUCHED = new SchedulingSettings(SchedulingRules.UNTOUCHED);
+
+    /** The book travels as one message. */
+    private static final int MOST_QUEUES = 200;
+
+    private static final int MOST_QUOTAS = 10_000;
+    private static final int MOST_USERS_LISTED = 20_000;
+
+    public sealed interface Request extends Command.For<SchedulingSettings> {}
+
+    public record PutQueue(QueueSpec queue, boolean mustBeNew) implements Request {
+
+        @Override
+        public Decision decideFor(SchedulingSettings book, Instant now) {
+            return book.put(this, now);
+        }
+    }
+
+    public record AlterQueue(String name, MergePatch patch) implements Request {
+
+        @Override
+        public Decision decideFor(SchedulingSettings book, Instant now) {
+            return Decision.checked(() -> book.alter(this, now));
+        }
+    }
+
+    public record AlterQuota(String user, MergePatch patch) implements Request {
+
+        @Override
+        public Decision decideFor(SchedulingSettings book, Instant now) {
+            QuotaSpec known = book.rules.quotas().getOrDefault(user, QuotaSpec.NONE);
+            return Decision.checked(() ->
+                    new PutQuota(user, patch.applyTo(known, QuotaSpec.class).checked()).decideFor(book, now));
+        }
+    }
+
+    public record RemoveQueue(String name) implements Request {
+
+        @Override
+        public Decision decideFor(SchedulingSettings book, Instant now) {
+            return book.remove(name, now);
+        }
+    }
+
+    /** A quota that sets nothing is removed. */
+    public record PutQuota(String user, QuotaSpec quota) implements Request {
+
+        @Override
+        public Decision decideFor(SchedulingSettings book, Instant now) {
+            return quota.equals(book.rules.quotas().getOrDefault(user, QuotaSpec.NONE))
+                    ? Decision.NOTHING
+                    : book.bounded(new QuotaSet(user, quota, now));
+        }
+    }
+
+    public record Configure(SettingsSpec change) implements Request {
+
+        @Override
+        public Decision decideFor(SchedulingSettings book, Instant now) {
+            SettingsSpec next = change.or(book.rules.settings());
+            return next.equals(book.rules.settings()) ? Decision.NOTHING : Decision.record(new Configured(next, now));
+        }
+    }
+
+    public sealed interface Change extends Event {
+        SchedulingRules evolve(SchedulingRules rules);
+    }
+
+    public record QueueSet(QueueSpec queue, Instant at) implements Change {
+        @Override
+        public SchedulingRules evolve(SchedulingRules rules) {
+            return new SchedulingRules(
+                    rules.revision() + 1, with(rules.queues(), queue.name(), queue), rules.quotas(), rules.settings());
+        }
+
+        @Override
+        public String why() {
+            return queue.name();
+        }
+    }
+
+    public record QueueRemoved(String name, Instant at) implements Change {
+        @Override
+        public SchedulingRules evolve(SchedulingRules rules) {
+            return new SchedulingRules(
+                    rules.revision() + 1, with(rules.queues(), name, null), rules.quotas(), rules.settings());
+        }
+
+        @Override
+        public String why() {
+            return name;
+        }
+    }
+
+    public record QuotaSet(String user, QuotaSpec quota, Instant at) implements Change {
+        @Override
+        public SchedulingRules evolve(SchedulingRules rules) {
+            return new SchedulingRules(
+                    rules.revision() + 1,
+                    rules.queues(),
+                    with(rules.quotas(), user, quota.equals(QuotaSpec.NONE) ? null : quota),
+                    rules.settings());
+        }
+
+        @Override
+        public String why() {
+            return "for " + user;
+        }
+    }
+
+    public record Configured(SettingsSpec settings, Instant at) implements Change {
+        @Override
+        public SchedulingRules evolve(SchedulingRules rules) {
+            return new SchedulingRules(rules.revision() + 1, rules.queues(), rules.quotas(), settings);
+        }
+    }
+
+    private Decision put(PutQueue put, Instant now) {
+        QueueSpec known = rules.queues().get(put.queue().name());
+        if (put.queue().equals(known)) {
+            return Decision.NOTHING;
+        }
+        return known != null && put.mustBeNew()
+                ? Decision.refuse(
+                        Refusal.Code.ALREADY_EXISTS,
+                        "The queue " + known.name() + " already exists.",
+                        "Change it with drover queue set.")
+                : bounded(new QueueSet(put.queue(), now));
+    }
+
+    private Decision remove(String queue, Instant now) {
+        if (queue.equals(JobSpec.DEFAULT_QUEUE)) {
+            return Decision.refuse(
+                    Refusal.Code.IN_USE,
+                    "The default queue cannot be deleted.",
+                    "Close it instead, by giving it no users.");
+        }
+        return rules.queues().containsKey(queue) ? Decision.record(new QueueRemoved(queue, now)) : Decision.NOTHING;
+    }
+
+    private Decision alter(AlterQueue alter, Instant now) {
+        QueueSpec known = rules.queues().get(alter.name());
+        if (known == null) {
+            return Decision.refuse(
+                    Refusal.Code.NOT_FOUND,
+                    "There is no queue '" + Checks.shortened(alter.name()) + "'.",
+                    "See drover queue list.");
+        }
+        QueueSpec altered = alter.patch().applyTo(known, QueueSpec.class).checked();
+        return altered.name().equals(known.name())
+                ? decide(new PutQueue(altered, false), now)
+                : Decision.refuse(Refusal.Code.INVALID_VALUE, "A queue cannot be renamed.", "Leave name out.");
+    }
+
+    private Decision bounded(Change change) {
+        SchedulingRules next = change.evolve(rules);
+        long listed = next.queues().values().stream()
+                .map(QueueSpec::users)
+                .filter(Objects::nonNull)
+                .mapToLong(List::size)
+                .sum();
+        return next.queues().size() <= MOST_QUEUES && next.quotas().size() <= MOST_QUOTAS && listed <= MOST_USERS_LISTED
+                ? Decision.record(change)
+                : Decision.refuse(
+                        Refusal.Code.OVER_LIMIT,
+                        "There may be " + MOST_QUEUES + " queues, with " + MOST_USERS_LISTED
+                                + " users listed in all, and " + MOST_QUOTAS + " quotas.",
+                        "Delete some first.");
+    }
+
+    private static <T> NavigableMap<String, T> with(NavigableMap<String, T> map, String key, @Nullable T value) {
+        NavigableMap<String, T> next = new TreeMap<>(map);
+        next.compute(key, (same, old) -> value);
+        return next;
+    }
+
+    @Override
+    public SchedulingSettings evolve(Event event) {
+        return new SchedulingSettings(((Change) event).evolve(rules));
+    }
+
+    @Override
+    public List<PendingMessage> pending() {
+        return List.of(PendingMessage.toScheduler(new SchedulerCommand.Ruled(rules)));
+    }
+
+    @Override
+    public Summary summary() {
+        return new Summary("rules", Address.RULES.id(), null, "set", null, null);
+    }
+}

@@ -1,0 +1,173 @@
+package dev.drover.server.scheduler;
+
+import dev.drover.protocol.Workload;
+import dev.drover.protocol.api.WhyView;
+import dev.drover.server.dispatch.HostCapacity;
+import dev.drover.server.dispatch.Misfit;
+import dev.drover.server.dispatch.Occupant;
+import dev.drover.server.dispatch.PlacementRequest;
+import dev.drover.server.dispatch.SchedulerCommand.Demand;
+import dev.drover.server.dispatch.SchedulingRules;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Why work of one shape waits, for people, by the values that the scheduler decides with. */
+public final class WaitReason {
+    private static final int MOST_NAMED = 5;
+
+    private final PlacementRequest shape;
+    private final @Nullable String obstacle;
+    private final Reservations.@Nullable Reservation own;
+    private final List<Verdict> verdicts;
+
+    record Verdict(
+            HostCapacity room,
+            @Nullable Misfit misfit,
+            @Nullable String refusal,
+            @Nullable Workload reservedFor) {
+        boolean isSuited() {
+            return misfit == null || misfit.passes();
+        }
+
+        boolean isBusy() {
+            return room.open() && refusal == null && (misfit == null || misfit == Misfit.FULL);
+        }
+    }
+
+    /** What is {@code overriding} keeps it from being looked at at all. */
+    WaitReason(
+            Demand demand,
+            @Nullable String overriding,
+            HostCapacities rooms,
+            Reservations reservations,
+            List<Verdict> verdicts) {
+        shape = demand.shape();
+        obstacle = overriding != null
+                ? overriding
+                : rooms.obstacle(demand.ticket(), shape).orElse(null);
+        own = reservations.of(demand.ticket()).orElse(null);
+        this.verdicts = verdicts;
+    }
+
+    /** Of every host. */
+    static List<Verdict> verdicts(
+            Demand demand, HostCapacities rooms, Reservations reservations, SchedulingRules rules, long nowMillis) {
+        PlacementRequest shape = demand.shape();
+        Occupant newcomer = Occupant.proposed(demand.ticket(), shape, nowMillis);
+        return rooms.all().stream()
+                .map(room -> new Verdict(
+                        room,
+                        rooms.servesQueueOf(room, shape) ? room.misfit(shape) : Misfit.OTHER_QUEUE,
+                        rooms.refusals.why(room, shape).orElse(null),
+                        room.takes(shape)
+                                ? reservations
+                                        .delayedBy(newcomer, room, rules)
+                                        .map(held -> held.demand().ticket().workload())
+                                        .orElse(null)
+                                : null))
+                .toList();
+    }
+
+    public String summary() {
+        List<Verdict> suited = verdicts.stream().filter(Verdict::isSuited).toList();
+        Optional<Verdict> reserved = first(suited, verdict -> verdict.reservedFor() != null);
+        Optional<Verdict> waking = first(suited, verdict -> verdict.room().door() == HostCapacity.Door.WAKING);
+        Optional<Verdict> refusing = first(suited, verdict -> verdict.room().open() && verdict.refusal() != null);
+        if (obstacle != null) {
+            return obstacle;
+        } else if (!suited.isEmpty() && suited.size() < shape.nodes()) {
+            return "it needs " + shape.nodes() + " hosts, and only " + suited.size() + " could take it";
+        } else if (own != null) {
+            return (own.preempts()
+                            ? "jobs are being preempted for it on "
+                            : "it is first in line, and has a reservation on ")
+                    + own.openings().stream()
+                            .map(Opening::host)
+                            .limit(MOST_NAMED)
+                            .collect(Collectors.joining(", "));
+        } else if (reserved.isPresent()) {
+            return "the room that is free is reserved for " + reserved.get().reservedFor() + ", which it might delay";
+        } else if (waking.isPresent()) {
+            return "waiting for " + waking.get().room().host() + " to wake";
+        } else if (first(suited, Verdict::isBusy).isPresent()) {
+            return "waiting for " + shape.needs().describe() + " to come free"
+                    + (shape.host() != null
+                            ? " on " + shape.host()
+                            : shape.nodes() > 1 ? " on each of " + shape.nodes() + " hosts" : "");
+        } else if (refusing.isPresent()) {
+            return refusing.get().room().host() + " will not start it, as "
+                    + refusing.get().refusal();
+        }
+        return suited.isEmpty()
+                ? whyNoneSuits()
+                : first(suited, verdict -> verdict.room().open())
+                        .map(verdict -> "each open host that could take it " + cause(verdict))
+                        .orElse(
+                                first(suited, verdict -> verdict.room().door() == HostCapacity.Door.OWNED)
+                                                .isPresent()
+                                        ? "the hosts that could take it are in use by their owners"
+                                        : "the hosts that could take it are draining, or not up");
+    }
+
+    /** Names what rules out the host that came nearest. */
+    private String whyNoneSuits() {
+        Misfit nearest = verdicts.stream()
+                .map(Verdict::misfit)
+                .filter(Objects::nonNull)
+                .max(Comparator.naturalOrder())
+                .orElse(null);
+        if (nearest == null) {
+            return "there are no hosts";
+        } else if (shape.host() != null) {
+            return "it must run on " + shape.host() + ", which "
+                    + (nearest == Misfit.OTHER_HOST ? "is no host" : nearest.words(shape));
+        }
+        return switch (nearest) {
+            case OTHER_HOST, LEFT -> "there is no other host";
+            case OTHER_QUEUE -> "no host serves the queue " + shape.queue();
+            case NO_VMS -> "no host runs VMs; host show says why";
+            case TOO_SMALL -> "no host is big enough for " + shape.needs().describe();
+            default -> "each host that could take it " + nearest.words(shape);
+        };
+    }
+
+    public List<WhyView.Ruling> rulings() {
+        return verdicts.stream()
+                .collect(Collectors.groupingBy(
+                        this::cause,
+                        TreeMap::new,
+                        Collectors.mapping(verdict -> verdict.room().host(), Collectors.toList())))
+                .entrySet()
+                .stream()
+                .map(hosts -> new WhyView.Ruling(
+                        hosts.getKey(),
+                        hosts.getValue().size(),
+                        hosts.getValue().stream().limit(MOST_NAMED).toList()))
+                .toList();
+    }
+
+    private String cause(Verdict verdict) {
+        if (verdict.misfit() != null && (!verdict.isSuited() || verdict.room().open())) {
+            return verdict.misfit().words(shape);
+        }
+        return switch (verdict.room().door()) {
+            case OPEN ->
+                verdict.refusal() != null
+                        ? "has a policy that will not start it"
+                        : verdict.reservedFor() != null ? "is reserved for " + verdict.reservedFor() : "can take it";
+            case OWNED -> "is in use by its owner";
+            case ASLEEP, WAKING -> "is asleep";
+            case CLOSED -> "is draining, or not up";
+        };
+    }
+
+    private static Optional<Verdict> first(List<Verdict> some, Predicate<Verdict> test) {
+        return some.stream().filter(test).findFirst();
+    }
+}

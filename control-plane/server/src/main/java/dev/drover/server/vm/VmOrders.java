@@ -1,0 +1,76 @@
+package dev.drover.server.vm;
+
+import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.agent.Task;
+import dev.drover.protocol.api.VmState;
+import dev.drover.server.dispatch.Placement;
+import dev.drover.server.dispatch.PlacementRequest;
+import dev.drover.server.dispatch.SchedulerCommand;
+import dev.drover.server.entity.PendingMessage;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** What a VM still needs of the scheduler and of its hosts. */
+record VmOrders(Vm vm) {
+    List<PendingMessage> owed() {
+        List<PendingMessage> pending = new ArrayList<>();
+        PlacementRequest shape = vm.waitingShape();
+        if (shape != null) {
+            pending.add(PendingMessage.toScheduler(new SchedulerCommand.Demand(vm.ticket(), shape, vm.createdAt(), 0)));
+        }
+        if (vm.run() != null) {
+            ofRun(vm.latest()).ifPresent(pending::add);
+        }
+        Operation busy = vm.underWay();
+        if (busy != null) {
+            ofOperation(busy).ifPresent(pending::add);
+        }
+        vm.leftovers()
+                .forEach(leftover ->
+                        pending.add(PendingMessage.untilDone(leftover.order(attempt -> new Order.Stop(attempt, 0)))));
+        return pending;
+    }
+
+    private Optional<PendingMessage> ofRun(Run run) {
+        Operation busy = vm.underWay();
+        boolean sending = busy != null && busy.isSending();
+        VmPhase life = vm.life();
+        // A delete waits while the guest may be leaving, or its disks and addresses would go while it ran on the
+        // target.
+        if (life.phase() == VmState.STOPPING && life.isDoomed() && !sending) {
+            return order(attempt -> new Order.DeleteVm(attempt, vm.spec().sharedDatastore()));
+        } else if (run.step() == Run.Step.ARRIVING) {
+            return order(attempt ->
+                    run.doubt() == null ? new Order.CommitVm(attempt, run.shouldPause()) : new Order.Check(attempt));
+        }
+        return switch (life.phase()) {
+            case PREPARING, STARTING ->
+                order(attempt -> new Order.StartVm(
+                        attempt, vm.blueprint(), run.cloned(), run.disks().discarded(), vm.owner()));
+            case RUNNING -> sending ? Optional.empty() : Optional.of(run.upkeep(life.floor()));
+            case STOPPING ->
+                order(attempt -> new Order.Stop(attempt, life.wish().graceSeconds()));
+            default -> Optional.empty();
+        };
+    }
+
+    private Optional<PendingMessage> ofOperation(Operation busy) {
+        Task task = busy.task();
+        Placement target = busy.target();
+        if (task != null) {
+            return vm.life().isDoomed()
+                    ? Optional.empty()
+                    : order(attempt -> new Order.Operate(attempt, busy.number(), task, vm.blueprint()));
+        }
+        return Optional.ofNullable(target)
+                .map(door -> PendingMessage.untilDone(
+                        door.order(attempt -> new Order.ReceiveVm(attempt, vm.blueprint(), vm.owner()))));
+    }
+
+    private Optional<PendingMessage> order(Function<Attempt, Order> order) {
+        return Optional.of(PendingMessage.untilDone(vm.latest().placement().order(order)));
+    }
+}

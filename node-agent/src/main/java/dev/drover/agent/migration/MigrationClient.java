@@ -1,0 +1,126 @@
+package dev.drover.agent.migration;
+
+import dev.drover.agent.work.Threads;
+import dev.drover.protocol.Json;
+import dev.drover.protocol.agent.MigrationEndpoint;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+import java.util.HexFormat;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A source's two connections to a door. Closing it cuts short whatever it is doing, from any thread. */
+public final class MigrationClient implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(MigrationClient.class);
+    private static final int ANSWER_MILLIS = 20_000;
+
+    private final MigrationEndpoint door;
+    private final MigrationSockets talkLine = new MigrationSockets();
+    private final MigrationSockets tunnelLines = new MigrationSockets();
+    private final AtomicLong sent = new AtomicLong();
+    private volatile @Nullable Socket talk;
+
+    public MigrationClient(MigrationEndpoint door) {
+        this.door = door;
+    }
+
+    TargetDescription enter() throws IOException {
+        try {
+            Socket target = knock(MigrationHandshake.TALK, talkLine);
+            DataInputStream in = new DataInputStream(target.getInputStream());
+            int length = in.readInt();
+            if (length < 0 || length > MigrationHandshake.LONGEST_WELCOME) {
+                throw new IOException("its welcome has " + length + " bytes");
+            }
+            TargetDescription welcome = Json.MAPPER.readValue(in.readNBytes(length), TargetDescription.class);
+            talk = target;
+            return welcome;
+        } catch (IOException e) {
+            throw new IOException(
+                    "the target does not let this host in at " + door + " (" + e.getMessage()
+                            + "); if its agent was not"
+                            + " restarted, check the firewall and its --migration-address and --migration-ports",
+                    e);
+        }
+    }
+
+    /** Relays the first connection to this socket, and no other, to the target's libvirtd. The caller removes the file. */
+    void tunnel(Path socket) throws IOException {
+        Socket target;
+        try {
+            target = knock(MigrationHandshake.TUNNEL, tunnelLines);
+        } catch (IOException e) {
+            throw new IOException("the target's libvirtd cannot be reached (" + e.getMessage() + ")", e);
+        }
+        target.setSoTimeout(0);
+        ServerSocketChannel listener = tunnelLines.add(ServerSocketChannel.open(StandardProtocolFamily.UNIX));
+        listener.bind(UnixDomainSocketAddress.of(socket));
+        Threads.start("migration-relay", () -> {
+            try {
+                SocketChannel daemon = tunnelLines.add(listener.accept());
+                listener.close();
+                Relay.run(target, daemon, tunnelLines, sent::addAndGet);
+            } catch (IOException e) {
+                LOG.debug("libvirt never called: {}", e.toString());
+            }
+        });
+    }
+
+    private Socket knock(int purpose, MigrationSockets lines) throws IOException {
+        Socket plain = lines.add(new Socket());
+        plain.setSoTimeout(ANSWER_MILLIS);
+        plain.connect(new InetSocketAddress(door.address(), door.port()), ANSWER_MILLIS);
+        Socket secure = Tls.expecting(door.fingerprint()).around(plain, true);
+        byte[] secret = HexFormat.of().parseHex(door.secret());
+        secure.getOutputStream()
+                .write(ByteBuffer.allocate(1 + secret.length)
+                        .put((byte) purpose)
+                        .put(secret)
+                        .array());
+        if (secure.getInputStream().read() != MigrationHandshake.ADMITTED) {
+            throw new IOException("it hung up");
+        }
+        return secure;
+    }
+
+    long bytesSent() {
+        return sent.get();
+    }
+
+    /** From now on libvirt can learn nothing more from the target, so a migration that it has not completed will fail. */
+    void cutTunnel() {
+        tunnelLines.close();
+    }
+
+    /** Only for a guest whose copy here is gone for good. It never waits, and the word may be lost. */
+    public void handOver(String vm, boolean paused) {
+        Socket target = talk;
+        try {
+            if (target != null) {
+                target.getOutputStream().write(paused ? MigrationHandshake.STAY_PAUSED : MigrationHandshake.RUN);
+            }
+        } catch (IOException e) {
+            LOG.info(
+                    "The target at {} cannot be told to run VM {}, so the control plane will: {}",
+                    door,
+                    vm,
+                    e.toString());
+        }
+    }
+
+    @Override
+    public void close() {
+        tunnelLines.close();
+        talkLine.close();
+    }
+}

@@ -1,0 +1,143 @@
+package dev.drover.agent.vm;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.agent.lease.HeldLeases;
+import dev.drover.agent.libvirt.Hypervisor;
+import dev.drover.agent.libvirt.Hypervisor.State;
+import dev.drover.agent.work.Directories;
+import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.agent.Task;
+import dev.drover.protocol.api.LeaseUse;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The slow work of any operation but a migration. It is safe to do again from the start.
+ *
+ * @param domain absent if the VM is stopped
+ */
+record VmOperationTask(
+        VmServices host,
+        Order.Operate order,
+        VmRecord.Operation operation,
+        @Nullable String domain) {
+    private static final int LOOKS_BETWEEN_PRESSES = 10;
+
+    /** Ample for a ballot: a lease that another has is refused at once. */
+    private static final Duration LEASE_PATIENCE = Duration.ofMinutes(1);
+
+    /** A stopped VM holds no leases, so they are taken for as long as the work lasts. */
+    void run() throws IOException, InterruptedException {
+        List<LeaseUse> uses = order.vm().spec().leaseUses();
+        if (domain != null || uses.isEmpty()) {
+            work();
+            return;
+        }
+        Semaphore news = new Semaphore(0);
+        HeldLeases tenure = host.leases()
+                .take(
+                        "vm-" + order.attempt().workload().id() + "-operation-" + order.number(),
+                        order.attempt(),
+                        uses,
+                        Map.of(),
+                        news::release);
+        try {
+            if (!news.tryAcquire(LEASE_PATIENCE.toSeconds(), TimeUnit.SECONDS)
+                    || tenure.state() != HeldLeases.State.HELD) {
+                throw new IOException("its leases cannot be had, so nothing was changed: "
+                        + requireNonNullElse(tenure.trouble(), "their storage does not answer"));
+            }
+            new VmOperationTask(host.under(tenure), order, operation, null).work();
+        } finally {
+            tenure.release(LEASE_PATIENCE);
+        }
+    }
+
+    private void work() throws IOException, InterruptedException {
+        Task task = order.task();
+        if (operation.booting()) {
+
+            host.launcher().boot(order.attempt(), order.vm(), host.disks(), false);
+        } else if (task instanceof Task.Reboot reboot) {
+            powerOff(requireNonNull(domain), operation.at().plus(Machines.grace(reboot.graceSeconds())));
+        } else if (task instanceof Task.SaveDisk save) {
+            save(save.disk());
+        } else if (order.vm().spec().sharedDatastore() == null) {
+            changeSnapshots(task);
+        } else {
+            changeSharedSnapshots(task);
+        }
+    }
+
+    private void powerOff(String guest, Instant killAt) throws IOException, InterruptedException {
+        Hypervisor hypervisor = host.hypervisor();
+        for (int look = 0; Instant.now().isBefore(killAt); look++) {
+            State state = hypervisor.state(guest);
+            if (!state.isAlive()) {
+                break;
+            } else if (state == State.PAUSED) {
+                hypervisor.setPaused(guest, false);
+            } else if (look % LOOKS_BETWEEN_PRESSES == 0) {
+                hypervisor.pressPowerButton(guest);
+            }
+            TimeUnit.NANOSECONDS.sleep(host.timing().retry().toNanos() / LOOKS_BETWEEN_PRESSES);
+        }
+        hypervisor.remove(guest);
+    }
+
+    private void save(int disk) throws IOException, InterruptedException {
+        if (domain != null || disk < 0 || disk >= order.vm().spec().disks().size()) {
+            throw new IOException(domain != null ? "the VM is running; stop it first" : "the VM has no disk " + disk);
+        }
+        host.snapshots().finishRevert(new Snapshots.Subject(order.attempt(), order.vm(), null));
+        host.disks().save(order.attempt(), order.vm(), disk, order.number(), host.cluster());
+    }
+
+    /** A host keeps no record of a VM that has left it, so the number of the last operation travels with the disks. */
+    private void changeSharedSnapshots(Task task) throws IOException, InterruptedException {
+        String id = order.attempt().workload().id();
+        Path home = host.disks().existing(id, order.vm()).home(id);
+        List<Path> marks = Directories.list(home, "operation-[0-9]*");
+        if (marks.stream()
+                .anyMatch(
+                        mark -> Long.parseLong(mark.getFileName().toString().replaceAll("\\D", "")) > order.number())) {
+            throw new IOException("a later operation has been done");
+        }
+        Path mark = home.resolve("operation-" + order.number());
+        if (marks.isEmpty()) {
+            Files.createFile(mark);
+        } else {
+            Files.move(marks.get(0), mark, StandardCopyOption.ATOMIC_MOVE);
+        }
+        changeSnapshots(task);
+    }
+
+    private void changeSnapshots(Task task) throws IOException, InterruptedException {
+        Snapshots snapshots = host.snapshots();
+        Snapshots.Subject vm = new Snapshots.Subject(order.attempt(), order.vm(), domain);
+        if (task instanceof Task.TakeSnapshot take) {
+            snapshots.take(vm, take.snapshot());
+        } else if (task instanceof Task.DeleteSnapshot delete) {
+            snapshots.delete(vm, delete.snapshot());
+        } else if (task instanceof Task.Revert revert) {
+            snapshots.require(vm, revert.snapshot());
+            if (domain != null) {
+                host.hypervisor().remove(domain);
+            }
+            snapshots.revert(vm, revert.snapshot());
+        } else {
+            throw new IOException("this host's agent does not know that operation; upgrade it");
+        }
+    }
+}

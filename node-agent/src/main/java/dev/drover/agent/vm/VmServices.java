@@ -1,0 +1,45 @@
+package dev.drover.agent.vm;
+
+import dev.drover.agent.disk.Disks;
+import dev.drover.agent.disk.QemuImg;
+import dev.drover.agent.lease.HeldLeases;
+import dev.drover.agent.lease.Leases;
+import dev.drover.agent.libvirt.Hypervisor;
+import dev.drover.agent.work.Cluster;
+import dev.drover.agent.work.Timing;
+import dev.drover.protocol.agent.Report;
+import java.util.function.Consumer;
+
+/** What the VMs of a host share. */
+record VmServices(
+        VmStore store,
+        Disks disks,
+        Snapshots snapshots,
+        Launcher launcher,
+        Migrations migrations,
+        ConsoleLogs logs,
+        Hypervisor hypervisor,
+        DomainXml domains,
+        Cluster cluster,
+        Timing timing,
+        Leases leases,
+        Consumer<Report> sink) {
+    /** The same, but each qemu-img is a holder of these leases. */
+    VmServices under(HeldLeases tenure) {
+        QemuImg fenced = snapshots.qemuImg().under(tenure);
+        Disks guarded = disks.with(fenced);
+        return new VmServices(
+                store,
+                guarded,
+                new Snapshots(guarded, fenced, hypervisor),
+                launcher,
+                migrations,
+                logs,
+                hypervisor,
+                domains,
+                cluster,
+                timing,
+                leases,
+                sink);
+    }
+}
