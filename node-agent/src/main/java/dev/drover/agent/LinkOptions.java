@@ -8,7 +8,7 @@ import dev.drover.agent.link.Joiner;
 import dev.drover.protocol.Trust;
 import dev.drover.protocol.agent.JoinToken;
 import dev.drover.protocol.api.Checks;
-import dev.drover.protocol.api.InvitationSpec;
+import dev.drover.protocol.api.host.InvitationSpec;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.drover.agent.disk.Share;
 import dev.drover.agent.vm.VmSettings;
 import dev.drover.protocol.api.Checks;
-import dev.drover.protocol.api.VmSpec;
+import dev.drover.protocol.api.vm.VmSpec;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

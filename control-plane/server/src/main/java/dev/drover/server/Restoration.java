@@ -8,7 +8,7 @@ import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.CatalogKeeper;
 import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.RefusedException;
-import dev.drover.protocol.api.VmState;
+import dev.drover.protocol.api.vm.VmState;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.host.HostCommand;

@@ -2,7 +2,7 @@ package dev.drover.it.rig;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.drover.protocol.api.LeaseArea;
+import dev.drover.protocol.api.lockspace.LeaseArea;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

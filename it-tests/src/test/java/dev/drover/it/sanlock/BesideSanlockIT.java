@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.it.rig.SanlockDaemon;
 import dev.drover.it.rig.Site;
-import dev.drover.protocol.api.LeaseArea;
+import dev.drover.protocol.api.lockspace.LeaseArea;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

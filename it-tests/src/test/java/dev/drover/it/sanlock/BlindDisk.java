@@ -3,7 +3,7 @@ package dev.drover.it.sanlock;
 import dev.drover.agent.sanlock.DirectDisk;
 import dev.drover.agent.sanlock.Disk;
 import dev.drover.agent.sanlock.LeaseException;
-import dev.drover.protocol.api.LeaseArea;
+import dev.drover.protocol.api.lockspace.LeaseArea;
 import java.time.Duration;
 import java.util.function.BooleanSupplier;
 

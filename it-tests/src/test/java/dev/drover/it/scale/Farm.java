@@ -8,7 +8,7 @@ import dev.drover.protocol.Json;
 import dev.drover.protocol.Secrets;
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.JoinToken;
-import dev.drover.protocol.api.JoinSpec;
+import dev.drover.protocol.api.host.JoinSpec;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,6 +1,6 @@
 package dev.drover.it.simulation;
 
-import dev.drover.protocol.api.SchedulerView;
+import dev.drover.protocol.api.scheduler.SchedulerView;
 import dev.drover.server.entity.Address;
 import dev.drover.server.runtime.Clocks;
 import dev.drover.server.runtime.Message;

@@ -1,6 +1,6 @@
 package dev.drover.agent.dialect;
 
-import dev.drover.protocol.api.Origin;
+import dev.drover.protocol.api.job.Origin;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package dev.drover.agent.dialect;
 
 import dev.drover.protocol.agent.Order;
-import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.job.JobSpec;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Supplier;

@@ -2,8 +2,8 @@ package dev.drover.agent.dialect;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.drover.protocol.api.JobSpec;
-import dev.drover.protocol.api.Origin;
+import dev.drover.protocol.api.job.JobSpec;
+import dev.drover.protocol.api.job.Origin;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.OptionalLong;

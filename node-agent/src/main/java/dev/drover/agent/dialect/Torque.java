@@ -2,9 +2,9 @@ package dev.drover.agent.dialect;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.drover.protocol.api.BatchSystem;
-import dev.drover.protocol.api.JobSpec;
-import dev.drover.protocol.api.Origin;
+import dev.drover.protocol.api.job.BatchSystem;
+import dev.drover.protocol.api.job.JobSpec;
+import dev.drover.protocol.api.job.Origin;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

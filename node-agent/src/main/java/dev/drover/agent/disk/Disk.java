@@ -3,8 +3,8 @@ package dev.drover.agent.disk;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.agent.Blueprint;
-import dev.drover.protocol.api.ImageView;
-import dev.drover.protocol.api.VmSpec;
+import dev.drover.protocol.api.storage.ImageView;
+import dev.drover.protocol.api.vm.VmSpec;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;

@@ -25,7 +25,7 @@ import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Report.JobReport;
 import dev.drover.protocol.agent.SlotRequest;
-import dev.drover.protocol.api.SessionView;
+import dev.drover.protocol.api.job.SessionView;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

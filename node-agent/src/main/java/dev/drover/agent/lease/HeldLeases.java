@@ -7,7 +7,7 @@ import dev.drover.agent.sanlock.LeaseException;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.LockspaceNews;
-import dev.drover.protocol.api.LeaseUse;
+import dev.drover.protocol.api.lockspace.LeaseUse;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Comparator;

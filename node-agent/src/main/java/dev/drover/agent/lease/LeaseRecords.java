@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.drover.agent.sanlock.LeaseException;
 import dev.drover.agent.sanlock.Sanlock;
 import dev.drover.protocol.agent.Attempt;
-import dev.drover.protocol.api.LeaseUse;
+import dev.drover.protocol.api.lockspace.LeaseUse;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -6,7 +6,7 @@ import dev.drover.protocol.AtomicFiles;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.LockspaceOrder;
-import dev.drover.protocol.api.LeaseUse;
+import dev.drover.protocol.api.lockspace.LeaseUse;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -8,7 +8,7 @@ import dev.drover.agent.sanlock.Seat;
 import dev.drover.agent.work.Threads;
 import dev.drover.protocol.agent.LockspaceNews;
 import dev.drover.protocol.agent.LockspaceOrder;
-import dev.drover.protocol.api.MembershipState;
+import dev.drover.protocol.api.lockspace.MembershipState;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;

@@ -6,9 +6,9 @@ import dev.drover.agent.sanlock.LeaseException;
 import dev.drover.agent.sanlock.Sanlock;
 import dev.drover.protocol.agent.LockspaceNews;
 import dev.drover.protocol.agent.LockspaceOrder;
-import dev.drover.protocol.api.Geometry;
-import dev.drover.protocol.api.LeaseName;
-import dev.drover.protocol.api.LockspaceSpec;
+import dev.drover.protocol.api.lockspace.Geometry;
+import dev.drover.protocol.api.lockspace.LeaseName;
+import dev.drover.protocol.api.lockspace.LockspaceSpec;
 import java.util.List;
 
 /** Formats and adopts areas. Both are safe to repeat, so a repeated order is simply done again. */

@@ -8,7 +8,7 @@ import dev.drover.protocol.Secrets;
 import dev.drover.protocol.Trust;
 import dev.drover.protocol.agent.JoinToken;
 import dev.drover.protocol.api.Checks;
-import dev.drover.protocol.api.InvitationSpec;
+import dev.drover.protocol.api.host.InvitationSpec;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.URI;

@@ -8,7 +8,7 @@ import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Secrets;
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.JoinToken;
-import dev.drover.protocol.api.JoinSpec;
+import dev.drover.protocol.api.host.JoinSpec;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;

@@ -5,7 +5,7 @@ import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.agent.LockspaceNews;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.ToServer;
-import dev.drover.protocol.api.SessionView;
+import dev.drover.protocol.api.job.SessionView;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashMap;

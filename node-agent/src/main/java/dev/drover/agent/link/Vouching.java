@@ -7,7 +7,7 @@ import dev.drover.agent.work.Threads;
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.SocketAnswer;
 import dev.drover.protocol.api.Checks;
-import dev.drover.protocol.api.UserSpec;
+import dev.drover.protocol.api.user.UserSpec;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;

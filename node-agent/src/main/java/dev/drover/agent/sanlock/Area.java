@@ -1,7 +1,7 @@
 package dev.drover.agent.sanlock;
 
-import dev.drover.protocol.api.LeaseArea;
-import dev.drover.protocol.api.LeaseName;
+import dev.drover.protocol.api.lockspace.LeaseArea;
+import dev.drover.protocol.api.lockspace.LeaseName;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Function;

@@ -2,9 +2,9 @@ package dev.drover.agent.sanlock;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.drover.protocol.api.DiskHost;
-import dev.drover.protocol.api.LeaseArea;
-import dev.drover.protocol.api.LeaseName;
+import dev.drover.protocol.api.lockspace.DiskHost;
+import dev.drover.protocol.api.lockspace.LeaseArea;
+import dev.drover.protocol.api.lockspace.LeaseName;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.sun.jna.LastErrorException;
 import dev.drover.agent.work.Threads;
-import dev.drover.protocol.api.LeaseArea;
+import dev.drover.protocol.api.lockspace.LeaseArea;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;

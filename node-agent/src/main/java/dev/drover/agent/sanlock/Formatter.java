@@ -1,6 +1,6 @@
 package dev.drover.agent.sanlock;
 
-import dev.drover.protocol.api.LeaseArea;
+import dev.drover.protocol.api.lockspace.LeaseArea;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;

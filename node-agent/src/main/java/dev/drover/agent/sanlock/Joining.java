@@ -1,6 +1,6 @@
 package dev.drover.agent.sanlock;
 
-import dev.drover.protocol.api.DiskHost;
+import dev.drover.protocol.api.lockspace.DiskHost;
 import java.time.Duration;
 
 /** Takes a slot for a new generation. */

@@ -1,6 +1,6 @@
 package dev.drover.agent.sanlock;
 
-import dev.drover.protocol.api.Geometry;
+import dev.drover.protocol.api.lockspace.Geometry;
 import java.util.Optional;
 import java.util.stream.Stream;
 

@@ -1,6 +1,6 @@
 package dev.drover.agent.sanlock;
 
-import dev.drover.protocol.api.LeaseName;
+import dev.drover.protocol.api.lockspace.LeaseName;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;

@@ -2,7 +2,7 @@ package dev.drover.agent.sanlock;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.drover.protocol.api.DiskHost;
+import dev.drover.protocol.api.lockspace.DiskHost;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 

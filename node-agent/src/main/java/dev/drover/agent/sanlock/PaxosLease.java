@@ -3,8 +3,8 @@ package dev.drover.agent.sanlock;
 import static java.util.Objects.requireNonNull;
 
 import dev.drover.agent.sanlock.LeaseException.Kind;
-import dev.drover.protocol.api.DiskHost;
-import dev.drover.protocol.api.LeaseName;
+import dev.drover.protocol.api.lockspace.DiskHost;
+import dev.drover.protocol.api.lockspace.LeaseName;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;

@@ -2,9 +2,9 @@ package dev.drover.agent.sanlock;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.drover.protocol.api.Geometry;
-import dev.drover.protocol.api.LeaseArea;
-import dev.drover.protocol.api.LeaseName;
+import dev.drover.protocol.api.lockspace.Geometry;
+import dev.drover.protocol.api.lockspace.LeaseArea;
+import dev.drover.protocol.api.lockspace.LeaseName;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

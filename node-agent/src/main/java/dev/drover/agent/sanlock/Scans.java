@@ -1,6 +1,6 @@
 package dev.drover.agent.sanlock;
 
-import dev.drover.protocol.api.DiskHost;
+import dev.drover.protocol.api.lockspace.DiskHost;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;

@@ -2,7 +2,7 @@ package dev.drover.agent.sanlock;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.drover.protocol.api.LeaseArea;
+import dev.drover.protocol.api.lockspace.LeaseArea;
 import java.time.Duration;
 import java.util.UUID;
 

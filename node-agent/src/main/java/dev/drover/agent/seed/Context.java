@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.drover.protocol.agent.Blueprint;
-import dev.drover.protocol.api.NicView;
+import dev.drover.protocol.api.vm.NicView;
 import java.io.IOException;
 import java.util.Base64;
 import java.util.Locale;

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.drover.protocol.agent.Blueprint;
-import dev.drover.protocol.api.NicView;
-import dev.drover.protocol.api.VmSpec.CloudInitSpec;
+import dev.drover.protocol.api.vm.NicView;
+import dev.drover.protocol.api.vm.VmSpec.CloudInitSpec;
 import java.text.Normalizer;
 import java.util.List;
 import java.util.Locale;

@@ -1,7 +1,7 @@
 package dev.drover.agent.seed;
 
 import dev.drover.protocol.agent.Blueprint;
-import dev.drover.protocol.api.VmSpec;
+import dev.drover.protocol.api.vm.VmSpec;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -3,9 +3,9 @@ package dev.drover.agent.seed;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.agent.Blueprint;
-import dev.drover.protocol.api.Ipv4;
-import dev.drover.protocol.api.NicView;
-import dev.drover.protocol.api.VmSpec;
+import dev.drover.protocol.api.network.Ipv4;
+import dev.drover.protocol.api.vm.NicView;
+import dev.drover.protocol.api.vm.VmSpec;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;

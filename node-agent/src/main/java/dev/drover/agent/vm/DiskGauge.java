@@ -10,7 +10,7 @@ import dev.drover.agent.disk.QemuImg;
 import dev.drover.agent.work.Directories;
 import dev.drover.agent.work.Gap;
 import dev.drover.protocol.VmSupport;
-import dev.drover.protocol.api.VmSpec;
+import dev.drover.protocol.api.vm.VmSpec;
 import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;

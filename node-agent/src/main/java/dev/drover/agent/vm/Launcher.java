@@ -9,7 +9,7 @@ import dev.drover.agent.work.HostFault;
 import dev.drover.protocol.Cpus;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Blueprint;
-import dev.drover.protocol.api.NicView;
+import dev.drover.protocol.api.vm.NicView;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,7 +30,8 @@ public final class Launcher {
     private final Semaphore turns;
     private final PortFilter ports;
 
-    public Launcher(VmRunner.Setup setup, Disks disks, ConsoleLogs logs, DomainXml domains, LeanStart lean, PortFilter ports) {
+    public Launcher(
+            VmRunner.Setup setup, Disks disks, ConsoleLogs logs, DomainXml domains, LeanStart lean, PortFilter ports) {
         this.ports = ports;
 
         this.setup = setup;

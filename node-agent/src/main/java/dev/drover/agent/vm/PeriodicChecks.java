@@ -5,7 +5,7 @@ import dev.drover.agent.disk.ImageSweeper;
 import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.Lanes;
 import dev.drover.agent.work.Threads;
-import dev.drover.protocol.api.VmSpec;
+import dev.drover.protocol.api.vm.VmSpec;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;

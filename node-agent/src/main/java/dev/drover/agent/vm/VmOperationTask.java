@@ -9,7 +9,7 @@ import dev.drover.agent.libvirt.Hypervisor.State;
 import dev.drover.agent.work.Directories;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Task;
-import dev.drover.protocol.api.LeaseUse;
+import dev.drover.protocol.api.lockspace.LeaseUse;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

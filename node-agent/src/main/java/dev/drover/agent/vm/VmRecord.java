@@ -8,7 +8,7 @@ import dev.drover.protocol.agent.MigrationEndpoint;
 import dev.drover.protocol.agent.Report.VmEnd;
 import dev.drover.protocol.agent.Report.VmReport;
 import dev.drover.protocol.agent.Task;
-import dev.drover.protocol.api.LeaseUse;
+import dev.drover.protocol.api.lockspace.LeaseUse;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;

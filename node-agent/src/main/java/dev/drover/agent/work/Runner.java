@@ -5,7 +5,7 @@ import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.SlotRequest;
-import dev.drover.protocol.api.SessionView;
+import dev.drover.protocol.api.job.SessionView;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

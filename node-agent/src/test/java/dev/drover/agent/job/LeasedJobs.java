@@ -11,7 +11,7 @@ import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.LockspaceOrder;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report.JobEnd;
-import dev.drover.protocol.api.MembershipState;
+import dev.drover.protocol.api.lockspace.MembershipState;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;

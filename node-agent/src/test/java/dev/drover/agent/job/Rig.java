@@ -15,7 +15,7 @@ import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report.JobEnd;
 import dev.drover.protocol.agent.Report.JobReport;
-import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.job.JobSpec;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.Channels;

@@ -2,8 +2,8 @@ package dev.drover.agent.lease;
 
 import static dev.drover.agent.lease.LeaseHost.eventually;
 import static dev.drover.agent.lease.LeaseHost.in;
-import static dev.drover.protocol.api.MembershipState.FAILED;
-import static dev.drover.protocol.api.MembershipState.JOINED;
+import static dev.drover.protocol.api.lockspace.MembershipState.FAILED;
+import static dev.drover.protocol.api.lockspace.MembershipState.JOINED;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.agent.lease.HeldLeases.State;

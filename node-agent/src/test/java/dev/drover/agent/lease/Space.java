@@ -2,9 +2,9 @@ package dev.drover.agent.lease;
 
 import dev.drover.agent.sanlock.Sanlock;
 import dev.drover.protocol.agent.LockspaceOrder;
-import dev.drover.protocol.api.Geometry;
-import dev.drover.protocol.api.LeaseArea;
-import dev.drover.protocol.api.LeaseUse;
+import dev.drover.protocol.api.lockspace.Geometry;
+import dev.drover.protocol.api.lockspace.LeaseArea;
+import dev.drover.protocol.api.lockspace.LeaseUse;
 import java.nio.file.Path;
 import java.util.List;
 

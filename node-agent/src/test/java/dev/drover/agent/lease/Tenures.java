@@ -2,12 +2,12 @@ package dev.drover.agent.lease;
 
 import static dev.drover.agent.lease.LeaseHost.eventually;
 import static dev.drover.agent.lease.LeaseHost.in;
-import static dev.drover.protocol.api.MembershipState.JOINED;
+import static dev.drover.protocol.api.lockspace.MembershipState.JOINED;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.agent.lease.HeldLeases.State;
-import dev.drover.protocol.api.LeaseArea;
-import dev.drover.protocol.api.LeaseUse;
+import dev.drover.protocol.api.lockspace.LeaseArea;
+import dev.drover.protocol.api.lockspace.LeaseUse;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;

@@ -8,7 +8,7 @@ import com.sun.net.httpserver.HttpServer;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Secrets;
 import dev.drover.protocol.agent.JoinToken;
-import dev.drover.protocol.api.JoinSpec;
+import dev.drover.protocol.api.host.JoinSpec;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

@@ -10,7 +10,7 @@ import com.sun.jna.LastErrorException;
 import com.sun.jna.Library;
 import com.sun.jna.Native;
 import dev.drover.agent.sanlock.LeaseException.Kind;
-import dev.drover.protocol.api.LeaseArea;
+import dev.drover.protocol.api.lockspace.LeaseArea;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

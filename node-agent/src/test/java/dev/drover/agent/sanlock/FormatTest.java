@@ -6,10 +6,10 @@ import static dev.drover.agent.sanlock.Storage.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.agent.sanlock.LeaseException.Kind;
-import dev.drover.protocol.api.DiskHost;
-import dev.drover.protocol.api.Geometry;
-import dev.drover.protocol.api.LeaseArea;
-import dev.drover.protocol.api.LeaseName;
+import dev.drover.protocol.api.lockspace.DiskHost;
+import dev.drover.protocol.api.lockspace.Geometry;
+import dev.drover.protocol.api.lockspace.LeaseArea;
+import dev.drover.protocol.api.lockspace.LeaseName;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;

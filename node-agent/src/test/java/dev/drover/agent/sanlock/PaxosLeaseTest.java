@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.drover.agent.sanlock.LeaseException.Kind;
-import dev.drover.protocol.api.DiskHost;
+import dev.drover.protocol.api.lockspace.DiskHost;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.OptionalLong;

@@ -3,7 +3,7 @@ package dev.drover.agent.sanlock;
 import static dev.drover.agent.sanlock.Storage.R;
 
 import dev.drover.agent.sanlock.LeaseException.Kind;
-import dev.drover.protocol.api.LeaseArea;
+import dev.drover.protocol.api.lockspace.LeaseArea;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;

@@ -4,7 +4,7 @@ import static dev.drover.agent.sanlock.Storage.MIB;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.drover.protocol.api.LeaseName;
+import dev.drover.protocol.api.lockspace.LeaseName;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.security.MessageDigest;

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.drover.protocol.agent.Blueprint;
-import dev.drover.protocol.api.NicView;
-import dev.drover.protocol.api.VmSpec;
-import dev.drover.protocol.api.VmSpec.CloudInitSpec;
+import dev.drover.protocol.api.vm.NicView;
+import dev.drover.protocol.api.vm.VmSpec;
+import dev.drover.protocol.api.vm.VmSpec.CloudInitSpec;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

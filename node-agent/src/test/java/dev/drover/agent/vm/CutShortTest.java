@@ -9,7 +9,7 @@ import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Task;
-import dev.drover.protocol.api.VmSpec;
+import dev.drover.protocol.api.vm.VmSpec;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;

@@ -15,7 +15,7 @@ import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report.VmEnd;
 import dev.drover.protocol.agent.Task;
-import dev.drover.protocol.api.VmSpec;
+import dev.drover.protocol.api.vm.VmSpec;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

@@ -13,7 +13,7 @@ import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Task;
-import dev.drover.protocol.api.VmSpec;
+import dev.drover.protocol.api.vm.VmSpec;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

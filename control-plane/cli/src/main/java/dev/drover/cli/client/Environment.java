@@ -3,7 +3,7 @@ package dev.drover.cli.client;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.agent.JoinToken;
-import dev.drover.protocol.api.BatchSystem;
+import dev.drover.protocol.api.job.BatchSystem;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -13,56 +13,56 @@ import java.util.Collection;
 import org.jspecify.annotations.Nullable;
 
 /** The API's sizes, times and loads as words without spaces, so that a table's columns can be split on blanks. */
-final class Cells {
+public final class Cells {
     private Cells() {}
 
-    static @Nullable String size(Document object, String field) {
+    public static @Nullable String size(Document object, String field) {
         return object.has(field) ? size(object.number(field)) : null;
     }
 
-    static String size(long bytes) {
+    public static String size(long bytes) {
         return Sizes.format(bytes).replace(" ", "");
     }
 
-    static @Nullable String load(Document object, String field) {
+    public static @Nullable String load(Document object, String field) {
         return object.has(field) ? load(object.real(field)) : null;
     }
 
-    static String load(double cpus) {
+    public static String load(double cpus) {
         return BigDecimal.valueOf(cpus).setScale(2, RoundingMode.HALF_UP).toPlainString();
     }
 
-    static @Nullable String seconds(Document object, String field) {
+    public static @Nullable String seconds(Document object, String field) {
         return object.has(field) ? Durations.format(Duration.ofMillis(Math.round(object.real(field) * 1000))) : null;
     }
 
     /** One of the object's words of state, marked if it may be out of date. */
-    static String marked(Document object, String field) {
+    public static String marked(Document object, String field) {
         return object.text(field) + (object.has("staleReason") ? ",stale" : "");
     }
 
     /** The detail of a row, led by why it may be out of date. */
-    static @Nullable String detail(Document object, @Nullable String rest) {
+    public static @Nullable String detail(Document object, @Nullable String rest) {
         String stale = object.find("staleReason");
         return stale == null || (rest != null && rest.contains(stale))
                 ? rest
                 : rest == null ? stale : stale + "; " + rest;
     }
 
-    static @Nullable String age(Document object, String field) {
+    public static @Nullable String age(Document object, String field) {
         return since(object.time(field), Instant.now());
     }
 
-    static @Nullable String since(@Nullable Instant start, Instant end) {
+    public static @Nullable String since(@Nullable Instant start, Instant end) {
         return start == null ? null : Durations.format(Duration.between(start, end));
     }
 
-    static @Nullable String joined(Collection<String> words, String separator) {
+    public static @Nullable String joined(Collection<String> words, String separator) {
         return words.isEmpty() ? null : String.join(separator, words);
     }
 
     /** A list of names, with the words for one that is absent and for one that is empty. */
-    static String names(Document document, String field, String absent, String empty) {
+    public static String names(Document document, String field, String absent, String empty) {
         return document.has(field)
                 ? requireNonNullElse(joined(document.list(field, String.class), ", "), empty)
                 : absent;

@@ -16,14 +16,14 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 
 /** Runs a command for each of its operands, going on past a refusal. */
-final class Each {
+public final class Each {
     private Each() {}
 
     /**
      * Prints each result, and returns 1 if any operand was refused or its result was not {@code good}. As JSON, one
      * operand gives an object and several give an array.
      */
-    static int run(
+    public static int run(
             Invocation call,
             Function<String, Document> step,
             Predicate<Document> good,
@@ -57,12 +57,12 @@ final class Each {
         return status;
     }
 
-    static int run(Invocation call, Function<String, Document> step, Function<Document, Object> forPeople) {
+    public static int run(Invocation call, Function<String, Document> step, Function<Document, Object> forPeople) {
         return run(call, step, result -> true, forPeople);
     }
 
     /** Deletes each from the collection, and says so of the {@code noun}. */
-    static int delete(Invocation call, String collection, String noun) {
+    public static int delete(Invocation call, String collection, String noun) {
         return run(
                 call,
                 name -> call.client().send(Request.delete(collection, name)).with("name", name),
@@ -70,7 +70,7 @@ final class Each {
     }
 
     /** Sends every operand's request now, so that they all act at once. The result gives each answer, or throws its refusal. */
-    static Function<String, Document> orderAll(Invocation call, Function<String, Request> order) {
+    public static Function<String, Document> orderAll(Invocation call, Function<String, Request> order) {
         Map<String, Document> answers = new HashMap<>();
         Map<String, Failure> refusals = new HashMap<>();
         for (String operand : new LinkedHashSet<>(call.arguments().operands())) {

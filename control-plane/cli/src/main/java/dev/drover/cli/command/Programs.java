@@ -11,11 +11,11 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** Runs the system's own programs for files, such as tar. */
-final class Programs {
+public final class Programs {
     private Programs() {}
 
     /** Gives the reader its output. A failure is told in the program's own first line, after {@code doing}. */
-    static <T> T run(String doing, List<String> command, Client.Reader<T> reader) throws IOException {
+    public static <T> T run(String doing, List<String> command, Client.Reader<T> reader) throws IOException {
         Path complaints = Files.createTempFile("drover-", ".err");
         Process process = null;
         try {
@@ -40,7 +40,7 @@ final class Programs {
         }
     }
 
-    static void run(String doing, String... command) throws IOException {
+    public static void run(String doing, String... command) throws IOException {
         run(doing, List.of(command), InputStream::readAllBytes);
     }
 }

@@ -5,7 +5,7 @@ import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 
 /** One direction of a terminal's traffic, on a thread of its own. */
-interface Relay {
+public interface Relay {
     void run() throws IOException, InterruptedException;
 
     /** A failure ends the whole command, through its status. */

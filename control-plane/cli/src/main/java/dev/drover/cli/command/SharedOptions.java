@@ -9,23 +9,23 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The options that commands of several nouns take. */
-final class SharedOptions {
-    static final Option NAME = Option.of("--name", "NAME", "A name, which commands take in place of the id");
-    static final Option DRY_RUN = Option.flag("--dry-run", "Check and print the specs, and send nothing");
-    static final Option KEY =
+public final class SharedOptions {
+    public static final Option NAME = Option.of("--name", "NAME", "A name, which commands take in place of the id");
+    public static final Option DRY_RUN = Option.flag("--dry-run", "Check and print the specs, and send nothing");
+    public static final Option KEY =
             Option.of("--idempotency-key", "KEY", "Repeating the command with this key creates nothing new");
-    static final Option TIMEOUT = Option.of("--timeout", "DURATION", "Give up after this long, with exit status 1");
-    static final Option FOLLOW =
+    public static final Option TIMEOUT = Option.of("--timeout", "DURATION", "Give up after this long, with exit status 1");
+    public static final Option FOLLOW =
             Option.flag("--follow", "Keep printing until it ends").or("-f");
-    static final Option HOST = Option.of("--host", "HOST", "Only those on this host");
+    public static final Option HOST = Option.of("--host", "HOST", "Only those on this host");
 
-    static final Option LEASE = Option.of(
+    public static final Option LEASE = Option.of(
                     "--lease", "LOCKSPACE/NAME[:shared]", "Hold this lease while it runs; repeat for more")
             .repeated();
 
     private SharedOptions() {}
 
-    static @Nullable List<Document> leases(Arguments given) {
+    public static @Nullable List<Document> leases(Arguments given) {
         return !given.has(LEASE)
                 ? null
                 : given.all(LEASE).stream()
@@ -36,7 +36,7 @@ final class SharedOptions {
     }
 
     /** The body that sets who may use a network or a lease. */
-    static Document users(Arguments given, Option option) {
+    public static Document users(Arguments given, Option option) {
         if (!given.has(option)) {
             throw Failure.usage("There is nothing to set. Give --users.");
         }

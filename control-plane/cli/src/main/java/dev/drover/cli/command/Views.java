@@ -14,12 +14,12 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Jobs, images, the scheduler and histories as tables for people. */
-final class Views {
-    static final int NAME_WIDTH = 40;
+public final class Views {
+    public static final int NAME_WIDTH = 40;
 
     private Views() {}
 
-    static Table jobs(List<Document> jobs) {
+    public static Table jobs(List<Document> jobs) {
         Table table = new Table().row("ID", "NAME", "STATE", "HOST", "CPUS", "MEMORY", "TIME", "DETAIL");
         for (Document job : jobs) {
             Document spec = job.object("spec");
@@ -41,7 +41,7 @@ final class Views {
         return table;
     }
 
-    static Table job(Document job) {
+    public static Table job(Document job) {
         Document spec = job.object("spec");
         Document usage = job.object("usage");
         Document array = spec.object("array");
@@ -97,7 +97,7 @@ final class Views {
                 .field("Peak memory", Cells.size(usage, "maxMemoryBytes"));
     }
 
-    static Table images(List<Document> images) {
+    public static Table images(List<Document> images) {
         Table table = new Table().row("NAME", "FORMAT", "SIZE", "DISK", "OWNER", "SHARED", "AGE", "COPIES", "DETAIL");
         for (Document image : images) {
             table.row(
@@ -114,14 +114,14 @@ final class Views {
         return table;
     }
 
-    static Table scheduler(Document scheduler) {
+    public static Table scheduler(Document scheduler) {
         return new Table()
                 .field("Scheduler", scheduler.is("paused") ? "paused" : "running")
                 .field("Waiting jobs", scheduler.text("waitingJobs"))
                 .field("Waiting VMs", scheduler.text("waitingVms"));
     }
 
-    static Table history(List<Document> events) {
+    public static Table history(List<Document> events) {
         Table table = new Table().row("TIME", "EVENT", "STATE", "HOST", "BY", "DETAIL");
         events.forEach(event -> table.row(
                 event.text("at"),
@@ -151,21 +151,19 @@ final class Views {
     }
 
     /** What there is to say beyond the state. */
-    static @Nullable String detail(Document workload) {
+    public static @Nullable String detail(Document workload) {
         return Cells.detail(workload, ownDetail(workload));
     }
 
     private static @Nullable String ownDetail(Document workload) {
         if (!workload.has("counts")) {
-            return workload.has("reason") || !VmViews.isBusy(workload)
-                    ? workload.find("reason")
-                    : VmViews.operation(workload);
+            return workload.has("reason") || !isBusy(workload) ? workload.find("reason") : operation(workload);
         }
         boolean waits = workload.text("state").equals("queued") && workload.has("reason");
         return counts(workload) + (waits ? "; " + workload.text("reason") : "");
     }
 
-    static Table workload(Document workload) {
+    public static Table workload(Document workload) {
         return new Table()
                 .field("Id", workload.text("id"))
                 .field("Name", workload.object("spec").find("name"))
@@ -200,5 +198,24 @@ final class Views {
 
     private static @Nullable String runTime(Document job) {
         return Cells.since(job.time("startedAt"), requireNonNullElse(job.time("finishedAt"), Instant.now()));
+    }
+
+    public static boolean isBusy(Document vm) {
+        return vm.object("operation").text("state").equals("running");
+    }
+
+    /** "snapshot clean succeeded", "migrate to lab2 failed: it has no room". */
+    public static String operation(Document vm) {
+        Document operation = vm.object("operation");
+        String type = operation.text("type");
+        String link = switch (type) {
+            case "migrate", "revert" -> " to ";
+            case "save-disk" -> " as ";
+            default -> " ";
+        };
+        return type
+                + (operation.has("subject") ? link + operation.text("subject") : "")
+                + (isBusy(vm) ? " is under way" : " " + operation.text("state"))
+                + (operation.has("reason") ? ": " + operation.text("reason") : "");
     }
 }

@@ -29,12 +29,12 @@ public record Workloads(String collection, String noun) {
     /** The states that a VM does not leave unless it is told to, or its guest powers off. */
     public static final List<String> VM_SETTLED = List.of("running", "stopped", "failed", "deleted");
 
-    static final Duration FOR_EVER = Duration.ofDays(36_500);
-    static final Duration QUIET_STREAM = Duration.ofMinutes(10);
+    public static final Duration FOR_EVER = Duration.ofDays(36_500);
+    public static final Duration QUIET_STREAM = Duration.ofMinutes(10);
     private static final Duration LEAST_BETWEEN_WAITS = Duration.ofMillis(200);
 
     /** When {@code --timeout} runs out. */
-    static Instant deadline(Invocation call) {
+    public static Instant deadline(Invocation call) {
         return Instant.now()
                 .plus(requireNonNullElse(call.arguments().read(SharedOptions.TIMEOUT, Durations::parse), FOR_EVER));
     }
@@ -50,17 +50,17 @@ public record Workloads(String collection, String noun) {
     }
 
     /** What the server is asked to wait for, and how its answer shows that this has come. */
-    record Goal(String parameter, String value, Predicate<Document> reached) {
+    public record Goal(String parameter, String value, Predicate<Document> reached) {
         /** The end of a VM's operation. */
-        static Goal operation(long number) {
+        public static Goal operation(long number) {
             return new Goal(
                     "operation",
                     Long.toString(number),
-                    vm -> vm.object("operation").number("number") != number || !VmViews.isBusy(vm));
+                    vm -> vm.object("operation").number("number") != number || !Views.isBusy(vm));
         }
     }
 
-    Document await(Client client, Terminal terminal, String idOrName, Goal goal, Instant deadline) {
+    public Document await(Client client, Terminal terminal, String idOrName, Goal goal, Instant deadline) {
         Instant began = Instant.now();
         String id = idOrName;
         for (long slice = 1; ; slice = terminal.redraws() ? 1 : 10) {
@@ -86,7 +86,7 @@ public record Workloads(String collection, String noun) {
         }
     }
 
-    Document await(Invocation call, String id, List<String> states, Instant deadline) {
+    public Document await(Invocation call, String id, List<String> states, Instant deadline) {
         return await(call.client(), call.terminal(), id, states, deadline);
     }
 
@@ -101,24 +101,24 @@ public record Workloads(String collection, String noun) {
         return noun + " " + workload.text("id") + verb + state + (detail == null ? "" : ": " + detail);
     }
 
-    String line(Document workload) {
+    public String line(Document workload) {
         return Text.harmless(describe(workload)) + "\n";
     }
 
-    int why(Invocation call) {
+    public int why(Invocation call) {
         return Each.run(
                 call,
                 id -> call.client().send(Request.get(collection, id, "why")),
                 why -> line(why) + Views.rulings(why));
     }
 
-    int events(Invocation call) {
+    public int events(Invocation call) {
         call.print(call.client().list(Request.get(collection, call.operand(0), "events")), Views::history);
         return 0;
     }
 
     /** Copies a log to stdout byte for byte, resuming where it broke off. */
-    static int copyLog(Invocation call, Request log) {
+    public static int copyLog(Invocation call, Request log) {
         Request whole = call.arguments().has(SharedOptions.FOLLOW)
                 ? log.query("follow", true).waiting(QUIET_STREAM)
                 : log;
@@ -135,7 +135,7 @@ public record Workloads(String collection, String noun) {
     }
 
     /** A spec as the server would read it. This loads data binding, which only a dry run can afford. */
-    static <T> T asServerReads(Document spec, Class<T> type) {
+    public static <T> T asServerReads(Document spec, Class<T> type) {
         byte[] json = JsonText.compact(spec).getBytes(UTF_8);
         if (json.length > RequestReader.MOST_BYTES) {
             throw Failure.failed(

@@ -1,4 +1,4 @@
-/** The commands that talk to a cluster, one table for each noun. */
+/** What the commands of all resources share. */
 @NullMarked
 package dev.drover.cli.command;
 

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.drover.cli.client.Document;
 import dev.drover.cli.reading.Directive;
 import dev.drover.cli.reading.Warnings;
-import dev.drover.protocol.api.Transfer;
+import dev.drover.protocol.api.job.Transfer;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;

@@ -2,7 +2,7 @@ package dev.drover.cli.condor;
 
 import dev.drover.cli.client.Environment;
 import dev.drover.cli.reading.Directive;
-import dev.drover.protocol.api.Transfer;
+import dev.drover.protocol.api.job.Transfer;
 import java.math.BigDecimal;
 import java.util.IllegalFormatException;
 import java.util.List;

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.drover.cli.client.Environment;
 import dev.drover.cli.reading.Directive;
 import dev.drover.cli.reading.Fault;
-import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.job.JobSpec;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;

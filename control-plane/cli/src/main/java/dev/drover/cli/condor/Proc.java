@@ -8,7 +8,7 @@ import dev.drover.cli.reading.Directive;
 import dev.drover.cli.reading.Fault;
 import dev.drover.cli.reading.Warnings;
 import dev.drover.protocol.api.Checks;
-import dev.drover.protocol.api.Transfer;
+import dev.drover.protocol.api.job.Transfer;
 import dev.drover.protocol.classad.Expression;
 import java.nio.file.Path;
 import java.time.Instant;

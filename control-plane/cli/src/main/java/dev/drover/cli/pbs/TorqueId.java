@@ -1,7 +1,7 @@
 package dev.drover.cli.pbs;
 
 import dev.drover.cli.client.Document;
-import dev.drover.protocol.api.BatchSystem;
+import dev.drover.protocol.api.job.BatchSystem;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;

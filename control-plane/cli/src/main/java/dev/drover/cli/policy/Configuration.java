@@ -2,7 +2,7 @@ package dev.drover.cli.policy;
 
 import dev.drover.protocol.Suggestions;
 import dev.drover.protocol.api.Checks;
-import dev.drover.protocol.api.Setting;
+import dev.drover.protocol.api.host.Setting;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;

@@ -1,7 +1,7 @@
 package dev.drover.cli.policy;
 
-import dev.drover.protocol.api.Presets;
-import dev.drover.protocol.api.Setting;
+import dev.drover.protocol.api.host.Presets;
+import dev.drover.protocol.api.host.Setting;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;

@@ -2,8 +2,8 @@ package dev.drover.cli.reading;
 
 import dev.drover.cli.client.Document;
 import dev.drover.protocol.RefusedException;
-import dev.drover.protocol.api.ArrayIndices;
 import dev.drover.protocol.api.Checks;
+import dev.drover.protocol.api.job.ArrayIndices;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;

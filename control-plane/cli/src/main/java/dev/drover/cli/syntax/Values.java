@@ -6,7 +6,7 @@ import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.api.Checks;
-import dev.drover.protocol.api.Ipv4;
+import dev.drover.protocol.api.network.Ipv4;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDateTime;

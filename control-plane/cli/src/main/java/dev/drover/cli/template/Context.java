@@ -6,7 +6,7 @@ import dev.drover.cli.client.Document;
 import dev.drover.cli.reading.Warnings;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.api.Checks;
-import dev.drover.protocol.api.VmSpec;
+import dev.drover.protocol.api.vm.VmSpec;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;

@@ -6,7 +6,7 @@ import dev.drover.cli.client.Document;
 import dev.drover.cli.reading.Fault;
 import dev.drover.cli.reading.Reading;
 import dev.drover.protocol.Sizes;
-import dev.drover.protocol.api.VmSpec;
+import dev.drover.protocol.api.vm.VmSpec;
 import java.util.List;
 
 /** An OpenNebula template as a VM's spec, and a sentence for each thing in it that will not be quite so. */

@@ -11,7 +11,7 @@ import dev.drover.cli.reading.ShortOptions;
 import dev.drover.cli.reading.Warnings;
 import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.terminal.Failure;
-import dev.drover.protocol.api.ArrayIndices;
+import dev.drover.protocol.api.job.ArrayIndices;
 import java.util.List;
 
 /** {@code qdel}, {@code qhold}, {@code qrls} and {@code qalter}, which are silent when they succeed. */

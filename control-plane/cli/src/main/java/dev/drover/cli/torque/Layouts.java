@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.cli.client.Document;
 import dev.drover.cli.terminal.Text;
-import dev.drover.protocol.api.BatchSystem;
+import dev.drover.protocol.api.job.BatchSystem;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;

@@ -2,8 +2,8 @@ package dev.drover.cli.torque;
 
 import dev.drover.cli.client.Document;
 import dev.drover.cli.client.Request;
-import dev.drover.cli.command.SessionCommands;
-import dev.drover.cli.command.Submission;
+import dev.drover.cli.command.job.SessionCommands;
+import dev.drover.cli.command.job.Submission;
 import dev.drover.cli.pbs.PbsScript;
 import dev.drover.cli.pbs.TorqueId;
 import dev.drover.cli.reading.Reading;

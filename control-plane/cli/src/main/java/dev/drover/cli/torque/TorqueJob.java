@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.cli.client.Document;
 import dev.drover.cli.pbs.TorqueId;
-import dev.drover.protocol.api.JobSpec;
-import dev.drover.protocol.api.Transfer;
+import dev.drover.protocol.api.job.JobSpec;
+import dev.drover.protocol.api.job.Transfer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

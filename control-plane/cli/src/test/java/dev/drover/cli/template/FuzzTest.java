@@ -7,7 +7,7 @@ import dev.drover.cli.client.Document;
 import dev.drover.cli.client.JsonText;
 import dev.drover.cli.terminal.Failure;
 import dev.drover.protocol.api.RequestReader;
-import dev.drover.protocol.api.VmSpec;
+import dev.drover.protocol.api.vm.VmSpec;
 import dev.drover.protocol.classad.Expression;
 import java.util.List;
 import java.util.Objects;

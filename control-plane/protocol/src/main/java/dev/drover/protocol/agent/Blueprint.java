@@ -2,9 +2,9 @@ package dev.drover.protocol.agent;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.drover.protocol.api.ImageView;
-import dev.drover.protocol.api.NicView;
-import dev.drover.protocol.api.VmSpec;
+import dev.drover.protocol.api.storage.ImageView;
+import dev.drover.protocol.api.vm.NicView;
+import dev.drover.protocol.api.vm.VmSpec;
 import java.util.List;
 import java.util.stream.IntStream;
 

@@ -1,9 +1,9 @@
 package dev.drover.protocol.agent;
 
-import dev.drover.protocol.api.DiskHost;
-import dev.drover.protocol.api.Geometry;
-import dev.drover.protocol.api.Holding;
-import dev.drover.protocol.api.MembershipState;
+import dev.drover.protocol.api.lockspace.DiskHost;
+import dev.drover.protocol.api.lockspace.Geometry;
+import dev.drover.protocol.api.lockspace.Holding;
+import dev.drover.protocol.api.lockspace.MembershipState;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -2,9 +2,9 @@ package dev.drover.protocol.agent;
 
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
-import dev.drover.protocol.api.Geometry;
-import dev.drover.protocol.api.LeaseArea;
-import dev.drover.protocol.api.LockspaceSpec;
+import dev.drover.protocol.api.lockspace.Geometry;
+import dev.drover.protocol.api.lockspace.LeaseArea;
+import dev.drover.protocol.api.lockspace.LockspaceSpec;
 
 /** What is wanted of an agent about one lockspace. Like an {@link Order}, it may be lost, repeated or late. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "type")

@@ -2,7 +2,7 @@ package dev.drover.protocol.agent;
 
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
-import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.job.JobSpec;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -2,8 +2,8 @@ package dev.drover.protocol.agent;
 
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
-import dev.drover.protocol.api.SessionInput;
-import dev.drover.protocol.api.SessionSpec;
+import dev.drover.protocol.api.job.SessionInput;
+import dev.drover.protocol.api.job.SessionSpec;
 import java.time.Duration;
 
 /** What a user asks of the processes in a running job's slot. None of it is journalled, and all but a signal may be repeated. */

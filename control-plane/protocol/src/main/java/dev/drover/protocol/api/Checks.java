@@ -12,9 +12,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The checks that requests share. Each throws a refusal that names the field. */
 public final class Checks {
-    static final long MOST_BYTES = 1L << 50;
+    public static final long MOST_BYTES = 1L << 50;
 
-    static final int LONGEST_EXPRESSION = 4096;
+    public static final int LONGEST_EXPRESSION = 4096;
     private static final int LONGEST_NAME = 256;
     private static final Pattern LABEL = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,127}");
 
@@ -45,27 +45,27 @@ public final class Checks {
                 : text.substring(0, text.offsetByCodePoints(0, 60)) + "...";
     }
 
-    static void require(boolean holds, String cause, String remedy) {
+    public static void require(boolean holds, String cause, String remedy) {
         if (!holds) {
             throw Refusal.invalid(cause, remedy).exception();
         }
     }
 
-    static void range(String field, @Nullable Number value, long least, long most) {
+    public static void range(String field, @Nullable Number value, long least, long most) {
         require(
                 value == null || (value.longValue() >= least && value.longValue() <= most),
                 field + " is " + value + ", which is out of range.",
                 "Give a value from " + least + " to " + most + ".");
     }
 
-    static void oneOf(String field, @Nullable String value, String... allowed) {
+    public static void oneOf(String field, @Nullable String value, String... allowed) {
         require(
                 value == null || List.of(allowed).contains(value),
                 field + " cannot be '" + shortened(String.valueOf(value)) + "'.",
                 "Give one of: " + String.join(", ", allowed) + ".");
     }
 
-    static void expression(String field, @Nullable String text, int longest) {
+    public static void expression(String field, @Nullable String text, int longest) {
         if (text == null) {
             return;
         }
@@ -82,7 +82,7 @@ public final class Checks {
                         "Correct it; drover expr eval tries one out."));
     }
 
-    static void cpus(@Nullable Cpus cpus) {
+    public static void cpus(@Nullable Cpus cpus) {
         require(
                 cpus == null || cpus.millis() > 0,
                 "cpus is " + cpus + ", which is not positive.",
@@ -90,7 +90,7 @@ public final class Checks {
     }
 
     /** Text that a process can be given: no NUL, and no half of a surrogate pair. */
-    static void text(String field, @Nullable String value) {
+    public static void text(String field, @Nullable String value) {
         require(
                 value == null
                         || value.codePoints().noneMatch(c -> c == 0 || Character.getType(c) == Character.SURROGATE),
@@ -98,7 +98,7 @@ public final class Checks {
                 "Give plain text.");
     }
 
-    static void texts(String field, @Nullable Collection<String> values) {
+    public static void texts(String field, @Nullable Collection<String> values) {
         if (values != null) {
             for (String value : values) {
                 require(value != null, field + " holds a null.", "Give only strings.");
@@ -107,7 +107,7 @@ public final class Checks {
         }
     }
 
-    static void name(@Nullable String name) {
+    public static void name(@Nullable String name) {
         text("name", name);
         require(
                 !".".equals(name) && !"..".equals(name),
@@ -122,7 +122,7 @@ public final class Checks {
                 "Use one line of at most " + LONGEST_NAME + " characters.");
     }
 
-    static void variables(String field, @Nullable Map<String, String> variables) {
+    public static void variables(String field, @Nullable Map<String, String> variables) {
         if (variables == null) {
             return;
         }

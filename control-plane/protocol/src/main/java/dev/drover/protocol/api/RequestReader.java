@@ -18,6 +18,7 @@ import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.api.job.ArrayIndices;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.Instant;

@@ -1,5 +1,6 @@
 package dev.drover.protocol.api;
 
+import dev.drover.protocol.api.user.UserSpec;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +15,7 @@ public record UserList(List<String> users) {
         return this;
     }
 
-    static void check(@Nullable List<String> users) {
+    public static void check(@Nullable List<String> users) {
         if (users != null) {
             Checks.range("The number of users", users.size(), 0, MOST);
             users.stream().filter(user -> !EVERYONE.equals(user)).forEach(UserSpec::account);

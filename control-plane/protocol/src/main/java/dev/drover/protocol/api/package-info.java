@@ -1,4 +1,4 @@
-/** The REST API's requests and resources. */
+/** What the API's records of all resources share. */
 @NullMarked
 package dev.drover.protocol.api;
 

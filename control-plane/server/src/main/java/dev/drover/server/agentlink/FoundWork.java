@@ -4,7 +4,7 @@ import dev.drover.persistence.Inventory;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.ToServer;
-import dev.drover.protocol.api.Ipv4;
+import dev.drover.protocol.api.network.Ipv4;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;

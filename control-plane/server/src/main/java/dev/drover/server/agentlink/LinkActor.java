@@ -10,7 +10,7 @@ import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Task;
 import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
-import dev.drover.protocol.api.HostState;
+import dev.drover.protocol.api.host.HostState;
 import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.dispatch.LinkCommand;
 import dev.drover.server.dispatch.WorkloadCommand;

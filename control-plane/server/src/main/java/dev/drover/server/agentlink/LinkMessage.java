@@ -4,7 +4,7 @@ import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.SlotRequest;
 import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
-import dev.drover.protocol.api.SlotView;
+import dev.drover.protocol.api.host.SlotView;
 import dev.drover.server.host.HostTelemetry;
 import dev.drover.server.lockspace.ReceivedScan;
 import dev.drover.server.runtime.Message;

@@ -1,7 +1,7 @@
 package dev.drover.server.agentlink;
 
 import dev.drover.protocol.agent.LoadSample;
-import dev.drover.protocol.api.SlotView;
+import dev.drover.protocol.api.host.SlotView;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;

@@ -2,8 +2,8 @@ package dev.drover.server.agentlink;
 
 import dev.drover.protocol.agent.LockspaceNews;
 import dev.drover.protocol.agent.LockspaceOrder;
-import dev.drover.protocol.api.DiskHost;
-import dev.drover.protocol.api.MembershipState;
+import dev.drover.protocol.api.lockspace.DiskHost;
+import dev.drover.protocol.api.lockspace.MembershipState;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.lockspace.LockspaceCommand;

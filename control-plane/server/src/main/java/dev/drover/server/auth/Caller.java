@@ -1,6 +1,6 @@
 package dev.drover.server.auth;
 
-import dev.drover.protocol.api.Role;
+import dev.drover.protocol.api.user.Role;
 import org.jspecify.annotations.Nullable;
 
 /** Whoever presented a token, with the role that it gives them now. Only users have one. */

@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.drover.persistence.Database;
 import dev.drover.persistence.UserTables;
 import dev.drover.protocol.Secrets;
-import dev.drover.protocol.api.Role;
+import dev.drover.protocol.api.user.Role;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,7 +1,7 @@
 package dev.drover.server.dispatch;
 
-import dev.drover.protocol.api.JobSpec;
-import dev.drover.protocol.api.LeaseUse;
+import dev.drover.protocol.api.job.JobSpec;
+import dev.drover.protocol.api.lockspace.LeaseUse;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

@@ -4,7 +4,7 @@ import dev.drover.protocol.PowerSaving;
 import dev.drover.protocol.agent.LockspaceOrder;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.ToAgent;
-import dev.drover.protocol.api.HostState;
+import dev.drover.protocol.api.host.HostState;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Mail;

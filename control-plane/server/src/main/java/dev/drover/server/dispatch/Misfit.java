@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
-import dev.drover.protocol.api.VmSpec;
+import dev.drover.protocol.api.vm.VmSpec;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
-import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.server.policy.Attributes;
 import org.jspecify.annotations.Nullable;
 

@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.Refusal;
-import dev.drover.protocol.api.JobSpec;
-import dev.drover.protocol.api.QueueSpec;
-import dev.drover.protocol.api.QuotaSpec;
-import dev.drover.protocol.api.SettingsSpec;
+import dev.drover.protocol.api.job.JobSpec;
+import dev.drover.protocol.api.job.QueueSpec;
+import dev.drover.protocol.api.scheduler.QuotaSpec;
+import dev.drover.protocol.api.scheduler.SettingsSpec;
 import java.util.Collections;
 import java.util.Map;
 import java.util.NavigableMap;

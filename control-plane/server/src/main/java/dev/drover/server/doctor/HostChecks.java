@@ -2,10 +2,10 @@ package dev.drover.server.doctor;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.drover.protocol.api.DatastoreView;
 import dev.drover.protocol.api.Finding;
-import dev.drover.protocol.api.HostState;
-import dev.drover.protocol.api.HostView;
+import dev.drover.protocol.api.host.HostState;
+import dev.drover.protocol.api.host.HostView;
+import dev.drover.protocol.api.storage.DatastoreView;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

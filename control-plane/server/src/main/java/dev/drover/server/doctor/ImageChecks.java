@@ -1,7 +1,7 @@
 package dev.drover.server.doctor;
 
 import dev.drover.protocol.api.Finding;
-import dev.drover.protocol.api.ImageView;
+import dev.drover.protocol.api.storage.ImageView;
 import dev.drover.server.image.ImageStore;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.drover.server.doctor;
 
 import dev.drover.protocol.api.Finding;
-import dev.drover.protocol.api.MembershipState;
+import dev.drover.protocol.api.lockspace.MembershipState;
 import dev.drover.server.lockspace.HostLockspace;
 import java.util.ArrayList;
 import java.util.List;

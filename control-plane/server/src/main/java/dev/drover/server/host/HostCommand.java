@@ -8,7 +8,7 @@ import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.agent.Digest;
 import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.agent.ToServer;
-import dev.drover.protocol.api.HostState;
+import dev.drover.protocol.api.host.HostState;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
-import dev.drover.protocol.api.HostState;
+import dev.drover.protocol.api.host.HostState;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Membership;
 import dev.drover.server.entity.Event;

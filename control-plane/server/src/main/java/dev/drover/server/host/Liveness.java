@@ -3,7 +3,7 @@ package dev.drover.server.host;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.agent.ToServer;
-import dev.drover.protocol.api.HostState;
+import dev.drover.protocol.api.host.HostState;
 import dev.drover.server.dispatch.LinkCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Decision;

@@ -1,6 +1,6 @@
 package dev.drover.server.host;
 
-import dev.drover.protocol.api.HostState;
+import dev.drover.protocol.api.host.HostState;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.dispatch.Membership;

@@ -1,7 +1,7 @@
 package dev.drover.server.host;
 
 import dev.drover.protocol.Durations;
-import dev.drover.protocol.api.HostState;
+import dev.drover.protocol.api.host.HostState;
 import dev.drover.server.entity.Deadlines;
 import dev.drover.server.entity.Decision;
 import java.time.Duration;

@@ -2,7 +2,7 @@ package dev.drover.server.host;
 
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Workload;
-import dev.drover.protocol.api.HostState;
+import dev.drover.protocol.api.host.HostState;
 import dev.drover.server.dispatch.Evacuate;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.SlotCommand;

@@ -1,6 +1,6 @@
 package dev.drover.server.host;
 
-import dev.drover.protocol.api.HostState;
+import dev.drover.protocol.api.host.HostState;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -2,9 +2,9 @@ package dev.drover.server.job;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.drover.protocol.api.JobChange;
-import dev.drover.protocol.api.JobSpec;
-import dev.drover.protocol.api.JobState;
+import dev.drover.protocol.api.job.JobChange;
+import dev.drover.protocol.api.job.JobSpec;
+import dev.drover.protocol.api.job.JobState;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Event;
 import java.time.Instant;

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Workload;
-import dev.drover.protocol.api.JobSpec;
-import dev.drover.protocol.api.JobState;
-import dev.drover.protocol.api.JobView;
+import dev.drover.protocol.api.job.JobSpec;
+import dev.drover.protocol.api.job.JobState;
+import dev.drover.protocol.api.job.JobView;
 import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.Ticket;

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.agent.Report;
-import dev.drover.protocol.api.JobState;
+import dev.drover.protocol.api.job.JobState;
 import dev.drover.server.dispatch.AttemptRules;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;

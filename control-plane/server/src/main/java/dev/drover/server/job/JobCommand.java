@@ -1,7 +1,7 @@
 package dev.drover.server.job;
 
-import dev.drover.protocol.api.JobChange;
-import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.job.JobChange;
+import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Command;

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.Usage;
-import dev.drover.protocol.api.JobChange;
-import dev.drover.protocol.api.JobSpec;
-import dev.drover.protocol.api.JobState;
+import dev.drover.protocol.api.job.JobChange;
+import dev.drover.protocol.api.job.JobSpec;
+import dev.drover.protocol.api.job.JobState;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.entity.Event;

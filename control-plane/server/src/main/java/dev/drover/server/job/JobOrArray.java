@@ -1,6 +1,6 @@
 package dev.drover.server.job;
 
-import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;

@@ -1,7 +1,7 @@
 package dev.drover.server.job;
 
-import dev.drover.protocol.api.JobSpec;
-import dev.drover.protocol.api.JobState;
+import dev.drover.protocol.api.job.JobSpec;
+import dev.drover.protocol.api.job.JobState;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;

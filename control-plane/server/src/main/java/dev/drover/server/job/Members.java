@@ -2,8 +2,8 @@ package dev.drover.server.job;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.drover.protocol.api.ArrayIndices;
-import dev.drover.protocol.api.JobState;
+import dev.drover.protocol.api.job.ArrayIndices;
+import dev.drover.protocol.api.job.JobState;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;

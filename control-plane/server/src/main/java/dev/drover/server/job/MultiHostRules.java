@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
-import dev.drover.protocol.api.JobSpec;
-import dev.drover.protocol.api.JobState;
+import dev.drover.protocol.api.job.JobSpec;
+import dev.drover.protocol.api.job.JobState;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Launch;
 import dev.drover.server.dispatch.Placement;

@@ -2,7 +2,7 @@ package dev.drover.server.job;
 
 import dev.drover.protocol.Usage;
 import dev.drover.protocol.agent.Report;
-import dev.drover.protocol.api.JobState;
+import dev.drover.protocol.api.job.JobState;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,8 +1,8 @@
 package dev.drover.server.job;
 
 import dev.drover.protocol.Workload;
-import dev.drover.protocol.api.DependencySpec;
-import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.job.DependencySpec;
+import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.PendingMessage;

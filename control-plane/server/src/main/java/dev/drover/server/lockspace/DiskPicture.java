@@ -2,7 +2,7 @@ package dev.drover.server.lockspace;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.drover.protocol.api.DiskHost;
+import dev.drover.protocol.api.lockspace.DiskHost;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Sizes;
-import dev.drover.protocol.api.LeaseArea;
-import dev.drover.protocol.api.LeaseName;
+import dev.drover.protocol.api.lockspace.LeaseArea;
+import dev.drover.protocol.api.lockspace.LeaseName;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import java.time.Instant;

@@ -1,9 +1,9 @@
 package dev.drover.server.lockspace;
 
 import dev.drover.protocol.agent.LockspaceNews;
-import dev.drover.protocol.api.DiskHost;
-import dev.drover.protocol.api.LeaseArea;
-import dev.drover.protocol.api.LockspaceSpec;
+import dev.drover.protocol.api.lockspace.DiskHost;
+import dev.drover.protocol.api.lockspace.LeaseArea;
+import dev.drover.protocol.api.lockspace.LockspaceSpec;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;

@@ -1,6 +1,6 @@
 package dev.drover.server.lockspace;
 
-import dev.drover.protocol.api.LockspaceSpec;
+import dev.drover.protocol.api.lockspace.LockspaceSpec;
 import dev.drover.server.entity.Event;
 import java.time.Instant;
 import java.util.List;

@@ -1,8 +1,8 @@
 package dev.drover.server.lockspace;
 
 import dev.drover.protocol.agent.LockspaceNews;
-import dev.drover.protocol.api.Holding;
-import dev.drover.protocol.api.MembershipState;
+import dev.drover.protocol.api.lockspace.Holding;
+import dev.drover.protocol.api.lockspace.MembershipState;
 import dev.drover.server.dispatch.Membership;
 import java.util.List;
 import java.util.stream.Collectors;

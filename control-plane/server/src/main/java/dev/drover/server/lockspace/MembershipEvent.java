@@ -1,6 +1,6 @@
 package dev.drover.server.lockspace;
 
-import dev.drover.protocol.api.MembershipState;
+import dev.drover.protocol.api.lockspace.MembershipState;
 import dev.drover.server.dispatch.Membership;
 import dev.drover.server.entity.Event;
 import java.time.Instant;

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.persistence.NetworkTable;
 import dev.drover.protocol.Refusal;
-import dev.drover.protocol.api.Ipv4;
-import dev.drover.protocol.api.NicView;
-import dev.drover.protocol.api.VmSpec;
+import dev.drover.protocol.api.network.Ipv4;
+import dev.drover.protocol.api.vm.NicView;
+import dev.drover.protocol.api.vm.VmSpec;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;

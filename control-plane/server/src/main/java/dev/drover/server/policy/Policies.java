@@ -1,9 +1,9 @@
 package dev.drover.server.policy;
 
 import dev.drover.protocol.Refusal;
-import dev.drover.protocol.api.PolicyView;
-import dev.drover.protocol.api.Presets;
-import dev.drover.protocol.api.Setting;
+import dev.drover.protocol.api.host.PolicyView;
+import dev.drover.protocol.api.host.Presets;
+import dev.drover.protocol.api.host.Setting;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;

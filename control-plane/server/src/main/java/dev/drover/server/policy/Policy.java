@@ -1,6 +1,6 @@
 package dev.drover.server.policy;
 
-import dev.drover.protocol.api.Setting;
+import dev.drover.protocol.api.host.Setting;
 import dev.drover.protocol.classad.Expression;
 import java.util.Collections;
 import java.util.SortedMap;

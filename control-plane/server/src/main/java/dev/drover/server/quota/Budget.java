@@ -6,7 +6,7 @@ import dev.drover.persistence.NetworkTable;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Sizes;
-import dev.drover.protocol.api.QuotaSpec;
+import dev.drover.protocol.api.scheduler.QuotaSpec;
 import java.util.Objects;
 
 /** One user's quota with its defaults, and the rules for what it allows. Each throws a refusal. */

@@ -4,8 +4,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.protocol.Sizes;
-import dev.drover.protocol.api.QuotaSpec;
-import dev.drover.protocol.api.Role;
+import dev.drover.protocol.api.scheduler.QuotaSpec;
+import dev.drover.protocol.api.user.Role;
 import dev.drover.server.auth.Tokens;
 import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.entity.Address;

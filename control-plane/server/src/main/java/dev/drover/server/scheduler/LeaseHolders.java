@@ -1,7 +1,7 @@
 package dev.drover.server.scheduler;
 
 import dev.drover.protocol.Workload;
-import dev.drover.protocol.api.LeaseUse;
+import dev.drover.protocol.api.lockspace.LeaseUse;
 import dev.drover.server.dispatch.Occupant;
 import dev.drover.server.dispatch.PlacementRequest;
 import java.util.ArrayList;

@@ -3,7 +3,7 @@ package dev.drover.server.scheduler;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.Workload;
-import dev.drover.protocol.api.SchedulerView;
+import dev.drover.protocol.api.scheduler.SchedulerView;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.HostCapacity;
 import dev.drover.server.dispatch.PlacementRequest;

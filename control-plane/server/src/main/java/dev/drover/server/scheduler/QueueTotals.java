@@ -1,6 +1,6 @@
 package dev.drover.server.scheduler;
 
-import dev.drover.protocol.api.QuotaView;
+import dev.drover.protocol.api.scheduler.QuotaView;
 import java.util.List;
 import java.util.Map;
 

@@ -2,11 +2,11 @@ package dev.drover.server.scheduler;
 
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.Checks;
-import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.MergePatch;
-import dev.drover.protocol.api.QueueSpec;
-import dev.drover.protocol.api.QuotaSpec;
-import dev.drover.protocol.api.SettingsSpec;
+import dev.drover.protocol.api.job.JobSpec;
+import dev.drover.protocol.api.job.QueueSpec;
+import dev.drover.protocol.api.scheduler.QuotaSpec;
+import dev.drover.protocol.api.scheduler.SettingsSpec;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.entity.Address;

@@ -1,7 +1,7 @@
 package dev.drover.server.scheduler;
 
 import dev.drover.protocol.Workload;
-import dev.drover.protocol.api.WhyView;
+import dev.drover.protocol.api.scheduler.WhyView;
 import dev.drover.server.dispatch.HostCapacity;
 import dev.drover.server.dispatch.Misfit;
 import dev.drover.server.dispatch.Occupant;

@@ -2,7 +2,7 @@ package dev.drover.server.slot;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.drover.protocol.api.Setting;
+import dev.drover.protocol.api.host.Setting;
 import dev.drover.server.policy.PolicyEvaluation;
 import java.time.Duration;
 import java.time.Instant;

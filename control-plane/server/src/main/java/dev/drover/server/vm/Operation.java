@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.drover.protocol.agent.Task;
-import dev.drover.protocol.api.OperationView;
+import dev.drover.protocol.api.vm.OperationView;
 import dev.drover.server.dispatch.Placement;
 import java.time.Instant;
 import java.util.List;

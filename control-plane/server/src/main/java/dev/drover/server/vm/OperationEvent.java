@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.drover.protocol.Usage;
 import dev.drover.protocol.agent.MigrationEndpoint;
 import dev.drover.protocol.agent.Task;
-import dev.drover.protocol.api.SnapshotView;
+import dev.drover.protocol.api.vm.SnapshotView;
 import dev.drover.server.dispatch.Placement;
 import java.time.Instant;
 import java.util.ArrayList;

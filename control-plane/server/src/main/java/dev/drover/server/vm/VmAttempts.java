@@ -3,7 +3,7 @@ package dev.drover.server.vm;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.agent.Report;
-import dev.drover.protocol.api.VmState;
+import dev.drover.protocol.api.vm.VmState;
 import dev.drover.server.dispatch.AttemptRules;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;

@@ -2,7 +2,7 @@ package dev.drover.server.vm;
 
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.Task;
-import dev.drover.protocol.api.VmResize;
+import dev.drover.protocol.api.vm.VmResize;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;

@@ -2,8 +2,8 @@ package dev.drover.server.vm;
 
 import dev.drover.protocol.Usage;
 import dev.drover.protocol.agent.Blueprint;
-import dev.drover.protocol.api.VmSpec;
-import dev.drover.protocol.api.VmState;
+import dev.drover.protocol.api.vm.VmSpec;
+import dev.drover.protocol.api.vm.VmState;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.entity.Event;

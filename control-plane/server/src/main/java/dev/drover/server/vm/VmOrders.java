@@ -3,7 +3,7 @@ package dev.drover.server.vm;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Task;
-import dev.drover.protocol.api.VmState;
+import dev.drover.protocol.api.vm.VmState;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulerCommand;

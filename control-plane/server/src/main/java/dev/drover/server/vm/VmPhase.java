@@ -1,6 +1,6 @@
 package dev.drover.server.vm;
 
-import dev.drover.protocol.api.VmState;
+import dev.drover.protocol.api.vm.VmState;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.dispatch.Ticket;
 import java.time.Instant;

@@ -3,7 +3,7 @@ package dev.drover.server.doctor;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.protocol.api.Finding;
-import dev.drover.protocol.api.ImageView;
+import dev.drover.protocol.api.storage.ImageView;
 import dev.drover.server.Given;
 import dev.drover.server.image.ImageStore;
 import java.util.List;

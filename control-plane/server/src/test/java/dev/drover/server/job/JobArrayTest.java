@@ -6,7 +6,7 @@ import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.protocol.Workload;
-import dev.drover.protocol.api.JobState;
+import dev.drover.protocol.api.job.JobState;
 import dev.drover.server.Given;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Report;
-import dev.drover.protocol.api.JobSpec;
+import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.server.Given;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Placement;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Report;
-import dev.drover.protocol.api.JobState;
+import dev.drover.protocol.api.job.JobState;
 import dev.drover.server.Given;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Absent;

@@ -3,7 +3,7 @@ package dev.drover.server.lockspace;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.protocol.agent.LockspaceNews;
-import dev.drover.protocol.api.DiskHost;
+import dev.drover.protocol.api.lockspace.DiskHost;
 import dev.drover.server.Given;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;

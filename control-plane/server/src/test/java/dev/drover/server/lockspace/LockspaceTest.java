@@ -6,10 +6,10 @@ import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.protocol.agent.LockspaceNews;
-import dev.drover.protocol.api.DiskHost;
-import dev.drover.protocol.api.Geometry;
-import dev.drover.protocol.api.LeaseArea;
-import dev.drover.protocol.api.LockspaceSpec;
+import dev.drover.protocol.api.lockspace.DiskHost;
+import dev.drover.protocol.api.lockspace.Geometry;
+import dev.drover.protocol.api.lockspace.LeaseArea;
+import dev.drover.protocol.api.lockspace.LockspaceSpec;
 import dev.drover.server.Given;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;

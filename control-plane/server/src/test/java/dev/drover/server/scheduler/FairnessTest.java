@@ -3,7 +3,7 @@ package dev.drover.server.scheduler;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.protocol.Workload;
-import dev.drover.protocol.api.SettingsSpec;
+import dev.drover.protocol.api.scheduler.SettingsSpec;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
-import dev.drover.protocol.api.LeaseUse;
+import dev.drover.protocol.api.lockspace.LeaseUse;
 import dev.drover.server.dispatch.Constraints;
 import dev.drover.server.dispatch.Occupant;
 import dev.drover.server.dispatch.PlacementRequest;

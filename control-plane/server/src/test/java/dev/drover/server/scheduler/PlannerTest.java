@@ -7,7 +7,7 @@ import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
-import dev.drover.protocol.api.SchedulerView;
+import dev.drover.protocol.api.scheduler.SchedulerView;
 import dev.drover.server.Given;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.HostAttributes;

@@ -7,7 +7,7 @@ import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
-import dev.drover.protocol.api.WhyView;
+import dev.drover.protocol.api.scheduler.WhyView;
 import dev.drover.server.Given;
 import dev.drover.server.dispatch.HostAttributes;
 import dev.drover.server.dispatch.HostCapacity;

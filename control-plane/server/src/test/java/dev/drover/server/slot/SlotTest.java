@@ -6,7 +6,7 @@ import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.protocol.Workload;
-import dev.drover.protocol.api.PolicySpec;
+import dev.drover.protocol.api.host.PolicySpec;
 import dev.drover.server.Given;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LedgerCommand;

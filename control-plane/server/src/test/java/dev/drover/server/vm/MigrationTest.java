@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.MigrationEndpoint;
 import dev.drover.protocol.agent.Report;
-import dev.drover.protocol.api.VmView;
+import dev.drover.protocol.api.vm.VmView;
 import dev.drover.server.Given;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Placement;

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.drover.agent.work.Threads;
 import dev.drover.protocol.agent.SlotRequest;
-import dev.drover.protocol.api.SessionInput;
-import dev.drover.protocol.api.SessionView;
+import dev.drover.protocol.api.job.SessionInput;
+import dev.drover.protocol.api.job.SessionView;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;

@@ -3,11 +3,11 @@ package dev.drover.server.api.agent;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.protocol.api.Checks;
-import dev.drover.protocol.api.InvitationSpec;
-import dev.drover.protocol.api.InvitationView;
-import dev.drover.protocol.api.JoinSpec;
 import dev.drover.protocol.api.Page;
-import dev.drover.protocol.api.VoucherView;
+import dev.drover.protocol.api.host.InvitationSpec;
+import dev.drover.protocol.api.host.InvitationView;
+import dev.drover.protocol.api.host.JoinSpec;
+import dev.drover.protocol.api.user.VoucherView;
 import dev.drover.server.api.http.Access;
 import dev.drover.server.api.http.Body;
 import dev.drover.server.api.http.Call;

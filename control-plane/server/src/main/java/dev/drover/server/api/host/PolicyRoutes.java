@@ -4,8 +4,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.api.Page;
-import dev.drover.protocol.api.PolicySpec;
-import dev.drover.protocol.api.PolicyView;
+import dev.drover.protocol.api.host.PolicySpec;
+import dev.drover.protocol.api.host.PolicyView;
 import dev.drover.server.api.http.Access;
 import dev.drover.server.api.http.Body;
 import dev.drover.server.api.http.Call;

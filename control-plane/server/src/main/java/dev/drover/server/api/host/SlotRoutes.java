@@ -6,7 +6,7 @@ import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.EventView;
 import dev.drover.protocol.api.Page;
-import dev.drover.protocol.api.SlotView;
+import dev.drover.protocol.api.host.SlotView;
 import dev.drover.server.api.http.Access;
 import dev.drover.server.api.http.Body;
 import dev.drover.server.api.http.Call;

@@ -1,6 +1,6 @@
 package dev.drover.server.api.http;
 
-import dev.drover.protocol.api.Role;
+import dev.drover.protocol.api.user.Role;
 import dev.drover.server.auth.Caller;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;

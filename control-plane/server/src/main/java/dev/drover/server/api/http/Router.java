@@ -6,7 +6,7 @@ import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.RequestReader;
-import dev.drover.protocol.api.Role;
+import dev.drover.protocol.api.user.Role;
 import dev.drover.server.auth.Caller;
 import java.time.Duration;
 import java.util.ArrayList;

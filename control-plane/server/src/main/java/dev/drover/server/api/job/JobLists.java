@@ -4,9 +4,9 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.Refusal;
-import dev.drover.protocol.api.JobState;
-import dev.drover.protocol.api.JobView;
 import dev.drover.protocol.api.Page;
+import dev.drover.protocol.api.job.JobState;
+import dev.drover.protocol.api.job.JobView;
 import dev.drover.server.api.http.Access;
 import dev.drover.server.api.http.Body;
 import dev.drover.server.api.http.Call;

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.protocol.Json;
-import dev.drover.protocol.api.JobState;
-import dev.drover.protocol.api.JobView;
 import dev.drover.protocol.api.Page;
+import dev.drover.protocol.api.job.JobState;
+import dev.drover.protocol.api.job.JobView;
 import dev.drover.server.api.read.StaleHosts;
 import dev.drover.server.auth.Caller;
 import dev.drover.server.dispatch.PlacementRequest;

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNullElseGet;
 
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.Filter;
-import dev.drover.protocol.api.ArrayIndices;
 import dev.drover.protocol.api.Page;
+import dev.drover.protocol.api.job.ArrayIndices;
 import dev.drover.server.api.http.Call;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;

@@ -5,11 +5,11 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.Refusal;
-import dev.drover.protocol.api.JoinLockspacesSpec;
-import dev.drover.protocol.api.LeaveLockspacesSpec;
-import dev.drover.protocol.api.MemberView;
-import dev.drover.protocol.api.MembershipState;
 import dev.drover.protocol.api.Page;
+import dev.drover.protocol.api.lockspace.JoinLockspacesSpec;
+import dev.drover.protocol.api.lockspace.LeaveLockspacesSpec;
+import dev.drover.protocol.api.lockspace.MemberView;
+import dev.drover.protocol.api.lockspace.MembershipState;
 import dev.drover.server.api.host.HostRoutes;
 import dev.drover.server.api.http.Access;
 import dev.drover.server.api.http.Body;

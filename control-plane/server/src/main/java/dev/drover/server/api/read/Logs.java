@@ -6,7 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.agent.ToServer;
-import dev.drover.protocol.api.ConsoleInput;
+import dev.drover.protocol.api.vm.ConsoleInput;
 import dev.drover.server.agentlink.LinkMessage;
 import dev.drover.server.api.http.Call;
 import dev.drover.server.api.http.Parameter;

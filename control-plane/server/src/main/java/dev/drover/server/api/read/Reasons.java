@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Workload;
-import dev.drover.protocol.api.WhyView;
+import dev.drover.protocol.api.scheduler.WhyView;
 import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.State;

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.persistence.catalog.Filter;
-import dev.drover.protocol.api.JobState;
-import dev.drover.protocol.api.JobView;
+import dev.drover.protocol.api.job.JobState;
+import dev.drover.protocol.api.job.JobView;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.State;

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.catalog.Catalog;
-import dev.drover.protocol.api.JobView;
 import dev.drover.protocol.api.Page;
-import dev.drover.protocol.api.VmView;
+import dev.drover.protocol.api.job.JobView;
+import dev.drover.protocol.api.vm.VmView;
 import dev.drover.server.api.http.Pages;
 import dev.drover.server.api.job.JobTexts;
 import dev.drover.server.entity.Address;

@@ -1,6 +1,6 @@
 package dev.drover.server.api.scheduler;
 
-import dev.drover.protocol.api.SchedulerView;
+import dev.drover.protocol.api.scheduler.SchedulerView;
 import dev.drover.server.api.http.Access;
 import dev.drover.server.api.http.Body;
 import dev.drover.server.api.http.Call;

@@ -8,7 +8,7 @@ import dev.drover.protocol.Refusal;
 import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.Page;
-import dev.drover.protocol.api.UsageTotalView;
+import dev.drover.protocol.api.scheduler.UsageTotalView;
 import dev.drover.server.api.host.HostRoutes;
 import dev.drover.server.api.http.Access;
 import dev.drover.server.api.http.Body;

@@ -6,7 +6,7 @@ import dev.drover.persistence.catalog.Catalog;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.EventView;
-import dev.drover.protocol.api.Role;
+import dev.drover.protocol.api.user.Role;
 import dev.drover.server.api.http.Access;
 import dev.drover.server.api.http.Body;
 import dev.drover.server.api.http.Call;

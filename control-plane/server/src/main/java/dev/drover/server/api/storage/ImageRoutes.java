@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.Checks;
-import dev.drover.protocol.api.ImageView;
 import dev.drover.protocol.api.Page;
-import dev.drover.protocol.api.Role;
+import dev.drover.protocol.api.storage.ImageView;
+import dev.drover.protocol.api.user.Role;
 import dev.drover.server.api.http.Access;
 import dev.drover.server.api.http.Body;
 import dev.drover.server.api.http.Call;

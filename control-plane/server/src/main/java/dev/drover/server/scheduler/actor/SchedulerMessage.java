@@ -1,8 +1,8 @@
 package dev.drover.server.scheduler.actor;
 
 import dev.drover.protocol.Workload;
-import dev.drover.protocol.api.SchedulerView;
-import dev.drover.protocol.api.WhyView;
+import dev.drover.protocol.api.scheduler.SchedulerView;
+import dev.drover.protocol.api.scheduler.WhyView;
 import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.runtime.Message;
 import dev.drover.server.scheduler.Forecast;

@@ -2,7 +2,7 @@ package dev.drover.server.api.http;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.drover.protocol.api.Role;
+import dev.drover.protocol.api.user.Role;
 import dev.drover.server.auth.Caller;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;

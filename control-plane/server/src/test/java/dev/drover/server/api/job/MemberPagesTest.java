@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.Filter;
-import dev.drover.protocol.api.JobSpec;
 import dev.drover.protocol.api.Page;
+import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.server.Given;
 import dev.drover.server.api.http.Call;
 import dev.drover.server.entity.Absent;

@@ -1,0 +1,127 @@
+package dev.drover.cli.command.job;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.cli.client.Client;
+import dev.drover.cli.client.Document;
+import dev.drover.cli.client.Environment;
+import dev.drover.cli.client.JsonText;
+import dev.drover.cli.client.Request;
+import dev.drover.cli.terminal.Failure;
+import dev.drover.cli.terminal.Text;
+import dev.drover.protocol.Secrets;
+import dev.drover.protocol.api.job.JobSpec;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Posts the specs of one command. */
+public final class Submission {
+    private static final int MOST_WARNINGS_KEPT = 20;
+
+    private Submission() {}
+
+    /** Keeps a file's warnings with its job, for whoever did not see them. */
+    public static Document annotated(Document spec, List<String> warnings) {
+        return warnings.isEmpty() || !spec.has("origin")
+                ? spec
+                : spec.with(
+                        "origin",
+                        spec.object("origin")
+                                .with(
+                                        "warnings",
+                                        warnings.stream()
+                                                .limit(MOST_WARNINGS_KEPT)
+                                                .map(warning -> Text.shortened(warning, 200))
+                                                .toList()));
+    }
+
+    /** So that its files are as private as those that its submitter makes. */
+    public static Document withUmask(Document spec) {
+        try (Stream<String> status = Files.lines(Path.of("/proc/self/status"), StandardCharsets.ISO_8859_1)) {
+            return spec.has("umask")
+                    ? spec
+                    : spec.with(
+                            "umask",
+                            status.filter(line -> line.startsWith("Umask:"))
+                                    .findFirst()
+                                    .map(line -> line.substring(line.length() - 3))
+                                    .orElse(null));
+        } catch (IOException notLinux) {
+            return spec;
+        }
+    }
+
+    /** On this terminal, and so once. */
+    public static Document interactive(Document spec, Environment environment) {
+        // Another system passes over a script's files too.
+        Document shown = (spec.has("origin") ? spec.without("rerunnable", "rerunOnSilence", "stdout", "stderr") : spec)
+                .with("interactive", true);
+        return spec.object("env").has("TERM")
+                ? shown
+                : shown.with("env", spec.object("env").with("TERM", SessionCommands.term(environment)));
+    }
+
+    /**
+     * The key of one spec. A start such as {@code 1h} and the inherited environment are worked out afresh each time that a
+     * command is run, so they must not make its repeat another request. A script's own start is in its text.
+     */
+    private static Request.Key key(String key, int index, Document spec, @Nullable String startAsTyped) {
+        if (!spec.has("notBefore") && !spec.has("origin")) {
+            return new Request.Key(key, index);
+        }
+        Document lasting = spec.without("notBefore", "origin")
+                .with("start", startAsTyped)
+                .with("origin", spec.object("origin").without("env", "host"));
+        return new Request.Key(key, index, Secrets.hash(JsonText.compact(lasting)));
+    }
+
+    /** Several are held until all have been accepted, so that a refusal leaves none to run. */
+    static List<Document> post(
+            Client client, List<Document> specs, @Nullable String givenKey, @Nullable String startAsTyped) {
+        String key = requireNonNullElse(givenKey, Request.randomKey());
+        List<Document> jobs = new ArrayList<>();
+        try {
+            for (Document spec : specs) {
+                Document numbered = jobs.isEmpty()
+                        ? spec
+                        : JsonText.read(
+                                JsonText.compact(spec)
+                                        .replace(JobSpec.CLUSTER, jobs.get(0).text("id"))
+                                        .getBytes(UTF_8),
+                                "The spec");
+                jobs.add(client.send(Request.post("jobs")
+                        .body(withUmask(numbered).with("held", specs.size() > 1 ? true : null))
+                        .once(key(key, jobs.size(), numbered, startAsTyped))));
+            }
+        } catch (Failure e) {
+            if (e.status() == Failure.FAILED) {
+                jobs.forEach(job -> client.send(Request.post("jobs", job.text("id"), "cancel")));
+            }
+            throw e;
+        }
+        for (int i = 0; specs.size() > 1 && i < specs.size(); i++) {
+            if (!specs.get(i).is("held")) {
+                jobs.set(i, client.send(Request.post("jobs", jobs.get(i).text("id"), "release")));
+            }
+        }
+        return jobs;
+    }
+
+    /** For a job that no host could take. */
+    public static @Nullable String warning(Document job) {
+        Document spec = job.object("spec");
+        return job.text("state").equals("queued")
+                        && job.has("reason")
+                        && !spec.has("dependencies")
+                        && !spec.has("notBefore")
+                ? "job " + job.text("id") + " cannot start as the cluster stands: " + job.text("reason") + "."
+                : null;
+    }
+}

@@ -1,0 +1,5 @@
+/** Commands for networks. */
+@NullMarked
+package dev.drover.cli.command.network;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** Commands that show the whole cluster. */
+@NullMarked
+package dev.drover.cli.command.status;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,4 +1,0 @@
-package dev.drover.protocol.api;
-
-/** Whether work may be taken over from a dead host that had no watchdog. */
-public record FencingSpec(boolean softwareFence) {}

@@ -1,4 +1,0 @@
-package dev.drover.protocol.api;
-
-/** The sizes of a lockspace's or a lease's area. */
-public record Geometry(int sectorBytes, long areaBytes, int mostHosts) {}

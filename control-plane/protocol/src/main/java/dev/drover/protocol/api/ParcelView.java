@@ -1,4 +1,0 @@
-package dev.drover.protocol.api;
-
-/** An archive that the cluster keeps for a job: one of its inputs, or its outputs. */
-public record ParcelView(String name, long sizeBytes) {}

@@ -1,4 +1,0 @@
-package dev.drover.protocol.api;
-
-/** The body that gives a user another {@link Role}. */
-public record RoleChange(String role) {}

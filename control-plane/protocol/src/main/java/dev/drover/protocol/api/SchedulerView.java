@@ -1,4 +1,0 @@
-package dev.drover.protocol.api;
-
-/** Whether the scheduler places work, and how many VMs and jobs stand before it. */
-public record SchedulerView(boolean paused, int waitingJobs, int waitingVms) {}

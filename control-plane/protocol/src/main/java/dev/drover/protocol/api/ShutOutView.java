@@ -1,6 +1,0 @@
-package dev.drover.protocol.api;
-
-import java.time.Instant;
-
-/** A Unix account that gets no token from a host. */
-public record ShutOutView(String name, Instant since) {}

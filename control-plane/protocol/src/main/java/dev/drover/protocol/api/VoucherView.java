@@ -1,6 +1,0 @@
-package dev.drover.protocol.api;
-
-import java.time.Instant;
-
-/** A short-lived token for a Unix account that a host has vouched for. */
-public record VoucherView(String token, Instant expiresAt) {}

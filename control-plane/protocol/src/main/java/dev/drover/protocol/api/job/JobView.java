@@ -1,0 +1,64 @@
+package dev.drover.protocol.api.job;
+
+import dev.drover.protocol.Usage;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A job, an array or one of its members.
+ *
+ * @param exitCode as a shell gives it: 128 plus the signal for a job that was killed, 127 for a missing program
+ * @param counts for an array, how many members are in each state
+ * @param hosts for a job on several, all of them; {@code host} is the first, which runs its program
+ * @param staleReason given only while its state may be out of date, because a host of its own or of a member is not answering
+ */
+public record JobView(
+        String id,
+        JobSpec spec,
+        String owner,
+        JobState state,
+        @Nullable String reason,
+        int attempt,
+        @Nullable String host,
+        @Nullable String slot,
+        @Nullable Integer exitCode,
+        @Nullable Integer signal,
+        @Nullable Usage usage,
+        Instant submittedAt,
+        @Nullable Instant startedAt,
+        @Nullable Instant finishedAt,
+        @Nullable Map<JobState, Integer> counts,
+        @Nullable List<String> hosts,
+        @Nullable String staleReason) {
+    /** As it is shown to someone who may not see all of it. */
+    public JobView with(JobSpec shownSpec, @Nullable String shownReason) {
+        return with(shownSpec, shownReason, staleReason);
+    }
+
+    public JobView withStaleReason(@Nullable String why) {
+        return with(spec, reason, why);
+    }
+
+    private JobView with(JobSpec shownSpec, @Nullable String shownReason, @Nullable String whyStale) {
+        return new JobView(
+                id,
+                shownSpec,
+                owner,
+                state,
+                shownReason,
+                attempt,
+                host,
+                slot,
+                exitCode,
+                signal,
+                usage,
+                submittedAt,
+                startedAt,
+                finishedAt,
+                counts,
+                hosts,
+                whyStale);
+    }
+}

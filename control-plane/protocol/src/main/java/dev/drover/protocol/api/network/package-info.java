@@ -1,0 +1,5 @@
+/** The API's records for networks. */
+@NullMarked
+package dev.drover.protocol.api.network;
+
+import org.jspecify.annotations.NullMarked;
