@@ -1,4 +1,6 @@
-#include "supervise.h"
+#include "cgroups.h"
+
+#include "record.h"
 
 #include <libgen.h>
 #include <stdint.h>

@@ -1,4 +1,9 @@
-#include "supervise.h"
+#include "clean.h"
+
+#include "events.h"
+#include "owner.h"
+#include "record.h"
+#include "sessions.h"
 
 #include <fts.h>
 #include <sys/wait.h>

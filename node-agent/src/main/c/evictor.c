@@ -5,7 +5,13 @@
  * A holder is given by the fields of a job's record: any number of "process", its cgroups and its "tmpDir". A job also
  * has a "keeper", its supervisor. That is spared, and told instead, so that it starts nothing and notes why the job ended.
  */
-#include "supervise.h"
+#include "evictor.h"
+
+#include "cgroups.h"
+#include "clock.h"
+#include "events.h"
+#include "processes.h"
+#include "record.h"
 
 #include <dirent.h>
 #include <time.h>

@@ -8,7 +8,12 @@
  * Out: drover-fence 1, and then for each line one of: ok | live DEADLINE WATCHDOG | failed | busy
  *      Unasked, whenever a holder has been seen to be gone: gone
  */
-#include "supervise.h"
+#include "fence.h"
+
+#include "cgroups.h"
+#include "clock.h"
+#include "evictor.h"
+#include "watchdog.h"
 
 #include <poll.h>
 #include <sys/mman.h>
@@ -41,11 +46,6 @@ static struct space *spaces;
 static int agent = -1;
 static char lines[LONGEST_LINE];
 static size_t used;
-
-/* Others go on counting while this host is suspended. */
-long long boot_millis(void) {
-    return millis(CLOCK_BOOTTIME);
-}
 
 static void hang_up(void) {
     close(agent);

@@ -1,5 +1,12 @@
 /* The site's prologue and epilogue. They run outside the job's cgroups, while nothing of the job does. */
-#include "supervise.h"
+#include "hooks.h"
+
+#include "clock.h"
+#include "events.h"
+#include "execute.h"
+#include "processes.h"
+#include "record.h"
+#include "start.h"
 
 #include <poll.h>
 #include <sys/wait.h>
@@ -145,10 +152,4 @@ void run_epilogue(long long job_ended_at) {
     if (fault) note("epilogueFault=%s", fault);
     note("epilogueEnded=yes");
     record_flush();
-}
-
-/* The hook that an earlier supervisor did not see out, or NULL. */
-const char *interrupted_hook(void) {
-    if (field("epilogueBegun")) return field("epilogueEnded") ? NULL : "epilogue";
-    return field("prologue") && !field("prologueEnded") ? "prologue" : NULL;
 }

@@ -8,7 +8,10 @@
  * In:  supervise NAME | watch NAME | tell NAME ORDER
  * Out: ready 1 | changed NAME | gone NAME
  */
-#include "supervise.h"
+#include "launcher.h"
+
+#include "events.h"
+#include "supervisor.h"
 
 #include <poll.h>
 
@@ -102,15 +105,6 @@ static void read_agent(void) {
 static void relay_events(void) {
     char lines[PIPE_BUF];
     for (ssize_t got; (got = read(sources[EVENTS].fd, lines, sizeof lines)) > 0;) fwrite(lines, 1, got, stdout);
-}
-
-/* For a supervisor. The launcher holds its lock for as long as the agent runs. */
-bool agent_is_running(void) {
-    struct flock whole = {.l_type = F_WRLCK};
-    int lock = open("launcher.lock", O_WRONLY | O_CLOEXEC);
-    bool held = lock >= 0 && fcntl(lock, F_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
-    close(lock);
-    return held;
 }
 
 void serve(void) {

@@ -2,7 +2,11 @@
  * A job's output goes through a pipe, so that it cannot fill the agent's disk. The middle of a long log becomes a hole in
  * its file, which leaves every other byte at its offset.
  */
-#include "supervise.h"
+#include "log.h"
+
+#include "clock.h"
+#include "owner.h"
+#include "record.h"
 
 #include <sys/statvfs.h>
 

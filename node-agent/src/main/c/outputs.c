@@ -1,5 +1,10 @@
 /* Packs the outputs of a job whose files travel. If any stays behind, the job's directory is kept. */
-#include "supervise.h"
+#include "outputs.h"
+
+#include "clock.h"
+#include "events.h"
+#include "record.h"
+#include "transfer.h"
 
 #include <dirent.h>
 #include <fts.h>

@@ -1,4 +1,6 @@
-#include "supervise.h"
+#include "owner.h"
+
+#include "record.h"
 
 #include <grp.h>
 #include <pwd.h>

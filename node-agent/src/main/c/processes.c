@@ -1,5 +1,7 @@
 /* Three ways to list a job's processes. The caller frees the list. */
-#include "supervise.h"
+#include "processes.h"
+
+#include "record.h"
 
 #include <dirent.h>
 

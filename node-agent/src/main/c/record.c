@@ -1,4 +1,4 @@
-#include "supervise.h"
+#include "record.h"
 
 #include <stdarg.h>
 
@@ -81,4 +81,10 @@ bool record_reload(void) {
     length += noted;
     noted = written = 0;
     return true;
+}
+
+/* The hook that an earlier supervisor did not see out, or NULL. */
+const char *interrupted_hook(void) {
+    if (field("epilogueBegun")) return field("epilogueEnded") ? NULL : "epilogue";
+    return field("prologue") && !field("prologueEnded") ? "prologue" : NULL;
 }

@@ -6,7 +6,11 @@
  *   read STDOUT_OFFSET STDERR_OFFSET | write OFFSET LENGTH END ROWS COLUMNS, then the bytes | close
  *   INPUT_TAKEN STDOUT_LENGTH STDERR_LENGTH EXIT_CODE, then the bytes. The exit code is -1 until the last of them.
  */
-#include "supervise.h"
+#include "relay.h"
+
+#include "clock.h"
+#include "execute.h"
+#include "record.h"
 
 #include <poll.h>
 #include <sys/ioctl.h>

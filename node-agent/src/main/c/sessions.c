@@ -1,5 +1,11 @@
 /* The supervisor's part in sessions: it starts each one's relay in the job's slot, at the socket sessions/JOB_NAME. */
-#include "supervise.h"
+#include "sessions.h"
+
+#include "cgroups.h"
+#include "execute.h"
+#include "owner.h"
+#include "record.h"
+#include "relay.h"
 
 #include <glob.h>
 #include <sys/socket.h>

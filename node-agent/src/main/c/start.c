@@ -1,32 +1,21 @@
 /* From the fork to the job's first instruction. */
-#include "supervise.h"
+#include "start.h"
+
+#include "cgroups.h"
+#include "events.h"
+#include "execute.h"
+#include "log.h"
+#include "owner.h"
+#include "record.h"
+#include "relay.h"
+#include "sessions.h"
+#include "transfer.h"
 
 #include <sched.h>
 #include <sys/mount.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #define NO_TMPDIR "cannot make a job's TMPDIR"
-
-static int failure_pipe[2];
-static bool in_session;
-const char *session_term;
-
-/* Tells the supervisor the host's fault, which may be empty, then a NUL, and the failure. */
-static _Noreturn void give_up(int status, const char *fault, const char *failure) {
-    failure = shortened(failure);
-    if (in_session) {
-        dprintf(STDERR_FILENO, "drover: %s\n", failure);
-        _exit(status);
-    }
-    char *both = text("%s%c%s", fault, 0, failure);
-    write_all(failure_pipe[1], both, strlen(fault) + 1 + strlen(failure));
-    _exit(status);
-}
-
-static _Noreturn void fail(int status, const char *failure) {
-    give_up(status, "", failure);
-}
 
 /* Or any user could have a host set aside, by a full quota or a tiny memory limit. */
 static bool is_owners_limit(int error) {
@@ -37,15 +26,6 @@ static _Noreturn void blame_host(const char *fault, const char *failure) {
     give_up(NOT_SET_UP, is_owners_limit(errno) ? "" : fault, failure);
 }
 
-void reset_signals(void) {
-    /* The C library refuses to touch its own two signals, which its posix_spawn leaves ignored. */
-    static const unsigned long default_action[8];
-    for (int number = 1; number < NSIG; number++) syscall(SYS_rt_sigaction, number, default_action, NULL, (NSIG - 1) / 8);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-}
-
 /* Both streams append, so they may name the same file. */
 enum { OUTPUT_FLAGS = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_NOCTTY | O_CLOEXEC };
 
@@ -53,10 +33,6 @@ static int open_output(const char *path) {
     int fd = open(path, OUTPUT_FLAGS, 0666);
     if (fd < 0) fail(NOT_SET_UP, text("cannot write output to %s: %m", path));
     return fd;
-}
-
-static void take_umask(void) {
-    EACH_FIELD(mask, "umask") umask(strtol(mask, NULL, 8));
 }
 
 static bool make_tmp_dir(void) {
@@ -126,42 +102,6 @@ static char **job_arguments(void) {
     EACH_FIELD(argument, "arg") *next++ = (char *)argument;
     *next = NULL;
     return arguments;
-}
-
-static _Noreturn void execute(char **arguments) {
-    clearenv();
-    setenv("HOME", owner_home(), true);
-    if (in_session) setenv("SHELL", owner_shell(), true);
-    EACH_FIELD(variable, "env") putenv((char *)variable);
-    if (session_term) setenv("TERM", session_term, true);
-
-    execvp(arguments[0], arguments);
-    int error = errno;
-    /* execvp says EACCES for a missing program too, if the owner may not search some directory on the PATH. */
-    bool missing = error == ENOENT || error == ENOTDIR;
-    if (error == EACCES && !strchr(arguments[0], '/')) {
-        missing = true;
-        for (char *rest = text("%s", getenv("PATH")), *directory; (directory = strsep(&rest, ":"));) {
-            if (access(text("%s/%s", *directory ? directory : ".", arguments[0]), F_OK) == 0) missing = false;
-        }
-    }
-    if (!missing) fail(NOT_EXECUTABLE, text("cannot execute %s: %s", arguments[0], strerror(error)));
-    bool exists = strchr(arguments[0], '/') && access(arguments[0], F_OK) == 0;
-    fail(NOT_FOUND, text(exists ? "the interpreter of %s was not found" : "program not found: %s", arguments[0]));
-}
-
-static void enter_work_dir(void) {
-    const char *directory = field("workDir") ? field("workDir") : owner_home();
-    if (chdir(directory)) fail(NOT_SET_UP, text("cannot enter the working directory %s: %m", directory));
-}
-
-/* A failure goes to the session's own stderr. */
-void execute_in_session(char **arguments) {
-    in_session = true;
-    take_umask();
-    reset_signals();
-    enter_work_dir();
-    execute(arguments);
 }
 
 static _Noreturn void become_job(void) {

@@ -1,7 +1,21 @@
 /* One job's supervisor. It needs nothing from the agent, so deadlines hold and the exit status is kept without it. */
-#include "supervise.h"
+#include "supervisor.h"
 
-#include <poll.h>
+#include "cgroups.h"
+#include "clean.h"
+#include "clock.h"
+#include "events.h"
+#include "execute.h"
+#include "hooks.h"
+#include "log.h"
+#include "outputs.h"
+#include "owner.h"
+#include "processes.h"
+#include "record.h"
+#include "sessions.h"
+#include "start.h"
+#include "undelivered.h"
+
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -11,70 +25,12 @@
 enum { WALLTIME_GRACE_MILLIS = 10000, SHORT_JOB_MILLIS = 60000, SHUTDOWN_LAG_MILLIS = 500 };
 enum { SHUTDOWN_GRACE_MILLIS = 90000 }; /* as long as systemd gives */
 
-static const char *job;
 static pid_t main_pid; /* 0 unless the job's first process is our child */
-static int signal_fd, failure_fd = -1;
+static int failure_fd = -1;
 static long long started_at, walltime_at = NEVER, kill_at = NEVER, freeze_at = NEVER;
 static long long walltime_left = NEVER; /* while it is frozen */
 static long long job_micros, job_rss_kib; /* of its reaped processes, and not of a hook's */
-static bool launched, stopping, frozen, not_executed, orphaned, same_boot, guarded, fenced, term_taken;
-
-long long millis(clockid_t clock) {
-    struct timespec time;
-    clock_gettime(clock, &time);
-    return time.tv_sec * 1000LL + time.tv_nsec / 1000000;
-}
-
-long long now(void) {
-    return millis(CLOCK_MONOTONIC);
-}
-
-long long least(long long one, long long other) {
-    return one < other ? one : other;
-}
-
-static long long micros(const struct rusage *used) {
-    return (used->ru_utime.tv_sec + used->ru_stime.tv_sec) * 1000000LL + used->ru_utime.tv_usec + used->ru_stime.tv_usec;
-}
-
-long long cpu_micros(int whose) {
-    struct rusage used;
-    getrusage(whose, &used);
-    return micros(&used);
-}
-
-static bool is_pending(int number) {
-    sigset_t pending;
-    return sigpending(&pending) == 0 && sigismember(&pending, number);
-}
-
-static bool got_term(void) {
-    return term_taken || is_pending(SIGTERM);
-}
-
-/* Sleeps until the deadline, a child's death, TERM or input on either descriptor, and says whether the first has any. */
-bool await_event(int fd, int other_fd, long long deadline) {
-    struct pollfd sources[] = {{fd, POLLIN, 0}, {other_fd, POLLIN, 0}, {signal_fd, POLLIN, 0}, {log_source(), POLLIN, 0}};
-    long long wait_millis = least(deadline - now(), INT_MAX);
-    poll(sources, 4, wait_millis < 0 ? 0 : (int)wait_millis);
-    if (sources[3].revents) copy_log();
-    struct signalfd_siginfo got;
-    while (sources[2].revents && read(signal_fd, &got, sizeof got) > 0) term_taken |= got.ssi_signo == SIGTERM;
-    return sources[0].revents;
-}
-
-/* True if there is no failure. Else notes it for the job's owner, and the host's fault, if any, for all to read. */
-bool host_managed(const char *fault, const char *failure) {
-    if (failure && *fault) note("hostFault=%s", fault);
-    if (failure) note("failure=%s", failure);
-    return !failure;
-}
-
-/* An agent that misses this is not listening, and reads the record when it comes back. */
-void tell_agent(void) {
-    record_flush();
-    dprintf(EVENTS_FD, "changed %s\n", job);
-}
+static bool launched, stopping, frozen, not_executed, orphaned, same_boot, guarded, fenced;
 
 /* The cgroup's list is the cheap one, but it lacks a child that has yet to enter, or has been moved out. */
 static struct pids processes(bool thorough) {
@@ -438,19 +394,9 @@ static void finish(void) {
 }
 
 void supervise(const char *name) {
-    job = name;
-    sigset_t signals;
-    sigfillset(&signals);
-    sigprocmask(SIG_SETMASK, &signals, NULL);
-    signal(SIGCHLD, SIG_DFL);
-    signal(SIGTERM, SIG_DFL);
-    signal(FENCED_SIGNAL, SIG_DFL);
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGCHLD);
-    sigaddset(&signals, SIGTERM);
-    signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    bool listening = open_events(name);
     char *boot = read_file("/proc/sys/kernel/random/boot_id", NULL);
-    if (signal_fd < 0 || !boot || setsid() < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1)) _exit(1);
+    if (!listening || !boot || setsid() < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1)) _exit(1);
     if (!record_load(text("records/%s", name)) || field("ended")) _exit(1);
     prctl(PR_SET_NAME, text("job %s", name));
 

@@ -1,5 +1,11 @@
 /* What moves a job's files. The system's tar and cp do the work, and only ever as the job's owner. */
-#include "supervise.h"
+#include "transfer.h"
+
+#include "clock.h"
+#include "events.h"
+#include "owner.h"
+#include "processes.h"
+#include "record.h"
 
 #include <poll.h>
 #include <sys/prctl.h>

@@ -1,5 +1,9 @@
 /* Moves the directory of a job with undelivered outputs to where no reboot or cleaner of /tmp removes it. */
-#include "supervise.h"
+#include "undelivered.h"
+
+#include "clean.h"
+#include "record.h"
+#include "transfer.h"
 
 #include <fts.h>
 #include <libgen.h>

@@ -2,7 +2,9 @@
  * The fence's watchdog device. Each feed is a line with the timeout in seconds, and a line "V" disarms it. A real
  * device takes any bytes as a feed, so a FIFO can stand in for it, and its reader learns all that it needs.
  */
-#include "supervise.h"
+#include "watchdog.h"
+
+#include "clock.h"
 
 #include <linux/watchdog.h>
 #include <sys/ioctl.h>

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "util.h"
+
+_Noreturn void serve(void);

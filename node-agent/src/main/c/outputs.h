@@ -1,0 +1,5 @@
+#pragma once
+
+#include "util.h"
+
+void pack_outputs(bool rebooted);

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "util.h"
+
+bool move_undelivered(void);
