@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.drover.server.cluster.MessageNames;
+import dev.drover.server.entity.Command;
 import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -77,7 +79,12 @@ class ArchitectureTest {
     void nothingOnAnActorsThreadBlocks() {
         noClasses()
                 .that()
-                .resideInAnyPackage("dev.drover.server.cluster", "dev.drover.server.http", "dev.drover.server.routes")
+                .resideInAnyPackage(
+                        "dev.drover.server.cluster",
+                        "dev.drover.server.runtime",
+                        "dev.drover.server.agentlink",
+                        "dev.drover.server.scheduler..",
+                        "dev.drover.server.api..")
                 .should()
                 .callMethod(CompletableFuture.class, "join")
                 .orShould()
@@ -85,6 +92,16 @@ class ArchitectureTest {
                 .orShould()
                 .callMethod(Thread.class, "sleep", long.class)
                 .check(DROVER);
+    }
+
+    /** A cluster of one sends nothing over the wire, so nothing else would notice. */
+    @Test
+    void everyCommandHasANameToTravelUnder() {
+        assertThat(DROVER.stream()
+                        .filter(type -> type.isRecord() && type.isAssignableTo(Command.class))
+                        .<Class<?>>map(type -> type.reflect()))
+                .filteredOn(type -> type != Command.Alarm.class)
+                .isSubsetOf(MessageNames.ALL.values());
     }
 
     @Test

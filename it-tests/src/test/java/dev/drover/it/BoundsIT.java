@@ -14,7 +14,6 @@ import dev.drover.protocol.Secrets;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.Socket;
-import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -124,17 +123,6 @@ class BoundsIT {
 
     private static HttpResponse<String> upload(Api user, String input) {
         return user.send("PUT", "/v1/inputs/" + Secrets.hash(input), input);
-    }
-
-    /** A request of bob's, of which only the head is sent. */
-    private static Socket begin(String line, String headers) throws IOException {
-        HttpRequest any = bob.request("/").build();
-        Socket socket = new Socket(any.uri().getHost(), any.uri().getPort());
-        socket.getOutputStream()
-                .write((line + " HTTP/1.1\r\nHost: test\r\n" + headers + "Authorization: "
-                                + any.headers().firstValue("Authorization").orElseThrow() + "\r\n\r\n")
-                        .getBytes(UTF_8));
-        return socket;
     }
 
     private static String anyAnswer(List<Socket> requests) throws IOException {
@@ -397,11 +385,11 @@ class BoundsIT {
         try {
             // An upload takes its share of the budget as it begins.
             for (int i = 0; i < 33; i++) {
-                waits.add(begin("PUT /v1/inputs/" + Secrets.hash("input" + i), "Content-Length: " + GIB + "\r\n"));
+                waits.add(bob.begin("PUT /v1/inputs/" + Secrets.hash("input" + i), "Content-Length: " + GIB + "\r\n"));
             }
             eventually().until(() -> anyAnswer(waits).contains("would take over"));
             for (int i = 0; i < CONNECTIONS / 2; i++) {
-                waits.add(begin("GET /v1/jobs/" + flood + "/wait?timeoutSeconds=300", ""));
+                waits.add(bob.begin("GET /v1/jobs/" + flood + "/wait?timeoutSeconds=300", ""));
             }
             eventually()
                     .until(() -> bob.send("GET", "/v1/jobs/" + flood + "/wait?timeoutSeconds=0", "")

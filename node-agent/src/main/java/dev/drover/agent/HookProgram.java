@@ -4,6 +4,7 @@ import static dev.drover.agent.Flags.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.drover.agent.host.Account;
+import dev.drover.protocol.Texts;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -50,7 +51,8 @@ final class HookProgram {
         }
         try (InputStream in = Files.newInputStream(program)) {
             String start = new String(in.readNBytes(256), UTF_8);
-            return start.startsWith("\uFEFF") || (start.startsWith("#!") && start.split("\n", 2)[0].endsWith("\r"));
+            return !Texts.withoutMark(start).equals(start)
+                    || (start.startsWith("#!") && start.split("\n", 2)[0].endsWith("\r"));
         }
     }
 

@@ -1,25 +1,99 @@
 package dev.drover.protocol;
 
-/** What a host has, or what a VM or job draws from it. */
-public record Resources(Cpus cpus, long memoryBytes, int gpus) {
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonValue;
+import java.util.Collections;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a host has, or what a VM or job draws from it.
+ *
+ * @param counts whatever else is counted, by name. None is zero
+ */
+public record Resources(Cpus cpus, long memoryBytes, SortedMap<String, Long> counts) {
+    public static final String GPUS = "gpus";
     public static final Resources NONE = new Resources(Cpus.NONE, 0, 0);
 
-    public Resources plus(Resources other) {
-        return new Resources(
-                new Cpus(cpus.millis() + other.cpus.millis()), memoryBytes + other.memoryBytes, gpus + other.gpus);
+    /** As it is sent and stored, where GPUs have a field of their own. */
+    public record ResourcesView(
+            Cpus cpus, long memoryBytes, int gpus, @Nullable Map<String, Long> counts) {}
+
+    public Resources(Cpus cpus, long memoryBytes, int gpus) {
+        this(cpus, memoryBytes, sum(Collections.emptySortedMap(), gpus == 0 ? Map.of() : Map.of(GPUS, (long) gpus), 1));
     }
 
-    public Resources times(int count) {
-        return new Resources(new Cpus(cpus.millis() * count), memoryBytes * count, gpus * count);
+    @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+    static Resources of(ResourcesView form) {
+        Resources named = new Resources(form.cpus(), form.memoryBytes(), form.gpus());
+        return new Resources(
+                named.cpus, named.memoryBytes, sum(named.counts, requireNonNullElse(form.counts(), Map.of()), 1));
+    }
+
+    @JsonValue
+    ResourcesView form() {
+        SortedMap<String, Long> others = sum(counts, Map.of(GPUS, count(GPUS)), -1);
+        return new ResourcesView(cpus, memoryBytes, gpus(), others.isEmpty() ? null : others);
+    }
+
+    public long count(String name) {
+        return counts.getOrDefault(name, 0L);
+    }
+
+    public int gpus() {
+        return (int) count(GPUS);
+    }
+
+    public Resources plus(Resources other) {
+        return plus(other, 1);
     }
 
     public Resources minus(Resources other) {
-        return new Resources(
-                new Cpus(cpus.millis() - other.cpus.millis()), memoryBytes - other.memoryBytes, gpus - other.gpus);
+        return plus(other, -1);
     }
 
+    public Resources times(int count) {
+        return NONE.plus(this, count);
+    }
+
+    private Resources plus(Resources other, int times) {
+        return new Resources(
+                new Cpus(cpus.millis() + times * other.cpus.millis()),
+                memoryBytes + times * other.memoryBytes,
+                sum(counts, other.counts, times));
+    }
+
+    private static SortedMap<String, Long> sum(SortedMap<String, Long> counts, Map<String, Long> more, int times) {
+        if (more.isEmpty()) {
+            return counts;
+        }
+        SortedMap<String, Long> sum = new TreeMap<>(counts);
+        more.forEach((name, count) -> sum.merge(name, times * count, Long::sum));
+        sum.values().removeIf(count -> count == 0);
+        return sum.isEmpty() ? Collections.emptySortedMap() : Collections.unmodifiableSortedMap(sum);
+    }
+
+    /** What is overdrawn covers nothing. */
     public boolean covers(Resources need) {
-        return cpus.millis() >= need.cpus.millis() && memoryBytes >= need.memoryBytes && gpus >= need.gpus;
+        boolean covers = cpus.millis() >= need.cpus.millis() && memoryBytes >= need.memoryBytes;
+        if (covers && !(counts.isEmpty() && need.counts.isEmpty())) {
+            return Stream.concat(counts.keySet().stream(), need.counts.keySet().stream())
+                    .allMatch(name -> count(name) >= need.count(name));
+        }
+        return covers;
+    }
+
+    /** Whether adding this to what is free brings it any nearer to the need. */
+    public boolean eases(Resources free, Resources need) {
+        return free.cpus.millis() < need.cpus.millis()
+                || (free.memoryBytes < need.memoryBytes && memoryBytes > 0)
+                || counts.keySet().stream().anyMatch(name -> free.count(name) < need.count(name));
     }
 
     /** For people: "2 CPUs, 512 MiB". */
@@ -27,6 +101,11 @@ public record Resources(Cpus cpus, long memoryBytes, int gpus) {
         return cpus
                 + (cpus.equals(Cpus.ONE) ? " CPU" : " CPUs")
                 + (memoryBytes == 0 ? "" : ", " + Sizes.format(memoryBytes))
-                + (gpus == 0 ? "" : ", " + gpus + (gpus == 1 ? " GPU" : " GPUs"));
+                + counts.entrySet().stream()
+                        .map(count -> ", " + count.getValue() + " "
+                                + (!count.getKey().equals(GPUS)
+                                        ? count.getKey()
+                                        : count.getValue() == 1 ? "GPU" : "GPUs"))
+                        .collect(Collectors.joining());
     }
 }

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
@@ -26,9 +25,7 @@ public final class Trust {
 
     public static String read(Path file) {
         try {
-            return new String(Files.readAllBytes(file), UTF_8)
-                    .replace("\uFEFF", "")
-                    .strip();
+            return Texts.readStripped(file);
         } catch (IOException e) {
             throw unreadable(file.toString(), e);
         }

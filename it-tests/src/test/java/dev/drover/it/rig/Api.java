@@ -1,11 +1,13 @@
 package dev.drover.it.rig;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -64,6 +66,15 @@ public final class Api {
         } catch (InterruptedException e) {
             throw new IllegalStateException(e);
         }
+    }
+
+    /** Sends only the head of a request, and reads nothing. */
+    public Socket begin(String line, String headers) throws IOException {
+        Socket socket = new Socket(URI.create(url).getHost(), URI.create(url).getPort());
+        socket.getOutputStream()
+                .write((line + " HTTP/1.1\r\nHost: test\r\n" + headers + "Authorization: Bearer " + token + "\r\n\r\n")
+                        .getBytes(UTF_8));
+        return socket;
     }
 
     public String text(String path) {

@@ -45,6 +45,8 @@ public final class Servers implements AutoCloseable {
     /** Further flags for the servers that {@link #start} starts. */
     public final List<String> serverFlags = new ArrayList<>();
 
+    public String serverJavaOptions = "";
+
     /** Null on loopback, as each machine is. */
     public final Lan lan;
 
@@ -109,6 +111,7 @@ public final class Servers implements AutoCloseable {
         private Server() throws IOException {
             super("server");
             flags.addAll(serverFlags);
+            site.environment.merge("DROVER_JAVA_OPTS", serverJavaOptions, (usual, more) -> usual + " " + more);
             if (machine == null) {
                 flags.addAll(List.of("--port", Integer.toString(port)));
                 site.environment.put("DROVER_DATABASE_URL", databaseUrl());

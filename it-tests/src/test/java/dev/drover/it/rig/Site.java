@@ -54,6 +54,8 @@ public final class Site implements AutoCloseable {
         environment.put("JAVA_HOME", System.getProperty("java.home"));
         environment.put("HOME", scratch.toString());
         environment.put("LANG", "C");
+        // Several clusters share the cores, and few live long enough for the optimising compiler to pay for itself.
+        environment.put("DROVER_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
         environment.put("DROVER_CONFIG", data.resolve("client.json").toString());
     }
 
@@ -66,6 +68,12 @@ public final class Site implements AutoCloseable {
             run(List.of("chown", "-R", "nobody", scratch.toString())).ok();
             asUser = List.of("setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups");
         }
+        return this;
+    }
+
+    /** Its next commands are those of another build. */
+    public Site using(Path other) {
+        distribution = other;
         return this;
     }
 

@@ -19,6 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.ObjIntConsumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** An installation with its fleet, and the loads that can be put on them. */
@@ -103,14 +104,12 @@ final class Farm implements AutoCloseable {
                         .path("token")
                         .asText())
                 .secret();
-        try (Client joiner = new Client(installation.address, invitation)) {
-            for (int index = first; index < toHosts; index++) {
-                String name = "host" + index;
-                String credential = Secrets.next();
-                joiner.post(AgentProtocol.joinPath(name), Json.write(new JoinSpec(Secrets.hash(credential))));
-                fleet.add(name, credential, facts);
-            }
-        }
+        together(toHosts - first, () -> new Client(installation.address, invitation), (joiner, index) -> {
+            String name = "host" + (first + index);
+            String credential = Secrets.next();
+            joiner.post(AgentProtocol.joinPath(name), Json.write(new JoinSpec(Secrets.hash(credential))));
+            fleet.add(name, credential, facts);
+        });
         hosts = toHosts;
         await(PATIENCE, () -> fleet.linked.get() == hosts);
     }
@@ -196,10 +195,14 @@ final class Farm implements AutoCloseable {
 
     /** Shares the requests among clients, each of which waits for one answer before it asks again. */
     void together(int count, ObjIntConsumer<Client> request) {
+        together(count, installation::client, request);
+    }
+
+    private void together(int count, Supplier<Client> clients, ObjIntConsumer<Client> request) {
         AtomicInteger next = new AtomicInteger();
         long began = System.nanoTime();
         Stream.generate(() -> Waits.aside(() -> {
-                    try (Client own = installation.client()) {
+                    try (Client own = clients.get()) {
                         for (int index;
                                 (index = next.getAndIncrement()) < count
                                         && Waits.secondsSince(began) < FILL_PATIENCE.toSeconds(); ) {

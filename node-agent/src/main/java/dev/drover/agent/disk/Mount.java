@@ -1,6 +1,5 @@
 package dev.drover.agent.disk;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.drover.agent.work.Directories;
@@ -8,8 +7,10 @@ import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.HostFault;
 import dev.drover.agent.work.Threads;
 import dev.drover.protocol.AtomicFiles;
+import dev.drover.protocol.Texts;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.CodingErrorAction;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -125,8 +126,7 @@ public final class Mount implements AutoCloseable {
     private String readMark() throws IOException {
         Path mark = share.path().resolve(MARK);
         try (InputStream in = Files.newInputStream(mark)) {
-            String id = new String(in.readNBytes(128), UTF_8)
-                    .replace("\uFEFF", "")
+            String id = Texts.decode(in.readNBytes(128), CodingErrorAction.REPLACE)
                     .strip()
                     .toLowerCase(Locale.ROOT);
             if (!id.matches("[0-9a-f-]{36}")) {

@@ -1,11 +1,12 @@
 package dev.drover.agent.job;
 
+import dev.drover.protocol.Texts;
 import java.util.List;
 
 /** A job's script, as the kernel would need it. */
 record Script(String text) {
     Script {
-        text = (text.startsWith("\uFEFF") ? text.substring(1) : text).replace("\r\n", "\n");
+        text = Texts.withoutMark(text).replace("\r\n", "\n");
     }
 
     /**

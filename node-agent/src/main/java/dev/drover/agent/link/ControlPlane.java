@@ -1,15 +1,13 @@
 package dev.drover.agent.link;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.drover.agent.job.transfer.ArchiveStore;
+import dev.drover.protocol.Texts;
 import dev.drover.protocol.agent.AgentProtocol;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.net.HttpURLConnection;
 import java.net.URI;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -57,9 +55,7 @@ public record ControlPlane(
     public String authorization() throws IOException {
         String token;
         try {
-            token = new String(Files.readAllBytes(tokenFile), UTF_8)
-                    .replace("\uFEFF", "")
-                    .strip();
+            token = Texts.readStripped(tokenFile);
         } catch (IOException e) {
             throw new IOException("Cannot read the host's credential in " + tokenFile + ". " + howToJoinAgain(), e);
         }

@@ -1,11 +1,10 @@
 package dev.drover.agent.link;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.drover.protocol.AtomicFiles;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Secrets;
+import dev.drover.protocol.Texts;
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.JoinToken;
 import dev.drover.protocol.api.host.JoinSpec;
@@ -201,11 +200,7 @@ public final class Joiner {
 
     /** Makes one if the file holds none. It is on disk, and for this account alone, before anyone hears of it. */
     private static String secretIn(Path file) throws IOException {
-        String found = Files.exists(file)
-                ? new String(Files.readAllBytes(file), UTF_8)
-                        .replace("\uFEFF", "")
-                        .strip()
-                : "";
+        String found = Files.exists(file) ? Texts.readStripped(file) : "";
         if (found.matches("[!-~]+")) {
             return found;
         }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import dev.drover.protocol.Texts;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.api.vm.NicView;
 import java.io.IOException;
@@ -34,8 +35,8 @@ final class Context {
             values.put(given.getKey().toUpperCase(Locale.ROOT), value);
         }
         values.computeIfPresent(
-                "SSH_PUBLIC_KEY", (name, keys) -> Texts.withoutBom(keys).replace("\r", ""));
-        values.computeIfPresent("START_SCRIPT", (name, script) -> Texts.unix(script));
+                "SSH_PUBLIC_KEY", (name, keys) -> Texts.withoutMark(keys).replace("\r", ""));
+        values.computeIfPresent("START_SCRIPT", (name, script) -> LineEnds.unix(script));
         values.computeIfPresent("START_SCRIPT_BASE64", (name, script) -> unixInBase64(script));
         if (values.getOrDefault("NETWORK", "").strip().matches("(?i)yes|true|1")) {
             for (int i = 0; i < vm.nics().size(); i++) {
@@ -71,7 +72,7 @@ final class Context {
     private static String unixInBase64(String encoded) {
         try {
             String bytes = new String(Base64.getDecoder().decode(encoded.replaceAll("\\s", "")), ISO_8859_1);
-            String script = Texts.unix(bytes.replaceFirst("^\\xEF\\xBB\\xBF", ""));
+            String script = LineEnds.unix(bytes.replaceFirst("^\\xEF\\xBB\\xBF", ""));
             return Base64.getEncoder().encodeToString(script.getBytes(ISO_8859_1));
         } catch (IllegalArgumentException e) {
             return encoded;

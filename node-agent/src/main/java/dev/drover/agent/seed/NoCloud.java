@@ -3,6 +3,7 @@ package dev.drover.agent.seed;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import dev.drover.protocol.Texts;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.api.vm.NicView;
 import dev.drover.protocol.api.vm.VmSpec.CloudInitSpec;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The files of cloud-init's NoCloud seed. */
 final class NoCloud {
-    private static final Pattern SCRIPT_OR_CONFIG = Pattern.compile("\uFEFF?\\s*#(!|cloud-|include|# *template:)");
+    private static final Pattern SCRIPT_OR_CONFIG = Pattern.compile("\\s*#(!|cloud-|include|# *template:)");
     private static final int LONGEST_HOSTNAME = 63;
 
     private NoCloud() {}
@@ -47,7 +48,7 @@ final class NoCloud {
     private static String metaData(String vmId, String hostname, List<String> keyFiles) {
         List<String> keys = keyFiles.stream()
                 .flatMap(String::lines)
-                .map(line -> Texts.withoutBom(line).strip())
+                .map(line -> Texts.withoutMark(line).strip())
                 .filter(line -> !line.isEmpty() && !line.startsWith("#"))
                 .toList();
         return """
@@ -58,7 +59,7 @@ final class NoCloud {
     }
 
     private static String userData(String text) {
-        return SCRIPT_OR_CONFIG.matcher(text).lookingAt() ? Texts.unix(text) : text;
+        return SCRIPT_OR_CONFIG.matcher(Texts.withoutMark(text)).lookingAt() ? LineEnds.unix(text) : text;
     }
 
     private static String networkConfig(List<NicView> nics) {

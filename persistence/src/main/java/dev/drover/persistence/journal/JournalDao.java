@@ -11,13 +11,11 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.apache.pekko.NotUsed;
 import org.apache.pekko.actor.ActorRef;
-import org.apache.pekko.actor.Scheduler;
 import org.apache.pekko.actor.setup.Setup;
-import org.apache.pekko.japi.Pair;
 import org.apache.pekko.persistence.AtomicWrite;
 import org.apache.pekko.persistence.PersistentRepr;
 import org.apache.pekko.persistence.jdbc.config.JournalConfig;
@@ -26,17 +24,12 @@ import org.apache.pekko.serialization.Serialization;
 import org.apache.pekko.serialization.Serializer;
 import org.apache.pekko.serialization.Serializers;
 import org.apache.pekko.stream.Materializer;
-import org.apache.pekko.stream.scaladsl.Source;
-import scala.Option;
-import scala.Tuple2;
 import scala.collection.immutable.Seq;
 import scala.concurrent.ExecutionContext;
 import scala.concurrent.Future;
-import scala.concurrent.duration.FiniteDuration;
 import scala.jdk.javaapi.CollectionConverters;
 import scala.jdk.javaapi.FutureConverters;
 import scala.runtime.BoxedUnit;
-import scala.util.Success;
 import scala.util.Try;
 import slick.jdbc.JdbcBackend;
 import slick.jdbc.JdbcProfile;
@@ -147,25 +140,17 @@ public final class JournalDao extends DefaultJournalDao {
         return lookUps.ask(actor);
     }
 
-    @Override
-    public Source<Try<Tuple2<PersistentRepr, Object>>, NotUsed> messagesWithBatch(
-            String actor, long from, long to, int batchSize, Option<Tuple2<FiniteDuration, Scheduler>> refresh) {
-        return org.apache.pekko.stream.javadsl.Source.unfoldAsync(
-                        from,
-                        (Long next) -> next > to
-                                ? completedFuture(Optional.<Pair<Long, List<PersistentRepr>>>empty())
-                                : FutureConverters.asJava(replays.ask(new Span(actor, next, to)))
-                                        .thenApply(events -> events.isEmpty()
-                                                ? Optional.<Pair<Long, List<PersistentRepr>>>empty()
-                                                : Optional.of(Pair.create(
-                                                        events.get(events.size() - 1)
-                                                                        .sequenceNr()
-                                                                + 1,
-                                                        events))))
-                .mapConcat(events -> events.stream()
-                        .<Try<Tuple2<PersistentRepr, Object>>>map(event -> new Success<>(new Tuple2<>(event, 0L)))
-                        .toList())
-                .asScala();
+    CompletionStage<BoxedUnit> replay(String actor, long from, long to, Consumer<PersistentRepr> each) {
+        return from > to
+                ? completedFuture(BoxedUnit.UNIT)
+                : FutureConverters.asJava(replays.ask(new Span(actor, from, to)))
+                        .thenCompose(events -> {
+                            events.forEach(each);
+                            return events.isEmpty()
+                                    ? completedFuture(BoxedUnit.UNIT)
+                                    : replay(
+                                            actor, events.get(events.size() - 1).sequenceNr() + 1, to, each);
+                        });
     }
 
     /** An event that is missing or cannot be read damages only its own actor. */

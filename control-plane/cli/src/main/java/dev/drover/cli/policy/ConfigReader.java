@@ -1,6 +1,7 @@
 package dev.drover.cli.policy;
 
 import dev.drover.cli.terminal.Failure;
+import dev.drover.protocol.Texts;
 import dev.drover.protocol.api.Checks;
 import java.util.ArrayList;
 import java.util.List;
@@ -125,6 +126,6 @@ public final class ConfigReader {
     }
 
     private static boolean isBlank(char c) {
-        return Character.isWhitespace(c) || Character.isSpaceChar(c) || c == '\uFEFF';
+        return Character.isWhitespace(c) || Character.isSpaceChar(c) || Texts.isMark(c);
     }
 }

@@ -1,6 +1,5 @@
 package dev.drover.cli.reading;
 
-import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.drover.cli.client.Document;
@@ -8,11 +7,12 @@ import dev.drover.cli.client.Environment;
 import dev.drover.cli.client.JsonText;
 import dev.drover.cli.terminal.Failure;
 import dev.drover.protocol.Sizes;
+import dev.drover.protocol.Texts;
 import dev.drover.protocol.api.RequestReader;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
+import java.nio.charset.CodingErrorAction;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.util.Locale;
@@ -40,16 +40,12 @@ public record SpecFile(String name, String text) {
         }
     }
 
-    private static String decode(byte[] bytes) throws CharacterCodingException {
-        boolean utf16 = bytes.length > 1 && (bytes[0] & 0xfe) == 0xfe && (bytes[0] ^ bytes[1]) == 1;
-        String text = (utf16 ? UTF_16 : UTF_8)
-                .newDecoder()
-                .decode(ByteBuffer.wrap(bytes))
-                .toString();
+    private static String decode(byte[] bytes) throws IOException {
+        String text = Texts.decode(bytes, CodingErrorAction.REPORT);
         if (text.indexOf(0) >= 0) {
             throw new CharacterCodingException();
         }
-        String lines = text.substring(text.startsWith("\uFEFF") ? 1 : 0).replace("\r\n", "\n");
+        String lines = text.replace("\r\n", "\n");
         return lines.contains("\n") ? lines : lines.replace('\r', '\n');
     }
 

@@ -1,6 +1,7 @@
 package dev.drover.cli.template;
 
 import dev.drover.cli.reading.Fault;
+import dev.drover.protocol.Texts;
 import dev.drover.protocol.api.Checks;
 import java.util.ArrayList;
 import java.util.List;
@@ -168,6 +169,6 @@ final class TextForm {
 
     /** Text that is pasted from a web page has no-break spaces, and joined files have a BOM in the middle. */
     private static boolean isBlank(int c) {
-        return Character.isWhitespace(c) || Character.isSpaceChar(c) || c == 0xfeff;
+        return Character.isWhitespace(c) || Character.isSpaceChar(c) || Texts.isMark(c);
     }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.Texts;
 import java.util.Base64;
 import java.util.Collection;
 import java.util.List;
@@ -30,7 +31,7 @@ public record JoinToken(
 
     /** Takes no notice of the line breaks and the byte order mark that a terminal or an editor may have added. */
     public static JoinToken parse(String text) {
-        Matcher parts = FORM.matcher(text.replaceAll("[\\s\uFEFF]", ""));
+        Matcher parts = FORM.matcher(Texts.withoutMark(text.replaceAll("\\s", "")));
         try {
             if (parts.matches()) {
                 return new JoinToken(

@@ -1,5 +1,6 @@
 package dev.drover.protocol.classad;
 
+import dev.drover.protocol.Texts;
 import dev.drover.protocol.classad.Token.Kind;
 import java.util.List;
 
@@ -9,14 +10,12 @@ final class Lexer {
     private static final List<String> SYMBOLS = List.of(
             ">>> =?= =!= == != <= >= << >> && || ?: ( ) { } [ ] . , ; ? : = < > + - * / % & | ^ ! ~".split(" ", -1));
 
-    private static final char BYTE_ORDER_MARK = '\uFEFF';
-
     private final String text;
     private int at;
 
     Lexer(String text) {
         this.text = text;
-        this.at = Ascii.at(text, 0) == BYTE_ORDER_MARK ? 1 : 0;
+        this.at = Texts.isMark(Ascii.at(text, 0)) ? 1 : 0;
     }
 
     Token next() {

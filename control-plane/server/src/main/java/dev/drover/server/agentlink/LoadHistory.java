@@ -11,40 +11,47 @@ import java.util.stream.LongStream;
 /** The last 90 samples of each claim on one host, for plots: three minutes at the usual pace. */
 final class LoadHistory {
     private static final int KEPT = 90;
+    private static final long PAGE_BYTES = 4096;
 
     private final Map<Long, Ring> claims = new HashMap<>();
-    private long round;
+    private final long[] millis = new long[KEPT];
+    private long rounds;
 
     /** Plain numbers, since objects that live for minutes are what makes a collection slow. */
     private static final class Ring {
-        final long[] millis = new long[KEPT];
-        final double[] loads = new double[KEPT];
-        final long[] memory = new long[KEPT];
-        long count;
-        long round;
+        final int[] loadMillis = new int[KEPT];
+        final int[] memoryPages = new int[KEPT];
+        final long firstRound;
+        long lastRound;
+
+        Ring(long firstRound) {
+            this.firstRound = firstRound;
+        }
     }
 
     void add(LoadSample sample, Instant at) {
-        round++;
+        long round = rounds++;
+        int place = (int) (round % KEPT);
+        millis[place] = at.toEpochMilli();
         for (LoadSample.SlotUse use : sample.slots()) {
-            Ring ring = claims.computeIfAbsent(use.attempt().claim(), first -> new Ring());
-            int place = (int) (ring.count++ % KEPT);
-            ring.millis[place] = at.toEpochMilli();
-            ring.loads[place] = use.load().now();
-            ring.memory[place] = use.memoryBytes();
-            ring.round = round;
+            Ring ring = claims.computeIfAbsent(use.attempt().claim(), first -> new Ring(round));
+            ring.loadMillis[place] = (int) Math.round(1000 * use.load().now());
+            ring.memoryPages[place] = (int) (use.memoryBytes() / PAGE_BYTES);
+            ring.lastRound = round;
         }
-        claims.values().removeIf(ring -> ring.round != round);
+        claims.values().removeIf(ring -> ring.lastRound != round);
     }
 
     List<SlotView.Sample> of(long claim) {
         Ring ring = claims.get(claim);
         return ring == null
                 ? List.of()
-                : LongStream.range(Math.max(0, ring.count - KEPT), ring.count)
-                        .mapToInt(number -> (int) (number % KEPT))
+                : LongStream.range(Math.max(ring.firstRound, rounds - KEPT), rounds)
+                        .mapToInt(round -> (int) (round % KEPT))
                         .mapToObj(place -> new SlotView.Sample(
-                                Instant.ofEpochMilli(ring.millis[place]), ring.loads[place], ring.memory[place]))
+                                Instant.ofEpochMilli(millis[place]),
+                                ring.loadMillis[place] / 1000.0,
+                                PAGE_BYTES * Integer.toUnsignedLong(ring.memoryPages[place])))
                         .toList();
     }
 }

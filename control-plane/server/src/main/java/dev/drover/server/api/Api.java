@@ -126,7 +126,7 @@ public final class Api {
         serve(new UserRoutes(new Users(tokens), new Audit(database)));
         serve(new LoginRoutes(new Logins(tokens)));
         serve(new JoinRoutes(admissions));
-        serve(new AgentRoutes(node.agents(), imageStore, budgets, lists, gate, post, system));
+        serve(new AgentRoutes(node.agents(), imageStore, budgets, lists, gate, post));
         serve(new FeedRoutes(lists, catalog, changes));
         serve(new DoctorRoutes(database, hosts, datastores, members, imageStore, scheduler, certificate));
         serve(new MetricsRoutes(meters, database, scheduler, hosts, members, pulses));

@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.drover.persistence.CannotStartException;
 import dev.drover.persistence.ClusterRecord;
+import dev.drover.protocol.Texts;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.StringReader;
 import java.math.BigInteger;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
@@ -226,7 +226,7 @@ public record Identity(PrivateKey key, List<X509Certificate> chain) {
     }
 
     private static String text(Path file) throws IOException {
-        return new String(Files.readAllBytes(file), UTF_8).replace("\uFEFF", "").strip();
+        return Texts.readStripped(file);
     }
 
     private interface Step<T> {

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.drover.persistence.Database;
 import dev.drover.persistence.UserTables;
 import dev.drover.protocol.Secrets;
+import dev.drover.protocol.Texts;
 import dev.drover.protocol.api.user.Role;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -165,9 +166,7 @@ public final class Tokens {
 
     /** Makes the file's token known, first replacing one that is missing or was revoked. */
     private static void enrol(Database database, Path file, String admin) throws IOException {
-        String found = Files.exists(file)
-                ? Files.readString(file).replace("\uFEFF", "").strip()
-                : "";
+        String found = Files.exists(file) ? Texts.readStripped(file) : "";
         boolean good =
                 !found.isEmpty() && !UserTables.change(database, tables -> tables.isRevoked(Secrets.hash(found)));
         String token = good ? found : Secrets.next();

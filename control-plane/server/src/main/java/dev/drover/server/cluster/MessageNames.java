@@ -38,8 +38,8 @@ import java.util.stream.Stream;
  * family's and its record's. A record that is renamed keeps its old name with {@link JsonTypeName}, so that servers of
  * two versions understand each other.
  */
-final class MessageNames {
-    static final SortedMap<String, Class<?>> ALL = new TreeMap<>();
+public final class MessageNames {
+    public static final SortedMap<String, Class<?>> ALL = new TreeMap<>();
 
     static {
         add("entity", Message.Envelope.class, Message.Receipt.class, Message.Reply.class, Signed.class);

@@ -33,6 +33,6 @@ public record HostAttributes(
         return new Resources(
                 new Cpus(Math.max(1, (long) (needs.cpus().millis() / cpuOvercommit))),
                 needs.memoryBytes(),
-                needs.gpus());
+                needs.counts());
     }
 }

@@ -85,7 +85,7 @@ record Opening(String host, long atMillis, Set<Ticket> awaited) {
         for (Iterator<Occupant> next = leaving.iterator(); !free.covers(need) && next.hasNext(); ) {
             Occupant occupant = next.next();
             Resources more = room.traits().charge(occupant.shape());
-            if (eases(more, free, need)) {
+            if (more.eases(free, need)) {
                 free = free.plus(more);
                 awaited.add(occupant.ticket());
                 at = Math.max(at, occupant.endMillis());
@@ -94,11 +94,5 @@ record Opening(String host, long atMillis, Set<Ticket> awaited) {
         return free.covers(need) && takes.test(room.without(occupant -> awaited.contains(occupant.ticket())))
                 ? Optional.of(new Opening(room.host(), at, awaited))
                 : Optional.empty();
-    }
-
-    private static boolean eases(Resources more, Resources free, Resources need) {
-        return free.cpus().millis() < need.cpus().millis()
-                || (free.memoryBytes() < need.memoryBytes() && more.memoryBytes() > 0)
-                || (free.gpus() < need.gpus() && more.gpus() > 0);
     }
 }

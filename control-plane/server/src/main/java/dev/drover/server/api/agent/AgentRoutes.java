@@ -1,14 +1,8 @@
 package dev.drover.server.api.agent;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import dev.drover.persistence.catalog.Filter;
-import dev.drover.protocol.Json;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Workload;
-import dev.drover.protocol.agent.AgentProtocol;
-import dev.drover.protocol.agent.ToAgent;
-import dev.drover.protocol.agent.ToServer;
 import dev.drover.protocol.api.Checks;
 import dev.drover.server.agentlink.AgentConnections;
 import dev.drover.server.api.http.Access;
@@ -25,39 +19,23 @@ import dev.drover.server.image.ImageStore;
 import dev.drover.server.quota.Budgets;
 import dev.drover.server.runtime.EntityRouter;
 import dev.drover.server.vm.Vm;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
-import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.http.javadsl.model.AttributeKeys;
 import org.apache.pekko.http.javadsl.model.ContentTypes;
 import org.apache.pekko.http.javadsl.model.HttpEntities;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
-import org.apache.pekko.http.javadsl.model.ws.Message;
-import org.apache.pekko.http.javadsl.model.ws.TextMessage;
 import org.apache.pekko.http.javadsl.model.ws.WebSocketUpgrade;
-import org.apache.pekko.stream.BoundedSourceQueue;
-import org.apache.pekko.stream.javadsl.Flow;
-import org.apache.pekko.stream.javadsl.Sink;
-import org.apache.pekko.stream.javadsl.Source;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** {@code /v1/agents}: joins an agent's WebSocket to its host's link, and carries images to and from it. */
 public final class AgentRoutes implements Resource {
-    private static final Logger LOG = LoggerFactory.getLogger(AgentRoutes.class);
-
-    private static final int MOST_UNSENT = 20_000;
 
     private final ImageStore images;
     private final Lists lists;
     private final Authenticator gate;
     private final EntityRouter post;
-    private final ActorSystem<?> system;
 
     private final Budgets budgets;
     private final AgentConnections connections;
@@ -68,15 +46,13 @@ public final class AgentRoutes implements Resource {
             Budgets budgets,
             Lists lists,
             Authenticator gate,
-            EntityRouter post,
-            ActorSystem<?> system) {
+            EntityRouter post) {
         this.connections = connections;
         this.budgets = budgets;
         this.images = images;
         this.lists = lists;
         this.gate = gate;
         this.post = post;
-        this.system = system;
     }
 
     @Override
@@ -103,50 +79,11 @@ public final class AgentRoutes implements Resource {
                 .getAttribute(AttributeKeys.webSocketUpgrade)
                 .orElseThrow(() -> Refusal.invalid("This route is a WebSocket.", "Ask to upgrade the connection.")
                         .exception());
-        var outgoing = Source.<ToAgent>queue(MOST_UNSENT)
-                .takeWhile(message -> !(message instanceof ToAgent.Goodbye), true)
-                .<Message>map(message -> TextMessage.create(Json.write(message)));
-        Flow<Message, String, ?> frames = Flow.of(Message.class)
-                .mapAsync(1, this::text)
-                .via(gate.<String>untilLapse(call.request(), call.caller()));
-        // The socket's queue exists only once the upgrade is done, and nothing is sent before the agent's hello.
-        CompletableFuture<BoundedSourceQueue<ToAgent>> queue = new CompletableFuture<>();
+        LinkSocket socket = new LinkSocket();
         return connections
-                .open(host, message -> offer(queue.getNow(null), message))
-                .thenApply(connection -> upgrade.handleMessagesWith(Flow.fromSinkAndSourceCoupled(
-                        frames.map(frame -> read(frame, connection)).to(Sink.onComplete(end -> {
-                            LOG.info(
-                                    "A connection of host {} closed{}",
-                                    host,
-                                    end.isFailure() ? ": " + end.failed().get() : "");
-                            connection.closed();
-                        })),
-                        outgoing.mapMaterializedValue(queue::complete))));
-    }
-
-    private static boolean offer(@Nullable BoundedSourceQueue<ToAgent> queue, ToAgent message) {
-        return queue != null && queue.offer(message).isEnqueued();
-    }
-
-    private static String read(String frame, AgentConnections.Handle connection) throws IOException {
-        for (String line : frame.split("\n", -1)) {
-            // A message of a kind that only a newer agent knows is read as null, and passed over.
-            ToServer message = Json.MAPPER.readValue(line, ToServer.class);
-            if (message != null) {
-                connection.heard(message);
-            }
-        }
-        return frame;
-    }
-
-    private CompletionStage<String> text(Message message) {
-        TextMessage text = message.asTextMessage();
-        return text.isStrict()
-                ? completedFuture(text.getStrictText())
-                : text.getStreamedText()
-                        .limitWeighted(AgentProtocol.LONGEST_MESSAGE, part -> (long) part.length())
-                        .runFold(new StringBuilder(), StringBuilder::append, system)
-                        .thenApply(StringBuilder::toString);
+                .open(host, socket::offer)
+                .thenApply(connection ->
+                        socket.upgrade(upgrade, host, connection, gate.untilLapse(call.request(), call.caller())));
     }
 
     CompletableFuture<HttpResponse> image(Call call) {

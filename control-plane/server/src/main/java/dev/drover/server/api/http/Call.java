@@ -51,6 +51,11 @@ public record Call(
         return request.getHeader(name).map(HttpHeader::value);
     }
 
+    /** Counts an answer of this size against the caller until it has gone out, or refuses the request. */
+    public void holdAnswer(long bytes) {
+        request.getAttribute(Connections.OF_REQUEST).ifPresent(connection -> connection.hold(caller.name(), bytes));
+    }
+
     public boolean cameWithoutTls() {
         return request.getAttribute(Listener.PLAIN).isPresent();
     }

@@ -15,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 import org.apache.pekko.Done;
+import org.apache.pekko.http.javadsl.model.AttributeKey;
 import org.apache.pekko.http.javadsl.model.HttpEntities;
 import org.apache.pekko.http.javadsl.model.HttpEntity;
 import org.apache.pekko.http.javadsl.model.HttpHeader;
@@ -41,6 +42,12 @@ final class Connections {
     /** A longer body goes out in pieces, so that a slow reader can be told from one that has stopped. */
     private static final int PIECE = 64 << 10;
 
+    /** For long answers, from when they are read until they have gone out. A user may have as much as is left. */
+    private static final long MOST_ANSWER_BYTES = 192 << 20;
+
+    /** The connection that a request came on. */
+    static final AttributeKey<Connection> OF_REQUEST = AttributeKey.create("connection", Connection.class);
+
     private static final Refusal STOPPING =
             new Refusal(Refusal.Code.UNAVAILABLE, "This server is stopping.", "Try again shortly, or ask another.");
 
@@ -59,6 +66,8 @@ final class Connections {
 
     private final Map<String, Integer> busyByUser = new HashMap<>();
 
+    private final Map<String, Long> answerBytesByUser = new HashMap<>();
+    private long answerBytes;
     private final CompletableFuture<Done> drained = new CompletableFuture<>();
     private volatile boolean draining;
 
@@ -139,6 +148,8 @@ final class Connections {
 
         private @Nullable String user;
 
+        private String answerFor = "";
+        private long heldBytes;
         private long idleSince;
         private Duration patience = Duration.ZERO;
 
@@ -159,9 +170,32 @@ final class Connections {
                     || request.getUri().rawQueryString().orElse("").contains("follow");
             boolean admitted = begin(limited) <= limit * (lasting ? 4L : 5L) / 6 || path.startsWith("/v1/agents/");
             answer = admitted
-                    ? router.apply(request).toCompletableFuture()
+                    ? router.apply(request.addAttribute(OF_REQUEST, this)).toCompletableFuture()
                     : completedFuture(Responses.problem(Responses.overloaded()));
             return answer;
+        }
+
+        /** Refuses the request if its answer would take too much of the heap while nobody reads it. */
+        void hold(String caller, long bytes) {
+            synchronized (Connections.this) {
+                if (bytes <= Math.max(PIECE, heldBytes) || !open.contains(this)) {
+                    return;
+                }
+                letGo();
+                if (answerBytes + answerBytesByUser.getOrDefault(caller, 0L) + bytes > MOST_ANSWER_BYTES) {
+                    throw Responses.overloaded().exception();
+                }
+                answerFor = caller;
+                heldBytes = bytes;
+                answerBytes += bytes;
+                answerBytesByUser.merge(caller, bytes, Long::sum);
+            }
+        }
+
+        private void letGo() {
+            answerBytes -= heldBytes;
+            answerBytesByUser.computeIfPresent(answerFor, (same, held) -> held == heldBytes ? null : held - heldBytes);
+            heldBytes = 0;
         }
 
         /** Gives a response that says when its body has gone out. */
@@ -213,6 +247,7 @@ final class Connections {
         private void end() {
             synchronized (Connections.this) {
                 if (--requests == 0 && busy.remove(this)) {
+                    letGo();
                     chargeTo(null);
                     rest(nextRequest);
                 }
@@ -244,6 +279,7 @@ final class Connections {
         void closed() {
             synchronized (Connections.this) {
                 open.remove(this);
+                letGo();
                 idle.remove(this);
                 chargeTo(null);
                 busy.remove(this);

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Json;
+import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.EventView;
 import dev.drover.protocol.api.Problem;
@@ -132,7 +133,7 @@ public final class OpenApi {
             return schema.put("type", map ? "object" : "array")
                     .set(map ? "additionalProperties" : "items", schema(arguments[arguments.length - 1]));
         }
-        Class<?> plain = (Class<?>) type;
+        Class<?> plain = type == Resources.class ? Resources.ResourcesView.class : (Class<?>) type;
         if (SCALARS.containsKey(plain)) {
             schema.put("type", SCALARS.get(plain));
             return plain == long.class || plain == Long.class ? schema.put("format", "int64") : schema;

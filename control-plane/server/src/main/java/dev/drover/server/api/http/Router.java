@@ -19,6 +19,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.http.javadsl.model.HttpEntity;
 import org.apache.pekko.http.javadsl.model.HttpRequest;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
 import org.apache.pekko.http.javadsl.model.headers.RawHeader;
@@ -128,7 +129,11 @@ public final class Router {
     private HttpResponse respond(Call call, @Nullable Object result) {
         Route route = call.route();
         Caller now = route.method.equals("GET") ? gate.admit(call.request(), route, call.segments()) : call.caller();
-        return gate.watched(call.request(), call.caller(), Responses.of(route, Privacy.shown(now, result)));
+        HttpResponse response = Responses.of(route, Privacy.shown(now, result));
+        if (route.method.equals("GET") && response.entity() instanceof HttpEntity.Strict whole) {
+            call.holdAnswer(whole.getData().size());
+        }
+        return gate.watched(call.request(), call.caller(), response);
     }
 
     private static Map<String, String> query(HttpRequest request, Route route) {

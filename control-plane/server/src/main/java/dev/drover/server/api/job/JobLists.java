@@ -87,7 +87,13 @@ public final class JobLists implements Resource {
     private CompletableFuture<Page<JobTexts.Text>> page(Call call, Filter filter) {
         String after = call.after(Lists.SORT_KEY);
         int limit = call.limit();
-        return lists.fresh(catalog -> catalog.render(filter, after, limit, texts))
+        return lists.fresh(catalog -> catalog.render(filter, after, limit, texts)
+                        .thenApply(page -> {
+                            call.holdAnswer(page.items().stream()
+                                    .mapToLong(JobTexts.Text::size)
+                                    .sum());
+                            return page;
+                        }))
                 .thenApply(page ->
                         new Page<>(page.items(), page.lastSortKey() == null ? null : Call.cursor(page.lastSortKey())));
     }

@@ -43,7 +43,12 @@ public final class Lists {
     public CompletableFuture<Page<State>> page(Call call, Filter filter) {
         String after = call.after(SORT_KEY);
         int limit = call.limit();
-        return fresh(catalog -> catalog.list(filter, after, limit))
+        return fresh(catalog -> catalog.list(filter, after, limit).thenApply(slice -> {
+                    call.holdAnswer(slice.entries().stream()
+                            .mapToLong(entry -> entry.state().length())
+                            .sum());
+                    return slice;
+                }))
                 .thenApply(slice -> new Page<>(
                         states(slice.entries()),
                         slice.more() ? Call.cursor(slice.last().sortKey()) : null));

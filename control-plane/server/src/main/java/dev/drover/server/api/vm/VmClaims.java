@@ -86,8 +86,10 @@ public record VmClaims(
 
     private static long promise(Inventory.Tables tables, long id, Blueprint vm, long bytes, Budget budget, long most) {
         tables.vms().set(id, budget.user(), vm.datastore(), bytes);
-        budget.requireDisks(tables.vms().diskBytesOf(budget.user()));
-        budget.requireShareOf(vm.datastore(), tables.vms().diskBytesOf(budget.user(), vm.datastore()), most);
+        if (budget.quota().diskBytes() != null) {
+            budget.requireDisks(tables.vms().diskBytesOf(budget.user()));
+            budget.requireShareOf(vm.datastore(), tables.vms().diskBytesOf(budget.user(), vm.datastore()), most);
+        }
         if (vm.spec().sharedDatastore() != null) {
             DatastoreRoutes.requireRoom(vm.datastore(), tables.vms().diskBytesIn(vm.datastore()), most);
         }
