@@ -13,49 +13,51 @@ import org.junit.jupiter.api.Test;
 /** Holds docs/limits.md to the constants of the server and the protocol. */
 class LimitsPageTest {
     private static final String CONSTANTS = """
-    A JSON body | protocol.api.RequestReader.MOST_BYTES
-    An idempotency key | server.routes.Workloads.LONGEST_KEY
-    A page | server.http.Call.HIGHEST_LIMIT server.http.Call.DEFAULT_LIMIT persistence.catalog.Catalog.MOST_BYTES
-    A report of usage | server.routes.UsageRoutes.MOST_ROWS
-    Creates in flight | server.http.Router.MOST_CREATES
+    A JSON body | protocol.api.request.RequestReader.MOST_BYTES
+    An idempotency key | server.api.read.Workloads.LONGEST_KEY
+    A page | server.api.http.Call.HIGHEST_LIMIT server.api.http.Call.DEFAULT_LIMIT persistence.catalog.Catalog.MOST_BYTES
+    A report of usage | server.api.scheduler.UsageRoutes.MOST_ROWS
+    Creates in flight | server.api.http.Router.MOST_CREATES
+    Long answers | server.api.http.Connections.MOST_ANSWER_BYTES
+    Their expressions | server.scheduler.Demands.MOST_EXPRESSION_CHARACTERS
     Queries that wait | persistence.Database.MOST_WAITING
     The name of a job | protocol.api.Checks.LONGEST_NAME
-    The name of a lockspace | protocol.api.LeaseName.LONGEST
-    A note on a token | protocol.api.TokenSpec.LONGEST_NOTE
+    The name of a lockspace | protocol.api.lockspace.LeaseName.LONGEST
+    A note on a token | protocol.api.user.TokenSpec.LONGEST_NOTE
     `requirements` | protocol.api.Checks.LONGEST_EXPRESSION
-    Dependencies | protocol.api.JobSpec.MOST_DEPENDENCIES
-    Launches | server.job.Past.MOST_FAILED_LAUNCHES
-    An array | protocol.api.ArrayIndices.MOST_MEMBERS protocol.api.ArrayIndices.HIGHEST_INDEX
-    An array's spec | protocol.api.RequestReader.MOST_ARRAY_BYTES
+    Dependencies | protocol.api.job.JobSpec.MOST_DEPENDENCIES
+    Launches | server.job.EarlierAttempts.MOST_FAILED_LAUNCHES
+    An array | protocol.api.job.ArrayIndices.MOST_MEMBERS protocol.api.job.ArrayIndices.HIGHEST_INDEX
+    An array's spec | protocol.api.request.RequestReader.MOST_ARRAY_BYTES
     Members held | server.job.JobArray.MOST_APART
     Jobs and VMs that wait | server.scheduler.Planner.MOST_WAITING server.job.JobArray.LOOKAHEAD
-    Queues | server.scheduler.Rulebook.MOST_QUEUES server.scheduler.Rulebook.MOST_USERS_LISTED
-    Queues | server.scheduler.Rulebook.MOST_QUOTAS
+    Queues | server.scheduler.SchedulingSettings.MOST_QUEUES server.scheduler.SchedulingSettings.MOST_USERS_LISTED
+    Queues | server.scheduler.SchedulingSettings.MOST_QUOTAS
     Blocked shapes | server.scheduler.Pass.DEPTH server.scheduler.Reservations.MOST
-    Unread bytes | protocol.api.SessionInput.MOST_BYTES
-    A job's inputs | protocol.api.Transfer.MOST_BYTES
-    Entries that name | protocol.api.Transfer.MOST_FILES
-    All that is kept | server.routes.TransferRoutes.MOST_BYTES_A_USER
-    A VM's spec | protocol.api.VmSpec.MOST_BYTES
-    A VM's devices | protocol.api.VmSpec.MOST_DISKS protocol.api.VmSpec.MOST_NICS
+    Unread bytes | protocol.api.job.SessionInput.MOST_BYTES
+    A job's inputs | protocol.api.job.Transfer.MOST_BYTES
+    Entries that name | protocol.api.job.Transfer.MOST_FILES
+    All that is kept | server.api.job.TransferRoutes.MOST_BYTES_A_USER
+    A VM's spec | protocol.api.vm.VmSpec.MOST_BYTES
+    A VM's devices | protocol.api.vm.VmSpec.MOST_DISKS protocol.api.vm.VmSpec.MOST_NICS
     Snapshots | server.vm.Operations.MOST_SNAPSHOTS
     Restarts | server.vm.Lifecycle.MOST_RESTARTS_IN_A_ROW
-    One write to a console | protocol.api.ConsoleInput.MOST_BYTES
+    One write to a console | protocol.api.vm.ConsoleInput.MOST_BYTES
     An image | server.quota.ServerDisk.LEAST_FLOOR server.quota.ServerDisk.MOST_FLOOR
     Images and saved disks | server.quota.Budgets.IMAGE_BYTES
     Unfinished jobs | server.quota.Budgets.UNFINISHED
-    A network | protocol.api.NetworkSpec.MOST_ADDRESSES protocol.api.NetworkSpec.MOST_NAME_SERVERS
+    A network | protocol.api.network.NetworkSpec.MOST_ADDRESSES protocol.api.network.NetworkSpec.MOST_NAME_SERVERS
     Slots | server.host.Ledger.MOST_SLOTS
     Labels | server.host.Ownership.MOST_LABELS
     Hosts for each | protocol.agent.Pace.HOSTS_A_CORE
     One setting | server.policy.PolicyReader.LONGEST_EXPRESSION
-    All policies | server.policy.PolicyBook.MOST_CHARACTERS
+    All policies | server.policy.assignment.Policies.MOST_CHARACTERS
     Leases of one lockspace | server.lockspace.Leases.MOST
-    Leases of one job | protocol.api.LeaseUse.MOST
+    Leases of one job | protocol.api.lockspace.LeaseUse.MOST
     Tokens | server.auth.Users.MOST_TOKENS_EACH
     Open login links | server.auth.Logins.MOST_EACH server.auth.Logins.MOST_OPEN
-    Open invitations | server.auth.Admissions.MOST_OPEN_INVITATIONS
-    One invitation | protocol.api.InvitationSpec.MOST_HOSTS protocol.api.InvitationSpec.MOST_SERVERS
+    Open invitations | server.auth.HostEnrolment.MOST_OPEN_INVITATIONS
+    One invitation | protocol.api.host.InvitationSpec.MOST_HOSTS protocol.api.host.InvitationSpec.MOST_SERVERS
     An expression | protocol.classad.Limits.LENGTH protocol.classad.Limits.NESTING
     An evaluation | protocol.classad.Limits.STEPS protocol.classad.Limits.DEPTH
     A string | protocol.classad.Limits.VALUE_SIZE protocol.classad.Limits.VALUE_NESTING

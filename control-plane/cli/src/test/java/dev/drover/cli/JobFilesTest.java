@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.drover.protocol.Json;
-import dev.drover.protocol.api.RequestReader;
 import dev.drover.protocol.api.job.ArrayIndices;
 import dev.drover.protocol.api.job.JobSpec;
+import dev.drover.protocol.api.request.RequestReader;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;

@@ -15,6 +15,7 @@ import dev.drover.protocol.Resources;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.protocol.api.job.Origin;
+import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.security.SecureRandom;
@@ -27,6 +28,7 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Turns a start order into the plan that a supervisor follows. */
 final class JobPlanner {
@@ -78,7 +80,7 @@ final class JobPlanner {
                 .add("ordinaryOnly", Boolean.TRUE.equals(order.ordinaryOnly()) ? "yes" : null)
                 .add("umask", requireNonNullElse(spec.umask(), "077"))
                 .add("tmpDir", tmpDir)
-                .add("privateShm", tmpDir.startsWith("/dev/shm") ? null : "yes")
+                .add("privateShm", namesSharedMemory(spec) ? null : "yes")
                 .add("walltimeSeconds", spec.walltimeSeconds())
                 .add("memoryBytes", spec.memoryBytes())
                 .add("maxProcesses", settings.maxProcesses())
@@ -145,6 +147,18 @@ final class JobPlanner {
     }
 
     /** Other users share the directory, so they must not be able to guess the name. */
+    /** A /dev/shm of the job's own would hide such files from it, or take them away when it ends. */
+    private boolean namesSharedMemory(JobSpec spec) {
+        String scratch;
+        try {
+            scratch = settings.tmpDir().toRealPath().toString();
+        } catch (IOException e) {
+            scratch = null; // The supervisor says what is wrong with it.
+        }
+        return Stream.of(scratch, spec.workDir(), spec.stdin(), spec.stdout(), spec.stderr())
+                .anyMatch(path -> path != null && (path + "/").startsWith("/dev/shm/"));
+    }
+
     private Path tmpPath(String name) {
         return settings.tmpDir().resolve("drover-" + name + "-" + HexFormat.of().toHexDigits(random.nextLong()));
     }

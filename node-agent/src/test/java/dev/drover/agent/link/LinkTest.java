@@ -108,7 +108,7 @@ class LinkTest {
         assertThat(server.accept()).startsWith("GET /v1/agents/n1/link ").contains("Authorization: Bearer secret\r\n");
         assertThat(server.receive(ToServer.class))
                 .isEqualTo(new Hello(
-                        1, new Membership(directory.resolve("cluster.json")).agentId(), null, null, facts, false, 0L));
+                        2, new Membership(directory.resolve("cluster.json")).agentId(), null, null, facts, false, 0L));
         server.send(new ToAgent.Welcome(1, "c1", 0, 5, null, null));
         server.send(new ToAgent.HeartbeatAnswer(server.receive(Heartbeat.class).number(), null, false));
         assertThat(server.receive(JobReport.class)).isEqualTo(ENDED);
@@ -157,7 +157,7 @@ class LinkTest {
         welcome("c1");
 
         assertThat(welcome("c1").clusterId()).isEqualTo("c1");
-        assertThat(server.receive(JobReport.class)).isEqualTo(RUNNING);
+        assertThat(server.receive(ToServer.WithReceipt.class).news()).isEqualTo(RUNNING);
     }
 
     @Test

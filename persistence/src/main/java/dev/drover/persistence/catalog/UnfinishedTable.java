@@ -13,13 +13,6 @@ import org.jdbi.v3.core.Handle;
 
 /** Reads {@link Unfinished} through the catalog's partial indexes, so its cost does not grow with the history. */
 public final class UnfinishedTable implements Unfinished {
-    private static final String PAGE = """
-            SELECT actor, json, bytes FROM (
-                SELECT *, sum(coalesce(length, 0)) OVER (ORDER BY actor) - coalesce(length, 0) AS before FROM (
-                    SELECT actor, %1$s AS json, octet_length(%1$s) AS length, octet_length(state) AS bytes
-                    FROM catalog WHERE %2$s AND actor > ? ORDER BY actor LIMIT %3$d) wanted) sized
-            WHERE before < %4$d ORDER BY actor""";
-
     private final Database database;
     private final Supplier<CompletableFuture<Void>> fresh;
 
@@ -44,7 +37,12 @@ public final class UnfinishedTable implements Unfinished {
     }
 
     private static String page(String json, String condition, int rows) {
-        return String.format(Locale.ROOT, PAGE, json, condition, rows, Catalog.MOST_BYTES);
+        return String.format(Locale.ROOT, """
+            SELECT actor, json, bytes FROM (
+                SELECT *, sum(coalesce(length, 0)) OVER (ORDER BY actor) - coalesce(length, 0) AS before FROM (
+                    SELECT actor, %1$s AS json, octet_length(%1$s) AS length, octet_length(state) AS bytes
+                    FROM catalog WHERE %2$s AND actor > ? ORDER BY actor LIMIT %3$d) wanted) sized
+            WHERE before < %4$d ORDER BY actor""", json, condition, rows, Catalog.MOST_BYTES);
     }
 
     @Override

@@ -13,7 +13,7 @@ import dev.drover.cli.terminal.Terminal;
 import dev.drover.cli.terminal.Text;
 import dev.drover.protocol.Durations;
 import dev.drover.protocol.Sizes;
-import dev.drover.protocol.api.RequestReader;
+import dev.drover.protocol.api.request.RequestReader;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;

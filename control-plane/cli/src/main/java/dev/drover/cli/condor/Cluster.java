@@ -7,7 +7,7 @@ import dev.drover.cli.client.JsonText;
 import dev.drover.cli.reading.Directive;
 import dev.drover.cli.reading.Fault;
 import dev.drover.cli.reading.Overlay;
-import dev.drover.protocol.api.RequestReader;
+import dev.drover.protocol.api.request.RequestReader;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -8,7 +8,7 @@ import dev.drover.cli.client.JsonText;
 import dev.drover.cli.terminal.Failure;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.Texts;
-import dev.drover.protocol.api.RequestReader;
+import dev.drover.protocol.api.request.RequestReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.CharacterCodingException;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.drover.cli.client.Document;
 import dev.drover.cli.client.JsonText;
 import dev.drover.cli.terminal.Failure;
-import dev.drover.protocol.api.RequestReader;
+import dev.drover.protocol.api.request.RequestReader;
 import dev.drover.protocol.api.vm.VmSpec;
 import dev.drover.protocol.classad.Expression;
 import java.util.List;

@@ -10,6 +10,7 @@ import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.api.job.ArrayIndices;
 import dev.drover.protocol.api.job.JobSpec;
+import dev.drover.protocol.api.request.RequestReader;
 import dev.drover.protocol.api.vm.VmSpec;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;

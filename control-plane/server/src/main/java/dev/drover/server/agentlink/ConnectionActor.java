@@ -175,7 +175,7 @@ final class ConnectionActor extends AbstractBehavior<Message> {
         } else if (message instanceof ToServer.Answer answer) {
             requests.answered(answer);
         } else if (message instanceof ToServer.WithReceipt wanted) {
-            forward(link, wanted.news(), () -> socket.test(new ToAgent.Receipt(wanted.number())));
+            forward(link, wanted.news(), () -> send(new ToAgent.Receipt(wanted.number())));
         } else {
             forward(link, message, () -> {});
         }

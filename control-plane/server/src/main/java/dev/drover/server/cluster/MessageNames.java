@@ -21,7 +21,7 @@ import dev.drover.server.journal.EntityKind;
 import dev.drover.server.journal.StableNames;
 import dev.drover.server.lockspace.LockspaceCommand;
 import dev.drover.server.lockspace.MembershipCommand;
-import dev.drover.server.policy.Policies;
+import dev.drover.server.policy.assignment.Policies;
 import dev.drover.server.runtime.DeadlineSet;
 import dev.drover.server.runtime.Message;
 import dev.drover.server.runtime.Signed;

@@ -2,8 +2,8 @@ package dev.drover.server.host;
 
 import dev.drover.protocol.Refusal;
 import dev.drover.server.entity.Decision;
-import dev.drover.server.policy.Policies;
 import dev.drover.server.policy.Policy;
+import dev.drover.server.policy.assignment.Policies;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.NavigableMap;

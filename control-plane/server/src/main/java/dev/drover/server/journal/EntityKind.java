@@ -14,7 +14,7 @@ import dev.drover.server.lockspace.HostLockspace;
 import dev.drover.server.lockspace.Lockspace;
 import dev.drover.server.lockspace.LockspaceEvent;
 import dev.drover.server.lockspace.MembershipEvent;
-import dev.drover.server.policy.Policies;
+import dev.drover.server.policy.assignment.Policies;
 import dev.drover.server.scheduler.SchedulerPause;
 import dev.drover.server.scheduler.SchedulingSettings;
 import dev.drover.server.slot.Slot;

@@ -5,11 +5,11 @@ import dev.drover.persistence.NetworkTable;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.api.Checks;
-import dev.drover.protocol.api.UserList;
 import dev.drover.protocol.api.network.AddressView;
 import dev.drover.protocol.api.network.Ipv4;
 import dev.drover.protocol.api.network.NetworkSpec;
 import dev.drover.protocol.api.network.NetworkView;
+import dev.drover.protocol.api.user.UserList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 

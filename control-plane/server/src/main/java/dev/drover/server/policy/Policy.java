@@ -23,7 +23,7 @@ public record Policy(SortedMap<String, Expression> expressions) {
         return expressions.containsKey(setting.toString());
     }
 
-    Expression expression(Setting setting) {
+    public Expression expression(Setting setting) {
         return expressions.getOrDefault(setting.toString(), setting.unset());
     }
 }

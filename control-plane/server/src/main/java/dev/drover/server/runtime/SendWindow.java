@@ -28,6 +28,8 @@ public final class SendWindow {
     private long ticks;
 
     /**
+     * One message to send.
+     *
      * @param key it takes the place of a waiting one with the same
      * @param bytes what its receiver takes to recover, if that is known
      * @param received called when its receipt comes

@@ -13,7 +13,7 @@ import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
-import dev.drover.server.policy.Policies;
+import dev.drover.server.policy.assignment.Policies;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

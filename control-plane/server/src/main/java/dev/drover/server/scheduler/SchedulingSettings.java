@@ -2,9 +2,9 @@ package dev.drover.server.scheduler;
 
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.Checks;
-import dev.drover.protocol.api.MergePatch;
 import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.protocol.api.job.QueueSpec;
+import dev.drover.protocol.api.request.MergePatch;
 import dev.drover.protocol.api.scheduler.QuotaSpec;
 import dev.drover.protocol.api.scheduler.SettingsSpec;
 import dev.drover.server.dispatch.SchedulerCommand;

@@ -13,8 +13,8 @@ import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Command;
-import dev.drover.server.policy.Policies;
 import dev.drover.server.policy.Policy;
+import dev.drover.server.policy.assignment.Policies;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 

@@ -133,7 +133,7 @@ class JobArrayTest {
                 .containsExactly("Wake");
         State released = after(held, new JobCommand.Release());
         assertThat(Given.names(released.pending().stream().map(PendingMessage::mail)))
-                .containsExactly("Demand", "Demand", "Enrol");
+                .containsExactly("Demand", "Demand", "Wake");
         assertThat(released.decide(offer(2), NOON).events())
                 .as("an offer from before the hold")
                 .isEmpty();

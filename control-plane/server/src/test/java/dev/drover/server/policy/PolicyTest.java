@@ -12,6 +12,7 @@ import dev.drover.protocol.api.host.Setting;
 import dev.drover.server.Given;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.State;
+import dev.drover.server.policy.assignment.Policies;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

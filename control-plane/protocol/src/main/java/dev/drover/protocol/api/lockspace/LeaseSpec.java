@@ -1,7 +1,7 @@
 package dev.drover.protocol.api.lockspace;
 
 import dev.drover.protocol.api.Checks;
-import dev.drover.protocol.api.UserList;
+import dev.drover.protocol.api.user.UserList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -3,7 +3,7 @@ package dev.drover.protocol.api.network;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.api.Checks;
-import dev.drover.protocol.api.UserList;
+import dev.drover.protocol.api.user.UserList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

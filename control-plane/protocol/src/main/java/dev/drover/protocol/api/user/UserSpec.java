@@ -3,7 +3,6 @@ package dev.drover.protocol.api.user;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.api.Checks;
-import dev.drover.protocol.api.UserList;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;

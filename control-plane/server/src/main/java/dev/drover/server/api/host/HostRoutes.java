@@ -30,7 +30,7 @@ import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.host.Host;
 import dev.drover.server.host.HostCommand;
-import dev.drover.server.policy.Policies;
+import dev.drover.server.policy.assignment.Policies;
 import dev.drover.server.runtime.EntityRouter;
 import java.util.Arrays;
 import java.util.List;

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.api.Checks;
-import dev.drover.protocol.api.RequestReader;
+import dev.drover.protocol.api.request.RequestReader;
 import dev.drover.server.auth.Caller;
 import dev.drover.server.entity.Command;
 import dev.drover.server.runtime.Signed;

@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.api.Checks;
-import dev.drover.protocol.api.RequestReader;
+import dev.drover.protocol.api.request.RequestReader;
 import dev.drover.protocol.api.user.Role;
 import dev.drover.server.auth.Caller;
 import java.time.Duration;

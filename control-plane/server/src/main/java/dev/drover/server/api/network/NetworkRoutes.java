@@ -1,11 +1,11 @@
 package dev.drover.server.api.network;
 
 import dev.drover.protocol.api.Page;
-import dev.drover.protocol.api.UserList;
 import dev.drover.protocol.api.network.AddressView;
 import dev.drover.protocol.api.network.Ipv4;
 import dev.drover.protocol.api.network.NetworkSpec;
 import dev.drover.protocol.api.network.NetworkView;
+import dev.drover.protocol.api.user.UserList;
 import dev.drover.server.api.http.Access;
 import dev.drover.server.api.http.Body;
 import dev.drover.server.api.http.Call;

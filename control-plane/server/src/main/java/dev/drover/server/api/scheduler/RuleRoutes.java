@@ -1,10 +1,10 @@
 package dev.drover.server.api.scheduler;
 
 import dev.drover.protocol.Refusal;
-import dev.drover.protocol.api.MergePatch;
 import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.job.QueueSpec;
 import dev.drover.protocol.api.job.QueueView;
+import dev.drover.protocol.api.request.MergePatch;
 import dev.drover.protocol.api.scheduler.QuotaSpec;
 import dev.drover.protocol.api.scheduler.QuotaView;
 import dev.drover.protocol.api.scheduler.SettingsSpec;

@@ -1,4 +1,4 @@
-package dev.drover.server.policy;
+package dev.drover.server.policy.assignment;
 
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.host.PolicyView;
@@ -13,6 +13,7 @@ import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
+import dev.drover.server.policy.Policy;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Collections;

@@ -1,4 +1,4 @@
-package dev.drover.protocol.api;
+package dev.drover.protocol.api.request;
 
 import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonProcessingException;
@@ -18,6 +18,7 @@ import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.job.ArrayIndices;
 import java.io.IOException;
 import java.math.BigDecimal;

@@ -1,4 +1,4 @@
-package dev.drover.protocol.api;
+package dev.drover.protocol.api.request;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -1,6 +1,6 @@
-package dev.drover.protocol.api;
+package dev.drover.protocol.api.user;
 
-import dev.drover.protocol.api.user.UserSpec;
+import dev.drover.protocol.api.Checks;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

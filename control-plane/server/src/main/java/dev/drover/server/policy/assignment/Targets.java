@@ -1,4 +1,4 @@
-package dev.drover.server.policy;
+package dev.drover.server.policy.assignment;
 
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.Checks;
