@@ -48,6 +48,10 @@ final class Client implements AutoCloseable {
         return insist(post(path, token, body));
     }
 
+    Answer put(String path, String body) {
+        return insist(request("PUT", path, token, "", body));
+    }
+
     /** Tries again while the server is busy or away. */
     private Answer insist(byte[] request) {
         String fault = "";

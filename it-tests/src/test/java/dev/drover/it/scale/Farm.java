@@ -75,10 +75,14 @@ final class Farm implements AutoCloseable {
     void grow(int toHosts, int toVms, int toQueued) {
         step("hosts", toHosts - hosts, () -> join(toHosts));
         step("VMs", toVms - vms.size(), () -> {
-            together(toVms - vms.size(), (own, index) -> vms.add(id(own.post("/v1/vms", VM))));
+            createVms(toVms - vms.size());
             await(PATIENCE, () -> count("vm", "running") >= vms.size());
         });
         step("queued jobs", toQueued - queued(), () -> queue(toQueued));
+    }
+
+    void createVms(int count) {
+        together(count, (own, index) -> vms.add(id(own.post("/v1/vms", VM))));
     }
 
     private void step(String what, int count, Runnable work) {
@@ -154,7 +158,7 @@ final class Farm implements AutoCloseable {
                 () -> client.post("/v1/jobs", "{\"command\":[\"true\"],\"array\":{\"indices\":\"1-" + count + "\"}}"));
     }
 
-    private Cost briefJobs(int count, Runnable submit) {
+    Cost briefJobs(int count, Runnable submit) {
         long goal = fleet.briefJobsDone.get() + count;
         return measure(count, () -> {
             submit.run();

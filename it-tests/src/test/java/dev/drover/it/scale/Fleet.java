@@ -39,6 +39,7 @@ final class Fleet implements AutoCloseable {
     /** Those that the agents have been told to forget, which is once their ends are in the journal. */
     final AtomicLong briefJobsDone = new AtomicLong();
 
+    final AtomicLong vmsOrdered = new AtomicLong();
     final AtomicLong longJobsStarted = new AtomicLong();
     final Map<String, Integer> lostLinks = new ConcurrentSkipListMap<>();
     volatile Pace pace = Pace.USUAL;

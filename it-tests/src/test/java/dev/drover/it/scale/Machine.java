@@ -82,6 +82,7 @@ final class Machine {
         Attempt attempt = order.attempt();
         Instant now = Instant.now();
         if (order instanceof Order.StartVm) {
+            fleet.vmsOrdered.incrementAndGet();
             hold(new VmReport(attempt, now, null, null, null, null, null));
             hold(new VmReport(attempt, now, now, null, null, null, null));
             hold(new VmReport(attempt, now, now, null, null, now, null));

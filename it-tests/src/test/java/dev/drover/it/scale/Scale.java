@@ -45,7 +45,7 @@ public final class Scale {
     }
 
     static void run(Plan plan, Table table) throws IOException {
-        if (!plan.keep().isEmpty() || plan.has("size", "jobs", "growth", "sizing", "overload", "restart")) {
+        if (!plan.keep().isEmpty() || plan.has("size", "jobs", "growth", "sizing", "overload", "restart", "mix")) {
             try (Farm farm = new Farm(plan.launcher(), (plan.vms() + plan.hosts() - 1) / plan.hosts())) {
                 System.err.println("The server is process " + farm.installation.pid() + ", with its data in "
                         + farm.installation.data + " and its log in " + farm.installation.log());
@@ -56,6 +56,9 @@ public final class Scale {
                 }
                 scale.phases();
             }
+        }
+        if (plan.has("release")) {
+            Release.run(plan, table);
         }
         if (plan.has("history")) {
             History.run(plan, table);
@@ -99,6 +102,9 @@ public final class Scale {
         }
         if (plan.has("restart")) {
             restart();
+        }
+        if (plan.has("mix")) {
+            Mix.run(farm, plan, table);
         }
     }
 

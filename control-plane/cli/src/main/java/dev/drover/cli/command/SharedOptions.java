@@ -14,7 +14,8 @@ public final class SharedOptions {
     public static final Option DRY_RUN = Option.flag("--dry-run", "Check and print the specs, and send nothing");
     public static final Option KEY =
             Option.of("--idempotency-key", "KEY", "Repeating the command with this key creates nothing new");
-    public static final Option TIMEOUT = Option.of("--timeout", "DURATION", "Give up after this long, with exit status 1");
+    public static final Option TIMEOUT =
+            Option.of("--timeout", "DURATION", "Give up after this long, with exit status 1");
     public static final Option FOLLOW =
             Option.flag("--follow", "Keep printing until it ends").or("-f");
     public static final Option HOST = Option.of("--host", "HOST", "Only those on this host");
