@@ -55,6 +55,13 @@ public final class Expression {
         return parsed.names();
     }
 
+    /** False only if no evaluation can read this attribute. */
+    public boolean mayRead(String name) {
+        return parsed.names().contains(Ascii.lower(name))
+                || parsed.calls().stream()
+                        .anyMatch(call -> Ascii.lower(call.name()).equals("eval"));
+    }
+
     /** A sentence for each call that can only give error, whatever the ads hold. */
     public List<String> faults() {
         return parsed.calls().stream()

@@ -21,6 +21,17 @@ public final class Match {
         return rank == null ? 0 : number(rank, room, shape);
     }
 
+    /** All that a rank depends on, apart from the host. Shapes for which it is equal rank each host alike. */
+    public record RankInputs(@Nullable String rank, Map<String, Value> work) {}
+
+    public static RankInputs rankInputs(PlacementRequest shape) {
+        String rank = shape.wants().rank();
+        Map<String, Value> work = Attributes.target(shape.attributes());
+        work.keySet()
+                .removeIf(name -> rank == null || !ParsedExpressions.of(rank).mayRead(name));
+        return new RankInputs(rank, work);
+    }
+
     /** True counts as 1, and all that is no number as 0. The time is fixed, since nothing would notice it passing. */
     private static double number(String expression, HostCapacity room, PlacementRequest shape) {
         Value value = ParsedExpressions.of(expression)

@@ -14,7 +14,6 @@ import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.dispatch.Ticket;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,12 +35,11 @@ final class HostCapacities {
     private final Map<String, HostCapacity> available = new TreeMap<>();
     private final Map<String, HostCapacity> sleepers = new HashMap<>();
     private final OpenHosts vacancies = new OpenHosts();
+    private final Ranks ranks = new Ranks();
     private final Map<String, String> hostsByQueue = new HashMap<>();
 
     /** The most that any host has had, which bounds how few free CPUs may still take a VM. */
     private double cpuOvercommit = 1;
-
-    private record Bid(HostCapacity room, double rank, long liking) {}
 
     void follow(SchedulingRules rules) {
         accounts.follow(rules);
@@ -164,18 +162,9 @@ final class HostCapacities {
                                 ? HostAttributes.shared(shape.needs(), cpuOvercommit)
                                 : shape.needs());
         Stream<HostCapacity> takers = candidates.filter(room -> takes(room, shape) && allowed.test(room));
-        if (shape.wants().rank() != null || shape.wants().pack()) {
-            int towardsEmpty = shape.wants().pack() ? -1 : 1;
-            takers = takers.map(room -> new Bid(
-                            room,
-                            Match.rank(room, shape),
-                            towardsEmpty * room.free().cpus().millis()))
-                    .sorted(Comparator.comparingDouble(Bid::rank)
-                            .thenComparingLong(Bid::liking)
-                            .reversed())
-                    .map(Bid::room);
-        }
-        return takers.limit(count).map(HostCapacity::host).toList();
+        return shape.wants().rank() != null || shape.wants().pack()
+                ? ranks.best(takers, shape, count)
+                : takers.limit(count).map(HostCapacity::host).toList();
     }
 
     private List<Occupant> promisedTo(String host) {
@@ -184,6 +173,7 @@ final class HostCapacities {
 
     /** A promise that the host's own word already includes is not counted again. */
     private void reckon(String host, long nowMillis) {
+        ranks.forget(host);
         HostCapacity said = requireNonNull(reported.get(host));
         Set<Ticket> granted = said.occupants().stream().map(Occupant::ticket).collect(Collectors.toSet());
         HostCapacity room = said.with(promisedTo(host).stream()

@@ -93,6 +93,16 @@ class VmPlacementTest {
     }
 
     @Test
+    void aRankFollowsWhatItReadsOfTheHostAndOfTheWork() {
+        host("a", 3, VmSupport.PLAIN, Map.of("best", "256"));
+        host("b", 4, VmSupport.PLAIN, Map.of("best", "512"));
+        String rank = ",\"rank\":\"best == RequestMemory\"";
+        assertThat(place(1, rank)).isEqualTo("b");
+        assertThat(place(1, rank + ",\"memoryBytes\":268435456")).isEqualTo("a");
+        assertThat(place(3, ",\"rank\":\"TARGET.Cpus\"")).isEqualTo("bab");
+    }
+
+    @Test
     void aGroupNeverSharesAHostEvenBeforeAnyHostHasAnswered() {
         host("a", 8);
         host("b", 2);
