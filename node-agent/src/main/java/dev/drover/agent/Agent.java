@@ -78,7 +78,7 @@ final class Agent implements AutoCloseable {
         link.serve(leases);
         cgroups = settings.cgroups() ? Cgroups.open(state) : Cgroups.OFF;
 
-        jobs = JobRunner.open(state.resolve("jobs"), settings.jobs(), cgroups, leases, link.depot(), link::report);
+        jobs = JobRunner.open(state.resolve("jobs"), settings.jobs(), cgroups, leases, link.archives(), link::report);
         vms = VmRunner.open(state, settings.vms(), settings.leaving(), link.cluster(), leases, cgroups, link::report);
         leases.releaseUnclaimed();
         sampler = new Sampler(

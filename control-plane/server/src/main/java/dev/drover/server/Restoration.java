@@ -29,7 +29,7 @@ import org.slf4j.LoggerFactory;
  * Makes a database that was rewound safe to go on from. The world has moved on since: ids and claims have been used that
  * it does not know, and queued jobs may have run. So the counters jump ahead, and the scheduler is paused.
  */
-record Restoration(long epoch, EntityRouter post, Database database, CatalogKeeper keeper) {
+record Restoration(long epoch, EntityRouter entities, Database database, CatalogKeeper keeper) {
     private static final Logger LOG = LoggerFactory.getLogger(Restoration.class);
     private static final int AT_ONCE = 500;
     private static final int MOST_TRIES = 30;
@@ -85,7 +85,7 @@ record Restoration(long epoch, EntityRouter post, Database database, CatalogKeep
 
     /** A damaged actor refuses, and must not stop the others. */
     private CompletableFuture<?> tell(Address actor, Command command) {
-        return post.command(actor, command).handle((state, failure) -> {
+        return entities.command(actor, command).handle((state, failure) -> {
             if (failure != null
                     && !(failure.getCause() instanceof RefusedException refused
                             && !refused.refusal().isPassing())) {

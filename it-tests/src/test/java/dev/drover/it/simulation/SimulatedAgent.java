@@ -139,7 +139,7 @@ final class SimulatedAgent {
             recorded = watch;
             sendDigest();
         }
-        if (command instanceof LinkCommand.Recap recap) {
+        if (command instanceof LinkCommand.RepeatSample recap) {
             sample(recap.slot());
         }
         if (!(command instanceof LinkCommand.Deliver deliver)) {

@@ -23,32 +23,32 @@ final class Condor implements Dialect {
             "OPENBLAS_NUM_THREADS",
             "TF_NUM_THREADS");
 
-    private final JobContext venue;
+    private final JobContext context;
     private final Path jobAd;
     private final Path machineAd;
 
-    Condor(JobContext venue) {
-        this.venue = venue;
-        jobAd = venue.scratch().get();
-        machineAd = venue.scratch().get();
+    Condor(JobContext context) {
+        this.context = context;
+        jobAd = context.scratch().get();
+        machineAd = context.scratch().get();
     }
 
     @Override
     public @Nullable Output stdout() {
-        return Output.file(venue.spec().stdout());
+        return Output.file(context.spec().stdout());
     }
 
     @Override
     public @Nullable Output stderr() {
-        return Output.file(venue.spec().stderr());
+        return Output.file(context.spec().stderr());
     }
 
     @Override
     public void addVariables(Map<String, String> variables) {
-        Map<String, String> own = requireNonNullElse(venue.spec().env(), Map.of());
-        THREADS.forEach(name -> variables.put(name, own.getOrDefault(name, Long.toString(venue.wholeCpus()))));
+        Map<String, String> own = requireNonNullElse(context.spec().env(), Map.of());
+        THREADS.forEach(name -> variables.put(name, own.getOrDefault(name, Long.toString(context.wholeCpus()))));
         variables.put("BATCH_SYSTEM", "HTCondor");
-        variables.put("_CONDOR_SCRATCH_DIR", venue.tmpDir().toString());
+        variables.put("_CONDOR_SCRATCH_DIR", context.tmpDir().toString());
         variables.put("_CONDOR_JOB_IWD", directory());
         variables.put("_CONDOR_SLOT", slot());
         variables.put("_CONDOR_JOB_AD", jobAd.toString());
@@ -56,30 +56,31 @@ final class Condor implements Dialect {
     }
 
     private String directory() {
-        return venue.spec().transfer() != null
-                ? venue.tmpDir().toString()
-                : requireNonNullElse(venue.spec().workDir(), ".");
+        return context.spec().transfer() != null
+                ? context.tmpDir().toString()
+                : requireNonNullElse(context.spec().workDir(), ".");
     }
 
     private String slot() {
-        return "slot" + venue.order().attempt().slot();
+        return "slot" + context.order().attempt().slot();
     }
 
     @Override
     public Map<Path, String> files() {
         return Map.of(
                 jobAd,
-                "ClusterId = " + venue.number() + "\nProcId = " + requireNonNullElse(venue.index(), "0") + "\nOwner = "
-                        + Value.of(venue.order().owner()) + "\nIwd = " + Value.of(directory()) + "\nNumJobStarts = "
-                        + (venue.order().attempt().number() - 1) + "\n" + size("Request"),
+                "ClusterId = " + context.number() + "\nProcId = " + requireNonNullElse(context.index(), "0")
+                        + "\nOwner = "
+                        + Value.of(context.order().owner()) + "\nIwd = " + Value.of(directory()) + "\nNumJobStarts = "
+                        + (context.order().attempt().number() - 1) + "\n" + size("Request"),
                 machineAd,
-                "Machine = " + Value.of(venue.host()) + "\nName = " + Value.of(slot() + "@" + venue.host())
+                "Machine = " + Value.of(context.host()) + "\nName = " + Value.of(slot() + "@" + context.host())
                         + "\nOpSys = \"LINUX\"\nArch = \"X86_64\"\n" + size(""));
     }
 
     private String size(String prefix) {
-        Resources needs = venue.spec().needs();
-        return prefix + "Cpus = " + venue.wholeCpus() + "\n" + prefix + "Memory = " + (needs.memoryBytes() >> 20) + "\n"
-                + prefix + "GPUs = " + needs.gpus() + "\n";
+        Resources needs = context.spec().needs();
+        return prefix + "Cpus = " + context.wholeCpus() + "\n" + prefix + "Memory = " + (needs.memoryBytes() >> 20)
+                + "\n" + prefix + "GPUs = " + needs.gpus() + "\n";
     }
 }

@@ -9,15 +9,15 @@ import org.jspecify.annotations.Nullable;
 
 /** A batch system's ways. Paths stay text, since the JVM need not be able to spell them. */
 public interface Dialect {
-    static Dialect of(JobContext venue) {
-        Origin origin = venue.spec().origin();
+    static Dialect of(JobContext context) {
+        Origin origin = context.spec().origin();
         if (origin == null) {
-            return new Plain(venue);
+            return new Plain(context);
         }
         return switch (origin.system()) {
-            case TORQUE -> new Torque(venue, origin);
-            case SLURM -> new Slurm(venue, origin);
-            case HTCONDOR -> new Condor(venue);
+            case TORQUE -> new Torque(context, origin);
+            case SLURM -> new Slurm(context, origin);
+            case HTCONDOR -> new Condor(context);
         };
     }
 

@@ -6,25 +6,25 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Drover's own ways. */
-record Plain(JobContext venue) implements Dialect {
+record Plain(JobContext context) implements Dialect {
     private static final Pattern PLACEHOLDER = Pattern.compile("%[ja%]");
 
     @Override
     public @Nullable Output stdout() {
-        return expanded(venue.spec().stdout());
+        return expanded(context.spec().stdout());
     }
 
     @Override
     public @Nullable Output stderr() {
-        return expanded(venue.spec().stderr());
+        return expanded(context.spec().stderr());
     }
 
     private @Nullable Output expanded(@Nullable String path) {
         return path == null
                 ? null
                 : Output.file(PLACEHOLDER.matcher(path).replaceAll(found -> switch (found.group()) {
-                    case "%j" -> venue.id();
-                    case "%a" -> requireNonNullElse(venue.index(), "0");
+                    case "%j" -> context.id();
+                    case "%a" -> requireNonNullElse(context.index(), "0");
                     default -> "%";
                 }));
     }

@@ -22,16 +22,16 @@ final class Torque implements Dialect {
     private static final Pattern VARIABLE = Pattern.compile("\\$(?:\\{(\\w+)}|(\\w+))");
     private static final Pattern BOURNE = Pattern.compile(".*/(ba|da|k|z)?sh");
 
-    private final JobContext venue;
+    private final JobContext context;
     private final Origin origin;
     private final JobSpec spec;
     private final Path gpuFile;
 
-    Torque(JobContext venue, Origin origin) {
-        this.venue = venue;
+    Torque(JobContext context, Origin origin) {
+        this.context = context;
         this.origin = origin;
-        spec = venue.spec();
-        gpuFile = venue.scratch().get();
+        spec = context.spec();
+        gpuFile = context.scratch().get();
     }
 
     @Override
@@ -45,11 +45,11 @@ final class Torque implements Dialect {
     }
 
     private @Nullable Output output(@Nullable String written, char letter) {
-        if (venue.isInteractive()) {
+        if (context.isInteractive()) {
             return null;
         }
-        String member = venue.index() == null ? "" : "-" + venue.index();
-        String usual = name().replace('/', '_') + "." + letter + venue.number() + member;
+        String member = context.index() == null ? "" : "-" + context.index();
+        String usual = name().replace('/', '_') + "." + letter + context.number() + member;
         String path = expanded(requireNonNullElse(written, "./"));
         String whole = path.startsWith("/") ? path : origin.dir() + "/" + path;
         if (whole.endsWith("/")) {
@@ -58,14 +58,14 @@ final class Torque implements Dialect {
         // PBS Pro's placeholder names the member by itself.
         boolean named = whole.equals("/dev/null") || whole.contains("^array_index^");
         return new Output(
-                whole.replace("^array_index^", requireNonNullElse(venue.index(), "0")), usual, named ? "" : member);
+                whole.replace("^array_index^", requireNonNullElse(context.index(), "0")), usual, named ? "" : member);
     }
 
     private String expanded(String path) {
         Map<String, String> known = new HashMap<>(requireNonNullElse(origin.env(), Map.of()));
         known.putAll(requireNonNullElse(spec.env(), Map.of()));
-        known.put("USER", venue.order().owner());
-        known.put("LOGNAME", venue.order().owner());
+        known.put("USER", context.order().owner());
+        known.put("LOGNAME", context.order().owner());
         Optional.ofNullable(known.get("PBS_O_HOME")).ifPresent(home -> known.putIfAbsent("HOME", home));
         addVariables(known);
         return Placeholders.fill(
@@ -80,22 +80,22 @@ final class Torque implements Dialect {
 
     @Override
     public void addVariables(Map<String, String> variables) {
-        String index = venue.index();
+        String index = context.index();
         Map<String, @Nullable Object> own = new LinkedHashMap<>();
-        own.put("JOBID", BatchSystem.torqueId(venue.id()));
+        own.put("JOBID", BatchSystem.torqueId(context.id()));
         own.put("JOBNAME", index == null ? name() : name() + "-" + index);
         own.put("ARRAYID", index);
         own.put("ARRAY_INDEX", index);
-        own.put("ARRAY_ID", index == null ? null : venue.number() + "[]." + BatchSystem.TORQUE_SERVER);
-        own.put("ENVIRONMENT", venue.isInteractive() ? "PBS_INTERACTIVE" : "PBS_BATCH");
+        own.put("ARRAY_ID", index == null ? null : context.number() + "[]." + BatchSystem.TORQUE_SERVER);
+        own.put("ENVIRONMENT", context.isInteractive() ? "PBS_INTERACTIVE" : "PBS_BATCH");
         own.put("QUEUE", spec.queueName());
         own.put("SERVER", BatchSystem.TORQUE_SERVER);
-        own.put("NODEFILE", venue.nodeFile());
+        own.put("NODEFILE", context.nodeFile());
         own.put("GPUFILE", gpuFile);
         own.put("NUM_NODES", spec.nodeCount());
-        own.put("NUM_PPN", venue.wholeCpus());
-        own.put("NP", venue.wholeCpus() * spec.nodeCount());
-        own.put("NODENUM", venue.order().hosts().indexOf(venue.host()));
+        own.put("NUM_PPN", context.wholeCpus());
+        own.put("NP", context.wholeCpus() * spec.nodeCount());
+        own.put("NODENUM", context.order().hosts().indexOf(context.host()));
         own.put("WALLTIME", spec.walltimeSeconds());
         own.put("O_WORKDIR", origin.dir());
         own.put("O_HOST", origin.host());
@@ -119,8 +119,8 @@ final class Torque implements Dialect {
     public Map<Path, String> files() {
         return Map.of(
                 gpuFile,
-                venue.gpus().stream()
-                        .map(gpu -> venue.host() + "-gpu" + gpu + "\n")
+                context.gpus().stream()
+                        .map(gpu -> context.host() + "-gpu" + gpu + "\n")
                         .collect(Collectors.joining()));
     }
 

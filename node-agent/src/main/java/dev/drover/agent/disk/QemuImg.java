@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What qemu-img does to one disk. Every format is stated, so none is guessed from what a guest wrote. */
 public record QemuImg(
-        String program, Timing timing, @Nullable HeldLeases tenure, List<String> wrapper) {
+        String program, Timing timing, @Nullable HeldLeases held, List<String> wrapper) {
     /** The qemu-img of an agent that was killed may still hold the disk. */
     private static final int TRIES_WHILE_LOCKED = 15;
 
@@ -40,7 +40,7 @@ public record QemuImg(
 
     /** Running as that VM, since what it reads is a user's. */
     QemuImg as(GuestAccounts accounts, String vm) {
-        return new QemuImg(program, timing, tenure, accounts.wrapper(vm));
+        return new QemuImg(program, timing, held, accounts.wrapper(vm));
     }
 
     public QemuImg under(HeldLeases leases) {
@@ -48,8 +48,8 @@ public record QemuImg(
     }
 
     public void requireLeases() throws IOException {
-        if (tenure != null && tenure.state() != HeldLeases.State.HELD) {
-            throw new IOException(HeldLeases.FENCED + tenure.trouble());
+        if (held != null && held.state() != HeldLeases.State.HELD) {
+            throw new IOException(HeldLeases.FENCED + held.trouble());
         }
     }
 
@@ -95,7 +95,7 @@ public record QemuImg(
                 "-q",
                 "-n",
                 "-t",
-                tenure == null ? "unsafe" : "none",
+                held == null ? "unsafe" : "none",
                 "-f",
                 "raw",
                 "-O",
@@ -135,7 +135,7 @@ public record QemuImg(
     /** Under leases it leaves no dirty pages, which could land after a takeover. */
     private String options(Path disk) {
         ObjectNode node = node(disk, "qcow2");
-        node.putObject("cache").put("direct", tenure != null);
+        node.putObject("cache").put("direct", held != null);
         return "json:" + node;
     }
 
@@ -152,8 +152,7 @@ public record QemuImg(
                         Arrays.stream(arguments).map(String::valueOf))
                 .toList();
         for (int tried = 1; ; tried++) {
-            Programs.Result result =
-                    Programs.run(command, timing.forBytes(bytes), tenure == null ? null : fence(tenure));
+            Programs.Result result = Programs.run(command, timing.forBytes(bytes), held == null ? null : fence(held));
             requireLeases();
             if (result.exitCode() == 0) {
                 return result.output();

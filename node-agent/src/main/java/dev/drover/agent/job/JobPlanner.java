@@ -62,7 +62,7 @@ final class JobPlanner {
         Path tmpDir = tmpPath(name);
         Path nodeFile = tmpPath(name);
 
-        JobContext venue = new JobContext(
+        JobContext context = new JobContext(
                 order,
                 settings.environment()
                         .getOrDefault(JobSettings.HOST_VARIABLE, order.hosts().get(0)),
@@ -71,7 +71,7 @@ final class JobPlanner {
                 gpus,
                 settings.supervisor().resolveSibling(""),
                 () -> tmpPath(name));
-        Dialect dialect = Dialect.of(venue);
+        Dialect dialect = Dialect.of(context);
         long ranks =
                 dialect.ranksOnEachHost().orElse(Math.max(1, spec.needs().cpus().millis() / 1000));
         JobRecord plan = JobRecord.of(order.attempt())
@@ -90,7 +90,7 @@ final class JobPlanner {
                 .add("nodeLines", ranks);
         FilesPlan.add(plan, spec, dialect, tmpDir, machine);
         if (spec.transfer() != null) {
-            plan.add("host", venue.host()).add("undelivered", undelivered.placeFor(order.owner(), order.attempt()));
+            plan.add("host", context.host()).add("undelivered", undelivered.placeFor(order.owner(), order.attempt()));
         }
         order.hosts().forEach(host -> plan.add("node", host));
         gpus.forEach(gpu -> plan.add("gpu", gpu));
@@ -98,16 +98,16 @@ final class JobPlanner {
         // Anyone can list cgroups, so the name must not give away that of the TMPDIR.
         addCgroups(plan, cgroups.forJob(tmpPath(name).getFileName().toString(), spec.needs(), settings.maxProcesses()));
         addProgram(plan, spec, dialect, name);
-        environment(venue, dialect, ranks).forEach((variable, value) -> plan.add("env", variable + "=" + value));
+        environment(context, dialect, ranks).forEach((variable, value) -> plan.add("env", variable + "=" + value));
         if (settings.hooks().any()) {
-            addHooks(plan, venue);
+            addHooks(plan, context);
         }
         return plan;
     }
 
     /** They may run as root, so they get nothing that the user wrote. */
-    private void addHooks(JobRecord plan, JobContext venue) {
-        Order.StartJob order = venue.order();
+    private void addHooks(JobRecord plan, JobContext context) {
+        Order.StartJob order = context.order();
         String id = order.attempt().workload().id();
         Resources needs = order.spec().needs();
         plan.add("prologue", settings.hooks().prologue())
@@ -115,7 +115,7 @@ final class JobPlanner {
                 .add("hookMillis", settings.hooks().timeout().toMillis())
                 .add("hookEnv", "PATH=" + PATH)
                 .add("hookEnv", "DROVER_JOB_ID=" + id)
-                .add("hookEnv", venue.index() == null ? null : "DROVER_ARRAY_INDEX=" + venue.index())
+                .add("hookEnv", context.index() == null ? null : "DROVER_ARRAY_INDEX=" + context.index())
                 .add("hookEnv", "DROVER_JOB_ATTEMPT=" + order.attempt().number())
                 .add("hookEnv", "DROVER_JOB_OWNER=" + order.owner())
                 .add(
@@ -125,8 +125,8 @@ final class JobPlanner {
                                         .stripTrailingZeros()
                                         .toPlainString())
                 .add("hookEnv", "DROVER_JOB_MEMORY_BYTES=" + needs.memoryBytes())
-                .add("hookEnv", "DROVER_JOB_GPUS=" + listed(venue.gpus()))
-                .add("hookEnv", "DROVER_JOB_TMPDIR=" + venue.tmpDir());
+                .add("hookEnv", "DROVER_JOB_GPUS=" + listed(context.gpus()))
+                .add("hookEnv", "DROVER_JOB_TMPDIR=" + context.tmpDir());
     }
 
     private static String listed(List<Integer> gpus) {
@@ -185,9 +185,9 @@ final class JobPlanner {
     }
 
     /** The supervisor adds HOME, which it looks up with the account. */
-    private Map<String, String> environment(JobContext venue, Dialect dialect, long ranks) {
-        Order.StartJob order = venue.order();
-        Path nodeFile = venue.nodeFile();
+    private Map<String, String> environment(JobContext context, Dialect dialect, long ranks) {
+        Order.StartJob order = context.order();
+        Path nodeFile = context.nodeFile();
         Map<String, String> variables = new TreeMap<>(Map.of(
                 "PATH",
                 PATH,
@@ -196,7 +196,7 @@ final class JobPlanner {
                 "LOGNAME",
                 order.owner(),
                 "TMPDIR",
-                venue.tmpDir().toString()));
+                context.tmpDir().toString()));
         Origin origin = order.spec().origin();
         if (origin != null) {
             requireNonNullElse(origin.env(), Map.<String, String>of()).forEach((variable, value) -> {
@@ -221,9 +221,9 @@ final class JobPlanner {
         variables.compute(
                 JobSettings.HOST_VARIABLE,
                 (variable, stale) -> settings.environment().get(variable));
-        variables.compute("DROVER_ARRAY_INDEX", (variable, stale) -> venue.index());
+        variables.compute("DROVER_ARRAY_INDEX", (variable, stale) -> context.index());
         if (settings.gpus() > 0) {
-            variables.put("CUDA_VISIBLE_DEVICES", listed(venue.gpus()));
+            variables.put("CUDA_VISIBLE_DEVICES", listed(context.gpus()));
         }
         return variables;
     }

@@ -80,7 +80,7 @@ public final class JobRunner implements Runner {
             JobSettings settings,
             Cgroups cgroups,
             Leases leases,
-            ArchiveStore depot,
+            ArchiveStore archives,
             Consumer<Report> sink)
             throws IOException {
         this.store = store;
@@ -89,7 +89,7 @@ public final class JobRunner implements Runner {
         this.leases = leases;
         meter = new JobMeter(store);
         Undelivered undelivered = new Undelivered(store.directory().resolveSibling("undelivered"));
-        couriers = new FileStager(store.directory(), depot, undelivered, TRANSFER_PATIENCE);
+        couriers = new FileStager(store.directory(), archives, undelivered, TRANSFER_PATIENCE);
         attempts = new Attempts(meter, sink);
         planner = new JobPlanner(settings, cgroups, undelivered);
         housekeeper = new RecordCleaner(store, settings.keepLogs(), settings.logSpaceBytes());
@@ -122,12 +122,12 @@ public final class JobRunner implements Runner {
             JobSettings settings,
             Cgroups cgroups,
             Leases leases,
-            ArchiveStore depot,
+            ArchiveStore archives,
             Consumer<Report> sink)
             throws IOException, InterruptedException {
         JobStore store = new JobStore(directory);
         store.keepOnlyCgroups(cgroups.directories());
-        JobRunner runner = new JobRunner(store, settings, cgroups, leases, depot, sink);
+        JobRunner runner = new JobRunner(store, settings, cgroups, leases, archives, sink);
         try {
             runner.adopt();
             return runner;

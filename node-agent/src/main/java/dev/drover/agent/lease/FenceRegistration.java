@@ -18,30 +18,30 @@ final class FenceRegistration {
     private static final Logger LOG = LoggerFactory.getLogger(FenceRegistration.class);
 
     private final String name;
-    private final LeaseServices means;
+    private final LeaseServices services;
 
     /** The slot of a generation that failed, which a leave can still free. */
     private @Nullable DeltaLease abandoned;
 
-    FenceRegistration(String name, LeaseServices means) {
+    FenceRegistration(String name, LeaseServices services) {
         this.name = name;
-        this.means = means;
+        this.services = services;
     }
 
     /** If this throws, the slot has been given back. */
     Fence.Ruling secure(LockspaceOrder.Join order, DeltaLease slot) throws IOException {
         abandoned = null;
         try {
-            means.store()
+            services.store()
                     .save(new LeaseStore.Joined(
                             LeaseStore.VERSION, order, slot.seat().hostName(), slot.generation()));
             Fence.Ruling ruling =
-                    means.fence().join(name, slot.generation(), Renewals.deadlineOf(slot), order.watchdogSeconds());
+                    services.fence().join(name, slot.generation(), Renewals.deadlineOf(slot), order.watchdogSeconds());
             if (!ruling.live()) {
                 throw new IOException("the fence did not take it in time");
             }
             if (ruling.watchdogFails()) {
-                throw new IOException("the watchdog " + means.settings().watchdog() + " cannot be used, as "
+                throw new IOException("the watchdog " + services.settings().watchdog() + " cannot be used, as "
                         + ruling.watchdog() + "; mend that, or start the agent without --watchdog");
             }
             return ruling;
@@ -56,17 +56,17 @@ final class FenceRegistration {
     /** Freeing the slot, or joining again, voids the leases at once. So neither comes until the fence has seen every holder gone. */
     void retire(Generation over) throws InterruptedException {
         // One that an earlier agent joined has no slot until its first renewal.
-        abandoned = requireNonNullElseGet(over.slot(), () -> means.sanlock().abandoned(over.seat, over.number));
+        abandoned = requireNonNullElseGet(over.slot(), () -> services.sanlock().abandoned(over.seat, over.number));
         if (requireNonNull(over.end()).orderly() && over.holdings().isEmpty()) {
             freeAbandoned();
         }
         while (true) {
-            CompletableFuture<Boolean> departure = means.fence().nextDeparture();
+            CompletableFuture<Boolean> departure = services.fence().nextDeparture();
             try {
                 if (requireNonNull(over.end()).killAt() == 0 && !over.holdings().isEmpty()) {
-                    means.fence().fail(name);
+                    services.fence().fail(name);
                 }
-                if (means.fence().leave(name)) {
+                if (services.fence().leave(name)) {
                     break;
                 }
             } catch (IOException e) {
@@ -85,8 +85,8 @@ final class FenceRegistration {
 
     private void forget() {
         try {
-            means.fence().leave(name);
-            means.store().dropJoined(name);
+            services.fence().leave(name);
+            services.store().dropJoined(name);
         } catch (IOException e) {
             LOG.warn("Cannot tidy up after lockspace {}: {}", name, e.toString());
         }

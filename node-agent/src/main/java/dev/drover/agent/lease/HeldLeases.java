@@ -48,7 +48,7 @@ public final class HeldLeases {
 
     private final String key;
     private final Attempt attempt;
-    private final LeaseServices means;
+    private final LeaseServices services;
     private final Leases leases;
     private final LeaseRecords stakes;
     private final CountDownLatch released = new CountDownLatch(1);
@@ -69,15 +69,15 @@ public final class HeldLeases {
 
     private long newsSentAt;
 
-    HeldLeases(String key, Attempt attempt, LeaseServices means, Leases leases) {
+    HeldLeases(String key, Attempt attempt, LeaseServices services, Leases leases) {
         this.key = key;
         this.attempt = attempt;
-        this.means = means;
+        this.services = services;
         this.leases = leases;
-        stakes = new LeaseRecords(key, attempt, means, leases);
+        stakes = new LeaseRecords(key, attempt, services, leases);
     }
 
-    synchronized void inherit(LeaseStore.Claim claim, List<LeaseRecords.Stake> found) {
+    synchronized void inherit(LeaseStore.Claim claim, List<LeaseRecords.LeaseClaim> found) {
         stakes.inherit(found, claim.demanded());
         holder = claim.holder();
 
@@ -96,7 +96,7 @@ public final class HeldLeases {
 
     /** Begins to acquire, unless it has begun or they are held. */
     public synchronized void acquire(List<LeaseUse> uses, Map<String, Long> versions) {
-        if (state == State.WAITING && !acquiring && !releasing && !means.leaving()) {
+        if (state == State.WAITING && !acquiring && !releasing && !services.leaving()) {
             acquiring = true;
             stakes.demand(versions);
             // Two that want the same leases then meet at the first, and neither keeps the other from its last.
@@ -147,7 +147,7 @@ public final class HeldLeases {
                 holder = processes;
             }
             for (Generation generation : stakes.generations()) {
-                if (!means.fence()
+                if (!services.fence()
                                 .guard(generation.seat.lockspace(), generation.number, key, processes)
                                 .live()
                         && generation.end() == null) {
@@ -160,7 +160,7 @@ public final class HeldLeases {
         } catch (IOException e) {
             LOG.warn("Cannot put {} under the fence: {}", attempt.workload(), e.getMessage());
         }
-        means.later(RETRY_MILLIS, () -> wake.run());
+        services.later(RETRY_MILLIS, () -> wake.run());
         return false;
     }
 
@@ -216,7 +216,7 @@ public final class HeldLeases {
     }
 
     private void inLane(Work work) {
-        means.lanes().run(key, () -> {
+        services.lanes().run(key, () -> {
             try {
                 work.run();
             } catch (InterruptedException e) {
@@ -274,7 +274,7 @@ public final class HeldLeases {
         }
         if (news || BootTime.millis() - newsSentAt >= WAITING_NEWS_MILLIS) {
             newsSentAt = BootTime.millis();
-            means.sink().accept(new LockspaceNews.Waiting(attempt, String.valueOf(why)));
+            services.sink().accept(new LockspaceNews.Waiting(attempt, String.valueOf(why)));
         }
         if (news) {
             wake.run();

@@ -26,7 +26,7 @@ final class LeaseRecords {
     private static final long RETRY_MILLIS = 500;
 
     /** @param generation absent for one that was over before this agent began */
-    record Stake(LeaseUse use, @Nullable Generation generation, long version) {
+    record LeaseClaim(LeaseUse use, @Nullable Generation generation, long version) {
         Generation.@Nullable End end() {
             return generation == null
                     ? new Generation.End(
@@ -37,20 +37,20 @@ final class LeaseRecords {
 
     private final String key;
     private final Attempt attempt;
-    private final LeaseServices means;
+    private final LeaseServices services;
     private final Leases leases;
     private final Map<String, Long> demanded = new ConcurrentHashMap<>();
-    private volatile List<Stake> stakes = List.of();
+    private volatile List<LeaseClaim> stakes = List.of();
     private volatile boolean inherited;
 
-    LeaseRecords(String key, Attempt attempt, LeaseServices means, Leases leases) {
+    LeaseRecords(String key, Attempt attempt, LeaseServices services, Leases leases) {
         this.key = key;
         this.attempt = attempt;
-        this.means = means;
+        this.services = services;
         this.leases = leases;
     }
 
-    void inherit(List<Stake> found, Map<String, Long> versions) {
+    void inherit(List<LeaseClaim> found, Map<String, Long> versions) {
         inherited = true;
         stakes = found;
         demand(versions);
@@ -84,15 +84,15 @@ final class LeaseRecords {
                 .map(stake -> new LeaseStore.Part(
                         stake.use(), stake.generation() == null ? 0 : stake.generation().number, stake.version()))
                 .toList();
-        means.store()
+        services.store()
                 .save(new LeaseStore.Claim(
                         LeaseStore.VERSION, key, attempt, parts, held, Map.copyOf(demanded), processes));
     }
 
     void tryOnce(List<LeaseUse> uses) throws Leases.NotJoined, IOException, LeaseException, InterruptedException {
-        List<Stake> next = new ArrayList<>();
+        List<LeaseClaim> next = new ArrayList<>();
         for (LeaseUse use : uses) {
-            next.add(new Stake(use, leases.generationOf(use), 0));
+            next.add(new LeaseClaim(use, leases.generationOf(use), 0));
         }
         stakes = List.copyOf(next);
         save(false, null);
@@ -100,7 +100,7 @@ final class LeaseRecords {
             LeaseUse use = next.get(i).use();
             Generation generation = requireNonNull(next.get(i).generation());
             long version = generation.acquire(key, attempt.workload(), use, demandOf(use, generation));
-            next.set(i, new Stake(use, generation, version));
+            next.set(i, new LeaseClaim(use, generation, version));
             demanded.computeIfPresent(use.lease(), (lease, before) -> version);
         }
         stakes = List.copyOf(next);
@@ -111,7 +111,7 @@ final class LeaseRecords {
     private OptionalLong demandOf(LeaseUse use, Generation generation) throws LeaseException, InterruptedException {
         Long version = demanded.get(use.lease());
         if (version != null && inherited) {
-            Sanlock.LeaseInfo found = means.sanlock().inspectLease(use.name(), requireNonNull(use.area()));
+            Sanlock.LeaseInfo found = services.sanlock().inspectLease(use.name(), requireNonNull(use.area()));
             if (found.version() == version + 1
                     && found.ownerId() == generation.seat.hostId()
                     && found.ownerGeneration() == generation.number) {
@@ -140,9 +140,9 @@ final class LeaseRecords {
 
     private void evict(Generation generation) throws InterruptedException {
         while (true) {
-            CompletableFuture<Boolean> departure = means.fence().nextDeparture();
+            CompletableFuture<Boolean> departure = services.fence().nextDeparture();
             try {
-                if (means.fence().evict(generation.seat.lockspace(), key)) {
+                if (services.fence().evict(generation.seat.lockspace(), key)) {
                     return;
                 }
             } catch (IOException e) {
@@ -156,7 +156,7 @@ final class LeaseRecords {
 
     /** Goes on until each is released, or is void because its lockspace has failed. */
     void drop() throws InterruptedException {
-        for (Stake stake : stakes) {
+        for (LeaseClaim stake : stakes) {
             for (int tries = 0; stake.generation() != null; tries++) {
                 try {
                     stake.generation().release(key, stake.use());
@@ -181,7 +181,7 @@ final class LeaseRecords {
 
     private void dropFile() {
         try {
-            means.store().dropClaim(key);
+            services.store().dropClaim(key);
         } catch (IOException e) {
             LOG.warn("Cannot remove the record of the leases of {}: {}", attempt.workload(), e.toString());
         }

@@ -52,13 +52,13 @@ public final class Leases implements Lockspaces, AutoCloseable {
         }
     }
 
-    private final LeaseServices means;
+    private final LeaseServices services;
     private final Map<String, Member> members = new ConcurrentHashMap<>();
-    private final Map<String, HeldLeases> tenures = new ConcurrentHashMap<>();
+    private final Map<String, HeldLeases> heldLeases = new ConcurrentHashMap<>();
     private volatile boolean closed;
 
-    private Leases(LeaseServices means) {
-        this.means = means;
+    private Leases(LeaseServices services) {
+        this.services = services;
     }
 
     /**
@@ -89,15 +89,15 @@ public final class Leases implements Lockspaces, AutoCloseable {
     }
 
     private void recover() throws IOException {
-        List<LeaseStore.Joined> joined = means.store().joined();
-        List<LeaseStore.Claim> claims = means.store().claims();
-        means.store().wishes().forEach(this::member);
+        List<LeaseStore.Joined> joined = services.store().joined();
+        List<LeaseStore.Claim> claims = services.store().claims();
+        services.store().wishes().forEach(this::member);
         for (LeaseStore.Joined old : joined) {
             Map<String, Holder> holders = new LinkedHashMap<>();
             claimsIn(old, claims)
                     .forEach(claim ->
                             Optional.ofNullable(claim.holder()).ifPresent(holder -> holders.put(claim.key(), holder)));
-            means.fence()
+            services.fence()
                     .recall(old.join().lockspace(), old.generation(), old.join().watchdogSeconds(), holders);
         }
 
@@ -110,11 +110,11 @@ public final class Leases implements Lockspaces, AutoCloseable {
                     name,
                     member.inherit(
                             old,
-                            means.fence().renew(name, old.generation(), 0),
+                            services.fence().renew(name, old.generation(), 0),
                             claimsIn(old, claims).anyMatch(LeaseStore.Claim::held)));
         }
         for (LeaseStore.Claim claim : claims) {
-            List<LeaseRecords.Stake> stakes = new ArrayList<>();
+            List<LeaseRecords.LeaseClaim> stakes = new ArrayList<>();
             for (LeaseStore.Part part : claim.parts()) {
                 Generation generation = Optional.ofNullable(
                                 generations.get(part.use().name().lockspace()))
@@ -123,11 +123,11 @@ public final class Leases implements Lockspaces, AutoCloseable {
                 if (generation != null) {
                     generation.inherit(claim, part);
                 }
-                stakes.add(new LeaseRecords.Stake(part.use(), generation, part.version()));
+                stakes.add(new LeaseRecords.LeaseClaim(part.use(), generation, part.version()));
             }
-            HeldLeases tenure = new HeldLeases(claim.key(), claim.attempt(), means, this);
-            tenure.inherit(claim, stakes);
-            tenures.put(claim.key(), tenure);
+            HeldLeases workloadLeases = new HeldLeases(claim.key(), claim.attempt(), services, this);
+            workloadLeases.inherit(claim, stakes);
+            heldLeases.put(claim.key(), workloadLeases);
         }
         members.values().forEach(Member::begin);
     }
@@ -143,7 +143,7 @@ public final class Leases implements Lockspaces, AutoCloseable {
     }
 
     private Member member(LeaseStore.Wish ifNew) {
-        return members.computeIfAbsent(ifNew.lockspace(), name -> new Member(means, ifNew, this::nudgeAll));
+        return members.computeIfAbsent(ifNew.lockspace(), name -> new Member(services, ifNew, this::nudgeAll));
     }
 
     @Override
@@ -153,14 +153,14 @@ public final class Leases implements Lockspaces, AutoCloseable {
         LeaseStore.Wish none = new LeaseStore.Wish(LeaseStore.VERSION, name, 0, null);
         if (order instanceof LockspaceOrder.Join join) {
             // Throws for terms that no lockspace can have.
-            LeaseStore.seat(join, means.settings().hostName());
+            LeaseStore.seat(join, services.settings().hostName());
             member(none).obey(join);
         } else if (order instanceof LockspaceOrder.Leave leave) {
             member(none).obey(leave);
         } else if (order instanceof LockspaceOrder.Prepare prepare) {
-            prepare(prepare.spec().area(), () -> Preparer.prepare(means.sanlock(), prepare));
+            prepare(prepare.spec().area(), () -> Preparer.prepare(services.sanlock(), prepare));
         } else if (order instanceof LockspaceOrder.PrepareLease prepare) {
-            prepare(prepare.area(), () -> Preparer.prepare(means.sanlock(), prepare));
+            prepare(prepare.area(), () -> Preparer.prepare(services.sanlock(), prepare));
         }
     }
 
@@ -169,9 +169,9 @@ public final class Leases implements Lockspaces, AutoCloseable {
     }
 
     private void prepare(LeaseArea area, Preparation work) {
-        means.lanes().run(area, () -> {
+        services.lanes().run(area, () -> {
             try {
-                means.sink().accept(work.run());
+                services.sink().accept(work.run());
             } catch (InterruptedException e) {
                 LOG.debug("Preparing {} is left to the next agent", area);
             }
@@ -192,24 +192,26 @@ public final class Leases implements Lockspaces, AutoCloseable {
      */
     public HeldLeases take(
             String key, Attempt attempt, List<LeaseUse> uses, Map<String, Long> versions, Runnable wake) {
-        HeldLeases tenure = inherit(key, wake).orElseGet(() -> {
-            HeldLeases fresh = new HeldLeases(key, attempt, means, this);
+        HeldLeases workloadLeases = inherit(key, wake).orElseGet(() -> {
+            HeldLeases fresh = new HeldLeases(key, attempt, services, this);
             fresh.claim(wake);
-            tenures.put(key, fresh);
+            heldLeases.put(key, fresh);
             return fresh;
         });
-        tenure.acquire(uses, versions);
-        return tenure;
+        workloadLeases.acquire(uses, versions);
+        return workloadLeases;
     }
 
     /** What an earlier agent of this boot had under this key. It acquires nothing. */
     public Optional<HeldLeases> inherit(String key, Runnable wake) {
-        return Optional.ofNullable(tenures.get(key)).filter(tenure -> tenure.claim(wake));
+        return Optional.ofNullable(heldLeases.get(key)).filter(workloadLeases -> workloadLeases.claim(wake));
     }
 
     /** Call it once the runners have taken up their work: nothing wants the rest of what an earlier agent held. */
     public void releaseUnclaimed() {
-        tenures.values().stream().filter(tenure -> tenure.claim(() -> {})).forEach(HeldLeases::release);
+        heldLeases.values().stream()
+                .filter(workloadLeases -> workloadLeases.claim(() -> {}))
+                .forEach(HeldLeases::release);
     }
 
     /** Reads the present version of each exclusive one, for {@link #take} to demand. */
@@ -253,29 +255,30 @@ public final class Leases implements Lockspaces, AutoCloseable {
     public Optional<String> waiterFor(List<LeaseUse> uses) {
         return uses.stream()
                 .filter(use -> !use.shared())
-                .flatMap(use -> tenures.values().stream()
-                        .filter(tenure -> tenure.waitsFor(use.lease()))
-                        .map(tenure -> tenure.workload() + " waits on this host for lease " + use.lease()))
+                .flatMap(use -> heldLeases.values().stream()
+                        .filter(workloadLeases -> workloadLeases.waitsFor(use.lease()))
+                        .map(workloadLeases ->
+                                workloadLeases.workload() + " waits on this host for lease " + use.lease()))
                 .findFirst();
     }
 
     /** @param handedOver they are meant for a migration's target, which a waiter that was woken here would beat */
-    void released(String key, HeldLeases tenure, boolean handedOver) {
-        tenures.remove(key, tenure);
+    void released(String key, HeldLeases workloadLeases, boolean handedOver) {
+        heldLeases.remove(key, workloadLeases);
         if (!handedOver) {
             nudgeAll();
         }
     }
 
     private void nudgeAll() {
-        tenures.values().forEach(HeldLeases::nudge);
+        heldLeases.values().forEach(HeldLeases::nudge);
     }
 
     /** Leaves every unused lockspace, all at once. The others, and their holders, stay under the fence for the next agent. */
     @Override
     public void close() {
         closed = true;
-        means.lanes().close();
+        services.lanes().close();
         long deadline = System.nanoTime() + EXIT_PATIENCE.toNanos();
         List<Thread> threads = members.values().stream()
                 .flatMap(member -> member.exit().stream())
@@ -287,8 +290,8 @@ public final class Leases implements Lockspaces, AutoCloseable {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
-        means.fence().close();
+        services.fence().close();
         threads.forEach(Thread::interrupt);
-        means.timer().shutdownNow();
+        services.timer().shutdownNow();
     }
 }

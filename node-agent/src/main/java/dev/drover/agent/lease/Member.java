@@ -28,7 +28,7 @@ final class Member {
     private static final long SAVE_LEAVE_MILLIS = 250;
 
     private final String name;
-    private final LeaseServices means;
+    private final LeaseServices services;
     private final FenceRegistration occupancy;
     private final Runnable stateChanged;
 
@@ -49,12 +49,12 @@ final class Member {
 
     private long pause = FIRST_PAUSE_MILLIS;
 
-    Member(LeaseServices means, LeaseStore.Wish wish, Runnable stateChanged) {
-        this.means = means;
+    Member(LeaseServices services, LeaseStore.Wish wish, Runnable stateChanged) {
+        this.services = services;
         this.wish = wish;
         this.stateChanged = stateChanged;
         name = wish.lockspace();
-        occupancy = new FenceRegistration(name, means);
+        occupancy = new FenceRegistration(name, services);
         said = new LockspaceNews.Standing(name, wish.serial(), MembershipState.LEFT, 0, null, false, List.of());
     }
 
@@ -70,7 +70,7 @@ final class Member {
     private Generation install(Seat seat, long number, Fence.Ruling ruling) {
         Generation fresh = new Generation(seat, number, ruling.deadline(), this::publish);
         generation = fresh;
-        renewals = new Renewals(means, fresh, ruling.armed());
+        renewals = new Renewals(services, fresh, ruling.armed());
         if (wish.join() == null) {
             fresh.cut("its host left lockspace " + name, true);
         }
@@ -120,7 +120,7 @@ final class Member {
             }
             interruptJoin();
             hushed = true;
-            means.later(SAVE_LEAVE_MILLIS, this::followUpLeave);
+            services.later(SAVE_LEAVE_MILLIS, this::followUpLeave);
         }
         answer();
     }
@@ -135,7 +135,7 @@ final class Member {
 
     private void tell() {
         if (!hushed || said.state() != MembershipState.LEAVING) {
-            means.sink().accept(said);
+            services.sink().accept(said);
         }
     }
 
@@ -172,17 +172,17 @@ final class Member {
     }
 
     private boolean mayJoin() {
-        return wish.join() != null && !exiting && !means.leaving();
+        return wish.join() != null && !exiting && !services.leaving();
     }
 
     private void saveWish() {
-        means.lanes().run("lockspace " + name, () -> {
+        services.lanes().run("lockspace " + name, () -> {
             LeaseStore.Wish latest;
             synchronized (this) {
                 latest = wish;
             }
             try {
-                means.store().save(latest);
+                services.store().save(latest);
             } catch (IOException e) {
                 LOG.warn("Cannot record what is wanted of lockspace {}: {}", name, e.toString());
             }
@@ -218,7 +218,7 @@ final class Member {
             if (state == MembershipState.FAILED) {
                 LOG.warn("Lockspace {} has failed: {}", name, why);
             }
-            means.later(0, stateChanged);
+            services.later(0, stateChanged);
             notifyAll();
         }
         return true;
@@ -226,7 +226,7 @@ final class Member {
 
     /** Tells of a generation whose renewals hang, which the thread cannot. */
     private void watch(Generation watched) {
-        means.later(watched.seat.ioTimeout().toMillis() / 2, () -> {
+        services.later(watched.seat.ioTimeout().toMillis() / 2, () -> {
             synchronized (this) {
                 if (watched.equals(generation) && !exiting) {
                     publish();
@@ -283,11 +283,11 @@ final class Member {
     }
 
     private boolean join(LockspaceOrder.Join order) {
-        Seat seat = LeaseStore.seat(order, means.settings().hostName());
+        Seat seat = LeaseStore.seat(order, services.settings().hostName());
         try {
             DeltaLease slot;
             try {
-                slot = means.sanlock().join(seat);
+                slot = services.sanlock().join(seat);
             } finally {
                 synchronized (this) {
                     joining = false;
@@ -341,11 +341,11 @@ final class Member {
         if (left) {
             // Enough to keep the next agent out. The record that outlasts a power cut follows.
             try {
-                means.store().dropWish(name);
+                services.store().dropWish(name);
             } catch (IOException e) {
                 LOG.warn("Cannot record the leave of lockspace {}: {}", name, e.toString());
             }
-            means.later(SAVE_LEAVE_MILLIS, this::saveWish);
+            services.later(SAVE_LEAVE_MILLIS, this::saveWish);
         }
         synchronized (this) {
             if (mayJoin()) {

@@ -13,7 +13,7 @@ final class Renewals {
     private static final Logger LOG = LoggerFactory.getLogger(Renewals.class);
     private static final long RETRY_MILLIS = 500;
 
-    private final LeaseServices means;
+    private final LeaseServices services;
     private final Generation generation;
     private final long period;
     private volatile boolean armed;
@@ -21,8 +21,8 @@ final class Renewals {
     private volatile double ioMillis;
     private volatile long scanSentAt;
 
-    Renewals(LeaseServices means, Generation generation, boolean armed) {
-        this.means = means;
+    Renewals(LeaseServices services, Generation generation, boolean armed) {
+        this.services = services;
         this.generation = generation;
         this.armed = armed;
         period = 2 * generation.seat.ioTimeout().toMillis();
@@ -42,7 +42,7 @@ final class Renewals {
         String lockspace = generation.seat.lockspace();
         try {
             DeltaLease slot = write();
-            Fence.Ruling ruling = means.fence().renew(lockspace, generation.number, deadlineOf(slot));
+            Fence.Ruling ruling = services.fence().renew(lockspace, generation.number, deadlineOf(slot));
             if (!ruling.live()) {
                 fail("the fence has given up lockspace " + lockspace);
                 return 0;
@@ -86,7 +86,7 @@ final class Renewals {
         try {
             DeltaLease slot = generation.slot();
             if (slot == null) {
-                slot = means.sanlock().resume(generation.seat, generation.number, renewedAt() * 1_000_000);
+                slot = services.sanlock().resume(generation.seat, generation.number, renewedAt() * 1_000_000);
                 generation.occupy(slot);
             } else {
                 slot.renew();
@@ -111,7 +111,7 @@ final class Renewals {
         long since = busySince;
         long now = BootTime.millis();
         scanSentAt = now;
-        means.sink()
+        services.sink()
                 .accept(new LockspaceNews.Scan(
                         generation.seat.lockspace(),
                         since == 0 ? ioMillis : Math.max(ioMillis, (System.nanoTime() - since) / 1e6),

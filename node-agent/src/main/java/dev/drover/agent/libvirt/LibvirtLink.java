@@ -205,11 +205,11 @@ final class LibvirtLink implements AutoCloseable {
         quietly(connection::close);
     }
 
-    private interface Tidying {
+    private interface Cleanup {
         void run() throws LibvirtException;
     }
 
-    private static void quietly(Tidying tidying) {
+    private static void quietly(Cleanup tidying) {
         try {
             tidying.run();
         } catch (LibvirtException e) {

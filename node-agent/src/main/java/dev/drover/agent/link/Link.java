@@ -102,7 +102,7 @@ public final class Link implements AutoCloseable {
         history = new WorkHistory(stateDirectory.resolve("history").resolve(server.host()));
     }
 
-    public ArchiveStore depot() {
+    public ArchiveStore archives() {
         return new ClusterCalls(server, membership, client);
     }
 

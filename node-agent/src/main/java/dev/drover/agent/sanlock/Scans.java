@@ -10,19 +10,19 @@ import java.util.TreeMap;
  * What one host's successful scans say of the others. A slot's age runs from the end of the scan that first showed it as it is, to
  * the start of the latest read, so neither slow reads nor failed ones make anybody dead.
  */
-record Scans(Seat seat, SortedMap<Integer, Sighting> sightings, long latestBegan) {
+record Scans(Seat seat, SortedMap<Integer, Observed> sightings, long latestBegan) {
     /** @param moved it has changed since the first scan */
-    record Sighting(Leader slot, long since, boolean moved) {}
+    record Observed(Leader slot, long since, boolean moved) {}
 
     static Scans first(Seat seat, Map<Integer, Leader> slots, long began, long ended) {
-        SortedMap<Integer, Sighting> sightings = new TreeMap<>();
-        slots.forEach((id, slot) -> sightings.put(id, new Sighting(slot, ended, false)));
+        SortedMap<Integer, Observed> sightings = new TreeMap<>();
+        slots.forEach((id, slot) -> sightings.put(id, new Observed(slot, ended, false)));
         return new Scans(seat, sightings, began);
     }
 
     /** @param slots those that have ever been joined, by host id */
     Scans after(Map<Integer, Leader> slots, long began, long ended) {
-        SortedMap<Integer, Sighting> next = new TreeMap<>();
+        SortedMap<Integer, Observed> next = new TreeMap<>();
         slots.forEach((id, slot) -> next.put(id, sighting(id, slot, ended)));
         return new Scans(seat, next, began);
     }
@@ -38,19 +38,19 @@ record Scans(Seat seat, SortedMap<Integer, Sighting> sightings, long latestBegan
         return host(hostId, sighting(hostId, slot, began), began);
     }
 
-    private Sighting sighting(int hostId, Leader slot, long now) {
-        Sighting before = sightings.get(hostId);
+    private Observed sighting(int hostId, Leader slot, long now) {
+        Observed before = sightings.get(hostId);
         return before != null && before.slot().owner().equals(slot.owner())
-                ? new Sighting(slot, before.since(), before.moved())
-                : new Sighting(slot, now, true);
+                ? new Observed(slot, before.since(), before.moved())
+                : new Observed(slot, now, true);
     }
 
-    private DiskHost host(int hostId, Sighting seen, long now) {
+    private DiskHost host(int hostId, Observed seen, long now) {
         return new DiskHost(
                 hostId, seen.slot().printableName(), seen.slot().owner().generation(), state(hostId, seen, now));
     }
 
-    private String state(int hostId, Sighting seen, long now) {
+    private String state(int hostId, Observed seen, long now) {
         Leader slot = seen.slot();
         long age = now - seen.since();
         if (slot.faultAsSlot(seat.lockspace()).isPresent()) {

@@ -19,9 +19,9 @@ final class IncomingMigration {
     private static final String NO_LEASES = "lost: it left its source, and its target cannot have its leases";
 
     private final VmServices host;
-    private final RecordWriter book;
+    private final RecordWriter writer;
     private final Pause pause;
-    private final VmLeases custody;
+    private final VmLeases vmLeases;
     private final Runnable wake;
     private Order.@Nullable ReceiveVm order;
     private boolean doubted;
@@ -33,10 +33,10 @@ final class IncomingMigration {
     /** Once the word has come: whether the guest was paused at its source. */
     private volatile @Nullable Boolean word;
 
-    IncomingMigration(VmServices host, RecordWriter book, Pause pause, VmLeases custody, Runnable wake) {
-        this.custody = custody;
+    IncomingMigration(VmServices host, RecordWriter writer, Pause pause, VmLeases vmLeases, Runnable wake) {
+        this.vmLeases = vmLeases;
         this.host = host;
-        this.book = book;
+        this.writer = writer;
         this.pause = pause;
         this.wake = wake;
     }
@@ -52,7 +52,7 @@ final class IncomingMigration {
     }
 
     private boolean isExpected() {
-        VmRecord record = book.record();
+        VmRecord record = writer.record();
         return record.phase() == VmRecord.Phase.ACTIVE
                 && record.startedAt() == null
                 && (record.launch() == null ? order != null : record.launch().arriving());
@@ -62,7 +62,7 @@ final class IncomingMigration {
         if (!isExpected()) {
             return Next.PROCEED;
         }
-        boolean unwanted = book.record().stop() != null || doubted;
+        boolean unwanted = writer.record().stop() != null || doubted;
         if (step != null) {
             Step.Result result = step.result();
             if (result == null) {
@@ -75,41 +75,41 @@ final class IncomingMigration {
             }
             try {
                 // Before anything can arrive, so that no copy is ever here without them.
-                if (!unwanted && custody.isNeeded()) {
-                    book.commit(book.record()
+                if (!unwanted && vmLeases.isNeeded()) {
+                    writer.commit(writer.record()
                             .needing(requireNonNull(order).vm().spec().leaseUses(), versions));
                 }
             } catch (IOException e) {
                 return end(Verdict.failed("the target cannot receive it", e));
             }
-            book.show(unwanted ? null : requireNonNull(door).door());
+            writer.show(unwanted ? null : requireNonNull(door).door());
         }
         return follow(
-                book.record().launch() == null
+                writer.record().launch() == null
                         ? State.MISSING
-                        : host.hypervisor().state(book.domain()));
+                        : host.hypervisor().state(writer.domain()));
     }
 
     private Next follow(State state) {
-        VmRecord.Stop stop = book.record().stop();
+        VmRecord.Stop stop = writer.record().stop();
         Boolean paused = word;
         if (state == State.RUNNING || (paused != null && state == State.POWERED_OFF)) {
 
             pause.presume(paused != null && paused);
             if (order != null) {
-                host.launcher().weigh(book.record().id(), order.vm());
+                host.launcher().weigh(writer.record().id(), order.vm());
             }
             abandon();
-            book.note(book.record().started(Instant.now()));
+            writer.note(writer.record().started(Instant.now()));
             return Next.PROCEED;
         } else if (stop != null) {
             return end(Verdict.stoppedEarly(stop));
         } else if (paused != null && state == State.PAUSED) {
-            if (!custody.acquire(NO_LEASES)) {
+            if (!vmLeases.acquire(NO_LEASES)) {
                 return awaitLeases();
             }
             // Even one that is to stay paused: until it has run, QEMU has not taken over its disks.
-            custody.resume();
+            vmLeases.resume();
             return Next.RETRY;
         } else if (paused != null || doubted) {
             return end(
@@ -122,7 +122,7 @@ final class IncomingMigration {
 
     /** The guest stands still meanwhile, and whoever took a lease in the gap may keep it for ever. */
     private Next awaitLeases() {
-        if (book.record().phase() != VmRecord.Phase.ACTIVE) {
+        if (writer.record().phase() != VmRecord.Phase.ACTIVE) {
             return Next.WAIT;
         }
         Instant now = Instant.now();
@@ -132,7 +132,7 @@ final class IncomingMigration {
         return now.isBefore(leasesDue)
                 ? Next.RETRY
                 : end(Verdict.failed(
-                        NO_LEASES + " after " + host.timing().work().toSeconds() + " s: " + custody.whyWaiting()));
+                        NO_LEASES + " after " + host.timing().work().toSeconds() + " s: " + vmLeases.whyWaiting()));
     }
 
     private Next open(Order.ReceiveVm receive) {
@@ -141,7 +141,7 @@ final class IncomingMigration {
             return end(Verdict.noVms(unusable));
         }
         try {
-            book.commit(book.record()
+            writer.commit(writer.record()
                     .storing(receive.vm().spec().sharedDatastore(), false)
                     .needing(receive.vm().spec().leaseUses(), Map.of())
                     .launched(
@@ -152,8 +152,8 @@ final class IncomingMigration {
         step = new Step(
                 () -> {
                     versions = host.leases().versions(receive.vm().spec().leaseUses());
-                    String xml = host.launcher().expect(book.record().id(), receive.vm());
-                    door = host.migrations().open(book.domain(), xml, paused -> {
+                    String xml = host.launcher().expect(writer.record().id(), receive.vm());
+                    door = host.migrations().open(writer.domain(), xml, paused -> {
                         word = paused;
                         wake.run();
                     });
@@ -163,7 +163,7 @@ final class IncomingMigration {
     }
 
     private Next end(Verdict verdict) {
-        book.end(verdict);
+        writer.end(verdict);
         return Next.PROCEED;
     }
 
@@ -171,6 +171,6 @@ final class IncomingMigration {
     void abandon() {
         Optional.ofNullable(step).ifPresent(Step::callOff);
         Optional.ofNullable(door).ifPresent(ExpectedGuest::close);
-        book.show(null);
+        writer.show(null);
     }
 }

@@ -29,10 +29,10 @@ final class Machine {
     private static final Logger LOG = LoggerFactory.getLogger(Machine.class);
 
     private final VmServices host;
-    private final RecordWriter book;
+    private final RecordWriter writer;
     private final Runnable wake;
     private final Pause pause = new Pause();
-    private final VmLeases custody;
+    private final VmLeases leases;
     private final IncomingMigration arrival;
     private final Operations operations;
     private volatile @Nullable Step step;
@@ -48,26 +48,26 @@ final class Machine {
     /** @param wake has {@link #advance} called soon */
     Machine(VmServices host, VmRecord record, Runnable wake) {
         this.host = host;
-        this.book = new RecordWriter(host, record);
+        this.writer = new RecordWriter(host, record);
         this.wake = wake;
-        custody = new VmLeases(host, book, wake);
-        arrival = new IncomingMigration(host, book, pause, custody, wake);
-        operations = new Operations(host, book, pause, custody, wake);
+        leases = new VmLeases(host, writer, wake);
+        arrival = new IncomingMigration(host, writer, pause, leases, wake);
+        operations = new Operations(host, writer, pause, leases, wake);
     }
 
     VmRecord record() {
-        return book.record();
+        return writer.record();
     }
 
     Report.VmReport report() {
-        return book.report();
+        return writer.report();
     }
 
     /** Takes any order for this attempt but those that stop, forget or delete it. */
     void take(Order any) {
         if (any instanceof Order.StartVm start) {
             order = start;
-            book.adopt(
+            writer.adopt(
                     record().launch() != null
                             ? record()
                             : record().storing(
@@ -85,7 +85,7 @@ final class Machine {
 
     void stop(VmRecord.Stop stop) {
         if (record().phase() == Phase.ACTIVE) {
-            book.note(record().stopping(stop));
+            writer.note(record().stopping(stop));
         }
     }
 
@@ -96,11 +96,11 @@ final class Machine {
     }
 
     void end(Verdict verdict) {
-        book.end(verdict);
+        writer.end(verdict);
     }
 
     void forget() {
-        book.note(record().forgotten());
+        writer.note(record().forgotten());
     }
 
     /** It has ended, and nothing is at work on its disks. */
@@ -117,7 +117,7 @@ final class Machine {
 
     /** Returns whether to call again shortly, because no event will say when there is more to do. */
     boolean advance() throws IOException, InterruptedException {
-        custody.noticeLoss();
+        leases.noticeLoss();
         Next next = collectStep();
         if (next == Next.PROCEED) {
             next = arrival.advance();
@@ -125,7 +125,7 @@ final class Machine {
         if (next == Next.PROCEED) {
             next = operations.advance();
             if (next != Next.PROCEED && record().phase() == Phase.ACTIVE && record().startedAt() != null) {
-                book.see(host.hypervisor().state(book.domain()));
+                writer.see(host.hypervisor().state(writer.domain()));
             }
         }
         if (next == Next.PROCEED && record().phase() == Phase.ACTIVE) {
@@ -154,7 +154,7 @@ final class Machine {
             // Local disks that no guest has used would only pin the VM here.
             VmRecord unsent = record().unlaunched(freshDisks && record().disks().datastore() == null);
             VmRecord.Stop stop = record().stop();
-            book.note(unsent.ending(
+            writer.note(unsent.ending(
                     stop != null
                             ? Verdict.stoppedEarly(stop)
                             : Verdict.unsent(host.hypervisor().isSilent()),
@@ -162,13 +162,13 @@ final class Machine {
         } else if (record().launch() != null) {
             // A start that failed may still have worked, as when the daemon died answering: its state decides.
             startFailure = result.failure();
-            if (startFailure == null && !custody.isNeeded()) {
-                book.note(record().started(result.at()));
+            if (startFailure == null && !leases.isNeeded()) {
+                writer.note(record().started(result.at()));
             }
         } else if (result.failure() == null && record().stop() == null) {
             return boot(record().cloned(result.at(), madeIn));
         } else if (result.failure() == null) {
-            book.note(record().cloned(result.at(), madeIn));
+            writer.note(record().cloned(result.at(), madeIn));
         } else if (record().stop() == null) {
             end(Verdict.failed("could not make its disks", result.failure()));
         }
@@ -182,14 +182,14 @@ final class Machine {
             end(Verdict.stoppedEarly(stop));
         } else if (order != null && unusable != null) {
             end(Verdict.noVms(unusable));
-        } else if (order != null && !custody.acquire("could not start")) {
+        } else if (order != null && !leases.acquire("could not start")) {
             return Next.WAIT;
         } else if (order != null && (order.cloned() || record().disks().cloneFinishedAt() != null)) {
             return boot(record());
         } else if (order != null) {
             Order.StartVm start = order;
             freshDisks = !record().disks().kept() && record().disks().cloneStartedAt() == null;
-            Disks disks = custody.host().disks();
+            Disks disks = leases.host().disks();
             return begin(
                     record().cloning(Instant.now()),
                     () -> madeIn = disks.make(start.attempt(), start.vm()).id());
@@ -199,7 +199,7 @@ final class Machine {
 
     private Next boot(VmRecord ready) {
         Order.StartVm start = requireNonNull(order);
-        VmServices fenced = custody.host();
+        VmServices fenced = leases.host();
         boolean first = ready.launch() == null;
         return begin(
                 ready.launched(
@@ -217,7 +217,7 @@ final class Machine {
 
     private Next begin(VmRecord intent, Step.Work work) {
         try {
-            book.commit(intent);
+            writer.commit(intent);
         } catch (IOException e) {
             end(Verdict.failed("could not start", e));
             return Next.PROCEED;
@@ -227,31 +227,31 @@ final class Machine {
     }
 
     private Next watch() throws IOException, InterruptedException {
-        State state = host.hypervisor().state(book.domain());
+        State state = host.hypervisor().state(writer.domain());
         Instant now = Instant.now();
         if (record().startedAt() == null) {
             noticeStart(state, now);
         }
-        book.see(state);
+        writer.see(state);
         Optional<Verdict> verdict = Verdict.of(record(), state, startFailure, now);
         if (verdict.isPresent()) {
             end(verdict.get());
         } else if (state == State.DISK_FULL) {
             // Nothing says when there is room again.
             if (!pause.isWanted() && host.disks().hasRoom(record().disks().datastore())) {
-                custody.resume();
+                leases.resume();
             }
             return Next.RETRY;
         } else if (awaitsFence(state) || isWronglyPausedOrRunning(state)) {
             if (state == State.RUNNING) {
-                host.hypervisor().setPaused(book.domain(), true);
+                host.hypervisor().setPaused(writer.domain(), true);
             } else {
-                custody.resume();
+                leases.resume();
             }
             return Next.RETRY;
         } else if (record().stop() != null) {
             // A guest that is still booting misses the press.
-            host.hypervisor().pressPowerButton(book.domain());
+            host.hypervisor().pressPowerButton(writer.domain());
             return Next.RETRY;
         } else if (record().startedAt() == null && state != State.STARTING && order != null) {
             return boot(record());
@@ -260,7 +260,7 @@ final class Machine {
     }
 
     private boolean awaitsFence(State state) {
-        return custody.isNeeded() && record().startedAt() == null && state == State.PAUSED;
+        return leases.isNeeded() && record().startedAt() == null && state == State.PAUSED;
     }
 
     private void noticeStart(State state, Instant now) {
@@ -278,7 +278,7 @@ final class Machine {
                 || state == State.POWERED_OFF
                 || state == State.TERMINATED
                 || (state == State.CRASHED && startFailure == null)) {
-            book.note(record().started(now));
+            writer.note(record().started(now));
         }
     }
 
@@ -295,12 +295,12 @@ final class Machine {
 
     /** Returns whether the attempt is now over. */
     private boolean finish() throws IOException, InterruptedException {
-        custody.blameFence();
+        leases.blameFence();
         arrival.abandon();
         VmRecord.Storage disks = record().disks();
         if (record().launch() != null) {
-            host.hypervisor().remove(book.domain());
-            if (host.hypervisor().state(book.domain()) != State.MISSING) {
+            host.hypervisor().remove(writer.domain());
+            if (host.hypervisor().state(writer.domain()) != State.MISSING) {
                 return false;
             }
             host.logs().share(record());
@@ -312,10 +312,10 @@ final class Machine {
                 LOG.warn("VM {} leaves its drafts until it is deleted: {}", record().id(), Failures.describe(e));
             }
         }
-        if (!custody.release()) {
+        if (!leases.release()) {
             return false;
         }
-        book.note(record().ended(Instant.now()));
+        writer.note(record().ended(Instant.now()));
         return true;
     }
 }

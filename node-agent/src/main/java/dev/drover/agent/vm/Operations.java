@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
 /** An attempt's operations, one at a time. After a restart, all but a migration are done again when their order is repeated. */
 final class Operations {
     private final VmServices host;
-    private final RecordWriter book;
+    private final RecordWriter writer;
     private final Pause pause;
-    private final VmLeases custody;
+    private final VmLeases leases;
     private final Runnable wake;
     private Order.@Nullable Operate order;
     private boolean doomed;
@@ -29,17 +29,17 @@ final class Operations {
     private volatile @Nullable Step step;
     private volatile @Nullable OutgoingMigration departure;
 
-    Operations(VmServices host, RecordWriter book, Pause pause, VmLeases custody, Runnable wake) {
-        this.custody = custody;
+    Operations(VmServices host, RecordWriter writer, Pause pause, VmLeases leases, Runnable wake) {
+        this.leases = leases;
         this.host = host;
-        this.book = book;
+        this.writer = writer;
         this.pause = pause;
         this.wake = wake;
     }
 
     void take(Order.Operate asked) {
-        Operation last = book.record().operation();
-        Operation busy = book.record().underWay();
+        Operation last = writer.record().operation();
+        Operation busy = writer.record().underWay();
         if (last != null && busy == null && last.number() == asked.number()) {
             answer();
         } else if (last == null
@@ -65,11 +65,11 @@ final class Operations {
     }
 
     Next advance() throws IOException, InterruptedException {
-        Operation last = book.record().operation();
+        Operation last = writer.record().operation();
         if (order != null && (last == null || last.number() < order.number())) {
             accept(order);
         }
-        Operation busy = book.record().underWay();
+        Operation busy = writer.record().underWay();
         if (busy == null) {
             return Next.PROCEED;
         } else if (busy.task() instanceof Task.Migrate) {
@@ -82,32 +82,32 @@ final class Operations {
         Operation intent = new Operation(asked.number(), asked.task(), Instant.now(), false, null, null);
         boolean departs = asked.task() instanceof Task.Migrate && isActive() && !isCalledOff();
         if (departs) {
-            pause.presume(host.hypervisor().state(book.domain()) == State.PAUSED);
+            pause.presume(host.hypervisor().state(writer.domain()) == State.PAUSED);
         }
         try {
-            if (isActive() && book.record().startedAt() == null) {
+            if (isActive() && writer.record().startedAt() == null) {
                 throw new IOException("the VM has not started");
             }
             if (departs) {
-                custody.requireNoWaiter();
+                leases.requireNoWaiter();
             }
-            book.commit(book.record().with(intent));
+            writer.commit(writer.record().with(intent));
         } catch (IOException e) {
             finish(intent, Failures.describe(e));
             return;
         }
         if (departs) {
-            departure = new OutgoingMigration(host, book, pause, custody);
+            departure = new OutgoingMigration(host, writer, pause, leases);
             departure.begin(((Task.Migrate) asked.task()).door(), asked.vm(), wake);
         }
     }
 
     private Next migrate() throws IOException, InterruptedException {
         if (departure == null) {
-            departure = new OutgoingMigration(host, book, pause, custody);
+            departure = new OutgoingMigration(host, writer, pause, leases);
         }
         Next next = departure.advance();
-        if (book.record().underWay() == null) {
+        if (writer.record().underWay() == null) {
             departure = null;
             order = null;
             answer();
@@ -122,20 +122,20 @@ final class Operations {
         } else if (busy.booting() && (isCalledOff() || !isActive())) {
             // Its disks are reverted, and only the boot is not wanted.
             return finish(busy, null);
-        } else if (isCalledOff() || book.record().phase() == Phase.ENDING) {
+        } else if (isCalledOff() || writer.record().phase() == Phase.ENDING) {
             // What can be done to a stopped VM waits for that.
             return Next.PROCEED;
         } else if (order == null) {
             return restarts ? Next.WAIT : Next.PROCEED;
         }
-        State state = isActive() ? host.hypervisor().state(book.domain()) : State.MISSING;
-        boolean awaitsFence = busy.booting() && state == State.PAUSED && custody.isNeeded();
+        State state = isActive() ? host.hypervisor().state(writer.domain()) : State.MISSING;
+        boolean awaitsFence = busy.booting() && state == State.PAUSED && leases.isNeeded();
         if (awaitsFence) {
-            custody.resume();
+            leases.resume();
         }
         if (awaitsFence || (busy.booting() && state == State.STARTING)) {
             return Instant.now()
-                            .isBefore(requireNonNull(book.record().launch())
+                            .isBefore(requireNonNull(writer.record().launch())
                                     .at()
                                     .plus(host.timing().start()))
                     ? Next.RETRY
@@ -145,9 +145,9 @@ final class Operations {
         } else if (isActive() && !restarts && !state.isAlive()) {
             return Next.PROCEED;
         }
-        VmOperationTask chore =
-                new VmOperationTask(isActive() ? custody.host() : host, order, busy, isActive() ? book.domain() : null);
-        step = new Step(chore::run, wake);
+        VmOperationTask operationTask = new VmOperationTask(
+                isActive() ? leases.host() : host, order, busy, isActive() ? writer.domain() : null);
+        step = new Step(operationTask::run, wake);
         return Next.WAIT;
     }
 
@@ -166,7 +166,7 @@ final class Operations {
         boolean guestIsDown = restarts
                 && failure != null
                 && !calledOff
-                && !host.hypervisor().state(book.domain()).isAlive();
+                && !host.hypervisor().state(writer.domain()).isAlive();
         step = null;
         if (failure != null && calledOff) {
             // A snapshot's outcome is not known now. It is taken or deleted again, once the guest is gone.
@@ -182,13 +182,13 @@ final class Operations {
             return guestIsDown
                     ? failBoot(busy, failure)
                     : busy.booting() ? proceed(busy) : finish(busy, Failures.describe(failure));
-        } else if (busy.booting() && custody.isNeeded()) {
+        } else if (busy.booting() && leases.isNeeded()) {
             return proceed(busy);
         } else if (!restarts || busy.booting()) {
             return finish(busy, null);
         }
         try {
-            book.commit(book.record()
+            writer.commit(writer.record()
                     .with(busy.nowBooting())
                     .launched(
                             new VmRecord.Launch(Instant.now(), host.hypervisor().daemon(), false)));
@@ -199,7 +199,7 @@ final class Operations {
     }
 
     private Next failBoot(Operation busy, Exception cause) {
-        book.end(Verdict.failed("could not boot again", cause));
+        writer.end(Verdict.failed("could not boot again", cause));
         boolean reverted = busy.booting() && busy.task() instanceof Task.Revert;
         return finish(
                 busy, (reverted ? "its disks are reverted, but it could not boot: " : "") + Failures.describe(cause));
@@ -207,18 +207,21 @@ final class Operations {
 
     private Next finish(Operation busy, @Nullable String failure) {
         order = null;
-        book.note(book.record().with(busy.finished(Instant.now(), failure)));
+        writer.note(writer.record().with(busy.finished(Instant.now(), failure)));
         answer();
         return Next.PROCEED;
     }
 
     /** A migration that has not plainly failed is answered by the end of the attempt. */
     private void answer() {
-        Operation done = requireNonNull(book.record().operation());
+        Operation done = requireNonNull(writer.record().operation());
         if (done.failure() != null || !(done.task() instanceof Task.Migrate)) {
             host.sink()
                     .accept(new Report.Operated(
-                            book.record().attempt(), done.number(), done.failure(), requireNonNull(done.finishedAt())));
+                            writer.record().attempt(),
+                            done.number(),
+                            done.failure(),
+                            requireNonNull(done.finishedAt())));
         }
     }
 
@@ -227,10 +230,10 @@ final class Operations {
     }
 
     private boolean isActive() {
-        return book.record().phase() == Phase.ACTIVE;
+        return writer.record().phase() == Phase.ACTIVE;
     }
 
     private boolean isCalledOff() {
-        return isActive() && book.record().stop() != null;
+        return isActive() && writer.record().stop() != null;
     }
 }

@@ -18,41 +18,41 @@ import org.jspecify.annotations.Nullable;
  */
 final class OutgoingMigration {
     private final VmServices host;
-    private final RecordWriter book;
+    private final RecordWriter writer;
     private final Pause pause;
-    private final VmLeases custody;
+    private final VmLeases leases;
     private volatile @Nullable MigrationClient visit;
     private volatile @Nullable Step step;
 
     /** Until {@link #begin}, it stands for a migration that an earlier agent began. */
-    OutgoingMigration(VmServices host, RecordWriter book, Pause pause, VmLeases custody) {
-        this.custody = custody;
+    OutgoingMigration(VmServices host, RecordWriter writer, Pause pause, VmLeases leases) {
+        this.leases = leases;
         this.host = host;
-        this.book = book;
+        this.writer = writer;
         this.pause = pause;
     }
 
     void begin(MigrationEndpoint door, Blueprint vm, Runnable wake) {
         MigrationClient call = new MigrationClient(door);
         visit = call;
-        step = new Step(() -> host.migrations().send(book.record().id(), book.domain(), vm, call), wake);
+        step = new Step(() -> host.migrations().send(writer.record().id(), writer.domain(), vm, call), wake);
     }
 
     /** Finishes the operation once it is known where the guest is. */
     Next advance() throws IOException, InterruptedException {
         Step.Result result = step == null ? null : step.result();
-        VmRecord.Stop stop = book.record().stop();
+        VmRecord.Stop stop = writer.record().stop();
         if (step != null && result == null) {
             if (stop != null) {
                 step.callOff();
             }
             return Next.WAIT;
-        } else if (book.record().phase() != VmRecord.Phase.ACTIVE) {
+        } else if (writer.record().phase() != VmRecord.Phase.ACTIVE) {
             return finish(null);
         }
         State state = result != null && result.failure() == null
                 ? State.MIGRATED
-                : host.hypervisor().state(book.domain());
+                : host.hypervisor().state(writer.domain());
         if (state == State.MIGRATED) {
             return depart();
         } else if (state == State.RUNNING) {
@@ -65,27 +65,27 @@ final class OutgoingMigration {
         } else if (!state.isAlive() || (stop != null && Instant.now().isAfter(stop.killAt()))) {
             // The end of the attempt is the answer. The guest may have run here after the copy, so the target is told
             // nothing.
-            book.end(Verdict.of(book.record(), state, null, Instant.now()).orElseThrow());
+            writer.end(Verdict.of(writer.record(), state, null, Instant.now()).orElseThrow());
             return finish(null);
         }
         // Also one that its user had paused, as only running gives QEMU back its disks.
         pause.presume(state == State.PAUSED);
-        custody.resume();
+        leases.resume();
         return Next.RETRY;
     }
 
     private Next depart() throws InterruptedException {
-        VmRecord gone = finished(book.record().departed(Instant.now()), null);
+        VmRecord gone = finished(writer.record().departed(Instant.now()), null);
         try {
-            book.commit(gone);
+            writer.commit(gone);
             host.logs().share(gone);
-            if (custody.releaseForTarget()) {
+            if (leases.releaseForTarget()) {
                 Optional.ofNullable(visit).ifPresent(call -> call.handOver(gone.id(), pause.isWanted()));
             }
         } catch (IOException e) {
             // The next agent might let a paused remnant run. So the word is left to the server, once the domain is
             // gone.
-            book.adopt(gone);
+            writer.adopt(gone);
         }
         abandon();
         return Next.PROCEED;
@@ -93,7 +93,7 @@ final class OutgoingMigration {
 
     private Next finish(@Nullable String failure) {
         abandon();
-        book.note(finished(book.record(), failure));
+        writer.note(finished(writer.record(), failure));
         return Next.PROCEED;
     }
 

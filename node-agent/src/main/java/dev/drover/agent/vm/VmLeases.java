@@ -21,17 +21,17 @@ final class VmLeases {
     private static final Duration HANDOVER = Duration.ofSeconds(5);
 
     private final VmServices host;
-    private final RecordWriter book;
+    private final RecordWriter writer;
     private final Runnable wake;
     private final String key;
-    private @Nullable HeldLeases tenure;
+    private @Nullable HeldLeases held;
 
-    VmLeases(VmServices host, RecordWriter book, Runnable wake) {
+    VmLeases(VmServices host, RecordWriter writer, Runnable wake) {
         this.host = host;
-        this.book = book;
+        this.writer = writer;
         this.wake = wake;
-        key = "vm-" + book.record().id() + "-" + book.record().attempt().number();
-        tenure = book.record().over() ? null : host.leases().inherit(key, wake).orElse(null);
+        key = "vm-" + writer.record().id() + "-" + writer.record().attempt().number();
+        held = writer.record().over() ? null : host.leases().inherit(key, wake).orElse(null);
     }
 
     static boolean isLoss(VmRecord.Stop stop) {
@@ -39,12 +39,12 @@ final class VmLeases {
     }
 
     boolean isNeeded() {
-        return book.record().leasing() != null;
+        return writer.record().leasing() != null;
     }
 
     /** The host, with every program that it runs on the VM's disks put under the fence. */
     VmServices host() {
-        return tenure == null ? host : host.under(tenure);
+        return held == null ? host : host.under(held);
     }
 
     /**
@@ -53,72 +53,70 @@ final class VmLeases {
      * @param failing how the reason for such an end begins
      */
     boolean acquire(String failing) {
-        VmRecord.Leasing leasing = book.record().leasing();
+        VmRecord.Leasing leasing = writer.record().leasing();
         if (leasing == null) {
             return true;
         }
-        if (tenure == null) {
-            tenure = host.leases().take(key, book.record().attempt(), leasing.uses(), leasing.versions(), wake);
+        if (held == null) {
+            held = host.leases().take(key, writer.record().attempt(), leasing.uses(), leasing.versions(), wake);
         }
-        tenure.acquire(leasing.uses(), leasing.versions());
-        HeldLeases.State state = tenure.state();
+        held.acquire(leasing.uses(), leasing.versions());
+        HeldLeases.State state = held.state();
         if (state == HeldLeases.State.REFUSED) {
-            book.end(new Verdict(true, failing + ": " + tenure.trouble(), tenure.hostFault()));
+            writer.end(new Verdict(true, failing + ": " + held.trouble(), held.hostFault()));
         }
         return state == HeldLeases.State.HELD;
     }
 
     String whyWaiting() {
-        return requireNonNullElse(tenure == null ? null : tenure.trouble(), "the storage has not answered");
+        return requireNonNullElse(held == null ? null : held.trouble(), "the storage has not answered");
     }
 
     /** Turns a loss into a stop with no grace, which calls off whatever is under way. A lease is never taken afresh for a guest. */
     void noticeLoss() {
-        VmRecord record = book.record();
+        VmRecord record = writer.record();
         VmRecord.Launch launch = record.launch();
         boolean mayHaveRun = isNeeded() && launch != null && (!launch.arriving() || record.startedAt() != null);
-        HeldLeases.State state = tenure == null ? null : tenure.state();
+        HeldLeases.State state = held == null ? null : held.state();
         if (record.phase() == VmRecord.Phase.ACTIVE
                 && (state == HeldLeases.State.LOST || (mayHaveRun && state != HeldLeases.State.HELD))) {
-            book.note(record.stopping(
+            writer.note(record.stopping(
                     new VmRecord.Stop(Instant.now(), LOST + "its leases are gone, as after a reboot of its host")));
         }
     }
 
     /** However the guest was seen to end, the fence may have been the cause. */
     void blameFence() {
-        VmRecord record = book.record();
+        VmRecord record = writer.record();
         Report.VmEnd outcome = requireNonNull(record.outcome());
-        if (tenure != null
-                && tenure.state() == HeldLeases.State.LOST
+        if (held != null
+                && held.state() == HeldLeases.State.LOST
                 && !outcome.departed()
                 && !outcome.reason().startsWith(HeldLeases.FENCED)) {
-            book.end(new Verdict(
-                    true,
-                    HeldLeases.FENCED + tenure.trouble(),
-                    record.startedAt() == null ? tenure.hostFault() : null));
+            writer.end(new Verdict(
+                    true, HeldLeases.FENCED + held.trouble(), record.startedAt() == null ? held.hostFault() : null));
         }
     }
 
     /** Asks a paused guest to go on, unless its QEMU cannot be put under the fence. */
     void resume() {
         if (isNeeded()) {
-            List<ProcessStat.Id> qemu = host.hypervisor().processes(book.domain());
-            if (tenure == null || qemu.isEmpty() || !tenure.guardAlso(qemu)) {
+            List<ProcessStat.Id> qemu = host.hypervisor().processes(writer.domain());
+            if (held == null || qemu.isEmpty() || !held.guardAlso(qemu)) {
                 return;
             }
         }
-        host.hypervisor().setPaused(book.domain(), false);
+        host.hypervisor().setPaused(writer.domain(), false);
     }
 
     /** Returns whether they are free. If not, the VM is woken when they are. */
     boolean release() {
-        return tenure == null || tenure.release();
+        return held == null || held.release();
     }
 
     /** A waiter here could win a lease between the source's release and the target's acquire, and the guest would be lost. */
     void requireNoWaiter() throws IOException {
-        VmRecord.Leasing leasing = book.record().leasing();
+        VmRecord.Leasing leasing = writer.record().leasing();
         Optional<String> waiter =
                 leasing == null ? Optional.empty() : host.leases().waiterFor(leasing.uses());
         if (waiter.isPresent()) {
@@ -127,6 +125,6 @@ final class VmLeases {
     }
 
     boolean releaseForTarget() throws InterruptedException {
-        return tenure == null || tenure.handOver(HANDOVER);
+        return held == null || held.handOver(HANDOVER);
     }
 }

@@ -45,7 +45,7 @@ record VmOperationTask(
             return;
         }
         Semaphore news = new Semaphore(0);
-        HeldLeases tenure = host.leases()
+        HeldLeases held = host.leases()
                 .take(
                         "vm-" + order.attempt().workload().id() + "-operation-" + order.number(),
                         order.attempt(),
@@ -54,13 +54,13 @@ record VmOperationTask(
                         news::release);
         try {
             if (!news.tryAcquire(LEASE_PATIENCE.toSeconds(), TimeUnit.SECONDS)
-                    || tenure.state() != HeldLeases.State.HELD) {
+                    || held.state() != HeldLeases.State.HELD) {
                 throw new IOException("its leases cannot be had, so nothing was changed: "
-                        + requireNonNullElse(tenure.trouble(), "their storage does not answer"));
+                        + requireNonNullElse(held.trouble(), "their storage does not answer"));
             }
-            new VmOperationTask(host.under(tenure), order, operation, null).work();
+            new VmOperationTask(host.under(held), order, operation, null).work();
         } finally {
-            tenure.release(LEASE_PATIENCE);
+            held.release(LEASE_PATIENCE);
         }
     }
 

@@ -25,8 +25,8 @@ record VmServices(
         Leases leases,
         Consumer<Report> sink) {
     /** The same, but each qemu-img is a holder of these leases. */
-    VmServices under(HeldLeases tenure) {
-        QemuImg fenced = snapshots.qemuImg().under(tenure);
+    VmServices under(HeldLeases held) {
+        QemuImg fenced = snapshots.qemuImg().under(held);
         Disks guarded = disks.with(fenced);
         return new VmServices(
                 store,

@@ -33,7 +33,7 @@ class CouriersTest {
 
     private FileStager couriers(IOException... failures) throws IOException {
         Iterator<IOException> next = List.of(failures).iterator();
-        ArchiveStore depot = new ArchiveStore() {
+        ArchiveStore archives = new ArchiveStore() {
             @Override
             public InputStream inputs(Attempt attempt) {
                 throw new UnsupportedOperationException();
@@ -49,7 +49,7 @@ class CouriersTest {
         JobStore store = new JobStore(directory.resolve("jobs"));
         Files.writeString(store.directory().resolve(JobStore.outputs("1-1")), "hay");
         return new FileStager(
-                store.directory(), depot, new Undelivered(directory.resolve("undelivered")), Duration.ZERO);
+                store.directory(), archives, new Undelivered(directory.resolve("undelivered")), Duration.ZERO);
     }
 
     private static Optional<FileStager.Failure> deliver(FileStager couriers) {

@@ -53,7 +53,7 @@ final class Rig implements AutoCloseable {
     final LeaseHost host;
     Path supervisor = SUPERVISOR;
     Hooks hooks = Hooks.NONE;
-    ArchiveStore depot;
+    ArchiveStore archives;
     Long logSpaceBytes;
     Duration keepLogs;
     Map<String, String> environment = Map.of();
@@ -82,7 +82,8 @@ final class Rig implements AutoCloseable {
         JobSettings settings = new JobSettings(
                 supervisor, tmp, 2, 64, keepLogs, logSpaceBytes, Duration.ofMinutes(5), hooks, environment);
 
-        runner = JobRunner.open(state, settings, with, host.leases, depot, report -> reported.add((JobReport) report));
+        runner = JobRunner.open(
+                state, settings, with, host.leases, archives, report -> reported.add((JobReport) report));
         host.leases.releaseUnclaimed();
     }
 

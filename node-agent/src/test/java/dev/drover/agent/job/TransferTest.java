@@ -48,7 +48,7 @@ class TransferTest {
         shell("mkdir -m 755 data; echo hay >data/in; tar -cf inputs.tar -C data .");
         rig = new Rig(directory, false);
         Files.setPosixFilePermissions(rig.tmp, PosixFilePermissions.fromString("rwxrwxrwx"));
-        rig.depot = new ArchiveStore() {
+        rig.archives = new ArchiveStore() {
             @Override
             public InputStream inputs(Attempt attempt) throws IOException {
                 return inputsEndless ? trickle() : Files.newInputStream(directory.resolve("inputs.tar"));

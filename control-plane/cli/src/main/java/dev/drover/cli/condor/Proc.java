@@ -81,7 +81,7 @@ final class Proc {
         Path directory = shared.environment()
                 .path(requireNonNullElse(read("initialdir", Directive::value), ""))
                 .normalize();
-        Luggage files = new Luggage(
+        TransferredFiles files = new TransferredFiles(
                 commands, shared.environment().path(executable.value()).normalize(), directory, shared.warnings());
         List<String> command = new ArrayList<>(List.of(files.program()));
         command.addAll(requireNonNullElse(read("arguments", Quoting::arguments), List.of()));

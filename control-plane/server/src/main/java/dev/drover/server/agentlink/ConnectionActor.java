@@ -144,7 +144,7 @@ final class ConnectionActor extends AbstractBehavior<Message> {
                 send(new ToAgent.AskDigest());
             }
             watched = true;
-        } else if (command instanceof LinkCommand.Recap recap) {
+        } else if (command instanceof LinkCommand.RepeatSample recap) {
             passOnSample(recap.slot());
         } else if (command instanceof LinkCommand.DeclineIfIdle offered
                 && isAnswering()

@@ -185,7 +185,7 @@ public final class LinkActor extends AbstractBehavior<Message> {
             send(new ToAgent.Retain(retain.seconds()));
         } else if (command instanceof LinkCommand.Fence fence) {
             services.fencer().fence(host, fence.epoch(), () -> !answering && confirmed.getAsBoolean(), router);
-        } else if (command instanceof LinkCommand.Knock knock) {
+        } else if (command instanceof LinkCommand.WakeMachine knock) {
             services.waker().knock(host, knock.card());
         } else if (command instanceof LinkCommand.Accept accept && isOf(dialling, accept.connection())) {
             accept(requireNonNull(dialling), accept);
@@ -201,7 +201,7 @@ public final class LinkActor extends AbstractBehavior<Message> {
                 services.hostIsAhead().accept(host);
             }
         } else if (connected != null
-                && (command instanceof LinkCommand.Recap || command instanceof LinkCommand.DeclineIfIdle)) {
+                && (command instanceof LinkCommand.RepeatSample || command instanceof LinkCommand.DeclineIfIdle)) {
             connected.connection().tell(envelope);
         }
         envelope.giveReceipt();
@@ -223,7 +223,7 @@ public final class LinkActor extends AbstractBehavior<Message> {
                 && (order instanceof Order.DeleteVm || order instanceof Order.Operate)) {
             router.send(new Mail(
                     Address.host(host),
-                    new LedgerCommand.Rouse(
+                    new LedgerCommand.WakeUp(
                             "for the disks of " + order.attempt().workload())));
         }
     }

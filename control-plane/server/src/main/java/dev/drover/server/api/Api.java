@@ -75,7 +75,7 @@ public final class Api {
     private final ActorSystem<?> system;
     private final Presence presence;
     private final StaleWork staleWork;
-    private final Authenticator gate;
+    private final Authenticator authenticator;
 
     public Api(
             Node node,
@@ -87,49 +87,49 @@ public final class Api {
             ImageStore imageStore,
             ServerDisk disk,
             Tokens tokens,
-            HostEnrolment admissions,
+            HostEnrolment enrolment,
             @Nullable X509Certificate certificate) {
         Catalog catalog = new Catalog(database);
         Parcels parcels = new Parcels(database);
         Inventory inventory = new Inventory(database);
-        EntityRouter post = node.post();
+        EntityRouter entities = node.post();
         system = node.system();
         this.presence = presence;
-        gate = new Authenticator(tokens);
+        authenticator = new Authenticator(tokens);
         Lists lists = new Lists(catalog, keeper);
         Workloads workloads = new Workloads(new Ids(database), lists, changes);
-        Reasons reasons = new Reasons(post);
-        Logs logs = new Logs(changes, post);
-        Telemetry pulses = new Telemetry(post);
-        Budgets budgets =
-                new Budgets(post, tokens, disk, user -> lists.fresh(fresh -> fresh.amount(user, Workloads.UNFINISHED)));
-        staleWork = new StaleWork(lists, catalog, pulses, post);
+        Reasons reasons = new Reasons(entities);
+        Logs logs = new Logs(changes, entities);
+        Telemetry telemetry = new Telemetry(entities);
+        Budgets budgets = new Budgets(
+                entities, tokens, disk, user -> lists.fresh(fresh -> fresh.amount(user, Workloads.UNFINISHED)));
+        staleWork = new StaleWork(lists, catalog, telemetry, entities);
 
-        HostRoutes hosts = serve(new HostRoutes(lists, pulses, post, admissions, node.waker()));
-        JobRoutes jobs = serve(new JobRoutes(workloads, budgets, reasons, parcels, lists, logs, pulses, post));
+        HostRoutes hosts = serve(new HostRoutes(lists, telemetry, entities, enrolment, node.waker()));
+        JobRoutes jobs = serve(new JobRoutes(workloads, budgets, reasons, parcels, lists, logs, telemetry, entities));
         JobLists jobLists = serve(new JobLists(jobs, reasons, lists));
-        serve(new TransferRoutes(jobs, parcels, disk, post, system));
-        serve(new SessionRoutes(jobs, post));
+        serve(new TransferRoutes(jobs, parcels, disk, entities, system));
+        serve(new SessionRoutes(jobs, entities));
         DatastoreRoutes datastores = serve(new DatastoreRoutes(hosts, inventory));
-        VmClaims claims = new VmClaims(budgets, datastores, inventory, lists, post);
-        serve(new VmRoutes(workloads, reasons, lists, logs, imageStore, claims, pulses, post));
+        VmClaims claims = new VmClaims(budgets, datastores, inventory, lists, entities);
+        serve(new VmRoutes(workloads, reasons, lists, logs, imageStore, claims, telemetry, entities));
         serve(new ImageRoutes(imageStore, lists, budgets));
         serve(new NetworkRoutes(new Networks(inventory), lists));
-        serve(new SlotRoutes(hosts, lists, catalog, pulses, post));
-        serve(new PolicyRoutes(lists, post));
-        SchedulerRoutes scheduler = serve(new SchedulerRoutes(post, new RestoreGuard(lists, post)));
-        serve(new RuleRoutes(scheduler, jobLists, new Retention(database, hosts::known, post, system), post));
-        serve(new UsageRoutes(new Totals(database), hosts, pulses));
-        MemberRoutes members = serve(new MemberRoutes(changes, hosts, lists, post));
-        LockspaceRoutes lockspaces = serve(new LockspaceRoutes(changes, members, hosts, lists, pulses, post));
-        serve(new LeaseRoutes(lockspaces, members, hosts, lists, post));
+        serve(new SlotRoutes(hosts, lists, catalog, telemetry, entities));
+        serve(new PolicyRoutes(lists, entities));
+        SchedulerRoutes scheduler = serve(new SchedulerRoutes(entities, new RestoreGuard(lists, entities)));
+        serve(new RuleRoutes(scheduler, jobLists, new Retention(database, hosts::known, entities, system), entities));
+        serve(new UsageRoutes(new Totals(database), hosts, telemetry));
+        MemberRoutes members = serve(new MemberRoutes(changes, hosts, lists, entities));
+        LockspaceRoutes lockspaces = serve(new LockspaceRoutes(changes, members, hosts, lists, telemetry, entities));
+        serve(new LeaseRoutes(lockspaces, members, hosts, lists, entities));
         serve(new UserRoutes(new Users(tokens), new Audit(database)));
         serve(new LoginRoutes(new Logins(tokens)));
-        serve(new JoinRoutes(admissions));
-        serve(new AgentRoutes(node.agents(), imageStore, budgets, lists, gate, post));
+        serve(new JoinRoutes(enrolment));
+        serve(new AgentRoutes(node.agents(), imageStore, budgets, lists, authenticator, entities));
         serve(new FeedRoutes(lists, catalog, changes));
         serve(new DoctorRoutes(database, hosts, datastores, members, imageStore, scheduler, certificate));
-        serve(new MetricsRoutes(meters, database, scheduler, hosts, members, pulses));
+        serve(new MetricsRoutes(meters, database, scheduler, hosts, members, telemetry));
         serve(new StatusRoutes(lists, scheduler, () -> routes));
     }
 
@@ -139,7 +139,8 @@ public final class Api {
     }
 
     public CompletableFuture<?> listen(String address, int port, SSLContext tls, boolean alsoPlain) {
-        return Listener.open(address, port, tls, alsoPlain, new Router(routes, gate, this::handle, system), system);
+        return Listener.open(
+                address, port, tls, alsoPlain, new Router(routes, authenticator, this::handle, system), system);
     }
 
     private CompletableFuture<?> handle(Call call) {

@@ -57,7 +57,7 @@ public final class Node {
     private final Roster roster;
     private final ActorSystem<ClusterEvent.MemberEvent> system;
     private final Cluster cluster;
-    private final EntityRouter post;
+    private final EntityRouter entities;
     private final Waker waker;
     private final AgentConnections agents;
     private final CompletableFuture<Void> up = new CompletableFuture<>();
@@ -93,7 +93,7 @@ public final class Node {
         cluster = Cluster.get(system);
         DamagedActors damaged = new DamagedActors(database);
         EntityActor.Writes writes = new EntityActor.Writes(meters::journalled, keeper::written);
-        post = new EntityRouter(system, new EntityRouter.Actors() {
+        entities = new EntityRouter(system, new EntityRouter.Actors() {
             @Override
             public Behavior<Message> entity(
                     Address address, ActorRef<ClusterSharding.ShardCommand> shard, EntityRouter router) {
@@ -116,7 +116,7 @@ public final class Node {
                         new UnfinishedTable(database, () -> scheduling.thenCompose(started -> keeper.fresh()))));
             }
         });
-        agents = new AgentConnections(system, post, record, services);
+        agents = new AgentConnections(system, entities, record, services);
         cluster.subscriptions().tell(Subscribe.create(system, ClusterEvent.MemberEvent.class));
         system.systemActorOf(restarting(RollCall.create(database, roster)), "roll-call", Props.empty());
     }
@@ -167,7 +167,7 @@ public final class Node {
 
     /** Mail may have been lost wholesale, so every actor with unfinished business must be woken. */
     public void recall() {
-        post.tell(Address.SCHEDULER, new SchedulerMessage.Recall());
+        entities.tell(Address.SCHEDULER, new SchedulerMessage.Recall());
     }
 
     /** Hands this server's actors to the others, if there are any. */
@@ -198,7 +198,7 @@ public final class Node {
     }
 
     public EntityRouter post() {
-        return post;
+        return entities;
     }
 
     public Waker waker() {

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 public record HostCapacity(
         String host,
         long revision,
-        Door door,
+        Availability availability,
         long terms,
         long policyRevision,
         List<Workload.Kind> setAside,
@@ -29,7 +29,7 @@ public record HostCapacity(
         List<Occupant> occupants,
         Resources free) {
 
-    public enum Door {
+    public enum Availability {
         OPEN,
         /** Its owner is using it. */
         OWNED,
@@ -40,7 +40,7 @@ public record HostCapacity(
     }
 
     public boolean open() {
-        return door == Door.OPEN;
+        return availability == Availability.OPEN;
     }
 
     /** The scheduler and the host both ask this, so a proposal is refused only for what the scheduler had not heard. */
@@ -89,6 +89,6 @@ public record HostCapacity(
     }
 
     private HostCapacity holding(List<Occupant> next, Resources left) {
-        return new HostCapacity(host, revision, door, terms, policyRevision, setAside, traits, next, left);
+        return new HostCapacity(host, revision, availability, terms, policyRevision, setAside, traits, next, left);
     }
 }

@@ -18,7 +18,7 @@ public sealed interface LedgerCommand extends Command.For<LedgerCommand.Receiver
 
         Decision memberOf(MemberOf command, Instant now);
 
-        Decision rouse(Rouse command, Instant now);
+        Decision rouse(WakeUp command, Instant now);
     }
 
     /** From the scheduler, which only proposes. */
@@ -67,7 +67,7 @@ public sealed interface LedgerCommand extends Command.For<LedgerCommand.Receiver
     }
 
     /** From the scheduler to a host that is asleep, or from an operator. */
-    record Rouse(String why) implements LedgerCommand {
+    record WakeUp(String why) implements LedgerCommand {
 
         @Override
         public Decision decideFor(Receiver host, Instant now) {

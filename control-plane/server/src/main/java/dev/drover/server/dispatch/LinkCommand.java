@@ -52,13 +52,13 @@ public sealed interface LinkCommand extends Command {
     }
 
     /** Wakes the machine: by this card, or else by the server's command. Repeated until its agent connects. */
-    record Knock(PowerSaving.@Nullable WakeOnLan card) implements LinkCommand {}
+    record WakeMachine(PowerSaving.@Nullable WakeOnLan card) implements LinkCommand {}
 
     /** Powers the machine off by the server's command, if it has one. Repeated until the host is off, or is back. */
     record Fence(long epoch) implements LinkCommand {}
 
     /** Asks for the latest sample again, so that a slot need not wait for the next. With no slot, it is for them all. */
-    record Recap(@Nullable Integer slot) implements LinkCommand {}
+    record RepeatSample(@Nullable Integer slot) implements LinkCommand {}
 
     /** Dropped if no agent is connected: the workload still owes it. */
     record Deliver(Order order) implements LinkCommand {}

@@ -69,7 +69,7 @@ public record Host(
     }
 
     @Override
-    public Decision rouse(LedgerCommand.Rouse rouse, Instant now) {
+    public Decision rouse(LedgerCommand.WakeUp rouse, Instant now) {
         return power.rouse(this, rouse.why(), now);
     }
 
@@ -175,7 +175,7 @@ public record Host(
     private Decision recap(Policy policy, @Nullable Integer slot) {
         return policy.isDedicated()
                 ? Decision.NOTHING
-                : Decision.send(new Mail(Address.link(name), new LinkCommand.Recap(slot)));
+                : Decision.send(new Mail(Address.link(name), new LinkCommand.RepeatSample(slot)));
     }
 
     Decision sampled(HostCommand.Sampled sampled) {
@@ -284,7 +284,8 @@ public record Host(
         }
         if (power.wakeBy() != null) {
             pending.add(PendingMessage.untilDone(new Mail(
-                    Address.link(name), new LinkCommand.Knock(facts.power().wakeOnLan()))));
+                    Address.link(name),
+                    new LinkCommand.WakeMachine(facts.power().wakeOnLan()))));
         }
         return pending;
     }
@@ -335,7 +336,7 @@ public record Host(
         return new HostCapacity(
                 name,
                 revision,
-                door(),
+                availability(),
                 ownership.terms(),
                 ownership.adopted() == null ? 0 : ownership.adopted().revision(),
                 setAside(),
@@ -361,17 +362,17 @@ public record Host(
                 facts.capacity(), facts.accelerator(), facts.vms(), ownership.labels(), memberships.joined());
     }
 
-    private HostCapacity.Door door() {
+    private HostCapacity.Availability availability() {
         if (!service.takesWork() || ledger.isFull() || ownership.adopted() == null) {
-            return HostCapacity.Door.CLOSED;
+            return HostCapacity.Availability.CLOSED;
         }
         return switch (liveness.state()) {
             case UP ->
                 !ledger.isHeard()
-                        ? HostCapacity.Door.CLOSED
-                        : isOwnerPresent() ? HostCapacity.Door.OWNED : HostCapacity.Door.OPEN;
-            case ASLEEP -> power.wakeBy() == null ? HostCapacity.Door.ASLEEP : HostCapacity.Door.WAKING;
-            case SUSPECT, DOWN -> HostCapacity.Door.CLOSED;
+                        ? HostCapacity.Availability.CLOSED
+                        : isOwnerPresent() ? HostCapacity.Availability.OWNED : HostCapacity.Availability.OPEN;
+            case ASLEEP -> power.wakeBy() == null ? HostCapacity.Availability.ASLEEP : HostCapacity.Availability.WAKING;
+            case SUSPECT, DOWN -> HostCapacity.Availability.CLOSED;
         };
     }
 

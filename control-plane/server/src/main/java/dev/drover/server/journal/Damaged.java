@@ -60,7 +60,7 @@ public record Damaged(Address actor, String why) implements State {
             HostCapacity closed = new HostCapacity(
                     actor.id(),
                     Long.MAX_VALUE,
-                    HostCapacity.Door.CLOSED,
+                    HostCapacity.Availability.CLOSED,
                     0,
                     Long.MAX_VALUE,
                     List.of(),

@@ -33,7 +33,7 @@ public enum EntityKind {
     MEMBERSHIP(Address.Type.MEMBERSHIP, HostLockspace.class, MembershipEvent.class, true),
     POLICIES(Address.Type.POLICIES, Policies.class, Policies.Change.class, true),
     RULES(Address.Type.RULES, SchedulingSettings.class, SchedulingSettings.Change.class, true),
-    SWITCH(Address.Type.SWITCH, SchedulerPause.class, SchedulerPause.Flip.class, false);
+    SWITCH(Address.Type.SWITCH, SchedulerPause.class, SchedulerPause.Change.class, false);
 
     private final Address.Type type;
     private final Class<? extends State> stateClass;

@@ -30,7 +30,7 @@ public final class Budgets {
     /** A count is good for so many more, unless the limit is nearer. That bounds what other servers' creates add unseen. */
     private static final int MOST_UNCOUNTED = 1000;
 
-    private final EntityRouter post;
+    private final EntityRouter entities;
     private final Tokens tokens;
     private final ServerDisk disk;
     private final Function<String, CompletableFuture<Catalog.Amount>> count;
@@ -38,18 +38,18 @@ public final class Budgets {
 
     /** The function counts a user's unfinished work, with all that has been acknowledged. */
     public Budgets(
-            EntityRouter post,
+            EntityRouter entities,
             Tokens tokens,
             ServerDisk disk,
             Function<String, CompletableFuture<Catalog.Amount>> count) {
-        this.post = post;
+        this.entities = entities;
         this.tokens = tokens;
         this.disk = disk;
         this.count = count;
     }
 
     public CompletableFuture<Budget> of(String user) {
-        return post.read(Address.RULES).thenApply(book -> of(user, ((SchedulingSettings) book).rules()));
+        return entities.read(Address.RULES).thenApply(book -> of(user, ((SchedulingSettings) book).rules()));
     }
 
     /** An operator has only the limits that were set. */

@@ -25,8 +25,12 @@ public record Forecast(
     private static final int MOST_LOOKS = 20_000;
 
     static Forecast of(
-            @Nullable Demand demand, QueueOrder line, HostCapacities rooms, Reservations reservations, long nowMillis) {
-        if (demand == null || !rooms.couldEverTake(demand.shape())) {
+            @Nullable Demand demand,
+            QueueOrder line,
+            HostCapacities capacities,
+            Reservations reservations,
+            long nowMillis) {
+        if (demand == null || !capacities.couldEverTake(demand.shape())) {
             return NONE;
         }
         List<Demand> ahead = new ArrayList<>(reservations.all().stream()
@@ -39,21 +43,21 @@ public record Forecast(
                     ahead.size() + 1, time(Math.max(nowMillis, own.get().startMillis())));
         }
         ahead.addAll(line.aheadOf(demand, LONGEST_LINE));
-        boolean foreseeable = (long) ahead.size() * rooms.all().size() <= MOST_LOOKS
-                && rooms.obstacle(demand.ticket(), demand.shape()).isEmpty();
+        boolean foreseeable = (long) ahead.size() * capacities.all().size() <= MOST_LOOKS
+                && capacities.obstacle(demand.ticket(), demand.shape()).isEmpty();
         return new Forecast(
                 ahead.size() >= LONGEST_LINE ? null : ahead.size() + 1,
-                foreseeable ? time(start(ahead, demand, rooms, nowMillis)) : null);
+                foreseeable ? time(start(ahead, demand, capacities, nowMillis)) : null);
     }
 
-    private static long start(List<Demand> ahead, Demand demand, HostCapacities rooms, long nowMillis) {
+    private static long start(List<Demand> ahead, Demand demand, HostCapacities capacities, long nowMillis) {
         Map<String, HostCapacity> future = new HashMap<>();
         Map<String, Long> notBefore = new HashMap<>();
-        rooms.all().forEach(room -> future.put(room.host(), room));
+        capacities.all().forEach(room -> future.put(room.host(), room));
         long start = Occupant.UNKNOWN;
         for (Demand next : Stream.concat(ahead.stream(), Stream.of(demand)).toList()) {
             List<Opening> openings = Opening.byWaiting(
-                    future.values().stream(), next.shape(), room -> rooms.takes(room, next.shape()), nowMillis);
+                    future.values().stream(), next.shape(), room -> capacities.takes(room, next.shape()), nowMillis);
             start = openings.stream()
                     .mapToLong(opening -> Math.max(opening.atMillis(), notBefore.getOrDefault(opening.host(), 0L)))
                     .max()

@@ -34,7 +34,7 @@ final class HostCapacities {
     private final Map<String, List<Occupant>> promised = new HashMap<>();
     private final Map<String, HostCapacity> available = new TreeMap<>();
     private final Map<String, HostCapacity> sleepers = new HashMap<>();
-    private final OpenHosts vacancies = new OpenHosts();
+    private final OpenHosts openHosts = new OpenHosts();
     private final Ranks ranks = new Ranks();
     private final Map<String, String> hostsByQueue = new HashMap<>();
 
@@ -59,11 +59,12 @@ final class HostCapacities {
         reported.put(room.host(), room);
         sleepers.compute(
                 room.host(),
-                (host, old) -> room.door() == HostCapacity.Door.ASLEEP || room.door() == HostCapacity.Door.WAKING
+                (host, old) -> room.availability() == HostCapacity.Availability.ASLEEP
+                                || room.availability() == HostCapacity.Availability.WAKING
                         ? room
                         : null);
         cpuOvercommit = Math.max(cpuOvercommit, room.traits().vms().cpuOvercommit());
-        reckon(room.host(), nowMillis);
+        recompute(room.host(), nowMillis);
         return known == null || !known.traits().equals(room.traits());
     }
 
@@ -82,12 +83,12 @@ final class HostCapacities {
 
     void promise(String host, Occupant occupant, long nowMillis) {
         promisedTo(host).add(occupant);
-        reckon(host, nowMillis);
+        recompute(host, nowMillis);
     }
 
     void unpromise(String host, Ticket ticket, long nowMillis) {
         if (promisedTo(host).removeIf(occupant -> occupant.ticket().equals(ticket))) {
-            reckon(host, nowMillis);
+            recompute(host, nowMillis);
         }
     }
 
@@ -108,7 +109,7 @@ final class HostCapacities {
     }
 
     boolean anyHas(Resources needs) {
-        return vacancies
+        return openHosts
                 .near(HostAttributes.shared(needs, cpuOvercommit))
                 .anyMatch(room -> room.free()
                         .covers(HostAttributes.shared(needs, room.traits().vms().cpuOvercommit())));
@@ -157,7 +158,7 @@ final class HostCapacities {
     List<String> find(PlacementRequest shape, int count, Predicate<HostCapacity> allowed) {
         Stream<HostCapacity> candidates = shape.host() != null
                 ? of(shape.host()).stream()
-                : vacancies.near(
+                : openHosts.near(
                         shape.kind() == Workload.Kind.VM
                                 ? HostAttributes.shared(shape.needs(), cpuOvercommit)
                                 : shape.needs());
@@ -172,7 +173,7 @@ final class HostCapacities {
     }
 
     /** A promise that the host's own word already includes is not counted again. */
-    private void reckon(String host, long nowMillis) {
+    private void recompute(String host, long nowMillis) {
         ranks.forget(host);
         HostCapacity said = requireNonNull(reported.get(host));
         Set<Ticket> granted = said.occupants().stream().map(Occupant::ticket).collect(Collectors.toSet());
@@ -182,7 +183,7 @@ final class HostCapacities {
         HostCapacity old = available.put(host, room);
         Map<Ticket, Occupant> gone = new HashMap<>();
         if (old != null) {
-            vacancies.remove(old);
+            openHosts.remove(old);
             old.occupants().forEach(occupant -> gone.put(occupant.ticket(), occupant));
         }
         for (Occupant occupant : room.occupants()) {
@@ -196,7 +197,7 @@ final class HostCapacities {
             holders.remove(host, occupant);
         });
         if (room.open()) {
-            vacancies.add(room);
+            openHosts.add(room);
         }
     }
 }

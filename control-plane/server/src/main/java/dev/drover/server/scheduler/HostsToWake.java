@@ -25,7 +25,7 @@ final class HostsToWake {
     /** Each group is of one shape, and fits on no host that is awake. */
     static List<Mail> wanted(Stream<Collection<Demand>> groups, HostCapacities known) {
         List<HostCapacity> rooms = new ArrayList<>(known.sleepers());
-        rooms.sort(Comparator.comparing((HostCapacity room) -> room.door() != HostCapacity.Door.WAKING)
+        rooms.sort(Comparator.comparing((HostCapacity room) -> room.availability() != HostCapacity.Availability.WAKING)
                 .thenComparing(HostCapacity::host));
         Map<String, Mail> mail = new LinkedHashMap<>();
         groups.forEach(group -> {
@@ -37,12 +37,12 @@ final class HostsToWake {
                 for (int index : hosts) {
                     HostCapacity room = rooms.get(index);
                     rooms.set(index, room.with(List.of(Occupant.proposed(demand.ticket(), demand.shape(), 0))));
-                    if (room.door() == HostCapacity.Door.ASLEEP) {
+                    if (room.availability() == HostCapacity.Availability.ASLEEP) {
                         mail.putIfAbsent(
                                 room.host(),
                                 new Mail(
                                         Address.host(room.host()),
-                                        new LedgerCommand.Rouse(
+                                        new LedgerCommand.WakeUp(
                                                 "for " + demand.ticket().workload())));
                     }
                 }

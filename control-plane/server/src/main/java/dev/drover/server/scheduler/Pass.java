@@ -24,7 +24,7 @@ final class Pass {
     private static final int DEPTH = 200;
 
     private final Backlog backlog;
-    private final HostCapacities rooms;
+    private final HostCapacities capacities;
     private final Proposals proposals;
     private final Reservations reservations;
     private final SchedulingRules rules;
@@ -33,13 +33,13 @@ final class Pass {
 
     Pass(
             Backlog backlog,
-            HostCapacities rooms,
+            HostCapacities capacities,
             Proposals proposals,
             Reservations reservations,
             SchedulingRules rules,
             long nowMillis) {
         this.backlog = backlog;
-        this.rooms = rooms;
+        this.capacities = capacities;
         this.proposals = proposals;
         this.reservations = reservations;
         this.rules = rules;
@@ -51,7 +51,7 @@ final class Pass {
     }
 
     QueueOrder line() {
-        return new QueueOrder(backlog, rules, user -> rooms.accounts.standing(user, now));
+        return new QueueOrder(backlog, rules, user -> capacities.accounts.standing(user, now));
     }
 
     /** The line without the work that a cap, a quota or a lease holds back, which must not keep other users waiting. */
@@ -83,7 +83,7 @@ final class Pass {
 
     /** Its owner's later jobs wait too, or they would take each CPU of the quota as it came free. */
     private boolean waitsForOwnJobs(Demand demand) {
-        return rooms.accounts.waitsForOwnJobs(demand.ticket(), demand.shape());
+        return capacities.accounts.waitsForOwnJobs(demand.ticket(), demand.shape());
     }
 
     /** Stops as soon as the hosts are too full for even the smallest need, however many shapes are waiting. */
@@ -115,7 +115,7 @@ final class Pass {
                 .ifPresent(head -> {
                     if (reservations.ofFirstInLine().isEmpty() && hasRoomForAny() && !backlog.isOnly(shape)) {
                         fill();
-                    } else if (mayPass(head) && !propose(head) && !preempt(head) && !rooms.couldEverTake(shape)) {
+                    } else if (mayPass(head) && !propose(head) && !preempt(head) && !capacities.couldEverTake(shape)) {
                         backlog.park(shape);
                     }
                 });
@@ -126,7 +126,7 @@ final class Pass {
         if (mayPass(head) && propose(head)) {
             return true;
         }
-        if (!rooms.couldEverTake(head.shape())) {
+        if (!capacities.couldEverTake(head.shape())) {
             backlog.park(head.shape());
         } else if (!preempt(head)) {
             reserve(head);
@@ -148,11 +148,11 @@ final class Pass {
 
     private boolean hasRoomForAny() {
         return !proposals.isSaturated()
-                && backlog.leastNeeds().filter(rooms::anyHas).isPresent();
+                && backlog.leastNeeds().filter(capacities::anyHas).isPresent();
     }
 
     private boolean isHeldBack(Demand demand) {
-        return rooms.obstacle(demand.ticket(), demand.shape()).isPresent();
+        return capacities.obstacle(demand.ticket(), demand.shape()).isPresent();
     }
 
     private boolean propose(Demand demand) {
@@ -160,12 +160,12 @@ final class Pass {
         if (isHeldBack(demand)) {
             return false;
         }
-        List<String> had = shape.nodes() > 1 && rooms.accounts.isSeated(demand.ticket(), shape)
-                ? rooms.seating(demand.ticket())
+        List<String> had = shape.nodes() > 1 && capacities.accounts.isSeated(demand.ticket(), shape)
+                ? capacities.seating(demand.ticket())
                 : List.of();
         int wanted = Math.max(0, shape.nodes() - had.size());
         Occupant newcomer = Occupant.proposed(demand.ticket(), shape, now);
-        List<String> hosts = rooms.find(
+        List<String> hosts = capacities.find(
                 shape,
                 wanted,
                 room -> !had.contains(room.host())
@@ -187,7 +187,7 @@ final class Pass {
         List<Opening> openings = Opening.byWaiting(
                 unreserved(demand.shape()).map(room -> reservations.settled(room, demand.shape(), rules)),
                 demand.shape(),
-                room -> rooms.takes(room, demand.shape()),
+                room -> capacities.takes(room, demand.shape()),
                 now);
         if (!openings.isEmpty()) {
             reservations.ofFirstInLine().ifPresent(this::cancel);
@@ -197,7 +197,7 @@ final class Pass {
     }
 
     private Stream<HostCapacity> unreserved(PlacementRequest shape) {
-        return rooms.all().stream().filter(room -> !reservations.isAwaited(room.host(), shape, rules));
+        return capacities.all().stream().filter(room -> !reservations.isAwaited(room.host(), shape, rules));
     }
 
     /** What is already preempting counts as placed, or fillers would die for work that its owner's quota will not let start. */
@@ -207,7 +207,8 @@ final class Pass {
                 .map(reservation -> reservation.demand().shape())
                 .toList();
         return isHeldBack(demand)
-                || rooms.accounts
+                || capacities
+                        .accounts
                         .limitInTheWayOf(demand.ticket(), demand.shape(), coming)
                         .isPresent()
                 || coming.stream().anyMatch(other -> LeaseHolders.contend(other, demand.shape()));
@@ -216,7 +217,7 @@ final class Pass {
     private boolean preempt(Demand demand) {
         PlacementRequest shape = demand.shape();
         if (reservations.isFull()
-                || !rooms.accounts.hasRunning(
+                || !capacities.accounts.hasRunning(
                         queue -> rules.queue(queue).preemptible() && rules.rank(queue) < rules.rank(shape.queue()))
                 || wouldBeHeldBack(demand)) {
             return false;
@@ -224,10 +225,10 @@ final class Pass {
         Reservations.Reservation own = reservations.of(demand.ticket()).orElse(null);
         reservations.remove(demand.ticket());
         List<Opening> openings = Opening.byPreempting(
-                rooms.all().stream().map(room -> reservations.settled(room, shape, rules)),
+                capacities.all().stream().map(room -> reservations.settled(room, shape, rules)),
                 shape,
-                room -> rooms.takes(room, shape)
-                        && rooms.refusals.why(room, shape).isEmpty(),
+                room -> capacities.takes(room, shape)
+                        && capacities.refusals.why(room, shape).isEmpty(),
                 rules,
                 now);
         if (openings.isEmpty()
@@ -244,7 +245,7 @@ final class Pass {
 
     private void vacate(Reservations.Reservation reservation) {
         for (Opening opening : reservation.openings()) {
-            rooms.of(opening.host()).stream()
+            capacities.of(opening.host()).stream()
                     .flatMap(room -> room.occupants().stream())
                     .filter(occupant ->
                             occupant.claim() > 0 && opening.awaited().contains(occupant.ticket()))
@@ -267,7 +268,7 @@ final class Pass {
                 move(reservation);
             }
         }
-        if (rooms.accounts.hasRunning(queue -> rules.queue(queue).preemptible())) {
+        if (capacities.accounts.hasRunning(queue -> rules.queue(queue).preemptible())) {
             Walk walk = new Walk();
             for (Demand head = walk.next(); head != null && !proposals.isSaturated(); head = walk.next()) {
                 if (!(mayPass(head) && propose(head)) && !preempt(head)) {
@@ -282,8 +283,9 @@ final class Pass {
         Demand demand = reservation.demand();
         return !isHeldBack(demand)
                 && reservation.openings().stream()
-                        .allMatch(opening -> rooms.of(opening.host())
-                                .filter(room -> rooms.takes(
+                        .allMatch(opening -> capacities
+                                .of(opening.host())
+                                .filter(room -> capacities.takes(
                                         room.without(
                                                 occupant -> occupant.ticket().equals(demand.ticket())
                                                         || reservation.countsOn(room.host(), occupant)),
@@ -302,7 +304,7 @@ final class Pass {
                 Opening.byWaiting(
                         unreserved(shape).filter(room -> !stuck.contains(room.host())),
                         shape,
-                        room -> rooms.takes(room, shape),
+                        room -> capacities.takes(room, shape),
                         now),
                 now));
     }

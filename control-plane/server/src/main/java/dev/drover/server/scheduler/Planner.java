@@ -47,8 +47,8 @@ public final class Planner implements SchedulerCommand.Receiver {
 
     private final Map<PlacementRequest, List<WaitReason.Verdict>> verdicts = new HashMap<>();
     private final Backlog backlog = new Backlog();
-    private final HostCapacities rooms = new HostCapacities();
-    private final Proposals proposals = new Proposals(rooms);
+    private final HostCapacities capacities = new HostCapacities();
+    private final Proposals proposals = new Proposals(capacities);
     final Reservations reservations = new Reservations();
     private SchedulerCommand.Switched position = SchedulerPause.UNTOUCHED.position();
     private SchedulingRules rules = SchedulingRules.UNTOUCHED;
@@ -62,7 +62,7 @@ public final class Planner implements SchedulerCommand.Receiver {
 
     /** Usage from before it began, which counts toward the fair share as far as it has not decayed. */
     public void remember(String user, double cpuSeconds, long atMillis, long nowMillis) {
-        rooms.accounts.remember(
+        capacities.accounts.remember(
                 user,
                 cpuSeconds * Math.pow(0.5, Math.max(0, nowMillis - atMillis) / (double) rules.halfLifeMillis()),
                 nowMillis);
@@ -111,7 +111,7 @@ public final class Planner implements SchedulerCommand.Receiver {
     public void ruled(SchedulerCommand.Ruled ruled, long nowMillis) {
         if (ruled.rules().revision() > rules.revision()) {
             rules = ruled.rules();
-            rooms.follow(rules);
+            capacities.follow(rules);
             backlog.doubtParked();
             eased = true;
         }
@@ -143,7 +143,7 @@ public final class Planner implements SchedulerCommand.Receiver {
     public List<Mail> expire(long nowMillis) {
         verdicts.clear();
         proposals.expired(nowMillis).forEach(proposal -> abandon(proposal, nowMillis));
-        rooms.refusals.age(nowMillis, shape -> !backlog.of(shape).isEmpty());
+        capacities.refusals.age(nowMillis, shape -> !backlog.of(shape).isEmpty());
         backlog.unpark(UNPARKED_AT_EACH_LOOK);
         List<Mail> mail = new ArrayList<>(run(pass -> pass.review().fill(), nowMillis));
         eased |= proposals.isSaturated();
@@ -156,7 +156,7 @@ public final class Planner implements SchedulerCommand.Receiver {
     private List<Mail> policiesToSend() {
         List<Mail> mail = !policiesInDoubt
                 ? List.of()
-                : rooms.all().stream()
+                : capacities.all().stream()
                         .filter(room -> room.policyRevision() < policyRevision)
                         .limit(POLICIES_SENT_AT_ONCE)
                         .map(room -> new Mail(
@@ -169,13 +169,13 @@ public final class Planner implements SchedulerCommand.Receiver {
 
     /** Asks the sleeping hosts that the waiting work needs to wake. */
     public List<Mail> rouse(long nowMillis) {
-        return isPlacing() && !rooms.sleepers().isEmpty()
+        return isPlacing() && !capacities.sleepers().isEmpty()
                 ? HostsToWake.wanted(
                         Stream.concat(
                                 reservations.all().stream().map(reservation -> List.of(reservation.demand())),
                                 pass(nowMillis).line().first(HostsToWake.MOST_SHAPES).stream()
                                         .map(head -> backlog.of(head.shape()))),
-                        rooms)
+                        capacities)
                 : List.of();
     }
 
@@ -195,11 +195,12 @@ public final class Planner implements SchedulerCommand.Receiver {
     }
 
     public QueueTotals census(long nowMillis) {
-        return new QueueTotals(wanted.byQueue(), rooms.accounts.runningByQueue(), rooms.accounts.views(nowMillis));
+        return new QueueTotals(
+                wanted.byQueue(), capacities.accounts.runningByQueue(), capacities.accounts.views(nowMillis));
     }
 
     public boolean couldEverTake(PlacementRequest shape) {
-        return !begun || rooms.couldEverTake(shape);
+        return !begun || capacities.couldEverTake(shape);
     }
 
     /** The workload may be one that the scheduler has not heard of, such as an array's later member. */
@@ -207,8 +208,8 @@ public final class Planner implements SchedulerCommand.Receiver {
         Demand demand = requireNonNullElse(
                 wanted.of(workload), new Demand(new Ticket(workload, 0), shape, Instant.ofEpochMilli(nowMillis), 0));
         Function<PlacementRequest, List<WaitReason.Verdict>> judge =
-                same -> WaitReason.verdicts(demand, rooms, reservations, rules, nowMillis);
-        boolean costly = rooms.all().size() > HOSTS_JUDGED_AFRESH
+                same -> WaitReason.verdicts(demand, capacities, reservations, rules, nowMillis);
+        boolean costly = capacities.all().size() > HOSTS_JUDGED_AFRESH
                 && (verdicts.size() < MOST_VERDICTS_KEPT || verdicts.containsKey(shape));
         return new WaitReason(
                 demand,
@@ -217,13 +218,14 @@ public final class Planner implements SchedulerCommand.Receiver {
                         : wanted.isOutside(workload)
                                 ? "it waits behind its owner's other work with long requirements or ranks"
                                 : null,
-                rooms,
+                capacities,
                 reservations,
                 costly ? verdicts.computeIfAbsent(shape, judge) : judge.apply(shape));
     }
 
     public Forecast forecast(Workload workload, long nowMillis) {
-        Forecast forecast = Forecast.of(wanted.of(workload), pass(nowMillis).line(), rooms, reservations, nowMillis);
+        Forecast forecast =
+                Forecast.of(wanted.of(workload), pass(nowMillis).line(), capacities, reservations, nowMillis);
         // Nobody knows when it will be resumed.
         return isPlacing() ? forecast : new Forecast(forecast.placeInLine(), null);
     }
@@ -246,7 +248,7 @@ public final class Planner implements SchedulerCommand.Receiver {
     private void withdraw(Ticket ticket, long nowMillis) {
         proposals.of(ticket).ifPresent(proposal -> {
             for (String host : proposal.hosts()) {
-                eased |= rooms.refusals.taken(host, proposal.demand().shape());
+                eased |= capacities.refusals.taken(host, proposal.demand().shape());
             }
         });
         wanted.remove(ticket).ifPresent(known -> {
@@ -261,10 +263,10 @@ public final class Planner implements SchedulerCommand.Receiver {
     }
 
     private void update(HostCapacity room, long nowMillis) {
-        if (rooms.update(room, nowMillis)) {
+        if (capacities.update(room, nowMillis)) {
             backlog.doubtParked();
         }
-        rooms.newlyGranted(room).forEach(ticket -> answered(ticket, room.host(), true, nowMillis));
+        capacities.newlyGranted(room).forEach(ticket -> answered(ticket, room.host(), true, nowMillis));
         policiesInDoubt |= room.policyRevision() < policyRevision;
         eased = true;
     }
@@ -283,7 +285,7 @@ public final class Planner implements SchedulerCommand.Receiver {
         Grant grant = refused.grant();
         // A grant's shape lacks its expressions.
         Demand known = wanted.of(grant.ticket().workload());
-        rooms.refused(grant.host(), known == null ? grant.shape() : known.shape(), refused.why(), nowMillis);
+        capacities.refused(grant.host(), known == null ? grant.shape() : known.shape(), refused.why(), nowMillis);
         proposals
                 .of(grant.ticket())
                 .filter(proposal -> proposal.hosts().contains(grant.host()))
@@ -311,6 +313,6 @@ public final class Planner implements SchedulerCommand.Receiver {
     }
 
     private Pass pass(long nowMillis) {
-        return new Pass(backlog, rooms, proposals, reservations, rules, nowMillis);
+        return new Pass(backlog, capacities, proposals, reservations, rules, nowMillis);
     }
 }

@@ -25,12 +25,12 @@ final class Proposals {
     private final Set<Ticket> inFlight = new HashSet<>();
 
     private final Map<Ticket, Proposal> out = new LinkedHashMap<>();
-    private final HostCapacities rooms;
+    private final HostCapacities capacities;
 
     record Proposal(Demand demand, List<String> hosts, Set<String> unanswered, long expiresMillis) {}
 
-    Proposals(HostCapacities rooms) {
-        this.rooms = rooms;
+    Proposals(HostCapacities capacities) {
+        this.capacities = capacities;
     }
 
     /** A job on several hosts is proposed to all of them at once, or to none. */
@@ -38,8 +38,8 @@ final class Proposals {
         out.put(demand.ticket(), new Proposal(demand, hosts, new HashSet<>(hosts), nowMillis + PATIENCE_MILLIS));
         inFlight.add(demand.ticket());
         for (String host : hosts) {
-            rooms.promise(host, Occupant.proposed(demand.ticket(), demand.shape(), nowMillis), nowMillis);
-            rooms.refusals.asked(host, demand.shape(), nowMillis);
+            capacities.promise(host, Occupant.proposed(demand.ticket(), demand.shape(), nowMillis), nowMillis);
+            capacities.refusals.asked(host, demand.shape(), nowMillis);
         }
         return hosts.stream()
                 .map(host -> new Mail(Address.host(host), new LedgerCommand.Propose(demand.ticket(), demand.shape())))
@@ -54,7 +54,7 @@ final class Proposals {
     Optional<Proposal> answered(Ticket ticket, String host, long nowMillis) {
         Optional<Proposal> proposal =
                 of(ticket).filter(known -> known.unanswered().remove(host));
-        proposal.ifPresent(known -> rooms.unpromise(host, ticket, nowMillis));
+        proposal.ifPresent(known -> capacities.unpromise(host, ticket, nowMillis));
         return proposal;
     }
 
@@ -62,7 +62,7 @@ final class Proposals {
         out.remove(proposal.demand().ticket());
         inFlight.remove(proposal.demand().ticket());
         proposal.unanswered()
-                .forEach(host -> rooms.unpromise(host, proposal.demand().ticket(), nowMillis));
+                .forEach(host -> capacities.unpromise(host, proposal.demand().ticket(), nowMillis));
     }
 
     boolean isSaturated() {

@@ -36,13 +36,13 @@ public record SchedulerPause(
         }
     }
 
-    public sealed interface Flip extends Event {}
+    public sealed interface Change extends Event {}
 
-    public record Paused(Instant at) implements Flip {}
+    public record Paused(Instant at) implements Change {}
 
-    public record Resumed(Instant at) implements Flip {}
+    public record Resumed(Instant at) implements Change {}
 
-    public record Restored(Instant at) implements Flip {
+    public record Restored(Instant at) implements Change {
         @Override
         public String why() {
             return "the database was restored or rewound";

@@ -38,34 +38,34 @@ public record SchedulingSettings(SchedulingRules rules) implements State {
     public record PutQueue(QueueSpec queue, boolean mustBeNew) implements Request {
 
         @Override
-        public Decision decideFor(SchedulingSettings book, Instant now) {
-            return book.put(this, now);
+        public Decision decideFor(SchedulingSettings current, Instant now) {
+            return current.put(this, now);
         }
     }
 
     public record AlterQueue(String name, MergePatch patch) implements Request {
 
         @Override
-        public Decision decideFor(SchedulingSettings book, Instant now) {
-            return Decision.checked(() -> book.alter(this, now));
+        public Decision decideFor(SchedulingSettings current, Instant now) {
+            return Decision.checked(() -> current.alter(this, now));
         }
     }
 
     public record AlterQuota(String user, MergePatch patch) implements Request {
 
         @Override
-        public Decision decideFor(SchedulingSettings book, Instant now) {
-            QuotaSpec known = book.rules.quotas().getOrDefault(user, QuotaSpec.NONE);
+        public Decision decideFor(SchedulingSettings current, Instant now) {
+            QuotaSpec known = current.rules.quotas().getOrDefault(user, QuotaSpec.NONE);
             return Decision.checked(() ->
-                    new PutQuota(user, patch.applyTo(known, QuotaSpec.class).checked()).decideFor(book, now));
+                    new PutQuota(user, patch.applyTo(known, QuotaSpec.class).checked()).decideFor(current, now));
         }
     }
 
     public record RemoveQueue(String name) implements Request {
 
         @Override
-        public Decision decideFor(SchedulingSettings book, Instant now) {
-            return book.remove(name, now);
+        public Decision decideFor(SchedulingSettings current, Instant now) {
+            return current.remove(name, now);
         }
     }
 
@@ -73,19 +73,21 @@ public record SchedulingSettings(SchedulingRules rules) implements State {
     public record PutQuota(String user, QuotaSpec quota) implements Request {
 
         @Override
-        public Decision decideFor(SchedulingSettings book, Instant now) {
-            return quota.equals(book.rules.quotas().getOrDefault(user, QuotaSpec.NONE))
+        public Decision decideFor(SchedulingSettings current, Instant now) {
+            return quota.equals(current.rules.quotas().getOrDefault(user, QuotaSpec.NONE))
                     ? Decision.NOTHING
-                    : book.bounded(new QuotaSet(user, quota, now));
+                    : current.bounded(new QuotaSet(user, quota, now));
         }
     }
 
     public record Configure(SettingsSpec change) implements Request {
 
         @Override
-        public Decision decideFor(SchedulingSettings book, Instant now) {
-            SettingsSpec next = change.or(book.rules.settings());
-            return next.equals(book.rules.settings()) ? Decision.NOTHING : Decision.record(new Configured(next, now));
+        public Decision decideFor(SchedulingSettings current, Instant now) {
+            SettingsSpec next = change.or(current.rules.settings());
+            return next.equals(current.rules.settings())
+                    ? Decision.NOTHING
+                    : Decision.record(new Configured(next, now));
         }
     }
 

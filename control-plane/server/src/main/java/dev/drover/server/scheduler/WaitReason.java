@@ -44,27 +44,31 @@ public final class WaitReason {
     WaitReason(
             Demand demand,
             @Nullable String overriding,
-            HostCapacities rooms,
+            HostCapacities capacities,
             Reservations reservations,
             List<Verdict> verdicts) {
         shape = demand.shape();
         obstacle = overriding != null
                 ? overriding
-                : rooms.obstacle(demand.ticket(), shape).orElse(null);
+                : capacities.obstacle(demand.ticket(), shape).orElse(null);
         own = reservations.of(demand.ticket()).orElse(null);
         this.verdicts = verdicts;
     }
 
     /** Of every host. */
     static List<Verdict> verdicts(
-            Demand demand, HostCapacities rooms, Reservations reservations, SchedulingRules rules, long nowMillis) {
+            Demand demand,
+            HostCapacities capacities,
+            Reservations reservations,
+            SchedulingRules rules,
+            long nowMillis) {
         PlacementRequest shape = demand.shape();
         Occupant newcomer = Occupant.proposed(demand.ticket(), shape, nowMillis);
-        return rooms.all().stream()
+        return capacities.all().stream()
                 .map(room -> new Verdict(
                         room,
-                        rooms.servesQueueOf(room, shape) ? room.misfit(shape) : Misfit.OTHER_QUEUE,
-                        rooms.refusals.why(room, shape).orElse(null),
+                        capacities.servesQueueOf(room, shape) ? room.misfit(shape) : Misfit.OTHER_QUEUE,
+                        capacities.refusals.why(room, shape).orElse(null),
                         room.takes(shape)
                                 ? reservations
                                         .delayedBy(newcomer, room, rules)
@@ -77,7 +81,8 @@ public final class WaitReason {
     public String summary() {
         List<Verdict> suited = verdicts.stream().filter(Verdict::isSuited).toList();
         Optional<Verdict> reserved = first(suited, verdict -> verdict.reservedFor() != null);
-        Optional<Verdict> waking = first(suited, verdict -> verdict.room().door() == HostCapacity.Door.WAKING);
+        Optional<Verdict> waking =
+                first(suited, verdict -> verdict.room().availability() == HostCapacity.Availability.WAKING);
         Optional<Verdict> refusing = first(suited, verdict -> verdict.room().open() && verdict.refusal() != null);
         if (obstacle != null) {
             return obstacle;
@@ -109,7 +114,11 @@ public final class WaitReason {
                 : first(suited, verdict -> verdict.room().open())
                         .map(verdict -> "each open host that could take it " + cause(verdict))
                         .orElse(
-                                first(suited, verdict -> verdict.room().door() == HostCapacity.Door.OWNED)
+                                first(
+                                                        suited,
+                                                        verdict ->
+                                                                verdict.room().availability()
+                                                                        == HostCapacity.Availability.OWNED)
                                                 .isPresent()
                                         ? "the hosts that could take it are in use by their owners"
                                         : "the hosts that could take it are draining, or not up");
@@ -156,7 +165,7 @@ public final class WaitReason {
         if (verdict.misfit() != null && (!verdict.isSuited() || verdict.room().open())) {
             return verdict.misfit().words(shape);
         }
-        return switch (verdict.room().door()) {
+        return switch (verdict.room().availability()) {
             case OPEN ->
                 verdict.refusal() != null
                         ? "has a policy that will not start it"

@@ -101,7 +101,7 @@ class HostTest {
                 Map.entry("declareOff", new HostCommand.DeclareOff("ann")),
                 Map.entry("remove", new HostCommand.Remove()),
                 Map.entry("note", new HostCommand.Note("new fan due")),
-                Map.entry("rouse", new LedgerCommand.Rouse("work")),
+                Map.entry("rouse", new LedgerCommand.WakeUp("work")),
                 Map.entry("member", new LedgerCommand.MemberOf("san", new Membership(1, Membership.Standing.IN))),
                 Map.entry("restore", new HostCommand.Restore(5)),
                 Map.entry("stranger", connect("second", null, false)),

@@ -76,9 +76,9 @@ class PowerTest {
     }
 
     @Test
-    void itIsKnockedOnUntilItConnectsOrIsGivenUp() {
-        PendingMessage knock = PendingMessage.untilDone(new Mail(Address.link("h"), new LinkCommand.Knock(CARD)));
-        State waking = after(ASLEEP, new LedgerCommand.Rouse("work"));
+    void itIsWokenUntilItConnectsOrIsGivenUp() {
+        PendingMessage knock = PendingMessage.untilDone(new Mail(Address.link("h"), new LinkCommand.WakeMachine(CARD)));
+        State waking = after(ASLEEP, new LedgerCommand.WakeUp("work"));
         assertThat(waking.pending()).contains(knock);
         assertThat(after(waking, CONNECT).pending()).doesNotContain(knock);
         assertThat(Given.atAlarm(waking).pending()).doesNotContain(knock);
@@ -89,9 +89,9 @@ class PowerTest {
 
     @Test
     void aDrainedHostIsNotOfferedForWaking() {
-        assertThat(((Host) ASLEEP).room().door()).isEqualTo(HostCapacity.Door.ASLEEP);
-        assertThat(((Host) after(ASLEEP, new HostCommand.Drain(null))).room().door())
-                .isEqualTo(HostCapacity.Door.CLOSED);
+        assertThat(((Host) ASLEEP).room().availability()).isEqualTo(HostCapacity.Availability.ASLEEP);
+        assertThat(((Host) after(ASLEEP, new HostCommand.Drain(null))).room().availability())
+                .isEqualTo(HostCapacity.Availability.CLOSED);
     }
 
     @ParameterizedTest

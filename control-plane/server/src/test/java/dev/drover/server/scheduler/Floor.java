@@ -61,7 +61,7 @@ final class Floor {
             change(new HostCapacity(
                     "h" + i,
                     0,
-                    HostCapacity.Door.OPEN,
+                    HostCapacity.Availability.OPEN,
                     0,
                     0,
                     List.of(),
@@ -193,7 +193,7 @@ final class Floor {
         HostCapacity next = new HostCapacity(
                 room.host(),
                 room.revision() + 1,
-                room.door(),
+                room.availability(),
                 0,
                 0,
                 List.of(),

@@ -232,7 +232,7 @@ class PassTest {
                         List.of("ann"),
                         null),
                 true);
-        SchedulingSettings book = (SchedulingSettings) Given.after(SchedulingSettings.UNTOUCHED, add);
+        SchedulingSettings settings = (SchedulingSettings) Given.after(SchedulingSettings.UNTOUCHED, add);
         Map<String, Command> commands = Map.of(
                 "add",
                 add,
@@ -252,7 +252,7 @@ class PassTest {
                 "configure",
                 new SchedulingSettings.Configure(new SettingsSpec(false, null, null)));
         Given.covers(commands, Set.of(), SchedulingSettings.Request.class);
-        Given.table(Map.of("new", SchedulingSettings.UNTOUCHED, "used", book), commands, """
+        Given.table(Map.of("new", SchedulingSettings.UNTOUCHED, "used", settings), commands, """
                 -             new used
                 add           =   .
                 namesake      =   no
@@ -264,11 +264,12 @@ class PassTest {
                 configure     =   =
                 """);
         JobSpec bare = RequestReader.read("{\"command\":[\"x\"],\"queue\":\"q\"}".getBytes(UTF_8), JobSpec.class);
-        assertThat(book.rules().admit(bare, "ann"))
+        assertThat(settings.rules().admit(bare, "ann"))
                 .extracting(JobSpec::cpus, JobSpec::walltimeSeconds)
                 .containsExactly(new Cpus(2000), 60L);
-        assertThatThrownBy(() -> book.rules().admit(bare, "bob")).hasMessageContaining("not open to bob");
-        assertThatThrownBy(() -> book.rules().admit(Given.jobSpec(",\"queue\":\"q\",\"walltimeSeconds\":61"), "ann"))
+        assertThatThrownBy(() -> settings.rules().admit(bare, "bob")).hasMessageContaining("not open to bob");
+        assertThatThrownBy(
+                        () -> settings.rules().admit(Given.jobSpec(",\"queue\":\"q\",\"walltimeSeconds\":61"), "ann"))
                 .hasMessageContaining("at most a walltime of 1m");
     }
 

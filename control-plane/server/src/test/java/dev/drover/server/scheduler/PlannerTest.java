@@ -39,7 +39,7 @@ class PlannerTest {
 
     private static HostCapacity room(String host, long revision, int free) {
         return new HostCapacity(
-                host, revision, HostCapacity.Door.OPEN, 0, 0, List.of(), FOUR_CPUS, List.of(), cpus(free));
+                host, revision, HostCapacity.Availability.OPEN, 0, 0, List.of(), FOUR_CPUS, List.of(), cpus(free));
     }
 
     private List<String> tell(SchedulerCommand command) {
@@ -134,7 +134,7 @@ class PlannerTest {
 
         tell(new SchedulerCommand.Refused(Given.grant(Workload.job("2"), 1, 2), "START is false"));
         assertThat(tell(new SchedulerCommand.RoomChanged(new HostCapacity(
-                        "h", 2, HostCapacity.Door.OPEN, 1, 0, List.of(), FOUR_CPUS, List.of(), cpus(4)))))
+                        "h", 2, HostCapacity.Availability.OPEN, 1, 0, List.of(), FOUR_CPUS, List.of(), cpus(4)))))
                 .containsExactly("2@h");
     }
 
@@ -144,7 +144,7 @@ class PlannerTest {
         tell(new SchedulerCommand.RoomChanged(room("up", 1, 1)));
         for (String host : List.of("a", "b", "c")) {
             tell(new SchedulerCommand.RoomChanged(new HostCapacity(
-                    host, 1, HostCapacity.Door.ASLEEP, 0, 0, List.of(), FOUR_CPUS, List.of(), cpus(4))));
+                    host, 1, HostCapacity.Availability.ASLEEP, 0, 0, List.of(), FOUR_CPUS, List.of(), cpus(4))));
         }
         demand(1, 1);
         demand(2, 5);
@@ -152,8 +152,8 @@ class PlannerTest {
 
         IntStream.rangeClosed(3, 7).forEach(job -> demand(job, 1));
         assertThat(planner.rouse(0)).extracting(mail -> mail.to().id()).containsExactly("a", "b");
-        tell(new SchedulerCommand.RoomChanged(
-                new HostCapacity("c", 2, HostCapacity.Door.WAKING, 0, 0, List.of(), FOUR_CPUS, List.of(), cpus(4))));
+        tell(new SchedulerCommand.RoomChanged(new HostCapacity(
+                "c", 2, HostCapacity.Availability.WAKING, 0, 0, List.of(), FOUR_CPUS, List.of(), cpus(4))));
         assertThat(planner.rouse(0)).extracting(mail -> mail.to().id()).containsExactly("a");
         tell(new SchedulerCommand.Switched(true, 1));
         assertThat(planner.rouse(0)).isEmpty();

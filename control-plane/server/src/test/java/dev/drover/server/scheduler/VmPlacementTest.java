@@ -40,7 +40,7 @@ class VmPlacementTest {
                 new SchedulerCommand.RoomChanged(new HostCapacity(
                         name,
                         1,
-                        HostCapacity.Door.OPEN,
+                        HostCapacity.Availability.OPEN,
                         0,
                         0,
                         List.of(),

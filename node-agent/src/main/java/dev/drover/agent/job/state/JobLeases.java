@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 public final class JobLeases {
     private final String name;
     private final Launcher launcher;
-    private final @Nullable HeldLeases tenure;
+    private final @Nullable HeldLeases held;
 
     public JobLeases(JobRecord record, Leases leases, Launcher launcher, Runnable wake) {
         this.launcher = launcher;
@@ -24,7 +24,7 @@ public final class JobLeases {
         String key = "job-" + name;
         // One that has been launched may keep what it has, and must never get a lease afresh: another may have had it
         // since.
-        tenure = record.has("launched") || record.has("ended")
+        held = record.has("launched") || record.has("ended")
                 ? leases.inherit(key, wake).orElse(null)
                 : leases.take(key, record.attempt(), record.leases(), Map.of(), wake);
     }
@@ -36,11 +36,11 @@ public final class JobLeases {
             return;
         }
         String supervisor = supervisors.get(supervisors.size() - 1);
-        if (tenure != null && tenure.state() == HeldLeases.State.HELD && tenure.guard(holder(record, supervisor))) {
+        if (held != null && held.state() == HeldLeases.State.HELD && held.guard(holder(record, supervisor))) {
             launcher.guarded(name, supervisor.split(" ", 2)[0]);
-        } else if (tenure == null || tenure.state() == HeldLeases.State.LOST) {
-            launcher.fenced(name, tenure == null || !record.has("launched") ? Duration.ZERO : tenure.graceLeft());
-        } else if (tenure.state() == HeldLeases.State.REFUSED) {
+        } else if (held == null || held.state() == HeldLeases.State.LOST) {
+            launcher.fenced(name, held == null || !record.has("launched") ? Duration.ZERO : held.graceLeft());
+        } else if (held.state() == HeldLeases.State.REFUSED) {
             launcher.fenced(name, Duration.ZERO);
         }
     }
@@ -55,15 +55,15 @@ public final class JobLeases {
 
     /** Returns whether the leases are free. If not, it wakes the job when they are. */
     public boolean release() {
-        return tenure == null || tenure.release();
+        return held == null || held.release();
     }
 
     /** Adds what only the agent knows of a job that the fence ended. Returns whether there was anything to add. */
     public boolean explain(JobRecord ended) {
-        if (tenure == null || tenure.trouble() == null || !ended.has("fenced") || ended.has("fencedBecause")) {
+        if (held == null || held.trouble() == null || !ended.has("fenced") || ended.has("fencedBecause")) {
             return false;
         }
-        ended.add("fencedBecause", tenure.trouble()).add("leaseFault", tenure.hostFault());
+        ended.add("fencedBecause", held.trouble()).add("leaseFault", held.hostFault());
         return true;
     }
 }

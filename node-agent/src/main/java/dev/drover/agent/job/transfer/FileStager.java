@@ -45,29 +45,29 @@ public final class FileStager implements AutoCloseable {
     }
 
     private final Path directory;
-    private final ArchiveStore depot;
+    private final ArchiveStore archives;
     private final Undelivered undelivered;
     private final Duration patience;
     private final ScheduledExecutorService threads = Threads.pool("courier", AT_ONCE);
 
     /** @param patience for how long servers may fail to take or give an archive */
-    public FileStager(Path directory, ArchiveStore depot, Undelivered undelivered, Duration patience) {
+    public FileStager(Path directory, ArchiveStore archives, Undelivered undelivered, Duration patience) {
         this.undelivered = undelivered;
         this.patience = patience;
         this.directory = directory;
-        this.depot = depot;
+        this.archives = archives;
     }
 
     /** A job that is being stopped gets no more. */
     public void fetch(LiveJob job, Consumer<Optional<Failure>> done) {
-        threads.execute(new Errand(job, "fetch the inputs", () -> download(job), done));
+        threads.execute(new Delivery(job, "fetch the inputs", () -> download(job), done));
     }
 
     private void download(LiveJob job) throws IOException {
         if (job.stopping()) {
             return;
         }
-        try (InputStream in = depot.inputs(job.attempt);
+        try (InputStream in = archives.inputs(job.attempt);
                 LocalFile out = new LocalFile(directory.resolve(JobStore.inputs(job.name)))) {
             byte[] buffer = new byte[1 << 16];
             for (int count; !job.stopping() && (count = in.read(buffer)) >= 0; ) {
@@ -108,14 +108,14 @@ public final class FileStager implements AutoCloseable {
 
     /** A job that is being stopped gets one more try. */
     public void deliver(LiveJob job, Consumer<Optional<Failure>> done) {
-        threads.execute(new Errand(job, "deliver the outputs", () -> upload(job), done));
+        threads.execute(new Delivery(job, "deliver the outputs", () -> upload(job), done));
     }
 
     /** A store that has no room for all the outputs gets the first of them, and its refusal still stands. */
     private void upload(LiveJob job) throws IOException {
         Path outputs = directory.resolve(JobStore.outputs(job.name));
         try {
-            depot.deliver(job.attempt, outputs);
+            archives.deliver(job.attempt, outputs);
         } catch (ArchiveStore.NoRoomException refusal) {
             Path part = Path.of(outputs + ".part");
             try {
@@ -132,7 +132,7 @@ public final class FileStager implements AutoCloseable {
 
     private boolean isTaken(LiveJob job, Path part) throws IOException {
         try {
-            depot.deliver(job.attempt, part);
+            archives.deliver(job.attempt, part);
             return true;
         } catch (ArchiveStore.NoRoomException e) {
             return false;
@@ -162,7 +162,7 @@ public final class FileStager implements AutoCloseable {
     }
 
     /** Tries until it has an outcome, and tells of that once. */
-    private final class Errand implements Runnable {
+    private final class Delivery implements Runnable {
         private final LiveJob job;
         private final String what;
         private final Work work;
@@ -170,7 +170,7 @@ public final class FileStager implements AutoCloseable {
         private long deadline = System.nanoTime() + patience.toNanos();
         private boolean logged;
 
-        Errand(LiveJob job, String what, Work work, Consumer<Optional<Failure>> done) {
+        Delivery(LiveJob job, String what, Work work, Consumer<Optional<Failure>> done) {
             this.job = job;
             this.what = what;
             this.work = work;

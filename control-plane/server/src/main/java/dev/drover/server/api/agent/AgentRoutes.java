@@ -34,8 +34,8 @@ public final class AgentRoutes implements Resource {
 
     private final ImageStore images;
     private final Lists lists;
-    private final Authenticator gate;
-    private final EntityRouter post;
+    private final Authenticator authenticator;
+    private final EntityRouter entities;
 
     private final Budgets budgets;
     private final AgentConnections connections;
@@ -45,14 +45,14 @@ public final class AgentRoutes implements Resource {
             ImageStore images,
             Budgets budgets,
             Lists lists,
-            Authenticator gate,
-            EntityRouter post) {
+            Authenticator authenticator,
+            EntityRouter entities) {
         this.connections = connections;
         this.budgets = budgets;
         this.images = images;
         this.lists = lists;
-        this.gate = gate;
-        this.post = post;
+        this.authenticator = authenticator;
+        this.entities = entities;
     }
 
     @Override
@@ -82,8 +82,8 @@ public final class AgentRoutes implements Resource {
         LinkSocket socket = new LinkSocket();
         return connections
                 .open(host, socket::offer)
-                .thenApply(connection ->
-                        socket.upgrade(upgrade, host, connection, gate.untilLapse(call.request(), call.caller())));
+                .thenApply(connection -> socket.upgrade(
+                        upgrade, host, connection, authenticator.untilLapse(call.request(), call.caller())));
     }
 
     CompletableFuture<HttpResponse> image(Call call) {
@@ -110,7 +110,7 @@ public final class AgentRoutes implements Resource {
     CompletableFuture<Void> savedDisk(Call call) {
         String id = Long.toString(Call.number("The VM's id", call.path("id"), 1, Long.MAX_VALUE));
         long number = Call.number("The operation's number", call.path("number"), 1, Long.MAX_VALUE);
-        return post.read(Address.of(Workload.vm(id)))
+        return entities.read(Address.of(Workload.vm(id)))
                 .thenCompose(state -> {
                     String image = state instanceof Vm vm
                             ? vm.imageAwaited(call.caller().name(), number)
@@ -129,7 +129,7 @@ public final class AgentRoutes implements Resource {
                                     false,
                                     null,
                                     call.request().entity().getDataBytes()))
-                            .thenCompose(added -> post.command(
+                            .thenCompose(added -> entities.command(
                                     Address.of(Workload.vm(id)), ((Vm) state).imageAdded(number, Instant.now())));
                 })
                 .thenAccept(added -> {});

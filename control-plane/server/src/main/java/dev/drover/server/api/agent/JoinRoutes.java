@@ -22,10 +22,10 @@ import java.util.concurrent.CompletableFuture;
 
 /** {@code /v1/invitations}, and the routes by which a host gets, uses and loses its credential. */
 public final class JoinRoutes implements Resource {
-    private final HostEnrolment admissions;
+    private final HostEnrolment enrolment;
 
-    public JoinRoutes(HostEnrolment admissions) {
-        this.admissions = admissions;
+    public JoinRoutes(HostEnrolment enrolment) {
+        this.enrolment = enrolment;
     }
 
     @Override
@@ -64,35 +64,35 @@ public final class JoinRoutes implements Resource {
 
     CompletableFuture<InvitationView> invite(Call call) {
         InvitationSpec spec = call.bodyOr(new InvitationSpec(null, null, null, null), InvitationSpec.class);
-        return admissions.invite(call.caller(), call.token(), spec.checked());
+        return enrolment.invite(call.caller(), call.token(), spec.checked());
     }
 
     CompletableFuture<Page<InvitationView>> list(Call call) {
         long after = call.afterNumber();
         return completedFuture(Pages.of(
                 call,
-                admissions.invitations().filter(invitation -> Long.parseLong(invitation.id()) > after),
+                enrolment.invitations().filter(invitation -> Long.parseLong(invitation.id()) > after),
                 InvitationView::id));
     }
 
     CompletableFuture<Void> withdraw(Call call) {
-        return admissions.withdraw(call.caller(), call.path("id"));
+        return enrolment.withdraw(call.caller(), call.path("id"));
     }
 
     CompletableFuture<Void> join(Call call) {
-        return admissions.join(
+        return enrolment.join(
                 call.caller(),
                 Checks.label("The host's name", call.path("host")),
                 call.body(JoinSpec.class).checked().credentialSha256());
     }
 
     CompletableFuture<VoucherView> vouch(Call call) {
-        return completedFuture(admissions.vouch(call.caller(), call.path("name"), call.flag(Parameter.ORDINARY, true)));
+        return completedFuture(enrolment.vouch(call.caller(), call.path("name"), call.flag(Parameter.ORDINARY, true)));
     }
 
     CompletableFuture<Void> revoke(Call call) {
         String host = call.path("host");
-        return admissions.revoke(call.caller(), host).thenAccept(known -> {
+        return enrolment.revoke(call.caller(), host).thenAccept(known -> {
             if (!known) {
                 throw Responses.notFound("credential for a host", host, "See drover host list.");
             }

@@ -46,17 +46,17 @@ public final class HostRoutes implements Resource {
             Arrays.stream(HostState.values()).map(Object::toString).toList();
 
     private final Lists lists;
-    private final Telemetry pulses;
-    private final EntityRouter post;
-    private final HostEnrolment admissions;
+    private final Telemetry telemetry;
+    private final EntityRouter entities;
+    private final HostEnrolment enrolment;
     private final Waker waker;
 
-    public HostRoutes(Lists lists, Telemetry pulses, EntityRouter post, HostEnrolment admissions, Waker waker) {
+    public HostRoutes(Lists lists, Telemetry telemetry, EntityRouter entities, HostEnrolment enrolment, Waker waker) {
         this.waker = waker;
-        this.admissions = admissions;
+        this.enrolment = enrolment;
         this.lists = lists;
-        this.pulses = pulses;
-        this.post = post;
+        this.telemetry = telemetry;
+        this.entities = entities;
     }
 
     @Override
@@ -116,13 +116,15 @@ public final class HostRoutes implements Resource {
         List<String> asked = call.states(HostState.values());
         return lists.page(call, new Filter(KIND, asked.isEmpty() ? LISTED : asked, null, null))
                 .thenApply(page -> Pages.map(page, Host.class::cast))
-                .thenCompose(page -> pulses.of(page.items().stream())
+                .thenCompose(page -> telemetry
+                        .of(page.items().stream())
                         .thenApply(pulse -> Pages.map(page, host -> host.view(pulse.apply(host)))));
     }
 
     /** Every host that is listed. */
     public CompletableFuture<List<HostView>> all() {
-        return known().thenCompose(hosts -> pulses.of(hosts.stream())
+        return known().thenCompose(hosts -> telemetry
+                .of(hosts.stream())
                 .thenApply(pulse ->
                         hosts.stream().map(host -> host.view(pulse.apply(host))).toList()));
     }
@@ -145,7 +147,7 @@ public final class HostRoutes implements Resource {
         LabelChange change = call.body(LabelChange.class).checked();
         return command(call, new HostCommand.Label(requireNonNull(change.set()), requireNonNull(change.remove())))
                 .thenCombine(
-                        post.read(Address.POLICIES),
+                        entities.read(Address.POLICIES),
                         (host, book) -> ((Policies) book)
                                 .adoption(host.name(), host.ownership().labels()))
                 .thenCompose(adopt -> command(call, adopt))
@@ -168,7 +170,7 @@ public final class HostRoutes implements Resource {
                                 "Power it on by hand, or give every server --wake-command.")
                         .exception();
             }
-            return command(call, new LedgerCommand.Rouse("on request")).thenCompose(this::view);
+            return command(call, new LedgerCommand.WakeUp("on request")).thenCompose(this::view);
         });
     }
 
@@ -179,16 +181,16 @@ public final class HostRoutes implements Resource {
     /** Revokes last, since the host may refuse. One that is left with only its credential can be removed again. */
     CompletableFuture<Void> remove(Call call) {
         String name = Checks.label("The host's name", call.path("host"));
-        return post.read(Address.host(name))
+        return entities.read(Address.host(name))
                 .thenCompose(state -> {
                     if (state instanceof Host host && !host.service().isRemoved()) {
-                        return post.command(Address.host(name), call.signed(new HostCommand.Remove()));
-                    } else if (!admissions.hasCredential(name)) {
+                        return entities.command(Address.host(name), call.signed(new HostCommand.Remove()));
+                    } else if (!enrolment.hasCredential(name)) {
                         throw Responses.notFound("host", name, "See drover host list.");
                     }
                     return completedFuture(state);
                 })
-                .thenCompose(removed -> admissions.revoke(call.caller(), name))
+                .thenCompose(removed -> enrolment.revoke(call.caller(), name))
                 .thenAccept(revoked -> {});
     }
 
@@ -227,7 +229,7 @@ public final class HostRoutes implements Resource {
     }
 
     private CompletableFuture<Host> command(String name, Command command) {
-        return post.command(Address.host(Checks.label("The host's name", name)), command)
+        return entities.command(Address.host(Checks.label("The host's name", name)), command)
                 .thenApply(state -> {
                     if (!(state instanceof Host host) || host.service().isRemoved()) {
                         throw Responses.notFound("host", name, "See drover host list.");
@@ -237,6 +239,6 @@ public final class HostRoutes implements Resource {
     }
 
     private CompletableFuture<HostView> view(Host host) {
-        return pulses.of(host.name()).thenApply(host::view);
+        return telemetry.of(host.name()).thenApply(host::view);
     }
 }

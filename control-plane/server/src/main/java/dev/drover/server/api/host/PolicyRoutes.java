@@ -35,15 +35,15 @@ public final class PolicyRoutes implements Resource {
     private static final int HOSTS_AT_ONCE = 500;
 
     private final Lists lists;
-    private final EntityRouter post;
+    private final EntityRouter entities;
 
     /** Checking a policy compiles its patterns, which can take seconds, so it stays off the actors' threads. */
     private final Executor reader = new ThreadPoolExecutor(
             0, 1, 10, TimeUnit.SECONDS, new ArrayBlockingQueue<>(100), task -> new Thread(task, "policies"));
 
-    public PolicyRoutes(Lists lists, EntityRouter post) {
+    public PolicyRoutes(Lists lists, EntityRouter entities) {
         this.lists = lists;
-        this.post = post;
+        this.entities = entities;
     }
 
     @Override
@@ -71,9 +71,9 @@ public final class PolicyRoutes implements Resource {
     CompletableFuture<Page<PolicyView>> list(Call call) {
         String after = call.after("[A-Za-z0-9._:=-]+");
         int limit = call.limit();
-        return book(new Command.Read())
-                .thenApply(book -> Pages.of(
-                        book.views().values().stream()
+        return policies(new Command.Read())
+                .thenApply(policies -> Pages.of(
+                        policies.views().values().stream()
                                 .filter(view -> view.target().compareTo(after) > 0)
                                 .toList(),
                         limit,
@@ -82,44 +82,44 @@ public final class PolicyRoutes implements Resource {
 
     CompletableFuture<PolicyView> show(Call call) {
         String target = Targets.checked(call.path("target"));
-        return book(new Command.Read()).thenApply(book -> view(book, target));
+        return policies(new Command.Read()).thenApply(policies -> view(policies, target));
     }
 
     CompletableFuture<PolicyView> put(Call call) {
         String target = Targets.checked(call.path("target"));
         PolicySpec spec = call.body(PolicySpec.class);
         return CompletableFuture.supplyAsync(() -> PolicyReader.read(spec), reader)
-                .thenCompose(policy -> book(call.signed(new Policies.Put(
+                .thenCompose(policy -> policies(call.signed(new Policies.Put(
                         target, PolicyReader.preset(spec), policy, call.caller().name()))))
-                .thenCompose(book -> announce(book, "").thenApply(done -> view(book, target)));
+                .thenCompose(policies -> announce(policies, "").thenApply(done -> view(policies, target)));
     }
 
     CompletableFuture<Void> delete(Call call) {
         return show(call)
-                .thenCompose(view -> book(call.signed(new Policies.Remove(view.target()))))
-                .thenCompose(book -> announce(book, ""));
+                .thenCompose(view -> policies(call.signed(new Policies.Remove(view.target()))))
+                .thenCompose(policies -> announce(policies, ""));
     }
 
     /** The scheduler would have each host told within seconds; telling them means that it is in force by the answer. */
-    private CompletableFuture<Void> announce(Policies book, String after) {
+    private CompletableFuture<Void> announce(Policies policies, String after) {
         return lists.fresh(catalog -> catalog.list(Filter.all(HostRoutes.KIND), after, HOSTS_AT_ONCE))
                 .thenCompose(slice -> CompletableFuture.allOf(Lists.states(slice.entries()).stream()
                                 .map(Host.class::cast)
-                                .map(host -> post.command(
+                                .map(host -> entities.command(
                                         Address.host(host.name()),
-                                        book.adoption(
+                                        policies.adoption(
                                                 host.name(), host.ownership().labels())))
                                 .toArray(CompletableFuture<?>[]::new))
                         .thenCompose(done ->
-                                slice.more() ? announce(book, slice.last().sortKey()) : completedFuture(null)));
+                                slice.more() ? announce(policies, slice.last().sortKey()) : completedFuture(null)));
     }
 
-    private CompletableFuture<Policies> book(Command command) {
-        return post.command(Address.POLICIES, command).thenApply(Policies.class::cast);
+    private CompletableFuture<Policies> policies(Command command) {
+        return entities.command(Address.POLICIES, command).thenApply(Policies.class::cast);
     }
 
-    private static PolicyView view(Policies book, String target) {
-        return Optional.ofNullable(book.views().get(target))
+    private static PolicyView view(Policies policies, String target) {
+        return Optional.ofNullable(policies.views().get(target))
                 .orElseThrow(() -> Responses.notFound("policy for", target, "See drover policy list."));
     }
 }

@@ -41,8 +41,8 @@ public final class SlotRoutes implements Resource {
     private final HostRoutes hosts;
     private final Lists lists;
     private final Catalog catalog;
-    private final Telemetry pulses;
-    private final EntityRouter post;
+    private final Telemetry telemetry;
+    private final EntityRouter entities;
 
     private record Place(Host host, int number) {
         Address address() {
@@ -50,12 +50,12 @@ public final class SlotRoutes implements Resource {
         }
     }
 
-    public SlotRoutes(HostRoutes hosts, Lists lists, Catalog catalog, Telemetry pulses, EntityRouter post) {
+    public SlotRoutes(HostRoutes hosts, Lists lists, Catalog catalog, Telemetry telemetry, EntityRouter entities) {
         this.hosts = hosts;
         this.lists = lists;
         this.catalog = catalog;
-        this.pulses = pulses;
-        this.post = post;
+        this.telemetry = telemetry;
+        this.entities = entities;
     }
 
     @Override
@@ -107,7 +107,7 @@ public final class SlotRoutes implements Resource {
         return catalog.of(page.items().stream()
                         .map(place -> place.address().toString())
                         .toList())
-                .thenCombine(pulses.of(page.items().stream().map(Place::host)), (entries, pulse) -> {
+                .thenCombine(telemetry.of(page.items().stream().map(Place::host)), (entries, pulse) -> {
                     Map<String, State> slots =
                             entries.stream().collect(Collectors.toMap(Entry::actor, StoredForms::state));
                     return Pages.map(page, place -> {
@@ -122,7 +122,8 @@ public final class SlotRoutes implements Resource {
     CompletableFuture<SlotView> show(Call call) {
         return hosts.read(call)
                 .thenCompose(host -> read(host, call)
-                        .thenCompose(slot -> pulses.of(host.name(), slot.lastClaim())
+                        .thenCompose(slot -> telemetry
+                                .of(host.name(), slot.lastClaim())
                                 .thenApply(heard -> view(
                                         call.caller(),
                                         host,
@@ -161,7 +162,7 @@ public final class SlotRoutes implements Resource {
     private CompletableFuture<Slot> read(Host host, Call call) {
         int number = (int) Call.number("The slot's number", call.path("number"), 1, 999_999);
         Address address = Address.slot(host.name(), number);
-        return post.read(address).thenApply(Slot.class::cast).thenApply(slot -> {
+        return entities.read(address).thenApply(Slot.class::cast).thenApply(slot -> {
             if (slot.equals(Slot.unused(address.id())) && !host.shownSlots().contains(number)) {
                 throw Responses.notFound("slot", address.id(), "See drover slot list.");
             }

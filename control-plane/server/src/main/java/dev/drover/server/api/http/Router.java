@@ -41,7 +41,7 @@ public final class Router {
     private static final int MOST_CREATES = 512;
 
     private final List<Route> routes;
-    private final Authenticator gate;
+    private final Authenticator authenticator;
     private final Function<Call, CompletableFuture<?>> handler;
     private final ActorSystem<?> system;
     private final ConsoleFiles console = new ConsoleFiles();
@@ -50,11 +50,11 @@ public final class Router {
 
     public Router(
             List<Route> routes,
-            Authenticator gate,
+            Authenticator authenticator,
             Function<Call, CompletableFuture<?>> handler,
             ActorSystem<?> system) {
         this.routes = routes;
-        this.gate = gate;
+        this.authenticator = authenticator;
         this.handler = handler;
         this.system = system;
     }
@@ -62,7 +62,8 @@ public final class Router {
     /** Who sent it, if that is a user below operator. */
     @Nullable
     String limitedUser(HttpRequest request) {
-        return gate.sender(request)
+        return authenticator
+                .sender(request)
                 .filter(caller -> caller.role() != null && !caller.isAtLeast(Role.OPERATOR))
                 .map(Caller::name)
                 .orElse(null);
@@ -102,12 +103,13 @@ public final class Router {
                     .thenApply(discarded -> Responses.problem(refusal).addHeader(RawHeader.create("Allow", allowed)));
         }
         Route route = matched.get();
-        Caller sender = gate.admit(request, route, segments);
+        Caller sender = authenticator.admit(request, route, segments);
         Map<String, String> query = query(request, route);
         Function<ByteString, CompletableFuture<HttpResponse>> handle = json -> {
             // Again, since a body can be held back until after a revocation.
-            Caller caller = gate.admit(request, route, segments);
-            Call call = new Call(route, request, caller, gate.token(request).orElse(""), segments, query, json);
+            Caller caller = authenticator.admit(request, route, segments);
+            Call call = new Call(
+                    route, request, caller, authenticator.token(request).orElse(""), segments, query, json);
             return (route.takesIdempotencyKey ? create(call) : handler.apply(call))
                     .thenApply(result -> respond(call, result));
         };
@@ -128,12 +130,14 @@ public final class Router {
     /** A read may have waited for minutes, so its caller is checked again. A change has been made, and is answered. */
     private HttpResponse respond(Call call, @Nullable Object result) {
         Route route = call.route();
-        Caller now = route.method.equals("GET") ? gate.admit(call.request(), route, call.segments()) : call.caller();
+        Caller now = route.method.equals("GET")
+                ? authenticator.admit(call.request(), route, call.segments())
+                : call.caller();
         HttpResponse response = Responses.of(route, Privacy.shown(now, result));
         if (route.method.equals("GET") && response.entity() instanceof HttpEntity.Strict whole) {
             call.holdAnswer(whole.getData().size());
         }
-        return gate.watched(call.request(), call.caller(), response);
+        return authenticator.watched(call.request(), call.caller(), response);
     }
 
     private static Map<String, String> query(HttpRequest request, Route route) {

@@ -67,7 +67,7 @@ public final class JobLists implements Resource {
                 : jobs.find(call, array).thenCompose(parent -> members(call, parent));
         return found.thenCompose(page -> reasons.whyWaiting(shapes(page.items()).stream())
                 .thenCombine(
-                        page.items().stream().allMatch(job -> job.whereabouts().equals(StaleHosts.Whereabouts.NOWHERE))
+                        page.items().stream().allMatch(job -> job.whereabouts().equals(StaleHosts.Location.NOWHERE))
                                 ? completedFuture(StaleHosts.NONE)
                                 : StaleHosts.readAfterList(lists),
                         (why, stale) -> JobTexts.page(page, call.caller(), brief, why, stale)));

@@ -68,8 +68,8 @@ public final class JobRoutes implements Resource {
     private final Parcels parcels;
     private final Lists lists;
     private final Logs logs;
-    private final Telemetry pulses;
-    private final EntityRouter post;
+    private final Telemetry telemetry;
+    private final EntityRouter entities;
 
     private final Budgets budgets;
 
@@ -80,16 +80,16 @@ public final class JobRoutes implements Resource {
             Parcels parcels,
             Lists lists,
             Logs logs,
-            Telemetry pulses,
-            EntityRouter post) {
+            Telemetry telemetry,
+            EntityRouter entities) {
         this.parcels = parcels;
         this.budgets = budgets;
-        this.pulses = pulses;
+        this.telemetry = telemetry;
         this.workloads = workloads;
         this.reasons = reasons;
         this.lists = lists;
         this.logs = logs;
-        this.post = post;
+        this.entities = entities;
     }
 
     @Override
@@ -175,7 +175,7 @@ public final class JobRoutes implements Resource {
                             .thenApply(room -> admitted);
                 })
                 .thenCombine(
-                        LeaseRoutes.locate(spec.leaseUses(), call.caller(), post),
+                        LeaseRoutes.locate(spec.leaseUses(), call.caller(), entities),
                         (job, leases) -> leases.isEmpty() ? job : job.holding(leases))
                 .thenCombine(
                         Futures.all(spec.awaited().stream().map(on -> found(call, on))),
@@ -183,7 +183,7 @@ public final class JobRoutes implements Resource {
                 .thenCompose(whole ->
                         workloads.newId(call, Ids.Series.JOB, spec).thenCompose(id -> create(call, id, whole)));
         return workloads
-                .orFirstTry(call, Ids.Series.JOB, spec, made, id -> post.read(addressOf(id, spec)))
+                .orFirstTry(call, Ids.Series.JOB, spec, made, id -> entities.read(addressOf(id, spec)))
                 .thenCompose(job -> reasons.whyWaiting(
                                 null,
                                 PlacementRequest.ofJob(((JobOrArray) job).spec(), owner),
@@ -200,11 +200,11 @@ public final class JobRoutes implements Resource {
         Address address = addressOf(id, spec);
         return TransferRoutes.claimInputs(parcels, owner, address, spec)
                 .thenCompose(claimed ->
-                        post.command(address, call.signed(new JobCommand.Submit(id, spec.numbered(id), owner))));
+                        entities.command(address, call.signed(new JobCommand.Submit(id, spec.numbered(id), owner))));
     }
 
     private CompletableFuture<SchedulingRules> rules() {
-        return post.read(Address.RULES).thenApply(book -> ((SchedulingSettings) book).rules());
+        return entities.read(Address.RULES).thenApply(book -> ((SchedulingSettings) book).rules());
     }
 
     /** It must exist already, so dependencies can form no circle. */
@@ -275,7 +275,7 @@ public final class JobRoutes implements Resource {
 
     CompletableFuture<JobView> act(Call call, JobCommand action) {
         return ownId(call)
-                .thenCompose(id -> post.command(jobAt(id), call.signed(action))
+                .thenCompose(id -> entities.command(jobAt(id), call.signed(action))
                         .thenCompose(state ->
                                 state instanceof Absent ? actOnArray(call, id, action) : completedFuture(state)))
                 .thenApply(state -> view(state, null));
@@ -286,7 +286,7 @@ public final class JobRoutes implements Resource {
         Address array = Address.array(parts.number());
         Integer index = parts.index();
         if (index == null) {
-            return post.command(array, call.signed(action)).thenCompose(state -> within(state, parts));
+            return entities.command(array, call.signed(action)).thenCompose(state -> within(state, parts));
         }
         MemberCommand forMember = action instanceof JobCommand.Cancel
                 ? new MemberCommand.CancelMember(index)
@@ -295,7 +295,7 @@ public final class JobRoutes implements Resource {
                         : null;
         if (forMember != null) {
             // If it got an actor in the meantime, its array passes this on.
-            return post.command(array, call.signed(forMember)).thenCompose(state -> within(state, parts));
+            return entities.command(array, call.signed(forMember)).thenCompose(state -> within(state, parts));
         }
         return read(id).thenApply(member -> {
             throw new Refusal(
@@ -321,9 +321,9 @@ public final class JobRoutes implements Resource {
 
     private CompletableFuture<State> read(String id) {
         JobId parts = JobId.parse(id);
-        return post.read(jobAt(id))
+        return entities.read(jobAt(id))
                 .thenCompose(state -> state instanceof Absent
-                        ? post.read(Address.array(parts.number())).thenCompose(array -> within(array, parts))
+                        ? entities.read(Address.array(parts.number())).thenCompose(array -> within(array, parts))
                         : completedFuture(state));
     }
 
@@ -335,14 +335,14 @@ public final class JobRoutes implements Resource {
         }
         return index == null
                 ? completedFuture(array)
-                : post.read(jobAt(id.toString()))
+                : entities.read(jobAt(id.toString()))
                         .thenApply(member -> member instanceof Absent ? array.standIn(index) : member);
     }
 
     private CompletableFuture<JobView> explained(State state) {
         if (state instanceof Job job && job.current() != null) {
             Grant grant = job.current().grant();
-            return pulses.of(grant.host(), grant.claim()).thenApply(heard -> {
+            return telemetry.of(grant.host(), grant.claim()).thenApply(heard -> {
                 LoadSample.SlotUse use = heard.pulse().use(grant.claim());
                 return job.view(
                         Summary.reason(

@@ -58,7 +58,7 @@ public final class JobTexts implements Catalog.Renderer<JobTexts.Text> {
             String owner,
             @Nullable PlacementRequest waiting,
             @Nullable String reason,
-            StaleHosts.Whereabouts whereabouts,
+            StaleHosts.Location whereabouts,
             byte[] whole,
             byte[] bare) {
         long size() {
@@ -89,7 +89,7 @@ public final class JobTexts implements Catalog.Renderer<JobTexts.Text> {
                 job.owner(),
                 waiting,
                 job.reason(),
-                StaleHosts.Whereabouts.of(job),
+                StaleHosts.Location.of(job),
                 open(job.with(job.spec(), null)),
                 open(job.with(job.spec().bare(), null)));
     }

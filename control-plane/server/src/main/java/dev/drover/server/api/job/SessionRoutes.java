@@ -33,11 +33,11 @@ public final class SessionRoutes implements Resource {
     private static final Duration PATIENCE = SlotRequest.LONGEST_WAIT.plusSeconds(5);
 
     private final JobRoutes jobs;
-    private final EntityRouter post;
+    private final EntityRouter entities;
 
-    public SessionRoutes(JobRoutes jobs, EntityRouter post) {
+    public SessionRoutes(JobRoutes jobs, EntityRouter entities) {
         this.jobs = jobs;
-        this.post = post;
+        this.entities = entities;
     }
 
     @Override
@@ -154,7 +154,7 @@ public final class SessionRoutes implements Resource {
 
     private CompletableFuture<@Nullable SessionView> ask(
             Placement placement, SlotRequest request, Refusal.Code ifSilent) {
-        return post.<LinkMessage.Fetched>ask(
+        return entities.<LinkMessage.Fetched>ask(
                         Address.link(placement.host()),
                         replyTo -> new LinkMessage.AskSlot(placement.attempt(), request, replyTo),
                         PATIENCE)

@@ -59,16 +59,17 @@ public final class TransferRoutes implements Resource {
 
     private final JobRoutes jobs;
     private final Parcels parcels;
-    private final EntityRouter post;
+    private final EntityRouter entities;
     private final ActorSystem<?> system;
 
     private final ServerDisk disk;
 
-    public TransferRoutes(JobRoutes jobs, Parcels parcels, ServerDisk disk, EntityRouter post, ActorSystem<?> system) {
+    public TransferRoutes(
+            JobRoutes jobs, Parcels parcels, ServerDisk disk, EntityRouter entities, ActorSystem<?> system) {
         this.disk = disk;
         this.jobs = jobs;
         this.parcels = parcels;
-        this.post = post;
+        this.entities = entities;
         this.system = system;
     }
 
@@ -234,7 +235,7 @@ public final class TransferRoutes implements Resource {
     private CompletableFuture<Job> placedOnCaller(Call call) {
         long number = Call.number("The attempt's number", call.path("number"), 1, Integer.MAX_VALUE);
         String id = call.path("id");
-        return (Workload.isId(id) ? post.read(Address.of(Workload.job(id))) : completedFuture(new Absent()))
+        return (Workload.isId(id) ? entities.read(Address.of(Workload.job(id))) : completedFuture(new Absent()))
                 .thenCompose(state -> {
                     Placement current =
                             state instanceof Job job && job.spec().transfer() != null ? job.current() : null;
@@ -242,7 +243,7 @@ public final class TransferRoutes implements Resource {
                                     && current.number() == number
                                     && current.host().equals(call.caller().name())
                             ? completedFuture((Job) state)
-                            : post.read(Address.host(call.caller().name()))
+                            : entities.read(Address.host(call.caller().name()))
                                     .thenCompose(host -> CompletableFuture.failedFuture(
                                             notPlacedOn(host).exception()));
                 });

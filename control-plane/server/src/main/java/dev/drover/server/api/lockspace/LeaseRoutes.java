@@ -50,15 +50,15 @@ public final class LeaseRoutes implements Resource {
     private final MemberRoutes members;
     private final HostRoutes hosts;
     private final Lists lists;
-    private final EntityRouter post;
+    private final EntityRouter entities;
 
     public LeaseRoutes(
-            LockspaceRoutes lockspaces, MemberRoutes members, HostRoutes hosts, Lists lists, EntityRouter post) {
+            LockspaceRoutes lockspaces, MemberRoutes members, HostRoutes hosts, Lists lists, EntityRouter entities) {
         this.lockspaces = lockspaces;
         this.members = members;
         this.hosts = hosts;
         this.lists = lists;
-        this.post = post;
+        this.entities = entities;
     }
 
     @Override
@@ -93,9 +93,9 @@ public final class LeaseRoutes implements Resource {
         LeaseName name = LeaseName.parse(spec.name());
         LeaseArea area =
                 spec.path() == null ? null : new LeaseArea(spec.path(), requireNonNullElse(spec.offsetBytes(), 0L));
-        return LockspaceRoutes.read(name.lockspace(), post)
+        return LockspaceRoutes.read(name.lockspace(), entities)
                 .thenCompose(lockspace -> preparer(lockspace, spec.host()))
-                .thenCompose(host -> post.command(
+                .thenCompose(host -> entities.command(
                         Address.lockspace(name.lockspace()),
                         call.signed(
                                 new LockspaceCommand.AddLease(name.name(), area, spec.adopt(), host, spec.users()))))
@@ -132,8 +132,8 @@ public final class LeaseRoutes implements Resource {
     }
 
     private CompletableFuture<State> change(Call call, LockspaceCommand command) {
-        return LockspaceRoutes.read(call.path("lockspace"), post)
-                .thenCompose(lockspace -> post.command(Address.lockspace(lockspace.name()), call.signed(command)));
+        return LockspaceRoutes.read(call.path("lockspace"), entities)
+                .thenCompose(lockspace -> entities.command(Address.lockspace(lockspace.name()), call.signed(command)));
     }
 
     private CompletableFuture<String> preparer(Lockspace lockspace, @Nullable String named) {
@@ -188,7 +188,7 @@ public final class LeaseRoutes implements Resource {
     }
 
     CompletableFuture<LeaseView> show(Call call) {
-        return LockspaceRoutes.read(call.path("lockspace"), post)
+        return LockspaceRoutes.read(call.path("lockspace"), entities)
                 .thenCompose(lockspace -> show(lockspace, call.path("name")));
     }
 
@@ -222,31 +222,32 @@ public final class LeaseRoutes implements Resource {
     }
 
     /** The leases that a new job or VM names, each with its area, in order of name. A lease never moves. */
-    public static CompletableFuture<List<LeaseUse>> locate(List<LeaseUse> uses, Caller caller, EntityRouter post) {
+    public static CompletableFuture<List<LeaseUse>> locate(List<LeaseUse> uses, Caller caller, EntityRouter entities) {
         return Futures.all(uses.stream()
                 .sorted(Comparator.comparing(LeaseUse::lease))
-                .map(use -> post.read(Address.lockspace(use.name().lockspace())).thenApply(state -> {
-                    Optional<Leases.Lease> lease = state instanceof Lockspace lockspace
-                            ? lockspace.leases().ready(use.name().name())
-                            : Optional.empty();
-                    if (lease.isPresent()
-                            && !caller.isAtLeast(Role.OPERATOR)
-                            && Stream.of(caller.name(), UserList.EVERYONE)
-                                    .noneMatch(lease.get().allowed()::contains)) {
-                        throw new Refusal(
-                                        Refusal.Code.FORBIDDEN,
-                                        caller.name() + " is not a user of the lease " + use.lease() + ".",
-                                        "Ask an operator to run drover lease set --users.")
-                                .exception();
-                    }
-                    return new LeaseUse(
-                            use.lease(),
-                            use.shared(),
-                            lease.orElseThrow(() -> Refusal.invalid(
-                                                    "There is no lease '" + use.lease() + "'.",
-                                                    "See drover lease list.")
-                                            .exception())
-                                    .area());
-                })));
+                .map(use -> entities.read(Address.lockspace(use.name().lockspace()))
+                        .thenApply(state -> {
+                            Optional<Leases.Lease> lease = state instanceof Lockspace lockspace
+                                    ? lockspace.leases().ready(use.name().name())
+                                    : Optional.empty();
+                            if (lease.isPresent()
+                                    && !caller.isAtLeast(Role.OPERATOR)
+                                    && Stream.of(caller.name(), UserList.EVERYONE)
+                                            .noneMatch(lease.get().allowed()::contains)) {
+                                throw new Refusal(
+                                                Refusal.Code.FORBIDDEN,
+                                                caller.name() + " is not a user of the lease " + use.lease() + ".",
+                                                "Ask an operator to run drover lease set --users.")
+                                        .exception();
+                            }
+                            return new LeaseUse(
+                                    use.lease(),
+                                    use.shared(),
+                                    lease.orElseThrow(() -> Refusal.invalid(
+                                                            "There is no lease '" + use.lease() + "'.",
+                                                            "See drover lease list.")
+                                                    .exception())
+                                            .area());
+                        })));
     }
 }

@@ -51,17 +51,22 @@ public final class LockspaceRoutes implements Resource {
     private final MemberRoutes members;
     private final HostRoutes hosts;
     private final Lists lists;
-    private final Telemetry pulses;
-    private final EntityRouter post;
+    private final Telemetry telemetry;
+    private final EntityRouter entities;
 
     public LockspaceRoutes(
-            Changes changes, MemberRoutes members, HostRoutes hosts, Lists lists, Telemetry pulses, EntityRouter post) {
+            Changes changes,
+            MemberRoutes members,
+            HostRoutes hosts,
+            Lists lists,
+            Telemetry telemetry,
+            EntityRouter entities) {
         this.changes = changes;
         this.members = members;
         this.hosts = hosts;
         this.lists = lists;
-        this.pulses = pulses;
-        this.post = post;
+        this.telemetry = telemetry;
+        this.entities = entities;
     }
 
     @Override
@@ -99,7 +104,7 @@ public final class LockspaceRoutes implements Resource {
     CompletableFuture<LockspaceView> create(Call call) {
         LockspaceSpec spec = call.body(LockspaceSpec.class).checked();
         return hosts.namedOrOnly(spec.host())
-                .thenCompose(host -> post.command(
+                .thenCompose(host -> entities.command(
                         Address.lockspace(spec.name()),
                         call.signed(new LockspaceCommand.Create(
                                 spec, HostRoutes.up(host).name()))))
@@ -112,7 +117,7 @@ public final class LockspaceRoutes implements Resource {
         return changes.await(
                         KIND,
                         name,
-                        () -> post.read(Address.lockspace(name)),
+                        () -> entities.read(Address.lockspace(name)),
                         state -> !which.apply((Lockspace) state).isUnderWay(),
                         Duration.ofSeconds(90))
                 .thenApply(state -> {
@@ -134,7 +139,8 @@ public final class LockspaceRoutes implements Resource {
     CompletableFuture<Page<LockspaceView>> list(Call call) {
         return lists.page(call, READY)
                 .thenCompose(page -> members.of(null, null)
-                        .thenCompose(all -> pulses.scans(all.stream().map(HostLockspace::host))
+                        .thenCompose(all -> telemetry
+                                .scans(all.stream().map(HostLockspace::host))
                                 .thenCombine(
                                         StaleHosts.readAfterList(lists),
                                         (scans, stale) ->
@@ -142,23 +148,23 @@ public final class LockspaceRoutes implements Resource {
     }
 
     CompletableFuture<LockspaceView> show(Call call) {
-        return read(call.path("name"), post).thenCompose(this::view);
+        return read(call.path("name"), entities).thenCompose(this::view);
     }
 
     CompletableFuture<Page<EventView>> events(Call call) {
-        return read(call.path("name"), post).thenCompose(lockspace -> lists.history(call, lockspace.summary()));
+        return read(call.path("name"), entities).thenCompose(lockspace -> lists.history(call, lockspace.summary()));
     }
 
     CompletableFuture<LockspaceView> setFencing(Call call) {
         Command set =
                 new LockspaceCommand.SetFencing(call.body(FencingSpec.class).softwareFence());
-        return read(call.path("name"), post)
-                .thenCompose(known -> post.command(Address.lockspace(known.name()), call.signed(set)))
+        return read(call.path("name"), entities)
+                .thenCompose(known -> entities.command(Address.lockspace(known.name()), call.signed(set)))
                 .thenCompose(state -> view((Lockspace) state));
     }
 
     CompletableFuture<Void> delete(Call call) {
-        return read(call.path("name"), post)
+        return read(call.path("name"), entities)
                 .thenCompose(known -> members.of(known.name(), null))
                 .thenCompose(own -> {
                     for (HostLockspace member : own) {
@@ -170,14 +176,14 @@ public final class LockspaceRoutes implements Resource {
                                     .exception();
                         }
                     }
-                    return post.command(
+                    return entities.command(
                             Address.lockspace(call.path("name")), call.signed(new LockspaceCommand.Delete()));
                 })
                 .thenAccept(deleted -> {});
     }
 
-    static CompletableFuture<Lockspace> read(String name, EntityRouter post) {
-        return post.read(Address.lockspace(LeaseName.part("The lockspace's name", name)))
+    static CompletableFuture<Lockspace> read(String name, EntityRouter entities) {
+        return entities.read(Address.lockspace(LeaseName.part("The lockspace's name", name)))
                 .thenApply(state -> {
                     if (!(state instanceof Lockspace lockspace)
                             || !lockspace.preparation().isReady()) {
@@ -189,7 +195,8 @@ public final class LockspaceRoutes implements Resource {
 
     private CompletableFuture<LockspaceView> view(Lockspace lockspace) {
         return members.of(lockspace.name(), null)
-                .thenCompose(own -> pulses.scans(own.stream().map(HostLockspace::host))
+                .thenCompose(own -> telemetry
+                        .scans(own.stream().map(HostLockspace::host))
                         .thenCombine(
                                 StaleHosts.readAfterList(lists), (scans, stale) -> view(lockspace, own, scans, stale)));
     }

@@ -45,13 +45,13 @@ public final class MemberRoutes implements Resource {
     private final Changes changes;
     private final HostRoutes hosts;
     private final Lists lists;
-    private final EntityRouter post;
+    private final EntityRouter entities;
 
-    public MemberRoutes(Changes changes, HostRoutes hosts, Lists lists, EntityRouter post) {
+    public MemberRoutes(Changes changes, HostRoutes hosts, Lists lists, EntityRouter entities) {
         this.changes = changes;
         this.hosts = hosts;
         this.lists = lists;
-        this.post = post;
+        this.entities = entities;
     }
 
     @Override
@@ -85,14 +85,14 @@ public final class MemberRoutes implements Resource {
                                 .map(lockspace -> enrol(
                                         call, lockspace, new LockspaceCommand.Enrol(host.name(), spec.hostId())))))
                         .thenCompose(enrolled -> Futures.all(enrolled.stream()
-                                .map(lockspace -> post.command(
+                                .map(lockspace -> entities.command(
                                         Address.membership(host.name(), lockspace.name()),
                                         call.signed(lockspace.join(host.name())))))))
                 .thenCompose(asked -> outcome(asked, spec.async(), MembershipState.JOINED));
     }
 
     private CompletableFuture<Lockspace> enrol(Call call, Lockspace lockspace, Command enrol) {
-        return post.command(Address.lockspace(lockspace.name()), call.signed(enrol))
+        return entities.command(Address.lockspace(lockspace.name()), call.signed(enrol))
                 .thenApply(Lockspace.class::cast);
     }
 
@@ -101,7 +101,8 @@ public final class MemberRoutes implements Resource {
                 ? lists.all(LockspaceRoutes.READY)
                         .thenApply(states ->
                                 states.stream().map(Lockspace.class::cast).toList())
-                : Futures.all(requireNonNull(names).stream().distinct().map(name -> LockspaceRoutes.read(name, post)));
+                : Futures.all(
+                        requireNonNull(names).stream().distinct().map(name -> LockspaceRoutes.read(name, entities)));
     }
 
     CompletableFuture<Page<MemberView>> leave(Call call) {
@@ -122,7 +123,7 @@ public final class MemberRoutes implements Resource {
                         }
                     }
                     return Futures.all(wanted.stream()
-                            .map(member -> post.command(
+                            .map(member -> entities.command(
                                     member.address(), call.signed(new MembershipCommand.Leave(spec.force())))));
                 })
                 .thenCompose(asked -> outcome(asked, spec.async(), MembershipState.LEFT));
@@ -147,7 +148,7 @@ public final class MemberRoutes implements Resource {
         return changes.await(
                         KIND,
                         asked.address().id(),
-                        () -> post.read(asked.address()),
+                        () -> entities.read(asked.address()),
                         state -> state instanceof HostLockspace member
                                 && (member.seat().state() == goal
                                         || member.seat().state() == MembershipState.FAILED

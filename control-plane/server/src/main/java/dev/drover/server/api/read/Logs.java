@@ -41,7 +41,7 @@ public final class Logs {
     private static final long BEYOND_THE_END = 1L << 60;
 
     private final Changes changes;
-    private final EntityRouter post;
+    private final EntityRouter entities;
 
     /**
      * What a workload's state says of its output.
@@ -54,9 +54,9 @@ public final class Logs {
     /** @param left how many more bytes a reader who does not follow is due */
     private record Position(@Nullable Placement placement, long offset, long left, boolean done) {}
 
-    public Logs(Changes changes, EntityRouter post) {
+    public Logs(Changes changes, EntityRouter entities) {
         this.changes = changes;
-        this.post = post;
+        this.entities = entities;
     }
 
     /** The first chunk is fetched before the answer begins, so that a silent host is a status and not a broken stream. */
@@ -112,7 +112,7 @@ public final class Logs {
 
     /** Types on a guest's serial port. */
     public CompletableFuture<Void> type(Placement placement, ConsoleInput input) {
-        return post.<LinkMessage.Fetched>ask(
+        return entities.<LinkMessage.Fetched>ask(
                         Address.link(placement.host()),
                         replyTo -> new LinkMessage.Type(placement.attempt(), input.base64(), replyTo),
                         PATIENCE)
@@ -175,7 +175,7 @@ public final class Logs {
         }
 
         private CompletableFuture<ToServer.LogChunk> chunk(Placement placement, long offset, Duration wait) {
-            return post.<LinkMessage.Fetched>ask(
+            return entities.<LinkMessage.Fetched>ask(
                             Address.link(placement.host()),
                             replyTo -> new LinkMessage.FetchLog(
                                     placement.attempt(), stderr, offset, wait.toMillis(), replyTo),

@@ -28,11 +28,11 @@ public final class Reasons {
     private static final Duration FULL_ANSWER_PATIENCE = Duration.ofSeconds(5);
     private static final Duration SCHEDULER_PATIENCE = Duration.ofMillis(500);
 
-    private final EntityRouter post;
+    private final EntityRouter entities;
     private final Set<String> usersWithoutRoom = ConcurrentHashMap.newKeySet();
 
-    public Reasons(EntityRouter post) {
-        this.post = post;
+    public Reasons(EntityRouter entities) {
+        this.entities = entities;
     }
 
     /** The shape is that of work which is waiting for a host. */
@@ -74,7 +74,7 @@ public final class Reasons {
 
     private CompletableFuture<SchedulerMessage.Description> describe(
             @Nullable Workload workload, PlacementRequest shape, SchedulerMessage.Depth depth, Duration patience) {
-        return post.<SchedulerMessage.Description>ask(
+        return entities.<SchedulerMessage.Description>ask(
                         Address.SCHEDULER,
                         replyTo -> new SchedulerMessage.Describe(workload, shape, depth, replyTo),
                         patience)

@@ -61,7 +61,7 @@ public record StaleHosts(Map<String, String> byHost, Map<String, String> byArray
     }
 
     @Nullable
-    public String ofJob(Whereabouts job) {
+    public String ofJob(Location job) {
         for (String host : job.hosts()) {
             if (byHost.containsKey(host)) {
                 return byHost.get(host);
@@ -71,18 +71,18 @@ public record StaleHosts(Map<String, String> byHost, Map<String, String> byArray
     }
 
     /** What a job's state rests on: the hosts where it has a slot, or for an array that has begun, its members. */
-    public record Whereabouts(List<String> hosts, @Nullable String array) {
-        public static final Whereabouts NOWHERE = new Whereabouts(List.of(), null);
+    public record Location(List<String> hosts, @Nullable String array) {
+        public static final Location NOWHERE = new Location(List.of(), null);
 
-        public static Whereabouts of(JobView job) {
+        public static Location of(JobView job) {
             if (job.state().isFinal() || job.state() == JobState.QUEUED) {
                 return NOWHERE;
             } else if (job.counts() != null) {
-                return new Whereabouts(List.of(), job.id());
+                return new Location(List.of(), job.id());
             }
             return job.host() == null
                     ? NOWHERE
-                    : new Whereabouts(requireNonNullElse(job.hosts(), List.of(job.host())), null);
+                    : new Location(requireNonNullElse(job.hosts(), List.of(job.host())), null);
         }
     }
 }

@@ -33,19 +33,19 @@ public final class StaleWork {
 
     private final Lists lists;
     private final Catalog catalog;
-    private final Telemetry pulses;
-    private final EntityRouter post;
+    private final Telemetry telemetry;
+    private final EntityRouter entities;
 
-    public StaleWork(Lists lists, Catalog catalog, Telemetry pulses, EntityRouter post) {
+    public StaleWork(Lists lists, Catalog catalog, Telemetry telemetry, EntityRouter entities) {
         this.lists = lists;
         this.catalog = catalog;
-        this.pulses = pulses;
-        this.post = post;
+        this.telemetry = telemetry;
+        this.entities = entities;
     }
 
     public CompletableFuture<@Nullable Object> marked(@Nullable Object result) {
         if (result instanceof JobView job) {
-            return why(StaleHosts.Whereabouts.of(job)).thenApply(job::withStaleReason);
+            return why(StaleHosts.Location.of(job)).thenApply(job::withStaleReason);
         } else if (result instanceof VmView vm && hostOf(vm) != null) {
             return why(requireNonNull(hostOf(vm)), Staleness::ofVm).thenApply(vm::withStaleReason);
         } else if (result instanceof Page<?> page
@@ -76,7 +76,7 @@ public final class StaleWork {
         return vm.slot() == null ? null : vm.host();
     }
 
-    private CompletableFuture<@Nullable String> why(StaleHosts.Whereabouts job) {
+    private CompletableFuture<@Nullable String> why(StaleHosts.Location job) {
         CompletableFuture<@Nullable String> why = job.array() == null
                 ? completedFuture(null)
                 : patiently(StaleHosts.read(lists).thenApply(stale -> stale.ofJob(job)));
@@ -89,9 +89,9 @@ public final class StaleWork {
     /** The link knows of a silence some seconds before the host is suspect. */
     private CompletableFuture<@Nullable String> why(String host, Function<Host, @Nullable String> rule) {
         return either(
-                patiently(post.read(Address.host(host))
+                patiently(entities.read(Address.host(host))
                         .thenApply(state -> state instanceof Host known ? rule.apply(known) : null)),
-                pulses.isSilent(host).thenApply(silent -> silent ? Staleness.silent(host) : null));
+                telemetry.isSilent(host).thenApply(silent -> silent ? Staleness.silent(host) : null));
     }
 
     private static CompletableFuture<@Nullable String> patiently(CompletableFuture<@Nullable String> why) {

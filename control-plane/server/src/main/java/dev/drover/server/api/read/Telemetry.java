@@ -21,15 +21,15 @@ public final class Telemetry {
     private static final Duration PATIENCE = Duration.ofSeconds(1);
     private static final long NO_CLAIM = 0;
 
-    private final EntityRouter post;
+    private final EntityRouter entities;
 
-    public Telemetry(EntityRouter post) {
-        this.post = post;
+    public Telemetry(EntityRouter entities) {
+        this.entities = entities;
     }
 
     /** With the recent samples of one claim. */
     public CompletableFuture<LinkMessage.PulseIs> of(String host, long claim) {
-        return post.<LinkMessage.PulseIs>ask(
+        return entities.<LinkMessage.PulseIs>ask(
                         Address.link(host), replyTo -> new LinkMessage.TakePulse(claim, replyTo), PATIENCE)
                 .exceptionally(failure -> new LinkMessage.PulseIs(HostTelemetry.UNKNOWN, List.of(), false, null));
     }
@@ -43,7 +43,7 @@ public final class Telemetry {
     public CompletableFuture<Map<String, Map<String, ReceivedScan>>> scans(Stream<String> hosts) {
         Map<String, Map<String, ReceivedScan>> scans = new ConcurrentHashMap<>();
         return CompletableFuture.allOf(hosts.distinct()
-                        .map(host -> post.<LinkMessage.Scans>ask(
+                        .map(host -> entities.<LinkMessage.Scans>ask(
                                         Address.link(host), LinkMessage.TakeScans::new, PATIENCE)
                                 .thenAccept(answer -> scans.put(host, answer.byLockspace())))
                         .toArray(CompletableFuture<?>[]::new))

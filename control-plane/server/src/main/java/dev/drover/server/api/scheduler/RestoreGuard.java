@@ -16,12 +16,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 
 /** Holds back what must wait until the hosts have said what they ran while the database was behind. */
-public record RestoreGuard(Lists lists, EntityRouter post) {
+public record RestoreGuard(Lists lists, EntityRouter entities) {
     private static final int MOST_NAMED = 5;
 
     /** The scheduler is paused for as long as any is awaited, so the hosts are seldom read. */
     public CompletableFuture<Void> requireHostsHeard() {
-        return post.read(Address.SWITCH)
+        return entities.read(Address.SWITCH)
                 .thenCompose(state -> ((SchedulerPause) state).paused()
                         ? lists.all(Filter.all(HostRoutes.KIND))
                         : completedFuture(List.<State>of()))

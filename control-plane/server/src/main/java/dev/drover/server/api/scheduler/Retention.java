@@ -27,18 +27,18 @@ public final class Retention {
 
     private final Database database;
     private final Supplier<CompletableFuture<List<Host>>> hosts;
-    private final EntityRouter post;
+    private final EntityRouter entities;
     private CompletableFuture<Void> last = completedFuture(null);
     private boolean waiting;
 
     public Retention(
             Database database,
             Supplier<CompletableFuture<List<Host>>> hosts,
-            EntityRouter post,
+            EntityRouter entities,
             ActorSystem<?> system) {
         this.database = database;
         this.hosts = hosts;
-        this.post = post;
+        this.entities = entities;
         system.scheduler()
                 .scheduleWithFixedDelay(Duration.ofMinutes(5), PERIOD, this::apply, system.executionContext());
     }
@@ -58,13 +58,13 @@ public final class Retention {
         waiting = false;
         return new Parcels(database)
                 .prune()
-                .thenCompose(pruned -> post.read(Address.RULES))
+                .thenCompose(pruned -> entities.read(Address.RULES))
                 .thenApply(book -> requireNonNull(
                         ((SchedulingSettings) book).rules().settings().keepHistorySeconds()))
                 .thenCompose(seconds -> seconds == 0
                         ? completedFuture(null)
                         : hosts.get()
-                                .thenAccept(all -> all.forEach(host -> post.send(
+                                .thenAccept(all -> all.forEach(host -> entities.send(
                                         new Mail(Address.link(host.name()), new LinkCommand.Retain(seconds)))))
                                 .thenCompose(told -> Pruning.run(database, seconds)));
     }

@@ -37,13 +37,13 @@ public final class RuleRoutes implements Resource {
     private final SchedulerRoutes scheduler;
     private final JobLists jobs;
     private final Retention retention;
-    private final EntityRouter post;
+    private final EntityRouter entities;
 
-    public RuleRoutes(SchedulerRoutes scheduler, JobLists jobs, Retention retention, EntityRouter post) {
+    public RuleRoutes(SchedulerRoutes scheduler, JobLists jobs, Retention retention, EntityRouter entities) {
         this.jobs = jobs;
         this.scheduler = scheduler;
         this.retention = retention;
-        this.post = post;
+        this.entities = entities;
     }
 
     @Override
@@ -209,14 +209,14 @@ public final class RuleRoutes implements Resource {
     }
 
     private CompletableFuture<SchedulingRules> rules() {
-        return post.read(Address.RULES).thenApply(book -> ((SchedulingSettings) book).rules());
+        return entities.read(Address.RULES).thenApply(book -> ((SchedulingSettings) book).rules());
     }
 
     /** The book would tell the scheduler by itself. Doing it here puts that ahead of whatever the caller asks next. */
     private CompletableFuture<SchedulingRules> change(Command command) {
-        return post.command(Address.RULES, command).thenApply(book -> {
+        return entities.command(Address.RULES, command).thenApply(book -> {
             SchedulingRules rules = ((SchedulingSettings) book).rules();
-            post.send(new Mail(Address.SCHEDULER, new SchedulerCommand.Ruled(rules)));
+            entities.send(new Mail(Address.SCHEDULER, new SchedulerCommand.Ruled(rules)));
             return rules;
         });
     }

@@ -20,13 +20,13 @@ import java.util.concurrent.CompletableFuture;
 public final class SchedulerRoutes implements Resource {
     static final Duration PATIENCE = Duration.ofSeconds(5);
 
-    private final EntityRouter post;
+    private final EntityRouter entities;
 
     private final RestoreGuard restore;
 
-    public SchedulerRoutes(EntityRouter post, RestoreGuard restore) {
+    public SchedulerRoutes(EntityRouter entities, RestoreGuard restore) {
         this.restore = restore;
-        this.post = post;
+        this.entities = entities;
     }
 
     @Override
@@ -48,20 +48,20 @@ public final class SchedulerRoutes implements Resource {
 
     /** The scheduler is told the switch's position ahead of the question, so its answer shows that it is in force. */
     public CompletableFuture<SchedulerView> after(Command command) {
-        return post.command(Address.SWITCH, command)
+        return entities.command(Address.SWITCH, command)
                 .thenCompose(state -> {
-                    post.send(new Mail(Address.SCHEDULER, ((SchedulerPause) state).position()));
+                    entities.send(new Mail(Address.SCHEDULER, ((SchedulerPause) state).position()));
                     return count();
                 })
                 .thenApply(SchedulerMessage.Counted::view);
     }
 
     public CompletableFuture<SchedulerPause> position() {
-        return post.read(Address.SWITCH).thenApply(SchedulerPause.class::cast);
+        return entities.read(Address.SWITCH).thenApply(SchedulerPause.class::cast);
     }
 
     public CompletableFuture<SchedulerMessage.Counted> count() {
-        return post.ask(Address.SCHEDULER, SchedulerMessage.Count::new, PATIENCE);
+        return entities.ask(Address.SCHEDULER, SchedulerMessage.Count::new, PATIENCE);
     }
 
     private CompletableFuture<SchedulerView> resume(Call call) {

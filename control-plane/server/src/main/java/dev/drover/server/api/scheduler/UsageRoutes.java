@@ -38,12 +38,12 @@ public final class UsageRoutes implements Resource {
 
     private final Totals totals;
     private final HostRoutes hosts;
-    private final Telemetry pulses;
+    private final Telemetry telemetry;
 
-    public UsageRoutes(Totals totals, HostRoutes hosts, Telemetry pulses) {
+    public UsageRoutes(Totals totals, HostRoutes hosts, Telemetry telemetry) {
         this.totals = totals;
         this.hosts = hosts;
-        this.pulses = pulses;
+        this.telemetry = telemetry;
     }
 
     @Override
@@ -91,7 +91,7 @@ public final class UsageRoutes implements Resource {
     /** Reading the hosts also brings the catalog, and with it the totals, up to date. */
     private CompletableFuture<List<Spent>> running() {
         return hosts.known()
-                .thenCompose(all -> pulses.of(all.stream()).thenApply(pulse -> {
+                .thenCompose(all -> telemetry.of(all.stream()).thenApply(pulse -> {
                     Instant now = Instant.now();
                     return all.stream()
                             .flatMap(host -> host.room().occupants().stream().flatMap(occupant -> {

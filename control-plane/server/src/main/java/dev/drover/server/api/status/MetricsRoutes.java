@@ -43,7 +43,7 @@ public final class MetricsRoutes implements Resource {
     private final SchedulerRoutes scheduler;
     private final HostRoutes hosts;
     private final MemberRoutes members;
-    private final Telemetry pulses;
+    private final Telemetry telemetry;
 
     public MetricsRoutes(
             Meters meters,
@@ -51,13 +51,13 @@ public final class MetricsRoutes implements Resource {
             SchedulerRoutes scheduler,
             HostRoutes hosts,
             MemberRoutes members,
-            Telemetry pulses) {
+            Telemetry telemetry) {
         this.meters = meters;
         this.database = database;
         this.scheduler = scheduler;
         this.hosts = hosts;
         this.members = members;
-        this.pulses = pulses;
+        this.telemetry = telemetry;
     }
 
     @Override
@@ -170,7 +170,8 @@ public final class MetricsRoutes implements Resource {
 
     private CompletableFuture<List<Renewal>> memberships() {
         return members.of(null, null)
-                .thenCompose(all -> pulses.scans(all.stream().map(HostLockspace::host))
+                .thenCompose(all -> telemetry
+                        .scans(all.stream().map(HostLockspace::host))
                         .thenApply(scans -> all.stream()
                                 .map(member -> new Renewal(
                                         member,

@@ -28,7 +28,7 @@ import java.util.function.Supplier;
 
 /** Sets aside what a VM keeps until it is deleted: its images, its addresses and the room for its disks. */
 public record VmClaims(
-        Budgets budgets, DatastoreRoutes datastores, Inventory inventory, Lists lists, EntityRouter post) {
+        Budgets budgets, DatastoreRoutes datastores, Inventory inventory, Lists lists, EntityRouter entities) {
 
     /** Empty if an earlier try has created it. */
     CompletableFuture<Optional<Blueprint>> claim(long id, VmSpec spec, String owner, long specBytes) {
@@ -36,7 +36,7 @@ public record VmClaims(
                 .thenCompose(budget -> budgets.requireRoomForWork(budget, specBytes)
                         .thenCompose(room -> spec.cards().isEmpty()
                                 ? completedFuture(null)
-                                : new RestoreGuard(lists, post).requireHostsHeard())
+                                : new RestoreGuard(lists, entities).requireHostsHeard())
                         .thenCompose(heard ->
                                 counting(budget, spec, (tables, most) -> claim(tables, id, spec, budget, most))));
     }
@@ -121,7 +121,7 @@ public record VmClaims(
                         .thenCompose(promised -> {
                             CompletableFuture<T> resized = resize.get();
                             return resized.handle((done, failure) -> id)
-                                    .thenCompose(same -> post.read(Address.of(Workload.vm(vm.id()))))
+                                    .thenCompose(same -> entities.read(Address.of(Workload.vm(vm.id()))))
                                     .thenCompose(now -> inventory.transact(tables -> tables.vms()
                                             .set(
                                                     id,
@@ -135,7 +135,7 @@ public record VmClaims(
     private CompletableFuture<Void> requireLocalRoom(Vm vm, long growth) {
         return vm.run() == null || vm.spec().sharedDatastore() != null
                 ? completedFuture(null)
-                : post.read(Address.host(vm.run().placement().host())).thenAccept(state -> {
+                : entities.read(Address.host(vm.run().placement().host())).thenAccept(state -> {
                     if (state instanceof Host host && host.facts().vms().storage() != null) {
                         DatastoreRoutes.requireRoom(
                                 VmSpec.LOCAL,

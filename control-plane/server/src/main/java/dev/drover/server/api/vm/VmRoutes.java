@@ -74,8 +74,8 @@ public final class VmRoutes implements Resource {
     private final Logs logs;
     private final ImageStore images;
     private final VmClaims claims;
-    private final Telemetry pulses;
-    private final EntityRouter post;
+    private final Telemetry telemetry;
+    private final EntityRouter entities;
 
     public VmRoutes(
             Workloads workloads,
@@ -84,16 +84,16 @@ public final class VmRoutes implements Resource {
             Logs logs,
             ImageStore images,
             VmClaims claims,
-            Telemetry pulses,
-            EntityRouter post) {
+            Telemetry telemetry,
+            EntityRouter entities) {
         this.claims = claims;
-        this.pulses = pulses;
+        this.telemetry = telemetry;
         this.workloads = workloads;
         this.reasons = reasons;
         this.lists = lists;
         this.logs = logs;
         this.images = images;
-        this.post = post;
+        this.entities = entities;
     }
 
     @Override
@@ -237,12 +237,12 @@ public final class VmRoutes implements Resource {
                             "Have its user data fetch the rest.")
                     .exception();
         }
-        CompletableFuture<State> made = LeaseRoutes.locate(spec.leaseUses(), call.caller(), post)
+        CompletableFuture<State> made = LeaseRoutes.locate(spec.leaseUses(), call.caller(), entities)
                 .thenCompose(found -> workloads
                         .newId(call, Ids.Series.VM, spec)
                         .thenCompose(id -> create(call, id, found.isEmpty() ? spec : spec.holding(found))));
         return workloads
-                .orFirstTry(call, Ids.Series.VM, spec, made, id -> post.read(Address.of(Workload.vm(id))))
+                .orFirstTry(call, Ids.Series.VM, spec, made, id -> entities.read(Address.of(Workload.vm(id))))
                 .thenApply(Vm.class::cast)
                 .thenCompose(vm -> reasons.whyWaiting(null, vm.waitingShape(), SchedulerMessage.Depth.IF_HOPELESS)
                         .thenApply(vm::view));
@@ -366,7 +366,7 @@ public final class VmRoutes implements Resource {
         return own(call)
                 .thenCompose(vm -> vm.run() == null
                         ? completedFuture(null)
-                        : post.read(Address.host(vm.run().placement().host())))
+                        : entities.read(Address.host(vm.run().placement().host())))
                 .thenCompose(state -> {
                     if (state instanceof Host host && host.liveness().state() != HostState.ASLEEP) {
                         HostRoutes.up(host);
@@ -395,7 +395,7 @@ public final class VmRoutes implements Resource {
         if (host == null) {
             return act(call, new VmCommand.Migrate(null));
         }
-        return ownId(call).thenCompose(id -> post.read(Address.host(host))).thenCompose(target -> {
+        return ownId(call).thenCompose(id -> entities.read(Address.host(host))).thenCompose(target -> {
             if (!(target instanceof Host known) || known.service().isRemoved()) {
                 throw Refusal.invalid("There is no host '" + host + "'.", "See drover host list.")
                         .exception();
@@ -427,7 +427,7 @@ public final class VmRoutes implements Resource {
     }
 
     private CompletableFuture<State> command(String id, Command command) {
-        return post.command(Address.of(Workload.vm(id)), command).thenApply(state -> {
+        return entities.command(Address.of(Workload.vm(id)), command).thenApply(state -> {
             if (state instanceof Absent) {
                 throw Workloads.unknown(KIND, id);
             }
@@ -440,7 +440,8 @@ public final class VmRoutes implements Resource {
         Run current = vm.current();
         if (current != null && vm.waitingShape() == null) {
             Grant grant = current.placement().grant();
-            return pulses.of(grant.host(), grant.claim())
+            return telemetry
+                    .of(grant.host(), grant.claim())
                     .thenApply(heard -> vm.view(Telemetry.warning(heard, grant.host(), current.startedAt() != null)));
         }
         return reasons.whyWaiting(Workload.vm(vm.id()), vm.waitingShape(), SchedulerMessage.Depth.BRIEF)

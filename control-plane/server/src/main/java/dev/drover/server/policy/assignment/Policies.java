@@ -39,16 +39,18 @@ public record Policies(long revision, NavigableMap<String, Page> pages) implemen
     public record Put(String target, String preset, Policy policy, String by) implements Request {
 
         @Override
-        public Decision decideFor(Policies book, Instant now) {
-            return book.put(this, now);
+        public Decision decideFor(Policies policies, Instant now) {
+            return policies.put(this, now);
         }
     }
 
     public record Remove(String target) implements Request {
 
         @Override
-        public Decision decideFor(Policies book, Instant now) {
-            return book.pages.containsKey(target) ? Decision.record(new PolicyRemoved(target, now)) : Decision.NOTHING;
+        public Decision decideFor(Policies policies, Instant now) {
+            return policies.pages.containsKey(target)
+                    ? Decision.record(new PolicyRemoved(target, now))
+                    : Decision.NOTHING;
         }
     }
 
@@ -56,8 +58,8 @@ public record Policies(long revision, NavigableMap<String, Page> pages) implemen
     public record Consult(String host, NavigableMap<String, String> labels) implements Request {
 
         @Override
-        public Decision decideFor(Policies book, Instant now) {
-            return Decision.send(new Mail(Address.host(host), book.adoption(host, labels)));
+        public Decision decideFor(Policies policies, Instant now) {
+            return Decision.send(new Mail(Address.host(host), policies.adoption(host, labels)));
         }
     }
 

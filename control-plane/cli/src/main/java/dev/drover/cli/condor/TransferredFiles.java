@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Which of a job's files travel with it. They do if the file says so, or lists any. */
-record Luggage(Map<String, Directive> commands, Path executable, Path directory, Warnings warnings) {
+record TransferredFiles(Map<String, Directive> commands, Path executable, Path directory, Warnings warnings) {
     private boolean travels() {
         Directive should = commands.get("shouldtransferfiles");
         Directive listed = Stream.of(
