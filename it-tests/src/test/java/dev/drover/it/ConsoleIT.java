@@ -326,7 +326,9 @@ class ConsoleIT {
     @Test
     @Order(8)
     void itSaysWhenTheServerIsGoneAndCatchesUpWhenItIsBack() throws IOException {
-        signIn(admin);
+        // Over plain HTTP the session would end with the server.
+        browser.open(served().url().replace("http:", "https:") + "/#login=" + secretOf(admin));
+        browser.awaitText("#bar", "live");
         visit("", "Queue depth");
         served().signal("TERM");
         browser.awaitText("#outage", "No answer from the server");

@@ -48,6 +48,8 @@ public final class Browser implements AutoCloseable {
         }
         command.addAll(List.of(
                 "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+                // Each test's cluster has an authority of its own.
+                "--ignore-certificate-errors",
                 "--user-data-dir=" + profile,
                 "about:blank"));
         process = new ProcessBuilder(command)

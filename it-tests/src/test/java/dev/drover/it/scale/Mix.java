@@ -30,8 +30,8 @@ final class Mix {
             Cost idle = farm.idle(plan.window());
             Cost mixed = farm.briefJobs(
                     plan.batch(), () -> farm.together(plan.batch(), (own, index) -> submit(clients, index, "true", 0)));
-            table.begin(
-                    users + " users, " + number(users * SHAPES_A_USER) + " shapes, ranks, environments and a policy");
+            table.begin(users + " users, " + number((long) users * SHAPES_A_USER)
+                    + " shapes, ranks, environments and a policy");
             table.row("CPU with no work moving", number(idle.eachSecond().total()) + " ms a second");
             table.row("Jobs a second", number(mixed.rate()));
             table.growth(
