@@ -16,7 +16,6 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntFunction;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -131,9 +130,7 @@ class HeapIT {
     }
 
     private static String longRequirements(int job, String comparison) {
-        return IntStream.range(0, 2500)
-                .mapToObj(i -> "Cpus" + comparison + "-" + (job * 10_000L + i + 1))
-                .collect(Collectors.joining(" || "));
+        return "Cpus" + comparison + "-" + (job + 1) + "-1".repeat(2000);
     }
 
     @Test
@@ -143,8 +140,8 @@ class HeapIT {
 
     @Test
     void aHostThatRunsManySuchJobsCanBeReadThroughEitherServer() {
-        List<String> jobs = IntStream.range(0, 120)
-                .mapToObj(i -> admin.submit("sleep 600", "cpus", 0.01, "requirements", longRequirements(i, " > ")))
+        List<String> jobs = IntStream.range(0, 600)
+                .mapToObj(i -> admin.submit("sleep 600", "cpus", 0.002, "requirements", longRequirements(i, " > ")))
                 .toList();
         jobs.forEach(job -> admin.awaitJob(job, "running"));
 
