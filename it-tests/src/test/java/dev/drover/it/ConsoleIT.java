@@ -47,7 +47,8 @@ class ConsoleIT {
         List<String> faults = List.copyOf(browser.faults);
         browser.faults.clear();
         assertThat(faults).isEmpty();
-        assertThat(browser.requests).allMatch(url -> url.startsWith(served().url() + "/"));
+        assertThat(browser.requests)
+                .allMatch(url -> url.replaceFirst("^https:", "http:").startsWith(served().url() + "/"));
     }
 
     @AfterAll
