@@ -240,15 +240,15 @@ static int take_office(void) {
     if (ftruncate(lock, 0) == 0) dprintf(lock, "%d\n", getpid());
     struct sockaddr_un address = {AF_UNIX, "fence.sock"};
     unlink(address.sun_path);
-    int door = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0);
-    if (door < 0 || bind(door, (struct sockaddr *)&address, sizeof address) || listen(door, 4)) {
+    int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0);
+    if (listener < 0 || bind(listener, (struct sockaddr *)&address, sizeof address) || listen(listener, 4)) {
         die("cannot listen at fence.sock: %m");
     }
     dprintf(STDOUT_FILENO, "%d\n", getpid());
     int nothing = open("/dev/null", O_RDWR);
     for (int fd = 0; fd <= STDERR_FILENO; fd++) dup2(nothing, fd);
     close(nothing);
-    return door;
+    return listener;
 }
 
 /* As far as this account may: a host that is short of memory or CPU is when a fence is needed. */
@@ -270,7 +270,7 @@ void fence(void) {
     int children = signalfd(-1, &signals, SFD_NONBLOCK), timer = timerfd_create(CLOCK_BOOTTIME, 0);
     if (children < 0 || timer < 0) die("cannot make a timer: %m");
     prctl(PR_SET_NAME, "drover-fence");
-    int door = take_office();
+    int listener = take_office();
     harden();
 
     for (long long awaited_until = boot_millis() + FIRST_CALL_MILLIS;;) {
@@ -284,14 +284,14 @@ void fence(void) {
         struct itimerspec alarm = {0};
         if (next != LLONG_MAX) alarm.it_value = (struct timespec){next / 1000, next % 1000 * 1000000};
         timerfd_settime(timer, TFD_TIMER_ABSTIME, &alarm, NULL);
-        struct pollfd sources[] = {{agent, POLLIN, 0}, {door, POLLIN, 0}, {children, POLLIN, 0}, {timer, POLLIN, 0}};
+        struct pollfd sources[] = {{agent, POLLIN, 0}, {listener, POLLIN, 0}, {children, POLLIN, 0}, {timer, POLLIN, 0}};
         poll(sources, 4, -1);
 
         struct signalfd_siginfo ignored;
         while (read(children, &ignored, sizeof ignored) > 0) {}
         reap();
         if (sources[0].revents && agent >= 0) read_agent();
-        int caller = sources[1].revents ? accept4(door, NULL, NULL, SOCK_NONBLOCK) : -1;
+        int caller = sources[1].revents ? accept4(listener, NULL, NULL, SOCK_NONBLOCK) : -1;
         if (caller >= 0) {
             hang_up();
             agent = caller;

@@ -26,6 +26,7 @@ class LimitsPageTest {
     A note on a token | protocol.api.user.TokenSpec.LONGEST_NOTE
     `requirements` | protocol.api.Checks.LONGEST_EXPRESSION
     Dependencies | protocol.api.job.JobSpec.MOST_DEPENDENCIES
+    Jobs that wait for one | server.job.Watchers.MOST
     Launches | server.job.EarlierAttempts.MOST_FAILED_LAUNCHES
     An array | protocol.api.job.ArrayIndices.MOST_MEMBERS protocol.api.job.ArrayIndices.HIGHEST_INDEX
     An array's spec | protocol.api.request.RequestReader.MOST_ARRAY_BYTES
@@ -40,7 +41,7 @@ class LimitsPageTest {
     All that is kept | server.api.job.TransferRoutes.MOST_BYTES_A_USER
     A VM's spec | protocol.api.vm.VmSpec.MOST_BYTES
     A VM's devices | protocol.api.vm.VmSpec.MOST_DISKS protocol.api.vm.VmSpec.MOST_NICS
-    Snapshots | server.vm.Operations.MOST_SNAPSHOTS
+    Snapshots | server.vm.OperationRequests.MOST_SNAPSHOTS
     Restarts | server.vm.Lifecycle.MOST_RESTARTS_IN_A_ROW
     One write to a console | protocol.api.vm.ConsoleInput.MOST_BYTES
     An image | server.quota.ServerDisk.LEAST_FLOOR server.quota.ServerDisk.MOST_FLOOR

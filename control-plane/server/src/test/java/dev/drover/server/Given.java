@@ -27,6 +27,7 @@ import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.Payer;
 import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.State;
 import dev.drover.server.host.HostCommand;
@@ -68,7 +69,7 @@ public final class Given {
     }
 
     public static Command createVm(String id, String moreFields) {
-        return new VmCommand.Create(id, new Blueprint(vmSpec(moreFields), List.of(), List.of()), "ann");
+        return new VmCommand.Create(id, new Blueprint(vmSpec(moreFields), List.of(), List.of()), new Payer("ann"));
     }
 
     /** The orders that a state owes, as ORDER@HOST. */
@@ -101,7 +102,7 @@ public final class Given {
         return new PlacementRequest(
                 kind,
                 needs,
-                "ann",
+                new Payer("ann"),
                 false,
                 null,
                 null,
@@ -194,7 +195,7 @@ public final class Given {
 
     private static String status(State state) {
         return state instanceof Slot slot
-                ? slot.standing().phase().name().toLowerCase(Locale.ROOT)
+                ? slot.activity().phase().name().toLowerCase(Locale.ROOT)
                 : state.summary().status();
     }
 }

@@ -7,10 +7,10 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.drover.agent.sanlock.DeltaLease;
 import dev.drover.agent.sanlock.DirectDisk;
+import dev.drover.agent.sanlock.HostPlace;
 import dev.drover.agent.sanlock.LeaseException;
 import dev.drover.agent.sanlock.PaxosLease;
 import dev.drover.agent.sanlock.Sanlock;
-import dev.drover.agent.sanlock.Seat;
 import dev.drover.agent.sanlock.Time;
 import dev.drover.it.rig.SanlockDaemon;
 import dev.drover.it.rig.Site;
@@ -83,8 +83,8 @@ class SanlockIT {
             return name + ":R:" + leaseArea();
         }
 
-        Seat seat(int hostId) {
-            return new Seat(name, area(), hostId, "drover" + hostId, 1, 60);
+        HostPlace place(int hostId) {
+            return new HostPlace(name, area(), hostId, "drover" + hostId, 1, 60);
         }
     }
 
@@ -113,18 +113,18 @@ class SanlockIT {
                     : formattedBySanlock(size.name(), size);
             spaces.put(size, space);
             joins.add(Executors.callable(() -> one.join(space.name(), 1, space.area())));
-            joins.add(() -> members.put(size, join(sanlock, space.seat(size.hosts))));
+            joins.add(() -> members.put(size, join(sanlock, space.place(size.hosts))));
         }
         Space space = spaces.get(Size.S512);
         joins.add(Executors.callable(() -> two.join(space.name(), 2, space.area())));
-        joins.add(() -> second = join(sanlock, space.seat(3)));
+        joins.add(() -> second = join(sanlock, space.place(3)));
         joins.add(() -> blind = join(
                 new Sanlock(
                         area -> area.equals(space.area())
                                 ? new BlindDisk(area, () -> blind != null)
                                 : new DirectDisk(area),
                         Time.SYSTEM),
-                space.seat(4)));
+                space.place(4)));
         together(joins);
     }
 
@@ -186,7 +186,7 @@ class SanlockIT {
 
     @Test
     void aHostIdThatTheDaemonRenewsIsRefused() {
-        assertThatThrownBy(() -> sanlock.join(spaces.get(Size.S512).seat(1))).hasMessageContaining("in use by one");
+        assertThatThrownBy(() -> sanlock.join(spaces.get(Size.S512).place(1))).hasMessageContaining("in use by one");
     }
 
     @Test
@@ -330,14 +330,14 @@ class SanlockIT {
 
     /** The daemon is host 1, and Drover host 2. */
     private DeltaLease joinBeside(SanlockDaemon daemon, Space space) throws Exception {
-        Future<DeltaLease> member = threads.submit(() -> join(sanlock, space.seat(2)));
+        Future<DeltaLease> member = threads.submit(() -> join(sanlock, space.place(2)));
         daemon.join(space.name(), 1, space.area());
         return member.get();
     }
 
     /** It renews until it is closed. */
-    private DeltaLease join(Sanlock through, Seat seat) throws Exception {
-        DeltaLease member = through.join(seat);
+    private DeltaLease join(Sanlock through, HostPlace place) throws Exception {
+        DeltaLease member = through.join(place);
         toClose.add(member);
         var unused = renewals.scheduleWithFixedDelay(
                 () -> {

@@ -13,6 +13,7 @@ import dev.drover.protocol.api.scheduler.SchedulerView;
 import dev.drover.protocol.api.vm.VmSpec;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.Payer;
 import dev.drover.server.job.Job;
 import dev.drover.server.job.JobCommand;
 import dev.drover.server.vm.VmCommand;
@@ -51,7 +52,7 @@ class CostTest {
         JobSpec spec = RequestReader.read(("{\"command\":[\"x\"]" + fields + "}").getBytes(UTF_8), JobSpec.class);
         plane.send(new Mail(
                 Address.of(Workload.job(Integer.toString(id))),
-                new JobCommand.Submit(Integer.toString(id), spec.checked(), "ann")));
+                new JobCommand.Submit(Integer.toString(id), spec.checked(), new Payer("ann"))));
     }
 
     @Test
@@ -66,7 +67,7 @@ class CostTest {
         assertThat(plane.sent.toString())
                 .isEqualTo(
                         "{host.Propose=1, host.Reclaim=1, job.Offer=1, job.Reported=2, job.Submit=1, link.Deliver=2, "
-                                + "scheduler.Demand=1, scheduler.RoomChanged=2, scheduler.Withdraw=1, slot.Claim=1, slot.Release=1}");
+                                + "scheduler.CapacityChanged=2, scheduler.Demand=1, scheduler.Withdraw=1, slot.Claim=1, slot.Release=1}");
         assertThat(plane.commits).isEqualTo(8);
     }
 
@@ -117,7 +118,8 @@ class CostTest {
                 .mapToObj(Integer::toString)
                 .forEach(id -> plane.send(new Mail(
                         Address.of(Workload.vm(id)),
-                        new VmCommand.Create(id, new Blueprint(vm.checked(), List.of(), List.of()), "ann"))));
+                        new VmCommand.Create(
+                                id, new Blueprint(vm.checked(), List.of(), List.of()), new Payer("ann")))));
         settle();
         IntStream.rangeClosed(1, 50)
                 .forEach(id -> submit(id, id > 45 ? ",\"notBefore\":\"2030-01-01T00:00:00Z\"" : ""));

@@ -19,8 +19,8 @@ import dev.drover.protocol.agent.MigrationEndpoint;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Report.JobReport;
-import dev.drover.protocol.agent.Task;
 import dev.drover.protocol.agent.ToServer;
+import dev.drover.protocol.agent.VmOperation;
 import dev.drover.server.dispatch.LinkCommand;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
@@ -59,7 +59,7 @@ final class SimulatedAgent {
     private final boolean keepsTombstones;
     private final Map<Attempt, Order.Suspend> suspensions = new HashMap<>();
     /** The attempts that wait for a migrating guest, and whether a whole copy has come. */
-    private final Map<Attempt, Boolean> doors = new HashMap<>();
+    private final Map<Attempt, Boolean> listeners = new HashMap<>();
 
     private final Map<Attempt, Report.VmEnd> vmEnds = new HashMap<>();
     private final Map<Workload, Long> lastOperation = new HashMap<>();
@@ -164,7 +164,7 @@ final class SimulatedAgent {
         if (order instanceof Order.Operate operate) {
             operate(operate);
             return;
-        } else if (doors.containsKey(attempt)
+        } else if (listeners.containsKey(attempt)
                 && !(order instanceof Order.ReceiveVm)
                 && !(order instanceof Order.Forget)) {
             closeDoor(attempt, order instanceof Order.CommitVm);
@@ -194,7 +194,7 @@ final class SimulatedAgent {
                             null,
                             new Report.JobEnd(network.now(), null, null, null, null, false, "its prologue failed")));
                 } else if (order instanceof Order.ReceiveVm) {
-                    doors.put(attempt, false);
+                    listeners.put(attempt, false);
                     hold(new JobReport(attempt, null, null));
                 } else {
                     start(attempt, needs);
@@ -221,7 +221,7 @@ final class SimulatedAgent {
     }
 
     private void closeDoor(Attempt attempt, boolean mayRun) {
-        if (doors.remove(attempt) && mayRun) {
+        if (listeners.remove(attempt) && mayRun) {
             start(attempt, VM_NEEDS);
         } else {
             vmEnds.put(attempt, Report.VmEnd.of(network.now(), true, "nothing ran here"));
@@ -242,11 +242,11 @@ final class SimulatedAgent {
 
     private void carryOut(Order.Operate order) {
         boolean fails = network.chance(0.2);
-        if (order.task() instanceof Task.Migrate migrate) {
+        if (order.task() instanceof VmOperation.Migrate migrate) {
             if (running.containsKey(order.attempt())
-                    && plane.agents.get(migrate.door().address()).take(migrate.door())
+                    && plane.agents.get(migrate.endpoint().address()).take(migrate.endpoint())
                     && !fails) {
-                depart(order.attempt(), migrate.door());
+                depart(order.attempt(), migrate.endpoint());
                 return;
             }
             if (vmEnds.containsKey(order.attempt())) {
@@ -263,26 +263,26 @@ final class SimulatedAgent {
     }
 
     /** The source may die with the copy whole, and before it has said so. */
-    private void depart(Attempt attempt, MigrationEndpoint door) {
+    private void depart(Attempt attempt, MigrationEndpoint endpoint) {
         boolean crashes = network.chance(0.2);
         vmEnds.put(
                 attempt,
                 new Report.VmEnd(network.now(), crashes, crashes ? "crashed" : "migrated", !crashes, null, null));
         exit(attempt, STOPPED);
-        SimulatedAgent target = plane.agents.get(door.address());
+        SimulatedAgent target = plane.agents.get(endpoint.address());
         if (!crashes) {
-            network.carry(() -> target.behind(door).ifPresent(waiting -> target.closeDoor(waiting, true)));
+            network.carry(() -> target.behind(endpoint).ifPresent(waiting -> target.closeDoor(waiting, true)));
         }
     }
 
-    private boolean take(MigrationEndpoint door) {
-        behind(door).ifPresent(waiting -> doors.put(waiting, true));
-        return behind(door).isPresent();
+    private boolean take(MigrationEndpoint endpoint) {
+        behind(endpoint).ifPresent(waiting -> listeners.put(waiting, true));
+        return behind(endpoint).isPresent();
     }
 
-    private Optional<Attempt> behind(MigrationEndpoint door) {
-        return doors.keySet().stream()
-                .filter(waiting -> doorOf(waiting).equals(door))
+    private Optional<Attempt> behind(MigrationEndpoint endpoint) {
+        return listeners.keySet().stream()
+                .filter(waiting -> doorOf(waiting).equals(endpoint))
                 .findFirst();
     }
 
@@ -354,7 +354,7 @@ final class SimulatedAgent {
                         started,
                         started,
                         started == null ? null : "id",
-                        doors.containsKey(report.attempt()) ? doorOf(report.attempt()) : null,
+                        listeners.containsKey(report.attempt()) ? doorOf(report.attempt()) : null,
                         started,
                         end,
                         suspended,

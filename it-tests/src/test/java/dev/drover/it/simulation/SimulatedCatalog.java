@@ -31,7 +31,7 @@ record SimulatedCatalog(Map<Address, SimulatedEntity> entities) implements Unfin
         return CompletableFuture.completedFuture(rows().filter(
                         row -> row.entry().actor().compareTo(afterActor) > 0)
                 .filter(row ->
-                        part == Part.ENTITIES ? row.entry().owing() : part == Part.DEMAND && row.demand() != null)
+                        part == Part.ENTITIES ? row.entry().needsWaking() : part == Part.DEMAND && row.demand() != null)
                 .limit(10)
                 .map(row ->
                         new Row(row.entry().actor(), part == Part.DEMAND ? row.demand() : stateIfRead(row.entry()), 0))

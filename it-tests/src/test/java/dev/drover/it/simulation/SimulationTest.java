@@ -8,6 +8,7 @@ import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Blueprint;
+import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.api.host.HostState;
 import dev.drover.protocol.api.host.PolicySpec;
 import dev.drover.protocol.api.job.JobChange;
@@ -24,6 +25,7 @@ import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.Payer;
 import dev.drover.server.host.Host;
 import dev.drover.server.host.HostCommand;
 import dev.drover.server.job.Job;
@@ -179,7 +181,7 @@ class SimulationTest {
                         new JobCommand.Release(),
                         new JobCommand.Requeue(),
                         alter);
-        user(address, new JobCommand.Submit(id, spec, "ann"), whims, network.random.nextInt(3), 15_000);
+        user(address, new JobCommand.Submit(id, spec, new Payer("ann")), whims, network.random.nextInt(3), 15_000);
     }
 
     /** Some need several hosts, some depend on a job or an array, and some are fillers. */
@@ -208,16 +210,16 @@ class SimulationTest {
                 new VmCommand.Release(),
                 new VmCommand.Pause(true),
                 new VmCommand.Pause(false),
-                new VmCommand.Reboot(1),
-                new VmCommand.TakeSnapshot("a"),
-                new VmCommand.Revert("a"),
-                new VmCommand.DeleteSnapshot("a"),
-                new VmCommand.SaveDisk(0, "copy"),
+                new VmCommand.Operate(new VmOperation.Reboot(1), null),
+                new VmCommand.Operate(VmOperation.TakeSnapshot.BY_NAME, "a"),
+                new VmCommand.Operate(VmOperation.Revert.BY_NAME, "a"),
+                new VmCommand.Operate(VmOperation.DeleteSnapshot.BY_NAME, "a"),
+                new VmCommand.Operate(new VmOperation.SaveDisk(0), "copy"),
                 new VmCommand.Resize(new VmResize(null, 2, null, null, null)),
-                new VmCommand.Migrate("host4")));
+                new VmCommand.Operate(VmOperation.Migrate.BY_NAME, "host4")));
         whims.addAll(Collections.nCopies(5, new VmCommand.Start()));
-        whims.addAll(Collections.nCopies(6, new VmCommand.Migrate(null)));
-        user(Address.of(Workload.vm(id)), new VmCommand.Create(id, blueprint, "ann"), whims, 20, 150_000);
+        whims.addAll(Collections.nCopies(6, new VmCommand.Operate(VmOperation.Migrate.BY_NAME, null)));
+        user(Address.of(Workload.vm(id)), new VmCommand.Create(id, blueprint, new Payer("ann")), whims, 20, 150_000);
     }
 
     /** Creates something, retrying as a client does, and then changes its mind a few times. */
@@ -287,7 +289,7 @@ class SimulationTest {
                 HostState state = network.chance(0.5) ? HostState.SUSPECT : HostState.UP;
                 plane.send(new Mail(
                         Address.host(host.name()),
-                        new HostCommand.Judge(host.liveness().epoch(), state, "quiet", network.now())));
+                        new HostCommand.ReportSilence(host.liveness().epoch(), state, "quiet", network.now())));
             }
         }
     }
@@ -298,7 +300,7 @@ class SimulationTest {
         plane.states(Host.class)
                 .forEach(host -> plane.send(new Mail(
                         Address.host(host.name()),
-                        new HostCommand.Judge(host.liveness().epoch(), HostState.UP, null, network.now()))));
+                        new HostCommand.ReportSilence(host.liveness().epoch(), HostState.UP, null, network.now()))));
         for (SimulatedEntity actor : plane.entities.values()) {
             if (actor.stored instanceof Vm) {
                 plane.send(new Mail(actor.address, new VmCommand.Delete()));
@@ -347,13 +349,13 @@ class SimulationTest {
                 .allMatch(slot -> slot.pending().isEmpty());
         assertThat(plane.states(Host.class))
                 .isNotEmpty()
-                .allMatch(
-                        host -> host.ledger().grants().isEmpty() && host.room().open());
+                .allMatch(host ->
+                        host.ledger().grants().isEmpty() && host.capacity().open());
         assertThat(plane.agents.values()).allMatch(agent -> agent.running.isEmpty() && agent.held.isEmpty());
         assertThat(plane.schedulerView()).isEqualTo(new SchedulerView(false, 0, 0));
         long revision = plane.states(Policies.class).stream()
                 .mapToLong(Policies::revision)
                 .sum();
-        assertThat(plane.states(Host.class)).allMatch(host -> host.room().policyRevision() == revision);
+        assertThat(plane.states(Host.class)).allMatch(host -> host.capacity().policyRevision() == revision);
     }
 }

@@ -62,7 +62,7 @@ public final class JobRunner implements Runner {
     private final JobSettings settings;
     private final JobStore store;
     private final JobPlanner planner;
-    private final RecordCleaner housekeeper;
+    private final RecordCleaner cleaner;
     private final Launcher launcher;
     private final Leases leases;
     private final Consumer<Report> sink;
@@ -71,7 +71,7 @@ public final class JobRunner implements Runner {
     private final JobMeter meter;
     private final Attempts attempts;
     private final Sessions sessions;
-    private final FileStager couriers;
+    private final FileStager stager;
     private final ScratchGuard scratch;
     private volatile boolean leaving;
 
@@ -89,10 +89,10 @@ public final class JobRunner implements Runner {
         this.leases = leases;
         meter = new JobMeter(store);
         Undelivered undelivered = new Undelivered(store.directory().resolveSibling("undelivered"));
-        couriers = new FileStager(store.directory(), archives, undelivered, TRANSFER_PATIENCE);
+        stager = new FileStager(store.directory(), archives, undelivered, TRANSFER_PATIENCE);
         attempts = new Attempts(meter, sink);
         planner = new JobPlanner(settings, cgroups, undelivered);
-        housekeeper = new RecordCleaner(store, settings.keepLogs(), settings.logSpaceBytes());
+        cleaner = new RecordCleaner(store, settings.keepLogs(), settings.logSpaceBytes());
         launcher = new Launcher(settings.supervisor(), store.directory(), new Launcher.Listener() {
             @Override
             public void changed(String name) {
@@ -166,7 +166,7 @@ public final class JobRunner implements Runner {
         Attempt attempt = order.attempt();
         String name = JobStore.name(attempt);
         LiveJob job = attempts.live(name);
-        switch (OrderRule.decide(order, attempts.reports(), housekeeper.tombstones())) {
+        switch (OrderRule.decide(order, attempts.reports(), cleaner.tombstones())) {
             case START -> start((Order.StartJob) order);
             case STOP -> {
                 requireNonNull(job).stop(Duration.ofSeconds(((Order.Stop) order).graceSeconds()), null);
@@ -182,7 +182,7 @@ public final class JobRunner implements Runner {
             case END_LOST -> endHere(attempt, UNKNOWN);
             case REPORT_OVER ->
                 sink.accept(JobRecord.ended(attempt, UNKNOWN, Instant.now()).report());
-            case FORGET -> housekeeper.forget(attempt, attempts.drop(name));
+            case FORGET -> cleaner.forget(attempt, attempts.drop(name));
             case IGNORE -> LOG.debug("Ignored an order for {}", attempt);
         }
     }
@@ -217,7 +217,7 @@ public final class JobRunner implements Runner {
 
     private void fetchInputs(LiveJob job) {
         job.inTransit = true;
-        couriers.fetch(job, failure -> later(job.name, () -> fetched(job, failure.orElse(null))));
+        stager.fetch(job, failure -> later(job.name, () -> fetched(job, failure.orElse(null))));
     }
 
     private void fetched(LiveJob job, FileStager.@Nullable Failure failure) {
@@ -236,12 +236,12 @@ public final class JobRunner implements Runner {
     /** Whoever hears of the end may at once ask for the outputs. */
     private void deliverOutputs(LiveJob job, JobRecord ended) {
         job.inTransit = true;
-        couriers.deliver(job, failure -> later(job.name, () -> delivered(job, ended, failure.orElse(null))));
+        stager.deliver(job, failure -> later(job.name, () -> delivered(job, ended, failure.orElse(null))));
     }
 
     private void delivered(LiveJob job, JobRecord ended, FileStager.@Nullable Failure failure) {
         if (failure == null) {
-            couriers.discardOutputs(job.name);
+            stager.discardOutputs(job.name);
             conclude(ended);
         } else if (leaving && failure.cause() == FileStager.Cause.OUTAGE) {
             LOG.warn("The outputs of job {}, and its end, are left for the next agent to deliver", job.name);
@@ -251,14 +251,14 @@ public final class JobRunner implements Runner {
             job.over.countDown();
         } else {
             ended.add("failure", "cannot return its output files: " + failure.words());
-            couriers.keep(ended, place -> later(job.name, () -> kept(job, ended, place)));
+            stager.keep(ended, place -> later(job.name, () -> kept(job, ended, place)));
         }
     }
 
     /** The original goes last, or the next agent would take the outputs for delivered. */
     private void kept(LiveJob job, JobRecord ended, Path place) {
         if (recordEnd(ended.add("keptArchive", place)) && !place.startsWith(store.directory())) {
-            couriers.discardOutputs(job.name);
+            stager.discardOutputs(job.name);
         }
         conclude(ended);
     }
@@ -316,7 +316,7 @@ public final class JobRunner implements Runner {
                 endHere(record);
             } else if (record.has("ended")) {
                 OperatorLog.logEnd(record);
-                if (record.has("packed") && !record.has("keptArchive") && couriers.hasOutputs(job.name)) {
+                if (record.has("packed") && !record.has("keptArchive") && stager.hasOutputs(job.name)) {
                     deliverOutputs(job, record);
                 } else {
                     conclude(record);
@@ -329,7 +329,7 @@ public final class JobRunner implements Runner {
             } else if (job.adopted.getCount() > 0) {
                 // It never ran, and may have been cancelled since. If it is still wanted, the order comes again.
                 store.delete(job.name);
-                couriers.discardInputs(job.name);
+                stager.discardInputs(job.name);
                 attempts.drop(job.name);
                 if (job.leases != null) {
                     job.leases.release();
@@ -380,7 +380,7 @@ public final class JobRunner implements Runner {
     private void conclude(JobRecord record) {
         LiveJob job = attempts.live(JobStore.name(record.attempt()));
         if (job != null && job.hasFiles) {
-            couriers.discardInputs(job.name);
+            stager.discardInputs(job.name);
         }
         if (job == null || job.leases == null || job.leases.release()) {
             attempts.ended(record);
@@ -418,7 +418,7 @@ public final class JobRunner implements Runner {
 
     @Override
     public void retain(Duration keep) {
-        housekeeper.retain(keep);
+        cleaner.retain(keep);
     }
 
     public Meter meter() {
@@ -434,7 +434,7 @@ public final class JobRunner implements Runner {
     public LogFile log(Attempt attempt, boolean stderr) {
         return new JobLog(store, settings.supervisor(), attempt, stderr, () -> {
             JobReport report = attempts.report(JobStore.name(attempt));
-            return report == null ? housekeeper.tombstones().covers(attempt) : report.end() != null;
+            return report == null ? cleaner.tombstones().covers(attempt) : report.end() != null;
         });
     }
 
@@ -471,8 +471,8 @@ public final class JobRunner implements Runner {
         }
         scratch.close();
         sessions.close();
-        couriers.close();
+        stager.close();
         launcher.close();
-        housekeeper.close();
+        cleaner.close();
     }
 }

@@ -34,7 +34,7 @@ final class FenceRegistration {
         try {
             services.store()
                     .save(new LeaseStore.Joined(
-                            LeaseStore.VERSION, order, slot.seat().hostName(), slot.generation()));
+                            LeaseStore.VERSION, order, slot.place().hostName(), slot.generation()));
             Fence.Ruling ruling =
                     services.fence().join(name, slot.generation(), Renewals.deadlineOf(slot), order.watchdogSeconds());
             if (!ruling.live()) {
@@ -56,7 +56,7 @@ final class FenceRegistration {
     /** Freeing the slot, or joining again, voids the leases at once. So neither comes until the fence has seen every holder gone. */
     void retire(Generation over) throws InterruptedException {
         // One that an earlier agent joined has no slot until its first renewal.
-        abandoned = requireNonNullElseGet(over.slot(), () -> services.sanlock().abandoned(over.seat, over.number));
+        abandoned = requireNonNullElseGet(over.slot(), () -> services.sanlock().abandoned(over.place, over.number));
         if (requireNonNull(over.end()).orderly() && over.holdings().isEmpty()) {
             freeAbandoned();
         }

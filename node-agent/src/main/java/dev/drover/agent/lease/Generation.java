@@ -2,9 +2,9 @@ package dev.drover.agent.lease;
 
 import dev.drover.agent.sanlock.DeltaLease;
 import dev.drover.agent.sanlock.Grant;
+import dev.drover.agent.sanlock.HostPlace;
 import dev.drover.agent.sanlock.LeaseException;
 import dev.drover.agent.sanlock.PaxosLease;
-import dev.drover.agent.sanlock.Seat;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.lockspace.Holding;
 import dev.drover.protocol.api.lockspace.LeaseUse;
@@ -36,7 +36,7 @@ final class Generation {
 
     private record Share(String lease, String key) {}
 
-    final Seat seat;
+    final HostPlace place;
     final long number;
 
     private final Runnable changed;
@@ -48,8 +48,8 @@ final class Generation {
     private @Nullable End end;
 
     /** @param changed is told when the holdings have */
-    Generation(Seat seat, long number, long deadline, Runnable changed) {
-        this.seat = seat;
+    Generation(HostPlace place, long number, long deadline, Runnable changed) {
+        this.place = place;
         this.number = number;
         this.deadline = deadline;
         this.changed = changed;
@@ -87,12 +87,12 @@ final class Generation {
     /** Goes by the clock, so a thread that wakes late sees the end before any timer has run. */
     synchronized @Nullable End end() {
         if (end == null && BootTime.millis() >= deadline) {
-            String why = "lockspace " + seat.lockspace() + " was not renewed for "
-                    + seat.expiry().toSeconds() + " s";
+            String why = "lockspace " + place.lockspace() + " was not renewed for "
+                    + place.expiry().toSeconds() + " s";
             end = new End(
                     lastFailure == null ? why + ", as its agent was frozen or away" : why + ": " + lastFailure,
                     false,
-                    deadline + seat.watchdogSeconds() * 2000L / 3);
+                    deadline + place.watchdogSeconds() * 2000L / 3);
         }
         return end;
     }
@@ -105,7 +105,7 @@ final class Generation {
     /** Returns false, and changes nothing, while a lease is held. */
     synchronized boolean leaveIfUnused() {
         if (holdings.isEmpty()) {
-            cut("its host left lockspace " + seat.lockspace(), true);
+            cut("its host left lockspace " + place.lockspace(), true);
         }
         return holdings.isEmpty();
     }
@@ -219,7 +219,7 @@ final class Generation {
         DeltaLease ours = slot;
         if (ours == null) {
             throw new LeaseException(
-                    LeaseException.Kind.IO, "This host is still taking up lockspace " + seat.lockspace() + ".");
+                    LeaseException.Kind.IO, "This host is still taking up lockspace " + place.lockspace() + ".");
         }
         if (use.area() == null) {
             throw new LeaseException(

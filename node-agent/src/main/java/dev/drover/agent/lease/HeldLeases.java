@@ -50,7 +50,7 @@ public final class HeldLeases {
     private final Attempt attempt;
     private final LeaseServices services;
     private final Leases leases;
-    private final LeaseRecords stakes;
+    private final LeaseRecords records;
     private final CountDownLatch released = new CountDownLatch(1);
 
     private volatile Runnable wake = () -> {};
@@ -74,11 +74,11 @@ public final class HeldLeases {
         this.attempt = attempt;
         this.services = services;
         this.leases = leases;
-        stakes = new LeaseRecords(key, attempt, services, leases);
+        records = new LeaseRecords(key, attempt, services, leases);
     }
 
     synchronized void inherit(LeaseStore.Claim claim, List<LeaseRecords.LeaseClaim> found) {
-        stakes.inherit(found, claim.demanded());
+        records.inherit(found, claim.demanded());
         holder = claim.holder();
 
         state = claim.held() ? State.HELD : State.WAITING;
@@ -98,7 +98,7 @@ public final class HeldLeases {
     public synchronized void acquire(List<LeaseUse> uses, Map<String, Long> versions) {
         if (state == State.WAITING && !acquiring && !releasing && !services.leaving()) {
             acquiring = true;
-            stakes.demand(versions);
+            records.demand(versions);
             // Two that want the same leases then meet at the first, and neither keeps the other from its last.
             List<LeaseUse> ordered =
                     uses.stream().sorted(Comparator.comparing(LeaseUse::lease)).toList();
@@ -109,7 +109,7 @@ public final class HeldLeases {
 
     public synchronized State state() {
         if (state == State.HELD && !releasing) {
-            stakes.end().ifPresent(end -> {
+            records.end().ifPresent(end -> {
                 state = State.LOST;
                 trouble = end.why();
             });
@@ -130,7 +130,7 @@ public final class HeldLeases {
     /** What is left until the holders of one that is lost must be killed. */
     public Duration graceLeft() {
         return Duration.ofMillis(
-                Math.max(0, stakes.end().map(Generation.End::killAt).orElse(0L) - BootTime.millis()));
+                Math.max(0, records.end().map(Generation.End::killAt).orElse(0L) - BootTime.millis()));
     }
 
     /**
@@ -143,15 +143,15 @@ public final class HeldLeases {
         }
         try {
             if (!processes.equals(holder)) {
-                stakes.save(true, processes);
+                records.save(true, processes);
                 holder = processes;
             }
-            for (Generation generation : stakes.generations()) {
+            for (Generation generation : records.generations()) {
                 if (!services.fence()
-                                .guard(generation.seat.lockspace(), generation.number, key, processes)
+                                .guard(generation.place.lockspace(), generation.number, key, processes)
                                 .live()
                         && generation.end() == null) {
-                    generation.cut("the fence has given up lockspace " + generation.seat.lockspace(), false);
+                    generation.cut("the fence has given up lockspace " + generation.place.lockspace(), false);
                 }
             }
             if (state() == State.HELD) {
@@ -226,10 +226,10 @@ public final class HeldLeases {
     }
 
     private void keepTrying(List<LeaseUse> uses) throws InterruptedException {
-        stakes.drop();
+        records.drop();
         while (isWanted()) {
             try {
-                stakes.tryOnce(uses);
+                records.tryOnce(uses);
                 settle(State.HELD, null, false);
                 return;
             } catch (Leases.NotJoined e) {
@@ -239,10 +239,10 @@ public final class HeldLeases {
                     settle(State.REFUSED, e.getMessage(), true);
                 }
             } catch (IOException e) {
-                stakes.drop();
+                records.drop();
                 settle(State.REFUSED, "cannot record its leases: " + e.getMessage(), true);
             } catch (LeaseException e) {
-                stakes.drop();
+                records.drop();
                 if (e.kind() == LeaseException.Kind.INVALID || e.kind() == LeaseException.Kind.VERSION) {
                     settle(State.REFUSED, e.getMessage(), false);
                 } else {
@@ -279,7 +279,7 @@ public final class HeldLeases {
         if (news) {
             wake.run();
         }
-        pause(stakes.areHandedOver() ? HANDOVER_RETRY_MILLIS : RETRY_MILLIS);
+        pause(records.areHandedOver() ? HANDOVER_RETRY_MILLIS : RETRY_MILLIS);
     }
 
     @SuppressWarnings("WaitNotInLoop") // To wake early is only to try early.
@@ -290,7 +290,7 @@ public final class HeldLeases {
     }
 
     private void letGo() throws InterruptedException {
-        stakes.letGo();
+        records.letGo();
         released.countDown();
         leases.released(key, this, handedOver);
         wake.run();

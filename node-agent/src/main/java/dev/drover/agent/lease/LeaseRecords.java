@@ -40,7 +40,7 @@ final class LeaseRecords {
     private final LeaseServices services;
     private final Leases leases;
     private final Map<String, Long> demanded = new ConcurrentHashMap<>();
-    private volatile List<LeaseClaim> stakes = List.of();
+    private volatile List<LeaseClaim> records = List.of();
     private volatile boolean inherited;
 
     LeaseRecords(String key, Attempt attempt, LeaseServices services, Leases leases) {
@@ -52,7 +52,7 @@ final class LeaseRecords {
 
     void inherit(List<LeaseClaim> found, Map<String, Long> versions) {
         inherited = true;
-        stakes = found;
+        records = found;
         demand(versions);
     }
 
@@ -67,20 +67,20 @@ final class LeaseRecords {
 
     /** Of the generations that are over, the one whose holders must die first. */
     Optional<Generation.End> end() {
-        return stakes.stream()
+        return records.stream()
                 .flatMap(stake -> Stream.ofNullable(stake.end()))
                 .min(Comparator.comparingLong(Generation.End::killAt));
     }
 
     List<Generation> generations() {
-        return stakes.stream()
+        return records.stream()
                 .flatMap(stake -> Stream.ofNullable(stake.generation()))
                 .distinct()
                 .toList();
     }
 
     void save(boolean held, @Nullable Holder processes) throws IOException {
-        List<LeaseStore.Part> parts = stakes.stream()
+        List<LeaseStore.Part> parts = records.stream()
                 .map(stake -> new LeaseStore.Part(
                         stake.use(), stake.generation() == null ? 0 : stake.generation().number, stake.version()))
                 .toList();
@@ -94,7 +94,7 @@ final class LeaseRecords {
         for (LeaseUse use : uses) {
             next.add(new LeaseClaim(use, leases.generationOf(use), 0));
         }
-        stakes = List.copyOf(next);
+        records = List.copyOf(next);
         save(false, null);
         for (int i = 0; i < next.size(); i++) {
             LeaseUse use = next.get(i).use();
@@ -103,7 +103,7 @@ final class LeaseRecords {
             next.set(i, new LeaseClaim(use, generation, version));
             demanded.computeIfPresent(use.lease(), (lease, before) -> version);
         }
-        stakes = List.copyOf(next);
+        records = List.copyOf(next);
         save(true, null);
     }
 
@@ -113,7 +113,7 @@ final class LeaseRecords {
         if (version != null && inherited) {
             Sanlock.LeaseInfo found = services.sanlock().inspectLease(use.name(), requireNonNull(use.area()));
             if (found.version() == version + 1
-                    && found.ownerId() == generation.seat.hostId()
+                    && found.ownerId() == generation.place.hostId()
                     && found.ownerGeneration() == generation.number) {
                 version = found.version();
             }
@@ -127,7 +127,7 @@ final class LeaseRecords {
             evict(generation);
         }
         try {
-            if (!stakes.isEmpty()) {
+            if (!records.isEmpty()) {
                 save(false, null);
             }
         } catch (IOException e) {
@@ -142,7 +142,7 @@ final class LeaseRecords {
         while (true) {
             CompletableFuture<Boolean> departure = services.fence().nextDeparture();
             try {
-                if (services.fence().evict(generation.seat.lockspace(), key)) {
+                if (services.fence().evict(generation.place.lockspace(), key)) {
                     return;
                 }
             } catch (IOException e) {
@@ -156,7 +156,7 @@ final class LeaseRecords {
 
     /** Goes on until each is released, or is void because its lockspace has failed. */
     void drop() throws InterruptedException {
-        for (LeaseClaim stake : stakes) {
+        for (LeaseClaim stake : records) {
             for (int tries = 0; stake.generation() != null; tries++) {
                 try {
                     stake.generation().release(key, stake.use());
@@ -173,7 +173,7 @@ final class LeaseRecords {
                 }
             }
         }
-        stakes = List.of();
+        records = List.of();
         if (demanded.isEmpty()) {
             dropFile();
         }

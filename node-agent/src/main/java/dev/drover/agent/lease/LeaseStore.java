@@ -1,6 +1,6 @@
 package dev.drover.agent.lease;
 
-import dev.drover.agent.sanlock.Seat;
+import dev.drover.agent.sanlock.HostPlace;
 import dev.drover.agent.work.StateFiles;
 import dev.drover.protocol.AtomicFiles;
 import dev.drover.protocol.Json;
@@ -27,12 +27,12 @@ final class LeaseStore {
     static final int VERSION = 1;
 
     /** @param join absent after a leave */
-    record Wish(int version, String lockspace, long serial, LockspaceOrder.@Nullable Join join) {}
+    record Wanted(int version, String lockspace, long serial, LockspaceOrder.@Nullable Join join) {}
 
     /** Written before the fence hears of the generation, and removed after it has let go. */
     record Joined(int version, LockspaceOrder.Join join, String hostName, long generation) {
-        Seat seat() {
-            return LeaseStore.seat(join, hostName);
+        HostPlace place() {
+            return LeaseStore.place(join, hostName);
         }
     }
 
@@ -55,7 +55,7 @@ final class LeaseStore {
             @Nullable Holder holder) {}
 
     private final Path directory;
-    private final Path wishes;
+    private final Path wantedMemberships;
     private final Path joined;
     private final Path claims;
 
@@ -64,7 +64,7 @@ final class LeaseStore {
         Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx------"));
         Path boot = directory.resolve("boot-"
                 + Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip());
-        wishes = Files.createDirectories(directory.resolve("lockspaces"));
+        wantedMemberships = Files.createDirectories(directory.resolve("lockspaces"));
         joined = Files.createDirectories(boot.resolve("joined"));
         claims = Files.createDirectories(boot.resolve("held"));
         try (Stream<Path> all = Files.walk(directory)) {
@@ -76,8 +76,8 @@ final class LeaseStore {
         }
     }
 
-    static Seat seat(LockspaceOrder.Join join, String hostName) {
-        return new Seat(
+    static HostPlace place(LockspaceOrder.Join join, String hostName) {
+        return new HostPlace(
                 join.lockspace(),
                 join.area(),
                 join.hostId(),
@@ -90,8 +90,8 @@ final class LeaseStore {
         return directory;
     }
 
-    List<Wish> wishes() throws IOException {
-        return load(wishes, Wish.class);
+    List<Wanted> wantedMemberships() throws IOException {
+        return load(wantedMemberships, Wanted.class);
     }
 
     List<Joined> joined() throws IOException {
@@ -102,8 +102,8 @@ final class LeaseStore {
         return load(claims, Claim.class);
     }
 
-    void save(Wish wish) throws IOException {
-        StateFiles.write(file(wishes, wish.lockspace()), wish);
+    void save(Wanted wanted) throws IOException {
+        StateFiles.write(file(wantedMemberships, wanted.lockspace()), wanted);
         AtomicFiles.sync(directory);
     }
 
@@ -115,8 +115,8 @@ final class LeaseStore {
         note(file(claims, claim.key()), claim);
     }
 
-    void dropWish(String lockspace) throws IOException {
-        Files.deleteIfExists(file(wishes, lockspace));
+    void dropWanted(String lockspace) throws IOException {
+        Files.deleteIfExists(file(wantedMemberships, lockspace));
     }
 
     void dropJoined(String lockspace) throws IOException {

@@ -91,7 +91,7 @@ public final class Leases implements Lockspaces, AutoCloseable {
     private void recover() throws IOException {
         List<LeaseStore.Joined> joined = services.store().joined();
         List<LeaseStore.Claim> claims = services.store().claims();
-        services.store().wishes().forEach(this::member);
+        services.store().wantedMemberships().forEach(this::member);
         for (LeaseStore.Joined old : joined) {
             Map<String, Holder> holders = new LinkedHashMap<>();
             claimsIn(old, claims)
@@ -105,7 +105,7 @@ public final class Leases implements Lockspaces, AutoCloseable {
         for (LeaseStore.Joined old : joined) {
             String name = old.join().lockspace();
             Member member = member(
-                    new LeaseStore.Wish(LeaseStore.VERSION, name, old.join().serial(), old.join()));
+                    new LeaseStore.Wanted(LeaseStore.VERSION, name, old.join().serial(), old.join()));
             generations.put(
                     name,
                     member.inherit(
@@ -114,7 +114,7 @@ public final class Leases implements Lockspaces, AutoCloseable {
                             claimsIn(old, claims).anyMatch(LeaseStore.Claim::held)));
         }
         for (LeaseStore.Claim claim : claims) {
-            List<LeaseRecords.LeaseClaim> stakes = new ArrayList<>();
+            List<LeaseRecords.LeaseClaim> records = new ArrayList<>();
             for (LeaseStore.Part part : claim.parts()) {
                 Generation generation = Optional.ofNullable(
                                 generations.get(part.use().name().lockspace()))
@@ -123,10 +123,10 @@ public final class Leases implements Lockspaces, AutoCloseable {
                 if (generation != null) {
                     generation.inherit(claim, part);
                 }
-                stakes.add(new LeaseRecords.LeaseClaim(part.use(), generation, part.version()));
+                records.add(new LeaseRecords.LeaseClaim(part.use(), generation, part.version()));
             }
             HeldLeases workloadLeases = new HeldLeases(claim.key(), claim.attempt(), services, this);
-            workloadLeases.inherit(claim, stakes);
+            workloadLeases.inherit(claim, records);
             heldLeases.put(claim.key(), workloadLeases);
         }
         members.values().forEach(Member::begin);
@@ -142,7 +142,7 @@ public final class Leases implements Lockspaces, AutoCloseable {
                                         .equals(old.join().lockspace())));
     }
 
-    private Member member(LeaseStore.Wish ifNew) {
+    private Member member(LeaseStore.Wanted ifNew) {
         return members.computeIfAbsent(ifNew.lockspace(), name -> new Member(services, ifNew, this::nudgeAll));
     }
 
@@ -150,10 +150,10 @@ public final class Leases implements Lockspaces, AutoCloseable {
     public void obey(LockspaceOrder order) {
         // It names files, and is a word of the fence's lines.
         String name = LeaseName.part("The lockspace's name", order.lockspace());
-        LeaseStore.Wish none = new LeaseStore.Wish(LeaseStore.VERSION, name, 0, null);
+        LeaseStore.Wanted none = new LeaseStore.Wanted(LeaseStore.VERSION, name, 0, null);
         if (order instanceof LockspaceOrder.Join join) {
             // Throws for terms that no lockspace can have.
-            LeaseStore.seat(join, services.settings().hostName());
+            LeaseStore.place(join, services.settings().hostName());
             member(none).obey(join);
         } else if (order instanceof LockspaceOrder.Leave leave) {
             member(none).obey(leave);

@@ -3,8 +3,8 @@ package dev.drover.agent.lease;
 import static java.util.Objects.requireNonNull;
 
 import dev.drover.agent.sanlock.DeltaLease;
+import dev.drover.agent.sanlock.HostPlace;
 import dev.drover.agent.sanlock.LeaseException;
-import dev.drover.agent.sanlock.Seat;
 import dev.drover.agent.work.Threads;
 import dev.drover.protocol.agent.LockspaceNews;
 import dev.drover.protocol.agent.LockspaceOrder;
@@ -32,7 +32,7 @@ final class Member {
     private final FenceRegistration occupancy;
     private final Runnable stateChanged;
 
-    private LeaseStore.Wish wish;
+    private LeaseStore.Wanted wanted;
     private @Nullable Generation generation;
     private @Nullable Renewals renewals;
     private @Nullable String failure;
@@ -49,29 +49,29 @@ final class Member {
 
     private long pause = FIRST_PAUSE_MILLIS;
 
-    Member(LeaseServices services, LeaseStore.Wish wish, Runnable stateChanged) {
+    Member(LeaseServices services, LeaseStore.Wanted wanted, Runnable stateChanged) {
         this.services = services;
-        this.wish = wish;
+        this.wanted = wanted;
         this.stateChanged = stateChanged;
-        name = wish.lockspace();
+        name = wanted.lockspace();
         occupancy = new FenceRegistration(name, services);
-        said = new LockspaceNews.Standing(name, wish.serial(), MembershipState.LEFT, 0, null, false, List.of());
+        said = new LockspaceNews.Standing(name, wanted.serial(), MembershipState.LEFT, 0, null, false, List.of());
     }
 
     /** Takes up a generation that an earlier agent left, on the fence's word. */
     synchronized Generation inherit(LeaseStore.Joined joined, Fence.Ruling ruling, boolean inUse) {
-        Generation old = install(joined.seat(), joined.generation(), ruling);
+        Generation old = install(joined.place(), joined.generation(), ruling);
         if (!ruling.live() && inUse) {
             failure = requireNonNull(old.end()).why();
         }
         return old;
     }
 
-    private Generation install(Seat seat, long number, Fence.Ruling ruling) {
-        Generation fresh = new Generation(seat, number, ruling.deadline(), this::publish);
+    private Generation install(HostPlace place, long number, Fence.Ruling ruling) {
+        Generation fresh = new Generation(place, number, ruling.deadline(), this::publish);
         generation = fresh;
         renewals = new Renewals(services, fresh, ruling.armed());
-        if (wish.join() == null) {
+        if (wanted.join() == null) {
             fresh.cut("its host left lockspace " + name, true);
         }
         watch(fresh);
@@ -97,24 +97,24 @@ final class Member {
     }
 
     synchronized void obey(LockspaceOrder.Join order) {
-        if (order.serial() > wish.serial() && !exiting) {
-            wish = new LeaseStore.Wish(LeaseStore.VERSION, name, order.serial(), order);
-            if (generation != null && !generation.seat.equals(LeaseStore.seat(order, generation.seat.hostName()))) {
+        if (order.serial() > wanted.serial() && !exiting) {
+            wanted = new LeaseStore.Wanted(LeaseStore.VERSION, name, order.serial(), order);
+            if (generation != null && !generation.place.equals(LeaseStore.place(order, generation.place.hostName()))) {
                 generation.leaveIfUnused();
             }
             failure = null;
             pause = FIRST_PAUSE_MILLIS;
             due = generation == null ? 0 : due;
-            saveWish();
+            saveWanted();
         }
         answer();
     }
 
     synchronized void obey(LockspaceOrder.Leave order) {
-        if (order.serial() > wish.serial() && !exiting) {
+        if (order.serial() > wanted.serial() && !exiting) {
             boolean refused =
                     generation != null && generation.end() == null && !order.force() && !generation.leaveIfUnused();
-            wish = new LeaseStore.Wish(LeaseStore.VERSION, name, order.serial(), refused ? wish.join() : null);
+            wanted = new LeaseStore.Wanted(LeaseStore.VERSION, name, order.serial(), refused ? wanted.join() : null);
             if (generation != null && order.force()) {
                 generation.cut("its host was made to leave lockspace " + name, true);
             }
@@ -130,7 +130,7 @@ final class Member {
         if (said.state() == MembershipState.LEAVING) {
             tell();
         }
-        saveWish();
+        saveWanted();
     }
 
     private void tell() {
@@ -172,14 +172,14 @@ final class Member {
     }
 
     private boolean mayJoin() {
-        return wish.join() != null && !exiting && !services.leaving();
+        return wanted.join() != null && !exiting && !services.leaving();
     }
 
-    private void saveWish() {
+    private void saveWanted() {
         services.lanes().run("lockspace " + name, () -> {
-            LeaseStore.Wish latest;
+            LeaseStore.Wanted latest;
             synchronized (this) {
-                latest = wish;
+                latest = wanted;
             }
             try {
                 services.store().save(latest);
@@ -204,7 +204,7 @@ final class Member {
         LockspaceNews.Standing before = said;
         said = new LockspaceNews.Standing(
                 name,
-                wish.serial(),
+                wanted.serial(),
                 state,
                 generation == null ? before.generation() : generation.number,
                 state == MembershipState.FAILED ? why : null,
@@ -226,7 +226,7 @@ final class Member {
 
     /** Tells of a generation whose renewals hang, which the thread cannot. */
     private void watch(Generation watched) {
-        services.later(watched.seat.ioTimeout().toMillis() / 2, () -> {
+        services.later(watched.place.ioTimeout().toMillis() / 2, () -> {
             synchronized (this) {
                 if (watched.equals(generation) && !exiting) {
                     publish();
@@ -259,7 +259,7 @@ final class Member {
             }
             current = generation;
             renewing = renewals;
-            order = mayJoin() ? wish.join() : null;
+            order = mayJoin() ? wanted.join() : null;
             last = exiting;
             joining = current == null && order != null;
         }
@@ -283,11 +283,11 @@ final class Member {
     }
 
     private boolean join(LockspaceOrder.Join order) {
-        Seat seat = LeaseStore.seat(order, services.settings().hostName());
+        HostPlace place = LeaseStore.place(order, services.settings().hostName());
         try {
             DeltaLease slot;
             try {
-                slot = services.sanlock().join(seat);
+                slot = services.sanlock().join(place);
             } finally {
                 synchronized (this) {
                     joining = false;
@@ -307,7 +307,7 @@ final class Member {
     }
 
     private synchronized void admit(DeltaLease slot, Fence.Ruling ruling) {
-        Generation fresh = install(slot.seat(), slot.generation(), ruling);
+        Generation fresh = install(slot.place(), slot.generation(), ruling);
         fresh.occupy(slot);
         if (exiting) {
             fresh.leaveIfUnused();
@@ -319,12 +319,12 @@ final class Member {
         LOG.info(
                 "Joined lockspace {} as host id {} in generation {}",
                 name,
-                slot.seat().hostId(),
+                slot.place().hostId(),
                 slot.generation());
     }
 
     private synchronized void joinFailed(LockspaceOrder.Join order, String why) {
-        if (order.serial() == wish.serial()) {
+        if (order.serial() == wanted.serial()) {
             failure = why;
             due = BootTime.millis() + pause;
             pause = Math.min(2 * pause, 4000L * order.ioTimeoutSeconds());
@@ -336,16 +336,16 @@ final class Member {
         occupancy.freeAbandoned();
         boolean left;
         synchronized (this) {
-            left = wish.join() == null;
+            left = wanted.join() == null;
         }
         if (left) {
             // Enough to keep the next agent out. The record that outlasts a power cut follows.
             try {
-                services.store().dropWish(name);
+                services.store().dropWanted(name);
             } catch (IOException e) {
                 LOG.warn("Cannot record the leave of lockspace {}: {}", name, e.toString());
             }
-            services.later(SAVE_LEAVE_MILLIS, this::saveWish);
+            services.later(SAVE_LEAVE_MILLIS, this::saveWanted);
         }
         synchronized (this) {
             if (mayJoin()) {

@@ -25,12 +25,12 @@ final class Renewals {
         this.services = services;
         this.generation = generation;
         this.armed = armed;
-        period = 2 * generation.seat.ioTimeout().toMillis();
+        period = 2 * generation.place.ioTimeout().toMillis();
         scanSentAt = BootTime.millis();
     }
 
     static long deadlineOf(DeltaLease slot) {
-        return slot.renewedAt() / 1_000_000 + slot.seat().expiry().toMillis();
+        return slot.renewedAt() / 1_000_000 + slot.place().expiry().toMillis();
     }
 
     boolean armed() {
@@ -39,7 +39,7 @@ final class Renewals {
 
     /** Returns when the next is due, in milliseconds since boot. */
     long renew() throws InterruptedException {
-        String lockspace = generation.seat.lockspace();
+        String lockspace = generation.place.lockspace();
         try {
             DeltaLease slot = write();
             Fence.Ruling ruling = services.fence().renew(lockspace, generation.number, deadlineOf(slot));
@@ -70,7 +70,7 @@ final class Renewals {
     }
 
     private long renewedAt() {
-        return generation.deadline() - generation.seat.expiry().toMillis();
+        return generation.deadline() - generation.place.expiry().toMillis();
     }
 
     /** Before the deadline that means that another has the slot, so the leases are void already. */
@@ -86,7 +86,7 @@ final class Renewals {
         try {
             DeltaLease slot = generation.slot();
             if (slot == null) {
-                slot = services.sanlock().resume(generation.seat, generation.number, renewedAt() * 1_000_000);
+                slot = services.sanlock().resume(generation.place, generation.number, renewedAt() * 1_000_000);
                 generation.occupy(slot);
             } else {
                 slot.renew();
@@ -113,7 +113,7 @@ final class Renewals {
         scanSentAt = now;
         services.sink()
                 .accept(new LockspaceNews.Scan(
-                        generation.seat.lockspace(),
+                        generation.place.lockspace(),
                         since == 0 ? ioMillis : Math.max(ioMillis, (System.nanoTime() - since) / 1e6),
                         now - renewedAt(),
                         slot == null ? List.of() : slot.hosts()));

@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 
 /** The way in for one guest. It admits one source once, so what has arrived is never followed by another copy. */
 public final class ExpectedGuest implements AutoCloseable {
-    private final MigrationEndpoint door;
+    private final MigrationEndpoint endpoint;
     private final TargetDescription welcome;
     private final Path libvirt;
     private final Consumer<Boolean> word;
@@ -24,20 +24,20 @@ public final class ExpectedGuest implements AutoCloseable {
     private final Set<Integer> served = ConcurrentHashMap.newKeySet();
 
     ExpectedGuest(
-            MigrationEndpoint door,
+            MigrationEndpoint endpoint,
             TargetDescription welcome,
             Path libvirt,
             Consumer<Boolean> word,
             Consumer<ExpectedGuest> whenClosed) {
-        this.door = door;
+        this.endpoint = endpoint;
         this.welcome = welcome;
         this.libvirt = libvirt;
         this.word = word;
         this.whenClosed = whenClosed;
     }
 
-    public MigrationEndpoint door() {
-        return door;
+    public MigrationEndpoint endpoint() {
+        return endpoint;
     }
 
     /** Returns when the connection has served its purpose. */

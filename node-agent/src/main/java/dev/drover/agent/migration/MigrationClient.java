@@ -19,19 +19,19 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A source's two connections to a door. Closing it cuts short whatever it is doing, from any thread. */
+/** A source's two connections to its target. Closing it cuts short whatever it is doing, from any thread. */
 public final class MigrationClient implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(MigrationClient.class);
     private static final int ANSWER_MILLIS = 20_000;
 
-    private final MigrationEndpoint door;
+    private final MigrationEndpoint endpoint;
     private final MigrationSockets talkLine = new MigrationSockets();
     private final MigrationSockets tunnelLines = new MigrationSockets();
     private final AtomicLong sent = new AtomicLong();
     private volatile @Nullable Socket talk;
 
-    public MigrationClient(MigrationEndpoint door) {
-        this.door = door;
+    public MigrationClient(MigrationEndpoint endpoint) {
+        this.endpoint = endpoint;
     }
 
     TargetDescription enter() throws IOException {
@@ -47,7 +47,7 @@ public final class MigrationClient implements AutoCloseable {
             return welcome;
         } catch (IOException e) {
             throw new IOException(
-                    "the target does not let this host in at " + door + " (" + e.getMessage()
+                    "the target does not let this host in at " + endpoint + " (" + e.getMessage()
                             + "); if its agent was not"
                             + " restarted, check the firewall and its --migration-address and --migration-ports",
                     e);
@@ -79,9 +79,9 @@ public final class MigrationClient implements AutoCloseable {
     private Socket knock(int purpose, MigrationSockets lines) throws IOException {
         Socket plain = lines.add(new Socket());
         plain.setSoTimeout(ANSWER_MILLIS);
-        plain.connect(new InetSocketAddress(door.address(), door.port()), ANSWER_MILLIS);
-        Socket secure = Tls.expecting(door.fingerprint()).around(plain, true);
-        byte[] secret = HexFormat.of().parseHex(door.secret());
+        plain.connect(new InetSocketAddress(endpoint.address(), endpoint.port()), ANSWER_MILLIS);
+        Socket secure = Tls.expecting(endpoint.fingerprint()).around(plain, true);
+        byte[] secret = HexFormat.of().parseHex(endpoint.secret());
         secure.getOutputStream()
                 .write(ByteBuffer.allocate(1 + secret.length)
                         .put((byte) purpose)
@@ -112,7 +112,7 @@ public final class MigrationClient implements AutoCloseable {
         } catch (IOException e) {
             LOG.info(
                     "The target at {} cannot be told to run VM {}, so the control plane will: {}",
-                    door,
+                    endpoint,
                     vm,
                     e.toString());
         }

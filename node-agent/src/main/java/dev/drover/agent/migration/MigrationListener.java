@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** This host's doors. They share one port, which is listened on only while one of them is open. */
+/** Listens for the guests that this host expects, on one port, and only while it expects one. */
 public final class MigrationListener implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(MigrationListener.class);
     private static final Duration KNOCKING = Duration.ofSeconds(10);
@@ -39,7 +39,7 @@ public final class MigrationListener implements AutoCloseable {
     private final int firstPort;
     private final int lastPort;
     private final Duration knocking;
-    private final List<ExpectedGuest> doors = new ArrayList<>();
+    private final List<ExpectedGuest> expected = new ArrayList<>();
     private @Nullable Tls tls;
     private @Nullable ServerSocket listener;
     private @Nullable Thread acceptor;
@@ -72,19 +72,19 @@ public final class MigrationListener implements AutoCloseable {
         }
         byte[] secret = new byte[MigrationHandshake.SECRET_BYTES];
         RANDOM.nextBytes(secret);
-        MigrationEndpoint door = new MigrationEndpoint(
+        MigrationEndpoint endpoint = new MigrationEndpoint(
                 listener.getInetAddress().getHostAddress(),
                 listener.getLocalPort(),
                 tls.fingerprint(),
                 HexFormat.of().formatHex(secret));
-        ExpectedGuest opened = new ExpectedGuest(door, welcome, libvirt, word, this::forget);
-        doors.add(opened);
+        ExpectedGuest opened = new ExpectedGuest(endpoint, welcome, libvirt, word, this::forget);
+        expected.add(opened);
         return opened;
     }
 
     private ServerSocket listen(Tls identity) throws IOException {
         ServerSocket socket = bind(place.find());
-        acceptor = Threads.start("migration-doors", () -> accept(socket, identity));
+        acceptor = Threads.start("migration-accept", () -> accept(socket, identity));
         return socket;
     }
 
@@ -110,12 +110,12 @@ public final class MigrationListener implements AutoCloseable {
     }
 
     private void accept(ServerSocket socket, Tls identity) {
-        try (PendingConnections porch = new PendingConnections(knocking)) {
+        try (PendingConnections pending = new PendingConnections(knocking)) {
             while (!socket.isClosed()) {
                 try {
                     Socket caller = socket.accept();
-                    porch.enter(caller);
-                    Threads.start("migration-door", () -> answer(caller, identity, porch));
+                    pending.enter(caller);
+                    Threads.start("migration-answer", () -> answer(caller, identity, pending));
                 } catch (SocketTimeoutException e) {
                     LOG.trace("Nobody has called");
                 } catch (IOException e) {
@@ -124,49 +124,49 @@ public final class MigrationListener implements AutoCloseable {
                         Thread.sleep(knocking.dividedBy(10).toMillis());
                     }
                 }
-                porch.dismissOverdue();
+                pending.dismissOverdue();
             }
         } catch (InterruptedException e) {
             LOG.debug("Stopped listening for migrations");
         }
     }
 
-    private void answer(Socket caller, Tls identity, PendingConnections porch) {
+    private void answer(Socket caller, Tls identity, PendingConnections pending) {
         try {
             Socket secure = identity.around(caller, false);
             DataInputStream in = new DataInputStream(secure.getInputStream());
             int purpose = in.readUnsignedByte();
             byte[] secret = new byte[MigrationHandshake.SECRET_BYTES];
             in.readFully(secret);
-            Optional<ExpectedGuest> door = find(secret);
-            if (door.isPresent()) {
-                porch.letIn(caller);
-                door.get().serve(purpose, caller, secure);
+            Optional<ExpectedGuest> guest = find(secret);
+            if (guest.isPresent()) {
+                pending.letIn(caller);
+                guest.get().serve(purpose, caller, secure);
             }
         } catch (IOException e) {
             LOG.debug("A connection from {} ended: {}", caller.getInetAddress(), e.toString());
         } finally {
-            porch.dismiss(caller);
+            pending.dismiss(caller);
         }
     }
 
     private synchronized Optional<ExpectedGuest> find(byte[] secret) {
-        return doors.stream()
+        return expected.stream()
                 .filter(open -> MessageDigest.isEqual(
-                        HexFormat.of().parseHex(open.door().secret()), secret))
+                        HexFormat.of().parseHex(open.endpoint().secret()), secret))
                 .findFirst();
     }
 
-    private synchronized void forget(ExpectedGuest door) {
-        doors.remove(door);
-        if (doors.isEmpty() && listener != null) {
+    private synchronized void forget(ExpectedGuest guest) {
+        expected.remove(guest);
+        if (expected.isEmpty() && listener != null) {
             MigrationSockets.hangUp(listener);
             listener = null;
             awaitFreePort(requireNonNull(acceptor));
         }
     }
 
-    /** The kernel keeps the port until the thread that waits on it has woken, and the next door may need it at once. */
+    /** The kernel keeps the port until the thread that waits on it has woken, and the next migration may need it at once. */
     private void awaitFreePort(Thread waiting) {
         try {
             waiting.interrupt();
@@ -178,6 +178,6 @@ public final class MigrationListener implements AutoCloseable {
 
     @Override
     public synchronized void close() {
-        List.copyOf(doors).forEach(ExpectedGuest::close);
+        List.copyOf(expected).forEach(ExpectedGuest::close);
     }
 }

@@ -47,7 +47,7 @@ record Tls(SSLContext context, String fingerprint) {
                                     .build(new JcaContentSignerBuilder("SHA256withECDSA").build(keys.getPrivate())));
             KeyStore store = KeyStore.getInstance("JKS");
             store.load(null, null);
-            store.setKeyEntry("door", keys.getPrivate(), new char[0], new Certificate[] {certificate});
+            store.setKeyEntry("migration", keys.getPrivate(), new char[0], new Certificate[] {certificate});
             KeyManagerFactory managers = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
             managers.init(store, new char[0]);
             SSLContext context = SSLContext.getInstance(VERSION);
@@ -93,7 +93,7 @@ record Tls(SSLContext context, String fingerprint) {
                 throw new CertificateException(e);
             }
             if (!shown.equals(expected)) {
-                throw new CertificateException("what answers there is not the agent that opened the door");
+                throw new CertificateException("what answers there is not the agent that expects the guest");
             }
         }
 

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * renewal, and the methods that throw nothing never wait.
  */
 public final class DeltaLease implements AutoCloseable {
-    private final Seat seat;
+    private final HostPlace place;
     private final Area area;
     private final Time time;
     private final long generation;
@@ -35,8 +35,9 @@ public final class DeltaLease implements AutoCloseable {
     private volatile long renewedAt;
     private volatile @Nullable String over;
 
-    DeltaLease(Seat seat, Area area, Time time, Function<LeaseArea, Disk> disks, long generation, long renewedAt) {
-        this.seat = seat;
+    DeltaLease(
+            HostPlace place, Area area, Time time, Function<LeaseArea, Disk> disks, long generation, long renewedAt) {
+        this.place = place;
         this.area = area;
         this.time = time;
         this.disks = disks;
@@ -44,8 +45,8 @@ public final class DeltaLease implements AutoCloseable {
         this.renewedAt = renewedAt;
     }
 
-    public Seat seat() {
-        return seat;
+    public HostPlace place() {
+        return place;
     }
 
     public long generation() {
@@ -63,13 +64,13 @@ public final class DeltaLease implements AutoCloseable {
     }
 
     /** The same object each time, because a host has one voice in a lease. Does no I/O. */
-    public PaxosLease lease(String name, LeaseArea place) {
-        LeaseName whole = new LeaseName(seat.lockspace(), name);
+    public PaxosLease lease(String name, LeaseArea where) {
+        LeaseName whole = new LeaseName(place.lockspace(), name);
         return leases.computeIfAbsent(whole, unused -> new ConcurrentHashMap<>())
                 .computeIfAbsent(
-                        place,
+                        where,
                         unused -> new PaxosLease(
-                                this, whole, Area.ofLease(disks.apply(place), place, whole, seat.ioTimeout()), time));
+                                this, whole, Area.ofLease(disks.apply(where), where, whole, place.ioTimeout()), time));
     }
 
     /**
@@ -102,7 +103,7 @@ public final class DeltaLease implements AutoCloseable {
             long began = time.nanos();
             // Others see only changes, so two renewals in one second must still differ.
             Leader next = slot.stamped(Math.max(time.timestamp(), slot.owner().timestamp() + 1));
-            area.write(seat.hostId() - 1, next::sector, seat.expiry().minusNanos(began - renewedAt));
+            area.write(place.hostId() - 1, next::sector, place.expiry().minusNanos(began - renewedAt));
             written = next;
             requireCurrent();
             renewedAt = began;
@@ -118,25 +119,25 @@ public final class DeltaLease implements AutoCloseable {
      */
     public void leave() throws LeaseException, InterruptedException {
         over = "it has left";
-        if (!writing.tryLock(seat.ioTimeout().toNanos(), TimeUnit.NANOSECONDS)) {
+        if (!writing.tryLock(place.ioTimeout().toNanos(), TimeUnit.NANOSECONDS)) {
             throw new LeaseException(
                     LeaseException.Kind.IO,
-                    "Cannot write " + seat.area().path()
+                    "Cannot write " + place.area().path()
                             + ": a renewal has still not returned. Check this host's access to that storage.");
         }
         try {
             Leader slot = written;
             written = null;
             if (slot == null || expired()) {
-                if (seat.hostId() > area.layout().hosts) {
+                if (place.hostId() > area.layout().hosts) {
                     // The area was made anew, and smaller.
                     return;
                 }
                 area.awaitWrites();
-                slot = Leader.read(area.readAll(), (seat.hostId() - 1) * Leader.BYTES);
+                slot = Leader.read(area.readAll(), (place.hostId() - 1) * Leader.BYTES);
             }
             if (faultOf(slot).isEmpty()) {
-                area.write(seat.hostId() - 1, slot.stamped(0)::sector);
+                area.write(place.hostId() - 1, slot.stamped(0)::sector);
             }
         } finally {
             writing.unlock();
@@ -156,7 +157,7 @@ public final class DeltaLease implements AutoCloseable {
 
     boolean current() {
         if (over == null && expired()) {
-            over = "it was not renewed for " + seat.expiry().toSeconds() + " s";
+            over = "it was not renewed for " + place.expiry().toSeconds() + " s";
         }
         return over == null;
     }
@@ -166,7 +167,7 @@ public final class DeltaLease implements AutoCloseable {
             throw new LeaseException(
                     LeaseException.Kind.LOST,
                     "This host no longer has host id %d of lockspace %s at %s: %s."
-                            .formatted(seat.hostId(), seat.lockspace(), seat.area(), over));
+                            .formatted(place.hostId(), place.lockspace(), place.area(), over));
         }
     }
 
@@ -186,12 +187,12 @@ public final class DeltaLease implements AutoCloseable {
     }
 
     private boolean expired() {
-        return time.nanos() - renewedAt >= seat.expiry().toNanos();
+        return time.nanos() - renewedAt >= place.expiry().toNanos();
     }
 
     private Optional<String> faultOf(Leader slot) {
-        return slot.faultAsSlot(seat.lockspace()).or(() -> {
-            if (!slot.owner().is(seat.hostId(), generation) || !slot.name().equals(seat.nameOnDisk())) {
+        return slot.faultAsSlot(place.lockspace()).or(() -> {
+            if (!slot.owner().is(place.hostId(), generation) || !slot.name().equals(place.nameOnDisk())) {
                 return Optional.of("%s has joined with it, in generation %d"
                         .formatted(slot.printableName(), slot.owner().generation()));
             }
@@ -212,7 +213,7 @@ public final class DeltaLease implements AutoCloseable {
             }
         }
         Scans before = scans;
-        scans = before == null ? Scans.first(seat, slots, began, ended) : before.after(slots, began, ended);
-        return Leader.read(bytes, (seat.hostId() - 1) * Leader.BYTES);
+        scans = before == null ? Scans.first(place, slots, began, ended) : before.after(slots, began, ended);
+        return Leader.read(bytes, (place.hostId() - 1) * Leader.BYTES);
     }
 }

@@ -7,17 +7,17 @@ import java.time.Duration;
 final class Joining {
     private static final Duration LOOK_EVERY = Duration.ofSeconds(1);
 
-    private final Seat seat;
+    private final HostPlace place;
     private final Area area;
     private final Time time;
     private final int sector;
     private long readBegan;
 
-    Joining(Seat seat, Area area, Time time) {
-        this.seat = seat;
+    Joining(HostPlace place, Area area, Time time) {
+        this.place = place;
         this.area = area;
         this.time = time;
-        this.sector = seat.hostId() - 1;
+        this.sector = place.hostId() - 1;
     }
 
     /** Returns the record that is now ours. */
@@ -25,16 +25,16 @@ final class Joining {
         // Finds a truncated file before anything is written to it.
         area.readAll();
         Leader found = read();
-        if (!found.owner().free() && !found.name().equals(seat.nameOnDisk())) {
+        if (!found.owner().free() && !found.name().equals(place.nameOnDisk())) {
             found = outwait(found);
         }
         // Rivals wait by the slot's timeout, so our read and write must fit into that too.
-        Duration wait = Duration.ofSeconds(2L * found.ioTimeoutOr(seat.ioTimeoutSeconds()));
-        long due = readBegan + Math.min(wait.toNanos(), 2 * seat.ioTimeout().toNanos());
+        Duration wait = Duration.ofSeconds(2L * found.ioTimeoutOr(place.ioTimeoutSeconds()));
+        long due = readBegan + Math.min(wait.toNanos(), 2 * place.ioTimeout().toNanos());
         Leader ours = found.heldBy(
-                new Owner(seat.hostId(), found.owner().generation() + 1, time.timestamp()),
-                seat.nameOnDisk(),
-                seat.ioTimeoutSeconds());
+                new Owner(place.hostId(), found.owner().generation() + 1, time.timestamp()),
+                place.nameOnDisk(),
+                place.ioTimeoutSeconds());
         requireBefore(due);
         try {
             area.write(sector, ours::sector);
@@ -57,13 +57,13 @@ final class Joining {
         area.awaitWrites();
         Leader now = read();
         if (now.name().equals(ours.name())
-                && now.owner().is(seat.hostId(), ours.owner().generation())) {
+                && now.owner().is(place.hostId(), ours.owner().generation())) {
             area.write(sector, now.stamped(0)::sector);
         }
     }
 
     private Leader outwait(Leader held) throws LeaseException, InterruptedException {
-        long dead = time.nanos() + seat.deathOf(held).toNanos();
+        long dead = time.nanos() + place.deathOf(held).toNanos();
         while (true) {
             time.sleep(LOOK_EVERY);
             Leader now = read();
@@ -88,7 +88,7 @@ final class Joining {
         if (time.nanos() - due > 0) {
             throw new LeaseException(
                     LeaseException.Kind.IO,
-                    seat.area()
+                    place.area()
                             + " answered too slowly for a safe join. Check the storage, or use a longer I/O timeout.");
         }
     }
@@ -97,7 +97,7 @@ final class Joining {
         return new LeaseException(
                 LeaseException.Kind.HELD,
                 "Host id %d of lockspace %s is in use by %s. Join with another host id, or have that host leave."
-                        .formatted(seat.hostId(), seat.lockspace(), slot.printableName()),
-                new DiskHost(seat.hostId(), slot.printableName(), slot.owner().generation(), "live"));
+                        .formatted(place.hostId(), place.lockspace(), slot.printableName()),
+                new DiskHost(place.hostId(), slot.printableName(), slot.owner().generation(), "live"));
     }
 }

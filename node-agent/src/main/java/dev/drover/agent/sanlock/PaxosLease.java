@@ -48,7 +48,7 @@ public final class PaxosLease {
         this.name = name;
         this.area = area;
         this.time = time;
-        this.self = member.seat().hostId();
+        this.self = member.place().hostId();
     }
 
     /**
@@ -62,7 +62,7 @@ public final class PaxosLease {
             throws LeaseException, InterruptedException {
         member.requireCurrent();
         if (held != null) {
-            throw refusal(new DiskHost(self, member.seat().nameOnDisk(), member.generation(), "live"), held.shared());
+            throw refusal(new DiskHost(self, member.place().nameOnDisk(), member.generation(), "live"), held.shared());
         }
         if (owed != null) {
             release();

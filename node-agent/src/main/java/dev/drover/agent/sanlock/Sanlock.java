@@ -108,15 +108,15 @@ public final class Sanlock {
      *
      * @throws LeaseException HELD if another host renews the slot, or wins it
      */
-    public DeltaLease join(Seat seat) throws LeaseException, InterruptedException {
-        Area area = areaOf(seat);
+    public DeltaLease join(HostPlace place) throws LeaseException, InterruptedException {
+        Area area = areaOf(place);
         try {
-            checkHostId(seat, area);
-            Joining joining = new Joining(seat, area, time);
+            checkHostId(place, area);
+            Joining joining = new Joining(place, area, time);
             Leader ours = joining.take();
             // No lease depends on this generation until the renewal below has succeeded and set the true time.
             DeltaLease member =
-                    new DeltaLease(seat, area, time, disks, ours.owner().generation(), time.nanos());
+                    new DeltaLease(place, area, time, disks, ours.owner().generation(), time.nanos());
             try {
                 member.renew();
             } catch (InterruptedException e) {
@@ -136,12 +136,13 @@ public final class Sanlock {
      * @param renewedAt its last {@link DeltaLease#renewedAt}, or an earlier one
      * @throws LeaseException LOST if that is 8T ago or the slot is no longer ours; any other kind is worth another try
      */
-    public DeltaLease resume(Seat seat, long generation, long renewedAt) throws LeaseException, InterruptedException {
-        Area area = areaOf(seat);
-        DeltaLease member = new DeltaLease(seat, area, time, disks, generation, renewedAt);
+    public DeltaLease resume(HostPlace place, long generation, long renewedAt)
+            throws LeaseException, InterruptedException {
+        Area area = areaOf(place);
+        DeltaLease member = new DeltaLease(place, area, time, disks, generation, renewedAt);
         try {
             member.requireCurrent();
-            checkHostId(seat, area);
+            checkHostId(place, area);
             member.renew();
             return member;
         } catch (LeaseException | InterruptedException e) {
@@ -151,23 +152,23 @@ public final class Sanlock {
     }
 
     /** The slot of a generation that was never resumed, good only for {@link DeltaLease#leave}. Does no I/O. */
-    public DeltaLease abandoned(Seat seat, long generation) {
-        DeltaLease member = new DeltaLease(seat, areaOf(seat), time, disks, generation, time.nanos());
+    public DeltaLease abandoned(HostPlace place, long generation) {
+        DeltaLease member = new DeltaLease(place, areaOf(place), time, disks, generation, time.nanos());
         member.close();
         return member;
     }
 
-    private Area areaOf(Seat seat) {
-        return Area.ofLockspace(disks.apply(seat.area()), seat.area(), seat.lockspace(), seat.ioTimeout());
+    private Area areaOf(HostPlace place) {
+        return Area.ofLockspace(disks.apply(place.area()), place.area(), place.lockspace(), place.ioTimeout());
     }
 
-    private static void checkHostId(Seat seat, Area area) throws LeaseException, InterruptedException {
+    private static void checkHostId(HostPlace place, Area area) throws LeaseException, InterruptedException {
         int most = area.layout().hosts;
-        if (seat.hostId() < 1 || seat.hostId() > most) {
+        if (place.hostId() < 1 || place.hostId() > most) {
             throw new LeaseException(
                     LeaseException.Kind.INVALID,
                     "Lockspace %s at %s has no host id %d. Give one from 1 to %d."
-                            .formatted(seat.lockspace(), seat.area(), seat.hostId(), most));
+                            .formatted(place.lockspace(), place.area(), place.hostId(), most));
         }
     }
 

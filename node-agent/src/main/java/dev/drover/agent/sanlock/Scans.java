@@ -10,21 +10,21 @@ import java.util.TreeMap;
  * What one host's successful scans say of the others. A slot's age runs from the end of the scan that first showed it as it is, to
  * the start of the latest read, so neither slow reads nor failed ones make anybody dead.
  */
-record Scans(Seat seat, SortedMap<Integer, Observed> sightings, long latestBegan) {
+record Scans(HostPlace place, SortedMap<Integer, Observed> sightings, long latestBegan) {
     /** @param moved it has changed since the first scan */
     record Observed(Leader slot, long since, boolean moved) {}
 
-    static Scans first(Seat seat, Map<Integer, Leader> slots, long began, long ended) {
+    static Scans first(HostPlace place, Map<Integer, Leader> slots, long began, long ended) {
         SortedMap<Integer, Observed> sightings = new TreeMap<>();
         slots.forEach((id, slot) -> sightings.put(id, new Observed(slot, ended, false)));
-        return new Scans(seat, sightings, began);
+        return new Scans(place, sightings, began);
     }
 
     /** @param slots those that have ever been joined, by host id */
     Scans after(Map<Integer, Leader> slots, long began, long ended) {
         SortedMap<Integer, Observed> next = new TreeMap<>();
         slots.forEach((id, slot) -> next.put(id, sighting(id, slot, ended)));
-        return new Scans(seat, next, began);
+        return new Scans(place, next, began);
     }
 
     List<DiskHost> hosts() {
@@ -53,18 +53,18 @@ record Scans(Seat seat, SortedMap<Integer, Observed> sightings, long latestBegan
     private String state(int hostId, Observed seen, long now) {
         Leader slot = seen.slot();
         long age = now - seen.since();
-        if (slot.faultAsSlot(seat.lockspace()).isPresent()) {
+        if (slot.faultAsSlot(place.lockspace()).isPresent()) {
             return "unknown";
         }
         if (slot.owner().free()) {
             return "free";
         }
-        if (hostId == seat.hostId()) {
+        if (hostId == place.hostId()) {
             return "live";
         }
-        if (age <= seat.failureOf(slot).toNanos()) {
+        if (age <= place.failureOf(slot).toNanos()) {
             return seen.moved() ? "live" : "unknown";
         }
-        return age <= seat.deathOf(slot).toNanos() ? "fail" : "dead";
+        return age <= place.deathOf(slot).toNanos() ? "fail" : "dead";
     }
 }

@@ -27,7 +27,7 @@ final class IncomingMigration {
     private boolean doubted;
     private @Nullable Instant leasesDue;
     private volatile @Nullable Step step;
-    private volatile @Nullable ExpectedGuest door;
+    private volatile @Nullable ExpectedGuest endpoint;
     private volatile Map<String, Long> versions = Map.of();
 
     /** Once the word has come: whether the guest was paused at its source. */
@@ -82,7 +82,7 @@ final class IncomingMigration {
             } catch (IOException e) {
                 return end(Verdict.failed("the target cannot receive it", e));
             }
-            writer.show(unwanted ? null : requireNonNull(door).door());
+            writer.show(unwanted ? null : requireNonNull(endpoint).endpoint());
         }
         return follow(
                 writer.record().launch() == null
@@ -114,7 +114,7 @@ final class IncomingMigration {
         } else if (paused != null || doubted) {
             return end(
                     Verdict.failed("lost: it left its source, and no copy that is known to be whole is on its target"));
-        } else if (door == null && order != null && !state.isAlive()) {
+        } else if (endpoint == null && order != null && !state.isAlive()) {
             return open(order);
         }
         return Next.WAIT;
@@ -153,7 +153,7 @@ final class IncomingMigration {
                 () -> {
                     versions = host.leases().versions(receive.vm().spec().leaseUses());
                     String xml = host.launcher().expect(writer.record().id(), receive.vm());
-                    door = host.migrations().open(writer.domain(), xml, paused -> {
+                    endpoint = host.migrations().open(writer.domain(), xml, paused -> {
                         word = paused;
                         wake.run();
                     });
@@ -167,10 +167,10 @@ final class IncomingMigration {
         return Next.PROCEED;
     }
 
-    /** Closes the door, at which libvirt drops a copy that is not whole. */
+    /** Stops listening, at which libvirt drops a copy that is not whole. */
     void abandon() {
         Optional.ofNullable(step).ifPresent(Step::callOff);
-        Optional.ofNullable(door).ifPresent(ExpectedGuest::close);
+        Optional.ofNullable(endpoint).ifPresent(ExpectedGuest::close);
         writer.show(null);
     }
 }

@@ -29,7 +29,7 @@ final class LastUse {
                 vm.cloneStartedAt(),
                 vm.cloneFinishedAt(),
                 vm.datastoreId(),
-                vm.door(),
+                vm.endpoint(),
                 vm.startedAt(),
                 new Report.VmEnd(
                         end.at(),

@@ -10,7 +10,7 @@ import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.HostFault;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
-import dev.drover.protocol.agent.Task;
+import dev.drover.protocol.agent.VmOperation;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -90,9 +90,9 @@ final class Machine {
     }
 
     /** For a VM that is to be deleted. */
-    void doom() {
+    void markDeleted() {
         stop(new VmRecord.Stop(Instant.now(), "deleted"));
-        operations.doom();
+        operations.markDeleted();
     }
 
     void end(Verdict verdict) {
@@ -288,7 +288,7 @@ final class Machine {
             case RUNNING -> pause.isWanted() && record().stop() == null;
             case PAUSED -> pause.isUnwanted() || record().stop() != null;
             // A migration that failed can outlast its answer, and libvirt does not always let the guest go on.
-            case HALTED -> last != null && last.task() instanceof Task.Migrate;
+            case HALTED -> last != null && last.task() instanceof VmOperation.Migrate;
             default -> false;
         };
     }

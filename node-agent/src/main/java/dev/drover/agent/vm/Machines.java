@@ -6,7 +6,7 @@ import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Report.VmEnd;
 import dev.drover.protocol.agent.Report.VmReport;
-import dev.drover.protocol.agent.Task;
+import dev.drover.protocol.agent.VmOperation;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -122,7 +122,7 @@ final class Machines {
         if (other == null
                 && datastore != null
                 && host.store().isBuried(order.attempt())
-                && !(order.task() instanceof Task.Migrate)) {
+                && !(order.task() instanceof VmOperation.Migrate)) {
             add(VmRecord.of(order.attempt(), null)
                             .storing(datastore, true)
                             .ending(new Verdict(false, "this attempt was already over", null), Instant.now())
@@ -192,7 +192,7 @@ final class Machines {
         List<Order.DeleteVm> waiting = deletes.get(id);
         if (machine != null) {
             if (waiting != null) {
-                machine.doom();
+                machine.markDeleted();
             }
             if (stopOfAll != null
                     && machine.record().startedAt() != null

@@ -18,7 +18,7 @@ final class Migrations implements AutoCloseable {
     private final SocketPaths sockets;
     private final Datastores stores;
     private final VmRunner.Setup setup;
-    private final MigrationListener doors;
+    private final MigrationListener listener;
     private final Transfers transfers;
 
     Migrations(VmFiles files, SocketPaths sockets, Datastores stores, VmRunner.Setup setup) {
@@ -27,7 +27,7 @@ final class Migrations implements AutoCloseable {
         this.stores = stores;
         this.setup = setup;
         VmSettings.Incoming incoming = setup.settings().incoming();
-        doors = new MigrationListener(
+        listener = new MigrationListener(
                 () -> incoming.address() == null
                         ? setup.cluster().ownAddress()
                         : InetAddress.getByName(incoming.address()),
@@ -39,7 +39,7 @@ final class Migrations implements AutoCloseable {
     /** @param word is told that the source's copy is gone, and whether the guest was paused there */
     ExpectedGuest open(String domain, String xml, Consumer<Boolean> word) throws IOException {
         Hypervisor.Endpoint daemon = setup.hypervisor().endpoint();
-        return doors.open(new TargetDescription(domain, xml, daemon.session()), daemon.socket(), word);
+        return listener.open(new TargetDescription(domain, xml, daemon.session()), daemon.socket(), word);
     }
 
     /** If this throws, the guest may still have left. */
@@ -54,6 +54,6 @@ final class Migrations implements AutoCloseable {
 
     @Override
     public void close() {
-        doors.close();
+        listener.close();
     }
 }

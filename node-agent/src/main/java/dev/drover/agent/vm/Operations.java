@@ -8,7 +8,7 @@ import dev.drover.agent.vm.VmRecord.Phase;
 import dev.drover.agent.work.Failures;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
-import dev.drover.protocol.agent.Task;
+import dev.drover.protocol.agent.VmOperation;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.Optional;
@@ -22,7 +22,7 @@ final class Operations {
     private final VmLeases leases;
     private final Runnable wake;
     private Order.@Nullable Operate order;
-    private boolean doomed;
+    private boolean beingDeleted;
     /** The number of the last operation that was given a second try. */
     private long triedAgain;
 
@@ -46,13 +46,13 @@ final class Operations {
                 || last.number() == asked.number()
                 || (last.number() < asked.number()
                         && !isWorking()
-                        && (busy == null || !(busy.task() instanceof Task.Migrate)))) {
+                        && (busy == null || !(busy.task() instanceof VmOperation.Migrate)))) {
             order = asked;
         }
     }
 
-    void doom() {
-        doomed = true;
+    void markDeleted() {
+        beingDeleted = true;
     }
 
     boolean isWorking() {
@@ -72,7 +72,7 @@ final class Operations {
         Operation busy = writer.record().underWay();
         if (busy == null) {
             return Next.PROCEED;
-        } else if (busy.task() instanceof Task.Migrate) {
+        } else if (busy.task() instanceof VmOperation.Migrate) {
             return migrate();
         }
         return step != null ? collect(step, busy) : proceed(busy);
@@ -80,7 +80,7 @@ final class Operations {
 
     private void accept(Order.Operate asked) throws IOException, InterruptedException {
         Operation intent = new Operation(asked.number(), asked.task(), Instant.now(), false, null, null);
-        boolean departs = asked.task() instanceof Task.Migrate && isActive() && !isCalledOff();
+        boolean departs = asked.task() instanceof VmOperation.Migrate && isActive() && !isCalledOff();
         if (departs) {
             pause.presume(host.hypervisor().state(writer.domain()) == State.PAUSED);
         }
@@ -98,7 +98,7 @@ final class Operations {
         }
         if (departs) {
             departure = new OutgoingMigration(host, writer, pause, leases);
-            departure.begin(((Task.Migrate) asked.task()).door(), asked.vm(), wake);
+            departure.begin(requireNonNull(((VmOperation.Migrate) asked.task()).endpoint()), asked.vm(), wake);
         }
     }
 
@@ -117,8 +117,8 @@ final class Operations {
 
     private Next proceed(Operation busy) throws IOException, InterruptedException {
         boolean restarts = isActive() && restarts(busy.task());
-        if (doomed || (busy.task() instanceof Task.Reboot && (isCalledOff() || !isActive()))) {
-            return finish(busy, doomed ? "the VM was deleted" : "the VM was stopped");
+        if (beingDeleted || (busy.task() instanceof VmOperation.Reboot && (isCalledOff() || !isActive()))) {
+            return finish(busy, beingDeleted ? "the VM was deleted" : "the VM was stopped");
         } else if (busy.booting() && (isCalledOff() || !isActive())) {
             // Its disks are reverted, and only the boot is not wanted.
             return finish(busy, null);
@@ -154,7 +154,8 @@ final class Operations {
     private Next collect(Step running, Operation busy) throws IOException, InterruptedException {
         Step.Result result = running.result();
         // A revert is seen through, or the disks would be of different times.
-        boolean calledOff = doomed || (isCalledOff() && (busy.booting() || !(busy.task() instanceof Task.Revert)));
+        boolean calledOff =
+                beingDeleted || (isCalledOff() && (busy.booting() || !(busy.task() instanceof VmOperation.Revert)));
         if (result == null) {
             if (calledOff) {
                 running.callOff();
@@ -175,7 +176,7 @@ final class Operations {
             // The guest or libvirtd may have died under it.
             triedAgain = busy.number();
             return Next.RETRY;
-        } else if (guestIsDown && busy.task() instanceof Task.Reboot && !busy.booting()) {
+        } else if (guestIsDown && busy.task() instanceof VmOperation.Reboot && !busy.booting()) {
             // libvirt was away for a moment, and the guest has powered off as it was asked.
             return Next.RETRY;
         } else if (failure != null) {
@@ -200,7 +201,7 @@ final class Operations {
 
     private Next failBoot(Operation busy, Exception cause) {
         writer.end(Verdict.failed("could not boot again", cause));
-        boolean reverted = busy.booting() && busy.task() instanceof Task.Revert;
+        boolean reverted = busy.booting() && busy.task() instanceof VmOperation.Revert;
         return finish(
                 busy, (reverted ? "its disks are reverted, but it could not boot: " : "") + Failures.describe(cause));
     }
@@ -215,7 +216,7 @@ final class Operations {
     /** A migration that has not plainly failed is answered by the end of the attempt. */
     private void answer() {
         Operation done = requireNonNull(writer.record().operation());
-        if (done.failure() != null || !(done.task() instanceof Task.Migrate)) {
+        if (done.failure() != null || !(done.task() instanceof VmOperation.Migrate)) {
             host.sink()
                     .accept(new Report.Operated(
                             writer.record().attempt(),
@@ -225,8 +226,8 @@ final class Operations {
         }
     }
 
-    private static boolean restarts(Task task) {
-        return task instanceof Task.Reboot || task instanceof Task.Revert;
+    private static boolean restarts(VmOperation task) {
+        return task instanceof VmOperation.Reboot || task instanceof VmOperation.Revert;
     }
 
     private boolean isActive() {

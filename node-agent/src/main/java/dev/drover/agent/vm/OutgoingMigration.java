@@ -32,8 +32,8 @@ final class OutgoingMigration {
         this.pause = pause;
     }
 
-    void begin(MigrationEndpoint door, Blueprint vm, Runnable wake) {
-        MigrationClient call = new MigrationClient(door);
+    void begin(MigrationEndpoint endpoint, Blueprint vm, Runnable wake) {
+        MigrationClient call = new MigrationClient(endpoint);
         visit = call;
         step = new Step(() -> host.migrations().send(writer.record().id(), writer.domain(), vm, call), wake);
     }

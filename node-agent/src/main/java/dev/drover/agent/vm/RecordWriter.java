@@ -20,7 +20,7 @@ final class RecordWriter {
     private volatile VmRecord record;
 
     /** Not stored, as it closes with the agent. */
-    private volatile @Nullable MigrationEndpoint door;
+    private volatile @Nullable MigrationEndpoint endpoint;
 
     /** Not stored, as libvirt is asked again. */
     private volatile @Nullable Boolean paused;
@@ -37,7 +37,7 @@ final class RecordWriter {
     private volatile boolean diskFull;
 
     Report.VmReport report() {
-        return record.report(door, paused, diskFull);
+        return record.report(endpoint, paused, diskFull);
     }
 
     /** Reports a guest that has been paused, or runs again. */
@@ -58,7 +58,7 @@ final class RecordWriter {
     }
 
     void show(@Nullable MigrationEndpoint open) {
-        door = open;
+        endpoint = open;
         if (open != null) {
             host.sink().accept(report());
         }
@@ -92,7 +92,7 @@ final class RecordWriter {
 
     /** For what can wait for the next write. */
     void adopt(VmRecord next) {
-        boolean news = !next.report(door, paused, diskFull).equals(report());
+        boolean news = !next.report(endpoint, paused, diskFull).equals(report());
         if (record.startedAt() == null && next.startedAt() != null) {
             paused = false;
         }

@@ -8,7 +8,7 @@ import dev.drover.agent.libvirt.Hypervisor;
 import dev.drover.agent.libvirt.Hypervisor.State;
 import dev.drover.agent.work.Directories;
 import dev.drover.protocol.agent.Order;
-import dev.drover.protocol.agent.Task;
+import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.api.lockspace.LeaseUse;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -31,7 +31,7 @@ record VmOperationTask(
         VmServices host,
         Order.Operate order,
         VmRecord.Operation operation,
-        @Nullable String domain) {
+        @Nullable String domain) implements VmOperation.Handler<Step.Work> {
     private static final int LOOKS_BETWEEN_PRESSES = 10;
 
     /** Ample for a ballot: a lease that another has is refused at once. */
@@ -65,19 +65,57 @@ record VmOperationTask(
     }
 
     private void work() throws IOException, InterruptedException {
-        Task task = order.task();
         if (operation.booting()) {
-
             host.launcher().boot(order.attempt(), order.vm(), host.disks(), false);
-        } else if (task instanceof Task.Reboot reboot) {
-            powerOff(requireNonNull(domain), operation.at().plus(Machines.grace(reboot.graceSeconds())));
-        } else if (task instanceof Task.SaveDisk save) {
-            save(save.disk());
-        } else if (order.vm().spec().sharedDatastore() == null) {
-            changeSnapshots(task);
+        } else if (order.task() == null) {
+            throw new IOException("this host's agent does not know that operation; upgrade it");
         } else {
-            changeSharedSnapshots(task);
+            order.task().applyTo(this).run();
         }
+    }
+
+    @Override
+    public Step.Work reboot(VmOperation.Reboot reboot) {
+        return () -> powerOff(requireNonNull(domain), operation.at().plus(Machines.grace(reboot.graceSeconds())));
+    }
+
+    @Override
+    public Step.Work takeSnapshot(VmOperation.TakeSnapshot take) {
+        return () -> host.snapshots().take(disksToChange(), take.snapshot());
+    }
+
+    @Override
+    public Step.Work revert(VmOperation.Revert revert) {
+        return () -> {
+            Snapshots.Subject vm = disksToChange();
+            host.snapshots().require(vm, revert.snapshot());
+            if (domain != null) {
+                host.hypervisor().remove(domain);
+            }
+            host.snapshots().revert(vm, revert.snapshot());
+        };
+    }
+
+    @Override
+    public Step.Work deleteSnapshot(VmOperation.DeleteSnapshot delete) {
+        return () -> host.snapshots().delete(disksToChange(), delete.snapshot());
+    }
+
+    @Override
+    public Step.Work saveDisk(VmOperation.SaveDisk save) {
+        return () -> save(save.disk());
+    }
+
+    @Override
+    public Step.Work migrate(VmOperation.Migrate migrate) {
+        throw new IllegalStateException("a migration is run by " + OutgoingMigration.class.getSimpleName());
+    }
+
+    private Snapshots.Subject disksToChange() throws IOException, InterruptedException {
+        if (order.vm().spec().sharedDatastore() != null) {
+            markAsLatest();
+        }
+        return new Snapshots.Subject(order.attempt(), order.vm(), domain);
     }
 
     private void powerOff(String guest, Instant killAt) throws IOException, InterruptedException {
@@ -105,7 +143,7 @@ record VmOperationTask(
     }
 
     /** A host keeps no record of a VM that has left it, so the number of the last operation travels with the disks. */
-    private void changeSharedSnapshots(Task task) throws IOException, InterruptedException {
+    private void markAsLatest() throws IOException, InterruptedException {
         String id = order.attempt().workload().id();
         Path home = host.disks().existing(id, order.vm()).home(id);
         List<Path> marks = Directories.list(home, "operation-[0-9]*");
@@ -119,25 +157,6 @@ record VmOperationTask(
             Files.createFile(mark);
         } else {
             Files.move(marks.get(0), mark, StandardCopyOption.ATOMIC_MOVE);
-        }
-        changeSnapshots(task);
-    }
-
-    private void changeSnapshots(Task task) throws IOException, InterruptedException {
-        Snapshots snapshots = host.snapshots();
-        Snapshots.Subject vm = new Snapshots.Subject(order.attempt(), order.vm(), domain);
-        if (task instanceof Task.TakeSnapshot take) {
-            snapshots.take(vm, take.snapshot());
-        } else if (task instanceof Task.DeleteSnapshot delete) {
-            snapshots.delete(vm, delete.snapshot());
-        } else if (task instanceof Task.Revert revert) {
-            snapshots.require(vm, revert.snapshot());
-            if (domain != null) {
-                host.hypervisor().remove(domain);
-            }
-            snapshots.revert(vm, revert.snapshot());
-        } else {
-            throw new IOException("this host's agent does not know that operation; upgrade it");
         }
     }
 }

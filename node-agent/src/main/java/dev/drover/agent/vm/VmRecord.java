@@ -7,7 +7,7 @@ import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.MigrationEndpoint;
 import dev.drover.protocol.agent.Report.VmEnd;
 import dev.drover.protocol.agent.Report.VmReport;
-import dev.drover.protocol.agent.Task;
+import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.api.lockspace.LeaseUse;
 import java.time.Instant;
 import java.util.Collections;
@@ -74,7 +74,7 @@ record VmRecord(
     /** @param booting a reboot or a revert has removed the old domain, so any that exists is the new one */
     record Operation(
             long number,
-            Task task,
+            VmOperation task,
             Instant at,
             boolean booting,
             @Nullable Instant finishedAt,
@@ -118,13 +118,13 @@ record VmRecord(
         return operation == null || operation.finishedAt() != null ? null : operation;
     }
 
-    VmReport report(@Nullable MigrationEndpoint door, @Nullable Boolean paused, boolean diskFull) {
+    VmReport report(@Nullable MigrationEndpoint endpoint, @Nullable Boolean paused, boolean diskFull) {
         return new VmReport(
                 attempt,
                 disks.cloneStartedAt(),
                 disks.cloneFinishedAt(),
                 disks.datastoreId(),
-                door,
+                endpoint,
                 startedAt,
                 over() ? outcome : null,
                 paused,

@@ -31,7 +31,7 @@ class CouriersTest {
     @TempDir
     Path directory;
 
-    private FileStager couriers(IOException... failures) throws IOException {
+    private FileStager stager(IOException... failures) throws IOException {
         Iterator<IOException> next = List.of(failures).iterator();
         ArchiveStore archives = new ArchiveStore() {
             @Override
@@ -52,27 +52,27 @@ class CouriersTest {
                 store.directory(), archives, new Undelivered(directory.resolve("undelivered")), Duration.ZERO);
     }
 
-    private static Optional<FileStager.Failure> deliver(FileStager couriers) {
+    private static Optional<FileStager.Failure> deliver(FileStager stager) {
         CompletableFuture<Optional<FileStager.Failure>> outcome = new CompletableFuture<>();
-        couriers.deliver(new LiveJob(RECORD, false, null), outcome::complete);
+        stager.deliver(new LiveJob(RECORD, false, null), outcome::complete);
         return outcome.join();
     }
 
     @Test
     void outputsWaitForAServerHoweverLongNoneIsThere() throws IOException {
-        try (FileStager couriers = couriers(new ArchiveStore.UnreachableException("nothing answers"))) {
-            assertThat(deliver(couriers)).isEmpty();
+        try (FileStager stager = stager(new ArchiveStore.UnreachableException("nothing answers"))) {
+            assertThat(deliver(stager)).isEmpty();
         }
     }
 
     @Test
     void outputsThatServersKeepFailingToTakeGoToTheirOwner() throws IOException {
-        try (FileStager couriers = couriers(new IOException("the database is full"))) {
-            assertThat(deliver(couriers))
+        try (FileStager stager = stager(new IOException("the database is full"))) {
+            assertThat(deliver(stager))
                     .contains(new FileStager.Failure(FileStager.Cause.OUTAGE, "the database is full"));
 
             CompletableFuture<Path> place = new CompletableFuture<>();
-            couriers.keep(RECORD, place::complete);
+            stager.keep(RECORD, place::complete);
             assertThat(place.join()).hasParent(directory.resolve("undelivered")).hasContent("hay");
         }
     }

@@ -55,7 +55,7 @@ final class Contest {
     }
 
     private final class Host {
-        private final Seat seat;
+        private final HostPlace place;
         private SimulatedStorage.Agent agent;
         /** What the agent keeps on its own disk. */
         private DeltaLease member;
@@ -64,7 +64,7 @@ final class Contest {
         private boolean done;
 
         Host(int id) {
-            seat = new Seat("LS", SimulatedStorage.SPACE, id, "host" + id, 1, WATCHDOG_SECONDS);
+            place = new HostPlace("LS", SimulatedStorage.SPACE, id, "host" + id, 1, WATCHDOG_SECONDS);
         }
 
         boolean writing() {
@@ -85,12 +85,12 @@ final class Contest {
         }
 
         void startAgent() {
-            SimulatedStorage.Agent process = storage.new Agent(seat.hostId());
+            SimulatedStorage.Agent process = storage.new Agent(place.hostId());
             agent = process;
             timeline.spawn(() -> {
                 while (!done) {
                     assertThat(timeline.now())
-                            .as("%s never got the lease after the faults had ended", seat.hostName())
+                            .as("%s never got the lease after the faults had ended", place.hostName())
                             .isLessThan(END);
                     try {
                         serve(process);
@@ -113,8 +113,8 @@ final class Contest {
 
         private void serve(SimulatedStorage.Agent process) throws LeaseException, InterruptedException {
             DeltaLease joined = member == null
-                    ? process.sanlock.join(seat)
-                    : process.sanlock.resume(seat, member.generation(), member.renewedAt());
+                    ? process.sanlock.join(place)
+                    : process.sanlock.resume(place, member.generation(), member.renewedAt());
             member = joined;
             timeline.spawn(() -> renew(process, joined));
             PaxosLease lease = joined.lease("R", SimulatedStorage.LEASE);
@@ -153,7 +153,7 @@ final class Contest {
             for (Host other : hosts) {
                 if (other != this && other.writing() && !(workload.shared() && other.workload.shared())) {
                     throw new AssertionError("%s: %s has %s and %s has %s"
-                            .formatted(TWO_OWNERS, seat.hostName(), workload, other.seat.hostName(), other.workload));
+                            .formatted(TWO_OWNERS, place.hostName(), workload, other.place.hostName(), other.workload));
                 }
             }
             assertThat(versions.add(workload.version()))

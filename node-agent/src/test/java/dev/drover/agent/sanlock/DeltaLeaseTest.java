@@ -26,7 +26,7 @@ class DeltaLeaseTest {
 
     @Test
     void aJoinWaitsTwiceTheSlotsTimeoutAndNotItsOwn() throws Exception {
-        Seat slow = new Seat("LS", storage.space, 1, "alpha", 10, 60);
+        HostPlace slow = new HostPlace("LS", storage.space, 1, "alpha", 10, 60);
         assertThat(secondsOf(() -> storage.sanlock.join(slow).leave())).isEqualTo(2);
         assertThat(secondsOf(() -> storage.join(1, "beta"))).isEqualTo(20);
     }
@@ -84,7 +84,7 @@ class DeltaLeaseTest {
         assertThat(storage.reads).isZero();
         assertFails(Kind.LOST, member::renew, "left");
         assertThat(storage.writes).containsExactly(1024L);
-        assertThat(storage.sanlock.join(storage.seat(1, "alpha")).hosts())
+        assertThat(storage.sanlock.join(storage.place(1, "alpha")).hosts())
                 .contains(new DiskHost(3, "gamma", 1, "free"));
     }
 
@@ -102,7 +102,7 @@ class DeltaLeaseTest {
     @Test
     void aSilentHostFailsAfter8TAndIsDeadAfterWMore() throws Exception {
         DeltaLease alpha = storage.join(1, "alpha");
-        DeltaLease beta = storage.sanlock.join(storage.seat(2, "beta"));
+        DeltaLease beta = storage.sanlock.join(storage.place(2, "beta"));
         assertThat(beta.hosts()).extracting(DiskHost::state).containsExactly("unknown", "live");
         storage.pass(0);
 
@@ -122,7 +122,7 @@ class DeltaLeaseTest {
         Map<Integer, Leader> slots =
                 Map.of(2, Leader.ofSlot(Layout.ONE, "LS", 1).heldBy(new Owner(2, 1, 5), "beta", 10));
         long second = 1_000_000_000;
-        Scans first = Scans.first(storage.seat(1, "alpha"), slots, 0, 5 * second);
+        Scans first = Scans.first(storage.place(1, "alpha"), slots, 0, 5 * second);
 
         assertThat(first.after(slots, 85 * second, 86 * second).hosts().get(0).state())
                 .isEqualTo("unknown");
@@ -153,7 +153,7 @@ class DeltaLeaseTest {
 
         storage.assertUntouched(Kind.LOST, member::renew, "8 s");
         storage.assertUntouched(Kind.LOST, () -> storage.leaseOf(member).acquire(false, OptionalLong.empty()), "8 s");
-        storage.assertUntouched(Kind.LOST, () -> storage.sanlock.resume(member.seat(), 1, member.renewedAt()), "8 s");
+        storage.assertUntouched(Kind.LOST, () -> storage.sanlock.resume(member.place(), 1, member.renewedAt()), "8 s");
     }
 
     @Test
@@ -163,7 +163,7 @@ class DeltaLeaseTest {
 
         storage.assertUntouched(Kind.LOST, old::renew, "generation 2");
         storage.assertUntouched(
-                Kind.LOST, () -> storage.sanlock.resume(old.seat(), 1, old.renewedAt()), "generation 2");
+                Kind.LOST, () -> storage.sanlock.resume(old.place(), 1, old.renewedAt()), "generation 2");
         old.leave();
         newcomer.renew();
     }

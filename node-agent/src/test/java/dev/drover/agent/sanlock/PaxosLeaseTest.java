@@ -103,7 +103,7 @@ class PaxosLeaseTest {
     void aSharerThatOurScansHaveNotSeenJoinIsAlive() throws Exception {
         alpha.leave();
         beta.renew();
-        storage.leaseOf(storage.sanlock.join(alpha.seat())).acquire(true, ANY);
+        storage.leaseOf(storage.sanlock.join(alpha.place())).acquire(true, ANY);
 
         assertFails(Kind.HELD, () -> theirs.acquire(false, ANY), "alpha");
     }
@@ -262,6 +262,6 @@ class PaxosLeaseTest {
     private PaxosLease nextAgent() throws Exception {
         storage.crash(alpha);
         storage.advance(3);
-        return storage.leaseOf(storage.sanlock.resume(alpha.seat(), alpha.generation(), alpha.renewedAt()));
+        return storage.leaseOf(storage.sanlock.resume(alpha.place(), alpha.generation(), alpha.renewedAt()));
     }
 }

@@ -58,14 +58,14 @@ final class Storage implements Time {
         return this;
     }
 
-    Seat seat(int hostId, String name) {
-        return new Seat("LS", space, hostId, name, 1, 60);
+    HostPlace place(int hostId, String name) {
+        return new HostPlace("LS", space, hostId, name, 1, 60);
     }
 
     /** Those that joined earlier renew meanwhile. */
     DeltaLease join(int hostId, String name) throws Exception {
-        DeltaLease member = sanlock.join(seat(hostId, name));
-        members.removeIf(other -> other.seat().hostId() == hostId);
+        DeltaLease member = sanlock.join(place(hostId, name));
+        members.removeIf(other -> other.place().hostId() == hostId);
         members.add(member);
         pass(0);
         return member;

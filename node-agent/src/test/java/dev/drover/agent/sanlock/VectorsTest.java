@@ -87,11 +87,11 @@ class VectorsTest {
         Storage storage = new Storage(directory);
         String longest = "h".repeat(47);
 
-        assertThat(storage.seat(1, longest).nameOnDisk()).isEqualTo(longest);
-        assertThat(storage.seat(1, longest + "1").nameOnDisk())
+        assertThat(storage.place(1, longest).nameOnDisk()).isEqualTo(longest);
+        assertThat(storage.place(1, longest + "1").nameOnDisk())
                 .hasSize(47)
                 .startsWith("hhh")
-                .isNotEqualTo(storage.seat(1, longest + "2").nameOnDisk());
+                .isNotEqualTo(storage.place(1, longest + "2").nameOnDisk());
     }
 
     /** Decimal offsets and hexadecimal bytes; the rest is zero. */

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.Report;
-import dev.drover.protocol.agent.Task;
+import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.api.vm.VmSpec;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -53,12 +53,12 @@ class CutShortTest {
         host.boot(FIRST, VM);
         host.stopAndForget(FIRST);
         io("write -P 1");
-        host.operate(FIRST, 1, new Task.TakeSnapshot(1), VM);
+        host.operate(FIRST, 1, new VmOperation.TakeSnapshot(1), VM);
         io("write -P 2");
         Path second = host.shared.disk("1", 1);
         try (FileChannel file = FileChannel.open(second, StandardOpenOption.WRITE);
                 FileLock ignored = file.lock(QEMU_WRITE_LOCK, 1, false)) {
-            assertThat(host.operate(FIRST, 2, new Task.Revert(1), VM)).contains("not finished");
+            assertThat(host.operate(FIRST, 2, new VmOperation.Revert(1), VM)).contains("not finished");
         }
 
         host.boot(SECOND, VM);

@@ -14,7 +14,7 @@ import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report.VmEnd;
-import dev.drover.protocol.agent.Task;
+import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.api.vm.VmSpec;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -149,8 +149,9 @@ class DatastoresTest {
         one.stopAndForget(FIRST);
         other.stopAndForget(SECOND);
 
-        assertThat(other.operate(SECOND, 2, new Task.TakeSnapshot(2), VM)).isNull();
-        assertThat(one.operate(FIRST, 1, new Task.TakeSnapshot(1), VM)).contains("a later operation");
+        assertThat(other.operate(SECOND, 2, new VmOperation.TakeSnapshot(2), VM))
+                .isNull();
+        assertThat(one.operate(FIRST, 1, new VmOperation.TakeSnapshot(1), VM)).contains("a later operation");
         assertThat(other.runner.reports()).isEmpty();
     }
 

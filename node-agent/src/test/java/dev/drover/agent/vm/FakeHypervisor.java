@@ -70,16 +70,16 @@ final class FakeHypervisor implements Hypervisor {
     private final Map<String, String> names = new ConcurrentHashMap<>();
     private volatile Listener listener;
     private final Path socket;
-    private final ServerSocketChannel door;
+    private final ServerSocketChannel endpoint;
 
     FakeHypervisor(Path socket) throws IOException {
         this.socket = socket;
-        door = ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(socket));
+        endpoint = ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(socket));
     }
 
     void exit() throws IOException {
         qemus.values().forEach(Process::destroyForcibly);
-        door.close();
+        endpoint.close();
     }
 
     void becomes(String id, State state) {
@@ -210,7 +210,7 @@ final class FakeHypervisor implements Hypervisor {
         Path near = Path.of(URLDecoder.decode(uri.substring(uri.indexOf('=') + 1), UTF_8));
         boolean whole = false;
         try (SocketChannel tunnel = SocketChannel.open(UnixDomainSocketAddress.of(near));
-                SocketChannel far = peer.door.accept()) {
+                SocketChannel far = peer.endpoint.accept()) {
             tunnel.configureBlocking(false);
             peer.xml.put(id, MovedXml.of(xml.get(id), target.xml()));
             peer.becomes(id, State.HALTED);

@@ -16,7 +16,7 @@ import dev.drover.protocol.agent.LockspaceOrder;
 import dev.drover.protocol.agent.MigrationEndpoint;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report.VmEnd;
-import dev.drover.protocol.agent.Task;
+import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.api.lockspace.MembershipState;
 import dev.drover.protocol.api.vm.VmSpec;
 import java.io.IOException;
@@ -110,11 +110,11 @@ public abstract class LeasedVms {
     void aRestartARebootAndARevertKeepTheLeaseAndTheNewQemuIsFenced() throws Exception {
         host.boot(FIRST, vm);
         host.stopAndForget(FIRST);
-        assertThat(host.operate(FIRST, 1, new Task.TakeSnapshot(1), vm)).isNull();
+        assertThat(host.operate(FIRST, 1, new VmOperation.TakeSnapshot(1), vm)).isNull();
         host.boot(SECOND, vm);
         restart(host);
-        assertThat(host.operate(SECOND, 2, new Task.Reboot(0), vm)).isNull();
-        assertThat(host.operate(SECOND, 3, new Task.Revert(1), vm)).isNull();
+        assertThat(host.operate(SECOND, 2, new VmOperation.Reboot(0), vm)).isNull();
+        assertThat(host.operate(SECOND, 3, new VmOperation.Revert(1), vm)).isNull();
         assertThat(host.libvirt.domains).containsEntry("1", State.RUNNING);
         assertHeld(1, 3);
         Process qemu = host.libvirt.qemus.get("1");
@@ -156,12 +156,12 @@ public abstract class LeasedVms {
         host.boot(FIRST, vm);
         host.stopAndForget(FIRST);
         HeldLeases theirs = other.leasing.hold(space.exclusive("a"));
-        assertThat(host.operate(FIRST, 1, new Task.TakeSnapshot(1), vm)).contains("nothing was changed", "beta");
+        assertThat(host.operate(FIRST, 1, new VmOperation.TakeSnapshot(1), vm)).contains("nothing was changed", "beta");
         until(theirs::release);
-        assertThat(host.operate(FIRST, 2, new Task.TakeSnapshot(2), vm)).isNull();
+        assertThat(host.operate(FIRST, 2, new VmOperation.TakeSnapshot(2), vm)).isNull();
         assertThat(space.onDisk("a")).returns(true, Sanlock.LeaseInfo::free).returns(3L, Sanlock.LeaseInfo::version);
 
-        ProcessHandle qemuImg = host.hold(new Order.Operate(FIRST, 3, new Task.TakeSnapshot(3), vm), "snapshot");
+        ProcessHandle qemuImg = host.hold(new Order.Operate(FIRST, 3, new VmOperation.TakeSnapshot(3), vm), "snapshot");
         assertHeld(1, 4);
         host.leasing.leases.obey(new LockspaceOrder.Leave("ls", 2, true));
 
@@ -172,10 +172,10 @@ public abstract class LeasedVms {
     private void migrate(Stage heldAt) {
         host.boot(FIRST, vm);
         other.runner.obey(new Order.ReceiveVm(SECOND, vm, "ann"));
-        MigrationEndpoint door =
-                other.report(SECOND, report -> report.door() != null).door();
+        MigrationEndpoint endpoint =
+                other.report(SECOND, report -> report.endpoint() != null).endpoint();
         host.libvirt.holdAt = heldAt;
-        host.runner.obey(new Order.Operate(FIRST, 1, new Task.Migrate(door), vm));
+        host.runner.obey(new Order.Operate(FIRST, 1, new VmOperation.Migrate(endpoint), vm));
         until(() -> heldAt == null || host.libvirt.reached == heldAt);
     }
 
@@ -256,10 +256,11 @@ public abstract class LeasedVms {
         host.runner.obey(TestHost.start(attempt(2, 1), vm));
         host.leasing.whyWaiting(attempt(2, 1));
         other.runner.obey(new Order.ReceiveVm(SECOND, vm, "ann"));
-        MigrationEndpoint door =
-                other.report(SECOND, report -> report.door() != null).door();
+        MigrationEndpoint endpoint =
+                other.report(SECOND, report -> report.endpoint() != null).endpoint();
 
-        assertThat(host.operate(FIRST, 1, new Task.Migrate(door), vm)).contains("vm/2 waits", "ls/a");
+        assertThat(host.operate(FIRST, 1, new VmOperation.Migrate(endpoint), vm))
+                .contains("vm/2 waits", "ls/a");
 
         assertThat(host.libvirt.domains).containsEntry("1", State.RUNNING);
         assertHeld(1, 1);

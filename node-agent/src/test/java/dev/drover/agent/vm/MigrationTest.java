@@ -16,7 +16,7 @@ import dev.drover.protocol.agent.MigrationEndpoint;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Report.VmEnd;
-import dev.drover.protocol.agent.Task;
+import dev.drover.protocol.agent.VmOperation;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -55,12 +55,12 @@ class MigrationTest {
 
     private MigrationEndpoint receive() {
         target.runner.obey(new Order.ReceiveVm(SECOND, VM, "ann"));
-        return target.report(SECOND, report -> report.door() != null).door();
+        return target.report(SECOND, report -> report.endpoint() != null).endpoint();
     }
 
     private Order send(Stage heldAt) {
         source.libvirt.holdAt = heldAt;
-        Order order = new Order.Operate(FIRST, 1, new Task.Migrate(receive()), VM);
+        Order order = new Order.Operate(FIRST, 1, new VmOperation.Migrate(receive()), VM);
         source.runner.obey(order);
         until(() -> heldAt == null || source.libvirt.reached == heldAt);
         return order;
@@ -206,24 +206,24 @@ class MigrationTest {
         source.timing = TestHost.timing(Duration.ofSeconds(deadline), Duration.ofSeconds(stall));
         source.restart();
         source.libvirt.holdAt = Stage.COPYING;
-        source.runner.obey(new Order.Operate(FIRST, 1, new Task.Migrate(receive()), VM));
+        source.runner.obey(new Order.Operate(FIRST, 1, new VmOperation.Migrate(receive()), VM));
 
         assertItStayed(failure);
     }
 
     @ParameterizedTest
-    @CsvSource({"true,not the agent that opened the door", "false,does not let this host in"})
+    @CsvSource({"true,not the agent that expects the guest", "false,does not let this host in"})
     void aDoorNeedsItsCertificateAndItsSecret(boolean wrongCertificate, String failure) {
-        MigrationEndpoint door = receive();
+        MigrationEndpoint endpoint = receive();
         String wrong = "0".repeat(64);
         source.runner.obey(new Order.Operate(
                 FIRST,
                 1,
-                new Task.Migrate(new MigrationEndpoint(
-                        door.address(),
-                        door.port(),
-                        wrongCertificate ? wrong : door.fingerprint(),
-                        wrongCertificate ? door.secret() : wrong)),
+                new VmOperation.Migrate(new MigrationEndpoint(
+                        endpoint.address(),
+                        endpoint.port(),
+                        wrongCertificate ? wrong : endpoint.fingerprint(),
+                        wrongCertificate ? endpoint.secret() : wrong)),
                 VM));
 
         assertItStayed(failure);

@@ -12,7 +12,7 @@ import dev.drover.agent.libvirt.Hypervisor.State;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.Order;
-import dev.drover.protocol.agent.Task;
+import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.api.vm.VmSpec;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -41,7 +41,7 @@ class OperationsTest {
         host.close();
     }
 
-    private String operate(long number, Task task) {
+    private String operate(long number, VmOperation task) {
         return host.operate(FIRST, number, task, VM);
     }
 
@@ -65,9 +65,9 @@ class OperationsTest {
     void aRebootHappensOnceWithinTheAttempt(long grace, int pressesToPowerOff) throws IOException {
         host.libvirt.pressesToPowerOff = pressesToPowerOff;
 
-        assertThat(operate(1, new Task.Reboot(grace))).isNull();
+        assertThat(operate(1, new VmOperation.Reboot(grace))).isNull();
         host.restart();
-        assertThat(operate(1, new Task.Reboot(grace))).isNull();
+        assertThat(operate(1, new VmOperation.Reboot(grace))).isNull();
 
         assertThat(host.libvirt.starts).hasSize(2);
         assertThat(host.answer(new Order.Check(FIRST)).end()).isNull();
@@ -75,19 +75,19 @@ class OperationsTest {
 
     @Test
     void aGuestThatPowersOffForARebootWhileNoAgentRunsIsBooted() throws IOException {
-        host.answer(new Order.Operate(FIRST, 1, new Task.Reboot(3600), VM));
+        host.answer(new Order.Operate(FIRST, 1, new VmOperation.Reboot(3600), VM));
         until(() -> !host.libvirt.presses.isEmpty());
         host.kill();
         host.libvirt.domains.put("1", State.POWERED_OFF);
         host.restart();
 
-        assertThat(operate(1, new Task.Reboot(3600))).isNull();
+        assertThat(operate(1, new VmOperation.Reboot(3600))).isNull();
         assertThat(host.libvirt.domains).containsEntry("1", State.RUNNING);
     }
 
     @Test
     void aStopCallsARebootOff() {
-        host.runner.obey(new Order.Operate(FIRST, 1, new Task.Reboot(3600), VM));
+        host.runner.obey(new Order.Operate(FIRST, 1, new VmOperation.Reboot(3600), VM));
         host.runner.obey(new Order.Stop(FIRST, 0));
 
         assertThat(host.operated(1)).isEqualTo("the VM was stopped");
@@ -99,19 +99,19 @@ class OperationsTest {
     void aRebootThatCannotBootEndsTheAttempt() {
         host.libvirt.refusals.put("1", "no memory");
 
-        assertThat(operate(1, new Task.Reboot(0))).isEqualTo("no memory");
+        assertThat(operate(1, new VmOperation.Reboot(0))).isEqualTo("no memory");
         assertThat(host.ended(FIRST).reason()).isEqualTo("could not boot again: no memory");
         assertThat(host.libvirt.domains).isEmpty();
     }
 
     @Test
     void aRunningGuestsSnapshotsAreQemusAndALateOrderDoesNothing() {
-        assertThat(operate(1, new Task.TakeSnapshot(1))).isNull();
+        assertThat(operate(1, new VmOperation.TakeSnapshot(1))).isNull();
         assertThat(host.libvirt.snapshots).containsExactly("drover-1");
-        assertThat(operate(2, new Task.DeleteSnapshot(1))).isNull();
+        assertThat(operate(2, new VmOperation.DeleteSnapshot(1))).isNull();
 
-        host.runner.obey(new Order.Operate(FIRST, 1, new Task.TakeSnapshot(1), VM));
-        operate(2, new Task.DeleteSnapshot(1));
+        host.runner.obey(new Order.Operate(FIRST, 1, new VmOperation.TakeSnapshot(1), VM));
+        operate(2, new VmOperation.DeleteSnapshot(1));
 
         assertThat(host.libvirt.snapshots).isEmpty();
     }
@@ -120,14 +120,14 @@ class OperationsTest {
     void aStoppedVmIsSnapshottedRevertedAndSaved() throws Exception {
         host.stopAndForget(FIRST);
         io("write -P 1");
-        assertThat(operate(1, new Task.TakeSnapshot(1))).isNull();
+        assertThat(operate(1, new VmOperation.TakeSnapshot(1))).isNull();
         io("write -P 2");
 
-        assertThat(operate(2, new Task.Revert(1))).isNull();
+        assertThat(operate(2, new VmOperation.Revert(1))).isNull();
         io("read -P 1");
-        assertThat(operate(3, new Task.DeleteSnapshot(1))).isNull();
-        assertThat(operate(4, new Task.Revert(1))).contains("does not hold that snapshot");
-        assertThat(operate(5, new Task.SaveDisk(0))).isNull();
+        assertThat(operate(3, new VmOperation.DeleteSnapshot(1))).isNull();
+        assertThat(operate(4, new VmOperation.Revert(1))).contains("does not hold that snapshot");
+        assertThat(operate(5, new VmOperation.SaveDisk(0))).isNull();
 
         assertThat(host.cluster.saved.get(5L))
                 .startsWith("QFI")
@@ -139,19 +139,19 @@ class OperationsTest {
 
     @Test
     void aRevertToNothingLeavesTheGuestRunning() {
-        assertThat(operate(1, new Task.Revert(7))).contains("nothing was changed");
+        assertThat(operate(1, new VmOperation.Revert(7))).contains("nothing was changed");
         assertThat(host.libvirt.domains).containsEntry("1", State.RUNNING);
     }
 
     @Test
     void aRevertThatWasCutShortIsDoneAgain() throws Exception {
         snapshotThenChange();
-        host.hold(new Order.Operate(FIRST, 2, new Task.Revert(1), VM), "snapshot");
+        host.hold(new Order.Operate(FIRST, 2, new VmOperation.Revert(1), VM), "snapshot");
         host.kill();
         host.libvirt.domains.remove("1");
         host.restart();
 
-        assertThat(operate(2, new Task.Revert(1))).isNull();
+        assertThat(operate(2, new VmOperation.Revert(1))).isNull();
 
         io("read -P 1");
         assertThat(host.libvirt.domains).containsEntry("1", State.RUNNING);
@@ -161,14 +161,14 @@ class OperationsTest {
     void disksAreNotRevertedAgainUnderAGuestThatHasBooted() throws Exception {
         snapshotThenChange();
         host.libvirt.hungStarts.add("1");
-        host.runner.obey(new Order.Operate(FIRST, 2, new Task.Revert(1), VM));
+        host.runner.obey(new Order.Operate(FIRST, 2, new VmOperation.Revert(1), VM));
         until(() -> host.libvirt.starts.size() == 2);
         host.kill();
         host.libvirt.domains.put("1", State.RUNNING);
         io("write -P 3");
         host.restart();
 
-        assertThat(operate(2, new Task.Revert(1))).isNull();
+        assertThat(operate(2, new VmOperation.Revert(1))).isNull();
 
         io("read -P 3");
         assertThat(host.libvirt.starts).hasSize(2);
@@ -177,12 +177,12 @@ class OperationsTest {
     @Test
     void aDeleteCutsASaveShort() throws IOException {
         host.stopAndForget(FIRST);
-        ProcessHandle copy = host.hold(new Order.Operate(FIRST, 1, new Task.SaveDisk(0), VM), "convert");
+        ProcessHandle copy = host.hold(new Order.Operate(FIRST, 1, new VmOperation.SaveDisk(0), VM), "convert");
 
         host.delete(FIRST);
 
         until(() -> !copy.isAlive());
         assertThat(host.files.vms()).isEmptyDirectory();
-        assertThat(operate(1, new Task.SaveDisk(0))).contains("no record");
+        assertThat(operate(1, new VmOperation.SaveDisk(0))).contains("no record");
     }
 }

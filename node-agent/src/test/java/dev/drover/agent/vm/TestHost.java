@@ -17,7 +17,7 @@ import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Report.VmEnd;
 import dev.drover.protocol.agent.Report.VmReport;
-import dev.drover.protocol.agent.Task;
+import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.api.storage.ImageView;
 import dev.drover.protocol.api.vm.NicView;
 import dev.drover.protocol.api.vm.VmSpec;
@@ -185,7 +185,7 @@ final class TestHost implements AutoCloseable {
     }
 
     /** Repeats the order, as the server does, and returns the answer's failure. */
-    String operate(Attempt attempt, long number, Task task, Blueprint vm) {
+    String operate(Attempt attempt, long number, VmOperation task, Blueprint vm) {
         sent.removeIf(Report.Operated.class::isInstance);
         runner.obey(new Order.Operate(attempt, number, task, vm));
         return operated(number);

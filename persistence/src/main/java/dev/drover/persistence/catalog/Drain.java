@@ -213,7 +213,7 @@ final class Drain<S> {
                 column(entries, Entry::owner),
                 column(entries, Entry::queue),
                 column(entries, Entry::finished),
-                column(entries, Entry::owing),
+                column(entries, Entry::needsWaking),
                 column(entries, Entry::state),
                 column(rows, Listed::demand),
                 column(rows, Listed::due));

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param listing the list that it stands in, such as {@code job}, or {@code job/41} for an array's members
  * @param finished when a job or an array ended
- * @param owing it must be woken after a failover, or its state holds news for the scheduler
+ * @param needsWaking it must be woken after a failover, or its state holds news for the scheduler
  */
 public record Entry(
         String actor,
@@ -20,5 +20,5 @@ public record Entry(
         @Nullable String owner,
         @Nullable String queue,
         @Nullable Instant finished,
-        boolean owing,
+        boolean needsWaking,
         String state) {}

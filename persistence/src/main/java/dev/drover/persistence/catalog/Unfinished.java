@@ -12,7 +12,7 @@ public interface Unfinished {
     String WOKEN_UNREAD = "^(job|vm|slot|membership)[|]";
 
     enum Part {
-        /** Those that are {@link Entry#owing}. One that may have news for the scheduler comes with its state. */
+        /** Those that are {@link Entry#needsWaking}. One that may have news for the scheduler comes with its state. */
         ENTITIES,
         /** What each waiting job or VM asks for. */
         DEMAND,

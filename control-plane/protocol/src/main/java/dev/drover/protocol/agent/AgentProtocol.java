@@ -41,7 +41,7 @@ public final class AgentProtocol {
         return hostPath(host) + "/link";
     }
 
-    /** Where the agent puts the qcow2 file of a {@link Task.SaveDisk}. It is safe to repeat. */
+    /** Where the agent puts the qcow2 file of a {@link VmOperation.SaveDisk}. It is safe to repeat. */
     public static String savedDiskPath(String host, String vm, long operation) {
         return hostPath(host) + "/vms/" + vm + "/saved-disks/" + operation;
     }

@@ -78,7 +78,7 @@ public sealed interface Order {
      * Does the task once, and answers with {@link Report.Operated} each time that it is asked after that. One with a lower
      * number than the last does nothing. The attempt is the VM's latest, and may have ended. A delete calls it off, and a stop calls off a reboot or a migration.
      */
-    record Operate(Attempt attempt, long number, Task task, Blueprint vm) implements Order {}
+    record Operate(Attempt attempt, long number, VmOperation task, Blueprint vm) implements Order {}
 
     /**
      * Asks the workload to end (TERM, or the ACPI button) and kills it after the grace period. A repeat can only bring

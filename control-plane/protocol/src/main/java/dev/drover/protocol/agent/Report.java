@@ -1,5 +1,6 @@
 package dev.drover.protocol.agent;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.drover.protocol.Usage;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
@@ -77,7 +78,7 @@ public sealed interface Report extends ToServer {
      * started and is not finished has left no disks.
      *
      * @param datastoreId that of the shared datastore in which it made them
-     * @param door for a VM that is to migrate here
+     * @param endpoint for a VM that is to migrate here
      * @param paused what libvirt last said of a guest that has started; absent until the agent has looked
      * @param diskFull it is paused because a write found its datastore full */
     record VmReport(
@@ -85,7 +86,7 @@ public sealed interface Report extends ToServer {
             @Nullable Instant cloneStartedAt,
             @Nullable Instant cloneFinishedAt,
             @Nullable String datastoreId,
-            @Nullable MigrationEndpoint door,
+            @JsonProperty("door") @Nullable MigrationEndpoint endpoint,
             @Nullable Instant startedAt,
             @Nullable VmEnd end,
             @Nullable Boolean paused,
@@ -96,10 +97,10 @@ public sealed interface Report extends ToServer {
                 @Nullable Instant cloneStartedAt,
                 @Nullable Instant cloneFinishedAt,
                 @Nullable String datastoreId,
-                @Nullable MigrationEndpoint door,
+                @Nullable MigrationEndpoint endpoint,
                 @Nullable Instant startedAt,
                 @Nullable VmEnd end) {
-            this(attempt, cloneStartedAt, cloneFinishedAt, datastoreId, door, startedAt, end, null, null);
+            this(attempt, cloneStartedAt, cloneFinishedAt, datastoreId, endpoint, startedAt, end, null, null);
         }
     }
 

@@ -17,7 +17,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 class MessagesTest {
     @ParameterizedTest
     @ValueSource(
-            classes = {ToServer.class, ToAgent.class, Order.class, LockspaceOrder.class, SlotRequest.class, Task.class})
+            classes = {
+                ToServer.class,
+                ToAgent.class,
+                Order.class,
+                LockspaceOrder.class,
+                SlotRequest.class,
+                VmOperation.class
+            })
     void eachMessageHasAFixtureAndCrossesWhole(Class<?> family) throws IOException {
         List<Class<?>> seen = new ArrayList<>();
         for (String json : fixturesOf(family)) {

@@ -50,7 +50,7 @@ final class ConnectionActor extends AbstractBehavior<Message> {
     private final LoadHistory history = new LoadHistory();
     private LinkMessage.@Nullable Accepted accepted;
     private Pace pace = Pace.USUAL;
-    private HostTelemetry pulse = HostTelemetry.UNKNOWN;
+    private HostTelemetry lastHeard = HostTelemetry.UNKNOWN;
     private OwnerActivity owner = OwnerActivity.NONE;
     private int silentSeconds;
     private boolean watched;
@@ -103,11 +103,11 @@ final class ConnectionActor extends AbstractBehavior<Message> {
             welcome(link);
         } else if (message instanceof LinkMessage.Probe) {
             tellLink(isAnswering());
-        } else if (message instanceof LinkMessage.TakePulse take) {
+        } else if (message instanceof LinkMessage.ReadTelemetry take) {
             take.replyTo()
-                    .tell(new LinkMessage.PulseIs(
-                            pulse, history.of(take.claim()), !isAnswering(), lockspaces.whyWaiting(take.claim())));
-        } else if (message instanceof LinkMessage.TakeScans take) {
+                    .tell(new LinkMessage.TelemetryReply(
+                            lastHeard, history.of(take.claim()), !isAnswering(), lockspaces.whyWaiting(take.claim())));
+        } else if (message instanceof LinkMessage.ReadScans take) {
             take.replyTo().tell(new LinkMessage.Scans(lockspaces.scans()));
         } else if (message instanceof LinkMessage.Request request) {
             requests.ask(request, isAnswering(), this::send);
@@ -122,7 +122,7 @@ final class ConnectionActor extends AbstractBehavior<Message> {
         // The link's successor would know nothing of this connection, so the agent must dial again.
         getContext().watchWith(link.link(), new Closed());
         pace = server.pace();
-        pulse = HostTelemetry.first(Instant.now());
+        lastHeard = HostTelemetry.first(Instant.now());
         ClusterRecord cluster = server.cluster;
         send(new ToAgent.Welcome(
                 AgentProtocol.VERSION,
@@ -144,12 +144,12 @@ final class ConnectionActor extends AbstractBehavior<Message> {
                 send(new ToAgent.AskDigest());
             }
             watched = true;
-        } else if (command instanceof LinkCommand.RepeatSample recap) {
-            passOnSample(recap.slot());
+        } else if (command instanceof LinkCommand.RepeatSample repeatSample) {
+            passOnSample(repeatSample.slot());
         } else if (command instanceof LinkCommand.DeclineIfIdle offered
                 && isAnswering()
-                && pulse.sample() != null
-                && pulse.use(offered.grant().claim()) == null) {
+                && lastHeard.sample() != null
+                && lastHeard.use(offered.grant().claim()) == null) {
             offered.grant().decline().mail().forEach(server.router::send);
         }
     }
@@ -167,7 +167,7 @@ final class ConnectionActor extends AbstractBehavior<Message> {
         }
         if (message instanceof ToServer.Heartbeat heartbeat) {
             pace = server.pace();
-            pulse = pulse.with(heartbeat, Instant.now());
+            lastHeard = lastHeard.with(heartbeat, Instant.now());
             send(new ToAgent.HeartbeatAnswer(heartbeat.number(), pace.equals(Pace.USUAL) ? null : pace, wantsSamples));
             requests.expire(true);
         } else if (message instanceof LoadSample sample) {
@@ -222,7 +222,7 @@ final class ConnectionActor extends AbstractBehavior<Message> {
 
     private void sampled(LoadSample sample) {
         Instant now = Instant.now();
-        pulse = pulse.with(sample, now);
+        lastHeard = lastHeard.with(sample, now);
         owner = owner.next(sample);
         history.add(sample, now);
         noteHeard();
@@ -233,10 +233,10 @@ final class ConnectionActor extends AbstractBehavior<Message> {
 
     /** A policy is never applied to what a silent host once said. */
     private void passOnSample(@Nullable Integer onlySlot) {
-        if (pulse.sample() != null && isAnswering()) {
+        if (lastHeard.sample() != null && isAnswering()) {
             server.router.send(new Mail(
                     Address.host(host),
-                    new HostCommand.Sampled(owner, pulse.sample().slots(), onlySlot)));
+                    new HostCommand.Sampled(owner, lastHeard.sample().slots(), onlySlot)));
         }
     }
 
@@ -254,7 +254,7 @@ final class ConnectionActor extends AbstractBehavior<Message> {
 
     private void tellLink(boolean answering) {
         if (accepted != null) {
-            accepted.link().tell(new LinkMessage.Status(id, answering, pulse, lockspaces.scans()));
+            accepted.link().tell(new LinkMessage.Status(id, answering, lastHeard, lockspaces.scans()));
         }
     }
 

@@ -8,6 +8,7 @@ import dev.drover.protocol.api.network.Ipv4;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.Payer;
 import dev.drover.server.job.FoundJob;
 import dev.drover.server.runtime.Sender;
 import dev.drover.server.vm.VmCommand;
@@ -21,7 +22,10 @@ record FoundWork(String host, Inventory inventory, Sender post, long restoreEpoc
     void takeUp(ToServer.JobSinceBackup found) {
         post.send(new Mail(
                 Address.of(found.report().attempt().workload()),
-                new FoundJob(found.spec(), found.owner(), new WorkloadCommand.Reported(host, found.report(), true))));
+                new FoundJob(
+                        found.spec(),
+                        new Payer(found.owner()),
+                        new WorkloadCommand.Reported(host, found.report(), true))));
     }
 
     /** With its images and its addresses. */
@@ -36,7 +40,8 @@ record FoundWork(String host, Inventory inventory, Sender post, long restoreEpoc
                     }
                     if (unknown) {
                         post.send(new Mail(
-                                Address.of(workload), new VmCommand.Create(workload.id(), found.vm(), found.owner())));
+                                Address.of(workload),
+                                new VmCommand.Create(workload.id(), found.vm(), new Payer(found.owner()))));
                         post.send(new Mail(Address.of(workload), new VmCommand.Restore(restoreEpoch)));
                     }
                     post.send(new Mail(Address.of(workload), new WorkloadCommand.Reported(host, found.report(), true)));

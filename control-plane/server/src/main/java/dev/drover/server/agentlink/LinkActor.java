@@ -1,15 +1,13 @@
 package dev.drover.server.agentlink;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.drover.persistence.ClusterRecord;
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.LockspaceOrder;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
-import dev.drover.protocol.agent.Task;
 import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
+import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.api.host.HostState;
 import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.dispatch.LinkCommand;
@@ -45,7 +43,7 @@ import org.slf4j.LoggerFactory;
  * Knows which connection is a host's, on whichever server that is, and passes orders and reads to it. While there is
  * none that answers, it counts the seconds and tells the host. It is not journalled, so no order waits for a write.
  */
-public final class LinkActor extends AbstractBehavior<Message> {
+public final class LinkActor extends AbstractBehavior<Message> implements LinkCommand.Receiver {
     private static final Logger LOG = LoggerFactory.getLogger(LinkActor.class);
     private static final int MOST_UNDELIVERED = 10_000;
 
@@ -70,7 +68,7 @@ public final class LinkActor extends AbstractBehavior<Message> {
 
     private long epoch;
     private Silence silence = Silence.UNHEARD;
-    private HostTelemetry lastPulse = HostTelemetry.UNKNOWN;
+    private HostTelemetry lastHeard = HostTelemetry.UNKNOWN;
     private Map<String, ReceivedScan> lastScans = Map.of();
     private boolean counting;
 
@@ -158,9 +156,9 @@ public final class LinkActor extends AbstractBehavior<Message> {
     private void answer(LinkMessage read) {
         if (connected != null && silence.mayAnswer() && !(read instanceof LinkMessage.Status)) {
             connected.connection().tell(read);
-        } else if (read instanceof LinkMessage.TakePulse take) {
-            take.replyTo().tell(new LinkMessage.PulseIs(lastPulse, List.of(), true, null));
-        } else if (read instanceof LinkMessage.TakeScans take) {
+        } else if (read instanceof LinkMessage.ReadTelemetry take) {
+            take.replyTo().tell(new LinkMessage.TelemetryReply(lastHeard, List.of(), true, null));
+        } else if (read instanceof LinkMessage.ReadScans take) {
             take.replyTo().tell(new LinkMessage.Scans(lastScans));
         } else if (read instanceof LinkMessage.Request request) {
             request.replyTo().tell(new LinkMessage.Fetched(null));
@@ -168,31 +166,53 @@ public final class LinkActor extends AbstractBehavior<Message> {
     }
 
     private void obey(Message.Envelope envelope) {
-        Command command = envelope.command();
-        if (command instanceof LinkCommand.Deliver deliver) {
-            deliver(deliver.order());
-        } else if (command instanceof LinkCommand.DeliverToLockspace deliver) {
-            deliver(deliver.order());
-        } else if (command instanceof LinkCommand.Watch watch) {
-            boolean latest = recorded == null || watch.revision() >= recorded.revision();
-            recorded = latest ? watch : recorded;
-            if (latest && connected != null && watch.epoch() == epoch) {
-                // The connection must know it too, so the receipt is its to give.
-                connected.connection().tell(envelope);
-                return;
-            }
-        } else if (command instanceof LinkCommand.Retain retain) {
-            send(new ToAgent.Retain(retain.seconds()));
-        } else if (command instanceof LinkCommand.Fence fence) {
-            services.fencer().fence(host, fence.epoch(), () -> !answering && confirmed.getAsBoolean(), router);
-        } else if (command instanceof LinkCommand.WakeMachine knock) {
-            services.waker().knock(host, knock.card());
-        } else if (command instanceof LinkCommand.Accept accept && isOf(dialling, accept.connection())) {
-            accept(requireNonNull(dialling), accept);
-        } else if (command instanceof LinkCommand.Reject reject && isOf(dialling, reject.connection())) {
+        if (envelope.command() instanceof LinkCommand command) {
+            command.applyTo(this);
+        }
+        if (connected != null
+                && envelope.command() instanceof LinkCommand.Watch watch
+                && watch.equals(recorded)
+                && watch.epoch() == epoch) {
+            // The connection must know it too, so the receipt is its to give.
+            connected.connection().tell(envelope);
+        } else {
+            envelope.giveReceipt();
+        }
+    }
+
+    @Override
+    public void watch(LinkCommand.Watch watch) {
+        if (recorded == null || watch.revision() >= recorded.revision()) {
+            recorded = watch;
+        }
+    }
+
+    @Override
+    public void retain(LinkCommand.Retain retain) {
+        send(new ToAgent.Retain(retain.seconds()));
+    }
+
+    @Override
+    public void fence(LinkCommand.Fence fence) {
+        services.fencer().fence(host, fence.epoch(), () -> !answering && confirmed.getAsBoolean(), router);
+    }
+
+    @Override
+    public void wakeMachine(LinkCommand.WakeMachine wake) {
+        services.waker().wake(host, wake.card());
+    }
+
+    @Override
+    public void reject(LinkCommand.Reject reject) {
+        if (isOf(dialling, reject.connection())) {
             dismiss(dialling, reject.why());
             dialling = null;
-        } else if (command instanceof LinkCommand.Ahead ahead && isOf(dialling, ahead.connection())) {
+        }
+    }
+
+    @Override
+    public void ahead(LinkCommand.Ahead ahead) {
+        if (isOf(dialling, ahead.connection())) {
             dismiss(dialling, "This host has run work that the database does not know of.");
             dialling = null;
             // No restore would get past a claim from the future, and each would pause the cluster.
@@ -200,14 +220,18 @@ public final class LinkActor extends AbstractBehavior<Message> {
                     <= Math.max(cluster.restoreEpoch(), ClusterRecord.epochAt(Instant.now()) - 1)) {
                 services.hostIsAhead().accept(host);
             }
-        } else if (connected != null
-                && (command instanceof LinkCommand.RepeatSample || command instanceof LinkCommand.DeclineIfIdle)) {
-            connected.connection().tell(envelope);
         }
-        envelope.giveReceipt();
     }
 
-    private void deliver(Order order) {
+    @Override
+    public void passOn(LinkCommand command) {
+        if (connected != null) {
+            connected.connection().tell(new Message.Envelope(command, null, null));
+        }
+    }
+
+    @Override
+    public void deliver(Order order) {
         send(new ToAgent.Ordered(
                 epoch,
                 order instanceof Order.StartJob job && !services.isAddedUser().test(job.owner())
@@ -228,7 +252,8 @@ public final class LinkActor extends AbstractBehavior<Message> {
         }
     }
 
-    private void deliver(LockspaceOrder order) {
+    @Override
+    public void deliver(LockspaceOrder order) {
         send(new ToAgent.OfLockspace(epoch, order));
         noteIfUndelivered(Address.lockspace(order.lockspace()));
         noteIfUndelivered(Address.membership(host, order.lockspace()));
@@ -247,7 +272,7 @@ public final class LinkActor extends AbstractBehavior<Message> {
     private void answerForHostThatIsOff(Order order) {
         Report report = order instanceof Order.DeleteVm
                 ? new Report.VmDeleted(order.attempt(), Instant.now())
-                : order instanceof Order.Operate operate && !(operate.task() instanceof Task.Migrate)
+                : order instanceof Order.Operate operate && !(operate.task() instanceof VmOperation.Migrate)
                         ? new Report.Operated(
                                 order.attempt(), operate.number(), host + " was declared off", Instant.now())
                         : null;
@@ -270,7 +295,7 @@ public final class LinkActor extends AbstractBehavior<Message> {
                             + ", which this server does not. Upgrade the agent; its work goes on meanwhile.");
             if (connected == null) {
                 silence = Silence.OUTDATED;
-                judge();
+                reportSilence();
             }
         } else if (hello.facts().power().sleepAfterSeconds() != null
                 && !services.waker().canWake(hello.facts().power())) {
@@ -292,7 +317,12 @@ public final class LinkActor extends AbstractBehavior<Message> {
         }
     }
 
-    private void accept(LinkMessage.Dialled dialled, LinkCommand.Accept accept) {
+    @Override
+    public void accept(LinkCommand.Accept accept) {
+        LinkMessage.Dialled dialled = dialling;
+        if (dialled == null || !dialled.id().equals(accept.connection())) {
+            return;
+        }
         dismiss(connected, "Another connection has taken over the name " + host + ".");
         connected = dialled;
         dialling = null;
@@ -303,7 +333,7 @@ public final class LinkActor extends AbstractBehavior<Message> {
     }
 
     private void follow(LinkMessage.Status status) {
-        lastPulse = status.pulse();
+        lastHeard = status.lastHeard();
         lastScans = status.scans();
         if (status.answering()) {
             dismiss(
@@ -315,7 +345,7 @@ public final class LinkActor extends AbstractBehavior<Message> {
             silence = silence.unresponsive();
             greetRival();
         }
-        judge();
+        reportSilence();
     }
 
     private void heard() {
@@ -327,7 +357,7 @@ public final class LinkActor extends AbstractBehavior<Message> {
     private void disconnect() {
         connected = null;
         silence = silence.closed();
-        judge();
+        reportSilence();
         greetRival();
     }
 
@@ -350,19 +380,19 @@ public final class LinkActor extends AbstractBehavior<Message> {
             // This link has moved, and its host may have been passivated.
             router.send(new Mail(Address.host(host), new Command.Wake()));
         }
-        judge();
+        reportSilence();
     }
 
     /** Says so each second until the host's journal agrees, since a judgement can be lost like any message. */
-    private void judge() {
+    private void reportSilence() {
         if (recorded != null && recorded.epoch() >= epoch && differsFromRecord(recorded)) {
             router.send(new Mail(
                     Address.host(host),
-                    new HostCommand.Judge(
+                    new HostCommand.ReportSilence(
                             recorded.epoch(),
                             silence.verdict(recorded.state()),
                             silence.reason(),
-                            lastPulse.heardAt())));
+                            lastHeard.heardAt())));
         }
     }
 

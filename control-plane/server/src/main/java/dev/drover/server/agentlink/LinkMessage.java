@@ -28,19 +28,19 @@ public sealed interface LinkMessage extends Message {
     record Probe() implements LinkMessage {}
 
     /** From a connection, each second while its agent is silent and once when that ends. */
-    record Status(String id, boolean answering, HostTelemetry pulse, Map<String, ReceivedScan> scans)
+    record Status(String id, boolean answering, HostTelemetry lastHeard, Map<String, ReceivedScan> scans)
             implements LinkMessage {}
 
     /** Asks for what was heard lately, with the recent samples of one claim. */
-    record TakePulse(long claim, ActorRef<PulseIs> replyTo) implements LinkMessage {}
+    record ReadTelemetry(long claim, ActorRef<TelemetryReply> replyTo) implements LinkMessage {}
 
-    record PulseIs(
-            HostTelemetry pulse,
+    record TelemetryReply(
+            HostTelemetry lastHeard,
             List<SlotView.Sample> samples,
             boolean silent,
             @Nullable String leaseWait) implements LinkMessage {}
 
-    record TakeScans(ActorRef<Scans> replyTo) implements LinkMessage {}
+    record ReadScans(ActorRef<Scans> replyTo) implements LinkMessage {}
 
     record Scans(Map<String, ReceivedScan> byLockspace) implements LinkMessage {}
 

@@ -25,7 +25,7 @@ public final class Waker {
         return host.wakeOnLan() != null || command != null;
     }
 
-    void knock(String host, PowerSaving.@Nullable WakeOnLan card) {
+    void wake(String host, PowerSaving.@Nullable WakeOnLan card) {
         tasks.start(
                 host,
                 () -> {

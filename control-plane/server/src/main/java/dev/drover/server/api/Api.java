@@ -49,6 +49,7 @@ import dev.drover.server.api.storage.ImageRoutes;
 import dev.drover.server.api.user.LoginRoutes;
 import dev.drover.server.api.user.UserRoutes;
 import dev.drover.server.api.vm.VmClaims;
+import dev.drover.server.api.vm.VmOperationRoutes;
 import dev.drover.server.api.vm.VmRoutes;
 import dev.drover.server.auth.HostEnrolment;
 import dev.drover.server.auth.Logins;
@@ -112,7 +113,8 @@ public final class Api {
         serve(new SessionRoutes(jobs, entities));
         DatastoreRoutes datastores = serve(new DatastoreRoutes(hosts, inventory));
         VmClaims claims = new VmClaims(budgets, datastores, inventory, lists, entities);
-        serve(new VmRoutes(workloads, reasons, lists, logs, imageStore, claims, telemetry, entities));
+        VmRoutes vms = serve(new VmRoutes(workloads, reasons, lists, logs, claims, telemetry, entities));
+        serve(new VmOperationRoutes(vms, imageStore, entities));
         serve(new ImageRoutes(imageStore, lists, budgets));
         serve(new NetworkRoutes(new Networks(inventory), lists));
         serve(new SlotRoutes(hosts, lists, catalog, telemetry, entities));

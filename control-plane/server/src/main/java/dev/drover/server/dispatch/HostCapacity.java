@@ -25,7 +25,7 @@ public record HostCapacity(
         long terms,
         long policyRevision,
         List<Workload.Kind> setAside,
-        HostAttributes traits,
+        HostAttributes attributes,
         List<Occupant> occupants,
         Resources free) {
 
@@ -49,12 +49,12 @@ public record HostCapacity(
     }
 
     public boolean hasRoomFor(PlacementRequest shape) {
-        return free.covers(traits.charge(shape)) && misfit(shape) == null;
+        return free.covers(attributes.charge(shape)) && misfit(shape) == null;
     }
 
     /** What the disks on its local datastore may grow to. */
     public long localDiskBytes() {
-        VmSupport.Storage storage = traits.vms().storage();
+        VmSupport.Storage storage = attributes.vms().storage();
         Map<String, Long> made = storage == null ? Map.of() : storage.localDisks();
         return made.values().stream().mapToLong(Long::longValue).sum()
                 + occupants.stream()
@@ -73,7 +73,9 @@ public record HostCapacity(
     public HostCapacity with(List<Occupant> more) {
         return holding(
                 Stream.concat(occupants.stream(), more.stream()).toList(),
-                more.stream().map(occupant -> traits.charge(occupant.shape())).reduce(free, Resources::minus));
+                more.stream()
+                        .map(occupant -> attributes.charge(occupant.shape()))
+                        .reduce(free, Resources::minus));
     }
 
     public HostCapacity without(Predicate<Occupant> leaving) {
@@ -84,11 +86,11 @@ public record HostCapacity(
     public Resources taken(Predicate<Occupant> test) {
         return occupants.stream()
                 .filter(test)
-                .map(occupant -> traits.charge(occupant.shape()))
+                .map(occupant -> attributes.charge(occupant.shape()))
                 .reduce(Resources.NONE, Resources::plus);
     }
 
     private HostCapacity holding(List<Occupant> next, Resources left) {
-        return new HostCapacity(host, revision, availability, terms, policyRevision, setAside, traits, next, left);
+        return new HostCapacity(host, revision, availability, terms, policyRevision, setAside, attributes, next, left);
     }
 }

@@ -18,7 +18,7 @@ public sealed interface LedgerCommand extends Command.For<LedgerCommand.Receiver
 
         Decision memberOf(MemberOf command, Instant now);
 
-        Decision rouse(WakeUp command, Instant now);
+        Decision wakeUp(WakeUp command, Instant now);
     }
 
     /** From the scheduler, which only proposes. */
@@ -71,7 +71,7 @@ public sealed interface LedgerCommand extends Command.For<LedgerCommand.Receiver
 
         @Override
         public Decision decideFor(Receiver host, Instant now) {
-            return host.rouse(this, now);
+            return host.wakeUp(this, now);
         }
     }
 }

@@ -12,13 +12,13 @@ import org.jspecify.annotations.Nullable;
 public final class Match {
     private Match() {}
 
-    public static boolean meets(@Nullable String requirements, HostCapacity room, PlacementRequest shape) {
-        return requirements == null || number(requirements, room, shape) != 0;
+    public static boolean meets(@Nullable String requirements, HostCapacity capacity, PlacementRequest shape) {
+        return requirements == null || number(requirements, capacity, shape) != 0;
     }
 
-    public static double rank(HostCapacity room, PlacementRequest shape) {
+    public static double rank(HostCapacity capacity, PlacementRequest shape) {
         String rank = shape.wants().rank();
-        return rank == null ? 0 : number(rank, room, shape);
+        return rank == null ? 0 : number(rank, capacity, shape);
     }
 
     /** All that a rank depends on, apart from the host. Shapes for which it is equal rank each host alike. */
@@ -33,26 +33,26 @@ public final class Match {
     }
 
     /** True counts as 1, and all that is no number as 0. The time is fixed, since nothing would notice it passing. */
-    private static double number(String expression, HostCapacity room, PlacementRequest shape) {
+    private static double number(String expression, HostCapacity capacity, PlacementRequest shape) {
         Value value = ParsedExpressions.of(expression)
-                .evaluate(ad(Attributes.target(shape.attributes())), ad(host(room)), Instant.EPOCH);
+                .evaluate(ad(Attributes.target(shape.attributes())), ad(host(capacity)), Instant.EPOCH);
         return value instanceof Value.Numeric number ? number.asDouble() : 0;
     }
 
-    private static Map<String, Value> host(HostCapacity room) {
+    private static Map<String, Value> host(HostCapacity capacity) {
         Map<String, Value> host = new LinkedHashMap<>();
         // Drover runs on nothing else, and HTCondor's files often ask.
         host.put("OpSys", Value.of("LINUX"));
         host.put("Arch", Value.of("X86_64"));
-        room.traits().labels().forEach((key, text) -> host.put(key, label(text)));
-        host.put("Machine", Value.of(room.host()));
-        long vms = room.occupants().stream().filter(Occupant::isVm).count();
+        capacity.attributes().labels().forEach((key, text) -> host.put(key, label(text)));
+        host.put("Machine", Value.of(capacity.host()));
+        long vms = capacity.occupants().stream().filter(Occupant::isVm).count();
         host.put("RunningVms", Value.of(vms));
-        host.put("RunningJobs", Value.of(room.occupants().size() - vms));
-        String accelerator = room.traits().accelerator();
+        host.put("RunningJobs", Value.of(capacity.occupants().size() - vms));
+        String accelerator = capacity.attributes().accelerator();
         host.put("Accelerator", accelerator == null ? Value.UNDEFINED : Value.of(accelerator));
-        Attributes.resources(host, "", room.free());
-        Attributes.resources(host, "Total", room.traits().capacity());
+        Attributes.resources(host, "", capacity.free());
+        Attributes.resources(host, "Total", capacity.attributes().capacity());
         return host;
     }
 

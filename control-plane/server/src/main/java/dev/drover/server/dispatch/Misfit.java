@@ -25,36 +25,36 @@ public enum Misfit {
     SAME_GROUP,
     FULL;
 
-    static @Nullable Misfit of(HostCapacity room, PlacementRequest shape) {
+    static @Nullable Misfit of(HostCapacity capacity, PlacementRequest shape) {
         Constraints wants = shape.wants();
-        HostAttributes traits = room.traits();
-        if (shape.host() != null && !shape.host().equals(room.host())) {
+        HostAttributes attributes = capacity.attributes();
+        if (shape.host() != null && !shape.host().equals(capacity.host())) {
             return OTHER_HOST;
-        } else if (wants.notOn().contains(room.host())) {
+        } else if (wants.notOn().contains(capacity.host())) {
             return LEFT;
-        } else if (shape.kind() == Workload.Kind.VM && traits.accelerator() == null) {
+        } else if (shape.kind() == Workload.Kind.VM && attributes.accelerator() == null) {
             return NO_VMS;
-        } else if (!traits.capacity().covers(traits.charge(shape))) {
+        } else if (!attributes.capacity().covers(attributes.charge(shape))) {
             return TOO_SMALL;
-        } else if (lacksDatastore(traits.vms(), wants)) {
+        } else if (lacksDatastore(attributes.vms(), wants)) {
             return NO_DATASTORE;
-        } else if (lacksDisk(room, shape)) {
+        } else if (lacksDisk(capacity, shape)) {
             return NO_DISK;
-        } else if (!traits.vms().bridges().containsAll(wants.bridges())) {
+        } else if (!attributes.vms().bridges().containsAll(wants.bridges())) {
             return NO_BRIDGE;
-        } else if (!traits.lockspaces().containsAll(wants.lockspaces())) {
+        } else if (!attributes.lockspaces().containsAll(wants.lockspaces())) {
             return NOT_JOINED;
-        } else if (!Match.meets(wants.requirements(), room, shape)) {
+        } else if (!Match.meets(wants.requirements(), capacity, shape)) {
             return REQUIREMENTS;
-        } else if (room.setAside().contains(shape.kind())) {
+        } else if (capacity.setAside().contains(shape.kind())) {
             return SET_ASIDE;
         } else if (wants.group() != null
-                && room.occupants().stream()
+                && capacity.occupants().stream()
                         .anyMatch(occupant -> Objects.equals(
                                 wants.group(), occupant.shape().wants().group()))) {
             return SAME_GROUP;
         }
-        return room.free().covers(traits.charge(shape)) ? null : FULL;
+        return capacity.free().covers(attributes.charge(shape)) ? null : FULL;
     }
 
     private static boolean lacksDatastore(VmSupport host, Constraints wants) {
@@ -67,14 +67,14 @@ public enum Misfit {
     }
 
     /** Disks that exist are promised already. A shared datastore's promises are counted as each VM is created. */
-    private static boolean lacksDisk(HostCapacity room, PlacementRequest shape) {
+    private static boolean lacksDisk(HostCapacity capacity, PlacementRequest shape) {
         Constraints wants = shape.wants();
-        VmSupport.Storage storage = room.traits().vms().storage();
+        VmSupport.Storage storage = capacity.attributes().vms().storage();
         if (storage == null || wants.diskBytes() == null || shape.host() != null || wants.datastoreId() != null) {
             return false;
         }
         return wants.datastore() == null
-                ? room.localDiskBytes() + wants.diskBytes() > storage.mostPromised(VmSpec.LOCAL)
+                ? capacity.localDiskBytes() + wants.diskBytes() > storage.mostPromised(VmSpec.LOCAL)
                 : wants.diskBytes() > storage.mostPromised(wants.datastore());
     }
 

@@ -2,22 +2,24 @@ package dev.drover.server.dispatch;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.job.JobSpec;
+import dev.drover.server.entity.Payer;
 import dev.drover.server.policy.Attributes;
 import org.jspecify.annotations.Nullable;
 
 /**
  * All that decides where a workload fits. The scheduler treats demand of one shape as one queue.
  *
- * @param owner who it is for, which a host's policy may care about; as it may about {@code rerunnable}
+ * @param payer a host's policy may care about it, as it may about {@code rerunnable}
  * @param host the only host that will do, such as the one that holds a VM's disks
  */
 public record PlacementRequest(
         Workload.Kind kind,
         Resources needs,
-        String owner,
+        @JsonProperty("owner") Payer payer,
         boolean rerunnable,
         @Nullable String host,
         @Nullable Constraints constraints,
@@ -25,12 +27,12 @@ public record PlacementRequest(
     /** What only a job has. Its {@code needs} are for each of its nodes. */
     public record Batch(String queue, int nodes, @Nullable Long walltimeSeconds) {}
 
-    public static PlacementRequest ofJob(JobSpec spec, String owner) {
+    public static PlacementRequest ofJob(JobSpec spec, Payer payer) {
         Constraints wants = Constraints.of(spec);
         return new PlacementRequest(
                 Workload.Kind.JOB,
                 spec.needs(),
-                owner,
+                payer,
                 spec.rerunnable(),
                 null,
                 wants.equals(Constraints.NONE) ? null : wants,
@@ -41,7 +43,11 @@ public record PlacementRequest(
     public PlacementRequest granted() {
         return wants().expressionCharacters() == 0
                 ? this
-                : new PlacementRequest(kind, needs, owner, rerunnable, host, wants().withoutExpressions(), batch);
+                : new PlacementRequest(kind, needs, payer, rerunnable, host, wants().withoutExpressions(), batch);
+    }
+
+    public String owner() {
+        return payer.user();
     }
 
     /** Empty for a VM. */
@@ -62,6 +68,6 @@ public record PlacementRequest(
     }
 
     public Attributes.OfWork attributes() {
-        return new Attributes.OfWork(owner, kind == Workload.Kind.VM, rerunnable, needs);
+        return new Attributes.OfWork(owner(), kind == Workload.Kind.VM, rerunnable, needs);
     }
 }

@@ -10,7 +10,7 @@ public sealed interface SchedulerCommand extends Command {
 
         void withdraw(Withdraw command, long nowMillis);
 
-        void roomChanged(RoomChanged command, long nowMillis);
+        void capacityChanged(CapacityChanged command, long nowMillis);
 
         void answer(Answer command, long nowMillis);
 
@@ -46,16 +46,16 @@ public sealed interface SchedulerCommand extends Command {
         }
     }
 
-    record RoomChanged(HostCapacity room) implements SchedulerCommand {
+    record CapacityChanged(HostCapacity capacity) implements SchedulerCommand {
 
         @Override
         public void deliverTo(Receiver scheduler, long nowMillis) {
-            scheduler.roomChanged(this, nowMillis);
+            scheduler.capacityChanged(this, nowMillis);
         }
     }
 
     /** A host's answer to a proposal that it refuses, or has granted before. A new grant shows in its room. */
-    record Answer(Ticket ticket, boolean granted, HostCapacity room) implements SchedulerCommand {
+    record Answer(Ticket ticket, boolean granted, HostCapacity capacity) implements SchedulerCommand {
 
         @Override
         public void deliverTo(Receiver scheduler, long nowMillis) {

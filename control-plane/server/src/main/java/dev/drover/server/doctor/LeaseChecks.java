@@ -16,14 +16,14 @@ public final class LeaseChecks {
         List<Finding> findings = new ArrayList<>();
         Map<String, Boolean> armed = new TreeMap<>();
         for (HostLockspace member : members) {
-            if (member.seat().state() == MembershipState.FAILED) {
+            if (member.memberStatus().state() == MembershipState.FAILED) {
                 findings.add(new Finding.Check(member.host(), "leases")
                         .fault(
                                 "It has failed in " + member.lockspace() + ": "
-                                        + member.seat().reason(),
+                                        + member.memberStatus().reason(),
                                 "Check its way to " + member.terms().area().path() + ". It joins again by itself."));
-            } else if (member.seat().state() == MembershipState.JOINED) {
-                armed.merge(member.host(), member.seat().watchdog(), Boolean::logicalAnd);
+            } else if (member.memberStatus().state() == MembershipState.JOINED) {
+                armed.merge(member.host(), member.memberStatus().watchdog(), Boolean::logicalAnd);
             }
         }
         armed.forEach((host, watchdog) -> {

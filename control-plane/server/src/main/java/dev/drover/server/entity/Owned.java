@@ -2,5 +2,9 @@ package dev.drover.server.entity;
 
 /** A job, an array or a VM. */
 public interface Owned extends State {
-    String owner();
+    Payer payer();
+
+    default String owner() {
+        return payer().user();
+    }
 }

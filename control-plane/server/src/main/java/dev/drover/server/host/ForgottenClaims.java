@@ -5,6 +5,7 @@ import dev.drover.protocol.agent.Running;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.Ticket;
+import dev.drover.server.entity.Payer;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +27,8 @@ public record ForgottenClaims(long afterClaim, boolean heard, List<Grant> strays
                 attempt.slot(),
                 attempt.claim(),
                 new Ticket(attempt.workload(), 0),
-                new PlacementRequest(attempt.workload().kind(), work.needs(), work.owner(), false, null, null, batch));
+                new PlacementRequest(
+                        attempt.workload().kind(), work.needs(), new Payer(work.owner()), false, null, null, batch));
     }
 
     /** Null once there is nothing left to know. */

@@ -69,8 +69,8 @@ public record Host(
     }
 
     @Override
-    public Decision rouse(LedgerCommand.WakeUp rouse, Instant now) {
-        return power.rouse(this, rouse.why(), now);
+    public Decision wakeUp(LedgerCommand.WakeUp wakeUp, Instant now) {
+        return power.wakeUp(this, wakeUp.why(), now);
     }
 
     @Override
@@ -84,7 +84,7 @@ public record Host(
         Host after = (Host) adopted.applyTo(this);
         return after.ownership.policy().equals(ownership.policy())
                 ? adopted
-                : adopted.and(recap(adopt.policy(), null))
+                : adopted.and(repeatSample(adopt.policy(), null))
                         .andSend(ledger.grants().values().stream()
                                 .map(after::claim)
                                 .toArray(Mail[]::new));
@@ -99,7 +99,7 @@ public record Host(
             return restored.and(Decision.record(new HostEvent.Awaited(now)));
         }
         return liveness.state() == HostState.ASLEEP
-                ? restored.and(power.rouse(this, "to say what it ran before the restore", now))
+                ? restored.and(power.wakeUp(this, "to say what it ran before the restore", now))
                 : restored;
     }
 
@@ -136,8 +136,8 @@ public record Host(
         if (already.isPresent()) {
             return Decision.send(answer(ticket, true), claim(already.get()));
         }
-        HostCapacity room = room();
-        if (!room.takes(proposal.shape())) {
+        HostCapacity capacity = capacity();
+        if (!capacity.takes(proposal.shape())) {
             return Decision.send(answer(ticket, false));
         }
         // The scheduler learns of the grant from the room that it leaves.
@@ -149,7 +149,7 @@ public record Host(
                 proposal.shape().granted());
         return Decision.record(new HostEvent.Granted(grant, now))
                 .andSend(claim(grant))
-                .and(recap(ownership.policy(), grant.slot()));
+                .and(repeatSample(ownership.policy(), grant.slot()));
     }
 
     Mail claim(Grant grant) {
@@ -172,7 +172,7 @@ public record Host(
                 .and(reclaim.launch() == null ? Decision.NOTHING : health.hear(grant, reclaim.launch(), now));
     }
 
-    private Decision recap(Policy policy, @Nullable Integer slot) {
+    private Decision repeatSample(Policy policy, @Nullable Integer slot) {
         return policy.isDedicated()
                 ? Decision.NOTHING
                 : Decision.send(new Mail(Address.link(name), new LinkCommand.RepeatSample(slot)));
@@ -198,7 +198,7 @@ public record Host(
     }
 
     private Mail answer(Ticket ticket, boolean granted) {
-        return new Mail(Address.SCHEDULER, new SchedulerCommand.Answer(ticket, granted, room()));
+        return new Mail(Address.SCHEDULER, new SchedulerCommand.Answer(ticket, granted, capacity()));
     }
 
     @Override
@@ -249,12 +249,12 @@ public record Host(
 
     @Override
     public List<PendingMessage> pending() {
-        PendingMessage room = PendingMessage.toScheduler(new SchedulerCommand.RoomChanged(room()));
+        PendingMessage capacity = PendingMessage.toScheduler(new SchedulerCommand.CapacityChanged(capacity()));
         if (service.isRemoved()) {
             // Its link must still answer for the stopped VMs that were last here.
-            return List.of(room, watch(HostState.DOWN, true));
+            return List.of(capacity, watch(HostState.DOWN, true));
         }
-        List<PendingMessage> pending = new ArrayList<>(List.of(room));
+        List<PendingMessage> pending = new ArrayList<>(List.of(capacity));
         for (Grant grant : ledger.grants().values()) {
             if (liveness.state() == HostState.DOWN) {
                 // No digest will come to show that a claim or a release was lost.
@@ -325,14 +325,14 @@ public record Host(
     }
 
     private boolean hasRemainder() {
-        return room().free().cpus().millis() > 0;
+        return capacity().free().cpus().millis() > 0;
     }
 
     private boolean isOwnerPresent() {
         return ownership.ownerPresent() != null;
     }
 
-    public HostCapacity room() {
+    public HostCapacity capacity() {
         return new HostCapacity(
                 name,
                 revision,
@@ -340,7 +340,7 @@ public record Host(
                 ownership.terms(),
                 ownership.adopted() == null ? 0 : ownership.adopted().revision(),
                 setAside(),
-                traits(),
+                attributes(),
                 ledger.occupants(),
                 facts.capacity().minus(allocated()));
     }
@@ -354,10 +354,10 @@ public record Host(
     }
 
     public Resources allocated() {
-        return ledger.allocated(traits());
+        return ledger.allocated(attributes());
     }
 
-    private HostAttributes traits() {
+    private HostAttributes attributes() {
         return new HostAttributes(
                 facts.capacity(), facts.accelerator(), facts.vms(), ownership.labels(), memberships.joined());
     }
@@ -387,7 +387,7 @@ public record Host(
 
     /** What a slot stands for while it has no claim. */
     public Resources remainderFor(int slot) {
-        return slot == ledger.lowestFreeSlot() ? room().free() : Resources.NONE;
+        return slot == ledger.lowestFreeSlot() ? capacity().free() : Resources.NONE;
     }
 
     @Override
@@ -414,8 +414,8 @@ public record Host(
                 .orElse(null);
     }
 
-    public HostView view(HostTelemetry pulse) {
-        LoadSample sample = pulse.sample();
+    public HostView view(HostTelemetry lastHeard) {
+        LoadSample sample = lastHeard.sample();
         Stream<Workload> sampled = sample == null
                 ? Stream.empty()
                 : sample.slots().stream()
@@ -456,14 +456,14 @@ public record Host(
                 sample == null ? null : sample.total().now(),
                 sample == null ? null : sample.drover().now(),
                 sample == null ? null : sample.keyboardIdleSeconds(),
-                pulse.rttMillis(),
-                pulse.isSlow(),
+                lastHeard.rttMillis(),
+                lastHeard.isSlow(),
                 liveness.epoch() - 1,
-                pulse.clockSkewMillis(),
-                observedAt(pulse));
+                lastHeard.clockSkewMillis(),
+                observedAt(lastHeard));
     }
 
-    public Instant observedAt(HostTelemetry pulse) {
-        return requireNonNullElse(pulse.heardAt(), liveness.lastHeardAt());
+    public Instant observedAt(HostTelemetry lastHeard) {
+        return requireNonNullElse(lastHeard.heardAt(), liveness.lastHeardAt());
     }
 }

@@ -173,7 +173,7 @@ public sealed interface HostCommand extends Command.For<Host> {
     }
 
     /** The link's judgement of the agent's silence, where that differs from the host's state. */
-    record Judge(
+    record ReportSilence(
             long epoch,
             HostState state,
             @Nullable String reason,

@@ -58,7 +58,7 @@ public record Liveness(
                 .andSend(new Mail(link, new LinkCommand.Accept(connect.connection(), epoch + 1, ledger.restored())));
     }
 
-    Decision judge(HostCommand.Judge judge, Instant now) {
+    Decision judge(HostCommand.ReportSilence judge, Instant now) {
         if (judge.epoch() != epoch
                 || (judge.state() == state && (state != HostState.SUSPECT || Objects.equals(judge.reason(), reason)))
                 || shutDown

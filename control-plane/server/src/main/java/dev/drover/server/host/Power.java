@@ -28,7 +28,7 @@ public record Power(Instant busyAt, @Nullable Instant wakeBy) {
     }
 
     /** One that is down may only be powered off, so an operator can try that too. */
-    Decision rouse(Host host, String why, Instant now) {
+    Decision wakeUp(Host host, String why, Instant now) {
         return wakeBy != null
                         || host.liveness().state() == HostState.UP
                         || host.service().isRemoved()
@@ -48,7 +48,7 @@ public record Power(Instant busyAt, @Nullable Instant wakeBy) {
                         && host.ledger().isEmpty()
                         && host.ledger().isHeard()
                         && host.memberships().any().isEmpty()
-                        && host.room().open()
+                        && host.capacity().open()
                 ? busyAt.plusSeconds(after)
                 : null;
     }

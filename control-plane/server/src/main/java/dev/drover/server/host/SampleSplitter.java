@@ -32,7 +32,7 @@ final class SampleSplitter {
         this.slotsLoad = sampled.slots().stream()
                 .mapToDouble(use -> use.load().oneMinute())
                 .sum();
-        this.free = host.room().free();
+        this.free = host.capacity().free();
     }
 
     List<Mail> mail() {

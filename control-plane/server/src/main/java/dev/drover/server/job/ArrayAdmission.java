@@ -1,17 +1,20 @@
 package dev.drover.server.job;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
+
 /**
  * Whether an array's members that have not been placed may go before the scheduler.
  *
  * @param ticket theirs, which rises whenever what the scheduler was told of them is void
  */
-public record ArrayAdmission(boolean held, int ticket, StartConditions gates) {
+public record ArrayAdmission(
+        boolean held, int ticket, @JsonProperty("gates") StartConditions startConditions) {
     boolean isOpen() {
-        return !held && gates.areOpen();
+        return !held && startConditions.areOpen();
     }
 
     ArrayAdmission renewed(boolean hold) {
-        return new ArrayAdmission(hold, ticket + 1, gates);
+        return new ArrayAdmission(hold, ticket + 1, startConditions);
     }
 
     ArrayAdmission with(StartConditions next) {

@@ -2,25 +2,29 @@ package dev.drover.server.job;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.drover.protocol.api.job.JobChange;
 import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.protocol.api.job.JobState;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Event;
+import dev.drover.server.entity.Payer;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 public sealed interface ArrayEvent extends Event {
 
-    record Submitted(String id, JobSpec spec, String owner, Instant at) implements ArrayEvent, Event.First {
+    record Submitted(
+            String id, JobSpec spec, @JsonProperty("owner") Payer payer, Instant at)
+            implements ArrayEvent, Event.First {
         @Override
         public JobArray opened() {
             Members members = Members.of(requireNonNull(spec.array()).indices());
             return new JobArray(
                     id,
                     spec,
-                    owner,
+                    payer,
                     at,
                     spec.held() ? JobState.HELD : JobState.QUEUED,
                     members,
@@ -62,30 +66,32 @@ public sealed interface ArrayEvent extends Event {
         @Override
         public JobArray evolve(JobArray array) {
             JobSpec spec = change == null ? requireNonNull(this.spec) : change.uncheckedOn(array.spec());
-            ArrayAdmission was = array.sluice();
+            ArrayAdmission was = array.admission();
             return array.with(
-                    spec, was.renewed(was.held()).with(was.gates().from(spec.notBefore(), at)), array.watchers());
+                    spec,
+                    was.renewed(was.held()).with(was.startConditions().from(spec.notBefore(), at)),
+                    array.watchers());
         }
     }
 
     record Due(Instant at) implements Change {
         @Override
         public JobArray evolve(JobArray array) {
-            return array.with(array.sluice().gates().from(null, at));
+            return array.with(array.admission().startConditions().from(null, at));
         }
     }
 
     record Awaited(StartConditions.Condition condition, Instant at) implements Bookkeeping {
         @Override
         public JobArray evolve(JobArray array) {
-            return array.with(array.sluice().gates().with(condition));
+            return array.with(array.admission().startConditions().with(condition));
         }
     }
 
     record Watched(Watch.Watcher watcher, boolean watching, Instant at) implements Bookkeeping {
         @Override
         public JobArray evolve(JobArray array) {
-            return array.with(array.spec(), array.sluice(), array.watchers().with(watcher, watching));
+            return array.with(array.spec(), array.admission(), array.watchers().with(watcher, watching));
         }
     }
 
@@ -122,7 +128,7 @@ public sealed interface ArrayEvent extends Event {
     record MemberEnrolled(int index, Instant at) implements Bookkeeping {
         @Override
         public JobArray evolve(JobArray array) {
-            return array.with(array.members().enrol(index, array.sluice().ticket()));
+            return array.with(array.members().enrol(index, array.admission().ticket()));
         }
     }
 
@@ -136,7 +142,7 @@ public sealed interface ArrayEvent extends Event {
     record MemberSetApart(int index, JobState state, Instant at) implements Change {
         @Override
         public JobArray evolve(JobArray array) {
-            ArrayAdmission was = array.sluice();
+            ArrayAdmission was = array.admission();
             return array.with(array.spec(), was.renewed(was.held()), array.watchers())
                     .with(array.members().setApart(index, state));
         }

@@ -3,6 +3,7 @@ package dev.drover.server.job;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Usage;
 import dev.drover.protocol.Workload;
@@ -25,6 +26,7 @@ import dev.drover.server.entity.Deadlines;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.Payer;
 import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.Summary;
 import io.soabase.recordbuilder.core.RecordBuilder;
@@ -42,7 +44,7 @@ import org.jspecify.annotations.Nullable;
 public record Job(
         String id,
         JobSpec spec,
-        String owner,
+        @JsonProperty("owner") Payer payer,
         Instant submittedAt,
         JobState state,
         int ticketNumber,
@@ -52,9 +54,9 @@ public record Job(
         @Nullable Instant startedAt,
         @Nullable Outcome outcome,
         EarlierAttempts past,
-        StartConditions gates,
+        @JsonProperty("gates") StartConditions startConditions,
         Watchers watchers,
-        OtherHosts crew)
+        @JsonProperty("crew") OtherHosts otherHosts)
         implements JobOrArray {
 
     /** Between TERM and KILL. */
@@ -64,9 +66,9 @@ public record Job(
     public Decision decide(Command command, Instant now) {
         Decision decision = JobOrArray.super.decide(command, now);
         Job after = (Job) decision.applyTo(this);
-        if (crew.gatherBy() != null && after.crew.mates().isEmpty()) {
-            decision = decision.andSend(crew.mates().stream()
-                    .map(mate -> mate.placement().grant().giveBack())
+        if (otherHosts.gatherBy() != null && after.otherHosts.slots().isEmpty()) {
+            decision = decision.andSend(otherHosts.slots().stream()
+                    .map(otherHost -> otherHost.placement().grant().giveBack())
                     .toArray(Mail[]::new));
         }
         return decision;
@@ -140,14 +142,15 @@ public record Job(
 
     @Override
     public Decision atAlarm(Instant now) {
-        return !state.isFinal() && Deadlines.hasPassed(gates.notBefore(), now)
+        return !state.isFinal() && Deadlines.hasPassed(startConditions.notBefore(), now)
                 ? Decision.record(new JobEvent.Due(now))
                 : new MultiHostRules(this, now).atAlarm();
     }
 
     @Override
     public List<PendingMessage> pending() {
-        Stream<PendingMessage> asking = state.isFinal() ? Stream.empty() : gates.pending(Address.of(Workload.job(id)));
+        Stream<PendingMessage> asking =
+                state.isFinal() ? Stream.empty() : startConditions.pending(Address.of(Workload.job(id)));
         return Stream.of(
                         Stream.ofNullable(ownMessage()),
                         MultiHostRules.pending(this),
@@ -166,8 +169,9 @@ public record Job(
                                 ticket(), shape(), submittedAt, requireNonNullElse(spec.priority(), 0)))
                         : null;
             case STARTING ->
-                crew.isReady()
-                        ? PendingMessage.untilDone(order(attempt -> new Order.StartJob(attempt, owner, spec, hosts())))
+                otherHosts.isReady()
+                        ? PendingMessage.untilDone(
+                                order(attempt -> new Order.StartJob(attempt, owner(), spec, hosts())))
                         : null;
             case RUNNING, SUSPENDED ->
                 requireNonNull(placement)
@@ -184,7 +188,7 @@ public record Job(
 
     @Override
     public @Nullable Instant alarm() {
-        return state.isFinal() ? null : Deadlines.earliest(gates.notBefore(), crew.gatherBy());
+        return state.isFinal() ? null : Deadlines.earliest(startConditions.notBefore(), otherHosts.gatherBy());
     }
 
     @Override
@@ -210,7 +214,7 @@ public record Job(
                 ? List.of()
                 : Stream.concat(
                                 Stream.of(requireNonNull(placement)),
-                                crew.mates().stream().map(OtherHosts.Mate::placement))
+                                otherHosts.slots().stream().map(OtherHosts.OtherHost::placement))
                         .toList();
     }
 
@@ -220,7 +224,9 @@ public record Job(
 
     /** It stands before the scheduler. */
     public boolean isWaiting() {
-        return state == JobState.QUEUED && gates.areOpen() && crew.leftovers().isEmpty();
+        return state == JobState.QUEUED
+                && startConditions.areOpen()
+                && otherHosts.leftovers().isEmpty();
     }
 
     boolean isHalted(StopReason.Kind kind) {
@@ -258,7 +264,7 @@ public record Job(
     }
 
     public PlacementRequest shape() {
-        return PlacementRequest.ofJob(spec, owner);
+        return PlacementRequest.ofJob(spec, payer);
     }
 
     @Override
@@ -268,9 +274,9 @@ public record Job(
 
     @Override
     public @Nullable Charge charge(Event event) {
-        if (event instanceof JobEvent.MateCleared cleared && cleared.usage() != null) {
+        if (event instanceof JobEvent.OtherHostCleared cleared && cleared.usage() != null) {
             return new Charge(
-                    owner,
+                    payer,
                     spec.queueName(),
                     Resources.NONE,
                     event.at(),
@@ -279,7 +285,7 @@ public record Job(
         }
         return startedAt != null && current() != null && event instanceof JobEvent.Closing closing
                 ? new Charge(
-                        owner,
+                        payer,
                         spec.queueName(),
                         spec.needs().times(spec.nodeCount()),
                         startedAt,
@@ -293,7 +299,7 @@ public record Job(
     public Job evolve(Event event) {
         Job next = ((JobEvent.Change) event).evolve(this);
         boolean goesOn = next.current() != null || (next.state == JobState.QUEUED && next.ticketNumber == ticketNumber);
-        return goesOn || next.crew.mates().isEmpty() ? next : next.with(next.crew.dismissed());
+        return goesOn || next.otherHosts.slots().isEmpty() ? next : next.with(next.otherHosts.dismissed());
     }
 
     Job in(JobState next) {
@@ -327,11 +333,11 @@ public record Job(
     }
 
     Job with(StartConditions next) {
-        return changed().gates(next).build();
+        return changed().startConditions(next).build();
     }
 
     Job with(OtherHosts next) {
-        return changed().crew(next).build();
+        return changed().otherHosts(next).build();
     }
 
     JobBuilder changed() {
@@ -358,7 +364,7 @@ public record Job(
                         ? "hosts have failed to launch it " + past.failedLaunches()
                                 + " times; see its events, and release it"
                         : null;
-            case QUEUED -> Summary.reason(gates.reason(), crew.reason());
+            case QUEUED -> Summary.reason(startConditions.reason(), otherHosts.reason());
             case STARTING -> null;
         };
     }
@@ -373,7 +379,7 @@ public record Job(
         return new JobView(
                 id,
                 spec,
-                owner,
+                owner(),
                 state,
                 Summary.reason(reason(), circumstance),
                 attempts(),

@@ -3,6 +3,7 @@ package dev.drover.server.job;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.job.JobSpec;
@@ -18,6 +19,7 @@ import dev.drover.server.entity.Deadlines;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.Payer;
 import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.Summary;
 import java.time.Instant;
@@ -35,13 +37,13 @@ import org.jspecify.annotations.Nullable;
 public record JobArray(
         String id,
         JobSpec spec,
-        String owner,
+        @JsonProperty("owner") Payer payer,
         Instant submittedAt,
         JobState state,
         Members members,
         @Nullable Instant startedAt,
         @Nullable Instant finishedAt,
-        ArrayAdmission sluice,
+        @JsonProperty("sluice") ArrayAdmission admission,
         Watchers watchers)
         implements JobOrArray, WorkloadCommand.Array {
 
@@ -69,14 +71,14 @@ public record JobArray(
 
     @Override
     public Decision release(Instant now) {
-        return (sluice.held() || members.apart().containsValue(JobState.HELD)) && isLive()
+        return (admission.held() || members.apart().containsValue(JobState.HELD)) && isLive()
                 ? ofUnplaced(new ArrayEvent.Released(now)).and(releaseMembers())
                 : releaseMembers();
     }
 
     @Override
     public Decision hold(Instant now) {
-        return sluice.held() && members.freed().isEmpty() && isLive()
+        return admission.held() && members.freed().isEmpty() && isLive()
                 ? Decision.NOTHING
                 : ofUnplaced(new ArrayEvent.Held(now));
     }
@@ -117,14 +119,14 @@ public record JobArray(
     @Override
     public Decision hear(Watch.Progress news, Instant now) {
         Decision noted = isLive()
-                ? Decision.record(sluice.gates().hear(news).stream()
+                ? Decision.record(admission.startConditions().hear(news).stream()
                         .map(next -> new ArrayEvent.Awaited(next, now))
                         .toArray(Event[]::new))
                 : Decision.NOTHING;
         return isLive()
                         && ((JobArray) noted.applyTo(this))
-                                .sluice
-                                .gates()
+                                .admission
+                                .startConditions()
                                 .whyBroken()
                                 .isPresent()
                 ? noted.and(cancel(now))
@@ -142,7 +144,7 @@ public record JobArray(
 
     @Override
     public @Nullable Instant alarm() {
-        return isLive() ? sluice.gates().notBefore() : null;
+        return isLive() ? admission.startConditions().notBefore() : null;
     }
 
     /** The next member that stands before the scheduler. */
@@ -152,8 +154,8 @@ public record JobArray(
 
     /** The members without an actor that stand before the scheduler. */
     private Collection<Integer> inLine() {
-        Collection<Integer> admitted = sluice.isOpen() ? members.waiting() : List.of();
-        if (members.apart().isEmpty() || !sluice.gates().areOpen()) {
+        Collection<Integer> admitted = admission.isOpen() ? members.waiting() : List.of();
+        if (members.apart().isEmpty() || !admission.startConditions().areOpen()) {
             return admitted;
         }
         return Stream.concat(admitted.stream(), members.freed().stream().limit(Math.max(0, room() - admitted.size())))
@@ -197,7 +199,7 @@ public record JobArray(
                         enrolment(
                                 index,
                                 requireNonNullElse(
-                                        member, new Members.Member(JobState.STARTING, sluice.ticket(), false))),
+                                        member, new Members.Member(JobState.STARTING, admission.ticket(), false))),
                         new Mail(Address.of(member(index)), news));
     }
 
@@ -252,7 +254,7 @@ public record JobArray(
     }
 
     private boolean isHeld(int index) {
-        return members.apart().containsKey(index) ? members.apart().get(index) == JobState.HELD : sluice.held();
+        return members.apart().containsKey(index) ? members.apart().get(index) == JobState.HELD : admission.held();
     }
 
     /** Ends the array, or admits as many members as there is now room for. */
@@ -263,7 +265,7 @@ public record JobArray(
         int room = room() - members.waiting().size() - members.freed().size();
         // While plenty still wait, more are admitted only in large helpings, each of which is one event.
         boolean plenty = members.waiting().size() > LOOKAHEAD / 2;
-        if (!sluice.isOpen() || room <= 0 || plenty || members.unadmitted() == 0) {
+        if (!admission.isOpen() || room <= 0 || plenty || members.unadmitted() == 0) {
             return Decision.NOTHING;
         }
         return Decision.record(new ArrayEvent.MembersAdmitted(
@@ -287,13 +289,13 @@ public record JobArray(
 
     @Override
     public List<PendingMessage> pending() {
-        PlacementRequest shape = PlacementRequest.ofJob(spec, owner);
+        PlacementRequest shape = PlacementRequest.ofJob(spec, payer);
         List<PendingMessage> pending = new ArrayList<>();
         int priority = requireNonNullElse(spec.priority(), 0);
         inLine().forEach(index -> pending.add(
                 PendingMessage.toScheduler(new SchedulerCommand.Demand(ticket(index), shape, submittedAt, priority))));
         if (isLive()) {
-            sluice.gates().pending(Address.array(id)).forEach(pending::add);
+            admission.startConditions().pending(Address.array(id)).forEach(pending::add);
         }
         members.enrolled()
                 .forEach((index, member) -> pending.add(
@@ -315,11 +317,11 @@ public record JobArray(
         return new Mail(
                 Address.of(member),
                 new MemberCommand.Enrol(
-                        member.id(), spec.member(index), owner, submittedAt, known.ticket(), known.cancelled()));
+                        member.id(), spec.member(index), payer, submittedAt, known.ticket(), known.cancelled()));
     }
 
     private Ticket ticket(int index) {
-        return new Ticket(member(index), sluice.ticket());
+        return new Ticket(member(index), admission.ticket());
     }
 
     private Workload member(int index) {
@@ -340,25 +342,25 @@ public record JobArray(
     }
 
     JobArray in(JobState next, @Nullable Instant started, @Nullable Instant finished) {
-        return new JobArray(id, spec, owner, submittedAt, next, members, started, finished, sluice, watchers);
+        return new JobArray(id, spec, payer, submittedAt, next, members, started, finished, admission, watchers);
     }
 
     JobArray with(Members changed) {
-        return new JobArray(id, spec, owner, submittedAt, state, changed, startedAt, finishedAt, sluice, watchers);
+        return new JobArray(id, spec, payer, submittedAt, state, changed, startedAt, finishedAt, admission, watchers);
     }
 
     JobArray with(JobSpec as, ArrayAdmission before, Watchers after) {
-        return new JobArray(id, as, owner, submittedAt, state, members, startedAt, finishedAt, before, after);
+        return new JobArray(id, as, payer, submittedAt, state, members, startedAt, finishedAt, before, after);
     }
 
     JobArray with(StartConditions next) {
-        return with(spec, sluice.with(next), watchers);
+        return with(spec, admission.with(next), watchers);
     }
 
     /** One that has started stays running. */
     JobArray held(boolean hold) {
         return in(startedAt != null ? state : hold ? JobState.HELD : JobState.QUEUED, startedAt, null)
-                .with(spec, sluice.renewed(hold), watchers)
+                .with(spec, admission.renewed(hold), watchers)
                 .with(members.allApart(hold ? JobState.HELD : JobState.QUEUED));
     }
 
@@ -369,7 +371,8 @@ public record JobArray(
 
     private @Nullable String reason() {
         if (state == JobState.FAILED || state == JobState.CANCELLED) {
-            return sluice.gates()
+            return admission
+                    .startConditions()
                     .whyBroken()
                     .orElse(members.ended().getOrDefault(state, 0) + " of "
                             + array().indices().size() + " members " + state);
@@ -378,9 +381,9 @@ public record JobArray(
                 ? "being cancelled"
                 : !isLive()
                         ? null
-                        : sluice.held() && startedAt != null
+                        : admission.held() && startedAt != null
                                 ? "the rest of its members are held"
-                                : sluice.gates().reason();
+                                : admission.startConditions().reason();
     }
 
     /** A queued array's reason is the scheduler's to give. */
@@ -388,7 +391,7 @@ public record JobArray(
         return new JobView(
                 id,
                 spec,
-                owner,
+                owner(),
                 state,
                 Summary.reason(reason(), state == JobState.QUEUED ? whyWaiting : null),
                 0,
@@ -400,16 +403,16 @@ public record JobArray(
                 submittedAt,
                 startedAt,
                 finishedAt,
-                members.counts(sluice.held() ? JobState.HELD : JobState.QUEUED),
+                members.counts(admission.held() ? JobState.HELD : JobState.QUEUED),
                 null,
                 null);
     }
 
     /** A member that has no actor, as it would be if it had one. If it has ended so, it was cancelled. */
     public Job standIn(int index) {
-        Job job = new JobEvent.Submitted(member(index).id(), spec.member(index), owner, sluice.ticket(), submittedAt)
+        Job job = new JobEvent.Submitted(member(index).id(), spec.member(index), payer, admission.ticket(), submittedAt)
                 .opened()
-                .with(sluice.gates());
+                .with(admission.startConditions());
         Members.Member member = members.enrolled().get(index);
         if (members.hasEnded(index) || (member != null && member.cancelled())) {
             return job.evolve(

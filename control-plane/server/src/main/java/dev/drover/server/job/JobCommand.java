@@ -7,18 +7,19 @@ import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
+import dev.drover.server.entity.Payer;
 import java.time.Instant;
 import java.util.function.Function;
 
 /** What users ask of a job or an array. */
 public sealed interface JobCommand extends Command.For<JobOrArray> {
 
-    record Submit(String id, JobSpec spec, String owner) implements JobCommand, Command.Opening {
+    record Submit(String id, JobSpec spec, Payer payer) implements JobCommand, Command.Opening {
         @Override
         public Event.First open(Instant now) {
             return spec.array() == null
-                    ? new JobEvent.Submitted(id, spec, owner, Ticket.FIRST, now)
-                    : new ArrayEvent.Submitted(id, spec, owner, now);
+                    ? new JobEvent.Submitted(id, spec, payer, Ticket.FIRST, now)
+                    : new ArrayEvent.Submitted(id, spec, payer, now);
         }
 
         @Override

@@ -3,6 +3,8 @@ package dev.drover.server.job;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonTypeName;
 import dev.drover.protocol.Usage;
 import dev.drover.protocol.api.job.JobChange;
 import dev.drover.protocol.api.job.JobSpec;
@@ -10,6 +12,7 @@ import dev.drover.protocol.api.job.JobState;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.entity.Event;
+import dev.drover.server.entity.Payer;
 import java.time.Instant;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -20,13 +23,15 @@ public sealed interface JobEvent extends Event {
         return suspended ? JobState.SUSPENDED : JobState.RUNNING;
     }
 
-    record Submitted(String id, JobSpec spec, String owner, int ticket, Instant at) implements JobEvent, Event.First {
+    record Submitted(
+            String id, JobSpec spec, @JsonProperty("owner") Payer payer, int ticket, Instant at)
+            implements JobEvent, Event.First {
         @Override
         public Job opened() {
             return new Job(
                     id,
                     spec,
-                    owner,
+                    payer,
                     at,
                     spec.held() ? JobState.HELD : JobState.QUEUED,
                     ticket,
@@ -73,24 +78,25 @@ public sealed interface JobEvent extends Event {
         @Override
         public Job evolve(Job job) {
             JobSpec spec = change == null ? requireNonNull(this.spec) : change.uncheckedOn(job.spec());
-            StartConditions gates = Objects.equals(spec.notBefore(), job.spec().notBefore())
-                    ? job.gates()
-                    : job.gates().from(spec.notBefore(), at);
-            return job.queuedAgain(spec, job.past()).in(job.state()).with(gates);
+            StartConditions startConditions =
+                    Objects.equals(spec.notBefore(), job.spec().notBefore())
+                            ? job.startConditions()
+                            : job.startConditions().from(spec.notBefore(), at);
+            return job.queuedAgain(spec, job.past()).in(job.state()).with(startConditions);
         }
     }
 
     record Due(Instant at) implements Change {
         @Override
         public Job evolve(Job job) {
-            return job.with(job.gates().from(null, at));
+            return job.with(job.startConditions().from(null, at));
         }
     }
 
     record Awaited(StartConditions.Condition condition, Instant at) implements Change {
         @Override
         public Job evolve(Job job) {
-            return job.with(job.gates().with(condition));
+            return job.with(job.startConditions().with(condition));
         }
 
         @Override
@@ -131,23 +137,26 @@ public sealed interface JobEvent extends Event {
     record Gathered(Placement placement, Instant deadline, Instant at) implements Bookkeeping {
         @Override
         public Job evolve(Job job) {
-            return job.with(job.crew().with(new OtherHosts.Mate(placement, false, Directive.NONE), deadline));
+            return job.with(
+                    job.otherHosts().with(new OtherHosts.OtherHost(placement, false, Directive.NONE), deadline));
         }
     }
 
-    record MateChanged(OtherHosts.Mate mate, Instant at) implements Bookkeeping {
+    @JsonTypeName("mateChanged")
+    record OtherHostChanged(@JsonProperty("mate") OtherHosts.OtherHost otherHost, Instant at) implements Bookkeeping {
         @Override
         public Job evolve(Job job) {
-            return job.with(job.crew().with(mate, null));
+            return job.with(job.otherHosts().with(otherHost, null));
         }
     }
 
-    record MateCleared(Placement placement, @Nullable Usage usage, Instant at) implements Bookkeeping {
+    @JsonTypeName("mateCleared")
+    record OtherHostCleared(Placement placement, @Nullable Usage usage, Instant at) implements Bookkeeping {
         @Override
         public Job evolve(Job job) {
             return job.changed()
                     .past(job.past().plus(usage))
-                    .crew(job.crew().without(placement))
+                    .otherHosts(job.otherHosts().without(placement))
                     .build();
         }
     }
@@ -156,7 +165,7 @@ public sealed interface JobEvent extends Event {
     record LeftBehind(Placement placement, Instant at) implements Bookkeeping {
         @Override
         public Job evolve(Job job) {
-            return job.with(job.crew().withLeftover(placement));
+            return job.with(job.otherHosts().withLeftover(placement));
         }
     }
 
@@ -164,7 +173,7 @@ public sealed interface JobEvent extends Event {
         @Override
         public Job evolve(Job job) {
             return job.with(JobState.STARTING, placement, null, null)
-                    .with(job.crew().complete());
+                    .with(job.otherHosts().complete());
         }
     }
 
@@ -257,7 +266,7 @@ public sealed interface JobEvent extends Event {
         @Override
         public Job evolve(Job job) {
             return job.queuedAgain(job.spec(), job.past().plus(usage).retried())
-                    .with(new StartConditions(job.gates().conditions(), due));
+                    .with(new StartConditions(job.startConditions().conditions(), due));
         }
     }
 

@@ -63,12 +63,12 @@ record JobRequests(Job job, Instant now) {
     Decision hear(Watch.Progress news) {
         Decision noted = job.state().isFinal()
                 ? Decision.NOTHING
-                : Decision.record(job.gates().hear(news).stream()
+                : Decision.record(job.startConditions().hear(news).stream()
                         .map(next -> new JobEvent.Awaited(next, now))
                         .toArray(Event[]::new));
         Optional<String> broken = noted.events().isEmpty()
                 ? Optional.empty()
-                : ((Job) noted.applyTo(job)).gates().whyBroken();
+                : ((Job) noted.applyTo(job)).startConditions().whyBroken();
         return noted.and(broken.map(why -> Decision.record(
                         new JobEvent.Ended(new Outcome(JobState.CANCELLED, why, null, null, null, now))))
                 .orElse(Decision.NOTHING));

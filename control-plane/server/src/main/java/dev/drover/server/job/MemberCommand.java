@@ -5,16 +5,17 @@ import dev.drover.protocol.api.job.JobState;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
+import dev.drover.server.entity.Payer;
 import java.time.Instant;
 
 /** What an array and its members tell each other, and what users ask of a member that has no entity yet. */
 public sealed interface MemberCommand extends Command {
     /** From an array to a member, which it creates if need be. It goes with each offer to the member, and with a cancel. */
-    record Enrol(String id, JobSpec spec, String owner, Instant submittedAt, int ticket, boolean cancelled)
+    record Enrol(String id, JobSpec spec, Payer payer, Instant submittedAt, int ticket, boolean cancelled)
             implements MemberCommand, Command.For<Job>, Command.Opening {
         @Override
         public Event.First open(Instant now) {
-            return new JobEvent.Submitted(id, spec, owner, ticket, submittedAt);
+            return new JobEvent.Submitted(id, spec, payer, ticket, submittedAt);
         }
 
         @Override

@@ -26,47 +26,47 @@ record MultiHostRules(Job job, Instant now) {
 
     /** Empty for news that is of none of them. The last slot to be offered is the first host's. */
     Optional<Decision> hear(WorkloadCommand news) {
-        OtherHosts crew = job.crew();
-        Optional<Decision> known = crew.leftovers().stream()
+        OtherHosts otherHosts = job.otherHosts();
+        Optional<Decision> known = otherHosts.leftovers().stream()
                 .filter(left -> left.isConcernedBy(news))
                 .findFirst()
                 .map(left -> ofLeftover(news, left))
-                .or(() -> crew.mates().stream()
-                        .filter(mate -> mate.placement().isConcernedBy(news))
+                .or(() -> otherHosts.slots().stream()
+                        .filter(otherHost -> otherHost.placement().isConcernedBy(news))
                         .findFirst()
-                        .map(mate -> ofMate(news, mate)));
+                        .map(otherHost -> ofOtherHost(news, otherHost)));
         if (known.isPresent() || !(news instanceof WorkloadCommand.Offer offer) || !job.wants(offer.grant())) {
             return known;
         }
-        if (crew.on(offer.grant().host()).isPresent()) {
+        if (otherHosts.on(offer.grant().host()).isPresent()) {
             return Optional.of(Decision.send(offer.grant().giveBack()));
         }
-        return crew.mates().size() + 1 == job.spec().nodeCount()
+        return otherHosts.slots().size() + 1 == job.spec().nodeCount()
                 ? Optional.empty()
                 : Optional.of(Decision.record(new JobEvent.Gathered(
                         Placement.after(job.placement(), offer.grant()),
-                        requireNonNullElse(crew.gatherBy(), now.plus(LONGEST_GATHERING)),
+                        requireNonNullElse(otherHosts.gatherBy(), now.plus(LONGEST_GATHERING)),
                         now)));
     }
 
-    private Decision ofMate(WorkloadCommand news, OtherHosts.Mate mate) {
-        Placement placement = mate.placement();
+    private Decision ofOtherHost(WorkloadCommand news, OtherHosts.OtherHost otherHost) {
+        Placement placement = otherHost.placement();
         if (job.current() == null) {
             return news instanceof WorkloadCommand.HostLost ? disband() : Decision.NOTHING;
         } else if (news instanceof WorkloadCommand.Offer offer) {
-            return directed(mate, offer.directive());
+            return directed(otherHost, offer.directive());
         } else if (news instanceof WorkloadCommand.HostLost lost) {
             return halt(StopReason.Kind.LOST, "one of its hosts, " + placement.host() + ", is lost")
                     // Until every other host holds its slot, the program has not been started anywhere.
-                    .and(job.crew().isReady() ? ofLeftover(lost, placement) : clear(placement, null));
+                    .and(job.otherHosts().isReady() ? ofLeftover(lost, placement) : clear(placement, null));
         }
         Report.JobReport report = (Report.JobReport) ((WorkloadCommand.Reported) news).report();
         Report.JobEnd end = report.end();
         if (end == null) {
-            return mate.started() || report.startedAt() == null
+            return otherHost.started() || report.startedAt() == null
                     ? Decision.NOTHING
-                    : Decision.record(
-                            new JobEvent.MateChanged(new OtherHosts.Mate(placement, true, mate.directive()), now));
+                    : Decision.record(new JobEvent.OtherHostChanged(
+                            new OtherHosts.OtherHost(placement, true, otherHost.directive()), now));
         }
         return halt(
                         end.isInterrupted() || end.hostFault() != null ? StopReason.Kind.LOST : StopReason.Kind.FAILED,
@@ -76,17 +76,17 @@ record MultiHostRules(Job job, Instant now) {
     }
 
     /** A suspension is of that host's part alone. An eviction is of the whole job. */
-    private Decision directed(OtherHosts.Mate mate, Directive told) {
+    private Decision directed(OtherHosts.OtherHost otherHost, Directive told) {
         if (told.evicts()) {
             return job.state() == JobState.STOPPING
                     ? Decision.NOTHING
                     : Decision.record(new JobEvent.Preempted(
                             job.directive().next(Directive.Action.EVICT, told.graceSeconds(), told.why()), now));
         }
-        return told.serial() <= mate.directive().serial()
+        return told.serial() <= otherHost.directive().serial()
                 ? Decision.NOTHING
-                : Decision.record(
-                        new JobEvent.MateChanged(new OtherHosts.Mate(mate.placement(), mate.started(), told), now));
+                : Decision.record(new JobEvent.OtherHostChanged(
+                        new OtherHosts.OtherHost(otherHost.placement(), otherHost.started(), told), now));
     }
 
     private Decision ofLeftover(WorkloadCommand news, Placement placement) {
@@ -100,7 +100,7 @@ record MultiHostRules(Job job, Instant now) {
     }
 
     private Decision clear(Placement placement, Report.@Nullable JobEnd end) {
-        return Decision.record(new JobEvent.MateCleared(placement, end == null ? null : end.usage(), now))
+        return Decision.record(new JobEvent.OtherHostCleared(placement, end == null ? null : end.usage(), now))
                 .and(placement.close(end == null || end.hostFault() == null ? null : new Launch(end.hostFault())));
     }
 
@@ -111,7 +111,7 @@ record MultiHostRules(Job job, Instant now) {
     }
 
     Decision atAlarm() {
-        return Deadlines.hasPassed(job.crew().gatherBy(), now) ? disband() : Decision.NOTHING;
+        return Deadlines.hasPassed(job.otherHosts().gatherBy(), now) ? disband() : Decision.NOTHING;
     }
 
     private Decision disband() {
@@ -120,25 +120,27 @@ record MultiHostRules(Job job, Instant now) {
     }
 
     static Stream<PendingMessage> pending(Job job) {
-        Stream<PendingMessage> ending = job.crew().leftovers().stream()
+        Stream<PendingMessage> ending = job.otherHosts().leftovers().stream()
                 .map(left -> PendingMessage.untilDone(left.order(attempt -> new Order.Stop(attempt, 0))));
         if (job.current() == null
                 || job.state() == JobState.STOPPING
-                || job.crew().mates().isEmpty()) {
+                || job.otherHosts().slots().isEmpty()) {
             return ending;
         }
         JobSpec keeper = job.spec().keeper();
         List<String> hosts = job.hosts();
         return Stream.concat(
                 ending,
-                job.crew().mates().stream()
-                        .map(mate -> mate.started()
-                                ? mate.placement()
+                job.otherHosts().slots().stream()
+                        .map(otherHost -> otherHost.started()
+                                ? otherHost
+                                        .placement()
                                         .upkeep(
-                                                mate.directive().serial(),
-                                                mate.directive().suspends(),
+                                                otherHost.directive().serial(),
+                                                otherHost.directive().suspends(),
                                                 false)
-                                : PendingMessage.untilDone(mate.placement()
+                                : PendingMessage.untilDone(otherHost
+                                        .placement()
                                         .order(attempt -> new Order.StartJob(attempt, job.owner(), keeper, hosts)))));
     }
 }

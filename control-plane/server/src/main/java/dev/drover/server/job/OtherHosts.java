@@ -1,5 +1,6 @@
 package dev.drover.server.job;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Placement;
 import java.time.Instant;
@@ -14,10 +15,13 @@ import org.jspecify.annotations.Nullable;
  * @param gatherBy while it has only some of its slots, when it gives those back. So two such jobs cannot hold each other up
  * @param leftovers those of an attempt that is over, which are held until they are known to be empty
  */
-public record OtherHosts(List<Mate> mates, @Nullable Instant gatherBy, List<Placement> leftovers) {
+public record OtherHosts(
+        @JsonProperty("mates") List<OtherHost> slots,
+        @Nullable Instant gatherBy,
+        List<Placement> leftovers) {
     static final OtherHosts NONE = new OtherHosts(List.of(), null, List.of());
 
-    public record Mate(Placement placement, boolean started, Directive directive) {}
+    public record OtherHost(Placement placement, boolean started, Directive directive) {}
 
     /** Why the next attempt must wait. */
     @Nullable
@@ -30,40 +34,40 @@ public record OtherHosts(List<Mate> mates, @Nullable Instant gatherBy, List<Plac
 
     OtherHosts withLeftover(Placement placement) {
         return new OtherHosts(
-                mates,
+                slots,
                 gatherBy,
                 Stream.concat(leftovers.stream(), Stream.of(placement)).toList());
     }
 
     boolean isReady() {
-        return mates.stream().allMatch(Mate::started);
+        return slots.stream().allMatch(OtherHost::started);
     }
 
-    Optional<Mate> on(String host) {
-        return mates.stream()
-                .filter(mate -> mate.placement().host().equals(host))
+    Optional<OtherHost> on(String host) {
+        return slots.stream()
+                .filter(otherHost -> otherHost.placement().host().equals(host))
                 .findFirst();
     }
 
-    OtherHosts with(Mate mate, @Nullable Instant deadline) {
+    OtherHosts with(OtherHost otherHost, @Nullable Instant deadline) {
         return new OtherHosts(
-                on(mate.placement().host()).isEmpty()
-                        ? Stream.concat(mates.stream(), Stream.of(mate)).toList()
-                        : mates.stream()
-                                .map(old -> old.placement().equals(mate.placement()) ? mate : old)
+                on(otherHost.placement().host()).isEmpty()
+                        ? Stream.concat(slots.stream(), Stream.of(otherHost)).toList()
+                        : slots.stream()
+                                .map(old -> old.placement().equals(otherHost.placement()) ? otherHost : old)
                                 .toList(),
                 deadline,
                 leftovers);
     }
 
     OtherHosts complete() {
-        return new OtherHosts(mates, null, leftovers);
+        return new OtherHosts(slots, null, leftovers);
     }
 
     OtherHosts without(Placement placement) {
         return new OtherHosts(
-                mates.stream()
-                        .filter(mate -> !mate.placement().equals(placement))
+                slots.stream()
+                        .filter(otherHost -> !otherHost.placement().equals(placement))
                         .toList(),
                 gatherBy,
                 leftovers.stream().filter(left -> !left.equals(placement)).toList());
@@ -76,7 +80,7 @@ public record OtherHosts(List<Mate> mates, @Nullable Instant gatherBy, List<Plac
                 null,
                 gatherBy != null
                         ? leftovers
-                        : Stream.concat(leftovers.stream(), mates.stream().map(Mate::placement))
+                        : Stream.concat(leftovers.stream(), slots.stream().map(OtherHost::placement))
                                 .toList());
     }
 }

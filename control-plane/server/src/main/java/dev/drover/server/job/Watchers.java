@@ -1,5 +1,6 @@
 package dev.drover.server.job;
 
+import dev.drover.protocol.Refusal;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.PendingMessage;
@@ -10,14 +11,24 @@ import java.util.stream.Stream;
 public record Watchers(List<Watch.Watcher> all) {
     static final Watchers NONE = new Watchers(List.of());
 
-    /** Any more are not answered until it is time, and so go on asking. */
-    private static final int MOST = 1000;
+    /** Checked when a dependant is submitted, so that none that was taken is left without an answer. */
+    private static final int MOST = 10_000;
+
+    public void requireRoom(String job) {
+        if (all.size() >= MOST) {
+            throw new Refusal(
+                            Refusal.Code.OVER_LIMIT,
+                            "Job " + job + " already has " + MOST + " jobs that wait for it, which is the limit.",
+                            "Submit them as one array, or depend on one of the jobs that wait.")
+                    .exception();
+        }
+    }
 
     Decision add(Watch.Watcher watcher, Watch.Stage stage, Event added) {
         if (watcher.isDue(stage) || all.contains(watcher)) {
             return Decision.send(watcher.told(stage));
         }
-        return all.size() < MOST ? Decision.record(added).andSend(watcher.told(stage)) : Decision.NOTHING;
+        return Decision.record(added).andSend(watcher.told(stage));
     }
 
     Stream<PendingMessage> pending(Watch.Stage stage) {

@@ -33,7 +33,7 @@ public final class Days {
                             Collections.min(List.of(end, midnight.plus(Duration.ofDays(1)))));
                     return new Spent(
                             day,
-                            charge.owner(),
+                            charge.payer().user(),
                             charge.queue(),
                             part * given.cpus().millis() / 1000,
                             charge.usedCpuSeconds() * (whole == 0 ? 1 : part / whole),

@@ -1,5 +1,6 @@
 package dev.drover.server.lockspace;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.agent.LockspaceNews;
 import dev.drover.protocol.agent.LockspaceOrder;
@@ -27,27 +28,33 @@ import org.jspecify.annotations.Nullable;
  * @param stamp that of the last thing from the host that changed it
  */
 public record HostLockspace(
-        String host, String lockspace, Terms terms, Wish wish, MemberStatus seat, long stamp, Membership membership)
+        String host,
+        String lockspace,
+        Terms terms,
+        @JsonProperty("wish") Wanted wanted,
+        @JsonProperty("seat") MemberStatus memberStatus,
+        long stamp,
+        Membership membership)
         implements State {
     public record Terms(LeaseArea area, int hostId, int ioTimeoutSeconds, int watchdogSeconds) {}
 
     /** What was last asked of it. The serial rises with each change of mind. */
-    public record Wish(long serial, boolean member, boolean force) {
-        Wish next(boolean toJoin, boolean byForce) {
-            return new Wish(serial + 1, toJoin, byForce);
+    public record Wanted(long serial, boolean member, boolean force) {
+        Wanted next(boolean toJoin, boolean byForce) {
+            return new Wanted(serial + 1, toJoin, byForce);
         }
     }
 
     Decision join(Terms asked, Instant now) {
-        return wish.member() && seat.state() != MembershipState.FAILED
+        return wanted.member() && memberStatus.state() != MembershipState.FAILED
                 ? Decision.NOTHING
                 : Decision.record(new MembershipEvent.JoinRequested(asked, now));
     }
 
     Decision hear(MembershipCommand.Heard heard, Instant now) {
-        if (heard.standing().serial() < wish.serial()) {
+        if (heard.standing().serial() < wanted.serial()) {
             // As when it comes back, and joins unasked, after it was declared off and made to leave.
-            return wish.member() || heard.standing().state() == MembershipState.LEFT
+            return wanted.member() || heard.standing().state() == MembershipState.LEFT
                     ? Decision.NOTHING
                     : Decision.send(leaveOrder());
         }
@@ -55,10 +62,10 @@ public record HostLockspace(
     }
 
     Decision leave(boolean force, Instant now) {
-        if (!wish.member() && (wish.force() || !force || seat.state() == MembershipState.LEFT)) {
+        if (!wanted.member() && (wanted.force() || !force || memberStatus.state() == MembershipState.LEFT)) {
             return Decision.NOTHING;
         }
-        return force || seat.holdings().isEmpty()
+        return force || memberStatus.holdings().isEmpty()
                 ? Decision.record(new MembershipEvent.LeaveRequested(force, now))
                 : new Decision(List.of(), List.of(), inUse());
     }
@@ -67,28 +74,29 @@ public record HostLockspace(
         return new Refusal(
                 Refusal.Code.IN_USE,
                 host + " cannot leave " + lockspace + ", as "
-                        + (seat.holdings().isEmpty() ? "a lease was just then in use" : seat.holders()) + ".",
+                        + (memberStatus.holdings().isEmpty() ? "a lease was just then in use" : memberStatus.holders())
+                        + ".",
                 "End that work first, or force it, which kills it.");
     }
 
     private Decision heard(LockspaceNews.Standing said, long at, Instant now) {
         MemberStatus next = MemberStatus.of(said);
         boolean joined = said.state() == MembershipState.JOINED;
-        if (said.serial() == wish.serial() && joined && !wish.member()) {
-            return Decision.record(new MembershipEvent.LeaveRefused(wish.next(true, false), next, at, now));
+        if (said.serial() == wanted.serial() && joined && !wanted.member()) {
+            return Decision.record(new MembershipEvent.LeaveRefused(wanted.next(true, false), next, at, now));
         }
         // Only after a restore from a backup is the host ahead, and it then knows best what was asked of it.
-        Wish asked = said.serial() == wish.serial()
-                ? wish
-                : new Wish(
+        Wanted asked = said.serial() == wanted.serial()
+                ? wanted
+                : new Wanted(
                         said.serial(),
                         said.state() != MembershipState.LEFT && said.state() != MembershipState.LEAVING,
                         false);
-        if (next.equals(seat) && asked.equals(wish)) {
+        if (next.equals(memberStatus) && asked.equals(wanted)) {
             return Decision.NOTHING;
         }
         return Decision.record(
-                next.state() == seat.state()
+                next.state() == memberStatus.state()
                         ? new MembershipEvent.Changed(asked, next, at, now)
                         : switch (next.state()) {
                             case JOINED -> new MembershipEvent.Joined(asked, next, at, now);
@@ -100,13 +108,13 @@ public record HostLockspace(
 
     /** Without a watchdog a hung kernel could still write, so only the operator can say that the software fence is enough. */
     Decision seenDead(MembershipCommand.SeenDead dead, Instant now) {
-        boolean forfeit = seat.watchdog() || dead.softwareFence();
-        boolean matters = seat.state() == MembershipState.JOINED
-                || !seat.holdings().isEmpty()
-                || seat.verdict() == MemberStatus.Verdict.DEAD;
-        return dead.generation() == seat.generation()
+        boolean forfeit = memberStatus.watchdog() || dead.softwareFence();
+        boolean matters = memberStatus.state() == MembershipState.JOINED
+                || !memberStatus.holdings().isEmpty()
+                || memberStatus.verdict() == MemberStatus.Verdict.DEAD;
+        return dead.generation() == memberStatus.generation()
                         && matters
-                        && !seat.dead(forfeit).equals(seat)
+                        && !memberStatus.dead(forfeit).equals(memberStatus)
                 ? Decision.record(new MembershipEvent.FoundDead(forfeit, now))
                 : Decision.NOTHING;
     }
@@ -115,8 +123,8 @@ public record HostLockspace(
     public List<PendingMessage> pending() {
         PendingMessage standing = PendingMessage.untilReceived(
                 new Mail(Address.host(host), new LedgerCommand.MemberOf(lockspace, membership)));
-        if (!wish.member()) {
-            return seat.state() == MembershipState.LEFT
+        if (!wanted.member()) {
+            return memberStatus.state() == MembershipState.LEFT
                     ? List.of(standing)
                     : List.of(PendingMessage.untilDone(leaveOrder()), standing);
         }
@@ -124,20 +132,20 @@ public record HostLockspace(
                 host,
                 new LockspaceOrder.Join(
                         lockspace,
-                        wish.serial(),
+                        wanted.serial(),
                         terms.area(),
                         terms.hostId(),
                         terms.ioTimeoutSeconds(),
                         terms.watchdogSeconds()));
         return List.of(
-                seat.state() == MembershipState.JOINED
+                memberStatus.state() == MembershipState.JOINED
                         ? PendingMessage.whenWoken(join)
                         : PendingMessage.untilDone(join),
                 standing);
     }
 
     private Mail leaveOrder() {
-        return LinkCommand.order(host, new LockspaceOrder.Leave(lockspace, wish.serial(), wish.force()));
+        return LinkCommand.order(host, new LockspaceOrder.Leave(lockspace, wanted.serial(), wanted.force()));
     }
 
     @Override
@@ -145,7 +153,7 @@ public record HostLockspace(
         return ((MembershipEvent.Change) event).evolve(this);
     }
 
-    HostLockspace with(Wish asked, MemberStatus next, long heard) {
+    HostLockspace with(Wanted asked, MemberStatus next, long heard) {
         return new HostLockspace(
                 host, lockspace, terms, asked, next, heard, membership.then(next.standing(asked.member())));
     }
@@ -156,23 +164,24 @@ public record HostLockspace(
 
     @Override
     public Summary summary() {
-        return new Summary("membership", address().id(), lockspace, seat.state().toString(), host, seat.reason());
+        return new Summary(
+                "membership", address().id(), lockspace, memberStatus.state().toString(), host, memberStatus.reason());
     }
 
     public MemberView view(@Nullable ReceivedScan latest, @Nullable String hostStale, Instant now) {
-        ReceivedScan seen = seat.state() == MembershipState.LEFT ? null : latest;
+        ReceivedScan seen = memberStatus.state() == MembershipState.LEFT ? null : latest;
         return new MemberView(
                 lockspace,
                 host,
                 terms.hostId(),
-                seat.state(),
-                seat.generation(),
-                seat.reason(),
-                seat.watchdog(),
-                seat.holdings(),
+                memberStatus.state(),
+                memberStatus.generation(),
+                memberStatus.reason(),
+                memberStatus.watchdog(),
+                memberStatus.holdings(),
                 seen == null ? null : seen.scan().ioMillis(),
                 seen == null ? null : seen.renewalAgeMillis(now),
                 seen == null ? null : seen.at(),
-                seat.state() == MembershipState.LEFT && !wish.member() ? null : hostStale);
+                memberStatus.state() == MembershipState.LEFT && !wanted.member() ? null : hostStale);
     }
 }

@@ -155,8 +155,8 @@ public record Leases(NavigableMap<String, Lease> byName, List<Long> refused) {
 
     Leases ended(String name, @Nullable String failure, Instant now) {
         Lease lease = requireNonNull(byName.get(name));
-        List<Long> shunned = failure == null || lease.adopt() ? refused : shunning(lease);
-        return new Leases(byName, shunned)
+        List<Long> avoided = failure == null || lease.adopt() ? refused : shunning(lease);
+        return new Leases(byName, avoided)
                 .with(
                         name,
                         new Lease(

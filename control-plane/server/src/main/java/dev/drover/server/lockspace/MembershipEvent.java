@@ -1,5 +1,6 @@
 package dev.drover.server.lockspace;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.drover.protocol.api.lockspace.MembershipState;
 import dev.drover.server.dispatch.Membership;
 import dev.drover.server.entity.Event;
@@ -15,7 +16,7 @@ public sealed interface MembershipEvent extends Event {
                     host,
                     lockspace,
                     terms,
-                    new HostLockspace.Wish(0, false, false),
+                    new HostLockspace.Wanted(0, false, false),
                     MemberStatus.EMPTY,
                     0,
                     Membership.NONE);
@@ -34,8 +35,8 @@ public sealed interface MembershipEvent extends Event {
                     member.host(),
                     member.lockspace(),
                     terms,
-                    member.wish().next(true, false),
-                    member.seat().in(MembershipState.JOINING, null),
+                    member.wanted().next(true, false),
+                    member.memberStatus().in(MembershipState.JOINING, null),
                     member.stamp(),
                     member.membership().then(Membership.Standing.BETWEEN));
         }
@@ -45,37 +46,64 @@ public sealed interface MembershipEvent extends Event {
         @Override
         public HostLockspace evolve(HostLockspace member) {
             return member.with(
-                    member.wish().next(false, force), member.seat().in(MembershipState.LEAVING, null), member.stamp());
+                    member.wanted().next(false, force),
+                    member.memberStatus().in(MembershipState.LEAVING, null),
+                    member.stamp());
         }
     }
 
     /** The host has spoken. */
     sealed interface Told extends Change {
-        HostLockspace.Wish wish();
+        HostLockspace.Wanted wanted();
 
-        MemberStatus seat();
+        MemberStatus memberStatus();
 
         long stamp();
 
         @Override
         default HostLockspace evolve(HostLockspace member) {
-            return member.with(wish(), seat(), stamp());
+            return member.with(wanted(), memberStatus(), stamp());
         }
     }
 
-    record Joined(HostLockspace.Wish wish, MemberStatus seat, long stamp, Instant at) implements Told {}
+    record Joined(
+            @JsonProperty("wish") HostLockspace.Wanted wanted,
+            @JsonProperty("seat") MemberStatus memberStatus,
+            long stamp,
+            Instant at)
+            implements Told {}
 
-    record Left(HostLockspace.Wish wish, MemberStatus seat, long stamp, Instant at) implements Told {}
+    record Left(
+            @JsonProperty("wish") HostLockspace.Wanted wanted,
+            @JsonProperty("seat") MemberStatus memberStatus,
+            long stamp,
+            Instant at)
+            implements Told {}
 
-    record Failed(HostLockspace.Wish wish, MemberStatus seat, long stamp, Instant at) implements Told {}
+    record Failed(
+            @JsonProperty("wish") HostLockspace.Wanted wanted,
+            @JsonProperty("seat") MemberStatus memberStatus,
+            long stamp,
+            Instant at)
+            implements Told {}
 
-    record LeaveRefused(HostLockspace.Wish wish, MemberStatus seat, long stamp, Instant at) implements Told {}
+    record LeaveRefused(
+            @JsonProperty("wish") HostLockspace.Wanted wanted,
+            @JsonProperty("seat") MemberStatus memberStatus,
+            long stamp,
+            Instant at)
+            implements Told {}
 
     /** As by a lease that is taken or released. */
-    record Changed(HostLockspace.Wish wish, MemberStatus seat, long stamp, Instant at) implements Told {
+    record Changed(
+            @JsonProperty("wish") HostLockspace.Wanted wanted,
+            @JsonProperty("seat") MemberStatus memberStatus,
+            long stamp,
+            Instant at)
+            implements Told {
         @Override
         public @Nullable String why() {
-            return seat.holdings().isEmpty() ? seat.reason() : seat.holders();
+            return memberStatus.holdings().isEmpty() ? memberStatus.reason() : memberStatus.holders();
         }
     }
 
@@ -83,7 +111,7 @@ public sealed interface MembershipEvent extends Event {
     record FoundDead(boolean forfeit, Instant at) implements Change {
         @Override
         public HostLockspace evolve(HostLockspace member) {
-            return member.with(member.wish(), member.seat().dead(forfeit), member.stamp());
+            return member.with(member.wanted(), member.memberStatus().dead(forfeit), member.stamp());
         }
     }
 }

@@ -53,11 +53,14 @@ public record Forecast(
     private static long start(List<Demand> ahead, Demand demand, HostCapacities capacities, long nowMillis) {
         Map<String, HostCapacity> future = new HashMap<>();
         Map<String, Long> notBefore = new HashMap<>();
-        capacities.all().forEach(room -> future.put(room.host(), room));
+        capacities.all().forEach(capacity -> future.put(capacity.host(), capacity));
         long start = Occupant.UNKNOWN;
         for (Demand next : Stream.concat(ahead.stream(), Stream.of(demand)).toList()) {
             List<Opening> openings = Opening.byWaiting(
-                    future.values().stream(), next.shape(), room -> capacities.takes(room, next.shape()), nowMillis);
+                    future.values().stream(),
+                    next.shape(),
+                    capacity -> capacities.takes(capacity, next.shape()),
+                    nowMillis);
             start = openings.stream()
                     .mapToLong(opening -> Math.max(opening.atMillis(), notBefore.getOrDefault(opening.host(), 0L)))
                     .max()

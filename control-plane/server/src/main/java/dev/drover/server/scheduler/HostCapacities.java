@@ -48,34 +48,34 @@ final class HostCapacities {
     }
 
     /** Returns whether the host is new, or is not what it was. */
-    boolean update(HostCapacity room, long nowMillis) {
-        HostCapacity known = reported.get(room.host());
-        if (known != null && known.revision() >= room.revision()) {
+    boolean update(HostCapacity capacity, long nowMillis) {
+        HostCapacity known = reported.get(capacity.host());
+        if (known != null && known.revision() >= capacity.revision()) {
             return false;
         }
         if (known == null) {
-            room.occupants().forEach(occupant -> accounts.rememberSinceStart(occupant, nowMillis));
+            capacity.occupants().forEach(occupant -> accounts.rememberSinceStart(occupant, nowMillis));
         }
-        reported.put(room.host(), room);
+        reported.put(capacity.host(), capacity);
         sleepers.compute(
-                room.host(),
-                (host, old) -> room.availability() == HostCapacity.Availability.ASLEEP
-                                || room.availability() == HostCapacity.Availability.WAKING
-                        ? room
+                capacity.host(),
+                (host, old) -> capacity.availability() == HostCapacity.Availability.ASLEEP
+                                || capacity.availability() == HostCapacity.Availability.WAKING
+                        ? capacity
                         : null);
-        cpuOvercommit = Math.max(cpuOvercommit, room.traits().vms().cpuOvercommit());
-        recompute(room.host(), nowMillis);
-        return known == null || !known.traits().equals(room.traits());
+        cpuOvercommit = Math.max(cpuOvercommit, capacity.attributes().vms().cpuOvercommit());
+        recompute(capacity.host(), nowMillis);
+        return known == null || !known.attributes().equals(capacity.attributes());
     }
 
     /** The tickets that were proposed to this host, and that the room shows it to have granted. */
-    List<Ticket> newlyGranted(HostCapacity room) {
-        List<Occupant> proposed = promisedTo(room.host());
+    List<Ticket> newlyGranted(HostCapacity capacity) {
+        List<Occupant> proposed = promisedTo(capacity.host());
         if (proposed.isEmpty()) {
             return List.of();
         }
         Set<Ticket> tickets = proposed.stream().map(Occupant::ticket).collect(Collectors.toSet());
-        return room.occupants().stream()
+        return capacity.occupants().stream()
                 .map(Occupant::ticket)
                 .filter(tickets::contains)
                 .toList();
@@ -93,7 +93,7 @@ final class HostCapacities {
     }
 
     void refused(String host, PlacementRequest shape, String why, long nowMillis) {
-        of(host).ifPresent(room -> refusals.add(room, shape, why, nowMillis));
+        of(host).ifPresent(capacity -> refusals.add(capacity, shape, why, nowMillis));
     }
 
     Optional<HostCapacity> of(String host) {
@@ -111,8 +111,9 @@ final class HostCapacities {
     boolean anyHas(Resources needs) {
         return openHosts
                 .near(HostAttributes.shared(needs, cpuOvercommit))
-                .anyMatch(room -> room.free()
-                        .covers(HostAttributes.shared(needs, room.traits().vms().cpuOvercommit())));
+                .anyMatch(capacity -> capacity.free()
+                        .covers(HostAttributes.shared(
+                                needs, capacity.attributes().vms().cpuOvercommit())));
     }
 
     /** For people: what holds this work back on every host alike. */
@@ -121,34 +122,35 @@ final class HostCapacities {
                 .or(() -> accounts.limitInTheWayOf(ticket, shape, List.of()));
     }
 
-    boolean servesQueueOf(HostCapacity room, PlacementRequest shape) {
-        return Match.meets(hostsByQueue.get(shape.queue()), room, shape);
+    boolean servesQueueOf(HostCapacity capacity, PlacementRequest shape) {
+        return Match.meets(hostsByQueue.get(shape.queue()), capacity, shape);
     }
 
     /** Whether it would be proposed here, as the room stands. */
-    boolean takes(HostCapacity room, PlacementRequest shape) {
-        return room.takes(shape) && servesQueueOf(room, shape) && refusals.mayAsk(room, shape);
+    boolean takes(HostCapacity capacity, PlacementRequest shape) {
+        return capacity.takes(shape) && servesQueueOf(capacity, shape) && refusals.mayAsk(capacity, shape);
     }
 
     /** Whether enough hosts could take it, once they were up and had room. Requirements may look at what is free, so both are tried. */
     boolean couldEverTake(PlacementRequest shape) {
         return all().stream()
-                        .filter(room -> suits(room, shape)
-                                || (!room.occupants().isEmpty() && suits(room.without(occupant -> true), shape)))
+                        .filter(capacity -> suits(capacity, shape)
+                                || (!capacity.occupants().isEmpty()
+                                        && suits(capacity.without(occupant -> true), shape)))
                         .limit(shape.nodes())
                         .count()
                 == shape.nodes();
     }
 
-    private boolean suits(HostCapacity room, PlacementRequest shape) {
-        Misfit misfit = room.misfit(shape);
-        return (misfit == null || misfit.passes()) && servesQueueOf(room, shape);
+    private boolean suits(HostCapacity capacity, PlacementRequest shape) {
+        Misfit misfit = capacity.misfit(shape);
+        return (misfit == null || misfit.passes()) && servesQueueOf(capacity, shape);
     }
 
     /** The hosts that have already set room aside for this ticket, as after a proposal that only some of them granted. */
     List<String> seating(Ticket ticket) {
         return all().stream()
-                .filter(room -> room.occupants().stream()
+                .filter(capacity -> capacity.occupants().stream()
                         .anyMatch(occupant -> occupant.ticket().equals(ticket)))
                 .map(HostCapacity::host)
                 .toList();
@@ -162,7 +164,7 @@ final class HostCapacities {
                         shape.kind() == Workload.Kind.VM
                                 ? HostAttributes.shared(shape.needs(), cpuOvercommit)
                                 : shape.needs());
-        Stream<HostCapacity> takers = candidates.filter(room -> takes(room, shape) && allowed.test(room));
+        Stream<HostCapacity> takers = candidates.filter(capacity -> takes(capacity, shape) && allowed.test(capacity));
         return shape.wants().rank() != null || shape.wants().pack()
                 ? ranks.best(takers, shape, count)
                 : takers.limit(count).map(HostCapacity::host).toList();
@@ -177,16 +179,16 @@ final class HostCapacities {
         ranks.forget(host);
         HostCapacity said = requireNonNull(reported.get(host));
         Set<Ticket> granted = said.occupants().stream().map(Occupant::ticket).collect(Collectors.toSet());
-        HostCapacity room = said.with(promisedTo(host).stream()
+        HostCapacity capacity = said.with(promisedTo(host).stream()
                 .filter(occupant -> !granted.contains(occupant.ticket()))
                 .toList());
-        HostCapacity old = available.put(host, room);
+        HostCapacity old = available.put(host, capacity);
         Map<Ticket, Occupant> gone = new HashMap<>();
         if (old != null) {
             openHosts.remove(old);
             old.occupants().forEach(occupant -> gone.put(occupant.ticket(), occupant));
         }
-        for (Occupant occupant : room.occupants()) {
+        for (Occupant occupant : capacity.occupants()) {
             if (gone.remove(occupant.ticket()) == null) {
                 accounts.add(occupant, nowMillis);
                 holders.add(host, occupant);
@@ -196,8 +198,8 @@ final class HostCapacities {
             accounts.remove(occupant, nowMillis);
             holders.remove(host, occupant);
         });
-        if (room.open()) {
-            openHosts.add(room);
+        if (capacity.open()) {
+            openHosts.add(capacity);
         }
     }
 }

@@ -24,24 +24,26 @@ final class HostsToWake {
 
     /** Each group is of one shape, and fits on no host that is awake. */
     static List<Mail> wanted(Stream<Collection<Demand>> groups, HostCapacities known) {
-        List<HostCapacity> rooms = new ArrayList<>(known.sleepers());
-        rooms.sort(Comparator.comparing((HostCapacity room) -> room.availability() != HostCapacity.Availability.WAKING)
+        List<HostCapacity> capacities = new ArrayList<>(known.sleepers());
+        capacities.sort(Comparator.comparing(
+                        (HostCapacity capacity) -> capacity.availability() != HostCapacity.Availability.WAKING)
                 .thenComparing(HostCapacity::host));
         Map<String, Mail> mail = new LinkedHashMap<>();
         groups.forEach(group -> {
             for (Demand demand : group) {
-                List<Integer> hosts = choose(demand, rooms, known);
+                List<Integer> hosts = choose(demand, capacities, known);
                 if (hosts.isEmpty()) {
                     break;
                 }
                 for (int index : hosts) {
-                    HostCapacity room = rooms.get(index);
-                    rooms.set(index, room.with(List.of(Occupant.proposed(demand.ticket(), demand.shape(), 0))));
-                    if (room.availability() == HostCapacity.Availability.ASLEEP) {
+                    HostCapacity capacity = capacities.get(index);
+                    capacities.set(
+                            index, capacity.with(List.of(Occupant.proposed(demand.ticket(), demand.shape(), 0))));
+                    if (capacity.availability() == HostCapacity.Availability.ASLEEP) {
                         mail.putIfAbsent(
-                                room.host(),
+                                capacity.host(),
                                 new Mail(
-                                        Address.host(room.host()),
+                                        Address.host(capacity.host()),
                                         new LedgerCommand.WakeUp(
                                                 "for " + demand.ticket().workload())));
                     }
@@ -58,7 +60,8 @@ final class HostsToWake {
                 : Math.max(
                         1,
                         shape.nodes()
-                                - known.find(shape, shape.nodes(), room -> true).size());
+                                - known.find(shape, shape.nodes(), capacity -> true)
+                                        .size());
         return IntStream.range(0, sleepers.size())
                 .filter(index -> sleepers.get(index).hasRoomFor(shape)
                         && known.servesQueueOf(sleepers.get(index), shape)

@@ -16,25 +16,26 @@ import java.util.stream.Stream;
  * whose lease is on a silent host that may not be taken over.
  */
 final class LeaseHolders {
-    private final Map<String, List<Seat>> byLease = new HashMap<>();
+    private final Map<String, List<Holder>> byLease = new HashMap<>();
 
-    private record Seat(String host, Workload workload, LeaseUse use) {}
+    private record Holder(String host, Workload workload, LeaseUse use) {}
 
     void add(String host, Occupant occupant) {
-        seats(host, occupant)
-                .forEach(seat -> byLease.computeIfAbsent(seat.use().lease(), first -> new ArrayList<>())
-                        .add(seat));
+        holders(host, occupant)
+                .forEach(holder -> byLease.computeIfAbsent(holder.use().lease(), first -> new ArrayList<>())
+                        .add(holder));
     }
 
     void remove(String host, Occupant occupant) {
-        seats(host, occupant)
-                .forEach(seat -> byLease.computeIfPresent(
-                        seat.use().lease(), (lease, seats) -> seats.remove(seat) && seats.isEmpty() ? null : seats));
+        holders(host, occupant)
+                .forEach(holder -> byLease.computeIfPresent(
+                        holder.use().lease(),
+                        (lease, holders) -> holders.remove(holder) && holders.isEmpty() ? null : holders));
     }
 
-    private static Stream<Seat> seats(String host, Occupant occupant) {
+    private static Stream<Holder> holders(String host, Occupant occupant) {
         return occupant.shape().wants().leases().stream()
-                .map(use -> new Seat(host, occupant.ticket().workload(), use));
+                .map(use -> new Holder(host, occupant.ticket().workload(), use));
     }
 
     static boolean contend(PlacementRequest one, PlacementRequest other) {
@@ -47,10 +48,11 @@ final class LeaseHolders {
     Optional<String> inTheWayOf(Workload work, PlacementRequest shape) {
         return shape.wants().leases().stream()
                 .flatMap(use -> byLease.getOrDefault(use.lease(), List.of()).stream()
-                        .filter(seat -> !use.shared() || !seat.use().shared()))
-                .filter(seat -> !shape.wants().isMoving() || !seat.workload().equals(work))
+                        .filter(holder -> !use.shared() || !holder.use().shared()))
+                .filter(holder ->
+                        !shape.wants().isMoving() || !holder.workload().equals(work))
                 .findFirst()
-                .map(seat -> "waiting for the lease " + seat.use().lease() + ", which " + seat.workload() + " has on "
-                        + seat.host());
+                .map(holder -> "waiting for the lease " + holder.use().lease() + ", which " + holder.workload()
+                        + " has on " + holder.host());
     }
 }

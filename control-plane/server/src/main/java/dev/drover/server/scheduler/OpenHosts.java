@@ -17,13 +17,13 @@ import java.util.stream.Stream;
  */
 final class OpenHosts {
     private static final Comparator<HostCapacity> EMPTIEST_FIRST = Comparator.comparingLong(
-                    (HostCapacity room) -> -room.free().cpus().millis())
+                    (HostCapacity capacity) -> -capacity.free().cpus().millis())
             .thenComparing(HostCapacity::host);
     private static final int WITH_GPUS = 100;
 
     private final NavigableMap<Integer, NavigableSet<HostCapacity>> shelves = new TreeMap<>();
 
-    private record Cursor(HostCapacity room, Iterator<HostCapacity> rest) {}
+    private record Cursor(HostCapacity capacity, Iterator<HostCapacity> rest) {}
 
     private static int shelf(Resources resources) {
         return (resources.gpus() > 0 ? WITH_GPUS : 0) + magnitude(resources);
@@ -33,39 +33,40 @@ final class OpenHosts {
         return Long.SIZE - Long.numberOfLeadingZeros(Math.max(0, resources.memoryBytes()));
     }
 
-    void add(HostCapacity room) {
-        shelves.computeIfAbsent(shelf(room.free()), first -> new TreeSet<>(EMPTIEST_FIRST))
-                .add(room);
+    void add(HostCapacity capacity) {
+        shelves.computeIfAbsent(shelf(capacity.free()), first -> new TreeSet<>(EMPTIEST_FIRST))
+                .add(capacity);
     }
 
-    void remove(HostCapacity room) {
+    void remove(HostCapacity capacity) {
         shelves.computeIfPresent(
-                shelf(room.free()), (same, rooms) -> rooms.remove(room) && rooms.isEmpty() ? null : rooms);
+                shelf(capacity.free()),
+                (same, capacities) -> capacities.remove(capacity) && capacities.isEmpty() ? null : capacities);
     }
 
     /** All that have this much free, and some that have over half its memory. */
     Stream<HostCapacity> near(Resources least) {
-        PriorityQueue<Cursor> cursors = new PriorityQueue<>(Comparator.comparing(Cursor::room, EMPTIEST_FIRST));
-        shelves.tailMap(shelf(least), true).forEach((shelf, rooms) -> {
+        PriorityQueue<Cursor> cursors = new PriorityQueue<>(Comparator.comparing(Cursor::capacity, EMPTIEST_FIRST));
+        shelves.tailMap(shelf(least), true).forEach((shelf, capacities) -> {
             if (shelf % WITH_GPUS >= magnitude(least)) {
-                advance(rooms.iterator(), cursors);
+                advance(capacities.iterator(), cursors);
             }
         });
         return Stream.iterate(
                         cursors.poll(),
                         cursor -> cursor != null
-                                && cursor.room().free().cpus().millis()
+                                && cursor.capacity().free().cpus().millis()
                                         >= least.cpus().millis(),
                         cursor -> {
                             advance(cursor.rest(), cursors);
                             return cursors.poll();
                         })
-                .map(Cursor::room);
+                .map(Cursor::capacity);
     }
 
-    private static void advance(Iterator<HostCapacity> rooms, PriorityQueue<Cursor> cursors) {
-        if (rooms.hasNext()) {
-            cursors.add(new Cursor(rooms.next(), rooms));
+    private static void advance(Iterator<HostCapacity> capacities, PriorityQueue<Cursor> cursors) {
+        if (capacities.hasNext()) {
+            cursors.add(new Cursor(capacities.next(), capacities));
         }
     }
 }

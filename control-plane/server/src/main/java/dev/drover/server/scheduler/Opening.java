@@ -28,15 +28,15 @@ record Opening(String host, long atMillis, Set<Ticket> awaited) {
 
     /** As jobs end by themselves. A VM is never counted on to. Empty unless there is one for each of the shape's nodes. */
     static List<Opening> byWaiting(
-            Stream<HostCapacity> rooms, PlacementRequest shape, Predicate<HostCapacity> takes, long nowMillis) {
+            Stream<HostCapacity> capacities, PlacementRequest shape, Predicate<HostCapacity> takes, long nowMillis) {
         return best(
                 shape,
-                rooms.flatMap(room -> after(
-                        room,
+                capacities.flatMap(capacity -> after(
+                        capacity,
                         shape,
                         takes,
                         nowMillis,
-                        room.occupants().stream()
+                        capacity.occupants().stream()
                                 .filter(occupant -> !occupant.isVm())
                                 .sorted(Comparator.comparingLong(Occupant::endMillis)
                                         .thenComparing(Occupant::since)))
@@ -45,7 +45,7 @@ record Opening(String host, long atMillis, Set<Ticket> awaited) {
 
     /** The victims are of the lowest queue, and then the youngest, which loses the least work. */
     static List<Opening> byPreempting(
-            Stream<HostCapacity> rooms,
+            Stream<HostCapacity> capacities,
             PlacementRequest shape,
             Predicate<HostCapacity> takes,
             SchedulingRules rules,
@@ -55,12 +55,13 @@ record Opening(String host, long atMillis, Set<Ticket> awaited) {
                 .thenComparing(Occupant::since, Comparator.reverseOrder());
         return best(
                 shape,
-                rooms.flatMap(room -> after(
-                                room,
+                capacities
+                        .flatMap(capacity -> after(
+                                capacity,
                                 shape,
                                 takes,
                                 nowMillis,
-                                room.occupants().stream()
+                                capacity.occupants().stream()
                                         .filter(occupant -> rules.mayPreempt(shape, occupant.shape()))
                                         .sorted(cheapestFirst))
                                 .stream())
@@ -73,26 +74,26 @@ record Opening(String host, long atMillis, Set<Ticket> awaited) {
     }
 
     private static Optional<Opening> after(
-            HostCapacity room,
+            HostCapacity capacity,
             PlacementRequest shape,
             Predicate<HostCapacity> takes,
             long nowMillis,
             Stream<Occupant> leaving) {
-        Resources need = room.traits().charge(shape);
-        Resources free = room.free();
+        Resources need = capacity.attributes().charge(shape);
+        Resources free = capacity.free();
         Set<Ticket> awaited = new HashSet<>();
         long at = nowMillis;
         for (Iterator<Occupant> next = leaving.iterator(); !free.covers(need) && next.hasNext(); ) {
             Occupant occupant = next.next();
-            Resources more = room.traits().charge(occupant.shape());
+            Resources more = capacity.attributes().charge(occupant.shape());
             if (more.eases(free, need)) {
                 free = free.plus(more);
                 awaited.add(occupant.ticket());
                 at = Math.max(at, occupant.endMillis());
             }
         }
-        return free.covers(need) && takes.test(room.without(occupant -> awaited.contains(occupant.ticket())))
-                ? Optional.of(new Opening(room.host(), at, awaited))
+        return free.covers(need) && takes.test(capacity.without(occupant -> awaited.contains(occupant.ticket())))
+                ? Optional.of(new Opening(capacity.host(), at, awaited))
                 : Optional.empty();
     }
 }

@@ -160,7 +160,7 @@ final class Pass {
         if (isHeldBack(demand)) {
             return false;
         }
-        List<String> had = shape.nodes() > 1 && capacities.accounts.isSeated(demand.ticket(), shape)
+        List<String> had = shape.nodes() > 1 && capacities.accounts.isHolding(demand.ticket(), shape)
                 ? capacities.seating(demand.ticket())
                 : List.of();
         int wanted = Math.max(0, shape.nodes() - had.size());
@@ -168,8 +168,8 @@ final class Pass {
         List<String> hosts = capacities.find(
                 shape,
                 wanted,
-                room -> !had.contains(room.host())
-                        && reservations.delayedBy(newcomer, room, rules).isEmpty());
+                capacity -> !had.contains(capacity.host())
+                        && reservations.delayedBy(newcomer, capacity, rules).isEmpty());
         if (hosts.size() < wanted) {
             return false;
         }
@@ -185,9 +185,9 @@ final class Pass {
             return;
         }
         List<Opening> openings = Opening.byWaiting(
-                unreserved(demand.shape()).map(room -> reservations.settled(room, demand.shape(), rules)),
+                unreserved(demand.shape()).map(capacity -> reservations.settled(capacity, demand.shape(), rules)),
                 demand.shape(),
-                room -> capacities.takes(room, demand.shape()),
+                capacity -> capacities.takes(capacity, demand.shape()),
                 now);
         if (!openings.isEmpty()) {
             reservations.ofFirstInLine().ifPresent(this::cancel);
@@ -197,7 +197,7 @@ final class Pass {
     }
 
     private Stream<HostCapacity> unreserved(PlacementRequest shape) {
-        return capacities.all().stream().filter(room -> !reservations.isAwaited(room.host(), shape, rules));
+        return capacities.all().stream().filter(capacity -> !reservations.isAwaited(capacity.host(), shape, rules));
     }
 
     /** What is already preempting counts as placed, or fillers would die for work that its owner's quota will not let start. */
@@ -225,10 +225,10 @@ final class Pass {
         Reservations.Reservation own = reservations.of(demand.ticket()).orElse(null);
         reservations.remove(demand.ticket());
         List<Opening> openings = Opening.byPreempting(
-                capacities.all().stream().map(room -> reservations.settled(room, shape, rules)),
+                capacities.all().stream().map(capacity -> reservations.settled(capacity, shape, rules)),
                 shape,
-                room -> capacities.takes(room, shape)
-                        && capacities.refusals.why(room, shape).isEmpty(),
+                capacity -> capacities.takes(capacity, shape)
+                        && capacities.refusals.why(capacity, shape).isEmpty(),
                 rules,
                 now);
         if (openings.isEmpty()
@@ -246,7 +246,7 @@ final class Pass {
     private void vacate(Reservations.Reservation reservation) {
         for (Opening opening : reservation.openings()) {
             capacities.of(opening.host()).stream()
-                    .flatMap(room -> room.occupants().stream())
+                    .flatMap(capacity -> capacity.occupants().stream())
                     .filter(occupant ->
                             occupant.claim() > 0 && opening.awaited().contains(occupant.ticket()))
                     .forEach(victim -> mail.add(new Mail(
@@ -285,10 +285,10 @@ final class Pass {
                 && reservation.openings().stream()
                         .allMatch(opening -> capacities
                                 .of(opening.host())
-                                .filter(room -> capacities.takes(
-                                        room.without(
+                                .filter(capacity -> capacities.takes(
+                                        capacity.without(
                                                 occupant -> occupant.ticket().equals(demand.ticket())
-                                                        || reservation.countsOn(room.host(), occupant)),
+                                                        || reservation.countsOn(capacity.host(), occupant)),
                                         demand.shape()))
                                 .isPresent());
     }
@@ -302,9 +302,9 @@ final class Pass {
         reservations.remove(stalled.demand().ticket());
         reservations.add(stalled.movedTo(
                 Opening.byWaiting(
-                        unreserved(shape).filter(room -> !stuck.contains(room.host())),
+                        unreserved(shape).filter(capacity -> !stuck.contains(capacity.host())),
                         shape,
-                        room -> capacities.takes(room, shape),
+                        capacity -> capacities.takes(capacity, shape),
                         now),
                 now));
     }

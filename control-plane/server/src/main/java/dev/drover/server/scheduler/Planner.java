@@ -89,14 +89,14 @@ public final class Planner implements SchedulerCommand.Receiver {
     }
 
     @Override
-    public void roomChanged(SchedulerCommand.RoomChanged changed, long nowMillis) {
-        update(changed.room(), nowMillis);
+    public void capacityChanged(SchedulerCommand.CapacityChanged changed, long nowMillis) {
+        update(changed.capacity(), nowMillis);
     }
 
     @Override
     public void answer(SchedulerCommand.Answer answer, long nowMillis) {
-        update(answer.room(), nowMillis);
-        answered(answer.ticket(), answer.room().host(), answer.granted(), nowMillis);
+        update(answer.capacity(), nowMillis);
+        answered(answer.ticket(), answer.capacity().host(), answer.granted(), nowMillis);
     }
 
     @Override
@@ -157,18 +157,19 @@ public final class Planner implements SchedulerCommand.Receiver {
         List<Mail> mail = !policiesInDoubt
                 ? List.of()
                 : capacities.all().stream()
-                        .filter(room -> room.policyRevision() < policyRevision)
+                        .filter(capacity -> capacity.policyRevision() < policyRevision)
                         .limit(POLICIES_SENT_AT_ONCE)
-                        .map(room -> new Mail(
+                        .map(capacity -> new Mail(
                                 Address.POLICIES,
-                                new Policies.Consult(room.host(), room.traits().labels())))
+                                new Policies.Consult(
+                                        capacity.host(), capacity.attributes().labels())))
                         .toList();
         policiesInDoubt = !mail.isEmpty();
         return mail;
     }
 
     /** Asks the sleeping hosts that the waiting work needs to wake. */
-    public List<Mail> rouse(long nowMillis) {
+    public List<Mail> wakeUp(long nowMillis) {
         return isPlacing() && !capacities.sleepers().isEmpty()
                 ? HostsToWake.wanted(
                         Stream.concat(
@@ -194,7 +195,7 @@ public final class Planner implements SchedulerCommand.Receiver {
         return new SchedulerView(position.paused(), wanted.size() - vms, vms);
     }
 
-    public QueueTotals census(long nowMillis) {
+    public QueueTotals totals(long nowMillis) {
         return new QueueTotals(
                 wanted.byQueue(), capacities.accounts.runningByQueue(), capacities.accounts.views(nowMillis));
     }
@@ -262,12 +263,12 @@ public final class Planner implements SchedulerCommand.Receiver {
         });
     }
 
-    private void update(HostCapacity room, long nowMillis) {
-        if (capacities.update(room, nowMillis)) {
+    private void update(HostCapacity capacity, long nowMillis) {
+        if (capacities.update(capacity, nowMillis)) {
             backlog.doubtParked();
         }
-        capacities.newlyGranted(room).forEach(ticket -> answered(ticket, room.host(), true, nowMillis));
-        policiesInDoubt |= room.policyRevision() < policyRevision;
+        capacities.newlyGranted(capacity).forEach(ticket -> answered(ticket, capacity.host(), true, nowMillis));
+        policiesInDoubt |= capacity.policyRevision() < policyRevision;
         eased = true;
     }
 

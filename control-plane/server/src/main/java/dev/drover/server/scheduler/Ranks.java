@@ -25,16 +25,16 @@ final class Ranks {
     }
 
     /** So many of the highest in rank, and then the emptiest, or the fullest if the shape asks. */
-    List<String> best(Stream<HostCapacity> rooms, PlacementRequest shape, int count) {
+    List<String> best(Stream<HostCapacity> capacities, PlacementRequest shape, int count) {
         Map<String, Double> ranks = byUse.computeIfAbsent(Match.rankInputs(shape), first -> new HashMap<>());
         if (byUse.size() > MOST_KEPT) {
             byUse.remove(byUse.keySet().iterator().next());
         }
         int towardsEmpty = shape.wants().pack() ? -1 : 1;
-        Stream<Bid> bids = rooms.map(room -> new Bid(
-                room.host(),
-                ranks.computeIfAbsent(room.host(), changed -> Match.rank(room, shape)),
-                towardsEmpty * room.free().cpus().millis()));
+        Stream<Bid> bids = capacities.map(capacity -> new Bid(
+                capacity.host(),
+                ranks.computeIfAbsent(capacity.host(), changed -> Match.rank(capacity, shape)),
+                towardsEmpty * capacity.free().cpus().millis()));
         return (count == 1
                         ? bids.min(BEST_FIRST).stream()
                         : bids.sorted(BEST_FIRST).limit(count))

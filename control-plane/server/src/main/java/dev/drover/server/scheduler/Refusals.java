@@ -22,17 +22,17 @@ final class Refusals {
 
     private record Refused(long terms, String why, long gapMillis, long probeAtMillis, boolean probeDue) {}
 
-    void add(HostCapacity room, PlacementRequest shape, String why, long nowMillis) {
-        long gap = known(room, shape).map(Refused::gapMillis).orElse(FIRST_GAP_MILLIS);
-        refused.put(new Key(room.host(), shape), new Refused(room.terms(), why, gap, nowMillis + gap, false));
+    void add(HostCapacity capacity, PlacementRequest shape, String why, long nowMillis) {
+        long gap = known(capacity, shape).map(Refused::gapMillis).orElse(FIRST_GAP_MILLIS);
+        refused.put(new Key(capacity.host(), shape), new Refused(capacity.terms(), why, gap, nowMillis + gap, false));
     }
 
-    Optional<String> why(HostCapacity room, PlacementRequest shape) {
-        return known(room, shape).map(Refused::why);
+    Optional<String> why(HostCapacity capacity, PlacementRequest shape) {
+        return known(capacity, shape).map(Refused::why);
     }
 
-    boolean mayAsk(HostCapacity room, PlacementRequest shape) {
-        return known(room, shape).map(Refused::probeDue).orElse(true);
+    boolean mayAsk(HostCapacity capacity, PlacementRequest shape) {
+        return known(capacity, shape).map(Refused::probeDue).orElse(true);
     }
 
     void asked(String host, PlacementRequest shape, long nowMillis) {
@@ -64,8 +64,8 @@ final class Refusals {
     }
 
     /** A refusal is void once the host's policy has changed, or its owner has come or gone. */
-    private Optional<Refused> known(HostCapacity room, PlacementRequest shape) {
-        return Optional.ofNullable(refused.get(new Key(room.host(), shape)))
-                .filter(known -> known.terms() == room.terms());
+    private Optional<Refused> known(HostCapacity capacity, PlacementRequest shape) {
+        return Optional.ofNullable(refused.get(new Key(capacity.host(), shape)))
+                .filter(known -> known.terms() == capacity.terms());
     }
 }

@@ -110,22 +110,22 @@ final class Reservations {
     }
 
     /** The reservation that this newcomer could delay, if any. It heeds those of its own rank unless it has one there itself, and all that are higher. */
-    Optional<Reservation> delayedBy(Occupant newcomer, HostCapacity room, SchedulingRules rules) {
-        List<Reservation> heeded = heededOn(room.host(), newcomer.ticket(), newcomer.shape(), rules);
+    Optional<Reservation> delayedBy(Occupant newcomer, HostCapacity capacity, SchedulingRules rules) {
+        List<Reservation> heeded = heededOn(capacity.host(), newcomer.ticket(), newcomer.shape(), rules);
         if (heeded.isEmpty()) {
             return Optional.empty();
         }
-        HostCapacity after = room.with(List.of(newcomer));
-        boolean goneInTime = heeded.stream().allMatch(reservation -> reservation.countsOn(room.host(), newcomer));
+        HostCapacity after = capacity.with(List.of(newcomer));
+        boolean goneInTime = heeded.stream().allMatch(reservation -> reservation.countsOn(capacity.host(), newcomer));
         return goneInTime || leavesEnough(after, heeded) ? Optional.empty() : Optional.of(heeded.get(0));
     }
 
     /** The room as it will be once each reservation that this work must heed, or share with, has been taken up. */
-    HostCapacity settled(HostCapacity room, PlacementRequest shape, SchedulingRules rules) {
-        HostCapacity later = room;
-        for (Reservation reservation : byHost.getOrDefault(room.host(), List.of())) {
+    HostCapacity settled(HostCapacity capacity, PlacementRequest shape, SchedulingRules rules) {
+        HostCapacity later = capacity;
+        for (Reservation reservation : byHost.getOrDefault(capacity.host(), List.of())) {
             if (reservation.preempts() || rank(reservation, rules) >= rules.rank(shape.queue())) {
-                Set<Ticket> awaited = reservation.on(room.host()).awaited();
+                Set<Ticket> awaited = reservation.on(capacity.host()).awaited();
                 later = later.without(occupant -> reservation.preempts() && awaited.contains(occupant.ticket()))
                         .with(List.of(Occupant.proposed(
                                 reservation.demand().ticket(),
@@ -150,12 +150,12 @@ final class Reservations {
         return rules.rank(reservation.demand().shape().queue());
     }
 
-    private static boolean leavesEnough(HostCapacity room, List<Reservation> holders) {
-        Resources left = room.free()
-                .plus(room.taken(occupant ->
-                        holders.stream().anyMatch(reservation -> reservation.countsOn(room.host(), occupant))));
+    private static boolean leavesEnough(HostCapacity capacity, List<Reservation> holders) {
+        Resources left = capacity.free()
+                .plus(capacity.taken(occupant ->
+                        holders.stream().anyMatch(reservation -> reservation.countsOn(capacity.host(), occupant))));
         for (Reservation reservation : holders) {
-            left = left.minus(room.traits().charge(reservation.demand().shape()));
+            left = left.minus(capacity.attributes().charge(reservation.demand().shape()));
         }
         return left.covers(Resources.NONE);
     }

@@ -178,7 +178,7 @@ final class UserUsage {
         return Optional.ofNullable(limit).map(most -> shape.owner() + " may have at most " + most);
     }
 
-    boolean isSeated(Ticket ticket, PlacementRequest shape) {
+    boolean isHolding(Ticket ticket, PlacementRequest shape) {
         Running running = lanes.get(UserQueue.of(shape));
         return running != null && running.hostsByJob.containsKey(ticket);
     }

@@ -27,7 +27,7 @@ public final class WaitReason {
     private final List<Verdict> verdicts;
 
     record Verdict(
-            HostCapacity room,
+            HostCapacity capacity,
             @Nullable Misfit misfit,
             @Nullable String refusal,
             @Nullable Workload reservedFor) {
@@ -36,7 +36,7 @@ public final class WaitReason {
         }
 
         boolean isBusy() {
-            return room.open() && refusal == null && (misfit == null || misfit == Misfit.FULL);
+            return capacity.open() && refusal == null && (misfit == null || misfit == Misfit.FULL);
         }
     }
 
@@ -65,13 +65,13 @@ public final class WaitReason {
         PlacementRequest shape = demand.shape();
         Occupant newcomer = Occupant.proposed(demand.ticket(), shape, nowMillis);
         return capacities.all().stream()
-                .map(room -> new Verdict(
-                        room,
-                        capacities.servesQueueOf(room, shape) ? room.misfit(shape) : Misfit.OTHER_QUEUE,
-                        capacities.refusals.why(room, shape).orElse(null),
-                        room.takes(shape)
+                .map(capacity -> new Verdict(
+                        capacity,
+                        capacities.servesQueueOf(capacity, shape) ? capacity.misfit(shape) : Misfit.OTHER_QUEUE,
+                        capacities.refusals.why(capacity, shape).orElse(null),
+                        capacity.takes(shape)
                                 ? reservations
-                                        .delayedBy(newcomer, room, rules)
+                                        .delayedBy(newcomer, capacity, rules)
                                         .map(held -> held.demand().ticket().workload())
                                         .orElse(null)
                                 : null))
@@ -82,8 +82,8 @@ public final class WaitReason {
         List<Verdict> suited = verdicts.stream().filter(Verdict::isSuited).toList();
         Optional<Verdict> reserved = first(suited, verdict -> verdict.reservedFor() != null);
         Optional<Verdict> waking =
-                first(suited, verdict -> verdict.room().availability() == HostCapacity.Availability.WAKING);
-        Optional<Verdict> refusing = first(suited, verdict -> verdict.room().open() && verdict.refusal() != null);
+                first(suited, verdict -> verdict.capacity().availability() == HostCapacity.Availability.WAKING);
+        Optional<Verdict> refusing = first(suited, verdict -> verdict.capacity().open() && verdict.refusal() != null);
         if (obstacle != null) {
             return obstacle;
         } else if (!suited.isEmpty() && suited.size() < shape.nodes()) {
@@ -99,26 +99,26 @@ public final class WaitReason {
         } else if (reserved.isPresent()) {
             return "the room that is free is reserved for " + reserved.get().reservedFor() + ", which it might delay";
         } else if (waking.isPresent()) {
-            return "waiting for " + waking.get().room().host() + " to wake";
+            return "waiting for " + waking.get().capacity().host() + " to wake";
         } else if (first(suited, Verdict::isBusy).isPresent()) {
             return "waiting for " + shape.needs().describe() + " to come free"
                     + (shape.host() != null
                             ? " on " + shape.host()
                             : shape.nodes() > 1 ? " on each of " + shape.nodes() + " hosts" : "");
         } else if (refusing.isPresent()) {
-            return refusing.get().room().host() + " will not start it, as "
+            return refusing.get().capacity().host() + " will not start it, as "
                     + refusing.get().refusal();
         }
         return suited.isEmpty()
                 ? whyNoneSuits()
-                : first(suited, verdict -> verdict.room().open())
+                : first(suited, verdict -> verdict.capacity().open())
                         .map(verdict -> "each open host that could take it " + cause(verdict))
                         .orElse(
                                 first(
                                                         suited,
-                                                        verdict ->
-                                                                verdict.room().availability()
-                                                                        == HostCapacity.Availability.OWNED)
+                                                        verdict -> verdict.capacity()
+                                                                        .availability()
+                                                                == HostCapacity.Availability.OWNED)
                                                 .isPresent()
                                         ? "the hosts that could take it are in use by their owners"
                                         : "the hosts that could take it are draining, or not up");
@@ -151,7 +151,7 @@ public final class WaitReason {
                 .collect(Collectors.groupingBy(
                         this::cause,
                         TreeMap::new,
-                        Collectors.mapping(verdict -> verdict.room().host(), Collectors.toList())))
+                        Collectors.mapping(verdict -> verdict.capacity().host(), Collectors.toList())))
                 .entrySet()
                 .stream()
                 .map(hosts -> new WhyView.Ruling(
@@ -162,10 +162,11 @@ public final class WaitReason {
     }
 
     private String cause(Verdict verdict) {
-        if (verdict.misfit() != null && (!verdict.isSuited() || verdict.room().open())) {
+        if (verdict.misfit() != null
+                && (!verdict.isSuited() || verdict.capacity().open())) {
             return verdict.misfit().words(shape);
         }
-        return switch (verdict.room().availability()) {
+        return switch (verdict.capacity().availability()) {
             case OPEN ->
                 verdict.refusal() != null
                         ? "has a policy that will not start it"

@@ -3,6 +3,7 @@ package dev.drover.server.slot;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.drover.protocol.Load;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.agent.LoadSample;
@@ -40,8 +41,9 @@ public record Slot(
         String host,
         int number,
         long lastClaim,
-        SlotActivity standing,
-        @Nullable SlotClaim tenant) implements State, SlotCommand.Receiver {
+        @JsonProperty("standing") SlotActivity activity,
+        @JsonProperty("tenant") @Nullable SlotClaim slotClaim)
+        implements State, SlotCommand.Receiver {
 
     private static final long VACATE_GRACE_SECONDS = 30;
 
@@ -53,7 +55,7 @@ public record Slot(
 
     @Override
     public Decision stand(SlotCommand.Stand stand, Instant now) {
-        if (tenant != null) {
+        if (slotClaim != null) {
             // Either this is late, or the release was lost.
             return Decision.send(recheck());
         }
@@ -62,9 +64,9 @@ public record Slot(
 
     @Override
     public Decision vacate(SlotCommand.Vacate vacate, Instant now) {
-        return tenant != null
-                        && tenant.grant().claim() == vacate.claim()
-                        && !tenant.directive().evicts()
+        return slotClaim != null
+                        && slotClaim.grant().claim() == vacate.claim()
+                        && !slotClaim.directive().evicts()
                 ? Decision.record(new SlotEvent.Vacating(VACATE_GRACE_SECONDS, vacate.why(), now))
                 : Decision.NOTHING;
     }
@@ -72,20 +74,20 @@ public record Slot(
     @Override
     public Decision claim(SlotCommand.Claim claim, Instant now) {
         Grant grant = claim.grant();
-        boolean current = tenant != null && tenant.grant().equals(grant);
+        boolean current = slotClaim != null && slotClaim.grant().equals(grant);
         if (!current && grant.claim() <= lastClaim) {
             return Decision.send(grant.giveBack());
         }
-        if (!current && tenant != null) {
+        if (!current && slotClaim != null) {
             Decision released = release(new SlotCommand.Release(lastClaim), now);
             return released.and(released.applyTo(this).decide(claim, now));
         }
         // One with conditions comes at each sample, and is no sign that anything was lost.
-        Decision offered = tenant != null && claim.conditions() == null ? Decision.send(offer()) : Decision.NOTHING;
+        Decision offered = slotClaim != null && claim.conditions() == null ? Decision.send(offer()) : Decision.NOTHING;
         if (!canHear(claim.policy(), claim.conditions())) {
             return offered;
         }
-        return tenant == null ? admit(claim, now) : offered.and(moves(claim, now));
+        return slotClaim == null ? admit(claim, now) : offered.and(moves(claim, now));
     }
 
     /** No sample will bring a dedicated slot's next step, so it takes them all at once. */
@@ -109,7 +111,7 @@ public record Slot(
         PlacementRequest shape = claim.grant().shape();
         Conditions own =
                 requireNonNullElse(claim.conditions(), Conditions.QUIET).holding(shape.needs());
-        return new Transitions(standing, held(), hear(claim.policy(), own, shape.attributes(), now), now).next();
+        return new Transitions(activity, held(), hear(claim.policy(), own, shape.attributes(), now), now).next();
     }
 
     /** The scheduler knows only whether the owner was there a moment ago, so the last word is here. */
@@ -145,7 +147,7 @@ public record Slot(
         PolicyEvaluation.Finding owner =
                 hear(stand.policy(), stand.conditions(), null, now).ask(Setting.IS_OWNER);
         Decision decision = Decision.NOTHING;
-        if (owner.holds() != (standing.phase() == Phase.OWNER)) {
+        if (owner.holds() != (activity.phase() == Phase.OWNER)) {
             decision = Decision.record(
                     owner.holds()
                             ? new SlotEvent.OwnerArrived(owner.words(), now)
@@ -161,7 +163,7 @@ public record Slot(
     @Override
     public Decision release(SlotCommand.Release release, Instant now) {
         long claim = release.claim();
-        return tenant != null && tenant.grant().claim() == claim
+        return slotClaim != null && slotClaim.grant().claim() == claim
                 ? Decision.record(new SlotEvent.Released(claim, now))
                 : Decision.NOTHING;
     }
@@ -175,11 +177,11 @@ public record Slot(
             Policy policy, @Nullable Conditions conditions, Attributes.@Nullable OfWork work, Instant now) {
         Attributes.OfSlot own = new Attributes.OfSlot(
                 number,
-                standing.phase().state,
-                standing.phase().activity,
-                requireNonNullElse(standing.stateSince(), now),
-                requireNonNullElse(standing.since(), now),
-                tenant == null ? null : tenant.claimedAt());
+                activity.phase().state,
+                activity.phase().activity,
+                requireNonNullElse(activity.stateSince(), now),
+                requireNonNullElse(activity.since(), now),
+                slotClaim == null ? null : slotClaim.claimedAt());
         return new PolicyEvaluation(policy, own, requireNonNullElse(conditions, Conditions.QUIET), work, now);
     }
 
@@ -193,30 +195,30 @@ public record Slot(
     }
 
     Slot moved(Phase phase, Instant at, @Nullable String why, @Nullable SlotClaim next) {
-        return new Slot(host, number, lastClaim, standing.then(phase, at, why), next);
+        return new Slot(host, number, lastClaim, activity.then(phase, at, why), next);
     }
 
     Slot with(SlotClaim next) {
-        return new Slot(host, number, lastClaim, standing, next);
+        return new Slot(host, number, lastClaim, activity, next);
     }
 
     Slot past(long claim) {
-        return new Slot(host, number, claim, standing, tenant);
+        return new Slot(host, number, claim, activity, slotClaim);
     }
 
     SlotClaim held() {
-        return requireNonNull(tenant);
+        return requireNonNull(slotClaim);
     }
 
     @Override
     public List<PendingMessage> pending() {
         List<PendingMessage> pending = new ArrayList<>();
-        if (tenant != null && tenant.directive().serial() > 0) {
+        if (slotClaim != null && slotClaim.directive().serial() > 0) {
             // Not through its array, whose receipt would say nothing of the member.
             pending.add(PendingMessage.untilReceived(
-                    new Mail(Address.of(tenant.grant().ticket().workload()), offer().command())));
+                    new Mail(Address.of(slotClaim.grant().ticket().workload()), offer().command())));
         }
-        if (tenant != null && standing.phase() != Phase.BUSY) {
+        if (slotClaim != null && activity.phase() != Phase.BUSY) {
             pending.add(PendingMessage.untilDone(recheck()));
         }
         return pending;
@@ -228,20 +230,20 @@ public record Slot(
                 "slot",
                 Address.slot(host, number).id(),
                 null,
-                standing.phase().state.toLowerCase(Locale.ROOT),
+                activity.phase().state.toLowerCase(Locale.ROOT),
                 host,
-                standing.why());
+                activity.why());
     }
 
     /** As it is once it has heard that it is free. A dedicated slot is told nothing more until its next claim. */
     public Slot freed() {
-        return standing.phase() == Phase.UNCLAIMED
+        return activity.phase() == Phase.UNCLAIMED
                 ? this
                 : new Slot(
                         host,
                         number,
                         lastClaim,
-                        new SlotActivity(Phase.UNCLAIMED, standing.stateSince(), standing.since(), null),
+                        new SlotActivity(Phase.UNCLAIMED, activity.stateSince(), activity.since(), null),
                         null);
     }
 
@@ -262,11 +264,11 @@ public record Slot(
                 summary().id(),
                 host,
                 summary().status(),
-                standing.phase().activity.toLowerCase(Locale.ROOT),
-                standing.why(),
-                standing.since(),
-                tenant == null ? null : tenant.grant().ticket().workload(),
-                tenant == null ? remainder : tenant.grant().shape().needs(),
+                activity.phase().activity.toLowerCase(Locale.ROOT),
+                activity.why(),
+                activity.since(),
+                slotClaim == null ? null : slotClaim.grant().ticket().workload(),
+                slotClaim == null ? remainder : slotClaim.grant().shape().needs(),
                 load.now(),
                 load.oneMinute(),
                 use == null ? null : use.cpuSeconds(),

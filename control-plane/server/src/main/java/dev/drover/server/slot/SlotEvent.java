@@ -48,8 +48,9 @@ public sealed interface SlotEvent extends Event {
     record Continued(String why, Instant at) implements SlotEvent {
         @Override
         public Slot evolve(Slot slot) {
-            SlotClaim tenant = slot.held().suspendedFor(slot.standing().age(at)).told(Directive.Action.RUN, 0, why);
-            return slot.moved(tenant.condemned() == null ? Phase.BUSY : Phase.RETIRING, this, tenant);
+            SlotClaim slotClaim =
+                    slot.held().suspendedFor(slot.activity().age(at)).told(Directive.Action.RUN, 0, why);
+            return slot.moved(slotClaim.preemption() == null ? Phase.BUSY : Phase.RETIRING, this, slotClaim);
         }
     }
 
@@ -57,20 +58,20 @@ public sealed interface SlotEvent extends Event {
     record Retiring(String why, Policy policy, Instant at) implements SlotEvent {
         @Override
         public Slot evolve(Slot slot) {
-            SlotClaim tenant = slot.held().under(new SlotClaim.Sentence(why, policy));
-            return slot.standing().phase() == Phase.SUSPENDED
-                    ? slot.with(tenant)
-                    : slot.moved(Phase.RETIRING, this, tenant);
+            SlotClaim slotClaim = slot.held().under(new SlotClaim.Preemption(why, policy));
+            return slot.activity().phase() == Phase.SUSPENDED
+                    ? slot.with(slotClaim)
+                    : slot.moved(Phase.RETIRING, this, slotClaim);
         }
     }
 
     record Reprieved(String why, Instant at) implements SlotEvent {
         @Override
         public Slot evolve(Slot slot) {
-            SlotClaim tenant = slot.held().under(null);
-            return slot.standing().phase() == Phase.SUSPENDED
-                    ? slot.with(tenant)
-                    : slot.moved(Phase.BUSY, this, tenant);
+            SlotClaim slotClaim = slot.held().under(null);
+            return slot.activity().phase() == Phase.SUSPENDED
+                    ? slot.with(slotClaim)
+                    : slot.moved(Phase.BUSY, this, slotClaim);
         }
     }
 

@@ -60,7 +60,7 @@ record Lifecycle(Vm vm, Instant now) {
                         .and(Decision.record(
                                 new VmEvent.Ended(false, "stopped before it was placed", false, null, now)))
                         .andSend(vm.ticket().withdraw());
-            case STOPPING -> graceSeconds < vm.life().wish().graceSeconds() ? requested : Decision.NOTHING;
+            case STOPPING -> graceSeconds < vm.life().wanted().graceSeconds() ? requested : Decision.NOTHING;
             case STOPPED, FAILED ->
                 vm.life().restartAt() == null ? Decision.NOTHING : Decision.record(new VmEvent.RestartCancelled(now));
             case DELETED -> vm.refuse("Wait until it has settled.");
@@ -70,7 +70,7 @@ record Lifecycle(Vm vm, Instant now) {
 
     /** A VM that was ever placed is deleted only once its host says that its domain and its disks are gone. */
     Decision delete() {
-        if (vm.life().isDoomed()) {
+        if (vm.life().isBeingDeleted()) {
             return Decision.NOTHING;
         }
         Decision requested = Decision.record(new VmEvent.DeleteRequested(now))
@@ -128,7 +128,7 @@ record Lifecycle(Vm vm, Instant now) {
     }
 
     private VmSpec.DiskSpec grown(int index, long bytes) {
-        Operations.noSuchDisk(vm, index).ifPresent(refusal -> {
+        vm.noSuchDisk(index).ifPresent(refusal -> {
             throw refusal.exception();
         });
         VmSpec.DiskSpec disk = vm.spec().disks().get(index);
@@ -156,7 +156,7 @@ record Lifecycle(Vm vm, Instant now) {
     }
 
     private boolean mayRestart(int inARow) {
-        return vm.life().wish().equals(WantedState.RUN) && inARow <= MOST_RESTARTS_IN_A_ROW;
+        return vm.life().wanted().equals(WantedState.RUN) && inARow <= MOST_RESTARTS_IN_A_ROW;
     }
 
     /** For a VM whose run has just ended. The pause doubles from a second. */

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * or guess decides where the guest is: the target is given up only on the source's word, and without that it is asked.
  */
 record Migration(Vm vm, Instant now) {
-    /** For the scheduler to find a target, and again for that to open its door. */
+    /** For the scheduler to find a target, and again for that to listen. */
     private static final Duration PATIENCE = Duration.ofMinutes(1);
 
     private static final Duration BETWEEN_EVACUATIONS = Duration.ofSeconds(20);
@@ -68,7 +68,7 @@ record Migration(Vm vm, Instant now) {
             return Decision.NOTHING;
         }
         Operation last = vm.operation();
-        Operation.Result result = last == null || last.type() != Operation.Type.MIGRATE ? null : last.result();
+        Operation.Result result = last == null || !last.isMigration() ? null : last.result();
         boolean failed = result != null && result.failure() != null;
         if (failed && now.isBefore(requireNonNull(result).at().plus(BETWEEN_EVACUATIONS))) {
             return Decision.NOTHING;
@@ -77,10 +77,10 @@ record Migration(Vm vm, Instant now) {
                 null, Stream.ofNullable(failed ? vm.latestOperation().subject() : null), source() + " is draining");
     }
 
-    private Decision begin(@Nullable String host, Stream<String> shunned, String why) {
+    private Decision begin(@Nullable String host, Stream<String> avoided, String why) {
         // A host has one attempt of a VM at a time.
         List<String> notOn = Stream.of(
-                        Stream.of(source()), shunned, vm.leftovers().stream().map(Placement::host))
+                        Stream.of(source()), avoided, vm.leftovers().stream().map(Placement::host))
                 .flatMap(hosts -> hosts)
                 .distinct()
                 .toList();
@@ -124,9 +124,9 @@ record Migration(Vm vm, Instant now) {
         } else if (report != null && report.end() != null) {
             return thenAgain(fail(report.end().reason()), news);
         }
-        return report == null || report.door() == null
+        return report == null || report.endpoint() == null
                 ? Decision.NOTHING
-                : Decision.record(new OperationEvent.MigrationStarted(report.door(), now));
+                : Decision.record(new OperationEvent.MigrationStarted(report.endpoint(), now));
     }
 
     /** A target runs its copy only once the source has none. */
@@ -179,7 +179,7 @@ record Migration(Vm vm, Instant now) {
     /** Ends a migration that the VM's own run has overtaken. */
     Decision settle() {
         Operation busy = vm.underWay();
-        if (busy == null || busy.type() != Operation.Type.MIGRATE) {
+        if (busy == null || !busy.isMigration()) {
             return Decision.NOTHING;
         } else if (busy.move() == null && vm.latest().startedAt() != null) {
             return new Operations(vm, now).finish(busy.number(), null);

@@ -2,52 +2,48 @@ package dev.drover.server.vm;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.annotation.JsonValue;
-import dev.drover.protocol.agent.Task;
+import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.api.vm.OperationView;
 import dev.drover.server.dispatch.Placement;
 import java.time.Instant;
 import java.util.List;
-import java.util.Locale;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A VM's latest operation.
  *
+ * @param type its {@link VmOperation#kind}
  * @param task what its host is to do, once that is known
  * @param move for a migration, until the VM has left its source
  */
 public record Operation(
         long number,
-        Type type,
+        String type,
         @Nullable String subject,
-        @Nullable Task task,
+        @Nullable VmOperation task,
         @Nullable Move move,
         @Nullable Result result) {
-    public enum Type {
-        REBOOT,
-        SNAPSHOT,
-        REVERT,
-        DELETE_SNAPSHOT,
-        SAVE_DISK,
-        MIGRATE;
-
-        @JsonValue
-        @Override
-        public String toString() {
-            return name().toLowerCase(Locale.ROOT).replace('_', '-');
-        }
-    }
+    private static final Set<String> WITH_A_DESTINATION =
+            Set.of(VmOperation.Migrate.KIND, VmOperation.SaveDisk.KIND, VmOperation.Revert.KIND);
 
     /**
      * The first part of a migration.
      *
-     * @param deadline for finding a target, and then for its door
+     * @param deadline for finding a target, and then for it to listen
      */
     public record Move(
             List<String> notOn, Instant deadline, @Nullable Placement target) {}
 
     public record Result(@Nullable String failure, Instant at) {}
+
+    boolean is(String kind) {
+        return type.equals(kind);
+    }
+
+    boolean isMigration() {
+        return is(VmOperation.Migrate.KIND);
+    }
 
     boolean isUnderWay() {
         return result == null;
@@ -72,7 +68,7 @@ public record Operation(
                 number, type, target.host(), null, new Move(requireNonNull(move).notOn(), deadline, target), null);
     }
 
-    Operation doing(Task next) {
+    Operation doing(VmOperation next) {
         return new Operation(number, type, subject, next, move, null);
     }
 
@@ -81,20 +77,12 @@ public record Operation(
     }
 
     String words() {
-        return type
-                + (subject == null
-                        ? ""
-                        : (type == Type.MIGRATE || type == Type.SAVE_DISK || type == Type.REVERT ? " to " : " ")
-                                + subject);
+        return type + (subject == null ? "" : (WITH_A_DESTINATION.contains(type) ? " to " : " ") + subject);
     }
 
     OperationView view() {
         String failure = result == null ? null : result.failure();
         return new OperationView(
-                number,
-                type.toString(),
-                subject,
-                result == null ? "running" : failure == null ? "succeeded" : "failed",
-                failure);
+                number, type, subject, result == null ? "running" : failure == null ? "succeeded" : "failed", failure);
     }
 }

@@ -2,9 +2,10 @@ package dev.drover.server.vm;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.drover.protocol.Usage;
 import dev.drover.protocol.agent.MigrationEndpoint;
-import dev.drover.protocol.agent.Task;
+import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.api.vm.SnapshotView;
 import dev.drover.server.dispatch.Placement;
 import java.time.Instant;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** The steps of a VM's operations, a migration's among them. */
 public sealed interface OperationEvent extends VmEvent.Change {
     record OperationStarted(
-            long number, Operation.Type type, @Nullable String subject, Task task, Instant at)
+            long number, String type, @Nullable String subject, VmOperation task, Instant at)
             implements OperationEvent {
         @Override
         public Vm evolve(Vm vm) {
@@ -38,9 +39,9 @@ public sealed interface OperationEvent extends VmEvent.Change {
         public Vm evolve(Vm vm) {
             Operation done = vm.latestOperation();
             List<SnapshotView> snapshots = new ArrayList<>(vm.snapshots());
-            if (done.task() instanceof Task.TakeSnapshot take) {
+            if (done.task() instanceof VmOperation.TakeSnapshot take) {
                 snapshots.add(new SnapshotView(requireNonNull(done.subject()), take.snapshot(), at));
-            } else if (done.task() instanceof Task.DeleteSnapshot delete) {
+            } else if (done.task() instanceof VmOperation.DeleteSnapshot delete) {
                 snapshots.removeIf(snapshot -> snapshot.number() == delete.snapshot());
             }
             return vm.withSnapshots(snapshots).with(done.reduced(new Operation.Result(null, at)));
@@ -70,7 +71,7 @@ public sealed interface OperationEvent extends VmEvent.Change {
             return vm.with(vm.life().withNewTicket())
                     .with(new Operation(
                             number,
-                            Operation.Type.MIGRATE,
+                            VmOperation.Migrate.KIND,
                             host,
                             null,
                             new Operation.Move(notOn, deadline, null),
@@ -85,10 +86,10 @@ public sealed interface OperationEvent extends VmEvent.Change {
         }
     }
 
-    record MigrationStarted(MigrationEndpoint door, Instant at) implements OperationEvent {
+    record MigrationStarted(@JsonProperty("door") MigrationEndpoint endpoint, Instant at) implements OperationEvent {
         @Override
         public Vm evolve(Vm vm) {
-            return vm.with(vm.latestOperation().doing(new Task.Migrate(door)));
+            return vm.with(vm.latestOperation().doing(new VmOperation.Migrate(endpoint)));
         }
     }
 

@@ -2,11 +2,13 @@ package dev.drover.server.vm;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Usage;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.api.vm.NicView;
 import dev.drover.protocol.api.vm.SnapshotView;
 import dev.drover.protocol.api.vm.VmSpec;
@@ -24,22 +26,24 @@ import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Owned;
+import dev.drover.server.entity.Payer;
 import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.Summary;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A VM. It has the last word on its own lifecycle, and so on running in at most one place at a time. Its rules are in
- * {@link Lifecycle}, {@link VmAttempts}, {@link Operations} and {@link Migration}.
+ * {@link Lifecycle}, {@link VmAttempts}, {@link OperationRequests}, {@link Operations} and {@link Migration}.
  *
  * @param leftovers the targets of migrations that failed, which hold their slots until they are known to be empty
  */
 public record Vm(
         String id,
         Blueprint blueprint,
-        String owner,
+        @JsonProperty("owner") Payer payer,
         Instant createdAt,
         VmPhase life,
         @Nullable Run run,
@@ -71,7 +75,7 @@ public record Vm(
 
     @Override
     public List<PendingMessage> pending() {
-        return new VmOrders(this).owed();
+        return new VmOrders(this).pending();
     }
 
     @Override
@@ -92,7 +96,7 @@ public record Vm(
             return life.phase();
         }
         Operation busy = underWay();
-        return busy != null && busy.type() == Operation.Type.MIGRATE
+        return busy != null && busy.isMigration()
                 ? VmState.MIGRATING
                 : latest().isPaused() ? VmState.SUSPENDED : VmState.RUNNING;
     }
@@ -113,7 +117,7 @@ public record Vm(
     /** The name of the image that this host is saving a disk as, in the operation of this number. */
     public @Nullable String imageAwaited(String from, long number) {
         Operation busy = underWay();
-        return busy != null && busy.number() == number && busy.type() == Operation.Type.SAVE_DISK && from.equals(host())
+        return busy != null && busy.number() == number && busy.is(VmOperation.SaveDisk.KIND) && from.equals(host())
                 ? busy.subject()
                 : null;
     }
@@ -154,7 +158,7 @@ public record Vm(
                 spec.requirements(),
                 spec.rank(),
                 "pack".equals(spec.placement()),
-                spec.antiAffinity() == null ? null : owner + "/" + spec.antiAffinity(),
+                spec.antiAffinity() == null ? null : owner() + "/" + spec.antiAffinity(),
                 notOn,
                 spec.leaseUses(),
                 blueprint.diskBytes(),
@@ -162,7 +166,7 @@ public record Vm(
         return new PlacementRequest(
                 Workload.Kind.VM,
                 spec.needs(),
-                owner,
+                payer,
                 false,
                 only,
                 wants.equals(Constraints.NONE) ? null : wants,
@@ -181,6 +185,14 @@ public record Vm(
         return requireNonNull(operation);
     }
 
+    Optional<Refusal> noSuchDisk(int disk) {
+        int count = spec().disks().size();
+        return disk >= 0 && disk < count
+                ? Optional.empty()
+                : Optional.of(Refusal.invalid(
+                        "VM " + id + " has no disk " + disk + ".", "Give a number from 0 to " + (count - 1) + "."));
+    }
+
     long nextOperation() {
         return Math.max(life.floor(), operation == null ? 0 : operation.number()) + 1;
     }
@@ -192,7 +204,7 @@ public record Vm(
     /** For a command that its state does not allow. */
     Decision refuse(String remedy) {
         Operation busy = underWay();
-        if (life.isDoomed()) {
+        if (life.isBeingDeleted()) {
             return Decision.refuse(Refusal.Code.WRONG_STATE, "VM " + id + " has been deleted.", "Create a new one.");
         }
         return busy != null
@@ -220,7 +232,7 @@ public record Vm(
                 ? ended.usage()
                 : event instanceof OperationEvent.Migrated moved ? moved.usage() : null;
         return new Charge(
-                owner, "", spec().needs(), current.startedAt(), event.at(), usage == null ? 0 : usage.cpuSeconds());
+                payer, "", spec().needs(), current.startedAt(), event.at(), usage == null ? 0 : usage.cpuSeconds());
     }
 
     @Override
@@ -238,31 +250,31 @@ public record Vm(
     }
 
     Vm stopping(WantedState asked, String why) {
-        return with(life.in(VmState.STOPPING, why).wishing(asked));
+        return with(life.in(VmState.STOPPING, why).wanting(asked));
     }
 
     Vm with(Blueprint next) {
-        return new Vm(id, next, owner, createdAt, life, run, operation, snapshots, leftovers);
+        return new Vm(id, next, payer, createdAt, life, run, operation, snapshots, leftovers);
     }
 
     Vm with(VmPhase next) {
-        return new Vm(id, blueprint, owner, createdAt, next, run, operation, snapshots, leftovers);
+        return new Vm(id, blueprint, payer, createdAt, next, run, operation, snapshots, leftovers);
     }
 
     Vm with(Run next) {
-        return new Vm(id, blueprint, owner, createdAt, life, next, operation, snapshots, leftovers);
+        return new Vm(id, blueprint, payer, createdAt, life, next, operation, snapshots, leftovers);
     }
 
     Vm with(Operation next) {
-        return new Vm(id, blueprint, owner, createdAt, life, run, next, snapshots, leftovers);
+        return new Vm(id, blueprint, payer, createdAt, life, run, next, snapshots, leftovers);
     }
 
     Vm withSnapshots(List<SnapshotView> next) {
-        return new Vm(id, blueprint, owner, createdAt, life, run, operation, List.copyOf(next), leftovers);
+        return new Vm(id, blueprint, payer, createdAt, life, run, operation, List.copyOf(next), leftovers);
     }
 
     Vm withLeftovers(List<Placement> next) {
-        return new Vm(id, blueprint, owner, createdAt, life, run, operation, snapshots, next);
+        return new Vm(id, blueprint, payer, createdAt, life, run, operation, snapshots, next);
     }
 
     @Override
@@ -289,7 +301,7 @@ public record Vm(
         return new VmView(
                 id,
                 spec(),
-                owner,
+                owner(),
                 state(),
                 Summary.reason(reason(), circumstance),
                 run == null ? 0 : run.placement().number(),

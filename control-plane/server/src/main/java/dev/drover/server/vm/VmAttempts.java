@@ -36,7 +36,7 @@ record VmAttempts(Vm vm, Instant now) implements AttemptRules {
 
     @Override
     public boolean hasForgotten(WorkloadCommand.Reported reported) {
-        return reported.isAheadOf(vm.life().attempts()) && !vm.life().isDoomed();
+        return reported.isAheadOf(vm.life().attempts()) && !vm.life().isBeingDeleted();
     }
 
     /** The answer to an operation or a delete may be of an attempt that has ended. */
@@ -87,7 +87,7 @@ record VmAttempts(Vm vm, Instant now) implements AttemptRules {
             case RUN ->
                 !stopping && last.suspends() ? Decision.record(new VmEvent.Continued(told, now)) : Decision.NOTHING;
             case EVICT ->
-                !stopping || told.graceSeconds() < vm.life().wish().graceSeconds()
+                !stopping || told.graceSeconds() < vm.life().wanted().graceSeconds()
                         ? Decision.record(new VmEvent.Preempted(told, now))
                         : Decision.NOTHING;
         };
@@ -163,7 +163,9 @@ record VmAttempts(Vm vm, Instant now) implements AttemptRules {
 
     private Decision deleted(Instant at) {
         Operation busy = vm.underWay();
-        if (vm.life().phase() != VmState.STOPPING || !vm.life().isDoomed() || (busy != null && busy.isSending())) {
+        if (vm.life().phase() != VmState.STOPPING
+                || !vm.life().isBeingDeleted()
+                || (busy != null && busy.isSending())) {
             return Decision.NOTHING;
         }
         return (busy == null ? Decision.NOTHING : new Operations(vm, now).finish(busy.number(), "the VM was deleted"))

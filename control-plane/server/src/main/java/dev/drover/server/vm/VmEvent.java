@@ -1,5 +1,6 @@
 package dev.drover.server.vm;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.drover.protocol.Usage;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.api.vm.VmSpec;
@@ -7,17 +8,22 @@ import dev.drover.protocol.api.vm.VmState;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.entity.Event;
+import dev.drover.server.entity.Payer;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A VM's lifecycle. The steps of a run, from {@link CloneStarted} to {@link Ended}, are stamped by the agent. */
 public sealed interface VmEvent extends Event {
-    record Created(String id, Blueprint blueprint, String owner, Instant at) implements VmEvent, Event.First {
+    record Created(
+            String id,
+            Blueprint blueprint,
+            @JsonProperty("owner") Payer payer,
+            Instant at) implements VmEvent, Event.First {
         @Override
         public Vm opened() {
             return new Vm(
-                    id, blueprint, owner, at, VmPhase.begun(blueprint.spec().held()), null, null, List.of(), List.of());
+                    id, blueprint, payer, at, VmPhase.begun(blueprint.spec().held()), null, null, List.of(), List.of());
         }
     }
 
@@ -57,7 +63,7 @@ public sealed interface VmEvent extends Event {
             Run run = Run.placed(placement, vm.run());
             return vm.with(vm.life()
                             .given(placement)
-                            .wishing(WantedState.RUN)
+                            .wanting(WantedState.RUN)
                             .in(run.cloned() ? VmState.STARTING : VmState.PREPARING, null))
                     .with(run);
         }
@@ -98,7 +104,7 @@ public sealed interface VmEvent extends Event {
             Run run = vm.current();
             Vm ended = run == null ? vm : vm.with((diskless ? run.with(Run.Disks.NONE) : run).reached(Run.Step.ENDED));
             boolean preempted = run != null && run.directive().evicts();
-            return vm.life().isDoomed()
+            return vm.life().isBeingDeleted()
                     ? ended
                     : ended.with(vm.life()
                             .in(

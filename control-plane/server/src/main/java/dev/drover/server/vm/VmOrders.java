@@ -2,7 +2,7 @@ package dev.drover.server.vm;
 
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
-import dev.drover.protocol.agent.Task;
+import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.api.vm.VmState;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.dispatch.PlacementRequest;
@@ -15,7 +15,7 @@ import java.util.function.Function;
 
 /** What a VM still needs of the scheduler and of its hosts. */
 record VmOrders(Vm vm) {
-    List<PendingMessage> owed() {
+    List<PendingMessage> pending() {
         List<PendingMessage> pending = new ArrayList<>();
         PlacementRequest shape = vm.waitingShape();
         if (shape != null) {
@@ -40,7 +40,7 @@ record VmOrders(Vm vm) {
         VmPhase life = vm.life();
         // A delete waits while the guest may be leaving, or its disks and addresses would go while it ran on the
         // target.
-        if (life.phase() == VmState.STOPPING && life.isDoomed() && !sending) {
+        if (life.phase() == VmState.STOPPING && life.isBeingDeleted() && !sending) {
             return order(attempt -> new Order.DeleteVm(attempt, vm.spec().sharedDatastore()));
         } else if (run.step() == Run.Step.ARRIVING) {
             return order(attempt ->
@@ -52,22 +52,22 @@ record VmOrders(Vm vm) {
                         attempt, vm.blueprint(), run.cloned(), run.disks().discarded(), vm.owner()));
             case RUNNING -> sending ? Optional.empty() : Optional.of(run.upkeep(life.floor()));
             case STOPPING ->
-                order(attempt -> new Order.Stop(attempt, life.wish().graceSeconds()));
+                order(attempt -> new Order.Stop(attempt, life.wanted().graceSeconds()));
             default -> Optional.empty();
         };
     }
 
     private Optional<PendingMessage> ofOperation(Operation busy) {
-        Task task = busy.task();
+        VmOperation task = busy.task();
         Placement target = busy.target();
         if (task != null) {
-            return vm.life().isDoomed()
+            return vm.life().isBeingDeleted()
                     ? Optional.empty()
                     : order(attempt -> new Order.Operate(attempt, busy.number(), task, vm.blueprint()));
         }
         return Optional.ofNullable(target)
-                .map(door -> PendingMessage.untilDone(
-                        door.order(attempt -> new Order.ReceiveVm(attempt, vm.blueprint(), vm.owner()))));
+                .map(endpoint -> PendingMessage.untilDone(
+                        endpoint.order(attempt -> new Order.ReceiveVm(attempt, vm.blueprint(), vm.owner()))));
     }
 
     private Optional<PendingMessage> order(Function<Attempt, Order> order) {

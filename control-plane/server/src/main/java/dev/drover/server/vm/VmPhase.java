@@ -1,5 +1,6 @@
 package dev.drover.server.vm;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.drover.protocol.api.vm.VmState;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.dispatch.Ticket;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public record VmPhase(
         VmState phase,
         @Nullable String reason,
-        WantedState wish,
+        @JsonProperty("wish") WantedState wanted,
         int ticket,
         int attempts,
         int restarts,
@@ -31,27 +32,27 @@ public record VmPhase(
     }
 
     VmPhase in(VmState next, @Nullable String why) {
-        return new VmPhase(next, why, wish, ticket, attempts, restarts, null, era);
+        return new VmPhase(next, why, wanted, ticket, attempts, restarts, null, era);
     }
 
-    VmPhase wishing(WantedState asked) {
+    VmPhase wanting(WantedState asked) {
         return new VmPhase(phase, reason, asked, ticket, attempts, restarts, restartAt, era);
     }
 
     VmPhase withNewTicket() {
-        return new VmPhase(phase, reason, wish, ticket + 1, attempts, restarts, restartAt, era);
+        return new VmPhase(phase, reason, wanted, ticket + 1, attempts, restarts, restartAt, era);
     }
 
     VmPhase given(Placement placement) {
-        return new VmPhase(phase, reason, wish, ticket, placement.number(), restarts, restartAt, era);
+        return new VmPhase(phase, reason, wanted, ticket, placement.number(), restarts, restartAt, era);
     }
 
     VmPhase restarting(int inARow, @Nullable Instant at) {
-        return new VmPhase(phase, reason, wish, ticket, attempts, inARow, at, era);
+        return new VmPhase(phase, reason, wanted, ticket, attempts, inARow, at, era);
     }
 
     VmPhase inEra(long epoch) {
-        return new VmPhase(phase, reason, wish, ticket, attempts, restarts, restartAt, epoch);
+        return new VmPhase(phase, reason, wanted, ticket, attempts, restarts, restartAt, epoch);
     }
 
     /** Above every operation's number, and every pause's serial, from before the restore. */
@@ -60,14 +61,14 @@ public record VmPhase(
     }
 
     VmPhase queuedAgain() {
-        return in(VmState.PENDING, null).wishing(WantedState.RUN).withNewTicket();
+        return in(VmState.PENDING, null).wanting(WantedState.RUN).withNewTicket();
     }
 
     boolean isAtRest() {
         return phase == VmState.STOPPED || phase == VmState.FAILED;
     }
 
-    boolean isDoomed() {
-        return wish.goal() == WantedState.Goal.DELETE;
+    boolean isBeingDeleted() {
+        return wanted.goal() == WantedState.Goal.DELETE;
     }
 }

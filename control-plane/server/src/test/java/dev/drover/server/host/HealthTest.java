@@ -40,10 +40,10 @@ class HealthTest {
     @Test
     void threeFaultsInARowSetItAsideForThatKindAlone() {
         launch(FAULT, FAULT, Launch.SOUND, FAULT, null, FAULT);
-        assertThat(host.room().takes(JOB)).isTrue();
+        assertThat(host.capacity().takes(JOB)).isTrue();
         launch(FAULT);
-        assertThat(host.room().takes(JOB)).isFalse();
-        assertThat(host.room().takes(VM)).isTrue();
+        assertThat(host.capacity().takes(JOB)).isFalse();
+        assertThat(host.capacity().takes(VM)).isTrue();
         assertThat(host.summary().reason())
                 .isEqualTo(
                         "given no jobs until 2026-01-01T12:01:00Z, as 3 launches in a row failed: its prologue failed");
@@ -56,7 +56,7 @@ class HealthTest {
             launch(FAULT);
             assertThat(host.alarm()).isEqualTo(NOON.plusSeconds(60L * minutes));
             host = (Host) Given.atAlarm(host);
-            assertThat(host.room().takes(JOB)).isTrue();
+            assertThat(host.capacity().takes(JOB)).isTrue();
         }
         launch(Launch.SOUND);
         assertThat(host.health()).isEqualTo(Health.SOUND);

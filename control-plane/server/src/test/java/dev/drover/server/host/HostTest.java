@@ -60,7 +60,7 @@ class HostTest {
     }
 
     private static Command judge(long epoch, HostState state) {
-        return new HostCommand.Judge(epoch, state, null, NOON);
+        return new HostCommand.ReportSilence(epoch, state, null, NOON);
     }
 
     @Test
@@ -277,11 +277,11 @@ class HostTest {
         Running stray = new Running(new Attempt(Workload.job("9"), 1, 2, 2), "ann", Given.ONE_CPU, "default");
         Host awaited = (Host) after(UP, connectHaving(2, 5), since(false));
         assertThat(awaited.isAwaitedAfterRestore()).isTrue();
-        assertThat(awaited.room().open()).isFalse();
+        assertThat(awaited.capacity().open()).isFalse();
 
         Host heard = (Host) after(awaited, since(true, stray));
         assertThat(heard.isAwaitedAfterRestore()).isFalse();
-        assertThat(heard.room().free().cpus().millis()).isZero();
+        assertThat(heard.capacity().free().cpus().millis()).isZero();
         assertThat(((Host) after(heard, judge(2, HostState.DOWN))).workInDoubt())
                 .contains(Workload.job("9"));
         assertThat(((Host) after(heard, since(true))).ledger().forgotten()).isNull();

@@ -89,8 +89,10 @@ class PowerTest {
 
     @Test
     void aDrainedHostIsNotOfferedForWaking() {
-        assertThat(((Host) ASLEEP).room().availability()).isEqualTo(HostCapacity.Availability.ASLEEP);
-        assertThat(((Host) after(ASLEEP, new HostCommand.Drain(null))).room().availability())
+        assertThat(((Host) ASLEEP).capacity().availability()).isEqualTo(HostCapacity.Availability.ASLEEP);
+        assertThat(((Host) after(ASLEEP, new HostCommand.Drain(null)))
+                        .capacity()
+                        .availability())
                 .isEqualTo(HostCapacity.Availability.CLOSED);
     }
 

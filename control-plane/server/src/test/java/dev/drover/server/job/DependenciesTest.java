@@ -2,6 +2,7 @@ package dev.drover.server.job;
 
 import static dev.drover.server.Given.NOON;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
@@ -15,6 +16,7 @@ import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.Payer;
 import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.State;
 import java.util.ArrayDeque;
@@ -22,6 +24,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -51,7 +54,7 @@ class DependenciesTest {
 
     private Address submit(String id, String fields) {
         Address address = fields.contains("array") ? Address.array(id) : Address.of(Workload.job(id));
-        tell(address, new JobCommand.Submit(id, Given.jobSpec(fields), "ann"));
+        tell(address, new JobCommand.Submit(id, Given.jobSpec(fields), new Payer("ann")));
         return address;
     }
 
@@ -62,6 +65,22 @@ class DependenciesTest {
     private String status(Address address) {
         State state = actors.get(address);
         return state.pending().isEmpty() ? state.summary().status().replace("queued", "waits") : "runs";
+    }
+
+    @Test
+    void aJobTakesDependantsUpToItsLimitAndAnswersEachThatWasTaken() {
+        Watchers nearlyFull = new Watchers(
+                IntStream.range(1, 10_000).mapToObj(DependenciesTest::watcher).toList());
+        nearlyFull.requireRoom("1");
+        Watchers full = nearlyFull.with(watcher(10_000), true);
+        assertThatThrownBy(() -> full.requireRoom("1")).hasMessageContaining("Job 1 already has 10000 jobs that wait");
+        assertThat(full.add(watcher(10_001), Watch.Stage.WAITING, new JobEvent.Watched(watcher(10_001), true, NOON))
+                        .mail())
+                .hasSize(1);
+    }
+
+    private static Watch.Watcher watcher(int number) {
+        return new Watch.Watcher(Address.of(Workload.job("" + (number + 1))), "1", false);
     }
 
     @ParameterizedTest

@@ -12,6 +12,7 @@ import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.Payer;
 import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.State;
 import dev.drover.server.journal.StoredForms;
@@ -24,7 +25,7 @@ class JobArrayTest {
     private static final Command CANCEL = new JobCommand.Cancel();
 
     private static Command submit(String array, boolean held) {
-        return new JobCommand.Submit("1", Given.jobSpec(",\"held\":" + held + ",\"array\":" + array), "ann");
+        return new JobCommand.Submit("1", Given.jobSpec(",\"held\":" + held + ",\"array\":" + array), new Payer("ann"));
     }
 
     private static JobArray array(String array, Command... then) {

@@ -29,6 +29,7 @@ import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.Payer;
 import dev.drover.server.entity.State;
 import dev.drover.server.journal.Days;
 import dev.drover.server.journal.StoredForms;
@@ -44,7 +45,7 @@ import org.junit.jupiter.api.Test;
 class JobTest {
     private static final Grant GRANT = Given.grant(Workload.job("1"), 1, 7);
     private static final Attempt ATTEMPT = new Placement(GRANT, 1).attempt();
-    private static final Command SUBMIT = new JobCommand.Submit("1", Given.jobSpec(""), "ann");
+    private static final Command SUBMIT = new JobCommand.Submit("1", Given.jobSpec(""), new Payer("ann"));
     private static final Command OFFER = Given.offer(GRANT);
     private static final Command CANCEL = new JobCommand.Cancel();
     private static final Command STARTED = report("h", ATTEMPT, null);
@@ -71,12 +72,12 @@ class JobTest {
                         1,
                         6 + ticket,
                         new Ticket(Workload.job("1"), ticket),
-                        PlacementRequest.ofJob(Given.jobSpec(fields), "ann")),
+                        PlacementRequest.ofJob(Given.jobSpec(fields), new Payer("ann"))),
                 told);
     }
 
     private static State submitted(String fields) {
-        return after(new Absent(), new JobCommand.Submit("1", Given.jobSpec(fields), "ann"));
+        return after(new Absent(), new JobCommand.Submit("1", Given.jobSpec(fields), new Payer("ann")));
     }
 
     private static Report.JobEnd exit(int code) {
@@ -108,8 +109,10 @@ class JobTest {
                 after(QUEUED, CANCEL));
         Map<String, Command> commands = Map.ofEntries(
                 entry("submit", SUBMIT),
-                entry("enrol", new MemberCommand.Enrol("1", Given.jobSpec(""), "ann", NOON, 1, false)),
-                entry("enrolCancelled", new MemberCommand.Enrol("1", Given.jobSpec(""), "ann", NOON, 1, true)),
+                entry("enrol", new MemberCommand.Enrol("1", Given.jobSpec(""), new Payer("ann"), NOON, 1, false)),
+                entry(
+                        "enrolCancelled",
+                        new MemberCommand.Enrol("1", Given.jobSpec(""), new Payer("ann"), NOON, 1, true)),
                 entry("hold", new JobCommand.Hold()),
                 entry("release", new JobCommand.Release()),
                 entry("cancel", CANCEL),

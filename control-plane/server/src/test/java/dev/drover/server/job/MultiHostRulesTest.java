@@ -16,6 +16,7 @@ import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Payer;
 import dev.drover.server.entity.State;
 import java.util.List;
 import java.util.function.Function;
@@ -24,13 +25,13 @@ import org.junit.jupiter.api.Test;
 class MultiHostRulesTest {
     private static final JobSpec SPEC = Given.jobSpec(",\"nodes\":3");
     private static final State TWO_OF_THREE =
-            after(new Absent(), new JobCommand.Submit("1", SPEC, "ann"), offer("b"), offer("c"));
+            after(new Absent(), new JobCommand.Submit("1", SPEC, new Payer("ann")), offer("b"), offer("c"));
     private static final State PLACED = after(TWO_OF_THREE, offer("a"));
     private static final State RUNNING = after(PLACED, report("b", null), report("c", null), report("a", null));
     private static final Report.JobEnd STOPPED = new Report.JobEnd(NOON, 143, 15, null, null, true, null);
 
     private static Grant grant(String host) {
-        return new Grant(host, 1, 1, new Ticket(Workload.job("1"), 1), PlacementRequest.ofJob(SPEC, "ann"));
+        return new Grant(host, 1, 1, new Ticket(Workload.job("1"), 1), PlacementRequest.ofJob(SPEC, new Payer("ann")));
     }
 
     private static Command offer(String host) {
@@ -87,10 +88,10 @@ class MultiHostRulesTest {
     void itRunsAgainOnlyOnceEveryHostIsKnownToBeEmpty() {
         JobSpec spec = Given.jobSpec(",\"nodes\":2,\"rerunnable\":true,\"rerunOnSilence\":false");
         Function<String, Grant> on =
-                host -> new Grant(host, 1, 1, grant(host).ticket(), PlacementRequest.ofJob(spec, "ann"));
+                host -> new Grant(host, 1, 1, grant(host).ticket(), PlacementRequest.ofJob(spec, new Payer("ann")));
         State running = after(
                 new Absent(),
-                new JobCommand.Submit("1", spec, "ann"),
+                new JobCommand.Submit("1", spec, new Payer("ann")),
                 Given.offer(on.apply("b")),
                 Given.offer(on.apply("a")),
                 report("b", null),

@@ -10,6 +10,7 @@ import dev.drover.server.Given;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Payer;
 import dev.drover.server.entity.State;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -18,7 +19,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** What a job that the database has as queued makes of the attempts that hosts report after a restore. */
 class RestoredJobTest {
     private static State queued(String fields) {
-        return Given.after(new Absent(), new JobCommand.Submit("1", Given.jobSpec(fields), "ann"));
+        return Given.after(new Absent(), new JobCommand.Submit("1", Given.jobSpec(fields), new Payer("ann")));
     }
 
     private static Command ended(int attempt, int exitCode) {

@@ -18,6 +18,7 @@ import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.Payer;
 import dev.drover.server.entity.State;
 import dev.drover.server.host.Host;
 import dev.drover.server.host.HostCommand;
@@ -55,12 +56,12 @@ class LeasedWorkTest {
     }
 
     private static PlacementRequest shape(String fields) {
-        return PlacementRequest.ofJob(Given.jobSpec(fields), "ann");
+        return PlacementRequest.ofJob(Given.jobSpec(fields), new Payer("ann"));
     }
 
     private List<Mail> tell(State host) {
         Planning.begin(planner, 0);
-        return Planning.hear(planner, new SchedulerCommand.RoomChanged(((Host) host).room()), 0);
+        return Planning.hear(planner, new SchedulerCommand.CapacityChanged(((Host) host).capacity()), 0);
     }
 
     private boolean proposes(int job, String fields) {
@@ -97,11 +98,11 @@ class LeasedWorkTest {
 
     @Test
     void leasedWorkIsGivenUpOnTheDisksEvidenceAndNotForSilence() {
-        State down = after(HOLDING, new HostCommand.Judge(1, HostState.DOWN, null, NOON));
+        State down = after(HOLDING, new HostCommand.ReportSilence(1, HostState.DOWN, null, NOON));
         Command forfeit = member(2, Membership.Standing.FORFEIT);
         State job = after(
                 new Absent(),
-                new JobCommand.Submit("1", Given.jobSpec(EXCLUSIVE + ",\"rerunnable\":true"), "ann"),
+                new JobCommand.Submit("1", Given.jobSpec(EXCLUSIVE + ",\"rerunnable\":true"), new Payer("ann")),
                 Given.offer(losses(down).get(0).grant()));
         assertThat(after(job, losses(down).get(0))).isEqualTo(job);
         assertThat(after(job, losses(after(down, forfeit)).get(0)).summary().status())

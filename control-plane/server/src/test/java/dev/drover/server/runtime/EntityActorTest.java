@@ -9,6 +9,7 @@ import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
+import dev.drover.server.entity.Payer;
 import dev.drover.server.job.JobCommand;
 import java.time.Duration;
 import java.util.Map;
@@ -71,7 +72,7 @@ class EntityActorTest {
 
         tell(1, new During(() -> {
             tell(1, new During(() -> tell(2 * STASH, READ)));
-            tell(1, new JobCommand.Submit("1", Given.jobSpec(""), "ann"));
+            tell(1, new JobCommand.Submit("1", Given.jobSpec(""), new Payer("ann")));
             tell(EntityRuntime.MOST_COMMANDS_A_TURN, READ);
             job.tell(new Message.Envelope(READ, asker, null));
         }));
@@ -85,7 +86,8 @@ class EntityActorTest {
     @Test
     void aServerThatMayHaveBeenGivenUpDecidesNothing() {
         confirmed.set(false);
-        assertThat(ask(new JobCommand.Submit("1", Given.jobSpec(""), "ann")).refusal())
+        assertThat(ask(new JobCommand.Submit("1", Given.jobSpec(""), new Payer("ann")))
+                        .refusal())
                 .isEqualTo(EntityRuntime.UNCONFIRMED);
 
         confirmed.set(true);

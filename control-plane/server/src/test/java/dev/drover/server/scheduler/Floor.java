@@ -23,6 +23,7 @@ import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.Payer;
 import dev.drover.server.entity.State;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -43,7 +44,7 @@ final class Floor {
     final List<Run> runs = new ArrayList<>();
     long now;
 
-    private final Map<String, HostCapacity> rooms = new TreeMap<>();
+    private final Map<String, HostCapacity> capacities = new TreeMap<>();
     private final Map<Workload, Demand> demands = new HashMap<>();
     private final Map<Workload, Long> lengths = new HashMap<>();
     private final PriorityQueue<Run> running = new PriorityQueue<>(Comparator.comparingLong(Run::end)
@@ -74,7 +75,7 @@ final class Floor {
                     List.of(),
                     capacity));
         }
-        rooms.values().forEach(room -> tell(new SchedulerCommand.RoomChanged(room)));
+        capacities.values().forEach(each -> tell(new SchedulerCommand.CapacityChanged(each)));
     }
 
     Floor rule(Command command) {
@@ -92,7 +93,7 @@ final class Floor {
         JobSpec spec = Given.jobSpec(fields);
         return submit(
                 Workload.job(nextId()),
-                PlacementRequest.ofJob(spec, owner),
+                PlacementRequest.ofJob(spec, new Payer(owner)),
                 requireNonNullElse(spec.priority(), 0),
                 seconds);
     }
@@ -142,8 +143,8 @@ final class Floor {
     }
 
     private void end(Run run) {
-        tell(new SchedulerCommand.RoomChanged(change(
-                rooms.get(run.host()).without(occupant -> occupant.ticket().equals(run.ticket())))));
+        tell(new SchedulerCommand.CapacityChanged(change(
+                capacities.get(run.host()).without(occupant -> occupant.ticket().equals(run.ticket())))));
     }
 
     private void tell(SchedulerCommand command) {
@@ -164,7 +165,7 @@ final class Floor {
     }
 
     private List<SchedulerCommand> grant(String host, Ticket ticket, PlacementRequest shape) {
-        assertThat(rooms.get(host).takes(shape))
+        assertThat(capacities.get(host).takes(shape))
                 .as("%s fits on %s", ticket, host)
                 .isTrue();
         Run run = new Run(ticket, shape, host, now, now + lengths.get(ticket.workload()));
@@ -175,7 +176,8 @@ final class Floor {
                 new SchedulerCommand.Answer(
                         ticket,
                         true,
-                        change(rooms.get(host)
+                        change(capacities
+                                .get(host)
                                 .with(List.of(new Occupant(ticket, shape, 1, ++claims, Instant.ofEpochMilli(now)))))),
                 new SchedulerCommand.Withdraw(ticket));
     }
@@ -189,18 +191,18 @@ final class Floor {
         }
     }
 
-    private HostCapacity change(HostCapacity room) {
+    private HostCapacity change(HostCapacity capacity) {
         HostCapacity next = new HostCapacity(
-                room.host(),
-                room.revision() + 1,
-                room.availability(),
+                capacity.host(),
+                capacity.revision() + 1,
+                capacity.availability(),
                 0,
                 0,
                 List.of(),
-                room.traits(),
-                room.occupants(),
-                room.free());
-        rooms.put(room.host(), next);
+                capacity.attributes(),
+                capacity.occupants(),
+                capacity.free());
+        capacities.put(capacity.host(), next);
         return next;
     }
 }

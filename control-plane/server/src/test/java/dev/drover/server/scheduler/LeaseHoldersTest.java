@@ -9,6 +9,7 @@ import dev.drover.server.dispatch.Constraints;
 import dev.drover.server.dispatch.Occupant;
 import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.Ticket;
+import dev.drover.server.entity.Payer;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -26,7 +27,7 @@ class LeaseHoldersTest {
                 List.of(new LeaseUse("san/db", false, null)),
                 null,
                 null);
-        return new PlacementRequest(kind, Resources.NONE, "ann", false, null, wants, null);
+        return new PlacementRequest(kind, Resources.NONE, new Payer("ann"), false, null, wants, null);
     }
 
     @Test

@@ -18,6 +18,7 @@ import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Payer;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -200,11 +201,11 @@ class PassTest {
             PlacementRequest huge = new PlacementRequest(
                     Workload.Kind.JOB,
                     new Resources(Cpus.ONE, (2L << 40) + i, 0),
-                    "ann",
+                    new Payer("ann"),
                     false,
                     null,
                     null,
-                    PlacementRequest.ofJob(spec, "ann").batch());
+                    PlacementRequest.ofJob(spec, new Payer("ann")).batch());
             Planning.hear(
                     floor.planner,
                     new SchedulerCommand.Demand(

@@ -37,7 +37,7 @@ class PlannerTest {
         return new Ticket(Workload.job(Integer.toString(job)), 1);
     }
 
-    private static HostCapacity room(String host, long revision, int free) {
+    private static HostCapacity capacity(String host, long revision, int free) {
         return new HostCapacity(
                 host, revision, HostCapacity.Availability.OPEN, 0, 0, List.of(), FOUR_CPUS, List.of(), cpus(free));
     }
@@ -61,8 +61,8 @@ class PlannerTest {
 
     @Test
     void proposesAllThatFitsAtOnceOldestFirstAndSpreadsIt() {
-        tell(new SchedulerCommand.RoomChanged(room("a", 1, 2)));
-        tell(new SchedulerCommand.RoomChanged(room("b", 1, 1)));
+        tell(new SchedulerCommand.CapacityChanged(capacity("a", 1, 2)));
+        tell(new SchedulerCommand.CapacityChanged(capacity("b", 1, 1)));
         List.of(11, 9, 10, 8).forEach(job -> assertThat(demand(job, 1)).isEmpty());
         assertThat(proposals(Planning.begin(planner, 0))).containsExactly("8@a", "9@a", "10@b");
     }
@@ -70,7 +70,7 @@ class PlannerTest {
     @Test
     void whatFitsNowhereHoldsUpNothing() {
         Planning.begin(planner, 0);
-        tell(new SchedulerCommand.RoomChanged(room("a", 1, 2)));
+        tell(new SchedulerCommand.CapacityChanged(capacity("a", 1, 2)));
         assertThat(demand(1, 3)).isEmpty();
         assertThat(demand(2, 1)).containsExactly("2@a");
         assertThat(planner.explain(Workload.job("99"), Given.shape(Workload.Kind.JOB, cpus(3)), 0)
@@ -91,24 +91,26 @@ class PlannerTest {
         for (int cpus : new int[] {4, 2, 1, 2, 1, 1}) {
             demand(++job, cpus);
         }
-        assertThat(tell(new SchedulerCommand.RoomChanged(room("a", 1, 3)))).containsExactly("2@a", "3@a");
-        assertThat(tell(new SchedulerCommand.RoomChanged(room("b", 1, 2)))).containsExactly("4@b");
+        assertThat(tell(new SchedulerCommand.CapacityChanged(capacity("a", 1, 3))))
+                .containsExactly("2@a", "3@a");
+        assertThat(tell(new SchedulerCommand.CapacityChanged(capacity("b", 1, 2))))
+                .containsExactly("4@b");
     }
 
     @Test
     void aRefusalSendsTheWorkElsewhere() {
         Planning.begin(planner, 0);
-        tell(new SchedulerCommand.RoomChanged(room("a", 1, 4)));
-        tell(new SchedulerCommand.RoomChanged(room("b", 1, 1)));
+        tell(new SchedulerCommand.CapacityChanged(capacity("a", 1, 4)));
+        tell(new SchedulerCommand.CapacityChanged(capacity("b", 1, 1)));
         assertThat(demand(1, 1)).containsExactly("1@a");
-        assertThat(tell(new SchedulerCommand.Answer(ticket(1), false, room("a", 2, 0))))
+        assertThat(tell(new SchedulerCommand.Answer(ticket(1), false, capacity("a", 2, 0))))
                 .containsExactly("1@b");
     }
 
     @Test
     void aProposalThatComesToNothingIsMadeAgain() {
         Planning.begin(planner, 0);
-        tell(new SchedulerCommand.RoomChanged(room("a", 1, 1)));
+        tell(new SchedulerCommand.CapacityChanged(capacity("a", 1, 1)));
         demand(1, 1);
         assertThat(planner.expire(9_999)).isEmpty();
         assertThat(proposals(planner.expire(10_000))).containsExactly("1@a");
@@ -117,7 +119,7 @@ class PlannerTest {
     @Test
     void aHostThatRefusedAShapeIsProbedWithOneWorkloadUntilItTakesOneOrItsTermsChange() {
         Planning.begin(planner, 0);
-        tell(new SchedulerCommand.RoomChanged(room("h", 1, 4)));
+        tell(new SchedulerCommand.CapacityChanged(capacity("h", 1, 4)));
         demand(1, 1);
         Grant grant = Given.grant(Workload.job("1"), 1, 1);
         SchedulerCommand refused = new SchedulerCommand.Refused(grant, "START is false");
@@ -133,7 +135,7 @@ class PlannerTest {
         assertThat(tell(new SchedulerCommand.Withdraw(ticket(1)))).containsExactly("2@h", "3@h");
 
         tell(new SchedulerCommand.Refused(Given.grant(Workload.job("2"), 1, 2), "START is false"));
-        assertThat(tell(new SchedulerCommand.RoomChanged(new HostCapacity(
+        assertThat(tell(new SchedulerCommand.CapacityChanged(new HostCapacity(
                         "h", 2, HostCapacity.Availability.OPEN, 1, 0, List.of(), FOUR_CPUS, List.of(), cpus(4)))))
                 .containsExactly("2@h");
     }
@@ -141,33 +143,35 @@ class PlannerTest {
     @Test
     void onlyAsManyHostsAreWokenAsTheWaitingWorkNeeds() {
         Planning.begin(planner, 0);
-        tell(new SchedulerCommand.RoomChanged(room("up", 1, 1)));
+        tell(new SchedulerCommand.CapacityChanged(capacity("up", 1, 1)));
         for (String host : List.of("a", "b", "c")) {
-            tell(new SchedulerCommand.RoomChanged(new HostCapacity(
+            tell(new SchedulerCommand.CapacityChanged(new HostCapacity(
                     host, 1, HostCapacity.Availability.ASLEEP, 0, 0, List.of(), FOUR_CPUS, List.of(), cpus(4))));
         }
         demand(1, 1);
         demand(2, 5);
-        assertThat(planner.rouse(0)).isEmpty();
+        assertThat(planner.wakeUp(0)).isEmpty();
 
         IntStream.rangeClosed(3, 7).forEach(job -> demand(job, 1));
-        assertThat(planner.rouse(0)).extracting(mail -> mail.to().id()).containsExactly("a", "b");
-        tell(new SchedulerCommand.RoomChanged(new HostCapacity(
+        assertThat(planner.wakeUp(0)).extracting(mail -> mail.to().id()).containsExactly("a", "b");
+        tell(new SchedulerCommand.CapacityChanged(new HostCapacity(
                 "c", 2, HostCapacity.Availability.WAKING, 0, 0, List.of(), FOUR_CPUS, List.of(), cpus(4))));
-        assertThat(planner.rouse(0)).extracting(mail -> mail.to().id()).containsExactly("a");
+        assertThat(planner.wakeUp(0)).extracting(mail -> mail.to().id()).containsExactly("a");
         tell(new SchedulerCommand.Switched(true, 1));
-        assertThat(planner.rouse(0)).isEmpty();
+        assertThat(planner.wakeUp(0)).isEmpty();
     }
 
     @Test
     void oldNewsChangesNothing() {
         Planning.begin(planner, 0);
-        tell(new SchedulerCommand.RoomChanged(room("a", 5, 0)));
+        tell(new SchedulerCommand.CapacityChanged(capacity("a", 5, 0)));
         demand(1, 1);
-        assertThat(tell(new SchedulerCommand.RoomChanged(room("a", 4, 4)))).isEmpty();
+        assertThat(tell(new SchedulerCommand.CapacityChanged(capacity("a", 4, 4))))
+                .isEmpty();
         tell(new SchedulerCommand.Switched(true, 3));
         tell(new SchedulerCommand.Switched(false, 2));
-        assertThat(tell(new SchedulerCommand.RoomChanged(room("a", 6, 4)))).isEmpty();
+        assertThat(tell(new SchedulerCommand.CapacityChanged(capacity("a", 6, 4))))
+                .isEmpty();
         assertThat(planner.view()).isEqualTo(new SchedulerView(true, 1, 0));
         assertThat(tell(new SchedulerCommand.Switched(false, 4))).containsExactly("1@a");
     }

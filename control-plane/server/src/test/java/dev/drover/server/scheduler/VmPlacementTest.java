@@ -37,7 +37,7 @@ class VmPlacementTest {
         Resources capacity = new Resources(new Cpus(1000L * cpus), 64L << 30, 0);
         Planning.hear(
                 planner,
-                new SchedulerCommand.RoomChanged(new HostCapacity(
+                new SchedulerCommand.CapacityChanged(new HostCapacity(
                         name,
                         1,
                         HostCapacity.Availability.OPEN,

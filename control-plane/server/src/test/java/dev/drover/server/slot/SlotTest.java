@@ -130,19 +130,19 @@ class SlotTest {
     @Test
     void timeSpentSuspendedDoesNotCountTowardRetirement() {
         long noon = NOON.getEpochSecond();
-        Command condemned = under(
+        Command preemption = under(
                 "PREEMPT=true",
                 "MaxJobRetirementTime=60",
                 "MachineMaxVacateTime=undefined",
                 "SUSPEND=CurrentTime >= " + (noon + 10) + " && CurrentTime < " + (noon + 110));
-        State state = at(10, at(0, BUSY, condemned), condemned);
+        State state = at(10, at(0, BUSY, preemption), preemption);
         assertThat(phase(state)).isEqualTo(Phase.SUSPENDED);
-        state = at(110, state, condemned);
-        assertThat(phase(at(159, state, condemned))).isEqualTo(Phase.RETIRING);
-        state = at(160, state, condemned);
+        state = at(110, state, preemption);
+        assertThat(phase(at(159, state, preemption))).isEqualTo(Phase.RETIRING);
+        state = at(160, state, preemption);
         assertThat(phase(state)).isEqualTo(Phase.VACATING);
-        assertThat(phase(at(759, state, condemned))).isEqualTo(Phase.VACATING);
-        assertThat(phase(at(760, state, condemned))).isEqualTo(Phase.KILLING);
+        assertThat(phase(at(759, state, preemption))).isEqualTo(Phase.VACATING);
+        assertThat(phase(at(760, state, preemption))).isEqualTo(Phase.KILLING);
     }
 
     @Test
@@ -177,6 +177,6 @@ class SlotTest {
     }
 
     private static Phase phase(State state) {
-        return ((Slot) state).standing().phase();
+        return ((Slot) state).activity().phase();
     }
 }

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.MigrationEndpoint;
 import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.api.vm.VmView;
 import dev.drover.server.Given;
 import dev.drover.server.dispatch.Grant;
@@ -24,7 +25,7 @@ class MigrationTest {
     private static final Placement SOURCE = new Placement(Given.grant(Workload.vm("1"), 1, 7), 1);
     private static final Placement TARGET = new Placement(
             new Grant("t", 1, 3, new Ticket(Workload.vm("1"), 2), SOURCE.grant().shape()), 2);
-    private static final Command MIGRATE = new VmCommand.Migrate(null);
+    private static final Command MIGRATE = new VmCommand.Operate(VmOperation.Migrate.BY_NAME, null);
     private static final Command DOOR = report(TARGET, null, null);
     private static final Command ARRIVED = report(TARGET, NOON, null);
     private static final Command DEPARTED =

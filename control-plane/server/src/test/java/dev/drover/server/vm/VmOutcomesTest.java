@@ -8,6 +8,7 @@ import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.agent.VmOperation;
 import dev.drover.server.Given;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
@@ -96,9 +97,9 @@ class VmOutcomesTest {
     void aSnapshotInDoubtIsUnlistedAndRemovedByTheNextBootAlone() {
         Vm lost = (Vm) after(
                 RUNNING,
-                new VmCommand.TakeSnapshot("a"),
+                new VmCommand.Operate(VmOperation.TakeSnapshot.BY_NAME, "a"),
                 operated(1, null),
-                new VmCommand.DeleteSnapshot("a"),
+                new VmCommand.Operate(VmOperation.DeleteSnapshot.BY_NAME, "a"),
                 HOST_OFF);
         assertThat(lost.snapshots()).isEmpty();
 
@@ -119,7 +120,7 @@ class VmOutcomesTest {
         Vm saving = (Vm) after(
                 RUNNING,
                 report(NOON, NOON, Report.VmEnd.of(NOON, false, "off"), null),
-                new VmCommand.SaveDisk(0, "copy"));
+                new VmCommand.Operate(new VmOperation.SaveDisk(0), "copy"));
         Command added = saving.imageAdded(1, NOON);
         assertThat(List.of(
                         after(saving, added, operated(1, "no answer")), after(saving, operated(1, "no answer"), added)))

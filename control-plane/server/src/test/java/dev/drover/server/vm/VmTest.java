@@ -9,6 +9,7 @@ import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.api.vm.SnapshotView;
 import dev.drover.protocol.api.vm.VmResize;
 import dev.drover.protocol.api.vm.VmSpec;
@@ -48,8 +49,8 @@ class VmTest {
     private static final Command SUSPEND = Given.directive(GRANT, 1, Directive.Action.SUSPEND, 0);
     private static final Command VACATE = Given.directive(GRANT, 3, Directive.Action.EVICT, 10);
     private static final State PENDING = after(new Absent(), CREATE);
-    private static final State RUNNING =
-            after(PENDING, OFFER, STARTED, new VmCommand.TakeSnapshot("old"), operated(1, null));
+    private static final State RUNNING = after(
+            PENDING, OFFER, STARTED, new VmCommand.Operate(VmOperation.TakeSnapshot.BY_NAME, "old"), operated(1, null));
 
     private static Command operated(long number, String failure) {
         return new WorkloadCommand.Reported("h", new Report.Operated(ATTEMPT, number, failure, NOON));
@@ -67,8 +68,8 @@ class VmTest {
                 entry("preparing", after(PENDING, OFFER)),
                 entry("starting", after(PENDING, OFFER, CLONED)),
                 entry("running", RUNNING),
-                entry("busy", after(RUNNING, new VmCommand.Reboot(1))),
-                entry("migrating", after(RUNNING, new VmCommand.Migrate(null))),
+                entry("busy", after(RUNNING, new VmCommand.Operate(new VmOperation.Reboot(1), null))),
+                entry("migrating", after(RUNNING, new VmCommand.Operate(VmOperation.Migrate.BY_NAME, null))),
                 entry("suspended", after(RUNNING, SUSPEND)),
                 entry("paused", after(RUNNING, new VmCommand.Pause(true))),
                 entry("stopping", after(RUNNING, STOP)),
@@ -89,13 +90,13 @@ class VmTest {
                 entry("pause", new VmCommand.Pause(true)),
                 entry("resume", new VmCommand.Pause(false)),
                 entry("resize", new VmCommand.Resize(new VmResize(null, 4, null, null, null))),
-                entry("migrate", new VmCommand.Migrate(null)),
+                entry("migrate", new VmCommand.Operate(VmOperation.Migrate.BY_NAME, null)),
                 entry("evacuate", new Evacuate(GRANT)),
-                entry("reboot", new VmCommand.Reboot(1)),
-                entry("snapshot", new VmCommand.TakeSnapshot("new")),
-                entry("revert", new VmCommand.Revert("old")),
-                entry("unsnap", new VmCommand.DeleteSnapshot("old")),
-                entry("save", new VmCommand.SaveDisk(0, "copy")),
+                entry("reboot", new VmCommand.Operate(new VmOperation.Reboot(1), null)),
+                entry("snapshot", new VmCommand.Operate(VmOperation.TakeSnapshot.BY_NAME, "new")),
+                entry("revert", new VmCommand.Operate(VmOperation.Revert.BY_NAME, "old")),
+                entry("unsnap", new VmCommand.Operate(VmOperation.DeleteSnapshot.BY_NAME, "old")),
+                entry("save", new VmCommand.Operate(new VmOperation.SaveDisk(0), "copy")),
                 entry("refused", operated(2, "no")),
                 entry("offer", OFFER),
                 entry("suspend", SUSPEND),
@@ -239,7 +240,7 @@ class VmTest {
 
     @Test
     void aSnapshotIsListedOnlyOnceItsHostHasTakenIt() {
-        State asked = after(RUNNING, new VmCommand.TakeSnapshot("new"));
+        State asked = after(RUNNING, new VmCommand.Operate(VmOperation.TakeSnapshot.BY_NAME, "new"));
         assertThat(((Vm) after(asked, operated(1, null))).snapshots())
                 .as("a late answer")
                 .extracting(SnapshotView::name)
@@ -247,7 +248,11 @@ class VmTest {
         assertThat(((Vm) after(asked, operated(2, "no space"))).snapshots())
                 .extracting(SnapshotView::name)
                 .containsExactly("old");
-        assertThat(((Vm) after(asked, operated(2, null), new VmCommand.DeleteSnapshot("old"), operated(3, null)))
+        assertThat(((Vm) after(
+                                asked,
+                                operated(2, null),
+                                new VmCommand.Operate(VmOperation.DeleteSnapshot.BY_NAME, "old"),
+                                operated(3, null)))
                         .snapshots())
                 .extracting(SnapshotView::name)
                 .containsExactly("new");
@@ -257,7 +262,7 @@ class VmTest {
     void aLostHostTakesItsOperationWithItSoThatTheVmCanStartAgain() {
         assertThat(after(
                                 RUNNING,
-                                new VmCommand.Reboot(1),
+                                new VmCommand.Operate(new VmOperation.Reboot(1), null),
                                 new WorkloadCommand.HostLost(GRANT, true, "dead"),
                                 new VmCommand.Start())
                         .summary()
@@ -267,7 +272,11 @@ class VmTest {
 
     @Test
     void afterARestoreItsOperationsAreNumberedAboveAnyThatItsHostHasSeen() {
-        assertThat(((Vm) after(RUNNING, new VmCommand.Reboot(1), new VmCommand.Restore(3), new VmCommand.Revert("old")))
+        assertThat(((Vm) after(
+                                RUNNING,
+                                new VmCommand.Operate(new VmOperation.Reboot(1), null),
+                                new VmCommand.Restore(3),
+                                new VmCommand.Operate(VmOperation.Revert.BY_NAME, "old")))
                         .operation()
                         .number())
                 .isEqualTo(3_000_001);

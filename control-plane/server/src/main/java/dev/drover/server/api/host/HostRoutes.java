@@ -118,15 +118,16 @@ public final class HostRoutes implements Resource {
                 .thenApply(page -> Pages.map(page, Host.class::cast))
                 .thenCompose(page -> telemetry
                         .of(page.items().stream())
-                        .thenApply(pulse -> Pages.map(page, host -> host.view(pulse.apply(host)))));
+                        .thenApply(lastHeard -> Pages.map(page, host -> host.view(lastHeard.apply(host)))));
     }
 
     /** Every host that is listed. */
     public CompletableFuture<List<HostView>> all() {
         return known().thenCompose(hosts -> telemetry
                 .of(hosts.stream())
-                .thenApply(pulse ->
-                        hosts.stream().map(host -> host.view(pulse.apply(host))).toList()));
+                .thenApply(lastHeard -> hosts.stream()
+                        .map(host -> host.view(lastHeard.apply(host)))
+                        .toList()));
     }
 
     public CompletableFuture<List<Host>> known() {

@@ -107,14 +107,14 @@ public final class SlotRoutes implements Resource {
         return catalog.of(page.items().stream()
                         .map(place -> place.address().toString())
                         .toList())
-                .thenCombine(telemetry.of(page.items().stream().map(Place::host)), (entries, pulse) -> {
+                .thenCombine(telemetry.of(page.items().stream().map(Place::host)), (entries, lastHeard) -> {
                     Map<String, State> slots =
                             entries.stream().collect(Collectors.toMap(Entry::actor, StoredForms::state));
                     return Pages.map(page, place -> {
                         Slot slot = (Slot) slots.getOrDefault(
                                 place.address().toString(),
                                 Slot.unused(place.address().id()));
-                        return view(caller, place.host(), slot, pulse.apply(place.host()), null);
+                        return view(caller, place.host(), slot, lastHeard.apply(place.host()), null);
                     });
                 });
     }
@@ -128,8 +128,8 @@ public final class SlotRoutes implements Resource {
                                         call.caller(),
                                         host,
                                         slot,
-                                        heard.pulse(),
-                                        slot.tenant() == null ? List.of() : heard.samples()))));
+                                        heard.lastHeard(),
+                                        slot.slotClaim() == null ? List.of() : heard.samples()))));
     }
 
     CompletableFuture<Page<EventView>> events(Call call) {
@@ -139,22 +139,22 @@ public final class SlotRoutes implements Resource {
     }
 
     private static SlotView view(
-            Caller caller, Host host, Slot recorded, HostTelemetry pulse, @Nullable List<SlotView.Sample> samples) {
+            Caller caller, Host host, Slot recorded, HostTelemetry lastHeard, @Nullable List<SlotView.Sample> samples) {
         Slot slot = !host.ledger().grants().containsKey(recorded.number())
-                        && (recorded.tenant() != null
+                        && (recorded.slotClaim() != null
                                 || host.ownership().policy().isDedicated())
                 ? recorded.freed()
                 : recorded;
         SlotView view = slot.view(
                 host.remainderFor(slot.number()),
-                slot.tenant() == null ? null : pulse.use(slot.lastClaim()),
+                slot.slotClaim() == null ? null : lastHeard.use(slot.lastClaim()),
                 samples,
-                host.observedAt(pulse),
-                slot.tenant() != null && slot.tenant().grant().shape().kind() == Workload.Kind.VM
+                host.observedAt(lastHeard),
+                slot.slotClaim() != null && slot.slotClaim().grant().shape().kind() == Workload.Kind.VM
                         ? Staleness.ofVm(host)
                         : Staleness.of(host));
-        return slot.tenant() == null
-                        || caller.actsFor(slot.tenant().grant().shape().owner())
+        return slot.slotClaim() == null
+                        || caller.actsFor(slot.slotClaim().grant().shape().owner())
                 ? view
                 : Privacy.hidden(view);
     }

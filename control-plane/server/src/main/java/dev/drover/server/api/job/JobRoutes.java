@@ -37,6 +37,7 @@ import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Payer;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
 import dev.drover.server.job.Job;
@@ -166,7 +167,8 @@ public final class JobRoutes implements Resource {
                     .exception();
         }
         String owner = call.caller().name();
-        CompletableFuture<State> made = reasons.requireRoomFor(PlacementRequest.ofJob(spec, owner))
+        Payer payer = new Payer(owner);
+        CompletableFuture<State> made = reasons.requireRoomFor(PlacementRequest.ofJob(spec, payer))
                 .thenCompose(room -> rules())
                 .thenCompose(rules -> {
                     JobSpec admitted = rules.admit(asked, owner);
@@ -186,7 +188,7 @@ public final class JobRoutes implements Resource {
                 .orFirstTry(call, Ids.Series.JOB, spec, made, id -> entities.read(addressOf(id, spec)))
                 .thenCompose(job -> reasons.whyWaiting(
                                 null,
-                                PlacementRequest.ofJob(((JobOrArray) job).spec(), owner),
+                                PlacementRequest.ofJob(((JobOrArray) job).spec(), payer),
                                 SchedulerMessage.Depth.IF_HOPELESS)
                         .thenApply(why -> view(job, why)));
     }
@@ -199,8 +201,8 @@ public final class JobRoutes implements Resource {
         String owner = call.caller().name();
         Address address = addressOf(id, spec);
         return TransferRoutes.claimInputs(parcels, owner, address, spec)
-                .thenCompose(claimed ->
-                        entities.command(address, call.signed(new JobCommand.Submit(id, spec.numbered(id), owner))));
+                .thenCompose(claimed -> entities.command(
+                        address, call.signed(new JobCommand.Submit(id, spec.numbered(id), new Payer(owner)))));
     }
 
     private CompletableFuture<SchedulingRules> rules() {
@@ -215,6 +217,7 @@ public final class JobRoutes implements Resource {
                 throw Refusal.invalid("Job " + id + " is one member of an array.", "Depend on the whole array.")
                         .exception();
             }
+            ((JobOrArray) state).watchers().requireRoom(id);
             return new DependencySpec(on.type(), id);
         });
     }
@@ -343,7 +346,7 @@ public final class JobRoutes implements Resource {
         if (state instanceof Job job && job.current() != null) {
             Grant grant = job.current().grant();
             return telemetry.of(grant.host(), grant.claim()).thenApply(heard -> {
-                LoadSample.SlotUse use = heard.pulse().use(grant.claim());
+                LoadSample.SlotUse use = heard.lastHeard().use(grant.claim());
                 return job.view(
                         Summary.reason(
                                 Telemetry.warning(heard, grant.host(), job.startedAt() != null),
@@ -362,7 +365,7 @@ public final class JobRoutes implements Resource {
 
     static Optional<PlacementRequest> waitingShape(State state) {
         if (state instanceof JobArray array) {
-            return array.firstWaiting().map(member -> PlacementRequest.ofJob(array.spec(), array.owner()));
+            return array.firstWaiting().map(member -> PlacementRequest.ofJob(array.spec(), array.payer()));
         }
         return Optional.of((Job) state).filter(Job::isWaiting).map(Job::shape);
     }

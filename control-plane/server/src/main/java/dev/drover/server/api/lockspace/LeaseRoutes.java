@@ -146,8 +146,8 @@ public final class LeaseRoutes implements Resource {
                         .filter(host -> host.liveness().state() == HostState.UP)
                         .filter(host -> lockspace.hostIds().containsKey(host.name())
                                 || host.name().equals(lockspace.preparation().host()))
-                        .max(Comparator.comparing(
-                                host -> host.room().traits().lockspaces().contains(lockspace.name())))
+                        .max(Comparator.comparing(host ->
+                                host.capacity().attributes().lockspaces().contains(lockspace.name())))
                         .map(Host::name)
                         .orElseThrow(() -> new Refusal(
                                         Refusal.Code.HOST_UNREACHABLE,
@@ -210,7 +210,7 @@ public final class LeaseRoutes implements Resource {
                 lease.area().offsetBytes(),
                 lease.allowed(),
                 members.stream()
-                        .flatMap(member -> member.seat().holdings().stream()
+                        .flatMap(member -> member.memberStatus().holdings().stream()
                                 .filter(held -> held.lease().equals(whole))
                                 .map(held -> new LeaseView.Holder(
                                         held.workload(),

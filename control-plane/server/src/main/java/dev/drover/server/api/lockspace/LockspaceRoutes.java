@@ -168,7 +168,7 @@ public final class LockspaceRoutes implements Resource {
                 .thenCompose(known -> members.of(known.name(), null))
                 .thenCompose(own -> {
                     for (HostLockspace member : own) {
-                        if (member.wish().member() || member.seat().state() != MembershipState.LEFT) {
+                        if (member.wanted().member() || member.memberStatus().state() != MembershipState.LEFT) {
                             throw new Refusal(
                                             Refusal.Code.IN_USE,
                                             member.host() + " has not left " + member.lockspace() + ".",
@@ -215,7 +215,8 @@ public final class LockspaceRoutes implements Resource {
         Function<HostLockspace, @Nullable ReceivedScan> latest =
                 member -> scans.getOrDefault(member.host(), Map.of()).get(lockspace.name());
         DiskPicture disk = own.stream()
-                .filter(member -> member.seat().state() == MembershipState.JOINED && latest.apply(member) != null)
+                .filter(member ->
+                        member.memberStatus().state() == MembershipState.JOINED && latest.apply(member) != null)
                 .min(Comparator.comparing((HostLockspace member) -> stale.ofHost(member.host()) != null)
                         .thenComparingLong(
                                 member -> requireNonNull(latest.apply(member)).renewalAgeMillis(now)))

@@ -118,7 +118,7 @@ public final class MemberRoutes implements Resource {
                             .toList();
                     // Before any of them is told, so that a refusal leaves none half done.
                     for (HostLockspace member : wanted) {
-                        if (!spec.force() && !member.seat().holdings().isEmpty()) {
+                        if (!spec.force() && !member.memberStatus().holdings().isEmpty()) {
                             throw member.inUse().exception();
                         }
                     }
@@ -144,30 +144,34 @@ public final class MemberRoutes implements Resource {
 
     private CompletableFuture<HostLockspace> settled(HostLockspace asked, MembershipState goal) {
         Predicate<HostLockspace> overtaken =
-                member -> member.wish().member() != asked.wish().member();
+                member -> member.wanted().member() != asked.wanted().member();
         return changes.await(
                         KIND,
                         asked.address().id(),
                         () -> entities.read(asked.address()),
                         state -> state instanceof HostLockspace member
-                                && (member.seat().state() == goal
-                                        || member.seat().state() == MembershipState.FAILED
+                                && (member.memberStatus().state() == goal
+                                        || member.memberStatus().state() == MembershipState.FAILED
                                         || overtaken.test(member)),
                         PATIENCE)
                 .thenApply(HostLockspace.class::cast)
                 .thenApply(member -> {
-                    if (member.seat().state() == goal) {
+                    if (member.memberStatus().state() == goal) {
                         return member;
-                    } else if (goal == MembershipState.LEFT && member.seat().state() == MembershipState.JOINED) {
+                    } else if (goal == MembershipState.LEFT
+                            && member.memberStatus().state() == MembershipState.JOINED) {
                         throw member.inUse().exception();
                     }
                     throw new Refusal(
                                     Refusal.Code.WRONG_STATE,
                                     "In " + member.lockspace() + ", " + member.host()
-                                            + (member.seat().state() == MembershipState.FAILED
+                                            + (member.memberStatus().state() == MembershipState.FAILED
                                                     ? " has failed: "
-                                                            + member.seat().reason()
-                                                    : " is " + member.seat().state() + "."),
+                                                            + member.memberStatus()
+                                                                    .reason()
+                                                    : " is "
+                                                            + member.memberStatus()
+                                                                    .state() + "."),
                                     overtaken.test(member)
                                             ? "Someone has since asked for the opposite."
                                             : "It goes on trying; see drover lockspace show " + member.lockspace()

@@ -28,14 +28,15 @@ public final class Telemetry {
     }
 
     /** With the recent samples of one claim. */
-    public CompletableFuture<LinkMessage.PulseIs> of(String host, long claim) {
-        return entities.<LinkMessage.PulseIs>ask(
-                        Address.link(host), replyTo -> new LinkMessage.TakePulse(claim, replyTo), PATIENCE)
-                .exceptionally(failure -> new LinkMessage.PulseIs(HostTelemetry.UNKNOWN, List.of(), false, null));
+    public CompletableFuture<LinkMessage.TelemetryReply> of(String host, long claim) {
+        return entities.<LinkMessage.TelemetryReply>ask(
+                        Address.link(host), replyTo -> new LinkMessage.ReadTelemetry(claim, replyTo), PATIENCE)
+                .exceptionally(
+                        failure -> new LinkMessage.TelemetryReply(HostTelemetry.UNKNOWN, List.of(), false, null));
     }
 
     /** What the reader of a placed workload should know of its host. */
-    public static @Nullable String warning(LinkMessage.PulseIs heard, String host, boolean started) {
+    public static @Nullable String warning(LinkMessage.TelemetryReply heard, String host, boolean started) {
         return heard.silent() ? Staleness.silent(host) : started ? null : heard.leaseWait();
     }
 
@@ -44,26 +45,26 @@ public final class Telemetry {
         Map<String, Map<String, ReceivedScan>> scans = new ConcurrentHashMap<>();
         return CompletableFuture.allOf(hosts.distinct()
                         .map(host -> entities.<LinkMessage.Scans>ask(
-                                        Address.link(host), LinkMessage.TakeScans::new, PATIENCE)
+                                        Address.link(host), LinkMessage.ReadScans::new, PATIENCE)
                                 .thenAccept(answer -> scans.put(host, answer.byLockspace())))
                         .toArray(CompletableFuture<?>[]::new))
                 .handle((all, failure) -> scans);
     }
 
     CompletableFuture<Boolean> isSilent(String host) {
-        return of(host, NO_CLAIM).thenApply(LinkMessage.PulseIs::silent);
+        return of(host, NO_CLAIM).thenApply(LinkMessage.TelemetryReply::silent);
     }
 
     public CompletableFuture<HostTelemetry> of(String host) {
-        return of(host, NO_CLAIM).thenApply(LinkMessage.PulseIs::pulse);
+        return of(host, NO_CLAIM).thenApply(LinkMessage.TelemetryReply::lastHeard);
     }
 
     public CompletableFuture<Function<Host, HostTelemetry>> of(Stream<Host> hosts) {
-        Map<String, HostTelemetry> pulses = new ConcurrentHashMap<>();
+        Map<String, HostTelemetry> telemetries = new ConcurrentHashMap<>();
         return CompletableFuture.allOf(hosts.map(Host::name)
                         .distinct()
-                        .map(host -> of(host).thenAccept(pulse -> pulses.put(host, pulse)))
+                        .map(host -> of(host).thenAccept(lastHeard -> telemetries.put(host, lastHeard)))
                         .toArray(CompletableFuture<?>[]::new))
-                .thenApply(all -> host -> pulses.getOrDefault(host.name(), HostTelemetry.UNKNOWN));
+                .thenApply(all -> host -> telemetries.getOrDefault(host.name(), HostTelemetry.UNKNOWN));
     }
 }

@@ -123,31 +123,31 @@ public final class RuleRoutes implements Resource {
         String name = call.path("name");
         return change(call.signed(new SchedulingSettings.AlterQueue(
                         name, MergePatch.read(call.json().toArray()))))
-                .thenCompose(rules -> census().thenApply(census -> view(rules.queue(name), census)));
+                .thenCompose(rules -> totals().thenApply(totals -> view(rules.queue(name), totals)));
     }
 
     private CompletableFuture<QueueView> putQueue(Call call, QueueSpec queue, boolean mustBeNew) {
         return change(call.signed(new SchedulingSettings.PutQueue(queue, mustBeNew)))
-                .thenCompose(rules -> census().thenApply(census -> view(queue, census)));
+                .thenCompose(rules -> totals().thenApply(totals -> view(queue, totals)));
     }
 
     CompletableFuture<Page<QueueView>> listQueues(Call call) {
         String after = call.after(Lists.SORT_KEY);
         return rules().thenCombine(
-                        census(),
-                        (rules, census) -> rules.queues().tailMap(after, false).values().stream()
-                                .map(queue -> view(queue, census)))
+                        totals(),
+                        (rules, totals) -> rules.queues().tailMap(after, false).values().stream()
+                                .map(queue -> view(queue, totals)))
                 .thenApply(views -> Pages.of(call, views, QueueView::name));
     }
 
     CompletableFuture<QueueView> showQueue(Call call) {
         String name = call.path("name");
         return rules().thenCombine(
-                        census(),
-                        (rules, census) -> view(
+                        totals(),
+                        (rules, totals) -> view(
                                 Optional.ofNullable(rules.queues().get(name))
                                         .orElseThrow(() -> Responses.notFound("queue", name, "See drover queue list.")),
-                                census));
+                                totals));
     }
 
     CompletableFuture<Void> deleteQueue(Call call) {
@@ -171,7 +171,7 @@ public final class RuleRoutes implements Resource {
                 .count()
                 .thenApply(counted -> Pages.of(
                         call,
-                        counted.census().users().stream()
+                        counted.totals().users().stream()
                                 .filter(quota -> quota.user().compareTo(after) > 0),
                         QuotaView::user));
     }
@@ -221,17 +221,17 @@ public final class RuleRoutes implements Resource {
         });
     }
 
-    private CompletableFuture<Optional<QueueTotals>> census() {
+    private CompletableFuture<Optional<QueueTotals>> totals() {
         return scheduler
                 .count()
-                .handle((counted, failure) -> Optional.ofNullable(counted).map(SchedulerMessage.Counted::census));
+                .handle((counted, failure) -> Optional.ofNullable(counted).map(SchedulerMessage.Counted::totals));
     }
 
-    private static QueueView view(QueueSpec queue, Optional<QueueTotals> census) {
+    private static QueueView view(QueueSpec queue, Optional<QueueTotals> totals) {
         return new QueueView(
                 queue.name(),
                 queue,
-                census.map(all -> all.waiting().getOrDefault(queue.name(), 0)).orElse(null),
-                census.map(all -> all.running().getOrDefault(queue.name(), 0)).orElse(null));
+                totals.map(all -> all.waiting().getOrDefault(queue.name(), 0)).orElse(null),
+                totals.map(all -> all.running().getOrDefault(queue.name(), 0)).orElse(null));
     }
 }

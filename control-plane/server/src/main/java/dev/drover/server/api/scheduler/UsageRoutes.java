@@ -91,20 +91,22 @@ public final class UsageRoutes implements Resource {
     /** Reading the hosts also brings the catalog, and with it the totals, up to date. */
     private CompletableFuture<List<Spent>> running() {
         return hosts.known()
-                .thenCompose(all -> telemetry.of(all.stream()).thenApply(pulse -> {
+                .thenCompose(all -> telemetry.of(all.stream()).thenApply(lastHeard -> {
                     Instant now = Instant.now();
                     return all.stream()
-                            .flatMap(host -> host.room().occupants().stream().flatMap(occupant -> {
-                                LoadSample.SlotUse use = pulse.apply(host).use(occupant.claim());
-                                return Days.of(new Charge(
-                                                occupant.shape().owner(),
-                                                occupant.shape().queue(),
-                                                occupant.shape().needs(),
-                                                occupant.since(),
-                                                now,
-                                                use == null ? 0 : use.cpuSeconds()))
-                                        .stream();
-                            }))
+                            .flatMap(host -> host.capacity().occupants().stream()
+                                    .flatMap(occupant -> {
+                                        LoadSample.SlotUse use =
+                                                lastHeard.apply(host).use(occupant.claim());
+                                        return Days.of(new Charge(
+                                                        occupant.shape().payer(),
+                                                        occupant.shape().queue(),
+                                                        occupant.shape().needs(),
+                                                        occupant.since(),
+                                                        now,
+                                                        use == null ? 0 : use.cpuSeconds()))
+                                                .stream();
+                                    }))
                             .toList();
                 }));
     }

@@ -110,8 +110,8 @@ public final class MetricsRoutes implements Resource {
                 "Whether the scheduler is paused",
                 counted.view().paused() ? 1 : 0);
         gauges.set("vms.waiting", "VMs that wait for a host", counted.view().waitingVms());
-        Map<String, Integer> waiting = counted.census().waiting();
-        Map<String, Integer> running = counted.census().running();
+        Map<String, Integer> waiting = counted.totals().waiting();
+        Map<String, Integer> running = counted.totals().running();
         Stream.of(waiting.keySet(), running.keySet(), Set.of(JobSpec.DEFAULT_QUEUE))
                 .flatMap(Set::stream)
                 .distinct()
@@ -186,14 +186,14 @@ public final class MetricsRoutes implements Resource {
                     "lockspace.members",
                     "Hosts' memberships of lockspaces, by state",
                     (double) renewals.stream()
-                            .filter(renewal -> renewal.member().seat().state() == state)
+                            .filter(renewal -> renewal.member().memberStatus().state() == state)
                             .count(),
                     "state",
                     state.toString());
         }
         for (Renewal renewal : renewals) {
             ReceivedScan sighting = renewal.sighting();
-            if (sighting != null && renewal.member().seat().state() == MembershipState.JOINED) {
+            if (sighting != null && renewal.member().memberStatus().state() == MembershipState.JOINED) {
                 long millis = sighting.scan().renewalAgeMillis()
                         + Duration.between(sighting.at(), Instant.now()).toMillis();
                 gauges.set(

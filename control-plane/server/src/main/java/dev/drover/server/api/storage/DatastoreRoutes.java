@@ -96,7 +96,7 @@ public record DatastoreRoutes(HostRoutes hosts, Inventory inventory) implements 
                                     VmSpec.LOCAL,
                                     host.name(),
                                     List.of(host),
-                                    host.room().localDiskBytes()));
+                                    host.capacity().localDiskBytes()));
                         }
                     }
                     shared.forEach((name, ids) -> ids.forEach((id, having) ->

@@ -140,7 +140,7 @@ public record VmClaims(
                         DatastoreRoutes.requireRoom(
                                 VmSpec.LOCAL,
                                 Math.max(
-                                                host.room().localDiskBytes(),
+                                                host.capacity().localDiskBytes(),
                                                 vm.blueprint().diskBytes())
                                         + growth,
                                 host.facts().vms().storage().mostPromised(VmSpec.LOCAL));

@@ -1,8 +1,5 @@
 package dev.drover.server.api.vm;
 
-import static java.util.Objects.requireNonNullElse;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import dev.drover.persistence.Ids;
 import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.Refusal;
@@ -10,20 +7,14 @@ import dev.drover.protocol.Sizes;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.EventView;
 import dev.drover.protocol.api.Page;
-import dev.drover.protocol.api.host.HostState;
 import dev.drover.protocol.api.scheduler.WhyView;
 import dev.drover.protocol.api.vm.ConsoleInput;
-import dev.drover.protocol.api.vm.SnapshotSpec;
-import dev.drover.protocol.api.vm.SnapshotView;
 import dev.drover.protocol.api.vm.VmChange;
-import dev.drover.protocol.api.vm.VmMigrate;
 import dev.drover.protocol.api.vm.VmResize;
-import dev.drover.protocol.api.vm.VmSaveDisk;
 import dev.drover.protocol.api.vm.VmSpec;
 import dev.drover.protocol.api.vm.VmState;
 import dev.drover.protocol.api.vm.VmStop;
 import dev.drover.protocol.api.vm.VmView;
-import dev.drover.server.api.host.HostRoutes;
 import dev.drover.server.api.http.Access;
 import dev.drover.server.api.http.Body;
 import dev.drover.server.api.http.Call;
@@ -43,9 +34,8 @@ import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Payer;
 import dev.drover.server.entity.State;
-import dev.drover.server.host.Host;
-import dev.drover.server.image.ImageStore;
 import dev.drover.server.runtime.EntityRouter;
 import dev.drover.server.scheduler.actor.SchedulerMessage;
 import dev.drover.server.vm.Operation;
@@ -72,7 +62,7 @@ public final class VmRoutes implements Resource {
     private final Reasons reasons;
     private final Lists lists;
     private final Logs logs;
-    private final ImageStore images;
+
     private final VmClaims claims;
     private final Telemetry telemetry;
     private final EntityRouter entities;
@@ -82,7 +72,6 @@ public final class VmRoutes implements Resource {
             Reasons reasons,
             Lists lists,
             Logs logs,
-            ImageStore images,
             VmClaims claims,
             Telemetry telemetry,
             EntityRouter entities) {
@@ -92,7 +81,7 @@ public final class VmRoutes implements Resource {
         this.reasons = reasons;
         this.lists = lists;
         this.logs = logs;
-        this.images = images;
+
         this.entities = entities;
     }
 
@@ -153,11 +142,6 @@ public final class VmRoutes implements Resource {
                         .mayTake(Body.json(VmStop.class))
                         .gives(200, Body.json(VmView.class))
                         .to(call -> act(call, new VmCommand.Stop(graceSeconds(call)))),
-                Route.of("rebootVm", "POST /v1/vms/{id}/reboot", Access.USER)
-                        .summary("Stop a guest and boot it again, in its slot")
-                        .mayTake(Body.json(VmStop.class))
-                        .gives(200, Body.json(VmView.class))
-                        .to(call -> operate(call, new VmCommand.Reboot(graceSeconds(call)))),
                 Route.of("suspendVm", "POST /v1/vms/{id}/suspend", Access.USER)
                         .summary("Pause a guest, which keeps its slot")
                         .gives(200, Body.json(VmView.class))
@@ -187,37 +171,6 @@ public final class VmRoutes implements Resource {
                                 call,
                                 new VmCommand.SetRouter(
                                         call.body(VmChange.class).router()))),
-                Route.of("migrateVm", "POST /v1/vms/{id}/migrate", Access.USER)
-                        .summary("Move a running guest to another host")
-                        .mayTake(Body.json(VmMigrate.class))
-                        .gives(200, Body.json(VmView.class))
-                        .to(this::migrate),
-                Route.of("saveDisk", "POST /v1/vms/{id}/save-disk", Access.USER)
-                        .summary("Make an image from a stopped VM's disk")
-                        .takes(Body.json(VmSaveDisk.class))
-                        .gives(200, Body.json(VmView.class))
-                        .to(this::saveDisk),
-                Route.of("takeSnapshot", "POST /v1/vms/{id}/snapshots", Access.USER)
-                        .summary("Take a snapshot of a VM's disks")
-                        .takes(Body.json(SnapshotSpec.class))
-                        .gives(200, Body.json(VmView.class))
-                        .to(call -> operate(
-                                call,
-                                new VmCommand.TakeSnapshot(
-                                        call.body(SnapshotSpec.class).checked().name()))),
-                Route.of("listSnapshots", "GET /v1/vms/{id}/snapshots", Access.VIEWER)
-                        .summary("List a VM's snapshots")
-                        .query(Parameter.LIMIT, Parameter.CURSOR)
-                        .gives(200, Body.page(SnapshotView.class))
-                        .to(this::snapshots),
-                Route.of("revertVm", "POST /v1/vms/{id}/snapshots/{name}/revert", Access.USER)
-                        .summary("Put the disks back as they were; a running guest boots again")
-                        .gives(200, Body.json(VmView.class))
-                        .to(call -> operate(call, new VmCommand.Revert(call.path("name")))),
-                Route.of("deleteSnapshot", "DELETE /v1/vms/{id}/snapshots/{name}", Access.USER)
-                        .summary("Delete a snapshot")
-                        .gives(200, Body.json(VmView.class))
-                        .to(call -> operate(call, new VmCommand.DeleteSnapshot(call.path("name")))),
                 Route.of("deleteVm", "POST /v1/vms/{id}/delete", Access.USER)
                         .summary("Kill a VM and remove its disks")
                         .gives(200, Body.json(VmView.class))
@@ -252,7 +205,7 @@ public final class VmRoutes implements Resource {
         String owner = call.caller().name();
         return claims.claim(Long.parseLong(id), spec, owner, call.json().size())
                 .thenCompose(blueprint -> blueprint
-                        .map(vm -> command(id, call.signed(new VmCommand.Create(id, vm, owner))))
+                        .map(vm -> command(id, call.signed(new VmCommand.Create(id, vm, new Payer(owner)))))
                         .orElseGet(() -> read(id)));
     }
 
@@ -314,15 +267,6 @@ public final class VmRoutes implements Resource {
                         .thenCompose(view -> reasons.why(vm, view.reason(), Workload.vm(vm.id()), vm.waitingShape())));
     }
 
-    CompletableFuture<Page<SnapshotView>> snapshots(Call call) {
-        long after = call.afterNumber();
-        return id(call).thenCompose(this::read)
-                .thenApply(state -> Pages.of(
-                        call,
-                        ((Vm) state).snapshots().stream().filter(snapshot -> snapshot.number() > after),
-                        snapshot -> Long.toString(snapshot.number())));
-    }
-
     CompletableFuture<Void> type(Call call) {
         ConsoleInput input = call.body(ConsoleInput.class).checked();
         return own(call).thenCompose(vm -> {
@@ -361,51 +305,12 @@ public final class VmRoutes implements Resource {
         return call.bodyOr(new VmStop(null), VmStop.class).checkedGraceSeconds();
     }
 
-    /** An operation has no deadline, since its host may be at work on the disks. So none is begun on a host that is known to be away. */
-    CompletableFuture<VmView> operate(Call call, VmCommand operation) {
-        return own(call)
-                .thenCompose(vm -> vm.run() == null
-                        ? completedFuture(null)
-                        : entities.read(Address.host(vm.run().placement().host())))
-                .thenCompose(state -> {
-                    if (state instanceof Host host && host.liveness().state() != HostState.ASLEEP) {
-                        HostRoutes.up(host);
-                    }
-                    return act(call, operation);
-                });
+    CompletableFuture<Vm> find(Call call) {
+        return id(call).thenCompose(this::read).thenApply(Vm.class::cast);
     }
 
-    /** The name is checked now to spare the host the work, and for good when the disk arrives. */
-    CompletableFuture<VmView> saveDisk(Call call) {
-        VmSaveDisk save = call.body(VmSaveDisk.class).checked();
-        return own(call)
-                .thenCompose(vm -> images.owned(save.image(), vm.owner()).thenApply(namesake -> {
-                    if (namesake.isPresent() && vm.underWay() == null) {
-                        throw ImageStore.nameTaken(save.image()).exception();
-                    }
-                    return vm;
-                }))
-                .thenCompose(vm ->
-                        operate(call, new VmCommand.SaveDisk(requireNonNullElse(save.disk(), 0), save.image())));
-    }
-
-    CompletableFuture<VmView> migrate(Call call) {
-        String host =
-                call.bodyOr(new VmMigrate(null), VmMigrate.class).checked().host();
-        if (host == null) {
-            return act(call, new VmCommand.Migrate(null));
-        }
-        return ownId(call).thenCompose(id -> entities.read(Address.host(host))).thenCompose(target -> {
-            if (!(target instanceof Host known) || known.service().isRemoved()) {
-                throw Refusal.invalid("There is no host '" + host + "'.", "See drover host list.")
-                        .exception();
-            }
-            return act(call, new VmCommand.Migrate(host));
-        });
-    }
-
-    private CompletableFuture<Vm> own(Call call) {
-        return id(call).thenCompose(this::read).thenApply(state -> (Vm) Privacy.own(call.caller(), state));
+    CompletableFuture<Vm> own(Call call) {
+        return find(call).thenApply(vm -> (Vm) Privacy.own(call.caller(), vm));
     }
 
     CompletableFuture<VmView> act(Call call, VmCommand action) {

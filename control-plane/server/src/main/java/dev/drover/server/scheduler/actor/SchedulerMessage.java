@@ -16,7 +16,7 @@ public sealed interface SchedulerMessage extends Message {
     /** Asks for the totals. */
     record Count(ActorRef<Counted> replyTo) implements SchedulerMessage {}
 
-    record Counted(SchedulerView view, QueueTotals census) implements SchedulerMessage {}
+    record Counted(SchedulerView view, QueueTotals totals) implements SchedulerMessage {}
 
     /** Asks why work waits. With no workload, it is any of that shape. */
     record Describe(@Nullable Workload workload, PlacementRequest shape, Depth depth, ActorRef<Description> replyTo)

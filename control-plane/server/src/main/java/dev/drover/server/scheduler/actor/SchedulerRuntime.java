@@ -56,10 +56,10 @@ public final class SchedulerRuntime {
         } else if (message instanceof SchedulerMessage.Describe describe) {
             describe.replyTo().tell(describe(describe));
         } else if (message instanceof SchedulerMessage.Count count) {
-            count.replyTo().tell(new SchedulerMessage.Counted(planner.view(), planner.census(now())));
+            count.replyTo().tell(new SchedulerMessage.Counted(planner.view(), planner.totals(now())));
         } else if (message == Signal.TICK) {
             planner.expire(now()).forEach(router::send);
-            planner.rouse(now()).forEach(router::send);
+            planner.wakeUp(now()).forEach(router::send);
             recovery.tick();
         } else if (message instanceof SchedulerMessage.Recall) {
             planner.doubtProposals();

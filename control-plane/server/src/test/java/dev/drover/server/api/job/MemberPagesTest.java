@@ -9,6 +9,7 @@ import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.server.Given;
 import dev.drover.server.api.http.Call;
 import dev.drover.server.entity.Absent;
+import dev.drover.server.entity.Payer;
 import dev.drover.server.job.JobArray;
 import dev.drover.server.job.JobCommand;
 import java.util.List;
@@ -20,7 +21,7 @@ class MemberPagesTest {
     private static Page<JobTexts.Text> page(int characters, int first) {
         JobSpec spec =
                 Given.jobSpec(",\"array\":{\"indices\":\"1-1000\"},\"env\":{\"A\":\"" + "x".repeat(characters) + "\"}");
-        JobArray array = (JobArray) Given.after(new Absent(), new JobCommand.Submit("1", spec, "ann"));
+        JobArray array = (JobArray) Given.after(new Absent(), new JobCommand.Submit("1", spec, new Payer("ann")));
         return MemberPages.of(array, NONE_PLACED, Filter.all("job/1"), first, 10_000);
     }
 

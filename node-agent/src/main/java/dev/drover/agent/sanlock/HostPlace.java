@@ -13,14 +13,14 @@ import java.util.UUID;
  * @param ioTimeoutSeconds the protocol's T
  * @param watchdogSeconds the protocol's W
  */
-public record Seat(
+public record HostPlace(
         String lockspace, LeaseArea area, int hostId, String hostName, int ioTimeoutSeconds, int watchdogSeconds) {
     private static final int LONGEST_NAME = 47;
 
-    public Seat {
+    public HostPlace {
         if (hostName.isEmpty() || ioTimeoutSeconds < 1 || ioTimeoutSeconds > 255 || watchdogSeconds < 1) {
             throw new IllegalArgumentException(
-                    "A seat needs a host name, an I/O timeout of 1 to 255 s, and a watchdog period.");
+                    "Joining a lockspace needs a host name, an I/O timeout of 1 to 255 s, and a watchdog period.");
         }
     }
 
