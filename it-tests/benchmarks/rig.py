@@ -80,6 +80,14 @@ class Cluster:
 
 
 @contextlib.contextmanager
+def directory():
+    """One that guests, which run under their own uids, can pass through."""
+    with tempfile.TemporaryDirectory(prefix="drover-bench-") as path:
+        os.chmod(path, 0o711)
+        yield path
+
+
+@contextlib.contextmanager
 def cluster(*flags):
     """One `drover up` with these flags, of which nothing is left afterwards."""
     made = Cluster(Path(tempfile.mkdtemp(prefix="drover-bench-")))

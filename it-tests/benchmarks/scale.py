@@ -20,7 +20,8 @@ def phases(text):
 
 def add_arguments(parser):
     for flag, most, default, meaning in [
-            ("--hosts", 8000, 2500, "simulated hosts"), ("--vms", 200_000, 20_000, "running VMs"),
+            ("--servers", 5, 1, "servers, of which several serve TLS"),
+            ("--hosts", 20_000, 2500, "simulated hosts, at most 8,000 for a server"), ("--vms", 200_000, 20_000, "running VMs"),
             ("--queued", 1_000_000, 100_000, "queued jobs"), ("--history", 10_000_000, 1_000_000, "finished jobs"),
             ("--seconds", 600, 10, "for which an idle cost is measured; the overload lasts twice that")]:
         parser.add_argument(flag, type=rig.count(most), default=default, help=f"{meaning} (default: {default})")
@@ -39,9 +40,11 @@ def run(arguments):
                    *(source for source in SOURCES.glob("*.java") if not source.stem.endswith("IT")))
         print(f"{rig.machine()}, which the simulated agents share with the server and PostgreSQL.", flush=True)
         plan = [DISTRIBUTION / "bin/drover", arguments.hosts, arguments.vms, arguments.queued, arguments.history,
-                arguments.seconds, arguments.phases, arguments.keep_running or ""]
+                arguments.seconds, arguments.phases, arguments.keep_running or "", arguments.servers]
+        # The optimising compiler would take CPU from the server, but TLS is far too slow without it.
+        compiler = f"-XX:TieredStopAtLevel={1 if arguments.servers == 1 else 4}"
         # In a session of its own, so that an interrupt reaches it once, and it clears up.
-        with subprocess.Popen([tools / "java", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xmn64m", "-Xmx1g",
+        with subprocess.Popen([tools / "java", "-XX:+UseSerialGC", compiler, "-Xmn64m", "-Xmx1g",
                                "-Dfile.encoding=UTF-8", "-cp", path, "dev.drover.it.scale.Scale", *map(str, plan)],
                               stdin=subprocess.DEVNULL, start_new_session=True) as process:
             try:

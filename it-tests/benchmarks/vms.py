@@ -62,9 +62,9 @@ def compare(lean, n, rounds):
     }, f"{peer['libvirt']}; {peer['qemu']}"
 
 
-def add_guest(cluster):
+def add_guest(cluster, code=BOOT_CODE):
     raw, qcow2 = cluster.scratch / "guest.raw", cluster.scratch / "guest.qcow2"
-    raw.write_bytes(((BOOT_CODE + MARKER).ljust(510, b"\0") + b"\x55\xaa").ljust(1 << 20, b"\0"))
+    raw.write_bytes(((code + MARKER).ljust(510, b"\0") + b"\x55\xaa").ljust(1 << 20, b"\0"))
     rig.output("qemu-img", "convert", "-f", "raw", "-O", "qcow2", raw, qcow2)
     cluster.drover("image", "add", "guest", qcow2)
 

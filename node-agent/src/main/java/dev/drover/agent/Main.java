@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import dev.drover.agent.link.ControlPlane;
 import dev.drover.agent.link.Enrolment;
 import dev.drover.agent.link.Vouching;
-import dev.drover.agent.user.Reception;
 import dev.drover.agent.user.SocketFile;
+import dev.drover.agent.user.TokenSocketServer;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Variables;
@@ -92,7 +92,7 @@ public final class Main {
         server.authorization();
         if (socket != null) {
             Vouching vouching = new Vouching(server, JobOptions.supervisor());
-            Reception.open(
+            TokenSocketServer.open(
                     socket,
                     vouching::vouchFor,
                     vouching.refusal(429, "This host's agent has too many callers. Try again shortly."));

@@ -6,6 +6,7 @@ import java.util.concurrent.CompletableFuture;
 /** Hands out the numbers of new jobs and VMs: the same number each time for a request that is retried with its key. */
 public final class Ids {
     private final Database database;
+    private final KeyedIds keyed;
 
     public enum Series {
         JOB("job_id"),
@@ -20,6 +21,7 @@ public final class Ids {
 
     public Ids(Database database) {
         this.database = database;
+        keyed = new KeyedIds(database);
     }
 
     public CompletableFuture<Long> next(Series series) {
@@ -30,13 +32,7 @@ public final class Ids {
 
     /** Empty if the owner has already used the key for a request with another fingerprint. */
     public CompletableFuture<Optional<Long>> forKey(Series series, String owner, String key, String fingerprint) {
-        return database.query(handle -> handle.select("""
-                        INSERT INTO idempotency_key AS used (owner, key, fingerprint, id)
-                        VALUES (?, ?, ?, nextval(?::regclass))
-                        ON CONFLICT (owner, key) DO UPDATE SET used_at = now() WHERE used.fingerprint = excluded.fingerprint
-                        RETURNING id""", owner, key, series + " " + fingerprint, series.sequence)
-                .mapTo(long.class)
-                .findOne());
+        return keyed.idOf(new KeyedIds.Request(owner, key, series + " " + fingerprint), series.sequence);
     }
 
     /** The id that this very request was given, if it has been made before. */

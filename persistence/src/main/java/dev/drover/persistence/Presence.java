@@ -27,7 +27,7 @@ public final class Presence implements AutoCloseable {
     private static final int HEARTBEAT_MILLIS = 1000;
     private static final int SILENCE_MILLIS = 15_000;
 
-    /** Less than the others need to give a server up, by either the roll call or the resolver. */
+    /** Less than the others need to give a server up, by either the roster or the resolver. */
     private static final long CONFIRMED_NANOS = TimeUnit.SECONDS.toNanos(4);
 
     private final DatabaseAddress address;

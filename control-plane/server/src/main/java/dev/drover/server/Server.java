@@ -134,9 +134,15 @@ final class Server implements Presence.Watcher, AutoCloseable {
         roster.admitted();
         roster.advertise(entrance(settings, authority));
         if (record.restoring()
-                && !new Restoration(record.restoreEpoch(), node.post(), database, keeper).finishUnless(end::isDone)) {
+                && !new Restoration(record.restoreEpoch(), node.entities(), database, keeper)
+                        .finishUnless(end::isDone)) {
             return end.join();
         }
+        // A shard that fails to start now does so at its first message.
+        node.entities()
+                .startShardsOf(tokens.joinedHosts())
+                .exceptionally(failure -> null)
+                .join();
         try {
             api.listen(settings.address(), settings.port(), tls, !settings.tls())
                     .join();
@@ -258,7 +264,7 @@ final class Server implements Presence.Watcher, AutoCloseable {
     /** A write that seemed to fail may have landed. */
     @Override
     public void databaseBack() {
-        node.recall();
+        node.reloadCatalog();
         keeper.written();
         tokens.reload();
     }

@@ -25,8 +25,8 @@ final class Agent {
     private static final long SAMPLE = AgentProtocol.SAMPLE.toMillis();
     private static final long REVIEW = 3000;
     private static final long REVIEWS_A_DIGEST = Digest.PERIOD.toMillis() / REVIEW;
-    private static final long DIAL_PATIENCE = 5000;
-    private static final long WELCOME_PATIENCE = 3000;
+    private static final long DIAL_PATIENCE = 10_000;
+
     private static final long SILENCE = 10_000;
     private static final long SHORTEST_PAUSE = 100;
     private static final long LONGEST_PAUSE = 2000;
@@ -51,8 +51,9 @@ final class Agent {
     private long deadline;
 
     private long heartbeats;
-    private int hellos;
+
     private Pace pace = Pace.USUAL;
+    private boolean everySample;
     private boolean sampleDue;
     private long nextBeat;
     private long nextSample;
@@ -76,7 +77,7 @@ final class Agent {
             if (now >= deadline && wire == null) {
                 dialledAt = now;
                 deadline = now + DIAL_PATIENCE;
-                wire = new Wire(fleet.selector, fleet.server, this);
+                wire = new Wire(fleet.selector, fleet.servers, this);
                 wire.add(Client.request("GET", AgentProtocol.linkPath(name), credential, UPGRADE, ""));
                 wire.flush();
             } else if (now >= deadline) {
@@ -98,7 +99,7 @@ final class Agent {
             nextBeat = next(nextBeat, HEARTBEAT * pace.slowdown(), now);
             beat(open);
         }
-        if (pace.equals(Pace.USUAL) ? now >= nextSample : sampleDue) {
+        if ((everySample || pace.equals(Pace.USUAL)) ? now >= nextSample : sampleDue) {
             nextSample = next(Math.min(nextSample, now), SAMPLE, now);
             sampleDue = false;
             if (fleet.talk != Fleet.Talk.HEARTBEATS) {
@@ -155,7 +156,7 @@ final class Agent {
                     throw new IOException("the server answered HTTP " + answer.status());
                 }
                 frames = new Frames();
-                deadline = now + Math.min(SILENCE, WELCOME_PATIENCE * ++hellos);
+                deadline = now + SILENCE;
                 open.add(Frames.of(Json.write(new ToServer.Hello(
                         AgentProtocol.VERSION, "agent-of-" + name, null, clusterId, facts, false, null))));
             }
@@ -177,7 +178,7 @@ final class Agent {
             throw new IOException("the server said: " + goodbye.reason().replace(name, "HOST"));
         } else if (message instanceof ToAgent.Welcome welcoming) {
             welcome = welcoming;
-            hellos = 0;
+
             clusterId = welcoming.clusterId();
             deadline = now + SILENCE;
             fleet.linked.incrementAndGet();
@@ -193,6 +194,7 @@ final class Agent {
         } else if (message instanceof ToAgent.HeartbeatAnswer answer) {
             pace = requireNonNullElse(answer.pace(), Pace.USUAL);
             fleet.pace = pace;
+            everySample = answer.everySample();
             deadline = now + SILENCE + pace.grace().toMillis();
         } else if (message instanceof ToAgent.Ordered ordered
                 && welcome != null

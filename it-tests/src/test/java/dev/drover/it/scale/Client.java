@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -14,13 +13,13 @@ import java.util.UUID;
 /** One thread's connection to the API, which is kept open. */
 final class Client implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
-    private final InetSocketAddress server;
+    private final Endpoints servers;
     private final String token;
     private ByteBuffer received = ByteBuffer.allocate(1 << 14);
     private Socket socket = new Socket();
 
-    Client(InetSocketAddress server, String token) {
-        this.server = server;
+    Client(Endpoints servers, String token) {
+        this.servers = servers;
         this.token = token;
     }
 
@@ -77,9 +76,12 @@ final class Client implements AutoCloseable {
 
     private Answer exchange(byte[] request) throws IOException {
         if (!socket.isConnected()) {
+            socket = servers.tls() == null
+                    ? socket
+                    : servers.tls().getSocketFactory().createSocket();
             socket.setTcpNoDelay(true);
             socket.setSoTimeout((int) PATIENCE.toMillis());
-            socket.connect(server, (int) PATIENCE.toMillis());
+            socket.connect(servers.next(), (int) PATIENCE.toMillis());
         }
         socket.getOutputStream().write(request);
         for (int filled = 0; ; ) {

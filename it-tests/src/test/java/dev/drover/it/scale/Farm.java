@@ -60,9 +60,9 @@ final class Farm implements AutoCloseable {
         }
     }
 
-    Farm(Path launcher, int vmsAHost) throws IOException {
-        installation = new Installation(launcher);
-        fleet = new Fleet(installation.address);
+    Farm(Path launcher, int servers, int vmsAHost) throws IOException {
+        installation = new Installation(launcher, servers);
+        fleet = new Fleet(installation.endpoints);
         client = installation.client();
         facts = Machine.facts(vmsAHost);
     }
@@ -108,7 +108,7 @@ final class Farm implements AutoCloseable {
                         .path("token")
                         .asText())
                 .secret();
-        together(toHosts - first, () -> new Client(installation.address, invitation), (joiner, index) -> {
+        together(toHosts - first, () -> new Client(installation.endpoints, invitation), (joiner, index) -> {
             String name = "host" + (first + index);
             String credential = Secrets.next();
             joiner.post(AgentProtocol.joinPath(name), Json.write(new JoinSpec(Secrets.hash(credential))));

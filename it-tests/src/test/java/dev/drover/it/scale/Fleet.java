@@ -5,7 +5,6 @@ import dev.drover.protocol.Json;
 import dev.drover.protocol.agent.Pace;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetSocketAddress;
 import java.nio.channels.Selector;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -33,7 +32,7 @@ final class Fleet implements AutoCloseable {
         EVERYTHING
     }
 
-    final InetSocketAddress server;
+    final Endpoints servers;
     final Selector selector = Selector.open();
     final AtomicInteger linked = new AtomicInteger();
     /** Those that the agents have been told to forget, which is once their ends are in the journal. */
@@ -54,8 +53,8 @@ final class Fleet implements AutoCloseable {
     private @Nullable String clock;
     private volatile boolean closed;
 
-    Fleet(InetSocketAddress server) throws IOException {
-        this.server = server;
+    Fleet(Endpoints servers) throws IOException {
+        this.servers = servers;
         running = Waits.aside(this::run);
     }
 

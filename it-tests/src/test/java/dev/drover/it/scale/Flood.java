@@ -1,7 +1,6 @@
 package dev.drover.it.scale;
 
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.nio.channels.Selector;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -33,8 +32,8 @@ final class Flood {
         private final Wire wire;
         private long sentAt;
 
-        Line(Selector selector, InetSocketAddress server) throws IOException {
-            wire = new Wire(selector, server, this);
+        Line(Selector selector, Endpoints servers) throws IOException {
+            wire = new Wire(selector, servers, this);
         }
 
         void send(byte[] request) {
@@ -88,7 +87,7 @@ final class Flood {
                     if (busy.size() == MOST_CONNECTIONS) {
                         unsent++;
                     } else {
-                        (free.isEmpty() ? new Line(selector, target.address) : free.pop())
+                        (free.isEmpty() ? new Line(selector, target.endpoints) : free.pop())
                                 .send(Client.post("/v1/jobs", token, job));
                     }
                 }

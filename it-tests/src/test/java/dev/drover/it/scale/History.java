@@ -20,7 +20,7 @@ final class History {
     private History() {}
 
     static void run(Plan plan, Table table) throws IOException {
-        try (Farm farm = new Farm(plan.launcher(), 0)) {
+        try (Farm farm = new Farm(plan.launcher(), plan.servers(), 0)) {
             farm.grow(1, 0, 0);
             String model = Farm.id(farm.client.post("/v1/jobs", Farm.BRIEF_JOB));
             farm.together(HELD_JOBS, (own, index) -> own.post("/v1/jobs", "{\"command\":[\"true\"],\"held\":true}"));

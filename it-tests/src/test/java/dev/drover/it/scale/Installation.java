@@ -2,6 +2,7 @@ package dev.drover.it.scale;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.drover.protocol.Trust;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -15,27 +16,32 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** A real {@code drover server} and its private PostgreSQL, of which nothing is left afterwards. */
+/** Real servers on the first one's private PostgreSQL, of which nothing is left afterwards. */
 final class Installation implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofMinutes(3);
     private static final double MILLIS_A_TICK = 10;
 
-    final InetSocketAddress address;
+    final Endpoints endpoints;
     final Path data;
     private final Path launcher;
     private final Path scratch = Files.createTempDirectory("drover-scale-");
     private final Thread hook = new Thread(this::remove);
-    private Process server;
+    private final List<InetSocketAddress> addresses = new ArrayList<>();
+    private final List<Process> servers = new CopyOnWriteArrayList<>();
+    private final boolean tls;
 
     /** Milliseconds of CPU. */
     record Cpu(double server, double database, double rig) {
@@ -52,28 +58,44 @@ final class Installation implements AutoCloseable {
         }
     }
 
-    Installation(Path launcher) throws IOException {
+    Installation(Path launcher, int count) throws IOException {
         this.launcher = launcher;
         data = scratch.resolve("data");
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            address = (InetSocketAddress) free.getLocalSocketAddress();
-        }
-        server = launch();
+        tls = count > 1;
         Runtime.getRuntime().addShutdownHook(hook);
+        for (int number = 0; number < count; number++) {
+            try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+                addresses.add((InetSocketAddress) free.getLocalSocketAddress());
+            }
+            launch(number);
+        }
+        endpoints =
+                new Endpoints(addresses, tls ? Trust.only(data.resolve("server/ca.pem")) : null, new AtomicInteger());
         awaitReady();
     }
 
-    private Process launch() throws IOException {
+    /** Returns once it listens. */
+    private void launch(int number) throws IOException {
+        InetSocketAddress address = addresses.get(number);
+        Path own = number == 0 ? data : scratch.resolve("data" + number);
         ProcessBuilder builder = new ProcessBuilder(
-                launcher.toString(), "server", "--data-dir", data.toString(), "--port", "" + address.getPort());
-        builder.environment().remove("DROVER_DATABASE_URL");
+                launcher.toString(), "server", "--data-dir", own.toString(), "--port", "" + address.getPort());
+        if (tls) {
+            builder.command().add("--tls");
+        }
+        builder.environment()
+                .compute(
+                        "DROVER_DATABASE_URL",
+                        (name, inherited) -> number == 0
+                                ? null
+                                : "postgresql://drover:" + password() + "@127.0.0.1:"
+                                        + postmaster().get(3) + "/postgres");
         builder.environment().merge("DROVER_JAVA_OPTS", "-Xmx2g", (given, heap) -> heap + " " + given);
-        return builder.redirectErrorStream(true)
-                .redirectOutput(ProcessBuilder.Redirect.appendTo(log().toFile()))
-                .start();
-    }
-
-    private void awaitReady() {
+        synchronized (this) {
+            servers.add(builder.redirectErrorStream(true)
+                    .redirectOutput(ProcessBuilder.Redirect.appendTo(log().toFile()))
+                    .start());
+        }
         boolean listening = Waits.until(PATIENCE, () -> {
             check();
             try (var probe = new java.net.Socket(address.getAddress(), address.getPort())) {
@@ -86,30 +108,40 @@ final class Installation implements AutoCloseable {
         if (!listening) {
             throw new IllegalStateException("The server did not start. Its log ends:\n" + endOfLog());
         }
-        try (Client client = client()) {
-            client.get("/readyz");
+    }
+
+    private void awaitReady() {
+        for (int asked = 0; asked < addresses.size(); asked++) {
+            try (Client next = client()) {
+                next.get("/readyz");
+            }
         }
     }
 
     void check() {
-        if (!server.isAlive()) {
-            throw new IllegalStateException(
-                    "The server exited with " + server.exitValue() + ". Its log ends:\n" + endOfLog());
+        for (Process server : servers) {
+            if (!server.isAlive()) {
+                throw new IllegalStateException(
+                        "A server exited with " + server.exitValue() + ". The log ends:\n" + endOfLog());
+            }
         }
     }
 
     void kill() {
-        server.destroyForcibly()
-                .onExit()
-                .orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS)
-                .join();
+        for (Process server : servers) {
+            server.destroyForcibly()
+                    .onExit()
+                    .orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS)
+                    .join();
+        }
+        servers.clear();
     }
 
     /** Returns once it is ready. */
     void start() {
         try {
-            synchronized (this) {
-                server = launch();
+            for (int number = 0; number < addresses.size(); number++) {
+                launch(number);
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -118,7 +150,7 @@ final class Installation implements AutoCloseable {
     }
 
     long pid() {
-        return server.pid();
+        return servers.get(0).pid();
     }
 
     Path log() {
@@ -135,7 +167,7 @@ final class Installation implements AutoCloseable {
     }
 
     Client client() {
-        return new Client(address, token());
+        return new Client(endpoints, token());
     }
 
     /** The output of a command of the CLI, if it succeeds. */
@@ -143,14 +175,25 @@ final class Installation implements AutoCloseable {
         return run(
                 Stream.concat(Stream.of(launcher.toString()), Stream.of(arguments))
                         .toList(),
-                Map.of("DROVER_URL", "http://127.0.0.1:" + address.getPort(), "DROVER_TOKEN", token()));
+                Map.of(
+                        "DROVER_URL",
+                        (tls ? "https" : "http") + "://127.0.0.1:"
+                                + addresses.get(0).getPort(),
+                        "DROVER_CA_FILE",
+                        data.resolve("server/ca.pem").toString(),
+                        "DROVER_TOKEN",
+                        token()));
     }
 
-    /** What is alive after a full collection. */
+    /** What is alive after a full collection, in all the servers together. */
     double heapMib() {
+        return servers.stream().mapToDouble(this::heapMib).sum();
+    }
+
+    private double heapMib(Process server) {
         String jcmd = Path.of(System.getProperty("java.home"), "bin/jcmd").toString();
         Matcher total = Pattern.compile("(?m)^Total +\\d+ +(\\d+)")
-                .matcher(run(List.of(jcmd, "" + pid(), "GC.class_histogram"), Map.of())
+                .matcher(run(List.of(jcmd, "" + server.pid(), "GC.class_histogram"), Map.of())
                         .orElse(""));
         if (!total.find()) {
             throw new IllegalStateException("jcmd did not give the server's heap.");
@@ -165,7 +208,11 @@ final class Installation implements AutoCloseable {
                 .mapToDouble(process -> cpuMillis(process.pid(), 4))
                 .sum();
         return new Cpu(
-                cpuMillis(pid(), 2), database, cpuMillis(ProcessHandle.current().pid(), 2));
+                servers.stream()
+                        .mapToDouble(server -> cpuMillis(server.pid(), 2))
+                        .sum(),
+                database,
+                cpuMillis(ProcessHandle.current().pid(), 2));
     }
 
     /** The first two times in its stat file are its own, and the next two those of children that have exited. */
@@ -191,7 +238,11 @@ final class Installation implements AutoCloseable {
         return DriverManager.getConnection(
                 "jdbc:postgresql://127.0.0.1:" + postmaster().get(3) + "/postgres?options=-c%20statement_timeout=15min",
                 "drover",
-                read(data.resolve("postgres/password")).strip());
+                password());
+    }
+
+    private String password() {
+        return read(data.resolve("postgres/password")).strip();
     }
 
     /** Gives the number that the SQL selects, or the rows that it changed. */

@@ -3,6 +3,7 @@ package dev.drover.it.scale;
 import static dev.drover.it.scale.Table.number;
 
 import dev.drover.it.scale.Farm.Cost;
+import dev.drover.it.scale.Installation.Cpu;
 import dev.drover.protocol.Json;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +19,9 @@ final class Mix {
     private Mix() {}
 
     static void run(Farm farm, Plan plan, Table table) {
+        // The server may just have been restarted.
+        farm.singles(3 * plan.batch());
+        Cpu plainIdle = farm.idle(plan.window()).eachSecond();
         Cost plain = farm.singles(plan.batch());
         farm.client.put("/v1/policies/default", "{\"preset\":\"desktop\"}");
         int users = Math.min(USERS, plan.hosts());
@@ -40,6 +44,12 @@ final class Mix {
                     mixed.each().total(),
                     "ms",
                     2);
+            table.growth(
+                    "The same net of idle, which holds the policy's evaluations",
+                    plain.each(plainIdle).total(),
+                    mixed.each(idle.eachSecond()).total(),
+                    "ms",
+                    2);
         } finally {
             clients.forEach(Client::close);
         }
@@ -49,7 +59,7 @@ final class Mix {
         farm.client.post("/v1/users", Json.write(Map.of("name", user, "role", "user")));
         Answer made = farm.client.post("/v1/tokens", Json.write(Map.of("user", user)));
         return new Client(
-                farm.installation.address, made.json().required("token").asText());
+                farm.installation.endpoints, made.json().required("token").asText());
     }
 
     /** With a GPU it joins the queue, and without one it passes. */

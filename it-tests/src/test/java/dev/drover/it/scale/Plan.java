@@ -10,9 +10,18 @@ import java.util.stream.Stream;
  *
  * @param window for how long an idle cost is measured
  * @param keep the load to keep up for a profiler, in place of the phases; or empty
+ * @param servers with several, all that they serve is TLS
  */
 record Plan(
-        Path launcher, int hosts, int vms, int queued, int history, Duration window, List<String> phases, String keep) {
+        Path launcher,
+        int hosts,
+        int vms,
+        int queued,
+        int history,
+        Duration window,
+        List<String> phases,
+        String keep,
+        int servers) {
     static Plan of(String... arguments) {
         return new Plan(
                 Path.of(arguments[0]),
@@ -22,7 +31,8 @@ record Plan(
                 Integer.parseInt(arguments[4]),
                 Duration.ofSeconds(Long.parseLong(arguments[5])),
                 List.of(arguments[6].split(",", -1)),
-                arguments[7]);
+                arguments[7],
+                Integer.parseInt(arguments[8]));
     }
 
     boolean has(String... anyOf) {

@@ -17,7 +17,7 @@ final class Release {
         int vms = 10 * hosts;
         List<String> seconds = new ArrayList<>();
         double last = Double.NaN;
-        try (Farm farm = new Farm(plan.launcher(), 10 * ROUNDS)) {
+        try (Farm farm = new Farm(plan.launcher(), plan.servers(), 10 * ROUNDS)) {
             farm.grow(hosts, 0, 0);
             for (int round = 1; round <= ROUNDS; round++) {
                 farm.client.post("/v1/scheduler/pause", "");

@@ -46,7 +46,8 @@ public final class Scale {
 
     static void run(Plan plan, Table table) throws IOException {
         if (!plan.keep().isEmpty() || plan.has("size", "jobs", "growth", "sizing", "overload", "restart", "mix")) {
-            try (Farm farm = new Farm(plan.launcher(), (plan.vms() + plan.hosts() - 1) / plan.hosts())) {
+            try (Farm farm =
+                    new Farm(plan.launcher(), plan.servers(), (plan.vms() + plan.hosts() - 1) / plan.hosts())) {
                 System.err.println("The server is process " + farm.installation.pid() + ", with its data in "
                         + farm.installation.data + " and its log in " + farm.installation.log());
                 Scale scale = new Scale(plan, farm, table);

@@ -24,7 +24,8 @@ class ScaleIT {
                         "50",
                         "1",
                         "size,jobs,growth,sizing,overload,restart,mix,release,history",
-                        ""),
+                        "",
+                        "1"),
                 new Table(new PrintStream(printed, true, UTF_8)));
 
         assertThat(printed.toString(UTF_8))
@@ -36,5 +37,24 @@ class ScaleIT {
                         "| VMs still running | 20 |",
                         "| Finished jobs added | 50 |")
                 .doesNotContain("not in time");
+    }
+
+    @Test
+    void andThroughSeveralServersOverTls() throws IOException {
+        ByteArrayOutputStream printed = new ByteArrayOutputStream();
+        Scale.run(
+                Plan.of(
+                        System.getProperty("drover.distribution") + "/bin/drover",
+                        "10",
+                        "20",
+                        "200",
+                        "50",
+                        "1",
+                        "size",
+                        "",
+                        "2"),
+                new Table(new PrintStream(printed, true, UTF_8)));
+        assertThat(printed.toString(UTF_8))
+                .contains("| Hosts up | 10 |", "| VMs running | 20 |", "| Jobs queued | 200 |");
     }
 }

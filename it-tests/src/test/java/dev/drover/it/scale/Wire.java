@@ -2,12 +2,12 @@ package dev.drover.it.scale;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
+import org.jspecify.annotations.Nullable;
 
 /** One connection on a selector, with its unread and unsent bytes. Far cheaper than java.net.http, on cores that the server shares. */
 final class Wire {
@@ -17,13 +17,16 @@ final class Wire {
     private ByteBuffer unread = ByteBuffer.allocate(2048).flip();
     private ByteBuffer unsent = ByteBuffer.allocate(2048);
 
-    Wire(Selector selector, InetSocketAddress server, Object owner) throws IOException {
+    private final @Nullable Encryption tls;
+
+    Wire(Selector selector, Endpoints servers, Object owner) throws IOException {
+        tls = servers.tls() == null ? null : new Encryption(servers.tls());
         channel = SocketChannel.open();
         try {
             channel.configureBlocking(false);
             channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
             key = channel.register(
-                    selector, channel.connect(server) ? SelectionKey.OP_READ : SelectionKey.OP_CONNECT, owner);
+                    selector, channel.connect(servers.next()) ? SelectionKey.OP_READ : SelectionKey.OP_CONNECT, owner);
         } catch (IOException e) {
             channel.close();
             throw e;
@@ -36,15 +39,22 @@ final class Wire {
             return unread;
         }
         if (key.isReadable()) {
-            unread = withRoom(unread.compact(), 1024);
-            int count = channel.read(unread);
-            unread.flip();
-            if (count < 0) {
-                throw new IOException("the server hung up");
+            if (tls == null) {
+                unread = read(unread.compact()).flip();
+            } else {
+                tls.received = read(tls.received);
             }
         }
         flush();
         return unread;
+    }
+
+    private ByteBuffer read(ByteBuffer after) throws IOException {
+        ByteBuffer buffer = withRoom(after, 1024);
+        if (channel.read(buffer) < 0) {
+            throw new IOException("the server hung up");
+        }
+        return buffer;
     }
 
     void add(byte[] bytes) throws IOException {
@@ -53,16 +63,23 @@ final class Wire {
 
     void flush() throws IOException {
         if (channel.isConnected()) {
-            if (unsent.position() > 0) {
-                channel.write(unsent.flip());
-                unsent.compact();
+            if (tls != null) {
+                unread = tls.exchange(unsent, unread.compact()).flip();
+            }
+            if (isBehind()) {
+                channel.write(outgoing().flip());
+                outgoing().compact();
             }
             key.interestOps(SelectionKey.OP_READ | (isBehind() ? SelectionKey.OP_WRITE : 0));
         }
     }
 
     boolean isBehind() {
-        return unsent.position() > 0;
+        return outgoing().position() > 0;
+    }
+
+    private ByteBuffer outgoing() {
+        return tls == null ? unsent : tls.unsent;
     }
 
     void close() {
@@ -73,7 +90,7 @@ final class Wire {
         }
     }
 
-    private static ByteBuffer withRoom(ByteBuffer buffer, int bytes) throws IOException {
+    static ByteBuffer withRoom(ByteBuffer buffer, int bytes) throws IOException {
         if (buffer.remaining() >= bytes) {
             return buffer;
         } else if (buffer.position() > MOST_BYTES) {

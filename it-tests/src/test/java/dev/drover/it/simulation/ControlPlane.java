@@ -98,7 +98,7 @@ final class ControlPlane implements Sender, Clocks {
         if (network.random.nextDouble() < share) {
             startScheduler();
         } else {
-            scheduler.tell(new SchedulerMessage.Recall());
+            scheduler.tell(new SchedulerMessage.ReloadCatalog());
         }
     }
 

@@ -119,7 +119,8 @@ class SimulationTest {
     @Test
     void anAgentThatKeepsNoTombstonesIsCaught() {
         assertThatThrownBy(() -> IntStream.rangeClosed(1, 10).forEach(seed -> run(seed, false)))
-                .hasMessageContaining("starts at most once");
+                .message()
+                .containsAnyOf("starts at most once", "runs again only after it was stopped");
     }
 
     private void run(long seed, boolean tombstones) {

@@ -90,11 +90,10 @@ final class Connection implements WebSocket.Listener {
     }
 
     /** Sends hello, and once welcomed whatever comes into the outbox. Returns why the connection ended. */
-    String run(WebSocket socket, Duration patience) throws InterruptedException {
+    String run(WebSocket socket) throws InterruptedException {
         try {
             send(socket, Json.write(hello));
-            CompletableFuture.anyOf(welcome, ended)
-                    .get(Math.min(silence.toMillis(), patience.toMillis()), TimeUnit.MILLISECONDS);
+            CompletableFuture.anyOf(welcome, ended).get(silence.toMillis(), TimeUnit.MILLISECONDS);
             beat();
             for (ToServer message; (message = outbox.take()) != null; ) {
                 StringBuilder frame = new StringBuilder(Json.write(receipts.sending(message)));

@@ -56,9 +56,6 @@ public final class Link implements AutoCloseable {
     private static final Duration SILENCE = Duration.ofSeconds(10);
     private static final Duration REVIEW = Duration.ofSeconds(3);
 
-    /** Short at first, because a hello that is sent while the servers fail over is lost. But a server may also be busy with thousands. */
-    private static final Duration FIRST_WELCOME = Duration.ofSeconds(3);
-
     private static final long REVIEWS_A_DIGEST = Digest.PERIOD.dividedBy(REVIEW);
     private static final long SHORTEST_PAUSE_MILLIS = 100;
     private static final long LONGEST_PAUSE_MILLIS = 2000;
@@ -81,7 +78,7 @@ public final class Link implements AutoCloseable {
     private volatile @Nullable Connection current;
     private volatile @Nullable RestoreReport restore;
     private volatile boolean unreachable;
-    private int unansweredHellos;
+
     private VmSupport.@Nullable Storage measured;
     private @Nullable LoadSample latestSample;
 
@@ -95,9 +92,8 @@ public final class Link implements AutoCloseable {
         this.timeOfDay = timeOfDay;
         this.server = server;
         this.silence = silence;
-        client = server.trust() == null
-                ? HttpClient.newHttpClient()
-                : HttpClient.newBuilder().sslContext(server.trust()).build();
+        HttpClient.Builder builder = HttpClient.newBuilder().connectTimeout(ControlPlane.CONNECT_DEADLINE);
+        client = (server.trust() == null ? builder : builder.sslContext(server.trust())).build();
         membership = new Membership(stateDirectory.resolve("cluster.json"));
         history = new WorkHistory(stateDirectory.resolve("history").resolve(server.host()));
     }
@@ -244,12 +240,11 @@ public final class Link implements AutoCloseable {
         try {
             WebSocket socket = client.newWebSocketBuilder()
                     .header("Authorization", server.authorization())
-                    .connectTimeout(ControlPlane.CONNECT_DEADLINE)
+                    // A server that has just started may have thousands to answer first.
+                    .connectTimeout(ControlPlane.CONNECT_DEADLINE.multipliedBy(2))
                     .buildAsync(server.link(url), connection)
                     .get();
-            String why = connection.run(socket, FIRST_WELCOME.multipliedBy(1 + unansweredHellos));
-            unansweredHellos = connection.wasWelcomed() ? 0 : Math.min(unansweredHellos + 1, 3);
-            return why;
+            return connection.run(socket);
         } catch (ExecutionException e) {
             if (e.getCause() instanceof WebSocketHandshakeException refused) {
                 int status = refused.getResponse().statusCode();

@@ -15,7 +15,7 @@ public final class OwnMeter implements Meter {
 
     private final Path run;
     private final Supplier<Optional<Long>> libvirt;
-    private Family family = Family.EMPTY;
+    private ProcessTreeCpu family = ProcessTreeCpu.EMPTY;
 
     /**
      * Makes a meter.

@@ -41,14 +41,14 @@ class SocketTest {
         AtomicInteger requests = new AtomicInteger();
         List<SocketChannel> callers = new ArrayList<>();
         try (SocketFile socket = SocketFile.at(directory.resolve("s"))) {
-            Reception.open(
+            TokenSocketServer.open(
                     socket,
                     account -> {
                         requests.incrementAndGet();
                         return slowServer.thenApply(url -> new SocketAnswer(url, null, account, null, null));
                     },
                     BUSY);
-            while (callers.size() < Reception.MOST_WAITING_EACH) {
+            while (callers.size() < TokenSocketServer.MOST_WAITING_EACH) {
                 callers.add(connect(socket));
             }
             callers.get(0).close();

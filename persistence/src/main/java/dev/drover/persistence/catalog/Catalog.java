@@ -153,15 +153,15 @@ public final class Catalog {
                         .set());
     }
 
-    public CompletableFuture<List<Happening.Numbered>> feed(long afterPosition, int limit) {
+    public CompletableFuture<List<FeedEvent.Numbered>> feed(long afterPosition, int limit) {
         return database.query(handle -> feed(handle, afterPosition, limit));
     }
 
-    static List<Happening.Numbered> feed(Handle handle, long afterPosition, int limit) {
+    static List<FeedEvent.Numbered> feed(Handle handle, long afterPosition, int limit) {
         return happenings(handle, "position > ? ORDER BY position LIMIT ?", afterPosition, limit);
     }
 
-    public CompletableFuture<List<Happening.Numbered>> history(String kind, String id, long afterPosition, int limit) {
+    public CompletableFuture<List<FeedEvent.Numbered>> history(String kind, String id, long afterPosition, int limit) {
         return database.query(handle -> happenings(
                 handle,
                 "kind = ? AND id = ? AND position > ? ORDER BY position LIMIT ?",
@@ -198,7 +198,7 @@ public final class Catalog {
         }));
     }
 
-    private static List<Happening.Numbered> happenings(Handle handle, String condition, Object... arguments) {
+    private static List<FeedEvent.Numbered> happenings(Handle handle, String condition, Object... arguments) {
         return handle.select(FEED + condition, arguments)
                 .map(Catalog::happening)
                 .list();
@@ -220,11 +220,11 @@ public final class Catalog {
                 row.getString(11));
     }
 
-    private static Happening.Numbered happening(ResultSet row, StatementContext context) throws SQLException {
+    private static FeedEvent.Numbered happening(ResultSet row, StatementContext context) throws SQLException {
         Instant at = Rows.time(row, 5);
-        return new Happening.Numbered(
+        return new FeedEvent.Numbered(
                 row.getLong(1),
-                new Happening(
+                new FeedEvent(
                         row.getString(2),
                         row.getString(3),
                         row.getString(4),

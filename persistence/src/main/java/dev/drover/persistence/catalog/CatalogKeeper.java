@@ -28,7 +28,7 @@ public final class CatalogKeeper implements AutoCloseable {
 
     private final Database database;
     private final Drain<?> drain;
-    private final Consumer<List<Happening.Numbered>> listener;
+    private final Consumer<List<FeedEvent.Numbered>> listener;
     private final Thread thread = new Thread(this::keep, "catalog");
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition told = lock.newCondition();
@@ -38,7 +38,7 @@ public final class CatalogKeeper implements AutoCloseable {
     private @Nullable CompletableFuture<Void> readers;
 
     /** The listener hears of all that is added to the feed, by this server or another. It must not block. */
-    public CatalogKeeper(Database database, Projection<?> projection, Consumer<List<Happening.Numbered>> listener) {
+    public CatalogKeeper(Database database, Projection<?> projection, Consumer<List<FeedEvent.Numbered>> listener) {
         this.database = database;
         this.drain = new Drain<>(projection);
         this.listener = listener;
@@ -145,7 +145,7 @@ public final class CatalogKeeper implements AutoCloseable {
     }
 
     private void announce() {
-        List<Happening.Numbered> news;
+        List<FeedEvent.Numbered> news;
         do {
             news = database.transact(handle -> Catalog.feed(handle, announced, NEWS_AT_ONCE));
             listener.accept(news);

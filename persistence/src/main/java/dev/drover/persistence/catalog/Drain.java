@@ -57,7 +57,7 @@ final class Drain<S> {
         Set<String> damaged = new HashSet<>(DamagedActors.among(handle, actors));
         long position = Catalog.lastPosition(handle);
         Map<String, S> states = new LinkedHashMap<>();
-        List<Happening.Numbered> feed = new ArrayList<>();
+        List<FeedEvent.Numbered> feed = new ArrayList<>();
         List<Spent> spent = new ArrayList<>();
         for (Written event : events) {
             if (damaged.contains(event.actor())) {
@@ -79,7 +79,7 @@ final class Drain<S> {
                 spent.addAll(step.spent());
             }
             if (step.happening() != null) {
-                feed.add(new Happening.Numbered(++position, step.happening()));
+                feed.add(new FeedEvent.Numbered(++position, step.happening()));
             }
         }
         store(handle, states.keySet(), actor -> requireNonNull(states.get(actor)));
@@ -219,21 +219,21 @@ final class Drain<S> {
                 column(rows, Listed::due));
     }
 
-    private static void append(Handle handle, List<Happening.Numbered> feed) {
-        List<Happening> all = feed.stream().map(Happening.Numbered::happening).toList();
+    private static void append(Handle handle, List<FeedEvent.Numbered> feed) {
+        List<FeedEvent> all = feed.stream().map(FeedEvent.Numbered::happening).toList();
         handle.execute(
                 """
                 INSERT INTO feed (position, kind, id, type, at, status, host, reason, author)
                 SELECT * FROM unnest(?::bigint[], ?::text[], ?::text[], ?::text[], ?::timestamptz[], ?::text[], ?::text[], ?::text[], ?::text[])""",
-                column(feed, Happening.Numbered::position),
-                column(all, Happening::kind),
-                column(all, Happening::id),
-                column(all, Happening::type),
-                column(all, Happening::at),
-                column(all, Happening::status),
-                column(all, Happening::host),
-                column(all, Happening::reason),
-                column(all, Happening::by));
+                column(feed, FeedEvent.Numbered::position),
+                column(all, FeedEvent::kind),
+                column(all, FeedEvent::id),
+                column(all, FeedEvent::type),
+                column(all, FeedEvent::at),
+                column(all, FeedEvent::status),
+                column(all, FeedEvent::host),
+                column(all, FeedEvent::reason),
+                column(all, FeedEvent::by));
     }
 
     /** PostgreSQL's text cannot hold a NUL, and one in an agent's words must not jam the catalog for good. */

@@ -50,7 +50,12 @@ public final class UnfinishedTable implements Unfinished {
         return database.query(handle -> new Due(
                 rows(
                         handle,
-                        "SELECT actor, NULL, octet_length(state) FROM catalog WHERE due <= ?::timestamptz ORDER BY due LIMIT 2000",
+                        // Users take turns, so that one's thousands of start times delay no other's.
+                        """
+                        SELECT actor, NULL, octet_length(state) FROM catalog JOIN (
+                            SELECT actor, row_number() OVER (PARTITION BY owner ORDER BY due) AS turn
+                            FROM catalog WHERE due <= ?::timestamptz ORDER BY turn, due LIMIT 2000) next USING (actor)
+                        ORDER BY turn, due""",
                         by.toString()),
                 handle.select("SELECT due FROM catalog WHERE due IS NOT NULL ORDER BY due LIMIT 1")
                         .map((row, context) -> Rows.time(row, 1))

@@ -1,5 +1,7 @@
 package dev.drover.protocol.api;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.classad.Expression;
@@ -92,8 +94,7 @@ public final class Checks {
     /** Text that a process can be given: no NUL, and no half of a surrogate pair. */
     public static void text(String field, @Nullable String value) {
         require(
-                value == null
-                        || value.codePoints().noneMatch(c -> c == 0 || Character.getType(c) == Character.SURROGATE),
+                value == null || (value.indexOf(0) < 0 && UTF_8.newEncoder().canEncode(value)),
                 field + " holds a NUL or broken Unicode.",
                 "Give plain text.");
     }

@@ -40,6 +40,8 @@ import org.jspecify.annotations.Nullable;
 final class ConnectionActor extends AbstractBehavior<Message> {
     private static final int LONGEST_SILENCE_SECONDS = 120;
 
+    private static final int HELLO_AGAIN_SECONDS = 2;
+
     private final String id = UUID.randomUUID().toString();
     private final String host;
     private final Predicate<ToAgent> socket;
@@ -48,6 +50,7 @@ final class ConnectionActor extends AbstractBehavior<Message> {
     private final OpenRequests requests = new OpenRequests();
     private final LockspaceWatch lockspaces;
     private final LoadHistory history = new LoadHistory();
+    private LinkMessage.@Nullable Dialled dialled;
     private LinkMessage.@Nullable Accepted accepted;
     private Pace pace = Pace.USUAL;
     private HostTelemetry lastHeard = HostTelemetry.UNKNOWN;
@@ -99,6 +102,7 @@ final class ConnectionActor extends AbstractBehavior<Message> {
             silentSeconds++;
             requests.expire(false);
             tellLink(false);
+            announce();
         } else if (message instanceof LinkMessage.Accepted link) {
             welcome(link);
         } else if (message instanceof LinkMessage.Probe) {
@@ -117,8 +121,23 @@ final class ConnectionActor extends AbstractBehavior<Message> {
         }
     }
 
+    /** Repeated until it is accepted: one is lost while the servers fail over, and a new connection would cost far more. */
+    private void announce() {
+        if (dialled != null) {
+            secondsLeft.set(HELLO_AGAIN_SECONDS);
+            server.router.tell(Address.link(host), dialled);
+        }
+    }
+
     private void welcome(LinkMessage.Accepted link) {
+        if (accepted != null) {
+            // The link has moved, and both it and its successor have accepted this connection.
+            getContext().getSelf().tell(new Closed());
+            return;
+        }
         accepted = link;
+        dialled = null;
+        silentSeconds = 0;
         // The link's successor would know nothing of this connection, so the agent must dial again.
         getContext().watchWith(link.link(), new Closed());
         pace = server.pace();
@@ -156,8 +175,8 @@ final class ConnectionActor extends AbstractBehavior<Message> {
 
     private void hear(ToServer message) {
         if (message instanceof ToServer.Hello hello) {
-            server.router.tell(
-                    Address.link(host), new LinkMessage.Dialled(id, getContext().getSelf(), hello));
+            dialled = new LinkMessage.Dialled(id, getContext().getSelf(), hello);
+            announce();
             return;
         }
         LinkMessage.Accepted link = accepted;

@@ -22,7 +22,7 @@ public final class Fencer {
     }
 
     /** A host may come back while its turn waits behind others, so that is asked at the last moment. */
-    void fence(String host, long epoch, BooleanSupplier stillSilent, Sender post) {
+    void fence(String host, long epoch, BooleanSupplier stillSilent, Sender router) {
         SiteCommand powerOff = command;
         if (powerOff == null) {
             return;
@@ -33,12 +33,12 @@ public final class Fencer {
                     if (stillSilent.getAsBoolean()) {
                         LOG.warn("Host {} is down and has work, so it is being fenced", host);
                         powerOff.run(host);
-                        post.send(new Mail(Address.host(host), new HostCommand.Fenced(epoch, null)));
+                        router.send(new Mail(Address.host(host), new HostCommand.Fenced(epoch, null)));
                     }
                 },
                 failure -> {
                     LOG.warn("Could not fence host {}: {}", host, failure);
-                    post.send(new Mail(Address.host(host), new HostCommand.Fenced(epoch, failure)));
+                    router.send(new Mail(Address.host(host), new HostCommand.Fenced(epoch, failure)));
                 });
     }
 }

@@ -16,11 +16,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Lists again what was created after a backup and is found on a host. Each step is safe to repeat, and the agent repeats it. */
-record FoundWork(String host, Inventory inventory, Sender post, long restoreEpoch) {
+record FoundWork(String host, Inventory inventory, Sender router, long restoreEpoch) {
     private static final Logger LOG = LoggerFactory.getLogger(FoundWork.class);
 
     void takeUp(ToServer.JobSinceBackup found) {
-        post.send(new Mail(
+        router.send(new Mail(
                 Address.of(found.report().attempt().workload()),
                 new FoundJob(
                         found.spec(),
@@ -39,12 +39,13 @@ record FoundWork(String host, Inventory inventory, Sender post, long restoreEpoc
                         return;
                     }
                     if (unknown) {
-                        post.send(new Mail(
+                        router.send(new Mail(
                                 Address.of(workload),
                                 new VmCommand.Create(workload.id(), found.vm(), new Payer(found.owner()))));
-                        post.send(new Mail(Address.of(workload), new VmCommand.Restore(restoreEpoch)));
+                        router.send(new Mail(Address.of(workload), new VmCommand.Restore(restoreEpoch)));
                     }
-                    post.send(new Mail(Address.of(workload), new WorkloadCommand.Reported(host, found.report(), true)));
+                    router.send(
+                            new Mail(Address.of(workload), new WorkloadCommand.Reported(host, found.report(), true)));
                 });
     }
 

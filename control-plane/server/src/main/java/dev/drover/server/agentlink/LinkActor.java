@@ -30,6 +30,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.apache.pekko.actor.typed.PostStop;
 import org.apache.pekko.actor.typed.javadsl.AbstractBehavior;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
@@ -133,9 +134,14 @@ public final class LinkActor extends AbstractBehavior<Message> implements LinkCo
         if (message instanceof Message.Envelope envelope) {
             obey(envelope);
         } else if (message instanceof LinkMessage.Dialled dialled) {
-            greet(dialled);
+            if (Stream.of(dialling, connected, rival).noneMatch(known -> isOf(known, dialled.id()))) {
+                greet(dialled);
+            }
         } else if (message instanceof LinkMessage.Status status && isOf(connected, status.id())) {
             follow(status);
+        } else if (message instanceof Message.Reply reply && reply.refusal() != null) {
+            // The host could not record the connection, which will announce itself again.
+            dialling = null;
         } else if (message instanceof Gone gone) {
             // Welcoming a closed one later would keep its agent's next connection out.
             dialling = isOf(dialling, gone.id()) ? null : dialling;
@@ -312,14 +318,22 @@ public final class LinkActor extends AbstractBehavior<Message> implements LinkCo
             dismiss(dialling, "Another connection has taken over the name " + host + ".");
             dialling = dialled;
             getContext().watchWith(dialled.connection(), new Gone(dialled.id()));
-            router.send(new Mail(
-                    Address.host(host), new HostCommand.Connect(host, dialled.id(), hello, cluster.restoreEpoch())));
+            router.tell(
+                    Address.host(host),
+                    new Message.Envelope(
+                            new HostCommand.Connect(host, dialled.id(), hello, cluster.restoreEpoch()),
+                            getContext().getSelf().narrow(),
+                            null));
         }
     }
 
     @Override
     public void accept(LinkCommand.Accept accept) {
         LinkMessage.Dialled dialled = dialling;
+        if (isOf(connected, accept.connection()) && accept.epoch() > epoch) {
+            // This link's predecessor asked the host too, so the connection's epoch is out of date.
+            dismiss(connected, "The servers failed over while this connection was being welcomed.");
+        }
         if (dialled == null || !dialled.id().equals(accept.connection())) {
             return;
         }

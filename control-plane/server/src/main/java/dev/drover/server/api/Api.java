@@ -93,7 +93,7 @@ public final class Api {
         Catalog catalog = new Catalog(database);
         Parcels parcels = new Parcels(database);
         Inventory inventory = new Inventory(database);
-        EntityRouter entities = node.post();
+        EntityRouter entities = node.entities();
         system = node.system();
         this.presence = presence;
         authenticator = new Authenticator(tokens);

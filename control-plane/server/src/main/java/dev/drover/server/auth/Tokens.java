@@ -3,6 +3,7 @@ package dev.drover.server.auth;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.Database;
+import dev.drover.persistence.HostTables;
 import dev.drover.persistence.UserTables;
 import dev.drover.protocol.Secrets;
 import dev.drover.protocol.Texts;
@@ -102,6 +103,12 @@ public final class Tokens {
                 }
             });
         }
+    }
+
+    public List<String> joinedHosts() {
+        return known.contents().credentials().stream()
+                .map(HostTables.Credential::host)
+                .toList();
     }
 
     UserTables.Contents contents() {

@@ -1,6 +1,6 @@
 package dev.drover.server.cluster;
 
-import dev.drover.persistence.Attendance;
+import dev.drover.persistence.ServerHeartbeat;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,16 +15,16 @@ record Absences(String self, Map<String, Absence> servers) {
     /** Well over the time by which servers differ in finding a database that has come back. */
     private static final int MOST_MISSED = 10;
 
-    record Absence(Attendance last, int missed) {}
+    record Absence(ServerHeartbeat last, int missed) {}
 
     Absences(String self) {
         this(self, Map.of());
     }
 
-    Absences next(List<Attendance> roster) {
+    Absences next(List<ServerHeartbeat> roster) {
         boolean heard = roster.stream().anyMatch(server -> server.address().equals(self) && isNews(server));
         Map<String, Absence> next = new HashMap<>();
-        for (Attendance server : roster) {
+        for (ServerHeartbeat server : roster) {
             Absence before = servers.get(server.address());
             next.put(
                     server.address(),
@@ -33,7 +33,7 @@ record Absences(String self, Map<String, Absence> servers) {
         return new Absences(self, next);
     }
 
-    private boolean isNews(Attendance server) {
+    private boolean isNews(ServerHeartbeat server) {
         Absence before = servers.get(server.address());
         return before == null || !before.last().heardAt().equals(server.heardAt());
     }

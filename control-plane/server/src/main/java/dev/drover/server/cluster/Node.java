@@ -118,7 +118,8 @@ public final class Node {
         });
         agents = new AgentConnections(system, entities, record, services);
         cluster.subscriptions().tell(Subscribe.create(system, ClusterEvent.MemberEvent.class));
-        system.systemActorOf(restarting(RollCall.create(database, roster)), "roll-call", Props.empty());
+        system.systemActorOf(
+                restarting(DeadServerDetector.create(database, roster)), "dead-server-detector", Props.empty());
     }
 
     /** Joins the servers on the roster, or founds the cluster. Completes once this one is a member. */
@@ -144,12 +145,12 @@ public final class Node {
             up.complete(null);
         } else if (event instanceof ClusterEvent.MemberRemoved && !self && isStaying()) {
             LOG.info("The server at {} is gone", address);
-            // The recall comes afterwards, since it could write until it was struck off.
+            // The reload comes afterwards, since it could write until it was struck off.
             var unused = roster.strike(address).whenComplete((struck, failure) -> {
                 if (failure != null) {
                     LOG.warn("Could not strike {} from the roster: {}", address, failure.toString());
                 }
-                recall();
+                reloadCatalog();
             });
         }
         return Behaviors.same();
@@ -166,8 +167,8 @@ public final class Node {
     }
 
     /** Mail may have been lost wholesale, so every actor with unfinished business must be woken. */
-    public void recall() {
-        entities.tell(Address.SCHEDULER, new SchedulerMessage.Recall());
+    public void reloadCatalog() {
+        entities.tell(Address.SCHEDULER, new SchedulerMessage.ReloadCatalog());
     }
 
     /** Hands this server's actors to the others, if there are any. */
@@ -197,7 +198,7 @@ public final class Node {
         return system;
     }
 
-    public EntityRouter post() {
+    public EntityRouter entities() {
         return entities;
     }
 

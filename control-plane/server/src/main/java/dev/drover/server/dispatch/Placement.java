@@ -33,7 +33,7 @@ public record Placement(Grant grant, int number) {
      * @param serial of the latest wish that it be suspended or go on; 0 if there has been none
      * @param obeyed its agent has reported it as it is wished to be
      */
-    public PendingMessage upkeep(long serial, boolean suspended, boolean obeyed) {
+    public PendingMessage orderWhileRunning(long serial, boolean suspended, boolean obeyed) {
         Mail order = order(
                 attempt -> serial == 0 ? new Order.Check(attempt) : new Order.Suspend(attempt, serial, suspended));
         return serial == 0 || obeyed ? PendingMessage.whenWoken(order) : PendingMessage.untilDone(order);

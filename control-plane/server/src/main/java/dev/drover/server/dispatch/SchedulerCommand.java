@@ -16,11 +16,11 @@ public sealed interface SchedulerCommand extends Command {
 
         void refused(Refused command, long nowMillis);
 
-        void ruled(Ruled command, long nowMillis);
+        void ruled(RulesChanged command, long nowMillis);
 
         void policiesChanged(PoliciesChanged command, long nowMillis);
 
-        void switched(Switched command, long nowMillis);
+        void switched(PauseChanged command, long nowMillis);
     }
 
     void deliverTo(Receiver scheduler, long nowMillis);
@@ -72,7 +72,7 @@ public sealed interface SchedulerCommand extends Command {
         }
     }
 
-    record Ruled(SchedulingRules rules) implements SchedulerCommand {
+    record RulesChanged(SchedulingRules rules) implements SchedulerCommand {
 
         @Override
         public void deliverTo(Receiver scheduler, long nowMillis) {
@@ -89,7 +89,7 @@ public sealed interface SchedulerCommand extends Command {
         }
     }
 
-    record Switched(boolean paused, long revision) implements SchedulerCommand {
+    record PauseChanged(boolean paused, long revision) implements SchedulerCommand {
 
         @Override
         public void deliverTo(Receiver scheduler, long nowMillis) {

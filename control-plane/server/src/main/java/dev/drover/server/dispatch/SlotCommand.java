@@ -12,7 +12,7 @@ public sealed interface SlotCommand extends Command.For<SlotCommand.Receiver> {
     interface Receiver {
         Decision claim(Claim command, Instant now);
 
-        Decision stand(Stand command, Instant now);
+        Decision checkOwner(CheckOwner command, Instant now);
 
         Decision vacate(Vacate command, Instant now);
 
@@ -33,12 +33,12 @@ public sealed interface SlotCommand extends Command.For<SlotCommand.Receiver> {
      *
      * @param ownerPresent what the host believes, which the slot corrects if it must
      */
-    record Stand(
+    record CheckOwner(
             boolean ownerPresent, Policy policy, @Nullable Conditions conditions) implements SlotCommand {
 
         @Override
         public Decision decideFor(Receiver slot, Instant now) {
-            return slot.stand(this, now);
+            return slot.checkOwner(this, now);
         }
     }
 

@@ -271,7 +271,7 @@ public record Host(
                         .map(PendingMessage::untilDone)
                         .ifPresent(pending::add));
         if (isOwnerPresent() && ownership.policy().isDedicated()) {
-            stand(null).map(PendingMessage::untilDone).ifPresent(pending::add);
+            checkOwner(null).map(PendingMessage::untilDone).ifPresent(pending::add);
         }
         if (ownership.mustConsult()) {
             pending.add(PendingMessage.untilDone(
@@ -316,11 +316,11 @@ public record Host(
     }
 
     /** For the slot that stands for the remainder, while there is one. */
-    Optional<Mail> stand(@Nullable Conditions conditions) {
+    Optional<Mail> checkOwner(@Nullable Conditions conditions) {
         return hasRemainder()
                 ? Optional.of(new Mail(
                         Address.slot(name, ledger.lowestFreeSlot()),
-                        new SlotCommand.Stand(isOwnerPresent(), ownership.policy(), conditions)))
+                        new SlotCommand.CheckOwner(isOwnerPresent(), ownership.policy(), conditions)))
                 : Optional.empty();
     }
 

@@ -48,7 +48,7 @@ final class SampleSplitter {
             undealt -= shareOf(needs, undealt);
             mail.add(new Mail(grant.slotAddress(), new SlotCommand.Claim(grant, policy, conditions(seen, use, share))));
         }
-        host.stand(conditions(free, null, shareOf(free, owner.load()))).ifPresent(mail::add);
+        host.checkOwner(conditions(free, null, shareOf(free, owner.load()))).ifPresent(mail::add);
         return mail;
     }
 

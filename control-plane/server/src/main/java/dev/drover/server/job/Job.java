@@ -175,7 +175,7 @@ public record Job(
                         : null;
             case RUNNING, SUSPENDED ->
                 requireNonNull(placement)
-                        .upkeep(
+                        .orderWhileRunning(
                                 directive.serial(),
                                 directive.suspends(),
                                 directive.suspends() == (state == JobState.SUSPENDED));

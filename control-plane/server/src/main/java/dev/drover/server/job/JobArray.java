@@ -221,7 +221,9 @@ public record JobArray(
     public Decision cancel(Instant now) {
         return switch (state) {
             case QUEUED, HELD, STARTING, RUNNING, SUSPENDED ->
-                Decision.record(new ArrayEvent.CancelRequested(now)).and(withdrawAll());
+                Decision.record(new ArrayEvent.CancelRequested(now))
+                        .and(withdrawAll())
+                        .and(admission.startConditions().unwatch(Address.array(id)));
             case STOPPING, CANCELLED -> Decision.NOTHING;
             case SUCCEEDED, FAILED -> JobRequests.alreadyEnded(id, state);
         };

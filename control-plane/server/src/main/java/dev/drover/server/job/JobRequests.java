@@ -1,7 +1,9 @@
 package dev.drover.server.job;
 
 import dev.drover.protocol.Refusal;
+import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.job.JobState;
+import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import java.time.Instant;
@@ -22,7 +24,8 @@ record JobRequests(Job job, Instant now) {
         return switch (job.state()) {
             case QUEUED, HELD ->
                 Decision.record(requested, new JobEvent.Ended(Outcome.cancelledUnstarted(now)))
-                        .andSend(job.ticket().withdraw());
+                        .andSend(job.ticket().withdraw())
+                        .and(unwatch());
             case STARTING, RUNNING, SUSPENDED, STOPPING ->
                 job.isBeingCancelled() ? Decision.NOTHING : Decision.record(requested);
             case CANCELLED -> Decision.NOTHING;
@@ -70,8 +73,13 @@ record JobRequests(Job job, Instant now) {
                 ? Optional.empty()
                 : ((Job) noted.applyTo(job)).startConditions().whyBroken();
         return noted.and(broken.map(why -> Decision.record(
-                        new JobEvent.Ended(new Outcome(JobState.CANCELLED, why, null, null, null, now))))
+                                new JobEvent.Ended(new Outcome(JobState.CANCELLED, why, null, null, null, now)))
+                        .and(unwatch()))
                 .orElse(Decision.NOTHING));
+    }
+
+    private Decision unwatch() {
+        return job.startConditions().unwatch(Address.of(Workload.job(job.id())));
     }
 
     static Decision alreadyEnded(String id, JobState state) {

@@ -135,7 +135,7 @@ record MultiHostRules(Job job, Instant now) {
                         .map(otherHost -> otherHost.started()
                                 ? otherHost
                                         .placement()
-                                        .upkeep(
+                                        .orderWhileRunning(
                                                 otherHost.directive().serial(),
                                                 otherHost.directive().suspends(),
                                                 false)

@@ -4,6 +4,7 @@ import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.job.DependencySpec;
 import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.PendingMessage;
 import java.time.Instant;
@@ -82,6 +83,12 @@ public record StartConditions(
                 .filter(known -> known.status() == Status.UNASKED)
                 .map(known -> PendingMessage.untilDone(new Mail(
                         Address.of(Workload.job(known.on().job())), new Watch.Ask(known.watcher(self), false))));
+    }
+
+    /** For work that has ended before its turn. If one is lost, the place stays taken until the awaited job has news. */
+    Decision unwatch(Address self) {
+        return Decision.send(
+                conditions.stream().map(known -> known.watcher(self).unwatch()).toArray(Mail[]::new));
     }
 
     Optional<String> whyBroken() {

@@ -30,6 +30,10 @@ public sealed interface Watch extends Command.For<JobOrArray> {
             return stage.compareTo(atStart ? Stage.STARTED : Stage.SUCCEEDED) >= 0;
         }
 
+        Mail unwatch() {
+            return new Mail(Address.of(Workload.job(job)), new Unwatch(this, false));
+        }
+
         Mail told(Stage stage) {
             return new Mail(address, new Progress(this, stage));
         }
@@ -51,12 +55,10 @@ public sealed interface Watch extends Command.For<JobOrArray> {
         }
     }
 
-    /** The answer, and then again when it is due, until the watcher says {@link Enough}. */
+    /** The answer, and then again when it is due, until the watcher says {@link Unwatch}. */
     record Progress(Watcher watcher, Stage stage) implements Watch {
         Decision acknowledged() {
-            return watcher.isDue(stage)
-                    ? Decision.send(new Mail(Address.of(Workload.job(watcher.job())), new Enough(watcher, false)))
-                    : Decision.NOTHING;
+            return watcher.isDue(stage) ? Decision.send(watcher.unwatch()) : Decision.NOTHING;
         }
 
         @Override
@@ -70,12 +72,12 @@ public sealed interface Watch extends Command.For<JobOrArray> {
         }
     }
 
-    record Enough(Watcher watcher, boolean ofArray) implements Watch {
+    record Unwatch(Watcher watcher, boolean ofArray) implements Watch {
         @Override
         public Decision whenAbsent() {
             return ofArray
                     ? Decision.NOTHING
-                    : Decision.send(new Mail(Address.array(watcher.job()), new Enough(watcher, true)));
+                    : Decision.send(new Mail(Address.array(watcher.job()), new Unwatch(watcher, true)));
         }
 
         @Override

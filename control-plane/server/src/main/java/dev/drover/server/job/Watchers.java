@@ -14,11 +14,15 @@ public record Watchers(List<Watch.Watcher> all) {
     /** Checked when a dependant is submitted, so that none that was taken is left without an answer. */
     private static final int MOST = 10_000;
 
-    public void requireRoom(String job) {
-        if (all.size() >= MOST) {
+    /** Each that is told must recover its whole spec. The next is told as one answers. */
+    private static final int TOLD_AT_ONCE = 32;
+
+    /** Other users may take only half of the places, so that they cannot keep the owner out. */
+    public void requireRoom(String job, boolean forOwner) {
+        if (all.size() >= (forOwner ? MOST : MOST / 2)) {
             throw new Refusal(
                             Refusal.Code.OVER_LIMIT,
-                            "Job " + job + " already has " + MOST + " jobs that wait for it, which is the limit.",
+                            "Job " + job + " already has " + all.size() + " jobs that wait for it, which is the limit.",
                             "Submit them as one array, or depend on one of the jobs that wait.")
                     .exception();
         }
@@ -34,6 +38,7 @@ public record Watchers(List<Watch.Watcher> all) {
     Stream<PendingMessage> pending(Watch.Stage stage) {
         return all.stream()
                 .filter(watcher -> watcher.isDue(stage))
+                .limit(TOLD_AT_ONCE)
                 .map(watcher -> PendingMessage.untilDone(watcher.told(stage)));
     }
 

@@ -1,7 +1,7 @@
 package dev.drover.server.journal;
 
 import dev.drover.persistence.catalog.Entry;
-import dev.drover.persistence.catalog.Happening;
+import dev.drover.persistence.catalog.FeedEvent;
 import dev.drover.persistence.catalog.Listed;
 import dev.drover.persistence.catalog.Projection;
 import dev.drover.persistence.catalog.Spent;
@@ -48,7 +48,7 @@ public final class CatalogProjection implements Projection<State> {
         Summary now = after.summary();
         return new Step<>(
                 after,
-                new Happening(
+                new FeedEvent(
                         now.kind(),
                         now.id(),
                         StoredForms.typeOf(event),

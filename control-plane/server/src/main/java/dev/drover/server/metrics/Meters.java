@@ -1,6 +1,6 @@
 package dev.drover.server.metrics;
 
-import dev.drover.persistence.catalog.Happening;
+import dev.drover.persistence.catalog.FeedEvent;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.Timer;
@@ -90,10 +90,10 @@ public final class Meters {
     }
 
     /** A start is stamped by its host's clock, which may be behind. */
-    public void hear(List<Happening.Numbered> news) {
+    public void hear(List<FeedEvent.Numbered> news) {
         events.increment(news.size());
-        for (Happening.Numbered numbered : news) {
-            Happening event = numbered.happening();
+        for (FeedEvent.Numbered numbered : news) {
+            FeedEvent event = numbered.happening();
             Timer timer = dispatch.get(event.kind());
             String key = event.kind() + event.id();
             if (timer != null && event.type().equals("placed")) {

@@ -62,6 +62,11 @@ public final class PolicyEvaluation {
         return policy;
     }
 
+    /** Nearly every sample fires nothing, so this spares it the words. */
+    public boolean holds(Setting setting) {
+        return policy.expression(setting).evaluate(my, target, now).isTrue();
+    }
+
     public Finding ask(Setting setting) {
         Expression expression = policy.expression(setting);
         Explanation explanation = expression.explain(my, target, now);

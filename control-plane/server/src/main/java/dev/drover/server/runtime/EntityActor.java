@@ -46,6 +46,8 @@ public final class EntityActor extends EventSourcedBehavior<Message, Object, Sta
                 PersistenceId.ofUniqueId(address.toString()),
                 SupervisorStrategy.restartWithBackoff(Duration.ofMillis(200), Duration.ofSeconds(2), 0.5)
                         .withLoggingEnabled(false));
+        // Pekko would otherwise walk the stack for a name, at each actor's start.
+        context.setLoggerName(EntityActor.class);
         this.context = context;
         this.address = address;
         this.writes = writes;

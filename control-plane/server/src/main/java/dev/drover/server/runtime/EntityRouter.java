@@ -4,11 +4,15 @@ import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.State;
 import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.DispatcherSelector;
 import org.apache.pekko.actor.typed.javadsl.AskPattern;
 import org.apache.pekko.cluster.sharding.typed.ShardingEnvelope;
 import org.apache.pekko.cluster.sharding.typed.javadsl.ClusterSharding;
@@ -37,7 +41,9 @@ public final class EntityRouter implements Sender {
         this.system = system;
         hosts = region("hosts", actors);
         others = region("work", actors);
-        scheduler = ClusterSingleton.get(system).init(SingletonActor.of(actors.scheduler(this), "scheduler"));
+        scheduler = ClusterSingleton.get(system)
+                .init(SingletonActor.of(actors.scheduler(this), "scheduler")
+                        .withProps(DispatcherSelector.fromConfig("drover.scheduler")));
     }
 
     private ActorRef<ShardingEnvelope<Message>> region(String name, Actors actors) {
@@ -71,6 +77,20 @@ public final class EntityRouter implements Sender {
 
     public CompletableFuture<State> read(Address actor) {
         return command(actor, new Command.Read());
+    }
+
+    /**
+     * Shards start one after another, in several steps each. Behind thousands of agents that are dialling, that would take longer
+     * than the agents wait.
+     */
+    public CompletableFuture<?> startShardsOf(List<String> hostNames) {
+        Set<String> shards = new HashSet<>();
+        ShardKeys keys = new ShardKeys();
+        return CompletableFuture.allOf(hostNames.stream()
+                .map(Address::host)
+                .filter(host -> shards.add(keys.shardId(host.toString())))
+                .map(this::read)
+                .toArray(CompletableFuture[]::new));
     }
 
     public <R> CompletableFuture<R> ask(Address to, Function<ActorRef<R>, Message> question, Duration patience) {

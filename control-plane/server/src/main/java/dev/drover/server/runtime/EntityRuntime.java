@@ -48,6 +48,7 @@ public final class EntityRuntime {
             "The database did not confirm the change.",
             "Try again; a create is safe to repeat with the same Idempotency-Key.");
     private static final long UNCONFIRMED_PAUSE_MILLIS = 1000;
+    private static final long OVERDUE_MILLIS = 1000;
     private static final long SHORTEST_ALARM_MILLIS = 100;
 
     /** The time of day may be set meanwhile. */
@@ -265,7 +266,8 @@ public final class EntityRuntime {
         if (!state.staysInMemory() && (idleAtMillis > now || !isBusy(state))) {
             at = Math.min(at, idleAtMillis);
         }
-        if (at < timerAtMillis) {
+        // One that is long overdue was dropped, along with all else that overflowed during a write.
+        if (at < timerAtMillis || (at != ResendSchedule.NEVER && now - timerAtMillis > OVERDUE_MILLIS)) {
             timerAtMillis = at;
             actor.setTimer(Math.max(0, at - now), Signal.TIMER);
         }

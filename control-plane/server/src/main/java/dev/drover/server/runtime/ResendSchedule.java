@@ -16,6 +16,11 @@ final class ResendSchedule {
     private static final long FIRST_GAP_MILLIS = 2_000;
     private static final long LONGEST_GAP_MILLIS = 30_000;
 
+    /** An array that is woken has one for each running member, and each makes that member recover. */
+    private static final int WAKES_AT_ONCE = 64;
+
+    private static final long NEXT_WAKES_MILLIS = 100;
+
     private Map<Mail, Entry> entries = new LinkedHashMap<>();
     private final Map<Long, Entry> awaitingReceipt = new HashMap<>();
     private long lastReceipt;
@@ -36,6 +41,10 @@ final class ResendSchedule {
         Entry(PendingMessage message, long dueMillis) {
             this.message = message;
             this.dueMillis = dueMillis;
+        }
+
+        boolean isWake() {
+            return message.sent() == PendingMessage.Sent.WHEN_WOKEN;
         }
     }
 
@@ -80,8 +89,11 @@ final class ResendSchedule {
             return List.of();
         }
         List<Due> due = new ArrayList<>();
+        long wakes = awaitingReceipt.values().stream().filter(Entry::isWake).count();
         for (Entry entry : entries.values()) {
-            if (entry.dueMillis <= nowMillis) {
+            if (entry.dueMillis <= nowMillis && entry.isWake() && entry.receipt == 0 && ++wakes > WAKES_AT_ONCE) {
+                entry.dueMillis = nowMillis + NEXT_WAKES_MILLIS;
+            } else if (entry.dueMillis <= nowMillis) {
                 if (entry.receipt == 0 && entry.message.sent() != PendingMessage.Sent.UNTIL_DONE) {
                     entry.receipt = ++lastReceipt;
                     awaitingReceipt.put(entry.receipt, entry);

@@ -100,14 +100,14 @@ final class Backlog {
     }
 
     private void change(PlacementRequest shape, Runnable change) {
-        UserQueue lane = UserQueue.of(shape);
-        NavigableSet<Demand> own = heads.computeIfAbsent(lane, unused -> new TreeSet<>(IN_TURN));
+        UserQueue userQueue = UserQueue.of(shape);
+        NavigableSet<Demand> own = heads.computeIfAbsent(userQueue, unused -> new TreeSet<>(IN_TURN));
         List<NavigableSet<Demand>> indexes = List.of(own, headsByCpus, headsByMemory, headsByGpus);
         head(shape).ifPresent(head -> indexes.forEach(index -> index.remove(head)));
         change.run();
         head(shape).ifPresent(head -> indexes.forEach(index -> index.add(head)));
         if (own.isEmpty()) {
-            heads.remove(lane);
+            heads.remove(userQueue);
         }
     }
 
@@ -127,13 +127,13 @@ final class Backlog {
         return headsByCpus.size() == 1 && head(shape).isPresent();
     }
 
-    Set<UserQueue> lanes() {
+    Set<UserQueue> userQueues() {
         return heads.keySet();
     }
 
     /** The head of each of the lane's shapes, in turn. */
-    NavigableSet<Demand> heads(UserQueue lane) {
-        return heads.getOrDefault(lane, Collections.emptyNavigableSet());
+    NavigableSet<Demand> heads(UserQueue userQueue) {
+        return heads.getOrDefault(userQueue, Collections.emptyNavigableSet());
     }
 
     /** What a host must have free for anything here to fit. Empty if nothing waits. */

@@ -21,19 +21,19 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * All the work that waits. Equal shapes are kept once. Their expressions can be long, so those have a budget: a user may
- * have as much as is left of it, and the rest of that user's work with expressions waits its turn outside.
+ * have as much as is left of it, and the rest of that user's work with expressions is over budget, and waits its turn unseen.
  */
 final class Demands {
     static final int MOST_EXPRESSION_CHARACTERS = 32 << 20;
-    private static final int RECALLED_AT_ONCE = 50;
+    private static final int WOKEN_AT_ONCE = 50;
 
     private final Map<Workload, Demand> byWorkload = new HashMap<>();
     private final Map<PlacementRequest, Shared> shapes = new HashMap<>();
     private final Map<String, Integer> byQueue = new TreeMap<>();
     private final Map<String, Integer> byOwner = new HashMap<>();
     private final Map<String, Integer> charactersByOwner = new HashMap<>();
-    private final Map<Workload, Outside> outside = new HashMap<>();
-    private final Map<String, Set<Workload>> outsideByOwner = new TreeMap<>();
+    private final Map<Workload, OverBudget> overBudget = new HashMap<>();
+    private final Map<String, Set<Workload>> overBudgetByOwner = new TreeMap<>();
     private int characters;
 
     private static final class Shared {
@@ -45,22 +45,22 @@ final class Demands {
         }
     }
 
-    private record Outside(Ticket ticket, String owner, String queue) {}
+    private record OverBudget(Ticket ticket, String owner, String queue) {}
 
     @Nullable
     Demand of(Workload workload) {
         return byWorkload.get(workload);
     }
 
-    /** Gives the demand as it is kept, unless it must wait outside. Any earlier one of its workload has been removed. */
+    /** Gives the demand as it is kept, unless it is over budget. Any earlier one of its workload has been removed. */
     Optional<Demand> add(Demand demand) {
         PlacementRequest shape = demand.shape();
         Workload workload = demand.ticket().workload();
         count(shape.owner(), shape.queue(), 1);
         int length = shapes.containsKey(shape) ? 0 : shape.wants().expressionCharacters();
         if (length > 0 && !hasRoomFor(shape.owner())) {
-            outside.put(workload, new Outside(demand.ticket(), shape.owner(), shape.queue()));
-            outsideByOwner
+            overBudget.put(workload, new OverBudget(demand.ticket(), shape.owner(), shape.queue()));
+            overBudgetByOwner
                     .computeIfAbsent(shape.owner(), first -> new LinkedHashSet<>())
                     .add(workload);
             return Optional.empty();
@@ -73,12 +73,12 @@ final class Demands {
         return Optional.of(kept);
     }
 
-    /** Removes the workload's demand, unless that has a later ticket, and gives it if it was inside. */
+    /** Removes the workload's demand, unless that has a later ticket, and gives it if it was within the budget. */
     Optional<Demand> remove(Ticket ticket) {
-        Outside left = outside.get(ticket.workload());
+        OverBudget left = overBudget.get(ticket.workload());
         if (left != null && left.ticket().number() <= ticket.number()) {
-            outside.remove(ticket.workload());
-            outsideByOwner.computeIfPresent(
+            overBudget.remove(ticket.workload());
+            overBudgetByOwner.computeIfPresent(
                     left.owner(), (owner, all) -> all.remove(ticket.workload()) && all.isEmpty() ? null : all);
             count(left.owner(), left.queue(), -1);
         }
@@ -96,27 +96,35 @@ final class Demands {
         return Optional.of(known);
     }
 
-    /** Whether it is known with this ticket or a later one. One that is outside may come again with the same. */
+    /** Whether it is known with this ticket or a later one. One that is over budget may come again with the same. */
     boolean has(Ticket ticket) {
         Demand known = byWorkload.get(ticket.workload());
-        Outside left = outside.get(ticket.workload());
+        OverBudget left = overBudget.get(ticket.workload());
         return (known != null && known.ticket().number() >= ticket.number())
                 || (left != null && left.ticket().number() > ticket.number());
     }
 
-    boolean isOutside(Workload workload) {
-        return outside.containsKey(workload);
+    boolean isOverBudget(Workload workload) {
+        return overBudget.containsKey(workload);
     }
 
-    /** Wakes the first work outside of each user who has room again, so that it repeats its demand. */
-    List<Mail> recall() {
-        return outsideByOwner.entrySet().stream()
+    /** Wakes the first over-budget work of each user who has room again, so that it repeats its demand. */
+    List<Mail> wakeOverBudget() {
+        return overBudgetByOwner.entrySet().stream()
                 .filter(waiting -> hasRoomFor(waiting.getKey()))
-                .flatMap(waiting -> waiting.getValue().stream().limit(RECALLED_AT_ONCE))
+                .flatMap(waiting -> takeTurns(waiting.getValue()).stream())
                 .flatMap(workload -> Stream.of(Address.of(workload), new Ticket(workload, 0).holder()))
                 .distinct()
                 .map(address -> new Mail(address, new Command.Wake()))
                 .toList();
+    }
+
+    /** The first go to the back, so that work whose withdrawal was lost, and which never answers, holds up no other. */
+    private static List<Workload> takeTurns(Set<Workload> waiting) {
+        List<Workload> first = waiting.stream().limit(WOKEN_AT_ONCE).toList();
+        first.forEach(waiting::remove);
+        waiting.addAll(first);
+        return first;
     }
 
     private boolean hasRoomFor(String owner) {
@@ -134,7 +142,7 @@ final class Demands {
     }
 
     int size() {
-        return byWorkload.size() + outside.size();
+        return byWorkload.size() + overBudget.size();
     }
 
     int sizeOf(String owner) {

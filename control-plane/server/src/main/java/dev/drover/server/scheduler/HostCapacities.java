@@ -35,7 +35,7 @@ final class HostCapacities {
     private final Map<String, HostCapacity> available = new TreeMap<>();
     private final Map<String, HostCapacity> sleepers = new HashMap<>();
     private final OpenHosts openHosts = new OpenHosts();
-    private final Ranks ranks = new Ranks();
+    private final Ranks ranks = new Ranks(available);
     private final Map<String, String> hostsByQueue = new HashMap<>();
 
     /** The most that any host has had, which bounds how few free CPUs may still take a VM. */
@@ -148,7 +148,7 @@ final class HostCapacities {
     }
 
     /** The hosts that have already set room aside for this ticket, as after a proposal that only some of them granted. */
-    List<String> seating(Ticket ticket) {
+    List<String> hostsHolding(Ticket ticket) {
         return all().stream()
                 .filter(capacity -> capacity.occupants().stream()
                         .anyMatch(occupant -> occupant.ticket().equals(ticket)))
@@ -164,10 +164,15 @@ final class HostCapacities {
                         shape.kind() == Workload.Kind.VM
                                 ? HostAttributes.shared(shape.needs(), cpuOvercommit)
                                 : shape.needs());
-        Stream<HostCapacity> takers = candidates.filter(capacity -> takes(capacity, shape) && allowed.test(capacity));
-        return shape.wants().rank() != null || shape.wants().pack()
-                ? ranks.best(takers, shape, count)
-                : takers.limit(count).map(HostCapacity::host).toList();
+        Predicate<HostCapacity> taker = capacity -> takes(capacity, shape) && allowed.test(capacity);
+        Stream<HostCapacity> takers = candidates.filter(taker);
+        if (shape.wants().rank() != null || shape.wants().pack()) {
+            List<HostCapacity> some = takers.limit(Ranks.FEW + 1).toList();
+            takers = some.size() <= Ranks.FEW
+                    ? Ranks.bestFirst(some, shape)
+                    : ranks.bestFirst(shape).filter(taker);
+        }
+        return takers.limit(count).map(HostCapacity::host).toList();
     }
 
     private List<Occupant> promisedTo(String host) {
@@ -176,7 +181,7 @@ final class HostCapacities {
 
     /** A promise that the host's own word already includes is not counted again. */
     private void recompute(String host, long nowMillis) {
-        ranks.forget(host);
+        ranks.changed(host);
         HostCapacity said = requireNonNull(reported.get(host));
         Set<Ticket> granted = said.occupants().stream().map(Occupant::ticket).collect(Collectors.toSet());
         HostCapacity capacity = said.with(promisedTo(host).stream()

@@ -21,11 +21,11 @@ final class OpenHosts {
             .thenComparing(HostCapacity::host);
     private static final int WITH_GPUS = 100;
 
-    private final NavigableMap<Integer, NavigableSet<HostCapacity>> shelves = new TreeMap<>();
+    private final NavigableMap<Integer, NavigableSet<HostCapacity>> groups = new TreeMap<>();
 
     private record Cursor(HostCapacity capacity, Iterator<HostCapacity> rest) {}
 
-    private static int shelf(Resources resources) {
+    private static int groupOf(Resources resources) {
         return (resources.gpus() > 0 ? WITH_GPUS : 0) + magnitude(resources);
     }
 
@@ -34,21 +34,21 @@ final class OpenHosts {
     }
 
     void add(HostCapacity capacity) {
-        shelves.computeIfAbsent(shelf(capacity.free()), first -> new TreeSet<>(EMPTIEST_FIRST))
+        groups.computeIfAbsent(groupOf(capacity.free()), first -> new TreeSet<>(EMPTIEST_FIRST))
                 .add(capacity);
     }
 
     void remove(HostCapacity capacity) {
-        shelves.computeIfPresent(
-                shelf(capacity.free()),
+        groups.computeIfPresent(
+                groupOf(capacity.free()),
                 (same, capacities) -> capacities.remove(capacity) && capacities.isEmpty() ? null : capacities);
     }
 
     /** All that have this much free, and some that have over half its memory. */
     Stream<HostCapacity> near(Resources least) {
         PriorityQueue<Cursor> cursors = new PriorityQueue<>(Comparator.comparing(Cursor::capacity, EMPTIEST_FIRST));
-        shelves.tailMap(shelf(least), true).forEach((shelf, capacities) -> {
-            if (shelf % WITH_GPUS >= magnitude(least)) {
+        groups.tailMap(groupOf(least), true).forEach((groupOf, capacities) -> {
+            if (groupOf % WITH_GPUS >= magnitude(least)) {
                 advance(capacities.iterator(), cursors);
             }
         });

@@ -64,7 +64,7 @@ final class Pass {
         /** For the last head, which must go on waiting. */
         void passOver(Demand head) {
             if (blocked.merge(UserQueue.of(head.shape()), 1, Integer::sum) >= DEPTH) {
-                line.leaveLane();
+                line.skipUserQueue();
             }
         }
 
@@ -73,7 +73,7 @@ final class Pass {
             Demand head = line.next();
             while (head != null && isHeldBack(head)) {
                 if (waitsForOwnJobs(head) || heldBack.merge(UserQueue.of(head.shape()), 1, Integer::sum) >= DEPTH) {
-                    line.leaveLane();
+                    line.skipUserQueue();
                 }
                 head = line.next();
             }
@@ -107,7 +107,7 @@ final class Pass {
     }
 
     /** No other shape fits, or it would have been proposed already. A reservation waits until something could pass it. */
-    Pass welcome(PlacementRequest shape) {
+    Pass placeNewDemand(PlacementRequest shape) {
         backlog.head(shape)
                 .filter(head -> !proposals.isSaturated())
                 .filter(head ->
@@ -161,7 +161,7 @@ final class Pass {
             return false;
         }
         List<String> had = shape.nodes() > 1 && capacities.accounts.isHolding(demand.ticket(), shape)
-                ? capacities.seating(demand.ticket())
+                ? capacities.hostsHolding(demand.ticket())
                 : List.of();
         int wanted = Math.max(0, shape.nodes() - had.size());
         Occupant newcomer = Occupant.proposed(demand.ticket(), shape, now);

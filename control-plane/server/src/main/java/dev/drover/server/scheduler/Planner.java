@@ -50,12 +50,12 @@ public final class Planner implements SchedulerCommand.Receiver {
     private final HostCapacities capacities = new HostCapacities();
     private final Proposals proposals = new Proposals(capacities);
     final Reservations reservations = new Reservations();
-    private SchedulerCommand.Switched position = SchedulerPause.UNTOUCHED.position();
+    private SchedulerCommand.PauseChanged position = SchedulerPause.UNTOUCHED.position();
     private SchedulingRules rules = SchedulingRules.UNTOUCHED;
     private boolean begun;
 
     /** Something has happened that may let work in which was waiting already. */
-    private boolean eased;
+    private boolean needsFullPass;
 
     private long policyRevision;
     private boolean policiesInDoubt;
@@ -76,7 +76,7 @@ public final class Planner implements SchedulerCommand.Receiver {
     /** Nothing is proposed until the caller has told it all that the catalog knew, and then calls this. */
     public void begin() {
         begun = true;
-        eased = true;
+        needsFullPass = true;
     }
 
     public void note(SchedulerCommand command, long nowMillis) {
@@ -100,20 +100,20 @@ public final class Planner implements SchedulerCommand.Receiver {
     }
 
     @Override
-    public void switched(SchedulerCommand.Switched switched, long nowMillis) {
+    public void switched(SchedulerCommand.PauseChanged switched, long nowMillis) {
         if (switched.revision() > position.revision()) {
             position = switched;
-            eased = true;
+            needsFullPass = true;
         }
     }
 
     @Override
-    public void ruled(SchedulerCommand.Ruled ruled, long nowMillis) {
+    public void ruled(SchedulerCommand.RulesChanged ruled, long nowMillis) {
         if (ruled.rules().revision() > rules.revision()) {
             rules = ruled.rules();
             capacities.follow(rules);
             backlog.doubtParked();
-            eased = true;
+            needsFullPass = true;
         }
     }
 
@@ -127,15 +127,15 @@ public final class Planner implements SchedulerCommand.Receiver {
     public List<Mail> plan(long nowMillis) {
         List<Mail> mail = run(
                 pass -> {
-                    if (eased) {
+                    if (needsFullPass) {
                         pass.fill();
                     }
-                    newcomers.forEach(pass::welcome);
+                    newcomers.forEach(pass::placeNewDemand);
                     return pass;
                 },
                 nowMillis);
         newcomers.clear();
-        eased = proposals.isSaturated();
+        needsFullPass = proposals.isSaturated();
         return mail;
     }
 
@@ -146,8 +146,8 @@ public final class Planner implements SchedulerCommand.Receiver {
         capacities.refusals.age(nowMillis, shape -> !backlog.of(shape).isEmpty());
         backlog.unpark(UNPARKED_AT_EACH_LOOK);
         List<Mail> mail = new ArrayList<>(run(pass -> pass.review().fill(), nowMillis));
-        eased |= proposals.isSaturated();
-        mail.addAll(wanted.recall());
+        needsFullPass |= proposals.isSaturated();
+        mail.addAll(wanted.wakeOverBudget());
         mail.addAll(policiesToSend());
         return mail;
     }
@@ -216,7 +216,7 @@ public final class Planner implements SchedulerCommand.Receiver {
                 demand,
                 position.paused()
                         ? "the scheduler is paused"
-                        : wanted.isOutside(workload)
+                        : wanted.isOverBudget(workload)
                                 ? "it waits behind its owner's other work with long requirements or ranks"
                                 : null,
                 capacities,
@@ -249,7 +249,8 @@ public final class Planner implements SchedulerCommand.Receiver {
     private void withdraw(Ticket ticket, long nowMillis) {
         proposals.of(ticket).ifPresent(proposal -> {
             for (String host : proposal.hosts()) {
-                eased |= capacities.refusals.taken(host, proposal.demand().shape());
+                needsFullPass |=
+                        capacities.refusals.taken(host, proposal.demand().shape());
             }
         });
         wanted.remove(ticket).ifPresent(known -> {
@@ -258,7 +259,7 @@ public final class Planner implements SchedulerCommand.Receiver {
                     .of(known.ticket())
                     .filter(proposal -> proposal.unanswered().isEmpty())
                     .ifPresent(proposal -> proposals.drop(proposal, nowMillis));
-            eased |= reservations.of(known.ticket()).isPresent();
+            needsFullPass |= reservations.of(known.ticket()).isPresent();
             reservations.remove(known.ticket());
         });
     }
@@ -269,7 +270,7 @@ public final class Planner implements SchedulerCommand.Receiver {
         }
         capacities.newlyGranted(capacity).forEach(ticket -> answered(ticket, capacity.host(), true, nowMillis));
         policiesInDoubt |= capacity.policyRevision() < policyRevision;
-        eased = true;
+        needsFullPass = true;
     }
 
     private void answered(Ticket ticket, String host, boolean granted, long nowMillis) {
@@ -294,7 +295,7 @@ public final class Planner implements SchedulerCommand.Receiver {
     }
 
     private void abandon(Proposals.Proposal proposal, long nowMillis) {
-        eased = true;
+        needsFullPass = true;
         proposals.drop(proposal, nowMillis);
         if (isWanted(proposal.demand())) {
             backlog.add(proposal.demand());

@@ -32,7 +32,8 @@ final class QueueOrder {
         this.backlog = backlog;
         this.rules = rules;
         this.standing = standing;
-        backlog.lanes().forEach(lane -> cursors.add(at(backlog.heads(lane).first())));
+        backlog.userQueues()
+                .forEach(userQueue -> cursors.add(at(backlog.heads(userQueue).first())));
     }
 
     @Nullable
@@ -50,7 +51,7 @@ final class QueueOrder {
     }
 
     /** The rest of the last head's lane is left out of this walk. */
-    void leaveLane() {
+    void skipUserQueue() {
         last = null;
     }
 
@@ -64,11 +65,11 @@ final class QueueOrder {
     /** What goes before this demand if nobody's standing changes, up to so many. */
     List<Demand> aheadOf(Demand demand, int most) {
         Cursor own = at(demand);
-        UserQueue lane = UserQueue.of(demand.shape());
+        UserQueue userQueue = UserQueue.of(demand.shape());
         return first(most).stream()
                 .flatMap(head -> backlog.of(head.shape()).stream()
                         .limit(most)
-                        .takeWhile(other -> UserQueue.of(other.shape()).equals(lane)
+                        .takeWhile(other -> UserQueue.of(other.shape()).equals(userQueue)
                                 ? Backlog.IN_TURN.compare(other, demand) < 0
                                 : ORDER.compare(at(other), own) < 0))
                 .limit(most)

@@ -55,8 +55,8 @@ public record SchedulerPause(
                 !(event instanceof Resumed), revision + 1, event instanceof Restored ? event.at() : null);
     }
 
-    public SchedulerCommand.Switched position() {
-        return new SchedulerCommand.Switched(paused, revision);
+    public SchedulerCommand.PauseChanged position() {
+        return new SchedulerCommand.PauseChanged(paused, revision);
     }
 
     @Override

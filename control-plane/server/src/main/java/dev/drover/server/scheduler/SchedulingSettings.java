@@ -210,7 +210,7 @@ public record SchedulingSettings(SchedulingRules rules) implements State {
 
     @Override
     public List<PendingMessage> pending() {
-        return List.of(PendingMessage.toScheduler(new SchedulerCommand.Ruled(rules)));
+        return List.of(PendingMessage.toScheduler(new SchedulerCommand.RulesChanged(rules)));
     }
 
     @Override

@@ -27,7 +27,7 @@ final class UserUsage {
     private static final double FORESIGHT_SECONDS = 60;
 
     private final Map<String, Account> users = new HashMap<>();
-    private final Map<UserQueue, Running> lanes = new HashMap<>();
+    private final Map<UserQueue, Running> userQueues = new HashMap<>();
     private SchedulingRules rules = SchedulingRules.UNTOUCHED;
 
     private static final class Account {
@@ -77,11 +77,11 @@ final class UserUsage {
             account.vms += sign;
             account.ofVms = sign > 0 ? account.ofVms.plus(shape.needs()) : account.ofVms.minus(shape.needs());
         }
-        Running running = lanes.computeIfAbsent(UserQueue.of(shape), lane -> new Running());
+        Running running = userQueues.computeIfAbsent(UserQueue.of(shape), userQueue -> new Running());
         running.cpuMillis += sign * shape.needs().cpus().millis();
         running.hostsByJob.merge(occupant.ticket(), sign, (had, more) -> had + more == 0 ? null : had + more);
         if (running.hostsByJob.isEmpty()) {
-            lanes.remove(UserQueue.of(shape));
+            userQueues.remove(UserQueue.of(shape));
         }
     }
 
@@ -131,7 +131,7 @@ final class UserUsage {
     /** For people: the first cap or quota that this work would pass. It is not counted twice for hosts that it already has. */
     Optional<String> limitInTheWayOf(Ticket ticket, PlacementRequest shape, List<PlacementRequest> coming) {
         Account account = users.getOrDefault(shape.owner(), new Account());
-        Running running = lanes.getOrDefault(UserQueue.of(shape), new Running());
+        Running running = userQueues.getOrDefault(UserQueue.of(shape), new Running());
         Use use = new Use(account.allocated, account.vms, running.hostsByJob.size(), running.cpuMillis);
         for (PlacementRequest other : coming) {
             use = other.owner().equals(shape.owner())
@@ -179,17 +179,18 @@ final class UserUsage {
     }
 
     boolean isHolding(Ticket ticket, PlacementRequest shape) {
-        Running running = lanes.get(UserQueue.of(shape));
+        Running running = userQueues.get(UserQueue.of(shape));
         return running != null && running.hostsByJob.containsKey(ticket);
     }
 
     boolean hasRunning(Predicate<String> queue) {
-        return lanes.keySet().stream().map(UserQueue::queue).anyMatch(queue);
+        return userQueues.keySet().stream().map(UserQueue::queue).anyMatch(queue);
     }
 
     Map<String, Integer> runningByQueue() {
         Map<String, Integer> counts = new TreeMap<>();
-        lanes.forEach((lane, running) -> counts.merge(lane.queue(), running.hostsByJob.size(), Integer::sum));
+        userQueues.forEach(
+                (userQueue, running) -> counts.merge(userQueue.queue(), running.hostsByJob.size(), Integer::sum));
         return counts;
     }
 

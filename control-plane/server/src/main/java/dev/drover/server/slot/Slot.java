@@ -54,12 +54,12 @@ public record Slot(
     }
 
     @Override
-    public Decision stand(SlotCommand.Stand stand, Instant now) {
+    public Decision checkOwner(SlotCommand.CheckOwner checkOwner, Instant now) {
         if (slotClaim != null) {
             // Either this is late, or the release was lost.
             return Decision.send(recheck());
         }
-        return canHear(stand.policy(), stand.conditions()) ? lookForOwner(stand, now) : Decision.NOTHING;
+        return canHear(checkOwner.policy(), checkOwner.conditions()) ? lookForOwner(checkOwner, now) : Decision.NOTHING;
     }
 
     @Override
@@ -143,9 +143,9 @@ public record Slot(
                         Decision.record(claimed).andSend(claimed.evolve(this).offer()));
     }
 
-    private Decision lookForOwner(SlotCommand.Stand stand, Instant now) {
+    private Decision lookForOwner(SlotCommand.CheckOwner checkOwner, Instant now) {
         PolicyEvaluation.Finding owner =
-                hear(stand.policy(), stand.conditions(), null, now).ask(Setting.IS_OWNER);
+                hear(checkOwner.policy(), checkOwner.conditions(), null, now).ask(Setting.IS_OWNER);
         Decision decision = Decision.NOTHING;
         if (owner.holds() != (activity.phase() == Phase.OWNER)) {
             decision = Decision.record(
@@ -153,7 +153,7 @@ public record Slot(
                             ? new SlotEvent.OwnerArrived(owner.words(), now)
                             : new SlotEvent.OwnerLeft(owner.words(), now));
         }
-        return owner.holds() == stand.ownerPresent()
+        return owner.holds() == checkOwner.ownerPresent()
                 ? decision
                 : decision.andSend(
                         new Mail(Address.host(host), new LedgerCommand.OwnerIs(number, owner.holds(), owner.words())));

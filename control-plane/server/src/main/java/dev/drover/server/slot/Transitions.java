@@ -33,7 +33,7 @@ final class Transitions {
     }
 
     private Optional<SlotEvent> suspended() {
-        return evaluation.ask(Setting.WANT_SUSPEND).holds()
+        return evaluation.holds(Setting.WANT_SUSPEND)
                 ? fired(Setting.SUSPEND).map(why -> new SlotEvent.Suspended(why, now))
                 : Optional.empty();
     }
@@ -49,7 +49,7 @@ final class Transitions {
     private Optional<SlotEvent> preempted() {
         if (activity.phase() == Phase.BUSY
                 && evaluation.policy().sets(Setting.WANT_SUSPEND)
-                && evaluation.ask(Setting.WANT_SUSPEND).holds()) {
+                && evaluation.holds(Setting.WANT_SUSPEND)) {
             return Optional.empty();
         }
         return fired(Setting.PREEMPT)
@@ -90,8 +90,6 @@ final class Transitions {
     }
 
     private Optional<String> fired(Setting setting) {
-        return Optional.of(evaluation.ask(setting))
-                .filter(PolicyEvaluation.Finding::holds)
-                .map(PolicyEvaluation.Finding::words);
+        return evaluation.holds(setting) ? Optional.of(evaluation.ask(setting).words()) : Optional.empty();
     }
 }

@@ -81,6 +81,7 @@ record OperationRequests(Vm vm, @Nullable String subject, Instant now) implement
         if (busy != null
                 && busy.is(operation.kind())
                 && Objects.equals(busy.subject(), subject)
+                && (!(operation instanceof VmOperation.SaveDisk) || operation.equals(busy.task()))
                 && !vm.life().isBeingDeleted()) {
             return Decision.NOTHING;
         }

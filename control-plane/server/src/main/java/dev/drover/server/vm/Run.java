@@ -106,8 +106,8 @@ public record Run(
         return directive.serial() + pause.serial() == 0 ? "paused through libvirt, not by Drover" : "being resumed";
     }
 
-    PendingMessage upkeep(long floor) {
-        return placement.upkeep(
+    PendingMessage orderWhileRunning(long floor) {
+        return placement.orderWhileRunning(
                 floor + directive.serial() + pause.serial(),
                 shouldPause(),
                 seenPaused != null && seenPaused == shouldPause() && diskFull == null);

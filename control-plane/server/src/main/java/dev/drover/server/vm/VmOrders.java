@@ -50,7 +50,7 @@ record VmOrders(Vm vm) {
             case PREPARING, STARTING ->
                 order(attempt -> new Order.StartVm(
                         attempt, vm.blueprint(), run.cloned(), run.disks().discarded(), vm.owner()));
-            case RUNNING -> sending ? Optional.empty() : Optional.of(run.upkeep(life.floor()));
+            case RUNNING -> sending ? Optional.empty() : Optional.of(run.orderWhileRunning(life.floor()));
             case STOPPING ->
                 order(attempt -> new Order.Stop(attempt, life.wanted().graceSeconds()));
             default -> Optional.empty();

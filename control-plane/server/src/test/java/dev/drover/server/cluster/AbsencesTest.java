@@ -2,7 +2,7 @@ package dev.drover.server.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.drover.persistence.Attendance;
+import dev.drover.persistence.ServerHeartbeat;
 import java.time.Instant;
 import java.util.List;
 import java.util.Set;
@@ -13,8 +13,8 @@ class AbsencesTest {
 
     private void call(int selfHeardAt, int peerHeardAt, boolean peerConnected) {
         absences = absences.next(List.of(
-                new Attendance("self", Instant.ofEpochSecond(selfHeardAt), true),
-                new Attendance("peer", Instant.ofEpochSecond(peerHeardAt), peerConnected)));
+                new ServerHeartbeat("self", Instant.ofEpochSecond(selfHeardAt), true),
+                new ServerHeartbeat("peer", Instant.ofEpochSecond(peerHeardAt), peerConnected)));
     }
 
     @Test

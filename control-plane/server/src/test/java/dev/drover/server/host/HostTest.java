@@ -196,7 +196,7 @@ class HostTest {
         assertThat(((SlotCommand.Claim) mail.get(0).command()).conditions())
                 .extracting(Conditions::load, Conditions::ownerShare)
                 .containsExactly(0.9, busyShare);
-        assertThat(((SlotCommand.Stand) mail.get(1).command()).conditions())
+        assertThat(((SlotCommand.CheckOwner) mail.get(1).command()).conditions())
                 .extracting(Conditions::load, Conditions::ownerShare)
                 .containsExactly(0.0, freeShare);
     }

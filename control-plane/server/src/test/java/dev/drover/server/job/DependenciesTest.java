@@ -71,12 +71,25 @@ class DependenciesTest {
     void aJobTakesDependantsUpToItsLimitAndAnswersEachThatWasTaken() {
         Watchers nearlyFull = new Watchers(
                 IntStream.range(1, 10_000).mapToObj(DependenciesTest::watcher).toList());
-        nearlyFull.requireRoom("1");
+        nearlyFull.requireRoom("1", true);
+        assertThatThrownBy(() -> nearlyFull.requireRoom("1", false)).hasMessageContaining("already has 9999 jobs");
+        assertThat(nearlyFull.pending(Watch.Stage.SUCCEEDED)).hasSize(32);
         Watchers full = nearlyFull.with(watcher(10_000), true);
-        assertThatThrownBy(() -> full.requireRoom("1")).hasMessageContaining("Job 1 already has 10000 jobs that wait");
+        assertThatThrownBy(() -> full.requireRoom("1", true))
+                .hasMessageContaining("Job 1 already has 10000 jobs that wait");
         assertThat(full.add(watcher(10_001), Watch.Stage.WAITING, new JobEvent.Watched(watcher(10_001), true, NOON))
                         .mail())
                 .hasSize(1);
+    }
+
+    @Test
+    void aCancelledDependantGivesUpItsPlace() {
+        Address first = submit("1", "");
+        List<Address> dependants = List.of(
+                submit("2", on("afterok", "1")), submit("3", on("afterok", "1") + ",\"array\":{\"indices\":\"1-2\"}"));
+        assertThat(((Job) actors.get(first)).watchers().all()).hasSize(2);
+        dependants.forEach(dependant -> tell(dependant, new JobCommand.Cancel()));
+        assertThat(((Job) actors.get(first)).watchers().all()).isEmpty();
     }
 
     private static Watch.Watcher watcher(int number) {

@@ -80,7 +80,7 @@ final class Floor {
 
     Floor rule(Command command) {
         book = Given.after(book, command);
-        tell(new SchedulerCommand.Ruled(((SchedulingSettings) book).rules()));
+        tell(new SchedulerCommand.RulesChanged(((SchedulingSettings) book).rules()));
         return this;
     }
 

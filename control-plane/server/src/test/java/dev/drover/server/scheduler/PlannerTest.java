@@ -157,7 +157,7 @@ class PlannerTest {
         tell(new SchedulerCommand.CapacityChanged(new HostCapacity(
                 "c", 2, HostCapacity.Availability.WAKING, 0, 0, List.of(), FOUR_CPUS, List.of(), cpus(4))));
         assertThat(planner.wakeUp(0)).extracting(mail -> mail.to().id()).containsExactly("a");
-        tell(new SchedulerCommand.Switched(true, 1));
+        tell(new SchedulerCommand.PauseChanged(true, 1));
         assertThat(planner.wakeUp(0)).isEmpty();
     }
 
@@ -168,12 +168,12 @@ class PlannerTest {
         demand(1, 1);
         assertThat(tell(new SchedulerCommand.CapacityChanged(capacity("a", 4, 4))))
                 .isEmpty();
-        tell(new SchedulerCommand.Switched(true, 3));
-        tell(new SchedulerCommand.Switched(false, 2));
+        tell(new SchedulerCommand.PauseChanged(true, 3));
+        tell(new SchedulerCommand.PauseChanged(false, 2));
         assertThat(tell(new SchedulerCommand.CapacityChanged(capacity("a", 6, 4))))
                 .isEmpty();
         assertThat(planner.view()).isEqualTo(new SchedulerView(true, 1, 0));
-        assertThat(tell(new SchedulerCommand.Switched(false, 4))).containsExactly("1@a");
+        assertThat(tell(new SchedulerCommand.PauseChanged(false, 4))).containsExactly("1@a");
     }
 
     @Test

@@ -42,15 +42,15 @@ class SlotTest {
         return new SlotCommand.Claim(grant(5), Given.policy(settings), Conditions.QUIET);
     }
 
-    private static Command stand(String... settings) {
-        return new SlotCommand.Stand(false, Given.policy(settings), Conditions.QUIET);
+    private static Command checkOwner(String... settings) {
+        return new SlotCommand.CheckOwner(false, Given.policy(settings), Conditions.QUIET);
     }
 
     @Test
     void everyStateAnswersEveryCommand() {
         Map<String, State> states = Map.of(
                 "unused", UNUSED,
-                "owner", after(UNUSED, stand("START=false")),
+                "owner", after(UNUSED, checkOwner("START=false")),
                 "busy", BUSY,
                 "suspended", after(BUSY, under("SUSPEND=true")),
                 "retiring", after(BUSY, under("PREEMPT=true", "MaxJobRetirementTime=60")),
@@ -76,8 +76,8 @@ class SlotTest {
                                 "PREEMPT=undefined",
                                 "KILL=undefined",
                                 "MaxJobRetirementTime=60")),
-                entry("ownerHere", stand("START=false")),
-                entry("ownerAway", stand("START=TARGET.Owner == \"bob\"")),
+                entry("ownerHere", checkOwner("START=false")),
+                entry("ownerAway", checkOwner("START=TARGET.Owner == \"bob\"")),
                 entry("drained", new SlotCommand.Vacate(5, "drain")),
                 entry("release", RELEASE),
                 entry("oldRelease", new SlotCommand.Release(4)));

@@ -217,7 +217,11 @@ public final class JobRoutes implements Resource {
                 throw Refusal.invalid("Job " + id + " is one member of an array.", "Depend on the whole array.")
                         .exception();
             }
-            ((JobOrArray) state).watchers().requireRoom(id);
+            ((JobOrArray) state)
+                    .watchers()
+                    .requireRoom(
+                            id,
+                            ((JobOrArray) state).owner().equals(call.caller().name()));
             return new DependencySpec(on.type(), id);
         });
     }

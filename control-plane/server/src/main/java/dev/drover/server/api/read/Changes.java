@@ -2,7 +2,7 @@ package dev.drover.server.api.read;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.drover.persistence.catalog.Happening;
+import dev.drover.persistence.catalog.FeedEvent;
 import dev.drover.server.entity.State;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -49,7 +49,7 @@ public final class Changes {
                 .whenComplete((state, failure) -> change.complete(null));
     }
 
-    public void announce(List<Happening.Numbered> news) {
+    public void announce(List<FeedEvent.Numbered> news) {
         List<CompletableFuture<Void>> woken = new ArrayList<>();
         synchronized (this) {
             news.stream()

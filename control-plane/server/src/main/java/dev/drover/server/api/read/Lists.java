@@ -6,8 +6,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.CatalogKeeper;
 import dev.drover.persistence.catalog.Entry;
+import dev.drover.persistence.catalog.FeedEvent;
 import dev.drover.persistence.catalog.Filter;
-import dev.drover.persistence.catalog.Happening;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.EventView;
@@ -101,8 +101,8 @@ public final class Lists {
         return entries.stream().map(StoredForms::state).toList();
     }
 
-    public static EventView view(Happening.Numbered numbered) {
-        Happening what = numbered.happening();
+    public static EventView view(FeedEvent.Numbered numbered) {
+        FeedEvent what = numbered.happening();
         return new EventView(
                 numbered.position(),
                 what.kind(),

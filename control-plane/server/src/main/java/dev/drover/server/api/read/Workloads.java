@@ -67,9 +67,11 @@ public final class Workloads {
         if (key.isEmpty()) {
             return ids.next(series).thenApply(String::valueOf);
         }
-        if (key.get().isBlank() || key.get().length() > LONGEST_KEY) {
+        // PostgreSQL takes no NUL in text, and would refuse other users' keys along with this one.
+        if (key.get().isBlank() || key.get().length() > LONGEST_KEY || key.get().contains("\0")) {
             throw Refusal.invalid(
-                            "The Idempotency-Key is blank or too long.", "Use 1 to " + LONGEST_KEY + " characters.")
+                            "The Idempotency-Key is blank, is too long or holds a NUL.",
+                            "Use 1 to " + LONGEST_KEY + " characters.")
                     .exception();
         }
         return ids.forKey(series, call.caller().name(), key.get(), fingerprint(call, spec))

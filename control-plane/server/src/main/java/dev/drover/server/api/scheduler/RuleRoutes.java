@@ -216,7 +216,7 @@ public final class RuleRoutes implements Resource {
     private CompletableFuture<SchedulingRules> change(Command command) {
         return entities.command(Address.RULES, command).thenApply(book -> {
             SchedulingRules rules = ((SchedulingSettings) book).rules();
-            entities.send(new Mail(Address.SCHEDULER, new SchedulerCommand.Ruled(rules)));
+            entities.send(new Mail(Address.SCHEDULER, new SchedulerCommand.RulesChanged(rules)));
             return rules;
         });
     }

@@ -33,5 +33,5 @@ public sealed interface SchedulerMessage extends Message {
             implements SchedulerMessage {}
 
     /** Messages may have been lost wholesale, so the catalog must be read again. */
-    record Recall() implements SchedulerMessage {}
+    record ReloadCatalog() implements SchedulerMessage {}
 }

@@ -61,7 +61,7 @@ public final class SchedulerRuntime {
             planner.expire(now()).forEach(router::send);
             planner.wakeUp(now()).forEach(router::send);
             recovery.tick();
-        } else if (message instanceof SchedulerMessage.Recall) {
+        } else if (message instanceof SchedulerMessage.ReloadCatalog) {
             planner.doubtProposals();
             recovery.startAgain();
         } else if (message instanceof Message.Receipt receipt) {

@@ -4,7 +4,7 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** An event as the feed tells it: what happened to which object, and where that left it. */
-public record Happening(
+public record FeedEvent(
         String kind,
         String id,
         String type,
@@ -15,5 +15,5 @@ public record Happening(
         @Nullable String by) {
 
     /** A happening with its place in the feed, which counts from 1 without gaps. */
-    public record Numbered(long position, Happening happening) {}
+    public record Numbered(long position, FeedEvent happening) {}
 }

@@ -13,8 +13,8 @@ import java.util.function.Predicate;
  * @param owedTicks counted for members that have just gone, and not yet seen in a parent. It is dropped after one more
  *     reading, since a parent that ignores SIGCHLD never shows it
  */
-public record Family(Map<ProcessStat.Id, ProcessStat> members, long ticks, long owedTicks) {
-    public static final Family EMPTY = new Family(Map.of(), 0, 0);
+public record ProcessTreeCpu(Map<ProcessStat.Id, ProcessStat> members, long ticks, long owedTicks) {
+    public static final ProcessTreeCpu EMPTY = new ProcessTreeCpu(Map.of(), 0, 0);
 
     public double seconds() {
         return ticks / ProcessStat.TICKS_A_SECOND;
@@ -31,7 +31,7 @@ public record Family(Map<ProcessStat.Id, ProcessStat> members, long ticks, long 
     }
 
     /** Leaves out the own time of members that are charged elsewhere, though not that of their children. */
-    public Family next(List<ProcessStat> now, Predicate<ProcessStat> chargedElsewhere) {
+    public ProcessTreeCpu next(List<ProcessStat> now, Predicate<ProcessStat> chargedElsewhere) {
         Map<ProcessStat.Id, ProcessStat> living = new HashMap<>();
         long own = 0;
         long reaped = 0;
@@ -46,6 +46,6 @@ public record Family(Map<ProcessStat.Id, ProcessStat> members, long ticks, long 
                 .mapToLong(process -> process.ownTicks() + process.reapedTicks())
                 .sum();
         long unseen = reaped - owedTicks - gone;
-        return new Family(living, ticks + own + Math.max(0, unseen), Math.min(gone, Math.max(0, -unseen)));
+        return new ProcessTreeCpu(living, ticks + own + Math.max(0, unseen), Math.min(gone, Math.max(0, -unseen)));
     }
 }

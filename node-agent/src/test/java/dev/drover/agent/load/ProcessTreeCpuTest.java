@@ -5,17 +5,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class FamilyTest {
+class ProcessTreeCpuTest {
 
     private static ProcessStat process(long pid, long own, long reaped) {
         return new ProcessStat(new ProcessStat.Id(pid, 0), "p", "S", 1, 1, own, reaped, 0);
     }
 
-    private static Family next(Family family, ProcessStat... now) {
+    private static ProcessTreeCpu next(ProcessTreeCpu family, ProcessStat... now) {
         return family.next(List.of(now), process -> false);
     }
 
-    private final Family two = next(Family.EMPTY, process(1, 10, 0), process(2, 100, 0));
+    private final ProcessTreeCpu two = next(ProcessTreeCpu.EMPTY, process(1, 10, 0), process(2, 100, 0));
 
     @Test
     void aReapedChildAddsOnlyItsLastStretch() {
@@ -24,7 +24,7 @@ class FamilyTest {
 
     @Test
     void alsoWhenItsParentWasReadJustBeforeItReaped() {
-        Family between = next(two, process(1, 10, 0));
+        ProcessTreeCpu between = next(two, process(1, 10, 0));
 
         assertThat(between.ticks()).isEqualTo(110);
         assertThat(next(between, process(1, 10, 130)).ticks()).isEqualTo(140);
@@ -32,7 +32,7 @@ class FamilyTest {
 
     @Test
     void aChildThatNobodyReapsStaysChargedAndHidesNoLaterOne() {
-        Family later = next(next(two, process(1, 10, 0)), process(1, 10, 0));
+        ProcessTreeCpu later = next(next(two, process(1, 10, 0)), process(1, 10, 0));
 
         assertThat(next(later, process(1, 10, 50)).ticks()).isEqualTo(160);
     }
@@ -46,8 +46,8 @@ class FamilyTest {
 
     @Test
     void aMemberChargedElsewhereIsNotCountedWhenItIsReaped() {
-        Family withGuest =
-                Family.EMPTY.next(List.of(process(1, 10, 0), process(2, 100, 0)), process -> process.pid() == 2);
+        ProcessTreeCpu withGuest = ProcessTreeCpu.EMPTY.next(
+                List.of(process(1, 10, 0), process(2, 100, 0)), process -> process.pid() == 2);
 
         assertThat(next(withGuest, process(1, 10, 103)).ticks()).isEqualTo(13);
     }

@@ -1,8 +1,8 @@
 package dev.drover.server.cluster;
 
-import dev.drover.persistence.Attendance;
 import dev.drover.persistence.Database;
 import dev.drover.persistence.Roster;
+import dev.drover.persistence.ServerHeartbeat;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -24,8 +24,8 @@ import org.slf4j.LoggerFactory;
  * Tells Pekko what only the database knows. A server that was killed need not be waited for as if it might be merely cut
  * off. And one that has lost the database still answers its peers, so it would keep for ever actors that cannot write.
  */
-final class RollCall extends AbstractBehavior<RollCall.Step> {
-    private static final Logger LOG = LoggerFactory.getLogger(RollCall.class);
+final class DeadServerDetector extends AbstractBehavior<DeadServerDetector.Step> {
+    private static final Logger LOG = LoggerFactory.getLogger(DeadServerDetector.class);
     private static final Duration PAUSE = Duration.ofMillis(500);
     private static final Set<MemberStatus> GOING = Set.of(MemberStatus.exiting(), MemberStatus.down());
 
@@ -39,15 +39,15 @@ final class RollCall extends AbstractBehavior<RollCall.Step> {
     private record Call() implements Step {}
 
     /** @param peers the members from before the roster was read, so that none of them is too new to be on it */
-    private record Answered(List<Member> peers, List<Attendance> roster) implements Step {}
+    private record Answered(List<Member> peers, List<ServerHeartbeat> roster) implements Step {}
 
     private record Unanswered() implements Step {}
 
     static Behavior<Step> create(Database database, Roster roster) {
-        return Behaviors.setup(context -> new RollCall(context, database, roster));
+        return Behaviors.setup(context -> new DeadServerDetector(context, database, roster));
     }
 
-    private RollCall(ActorContext<Step> context, Database database, Roster roster) {
+    private DeadServerDetector(ActorContext<Step> context, Database database, Roster roster) {
         super(context);
         this.cluster = Cluster.get(context.getSystem());
         this.database = database;
@@ -84,7 +84,7 @@ final class RollCall extends AbstractBehavior<RollCall.Step> {
         } else {
             getContext()
                     .pipeToSelf(
-                            Attendance.take(database),
+                            ServerHeartbeat.take(database),
                             (taken, failure) -> failure == null ? new Answered(peers, taken) : new Unanswered());
         }
     }
@@ -92,8 +92,9 @@ final class RollCall extends AbstractBehavior<RollCall.Step> {
     /** The roster decides first, since it lets only one of two servers strike the other. Pekko follows at the next call. */
     private void judge(Answered answered) {
         absences = absences.next(answered.roster());
-        Set<String> lapsed = absences.lapsed(
-                cluster.state().getUnreachable().stream().map(RollCall::address).collect(Collectors.toSet()));
+        Set<String> lapsed = absences.lapsed(cluster.state().getUnreachable().stream()
+                .map(DeadServerDetector::address)
+                .collect(Collectors.toSet()));
         for (Member peer : peers().stream().filter(answered.peers()::contains).toList()) {
             if (absences.isStruckOff(address(peer))) {
                 LOG.warn("The database has lost the server at {}, so the others go on without it", address(peer));

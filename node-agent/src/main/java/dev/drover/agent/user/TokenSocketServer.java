@@ -28,10 +28,10 @@ import org.slf4j.LoggerFactory;
  * so none can stall it. An account has one request to the servers at a time, whose answer all its callers share, so a
  * flood takes up only that account's turn.
  */
-public final class Reception {
+public final class TokenSocketServer {
     static final int MOST_WAITING_EACH = 128;
 
-    private static final Logger LOG = LoggerFactory.getLogger(Reception.class);
+    private static final Logger LOG = LoggerFactory.getLogger(TokenSocketServer.class);
     private static final int MOST_ACCOUNTS_AT_ONCE = 256;
 
     private final SocketFile socket;
@@ -39,7 +39,8 @@ public final class Reception {
     private final SocketAnswer busy;
     private final Map<String, List<SocketChannel>> waiting = new HashMap<>();
 
-    private Reception(SocketFile socket, Function<String, CompletableFuture<SocketAnswer>> vouch, SocketAnswer busy) {
+    private TokenSocketServer(
+            SocketFile socket, Function<String, CompletableFuture<SocketAnswer>> vouch, SocketAnswer busy) {
         this.socket = socket;
         this.vouch = vouch;
         this.busy = busy;
@@ -48,7 +49,7 @@ public final class Reception {
     /** Serves until the socket is closed. {@code vouch} must not block, and must complete. */
     public static void open(
             SocketFile socket, Function<String, CompletableFuture<SocketAnswer>> vouch, SocketAnswer busy) {
-        Threads.start("socket", new Reception(socket, vouch, busy)::serve);
+        Threads.start("socket", new TokenSocketServer(socket, vouch, busy)::serve);
     }
 
     private void serve() {
