@@ -29,8 +29,8 @@ import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 record Tls(SSLContext context, String fingerprint) {
     private static final String VERSION = "TLSv1.3";
 
-    /** The agent runs without the JVM's optimising compiler, and so without AES in hardware. This is six times as fast. */
-    private static final String CIPHER = "TLS_CHACHA20_POLY1305_SHA256";
+    /** The processor does AES itself. */
+    private static final String CIPHER = "TLS_AES_128_GCM_SHA256";
 
     /** Its key is never stored, so it is good for as long as this process lives. */
     static Tls generate() throws IOException {

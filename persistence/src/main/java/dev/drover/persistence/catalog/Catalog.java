@@ -199,9 +199,7 @@ public final class Catalog {
     }
 
     private static List<FeedEvent.Numbered> happenings(Handle handle, String condition, Object... arguments) {
-        return handle.select(FEED + condition, arguments)
-                .map(Catalog::happening)
-                .list();
+        return handle.select(FEED + condition, arguments).map(Catalog::event).list();
     }
 
     private static Entry entry(ResultSet row) throws SQLException {
@@ -220,7 +218,7 @@ public final class Catalog {
                 row.getString(11));
     }
 
-    private static FeedEvent.Numbered happening(ResultSet row, StatementContext context) throws SQLException {
+    private static FeedEvent.Numbered event(ResultSet row, StatementContext context) throws SQLException {
         Instant at = Rows.time(row, 5);
         return new FeedEvent.Numbered(
                 row.getLong(1),

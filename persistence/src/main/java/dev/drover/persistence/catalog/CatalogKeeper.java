@@ -16,11 +16,15 @@ import org.slf4j.LoggerFactory;
 public final class CatalogKeeper implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(CatalogKeeper.class);
 
-    /** With no reader waiting, writes gather so that they share a drain: the longer, the more the last drain cost. */
-    private static final Duration GATHER = Duration.ofMillis(25);
+    /** With no reader waiting, writes gather so that they share a drain: the longer, the more the recent drains cost. */
+    private static final Duration GATHER = Duration.ofMillis(10);
 
     private static final Duration LONGEST_GATHER = Duration.ofMillis(250);
-    private static final int GATHER_FOR_EACH_DRAINING = 8;
+    /** Under a lasting load, draining takes one part in so many of this thread's time. */
+    private static final int TIME_FOR_EACH_DRAINING = 9;
+
+    /** Idle time counts towards that, so those who wait for the end of a short burst are told at once. */
+    private static final Duration MOST_IDLE_COUNTED = Duration.ofSeconds(2);
 
     private static final int NEWS_AT_ONCE = 5000;
     private static final Duration RETRY = Duration.ofSeconds(1);
@@ -95,6 +99,7 @@ public final class CatalogKeeper implements AutoCloseable {
 
     private void keep() {
         try {
+            long paidUntil = System.nanoTime() - MOST_IDLE_COUNTED.toNanos();
             for (Duration pause = GATHER; ; ) {
                 CompletableFuture<Void> waiting = awaitWork(pause);
                 try {
@@ -102,10 +107,13 @@ public final class CatalogKeeper implements AutoCloseable {
                     drainAll();
                     waiting.complete(null);
                     announce();
-                    pause = Duration.ofNanos(Math.max(
-                            GATHER.toNanos(),
-                            Math.min(
-                                    LONGEST_GATHER.toNanos(), GATHER_FOR_EACH_DRAINING * (System.nanoTime() - began))));
+                    long now = System.nanoTime();
+                    long owed = Math.min(
+                            LONGEST_GATHER.toNanos(),
+                            Math.max(paidUntil - now, -MOST_IDLE_COUNTED.toNanos())
+                                    + TIME_FOR_EACH_DRAINING * (now - began));
+                    paidUntil = now + owed;
+                    pause = Duration.ofNanos(Math.max(GATHER.toNanos(), owed));
                 } catch (RuntimeException e) {
                     if (!pause.equals(RETRY)) {
                         LOG.warn("The catalog cannot be brought up to date, and will keep trying", e);

@@ -78,8 +78,8 @@ final class Drain<S> {
             if (!event.replayed()) {
                 spent.addAll(step.spent());
             }
-            if (step.happening() != null) {
-                feed.add(new FeedEvent.Numbered(++position, step.happening()));
+            if (step.event() != null) {
+                feed.add(new FeedEvent.Numbered(++position, step.event()));
             }
         }
         store(handle, states.keySet(), actor -> requireNonNull(states.get(actor)));
@@ -220,7 +220,7 @@ final class Drain<S> {
     }
 
     private static void append(Handle handle, List<FeedEvent.Numbered> feed) {
-        List<FeedEvent> all = feed.stream().map(FeedEvent.Numbered::happening).toList();
+        List<FeedEvent> all = feed.stream().map(FeedEvent.Numbered::event).toList();
         handle.execute(
                 """
                 INSERT INTO feed (position, kind, id, type, at, status, host, reason, author)

@@ -15,5 +15,5 @@ public record FeedEvent(
         @Nullable String by) {
 
     /** A happening with its place in the feed, which counts from 1 without gaps. */
-    public record Numbered(long position, FeedEvent happening) {}
+    public record Numbered(long position, FeedEvent event) {}
 }

@@ -14,5 +14,5 @@ public interface Projection<S> {
     Listed listed(String actor, S state);
 
     /** An event that is mere bookkeeping has no happening, and stays out of the feed. */
-    record Step<S>(S state, @Nullable FeedEvent happening, List<Spent> spent) {}
+    record Step<S>(S state, @Nullable FeedEvent event, List<Spent> spent) {}
 }

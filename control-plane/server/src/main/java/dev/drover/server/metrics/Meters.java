@@ -93,7 +93,7 @@ public final class Meters {
     public void hear(List<FeedEvent.Numbered> news) {
         events.increment(news.size());
         for (FeedEvent.Numbered numbered : news) {
-            FeedEvent event = numbered.happening();
+            FeedEvent event = numbered.event();
             Timer timer = dispatch.get(event.kind());
             String key = event.kind() + event.id();
             if (timer != null && event.type().equals("placed")) {

@@ -35,7 +35,7 @@ class StoredFormsTest {
         assertThat(StoredForms.read(StoredForms.manifest(authored), json)).isEqualTo(paused);
         assertThat(new CatalogProjection()
                         .evolve(SchedulerPause.UNTOUCHED, "switch.paused", json)
-                        .happening()
+                        .event()
                         .by())
                 .isEqualTo("ann");
     }

@@ -53,8 +53,8 @@ public final class Changes {
         List<CompletableFuture<Void>> woken = new ArrayList<>();
         synchronized (this) {
             news.stream()
-                    .flatMap(item -> Stream.of(
-                            ANY, key(item.happening().kind(), item.happening().id())))
+                    .flatMap(item ->
+                            Stream.of(ANY, key(item.event().kind(), item.event().id())))
                     .map(waiting::remove)
                     .filter(Objects::nonNull)
                     .forEach(woken::addAll);

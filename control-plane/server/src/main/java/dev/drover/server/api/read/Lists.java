@@ -102,7 +102,7 @@ public final class Lists {
     }
 
     public static EventView view(FeedEvent.Numbered numbered) {
-        FeedEvent what = numbered.happening();
+        FeedEvent what = numbered.event();
         return new EventView(
                 numbered.position(),
                 what.kind(),
