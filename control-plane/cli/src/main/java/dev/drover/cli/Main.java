@@ -1,5 +1,6 @@
 package dev.drover.cli;
 
+import dev.drover.cli.client.Client;
 import dev.drover.cli.client.Endpoint;
 import dev.drover.cli.client.Environment;
 import dev.drover.cli.command.host.ExprEval;
@@ -62,10 +63,11 @@ public final class Main {
                     "An argument is not UTF-8 text, so it cannot be passed on unchanged. Convert it with iconv.");
             System.exit(Failure.USAGE);
         }
+        int status = new CommandLine(commandsFor(words.length == 0 ? "" : words[0]), terminal, environment)
+                .run(List.of(words));
+        Client.hangUp();
         // Halting skips the look-up of a logger that System.exit makes on newer JDKs. All output is written by now.
-        Runtime.getRuntime()
-                .halt(new CommandLine(commandsFor(words.length == 0 ? "" : words[0]), terminal, environment)
-                        .run(List.of(words)));
+        Runtime.getRuntime().halt(status);
     }
 
     /** Scripts run these again and again, and the whole table takes a tenth of a command's time to load. */

@@ -43,6 +43,9 @@ final class Drain<S> {
     /** Returns whether it has caught up. Feed positions are given here, since journal rows do not commit in order. */
     boolean batch(Handle handle) {
         lock(handle);
+        // Each statement goes by a key. A plan that was made while the journal was small would otherwise read all of it
+        // each time.
+        handle.execute("SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)");
         List<Written> events = new ArrayList<>(take(handle));
         if (events.isEmpty()) {
             return true;

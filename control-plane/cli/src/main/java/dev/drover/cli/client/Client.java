@@ -143,6 +143,15 @@ public final class Client {
         }
     }
 
+    /** Call it before exiting: the JVM would wait 0.3 s for any thread that is still reading a socket. */
+    public static void hangUp() {
+        try {
+            Dialler.closeRelays();
+        } catch (IOException e) {
+            // The exit closes them anyway.
+        }
+    }
+
     public static void pause(Duration time) {
         try {
             Thread.sleep(time.toMillis());

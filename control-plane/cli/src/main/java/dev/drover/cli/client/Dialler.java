@@ -75,6 +75,13 @@ final class Dialler {
         }
     }
 
+    static synchronized void closeRelays() throws IOException {
+        for (LoopbackRelay relay : RELAYS.values()) {
+            relay.close();
+        }
+        RELAYS.clear();
+    }
+
     private static synchronized LoopbackRelay relayTo(String server, InetSocketAddress address) throws IOException {
         if (!RELAYS.containsKey(server)) {
             RELAYS.put(server, new LoopbackRelay(address, CONNECT_MILLIS_WITH_CHOICE));

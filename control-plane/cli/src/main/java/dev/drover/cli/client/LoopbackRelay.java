@@ -5,7 +5,10 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +21,8 @@ final class LoopbackRelay {
     private final InetSocketAddress server;
     private final int timeoutMillis;
     private final AtomicReference<@Nullable Socket> spare = new AtomicReference<>();
+
+    private final Set<Socket> carried = ConcurrentHashMap.newKeySet();
 
     private interface Task {
         void run() throws IOException;
@@ -45,11 +50,19 @@ final class LoopbackRelay {
         }
     }
 
+    void close() throws IOException {
+        port.close();
+        for (Socket socket : carried) {
+            socket.close();
+        }
+    }
+
     private void carry(Socket client) throws IOException {
         Socket ready = spare.getAndSet(null);
         try (client;
                 Socket upstream = ready != null ? ready : Listeners.connectIfTrusted(server, timeoutMillis)) {
             if (upstream != null) {
+                carried.addAll(List.of(client, upstream));
                 client.setTcpNoDelay(true);
                 start(() -> {
                     try (upstream) {
@@ -58,6 +71,8 @@ final class LoopbackRelay {
                 });
                 upstream.getInputStream().transferTo(client.getOutputStream());
             }
+        } finally {
+            carried.removeIf(Socket::isClosed);
         }
     }
 
