@@ -75,6 +75,9 @@ final class Agent {
     void tick(long now) {
         try {
             if (now >= deadline && wire == null) {
+                if (!fleet.beginDialling()) {
+                    return;
+                }
                 dialledAt = now;
                 deadline = now + DIAL_PATIENCE;
                 wire = new Wire(fleet.selector, fleet.servers, this);
@@ -181,6 +184,7 @@ final class Agent {
 
             clusterId = welcoming.clusterId();
             deadline = now + SILENCE;
+            fleet.endDialling();
             fleet.linked.incrementAndGet();
             beat(open);
             open.add(machine.sample());
@@ -209,6 +213,8 @@ final class Agent {
         }
         if (welcome != null) {
             fleet.linkLost(why);
+        } else {
+            fleet.endDialling();
         }
         pause = welcome != null && now - dialledAt > HEARTBEAT
                 ? SHORTEST_PAUSE

@@ -115,7 +115,7 @@ final class Farm implements AutoCloseable {
             fleet.add(name, credential, facts);
         });
         hosts = toHosts;
-        await(PATIENCE, () -> fleet.linked.get() == hosts);
+        await(FILL_PATIENCE, () -> fleet.linked.get() == hosts);
     }
 
     private int queued() {

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 /** All the simulated agents, on one thread. */
 final class Fleet implements AutoCloseable {
     private static final long TICK_MILLIS = 10;
+    private static final int MOST_HANDSHAKES = 64;
 
     /** What agents send unasked. Less than everything is only for telling the costs apart. */
     enum Talk {
@@ -49,6 +50,7 @@ final class Fleet implements AutoCloseable {
     private final Queue<Runnable> errands = new ConcurrentLinkedQueue<>();
     private final Deque<Runnable> longJobs = new ArrayDeque<>();
     private final CompletableFuture<Boolean> running;
+    private int dialling;
     private int endsOwed;
     private @Nullable String clock;
     private volatile boolean closed;
@@ -83,6 +85,19 @@ final class Fleet implements AutoCloseable {
             endsOwed--;
             longJobs.remove().run();
         }
+    }
+
+    /** This one thread does every host's half of a TLS handshake. With thousands under way, none would end in time. */
+    boolean beginDialling() {
+        if (servers.tls() != null && dialling >= MOST_HANDSHAKES) {
+            return false;
+        }
+        dialling++;
+        return true;
+    }
+
+    void endDialling() {
+        dialling--;
     }
 
     void linkLost(String why) {

@@ -55,6 +55,10 @@ class ScaleIT {
                         "2"),
                 new Table(new PrintStream(printed, true, UTF_8)));
         assertThat(printed.toString(UTF_8))
-                .contains("| Hosts up | 10 |", "| VMs running | 20 |", "| Jobs queued | 200 |");
+                .contains(
+                        "| Hosts up | 10 |",
+                        "| VMs running | 20 |",
+                        "| Jobs queued | 200 |",
+                        "| Links lost so far | 0 |");
     }
 }

@@ -66,16 +66,16 @@ final class Wire {
             if (tls != null) {
                 unread = tls.exchange(unsent, unread.compact()).flip();
             }
-            if (isBehind()) {
+            if (outgoing().position() > 0) {
                 channel.write(outgoing().flip());
                 outgoing().compact();
             }
-            key.interestOps(SelectionKey.OP_READ | (isBehind() ? SelectionKey.OP_WRITE : 0));
+            key.interestOps(SelectionKey.OP_READ | (outgoing().position() > 0 ? SelectionKey.OP_WRITE : 0));
         }
     }
 
     boolean isBehind() {
-        return outgoing().position() > 0;
+        return unsent.position() > 0 || outgoing().position() > 0;
     }
 
     private ByteBuffer outgoing() {
