@@ -3,6 +3,7 @@ package dev.drover.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.drover.cli.client.Client;
 import dev.drover.cli.client.Environment;
 import dev.drover.protocol.Json;
 import java.io.IOException;
@@ -10,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.AfterEach;
@@ -76,6 +78,20 @@ class ClientTest {
                         .map(FakeServer.Asked::key)
                         .filter(key -> !key.equals("k/3"))
                         .toList());
+    }
+
+    @Test
+    void hangingUpLeavesNoThreadForTheExitToWaitFor() throws InterruptedException {
+        server.answers(201, "{'id': '7'}");
+        assertThat(run("job submit -- true").out()).isEqualTo("7\n");
+        List<Thread> relays = Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> thread.getName().equals("relay"))
+                .toList();
+        Client.hangUp();
+        for (Thread relay : relays) {
+            relay.join(10_000);
+        }
+        assertThat(relays).isNotEmpty().noneMatch(Thread::isAlive);
     }
 
     @Test
