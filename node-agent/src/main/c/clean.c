@@ -27,12 +27,17 @@ static bool removed_at_once(const char *directory) {
     return rmdir(directory) == 0 || errno == ENOENT;
 }
 
-void clean_up(bool keep_tmp_dir) {
-    EACH_FIELD(cgroup, "cgroup2") if (!removed_at_once(cgroup)) remove_tree(cgroup);
-    EACH_FIELD(cgroup, "cgroup1") if (!removed_at_once(cgroup)) remove_tree(cgroup);
+/* Their names are random, so an owner who swaps the TMPDIR for a link leads this to no other file. */
+void remove_own_files(void) {
     EACH_FIELD(script, "scriptFile") unlink(script);
     EACH_FIELD(nodes, "nodeFile") unlink(nodes);
     EACH_FIELD(file, "file") unlink(strndup(file, strcspn(file, "\n")));
+}
+
+void clean_up(bool keep_tmp_dir) {
+    EACH_FIELD(cgroup, "cgroup2") if (!removed_at_once(cgroup)) remove_tree(cgroup);
+    EACH_FIELD(cgroup, "cgroup1") if (!removed_at_once(cgroup)) remove_tree(cgroup);
+    remove_own_files();
     remove_sessions();
     if (keep_tmp_dir || removed_at_once(field("tmpDir"))) return;
 

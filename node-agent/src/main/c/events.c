@@ -2,6 +2,7 @@
 
 #include "clock.h"
 #include "log.h"
+#include "missing.h"
 #include "record.h"
 
 #include <poll.h>
@@ -49,7 +50,11 @@ bool await_event(int fd, int other_fd, long long deadline) {
 
 /* True if there is no failure. Else notes it for the job's owner, and the host's fault, if any, for all to read. */
 bool host_managed(const char *fault, const char *failure) {
-    if (failure && *fault) note("hostFault=%s", fault);
+    if (failure && (*fault == *LACKS || *fault == *MAY_LACK)) {
+        note("%s=%s", *fault == *LACKS ? "lacks" : "mayLack", fault + 1);
+    } else if (failure && *fault) {
+        note("hostFault=%s", fault);
+    }
     if (failure) note("failure=%s", failure);
     return !failure;
 }

@@ -1,8 +1,10 @@
 #include "execute.h"
 
+#include "missing.h"
 #include "owner.h"
 #include "record.h"
 
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 int failure_pipe[2];
@@ -25,6 +27,12 @@ _Noreturn void fail(int status, const char *failure) {
     give_up(status, "", failure);
 }
 
+/* For a path that errno says could not be used. */
+_Noreturn void fail_at(const char *path, const char *what) {
+    const char *failure = text("cannot %s %s: %s", what, path, strerror(errno));
+    give_up(NOT_SET_UP, fault_of_path(path), failure);
+}
+
 void reset_signals(void) {
     /* The C library refuses to touch its own two signals, which its posix_spawn leaves ignored. */
     static const unsigned long default_action[8];
@@ -38,7 +46,20 @@ void take_umask(void) {
     EACH_FIELD(mask, "umask") umask(strtol(mask, NULL, 8));
 }
 
+/* The submitter's soft limit, within the agent's hard one. -1 is none. */
+static void take_limit(const char *name, int resource) {
+    struct rlimit limit;
+    if (!field(name) || getrlimit(resource, &limit)) return;
+    rlim_t wanted = atoll(field(name));
+    limit.rlim_cur = wanted < limit.rlim_max ? wanted : limit.rlim_max;
+    setrlimit(resource, &limit);
+}
+
 _Noreturn void execute(char **arguments) {
+    take_limit("stackBytes", RLIMIT_STACK);
+    take_limit("lockedMemoryBytes", RLIMIT_MEMLOCK);
+    take_limit("openFiles", RLIMIT_NOFILE);
+    take_limit("coreBytes", RLIMIT_CORE);
     clearenv();
     setenv("HOME", owner_home(), true);
     if (in_session) setenv("SHELL", owner_shell(), true);
@@ -57,12 +78,14 @@ _Noreturn void execute(char **arguments) {
     }
     if (!missing) fail(NOT_EXECUTABLE, text("cannot execute %s: %s", arguments[0], strerror(error)));
     bool exists = strchr(arguments[0], '/') && access(arguments[0], F_OK) == 0;
-    fail(NOT_FOUND, text(exists ? "the interpreter of %s was not found" : "program not found: %s", arguments[0]));
+    errno = error;
+    const char *fault = !exists && strchr(arguments[0], '/') ? fault_of_path(arguments[0]) : "";
+    give_up(NOT_FOUND, fault, text(exists ? "the interpreter of %s was not found" : "program not found: %s", arguments[0]));
 }
 
 void enter_work_dir(void) {
     const char *directory = field("workDir") ? field("workDir") : owner_home();
-    if (chdir(directory)) fail(NOT_SET_UP, text("cannot enter the working directory %s: %m", directory));
+    if (chdir(directory)) fail_at(directory, "enter the working directory");
 }
 
 /* A failure goes to the session's own stderr. */

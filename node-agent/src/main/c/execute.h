@@ -10,6 +10,7 @@ _Noreturn void execute_in_session(char **arguments);
 extern int failure_pipe[2];
 _Noreturn void give_up(int status, const char *fault, const char *failure);
 _Noreturn void fail(int status, const char *failure);
+_Noreturn void fail_at(const char *path, const char *what);
 void take_umask(void);
 void enter_work_dir(void);
 _Noreturn void execute(char **arguments);

@@ -34,6 +34,7 @@ static struct timespec began;
 
 static int is_new_file(const struct dirent *entry) {
     struct stat file;
+    if (!strncmp(entry->d_name, ".drover-", strlen(".drover-"))) return false; /* its script, and the like */
     EACH_FIELD(named, "output") if (!strcmp(named, entry->d_name)) return false;
     return stat(entry->d_name, &file) == 0 && S_ISREG(file.st_mode) &&
            (file.st_ctim.tv_sec != began.tv_sec ? file.st_ctim.tv_sec > began.tv_sec : file.st_ctim.tv_nsec >= began.tv_nsec);

@@ -1,5 +1,6 @@
 #include "owner.h"
 
+#include "missing.h"
 #include "record.h"
 
 #include <grp.h>
@@ -12,7 +13,7 @@ static bool another_account;
 static uid_t uid;
 static gid_t gid, *groups;
 static int group_count;
-static const char *home = "/", *shell = "/bin/sh";
+static const char *home = "/", *shell = "/bin/sh", *fault = "";
 
 static uid_t lowest_ordinary_uid(void) {
     unsigned lowest = 1000;
@@ -34,12 +35,27 @@ const char *why_not_ordinary(const char *name) {
     return ages && ages->sp_expire > 0 && time(NULL) / SECONDS_A_DAY >= ages->sp_expire ? "it has expired" : NULL;
 }
 
+/* A name service that is down often answers as if there were no such account. */
+static char *no_account(const char *name, int error) {
+    fault = error                   ? LACKS "its name service does not answer"
+            : field("knownAccount") ? LACKS "it no longer finds that account, as when its name service is down"
+                                    : MAY_LACK "it lacks that account, which other hosts have";
+    return text(error ? "cannot run as %s: this host's name service does not answer" : "cannot run as %s: this host has no such account", name);
+}
+
+/* Of the last look for the account. */
+const char *fault_of_owner(void) {
+    return fault;
+}
+
 char *find_owner(void) {
     const char *name = field("owner");
     /* The agent's own account need not have a name, as in many containers. */
     bool own = field("ownAccount");
-    struct passwd *account = own ? getpwuid(getuid()) : getpwnam(name);
-    if (!account) return own ? NULL : text("cannot run as %s: this host has no such account", name);
+    struct passwd entry, *account;
+    char words[16384];
+    int error = own ? getpwuid_r(getuid(), &entry, words, sizeof words, &account) : getpwnam_r(name, &entry, words, sizeof words, &account);
+    if (!account) return own ? NULL : no_account(name, error);
     home = text("%s", account->pw_dir);
     if (*account->pw_shell) shell = text("%s", account->pw_shell);
     uid = account->pw_uid;

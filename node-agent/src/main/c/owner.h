@@ -4,6 +4,7 @@
 #include "util.h"
 
 char *find_owner(void);
+const char *fault_of_owner(void);
 char *become_owner(void);
 const char *why_not_ordinary(const char *name);
 bool give_to_owner(int fd);

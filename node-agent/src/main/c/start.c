@@ -31,7 +31,7 @@ enum { OUTPUT_FLAGS = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_NOCTTY | O_CLO
 
 static int open_output(const char *path) {
     int fd = open(path, OUTPUT_FLAGS, 0666);
-    if (fd < 0) fail(NOT_SET_UP, text("cannot write output to %s: %m", path));
+    if (fd < 0) fail_at(path, "write output to");
     return fd;
 }
 
@@ -91,7 +91,7 @@ static void make_files(int inputs) {
 
 static void open_input(const char *path) {
     int fd = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
-    if (fd < 0) fail(NOT_SET_UP, text("cannot read input from %s: %m", path));
+    if (fd < 0) fail_at(path, "read input from");
     dup2(fd, STDIN_FILENO);
 }
 

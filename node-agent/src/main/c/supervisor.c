@@ -16,6 +16,7 @@
 #include "start.h"
 #include "undelivered.h"
 
+#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -197,6 +198,11 @@ static void read_orders(void) {
     }
 }
 
+/* systemd-tmpfiles passes over a locked directory, however old the files in it. The lock ends with the supervisor. */
+static void keep_tmp_dir_from_cleaners(void) {
+    flock(open(field("tmpDir"), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), LOCK_SH | LOCK_NB);
+}
+
 static void read_start(void) {
     static char said[PIPE_BUF + 2];
     static size_t length;
@@ -212,6 +218,7 @@ static void read_start(void) {
     if (not_executed) {
         host_managed(said + ready, said + strlen(said) + 1);
     } else if (ready) {
+        keep_tmp_dir_from_cleaners();
         note("started=%lld", started_at);
         tell_agent();
     }
@@ -321,7 +328,8 @@ static char *check_owner(void) {
 }
 
 static void launch(const char *boot) {
-    if (!host_managed("", check_owner()) || !still_wanted()) return;
+    char *no_owner = check_owner();
+    if (!host_managed(fault_of_owner(), no_owner) || !still_wanted()) return;
     if (field("lease") && !await_guard()) return;
     if (!(launched = host_managed(CANNOT_RECORD, commit_to_launch(boot)))) return;
     if (field("prologue") && !run_prologue()) {
@@ -355,7 +363,7 @@ static void take_over(const char *boot) {
         } else if (!field("hostFault")) {
             host_managed(fault, fault);
         }
-    } else if (!field("epilogueBegun") && !field("hostFault")) {
+    } else if (!field("epilogueBegun") && !field("hostFault") && !field("lacks") && !field("mayLack")) {
         note("lost=%s", same_boot ? "supervisor" : "reboot");
     }
 }
@@ -372,6 +380,7 @@ static bool return_outputs(void) {
         pack_outputs(orphaned && !same_boot);
         if (!record_update()) return true;
     }
+    remove_own_files();
     return field("keptIn") && !move_undelivered();
 }
 

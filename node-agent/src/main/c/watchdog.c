@@ -12,7 +12,8 @@
 enum { LEAST_MILLIS_BETWEEN_FEEDS = 400 };
 
 static char *path, *fault;
-static int device = -1, asked, timeout;
+static int device = -1, asked, timeout; /* the seconds from a feed to the reset */
+static int timeouts_to_reset = 1;
 static bool real, ever_tried;
 static long long fed_at;
 
@@ -58,6 +59,8 @@ static bool open_device(void) {
     }
     bool stand_in = fstat(device, &kind) == 0 && S_ISFIFO(kind.st_mode);
     real = !stand_in && ioctl(device, WDIOC_GETSUPPORT, &info) == 0;
+    /* Intel's chipsets only take note of the first. */
+    timeouts_to_reset = real && !strcmp((char *)info.identity, "iTCO_wdt") ? 2 : 1;
     if (!real && !stand_in) {
         blame(text("it is not a watchdog"));
         close_device();
@@ -81,8 +84,10 @@ void feed_watchdog(int shortest_w, long long reset_by) {
     if (as_set && boot_millis() < fed_at + LEAST_MILLIS_BETWEEN_FEEDS) return;
     if (device < 0 && !open_device()) return;
     if (!as_set) {
-        asked = timeout = wanted;
+        asked = wanted;
+        timeout = wanted / timeouts_to_reset;
         if (real && ioctl(device, WDIOC_SETTIMEOUT, &timeout) && ioctl(device, WDIOC_GETTIMEOUT, &timeout)) timeout = 0;
+        timeout *= timeouts_to_reset;
     }
     if (!feed()) {
         blame(text("it cannot be fed: %m"));

@@ -29,7 +29,7 @@ class ParcelsIT {
     void pruningLeavesWhatIsRecentAndWhatAJobStillHas() throws Exception {
         try (Site site = new Site()) {
             Files.createDirectories(site.data.resolve("run"));
-            PrivatePostgres postgres = new PrivatePostgres(
+            PrivatePostgres postgres = PrivatePostgres.in(
                     site.data.resolve("postgres"),
                     site.data.resolve("run/postgres.pid"),
                     site.scratch.resolve("postgres.log"));

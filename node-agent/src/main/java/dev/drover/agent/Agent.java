@@ -31,6 +31,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,9 +39,7 @@ import org.slf4j.LoggerFactory;
 /** The running agent: a runner for jobs and one for VMs, joined to the server by a link. */
 final class Agent implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Agent.class);
-    private static final String DOWN_REASON = "stopped by drover down";
 
-    private static final Duration DOWN_GRACE = Duration.ofSeconds(5);
     private static final Duration DOWN_DELIVERY = Duration.ofSeconds(3);
 
     /** The socket, unless it is off, is where users and jobs get their tokens. */
@@ -50,7 +49,7 @@ final class Agent implements AutoCloseable {
             @Nullable Path socket,
             Resources capacity,
             Processors processors,
-            boolean cgroups,
+
             List<Path> consoleDevices,
             JobSettings jobs,
             VmSettings vms,
@@ -67,20 +66,22 @@ final class Agent implements AutoCloseable {
     private final JobRunner jobs;
     private final VmRunner vms;
     private final Sampler sampler;
+    private final SetupChecks checks;
 
     /** Takes up the work that an earlier agent left. If this fails the process must exit, which frees all it took. */
-    Agent(Settings settings, AgentLock lock, Path state) throws IOException, InterruptedException {
+    Agent(Settings settings, AgentLock lock, Path state, Cgroups cgroups) throws IOException, InterruptedException {
         this.settings = settings;
         this.lock = lock;
+        this.cgroups = cgroups;
         link = new Link(settings.server(), state, settings.sleeper());
         // First, because a deadline may be running.
         leases = Leases.open(state.resolve("leases"), settings.leases(), settings.leaving(), link::tell);
         link.serve(leases);
-        cgroups = settings.cgroups() ? Cgroups.open(state) : Cgroups.OFF;
 
         jobs = JobRunner.open(state.resolve("jobs"), settings.jobs(), cgroups, leases, link.archives(), link::report);
         vms = VmRunner.open(state, settings.vms(), settings.leaving(), link.cluster(), leases, cgroups, link::report);
         leases.releaseUnclaimed();
+        checks = new SetupChecks(settings.server().host(), settings.jobs().tmpDir());
         sampler = new Sampler(
                 List.of(
                         jobs.meter(),
@@ -91,7 +92,9 @@ final class Agent implements AutoCloseable {
     }
 
     void start() throws IOException {
-        Doctor.remember(settings.dataDir(), facts());
+        HostFacts facts = facts();
+        Doctor.remember(settings.dataDir(), facts);
+        facts.findings().forEach(finding -> LOG.warn("{} {}", finding.found(), finding.remedy()));
         LOG.info("Offering {}; tracking jobs by {}", settings.capacity().describe(), cgroups.tracking());
         cgroups.notEnforced().forEach(limit -> LOG.warn("Not enforced: {}", limit));
         sampler.start();
@@ -99,13 +102,13 @@ final class Agent implements AutoCloseable {
     }
 
     /** Dials first, so that the server places nothing more here while the work ends. */
-    void shutDown() throws InterruptedException, ExecutionException {
+    void shutDown(String reason, Duration grace) throws InterruptedException, ExecutionException {
         boolean joined = !settings.server().urls().isEmpty();
         if (joined) {
             link.start(this::facts, runners(), true);
         }
         ExecutorService threads = Executors.newCachedThreadPool(Threads.named("shut-down"));
-        for (var stopped : threads.invokeAll(List.of(stopping(jobs), stopping(vms)))) {
+        for (var stopped : threads.invokeAll(List.of(stopping(jobs, reason, grace), stopping(vms, reason, grace)))) {
             stopped.get();
         }
         // The jobs' runner could not remove one that still held a VM's.
@@ -115,9 +118,9 @@ final class Agent implements AutoCloseable {
         }
     }
 
-    private static Callable<Runner> stopping(Runner runner) {
+    private static Callable<Runner> stopping(Runner runner, String reason, Duration grace) {
         return () -> {
-            runner.stopAll(DOWN_REASON, DOWN_GRACE);
+            runner.stopAll(reason, grace);
             return runner;
         };
     }
@@ -127,9 +130,13 @@ final class Agent implements AutoCloseable {
     }
 
     private HostFacts facts() {
+        Resources capacity = settings.capacity();
         return new HostFacts(
                 requireNonNullElse(Agent.class.getPackage().getImplementationVersion(), "unreleased"),
-                settings.capacity(),
+                new Resources(
+                        capacity.cpus(),
+                        capacity.memoryBytes(),
+                        settings.jobs().gpus().getAsInt()),
                 settings.processors(),
                 vms.accelerator(),
                 vms.whyNoVms(),
@@ -137,7 +144,11 @@ final class Agent implements AutoCloseable {
                 cgroups.tracking(),
                 cgroups.notEnforced(),
                 settings.power(),
-                vms.hypervisorFault());
+                vms.hypervisorFault(),
+                Stream.concat(
+                                checks.findings().stream(),
+                                vms.findings(settings.server().host()).stream())
+                        .toList());
     }
 
     /** Leaves all work running, and releases the lockspaces that none of it uses. */

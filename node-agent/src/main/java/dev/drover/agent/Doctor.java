@@ -51,6 +51,7 @@ final class Doctor {
                 .ifPresent(facts -> {
                     findings.add(Finding.ofCgroups(host, facts.tracking(), facts.notEnforced()));
                     findings.add(Finding.ofLibvirt(host, facts.accelerator(), facts.whyNoVms()));
+                    findings.addAll(facts.findings());
                 });
         return findings;
     }

@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -44,7 +45,7 @@ final class JobOptions {
             names = "--tmp-dir",
             paramLabel = "DIR",
             description = "Make each job's TMPDIR in here (default: ${DEFAULT-VALUE}).")
-    Path tmpDir = Path.of("/tmp");
+    Path tmpDir = Path.of("/var/tmp");
 
     @Option(
             names = "--prologue",
@@ -74,7 +75,7 @@ final class JobOptions {
     String sessionTimeout = "5m";
 
     /** Every job gets the environment's variables, unless its own replace them. */
-    JobSettings settings(int gpus, Map<String, String> environment) throws IOException {
+    JobSettings settings(IntSupplier gpus, Map<String, String> environment) throws IOException {
         require(
                 maxProcesses > 0 && maxProcesses <= MOST_PROCESSES,
                 "--max-processes is out of range.",

@@ -2,6 +2,7 @@ package dev.drover.agent;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.agent.host.Cgroups;
 import dev.drover.agent.link.ControlPlane;
 import dev.drover.agent.link.Enrolment;
 import dev.drover.agent.link.Vouching;
@@ -15,6 +16,7 @@ import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.concurrent.ExecutionException;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
@@ -23,6 +25,7 @@ import picocli.CommandLine;
 public final class Main {
     private static final int FAILED = 1;
     private static final int BAD_USAGE = 2;
+    private static final Duration DOWN_GRACE = Duration.ofSeconds(5);
 
     private Main() {}
 
@@ -61,10 +64,13 @@ public final class Main {
             StateReserve.keep(options.dataDir().resolve("agent"));
             AgentLock lock = AgentLock.take(options.dataDir());
             Path state = Files.createDirectories(options.dataDir().resolve("agent"));
-            if (options.shutDown) {
-                shutDown(options, lock, state);
+            // Before any program is started: one that stayed in the agent's cgroup would keep the limits from being
+            // enabled.
+            Cgroups cgroups = options.cgroups == Options.Tracking.AUTO ? Cgroups.open(state) : Cgroups.OFF;
+            if (options.endsWork()) {
+                shutDown(options, lock, state, cgroups);
             } else {
-                serve(options, lock, state);
+                serve(options, lock, state, cgroups);
             }
             return 0;
         } catch (CommandLine.ParameterException e) {
@@ -82,7 +88,8 @@ public final class Main {
     }
 
     /** Runs until a signal ends the JVM. */
-    private static void serve(Options options, AgentLock lock, Path state) throws IOException, InterruptedException {
+    private static void serve(Options options, AgentLock lock, Path state, Cgroups cgroups)
+            throws IOException, InterruptedException {
         SocketFile socket = options.socket.open(state);
         if (socket != null) {
             Runtime.getRuntime().addShutdownHook(new Thread(() -> close(socket), "exit-socket"));
@@ -98,7 +105,7 @@ public final class Main {
                     vouching.refusal(429, "This host's agent has too many callers. Try again shortly."));
             LoggerFactory.getLogger(Main.class).info("Users get their tokens at {}", socket.path());
         }
-        Agent agent = new Agent(options.settings(server, socket == null ? null : socket.path()), lock, state);
+        Agent agent = new Agent(options.settings(server, socket == null ? null : socket.path()), lock, state, cgroups);
         Runtime.getRuntime().addShutdownHook(new Thread(agent::close, "exit"));
         agent.start();
         Thread.currentThread().join();
@@ -113,12 +120,16 @@ public final class Main {
     }
 
     /** Never joins: the work must end whether or not a server will hear of it. */
-    private static void shutDown(Options options, AgentLock lock, Path state)
+    private static void shutDown(Options options, AgentLock lock, Path state, Cgroups cgroups)
             throws IOException, InterruptedException, ExecutionException {
         Enrolment kept = Enrolment.read(state).orElse(null);
         ControlPlane server = kept == null ? ControlPlane.NONE : kept.controlPlane(state, null);
-        try (Agent agent = new Agent(options.settings(server, null), lock, state)) {
-            agent.shutDown();
+        try (Agent agent = new Agent(options.settings(server, null), lock, state, cgroups)) {
+            if (options.hostStopping) {
+                agent.shutDown("its host was shut down", options.hostStopGrace());
+            } else {
+                agent.shutDown("stopped by drover down", DOWN_GRACE);
+            }
         }
         SocketFile.removePrivate(state);
     }

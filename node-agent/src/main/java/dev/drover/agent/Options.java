@@ -8,6 +8,7 @@ import dev.drover.agent.job.JobSettings;
 import dev.drover.agent.link.ControlPlane;
 import dev.drover.agent.link.Sleeper;
 import dev.drover.protocol.Cpus;
+import dev.drover.protocol.Durations;
 import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Sizes;
@@ -15,6 +16,7 @@ import dev.drover.protocol.agent.AgentProtocol;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -69,7 +71,10 @@ final class Options {
     @Nullable
     String memory;
 
-    @Option(names = "--gpus", paramLabel = "N", description = "Offer this many GPUs (default: each /dev/nvidiaN).")
+    @Option(
+            names = "--gpus",
+            paramLabel = "N",
+            description = "Offer this many GPUs (default: each card of NVIDIA's driver, as it appears).")
     @Nullable
     Integer gpus;
 
@@ -105,6 +110,18 @@ final class Options {
     boolean shutDown;
 
     @Option(
+            names = "--host-stopping",
+            description = "As --shut-down, for a machine that is going down: work gets --host-stop-grace to end.")
+    boolean hostStopping;
+
+    @Option(
+            names = "--host-stop-grace",
+            paramLabel = "DURATION",
+            description =
+                    "How long jobs get to end, and guests to power off, as the machine goes down (default: ${DEFAULT-VALUE}).")
+    String hostStopGrace = "90s";
+
+    @Option(
             names = {"-h", "--help"},
             usageHelp = true,
             description = "Show this help.")
@@ -115,8 +132,19 @@ final class Options {
         link.overrides();
         socket.check();
         leases.check();
+        hostStopGrace();
         vms.settings();
         settings(ControlPlane.NONE, null);
+    }
+
+    boolean endsWork() {
+        return shutDown || hostStopping;
+    }
+
+    Duration hostStopGrace() {
+        Duration grace = Durations.parse(hostStopGrace);
+        require(grace.compareTo(Duration.ofMinutes(10)) <= 0, "--host-stop-grace is too long.", "Give at most 10m.");
+        return grace;
     }
 
     Path dataDir() {
@@ -138,14 +166,18 @@ final class Options {
                 socketPath,
                 capacity,
                 processors,
-                cgroups == Tracking.AUTO,
                 List.copyOf(consoleDevices),
-                jobs.settings(capacity.gpus(), jobEnvironment(server, socketPath)),
+                jobs.settings(this::gpus, jobEnvironment(server, socketPath)),
                 vms.settings(),
                 leases.settings(JobOptions.supervisor(), server.host()),
                 power.checked(),
                 new Sleeper(power.sleepCommand),
-                shutDown);
+                endsWork());
+    }
+
+    /** At boot the driver may load after the agent has started. */
+    private int gpus() {
+        return gpus != null ? gpus : Hardware.gpus(Path.of("/"));
     }
 
     private static Map<String, String> jobEnvironment(ControlPlane server, @Nullable Path socketPath) {
@@ -156,11 +188,11 @@ final class Options {
         return variables;
     }
 
-    private Resources capacity(Processors processors) throws IOException {
+    private Resources capacity(Processors processors) {
         Resources capacity = new Resources(
                 cpus != null ? Cpus.of(cpus) : Hardware.cpus(processors, countHyperthreads),
                 memory != null ? Sizes.parse(memory) : Hardware.memoryForWork(Hardware.memoryBytes()),
-                gpus != null ? gpus : Hardware.gpus(Path.of("/dev")));
+                gpus());
         require(capacity.cpus().millis() >= 0, "--cpus is negative.", "Give 0 or more.");
         require(capacity.memoryBytes() > 0, "--memory is zero.", "Give a size like 16G.");
         require(capacity.gpus() >= 0 && capacity.gpus() <= 1024, "--gpus is out of range.", "Give 0 to 1024.");

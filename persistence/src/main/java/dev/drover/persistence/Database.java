@@ -53,7 +53,8 @@ public final class Database implements AutoCloseable {
         config.addDataSourceProperty("reWriteBatchedInserts", "true");
         config.addDataSourceProperty("socketTimeout", "300");
         // A server that freezes inside a transaction must not keep the others from its locks.
-        config.addDataSourceProperty("options", "-c synchronous_commit=on -c idle_in_transaction_session_timeout=5s");
+        // These are not options of the connection, which PgBouncer would refuse.
+        config.setConnectionInitSql("SET synchronous_commit = on; SET idle_in_transaction_session_timeout = '5s'");
         pool = new HikariDataSource(config);
         jdbi = Jdbi.create(pool);
     }

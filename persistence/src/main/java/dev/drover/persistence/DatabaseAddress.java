@@ -44,6 +44,10 @@ public record DatabaseAddress(String jdbcUrl, String user, String password) {
         if (!PROOF.matcher(options.toString()).find()) {
             options.add("requireAuth=scram-sha-256");
         }
+        // The driver would take the first host that answers, a standby too.
+        if (!options.toString().contains("targetServerType=")) {
+            options.add("targetServerType=primary");
+        }
         return new DatabaseAddress(
                 "jdbc:postgresql://" + parts.group(3) + "/" + parts.group(4) + options,
                 decoded(user),

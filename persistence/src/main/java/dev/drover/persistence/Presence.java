@@ -64,10 +64,7 @@ public final class Presence implements AutoCloseable {
         try {
             connection = connect();
         } catch (SQLException e) {
-            String why = String.valueOf(e.getMessage()).replace(address.jdbcUrl(), address.toString());
-            throw new CannotStartException(
-                    "The database at " + address + " cannot be reached: " + why,
-                    "Check the URL, and that PostgreSQL is running.");
+            throw Requirements.unreachable(address, e);
         }
     }
 

@@ -18,7 +18,9 @@ class DatabaseAddressTest {
         DatabaseAddress address = DatabaseAddress.parse(url);
         assertThat(address)
                 .isEqualTo(new DatabaseAddress(
-                        "jdbc:postgresql://db:5433/drover?sslmode=require&requireAuth=scram-sha-256", "ann", "p@s+s"));
+                        "jdbc:postgresql://db:5433/drover?sslmode=require&requireAuth=scram-sha-256&targetServerType=primary",
+                        "ann",
+                        "p@s+s"));
         assertThat(address).hasToString("postgresql://db:5433/drover");
     }
 
@@ -40,6 +42,6 @@ class DatabaseAddressTest {
     @ValueSource(strings = {"sslmode=verify-full", "requireAuth=md5"})
     void anotherProofOfTheDatabaseTakesThePlaceOfScram(String option) {
         assertThat(DatabaseAddress.parse("postgresql://db/drover?" + option).jdbcUrl())
-                .endsWith("/drover?" + option);
+                .endsWith("/drover?" + option + "&targetServerType=primary");
     }
 }

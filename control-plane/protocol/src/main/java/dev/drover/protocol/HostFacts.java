@@ -1,5 +1,9 @@
 package dev.drover.protocol;
 
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.drover.protocol.api.Finding;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  *     {@code proc}
  * @param notEnforced each limit that this host cannot enforce, with the reason
  * @param hypervisorFault set while libvirt does not answer, so that no VM can start and none can be seen. Anyone may read it
+ * @param findings what is amiss with the host's setup, for the doctor
  */
 public record HostFacts(
         String agentVersion,
@@ -23,7 +28,12 @@ public record HostFacts(
         String tracking,
         List<String> notEnforced,
         PowerSaving power,
-        @Nullable String hypervisorFault) {
+        @Nullable String hypervisorFault,
+        @JsonInclude(JsonInclude.Include.NON_EMPTY) List<Finding> findings) {
+    public HostFacts {
+        findings = requireNonNullElse(findings, List.of());
+    }
+
     public HostFacts(
             String agentVersion,
             Resources capacity,
@@ -34,7 +44,18 @@ public record HostFacts(
             String tracking,
             List<String> notEnforced,
             PowerSaving power) {
-        this(agentVersion, capacity, processors, accelerator, whyNoVms, vms, tracking, notEnforced, power, null);
+        this(
+                agentVersion,
+                capacity,
+                processors,
+                accelerator,
+                whyNoVms,
+                vms,
+                tracking,
+                notEnforced,
+                power,
+                null,
+                List.of());
     }
 
     public HostFacts with(VmSupport.@Nullable Storage storage) {
@@ -50,7 +71,8 @@ public record HostFacts(
                 tracking,
                 notEnforced,
                 power,
-                hypervisorFault);
+                hypervisorFault,
+                findings);
     }
 
     public boolean runsVms() {

@@ -44,7 +44,7 @@ record DataDirectory(Path root, FileLock lock) {
     }
 
     PrivatePostgres privatePostgres() throws IOException {
-        return new PrivatePostgres(
+        return PrivatePostgres.in(
                 root.resolve("postgres"), root.resolve("run/postgres.pid"), root.resolve("log/postgres.log"));
     }
 }

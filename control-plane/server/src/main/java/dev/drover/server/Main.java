@@ -9,6 +9,7 @@ import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Variables;
 import dev.drover.server.auth.Identity;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.channels.FileLock;
 import java.nio.file.Path;
 import java.util.EnumSet;
@@ -38,8 +39,14 @@ public final class Main implements Callable<Integer> {
             names = "--address",
             paramLabel = "HOST",
             description =
-                    "The name or IP address to listen on, at which others reach it (default: 127.0.0.1). Any but loopback is TLS.")
+                    "The name or IP address at which others reach it (default: 127.0.0.1). Any but loopback is TLS.")
     private String address = "127.0.0.1";
+
+    @Option(
+            names = "--bind",
+            paramLabel = "ADDRESS",
+            description = "Listen on this address, or with 0.0.0.0 on all (default: --address).")
+    private @Nullable String bind;
 
     @Option(names = "--port", paramLabel = "N", description = "The API's port (default: 7420).")
     private int port = 7420;
@@ -102,6 +109,12 @@ public final class Main implements Callable<Integer> {
     private boolean onlyServer;
 
     @Option(
+            names = "--upgrade-database",
+            description =
+                    "Move the private database to the newest PostgreSQL that is installed, keep the old copy, and exit.")
+    private boolean upgradeDatabase;
+
+    @Option(
             names = {"-h", "--help"},
             usageHelp = true,
             description = "Show this help.")
@@ -137,16 +150,21 @@ public final class Main implements Callable<Integer> {
         try {
             DataDirectory directory = DataDirectory.claim(dataDirectory);
             try (FileLock held = directory.lock()) {
+                if (upgradeDatabase) {
+                    System.out.println(directory.privatePostgres().upgrade());
+                    return 0;
+                }
                 Identity own = certificate == null || key == null ? null : Identity.read(certificate, key);
                 return fail(
                         serve(
                                 directory,
-                                Settings.checked(address, port, clusterPort, tls, own, wakeCommand, fenceCommand)),
+                                Settings.checked(
+                                        address, bind, port, clusterPort, tls, own, wakeCommand, fenceCommand)),
                         1);
             }
         } catch (CannotStartException e) {
             return fail(e.getMessage(), 1);
-        } catch (IOException e) {
+        } catch (IOException | UncheckedIOException e) {
             return fail(
                     "The data directory cannot be used: " + e + ". Check its path, its owner and its free space.", 1);
         }

@@ -10,6 +10,7 @@ import dev.drover.persistence.DatabaseAddress;
 import dev.drover.persistence.Inventory;
 import dev.drover.persistence.Presence;
 import dev.drover.persistence.Progress;
+import dev.drover.persistence.Requirements;
 import dev.drover.persistence.Roster;
 import dev.drover.persistence.catalog.CatalogKeeper;
 import dev.drover.persistence.postgres.PrivatePostgres;
@@ -28,6 +29,7 @@ import dev.drover.server.journal.CatalogProjection;
 import dev.drover.server.metrics.Meters;
 import dev.drover.server.quota.ServerDisk;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -76,6 +78,7 @@ final class Server implements Presence.Watcher, AutoCloseable {
         this.settings = settings;
         this.postgres = postgres;
         this.progress = progress;
+        Requirements.check(address);
         presence = new Presence(address);
         database = Database.open(address);
         LOG.info("Using the database at {}", address);
@@ -90,7 +93,7 @@ final class Server implements Presence.Watcher, AutoCloseable {
         record = ClusterRecord.load(database);
         tokens = new Tokens(directory.own(), record.id(), database);
         node = new Node(
-                new Node.Place(settings.address(), settings.clusterPort()),
+                new Node.Place(settings.address(), settings.bind(), settings.clusterPort()),
                 record,
                 database,
                 roster,
@@ -109,7 +112,30 @@ final class Server implements Presence.Watcher, AutoCloseable {
     }
 
     /** Serves until it can no longer. */
-    End run() throws IOException {
+    End run() {
+        // On a thread of its own, because an actor system that stops meanwhile answers nothing, and times nothing out.
+        CompletableFuture<Void> started =
+                CompletableFuture.runAsync(this::start, task -> new Thread(task, "start").start());
+        CompletableFuture.anyOf(started.exceptionally(failure -> null), end).join();
+        try {
+            if (!end.isDone()) {
+                started.join();
+            }
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        }
+        return end.join();
+    }
+
+    private void start() {
+        try {
+            serve();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private void serve() throws IOException {
         CompletableFuture<Void> member = node.join();
         presence.keep(this);
         ImageStore images = new ImageStore(directory.own().resolve("images"), new Inventory(database), node.system());
@@ -129,14 +155,14 @@ final class Server implements Presence.Watcher, AutoCloseable {
         SSLContext tls = tls(authority);
         awaitMembership(member);
         if (end.isDone()) {
-            return end.join();
+            return;
         }
         roster.admitted();
         roster.advertise(entrance(settings, authority));
         if (record.restoring()
                 && !new Restoration(record.restoreEpoch(), node.entities(), database, keeper)
                         .finishUnless(end::isDone)) {
-            return end.join();
+            return;
         }
         // A shard that fails to start now does so at its first message.
         node.entities()
@@ -144,15 +170,13 @@ final class Server implements Presence.Watcher, AutoCloseable {
                 .exceptionally(failure -> null)
                 .join();
         try {
-            api.listen(settings.address(), settings.port(), tls, !settings.tls())
-                    .join();
+            api.listen(settings.bind(), settings.port(), tls, !settings.tls()).join();
         } catch (CompletionException e) {
             throw Settings.portTaken(settings.port());
         }
         node.startScheduling();
         Runtime.getRuntime().addShutdownHook(leaver);
         LOG.info("Serving {}", settings.url());
-        return end.join();
     }
 
     private void repair(Set<Settings.Repair> repairs) {

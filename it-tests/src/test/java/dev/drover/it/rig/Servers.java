@@ -216,7 +216,7 @@ public final class Servers implements AutoCloseable {
         this.lan = lan;
         databaseMachine = lan == null ? null : lan.add();
         Files.createDirectories(client.data.resolve("run"));
-        postgres = new PrivatePostgres(
+        postgres = PrivatePostgres.in(
                 client.data.resolve("postgres"),
                 client.data.resolve("run/postgres.pid"),
                 client.scratch.resolve("postgres.log"));

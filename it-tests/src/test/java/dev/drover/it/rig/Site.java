@@ -84,7 +84,7 @@ public final class Site implements AutoCloseable {
     }
 
     /** Runs all its commands behind this prefix. */
-    Site behind(List<String> prefix) {
+    public Site behind(List<String> prefix) {
         onMachine = prefix;
         return this;
     }

@@ -2,6 +2,7 @@ package dev.drover.agent.disk;
 
 import dev.drover.agent.work.Cluster;
 import dev.drover.protocol.agent.Blueprint;
+import dev.drover.protocol.api.Finding;
 import java.io.IOException;
 import java.util.List;
 import java.util.NavigableMap;
@@ -31,6 +32,12 @@ public final class Datastores implements AutoCloseable {
         NavigableMap<String, String> marks = new TreeMap<>();
         mounts.forEach((name, mount) -> mount.id().ifPresent(id -> marks.put(name, id)));
         return marks;
+    }
+
+    public List<Finding> findings(String host) {
+        return mounts.values().stream()
+                .flatMap(mount -> mount.finding(new Finding.Check(host, "datastore")).stream())
+                .toList();
     }
 
     /** With no name, the local one. */

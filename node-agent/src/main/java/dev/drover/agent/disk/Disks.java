@@ -1,5 +1,8 @@
 package dev.drover.agent.disk;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.drover.agent.host.MountedFileSystem;
 import dev.drover.agent.work.Cluster;
 import dev.drover.agent.work.Directories;
 import dev.drover.agent.work.Failures;
@@ -7,10 +10,13 @@ import dev.drover.agent.work.HostFault;
 import dev.drover.protocol.AtomicFiles;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Blueprint;
+import dev.drover.protocol.api.lockspace.LeaseUse;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -186,6 +192,9 @@ public final class Disks {
         dropEarlierDrafts(store, attempt);
         for (Disk disk : Disk.plan(vm)) {
             Path file = store.disk(id, disk.index());
+            if (accounts.needsCopy(id, file) || isLockedByDeadHost(vm, file)) {
+                replaceByCopy(store, attempt, file);
+            }
             Disk.Image backing = disk.backing();
             if (backing != null) {
                 fetch(store, id, backing);
@@ -199,6 +208,33 @@ public final class Disks {
             }
         }
         return store;
+    }
+
+    /** An exclusive lease, which is held by now, proves that whoever ran the VM before is gone. */
+    private boolean isLockedByDeadHost(Blueprint vm, Path disk) throws IOException {
+        if (qemuImg.held() == null
+                || vm.spec().leaseUses().stream().allMatch(LeaseUse::shared)
+                || !MountedFileSystem.of(disk).keepsLocksOfTheDead()) {
+            return false;
+        }
+        try (FileChannel file = FileChannel.open(disk, StandardOpenOption.WRITE)) {
+            return file.tryLock() == null;
+        }
+    }
+
+    /** The copy is a new file, so it has no lock, and is the VM's own. */
+    private void replaceByCopy(Datastore store, Attempt attempt, Path disk) throws IOException, InterruptedException {
+        try {
+            Path copy = accounts.newFile(
+                    attempt.workload().id(), drafts(store, attempt).resolve("copy"));
+            qemuImg.duplicate(disk, copy);
+            AtomicFiles.sync(copy);
+            qemuImg.requireLeases();
+            Files.move(copy, disk, StandardCopyOption.ATOMIC_MOVE);
+            AtomicFiles.sync(requireNonNull(disk.getParent()));
+        } finally {
+            dropDrafts(store, attempt);
+        }
     }
 
     private void formatAgain(Datastore store, Attempt attempt, Disk swap) throws IOException, InterruptedException {

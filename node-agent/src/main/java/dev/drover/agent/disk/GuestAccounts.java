@@ -13,9 +13,11 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +30,8 @@ import org.jspecify.annotations.Nullable;
  * Each VM's QEMU and qemu-img run under a uid of that VM's own, which has no account. It can pass through the directories
  * above the VM's, and open only the VM's own files.
  *
- * An agent that is not root cannot do this. */
+ * An agent that is not root cannot do this. Nor can it give a file away where root is squashed. There the VM makes the file
+ * itself, and the agent reaches it through the group that root is mapped to. */
 public final class GuestAccounts {
     public static final GuestAccounts NONE = new GuestAccounts(null);
 
@@ -38,6 +41,8 @@ public final class GuestAccounts {
     private static final int UIDS = 200_000_000;
     private static final int OTHERS_PASS = 0b001;
     private static final String LINKS = "images";
+    private static final int ANYONE_MAKES_IN_MY_GROUP = 02733;
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
 
     /** What lets them through closed directories, and at /dev/kvm. */
     private final @Nullable Integer group;
@@ -88,7 +93,12 @@ public final class GuestAccounts {
     void link(Datastore store, String vm, String sha256) throws IOException {
         Path link = image(store, vm, sha256);
         if (group != null && Files.notExists(link, LinkOption.NOFOLLOW_LINKS)) {
-            give(vm, Files.createDirectories(store.home(vm).resolve(LINKS), Directories.OWNER_ONLY));
+            Path links = store.home(vm).resolve(LINKS);
+            if (!squashesRoot(store.home(vm))) {
+                give(vm, Files.createDirectories(links, Directories.OWNER_ONLY));
+            } else if (Files.notExists(links)) {
+                makeAs(vm, "mkdir", links);
+            }
             setMode(store.images(), "rwx------");
             setMode(store.image(sha256), "r--r--r--");
             Files.createLink(link, store.image(sha256));
@@ -108,27 +118,82 @@ public final class GuestAccounts {
         if (group == null) {
             return;
         }
-        for (Path file : Directories.list(store.home(vm), "*")) {
+        openWayTo(store);
+        List<Path> files = Directories.list(store.home(vm), "*");
+        boolean squashed = !files.isEmpty() && squashesRoot(store.home(vm));
+        for (Path file : files) {
             if (Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)
-                    && !file.toString().endsWith(".new")) {
+                    && !file.toString().endsWith(".new")
+                    && !(squashed && owns(vm, file))) {
                 setMode(file, "rw-------");
-                if (file.toString().matches(".*\\.(qcow2|iso)")) {
+                if (!squashed && file.toString().matches(".*\\.(qcow2|iso)")) {
                     give(vm, file);
                 }
             }
         }
-        openWayTo(store);
         setMode(store.home(vm), "rwx--x--x");
+    }
+
+    /** Whether the VM can have this file only as a copy of its own making. */
+    boolean needsCopy(String vm, Path file) throws IOException {
+        return group != null && !owns(vm, file) && squashesRoot(requireNonNull(file.getParent()));
+    }
+
+    /** Once its CDs have been written, and while it does not run. */
+    public void giveCds(String vm, List<Path> cds) throws IOException {
+        for (Path cd : cds) {
+            if (needsCopy(vm, cd)) {
+                Path copy = cd.resolveSibling(cd.getFileName() + ".new");
+                Files.deleteIfExists(copy);
+                Files.write(newFile(vm, copy), Files.readAllBytes(cd));
+                Files.move(copy, cd, StandardCopyOption.ATOMIC_MOVE);
+            }
+        }
     }
 
     /** An empty file that only the VM may write, in a directory that it cannot change. */
     Path newFile(String vm, Path file) throws IOException {
-        Files.createFile(file, AtomicFiles.PRIVATE);
+        Path directory = requireNonNull(file.getParent());
         if (group != null) {
-            setMode(requireNonNull(file.getParent()), "rwx--x--x");
+            setMode(directory, "rwx--x--x");
         }
-        give(vm, file);
+        if (group != null && squashesRoot(directory)) {
+            makeAs(vm, "touch", file);
+        } else {
+            give(vm, Files.createFile(file, AtomicFiles.PRIVATE));
+        }
         return file;
+    }
+
+    /** Of a directory that the agent made. */
+    private static boolean squashesRoot(Path directory) throws IOException {
+        return !Files.getAttribute(directory, "unix:uid").equals(0);
+    }
+
+    /** It is made in a directory whose name nobody else can learn, and from which it takes its group. */
+    private void makeAs(String vm, String program, Path path) throws IOException {
+        Path secret = Files.createTempDirectory(requireNonNull(path.getParent()), "making-");
+        try {
+            Files.setAttribute(secret, "unix:mode", ANYONE_MAKES_IN_MY_GROUP);
+            // The name is in the environment, since anyone can read a command line.
+            List<String> command = new ArrayList<>(wrapper(vm));
+            command.addAll(List.of("sh", "-c", "umask 007 && cd \"$PLACE\" && exec \"$0\" made", program));
+            Programs.Result result = Programs.run(command, Map.of("PLACE", secret.toString()), PATIENCE);
+            if (result.exitCode() != 0) {
+                throw new IOException("cannot make " + path + " as the VM's own: " + result.output());
+            }
+            Files.move(secret.resolve("made"), path, StandardCopyOption.ATOMIC_MOVE);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException("interrupted while making " + path);
+        } finally {
+            Files.deleteIfExists(secret.resolve("made"));
+            Files.delete(secret);
+        }
+    }
+
+    private boolean owns(String vm, Path file) throws IOException {
+        return Files.getAttribute(file, "unix:uid").equals(of(vm).orElseThrow().uid());
     }
 
     private void give(String vm, Path file) throws IOException {
@@ -170,8 +235,8 @@ public final class GuestAccounts {
     private void letThrough(Path directory) throws IOException {
         String failure;
         try {
-            Programs.Result result = Programs.run(
-                    List.of("setfacl", "-m", "g:" + group + ":x", "--", directory.toString()), Duration.ofSeconds(30));
+            Programs.Result result =
+                    Programs.run(List.of("setfacl", "-m", "g:" + group + ":x", "--", directory.toString()), PATIENCE);
             failure = result.exitCode() == 0 ? null : result.output();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

@@ -2,15 +2,18 @@ package dev.drover.agent.disk;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.drover.agent.host.MountedFileSystem;
 import dev.drover.agent.work.Directories;
 import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.HostFault;
 import dev.drover.agent.work.Threads;
 import dev.drover.protocol.AtomicFiles;
 import dev.drover.protocol.Texts;
+import dev.drover.protocol.api.Finding;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.CodingErrorAction;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -35,13 +38,13 @@ public final class Mount implements AutoCloseable {
     private static final Duration BETWEEN_LOOKS = Duration.ofSeconds(2);
     private static final Duration HUNG = Duration.ofSeconds(30);
 
-    private record Look(long at, @Nullable String id, String trouble) {}
+    private record Look(long at, @Nullable String id, String trouble, boolean keepsLocksOfTheDead) {}
 
     private final Share share;
     private final Path met;
     private final ScheduledExecutorService watcher = Threads.serial("datastore");
     private final CountDownLatch lookedOnce = new CountDownLatch(1);
-    private volatile Look last = new Look(System.nanoTime(), null, "");
+    private volatile Look last = new Look(System.nanoTime(), null, "", false);
 
     /** @param met exists once this host has seen the mark */
     Mount(Share share, Path met) {
@@ -63,6 +66,23 @@ public final class Mount implements AutoCloseable {
     /** As last seen; it never waits. */
     public Optional<String> id() {
         return hangs() ? Optional.empty() : Optional.ofNullable(last.id());
+    }
+
+    /** As last seen; it never waits. */
+    Optional<Finding> finding(Finding.Check check) {
+        Look look = last;
+        if (hangs() || !look.trouble().isEmpty()) {
+            return Optional.of(check.fault(
+                    "The datastore " + share.name() + " is not offered: "
+                            + (hangs() ? share.path() + " does not answer" : look.trouble()) + ".",
+                    "Mend that; the agent needs no restart."));
+        }
+        return look.keepsLocksOfTheDead()
+                ? Optional.of(check.warning(
+                        "The datastore " + share.name()
+                                + " is on NFS 3 with locks, which outlive a dead host. Its VMs' disks must then be copied before they start elsewhere.",
+                        "Mount it with version 4, or with nolock."))
+                : Optional.empty();
     }
 
     /** Reads the mark afresh, and makes nothing. */
@@ -90,16 +110,27 @@ public final class Mount implements AutoCloseable {
                 meet();
             }
             String id = readMark();
-            if (!id.equals(last.id())) {
+            if (!Files.isWritable(share.path())) {
+                throw new AccessDeniedException(share.path().toString());
+            }
+            boolean fresh = !id.equals(last.id());
+            if (fresh) {
                 LOG.info("The datastore {} is {}, marked {}", share.name(), share.path(), id);
             }
-            last = new Look(System.nanoTime(), id, "");
+            last = new Look(
+                    System.nanoTime(),
+                    id,
+                    "",
+                    fresh ? MountedFileSystem.of(share.path()).keepsLocksOfTheDead() : last.keepsLocksOfTheDead());
         } catch (IOException e) {
-            String trouble = Failures.describe(e);
+            String trouble = e instanceof AccessDeniedException
+                    ? "the agent may not write in " + share.path()
+                            + "; with root_squash, give it to the account that root is mapped to"
+                    : Failures.describe(e);
             if (!trouble.equals(last.trouble())) {
                 LOG.warn("The datastore {} is not offered: {}", share.name(), trouble);
             }
-            last = new Look(System.nanoTime(), null, trouble);
+            last = new Look(System.nanoTime(), null, trouble, false);
         }
         lookedOnce.countDown();
     }

@@ -78,6 +78,12 @@ public record QemuImg(
                 to);
     }
 
+    /** Byte for byte, with its snapshots, and whatever lock it is under. It runs as the agent, which can read any VM's. */
+    void duplicate(Path disk, Path to) throws IOException, InterruptedException {
+        new QemuImg("cp", timing, held, List.of())
+                .run(Files.size(disk), "--reflink=auto", "--sparse=always", "-T", disk, to);
+    }
+
     void resize(Path disk, long bytes) throws IOException, InterruptedException {
         run(0, "resize", "-q", options(disk), bytes);
     }
@@ -160,7 +166,8 @@ public record QemuImg(
             boolean mayPass =
                     result.exitCode() == TERMINATED || result.output().contains("Is another process using the image");
             if (tried == TRIES_WHILE_LOCKED || !mayPass) {
-                throw new IOException("qemu-img exited with " + result.exitCode() + ": " + result.output());
+                throw new IOException(
+                        Path.of(program).getFileName() + " exited with " + result.exitCode() + ": " + result.output());
             }
             Thread.sleep(timing.retry().toMillis());
         }

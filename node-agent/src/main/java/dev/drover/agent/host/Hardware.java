@@ -5,14 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 import com.sun.management.OperatingSystemMXBean;
 import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Processors;
-import java.io.IOException;
 import java.lang.management.ManagementFactory;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** Detects a host's capacity. Inside a container, that is the container's. */
 public final class Hardware {
@@ -64,12 +61,14 @@ public final class Hardware {
         return Math.max(total / 2, total - Math.max(512L << 20, total / 20));
     }
 
-    public static int gpus(Path devices) throws IOException {
-        try (Stream<Path> all = Files.list(devices)) {
-            return (int) all.filter(device ->
-                            GPU.matcher(device.getFileName().toString()).matches())
-                    .count();
-        }
+    /** NVIDIA's driver lists a card from when it loads, and makes its device only at the first use. */
+    public static int gpus(Path root) {
+        long devices = KernelFiles.list(root.resolve("dev")).stream()
+                .filter(GPU.asMatchPredicate())
+                .count();
+        return (int) Math.max(
+                devices,
+                KernelFiles.list(root.resolve("proc/driver/nvidia/gpus")).size());
     }
 
     /** The kernel's name for this machine, which asks no name service. */

@@ -52,7 +52,7 @@ record OwnCgroups(@Nullable Path unified, Map<String, Path> byController) {
         return null;
     }
 
-    private static Path unescape(String path) {
+    static Path unescape(String path) {
         return Path.of(ESCAPE.matcher(path)
                 .replaceAll(
                         octal -> Matcher.quoteReplacement(Character.toString(Integer.parseInt(octal.group(1), 8)))));

@@ -3,12 +3,15 @@ package dev.drover.agent.job;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.agent.host.Account;
 import dev.drover.agent.job.state.JobRecord;
 import dev.drover.agent.job.state.JobStore;
+import dev.drover.agent.work.Libc;
 import dev.drover.agent.work.LogFile;
 import dev.drover.protocol.agent.Attempt;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -78,9 +81,27 @@ record JobLog(JobStore store, Path supervisor, Attempt attempt, boolean stderr, 
                 throw new IOException(
                         "Cannot read the output of job " + attempt.workload().id() + ": " + answer + ".");
             }
-            return Optional.of(FileChannel.open(Path.of("/proc/" + opener.pid() + "/fd/" + answer)));
+            return Optional.of(reopen(Path.of("/proc/" + opener.pid() + "/fd/" + answer)));
         } finally {
             opener.destroyForcibly();
+        }
+    }
+
+    /** NFS with root_squash refuses root, so root asks in the name of the file's owner. That holds for this thread alone. */
+    private static FileChannel reopen(Path borrowed) throws IOException {
+        if (!Account.current().isRoot()) {
+            return FileChannel.open(borrowed);
+        }
+        int descriptor = Libc.open(borrowed, Libc.PATH_ONLY);
+        try {
+            Path own = Path.of("/proc/self/fd/" + descriptor);
+            if (!Files.isReadable(own)) {
+                Libc.C.setfsuid((Integer) Files.getAttribute(own, "unix:uid"));
+            }
+            return FileChannel.open(own);
+        } finally {
+            Libc.C.setfsuid(0);
+            Libc.C.close(descriptor);
         }
     }
 }

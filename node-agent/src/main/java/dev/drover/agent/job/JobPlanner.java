@@ -15,11 +15,13 @@ import dev.drover.protocol.Resources;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.protocol.api.job.Origin;
+import dev.drover.protocol.api.job.ProcessLimits;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -44,11 +46,19 @@ final class JobPlanner {
     private final String ownAccount = System.getProperty("user.name");
     private final String machine = Hardware.hostName();
     private final SecureRandom random = new SecureRandom();
+    private final Set<String> knownAccounts = new HashSet<>();
 
     JobPlanner(JobSettings settings, Cgroups cgroups, Undelivered undelivered) {
         this.undelivered = undelivered;
         this.settings = settings;
         this.cgroups = cgroups;
+    }
+
+    /** If the account of a job that has started is later not found, that is no typo. */
+    void learnFrom(JobRecord record) {
+        if (record.has("started")) {
+            knownAccounts.addAll(record.all("owner"));
+        }
     }
 
     /**
@@ -60,7 +70,7 @@ final class JobPlanner {
         String name = JobStore.name(order.attempt());
         List<Integer> gpus = pickGpus(spec.needs().gpus(), busyGpus);
         Path tmpDir = tmpPath(name);
-        Path nodeFile = tmpPath(name);
+        Path nodeFile = ownFile(tmpDir);
 
         JobContext context = new JobContext(
                 order,
@@ -70,13 +80,14 @@ final class JobPlanner {
                 nodeFile,
                 gpus,
                 settings.supervisor().resolveSibling(""),
-                () -> tmpPath(name));
+                () -> ownFile(tmpDir));
         Dialect dialect = Dialect.of(context);
         long ranks =
                 dialect.ranksOnEachHost().orElse(Math.max(1, spec.needs().cpus().millis() / 1000));
         JobRecord plan = JobRecord.of(order.attempt())
                 .add("owner", order.owner())
                 .add("ownAccount", order.owner().equals(ownAccount) ? "yes" : null)
+                .add("knownAccount", knownAccounts.contains(order.owner()) ? "yes" : null)
                 .add("ordinaryOnly", Boolean.TRUE.equals(order.ordinaryOnly()) ? "yes" : null)
                 .add("umask", requireNonNullElse(spec.umask(), "077"))
                 .add("tmpDir", tmpDir)
@@ -88,6 +99,13 @@ final class JobPlanner {
                 .add("sessionMillis", settings.sessionTimeout().toMillis())
                 .add("nodeFile", nodeFile)
                 .add("nodeLines", ranks);
+        ProcessLimits limits = spec.limits();
+        if (limits != null) {
+            plan.add("stackBytes", limits.stackBytes())
+                    .add("lockedMemoryBytes", limits.lockedMemoryBytes())
+                    .add("openFiles", limits.openFiles())
+                    .add("coreBytes", limits.coreBytes());
+        }
         FilesPlan.add(plan, spec, dialect, tmpDir, machine);
         if (spec.transfer() != null) {
             plan.add("host", context.host()).add("undelivered", undelivered.placeFor(order.owner(), order.attempt()));
@@ -97,7 +115,7 @@ final class JobPlanner {
         spec.leaseUses().forEach(use -> plan.add("lease", Json.write(use)));
         // Anyone can list cgroups, so the name must not give away that of the TMPDIR.
         addCgroups(plan, cgroups.forJob(tmpPath(name).getFileName().toString(), spec.needs(), settings.maxProcesses()));
-        addProgram(plan, spec, dialect, name);
+        addProgram(plan, spec, dialect, tmpDir);
         environment(context, dialect, ranks).forEach((variable, value) -> plan.add("env", variable + "=" + value));
         if (settings.hooks().any()) {
             addHooks(plan, context);
@@ -134,7 +152,7 @@ final class JobPlanner {
     }
 
     private List<Integer> pickGpus(int wanted, Set<Integer> busy) {
-        List<Integer> free = IntStream.range(0, settings.gpus())
+        List<Integer> free = IntStream.range(0, settings.gpus().getAsInt())
                 .boxed()
                 .filter(gpu -> !busy.contains(gpu))
                 .limit(wanted)
@@ -146,7 +164,6 @@ final class JobPlanner {
         return free;
     }
 
-    /** Other users share the directory, so they must not be able to guess the name. */
     /** A /dev/shm of the job's own would hide such files from it, or take them away when it ends. */
     private boolean namesSharedMemory(JobSpec spec) {
         String scratch;
@@ -159,6 +176,12 @@ final class JobPlanner {
                 .anyMatch(path -> path != null && (path + "/").startsWith("/dev/shm/"));
     }
 
+    /** In the TMPDIR, where no cleaner reaches it, and hidden from the job's own {@code *}. */
+    private Path ownFile(Path tmpDir) {
+        return tmpDir.resolve(".drover-" + HexFormat.of().toHexDigits(random.nextLong()));
+    }
+
+    /** Other users share the directory, so they must not be able to guess the name. */
     private Path tmpPath(String name) {
         return settings.tmpDir().resolve("drover-" + name + "-" + HexFormat.of().toHexDigits(random.nextLong()));
     }
@@ -170,11 +193,11 @@ final class JobPlanner {
         cgroups.counters().forEach(file -> plan.add("count", file));
     }
 
-    private void addProgram(JobRecord plan, JobSpec spec, Dialect dialect, String name) {
+    private void addProgram(JobRecord plan, JobSpec spec, Dialect dialect, Path tmpDir) {
         List<String> arguments = new ArrayList<>(requireNonNullElse(spec.command(), List.of()));
         if (spec.script() != null) {
             Script script = new Script(spec.script());
-            Path file = tmpPath(name);
+            Path file = ownFile(tmpDir);
             plan.add("script", script.text()).add("scriptFile", file);
             arguments.addAll(dialect.wrapper());
             arguments.addAll(script.interpreter(dialect.shell()));
@@ -222,7 +245,9 @@ final class JobPlanner {
                 JobSettings.HOST_VARIABLE,
                 (variable, stale) -> settings.environment().get(variable));
         variables.compute("DROVER_ARRAY_INDEX", (variable, stale) -> context.index());
-        if (settings.gpus() > 0) {
+        if (settings.gpus().getAsInt() > 0) {
+            // CUDA's own order is by speed. This one is nvidia-smi's, and the same for every job.
+            variables.put("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
             variables.put("CUDA_VISIBLE_DEVICES", listed(context.gpus()));
         }
         return variables;

@@ -297,6 +297,7 @@ public final class JobRunner implements Runner {
         try {
             JobRecord record = store.read(job.name);
             OperatorLog.logStuck(record);
+            planner.learnFrom(record);
             attempts.running(record);
             if (job.leases != null && !record.has("ended")) {
                 job.leases.follow(record);
@@ -378,6 +379,7 @@ public final class JobRunner implements Runner {
 
     /** Whoever hears of the end may at once start another holder of its leases. */
     private void conclude(JobRecord record) {
+        planner.learnFrom(record);
         LiveJob job = attempts.live(JobStore.name(record.attempt()));
         if (job != null && job.hasFiles) {
             stager.discardInputs(job.name);

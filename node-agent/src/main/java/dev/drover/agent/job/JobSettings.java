@@ -3,6 +3,7 @@ package dev.drover.agent.job;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public record JobSettings(
         Path supervisor,
         Path tmpDir,
-        int gpus,
+        IntSupplier gpus,
         int maxProcesses,
         @Nullable Duration keepLogs,
         @Nullable Long logSpaceBytes,

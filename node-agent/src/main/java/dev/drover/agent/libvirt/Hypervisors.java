@@ -1,24 +1,21 @@
 package dev.drover.agent.libvirt;
 
+import dev.drover.agent.host.Account;
 import dev.drover.agent.work.Programs;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.stream.Stream;
 
 /** Turns the {@code --libvirt} setting into a hypervisor, or into the reason why there is none. */
 public final class Hypervisors {
     static final String AUTO = "auto";
     public static final String PRIVATE = "private";
     static final String OFF = "off";
+    public static final String SYSTEM = "qemu:///system";
 
-    private static final Logger LOG = LoggerFactory.getLogger(Hypervisors.class);
-    private static final String SYSTEM = "qemu:///system";
-    private static final List<Path> SYSTEM_SOCKETS =
-            List.of(Path.of("/run/libvirt/libvirt-sock"), Path.of("/run/libvirt/virtqemud-sock"));
+    private static final Path SYSTEMD = Path.of("/run/systemd/system");
     private static final Duration ANSWER = Duration.ofSeconds(5);
     private static final Duration START_AND_ANSWER = Duration.ofSeconds(10);
 
@@ -36,7 +33,9 @@ public final class Hypervisors {
                     + inUse.get() + " and stop them before changing that setting.");
         }
         Optional<String> lack = lacking("qemu-img", "qemu-utils")
-                .or(() -> lacking(KvmProbe.QEMU, "qemu-system-x86"))
+                .or(() -> KvmProbe.qemu().isPresent()
+                        ? Optional.empty()
+                        : lacking("qemu-system-x86_64", "qemu-system-x86 (on RHEL, qemu-kvm)"))
                 .or(LibvirtLibrary::whyUnusable);
         if (lack.isPresent()) {
             return new NoHypervisor(lack.get());
@@ -45,16 +44,24 @@ public final class Hypervisors {
             return Libvirt.open(new Daemon.External(wanted), ANSWER);
         }
         PrivateDaemon own = new PrivateDaemon(privateHome);
-        if (wanted.equals(AUTO) && !own.wasStarted() && SYSTEM_SOCKETS.stream().anyMatch(Files::exists)) {
-            Libvirt system = Libvirt.open(new Daemon.External(SYSTEM), ANSWER);
-            if (system.whyUnusable() == null) {
-                return system;
-            }
-            LOG.info("Using a private libvirtd. {}", system.whyUnusable());
-            system.close();
+        if (wanted.equals(AUTO) && !own.wasStarted() && systemHasDaemon()) {
+            // However slow it is, since a second daemon would run guests outside the site's confinement.
+            return Libvirt.open(new Daemon.External(SYSTEM), ANSWER);
         }
         lack = lacking("libvirtd", "libvirt-daemon");
         return lack.isPresent() ? new NoHypervisor(lack.get()) : Libvirt.open(own, START_AND_ANSWER);
+    }
+
+    /** One for this account to use. It need not be running just now. */
+    public static boolean systemHasDaemon() {
+        Stream<String> enabled = Files.exists(SYSTEMD)
+                ? Stream.of("libvirtd", "virtqemud")
+                        .map(name -> "/etc/systemd/system/sockets.target.wants/" + name + ".socket")
+                : Stream.empty();
+        return Account.current().isRoot()
+                && Stream.concat(Stream.of("/run/libvirt/libvirt-sock", "/run/libvirt/virtqemud-sock"), enabled)
+                        .map(Path::of)
+                        .anyMatch(Files::exists);
     }
 
     private static Optional<String> lacking(String program, String debianPackage) {

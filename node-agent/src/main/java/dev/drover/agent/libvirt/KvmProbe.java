@@ -1,5 +1,6 @@
 package dev.drover.agent.libvirt;
 
+import dev.drover.agent.host.KernelFiles;
 import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.Programs;
 import java.io.IOException;
@@ -10,18 +11,15 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Tells whether KVM works here. /dev/kvm alone does not: under some nested hypervisors it runs no real guest. */
 public final class KvmProbe {
-    static final String QEMU = "qemu-system-x86_64";
-
-    private static final Logger LOG = LoggerFactory.getLogger(KvmProbe.class);
+    private static final Path RED_HATS_QEMU = Path.of("/usr/libexec/qemu-kvm");
     private static final Pattern HARDWARE = Pattern.compile("^flags\\s*:.*\\b(vmx|svm)\\b");
-    private static final Duration DEADLINE = Duration.ofSeconds(3);
+    /** Long, because a host is at its busiest as it boots. */
+    private static final Duration DEADLINE = Duration.ofSeconds(60);
 
     /** {@code mov al, 42; out 0xf4, al; hlt}. The debug device at that port exits QEMU with twice the value plus 1. */
     private static final String GUEST = "b02ae6f4f4";
@@ -30,14 +28,23 @@ public final class KvmProbe {
 
     private KvmProbe() {}
 
-    public static boolean works(Path scratch) throws InterruptedException {
-        try (Stream<String> cpus = Files.lines(Path.of("/proc/cpuinfo"))) {
-            return Files.isWritable(Path.of("/dev/kvm"))
-                    && cpus.anyMatch(HARDWARE.asPredicate())
-                    && boots("kvm", scratch);
+    static Optional<Path> qemu() {
+        return Programs.find("qemu-system-x86_64")
+                .or(() -> Optional.of(RED_HATS_QEMU).filter(Files::isExecutable));
+    }
+
+    public static boolean cpuOffersKvm() {
+        return KernelFiles.read(Path.of("/proc/cpuinfo")).orElse("").lines().anyMatch(HARDWARE.asPredicate());
+    }
+
+    /** Empty if it works. */
+    public static Optional<String> whyNot(Path scratch) throws InterruptedException {
+        try {
+            return Files.isWritable(Path.of("/dev/kvm")) && boots("kvm", scratch)
+                    ? Optional.empty()
+                    : Optional.of("the agent cannot open /dev/kvm");
         } catch (IOException e) {
-            LOG.warn("Using TCG, because KVM did not boot a test guest: {}", Failures.describe(e));
-            return false;
+            return Optional.of("a test guest did not boot (" + Failures.describe(e) + ")");
         }
     }
 
@@ -47,7 +54,8 @@ public final class KvmProbe {
                 ByteBuffer.allocate(1 << 20).put(HexFormat.of().parseHex(GUEST)).putShort(510, (short) 0x55aa);
         Path disk = Files.write(scratch.resolve("probe.raw"), content.array());
         try {
-            List<String> command = new ArrayList<>(List.of(QEMU, "-accel", accelerator, "-m", "16", "-nodefaults"));
+            List<String> command = new ArrayList<>(
+                    List.of(qemu().orElseThrow().toString(), "-accel", accelerator, "-m", "16", "-nodefaults"));
             command.addAll(
                     List.of("-display", "none", "-no-reboot", "-device", "isa-debug-exit,iobase=0xf4", "-drive"));
             command.add("if=virtio,format=raw,file=" + disk.toString().replace(",", ",,"));

@@ -83,7 +83,11 @@ final class RestoreReport {
                 .sorted(Comparator.comparingLong(report -> report.attempt().claim()))
                 .forEach(report -> history.startOf(report.attempt()).ifPresent(start -> running.put(report, start)));
         // Never the first, so that the reports of what runs have had time to take effect.
-        boolean complete = sent != null && ends.isEmpty();
+        // And not while a job's end is unrecorded, or a second rewind to this moment would leave nobody to ask after
+        // it.
+        boolean complete = sent != null
+                && ends.isEmpty()
+                && forgotten.stream().noneMatch(report -> report instanceof Report.JobReport && report.hasEnded());
         var news = new ToServer.SinceBackup(
                 running.values().stream().map(WorkHistory.Started::work).toList(), complete);
         if (all || !news.equals(sent)) {

@@ -60,6 +60,9 @@ final class DomainXml {
     private static final String SERIAL =
             "<serial type='unix'><source mode='bind' path='%s'/><log file='%s' append='on'/></serial>";
 
+    /** The first with x86-64-v2, which RHEL 9 needs and QEMU's default lacks. */
+    private static final String EMULATED_CPU = "<cpu mode='custom' check='none'><model>Nehalem</model></cpu>";
+
     private static final String LEAN =
             "<qemu:capabilities><qemu:del capability='cpu-unavailable-features'/></qemu:capabilities>";
     private static final String RUN_AS =
@@ -142,7 +145,7 @@ final class DomainXml {
                 UUID.nameUUIDFromBytes(identity.getBytes(UTF_8)),
                 memoryBytes,
                 processors,
-                kvm ? "<cpu mode='host-model'/>" : "",
+                kvm ? "<cpu mode='host-model'/>" : EMULATED_CPU,
                 devices,
                 extras);
     }

@@ -56,6 +56,7 @@ public final class Launcher {
         if (mayGiveUp) {
             requireAnswer(id);
         }
+        setup.isolation().accounts().giveCds(id, cds);
         String xml = describe(id, vm, store, cds);
         turns.acquire();
         // A start that hangs gives up its turn.

@@ -2,7 +2,9 @@ package dev.drover.agent.vm;
 
 import dev.drover.agent.work.Libc;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Names for sockets under the agent's directory. A socket's path holds only 107 bytes, so a longer one goes by way of a
@@ -12,13 +14,36 @@ final class SocketPaths implements AutoCloseable {
     private static final int LONGEST = 100;
 
     private final Path directory;
+    private final @Nullable Path link;
     private int descriptor = -1;
 
     SocketPaths(Path directory) {
+        this(directory, null);
+    }
+
+    private SocketPaths(Path directory, @Nullable Path link) {
         this.directory = directory;
+        this.link = link;
+    }
+
+    /**
+     * For the system's daemon, through a link that only this boot has. After a reboot nothing can then start or resume a domain
+     * that was defined before it, as libvirt-guests would, outside its lease and perhaps beside its successor.
+     */
+    static SocketPaths untilReboot(Path directory, String tag) throws IOException {
+        String boot =
+                Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).substring(0, 8);
+        Path link = Path.of("/run/drover-" + tag + "-" + boot);
+        if (!Files.isSymbolicLink(link)) {
+            Files.createSymbolicLink(link, directory);
+        }
+        return new SocketPaths(directory, link);
     }
 
     synchronized Path shortened(Path socket) throws IOException {
+        if (link != null) {
+            return link.resolve(directory.relativize(socket));
+        }
         if (socket.toString().matches("[ -~&&[^,]]{1," + LONGEST + "}")) {
             return socket;
         }

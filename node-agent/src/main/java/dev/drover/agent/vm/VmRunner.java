@@ -7,12 +7,11 @@ import dev.drover.agent.disk.ImageCache;
 import dev.drover.agent.disk.ImageSweeper;
 import dev.drover.agent.disk.QemuImg;
 import dev.drover.agent.disk.Share;
+import dev.drover.agent.host.Account;
 import dev.drover.agent.host.Cgroups;
 import dev.drover.agent.lease.Leases;
 import dev.drover.agent.libvirt.Hypervisor;
 import dev.drover.agent.libvirt.Hypervisors;
-import dev.drover.agent.libvirt.KvmProbe;
-import dev.drover.agent.libvirt.NoHypervisor;
 import dev.drover.agent.libvirt.PrivateDaemon;
 import dev.drover.agent.load.Meter;
 import dev.drover.agent.work.Cluster;
@@ -26,6 +25,7 @@ import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.api.Finding;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.channels.FileChannel;
@@ -33,6 +33,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -66,7 +67,7 @@ public final class VmRunner implements Runner {
     record Setup(
             VmSettings settings,
             Hypervisor hypervisor,
-            boolean kvm,
+            Accelerator accelerator,
             Supplier<List<String>> bridges,
             Cluster cluster,
             String qemuImg,
@@ -112,7 +113,6 @@ public final class VmRunner implements Runner {
             throws IOException {
         GuestAccounts accounts = GuestAccounts.ofThisHost();
         String libvirt = settings.libvirt();
-        String accelerator = settings.accelerator();
 
         VmFiles files = VmFiles.create(dir);
         VmStore store = new VmStore(files);
@@ -124,9 +124,8 @@ public final class VmRunner implements Runner {
         try {
             Hypervisor hypervisor = Hypervisors.open(
                     files.privateDaemon(), leaving ? daemonInUse.orElse(libvirt) : libvirt, daemonInUse);
-            boolean kvm = accelerator.equals("auto")
-                    ? !(hypervisor instanceof NoHypervisor) && KvmProbe.works(files.vms()) && accounts.mayUseKvm()
-                    : accelerator.equals("kvm");
+            Accelerator accelerator =
+                    Accelerator.choose(leaving ? "tcg" : settings.accelerator(), hypervisor, accounts, files.vms());
             if (hypervisor.daemon().equals(Hypervisors.PRIVATE)) {
                 requireVisible(settings.datastores(), new PrivateDaemon(files.privateDaemon()));
             }
@@ -136,7 +135,7 @@ public final class VmRunner implements Runner {
                     new Setup(
                             settings,
                             hypervisor,
-                            kvm,
+                            accelerator,
                             PortFilter.canFilter() ? Bridges::list : List::of,
                             cluster,
                             "qemu-img",
@@ -175,15 +174,23 @@ public final class VmRunner implements Runner {
         stores = new Datastores(files.local(), setup.settings().datastores(), setup.cluster());
         sweeper = new ImageSweeper(files.tag(), setup.timing().unusedImage());
         images = new ImageCache(sweeper.draftPrefix(), setup.cluster(), setup.timing());
-        sockets = new SocketPaths(files.vms());
+        sockets = hypervisor.daemon().equals(Hypervisors.SYSTEM)
+                        && Account.current().isRoot()
+                ? SocketPaths.untilReboot(files.vms(), files.tag())
+                : new SocketPaths(files.vms());
         consoles = new Consoles(files, sockets);
         logs = new ConsoleLogs(files, stores);
         migrations = new Migrations(files, sockets, stores, setup);
         boolean systemDaemon = hypervisor.daemon().matches("[^?]*/system(\\?.*)?");
         ports = new PortFilter(files.tag());
         domains = new DomainXml(
-                files, sockets, setup.kvm(), systemDaemon, setup.isolation().accounts(), ports);
-        lean = new LeanStart(setup.settings().leanStart(), setup.kvm(), hypervisor, domains);
+                files,
+                sockets,
+                setup.accelerator().kvm(),
+                systemDaemon,
+                setup.isolation().accounts(),
+                ports);
+        lean = new LeanStart(setup.settings().leanStart(), setup.accelerator().kvm(), hypervisor, domains);
         QemuImg qemuImg = new QemuImg(setup.qemuImg(), setup.timing());
         Disks disks = new Disks(stores, images, qemuImg, setup.isolation().accounts());
         VmServices host = new VmServices(
@@ -235,7 +242,7 @@ public final class VmRunner implements Runner {
 
     /** {@code kvm} or {@code tcg}; null when this host runs no VMs. A daemon that answers late changes this. */
     public @Nullable String accelerator() {
-        return whyNoVms() != null ? null : setup.kvm() ? "kvm" : "tcg";
+        return whyNoVms() != null ? null : setup.accelerator().kvm() ? "kvm" : "tcg";
     }
 
     /** The cause and the remedy; null when this host runs VMs. */
@@ -251,6 +258,26 @@ public final class VmRunner implements Runner {
         return machines.records().anyMatch(record -> !record.over() && record.launch() != null)
                 ? "its agent cannot reach the libvirtd that runs its guests"
                 : null;
+    }
+
+    /** What is amiss with how this host runs VMs. */
+    public List<Finding> findings(String host) {
+        List<Finding> findings = new ArrayList<>(stores.findings(host));
+        setup.accelerator().finding(host).ifPresent(findings::add);
+        String daemon = setup.hypervisor().daemon();
+        String whyNoVms = whyNoVms();
+        Finding.Check check = new Finding.Check(host, "libvirtd");
+        if (daemon.contains("://") && whyNoVms != null) {
+            findings.add(check.fault("It has yet to hear from " + daemon + ", so it takes no VMs.", whyNoVms));
+        } else if (daemon.equals(Hypervisors.PRIVATE)
+                && setup.settings().libvirt().equals("auto")
+                && Hypervisors.systemHasDaemon()) {
+            findings.add(check.warning(
+                    "Its VMs run under a private libvirtd, though the system has one, so AppArmor and SELinux do not confine them.",
+                    "Stop its VMs and restart the agent with --libvirt " + Hypervisors.SYSTEM
+                            + ", or accept it with --libvirt private."));
+        }
+        return findings;
     }
 
     public VmSupport support() {

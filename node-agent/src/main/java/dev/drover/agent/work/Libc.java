@@ -11,6 +11,9 @@ import java.nio.file.Path;
 public interface Libc extends Library {
     Libc C = Native.load("c", Libc.class);
     int CLOSE_ON_EXEC = 0x80000;
+    int PATH_ONLY = 0x200000;
+
+    int setfsuid(int uid);
 
     int open(byte[] path, int flags);
 

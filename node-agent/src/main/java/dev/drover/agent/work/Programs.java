@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
@@ -44,6 +45,16 @@ public final class Programs {
         return run(command, deadline, null);
     }
 
+    /** With only these variables, and the PATH. */
+    public static Result run(List<String> command, Map<String, String> variables, Duration deadline)
+            throws IOException, InterruptedException {
+        ProcessBuilder builder = new ProcessBuilder(command).redirectInput(new File("/dev/null"));
+        builder.environment().clear();
+        builder.environment().put("PATH", searchPath());
+        builder.environment().putAll(variables);
+        return await(builder, command.get(0), deadline, null);
+    }
+
     /**
      * At the deadline, or when interrupted, it kills the program and whatever that started.
      *
@@ -56,6 +67,11 @@ public final class Programs {
                 : new ProcessBuilder(Stream.concat(
                                 Stream.of("/bin/sh", "-c", "read go && exec \"$@\" </dev/null", "sh"), command.stream())
                         .toList());
+        return await(builder, command.get(0), deadline, gate);
+    }
+
+    private static Result await(ProcessBuilder builder, String name, Duration deadline, @Nullable Gate gate)
+            throws IOException, InterruptedException {
         Process process = builder.redirectErrorStream(true).start();
         try (InputStream output = process.getInputStream()) {
             if (gate != null) {
@@ -65,7 +81,7 @@ public final class Programs {
                 }
             }
             if (!process.waitFor(deadline.toMillis(), TimeUnit.MILLISECONDS)) {
-                throw new IOException(command.get(0) + " did not finish in " + deadline.toSeconds() + " s");
+                throw new IOException(name + " did not finish in " + deadline.toSeconds() + " s");
             }
             return new Result(process.exitValue(), new String(output.readNBytes(output.available()), UTF_8).strip());
         } finally {

@@ -114,9 +114,13 @@ class CgroupsTest {
     @Test
     void onlyNumberedDevicesAreGpus() throws IOException {
         for (String device : List.of("nvidia0", "nvidia12", "nvidiactl", "nvidia-uvm")) {
-            Files.createFile(tree.resolve(device));
+            Files.createDirectories(tree.resolve("dev/" + device));
         }
 
         assertThat(Hardware.gpus(tree)).isEqualTo(2);
+        for (String card : List.of("0000:3b:00.0", "0000:5e:00.0", "0000:86:00.0")) {
+            Files.createDirectories(tree.resolve("proc/driver/nvidia/gpus/" + card));
+        }
+        assertThat(Hardware.gpus(tree)).isEqualTo(3);
     }
 }

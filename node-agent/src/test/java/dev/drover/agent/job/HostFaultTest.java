@@ -3,9 +3,12 @@ package dev.drover.agent.job;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Report.JobEnd;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -69,6 +72,30 @@ class HostFaultTest {
             assertThat(rig.end(rig.start("script", "true", "memoryBytes", bytes))
                             .hostFault())
                     .isNull();
+        }
+    }
+
+    @Test
+    void aPathThatTheSiteProvidesMayBeMissingThroughTheHostsFault() throws Exception {
+        try (Rig rig = new Rig(directory, false)) {
+            Path mountPoint = Files.createDirectory(directory.resolve("projects"));
+            for (String field : List.of("workDir", "stdin", "stdout")) {
+                JobEnd end = rig.end(rig.start("script", "true", field, mountPoint + "/ann/x"));
+                assertThat(end.missing())
+                        .isEqualTo(new Report.Missing(
+                                "it lacks a path that other hosts have, as when a mount is missing", false));
+                assertThat(end.hostFault()).isNull();
+            }
+        }
+    }
+
+    @Test
+    void oneThatItsOwnerCouldHaveMadeIsNot() throws Exception {
+        try (Rig rig = new Rig(directory, false)) {
+            Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxrwxrwx"));
+            JobEnd end = rig.end(rig.start("script", "true", "stdout", directory + "/logs/out"));
+            assertThat(end.failure()).startsWith("cannot write output to");
+            assertThat(end.missing()).isNull();
         }
     }
 

@@ -80,7 +80,7 @@ final class Rig implements AutoCloseable {
     void open(Cgroups with) throws Exception {
         reported.clear();
         JobSettings settings = new JobSettings(
-                supervisor, tmp, 2, 64, keepLogs, logSpaceBytes, Duration.ofMinutes(5), hooks, environment);
+                supervisor, tmp, () -> 2, 64, keepLogs, logSpaceBytes, Duration.ofMinutes(5), hooks, environment);
 
         runner = JobRunner.open(
                 state, settings, with, host.leases, archives, report -> reported.add((JobReport) report));

@@ -76,6 +76,7 @@ class RunningTest {
                 .map(line -> line.substring(0, line.indexOf('=')))
                 .containsExactlyInAnyOrder(
                         "A",
+                        "CUDA_DEVICE_ORDER",
                         "CUDA_VISIBLE_DEVICES",
                         "DROVER_ARRAY_INDEX",
                         "DROVER_JOB_ID",

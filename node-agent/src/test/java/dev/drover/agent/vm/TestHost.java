@@ -127,7 +127,7 @@ final class TestHost implements AutoCloseable {
                     new VmRunner.Setup(
                             settings("auto"),
                             libvirt,
-                            kvm,
+                            new Accelerator(kvm, null),
                             () -> List.of("br0"),
                             cluster,
                             qemuImg.toString(),

@@ -12,6 +12,7 @@ import java.nio.file.attribute.UserPrincipal;
 import java.nio.file.attribute.UserPrincipalNotFoundException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,6 +60,10 @@ final class Launcher {
 
     /** The program gets a session of its own, so that it outlives this process and its terminal. */
     Process start(String program, String... arguments) throws IOException {
+        return start(Map.of(), program, arguments);
+    }
+
+    Process start(Map<String, String> variables, String program, String... arguments) throws IOException {
         List<String> command = new ArrayList<>(
                 account == null
                         ? List.of("/bin/sh", "-c", AS_CALLER, "sh")
@@ -72,6 +77,7 @@ final class Launcher {
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()));
         builder.environment().clear();
         builder.environment().put("PATH", "/usr/sbin:/usr/bin:/sbin:/bin");
+        builder.environment().putAll(variables);
         return builder.start();
     }
 

@@ -1,5 +1,7 @@
 package dev.drover.persistence.postgres;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.drover.persistence.CannotStartException;
 import dev.drover.persistence.DatabaseAddress;
 import java.io.IOException;
@@ -14,7 +16,6 @@ import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,6 +27,7 @@ import org.slf4j.LoggerFactory;
 public final class PrivatePostgres {
     private static final Logger LOG = LoggerFactory.getLogger(PrivatePostgres.class);
     private static final String USER = "drover";
+    static final String DATA = "data";
     private static final Duration LONGEST_START = Duration.ofMinutes(5);
 
     /** The children of a killed PostgreSQL keep a new one out until they have noticed. */
@@ -35,20 +37,52 @@ public final class PrivatePostgres {
     private final Path data;
     private final Path pidFile;
     private final Path log;
+    private final Programs programs;
     private final Launcher launcher;
     private int port;
 
-    public PrivatePostgres(Path directory, Path pidFile, Path log) throws IOException {
-        this.directory = Files.createDirectories(directory);
-        Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxr-xr-x"));
-        this.data = directory.resolve("data");
+    public static PrivatePostgres in(Path directory, Path pidFile, Path log) throws IOException {
+        Files.setPosixFilePermissions(Files.createDirectories(directory), PosixFilePermissions.fromString("rwxr-xr-x"));
+        MajorUpgrade.finish(directory);
+        Path data = directory.resolve(DATA);
+        Programs programs = Files.exists(data)
+                ? Programs.of(Integer.parseInt(
+                        Files.readString(data.resolve("PG_VERSION")).strip()))
+                : Programs.newest();
+        return new PrivatePostgres(data, programs, pidFile, log);
+    }
+
+    private PrivatePostgres(Path data, Programs programs, Path pidFile, Path log) throws IOException {
+        this.directory = requireNonNull(data.getParent());
+        this.data = data;
+        this.programs = programs;
         this.pidFile = pidFile;
         this.log = log;
-        OptionalInt version = Files.exists(data)
-                ? OptionalInt.of(Integer.parseInt(
-                        Files.readString(data.resolve("PG_VERSION")).strip()))
-                : OptionalInt.empty();
-        this.launcher = new Launcher(directory, data, Programs.find(version), log);
+        this.launcher = new Launcher(directory, directory.resolve(DATA), programs.directory(), log);
+    }
+
+    /** Moves the database to the newest major version, and says what was done. No server may be using it. */
+    public String upgrade() throws IOException, InterruptedException {
+        if (!Files.exists(data)) {
+            throw new CannotStartException(
+                    "There is no private database in " + directory + ".", "Give the server's own --data-dir.");
+        }
+        Programs newest = Programs.newest();
+        if (newest.version() <= programs.version()) {
+            return "The database is on PostgreSQL " + programs.version()
+                    + ", and no newer one is installed. Nothing was changed.";
+        }
+        return new MajorUpgrade(
+                        directory, this, new PrivatePostgres(directory.resolve(MajorUpgrade.NEW), newest, pidFile, log))
+                .run();
+    }
+
+    int version() {
+        return programs.version();
+    }
+
+    Launcher launcher() {
+        return launcher;
     }
 
     /** Makes the database if there is none, and starts it if it is not running. Its address stays the same. */
@@ -71,7 +105,7 @@ public final class PrivatePostgres {
     public synchronized void stop() throws IOException, InterruptedException {
         Optional<Postmaster> running = Postmaster.running(data);
         if (running.isPresent()) {
-            launcher.start("pg_ctl", "stop", "--mode=fast", "--pgdata=" + Launcher.HOME + "/data")
+            launcher.start("pg_ctl", "stop", "--mode=fast", "--pgdata=" + Launcher.HOME + "/" + data.getFileName())
                     .waitFor(90, TimeUnit.SECONDS);
         }
         Files.deleteIfExists(pidFile);
@@ -86,7 +120,7 @@ public final class PrivatePostgres {
                 "initdb",
                 "--pgdata=" + Launcher.HOME + "/" + draft.getFileName(),
                 "--username=" + USER,
-                "--pwfile=" + Launcher.HOME + "/" + newPassword().getFileName(),
+                "--pwfile=" + Launcher.HOME + "/" + password().getFileName(),
                 "--auth=scram-sha-256",
                 "--encoding=UTF8",
                 "--locale=C",
@@ -99,8 +133,12 @@ public final class PrivatePostgres {
         sync(directory);
     }
 
-    private Path newPassword() throws IOException {
+    /** A new one, unless a database has it already. */
+    private Path password() throws IOException {
         Path file = directory.resolve("password");
+        if (Files.exists(directory.resolve(DATA))) {
+            return file;
+        }
         byte[] secret = new byte[24];
         new SecureRandom().nextBytes(secret);
         Files.deleteIfExists(file);
@@ -134,7 +172,7 @@ public final class PrivatePostgres {
         return launcher.start(
                 "postgres",
                 "-D",
-                Launcher.HOME + "/data",
+                Launcher.HOME + "/" + data.getFileName(),
                 "-c",
                 "cluster_name=drover",
                 "-c",
@@ -153,7 +191,7 @@ public final class PrivatePostgres {
                 "dynamic_shared_memory_type=mmap");
     }
 
-    private CannotStartException failure(String what) throws IOException {
+    CannotStartException failure(String what) throws IOException {
         return new CannotStartException(
                 "The private PostgreSQL " + what + " (" + launcher.lastComplaint() + ").", "See " + log + ".");
     }
@@ -164,7 +202,7 @@ public final class PrivatePostgres {
         }
     }
 
-    private static void sync(Path path) throws IOException {
+    static void sync(Path path) throws IOException {
         try (FileChannel channel = FileChannel.open(path)) {
             channel.force(true);
         }

@@ -34,7 +34,8 @@ record Settings(Document values) {
             Option.of("--cgroups", "auto|off", "Whether to track and limit work with cgroups where that is allowed");
     static final Option CONSOLE_DEVICES =
             Option.of("--console-devices", "PATH,...", "The devices whose use shows that the owner is there, or auto");
-    static final Option TMP_DIR = Option.of("--tmp-dir", "DIR", "Where each job's TMPDIR is made, or auto for /tmp");
+    static final Option TMP_DIR =
+            Option.of("--tmp-dir", "DIR", "Where each job's TMPDIR is made, or auto for /var/tmp");
     static final Option ACCELERATOR = Option.of("--accelerator", "KIND", "auto (the default), kvm or tcg");
     static final Option LIBVIRT = Option.of("--libvirt", "WHICH", "auto (the default), private, off or a URI");
     static final Option DATASTORE = Option.of(

@@ -38,7 +38,9 @@ final class Qsub {
             spec = Submission.interactive(spec.without("script", "args").with("command", command), call.environment());
         }
         Document job = call.client()
-                .send(Request.post("jobs").body(Submission.withUmask(spec)).once((String) null));
+                .send(Request.post("jobs")
+                        .body(Submission.withCallersSettings(spec))
+                        .once((String) null));
         String warning = Submission.warning(job);
         if (warning != null && !mingles()) {
             call.terminal().note("qsub: warning: " + warning);

@@ -1,5 +1,8 @@
 package dev.drover.protocol.agent;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.net.URLEncoder;
 import java.time.Duration;
 
 /** The constants that both ends of an agent's link rely on. Each route but the join takes the host's own credential.
@@ -33,7 +36,7 @@ public final class AgentProtocol {
 
     /** Where the agent gets a token for one of its host's Unix accounts. */
     public static String vouchPath(String host, String account) {
-        return hostPath(host) + "/users/" + account + "/token";
+        return hostPath(host) + "/users/" + URLEncoder.encode(account, UTF_8).replace("+", "%20") + "/token";
     }
 
     /** Where the agent opens its WebSocket. */

@@ -41,6 +41,7 @@ public sealed interface Report extends ToServer {
      * @param stopped a stop reached it before it had ended by itself, so its work may be unfinished
      * @param hostFault what went wrong that was no fault of the job's, such as a prologue. Anyone may read it, so it names
      *     no program or path. A job that has no {@code startedAt} then never ran, and is placed again
+     * @param missing what the job needed in order to start, if the host may be to blame for its absence
      */
     record JobEnd(
             Instant at,
@@ -49,9 +50,21 @@ public sealed interface Report extends ToServer {
             @Nullable String failure,
             @Nullable Usage usage,
             boolean stopped,
-            @Nullable String hostFault) {
+            @Nullable String hostFault,
+            @Nullable Missing missing) {
         private static final String LOST = "lost: ";
         private static final String INTERRUPTED = "interrupted: ";
+
+        public JobEnd(
+                Instant at,
+                @Nullable Integer exitCode,
+                @Nullable Integer signal,
+                @Nullable String failure,
+                @Nullable Usage usage,
+                boolean stopped,
+                @Nullable String hostFault) {
+            this(at, exitCode, signal, failure, usage, stopped, hostFault, null);
+        }
 
         /** The failure of a job that its host's shutdown, or Drover's, ended. */
         public static String interruption(String why) {
@@ -72,6 +85,14 @@ public sealed interface Report extends ToServer {
             return isLost() || (failure != null && failure.startsWith(INTERRUPTED));
         }
     }
+
+    /**
+     * An account or a path that a host did not have for one user's job.
+     *
+     * @param why anyone may read it
+     * @param certain the host knows that the fault is its own. Otherwise it may be a typo, unless the job starts elsewhere
+     */
+    record Missing(String why, boolean certain) {}
 
     /**
      * The clone times are absent when an earlier attempt made the disks. An attempt that has ended with a clone that was

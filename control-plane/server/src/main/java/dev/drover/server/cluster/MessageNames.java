@@ -5,6 +5,7 @@ import dev.drover.server.agentlink.LinkMessage;
 import dev.drover.server.dispatch.Evacuate;
 import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.dispatch.LinkCommand;
+import dev.drover.server.dispatch.NoOtherHost;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.WorkloadCommand;
@@ -44,7 +45,7 @@ public final class MessageNames {
     static {
         add("entity", Message.Envelope.class, Message.Receipt.class, Message.Reply.class, Signed.class);
         add("entity", Command.Read.class, Command.Wake.class, Absent.class, Damaged.class);
-        add("job", JobCommand.class, MemberCommand.class, FoundJob.class);
+        add("job", JobCommand.class, MemberCommand.class, FoundJob.class, NoOtherHost.class);
         add("watch", Watch.class);
         add("vm", VmCommand.class, Evacuate.class);
         add("workload", WorkloadCommand.class, WorkloadCommand.OfMember.class);

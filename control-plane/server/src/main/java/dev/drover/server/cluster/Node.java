@@ -64,7 +64,7 @@ public final class Node {
     private final CompletableFuture<Void> scheduling = new CompletableFuture<>();
 
     /** Where the other servers reach this one. Port 0 is any that is free. */
-    public record Place(String address, int port) {}
+    public record Place(String address, String bind, int port) {}
 
     public Node(
             Place place,
@@ -77,11 +77,16 @@ public final class Node {
             HostServices services) {
         this.roster = roster;
         this.waker = services.waker();
-        Config config =
-                ConfigFactory.load(ConfigFactory.parseMap(Map.of("hostname", place.address(), "port", place.port()))
-                        .atPath("pekko.remote.artery.canonical")
-                        .withFallback(ConfigFactory.parseResources(Node.class, "cluster.conf"))
-                        .withFallback(database.journalConfig()));
+        Config config = ConfigFactory.load(ConfigFactory.parseMap(Map.of(
+                        "canonical.hostname",
+                        place.address(),
+                        "canonical.port",
+                        place.port(),
+                        "bind.hostname",
+                        place.bind()))
+                .atPath("pekko.remote.artery")
+                .withFallback(ConfigFactory.parseResources(Node.class, "cluster.conf"))
+                .withFallback(database.journalConfig()));
         system = ActorSystem.create(
                 Behaviors.receiveMessage(this::memberChanged),
                 "drover",

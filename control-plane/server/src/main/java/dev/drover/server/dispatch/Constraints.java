@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param datastore a shared one, which must be marked with {@code datastoreId} once that is known
  * @param pack among hosts of equal rank it takes the fullest, and not the emptiest
  * @param group it shares a host with no other work of this group
- * @param notOn hosts that it is leaving, or has just failed to reach
+ * @param notOn hosts that a VM is leaving or has just failed to reach, or that could not start a job
  * @param diskBytes what a VM's disks may grow to
  * @param expressionsHash in a grant, it stands for the requirements and the rank, which can be long */
 public record Constraints(
@@ -30,7 +30,7 @@ public record Constraints(
     public static final Constraints NONE =
             new Constraints(null, null, List.of(), null, null, false, null, List.of(), List.of(), null, null);
 
-    static Constraints of(JobSpec spec) {
+    static Constraints of(JobSpec spec, List<String> notOn) {
         return new Constraints(
                 null,
                 null,
@@ -39,7 +39,7 @@ public record Constraints(
                 spec.rank(),
                 false,
                 null,
-                List.of(),
+                notOn,
                 spec.leaseUses(),
                 null,
                 null);
@@ -66,10 +66,5 @@ public record Constraints(
 
     public List<String> lockspaces() {
         return leases.stream().map(use -> use.name().lockspace()).distinct().toList();
-    }
-
-    /** It is running already, so its leases are its own. */
-    public boolean isMoving() {
-        return !notOn.isEmpty();
     }
 }

@@ -2,6 +2,7 @@ package dev.drover.server.dispatch;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param terms rises when its policy changes, or its owner comes or goes
  * @param policyRevision that of the policies when it last consulted them
  * @param setAside what it is not given for now, having failed to launch it
+ * @param setAsideFor the users whose jobs it is not given for now
  */
 public record HostCapacity(
         String host,
@@ -27,7 +29,24 @@ public record HostCapacity(
         List<Workload.Kind> setAside,
         HostAttributes attributes,
         List<Occupant> occupants,
-        Resources free) {
+        Resources free,
+        @JsonInclude(JsonInclude.Include.NON_EMPTY) List<String> setAsideFor) {
+    public HostCapacity {
+        setAsideFor = requireNonNullElse(setAsideFor, List.of());
+    }
+
+    public HostCapacity(
+            String host,
+            long revision,
+            Availability availability,
+            long terms,
+            long policyRevision,
+            List<Workload.Kind> setAside,
+            HostAttributes attributes,
+            List<Occupant> occupants,
+            Resources free) {
+        this(host, revision, availability, terms, policyRevision, setAside, attributes, occupants, free, List.of());
+    }
 
     public enum Availability {
         OPEN,
@@ -91,6 +110,7 @@ public record HostCapacity(
     }
 
     private HostCapacity holding(List<Occupant> next, Resources left) {
-        return new HostCapacity(host, revision, availability, terms, policyRevision, setAside, attributes, next, left);
+        return new HostCapacity(
+                host, revision, availability, terms, policyRevision, setAside, attributes, next, left, setAsideFor);
     }
 }

@@ -19,6 +19,8 @@ public sealed interface LedgerCommand extends Command.For<LedgerCommand.Receiver
         Decision memberOf(MemberOf command, Instant now);
 
         Decision wakeUp(WakeUp command, Instant now);
+
+        Decision lacks(Lacks command, Instant now);
     }
 
     /** From the scheduler, which only proposes. */
@@ -54,6 +56,14 @@ public sealed interface LedgerCommand extends Command.For<LedgerCommand.Receiver
         @Override
         public Decision decideFor(Receiver host, Instant now) {
             return host.reclaim(this, now);
+        }
+    }
+
+    /** From a job that could not start there, for want of what the host should have had. If it is lost, the next job says it again. */
+    record Lacks(String owner, String why) implements LedgerCommand {
+        @Override
+        public Decision decideFor(Receiver host, Instant now) {
+            return host.lacks(this, now);
         }
     }
 

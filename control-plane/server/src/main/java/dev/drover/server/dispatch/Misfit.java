@@ -46,7 +46,8 @@ public enum Misfit {
             return NOT_JOINED;
         } else if (!Match.meets(wants.requirements(), capacity, shape)) {
             return REQUIREMENTS;
-        } else if (capacity.setAside().contains(shape.kind())) {
+        } else if (capacity.setAside().contains(shape.kind())
+                || (shape.kind() == Workload.Kind.JOB && capacity.setAsideFor().contains(shape.owner()))) {
             return SET_ASIDE;
         } else if (wants.group() != null
                 && capacity.occupants().stream()
@@ -88,7 +89,8 @@ public enum Misfit {
         Constraints wants = shape.wants();
         return switch (this) {
             case OTHER_HOST -> "is not " + shape.host();
-            case LEFT -> "it is leaving, or has just failed to reach";
+            case LEFT ->
+                shape.kind() == Workload.Kind.VM ? "it is leaving, or has just failed to reach" : "could not start it";
             case OTHER_QUEUE -> "does not serve the queue " + shape.queue();
             case NO_VMS -> "runs no VMs";
             case TOO_SMALL -> "is too small for " + shape.needs().describe();

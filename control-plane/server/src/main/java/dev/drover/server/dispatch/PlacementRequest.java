@@ -8,6 +8,7 @@ import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.server.entity.Payer;
 import dev.drover.server.policy.Attributes;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +29,11 @@ public record PlacementRequest(
     public record Batch(String queue, int nodes, @Nullable Long walltimeSeconds) {}
 
     public static PlacementRequest ofJob(JobSpec spec, Payer payer) {
-        Constraints wants = Constraints.of(spec);
+        return ofJob(spec, payer, List.of());
+    }
+
+    public static PlacementRequest ofJob(JobSpec spec, Payer payer, List<String> notOn) {
+        Constraints wants = Constraints.of(spec, notOn);
         return new PlacementRequest(
                 Workload.Kind.JOB,
                 spec.needs(),
@@ -44,6 +49,16 @@ public record PlacementRequest(
         return wants().expressionCharacters() == 0
                 ? this
                 : new PlacementRequest(kind, needs, payer, rerunnable, host, wants().withoutExpressions(), batch);
+    }
+
+    /** It is running already, so its leases are its own. */
+    public boolean isMoving() {
+        return kind == Workload.Kind.VM && !wants().notOn().isEmpty();
+    }
+
+    /** Some host could not start it, which may be its own fault. */
+    public boolean hasBeenTried() {
+        return kind == Workload.Kind.JOB && !wants().notOn().isEmpty();
     }
 
     public String owner() {

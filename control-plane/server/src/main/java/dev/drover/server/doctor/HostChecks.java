@@ -6,11 +6,13 @@ import dev.drover.protocol.api.Finding;
 import dev.drover.protocol.api.host.HostState;
 import dev.drover.protocol.api.host.HostView;
 import dev.drover.protocol.api.storage.DatastoreView;
+import dev.drover.server.host.Host;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Judges hosts by what the servers last heard of them, so it waits for none. */
 public final class HostChecks {
@@ -30,6 +32,16 @@ public final class HostChecks {
                             "Mend that, and run drover host resume " + host.name() + "."));
         }
         return findings;
+    }
+
+    /** What a host's view leaves out, since anyone may read that. */
+    public static List<Finding> ofStates(List<Host> hosts) {
+        return Stream.concat(
+                        hosts.stream()
+                                .filter(host -> !host.service().isRemoved())
+                                .flatMap(host -> host.facts().findings().stream()),
+                        SilentHostChecks.of(hosts).stream())
+                .toList();
     }
 
     private static Finding libvirt(HostView host) {

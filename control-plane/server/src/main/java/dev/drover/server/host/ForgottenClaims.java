@@ -35,6 +35,6 @@ public record ForgottenClaims(long afterClaim, boolean heard, List<Grant> strays
     @Nullable
     ForgottenClaims with(List<Grant> running, boolean complete) {
         boolean whole = heard || complete;
-        return whole && running.isEmpty() ? null : new ForgottenClaims(afterClaim, whole, running, at);
+        return complete && running.isEmpty() ? null : new ForgottenClaims(afterClaim, whole, running, at);
     }
 }

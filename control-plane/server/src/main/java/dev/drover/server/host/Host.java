@@ -33,7 +33,6 @@ import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.SortedSet;
@@ -71,6 +70,11 @@ public record Host(
     @Override
     public Decision wakeUp(LedgerCommand.WakeUp wakeUp, Instant now) {
         return power.wakeUp(this, wakeUp.why(), now);
+    }
+
+    @Override
+    public Decision lacks(LedgerCommand.Lacks lacks, Instant now) {
+        return health.hear(lacks, now);
     }
 
     @Override
@@ -342,7 +346,8 @@ public record Host(
                 setAside(),
                 attributes(),
                 ledger.occupants(),
-                facts.capacity().minus(allocated()));
+                facts.capacity().minus(allocated()),
+                List.copyOf(health.owners().keySet()));
     }
 
     private List<Workload.Kind> setAside() {
@@ -435,9 +440,7 @@ public record Host(
                 ownership.labels(),
                 ownership.adopted() == null ? null : ownership.adopted().target(),
                 isOwnerPresent(),
-                health.setAside().stream()
-                        .map(kind -> kind.name().toLowerCase(Locale.ROOT))
-                        .toList(),
+                health.failing(),
                 facts.power(),
                 facts.capacity(),
                 allocated(),

@@ -14,6 +14,7 @@ import dev.drover.protocol.api.job.JobState;
 import dev.drover.protocol.api.job.JobView;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
+import dev.drover.server.dispatch.NoOtherHost;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulerCommand;
@@ -57,7 +58,7 @@ public record Job(
         @JsonProperty("gates") StartConditions startConditions,
         Watchers watchers,
         @JsonProperty("crew") OtherHosts otherHosts)
-        implements JobOrArray {
+        implements JobOrArray, NoOtherHost.Receiver {
 
     /** Between TERM and KILL. */
     private static final long CANCEL_GRACE_SECONDS = 10;
@@ -113,6 +114,11 @@ public record Job(
     @Override
     public Event watched(Watch.Watcher watcher, boolean watching, Instant now) {
         return new JobEvent.Watched(watcher, watching, now);
+    }
+
+    @Override
+    public Decision giveUp(Ticket ticket, Instant now) {
+        return new JobAttempts(this, now).giveUp(ticket);
     }
 
     @Override
@@ -264,7 +270,10 @@ public record Job(
     }
 
     public PlacementRequest shape() {
-        return PlacementRequest.ofJob(spec, payer);
+        return PlacementRequest.ofJob(
+                spec,
+                payer,
+                past.failedStarts().stream().map(FailedStart::host).sorted().toList());
     }
 
     @Override

@@ -10,10 +10,13 @@ import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Launch;
 import dev.drover.server.dispatch.Placement;
+import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
+import dev.drover.server.entity.Mail;
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The rules for what a job hears of its attempt on its first host: from the slot, the host and the agent. */
@@ -76,17 +79,31 @@ record JobAttempts(Job job, Instant now) implements AttemptRules {
         Report.JobReport report = (Report.JobReport) reported.report();
         Decision decision = job.startedAt() == null && report.startedAt() != null
                 ? Decision.record(new JobEvent.Started(report.startedAt(), report.suspended()))
+                        .andSend(job.past().failedStarts().stream()
+                                .map(start -> start.blameHost(job))
+                                .toArray(Mail[]::new))
                 : Decision.NOTHING;
         if (report.end() == null) {
             return decision.and(observe(report));
         }
         boolean ran = report.startedAt() != null;
         String fault = report.end().hostFault();
-        Decision ended = decision.and(Decision.record(ending(report.end(), ran)));
+        Decision ended = decision.and(FailedStart.heard(job, current.host(), report.end(), now))
+                .and(Decision.record(ending(report.end(), ran)));
         // The request may have been a cancel.
         boolean doubtful = isStoppedUnasked(report.end()) && ((Job) ended.applyTo(job)).state() == JobState.QUEUED;
         return ended.and(doubtful ? held(STOPPED_UNASKED) : Decision.NOTHING)
                 .and(current.close(ran || fault != null ? new Launch(fault) : null));
+    }
+
+    /** No host has what it needs, so the mistake is its own. */
+    Decision giveUp(Ticket ticket) {
+        List<FailedStart> starts = job.past().failedStarts();
+        if (!job.isWaiting() || !ticket.equals(job.ticket()) || starts.isEmpty()) {
+            return Decision.send(ticket.withdraw());
+        }
+        Report.JobEnd end = starts.get(starts.size() - 1).asEnd(now);
+        return Decision.record(endedOrRetried(Outcome.of(end, false), end)).andSend(ticket.withdraw());
     }
 
     private boolean isStoppedUnasked(Report.JobEnd end) {
@@ -162,6 +179,7 @@ record JobAttempts(Job job, Instant now) implements AttemptRules {
     private JobEvent ending(Report.JobEnd end, boolean ran) {
         boolean cutShort = end.failure() == null && (end.stopped() || !ran);
         StopReason halt = job.halt();
+        String tryAgain = FailedStart.whyTryAgain(job, end);
         if (job.isBeingCancelled()) {
             return new JobEvent.Ended(Outcome.of(end, true));
         } else if (halt != null && halt.kind() == StopReason.Kind.REQUEUE) {
@@ -171,6 +189,8 @@ record JobAttempts(Job job, Instant now) implements AttemptRules {
             return interrupted(requireNonNull(end.failure()), end, ran || end.isLost());
         } else if (end.hostFault() != null && !ran) {
             return new JobEvent.LaunchFailed(end.hostFault(), end.at());
+        } else if (tryAgain != null) {
+            return new JobEvent.LaunchFailed(tryAgain, end.at());
         } else if (halt != null && halt.kind() == StopReason.Kind.LOST) {
             return ran ? interrupted(halt.why(), end, true) : new JobEvent.LaunchFailed(halt.why(), end.at());
         } else if (halt != null && cutShort) {

@@ -14,7 +14,9 @@ import dev.drover.server.dispatch.Placement;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Payer;
 import java.time.Instant;
+import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 public sealed interface JobEvent extends Event {
@@ -126,6 +128,18 @@ public sealed interface JobEvent extends Event {
         }
     }
 
+    record NotStartedOn(FailedStart start, Instant at) implements Bookkeeping {
+        @Override
+        public Job evolve(Job job) {
+            return job.changed()
+                    .past(job.past()
+                            .withFailedStarts(Stream.concat(job.past().failedStarts().stream(), Stream.of(start))
+                                    .limit(FailedStart.MOST_HOSTS)
+                                    .toList()))
+                    .build();
+        }
+    }
+
     /** It gives up what was granted so far, and asks afresh. It keeps its place in line. */
     record Reticketed(Instant at) implements Bookkeeping {
         @Override
@@ -182,13 +196,16 @@ public sealed interface JobEvent extends Event {
         @Override
         public Job evolve(Job job) {
             return job.with(
-                    job.state() == JobState.STARTING
-                            ? underway(requireNonNullElse(
-                                    suspended, job.directive().suspends()))
-                            : job.state(),
-                    job.placement(),
-                    at,
-                    null);
+                            job.state() == JobState.STARTING
+                                    ? underway(requireNonNullElse(
+                                            suspended, job.directive().suspends()))
+                                    : job.state(),
+                            job.placement(),
+                            at,
+                            null)
+                    .changed()
+                    .past(job.past().withFailedStarts(List.of()))
+                    .build();
         }
     }
 

@@ -68,10 +68,13 @@ record MultiHostRules(Job job, Instant now) {
                     : Decision.record(new JobEvent.OtherHostChanged(
                             new OtherHosts.OtherHost(placement, true, otherHost.directive()), now));
         }
-        return halt(
-                        end.isInterrupted() || end.hostFault() != null ? StopReason.Kind.LOST : StopReason.Kind.FAILED,
+        boolean hostsFault =
+                end.isInterrupted() || end.hostFault() != null || FailedStart.whyTryAgain(job, end) != null;
+        return FailedStart.heard(job, placement.host(), end, now)
+                .and(halt(
+                        hostsFault ? StopReason.Kind.LOST : StopReason.Kind.FAILED,
                         "on " + placement.host() + ": "
-                                + requireNonNullElse(end.failure(), "what held its slot was killed"))
+                                + requireNonNullElse(end.failure(), "what held its slot was killed")))
                 .and(ofLeftover(news, placement));
     }
 

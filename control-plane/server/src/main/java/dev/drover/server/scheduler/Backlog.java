@@ -30,7 +30,7 @@ final class Backlog {
 
     /** A migration goes first, since no quota holds it back. */
     static final Comparator<Demand> IN_TURN = Comparator.comparing(
-                    (Demand demand) -> !demand.shape().wants().isMoving())
+                    (Demand demand) -> !demand.shape().isMoving())
             .thenComparingInt(demand -> -demand.priority())
             .thenComparing(OLDEST_FIRST);
 

@@ -134,6 +134,9 @@ final class HostCapacities {
     /** Whether enough hosts could take it, once they were up and had room. Requirements may look at what is free, so both are tried. */
     boolean couldEverTake(PlacementRequest shape) {
         return all().stream()
+                        // A job with a typo must not wait for a host that may never be back.
+                        .filter(capacity ->
+                                !shape.hasBeenTried() || capacity.availability() != HostCapacity.Availability.CLOSED)
                         .filter(capacity -> suits(capacity, shape)
                                 || (!capacity.occupants().isEmpty()
                                         && suits(capacity.without(occupant -> true), shape)))

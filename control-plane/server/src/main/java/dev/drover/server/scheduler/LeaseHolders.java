@@ -49,8 +49,7 @@ final class LeaseHolders {
         return shape.wants().leases().stream()
                 .flatMap(use -> byLease.getOrDefault(use.lease(), List.of()).stream()
                         .filter(holder -> !use.shared() || !holder.use().shared()))
-                .filter(holder ->
-                        !shape.wants().isMoving() || !holder.workload().equals(work))
+                .filter(holder -> !shape.isMoving() || !holder.workload().equals(work))
                 .findFirst()
                 .map(holder -> "waiting for the lease " + holder.use().lease() + ", which " + holder.workload()
                         + " has on " + holder.host());

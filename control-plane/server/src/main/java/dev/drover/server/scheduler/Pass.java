@@ -1,6 +1,7 @@
 package dev.drover.server.scheduler;
 
 import dev.drover.server.dispatch.HostCapacity;
+import dev.drover.server.dispatch.NoOtherHost;
 import dev.drover.server.dispatch.Occupant;
 import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulerCommand.Demand;
@@ -22,6 +23,8 @@ import org.jspecify.annotations.Nullable;
 final class Pass {
     /** The most shapes of one user in one queue that a walk looks behind: of those that lack room, and of those that are held back. */
     private static final int DEPTH = 200;
+
+    private static final int MOST_GIVEN_UP_AT_ONCE = 1000;
 
     private final Backlog backlog;
     private final HostCapacities capacities;
@@ -116,7 +119,7 @@ final class Pass {
                     if (reservations.ofFirstInLine().isEmpty() && hasRoomForAny() && !backlog.isOnly(shape)) {
                         fill();
                     } else if (mayPass(head) && !propose(head) && !preempt(head) && !capacities.couldEverTake(shape)) {
-                        backlog.park(shape);
+                        park(shape);
                     }
                 });
         return this;
@@ -127,11 +130,22 @@ final class Pass {
             return true;
         }
         if (!capacities.couldEverTake(head.shape())) {
-            backlog.park(head.shape());
+            park(head.shape());
         } else if (!preempt(head)) {
             reserve(head);
         }
         return false;
+    }
+
+    /** A parked shape is looked at again and again, which repeats a message that was lost. */
+    private void park(PlacementRequest shape) {
+        if (shape.hasBeenTried()) {
+            backlog.of(shape).stream()
+                    .limit(MOST_GIVEN_UP_AT_ONCE)
+                    .forEach(demand -> mail.add(
+                            new Mail(Address.of(demand.ticket().workload()), new NoOtherHost(demand.ticket()))));
+        }
+        backlog.park(shape);
     }
 
     private boolean mayPass(Demand demand) {

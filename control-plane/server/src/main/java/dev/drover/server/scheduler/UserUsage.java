@@ -150,7 +150,7 @@ final class UserUsage {
     }
 
     private Optional<String> limit(PlacementRequest shape, int had, Use use) {
-        if (shape.wants().isMoving()) {
+        if (shape.isMoving()) {
             return Optional.empty();
         }
         QueueSpec queue = rules.queue(shape.queue());

@@ -13,6 +13,7 @@ import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Payer;
 import dev.drover.server.policy.Policy;
 import dev.drover.server.policy.assignment.Policies;
 import java.util.TreeMap;
@@ -76,5 +77,18 @@ class HealthTest {
                         .applyTo(host)
                         .alarm())
                 .isNull();
+    }
+
+    @Test
+    void whatItLacksForOneUserKeepsOnlyThatUsersJobsAway() {
+        host = (Host) after(host, new LedgerCommand.Lacks("ann", "it lacks a mount"));
+        assertThat(host.capacity().takes(JOB)).isFalse();
+        assertThat(host.capacity().takes(VM)).isTrue();
+        assertThat(host.capacity().takes(PlacementRequest.ofJob(Given.jobSpec(""), new Payer("bob"))))
+                .isTrue();
+        assertThat(host.summary().reason())
+                .isEqualTo("given no jobs of ann until 2026-01-01T12:05:00Z, as it lacks a mount");
+        assertThat(((Host) Given.atAlarm(host)).health()).isEqualTo(Health.SOUND);
+        assertThat(((Host) after(host, new HostCommand.Resume())).health()).isEqualTo(Health.SOUND);
     }
 }

@@ -101,6 +101,7 @@ class HostTest {
                 Map.entry("declareOff", new HostCommand.DeclareOff("ann")),
                 Map.entry("remove", new HostCommand.Remove()),
                 Map.entry("note", new HostCommand.Note("new fan due")),
+                Map.entry("lacks", new LedgerCommand.Lacks("ann", "it lacks a mount")),
                 Map.entry("rouse", new LedgerCommand.WakeUp("work")),
                 Map.entry("member", new LedgerCommand.MemberOf("san", new Membership(1, Membership.Standing.IN))),
                 Map.entry("restore", new HostCommand.Restore(5)),
@@ -160,6 +161,7 @@ class HostTest {
                 member       =       =       =       =        =       =       =   =        =
                 rouse        .       .       .       .        =       =       =   =        =
                 note         =       =       =       =        =       =       =   =        =
+                lacks        =       =       =       =        =       =       =   =        =
                 measured     =       =       =       =        =       =       =   =        =
                 """);
     }
@@ -285,5 +287,11 @@ class HostTest {
         assertThat(((Host) after(heard, judge(2, HostState.DOWN))).workInDoubt())
                 .contains(Workload.job("9"));
         assertThat(((Host) after(heard, since(true))).ledger().forgotten()).isNull();
+        // The stray has ended, and its job has yet to record that. A second rewind must ask after it again.
+        assertThat(((Host) after(heard, since(false), connectHaving(2, 6)))
+                        .ledger()
+                        .restored()
+                        .hasForgotten(2))
+                .isTrue();
     }
 }

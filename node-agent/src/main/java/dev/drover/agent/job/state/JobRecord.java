@@ -9,6 +9,7 @@ import dev.drover.protocol.Json;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Report.JobEnd;
 import dev.drover.protocol.agent.Report.JobReport;
 import dev.drover.protocol.api.job.Transfer;
@@ -183,7 +184,13 @@ public final class JobRecord {
                 interruption().orElse(failure(exitCode, counters)),
                 counters.usage(),
                 has("stopped"),
-                hostFault());
+                hostFault(),
+                missing());
+    }
+
+    private Report.@Nullable Missing missing() {
+        String why = has("lacks") ? first("lacks") : first("mayLack");
+        return why == null ? null : new Report.Missing(why, has("lacks"));
     }
 
     /**

@@ -18,7 +18,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Posts the specs of one command. */
@@ -42,19 +41,34 @@ public final class Submission {
                                                 .toList()));
     }
 
-    /** So that its files are as private as those that its submitter makes. */
-    public static Document withUmask(Document spec) {
-        try (Stream<String> status = Files.lines(Path.of("/proc/self/status"), StandardCharsets.ISO_8859_1)) {
-            return spec.has("umask")
-                    ? spec
-                    : spec.with(
-                            "umask",
-                            status.filter(line -> line.startsWith("Umask:"))
-                                    .findFirst()
-                                    .map(line -> line.substring(line.length() - 3))
-                                    .orElse(null));
+    /** So that its files are as private as those that its submitter makes, and its programs have the room that they were tried with. */
+    public static Document withCallersSettings(Document spec) {
+        String umask = ownSetting("status", "Umask:");
+        Document limits = Document.empty()
+                .with("stackBytes", ownLimit("Max stack size"))
+                .with("lockedMemoryBytes", ownLimit("Max locked memory"))
+                .with("openFiles", ownLimit("Max open files"))
+                .with("coreBytes", ownLimit("Max core file size"));
+        return spec.with("umask", spec.has("umask") || umask == null ? null : umask.substring(umask.length() - 3))
+                .with("limits", spec.has("limits") ? null : limits);
+    }
+
+    private static @Nullable Long ownLimit(String name) {
+        String soft = ownSetting("limits", name);
+        return soft == null ? null : Long.valueOf(soft.equals("unlimited") ? "-1" : soft);
+    }
+
+    /** The first word after the name. */
+    private static @Nullable String ownSetting(String file, String name) {
+        try {
+            for (String line : Files.readAllLines(Path.of("/proc/self", file), StandardCharsets.ISO_8859_1)) {
+                if (line.startsWith(name)) {
+                    return line.substring(name.length()).strip().split(" ", 2)[0];
+                }
+            }
+            return null;
         } catch (IOException notLinux) {
-            return spec;
+            return null;
         }
     }
 
@@ -97,7 +111,7 @@ public final class Submission {
                                         .getBytes(UTF_8),
                                 "The spec");
                 jobs.add(client.send(Request.post("jobs")
-                        .body(withUmask(numbered).with("held", specs.size() > 1 ? true : null))
+                        .body(withCallersSettings(numbered).with("held", specs.size() > 1 ? true : null))
                         .once(key(key, jobs.size(), numbered, startAsTyped))));
             }
         } catch (Failure e) {

@@ -30,7 +30,8 @@ import org.jspecify.annotations.Nullable;
  * @param stdin a file, relative to {@code workDir}; when absent, the job reads nothing
  * @param rerunOnSilence a rerunnable job is queued again as soon as its host is down, though its first copy may still run
  *     there. When absent it is so only for a job with no {@code origin}, since other systems' files are rerunnable unasked
- * @param umask in octal, such as {@code 022}. The CLI gives its caller's; when absent it is 077 */
+ * @param umask in octal, such as {@code 022}. The CLI gives its caller's; when absent it is 077
+ * @param limits the CLI gives its caller's */
 @RecordBuilder
 public record JobSpec(
         @Nullable String name,
@@ -63,7 +64,8 @@ public record JobSpec(
         @Nullable Origin origin,
         @Nullable Transfer transfer,
         @Nullable Boolean rerunOnSilence,
-        @Nullable String umask) {
+        @Nullable String umask,
+        @Nullable ProcessLimits limits) {
     public static final String DEFAULT_QUEUE = "default";
     private static final int MOST_DEPENDENCIES = 1000;
 
@@ -192,6 +194,7 @@ public record JobSpec(
                 .args(null)
                 .env(null)
                 .workDir(null)
+                .limits(null)
                 .stdin(null)
                 .origin(origin == null ? null : origin.bare())
                 .transfer(null)
@@ -297,6 +300,9 @@ public record JobSpec(
                 umask == null || umask.matches("0?[0-7]{1,3}"),
                 "umask is not an octal number up to 777.",
                 "Give one such as 022.");
+        if (limits != null) {
+            limits.check();
+        }
         if (origin != null) {
             origin.check();
         }

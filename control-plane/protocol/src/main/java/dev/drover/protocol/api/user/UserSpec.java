@@ -19,7 +19,8 @@ public record UserSpec(
         @Nullable String role,
         boolean allowRoot,
         @Nullable List<String> hosts) {
-    private static final Pattern ACCOUNT = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9._@-]{0,63}");
+    /** Active Directory gives names such as {@code DOMAIN\first last}, {@code DOMAIN+josé} and {@code machine$}. */
+    private static final Pattern ACCOUNT = Pattern.compile("[\\p{L}0-9_][\\p{L}\\p{M}0-9._@+\\\\ -]{0,127}(?<! )\\$?");
 
     public static boolean isAccount(@Nullable String name) {
         return name != null && ACCOUNT.matcher(name).matches() && !name.matches("\\d+");
@@ -29,7 +30,7 @@ public record UserSpec(
         Checks.require(
                 isAccount(name),
                 "name is missing, or is not that of a Unix account.",
-                "Use up to 64 letters, digits, dots, dashes, underscores and at signs, and not only digits.");
+                "Use up to 128 letters, digits, inner blanks and any of . - _ @ + \\, and not only digits.");
         return name;
     }
 

@@ -24,7 +24,6 @@ import dev.drover.server.doctor.DamageChecks;
 import dev.drover.server.doctor.HostChecks;
 import dev.drover.server.doctor.ImageChecks;
 import dev.drover.server.doctor.LeaseChecks;
-import dev.drover.server.doctor.SilentHostChecks;
 import dev.drover.server.entity.Command;
 import dev.drover.server.image.ImageStore;
 import java.security.cert.X509Certificate;
@@ -85,7 +84,7 @@ public final class DoctorRoutes implements Resource {
                     .thenCombine(
                             hosts.namedOrOnly(host),
                             (page, state) -> new Page<>(
-                                    Stream.concat(page.items().stream(), SilentHostChecks.of(List.of(state)).stream())
+                                    Stream.concat(page.items().stream(), HostChecks.ofStates(List.of(state)).stream())
                                             .toList(),
                                     null));
         }
@@ -114,7 +113,7 @@ public final class DoctorRoutes implements Resource {
                                         .thenApply(views -> views.stream()
                                                 .flatMap(view -> HostChecks.of(view).stream())
                                                 .toList())),
-                        orFault("work", hosts.known().thenApply(SilentHostChecks::of)),
+                        orFault("work", hosts.known().thenApply(HostChecks::ofStates)),
                         orFault("leases", members.of(null, null).thenApply(LeaseChecks::of))))
                 .thenApply(
                         parts -> new Page<>(parts.stream().flatMap(List::stream).toList(), null));
