@@ -2,7 +2,7 @@ package dev.drover.agent;
 
 import dev.drover.agent.host.KernelFiles;
 import dev.drover.agent.host.MountedFileSystem;
-import dev.drover.protocol.api.Finding;
+import dev.drover.protocol.Finding;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,7 +3,6 @@ package dev.drover.protocol;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import dev.drover.protocol.api.Finding;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,8 +1,8 @@
 package dev.drover.agent.disk;
 
 import dev.drover.agent.work.Cluster;
+import dev.drover.protocol.Finding;
 import dev.drover.protocol.agent.Blueprint;
-import dev.drover.protocol.api.Finding;
 import java.io.IOException;
 import java.util.List;
 import java.util.NavigableMap;

@@ -216,13 +216,28 @@ public final class GuestAccounts {
             if (store.id() != null) {
                 setMode(store.root(), "rwx--x--x");
             }
-            for (Path above = store.root(); above != null; above = above.getParent()) {
-                // A chmod closes the list's mask, which shows as the group's bits.
-                boolean masked = !Files.getPosixFilePermissions(above).contains(PosixFilePermission.GROUP_EXECUTE);
-                if (!isOpen(above) && (masked || !done.contains(above))) {
-                    letThrough(above);
-                    done.add(above);
-                }
+            openWayThrough(store.root(), done);
+        }
+    }
+
+    /** QEMU reads a key that the system's libvirtd leaves here, where Debian lets in only libvirt's own account. */
+    public void admitToSystemDaemon() throws IOException {
+        Path state = Path.of("/var/lib/libvirt/qemu");
+        Set<Path> done = opened.computeIfAbsent(state, first -> new HashSet<>());
+        synchronized (done) {
+            if (group != null) {
+                openWayThrough(state, done);
+            }
+        }
+    }
+
+    private void openWayThrough(Path directory, Set<Path> done) throws IOException {
+        for (Path above = directory; above != null; above = above.getParent()) {
+            // A chmod closes the list's mask, which shows as the group's bits.
+            boolean masked = !Files.getPosixFilePermissions(above).contains(PosixFilePermission.GROUP_EXECUTE);
+            if (!isOpen(above) && (masked || !done.contains(above))) {
+                letThrough(above);
+                done.add(above);
             }
         }
     }

@@ -1,7 +1,7 @@
 package dev.drover.agent.link;
 
+import dev.drover.protocol.Finding;
 import dev.drover.protocol.agent.AgentProtocol;
-import dev.drover.protocol.api.Finding;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpResponse;

@@ -4,7 +4,7 @@ import dev.drover.agent.disk.GuestAccounts;
 import dev.drover.agent.libvirt.Hypervisor;
 import dev.drover.agent.libvirt.KvmProbe;
 import dev.drover.agent.libvirt.NoHypervisor;
-import dev.drover.protocol.api.Finding;
+import dev.drover.protocol.Finding;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;

@@ -2,6 +2,7 @@ package dev.drover.agent.vm;
 
 import dev.drover.agent.disk.Datastore;
 import dev.drover.agent.disk.Disks;
+import dev.drover.agent.libvirt.Hypervisors;
 import dev.drover.agent.seed.Seeds;
 import dev.drover.agent.work.Directories;
 import dev.drover.agent.work.Failures;
@@ -131,6 +132,9 @@ public final class Launcher {
         // Made here, or a system daemon would make it as root and the agent could not read it.
         Files.write(store.console(id), new byte[0], StandardOpenOption.CREATE, StandardOpenOption.APPEND);
         setup.isolation().accounts().admit(store, id);
+        if (setup.hypervisor().daemon().equals(Hypervisors.SYSTEM)) {
+            setup.isolation().accounts().admitToSystemDaemon();
+        }
         if (setup.isolation().filtersPorts() && !vm.nics().isEmpty()) {
             ports.allow(vm.nics());
         }

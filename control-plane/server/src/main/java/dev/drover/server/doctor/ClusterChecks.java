@@ -1,7 +1,7 @@
 package dev.drover.server.doctor;
 
 import dev.drover.persistence.Checkup;
-import dev.drover.protocol.api.Finding;
+import dev.drover.protocol.Finding;
 import dev.drover.protocol.api.scheduler.SchedulerView;
 import dev.drover.server.scheduler.SchedulerPause;
 import java.security.cert.X509Certificate;

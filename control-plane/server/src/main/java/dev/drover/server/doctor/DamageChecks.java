@@ -1,7 +1,7 @@
 package dev.drover.server.doctor;
 
 import dev.drover.persistence.catalog.DamagedActors;
-import dev.drover.protocol.api.Finding;
+import dev.drover.protocol.Finding;
 import java.util.List;
 import java.util.stream.Stream;
 

@@ -2,7 +2,7 @@ package dev.drover.server.doctor;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.drover.protocol.api.Finding;
+import dev.drover.protocol.Finding;
 import dev.drover.protocol.api.host.HostState;
 import dev.drover.protocol.api.host.HostView;
 import dev.drover.protocol.api.storage.DatastoreView;

@@ -1,6 +1,6 @@
 package dev.drover.server.doctor;
 
-import dev.drover.protocol.api.Finding;
+import dev.drover.protocol.Finding;
 import dev.drover.protocol.api.storage.ImageView;
 import dev.drover.server.image.ImageStore;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package dev.drover.server.doctor;
 
-import dev.drover.protocol.api.Finding;
+import dev.drover.protocol.Finding;
 import dev.drover.protocol.api.lockspace.MembershipState;
 import dev.drover.server.lockspace.HostLockspace;
 import java.util.ArrayList;

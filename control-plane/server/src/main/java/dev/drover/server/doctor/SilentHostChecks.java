@@ -1,7 +1,7 @@
 package dev.drover.server.doctor;
 
+import dev.drover.protocol.Finding;
 import dev.drover.protocol.Workload;
-import dev.drover.protocol.api.Finding;
 import dev.drover.server.host.Host;
 import java.util.List;
 import java.util.stream.Collectors;

@@ -3,7 +3,7 @@ package dev.drover.server.doctor;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.persistence.Checkup;
-import dev.drover.protocol.api.Finding;
+import dev.drover.protocol.Finding;
 import dev.drover.protocol.api.storage.DatastoreView;
 import dev.drover.server.Given;
 import dev.drover.server.auth.Identity;

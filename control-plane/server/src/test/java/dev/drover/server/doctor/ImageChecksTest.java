@@ -2,7 +2,7 @@ package dev.drover.server.doctor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.drover.protocol.api.Finding;
+import dev.drover.protocol.Finding;
 import dev.drover.protocol.api.storage.ImageView;
 import dev.drover.server.Given;
 import dev.drover.server.image.ImageStore;

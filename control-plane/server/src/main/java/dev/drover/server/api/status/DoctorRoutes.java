@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.drover.persistence.Checkup;
 import dev.drover.persistence.Database;
 import dev.drover.persistence.catalog.DamagedActors;
-import dev.drover.protocol.api.Finding;
+import dev.drover.protocol.Finding;
 import dev.drover.protocol.api.Page;
 import dev.drover.server.api.host.HostRoutes;
 import dev.drover.server.api.http.Access;

@@ -1,7 +1,6 @@
-package dev.drover.protocol.api;
+package dev.drover.protocol;
 
 import com.fasterxml.jackson.annotation.JsonValue;
-import dev.drover.protocol.Durations;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.time.Instant;
