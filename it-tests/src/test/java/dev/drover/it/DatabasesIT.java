@@ -192,7 +192,7 @@ class DatabasesIT {
                     .containsExactlyInAnyOrder("data", "data." + old, "password");
             assertThat(site.local("server", "--upgrade-database").ok()).contains("Nothing was changed");
             // As after a crash between the two renames.
-            Files.move(version.getParent(), site.data.resolve("postgres/data.new"));
+            Files.move(version.getParent(), site.data.resolve("postgres/data.whole"));
 
             site.local("up").ok();
             Files.createFile(site.scratch.resolve("enough"));

@@ -53,7 +53,8 @@ class HostSetupIT {
                     .isEqualTo(200);
             assertThat(api.get("/v1/hosts/h2").get("reason").asText())
                     .contains("given no jobs of root", "mount is missing");
-            assertThat(servers.client.drover("doctor", "h2").status()).isEqualTo(1);
+            assertThat(servers.client.drover("doctor", "h2").out())
+                    .contains("given no jobs of root", "drover host resume h2");
         }
     }
 

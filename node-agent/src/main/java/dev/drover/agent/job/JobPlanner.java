@@ -9,6 +9,7 @@ import dev.drover.agent.host.Hardware;
 import dev.drover.agent.host.JobCgroups;
 import dev.drover.agent.job.state.JobRecord;
 import dev.drover.agent.job.state.JobStore;
+import dev.drover.agent.job.state.KnownAccounts;
 import dev.drover.agent.job.transfer.Undelivered;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Resources;
@@ -21,7 +22,6 @@ import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -46,19 +46,13 @@ final class JobPlanner {
     private final String ownAccount = System.getProperty("user.name");
     private final String machine = Hardware.hostName();
     private final SecureRandom random = new SecureRandom();
-    private final Set<String> knownAccounts = new HashSet<>();
+    private final KnownAccounts knownAccounts;
 
-    JobPlanner(JobSettings settings, Cgroups cgroups, Undelivered undelivered) {
+    JobPlanner(JobSettings settings, Cgroups cgroups, Undelivered undelivered, KnownAccounts knownAccounts) {
+        this.knownAccounts = knownAccounts;
         this.undelivered = undelivered;
         this.settings = settings;
         this.cgroups = cgroups;
-    }
-
-    /** If the account of a job that has started is later not found, that is no typo. */
-    void learnFrom(JobRecord record) {
-        if (record.has("started")) {
-            knownAccounts.addAll(record.all("owner"));
-        }
     }
 
     /**
@@ -87,7 +81,7 @@ final class JobPlanner {
         JobRecord plan = JobRecord.of(order.attempt())
                 .add("owner", order.owner())
                 .add("ownAccount", order.owner().equals(ownAccount) ? "yes" : null)
-                .add("knownAccount", knownAccounts.contains(order.owner()) ? "yes" : null)
+                .add("knownAccount", knownAccounts.has(order.owner()) ? "yes" : null)
                 .add("ordinaryOnly", Boolean.TRUE.equals(order.ordinaryOnly()) ? "yes" : null)
                 .add("umask", requireNonNullElse(spec.umask(), "077"))
                 .add("tmpDir", tmpDir)

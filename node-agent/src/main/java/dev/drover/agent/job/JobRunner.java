@@ -9,6 +9,7 @@ import dev.drover.agent.job.session.Sessions;
 import dev.drover.agent.job.state.JobLeases;
 import dev.drover.agent.job.state.JobRecord;
 import dev.drover.agent.job.state.JobStore;
+import dev.drover.agent.job.state.KnownAccounts;
 import dev.drover.agent.job.state.Launcher;
 import dev.drover.agent.job.state.LiveJob;
 import dev.drover.agent.job.transfer.ArchiveStore;
@@ -62,6 +63,7 @@ public final class JobRunner implements Runner {
     private final JobSettings settings;
     private final JobStore store;
     private final JobPlanner planner;
+    private final KnownAccounts accounts;
     private final RecordCleaner cleaner;
     private final Launcher launcher;
     private final Leases leases;
@@ -91,7 +93,8 @@ public final class JobRunner implements Runner {
         Undelivered undelivered = new Undelivered(store.directory().resolveSibling("undelivered"));
         stager = new FileStager(store.directory(), archives, undelivered, TRANSFER_PATIENCE);
         attempts = new Attempts(meter, sink);
-        planner = new JobPlanner(settings, cgroups, undelivered);
+        accounts = new KnownAccounts(store.directory().resolve("accounts.json"));
+        planner = new JobPlanner(settings, cgroups, undelivered, accounts);
         cleaner = new RecordCleaner(store, settings.keepLogs(), settings.logSpaceBytes());
         launcher = new Launcher(settings.supervisor(), store.directory(), new Launcher.Listener() {
             @Override
@@ -297,7 +300,7 @@ public final class JobRunner implements Runner {
         try {
             JobRecord record = store.read(job.name);
             OperatorLog.logStuck(record);
-            planner.learnFrom(record);
+            accounts.learnFrom(record);
             attempts.running(record);
             if (job.leases != null && !record.has("ended")) {
                 job.leases.follow(record);
@@ -379,7 +382,7 @@ public final class JobRunner implements Runner {
 
     /** Whoever hears of the end may at once start another holder of its leases. */
     private void conclude(JobRecord record) {
-        planner.learnFrom(record);
+        accounts.learnFrom(record);
         LiveJob job = attempts.live(JobStore.name(record.attempt()));
         if (job != null && job.hasFiles) {
             stager.discardInputs(job.name);

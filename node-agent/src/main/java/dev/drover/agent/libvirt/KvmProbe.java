@@ -18,8 +18,8 @@ import java.util.regex.Pattern;
 public final class KvmProbe {
     private static final Path RED_HATS_QEMU = Path.of("/usr/libexec/qemu-kvm");
     private static final Pattern HARDWARE = Pattern.compile("^flags\\s*:.*\\b(vmx|svm)\\b");
-    /** Long, because a host is at its busiest as it boots. */
-    private static final Duration DEADLINE = Duration.ofSeconds(60);
+    /** Long, because a host is at its busiest as it boots. The agent dials only afterwards, and is down after a minute. */
+    private static final Duration DEADLINE = Duration.ofSeconds(20);
 
     /** {@code mov al, 42; out 0xf4, al; hlt}. The debug device at that port exits QEMU with twice the value plus 1. */
     private static final String GUEST = "b02ae6f4f4";

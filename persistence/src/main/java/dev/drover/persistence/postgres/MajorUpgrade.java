@@ -18,6 +18,7 @@ import org.jdbi.v3.core.Jdbi;
 /** Copies the private database into a newer PostgreSQL. The old one is only read, and stays in use until the copy is seen to be whole. */
 record MajorUpgrade(Path directory, PrivatePostgres from, PrivatePostgres to) {
     static final String NEW = "data.new";
+    private static final String WHOLE = "data.whole";
     private static final String DUMP = "dump";
     private static final long LONGEST_HOURS = 24;
 
@@ -36,6 +37,7 @@ record MajorUpgrade(Path directory, PrivatePostgres from, PrivatePostgres to) {
         } finally {
             from.stop();
         }
+        Files.move(directory.resolve(NEW), directory.resolve(WHOLE), StandardCopyOption.ATOMIC_MOVE);
         Files.move(directory.resolve(PrivatePostgres.DATA), kept, StandardCopyOption.ATOMIC_MOVE);
         finish(directory);
         return "The database has moved from PostgreSQL " + from.version() + " to " + to.version()
@@ -44,8 +46,9 @@ record MajorUpgrade(Path directory, PrivatePostgres from, PrivatePostgres to) {
 
     /** The old database is renamed only when the new one is whole, so this also mends a crash between the two renames. */
     static void finish(Path directory) throws IOException {
-        if (Files.exists(directory.resolve(NEW)) && Files.notExists(directory.resolve(PrivatePostgres.DATA))) {
-            Files.move(directory.resolve(NEW), directory.resolve(PrivatePostgres.DATA), StandardCopyOption.ATOMIC_MOVE);
+        if (Files.exists(directory.resolve(WHOLE)) && Files.notExists(directory.resolve(PrivatePostgres.DATA))) {
+            Files.move(
+                    directory.resolve(WHOLE), directory.resolve(PrivatePostgres.DATA), StandardCopyOption.ATOMIC_MOVE);
             PrivatePostgres.sync(directory);
         }
     }
@@ -116,6 +119,7 @@ record MajorUpgrade(Path directory, PrivatePostgres from, PrivatePostgres to) {
     private void discardDrafts() throws IOException, InterruptedException {
         to.stop();
         remove(NEW);
+        remove(WHOLE);
         remove(DUMP);
     }
 

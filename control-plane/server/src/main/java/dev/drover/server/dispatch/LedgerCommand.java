@@ -60,7 +60,7 @@ public sealed interface LedgerCommand extends Command.For<LedgerCommand.Receiver
     }
 
     /** From a job that could not start there, for want of what the host should have had. If it is lost, the next job says it again. */
-    record Lacks(String owner, String why) implements LedgerCommand {
+    record Lacks(String owner, String why, Instant seenAt) implements LedgerCommand {
         @Override
         public Decision decideFor(Receiver host, Instant now) {
             return host.lacks(this, now);

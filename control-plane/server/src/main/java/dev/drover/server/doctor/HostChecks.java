@@ -10,6 +10,7 @@ import dev.drover.server.host.Host;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -39,9 +40,20 @@ public final class HostChecks {
         return Stream.concat(
                         hosts.stream()
                                 .filter(host -> !host.service().isRemoved())
-                                .flatMap(host -> host.facts().findings().stream()),
+                                .flatMap(host -> Stream.concat(
+                                        host.facts().findings().stream(), lacksForOneUser(host).stream())),
                         SilentHostChecks.of(hosts).stream())
                 .toList();
+    }
+
+    private static Optional<Finding> lacksForOneUser(Host host) {
+        return host.health().owners().size() != 1
+                ? Optional.empty()
+                : Optional.of(new Finding.Check(host.name(), "launches")
+                        .warning(
+                                "It is " + host.health().reason() + ".",
+                                "The events of that user's jobs say what is missing. Mend that, and run drover host resume "
+                                        + host.name() + "."));
     }
 
     private static Finding libvirt(HostView host) {

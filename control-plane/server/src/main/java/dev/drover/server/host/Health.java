@@ -28,11 +28,13 @@ import org.jspecify.annotations.Nullable;
  * Three in a row set it aside for a minute; each time that it is tried again, one more doubles that.
  *
  * @param owners those for whose jobs it lacks an account or a path. It goes on serving the others, so no user can take it from them
+ * @param retriedAt when it was last given such a user's jobs again. What was seen before then is old news
  */
 public record Health(
         NavigableMap<Workload.Kind, Streak> streaks,
-        @JsonInclude(JsonInclude.Include.NON_EMPTY) NavigableMap<String, Lack> owners) {
-    static final Health SOUND = new Health(new TreeMap<>(), new TreeMap<>());
+        @JsonInclude(JsonInclude.Include.NON_EMPTY) NavigableMap<String, Lack> owners,
+        @Nullable Instant retriedAt) {
+    static final Health SOUND = new Health(new TreeMap<>(), new TreeMap<>(), null);
 
     private static final int FAULTS_IN_A_ROW = 3;
     private static final Duration FIRST_SPELL = Duration.ofMinutes(1);
@@ -64,6 +66,7 @@ public record Health(
 
     Decision hear(LedgerCommand.Lacks lacks, Instant now) {
         return owners.containsKey(lacks.owner())
+                        || (retriedAt != null && !lacks.seenAt().isAfter(retriedAt))
                 ? Decision.NOTHING
                 : Decision.record(
                         new HostEvent.SetAsideForOwner(lacks.owner(), lacks.why(), now.plus(OWNERS_SPELL), now));
@@ -126,16 +129,15 @@ public record Health(
                 .toList();
     }
 
-    /** The kinds of work that it is kept from, for all users or for some. */
+    /** The kinds of work that it is kept from, for more than one user. What one user alone finds missing may be that user's doing. */
     List<String> failing() {
-        return Stream.concat(setAside().stream(), owners.isEmpty() ? Stream.empty() : Stream.of(Workload.Kind.JOB))
+        return Stream.concat(setAside().stream(), owners.size() < 2 ? Stream.empty() : Stream.of(Workload.Kind.JOB))
                 .distinct()
                 .map(kind -> kind.name().toLowerCase(Locale.ROOT))
                 .toList();
     }
 
-    @Nullable
-    String reason() {
+    public @Nullable String reason() {
         Stream<String> forOwners = owners.entrySet().stream()
                 .limit(MOST_OWNERS_NAMED)
                 .map(owner -> "given no jobs of " + owner.getKey() + " until "
@@ -155,12 +157,18 @@ public record Health(
     Health with(Workload.Kind kind, @Nullable Streak streak) {
         NavigableMap<Workload.Kind, Streak> next = new TreeMap<>(streaks);
         next.compute(kind, (same, old) -> streak);
-        return new Health(next, owners);
+        return new Health(next, owners, retriedAt);
     }
 
-    Health withOwner(String owner, @Nullable Lack lack) {
+    Health lacking(String owner, Lack lack) {
         NavigableMap<String, Lack> next = new TreeMap<>(owners);
-        next.compute(owner, (same, old) -> lack);
-        return new Health(streaks, next);
+        next.put(owner, lack);
+        return new Health(streaks, next, retriedAt);
+    }
+
+    Health retriedFor(String owner, Instant at) {
+        NavigableMap<String, Lack> next = new TreeMap<>(owners);
+        next.remove(owner);
+        return new Health(streaks, next, at);
     }
 }

@@ -118,14 +118,14 @@ public sealed interface HostEvent extends Event {
     record SetAsideForOwner(String owner, String why, Instant until, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
-            return host.with(host.health().withOwner(owner, new Health.Lack(why, until)));
+            return host.with(host.health().lacking(owner, new Health.Lack(why, until)));
         }
     }
 
     record RetriedForOwner(String owner, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
-            return host.with(host.health().withOwner(owner, null));
+            return host.with(host.health().retriedFor(owner, at));
         }
     }
 

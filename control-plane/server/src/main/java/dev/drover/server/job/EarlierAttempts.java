@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.drover.protocol.Usage;
+import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +42,13 @@ public record EarlierAttempts(
 
     EarlierAttempts withFailedStarts(List<FailedStart> next) {
         return new EarlierAttempts(usage, failedLaunches, retries, next);
+    }
+
+    @Nullable
+    Instant failedStartsLapseAt() {
+        return failedStarts.isEmpty()
+                ? null
+                : failedStarts.get(failedStarts.size() - 1).at().plus(FailedStart.REMEMBERED);
     }
 
     boolean isHopeless() {

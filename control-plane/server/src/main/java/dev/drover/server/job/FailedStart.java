@@ -7,12 +7,15 @@ import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Mail;
+import java.time.Duration;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** A host did not find an account or a path that the job needs. Only a start elsewhere shows that the host is to blame. */
 public record FailedStart(
-        String host, String why, String failure, @Nullable Integer exitCode) {
+        String host, String why, String failure, @Nullable Integer exitCode, Instant at) {
+    /** The host may have been mended since. */
+    static final Duration REMEMBERED = Duration.ofMinutes(15);
     /** So many hosts cannot all be wrong, and a typo should not tour the cluster. */
     static final int MOST_HOSTS = 5;
 
@@ -22,8 +25,8 @@ public record FailedStart(
         if (missing == null) {
             return Decision.NOTHING;
         }
-        FailedStart start =
-                new FailedStart(host, missing.why(), requireNonNullElse(end.failure(), missing.why()), end.exitCode());
+        FailedStart start = new FailedStart(
+                host, missing.why(), requireNonNullElse(end.failure(), missing.why()), end.exitCode(), now);
         return missing.certain()
                 ? Decision.send(start.blameHost(job))
                 : Decision.record(new JobEvent.NotStartedOn(start, now));
@@ -39,7 +42,7 @@ public record FailedStart(
     }
 
     Mail blameHost(Job job) {
-        return new Mail(Address.host(host), new LedgerCommand.Lacks(job.owner(), why));
+        return new Mail(Address.host(host), new LedgerCommand.Lacks(job.owner(), why, at));
     }
 
     Report.JobEnd asEnd(Instant now) {

@@ -148,6 +148,9 @@ public record Job(
 
     @Override
     public Decision atAlarm(Instant now) {
+        if (Deadlines.hasPassed(failedStartsLapseAt(), now)) {
+            return Decision.record(new JobEvent.FailedStartsLapsed(now)).andSend(ticket().withdraw());
+        }
         return !state.isFinal() && Deadlines.hasPassed(startConditions.notBefore(), now)
                 ? Decision.record(new JobEvent.Due(now))
                 : new MultiHostRules(this, now).atAlarm();
@@ -194,7 +197,13 @@ public record Job(
 
     @Override
     public @Nullable Instant alarm() {
-        return state.isFinal() ? null : Deadlines.earliest(startConditions.notBefore(), otherHosts.gatherBy());
+        return state.isFinal()
+                ? null
+                : Deadlines.earliest(startConditions.notBefore(), otherHosts.gatherBy(), failedStartsLapseAt());
+    }
+
+    private @Nullable Instant failedStartsLapseAt() {
+        return isWaiting() && otherHosts.slots().isEmpty() ? past.failedStartsLapseAt() : null;
     }
 
     @Override

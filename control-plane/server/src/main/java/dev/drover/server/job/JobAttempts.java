@@ -190,7 +190,10 @@ record JobAttempts(Job job, Instant now) implements AttemptRules {
         } else if (end.hostFault() != null && !ran) {
             return new JobEvent.LaunchFailed(end.hostFault(), end.at());
         } else if (tryAgain != null) {
-            return new JobEvent.LaunchFailed(tryAgain, end.at());
+            // One that waits for a busy host is tried here again and again, and must not be held for that.
+            return requireNonNull(end.missing()).certain()
+                    ? new JobEvent.LaunchFailed(tryAgain, end.at())
+                    : new JobEvent.Requeued(tryAgain, null, end.at());
         } else if (halt != null && halt.kind() == StopReason.Kind.LOST) {
             return ran ? interrupted(halt.why(), end, true) : new JobEvent.LaunchFailed(halt.why(), end.at());
         } else if (halt != null && cutShort) {

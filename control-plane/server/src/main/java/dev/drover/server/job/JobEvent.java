@@ -140,6 +140,13 @@ public sealed interface JobEvent extends Event {
         }
     }
 
+    record FailedStartsLapsed(Instant at) implements Bookkeeping {
+        @Override
+        public Job evolve(Job job) {
+            return job.queuedAgain(job.spec(), job.past().withFailedStarts(List.of()));
+        }
+    }
+
     /** It gives up what was granted so far, and asks afresh. It keeps its place in line. */
     record Reticketed(Instant at) implements Bookkeeping {
         @Override

@@ -1,6 +1,7 @@
 package dev.drover.server.scheduler;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
@@ -12,6 +13,7 @@ import dev.drover.server.dispatch.Occupant;
 import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.dispatch.Ticket;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -26,6 +28,8 @@ import java.util.stream.Stream;
 
 /** Each host's room, less what has been proposed to it and not yet answered, indexed by free CPUs; and who has what on them. */
 final class HostCapacities {
+    private static final long LONG_CLOSED_MILLIS = Duration.ofMinutes(30).toMillis();
+
     final UserUsage accounts = new UserUsage();
     final LeaseHolders holders = new LeaseHolders();
     final Refusals refusals = new Refusals();
@@ -34,6 +38,7 @@ final class HostCapacities {
     private final Map<String, List<Occupant>> promised = new HashMap<>();
     private final Map<String, HostCapacity> available = new TreeMap<>();
     private final Map<String, HostCapacity> sleepers = new HashMap<>();
+    private final Map<String, Long> closedSince = new HashMap<>();
     private final OpenHosts openHosts = new OpenHosts();
     private final Ranks ranks = new Ranks(available);
     private final Map<String, String> hostsByQueue = new HashMap<>();
@@ -57,6 +62,11 @@ final class HostCapacities {
             capacity.occupants().forEach(occupant -> accounts.rememberSinceStart(occupant, nowMillis));
         }
         reported.put(capacity.host(), capacity);
+        closedSince.compute(
+                capacity.host(),
+                (host, since) -> capacity.availability() == HostCapacity.Availability.CLOSED
+                        ? requireNonNullElse(since, nowMillis)
+                        : null);
         sleepers.compute(
                 capacity.host(),
                 (host, old) -> capacity.availability() == HostCapacity.Availability.ASLEEP
@@ -133,11 +143,21 @@ final class HostCapacities {
 
     /** Whether enough hosts could take it, once they were up and had room. Requirements may look at what is free, so both are tried. */
     boolean couldEverTake(PlacementRequest shape) {
-        return all().stream()
-                        // A job with a typo must not wait for a host that may never be back.
-                        .filter(capacity ->
-                                !shape.hasBeenTried() || capacity.availability() != HostCapacity.Availability.CLOSED)
-                        .filter(capacity -> suits(capacity, shape)
+        return couldEverTake(shape, all().stream());
+    }
+
+    /** A job that may only have a typo waits for a host that is rebooting, and not for one that may never be back. */
+    boolean isWorthWaitingFor(PlacementRequest shape, long nowMillis) {
+        return couldEverTake(
+                shape,
+                all().stream()
+                        .filter(capacity -> !shape.hasBeenTried()
+                                || nowMillis - closedSince.getOrDefault(capacity.host(), nowMillis)
+                                        < LONG_CLOSED_MILLIS));
+    }
+
+    private boolean couldEverTake(PlacementRequest shape, Stream<HostCapacity> hosts) {
+        return hosts.filter(capacity -> suits(capacity, shape)
                                 || (!capacity.occupants().isEmpty()
                                         && suits(capacity.without(occupant -> true), shape)))
                         .limit(shape.nodes())

@@ -118,7 +118,10 @@ final class Pass {
                 .ifPresent(head -> {
                     if (reservations.ofFirstInLine().isEmpty() && hasRoomForAny() && !backlog.isOnly(shape)) {
                         fill();
-                    } else if (mayPass(head) && !propose(head) && !preempt(head) && !capacities.couldEverTake(shape)) {
+                    } else if (mayPass(head)
+                            && !propose(head)
+                            && !preempt(head)
+                            && !capacities.isWorthWaitingFor(shape, now)) {
                         park(shape);
                     }
                 });
@@ -129,7 +132,7 @@ final class Pass {
         if (mayPass(head) && propose(head)) {
             return true;
         }
-        if (!capacities.couldEverTake(head.shape())) {
+        if (!capacities.isWorthWaitingFor(head.shape(), now)) {
             park(head.shape());
         } else if (!preempt(head)) {
             reserve(head);

@@ -81,14 +81,23 @@ class HealthTest {
 
     @Test
     void whatItLacksForOneUserKeepsOnlyThatUsersJobsAway() {
-        host = (Host) after(host, new LedgerCommand.Lacks("ann", "it lacks a mount"));
+        host = (Host) after(host, new LedgerCommand.Lacks("ann", "it lacks a mount", NOON));
+        assertThat(host.health().failing()).isEmpty();
+        assertThat(((Host) after(host, new LedgerCommand.Lacks("bob", "it lacks a mount", NOON)))
+                        .health()
+                        .failing())
+                .containsExactly("job");
         assertThat(host.capacity().takes(JOB)).isFalse();
         assertThat(host.capacity().takes(VM)).isTrue();
         assertThat(host.capacity().takes(PlacementRequest.ofJob(Given.jobSpec(""), new Payer("bob"))))
                 .isTrue();
         assertThat(host.summary().reason())
                 .isEqualTo("given no jobs of ann until 2026-01-01T12:05:00Z, as it lacks a mount");
-        assertThat(((Host) Given.atAlarm(host)).health()).isEqualTo(Health.SOUND);
-        assertThat(((Host) after(host, new HostCommand.Resume())).health()).isEqualTo(Health.SOUND);
+        assertThat(((Host) Given.atAlarm(host)).capacity().takes(JOB)).isTrue();
+        Command oldNews = new LedgerCommand.Lacks("ann", "it lacks a mount", NOON.minusSeconds(1));
+        assertThat(((Host) after(host, new HostCommand.Resume(), oldNews))
+                        .capacity()
+                        .takes(JOB))
+                .isTrue();
     }
 }

@@ -101,7 +101,7 @@ class HostTest {
                 Map.entry("declareOff", new HostCommand.DeclareOff("ann")),
                 Map.entry("remove", new HostCommand.Remove()),
                 Map.entry("note", new HostCommand.Note("new fan due")),
-                Map.entry("lacks", new LedgerCommand.Lacks("ann", "it lacks a mount")),
+                Map.entry("lacks", new LedgerCommand.Lacks("ann", "it lacks a mount", NOON)),
                 Map.entry("rouse", new LedgerCommand.WakeUp("work")),
                 Map.entry("member", new LedgerCommand.MemberOf("san", new Membership(1, Membership.Standing.IN))),
                 Map.entry("restore", new HostCommand.Restore(5)),

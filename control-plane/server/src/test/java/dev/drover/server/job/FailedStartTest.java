@@ -33,7 +33,7 @@ class FailedStartTest {
                 NOON);
         job = (Job) heard.applyTo(job);
         return heard.mail().stream()
-                .filter(mail -> mail.command().equals(new LedgerCommand.Lacks("ann", "why")))
+                .filter(mail -> mail.command().equals(new LedgerCommand.Lacks("ann", "why", NOON)))
                 .map(mail -> mail.to().id())
                 .toList();
     }
@@ -79,5 +79,16 @@ class FailedStartTest {
         Command now = new NoOtherHost(job.ticket());
         job = (Job) after(job, now, now);
         assertFailedAsAtFirst();
+    }
+
+    @Test
+    void aJobThatWaitsForABusyHostTriesTheFirstAgainAndIsNeverHeld() {
+        for (int round = 0; round < 12; round++) {
+            failOn("a");
+            assertThat(job.alarm()).isEqualTo(NOON.plusSeconds(900));
+            job = (Job) Given.atAlarm(job);
+            assertThat(job.isWaiting()).isTrue();
+            assertThat(job.shape().wants().notOn()).isEmpty();
+        }
     }
 }

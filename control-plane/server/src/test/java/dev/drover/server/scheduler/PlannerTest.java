@@ -13,10 +13,14 @@ import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.HostAttributes;
 import dev.drover.server.dispatch.HostCapacity;
 import dev.drover.server.dispatch.LedgerCommand;
+import dev.drover.server.dispatch.NoOtherHost;
+import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.Ticket;
+import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.Payer;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -192,5 +196,19 @@ class PlannerTest {
                 pause  paused  .
                 resume .       running
                 """);
+    }
+
+    @Test
+    void aJobThatOneHostCouldNotStartWaitsHalfAnHourForAnotherToComeBack() {
+        Planning.begin(planner, 0);
+        tell(new SchedulerCommand.CapacityChanged(capacity("a", 1, 2)));
+        tell(new SchedulerCommand.CapacityChanged(new HostCapacity(
+                "b", 1, HostCapacity.Availability.CLOSED, 0, 0, List.of(), FOUR_CPUS, List.of(), cpus(4))));
+        assertThat(tell(new SchedulerCommand.Demand(
+                        ticket(1), PlacementRequest.ofJob(Given.jobSpec(""), new Payer("ann"), List.of("a")), NOON, 0)))
+                .isEmpty();
+        assertThat(planner.expire(29 * 60_000)).isEmpty();
+        assertThat(planner.expire(30 * 60_000))
+                .containsExactly(new Mail(Address.of(Workload.job("1")), new NoOtherHost(ticket(1))));
     }
 }
