@@ -61,6 +61,11 @@ final class ResultChecks {
     }
 
     private String wrongFailure(JsonNode job, Errand errand) {
+        // A job that a host reports after a rewind is listed again. Its inputs, which came with it, are gone.
+        if (job.path("reason").asText().startsWith("cannot get its input files")
+                && seen.mayBeForgotten(seen.told().submits().get(Evidence.name(job)))) {
+            return null;
+        }
         if (finishedRun(job, errand).isEmpty()
                 || errand.exitCode() == 0
                 || job.path("exitCode").asInt(-1) != errand.exitCode()) {

@@ -29,6 +29,7 @@ import dev.drover.server.api.read.Logs;
 import dev.drover.server.api.read.Reasons;
 import dev.drover.server.api.read.Telemetry;
 import dev.drover.server.api.read.Workloads;
+import dev.drover.server.api.scheduler.RestoreGuard;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.entity.Absent;
@@ -174,11 +175,11 @@ public final class VmRoutes implements Resource {
                 Route.of("deleteVm", "POST /v1/vms/{id}/delete", Access.USER)
                         .summary("Kill a VM and remove its disks")
                         .gives(200, Body.json(VmView.class))
-                        .to(call -> act(call, new VmCommand.Delete())),
+                        .to(this::delete),
                 Route.of("removeVm", "DELETE /v1/vms/{id}", Access.USER)
                         .summary("The same as the delete action")
                         .gives(200, Body.json(VmView.class))
-                        .to(call -> act(call, new VmCommand.Delete())));
+                        .to(this::delete));
     }
 
     CompletableFuture<VmView> create(Call call) {
@@ -356,5 +357,12 @@ public final class VmRoutes implements Resource {
     private static VmView view(Vm vm, Map<PlacementRequest, String> whyWaiting) {
         PlacementRequest shape = vm.waitingShape();
         return vm.view(shape == null ? null : whyWaiting.get(shape));
+    }
+
+    /** After a rewind, a VM that is listed as pending or stopped may be running, and would be shown as deleted at once. */
+    private CompletableFuture<?> delete(Call call) {
+        return new RestoreGuard(lists, entities)
+                .requireHostsHeard()
+                .thenCompose(heard -> act(call, new VmCommand.Delete()));
     }
 }
