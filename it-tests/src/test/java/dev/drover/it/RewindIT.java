@@ -144,6 +144,7 @@ class RewindIT {
                 .untilAsserted(() -> assertThat(
                                 api.send("POST", "/v1/scheduler/resume", "").body())
                         .contains("have run since: h2."));
+        assertThat(api.send("DELETE", "/v1/vms/1", "").body()).contains("have run since: h2.");
         eventually().untilAsserted(() -> api.post("/v1/hosts/h2/declare-off"));
         resume();
         api.awaitJob(api.submit("true"), "succeeded");
