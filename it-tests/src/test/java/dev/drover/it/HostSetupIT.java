@@ -77,6 +77,9 @@ class HostSetupIT {
                             "cp java/bin/java new; mv new java/bin/java; ln -sf /bin/false java/lib/jspawnhelper"))
                     .ok();
 
+            // Later commands get a whole Java, as they would after a real update.
+            site.environment.put("JAVA_HOME", System.getProperty("java.home"));
+
             String script =
                     "ulimit -s; ulimit -l; ulimit -n; while flock -n $TMPDIR true; do sleep 0.1; done; dirname $TMPDIR";
             String job = site.run(List.of(
