@@ -1,7 +1,22 @@
 #!/bin/sh
-# Builds drover-supervise into the directory given. The rename leaves running supervisors their old file.
+# Builds drover-supervise and drover-step into the directory given. The rename leaves running jobs their old files.
 set -eu
-mkdir -p "$1"
-"${CC:-cc}" -std=gnu11 -O2 -Wall -Wextra -Werror -fstack-protector-strong \
-    -o "$1/drover-supervise.new" "$(dirname "$0")"/*.c
-mv -f "$1/drover-supervise.new" "$1/drover-supervise"
+out=$1
+here=$(dirname "$0")
+mkdir -p "$out"
+
+build() {
+    name=$1
+    shift
+    "${CC:-cc}" -std=gnu11 -O2 -Wall -Wextra -Werror -fstack-protector-strong -o "$out/$name.new" "$@"
+    mv -f "$out/$name.new" "$out/$name"
+}
+
+pkg-config --exists pmix openssl || {
+    echo "The build needs pkg-config and the headers of PMIx and OpenSSL. Run deploy/install-packages." >&2
+    exit 1
+}
+build drover-supervise "$here"/*.c
+# shellcheck disable=SC2046
+build drover-step "$here"/step/*.c "$here"/clock.c "$here"/tree.c "$here"/util.c \
+    $(pkg-config --cflags pmix openssl | sed 's/-I/-isystem /g') $(pkg-config --libs pmix openssl)

@@ -4,24 +4,9 @@
 #include "owner.h"
 #include "record.h"
 #include "sessions.h"
+#include "tree.h"
 
-#include <fts.h>
 #include <sys/wait.h>
-
-/* Follows no link and leaves no file system. It unlocks directories, which build tools like to make read-only. */
-void remove_tree(const char *path) {
-    char *roots[] = {(char *)path, NULL};
-    FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_XDEV, NULL);
-    if (!tree) return;
-    for (FTSENT *entry; (entry = fts_read(tree));) {
-        if (entry->fts_info != FTS_D) {
-            remove(entry->fts_accpath);
-        } else if ((entry->fts_statp->st_mode & S_IRWXU) != S_IRWXU) {
-            chmod(entry->fts_accpath, S_IRWXU);
-        }
-    }
-    fts_close(tree);
-}
 
 static bool removed_at_once(const char *directory) {
     return rmdir(directory) == 0 || errno == ENOENT;
@@ -31,6 +16,7 @@ static bool removed_at_once(const char *directory) {
 void remove_own_files(void) {
     EACH_FIELD(script, "scriptFile") unlink(script);
     EACH_FIELD(nodes, "nodeFile") unlink(nodes);
+    EACH_FIELD(hosts, "stepFile") unlink(hosts);
     EACH_FIELD(file, "file") unlink(strndup(file, strcspn(file, "\n")));
 }
 

@@ -2,6 +2,5 @@
 
 #include "util.h"
 
-void remove_tree(const char *path);
 void remove_own_files(void);
 void clean_up(bool keep_tmp_dir);

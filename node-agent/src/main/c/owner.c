@@ -48,6 +48,19 @@ const char *fault_of_owner(void) {
     return fault;
 }
 
+/* The group that the job names becomes that of its new files, if it is among these. */
+static char *choose_group(const gid_t *allowed, int count) {
+    if (!field("group")) return NULL;
+    struct group *named = getgrnam(field("group"));
+    for (int i = 0; named && i < count; i++) {
+        if (allowed[i] != named->gr_gid) continue;
+        gid = named->gr_gid;
+        return NULL;
+    }
+    return text("cannot run in the group %s: %s", field("group"),
+                named ? "its owner is no member, or the agent is not root" : "this host has no such group");
+}
+
 char *find_owner(void) {
     const char *name = field("owner");
     /* The agent's own account need not have a name, as in many containers. */
@@ -62,13 +75,14 @@ char *find_owner(void) {
     gid = account->pw_gid;
     /* The server guards root by its name, and cannot know of another name for it. */
     if (uid == 0 && !own && strcmp(name, "root")) return text("cannot run as %s: that account is root under another name", name);
-    if (uid == getuid()) return NULL;
+    if (uid == getuid() && (uid != 0 || !field("group"))) return choose_group(&gid, 1);
     if (getuid() != 0) return text("cannot run as %s: the agent is not root, so it runs only its own account's jobs", name);
 
     another_account = true;
     group_count = NGROUPS_MAX;
     groups = resize(NULL, group_count * sizeof *groups);
-    return getgrouplist(name, gid, groups, &group_count) < 0 ? text("cannot run as %s: too many groups", name) : NULL;
+    if (getgrouplist(name, gid, groups, &group_count) < 0) return text("cannot run as %s: too many groups", name);
+    return choose_group(groups, group_count);
 }
 
 char *become_owner(void) {

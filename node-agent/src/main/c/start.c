@@ -2,6 +2,7 @@
 #include "start.h"
 
 #include "cgroups.h"
+#include "eventlog.h"
 #include "events.h"
 #include "execute.h"
 #include "log.h"
@@ -9,6 +10,7 @@
 #include "record.h"
 #include "relay.h"
 #include "sessions.h"
+#include "steps.h"
 #include "transfer.h"
 
 #include <sched.h>
@@ -27,10 +29,10 @@ static _Noreturn void blame_host(const char *fault, const char *failure) {
 }
 
 /* Both streams append, so they may name the same file. */
-enum { OUTPUT_FLAGS = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_NOCTTY | O_CLOEXEC };
+enum { OUTPUT_FLAGS = O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC };
 
 static int open_output(const char *path) {
-    int fd = open(path, OUTPUT_FLAGS, 0666);
+    int fd = open(path, OUTPUT_FLAGS | (field("append") ? 0 : O_TRUNC), 0666);
     if (fd < 0) fail_at(path, "write output to");
     return fd;
 }
@@ -62,16 +64,6 @@ void make_shared_memory_private(void) {
     }
 }
 
-/* A line for each CPU is the one form that both Open MPI and MPICH read. */
-static void write_node_file(const char *path) {
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600), lines = atoi(field("nodeLines"));
-    FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
-    EACH_FIELD(host, "node") for (int i = 0; file && i < lines; i++) fprintf(file, "%s\n", host);
-    if (!file || ferror(file) || fclose(file)) {
-        blame_host("cannot write a job's node file", text("cannot write the node file %s: %m", path));
-    }
-}
-
 static void write_file(const char *path, const char *content, mode_t mode) {
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fd < 0 || !write_all(fd, content, strlen(content)) || close(fd)) {
@@ -84,7 +76,8 @@ static void make_files(int inputs) {
     if (!field("prologue") && !make_tmp_dir()) blame_host(NO_TMPDIR, text("cannot make TMPDIR %s: %m", field("tmpDir")));
     char *failure = inputs < 0 ? NULL : unpack_inputs(inputs);
     if (failure) fail(NOT_SET_UP, failure);
-    EACH_FIELD(nodes, "nodeFile") write_node_file(nodes);
+    EACH_FIELD(nodes, "nodeFile") write_file(nodes, field("nodes"), 0600);
+    EACH_FIELD(hosts, "stepFile") write_file(hosts, step_hosts(), 0600);
     EACH_FIELD(script, "script") write_file(field("scriptFile"), script, 0700);
     EACH_FIELD(file, "file") write_file(strndup(file, strcspn(file, "\n")), strchr(file, '\n') + 1, 0600);
 }
@@ -128,6 +121,7 @@ static _Noreturn void become_job(void) {
     if (field("stdout")) output = open_output(stream_path("stdout"));
     dup2(output, STDOUT_FILENO);
     dup2(field("stderr") ? open_output(stream_path("stderr")) : output, STDERR_FILENO);
+    log_start();
     write_all(failure_pipe[1], READY, strlen(READY));
     if (listener >= 0) relay(listener, job_arguments(), true);
     execute(job_arguments());

@@ -4,6 +4,7 @@
 #include "cgroups.h"
 #include "clean.h"
 #include "clock.h"
+#include "eventlog.h"
 #include "events.h"
 #include "execute.h"
 #include "hooks.h"
@@ -14,6 +15,7 @@
 #include "record.h"
 #include "sessions.h"
 #include "start.h"
+#include "steps.h"
 #include "undelivered.h"
 
 #include <sys/file.h>
@@ -31,7 +33,7 @@ static int failure_fd = -1;
 static long long started_at, walltime_at = NEVER, kill_at = NEVER, freeze_at = NEVER;
 static long long walltime_left = NEVER; /* while it is frozen */
 static long long job_micros, job_rss_kib; /* of its reaped processes, and not of a hook's */
-static bool launched, stopping, frozen, not_executed, orphaned, same_boot, guarded, fenced;
+static bool launched, stopping, frozen, not_executed, orphaned, same_boot, guarded, fenced, warned;
 
 /* The cgroup's list is the cheap one, but it lacks a child that has yet to enter, or has been moved out. */
 static struct pids processes(bool thorough) {
@@ -101,6 +103,11 @@ static void suspend(long long serial, bool suspended) {
     }
 }
 
+/* What relays a session or serves steps. */
+static bool is_drovers(pid_t pid) {
+    return is_relay(pid) || pid == step_server();
+}
+
 static void stop(long long grace_millis, const char *reason) {
     kill_at = least(kill_at, now() + grace_millis);
     if (stopping) return;
@@ -110,7 +117,7 @@ static void stop(long long grace_millis, const char *reason) {
     if (frozen) thaw();
     struct pids all = processes(false);
     for (size_t i = 0; i < all.count; i++) {
-        kill(all.at[i], SIGTERM);
+        kill(all.at[i], field("stopSignal") && !is_drovers(all.at[i]) ? atoi(field("stopSignal")) : SIGTERM);
         kill(all.at[i], SIGCONT);
     }
     free(all.at);
@@ -133,14 +140,23 @@ static void kill_all(void) {
     kill_at = now() + pause_millis;
 }
 
-/* What only holds the slot or relays a session is Drover's, and is spared. */
-static void signal_all(int number, bool keeper) {
+/* To "all", the "script" alone or the "steps". What only holds the slot is Drover's too, and is spared. */
+static void signal_job(int number, bool keeper, const char *whom) {
     pid_t spared = keeper || field("interactive") ? main_pid : 0;
-    struct pids all = processes(false);
-    for (size_t i = 0; i < all.count; i++) {
-        if (all.at[i] != spared && !is_relay(all.at[i])) kill(all.at[i], number);
+    struct pids chosen = {0};
+    if (!strcmp(whom, "all")) chosen = processes(false);
+    if (!strcmp(whom, "script")) add_pid(&chosen, main_pid);
+    if (!strcmp(whom, "steps") && step_server()) chosen = descendants_of(step_server());
+    for (size_t i = 0; i < chosen.count; i++) {
+        if (chosen.at[i] != spared && !is_drovers(chosen.at[i])) kill(chosen.at[i], number);
     }
-    free(all.at);
+    free(chosen.at);
+}
+
+/* When the job is to be told that its time is nearly up. */
+static long long warning_at(void) {
+    bool due = !warned && !stopping && walltime_at != NEVER && field("warnSignal");
+    return due ? walltime_at - 1000 * atoll(field("warnSeconds")) : NEVER;
 }
 
 /* The fence says so before it signals the job, and does the rest itself. */
@@ -165,7 +181,7 @@ static void notice_shutdown(void) {
 }
 
 /*
- * Each order is one line, written whole: "stop GRACE_MILLIS REASON", "suspend SERIAL 1|0", "signal NUMBER 1|0",
+ * Each order is one line, written whole: "stop GRACE_MILLIS REASON", "suspend SERIAL 1|0", "signal NUMBER 1|0 WHOM",
  * "session NAME", "guarded PID" or "fenced GRACE_MILLIS". The last is the agent's own word, for a job that no fence has
  * reached. An order that only a newer agent knows is passed over.
  */
@@ -185,7 +201,7 @@ static void read_orders(void) {
         } else if (sscanf(line, "suspend %lld %d", &serial, &suspended) == 2) {
             suspend(serial, suspended);
         } else if (sscanf(line, "signal %d %d", &number, &keeper) == 2) {
-            if (main_pid) signal_all(number, keeper);
+            if (main_pid) signal_job(number, keeper, strrchr(line, ' ') + 1);
         } else if (!strncmp(line, "session ", strlen("session "))) {
             start_session(line + strlen("session "), main_pid && !stopping && !frozen);
         } else if (sscanf(line, "guarded %d", &pid) == 1 && pid == getpid()) {
@@ -272,6 +288,7 @@ static bool alive(void) {
         if (used.ru_maxrss > job_rss_kib) job_rss_kib = used.ru_maxrss;
         if (pid == main_pid) note_exit(status);
         forget_session(pid);
+        forget_step_server(pid);
     }
     struct pids left = orphaned ? orphans(same_boot) : cgroup_members();
     free(left.at);
@@ -290,7 +307,18 @@ static void watch(void) {
             stop(WALLTIME_GRACE_MILLIS, "");
         }
         if (now() >= kill_at) kill_all();
-        if (await_event(failure_fd, CONTROL_FD, least(least(walltime_at, kill_at), freeze_at))) read_start();
+        if (now() >= warning_at()) {
+            warned = true;
+            signal_job(atoi(field("warnSignal")), field("keeper"), field("warnWhom"));
+        }
+        long long deadline = least(least(walltime_at, kill_at), least(least(freeze_at, warning_at()), report_steps()));
+        bool starting = failure_fd >= 0;
+        if (!await_event(starting ? failure_fd : steps_source(!stopping && !frozen), CONTROL_FD, deadline)) continue;
+        if (starting) {
+            read_start();
+        } else {
+            attend_steps();
+        }
     }
 }
 
@@ -339,6 +367,7 @@ static void launch(const char *boot) {
     }
     if (!host_managed("cannot make a job's cgroups", make_cgroups()) || !still_wanted()) return;
     if (field("log") && !host_managed(CANNOT_RECORD, open_log())) return;
+    if (!host_managed("cannot listen for a job's steps", listen_for_steps())) return;
     make_shared_memory_private();
 
     char *failure = NULL;
@@ -390,6 +419,7 @@ static void finish(void) {
     note_counters();
     record_flush();
     bool keep_tmp_dir = launched && field("outputArchive") && return_outputs();
+    if (launched && field("eventLog") && record_update()) log_end(job_micros);
     if (launched) run_epilogue(ended_at);
     clean_up(keep_tmp_dir);
     note("supervisorMicros=%lld", cpu_micros(RUSAGE_SELF) + cpu_micros(RUSAGE_CHILDREN) - job_micros);
@@ -419,6 +449,7 @@ void supervise(const char *name) {
     watch();
     /* Bounded, since a process outside the job may have been handed the pipe. */
     for (int reads = 0; reads < 64 && copy_log(); reads++) {}
+    close_steps();
     signal(FENCED_SIGNAL, SIG_IGN);
     finish();
     _exit(0);

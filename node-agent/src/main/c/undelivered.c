@@ -2,6 +2,7 @@
 #include "undelivered.h"
 
 #include "clean.h"
+#include "tree.h"
 #include "record.h"
 #include "transfer.h"
 

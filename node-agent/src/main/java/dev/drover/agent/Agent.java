@@ -9,6 +9,7 @@ import dev.drover.agent.lease.LeaseSettings;
 import dev.drover.agent.lease.Leases;
 import dev.drover.agent.link.ControlPlane;
 import dev.drover.agent.link.Link;
+import dev.drover.agent.link.OwnAddress;
 import dev.drover.agent.link.Sleeper;
 import dev.drover.agent.load.Console;
 import dev.drover.agent.load.OwnMeter;
@@ -23,6 +24,7 @@ import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -78,7 +80,11 @@ final class Agent implements AutoCloseable {
         leases = Leases.open(state.resolve("leases"), settings.leases(), settings.leaving(), link::tell);
         link.serve(leases);
 
-        jobs = JobRunner.open(state.resolve("jobs"), settings.jobs(), cgroups, leases, link.archives(), link::report);
+        String named = settings.vms().incoming().address();
+        OwnAddress address =
+                new OwnAddress(() -> named == null ? link.cluster().ownAddress() : InetAddress.getByName(named));
+        jobs = JobRunner.open(
+                state.resolve("jobs"), settings.jobs(), cgroups, leases, link.archives(), address, link::report);
         vms = VmRunner.open(state, settings.vms(), settings.leaving(), link.cluster(), leases, cgroups, link::report);
         leases.releaseUnclaimed();
         checks = new SetupChecks(settings.server().host(), settings.jobs().tmpDir());

@@ -72,7 +72,7 @@ final class VmOptions {
     @Option(
             names = "--migration-address",
             paramLabel = "HOST",
-            description = "Receive migrating VMs here (default: the address that reaches the servers).")
+            description = "Receive migrating VMs and jobs' steps here (default: the address that reaches the servers).")
     @Nullable
     String migrationAddress;
 

@@ -51,4 +51,30 @@ public final class Ids {
         return database.change(
                 handle -> handle.execute("DELETE FROM idempotency_key WHERE owner = ? AND key = ?", owner, key));
     }
+
+    /** Takes so many job ids in a row for an array's members, and gives the first. A repeat gives the same. */
+    public CompletableFuture<Long> forMembers(long array, int count) {
+        return database.change(handle -> {
+            // It changes nothing, but holds other takers off until the commit.
+            handle.execute("ALTER SEQUENCE job_id NO CYCLE");
+            return handle.select("SELECT first FROM member_numbers WHERE array_id = ?", array)
+                    .mapTo(long.class)
+                    .findOne()
+                    .orElseGet(() -> handle.select(
+                                    "INSERT INTO member_numbers VALUES (?, setval('job_id', nextval('job_id') + ?) - ?) RETURNING first",
+                                    array,
+                                    count - 1,
+                                    count - 1)
+                            .mapTo(long.class)
+                            .one());
+        });
+    }
+
+    /** The one array whose members' numbers could include this. */
+    public CompletableFuture<Optional<Long>> arrayNumbering(long number) {
+        return database.query(handle -> handle.select(
+                        "SELECT array_id FROM member_numbers WHERE first <= ? ORDER BY first DESC LIMIT 1", number)
+                .mapTo(long.class)
+                .findOne());
+    }
 }

@@ -24,6 +24,7 @@ import dev.drover.cli.command.vm.VmOperations;
 import dev.drover.cli.demo.Demo;
 import dev.drover.cli.doctor.Doctor;
 import dev.drover.cli.local.LocalCommands;
+import dev.drover.cli.slurmtools.SlurmCommands;
 import dev.drover.cli.syntax.Command;
 import dev.drover.cli.syntax.CommandLine;
 import dev.drover.cli.syntax.Completion;
@@ -38,7 +39,6 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -47,7 +47,7 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] words) {
-        Map<String, String> variables = new HashMap<>(System.getenv());
+        Map<String, String> variables = Environment.ownVariables();
         if (variables.getOrDefault(Endpoint.SOCKET_VARIABLE, "").isEmpty()) {
             variables.put(Endpoint.SOCKET_VARIABLE, AgentProtocol.SOCKET);
         }
@@ -63,8 +63,19 @@ public final class Main {
                     "An argument is not UTF-8 text, so it cannot be passed on unchanged. Convert it with iconv.");
             System.exit(Failure.USAGE);
         }
-        int status = new CommandLine(commandsFor(words.length == 0 ? "" : words[0]), terminal, environment)
-                .run(List.of(words));
+        List<String> line = new ArrayList<>(List.of(words));
+        // srun and salloc call this. It is no command for people.
+        boolean allocates = words.length > 0 && words[0].equals("--allocate");
+        if (allocates) {
+            line.set(0, "allocate");
+        }
+        int status = new CommandLine(
+                        allocates
+                                ? List.of(SlurmCommands.allocation())
+                                : commandsFor(words.length == 0 ? "" : words[0]),
+                        terminal,
+                        environment)
+                .run(line);
         Client.hangUp();
         // Halting skips the look-up of a logger that System.exit makes on newer JDKs. All output is written by now.
         Runtime.getRuntime().halt(status);
@@ -79,6 +90,7 @@ public final class Main {
                 yield commands;
             }
             case "qsub", "qstat", "qdel", "qselect" -> TorqueCommands.table();
+            case "sbatch", "squeue", "scancel", "sacct", "scontrol", "sinfo" -> SlurmCommands.table();
             default -> commands();
         };
     }
@@ -103,6 +115,7 @@ public final class Main {
         commands.addAll(UserCommands.table());
         commands.addAll(ClusterCommands.table());
         commands.addAll(TorqueCommands.table());
+        commands.addAll(SlurmCommands.table());
         commands.add(Doctor.command());
         commands.add(ExprEval.command());
         commands.add(Top.command());

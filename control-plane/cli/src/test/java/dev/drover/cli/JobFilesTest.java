@@ -4,11 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.drover.protocol.Json;
+import dev.drover.protocol.RawBytes;
+import dev.drover.protocol.Resources;
 import dev.drover.protocol.api.job.ArrayIndices;
+import dev.drover.protocol.api.job.BatchSystem;
 import dev.drover.protocol.api.job.JobSpec;
+import dev.drover.protocol.api.job.Tasks;
 import dev.drover.protocol.api.request.RequestReader;
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -41,13 +46,13 @@ class JobFilesTest {
                         .forEach(all::add);
             }
         }
-        assertThat(all).hasSize(38);
+        assertThat(all).hasSize(50);
         return all;
     }
 
     /** The file's name gives nothing away. */
     private Run submit(String text, String... options) throws IOException {
-        Files.writeString(dir.resolve("job"), text);
+        Files.write(dir.resolve("job"), RawBytes.encode(text));
         return Run.in(
                 dir,
                 Stream.concat(Stream.of("job", "submit", "--dry-run", "job"), Stream.of(options))
@@ -68,7 +73,7 @@ class JobFilesTest {
         // What the cases match with their patterns.
         Files.createDirectories(dir.resolve("plots/north"));
         Files.createDirectories(dir.resolve("plots/south"));
-        String text = Files.readString(file);
+        String text = RawBytes.decode(Files.readAllBytes(file));
         String clean = text.replace("\uFEFF", "").replace("\r", "");
         for (String saved : List.of(
                 text,
@@ -122,6 +127,15 @@ class JobFilesTest {
                         "stderr")
                 .forEach((key, field) -> keys.put(key, specs.get(0).get(field)));
         keys.put("held", first.held());
+        Tasks tasks = first.tasks();
+        if (tasks != null && first.origin().system() == BatchSystem.TORQUE) {
+            // The cases count chunks as nodes.
+            keys.put("nodes", tasks.count());
+        } else if (tasks != null) {
+            // And Slurm's tasks as spread over the least number of hosts.
+            Resources each = tasks.needs(first.needs(), (tasks.count() + first.nodeCount() - 1) / first.nodeCount(), 1);
+            keys.putAll(Map.of("cpus", each.cpus(), "memory_bytes", each.memoryBytes(), "gpus", each.gpus()));
+        }
         keys.put("transfer_outputs", specs.get(0).path("transfer").get("outputs"));
         keys.put(
                 "args",
@@ -167,7 +181,24 @@ class JobFilesTest {
             `#SBATCH -t 1-6` => /0/walltimeSeconds => 108000
             `#SBATCH -t 0:01` => /0/walltimeSeconds => 60
             `#SBATCH --part=big -o=x` => /0/stdout => =x
-            `#SBATCH -N 2-4 -n 5 -c 2` => /0/cpus => 6
+            `#SBATCH -N 2-4 -n 5 -c 2` => /0/tasks/maxNodes => 4
+            `#SBATCH -n 20 --mem=1G` => /0/tasks/memoryEach => false
+            `#SBATCH -n 20 --mem-per-cpu=1G -c 2` => /0/memoryBytes => 2147483648
+            `#SBATCH -N 1 -n 20` => /0/cpus => 20
+            `#SBATCH --gpus=2 --ntasks-per-gpu=3` => /0/origin/tasks => 6
+            `#SBATCH -n 4 --ntasks-per-gpu=2` => /0/gpus => 2
+            `#SBATCH --signal=B:USR2@30` => /0/signal/to => script
+            `#SBATCH --signal=10` => /0/signal/beforeSeconds => 60
+            `#SBATCH -d aftercorr:4,afterok:5_3,singleton` => /0/dependencies/1/job => 5.3
+            `#SBATCH --gres=tmpspace:10G,gpu:2` => /0/gpus => 2
+            `#PBS -l nodes=112:ppn=1` => /0/tasks/count => 112
+            `#PBS -l select=4:ncpus=1,place=pack` => /0/tasks/maxNodes => 1
+            `#PBS -l select=4:ncpus=1,place=scatter:excl` => /0/nodes => 4
+            `#PBS -l select=4:ncpus=1,place=scatter:excl` => /0/exclusive => true
+            `#PBS -W group_list=geo@head ; a comment` => /0/group => geo
+            `#PBS -v '' -N none` => /0/name => none
+            on_exit_remove = ExitCode == 0~queue => /0/onExitRemove => ExitCode == 0
+            log = /l/$(Process).log~queue 2 => /0/array/variations/1/eventLog => /l/1.log
             `#SBATCH -N 2 --gpus=v100:4` => /0/gpus => 2
             `#SBATCH --mem=1K` => /0/memoryBytes => 1048576
             `#SBATCH -w n[08-10]` => /0/nodes => 3
@@ -208,7 +239,11 @@ class JobFilesTest {
             `#PBS -N "open` => 1 => quote
             `#SBATCH --mem=1G --mem-per-cpu=1G` => 1 => --mem-per-cpu cannot go with --mem
             `#SBATCH --cpus=2` => 1 => could be
-            `#SBATCH -d singleton` => 1 => line 2: Drover cannot honour --dependency
+            `#SBATCH -d after:4+10` => 1 => line 2: Drover cannot honour --dependency
+            `#PBS -l jobfs=10gb` => 0 => jobfs is ignored: Drover has not been told of that resource
+            `#PBS -l waltime=1:00:00` => 1 => Did you mean
+            request_cpu = 2~queue => 1 => Did you mean request_cpus
+            on_exit_hold = DiskUsage > 5~queue => 1 => It reads diskusage
             universe = docker~queue => 1 => line 2: Drover cannot honour universe
             periodic_remove = time() > 5~queue => 1 => line 2: Drover cannot honour periodic_remove
             request_memory = 1 GiB~queue => 1 => request_memory cannot be
@@ -224,6 +259,35 @@ class JobFilesTest {
         Run run = submit(file(lines));
         assertThat(run.err()).contains(message);
         assertThat(run.status()).isEqualTo(status);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiterString = " => ", quoteCharacter = '`', textBlock = """
+            `#SBATCH --nope~#SBATCH -J fine~#SBATCH -t soon~#SBATCH --mem=lots~#SBATCH -c x` => 2 4 5 6
+            `#PBS stray~#PBS -l walltime=x,mem=y~#PBS -r maybe` => 2 3 3 4
+            universe = grid~periodic_hold = a > 1~request_cpus = x~nonsense~queue 50 => 2 3 4 5
+            """)
+    void aRefusalNamesEveryLine(String lines, String numbers) throws IOException {
+        Run run = submit(file(lines));
+        assertThat(run.status()).isEqualTo(1);
+        assertThat(run.err().lines().map(line -> line.replaceFirst("drover: job, line (\\d+): .*", "$1")))
+                .containsExactly(numbers.split(" "));
+    }
+
+    @Test
+    void aScriptKeepsBytesThatAreNoUtf8() throws IOException {
+        byte[] script = "#!/bin/sh\n#SBATCH -J a\necho caf\u00e9\n".getBytes(StandardCharsets.ISO_8859_1);
+        assertThat(RawBytes.encode(
+                        specs(submit(RawBytes.decode(script))).at("/0/script").asText()))
+                .isEqualTo(script);
+    }
+
+    @Test
+    void anOptionsSizeIsForEachHostAlsoOverTasks() throws IOException {
+        JsonNode spec = specs(submit(file("#SBATCH -n 6 --mem-per-cpu=1M"), "--nodes", "2"))
+                .get(0);
+        assertThat(spec.has("tasks") + " " + spec.get("cpus") + " " + spec.get("memoryBytes"))
+                .isEqualTo("false 3 3145728");
     }
 
     @Test
@@ -319,6 +383,11 @@ class JobFilesTest {
                 "\n#PBS -W depend=",
                 "\n#PBS -a ",
                 "\n#SBATCH -w ",
+                "\n#SBATCH --signal=",
+                "\n#SBATCH -d ",
+                "\n#SBATCH --gres=",
+                "\n#PBS -l place=",
+                "\non_exit_hold = ",
                 "\n#SBATCH -b ",
                 "\n#SBATCH -C ",
                 "\ngetenv = ",
@@ -332,7 +401,8 @@ class JobFilesTest {
         List<Path> cases = cases();
         int accepted = 0;
         for (int round = 0; round < 6000; round++) {
-            StringBuilder text = new StringBuilder(Files.readString(cases.get(random.nextInt(cases.size()))));
+            StringBuilder text =
+                    new StringBuilder(RawBytes.decode(Files.readAllBytes(cases.get(random.nextInt(cases.size())))));
             for (int edits = 1 + random.nextInt(3); edits > 0; edits--) {
                 int at = text.offsetByCodePoints(0, random.nextInt(text.codePointCount(0, text.length()) - 3));
                 text.replace(

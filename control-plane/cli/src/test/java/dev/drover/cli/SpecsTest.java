@@ -90,8 +90,8 @@ class SpecsTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-            `#!/bin/sh~~#PBS -n~true`              | line 3: Drover cannot honour -n
-            `#!/bin/sh~#SBATCH --exclusive~true`   | line 2: Drover cannot honour --exclusive
+            `#!/bin/sh~~#PBS -X~true`              | line 3: Drover cannot honour -X
+            `#!/bin/sh~#SBATCH --reboot~true`      | line 2: Drover cannot honour --reboot
             {"command": ["x"],~ "cpus": }        | line 2
             {"command": ["x"], "command": ["y"]} | given twice
             {"command": ["x"]} {}                | more follows

@@ -21,16 +21,29 @@ public final class Texts {
     }
 
     public static String decode(byte[] bytes, CodingErrorAction ifNoText) throws IOException {
-        try (BOMInputStream in = BOMInputStream.builder()
-                .setByteArray(bytes)
-                .setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
-                .get()) {
+        try (BOMInputStream in = afterMark(bytes)) {
             return (in.hasBOM() ? Charset.forName(in.getBOMCharsetName()) : UTF_8)
                     .newDecoder()
                     .onMalformedInput(ifNoText)
                     .decode(ByteBuffer.wrap(in.readAllBytes()))
                     .toString();
         }
+    }
+
+    /** For a script, which is bytes unless its mark says UTF-16. */
+    public static String decodeKeepingBytes(byte[] bytes) throws IOException {
+        try (BOMInputStream in = afterMark(bytes)) {
+            return !in.hasBOM() || in.hasBOM(ByteOrderMark.UTF_8)
+                    ? RawBytes.decode(in.readAllBytes())
+                    : decode(bytes, CodingErrorAction.REPORT);
+        }
+    }
+
+    private static BOMInputStream afterMark(byte[] bytes) throws IOException {
+        return BOMInputStream.builder()
+                .setByteArray(bytes)
+                .setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
+                .get();
     }
 
     /** For text that someone else has read, as when it comes in JSON. */

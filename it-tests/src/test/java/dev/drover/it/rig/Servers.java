@@ -258,7 +258,9 @@ public final class Servers implements AutoCloseable {
         if (lan != null) {
             host.flags.addAll(List.of("--ca-file", all.get(0).authority().toString()));
         }
-        host.flags.addAll(List.of("--cpus", Integer.toString(CPUS_A_HOST)));
+        if (!List.of(flags).contains("--cpus")) {
+            host.flags.addAll(List.of("--cpus", Integer.toString(CPUS_A_HOST)));
+        }
         host.flags.addAll(List.of(flags));
         return host;
     }

@@ -4,7 +4,7 @@ import dev.drover.protocol.api.job.Origin;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A batch system's ways. Paths stay text, since the JVM need not be able to spell them. */
@@ -49,13 +49,18 @@ public interface Dialect {
         return "/bin/sh";
     }
 
-    /** What comes before a script's interpreter. */
-    default List<String> wrapper() {
-        return List.of();
+    /** What comes before a script's file, given what its first line names. */
+    default List<String> runner(List<String> interpreter) {
+        return interpreter;
     }
 
     /** How many copies of a parallel program start on each host, if not one for each CPU. */
-    default OptionalLong ranksOnEachHost() {
-        return OptionalLong.empty();
+    default Optional<List<Long>> ranksOnEachHost() {
+        return Optional.empty();
+    }
+
+    /** Whether its scripts may run {@code srun} or {@code pbsdsh}. */
+    default boolean hasSteps() {
+        return false;
     }
 }

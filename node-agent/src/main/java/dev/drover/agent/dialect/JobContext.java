@@ -1,9 +1,15 @@
 package dev.drover.agent.dialect;
 
+import static java.util.Objects.requireNonNullElseGet;
+
+import dev.drover.protocol.Resources;
 import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.api.job.HostShare;
 import dev.drover.protocol.api.job.JobSpec;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param host this one's name
  * @param scratch gives the path for a further file of the job's, which nobody can guess
- * @param libexec where Drover's helper programs are
+ * @param bin where Drover's commands are
  */
 public record JobContext(
         Order.StartJob order,
@@ -20,7 +26,7 @@ public record JobContext(
         Path tmpDir,
         Path nodeFile,
         List<Integer> gpus,
-        Path libexec,
+        Path bin,
         Supplier<Path> scratch) {
     JobSpec spec() {
         return order.spec();
@@ -40,7 +46,55 @@ public record JobContext(
     }
 
     long wholeCpus() {
-        return Math.max(1, spec().needs().cpus().millis() / 1000);
+        return wholeCpus(spec().needs());
+    }
+
+    public static long wholeCpus(Resources resources) {
+        return Math.max(1, resources.cpus().millis() / 1000);
+    }
+
+    /** On each of its hosts, the first first. */
+    public List<HostShare> shares() {
+        return requireNonNullElseGet(
+                order.shares(),
+                () -> order.hosts().stream()
+                        .map(name -> new HostShare(name, 1, spec().needs()))
+                        .toList());
+    }
+
+    /** Where this host stands among them. */
+    public int place() {
+        return Math.max(0, order.hosts().indexOf(host));
+    }
+
+    List<Long> cpusOnEachHost() {
+        return shares().stream().map(share -> wholeCpus(share.resources())).toList();
+    }
+
+    /** So many copies of a program, in proportion to the tasks that each host was given, and at least one on each. */
+    List<Long> divided(long copies) {
+        List<HostShare> shares = shares();
+        long tasks = shares.stream().mapToLong(HostShare::tasks).sum();
+        long over = copies % tasks;
+        List<Long> counts = new ArrayList<>();
+        for (HostShare share : shares) {
+            long more = Math.min(over, share.tasks());
+            counts.add(Math.max(1, copies / tasks * share.tasks() + more));
+            over -= more;
+        }
+        return counts;
+    }
+
+    /** Its system's commands must be Drover's, whatever else the host has installed. */
+    void putCommandsFirst(Map<String, String> variables) {
+        variables.merge("PATH", bin.toString(), (path, own) -> own + ":" + path);
+        // The job's own Java may be missing, or too old.
+        variables.put("DROVER_JAVA_HOME", System.getProperty("java.home"));
+    }
+
+    /** The same in a Bourne shell's words, for after it has read a profile. */
+    String commandsFirst() {
+        return "PATH='" + bin.toString().replace("'", "'\\''") + "':$PATH; ";
     }
 
     boolean isInteractive() {

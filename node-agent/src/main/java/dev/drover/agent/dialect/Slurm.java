@@ -2,84 +2,101 @@ package dev.drover.agent.dialect;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.protocol.HostList;
 import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.protocol.api.job.Origin;
+import dev.drover.protocol.api.job.SlurmPaths;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
+import java.util.Optional;
+import java.util.StringJoiner;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Slurm's ways. */
 record Slurm(JobContext context, Origin origin) implements Dialect {
-    private static final Pattern PLACEHOLDER = Pattern.compile("%(\\d{0,2})([%AabJjNnstux])");
-
-    /** What Slurm gives for the index of a job that is in no array. */
-    private static final String NO_INDEX = "4294967294";
+    private static final Pattern LOGIN_SHELL =
+            Pattern.compile("(.*[/ ])?(ba|da|k|z)?sh( -[a-z]+)* (--login|-[a-z]*l[a-z]*)( -[a-z]+)*");
 
     @Override
     public @Nullable Output stdout() {
-        String usual = context.index() == null ? "slurm-%j.out" : "slurm-%A_%a.out";
         return context.isInteractive()
                 ? null
-                : expanded(requireNonNullElse(context.spec().stdout(), usual));
+                : Output.file(paths().stdout(context.spec().stdout()));
     }
 
     @Override
     public @Nullable Output stderr() {
-        return expanded(context.spec().stderr());
+        String path = context.spec().stderr();
+        return path == null ? null : Output.file(paths().filledIn(path));
     }
 
-    private @Nullable Output expanded(@Nullable String path) {
-        if (path == null || path.contains("\\")) {
-            return Output.file(path == null ? null : path.replace("\\", ""));
-        }
-        return Output.file(Placeholders.fill(PLACEHOLDER, path, found -> {
-            String value = switch (found.group(2)) {
-                case "A" -> context.number();
-                case "a" -> requireNonNullElse(context.index(), NO_INDEX);
-                case "b" -> Long.toString(Long.parseLong(requireNonNullElse(context.index(), NO_INDEX)) % 10);
-                case "j", "J" -> jobId();
-                case "N" -> context.host();
-                case "n", "t" -> "0";
-                case "s" -> "batch";
-                case "u" -> context.order().owner();
-                case "x" -> name();
-                default -> "%";
-            };
-            int width = found.group(1).isEmpty() || !value.matches("\\d+")
-                    ? 0
-                    : Math.min(10, Integer.parseInt(found.group(1)));
-            return "0".repeat(Math.max(0, width - value.length())) + value;
-        }));
+    private SlurmPaths paths() {
+        return new SlurmPaths(
+                jobId(),
+                context.number(),
+                context.index(),
+                context.host(),
+                context.order().owner(),
+                name());
     }
 
-    /** Scripts name files by it, so each member needs its own. This is how Slurm's commands write one. */
+    /** A member of an array that 0.1.0 took has no number of its own. */
     private String jobId() {
-        return context.id().replace('.', '_');
+        return origin.number() != null
+                ? origin.number().toString()
+                : context.id().replace('.', '_');
     }
 
     private String name() {
         return requireNonNullElse(context.spec().name(), "sbatch");
     }
 
-    private int tasks() {
-        return Math.max(requireNonNullElse(origin.tasks(), 1), context.spec().nodeCount());
+    private List<Long> tasks() {
+        return context.divided(requireNonNullElse(origin.tasks(), 1));
     }
 
     @Override
-    public OptionalLong ranksOnEachHost() {
-        int nodes = context.spec().nodeCount();
-        return OptionalLong.of((tasks() + nodes - 1) / nodes);
+    public Optional<List<Long>> ranksOnEachHost() {
+        return Optional.of(tasks());
+    }
+
+    @Override
+    public boolean hasSteps() {
+        return true;
+    }
+
+    /** A login shell's profile sets the PATH afresh, so the script is read in after that has been put right. */
+    @Override
+    public List<String> runner(List<String> interpreter) {
+        String line = String.join(" ", interpreter);
+        return line.length() < 256 && LOGIN_SHELL.matcher(line).matches()
+                ? Stream.concat(interpreter.stream(), Stream.of("-c", context.commandsFirst() + ". \"$0\""))
+                        .toList()
+                : interpreter;
+    }
+
+    /** Such as {@code 4(x2),1}. */
+    private static String runs(List<Long> counts) {
+        StringJoiner text = new StringJoiner(",");
+        for (int first = 0, end = 0; first < counts.size(); first = end) {
+            while (end < counts.size() && counts.get(end).equals(counts.get(first))) {
+                end++;
+            }
+            text.add(counts.get(first) + (end - first == 1 ? "" : "(x" + (end - first) + ")"));
+        }
+        return text.toString();
     }
 
     @Override
     public void addVariables(Map<String, String> variables) {
         JobSpec spec = context.spec();
-        int nodes = spec.nodeCount();
-        String hosts = String.join(",", context.order().hosts());
+        int nodes = context.order().hosts().size();
+        String hosts = HostList.compress(context.order().hosts());
+        Long perCpu = origin.memoryPerCpuBytes();
         Map<String, @Nullable Object> own = new LinkedHashMap<>();
         own.put("JOB_ID", jobId());
         own.put("JOBID", jobId());
@@ -97,27 +114,35 @@ record Slurm(JobContext context, Origin origin) implements Dialect {
         own.put("NNODES", nodes);
         own.put("NTASKS", origin.tasks());
         own.put("NPROCS", origin.tasks());
-        own.put(
-                "TASKS_PER_NODE",
-                IntStream.range(0, nodes)
-                        .mapToObj(node -> Integer.toString((tasks() + nodes - 1 - node) / nodes))
-                        .collect(Collectors.joining(",")));
+        own.put("TASKS_PER_NODE", runs(tasks()));
+        own.put("NTASKS_PER_NODE", origin.tasksPerNode());
         own.put("CPUS_PER_TASK", origin.cpusPerTask());
         own.put("CPUS_ON_NODE", context.wholeCpus());
-        own.put("JOB_CPUS_PER_NODE", context.wholeCpus() + (nodes == 1 ? "" : "(x" + nodes + ")"));
-        own.put("MEM_PER_NODE", spec.memoryBytes() == null ? null : spec.memoryBytes() >> 20);
+        own.put("JOB_CPUS_PER_NODE", runs(context.cpusOnEachHost()));
+        own.put("MEM_PER_CPU", perCpu == null ? null : perCpu >> 20);
+        own.put("CLUSTER_NAME", "drover");
+        own.put("JOB_QOS", "normal");
+        own.put("OPEN_MODE", Boolean.TRUE.equals(spec.append()) ? "a" : null);
+        own.put("WCKEY", origin.wckey());
+        own.put("GTIDS", 0);
+        own.put(
+                "JOB_GPUS",
+                context.gpus().isEmpty()
+                        ? null
+                        : context.gpus().stream().map(String::valueOf).collect(Collectors.joining(",")));
+        own.put("MEM_PER_NODE", spec.memoryBytes() == null || perCpu != null ? null : spec.memoryBytes() >> 20);
         own.put("GPUS_ON_NODE", context.gpus().isEmpty() ? null : context.gpus().size());
         own.put(
                 "RESTART_COUNT",
                 context.order().attempt().number() == 1
                         ? null
                         : context.order().attempt().number() - 1);
-        own.put("NODEID", Math.max(0, context.order().hosts().indexOf(context.host())));
+        own.put("NODEID", context.place());
         own.put("PROCID", 0);
         own.put("LOCALID", 0);
         own.forEach((name, value) ->
                 variables.compute("SLURM_" + name, (same, stale) -> value == null ? null : value.toString()));
         variables.put("SLURMD_NODENAME", context.host());
-        variables.merge("PATH", context.libexec().resolve("slurm").toString(), (path, srun) -> srun + ":" + path);
+        context.putCommandsFirst(variables);
     }
 }

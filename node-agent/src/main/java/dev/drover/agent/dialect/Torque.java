@@ -3,15 +3,16 @@ package dev.drover.agent.dialect;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.api.job.BatchSystem;
+import dev.drover.protocol.api.job.HostShare;
 import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.protocol.api.job.Origin;
+import dev.drover.protocol.api.job.Placeholders;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -92,9 +93,19 @@ final class Torque implements Dialect {
         own.put("SERVER", BatchSystem.TORQUE_SERVER);
         own.put("NODEFILE", context.nodeFile());
         own.put("GPUFILE", gpuFile);
-        own.put("NUM_NODES", spec.nodeCount());
-        own.put("NUM_PPN", context.wholeCpus());
-        own.put("NP", context.wholeCpus() * spec.nodeCount());
+        // Scripts multiply these two, and chunks that share a host still count one by one.
+        own.put(
+                "NUM_NODES",
+                context.shares().stream().mapToInt(HostShare::tasks).sum());
+        own.put(
+                "NUM_PPN",
+                Math.max(
+                        1,
+                        context.wholeCpus()
+                                / context.shares().get(context.place()).tasks()));
+        own.put(
+                "NP",
+                context.cpusOnEachHost().stream().mapToLong(Long::longValue).sum());
         own.put("NODENUM", context.order().hosts().indexOf(context.host()));
         own.put("WALLTIME", spec.walltimeSeconds());
         own.put("O_WORKDIR", origin.dir());
@@ -103,15 +114,18 @@ final class Torque implements Dialect {
         own.forEach((name, value) ->
                 variables.compute("PBS_" + name, (same, stale) -> value == null ? null : value.toString()));
         variables.put("SHELL", shell());
+        context.putCommandsFirst(variables);
     }
 
     /** PBS Pro's {@code mpiprocs}. */
     @Override
-    public OptionalLong ranksOnEachHost() {
-        Integer tasks = origin.tasks();
-        return tasks == null
-                ? OptionalLong.empty()
-                : OptionalLong.of((tasks + spec.nodeCount() - 1) / spec.nodeCount());
+    public Optional<List<Long>> ranksOnEachHost() {
+        return Optional.ofNullable(origin.tasks()).map(context::divided);
+    }
+
+    @Override
+    public boolean hasSteps() {
+        return true;
     }
 
     /** Only this host's GPUs are known here. */
@@ -131,10 +145,13 @@ final class Torque implements Dialect {
 
     /** Scripts rely on the profile, as for {@code module}. One that brings its own PATH has had that, and would lose its PATH to it. */
     @Override
-    public List<String> wrapper() {
+    public List<String> runner(List<String> interpreter) {
         boolean ownPath = Stream.of(origin.env(), spec.env()).anyMatch(env -> env != null && env.containsKey("PATH"));
         return ownPath || origin.shell() == null || !BOURNE.matcher(shell()).matches()
-                ? List.of()
-                : List.of(shell(), "-l", "-c", "exec \"$0\" \"$@\"");
+                ? interpreter
+                : Stream.concat(
+                                Stream.of(shell(), "-l", "-c", context.commandsFirst() + "exec \"$0\" \"$@\""),
+                                interpreter.stream())
+                        .toList();
     }
 }

@@ -48,14 +48,14 @@ final class Attempts {
     }
 
     void add(LiveJob job, JobRecord record) {
-        reports.put(job.name, new JobReport(job.attempt, record.startedAt(), null, record.frozen()));
+        reports.put(job.name, record.reportWhileRunning());
         live.put(job.name, job);
         meter.follow(record);
     }
 
     void running(JobRecord record) {
         meter.follow(record);
-        publish(new JobReport(record.attempt(), record.startedAt(), null, record.frozen()));
+        publish(record.reportWhileRunning());
     }
 
     void ended(JobRecord record) {

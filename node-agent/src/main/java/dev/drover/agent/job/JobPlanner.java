@@ -14,9 +14,12 @@ import dev.drover.agent.job.transfer.Undelivered;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.api.job.EventLog;
+import dev.drover.protocol.api.job.JobSignal;
 import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.protocol.api.job.Origin;
 import dev.drover.protocol.api.job.ProcessLimits;
+import dev.drover.protocol.api.job.TimeSignal;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Path;
@@ -27,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -38,7 +42,9 @@ final class JobPlanner {
 
     /** What describes the place that a job was submitted from, which may have been another job. */
     private static final Pattern NOT_INHERITED = Pattern.compile(
-            "TMPDIR|USER|LOGNAME|HOSTNAME|PWD|OLDPWD|SHLVL|_|CUDA_VISIBLE_DEVICES|SLURM_(STEP|PROCID|LOCALID).*|(OMPI|PRTE)_MCA_.*_default_hostfile|HYDRA_HOST_FILE");
+            "TMPDIR|USER|LOGNAME|HOSTNAME|PWD|OLDPWD|SHLVL|_|CUDA_VISIBLE_DEVICES|SLURM_(STEP|PROCID|LOCALID|TASK_PID).*|DROVER_STEP_FILE|PMI_(FD|RANK|SIZE)|PMIX_(?!MCA_).*|(OMPI|PRTE)_MCA_.*_default_hostfile|HYDRA_HOST_FILE");
+
+    private static final int MOST_LINES_A_HOST = 4096;
 
     private final JobSettings settings;
     private final Cgroups cgroups;
@@ -47,8 +53,15 @@ final class JobPlanner {
     private final String machine = Hardware.hostName();
     private final SecureRandom random = new SecureRandom();
     private final KnownAccounts knownAccounts;
+    private final Supplier<String> address;
 
-    JobPlanner(JobSettings settings, Cgroups cgroups, Undelivered undelivered, KnownAccounts knownAccounts) {
+    JobPlanner(
+            JobSettings settings,
+            Cgroups cgroups,
+            Undelivered undelivered,
+            KnownAccounts knownAccounts,
+            Supplier<String> address) {
+        this.address = address;
         this.knownAccounts = knownAccounts;
         this.undelivered = undelivered;
         this.settings = settings;
@@ -73,11 +86,13 @@ final class JobPlanner {
                 tmpDir,
                 nodeFile,
                 gpus,
-                settings.supervisor().resolveSibling(""),
+                settings.supervisor().resolveSibling("../bin").normalize(),
                 () -> ownFile(tmpDir));
         Dialect dialect = Dialect.of(context);
-        long ranks =
-                dialect.ranksOnEachHost().orElse(Math.max(1, spec.needs().cpus().millis() / 1000));
+        List<Long> ranks = dialect.ranksOnEachHost()
+                .orElseGet(() -> context.shares().stream()
+                        .map(share -> JobContext.wholeCpus(share.resources()))
+                        .toList());
         JobRecord plan = JobRecord.of(order.attempt())
                 .add("owner", order.owner())
                 .add("ownAccount", order.owner().equals(ownAccount) ? "yes" : null)
@@ -92,7 +107,28 @@ final class JobPlanner {
                 .add("interactive", Boolean.TRUE.equals(spec.interactive()) ? "yes" : null)
                 .add("sessionMillis", settings.sessionTimeout().toMillis())
                 .add("nodeFile", nodeFile)
-                .add("nodeLines", ranks);
+                // A line for each rank is the one form that both Open MPI and MPICH read.
+                .add(
+                        "nodes",
+                        IntStream.range(0, ranks.size())
+                                .mapToObj(place -> (context.shares().get(place).host() + "\n")
+                                        .repeat((int) Math.min(MOST_LINES_A_HOST, ranks.get(place))))
+                                .collect(Collectors.joining()))
+                .add("keeper", Boolean.TRUE.equals(order.keeper()) ? "yes" : null)
+                .add("group", spec.group())
+                .add("append", Boolean.TRUE.equals(spec.append()) ? "yes" : null)
+                .add("stopSignal", spec.stopSignal() == null ? null : new JobSignal(spec.stopSignal(), null).number());
+        TimeSignal warning = spec.signal();
+        if (warning != null) {
+            plan.add("warnSignal", warning.sent().number())
+                    .add("warnWhom", warning.sent().whom())
+                    .add("warnSeconds", warning.beforeSeconds());
+        }
+        if (spec.eventLog() != null) {
+            plan.add("eventLog", spec.eventLog())
+                    .add("eventJob", EventLog.job(order.attempt().workload().id()))
+                    .add("eventHost", context.host());
+        }
         ProcessLimits limits = spec.limits();
         if (limits != null) {
             plan.add("stackBytes", limits.stackBytes())
@@ -110,7 +146,16 @@ final class JobPlanner {
         // Anyone can list cgroups, so the name must not give away that of the TMPDIR.
         addCgroups(plan, cgroups.forJob(tmpPath(name).getFileName().toString(), spec.needs(), settings.maxProcesses()));
         addProgram(plan, spec, dialect, tmpDir);
-        environment(context, dialect, ranks).forEach((variable, value) -> plan.add("env", variable + "=" + value));
+        Map<String, String> variables = environment(context, dialect, ranks.get(context.place()));
+        if (dialect.hasSteps()) {
+            Path file = ownFile(tmpDir);
+            byte[] key = new byte[32];
+            random.nextBytes(key);
+            StepsPlan.add(
+                    plan, context, ranks, file, address.get(), HexFormat.of().formatHex(key));
+            variables.put(StepsPlan.FILE_VARIABLE, file.toString());
+        }
+        variables.forEach((variable, value) -> plan.add("env", variable + "=" + value));
         if (settings.hooks().any()) {
             addHooks(plan, context);
         }
@@ -189,12 +234,16 @@ final class JobPlanner {
 
     private void addProgram(JobRecord plan, JobSpec spec, Dialect dialect, Path tmpDir) {
         List<String> arguments = new ArrayList<>(requireNonNullElse(spec.command(), List.of()));
-        if (spec.script() != null) {
+        if (spec.origin() != null
+                && Boolean.TRUE.equals(spec.origin().allocation())
+                && arguments.equals(Origin.ALLOCATION_COMMAND)) {
+            arguments.set(
+                    0, settings.supervisor().resolveSibling(arguments.get(0)).toString());
+        } else if (spec.script() != null) {
             Script script = new Script(spec.script());
             Path file = ownFile(tmpDir);
             plan.add("script", script.text()).add("scriptFile", file);
-            arguments.addAll(dialect.wrapper());
-            arguments.addAll(script.interpreter(dialect.shell()));
+            arguments.addAll(dialect.runner(script.interpreter(dialect.shell())));
             arguments.add(file.toString());
             arguments.addAll(requireNonNullElse(spec.args(), List.of()));
         }
@@ -225,9 +274,7 @@ final class JobPlanner {
         }
         variables.putAll(settings.environment());
         if (order.hosts().size() > 1) {
-            variables.putAll(MpiVariables.of(
-                    nodeFile,
-                    settings.supervisor().resolveSibling("../bin/drover-rsh").normalize()));
+            variables.putAll(MpiVariables.of(nodeFile, context.bin().resolve("drover-rsh")));
         }
         variables.putAll(requireNonNullElse(order.spec().env(), Map.of()));
         // These win over the spec's, which may be a copy of another job's whole environment.

@@ -40,6 +40,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -83,6 +84,7 @@ public final class JobRunner implements Runner {
             Cgroups cgroups,
             Leases leases,
             ArchiveStore archives,
+            Supplier<String> address,
             Consumer<Report> sink)
             throws IOException {
         this.store = store;
@@ -94,7 +96,7 @@ public final class JobRunner implements Runner {
         stager = new FileStager(store.directory(), archives, undelivered, TRANSFER_PATIENCE);
         attempts = new Attempts(meter, sink);
         accounts = new KnownAccounts(store.directory().resolve("accounts.json"));
-        planner = new JobPlanner(settings, cgroups, undelivered, accounts);
+        planner = new JobPlanner(settings, cgroups, undelivered, accounts, address);
         cleaner = new RecordCleaner(store, settings.keepLogs(), settings.logSpaceBytes());
         launcher = new Launcher(settings.supervisor(), store.directory(), new Launcher.Listener() {
             @Override
@@ -126,11 +128,12 @@ public final class JobRunner implements Runner {
             Cgroups cgroups,
             Leases leases,
             ArchiveStore archives,
+            Supplier<String> address,
             Consumer<Report> sink)
             throws IOException, InterruptedException {
         JobStore store = new JobStore(directory);
         store.keepOnlyCgroups(cgroups.directories());
-        JobRunner runner = new JobRunner(store, settings, cgroups, leases, archives, sink);
+        JobRunner runner = new JobRunner(store, settings, cgroups, leases, archives, address, sink);
         try {
             runner.adopt();
             return runner;

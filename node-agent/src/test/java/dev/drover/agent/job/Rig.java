@@ -83,7 +83,13 @@ final class Rig implements AutoCloseable {
                 supervisor, tmp, () -> 2, 64, keepLogs, logSpaceBytes, Duration.ofMinutes(5), hooks, environment);
 
         runner = JobRunner.open(
-                state, settings, with, host.leases, archives, report -> reported.add((JobReport) report));
+                state,
+                settings,
+                with,
+                host.leases,
+                archives,
+                () -> "127.0.0.1",
+                report -> reported.add((JobReport) report));
         host.leases.releaseUnclaimed();
     }
 

@@ -47,12 +47,15 @@ public final class Pruning {
             "DELETE FROM idempotency_key WHERE ctid = ANY (ARRAY(SELECT ctid FROM idempotency_key WHERE used_at < "
                     + BEFORE + " LIMIT 10000))";
 
+    private static final String MEMBER_NUMBERS = "DELETE FROM member_numbers WHERE made_at < " + BEFORE
+            + " AND NOT EXISTS (SELECT FROM catalog WHERE actor = 'array|' || array_id)";
+
     private Pruning() {}
 
     /** Completes when nothing older than this is left. */
     public static CompletableFuture<Void> run(Database database, long seconds) {
         CompletableFuture<Void> done = completedFuture(null);
-        for (String step : List.of(KEYS, WORK, BEHIND_SNAPSHOTS, FEED)) {
+        for (String step : List.of(KEYS, WORK, MEMBER_NUMBERS, BEHIND_SNAPSHOTS, FEED)) {
             done = done.thenCompose(before -> repeat(database, step, seconds));
         }
         return done;

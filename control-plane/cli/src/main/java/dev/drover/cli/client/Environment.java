@@ -2,18 +2,41 @@ package dev.drover.cli.client;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.protocol.RawBytes;
 import dev.drover.protocol.agent.JoinToken;
 import dev.drover.protocol.api.job.BatchSystem;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The variables and the directory that a command was run with. */
 public record Environment(Map<String, String> variables, Path workDir) {
+    /** This process's. The JVM has replaced any bytes that are not UTF-8, so only the kernel's copy still has those. */
+    public static Map<String, String> ownVariables() {
+        Map<String, String> variables = new HashMap<>(System.getenv());
+        String all = variables.toString();
+        if (all.indexOf('\uFFFD') < 0 && !RawBytes.holdsAny(all)) {
+            return variables;
+        }
+        try {
+            String[] entries = RawBytes.decode(Files.readAllBytes(Path.of("/proc/self/environ")))
+                    .split("\0", -1);
+            return Stream.of(entries)
+                    .map(entry -> entry.split("=", 2))
+                    .filter(pair -> pair.length == 2)
+                    .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1], (first, later) -> first, HashMap::new));
+        } catch (IOException notLinux) {
+            return variables;
+        }
+    }
+
     /** A variable that is empty counts as not set. */
     public @Nullable String get(String name) {
         String value = variables.get(name);

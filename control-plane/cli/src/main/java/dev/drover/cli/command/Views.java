@@ -33,7 +33,9 @@ public final class Views {
                     Text.shortened(name, NAME_WIDTH),
                     Cells.marked(job, "state"),
                     job.find("host"),
-                    spec.find("cpus"),
+                    spec.has("tasks")
+                            ? spec.object("tasks").text("count") + "x" + spec.text("cpus")
+                            : spec.find("cpus"),
                     Cells.size(spec, "memoryBytes"),
                     runTime(job),
                     detail(job));
@@ -75,7 +77,18 @@ public final class Views {
                                 : null)
                 .field("Queue", spec.find("queue"))
                 .field("Nodes", spec.find("nodes"))
-                .field("Hosts", words(job.list("hosts", String.class)))
+                .field("Tasks", spec.object("tasks").find("count"))
+                .field("Exclusive", spec.is("exclusive") ? "yes" : null)
+                .field(
+                        "Hosts",
+                        job.has("shares")
+                                ? job.list("shares", Document.class).stream()
+                                        .map(share -> share.text("host") + " ("
+                                                + share.object("resources")
+                                                        .resources()
+                                                        .describe() + ")")
+                                        .collect(Collectors.joining(", "))
+                                : words(job.list("hosts", String.class)))
                 .field("Priority", spec.find("priority"))
                 .field("Not before", spec.find("notBefore"))
                 .field(

@@ -19,7 +19,9 @@ import java.util.Objects;
  * another array, as does one for which the array has no room left.
  */
 final class Cluster {
-    private static final String[] VARYING = {"command", "env", "workDir", "stdin", "stdout", "stderr", "transfer"};
+    private static final String[] VARYING = {
+        "command", "env", "workDir", "stdin", "stdout", "stderr", "transfer", "eventLog"
+    };
 
     /** Leaves room for the warnings, and for the id in place of each $(Cluster). */
     private static final int ROOM = RequestReader.MOST_ARRAY_BYTES - (16 << 10);
@@ -44,7 +46,8 @@ final class Cluster {
             fixed = first.without(VARYING);
             from = index;
             to = index;
-            bytes = size(first);
+            // The submitter's environment has a limit of its own, and does not take the room of the differences.
+            bytes = size(first.without("origin"));
         }
 
         boolean takes(Document job, int index) {

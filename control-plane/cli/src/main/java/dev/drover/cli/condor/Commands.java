@@ -1,8 +1,11 @@
 package dev.drover.cli.condor;
 
 import dev.drover.cli.reading.Directive;
+import dev.drover.cli.reading.Fault;
 import dev.drover.cli.reading.Warnings;
+import dev.drover.protocol.Suggestions;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
@@ -34,13 +37,15 @@ final class Commands {
     private static final Set<String> READ = words(
             "executable arguments environment getenv input output error initialdir universe requestcpus requestmemory requestgpus "
                     + "requirements rank hold priority batchname maxretries allowedexecuteduration allowedjobduration my.maxruntime my.jobflavour maxmaterialize deferraltime "
-                    + "accountinggroup shouldtransferfiles whentotransferoutput transferexecutable transferinputfiles transferoutputfiles transferoutputremaps");
+                    + "log killsig removekillsig onexithold onexitremove accountinggroup shouldtransferfiles whentotransferoutput transferexecutable transferinputfiles transferoutputfiles transferoutputremaps");
 
     private static final Map<String, String> HARMLESS = table(
             "notification notifyuser emailattributes",
             "Drover sends no mail",
-            "log logxml",
-            "there is no event log file; see drover job events",
+            "logxml",
+            "the log is written as text",
+            "onexitholdreason onexitholdsubcode killsigtimeout",
+            "Drover has nothing of the kind",
             "requestdisk",
             "disk space is neither reserved nor limited",
             "streamoutput streamerror streaminput",
@@ -56,7 +61,7 @@ final class Commands {
             "Drover starts no containers: have the executable start one.",
             "periodicremove periodichold",
             "For a time limit, use allowed_execute_duration.",
-            "onexitremove onexithold retryuntil successexitcode checkpointexitcode",
+            "retryuntil successexitcode checkpointexitcode",
             "A job fails unless it exits 0. Use max_retries, or decide in a script.",
             "concurrencylimits concurrencylimitsexpr",
             "Use max_materialize, or a queue that limits running jobs.",
@@ -68,8 +73,6 @@ final class Commands {
             "Use a Slurm or PBS script, or drover job submit --nodes.",
             "outputdestination preserverelativepaths transferplugins transfercheckpointfiles encryptinputfiles encryptoutputfiles remoteinitialdir transferinput transferoutput transfererror",
             "Files travel between initialdir and the top of the job's directory. Leave it out.",
-            "killsig removekillsig",
-            "A job is stopped with TERM. Leave it out.",
             "x509userproxy usex509userproxy useoauthservices usescitokens gridresource noopjob my.precmd my.postcmd",
             "Do that in a script, and make it the executable.");
 
@@ -102,7 +105,7 @@ final class Commands {
                     || REFUSED.containsKey(name)
                     || name.startsWith("request")
                     || name.startsWith("my.")) {
-                judge(name, macros.expanded(written), warnings);
+                warnings.attempt(() -> judge(name, macros.expanded(written), warnings));
             }
         }
         return read;
@@ -110,19 +113,23 @@ final class Commands {
 
     private static void judge(String name, Directive setting, Warnings warnings) {
         String value = setting.value().toLowerCase(Locale.ROOT);
-        boolean usuallyTrue = name.equals("onexitremove")
-                || name.equals("transferinput")
-                || name.equals("transferoutput")
-                || name.equals("transfererror");
+        boolean usuallyTrue =
+                name.equals("transferinput") || name.equals("transferoutput") || name.equals("transfererror");
         if (value.isEmpty() || value.equals("never") || value.equals(usuallyTrue ? "true" : "false")) {
             return;
         } else if (HARMLESS.containsKey(name)) {
             warnings.ignored(setting, HARMLESS.get(name));
-        } else if (REFUSED.containsKey(name) || name.startsWith("request")) {
-            throw setting.unsupported(
-                    REFUSED.getOrDefault(
-                            name,
-                            "The resources are request_cpus, request_memory and request_gpus. Choose hosts by a label in requirements."));
+        } else if (REFUSED.containsKey(name)) {
+            throw setting.unsupported(REFUSED.get(name));
+        } else if (name.startsWith("request")) {
+            Suggestions.closest(name, List.of("requestcpus", "requestmemory", "requestgpus"))
+                    .ifPresent(meant -> {
+                        throw new Fault(
+                                setting.line(),
+                                setting.label() + " is no command. Did you mean " + meant.replace("request", "request_")
+                                        + "?");
+                    });
+            warnings.unknownResource(setting);
         } else {
             warnings.ignored(
                     setting.part("+" + setting.name().substring("MY.".length()), ""),

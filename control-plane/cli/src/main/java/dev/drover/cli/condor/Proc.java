@@ -48,6 +48,9 @@ final class Proc {
     private static final Pattern KNOWN_OF_A_HOST = Pattern.compile(
             "machine|opsys|arch|accelerator|running(vms|jobs)|owner|(total|request)?(cpus|memory|gpus)");
 
+    private static final Pattern KNOWN_AT_THE_EXIT = Pattern.compile(
+            "exit(code|bysignal|signal|status)|numjob(starts|completions)|jobruncount|qdate|job(current)?startdate|currenttime");
+
     private final Macros macros;
     private final int queueLine;
     private final Shared shared;
@@ -71,8 +74,10 @@ final class Proc {
     Document spec() {
         Directive universe = commands.get("universe");
         if (universe != null && !universe.value().equalsIgnoreCase("vanilla")) {
-            throw universe.unsupported(
-                    "There is only the vanilla universe. Have the executable start a container, Java or mpirun.");
+            shared.warnings().attempt(() -> {
+                throw universe.unsupported(
+                        "There is only the vanilla universe. Have the executable start a container, Java or mpirun.");
+            });
         }
         Directive executable = commands.get("executable");
         if (executable == null) {
@@ -128,6 +133,16 @@ final class Proc {
                 read(
                         "maxmaterialize",
                         most -> Document.empty().with("maxRunning", Constants.whole(most, 1, Queue.MOST_JOBS))));
+        set.accept(
+                "eventLog",
+                read("log", log -> directory.resolve(log.value()).normalize().toString()));
+        set.accept(
+                "stopSignal",
+                read(
+                        commands.containsKey("killsig") ? "killsig" : "removekillsig",
+                        signal -> signal.signal(signal.value())));
+        set.accept("onExitHold", read("onexithold", this::ofTheExit));
+        set.accept("onExitRemove", read("onexitremove", this::ofTheExit));
         set.accept("transfer", files.transfer());
         set.accept("origin", origin());
         return new Document(spec);
@@ -135,7 +150,32 @@ final class Proc {
 
     private <T> @Nullable T read(String command, Function<Directive, @Nullable T> reader) {
         Directive setting = commands.get(command);
-        return setting == null ? null : reader.apply(setting);
+        List<T> read = new ArrayList<>();
+        if (setting != null) {
+            shared.warnings()
+                    .attempt(() -> Optional.ofNullable(reader.apply(setting)).ifPresent(read::add));
+        }
+        return read.isEmpty() ? null : read.get(0);
+    }
+
+    private String ofTheExit(Directive setting) {
+        if (shared.checked().add(setting)) {
+            for (String name : parsed(setting).attributeNames()) {
+                if (!KNOWN_AT_THE_EXIT.matcher(name).matches()) {
+                    throw setting.unsupported("It reads " + Checks.shortened(name)
+                            + ". Use ExitCode, ExitBySignal, ExitSignal, NumJobStarts or the job's times.");
+                }
+            }
+        }
+        return setting.value();
+    }
+
+    private Expression parsed(Directive setting) {
+        macros.spend(10L * setting.value().length(), "", setting);
+        Expression.syntaxError(setting.value()).ifPresent(error -> {
+            throw setting.invalid(error.refusal().detail());
+        });
+        return Expression.parse(setting.value());
     }
 
     static String unquoted(Directive setting) {
@@ -162,11 +202,7 @@ final class Proc {
         if (!shared.checked().add(setting)) {
             return setting.value();
         }
-        macros.spend(10L * setting.value().length(), "", setting);
-        Expression.syntaxError(setting.value()).ifPresent(error -> {
-            throw setting.invalid(error.refusal().detail());
-        });
-        for (String name : Expression.parse(setting.value()).attributeNames()) {
+        for (String name : parsed(setting).attributeNames()) {
             if (macros.value("MY." + name) != null) {
                 throw setting.unsupported(
                         "It reads +" + name + ", and a job has no attributes of its own. Use a macro.");

@@ -122,10 +122,13 @@ public final class SubmitFile {
                             lines);
                 }
             } else if (live) {
-                throw new Fault(
-                        line.number(),
-                        "'" + Checks.shortened(line.text())
-                                + "' is neither KEY = VALUE nor a queue statement. Correct it, or start the line with #.");
+                ScriptHead.Line stray = line;
+                warnings.attempt(() -> {
+                    throw new Fault(
+                            stray.number(),
+                            "'" + Checks.shortened(stray.text())
+                                    + "' is neither KEY = VALUE nor a queue statement. Correct it, or start the line with #.");
+                });
             }
         }
         if (!open.isEmpty()) {
@@ -190,7 +193,8 @@ public final class SubmitFile {
             if (Files.exists(environment.path(name)) && !Files.isRegularFile(environment.path(name))) {
                 throw statement.invalid("That is not a regular file.");
             }
-            return SpecFile.read(environment, name.equals("-") ? "./-" : name, "Name a text file of at most 1 MiB.")
+            return SpecFile.readScript(
+                            environment, name.equals("-") ? "./-" : name, "Name a text file of at most 1 MiB.")
                     .text();
         } catch (Failure e) {
             throw new Fault(statement.line(), e.getMessage());
@@ -210,8 +214,11 @@ public final class SubmitFile {
                 variables.put("step", Integer.toString(step));
                 variables.put("process", Integer.toString(jobs));
                 variables.put("procid", Integer.toString(jobs));
-                macros.turnTo(variables);
-                cluster.add(new Proc(macros, statement.line(), shared).spec(), statement);
+                // Once the file is refused, the first job of each statement shows all that is wrong with the others.
+                if (row + step == 0 || !warnings.hasRefusals()) {
+                    macros.turnTo(variables);
+                    cluster.add(new Proc(macros, statement.line(), shared).spec(), statement);
+                }
             }
         }
         macros.turnTo(Map.of());

@@ -48,7 +48,7 @@ record Settings(Document values) {
             Option.of("--cpu-overcommit", "RATIO", "How many CPUs of VMs one CPU may carry, or auto");
     static final Option VM_STARTS = Option.of("--vm-starts", "N", "How many VMs may be starting at once, or auto");
     static final Option MIGRATION_ADDRESS =
-            Option.of("--migration-address", "HOST", "Where other hosts send migrating VMs, or auto");
+            Option.of("--migration-address", "HOST", "Where other hosts send migrating VMs and jobs' steps, or auto");
     static final Option MIGRATION_PORTS =
             Option.of("--migration-ports", "A-B", "The ports that take migrating VMs, or auto");
     static final Option DATABASE =

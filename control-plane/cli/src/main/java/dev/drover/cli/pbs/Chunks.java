@@ -12,7 +12,7 @@ import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
-/** A request for hosts: Torque's {@code nodes=2:ppn=8:fast}, or PBS Pro's {@code select=2:ncpus=8:mem=4gb}. Amounts are for each host, and 0 where none is named. */
+/** A request for hosts: Torque's {@code nodes=2:ppn=8:fast}, or PBS Pro's {@code select=2:ncpus=8:mem=4gb}. Amounts are for each chunk, and 0 where none is named. */
 record Chunks(
         long count,
         long cpus,
@@ -22,6 +22,8 @@ record Chunks(
         long threads,
         SortedSet<String> tests,
         List<String> hosts) {
+    private static final int MOST = 1_000_000;
+
     /** Groups that are joined by a plus sign must be alike. */
     static Chunks read(Directive request, Warnings warnings) {
         Chunks all = null;
@@ -40,10 +42,10 @@ record Chunks(
                 || threads != next.threads
                 || !tests.equals(next.tests)
                 || hosts.isEmpty() != next.hosts.isEmpty()) {
-            throw request.unsupported("A job's hosts are all alike: ask for the largest on each.");
+            throw request.unsupported("A job's chunks are all alike: ask for the largest on each.");
         }
         return new Chunks(
-                request.whole(Long.toString(count + next.count), 1, 1000),
+                request.whole(Long.toString(count + next.count), 1, MOST),
                 cpus,
                 gpus,
                 memoryBytes,
@@ -59,7 +61,7 @@ record Chunks(
         List<String> hosts = new ArrayList<>();
         long count = 1;
         if (parts.get(0).matches("-?\\d*")) {
-            count = request.whole(parts.remove(0), 1, 1000);
+            count = request.whole(parts.remove(0), 1, MOST);
         } else if (!pro && !parts.get(0).contains("=")) {
             hosts.add(HostTests.checked(request, parts.remove(0)));
         }
@@ -89,8 +91,10 @@ record Chunks(
                 case "nodes mem" ->
                     throw request.invalid("mem cannot stand inside nodes. Put a comma before it, not a colon.");
                 default ->
-                    throw item.unsupported(
-                            "Leave it out, or choose hosts by a label with drover job submit --requirements.");
+                    PbsResources.unknown(
+                            item,
+                            pro ? List.of("ncpus", "ngpus", "mpiprocs", "ompthreads") : List.of("ppn", "gpus", "ncpus"),
+                            warnings);
             }
         }
         return new Chunks(count, cpus, gpus, memory, ranks, threads, tests, hosts);

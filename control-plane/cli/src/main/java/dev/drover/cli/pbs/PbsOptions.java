@@ -52,7 +52,7 @@ public final class PbsOptions {
     /** Only what the options themselves say, over what the spec has. */
     public Document over(Document before, List<Directive> options) {
         spec = before;
-        options.forEach(this::take);
+        options.forEach(option -> warnings.attempt(() -> take(option)));
         return resources.over(spec).with("env", variables.isEmpty() ? null : new Document(variables));
     }
 
@@ -60,7 +60,7 @@ public final class PbsOptions {
         String value = option.value();
         if (value.isEmpty()
                 && PbsScript.LETTERS.contains(option.name().substring(1) + ":")
-                && !option.name().matches("-[CF]")) {
+                && !option.name().matches("-[CFv]")) {
             throw option.invalid("Give it a value.");
         }
         switch (option.name()) {
@@ -94,7 +94,7 @@ public final class PbsOptions {
             case "-c" -> ignore(option, "n|none", "Drover takes no checkpoints");
             case "-P" -> ignore(option, "", "there are no projects, and the job runs as whoever submits it");
             case "-b", "-f", "-K" -> ignore(option, "", "Drover's own time limits for that apply");
-            case "-n" -> throw option.unsupported("To be alone on a host, ask for all its CPUs.");
+            case "-n" -> set("exclusive", true);
             case "-u" -> throw option.unsupported("A job runs as whoever submits it: submit it as that user.");
             case "-X" -> throw option.unsupported("X11 is not forwarded. Leave it out.");
             case "-L" -> throw option.unsupported("Ask with -l nodes=N:ppn=P.");
@@ -167,10 +167,9 @@ public final class PbsOptions {
                 }
                 case "block" -> throw attribute.unsupported("Use drover job submit --wait.");
                 case "stagein", "stageout" -> throw attribute.unsupported("Copy the files in the script.");
-                case "group_list" ->
-                    throw attribute.unsupported(
-                            "A job has all its owner's groups. Leave it out, or use sg in the script.");
-                default -> throw attribute.unsupported("Of -W, only depend and umask are read. Leave it out.");
+                case "group_list" -> set("group", attribute.value().split("[@,]", -1)[0]);
+                default ->
+                    throw attribute.unsupported("Of -W, only depend, umask and group_list are read. Leave it out.");
             }
         }
     }

@@ -6,6 +6,7 @@ import dev.drover.cli.reading.Fault;
 import dev.drover.cli.reading.HostTests;
 import dev.drover.cli.reading.ShellWords;
 import dev.drover.cli.reading.Warnings;
+import dev.drover.protocol.Suggestions;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -32,42 +33,77 @@ final class PbsResources {
         this.warnings = warnings;
     }
 
+    /** A slip in the name of one that Drover knows would change the result, so that is refused. */
+    static void unknown(Directive resource, List<String> known, Warnings warnings) {
+        if (Suggestions.closest(resource.name(), known).isPresent()) {
+            throw new Fault(
+                    resource.line(),
+                    "There is no resource " + resource.label() + " here. Did you mean one of "
+                            + String.join(", ", known) + "?");
+        }
+        warnings.unknownResource(resource);
+    }
+
     void add(Directive list) {
         for (String text : ShellWords.list(list.value())) {
-            String[] pair = text.strip().split("=", 2);
-            Directive resource = list.part(pair[0].toLowerCase(Locale.ROOT), pair.length == 1 ? "" : pair[1]);
-            if (resource.value().isEmpty()) {
-                throw new Fault(
-                        list.line(),
-                        "The resource '" + resource.label()
-                                + "' has no value. Write it like walltime=1:00:00, with no blanks.");
-            }
-            switch (resource.name()) {
-                case "nodes", "select", "ncpus", "procs" -> {
-                    // The command line beats the script, however each of them spells its request.
-                    given.values()
-                            .removeIf(earlier -> list.line() == 0
-                                    && earlier.line() > 0
-                                    && earlier.name().matches("nodes|select|ncpus|procs"));
-                    given.put(resource.name(), resource);
-                }
-                case "walltime", "mem", "vmem", "pmem", "pvmem", "gpus", "ngpus", "host", "feature" ->
-                    given.put(resource.name(), resource);
-                case "cput", "pcput" -> warnings.ignored(resource, "only walltime is limited");
-                case "file", "ddisk" -> warnings.ignored(resource, "disk space is neither reserved nor limited");
-                case "nice", "qos", "prologue_timeout" ->
-                    warnings.ignored(resource, "the queue and -p decide who goes first");
-                case "place", "naccesspolicy" -> {
-                    if (!resource.value().matches("(?i)((free|scatter|shared)(:|$))+")) {
-                        throw resource.unsupported(
-                                "Each chunk gets its own host, which it may share. To be alone there, ask for all its CPUs.");
-                    }
-                }
-                default ->
-                    throw resource.unsupported(
-                            "The resources are nodes, select, ncpus, procs, gpus, mem, pmem, vmem, pvmem, walltime, host and feature.");
-            }
+            warnings.attempt(() -> {
+                // By itself first, so that each bad value is told.
+                PbsResources alone = new PbsResources(warnings);
+                alone.add(list, text);
+                alone.over(Document.empty());
+                add(list, text);
+            });
         }
+    }
+
+    private void add(Directive list, String text) {
+        String[] pair = text.strip().split("=", 2);
+        Directive resource = list.part(pair[0].toLowerCase(Locale.ROOT), pair.length == 1 ? "" : pair[1]);
+        if (resource.value().isEmpty()) {
+            throw new Fault(
+                    list.line(),
+                    "The resource '" + resource.label()
+                            + "' has no value. Write it like walltime=1:00:00, with no blanks.");
+        }
+        switch (resource.name()) {
+            case "nodes", "select", "ncpus", "procs" -> {
+                // The command line beats the script, however each of them spells its request.
+                given.values()
+                        .removeIf(earlier -> list.line() == 0
+                                && earlier.line() > 0
+                                && earlier.name().matches("nodes|select|ncpus|procs"));
+                given.put(resource.name(), resource);
+            }
+            case "walltime", "mem", "vmem", "pmem", "pvmem", "gpus", "ngpus", "host", "feature" ->
+                given.put(resource.name(), resource);
+            case "cput", "pcput" -> warnings.ignored(resource, "only walltime is limited");
+            case "file", "ddisk" -> warnings.ignored(resource, "disk space is neither reserved nor limited");
+            case "nice", "qos", "prologue_timeout" ->
+                warnings.ignored(resource, "the queue and -p decide who goes first");
+            case "place", "naccesspolicy" -> {
+                if (!resource.value()
+                        .matches(
+                                "(?i)((free|pack|v?scatter|shared|excl|exclhost|singlejob|singleuser|singletask|uniqueuser|group=\\w+)(:|$))+")) {
+                    throw resource.invalid(
+                            "Give free, pack or scatter, and then excl or shared if you like, as in scatter:excl.");
+                } else if (resource.value().contains("=")) {
+                    warnings.add(resource, "asks for a group of hosts, and the job may get any.");
+                }
+                given.put(resource.name(), resource);
+            }
+            default ->
+                unknown(resource, List.of("nodes", "select", "ncpus", "procs", "gpus", "mem", "walltime"), warnings);
+        }
+    }
+
+    /** Whether place or naccesspolicy has a word that matches. */
+    private boolean isPlaced(String how) {
+        return Stream.of("place", "naccesspolicy")
+                .map(given::get)
+                .filter(Objects::nonNull)
+                .flatMap(place ->
+                        Stream.of(place.value().toLowerCase(Locale.ROOT).split(":", -1)))
+                .anyMatch(word -> word.matches(how));
     }
 
     /** Lays them over a spec, whose own size counts for what they leave out. */
@@ -85,9 +121,12 @@ final class PbsResources {
         Document sized = spec;
         List<String> tests = new ArrayList<>();
         for (Directive request : requests) {
-            sized = request.name().matches("ncpus|procs")
-                    ? spec.with("nodes", 1L).with("cpus", request.whole(1, 100_000))
-                    : chunked(spec, request, tests);
+            sized = switch (request.name()) {
+                case "ncpus" -> divided(spec, 1, true).with("nodes", 1L).with("cpus", request.whole(1, 100_000));
+                case "procs" ->
+                    divided(spec, request.whole(1, 1_000_000), false).with("cpus", 1L);
+                default -> chunked(spec, request, tests);
+            };
         }
         for (Directive resource : given.values()) {
             switch (resource.name()) {
@@ -103,7 +142,31 @@ final class PbsResources {
         long resident = memory("mem", "pmem", sized);
         long virtual = memory("vmem", "pvmem", sized);
         long memory = resident > 0 ? resident : virtual;
-        return sized.with("memoryBytes", memory > 0 ? memory : null).with("requirements", HostTests.all(tests));
+        sized = sized.with("memoryBytes", memory > 0 ? memory : null);
+        // A chunk's GPUs are its own. Those of -l gpus are for each host.
+        boolean gpusEach = chunks == null ? spec.object("tasks").is("gpusEach") : chunks.gpus() > 0;
+        return sized.with("requirements", HostTests.all(tests))
+                .with("exclusive", isPlaced("excl.*|single.*|uniqueuser") ? true : null)
+                .with(
+                        "tasks",
+                        !sized.has("tasks")
+                                ? null
+                                : sized.object("tasks")
+                                        .with(
+                                                "memoryEach",
+                                                sized.has("memoryBytes")
+                                                        || spec.object("tasks").is("memoryEach"))
+                                        .with("gpusEach", gpusEach));
+    }
+
+    /** So many chunks, which may share hosts unless they are to be apart. A job that has tasks already keeps that form. */
+    private Document divided(Document spec, long count, boolean apart) {
+        boolean fixed = count == 1 || apart || isPlaced("v?scatter");
+        Document tasks = Document.empty()
+                .with("count", count)
+                .with("maxPerNode", fixed ? 1L : null)
+                .with("maxNodes", !fixed && isPlaced("pack") ? 1L : null);
+        return spec.with("nodes", fixed ? count : 1L).with("tasks", fixed && !spec.has("tasks") ? null : tasks);
     }
 
     /** Adds how a new job's programs are to use its CPUs, once {@link #over} has read that. */
@@ -128,17 +191,17 @@ final class PbsResources {
             }
             tests.add(HostTests.among(request, chunks.hosts()));
         }
-        return spec.with("nodes", chunks.count())
+        return divided(spec, chunks.count(), !chunks.hosts().isEmpty())
                 .with("cpus", chunks.cpus())
                 .with("gpus", chunks.gpus() > 0 ? chunks.gpus() : null)
                 .with("memoryBytes", chunks.memoryBytes() > 0 ? chunks.memoryBytes() : null);
     }
 
-    /** For each host. */
+    /** For each chunk. */
     private long memory(String ofTheJob, String ofAProcess, Document spec) {
         Directive whole = given.get(ofTheJob);
         Directive each = given.get(ofAProcess);
-        long nodes = Math.max(1, spec.number("nodes"));
+        long nodes = Math.max(1, spec.has("tasks") ? spec.object("tasks").number("count") : spec.number("nodes"));
         return Math.max(
                 whole == null ? 0 : (size(whole) + nodes - 1) / nodes,
                 each == null ? 0 : each.bytes(Long.toString(size(each)), Math.max(1, spec.number("cpus"))));

@@ -29,7 +29,7 @@ public final class PbsScript {
         String prefix = requireNonNullElse(
                 commandLine.text('C'), environment.variables().getOrDefault("PBS_DPREFIX", PREFIX));
         ScriptHead head = new ScriptHead(file.text(), prefix);
-        List<Directive> all = directives(head, prefix);
+        List<Directive> all = directives(head, prefix, warnings);
         all.addAll(commandLine.options());
         if (!prefix.isEmpty()) {
             head.warnOfStrays(prefix, true, warnings);
@@ -40,22 +40,26 @@ public final class PbsScript {
         return new PbsOptions(environment, warnings).submission(program, all);
     }
 
-    public static List<Directive> directives(ScriptHead head, String prefix) {
+    public static List<Directive> directives(ScriptHead head, String prefix, Warnings warnings) {
         List<Directive> all = new ArrayList<>();
-        for (ScriptHead.Line line : head.loose(prefix)) {
-            ShortOptions found =
-                    ShortOptions.parse(ShellWords.split(line.text(), line.number(), false), LETTERS, line.number());
-            if (!found.operands().isEmpty()) {
-                String word = found.operands().get(0);
-                throw new Fault(
-                        line.number(),
-                        "'" + Checks.shortened(word) + "' belongs to no option. "
-                                + (word.contains("=")
-                                        ? "Put -l before a resource, and no blank after a comma."
-                                        : "Quote a value that has blanks, or start a comment with #."));
-            }
-            all.addAll(found.options());
-        }
+        head.loose(prefix).forEach(line -> warnings.attempt(() -> all.addAll(directives(line))));
         return all;
+    }
+
+    private static List<Directive> directives(ScriptHead.Line line) {
+        List<String> words = ShellWords.split(line.text(), line.number(), false).stream()
+                .takeWhile(word -> !word.startsWith(";"))
+                .toList();
+        ShortOptions found = ShortOptions.parse(words, LETTERS, line.number());
+        if (!found.operands().isEmpty()) {
+            String word = found.operands().get(0);
+            throw new Fault(
+                    line.number(),
+                    "'" + Checks.shortened(word) + "' belongs to no option. "
+                            + (word.contains("=")
+                                    ? "Put -l before a resource, and no blank after a comma."
+                                    : "Quote a value that has blanks, or start a comment with #."));
+        }
+        return found.options();
     }
 }

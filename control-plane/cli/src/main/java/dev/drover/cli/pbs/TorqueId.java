@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /** A job's id as Torque writes it: {@code 41.drover}, {@code 41[].drover} for an array, and {@code 41[3].drover} for a member. */
 public final class TorqueId {
     private static final Pattern ID =
-            Pattern.compile("(\\d{1,18})(?:\\[(\\d{0,9})]|-(\\d{1,9}))?(?:\\.[A-Za-z][\\w.-]*)?(?:@[\\w.:-]+)?");
+            Pattern.compile("(\\d{1,18})(?:\\[(\\d{0,9})]|[-_.](\\d{1,9}))?(?:\\.[A-Za-z][\\w.-]*)?(?:@[\\w.:-]+)?");
 
     private TorqueId() {}
 

@@ -4,6 +4,7 @@ import dev.drover.cli.client.Document;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.job.ArrayIndices;
+import dev.drover.protocol.api.job.JobSignal;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
@@ -65,6 +66,16 @@ public record Directive(String name, String value, int line) implements Warnings
     /** What a letter of {@code kmgtp} stands for, in any case. */
     public static long unit(String letter) {
         return 1L << (10 * ("kmgtp".indexOf(letter.toLowerCase(Locale.ROOT)) + 1));
+    }
+
+    /** A part of the value that names a signal. */
+    public String signal(String text) {
+        try {
+            new JobSignal(text, null).number();
+            return text;
+        } catch (RefusedException e) {
+            throw invalid(e.refusal().detail());
+        }
     }
 
     /** Absent for 0, which is no limit. */

@@ -7,19 +7,24 @@ import java.util.function.Function;
 
 /** What a file came to, and a sentence for each thing in it that will not be quite so. */
 public record Reading<T>(T result, List<String> warnings) {
-    /** Turns the reader's {@link Fault} into a failure that names the line. {@code file} is only for the messages. */
+    /** Turns the reader's faults into a failure that names each line. {@code file} is only for the messages, and is empty if there is none. */
     public static <T> Reading<T> of(String file, Function<Warnings, T> reader) {
         Warnings warnings = new Warnings();
         try {
             T result = reader.apply(warnings);
-            return new Reading<>(
-                    result,
-                    warnings.byLine().stream()
-                            .map(warning -> place(file, warning.line()) + warning.text())
-                            .toList());
+            if (!warnings.hasRefusals()) {
+                return new Reading<>(result, placed(file, warnings.byLine()));
+            }
         } catch (Fault e) {
-            throw Failure.failed(place(file, e.line()) + e.getMessage());
+            warnings.refuse(e);
         }
+        throw Failure.of(null, placed(file, warnings.refusalsByLine()));
+    }
+
+    private static List<String> placed(String file, List<Warnings.Warning> all) {
+        return all.stream()
+                .map(warning -> place(file, warning.line()) + warning.text())
+                .toList();
     }
 
     /** The result, once the user has been told the warnings. */
@@ -29,6 +34,8 @@ public record Reading<T>(T result, List<String> warnings) {
     }
 
     private static String place(String file, int line) {
-        return (file.equals("-") ? "The input" : file) + (line > 0 ? ", line " + line : "") + ": ";
+        return file.isEmpty()
+                ? ""
+                : (file.equals("-") ? "The input" : file) + (line > 0 ? ", line " + line : "") + ": ";
     }
 }

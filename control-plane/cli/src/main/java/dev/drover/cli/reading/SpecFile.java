@@ -1,18 +1,16 @@
 package dev.drover.cli.reading;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.drover.cli.client.Document;
 import dev.drover.cli.client.Environment;
 import dev.drover.cli.client.JsonText;
 import dev.drover.cli.terminal.Failure;
+import dev.drover.protocol.RawBytes;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.Texts;
 import dev.drover.protocol.api.request.RequestReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.CharacterCodingException;
-import java.nio.charset.CodingErrorAction;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.util.Locale;
@@ -25,6 +23,19 @@ public record SpecFile(String name, String text) {
 
     /** Reads standard input for {@code -}. */
     public static SpecFile read(Environment environment, String name, String remedy) {
+        SpecFile file = readScript(environment, name, remedy);
+        if (RawBytes.holdsAny(file.text)) {
+            throw notText(name, remedy);
+        }
+        return file;
+    }
+
+    private static Failure notText(String name, String remedy) {
+        return Failure.failed(name + " is not UTF-8 text. " + remedy);
+    }
+
+    /** The same for a job's file, whose bytes need not be UTF-8. */
+    public static SpecFile readScript(Environment environment, String name, String remedy) {
         try (InputStream in = name.equals("-") ? System.in : Files.newInputStream(environment.path(name))) {
             byte[] bytes = in.readNBytes(RequestReader.MOST_BYTES + 1);
             if (bytes.length > RequestReader.MOST_BYTES) {
@@ -32,7 +43,7 @@ public record SpecFile(String name, String text) {
             }
             return new SpecFile(name, decode(bytes));
         } catch (CharacterCodingException e) {
-            throw Failure.failed(name + " is not UTF-8 text. " + remedy);
+            throw notText(name, remedy);
         } catch (NoSuchFileException e) {
             throw Failure.failed("There is no file " + name + ". " + remedy);
         } catch (IOException e) {
@@ -41,7 +52,7 @@ public record SpecFile(String name, String text) {
     }
 
     private static String decode(byte[] bytes) throws IOException {
-        String text = Texts.decode(bytes, CodingErrorAction.REPORT);
+        String text = Texts.decodeKeepingBytes(bytes);
         if (text.indexOf(0) >= 0) {
             throw new CharacterCodingException();
         }
@@ -55,7 +66,7 @@ public record SpecFile(String name, String text) {
     }
 
     public Document json() {
-        return JsonText.read(text.getBytes(UTF_8), name);
+        return JsonText.read(RawBytes.encode(text), name);
     }
 
     /** Absent for standard input. */

@@ -5,11 +5,12 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
-/** What a file asks for that will not be quite so. */
+/** What a file asks for that will not be quite so, and what it is refused for. */
 public final class Warnings {
     private static final int MOST = 100;
 
     private final Set<Warning> all = new LinkedHashSet<>();
+    private final Set<Warning> refusals = new LinkedHashSet<>();
 
     /** Something that a file says. */
     public interface Subject {
@@ -33,6 +34,36 @@ public final class Warnings {
 
     public void ignored(Subject subject, String reason) {
         add(subject, "is ignored: " + reason + ".");
+    }
+
+    public void unknownResource(Subject subject) {
+        ignored(subject, "Drover has not been told of that resource, so it sets none aside");
+    }
+
+    /** Reads one part of a file. A fault in it is kept, so that the rest is read too and all of them are told at once. */
+    public void attempt(Runnable part) {
+        try {
+            part.run();
+        } catch (Fault e) {
+            if (e.line() == 0 && refusals.isEmpty()) {
+                throw e;
+            }
+            refuse(e);
+        }
+    }
+
+    void refuse(Fault fault) {
+        if (refusals.size() < MOST) {
+            refusals.add(new Warning(fault.line(), String.valueOf(fault.getMessage())));
+        }
+    }
+
+    public boolean hasRefusals() {
+        return !refusals.isEmpty();
+    }
+
+    List<Warning> refusalsByLine() {
+        return refusals.stream().sorted(Comparator.comparingInt(Warning::line)).toList();
     }
 
     /** Without their lines. */

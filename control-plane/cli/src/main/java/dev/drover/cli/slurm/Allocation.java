@@ -7,6 +7,9 @@ import dev.drover.cli.reading.Directive;
 import dev.drover.cli.reading.Fault;
 import dev.drover.cli.reading.HostTests;
 import dev.drover.cli.reading.Warnings;
+import dev.drover.protocol.HostList;
+import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.api.Checks;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -19,20 +22,18 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns Slurm's tasks and their needs into what each host must give. */
+/** Turns Slurm's tasks and their needs into what each host must give, or each task if Slurm would choose how many a host gets. */
 final class Allocation {
     static final String OPTIONS =
-            "--(nodes|ntasks|ntasks-per-node|cpus-per-task|cpus-per-gpu|mincpus|mem|mem-per-cpu|mem-per-gpu|gres|gpus|gpus-per-node|gpus-per-task|nodelist|exclude|constraint)";
+            "--(nodes|ntasks|ntasks-per-node|ntasks-per-gpu|cpus-per-task|cpus-per-gpu|mincpus|mem|mem-per-cpu|mem-per-gpu|gres|gpus|gpus-per-node|gpus-per-task|nodelist|exclude|constraint)";
 
     private static final long MIB = 1 << 20;
     private static final int MOST_HOSTS = 1000;
     private static final Pattern SIZE = Pattern.compile("(?i)(\\d{1,20}(?:\\.\\d{1,20})?)(?:([kmgt])b?)?");
 
-    private static final Pattern HOSTS = Pattern.compile("([^,\\[]+)(?:\\[([\\d,-]+)]([^,\\[]*))?(?:,|$)");
-
     private final Map<String, Directive> given;
     private final Warnings warnings;
-    private final List<String> tests = new ArrayList<>();
+    private final Set<String> tests = new LinkedHashSet<>();
 
     Allocation(Map<String, Directive> given, Warnings warnings) {
         this.given = given;
@@ -45,28 +46,67 @@ final class Allocation {
         long perNode = number("--ntasks-per-node", 0);
         long tasks = number("--ntasks", 0);
         long nodes = nodes(spec, perNode > 0 && tasks > 0 ? shareOf(tasks, perNode) : 0);
+        long perGpu = number("--ntasks-per-gpu", 0);
+        if (perGpu > 0 && tasks == 0) {
+            tasks = perGpu * Math.max(1, nodes) * Math.max(1, gpus(Math.max(1, nodes), 1));
+        }
         if (tasks > 0 && perNode > 0 && tasks > nodes * perNode) {
             throw requireNonNull(given.get("--ntasks")).invalid("That is more than --nodes times --ntasks-per-node.");
         }
         long hosts = tasks > 0 ? Math.min(Math.max(1, nodes), tasks) : Math.max(1, nodes);
         long allTasks = tasks > 0 ? tasks : hosts * perNode;
-        long tasksHere = Math.max(1, shareOf(allTasks, hosts));
-        long gpus = gpus(hosts, tasksHere);
-        boolean asked = Stream.of("--cpus-per-task", "--ntasks", "--ntasks-per-node", "--cpus-per-gpu", "--mincpus")
+        Document divided = tasks > hosts && perNode == 0 ? divided(spec, tasks, hosts) : null;
+        long tasksHere = divided != null ? 1 : Math.max(1, shareOf(allTasks, hosts));
+        long gpus = Math.max(gpus(hosts, tasksHere), perGpu > 0 ? shareOf(tasksHere, perGpu) : 0);
+        boolean asked = Stream.of(
+                        "--cpus-per-task",
+                        "--ntasks",
+                        "--ntasks-per-node",
+                        "--ntasks-per-gpu",
+                        "--cpus-per-gpu",
+                        "--mincpus")
                 .anyMatch(given::containsKey);
         long cpus = asked
                 ? Math.max(tasksHere * perTask, Math.max(gpus * number("--cpus-per-gpu", 0), number("--mincpus", 0)))
                 : Math.max(1, spec.number("cpus"));
         constrain();
+        Long memory = memory(cpus, gpus);
+        boolean memoryByCpu = memory != null && given.containsKey("--mem-per-cpu");
+        boolean gpusEach = given.containsKey("--gpus-per-task");
         Document origin = spec.object("origin")
                 .with("tasks", allTasks > 0 ? allTasks : null)
-                .with("cpusPerTask", given.containsKey("--cpus-per-task") ? perTask : null);
-        return spec.with("nodes", nodes > 0 ? hosts : null)
+                .with("cpusPerTask", given.containsKey("--cpus-per-task") ? perTask : null)
+                .with("tasksPerNode", perNode > 0 ? perNode : null)
+                .with("memoryPerCpuBytes", memoryByCpu ? requireNonNull(memory) / cpus : null);
+        return (asked ? spec.without("tasks") : spec)
+                .with("nodes", nodes > 0 ? hosts : null)
                 .with("cpus", asked ? cpus : null)
                 .with("gpus", gpus > 0 ? gpus : null)
-                .with("memoryBytes", memory(cpus, gpus))
+                // With every CPU of its hosts, so much for each may be all of their memory.
+                .with("memoryBytes", memoryByCpu && spec.is("exclusive") ? null : memory)
+                .with(
+                        "tasks",
+                        divided == null
+                                ? null
+                                : divided.with("gpusEach", gpusEach)
+                                        .with(
+                                                "memoryEach",
+                                                memoryByCpu || (gpusEach && given.containsKey("--mem-per-gpu"))))
                 .with("requirements", HostTests.all(tests))
                 .with("origin", origin);
+    }
+
+    /** Absent if every host is to have as many tasks: there is only one, or something else is asked for by the host. */
+    private @Nullable Document divided(Document spec, long tasks, long leastHosts) {
+        Directive range = given.get("--nodes");
+        long most = range != null && range.value().matches("\\d+-\\d+")
+                ? range.whole(range.value().replaceFirst(".*-", ""), leastHosts, 1_000_000)
+                : range != null || given.containsKey("--nodelist") ? leastHosts : Long.MAX_VALUE;
+        boolean even = most == 1
+                || (most == leastHosts && spec.is("exclusive"))
+                || Stream.of("--gpus", "--cpus-per-gpu", "--ntasks-per-gpu", "--mincpus")
+                        .anyMatch(given::containsKey);
+        return even ? null : Document.empty().with("count", tasks).with("maxNodes", most > MOST_HOSTS ? null : most);
     }
 
     private static long shareOf(long whole, long parts) {
@@ -102,15 +142,7 @@ final class Allocation {
             most = Math.max(
                     most,
                     switch (option.name()) {
-                        case "--gres" -> {
-                            if (!option.value().matches("(?i)none|gpu(:[^,]+)?")) {
-                                throw option.unsupported(
-                                        "The only such resource is gpu, of one type. Choose hosts by a label with --constraint.");
-                            }
-                            yield option.value().equalsIgnoreCase("none")
-                                    ? 0
-                                    : gpuCount(option, option.value().replaceFirst("^...:?", ""));
-                        }
+                        case "--gres" -> gpusAmong(option);
                         case "--gpus-per-node" -> gpuCount(option, option.value());
                         case "--gpus-per-task" -> gpuCount(option, option.value()) * tasksHere;
                         case "--gpus" -> shareOf(gpuCount(option, option.value()), hosts);
@@ -118,6 +150,23 @@ final class Allocation {
                     });
         }
         return most;
+    }
+
+    private long gpusAmong(Directive resources) {
+        List<String> gpus = new ArrayList<>();
+        for (String resource : resources.value().replace("gres:", "").split(",", -1)) {
+            if (resource.matches("(?i)gpu(:.+)?")) {
+                gpus.add(resource.replaceFirst("^...:?", ""));
+            } else if (resource.matches("(?i)(gpus|gup|\\d*)(:.*)?|gpu.*=.*")) {
+                throw resources.invalid("Write it like gpu:2.");
+            } else if (!resource.equalsIgnoreCase("none")) {
+                warnings.unknownResource(resources.part("--gres " + resource, ""));
+            }
+        }
+        if (gpus.size() > 1) {
+            throw resources.unsupported("Ask for GPUs of one type.");
+        }
+        return gpus.isEmpty() ? 0 : gpuCount(resources, gpus.get(0));
     }
 
     private long gpuCount(Directive option, String text) {
@@ -182,34 +231,16 @@ final class Allocation {
         }
     }
 
-    /** From {@code a,n[01-03,7]}. */
     private static Set<String> hosts(Directive list) {
-        Set<String> hosts = new LinkedHashSet<>();
-        Matcher group = HOSTS.matcher(list.value());
-        for (int at = 0; at < list.value().length(); at = group.end()) {
-            if (!group.region(at, list.value().length()).lookingAt()) {
-                throw list.invalid("Write hosts like n1,n[04-07].");
-            } else if (group.group(2) == null) {
-                hosts.add(group.group(1));
-                continue;
-            }
-            for (String range : group.group(2).split(",", -1)) {
-                String[] ends = range.split("-", 2);
-                long first = list.whole(ends[0], 0, Integer.MAX_VALUE);
-                for (long n = list.whole(ends[ends.length - 1], first, Integer.MAX_VALUE); n >= first; n--) {
-                    hosts.add(group.group(1)
-                            + "0"
-                                    .repeat(Math.max(
-                                            0,
-                                            ends[0].length() - Long.toString(n).length()))
-                            + n
-                            + group.group(3));
-                    if (hosts.size() > MOST_HOSTS) {
-                        throw list.invalid("Name at most " + MOST_HOSTS + " hosts, or give them a label.");
-                    }
-                }
-            }
+        try {
+            Set<String> hosts = new LinkedHashSet<>(HostList.expand(list.value()));
+            Checks.require(
+                    hosts.size() <= MOST_HOSTS,
+                    "That is too many.",
+                    "Name at most " + MOST_HOSTS + " hosts, or give them a label.");
+            return hosts;
+        } catch (RefusedException e) {
+            throw list.invalid(e.refusal().remedy());
         }
-        return hosts;
     }
 }

@@ -1,5 +1,7 @@
 package dev.drover.cli.slurm;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.cli.client.Document;
 import dev.drover.cli.client.Environment;
 import dev.drover.cli.pbs.PbsOptions;
@@ -12,6 +14,8 @@ import dev.drover.cli.reading.SpecFile;
 import dev.drover.cli.reading.Warnings;
 import dev.drover.protocol.api.job.ArrayIndices;
 import dev.drover.protocol.api.job.BatchSystem;
+import dev.drover.protocol.api.job.DependencySpec;
+import dev.drover.protocol.api.job.Origin;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.util.ArrayList;
@@ -20,9 +24,11 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What a script's {@code #SBATCH} directives mean. They beat its {@code #PBS} ones, and the SBATCH_ variables beat both. */
+/** What a script's {@code #SBATCH} directives mean. They beat its {@code #PBS} ones, the SBATCH_ variables beat both, and sbatch's own options beat all. */
 public final class SlurmScript {
     public static final String PREFIX = "#SBATCH";
 
@@ -36,40 +42,72 @@ public final class SlurmScript {
         this.warnings = warnings;
     }
 
-    public static Document read(SpecFile file, Environment environment, Warnings warnings) {
+    public static Document read(
+            SpecFile file, List<Directive> commandLine, Environment environment, Warnings warnings) {
         if (!file.script().startsWith("#!")) {
-            throw new Fault(1, "A Slurm script starts with #! and its interpreter. Put #!/bin/bash on the first line.");
+            warnings.attempt(() -> {
+                throw new Fault(
+                        1, "A Slurm script starts with #! and its interpreter. Put #!/bin/bash on the first line.");
+            });
         }
         ScriptHead head = new ScriptHead(file.text(), "");
         head.warnOfStrays(PREFIX, false, warnings);
         Map<String, Directive> given = new LinkedHashMap<>();
-        head.strict(PREFIX).forEach(line -> SbatchOptions.parse(line).forEach(option -> note(option, given)));
+        head.strict(PREFIX)
+                .forEach(line ->
+                        warnings.attempt(() -> SbatchOptions.parse(line).forEach(option -> note(option, given))));
         SbatchOptions.of(environment).forEach(option -> note(option, given));
+        commandLine.forEach(option -> note(option, given));
 
         Document base = Document.empty()
-                .with("name", file.lastName())
+                .with("name", requireNonNullElse(file.lastName(), "sbatch"))
                 .with("script", file.script())
                 .with("rerunnable", true)
                 .with("workDir", environment.workDir().toString());
         if (!given.containsKey("--ignore-pbs")) {
-            base = new PbsOptions(environment, warnings).over(base, PbsScript.directives(head, PbsScript.PREFIX));
+            base = new PbsOptions(environment, warnings)
+                    .over(base, PbsScript.directives(head, PbsScript.PREFIX, warnings));
         }
-        SlurmScript script = new SlurmScript(
-                base.with(
-                        "origin",
-                        environment
-                                .origin(BatchSystem.SLURM)
-                                .with("env", new Document(new TreeMap<>(environment.inherited())))),
-                environment,
-                warnings);
-        given.values().forEach(script::take);
-        return new Allocation(given, warnings).over(script.spec);
+        Document origin = environment
+                .origin(BatchSystem.SLURM)
+                .with("env", new Document(new TreeMap<>(environment.inherited())))
+                .with(
+                        "command",
+                        file.lastName() == null
+                                ? null
+                                : environment.path(file.name()).normalize().toString());
+        return new SlurmScript(base.with("origin", origin), environment, warnings).withAll(given);
+    }
+
+    /** The job that srun or salloc asks for. Its tasks get their variables from srun, so it carries none. */
+    public static Document allocation(List<Directive> commandLine, Environment environment, Warnings warnings) {
+        Map<String, Directive> given = new LinkedHashMap<>();
+        commandLine.forEach(option -> note(option, given));
+        Document base = Document.empty()
+                .with("command", Origin.ALLOCATION_COMMAND)
+                .with("workDir", environment.workDir().toString())
+                .with("stdout", "/dev/null")
+                .with("origin", environment.origin(BatchSystem.SLURM).with("allocation", true));
+        return new SlurmScript(base, environment, warnings).withAll(given);
+    }
+
+    private Document withAll(Map<String, Directive> given) {
+        given.values().forEach(option -> warnings.attempt(() -> take(option)));
+        warnings.attempt(() -> spec = new Allocation(given, warnings).over(spec));
+        return spec;
     }
 
     private static void note(Directive option, Map<String, Directive> given) {
         String name =
                 option.name().replace("--tasks-per-node", "--ntasks-per-node").replace("--workdir", "--chdir");
-        if (option.line() == 0 && name.startsWith("--mem")) {
+        if (option.line() == 0
+                && option.value().isEmpty()
+                && SbatchOptions.TABLE.entries().stream()
+                        .anyMatch(entry -> (":" + entry).endsWith(":" + name.substring(2) + "="))) {
+            // Tools write such options when they have nothing to say.
+            given.remove(name);
+            return;
+        } else if (option.line() == 0 && name.matches("--mem(-per-.*)?")) {
             given.keySet().removeAll(List.of("--mem", "--mem-per-cpu", "--mem-per-gpu"));
         }
         given.remove(name);
@@ -88,8 +126,18 @@ public final class SlurmScript {
                     "SLURM_ARRAY_TASK_MIN",
                     Integer.toString(indices.from(0).findFirst().orElseThrow()));
             variables.put("SLURM_ARRAY_TASK_MAX", Integer.toString(indices.highest()));
+            int[] first = indices.from(0).limit(2).toArray();
+            variables.put(
+                    "SLURM_ARRAY_TASK_STEP",
+                    Integer.toString(
+                            first.length < 2
+                                            || !spec.object("array")
+                                                    .text("indices")
+                                                    .contains(":")
+                                    ? 1
+                                    : first[1] - first[0]));
         }
-        boolean oneTaskAHost = origin.number("tasks") <= Math.max(1, spec.number("nodes"));
+        boolean oneTaskAHost = !spec.has("tasks") && origin.number("tasks") <= Math.max(1, spec.number("nodes"));
         return spec.with(
                 "origin",
                 origin.with("env", new Document(variables))
@@ -129,8 +177,20 @@ public final class SlurmScript {
                                                 : -option.whole(-Integer.MAX_VALUE, Integer.MAX_VALUE))));
             case "dependency" -> set("dependencies", dependencies(option));
             case "export" -> export(option);
-            case "account" -> set("origin", spec.object("origin").with("account", value));
-            case "open-mode" -> allowOnly(option, "truncate", "Append with >> in the script.");
+            case "account", "comment", "wckey" ->
+                set("origin", spec.object("origin").with(option.name().substring(2), value));
+            case "gid" -> set("group", value);
+            case "open-mode" -> {
+                if (!value.matches("(?i)a(ppend)?|t(runcate)?")) {
+                    throw option.invalid("Give append or truncate.");
+                }
+                set("append", value.matches("(?i)a.*") ? true : null);
+            }
+            case "cluster", "clusters" -> {
+                if (!value.matches("drover|all")) {
+                    warnings.ignored(option, "the job goes to the cluster that this command talks to");
+                }
+            }
             case "kill-on-invalid-dep" ->
                 allowOnly(option, "yes", "A job whose dependency can never be met is cancelled. Leave it out.");
             case "mail-type", "mail-user" -> warnings.ignored(option, "Drover sends no mail");
@@ -153,32 +213,33 @@ public final class SlurmScript {
                     "contiguous",
                     "switches",
                     "network",
-                    "oversubscribe" ->
+                    "oversubscribe",
+                    "spread-job" ->
                 warnings.ignored(
                         option, "a job gets a share of the CPUs of any host that fits, and is bound to no cores");
-            case "comment",
-                    "wckey",
-                    "profile",
-                    "acctg-freq",
-                    "parsable",
-                    "quiet",
-                    "verbose",
-                    "wait-all-nodes",
-                    "get-user-env",
-                    "propagate",
-                    "no-kill",
-                    "delay-boot" -> warnings.ignored(option, "Drover has nothing of the kind");
-            case "exclusive" -> throw option.unsupported("To be alone on a host, ask for all its CPUs.");
-            case "signal" ->
-                throw option.unsupported(
-                        "At its time limit a job gets TERM, and KILL 10 seconds later. Use timeout --signal in the script.");
-            case "wait" -> throw option.unsupported("Use drover job submit --wait.");
-            case "test-only" -> throw option.unsupported("Use drover job submit --dry-run.");
-            case "ignore-pbs" -> {}
+            case "profile", "acctg-freq", "get-user-env", "no-kill", "delay-boot" ->
+                warnings.ignored(option, "Drover has nothing of the kind");
+            case "exclusive" -> {
+                set("exclusive", true);
+                if (value.matches("user|mcs")) {
+                    warnings.add(
+                            option, "gives the job whole hosts, which its owner's other jobs do not share either.");
+                }
+            }
+            case "signal" -> set("signal", signal(option));
+            case "wait", "test-only", "wrap" -> {
+                if (option.line() > 0) {
+                    throw option.unsupported("Give it on sbatch's command line.");
+                }
+            }
+            // These tell sbatch itself what to do, or ask for what is so anyway.
+            case "ignore-pbs", "parsable", "quiet", "verbose", "wait-all-nodes", "propagate" -> {}
             default -> {
                 if (!option.name().matches(Allocation.OPTIONS)) {
                     throw option.unsupported("Leave it out, and see docs/migration.md for what Drover has instead.");
                 }
+                // By itself first, so that each bad value is told.
+                new Allocation(Map.of(option.name(), option), new Warnings()).over(Document.empty());
             }
         }
     }
@@ -191,6 +252,19 @@ public final class SlurmScript {
         if (!option.value().equalsIgnoreCase(value)) {
             throw option.unsupported(remedy);
         }
+    }
+
+    /** {@code [B:]SIG[@SECONDS]}. Without the B it is for the steps' tasks, and with it for the script alone. */
+    private static Document signal(Directive option) {
+        Matcher parts =
+                Pattern.compile("(?i)(?:([BR]{1,2}):)?(\\w+)(?:@(\\d{1,5}))?").matcher(option.value());
+        if (!parts.matches()) {
+            throw option.invalid("Write it like USR1@120, or B:USR1@120 for the script itself.");
+        }
+        return Document.empty()
+                .with("signal", option.signal(parts.group(2)))
+                .with("beforeSeconds", Long.parseLong(requireNonNullElse(parts.group(3), "60")))
+                .with("to", requireNonNullElse(parts.group(1), "").matches("(?i).*b.*") ? "script" : "steps");
     }
 
     private static String input(Directive option) {
@@ -232,17 +306,20 @@ public final class SlurmScript {
         List<Document> all = new ArrayList<>();
         for (String condition : option.value().toLowerCase(Locale.ROOT).split(",", -1)) {
             List<String> parts =
-                    List.of((condition.matches("\\d+") ? "afterany:" + condition : condition).split(":", -1));
-            if (!parts.get(0).matches("after(ok|notok|any)?")
+                    List.of((condition.matches("\\d[\\d_]*") ? "afterany:" + condition : condition).split(":", -1));
+            if (condition.equals(DependencySpec.SINGLETON)) {
+                all.add(Document.empty().with("type", condition));
+            } else if (!parts.get(0).matches("after(ok|notok|any|corr)?")
                     || parts.size() == 1
-                    || !parts.stream().skip(1).allMatch(id -> id.matches("\\d{1,18}"))) {
+                    || !parts.stream().skip(1).allMatch(id -> id.matches("\\d{1,18}([_.]\\d{1,9}|_\\*)?"))) {
                 throw option.unsupported(
-                        "Write after, afterok, afternotok or afterany, and then whole jobs' ids, as in afterok:41:42.");
+                        "Write singleton; or after, afterok, afternotok, afterany or aftercorr, and then ids, as in afterok:41:42_3.");
             }
             parts.stream()
                     .skip(1)
-                    .forEach(id ->
-                            all.add(Document.empty().with("type", parts.get(0)).with("job", id)));
+                    .forEach(id -> all.add(Document.empty()
+                            .with("type", parts.get(0))
+                            .with("job", id.replace("_*", "").replace('_', '.'))));
         }
         return all;
     }

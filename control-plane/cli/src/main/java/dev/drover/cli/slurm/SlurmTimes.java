@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Slurm's spellings of a time limit and of a start. */
-final class SlurmTimes {
+public final class SlurmTimes {
     private static final Pattern LIMIT = Pattern.compile("(?:(\\d{1,9})-)?(\\d{1,9})(?::(\\d{1,9}))?(?::(\\d{1,9}))?");
     private static final Pattern FROM_NOW =
             Pattern.compile("now(?:\\+(\\d{1,7})(?:(second|minute|hour|day|week)s?)?)?");
@@ -23,11 +23,11 @@ final class SlurmTimes {
     private SlurmTimes() {}
 
     /** In seconds, rounded up to a minute; absent for no limit. */
-    static @Nullable Long limit(Directive option) {
+    public static @Nullable Long limit(Directive option) {
         if (option.value().matches("(?i)unlimited|infinite|-1")) {
             return null;
         }
-        Matcher time = LIMIT.matcher(option.value());
+        Matcher time = LIMIT.matcher(option.value().endsWith("-") ? option.value() + "0" : option.value());
         if (!time.matches()) {
             throw option.invalid("Write minutes, or a time like 1:30:00 or 2-12:00.");
         }
@@ -43,7 +43,7 @@ final class SlurmTimes {
         return time.group(group) == null ? 0 : Long.parseLong(time.group(group));
     }
 
-    static Instant start(Directive option, ZonedDateTime now) {
+    public static Instant start(Directive option, ZonedDateTime now) {
         String text = option.value()
                 .toLowerCase(Locale.ROOT)
                 .replaceFirst("^(midnight|tomorrow)$", "00:00")

@@ -34,7 +34,7 @@ public final class CommandLine {
             return dispatch(new ArrayList<>(words));
         } catch (Failure e) {
             if (e.status() != Failure.CLOSED_PIPE) {
-                terminal.error(e.getMessage());
+                e.messages().forEach(terminal::error);
             }
             return e.status();
         } catch (RefusedException e) {

@@ -8,6 +8,7 @@ import dev.drover.cli.client.Environment;
 import dev.drover.cli.client.JsonText;
 import dev.drover.cli.terminal.Table;
 import dev.drover.cli.terminal.Terminal;
+import java.nio.file.Files;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,7 @@ public final class Invocation {
     private final Environment environment;
     private final String format;
     private @Nullable Client client;
+    private boolean ofTheJob;
 
     Invocation(Command command, Arguments arguments, Terminal terminal, Environment environment) {
         this.arguments = arguments;
@@ -50,9 +52,20 @@ public final class Invocation {
     /** Found on first use, so that a command that needs no server needs no configuration. */
     public Client client() {
         if (client == null) {
-            client = new Client(Endpoint.find(environment), terminal);
+            String socket = environment.get(Endpoint.SOCKET_VARIABLE);
+            client = new Client(
+                    ofTheJob && socket != null && Files.exists(environment.path(socket))
+                            ? Endpoint.ofAgent(environment, environment.path(socket), null)
+                            : Endpoint.find(environment),
+                    terminal);
         }
         return client;
+    }
+
+    /** Inside a job, it talks to that job's cluster. The owner's configuration may name another, where the same id is another job. */
+    public Invocation inJobsCluster() {
+        ofTheJob = environment.get("DROVER_JOB_ID") != null;
+        return this;
     }
 
     /** Prints a result in the format that was asked for. */

@@ -29,4 +29,14 @@ public record Option(
     public Option repeated() {
         return new Option(name, letter, value, help, true);
     }
+
+    /** For the help of another system's command. Each is written {@code -a VALUE=What it does}. */
+    public static Option[] described(String... help) {
+        Option[] options = new Option[help.length];
+        for (int i = 0; i < help.length; i++) {
+            int equals = help[i].indexOf('=');
+            options[i] = flag(help[i].substring(0, equals), help[i].substring(equals + 1));
+        }
+        return options;
+    }
 }

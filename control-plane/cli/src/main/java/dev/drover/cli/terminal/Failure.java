@@ -8,6 +8,8 @@ import java.net.UnknownHostException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
+import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Ends a command with a message for the user, which names the cause and the remedy, and an exit status. */
@@ -20,6 +22,7 @@ public final class Failure extends RuntimeException {
 
     private final int status;
     private final @Nullable String code;
+    private transient List<String> earlier = List.of();
 
     public Failure(int status, String message) {
         this(status, message, null);
@@ -38,6 +41,17 @@ public final class Failure extends RuntimeException {
 
     public static Failure failed(String message) {
         return new Failure(FAILED, message);
+    }
+
+    /** For several faults, each of which is told on a line of its own. */
+    public static Failure of(@Nullable String code, List<String> messages) {
+        Failure failure = new Failure(FAILED, messages.get(messages.size() - 1), code);
+        failure.earlier = messages.subList(0, messages.size() - 1);
+        return failure;
+    }
+
+    public List<String> messages() {
+        return Stream.concat(earlier.stream(), Stream.of(getMessage())).toList();
     }
 
     public static Failure usage(String message) {

@@ -88,9 +88,13 @@ final class Actions {
             Document spec = call.client().send(Request.get("jobs", id(word))).object("spec");
             Document size = Document.empty()
                     .with("nodes", spec.fields().get("nodes"))
-                    .with("cpus", spec.fields().get("cpus"));
+                    .with("cpus", spec.fields().get("cpus"))
+                    .with("tasks", spec.fields().get("tasks"));
             Warnings warnings = new Warnings();
             Document change = new PbsOptions(call.environment(), warnings).over(size, options);
+            if (change.has("exclusive")) {
+                throw new Fault(0, "The placement cannot be altered. Delete the job, and submit it again.");
+            }
             // Sending back what was only read would undo an alter that came in between.
             for (String field : size.fields().keySet()) {
                 change = change.text(field).equals(size.text(field)) ? change.without(field) : change;

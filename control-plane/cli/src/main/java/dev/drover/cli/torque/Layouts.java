@@ -7,7 +7,9 @@ import dev.drover.cli.terminal.Text;
 import dev.drover.protocol.api.job.BatchSystem;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -166,5 +168,55 @@ final class Layouts {
             row.append(widths[i] < 0 ? padding : "");
         }
         return row.toString();
+    }
+
+    /** The counts are by the letter of each state. */
+    static String server(Map<String, Long> counts) {
+        String row = "%-16s   %3s   %3s   %3s   %3s   %3s   %3s   %3s   %3s   %3s %s%n";
+        Function<String, Long> count = letters -> letters.chars()
+                .mapToLong(letter -> counts.getOrDefault(Character.toString(letter), 0L))
+                .sum();
+        return String.format(
+                        Locale.ROOT,
+                        row,
+                        "Server",
+                        "Max",
+                        "Tot",
+                        "Que",
+                        "Run",
+                        "Hld",
+                        "Wat",
+                        "Trn",
+                        "Ext",
+                        "Com",
+                        "Status")
+                + String.format(
+                        Locale.ROOT,
+                        row,
+                        "-".repeat(16),
+                        "---",
+                        "---",
+                        "---",
+                        "---",
+                        "---",
+                        "---",
+                        "---",
+                        "---",
+                        "---",
+                        "-".repeat(10))
+                + String.format(
+                        Locale.ROOT,
+                        row,
+                        BatchSystem.TORQUE_SERVER,
+                        0,
+                        count.apply("QHWRSEC"),
+                        count.apply("Q"),
+                        count.apply("RS"),
+                        count.apply("H"),
+                        count.apply("W"),
+                        0,
+                        count.apply("E"),
+                        count.apply("C"),
+                        "Active");
     }
 }

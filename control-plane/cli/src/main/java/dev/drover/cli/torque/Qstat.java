@@ -6,6 +6,7 @@ import dev.drover.cli.pbs.TorqueId;
 import dev.drover.cli.reading.ShortOptions;
 import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.terminal.Failure;
+import dev.drover.protocol.api.job.BatchSystem;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -22,7 +23,7 @@ final class Qstat {
     static int run(Invocation call, ShortOptions given) {
         boolean full = given.has('f') || given.has('x');
         Listing listing = new Listing(call.client(), !full, given.has('t'));
-        if (given.has('q') || given.has('Q')) {
+        if (given.has('q') || given.has('Q') || given.has('B')) {
             return queues(call, given, new Listing(call.client(), true, false));
         }
         String users = given.text('u');
@@ -74,6 +75,7 @@ final class Qstat {
             throw Failure.usage("-f and -x are for jobs. See drover queue show.");
         }
         List<String> named = given.operands().stream()
+                .filter(word -> !given.has('B'))
                 .flatMap(word -> Stream.ofNullable(queue(word)))
                 .toList();
         List<Document> queues = named.isEmpty()
@@ -85,11 +87,18 @@ final class Qstat {
                     ? job.job().object("counts")
                     : Document.empty().with(job.job().text("state"), 1);
             for (String state : states.fields().keySet()) {
-                counts.computeIfAbsent(job.queue(), first -> new HashMap<>())
+                counts.computeIfAbsent(
+                                given.has('B') ? BatchSystem.TORQUE_SERVER : job.queue(), first -> new HashMap<>())
                         .merge(new TorqueJob(job.job().with("state", state)).state(), states.number(state), Long::sum);
             }
         }
-        call.terminal().print(given.has('q') ? Layouts.queues(queues, counts) : Layouts.queueCounts(queues, counts));
+        call.terminal()
+                .print(
+                        given.has('B')
+                                ? Layouts.server(counts.getOrDefault(BatchSystem.TORQUE_SERVER, Map.of()))
+                                : given.has('q')
+                                        ? Layouts.queues(queues, counts)
+                                        : Layouts.queueCounts(queues, counts));
         return 0;
     }
 }

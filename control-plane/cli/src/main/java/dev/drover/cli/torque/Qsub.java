@@ -11,9 +11,6 @@ import dev.drover.cli.reading.ShortOptions;
 import dev.drover.cli.reading.SpecFile;
 import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.terminal.Failure;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 
 /** {@code qsub}. */
@@ -27,7 +24,7 @@ final class Qsub {
                     "'" + given.operands().get(1) + "' is one word too many. Give the script's arguments with -F.");
         }
         Reading<Document> reading = read(call, given, runsCommand);
-        if (!mingles()) {
+        if (!Submission.streamsMingle()) {
             reading.warnings().forEach(warning -> call.terminal().note("qsub: warning: " + warning));
         }
         Document spec = Submission.annotated(reading.result(), reading.warnings());
@@ -42,7 +39,7 @@ final class Qsub {
                         .body(Submission.withCallersSettings(spec))
                         .once((String) null));
         String warning = Submission.warning(job);
-        if (warning != null && !mingles()) {
+        if (warning != null && !Submission.streamsMingle()) {
             call.terminal().note("qsub: warning: " + warning);
         }
         if (spec.is("interactive")) {
@@ -57,24 +54,14 @@ final class Qsub {
         boolean scriptless = runsCommand || (given.has('I') && given.operands().isEmpty());
         SpecFile file = scriptless
                 ? new SpecFile("-", "")
-                : SpecFile.read(
+                : SpecFile.readScript(
                         call.environment(),
                         given.operands().isEmpty() ? "-" : given.operands().get(0),
                         "Name a script, or send one to standard input.");
         try {
             return Reading.of(file.name(), warnings -> PbsScript.read(file, given, call.environment(), warnings));
         } catch (Failure e) {
-            throw Failure.refused("invalid-value", e.getMessage());
-        }
-    }
-
-    /** Some tools read both streams from one pipe, and take all of it for the id. The job keeps the warnings. */
-    private static boolean mingles() {
-        try {
-            return !Boolean.getBoolean("drover.stderr.terminal")
-                    && Files.isSameFile(Path.of("/proc/self/fd/1"), Path.of("/proc/self/fd/2"));
-        } catch (IOException e) {
-            return false;
+            throw Failure.of("invalid-value", e.messages());
         }
     }
 }

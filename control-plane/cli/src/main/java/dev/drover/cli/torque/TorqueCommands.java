@@ -39,7 +39,7 @@ public final class TorqueCommands {
                         "qstat [ID | QUEUE]...",
                         "Show jobs or queues as Torque does",
                         "-f -1 41",
-                        "1acefinQqrtu:wx",
+                        "1aBcefinQqrtu:wx",
                         Qstat::run,
                         "-a=The wider table; -n adds the hosts",
                         "-u USERS=Only theirs, in the wider table",
@@ -47,7 +47,7 @@ public final class TorqueCommands {
                         "-f=Every attribute; -1 folds no line",
                         "-x=As XML",
                         "-t=Each member of an array",
-                        "-q=The queues; -Q counts their jobs by state"),
+                        "-q=The queues; -Q counts their jobs by state, and -B those of the whole cluster"),
                 command(
                         "qdel ID...",
                         "Cancel jobs, or all your own",
@@ -105,16 +105,17 @@ public final class TorqueCommands {
     private static Command command(
             String usage, String summary, String example, String letters, Action action, String... help) {
         String name = usage.split(" ", 2)[0];
-        Option[] options = new Option[help.length];
-        for (int i = 0; i < help.length; i++) {
-            int equals = help[i].indexOf('=');
-            options[i] = Option.flag(help[i].substring(0, equals), help[i].substring(equals + 1));
-        }
-        return Command.of(usage, summary, example, call -> run(call, name, letters, action), options)
+
+        return Command.of(usage, summary, example, call -> run(call, name, letters, action), Option.described(help))
                 .asForeign();
     }
 
     private static int run(Invocation call, String name, String letters, Action action) throws IOException {
+        if (call.arguments().operands().equals(List.of("--version"))) {
+            // That of the Torque whose ways these are, since tools choose theirs by it.
+            call.terminal().println("Version: 6.1.3 (Drover)");
+            return 0;
+        }
         ShortOptions given;
         try {
             given = ShortOptions.parse(call.arguments().operands(), letters, 0);

@@ -66,8 +66,9 @@ record TorqueJob(Document job) {
         return end != null && end.plusSeconds(KEPT_SECONDS).isBefore(Instant.now());
     }
 
+    /** As they were asked for, though some may share a host. */
     long nodes() {
-        return Math.max(1, spec().number("nodes"));
+        return Math.max(1, spec().has("tasks") ? spec().object("tasks").number("count") : spec().number("nodes"));
     }
 
     long cpusOnEach() {
@@ -76,7 +77,12 @@ record TorqueJob(Document job) {
 
     @Nullable
     String memory() {
-        return spec().has("memoryBytes") ? size(spec().number("memoryBytes") * nodes()) : null;
+        return spec().has("memoryBytes")
+                ? size(spec().number("memoryBytes")
+                        * (spec().has("tasks") && !spec().object("tasks").is("memoryEach")
+                                ? Math.max(1, spec().number("nodes"))
+                                : nodes()))
+                : null;
     }
 
     @Nullable
@@ -103,6 +109,13 @@ record TorqueJob(Document job) {
     /** A slot has no cores of its own, so these only say how many. */
     @Nullable
     String hosts() {
+        if (job.has("shares")) {
+            return job.list("shares", Document.class).stream()
+                    .map(share -> share.text("host") + "/"
+                            + range(0, (long)
+                                    Math.ceil(share.object("resources").real("cpus"))))
+                    .collect(Collectors.joining("+"));
+        }
         List<String> hosts = job.has("hosts")
                 ? job.list("hosts", String.class)
                 : job.has("host") ? List.of(job.text("host")) : List.of();

@@ -36,7 +36,7 @@ final class TorqueStatus {
     /** Tells the user, and gives the status. */
     static int told(Invocation call, String command, Failure failure) {
         if (failure.status() != Failure.CLOSED_PIPE) {
-            call.terminal().note(command + ": " + failure.getMessage());
+            failure.messages().forEach(message -> call.terminal().note(command + ": " + message));
         }
         return of(failure);
     }

@@ -2,8 +2,10 @@ package dev.drover.protocol.agent;
 
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import dev.drover.protocol.api.job.HostShare;
 import dev.drover.protocol.api.job.JobSpec;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,19 +32,27 @@ public sealed interface Order {
      * Runs the job once as its owner, unless this attempt was ever started or stopped.
      *
      * @param hosts all of this attempt's, for its node file. The first runs its program, once each of the others holds its slot
-     * @param ordinaryOnly no admin has added its owner, so it must not run if that is a system account here, or has expired */
+     * @param ordinaryOnly no admin has added its owner, so it must not run if that is a system account here, or has expired
+     * @param shares what it has on each of those hosts, unless that is one host and the spec says it all
+     * @param stepContacts for the first host, how its steps reach each of the others
+     * @param keeper this only holds a slot on one of the others
+     */
     record StartJob(
             Attempt attempt,
             String owner,
             JobSpec spec,
             List<String> hosts,
-            @Nullable Boolean ordinaryOnly) implements Order {
+            @Nullable Boolean ordinaryOnly,
+            @Nullable List<HostShare> shares,
+            @Nullable Map<String, String> stepContacts,
+            @Nullable Boolean keeper)
+            implements Order {
         public StartJob(Attempt attempt, String owner, JobSpec spec, List<String> hosts) {
-            this(attempt, owner, spec, hosts, null);
+            this(attempt, owner, spec, hosts, null, null, null, null);
         }
 
         public StartJob ofOrdinaryAccount() {
-            return new StartJob(attempt, owner, spec, hosts, true);
+            return new StartJob(attempt, owner, spec, hosts, true, shares, stepContacts, keeper);
         }
     }
 

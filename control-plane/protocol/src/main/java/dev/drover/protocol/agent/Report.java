@@ -2,7 +2,9 @@ package dev.drover.protocol.agent;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.drover.protocol.Usage;
+import dev.drover.protocol.api.job.Step;
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,12 +24,24 @@ public sealed interface Report extends ToServer {
                 || (this instanceof VmReport vm && vm.end() != null);
     }
 
-    /** It is {@code suspended} while its processes are frozen. That is absent if its supervisor does not say. */
+    /**
+     * It is {@code suspended} while its processes are frozen. That is absent if its supervisor does not say.
+     *
+     * @param stepContact from a host other than the job's first: the address, the port and the key by which steps reach it
+     */
     record JobReport(
             Attempt attempt,
             @Nullable Instant startedAt,
             @Nullable JobEnd end,
-            @Nullable Boolean suspended) implements Report {
+            @Nullable Boolean suspended,
+            @Nullable String stepContact,
+            @Nullable List<Step> steps)
+            implements Report {
+        public JobReport(
+                Attempt attempt, @Nullable Instant startedAt, @Nullable JobEnd end, @Nullable Boolean suspended) {
+            this(attempt, startedAt, end, suspended, null, null);
+        }
+
         public JobReport(Attempt attempt, @Nullable Instant startedAt, @Nullable JobEnd end) {
             this(attempt, startedAt, end, null);
         }

@@ -19,8 +19,8 @@ public sealed interface SlotRequest {
     /** The agent answers within this long, even if the job is frozen. */
     Duration LONGEST_WAIT = Duration.ofSeconds(15);
 
-    /** For all its processes. The first of a {@code keeper} only holds the slot, and is spared. */
-    record Signal(int number, boolean keeper) implements SlotRequest {}
+    /** For those of its processes that {@code whom} names. The first of a {@code keeper} only holds the slot, and is spared. */
+    record Signal(int number, boolean keeper, String whom) implements SlotRequest {}
 
     record Start(SessionSpec spec) implements SlotRequest {}
 

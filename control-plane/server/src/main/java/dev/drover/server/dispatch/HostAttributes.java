@@ -26,7 +26,9 @@ public record HostAttributes(
         return shape.kind() == Workload.Kind.VM
                 ? shared(shape.needs(), vms.cpuOvercommit())
                         .plus(new Resources(new Cpus(0), requireNonNullElse(vms.overheadBytes(), 0L), 0))
-                : shape.needs();
+                : shape.isExclusive() && !shape.isShare()
+                        ? shape.on(capacity, 1).needs()
+                        : shape.needs();
     }
 
     public static Resources shared(Resources needs, double cpuOvercommit) {

@@ -67,6 +67,10 @@ public record HostCapacity(
         return open() && hasRoomFor(shape);
     }
 
+    public PlacementRequest shareOf(PlacementRequest shape, int tasks) {
+        return shape.on(attributes.capacity(), tasks);
+    }
+
     public boolean hasRoomFor(PlacementRequest shape) {
         return free.covers(attributes.charge(shape)) && misfit(shape) == null;
     }

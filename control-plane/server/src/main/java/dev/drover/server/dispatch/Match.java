@@ -1,10 +1,10 @@
 package dev.drover.server.dispatch;
 
+import dev.drover.protocol.api.host.HostAd;
 import dev.drover.protocol.classad.Ad;
 import dev.drover.protocol.classad.Value;
 import dev.drover.server.policy.Attributes;
 import java.time.Instant;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -40,29 +40,13 @@ public final class Match {
     }
 
     private static Map<String, Value> host(HostCapacity capacity) {
-        Map<String, Value> host = new LinkedHashMap<>();
-        // Drover runs on nothing else, and HTCondor's files often ask.
-        host.put("OpSys", Value.of("LINUX"));
-        host.put("Arch", Value.of("X86_64"));
-        capacity.attributes().labels().forEach((key, text) -> host.put(key, label(text)));
-        host.put("Machine", Value.of(capacity.host()));
+        HostAttributes attributes = capacity.attributes();
+        Map<String, Value> host = HostAd.of(
+                capacity.host(), attributes.labels(), attributes.accelerator(), attributes.capacity(), capacity.free());
         long vms = capacity.occupants().stream().filter(Occupant::isVm).count();
         host.put("RunningVms", Value.of(vms));
         host.put("RunningJobs", Value.of(capacity.occupants().size() - vms));
-        String accelerator = capacity.attributes().accelerator();
-        host.put("Accelerator", accelerator == null ? Value.UNDEFINED : Value.of(accelerator));
-        Attributes.resources(host, "", capacity.free());
-        Attributes.resources(host, "Total", capacity.attributes().capacity());
         return host;
-    }
-
-    private static Value label(String text) {
-        if (text.matches("\\d{1,18}")) {
-            return Value.of(Long.parseLong(text));
-        } else if (text.matches("\\d{1,18}\\.\\d{1,18}")) {
-            return Value.of(Double.parseDouble(text));
-        }
-        return text.matches("true|false") ? Value.of(Boolean.parseBoolean(text)) : Value.of(text);
     }
 
     private static Ad ad(Map<String, Value> attributes) {

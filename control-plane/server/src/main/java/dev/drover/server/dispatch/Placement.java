@@ -2,6 +2,7 @@ package dev.drover.server.dispatch;
 
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.api.job.HostShare;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.PendingMessage;
@@ -17,6 +18,10 @@ public record Placement(Grant grant, int number) {
 
     public String host() {
         return grant.host();
+    }
+
+    public HostShare share() {
+        return new HostShare(host(), grant.shape().tasksHere(), grant.shape().needs());
     }
 
     public Attempt attempt() {

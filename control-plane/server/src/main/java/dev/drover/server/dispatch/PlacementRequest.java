@@ -1,11 +1,14 @@
 package dev.drover.server.dispatch;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.job.JobSpec;
+import dev.drover.protocol.api.job.Tasks;
 import dev.drover.server.entity.Payer;
 import dev.drover.server.policy.Attributes;
 import java.util.List;
@@ -14,19 +17,118 @@ import org.jspecify.annotations.Nullable;
 /**
  * All that decides where a workload fits. The scheduler treats demand of one shape as one queue.
  *
+ * @param asked for each host, or with tasks for a host that gets one of them
  * @param payer a host's policy may care about it, as it may about {@code rerunnable}
  * @param host the only host that will do, such as the one that holds a VM's disks
  */
 public record PlacementRequest(
         Workload.Kind kind,
-        Resources needs,
+        @JsonProperty("needs") Resources asked,
         @JsonProperty("owner") Payer payer,
         boolean rerunnable,
         @Nullable String host,
         @Nullable Constraints constraints,
         @Nullable Batch batch) {
-    /** What only a job has. Its {@code needs} are for each of its nodes. */
-    public record Batch(String queue, int nodes, @Nullable Long walltimeSeconds) {}
+    /**
+     * What only a job has.
+     *
+     * @param share in a proposal and a grant, what that host is to give, if it is not just what is asked
+     */
+    public record Batch(
+            String queue,
+            int nodes,
+            @Nullable Long walltimeSeconds,
+            @Nullable Tasks tasks,
+            @Nullable Boolean exclusive,
+            @Nullable Share share) {
+        public Batch(String queue, int nodes, @Nullable Long walltimeSeconds) {
+            this(queue, nodes, walltimeSeconds, null, null, null);
+        }
+    }
+
+    public record Share(int tasks, Resources needs) {}
+
+    /** On one host: the least, until it has its share. */
+    public Resources needs() {
+        return batch == null || batch.share() == null ? asked : batch.share().needs();
+    }
+
+    /** On all of its hosts, at the least. */
+    public Resources total() {
+        return tasks() == null ? asked.times(nodes()) : requireNonNull(tasks()).needs(asked, taskCount(), nodes());
+    }
+
+    public @Nullable Tasks tasks() {
+        return batch == null ? null : batch.tasks();
+    }
+
+    public boolean isExclusive() {
+        return batch != null && Boolean.TRUE.equals(batch.exclusive());
+    }
+
+    /** Work that names no tasks has one on each host. */
+    public int taskCount() {
+        return tasks() == null ? nodes() : requireNonNull(tasks()).count();
+    }
+
+    public int mostNodes() {
+        return tasks() == null ? nodes() : requireNonNull(tasks()).mostNodes();
+    }
+
+    /** Of a share. */
+    public int tasksHere() {
+        return batch == null || batch.share() == null ? 1 : batch.share().tasks();
+    }
+
+    /** For a host that takes it, and has this much free. */
+    public int tasksFittingIn(Resources free) {
+        return tasks() == null ? 1 : requireNonNull(tasks()).fittingIn(free, asked);
+    }
+
+    /** The share of a host that has this capacity, and is to run so many of its tasks. */
+    public PlacementRequest on(Resources capacity, int count) {
+        Tasks tasks = tasks();
+        if (tasks == null && !isExclusive()) {
+            return this;
+        }
+        Resources own = tasks == null ? asked : tasks.needs(asked, count, 1);
+        return with(new Share(
+                count,
+                isExclusive()
+                        ? new Resources(
+                                new Cpus(Math.max(
+                                        own.cpus().millis(), capacity.cpus().millis())),
+                                own.memoryBytes(),
+                                Math.max(own.gpus(), capacity.gpus()))
+                        : own));
+    }
+
+    public boolean isShare() {
+        return batch != null && batch.share() != null;
+    }
+
+    /** The request that this is a share of. */
+    public PlacementRequest whole() {
+        return isShare() ? with(null) : this;
+    }
+
+    private PlacementRequest with(@Nullable Share share) {
+        Batch job = requireNonNull(batch);
+        return new PlacementRequest(
+                kind,
+                asked,
+                payer,
+                rerunnable,
+                host,
+                constraints,
+                new Batch(job.queue(), job.nodes(), job.walltimeSeconds(), job.tasks(), job.exclusive(), share));
+    }
+
+    /** Whether the tasks that are left can still be placed, once so many are on so many hosts. */
+    public boolean canGoOnFrom(int placed, int hosts) {
+        int left = taskCount() - placed;
+        return left >= Math.max(0, nodes() - hosts) && (left == 0 || hosts < mostNodes());
+    }
 
     public static PlacementRequest ofJob(JobSpec spec, Payer payer) {
         return ofJob(spec, payer, List.of());
@@ -41,14 +143,20 @@ public record PlacementRequest(
                 spec.rerunnable(),
                 null,
                 wants.equals(Constraints.NONE) ? null : wants,
-                new Batch(spec.queueName(), spec.nodeCount(), spec.walltimeSeconds()));
+                new Batch(
+                        spec.queueName(),
+                        spec.nodeCount(),
+                        spec.walltimeSeconds(),
+                        spec.tasks(),
+                        Boolean.TRUE.equals(spec.exclusive()) ? true : null,
+                        null));
     }
 
     /** All that matters of it once it has a host. */
     public PlacementRequest granted() {
         return wants().expressionCharacters() == 0
                 ? this
-                : new PlacementRequest(kind, needs, payer, rerunnable, host, wants().withoutExpressions(), batch);
+                : new PlacementRequest(kind, asked, payer, rerunnable, host, wants().withoutExpressions(), batch);
     }
 
     /** It is running already, so its leases are its own. */
@@ -70,6 +178,7 @@ public record PlacementRequest(
         return batch == null ? "" : batch.queue();
     }
 
+    /** With tasks, the least. */
     public int nodes() {
         return batch == null ? 1 : batch.nodes();
     }
@@ -83,6 +192,6 @@ public record PlacementRequest(
     }
 
     public Attributes.OfWork attributes() {
-        return new Attributes.OfWork(owner(), kind == Workload.Kind.VM, rerunnable, needs);
+        return new Attributes.OfWork(owner(), kind == Workload.Kind.VM, rerunnable, needs());
     }
 }

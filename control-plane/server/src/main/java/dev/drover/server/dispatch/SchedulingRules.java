@@ -57,7 +57,14 @@ public record SchedulingRules(
         long usual = Math.max(LEAST_DEFAULT_MEMORY, admitted.needs().cpus().millis() * DEFAULT_MEMORY_A_CPU / 1000);
         QueueSpec.Size limits = queue.limits();
         long allowed = limits == null || limits.memoryBytes() == null ? usual : Math.min(usual, limits.memoryBytes());
-        return admitted.reserving(Math.max(1, Math.min(allowed, most / admitted.nodeCount())));
+        return admitted.reserving(Math.max(
+                1,
+                Math.min(
+                        allowed,
+                        most
+                                / (admitted.tasks() == null
+                                        ? admitted.nodeCount()
+                                        : admitted.tasks().count()))));
     }
 
     /** The higher goes first, and may preempt what is lower and preemptible. */

@@ -30,7 +30,7 @@ public sealed interface ArrayEvent extends Event {
                     members,
                     null,
                     null,
-                    new ArrayAdmission(spec.held(), Ticket.FIRST, StartConditions.of(spec, at)),
+                    new ArrayAdmission(spec.held(), Ticket.FIRST, StartConditions.of(spec, at), null),
                     Watchers.NONE);
         }
     }
@@ -84,7 +84,8 @@ public sealed interface ArrayEvent extends Event {
     record Awaited(StartConditions.Condition condition, Instant at) implements Bookkeeping {
         @Override
         public JobArray evolve(JobArray array) {
-            return array.with(array.admission().startConditions().with(condition));
+            return array.with(array.admission().startConditions().with(condition))
+                    .with(array.admission().ofMembers().with(condition));
         }
     }
 
@@ -121,21 +122,24 @@ public sealed interface ArrayEvent extends Event {
     record MembersAdmitted(List<Integer> indices, Instant at) implements Bookkeeping {
         @Override
         public JobArray evolve(JobArray array) {
-            return array.with(array.members().admit(indices));
+            return array.with(array.members().admit(indices))
+                    .with(array.admission().ofMembers().plus(array.spec(), indices));
         }
     }
 
     record MemberEnrolled(int index, Instant at) implements Bookkeeping {
         @Override
         public JobArray evolve(JobArray array) {
-            return array.with(array.members().enrol(index, array.admission().ticket()));
+            return array.with(array.members().enrol(index, array.admission().ticket()))
+                    .with(array.admission().ofMembers().without(index));
         }
     }
 
     record MemberCancelled(int index, Instant at) implements Bookkeeping {
         @Override
         public JobArray evolve(JobArray array) {
-            return array.with(array.members().cancel(index));
+            return array.with(array.members().cancel(index))
+                    .with(array.admission().ofMembers().without(index));
         }
     }
 
@@ -144,7 +148,9 @@ public sealed interface ArrayEvent extends Event {
         public JobArray evolve(JobArray array) {
             ArrayAdmission was = array.admission();
             return array.with(array.spec(), was.renewed(was.held()), array.watchers())
-                    .with(array.members().setApart(index, state));
+                    .with(array.members().setApart(index, state))
+                    .with(was.ofMembers()
+                            .plus(array.spec(), array.members().isUnadmitted(index) ? List.of(index) : List.of()));
         }
 
         @Override

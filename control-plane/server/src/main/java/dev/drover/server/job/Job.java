@@ -4,14 +4,17 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.drover.protocol.HostList;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Usage;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
+import dev.drover.protocol.api.job.HostShare;
 import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.protocol.api.job.JobState;
 import dev.drover.protocol.api.job.JobView;
+import dev.drover.protocol.api.job.Step;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.NoOtherHost;
@@ -32,6 +35,7 @@ import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.Summary;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -57,7 +61,10 @@ public record Job(
         EarlierAttempts past,
         @JsonProperty("gates") StartConditions startConditions,
         Watchers watchers,
-        @JsonProperty("crew") OtherHosts otherHosts)
+        @JsonProperty("crew") OtherHosts otherHosts,
+        @Nullable List<HostShare> shares,
+        @Nullable List<Step> steps,
+        @Nullable String holdReason)
         implements JobOrArray, NoOtherHost.Receiver {
 
     /** Between TERM and KILL. */
@@ -179,8 +186,20 @@ public record Job(
                         : null;
             case STARTING ->
                 otherHosts.isReady()
-                        ? PendingMessage.untilDone(
-                                order(attempt -> new Order.StartJob(attempt, owner(), spec, hosts())))
+                        ? PendingMessage.untilDone(order(attempt -> new Order.StartJob(
+                                attempt,
+                                owner(),
+                                spec.on(
+                                        requireNonNull(placement)
+                                                .grant()
+                                                .shape()
+                                                .needs(),
+                                        hosts().size()),
+                                hosts(),
+                                null,
+                                shares,
+                                otherHosts.stepContacts(),
+                                null)))
                         : null;
             case RUNNING, SUSPENDED ->
                 requireNonNull(placement)
@@ -229,7 +248,9 @@ public record Job(
                 ? List.of()
                 : Stream.concat(
                                 Stream.of(requireNonNull(placement)),
-                                otherHosts.slots().stream().map(OtherHosts.OtherHost::placement))
+                                otherHosts.slots().stream()
+                                        .map(OtherHosts.OtherHost::placement)
+                                        .sorted(Comparator.comparing(Placement::host, HostList.ORDER)))
                         .toList();
     }
 
@@ -244,6 +265,11 @@ public record Job(
                 && otherHosts.leftovers().isEmpty();
     }
 
+    /** In its last attempt. */
+    boolean hasSeveralHosts() {
+        return (shares == null ? spec.nodeCount() : shares.size()) > 1;
+    }
+
     boolean isHalted(StopReason.Kind kind) {
         return halt != null && halt.kind() == kind;
     }
@@ -251,7 +277,7 @@ public record Job(
     boolean wants(Grant grant) {
         return isWaiting()
                 && grant.ticket().equals(ticket())
-                && grant.shape().granted().equals(shape().granted());
+                && grant.shape().whole().granted().equals(shape().granted());
     }
 
     boolean isBeingCancelled() {
@@ -305,7 +331,9 @@ public record Job(
                 ? new Charge(
                         payer,
                         spec.queueName(),
-                        spec.needs().times(spec.nodeCount()),
+                        shares == null
+                                ? spec.needs().times(spec.nodeCount())
+                                : shares.stream().map(HostShare::resources).reduce(Resources.NONE, Resources::plus),
                         startedAt,
                         event.at(),
                         closing.usage() == null ? 0 : closing.usage().cpuSeconds())
@@ -347,6 +375,7 @@ public record Job(
                 .startedAt(null)
                 .outcome(null)
                 .past(earlier)
+                .holdReason(null)
                 .build();
     }
 
@@ -381,7 +410,7 @@ public record Job(
                 past.isHopeless()
                         ? "hosts have failed to launch it " + past.failedLaunches()
                                 + " times; see its events, and release it"
-                        : null;
+                        : holdReason;
             case QUEUED -> Summary.reason(startConditions.reason(), otherHosts.reason());
             case STARTING -> null;
         };
@@ -411,6 +440,9 @@ public record Job(
                 finishedAt(),
                 null,
                 hosts().size() > 1 ? hosts() : null,
+                null,
+                shown == null ? null : shares,
+                shown == null ? null : steps,
                 null);
     }
 }

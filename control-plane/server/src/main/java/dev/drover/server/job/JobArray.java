@@ -27,6 +27,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -119,18 +120,40 @@ public record JobArray(
     @Override
     public Decision hear(Watch.Progress news, Instant now) {
         Decision noted = isLive()
-                ? Decision.record(admission.startConditions().hear(news).stream()
+                ? Decision.record(Stream.concat(
+                                admission.startConditions().hear(news).stream(),
+                                admission.ofMembers().all().hear(news).stream())
+                        .distinct()
                         .map(next -> new ArrayEvent.Awaited(next, now))
                         .toArray(Event[]::new))
                 : Decision.NOTHING;
-        return isLive()
-                        && ((JobArray) noted.applyTo(this))
-                                .admission
-                                .startConditions()
-                                .whyBroken()
-                                .isPresent()
-                ? noted.and(cancel(now))
-                : noted;
+        JobArray after = (JobArray) noted.applyTo(this);
+        if (isLive() && after.admission.startConditions().whyBroken().isPresent()) {
+            return noted.and(cancel(now));
+        }
+        return noted.and(after.admission
+                .ofMembers()
+                .broken()
+                .map(index -> after.cancelMember(index, now))
+                .orElse(Decision.NOTHING));
+    }
+
+    /** One who waits for an index that it lacks waits for the whole array. */
+    boolean isForMember(Watch.Watcher watcher) {
+        Integer index = watcher.member();
+        return index != null && hasMember(index);
+    }
+
+    private @Nullable Mail newsFor(Watch.Watcher watcher) {
+        if (!isForMember(watcher)) {
+            return watcher.isDue(stage()) ? watcher.told(stage()) : null;
+        }
+        int index = requireNonNull(watcher.member());
+        Members.Member known = members.enrolled().get(index);
+        boolean started = known != null && (known.state() == JobState.RUNNING || known.state() == JobState.SUSPENDED);
+        return members.hasEnded(index) || (started && watcher.atStart())
+                ? new Mail(Address.of(member(index)), new Watch.Tell(watcher))
+                : null;
     }
 
     private boolean isLive() {
@@ -154,6 +177,14 @@ public record JobArray(
 
     /** The members without an actor that stand before the scheduler. */
     private Collection<Integer> inLine() {
+        if (admission.memberConditions() == null) {
+            return atTheFront();
+        }
+        Set<Integer> waiting = admission.ofMembers().waiting();
+        return atTheFront().stream().filter(index -> !waiting.contains(index)).toList();
+    }
+
+    private Collection<Integer> atTheFront() {
         Collection<Integer> admitted = admission.isOpen() ? members.waiting() : List.of();
         if (members.apart().isEmpty() || !admission.startConditions().areOpen()) {
             return admitted;
@@ -298,13 +329,14 @@ public record JobArray(
                 PendingMessage.toScheduler(new SchedulerCommand.Demand(ticket(index), shape, submittedAt, priority))));
         if (isLive()) {
             admission.startConditions().pending(Address.array(id)).forEach(pending::add);
+            admission.ofMembers().all().pending(Address.array(id)).forEach(pending::add);
         }
         members.enrolled()
                 .forEach((index, member) -> pending.add(
                         member.cancelled()
                                 ? PendingMessage.untilDone(enrolment(index, member))
                                 : PendingMessage.whenWoken(new Mail(Address.of(member(index)), new Command.Wake()))));
-        watchers.pending(stage()).forEach(pending::add);
+        watchers.pending(this::newsFor).forEach(pending::add);
         return pending;
     }
 
@@ -334,6 +366,16 @@ public record JobArray(
         return requireNonNull(spec.array());
     }
 
+    /** The id of the member that has this plain number. */
+    public Optional<String> memberNumbered(long number) {
+        Long first = spec.origin() == null ? null : spec.origin().number();
+        return first == null || number < first
+                ? Optional.empty()
+                : array().indices().indexAt(number - first).stream()
+                        .mapToObj(index -> member(index).id())
+                        .findFirst();
+    }
+
     public boolean hasMember(int index) {
         return array().indices().contains(index);
     }
@@ -353,6 +395,10 @@ public record JobArray(
 
     JobArray with(JobSpec as, ArrayAdmission before, Watchers after) {
         return new JobArray(id, as, payer, submittedAt, state, members, startedAt, finishedAt, before, after);
+    }
+
+    JobArray with(MemberConditions next) {
+        return with(spec, admission.with(next), watchers);
     }
 
     JobArray with(StartConditions next) {
@@ -385,7 +431,9 @@ public record JobArray(
                         ? null
                         : admission.held() && startedAt != null
                                 ? "the rest of its members are held"
-                                : admission.startConditions().reason();
+                                : admission.startConditions().areOpen() && inLine().isEmpty()
+                                        ? admission.ofMembers().all().reason()
+                                        : admission.startConditions().reason();
     }
 
     /** A queued array's reason is the scheduler's to give. */
@@ -407,14 +455,20 @@ public record JobArray(
                 finishedAt,
                 members.counts(admission.held() ? JobState.HELD : JobState.QUEUED),
                 null,
-                null);
+                null,
+                null,
+                null,
+                members.unplaced(array().indices()));
     }
 
     /** A member that has no actor, as it would be if it had one. If it has ended so, it was cancelled. */
     public Job standIn(int index) {
         Job job = new JobEvent.Submitted(member(index).id(), spec.member(index), payer, admission.ticket(), submittedAt)
                 .opened()
-                .with(admission.startConditions());
+                .with(
+                        admission.startConditions().areOpen()
+                                ? admission.ofMembers().of(index)
+                                : admission.startConditions());
         Members.Member member = members.enrolled().get(index);
         if (members.hasEnded(index) || (member != null && member.cancelled())) {
             return job.evolve(

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.api.job.JobState;
+import dev.drover.protocol.api.job.Step;
 import dev.drover.server.dispatch.AttemptRules;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
@@ -16,7 +17,9 @@ import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Mail;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The rules for what a job hears of its attempt on its first host: from the slot, the host and the agent. */
@@ -83,6 +86,7 @@ record JobAttempts(Job job, Instant now) implements AttemptRules {
                                 .map(start -> start.blameHost(job))
                                 .toArray(Mail[]::new))
                 : Decision.NOTHING;
+        decision = decision.and(newsOfSteps(report));
         if (report.end() == null) {
             return decision.and(observe(report));
         }
@@ -92,8 +96,32 @@ record JobAttempts(Job job, Instant now) implements AttemptRules {
                 .and(Decision.record(ending(report.end(), ran)));
         // The request may have been a cancel.
         boolean doubtful = isStoppedUnasked(report.end()) && ((Job) ended.applyTo(job)).state() == JobState.QUEUED;
+        boolean heldAtExit = ended.events().stream().anyMatch(JobEvent.Retrying.class::isInstance)
+                && new ExitRules(job, report.end()).holds();
         return ended.and(doubtful ? held(STOPPED_UNASKED) : Decision.NOTHING)
+                .and(
+                        heldAtExit
+                                ? Decision.record(new JobEvent.HeldAtExit(
+                                        "its onExitHold was true at exit status "
+                                                + report.end().exitCode() + "; release it to run it again",
+                                        now))
+                                : Decision.NOTHING)
                 .and(current.close(ran || fault != null ? new Launch(fault) : null));
+    }
+
+    /** A report can be overtaken, so a step only ever goes from unknown to running to ended. */
+    private Decision newsOfSteps(Report.JobReport report) {
+        if (report.steps() == null) {
+            return Decision.NOTHING;
+        }
+        Map<Integer, Step> known = new HashMap<>();
+        requireNonNullElse(job.steps(), List.<Step>of()).forEach(step -> known.put(step.number(), step));
+        List<Step> news = report.steps().stream()
+                .filter(step -> step.number() >= 0 && step.number() < Step.MOST_KEPT)
+                .filter(step -> !known.containsKey(step.number())
+                        || (known.get(step.number()).finishedAt() == null && step.finishedAt() != null))
+                .toList();
+        return news.isEmpty() ? Decision.NOTHING : Decision.record(new JobEvent.StepsChanged(news, now));
     }
 
     /** No host has what it needs, so the mistake is its own. */
@@ -136,7 +164,7 @@ record JobAttempts(Job job, Instant now) implements AttemptRules {
             return job.isBeingCancelled()
                     ? reported.dismiss()
                     : over.and(new JobAttempts((Job) over.applyTo(job), now).adopt(reported));
-        } else if (job.spec().nodeCount() == 1) {
+        } else if (!job.spec().mayHaveSeveralHosts()) {
             return placeAsReported(reported);
         }
         return (job.state() == JobState.HELD
@@ -216,10 +244,22 @@ record JobAttempts(Job job, Instant now) implements AttemptRules {
     }
 
     private JobEvent endedOrRetried(Outcome outcome, Report.JobEnd end) {
-        int tried = job.past().retries();
-        if (outcome.state() != JobState.FAILED || !hasRetriesLeft(job)) {
+        ExitRules rules = new ExitRules(job, end);
+        boolean ownEnd = outcome.exitCode() != null && !end.stopped();
+        Boolean removes = ownEnd ? rules.removes() : null;
+        if (ownEnd && rules.holds()) {
+            return new JobEvent.Retrying(
+                    requireNonNullElse(outcome.reason(), "exited with status 0"), end.usage(), now, end.at());
+        } else if (Boolean.FALSE.equals(removes) && job.spec().retries() == null) {
+            return new JobEvent.Retrying(
+                    "its onExitRemove was false",
+                    end.usage(),
+                    now.plusSeconds(requireNonNullElse(job.spec().retryDelaySeconds(), 10L)),
+                    end.at());
+        } else if (outcome.state() != JobState.FAILED || !hasRetriesLeft(job) || Boolean.TRUE.equals(removes)) {
             return new JobEvent.Ended(outcome);
         }
+        int tried = job.past().retries();
         long delay = Math.min(
                 LONGEST_RETRY_SECONDS, requireNonNullElse(job.spec().retryDelaySeconds(), 10L) << Math.min(tried, 20));
         return new JobEvent.Retrying(requireNonNull(outcome.reason()), end.usage(), now.plusSeconds(delay), end.at());
@@ -231,7 +271,7 @@ record JobAttempts(Job job, Instant now) implements AttemptRules {
      */
     @Override
     public Decision lose(WorkloadCommand.HostLost lost, Placement current) {
-        if (!(lost.off() || job.spec().nodeCount() > 1 || job.spec().mayRunTwiceAtOnce())) {
+        if (!(lost.off() || job.hasSeveralHosts() || job.spec().mayRunTwiceAtOnce())) {
             return Decision.NOTHING;
         }
         Decision ended = Decision.record(ending(Report.JobEnd.lost(now, lost.why()), true));

@@ -6,16 +6,20 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonTypeName;
 import dev.drover.protocol.Usage;
+import dev.drover.protocol.api.job.HostShare;
 import dev.drover.protocol.api.job.JobChange;
 import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.protocol.api.job.JobState;
+import dev.drover.protocol.api.job.Step;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Payer;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -45,7 +49,10 @@ public sealed interface JobEvent extends Event {
                     EarlierAttempts.NONE,
                     StartConditions.of(spec, at),
                     Watchers.NONE,
-                    OtherHosts.NONE);
+                    OtherHosts.NONE,
+                    null,
+                    null,
+                    null);
         }
     }
 
@@ -57,6 +64,14 @@ public sealed interface JobEvent extends Event {
         @Override
         public Job evolve(Job job) {
             return job.in(JobState.HELD);
+        }
+    }
+
+    /** Its own {@code onExitHold} has held it. */
+    record HeldAtExit(String why, Instant at) implements Change {
+        @Override
+        public Job evolve(Job job) {
+            return job.changed().state(JobState.HELD).holdReason(why).build();
         }
     }
 
@@ -159,7 +174,7 @@ public sealed interface JobEvent extends Event {
         @Override
         public Job evolve(Job job) {
             return job.with(
-                    job.otherHosts().with(new OtherHosts.OtherHost(placement, false, Directive.NONE), deadline));
+                    job.otherHosts().with(new OtherHosts.OtherHost(placement, false, Directive.NONE, null), deadline));
         }
     }
 
@@ -190,11 +205,31 @@ public sealed interface JobEvent extends Event {
         }
     }
 
-    record Placed(Placement placement, Instant at) implements Change {
+    /** The shares are absent if it has one host, and just what its spec asks for there. */
+    record Placed(Placement placement, Instant at, @Nullable List<HostShare> shares) implements Change {
+        Placed(Placement placement, Instant at) {
+            this(placement, at, placement.grant().shape().isShare() ? List.of(placement.share()) : null);
+        }
+
         @Override
         public Job evolve(Job job) {
             return job.with(JobState.STARTING, placement, null, null)
-                    .with(job.otherHosts().complete());
+                    .changed()
+                    .otherHosts(job.otherHosts().without(placement).complete())
+                    .shares(shares)
+                    .steps(null)
+                    .build();
+        }
+    }
+
+    /** Those that have begun or ended since the last. */
+    record StepsChanged(List<Step> steps, Instant at) implements Bookkeeping {
+        @Override
+        public Job evolve(Job job) {
+            Map<Integer, Step> all = new TreeMap<>();
+            Stream.concat(requireNonNullElse(job.steps(), List.<Step>of()).stream(), steps.stream())
+                    .forEach(step -> all.put(step.number(), step));
+            return job.changed().steps(List.copyOf(all.values())).build();
         }
     }
 

@@ -11,6 +11,8 @@ import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where an array's members stand. Only those at the front of the line, those that were changed one by one, and those with an
@@ -72,6 +74,16 @@ public record Members(
                 .filter(member -> member.getValue() == JobState.QUEUED)
                 .map(Map.Entry::getKey)
                 .toList();
+    }
+
+    /** Those that have no actor and have not ended. */
+    @Nullable
+    String unplaced(ArrayIndices indices) {
+        String text = indices.describe(
+                Stream.concat(waiting.stream(), apart.keySet().stream()).toList(),
+                unadmitted == 0 ? indices.highest() + 1 : next,
+                struck);
+        return text.isEmpty() ? null : text;
     }
 
     boolean allEnded() {

@@ -2,6 +2,7 @@ package dev.drover.server.job;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.protocol.HostList;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.api.job.JobSpec;
@@ -9,12 +10,15 @@ import dev.drover.protocol.api.job.JobState;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Launch;
 import dev.drover.server.dispatch.Placement;
+import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Deadlines;
 import dev.drover.server.entity.Decision;
+import dev.drover.server.entity.Event;
 import dev.drover.server.entity.PendingMessage;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -24,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 record MultiHostRules(Job job, Instant now) {
     private static final Duration LONGEST_GATHERING = Duration.ofSeconds(20);
 
-    /** Empty for news that is of none of them. The last slot to be offered is the first host's. */
+    /** Empty for news that is of none of them. */
     Optional<Decision> hear(WorkloadCommand news) {
         OtherHosts otherHosts = job.otherHosts();
         Optional<Decision> known = otherHosts.leftovers().stream()
@@ -38,15 +42,33 @@ record MultiHostRules(Job job, Instant now) {
         if (known.isPresent() || !(news instanceof WorkloadCommand.Offer offer) || !job.wants(offer.grant())) {
             return known;
         }
-        if (otherHosts.on(offer.grant().host()).isPresent()) {
+        PlacementRequest share = offer.grant().shape();
+        int tasks = otherHosts.tasks() + share.tasksHere();
+        if (otherHosts.on(offer.grant().host()).isPresent()
+                || !share.canGoOnFrom(tasks, otherHosts.slots().size() + 1)) {
             return Optional.of(Decision.send(offer.grant().giveBack()));
+        } else if (tasks == share.taskCount() && otherHosts.slots().isEmpty()) {
+            return Optional.empty();
         }
-        return otherHosts.slots().size() + 1 == job.spec().nodeCount()
-                ? Optional.empty()
-                : Optional.of(Decision.record(new JobEvent.Gathered(
-                        Placement.after(job.placement(), offer.grant()),
-                        requireNonNullElse(otherHosts.gatherBy(), now.plus(LONGEST_GATHERING)),
-                        now)));
+        Event gathered = new JobEvent.Gathered(
+                Placement.after(job.placement(), offer.grant()),
+                requireNonNullElse(otherHosts.gatherBy(), now.plus(LONGEST_GATHERING)),
+                now);
+        return Optional.of(Decision.record(gathered)
+                .and(tasks < share.taskCount() ? Decision.NOTHING : placeOnAll(job.evolve(gathered), offer)));
+    }
+
+    /** The script runs on the first host by name, as it does in the systems that the job may be written for. */
+    private Decision placeOnAll(Job gathered, WorkloadCommand.Offer last) {
+        List<Placement> all = gathered.otherHosts().slots().stream()
+                .map(OtherHosts.OtherHost::placement)
+                .sorted(Comparator.comparing(Placement::host, HostList.ORDER))
+                .toList();
+        Event placed = new JobEvent.Placed(
+                all.get(0), now, all.stream().map(Placement::share).toList());
+        return Decision.record(placed)
+                .andSend(job.ticket().withdraw())
+                .and(gathered.evolve(placed).hear(last, now));
     }
 
     private Decision ofOtherHost(WorkloadCommand news, OtherHosts.OtherHost otherHost) {
@@ -66,7 +88,8 @@ record MultiHostRules(Job job, Instant now) {
             return otherHost.started() || report.startedAt() == null
                     ? Decision.NOTHING
                     : Decision.record(new JobEvent.OtherHostChanged(
-                            new OtherHosts.OtherHost(placement, true, otherHost.directive()), now));
+                            new OtherHosts.OtherHost(placement, true, otherHost.directive(), report.stepContact()),
+                            now));
         }
         boolean hostsFault =
                 end.isInterrupted() || end.hostFault() != null || FailedStart.whyTryAgain(job, end) != null;
@@ -89,7 +112,9 @@ record MultiHostRules(Job job, Instant now) {
         return told.serial() <= otherHost.directive().serial()
                 ? Decision.NOTHING
                 : Decision.record(new JobEvent.OtherHostChanged(
-                        new OtherHosts.OtherHost(otherHost.placement(), otherHost.started(), told), now));
+                        new OtherHosts.OtherHost(
+                                otherHost.placement(), otherHost.started(), told, otherHost.stepContact()),
+                        now));
     }
 
     private Decision ofLeftover(WorkloadCommand news, Placement placement) {
@@ -144,6 +169,20 @@ record MultiHostRules(Job job, Instant now) {
                                                 false)
                                 : PendingMessage.untilDone(otherHost
                                         .placement()
-                                        .order(attempt -> new Order.StartJob(attempt, job.owner(), keeper, hosts)))));
+                                        .order(attempt -> new Order.StartJob(
+                                                attempt,
+                                                job.owner(),
+                                                keeper.on(
+                                                        otherHost
+                                                                .placement()
+                                                                .grant()
+                                                                .shape()
+                                                                .needs(),
+                                                        hosts.size()),
+                                                hosts,
+                                                null,
+                                                job.shares(),
+                                                null,
+                                                true)))));
     }
 }

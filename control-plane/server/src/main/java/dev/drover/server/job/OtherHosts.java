@@ -5,7 +5,9 @@ import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Placement;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +23,26 @@ public record OtherHosts(
         List<Placement> leftovers) {
     static final OtherHosts NONE = new OtherHosts(List.of(), null, List.of());
 
-    public record OtherHost(Placement placement, boolean started, Directive directive) {}
+    /** The contact is how the job's steps reach that host. */
+    public record OtherHost(
+            Placement placement,
+            boolean started,
+            Directive directive,
+            @Nullable String stepContact) {}
+
+    int tasks() {
+        return slots.stream()
+                .mapToInt(otherHost -> otherHost.placement().grant().shape().tasksHere())
+                .sum();
+    }
+
+    @Nullable
+    Map<String, String> stepContacts() {
+        Map<String, String> contacts = new TreeMap<>();
+        slots.forEach(
+                otherHost -> contacts.compute(otherHost.placement().host(), (host, none) -> otherHost.stepContact()));
+        return contacts.isEmpty() ? null : contacts;
+    }
 
     /** Why the next attempt must wait. */
     @Nullable

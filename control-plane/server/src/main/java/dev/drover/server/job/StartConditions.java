@@ -1,6 +1,5 @@
 package dev.drover.server.job;
 
-import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.job.DependencySpec;
 import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.server.entity.Address;
@@ -56,6 +55,7 @@ public record StartConditions(
     static StartConditions of(JobSpec spec, Instant now) {
         return new StartConditions(
                         spec.awaited().stream()
+                                .filter(on -> !on.type().equals(DependencySpec.CORRESPONDING))
                                 .distinct()
                                 .map(on -> new Condition(on, Status.UNASKED))
                                 .toList(),
@@ -81,8 +81,7 @@ public record StartConditions(
     Stream<PendingMessage> pending(Address self) {
         return conditions.stream()
                 .filter(known -> known.status() == Status.UNASKED)
-                .map(known -> PendingMessage.untilDone(new Mail(
-                        Address.of(Workload.job(known.on().job())), new Watch.Ask(known.watcher(self), false))));
+                .map(known -> PendingMessage.untilDone(known.watcher(self).ask()));
     }
 
     /** For work that has ended before its turn. If one is lost, the place stays taken until the awaited job has news. */

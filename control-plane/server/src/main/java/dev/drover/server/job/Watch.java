@@ -30,8 +30,24 @@ public sealed interface Watch extends Command.For<JobOrArray> {
             return stage.compareTo(atStart ? Stage.STARTED : Stage.SUCCEEDED) >= 0;
         }
 
+        /** A member may have no actor, so its array keeps those who wait for it. */
+        @Nullable
+        Integer member() {
+            return JobId.parse(job).index();
+        }
+
+        Mail ask() {
+            return new Mail(keeper(), new Ask(this, member() != null));
+        }
+
         Mail unwatch() {
-            return new Mail(Address.of(Workload.job(job)), new Unwatch(this, false));
+            return new Mail(keeper(), new Unwatch(this, member() != null));
+        }
+
+        private Address keeper() {
+            return member() == null
+                    ? Address.of(Workload.job(job))
+                    : Address.array(JobId.parse(job).number());
         }
 
         Mail told(Stage stage) {
@@ -51,7 +67,24 @@ public sealed interface Watch extends Command.For<JobOrArray> {
 
         @Override
         public Decision decideFor(JobOrArray job, Instant now) {
-            return job.watchers().add(watcher, job.stage(), job.watched(watcher, true, now));
+            return job.watchers()
+                    .add(
+                            watcher,
+                            job instanceof JobArray array && array.isForMember(watcher) ? Stage.WAITING : job.stage(),
+                            job.watched(watcher, true, now));
+        }
+    }
+
+    /** From an array to a member that has got far enough. One that has no actor was cancelled before its turn. */
+    record Tell(Watcher watcher) implements Watch {
+        @Override
+        public Decision whenAbsent() {
+            return Decision.send(watcher.told(Stage.FAILED));
+        }
+
+        @Override
+        public Decision decideFor(JobOrArray member, Instant now) {
+            return Decision.send(watcher.told(member.stage()));
         }
     }
 

@@ -3,9 +3,12 @@ package dev.drover.server.job;
 import dev.drover.protocol.Refusal;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
+import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.PendingMessage;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Those who depend on a job or an array, and have yet to hear what they are waiting for. */
 public record Watchers(List<Watch.Watcher> all) {
@@ -31,15 +34,23 @@ public record Watchers(List<Watch.Watcher> all) {
     Decision add(Watch.Watcher watcher, Watch.Stage stage, Event added) {
         if (watcher.isDue(stage) || all.contains(watcher)) {
             return Decision.send(watcher.told(stage));
+        } else if (watcher.member() != null && all.size() >= 2 * MOST) {
+            // An array with aftercorr takes many places for one submit. It asks again.
+            return Decision.NOTHING;
         }
         return Decision.record(added).andSend(watcher.told(stage));
     }
 
     Stream<PendingMessage> pending(Watch.Stage stage) {
+        return pending(watcher -> watcher.isDue(stage) ? watcher.told(stage) : null);
+    }
+
+    /** The news is absent for a watcher who is not yet due any. */
+    Stream<PendingMessage> pending(Function<Watch.Watcher, @Nullable Mail> news) {
         return all.stream()
-                .filter(watcher -> watcher.isDue(stage))
+                .flatMap(watcher -> Stream.ofNullable(news.apply(watcher)))
                 .limit(TOLD_AT_ONCE)
-                .map(watcher -> PendingMessage.untilDone(watcher.told(stage)));
+                .map(PendingMessage::untilDone);
     }
 
     Watchers with(Watch.Watcher watcher, boolean watching) {

@@ -1,6 +1,7 @@
 package dev.drover.server.policy;
 
 import dev.drover.protocol.Resources;
+import dev.drover.protocol.api.host.HostAd;
 import dev.drover.protocol.classad.Value;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -50,8 +51,8 @@ public final class Attributes {
         my.put("CpuBusyTime", Value.of(owner.busySeconds()));
         my.put("CpuIdleTime", Value.of(owner.idleSeconds()));
         my.put("MemoryUsage", Value.of(around.memoryBytes() / MIB));
-        resources(my, "", around.share());
-        resources(my, "Total", around.capacity());
+        HostAd.resources(my, "", around.share());
+        HostAd.resources(my, "Total", around.capacity());
         return my;
     }
 
@@ -60,15 +61,8 @@ public final class Attributes {
         target.put("Owner", Value.of(work.owner()));
         target.put("IsVm", Value.of(work.vm()));
         target.put("Rerunnable", Value.of(work.rerunnable()));
-        resources(target, "Request", work.needs());
+        HostAd.resources(target, "Request", work.needs());
         return target;
-    }
-
-    public static void resources(Map<String, Value> ad, String prefix, Resources resources) {
-        long millis = resources.cpus().millis();
-        ad.put(prefix + "Cpus", millis % 1000 == 0 ? Value.of(millis / 1000) : Value.of(millis / 1000.0));
-        ad.put(prefix + "Memory", Value.of(resources.memoryBytes() / MIB));
-        ad.put(prefix + "Gpus", Value.of(resources.gpus()));
     }
 
     private static Value time(Instant time) {

@@ -71,7 +71,7 @@ public record Forecast(
                         opening.host(),
                         requireNonNull(future.get(opening.host()))
                                 .without(occupant -> opening.awaited().contains(occupant.ticket()))
-                                .with(List.of(Occupant.proposed(next.ticket(), next.shape(), start))));
+                                .with(List.of(Occupant.proposed(next.ticket(), opening.share(), start))));
             }
         }
         return start;

@@ -138,7 +138,7 @@ final class HostCapacities {
 
     /** Whether it would be proposed here, as the room stands. */
     boolean takes(HostCapacity capacity, PlacementRequest shape) {
-        return capacity.takes(shape) && servesQueueOf(capacity, shape) && refusals.mayAsk(capacity, shape);
+        return capacity.takes(shape) && servesQueueOf(capacity, shape) && refusals.mayAsk(capacity, shape.whole());
     }
 
     /** Whether enough hosts could take it, once they were up and had room. Requirements may look at what is free, so both are tried. */
@@ -157,12 +157,16 @@ final class HostCapacities {
     }
 
     private boolean couldEverTake(PlacementRequest shape, Stream<HostCapacity> hosts) {
-        return hosts.filter(capacity -> suits(capacity, shape)
-                                || (!capacity.occupants().isEmpty()
-                                        && suits(capacity.without(occupant -> true), shape)))
-                        .limit(shape.nodes())
-                        .count()
-                == shape.nodes();
+        return !Division.of(
+                        shape,
+                        hosts.filter(capacity -> suits(capacity, shape)
+                                        || (!capacity.occupants().isEmpty()
+                                                && suits(capacity.without(occupant -> true), shape)))
+                                .map(capacity -> new Division.Part<>(
+                                        capacity,
+                                        shape.tasksFittingIn(
+                                                capacity.attributes().capacity()))))
+                .isEmpty();
     }
 
     private boolean suits(HostCapacity capacity, PlacementRequest shape) {
@@ -170,17 +174,17 @@ final class HostCapacities {
         return (misfit == null || misfit.passes()) && servesQueueOf(capacity, shape);
     }
 
-    /** The hosts that have already set room aside for this ticket, as after a proposal that only some of them granted. */
-    List<String> hostsHolding(Ticket ticket) {
-        return all().stream()
-                .filter(capacity -> capacity.occupants().stream()
-                        .anyMatch(occupant -> occupant.ticket().equals(ticket)))
-                .map(HostCapacity::host)
-                .toList();
+    /** The tasks on each host that has already set room aside for this ticket, as after a proposal that only some granted. */
+    Map<String, Integer> hostsHolding(Ticket ticket) {
+        Map<String, Integer> held = new HashMap<>();
+        all().forEach(capacity -> capacity.occupants().stream()
+                .filter(occupant -> occupant.ticket().equals(ticket))
+                .forEach(occupant -> held.put(capacity.host(), occupant.shape().tasksHere())));
+        return held;
     }
 
-    /** Up to so many of the hosts that take the shape: those of highest rank, and then the emptiest, since that lets starts overlap; or the fullest if it asks. */
-    List<String> find(PlacementRequest shape, int count, Predicate<HostCapacity> allowed) {
+    /** The hosts that take the shape: those of highest rank, and then the emptiest, since that lets starts overlap; or the fullest if it asks. */
+    Stream<HostCapacity> find(PlacementRequest shape, Predicate<HostCapacity> allowed) {
         Stream<HostCapacity> candidates = shape.host() != null
                 ? of(shape.host()).stream()
                 : openHosts.near(
@@ -195,7 +199,7 @@ final class HostCapacities {
                     ? Ranks.bestFirst(some, shape)
                     : ranks.bestFirst(shape).filter(taker);
         }
-        return takers.limit(count).map(HostCapacity::host).toList();
+        return takers;
     }
 
     private List<Occupant> promisedTo(String host) {

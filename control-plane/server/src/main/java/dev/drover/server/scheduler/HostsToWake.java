@@ -10,10 +10,10 @@ import dev.drover.server.entity.Mail;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.IntSummaryStatistics;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Chooses the sleeping hosts that waiting work needs, and no more: those that are already waking are filled first. */
@@ -38,7 +38,12 @@ final class HostsToWake {
                 for (int index : hosts) {
                     HostCapacity capacity = capacities.get(index);
                     capacities.set(
-                            index, capacity.with(List.of(Occupant.proposed(demand.ticket(), demand.shape(), 0))));
+                            index,
+                            capacity.with(List.of(Occupant.proposed(
+                                    demand.ticket(),
+                                    capacity.shareOf(
+                                            demand.shape(), demand.shape().tasksFittingIn(capacity.free())),
+                                    0))));
                     if (capacity.availability() == HostCapacity.Availability.ASLEEP) {
                         mail.putIfAbsent(
                                 capacity.host(),
@@ -55,19 +60,29 @@ final class HostsToWake {
 
     private static List<Integer> choose(Demand demand, List<HostCapacity> sleepers, HostCapacities known) {
         PlacementRequest shape = demand.shape();
-        int lacking = known.obstacle(demand.ticket(), shape).isPresent()
-                ? 0
-                : Math.max(
-                        1,
-                        shape.nodes()
-                                - known.find(shape, shape.nodes(), capacity -> true)
-                                        .size());
-        return IntStream.range(0, sleepers.size())
-                .filter(index -> sleepers.get(index).hasRoomFor(shape)
-                        && known.servesQueueOf(sleepers.get(index), shape)
-                        && known.refusals.mayAsk(sleepers.get(index), shape))
-                .limit(lacking)
-                .boxed()
-                .toList();
+        if (known.obstacle(demand.ticket(), shape).isPresent()) {
+            return List.of();
+        }
+        IntSummaryStatistics awake = known.find(shape, capacity -> true)
+                .limit(shape.mostNodes())
+                .mapToInt(capacity -> shape.tasksFittingIn(capacity.free()))
+                .summaryStatistics();
+        List<Integer> chosen = new ArrayList<>();
+        long room = awake.getSum();
+        for (int index = 0;
+                index < sleepers.size()
+                        && (chosen.isEmpty()
+                                || room < shape.taskCount()
+                                || awake.getCount() + chosen.size() < shape.nodes());
+                index++) {
+            HostCapacity sleeper = sleepers.get(index);
+            if (sleeper.hasRoomFor(shape)
+                    && known.servesQueueOf(sleeper, shape)
+                    && known.refusals.mayAsk(sleeper, shape)) {
+                chosen.add(index);
+                room += shape.tasksFittingIn(sleeper.free());
+            }
+        }
+        return chosen;
     }
 }

@@ -10,7 +10,9 @@ import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -177,23 +179,56 @@ final class Pass {
         if (isHeldBack(demand)) {
             return false;
         }
-        List<String> had = shape.nodes() > 1 && capacities.accounts.isHolding(demand.ticket(), shape)
+        Map<String, Integer> had = shape.mostNodes() > 1 && capacities.accounts.isHolding(demand.ticket(), shape)
                 ? capacities.hostsHolding(demand.ticket())
-                : List.of();
-        int wanted = Math.max(0, shape.nodes() - had.size());
-        Occupant newcomer = Occupant.proposed(demand.ticket(), shape, now);
-        List<String> hosts = capacities.find(
-                shape,
-                wanted,
-                capacity -> !had.contains(capacity.host())
-                        && reservations.delayedBy(newcomer, capacity, rules).isEmpty());
-        if (hosts.size() < wanted) {
+                : Map.of();
+        int left = shape.taskCount()
+                - had.values().stream().mapToInt(Integer::intValue).sum();
+        Map<String, PlacementRequest> shares = new LinkedHashMap<>();
+        Division.of(
+                        capacities
+                                .find(
+                                        shape,
+                                        capacity -> !had.containsKey(capacity.host()) && mayHave(demand, capacity, 1))
+                                .map(capacity -> new Division.Part<>(capacity, roomFor(demand, capacity))),
+                        left,
+                        shape.nodes() - had.size(),
+                        shape.mostNodes() - had.size())
+                .forEach(part -> shares.put(part.where().host(), part.where().shareOf(shape, part.tasks())));
+        if (left > 0 && (shares.isEmpty() || !isWithinLimits(demand, shares.values()))) {
             return false;
         }
         backlog.remove(demand);
         reservations.remove(demand.ticket());
-        mail.addAll(proposals.make(demand, hosts, now));
+        mail.addAll(proposals.make(demand, shares, now));
         return true;
+    }
+
+    /** For a host that may have at least one of the tasks. */
+    private int roomFor(Demand demand, HostCapacity capacity) {
+        int tasks = demand.shape().tasksFittingIn(capacity.free());
+        while (tasks > 1 && !mayHave(demand, capacity, tasks)) {
+            tasks--;
+        }
+        return tasks;
+    }
+
+    private boolean mayHave(Demand demand, HostCapacity capacity, int tasks) {
+        PlacementRequest share = capacity.shareOf(demand.shape(), tasks);
+        return (!share.isShare() || capacity.takes(share))
+                && reservations
+                        .delayedBy(Occupant.proposed(demand.ticket(), share, now), capacity, rules)
+                        .isEmpty();
+    }
+
+    /** What a job takes can depend on its hosts, and is then known only once they are chosen. */
+    private boolean isWithinLimits(Demand demand, Collection<PlacementRequest> shares) {
+        return shares.stream().noneMatch(PlacementRequest::isShare)
+                || capacities.accounts.allows(demand.ticket(), demand.shape(), shares);
+    }
+
+    private static List<PlacementRequest> shares(List<Opening> openings) {
+        return openings.stream().map(Opening::share).toList();
     }
 
     /** The first in line keeps its reservation until it starts, unless work of a higher queue is blocked too. */
@@ -206,7 +241,7 @@ final class Pass {
                 demand.shape(),
                 capacity -> capacities.takes(capacity, demand.shape()),
                 now);
-        if (!openings.isEmpty()) {
+        if (!openings.isEmpty() && isWithinLimits(demand, shares(openings))) {
             reservations.ofFirstInLine().ifPresent(this::cancel);
             backlog.remove(demand);
             reservations.add(demand, openings, false, now);
@@ -249,6 +284,7 @@ final class Pass {
                 rules,
                 now);
         if (openings.isEmpty()
+                || !isWithinLimits(demand, shares(openings))
                 || (!mayPass(demand)
                         && openings.stream()
                                 .allMatch(opening -> opening.awaited().isEmpty()))) {
@@ -299,6 +335,7 @@ final class Pass {
     private boolean stillServes(Reservations.Reservation reservation) {
         Demand demand = reservation.demand();
         return !isHeldBack(demand)
+                && isWithinLimits(demand, shares(reservation.openings()))
                 && reservation.openings().stream()
                         .allMatch(opening -> capacities
                                 .of(opening.host())
@@ -306,7 +343,7 @@ final class Pass {
                                         capacity.without(
                                                 occupant -> occupant.ticket().equals(demand.ticket())
                                                         || reservation.countsOn(capacity.host(), occupant)),
-                                        demand.shape()))
+                                        opening.share()))
                                 .isPresent());
     }
 

@@ -2,10 +2,12 @@ package dev.drover.server.scheduler;
 
 import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.dispatch.Occupant;
+import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulerCommand.Demand;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -34,16 +36,17 @@ final class Proposals {
     }
 
     /** A job on several hosts is proposed to all of them at once, or to none. */
-    List<Mail> make(Demand demand, List<String> hosts, long nowMillis) {
+    List<Mail> make(Demand demand, Map<String, PlacementRequest> shares, long nowMillis) {
+        List<String> hosts = List.copyOf(shares.keySet());
         out.put(demand.ticket(), new Proposal(demand, hosts, new HashSet<>(hosts), nowMillis + PATIENCE_MILLIS));
         inFlight.add(demand.ticket());
-        for (String host : hosts) {
-            capacities.promise(host, Occupant.proposed(demand.ticket(), demand.shape(), nowMillis), nowMillis);
+        List<Mail> mail = new ArrayList<>();
+        shares.forEach((host, share) -> {
+            capacities.promise(host, Occupant.proposed(demand.ticket(), share, nowMillis), nowMillis);
             capacities.refusals.asked(host, demand.shape(), nowMillis);
-        }
-        return hosts.stream()
-                .map(host -> new Mail(Address.host(host), new LedgerCommand.Propose(demand.ticket(), demand.shape())))
-                .toList();
+            mail.add(new Mail(Address.host(host), new LedgerCommand.Propose(demand.ticket(), share)));
+        });
+        return mail;
     }
 
     Optional<Proposal> of(Ticket ticket) {

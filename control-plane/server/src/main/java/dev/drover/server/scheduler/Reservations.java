@@ -129,7 +129,7 @@ final class Reservations {
                 later = later.without(occupant -> reservation.preempts() && awaited.contains(occupant.ticket()))
                         .with(List.of(Occupant.proposed(
                                 reservation.demand().ticket(),
-                                reservation.demand().shape(),
+                                reservation.on(capacity.host()).share(),
                                 0)));
             }
         }
@@ -155,7 +155,8 @@ final class Reservations {
                 .plus(capacity.taken(occupant ->
                         holders.stream().anyMatch(reservation -> reservation.countsOn(capacity.host(), occupant))));
         for (Reservation reservation : holders) {
-            left = left.minus(capacity.attributes().charge(reservation.demand().shape()));
+            left = left.minus(
+                    capacity.attributes().charge(reservation.on(capacity.host()).share()));
         }
         return left.covers(Resources.NONE);
     }

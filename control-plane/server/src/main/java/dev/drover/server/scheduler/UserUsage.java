@@ -12,7 +12,7 @@ import dev.drover.server.dispatch.Occupant;
 import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.dispatch.Ticket;
-import java.util.Collections;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -47,8 +47,7 @@ final class UserUsage {
     /** What a user has, as the limits count it. */
     private record Use(Resources allocated, int vms, int jobsInQueue, long cpuMillisInQueue) {
         Use plus(PlacementRequest shape, boolean inQueue) {
-            Resources all =
-                    Collections.nCopies(shape.nodes(), shape.needs()).stream().reduce(Resources.NONE, Resources::plus);
+            Resources all = shape.total();
             return new Use(
                     allocated.plus(all),
                     vms + (shape.kind() == Workload.Kind.VM ? 1 : 0),
@@ -138,25 +137,49 @@ final class UserUsage {
                     ? use.plus(other, other.queue().equals(shape.queue()))
                     : use;
         }
-        return limit(shape, running.hostsByJob.getOrDefault(ticket, 0), use);
+        int had = running.hostsByJob.getOrDefault(ticket, 0);
+        return limit(
+                shape,
+                had,
+                use,
+                had == 0
+                        ? shape.total()
+                        : shape.tasks() == null
+                                ? shape.needs().times(Math.max(0, shape.nodes() - had))
+                                : Resources.NONE);
+    }
+
+    /** Whether it keeps within them if it gets just these further shares. */
+    boolean allows(Ticket ticket, PlacementRequest shape, Collection<PlacementRequest> shares) {
+        Account account = users.getOrDefault(shape.owner(), new Account());
+        Running running = userQueues.getOrDefault(UserQueue.of(shape), new Running());
+        return limit(
+                        shape,
+                        running.hostsByJob.getOrDefault(ticket, 0),
+                        new Use(account.allocated, account.vms, running.hostsByJob.size(), running.cpuMillis),
+                        shares.stream().map(PlacementRequest::needs).reduce(Resources.NONE, Resources::plus))
+                .isEmpty();
     }
 
     /** Whether a cap or a quota holds this job back that it would keep within once its owner's other jobs had ended. */
     boolean waitsForOwnJobs(Ticket ticket, PlacementRequest shape) {
         return shape.kind() == Workload.Kind.JOB
                 && limitInTheWayOf(ticket, shape, List.of()).isPresent()
-                && limit(shape, 0, new Use(users.getOrDefault(shape.owner(), new Account()).ofVms, 0, 0, 0))
+                && limit(
+                                shape,
+                                0,
+                                new Use(users.getOrDefault(shape.owner(), new Account()).ofVms, 0, 0, 0),
+                                shape.total())
                         .isEmpty();
     }
 
-    private Optional<String> limit(PlacementRequest shape, int had, Use use) {
+    private Optional<String> limit(PlacementRequest shape, int had, Use use, Resources more) {
         if (shape.isMoving()) {
             return Optional.empty();
         }
         QueueSpec queue = rules.queue(shape.queue());
         QuotaSpec quota = rules.quota(shape.owner());
-        long more = Math.max(0, shape.nodes() - had);
-        long cpus = more * shape.needs().cpus().millis();
+        long cpus = more.cpus().millis();
         String limit = null;
         if (queue.maxRunningPerUser() != null && had == 0 && use.jobsInQueue() >= queue.maxRunningPerUser()) {
             limit = queue.maxRunningPerUser() + " jobs running in the queue " + queue.name();
@@ -167,12 +190,14 @@ final class UserUsage {
                 && use.allocated().cpus().millis() + cpus > quota.cpus().millis()) {
             limit = quota.cpus() + " CPUs";
         } else if (quota.memoryBytes() != null
-                && use.allocated().memoryBytes() + more * shape.needs().memoryBytes() > quota.memoryBytes()) {
+                && use.allocated().memoryBytes() + more.memoryBytes() > quota.memoryBytes()) {
             limit = Sizes.format(quota.memoryBytes()) + " of memory";
         } else if (quota.memoryBytes() != null && shape.needs().memoryBytes() == 0) {
             limit = Sizes.format(quota.memoryBytes())
                     + " of memory, and it names none; give it some with drover job alter --memory";
-        } else if (quota.vms() != null && shape.kind() == Workload.Kind.VM && use.vms() + more > quota.vms()) {
+        } else if (quota.vms() != null
+                && shape.kind() == Workload.Kind.VM
+                && use.vms() + (had == 0 ? 1 : 0) > quota.vms()) {
             limit = quota.vms() + " VMs running";
         }
         return Optional.ofNullable(limit).map(most -> shape.owner() + " may have at most " + most);

@@ -88,6 +88,18 @@ public final class WaitReason {
             return obstacle;
         } else if (!suited.isEmpty() && suited.size() < shape.nodes()) {
             return "it needs " + shape.nodes() + " hosts, and only " + suited.size() + " could take it";
+        } else if (!suited.isEmpty()
+                && Division.of(
+                                shape,
+                                suited.stream()
+                                        .map(verdict -> new Division.Part<>(
+                                                verdict,
+                                                shape.tasksFittingIn(verdict.capacity()
+                                                        .attributes()
+                                                        .capacity()))))
+                        .isEmpty()) {
+            return "its " + shape.taskCount() + " tasks of " + shape.needs().describe() + " do not fit on "
+                    + Math.min(shape.mostNodes(), suited.size()) + " of the hosts that could take it";
         } else if (own != null) {
             return (own.preempts()
                             ? "jobs are being preempted for it on "
@@ -100,6 +112,11 @@ public final class WaitReason {
             return "the room that is free is reserved for " + reserved.get().reservedFor() + ", which it might delay";
         } else if (waking.isPresent()) {
             return "waiting for " + waking.get().capacity().host() + " to wake";
+        } else if (shape.isExclusive() && first(suited, Verdict::isBusy).isPresent()) {
+            return "waiting for whole hosts to come free, which its owner's quota must have room for";
+        } else if (shape.tasks() != null && first(suited, Verdict::isBusy).isPresent()) {
+            return "waiting for room for " + shape.taskCount() + " tasks of "
+                    + shape.needs().describe() + " to come free";
         } else if (first(suited, Verdict::isBusy).isPresent()) {
             return "waiting for " + shape.needs().describe() + " to come free"
                     + (shape.host() != null

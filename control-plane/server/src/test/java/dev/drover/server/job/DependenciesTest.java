@@ -7,9 +7,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.api.job.JobState;
 import dev.drover.server.Given;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Placement;
+import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
@@ -139,5 +141,52 @@ class DependenciesTest {
         assertThat(actors.get(third).summary().reason())
                 .isEqualTo("its dependency afterok:2 can never be met, as job 2 did not succeed");
         assertThat(actors.values()).allMatch(state -> state.pending().isEmpty());
+    }
+
+    private List<String> demands(Address array) {
+        return actors.get(array).pending().stream()
+                .map(message -> message.mail().command())
+                .filter(SchedulerCommand.Demand.class::isInstance)
+                .map(demand ->
+                        ((SchedulerCommand.Demand) demand).ticket().workload().id())
+                .toList();
+    }
+
+    /** Its array and its own actor both learn how it ended. */
+    private void endMember(String array, int index, JobState state) {
+        Address address = Address.array(array);
+        Job member = ((JobArray) actors.get(address)).standIn(index);
+        actors.put(
+                Address.of(Workload.job(member.id())),
+                member.evolve(new JobEvent.Ended(new Outcome(state, null, 0, null, null, NOON))));
+        actors.put(address, actors.get(address).evolve(new ArrayEvent.MemberEnrolled(index, NOON)));
+        tell(address, new MemberCommand.MemberIs(index, state));
+    }
+
+    @Test
+    void aJobMayWaitForOneMember() {
+        Address array = submit("1", ",\"array\":{\"indices\":\"1-3\"}");
+        List<Address> waiting = List.of(
+                submit("2", on("afterok", "1.1")),
+                submit("3", on("afterok", "1.2")),
+                submit("4", on("afterok", "1.3")));
+        endMember("1", 1, JobState.SUCCEEDED);
+        tell(array, new MemberCommand.CancelMember(2));
+
+        assertThat(waiting).extracting(this::status).containsExactly("runs", "cancelled", "waits");
+        assertThat(status(submit("5", on("afterok", "1.1")))).isEqualTo("runs");
+        assertThat(((JobArray) actors.get(array)).watchers().all()).hasSize(1);
+    }
+
+    @Test
+    void withAftercorrEachMemberWaitsForItsOwn() {
+        submit("1", ",\"array\":{\"indices\":\"1-3\"}");
+        Address second = submit("2", on("aftercorr", "1") + ",\"array\":{\"indices\":\"1-3\"}");
+        assertThat(demands(second)).isEmpty();
+
+        endMember("1", 2, JobState.SUCCEEDED);
+        endMember("1", 1, JobState.FAILED);
+        assertThat(demands(second)).containsExactly("2.2");
+        assertThat(((JobArray) actors.get(second)).view(null).unplaced()).isEqualTo("2-3");
     }
 }

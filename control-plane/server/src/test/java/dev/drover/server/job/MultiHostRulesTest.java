@@ -5,6 +5,7 @@ import static dev.drover.server.Given.after;
 import static dev.drover.server.Given.orders;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.api.job.JobSpec;
@@ -19,6 +20,7 @@ import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Payer;
 import dev.drover.server.entity.State;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 
@@ -106,5 +108,26 @@ class MultiHostRulesTest {
                             after(waiting, new WorkloadCommand.HostLost(on.apply(hosts.get(0)), true, "off"))))
                     .allMatch(job -> ((Job) job).isWaiting());
         }
+    }
+
+    @Test
+    void sharesAreGatheredUntilTheyHoldEveryTaskAndTheFirstHostIsTheFirstByName() {
+        JobSpec spec = Given.jobSpec(",\"tasks\":{\"count\":5}");
+        BiFunction<String, Integer, Grant> share = (host, tasks) -> new Grant(
+                host,
+                1,
+                1,
+                grant(host).ticket(),
+                PlacementRequest.ofJob(spec, new Payer("ann")).on(Resources.NONE, tasks));
+        State some = after(
+                new Absent(), new JobCommand.Submit("1", spec, new Payer("ann")), Given.offer(share.apply("n2", 4)));
+        assertThat(some.decide(Given.offer(share.apply("n3", 2)), NOON).mail())
+                .containsExactly(share.apply("n3", 2).giveBack());
+
+        Job placed = (Job) after(some, Given.offer(share.apply("n10", 1)));
+        assertThat(placed.view(null, null).shares())
+                .extracting(each -> each.host() + "=" + each.resources().cpus())
+                .containsExactly("n2=4", "n10=1");
+        assertThat(orders(placed)).containsExactly("StartJob@n10");
     }
 }

@@ -36,7 +36,7 @@ public final class Sessions implements AutoCloseable {
     /** On the jobs' thread, for a job that is live. */
     public CompletableFuture<@Nullable SessionView> ask(String job, SlotRequest request) {
         if (request instanceof SlotRequest.Signal signal) {
-            launcher.signal(job, signal.number(), signal.keeper());
+            launcher.signal(job, signal.number(), signal.keeper(), signal.whom());
             return completedFuture(null);
         } else if (request instanceof SlotRequest.Start start) {
             return start(job, start.spec());

@@ -6,12 +6,14 @@ import static java.util.Objects.requireNonNullElse;
 import dev.drover.agent.host.Counters;
 import dev.drover.agent.lease.HeldLeases;
 import dev.drover.protocol.Json;
+import dev.drover.protocol.RawBytes;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Report.JobEnd;
 import dev.drover.protocol.agent.Report.JobReport;
+import dev.drover.protocol.api.job.Step;
 import dev.drover.protocol.api.job.Transfer;
 import dev.drover.protocol.api.lockspace.LeaseUse;
 import java.io.IOException;
@@ -96,7 +98,7 @@ public final class JobRecord {
         StringBuilder text = new StringBuilder();
         fields.forEach((name, values) -> values.forEach(
                 value -> text.append(name).append('=').append(value).append('\0')));
-        return text.toString().getBytes(UTF_8);
+        return RawBytes.encode(text.toString());
     }
 
     public boolean has(String name) {
@@ -148,7 +150,16 @@ public final class JobRecord {
     }
 
     public JobReport report() {
-        return new JobReport(attempt(), startedAt(), has("ended") ? end() : null);
+        return new JobReport(attempt(), startedAt(), has("ended") ? end() : null, null, null, steps());
+    }
+
+    /** As it stands while it has a supervisor. */
+    public JobReport reportWhileRunning() {
+        return new JobReport(attempt(), startedAt(), null, frozen(), first("stepContact"), steps());
+    }
+
+    private @Nullable List<Step> steps() {
+        return has("step") ? StepNotes.read(all("step"), all("node")) : null;
     }
 
     /** Whatever its processes made of the signals is not its result. One that never ran may be placed again. */

@@ -88,8 +88,8 @@ public final class Launcher implements AutoCloseable {
         send("tell " + name + " suspend " + serial + (suspended ? " 1" : " 0"));
     }
 
-    public void signal(String name, int number, boolean keeper) {
-        send("tell " + name + " signal " + number + (keeper ? " 1" : " 0"));
+    public void signal(String name, int number, boolean keeper, String whom) {
+        send("tell " + name + " signal " + number + (keeper ? " 1 " : " 0 ") + whom);
     }
 
     public void startSession(String name, String session) {

@@ -31,7 +31,7 @@ final class JobFile {
     static List<Document> read(Invocation call, Document options) {
         Environment environment = call.environment();
         List<String> words = call.arguments().operands();
-        SpecFile file = SpecFile.read(
+        SpecFile file = SpecFile.readScript(
                 environment,
                 words.get(0),
                 "Name a script, a submit file or a JSON spec, or put -- before a program to run.");
@@ -45,7 +45,7 @@ final class JobFile {
         Reading<List<Document>> reading = Reading.of(file.name(), warnings -> switch (format) {
             case "condor" -> SubmitFile.read(file, all, environment, warnings);
             case "slurm" ->
-                List.of(SlurmScript.settled(Overlay.of(SlurmScript.read(file, environment, warnings), all)));
+                List.of(SlurmScript.settled(Overlay.of(SlurmScript.read(file, List.of(), environment, warnings), all)));
             case "pbs" ->
                 List.of(Overlay.of(
                         PbsScript.read(file, new ShortOptions(List.of(), List.of()), environment, warnings), all));

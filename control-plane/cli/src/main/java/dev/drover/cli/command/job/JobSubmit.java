@@ -11,7 +11,9 @@ import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.syntax.Option;
 import dev.drover.cli.syntax.Values;
 import dev.drover.cli.terminal.Failure;
+import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.job.ArrayIndices;
+import dev.drover.protocol.api.job.JobSignal;
 import dev.drover.protocol.api.job.JobSpec;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -50,6 +52,13 @@ final class JobSubmit {
                     "--interactive", "Run it, or else your shell, on this terminal")
             .or("-i");
 
+    private static final Option EXCLUSIVE =
+            Option.flag("--exclusive", "Take all the CPUs and GPUs of each of its hosts");
+    private static final Option SIGNAL = Option.of(
+            "--signal", "SIG@DURATION", "Send it that signal so long before its walltime ends, such as USR1@5m");
+    private static final Option APPEND =
+            Option.flag("--append", "Add to its output files, where they would be emptied");
+
     private JobSubmit() {}
 
     static Command command() {
@@ -72,6 +81,9 @@ final class JobSubmit {
                         WORKDIR,
                         STDOUT,
                         STDERR,
+                        APPEND,
+                        EXCLUSIVE,
+                        SIGNAL,
                         WAIT,
                         INTERACTIVE,
                         SharedOptions.DRY_RUN,
@@ -89,8 +101,7 @@ final class JobSubmit {
             call.terminal().println(JsonText.pretty(specs));
             return 0;
         }
-        List<Document> jobs =
-                Submission.post(call.client(), Inputs.uploaded(call, specs), key, given.text(JobNeeds.NOT_BEFORE));
+        List<Document> jobs = Submission.post(call, Inputs.uploaded(call, specs), key, given.text(JobNeeds.NOT_BEFORE));
         boolean interactive = specs.get(0).is("interactive");
         for (Document job : jobs) {
             if (!call.json() && !interactive) {
@@ -146,6 +157,9 @@ final class JobSubmit {
                 .with("stderr", given.text(STDERR))
                 .with("leases", SharedOptions.leases(given))
                 .with("held", given.has(HOLD) ? true : null)
+                .with("exclusive", given.has(EXCLUSIVE) ? true : null)
+                .with("append", given.has(APPEND) ? true : null)
+                .with("signal", given.read(SIGNAL, JobSubmit::signal))
                 .with("interactive", given.has(INTERACTIVE) ? true : null);
     }
 
@@ -159,6 +173,13 @@ final class JobSubmit {
             }
         }
         return all.isEmpty() ? null : all;
+    }
+
+    private static Document signal(String text) {
+        String[] parts = text.split("@", 2);
+        Checks.require(parts.length == 2, "It does not say when.", "Write it like USR1@5m.");
+        new JobSignal(parts[0], null).number();
+        return Document.empty().with("signal", parts[0]).with("beforeSeconds", Values.seconds(parts[1]));
     }
 
     private static Document array(String text) {

@@ -8,6 +8,7 @@ import dev.drover.cli.client.Request;
 import dev.drover.cli.command.Each;
 import dev.drover.cli.command.Programs;
 import dev.drover.cli.command.Workloads;
+import dev.drover.cli.condor.EventLogs;
 import dev.drover.cli.syntax.Command;
 import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.syntax.Option;
@@ -105,7 +106,7 @@ final class Outputs {
             throw Failure.failed("Job " + whole.text("id") + " belongs to " + whole.text("owner")
                     + ", so its paths are not followed. Give --to DIR.");
         }
-        int fetched = 0;
+        List<Document> fetched = new ArrayList<>();
         for (Document parcel : call.client().list(Request.get("jobs", whole.text("id"), "parcels"))) {
             Document job = call.client().send(Request.get("jobs", parcel.text("name")));
             if (Workloads.JOB_ENDS.contains(job.text("state"))) {
@@ -115,10 +116,13 @@ final class Outputs {
                     throw Failure.failed("Cannot fetch the outputs of job " + job.text("id") + ": "
                             + Failure.describe(e) + ". They are kept: try again, or give --to DIR.");
                 }
-                fetched++;
+                fetched.add(job);
             }
         }
-        return Document.empty().with("id", whole.text("id")).with("fetched", fetched);
+        if (to == null) {
+            EventLogs.ended(fetched, call.terminal());
+        }
+        return Document.empty().with("id", whole.text("id")).with("fetched", fetched.size());
     }
 
     private static void unpack(Invocation call, Document job, long size, @Nullable Path to) throws IOException {

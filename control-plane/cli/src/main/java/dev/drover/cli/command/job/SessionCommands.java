@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.cli.client.Client;
 import dev.drover.cli.client.Document;
-import dev.drover.cli.client.Endpoint;
 import dev.drover.cli.client.Environment;
 import dev.drover.cli.client.Request;
 import dev.drover.cli.command.Workloads;
@@ -13,8 +12,10 @@ import dev.drover.cli.syntax.Command;
 import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.syntax.Option;
 import dev.drover.cli.terminal.Failure;
+import dev.drover.cli.terminal.Terminal;
 import dev.drover.protocol.api.job.SessionSpec;
-import java.nio.file.Files;
+import java.io.ByteArrayOutputStream;
+import java.io.OutputStream;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -79,6 +80,20 @@ public final class SessionCommands {
         return attach(session, given.has(TTY));
     }
 
+    /** What a command prints in a running job's slot on its first host. */
+    public static byte[] output(Client client, String id, List<String> command) {
+        ByteArrayOutputStream printed = new ByteArrayOutputStream();
+        Session session = new Session(
+                client,
+                new Terminal(printed, OutputStream.nullOutputStream(), false, false),
+                id,
+                null,
+                Request.randomKey());
+        session.start(command, null);
+        session.attach(false);
+        return printed.toByteArray();
+    }
+
     private static int rsh(Invocation call) {
         String id = call.environment().get("DROVER_JOB_ID");
         if (id == null) {
@@ -92,7 +107,7 @@ public final class SessionCommands {
         for (Instant deadline = Instant.now().plus(LONGEST_OUTAGE); ; Client.pause(Duration.ofSeconds(1))) {
             Session session;
             try {
-                session = new Session(ofThisJob(call), call.terminal(), id, call.operand(0), name);
+                session = new Session(call.inJobsCluster().client(), call.terminal(), id, call.operand(0), name);
                 session.start(command, null);
             } catch (Failure e) {
                 if (e.status() != Failure.UNREACHABLE || Instant.now().isAfter(deadline)) {
@@ -102,15 +117,6 @@ public final class SessionCommands {
             }
             return attach(session, false);
         }
-    }
-
-    /** The owner's own configuration may name another cluster, where the same id is another job. */
-    private static Client ofThisJob(Invocation call) {
-        Environment environment = call.environment();
-        String socket = environment.get(Endpoint.SOCKET_VARIABLE);
-        return socket != null && Files.exists(environment.path(socket))
-                ? new Client(Endpoint.ofAgent(environment, environment.path(socket), null), call.terminal())
-                : call.client();
     }
 
     private static int attach(Session session, boolean onTerminal) {

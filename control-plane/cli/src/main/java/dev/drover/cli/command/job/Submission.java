@@ -8,6 +8,8 @@ import dev.drover.cli.client.Document;
 import dev.drover.cli.client.Environment;
 import dev.drover.cli.client.JsonText;
 import dev.drover.cli.client.Request;
+import dev.drover.cli.condor.EventLogs;
+import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.terminal.Failure;
 import dev.drover.cli.terminal.Text;
 import dev.drover.protocol.Secrets;
@@ -96,9 +98,11 @@ public final class Submission {
         return new Request.Key(key, index, Secrets.hash(JsonText.compact(lasting)));
     }
 
-    /** Several are held until all have been accepted, so that a refusal leaves none to run. */
+    /** Several are held until all have been accepted, so that a refusal leaves none to run. So is one whose log must first be begun. */
     static List<Document> post(
-            Client client, List<Document> specs, @Nullable String givenKey, @Nullable String startAsTyped) {
+            Invocation call, List<Document> specs, @Nullable String givenKey, @Nullable String startAsTyped) {
+        Client client = call.client();
+        boolean heldAtFirst = specs.size() > 1 || specs.get(0).has("eventLog");
         String key = requireNonNullElse(givenKey, Request.randomKey());
         List<Document> jobs = new ArrayList<>();
         try {
@@ -111,7 +115,7 @@ public final class Submission {
                                         .getBytes(UTF_8),
                                 "The spec");
                 jobs.add(client.send(Request.post("jobs")
-                        .body(withCallersSettings(numbered).with("held", specs.size() > 1 ? true : null))
+                        .body(withCallersSettings(numbered).with("held", heldAtFirst ? true : null))
                         .once(key(key, jobs.size(), numbered, startAsTyped))));
             }
         } catch (Failure e) {
@@ -120,12 +124,23 @@ public final class Submission {
             }
             throw e;
         }
-        for (int i = 0; specs.size() > 1 && i < specs.size(); i++) {
+        for (int i = 0; heldAtFirst && i < specs.size(); i++) {
+            EventLogs.submitted(jobs.get(i), call.terminal());
             if (!specs.get(i).is("held")) {
                 jobs.set(i, client.send(Request.post("jobs", jobs.get(i).text("id"), "release")));
             }
         }
         return jobs;
+    }
+
+    /** Some tools read both streams from one pipe, and take all of it for the id. The job keeps the warnings. */
+    public static boolean streamsMingle() {
+        try {
+            return !Boolean.getBoolean("drover.stderr.terminal")
+                    && Files.isSameFile(Path.of("/proc/self/fd/1"), Path.of("/proc/self/fd/2"));
+        } catch (IOException e) {
+            return false;
+        }
     }
 
     /** For a job that no host could take. */

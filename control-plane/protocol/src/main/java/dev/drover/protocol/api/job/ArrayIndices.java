@@ -3,12 +3,19 @@ package dev.drover.protocol.api.job;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.drover.protocol.api.Checks;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Collection;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.List;
+import java.util.NavigableSet;
+import java.util.OptionalInt;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -82,6 +89,61 @@ public final class ArrayIndices {
 
     public int size() {
         return size;
+    }
+
+    /** Each member has a place below this. An index that is named twice takes up two. */
+    public int places() {
+        return ranges.stream().mapToInt(Range::size).sum();
+    }
+
+    public int placeOf(int index) {
+        int place = 0;
+        for (Range range : ranges) {
+            if (range.atLeast(index) == index) {
+                return place + (index - range.first()) / range.step();
+            }
+            place += range.size();
+        }
+        throw new IllegalArgumentException(index + " is no member's index");
+    }
+
+    public OptionalInt indexAt(long place) {
+        long left = place;
+        for (Range range : ranges) {
+            if (left < range.size()) {
+                return OptionalInt.of(range.first() + (int) left * range.step());
+            }
+            left -= range.size();
+        }
+        return OptionalInt.empty();
+    }
+
+    /** As text: the single ones, and those from {@code next} on that are not struck out. Empty for none. */
+    public String describe(Collection<Integer> singles, int next, NavigableSet<Integer> struck) {
+        List<Range> parts = new ArrayList<>();
+        singles.forEach(index -> parts.add(new Range(index, index, 1)));
+        for (Range range : ranges) {
+            int from = range.atLeast(next);
+            for (int gap : struck.subSet(range.first(), true, range.last(), true)) {
+                if (gap >= from && range.atLeast(gap) == gap) {
+                    parts.add(new Range(from, gap - range.step(), range.step()));
+                    from = range.atLeast(gap + 1);
+                }
+            }
+            parts.add(new Range(from, range.first() + (range.size() - 1) * range.step(), range.step()));
+        }
+        parts.removeIf(part -> part.first() > part.last());
+        parts.sort(Comparator.comparingInt(Range::first));
+        Deque<Range> joined = new ArrayDeque<>();
+        for (Range part : parts) {
+            Range last = joined.peekLast();
+            boolean joins = last != null && last.step() == 1 && part.step() == 1 && last.last() + 1 == part.first();
+            joined.add(joins ? new Range(joined.removeLast().first(), part.last(), 1) : part);
+        }
+        return joined.stream()
+                .map(part -> part.first()
+                        + (part.size() == 1 ? "" : "-" + part.last() + (part.step() == 1 ? "" : ":" + part.step())))
+                .collect(Collectors.joining(","));
     }
 
     public int highest() {

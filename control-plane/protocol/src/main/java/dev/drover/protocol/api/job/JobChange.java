@@ -24,7 +24,8 @@ public record JobChange(
         @Nullable Boolean rerunnable,
         @Nullable String stdout,
         @Nullable String stderr,
-        @Nullable Boolean rerunOnSilence) {
+        @Nullable Boolean rerunOnSilence,
+        @Nullable Tasks tasks) {
     /** Refuses a change that leaves a bad spec. */
     public JobSpec applyTo(JobSpec spec) {
         return uncheckedOn(spec).checked();
@@ -48,6 +49,7 @@ public record JobChange(
                 .stdout(or(stdout, spec.stdout()))
                 .stderr(or(stderr, spec.stderr()))
                 .rerunOnSilence(or(rerunOnSilence, spec.rerunOnSilence()))
+                .tasks(or(tasks, spec.tasks()))
                 .build();
     }
 
@@ -69,7 +71,8 @@ public record JobChange(
                 changed(before.rerunnable(), after.rerunnable()),
                 changed(before.stdout(), after.stdout()),
                 changed(before.stderr(), after.stderr()),
-                changed(before.rerunOnSilence(), after.rerunOnSilence()));
+                changed(before.rerunOnSilence(), after.rerunOnSilence()),
+                changed(before.tasks(), after.tasks()));
     }
 
     private static <T> @Nullable T or(@Nullable T given, @Nullable T kept) {

@@ -31,7 +31,14 @@ import org.jspecify.annotations.Nullable;
  * @param rerunOnSilence a rerunnable job is queued again as soon as its host is down, though its first copy may still run
  *     there. When absent it is so only for a job with no {@code origin}, since other systems' files are rerunnable unasked
  * @param umask in octal, such as {@code 022}. The CLI gives its caller's; when absent it is 077
- * @param limits the CLI gives its caller's */
+ * @param limits the CLI gives its caller's
+ * @param exclusive it has all the CPUs and GPUs of each of its hosts
+ * @param append its output files are added to, and not emptied
+ * @param stopSignal what asks it to stop, in place of TERM
+ * @param group the Unix group of the files that it makes, which must be one of its owner's
+ * @param eventLog an existing file, to which its host adds its start and its end as HTCondor would
+ * @param onExitHold a ClassAd expression. If it is true when the job exits, the job is held
+ * @param onExitRemove another. If it is false, the job is run again */
 @RecordBuilder
 public record JobSpec(
         @Nullable String name,
@@ -65,9 +72,19 @@ public record JobSpec(
         @Nullable Transfer transfer,
         @Nullable Boolean rerunOnSilence,
         @Nullable String umask,
-        @Nullable ProcessLimits limits) {
+        @Nullable ProcessLimits limits,
+        @Nullable Tasks tasks,
+        @Nullable Boolean exclusive,
+        @Nullable Boolean append,
+        @Nullable TimeSignal signal,
+        @Nullable String stopSignal,
+        @Nullable String group,
+        @Nullable String eventLog,
+        @Nullable String onExitHold,
+        @Nullable String onExitRemove) {
     public static final String DEFAULT_QUEUE = "default";
-    private static final int MOST_DEPENDENCIES = 1000;
+    public static final int MOST_DEPENDENCIES = 1000;
+    private static final long KEEPER_EXTRA_SECONDS = 300;
 
     private static final long TEN_YEARS = Duration.ofDays(3650).toSeconds();
 
@@ -134,8 +151,33 @@ public record JobSpec(
         return requireNonNullElse(queue, DEFAULT_QUEUE);
     }
 
+    /** With {@code tasks}, the least. */
     public int nodeCount() {
-        return requireNonNullElse(nodes, 1);
+        return Math.min(requireNonNullElse(nodes, 1), tasks == null ? Integer.MAX_VALUE : tasks.count());
+    }
+
+    public boolean mayHaveSeveralHosts() {
+        return (tasks == null ? nodeCount() : tasks.mostNodes()) > 1;
+    }
+
+    /** As one of so many hosts is to run it. */
+    public JobSpec on(Resources share, int hosts) {
+        return tasks == null && share.equals(needs())
+                ? this
+                : JobSpecBuilder.builder(this)
+                        .cpus(share.cpus())
+                        .memoryBytes(memoryBytes == null ? null : share.memoryBytes())
+                        .gpus(share.gpus())
+                        .nodes(hosts)
+                        .tasks(null)
+                        .build();
+    }
+
+    /** For a Slurm array, whose members get the numbers from this one on. */
+    public JobSpec withFirstNumber(@Nullable Long number) {
+        return origin == null || Objects.equals(number, origin.number())
+                ? this
+                : JobSpecBuilder.builder(this).origin(origin.numbered(number)).build();
     }
 
     public List<DependencySpec> awaited() {
@@ -156,7 +198,10 @@ public record JobSpec(
     }
 
     public JobSpec reserving(long bytes) {
-        return JobSpecBuilder.builder(this).memoryBytes(bytes).build();
+        return JobSpecBuilder.builder(this)
+                .memoryBytes(bytes)
+                .tasks(tasks == null ? null : tasks.withMemoryEach(true))
+                .build();
     }
 
     public JobSpec withDefaults(QueueSpec.Size defaults) {
@@ -182,7 +227,13 @@ public record JobSpec(
                 .transfer(null)
                 .stdin(null)
                 // It ends with the job. This is only for when no server is there to say so.
-                .walltimeSeconds(walltimeSeconds == null ? null : walltimeSeconds + 300)
+                .walltimeSeconds(walltimeSeconds == null ? null : walltimeSeconds + KEEPER_EXTRA_SECONDS)
+                .signal(
+                        signal == null
+                                ? null
+                                : new TimeSignal(
+                                        signal.signal(), signal.beforeSeconds() + KEEPER_EXTRA_SECONDS, signal.to()))
+                .eventLog(null)
                 .build();
     }
 
@@ -195,6 +246,13 @@ public record JobSpec(
                 .env(null)
                 .workDir(null)
                 .limits(null)
+                .append(null)
+                .signal(null)
+                .stopSignal(null)
+                .group(null)
+                .eventLog(null)
+                .onExitHold(null)
+                .onExitRemove(null)
                 .stdin(null)
                 .origin(origin == null ? null : origin.bare())
                 .transfer(null)
@@ -212,7 +270,14 @@ public record JobSpec(
     /** The spec of one member of this array. */
     public JobSpec member(int index) {
         Variation variation = array == null ? null : array.varied().get(index);
-        JobSpec common = JobSpecBuilder.builder(waitingForNothing()).array(null).build();
+        Long first = origin == null ? null : origin.number();
+        JobSpec common = JobSpecBuilder.builder(waitingForNothing())
+                .array(null)
+                .build()
+                .withFirstNumber(
+                        first == null || array == null
+                                ? null
+                                : first + array.indices().placeOf(index));
         return variation == null ? common : variation.applyTo(common);
     }
 
@@ -244,8 +309,19 @@ public record JobSpec(
     private void checkScheduling() {
         Checks.label("queue", queueName());
         Checks.range("nodes", nodes, 1, 1000);
+        if (tasks != null) {
+            tasks.check(requireNonNullElse(nodes, 1));
+        }
+        if (signal != null) {
+            signal.check();
+        }
+        if (stopSignal != null) {
+            new JobSignal(stopSignal, null).number();
+        }
+        Checks.expression("onExitHold", onExitHold, Checks.LONGEST_EXPRESSION);
+        Checks.expression("onExitRemove", onExitRemove, Checks.LONGEST_EXPRESSION);
         Checks.require(
-                nodeCount() == 1 || leaseUses().isEmpty(),
+                !mayHaveSeveralHosts() || leaseUses().isEmpty(),
                 "A job on several hosts cannot hold a lease, which fences only one of them.",
                 "Leave out nodes, or leases.");
         Checks.range("priority", priority, -1024, 1023);
@@ -309,11 +385,17 @@ public record JobSpec(
         if (transfer != null) {
             transfer.check();
             Checks.require(
-                    workDir != null && nodeCount() == 1 && !Boolean.TRUE.equals(interactive),
+                    workDir != null && !mayHaveSeveralHosts() && !Boolean.TRUE.equals(interactive),
                     "A job with transfer needs a workDir for its outputs, and can be neither interactive nor on several hosts.",
                     "Give it one, or leave transfer out.");
         }
         Checks.text("stdin", stdin);
+        Checks.text("group", group);
+        Checks.text("eventLog", eventLog);
+        Checks.require(
+                eventLog == null || eventLog.startsWith("/"),
+                "eventLog is not an absolute path.",
+                "Start it with '/'.");
         Checks.text("workDir", workDir);
         Checks.text("stdout", stdout);
         Checks.text("stderr", stderr);

@@ -1,6 +1,7 @@
 package dev.drover.protocol.api.job;
 
 import dev.drover.protocol.Usage;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -13,7 +14,11 @@ import org.jspecify.annotations.Nullable;
  * @param counts for an array, how many members are in each state
  * @param hosts for a job on several, all of them; {@code host} is the first, which runs its program
  * @param staleReason given only while its state may be out of date, because a host of its own or of a member is not answering
+ * @param shares what its last attempt had on each host, if that was on several or is not simply what its spec asks for
+ * @param steps its last attempt's. They are for its owner, and a list has them only if asked
+ * @param unplaced for an array, the indices of the members that have yet to be placed
  */
+@RecordBuilder
 public record JobView(
         String id,
         JobSpec spec,
@@ -31,34 +36,20 @@ public record JobView(
         @Nullable Instant finishedAt,
         @Nullable Map<JobState, Integer> counts,
         @Nullable List<String> hosts,
-        @Nullable String staleReason) {
+        @Nullable String staleReason,
+        @Nullable List<HostShare> shares,
+        @Nullable List<Step> steps,
+        @Nullable String unplaced) {
     /** As it is shown to someone who may not see all of it. */
     public JobView with(JobSpec shownSpec, @Nullable String shownReason) {
-        return with(shownSpec, shownReason, staleReason);
+        return JobViewBuilder.builder(this)
+                .spec(shownSpec)
+                .reason(shownReason)
+                .steps(null)
+                .build();
     }
 
     public JobView withStaleReason(@Nullable String why) {
-        return with(spec, reason, why);
-    }
-
-    private JobView with(JobSpec shownSpec, @Nullable String shownReason, @Nullable String whyStale) {
-        return new JobView(
-                id,
-                shownSpec,
-                owner,
-                state,
-                shownReason,
-                attempt,
-                host,
-                slot,
-                exitCode,
-                signal,
-                usage,
-                submittedAt,
-                startedAt,
-                finishedAt,
-                counts,
-                hosts,
-                whyStale);
+        return JobViewBuilder.builder(this).staleReason(why).build();
     }
 }

@@ -8,11 +8,13 @@ import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.user.UserSpec;
+import dev.drover.protocol.classad.Expression;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -132,9 +134,46 @@ public record QueueSpec(
                 spec.rerunnable() || !preemptible,
                 "The queue " + name + " is preemptible, so it takes only rerunnable jobs.",
                 "Give rerunnable (--rerunnable), or use another queue.");
-        return spec.rerunOnSilence() == null
-                ? JobSpecBuilder.builder(spec).rerunOnSilence(rerunOnSilence).build()
-                : spec;
+        Tasks tasks = spec.tasks();
+        return JobSpecBuilder.builder(spec)
+                .rerunOnSilence(spec.rerunOnSilence() == null ? rerunOnSilence : spec.rerunOnSilence())
+                .tasks(tasks == null ? null : spread(tasks, spec))
+                .requirements(
+                        Boolean.TRUE.equals(spec.exclusive()) ? onSmallHosts(spec.requirements()) : spec.requirements())
+                .build();
+    }
+
+    private Tasks spread(Tasks tasks, JobSpec spec) {
+        Tasks within = tasks.within(most(), spec.needs());
+        if ((long) within.mostNodes() * within.mostOnAHost() < tasks.count()) {
+            throw new Refusal(
+                            Refusal.Code.OVER_LIMIT,
+                            "The queue " + name + " allows such a job at most " + within.mostOnAHost()
+                                    + " tasks on each of " + within.mostNodes() + " hosts.",
+                            "Ask for less, or use another queue.")
+                    .exception();
+        }
+        return within;
+    }
+
+    /** A job that takes whole hosts keeps within the limits only on hosts that do. */
+    private @Nullable String onSmallHosts(@Nullable String asked) {
+        String test = Stream.of(
+                        Stream.ofNullable(most().cpus()).map(cpus -> "TARGET.TotalCpus <= " + cpus),
+                        Stream.ofNullable(most().gpus()).map(gpus -> "TARGET.TotalGpus <= " + gpus))
+                .flatMap(some -> some)
+                .collect(Collectors.joining(" && "));
+        if (test.isEmpty() || asked == null) {
+            return test.isEmpty() ? asked : test;
+        }
+        // A job that is altered is admitted again.
+        String end = ") && " + test;
+        boolean has = asked.equals(test)
+                || (asked.startsWith("(")
+                        && asked.endsWith(end)
+                        && Expression.syntaxError(asked.substring(1, asked.length() - end.length()))
+                                .isEmpty());
+        return has ? asked : "(" + asked + end;
     }
 
     private Size usual() {

@@ -12,7 +12,8 @@ public record Variation(
         @Nullable String stdin,
         @Nullable String stdout,
         @Nullable String stderr,
-        @Nullable Transfer transfer) {
+        @Nullable Transfer transfer,
+        @Nullable String eventLog) {
     JobSpec applyTo(JobSpec common) {
         return JobSpecBuilder.builder(common)
                 .command(command == null ? common.command() : command)
@@ -22,6 +23,7 @@ public record Variation(
                 .stdout(stdout == null ? common.stdout() : stdout)
                 .stderr(stderr == null ? common.stderr() : stderr)
                 .transfer(transfer == null ? common.transfer() : transfer)
+                .eventLog(eventLog == null ? common.eventLog() : eventLog)
                 .build();
     }
 }

@@ -32,7 +32,7 @@ public final class RequestReader {
     /** The largest JSON request, a script included. */
     public static final int MOST_BYTES = 1 << 20;
 
-    /** Less for an array, since every member stores a copy of its spec. */
+    /** For an array with the most members, each of which stores a copy of its spec. A smaller array's may be as much larger. */
     public static final int MOST_ARRAY_BYTES = 128 << 10;
 
     private static final ObjectMapper STRICT = Json.builder()

@@ -25,6 +25,7 @@ public enum Parameter {
     QUEUE("queue", "string", "Only those in this queue."),
     FINISHED_WITHIN("finishedWithinSeconds", "integer", "Leave out what finished longer ago than this."),
     BRIEF("brief", "boolean", "Leave each spec's program, environment and paths out."),
+    STEPS("steps", "boolean", "Add the steps of your own jobs."),
     TIMEOUT(
             "timeoutSeconds",
             "integer",

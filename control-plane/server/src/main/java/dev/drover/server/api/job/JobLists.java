@@ -54,7 +54,8 @@ public final class JobLists implements Resource {
                         Parameter.FINISHED_WITHIN,
                         Parameter.ARRAY,
                         Parameter.UNPLACED,
-                        Parameter.BRIEF)
+                        Parameter.BRIEF,
+                        Parameter.STEPS)
                 .gives(200, Body.page(JobView.class))
                 .to(this::list));
     }
@@ -70,7 +71,8 @@ public final class JobLists implements Resource {
                         page.items().stream().allMatch(job -> job.whereabouts().equals(StaleHosts.Location.NOWHERE))
                                 ? completedFuture(StaleHosts.NONE)
                                 : StaleHosts.readAfterList(lists),
-                        (why, stale) -> JobTexts.page(page, call.caller(), brief, why, stale)));
+                        (why, stale) -> JobTexts.page(
+                                page, call.caller(), brief, call.flag(Parameter.STEPS, false), why, stale)));
     }
 
     /** Neighbours are mostly alike, and are compared more cheaply than they are hashed. */

@@ -2,21 +2,17 @@ package dev.drover.server.api.job;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.drover.persistence.Ids;
 import dev.drover.persistence.Parcels;
 import dev.drover.protocol.Refusal;
-import dev.drover.protocol.Sizes;
 import dev.drover.protocol.Usage;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.api.EventView;
 import dev.drover.protocol.api.Page;
-import dev.drover.protocol.api.job.DependencySpec;
 import dev.drover.protocol.api.job.JobChange;
 import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.protocol.api.job.JobState;
 import dev.drover.protocol.api.job.JobView;
-import dev.drover.protocol.api.request.RequestReader;
 import dev.drover.protocol.api.scheduler.WhyView;
 import dev.drover.server.api.http.Access;
 import dev.drover.server.api.http.Body;
@@ -25,8 +21,6 @@ import dev.drover.server.api.http.Parameter;
 import dev.drover.server.api.http.Privacy;
 import dev.drover.server.api.http.Resource;
 import dev.drover.server.api.http.Route;
-import dev.drover.server.api.lockspace.LeaseRoutes;
-import dev.drover.server.api.read.Futures;
 import dev.drover.server.api.read.Lists;
 import dev.drover.server.api.read.Logs;
 import dev.drover.server.api.read.Reasons;
@@ -34,7 +28,6 @@ import dev.drover.server.api.read.Telemetry;
 import dev.drover.server.api.read.Workloads;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.PlacementRequest;
-import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Payer;
@@ -48,12 +41,12 @@ import dev.drover.server.job.JobOrArray;
 import dev.drover.server.job.MemberCommand;
 import dev.drover.server.quota.Budgets;
 import dev.drover.server.runtime.EntityRouter;
-import dev.drover.server.scheduler.SchedulingSettings;
 import dev.drover.server.scheduler.actor.SchedulerMessage;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
 import org.jspecify.annotations.Nullable;
@@ -66,13 +59,12 @@ public final class JobRoutes implements Resource {
 
     private final Workloads workloads;
     private final Reasons reasons;
-    private final Parcels parcels;
+    private final JobFinder finder;
+    private final JobSubmits submits;
     private final Lists lists;
     private final Logs logs;
     private final Telemetry telemetry;
     private final EntityRouter entities;
-
-    private final Budgets budgets;
 
     public JobRoutes(
             Workloads workloads,
@@ -83,8 +75,8 @@ public final class JobRoutes implements Resource {
             Logs logs,
             Telemetry telemetry,
             EntityRouter entities) {
-        this.parcels = parcels;
-        this.budgets = budgets;
+        finder = new JobFinder(workloads, entities);
+        submits = new JobSubmits(workloads, finder, budgets, reasons, parcels, entities, new Singletons());
         this.telemetry = telemetry;
         this.workloads = workloads;
         this.reasons = reasons;
@@ -156,105 +148,51 @@ public final class JobRoutes implements Resource {
     }
 
     CompletableFuture<JobView> submit(Call call) {
-        JobSpec asked = call.body(JobSpec.class);
-        JobSpec spec = asked.checked();
-        if (spec.array() != null && call.json().size() > RequestReader.MOST_ARRAY_BYTES) {
-            throw new Refusal(
-                            Refusal.Code.TOO_LARGE,
-                            "An array's spec is too large: the limit is " + Sizes.format(RequestReader.MOST_ARRAY_BYTES)
-                                    + ".",
-                            "Keep the script in a file that the members run.")
-                    .exception();
-        }
-        String owner = call.caller().name();
-        Payer payer = new Payer(owner);
-        CompletableFuture<State> made = reasons.requireRoomFor(PlacementRequest.ofJob(spec, payer))
-                .thenCompose(room -> rules())
-                .thenCompose(rules -> {
-                    JobSpec admitted = rules.admit(asked, owner);
-                    return budgets.requireRoomForWork(
-                                    budgets.of(owner, rules), call.json().size())
-                            .thenApply(room -> admitted);
-                })
-                .thenCombine(
-                        LeaseRoutes.locate(spec.leaseUses(), call.caller(), entities),
-                        (job, leases) -> leases.isEmpty() ? job : job.holding(leases))
-                .thenCombine(
-                        Futures.all(spec.awaited().stream().map(on -> found(call, on))),
-                        (job, awaited) -> awaited.isEmpty() ? job : job.awaiting(awaited))
-                .thenCompose(whole ->
-                        workloads.newId(call, Ids.Series.JOB, spec).thenCompose(id -> create(call, id, whole)));
-        return workloads
-                .orFirstTry(call, Ids.Series.JOB, spec, made, id -> entities.read(addressOf(id, spec)))
+        return submits.submit(call)
                 .thenCompose(job -> reasons.whyWaiting(
                                 null,
-                                PlacementRequest.ofJob(((JobOrArray) job).spec(), payer),
+                                PlacementRequest.ofJob(
+                                        ((JobOrArray) job).spec(),
+                                        new Payer(call.caller().name())),
                                 SchedulerMessage.Depth.IF_HOPELESS)
                         .thenApply(why -> view(job, why)));
     }
 
-    private static Address addressOf(String id, JobSpec spec) {
-        return spec.array() == null ? jobAt(id) : Address.array(id);
-    }
-
-    private CompletableFuture<State> create(Call call, String id, JobSpec spec) {
-        String owner = call.caller().name();
-        Address address = addressOf(id, spec);
-        return TransferRoutes.claimInputs(parcels, owner, address, spec)
-                .thenCompose(claimed -> entities.command(
-                        address, call.signed(new JobCommand.Submit(id, spec.numbered(id), new Payer(owner)))));
-    }
-
-    private CompletableFuture<SchedulingRules> rules() {
-        return entities.read(Address.RULES).thenApply(book -> ((SchedulingSettings) book).rules());
-    }
-
-    /** It must exist already, so dependencies can form no circle. */
-    private CompletableFuture<DependencySpec> found(Call call, DependencySpec on) {
-        return find(call, on.job()).thenApply(state -> {
-            String id = state.summary().id();
-            if (id.contains(".")) {
-                throw Refusal.invalid("Job " + id + " is one member of an array.", "Depend on the whole array.")
-                        .exception();
-            }
-            ((JobOrArray) state)
-                    .watchers()
-                    .requireRoom(
-                            id,
-                            ((JobOrArray) state).owner().equals(call.caller().name()));
-            return new DependencySpec(on.type(), id);
-        });
-    }
-
     CompletableFuture<JobView> alter(Call call) {
         JobChange change = call.body(JobChange.class);
-        return rules().thenCompose(rules -> act(call, new JobCommand.Alter(change, rules)));
+        return submits.rules().thenCompose(rules -> act(call, new JobCommand.Alter(change, rules)));
     }
 
     CompletableFuture<State> find(Call call, String reference) {
-        return workloads.resolve(call.caller(), KIND, reference, LIVE).thenCompose(this::read);
+        return finder.withId(call, reference, finder::read);
+    }
+
+    private CompletableFuture<State> find(Call call) {
+        return find(call, call.path("id"));
     }
 
     CompletableFuture<JobView> show(Call call) {
-        return id(call).thenCompose(this::read).thenCompose(this::explained);
+        return find(call).thenCompose(this::explained);
     }
 
     CompletableFuture<JobView> await(Call call) {
         List<String> states = Stream.concat(FINAL.stream(), call.states(JobState.values()).stream())
                 .toList();
-        return id(call).thenCompose(id -> workloads.await(call, KIND, id, () -> read(id), Workloads.inAnyOf(states)))
+        return finder.withId(
+                        call,
+                        call.path("id"),
+                        id -> workloads.await(call, KIND, id, () -> finder.read(id), Workloads.inAnyOf(states)))
                 .thenCompose(this::explained);
     }
 
     CompletableFuture<Page<EventView>> events(Call call) {
-        return id(call).thenCompose(this::read)
+        return find(call)
                 .thenCompose(state -> lists.history(call, state.summary())
                         .thenApply(events -> Privacy.history(call.caller(), state, events)));
     }
 
     CompletableFuture<WhyView> why(Call call) {
-        return ownId(call)
-                .thenCompose(this::read)
+        return own(call)
                 .thenCompose(state -> explained(state)
                         .thenCompose(job -> reasons.why(
                                 state,
@@ -264,7 +202,7 @@ public final class JobRoutes implements Resource {
     }
 
     CompletableFuture<HttpResponse> logs(Call call) {
-        return ownId(call).thenCompose(id -> logs.stream(call, KIND, id, () -> read(id), JobRoutes::output));
+        return withOwnId(call, id -> logs.stream(call, KIND, id, () -> finder.read(id), JobRoutes::output));
     }
 
     private static Logs.Output output(State state) {
@@ -281,10 +219,12 @@ public final class JobRoutes implements Resource {
     }
 
     CompletableFuture<JobView> act(Call call, JobCommand action) {
-        return ownId(call)
-                .thenCompose(id -> entities.command(jobAt(id), call.signed(action))
-                        .thenCompose(state ->
-                                state instanceof Absent ? actOnArray(call, id, action) : completedFuture(state)))
+        return withOwnId(
+                        call,
+                        id -> entities.command(JobFinder.jobAt(id), call.signed(action))
+                                .thenCompose(state -> state instanceof Absent
+                                        ? actOnArray(call, id, action)
+                                        : completedFuture(state)))
                 .thenApply(state -> view(state, null));
     }
 
@@ -293,7 +233,7 @@ public final class JobRoutes implements Resource {
         Address array = Address.array(parts.number());
         Integer index = parts.index();
         if (index == null) {
-            return entities.command(array, call.signed(action)).thenCompose(state -> within(state, parts));
+            return entities.command(array, call.signed(action)).thenCompose(state -> finder.within(state, parts));
         }
         MemberCommand forMember = action instanceof JobCommand.Cancel
                 ? new MemberCommand.CancelMember(index)
@@ -302,9 +242,9 @@ public final class JobRoutes implements Resource {
                         : null;
         if (forMember != null) {
             // If it got an actor in the meantime, its array passes this on.
-            return entities.command(array, call.signed(forMember)).thenCompose(state -> within(state, parts));
+            return entities.command(array, call.signed(forMember)).thenCompose(state -> finder.within(state, parts));
         }
-        return read(id).thenApply(member -> {
+        return finder.read(id).thenApply(member -> {
             throw new Refusal(
                             Refusal.Code.WRONG_STATE,
                             "Job " + id + " is a member of an array, and has not been placed.",
@@ -315,35 +255,14 @@ public final class JobRoutes implements Resource {
 
     /** The job or array in the path, if it is the caller's or the caller is an operator. */
     CompletableFuture<State> own(Call call) {
-        return id(call).thenCompose(this::read).thenApply(state -> Privacy.own(call.caller(), state));
+        return find(call).thenApply(state -> Privacy.own(call.caller(), state));
     }
 
-    private CompletableFuture<String> ownId(Call call) {
-        return Workloads.owned(call, id(call), this::read);
-    }
-
-    private CompletableFuture<String> id(Call call) {
-        return workloads.resolve(call.caller(), KIND, call.path("id"), LIVE);
-    }
-
-    private CompletableFuture<State> read(String id) {
-        JobId parts = JobId.parse(id);
-        return entities.read(jobAt(id))
-                .thenCompose(state -> state instanceof Absent
-                        ? entities.read(Address.array(parts.number())).thenCompose(array -> within(array, parts))
-                        : completedFuture(state));
-    }
-
-    /** The array itself, or the stand-in for the member that the id names, unless that has since got an actor. */
-    private CompletableFuture<State> within(State state, JobId id) {
-        Integer index = id.index();
-        if (!(state instanceof JobArray array) || (index != null && !array.hasMember(index))) {
-            throw Workloads.unknown(KIND, id.toString());
-        }
-        return index == null
-                ? completedFuture(array)
-                : entities.read(jobAt(id.toString()))
-                        .thenApply(member -> member instanceof Absent ? array.standIn(index) : member);
+    private <T> CompletableFuture<T> withOwnId(Call call, Function<String, CompletableFuture<T>> request) {
+        return finder.withId(
+                call,
+                call.path("id"),
+                id -> Workloads.owned(call, completedFuture(id), finder::read).thenCompose(request));
     }
 
     private CompletableFuture<JobView> explained(State state) {
@@ -376,9 +295,5 @@ public final class JobRoutes implements Resource {
 
     static JobView view(State state, @Nullable String whyWaiting) {
         return state instanceof JobArray array ? array.view(whyWaiting) : ((Job) state).view(whyWaiting, null);
-    }
-
-    private static Address jobAt(String id) {
-        return Address.of(Workload.job(id));
     }
 }

@@ -35,6 +35,7 @@ import org.jspecify.annotations.Nullable;
 public final class JobTexts implements Catalog.Renderer<JobTexts.Text> {
     private static final long MOST_BYTES = 64 << 20;
     private static final int OVERHEAD_BYTES = 400;
+    private static final byte[] NO_STEPS = {};
     private static final long LONGEST_UNUSED_NANOS = Duration.ofMinutes(5).toNanos();
 
     private final Map<String, Kept> texts = new LinkedHashMap<>(1024, 0.75f, true);
@@ -60,9 +61,10 @@ public final class JobTexts implements Catalog.Renderer<JobTexts.Text> {
             @Nullable String reason,
             StaleHosts.Location whereabouts,
             byte[] whole,
-            byte[] bare) {
+            byte[] bare,
+            byte[] steps) {
         long size() {
-            return (long) OVERHEAD_BYTES + whole.length + bare.length;
+            return (long) OVERHEAD_BYTES + whole.length + bare.length + steps.length;
         }
     }
 
@@ -91,7 +93,8 @@ public final class JobTexts implements Catalog.Renderer<JobTexts.Text> {
                 job.reason(),
                 StaleHosts.Location.of(job),
                 open(job.with(job.spec(), null)),
-                open(job.with(job.spec().bare(), null)));
+                open(job.with(job.spec().bare(), null)),
+                job.steps() == null ? NO_STEPS : (",\"steps\":" + Json.write(job.steps())).getBytes(UTF_8));
     }
 
     private static byte[] open(JobView job) {
@@ -114,7 +117,12 @@ public final class JobTexts implements Catalog.Renderer<JobTexts.Text> {
 
     /** A page of them, each with no more than the caller may see. */
     static HttpResponse page(
-            Page<Text> page, Caller caller, boolean brief, Map<PlacementRequest, String> whyWaiting, StaleHosts stale) {
+            Page<Text> page,
+            Caller caller,
+            boolean brief,
+            boolean withSteps,
+            Map<PlacementRequest, String> whyWaiting,
+            StaleHosts stale) {
         ByteArrayOutputStream json = new ByteArrayOutputStream(
                 page.items().stream().mapToInt(job -> job.whole().length + 80).sum() + 100);
         Map<String, byte[]> reasons = new HashMap<>();
@@ -128,6 +136,7 @@ public final class JobTexts implements Catalog.Renderer<JobTexts.Text> {
             }
             boolean own = caller.actsFor(job.owner());
             json.writeBytes(own && !brief ? job.whole() : job.bare());
+            json.writeBytes(own && withSteps ? job.steps() : NO_STEPS);
             if (!Objects.equals(shape, job.waiting())) {
                 shape = job.waiting();
                 circumstance = shape == null ? null : whyWaiting.get(shape);

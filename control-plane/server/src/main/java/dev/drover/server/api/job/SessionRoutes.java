@@ -44,7 +44,7 @@ public final class SessionRoutes implements Resource {
     public List<Route> routes() {
         return List.of(
                 Route.of("signalJob", "POST /v1/jobs/{id}/signal", Access.USER)
-                        .summary("Send a signal to all of a running job's processes")
+                        .summary("Send a signal to a running job's processes")
                         .takes(Body.json(JobSignal.class))
                         .to(this::signal),
                 Route.of("startSession", "POST /v1/jobs/{id}/sessions", Access.USER)
@@ -70,12 +70,14 @@ public final class SessionRoutes implements Resource {
     }
 
     CompletableFuture<Void> signal(Call call) {
-        int number = call.body(JobSignal.class).number();
+        JobSignal signal = call.body(JobSignal.class);
+        int number = signal.number();
+        String whom = signal.whom();
         return placed(call)
                 .thenCompose(job -> CompletableFuture.allOf(job.placements().stream()
                         .map(placement -> ask(
                                 placement,
-                                new SlotRequest.Signal(number, !placement.equals(job.current())),
+                                new SlotRequest.Signal(number, !placement.equals(job.current()), whom),
                                 Refusal.Code.HOST_UNREACHABLE))
                         .toArray(CompletableFuture<?>[]::new)));
     }

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.fasterxml.jackson.databind.SerializationFeature;
 import dev.drover.persistence.Ids;
+import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.Entry;
 import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.Json;
@@ -127,8 +128,10 @@ public final class Workloads {
 
     /** An id stands for itself. A name stands for the caller's own work: the only live one that has it, or else the only one that ever did. */
     public CompletableFuture<String> resolve(Caller caller, String kind, String reference, List<String> liveStates) {
-        if (Workload.isId(reference)) {
-            return completedFuture(reference);
+        // Slurm writes a member as 41_3.
+        String id = kind.equals("job") ? reference.replace('_', '.') : reference;
+        if (Workload.isId(id)) {
+            return completedFuture(id);
         }
         return liveFirst(liveStates, states -> named(new Filter(kind, states, reference, null).ownedBy(caller.name())))
                 .thenApply(actors -> {
@@ -164,6 +167,27 @@ public final class Workloads {
     private CompletableFuture<List<String>> named(Filter filter) {
         return lists.fresh(catalog -> catalog.list(filter, "", MOST_NAMESAKES + 1))
                 .thenApply(slice -> slice.entries().stream().map(Entry::actor).toList());
+    }
+
+    /** The ids of the caller's jobs that have this name and are in one of the states, up to so many. */
+    public CompletableFuture<Catalog.Rendered<String>> namesakes(
+            Caller caller, String name, List<String> states, int most) {
+        return lists.fresh(catalog -> catalog.render(
+                new Filter("job", states, name, null).ownedBy(caller.name()), "", most, new Catalog.Renderer<String>() {
+                    @Override
+                    public String remembered(String actor, long version) {
+                        return Address.parse(actor).id();
+                    }
+
+                    @Override
+                    public String render(String actor, long version, String state) {
+                        return remembered(actor, version);
+                    }
+                }));
+    }
+
+    public Ids ids() {
+        return ids;
     }
 
     public static RefusedException unknown(String kind, String reference) {

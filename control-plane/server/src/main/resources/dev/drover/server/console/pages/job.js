@@ -63,7 +63,7 @@ function details(job) {
       spec.cpus && count(spec.cpus, 'CPU'),
       spec.memoryBytes && bytes(spec.memoryBytes),
       spec.gpus && count(spec.gpus, 'GPU'),
-      spec.nodes > 1 && `on each of ${spec.nodes} hosts`,
+      spec.tasks ? `in ${spec.tasks.count} tasks` : spec.nodes > 1 && `on each of ${spec.nodes} hosts`,
       spec.walltimeSeconds && `for ${duration(spec.walltimeSeconds * 1000)}`,
     ].filter(Boolean).join(', '),
     'Requires': spec.requirements,

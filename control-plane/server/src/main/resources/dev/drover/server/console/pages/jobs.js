@@ -33,7 +33,7 @@ export default function jobs(page) {
       ['Owner', job => job.owner],
       ['Queue', job => job.spec.queue ?? 'default'],
       ['Host', job => hostLink(job.host)],
-      ['CPUs', job => number(job.spec.cpus), 'number'],
+      ['CPUs', job => number(job.spec.cpus * (job.spec.tasks?.count ?? 1)), 'number'],
       ['Memory', job => job.spec.memoryBytes > 0 && bytes(job.spec.memoryBytes), 'number'],
       ['Submitted', job => ago(job.submittedAt), 'number'],
       ['Ran for', runTime, 'number'],

@@ -13,7 +13,8 @@ class JobTextsTest {
     private void list(String actor, int bytes) {
         texts.remember(
                 actor,
-                new JobTexts.Text(1, "ann", null, null, StaleHosts.Location.NOWHERE, new byte[bytes], new byte[0]));
+                new JobTexts.Text(
+                        1, "ann", null, null, StaleHosts.Location.NOWHERE, new byte[bytes], new byte[0], new byte[0]));
     }
 
     @Test

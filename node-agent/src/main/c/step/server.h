@@ -1,0 +1,3 @@
+#pragma once
+
+_Noreturn void serve_steps(int first_number);

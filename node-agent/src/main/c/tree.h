@@ -1,0 +1,5 @@
+#pragma once
+
+#include "util.h"
+
+void remove_tree(const char *path);
