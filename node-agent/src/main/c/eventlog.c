@@ -27,7 +27,7 @@ void log_start(void) {
     if (field("eventLog")) log_event("001", text("Job executing on host: <%s>", field("eventHost")));
 }
 
-/* The record must be up to date. A job that was stopped may be run again, which only the servers know. */
+/* The record must be up to date. Only the servers know whether a job that was stopped, or has rules for its exit, runs again. */
 void log_end(long long cpu_micros) {
     pid_t writer = field("started") ? fork() : -1;
     if (writer > 0) waitpid(writer, NULL, 0);
@@ -46,7 +46,7 @@ void log_end(long long cpu_micros) {
     char *run = text("%sRun Remote Usage\n%sRun Local Usage", used, unused);
     if (field("stopped") || field("fenced") || !(field("exit") || field("signal"))) {
         log_event("004", text("Job was evicted.\n\t(0) CPU times\n%s", run));
-    } else {
+    } else if (!field("exitRules") && (!field("retriesLeft") || (field("exit") && atoi(field("exit")) == 0))) {
         char *how = field("exit") ? text("(1) Normal termination (return value %s)", field("exit"))
                                   : text("(0) Abnormal termination (signal %s)\n\t(0) No core file", field("signal"));
         log_event("005", text("Job terminated.\n\t%s\n%s\n%sTotal Remote Usage\n%sTotal Local Usage", how, run, used, unused));

@@ -124,9 +124,8 @@ void dispatch(struct channel *channel) {
     }
 }
 
-static void exchange(void *subject) {
-    struct channel *channel = subject;
-    channel->wants_to_write = false;
+/* Sends what it can without waiting. */
+void flush(struct channel *channel) {
     while (channel->out.length > 0 && !channel->closed && SSL_is_init_finished(channel->tls)) {
         int put = SSL_write(channel->tls, channel->out.bytes, least(channel->out.length, RECORD_BYTES));
         if (put > 0) {
@@ -137,6 +136,12 @@ static void exchange(void *subject) {
             discard(&channel->out); /* What the other end said before it left is still read. */
         }
     }
+}
+
+static void exchange(void *subject) {
+    struct channel *channel = subject;
+    channel->wants_to_write = false;
+    flush(channel);
     for (int reads = 0; reads < READS_A_TURN && !channel->closed && !channel->paused; reads++) {
         int got = SSL_read(channel->tls, reserve(&channel->in, RECORD_BYTES), RECORD_BYTES);
         if (got <= 0) {

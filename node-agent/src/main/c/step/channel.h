@@ -38,6 +38,7 @@ void send_message(struct channel *channel, enum message type, const void *bytes,
 void send_fields(struct channel *channel, enum message type, struct buffer *fields);
 void send_number(struct channel *channel, enum message type, long long value);
 void attend(struct channel *channel);
+void flush(struct channel *channel);
 void dispatch(struct channel *channel);
 void finish_sending(struct channel *channel);
 void drop_channel(struct channel *channel);

@@ -20,7 +20,12 @@ static int open_named(const char *pattern, int flags, int step, int otherwise) {
     return fd;
 }
 
+static void interrupt(int number) {
+    (void)number;
+}
+
 void open_console(const struct buffer *order, int step) {
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = interrupt}, NULL);
     int writing = O_WRONLY | O_CREAT | O_APPEND | (VALUE(order, "append") ? 0 : O_TRUNC);
     input_fd = open_named(VALUE(order, "input-file"), O_RDONLY, step, STDIN_FILENO);
     output_fd = open_named(OPTION("output"), writing, step, STDOUT_FILENO);
@@ -37,16 +42,22 @@ void restore_console(void) {
     raw = false;
 }
 
-/* It waits for its reader, and so holds the tasks back. If the output is lost, srun ends and the step with it. */
-void write_console(enum message type, const struct buffer *bytes) {
+/*
+ * It waits for its reader, and so holds the tasks back. The stream is shared with other programs, so it cannot be made
+ * non-blocking, and a timer breaks the wait. If the output is lost, srun ends and the step with it.
+ */
+void write_console(enum message type, const struct buffer *bytes, bool (*keeps_waiting)(void)) {
+    enum { PAUSE_MILLIS = 200 };
     int fd = type == OUTPUT ? output_fd : error_fd;
     for (size_t done = 0; done < bytes->length;) {
+        ualarm(1000 * PAUSE_MILLIS, 1000 * PAUSE_MILLIS);
         ssize_t put = write(fd, bytes->bytes + done, bytes->length - done);
         int error = errno;
-        if (put >= 0) {
-            done += put;
-        } else if (error == EAGAIN) {
-            poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1);
+        ualarm(0, 0);
+        if (put >= 0 || error == EINTR || error == EAGAIN) {
+            done += put > 0 ? put : 0;
+            if (put < 0 && error == EAGAIN) poll(&(struct pollfd){fd, POLLOUT, 0}, 1, PAUSE_MILLIS);
+            if (done < bytes->length && !keeps_waiting()) fd = *(type == OUTPUT ? &output_fd : &error_fd) = open("/dev/null", O_WRONLY);
         } else {
             restore_console();
             if (error == EPIPE) _exit(128 + SIGPIPE);

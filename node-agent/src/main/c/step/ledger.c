@@ -71,6 +71,7 @@ static bool try_to_start(struct step *step) {
 
 static void forget(struct step *step) {
     free(step->request.allowed);
+    free(step->request.required);
     free(step->shares);
     free(step->name);
     free(step);

@@ -32,6 +32,7 @@ static int srun(int count, char **words) {
     /* Bad options are refused before anything is asked for. */
     step_order(command);
     step_request(command, false);
+    step_limit_millis();
     if (getenv(STEP_FILE) && (!named || !strcmp(named, getenv("SLURM_JOB_ID") ?: ""))) {
         first_host = own_first_host();
     } else if (named) {
@@ -42,7 +43,7 @@ static int srun(int count, char **words) {
         if (!OPTION("job-name")) add_word(&asked, text("--job-name=%s", basename(text("%s", *command))));
         first_host = contact_in(ask_cluster(&asked));
         struct channel *allocation = use_allocation(first_host);
-        int status = run_step(first_host, step_request(command, true), step_order(command), 0);
+        int status = run_step(first_host, step_request(command, true), step_order(command), step_limit_millis());
         release_allocation(allocation, status);
         return status;
     }

@@ -72,10 +72,37 @@ static _Noreturn void show_help(void) {
     exit(0);
 }
 
+static void take(const struct known *option, const char *value, struct buffer *for_allocation) {
+    set_option_to(strcmp(option->name, "tasks-per-node") ? option->name : "ntasks-per-node", value ?: "");
+    char *word = text("--%s%s%s", option->name, value ? "=" : "", value ?: "");
+    if (option->kind == JOB) append(for_allocation, &word, sizeof word);
+    if (option->kind == UNBOUND && strcmp(value, "none") && strcmp(value, "block")) {
+        fprintf(stderr, "%s: warning: --%s is ignored: tasks are bound to no cores, and are numbered host by host.\n", program,
+                option->name);
+    }
+}
+
+/* Slurm's variables that stand for options. The command line beats them. */
+static void take_variables(struct buffer *for_allocation) {
+    static const char *const VARIABLES[][2] = {
+        {"account", "ACCOUNT"},       {"partition", "PARTITION"},     {"time", "TIMELIMIT"}, {"overlap", "OVERLAP"},
+        {"label", "LABELIO"},         {"unbuffered", "UNBUFFEREDIO"}, {"wait", "WAIT"},      {"export", "EXPORT_ENV"},
+        {"overcommit", "OVERCOMMIT"}, {"kill-on-bad-exit", "KILL_BAD_EXIT"},
+    };
+    for (size_t i = 0; i < sizeof VARIABLES / sizeof *VARIABLES; i++) {
+        const struct known *option = KNOWN;
+        while (strcmp(option->name, VARIABLES[i][0])) option++;
+        const char *value = getenv(text("%s_%s", strcmp(program, "srun") ? "SALLOC" : "SLURM", VARIABLES[i][1]));
+        if (!value || !*value || (option->argument == FLAG && !strcmp(value, "0"))) continue;
+        take(option, option->argument == FLAG ? NULL : value, for_allocation);
+    }
+}
+
 /* Gives the command. The options that shape a job are also added, as pointers to words that sbatch would take. */
 char **read_slurm_options(int count, char **words, struct buffer *for_allocation) {
     struct option longs[KNOWN_COUNT + 1] = {0};
     struct buffer letters = {0};
+    take_variables(for_allocation);
     append_text(&letters, "+:");
     for (int i = 0; i < KNOWN_COUNT; i++) {
         longs[i] = (struct option){KNOWN[i].name, KNOWN[i].argument, NULL, KNOWN[i].letter ?: FIRST_LONG + i};
@@ -86,13 +113,7 @@ char **read_slurm_options(int count, char **words, struct buffer *for_allocation
         if (found == '?') refuse("Drover's %s has no option %s. See %s --help.", program, words[at], program);
         const struct known *option = KNOWN;
         while (longs[option - KNOWN].val != found) option++;
-        set_option_to(strcmp(option->name, "tasks-per-node") ? option->name : "ntasks-per-node", optarg ?: "");
-        char *word = text("--%s%s%s", option->name, optarg ? "=" : "", optarg ?: "");
-        if (option->kind == JOB) append(for_allocation, &word, sizeof word);
-        if (option->kind == UNBOUND && strcmp(optarg, "none") && strcmp(optarg, "block")) {
-            fprintf(stderr, "%s: warning: --%s is ignored: tasks are bound to no cores, and are numbered host by host.\n", program,
-                    option->name);
-        }
+        take(option, optarg, for_allocation);
     }
     if (OPTION("help")) show_help();
     if (OPTION("version")) exit(puts("slurm 22.05.8 (Drover)") < 0);

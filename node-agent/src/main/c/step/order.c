@@ -5,6 +5,7 @@
 #include "paths.h"
 
 #include <libgen.h>
+#include <regex.h>
 #include <strings.h>
 #include <sys/ioctl.h>
 #include <sys/random.h>
@@ -51,7 +52,9 @@ struct buffer step_request(char **command, bool whole_job) {
 long long step_limit_millis(void) {
     const char *limit = OPTION("time"), *dash = limit ? strchr(limit, '-') : NULL;
     if (!limit || dash == limit || !strcasecmp(limit, "unlimited") || !strcasecmp(limit, "infinite")) return 0;
-    if (strspn(limit, "0123456789:-") != strlen(limit) || strlen(limit) > 20) {
+    regex_t form;
+    regcomp(&form, "^([0-9]{1,6}-)?[0-9]{1,9}(:[0-9]{1,9}){0,2}$|^[0-9]{1,6}-$", REG_EXTENDED | REG_NOSUB);
+    if (regexec(&form, limit, 0, NULL, 0)) {
         refuse("--time cannot be '%s'. Write minutes, or a time like 1:30:00 or 2-12:00.", limit);
     }
     unsigned parts[3] = {0};
@@ -64,9 +67,28 @@ static bool starts(const char *text, const char *prefix) {
     return !strncmp(text, prefix, strlen(prefix));
 }
 
+/* Takes the list's next item, without the quotes that let a value hold a comma. */
+static char *next_item(char **list) {
+    if (!*list) return NULL;
+    char *item = *list, *to = item, *at = item;
+    for (char quote = 0; *at && (quote || *at != ','); at++) {
+        bool opens = !quote && strchr("\"'", *at) && (to == item || to[-1] == '=') && strchr(at + 1, *at);
+        if (opens || *at == quote) {
+            quote = opens ? *at : 0;
+        } else {
+            *to++ = *at;
+        }
+    }
+    *list = *at ? at + 1 : NULL;
+    *to = 0;
+    return item;
+}
+
 static void add_environment(struct buffer *order) {
-    char *list = text("%s", OPTION("export") ?: "ALL");
-    bool all = !strncasecmp(list, "ALL", 3) && strchr(",", list[3]);
+    const char *exported = OPTION("export") ?: "ALL";
+    char *list = text("%s", exported);
+    bool all = false;
+    for (char *rest = text("%s", exported), *item; (item = next_item(&rest));) all |= !strcasecmp(item, "ALL");
     /* The job's own TMPDIR differs from host to host. One that the script has chosen is passed on. */
     bool own_tmp = getenv("TMPDIR") && starts(getenv(STEP_FILE) ?: "", text("%s/.drover-", getenv("TMPDIR")));
     for (char **variable = environ; *variable; variable++) {
@@ -75,7 +97,7 @@ static void add_environment(struct buffer *order) {
                           : starts(*variable, "SLURM_");
         if (passed) ADD_FIELD(order, "env=%s", *variable);
     }
-    for (char *item; (item = strsep(&list, ","));) {
+    for (char *item; (item = next_item(&list));) {
         if (strchr(item, '=')) {
             ADD_FIELD(order, "env=%s", item);
         } else if (getenv(item)) {
@@ -123,6 +145,9 @@ struct buffer step_order(char **command) {
     ADD_FIELD(&order, "chdir=%s", !there ? here : *there == '/' ? there : text("%s/%s", here, there));
     if (!strcmp(mpi, "list")) exit(puts("MPI plugin types are...\n\tnone\n\tpmi2\n\tpmix") < 0);
     if (!*command) refuse("There is no program to run. Name one.");
+    if (strcmp(mpi, "none") && strcmp(mpi, "pmi2") && strcmp(mpi, "pmix") && !starts(mpi, "pmix_v")) {
+        refuse("--mpi cannot be '%s'. Leave it out, or give none, pmi2 or pmix.", mpi);
+    }
     if (!strcmp(mpi, "none")) ADD_FIELD(&order, "no-mpi=");
     if (OPTION("each-slot")) ADD_FIELD(&order, "pbs=");
     if (OPTION("slot")) ADD_FIELD(&order, "slot=%s", OPTION("slot"));

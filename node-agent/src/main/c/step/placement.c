@@ -30,7 +30,10 @@ static bool divide(const struct request *request, const struct hosts *hosts, boo
     for (int i = 0; i < hosts->count; i++) {
         shares[i] = (struct share){0};
         room[i] = request->allowed[i] ? room_on(request, &hosts->at[i], when_idle) : 0;
+        if (request->required[i] && room[i] == 0) return false;
+        chosen += shares[i].tasks = request->required[i];
     }
+    if (chosen > request->most_hosts) return false;
     for (; chosen < request->most_hosts; chosen++) {
         int best = -1;
         for (int i = 0; i < hosts->count; i++) {
@@ -44,10 +47,18 @@ static bool divide(const struct request *request, const struct hosts *hosts, boo
 }
 
 /* Gives the number of hosts that are allowed, or a refusal. */
-static char *allow_hosts(const struct buffer *fields, const struct hosts *hosts, bool *allowed, int *count) {
+static char *allow_hosts(const struct buffer *fields, const struct hosts *hosts, struct request *request, int *count) {
+    bool *allowed = request->allowed;
     const char *named = VALUE(fields, "nodelist");
     char *unknown = named ? mark_hosts(hosts, named, allowed) : NULL;
     if (unknown) return text("The job has no host %s. Name its own, which are in SLURM_JOB_NODELIST.", unknown);
+    /* If the step is to have more hosts than it names, it has those and any others. */
+    int named_count = 0;
+    for (int i = 0; i < hosts->count; i++) named_count += allowed[i];
+    if (named_count < number(fields, "nodes")) {
+        memcpy(request->required, allowed, hosts->count * sizeof(bool));
+        named = NULL;
+    }
     bool excluded[hosts->count];
     memset(excluded, 0, sizeof excluded);
     EACH_VALUE(list, fields, "exclude") free(mark_hosts(hosts, list, excluded));
@@ -62,9 +73,9 @@ static char *allow_hosts(const struct buffer *fields, const struct hosts *hosts,
 
 /* Gives a refusal if the job could not run the step even with nothing else running. */
 char *read_request(const struct buffer *fields, const struct hosts *hosts, struct request *request) {
-    *request = (struct request){.allowed = zeroed(hosts->count, sizeof(bool))};
+    *request = (struct request){.allowed = zeroed(hosts->count, sizeof(bool)), .required = zeroed(hosts->count, sizeof(bool))};
     int allowed = 0, all_tasks = 0;
-    char *refusal = allow_hosts(fields, hosts, request->allowed, &allowed);
+    char *refusal = allow_hosts(fields, hosts, request, &allowed);
     if (refusal) return refusal;
     for (int i = 0; i < hosts->count; i++) all_tasks += request->allowed[i] ? hosts->at[i].tasks : 0;
 

@@ -5,7 +5,7 @@
 
 struct request {
     int tasks, least_hosts, most_hosts, tasks_a_host, cpus_a_task, gpus_a_task, gpus_a_host;
-    bool overlaps, overcommits, *allowed;
+    bool overlaps, overcommits, *allowed, *required;
 };
 
 /* What a step has on one host. Its GPUs are numbered within the job's. */

@@ -21,7 +21,7 @@ static struct peer {
 static int peer_count, signals, worst_status;
 static struct buffer grant;
 static long long term_at = NEVER, kill_at = NEVER, cpu_micros_used, most_kib, input_sent;
-static bool waited, noted, killed, input_wanted, input_ended;
+static bool waited, noted, killed, abandoned, timed_out, input_wanted, input_ended;
 
 static int exit_code(int status) {
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
@@ -73,10 +73,12 @@ static void gather(enum message type, const struct buffer *part) {
     exchange->count = 0;
 }
 
+static bool keeps_waiting(void);
+
 static void hear_host(struct channel *from, enum message type, const struct buffer *message) {
     struct peer *peer = from->owner;
     if (type == OUTPUT || type == ERRORS) {
-        write_console(type, message);
+        write_console(type, message, keeps_waiting);
     } else if (type == WANTS_INPUT) {
         input_wanted |= number(message, "value") == input_sent;
     } else if (type == TASK_ENDED) {
@@ -146,6 +148,15 @@ static void launch(const char *first_host, const struct buffer *order) {
     discard(&common);
 }
 
+/* A second TERM, or a second Ctrl-C within a second, ends the step whatever its tasks make of the first. */
+static bool is_insistent(int number) {
+    static long long interrupted_at = -NEVER / 2;
+    static int terms;
+    bool again = number == SIGTERM ? terms++ > 0 : number == SIGINT && now() - interrupted_at < 1000;
+    if (number == SIGINT) interrupted_at = now();
+    return again;
+}
+
 static void pass_signals(void *unused) {
     (void)unused;
     for (int got; (got = next_signal(signals));) {
@@ -153,6 +164,9 @@ static void pass_signals(void *unused) {
             struct buffer size = {0};
             add_window(&size);
             send_fields(peers->channel, WINDOW, &size);
+        } else if (is_insistent(got)) {
+            abandoned = true;
+            kill_tasks();
         } else if (got != SIGCONT) {
             pass_signal(got);
         }
@@ -175,7 +189,7 @@ static bool attend_hosts(void) {
     bool any = false, keep_up = true;
     EACH_PEER(peer) {
         if (peer->channel->closed && !peer->done) {
-            fprintf(stderr, is_trusted(peer->channel) ? "%s: error: The step's tasks on %s are lost.\n"
+            fprintf(stderr, is_trusted(peer->channel) ? "%s: error: The step's tasks on %s are gone. Their job has ended, or that host has failed.\n"
                                                       : "%s: error: Cannot reach %s. Check its firewall, and its agent's --migration-address.\n",
                     program, peer->name);
             peer->done = true;
@@ -193,8 +207,27 @@ static bool attend_hosts(void) {
     return any;
 }
 
+static void keep_deadlines(void) {
+    if (now() >= term_at) {
+        count_status(SIGTERM);
+        signal_tasks(SIGTERM);
+        timed_out = true;
+        term_at = NEVER;
+        kill_at = least(kill_at, now() + KILL_WAIT_MILLIS);
+    }
+    if (now() >= kill_at) kill_tasks();
+}
+
+/* While srun's own reader is stalled. A step that has been cut short does not wait for it. */
+static bool keeps_waiting(void) {
+    pass_signals(NULL);
+    keep_deadlines();
+    EACH_PEER(peer) flush(peer->channel);
+    return !abandoned && !(timed_out && killed);
+}
+
 static void watch(struct channel *first) {
-    static const int PASSED[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGCONT};
+    static const int PASSED[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGWINCH, SIGCONT};
     sigset_t passed;
     sigemptyset(&passed);
     for (size_t i = 0; i < sizeof PASSED / sizeof *PASSED; i++) {
@@ -207,15 +240,9 @@ static void watch(struct channel *first) {
         attend(first);
         when_ready(signals, POLLIN, pass_signals, NULL);
         await_turn(least(term_at, kill_at));
-        if (now() >= term_at) {
-            fprintf(stderr, "%s: error: The step has reached its time limit.\n", program);
-            count_status(SIGTERM);
-            signal_tasks(SIGTERM);
-            term_at = NEVER;
-            kill_at = least(kill_at, now() + KILL_WAIT_MILLIS);
-        }
-        if (now() >= kill_at) kill_tasks();
+        keep_deadlines();
     }
+    if (timed_out) fprintf(stderr, "%s: error: The step has reached its time limit.\n", program);
 }
 
 /* Gives the highest of the tasks' exit codes. */

@@ -71,7 +71,20 @@ static void describe_step(void) {
     set("SLURM_NODEID", step.here - step.hosts);
 }
 
-/* Gives this process the environment that all its tasks share. */
+static char *path_of(const char *stream, int rank) {
+    return fill_in(ORDER(stream), &(struct place){number(&step.order, "step"), step.here - step.hosts, rank, step.here->name});
+}
+
+/* Before any task starts, since several may share a file. */
+static void empty_outputs(const char *stream) {
+    for (int i = 0; ORDER(stream) && !ORDER("append") && i < step.here->tasks; i++) {
+        char *path = path_of(stream, step.here->first_rank + i);
+        /* A task tells of a file that it cannot open. */
+        if (truncate(*path == '/' ? path : text("%s/%s", ORDER("chdir"), path), 0)) continue;
+    }
+}
+
+/* Gives this process the environment that all its tasks share, and empties their files. */
 void prepare_tasks(void) {
     job_directory = dirname(text("%s", getenv(STEP_FILE)));
     char **of_the_job = environ;
@@ -85,6 +98,8 @@ void prepare_tasks(void) {
     }
     setenv(STEP_FILE, name_first_host(), true);
     if (!ORDER("pbs")) describe_step();
+    empty_outputs("stdout");
+    empty_outputs("stderr");
 }
 
 /* Narrows the job's GPUs on this host to the step's, or to the task's if each has its own. */
@@ -108,7 +123,7 @@ static _Noreturn void fail(const char *what, const char *path) {
 
 static void redirect(const struct task *task, const char *stream, int flags, int to) {
     if (!ORDER(stream)) return;
-    char *path = fill_in(ORDER(stream), &(struct place){number(&step.order, "step"), step.here - step.hosts, task->rank, step.here->name});
+    char *path = path_of(stream, task->rank);
     int fd = open(path, flags | O_NOCTTY | O_CLOEXEC, 0666);
     if (fd < 0) fail("cannot open", path);
     dup2(fd, to);
@@ -121,7 +136,7 @@ static _Noreturn void become_task(struct task *task, int ends[3], int pmi, char 
     umask(number(&step.order, "umask"));
     if (chdir(ORDER("chdir"))) fail("cannot enter", ORDER("chdir"));
     setenv("PWD", ORDER("chdir"), true);
-    int writing = O_WRONLY | O_CREAT | O_APPEND | (ORDER("append") ? 0 : O_TRUNC);
+    int writing = O_WRONLY | O_CREAT | O_APPEND;
     redirect(task, "stdin", O_RDONLY, STDIN_FILENO);
     redirect(task, "stdout", writing, STDOUT_FILENO);
     redirect(task, "stderr", writing, STDERR_FILENO);

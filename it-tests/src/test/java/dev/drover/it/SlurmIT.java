@@ -16,6 +16,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -27,9 +28,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 class SlurmIT {
     private static final Path RESOURCES = Path.of("src/test/resources").toAbsolutePath();
 
-    /** Keeps MPI on loopback. */
+    /** Keeps MPI on this machine. Over TCP, MPICH sometimes hangs in MPI_Finalize, whatever starts it. */
     private static final String ON_LOOPBACK =
-            "export OMPI_MCA_pml=ob1 OMPI_MCA_btl=tcp,self OMPI_MCA_btl_tcp_if_include=lo UCX_TLS=tcp,self UCX_NET_DEVICES=lo\n";
+            "export OMPI_MCA_pml=ob1 OMPI_MCA_btl=tcp,self OMPI_MCA_btl_tcp_if_include=lo UCX_TLS=sysv,self\n";
 
     private static Servers servers;
 
@@ -157,6 +158,7 @@ class SlurmIT {
     }
 
     @Test
+    @Tag("full")
     void damagedOptionsAreRunOrRefusedInWords() {
         assertThat(batch("-n2", """
             RANDOM=18
@@ -204,6 +206,7 @@ class SlurmIT {
     }
 
     @Test
+    @Tag("full")
     void aJobIsWarnedOfItsLimitRequeuesItselfAndAppends() {
         assertThat(shell("""
             cat >job <<'END'
@@ -219,6 +222,7 @@ class SlurmIT {
     }
 
     @Test
+    @Tag("full")
     void membersHaveNumbersAndMayBeWaitedFor() {
         assertThat(shell("""
             export LARGE1=$(printf %0100000d) LARGE2=$(printf %0100000d)
@@ -252,7 +256,32 @@ class SlurmIT {
             until drover job show $id | grep -q 'onExitHold was true'; do sleep 0.2; done
             drover job release $id >&2; until [[ -e runs ]]; do sleep 0.1; done
             drover job cancel $id >&2; drover job wait $id >&2 || cat out
+            printf 'executable = /bin/true\\nlog = log\\nqueue' | drover job submit --wait - >&2
             grep -o '^0[0-9][0-9]\\|return value [0-9]*' log | xargs
-            """)).isEqualTo("caught\n000 001 005 return value 3 001 004\n");
+            """)).isEqualTo("caught\n000 001 001 004 000 001 005 return value 0\n");
+    }
+
+    @Test
+    void aStepKeepsItsOutputAndItsVariablesAndCanAlwaysBeEnded() {
+        assertThat(batch("-n10", """
+        echo stale >on-h1; srun -o on-%N echo line; wc -l <on-h1
+        export KEPT=yes; srun -n1 --export='A="a,b",ALL' sh -c 'echo $A $KEPT'
+        SLURM_LABELIO=1 srun -N2 -n2 -w h2 printenv DROVER_HOST | sort
+        mkfifo stalled; exec 7<>stalled
+        srun -n1 sh -c 'trap "touch told" TERM; touch up; while :; do yes; done' >stalled 2>/dev/null &
+        until [[ -e up ]]; do sleep 0.1; done; sleep 0.5
+        kill $!; until [[ -e told ]]; do sleep 0.1; done
+        kill $!; wait $!; echo $?
+        """)).isEqualTo("8\na,b yes\n0: h1\n1: h2\n137\n");
+    }
+
+    @Test
+    void anEmptyFilterCancelsNothingAndAnAlterKeepsTheMemory() {
+        assertThat(shell("""
+        id=$(echo true | qsub -h -l nodes=2:ppn=2,mem=400mb)
+        scancel --me -n '' 2>/dev/null || scancel --me '' 2>/dev/null || scontrol re ${id%.*} 2>/dev/null || echo refused
+        for nodes in 1:ppn=8 4:ppn=1; do qalter -l nodes=$nodes $id; qstat -f $id | grep -E 'job_state|List.mem' | xargs; done
+        qdel $id
+        """)).isEqualTo("refused\n" + "job_state = H Resource_List.mem = 400mb\n".repeat(2));
     }
 }

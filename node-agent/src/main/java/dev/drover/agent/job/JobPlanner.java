@@ -127,7 +127,11 @@ final class JobPlanner {
         if (spec.eventLog() != null) {
             plan.add("eventLog", spec.eventLog())
                     .add("eventJob", EventLog.job(order.attempt().workload().id()))
-                    .add("eventHost", context.host());
+                    .add("eventHost", context.host())
+                    .add("exitRules", spec.onExitHold() != null || spec.onExitRemove() != null ? "yes" : null)
+                    .add(
+                            "retriesLeft",
+                            order.attempt().number() <= requireNonNullElse(spec.retries(), 0) ? "yes" : null);
         }
         ProcessLimits limits = spec.limits();
         if (limits != null) {

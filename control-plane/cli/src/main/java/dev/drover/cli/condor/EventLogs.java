@@ -63,34 +63,44 @@ public final class EventLogs {
         logs.forEach((path, events) -> append(path, events.toString(), terminal));
     }
 
-    /** For jobs whose outputs have been fetched, unless their hosts could write to the file. */
+    /** For jobs that have ended, unless their hosts have logged that. */
     public static void ended(List<Document> jobs, Terminal terminal) {
         jobs.stream()
-                .filter(job -> job.object("spec").has("eventLog") && job.has("exitCode"))
+                .filter(job -> job.object("spec").has("eventLog")
+                        && job.has("exitCode")
+                        && !job.text("state").equals("cancelled"))
                 .collect(Collectors.groupingBy(job -> job.object("spec").text("eventLog")))
                 .forEach((path, some) -> {
-                    Set<String> logged = endsIn(path);
+                    Set<String> logged = eventsIn(path);
                     append(
                             path,
                             some.stream()
-                                    .filter(job -> !logged.contains(EventLog.job(job.text("id"))))
-                                    .map(EventLogs::run)
+                                    .filter(job -> !logged.contains("005 (" + EventLog.job(job.text("id"))))
+                                    .map(job -> (logged.contains("001 (" + EventLog.job(job.text("id")))
+                                                    ? ""
+                                                    : event(
+                                                            "001",
+                                                            job.text("id"),
+                                                            job.time("startedAt"),
+                                                            "Job executing on host: <" + job.text("host") + ">"))
+                                            + end(job))
                                     .collect(Collectors.joining()),
                             terminal);
                 });
     }
 
-    private static Set<String> endsIn(String path) {
+    /** Each as its code and its job. */
+    private static Set<String> eventsIn(String path) {
         try (Stream<String> lines = Files.lines(Path.of(path), StandardCharsets.ISO_8859_1)) {
-            return lines.filter(line -> line.startsWith("005 (") && line.contains(")"))
-                    .map(line -> line.substring("005 (".length(), line.indexOf(')')))
+            return lines.filter(line -> line.startsWith("00") && line.contains(")"))
+                    .map(line -> line.substring(0, line.indexOf(')')))
                     .collect(Collectors.toSet());
         } catch (IOException e) {
             return Set.of();
         }
     }
 
-    private static String run(Document job) {
+    private static String end(Document job) {
         long seconds = job.object("usage").number("cpuSeconds");
         String used = String.format(
                 Locale.ROOT,
@@ -103,13 +113,12 @@ public final class EventLogs {
         String how = job.has("signal")
                 ? "(0) Abnormal termination (signal " + job.text("signal") + ")\n\t(0) No core file"
                 : "(1) Normal termination (return value " + job.text("exitCode") + ")";
-        return event("001", job.text("id"), job.time("startedAt"), "Job executing on host: <" + job.text("host") + ">")
-                + event(
-                        "005",
-                        job.text("id"),
-                        job.time("finishedAt"),
-                        "Job terminated.\n\t" + how + used + "Run Remote Usage" + none + "Run Local Usage" + used
-                                + "Total Remote Usage" + none + "Total Local Usage");
+        return event(
+                "005",
+                job.text("id"),
+                job.time("finishedAt"),
+                "Job terminated.\n\t" + how + used + "Run Remote Usage" + none + "Run Local Usage" + used
+                        + "Total Remote Usage" + none + "Total Local Usage");
     }
 
     private static String event(String code, String id, @Nullable Instant at, String words) {

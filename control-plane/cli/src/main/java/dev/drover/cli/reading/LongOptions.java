@@ -83,7 +83,10 @@ public record LongOptions(List<Directive> options, List<String> operands) {
             }
             throw new Fault(
                     line,
-                    program + " has no option " + Checks.shortened(word) + ". A long one starts with two hyphens.");
+                    program + " has no option " + Checks.shortened(word)
+                            + (word.length() > 2
+                                    ? ". A long one starts with two hyphens."
+                                    : ". Correct it, or leave it out."));
         }
 
         /** Any beginning that only one name has will do. */

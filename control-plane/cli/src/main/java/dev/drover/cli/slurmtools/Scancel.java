@@ -2,6 +2,7 @@ package dev.drover.cli.slurmtools;
 
 import dev.drover.cli.client.Document;
 import dev.drover.cli.client.Request;
+import dev.drover.cli.reading.Directive;
 import dev.drover.cli.reading.LongOptions;
 import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.terminal.Failure;
@@ -14,6 +15,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** {@code scancel}. Like Slurm's, it says nothing of a job that has ended or is unknown. */
 final class Scancel {
@@ -24,7 +26,17 @@ final class Scancel {
 
     static int run(Invocation call, LongOptions given) {
         List<String> ids = SlurmListing.ids(given.operands());
-        // An option with no value narrows nothing, and must not come to mean every job.
+        // As when a variable is not set. To pass over it would cancel more than was meant.
+        if (Stream.concat(
+                        given.operands().stream(),
+                        given.options().stream()
+                                .filter(option -> option.name()
+                                        .matches("--(account|jobname|name|nodelist|partition|signal|state|user)"))
+                                .map(Directive::value))
+                .anyMatch(value -> value.matches("[\\s,]*"))) {
+            throw Failure.failed(
+                    "An id or a filter is empty, so nothing was cancelled. Give it a value, or leave it out.");
+        }
         boolean narrowed = given.has("me")
                 || !given.list("account", "jobname", "name", "nodelist", "partition", "state", "user")
                         .isEmpty();

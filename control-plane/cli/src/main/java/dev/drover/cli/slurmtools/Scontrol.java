@@ -55,11 +55,14 @@ record Scontrol(Invocation call, boolean oneLine) {
     /** A beginning will do, and so will a plural. */
     private static String meant(String word, String... known) {
         String typed = word.toLowerCase(Locale.ROOT);
-        return Stream.of(known)
+        List<String> begun = Stream.of(known)
                 .filter(name -> typed.length() > 1 && (name + "s").startsWith(typed))
-                .findFirst()
-                .orElseThrow(() -> Failure.failed("Invalid keyword '" + Checks.shortened(word) + "'. Give one of: "
-                        + String.join(", ", known) + "."));
+                .toList();
+        if (begun.isEmpty() || (begun.size() > 1 && !begun.get(0).equals(typed))) {
+            throw Failure.failed("Invalid keyword '" + Checks.shortened(word) + "'. Give one of: "
+                    + String.join(", ", begun.isEmpty() ? List.of(known) : begun) + ".");
+        }
+        return begun.get(0);
     }
 
     private int show(List<String> words) {

@@ -95,6 +95,15 @@ final class Actions {
             if (change.has("exclusive")) {
                 throw new Fault(0, "The placement cannot be altered. Delete the job, and submit it again.");
             }
+            // Torque's mem is for the whole job, and a spec's for each chunk.
+            long before = new TorqueJob(Document.empty().with("spec", spec)).nodes();
+            long after = new TorqueJob(Document.empty().with("spec", change)).nodes();
+            if (spec.has("memoryBytes") && !change.has("memoryBytes") && before != after) {
+                change = change.with("memoryBytes", (spec.number("memoryBytes") * before + after - 1) / after)
+                        .with(
+                                "tasks",
+                                change.has("tasks") ? change.object("tasks").with("memoryEach", true) : null);
+            }
             // Sending back what was only read would undo an alter that came in between.
             for (String field : size.fields().keySet()) {
                 change = change.text(field).equals(size.text(field)) ? change.without(field) : change;

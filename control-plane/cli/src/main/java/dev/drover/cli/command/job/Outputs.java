@@ -86,12 +86,21 @@ final class Outputs {
     /** For a command that has waited for the job: only for its owner, and only where it was submitted. */
     static Document fetchedIfHome(Invocation call, Document job) {
         Document spec = job.object("spec");
-        if (spec.has("transfer")
+        if ((spec.has("transfer") || spec.has("eventLog"))
                 && Files.isDirectory(Path.of(spec.text("workDir")))
                 && requireNonNullElse(spec.object("origin").find("host"), Environment.hostName())
                         .equals(Environment.hostName())
                 && isOwn(call, job)) {
-            fetch(call, job, null);
+            if (spec.has("transfer")) {
+                fetch(call, job, null);
+            }
+            if (spec.has("eventLog")) {
+                EventLogs.ended(
+                        job.has("counts")
+                                ? call.client().list(Request.get("jobs").query("array", job.text("id")))
+                                : List.of(job),
+                        call.terminal());
+            }
         }
         return job;
     }
