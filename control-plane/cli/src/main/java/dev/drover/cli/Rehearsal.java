@@ -38,7 +38,7 @@ public final class Rehearsal {
             "qstat",
             "qstat -f 1",
             "qdel 1",
-            "squeue",
+            "squeue -t all",
             "sacct -j 1",
             "scancel 1",
             "scontrol show job 1",
