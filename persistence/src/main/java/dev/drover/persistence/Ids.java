@@ -77,4 +77,18 @@ public final class Ids {
                 .mapTo(long.class)
                 .findOne());
     }
+
+    /** False while another server has the turn. One that dies loses it after a minute, by when its request has long timed out. */
+    public CompletableFuture<Boolean> takeSingletonTurn(String owner, String name) {
+        return database.change(handle -> handle.execute(
+                        "INSERT INTO singleton_turn AS turn VALUES (?, ?, now() + interval '1 minute') ON CONFLICT (owner, name) DO UPDATE SET until = excluded.until WHERE turn.until < now()",
+                        owner,
+                        name)
+                == 1);
+    }
+
+    public CompletableFuture<Integer> endSingletonTurn(String owner, String name) {
+        return database.change(
+                handle -> handle.execute("DELETE FROM singleton_turn WHERE owner = ? AND name = ?", owner, name));
+    }
 }

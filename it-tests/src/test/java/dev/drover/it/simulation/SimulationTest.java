@@ -11,6 +11,7 @@ import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.api.host.HostState;
 import dev.drover.protocol.api.host.PolicySpec;
+import dev.drover.protocol.api.job.HostShare;
 import dev.drover.protocol.api.job.JobChange;
 import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.protocol.api.job.JobState;
@@ -185,13 +186,19 @@ class SimulationTest {
         user(address, new JobCommand.Submit(id, spec, new Payer("ann")), whims, network.random.nextInt(3), 15_000);
     }
 
-    /** Some need several hosts, some depend on a job or an array, and some are fillers. */
+    /** Some need several hosts or whole ones, some depend on a job, an array or a member, and some are fillers. */
     private String scheduling(int number) {
         String type = List.of("after", "afterok", "afternotok", "afterany").get(network.random.nextInt(4));
+        String awaited = number % 20 == 0
+                ? Integer.toString(number - 10)
+                : number % 20 == 11 ? (number - 1) + ".3" : number % 4 == 3 ? Integer.toString(number - 1) : null;
         return (number % 7 == 0 ? ",\"nodes\":" + (2 + number % 2) : "")
-                + (number % 4 == 3
-                        ? ",\"dependencies\":[{\"type\":\"" + type + "\",\"job\":\"" + (number - 1) + "\"}]"
-                        : "")
+                + (number % 8 == 1 ? ",\"tasks\":{\"count\":4}" : "")
+                + (number % 16 == 2 ? ",\"exclusive\":true" : "")
+                + (awaited == null
+                        ? ""
+                        : ",\"dependencies\":[{\"type\":\"" + (number % 20 == 0 ? "aftercorr" : type) + "\",\"job\":\""
+                                + awaited + "\"}]")
                 + (number % 6 == 0 ? ",\"queue\":\"fill\"" : "")
                 + (number % 11 == 0 ? ",\"notBefore\":\"" + network.now().plusSeconds(200) + "\"" : "");
     }
@@ -325,6 +332,12 @@ class SimulationTest {
                 .hasSizeGreaterThanOrEqualTo(JOBS - JOBS / 10)
                 .allSatisfy(job -> {
                     assertThat(job.needsWakingAfterFailover()).isFalse();
+                    if (job.spec().tasks() != null && job.shares() != null) {
+                        assertThat(job.shares().stream()
+                                        .mapToInt(HostShare::tasks)
+                                        .sum())
+                                .isEqualTo(4);
+                    }
                     Integer truth = witness.exitCodes.get(Workload.job(job.id()));
                     boolean cancelledAfterRequeue = job.state() == JobState.CANCELLED
                             && job.startedAt() == null

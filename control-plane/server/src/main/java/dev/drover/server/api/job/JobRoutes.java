@@ -76,7 +76,8 @@ public final class JobRoutes implements Resource {
             Telemetry telemetry,
             EntityRouter entities) {
         finder = new JobFinder(workloads, entities);
-        submits = new JobSubmits(workloads, finder, budgets, reasons, parcels, entities, new Singletons());
+        submits =
+                new JobSubmits(workloads, finder, budgets, reasons, parcels, entities, new Singletons(workloads.ids()));
         this.telemetry = telemetry;
         this.workloads = workloads;
         this.reasons = reasons;
