@@ -12,9 +12,10 @@
 
 /* These describe a host, so a task has its own host's and not those of srun's. */
 static const char *const OF_THE_HOST[] = {
-    "DROVER_HOST=*",      "DROVER_NODE*",      "DROVER_JOB_ID=*", "DROVER_SOCKET=*", "DROVER_JAVA_HOME=*", "CUDA_VISIBLE_DEVICES=*",
-    "CUDA_DEVICE_ORDER=*", "SLURMD_NODENAME=*", "SLURM_?PUS_ON_NODE=*", "PBS_NODEFILE=*", "PBS_GPUFILE=*", "PBS_NODENUM=*",
-    "HYDRA_HOST_FILE=*",  "*_default_hostfile=*",
+    "DROVER_HOST=*",        "DROVER_NODES=*",       "DROVER_NODEFILE=*",      "DROVER_JOB_ID=*",
+    "DROVER_SOCKET=*",      "DROVER_JAVA_HOME=*",   "CUDA_VISIBLE_DEVICES=*", "CUDA_DEVICE_ORDER=*",
+    "SLURMD_NODENAME=*",    "SLURM_?PUS_ON_NODE=*", "PBS_NODEFILE=*",         "PBS_GPUFILE=*",
+    "PBS_NODENUM=*",        "HYDRA_HOST_FILE=*",    "*_default_hostfile=*",
 };
 
 static char *job_directory;

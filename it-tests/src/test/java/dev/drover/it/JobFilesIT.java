@@ -145,7 +145,7 @@ class JobFilesIT {
                 #SBATCH -J fit -n 3 -c 2 --mem=200M -a 7 -o %x-%4a.out
                 echo "${PWD##*/} $MINE $SLURM_ARRAY_TASK_ID $SLURM_CPUS_PER_TASK $SLURM_MEM_PER_NODE $SLURM_JOB_NODELIST"
                 srun sh -c 'echo task $SLURM_PROCID of $SLURM_NTASKS' | sort
-                srun -n2 --label sh -c 'exit $((SLURM_PROCID * 5))' || echo "status $?"
+                srun -n2 --label sh -c 'exit $((SLURM_PROCID * 5))' 2>/dev/null || echo "status $?"
                 srun -n1 -o step sh -c 'echo a; echo b >&2'; paste -s step
                 END
                 MINE=kept drover job submit --wait job >/dev/null
