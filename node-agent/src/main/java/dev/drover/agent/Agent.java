@@ -154,7 +154,9 @@ final class Agent implements AutoCloseable {
                 Stream.concat(
                                 checks.findings().stream(),
                                 vms.findings(settings.server().host()).stream())
-                        .toList());
+                        .toList(),
+                null,
+                null);
     }
 
     /** Leaves all work running, and releases the lockspaces that none of it uses. */

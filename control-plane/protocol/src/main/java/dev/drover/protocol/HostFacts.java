@@ -3,6 +3,7 @@ package dev.drover.protocol;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -15,8 +16,10 @@ import org.jspecify.annotations.Nullable;
  *     {@code proc}
  * @param notEnforced each limit that this host cannot enforce, with the reason
  * @param hypervisorFault set while libvirt does not answer, so that no VM can start and none can be seen. Anyone may read it
+ * @param healthFault the message of the site's health check, while that fails. Anyone may read it
  * @param findings what is amiss with the host's setup, for the doctor
  */
+@RecordBuilder
 public record HostFacts(
         String agentVersion,
         Resources capacity,
@@ -28,7 +31,9 @@ public record HostFacts(
         List<String> notEnforced,
         PowerSaving power,
         @Nullable String hypervisorFault,
-        @JsonInclude(JsonInclude.Include.NON_EMPTY) List<Finding> findings) {
+        @JsonInclude(JsonInclude.Include.NON_EMPTY) List<Finding> findings,
+        @Nullable JobSupport jobs,
+        @Nullable String healthFault) {
     public HostFacts {
         findings = requireNonNullElse(findings, List.of());
     }
@@ -54,24 +59,15 @@ public record HostFacts(
                 notEnforced,
                 power,
                 null,
-                List.of());
+                List.of(),
+                null,
+                null);
     }
 
     public HostFacts with(VmSupport.@Nullable Storage storage) {
         VmSupport measured = new VmSupport(
                 vms.leanStart(), vms.cpuOvercommit(), vms.bridges(), vms.datastores(), vms.overheadBytes(), storage);
-        return new HostFacts(
-                agentVersion,
-                capacity,
-                processors,
-                accelerator,
-                whyNoVms,
-                measured,
-                tracking,
-                notEnforced,
-                power,
-                hypervisorFault,
-                findings);
+        return HostFactsBuilder.builder(this).vms(measured).build();
     }
 
     public boolean runsVms() {

@@ -6,10 +6,10 @@ import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.Collections;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +19,12 @@ import org.jspecify.annotations.Nullable;
  */
 public record Resources(Cpus cpus, long memoryBytes, SortedMap<String, Long> counts) {
     public static final String GPUS = "gpus";
+    /** In bytes. */
+    public static final String SCRATCH = "scratch";
+
+    /** Before a type, as in {@code gpu:a100}. Such GPUs are counted in {@link #GPUS} too. */
+    public static final String GPU_TYPE = "gpu:";
+
     public static final Resources NONE = new Resources(Cpus.NONE, 0, 0);
 
     /** As it is sent and stored, where GPUs have a field of their own. */
@@ -40,6 +46,22 @@ public record Resources(Cpus cpus, long memoryBytes, SortedMap<String, Long> cou
     ResourcesView form() {
         SortedMap<String, Long> others = sum(counts, Map.of(GPUS, count(GPUS)), -1);
         return new ResourcesView(cpus, memoryBytes, gpus(), others.isEmpty() ? null : others);
+    }
+
+    public Resources plus(@Nullable Map<String, Long> more) {
+        return more == null ? this : new Resources(cpus, memoryBytes, sum(counts, more, 1));
+    }
+
+    /** The counts apart from that of all GPUs, as a spec names them. */
+    public @Nullable Map<String, Long> named() {
+        return form().counts();
+    }
+
+    /** Those of a type. */
+    public SortedMap<String, Long> typedGpus() {
+        SortedMap<String, Long> typed = new TreeMap<>(counts);
+        typed.keySet().removeIf(name -> !name.startsWith(GPU_TYPE));
+        return typed;
     }
 
     public long count(String name) {
@@ -81,12 +103,19 @@ public record Resources(Cpus cpus, long memoryBytes, SortedMap<String, Long> cou
 
     /** What is overdrawn covers nothing. */
     public boolean covers(Resources need) {
-        boolean covers = cpus.millis() >= need.cpus.millis() && memoryBytes >= need.memoryBytes;
-        if (covers && !(counts.isEmpty() && need.counts.isEmpty())) {
-            return Stream.concat(counts.keySet().stream(), need.counts.keySet().stream())
-                    .allMatch(name -> count(name) >= need.count(name));
+        return cpus.millis() >= need.cpus.millis()
+                && memoryBytes >= need.memoryBytes
+                && covers(need, counts.keySet())
+                && covers(need, need.counts.keySet());
+    }
+
+    private boolean covers(Resources need, Set<String> names) {
+        for (String name : names) {
+            if (count(name) < need.count(name)) {
+                return false;
+            }
         }
-        return covers;
+        return true;
     }
 
     /** Whether adding this to what is free brings it any nearer to the need. */
@@ -102,10 +131,15 @@ public record Resources(Cpus cpus, long memoryBytes, SortedMap<String, Long> cou
                 + (cpus.equals(Cpus.ONE) ? " CPU" : " CPUs")
                 + (memoryBytes == 0 ? "" : ", " + Sizes.format(memoryBytes))
                 + counts.entrySet().stream()
-                        .map(count -> ", " + count.getValue() + " "
-                                + (!count.getKey().equals(GPUS)
-                                        ? count.getKey()
-                                        : count.getValue() == 1 ? "GPU" : "GPUs"))
+                        .map(count -> ", " + describe(count.getKey(), count.getValue()))
                         .collect(Collectors.joining());
+    }
+
+    public static String describe(String name, long count) {
+        return switch (name) {
+            case GPUS -> count + (count == 1 ? " GPU" : " GPUs");
+            case SCRATCH -> Sizes.format(count) + " of scratch space";
+            default -> count + " " + name;
+        };
     }
 }

@@ -231,6 +231,11 @@ class SeedsTest {
                 null,
                 false,
                 attributes,
+                null,
+                null,
+                null,
+                null,
+                null,
                 null);
         return new Blueprint(spec, List.of(), List.of(nics));
     }

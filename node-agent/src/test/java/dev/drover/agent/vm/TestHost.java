@@ -175,6 +175,11 @@ final class TestHost implements AutoCloseable {
                 null,
                 false,
                 null,
+                null,
+                null,
+                null,
+                null,
+                null,
                 null);
         return new Blueprint(spec, List.of(image), nics);
     }

@@ -201,12 +201,13 @@ final class Drain<S> {
         List<Entry> entries = rows.stream().map(Listed::entry).toList();
         handle.execute(
                 """
-                INSERT INTO catalog (actor, listing, sort_key, name, status, host, owner, queue, finished, owing, state, demand, due)
-                SELECT * FROM unnest(?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::timestamptz[], ?::boolean[], ?::text[], ?::text[], ?::timestamptz[])
+                INSERT INTO catalog (actor, listing, sort_key, name, status, host, owner, queue, finished, owing, state, demand, due,
+                    account, submitted)
+                SELECT * FROM unnest(?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::timestamptz[], ?::boolean[], ?::text[], ?::text[], ?::timestamptz[], ?::text[], ?::timestamptz[])
                 ON CONFLICT (actor) DO UPDATE
                 SET name = excluded.name, status = excluded.status, host = excluded.host, queue = excluded.queue,
                     finished = excluded.finished, owing = excluded.owing, state = excluded.state, changed = now(), version = excluded.version,
-                    demand = excluded.demand, due = excluded.due""",
+                    demand = excluded.demand, due = excluded.due, account = excluded.account""",
                 column(entries, Entry::actor),
                 column(entries, Entry::listing),
                 column(entries, Entry::sortKey),
@@ -219,7 +220,9 @@ final class Drain<S> {
                 column(entries, Entry::needsWaking),
                 column(entries, Entry::state),
                 column(rows, Listed::demand),
-                column(rows, Listed::due));
+                column(rows, Listed::due),
+                column(rows, Listed::account),
+                column(rows, Listed::submitted));
     }
 
     private static void append(Handle handle, List<FeedEvent.Numbered> feed) {

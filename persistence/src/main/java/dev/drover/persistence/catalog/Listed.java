@@ -10,4 +10,8 @@ import org.jspecify.annotations.Nullable;
  * @param due when it must be woken
  */
 public record Listed(
-        Entry entry, @Nullable String demand, @Nullable Instant due) {}
+        Entry entry,
+        @Nullable String demand,
+        @Nullable Instant due,
+        @Nullable String account,
+        @Nullable Instant submitted) {}

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
     @JsonSubTypes.Type(value = Order.Operate.class, name = "operate"),
     @JsonSubTypes.Type(value = Order.Stop.class, name = "stop"),
     @JsonSubTypes.Type(value = Order.Suspend.class, name = "suspend"),
+    @JsonSubTypes.Type(value = Order.SetWalltime.class, name = "setWalltime"),
     @JsonSubTypes.Type(value = Order.DeleteVm.class, name = "deleteVm"),
     @JsonSubTypes.Type(value = Order.Check.class, name = "check"),
     @JsonSubTypes.Type(value = Order.Forget.class, name = "forget")
@@ -103,6 +104,14 @@ public sealed interface Order {
      * @param serial rises with each change of mind, so that an order which was overtaken does nothing
      */
     record Suspend(Attempt attempt, long serial, boolean suspended) implements Order {}
+
+    /**
+     * Gives a job that was reported as started another walltime, counted from its start. Its signal before the limit moves
+     * with it. An attempt that the agent does not know is answered as for a {@link Check}.
+     *
+     * @param serial rises with each change, so that an order which was overtaken does nothing
+     */
+    record SetWalltime(Attempt attempt, long serial, long walltimeSeconds) implements Order {}
 
     /** Kills the VM whose last attempt this was, and removes its disks and its log. */
     record DeleteVm(Attempt attempt, @Nullable String sharedDatastore) implements Order {}

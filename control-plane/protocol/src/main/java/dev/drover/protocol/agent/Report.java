@@ -28,6 +28,7 @@ public sealed interface Report extends ToServer {
      * It is {@code suspended} while its processes are frozen. That is absent if its supervisor does not say.
      *
      * @param stepContact from a host other than the job's first: the address, the port and the key by which steps reach it
+     * @param walltimeSerial that of the last {@link Order.SetWalltime} that it has dealt with
      */
     record JobReport(
             Attempt attempt,
@@ -35,11 +36,12 @@ public sealed interface Report extends ToServer {
             @Nullable JobEnd end,
             @Nullable Boolean suspended,
             @Nullable String stepContact,
-            @Nullable List<Step> steps)
+            @Nullable List<Step> steps,
+            @Nullable Long walltimeSerial)
             implements Report {
         public JobReport(
                 Attempt attempt, @Nullable Instant startedAt, @Nullable JobEnd end, @Nullable Boolean suspended) {
-            this(attempt, startedAt, end, suspended, null, null);
+            this(attempt, startedAt, end, suspended, null, null, null);
         }
 
         public JobReport(Attempt attempt, @Nullable Instant startedAt, @Nullable JobEnd end) {

@@ -1,9 +1,11 @@
 package dev.drover.protocol.api;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Refusal;
+import dev.drover.protocol.Resources;
 import dev.drover.protocol.classad.Expression;
 import dev.drover.protocol.classad.SyntaxError;
 import java.util.Collection;
@@ -82,6 +84,34 @@ public final class Checks {
                         false,
                         field + " can only give error: " + fault,
                         "Correct it; drover expr eval tries one out."));
+    }
+
+    /** A host's resource or a pool. Slurm's licences can be named as {@code nastran@slurmdb}. */
+    public static String resourceName(String field, String name) {
+        require(
+                name.matches("(gpu:)?[A-Za-z0-9][\\w.@+-]{0,63}")
+                        && !List.of("cpus", "memory", "gpus").contains(name),
+                field + " cannot be named '" + shortened(name) + "'.",
+                "Use up to 64 letters, digits, dots, dashes and underscores. CPUs, memory and GPUs have fields of their own.");
+        return name;
+    }
+
+    public static void counts(String field, @Nullable Map<String, Long> counts) {
+        if (counts != null) {
+            range("The number of " + field, counts.size(), 0, 32);
+            counts.forEach((name, count) -> range(
+                    field + "." + resourceName("One of " + field, name),
+                    requireNonNullElse(count, 0L),
+                    1,
+                    name.startsWith(Resources.GPU_TYPE) ? 1024 : MOST_BYTES));
+        }
+    }
+
+    /** An account's name or a reservation's. */
+    public static void optionalLabel(String field, @Nullable String value) {
+        if (value != null) {
+            label(field, value);
+        }
     }
 
     public static void cpus(@Nullable Cpus cpus) {

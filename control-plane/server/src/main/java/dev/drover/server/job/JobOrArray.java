@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
 public sealed interface JobOrArray extends Owned, WorkloadCommand.Receiver permits Job, JobArray {
     JobSpec spec();
 
+    Instant submittedAt();
+
     @Nullable
     Instant finishedAt();
 

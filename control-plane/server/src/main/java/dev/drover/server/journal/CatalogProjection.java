@@ -89,7 +89,11 @@ public final class CatalogProjection implements Projection<State> {
                 state.needsWakingAfterFailover() || (!forScheduler.isEmpty() && !demands),
                 StoredForms.write(state));
         return new Listed(
-                entry, demands ? Json.write(forScheduler.get(0)) : null, state.staysInMemory() ? null : state.alarm());
+                entry,
+                demands ? Json.write(forScheduler.get(0)) : null,
+                state.staysInMemory() ? null : state.alarm(),
+                state instanceof Owned work ? work.payer().account() : null,
+                state instanceof JobOrArray job ? job.submittedAt() : null);
     }
 
     /** Of an id or an index. */

@@ -1,5 +1,7 @@
 package dev.drover.server.journal;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.persistence.catalog.Spent;
 import dev.drover.protocol.Resources;
 import dev.drover.server.entity.Charge;
@@ -34,6 +36,7 @@ public final class Days {
                     return new Spent(
                             day,
                             charge.payer().user(),
+                            requireNonNullElse(charge.payer().account(), ""),
                             charge.queue(),
                             part * given.cpus().millis() / 1000,
                             charge.usedCpuSeconds() * (whole == 0 ? 1 : part / whole),

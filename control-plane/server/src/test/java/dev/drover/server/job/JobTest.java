@@ -408,7 +408,7 @@ class JobTest {
                 .get(0);
         assertThat(Days.of(RUNNING.charge(ended)))
                 .containsExactly(
-                        new Spent(LocalDate.of(2026, 1, 1), "ann", "default", 12 * 3600, 300, 0, 0),
-                        new Spent(LocalDate.of(2026, 1, 2), "ann", "default", 4 * 3600, 100, 0, 0));
+                        new Spent(LocalDate.of(2026, 1, 1), "ann", "", "default", 12 * 3600, 300, 0, 0),
+                        new Spent(LocalDate.of(2026, 1, 2), "ann", "", "default", 4 * 3600, 100, 0, 0));
     }
 }

@@ -150,12 +150,12 @@ public final class JobRecord {
     }
 
     public JobReport report() {
-        return new JobReport(attempt(), startedAt(), has("ended") ? end() : null, null, null, steps());
+        return new JobReport(attempt(), startedAt(), has("ended") ? end() : null, null, null, steps(), null);
     }
 
     /** As it stands while it has a supervisor. */
     public JobReport reportWhileRunning() {
-        return new JobReport(attempt(), startedAt(), null, frozen(), first("stepContact"), steps());
+        return new JobReport(attempt(), startedAt(), null, frozen(), first("stepContact"), steps(), null);
     }
 
     private @Nullable List<Step> steps() {

@@ -6,6 +6,7 @@ import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.api.Checks;
+import dev.drover.protocol.api.Notices;
 import dev.drover.protocol.api.lockspace.LeaseUse;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
@@ -38,7 +39,15 @@ import org.jspecify.annotations.Nullable;
  * @param group the Unix group of the files that it makes, which must be one of its owner's
  * @param eventLog an existing file, to which its host adds its start and its end as HTCondor would
  * @param onExitHold a ClassAd expression. If it is true when the job exits, the job is held
- * @param onExitRemove another. If it is false, the job is run again */
+ * @param onExitRemove another. If it is false, the job is run again
+ * @param account what it is charged to. When absent, it is its owner's default account
+ * @param resources what it takes on each host besides, by name: {@code scratch} in bytes, {@code gpu:TYPE}, or a site's own.
+ *     A name that is a pool's is moved to {@code pools}
+ * @param pools what it takes from pools such as licences, once for the whole job
+ * @param reservation it runs only on that reservation's hosts, and starts only in its time
+ * @param qos a second queue, which gives it its priority. It must keep to the limits of both
+ * @param first an operator has put it ahead of all other work
+ * @param container a SIF file, {@code oci-archive:FILE} or {@code docker://IMAGE}, in which it runs */
 @RecordBuilder
 public record JobSpec(
         @Nullable String name,
@@ -81,7 +90,15 @@ public record JobSpec(
         @Nullable String group,
         @Nullable String eventLog,
         @Nullable String onExitHold,
-        @Nullable String onExitRemove) {
+        @Nullable String onExitRemove,
+        @Nullable String account,
+        @Nullable Map<String, Long> resources,
+        @Nullable Map<String, Long> pools,
+        @Nullable String reservation,
+        @Nullable String qos,
+        @Nullable Boolean first,
+        @Nullable String container,
+        @Nullable Notices notices) {
     public static final String DEFAULT_QUEUE = "default";
     public static final int MOST_DEPENDENCIES = 1000;
     private static final long KEEPER_EXTRA_SECONDS = 300;
@@ -111,6 +128,7 @@ public record JobSpec(
         Checks.range("gpus", gpus, 0, 1024);
         Checks.range("walltimeSeconds", walltimeSeconds, 1, TEN_YEARS);
         checkScheduling();
+        checkSharing();
         if (array != null) {
             Checks.require(array.indices() != null, "array has no indices.", "Give them as text, such as \"1-100\".");
             Checks.range("array.maxRunning", array.maxRunning(), 1, ArrayIndices.MOST_MEMBERS);
@@ -129,7 +147,11 @@ public record JobSpec(
         }
         // With classic Mac line ends a shell would read the whole script as its first line, a comment, and succeed.
         String text = script == null || script.contains("\n") ? script : script.replace('\r', '\n');
-        return JobSpecBuilder.builder(this).script(text).cpus(needs().cpus()).build();
+        return JobSpecBuilder.builder(this)
+                .script(text)
+                .cpus(needs().cpus())
+                .gpus(needs().gpus() == 0 ? gpus : Integer.valueOf(needs().gpus()))
+                .build();
     }
 
     public List<LeaseUse> leaseUses() {
@@ -140,11 +162,12 @@ public record JobSpec(
         return JobSpecBuilder.builder(this).leases(found).build();
     }
 
-    /** Its owner or an operator has accepted two copies at once. That would break a lease. */
+    /** Its owner or an operator has accepted two copies at once. That would break a lease, or overdraw a pool. */
     public boolean mayRunTwiceAtOnce() {
         return rerunnable
                 && requireNonNullElse(rerunOnSilence, origin == null)
-                && leaseUses().isEmpty();
+                && leaseUses().isEmpty()
+                && pools == null;
     }
 
     public String queueName() {
@@ -168,6 +191,7 @@ public record JobSpec(
                         .cpus(share.cpus())
                         .memoryBytes(memoryBytes == null ? null : share.memoryBytes())
                         .gpus(share.gpus())
+                        .resources(share.named())
                         .nodes(hosts)
                         .tasks(null)
                         .build();
@@ -224,6 +248,7 @@ public record JobSpec(
                 .stdout(origin == null ? null : "/dev/null")
                 .stderr(origin == null ? null : "/dev/null")
                 .interactive(null)
+                .notices(null)
                 .transfer(null)
                 .stdin(null)
                 // It ends with the job. This is only for when no server is there to say so.
@@ -253,6 +278,8 @@ public record JobSpec(
                 .eventLog(null)
                 .onExitHold(null)
                 .onExitRemove(null)
+                .container(null)
+                .notices(null)
                 .stdin(null)
                 .origin(origin == null ? null : origin.bare())
                 .transfer(null)
@@ -263,8 +290,13 @@ public record JobSpec(
     }
 
     public Resources needs() {
-        return new Resources(
-                requireNonNullElse(cpus, Cpus.ONE), requireNonNullElse(memoryBytes, 0L), requireNonNullElse(gpus, 0));
+        Resources named = new Resources(requireNonNullElse(cpus, Cpus.ONE), requireNonNullElse(memoryBytes, 0L), 0)
+                .plus(resources);
+        long typed = resources == null
+                ? 0
+                : named.typedGpus().values().stream().mapToLong(Long::longValue).sum();
+        long all = Math.max(typed, requireNonNullElse(gpus, 0));
+        return all == 0 ? named : named.plus(Map.of(Resources.GPUS, all));
     }
 
     /** The spec of one member of this array. */
@@ -349,6 +381,22 @@ public record JobSpec(
                                 && stderr == null),
                 "An interactive job cannot be an array, be run again, or read or write files.",
                 "Leave that out.");
+    }
+
+    private void checkSharing() {
+        Checks.optionalLabel("account", account);
+        Checks.optionalLabel("reservation", reservation);
+        Checks.optionalLabel("qos", qos);
+        Checks.counts("resources", resources);
+        Checks.counts("pools", pools);
+        Checks.text("container", container);
+        Checks.require(
+                container == null || (!container.isBlank() && container.length() <= 4096 && !container.startsWith("-")),
+                "container is blank, too long or begins with a dash.",
+                "Give a SIF file, oci-archive:FILE or docker://IMAGE.");
+        if (notices != null) {
+            notices.check();
+        }
     }
 
     private void checkProgram() {

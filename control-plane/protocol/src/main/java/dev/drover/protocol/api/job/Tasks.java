@@ -5,6 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.api.Checks;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,10 +43,17 @@ public record Tasks(
 
     /** What so many take on so many hosts, given what the spec asks for. */
     public Resources needs(Resources asked, int tasks, int hosts) {
+        Map<String, Long> counts = new TreeMap<>(asked.counts());
+        counts.replaceAll((name, count) -> times(count, gpusEach && isGpus(name) ? tasks : hosts));
         return new Resources(
-                new Cpus(asked.cpus().millis() * tasks),
-                times(asked.memoryBytes(), memoryEach ? tasks : hosts),
-                asked.gpus() * (gpusEach ? tasks : hosts));
+                        new Cpus(asked.cpus().millis() * tasks),
+                        times(asked.memoryBytes(), memoryEach ? tasks : hosts),
+                        0)
+                .plus(counts);
+    }
+
+    private static boolean isGpus(String name) {
+        return name.equals(Resources.GPUS) || name.startsWith(Resources.GPU_TYPE);
     }
 
     private static long times(long bytes, int count) {
@@ -54,7 +64,9 @@ public record Tasks(
     public int fittingIn(Resources free, Resources asked) {
         long most = Math.min(mostOnAHost(), free.cpus().millis() / asked.cpus().millis());
         most = memoryEach && asked.memoryBytes() > 0 ? Math.min(most, free.memoryBytes() / asked.memoryBytes()) : most;
-        most = gpusEach && asked.gpus() > 0 ? Math.min(most, free.gpus() / asked.gpus()) : most;
+        for (String name : gpusEach ? asked.counts().keySet() : Set.<String>of()) {
+            most = isGpus(name) ? Math.min(most, free.count(name) / asked.count(name)) : most;
+        }
         return free.covers(asked) ? (int) most : 0;
     }
 
@@ -68,7 +80,7 @@ public record Tasks(
                 requireNonNullElse(limits.cpus(), new Cpus(Long.MAX_VALUE)),
                 requireNonNullElse(limits.memoryBytes(), Long.MAX_VALUE),
                 requireNonNullElse(limits.gpus(), Integer.MAX_VALUE));
-        int fitting = fittingIn(most, asked);
+        int fitting = fittingIn(most, new Resources(asked.cpus(), asked.memoryBytes(), asked.gpus()));
         Integer nodes = limits.nodes();
         return new Tasks(
                 count,

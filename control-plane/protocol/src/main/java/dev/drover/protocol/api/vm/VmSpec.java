@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.api.Checks;
+import dev.drover.protocol.api.Notices;
 import dev.drover.protocol.api.lockspace.LeaseUse;
 import dev.drover.protocol.api.network.Ipv4;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -27,7 +29,9 @@ import org.jspecify.annotations.Nullable;
  * @param restart {@code never}, {@code on-failure}, or {@code always}, which includes the guest's powering off. The default is
  *     {@code on-failure} with a lease and a shared datastore, and else {@code never}
  * @param attributes the user's own, which Drover only keeps
+ * @param account as for a job, like {@code resources}, {@code pools}, {@code reservation} and {@code notices}
  */
+@RecordBuilder
 public record VmSpec(
         @Nullable String name,
         @Nullable Cpus cpus,
@@ -45,7 +49,12 @@ public record VmSpec(
         @Nullable String restart,
         boolean held,
         @Nullable Map<String, String> attributes,
-        @Nullable List<LeaseUse> leases) {
+        @Nullable List<LeaseUse> leases,
+        @Nullable String account,
+        @Nullable Map<String, Long> resources,
+        @Nullable Map<String, Long> pools,
+        @Nullable String reservation,
+        @Nullable Notices notices) {
 
     public static final String LOCAL = "local";
 
@@ -145,24 +154,28 @@ public record VmSpec(
         if (antiAffinity != null) {
             Checks.label("antiAffinity", antiAffinity);
         }
-        return new VmSpec(
-                name,
-                needs().cpus(),
-                processors(),
-                needs().memoryBytes(),
-                disks,
-                Checks.label("datastore", requireNonNullElse(datastore, LOCAL)),
-                cards(),
-                cloudInit,
-                context,
-                requirements,
-                rank,
-                placement,
-                antiAffinity,
-                restart,
-                held,
-                attributes,
-                leases);
+        checkSharing();
+        return VmSpecBuilder.builder(this)
+                .cpus(needs().cpus())
+                .vcpus(processors())
+                .memoryBytes(needs().memoryBytes())
+                .datastore(Checks.label("datastore", requireNonNullElse(datastore, LOCAL)))
+                .nics(cards())
+                .build();
+    }
+
+    private void checkSharing() {
+        Checks.optionalLabel("account", account);
+        Checks.optionalLabel("reservation", reservation);
+        Checks.counts("resources", resources);
+        Checks.counts("pools", pools);
+        Checks.require(
+                needs().typedGpus().isEmpty(),
+                "A VM cannot be given a GPU.",
+                "Leave it out of resources, or run a job.");
+        if (notices != null) {
+            notices.check();
+        }
     }
 
     private void checkDevices() {
@@ -200,7 +213,8 @@ public record VmSpec(
     }
 
     public Resources needs() {
-        return new Resources(requireNonNullElse(cpus, Cpus.ONE), requireNonNullElse(memoryBytes, DEFAULT_MEMORY), 0);
+        return new Resources(requireNonNullElse(cpus, Cpus.ONE), requireNonNullElse(memoryBytes, DEFAULT_MEMORY), 0)
+                .plus(resources);
     }
 
     public List<LeaseUse> leaseUses() {
@@ -208,24 +222,7 @@ public record VmSpec(
     }
 
     public VmSpec holding(List<LeaseUse> found) {
-        return new VmSpec(
-                name,
-                cpus,
-                vcpus,
-                memoryBytes,
-                disks,
-                datastore,
-                nics,
-                cloudInit,
-                context,
-                requirements,
-                rank,
-                placement,
-                antiAffinity,
-                restart,
-                held,
-                attributes,
-                found);
+        return VmSpecBuilder.builder(this).leases(found).build();
     }
 
     public int processors() {
@@ -242,45 +239,21 @@ public record VmSpec(
     }
 
     public VmSpec resized(Cpus share, int processors, long memory, List<DiskSpec> grown) {
-        return new VmSpec(
-                name,
-                share,
-                processors,
-                memory,
-                grown,
-                datastore,
-                nics,
-                cloudInit,
-                context,
-                requirements,
-                rank,
-                placement,
-                antiAffinity,
-                restart,
-                held,
-                attributes,
-                leases);
+        return VmSpecBuilder.builder(this)
+                .cpus(share)
+                .vcpus(processors)
+                .memoryBytes(memory)
+                .disks(grown)
+                .build();
     }
 
     /** Without what may hold its owner's secrets. */
     public VmSpec bare() {
-        return new VmSpec(
-                name,
-                cpus,
-                vcpus,
-                memoryBytes,
-                disks,
-                datastore,
-                nics,
-                null,
-                null,
-                requirements,
-                rank,
-                placement,
-                antiAffinity,
-                restart,
-                held,
-                null,
-                leases);
+        return VmSpecBuilder.builder(this)
+                .cloudInit(null)
+                .context(null)
+                .attributes(null)
+                .notices(null)
+                .build();
     }
 }
