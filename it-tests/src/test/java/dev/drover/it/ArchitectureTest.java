@@ -25,7 +25,7 @@ class ArchitectureTest {
                     "dev.drover.cli",
                     "dev.drover.agent");
     private static final String[] RULES = Stream.of(
-                    "entity", "dispatch", "job", "vm", "slot", "host", "lockspace", "policy", "scheduler")
+                    "entity", "dispatch", "job", "vm", "slot", "host", "lockspace", "policy", "pool", "scheduler")
             .map(name -> "dev.drover.server." + name)
             .toArray(String[]::new);
 

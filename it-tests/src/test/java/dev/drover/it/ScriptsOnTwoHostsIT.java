@@ -94,7 +94,7 @@ class ScriptsOnTwoHostsIT {
 
     @Test
     void mpirunStartsARankForEachOfTorquesCores(@TempDir Path work) throws IOException {
-        assertThat(output(work, "#PBS -l nodes=2:ppn=2\necho $PBS_NP $(sort $PBS_NODEFILE)\n" + MPIRUN))
+        assertThat(output(work, "#PBS -l nodes=2:ppn=2,place=scatter\necho $PBS_NP $(sort $PBS_NODEFILE)\n" + MPIRUN))
                 .endsWith("4 h1 h1 h2 h2\nh1 of 4\nh1 of 4\nh2 of 4\nh2 of 4\n");
     }
 
@@ -102,7 +102,7 @@ class ScriptsOnTwoHostsIT {
     void mpirunStartsAsManyRanksAsMpiprocsSays(@TempDir Path work) throws IOException {
         assertThat(output(
                         work,
-                        "#PBS -l select=2:ncpus=2:mpiprocs=1:ompthreads=2\necho $OMP_NUM_THREADS $(sort $PBS_NODEFILE)\n"
+                        "#PBS -l select=2:ncpus=2:mpiprocs=1:ompthreads=2,place=scatter\necho $OMP_NUM_THREADS $(sort $PBS_NODEFILE)\n"
                                 + MPIRUN))
                 .endsWith("2 h1 h2\nh1 of 2\nh2 of 2\n");
     }

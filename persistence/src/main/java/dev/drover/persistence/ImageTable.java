@@ -5,13 +5,17 @@ import java.time.ZoneOffset;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
 
 /** The register of images, within one transaction. Their bytes are in files, named by checksum. */
 public final class ImageTable {
     private static final String COLUMNS =
-            "name, format, size_bytes, virtual_size_bytes, sha256, owner, added_at, shared";
+            "name, format, size_bytes, virtual_size_bytes, sha256, owner, added_at, shared, users";
+
+    /** Its argument is the entries that stand for a user in a list of users. */
+    private static final String SHARED_WITH = "(shared AND (users IS NULL OR users && ?::text[]))";
 
     private final Handle handle;
 
@@ -23,7 +27,8 @@ public final class ImageTable {
             String sha256,
             String owner,
             Instant addedAt,
-            boolean shared) {}
+            boolean shared,
+            @Nullable List<String> users) {}
 
     ImageTable(Handle handle) {
         this.handle = handle;
@@ -32,7 +37,8 @@ public final class ImageTable {
     /** False if its owner has another of that name, or if it is shared and another of that name is. */
     public boolean add(Image image) {
         return handle.execute(
-                        "INSERT INTO image (" + COLUMNS + ") VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                        "INSERT INTO image (" + COLUMNS
+                                + ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL) ON CONFLICT DO NOTHING",
                         image.name(),
                         image.format(),
                         image.sizeBytes(),
@@ -50,11 +56,13 @@ public final class ImageTable {
     }
 
     /** With a user, only their own and those that are shared. */
-    public List<Image> after(String name, String owner, @Nullable String user, int limit) {
+    public List<Image> after(String name, String owner, @Nullable String user, Set<String> entries, int limit) {
         return select(
-                "(name, owner) > (?, ?) AND (shared OR owner = coalesce(?, owner)) ORDER BY name, owner LIMIT ?",
+                "(name, owner) > (?, ?) AND (" + SHARED_WITH
+                        + " OR owner = coalesce(?, owner)) ORDER BY name, owner LIMIT ?",
                 name,
                 owner,
+                entries.toArray(String[]::new),
                 user,
                 limit);
     }
@@ -66,9 +74,10 @@ public final class ImageTable {
     }
 
     /** False if another of that name is shared. */
-    public boolean setShared(Image image, boolean shared) {
+    public boolean setShared(Image image, boolean shared, @Nullable List<String> users) {
         return handle.execute(
-                        "UPDATE image SET shared = ? WHERE name = ? AND owner = ? AND NOT (? AND EXISTS (SELECT FROM image other WHERE other.name = image.name AND other.owner <> image.owner AND other.shared))",
+                        "UPDATE image SET users = ?::text[], shared = ? WHERE name = ? AND owner = ? AND NOT (? AND EXISTS (SELECT FROM image other WHERE other.name = image.name AND other.owner <> image.owner AND other.shared))",
+                        Rows.texts(users),
                         shared,
                         image.name(),
                         image.owner(),
@@ -81,10 +90,11 @@ public final class ImageTable {
     }
 
     /** Keeps the user's own image of that name, or else the shared one, from being deleted for as long as the VM exists. */
-    public Optional<Image> hold(String name, String user, long vm) {
+    public Optional<Image> hold(String name, String user, Set<String> entries, long vm) {
         Optional<Image> image = select(
-                        "name = ? AND (shared OR owner = ?) ORDER BY owner <> ? LIMIT 1 FOR KEY SHARE",
+                        "name = ? AND (" + SHARED_WITH + " OR owner = ?) ORDER BY owner <> ? LIMIT 1 FOR KEY SHARE",
                         name,
+                        entries.toArray(String[]::new),
                         user,
                         user)
                 .stream()
@@ -166,7 +176,8 @@ public final class ImageTable {
                         row.getString(5),
                         row.getString(6),
                         Rows.time(row, 7),
-                        row.getBoolean(8)))
+                        row.getBoolean(8),
+                        Rows.textsOrNull(row, 9)))
                 .list();
     }
 }

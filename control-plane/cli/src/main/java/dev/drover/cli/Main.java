@@ -12,7 +12,10 @@ import dev.drover.cli.command.job.JobCommands;
 import dev.drover.cli.command.job.SessionCommands;
 import dev.drover.cli.command.lockspace.LockspaceCommands;
 import dev.drover.cli.command.network.NetworkCommands;
+import dev.drover.cli.command.scheduler.AccountCommands;
 import dev.drover.cli.command.scheduler.QueueCommands;
+import dev.drover.cli.command.scheduler.ReservationCommands;
+import dev.drover.cli.command.scheduler.ResourceCommands;
 import dev.drover.cli.command.scheduler.ShareCommands;
 import dev.drover.cli.command.status.ClusterCommands;
 import dev.drover.cli.command.status.Top;
@@ -90,7 +93,8 @@ public final class Main {
                 yield commands;
             }
             case "qsub", "qstat", "qdel", "qselect" -> TorqueCommands.table();
-            case "sbatch", "squeue", "scancel", "sacct", "scontrol", "sinfo" -> SlurmCommands.table();
+            case "sbatch", "squeue", "scancel", "sacct", "scontrol", "sinfo", "sacctmgr", "sshare" ->
+                SlurmCommands.table();
             default -> commands();
         };
     }
@@ -108,6 +112,9 @@ public final class Main {
         commands.addAll(LockspaceCommands.table());
         commands.addAll(QueueCommands.table());
         commands.addAll(ShareCommands.table());
+        commands.addAll(AccountCommands.table());
+        commands.addAll(ReservationCommands.table());
+        commands.addAll(ResourceCommands.table());
         commands.addAll(HostCommands.table());
         commands.addAll(JoinCommands.table());
         commands.addAll(SlotCommands.table());

@@ -16,12 +16,14 @@ import dev.drover.protocol.api.job.JobChange;
 import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.protocol.api.request.RequestReader;
 import dev.drover.protocol.api.vm.VmSpec;
+import dev.drover.server.dispatch.Admission;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.LinkCommand;
 import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.dispatch.SlotCommand;
+import dev.drover.server.dispatch.Submitter;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Command;
@@ -59,7 +61,16 @@ public final class Given {
 
     public static Command alter(String change) {
         return new JobCommand.Alter(
-                RequestReader.read(change.getBytes(UTF_8), JobChange.class), SchedulingRules.UNTOUCHED);
+                RequestReader.read(change.getBytes(UTF_8), JobChange.class),
+                admission(SchedulingRules.UNTOUCHED, "ann"));
+    }
+
+    public static Admission admission(SchedulingRules rules, String user, String... groups) {
+        return new Admission(rules, new Submitter(user, Set.of(groups), user.equals("root")));
+    }
+
+    public static <T> T read(String json, Class<T> type) {
+        return RequestReader.read(json.replace('\'', '"').getBytes(UTF_8), type);
     }
 
     public static VmSpec vmSpec(String moreFields) {

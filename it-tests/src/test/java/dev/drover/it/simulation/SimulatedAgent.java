@@ -67,6 +67,8 @@ final class SimulatedAgent {
     /** Those that only hold a slot for a job whose program is on another host. */
     private final Set<Attempt> keepers = new HashSet<>();
 
+    private final Map<Attempt, Long> walltimeSerials = new HashMap<>();
+
     private Tombstones tombstones = Tombstones.NONE;
     private long keyboardIdleSeconds = 1000;
     private final Receipts receipts = new Receipts();
@@ -158,6 +160,11 @@ final class SimulatedAgent {
         Attempt attempt = order.attempt();
         if (order instanceof Order.Suspend suspend) {
             suspensions.merge(attempt, suspend, (known, told) -> told.serial() > known.serial() ? told : known);
+            obey(new Order.Check(attempt));
+            return;
+        }
+        if (order instanceof Order.SetWalltime set) {
+            walltimeSerials.merge(attempt, set.serial(), Math::max);
             obey(new Order.Check(attempt));
             return;
         }
@@ -295,6 +302,8 @@ final class SimulatedAgent {
             witness.started(attempt);
         }
         running.put(attempt, needs);
+        witness.countLicences(plane.agents.values().stream()
+                .flatMap(agent -> agent.running.keySet().stream().filter(each -> !agent.keepers.contains(each))));
         assertThat(capacity.covers(running.values().stream().reduce(Resources.NONE, Resources::plus)))
                 .as("%s is not overcommitted by %s", name, running)
                 .isTrue();
@@ -348,7 +357,14 @@ final class SimulatedAgent {
                 : vmEnds.getOrDefault(
                         report.attempt(), Report.VmEnd.of(report.end().at(), false, "stopped"));
         return report.attempt().workload().kind() == Workload.Kind.JOB
-                ? new JobReport(report.attempt(), started, report.end(), suspended)
+                ? new JobReport(
+                        report.attempt(),
+                        started,
+                        report.end(),
+                        suspended,
+                        null,
+                        null,
+                        walltimeSerials.get(report.attempt()))
                 : new Report.VmReport(
                         report.attempt(),
                         started,

@@ -59,6 +59,11 @@ record SimulatedCatalog(Map<Address, SimulatedEntity> entities) implements Unfin
     }
 
     @Override
+    public CompletableFuture<List<Spent>> spentByAccounts() {
+        return CompletableFuture.completedFuture(List.of());
+    }
+
+    @Override
     public void setAside(String actor, String why) {
         throw new AssertionError(actor + ": " + why);
     }

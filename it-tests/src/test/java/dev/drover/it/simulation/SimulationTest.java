@@ -16,12 +16,15 @@ import dev.drover.protocol.api.job.JobChange;
 import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.protocol.api.job.JobState;
 import dev.drover.protocol.api.job.QueueSpec;
+import dev.drover.protocol.api.pool.PoolSpec;
 import dev.drover.protocol.api.request.RequestReader;
 import dev.drover.protocol.api.scheduler.SchedulerView;
 import dev.drover.protocol.api.vm.VmResize;
 import dev.drover.protocol.api.vm.VmSpec;
 import dev.drover.protocol.api.vm.VmState;
+import dev.drover.server.dispatch.Admission;
 import dev.drover.server.dispatch.SchedulingRules;
+import dev.drover.server.dispatch.Submitter;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
@@ -32,10 +35,12 @@ import dev.drover.server.host.HostCommand;
 import dev.drover.server.job.Job;
 import dev.drover.server.job.JobArray;
 import dev.drover.server.job.JobCommand;
+import dev.drover.server.job.JobId;
 import dev.drover.server.job.MemberCommand;
 import dev.drover.server.policy.Policy;
 import dev.drover.server.policy.PolicyReader;
 import dev.drover.server.policy.assignment.Policies;
+import dev.drover.server.pool.Pools;
 import dev.drover.server.runtime.Message;
 import dev.drover.server.scheduler.SchedulerPause;
 import dev.drover.server.scheduler.SchedulingSettings;
@@ -68,7 +73,8 @@ class SimulationTest {
                     "MaxJobRetirementTime", "ifThenElse(IsVm, 40, 0)",
                     "KILL", "KeyboardIdle < 4")));
 
-    private static final QueueSpec FILL = new QueueSpec("fill", null, true, null, null, null, null, null, null, null);
+    private static final QueueSpec FILL =
+            new QueueSpec("fill", null, true, null, null, null, null, null, null, null, null);
 
     private Network network;
     private ControlPlane plane;
@@ -78,6 +84,7 @@ class SimulationTest {
     void nothingIsOvercommittedNothingStartsTwiceAndAllWorkEnds() {
         int startsAfterEnd = 0;
         int startsAfterCancel = 0;
+        long mostLicences = 0;
         Set<String> recorded = new HashSet<>();
         for (int seed = 1; seed <= SEEDS; seed++) {
             try {
@@ -85,6 +92,7 @@ class SimulationTest {
             } catch (AssertionError | RuntimeException e) {
                 throw new AssertionError("with seed " + seed, e);
             }
+            mostLicences = Math.max(mostLicences, witness.mostLicencesInUse);
             startsAfterEnd += witness.startsAfterEnd;
             startsAfterCancel += witness.startsAfterCancel;
             plane.entities.values().forEach(actor -> actor.journal.forEach(event -> recorded.add(event.getKey())));
@@ -100,6 +108,13 @@ class SimulationTest {
                         "job.halted",
                         "job.reticketed",
                         "job.watched",
+                        "job.poolsHeld",
+                        "job.walltimeKnown",
+                        "job.suspendRequested",
+                        "job.rerun",
+                        "array.rerun",
+                        "vm.poolsHeld",
+                        "host.walltimeChanged",
                         "array.altered",
                         "vm.preempted",
                         "vm.migrated",
@@ -109,6 +124,7 @@ class SimulationTest {
                         "slot.refused",
                         "slot.killing",
                         "host.ownerLeft");
+        assertThat(mostLicences).isEqualTo(Witness.LICENCES);
         assertThat(startsAfterEnd)
                 .as("start orders that arrived after their job's end")
                 .isPositive();
@@ -142,6 +158,7 @@ class SimulationTest {
         }
         plane.agents.values().forEach(SimulatedAgent::connect);
         user(Address.RULES, new SchedulingSettings.PutQueue(FILL, true), List.of(), 0, 0);
+        user(Address.POOLS, new Pools.Put(new PoolSpec("solver", Witness.LICENCES), true), List.of(), 0, 0);
         IntStream.rangeClosed(1, JOBS).forEach(this::job);
         IntStream.rangeClosed(1, VMS).forEach(this::vm);
         network.every(1000, this::mishap);
@@ -161,15 +178,20 @@ class SimulationTest {
                 ? ",\"array\":{\"indices\":\"1-8\",\"maxRunning\":3},\"held\":" + network.random.nextBoolean()
                 : "";
         String json = "{\"command\":[\"x\"],\"cpus\":" + (1 + network.random.nextInt(2)) + array + scheduling(number)
+                + licences(Workload.job(id), number % 5 == 0 || number % 14 == 7 ? 1 + number % 2 : 0)
                 + ",\"rerunnable\":" + (number % 3 == 0) + "}";
         if (number % 3 == 0) {
             witness.rerunnable.add(id);
         }
         Address address = isArray ? Address.array(id) : Address.of(Workload.job(id));
         JobSpec spec = RequestReader.read(json.getBytes(UTF_8), JobSpec.class).checked();
-        Command alter = new JobCommand.Alter(
-                RequestReader.read("{\"cpus\":0.5}".getBytes(UTF_8), JobChange.class),
-                new SchedulingSettings.QueueSet(FILL, network.now()).evolve(SchedulingRules.UNTOUCHED));
+        Admission admission = new Admission(
+                new SchedulingSettings.QueueSet(FILL, network.now()).evolve(SchedulingRules.UNTOUCHED),
+                new Submitter("ann", Set.of(), true));
+        Command alter =
+                new JobCommand.Alter(RequestReader.read("{\"cpus\":0.5}".getBytes(UTF_8), JobChange.class), admission);
+        Command extend = new JobCommand.Alter(
+                RequestReader.read("{\"walltimeSeconds\":900}".getBytes(UTF_8), JobChange.class), admission);
         List<Command> whims = isArray
                 ? List.of(
                         new JobCommand.Cancel(),
@@ -182,8 +204,33 @@ class SimulationTest {
                         new JobCommand.Hold(),
                         new JobCommand.Release(),
                         new JobCommand.Requeue(),
+                        new JobCommand.Suspend(true),
+                        new JobCommand.Suspend(false),
+                        extend,
                         alter);
         user(address, new JobCommand.Submit(id, spec, new Payer("ann")), whims, network.random.nextInt(3), 15_000);
+    }
+
+    private String licences(Workload work, long count) {
+        witness.licences.put(work, count);
+        return count == 0 ? "" : ",\"pools\":{\"solver\":" + count + "}";
+    }
+
+    /** As the API does it: the array is read first, and then its members. */
+    private void rerunFailedMembers(JobArray array) {
+        List<Job> failed = plane.states(Job.class).stream()
+                .filter(job -> job.id().startsWith(array.id() + ".")
+                        && job.state() == JobState.FAILED
+                        && array.hasEnded(JobId.parse(job.id()).index()))
+                .toList();
+        failed.forEach(job -> witness.mayRunAgain.add(job.id()));
+        plane.send(new Mail(
+                Address.array(array.id()),
+                new JobCommand.Rerun(
+                        failed.stream()
+                                .map(job -> JobId.parse(job.id()).index())
+                                .toList(),
+                        array.round())));
     }
 
     /** Some need several hosts or whole ones, some depend on a job, an array or a member, and some are fillers. */
@@ -206,7 +253,7 @@ class SimulationTest {
     private void vm(int number) {
         String id = Integer.toString(number);
         String json = "{\"cpus\":0.5,\"memoryBytes\":1073741824,\"disks\":[{\"sizeBytes\":1048576}]"
-                + (number % 3 == 0 ? "" : ",\"datastore\":\"nfs\"")
+                + (number % 3 == 0 ? "" : ",\"datastore\":\"nfs\"") + licences(Workload.vm(id), number == 4 ? 1 : 0)
                 + (number % 2 == 0 ? ",\"restart\":\"always\",\"antiAffinity\":\"even\"" : "") + "}";
         Blueprint blueprint = new Blueprint(
                 RequestReader.read(json.getBytes(UTF_8), VmSpec.class).checked(), List.of(), List.of());
@@ -289,6 +336,9 @@ class SimulationTest {
                                 network.chance(0.7) ? Map.of("desk", "true") : Map.of(), List.of("desk"))));
             }
         }
+        plane.states(JobArray.class).stream()
+                .filter(array -> network.chance(0.02))
+                .forEach(this::rerunFailedMembers);
         if (network.chance(0.05)) {
             plane.send(new Mail(Address.SWITCH, new SchedulerPause.Set(network.chance(0.3))));
         }
@@ -310,6 +360,9 @@ class SimulationTest {
                         Address.host(host.name()),
                         new HostCommand.ReportSilence(host.liveness().epoch(), HostState.UP, null, network.now()))));
         for (SimulatedEntity actor : plane.entities.values()) {
+            if (actor.stored instanceof Job job && job.current() != null) {
+                plane.send(new Mail(actor.address, new JobCommand.Suspend(false)));
+            }
             if (actor.stored instanceof Vm) {
                 plane.send(new Mail(actor.address, new VmCommand.Delete()));
             } else if (!(actor.stored instanceof Absent)
@@ -353,10 +406,19 @@ class SimulationTest {
                             .mapToInt(Integer::intValue)
                             .sum())
                     .isEqualTo(8);
+            long failed = plane.states(Job.class).stream()
+                    .filter(job -> job.id().startsWith(array.id() + ".") && job.state() == JobState.FAILED)
+                    .count();
+            assertThat(array.view(null).counts().getOrDefault(JobState.FAILED, 0))
+                    .as("the failed members of %s", array.id())
+                    .isEqualTo(failed);
         });
         assertThat(plane.states(Vm.class))
                 .hasSize(VMS)
-                .allMatch(vm -> vm.state() == VmState.DELETED && vm.pending().isEmpty());
+                .allMatch(vm -> vm.state() == VmState.DELETED && !vm.needsWakingAfterFailover());
+        assertThat(plane.states(Pools.class))
+                .singleElement()
+                .matches(pools -> pools.holders().isEmpty());
         // A slot that missed its release stays as it is until its next claim, and is shown by its host's ledger.
         assertThat(plane.states(Slot.class))
                 .isNotEmpty()

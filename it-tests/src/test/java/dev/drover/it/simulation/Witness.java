@@ -9,13 +9,38 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** What really happened on the hosts, whatever anyone was told. */
 final class Witness {
+    static final long LICENCES = 3;
+
+    /** How many each job, array and VM asks for, and so each of an array's members. */
+    final Map<Workload, Long> licences = new HashMap<>();
+
+    long mostLicencesInUse;
+
+    /** Of all that runs anywhere. */
+    void countLicences(Stream<Attempt> running) {
+        long inUse = running.map(Attempt::workload)
+                .distinct()
+                .mapToLong(work -> licences.getOrDefault(
+                        work.kind() == Workload.Kind.VM
+                                ? work
+                                : Workload.job(work.id().replaceFirst("\\..*", "")),
+                        0L))
+                .sum();
+        assertThat(inUse).as("the licences in use").isLessThanOrEqualTo(LICENCES);
+        mostLicencesInUse = Math.max(mostLicencesInUse, inUse);
+    }
+
     final Map<Workload, Integer> exitCodes = new HashMap<>();
     final Set<String> rerunnable = new HashSet<>();
     /** A requeue stands even if the job reaches its own end first. */
     final Set<String> requeueAsked = new HashSet<>();
+
+    /** The members that were asked to run again after they had failed. */
+    final Set<String> mayRunAgain = new HashSet<>();
 
     int startsAfterEnd;
     int startsAfterCancel;
@@ -44,7 +69,8 @@ final class Witness {
         Integer earlier = exitCodes.remove(attempt.workload());
         if (attempt.workload().kind() == Workload.Kind.JOB
                 && earlier != null
-                && !requeueAsked.contains(attempt.workload().id())) {
+                && !requeueAsked.contains(attempt.workload().id())
+                && !(earlier != 0 && mayRunAgain.contains(attempt.workload().id()))) {
             assertThat(earlier)
                     .as("%s runs again only after it was stopped", attempt)
                     .isEqualTo(SimulatedAgent.STOPPED);

@@ -27,9 +27,9 @@ public final class Catalog {
     public static final int MOST_BYTES = 16 << 20;
 
     private static final String COLUMNS =
-            "actor, listing, sort_key, name, status, host, owner, queue, finished, owing, state";
+            "actor, listing, sort_key, name, status, host, owner, queue, finished, owing, state, account, submitted";
     private static final String HEADS =
-            "actor, sort_key, name, status, host, owner, queue, version, octet_length(state) AS bytes";
+            "actor, sort_key, name, status, host, owner, queue, account, submitted, finished, version, octet_length(state) AS bytes";
     private static final String ENTRIES = "SELECT " + COLUMNS + " FROM catalog WHERE ";
     private static final String FEED =
             "SELECT position, kind, id, type, at, status, host, reason, author FROM feed WHERE ";
@@ -50,6 +50,15 @@ public final class Catalog {
     public CompletableFuture<Slice> list(Filter filter, String afterSortKey, int limit) {
         List<Object> arguments = new ArrayList<>();
         return slice(filter.query(COLUMNS, afterSortKey, limit + 1, arguments), arguments, filter.order(), limit);
+    }
+
+    /** Like {@link #list}, but only their names. */
+    public CompletableFuture<List<String>> actors(Filter filter, String afterSortKey, int limit) {
+        List<Object> arguments = new ArrayList<>();
+        String sql = "SELECT actor FROM (" + filter.query(HEADS, afterSortKey, limit, arguments) + ") heads ORDER BY "
+                + filter.order() + " LIMIT " + limit;
+        return database.query(handle ->
+                handle.select(sql, arguments.toArray()).mapTo(String.class).list());
     }
 
     /** Turns a row's state into what is shown of it, and may remember that for as long as the row's version is the same. */
@@ -144,6 +153,17 @@ public final class Catalog {
                 .findOne());
     }
 
+    /** The same for one that is charged to the account. */
+    public CompletableFuture<Optional<String>> anyChargedTo(String account, Collection<String> statuses) {
+        Object wanted = statuses.toArray(String[]::new);
+        return database.query(handle -> handle.select(
+                        "SELECT actor FROM catalog WHERE listing IN ('job', 'vm') AND status = ANY(?) AND finished IS NULL AND account = ? LIMIT 1",
+                        wanted,
+                        account)
+                .mapTo(String.class)
+                .findOne());
+    }
+
     /** Those of the actors that are the owner's. */
     public CompletableFuture<Set<String>> owned(Collection<String> actors, String owner) {
         Object names = actors.toArray(String[]::new);
@@ -167,6 +187,19 @@ public final class Catalog {
                 "kind = ? AND id = ? AND position > ? ORDER BY position LIMIT ?",
                 kind,
                 id,
+                afterPosition,
+                limit));
+    }
+
+    public CompletableFuture<List<FeedEvent.Numbered>> historyWithin(
+            String kind, String id, String typePrefix, String reason, long afterPosition, int limit) {
+        return database.query(handle -> happenings(
+                handle,
+                "kind = ? AND id = ? AND starts_with(type, ?) AND reason = ? AND position > ? ORDER BY position LIMIT ?",
+                kind,
+                id,
+                typePrefix,
+                reason,
                 afterPosition,
                 limit));
     }

@@ -1,5 +1,7 @@
 package dev.drover.persistence.catalog;
 
+import io.soabase.recordbuilder.core.RecordBuilder;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -10,7 +12,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param recent further statuses, in which a row counts only if it finished lately
  * @param descending from the highest sort key down, so that "after" a key means below it
+ * @param since only a job that had not finished by then
+ * @param until only one that had been submitted by then
  */
+@RecordBuilder
 public record Filter(
         String listing,
         List<String> statuses,
@@ -19,11 +24,14 @@ public record Filter(
         @Nullable String owner,
         @Nullable String queue,
         @Nullable Recent recent,
-        boolean descending) {
+        boolean descending,
+        @Nullable String account,
+        @Nullable Instant since,
+        @Nullable Instant until) {
     public record Recent(List<String> statuses, long seconds) {}
 
     public Filter(String listing, List<String> statuses, @Nullable String name, @Nullable String host) {
-        this(listing, statuses, name, host, null, null, null, false);
+        this(listing, statuses, name, host, null, null, null, false, null, null, null);
     }
 
     public static Filter all(String listing) {
@@ -31,19 +39,27 @@ public record Filter(
     }
 
     public Filter ownedBy(@Nullable String user) {
-        return new Filter(listing, statuses, name, host, user, queue, recent, descending);
+        return FilterBuilder.builder(this).owner(user).build();
     }
 
     public Filter inQueue(@Nullable String wanted) {
-        return new Filter(listing, statuses, name, host, owner, wanted, recent, descending);
+        return FilterBuilder.builder(this).queue(wanted).build();
+    }
+
+    public Filter chargedTo(@Nullable String wanted) {
+        return FilterBuilder.builder(this).account(wanted).build();
+    }
+
+    public Filter between(@Nullable Instant first, @Nullable Instant last) {
+        return FilterBuilder.builder(this).since(first).until(last).build();
     }
 
     public Filter or(Recent lately) {
-        return new Filter(listing, statuses, name, host, owner, queue, lately, descending);
+        return FilterBuilder.builder(this).recent(lately).build();
     }
 
     public Filter reversed() {
-        return new Filter(listing, statuses, name, host, owner, queue, recent, !descending);
+        return FilterBuilder.builder(this).descending(!descending).build();
     }
 
     String order() {
@@ -85,14 +101,21 @@ public record Filter(
                 + equal("name", name, arguments)
                 + equal("host", host, arguments)
                 + equal("owner", owner, arguments)
-                + equal("queue", queue, arguments);
+                + equal("queue", queue, arguments)
+                + equal("account", account, arguments)
+                + test("coalesce(finished, 'infinity') >= ?::timestamptz", since, arguments)
+                + test("submitted < ?::timestamptz", until, arguments);
     }
 
     private static String equal(String column, @Nullable String value, List<Object> arguments) {
+        return test(column + " = ?", value, arguments);
+    }
+
+    private static String test(String condition, @Nullable Object value, List<Object> arguments) {
         if (value == null) {
             return "";
         }
-        arguments.add(value);
-        return " AND " + column + " = ?";
+        arguments.add(value.toString());
+        return " AND " + condition;
     }
 }

@@ -36,5 +36,8 @@ public interface Unfinished {
 
     CompletableFuture<List<Spent>> usage(LocalDate first, LocalDate last);
 
+    /** By month, each dated on its first day. */
+    CompletableFuture<List<Spent>> spentByAccounts();
+
     void setAside(String actor, String why);
 }

@@ -76,6 +76,11 @@ public final class UnfinishedTable implements Unfinished {
     }
 
     @Override
+    public CompletableFuture<List<Spent>> spentByAccounts() {
+        return new Totals(database).byAccountAndMonth();
+    }
+
+    @Override
     public void setAside(String actor, String why) {
         new DamagedActors(database).setAside(actor, why);
     }

@@ -8,3 +8,6 @@ ALTER TABLE catalog ADD COLUMN account text COLLATE "C", ADD COLUMN submitted ti
 -- The last match, since a job's variables come before it and may have any name.
 UPDATE catalog SET submitted = substring(state FROM '.*"submittedAt":"([^"]+)"')::timestamptz
     WHERE listing = 'job' OR listing LIKE 'job/%';
+
+-- With whom a shared image is shared. With no list, it is with everyone.
+ALTER TABLE image ADD COLUMN users text[];

@@ -59,10 +59,13 @@ public record Document(Map<String, Object> fields) {
         return items;
     }
 
-    /** This object's {@code cpus}, {@code memoryBytes} and {@code gpus}. */
+    /** This object's {@code cpus}, {@code memoryBytes}, {@code gpus} and what else it counts. */
     public Resources resources() {
         Cpus cpus = has("cpus") ? Cpus.of(new BigDecimal(text("cpus"))) : Cpus.NONE;
-        return new Resources(cpus, number("memoryBytes"), (int) number("gpus"));
+        Document named = object(has("counts") ? "counts" : "resources");
+        Map<String, Long> counts = new LinkedHashMap<>();
+        named.fields.keySet().forEach(name -> counts.put(name, named.number(name)));
+        return new Resources(cpus, number("memoryBytes"), (int) number("gpus")).plus(counts);
     }
 
     /** A copy with the field set, or this object if there is no value. */

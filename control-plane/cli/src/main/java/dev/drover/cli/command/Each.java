@@ -69,6 +69,12 @@ public final class Each {
                 gone -> noun + " " + gone.text("name") + " is deleted\n");
     }
 
+    /** Prints the history of the one that is named. */
+    public static int events(Invocation call, String collection) {
+        call.print(call.client().list(Request.get(collection, call.operand(0), "events")), Views::history);
+        return 0;
+    }
+
     /** Sends every operand's request now, so that they all act at once. The result gives each answer, or throws its refusal. */
     public static Function<String, Document> orderAll(Invocation call, Function<String, Request> order) {
         Map<String, Document> answers = new HashMap<>();

@@ -6,6 +6,7 @@ import dev.drover.cli.client.Document;
 import dev.drover.cli.terminal.Table;
 import dev.drover.cli.terminal.Text;
 import dev.drover.protocol.Durations;
+import dev.drover.protocol.HostList;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -20,7 +21,7 @@ public final class Views {
     private Views() {}
 
     public static Table jobs(List<Document> jobs) {
-        Table table = new Table().row("ID", "NAME", "STATE", "HOST", "CPUS", "MEMORY", "TIME", "DETAIL");
+        Table table = new Table().row("ID", "NAME", "STATE", "HOST", "CPUS", "MEMORY", "TIME", "OWNER", "DETAIL");
         for (Document job : jobs) {
             Document spec = job.object("spec");
             String name = requireNonNullElse(
@@ -32,15 +33,25 @@ public final class Views {
                     job.text("id"),
                     Text.shortened(name, NAME_WIDTH),
                     Cells.marked(job, "state"),
-                    job.find("host"),
+                    hosts(job),
                     spec.has("tasks")
                             ? spec.object("tasks").text("count") + "x" + spec.text("cpus")
                             : spec.find("cpus"),
                     Cells.size(spec, "memoryBytes"),
                     runTime(job),
+                    job.text("owner"),
                     detail(job));
         }
         return table;
+    }
+
+    private static @Nullable String hosts(Document job) {
+        List<String> all = job.has("shares")
+                ? job.list("shares", Document.class).stream()
+                        .map(share -> share.text("host"))
+                        .toList()
+                : job.list("hosts", String.class);
+        return all.isEmpty() ? job.find("host") : HostList.compress(all);
     }
 
     public static Table job(Document job) {
@@ -76,6 +87,9 @@ public final class Views {
                                 ? Durations.format(Duration.ofSeconds(spec.number("walltimeSeconds")))
                                 : null)
                 .field("Queue", spec.find("queue"))
+                .field("QOS", spec.find("qos"))
+                .field("First in line", spec.is("first") ? "yes" : null)
+                .field("Container", spec.find("container"))
                 .field("Nodes", spec.find("nodes"))
                 .field("Tasks", spec.object("tasks").find("count"))
                 .field("Exclusive", spec.is("exclusive") ? "yes" : null)
@@ -119,7 +133,9 @@ public final class Views {
                     Cells.size(image, "sizeBytes"),
                     Cells.size(image, "virtualSizeBytes"),
                     image.text("owner"),
-                    image.is("shared") ? "yes" : "no",
+                    image.has("users")
+                            ? Cells.names(image, "users", "yes", "no").replace(", ", ",")
+                            : image.is("shared") ? "yes" : "no",
                     Cells.age(image, "addedAt"),
                     image.find("copies"),
                     image.find("reason"));
@@ -183,10 +199,22 @@ public final class Views {
                 .field("State", Cells.marked(workload, "state"))
                 .field("Reason", Cells.detail(workload, workload.find("reason")))
                 .field("Owner", workload.find("owner"))
+                .field("Account", workload.object("spec").find("account"))
+                .field("Reservation", workload.object("spec").find("reservation"))
                 .field("Host", workload.find("host"))
                 .field("Slot", workload.find("slot"))
                 .field("Attempt", workload.number("attempt") == 0 ? null : workload.text("attempt"))
                 .field("Resources", workload.object("spec").resources().describe())
+                .field(
+                        "From pools",
+                        Cells.joined(
+                                workload.object("spec").object("pools").fields().entrySet().stream()
+                                        .map(pool -> pool.getValue() + " " + pool.getKey())
+                                        .toList(),
+                                ", "))
+                .field(
+                        "Notices",
+                        Cells.joined(workload.object("spec").object("notices").list("events", String.class), ", "))
                 .field(
                         "Leases",
                         words(workload.object("spec").list("leases", Document.class).stream()

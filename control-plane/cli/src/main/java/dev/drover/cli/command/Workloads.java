@@ -113,8 +113,7 @@ public record Workloads(String collection, String noun) {
     }
 
     public int events(Invocation call) {
-        call.print(call.client().list(Request.get(collection, call.operand(0), "events")), Views::history);
-        return 0;
+        return Each.events(call, collection);
     }
 
     /** Copies a log to stdout byte for byte, resuming where it broke off. */

@@ -37,17 +37,16 @@ final class Commands {
     private static final Set<String> READ = words(
             "executable arguments environment getenv input output error initialdir universe requestcpus requestmemory requestgpus "
                     + "requirements rank hold priority batchname maxretries allowedexecuteduration allowedjobduration my.maxruntime my.jobflavour maxmaterialize deferraltime "
+                    + "notification notifyuser requestdisk concurrencylimits gpusminimumcapability gpusmaximumcapability dockerimage containerimage my.singularityimage "
                     + "log killsig removekillsig onexithold onexitremove accountinggroup shouldtransferfiles whentotransferoutput transferexecutable transferinputfiles transferoutputfiles transferoutputremaps");
 
     private static final Map<String, String> HARMLESS = table(
-            "notification notifyuser emailattributes",
-            "Drover sends no mail",
+            "emailattributes",
+            "a job has no attributes of its own",
             "logxml",
             "the log is written as text",
             "onexitholdreason onexitholdsubcode killsigtimeout",
             "Drover has nothing of the kind",
-            "requestdisk",
-            "disk space is neither reserved nor limited",
             "streamoutput streamerror streaminput",
             "output is written as it comes, and travels at the end if files are transferred",
             "maxidle niceuser accountinggroupuser",
@@ -57,17 +56,17 @@ final class Commands {
             "Drover has nothing of the kind");
 
     private static final Map<String, String> REFUSED = table(
-            "dockerimage containerimage my.singularityimage my.wantdocker",
-            "Drover starts no containers: have the executable start one.",
+            "my.wantdocker",
+            "Give universe = docker and docker_image.",
             "periodicremove periodichold",
             "For a time limit, use allowed_execute_duration.",
             "retryuntil successexitcode checkpointexitcode",
             "A job fails unless it exits 0. Use max_retries, or decide in a script.",
-            "concurrencylimits concurrencylimitsexpr",
-            "Use max_materialize, or a queue that limits running jobs.",
+            "concurrencylimitsexpr",
+            "Name them in concurrency_limits.",
             "cronminute cronhour crondayofmonth cronmonth crondayofweek",
             "Submit it from cron.",
-            "requiregpus gpusminimumcapability gpusmaximumcapability gpusminimummemory gpusminimumruntime",
+            "requiregpus gpusminimummemory gpusminimumruntime",
             "Choose hosts by a label in requirements.",
             "machinecount",
             "Use a Slurm or PBS script, or drover job submit --nodes.",
@@ -101,6 +100,8 @@ final class Commands {
             if (READ.contains(name)) {
                 Directive setting = macros.expanded(written);
                 read.compute(name, (same, earlier) -> setting.value().isEmpty() ? null : setting);
+            } else if (name.startsWith("request") && warnings.isResource(resourceOf(written))) {
+                read.put(name, macros.expanded(written));
             } else if (HARMLESS.containsKey(name)
                     || REFUSED.containsKey(name)
                     || name.startsWith("request")
@@ -109,6 +110,14 @@ final class Commands {
             }
         }
         return read;
+    }
+
+    static boolean asksForSitesOwn(String name) {
+        return name.startsWith("request") && !READ.contains(name);
+    }
+
+    static String resourceOf(Directive request) {
+        return request.name().replaceFirst("(?i)^request_?", "");
     }
 
     private static void judge(String name, Directive setting, Warnings warnings) {
@@ -129,7 +138,7 @@ final class Commands {
                                 setting.label() + " is no command. Did you mean " + meant.replace("request", "request_")
                                         + "?");
                     });
-            warnings.unknownResource(setting);
+            warnings.resource(setting, resourceOf(setting));
         } else {
             warnings.ignored(
                     setting.part("+" + setting.name().substring("MY.".length()), ""),

@@ -46,7 +46,7 @@ final class Proc {
             "nextweek",
             604_800L);
     private static final Pattern KNOWN_OF_A_HOST = Pattern.compile(
-            "machine|opsys|arch|accelerator|running(vms|jobs)|owner|(total|request)?(cpus|memory|gpus)");
+            "machine|opsys|arch|accelerator|hascontainers|gpucapability|running(vms|jobs)|owner|(total|request)?(cpus|memory|gpus)");
 
     private static final Pattern KNOWN_AT_THE_EXIT = Pattern.compile(
             "exit(code|bysignal|signal|status)|numjob(starts|completions)|jobruncount|qdate|job(current)?startdate|currenttime");
@@ -72,13 +72,7 @@ final class Proc {
     }
 
     Document spec() {
-        Directive universe = commands.get("universe");
-        if (universe != null && !universe.value().equalsIgnoreCase("vanilla")) {
-            shared.warnings().attempt(() -> {
-                throw universe.unsupported(
-                        "There is only the vanilla universe. Have the executable start a container, Java or mpirun.");
-            });
-        }
+
         Directive executable = commands.get("executable");
         if (executable == null) {
             throw new Fault(queueLine, "No executable is named before this queue statement. Add executable = PROGRAM.");
@@ -145,7 +139,7 @@ final class Proc {
         set.accept("onExitRemove", read("onexitremove", this::ofTheExit));
         set.accept("transfer", files.transfer());
         set.accept("origin", origin());
-        return new Document(spec);
+        return new SiteNeeds(commands, shared.environment(), shared.warnings()).over(new Document(spec));
     }
 
     private <T> @Nullable T read(String command, Function<Directive, @Nullable T> reader) {

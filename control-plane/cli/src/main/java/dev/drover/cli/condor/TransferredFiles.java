@@ -40,7 +40,10 @@ record TransferredFiles(Map<String, Directive> commands, Path executable, Path d
 
     private boolean executableTravels() {
         Directive asked = commands.get("transferexecutable");
-        return travels() && (asked == null || Constants.truth(asked));
+        // In the docker universe, an absolute path is one inside the image.
+        boolean ofTheImage = commands.containsKey("dockerimage")
+                && requireNonNull(commands.get("executable")).value().startsWith("/");
+        return travels() && (asked == null ? !ofTheImage : Constants.truth(asked));
     }
 
     String program() {

@@ -2,9 +2,12 @@ package dev.drover.cli.pbs;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.drover.cli.client.Document;
+import dev.drover.cli.reading.Counts;
 import dev.drover.cli.reading.Directive;
 import dev.drover.cli.reading.HostTests;
 import dev.drover.cli.reading.Warnings;
+import dev.drover.protocol.Resources;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -21,7 +24,8 @@ record Chunks(
         long ranks,
         long threads,
         SortedSet<String> tests,
-        List<String> hosts) {
+        List<String> hosts,
+        Document named) {
     private static final int MOST = 1_000_000;
 
     /** Groups that are joined by a plus sign must be alike. */
@@ -41,6 +45,7 @@ record Chunks(
                 || ranks != next.ranks
                 || threads != next.threads
                 || !tests.equals(next.tests)
+                || !named.equals(next.named)
                 || hosts.isEmpty() != next.hosts.isEmpty()) {
             throw request.unsupported("A job's chunks are all alike: ask for the largest on each.");
         }
@@ -52,7 +57,8 @@ record Chunks(
                 ranks,
                 threads,
                 tests,
-                Stream.concat(hosts.stream(), next.hosts.stream()).toList());
+                Stream.concat(hosts.stream(), next.hosts.stream()).toList(),
+                named);
     }
 
     private static Chunks group(Directive request, String text, Warnings warnings) {
@@ -71,6 +77,8 @@ record Chunks(
         long ranks = 0;
         long threads = 0;
         SortedSet<String> tests = new TreeSet<>();
+        Document named = Document.empty();
+        Directive gpuType = null;
         for (String part : parts) {
             String[] pair = part.split("=", 2);
             Directive item = request.part(pair[0].toLowerCase(Locale.ROOT), pair.length == 1 ? "" : pair[1]);
@@ -90,13 +98,28 @@ record Chunks(
                 }
                 case "nodes mem" ->
                     throw request.invalid("mem cannot stand inside nodes. Put a comma before it, not a colon.");
+                case "select gpu_type", "select gputype", "select gpu_model" -> gpuType = item;
                 default ->
-                    PbsResources.unknown(
+                    named = PbsResources.withSitesOwn(
+                            named,
                             item,
                             pro ? List.of("ncpus", "ngpus", "mpiprocs", "ompthreads") : List.of("ppn", "gpus", "ncpus"),
                             warnings);
             }
         }
-        return new Chunks(count, cpus, gpus, memory, ranks, threads, tests, hosts);
+        long ofType = gpus;
+        return new Chunks(
+                count,
+                cpus,
+                gpus,
+                memory,
+                ranks,
+                threads,
+                tests,
+                hosts,
+                gpuType == null
+                        ? named
+                        : Counts.withIfKnown(
+                                named, gpuType, Resources.GPU_TYPE + gpuType.value(), () -> ofType, warnings));
     }
 }

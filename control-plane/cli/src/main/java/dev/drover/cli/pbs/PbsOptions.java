@@ -3,6 +3,7 @@ package dev.drover.cli.pbs;
 import dev.drover.cli.client.Document;
 import dev.drover.cli.client.Environment;
 import dev.drover.cli.reading.Directive;
+import dev.drover.cli.reading.Mail;
 import dev.drover.cli.reading.ShellWords;
 import dev.drover.cli.reading.Warnings;
 import dev.drover.protocol.api.Checks;
@@ -29,6 +30,8 @@ public final class PbsOptions {
     private Document origin;
     private boolean inheritsAll;
     private String kept = "";
+    private @Nullable Directive mailEvents;
+    private @Nullable Directive mailTo;
 
     public PbsOptions(Environment environment, Warnings warnings) {
         this.environment = environment;
@@ -53,7 +56,10 @@ public final class PbsOptions {
     public Document over(Document before, List<Directive> options) {
         spec = before;
         options.forEach(option -> warnings.attempt(() -> take(option)));
-        return resources.over(spec).with("env", variables.isEmpty() ? null : new Document(variables));
+        return resources
+                .over(spec)
+                .with("notices", notices())
+                .with("env", variables.isEmpty() ? null : new Document(variables));
     }
 
     private void take(Directive option) {
@@ -90,7 +96,10 @@ public final class PbsOptions {
             case "-w" ->
                 origin = origin.with("dir", environment.path(value).normalize().toString());
             case "-S" -> origin = origin.with("shell", value.split("[@,]", -1)[0]);
-            case "-m", "-M" -> ignore(option, "n|p", "Drover sends no mail");
+            case "-m", "-M" -> {
+                mailEvents = option.name().equals("-m") ? option : mailEvents;
+                mailTo = option.name().equals("-M") ? option : mailTo;
+            }
             case "-c" -> ignore(option, "n|none", "Drover takes no checkpoints");
             case "-P" -> ignore(option, "", "there are no projects, and the job runs as whoever submits it");
             case "-b", "-f", "-K" -> ignore(option, "", "Drover's own time limits for that apply");
@@ -103,6 +112,19 @@ public final class PbsOptions {
                 // -C, -x and -z tell qsub itself what to do.
             }
         }
+    }
+
+    /** An address alone asks for the default, which is mail when the job is aborted. */
+    private @Nullable Document notices() {
+        Directive when = mailEvents == null && mailTo != null ? mailTo.part("-m", "a") : mailEvents;
+        return when == null
+                ? null
+                : Mail.notices(
+                        when,
+                        List.of(when.value().replace(",", "").split("")),
+                        Map.of("a", "fail", "f", "fail", "b", "begin", "e", "end", "n", "", "p", ""),
+                        mailTo,
+                        warnings);
     }
 
     private void set(String field, @Nullable Object value) {

@@ -1,11 +1,13 @@
 package dev.drover.cli.pbs;
 
 import dev.drover.cli.client.Document;
+import dev.drover.cli.reading.Counts;
 import dev.drover.cli.reading.Directive;
 import dev.drover.cli.reading.Fault;
 import dev.drover.cli.reading.HostTests;
 import dev.drover.cli.reading.ShellWords;
 import dev.drover.cli.reading.Warnings;
+import dev.drover.protocol.Resources;
 import dev.drover.protocol.Suggestions;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -28,20 +30,26 @@ final class PbsResources {
     private final Map<String, Directive> given = new LinkedHashMap<>();
     private final Warnings warnings;
     private @Nullable Chunks chunks;
+    private Document named = Document.empty();
 
     PbsResources(Warnings warnings) {
         this.warnings = warnings;
     }
 
     /** A slip in the name of one that Drover knows would change the result, so that is refused. */
-    static void unknown(Directive resource, List<String> known, Warnings warnings) {
-        if (Suggestions.closest(resource.name(), known).isPresent()) {
+    static Document withSitesOwn(Document spec, Directive resource, List<String> known, Warnings warnings) {
+        if (resource.name().matches("file|ddisk|jobfs|scratch(_local)?|tmpspace")
+                && SIZE.matcher(resource.value()).matches()) {
+            return Counts.withIfKnown(spec, resource, Resources.SCRATCH, () -> size(resource), warnings);
+        } else if (!warnings.isResource(resource.name())
+                && Suggestions.closest(resource.name(), known).isPresent()) {
             throw new Fault(
                     resource.line(),
                     "There is no resource " + resource.label() + " here. Did you mean one of "
                             + String.join(", ", known) + "?");
         }
-        warnings.unknownResource(resource);
+        return Counts.withIfKnown(
+                spec, resource, resource.name(), () -> Counts.read(resource, resource.value()), warnings);
     }
 
     void add(Directive list) {
@@ -77,9 +85,18 @@ final class PbsResources {
             case "walltime", "mem", "vmem", "pmem", "pvmem", "gpus", "ngpus", "host", "feature" ->
                 given.put(resource.name(), resource);
             case "cput", "pcput" -> warnings.ignored(resource, "only walltime is limited");
-            case "file", "ddisk" -> warnings.ignored(resource, "disk space is neither reserved nor limited");
-            case "nice", "qos", "prologue_timeout" ->
-                warnings.ignored(resource, "the queue and -p decide who goes first");
+            case "qos" -> named = named.with("qos", warnings.qos(resource, resource.value()));
+            case "advres" -> named = named.with("reservation", resource.value());
+            case "software" -> {
+                String[] parts = resource.value().split("[+:]", 2);
+                named = Counts.withIfKnown(
+                        named,
+                        resource,
+                        parts[0],
+                        () -> parts.length == 1 ? 1 : Counts.read(resource, parts[1]),
+                        warnings);
+            }
+            case "nice", "prologue_timeout" -> warnings.ignored(resource, "the queue and -p decide who goes first");
             case "place", "naccesspolicy" -> {
                 if (!resource.value()
                         .matches(
@@ -92,7 +109,11 @@ final class PbsResources {
                 given.put(resource.name(), resource);
             }
             default ->
-                unknown(resource, List.of("nodes", "select", "ncpus", "procs", "gpus", "mem", "walltime"), warnings);
+                named = withSitesOwn(
+                        named,
+                        resource,
+                        List.of("nodes", "select", "ncpus", "procs", "gpus", "mem", "walltime"),
+                        warnings);
         }
     }
 
@@ -118,14 +139,14 @@ final class PbsResources {
                     requests.get(1).name() + " cannot go with "
                             + requests.get(0).name() + ". Give one of them.");
         }
-        Document sized = spec;
+        Document sized = spec.with(named);
         List<String> tests = new ArrayList<>();
         for (Directive request : requests) {
             sized = switch (request.name()) {
-                case "ncpus" -> divided(spec, 1, true).with("nodes", 1L).with("cpus", request.whole(1, 100_000));
+                case "ncpus" -> divided(sized, 1, true).with("nodes", 1L).with("cpus", request.whole(1, 100_000));
                 case "procs" ->
-                    divided(spec, request.whole(1, 1_000_000), false).with("cpus", 1L);
-                default -> chunked(spec, request, tests);
+                    divided(sized, request.whole(1, 1_000_000), false).with("cpus", 1L);
+                default -> chunked(sized, request, tests);
             };
         }
         for (Directive resource : given.values()) {
@@ -191,7 +212,16 @@ final class PbsResources {
             }
             tests.add(HostTests.among(request, chunks.hosts()));
         }
-        return divided(spec, chunks.count(), !chunks.hosts().isEmpty())
+        // A job's named resources are counted for each host, so chunks that have some cannot share one.
+        return divided(
+                        spec,
+                        chunks.count(),
+                        !chunks.hosts().isEmpty() || chunks.named().has("resources"))
+                .with(
+                        "resources",
+                        chunks.named().has("resources")
+                                ? spec.object("resources").with(chunks.named().object("resources"))
+                                : null)
                 .with("cpus", chunks.cpus())
                 .with("gpus", chunks.gpus() > 0 ? chunks.gpus() : null)
                 .with("memoryBytes", chunks.memoryBytes() > 0 ? chunks.memoryBytes() : null);

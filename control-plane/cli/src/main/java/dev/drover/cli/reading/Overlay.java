@@ -7,12 +7,17 @@ import java.util.stream.Stream;
 public final class Overlay {
     private Overlay() {}
 
-    /** Variables are added to the file's. Any other field replaces it. */
+    /** Variables and named resources are added to the file's. Any other field replaces it. */
     public static Document of(Document spec, Document options) {
         return options.fields().isEmpty()
                 ? spec
                 : withSizeOfAHost(spec, options)
                         .with(options)
+                        .with(
+                                "resources",
+                                options.has("resources")
+                                        ? spec.object("resources").with(options.object("resources"))
+                                        : null)
                         .with("env", options.has("env") ? spec.object("env").with(options.object("env")) : null);
     }
 

@@ -9,7 +9,11 @@ import java.util.function.Function;
 public record Reading<T>(T result, List<String> warnings) {
     /** Turns the reader's faults into a failure that names each line. {@code file} is only for the messages, and is empty if there is none. */
     public static <T> Reading<T> of(String file, Function<Warnings, T> reader) {
-        Warnings warnings = new Warnings();
+        return of(file, Site.UNASKED, reader);
+    }
+
+    public static <T> Reading<T> of(String file, Site site, Function<Warnings, T> reader) {
+        Warnings warnings = new Warnings(site);
         try {
             T result = reader.apply(warnings);
             if (!warnings.hasRefusals()) {

@@ -1,9 +1,12 @@
 package dev.drover.cli.reading;
 
+import dev.drover.protocol.Resources;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** What a file asks for that will not be quite so, and what it is refused for. */
 public final class Warnings {
@@ -11,6 +14,16 @@ public final class Warnings {
 
     private final Set<Warning> all = new LinkedHashSet<>();
     private final Set<Warning> refusals = new LinkedHashSet<>();
+
+    private final Site site;
+
+    public Warnings() {
+        this(Site.UNASKED);
+    }
+
+    public Warnings(Site site) {
+        this.site = site;
+    }
 
     /** Something that a file says. */
     public interface Subject {
@@ -38,6 +51,41 @@ public final class Warnings {
 
     public void unknownResource(Subject subject) {
         ignored(subject, "Drover has not been told of that resource, so it sets none aside");
+    }
+
+    /** Its name as the cluster spells it. If the cluster has none such, the subject is warned of. */
+    public Optional<String> resource(Subject subject, String name) {
+        return orWarn(site.find("resources", name), subject, "resource", () -> unknownResource(subject));
+    }
+
+    public boolean isResource(String name) {
+        return site.find("resources", name).isPresent();
+    }
+
+    /** Like {@link #resource}, for a QOS, which is a queue. */
+    public @Nullable String qos(Subject subject, String name) {
+        return orWarn(
+                        site.find("queues", name),
+                        subject,
+                        "queue",
+                        () -> ignored(subject, "there is no queue of that name to take a priority and limits from"))
+                .orElse(null);
+    }
+
+    /** Such as {@code gpu:a100}, if some host has GPUs of that type. */
+    public Optional<String> gpuType(String type) {
+        return site.find("resources", Resources.GPU_TYPE + type);
+    }
+
+    private Optional<String> orWarn(Optional<String> found, Subject subject, String noun, Runnable unknown) {
+        if (found.isEmpty() && site.equals(Site.UNASKED)) {
+            add(
+                    subject,
+                    "is ignored unless the cluster has a " + noun + " of that name, which a dry run does not ask.");
+        } else if (found.isEmpty()) {
+            unknown.run();
+        }
+        return found;
     }
 
     /** Reads one part of a file. A fault in it is kept, so that the rest is read too and all of them are told at once. */

@@ -3,19 +3,24 @@ package dev.drover.cli.slurm;
 import static java.util.Objects.requireNonNull;
 
 import dev.drover.cli.client.Document;
+import dev.drover.cli.reading.Counts;
 import dev.drover.cli.reading.Directive;
 import dev.drover.cli.reading.Fault;
 import dev.drover.cli.reading.HostTests;
 import dev.drover.cli.reading.Warnings;
 import dev.drover.protocol.HostList;
 import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.Resources;
 import dev.drover.protocol.api.Checks;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.LongUnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -34,6 +39,8 @@ final class Allocation {
     private final Map<String, Directive> given;
     private final Warnings warnings;
     private final Set<String> tests = new LinkedHashSet<>();
+
+    private final Map<String, Object> named = new LinkedHashMap<>();
 
     Allocation(Map<String, Directive> given, Warnings warnings) {
         this.given = given;
@@ -93,6 +100,9 @@ final class Allocation {
                                                 "memoryEach",
                                                 memoryByCpu || (gpusEach && given.containsKey("--mem-per-gpu"))))
                 .with("requirements", HostTests.all(tests))
+                .with(
+                        "resources",
+                        named.isEmpty() ? null : spec.object("resources").with(new Document(named)))
                 .with("origin", origin);
     }
 
@@ -143,9 +153,9 @@ final class Allocation {
                     most,
                     switch (option.name()) {
                         case "--gres" -> gpusAmong(option);
-                        case "--gpus-per-node" -> gpuCount(option, option.value());
-                        case "--gpus-per-task" -> gpuCount(option, option.value()) * tasksHere;
-                        case "--gpus" -> shareOf(gpuCount(option, option.value()), hosts);
+                        case "--gpus-per-node" -> gpuCount(option, option.value(), count -> count);
+                        case "--gpus-per-task" -> gpuCount(option, option.value(), count -> count * tasksHere);
+                        case "--gpus" -> gpuCount(option, option.value(), count -> shareOf(count, hosts));
                         default -> 0;
                     });
         }
@@ -160,26 +170,49 @@ final class Allocation {
             } else if (resource.matches("(?i)(gpus|gup|\\d*)(:.*)?|gpu.*=.*")) {
                 throw resources.invalid("Write it like gpu:2.");
             } else if (!resource.equalsIgnoreCase("none")) {
-                warnings.unknownResource(resources.part("--gres " + resource, ""));
+                String[] parts = resource.split(":", -1);
+                String last = parts[parts.length - 1];
+                warnings.resource(
+                                resources.part("--gres " + resource, ""),
+                                parts[0].matches("tmp(fs|space)?|l?scratch") && last.matches("(?i)\\d+[kmgt]b?")
+                                        ? Resources.SCRATCH
+                                        : parts[0])
+                        .ifPresent(known -> name(
+                                known, parts.length > 1 && last.matches("\\d.*") ? Counts.read(resources, last) : 1));
             }
         }
-        if (gpus.size() > 1) {
-            throw resources.unsupported("Ask for GPUs of one type.");
+        if (gpus.size() > 1
+                && !gpus.stream()
+                        .allMatch(gpu ->
+                                warnings.gpuType(gpu.replaceFirst(":\\d+$", "")).isPresent())) {
+            throw resources.unsupported("Ask for GPUs of one type, or of types that drover resource list shows.");
         }
-        return gpus.isEmpty() ? 0 : gpuCount(resources, gpus.get(0));
+        return gpus.stream()
+                .mapToLong(gpu -> gpuCount(resources, gpu, count -> count))
+                .sum();
     }
 
-    private long gpuCount(Directive option, String text) {
+    private void name(String resource, long count) {
+        named.compute(resource, (same, earlier) -> count == 0 ? null : count);
+    }
+
+    private long gpuCount(Directive option, String text, LongUnaryOperator onAHost) {
         int colon = text.lastIndexOf(':');
         boolean counted = text.substring(colon + 1).matches("\\d+");
         String type = counted ? text.substring(0, Math.max(0, colon)) : text;
-        if (!type.isEmpty()) {
+        long count = onAHost.applyAsLong(counted ? option.whole(text.substring(colon + 1), 0, 1024) : 1);
+        Optional<String> known = type.isEmpty() ? Optional.empty() : warnings.gpuType(type);
+        if (known.isPresent()) {
+            name(known.get(), count);
+        } else if (!type.isEmpty()) {
             tests.add("(TARGET.gpu_type =?= undefined || TARGET.gpu_type == \"" + HostTests.checked(option, type)
                     + "\")");
             warnings.add(
-                    option, "names the type " + type + ", which counts only on hosts that have the label gpu_type.");
+                    option,
+                    "names the type " + type
+                            + ". Unless drover resource list has it, it counts only on hosts that have the label gpu_type.");
         }
-        return counted ? option.whole(text.substring(colon + 1), 0, 1024) : 1;
+        return count;
     }
 
     private @Nullable Long memory(long cpus, long gpus) {

@@ -6,12 +6,16 @@ import dev.drover.cli.client.Document;
 import dev.drover.cli.client.Environment;
 import dev.drover.cli.pbs.PbsOptions;
 import dev.drover.cli.pbs.PbsScript;
+import dev.drover.cli.reading.Counts;
 import dev.drover.cli.reading.Directive;
 import dev.drover.cli.reading.Fault;
+import dev.drover.cli.reading.Mail;
 import dev.drover.cli.reading.ScriptHead;
 import dev.drover.cli.reading.ShellWords;
 import dev.drover.cli.reading.SpecFile;
 import dev.drover.cli.reading.Warnings;
+import dev.drover.cli.syntax.Values;
+import dev.drover.protocol.Resources;
 import dev.drover.protocol.api.job.ArrayIndices;
 import dev.drover.protocol.api.job.BatchSystem;
 import dev.drover.protocol.api.job.DependencySpec;
@@ -31,6 +35,19 @@ import org.jspecify.annotations.Nullable;
 /** What a script's {@code #SBATCH} directives mean. They beat its {@code #PBS} ones, the SBATCH_ variables beat both, and sbatch's own options beat all. */
 public final class SlurmScript {
     public static final String PREFIX = "#SBATCH";
+
+    private static final Map<String, String> MAIL = Map.ofEntries(
+            Map.entry("none", ""),
+            Map.entry("begin", "begin"),
+            Map.entry("end", "end"),
+            Map.entry("fail", "fail"),
+            Map.entry("requeue", "requeue"),
+            Map.entry("all", "begin,end,requeue"),
+            Map.entry("invalid_depend", "fail"),
+            Map.entry("time_limit", "fail"),
+            Map.entry("time_limit_90", "limit-90"),
+            Map.entry("time_limit_80", "limit-80"),
+            Map.entry("time_limit_50", "limit-50"));
 
     private final Environment environment;
     private final Warnings warnings;
@@ -94,6 +111,13 @@ public final class SlurmScript {
     private Document withAll(Map<String, Directive> given) {
         given.values().forEach(option -> warnings.attempt(() -> take(option)));
         warnings.attempt(() -> spec = new Allocation(given, warnings).over(spec));
+        Directive mail = given.get("--mail-type");
+        if (mail != null) {
+            spec = spec.without("notices")
+                    .with(
+                            "notices",
+                            Mail.notices(mail, Values.names(mail.value()), MAIL, given.get("--mail-user"), warnings));
+        }
         return spec;
     }
 
@@ -193,10 +217,19 @@ public final class SlurmScript {
             }
             case "kill-on-invalid-dep" ->
                 allowOnly(option, "yes", "A job whose dependency can never be met is cancelled. Leave it out.");
-            case "mail-type", "mail-user" -> warnings.ignored(option, "Drover sends no mail");
-            case "qos", "priority", "time-min", "prefer", "use-min-nodes" ->
+            case "qos" -> set("qos", warnings.qos(option, value));
+            case "reservation" -> set("reservation", value);
+            case "container" -> set("container", value);
+            case "licenses" -> set("pools", licences(option));
+            case "priority", "time-min", "prefer", "use-min-nodes" ->
                 warnings.ignored(option, "the queue and the fair share decide who goes first");
-            case "tmp" -> warnings.ignored(option, "disk space is neither reserved nor limited");
+            case "tmp" ->
+                spec = Counts.withIfKnown(
+                        spec,
+                        option,
+                        Resources.SCRATCH,
+                        () -> Counts.read(option, value.matches("\\d+") ? value + "M" : value),
+                        warnings);
             case "cores-per-socket",
                     "sockets-per-node",
                     "threads-per-core",
@@ -215,8 +248,7 @@ public final class SlurmScript {
                     "network",
                     "oversubscribe",
                     "spread-job" ->
-                warnings.ignored(
-                        option, "a job gets a share of the CPUs of any host that fits, and is bound to no cores");
+                warnings.ignored(option, "a job goes to any host that fits, which chooses its cores");
             case "profile", "acctg-freq", "get-user-env", "no-kill", "delay-boot" ->
                 warnings.ignored(option, "Drover has nothing of the kind");
             case "exclusive" -> {
@@ -231,6 +263,9 @@ public final class SlurmScript {
                 if (option.line() > 0) {
                     throw option.unsupported("Give it on sbatch's command line.");
                 }
+            }
+            case "mail-type", "mail-user" -> {
+                // They are read together.
             }
             // These tell sbatch itself what to do, or ask for what is so anyway.
             case "ignore-pbs", "parsable", "quiet", "verbose", "wait-all-nodes", "propagate" -> {}
@@ -265,6 +300,19 @@ public final class SlurmScript {
                 .with("signal", option.signal(parts.group(2)))
                 .with("beforeSeconds", Long.parseLong(requireNonNullElse(parts.group(3), "60")))
                 .with("to", requireNonNullElse(parts.group(1), "").matches("(?i).*b.*") ? "script" : "steps");
+    }
+
+    private static Document licences(Directive option) {
+        Document pools = Document.empty();
+        for (String licence : Values.names(option.value())) {
+            if (licence.contains("|")) {
+                throw option.unsupported("Name the licences that the job needs, with commas between them.");
+            }
+            String[] parts = licence.split("[:*]", 2);
+            long count = parts.length == 1 ? 1 : option.whole(parts[1], 0, Integer.MAX_VALUE);
+            pools = pools.with(parts[0], count == 0 ? null : pools.number(parts[0]) + count);
+        }
+        return pools;
     }
 
     private static String input(Directive option) {

@@ -24,7 +24,8 @@ record AccountingFields(@Nullable String memoryUnit) {
         Document job = shown.job();
         boolean started = job.has("startedAt");
         return switch (field) {
-            case "Account" -> shown.origin().text("account");
+            case "Account" -> shown.account();
+            case "Reservation" -> shown.spec().text("reservation");
             case "AllocCPUS", "NCPUS" -> Long.toString(shown.cpus());
             case "AllocNodes" -> Long.toString(started ? shown.nodes() : 0);
             case "AllocTRES" ->
@@ -56,7 +57,7 @@ record AccountingFields(@Nullable String memoryUnit) {
             case "NodeList" -> shown.hosts().isEmpty() ? "None assigned" : shown.hostList();
             case "Partition" -> shown.partition();
             case "Priority" -> Long.toString(shown.priority());
-            case "QOS" -> "normal";
+            case "QOS" -> shown.qos();
             case "Reason" -> shown.state() == SlurmState.PENDING ? shown.reason() : "None";
             case "ReqCPUS" -> Long.toString(shown.askedCpus());
             case "ReqMem" -> Spelling.size(shown.askedMemory(), memoryUnit);

@@ -8,6 +8,7 @@ import dev.drover.cli.command.job.Submission;
 import dev.drover.cli.reading.Directive;
 import dev.drover.cli.reading.LongOptions;
 import dev.drover.cli.reading.Reading;
+import dev.drover.cli.reading.Site;
 import dev.drover.cli.slurm.SbatchOptions;
 import dev.drover.cli.slurm.SlurmScript;
 import dev.drover.cli.syntax.Invocation;
@@ -51,6 +52,7 @@ final class Allocations {
                 given.has("quiet") ? line -> {} : line -> call.terminal().note(program + ": " + line);
         Reading<Document> reading = Reading.of(
                 "",
+                Site.behind(call::client),
                 warnings -> SlurmScript.allocation(
                         given.options().stream()
                                 .filter(option -> !option.name().equals("--immediate"))

@@ -14,6 +14,8 @@ record JobFilter(
         List<String> names,
         List<String> partitions,
         List<String> accounts,
+        List<String> qos,
+        List<String> reservations,
         Set<String> hosts,
         Set<SlurmState> states)
         implements Predicate<SlurmJob> {
@@ -24,6 +26,8 @@ record JobFilter(
                 given.list("name", "jobname"),
                 given.list("partition"),
                 given.list("account", "accounts"),
+                given.list("qos"),
+                given.list("reservation"),
                 hosts == null ? Set.of() : new HashSet<>(HostList.expand(hosts)),
                 SlurmState.named(given.list("state", "states")));
     }
@@ -34,7 +38,11 @@ record JobFilter(
                 && (owners.isEmpty() || owners.contains(job.owner()))
                 && (names.isEmpty() || names.contains(job.name()))
                 && (partitions.isEmpty() || partitions.contains(job.partition()))
-                && (accounts.isEmpty() || accounts.contains(job.origin().text("account")))
+                && (accounts.isEmpty()
+                        || accounts.contains(job.account())
+                                && (qos.isEmpty() || qos.contains(job.qos()))
+                                && (reservations.isEmpty()
+                                        || reservations.contains(job.spec().text("reservation"))))
                 && (hosts.isEmpty() || job.hosts().stream().anyMatch(hosts::contains));
     }
 }

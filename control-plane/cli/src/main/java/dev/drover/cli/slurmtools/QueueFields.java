@@ -113,8 +113,10 @@ record QueueFields(@Nullable String memoryUnit) {
         Document job = shown.job();
         Document spec = shown.spec();
         return switch (field) {
-            case "account", "command", "comment", "wckey" ->
-                Spelling.orNull(shown.origin().find(field));
+            case "account" -> Spelling.orNull(shown.account());
+            case "licenses" -> Spelling.orNull(shown.licences());
+            case "reservation" -> Spelling.orNull(spec.find("reservation"));
+            case "command", "comment", "wckey" -> Spelling.orNull(shown.origin().find(field));
             case "allocnodes" -> Spelling.orNull(shown.origin().find("host"));
             case "arrayjobid" -> shown.array();
             case "arraytaskid" -> requireNonNullElse(shown.index(), "N/A");
@@ -149,7 +151,7 @@ record QueueFields(@Nullable String memoryUnit) {
                         job.time("submittedAt"), job.time(job.has("startedAt") ? "startedAt" : "finishedAt")));
             case "priority" -> String.format(Locale.ROOT, "%.14f", shown.priority() / 4294967295.0);
             case "prioritylong" -> Long.toString(shown.priority());
-            case "qos" -> "normal";
+            case "qos" -> shown.qos();
             case "reason" -> shown.reason();
             case "reasonlist" ->
                 shown.state() == SlurmState.PENDING || !shown.reason().equals("None")

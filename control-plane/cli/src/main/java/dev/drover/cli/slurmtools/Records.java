@@ -33,7 +33,7 @@ final class Records {
                 "UserId=" + job.owner() + "(" + account.uid() + ") GroupId=" + account.group() + "(" + account.gid()
                         + ") MCS_label=N/A",
                 "Priority=" + job.priority() + " Nice=" + field.apply("nice") + " Account=" + field.apply("account")
-                        + " QOS=normal" + (job.origin().has("wckey") ? " WCKey=" + field.apply("wckey") : ""),
+                        + " QOS=" + job.qos() + (job.origin().has("wckey") ? " WCKey=" + field.apply("wckey") : ""),
                 "JobState=" + job.state() + " Reason=" + job.reason() + " Dependency=" + job.dependency(),
                 "Requeue=" + field.apply("requeue") + " Restarts=" + field.apply("restartcnt") + " BatchFlag="
                         + field.apply("batchflag") + " Reboot=0 ExitCode=" + job.exitCode(),
@@ -59,9 +59,13 @@ final class Records {
                         + (job.origin().has("memoryPerCpuBytes") ? " MinMemoryCPU=" : " MinMemoryNode=")
                         + field.apply("minmemory") + " MinTmpDiskNode=0",
                 "Features=(null) DelayBoot=00:00:00",
-                "OverSubscribe=" + field.apply("oversubscribe") + " Contiguous=0 Licenses=(null) Network=(null)",
+                "OverSubscribe=" + field.apply("oversubscribe") + " Contiguous=0 Licenses=" + field.apply("licenses")
+                        + " Network=(null)",
                 "Command=" + field.apply("command"),
                 "WorkDir=" + field.apply("workdir")));
+        if (job.spec().has("reservation")) {
+            lines.add("Reservation=" + field.apply("reservation"));
+        }
         if (job.origin().has("comment")) {
             lines.add("Comment=" + field.apply("comment") + " ");
         }

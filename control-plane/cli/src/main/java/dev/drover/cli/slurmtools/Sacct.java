@@ -9,6 +9,7 @@ import dev.drover.cli.client.Request;
 import dev.drover.cli.reading.Directive;
 import dev.drover.cli.reading.LongOptions;
 import dev.drover.cli.slurm.SlurmTimes;
+import dev.drover.cli.slurmtools.Columns.Column;
 import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.terminal.Failure;
 import dev.drover.protocol.api.Checks;
@@ -23,7 +24,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -32,14 +32,12 @@ import org.jspecify.annotations.Nullable;
 /** {@code sacct}. */
 final class Sacct {
     static final String OPTIONS =
-            "A:accounts= L:allclusters X:allocations a:allusers b:brief delimiter= D:duplicates E:endtime= o:format= fields= e:helpformat j:jobs= l:long local name= noconvert N:nodelist= n:noheader p:parsable P:parsable2 r:partition= S:starttime= s:state= T:truncate units= u:user= v:verbose";
+            "A:accounts= L:allclusters X:allocations a:allusers b:brief delimiter= D:duplicates E:endtime= o:format= fields= e:helpformat j:jobs= l:long local name= noconvert N:nodelist= n:noheader p:parsable P:parsable2 q:qos= r:partition= S:starttime= s:state= T:truncate units= u:user= v:verbose";
 
     private static final String USUAL = "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode";
     private static final String LONG =
             "JobID,JobIDRaw,JobName,Partition,MaxRSS,AveCPU,NTasks,AllocCPUS,Elapsed,State,ExitCode,ReqMem,ReqTRES,AllocTRES";
     private static final Pattern AGO = Pattern.compile("now-(\\d{1,7})(?:(second|minute|hour|day|week)s?)?");
-
-    private record Column(String name, int width) {}
 
     private Sacct() {}
 
@@ -63,7 +61,7 @@ final class Sacct {
                 .map(Directive::value)
                 .toList());
         List<SlurmJob> jobs = jobs(call, given, named, columns);
-        Table table = new Table(
+        Columns table = new Columns(
                 columns,
                 given.has("parsable") || given.has("parsable2")
                         ? requireNonNullElse(given.text("delimiter"), "|")
@@ -170,48 +168,7 @@ final class Sacct {
         return asked.stream()
                 .flatMap(item ->
                         item.equalsIgnoreCase("all") ? AccountingFields.ALL.stream() : Stream.of(item.split(" +")))
-                .map(Sacct::column)
+                .map(item -> Column.of(item, AccountingFields.ALL, "See sacct -e."))
                 .toList();
-    }
-
-    /** Any beginning of a name will do. */
-    private static Column column(String item) {
-        String[] parts = item.split("%", 2);
-        String[] known = AccountingFields.ALL.stream()
-                .filter(field -> !parts[0].isEmpty() && field.regionMatches(true, 0, parts[0], 0, parts[0].length()))
-                .findFirst()
-                .orElseThrow(() -> Failure.failed(
-                        "Invalid field requested: \"" + Checks.shortened(parts[0]) + "\". See sacct -e."))
-                .split("%", 2);
-        return new Column(
-                known[0], (int) new Directive("The width of " + known[0], parts.length == 1 ? known[1] : parts[1], 0)
-                        .whole(-9999, 9999));
-    }
-
-    /** With no delimiter the columns are padded, and a value that is too long ends in a plus sign. */
-    private record Table(List<Column> columns, @Nullable String delimiter, boolean endsWithIt, StringBuilder text) {
-        void addHeader() {
-            add(name -> name);
-            if (delimiter == null) {
-                columns.forEach(column ->
-                        text.append("-".repeat(Math.abs(column.width()))).append(' '));
-                text.append('\n');
-            }
-        }
-
-        void add(UnaryOperator<String> valueOf) {
-            for (int i = 0; i < columns.size(); i++) {
-                String value = valueOf.apply(columns.get(i).name());
-                int width = delimiter == null ? Math.abs(columns.get(i).width()) : 0;
-                boolean cut = width > 0 && value.codePointCount(0, value.length()) > width;
-                Format.fit(
-                        text,
-                        cut ? value.substring(0, value.offsetByCodePoints(0, width - 1)) + "+" : value,
-                        width,
-                        columns.get(i).width() > 0);
-                text.append(delimiter == null ? " " : endsWithIt || i + 1 < columns.size() ? delimiter : "");
-            }
-            text.append('\n');
-        }
     }
 }

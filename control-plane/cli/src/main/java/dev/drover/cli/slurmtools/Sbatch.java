@@ -6,6 +6,7 @@ import dev.drover.cli.command.Workloads;
 import dev.drover.cli.command.job.Submission;
 import dev.drover.cli.reading.LongOptions;
 import dev.drover.cli.reading.Reading;
+import dev.drover.cli.reading.Site;
 import dev.drover.cli.reading.SpecFile;
 import dev.drover.cli.slurm.SlurmScript;
 import dev.drover.cli.syntax.Invocation;
@@ -37,6 +38,7 @@ final class Sbatch {
                         "Name a script, or send one to standard input.");
         Reading<Document> reading = Reading.of(
                 wrapped == null ? file.name() : "",
+                given.has("test-only") ? Site.UNASKED : Site.behind(call::client),
                 warnings -> SlurmScript.settled(SlurmScript.read(file, given.options(), call.environment(), warnings)));
         Document spec = Submission.annotated(reading.result(), reading.warnings())
                 .with("args", words.size() > 1 ? words.subList(1, words.size()) : null);

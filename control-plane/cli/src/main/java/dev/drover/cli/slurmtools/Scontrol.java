@@ -1,6 +1,7 @@
 package dev.drover.cli.slurmtools;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.cli.client.Document;
 import dev.drover.cli.client.Request;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -33,10 +35,26 @@ record Scontrol(Invocation call, boolean oneLine) {
         Scontrol command = new Scontrol(call, given.has("oneliner"));
         List<String> rest = words.isEmpty() ? words : words.subList(1, words.size());
         String verb = meant(
-                words.isEmpty() ? "" : words.get(0), "show", "hold", "uhold", "release", "requeue", "update", "ping");
+                words.isEmpty() ? "" : words.get(0),
+                "show",
+                "hold",
+                "uhold",
+                "release",
+                "requeue",
+                "update",
+                "ping",
+                "suspend",
+                "resume",
+                "top",
+                "create",
+                "delete");
         return switch (verb) {
             case "show" -> command.show(rest);
             case "update" -> command.update(rest);
+            case "create" -> new SlurmReservations(call).create(rest);
+            case "delete" -> new SlurmReservations(call).delete(rest);
+            case "top" ->
+                command.onEach(SlurmListing.ids(rest), "alter", Document.empty().with("first", true));
             case "ping" -> {
                 SlurmCommands.ownName(call.client());
                 call.terminal().println("Slurmctld(primary) at drover is UP");
@@ -53,7 +71,7 @@ record Scontrol(Invocation call, boolean oneLine) {
     }
 
     /** A beginning will do, and so will a plural. */
-    private static String meant(String word, String... known) {
+    static String meant(String word, String... known) {
         String typed = word.toLowerCase(Locale.ROOT);
         List<String> begun = Stream.of(known)
                 .filter(name -> typed.length() > 1 && (name + "s").startsWith(typed))
@@ -70,11 +88,13 @@ record Scontrol(Invocation call, boolean oneLine) {
         String name = what.length == 1 ? null : what[1];
         Terminal terminal = call.terminal();
         switch (meant(
-                what[0].replaceFirst("(?i)(?<=job)id|(?<=node|partition)name", ""),
+                what[0].replaceFirst("(?i)(?<=job)id|(?<=node|partition|reservation|license)name", ""),
                 "job",
                 "node",
                 "partition",
                 "config",
+                "reservation",
+                "license",
                 "hostname",
                 "hostlist",
                 "hostlistsorted")) {
@@ -104,6 +124,17 @@ record Scontrol(Invocation call, boolean oneLine) {
                                 name,
                                 "Partition")
                         .map(Records::of)));
+            case "reservation" -> {
+                List<List<String>> found = new SlurmReservations(call).reservations(name);
+                terminal.print(found.isEmpty() ? "No reservations in the system\n" : text(found.stream()));
+            }
+            case "license" -> {
+                List<List<String>> found = new SlurmReservations(call).licences(name);
+                terminal.print(
+                        found.isEmpty()
+                                ? "No licenses configured in Slurm.\n"
+                                : text(found.stream()).replace("\n\n", "\n"));
+            }
             case "config" -> terminal.print(Records.config());
             case "hostname" ->
                 terminal.print(hosts(name).stream().map(host -> host + "\n").collect(Collectors.joining()));
@@ -146,15 +177,22 @@ record Scontrol(Invocation call, boolean oneLine) {
         SlurmListing listing = new SlurmListing(call.client(), 0, true, false);
         int status = 0;
         for (String word : ids) {
-            // An array is requeued member by member.
-            List<String> members = word.contains("[") || verb.equals("requeue")
+            // An array is requeued, suspended and resumed member by member.
+            List<SlurmJob> members = word.contains("[") || verb.matches("requeue|suspend|resume")
                     ? listing.named(word).stream()
-                            .filter(job -> job.indices() == null)
-                            .map(SlurmJob::id)
+                            .filter(job -> job.indices() == null
+                                    && (verb.equals("requeue") || job.state().isLive() || word.contains("_")))
                             .toList()
                     : List.of();
-            for (String id : members.isEmpty() ? List.of(word) : members) {
-                Request request = Request.post("jobs", id, verb);
+            Set<String> failed = members.stream()
+                    .filter(job ->
+                            verb.equals("requeue") && job.job().text("state").equals("failed"))
+                    .map(SlurmJob::id)
+                    .collect(Collectors.toSet());
+            for (String id : members.isEmpty()
+                    ? List.of(word)
+                    : members.stream().map(SlurmJob::id).toList()) {
+                Request request = Request.post("jobs", id, verb).query("failed", failed.contains(id) ? true : null);
                 status |= SlurmCommands.told(call, "scontrol", () -> {
                     call.client().send(body.fields().isEmpty() ? request : request.body(body));
                     return 0;
@@ -167,7 +205,9 @@ record Scontrol(Invocation call, boolean oneLine) {
     private int update(List<String> words) {
         Map<String, Directive> settings = new LinkedHashMap<>();
         for (int i = 0; i < words.size(); i++) {
-            String[] pair = words.get(i).split("=", 2);
+            String[] pair = words.get(i)
+                    .replaceFirst("(?i)^(timelimit)([+-])=", "$1=$2")
+                    .split("=", 2);
             Directive setting =
                     new Directive(pair[0], pair.length == 2 ? pair[1] : i + 1 < words.size() ? words.get(++i) : "", 0);
             settings.put(
@@ -184,10 +224,25 @@ record Scontrol(Invocation call, boolean oneLine) {
             return updateHosts(HostList.expand(requireNonNull(hosts).value()), settings);
         }
         Document change = Document.empty();
+        String job = jobs.value();
+        settings.computeIfPresent(
+                "timelimit", (same, limit) -> limit.value().matches("[+-].*") ? relative(job, limit) : limit);
         for (Map.Entry<String, Directive> setting : settings.entrySet()) {
             change = changed(change, setting.getKey(), setting.getValue());
         }
         return onEach(SlurmListing.ids(List.of(jobs.value())), "alter", change);
+    }
+
+    /** So much more or less than the job has, in minutes. */
+    private Directive relative(String job, Directive limit) {
+        Document spec = call.client().send(Request.get("jobs", job)).object("spec");
+        long change = requireNonNullElse(
+                SlurmTimes.limit(limit.part(limit.name(), limit.value().substring(1))), 0L);
+        long seconds = spec.number("walltimeSeconds") + (limit.value().startsWith("-") ? -change : change);
+        if (!spec.has("walltimeSeconds") || seconds <= 0) {
+            throw limit.invalid("The job has no limit, or none would be left. Give the whole limit.");
+        }
+        return limit.part(limit.name(), Long.toString((seconds + 59) / 60));
     }
 
     private static Document changed(Document change, String key, Directive setting) {
@@ -211,10 +266,11 @@ record Scontrol(Invocation call, boolean oneLine) {
             case "numnodes" -> change.with("nodes", setting.whole(1, 1000));
             case "minmemorynode" -> change.with("memoryBytes", setting.whole(1, 1 << 30) << 20);
             case "requeue" -> change.with("rerunnable", setting.whole(0, 1) == 1);
-            case "stdout", "stderr" -> change.with(key, setting.value());
+            case "reservationname" -> change.with("reservation", setting.value());
+            case "stdout", "stderr", "account", "qos", "reservation" -> change.with(key, setting.value());
             default ->
                 throw setting.unsupported(
-                        "It can change Name, Partition, TimeLimit, StartTime, Nice, NumNodes, MinMemoryNode, Requeue, StdOut and StdErr.");
+                        "It can change Name, Partition, Account, QOS, ReservationName, TimeLimit, StartTime, Nice, NumNodes, MinMemoryNode, Requeue, StdOut and StdErr.");
         };
     }
 

@@ -115,6 +115,21 @@ record SlurmJob(
         return requireNonNullElse(spec.find("queue"), JobSpec.DEFAULT_QUEUE);
     }
 
+    /** Where there are no accounts, the one that its file named. */
+    String account() {
+        return requireNonNullElse(spec.find("account"), origin().text("account"));
+    }
+
+    String qos() {
+        return requireNonNullElse(spec.find("qos"), "normal");
+    }
+
+    String licences() {
+        return spec.object("pools").fields().entrySet().stream()
+                .map(pool -> pool.getKey() + ":" + pool.getValue())
+                .collect(Collectors.joining(","));
+    }
+
     boolean isAllocation() {
         return origin().is("allocation");
     }
@@ -125,7 +140,7 @@ record SlurmJob(
     }
 
     long priority() {
-        return isHeld() ? 0 : 1025 + spec.number("priority");
+        return isHeld() ? 0 : spec.is("first") ? 1_000_000 : 1025 + spec.number("priority");
     }
 
     /** Another user's job comes without its reason, and is judged by its spec. */
@@ -151,6 +166,26 @@ record SlurmJob(
             return "BeginTime";
         } else if (isAtItsArraysLimit()) {
             return "JobArrayTaskLimit";
+        } else if (words.contains(" of the resource ")) {
+            return "Licenses";
+        } else if (words.contains("budget")) {
+            return "AssocGrpBillingMinutes";
+        } else if (words.startsWith("its reservation")) {
+            return "Reservation";
+        } else if (words.contains(" for the maintenance ")) {
+            return "ReqNodeNotAvail, Reserved for maintenance";
+        } else if (words.contains(" for the reservation ")) {
+            return "ReqNodeNotAvail, May be reserved for other job";
+        } else if (words.startsWith("the account ") && words.contains(" may have at most ")) {
+            return words.contains("jobs running")
+                    ? "AssocGrpJobsLimit"
+                    : words.contains("memory")
+                            ? "AssocGrpMemLimit"
+                            : words.contains("GPUs") ? "AssocGrpGRES" : "AssocGrpCpuLimit";
+        } else if (words.startsWith("the queue ") && words.contains(" may have at most ")) {
+            return "QOSGrpJobsLimit";
+        } else if (words.contains(" may have at most ") && words.contains("GPUs")) {
+            return "QOSMaxGRESPerUser";
         } else if (words.contains(" may have at most ")) {
             return words.contains("jobs running")
                     ? "QOSMaxJobsPerUserLimit"

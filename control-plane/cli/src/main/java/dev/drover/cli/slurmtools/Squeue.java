@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 /** {@code squeue}. */
 final class Squeue {
     static final String OPTIONS =
-            "A:account= a:all r:array array-unique o:format= O:Format= hide j:jobs? l:long local me n:name= noconvert w:nodelist= h:noheader p:partition= P:priority q:qos= S:sort= start t:states= s:steps? u:user= v:verbose";
+            "A:account= a:all r:array array-unique o:format= O:Format= hide j:jobs? l:long local me n:name= noconvert w:nodelist= h:noheader p:partition= P:priority q:qos= R:reservation= S:sort= start t:states= s:steps? u:user= v:verbose";
 
     private static final String USUAL = "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R";
     private static final String LONG = "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R";

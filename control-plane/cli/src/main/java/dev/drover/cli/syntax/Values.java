@@ -72,6 +72,23 @@ public final class Values {
         }
     }
 
+    /** The same, but a duration is before now. */
+    public static String pastTime(String text) {
+        return text.strip().matches("\\d{4}-.*")
+                ? time(text)
+                : Instant.now()
+                        .minus(Durations.parse(text))
+                        .truncatedTo(ChronoUnit.MILLIS)
+                        .toString();
+    }
+
+    public static BigDecimal number(String text) {
+        if (!text.matches("\\d{1,12}(\\.\\d{1,9})?")) {
+            throw notAllowed(text, "Give a number, such as 8 or 0.25.");
+        }
+        return new BigDecimal(text);
+    }
+
     public static String oneOf(String text, List<String> choices) {
         if (!choices.contains(text)) {
             throw notAllowed(text, "Choose from " + String.join(", ", choices) + ".");

@@ -53,7 +53,7 @@ final class Attributes {
                 .put("job_state", shown.state())
                 .put("queue", shown.queue())
                 .put("server", BatchSystem.TORQUE_SERVER)
-                .put("Account_Name", origin.find("account"))
+                .put("Account_Name", spec.has("account") ? spec.find("account") : origin.find("account"))
                 .put("ctime", submitted)
                 .put(
                         "depend",

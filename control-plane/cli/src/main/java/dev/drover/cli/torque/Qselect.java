@@ -26,7 +26,11 @@ final class Qselect {
                                         && is(given.text('N'), job.spec().text("name"))
                                         && is(
                                                 given.text('A'),
-                                                job.spec().object("origin").text("account"))
+                                                requireNonNullElse(
+                                                        job.spec().find("account"),
+                                                        job.spec()
+                                                                .object("origin")
+                                                                .text("account")))
                                         && is(given.text('r'), job.spec().is("rerunnable") ? "y" : "n"))
                                 .map(job -> job.id() + "\n")
                                 .collect(Collectors.joining()));

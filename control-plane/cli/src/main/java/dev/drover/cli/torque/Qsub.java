@@ -8,6 +8,7 @@ import dev.drover.cli.pbs.PbsScript;
 import dev.drover.cli.pbs.TorqueId;
 import dev.drover.cli.reading.Reading;
 import dev.drover.cli.reading.ShortOptions;
+import dev.drover.cli.reading.Site;
 import dev.drover.cli.reading.SpecFile;
 import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.terminal.Failure;
@@ -59,7 +60,10 @@ final class Qsub {
                         given.operands().isEmpty() ? "-" : given.operands().get(0),
                         "Name a script, or send one to standard input.");
         try {
-            return Reading.of(file.name(), warnings -> PbsScript.read(file, given, call.environment(), warnings));
+            return Reading.of(
+                    file.name(),
+                    Site.behind(call::client),
+                    warnings -> PbsScript.read(file, given, call.environment(), warnings));
         } catch (Failure e) {
             throw Failure.of("invalid-value", e.messages());
         }

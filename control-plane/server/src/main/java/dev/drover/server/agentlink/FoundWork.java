@@ -12,6 +12,7 @@ import dev.drover.server.entity.Payer;
 import dev.drover.server.job.FoundJob;
 import dev.drover.server.runtime.Sender;
 import dev.drover.server.vm.VmCommand;
+import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,7 +25,7 @@ record FoundWork(String host, Inventory inventory, Sender router, long restoreEp
                 Address.of(found.report().attempt().workload()),
                 new FoundJob(
                         found.spec(),
-                        new Payer(found.owner()),
+                        new Payer(found.owner(), found.spec().account()),
                         new WorkloadCommand.Reported(host, found.report(), true))));
     }
 
@@ -41,7 +42,11 @@ record FoundWork(String host, Inventory inventory, Sender router, long restoreEp
                     if (unknown) {
                         router.send(new Mail(
                                 Address.of(workload),
-                                new VmCommand.Create(workload.id(), found.vm(), new Payer(found.owner()))));
+                                new VmCommand.Create(
+                                        workload.id(),
+                                        found.vm(),
+                                        new Payer(
+                                                found.owner(), found.vm().spec().account()))));
                         router.send(new Mail(Address.of(workload), new VmCommand.Restore(restoreEpoch)));
                     }
                     router.send(
@@ -52,7 +57,7 @@ record FoundWork(String host, Inventory inventory, Sender router, long restoreEp
     private static boolean hold(Inventory.Tables tables, long id, String owner, Blueprint vm) {
         boolean unknown = tables.isPastId(id) && tables.admit(id);
         if (unknown) {
-            vm.images().forEach(image -> tables.images().hold(image.name(), image.owner(), id));
+            vm.images().forEach(image -> tables.images().hold(image.name(), image.owner(), Set.of(), id));
             tables.vms().set(id, owner, vm.datastore(), vm.diskBytes());
         }
         // Also for one that is known by now, since its network may only just have been added again.

@@ -1,8 +1,12 @@
 package dev.drover.server.dispatch;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.protocol.api.lockspace.LeaseUse;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +18,10 @@ import org.jspecify.annotations.Nullable;
  * @param group it shares a host with no other work of this group
  * @param notOn hosts that a VM is leaving or has just failed to reach, or that could not start a job
  * @param diskBytes what a VM's disks may grow to
- * @param expressionsHash in a grant, it stands for the requirements and the rank, which can be long */
+ * @param expressionsHash in a grant, it stands for the requirements and the rank, which can be long
+ * @param pools what it takes from the cluster's pools, once for all its hosts
+ * @param container it needs a host that runs those */
+@RecordBuilder
 public record Constraints(
         @Nullable String datastore,
         @Nullable String datastoreId,
@@ -26,9 +33,12 @@ public record Constraints(
         List<String> notOn,
         List<LeaseUse> leases,
         @Nullable Long diskBytes,
-        @Nullable Integer expressionsHash) {
-    public static final Constraints NONE =
-            new Constraints(null, null, List.of(), null, null, false, null, List.of(), List.of(), null, null);
+        @Nullable Integer expressionsHash,
+        @Nullable Map<String, Long> pools,
+        @Nullable String reservation,
+        @Nullable Boolean container) {
+    public static final Constraints NONE = new Constraints(
+            null, null, List.of(), null, null, false, null, List.of(), List.of(), null, null, null, null, null);
 
     static Constraints of(JobSpec spec, List<String> notOn) {
         return new Constraints(
@@ -42,7 +52,10 @@ public record Constraints(
                 notOn,
                 spec.leaseUses(),
                 null,
-                null);
+                null,
+                spec.pools(),
+                spec.reservation(),
+                spec.container() == null ? null : true);
     }
 
     public int expressionCharacters() {
@@ -50,18 +63,15 @@ public record Constraints(
     }
 
     Constraints withoutExpressions() {
-        return new Constraints(
-                datastore,
-                datastoreId,
-                bridges,
-                null,
-                null,
-                pack,
-                group,
-                notOn,
-                leases,
-                diskBytes,
-                Objects.hash(requirements, rank));
+        return ConstraintsBuilder.builder(this)
+                .requirements(null)
+                .rank(null)
+                .expressionsHash(Objects.hash(requirements, rank))
+                .build();
+    }
+
+    public Map<String, Long> fromPools() {
+        return requireNonNullElse(pools, Map.of());
     }
 
     public List<String> lockspaces() {

@@ -4,14 +4,14 @@ import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
 import java.time.Instant;
 
-/** From a host that is draining to a VM on it, which migrates if it can. */
-public record Evacuate(Grant grant) implements Command.For<Evacuate.Receiver> {
+/** To a VM whose host is draining or is about to be maintained. It migrates if it can. */
+public record Evacuate(Grant grant, String why) implements Command.For<Evacuate.Receiver> {
     public interface Receiver {
-        Decision evacuate(Grant grant, Instant now);
+        Decision evacuate(Evacuate order, Instant now);
     }
 
     @Override
     public Decision decideFor(Receiver vm, Instant now) {
-        return vm.evacuate(grant, now);
+        return vm.evacuate(this, now);
     }
 }

@@ -3,6 +3,7 @@ package dev.drover.server.dispatch;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.Cpus;
+import dev.drover.protocol.JobSupport;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
@@ -20,7 +21,11 @@ public record HostAttributes(
         @Nullable String accelerator,
         VmSupport vms,
         NavigableMap<String, String> labels,
-        List<String> lockspaces) {
+        List<String> lockspaces,
+        @Nullable JobSupport jobs) {
+    boolean runsContainers() {
+        return jobs != null && jobs.containers();
+    }
     /** What the work draws from this host's ledger. */
     public Resources charge(PlacementRequest shape) {
         return shape.kind() == Workload.Kind.VM

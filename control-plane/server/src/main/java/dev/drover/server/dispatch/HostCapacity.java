@@ -6,8 +6,10 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -69,6 +71,28 @@ public record HostCapacity(
 
     public PlacementRequest shareOf(PlacementRequest shape, int tasks) {
         return shape.on(attributes.capacity(), tasks);
+    }
+
+    /** Says of which types its GPUs are to be, or the ledger could not tell how many of each type are left. */
+    public PlacementRequest withGpuTypes(PlacementRequest shape) {
+        Resources asked = attributes.charge(shape);
+        if (asked.gpus() == 0) {
+            return shape;
+        }
+        long untyped = asked.gpus()
+                - asked.typedGpus().values().stream().mapToLong(Long::longValue).sum();
+        Map<String, Long> chosen = new TreeMap<>();
+        // The most plentiful first, which leaves the rarer for the jobs that name them.
+        for (Map.Entry<String, Long> type : free.minus(asked).typedGpus().entrySet().stream()
+                .sorted(Map.Entry.comparingByValue(Comparator.reverseOrder()))
+                .toList()) {
+            long count = Math.min(untyped, type.getValue());
+            if (count > 0) {
+                chosen.put(type.getKey(), count);
+                untyped -= count;
+            }
+        }
+        return chosen.isEmpty() ? shape : shape.with(new PlacementRequest.Share(shape.tasksHere(), asked.plus(chosen)));
     }
 
     public boolean hasRoomFor(PlacementRequest shape) {

@@ -21,6 +21,8 @@ public sealed interface LedgerCommand extends Command.For<LedgerCommand.Receiver
         Decision wakeUp(WakeUp command, Instant now);
 
         Decision lacks(Lacks command, Instant now);
+
+        Decision extend(Extend command, Instant now);
     }
 
     /** From the scheduler, which only proposes. */
@@ -64,6 +66,14 @@ public sealed interface LedgerCommand extends Command.For<LedgerCommand.Receiver
         @Override
         public Decision decideFor(Receiver host, Instant now) {
             return host.lacks(this, now);
+        }
+    }
+
+    /** From a running job whose walltime has been changed. The serial rises with each change. */
+    record Extend(int slot, long claim, long serial, long walltimeSeconds) implements LedgerCommand {
+        @Override
+        public Decision decideFor(Receiver host, Instant now) {
+            return host.extend(this, now);
         }
     }
 

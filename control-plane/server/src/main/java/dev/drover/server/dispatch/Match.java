@@ -43,6 +43,10 @@ public final class Match {
         HostAttributes attributes = capacity.attributes();
         Map<String, Value> host = HostAd.of(
                 capacity.host(), attributes.labels(), attributes.accelerator(), attributes.capacity(), capacity.free());
+        host.put("HasContainers", Value.of(attributes.runsContainers()));
+        if (attributes.jobs() != null && attributes.jobs().gpuCapability() != null) {
+            host.put("GpuCapability", Value.of(attributes.jobs().gpuCapability()));
+        }
         long vms = capacity.occupants().stream().filter(Occupant::isVm).count();
         host.put("RunningVms", Value.of(vms));
         host.put("RunningJobs", Value.of(capacity.occupants().size() - vms));

@@ -6,7 +6,9 @@ import dev.drover.protocol.Sizes;
 import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.vm.VmSpec;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What keeps work off a host, in the order in which it is looked for. */
@@ -15,6 +17,8 @@ public enum Misfit {
     LEFT,
     OTHER_QUEUE,
     NO_VMS,
+    NO_CONTAINERS,
+    NO_RESOURCE,
     TOO_SMALL,
     NO_DATASTORE,
     NO_DISK,
@@ -34,8 +38,10 @@ public enum Misfit {
             return LEFT;
         } else if (shape.kind() == Workload.Kind.VM && attributes.accelerator() == null) {
             return NO_VMS;
+        } else if (wants.container() != null && !attributes.runsContainers()) {
+            return NO_CONTAINERS;
         } else if (!attributes.capacity().covers(attributes.charge(shape))) {
-            return TOO_SMALL;
+            return attributes.capacity().counts().keySet().containsAll(named(shape)) ? TOO_SMALL : NO_RESOURCE;
         } else if (lacksDatastore(attributes.vms(), wants)) {
             return NO_DATASTORE;
         } else if (lacksDisk(capacity, shape)) {
@@ -56,6 +62,10 @@ public enum Misfit {
             return SAME_GROUP;
         }
         return capacity.free().covers(attributes.charge(shape)) ? null : FULL;
+    }
+
+    private static Set<String> named(PlacementRequest shape) {
+        return requireNonNullElse(shape.asked().named(), Map.<String, Long>of()).keySet();
     }
 
     private static boolean lacksDatastore(VmSupport host, Constraints wants) {
@@ -91,7 +101,10 @@ public enum Misfit {
             case OTHER_HOST -> "is not " + shape.host();
             case LEFT ->
                 shape.kind() == Workload.Kind.VM ? "it is leaving, or has just failed to reach" : "could not start it";
-            case OTHER_QUEUE -> "does not serve the queue " + shape.queue();
+            case OTHER_QUEUE ->
+                "does not serve the queue " + String.join(" or ", shape.queues().all());
+            case NO_CONTAINERS -> "runs no containers";
+            case NO_RESOURCE -> "has no " + String.join(" or no ", named(shape));
             case NO_VMS -> "runs no VMs";
             case TOO_SMALL -> "is too small for " + shape.needs().describe();
             case NO_DATASTORE -> "lacks the datastore " + wants.datastore();
@@ -100,7 +113,7 @@ public enum Misfit {
             case NOT_JOINED -> "has not joined the lockspace " + String.join(" or ", wants.lockspaces());
             case REQUIREMENTS -> "does not meet its requirements";
             case SET_ASIDE ->
-                "is set aside, as its launches keep failing"
+                "is set aside, as its health check fails or its launches keep failing"
                         + (shape.kind() == Workload.Kind.VM ? " or its libvirtd does not answer" : "");
             case SAME_GROUP -> "has another VM of its anti-affinity group";
             case FULL -> "does not have " + shape.needs().describe() + " free";

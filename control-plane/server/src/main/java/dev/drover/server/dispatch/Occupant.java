@@ -20,7 +20,11 @@ public record Occupant(Ticket ticket, PlacementRequest shape, int slot, long cla
 
     /** When its room is free at the latest, or {@link #UNKNOWN}. */
     public long endMillis() {
+        return endIfStartedAt(since.toEpochMilli(), shape);
+    }
+
+    public static long endIfStartedAt(long startMillis, PlacementRequest shape) {
         Long walltime = shape.walltimeSeconds();
-        return walltime == null ? UNKNOWN : since.toEpochMilli() + 1000 * walltime + SLACK_MILLIS;
+        return walltime == null ? UNKNOWN : startMillis + 1000 * walltime + SLACK_MILLIS;
     }
 }

@@ -11,6 +11,7 @@ import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.protocol.api.job.Tasks;
 import dev.drover.server.entity.Payer;
 import dev.drover.server.policy.Attributes;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -34,15 +35,18 @@ public record PlacementRequest(
      *
      * @param share in a proposal and a grant, what that host is to give, if it is not just what is asked
      */
+    @RecordBuilder
     public record Batch(
             String queue,
             int nodes,
             @Nullable Long walltimeSeconds,
             @Nullable Tasks tasks,
             @Nullable Boolean exclusive,
-            @Nullable Share share) {
+            @Nullable Share share,
+            @Nullable String qos,
+            @Nullable Boolean first) {
         public Batch(String queue, int nodes, @Nullable Long walltimeSeconds) {
-            this(queue, nodes, walltimeSeconds, null, null, null);
+            this(queue, nodes, walltimeSeconds, null, null, null, null, null);
         }
     }
 
@@ -96,10 +100,12 @@ public record PlacementRequest(
                 count,
                 isExclusive()
                         ? new Resources(
-                                new Cpus(Math.max(
-                                        own.cpus().millis(), capacity.cpus().millis())),
-                                own.memoryBytes(),
-                                Math.max(own.gpus(), capacity.gpus()))
+                                        new Cpus(Math.max(
+                                                own.cpus().millis(),
+                                                capacity.cpus().millis())),
+                                        own.memoryBytes(),
+                                        Math.max(own.gpus(), capacity.gpus()))
+                                .plus(own.named())
                         : own));
     }
 
@@ -112,16 +118,16 @@ public record PlacementRequest(
         return isShare() ? with(null) : this;
     }
 
-    private PlacementRequest with(@Nullable Share share) {
-        Batch job = requireNonNull(batch);
-        return new PlacementRequest(
-                kind,
-                asked,
-                payer,
-                rerunnable,
-                host,
-                constraints,
-                new Batch(job.queue(), job.nodes(), job.walltimeSeconds(), job.tasks(), job.exclusive(), share));
+    PlacementRequest with(@Nullable Share share) {
+        return in(PlacementRequestBatchBuilder.builder(requireNonNull(batch)).share(share));
+    }
+
+    public PlacementRequest limitedTo(long walltimeSeconds) {
+        return in(PlacementRequestBatchBuilder.builder(requireNonNull(batch)).walltimeSeconds(walltimeSeconds));
+    }
+
+    private PlacementRequest in(PlacementRequestBatchBuilder job) {
+        return new PlacementRequest(kind, asked, payer, rerunnable, host, constraints, job.build());
     }
 
     /** Whether the tasks that are left can still be placed, once so many are on so many hosts. */
@@ -149,7 +155,22 @@ public record PlacementRequest(
                         spec.walltimeSeconds(),
                         spec.tasks(),
                         Boolean.TRUE.equals(spec.exclusive()) ? true : null,
-                        null));
+                        null,
+                        spec.qos() == null ? null : queuesOf(spec).qos(),
+                        Boolean.TRUE.equals(spec.first()) ? true : null));
+    }
+
+    static Queues queuesOf(JobSpec spec) {
+        return new Queues(
+                spec.queueName(),
+                spec.queueName().equals(spec.qos()) ? null : spec.qos(),
+                Boolean.TRUE.equals(spec.first()));
+    }
+
+    public Queues queues() {
+        return batch == null
+                ? new Queues("", null, false)
+                : new Queues(batch.queue(), batch.qos(), batch.first() != null);
     }
 
     /** All that matters of it once it has a host. */

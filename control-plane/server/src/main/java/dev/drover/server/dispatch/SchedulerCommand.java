@@ -2,6 +2,7 @@ package dev.drover.server.dispatch;
 
 import dev.drover.server.entity.Command;
 import java.time.Instant;
+import java.util.Map;
 
 /** What the scheduler is told. It asks nothing, and waits for nothing. */
 public sealed interface SchedulerCommand extends Command {
@@ -17,6 +18,8 @@ public sealed interface SchedulerCommand extends Command {
         void refused(Refused command, long nowMillis);
 
         void ruled(RulesChanged command, long nowMillis);
+
+        void poolsChanged(PoolsChanged command, long nowMillis);
 
         void policiesChanged(PoliciesChanged command, long nowMillis);
 
@@ -77,6 +80,14 @@ public sealed interface SchedulerCommand extends Command {
         @Override
         public void deliverTo(Receiver scheduler, long nowMillis) {
             scheduler.ruled(this, nowMillis);
+        }
+    }
+
+    /** How many each pool has in all. The scheduler counts for itself how many are taken. */
+    record PoolsChanged(long revision, Map<String, Long> counts) implements SchedulerCommand {
+        @Override
+        public void deliverTo(Receiver scheduler, long nowMillis) {
+            scheduler.poolsChanged(this, nowMillis);
         }
     }
 

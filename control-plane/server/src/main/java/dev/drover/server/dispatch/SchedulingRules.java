@@ -3,34 +3,59 @@ package dev.drover.server.dispatch;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.drover.protocol.Refusal;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.drover.protocol.api.account.AccountSpec;
 import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.protocol.api.job.QueueSpec;
 import dev.drover.protocol.api.scheduler.QuotaSpec;
 import dev.drover.protocol.api.scheduler.SettingsSpec;
+import dev.drover.protocol.api.user.UserList;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Collections;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
-/** The queues, the quotas and the settings, as of one revision. */
+/** The queues, the quotas, the accounts, the reservations and the settings, as of one revision. */
+@RecordBuilder
 public record SchedulingRules(
         long revision,
         NavigableMap<String, QueueSpec> queues,
         NavigableMap<String, QuotaSpec> quotas,
-        SettingsSpec settings) {
+        SettingsSpec settings,
+        @JsonInclude(JsonInclude.Include.NON_EMPTY) NavigableMap<String, AccountSpec> accounts,
+        @JsonInclude(JsonInclude.Include.NON_EMPTY) NavigableMap<String, Reservation> reservations) {
     public static final SchedulingRules UNTOUCHED = new SchedulingRules(
-            0, new TreeMap<>(Map.of(JobSpec.DEFAULT_QUEUE, QueueSpec.DEFAULT)), new TreeMap<>(), SettingsSpec.DEFAULT);
+            0,
+            new TreeMap<>(Map.of(JobSpec.DEFAULT_QUEUE, QueueSpec.DEFAULT)),
+            new TreeMap<>(),
+            SettingsSpec.DEFAULT,
+            new TreeMap<>(),
+            new TreeMap<>());
 
     /** More than priorities can differ by. */
     private static final int BELOW_ALL_OTHERS = 10_000;
 
-    private static final long DEFAULT_MEMORY_A_CPU = 1L << 30;
-    private static final long LEAST_DEFAULT_MEMORY = 256L << 20;
+    private static final int ABOVE_ALL_OTHERS = 100_000;
 
     public SchedulingRules {
         queues = Collections.unmodifiableNavigableMap(queues);
         quotas = Collections.unmodifiableNavigableMap(quotas);
+        accounts = Collections.unmodifiableNavigableMap(requireNonNullElse(accounts, Collections.emptyNavigableMap()));
+        reservations =
+                Collections.unmodifiableNavigableMap(requireNonNullElse(reservations, Collections.emptyNavigableMap()));
+    }
+
+    public SchedulingRulesBuilder revised() {
+        return SchedulingRulesBuilder.builder(this).revision(revision + 1);
+    }
+
+    /** A copy, with the key set or taken away. */
+    public static <T> NavigableMap<String, T> with(NavigableMap<String, T> map, String key, @Nullable T value) {
+        NavigableMap<String, T> next = new TreeMap<>(map);
+        next.compute(key, (same, old) -> value);
+        return next;
     }
 
     /** VMs, and jobs whose queue has gone, have no limits and no priority. */
@@ -38,48 +63,53 @@ public record SchedulingRules(
         return queues.getOrDefault(name, QueueSpec.DEFAULT);
     }
 
-    /** Gives the job its queue's defaults, or refuses it. */
-    public JobSpec admit(JobSpec spec, String owner) {
-        QueueSpec queue = queues.get(spec.queueName());
-        if (queue == null) {
-            throw new Refusal(
-                            Refusal.Code.UNKNOWN_QUEUE,
-                            "There is no queue '" + spec.queueName() + "'.",
-                            "See drover queue list.")
-                    .exception();
-        }
-        JobSpec admitted = queue.admit(spec, owner);
-        Long most = quota(owner).memoryBytes();
-        if (most == null || admitted.memoryBytes() != null) {
-            return admitted;
-        }
-        // Only memory that is reserved can be counted against a quota.
-        long usual = Math.max(LEAST_DEFAULT_MEMORY, admitted.needs().cpus().millis() * DEFAULT_MEMORY_A_CPU / 1000);
-        QueueSpec.Size limits = queue.limits();
-        long allowed = limits == null || limits.memoryBytes() == null ? usual : Math.min(usual, limits.memoryBytes());
-        return admitted.reserving(Math.max(
-                1,
-                Math.min(
-                        allowed,
-                        most
-                                / (admitted.tasks() == null
-                                        ? admitted.nodeCount()
-                                        : admitted.tasks().count()))));
+    public AccountTree tree() {
+        return new AccountTree(accounts);
     }
 
-    /** The higher goes first, and may preempt what is lower and preemptible. */
-    public int rank(String queue) {
-        QueueSpec spec = queue(queue);
-        return requireNonNullElse(spec.priority(), 0) - (spec.preemptible() ? BELOW_ALL_OTHERS : 0);
+    /** Until it does, nobody's groups need be looked up. */
+    public boolean namesGroups() {
+        return queues.values().stream().anyMatch(queue -> UserList.namesGroup(queue.users()))
+                || accounts.values().stream().anyMatch(account -> UserList.namesGroup(account.members()));
+    }
+
+    /** The higher goes first. */
+    public int rank(Queues in) {
+        return priority(in) + (in.first() ? ABOVE_ALL_OTHERS : 0);
+    }
+
+    private int priority(Queues in) {
+        return requireNonNullElse(queue(requireNonNullElse(in.qos(), in.name())).priority(), 0)
+                - (isPreemptible(in) ? BELOW_ALL_OTHERS : 0);
+    }
+
+    public boolean isPreemptible(Queues in) {
+        return queue(in.name()).preemptible()
+                || (in.qos() != null && queue(in.qos()).preemptible());
+    }
+
+    public boolean mayPreempt(Queues needy, Queues victim) {
+        return isPreemptible(victim) && !victim.first() && priority(needy) > priority(victim);
     }
 
     /** A job that was in its queue before that became preemptible may not be rerunnable. */
     public boolean mayPreempt(PlacementRequest needy, PlacementRequest victim) {
-        return victim.rerunnable() && queue(victim.queue()).preemptible() && rank(needy.queue()) > rank(victim.queue());
+        return victim.rerunnable() && mayPreempt(needy.queues(), victim.queues());
     }
 
     public QuotaSpec quota(String user) {
         return quotas.getOrDefault(user, QuotaSpec.NONE).or(quotas.getOrDefault(QuotaSpec.DEFAULT, QuotaSpec.NONE));
+    }
+
+    public int share(String user) {
+        return quotas.isEmpty() ? 1 : requireNonNullElse(quota(user).share(), 1);
+    }
+
+    /** What so much of each counts as, in CPUs or in their time. */
+    public double weigh(double cpus, double gibs, double gpus) {
+        return cpus
+                + gibs * requireNonNullElse(settings.memoryWeight(), accounts.isEmpty() ? 0 : 0.25)
+                + gpus * requireNonNullElse(settings.gpuWeight(), accounts.isEmpty() ? 0 : 8.0);
     }
 
     public boolean backfills() {

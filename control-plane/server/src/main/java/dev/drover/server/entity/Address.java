@@ -11,6 +11,8 @@ public record Address(Type type, String id) {
 
     public static final Address RULES = new Address(Type.RULES, "rules");
 
+    public static final Address POOLS = new Address(Type.POOLS, "pools");
+
     public enum Type {
         JOB,
         ARRAY,
@@ -23,6 +25,8 @@ public record Address(Type type, String id) {
         POLICIES,
         /** The queues, the quotas and the settings. */
         RULES,
+        /** Licences and the like, and who has them. */
+        POOLS,
         /** Whether the scheduler is paused. */
         SWITCH,
         /** A host's link to its agent. Held in memory only. */

@@ -78,6 +78,11 @@ public record Host(
     }
 
     @Override
+    public Decision extend(LedgerCommand.Extend extend, Instant now) {
+        return ledger.hear(extend, now);
+    }
+
+    @Override
     public Decision memberOf(LedgerCommand.MemberOf member, Instant now) {
         return memberships.hear(member, now);
     }
@@ -150,7 +155,7 @@ public record Host(
                 ledger.lowestFreeSlot(),
                 ledger.lastClaim() + 1,
                 ticket,
-                proposal.shape().granted());
+                capacity.withGpuTypes(proposal.shape()).granted());
         return Decision.record(new HostEvent.Granted(grant, now))
                 .andSend(claim(grant))
                 .and(repeatSample(ownership.policy(), grant.slot()));
@@ -351,6 +356,9 @@ public record Host(
     }
 
     private List<Workload.Kind> setAside() {
+        if (facts.healthFault() != null) {
+            return List.of(Workload.Kind.values());
+        }
         return facts.hypervisorFault() == null
                 ? health.setAside()
                 : Stream.concat(health.setAside().stream(), Stream.of(Workload.Kind.VM))
@@ -364,7 +372,12 @@ public record Host(
 
     private HostAttributes attributes() {
         return new HostAttributes(
-                facts.capacity(), facts.accelerator(), facts.vms(), ownership.labels(), memberships.joined());
+                facts.capacity(),
+                facts.accelerator(),
+                facts.vms(),
+                ownership.labels(),
+                memberships.joined(),
+                facts.jobs());
     }
 
     private HostCapacity.Availability availability() {
@@ -409,6 +422,7 @@ public record Host(
     private @Nullable String reason() {
         return Stream.of(
                         service.reason(ledger),
+                        facts.healthFault() == null ? null : "set aside by its health check: " + facts.healthFault(),
                         health.reason(),
                         facts.hypervisorFault() == null ? null : "given no VMs, as " + facts.hypervisorFault(),
                         liveness.reason() == null ? ownership.ownerPresent() : liveness.reason(),
@@ -440,7 +454,7 @@ public record Host(
                 ownership.labels(),
                 ownership.adopted() == null ? null : ownership.adopted().target(),
                 isOwnerPresent(),
-                health.failing(),
+                facts.healthFault() == null ? health.failing() : List.of("job", "vm"),
                 facts.power(),
                 facts.capacity(),
                 allocated(),
@@ -449,6 +463,7 @@ public record Host(
                 facts.runsVms(),
                 facts.accelerator(),
                 facts.whyNoVms(),
+                facts.jobs(),
                 facts.hypervisorFault(),
                 facts.vms(),
                 facts.tracking(),

@@ -309,6 +309,18 @@ public sealed interface HostEvent extends Event {
         }
     }
 
+    record WalltimeChanged(int slot, Ledger.Walltime walltime, Instant at) implements Change {
+        @Override
+        public Host evolve(Host host) {
+            return host.with(host.ledger().with(slot, walltime));
+        }
+
+        @Override
+        public boolean isNews() {
+            return false;
+        }
+    }
+
     record Reclaimed(int slot, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {

@@ -1,14 +1,18 @@
 package dev.drover.server.host;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.HostAttributes;
+import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.dispatch.Occupant;
+import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Decision;
 import java.time.Instant;
@@ -28,15 +32,20 @@ public record Ledger(
         long lastClaim,
         SortedMap<Integer, Grant> grants,
         SortedMap<Integer, Instant> since,
-        @Nullable ForgottenClaims forgotten) {
-    static final Ledger EMPTY = new Ledger(0, new TreeMap<>(), new TreeMap<>(), null);
+        @Nullable ForgottenClaims forgotten,
+        @JsonInclude(JsonInclude.Include.NON_EMPTY) SortedMap<Integer, Walltime> walltimes) {
+    static final Ledger EMPTY = new Ledger(0, new TreeMap<>(), new TreeMap<>(), null, new TreeMap<>());
 
     /** Bounds a ledger's size, however small the requests. */
     private static final int MOST_SLOTS = 4096;
 
     private static final long CLAIMS_AN_ERA = 100_000_000_000L;
 
+    /** That of a job, if it is no longer the one in its grant. */
+    public record Walltime(long serial, long seconds) {}
+
     public Ledger {
+        walltimes = Collections.unmodifiableSortedMap(requireNonNullElse(walltimes, Collections.emptySortedMap()));
         grants = Collections.unmodifiableSortedMap(grants);
         since = Collections.unmodifiableSortedMap(since);
     }
@@ -61,13 +70,34 @@ public record Ledger(
     List<Occupant> occupants() {
         return all().map(grant -> new Occupant(
                         grant.ticket(),
-                        grant.shape(),
+                        shapeOf(grant),
                         grant.slot(),
                         grant.claim(),
                         holds(grant.slot(), grant.claim())
                                 ? requireNonNull(since.get(grant.slot()))
                                 : requireNonNull(forgotten).at()))
                 .toList();
+    }
+
+    private PlacementRequest shapeOf(Grant grant) {
+        Walltime changed = walltimes.get(grant.slot());
+        return changed == null || !holds(grant.slot(), grant.claim())
+                ? grant.shape()
+                : grant.shape().limitedTo(changed.seconds());
+    }
+
+    Decision hear(LedgerCommand.Extend extend, Instant now) {
+        Walltime known = walltimes.get(extend.slot());
+        return holds(extend.slot(), extend.claim()) && (known == null || known.serial() < extend.serial())
+                ? Decision.record(new HostEvent.WalltimeChanged(
+                        extend.slot(), new Walltime(extend.serial(), extend.walltimeSeconds()), now))
+                : Decision.NOTHING;
+    }
+
+    Ledger with(int slot, @Nullable Walltime walltime) {
+        SortedMap<Integer, Walltime> next = new TreeMap<>(walltimes);
+        next.compute(slot, (same, old) -> walltime);
+        return new Ledger(lastClaim, grants, since, forgotten, next);
     }
 
     public int lowestFreeSlot() {
@@ -90,11 +120,11 @@ public record Ledger(
     }
 
     Ledger inEra(long era) {
-        return new Ledger(era * CLAIMS_AN_ERA, grants, since, forgotten);
+        return new Ledger(era * CLAIMS_AN_ERA, grants, since, forgotten, walltimes);
     }
 
     Ledger with(@Nullable ForgottenClaims next) {
-        return new Ledger(lastClaim, grants, since, next);
+        return new Ledger(lastClaim, grants, since, next, walltimes);
     }
 
     /** An earlier restore may not be over. */
@@ -154,7 +184,7 @@ public record Ledger(
         times.put(grant.slot(), at);
         SortedMap<Integer, Grant> next = new TreeMap<>(grants);
         next.put(grant.slot(), grant);
-        return new Ledger(grant.claim(), next, times, forgotten);
+        return new Ledger(grant.claim(), next, times, forgotten, walltimes);
     }
 
     Ledger without(int slot) {
@@ -162,6 +192,6 @@ public record Ledger(
         next.remove(slot);
         SortedMap<Integer, Instant> times = new TreeMap<>(since);
         times.remove(slot);
-        return new Ledger(lastClaim, next, times, forgotten);
+        return new Ledger(lastClaim, next, times, forgotten, walltimes).with(slot, null);
     }
 }

@@ -101,7 +101,8 @@ public record Service(
                     new SlotCommand.Vacate(grant.claim(), "the drain of " + grant.host() + " reached its deadline")));
         }
         return drain != null && grant.shape().kind() == Workload.Kind.VM && !isPinned(grant)
-                ? Optional.of(new Mail(Address.of(grant.ticket().workload()), new Evacuate(grant)))
+                ? Optional.of(new Mail(
+                        Address.of(grant.ticket().workload()), new Evacuate(grant, grant.host() + " is draining")))
                 : Optional.empty();
     }
 

@@ -15,6 +15,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -123,7 +124,8 @@ public final class ImageStore {
                         stored.sha256(),
                         owner,
                         Instant.now(),
-                        shared))) {
+                        shared,
+                        null))) {
             if (tables.images().bytesOf(owner) > budget.imageBytes()) {
                 throw budget.tooManyImages();
             }
@@ -213,18 +215,20 @@ public final class ImageStore {
     }
 
     /** With a user, only their own and those that are shared. */
-    public CompletableFuture<List<ImageView>> after(String name, String owner, @Nullable String user, int limit) {
-        return inventory.transact(tables -> tables.images().after(name, owner, user, limit).stream()
+    public CompletableFuture<List<ImageView>> after(
+            String name, String owner, @Nullable String user, Set<String> entries, int limit) {
+        return inventory.transact(tables -> tables.images().after(name, owner, user, entries, limit).stream()
                 .map(ImageStore::shown)
                 .toList());
     }
 
     /** VMs that were made from it go on using it. */
-    public CompletableFuture<ImageView> setShared(ImageView image, boolean shared, String by) {
+    public CompletableFuture<ImageView> setShared(
+            ImageView image, boolean shared, @Nullable List<String> users, String by) {
         return inventory.transact(tables -> {
             if (tables.images()
                     .lock(image.name(), image.owner())
-                    .filter(row -> !tables.images().setShared(row, shared))
+                    .filter(row -> !tables.images().setShared(row, shared, users))
                     .isPresent()) {
                 throw sharedAlready(
                                 image.name(),
@@ -232,19 +236,20 @@ public final class ImageStore {
                         .exception();
             }
             tables.note(by, shared ? "share-image" : "unshare-image", image.name() + " of " + image.owner());
-            return image.shared(shared);
+            return image.shared(shared, users);
         });
     }
 
     /** The images of a new VM's disks, which cannot be deleted from now on until it is. */
-    public static List<ImageView> hold(ImageTable table, long vm, String user, List<VmSpec.DiskSpec> disks) {
+    public static List<ImageView> hold(
+            ImageTable table, long vm, String user, Set<String> entries, List<VmSpec.DiskSpec> disks) {
         Map<String, ImageView> held = new TreeMap<>();
         for (VmSpec.DiskSpec disk : disks) {
             String name = disk.image();
             if (name == null) {
                 continue;
             }
-            ImageView image = view(table.hold(name, user, vm)
+            ImageView image = view(table.hold(name, user, entries, vm)
                     .orElseThrow(() -> Refusal.invalid(
                                     "There is no image '" + name + "'.",
                                     "Add it with drover image add, or see drover image list.")
@@ -296,7 +301,7 @@ public final class ImageStore {
     }
 
     private static ImageView shown(ImageTable.Image image) {
-        return view(image).shared(image.shared());
+        return view(image).shared(image.shared(), image.users());
     }
 
     private static ImageView view(ImageTable.Image image) {

@@ -119,6 +119,19 @@ public sealed interface ArrayEvent extends Event {
         }
     }
 
+    record Rerun(List<Integer> indices, Instant at) implements Change {
+        @Override
+        public JobArray evolve(JobArray array) {
+            return array.in(JobState.RUNNING, array.startedAt(), null)
+                    .with(array.members().rerun(indices));
+        }
+
+        @Override
+        public String why() {
+            return indices.size() + " failed members run again";
+        }
+    }
+
     record MembersAdmitted(List<Integer> indices, Instant at) implements Bookkeeping {
         @Override
         public JobArray evolve(JobArray array) {

@@ -20,6 +20,7 @@ import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.NoOtherHost;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.dispatch.PlacementRequest;
+import dev.drover.server.dispatch.PoolCommand;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.WorkloadCommand;
@@ -43,7 +44,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A job. It has the last word on its own lifecycle, and so on having at most one placement at a time. Its rules are in
- * {@link JobRequests}, {@link JobAttempts} and {@link MultiHostRules}.
+ * {@link JobRequests}, {@link JobAttempts}, {@link MultiHostRules} and {@link PoolRules}.
+ *
+ * @param poolsAttempt the last attempt for which what it asks of the pools was set aside
+ * @param round for a member, the last of its array's reruns that it was in
  */
 @RecordBuilder
 public record Job(
@@ -64,8 +68,11 @@ public record Job(
         @JsonProperty("crew") OtherHosts otherHosts,
         @Nullable List<HostShare> shares,
         @Nullable List<Step> steps,
-        @Nullable String holdReason)
-        implements JobOrArray, NoOtherHost.Receiver {
+        @Nullable String holdReason,
+        @Nullable Adjustments adjustments,
+        @Nullable Integer poolsAttempt,
+        @Nullable Integer round)
+        implements JobOrArray, NoOtherHost.Receiver, PoolCommand.Holder {
 
     /** Between TERM and KILL. */
     private static final long CANCEL_GRACE_SECONDS = 10;
@@ -84,6 +91,10 @@ public record Job(
 
     /** A member that has only just been made is about to take the offer that follows, so it need say nothing. */
     Decision enrol(MemberCommand.Enrol enrol, Instant now) {
+        if (enrol.round() != null && enrol.round() > requireNonNullElse(round, 0)) {
+            Decision again = Decision.record(new JobEvent.Rerun(enrol.round(), now));
+            return again.and(((Job) again.applyTo(this)).enrol(enrol, now));
+        }
         Decision cancelled = enrol.cancelled() && !state.isFinal() ? cancel(now) : Decision.NOTHING;
         Mail news = newsForArray();
         return news != null
@@ -97,20 +108,40 @@ public record Job(
         JobId parts = JobId.parse(id);
         return parts.index() == null
                 ? null
-                : new Mail(Address.array(parts.number()), new MemberCommand.MemberIs(parts.index(), state));
+                : new Mail(Address.array(parts.number()), new MemberCommand.MemberIs(parts.index(), state, round));
     }
 
-    /** Its array wakes a member that it has not heard the end of. */
+    /** Its array wakes a member that it has not heard the end of, and the pools ask their holders. */
     @Override
     public boolean needsWakingAfterFailover() {
         return pending().stream()
                 .anyMatch(message -> message.needsWakingAfterFailover()
-                        && !(message.mail().command() instanceof MemberCommand.MemberIs));
+                        && !(message.mail().command() instanceof MemberCommand.MemberIs)
+                        && !(message.mail().command() instanceof PoolCommand.GiveBack));
     }
 
     @Override
     public Decision hear(WorkloadCommand news, Instant now) {
-        return new MultiHostRules(this, now).hear(news).orElseGet(() -> news.applyTo(new JobAttempts(this, now)));
+        return adjusted()
+                .hear(this, news, now)
+                .and(new MultiHostRules(this, now)
+                        .hear(news)
+                        .orElseGet(() -> news.applyTo(new JobAttempts(this, now))));
+    }
+
+    @Override
+    public Decision holdsPools(int attempt, Instant now) {
+        return new PoolRules(this).held(attempt, now);
+    }
+
+    @Override
+    public Decision suspend(boolean on, Instant now) {
+        return new JobRequests(this, now).suspend(on);
+    }
+
+    @Override
+    public Decision rerun(JobCommand.Rerun rerun, Instant now) {
+        return new JobRequests(this, now).rerun();
     }
 
     @Override
@@ -170,6 +201,8 @@ public record Job(
         return Stream.of(
                         Stream.ofNullable(ownMessage()),
                         MultiHostRules.pending(this),
+                        new PoolRules(this).pending(),
+                        adjusted().pending(this),
                         asking,
                         watchers.pending(stage()),
                         Stream.ofNullable(newsForArray()).map(PendingMessage::untilReceived))
@@ -185,7 +218,7 @@ public record Job(
                                 ticket(), shape(), submittedAt, requireNonNullElse(spec.priority(), 0)))
                         : null;
             case STARTING ->
-                otherHosts.isReady()
+                otherHosts.isReady() && !new PoolRules(this).isAwaited()
                         ? PendingMessage.untilDone(order(attempt -> new Order.StartJob(
                                 attempt,
                                 owner(),
@@ -202,11 +235,7 @@ public record Job(
                                 null)))
                         : null;
             case RUNNING, SUSPENDED ->
-                requireNonNull(placement)
-                        .orderWhileRunning(
-                                directive.serial(),
-                                directive.suspends(),
-                                directive.suspends() == (state == JobState.SUSPENDED));
+                adjusted().orderWhileRunning(requireNonNull(placement), directive, state == JobState.SUSPENDED);
             case STOPPING ->
                 PendingMessage.untilDone(order(attempt ->
                         new Order.Stop(attempt, directive.evicts() ? directive.graceSeconds() : CANCEL_GRACE_SECONDS)));
@@ -270,6 +299,14 @@ public record Job(
         return (shares == null ? spec.nodeCount() : shares.size()) > 1;
     }
 
+    Adjustments adjusted() {
+        return requireNonNullElse(adjustments, Adjustments.NONE);
+    }
+
+    boolean shouldSuspend() {
+        return directive.suspends() || adjusted().suspended();
+    }
+
     boolean isHalted(StopReason.Kind kind) {
         return halt != null && halt.kind() == kind;
     }
@@ -284,9 +321,9 @@ public record Job(
         return state == JobState.STOPPING && !directive.evicts() && halt == null;
     }
 
-    /** It may yet run again, and must not while any part of its last attempt may be running. */
+    /** While any part of its last attempt may be running, it must not run again, nor give back what it has from the pools. */
     boolean mustOutwaitSilence() {
-        return !state.isFinal() && !spec.mayRunTwiceAtOnce();
+        return (!state.isFinal() || spec.pools() != null) && !spec.mayRunTwiceAtOnce();
     }
 
     /** What keeps it from running again while its host is silent, if anything does. */
@@ -376,6 +413,8 @@ public record Job(
                 .outcome(null)
                 .past(earlier)
                 .holdReason(null)
+                .adjustments(null)
+                .payer(new Payer(owner(), as.account()))
                 .build();
     }
 
@@ -399,8 +438,8 @@ public record Job(
 
     private @Nullable String reason() {
         return switch (state) {
-            case SUSPENDED -> directive.suspends() ? directive.why() : "being resumed";
-            case RUNNING -> directive.suspends() ? "being suspended: " + directive.why() : null;
+            case SUSPENDED -> shouldSuspend() ? whySuspended() : "being resumed";
+            case RUNNING -> shouldSuspend() ? "being suspended: " + whySuspended() : null;
             case STOPPING ->
                 halt != null
                         ? "being stopped: " + halt.why()
@@ -412,8 +451,12 @@ public record Job(
                                 + " times; see its events, and release it"
                         : holdReason;
             case QUEUED -> Summary.reason(startConditions.reason(), otherHosts.reason());
-            case STARTING -> null;
+            case STARTING -> new PoolRules(this).isAwaited() ? "waiting for its resources to be granted" : null;
         };
+    }
+
+    private String whySuspended() {
+        return directive.suspends() ? directive.why() : "on an operator's request";
     }
 
     /**

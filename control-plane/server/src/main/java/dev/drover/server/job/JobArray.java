@@ -94,7 +94,42 @@ public record JobArray(
         return Decision.refuse(
                 Refusal.Code.WRONG_STATE,
                 "Job " + id + " is an array.",
-                "Name the member to requeue, as " + id + ".INDEX.");
+                "Name the member to requeue, as " + id + ".INDEX, or give --failed.");
+    }
+
+    @Override
+    public Decision suspend(boolean on, Instant now) {
+        return Decision.refuse(
+                Refusal.Code.WRONG_STATE, "Job " + id + " is an array.", "Name a member, as " + id + ".INDEX.");
+    }
+
+    @Override
+    public Decision rerun(JobCommand.Rerun rerun, Instant now) {
+        List<Integer> failed = rerun.members().stream()
+                .filter(members::hasEnded)
+                .limit(MOST_APART - members.again().size())
+                .toList();
+        if (state == JobState.STOPPING || rerun.round() != round()) {
+            return Decision.refuse(
+                    Refusal.Code.WRONG_STATE,
+                    "Job " + id + (state == JobState.STOPPING ? " is being cancelled." : " has just been run again."),
+                    "Look at it, and try again.");
+        }
+        return failed.isEmpty()
+                ? Decision.refuse(
+                        Refusal.Code.WRONG_STATE,
+                        "Job " + id + " has no failed member to run again.",
+                        "See drover job list --array " + id + ".")
+                : Decision.record(new ArrayEvent.Rerun(failed, now));
+    }
+
+    /** How often it has been asked to run failed members again. */
+    public int round() {
+        return requireNonNullElse(members.round(), 0);
+    }
+
+    public boolean hasEnded(int index) {
+        return members.hasEnded(index);
     }
 
     @Override
@@ -230,7 +265,8 @@ public record JobArray(
                         enrolment(
                                 index,
                                 requireNonNullElse(
-                                        member, new Members.Member(JobState.STARTING, admission.ticket(), false))),
+                                        member,
+                                        new Members.Member(JobState.STARTING, admission.ticket(), false, null))),
                         new Mail(Address.of(member(index)), news));
     }
 
@@ -241,11 +277,14 @@ public record JobArray(
                 .toArray(Mail[]::new));
     }
 
-    Decision memberIs(int index, JobState reported, Instant now) {
-        Members.Member member = members.enrolled().get(index);
-        return member == null || member.state() == reported
-                ? Decision.NOTHING
-                : Decision.record(new ArrayEvent.MemberChanged(index, reported, now));
+    Decision memberIs(MemberCommand.MemberIs news, Instant now) {
+        Members.Member member = members.enrolled().get(news.index());
+        boolean isNews = member != null
+                && requireNonNullElse(news.round(), 0) >= requireNonNullElse(member.round(), 0)
+                && (member.state() != news.state() || news.state().isFinal());
+        return isNews
+                ? Decision.record(new ArrayEvent.MemberChanged(news.index(), news.state(), now))
+                : Decision.NOTHING;
     }
 
     @Override
@@ -296,6 +335,12 @@ public record JobArray(
             return state.isFinal() ? Decision.NOTHING : Decision.record(new ArrayEvent.Ended(outcome(), now));
         }
         int room = room() - members.waiting().size() - members.freed().size();
+        if (room > 0 && !members.again().isEmpty() && !admission.held()) {
+            return Decision.record(members.again().stream()
+                    .limit(room)
+                    .map(index -> new ArrayEvent.MemberEnrolled(index, now))
+                    .toArray(Event[]::new));
+        }
         // While plenty still wait, more are admitted only in large helpings, each of which is one event.
         boolean plenty = members.waiting().size() > LOOKAHEAD / 2;
         if (!admission.isOpen() || room <= 0 || plenty || members.unadmitted() == 0) {
@@ -333,7 +378,7 @@ public record JobArray(
         }
         members.enrolled()
                 .forEach((index, member) -> pending.add(
-                        member.cancelled()
+                        member.hasYetToHear()
                                 ? PendingMessage.untilDone(enrolment(index, member))
                                 : PendingMessage.whenWoken(new Mail(Address.of(member(index)), new Command.Wake()))));
         watchers.pending(this::newsFor).forEach(pending::add);
@@ -351,7 +396,13 @@ public record JobArray(
         return new Mail(
                 Address.of(member),
                 new MemberCommand.Enrol(
-                        member.id(), spec.member(index), payer, submittedAt, known.ticket(), known.cancelled()));
+                        member.id(),
+                        spec.member(index),
+                        payer,
+                        submittedAt,
+                        known.ticket(),
+                        known.cancelled(),
+                        known.round()));
     }
 
     private Ticket ticket(int index) {

@@ -144,8 +144,7 @@ record JobAttempts(Job job, Instant now) implements AttemptRules {
 
     /** A supervisor that does not say is taken to have obeyed. */
     private Decision observe(Report.JobReport report) {
-        boolean suspended =
-                requireNonNullElse(report.suspended(), job.directive().suspends());
+        boolean suspended = requireNonNullElse(report.suspended(), job.shouldSuspend());
         if (report.startedAt() == null || job.state() != (suspended ? JobState.RUNNING : JobState.SUSPENDED)) {
             return Decision.NOTHING;
         }

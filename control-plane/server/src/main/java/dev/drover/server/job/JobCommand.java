@@ -2,13 +2,14 @@ package dev.drover.server.job;
 
 import dev.drover.protocol.api.job.JobChange;
 import dev.drover.protocol.api.job.JobSpec;
-import dev.drover.server.dispatch.SchedulingRules;
+import dev.drover.server.dispatch.Admission;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Payer;
 import java.time.Instant;
+import java.util.List;
 import java.util.function.Function;
 
 /** What users ask of a job or an array. */
@@ -53,11 +54,11 @@ public sealed interface JobCommand extends Command.For<JobOrArray> {
     }
 
     /** It carries the change alone, so that it cannot undo another that comes at the same time. */
-    record Alter(JobChange change, SchedulingRules rules) implements JobCommand {
+    record Alter(JobChange change, Admission admission) implements JobCommand {
         /** The rule is given what the change comes to, unless that is refused or is no different. */
         Decision of(JobOrArray job, Function<JobChange, Decision> rule) {
             return Decision.checked(() -> {
-                JobSpec altered = rules.admit(change.applyTo(job.spec()), job.owner());
+                JobSpec altered = admission.of(change.applyTo(job.spec()), job.spec());
                 return altered.equals(job.spec())
                         ? Decision.NOTHING
                         : rule.apply(JobChange.between(job.spec(), altered));
@@ -67,6 +68,21 @@ public sealed interface JobCommand extends Command.For<JobOrArray> {
         @Override
         public Decision decideFor(JobOrArray job, Instant now) {
             return job.alter(this, now);
+        }
+    }
+
+    record Suspend(boolean on) implements JobCommand {
+        @Override
+        public Decision decideFor(JobOrArray job, Instant now) {
+            return job.suspend(on, now);
+        }
+    }
+
+    /** Runs again a job that has failed, or those members of an array, which had failed as of that round of its reruns. */
+    record Rerun(List<Integer> members, int round) implements JobCommand {
+        @Override
+        public Decision decideFor(JobOrArray job, Instant now) {
+            return job.rerun(this, now);
         }
     }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonTypeName;
+import dev.drover.protocol.Durations;
 import dev.drover.protocol.Usage;
 import dev.drover.protocol.api.job.HostShare;
 import dev.drover.protocol.api.job.JobChange;
@@ -15,6 +16,7 @@ import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Payer;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -50,6 +52,9 @@ public sealed interface JobEvent extends Event {
                     StartConditions.of(spec, at),
                     Watchers.NONE,
                     OtherHosts.NONE,
+                    null,
+                    null,
+                    null,
                     null,
                     null,
                     null);
@@ -173,8 +178,8 @@ public sealed interface JobEvent extends Event {
     record Gathered(Placement placement, Instant deadline, Instant at) implements Bookkeeping {
         @Override
         public Job evolve(Job job) {
-            return job.with(
-                    job.otherHosts().with(new OtherHosts.OtherHost(placement, false, Directive.NONE, null), deadline));
+            return job.with(job.otherHosts()
+                    .with(new OtherHosts.OtherHost(placement, false, Directive.NONE, null, null), deadline));
         }
     }
 
@@ -239,14 +244,70 @@ public sealed interface JobEvent extends Event {
         public Job evolve(Job job) {
             return job.with(
                             job.state() == JobState.STARTING
-                                    ? underway(requireNonNullElse(
-                                            suspended, job.directive().suspends()))
+                                    ? underway(requireNonNullElse(suspended, job.shouldSuspend()))
                                     : job.state(),
                             job.placement(),
                             at,
                             null)
                     .changed()
                     .past(job.past().withFailedStarts(List.of()))
+                    .build();
+        }
+    }
+
+    record PoolsHeld(Instant at) implements Bookkeeping {
+        @Override
+        public Job evolve(Job job) {
+            return job.changed().poolsAttempt(job.attempts()).build();
+        }
+    }
+
+    /** While it runs. */
+    record WalltimeChanged(long seconds, Instant at) implements Change {
+        @Override
+        public Job evolve(Job job) {
+            return job.changed()
+                    .spec(job.spec().limitedTo(seconds))
+                    .adjustments(job.adjusted().withNewWalltime())
+                    .build();
+        }
+
+        @Override
+        public String why() {
+            return "to " + Durations.format(Duration.ofSeconds(seconds));
+        }
+    }
+
+    record WalltimeKnown(String host, Instant at) implements Bookkeeping {
+        @Override
+        public Job evolve(Job job) {
+            return job.changed().adjustments(job.adjusted().knownOn(host)).build();
+        }
+    }
+
+    record SuspendRequested(Instant at) implements Change {
+        @Override
+        public Job evolve(Job job) {
+            return job.changed().adjustments(job.adjusted().suspended(true)).build();
+        }
+    }
+
+    record ResumeRequested(Instant at) implements Change {
+        @Override
+        public Job evolve(Job job) {
+            return job.changed().adjustments(job.adjusted().suspended(false)).build();
+        }
+    }
+
+    /** It had failed, and has all its retries again. The round is its array's. */
+    record Rerun(@Nullable Integer round, Instant at) implements Change {
+        @Override
+        public Job evolve(Job job) {
+            return job.queuedAgain(
+                            job.spec(),
+                            EarlierAttempts.NONE.plus(job.view(null, null).usage()))
+                    .changed()
+                    .round(round)
                     .build();
         }
     }
@@ -263,8 +324,8 @@ public sealed interface JobEvent extends Event {
         Directive directive();
 
         @Override
-        default String why() {
-            return directive().why();
+        default @Nullable String why() {
+            return directive().why().isEmpty() ? null : directive().why();
         }
 
         /** What comes before the start takes effect at the start. */

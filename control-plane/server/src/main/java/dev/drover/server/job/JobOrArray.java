@@ -37,4 +37,8 @@ public sealed interface JobOrArray extends Owned, WorkloadCommand.Receiver permi
     Decision alter(JobCommand.Alter alter, Instant now);
 
     Decision requeue(Instant now);
+
+    Decision suspend(boolean on, Instant now);
+
+    Decision rerun(JobCommand.Rerun rerun, Instant now);
 }

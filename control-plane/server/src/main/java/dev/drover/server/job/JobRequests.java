@@ -1,7 +1,11 @@
 package dev.drover.server.job;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Workload;
+import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.protocol.api.job.JobState;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Decision;
@@ -16,7 +20,69 @@ record JobRequests(Job job, Instant now) {
     }
 
     Decision alter(JobCommand.Alter alter) {
+        if (job.current() != null && alter.change().walltimeSeconds() != null) {
+            return Decision.checked(
+                    () -> changeWalltime(alter, requireNonNull(alter.change().walltimeSeconds())));
+        }
         return alter.of(job, change -> beforeItStarts("altered", new JobEvent.Altered(change, null, now)));
+    }
+
+    /** An operator is not held to the queue's limit. */
+    private Decision changeWalltime(JobCommand.Alter alter, long seconds) {
+        JobSpec altered = alter.change().applyTo(job.spec());
+        if (!altered.equals(job.spec().limitedTo(seconds))) {
+            return Decision.refuse(
+                    Refusal.Code.WRONG_STATE,
+                    "Job " + job.id() + " is " + job.state() + ", so only its walltime can be altered.",
+                    "Leave the rest out.");
+        } else if (altered.equals(job.spec())) {
+            return Decision.NOTHING;
+        } else if (job.state() == JobState.STOPPING) {
+            return Decision.refuse(
+                    Refusal.Code.WRONG_STATE,
+                    "Job " + job.id() + " is being stopped.",
+                    "Alter it if it is queued again.");
+        }
+        return alter.admission().who().byOperator()
+                        || seconds < requireNonNullElse(job.spec().walltimeSeconds(), Long.MAX_VALUE)
+                ? Decision.record(new JobEvent.WalltimeChanged(seconds, now))
+                : Decision.refuse(
+                        Refusal.Code.FORBIDDEN,
+                        "Only an operator can give a running job more time.",
+                        "Ask one to run drover job alter " + job.id() + " --time.");
+    }
+
+    Decision suspend(boolean on) {
+        if (job.state().isFinal()) {
+            return alreadyEnded(job.id(), job.state());
+        } else if (job.state() != JobState.RUNNING && job.state() != JobState.SUSPENDED) {
+            return Decision.refuse(
+                    Refusal.Code.WRONG_STATE,
+                    "Job " + job.id() + " is " + job.state() + ", and only a running job can be suspended or resumed.",
+                    "For one that waits, use drover job hold or release.");
+        } else if (!on && !job.adjusted().suspended() && job.directive().suspends()) {
+            return Decision.refuse(
+                    Refusal.Code.WRONG_STATE,
+                    "Job " + job.id() + " is suspended by its host's policy.",
+                    "It goes on when that policy lets it.");
+        }
+        return job.adjusted().suspended() == on
+                ? Decision.NOTHING
+                : Decision.record(on ? new JobEvent.SuspendRequested(now) : new JobEvent.ResumeRequested(now));
+    }
+
+    Decision rerun() {
+        return job.state() == JobState.FAILED
+                        && !Boolean.TRUE.equals(job.spec().interactive())
+                        && (job.spec().origin() == null || job.spec().origin().allocation() == null)
+                ? Decision.record(new JobEvent.Rerun(null, now))
+                : Decision.refuse(
+                        Refusal.Code.WRONG_STATE,
+                        "Job " + job.id()
+                                + (job.state() == JobState.FAILED
+                                        ? " was interactive."
+                                        : " has not failed (" + job.state() + ")."),
+                        "Only a batch job that has failed can be run again.");
     }
 
     Decision cancel() {
@@ -46,7 +112,12 @@ record JobRequests(Job job, Instant now) {
     }
 
     Decision requeue() {
-        if (job.state().isFinal()) {
+        if (job.state() == JobState.FAILED) {
+            return Decision.refuse(
+                    Refusal.Code.WRONG_STATE,
+                    "Job " + job.id() + " has already ended (failed).",
+                    "To run it again, use drover job requeue --failed.");
+        } else if (job.state().isFinal()) {
             return alreadyEnded(job.id(), job.state());
         } else if (job.current() == null || job.isHalted(StopReason.Kind.REQUEUE)) {
             return Decision.NOTHING;

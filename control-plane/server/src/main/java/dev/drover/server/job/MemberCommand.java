@@ -7,11 +7,19 @@ import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Event;
 import dev.drover.server.entity.Payer;
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 /** What an array and its members tell each other, and what users ask of a member that has no entity yet. */
 public sealed interface MemberCommand extends Command {
-    /** From an array to a member, which it creates if need be. It goes with each offer to the member, and with a cancel. */
-    record Enrol(String id, JobSpec spec, Payer payer, Instant submittedAt, int ticket, boolean cancelled)
+    /** From an array to a member, which it creates if need be. It goes with each offer to the member, with a cancel, and with a rerun, which has a higher round. */
+    record Enrol(
+            String id,
+            JobSpec spec,
+            Payer payer,
+            Instant submittedAt,
+            int ticket,
+            boolean cancelled,
+            @Nullable Integer round)
             implements MemberCommand, Command.For<Job>, Command.Opening {
         @Override
         public Event.First open(Instant now) {
@@ -25,11 +33,12 @@ public sealed interface MemberCommand extends Command {
     }
 
     /** From a member to its array, on each change and when it is woken. */
-    record MemberIs(int index, JobState state) implements MemberCommand, Command.For<JobArray> {
+    record MemberIs(int index, JobState state, @Nullable Integer round)
+            implements MemberCommand, Command.For<JobArray> {
 
         @Override
         public Decision decideFor(JobArray array, Instant now) {
-            return array.memberIs(index, state, now);
+            return array.memberIs(this, now);
         }
     }
 

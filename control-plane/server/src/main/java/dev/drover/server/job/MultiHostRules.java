@@ -85,11 +85,15 @@ record MultiHostRules(Job job, Instant now) {
         Report.JobReport report = (Report.JobReport) ((WorkloadCommand.Reported) news).report();
         Report.JobEnd end = report.end();
         if (end == null) {
-            return otherHost.started() || report.startedAt() == null
+            OtherHosts.OtherHost seen = new OtherHosts.OtherHost(
+                    placement,
+                    true,
+                    otherHost.directive(),
+                    otherHost.started() ? otherHost.stepContact() : report.stepContact(),
+                    Boolean.TRUE.equals(report.suspended()) ? true : null);
+            return seen.equals(otherHost) || report.startedAt() == null
                     ? Decision.NOTHING
-                    : Decision.record(new JobEvent.OtherHostChanged(
-                            new OtherHosts.OtherHost(placement, true, otherHost.directive(), report.stepContact()),
-                            now));
+                    : Decision.record(new JobEvent.OtherHostChanged(seen, now));
         }
         boolean hostsFault =
                 end.isInterrupted() || end.hostFault() != null || FailedStart.whyTryAgain(job, end) != null;
@@ -113,7 +117,11 @@ record MultiHostRules(Job job, Instant now) {
                 ? Decision.NOTHING
                 : Decision.record(new JobEvent.OtherHostChanged(
                         new OtherHosts.OtherHost(
-                                otherHost.placement(), otherHost.started(), told, otherHost.stepContact()),
+                                otherHost.placement(),
+                                otherHost.started(),
+                                told,
+                                otherHost.stepContact(),
+                                otherHost.suspended()),
                         now));
     }
 
@@ -161,12 +169,11 @@ record MultiHostRules(Job job, Instant now) {
                 ending,
                 job.otherHosts().slots().stream()
                         .map(otherHost -> otherHost.started()
-                                ? otherHost
-                                        .placement()
+                                ? job.adjusted()
                                         .orderWhileRunning(
-                                                otherHost.directive().serial(),
-                                                otherHost.directive().suspends(),
-                                                false)
+                                                otherHost.placement(),
+                                                otherHost.directive(),
+                                                otherHost.suspended() != null)
                                 : PendingMessage.untilDone(otherHost
                                         .placement()
                                         .order(attempt -> new Order.StartJob(

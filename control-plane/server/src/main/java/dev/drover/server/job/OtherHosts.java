@@ -28,7 +28,8 @@ public record OtherHosts(
             Placement placement,
             boolean started,
             Directive directive,
-            @Nullable String stepContact) {}
+            @Nullable String stepContact,
+            @Nullable Boolean suspended) {}
 
     int tasks() {
         return slots.stream()

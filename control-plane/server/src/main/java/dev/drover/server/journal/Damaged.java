@@ -56,7 +56,8 @@ public record Damaged(Address actor, String why) implements State {
                     Address.link(actor.id()),
                     new LinkCommand.Reject(connect.connection(), refusal().detail())));
         } else if (command instanceof LedgerCommand.Propose propose) {
-            HostAttributes none = new HostAttributes(Resources.NONE, null, VmSupport.PLAIN, new TreeMap<>(), List.of());
+            HostAttributes none =
+                    new HostAttributes(Resources.NONE, null, VmSupport.PLAIN, new TreeMap<>(), List.of(), null);
             HostCapacity closed = new HostCapacity(
                     actor.id(),
                     Long.MAX_VALUE,

@@ -15,6 +15,7 @@ import dev.drover.server.lockspace.Lockspace;
 import dev.drover.server.lockspace.LockspaceEvent;
 import dev.drover.server.lockspace.MembershipEvent;
 import dev.drover.server.policy.assignment.Policies;
+import dev.drover.server.pool.Pools;
 import dev.drover.server.scheduler.SchedulerPause;
 import dev.drover.server.scheduler.SchedulingSettings;
 import dev.drover.server.slot.Slot;
@@ -33,6 +34,7 @@ public enum EntityKind {
     MEMBERSHIP(Address.Type.MEMBERSHIP, HostLockspace.class, MembershipEvent.class, true),
     POLICIES(Address.Type.POLICIES, Policies.class, Policies.Change.class, true),
     RULES(Address.Type.RULES, SchedulingSettings.class, SchedulingSettings.Change.class, true),
+    POOLS(Address.Type.POOLS, Pools.class, Pools.Change.class, true),
     SWITCH(Address.Type.SWITCH, SchedulerPause.class, SchedulerPause.Change.class, false);
 
     private final Address.Type type;
@@ -77,7 +79,7 @@ public enum EntityKind {
         return switch (this) {
             case JOB, ARRAY, VM -> 1000;
             case SLOT, MEMBERSHIP -> 10_000;
-            case HOST, LOCKSPACE, POLICIES, RULES, SWITCH -> 60_000;
+            case HOST, LOCKSPACE, POLICIES, RULES, POOLS, SWITCH -> 60_000;
         };
     }
 
@@ -87,6 +89,7 @@ public enum EntityKind {
             case SLOT -> Slot.unused(id);
             case POLICIES -> Policies.EMPTY;
             case RULES -> SchedulingSettings.UNTOUCHED;
+            case POOLS -> Pools.NONE;
             case SWITCH -> SchedulerPause.UNTOUCHED;
         };
     }

@@ -8,6 +8,7 @@ import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.api.scheduler.QuotaSpec;
 import java.util.Objects;
+import java.util.Set;
 
 /** One user's quota with its defaults, and the rules for what it allows. Each throws a refusal. */
 public record Budget(String user, boolean operator, QuotaSpec quota, boolean sharesDatastores) {
@@ -39,8 +40,8 @@ public record Budget(String user, boolean operator, QuotaSpec quota, boolean sha
     }
 
     /** The counts include the new VM's. A network with a list of users was given to them, so they may fill it. */
-    public void requireAddresses(long inAll, NetworkTable.Network network, long onIt) {
-        if (network.users() != null && !network.users().contains(user) && !operator) {
+    public void requireAddresses(long inAll, NetworkTable.Network network, long onIt, Set<String> entries) {
+        if (network.users() != null && network.users().stream().noneMatch(entries::contains) && !operator) {
             throw new Refusal(
                             Refusal.Code.FORBIDDEN,
                             user + " is not a user of the network '" + network.name() + "'.",

@@ -58,7 +58,7 @@ public final class Budgets {
                 .filter(role -> role.compareTo(Role.OPERATOR) >= 0)
                 .isPresent();
         QuotaSpec usual = new QuotaSpec(
-                null, null, null, null, DISK_BYTES, Math.min(IMAGE_BYTES, disk.quarter()), null, UNFINISHED);
+                null, null, null, null, DISK_BYTES, Math.min(IMAGE_BYTES, disk.quarter()), null, UNFINISHED, null);
         return new Budget(
                 user,
                 operator,

@@ -12,7 +12,7 @@ public final class ShardKeys extends ShardingMessageExtractor<ShardingEnvelope<M
     static boolean belongsToHost(Address address) {
         return switch (address.type()) {
             case HOST, LINK, SLOT, MEMBERSHIP -> true;
-            case JOB, ARRAY, VM, LOCKSPACE, POLICIES, RULES, SWITCH, SCHEDULER -> false;
+            case JOB, ARRAY, VM, LOCKSPACE, POLICIES, RULES, POOLS, SWITCH, SCHEDULER -> false;
         };
     }
 

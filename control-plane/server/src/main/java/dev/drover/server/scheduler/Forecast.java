@@ -28,23 +28,25 @@ public record Forecast(
             @Nullable Demand demand,
             QueueOrder line,
             HostCapacities capacities,
-            Reservations reservations,
+            PlannedStarts plannedStarts,
             long nowMillis) {
         if (demand == null || !capacities.couldEverTake(demand.shape())) {
             return NONE;
         }
-        List<Demand> ahead = new ArrayList<>(reservations.all().stream()
-                .map(Reservations.Reservation::demand)
+        List<Demand> ahead = new ArrayList<>(plannedStarts.all().stream()
+                .map(PlannedStarts.PlannedStart::demand)
                 .takeWhile(other -> !other.equals(demand))
                 .toList());
-        Optional<Reservations.Reservation> own = reservations.of(demand.ticket());
+        Optional<PlannedStarts.PlannedStart> own = plannedStarts.of(demand.ticket());
         if (own.isPresent()) {
             return new Forecast(
                     ahead.size() + 1, time(Math.max(nowMillis, own.get().startMillis())));
         }
         ahead.addAll(line.aheadOf(demand, LONGEST_LINE));
         boolean foreseeable = (long) ahead.size() * capacities.all().size() <= MOST_LOOKS
-                && capacities.obstacle(demand.ticket(), demand.shape()).isEmpty();
+                && capacities
+                        .obstacle(demand.ticket(), demand.shape(), nowMillis)
+                        .isEmpty();
         return new Forecast(
                 ahead.size() >= LONGEST_LINE ? null : ahead.size() + 1,
                 foreseeable ? time(start(ahead, demand, capacities, nowMillis)) : null);

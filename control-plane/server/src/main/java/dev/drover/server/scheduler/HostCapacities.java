@@ -11,6 +11,7 @@ import dev.drover.server.dispatch.Match;
 import dev.drover.server.dispatch.Misfit;
 import dev.drover.server.dispatch.Occupant;
 import dev.drover.server.dispatch.PlacementRequest;
+import dev.drover.server.dispatch.Queues;
 import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.dispatch.Ticket;
 import java.time.Duration;
@@ -30,7 +31,8 @@ import java.util.stream.Stream;
 final class HostCapacities {
     private static final long LONG_CLOSED_MILLIS = Duration.ofMinutes(30).toMillis();
 
-    final UserUsage accounts = new UserUsage();
+    final Limits limits = new Limits();
+    final ReservedTimes reserved = new ReservedTimes(limits.fairShare::lineage);
     final LeaseHolders holders = new LeaseHolders();
     final Refusals refusals = new Refusals();
 
@@ -46,8 +48,9 @@ final class HostCapacities {
     /** The most that any host has had, which bounds how few free CPUs may still take a VM. */
     private double cpuOvercommit = 1;
 
-    void follow(SchedulingRules rules) {
-        accounts.follow(rules);
+    void follow(SchedulingRules rules, long nowMillis) {
+        limits.follow(rules, all().stream().flatMap(capacity -> capacity.occupants().stream()), nowMillis);
+        reserved.follow(rules, nowMillis);
         hostsByQueue.clear();
         rules.queues().forEach((name, queue) -> hostsByQueue.compute(name, (same, old) -> queue.requirements()));
     }
@@ -59,7 +62,7 @@ final class HostCapacities {
             return false;
         }
         if (known == null) {
-            capacity.occupants().forEach(occupant -> accounts.rememberSinceStart(occupant, nowMillis));
+            capacity.occupants().forEach(occupant -> limits.fairShare.rememberSinceStart(occupant, nowMillis));
         }
         reported.put(capacity.host(), capacity);
         closedSince.compute(
@@ -127,18 +130,24 @@ final class HostCapacities {
     }
 
     /** For people: what holds this work back on every host alike. */
-    Optional<String> obstacle(Ticket ticket, PlacementRequest shape) {
-        return holders.inTheWayOf(ticket.workload(), shape)
-                .or(() -> accounts.limitInTheWayOf(ticket, shape, List.of()));
+    Optional<String> obstacle(Ticket ticket, PlacementRequest shape, long nowMillis) {
+        return reserved.obstacle(shape)
+                .or(() -> holders.inTheWayOf(ticket.workload(), shape))
+                .or(() -> limits.inTheWayOf(ticket, shape, List.of(), nowMillis));
     }
 
     boolean servesQueueOf(HostCapacity capacity, PlacementRequest shape) {
-        return Match.meets(hostsByQueue.get(shape.queue()), capacity, shape);
+        Queues in = shape.queues();
+        return Match.meets(hostsByQueue.get(in.name()), capacity, shape)
+                && (in.qos() == null || Match.meets(hostsByQueue.get(in.qos()), capacity, shape));
     }
 
     /** Whether it would be proposed here, as the room stands. */
     boolean takes(HostCapacity capacity, PlacementRequest shape) {
-        return capacity.takes(shape) && servesQueueOf(capacity, shape) && refusals.mayAsk(capacity, shape.whole());
+        return reserved.allows(capacity, shape)
+                && capacity.takes(shape)
+                && servesQueueOf(capacity, shape)
+                && refusals.mayAsk(capacity, shape.whole());
     }
 
     /** Whether enough hosts could take it, once they were up and had room. Requirements may look at what is free, so both are tried. */
@@ -151,9 +160,9 @@ final class HostCapacities {
         return couldEverTake(
                 shape,
                 all().stream()
-                        .filter(capacity -> !shape.hasBeenTried()
-                                || nowMillis - closedSince.getOrDefault(capacity.host(), nowMillis)
-                                        < LONG_CLOSED_MILLIS));
+                        .filter(capacity -> shape.hasBeenTried()
+                                ? nowMillis - closedSince.getOrDefault(capacity.host(), nowMillis) < LONG_CLOSED_MILLIS
+                                : reserved.allowsOnceEmpty(capacity, shape)));
     }
 
     private boolean couldEverTake(PlacementRequest shape, Stream<HostCapacity> hosts) {
@@ -221,13 +230,19 @@ final class HostCapacities {
             old.occupants().forEach(occupant -> gone.put(occupant.ticket(), occupant));
         }
         for (Occupant occupant : capacity.occupants()) {
-            if (gone.remove(occupant.ticket()) == null) {
-                accounts.add(occupant, nowMillis);
+            Occupant was = gone.get(occupant.ticket());
+            // A grant can differ from its proposal, and a walltime can change.
+            if (was != null
+                    && was.endMillis() == occupant.endMillis()
+                    && was.shape().needs().equals(occupant.shape().needs())) {
+                gone.remove(occupant.ticket());
+            } else {
+                limits.change(occupant, 1, nowMillis);
                 holders.add(host, occupant);
             }
         }
         gone.values().forEach(occupant -> {
-            accounts.remove(occupant, nowMillis);
+            limits.change(occupant, -1, nowMillis);
             holders.remove(host, occupant);
         });
         if (capacity.open()) {

@@ -23,7 +23,7 @@ final class HostsToWake {
     private HostsToWake() {}
 
     /** Each group is of one shape, and fits on no host that is awake. */
-    static List<Mail> wanted(Stream<Collection<Demand>> groups, HostCapacities known) {
+    static List<Mail> wanted(Stream<Collection<Demand>> groups, HostCapacities known, long nowMillis) {
         List<HostCapacity> capacities = new ArrayList<>(known.sleepers());
         capacities.sort(Comparator.comparing(
                         (HostCapacity capacity) -> capacity.availability() != HostCapacity.Availability.WAKING)
@@ -31,7 +31,10 @@ final class HostsToWake {
         Map<String, Mail> mail = new LinkedHashMap<>();
         groups.forEach(group -> {
             for (Demand demand : group) {
-                List<Integer> hosts = choose(demand, capacities, known);
+                List<Integer> hosts = known.obstacle(demand.ticket(), demand.shape(), nowMillis)
+                                .isPresent()
+                        ? List.of()
+                        : choose(demand, capacities, known);
                 if (hosts.isEmpty()) {
                     break;
                 }
@@ -60,9 +63,7 @@ final class HostsToWake {
 
     private static List<Integer> choose(Demand demand, List<HostCapacity> sleepers, HostCapacities known) {
         PlacementRequest shape = demand.shape();
-        if (known.obstacle(demand.ticket(), shape).isPresent()) {
-            return List.of();
-        }
+
         IntSummaryStatistics awake = known.find(shape, capacity -> true)
                 .limit(shape.mostNodes())
                 .mapToInt(capacity -> shape.tasksFittingIn(capacity.free()))
@@ -78,6 +79,7 @@ final class HostsToWake {
             HostCapacity sleeper = sleepers.get(index);
             if (sleeper.hasRoomFor(shape)
                     && known.servesQueueOf(sleeper, shape)
+                    && known.reserved.allows(sleeper, shape)
                     && known.refusals.mayAsk(sleeper, shape)) {
                 chosen.add(index);
                 room += shape.tasksFittingIn(sleeper.free());

@@ -54,7 +54,7 @@ record Opening(String host, long atMillis, Set<Ticket> awaited, PlacementRequest
             SchedulingRules rules,
             long nowMillis) {
         Comparator<Occupant> cheapestFirst = Comparator.comparingInt(
-                        (Occupant occupant) -> rules.rank(occupant.shape().queue()))
+                        (Occupant occupant) -> rules.rank(occupant.shape().queues()))
                 .thenComparing(Occupant::since, Comparator.reverseOrder());
         return best(
                 shape,

@@ -21,7 +21,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The scheduling policy, at one instant: who is proposed where, who is given a reservation, and who must make way. */
+/** The scheduling policy, at one instant: who is proposed where, who is given a planned start, and who must make way. */
 final class Pass {
     /** The most shapes of one user in one queue that a walk looks behind: of those that lack room, and of those that are held back. */
     private static final int DEPTH = 200;
@@ -31,7 +31,7 @@ final class Pass {
     private final Backlog backlog;
     private final HostCapacities capacities;
     private final Proposals proposals;
-    private final Reservations reservations;
+    private final PlannedStarts plannedStarts;
     private final SchedulingRules rules;
     private final long now;
     private final List<Mail> mail = new ArrayList<>();
@@ -40,13 +40,13 @@ final class Pass {
             Backlog backlog,
             HostCapacities capacities,
             Proposals proposals,
-            Reservations reservations,
+            PlannedStarts plannedStarts,
             SchedulingRules rules,
             long nowMillis) {
         this.backlog = backlog;
         this.capacities = capacities;
         this.proposals = proposals;
-        this.reservations = reservations;
+        this.plannedStarts = plannedStarts;
         this.rules = rules;
         now = nowMillis;
     }
@@ -56,7 +56,11 @@ final class Pass {
     }
 
     QueueOrder line() {
-        return new QueueOrder(backlog, rules, user -> capacities.accounts.standing(user, now));
+        return new QueueOrder(
+                backlog,
+                rules,
+                head -> capacities.limits.fairShare.standing(
+                        head.shape().payer(), plannedStarts.longWaits.overdueMillis(head, now), now));
     }
 
     /** The line without the work that a cap, a quota or a lease holds back, which must not keep other users waiting. */
@@ -77,6 +81,9 @@ final class Pass {
         Demand next() {
             Demand head = line.next();
             while (head != null && isHeldBack(head)) {
+                if (capacities.limits.isNextAtASharedLimit(head.ticket(), head.shape()) && needsOnlyItsTurn(head)) {
+                    capacities.limits.giveTurn(head);
+                }
                 if (waitsForOwnJobs(head) || heldBack.merge(UserQueue.of(head.shape()), 1, Integer::sum) >= DEPTH) {
                     line.skipUserQueue();
                 }
@@ -86,15 +93,26 @@ final class Pass {
         }
     }
 
+    private boolean needsOnlyItsTurn(Demand demand) {
+        PlacementRequest shape = demand.shape();
+        return capacities.limits.needsOnlyItsTurn(demand.ticket(), shape, now)
+                && capacities.reserved.obstacle(shape).isEmpty()
+                && capacities
+                        .holders
+                        .inTheWayOf(demand.ticket().workload(), shape)
+                        .isEmpty()
+                && capacities.isWorthWaitingFor(shape, now);
+    }
+
     /** Its owner's later jobs wait too, or they would take each CPU of the quota as it came free. */
     private boolean waitsForOwnJobs(Demand demand) {
-        return capacities.accounts.waitsForOwnJobs(demand.ticket(), demand.shape());
+        return capacities.limits.waitsForOwnJobs(demand.ticket(), demand.shape());
     }
 
     /** Stops as soon as the hosts are too full for even the smallest need, however many shapes are waiting. */
     Pass fill() {
         backlog.unparkDoubted();
-        reservations.all().forEach(reservation -> propose(reservation.demand()));
+        plannedStarts.all().forEach(planned -> propose(planned.demand()));
         if (!hasRoomForAny()) {
             return this;
         }
@@ -111,14 +129,16 @@ final class Pass {
         return this;
     }
 
-    /** No other shape fits, or it would have been proposed already. A reservation waits until something could pass it. */
+    /** No other shape fits, or it would have been proposed already. A planned start waits until something could pass it. */
     Pass placeNewDemand(PlacementRequest shape) {
         backlog.head(shape)
                 .filter(head -> !proposals.isSaturated())
                 .filter(head ->
                         !waitsForOwnJobs(backlog.heads(UserQueue.of(shape)).first()))
                 .ifPresent(head -> {
-                    if (reservations.ofFirstInLine().isEmpty() && hasRoomForAny() && !backlog.isOnly(shape)) {
+                    boolean inTurn = plannedStarts.ofFirstInLine().isEmpty()
+                            || !capacities.limits.sharesNone(head.ticket(), shape);
+                    if (inTurn && hasRoomForAny() && !backlog.isOnly(shape)) {
                         fill();
                     } else if (mayPass(head)
                             && !propose(head)
@@ -158,10 +178,10 @@ final class Pass {
     }
 
     private boolean outranksFirstInLine(Demand demand) {
-        return reservations
+        return plannedStarts
                 .ofFirstInLine()
-                .filter(first -> rules.rank(first.demand().shape().queue())
-                        >= rules.rank(demand.shape().queue()))
+                .filter(first -> rules.rank(first.demand().shape().queues())
+                        >= rules.rank(demand.shape().queues()))
                 .isEmpty();
     }
 
@@ -171,7 +191,7 @@ final class Pass {
     }
 
     private boolean isHeldBack(Demand demand) {
-        return capacities.obstacle(demand.ticket(), demand.shape()).isPresent();
+        return capacities.obstacle(demand.ticket(), demand.shape(), now).isPresent();
     }
 
     private boolean propose(Demand demand) {
@@ -179,7 +199,7 @@ final class Pass {
         if (isHeldBack(demand)) {
             return false;
         }
-        Map<String, Integer> had = shape.mostNodes() > 1 && capacities.accounts.isHolding(demand.ticket(), shape)
+        Map<String, Integer> had = shape.mostNodes() > 1 && capacities.limits.isHolding(demand.ticket())
                 ? capacities.hostsHolding(demand.ticket())
                 : Map.of();
         int left = shape.taskCount()
@@ -199,7 +219,8 @@ final class Pass {
             return false;
         }
         backlog.remove(demand);
-        reservations.remove(demand.ticket());
+        plannedStarts.remove(demand.ticket());
+        capacities.limits.turns.end(demand.ticket());
         mail.addAll(proposals.make(demand, shares, now));
         return true;
     }
@@ -215,8 +236,8 @@ final class Pass {
 
     private boolean mayHave(Demand demand, HostCapacity capacity, int tasks) {
         PlacementRequest share = capacity.shareOf(demand.shape(), tasks);
-        return (!share.isShare() || capacity.takes(share))
-                && reservations
+        return (!share.isShare() || (capacity.takes(share) && capacities.reserved.allows(capacity, share)))
+                && plannedStarts
                         .delayedBy(Occupant.proposed(demand.ticket(), share, now), capacity, rules)
                         .isEmpty();
     }
@@ -224,60 +245,60 @@ final class Pass {
     /** What a job takes can depend on its hosts, and is then known only once they are chosen. */
     private boolean isWithinLimits(Demand demand, Collection<PlacementRequest> shares) {
         return shares.stream().noneMatch(PlacementRequest::isShare)
-                || capacities.accounts.allows(demand.ticket(), demand.shape(), shares);
+                || capacities.limits.allows(demand.ticket(), demand.shape(), shares, now);
     }
 
     private static List<PlacementRequest> shares(List<Opening> openings) {
         return openings.stream().map(Opening::share).toList();
     }
 
-    /** The first in line keeps its reservation until it starts, unless work of a higher queue is blocked too. */
+    /** The first in line keeps its planned start until it starts, unless work of a higher queue is blocked too. */
     private void reserve(Demand demand) {
-        if (!outranksFirstInLine(demand) || reservations.isFull()) {
+        if (!outranksFirstInLine(demand) || plannedStarts.isFull()) {
             return;
         }
         List<Opening> openings = Opening.byWaiting(
-                unreserved(demand.shape()).map(capacity -> reservations.settled(capacity, demand.shape(), rules)),
+                unreserved(demand.shape()).map(capacity -> plannedStarts.settled(capacity, demand.shape(), rules)),
                 demand.shape(),
                 capacity -> capacities.takes(capacity, demand.shape()),
                 now);
         if (!openings.isEmpty() && isWithinLimits(demand, shares(openings))) {
-            reservations.ofFirstInLine().ifPresent(this::cancel);
+            plannedStarts.ofFirstInLine().ifPresent(this::cancel);
             backlog.remove(demand);
-            reservations.add(demand, openings, false, now);
+            plannedStarts.add(demand, openings, false, now);
+            capacities.limits.giveTurn(demand);
         }
     }
 
     private Stream<HostCapacity> unreserved(PlacementRequest shape) {
-        return capacities.all().stream().filter(capacity -> !reservations.isAwaited(capacity.host(), shape, rules));
+        return capacities.all().stream().filter(capacity -> !plannedStarts.isAwaited(capacity.host(), shape, rules));
     }
 
     /** What is already preempting counts as placed, or fillers would die for work that its owner's quota will not let start. */
     private boolean wouldBeHeldBack(Demand demand) {
-        List<PlacementRequest> coming = reservations.all().stream()
-                .filter(Reservations.Reservation::preempts)
-                .map(reservation -> reservation.demand().shape())
+        List<Demand> coming = plannedStarts.all().stream()
+                .filter(PlannedStarts.PlannedStart::preempts)
+                .map(PlannedStarts.PlannedStart::demand)
                 .toList();
         return isHeldBack(demand)
                 || capacities
-                        .accounts
-                        .limitInTheWayOf(demand.ticket(), demand.shape(), coming)
+                        .limits
+                        .inTheWayOf(demand.ticket(), demand.shape(), coming, now)
                         .isPresent()
-                || coming.stream().anyMatch(other -> LeaseHolders.contend(other, demand.shape()));
+                || coming.stream().anyMatch(other -> LeaseHolders.contend(other.shape(), demand.shape()));
     }
 
     private boolean preempt(Demand demand) {
         PlacementRequest shape = demand.shape();
-        if (reservations.isFull()
-                || !capacities.accounts.hasRunning(
-                        queue -> rules.queue(queue).preemptible() && rules.rank(queue) < rules.rank(shape.queue()))
+        if (plannedStarts.isFull()
+                || !capacities.limits.hasRunning(victim -> rules.mayPreempt(shape.queues(), victim))
                 || wouldBeHeldBack(demand)) {
             return false;
         }
-        Reservations.Reservation own = reservations.of(demand.ticket()).orElse(null);
-        reservations.remove(demand.ticket());
+        PlannedStarts.PlannedStart own = plannedStarts.of(demand.ticket()).orElse(null);
+        plannedStarts.remove(demand.ticket());
         List<Opening> openings = Opening.byPreempting(
-                capacities.all().stream().map(capacity -> reservations.settled(capacity, shape, rules)),
+                capacities.all().stream().map(capacity -> plannedStarts.settled(capacity, shape, rules)),
                 shape,
                 capacity -> capacities.takes(capacity, shape)
                         && capacities.refusals.why(capacity, shape).isEmpty(),
@@ -288,16 +309,16 @@ final class Pass {
                 || (!mayPass(demand)
                         && openings.stream()
                                 .allMatch(opening -> opening.awaited().isEmpty()))) {
-            Optional.ofNullable(own).ifPresent(reservations::add);
+            Optional.ofNullable(own).ifPresent(plannedStarts::add);
             return false;
         }
         backlog.remove(demand);
-        vacate(reservations.add(demand, openings, true, now));
+        vacate(plannedStarts.add(demand, openings, true, now));
         return true;
     }
 
-    private void vacate(Reservations.Reservation reservation) {
-        for (Opening opening : reservation.openings()) {
+    private void vacate(PlannedStarts.PlannedStart planned) {
+        for (Opening opening : planned.openings()) {
             capacities.of(opening.host()).stream()
                     .flatMap(capacity -> capacity.occupants().stream())
                     .filter(occupant ->
@@ -305,23 +326,34 @@ final class Pass {
                     .forEach(victim -> mail.add(new Mail(
                             Address.slot(opening.host(), victim.slot()),
                             new SlotCommand.Vacate(
-                                    victim.claim(),
-                                    reservation.demand().ticket().workload() + " needs the room"))));
+                                    victim.claim(), planned.demand().ticket().workload() + " needs the room"))));
         }
     }
 
-    /** Now and then: drops the reservations that have gone stale, repeats each order to vacate, and preempts for what still waits. */
+    /** Now and then: drops the planned starts that have gone stale, repeats each order to vacate, and preempts for what still waits. */
     Pass review() {
-        for (Reservations.Reservation reservation : reservations.all()) {
-            if (!stillServes(reservation)) {
-                cancel(reservation);
-            } else if (reservation.preempts()) {
-                vacate(reservation);
-            } else if (!preempt(reservation.demand()) && reservation.hasStalled(now)) {
-                move(reservation);
+        plannedStarts.longWaits.review(
+                backlog.userQueues().stream()
+                        .flatMap(
+                                line -> backlog.heads(line).stream()
+                                        .limit(DEPTH)
+                                        .filter(head -> !isHeldBack(head))
+                                        .findFirst()
+                                        .stream()),
+                now);
+        capacities.limits.turns.holders().stream()
+                .filter(demand -> !needsOnlyItsTurn(demand))
+                .forEach(demand -> capacities.limits.turns.end(demand.ticket()));
+        for (PlannedStarts.PlannedStart planned : plannedStarts.all()) {
+            if (!stillServes(planned)) {
+                cancel(planned);
+            } else if (planned.preempts()) {
+                vacate(planned);
+            } else if (!preempt(planned.demand()) && planned.hasStalled(now)) {
+                move(planned);
             }
         }
-        if (capacities.accounts.hasRunning(queue -> rules.queue(queue).preemptible())) {
+        if (capacities.limits.hasRunning(rules::isPreemptible)) {
             Walk walk = new Walk();
             for (Demand head = walk.next(); head != null && !proposals.isSaturated(); head = walk.next()) {
                 if (!(mayPass(head) && propose(head)) && !preempt(head)) {
@@ -332,29 +364,29 @@ final class Pass {
         return this;
     }
 
-    private boolean stillServes(Reservations.Reservation reservation) {
-        Demand demand = reservation.demand();
+    private boolean stillServes(PlannedStarts.PlannedStart planned) {
+        Demand demand = planned.demand();
         return !isHeldBack(demand)
-                && isWithinLimits(demand, shares(reservation.openings()))
-                && reservation.openings().stream()
+                && isWithinLimits(demand, shares(planned.openings()))
+                && planned.openings().stream()
                         .allMatch(opening -> capacities
                                 .of(opening.host())
                                 .filter(capacity -> capacities.takes(
                                         capacity.without(
                                                 occupant -> occupant.ticket().equals(demand.ticket())
-                                                        || reservation.countsOn(capacity.host(), occupant)),
+                                                        || planned.countsOn(capacity.host(), occupant)),
                                         opening.share()))
                                 .isPresent());
     }
 
-    private void move(Reservations.Reservation stalled) {
+    private void move(PlannedStarts.PlannedStart stalled) {
         PlacementRequest shape = stalled.demand().shape();
         Set<String> stuck = stalled.openings().stream()
                 .filter(opening -> opening.atMillis() == Occupant.UNKNOWN)
                 .map(Opening::host)
                 .collect(Collectors.toSet());
-        reservations.remove(stalled.demand().ticket());
-        reservations.add(stalled.movedTo(
+        plannedStarts.remove(stalled.demand().ticket());
+        plannedStarts.add(stalled.movedTo(
                 Opening.byWaiting(
                         unreserved(shape).filter(capacity -> !stuck.contains(capacity.host())),
                         shape,
@@ -363,8 +395,8 @@ final class Pass {
                 now));
     }
 
-    private void cancel(Reservations.Reservation reservation) {
-        reservations.remove(reservation.demand().ticket());
-        backlog.add(reservation.demand());
+    private void cancel(PlannedStarts.PlannedStart planned) {
+        plannedStarts.remove(planned.demand().ticket());
+        backlog.add(planned.demand());
     }
 }

@@ -3,6 +3,7 @@ package dev.drover.server.scheduler;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.Workload;
+import dev.drover.protocol.api.account.AccountUse;
 import dev.drover.protocol.api.scheduler.SchedulerView;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.HostCapacity;
@@ -13,9 +14,11 @@ import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.Payer;
 import dev.drover.server.policy.assignment.Policies;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.YearMonth;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -38,6 +41,7 @@ public final class Planner implements SchedulerCommand.Receiver {
     private static final int HOSTS_JUDGED_AFRESH = 100;
 
     private static final int MOST_VERDICTS_KEPT = 200;
+    private static final long BETWEEN_EVACUATIONS_MILLIS = 10_000;
     private static final int POLICIES_SENT_AT_ONCE = 1000;
 
     private final Demands wanted = new Demands();
@@ -49,7 +53,7 @@ public final class Planner implements SchedulerCommand.Receiver {
     private final Backlog backlog = new Backlog();
     private final HostCapacities capacities = new HostCapacities();
     private final Proposals proposals = new Proposals(capacities);
-    final Reservations reservations = new Reservations();
+    final PlannedStarts plannedStarts = new PlannedStarts();
     private SchedulerCommand.PauseChanged position = SchedulerPause.UNTOUCHED.position();
     private SchedulingRules rules = SchedulingRules.UNTOUCHED;
     private boolean begun;
@@ -57,15 +61,24 @@ public final class Planner implements SchedulerCommand.Receiver {
     /** Something has happened that may let work in which was waiting already. */
     private boolean needsFullPass;
 
+    private long evacuateAtMillis;
     private long policyRevision;
     private boolean policiesInDoubt;
 
     /** Usage from before it began, which counts toward the fair share as far as it has not decayed. */
-    public void remember(String user, double cpuSeconds, long atMillis, long nowMillis) {
-        capacities.accounts.remember(
-                user,
-                cpuSeconds * Math.pow(0.5, Math.max(0, nowMillis - atMillis) / (double) rules.halfLifeMillis()),
-                nowMillis);
+    public void remember(Payer payer, Amount seconds, long atMillis, long nowMillis) {
+        capacities.limits.fairShare.remember(payer, seconds, atMillis, nowMillis);
+    }
+
+    /** The same for budgets. */
+    public void rememberSpent(String account, YearMonth month, Amount seconds, long nowMillis) {
+        capacities.limits.fairShare.rememberSpent(account, month, seconds, nowMillis);
+    }
+
+    /** While they are not, work that has a budget to keep within waits. */
+    public void budgetsKnown(boolean known) {
+        capacities.limits.budgetsKnown(known);
+        needsFullPass = true;
     }
 
     /** Beyond this, usage has decayed to under a hundredth. */
@@ -111,10 +124,17 @@ public final class Planner implements SchedulerCommand.Receiver {
     public void ruled(SchedulerCommand.RulesChanged ruled, long nowMillis) {
         if (ruled.rules().revision() > rules.revision()) {
             rules = ruled.rules();
-            capacities.follow(rules);
+            capacities.follow(rules, nowMillis);
+            evacuateAtMillis = nowMillis;
             backlog.doubtParked();
             needsFullPass = true;
         }
+    }
+
+    @Override
+    public void poolsChanged(SchedulerCommand.PoolsChanged changed, long nowMillis) {
+        capacities.limits.pools.follow(changed);
+        needsFullPass = true;
     }
 
     @Override
@@ -139,7 +159,7 @@ public final class Planner implements SchedulerCommand.Receiver {
         return mail;
     }
 
-    /** Each second: gives up on the proposals that have come to nothing, and reviews the reservations. */
+    /** Each second: gives up on the proposals that have come to nothing, and reviews the planned starts. */
     public List<Mail> expire(long nowMillis) {
         verdicts.clear();
         proposals.expired(nowMillis).forEach(proposal -> abandon(proposal, nowMillis));
@@ -149,6 +169,10 @@ public final class Planner implements SchedulerCommand.Receiver {
         needsFullPass |= proposals.isSaturated();
         mail.addAll(wanted.wakeOverBudget());
         mail.addAll(policiesToSend());
+        if (isPlacing() && nowMillis >= evacuateAtMillis) {
+            evacuateAtMillis = nowMillis + BETWEEN_EVACUATIONS_MILLIS;
+            mail.addAll(capacities.reserved.evacuations(capacities));
+        }
         return mail;
     }
 
@@ -173,10 +197,11 @@ public final class Planner implements SchedulerCommand.Receiver {
         return isPlacing() && !capacities.sleepers().isEmpty()
                 ? HostsToWake.wanted(
                         Stream.concat(
-                                reservations.all().stream().map(reservation -> List.of(reservation.demand())),
+                                plannedStarts.all().stream().map(planned -> List.of(planned.demand())),
                                 pass(nowMillis).line().first(HostsToWake.MOST_SHAPES).stream()
                                         .map(head -> backlog.of(head.shape()))),
-                        capacities)
+                        capacities,
+                        nowMillis)
                 : List.of();
     }
 
@@ -197,7 +222,17 @@ public final class Planner implements SchedulerCommand.Receiver {
 
     public QueueTotals totals(long nowMillis) {
         return new QueueTotals(
-                wanted.byQueue(), capacities.accounts.runningByQueue(), capacities.accounts.views(nowMillis));
+                wanted.byQueue(), capacities.limits.runningByQueue(), capacities.limits.users(nowMillis));
+    }
+
+    /** Empty until it has read what was spent before it began. */
+    public Map<String, AccountUse> accounts(long nowMillis) {
+        return capacities.limits.accounts(nowMillis);
+    }
+
+    public Map<String, List<Workload>> inTheWayOfReservations(long nowMillis) {
+        advance(nowMillis);
+        return capacities.reserved.inTheWay(capacities);
     }
 
     public boolean couldEverTake(PlacementRequest shape) {
@@ -206,10 +241,11 @@ public final class Planner implements SchedulerCommand.Receiver {
 
     /** The workload may be one that the scheduler has not heard of, such as an array's later member. */
     public WaitReason explain(Workload workload, PlacementRequest shape, long nowMillis) {
+        advance(nowMillis);
         Demand demand = requireNonNullElse(
                 wanted.of(workload), new Demand(new Ticket(workload, 0), shape, Instant.ofEpochMilli(nowMillis), 0));
         Function<PlacementRequest, List<WaitReason.Verdict>> judge =
-                same -> WaitReason.verdicts(demand, capacities, reservations, rules, nowMillis);
+                same -> WaitReason.verdicts(demand, capacities, plannedStarts, rules, nowMillis);
         boolean costly = capacities.all().size() > HOSTS_JUDGED_AFRESH
                 && (verdicts.size() < MOST_VERDICTS_KEPT || verdicts.containsKey(shape));
         return new WaitReason(
@@ -220,13 +256,14 @@ public final class Planner implements SchedulerCommand.Receiver {
                                 ? "it waits behind its owner's other work with long requirements or ranks"
                                 : null,
                 capacities,
-                reservations,
-                costly ? verdicts.computeIfAbsent(shape, judge) : judge.apply(shape));
+                plannedStarts,
+                costly ? verdicts.computeIfAbsent(shape, judge) : judge.apply(shape),
+                nowMillis);
     }
 
     public Forecast forecast(Workload workload, long nowMillis) {
         Forecast forecast =
-                Forecast.of(wanted.of(workload), pass(nowMillis).line(), capacities, reservations, nowMillis);
+                Forecast.of(wanted.of(workload), pass(nowMillis).line(), capacities, plannedStarts, nowMillis);
         // Nobody knows when it will be resumed.
         return isPlacing() ? forecast : new Forecast(forecast.placeInLine(), null);
     }
@@ -255,12 +292,13 @@ public final class Planner implements SchedulerCommand.Receiver {
         });
         wanted.remove(ticket).ifPresent(known -> {
             backlog.remove(known);
+            capacities.limits.turns.end(known.ticket());
             proposals
                     .of(known.ticket())
                     .filter(proposal -> proposal.unanswered().isEmpty())
                     .ifPresent(proposal -> proposals.drop(proposal, nowMillis));
-            needsFullPass |= reservations.of(known.ticket()).isPresent();
-            reservations.remove(known.ticket());
+            needsFullPass |= plannedStarts.of(known.ticket()).isPresent();
+            plannedStarts.remove(known.ticket());
         });
     }
 
@@ -314,7 +352,15 @@ public final class Planner implements SchedulerCommand.Receiver {
         return isPlacing() ? steps.apply(pass(nowMillis)).mail() : List.of();
     }
 
+    private void advance(long nowMillis) {
+        if (capacities.reserved.advance(nowMillis)) {
+            backlog.doubtParked();
+            needsFullPass = true;
+        }
+    }
+
     private Pass pass(long nowMillis) {
-        return new Pass(backlog, capacities, proposals, reservations, rules, nowMillis);
+        advance(nowMillis);
+        return new Pass(backlog, capacities, proposals, plannedStarts, rules, nowMillis);
     }
 }

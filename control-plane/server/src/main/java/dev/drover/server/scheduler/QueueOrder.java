@@ -7,28 +7,29 @@ import java.util.List;
 import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.PriorityQueue;
-import java.util.function.ToDoubleFunction;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One walk along the heads of the backlog: the highest queue first, then the user who has had the least for their share, then
+ * One walk along the heads of the backlog: the highest queue first, then the account and the user who have had the least for their share, then
  * that user's own order. A lane is weighed again after each of its heads, since that may have been placed.
  */
 final class QueueOrder {
     private static final Comparator<Cursor> ORDER = Comparator.comparingInt((Cursor cursor) -> -cursor.rank())
-            .thenComparingDouble(Cursor::standing)
+            .thenComparing(Cursor::standing)
             .thenComparing(Cursor::head, Backlog.OLDEST_FIRST);
 
     private final PriorityQueue<Cursor> cursors = new PriorityQueue<>(ORDER);
     private final Backlog backlog;
     private final SchedulingRules rules;
-    private final ToDoubleFunction<String> standing;
+    private final Function<Demand, Standing> standing;
+
     private @Nullable Demand last;
 
-    private record Cursor(Demand head, int rank, double standing) {}
+    private record Cursor(Demand head, int rank, Standing standing) {}
 
-    QueueOrder(Backlog backlog, SchedulingRules rules, ToDoubleFunction<String> standing) {
+    QueueOrder(Backlog backlog, SchedulingRules rules, Function<Demand, Standing> standing) {
         this.backlog = backlog;
         this.rules = rules;
         this.standing = standing;
@@ -45,7 +46,17 @@ final class QueueOrder {
                 cursors.add(at(following));
             }
         }
+
         Cursor first = cursors.poll();
+        // What was placed for one user counts against the others of that account too.
+        while (first != null && !first.standing().lineage().isEmpty() && !cursors.isEmpty()) {
+            Cursor weighed = at(first.head());
+            if (ORDER.compare(weighed, cursors.element()) <= 0) {
+                break;
+            }
+            cursors.add(weighed);
+            first = cursors.poll();
+        }
         last = first == null ? null : first.head();
         return last;
     }
@@ -77,9 +88,6 @@ final class QueueOrder {
     }
 
     private Cursor at(Demand head) {
-        return new Cursor(
-                head,
-                rules.rank(head.shape().queue()),
-                standing.applyAsDouble(head.shape().owner()));
+        return new Cursor(head, rules.rank(head.shape().queues()), standing.apply(head));
     }
 }

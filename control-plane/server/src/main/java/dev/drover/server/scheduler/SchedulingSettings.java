@@ -1,12 +1,17 @@
 package dev.drover.server.scheduler;
 
+import static dev.drover.server.dispatch.SchedulingRules.with;
+
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.Checks;
+import dev.drover.protocol.api.account.AccountSpec;
+import dev.drover.protocol.api.account.AccountSpecBuilder;
 import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.protocol.api.job.QueueSpec;
 import dev.drover.protocol.api.request.MergePatch;
 import dev.drover.protocol.api.scheduler.QuotaSpec;
 import dev.drover.protocol.api.scheduler.SettingsSpec;
+import dev.drover.server.dispatch.Reservation;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.entity.Address;
@@ -17,13 +22,15 @@ import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.Objects;
-import java.util.TreeMap;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The queues, the quotas and the settings, which operators change while the scheduler runs. */
+/** The queues, the quotas, the accounts, the reservations and the settings, which operators change while the scheduler runs. */
 public record SchedulingSettings(SchedulingRules rules) implements State {
     public static final SchedulingSettings UNTOUCHED = new SchedulingSettings(SchedulingRules.UNTOUCHED);
 
@@ -98,8 +105,9 @@ public record SchedulingSettings(SchedulingRules rules) implements State {
     public record QueueSet(QueueSpec queue, Instant at) implements Change {
         @Override
         public SchedulingRules evolve(SchedulingRules rules) {
-            return new SchedulingRules(
-                    rules.revision() + 1, with(rules.queues(), queue.name(), queue), rules.quotas(), rules.settings());
+            return rules.revised()
+                    .queues(with(rules.queues(), queue.name(), queue))
+                    .build();
         }
 
         @Override
@@ -111,8 +119,7 @@ public record SchedulingSettings(SchedulingRules rules) implements State {
     public record QueueRemoved(String name, Instant at) implements Change {
         @Override
         public SchedulingRules evolve(SchedulingRules rules) {
-            return new SchedulingRules(
-                    rules.revision() + 1, with(rules.queues(), name, null), rules.quotas(), rules.settings());
+            return rules.revised().queues(with(rules.queues(), name, null)).build();
         }
 
         @Override
@@ -124,11 +131,9 @@ public record SchedulingSettings(SchedulingRules rules) implements State {
     public record QuotaSet(String user, QuotaSpec quota, Instant at) implements Change {
         @Override
         public SchedulingRules evolve(SchedulingRules rules) {
-            return new SchedulingRules(
-                    rules.revision() + 1,
-                    rules.queues(),
-                    with(rules.quotas(), user, quota.equals(QuotaSpec.NONE) ? null : quota),
-                    rules.settings());
+            return rules.revised()
+                    .quotas(with(rules.quotas(), user, quota.equals(QuotaSpec.NONE) ? null : quota))
+                    .build();
         }
 
         @Override
@@ -140,8 +145,96 @@ public record SchedulingSettings(SchedulingRules rules) implements State {
     public record Configured(SettingsSpec settings, Instant at) implements Change {
         @Override
         public SchedulingRules evolve(SchedulingRules rules) {
-            return new SchedulingRules(rules.revision() + 1, rules.queues(), rules.quotas(), settings);
+            return rules.revised().settings(settings).build();
         }
+    }
+
+    /** A user has one default account, so this takes its own from any other. */
+    public record AccountSet(AccountSpec account, Instant at) implements Change {
+        @Override
+        public SchedulingRules evolve(SchedulingRules rules) {
+            NavigableMap<String, AccountSpec> accounts = with(rules.accounts(), account.name(), account);
+            Set<String> moved = Set.copyOf(account.defaults());
+            accounts.replaceAll((name, other) ->
+                    name.equals(account.name()) || other.defaults().stream().noneMatch(moved::contains)
+                            ? other
+                            : AccountSpecBuilder.builder(other)
+                                    .members(Stream.concat(
+                                                    other.listed().stream(),
+                                                    other.defaults().stream().filter(moved::contains))
+                                            .distinct()
+                                            .toList())
+                                    .defaultFor(other.defaults().stream()
+                                            .filter(user -> !moved.contains(user))
+                                            .toList())
+                                    .build());
+            return rules.revised().accounts(accounts).build();
+        }
+
+        @Override
+        public String why() {
+            return account.name();
+        }
+    }
+
+    public record AccountRemoved(String name, Instant at) implements Change {
+        @Override
+        public SchedulingRules evolve(SchedulingRules rules) {
+            return rules.revised().accounts(with(rules.accounts(), name, null)).build();
+        }
+
+        @Override
+        public String why() {
+            return name;
+        }
+    }
+
+    public record ReservationMade(Reservation reservation, Instant at) implements Change {
+        @Override
+        public SchedulingRules evolve(SchedulingRules rules) {
+            return rules.revised()
+                    .reservations(with(rules.reservations(), why(), reservation))
+                    .build();
+        }
+
+        @Override
+        public String why() {
+            return reservation.spec().name();
+        }
+    }
+
+    /** By an operator, or because it is over. */
+    public record ReservationRemoved(String name, Instant at) implements Change {
+        @Override
+        public SchedulingRules evolve(SchedulingRules rules) {
+            return rules.revised()
+                    .reservations(with(rules.reservations(), name, null))
+                    .build();
+        }
+
+        @Override
+        public String why() {
+            return name;
+        }
+    }
+
+    @Override
+    public @Nullable Instant alarm() {
+        return rules.reservations().values().stream()
+                .map(Reservation::spec)
+                .filter(spec -> spec.repeat() == null)
+                .map(spec -> spec.endOf(spec.start()))
+                .min(Comparator.naturalOrder())
+                .orElse(null);
+    }
+
+    @Override
+    public Decision atAlarm(Instant now) {
+        return Decision.record(rules.reservations().values().stream()
+                .map(Reservation::spec)
+                .filter(spec -> spec.startAsOf(now).isEmpty())
+                .map(spec -> new ReservationRemoved(spec.name(), now))
+                .toArray(Event[]::new));
     }
 
     private Decision put(PutQueue put, Instant now) {
@@ -195,12 +288,6 @@ public record SchedulingSettings(SchedulingRules rules) implements State {
                         "There may be " + MOST_QUEUES + " queues, with " + MOST_USERS_LISTED
                                 + " users listed in all, and " + MOST_QUOTAS + " quotas.",
                         "Delete some first.");
-    }
-
-    private static <T> NavigableMap<String, T> with(NavigableMap<String, T> map, String key, @Nullable T value) {
-        NavigableMap<String, T> next = new TreeMap<>(map);
-        next.compute(key, (same, old) -> value);
-        return next;
     }
 
     @Override

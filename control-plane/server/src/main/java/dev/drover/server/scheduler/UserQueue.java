@@ -1,10 +1,12 @@
 package dev.drover.server.scheduler;
 
 import dev.drover.server.dispatch.PlacementRequest;
+import dev.drover.server.dispatch.Queues;
+import dev.drover.server.entity.Payer;
 
-/** One user's work in one queue. Their VMs are a lane too, with no queue. */
-record UserQueue(String queue, String owner) {
+/** One user's work for one account in one queue. Their VMs are a lane too, with no queue. */
+record UserQueue(Queues queues, Payer payer) {
     static UserQueue of(PlacementRequest shape) {
-        return new UserQueue(shape.queue(), shape.owner());
+        return new UserQueue(shape.queues(), shape.payer());
     }
 }

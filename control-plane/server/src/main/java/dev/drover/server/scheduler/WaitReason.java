@@ -23,20 +23,21 @@ public final class WaitReason {
 
     private final PlacementRequest shape;
     private final @Nullable String obstacle;
-    private final Reservations.@Nullable Reservation own;
+    private final PlannedStarts.@Nullable PlannedStart own;
     private final List<Verdict> verdicts;
 
     record Verdict(
             HostCapacity capacity,
             @Nullable Misfit misfit,
             @Nullable String refusal,
-            @Nullable Workload reservedFor) {
+            @Nullable Workload reservedFor,
+            @Nullable String keptOut) {
         boolean isSuited() {
             return misfit == null || misfit.passes();
         }
 
         boolean isBusy() {
-            return capacity.open() && refusal == null && (misfit == null || misfit == Misfit.FULL);
+            return capacity.open() && refusal == null && keptOut == null && (misfit == null || misfit == Misfit.FULL);
         }
     }
 
@@ -45,13 +46,14 @@ public final class WaitReason {
             Demand demand,
             @Nullable String overriding,
             HostCapacities capacities,
-            Reservations reservations,
-            List<Verdict> verdicts) {
+            PlannedStarts plannedStarts,
+            List<Verdict> verdicts,
+            long nowMillis) {
         shape = demand.shape();
         obstacle = overriding != null
                 ? overriding
-                : capacities.obstacle(demand.ticket(), shape).orElse(null);
-        own = reservations.of(demand.ticket()).orElse(null);
+                : capacities.obstacle(demand.ticket(), shape, nowMillis).orElse(null);
+        own = plannedStarts.of(demand.ticket()).orElse(null);
         this.verdicts = verdicts;
     }
 
@@ -59,7 +61,7 @@ public final class WaitReason {
     static List<Verdict> verdicts(
             Demand demand,
             HostCapacities capacities,
-            Reservations reservations,
+            PlannedStarts plannedStarts,
             SchedulingRules rules,
             long nowMillis) {
         PlacementRequest shape = demand.shape();
@@ -70,11 +72,12 @@ public final class WaitReason {
                         capacities.servesQueueOf(capacity, shape) ? capacity.misfit(shape) : Misfit.OTHER_QUEUE,
                         capacities.refusals.why(capacity, shape).orElse(null),
                         capacity.takes(shape)
-                                ? reservations
+                                ? plannedStarts
                                         .delayedBy(newcomer, capacity, rules)
                                         .map(held -> held.demand().ticket().workload())
                                         .orElse(null)
-                                : null))
+                                : null,
+                        capacities.reserved.whyNot(capacity, shape)))
                 .toList();
     }
 
@@ -84,6 +87,15 @@ public final class WaitReason {
         Optional<Verdict> waking =
                 first(suited, verdict -> verdict.capacity().availability() == HostCapacity.Availability.WAKING);
         Optional<Verdict> refusing = first(suited, verdict -> verdict.capacity().open() && verdict.refusal() != null);
+        // A host that has room says most. One that is merely outside the job's own reservation says least.
+        boolean noOther = suited.stream().allMatch(verdict -> verdict.keptOut() != null);
+        Optional<Verdict> keptOut = first(
+                suited,
+                verdict -> verdict.keptOut() != null
+                        && (noOther
+                                || (verdict.misfit() == null
+                                        && verdict.capacity().open()
+                                        && shape.wants().reservation() == null)));
         if (obstacle != null) {
             return obstacle;
         } else if (!suited.isEmpty() && suited.size() < shape.nodes()) {
@@ -108,6 +120,8 @@ public final class WaitReason {
                             .map(Opening::host)
                             .limit(MOST_NAMED)
                             .collect(Collectors.joining(", "));
+        } else if (keptOut.isPresent()) {
+            return keptOut.get().capacity().host() + " " + keptOut.get().keptOut();
         } else if (reserved.isPresent()) {
             return "the room that is free is reserved for " + reserved.get().reservedFor() + ", which it might delay";
         } else if (waking.isPresent()) {
@@ -156,7 +170,11 @@ public final class WaitReason {
         }
         return switch (nearest) {
             case OTHER_HOST, LEFT -> "there is no other host";
-            case OTHER_QUEUE -> "no host serves the queue " + shape.queue();
+            case OTHER_QUEUE ->
+                "no host serves the queue "
+                        + String.join(" and ", shape.queues().all());
+            case NO_CONTAINERS -> "no host runs containers";
+            case NO_RESOURCE -> "no host has " + shape.needs().describe() + "; see drover resource list";
             case NO_VMS -> "no host runs VMs; host show says why";
             case TOO_SMALL -> "no host is big enough for " + shape.needs().describe();
             default -> "each host that could take it " + nearest.words(shape);
@@ -179,7 +197,9 @@ public final class WaitReason {
     }
 
     private String cause(Verdict verdict) {
-        if (verdict.misfit() != null
+        if (verdict.keptOut() != null && verdict.isSuited()) {
+            return verdict.keptOut();
+        } else if (verdict.misfit() != null
                 && (!verdict.isSuited() || verdict.capacity().open())) {
             return verdict.misfit().words(shape);
         }

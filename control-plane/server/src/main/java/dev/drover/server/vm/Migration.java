@@ -61,7 +61,7 @@ record Migration(Vm vm, Instant now) {
     }
 
     /** A drain asks again and again. After a failure it waits a little, and tries another target. */
-    Decision evacuate(Grant grant) {
+    Decision evacuate(Grant grant, String why) {
         if (vm.current() == null
                 || !vm.latest().placement().grant().equals(grant)
                 || request(null).events().isEmpty()) {
@@ -73,8 +73,7 @@ record Migration(Vm vm, Instant now) {
         if (failed && now.isBefore(requireNonNull(result).at().plus(BETWEEN_EVACUATIONS))) {
             return Decision.NOTHING;
         }
-        return begin(
-                null, Stream.ofNullable(failed ? vm.latestOperation().subject() : null), source() + " is draining");
+        return begin(null, Stream.ofNullable(failed ? vm.latestOperation().subject() : null), why);
     }
 
     private Decision begin(@Nullable String host, Stream<String> avoided, String why) {

@@ -16,9 +16,9 @@ import dev.drover.protocol.api.vm.VmState;
 import dev.drover.protocol.api.vm.VmView;
 import dev.drover.server.dispatch.Constraints;
 import dev.drover.server.dispatch.Evacuate;
-import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.dispatch.PlacementRequest;
+import dev.drover.server.dispatch.PoolCommand;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Charge;
@@ -29,6 +29,7 @@ import dev.drover.server.entity.Owned;
 import dev.drover.server.entity.Payer;
 import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.Summary;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -39,7 +40,9 @@ import org.jspecify.annotations.Nullable;
  * {@link Lifecycle}, {@link VmAttempts}, {@link OperationRequests}, {@link Operations} and {@link Migration}.
  *
  * @param leftovers the targets of migrations that failed, which hold their slots until they are known to be empty
+ * @param poolsHeld what it asks of the pools is set aside for this run, which goes on through a migration
  */
+@RecordBuilder
 public record Vm(
         String id,
         Blueprint blueprint,
@@ -49,8 +52,9 @@ public record Vm(
         @Nullable Run run,
         @Nullable Operation operation,
         List<SnapshotView> snapshots,
-        List<Placement> leftovers)
-        implements Owned, WorkloadCommand.Receiver, Evacuate.Receiver {
+        List<Placement> leftovers,
+        @Nullable Boolean poolsHeld)
+        implements Owned, WorkloadCommand.Receiver, Evacuate.Receiver, PoolCommand.Holder {
 
     @Override
     public Decision decide(Command command, Instant now) {
@@ -64,8 +68,37 @@ public record Vm(
     }
 
     @Override
-    public Decision evacuate(Grant grant, Instant now) {
-        return new Migration(this, now).evacuate(grant);
+    public Decision evacuate(Evacuate order, Instant now) {
+        return new Migration(this, now).evacuate(order.grant(), order.why());
+    }
+
+    @Override
+    public Decision holdsPools(int attempt, Instant now) {
+        if (isDoneWithPools()) {
+            return Decision.send(new PoolCommand.GiveBack(Workload.vm(id), Math.max(attempt, life.attempts())).mail());
+        }
+        return awaitsPools() && attempt >= latest().placement().number()
+                ? Decision.record(new VmEvent.PoolsHeld(now))
+                : Decision.NOTHING;
+    }
+
+    boolean awaitsPools() {
+        return spec().pools() != null && current() != null && poolsHeld == null;
+    }
+
+    /** No copy of it can be running. */
+    boolean isDoneWithPools() {
+        return current() == null
+                && leftovers.isEmpty()
+                && (underWay() == null || latestOperation().target() == null);
+    }
+
+    /** The pools ask their holders after a failover. */
+    @Override
+    public boolean needsWakingAfterFailover() {
+        return pending().stream()
+                .anyMatch(message -> message.needsWakingAfterFailover()
+                        && !(message.mail().command() instanceof PoolCommand.GiveBack));
     }
 
     @Override
@@ -162,6 +195,9 @@ public record Vm(
                 notOn,
                 spec.leaseUses(),
                 blueprint.diskBytes(),
+                null,
+                spec.pools(),
+                spec.reservation(),
                 null);
         return new PlacementRequest(
                 Workload.Kind.VM,
@@ -254,27 +290,27 @@ public record Vm(
     }
 
     Vm with(Blueprint next) {
-        return new Vm(id, next, payer, createdAt, life, run, operation, snapshots, leftovers);
+        return VmBuilder.builder(this).blueprint(next).build();
     }
 
     Vm with(VmPhase next) {
-        return new Vm(id, blueprint, payer, createdAt, next, run, operation, snapshots, leftovers);
+        return VmBuilder.builder(this).life(next).build();
     }
 
     Vm with(Run next) {
-        return new Vm(id, blueprint, payer, createdAt, life, next, operation, snapshots, leftovers);
+        return VmBuilder.builder(this).run(next).build();
     }
 
     Vm with(Operation next) {
-        return new Vm(id, blueprint, payer, createdAt, life, run, next, snapshots, leftovers);
+        return VmBuilder.builder(this).operation(next).build();
     }
 
     Vm withSnapshots(List<SnapshotView> next) {
-        return new Vm(id, blueprint, payer, createdAt, life, run, operation, List.copyOf(next), leftovers);
+        return VmBuilder.builder(this).snapshots(List.copyOf(next)).build();
     }
 
     Vm withLeftovers(List<Placement> next) {
-        return new Vm(id, blueprint, payer, createdAt, life, run, operation, snapshots, next);
+        return VmBuilder.builder(this).leftovers(next).build();
     }
 
     @Override
@@ -289,7 +325,7 @@ public record Vm(
         }
         Operation busy = underWay();
         return Summary.reason(
-                life.reason(),
+                awaitsPools() && life.reason() == null ? "waiting for its resources to be granted" : life.reason(),
                 busy != null
                         ? busy.words() + " is under way"
                         : life.restartAt() != null ? "it restarts at " + life.restartAt() : null);

@@ -23,12 +23,22 @@ public sealed interface VmEvent extends Event {
         @Override
         public Vm opened() {
             return new Vm(
-                    id, blueprint, payer, at, VmPhase.begun(blueprint.spec().held()), null, null, List.of(), List.of());
+                    id,
+                    blueprint,
+                    payer,
+                    at,
+                    VmPhase.begun(blueprint.spec().held()),
+                    null,
+                    null,
+                    List.of(),
+                    List.of(),
+                    null);
         }
     }
 
     sealed interface Change extends VmEvent
             permits RouterSet,
+                    PoolsHeld,
                     DatastoreFilled,
                     Placed,
                     CloneStarted,
@@ -57,11 +67,26 @@ public sealed interface VmEvent extends Event {
         Vm evolve(Vm vm);
     }
 
+    record PoolsHeld(Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return VmBuilder.builder(vm).poolsHeld(true).build();
+        }
+
+        @Override
+        public boolean isNews() {
+            return false;
+        }
+    }
+
     record Placed(Placement placement, Instant at) implements Change {
         @Override
         public Vm evolve(Vm vm) {
             Run run = Run.placed(placement, vm.run());
-            return vm.with(vm.life()
+            return VmBuilder.builder(vm)
+                    .poolsHeld(null)
+                    .build()
+                    .with(vm.life()
                             .given(placement)
                             .wanting(WantedState.RUN)
                             .in(run.cloned() ? VmState.STARTING : VmState.PREPARING, null))

@@ -1,11 +1,15 @@
 package dev.drover.server.vm;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.api.vm.VmState;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.dispatch.PlacementRequest;
+import dev.drover.server.dispatch.PoolCommand;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.entity.PendingMessage;
 import java.util.ArrayList;
@@ -23,6 +27,7 @@ record VmOrders(Vm vm) {
         }
         if (vm.run() != null) {
             ofRun(vm.latest()).ifPresent(pending::add);
+            ofPools(vm.latest()).ifPresent(pending::add);
         }
         Operation busy = vm.underWay();
         if (busy != null) {
@@ -32,6 +37,22 @@ record VmOrders(Vm vm) {
                 .forEach(leftover ->
                         pending.add(PendingMessage.untilDone(leftover.order(attempt -> new Order.Stop(attempt, 0)))));
         return pending;
+    }
+
+    private Optional<PendingMessage> ofPools(Run run) {
+        Workload work = Workload.vm(vm.id());
+        if (vm.awaitsPools()) {
+            return Optional.of(new PoolCommand.Take(
+                            work,
+                            run.placement().number(),
+                            requireNonNull(vm.spec().pools()),
+                            run.startedAt() != null)
+                    .untilAnswered());
+        }
+        return vm.spec().pools() != null && vm.isDoneWithPools()
+                ? Optional.of(PendingMessage.untilReceived(
+                        new PoolCommand.GiveBack(work, vm.life().attempts()).mail()))
+                : Optional.empty();
     }
 
     private Optional<PendingMessage> ofRun(Run run) {
@@ -48,8 +69,14 @@ record VmOrders(Vm vm) {
         }
         return switch (life.phase()) {
             case PREPARING, STARTING ->
-                order(attempt -> new Order.StartVm(
-                        attempt, vm.blueprint(), run.cloned(), run.disks().discarded(), vm.owner()));
+                vm.awaitsPools()
+                        ? Optional.empty()
+                        : order(attempt -> new Order.StartVm(
+                                attempt,
+                                vm.blueprint(),
+                                run.cloned(),
+                                run.disks().discarded(),
+                                vm.owner()));
             case RUNNING -> sending ? Optional.empty() : Optional.of(run.orderWhileRunning(life.floor()));
             case STOPPING ->
                 order(attempt -> new Order.Stop(attempt, life.wanted().graceSeconds()));

@@ -160,7 +160,7 @@ class DependenciesTest {
                 Address.of(Workload.job(member.id())),
                 member.evolve(new JobEvent.Ended(new Outcome(state, null, 0, null, null, NOON))));
         actors.put(address, actors.get(address).evolve(new ArrayEvent.MemberEnrolled(index, NOON)));
-        tell(address, new MemberCommand.MemberIs(index, state));
+        tell(address, new MemberCommand.MemberIs(index, state, null));
     }
 
     @Test

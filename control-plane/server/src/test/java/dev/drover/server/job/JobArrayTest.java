@@ -37,7 +37,7 @@ class JobArrayTest {
     }
 
     private static Command member(int index, JobState state) {
-        return new MemberCommand.MemberIs(index, state);
+        return new MemberCommand.MemberIs(index, state, null);
     }
 
     @Test

@@ -109,10 +109,10 @@ class JobTest {
                 after(QUEUED, CANCEL));
         Map<String, Command> commands = Map.ofEntries(
                 entry("submit", SUBMIT),
-                entry("enrol", new MemberCommand.Enrol("1", Given.jobSpec(""), new Payer("ann"), NOON, 1, false)),
+                entry("enrol", new MemberCommand.Enrol("1", Given.jobSpec(""), new Payer("ann"), NOON, 1, false, null)),
                 entry(
                         "enrolCancelled",
-                        new MemberCommand.Enrol("1", Given.jobSpec(""), new Payer("ann"), NOON, 1, true)),
+                        new MemberCommand.Enrol("1", Given.jobSpec(""), new Payer("ann"), NOON, 1, true, null)),
                 entry("hold", new JobCommand.Hold()),
                 entry("release", new JobCommand.Release()),
                 entry("cancel", CANCEL),

@@ -45,11 +45,11 @@ class FairnessTest {
 
     private static Outcome run(boolean backfill) {
         Random random = new Random(7);
-        Floor floor =
-                new Floor(HOSTS, CPUS).rule(new SchedulingSettings.Configure(new SettingsSpec(backfill, null, null)));
+        Floor floor = new Floor(HOSTS, CPUS)
+                .rule(new SchedulingSettings.Configure(new SettingsSpec(backfill, null, null, null, null)));
         Map<Workload, Long> promised = new HashMap<>();
         Runnable notePromise = () -> floor.planner
-                .reservations
+                .plannedStarts
                 .ofFirstInLine()
                 .ifPresent(first -> promised.putIfAbsent(first.demand().ticket().workload(), first.startMillis()));
         for (int i = 0; i < 10_000; i++) {

@@ -8,10 +8,13 @@ import dev.drover.protocol.Cpus;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
+import dev.drover.protocol.api.account.AccountSpec;
 import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.protocol.api.job.QueueSpec;
 import dev.drover.protocol.api.request.RequestReader;
+import dev.drover.protocol.api.reservation.ReservationSpec;
 import dev.drover.server.Given;
+import dev.drover.server.dispatch.Evacuate;
 import dev.drover.server.dispatch.HostAttributes;
 import dev.drover.server.dispatch.HostCapacity;
 import dev.drover.server.dispatch.LedgerCommand;
@@ -19,9 +22,11 @@ import dev.drover.server.dispatch.Occupant;
 import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.SchedulerCommand.Demand;
+import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.dispatch.SlotCommand;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.Payer;
 import dev.drover.server.entity.State;
@@ -31,10 +36,14 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
 
 /** Hosts that grant at once and work that runs for as long as it is told to, around the real planner, on a clock that is moved by hand. */
 final class Floor {
@@ -42,6 +51,7 @@ final class Floor {
     final Map<Workload, Long> startedAt = new HashMap<>();
     final List<Workload> preempted = new ArrayList<>();
     final List<Run> runs = new ArrayList<>();
+    final Set<Workload> evacuated = new HashSet<>();
     long now;
 
     private final Map<String, HostCapacity> capacities = new TreeMap<>();
@@ -52,13 +62,18 @@ final class Floor {
             .thenComparing(Run::host));
     private State book = SchedulingSettings.UNTOUCHED;
     private long claims;
+    private long poolsRevision;
 
     record Run(Ticket ticket, PlacementRequest shape, String host, long start, long end) {}
 
     Floor(int hosts, int cpus) {
-        Resources capacity = new Resources(new Cpus(1000L * cpus), 1L << 40, 0);
+        this(hosts, number -> new Resources(new Cpus(1000L * cpus), 1L << 40, 0));
+    }
+
+    Floor(int hosts, IntFunction<Resources> capacityOf) {
         Planning.begin(planner, 0);
         for (int i = 1; i <= hosts; i++) {
+            Resources capacity = capacityOf.apply(i);
             change(new HostCapacity(
                     "h" + i,
                     0,
@@ -71,7 +86,8 @@ final class Floor {
                             "tcg",
                             VmSupport.PLAIN,
                             new TreeMap<>(Map.of("number", Integer.toString(i))),
-                            List.of()),
+                            List.of(),
+                            null),
                     List.of(),
                     capacity));
         }
@@ -84,16 +100,73 @@ final class Floor {
         return this;
     }
 
+    Floor account(String json) {
+        return rule(new AccountRequest.Add(Given.read(json, AccountSpec.class).checked()));
+    }
+
+    /** From that second on. */
+    Floor reserve(String name, long from, long seconds, String fields) {
+        ReservationSpec spec = Given.read(
+                        "{'name':'" + name + "','start':'" + Instant.ofEpochSecond(from) + "','durationSeconds':"
+                                + seconds + "," + fields + "}",
+                        ReservationSpec.class)
+                .checked();
+        Decision made = book.decide(
+                new ReservationRequest.Make(
+                        spec,
+                        capacities.values().stream()
+                                .map(host -> ReservationRequest.Candidate.of(host, spec.start()))
+                                .toList()),
+                Instant.ofEpochMilli(now));
+        if (made.refusal() != null) {
+            throw made.refusal().exception();
+        }
+        book = made.applyTo(book);
+        tell(new SchedulerCommand.RulesChanged(rules()));
+        return this;
+    }
+
+    Floor pool(String name, long count) {
+        tell(new SchedulerCommand.PoolsChanged(++poolsRevision, Map.of(name, count)));
+        return this;
+    }
+
+    SchedulingRules rules() {
+        return ((SchedulingSettings) book).rules();
+    }
+
+    String hostOf(Workload work) {
+        return runs.stream()
+                .filter(run -> run.ticket().workload().equals(work))
+                .map(Run::host)
+                .collect(Collectors.joining(","));
+    }
+
+    Workload vm(Payer payer, int cpus, long seconds) {
+        return submit(
+                Workload.vm(nextId()),
+                new PlacementRequest(
+                        Workload.Kind.VM,
+                        new Resources(new Cpus(1000L * cpus), (long) cpus << 31, 0),
+                        payer,
+                        false,
+                        null,
+                        null,
+                        null),
+                0,
+                seconds);
+    }
+
     Floor queue(String json) {
         return rule(new SchedulingSettings.PutQueue(
                 RequestReader.read(json.getBytes(UTF_8), QueueSpec.class).checked(), false));
     }
 
     Workload job(String owner, String fields, long seconds) {
-        JobSpec spec = Given.jobSpec(fields);
+        JobSpec spec = Given.jobSpec(fields.replace('\'', '"'));
         return submit(
                 Workload.job(nextId()),
-                PlacementRequest.ofJob(spec, new Payer(owner)),
+                PlacementRequest.ofJob(spec, new Payer(owner, spec.account())),
                 requireNonNullElse(spec.priority(), 0),
                 seconds);
     }
@@ -158,16 +231,19 @@ final class Floor {
             if (mail.command() instanceof LedgerCommand.Propose proposal) {
                 grant(mail.to().id(), proposal.ticket(), proposal.shape())
                         .forEach(news -> post.addAll(Planning.hear(planner, news, now)));
+            } else if (mail.command() instanceof Evacuate order) {
+                evacuated.add(order.grant().ticket().workload());
             } else {
                 vacate(((SlotCommand.Vacate) mail.command()).claim());
             }
         }
     }
 
-    private List<SchedulerCommand> grant(String host, Ticket ticket, PlacementRequest shape) {
-        assertThat(capacities.get(host).takes(shape))
+    private List<SchedulerCommand> grant(String host, Ticket ticket, PlacementRequest proposed) {
+        assertThat(capacities.get(host).takes(proposed))
                 .as("%s fits on %s", ticket, host)
                 .isTrue();
+        PlacementRequest shape = capacities.get(host).withGpuTypes(proposed);
         Run run = new Run(ticket, shape, host, now, now + lengths.get(ticket.workload()));
         running.add(run);
         runs.add(run);

@@ -26,6 +26,9 @@ class LeaseHoldersTest {
                 leaving,
                 List.of(new LeaseUse("san/db", false, null)),
                 null,
+                null,
+                null,
+                null,
                 null);
         return new PlacementRequest(kind, Resources.NONE, new Payer("ann"), false, null, wants, null);
     }

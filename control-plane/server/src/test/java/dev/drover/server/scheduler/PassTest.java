@@ -231,6 +231,7 @@ class PassTest {
                         null,
                         null,
                         List.of("ann"),
+                        null,
                         null),
                 true);
         SchedulingSettings settings = (SchedulingSettings) Given.after(SchedulingSettings.UNTOUCHED, add);
@@ -243,7 +244,7 @@ class PassTest {
                 new SchedulingSettings.AlterQuota("ann", new MergePatch("{\"vms\":3}")),
                 "namesake",
                 new SchedulingSettings.PutQueue(
-                        new QueueSpec("q", 1, false, null, null, null, null, null, null, null), true),
+                        new QueueSpec("q", 1, false, null, null, null, null, null, null, null, null), true),
                 "remove",
                 new SchedulingSettings.RemoveQueue("q"),
                 "removeDefault",
@@ -251,7 +252,7 @@ class PassTest {
                 "quota",
                 new SchedulingSettings.PutQuota("ann", new QuotaSpec(null, null, 1, null)),
                 "configure",
-                new SchedulingSettings.Configure(new SettingsSpec(false, null, null)));
+                new SchedulingSettings.Configure(new SettingsSpec(false, null, null, null, null)));
         Given.covers(commands, Set.of(), SchedulingSettings.Request.class);
         Given.table(Map.of("new", SchedulingSettings.UNTOUCHED, "used", settings), commands, """
                 -             new used
@@ -265,12 +266,13 @@ class PassTest {
                 configure     =   =
                 """);
         JobSpec bare = RequestReader.read("{\"command\":[\"x\"],\"queue\":\"q\"}".getBytes(UTF_8), JobSpec.class);
-        assertThat(settings.rules().admit(bare, "ann"))
+        assertThat(Given.admission(settings.rules(), "ann").of(bare, null))
                 .extracting(JobSpec::cpus, JobSpec::walltimeSeconds)
                 .containsExactly(new Cpus(2000), 60L);
-        assertThatThrownBy(() -> settings.rules().admit(bare, "bob")).hasMessageContaining("not open to bob");
-        assertThatThrownBy(
-                        () -> settings.rules().admit(Given.jobSpec(",\"queue\":\"q\",\"walltimeSeconds\":61"), "ann"))
+        assertThatThrownBy(() -> Given.admission(settings.rules(), "bob").of(bare, null))
+                .hasMessageContaining("not open to bob");
+        assertThatThrownBy(() -> Given.admission(settings.rules(), "ann")
+                        .of(Given.jobSpec(",\"queue\":\"q\",\"walltimeSeconds\":61"), null))
                 .hasMessageContaining("at most a walltime of 1m");
     }
 

@@ -29,7 +29,7 @@ import org.junit.jupiter.api.Test;
 
 class PlannerTest {
     private static final HostAttributes FOUR_CPUS =
-            new HostAttributes(cpus(4), null, VmSupport.PLAIN, new TreeMap<>(), List.of());
+            new HostAttributes(cpus(4), null, VmSupport.PLAIN, new TreeMap<>(), List.of(), null);
 
     private final Planner planner = new Planner();
 

@@ -86,13 +86,12 @@ class TasksTest {
     @Test
     void aQueuesLimitsSpreadTheTasks() {
         QueueSpec queue = Json.read("{\"name\":\"q\",\"limits\":{\"cpus\":4,\"nodes\":3}}", QueueSpec.class);
-        assertThat(queue.admit(Given.jobSpec(tasks(12, "")), "ann").tasks())
-                .isEqualTo(new Tasks(12, 3, 4, false, false));
-        assertThatThrownBy(() -> queue.admit(Given.jobSpec(tasks(13, "")), "ann"))
+        assertThat(queue.admit(Given.jobSpec(tasks(12, ""))).tasks()).isEqualTo(new Tasks(12, 3, 4, false, false));
+        assertThatThrownBy(() -> queue.admit(Given.jobSpec(tasks(13, ""))))
                 .hasMessageContaining("at most 4 tasks on each of 3 hosts");
 
-        JobSpec alone = queue.admit(Given.jobSpec(",\"exclusive\":true,\"requirements\":\"a || b\""), "ann");
-        assertThat(queue.admit(alone, "ann").requirements()).isEqualTo("(a || b) && TARGET.TotalCpus <= 4");
+        JobSpec alone = queue.admit(Given.jobSpec(",\"exclusive\":true,\"requirements\":\"a || b\""));
+        assertThat(queue.admit(alone).requirements()).isEqualTo("(a || b) && TARGET.TotalCpus <= 4");
     }
 
     @Test

@@ -44,7 +44,7 @@ class VmPlacementTest {
                         0,
                         0,
                         List.of(),
-                        new HostAttributes(capacity, "tcg", support, new TreeMap<>(labels), List.of()),
+                        new HostAttributes(capacity, "tcg", support, new TreeMap<>(labels), List.of(), null),
                         List.of(),
                         capacity)),
                 0);

@@ -91,7 +91,7 @@ class VmTest {
                 entry("resume", new VmCommand.Pause(false)),
                 entry("resize", new VmCommand.Resize(new VmResize(null, 4, null, null, null))),
                 entry("migrate", new VmCommand.Operate(VmOperation.Migrate.BY_NAME, null)),
-                entry("evacuate", new Evacuate(GRANT)),
+                entry("evacuate", new Evacuate(GRANT, "h1 is draining")),
                 entry("reboot", new VmCommand.Operate(new VmOperation.Reboot(1), null)),
                 entry("snapshot", new VmCommand.Operate(VmOperation.TakeSnapshot.BY_NAME, "new")),
                 entry("revert", new VmCommand.Operate(VmOperation.Revert.BY_NAME, "old")),

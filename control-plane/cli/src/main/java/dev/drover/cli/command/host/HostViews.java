@@ -85,6 +85,8 @@ final class HostViews {
         }
         table.field("Sleeps after", Cells.seconds(host.object("power"), "sleepAfterSeconds"))
                 .field("Wake-on-LAN", host.object("power").object("wakeOnLan").find("mac"))
+                .field("Runs containers", host.object("jobSupport").is("containers") ? "yes" : "no")
+                .field("GPU capability", host.object("jobSupport").find("gpuCapability"))
                 .field("Tracking", host.find("tracking"));
         host.list("setAside", String.class).forEach(work -> table.field("Set aside", work));
         host.list("notEnforced", String.class).forEach(limit -> table.field("Not enforced", limit));

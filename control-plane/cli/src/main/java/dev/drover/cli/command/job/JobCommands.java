@@ -4,47 +4,33 @@ import dev.drover.cli.client.Document;
 import dev.drover.cli.client.Request;
 import dev.drover.cli.command.Each;
 import dev.drover.cli.command.SharedOptions;
+import dev.drover.cli.command.SharingOptions;
 import dev.drover.cli.command.Views;
 import dev.drover.cli.command.Workloads;
-import dev.drover.cli.syntax.Arguments;
 import dev.drover.cli.syntax.Command;
 import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.syntax.Option;
 import dev.drover.cli.syntax.Values;
 import dev.drover.cli.terminal.Failure;
-import dev.drover.protocol.api.job.JobState;
 import java.time.Instant;
-import java.util.Arrays;
 import java.util.List;
 
 /** {@code drover job}. */
 public final class JobCommands {
-    private static final Option ALL = Option.flag("--all", "Finished jobs too").or("-a");
-    private static final Option STATE =
-            Option.of("--state", "STATES", "Only those in these states, such as queued,held");
-    private static final Option ARRAY =
-            Option.of("--array", "JOB", "The members of this array that have been placed or changed");
+
     private static final Option STDERR = Option.flag("--stderr", "Its errors, if it was submitted with --stderr");
 
-    private static final Option USER = Option.of("--user", "USER", "Only this user's");
-    private static final Option QUEUE = Option.of("--queue", "QUEUE", "Only those in this queue");
+    private static final Option FIRST =
+            Option.of("--first", "true|false", "As an operator, put it ahead of all other work");
+    private static final Option FAILED = Option.flag(
+            "--failed", "Run again, under the same id, a job that has failed or the failed members of an array");
 
     private JobCommands() {}
 
     public static List<Command> table() {
         return List.of(
                 JobSubmit.command(),
-                Command.of(
-                        "job list",
-                        "List the jobs that have not finished",
-                        "--state failed",
-                        JobCommands::list,
-                        ALL,
-                        STATE,
-                        ARRAY,
-                        USER,
-                        QUEUE,
-                        SharedOptions.HOST),
+                JobList.command(),
                 Command.of("job show JOB...", "Show a job, an array or one member", "41.3", JobCommands::show),
                 Command.of(
                         "job wait JOB...",
@@ -64,12 +50,26 @@ public final class JobCommands {
                 Command.of("job why JOB...", "Say what keeps a job waiting", "41", Workloads.JOBS::why),
                 Command.of(
                         "job alter JOB...",
-                        "Change jobs that have not started, or the members of an array that have not",
+                        "Change jobs or members of an array that have not started, or a running job's walltime",
                         "41 --walltime 2h --queue long",
                         JobCommands::alter,
-                        JobNeeds.and()),
-                action("requeue", "Stop rerunnable jobs, and queue them again"),
-                action("cancel", "End jobs, whether they wait or run"),
+                        JobNeeds.and(List.of(SharingOptions.ACCOUNT, SharingOptions.RESERVATION), FIRST)),
+                Command.of(
+                        "job requeue JOB...",
+                        "Stop rerunnable jobs, and queue them again",
+                        "41 --failed",
+                        call -> Each.run(
+                                call,
+                                id -> call.client()
+                                        .send(Request.post("jobs", id, "requeue")
+                                                .query(
+                                                        "failed",
+                                                        call.arguments().has(FAILED) ? true : null)),
+                                Workloads.JOBS::line),
+                        FAILED),
+                JobCancel.command(),
+                action("suspend", "As an operator, freeze running jobs, which keep their slots"),
+                action("resume", "Let jobs that an operator suspended go on"),
                 action("hold", "Keep queued jobs from starting"),
                 action("release", "Let held jobs start"));
     }
@@ -83,31 +83,17 @@ public final class JobCommands {
     }
 
     private static int alter(Invocation call) {
-        Document change = JobNeeds.over(Document.empty(), call.arguments());
+        Document change = SharingOptions.over(JobNeeds.over(Document.empty(), call.arguments()), call.arguments())
+                .with("first", call.arguments().read(FIRST, Values::truth));
+        for (String field : List.of("reservation", "qos")) {
+            change = change.with(field, change.text(field).equals("none") ? "" : null);
+        }
+        Document asked = change;
         if (change.fields().isEmpty()) {
             throw Failure.usage("Nothing is to be altered. See 'drover job alter --help'.");
         }
         return Each.run(
-                call, id -> call.client().send(Request.post("jobs", id, "alter").body(change)), Workloads.JOBS::line);
-    }
-
-    private static int list(Invocation call) {
-        Arguments given = call.arguments();
-        List<String> states = given.read(STATE, text -> Values.states(text, JobState.values()));
-        if (states == null && !given.has(ALL) && !given.has(ARRAY)) {
-            states = Arrays.stream(JobState.values())
-                    .filter(state -> !state.isFinal())
-                    .map(JobState::toString)
-                    .toList();
-        }
-        Request request = Request.get("jobs")
-                .query("state", states == null ? null : String.join(",", states))
-                .query("array", given.text(ARRAY))
-                .query("owner", given.text(USER))
-                .query("queue", given.text(QUEUE))
-                .query("host", given.text(SharedOptions.HOST));
-        call.print(call.client().list(request), Views::jobs);
-        return 0;
+                call, id -> call.client().send(Request.post("jobs", id, "alter").body(asked)), Workloads.JOBS::line);
     }
 
     private static int show(Invocation call) {

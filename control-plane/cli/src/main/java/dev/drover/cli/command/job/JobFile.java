@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.cli.client.Document;
 import dev.drover.cli.client.Environment;
+import dev.drover.cli.command.SharedOptions;
 import dev.drover.cli.condor.SubmitFile;
 import dev.drover.cli.pbs.PbsScript;
 import dev.drover.cli.reading.Overlay;
 import dev.drover.cli.reading.Reading;
 import dev.drover.cli.reading.ScriptHead;
 import dev.drover.cli.reading.ShortOptions;
+import dev.drover.cli.reading.Site;
 import dev.drover.cli.reading.SpecFile;
 import dev.drover.cli.reading.Warnings;
 import dev.drover.cli.slurm.SlurmScript;
@@ -42,16 +44,21 @@ final class JobFile {
             throw Failure.usage("A submit file takes no arguments. Give them in its arguments line.");
         }
         Document all = options.with("args", words.size() == 1 ? null : words.subList(1, words.size()));
-        Reading<List<Document>> reading = Reading.of(file.name(), warnings -> switch (format) {
-            case "condor" -> SubmitFile.read(file, all, environment, warnings);
-            case "slurm" ->
-                List.of(SlurmScript.settled(Overlay.of(SlurmScript.read(file, List.of(), environment, warnings), all)));
-            case "pbs" ->
-                List.of(Overlay.of(
-                        PbsScript.read(file, new ShortOptions(List.of(), List.of()), environment, warnings), all));
-            case "json" -> List.of(Overlay.of(here(json(file), environment), all));
-            default -> List.of(Overlay.of(here(script(file, asked == null, warnings), environment), all));
-        });
+        Reading<List<Document>> reading = Reading.of(
+                file.name(),
+                call.arguments().has(SharedOptions.DRY_RUN) ? Site.UNASKED : Site.behind(call::client),
+                warnings -> switch (format) {
+                    case "condor" -> SubmitFile.read(file, all, environment, warnings);
+                    case "slurm" ->
+                        List.of(SlurmScript.settled(
+                                Overlay.of(SlurmScript.read(file, List.of(), environment, warnings), all)));
+                    case "pbs" ->
+                        List.of(Overlay.of(
+                                PbsScript.read(file, new ShortOptions(List.of(), List.of()), environment, warnings),
+                                all));
+                    case "json" -> List.of(Overlay.of(here(json(file), environment), all));
+                    default -> List.of(Overlay.of(here(script(file, asked == null, warnings), environment), all));
+                });
         return reading.told(call.terminal()).stream()
                 .map(spec -> Submission.annotated(spec, reading.warnings()))
                 .toList();

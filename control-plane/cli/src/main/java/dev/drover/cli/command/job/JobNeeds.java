@@ -31,9 +31,12 @@ final class JobNeeds {
     private static final Option RERUNNABLE = Option.flag(
             "--rerunnable", "Run it again if it is preempted or its host is down, even if it may still run there");
 
+    private static final Option QOS = Option.of(
+            "--qos", "QUEUE", "A second queue, whose priority it gets and whose limits it must keep to as well");
+
     private JobNeeds() {}
 
-    static Option[] and(Option... more) {
+    static Option[] and(List<Option> shared, Option... more) {
         List<Option> all = new ArrayList<>(List.of(
                 SharedOptions.NAME,
                 CPUS,
@@ -42,12 +45,14 @@ final class JobNeeds {
                 NODES,
                 WALLTIME,
                 QUEUE,
+                QOS,
                 PRIORITY,
                 NOT_BEFORE,
                 RETRIES,
                 REQUIREMENTS,
                 RANK,
                 RERUNNABLE));
+        all.addAll(shared);
         all.addAll(List.of(more));
         return all.toArray(new Option[0]);
     }
@@ -60,6 +65,7 @@ final class JobNeeds {
                 .with("nodes", given.read(NODES, Values.whole(1, 1000)))
                 .with("walltimeSeconds", given.read(WALLTIME, Values::seconds))
                 .with("queue", given.text(QUEUE))
+                .with("qos", given.text(QOS))
                 .with("priority", given.read(PRIORITY, Values.whole(-1024, 1023)))
                 .with("notBefore", given.read(NOT_BEFORE, Values::time))
                 .with("retries", given.read(RETRIES, Values.whole(0, 100)))

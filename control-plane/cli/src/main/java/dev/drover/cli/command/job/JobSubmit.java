@@ -1,16 +1,21 @@
 package dev.drover.cli.command.job;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.cli.client.Document;
 import dev.drover.cli.client.Environment;
 import dev.drover.cli.client.JsonText;
 import dev.drover.cli.command.SharedOptions;
+import dev.drover.cli.command.SharingOptions;
 import dev.drover.cli.command.Workloads;
+import dev.drover.cli.reading.Counts;
 import dev.drover.cli.syntax.Arguments;
 import dev.drover.cli.syntax.Command;
 import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.syntax.Option;
 import dev.drover.cli.syntax.Values;
 import dev.drover.cli.terminal.Failure;
+import dev.drover.protocol.Resources;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.job.ArrayIndices;
 import dev.drover.protocol.api.job.JobSignal;
@@ -59,6 +64,11 @@ final class JobSubmit {
     private static final Option APPEND =
             Option.flag("--append", "Add to its output files, where they would be emptied");
 
+    private static final Option SCRATCH =
+            Option.of("--scratch", "SIZE", "Room to set aside for its TMPDIR on each host");
+    private static final Option CONTAINER =
+            Option.of("--container", "IMAGE", "Run it in a SIF file, oci-archive:FILE or docker://IMAGE");
+
     private JobSubmit() {}
 
     static Command command() {
@@ -68,6 +78,9 @@ final class JobSubmit {
                 "--cpus 2 --memory 1G --array 1-100%10 -- ./render --quality high",
                 JobSubmit::run,
                 JobNeeds.and(
+                        SharingOptions.ALL,
+                        SCRATCH,
+                        CONTAINER,
                         JobFile.FORMAT,
                         RETRY_DELAY,
                         AFTER,
@@ -145,7 +158,10 @@ final class JobSubmit {
 
     private static Document options(Arguments given, Environment environment) {
         String workDir = given.text(WORKDIR);
-        return JobNeeds.over(Document.empty(), given)
+        Document scratch = Counts.with(
+                Document.empty(), Resources.SCRATCH, requireNonNullElse(given.read(SCRATCH, Values::memory), 0L));
+        return SharingOptions.over(JobNeeds.over(scratch, given), given)
+                .with("container", given.text(CONTAINER))
                 .with("retryDelaySeconds", given.read(RETRY_DELAY, Values::seconds))
                 .with("dependencies", dependencies(given))
                 .with("array", given.read(ARRAY, JobSubmit::array))

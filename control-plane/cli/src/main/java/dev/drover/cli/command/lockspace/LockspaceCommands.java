@@ -27,7 +27,9 @@ public final class LockspaceCommands {
             Option.of("--offset", "SIZE", "Where in the file or device it is (default: the start)");
     private static final Option HOST = Option.of("--host", "HOST", "The host that does it (default: the only one)");
     private static final Option USERS = Option.of(
-            "--users", "USER,...", "Whose work may take it, or '*' for everyone's (default: only operators')");
+            "--users",
+            "WHO,...",
+            "Whose work may take it: USER, @GROUP, account:NAME, or '*' for everyone's (default: only operators')");
     private static final Option ADOPT = Option.flag("--adopt", "Read one that exists, and format nothing");
     private static final Option IO_TIMEOUT = Option.of(
             "--io-timeout", "DURATION", "The limit for one I/O, from which every wait follows (default: 10s)");

@@ -26,8 +26,10 @@ public final class NetworkCommands {
     private static final Option DNS = Option.of("--dns", "IP", "A name server for the guests; may be repeated")
             .repeated();
 
-    private static final Option USERS =
-            Option.of("--users", "USER,...", "Who may put a VM on it, beside operators, or '*' (the default)");
+    private static final Option USERS = Option.of(
+            "--users",
+            "WHO,...",
+            "Who may put a VM on it, beside operators: USER, @GROUP, account:NAME, or '*' (the default)");
 
     private NetworkCommands() {}
 

@@ -28,8 +28,10 @@ public final class QueueCommands {
             "Queue its rerunnable jobs again once their host is down, even if they may still run there");
     private static final Option REQUIREMENTS =
             Option.of("--requirements", "EXPR", "Which hosts serve it, such as 'TARGET.gpu'");
-    private static final Option USERS =
-            Option.of("--users", "NAME,...", "Who may submit to it; a lone comma is nobody");
+    private static final Option USERS = Option.of(
+            "--users", "WHO,...", "Who may submit to it: USER, @GROUP or account:NAME. A lone comma is nobody");
+    private static final Option ALL_RUNNING =
+            Option.of("--max-running", "N", "The most jobs that may run in it at once");
     private static final Option RUNNING =
             Option.of("--max-running-per-user", "N", "The most jobs that one user may have running in it");
     private static final Option USER_CPUS =
@@ -57,7 +59,7 @@ public final class QueueCommands {
 
     public static List<Command> table() {
         List<Option> flags = new ArrayList<>(
-                List.of(PRIORITY, PREEMPTIBLE, RERUN_ON_SILENCE, REQUIREMENTS, USERS, RUNNING, USER_CPUS));
+                List.of(PRIORITY, PREEMPTIBLE, RERUN_ON_SILENCE, REQUIREMENTS, USERS, ALL_RUNNING, RUNNING, USER_CPUS));
         for (Amount amount : AMOUNTS) {
             flags.add(amount.usual());
             flags.add(amount.most());
@@ -115,6 +117,7 @@ public final class QueueCommands {
                 .by(RERUN_ON_SILENCE, "rerunOnSilence", Values::truth)
                 .by(REQUIREMENTS, "requirements", text -> text)
                 .by(USERS, "users", Values::names)
+                .by(ALL_RUNNING, "maxRunning", Values.whole(0, Integer.MAX_VALUE))
                 .by(RUNNING, "maxRunningPerUser", Values.whole(0, Integer.MAX_VALUE))
                 .by(USER_CPUS, "maxCpusPerUser", Values::cpus)
                 .document()
@@ -151,6 +154,7 @@ public final class QueueCommands {
                 .field("Limits", size(spec.object("limits")))
                 .field("Hosts", spec.find("requirements"))
                 .field("Users", Cells.names(spec, "users", "everyone", "nobody"))
+                .field("Jobs at once", spec.find("maxRunning"))
                 .field("Jobs a user", spec.find("maxRunningPerUser"))
                 .field("CPUs a user", spec.find("maxCpusPerUser"))
                 .field("Waiting", queue.find("waiting"))

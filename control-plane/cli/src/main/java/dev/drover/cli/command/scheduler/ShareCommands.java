@@ -22,6 +22,14 @@ public final class ShareCommands {
     private static final Option CPUS =
             Option.of("--cpus", "N", "The most CPUs that their jobs and VMs may have at once");
     private static final Option MEMORY = Option.of("--memory", "SIZE", "The most memory");
+    private static final Option GPUS = Option.of("--gpus", "N", "The most GPUs");
+    private static final Option ACCOUNT = Option.of("--account", "ACCOUNT", "Only this account's, with those below it");
+    private static final Option MEMORY_WEIGHT = Option.of(
+            "--memory-weight",
+            "N",
+            "How many CPUs a GiB counts as, in the fair share and in budgets (default 0.25 once there are accounts)");
+    private static final Option GPU_WEIGHT =
+            Option.of("--gpu-weight", "N", "The same for a GPU (default 8 once there are accounts)");
     private static final Option VMS = Option.of("--vms", "N", "The most VMs that they may have running");
     private static final Option DISK =
             Option.of("--disk", "SIZE", "The most that their VMs' disks may grow to (default 4T)");
@@ -33,7 +41,7 @@ public final class ShareCommands {
             Option.of("--unfinished", "N", "The most jobs and VMs that have not ended (default 100000)");
     private static final Option SHARE = Option.of("--share", "N", "Their weight in the fair share (default 1)");
     private static final Option BY =
-            Option.of("--by", "WHAT,...", "Some of user, queue, kind, day and month (default: user)");
+            Option.of("--by", "WHAT,...", "Some of user, account, queue, kind, day and month (default: user)");
     private static final Option FROM = Option.of("--from", "DAY", "The first day, in UTC, such as 2030-01-01");
     private static final Option TO = Option.of("--to", "DAY", "The last day");
     private static final Option USER = Option.of("--user", "USER", "Only this user's");
@@ -57,6 +65,7 @@ public final class ShareCommands {
                         ShareCommands::setQuota,
                         CPUS,
                         MEMORY,
+                        GPUS,
                         VMS,
                         DISK,
                         IMAGES,
@@ -73,7 +82,8 @@ public final class ShareCommands {
                         BY,
                         FROM,
                         TO,
-                        USER),
+                        USER,
+                        ACCOUNT),
                 Command.of(
                         "settings show",
                         "Show the cluster's settings",
@@ -86,13 +96,16 @@ public final class ShareCommands {
                         ShareCommands::configure,
                         BACKFILL,
                         HALF_LIFE,
-                        KEEP));
+                        KEEP,
+                        MEMORY_WEIGHT,
+                        GPU_WEIGHT));
     }
 
     private static int setQuota(Invocation call) {
         Document quota = new FlagPatch(Document.empty(), call.arguments())
                 .by(CPUS, "cpus", Values::cpus)
                 .by(MEMORY, "memoryBytes", Values::memory)
+                .by(GPUS, "gpus", Values.whole(0, Integer.MAX_VALUE))
                 .by(VMS, "vms", Values.whole(0, Integer.MAX_VALUE))
                 .by(DISK, "diskBytes", Values::memory)
                 .by(IMAGES, "imageBytes", Values::memory)
@@ -107,6 +120,7 @@ public final class ShareCommands {
                         .field("User", call.operand(0))
                         .field("CPUs", set.find("cpus"))
                         .field("Memory", Cells.size(set, "memoryBytes"))
+                        .field("GPUs", set.find("gpus"))
                         .field("VMs", set.find("vms"))
                         .field("Disk", Cells.size(set, "diskBytes"))
                         .field("Images", Cells.size(set, "imageBytes"))
@@ -118,7 +132,7 @@ public final class ShareCommands {
 
     private static int quotas(Invocation call) {
         call.print(call.client().list(Request.get("quotas")), quotas -> {
-            Table table = new Table().row("USER", "SHARE", "RECENT-CPU-HOURS", "CPUS", "MEMORY", "VMS");
+            Table table = new Table().row("USER", "SHARE", "RECENT-CPU-HOURS", "CPUS", "MEMORY", "VMS", "GPUS");
             for (Document quota : quotas) {
                 Document most = quota.object("spec");
                 Document has = quota.object("allocated");
@@ -128,14 +142,15 @@ public final class ShareCommands {
                         hours(quota, "recentCpuHours"),
                         of(has.text("cpus"), most.find("cpus")),
                         of(Cells.size(has.number("memoryBytes")), Cells.size(most, "memoryBytes")),
-                        of(quota.text("vms"), most.find("vms")));
+                        of(quota.text("vms"), most.find("vms")),
+                        of(has.text("gpus"), most.find("gpus")));
             }
             return table;
         });
         return 0;
     }
 
-    private static String of(String has, @Nullable String most) {
+    static String of(String has, @Nullable String most) {
         return most == null ? has : has + "/" + most;
     }
 
@@ -154,7 +169,8 @@ public final class ShareCommands {
                                 .query("by", String.join(",", by))
                                 .query("from", given.text(FROM))
                                 .query("to", given.text(TO))
-                                .query("user", given.text(USER))),
+                                .query("user", given.text(USER))
+                                .query("account", given.text(ACCOUNT))),
                 rows -> {
                     Table table = new Table()
                             .row(Stream.concat(
@@ -163,12 +179,21 @@ public final class ShareCommands {
                                                     "ALLOCATED-CPU-HOURS",
                                                     "USED-CPU-HOURS",
                                                     "MEMORY-GIB-HOURS",
-                                                    "GPU-HOURS"))
+                                                    "GPU-HOURS",
+                                                    "BILLED-HOURS"))
                                     .toArray(String[]::new));
                     for (Document row : rows) {
                         table.row(Stream.concat(
-                                        keys.stream().map(key -> row.text(key).isEmpty() ? "(vms)" : row.text(key)),
-                                        Stream.of("allocatedCpuHours", "usedCpuHours", "memoryGibHours", "gpuHours")
+                                        keys.stream()
+                                                .map(key -> row.text(key).isEmpty()
+                                                        ? (key.equals("account") ? "(none)" : "(vms)")
+                                                        : row.text(key)),
+                                        Stream.of(
+                                                        "allocatedCpuHours",
+                                                        "usedCpuHours",
+                                                        "memoryGibHours",
+                                                        "gpuHours",
+                                                        "billedHours")
                                                 .map(field -> hours(row, field)))
                                 .toArray(String[]::new));
                     }
@@ -177,7 +202,7 @@ public final class ShareCommands {
         return 0;
     }
 
-    private static String hours(Document row, String field) {
+    static String hours(Document row, String field) {
         return String.format(Locale.ROOT, "%.4f", row.real(field));
     }
 
@@ -187,6 +212,8 @@ public final class ShareCommands {
                 call,
                 Request.post("settings")
                         .body(Document.empty()
+                                .with("memoryWeight", given.read(MEMORY_WEIGHT, Values::number))
+                                .with("gpuWeight", given.read(GPU_WEIGHT, Values::number))
                                 .with("backfill", given.read(BACKFILL, Values::truth))
                                 .with("halfLifeSeconds", given.read(HALF_LIFE, Values::seconds))
                                 .with(
@@ -204,6 +231,8 @@ public final class ShareCommands {
                 settings -> new Table()
                         .field("Backfill", settings.text("backfill"))
                         .field("Half-life", Cells.seconds(settings, "halfLifeSeconds"))
+                        .field("Memory weight", settings.find("memoryWeight"))
+                        .field("GPU weight", settings.find("gpuWeight"))
                         .field(
                                 "Keep history",
                                 settings.number("keepHistorySeconds") == 0

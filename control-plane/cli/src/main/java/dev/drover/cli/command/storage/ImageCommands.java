@@ -1,5 +1,7 @@
 package dev.drover.cli.command.storage;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.cli.client.Document;
 import dev.drover.cli.client.Request;
 import dev.drover.cli.command.Each;
@@ -38,6 +40,9 @@ public final class ImageCommands {
     private static final Option OWNER =
             Option.of("--owner", "USER", "Whose it is (default: yours, or else the shared one)");
 
+    private static final Option USERS =
+            Option.of("--users", "WHO,...", "Only with these: USER, @GROUP or account:NAME");
+
     private ImageCommands() {}
 
     public static List<Command> table() {
@@ -59,9 +64,18 @@ public final class ImageCommands {
                         OWNER),
                 Command.of(
                         "image share NAME...",
-                        "Let every user see and boot images",
+                        "Let every user, or some, see and boot images",
                         "debian",
-                        call -> each(call, name -> Request.post("images", name, "share")),
+                        call -> each(
+                                call,
+                                name -> Request.post("images", name, "share")
+                                        .body(Document.empty()
+                                                .with(
+                                                        "users",
+                                                        requireNonNullElse(
+                                                                call.arguments().read(USERS, Values::names),
+                                                                List.of("*"))))),
+                        USERS,
                         OWNER),
                 Command.of(
                         "image unshare NAME...",

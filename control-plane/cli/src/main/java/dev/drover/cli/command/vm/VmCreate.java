@@ -5,6 +5,7 @@ import dev.drover.cli.client.Document;
 import dev.drover.cli.client.JsonText;
 import dev.drover.cli.client.Request;
 import dev.drover.cli.command.SharedOptions;
+import dev.drover.cli.command.SharingOptions;
 import dev.drover.cli.command.Workloads;
 import dev.drover.cli.reading.SpecFile;
 import dev.drover.cli.syntax.Arguments;
@@ -31,6 +32,7 @@ final class VmCreate {
 
     static Command command() {
         List<Option> options = new ArrayList<>(VmOptions.ALL);
+        options.addAll(SharingOptions.ALL);
         options.addAll(List.of(COUNT, WAIT, SharedOptions.DRY_RUN, SharedOptions.KEY));
         return Command.of(
                 "vm create (FILE | --image NAME)",
@@ -109,7 +111,8 @@ final class VmCreate {
         }
         Long count = given.read(COUNT, Values.whole(1, 10_000));
         VmOptions options = new VmOptions(given, call.environment());
-        Document spec = options.over(given.has(VmOptions.IMAGE) ? Document.empty() : read(call, options));
+        Document spec = SharingOptions.over(
+                options.over(given.has(VmOptions.IMAGE) ? Document.empty() : read(call, options)), given);
         if (count == null) {
             return List.of(spec);
         } else if (count > 1 && spec.list("nics", Document.class).stream().anyMatch(nic -> nic.has("ip"))) {

@@ -1,5 +1,6 @@
 package dev.drover.protocol.api.host;
 
+import dev.drover.protocol.JobSupport;
 import dev.drover.protocol.PowerSaving;
 import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param ownerPresent that policy keeps it from taking work
  * @param slowLink its last heartbeat took over a quarter of a second to be answered
  * @param clockSkewMillis how far its clock is ahead of the server's. Only the times that it stamps depend on it
- * @param failing what it is not given for a while, {@code job} or {@code vm}, because those keep failing to launch
+ * @param failing what it is not given for a while, {@code job} or {@code vm}, because those keep failing to launch or its health check fails
  * @param hypervisorFault set while its libvirt does not answer: it is given no VMs, and the states of those on it may be out of date
  * @param reconnects how often its agent has connected after the first time
  * @param setAside work that was started after the backup from which the cluster was restored. It is left running, and
@@ -41,6 +42,7 @@ public record HostView(
         boolean runsVms,
         @Nullable String accelerator,
         @Nullable String whyNoVms,
+        @Nullable JobSupport jobSupport,
         @Nullable String hypervisorFault,
         VmSupport vmSupport,
         String tracking,

@@ -7,7 +7,11 @@ import java.time.Instant;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** What to alter of a job or an array that has not started. What is left out stays. */
+/**
+ * What to alter of a job or an array. What is left out stays. Of a job that has started, only the walltime can be.
+ *
+ * @param reservation empty to take it away, like {@code qos}
+ */
 public record JobChange(
         @Nullable String name,
         @Nullable String queue,
@@ -25,7 +29,11 @@ public record JobChange(
         @Nullable String stdout,
         @Nullable String stderr,
         @Nullable Boolean rerunOnSilence,
-        @Nullable Tasks tasks) {
+        @Nullable Tasks tasks,
+        @Nullable String account,
+        @Nullable String reservation,
+        @Nullable String qos,
+        @Nullable Boolean first) {
     /** Refuses a change that leaves a bad spec. */
     public JobSpec applyTo(JobSpec spec) {
         return uncheckedOn(spec).checked();
@@ -50,6 +58,10 @@ public record JobChange(
                 .stderr(or(stderr, spec.stderr()))
                 .rerunOnSilence(or(rerunOnSilence, spec.rerunOnSilence()))
                 .tasks(or(tasks, spec.tasks()))
+                .account(or(account, spec.account()))
+                .reservation("".equals(reservation) ? null : or(reservation, spec.reservation()))
+                .qos("".equals(qos) ? null : or(qos, spec.qos()))
+                .first(Boolean.FALSE.equals(first) ? null : or(first, spec.first()))
                 .build();
     }
 
@@ -72,7 +84,11 @@ public record JobChange(
                 changed(before.stdout(), after.stdout()),
                 changed(before.stderr(), after.stderr()),
                 changed(before.rerunOnSilence(), after.rerunOnSilence()),
-                changed(before.tasks(), after.tasks()));
+                changed(before.tasks(), after.tasks()),
+                changed(before.account(), after.account()),
+                changed(or(before.reservation(), ""), or(after.reservation(), "")),
+                changed(or(before.qos(), ""), or(after.qos(), "")),
+                changed(or(before.first(), false), or(after.first(), false)));
     }
 
     private static <T> @Nullable T or(@Nullable T given, @Nullable T kept) {

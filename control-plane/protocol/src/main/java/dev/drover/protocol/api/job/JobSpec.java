@@ -221,6 +221,10 @@ public record JobSpec(
                 .build();
     }
 
+    public JobSpec limitedTo(long seconds) {
+        return JobSpecBuilder.builder(this).walltimeSeconds(seconds).build();
+    }
+
     public JobSpec reserving(long bytes) {
         return JobSpecBuilder.builder(this)
                 .memoryBytes(bytes)

@@ -7,7 +7,7 @@ import dev.drover.protocol.Durations;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.api.Checks;
-import dev.drover.protocol.api.user.UserSpec;
+import dev.drover.protocol.api.user.UserList;
 import dev.drover.protocol.classad.Expression;
 import java.time.Duration;
 import java.util.List;
@@ -27,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  * @param defaults for what a job leaves out
  * @param limits the most that one job may ask for. A job that names no memory or walltime gets the limit
  * @param requirements a ClassAd expression that chooses its hosts
- * @param users who may submit to it; by default, everyone
+ * @param users who may submit to it: users, groups as {@code @NAME}, and work that is charged to {@code account:NAME}. By default, everyone
+ * @param maxRunning how many of its jobs may run at once, whoever's they are
  * @param rerunOnSilence for the jobs that leave that out
  */
 public record QueueSpec(
@@ -40,9 +41,10 @@ public record QueueSpec(
         @Nullable Integer maxRunningPerUser,
         @Nullable Cpus maxCpusPerUser,
         @Nullable List<String> users,
-        @Nullable Boolean rerunOnSilence) {
+        @Nullable Boolean rerunOnSilence,
+        @Nullable Integer maxRunning) {
     public static final QueueSpec DEFAULT =
-            new QueueSpec(JobSpec.DEFAULT_QUEUE, null, false, null, null, null, null, null, null, null);
+            new QueueSpec(JobSpec.DEFAULT_QUEUE, null, false, null, null, null, null, null, null, null, null);
 
     /** The first three are for each node. */
     public record Size(
@@ -104,21 +106,15 @@ public record QueueSpec(
                         false, "A default is over the limit of " + limit + ".", "Lower it, or raise the limit."));
         Checks.expression("requirements", requirements, Checks.LONGEST_EXPRESSION);
         Checks.range("maxRunningPerUser", maxRunningPerUser, 0, Integer.MAX_VALUE);
+        Checks.range("maxRunning", maxRunning, 0, Integer.MAX_VALUE);
         Checks.cpus(maxCpusPerUser);
         Checks.texts("users", users);
-        requireNonNullElse(users, List.<String>of()).forEach(UserSpec::account);
+        requireNonNullElse(users, List.<String>of()).forEach(UserList::checkEntry);
         return this;
     }
 
     /** Gives the job its defaults, or refuses it. */
-    public JobSpec admit(JobSpec asked, String user) {
-        if (users != null && !users.contains(user)) {
-            throw new Refusal(
-                            Refusal.Code.FORBIDDEN,
-                            "The queue " + name + " is not open to " + user + ".",
-                            "See drover queue list, or ask an operator.")
-                    .exception();
-        }
+    public JobSpec admit(JobSpec asked) {
         JobSpec spec = asked.withDefaults(usual())
                 .withDefaults(new Size(null, most().memoryBytes(), null, null, most().walltimeSeconds()))
                 .checked();

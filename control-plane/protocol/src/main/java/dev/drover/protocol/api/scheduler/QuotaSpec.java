@@ -21,12 +21,13 @@ public record QuotaSpec(
         @Nullable Long diskBytes,
         @Nullable Long imageBytes,
         @Nullable Integer addresses,
-        @Nullable Integer unfinished) {
+        @Nullable Integer unfinished,
+        @Nullable Integer gpus) {
     public static final String DEFAULT = "default";
     public static final QuotaSpec NONE = new QuotaSpec(null, null, null, null);
 
     public QuotaSpec(@Nullable Cpus cpus, @Nullable Long memoryBytes, @Nullable Integer vms, @Nullable Integer share) {
-        this(cpus, memoryBytes, vms, share, null, null, null, null);
+        this(cpus, memoryBytes, vms, share, null, null, null, null, null);
     }
 
     public QuotaSpec checked() {
@@ -35,6 +36,7 @@ public record QuotaSpec(
         Checks.range("addresses", addresses, 0, Integer.MAX_VALUE);
         Checks.range("unfinished", unfinished, 0, Integer.MAX_VALUE);
         Checks.cpus(cpus);
+        Checks.range("gpus", gpus, 0, Integer.MAX_VALUE);
         Checks.range("memoryBytes", memoryBytes, 1, Long.MAX_VALUE / 4);
         Checks.range("vms", vms, 0, Integer.MAX_VALUE);
         Checks.range("share", share, 1, 1_000_000);
@@ -50,6 +52,7 @@ public record QuotaSpec(
                 diskBytes == null ? usual.diskBytes : diskBytes,
                 imageBytes == null ? usual.imageBytes : imageBytes,
                 addresses == null ? usual.addresses : addresses,
-                unfinished == null ? usual.unfinished : unfinished);
+                unfinished == null ? usual.unfinished : unfinished,
+                gpus == null ? usual.gpus : gpus);
     }
 }

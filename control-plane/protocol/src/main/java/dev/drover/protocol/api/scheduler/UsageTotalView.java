@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
  * @param queue empty for VMs
  * @param kind {@code job} or {@code vm}
  * @param memoryGibHours as allocated, like {@code gpuHours}
+ * @param account empty for work that was charged to none
+ * @param billedHours what was allocated, with memory and GPUs weighed as the settings now say
  */
 public record UsageTotalView(
         @Nullable String period,
@@ -18,4 +20,6 @@ public record UsageTotalView(
         double allocatedCpuHours,
         double usedCpuHours,
         double memoryGibHours,
-        double gpuHours) {}
+        double gpuHours,
+        @Nullable String account,
+        double billedHours) {}

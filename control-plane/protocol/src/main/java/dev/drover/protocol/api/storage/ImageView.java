@@ -1,6 +1,8 @@
 package dev.drover.protocol.api.storage;
 
 import java.time.Instant;
+import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -8,7 +10,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param format {@code qcow2} or {@code raw}
  * @param virtualSizeBytes the size of the disk that a guest sees
- * @param shared every user may see it and boot it; otherwise only its owner may
+ * @param shared other users may see it and boot it; otherwise only its owner may
+ * @param users which of them, if not all
  * @param copies how many of the servers that answer have its bytes
  * @param reason why it cannot be used, if none has
  */
@@ -21,6 +24,7 @@ public record ImageView(
         String owner,
         Instant addedAt,
         @Nullable Boolean shared,
+        @Nullable List<String> users,
         @Nullable Integer copies,
         @Nullable String reason) {
 
@@ -33,17 +37,23 @@ public record ImageView(
             String sha256,
             String owner,
             Instant addedAt) {
-        this(name, format, sizeBytes, virtualSizeBytes, sha256, owner, addedAt, null, null, null);
+        this(name, format, sizeBytes, virtualSizeBytes, sha256, owner, addedAt, null, null, null, null);
     }
 
-    public ImageView shared(boolean on) {
-        return new ImageView(name, format, sizeBytes, virtualSizeBytes, sha256, owner, addedAt, on, copies, reason);
+    public ImageView shared(boolean on, @Nullable List<String> with) {
+        return new ImageView(
+                name, format, sizeBytes, virtualSizeBytes, sha256, owner, addedAt, on, with, copies, reason);
+    }
+
+    public boolean isSharedWith(Set<String> entries) {
+        return Boolean.TRUE.equals(shared) && (users == null || users.stream().anyMatch(entries::contains));
     }
 
     public ImageView withCopies(int found) {
         String missing = found > 0
                 ? null
                 : "no server that is up has its bytes; start the one that had them, or add the same file again";
-        return new ImageView(name, format, sizeBytes, virtualSizeBytes, sha256, owner, addedAt, shared, found, missing);
+        return new ImageView(
+                name, format, sizeBytes, virtualSizeBytes, sha256, owner, addedAt, shared, users, found, missing);
     }
 }

@@ -9,6 +9,7 @@ import dev.drover.protocol.api.request.RequestReader;
 import dev.drover.server.auth.Caller;
 import dev.drover.server.entity.Command;
 import dev.drover.server.runtime.Signed;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.time.format.DateTimeParseException;
 import java.util.Arrays;
@@ -103,6 +104,15 @@ public record Call(
             return text == null ? fallback : LocalDate.parse(text.matches("\\d{4}-.*") ? text : "");
         } catch (DateTimeParseException e) {
             throw bad(parameter.wireName(), String.valueOf(text), "Give a day like 2030-01-31.");
+        }
+    }
+
+    public @Nullable Instant time(Parameter parameter) {
+        String text = text(parameter);
+        try {
+            return text == null ? null : Instant.parse(text.matches("[12]\\d{3}-.*") ? text : "");
+        } catch (DateTimeParseException e) {
+            throw bad(parameter.wireName(), String.valueOf(text), "Give a time like 2030-01-31T00:00:00Z.");
         }
     }
 

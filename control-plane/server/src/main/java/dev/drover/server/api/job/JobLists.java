@@ -51,6 +51,9 @@ public final class JobLists implements Resource {
                         Parameter.HOST,
                         Parameter.OWNER,
                         Parameter.QUEUE,
+                        Parameter.ACCOUNT,
+                        Parameter.SINCE,
+                        Parameter.UNTIL,
                         Parameter.FINISHED_WITHIN,
                         Parameter.ARRAY,
                         Parameter.UNPLACED,
@@ -109,7 +112,9 @@ public final class JobLists implements Resource {
                         call.text(Parameter.NAME),
                         call.text(Parameter.HOST))
                 .ownedBy(call.text(Parameter.OWNER))
-                .inQueue(call.text(Parameter.QUEUE));
+                .inQueue(call.text(Parameter.QUEUE))
+                .chargedTo(call.text(Parameter.ACCOUNT))
+                .between(call.time(Parameter.SINCE), call.time(Parameter.UNTIL));
         return Lists.ordered(
                 call, seconds < 0 ? filter : filter.or(new Filter.Recent(among(JobRoutes.FINAL, asked), seconds)));
     }

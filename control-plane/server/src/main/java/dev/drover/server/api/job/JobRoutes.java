@@ -24,13 +24,13 @@ import dev.drover.server.api.http.Route;
 import dev.drover.server.api.read.Lists;
 import dev.drover.server.api.read.Logs;
 import dev.drover.server.api.read.Reasons;
+import dev.drover.server.api.read.SiteRules;
 import dev.drover.server.api.read.Telemetry;
 import dev.drover.server.api.read.Workloads;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Address;
-import dev.drover.server.entity.Payer;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
 import dev.drover.server.job.Job;
@@ -61,6 +61,8 @@ public final class JobRoutes implements Resource {
     private final Reasons reasons;
     private final JobFinder finder;
     private final JobSubmits submits;
+    private final Reruns reruns;
+    private final SiteRules rules;
     private final Lists lists;
     private final Logs logs;
     private final Telemetry telemetry;
@@ -69,6 +71,7 @@ public final class JobRoutes implements Resource {
     public JobRoutes(
             Workloads workloads,
             Budgets budgets,
+            SiteRules rules,
             Reasons reasons,
             Parcels parcels,
             Lists lists,
@@ -76,8 +79,10 @@ public final class JobRoutes implements Resource {
             Telemetry telemetry,
             EntityRouter entities) {
         finder = new JobFinder(workloads, entities);
-        submits =
-                new JobSubmits(workloads, finder, budgets, reasons, parcels, entities, new Singletons(workloads.ids()));
+        submits = new JobSubmits(
+                workloads, finder, budgets, reasons, parcels, entities, rules, new Singletons(workloads.ids()));
+        reruns = new Reruns(finder, rules, parcels, lists, entities);
+        this.rules = rules;
         this.telemetry = telemetry;
         this.workloads = workloads;
         this.reasons = reasons;
@@ -131,14 +136,28 @@ public final class JobRoutes implements Resource {
                         .gives(200, Body.json(JobView.class))
                         .to(call -> act(call, new JobCommand.Release())),
                 Route.of("alterJob", "POST /v1/jobs/{id}/alter", Access.USER)
-                        .summary("Change a job that has not started, or the members of an array that have not")
+                        .summary(
+                                "Change a job that has not started, the members of an array that have not, or a running job's walltime")
                         .takes(Body.json(JobChange.class))
                         .gives(200, Body.json(JobView.class))
                         .to(this::alter),
                 Route.of("requeueJob", "POST /v1/jobs/{id}/requeue", Access.USER)
-                        .summary("Stop a rerunnable job, and queue it again")
+                        .summary("Stop a rerunnable job and queue it again, or run again what has failed")
+                        .query(Parameter.FAILED)
                         .gives(200, Body.json(JobView.class))
-                        .to(call -> act(call, new JobCommand.Requeue())));
+                        .to(call -> call.flag(Parameter.FAILED, false)
+                                ? own(call)
+                                        .thenCompose(job -> reruns.of(call, (JobOrArray) job))
+                                        .thenApply(job -> view(job, null))
+                                : act(call, new JobCommand.Requeue())),
+                Route.of("suspendJob", "POST /v1/jobs/{id}/suspend", Access.OPERATOR)
+                        .summary("Freeze a running job, which keeps its slot")
+                        .gives(200, Body.json(JobView.class))
+                        .to(call -> act(call, new JobCommand.Suspend(true))),
+                Route.of("resumeJob", "POST /v1/jobs/{id}/resume", Access.OPERATOR)
+                        .summary("Let a job that an operator suspended go on")
+                        .gives(200, Body.json(JobView.class))
+                        .to(call -> act(call, new JobCommand.Suspend(false))));
     }
 
     private static List<String> states(boolean ended) {
@@ -152,16 +171,16 @@ public final class JobRoutes implements Resource {
         return submits.submit(call)
                 .thenCompose(job -> reasons.whyWaiting(
                                 null,
-                                PlacementRequest.ofJob(
-                                        ((JobOrArray) job).spec(),
-                                        new Payer(call.caller().name())),
+                                PlacementRequest.ofJob(((JobOrArray) job).spec(), ((JobOrArray) job).payer()),
                                 SchedulerMessage.Depth.IF_HOPELESS)
                         .thenApply(why -> view(job, why)));
     }
 
     CompletableFuture<JobView> alter(Call call) {
         JobChange change = call.body(JobChange.class);
-        return submits.rules().thenCompose(rules -> act(call, new JobCommand.Alter(change, rules)));
+        return own(call)
+                .thenCompose(job -> rules.admission(Privacy.owner(job), call.caller()))
+                .thenCompose(admission -> act(call, new JobCommand.Alter(change, admission)));
     }
 
     CompletableFuture<State> find(Call call, String reference) {

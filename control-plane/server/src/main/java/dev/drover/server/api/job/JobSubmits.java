@@ -13,14 +13,15 @@ import dev.drover.protocol.api.job.ArrayIndices;
 import dev.drover.protocol.api.job.BatchSystem;
 import dev.drover.protocol.api.job.DependencySpec;
 import dev.drover.protocol.api.job.JobSpec;
+import dev.drover.protocol.api.job.JobSpecBuilder;
 import dev.drover.protocol.api.request.RequestReader;
 import dev.drover.server.api.http.Call;
 import dev.drover.server.api.lockspace.LeaseRoutes;
 import dev.drover.server.api.read.Futures;
 import dev.drover.server.api.read.Reasons;
+import dev.drover.server.api.read.SiteRules;
 import dev.drover.server.api.read.Workloads;
 import dev.drover.server.dispatch.PlacementRequest;
-import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Payer;
 import dev.drover.server.entity.State;
@@ -30,7 +31,6 @@ import dev.drover.server.job.JobId;
 import dev.drover.server.job.JobOrArray;
 import dev.drover.server.quota.Budgets;
 import dev.drover.server.runtime.EntityRouter;
-import dev.drover.server.scheduler.SchedulingSettings;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -42,6 +42,7 @@ record JobSubmits(
         Reasons reasons,
         Parcels parcels,
         EntityRouter entities,
+        SiteRules rules,
         Singletons singletons) {
     CompletableFuture<State> submit(Call call) {
         JobSpec asked = call.body(JobSpec.class);
@@ -69,15 +70,22 @@ record JobSubmits(
     private CompletableFuture<State> admit(Call call, JobSpec asked, JobSpec spec) {
         String owner = call.caller().name();
         return reasons.requireRoomFor(PlacementRequest.ofJob(spec, new Payer(owner)))
-                .thenCompose(room -> rules())
-                .thenCompose(rules -> {
-                    JobSpec admitted = rules.admit(asked, owner);
+                .thenCompose(room -> rules.admission(owner, call.caller()))
+                .thenCompose(admission -> {
+                    JobSpec admitted = admission.of(asked, null);
                     return budgets.requireRoomForWork(
-                                    budgets.of(owner, rules), call.json().size())
+                                    budgets.of(owner, admission.rules()),
+                                    call.json().size())
                             .thenApply(room -> admitted);
                 })
                 .thenCombine(
-                        LeaseRoutes.locate(spec.leaseUses(), call.caller(), entities),
+                        rules.split(spec.resources(), spec.pools()),
+                        (job, split) -> JobSpecBuilder.builder(job)
+                                .resources(split.ofHosts())
+                                .pools(split.ofPools())
+                                .build())
+                .thenCombine(
+                        LeaseRoutes.locate(spec.leaseUses(), call.caller(), rules, entities),
                         (job, leases) -> leases.isEmpty() ? job : job.holding(leases))
                 .thenCombine(
                         Futures.all(spec.awaited().stream()
@@ -93,10 +101,6 @@ record JobSubmits(
                                 withMemberNumbers(id, whole).thenCompose(numbered -> create(call, id, numbered))));
     }
 
-    CompletableFuture<SchedulingRules> rules() {
-        return entities.read(Address.RULES).thenApply(book -> ((SchedulingSettings) book).rules());
-    }
-
     private static boolean isSingleton(DependencySpec on) {
         return on.type().equals(DependencySpec.SINGLETON);
     }
@@ -105,17 +109,16 @@ record JobSubmits(
         Checks.require(
                 spec.name() != null, "A singleton dependency goes by the job's name, and it has none.", "Give it one.");
         return workloads
-                .namesakes(call.caller(), requireNonNull(spec.name()), JobRoutes.LIVE, JobSpec.MOST_DEPENDENCIES)
+                .namesakes(call.caller(), requireNonNull(spec.name()), JobRoutes.LIVE, JobSpec.MOST_DEPENDENCIES + 1)
                 .thenApply(found -> {
-                    if (found.lastSortKey() != null
-                            || found.items().size() + spec.awaited().size() > JobSpec.MOST_DEPENDENCIES) {
+                    if (found.size() + spec.awaited().size() > JobSpec.MOST_DEPENDENCIES) {
                         throw new Refusal(
                                         Refusal.Code.OVER_LIMIT,
                                         "Too many jobs of that name are unfinished for one more singleton to wait for.",
                                         "Submit them as an array that runs one at a time.")
                                 .exception();
                     }
-                    return found.items().stream()
+                    return found.stream()
                             .map(id -> new DependencySpec("afterany", id))
                             .toList();
                 });
@@ -151,7 +154,8 @@ record JobSubmits(
         Address address = addressOf(id, spec);
         return TransferRoutes.claimInputs(parcels, owner, address, spec)
                 .thenCompose(claimed -> entities.command(
-                        address, call.signed(new JobCommand.Submit(id, spec.numbered(id), new Payer(owner)))));
+                        address,
+                        call.signed(new JobCommand.Submit(id, spec.numbered(id), new Payer(owner, spec.account())))));
     }
 
     private static Address addressOf(String id, JobSpec spec) {

@@ -66,7 +66,10 @@ final class MemberPages {
                 && is(filter.name(), summary.name())
                 && is(filter.host(), summary.host())
                 && is(filter.owner(), job.owner())
-                && is(filter.queue(), job.spec().queueName());
+                && is(filter.queue(), job.spec().queueName())
+                && is(filter.account(), job.payer().account())
+                && (filter.since() == null || finished == null || !finished.isBefore(filter.since()))
+                && (filter.until() == null || job.submittedAt().isBefore(filter.until()));
     }
 
     private static boolean is(@Nullable String wanted, @Nullable String value) {

@@ -2,6 +2,7 @@ package dev.drover.server.api.lockspace;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Refusal;
@@ -25,6 +26,7 @@ import dev.drover.server.api.http.Responses;
 import dev.drover.server.api.http.Route;
 import dev.drover.server.api.read.Futures;
 import dev.drover.server.api.read.Lists;
+import dev.drover.server.api.read.SiteRules;
 import dev.drover.server.api.read.StaleHosts;
 import dev.drover.server.api.read.Workloads;
 import dev.drover.server.auth.Caller;
@@ -40,8 +42,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** {@code /v1/leases}. The holders are those that hosts have reported, so no read waits for a disk. */
@@ -50,10 +52,17 @@ public final class LeaseRoutes implements Resource {
     private final MemberRoutes members;
     private final HostRoutes hosts;
     private final Lists lists;
+    private final SiteRules rules;
     private final EntityRouter entities;
 
     public LeaseRoutes(
-            LockspaceRoutes lockspaces, MemberRoutes members, HostRoutes hosts, Lists lists, EntityRouter entities) {
+            LockspaceRoutes lockspaces,
+            MemberRoutes members,
+            HostRoutes hosts,
+            Lists lists,
+            SiteRules rules,
+            EntityRouter entities) {
+        this.rules = rules;
         this.lockspaces = lockspaces;
         this.members = members;
         this.hosts = hosts;
@@ -93,7 +102,8 @@ public final class LeaseRoutes implements Resource {
         LeaseName name = LeaseName.parse(spec.name());
         LeaseArea area =
                 spec.path() == null ? null : new LeaseArea(spec.path(), requireNonNullElse(spec.offsetBytes(), 0L));
-        return LockspaceRoutes.read(name.lockspace(), entities)
+        return rules.requireKnown(spec.users())
+                .thenCompose(known -> LockspaceRoutes.read(name.lockspace(), entities))
                 .thenCompose(lockspace -> preparer(lockspace, spec.host()))
                 .thenCompose(host -> entities.command(
                         Address.lockspace(name.lockspace()),
@@ -109,7 +119,8 @@ public final class LeaseRoutes implements Resource {
     /** Work that names it already goes on. */
     CompletableFuture<LeaseView> setUsers(Call call) {
         List<String> users = call.body(UserList.class).checked().users();
-        return change(call, new LockspaceCommand.SetLeaseUsers(call.path("name"), users))
+        return rules.requireKnown(users)
+                .thenCompose(known -> change(call, new LockspaceCommand.SetLeaseUsers(call.path("name"), users)))
                 .thenCompose(changed -> show(call));
     }
 
@@ -222,7 +233,15 @@ public final class LeaseRoutes implements Resource {
     }
 
     /** The leases that a new job or VM names, each with its area, in order of name. A lease never moves. */
-    public static CompletableFuture<List<LeaseUse>> locate(List<LeaseUse> uses, Caller caller, EntityRouter entities) {
+    public static CompletableFuture<List<LeaseUse>> locate(
+            List<LeaseUse> uses, Caller caller, SiteRules rules, EntityRouter entities) {
+        return uses.isEmpty()
+                ? completedFuture(uses)
+                : rules.entriesFor(caller.name()).thenCompose(entries -> locate(uses, caller, entries, entities));
+    }
+
+    private static CompletableFuture<List<LeaseUse>> locate(
+            List<LeaseUse> uses, Caller caller, Set<String> entries, EntityRouter entities) {
         return Futures.all(uses.stream()
                 .sorted(Comparator.comparing(LeaseUse::lease))
                 .map(use -> entities.read(Address.lockspace(use.name().lockspace()))
@@ -232,8 +251,7 @@ public final class LeaseRoutes implements Resource {
                                     : Optional.empty();
                             if (lease.isPresent()
                                     && !caller.isAtLeast(Role.OPERATOR)
-                                    && Stream.of(caller.name(), UserList.EVERYONE)
-                                            .noneMatch(lease.get().allowed()::contains)) {
+                                    && entries.stream().noneMatch(lease.get().allowed()::contains)) {
                                 throw new Refusal(
                                                 Refusal.Code.FORBIDDEN,
                                                 caller.name() + " is not a user of the lease " + use.lease() + ".",

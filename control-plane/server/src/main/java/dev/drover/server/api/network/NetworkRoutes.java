@@ -14,6 +14,7 @@ import dev.drover.server.api.http.Parameter;
 import dev.drover.server.api.http.Resource;
 import dev.drover.server.api.http.Route;
 import dev.drover.server.api.read.Lists;
+import dev.drover.server.api.read.SiteRules;
 import dev.drover.server.network.Networks;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -22,8 +23,10 @@ import java.util.concurrent.CompletableFuture;
 public final class NetworkRoutes implements Resource {
     private final Networks networks;
     private final Lists lists;
+    private final SiteRules rules;
 
-    public NetworkRoutes(Networks networks, Lists lists) {
+    public NetworkRoutes(Networks networks, Lists lists, SiteRules rules) {
+        this.rules = rules;
         this.networks = networks;
         this.lists = lists;
     }
@@ -61,8 +64,9 @@ public final class NetworkRoutes implements Resource {
     }
 
     CompletableFuture<NetworkView> add(Call call) {
-        return networks.add(
-                call.body(NetworkSpec.class).checked(), call.caller().name());
+        NetworkSpec spec = call.body(NetworkSpec.class).checked();
+        return rules.requireKnown(spec.users())
+                .thenCompose(known -> networks.add(spec, call.caller().name()));
     }
 
     CompletableFuture<Page<NetworkView>> list(Call call) {
@@ -85,10 +89,10 @@ public final class NetworkRoutes implements Resource {
     }
 
     CompletableFuture<NetworkView> setUsers(Call call) {
-        return networks.setUsers(
-                call.path("name"),
-                call.body(UserList.class).checked(),
-                call.caller().name());
+        UserList list = call.body(UserList.class).checked();
+        return rules.requireKnown(list.users())
+                .thenCompose(known ->
+                        networks.setUsers(call.path("name"), list, call.caller().name()));
     }
 
     CompletableFuture<Void> delete(Call call) {

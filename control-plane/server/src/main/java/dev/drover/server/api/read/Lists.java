@@ -22,6 +22,7 @@ import dev.drover.server.journal.StoredForms;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 
 /** Reads the catalog for a request. What it gives holds every write that was acknowledged before the request. */
@@ -90,9 +91,22 @@ public final class Lists {
     }
 
     public CompletableFuture<Page<EventView>> history(Call call, Summary of) {
+        return history(call, (after, limit) -> catalog.history(of.kind(), of.id(), after, limit));
+    }
+
+    /** For the object in the path, if it is one of many that an actor keeps: the events that begin with its noun, and name it. */
+    public CompletableFuture<Page<EventView>> historyWithin(Call call, Summary keeper, String noun) {
+        return history(
+                call,
+                (after, limit) ->
+                        catalog.historyWithin(keeper.kind(), keeper.id(), noun, call.path("name"), after, limit));
+    }
+
+    private CompletableFuture<Page<EventView>> history(
+            Call call, BiFunction<Long, Integer, CompletableFuture<List<FeedEvent.Numbered>>> read) {
         long after = call.afterNumber();
         int limit = call.limit();
-        return fresh(catalog -> catalog.history(of.kind(), of.id(), after, limit + 1))
+        return fresh(fresh -> read.apply(after, limit + 1))
                 .thenApply(events -> Pages.of(
                         events.stream().map(Lists::view).toList(), limit, event -> Long.toString(event.position())));
     }

@@ -5,7 +5,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.fasterxml.jackson.databind.SerializationFeature;
 import dev.drover.persistence.Ids;
-import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.Entry;
 import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.Json;
@@ -170,20 +169,11 @@ public final class Workloads {
     }
 
     /** The ids of the caller's jobs that have this name and are in one of the states, up to so many. */
-    public CompletableFuture<Catalog.Rendered<String>> namesakes(
-            Caller caller, String name, List<String> states, int most) {
-        return lists.fresh(catalog -> catalog.render(
-                new Filter("job", states, name, null).ownedBy(caller.name()), "", most, new Catalog.Renderer<String>() {
-                    @Override
-                    public String remembered(String actor, long version) {
-                        return Address.parse(actor).id();
-                    }
-
-                    @Override
-                    public String render(String actor, long version, String state) {
-                        return remembered(actor, version);
-                    }
-                }));
+    public CompletableFuture<List<String>> namesakes(Caller caller, String name, List<String> states, int most) {
+        return lists.fresh(catalog ->
+                        catalog.actors(new Filter("job", states, name, null).ownedBy(caller.name()), "", most))
+                .thenApply(actors ->
+                        actors.stream().map(actor -> Address.parse(actor).id()).toList());
     }
 
     public Ids ids() {

@@ -1,6 +1,7 @@
 package dev.drover.server.api.scheduler;
 
 import dev.drover.protocol.Refusal;
+import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.job.QueueSpec;
 import dev.drover.protocol.api.job.QueueView;
@@ -19,12 +20,8 @@ import dev.drover.server.api.http.Responses;
 import dev.drover.server.api.http.Route;
 import dev.drover.server.api.job.JobLists;
 import dev.drover.server.api.read.Lists;
-import dev.drover.server.dispatch.SchedulerCommand;
+import dev.drover.server.api.read.SiteRules;
 import dev.drover.server.dispatch.SchedulingRules;
-import dev.drover.server.entity.Address;
-import dev.drover.server.entity.Command;
-import dev.drover.server.entity.Mail;
-import dev.drover.server.runtime.EntityRouter;
 import dev.drover.server.scheduler.QueueTotals;
 import dev.drover.server.scheduler.SchedulingSettings;
 import dev.drover.server.scheduler.actor.SchedulerMessage;
@@ -37,13 +34,13 @@ public final class RuleRoutes implements Resource {
     private final SchedulerRoutes scheduler;
     private final JobLists jobs;
     private final Retention retention;
-    private final EntityRouter entities;
+    private final SiteRules site;
 
-    public RuleRoutes(SchedulerRoutes scheduler, JobLists jobs, Retention retention, EntityRouter entities) {
+    public RuleRoutes(SchedulerRoutes scheduler, JobLists jobs, Retention retention, SiteRules site) {
         this.jobs = jobs;
         this.scheduler = scheduler;
         this.retention = retention;
-        this.entities = entities;
+        this.site = site;
     }
 
     @Override
@@ -121,19 +118,24 @@ public final class RuleRoutes implements Resource {
 
     CompletableFuture<QueueView> alterQueue(Call call) {
         String name = call.path("name");
-        return change(call.signed(new SchedulingSettings.AlterQueue(
-                        name, MergePatch.read(call.json().toArray()))))
+        MergePatch patch = MergePatch.read(call.json().toArray());
+        List<String> users = patch.applyTo(QueueSpec.DEFAULT, QueueSpec.class).users();
+        Checks.texts("users", users);
+        return site.requireKnown(users)
+                .thenCompose(known -> site.change(call.signed(new SchedulingSettings.AlterQueue(name, patch))))
                 .thenCompose(rules -> totals().thenApply(totals -> view(rules.queue(name), totals)));
     }
 
     private CompletableFuture<QueueView> putQueue(Call call, QueueSpec queue, boolean mustBeNew) {
-        return change(call.signed(new SchedulingSettings.PutQueue(queue, mustBeNew)))
+        return site.requireKnown(queue.users())
+                .thenCompose(known -> site.change(call.signed(new SchedulingSettings.PutQueue(queue, mustBeNew))))
                 .thenCompose(rules -> totals().thenApply(totals -> view(queue, totals)));
     }
 
     CompletableFuture<Page<QueueView>> listQueues(Call call) {
         String after = call.after(Lists.SORT_KEY);
-        return rules().thenCombine(
+        return site.read()
+                .thenCombine(
                         totals(),
                         (rules, totals) -> rules.queues().tailMap(after, false).values().stream()
                                 .map(queue -> view(queue, totals)))
@@ -142,7 +144,8 @@ public final class RuleRoutes implements Resource {
 
     CompletableFuture<QueueView> showQueue(Call call) {
         String name = call.path("name");
-        return rules().thenCombine(
+        return site.read()
+                .thenCombine(
                         totals(),
                         (rules, totals) -> view(
                                 Optional.ofNullable(rules.queues().get(name))
@@ -160,7 +163,7 @@ public final class RuleRoutes implements Resource {
                                         "Give it no users, and let those end or move them with drover job alter.")
                                 .exception();
                     }
-                    return change(call.signed(new SchedulingSettings.RemoveQueue(queue.name())));
+                    return site.change(call.signed(new SchedulingSettings.RemoveQueue(queue.name())));
                 }))
                 .thenAccept(rules -> {});
     }
@@ -178,47 +181,34 @@ public final class RuleRoutes implements Resource {
 
     CompletableFuture<QuotaSpec> showQuota(Call call) {
         String user = UserSpec.account(call.path("name"));
-        return rules().thenApply(rules -> rules.quotas().getOrDefault(user, QuotaSpec.NONE));
+        return site.read().thenApply(rules -> rules.quotas().getOrDefault(user, QuotaSpec.NONE));
     }
 
     CompletableFuture<QuotaSpec> setQuota(Call call) {
         String user = UserSpec.account(call.path("name"));
-        return change(call.signed(new SchedulingSettings.PutQuota(
+        return site.change(call.signed(new SchedulingSettings.PutQuota(
                         user, call.body(QuotaSpec.class).checked())))
                 .thenApply(rules -> rules.quota(user));
     }
 
     CompletableFuture<QuotaSpec> alterQuota(Call call) {
         String user = UserSpec.account(call.path("name"));
-        return change(call.signed(new SchedulingSettings.AlterQuota(
+        return site.change(call.signed(new SchedulingSettings.AlterQuota(
                         user, MergePatch.read(call.json().toArray()))))
                 .thenApply(rules -> rules.quota(user));
     }
 
     CompletableFuture<SettingsSpec> showSettings() {
-        return rules().thenApply(SchedulingRules::settings);
+        return site.read().thenApply(SchedulingRules::settings);
     }
 
     CompletableFuture<SettingsSpec> configure(Call call) {
-        return change(call.signed(new SchedulingSettings.Configure(
+        return site.change(call.signed(new SchedulingSettings.Configure(
                         call.body(SettingsSpec.class).checked())))
                 .thenApply(rules -> {
                     retention.apply();
                     return rules.settings();
                 });
-    }
-
-    private CompletableFuture<SchedulingRules> rules() {
-        return entities.read(Address.RULES).thenApply(book -> ((SchedulingSettings) book).rules());
-    }
-
-    /** The book would tell the scheduler by itself. Doing it here puts that ahead of whatever the caller asks next. */
-    private CompletableFuture<SchedulingRules> change(Command command) {
-        return entities.command(Address.RULES, command).thenApply(book -> {
-            SchedulingRules rules = ((SchedulingSettings) book).rules();
-            entities.send(new Mail(Address.SCHEDULER, new SchedulerCommand.RulesChanged(rules)));
-            return rules;
-        });
     }
 
     private CompletableFuture<Optional<QueueTotals>> totals() {

@@ -17,7 +17,9 @@ import dev.drover.server.api.http.Pages;
 import dev.drover.server.api.http.Parameter;
 import dev.drover.server.api.http.Resource;
 import dev.drover.server.api.http.Route;
+import dev.drover.server.api.read.SiteRules;
 import dev.drover.server.api.read.Telemetry;
+import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.entity.Charge;
 import dev.drover.server.journal.Days;
 import java.time.Instant;
@@ -32,15 +34,17 @@ import java.util.stream.Stream;
 
 /** {@code /v1/usage}: the totals of the attempts that have ended, and what is running as far as it has got. */
 public final class UsageRoutes implements Resource {
-    private static final List<String> DIMENSIONS = List.of("user", "queue", "kind", "day", "month");
+    private static final List<String> DIMENSIONS = List.of("user", "account", "queue", "kind", "day", "month");
     private static final int MOST_ROWS = 200_000;
     private static final double HOUR = 3600;
 
     private final Totals totals;
     private final HostRoutes hosts;
     private final Telemetry telemetry;
+    private final SiteRules site;
 
-    public UsageRoutes(Totals totals, HostRoutes hosts, Telemetry telemetry) {
+    public UsageRoutes(Totals totals, HostRoutes hosts, Telemetry telemetry, SiteRules site) {
+        this.site = site;
         this.totals = totals;
         this.hosts = hosts;
         this.telemetry = telemetry;
@@ -50,12 +54,19 @@ public final class UsageRoutes implements Resource {
     public List<Route> routes() {
         return List.of(Route.of("usage", "GET /v1/usage", Access.VIEWER)
                 .summary("What jobs and VMs were given and used")
-                .query(Parameter.BY, Parameter.FROM, Parameter.TO, Parameter.USER, Parameter.LIMIT, Parameter.CURSOR)
+                .query(
+                        Parameter.BY,
+                        Parameter.FROM,
+                        Parameter.TO,
+                        Parameter.USER,
+                        Parameter.ACCOUNT,
+                        Parameter.LIMIT,
+                        Parameter.CURSOR)
                 .gives(200, Body.page(UsageTotalView.class))
-                .to(this::report));
+                .to(call -> site.read().thenCompose(rules -> report(call, rules))));
     }
 
-    CompletableFuture<Page<UsageTotalView>> report(Call call) {
+    CompletableFuture<Page<UsageTotalView>> report(Call call, SchedulingRules rules) {
         List<String> by =
                 List.of(requireNonNullElse(call.text(Parameter.BY), "user").split(",", -1));
         if (!DIMENSIONS.containsAll(by)) {
@@ -67,13 +78,18 @@ public final class UsageRoutes implements Resource {
         LocalDate first = call.day(Parameter.FROM, LocalDate.EPOCH);
         LocalDate last = call.day(Parameter.TO, LocalDate.of(9999, 12, 31));
         String user = call.text(Parameter.USER);
+        String account = call.text(Parameter.ACCOUNT);
         String after = call.after(".+");
         NavigableMap<String, UsageTotalView> rows = new TreeMap<>();
         Consumer<Spent> add = spent -> {
             if ((user == null || user.equals(spent.owner()))
+                    && (account == null
+                            || account.equals(spent.account())
+                            || rules.tree().lineage(spent.account()).stream()
+                                    .anyMatch(above -> above.name().equals(account)))
                     && !spent.day().isBefore(first)
                     && !spent.day().isAfter(last)) {
-                UsageTotalView row = row(spent, by);
+                UsageTotalView row = row(spent, by, rules);
                 rows.merge(key(row), row, UsageRoutes::sum);
                 if (rows.size() > MOST_ROWS) {
                     throw Refusal.invalid(
@@ -111,7 +127,7 @@ public final class UsageRoutes implements Resource {
                 }));
     }
 
-    private static UsageTotalView row(Spent spent, List<String> by) {
+    private static UsageTotalView row(Spent spent, List<String> by, SchedulingRules rules) {
         String day = spent.day().toString();
         return new UsageTotalView(
                 by.contains("day") ? day : by.contains("month") ? day.substring(0, 7) : null,
@@ -121,11 +137,13 @@ public final class UsageRoutes implements Resource {
                 spent.allocatedCpuSeconds() / HOUR,
                 spent.usedCpuSeconds() / HOUR,
                 spent.memoryGibSeconds() / HOUR,
-                spent.gpuSeconds() / HOUR);
+                spent.gpuSeconds() / HOUR,
+                by.contains("account") ? spent.account() : null,
+                rules.weigh(spent.allocatedCpuSeconds(), spent.memoryGibSeconds(), spent.gpuSeconds()) / HOUR);
     }
 
     private static String key(UsageTotalView row) {
-        return Stream.of(row.period(), row.user(), row.kind(), row.queue())
+        return Stream.of(row.period(), row.account(), row.user(), row.kind(), row.queue())
                 .map(part -> requireNonNullElse(part, ""))
                 .collect(Collectors.joining(" "));
     }
@@ -139,6 +157,8 @@ public final class UsageRoutes implements Resource {
                 one.allocatedCpuHours() + other.allocatedCpuHours(),
                 one.usedCpuHours() + other.usedCpuHours(),
                 one.memoryGibHours() + other.memoryGibHours(),
-                one.gpuHours() + other.gpuHours());
+                one.gpuHours() + other.gpuHours(),
+                one.account(),
+                one.billedHours() + other.billedHours());
     }
 }

@@ -7,6 +7,7 @@ import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.storage.ImageView;
 import dev.drover.protocol.api.user.Role;
+import dev.drover.protocol.api.user.UserList;
 import dev.drover.server.api.http.Access;
 import dev.drover.server.api.http.Body;
 import dev.drover.server.api.http.Call;
@@ -17,18 +18,22 @@ import dev.drover.server.api.http.Resource;
 import dev.drover.server.api.http.Responses;
 import dev.drover.server.api.http.Route;
 import dev.drover.server.api.read.Lists;
+import dev.drover.server.api.read.SiteRules;
 import dev.drover.server.image.ImageStore;
 import dev.drover.server.quota.Budgets;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** {@code /v1/images}. */
 public final class ImageRoutes implements Resource {
     private final ImageStore images;
     private final Lists lists;
     private final Budgets budgets;
+    private final SiteRules rules;
 
-    public ImageRoutes(ImageStore images, Lists lists, Budgets budgets) {
+    public ImageRoutes(ImageStore images, Lists lists, Budgets budgets, SiteRules rules) {
+        this.rules = rules;
         this.images = images;
         this.lists = lists;
         this.budgets = budgets;
@@ -54,15 +59,22 @@ public final class ImageRoutes implements Resource {
                         .gives(200, Body.json(ImageView.class))
                         .to(this::show),
                 Route.of("shareImage", "POST /v1/images/{name}/share", Access.USER)
-                        .summary("Let every user see and boot an image")
+                        .summary("Let every user, or those that are listed, see and boot an image")
+                        .mayTake(Body.json(UserList.class))
                         .query(Parameter.OWNER)
                         .gives(200, Body.json(ImageView.class))
-                        .to(call -> setShared(call, true)),
+                        .to(call -> setShared(
+                                call,
+                                true,
+                                UserList.unlessEveryone(
+                                        call.bodyOr(new UserList(List.of(UserList.EVERYONE)), UserList.class)
+                                                .checked()
+                                                .users()))),
                 Route.of("unshareImage", "POST /v1/images/{name}/unshare", Access.USER)
                         .summary("Make an image private again")
                         .query(Parameter.OWNER)
                         .gives(200, Body.json(ImageView.class))
-                        .to(call -> setShared(call, false)),
+                        .to(call -> setShared(call, false, null)),
                 Route.of("deleteImage", "DELETE /v1/images/{name}", Access.USER)
                         .summary("Delete an image that no VM uses")
                         .query(Parameter.OWNER)
@@ -89,21 +101,24 @@ public final class ImageRoutes implements Resource {
         int limit = call.limit();
         String after = call.after("[A-Za-z0-9._ -]+/.+");
         int slash = after.indexOf('/');
-        return images.after(
+        return rules.entriesFor(call.caller().name())
+                .thenCompose(entries -> images.after(
                         after.substring(0, Math.max(0, slash)),
                         after.substring(slash + 1),
                         call.caller().isAtLeast(Role.OPERATOR)
                                 ? null
                                 : call.caller().name(),
-                        limit + 1)
+                        entries,
+                        limit + 1))
                 .thenCompose(images::withCopies)
                 .thenApply(found -> Pages.of(found, limit, image -> image.name() + "/" + image.owner()));
     }
 
-    CompletableFuture<ImageView> setShared(Call call, boolean shared) {
-        return own(call)
-                .thenCompose(
-                        image -> images.setShared(image, shared, call.caller().name()));
+    CompletableFuture<ImageView> setShared(Call call, boolean shared, @Nullable List<String> users) {
+        return rules.requireKnown(users)
+                .thenCompose(known -> own(call))
+                .thenCompose(image ->
+                        images.setShared(image, shared, users, call.caller().name()));
     }
 
     CompletableFuture<ImageView> show(Call call) {
@@ -118,14 +133,16 @@ public final class ImageRoutes implements Resource {
         String asked = call.text(Parameter.OWNER);
         String owner = requireNonNullElse(asked, call.caller().name());
         return images.named(name, owner)
-                .thenApply(all -> all.stream()
-                        .filter(image ->
-                                image.owner().equals(owner) || (asked == null && Boolean.TRUE.equals(image.shared())))
-                        .filter(image -> Boolean.TRUE.equals(image.shared())
-                                || call.caller().actsFor(image.owner()))
-                        .findFirst()
-                        .orElseThrow(() -> Responses.notFound(
-                                "image", name, "See drover image list. For another user's, give --owner.")));
+                .thenCombine(
+                        rules.entriesFor(call.caller().name()),
+                        (all, entries) -> all.stream()
+                                .filter(image -> image.owner().equals(owner)
+                                        || (asked == null && Boolean.TRUE.equals(image.shared())))
+                                .filter(image -> image.isSharedWith(entries)
+                                        || call.caller().actsFor(image.owner()))
+                                .findFirst()
+                                .orElseThrow(() -> Responses.notFound(
+                                        "image", name, "See drover image list. For another user's, give --owner.")));
     }
 
     private CompletableFuture<ImageView> own(Call call) {

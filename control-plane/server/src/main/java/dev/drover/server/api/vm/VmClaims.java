@@ -21,6 +21,7 @@ import dev.drover.server.quota.Budgets;
 import dev.drover.server.runtime.EntityRouter;
 import dev.drover.server.vm.Vm;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -30,15 +31,16 @@ import java.util.function.Supplier;
 public record VmClaims(
         Budgets budgets, DatastoreRoutes datastores, Inventory inventory, Lists lists, EntityRouter entities) {
 
-    /** Empty if an earlier try has created it. */
-    CompletableFuture<Optional<Blueprint>> claim(long id, VmSpec spec, String owner, long specBytes) {
+    /** Empty if an earlier try has created it. The entries are those that stand for the owner in a list of users. */
+    CompletableFuture<Optional<Blueprint>> claim(
+            long id, VmSpec spec, String owner, Set<String> entries, long specBytes) {
         return budgets.of(owner)
                 .thenCompose(budget -> budgets.requireRoomForWork(budget, specBytes)
                         .thenCompose(room -> spec.cards().isEmpty()
                                 ? completedFuture(null)
                                 : new RestoreGuard(lists, entities).requireHostsHeard())
-                        .thenCompose(heard ->
-                                counting(budget, spec, (tables, most) -> claim(tables, id, spec, budget, most))));
+                        .thenCompose(heard -> counting(
+                                budget, spec, (tables, most) -> claim(tables, id, spec, budget, entries, most))));
     }
 
     /** It is the catalog that frees what a deleted VM had, so that comes first wherever something is counted. */
@@ -64,7 +66,8 @@ public record VmClaims(
                 });
     }
 
-    private static Optional<Blueprint> claim(Inventory.Tables tables, long id, VmSpec spec, Budget budget, long most) {
+    private static Optional<Blueprint> claim(
+            Inventory.Tables tables, long id, VmSpec spec, Budget budget, Set<String> entries, long most) {
         if (!tables.admit(id)) {
             return Optional.empty();
         }
@@ -72,14 +75,15 @@ public record VmClaims(
         String owner = budget.user();
         Blueprint vm = new Blueprint(
                 spec,
-                ImageStore.hold(tables.images(), id, owner, spec.disks()),
+                ImageStore.hold(tables.images(), id, owner, entries, spec.disks()),
                 new Addresses(tables.networks(), id).take(spec.cards()));
         promise(tables, id, vm, vm.diskBytes(), budget, most);
         for (NicView nic : vm.nics()) {
             budget.requireAddresses(
                     tables.vms().addressesOf(owner),
                     tables.networks().named(nic.network()).orElseThrow(),
-                    tables.vms().addressesOf(owner, nic.network()));
+                    tables.vms().addressesOf(owner, nic.network()),
+                    entries);
         }
         return Optional.of(vm);
     }

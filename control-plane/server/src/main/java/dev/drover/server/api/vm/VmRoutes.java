@@ -12,6 +12,7 @@ import dev.drover.protocol.api.vm.ConsoleInput;
 import dev.drover.protocol.api.vm.VmChange;
 import dev.drover.protocol.api.vm.VmResize;
 import dev.drover.protocol.api.vm.VmSpec;
+import dev.drover.protocol.api.vm.VmSpecBuilder;
 import dev.drover.protocol.api.vm.VmState;
 import dev.drover.protocol.api.vm.VmStop;
 import dev.drover.protocol.api.vm.VmView;
@@ -27,6 +28,7 @@ import dev.drover.server.api.lockspace.LeaseRoutes;
 import dev.drover.server.api.read.Lists;
 import dev.drover.server.api.read.Logs;
 import dev.drover.server.api.read.Reasons;
+import dev.drover.server.api.read.SiteRules;
 import dev.drover.server.api.read.Telemetry;
 import dev.drover.server.api.read.Workloads;
 import dev.drover.server.api.scheduler.RestoreGuard;
@@ -65,6 +67,7 @@ public final class VmRoutes implements Resource {
     private final Logs logs;
 
     private final VmClaims claims;
+    private final SiteRules rules;
     private final Telemetry telemetry;
     private final EntityRouter entities;
 
@@ -74,9 +77,11 @@ public final class VmRoutes implements Resource {
             Lists lists,
             Logs logs,
             VmClaims claims,
+            SiteRules rules,
             Telemetry telemetry,
             EntityRouter entities) {
         this.claims = claims;
+        this.rules = rules;
         this.telemetry = telemetry;
         this.workloads = workloads;
         this.reasons = reasons;
@@ -104,7 +109,8 @@ public final class VmRoutes implements Resource {
                                 Parameter.STATE,
                                 Parameter.NAME,
                                 Parameter.HOST,
-                                Parameter.OWNER)
+                                Parameter.OWNER,
+                                Parameter.ACCOUNT)
                         .gives(200, Body.page(VmView.class))
                         .to(this::list),
                 Route.of("showVm", "GET /v1/vms/{id}", Access.VIEWER)
@@ -191,10 +197,19 @@ public final class VmRoutes implements Resource {
                             "Have its user data fetch the rest.")
                     .exception();
         }
-        CompletableFuture<State> made = LeaseRoutes.locate(spec.leaseUses(), call.caller(), entities)
-                .thenCompose(found -> workloads
-                        .newId(call, Ids.Series.VM, spec)
-                        .thenCompose(id -> create(call, id, found.isEmpty() ? spec : spec.holding(found))));
+        CompletableFuture<State> made = rules.admission(call.caller().name(), call.caller())
+                .thenApply(admission -> admission.of(spec))
+                .thenCombine(
+                        rules.split(spec.resources(), spec.pools()),
+                        (vm, split) -> VmSpecBuilder.builder(vm)
+                                .resources(split.ofHosts())
+                                .pools(split.ofPools())
+                                .build())
+                .thenCombine(
+                        LeaseRoutes.locate(spec.leaseUses(), call.caller(), rules, entities),
+                        (vm, found) -> found.isEmpty() ? vm : vm.holding(found))
+                .thenCompose(admitted ->
+                        workloads.newId(call, Ids.Series.VM, spec).thenCompose(id -> create(call, id, admitted)));
         return workloads
                 .orFirstTry(call, Ids.Series.VM, spec, made, id -> entities.read(Address.of(Workload.vm(id))))
                 .thenApply(Vm.class::cast)
@@ -204,9 +219,12 @@ public final class VmRoutes implements Resource {
 
     private CompletableFuture<State> create(Call call, String id, VmSpec spec) {
         String owner = call.caller().name();
-        return claims.claim(Long.parseLong(id), spec, owner, call.json().size())
+        return rules.entriesFor(owner)
+                .thenCompose(entries -> claims.claim(
+                        Long.parseLong(id), spec, owner, entries, call.json().size()))
                 .thenCompose(blueprint -> blueprint
-                        .map(vm -> command(id, call.signed(new VmCommand.Create(id, vm, new Payer(owner)))))
+                        .map(vm -> command(
+                                id, call.signed(new VmCommand.Create(id, vm, new Payer(owner, spec.account())))))
                         .orElseGet(() -> read(id)));
     }
 
@@ -221,7 +239,8 @@ public final class VmRoutes implements Resource {
     CompletableFuture<Page<VmView>> list(Call call) {
         Filter filter = new Filter(
                         KIND, call.states(VmState.values()), call.text(Parameter.NAME), call.text(Parameter.HOST))
-                .ownedBy(call.text(Parameter.OWNER));
+                .ownedBy(call.text(Parameter.OWNER))
+                .chargedTo(call.text(Parameter.ACCOUNT));
         return lists.page(call, Lists.ordered(call, filter))
                 .thenApply(page -> Pages.map(page, Vm.class::cast))
                 .thenCompose(page -> reasons.whyWaiting(

@@ -1,5 +1,6 @@
 package dev.drover.server.scheduler.actor;
 
+import dev.drover.persistence.catalog.Spent;
 import dev.drover.persistence.catalog.Unfinished;
 import dev.drover.protocol.Json;
 import dev.drover.server.dispatch.SchedulerCommand;
@@ -7,6 +8,7 @@ import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Deadlines;
 import dev.drover.server.entity.Mail;
+import dev.drover.server.entity.Payer;
 import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.State;
 import dev.drover.server.journal.StoredForms;
@@ -14,13 +16,16 @@ import dev.drover.server.runtime.Clocks;
 import dev.drover.server.runtime.Message;
 import dev.drover.server.runtime.SendWindow;
 import dev.drover.server.runtime.Sender;
+import dev.drover.server.scheduler.Amount;
 import dev.drover.server.scheduler.Planner;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.time.YearMonth;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.apache.pekko.actor.typed.ActorRef;
@@ -67,6 +72,7 @@ final class Recovery {
         this.planner = planner;
         afterFailover = new SendWindow(router, self, WOKEN_AT_ONCE);
         atDeadline = new SendWindow(router, self, WOKEN_AT_ONCE);
+        planner.budgetsKnown(false);
     }
 
     void startAgain() {
@@ -162,7 +168,7 @@ final class Recovery {
         reading = false;
     }
 
-    /** Once, so that a failover does not forgive anyone their usage. Placing does not wait for it. */
+    /** Once, so that a failover does not forgive anyone their usage. Only work that has a budget waits for it. */
     private void loadUsage() {
         if (usageLoaded) {
             return;
@@ -170,16 +176,31 @@ final class Recovery {
         usageLoaded = true;
         LocalDate today = LocalDate.ofInstant(clocks.now(), ZoneOffset.UTC);
         then(
-                catalog.usage(today.minusDays(planner.memoryDays()), today),
-                days -> days.forEach(day -> planner.remember(
-                        day.owner(),
-                        day.allocatedCpuSeconds(),
-                        day.day().atTime(12, 0).toInstant(ZoneOffset.UTC).toEpochMilli(),
-                        nowMillis())),
+                catalog.usage(today.minusDays(planner.memoryDays()), today)
+                        .thenCombine(catalog.spentByAccounts(), Map::entry),
+                read -> {
+                    read.getKey()
+                            .forEach(day -> planner.remember(
+                                    new Payer(day.owner(), day.account().isEmpty() ? null : day.account()),
+                                    amount(day),
+                                    day.day()
+                                            .atTime(12, 0)
+                                            .toInstant(ZoneOffset.UTC)
+                                            .toEpochMilli(),
+                                    nowMillis()));
+                    read.getValue()
+                            .forEach(month -> planner.rememberSpent(
+                                    month.account(), YearMonth.from(month.day()), amount(month), nowMillis()));
+                    planner.budgetsKnown(true);
+                },
                 () -> {
                     usageLoaded = false;
                     wanted = true;
                 });
+    }
+
+    private static Amount amount(Spent spent) {
+        return new Amount(spent.allocatedCpuSeconds(), spent.memoryGibSeconds(), spent.gpuSeconds());
     }
 
     /** A row stays due until its entity has acted, so each tick reads again until none is. */

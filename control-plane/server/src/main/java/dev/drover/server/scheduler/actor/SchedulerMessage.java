@@ -1,6 +1,7 @@
 package dev.drover.server.scheduler.actor;
 
 import dev.drover.protocol.Workload;
+import dev.drover.protocol.api.account.AccountUse;
 import dev.drover.protocol.api.scheduler.SchedulerView;
 import dev.drover.protocol.api.scheduler.WhyView;
 import dev.drover.server.dispatch.PlacementRequest;
@@ -8,6 +9,7 @@ import dev.drover.server.runtime.Message;
 import dev.drover.server.scheduler.Forecast;
 import dev.drover.server.scheduler.QueueTotals;
 import java.util.List;
+import java.util.Map;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +19,14 @@ public sealed interface SchedulerMessage extends Message {
     record Count(ActorRef<Counted> replyTo) implements SchedulerMessage {}
 
     record Counted(SchedulerView view, QueueTotals totals) implements SchedulerMessage {}
+
+    record CountAccounts(ActorRef<AccountsCounted> replyTo) implements SchedulerMessage {}
+
+    record AccountsCounted(Map<String, AccountUse> byName) implements SchedulerMessage {}
+
+    record CheckReservations(ActorRef<ReservationsChecked> replyTo) implements SchedulerMessage {}
+
+    record ReservationsChecked(Map<String, List<Workload>> inTheWay) implements SchedulerMessage {}
 
     /** Asks why work waits. With no workload, it is any of that shape. */
     record Describe(@Nullable Workload workload, PlacementRequest shape, Depth depth, ActorRef<Description> replyTo)

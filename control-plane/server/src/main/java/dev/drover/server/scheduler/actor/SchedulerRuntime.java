@@ -57,6 +57,10 @@ public final class SchedulerRuntime {
             describe.replyTo().tell(describe(describe));
         } else if (message instanceof SchedulerMessage.Count count) {
             count.replyTo().tell(new SchedulerMessage.Counted(planner.view(), planner.totals(now())));
+        } else if (message instanceof SchedulerMessage.CountAccounts count) {
+            count.replyTo().tell(new SchedulerMessage.AccountsCounted(planner.accounts(now())));
+        } else if (message instanceof SchedulerMessage.CheckReservations check) {
+            check.replyTo().tell(new SchedulerMessage.ReservationsChecked(planner.inTheWayOfReservations(now())));
         } else if (message == Signal.TICK) {
             planner.expire(now()).forEach(router::send);
             planner.wakeUp(now()).forEach(router::send);

@@ -1,0 +1,278 @@
+package dev.drover.cli.slurmtools;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.cli.client.Document;
+import dev.drover.cli.client.JsonText;
+import dev.drover.cli.client.Request;
+import dev.drover.cli.command.scheduler.AccountCommands;
+import dev.drover.cli.reading.Counts;
+import dev.drover.cli.reading.Directive;
+import dev.drover.cli.reading.LongOptions;
+import dev.drover.cli.slurm.SlurmTimes;
+import dev.drover.cli.syntax.Invocation;
+import dev.drover.cli.terminal.Failure;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** {@code sacctmgr}, for accounts, their users, and queues as QOS. It asks for no confirmation. */
+record Sacctmgr(Invocation call, LongOptions given) {
+    static final String OPTIONS =
+            "s:associations i:immediate n:noheader p:parsable P:parsable2 Q:quiet r:readonly v:verbose";
+
+    private static final List<String> FIELDS = List.of(
+            ("Account%10 Admin%9 Cluster%10 DefaultAccount%14 Descr%20 FairShare%9 GrpJobs%7 GrpTRES%13 GrpTRESMins%13 MaxJobsPU%9 MaxTRESPU%13 MaxWall%11 Name%10 Org%20 ParentName%10 Partition%10 Priority%10 QOS%20 Share%9 User%10")
+                    .split(" "));
+    private static final String ASSOCIATION = "Cluster,Account,User,Partition,Share,GrpJobs,GrpTRES,GrpTRESMins";
+
+    static int run(Invocation call, LongOptions given) {
+        List<String> words = given.operands();
+        if (words.size() < 2) {
+            throw Failure.failed("Give a command and what it is for, as in sacctmgr show account.");
+        }
+        String verb =
+                Scontrol.meant(words.get(0), "show", "list", "add", "create", "modify", "update", "delete", "remove");
+        String noun = Scontrol.meant(words.get(1), "account", "user", "association", "qos", "cluster");
+        List<String> rest = words.subList(2, words.size()).stream()
+                .filter(word -> !word.matches("(?i)where|tree|cluster=drover"))
+                .toList();
+        Sacctmgr command = new Sacctmgr(call, given);
+        if (verb.matches("show|list")) {
+            command.show(noun, rest);
+            return 0;
+        } else if (!noun.matches("account|user|qos") || given.has("readonly")) {
+            throw Failure.failed("Only an account, a user or a QOS can be changed, and not with --readonly.");
+        }
+        // A change may name what it is for before its settings, or after them.
+        Map<Boolean, List<String>> parts = Map.of(true, new ArrayList<>(), false, new ArrayList<>());
+        boolean setting = false;
+        for (String word : words.subList(2, words.size())) {
+            setting = word.equalsIgnoreCase("set") || (setting && !word.equalsIgnoreCase("where"));
+            if (!word.matches("(?i)set|where|cluster=drover")) {
+                requireNonNull(parts.get(setting)).add(word);
+            }
+        }
+        Settings chosen = new Settings(requireNonNull(parts.get(false)), "Name");
+        List<String> names = chosen.list("names?|" + noun + "s?");
+        if (names.isEmpty()) {
+            throw Failure.failed("No " + noun + " is named. Give Name=NAME.");
+        }
+        List<Request> requests = verb.matches("delete|remove")
+                ? removals(noun, names, chosen, call)
+                : verb.matches("add|create")
+                        ? additions(noun, names, chosen)
+                        : changes(noun, names, new Settings(requireNonNull(parts.get(true)), "Name"));
+        chosen.refuseRest("See docs/slurm.md for what sacctmgr sets.");
+        requests.forEach(call.client()::send);
+        return 0;
+    }
+
+    private void show(String noun, List<String> words) {
+        Settings settings = new Settings(
+                words.stream().filter(word -> !word.matches("(?i)withass.*")).toList(), "Name");
+        boolean members = given.has("associations")
+                || noun.equals("association")
+                || words.stream().anyMatch(word -> word.matches("(?i)withass.*"));
+        String format = settings.read("format", Directive::value);
+        List<String> users = settings.list(noun.equals("user") ? "names?|users?" : "users?");
+        List<String> accounts = settings.list(noun.equals("account") ? "names?|accounts?" : "accounts?");
+        List<String> names = settings.list("names?");
+        settings.refuseRest("Choose by Name, User or Account.");
+        List<Map<String, String>> rows = switch (noun) {
+            case "cluster" -> List.of(Map.of("Cluster", "drover"));
+            case "qos" ->
+                call.client().list(Request.get("queues")).stream()
+                        .filter(queue -> names.isEmpty() || names.contains(queue.text("name")))
+                        .map(queue -> qos(queue.object("spec")))
+                        .toList();
+            default -> {
+                Set<String> seen = new HashSet<>();
+                yield Associations.read(call.client()).rows(users).stream()
+                        .filter(row -> (accounts.isEmpty() || accounts.contains(row.get("Account")))
+                                && (users.isEmpty() || users.contains(row.getOrDefault("User", ""))))
+                        .filter(row -> row.containsKey("User")
+                                ? members || (noun.equals("user") && seen.add(row.getOrDefault("User", "")))
+                                : !noun.equals("user"))
+                        .map(row -> {
+                            Map<String, String> both = new HashMap<>(row);
+                            both.put("FairShare", row.getOrDefault("Share", ""));
+                            return both;
+                        })
+                        .toList();
+            }
+        };
+        call.terminal()
+                .print(Columns.table(
+                        given,
+                        format != null
+                                ? format
+                                : switch (noun) {
+                                    case "cluster" -> "Cluster";
+                                    case "qos" -> "Name,Priority,GrpJobs,MaxWall,MaxTRESPU,MaxJobsPU";
+                                    case "user" ->
+                                        "User,DefaultAccount,Admin" + (members ? ",Cluster,Account,Share" : "");
+                                    default -> members ? ASSOCIATION : "Account,Descr,Org";
+                                },
+                        FIELDS,
+                        rows));
+    }
+
+    private static Map<String, String> qos(Document queue) {
+        return Map.of(
+                "Name",
+                queue.text("name"),
+                "QOS",
+                queue.text("name"),
+                "Priority",
+                Long.toString(queue.number("priority")),
+                "GrpJobs",
+                queue.text("maxRunning"),
+                "MaxJobsPU",
+                queue.text("maxRunningPerUser"),
+                "MaxTRESPU",
+                queue.has("maxCpusPerUser") ? "cpu=" + queue.text("maxCpusPerUser") : "",
+                "MaxWall",
+                queue.object("limits").has("walltimeSeconds")
+                        ? Spelling.length(queue.object("limits").number("walltimeSeconds"))
+                        : "");
+    }
+
+    private static List<Request> additions(String noun, List<String> names, Settings settings) {
+        if (noun.equals("user")) {
+            List<String> accounts = settings.list("accounts?");
+            List<Request> more = userChanges(names, settings);
+            if (accounts.isEmpty() && more.isEmpty()) {
+                throw Failure.failed("No account is named. Give Account=NAME.");
+            }
+            return Stream.concat(accounts.stream().map(account -> members(account, "add", names)), more.stream())
+                    .toList();
+        }
+        Document spec = noun.equals("qos") ? queue(settings) : account(settings);
+        return names.stream()
+                .map(name -> Request.post(collection(noun)).body(spec.with("name", name)))
+                .toList();
+    }
+
+    private static List<Request> changes(String noun, List<String> names, Settings settings) {
+        Document patch =
+                noun.equals("qos") ? queue(settings) : noun.equals("account") ? account(settings) : Document.empty();
+        List<Request> requests = noun.equals("user")
+                ? userChanges(names, settings)
+                : names.stream()
+                        .filter(name -> !patch.fields().isEmpty())
+                        .map(name ->
+                                Request.post(collection(noun), name, "alter").body(patch))
+                        .toList();
+        settings.refuseRest("See docs/slurm.md for what sacctmgr sets.");
+        if (requests.isEmpty()) {
+            throw Failure.failed("Nothing is to be modified. Give set and then the settings.");
+        }
+        return requests;
+    }
+
+    private static List<Request> removals(String noun, List<String> names, Settings settings, Invocation call) {
+        if (!noun.equals("user")) {
+            return names.stream()
+                    .map(name -> Request.delete(collection(noun), name))
+                    .toList();
+        }
+        List<String> named = settings.list("accounts?");
+        return (named.isEmpty()
+                        ? call.client().list(Request.get("accounts")).stream()
+                                .filter(account ->
+                                        !Collections.disjoint(AccountCommands.members(account.object("spec")), names))
+                                .map(account -> account.text("name"))
+                        : named.stream())
+                .map(account -> members(account, "remove", names))
+                .toList();
+    }
+
+    private static String collection(String noun) {
+        return noun.equals("qos") ? "queues" : "accounts";
+    }
+
+    private static Request members(String account, String change, List<String> users) {
+        return Request.post("accounts", account, "members")
+                .body(Document.empty().with(change, users));
+    }
+
+    private static List<Request> userChanges(List<String> users, Settings settings) {
+        Object share = settings.read("fairshare|shares?", setting -> count(setting, 1));
+        return Stream.concat(
+                        settings.list("default(account)?").stream()
+                                .map(account -> members(account, "defaultFor", users)),
+                        users.stream()
+                                .filter(user -> share != null)
+                                .map(user -> Request.post("quotas", user, "alter")
+                                        .body(Document.empty().with("share", share))))
+                .toList();
+    }
+
+    private static Document account(Settings settings) {
+        // Drover keeps neither, and they change nothing.
+        settings.take("desc.*");
+        settings.take("org.*");
+        Settings now = new Settings(settings.list("grptres"), "GrpTRES");
+        Settings minutes = new Settings(settings.list("grptres(mins|minutes)"), "GrpTRESMins");
+        Document limits = Document.empty()
+                .with("cpus", now.read("cpu", setting -> count(setting, 1)))
+                .with("gpus", now.read("gres/gpu", setting -> count(setting, 0)))
+                .with(
+                        "memoryBytes",
+                        now.read(
+                                "mem",
+                                setting -> setting.value().equals("-1")
+                                        ? JsonText.NULL
+                                        : Counts.read(
+                                                setting,
+                                                setting.value().matches("\\d+")
+                                                        ? setting.value() + "M"
+                                                        : setting.value())))
+                .with("jobs", settings.read("grpjobs", setting -> count(setting, 0)));
+        Object budget = minutes.read(
+                "cpu|billing",
+                setting -> count(setting, 0) instanceof Long count ? BigDecimal.valueOf(count / 60.0) : JsonText.NULL);
+        now.refuseRest("Limit cpu, mem or gres/gpu.");
+        minutes.refuseRest("Give the budget as billing=MINUTES.");
+        return Document.empty()
+                .with(
+                        "parent",
+                        settings.read(
+                                "parent", parent -> parent.value().equals("root") ? JsonText.NULL : parent.value()))
+                .with("share", settings.read("fairshare|shares?", setting -> count(setting, 1)))
+                .with("budgetHours", budget)
+                .with("limits", limits.fields().isEmpty() ? null : limits);
+    }
+
+    private static Document queue(Settings settings) {
+        Settings ofUser = new Settings(settings.list("maxtres(pu|peruser)"), "MaxTRESPU");
+        Object cpus = ofUser.read("cpu", setting -> count(setting, 1));
+        ofUser.refuseRest("Limit cpu, or see drover quota set.");
+        return Document.empty()
+                .with("priority", settings.read("priority", setting -> setting.whole(-1000, 1000)))
+                .with("maxRunning", settings.read("grpjobs", setting -> count(setting, 0)))
+                .with("maxRunningPerUser", settings.read("maxjobs(pu|peruser)", setting -> count(setting, 0)))
+                .with("maxCpusPerUser", cpus)
+                .with(
+                        "limits",
+                        settings.read(
+                                "maxwall.*",
+                                setting -> Document.empty()
+                                        .with(
+                                                "walltimeSeconds",
+                                                requireNonNullElse(SlurmTimes.limit(setting), JsonText.NULL))));
+    }
+
+    /** Minus one takes a limit away. */
+    private static Object count(Directive setting, long least) {
+        return setting.value().equals("-1") ? JsonText.NULL : setting.whole(least, 1_000_000_000_000L);
+    }
+}

@@ -1,0 +1,5 @@
+/** The routes of named resources. */
+@NullMarked
+package dev.drover.server.api.pool;
+
+import org.jspecify.annotations.NullMarked;

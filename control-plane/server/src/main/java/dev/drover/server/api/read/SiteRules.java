@@ -1,0 +1,93 @@
+package dev.drover.server.api.read;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.drover.protocol.api.Checks;
+import dev.drover.protocol.api.user.Role;
+import dev.drover.protocol.api.user.UserList;
+import dev.drover.server.auth.Caller;
+import dev.drover.server.auth.UnixGroups;
+import dev.drover.server.dispatch.Admission;
+import dev.drover.server.dispatch.SchedulerCommand;
+import dev.drover.server.dispatch.SchedulingRules;
+import dev.drover.server.dispatch.Submitter;
+import dev.drover.server.entity.Address;
+import dev.drover.server.entity.Command;
+import dev.drover.server.entity.Mail;
+import dev.drover.server.pool.Pools;
+import dev.drover.server.runtime.EntityRouter;
+import dev.drover.server.scheduler.SchedulingSettings;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Reads and changes the scheduler's rules for a request, and says which of their groups and accounts a user is in. */
+public final class SiteRules {
+    private final EntityRouter entities;
+    private final Predicate<String> isUser;
+    private final UnixGroups groups = new UnixGroups();
+
+    /** The test is of whether an admin has added the user. */
+    public SiteRules(EntityRouter entities, Predicate<String> isUser) {
+        this.entities = entities;
+        this.isUser = isUser;
+    }
+
+    public CompletableFuture<SchedulingRules> read() {
+        return entities.read(Address.RULES).thenApply(book -> ((SchedulingSettings) book).rules());
+    }
+
+    /** They would tell the scheduler by themselves. Doing it here puts that ahead of whatever the caller asks next. */
+    public CompletableFuture<SchedulingRules> change(Command command) {
+        return entities.command(Address.RULES, command).thenApply(book -> {
+            SchedulingRules rules = ((SchedulingSettings) book).rules();
+            entities.send(new Mail(Address.SCHEDULER, new SchedulerCommand.RulesChanged(rules)));
+            return rules;
+        });
+    }
+
+    public CompletableFuture<Admission> admission(String owner, Caller caller) {
+        return read().thenCompose(rules -> (rules.namesGroups() ? groups.of(owner) : completedFuture(Set.<String>of()))
+                .thenApply(own -> new Admission(rules, new Submitter(owner, own, caller.isAtLeast(Role.OPERATOR)))));
+    }
+
+    /** Every entry of a list of users that stands for this one. A directory that does not answer leaves out the groups. */
+    public CompletableFuture<Set<String>> entriesFor(String user) {
+        return read().thenCombine(
+                        groups.of(user).exceptionally(failure -> Set.of()),
+                        (rules, own) -> rules.tree().entriesFor(new Submitter(user, own, false)));
+    }
+
+    /** Refuses a list of users that names a group or an account wrongly. */
+    public CompletableFuture<Void> requireKnown(@Nullable List<String> entries) {
+        return entries == null
+                ? completedFuture(null)
+                : read().thenCompose(rules -> {
+                    entries.stream()
+                            .filter(entry -> entry.startsWith(UserList.ACCOUNT))
+                            .map(entry -> entry.substring(UserList.ACCOUNT.length()))
+                            .forEach(account -> Checks.require(
+                                    rules.accounts().containsKey(account),
+                                    "There is no account '" + account + "'.",
+                                    "See drover account list."));
+                    return groups.requireKnown(
+                            entries.stream()
+                                    .filter(entry ->
+                                            !entry.startsWith(UserList.ACCOUNT) && !entry.equals(UserList.EVERYONE))
+                                    .toList(),
+                            isUser);
+                });
+    }
+
+    /** Moves the names of pools out of what new work asks of its hosts. */
+    public CompletableFuture<Pools.Split> split(
+            @Nullable Map<String, Long> resources, @Nullable Map<String, Long> pools) {
+        return (resources == null && pools == null
+                        ? completedFuture(Pools.NONE)
+                        : entities.read(Address.POOLS).thenApply(Pools.class::cast))
+                .thenApply(known -> known.split(resources, pools));
+    }
+}
