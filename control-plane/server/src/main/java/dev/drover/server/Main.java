@@ -8,6 +8,8 @@ import dev.drover.persistence.postgres.PrivatePostgres;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Variables;
 import dev.drover.server.auth.Identity;
+import dev.drover.server.notice.NoticeFlags;
+import dev.drover.server.notice.Notifier;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileLock;
@@ -91,6 +93,9 @@ public final class Main implements Callable<Integer> {
                     "A shell command that powers off the down host named in $DROVER_HOST, and exits 0 only once it is off.")
     private @Nullable String fenceCommand;
 
+    @CommandLine.Mixin
+    private NoticeFlags notices = new NoticeFlags();
+
     @Option(
             names = "--rebuild-catalog",
             description = "Derive the lists and the feed afresh from the journal before serving.")
@@ -147,6 +152,12 @@ public final class Main implements Callable<Integer> {
         if (fenceCommand != null && fenceCommand.isBlank()) {
             return fail("--fence-command is blank. Give the command, or leave the flag out.", 2);
         }
+        Notifier.Channels channels;
+        try {
+            channels = notices.channels();
+        } catch (CannotStartException e) {
+            return fail(e.getMessage(), 2);
+        }
         try {
             DataDirectory directory = DataDirectory.claim(dataDirectory);
             try (FileLock held = directory.lock()) {
@@ -159,7 +170,15 @@ public final class Main implements Callable<Integer> {
                         serve(
                                 directory,
                                 Settings.checked(
-                                        address, bind, port, clusterPort, tls, own, wakeCommand, fenceCommand)),
+                                        address,
+                                        bind,
+                                        port,
+                                        clusterPort,
+                                        tls,
+                                        own,
+                                        wakeCommand,
+                                        fenceCommand,
+                                        channels)),
                         1);
             }
         } catch (CannotStartException e) {

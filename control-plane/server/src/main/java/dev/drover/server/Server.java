@@ -27,6 +27,7 @@ import dev.drover.server.cluster.Node;
 import dev.drover.server.image.ImageStore;
 import dev.drover.server.journal.CatalogProjection;
 import dev.drover.server.metrics.Meters;
+import dev.drover.server.notice.Notifier;
 import dev.drover.server.quota.ServerDisk;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -54,6 +55,7 @@ final class Server implements Presence.Watcher, AutoCloseable {
     private final Roster roster;
     private final Changes changes = new Changes();
     private final Meters meters = new Meters();
+    private final Notifier notifier;
     private final CatalogKeeper keeper;
     private final ClusterRecord record;
     private final Tokens tokens;
@@ -83,7 +85,8 @@ final class Server implements Presence.Watcher, AutoCloseable {
         database = Database.open(address);
         LOG.info("Using the database at {}", address);
         roster = new Roster(database, presence);
-        keeper = new CatalogKeeper(database, new CatalogProjection(), news -> {
+        notifier = new Notifier(database, presence.id(), settings.channels());
+        keeper = new CatalogKeeper(database, new CatalogProjection(), notifier, news -> {
             changes.announce(news);
             meters.hear(news);
         });
@@ -159,6 +162,7 @@ final class Server implements Presence.Watcher, AutoCloseable {
         }
         roster.admitted();
         roster.advertise(entrance(settings, authority));
+        notifier.start();
         if (record.restoring()
                 && !new Restoration(record.restoreEpoch(), node.entities(), database, keeper)
                         .finishUnless(end::isDone)) {
@@ -257,6 +261,7 @@ final class Server implements Presence.Watcher, AutoCloseable {
             Runtime.getRuntime().removeShutdownHook(leaver);
             node.abandon().join();
             keeper.close();
+            notifier.close();
             database.close();
         }
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.persistence.CannotStartException;
 import dev.drover.server.auth.Identity;
+import dev.drover.server.notice.Notifier;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -26,7 +27,8 @@ record Settings(
         boolean tls,
         @Nullable Identity siteIdentity,
         @Nullable String wakeCommand,
-        @Nullable String fenceCommand) {
+        @Nullable String fenceCommand,
+        Notifier.Channels channels) {
     private static final Pattern LOCAL = Pattern.compile("(?i)127[.\\d]+|localhost(\\.localdomain)?|.*\\.localhost");
 
     /** What to do to the database before serving, which no other server may be using. */
@@ -47,7 +49,8 @@ record Settings(
             boolean tlsAsked,
             @Nullable Identity siteIdentity,
             @Nullable String wakeCommand,
-            @Nullable String fenceCommand) {
+            @Nullable String fenceCommand,
+            Notifier.Channels channels) {
         if (address.contains(":") || address.matches("[0.]*")) {
             throw new CannotStartException(
                     "--address is " + address + ", but it is what the others dial.",
@@ -85,7 +88,8 @@ record Settings(
                 tlsAsked || siteIdentity != null || !local || !resolved.isLoopbackAddress(),
                 siteIdentity,
                 wakeCommand,
-                fenceCommand);
+                fenceCommand,
+                channels);
     }
 
     static CannotStartException portTaken(int port) {

@@ -42,9 +42,13 @@ public final class CatalogKeeper implements AutoCloseable {
     private @Nullable CompletableFuture<Void> readers;
 
     /** The listener hears of all that is added to the feed, by this server or another. It must not block. */
-    public CatalogKeeper(Database database, Projection<?> projection, Consumer<List<FeedEvent.Numbered>> listener) {
+    public <S> CatalogKeeper(
+            Database database,
+            Projection<S> projection,
+            Follower<S> follower,
+            Consumer<List<FeedEvent.Numbered>> listener) {
         this.database = database;
-        this.drain = new Drain<>(projection);
+        this.drain = new Drain<>(projection, follower);
         this.listener = listener;
     }
 

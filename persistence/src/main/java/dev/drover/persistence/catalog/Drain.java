@@ -32,11 +32,13 @@ final class Drain<S> {
             WHERE sequence_number <> expected GROUP BY persistence_id""";
 
     private final Projection<S> projection;
+    private final Follower<S> follower;
 
     /** @param waiting how many events the outbox held, up to a batch */
     private record Written(String actor, long number, String manifest, String json, boolean replayed, int waiting) {}
 
-    Drain(Projection<S> projection) {
+    Drain(Projection<S> projection, Follower<S> follower) {
+        this.follower = follower;
         this.projection = projection;
     }
 
@@ -62,13 +64,15 @@ final class Drain<S> {
         Map<String, S> states = new LinkedHashMap<>();
         List<FeedEvent.Numbered> feed = new ArrayList<>();
         List<Spent> spent = new ArrayList<>();
+        List<Follower.Change<S>> changes = new ArrayList<>();
         for (Written event : events) {
             if (damaged.contains(event.actor())) {
                 continue;
             }
             Projection.Step<S> step;
+            S before;
             try {
-                S before = states.computeIfAbsent(event.actor(), actor -> projection.restore(actor, stored.get(actor)));
+                before = states.computeIfAbsent(event.actor(), actor -> projection.restore(actor, stored.get(actor)));
                 step = projection.evolve(before, event.manifest(), event.json());
             } catch (RuntimeException e) {
                 DamagedActors.setAside(
@@ -80,6 +84,15 @@ final class Drain<S> {
             states.put(event.actor(), step.state());
             if (!event.replayed()) {
                 spent.addAll(step.spent());
+                Follower.Change<S> change = new Follower.Change<>(
+                        event.actor(),
+                        before,
+                        step.state(),
+                        step.at(),
+                        step.event() == null ? null : step.event().reason());
+                if (follower.minds(change)) {
+                    changes.add(change);
+                }
             }
             if (step.event() != null) {
                 feed.add(new FeedEvent.Numbered(++position, step.event()));
@@ -88,6 +101,7 @@ final class Drain<S> {
         store(handle, states.keySet(), actor -> requireNonNull(states.get(actor)));
         append(handle, feed);
         Totals.add(handle, spent);
+        follower.follow(handle, changes);
         handle.execute("SELECT pg_notify(?, ?)", Presence.FEED, Long.toString(position));
         return caughtUp;
     }

@@ -1,5 +1,6 @@
 package dev.drover.persistence.catalog;
 
+import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -14,5 +15,5 @@ public interface Projection<S> {
     Listed listed(String actor, S state);
 
     /** An event that is mere bookkeeping has no happening, and stays out of the feed. */
-    record Step<S>(S state, @Nullable FeedEvent event, List<Spent> spent) {}
+    record Step<S>(S state, Instant at, @Nullable FeedEvent event, List<Spent> spent) {}
 }

@@ -50,12 +50,17 @@ public final class Pruning {
     private static final String MEMBER_NUMBERS = "DELETE FROM member_numbers WHERE made_at < " + BEFORE
             + " AND NOT EXISTS (SELECT FROM catalog WHERE actor = 'array|' || array_id)";
 
+    /** What is left behind when a channel is no longer set up. A sender drops its own old notices sooner. */
+    private static final String NOTICES = """
+            WITH unused AS (DELETE FROM stopwatch WHERE NOT EXISTS (SELECT FROM catalog WHERE actor = stopwatch.actor))
+            DELETE FROM notice WHERE id = ANY (ARRAY(SELECT id FROM notice WHERE made_at < least(%s, now() - interval '2 days') LIMIT 10000))""".formatted(BEFORE);
+
     private Pruning() {}
 
     /** Completes when nothing older than this is left. */
     public static CompletableFuture<Void> run(Database database, long seconds) {
         CompletableFuture<Void> done = completedFuture(null);
-        for (String step : List.of(KEYS, WORK, MEMBER_NUMBERS, BEHIND_SNAPSHOTS, FEED)) {
+        for (String step : List.of(KEYS, WORK, MEMBER_NUMBERS, BEHIND_SNAPSHOTS, FEED, NOTICES)) {
             done = done.thenCompose(before -> repeat(database, step, seconds));
         }
         return done;

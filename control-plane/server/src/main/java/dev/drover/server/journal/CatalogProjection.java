@@ -43,11 +43,12 @@ public final class CatalogProjection implements Projection<State> {
         Charge charge = before.charge(event);
         List<Spent> spent = charge == null ? List.of() : Days.of(charge);
         if (!event.isNews()) {
-            return new Step<>(after, null, spent);
+            return new Step<>(after, event.at(), null, spent);
         }
         Summary now = after.summary();
         return new Step<>(
                 after,
+                event.at(),
                 new FeedEvent(
                         now.kind(),
                         now.id(),

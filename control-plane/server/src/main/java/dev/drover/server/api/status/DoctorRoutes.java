@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.drover.persistence.Checkup;
 import dev.drover.persistence.Database;
 import dev.drover.persistence.catalog.DamagedActors;
+import dev.drover.persistence.notice.ChannelStatus;
 import dev.drover.protocol.Finding;
 import dev.drover.protocol.api.Page;
 import dev.drover.server.api.host.HostRoutes;
@@ -24,6 +25,7 @@ import dev.drover.server.doctor.DamageChecks;
 import dev.drover.server.doctor.HostChecks;
 import dev.drover.server.doctor.ImageChecks;
 import dev.drover.server.doctor.LeaseChecks;
+import dev.drover.server.doctor.NoticeChecks;
 import dev.drover.server.entity.Command;
 import dev.drover.server.image.ImageStore;
 import java.security.cert.X509Certificate;
@@ -105,6 +107,7 @@ public final class DoctorRoutes implements Resource {
                                 new DamagedActors(database)
                                         .read(DamageChecks.MOST_NAMED)
                                         .thenApply(DamageChecks::of)),
+                        orFault("notices", ChannelStatus.read(database).thenApply(NoticeChecks::of)),
                         orFault("images", images.census().thenApply(ImageChecks::of)),
                         orFault("datastore", datastores.shared().thenApply(HostChecks::of)),
                         orFault(

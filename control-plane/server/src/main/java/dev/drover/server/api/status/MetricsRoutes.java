@@ -3,6 +3,7 @@ package dev.drover.server.api.status;
 import dev.drover.persistence.Database;
 import dev.drover.persistence.catalog.DamagedActors;
 import dev.drover.persistence.catalog.Lag;
+import dev.drover.persistence.notice.ChannelStatus;
 import dev.drover.protocol.api.host.HostState;
 import dev.drover.protocol.api.host.HostView;
 import dev.drover.protocol.api.job.JobSpec;
@@ -73,6 +74,7 @@ public final class MetricsRoutes implements Resource {
         return Futures.all(Stream.of(
                         part("database", Lag.measure(database), MetricsRoutes::lag),
                         part("journal", new DamagedActors(database).read(0), MetricsRoutes::damage),
+                        part("notices", ChannelStatus.read(database), MetricsRoutes::notices),
                         part("scheduler", scheduler.count(), MetricsRoutes::queues),
                         part("hosts", hosts.all(), MetricsRoutes::hosts),
                         part("work", hosts.known(), MetricsRoutes::workInDoubt),
@@ -102,6 +104,29 @@ public final class MetricsRoutes implements Resource {
     private static void damage(Gauges gauges, DamagedActors.Some damaged) {
         gauges.set("actors.damaged", "Jobs, VMs and other records that were set aside as damaged", (double)
                 damaged.count());
+    }
+
+    private static void notices(Gauges gauges, List<ChannelStatus> channels) {
+        for (ChannelStatus status : channels) {
+            String[] labels = {"channel", status.channel()};
+            gauges.set(
+                    "notices.up",
+                    "Whether the last try reached the mail server or the webhook",
+                    status.downSince() == null ? 1 : 0,
+                    labels);
+            gauges.set("notices.waiting", "Notices that have yet to be sent", (double) status.waiting(), labels);
+            gauges.set("notices.oldest.seconds", "The age of the oldest of those", status.oldestSeconds(), labels);
+            gauges.set(
+                    "notices.sent",
+                    "Notices that were sent since the channel was set up",
+                    (double) status.sent(),
+                    labels);
+            gauges.set(
+                    "notices.dropped",
+                    "Notices that were refused, grew too old or found no room",
+                    (double) status.dropped(),
+                    labels);
+        }
     }
 
     private static void queues(Gauges gauges, SchedulerMessage.Counted counted) {

@@ -1,0 +1,24 @@
+package dev.drover.persistence.catalog;
+
+import java.time.Instant;
+import java.util.List;
+import org.jdbi.v3.core.Handle;
+import org.jspecify.annotations.Nullable;
+
+/** Acts on changes in the transaction that puts them in the catalog, and so once for each. It is not told of a rebuild's events. */
+public interface Follower<S> {
+
+    /** The reason is that in the feed. */
+    record Change<S>(
+            String actor,
+            S before,
+            S after,
+            Instant at,
+            @Nullable String reason) {}
+
+    /** It is asked of every event, so it must be quick. */
+    boolean minds(Change<S> change);
+
+    /** Is given those that it minds, in order. If it throws, the catalog stands still. */
+    void follow(Handle handle, List<Change<S>> changes);
+}
