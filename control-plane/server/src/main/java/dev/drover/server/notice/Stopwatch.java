@@ -86,9 +86,6 @@ record Stopwatch(long usedMillis, @Nullable Instant since, int told) {
         Notices asked = NoticeRules.asked(job);
         return asked == null
                 ? IntStream.empty()
-                : asked.events().stream()
-                        .filter(event -> event.startsWith(LIMIT))
-                        .mapToInt(event -> Integer.parseInt(event.substring(LIMIT.length())))
-                        .sorted();
+                : IntStream.of(50, 80, 90).filter(mark -> asked.events().contains(LIMIT + mark));
     }
 }
