@@ -34,7 +34,13 @@ public record NoticeQueue(Handle handle, String channel) {
                 SELECT id, recipient, body, due FROM notice WHERE channel = turn.channel AND lane = turn.lane ORDER BY due, id LIMIT 1) head
             WHERE channel = ? ORDER BY ready_at, paid_until LIMIT 1""";
 
-    public record Item(String lane, String recipient, String body) {}
+    /** PostgreSQL's text cannot hold a NUL, which an owner's name from an agent may have. */
+    public record Item(String lane, String recipient, String body) {
+        public Item {
+            lane = lane.replace('\0', ' ');
+            recipient = recipient.replace('\0', ' ');
+        }
+    }
 
     public record Taken(long id, Item item) {}
 

@@ -89,7 +89,7 @@ final class Mailer implements Channel {
         List<String> all = new ArrayList<>(NoticeRules.isForOperators(about, event) ? operators : List.of());
         if (NoticeRules.isAsked(about, event)) {
             List<String> named = requireNonNull(NoticeRules.asked(about)).mail();
-            all.addAll(named == null || named.isEmpty() ? List.of(((Owned) about).owner()) : named);
+            all.addAll(named == null || named.isEmpty() ? List.of(String.valueOf(((Owned) about).owner())) : named);
         }
         return all.stream().map(this::address).distinct().toList();
     }

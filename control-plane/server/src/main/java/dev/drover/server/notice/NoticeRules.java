@@ -1,5 +1,6 @@
 package dev.drover.server.notice;
 
+import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.Notices;
 import dev.drover.protocol.api.job.JobState;
@@ -48,14 +49,19 @@ final class NoticeRules {
 
     /** An array speaks for its members. */
     static @Nullable Notices asked(State state) {
-        if (state instanceof JobOrArray work) {
-            Notices asked = work.spec().notices();
-            return asked == null
-                            || (work instanceof Job job && JobId.parse(job.id()).index() != null)
-                    ? null
-                    : asked;
+        Notices asked = state instanceof JobOrArray work
+                ? work.spec().notices()
+                : state instanceof Vm vm ? vm.spec().notices() : null;
+        if (asked == null || (state instanceof Job job && JobId.parse(job.id()).index() != null)) {
+            return null;
         }
-        return state instanceof Vm vm ? vm.spec().notices() : null;
+        try {
+            asked.check();
+            return asked;
+        } catch (RefusedException e) {
+            // Work that a host reports after a rewind has not passed through the API, and must not jam the catalog.
+            return null;
+        }
     }
 
     static boolean isAsked(State state, String event) {

@@ -6,10 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.HostFactsBuilder;
+import dev.drover.protocol.Json;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.ToServer;
 import dev.drover.protocol.api.host.HostState;
+import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.protocol.api.job.JobState;
 import dev.drover.server.Given;
 import dev.drover.server.dispatch.Directive;
@@ -114,6 +116,13 @@ class NoticeRulesTest {
         assertThat(run("\"fail\"", 3)).containsExactly("fail");
         assertThat(run("\"fail\"", 0)).isEmpty();
         assertThat(run(null, 3)).isEmpty();
+    }
+
+    @Test
+    void aRequestThatTheApiWouldRefuseIsPassedOver() {
+        told(new JobCommand.Submit(
+                "1", Json.read("{\"command\":[\"true\"],\"notices\":{}}", JobSpec.class), new Payer("ann")));
+        assertThat(told(new JobCommand.Cancel())).isEmpty();
     }
 
     @Test
