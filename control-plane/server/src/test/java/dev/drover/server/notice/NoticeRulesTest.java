@@ -167,8 +167,9 @@ class NoticeRulesTest {
                         new ArrayEvent.Started(NOON),
                         new ArrayEvent.MemberEnrolled(2, NOON)))
                 .containsExactly("begin");
-        assertThat(told(new MemberCommand.MemberIs(1, JobState.FAILED))).isEmpty();
-        assertThat(told(new MemberCommand.MemberIs(2, JobState.SUCCEEDED))).containsExactly("fail");
+        assertThat(told(new MemberCommand.MemberIs(1, JobState.FAILED, null))).isEmpty();
+        assertThat(told(new MemberCommand.MemberIs(2, JobState.SUCCEEDED, null)))
+                .containsExactly("fail");
         assertThat(MailText.body(Notice.of("fail", state, NOON, null), true))
                 .startsWith("Array 1 failed.")
                 .contains("1 succeeded, 1 failed");
