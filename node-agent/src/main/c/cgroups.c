@@ -1,8 +1,10 @@
 #include "cgroups.h"
 
+#include "devices.h"
 #include "record.h"
 
 #include <libgen.h>
+#include <sched.h>
 #include <stdint.h>
 #include <sys/syscall.h>
 
@@ -32,7 +34,15 @@ char *make_cgroups(void) {
         *path++ = 0;
         if (!put(path, value)) return text("cannot set %s to %s: %m", path, value);
     }
-    return NULL;
+    return field("deviceCgroup") ? deny_devices(field("deviceCgroup")) : NULL;
+}
+
+/* Where no cpuset holds the job to its cores, this keeps it there until it asks for others. */
+static void take_affinity(void) {
+    if (!field("processor")) return;
+    static cpu_set_t own[8];
+    EACH_FIELD(processor, "processor") CPU_SET_S(atoi(processor), sizeof own, own);
+    sched_setaffinity(0, sizeof own, own);
 }
 
 /* Being born in a cgroup (Linux 5.7) is much cheaper than moving there, which waits on every CPU. */
@@ -66,6 +76,7 @@ pid_t fork_into_cgroups(char **failure) {
         EACH_FIELD(cgroup, "cgroup1") {
             if (!put(text("%s/tasks", cgroup), "0")) *failure = text("cannot enter the cgroup %s: %m", cgroup);
         }
+        take_affinity();
     }
     return pid;
 }

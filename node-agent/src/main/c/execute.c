@@ -55,16 +55,20 @@ static void take_limit(const char *name, int resource) {
     setrlimit(resource, &limit);
 }
 
-_Noreturn void execute(char **arguments) {
-    take_limit("stackBytes", RLIMIT_STACK);
-    take_limit("lockedMemoryBytes", RLIMIT_MEMLOCK);
-    take_limit("openFiles", RLIMIT_NOFILE);
-    take_limit("coreBytes", RLIMIT_CORE);
+void take_environment(void) {
     clearenv();
     setenv("HOME", owner_home(), true);
     if (in_session) setenv("SHELL", owner_shell(), true);
     EACH_FIELD(variable, "env") putenv((char *)variable);
     if (session_term) setenv("TERM", session_term, true);
+}
+
+_Noreturn void execute(char **arguments) {
+    take_limit("stackBytes", RLIMIT_STACK);
+    take_limit("lockedMemoryBytes", RLIMIT_MEMLOCK);
+    take_limit("openFiles", RLIMIT_NOFILE);
+    take_limit("coreBytes", RLIMIT_CORE);
+    take_environment();
 
     execvp(arguments[0], arguments);
     int error = errno;

@@ -12,5 +12,6 @@ _Noreturn void give_up(int status, const char *fault, const char *failure);
 _Noreturn void fail(int status, const char *failure);
 _Noreturn void fail_at(const char *path, const char *what);
 void take_umask(void);
+void take_environment(void);
 void enter_work_dir(void);
 _Noreturn void execute(char **arguments);

@@ -2,6 +2,7 @@
 #include "start.h"
 
 #include "cgroups.h"
+#include "container.h"
 #include "eventlog.h"
 #include "events.h"
 #include "execute.h"
@@ -79,7 +80,10 @@ static void make_files(int inputs) {
     EACH_FIELD(nodes, "nodeFile") write_file(nodes, field("nodes"), 0600);
     EACH_FIELD(hosts, "stepFile") write_file(hosts, step_hosts(), 0600);
     EACH_FIELD(script, "script") write_file(field("scriptFile"), script, 0700);
-    EACH_FIELD(file, "file") write_file(strndup(file, strcspn(file, "\n")), strchr(file, '\n') + 1, 0600);
+    EACH_FIELD(file, "file") {
+        const char *content = strchr(file, '\n') + 1;
+        write_file(strndup(file, strcspn(file, "\n")), content, strncmp(content, "#!", 2) ? 0600 : 0700);
+    }
 }
 
 static void open_input(const char *path) {
@@ -111,12 +115,14 @@ static _Noreturn void become_job(void) {
     const char *archive = field("inputArchive");
     int inputs = archive ? open(archive, O_RDONLY | O_CLOEXEC) : -1;
     if (archive && inputs < 0) blame_host(CANNOT_RECORD, text("cannot open its input files: %m"));
+    if (!open_cached_image()) blame_host("cannot write to its cache of containers", text("cannot keep its image: %m"));
     char *failure = become_owner();
     if (failure) blame_host("cannot take on the account of a job's owner", failure);
 
     make_files(inputs);
-    take_umask();
     enter_work_dir();
+    if ((failure = prepare_image())) fail(NOT_SET_UP, failure);
+    take_umask();
     EACH_FIELD(input, "stdin") open_input(input);
     if (field("stdout")) output = open_output(stream_path("stdout"));
     dup2(output, STDOUT_FILENO);

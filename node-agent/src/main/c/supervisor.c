@@ -4,6 +4,7 @@
 #include "cgroups.h"
 #include "clean.h"
 #include "clock.h"
+#include "container.h"
 #include "eventlog.h"
 #include "events.h"
 #include "execute.h"
@@ -17,6 +18,7 @@
 #include "start.h"
 #include "steps.h"
 #include "undelivered.h"
+#include "walltime.h"
 
 #include <sys/file.h>
 #include <sys/prctl.h>
@@ -24,16 +26,14 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#define NEVER LLONG_MAX
 enum { WALLTIME_GRACE_MILLIS = 10000, SHORT_JOB_MILLIS = 60000, SHUTDOWN_LAG_MILLIS = 500 };
 enum { SHUTDOWN_GRACE_MILLIS = 90000 }; /* as long as systemd gives */
 
 static pid_t main_pid; /* 0 unless the job's first process is our child */
 static int failure_fd = -1;
-static long long started_at, walltime_at = NEVER, kill_at = NEVER, freeze_at = NEVER;
-static long long walltime_left = NEVER; /* while it is frozen */
+static long long started_at, kill_at = NEVER, freeze_at = NEVER;
 static long long job_micros, job_rss_kib; /* of its reaped processes, and not of a hook's */
-static bool launched, stopping, frozen, not_executed, orphaned, same_boot, guarded, fenced, warned;
+static bool launched, stopping, frozen, not_executed, orphaned, same_boot, guarded, fenced;
 
 /* The cgroup's list is the cheap one, but it lacks a child that has yet to enter, or has been moved out. */
 static struct pids processes(bool thorough) {
@@ -54,8 +54,7 @@ static void freeze(void) {
     if (!frozen) {
         frozen = true;
         pause_millis = 2;
-        walltime_left = walltime_at == NEVER ? NEVER : walltime_at - now();
-        walltime_at = NEVER;
+        pause_walltime(true);
     }
     freeze_at = NEVER;
     if (freeze_cgroup(true)) return;
@@ -75,7 +74,7 @@ static void thaw(void) {
         for (size_t i = all.count; i-- > 0;) kill(all.at[i], SIGCONT);
         free(all.at);
     }
-    if (frozen && walltime_left != NEVER) walltime_at = now() + walltime_left;
+    pause_walltime(false);
     frozen = false;
     freeze_at = NEVER;
 }
@@ -117,7 +116,8 @@ static void stop(long long grace_millis, const char *reason) {
     if (frozen) thaw();
     struct pids all = processes(false);
     for (size_t i = 0; i < all.count; i++) {
-        kill(all.at[i], field("stopSignal") && !is_drovers(all.at[i]) ? atoi(field("stopSignal")) : SIGTERM);
+        int number = field("stopSignal") && !is_drovers(all.at[i]) ? atoi(field("stopSignal")) : SIGTERM;
+        if (!serves_container(all.at[i])) kill(all.at[i], number);
         kill(all.at[i], SIGCONT);
     }
     free(all.at);
@@ -148,15 +148,10 @@ static void signal_job(int number, bool keeper, const char *whom) {
     if (!strcmp(whom, "script")) add_pid(&chosen, main_pid);
     if (!strcmp(whom, "steps") && step_server()) chosen = descendants_of(step_server());
     for (size_t i = 0; i < chosen.count; i++) {
-        if (chosen.at[i] != spared && !is_drovers(chosen.at[i])) kill(chosen.at[i], number);
+        pid_t pid = chosen.at[i];
+        if (pid != spared && !is_drovers(pid) && (!strcmp(whom, "script") || !serves_container(pid))) kill(pid, number);
     }
     free(chosen.at);
-}
-
-/* When the job is to be told that its time is nearly up. */
-static long long warning_at(void) {
-    bool due = !warned && !stopping && walltime_at != NEVER && field("warnSignal");
-    return due ? walltime_at - 1000 * atoll(field("warnSeconds")) : NEVER;
 }
 
 /* The fence says so before it signals the job, and does the rest itself. */
@@ -176,14 +171,15 @@ static void notice_shutdown(void) {
     note("stopped=yes");
     if (frozen) thaw();
     record_sync();
-    walltime_at = freeze_at = NEVER;
+    end_walltime();
+    freeze_at = NEVER;
     kill_at = now() + SHUTDOWN_GRACE_MILLIS;
 }
 
 /*
  * Each order is one line, written whole: "stop GRACE_MILLIS REASON", "suspend SERIAL 1|0", "signal NUMBER 1|0 WHOM",
- * "session NAME", "guarded PID" or "fenced GRACE_MILLIS". The last is the agent's own word, for a job that no fence has
- * reached. An order that only a newer agent knows is passed over.
+ * "walltime SERIAL SECONDS", "session NAME", "guarded PID" or "fenced GRACE_MILLIS". The last is the agent's own word, for
+ * a job that no fence has reached. An order that only a newer agent knows is passed over.
  */
 static void read_orders(void) {
     static char orders[65536 + 1];
@@ -193,13 +189,15 @@ static void read_orders(void) {
     if (got <= 0) return;
     orders[got] = 0;
     for (char *rest = orders, *line; (line = strsep(&rest, "\n"));) {
-        long long grace_millis, serial;
+        long long grace_millis, serial, seconds;
         int reason_at, suspended, pid, number, keeper;
         if (sscanf(line, "stop %lld %n", &grace_millis, &reason_at) == 1) {
             if (!stopping) note("stopped=yes");
             stop(grace_millis, line + reason_at);
         } else if (sscanf(line, "suspend %lld %d", &serial, &suspended) == 2) {
             suspend(serial, suspended);
+        } else if (sscanf(line, "walltime %lld %lld", &serial, &seconds) == 2) {
+            set_walltime(serial, seconds);
         } else if (sscanf(line, "signal %d %d", &number, &keeper) == 2) {
             if (main_pid) signal_job(number, keeper, strrchr(line, ' ') + 1);
         } else if (!strncmp(line, "session ", strlen("session "))) {
@@ -268,7 +266,8 @@ static void note_exit(int status) {
     }
     stopping = true;
     main_pid = 0;
-    walltime_at = freeze_at = NEVER;
+    end_walltime();
+    freeze_at = NEVER;
 }
 
 /* Reaps the dead, and says whether anything of the job is left. */
@@ -301,17 +300,18 @@ static void watch(void) {
         read_orders();
         if (now() >= freeze_at) freeze();
         note_frozen();
-        if (now() >= walltime_at) {
-            walltime_at = NEVER;
+        if (now() >= walltime_at()) {
+            end_walltime();
             note("failure=" OVER_WALLTIME); /* also during another stop, which must not hide it */
             stop(WALLTIME_GRACE_MILLIS, "");
         }
         if (now() >= kill_at) kill_all();
-        if (now() >= warning_at()) {
-            warned = true;
+        if (!stopping && now() >= warning_at()) {
+            note_warned();
             signal_job(atoi(field("warnSignal")), field("keeper"), field("warnWhom"));
         }
-        long long deadline = least(least(walltime_at, kill_at), least(least(freeze_at, warning_at()), report_steps()));
+        long long limit_at = stopping ? walltime_at() : least(walltime_at(), warning_at());
+        long long deadline = least(least(limit_at, kill_at), least(freeze_at, report_steps()));
         bool starting = failure_fd >= 0;
         if (!await_event(starting ? failure_fd : steps_source(!stopping && !frozen), CONTROL_FD, deadline)) continue;
         if (starting) {
@@ -377,7 +377,7 @@ static void launch(const char *boot) {
     if (!host_managed(failure, failure)) return;
     note("process=%d %llu", main_pid, start_time(main_pid));
     record_flush();
-    if (field("walltimeSeconds")) walltime_at = now() + 1000 * atoll(field("walltimeSeconds"));
+    start_walltime();
 }
 
 static void take_over(const char *boot) {

@@ -33,6 +33,9 @@ static int srun(int count, char **words) {
     step_order(command);
     step_request(command, false);
     step_limit_millis();
+    if (OPTION("container") && (named || getenv(STEP_FILE))) {
+        refuse("A step runs in its job's container. Give --container to sbatch or salloc.");
+    }
     if (getenv(STEP_FILE) && (!named || !strcmp(named, getenv("SLURM_JOB_ID") ?: ""))) {
         first_host = own_first_host();
     } else if (named) {

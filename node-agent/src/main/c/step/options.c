@@ -16,7 +16,8 @@ static const struct known {
     int argument, kind;
 } KNOWN[] = {
     {"account", 'A', NEEDS, JOB}, {"begin", 'b', NEEDS, JOB}, {"chdir", 'D', NEEDS, JOB}, {"clusters", 'M', NEEDS, JOB},
-    {"comment", 0, NEEDS, JOB}, {"constraint", 'C', NEEDS, JOB}, {"cores-per-socket", 0, NEEDS, UNBOUND},
+    {"comment", 0, NEEDS, JOB}, {"constraint", 'C', NEEDS, JOB}, {"container", 0, NEEDS, JOB},
+    {"cores-per-socket", 0, NEEDS, UNBOUND},
     {"cpu-bind", 0, NEEDS, UNBOUND}, {"cpu_bind", 0, NEEDS, UNBOUND}, {"cpus-per-gpu", 0, NEEDS, JOB},
     {"cpus-per-task", 'c', NEEDS, JOB}, {"dependency", 'd', NEEDS, JOB}, {"distribution", 'm', NEEDS, UNBOUND},
     {"error", 'e', NEEDS, STEP}, {"exact", 0, FLAG, STEP}, {"exclude", 'x', NEEDS, JOB}, {"exclusive", 0, MAY, JOB},
@@ -76,9 +77,10 @@ static void take(const struct known *option, const char *value, struct buffer *f
     set_option_to(strcmp(option->name, "tasks-per-node") ? option->name : "ntasks-per-node", value ?: "");
     char *word = text("--%s%s%s", option->name, value ? "=" : "", value ?: "");
     if (option->kind == JOB) append(for_allocation, &word, sizeof word);
-    if (option->kind == UNBOUND && strcmp(value, "none") && strcmp(value, "block")) {
-        fprintf(stderr, "%s: warning: --%s is ignored: tasks are bound to no cores, and are numbered host by host.\n", program,
-                option->name);
+    bool binds_cpus = !strncmp(option->name, "cpu", 3) && value && (!strcmp(value, "cores") || !strcmp(value, "threads"));
+    if (option->kind == UNBOUND && !binds_cpus && strcmp(value, "none") && strcmp(value, "block")) {
+        fprintf(stderr, "%s: warning: --%s is ignored: tasks get equal parts of the job's CPUs, and are numbered host by host.\n",
+                program, option->name);
     }
 }
 

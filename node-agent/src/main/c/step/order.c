@@ -150,6 +150,8 @@ struct buffer step_order(char **command) {
     }
     if (!strcmp(mpi, "none")) ADD_FIELD(&order, "no-mpi=");
     if (OPTION("each-slot")) ADD_FIELD(&order, "pbs=");
+    const char *binding = OPTION("cpu-bind") ?: OPTION("cpu_bind") ?: getenv("SLURM_CPU_BIND") ?: "";
+    if (strstr(binding, "no")) ADD_FIELD(&order, "unbound=");
     if (OPTION("slot")) ADD_FIELD(&order, "slot=%s", OPTION("slot"));
     ADD_FIELD(&order, "gpus-per-task=%d", gpus_of("gpus-per-task"));
 

@@ -7,6 +7,7 @@
 
 #include <fnmatch.h>
 #include <libgen.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
@@ -16,6 +17,7 @@ static const char *const OF_THE_HOST[] = {
     "DROVER_SOCKET=*",      "DROVER_JAVA_HOME=*",   "CUDA_VISIBLE_DEVICES=*", "CUDA_DEVICE_ORDER=*",
     "SLURMD_NODENAME=*",    "SLURM_?PUS_ON_NODE=*", "PBS_NODEFILE=*",         "PBS_GPUFILE=*",
     "PBS_NODENUM=*",        "HYDRA_HOST_FILE=*",    "*_default_hostfile=*",
+    "DROVER_CPUS=*",        "DROVER_CONTAINER_EXEC=*",
 };
 
 static char *job_directory;
@@ -117,6 +119,24 @@ static void choose_gpus(int local_rank) {
     setenv("CUDA_VISIBLE_DEVICES", chosen.bytes ?: "", true);
 }
 
+/*
+ * Gives each task an equal part of the job's CPUs on this host, if they divide evenly. Steps that run side by side then load
+ * all CPUs alike. Otherwise the tasks share all of them.
+ */
+static void bind_to_cpus(int local_rank) {
+    if (ORDER("unbound") || ORDER("pbs") || !getenv("DROVER_CPUS")) return;
+    char *rest = text("%s", getenv("DROVER_CPUS")), *cpu;
+    int count = 1;
+    for (char *at = rest; *at; at++) count += *at == ' ';
+    if (count % step.here->tasks) return;
+    static cpu_set_t own[8];
+    for (int i = 0; (cpu = strsep(&rest, " ")); i++) {
+        if (i / (count / step.here->tasks) != local_rank) continue;
+        for (char *thread; (thread = strsep(&cpu, ","));) CPU_SET_S(atoi(thread), sizeof own, own);
+    }
+    sched_setaffinity(0, sizeof own, own);
+}
+
 static _Noreturn void fail(const char *what, const char *path) {
     dprintf(STDERR_FILENO, "%s: error: %s: %s: %s: %m\n", ORDER("pbs") ? "pbsdsh" : "srun", step.here->name, what, path);
     _exit(NOT_STARTED);
@@ -151,6 +171,7 @@ static _Noreturn void become_task(struct task *task, int ends[3], int pmi, char 
         set("SLURM_TASK_PID", getpid());
     }
     choose_gpus(task - step.tasks);
+    bind_to_cpus(task - step.tasks);
     if (pmi >= 0) {
         set("PMI_FD", fcntl(pmi, F_DUPFD, 3));
         set("PMI_RANK", task->rank);
@@ -165,13 +186,15 @@ static _Noreturn void become_task(struct task *task, int ends[3], int pmi, char 
         setrlimit(resource, &(struct rlimit){wanted < limit.rlim_max ? wanted : limit.rlim_max, limit.rlim_max});
     }
     struct buffer arguments = {0};
+    char *in_container[] = {"/bin/sh", getenv("DROVER_CONTAINER_EXEC")};
+    if (in_container[1]) append(&arguments, in_container, sizeof in_container);
     EACH_VALUE(word, &step.order, "arg") append(&arguments, &word, sizeof word);
     append(&arguments, &(char *){NULL}, sizeof(char *));
     sigset_t none;
     sigemptyset(&none);
     signal(SIGPIPE, SIG_DFL);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    execvp(ORDER("arg"), (char **)arguments.bytes);
+    execvp(*(char **)arguments.bytes, (char **)arguments.bytes);
     fail("execve()", ORDER("arg"));
 }
 

@@ -3,8 +3,10 @@ package dev.drover.agent;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.agent.host.Cgroups;
+import dev.drover.agent.host.Gpus;
 import dev.drover.agent.job.JobRunner;
 import dev.drover.agent.job.JobSettings;
+import dev.drover.agent.job.container.Containers;
 import dev.drover.agent.lease.LeaseSettings;
 import dev.drover.agent.lease.Leases;
 import dev.drover.agent.link.ControlPlane;
@@ -19,6 +21,7 @@ import dev.drover.agent.vm.VmSettings;
 import dev.drover.agent.work.Runner;
 import dev.drover.agent.work.Threads;
 import dev.drover.protocol.HostFacts;
+import dev.drover.protocol.JobSupport;
 import dev.drover.protocol.PowerSaving;
 import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
@@ -54,6 +57,7 @@ final class Agent implements AutoCloseable {
 
             List<Path> consoleDevices,
             JobSettings jobs,
+            HealthCheck.Settings health,
             VmSettings vms,
             LeaseSettings leases,
             PowerSaving power,
@@ -69,6 +73,7 @@ final class Agent implements AutoCloseable {
     private final VmRunner vms;
     private final Sampler sampler;
     private final SetupChecks checks;
+    private final HealthCheck health;
 
     /** Takes up the work that an earlier agent left. If this fails the process must exit, which frees all it took. */
     Agent(Settings settings, AgentLock lock, Path state, Cgroups cgroups) throws IOException, InterruptedException {
@@ -88,6 +93,7 @@ final class Agent implements AutoCloseable {
         vms = VmRunner.open(state, settings.vms(), settings.leaving(), link.cluster(), leases, cgroups, link::report);
         leases.releaseUnclaimed();
         checks = new SetupChecks(settings.server().host(), settings.jobs().tmpDir());
+        health = new HealthCheck(settings.health());
         sampler = new Sampler(
                 List.of(
                         jobs.meter(),
@@ -97,12 +103,14 @@ final class Agent implements AutoCloseable {
                 link::sample);
     }
 
-    void start() throws IOException {
+    void start() throws IOException, InterruptedException {
+        settings.jobs().containers().tryOut(settings.jobs().supervisor().resolveSibling("drover-step"));
+        health.start();
         HostFacts facts = facts();
         Doctor.remember(settings.dataDir(), facts);
         facts.findings().forEach(finding -> LOG.warn("{} {}", finding.found(), finding.remedy()));
-        LOG.info("Offering {}; tracking jobs by {}", settings.capacity().describe(), cgroups.tracking());
-        cgroups.notEnforced().forEach(limit -> LOG.warn("Not enforced: {}", limit));
+        LOG.info("Offering {}; tracking jobs by {}", facts.capacity().describe(), cgroups.tracking());
+        facts.notEnforced().forEach(limit -> LOG.warn("Not enforced: {}", limit));
         sampler.start();
         link.start(this::facts, runners(), false);
     }
@@ -136,27 +144,25 @@ final class Agent implements AutoCloseable {
     }
 
     private HostFacts facts() {
-        Resources capacity = settings.capacity();
+        Gpus gpus = settings.jobs().gpus();
+        Containers containers = settings.jobs().containers();
+        String host = settings.server().host();
         return new HostFacts(
                 requireNonNullElse(Agent.class.getPackage().getImplementationVersion(), "unreleased"),
-                new Resources(
-                        capacity.cpus(),
-                        capacity.memoryBytes(),
-                        settings.jobs().gpus().getAsInt()),
+                settings.capacity().plus(gpus.cards().counts()),
                 settings.processors(),
                 vms.accelerator(),
                 vms.whyNoVms(),
                 vms.support(),
                 cgroups.tracking(),
-                cgroups.notEnforced(),
+                jobs.confinement().notEnforced(),
                 settings.power(),
                 vms.hypervisorFault(),
-                Stream.concat(
-                                checks.findings().stream(),
-                                vms.findings(settings.server().host()).stream())
+                Stream.of(checks.findings(), containers.findings(host), vms.findings(host))
+                        .flatMap(List::stream)
                         .toList(),
-                null,
-                null);
+                new JobSupport(containers.work(), gpus.capability()),
+                health.fault());
     }
 
     /** Leaves all work running, and releases the lockspaces that none of it uses. */
@@ -167,6 +173,7 @@ final class Agent implements AutoCloseable {
                 vms;
                 link;
                 sampler;
+                health;
                 leases) {
             LOG.info("Exiting");
         } catch (IOException e) {

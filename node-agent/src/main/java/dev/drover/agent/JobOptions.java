@@ -1,9 +1,15 @@
 package dev.drover.agent;
 
 import static dev.drover.agent.Flags.require;
+import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.agent.host.Cores;
+import dev.drover.agent.host.Gpus;
 import dev.drover.agent.job.Hooks;
 import dev.drover.agent.job.JobSettings;
+import dev.drover.agent.job.container.ContainerCache;
+import dev.drover.agent.job.container.Containers;
+import dev.drover.agent.work.Programs;
 import dev.drover.protocol.Durations;
 import dev.drover.protocol.Sizes;
 import java.io.IOException;
@@ -11,7 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
-import java.util.function.IntSupplier;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -47,6 +53,26 @@ final class JobOptions {
             description = "Make each job's TMPDIR in here (default: ${DEFAULT-VALUE}).")
     Path tmpDir = Path.of("/var/tmp");
 
+    @Option(names = "--scratch-dir", paramLabel = "DIR", description = "Another name for --tmp-dir.")
+    void scratchDir(Path directory) {
+        tmpDir = requireNonNullElse(directory, tmpDir);
+    }
+
+    @Option(
+            names = "--apptainer",
+            paramLabel = "PROGRAM",
+            description = "Run containers with this, or with off run none (default: apptainer, if it is on the PATH).")
+    @Nullable
+    Path apptainer;
+
+    @Option(
+            names = "--container-cache",
+            paramLabel = "SIZE",
+            description =
+                    "Keep this much of the images that jobs have fetched and no longer use (default: a tenth of the disk of --tmp-dir).")
+    @Nullable
+    String containerCache;
+
     @Option(
             names = "--prologue",
             paramLabel = "PROGRAM",
@@ -75,13 +101,14 @@ final class JobOptions {
     String sessionTimeout = "5m";
 
     /** Every job gets the environment's variables, unless its own replace them. */
-    JobSettings settings(IntSupplier gpus, Map<String, String> environment) throws IOException {
+    JobSettings settings(Path dataDir, Gpus gpus, Cores cores, Map<String, String> environment) throws IOException {
         require(
                 maxProcesses > 0 && maxProcesses <= MOST_PROCESSES,
                 "--max-processes is out of range.",
                 "Give 1 to " + MOST_PROCESSES + ".");
         require(Files.isDirectory(tmpDir), "--tmp-dir " + tmpDir + " is not a directory.", "Make it, or name another.");
         Hooks hooks = hooks();
+        Containers containers = containers(dataDir);
         Duration logLife = keepLogs == null ? null : Durations.parse(keepLogs);
         Long logBytes = logSpace == null ? null : Sizes.parse(logSpace);
         Duration silence = Durations.parse(sessionTimeout);
@@ -93,12 +120,29 @@ final class JobOptions {
                 supervisor(),
                 tmpDir.toAbsolutePath(),
                 gpus,
+                cores,
+                containers,
                 maxProcesses,
                 logLife,
                 logBytes,
                 silence,
                 hooks,
                 Map.copyOf(environment));
+    }
+
+    private Containers containers(Path dataDir) {
+        boolean off = Path.of("off").equals(apptainer);
+        require(
+                off || apptainer == null || (Files.isRegularFile(apptainer) && Files.isExecutable(apptainer)),
+                "--apptainer " + apptainer + " is not a program.",
+                "Give the path of Apptainer's, or off.");
+        Path program = Optional.ofNullable(apptainer)
+                .or(() -> Programs.find("apptainer"))
+                .map(Path::toAbsolutePath)
+                .orElse(null);
+        Path scratch = tmpDir.toAbsolutePath();
+        long cacheBytes = containerCache == null ? scratch.toFile().getTotalSpace() / 10 : Sizes.parse(containerCache);
+        return new Containers(off ? null : program, scratch, new ContainerCache(scratch, dataDir, cacheBytes));
     }
 
     private Hooks hooks() throws IOException {

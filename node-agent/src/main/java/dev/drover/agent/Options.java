@@ -3,6 +3,7 @@ package dev.drover.agent;
 import static dev.drover.agent.Flags.require;
 import static java.util.Objects.requireNonNull;
 
+import dev.drover.agent.host.Cores;
 import dev.drover.agent.host.Hardware;
 import dev.drover.agent.job.JobSettings;
 import dev.drover.agent.link.ControlPlane;
@@ -72,11 +73,14 @@ final class Options {
     String memory;
 
     @Option(
-            names = "--gpus",
-            paramLabel = "N",
-            description = "Offer this many GPUs (default: each card of NVIDIA's driver, as it appears).")
-    @Nullable
-    Integer gpus;
+            names = "--own-cores",
+            paramLabel = "true|false",
+            arity = "1",
+            description = "Whether a job with whole CPUs is held to cores of its own (default: true).")
+    boolean ownCores = true;
+
+    @Mixin
+    ResourceOptions resources = new ResourceOptions();
 
     @Option(
             names = "--cgroups",
@@ -93,6 +97,9 @@ final class Options {
 
     @Mixin
     JobOptions jobs = new JobOptions();
+
+    @Mixin
+    HealthOptions health = new HealthOptions();
 
     @Mixin
     VmOptions vms = new VmOptions();
@@ -132,6 +139,7 @@ final class Options {
         link.overrides();
         socket.check();
         leases.check();
+        health.settings();
         hostStopGrace();
         vms.settings();
         settings(ControlPlane.NONE, null);
@@ -167,17 +175,17 @@ final class Options {
                 capacity,
                 processors,
                 List.copyOf(consoleDevices),
-                jobs.settings(this::gpus, jobEnvironment(server, socketPath)),
+                jobs.settings(
+                        dataDir(),
+                        resources.gpus(),
+                        ownCores ? Cores.detect(countHyperthreads) : Cores.SHARED,
+                        jobEnvironment(server, socketPath)),
+                health.settings(),
                 vms.settings(),
                 leases.settings(JobOptions.supervisor(), server.host()),
                 power.checked(),
                 new Sleeper(power.sleepCommand),
                 endsWork());
-    }
-
-    /** At boot the driver may load after the agent has started. */
-    private int gpus() {
-        return gpus != null ? gpus : Hardware.gpus(Path.of("/"));
     }
 
     private static Map<String, String> jobEnvironment(ControlPlane server, @Nullable Path socketPath) {
@@ -190,12 +198,13 @@ final class Options {
 
     private Resources capacity(Processors processors) {
         Resources capacity = new Resources(
-                cpus != null ? Cpus.of(cpus) : Hardware.cpus(processors, countHyperthreads),
-                memory != null ? Sizes.parse(memory) : Hardware.memoryForWork(Hardware.memoryBytes()),
-                gpus());
+                        cpus != null ? Cpus.of(cpus) : Hardware.cpus(processors, countHyperthreads),
+                        memory != null ? Sizes.parse(memory) : Hardware.memoryForWork(Hardware.memoryBytes()),
+                        0)
+                .plus(resources.counts(jobs.tmpDir));
         require(capacity.cpus().millis() >= 0, "--cpus is negative.", "Give 0 or more.");
         require(capacity.memoryBytes() > 0, "--memory is zero.", "Give a size like 16G.");
-        require(capacity.gpus() >= 0 && capacity.gpus() <= 1024, "--gpus is out of range.", "Give 0 to 1024.");
+
         return capacity;
     }
 }

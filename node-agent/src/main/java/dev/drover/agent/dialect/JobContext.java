@@ -6,6 +6,7 @@ import dev.drover.protocol.Resources;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.api.job.HostShare;
 import dev.drover.protocol.api.job.JobSpec;
+import dev.drover.protocol.api.job.Origin;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,6 +44,12 @@ public record JobContext(
 
     public @Nullable String index() {
         return id().contains(".") ? id().substring(id().indexOf('.') + 1) : null;
+    }
+
+    @Nullable
+    String account() {
+        Origin origin = spec().origin();
+        return spec().account() != null || origin == null ? spec().account() : origin.account();
     }
 
     long wholeCpus() {

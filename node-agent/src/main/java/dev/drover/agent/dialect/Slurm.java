@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -102,7 +103,16 @@ record Slurm(JobContext context, Origin origin) implements Dialect {
         own.put("JOBID", jobId());
         own.put("JOB_NAME", name());
         own.put("JOB_USER", context.order().owner());
-        own.put("JOB_ACCOUNT", origin.account());
+        own.put("JOB_ACCOUNT", context.account());
+        own.put("JOB_RESERVATION", spec.reservation());
+        own.put(
+                "JOB_LICENSES",
+                spec.pools() == null
+                        ? null
+                        : new TreeMap<>(spec.pools())
+                                .entrySet().stream()
+                                        .map(pool -> pool.getKey() + ":" + pool.getValue())
+                                        .collect(Collectors.joining(",")));
         own.put("JOB_PARTITION", spec.queueName());
         own.put("ARRAY_JOB_ID", context.index() == null ? null : context.number());
         own.put("ARRAY_TASK_ID", context.index());
@@ -121,7 +131,7 @@ record Slurm(JobContext context, Origin origin) implements Dialect {
         own.put("JOB_CPUS_PER_NODE", runs(context.cpusOnEachHost()));
         own.put("MEM_PER_CPU", perCpu == null ? null : perCpu >> 20);
         own.put("CLUSTER_NAME", "drover");
-        own.put("JOB_QOS", "normal");
+        own.put("JOB_QOS", requireNonNullElse(spec.qos(), "normal"));
         own.put("OPEN_MODE", Boolean.TRUE.equals(spec.append()) ? "a" : null);
         own.put("WCKEY", origin.wckey());
         own.put("GTIDS", 0);

@@ -90,6 +90,7 @@ final class Torque implements Dialect {
         own.put("ARRAY_ID", index == null ? null : context.number() + "[]." + BatchSystem.TORQUE_SERVER);
         own.put("ENVIRONMENT", context.isInteractive() ? "PBS_INTERACTIVE" : "PBS_BATCH");
         own.put("QUEUE", spec.queueName());
+        own.put("ACCOUNT", context.account());
         own.put("SERVER", BatchSystem.TORQUE_SERVER);
         own.put("NODEFILE", context.nodeFile());
         own.put("GPUFILE", gpuFile);

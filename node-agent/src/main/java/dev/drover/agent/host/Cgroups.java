@@ -33,7 +33,12 @@ public final class Cgroups {
 
     private static final Logger LOG = LoggerFactory.getLogger(Cgroups.class);
     private static final List<String> LIMITING = List.of("memory", "cpu", "pids");
-    private static final List<String> LEGACY = List.of("memory", "cpu", "pids", "cpuacct", "freezer");
+    private static final List<String> DELEGATED = List.of("memory", "cpu", "pids", "cpuset");
+    private static final List<String> LEGACY =
+            List.of("memory", "cpu", "pids", "cpuset", "cpuacct", "freezer", "devices");
+    /** Only a job that has cores of its own, or is kept from a device, needs a v1 cgroup of these. */
+    private static final List<String> CONFINING = List.of("cpuset", "devices");
+
     private static final String AGENT_LEAF = "drover-agent";
 
     private final @Nullable Path unified;
@@ -71,7 +76,7 @@ public final class Cgroups {
             base = base.endsWith(AGENT_LEAF) ? requireNonNull(base.getParent()) : base;
             if (Files.isWritable(base.resolve("cgroup.procs")) && make(base.resolve(name))) {
                 unified = base.resolve(name);
-                for (String controller : LIMITING) {
+                for (String controller : DELEGATED) {
                     if (handDown(base, controller) && enable(unified, controller)) {
                         byController.put(controller, unified);
                     }
@@ -80,8 +85,8 @@ public final class Cgroups {
         }
         for (String controller : LEGACY) {
             Path parent = own.byController().get(controller);
-            // The v2 tree counts CPU time and freezes with no controller, which saves each job two cgroups.
-            boolean needed = unified == null || LIMITING.contains(controller);
+            // The v2 tree counts CPU time, freezes and denies devices with no controller, which saves each job cgroups.
+            boolean needed = unified == null || DELEGATED.contains(controller);
             if (parent != null && needed && make(parent.resolve(name))) {
                 byController.put(controller, parent.resolve(name));
             }
@@ -148,14 +153,29 @@ public final class Cgroups {
 
     public List<String> notEnforced() {
         Map<String, String> limits = Map.of("memory", "memory", "cpu", "CPU share", "pids", "process count");
-        String whyNone = equals(OFF) ? "the agent runs with --cgroups off" : "the agent may not make cgroups";
         return LIMITING.stream()
                 .filter(controller -> !byController.containsKey(controller))
-                .map(controller -> limits.get(controller) + ": "
-                        + (directories().isEmpty()
-                                ? whyNone
-                                : "the " + controller + " controller is not delegated to the agent"))
+                .map(controller -> limits.get(controller) + ": " + whyNo(controller))
                 .toList();
+    }
+
+    public String whyNo(String controller) {
+        String whyNone = equals(OFF) ? "the agent runs with --cgroups off" : "the agent may not make cgroups";
+        return directories().isEmpty() ? whyNone : "the " + controller + " controller is not delegated to the agent";
+    }
+
+    /** The cgroup beneath which a job can be held to its cores. */
+    public Optional<Path> cpusets() {
+        return Optional.ofNullable(byController.get("cpuset"));
+    }
+
+    /** The one beneath which it can be kept from devices, if the agent has the right to. */
+    public Optional<Path> devices() {
+        return Optional.ofNullable(unified != null ? unified : byController.get("devices"));
+    }
+
+    public boolean isV2(Path cgroup) {
+        return cgroup.equals(unified);
     }
 
     /** The cgroups that hold the jobs' cgroups. */
@@ -198,7 +218,7 @@ public final class Cgroups {
         byController.forEach((controller, parent) -> {
             Path cgroup = parent.resolve(name);
             boolean v2 = parent.equals(unified);
-            if (!v2) {
+            if (!v2 && !CONFINING.contains(controller)) {
                 legacy.add(cgroup);
             }
             switch (controller) {

@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 
 /** Detects a host's capacity. Inside a container, that is the container's. */
 public final class Hardware {
-    private static final Pattern GPU = Pattern.compile("nvidia\\d+");
+
     private static final Pattern RANGE = Pattern.compile("(\\d+)(?:-(\\d+))?");
 
     private Hardware() {}
@@ -27,13 +27,19 @@ public final class Hardware {
         return processors(Path.of("/proc/self/status"), Path.of("/sys/devices/system/cpu"));
     }
 
-    /** Those that are online and within the process's affinity. A thread whose core is unknown is a core. */
-    static Processors processors(Path status, Path sysfs) {
+    /** Those that are online and within the process's affinity. */
+    static BitSet allowedThreads(Path status, Path sysfs) {
         BitSet threads = cpuList(KernelFiles.field(status, "Cpus_allowed_list:").orElse(""));
         KernelFiles.read(sysfs.resolve("online")).ifPresent(online -> threads.and(cpuList(online)));
         if (threads.isEmpty()) {
             threads.set(0, Runtime.getRuntime().availableProcessors());
         }
+        return threads;
+    }
+
+    /** A thread whose core is unknown is a core. */
+    static Processors processors(Path status, Path sysfs) {
+        BitSet threads = allowedThreads(status, sysfs);
         long cores = threads.stream()
                 .mapToObj(cpu -> KernelFiles.read(sysfs.resolve("cpu" + cpu + "/topology/thread_siblings_list"))
                         .orElse("only " + cpu))
@@ -42,7 +48,7 @@ public final class Hardware {
         return new Processors((int) cores, threads.cardinality());
     }
 
-    private static BitSet cpuList(String list) {
+    static BitSet cpuList(String list) {
         BitSet cpus = new BitSet();
         for (Matcher range = RANGE.matcher(list); range.find(); ) {
             cpus.set(
@@ -59,16 +65,6 @@ public final class Hardware {
     /** The rest is for the kernel and the daemons. A very small host still offers half. */
     public static long memoryForWork(long total) {
         return Math.max(total / 2, total - Math.max(512L << 20, total / 20));
-    }
-
-    /** NVIDIA's driver lists a card from when it loads, and makes its device only at the first use. */
-    public static int gpus(Path root) {
-        long devices = KernelFiles.list(root.resolve("dev")).stream()
-                .filter(GPU.asMatchPredicate())
-                .count();
-        return (int) Math.max(
-                devices,
-                KernelFiles.list(root.resolve("proc/driver/nvidia/gpus")).size());
     }
 
     /** The kernel's name for this machine, which asks no name service. */

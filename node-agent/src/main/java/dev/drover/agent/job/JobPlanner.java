@@ -7,9 +7,11 @@ import dev.drover.agent.dialect.JobContext;
 import dev.drover.agent.host.Cgroups;
 import dev.drover.agent.host.Hardware;
 import dev.drover.agent.host.JobCgroups;
+import dev.drover.agent.job.container.ContainerPlan;
 import dev.drover.agent.job.state.JobRecord;
 import dev.drover.agent.job.state.JobStore;
 import dev.drover.agent.job.state.KnownAccounts;
+import dev.drover.agent.job.state.LiveJob;
 import dev.drover.agent.job.transfer.Undelivered;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Resources;
@@ -25,10 +27,10 @@ import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -48,6 +50,7 @@ final class JobPlanner {
 
     private final JobSettings settings;
     private final Cgroups cgroups;
+    private final Confinement confinement;
     private final Undelivered undelivered;
     private final String ownAccount = System.getProperty("user.name");
     private final String machine = Hardware.hostName();
@@ -58,6 +61,7 @@ final class JobPlanner {
     JobPlanner(
             JobSettings settings,
             Cgroups cgroups,
+            Confinement confinement,
             Undelivered undelivered,
             KnownAccounts knownAccounts,
             Supplier<String> address) {
@@ -66,16 +70,17 @@ final class JobPlanner {
         this.undelivered = undelivered;
         this.settings = settings;
         this.cgroups = cgroups;
+        this.confinement = confinement;
     }
 
     /**
      * Throws, in words for the user, {@link IllegalArgumentException} if the job cannot run anywhere, and
      * {@link IllegalStateException} if it cannot run here.
      */
-    JobRecord plan(Order.StartJob order, Set<Integer> busyGpus) {
+    JobRecord plan(Order.StartJob order, Collection<LiveJob> others) throws IOException {
         JobSpec spec = order.spec();
         String name = JobStore.name(order.attempt());
-        List<Integer> gpus = pickGpus(spec.needs().gpus(), busyGpus);
+        Confinement.Share own = confinement.choose(spec.needs(), others);
         Path tmpDir = tmpPath(name);
         Path nodeFile = ownFile(tmpDir);
 
@@ -85,7 +90,7 @@ final class JobPlanner {
                         .getOrDefault(JobSettings.HOST_VARIABLE, order.hosts().get(0)),
                 tmpDir,
                 nodeFile,
-                gpus,
+                own.gpus(),
                 settings.supervisor().resolveSibling("../bin").normalize(),
                 () -> ownFile(tmpDir));
         Dialect dialect = Dialect.of(context);
@@ -145,12 +150,16 @@ final class JobPlanner {
             plan.add("host", context.host()).add("undelivered", undelivered.placeFor(order.owner(), order.attempt()));
         }
         order.hosts().forEach(host -> plan.add("node", host));
-        gpus.forEach(gpu -> plan.add("gpu", gpu));
+
         spec.leaseUses().forEach(use -> plan.add("lease", Json.write(use)));
         // Anyone can list cgroups, so the name must not give away that of the TMPDIR.
-        addCgroups(plan, cgroups.forJob(tmpPath(name).getFileName().toString(), spec.needs(), settings.maxProcesses()));
-        addProgram(plan, spec, dialect, tmpDir);
+        String cgroup = tmpPath(name).getFileName().toString();
+        addCgroups(plan, cgroups.forJob(cgroup, spec.needs(), settings.maxProcesses()));
+        confinement.add(plan, own, cgroup);
         Map<String, String> variables = environment(context, dialect, ranks.get(context.place()));
+        confinement.addVariables(variables, own);
+        List<String> wrapper = ContainerPlan.add(plan, variables, context, dialect.hasSteps(), settings.containers());
+        addProgram(plan, spec, dialect, tmpDir, wrapper);
         if (dialect.hasSteps()) {
             Path file = ownFile(tmpDir);
             byte[] key = new byte[32];
@@ -186,25 +195,8 @@ final class JobPlanner {
                                         .stripTrailingZeros()
                                         .toPlainString())
                 .add("hookEnv", "DROVER_JOB_MEMORY_BYTES=" + needs.memoryBytes())
-                .add("hookEnv", "DROVER_JOB_GPUS=" + listed(context.gpus()))
+                .add("hookEnv", "DROVER_JOB_GPUS=" + Confinement.listed(context.gpus()))
                 .add("hookEnv", "DROVER_JOB_TMPDIR=" + context.tmpDir());
-    }
-
-    private static String listed(List<Integer> gpus) {
-        return gpus.stream().map(String::valueOf).collect(Collectors.joining(","));
-    }
-
-    private List<Integer> pickGpus(int wanted, Set<Integer> busy) {
-        List<Integer> free = IntStream.range(0, settings.gpus().getAsInt())
-                .boxed()
-                .filter(gpu -> !busy.contains(gpu))
-                .limit(wanted)
-                .toList();
-        if (free.size() < wanted) {
-            throw new IllegalStateException(
-                    "it needs " + wanted + " of the host's GPUs, which has " + free.size() + " free");
-        }
-        return free;
     }
 
     /** A /dev/shm of the job's own would hide such files from it, or take them away when it ends. */
@@ -236,18 +228,24 @@ final class JobPlanner {
         cgroups.counters().forEach(file -> plan.add("count", file));
     }
 
-    private void addProgram(JobRecord plan, JobSpec spec, Dialect dialect, Path tmpDir) {
+    /** @param wrapper what comes before the user's program. Drover's own, which only hold the slot, stay on the host */
+    private void addProgram(JobRecord plan, JobSpec spec, Dialect dialect, Path tmpDir, List<String> wrapper) {
         List<String> arguments = new ArrayList<>(requireNonNullElse(spec.command(), List.of()));
         if (spec.origin() != null
                 && Boolean.TRUE.equals(spec.origin().allocation())
                 && arguments.equals(Origin.ALLOCATION_COMMAND)) {
             arguments.set(
                     0, settings.supervisor().resolveSibling(arguments.get(0)).toString());
-        } else if (spec.script() != null) {
+        } else if (!plan.has("keeper")) {
+            arguments.addAll(0, wrapper);
+        }
+        if (spec.script() != null) {
             Script script = new Script(spec.script());
             Path file = ownFile(tmpDir);
+            List<String> interpreter = script.interpreter(dialect.shell());
             plan.add("script", script.text()).add("scriptFile", file);
-            arguments.addAll(dialect.runner(script.interpreter(dialect.shell())));
+            // A login shell's profile is the host's, and would undo the image's environment.
+            arguments.addAll(wrapper.isEmpty() ? dialect.runner(interpreter) : interpreter);
             arguments.add(file.toString());
             arguments.addAll(requireNonNullElse(spec.args(), List.of()));
         }
@@ -290,11 +288,6 @@ final class JobPlanner {
                 JobSettings.HOST_VARIABLE,
                 (variable, stale) -> settings.environment().get(variable));
         variables.compute("DROVER_ARRAY_INDEX", (variable, stale) -> context.index());
-        if (settings.gpus().getAsInt() > 0) {
-            // CUDA's own order is by speed. This one is nvidia-smi's, and the same for every job.
-            variables.put("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
-            variables.put("CUDA_VISIBLE_DEVICES", listed(context.gpus()));
-        }
         return variables;
     }
 }

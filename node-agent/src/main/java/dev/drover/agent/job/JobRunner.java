@@ -31,7 +31,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -41,6 +40,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -64,6 +64,7 @@ public final class JobRunner implements Runner {
     private final JobSettings settings;
     private final JobStore store;
     private final JobPlanner planner;
+    private final Confinement confinement;
     private final KnownAccounts accounts;
     private final RecordCleaner cleaner;
     private final Launcher launcher;
@@ -96,7 +97,8 @@ public final class JobRunner implements Runner {
         stager = new FileStager(store.directory(), archives, undelivered, TRANSFER_PATIENCE);
         attempts = new Attempts(meter, sink);
         accounts = new KnownAccounts(store.directory().resolve("accounts.json"));
-        planner = new JobPlanner(settings, cgroups, undelivered, accounts, address);
+        confinement = new Confinement(settings, cgroups);
+        planner = new JobPlanner(settings, cgroups, confinement, undelivered, accounts, address);
         cleaner = new RecordCleaner(store, settings.keepLogs(), settings.logSpaceBytes());
         launcher = new Launcher(settings.supervisor(), store.directory(), new Launcher.Listener() {
             @Override
@@ -181,6 +183,8 @@ public final class JobRunner implements Runner {
             case REPORT -> {
                 if (job != null && order instanceof Order.Suspend suspend) {
                     job.suspend(suspend);
+                } else if (job != null && order instanceof Order.SetWalltime walltime) {
+                    job.setWalltime(walltime);
                 }
                 sink.accept(requireNonNull(attempts.report(name)));
             }
@@ -201,10 +205,8 @@ public final class JobRunner implements Runner {
             blameHost(order.attempt(), "the agent's launcher cannot be started", "the agent's launcher is broken");
             return;
         }
-        Set<Integer> busyGpus = new HashSet<>();
-        attempts.live().forEach(job -> busyGpus.addAll(job.gpus));
         try {
-            JobRecord plan = planner.plan(order, busyGpus);
+            JobRecord plan = planner.plan(order, attempts.live());
             store.create(plan);
             LiveJob job = hold(plan, false);
             if (plan.has("inputArchive")) {
@@ -392,6 +394,13 @@ public final class JobRunner implements Runner {
         }
         if (job == null || job.leases == null || job.leases.release()) {
             attempts.ended(record);
+            if (job != null && !job.cachedImage.isEmpty()) {
+                settings.containers()
+                        .cache()
+                        .trim(attempts.live().stream()
+                                .map(other -> other.cachedImage)
+                                .collect(Collectors.toSet()));
+            }
         } else {
             job.end = record;
         }
@@ -427,6 +436,10 @@ public final class JobRunner implements Runner {
     @Override
     public void retain(Duration keep) {
         cleaner.retain(keep);
+    }
+
+    public Confinement confinement() {
+        return confinement;
     }
 
     public Meter meter() {

@@ -1,9 +1,11 @@
 package dev.drover.agent.job;
 
+import dev.drover.agent.host.Cores;
+import dev.drover.agent.host.Gpus;
+import dev.drover.agent.job.container.Containers;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
-import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +21,9 @@ import org.jspecify.annotations.Nullable;
 public record JobSettings(
         Path supervisor,
         Path tmpDir,
-        IntSupplier gpus,
+        Gpus gpus,
+        Cores cores,
+        Containers containers,
         int maxProcesses,
         @Nullable Duration keepLogs,
         @Nullable Long logSpaceBytes,

@@ -110,17 +110,4 @@ class CgroupsTest {
         assertThat(Hardware.processors(status, tree)).isEqualTo(new Processors(3, 4));
         assertThat(Hardware.cpus(new Processors(1, 2), false)).isEqualTo(new Cpus(1000));
     }
-
-    @Test
-    void onlyNumberedDevicesAreGpus() throws IOException {
-        for (String device : List.of("nvidia0", "nvidia12", "nvidiactl", "nvidia-uvm")) {
-            Files.createDirectories(tree.resolve("dev/" + device));
-        }
-
-        assertThat(Hardware.gpus(tree)).isEqualTo(2);
-        for (String card : List.of("0000:3b:00.0", "0000:5e:00.0", "0000:86:00.0")) {
-            Files.createDirectories(tree.resolve("proc/driver/nvidia/gpus/" + card));
-        }
-        assertThat(Hardware.gpus(tree)).isEqualTo(3);
-    }
 }

@@ -4,7 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
 import dev.drover.agent.host.Cgroups;
+import dev.drover.agent.host.Cores;
+import dev.drover.agent.host.Gpus;
 import dev.drover.agent.host.LegacyCgroups;
+import dev.drover.agent.job.container.ContainerCache;
+import dev.drover.agent.job.container.Containers;
 import dev.drover.agent.job.transfer.ArchiveStore;
 import dev.drover.agent.lease.LeaseHost;
 import dev.drover.agent.load.Meter;
@@ -53,6 +57,8 @@ final class Rig implements AutoCloseable {
     final LeaseHost host;
     Path supervisor = SUPERVISOR;
     Hooks hooks = Hooks.NONE;
+    Gpus.Given gpus = new Gpus.Given(2, List.of(), List.of(), null);
+    Cores cores = Cores.detect(true);
     ArchiveStore archives;
     Long logSpaceBytes;
     Duration keepLogs;
@@ -80,7 +86,17 @@ final class Rig implements AutoCloseable {
     void open(Cgroups with) throws Exception {
         reported.clear();
         JobSettings settings = new JobSettings(
-                supervisor, tmp, () -> 2, 64, keepLogs, logSpaceBytes, Duration.ofMinutes(5), hooks, environment);
+                supervisor,
+                tmp,
+                new Gpus(work, gpus),
+                cores,
+                new Containers(null, tmp, new ContainerCache(tmp, state, 0)),
+                64,
+                keepLogs,
+                logSpaceBytes,
+                Duration.ofMinutes(5),
+                hooks,
+                environment);
 
         runner = JobRunner.open(
                 state,

@@ -73,12 +73,14 @@ class RunningTest {
                         "USER=" + Rig.ME,
                         "CUDA_VISIBLE_DEVICES=");
         assertThat(variables)
+                .filteredOn(line -> !line.contains("_MCA_"))
                 .map(line -> line.substring(0, line.indexOf('=')))
                 .containsExactlyInAnyOrder(
                         "A",
                         "CUDA_DEVICE_ORDER",
                         "CUDA_VISIBLE_DEVICES",
                         "DROVER_ARRAY_INDEX",
+                        "DROVER_CPUS",
                         "DROVER_JOB_ID",
                         "DROVER_NODEFILE",
                         "DROVER_NODES",

@@ -128,8 +128,8 @@ public final class JobRecord {
                 Workload.job(all("job").get(0)), (int) number("attempt"), (int) number("slot"), number("claim"));
     }
 
-    List<Integer> gpus() {
-        return all("gpu").stream().map(Integer::valueOf).toList();
+    List<Integer> numbers(String name) {
+        return all(name).stream().map(Integer::valueOf).toList();
     }
 
     List<LeaseUse> leases() {
@@ -150,12 +150,20 @@ public final class JobRecord {
     }
 
     public JobReport report() {
-        return new JobReport(attempt(), startedAt(), has("ended") ? end() : null, null, null, steps(), null);
+        return new JobReport(
+                attempt(), startedAt(), has("ended") ? end() : null, null, null, steps(), walltimeSerial());
     }
 
     /** As it stands while it has a supervisor. */
     public JobReport reportWhileRunning() {
-        return new JobReport(attempt(), startedAt(), null, frozen(), first("stepContact"), steps(), null);
+        return new JobReport(attempt(), startedAt(), null, frozen(), first("stepContact"), steps(), walltimeSerial());
+    }
+
+    private @Nullable Long walltimeSerial() {
+        return all("walltimeSerial").stream()
+                .map(Long::valueOf)
+                .max(Long::compare)
+                .orElse(null);
     }
 
     private @Nullable List<Step> steps() {

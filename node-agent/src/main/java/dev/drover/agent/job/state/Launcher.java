@@ -88,6 +88,10 @@ public final class Launcher implements AutoCloseable {
         send("tell " + name + " suspend " + serial + (suspended ? " 1" : " 0"));
     }
 
+    void setWalltime(String name, long serial, long seconds) {
+        send("tell " + name + " walltime " + serial + " " + seconds);
+    }
+
     public void signal(String name, int number, boolean keeper, String whom) {
         send("tell " + name + " signal " + number + (keeper ? " 1 " : " 0 ") + whom);
     }

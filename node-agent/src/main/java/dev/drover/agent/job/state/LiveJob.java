@@ -16,6 +16,10 @@ public final class LiveJob {
     public final String owner;
     public final String tmpDir;
     public final List<Integer> gpus;
+    public final List<Integer> processors;
+    /** Its image's file in the cache, or empty. */
+    public final String cachedImage;
+
     public final boolean hasFiles;
 
     /** Counts down once the launcher has said whether an earlier agent's job has a supervisor. */
@@ -46,7 +50,9 @@ public final class LiveJob {
         name = JobStore.name(attempt);
         owner = String.join("", record.all("owner"));
         tmpDir = String.join("", record.all("tmpDir"));
-        gpus = record.gpus();
+        gpus = record.numbers("gpu");
+        processors = record.numbers("processor");
+        cachedImage = String.join("", record.all("cachedImage"));
         hasFiles = record.has("outputArchive");
         adopted = new CountDownLatch(inherited ? 1 : 0);
     }
@@ -75,6 +81,11 @@ public final class LiveJob {
             suspension = order;
             passOnOrders();
         }
+    }
+
+    /** The supervisor keeps the limit, and notes the serial. The server repeats its order until a report has that. */
+    public void setWalltime(Order.SetWalltime order) {
+        launcher.setWalltime(name, order.serial(), order.walltimeSeconds());
     }
 
     public boolean stopping() {

@@ -1,0 +1,251 @@
+package dev.drover.it;
+
+import static dev.drover.it.rig.Site.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.drover.it.rig.Api;
+import dev.drover.it.rig.Joining;
+import dev.drover.it.rig.Site;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** Jobs in containers, with a real Apptainer and a real registry. Under root, the jobs are an ordinary user's. */
+class ContainersIT {
+    private static final String OWNER = Site.ROOT ? "nobody" : System.getProperty("user.name");
+
+    private static Site server;
+    private static Site host;
+    private static Api admin;
+    private static Api user;
+    private static Path work;
+    private static Path tmp;
+
+    @BeforeAll
+    static void up() throws IOException {
+        server = new Site();
+        host = new Site();
+        server.environment.merge("PATH", ":/opt/drover-tests/apptainer/bin", String::concat);
+        String apptainer = server.run(List.of("sh", "-c", "command -v apptainer || true"))
+                .ok()
+                .strip();
+        assumeFalse(apptainer.isEmpty(), "There is no Apptainer. Run deploy/install-packages --for-tests.");
+        Files.setAttribute(host.scratch, "unix:mode", 0755);
+        tmp = Files.setAttribute(Files.createDirectory(host.scratch.resolve("tmp")), "unix:mode", 01777);
+        work = Files.setAttribute(Files.createDirectory(host.scratch.resolve("it's, a: dir")), "unix:mode", 0777);
+        // The owner must be able to read the step program, wherever the checkout is.
+        Path installed = host.scratch.resolve("installed");
+        host.run(List.of("cp", "-rL", System.getProperty("drover.distribution"), installed.toString()))
+                .ok();
+        admin = server.start("--libvirt", "off", "--cpus", "0").api();
+        List<String> flags = new ArrayList<>(
+                Joining.flags(server, host, admin.request("").build().uri().toString(), "h"));
+        flags.addAll(
+                List.of("--libvirt", "off", "--cpus", "10", "--scratch-dir", tmp.toString(), "--apptainer", apptainer));
+        host.using(installed).spawn("agent", flags);
+        if (Site.ROOT) {
+            admin.post("/v1/users", Map.of("name", OWNER, "role", "user"));
+        }
+        user = Site.ROOT
+                ? admin.withToken(admin.post("/v1/tokens", Map.of("user", OWNER))
+                        .get("token")
+                        .asText())
+                : admin;
+        shell("""
+                mkdir -p root/bin
+                cp "$(command -v busybox)" root/bin
+                for name in $(busybox --list); do [ -e root/bin/$name ] || ln -s busybox root/bin/$name; done
+                for library in $(ldd root/bin/busybox 2>/dev/null | grep -o '/[^ ]*'); do cp --parents $library root; done
+                echo inside >root/marker
+                apptainer --silent build --disable-cache "$TMPDIR/image.sif" "$PWD/root"
+                mv "$TMPDIR/image.sif" .
+                """);
+    }
+
+    @AfterAll
+    static void down() throws IOException {
+        try {
+            host.close();
+        } finally {
+            server.close();
+        }
+    }
+
+    private static String shell(String script) {
+        return server.run(List.of(
+                        "sh",
+                        "-ec",
+                        "umask 022; export TMPDIR=\"$1\"; cd \"$0\"\n" + script,
+                        work.toString(),
+                        server.scratch.toString()))
+                .ok();
+    }
+
+    private static String submit(String image, String shell, Object... fields) {
+        return user.submit(
+                shell,
+                Stream.concat(Stream.of("container", image, "workDir", work.toString()), Stream.of(fields))
+                        .toArray());
+    }
+
+    private static String log(String job) {
+        return user.text("/v1/jobs/" + job + "/logs");
+    }
+
+    private static JsonNode ended(String job) {
+        return user.get("/v1/jobs/" + job + "/wait?timeoutSeconds=120");
+    }
+
+    private static String output(String job) {
+        JsonNode end = ended(job);
+        assertThat(end.get("state").asText()).as("%s %s", end, log(job)).isEqualTo("succeeded");
+        return log(job);
+    }
+
+    @Test
+    void aJobRunsInASifAsItsOwnerWithItsDirectoriesVariablesAndStatus() {
+        String job = submit(
+                "image.sif",
+                "cat /marker; id -u; pwd; echo \"$A\"; touch made $TMPDIR/made && exit 7",
+                "env",
+                Map.of("A", "$(id) 'x'"));
+
+        assertThat(ended(job).path("exitCode").asInt())
+                .as("%s %s", ended(job), log(job))
+                .isEqualTo(7);
+        assertThat(log(job)).isEqualTo("inside\n" + shell("id -u " + OWNER) + work + "\n$(id) 'x'\n");
+        assertThat(Files.exists(work.resolve("made"))).isTrue();
+        assertThat(ended(submit("none.sif", "true")).get("reason").asText())
+                .isEqualTo("cannot use the image none.sif: No such file or directory");
+    }
+
+    /** Root's image is mounted also where users' are unpacked, if that is the only way. */
+    @Test
+    @Tag("full")
+    void eachSignalComesOnceAndLeavesTheImageInPlace() {
+        String job = submit("image.sif", """
+                trap 'echo usr1' USR1; trap 'sleep 1; cat /marker; exit 3' TERM
+                echo ready; while :; do sleep 0.1; done 2>/dev/null""");
+        eventually()
+                .until(() -> user.get("/v1/jobs/" + job).get("state").asText().equals("running")
+                        && log(job).equals("ready\n"));
+        user.post("/v1/jobs/" + job + "/signal", Map.of("signal", "USR1"));
+        eventually().until(() -> log(job).contains("usr1"));
+        user.post("/v1/jobs/" + job + "/cancel");
+
+        assertThat(ended(job).path("exitCode").asInt()).isEqualTo(3);
+        assertThat(log(job)).isEqualTo("ready\nusr1\ninside\n");
+    }
+
+    @Test
+    @Tag("full")
+    void aScriptAndItsStepsRunInIt() {
+        String job = user.post(
+                        "/v1/jobs",
+                        Map.of(
+                                "script",
+                                "#!/bin/sh\ncat /marker\nsrun -l sh -c 'cat /marker' | sort\n",
+                                "container",
+                                "image.sif",
+                                "workDir",
+                                work.toString(),
+                                "stdout",
+                                "steps.out",
+                                "umask",
+                                "022",
+                                "cpus",
+                                2,
+                                "origin",
+                                Map.of("system", "slurm", "tasks", 2, "dir", work.toString())))
+                .get("id")
+                .asText();
+
+        assertThat(output(job)).isEqualTo("inside\n0: inside\n1: inside\n");
+    }
+
+    @Test
+    @Tag("full")
+    void anArrayFetchesItsImageOnceAndRunsThroughAKillOfTheServer() throws Exception {
+        int port;
+        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            port = free.getLocalPort();
+        }
+        Path settings = Files.writeString(
+                server.scratch.resolve("registry.yml"),
+                "{version: 0.1, storage: {inmemory: {}}, http: {addr: '127.0.0.1:" + port + "'}}");
+        Path requests = server.scratch.resolve("requests");
+        Process registry = new ProcessBuilder("docker-registry", "serve", settings.toString())
+                .redirectOutput(requests.toFile())
+                .redirectError(ProcessBuilder.Redirect.DISCARD)
+                .start();
+        try {
+            String image = "docker://127.0.0.1:" + port + "/tiny:1";
+            shell("""
+                    tar -C root -cf "$TMPDIR/layer.tar" .
+                    (cd "$TMPDIR" && skopeo copy -q tarball:layer.tar oci-archive:image.tar)
+                    install -m 644 "$TMPDIR/image.tar" .
+                    skopeo copy -q --retry-times 5 --dest-tls-verify=false oci-archive:"$TMPDIR/image.tar" %s
+                    """.formatted(image));
+            assertThat(output(submit("oci-archive:image.tar", "cat /marker"))).isEqualTo("inside\n");
+            assertThat(output(submit("image.tar", "cat /marker"))).isEqualTo("inside\n");
+
+            String array = submit(
+                    image,
+                    "touch began.$DROVER_ARRAY_INDEX; until [ -e go ]; do sleep 0.5; done; cat /marker",
+                    "array",
+                    Map.of("indices", "1-10"));
+            eventually().until(() -> shell("ls | grep -c began || true").equals("10\n"));
+            server.kill("server");
+            Files.createFile(work.resolve("go"));
+            server.local("up").ok();
+            for (int index = 1; index <= 10; index++) {
+                assertThat(output(array + "." + index)).isEqualTo("inside\n");
+            }
+            assertThat(Site.read(requests).lines().filter(line -> line.contains("\"GET /v2/tiny/blobs/")))
+                    .as("its configuration and its one layer")
+                    .hasSize(2);
+            assertThat(shell("stat -c '%U %a' " + tmp + "/drover-containers-*/*"))
+                    .isEqualTo(OWNER + " 700\n");
+
+            JsonNode missing = ended(submit(image + "0", "true"));
+            assertThat(missing.get("state").asText()).isEqualTo("failed");
+            assertThat(missing.get("reason").asText())
+                    .startsWith("cannot fetch the image " + image + "0: ")
+                    .contains("manifest unknown");
+            assertThat(admin.get("/v1/hosts/h").has("reason")).isFalse();
+        } finally {
+            registry.destroyForcibly().waitFor();
+        }
+    }
+
+    @Test
+    @Tag("full")
+    void aFetchThatHangsCanBeCancelled() throws IOException {
+        try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            silent.setSoTimeout(60_000);
+            String job = submit("docker://127.0.0.1:" + silent.getLocalPort() + "/tiny:1", "true");
+            try (Socket caller = silent.accept()) {
+                user.post("/v1/jobs/" + job + "/cancel");
+
+                assertThat(ended(job).get("state").asText()).isEqualTo("cancelled");
+                caller.setSoTimeout(60_000);
+                assertThat(caller.getInputStream().readAllBytes())
+                        .as("its greeting, and then the end")
+                        .isNotEmpty();
+            }
+        }
+    }
+}

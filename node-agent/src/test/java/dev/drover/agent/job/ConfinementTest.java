@@ -1,0 +1,91 @@
+package dev.drover.agent.job;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.drover.agent.host.Cores;
+import dev.drover.agent.host.Gpus;
+import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Order;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Jobs' own cores and GPUs, on the real kernel. */
+class ConfinementTest {
+    private static final String ALLOWED = "$(awk '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)";
+
+    @TempDir
+    Path directory;
+
+    @ParameterizedTest
+    @EnumSource
+    void wholeCpusAreAJobsOwnAcrossARestartAndTheRestShareAll(Rig.Tracking tracking) throws Exception {
+        try (Rig rig = new Rig(directory, tracking)) {
+            assumeTrue(rig.cores.cpus().size() >= 2, "This needs two processors.");
+            rig.cores = new Cores(rig.cores.cpus().subList(0, 2));
+            rig.restart();
+            String script = "echo " + ALLOWED + "; exec sleep 600";
+            String all = rig.line(rig.start("script", script, "cpus", 0.5));
+            Attempt first = rig.start("script", script);
+            String own = rig.line(first);
+            rig.restart();
+
+            assertThat(own).matches("\\d+");
+            assertThat(rig.line(rig.start("script", script))).matches("\\d+").isNotEqualTo(own);
+            assertThat(rig.line(rig.start("script", script)))
+                    .as("with none free")
+                    .isEqualTo(all)
+                    .doesNotMatch("\\d+");
+
+            rig.runner.obey(new Order.Stop(first, 0));
+            rig.end(first);
+            boolean held =
+                    rig.runner.confinement().notEnforced().stream().noneMatch(line -> line.startsWith("own cores"));
+            assertThat(rig.output(rig.start(
+                            "script", "echo $DROVER_CPUS; taskset -pc " + all + " $$ >/dev/null; echo " + ALLOWED)))
+                    .isEqualTo(own + "\n" + (held ? own : all) + "\n");
+        }
+    }
+
+    /** The stand-ins are the kernel's full, random and urandom, under names of the test's own. */
+    @ParameterizedTest
+    @EnumSource
+    void aJobOpensOnlyItsOwnGpus(Rig.Tracking tracking) throws Exception {
+        try (Rig rig = new Rig(directory, tracking)) {
+            List<String> devices = new ArrayList<>();
+            for (String node : List.of("full", "random", "urandom")) {
+                Path standIn =
+                        Files.createSymbolicLink(rig.work.resolve("gpu" + devices.size()), Path.of("/dev", node));
+                devices.add(Gpus.deviceOf(standIn).orElseThrow());
+            }
+            rig.gpus = new Gpus.Given(3, List.of("a100", "t4", "t4"), devices, null);
+            rig.restart();
+            String script =
+                    "echo [$CUDA_VISIBLE_DEVICES] $(for d in gpu? /dev/zero; do head -c0 $d 2>/dev/null && echo $d; done); exec sleep 600";
+            String t4 = rig.line(rig.start("script", script, "resources", Map.of("gpu:t4", 1)));
+            rig.restart();
+            List<String> seen = List.of(
+                    t4,
+                    rig.line(rig.start("script", script, "gpus", 2, "resources", Map.of("gpu:t4", 1))),
+                    rig.line(rig.start("script", script)));
+
+            if (rig.runner.confinement().notEnforced().stream().anyMatch(line -> line.startsWith("own GPUs"))) {
+                assertThat(seen)
+                        .containsExactly(
+                                "[1] gpu0 gpu1 gpu2 /dev/zero",
+                                "[0,2] gpu0 gpu1 gpu2 /dev/zero",
+                                "[] gpu0 gpu1 gpu2 /dev/zero");
+                assumeTrue(
+                        tracking == Rig.Tracking.PROC, "This account may not deny devices to a cgroup of this kind.");
+            } else {
+                assertThat(seen).containsExactly("[0] gpu1 /dev/zero", "[0,1] gpu0 gpu2 /dev/zero", "[] /dev/zero");
+            }
+        }
+    }
+}
