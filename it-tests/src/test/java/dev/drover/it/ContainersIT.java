@@ -50,7 +50,8 @@ class ContainersIT {
         Path installed = host.scratch.resolve("installed");
         host.run(List.of("cp", "-rL", System.getProperty("drover.distribution"), installed.toString()))
                 .ok();
-        admin = server.start("--libvirt", "off", "--cpus", "0").api();
+        admin = server.start("--libvirt", "off").api();
+        admin.post("/v1/hosts/local/drain");
         List<String> flags = new ArrayList<>(
                 Joining.flags(server, host, admin.request("").build().uri().toString(), "h"));
         flags.addAll(
@@ -132,7 +133,6 @@ class ContainersIT {
                 .isEqualTo("cannot use the image none.sif: No such file or directory");
     }
 
-    /** Root's image is mounted also where users' are unpacked, if that is the only way. */
     @Test
     @Tag("full")
     void eachSignalComesOnceAndLeavesTheImageInPlace() {

@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -50,6 +51,36 @@ class ConfinementTest {
             assertThat(rig.output(rig.start(
                             "script", "echo $DROVER_CPUS; taskset -pc " + all + " $$ >/dev/null; echo " + ALLOWED)))
                     .isEqualTo(own + "\n" + (held ? own : all) + "\n");
+        }
+    }
+
+    @Test
+    void srunAndMpirunBindInsideTheJobsCores() throws Exception {
+        try (Rig rig = new Rig(directory, true)) {
+            assumeTrue(rig.cores.cpus().size() >= 2, "This needs two processors.");
+            Path libexec = Files.createDirectory(directory.resolve("libexec"));
+            Path step = Files.createSymbolicLink(
+                    libexec.resolve("drover-step"), Rig.SUPERVISOR.resolveSibling("drover-step"));
+            Files.createSymbolicLink(
+                    Files.createDirectory(directory.resolve("bin")).resolve("srun"), step);
+            rig.supervisor = Files.createSymbolicLink(libexec.resolve("drover-supervise"), Rig.SUPERVISOR);
+            rig.restart();
+            String rank = " awk '/^Cpus_allowed_list/ { print $2 }' /proc/self/status";
+            Attempt steps = rig.start(
+                    "script",
+                    "echo $DROVER_CPUS; echo $(srun -l" + rank + " | sort); srun --cpu-bind=none nproc",
+                    "cpus",
+                    2,
+                    "origin",
+                    Map.of("system", "slurm", "tasks", 2, "dir", rig.work.toString()));
+            String[] own = rig.output(steps).split("\\s", 3);
+            assertThat(own[2]).isEqualTo("0: " + own[0] + " 1: " + own[1] + "\n2\n2\n");
+
+            String mpi = "echo $DROVER_CPUS $(mpirun.openmpi --allow-run-as-root -np 1" + rank + "); exec sleep 600";
+            List<Attempt> both = List.of(rig.start("script", mpi), rig.start("script", mpi));
+            assertThat(both.stream().map(rig::line))
+                    .doesNotHaveDuplicates()
+                    .allMatch(line -> line.matches("(\\d+) \\1"));
         }
     }
 
