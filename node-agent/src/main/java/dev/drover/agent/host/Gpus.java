@@ -35,7 +35,7 @@ public final class Gpus {
     private static final Pattern SHORT_NAME = Pattern.compile("\\b[a-z]{1,2}\\d+[a-z]?\\b");
     private static final Duration PATIENCE = Duration.ofMinutes(1);
 
-    /** @param device its character device, as MAJOR:MINOR */
+    /** One GPU. Its character device is written as MAJOR:MINOR. */
     public record Card(@Nullable String type, @Nullable String device) {}
 
     /**
