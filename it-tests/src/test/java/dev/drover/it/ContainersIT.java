@@ -6,7 +6,6 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.drover.it.rig.Api;
-import dev.drover.it.rig.Joining;
 import dev.drover.it.rig.Site;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -14,7 +13,6 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -27,36 +25,28 @@ import org.junit.jupiter.api.Test;
 class ContainersIT {
     private static final String OWNER = Site.ROOT ? "nobody" : System.getProperty("user.name");
 
-    private static Site server;
-    private static Site host;
+    private static Site site;
+
     private static Api admin;
     private static Api user;
     private static Path work;
-    private static Path tmp;
 
     @BeforeAll
     static void up() throws IOException {
-        server = new Site();
-        host = new Site();
-        server.environment.merge("PATH", ":/opt/drover-tests/apptainer/bin", String::concat);
-        String apptainer = server.run(List.of("sh", "-c", "command -v apptainer || true"))
+        site = new Site();
+
+        site.environment.merge("PATH", ":/opt/drover-tests/apptainer/bin", String::concat);
+        String apptainer = site.run(List.of("sh", "-c", "command -v apptainer || true"))
                 .ok()
                 .strip();
         assumeFalse(apptainer.isEmpty(), "There is no Apptainer. Run deploy/install-packages --for-tests.");
-        Files.setAttribute(host.scratch, "unix:mode", 0755);
-        tmp = Files.setAttribute(Files.createDirectory(host.scratch.resolve("tmp")), "unix:mode", 01777);
-        work = Files.setAttribute(Files.createDirectory(host.scratch.resolve("it's, a: dir")), "unix:mode", 0777);
+        Files.setAttribute(site.scratch, "unix:mode", 0755);
+        work = Files.setAttribute(Files.createDirectory(site.scratch.resolve("it's, a: dir")), "unix:mode", 0777);
         // The owner must be able to read the step program, wherever the checkout is.
-        Path installed = host.scratch.resolve("installed");
-        host.run(List.of("cp", "-rL", System.getProperty("drover.distribution"), installed.toString()))
+        Path installed = site.scratch.resolve("installed");
+        site.run(List.of("cp", "-r", System.getProperty("drover.distribution"), installed.toString()))
                 .ok();
-        admin = server.start("--libvirt", "off").api();
-        admin.post("/v1/hosts/local/drain");
-        List<String> flags = new ArrayList<>(
-                Joining.flags(server, host, admin.request("").build().uri().toString(), "h"));
-        flags.addAll(
-                List.of("--libvirt", "off", "--cpus", "10", "--scratch-dir", tmp.toString(), "--apptainer", apptainer));
-        host.using(installed).spawn("agent", flags);
+        admin = site.using(installed).start("--libvirt", "off", "--cpus", "10").api();
         if (Site.ROOT) {
             admin.post("/v1/users", Map.of("name", OWNER, "role", "user"));
         }
@@ -78,20 +68,16 @@ class ContainersIT {
 
     @AfterAll
     static void down() throws IOException {
-        try {
-            host.close();
-        } finally {
-            server.close();
-        }
+        site.close();
     }
 
     private static String shell(String script) {
-        return server.run(List.of(
+        return site.run(List.of(
                         "sh",
                         "-ec",
                         "umask 022; export TMPDIR=\"$1\"; cd \"$0\"\n" + script,
                         work.toString(),
-                        server.scratch.toString()))
+                        site.scratch.toString()))
                 .ok();
     }
 
@@ -184,9 +170,9 @@ class ContainersIT {
             port = free.getLocalPort();
         }
         Path settings = Files.writeString(
-                server.scratch.resolve("registry.yml"),
+                site.scratch.resolve("registry.yml"),
                 "{version: 0.1, storage: {inmemory: {}}, http: {addr: '127.0.0.1:" + port + "'}}");
-        Path requests = server.scratch.resolve("requests");
+        Path requests = site.scratch.resolve("requests");
         Process registry = new ProcessBuilder("docker-registry", "serve", settings.toString())
                 .redirectOutput(requests.toFile())
                 .redirectError(ProcessBuilder.Redirect.DISCARD)
@@ -204,28 +190,28 @@ class ContainersIT {
 
             String array = submit(
                     image,
-                    "touch began.$DROVER_ARRAY_INDEX; until [ -e go ]; do sleep 0.5; done; cat /marker",
+                    "readlink $TMPDIR/.drover-*/image >began.$DROVER_ARRAY_INDEX; until [ -e go ]; do sleep 0.5; done; cat /marker",
                     "array",
                     Map.of("indices", "1-10"));
             eventually().until(() -> shell("ls | grep -c began || true").equals("10\n"));
-            server.kill("server");
+            site.kill("server");
             Files.createFile(work.resolve("go"));
-            server.local("up").ok();
+            site.local("up").ok();
             for (int index = 1; index <= 10; index++) {
                 assertThat(output(array + "." + index)).isEqualTo("inside\n");
             }
             assertThat(Site.read(requests).lines().filter(line -> line.contains("\"GET /v2/tiny/blobs/")))
                     .as("its configuration and its one layer")
                     .hasSize(2);
-            assertThat(shell("stat -c '%U %a' " + tmp + "/drover-containers-*/*"))
-                    .isEqualTo(OWNER + " 700\n");
+            assertThat(shell("stat -c '%U %a' $(sort -u began.*)")).isEqualTo(OWNER + " 700\n");
 
             JsonNode missing = ended(submit(image + "0", "true"));
             assertThat(missing.get("state").asText()).isEqualTo("failed");
             assertThat(missing.get("reason").asText())
                     .startsWith("cannot fetch the image " + image + "0: ")
                     .contains("manifest unknown");
-            assertThat(admin.get("/v1/hosts/h").has("reason")).isFalse();
+            assertThat(admin.get("/v1/hosts/local").has("reason")).isFalse();
+            shell("cache=$(dirname $(cat began.1)); rm -f $(cat began.1); find $cache -empty -delete");
         } finally {
             registry.destroyForcibly().waitFor();
         }

@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -68,8 +69,9 @@ public final class ContainerCache {
             List<Image> idle = new ArrayList<>();
             for (Path file :
                     files.filter(each -> !inUse.contains(each.toString())).toList()) {
-                // The supervisor makes an image executable once it is whole.
-                if (Files.isExecutable(file) && Files.size(file) <= mostBytes) {
+                // The supervisor gives an image this bit once it is whole.
+                if (Files.getPosixFilePermissions(file).contains(PosixFilePermission.OWNER_EXECUTE)
+                        && Files.size(file) <= mostBytes) {
                     idle.add(new Image(file, ownerOf(file), Files.size(file), Files.getLastModifiedTime(file)));
                 } else {
                     Files.delete(file);
