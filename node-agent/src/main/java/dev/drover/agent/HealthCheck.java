@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.drover.agent.host.KernelFiles;
 import dev.drover.agent.work.Programs;
 import dev.drover.agent.work.Threads;
+import dev.drover.protocol.HostFacts;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
@@ -48,7 +49,7 @@ final class HealthCheck implements AutoCloseable {
     void start() throws InterruptedException {
         String command = settings.command();
         if (command != null) {
-            fault = "its first health check has not finished";
+            fault = HostFacts.NOT_YET_CHECKED;
             Threads.repeat(thread, Duration.ZERO, settings.interval(), () -> check(command));
             var unused = checked.await(FIRST_WAIT.toMillis(), TimeUnit.MILLISECONDS);
         }

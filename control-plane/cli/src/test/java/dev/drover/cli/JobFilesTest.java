@@ -224,11 +224,11 @@ class JobFilesTest {
 
     @ParameterizedTest
     @CsvSource(delimiterString = " => ", quoteCharacter = '`', textBlock = """
-            `#PBS -m ae` => 0 => line 2: -m is ignored
+            `#PBS -m e -M <you>` => 0 => line 2: -M is not a list of up to 10 mail addresses
             `#PBS -N a~set -e~#PBS -h` => 0 => line 4: #PBS is ignored: it follows the first command
             `#SBATCH -J a~ #SBATCH -H` => 0 => line 3: #SBATCH is ignored: it is indented
-            `#SBATCH --mail-type=END` => 0 => line 2: --mail-type is ignored
-            notification = Complete~queue => 0 => line 2: notification is ignored
+            `#SBATCH --mail-type=END,STAGE_OUT` => 0 => line 2: --mail-type STAGE_OUT is ignored
+            request_disk = 2 * DiskUsage~queue => 0 => line 2: request_disk is ignored
             reqest_cpus = 2~queue => 0 => line 2: reqest_cpus is ignored
             queue~hold = true => 0 => line 3: hold is ignored
             `#PBS -l walltime=1-12:00:00` => 1 => line 2: walltime cannot be
@@ -240,11 +240,11 @@ class JobFilesTest {
             `#SBATCH --mem=1G --mem-per-cpu=1G` => 1 => --mem-per-cpu cannot go with --mem
             `#SBATCH --cpus=2` => 1 => could be
             `#SBATCH -d after:4+10` => 1 => line 2: Drover cannot honour --dependency
-            `#PBS -l jobfs=10gb` => 0 => jobfs is ignored: Drover has not been told of that resource
+            `#PBS -l fpga=1` => 0 => fpga is ignored unless the cluster has a resource of that name
             `#PBS -l waltime=1:00:00` => 1 => Did you mean
             request_cpu = 2~queue => 1 => Did you mean request_cpus
             on_exit_hold = DiskUsage > 5~queue => 1 => It reads diskusage
-            universe = docker~queue => 1 => line 2: Drover cannot honour universe
+            universe = java~queue => 1 => line 2: Drover cannot honour universe
             periodic_remove = time() > 5~queue => 1 => line 2: Drover cannot honour periodic_remove
             request_memory = 1 GiB~queue => 1 => request_memory cannot be
             arguments = "'open"~queue => 1 => quote

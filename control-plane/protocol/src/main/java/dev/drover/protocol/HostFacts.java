@@ -34,6 +34,9 @@ public record HostFacts(
         @JsonInclude(JsonInclude.Include.NON_EMPTY) List<Finding> findings,
         @Nullable JobSupport jobs,
         @Nullable String healthFault) {
+    /** The {@code healthFault} of a host that has just started, which has not failed. */
+    public static final String NOT_YET_CHECKED = "its first health check has not finished";
+
     public HostFacts {
         findings = requireNonNullElse(findings, List.of());
     }

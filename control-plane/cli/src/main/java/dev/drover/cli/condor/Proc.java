@@ -73,6 +73,11 @@ final class Proc {
 
     Document spec() {
 
+        Directive image = commands.get("dockerimage");
+        if (image != null) {
+            // Where Apptainer keeps the image's own entry point.
+            commands.putIfAbsent("executable", image.part("executable", "/.singularity.d/runscript"));
+        }
         Directive executable = commands.get("executable");
         if (executable == null) {
             throw new Fault(queueLine, "No executable is named before this queue statement. Add executable = PROGRAM.");

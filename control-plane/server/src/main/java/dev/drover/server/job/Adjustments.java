@@ -23,16 +23,26 @@ import java.util.stream.Stream;
  * What has been asked of a job's attempt since it was placed. Each serial rises with each change of mind.
  *
  * @param walltimeKnownOn the hosts that have the latest walltime
+ * @param walltimeFixed its supervisor is that of 0.1.0, which takes no new walltime
  */
-public record Adjustments(long suspensionSerial, boolean suspended, long walltimeSerial, List<String> walltimeKnownOn) {
-    static final Adjustments NONE = new Adjustments(0, false, 0, List.of());
+public record Adjustments(
+        long suspensionSerial,
+        boolean suspended,
+        long walltimeSerial,
+        List<String> walltimeKnownOn,
+        boolean walltimeFixed) {
+    static final Adjustments NONE = new Adjustments(0, false, 0, List.of(), false);
+
+    Adjustments withFixedWalltime() {
+        return new Adjustments(suspensionSerial, suspended, 0, List.of(), true);
+    }
 
     Adjustments suspended(boolean on) {
-        return new Adjustments(suspensionSerial + 1, on, walltimeSerial, walltimeKnownOn);
+        return new Adjustments(suspensionSerial + 1, on, walltimeSerial, walltimeKnownOn, walltimeFixed);
     }
 
     Adjustments withNewWalltime() {
-        return new Adjustments(suspensionSerial, suspended, walltimeSerial + 1, List.of());
+        return new Adjustments(suspensionSerial, suspended, walltimeSerial + 1, List.of(), walltimeFixed);
     }
 
     Adjustments knownOn(String host) {
@@ -40,7 +50,8 @@ public record Adjustments(long suspensionSerial, boolean suspended, long walltim
                 suspensionSerial,
                 suspended,
                 walltimeSerial,
-                Stream.concat(walltimeKnownOn.stream(), Stream.of(host)).toList());
+                Stream.concat(walltimeKnownOn.stream(), Stream.of(host)).toList(),
+                walltimeFixed);
     }
 
     /** A job is suspended if either an operator or its slot's policy wants that. */

@@ -251,6 +251,7 @@ public sealed interface JobEvent extends Event {
                             null)
                     .changed()
                     .past(job.past().withFailedStarts(List.of()))
+                    .adjustments(suspended == null ? job.adjusted().withFixedWalltime() : job.adjustments())
                     .build();
         }
     }
@@ -421,7 +422,10 @@ public sealed interface JobEvent extends Event {
 
         @Override
         public Job evolve(Job job) {
-            return job.with(outcome.state(), job.placement(), job.startedAt(), outcome);
+            return job.with(outcome.state(), job.placement(), job.startedAt(), outcome)
+                    .changed()
+                    .adjustments(null)
+                    .build();
         }
     }
 }

@@ -37,6 +37,11 @@ record JobRequests(Job job, Instant now) {
                     "Leave the rest out.");
         } else if (altered.equals(job.spec())) {
             return Decision.NOTHING;
+        } else if (job.adjusted().walltimeFixed()) {
+            return Decision.refuse(
+                    Refusal.Code.WRONG_STATE,
+                    "Job " + job.id() + " was started before its host was upgraded, so its walltime is fixed.",
+                    "Requeue it, and alter it then.");
         } else if (job.state() == JobState.STOPPING) {
             return Decision.refuse(
                     Refusal.Code.WRONG_STATE,

@@ -1,5 +1,6 @@
 package dev.drover.server.notice;
 
+import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.Notices;
@@ -116,10 +117,15 @@ final class NoticeRules {
 
     private static boolean hasFailed(Host before, Host after) {
         return (after.liveness().isSilent() && !before.liveness().isSilent())
-                || (after.facts().healthFault() != null && before.facts().healthFault() == null)
+                || (failsItsCheck(after) && !failsItsCheck(before))
                 || (after.facts().hypervisorFault() != null && before.facts().hypervisorFault() == null)
                 || after.health().streaks().keySet().stream()
                         .anyMatch(kind -> isFirstSetAside(after, kind) && !isFirstSetAside(before, kind));
+    }
+
+    private static boolean failsItsCheck(Host host) {
+        return host.facts().healthFault() != null
+                && !HostFacts.NOT_YET_CHECKED.equals(host.facts().healthFault());
     }
 
     private static boolean isFirstSetAside(Host host, Workload.Kind kind) {

@@ -123,6 +123,7 @@ class HostTest {
                 Map.entry("label", new HostCommand.Label(Map.of("a", "b"), List.of())),
                 Map.entry("adopt", adopt(2, Given.policy("START=false"))),
                 Map.entry("oldAdopt", adopt(0, Given.policy("START=false"))),
+                Map.entry("extend", new LedgerCommand.Extend(1, 1, 1, 60)),
                 Map.entry("reclaim", new LedgerCommand.Reclaim(1, 1, null)),
                 Map.entry("oldReclaim", new LedgerCommand.Reclaim(1, 0, null)));
         Given.covers(commands, Set.of(), HostCommand.class, LedgerCommand.class);
@@ -150,6 +151,7 @@ class HostTest {
                 adopt        =       =       =       =        =       =       =   =        =
                 oldAdopt     .       .       .       .        .       .       .   =        .
                 reclaim      =       =       =       =        =       =       =   .        .
+                extend       =       =       =       =        =       =       =   .        .
                 oldReclaim   .       .       .       .        .       .       .   .        .
                 drain        =       =       =       .        =       =       =   =        =
                 alarm        .       .       .       =        .       .       .   .        .

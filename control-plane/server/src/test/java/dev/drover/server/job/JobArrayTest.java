@@ -58,6 +58,8 @@ class JobArrayTest {
                 entry("cancel", CANCEL),
                 entry("alter", Given.alter("{\"cpus\":2}")),
                 entry("requeue", new JobCommand.Requeue()),
+                entry("freeze", new JobCommand.Suspend(true)),
+                entry("rerunNone", new JobCommand.Rerun(List.of(), 0)),
                 entry("offer", offer(5)),
                 entry("cancelMember", new MemberCommand.CancelMember(5)),
                 entry("holdMember", new MemberCommand.HoldMember(5, true)),
@@ -72,6 +74,8 @@ class JobArrayTest {
                 submit         .         .         .         .         .         .      .
                 alter          =         =         =         no        no        no     no
                 requeue        no        no        no        no        no        no     no
+                freeze         no        no        no        no        no        no     no
+                rerunNone      no        no        no        no        no        no     no
                 hold           .         held      =         no        no        no     no
                 release        queued    .         .         .         .         .      .
                 cancel         cancelled cancelled stopping  .         no        no     .
@@ -84,6 +88,37 @@ class JobArrayTest {
                 memberSucceeds .         .         succeeded cancelled .         .      .
                 memberFails    .         .         failed    cancelled .         .      .
                 """);
+    }
+
+    @Test
+    void failedMembersRunAgainWithinTheArraysCapAndOldNewsOfThemIsPassedOver() {
+        JobArray failed = array(
+                "{\"indices\":\"1-3\",\"maxRunning\":1}",
+                offer(1),
+                member(1, JobState.FAILED),
+                offer(2),
+                member(2, JobState.SUCCEEDED),
+                offer(3),
+                member(3, JobState.FAILED));
+        Command rerun = new JobCommand.Rerun(List.of(1, 3), 0);
+        JobArray again = (JobArray) after(failed, rerun, member(1, JobState.FAILED));
+        assertThat(again.view(null).counts()).isEqualTo(Map.of(JobState.QUEUED, 2, JobState.SUCCEEDED, 1));
+        assertThat(again.pending()).map(message -> message.mail().to().id()).containsExactly("1.1");
+        assertThat(again.decide(rerun, Given.NOON).refusal()).isNotNull();
+
+        State second = after(again, new MemberCommand.MemberIs(1, JobState.SUCCEEDED, 1));
+        assertThat(after(second, new MemberCommand.MemberIs(3, JobState.SUCCEEDED, 1))
+                        .summary()
+                        .status())
+                .isEqualTo("succeeded");
+        assertThat(after(second, new MemberCommand.MemberIs(3, JobState.FAILED, 1))
+                        .summary()
+                        .reason())
+                .isEqualTo("1 of 3 members failed");
+        assertThat(((JobArray) after(again, CANCEL, new MemberCommand.MemberIs(1, JobState.CANCELLED, 1)))
+                        .view(null)
+                        .counts())
+                .isEqualTo(Map.of(JobState.FAILED, 1, JobState.SUCCEEDED, 1, JobState.CANCELLED, 1));
     }
 
     @Test

@@ -118,6 +118,9 @@ class JobTest {
                 entry("cancel", CANCEL),
                 entry("alter", Given.alter("{\"priority\":1}")),
                 entry("requeue", new JobCommand.Requeue()),
+                entry("freeze", new JobCommand.Suspend(true)),
+                entry("thaw", new JobCommand.Suspend(false)),
+                entry("rerun", new JobCommand.Rerun(List.of(), 0)),
                 entry("offer", OFFER),
                 entry("staleOffer", Given.offer(Given.grant(Workload.job("1"), 0, 3))),
                 entry("suspend", SUSPEND),
@@ -151,6 +154,9 @@ class JobTest {
                 cancel         cancelled cancelled stopping  stopping  stopping  =         .         no        no     .
                 alter          =         =         no        no        no        no        no        no        no     no
                 requeue        .         .         no        no        no        no        no        no        no     no
+                freeze         no        no        no        =         =         no        no        no        no     no
+                thaw           no        no        no        .         no        no        no        no        no     no
+                rerun          no        no        no        no        no        no        no        no        queued no
                 offer          starting  .         .         .         .         .         .         .         .      .
                 staleOffer     .         .         .         .         .         .         .         .         .      .
                 suspend        starting  .         =         =         .         .         .         .         .      .
