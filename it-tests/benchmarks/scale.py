@@ -7,7 +7,7 @@ from pathlib import Path
 
 from . import rig
 
-PHASES = ["size", "jobs", "growth", "sizing", "overload", "restart", "mix", "release", "history"]
+PHASES = ["size", "jobs", "growth", "sizing", "overload", "restart", "accounts", "mix", "release", "history"]
 SOURCES = rig.CHECKOUT / "it-tests/src/test/java/dev/drover/it/scale"
 DISTRIBUTION = rig.CHECKOUT / "deploy/target/drover"
 

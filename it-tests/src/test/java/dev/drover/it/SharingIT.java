@@ -1,5 +1,6 @@
 package dev.drover.it;
 
+import static dev.drover.it.rig.Site.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -76,7 +77,6 @@ class SharingIT {
         api.awaitJob(api.submit("sleep 2.5", "account", "poor"), "succeeded");
         String unpaid = api.submit("true", "account", "poor");
 
-        
         drover("reservation create class --start now --duration 1h --repeat weekly --accounts course --cpus "
                 + (Servers.CPUS_A_HOST + 1));
         String outsider = api.submit("true", "cpus", Servers.CPUS_A_HOST, "walltimeSeconds", 60);

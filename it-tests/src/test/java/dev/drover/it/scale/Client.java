@@ -51,6 +51,10 @@ final class Client implements AutoCloseable {
         return insist(request("PUT", path, token, "", body));
     }
 
+    Answer delete(String path) {
+        return insist(request("DELETE", path, token, "", ""));
+    }
+
     /** Tries again while the server is busy or away. */
     private Answer insist(byte[] request) {
         String fault = "";

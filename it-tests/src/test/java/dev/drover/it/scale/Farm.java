@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
@@ -218,6 +219,13 @@ final class Farm implements AutoCloseable {
                 .limit(CLIENTS)
                 .toList()
                 .forEach(CompletableFuture::join);
+    }
+
+    /** Of a new user. */
+    Client clientOf(String user) {
+        client.post("/v1/users", Json.write(Map.of("name", user, "role", "user")));
+        Answer made = client.post("/v1/tokens", Json.write(Map.of("user", user)));
+        return new Client(installation.endpoints, made.json().required("token").asText());
     }
 
     /** No simulated host ever fails, so each of these is false. */

@@ -26,7 +26,7 @@ final class Mix {
         farm.client.put("/v1/policies/default", "{\"preset\":\"desktop\"}");
         int users = Math.min(USERS, plan.hosts());
         List<Client> clients = IntStream.range(0, users)
-                .mapToObj(user -> clientOf(farm, "user" + user))
+                .mapToObj(user -> farm.clientOf("user" + user))
                 .toList();
         try {
             farm.together(users * SHAPES_A_USER, (own, index) -> submit(clients, index, "train", 1));
@@ -53,13 +53,6 @@ final class Mix {
         } finally {
             clients.forEach(Client::close);
         }
-    }
-
-    private static Client clientOf(Farm farm, String user) {
-        farm.client.post("/v1/users", Json.write(Map.of("name", user, "role", "user")));
-        Answer made = farm.client.post("/v1/tokens", Json.write(Map.of("user", user)));
-        return new Client(
-                farm.installation.endpoints, made.json().required("token").asText());
     }
 
     /** With a GPU it joins the queue, and without one it passes. */

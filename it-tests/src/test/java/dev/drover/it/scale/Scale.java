@@ -45,7 +45,8 @@ public final class Scale {
     }
 
     static void run(Plan plan, Table table) throws IOException {
-        if (!plan.keep().isEmpty() || plan.has("size", "jobs", "growth", "sizing", "overload", "restart", "mix")) {
+        if (!plan.keep().isEmpty()
+                || plan.has("size", "jobs", "growth", "sizing", "overload", "restart", "accounts", "mix")) {
             try (Farm farm =
                     new Farm(plan.launcher(), plan.servers(), (plan.vms() + plan.hosts() - 1) / plan.hosts())) {
                 System.err.println("The server is process " + farm.installation.pid() + ", with its data in "
@@ -103,6 +104,9 @@ public final class Scale {
         }
         if (plan.has("restart")) {
             restart();
+        }
+        if (plan.has("accounts")) {
+            Accounts.run(farm, plan, table);
         }
         if (plan.has("mix")) {
             Mix.run(farm, plan, table);

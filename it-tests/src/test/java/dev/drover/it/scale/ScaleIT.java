@@ -23,7 +23,7 @@ class ScaleIT {
                         "200",
                         "50",
                         "1",
-                        "size,jobs,growth,sizing,overload,restart,mix,release,history",
+                        "size,jobs,growth,sizing,overload,restart,accounts,mix,release,history",
                         "",
                         "1"),
                 new Table(new PrintStream(printed, true, UTF_8)));

@@ -115,7 +115,7 @@ public final class WaitReason {
         } else if (own != null) {
             return (own.preempts()
                             ? "jobs are being preempted for it on "
-                            : "it is first in line, and has a reservation on ")
+                            : "it is first in line, and has a planned start on ")
                     + own.openings().stream()
                             .map(Opening::host)
                             .limit(MOST_NAMED)

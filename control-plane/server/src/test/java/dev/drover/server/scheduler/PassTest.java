@@ -42,7 +42,7 @@ class PassTest {
         Workload endless = floor.job("ann", job(1, null), 10);
         Workload tooLong = floor.job("ann", job(1, 1001), 10);
         Workload brief = floor.job("ann", job(2, 1000), 800);
-        assertThat(floor.why(big)).isEqualTo("it is first in line, and has a reservation on h1");
+        assertThat(floor.why(big)).isEqualTo("it is first in line, and has a planned start on h1");
         assertThat(floor.why(tooLong)).isEqualTo("the room that is free is reserved for job/2, which it might delay");
         assertThat(floor.planner.forecast(big, 0)).isEqualTo(new Forecast(1, Instant.ofEpochSecond(1030)));
         assertThat(floor.planner.forecast(tooLong, 0)).isEqualTo(new Forecast(3, Instant.ofEpochSecond(1160)));
