@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Dependencies, arrays, queues, preemption and accounting on real processes, with the server killed in the middle. */
@@ -94,6 +95,7 @@ class BatchIT {
     }
 
     @Test
+    @Tag("full")
     void aVmPreemptsFillersWhichFinishLaterAndAllOfItIsAccountedForThroughRetentionAndARebuild() throws Exception {
         Guests.addImage(site, "tiny");
         site.drover("queue", "create", "fill", "--preemptible", "true").ok();

@@ -360,6 +360,7 @@ class BoundsIT {
     }
 
     @Test
+    @Tag("full")
     void everyWasteAtOnceLeavesAnothersJobsVmAndReadsGoing() throws IOException {
         String vm = id(create(ann, 1 << 20));
         Guests.awaitBoots(ann, vm, 1);

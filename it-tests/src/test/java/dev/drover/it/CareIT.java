@@ -19,9 +19,11 @@ import java.util.HexFormat;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Hosts that sleep or keep failing, and what the doctor makes of them. The cluster's own host takes no work. */
+@Tag("full")
 class CareIT {
     private static Site head;
     private static Api api;

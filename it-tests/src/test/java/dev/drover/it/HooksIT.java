@@ -11,9 +11,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A site's prologue and epilogue, on an agent that is started by hand. */
+@Tag("full")
 class HooksIT {
     private static final String HOOK = """
             #!/bin/sh

@@ -23,6 +23,7 @@ class HostSetupIT {
     private static final String LAUNCHER = System.getProperty("drover.distribution") + "/bin/drover";
 
     @Test
+    @Tag("full")
     void aHostThatLacksAMountIsSetAsideAndNoJobIsLost() throws Exception {
         assumeTrue(Site.ROOT, "Hiding a directory from one agent needs root");
         try (Servers servers = new Servers()) {

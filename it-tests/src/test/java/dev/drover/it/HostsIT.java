@@ -53,6 +53,7 @@ class HostsIT {
     }
 
     @Test
+    @Tag("full")
     void aDrainCanBeCancelledAndEvictsAtItsDeadline() {
         assertThat(site.drover("host", "drain", "local", "--deadline", "1h").ok())
                 .contains("draining until");

@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A host's life from its invitation, and what its Unix users can do with no token. */
@@ -58,6 +59,7 @@ class JoinIT {
     }
 
     @Test
+    @Tag("full")
     void aHostJoinsIsRevokedAndComesBackWithItsWork() throws IOException {
         try (Site host = new Site();
                 Site namesake = new Site()) {

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Lockspaces and leases as an operator and a user meet them, on one host. */
@@ -128,6 +129,7 @@ class LeasesIT {
     }
 
     @Test
+    @Tag("full")
     void anAgentRestartsUnderALeasedVmWithTheSameQemuAndGenerationAndFreesWhatIsUnused() throws IOException {
         Path unused = joined("idle");
         site.drover("lockspace", "create", "busy", site.scratch.resolve("busy").toString(), "--io-timeout", "4s")

@@ -113,6 +113,8 @@ class SharingIT {
         assertThat(reason(outsider)).contains("for the reservation class until");
         assertThat(reason(unpaid)).contains("the account poor has spent its budget");
         assertThat(drover("squeue -h -o %a/%r -j " + unpaid)).isEqualTo("poor/AssocGrpBillingMinutes");
+        assertThat(drover("sacct -a -X -n -P -A course -q other -o JobID")).isEmpty();
+        assertThat(drover("squeue -h -R class")).isEmpty();
         assertThat(drover("usage --by account --account poor")).containsPattern("\npoor +0.000[6-9]");
 
         drover("sacctmgr -i modify account poor set GrpTRESMins=billing=60");

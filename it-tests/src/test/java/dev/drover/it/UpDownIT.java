@@ -48,6 +48,7 @@ class UpDownIT {
     }
 
     @Test
+    @Tag("full")
     void downStopsTheWorkAndKeepsTheQueueTheDisksAndThePause() throws IOException {
         try (Site site = new Site()) {
             Api api = site.start("--cpus", "2").api();
@@ -77,6 +78,7 @@ class UpDownIT {
     }
 
     @Test
+    @Tag("full")
     void thePrivateDatabaseIsDurableAndComesBackByItself() throws IOException, SQLException {
         try (Site site = new Site()) {
             Api api = site.start("--libvirt", "off").api();
@@ -91,6 +93,7 @@ class UpDownIT {
     }
 
     @Test
+    @Tag("full")
     void theCatalogIsRebuiltFromTheJournalAlone() throws IOException, SQLException {
         try (Site site = new Site()) {
             Api api = site.start("--libvirt", "off").api();

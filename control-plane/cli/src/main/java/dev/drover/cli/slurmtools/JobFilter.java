@@ -38,11 +38,9 @@ record JobFilter(
                 && (owners.isEmpty() || owners.contains(job.owner()))
                 && (names.isEmpty() || names.contains(job.name()))
                 && (partitions.isEmpty() || partitions.contains(job.partition()))
-                && (accounts.isEmpty()
-                        || accounts.contains(job.account())
-                                && (qos.isEmpty() || qos.contains(job.qos()))
-                                && (reservations.isEmpty()
-                                        || reservations.contains(job.spec().text("reservation"))))
+                && (accounts.isEmpty() || accounts.contains(job.account()))
+                && (qos.isEmpty() || qos.contains(job.qos()))
+                && (reservations.isEmpty() || reservations.contains(job.spec().text("reservation")))
                 && (hosts.isEmpty() || job.hosts().stream().anyMatch(hosts::contains));
     }
 }

@@ -29,7 +29,7 @@ record Sacctmgr(Invocation call, LongOptions given) {
             "s:associations i:immediate n:noheader p:parsable P:parsable2 Q:quiet r:readonly v:verbose";
 
     private static final List<String> FIELDS = List.of(
-            ("Account%10 Admin%9 Cluster%10 DefaultAccount%14 Descr%20 FairShare%9 GrpJobs%7 GrpTRES%13 GrpTRESMins%13 MaxJobsPU%9 MaxTRESPU%13 MaxWall%11 Name%10 Org%20 ParentName%10 Partition%10 Priority%10 QOS%20 Share%9 User%10")
+            "Account%10 Admin%9 Cluster%10 DefaultAccount%14 Descr%20 FairShare%9 GrpJobs%7 GrpTRES%13 GrpTRESMins%13 MaxJobsPU%9 MaxTRESPU%13 MaxWall%11 Name%10 Org%20 ParentName%10 Partition%10 Priority%10 QOS%20 Share%9 User%10"
                     .split(" "));
     private static final String ASSOCIATION = "Cluster,Account,User,Partition,Share,GrpJobs,GrpTRES,GrpTRESMins";
 

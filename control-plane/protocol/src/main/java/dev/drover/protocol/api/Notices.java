@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the owner of a job or a VM wants to be told of.
  *
- * @param events some of {@code begin}, {@code end}, {@code fail}, {@code requeue}, and {@code limit-50}, {@code limit-80}
- *     and {@code limit-90} for when so many per cent of the walltime have passed. {@code end} includes a failure
+ * @param events some of begin, end, fail and requeue, and of limit-50, limit-80 and limit-90, which are for when so many
+ *     per cent of the walltime have passed. An end includes a failure
  * @param mail addresses, or names in the site's domain. By default it is the owner
  */
 public record Notices(List<String> events, @Nullable List<String> mail) {

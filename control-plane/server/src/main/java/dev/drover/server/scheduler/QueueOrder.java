@@ -49,7 +49,7 @@ final class QueueOrder {
 
         Cursor first = cursors.poll();
         // What was placed for one user counts against the others of that account too.
-        while (first != null && !first.standing().lineage().isEmpty() && !cursors.isEmpty()) {
+        while (first != null && first.standing().isInAnAccount() && !cursors.isEmpty()) {
             Cursor weighed = at(first.head());
             if (ORDER.compare(weighed, cursors.element()) <= 0) {
                 break;

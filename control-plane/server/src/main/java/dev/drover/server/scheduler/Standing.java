@@ -4,7 +4,19 @@ import dev.drover.protocol.api.account.AccountSpec;
 import java.util.List;
 
 /** A payer's place in the fair share: that of each account from the top of the tree down, and then the user's. The lowest goes first. */
-record Standing(List<AccountSpec> lineage, double[] useByShare) implements Comparable<Standing> {
+final class Standing implements Comparable<Standing> {
+    private final List<AccountSpec> lineage;
+    private final double[] useByShare;
+
+    Standing(List<AccountSpec> lineage, double[] useByShare) {
+        this.lineage = lineage;
+        this.useByShare = useByShare;
+    }
+
+    boolean isInAnAccount() {
+        return !lineage.isEmpty();
+    }
+
     @Override
     public int compareTo(Standing other) {
         for (int level = 0; ; level++) {

@@ -125,7 +125,7 @@ class SharedSiteTest {
         return floor.job(
                 user,
                 ",'account':'" + account + "','cpus':" + cpus + ",'memoryBytes':"
-                        + ((1L + random.nextInt(3)) * cpus << 30) + ",'walltimeSeconds':" + walltime + more,
+                        + (1L + random.nextInt(3)) * cpus * (1L << 30) + ",'walltimeSeconds':" + walltime + more,
                 walltime / 2 + random.nextLong(walltime / 2));
     }
 
