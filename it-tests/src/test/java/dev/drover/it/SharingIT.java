@@ -12,6 +12,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneId;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -165,6 +167,28 @@ class SharingIT {
     void eachSystemsFileAsksForWhatTheSiteHasAndIsWarnedOfTheRest(@TempDir Path work) throws IOException {
         drover("resource create matlab --count 4");
         drover("sacctmgr add qos urgent Priority=5");
+        assertThat(attempt("sbatch --qos urgent --wrap true").err())
+                .contains("The queue urgent is not open to " + owner);
+        drover("sacctmgr -i modify account site set qos+=urgent");
+        assertThat(attempt("sacctmgr -i add user newbie account=site,nosuch").err())
+                .contains("no account 'nosuch'");
+        assertThat(drover("account show site")).doesNotContain("newbie");
+        assertThat(reason(drover("sbatch --parsable --gres=gpu:v100:1 --wrap true")))
+                .contains("does not meet its requirements");
+        assertThat(drover("sinfo -h -n h1 -o %G")).isEqualTo("gpu:a100:1,gpu:t4:1");
+
+        drover("account create few --parent site --cpus 1 --members " + owner);
+        String array = api.submit(
+                "exec sleep 600", "account", "few", "walltimeSeconds", 60, "array", Map.of("indices", "1-2"));
+        api.awaitJob(array + ".1", "running");
+        assertThat(drover("squeue -h -t PD -A few -o %r")).isEqualTo("AssocGrpCpuLimit");
+        drover("scontrol update JobId=" + array + " TimeLimit=+9");
+        assertThat(drover("squeue -h -A few -o %l")).isEqualTo("10:00\n10:00");
+        assertThat(drover("job list --account site --until " + LocalDate.now(ZoneId.systemDefault())))
+                .contains("\n" + array + " ");
+        assertThat(attempt("job submit --account few --cpus 2 -- true").err())
+                .contains("at most 1 CPUs, so it asks for too much");
+        drover("job cancel --account few");
         Map<String, String> files = Map.of(
                 "#!/bin/sh\n#SBATCH -H -p default --qos=urgent -L matlab:2 --gres=gpu:A100:1,fpga,asic:2 --tmp=1G --mail-type=END --mail-user=a@example.org\n",
                         "gpu:a100",

@@ -25,7 +25,7 @@ public record Filter(
         @Nullable String queue,
         @Nullable Recent recent,
         boolean descending,
-        @Nullable String account,
+        @Nullable List<String> accounts,
         @Nullable Instant since,
         @Nullable Instant until) {
     public record Recent(List<String> statuses, long seconds) {}
@@ -46,8 +46,8 @@ public record Filter(
         return FilterBuilder.builder(this).queue(wanted).build();
     }
 
-    public Filter chargedTo(@Nullable String wanted) {
-        return FilterBuilder.builder(this).account(wanted).build();
+    public Filter chargedTo(@Nullable List<String> wanted) {
+        return FilterBuilder.builder(this).accounts(wanted).build();
     }
 
     public Filter between(@Nullable Instant first, @Nullable Instant last) {
@@ -102,7 +102,7 @@ public record Filter(
                 + equal("host", host, arguments)
                 + equal("owner", owner, arguments)
                 + equal("queue", queue, arguments)
-                + equal("account", account, arguments)
+                + test("account = ANY(?)", accounts == null ? null : accounts.toArray(String[]::new), arguments)
                 + test("coalesce(finished, 'infinity') >= ?::timestamptz", since, arguments)
                 + test("submitted < ?::timestamptz", until, arguments);
     }
@@ -115,7 +115,7 @@ public record Filter(
         if (value == null) {
             return "";
         }
-        arguments.add(value.toString());
+        arguments.add(value instanceof Instant ? value.toString() : value);
         return " AND " + condition;
     }
 }

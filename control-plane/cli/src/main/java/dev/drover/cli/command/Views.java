@@ -188,7 +188,7 @@ public final class Views {
         if (!workload.has("counts")) {
             return workload.has("reason") || !isBusy(workload) ? workload.find("reason") : operation(workload);
         }
-        boolean waits = workload.text("state").equals("queued") && workload.has("reason");
+        boolean waits = workload.text("state").matches("queued|running") && workload.has("reason");
         return counts(workload) + (waits ? "; " + workload.text("reason") : "");
     }
 
@@ -237,8 +237,19 @@ public final class Views {
         return words.isEmpty() ? null : words.stream().map(Text::quoted).collect(Collectors.joining(" "));
     }
 
+    public static double suspendedSeconds(Document job) {
+        Instant since = job.time("suspendedAt");
+        return job.real("suspendedSeconds")
+                + (since == null
+                        ? 0
+                        : Math.max(0, Duration.between(since, Instant.now()).toMillis()) / 1000.0);
+    }
+
     private static @Nullable String runTime(Document job) {
-        return Cells.since(job.time("startedAt"), requireNonNullElse(job.time("finishedAt"), Instant.now()));
+        return Cells.since(
+                job.time("startedAt"),
+                requireNonNullElse(job.time("finishedAt"), Instant.now())
+                        .minusMillis((long) (1000 * suspendedSeconds(job))));
     }
 
     public static boolean isBusy(Document vm) {

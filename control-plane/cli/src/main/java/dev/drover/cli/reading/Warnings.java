@@ -77,6 +77,10 @@ public final class Warnings {
         return site.find("resources", Resources.GPU_TYPE + type);
     }
 
+    public boolean hasGpuTypes() {
+        return site.names("resources").stream().anyMatch(name -> name.startsWith(Resources.GPU_TYPE));
+    }
+
     private Optional<String> orWarn(Optional<String> found, Subject subject, String noun, Runnable unknown) {
         if (found.isEmpty() && site.equals(Site.UNASKED)) {
             add(

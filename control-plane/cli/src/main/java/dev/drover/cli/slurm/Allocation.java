@@ -205,12 +205,16 @@ final class Allocation {
         if (known.isPresent()) {
             name(known.get(), count);
         } else if (!type.isEmpty()) {
-            tests.add("(TARGET.gpu_type =?= undefined || TARGET.gpu_type == \"" + HostTests.checked(option, type)
-                    + "\")");
+            // Where no host knows its types, a file from another site may have any GPU.
+            boolean strict = warnings.hasGpuTypes();
+            tests.add("(" + (strict ? "" : "TARGET.gpu_type =?= undefined || ") + "TARGET.gpu_type == \""
+                    + HostTests.checked(option, type) + "\")");
             warnings.add(
                     option,
                     "names the type " + type
-                            + ". Unless drover resource list has it, it counts only on hosts that have the label gpu_type.");
+                            + (strict
+                                    ? ", which drover resource list does not have. The job waits for a host with that label gpu_type."
+                                    : ", which counts only on hosts that have the label gpu_type."));
         }
         return count;
     }

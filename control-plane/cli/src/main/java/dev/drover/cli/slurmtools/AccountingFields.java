@@ -70,6 +70,7 @@ record AccountingFields(@Nullable String memoryUnit) {
             case "Start" -> Spelling.time(job.time("startedAt"), shown.state().isLive() ? "Unknown" : "None");
             // Slurm's accounts know no such state, and tools would take it for an end.
             case "State" -> (shown.state() == SlurmState.COMPLETING ? SlurmState.RUNNING : shown.state()).name();
+            case "Suspended" -> Spelling.length(shown.suspended());
             case "Submit" -> Spelling.time(job.time("submittedAt"), "Unknown");
             case "Timelimit" -> shown.limit(Spelling::length);
             case "TimelimitRaw" -> shown.limit(seconds -> Long.toString((seconds + 59) / 60));

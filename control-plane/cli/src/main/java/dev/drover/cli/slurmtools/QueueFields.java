@@ -132,7 +132,7 @@ record QueueFields(@Nullable String memoryUnit) {
             case "endtime" -> Spelling.time(shown.end(), job.has("startedAt") ? "NONE" : "N/A");
             case "exit_code", "derivedec" ->
                 Long.toString(job.has("signal") ? job.number("signal") : job.number("exitCode") << 8);
-            case "gres", "tres-per-node" -> spec.number("gpus") == 0 ? "N/A" : "gres:gpu:" + spec.text("gpus");
+            case "gres", "tres-per-node" -> spec.number("gpus") == 0 ? "N/A" : Spelling.gpus("gres:", spec.resources());
             case "groupid" -> UnixAccounts.of(shown.owner()).gid();
             case "groupname" -> UnixAccounts.of(shown.owner()).group();
             case "jobarrayid" -> shown.id();

@@ -114,7 +114,7 @@ final class Records {
                         + node.cpuLoad(),
                 "AvailableFeatures=" + node.features(),
                 "ActiveFeatures=" + node.features(),
-                "Gres=" + node.gres(node.total("gpus")),
+                "Gres=" + node.gres("capacity"),
                 "NodeAddr=" + node.name() + " NodeHostName=" + node.name() + " Version=" + SlurmCommands.VERSION,
                 "OS=Linux ",
                 "RealMemory=" + (node.total("memoryBytes") >> 20) + " AllocMem=" + (node.used("memoryBytes") >> 20)

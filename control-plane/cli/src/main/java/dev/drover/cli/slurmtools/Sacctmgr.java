@@ -3,6 +3,7 @@ package dev.drover.cli.slurmtools;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.cli.client.Client;
 import dev.drover.cli.client.Document;
 import dev.drover.cli.client.JsonText;
 import dev.drover.cli.client.Request;
@@ -12,7 +13,9 @@ import dev.drover.cli.reading.Directive;
 import dev.drover.cli.reading.LongOptions;
 import dev.drover.cli.slurm.SlurmTimes;
 import dev.drover.cli.syntax.Invocation;
+import dev.drover.cli.syntax.Values;
 import dev.drover.cli.terminal.Failure;
+import dev.drover.protocol.api.user.UserList;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -68,9 +71,20 @@ record Sacctmgr(Invocation call, LongOptions given) {
         List<Request> requests = verb.matches("delete|remove")
                 ? removals(noun, names, chosen, call)
                 : verb.matches("add|create")
-                        ? additions(noun, names, chosen)
-                        : changes(noun, names, new Settings(requireNonNull(parts.get(true)), "Name"));
-        chosen.refuseRest("See docs/slurm.md for what sacctmgr sets.");
+                        ? additions(noun, names, chosen, call.client())
+                        : changes(noun, names, new Settings(requireNonNull(parts.get(true)), "Name"), call.client());
+        chosen.refuseRest(
+                noun.equals("user")
+                        ? "A user's share and QOS hold in all their accounts, so leave it out."
+                        : "See docs/slurm.md for what sacctmgr sets.");
+        // So that a slip in one name does not leave the change half made.
+        words.stream()
+                .filter(word -> word.matches("(?i)(default)?accounts?=.*") && noun.equals("user"))
+                .flatMap(word -> Values.names(word.split("=", 2)[1]).stream())
+                .forEach(account -> call.client().send(Request.get("accounts", account)));
+        names.stream()
+                .filter(name -> !noun.equals("user") && !verb.matches("add|create"))
+                .forEach(name -> call.client().send(Request.get(collection(noun), name)));
         requests.forEach(call.client()::send);
         return 0;
     }
@@ -145,23 +159,26 @@ record Sacctmgr(Invocation call, LongOptions given) {
                         : "");
     }
 
-    private static List<Request> additions(String noun, List<String> names, Settings settings) {
+    private static List<Request> additions(String noun, List<String> names, Settings settings, Client client) {
         if (noun.equals("user")) {
             List<String> accounts = settings.list("accounts?");
-            List<Request> more = userChanges(names, settings);
+            List<Request> more = Stream.concat(
+                            userChanges(names, settings).stream(), grants(names, settings, client).stream())
+                    .toList();
             if (accounts.isEmpty() && more.isEmpty()) {
                 throw Failure.failed("No account is named. Give Account=NAME.");
             }
             return Stream.concat(accounts.stream().map(account -> members(account, "add", names)), more.stream())
                     .toList();
         }
-        Document spec = noun.equals("qos") ? queue(settings) : account(settings);
+        // As in Slurm, a QOS is for nobody until it is granted.
+        Document spec = noun.equals("qos") ? queue(settings).with("users", List.of()) : account(settings);
         return names.stream()
                 .map(name -> Request.post(collection(noun)).body(spec.with("name", name)))
                 .toList();
     }
 
-    private static List<Request> changes(String noun, List<String> names, Settings settings) {
+    private static List<Request> changes(String noun, List<String> names, Settings settings, Client client) {
         Document patch =
                 noun.equals("qos") ? queue(settings) : noun.equals("account") ? account(settings) : Document.empty();
         List<Request> requests = noun.equals("user")
@@ -171,9 +188,38 @@ record Sacctmgr(Invocation call, LongOptions given) {
                         .map(name ->
                                 Request.post(collection(noun), name, "alter").body(patch))
                         .toList();
+        List<Request> grants = noun.equals("qos")
+                ? List.of()
+                : grants(
+                        names.stream()
+                                .map(name -> noun.equals("user") ? name : UserList.ACCOUNT + name)
+                                .toList(),
+                        settings,
+                        client);
         settings.refuseRest("See docs/slurm.md for what sacctmgr sets.");
-        if (requests.isEmpty()) {
+        if (requests.isEmpty() && grants.isEmpty()) {
             throw Failure.failed("Nothing is to be modified. Give set and then the settings.");
+        }
+        return Stream.concat(requests.stream(), grants.stream()).toList();
+    }
+
+    /** Adds them to the users of each queue in {@code QOS+=}, and takes them from those in {@code QOS-=}. */
+    private static List<Request> grants(List<String> who, Settings settings, Client client) {
+        List<Request> requests = new ArrayList<>();
+        for (boolean adding : List.of(true, false)) {
+            for (String name : settings.list(adding ? "qos\\+?" : "qos-")) {
+                Document queue = client.send(Request.get("queues", name)).object("spec");
+                if (!queue.has("users") && !adding) {
+                    throw Failure.failed(
+                            "The QOS " + name + " is open to everyone. List its users with drover queue set --users.");
+                }
+                List<String> users = Stream.concat(
+                                queue.list("users", String.class).stream().filter(user -> !who.contains(user)),
+                                adding ? who.stream() : Stream.empty())
+                        .toList();
+                requests.add(Request.post("queues", name, "alter")
+                        .body(Document.empty().with("users", queue.has("users") ? users : null)));
+            }
         }
         return requests;
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.cli.client.Document;
 import dev.drover.cli.client.Request;
+import dev.drover.cli.command.job.ArrayMembers;
 import dev.drover.cli.reading.Directive;
 import dev.drover.cli.reading.LongOptions;
 import dev.drover.cli.slurm.SlurmTimes;
@@ -194,7 +195,9 @@ record Scontrol(Invocation call, boolean oneLine) {
                     : members.stream().map(SlurmJob::id).toList()) {
                 Request request = Request.post("jobs", id, verb).query("failed", failed.contains(id) ? true : null);
                 status |= SlurmCommands.told(call, "scontrol", () -> {
-                    call.client().send(body.fields().isEmpty() ? request : request.body(body));
+                    var unused = verb.equals("alter")
+                            ? ArrayMembers.alter(call.client(), id, body)
+                            : call.client().send(request);
                     return 0;
                 });
             }
@@ -217,6 +220,9 @@ record Scontrol(Invocation call, boolean oneLine) {
                     setting);
         }
         Directive jobs = settings.remove("jobid");
+        if (jobs == null && settings.keySet().stream().anyMatch(key -> key.startsWith("res"))) {
+            throw Failure.failed("A reservation cannot be updated. Delete it, and create it again.");
+        }
         Directive hosts = jobs == null ? settings.remove("nodename") : null;
         if ((jobs == null && hosts == null) || settings.isEmpty()) {
             throw Failure.failed("Nothing is to be updated. Give JobId=ID or NodeName=HOSTS, and then the settings.");
@@ -266,8 +272,9 @@ record Scontrol(Invocation call, boolean oneLine) {
             case "numnodes" -> change.with("nodes", setting.whole(1, 1000));
             case "minmemorynode" -> change.with("memoryBytes", setting.whole(1, 1 << 30) << 20);
             case "requeue" -> change.with("rerunnable", setting.whole(0, 1) == 1);
+            case "qos" -> change.with(key, setting.value().equals("normal") ? "" : setting.value());
             case "reservationname" -> change.with("reservation", setting.value());
-            case "stdout", "stderr", "account", "qos", "reservation" -> change.with(key, setting.value());
+            case "stdout", "stderr", "account", "reservation" -> change.with(key, setting.value());
             default ->
                 throw setting.unsupported(
                         "It can change Name, Partition, Account, QOS, ReservationName, TimeLimit, StartTime, Nice, NumNodes, MinMemoryNode, Requeue, StdOut and StdErr.");

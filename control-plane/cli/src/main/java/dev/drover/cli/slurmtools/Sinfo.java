@@ -206,8 +206,8 @@ final class Sinfo {
             case "disk" -> "0";
             case "features", "features_act" -> node.features();
             case "freemem" -> Long.toString((node.total("memoryBytes") - node.used("memoryBytes")) >> 20);
-            case "gres" -> node.gres(node.total("gpus"));
-            case "gresused" -> node.gres(node.used("gpus"));
+            case "gres" -> node.gres("capacity");
+            case "gresused" -> node.gres("allocated");
             case "memory" -> Long.toString(node.total("memoryBytes") >> 20);
             case "nodeaddr", "nodehost" -> node.name();
             case "reason" -> node.reason();

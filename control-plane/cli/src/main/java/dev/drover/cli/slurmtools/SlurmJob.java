@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNullElseGet;
 
 import dev.drover.cli.client.Document;
+import dev.drover.cli.command.Views;
 import dev.drover.protocol.HostList;
 import dev.drover.protocol.api.job.ArrayIndices;
 import dev.drover.protocol.api.job.JobSpec;
@@ -304,7 +305,11 @@ record SlurmJob(
     }
 
     long elapsed() {
-        return secondsBetween(job.time("startedAt"), job.time("finishedAt"));
+        return Math.max(0, secondsBetween(job.time("startedAt"), job.time("finishedAt")) - suspended());
+    }
+
+    long suspended() {
+        return Math.round(Views.suspendedSeconds(job));
     }
 
     static long secondsBetween(@Nullable Instant start, @Nullable Instant end) {
@@ -319,7 +324,7 @@ record SlurmJob(
         Instant start = job.time("startedAt");
         return job.has("finishedAt") || start == null || !spec.has("walltimeSeconds")
                 ? job.time("finishedAt")
-                : start.plusSeconds(spec.number("walltimeSeconds"));
+                : start.plusSeconds(spec.number("walltimeSeconds") + suspended());
     }
 
     String limit(LongFunction<String> spelling) {

@@ -108,8 +108,10 @@ record SlurmNode(Document host) {
                 .collect(Collectors.joining(",")));
     }
 
-    String gres(long count) {
-        return total("gpus") == 0 ? Spelling.NULL : "gpu:" + count;
+    String gres(String capacityOrAllocated) {
+        return total("gpus") == 0
+                ? Spelling.NULL
+                : Spelling.gpus("", host.object(capacityOrAllocated).resources());
     }
 
     String cpuLoad() {

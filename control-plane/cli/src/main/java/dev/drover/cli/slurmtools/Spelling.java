@@ -1,11 +1,15 @@
 package dev.drover.cli.slurmtools;
 
+import dev.drover.protocol.Resources;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
 import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** How Slurm writes times, lengths of time and sizes. */
@@ -62,6 +66,18 @@ final class Spelling {
         long each = 1L << (10 * power);
         return (kib % each == 0 ? Long.toString(kib / each) : String.format(Locale.ROOT, "%.2f", (double) kib / each))
                 + UNITS.charAt(power);
+    }
+
+    /** Such as {@code gpu:a100:2,gpu:t4:1}, each after the prefix. */
+    static String gpus(String prefix, Resources resources) {
+        Map<String, Long> typed = resources.typedGpus();
+        long rest = resources.gpus()
+                - typed.values().stream().mapToLong(Long::longValue).sum();
+        return Stream.concat(
+                        typed.entrySet().stream().map(type -> type.getKey() + ":" + type.getValue()),
+                        rest > 0 || typed.isEmpty() ? Stream.of("gpu:" + rest) : Stream.empty())
+                .map(text -> prefix + text)
+                .collect(Collectors.joining(","));
     }
 
     static String orNull(@Nullable String text) {

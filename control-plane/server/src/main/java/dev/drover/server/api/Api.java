@@ -114,7 +114,7 @@ public final class Api {
         HostRoutes hosts = serve(new HostRoutes(lists, telemetry, entities, enrolment, node.waker()));
         JobRoutes jobs =
                 serve(new JobRoutes(workloads, budgets, rules, reasons, parcels, lists, logs, telemetry, entities));
-        JobLists jobLists = serve(new JobLists(jobs, reasons, lists));
+        JobLists jobLists = serve(new JobLists(jobs, reasons, lists, rules));
         serve(new TransferRoutes(jobs, parcels, disk, entities, system));
         serve(new SessionRoutes(jobs, entities));
         DatastoreRoutes datastores = serve(new DatastoreRoutes(hosts, inventory));

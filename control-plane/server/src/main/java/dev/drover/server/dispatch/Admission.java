@@ -6,12 +6,15 @@ import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.account.AccountSpec;
+import dev.drover.protocol.api.job.BatchSystem;
 import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.protocol.api.job.JobSpecBuilder;
+import dev.drover.protocol.api.job.Origin;
 import dev.drover.protocol.api.job.QueueSpec;
 import dev.drover.protocol.api.user.UserList;
 import dev.drover.protocol.api.vm.VmSpec;
 import dev.drover.protocol.api.vm.VmSpecBuilder;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -29,8 +32,26 @@ public record Admission(SchedulingRules rules, Submitter who) {
         return VmSpecBuilder.builder(vm).account(account).build();
     }
 
-    /** What a job had before an alter, it may keep. An operator may move it to a queue that is closed to its owner. */
+    /**
+     * An operator may move a job to a queue that is closed to its owner. What a job had before an alter it may keep, unless
+     * its owner changes its size: it is then admitted like a new one.
+     */
     public JobSpec of(JobSpec asked, @Nullable JobSpec before) {
+        if (before == null || who.byOperator() || size(before).equals(size(asked))) {
+            return admit(asked, before);
+        }
+        return admit(
+                JobSpecBuilder.builder(asked)
+                        .first(before.first() == null ? asked.first() : null)
+                        .build(),
+                null);
+    }
+
+    private static List<Object> size(JobSpec job) {
+        return Arrays.asList(job.needs(), job.nodeCount(), job.tasks(), job.walltimeSeconds());
+    }
+
+    private JobSpec admit(JobSpec asked, @Nullable JobSpec before) {
         String account = before != null && Objects.equals(before.account(), asked.account())
                 ? asked.account()
                 : account(wantedAccount(asked));
@@ -66,11 +87,18 @@ public record Admission(SchedulingRules rules, Submitter who) {
 
     /** Another system's file names an account whether or not this site has any. */
     private @Nullable String wantedAccount(JobSpec spec) {
-        return spec.account() != null
-                        || spec.origin() == null
-                        || rules.accounts().isEmpty()
-                ? spec.account()
-                : spec.origin().account();
+        Origin origin = spec.origin();
+        if (spec.account() != null
+                || origin == null
+                || origin.account() == null
+                || rules.accounts().isEmpty()) {
+            return spec.account();
+        }
+        // HTCondor names a group by its whole path, as in science.physics.
+        String named = origin.account();
+        return origin.system() == BatchSystem.HTCONDOR && !rules.accounts().containsKey(named)
+                ? named.substring(named.lastIndexOf('.') + 1)
+                : named;
     }
 
     private @Nullable String account(@Nullable String wanted) {

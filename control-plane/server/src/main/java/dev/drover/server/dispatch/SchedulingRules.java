@@ -12,12 +12,17 @@ import dev.drover.protocol.api.scheduler.SettingsSpec;
 import dev.drover.protocol.api.user.UserList;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The queues, the quotas, the accounts, the reservations and the settings, as of one revision. */
+/** The queues, the quotas, the accounts, the reservations and the settings, as of one revision.
+ *
+ * @param formerParents of the accounts that have been deleted, whose use goes on counting against those
+ */
 @RecordBuilder
 public record SchedulingRules(
         long revision,
@@ -25,12 +30,14 @@ public record SchedulingRules(
         NavigableMap<String, QuotaSpec> quotas,
         SettingsSpec settings,
         @JsonInclude(JsonInclude.Include.NON_EMPTY) NavigableMap<String, AccountSpec> accounts,
-        @JsonInclude(JsonInclude.Include.NON_EMPTY) NavigableMap<String, Reservation> reservations) {
+        @JsonInclude(JsonInclude.Include.NON_EMPTY) NavigableMap<String, Reservation> reservations,
+        @JsonInclude(JsonInclude.Include.NON_EMPTY) NavigableMap<String, String> formerParents) {
     public static final SchedulingRules UNTOUCHED = new SchedulingRules(
             0,
             new TreeMap<>(Map.of(JobSpec.DEFAULT_QUEUE, QueueSpec.DEFAULT)),
             new TreeMap<>(),
             SettingsSpec.DEFAULT,
+            new TreeMap<>(),
             new TreeMap<>(),
             new TreeMap<>());
 
@@ -40,6 +47,8 @@ public record SchedulingRules(
     private static final int ABOVE_ALL_OTHERS = 100_000;
 
     public SchedulingRules {
+        formerParents = Collections.unmodifiableNavigableMap(
+                requireNonNullElse(formerParents, Collections.emptyNavigableMap()));
         queues = Collections.unmodifiableNavigableMap(queues);
         quotas = Collections.unmodifiableNavigableMap(quotas);
         accounts = Collections.unmodifiableNavigableMap(requireNonNullElse(accounts, Collections.emptyNavigableMap()));
@@ -65,6 +74,22 @@ public record SchedulingRules(
 
     public AccountTree tree() {
         return new AccountTree(accounts);
+    }
+
+    /** The accounts that what was charged to this one counts against, even if it has been deleted. */
+    public List<AccountSpec> billedTo(@Nullable String account) {
+        return tree().lineage(account == null ? null : formerParents.getOrDefault(account, account));
+    }
+
+    /** The account, and all whose use counts against it. */
+    public List<String> withThoseBelow(String account) {
+        return Stream.concat(
+                        Stream.of(account),
+                        Stream.concat(accounts.keySet().stream(), formerParents.keySet().stream())
+                                .filter(other -> billedTo(other).stream()
+                                        .anyMatch(above -> above.name().equals(account))))
+                .distinct()
+                .toList();
     }
 
     /** Until it does, nobody's groups need be looked up. */

@@ -15,43 +15,77 @@ import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Decision;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.PendingMessage;
+import io.soabase.recordbuilder.core.RecordBuilder;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What has been asked of a job's attempt since it was placed. Each serial rises with each change of mind.
  *
  * @param walltimeKnownOn the hosts that have the latest walltime
  * @param walltimeFixed its supervisor is that of 0.1.0, which takes no new walltime
+ * @param suspendedMillis before the suspension that it may be in. That time does not count against its walltime
  */
+@RecordBuilder
 public record Adjustments(
         long suspensionSerial,
         boolean suspended,
         long walltimeSerial,
         List<String> walltimeKnownOn,
-        boolean walltimeFixed) {
-    static final Adjustments NONE = new Adjustments(0, false, 0, List.of(), false);
+        boolean walltimeFixed,
+        long suspendedMillis,
+        @Nullable Instant suspendedAt) {
+    static final Adjustments NONE = new Adjustments(0, false, 0, List.of(), false, 0, null);
 
     Adjustments withFixedWalltime() {
-        return new Adjustments(suspensionSerial, suspended, 0, List.of(), true);
+        return AdjustmentsBuilder.builder(this)
+                .walltimeSerial(0)
+                .walltimeFixed(true)
+                .build();
     }
 
     Adjustments suspended(boolean on) {
-        return new Adjustments(suspensionSerial + 1, on, walltimeSerial, walltimeKnownOn, walltimeFixed);
+        return AdjustmentsBuilder.builder(this)
+                .suspensionSerial(suspensionSerial + 1)
+                .suspended(on)
+                .build();
+    }
+
+    /** As its host has seen it. */
+    Adjustments frozen(boolean on, Instant at) {
+        return AdjustmentsBuilder.builder(this)
+                .suspendedAt(on ? at : null)
+                .suspendedMillis(suspendedMillis
+                        + (suspendedAt == null
+                                ? 0
+                                : Math.max(0, Duration.between(suspendedAt, at).toMillis())))
+                .build();
+    }
+
+    /** All that is still of use once the attempt is over. */
+    @Nullable
+    Adjustments endedAt(Instant at) {
+        long millis = frozen(false, at).suspendedMillis;
+        return millis == 0
+                ? null
+                : AdjustmentsBuilder.builder(NONE).suspendedMillis(millis).build();
     }
 
     Adjustments withNewWalltime() {
-        return new Adjustments(suspensionSerial, suspended, walltimeSerial + 1, List.of(), walltimeFixed);
+        return AdjustmentsBuilder.builder(this)
+                .walltimeSerial(walltimeSerial + 1)
+                .walltimeKnownOn(List.of())
+                .build();
     }
 
     Adjustments knownOn(String host) {
-        return new Adjustments(
-                suspensionSerial,
-                suspended,
-                walltimeSerial,
-                Stream.concat(walltimeKnownOn.stream(), Stream.of(host)).toList(),
-                walltimeFixed);
+        return AdjustmentsBuilder.builder(this)
+                .walltimeKnownOn(
+                        Stream.concat(walltimeKnownOn.stream(), Stream.of(host)).toList())
+                .build();
     }
 
     /** A job is suspended if either an operator or its slot's policy wants that. */
@@ -72,9 +106,10 @@ public record Adjustments(
                 : Decision.NOTHING;
     }
 
-    /** Each host's ledger must know a new walltime too, since backfill and reservations go by it. */
+    /** Each host's ledger must know when the job now ends, since backfill and reservations go by it. */
     Stream<PendingMessage> pending(Job job) {
-        if (walltimeSerial == 0 || job.state() == JobState.STOPPING) {
+        long lost = suspendedMillis / 1000;
+        if (walltimeSerial + lost == 0 || job.spec().walltimeSeconds() == null || job.state() == JobState.STOPPING) {
             return Stream.empty();
         }
         long seconds = requireNonNull(job.spec().walltimeSeconds());
@@ -86,8 +121,9 @@ public record Adjustments(
             return Stream.concat(
                     Stream.of(PendingMessage.untilReceived(new Mail(
                             Address.host(grant.host()),
-                            new LedgerCommand.Extend(grant.slot(), grant.claim(), walltimeSerial, seconds)))),
-                    job.startedAt() == null || walltimeKnownOn.contains(grant.host())
+                            new LedgerCommand.Extend(
+                                    grant.slot(), grant.claim(), walltimeSerial + lost, seconds + lost)))),
+                    walltimeSerial == 0 || job.startedAt() == null || walltimeKnownOn.contains(grant.host())
                             ? Stream.empty()
                             : Stream.of(PendingMessage.untilDone(
                                     placement.order(attempt -> new Order.SetWalltime(attempt, walltimeSerial, own)))));

@@ -486,6 +486,8 @@ public record Job(
                 null,
                 shown == null ? null : shares,
                 shown == null ? null : steps,
-                null);
+                null,
+                adjusted().suspendedMillis() == 0 ? null : adjusted().suspendedMillis() / 1000.0,
+                adjusted().suspendedAt());
     }
 }

@@ -487,14 +487,14 @@ public record JobArray(
                                         : admission.startConditions().reason();
     }
 
-    /** A queued array's reason is the scheduler's to give. */
+    /** Why its members wait is the scheduler's to give. */
     public JobView view(@Nullable String whyWaiting) {
         return new JobView(
                 id,
                 spec,
                 owner(),
                 state,
-                Summary.reason(reason(), state == JobState.QUEUED ? whyWaiting : null),
+                Summary.reason(reason(), whyWaiting),
                 0,
                 null,
                 null,
@@ -509,7 +509,9 @@ public record JobArray(
                 null,
                 null,
                 null,
-                members.unplaced(array().indices()));
+                members.unplaced(array().indices()),
+                null,
+                null);
     }
 
     /** A member that has no actor, as it would be if it had one. If it has ended so, it was cancelled. */

@@ -352,14 +352,20 @@ public sealed interface JobEvent extends Event {
     record Suspended(Directive directive, Instant at) implements Directed {
         @Override
         public Job evolve(Job job) {
-            return obeyed(job, true);
+            return obeyed(job, true)
+                    .changed()
+                    .adjustments(job.adjusted().frozen(true, at))
+                    .build();
         }
     }
 
     record Continued(Directive directive, Instant at) implements Directed {
         @Override
         public Job evolve(Job job) {
-            return obeyed(job, false);
+            return obeyed(job, false)
+                    .changed()
+                    .adjustments(job.adjusted().frozen(false, at))
+                    .build();
         }
     }
 
@@ -424,7 +430,7 @@ public sealed interface JobEvent extends Event {
         public Job evolve(Job job) {
             return job.with(outcome.state(), job.placement(), job.startedAt(), outcome)
                     .changed()
-                    .adjustments(null)
+                    .adjustments(job.adjusted().endedAt(outcome.at()))
                     .build();
         }
     }

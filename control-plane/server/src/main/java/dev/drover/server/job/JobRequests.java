@@ -54,7 +54,7 @@ record JobRequests(Job job, Instant now) {
                 : Decision.refuse(
                         Refusal.Code.FORBIDDEN,
                         "Only an operator can give a running job more time.",
-                        "Ask one to run drover job alter " + job.id() + " --time.");
+                        "Ask one to run drover job alter " + job.id() + " --walltime.");
     }
 
     Decision suspend(boolean on) {

@@ -21,6 +21,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -50,12 +51,16 @@ public record Pools(long revision, NavigableMap<String, Long> counts, NavigableM
         @Override
         public Decision decideFor(Pools pools, Instant now) {
             Long known = pools.counts.get(pool.name());
+            // Job files name them in any case.
+            Optional<String> alike = pools.counts.keySet().stream()
+                    .filter(pool.name()::equalsIgnoreCase)
+                    .findFirst();
             if (pool.count().equals(known)) {
                 return Decision.NOTHING;
-            } else if (known != null && mustBeNew) {
+            } else if (alike.isPresent() && mustBeNew) {
                 return Decision.refuse(
                         Refusal.Code.ALREADY_EXISTS,
-                        "The resource " + pool.name() + " already exists.",
+                        "The resource " + alike.get() + " already exists.",
                         "Change it with drover resource set.");
             }
             return known == null && pools.counts.size() >= MOST

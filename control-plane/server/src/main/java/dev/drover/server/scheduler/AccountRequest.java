@@ -5,12 +5,15 @@ import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.account.AccountSpec;
 import dev.drover.protocol.api.account.MemberChange;
 import dev.drover.protocol.api.request.MergePatch;
+import dev.drover.protocol.api.user.UserList;
 import dev.drover.server.dispatch.AccountTree;
+import dev.drover.server.dispatch.Reservation;
 import dev.drover.server.dispatch.SchedulingRules;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** What operators ask of the accounts. */
 public sealed interface AccountRequest extends Command.For<SchedulingSettings> {
@@ -61,13 +64,21 @@ public sealed interface AccountRequest extends Command.For<SchedulingSettings> {
         @Override
         public Decision decideFor(SchedulingRules rules, Instant now) {
             named(name, rules);
-            return rules.accounts().values().stream()
-                    .filter(other -> name.equals(other.parent()))
+            return Stream.of(
+                            rules.accounts().values().stream()
+                                    .filter(other -> name.equals(other.parent()))
+                                    .map(child -> "The account " + child.name() + " is below "),
+                            rules.reservations().values().stream()
+                                    .map(Reservation::spec)
+                                    .filter(spec -> spec.forAccounts().contains(name))
+                                    .map(spec -> "The reservation " + spec.name() + " is for "),
+                            rules.queues().values().stream()
+                                    .filter(queue -> queue.users() != null
+                                            && queue.users().contains(UserList.ACCOUNT + name))
+                                    .map(queue -> "The queue " + queue.name() + " is open to "))
+                    .flatMap(some -> some)
                     .findFirst()
-                    .map(child -> Decision.refuse(
-                            Refusal.Code.IN_USE,
-                            "The account " + child.name() + " is below " + name + ".",
-                            "Delete that first, or give it another parent."))
+                    .map(use -> Decision.refuse(Refusal.Code.IN_USE, use + name + ".", "Change or delete that first."))
                     .orElse(Decision.record(new SchedulingSettings.AccountRemoved(name, now)));
         }
     }

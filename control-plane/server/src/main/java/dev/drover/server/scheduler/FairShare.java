@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What each user and each account has been given over time, jobs and VMs together: all that the fair share and budgets go by. */
@@ -27,9 +28,8 @@ final class FairShare {
         byPayer.values().forEach(use -> use.broughtTo(nowMillis, rules));
         rules = next;
         lineages.clear();
-        rules.accounts()
-                .keySet()
-                .forEach(name -> lineages.put(name, rules.tree().lineage(name)));
+        Stream.concat(rules.accounts().keySet().stream(), rules.formerParents().keySet().stream())
+                .forEach(name -> lineages.put(name, rules.billedTo(name)));
         byAccount.clear();
         byPayer.forEach((payer, use) ->
                 lineage(payer).forEach(account -> of(account, nowMillis).add(use)));

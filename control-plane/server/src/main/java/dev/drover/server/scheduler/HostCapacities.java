@@ -165,6 +165,18 @@ final class HostCapacities {
                                 : reserved.allowsOnceEmpty(capacity, shape)));
     }
 
+    /** Whether the hosts that take work now would take it, once their jobs had ended. */
+    boolean couldTakeOnceJobsEnd(PlacementRequest shape) {
+        return !Division.of(
+                        shape,
+                        all().stream()
+                                .filter(HostCapacity::open)
+                                .map(capacity -> capacity.without(occupant -> !occupant.isVm()))
+                                .filter(capacity -> takes(capacity, shape))
+                                .map(capacity -> new Division.Part<>(capacity, shape.tasksFittingIn(capacity.free()))))
+                .isEmpty();
+    }
+
     private boolean couldEverTake(PlacementRequest shape, Stream<HostCapacity> hosts) {
         return !Division.of(
                         shape,

@@ -14,6 +14,11 @@ record Limit(String key, boolean shared, long most, long used, long lasting, lon
         return used + asked > most;
     }
 
+    /** A limit of 0 is how an operator closes something for a while. */
+    boolean isTooSmall() {
+        return most > 0 && asked > most;
+    }
+
     /** Whether the workload would keep within it once the jobs that draw on it had ended. */
     boolean passes() {
         return lasting + asked <= most;

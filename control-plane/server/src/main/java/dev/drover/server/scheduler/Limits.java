@@ -92,15 +92,19 @@ final class Limits {
         return inTheWayOf(ticket, shape, stillAsked(ticket, shape), coming, nowMillis);
     }
 
-    /** Whether it keeps within them if it gets just these further shares. */
-    boolean allows(Ticket ticket, PlacementRequest shape, Collection<PlacementRequest> shares, long nowMillis) {
+    /** The same if it gets just these further shares. */
+    Optional<String> inTheWayOfShares(
+            Ticket ticket, PlacementRequest shape, Collection<PlacementRequest> shares, long nowMillis) {
         return inTheWayOf(
-                        ticket,
-                        shape,
-                        shares.stream().map(PlacementRequest::needs).reduce(Resources.NONE, Resources::plus),
-                        List.of(),
-                        nowMillis)
-                .isEmpty();
+                ticket,
+                shape,
+                shares.stream().map(PlacementRequest::needs).reduce(Resources.NONE, Resources::plus),
+                List.of(),
+                nowMillis);
+    }
+
+    boolean couldEverAllow(Ticket ticket, PlacementRequest shape) {
+        return on(ticket, shape).stream().noneMatch(Limit::isTooSmall);
     }
 
     private Optional<String> inTheWayOf(
@@ -117,7 +121,7 @@ final class Limits {
                     .mapToLong(Limit::asked)
                     .sum();
             if (limit.used() + promised + limit.asked() > limit.most()) {
-                return Optional.of(limit.words().get());
+                return Optional.of(limit.words().get() + (limit.isTooSmall() ? ", so it asks for too much" : ""));
             }
         }
         for (Limit limit : limits) {

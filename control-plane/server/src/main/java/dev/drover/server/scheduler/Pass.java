@@ -93,6 +93,7 @@ final class Pass {
         }
     }
 
+    /** Work that also waits for something else, such as a host that is down, would keep a pool idle meanwhile. */
     private boolean needsOnlyItsTurn(Demand demand) {
         PlacementRequest shape = demand.shape();
         return capacities.limits.needsOnlyItsTurn(demand.ticket(), shape, now)
@@ -101,7 +102,7 @@ final class Pass {
                         .holders
                         .inTheWayOf(demand.ticket().workload(), shape)
                         .isEmpty()
-                && capacities.isWorthWaitingFor(shape, now);
+                && capacities.couldTakeOnceJobsEnd(shape);
     }
 
     /** Its owner's later jobs wait too, or they would take each CPU of the quota as it came free. */
@@ -245,7 +246,10 @@ final class Pass {
     /** What a job takes can depend on its hosts, and is then known only once they are chosen. */
     private boolean isWithinLimits(Demand demand, Collection<PlacementRequest> shares) {
         return shares.stream().noneMatch(PlacementRequest::isShare)
-                || capacities.limits.allows(demand.ticket(), demand.shape(), shares, now);
+                || capacities
+                        .limits
+                        .inTheWayOfShares(demand.ticket(), demand.shape(), shares, now)
+                        .isEmpty();
     }
 
     private static List<PlacementRequest> shares(List<Opening> openings) {

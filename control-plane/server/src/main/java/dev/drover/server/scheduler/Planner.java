@@ -235,8 +235,10 @@ public final class Planner implements SchedulerCommand.Receiver {
         return capacities.reserved.inTheWay(capacities);
     }
 
-    public boolean couldEverTake(PlacementRequest shape) {
-        return !begun || capacities.couldEverTake(shape);
+    public boolean couldEverTake(Workload workload, PlacementRequest shape) {
+        return !begun
+                || (capacities.couldEverTake(shape)
+                        && capacities.limits.couldEverAllow(new Ticket(workload, 0), shape));
     }
 
     /** The workload may be one that the scheduler has not heard of, such as an array's later member. */

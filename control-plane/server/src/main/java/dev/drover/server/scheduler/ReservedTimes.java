@@ -122,7 +122,10 @@ final class ReservedTimes {
     /** To follow "a host that". */
     @Nullable
     String whyNot(HostCapacity host, PlacementRequest shape) {
-        Window window = inTheWay(host, shape);
+        Window window = everywhere.stream()
+                .filter(all -> keepsOut(all, shape, endOf(shape)))
+                .findFirst()
+                .orElse(inTheWay(host, shape));
         return !isOnOwnHosts(host, shape)
                 ? "is not in the reservation " + shape.wants().reservation()
                 : window == null ? null : words(window, shape);

@@ -1,6 +1,7 @@
 package dev.drover.server.scheduler;
 
 import static dev.drover.server.dispatch.SchedulingRules.with;
+import static java.util.Objects.requireNonNull;
 
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.Checks;
@@ -168,7 +169,10 @@ public record SchedulingSettings(SchedulingRules rules) implements State {
                                             .filter(user -> !moved.contains(user))
                                             .toList())
                                     .build());
-            return rules.revised().accounts(accounts).build();
+            return rules.revised()
+                    .accounts(accounts)
+                    .formerParents(with(rules.formerParents(), account.name(), null))
+                    .build();
         }
 
         @Override
@@ -180,7 +184,14 @@ public record SchedulingSettings(SchedulingRules rules) implements State {
     public record AccountRemoved(String name, Instant at) implements Change {
         @Override
         public SchedulingRules evolve(SchedulingRules rules) {
-            return rules.revised().accounts(with(rules.accounts(), name, null)).build();
+            String parent = requireNonNull(rules.accounts().get(name)).parent();
+            NavigableMap<String, String> former = with(rules.formerParents(), name, name);
+            List.copyOf(former.keySet())
+                    .forEach(child -> former.compute(child, (same, above) -> name.equals(above) ? parent : above));
+            return rules.revised()
+                    .accounts(with(rules.accounts(), name, null))
+                    .formerParents(former)
+                    .build();
         }
 
         @Override

@@ -52,9 +52,34 @@ public final class WaitReason {
         shape = demand.shape();
         obstacle = overriding != null
                 ? overriding
-                : capacities.obstacle(demand.ticket(), shape, nowMillis).orElse(null);
+                : capacities
+                        .obstacle(demand.ticket(), shape, nowMillis)
+                        .or(() -> limitOnWholeHosts(demand, verdicts, capacities, nowMillis))
+                        .orElse(null);
         own = plannedStarts.of(demand.ticket()).orElse(null);
         this.verdicts = verdicts;
+    }
+
+    /** What an exclusive job takes depends on its hosts, so this goes by the smallest that would do. */
+    private static Optional<String> limitOnWholeHosts(
+            Demand demand, List<Verdict> verdicts, HostCapacities capacities, long nowMillis) {
+        PlacementRequest shape = demand.shape();
+        return !shape.isExclusive()
+                ? Optional.empty()
+                : capacities
+                        .limits
+                        .inTheWayOfShares(
+                                demand.ticket(),
+                                shape,
+                                verdicts.stream()
+                                        .filter(Verdict::isSuited)
+                                        .map(verdict -> verdict.capacity().shareOf(shape, 1))
+                                        .sorted(Comparator.comparingLong(
+                                                share -> share.needs().cpus().millis()))
+                                        .limit(shape.nodes())
+                                        .toList(),
+                                nowMillis)
+                        .map(limit -> limit + ", as it takes whole hosts");
     }
 
     /** Of every host. */
@@ -97,7 +122,11 @@ public final class WaitReason {
                                         && verdict.capacity().open()
                                         && shape.wants().reservation() == null)));
         if (obstacle != null) {
-            return obstacle;
+            return obstacle
+                    + keptOut.filter(verdict ->
+                                    noOther && !obstacle.contains("reservation") && !obstacle.contains("maintenance"))
+                            .map(verdict -> "; also, " + verdict.capacity().host() + " " + verdict.keptOut())
+                            .orElse("");
         } else if (!suited.isEmpty() && suited.size() < shape.nodes()) {
             return "it needs " + shape.nodes() + " hosts, and only " + suited.size() + " could take it";
         } else if (!suited.isEmpty()
@@ -127,7 +156,7 @@ public final class WaitReason {
         } else if (waking.isPresent()) {
             return "waiting for " + waking.get().capacity().host() + " to wake";
         } else if (shape.isExclusive() && first(suited, Verdict::isBusy).isPresent()) {
-            return "waiting for whole hosts to come free, which its owner's quota must have room for";
+            return "waiting for whole hosts to come free";
         } else if (shape.tasks() != null && first(suited, Verdict::isBusy).isPresent()) {
             return "waiting for room for " + shape.taskCount() + " tasks of "
                     + shape.needs().describe() + " to come free";
@@ -174,7 +203,8 @@ public final class WaitReason {
                 "no host serves the queue "
                         + String.join(" and ", shape.queues().all());
             case NO_CONTAINERS -> "no host runs containers";
-            case NO_RESOURCE -> "no host has " + shape.needs().describe() + "; see drover resource list";
+            case NO_RESOURCE ->
+                "no host has " + shape.needs().describe() + ". If it means a pool that was made since, submit it again";
             case NO_VMS -> "no host runs VMs; host show says why";
             case TOO_SMALL -> "no host is big enough for " + shape.needs().describe();
             default -> "each host that could take it " + nearest.words(shape);

@@ -9,6 +9,7 @@ import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.server.Given;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Grant;
+import dev.drover.server.dispatch.LedgerCommand;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.PoolCommand;
@@ -82,6 +83,18 @@ class RunningJobTest {
                         .refusal()
                         .cause())
                 .contains("before its host was upgraded");
+    }
+
+    @Test
+    void itsHostsLedgerLearnsThatASuspensionHasPutItsEndOff() {
+        State frozen =
+                Given.after(RUNNING, new JobCommand.Suspend(true), report(true, null), new JobCommand.Suspend(false));
+        Job resumed = (Job)
+                frozen.decide(report(false, null), Given.NOON.plusSeconds(100)).applyTo(frozen);
+        assertThat(resumed.view(null, null).suspendedSeconds()).isEqualTo(100);
+        assertThat(resumed.pending())
+                .map(message -> message.mail().command())
+                .contains(new LedgerCommand.Extend(1, 7, 100, 160));
     }
 
     @Test

@@ -71,6 +71,28 @@ class AccountsTest {
     }
 
     @Test
+    void whatADeletedAccountSpentStillCountsAgainstThoseThatWereAboveIt() {
+        Floor floor = new Floor(1, 4)
+                .account("{'name':'top'}")
+                .account("{'name':'mid','parent':'top'}")
+                .account("{'name':'low','parent':'mid'}");
+        floor.job("ann", ",'account':'low'", HOUR);
+        floor.pass(HOUR);
+        floor.rule(new AccountRequest.Remove("low")).rule(new AccountRequest.Remove("mid"));
+        assertThat(floor.planner.accounts(floor.now).get("top").spentHours()).isEqualTo(1);
+        assertThat(floor.rules().withThoseBelow("top")).containsExactly("top", "low", "mid");
+        assertThat(floor.rule(new AccountRequest.Remove("top")).rules().formerParents())
+                .isEmpty();
+    }
+
+    @Test
+    void anExclusiveJobIsToldOfTheLimitThatAWholeHostWouldPass() {
+        Floor floor = new Floor(1, 8).account("{'name':'lab','limits':{'cpus':4}}");
+        assertThat(floor.why(floor.job("ann", ",'account':'lab','exclusive':true", 1)))
+                .isEqualTo("the account lab may have at most 4 CPUs, so it asks for too much, as it takes whole hosts");
+    }
+
+    @Test
     void aMonthsBudgetStartsAfreshAndWaitsForWhatWasSpentBeforeTheSchedulerBegan() {
         Floor floor = new Floor(1, 4).account("{'name':'lab','budgetHours':5,'budgetPeriod':'month'}");
         floor.planner.budgetsKnown(false);
@@ -99,6 +121,17 @@ class AccountsTest {
                 .isEqualTo("the account lab may have at most 2 GPUs, and " + large + " is ahead of it");
         floor.pass(1000);
         assertThat(Stream.of(noGpu, large, small).map(floor::startOf)).containsExactly(0L, 150L, 250L);
+    }
+
+    @Test
+    void workThatNoHostWillHaveRoomForKeepsNoLicenceIdle() {
+        Floor floor = new Floor(1, 4).pool("solver", 2);
+        floor.vm(1);
+        floor.job("ann", ",'pools':{'solver':1}", 100);
+        floor.job("bob", ",'cpus':4,'pools':{'solver':2}", 100);
+        floor.pass(1);
+        assertThat(floor.startOf(floor.job("ann", ",'pools':{'solver':1}", 100)))
+                .isEqualTo(1);
     }
 
     @Test
@@ -197,9 +230,12 @@ class AccountsTest {
         JobSpec moved = new Admission(rules, new Submitter("bob", Set.of(), true))
                 .of(Given.read("{'queue':'q'}", JobChange.class).applyTo(before), before);
         assertThat(Given.admission(rules, "bob")
-                        .of(Given.read("{'cpus':2}", JobChange.class).applyTo(moved), moved)
+                        .of(Given.read("{'name':'n'}", JobChange.class).applyTo(moved), moved)
                         .queue())
                 .isEqualTo("q");
+        assertThatThrownBy(() -> Given.admission(rules, "bob")
+                        .of(Given.read("{'cpus':2}", JobChange.class).applyTo(moved), moved))
+                .hasMessageContaining("not open to bob");
         assertThat(rules.tree().entriesFor(new Submitter("ann", Set.of("@x"), false)))
                 .containsExactly("*", "@x", "account:all", "account:lab", "ann");
     }

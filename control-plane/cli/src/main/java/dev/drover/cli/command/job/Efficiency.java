@@ -23,7 +23,8 @@ final class Efficiency {
         double seconds = Math.max(
                         1,
                         Duration.between(job.time("startedAt"), job.time("finishedAt"))
-                                .toMillis())
+                                        .toMillis()
+                                - 1000 * Views.suspendedSeconds(job))
                 / 1000.0;
         double given = cpus(job) * seconds;
         return job.with(

@@ -75,7 +75,8 @@ final class JobCancel {
         call.print(
                 cancelled,
                 all -> all.isEmpty()
-                        ? "No job of " + Text.harmless(String.valueOf(owner)) + "'s passes the filters\n"
+                        ? "No job of " + Text.harmless(String.valueOf(owner)) + "'s passes the filters"
+                                + (given.has(JobList.USER) ? "" : ". For another user's, give --user") + "\n"
                         : all.stream().map(Workloads.JOBS::line).collect(Collectors.joining()));
         return 0;
     }

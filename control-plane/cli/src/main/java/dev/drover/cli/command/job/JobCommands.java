@@ -68,8 +68,8 @@ public final class JobCommands {
                                 Workloads.JOBS::line),
                         FAILED),
                 JobCancel.command(),
-                action("suspend", "As an operator, freeze running jobs, which keep their slots"),
-                action("resume", "Let jobs that an operator suspended go on"),
+                ofRunning("suspend", "As an operator, freeze running jobs, which keep their slots"),
+                ofRunning("resume", "Let jobs that an operator suspended go on"),
                 action("hold", "Keep queued jobs from starting"),
                 action("release", "Let held jobs start"));
     }
@@ -82,6 +82,25 @@ public final class JobCommands {
                 call -> Each.run(call, id -> call.client().send(Request.post("jobs", id, verb)), Workloads.JOBS::line));
     }
 
+    private static Command ofRunning(String verb, String summary) {
+        return Command.of(
+                "job " + verb + " JOB...",
+                summary,
+                "41 42",
+                call -> Each.run(
+                        call,
+                        id -> {
+                            Document job = call.client().send(Request.get("jobs", id));
+                            ArrayMembers.each(call.client(), job, member -> Request.post("jobs", member, verb));
+                            return call.client()
+                                    .send(
+                                            job.has("counts")
+                                                    ? Request.get("jobs", job.text("id"))
+                                                    : Request.post("jobs", job.text("id"), verb));
+                        },
+                        Workloads.JOBS::line));
+    }
+
     private static int alter(Invocation call) {
         Document change = SharingOptions.over(JobNeeds.over(Document.empty(), call.arguments()), call.arguments())
                 .with("first", call.arguments().read(FIRST, Values::truth));
@@ -92,8 +111,7 @@ public final class JobCommands {
         if (change.fields().isEmpty()) {
             throw Failure.usage("Nothing is to be altered. See 'drover job alter --help'.");
         }
-        return Each.run(
-                call, id -> call.client().send(Request.post("jobs", id, "alter").body(asked)), Workloads.JOBS::line);
+        return Each.run(call, id -> ArrayMembers.alter(call.client(), id, asked), Workloads.JOBS::line);
     }
 
     private static int show(Invocation call) {

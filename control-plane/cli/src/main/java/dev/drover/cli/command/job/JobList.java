@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 final class JobList {
     static final Option STATE = Option.of("--state", "STATES", "Only those in these states, such as queued,held");
     static final Option USER = Option.of("--user", "USER", "Only this user's");
-    static final Option ACCOUNT = Option.of("--account", "ACCOUNT", "Only those charged to this account");
+    static final Option ACCOUNT =
+            Option.of("--account", "ACCOUNT", "Only those charged to this account, or to one below it");
     static final Option QUEUE = Option.of("--queue", "QUEUE", "Only those in this queue");
     static final List<String> LIVE = Arrays.stream(JobState.values())
             .filter(state -> !state.isFinal())
@@ -34,8 +35,8 @@ final class JobList {
             "--since",
             "TIME",
             "Those that had not finished by then: 2030-01-31, or a duration before now. Implies --all");
-    private static final Option UNTIL =
-            Option.of("--until", "TIME", "Those that had been submitted by then. Implies --all");
+    private static final Option UNTIL = Option.of(
+            "--until", "TIME", "Those that had been submitted by then, or by the end of that day. Implies --all");
     private static final Option EFFICIENCY =
             Option.flag("--efficiency", "Show what finished jobs used of what they asked for, the most wasteful first");
 
@@ -71,7 +72,12 @@ final class JobList {
                 .query("queue", given.text(QUEUE))
                 .query("host", given.text(SharedOptions.HOST))
                 .query("since", given.read(SINCE, Values::pastTime))
-                .query("until", given.read(UNTIL, Values::pastTime));
+                .query(
+                        "until",
+                        given.read(
+                                UNTIL,
+                                text -> Values.pastTime(
+                                        text.matches("\\d{4}-\\d\\d-\\d\\d") ? text + "T23:59:59.999" : text)));
     }
 
     private static int run(Invocation call) {

@@ -13,7 +13,9 @@ import dev.drover.cli.syntax.Values;
 import dev.drover.cli.terminal.Table;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** {@code drover queue}. */
@@ -136,7 +138,18 @@ public final class QueueCommands {
                         spec.is("preemptible") ? "yes" : "no",
                         queue.find("waiting"),
                         queue.find("running"),
-                        size(spec.object("limits")));
+                        Cells.joined(
+                                Stream.of(
+                                                size(spec.object("limits")),
+                                                spec.has("maxRunning") ? "running " + spec.text("maxRunning") : null,
+                                                spec.has("users")
+                                                                && spec.list("users", String.class)
+                                                                        .isEmpty()
+                                                        ? "closed"
+                                                        : null)
+                                        .filter(Objects::nonNull)
+                                        .toList(),
+                                ", "));
             }
             return table;
         });

@@ -87,7 +87,7 @@ public final class ReservationCommands {
                 call,
                 Document.empty()
                         .with("name", call.operand(0))
-                        .with("start", given.read(START, text -> Values.time(text.equals("now") ? "0s" : text)))
+                        .with("start", given.read(START, ReservationCommands::start))
                         .with("durationSeconds", given.read(DURATION, Values::seconds))
                         .with("hosts", given.read(HOSTS, HostList::expand))
                         .with("allHosts", given.has(ALL_HOSTS))
@@ -96,8 +96,17 @@ public final class ReservationCommands {
                         .with("accounts", given.read(ACCOUNTS, Values::names))
                         .with("users", given.read(USERS, Values::names))
                         .with("repeat", given.read(REPEAT, text -> Values.oneOf(text, List.of("daily", "weekly")))));
+        call.terminal()
+                .note("It is from " + made.text("from") + " until " + made.text("until") + ", on " + where(made) + ".");
         call.print(made, reservation -> reservation.text("name") + "\n");
         return 0;
+    }
+
+    private static String start(String text) {
+        if (text.matches("\\d{1,2}(:\\d\\d)+")) {
+            throw Values.notAllowed(text, "Give the day too, as in 2030-01-31T08:00, or a duration such as 2h.");
+        }
+        return Values.time(text.equals("now") ? "0s" : text);
     }
 
     /** It warns of the work that is in the way. */

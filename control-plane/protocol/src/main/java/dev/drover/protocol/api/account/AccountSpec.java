@@ -41,6 +41,10 @@ public record AccountSpec(
     public AccountSpec checked() {
         Checks.require(name != null, "name is missing.", "Give the account one.");
         Checks.label("name", name);
+        Checks.require(
+                !name.equals("root"),
+                "root is Slurm's name for the top of the tree, which is no account.",
+                "Choose another name.");
         Checks.optionalLabel("parent", parent);
         Checks.range("share", share, 1, 1_000_000);
         Checks.texts("members", members);

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param shares what its last attempt had on each host, if that was on several or is not simply what its spec asks for
  * @param steps its last attempt's. They are for its owner, and a list has them only if asked
  * @param unplaced for an array, the indices of the members that have yet to be placed
+ * @param suspendedSeconds for how long its last attempt has been suspended, apart from the time since {@code suspendedAt}
  */
 @RecordBuilder
 public record JobView(
@@ -39,7 +40,9 @@ public record JobView(
         @Nullable String staleReason,
         @Nullable List<HostShare> shares,
         @Nullable List<Step> steps,
-        @Nullable String unplaced) {
+        @Nullable String unplaced,
+        @Nullable Double suspendedSeconds,
+        @Nullable Instant suspendedAt) {
     /** As it is shown to someone who may not see all of it. */
     public JobView with(JobSpec shownSpec, @Nullable String shownReason) {
         return JobViewBuilder.builder(this)

@@ -23,7 +23,7 @@ public enum Parameter {
     UNPLACED("unplaced", "boolean", "With `array`, its other members too. Filters then leave pages short."),
     OWNER("owner", "string", "Only this user's."),
     QUEUE("queue", "string", "Only those in this queue."),
-    ACCOUNT("account", "string", "Only what is charged to this account."),
+    ACCOUNT("account", "string", "Only what is charged to this account, or to one below it."),
     SINCE("since", "string", "Leave out what had finished by this time, such as 2030-01-31T00:00:00Z."),
     UNTIL("until", "string", "Leave out what was submitted at this time or later."),
     FAILED("failed", "boolean", "Run again a job that has failed, or up to 10,000 failed members of an array."),

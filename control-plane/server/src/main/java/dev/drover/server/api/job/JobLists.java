@@ -15,6 +15,7 @@ import dev.drover.server.api.http.Resource;
 import dev.drover.server.api.http.Route;
 import dev.drover.server.api.read.Lists;
 import dev.drover.server.api.read.Reasons;
+import dev.drover.server.api.read.SiteRules;
 import dev.drover.server.api.read.StaleHosts;
 import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.entity.State;
@@ -30,9 +31,11 @@ public final class JobLists implements Resource {
     private final JobRoutes jobs;
     private final Reasons reasons;
     private final Lists lists;
+    private final SiteRules rules;
     private final JobTexts texts = new JobTexts(System::nanoTime);
 
-    public JobLists(JobRoutes jobs, Reasons reasons, Lists lists) {
+    public JobLists(JobRoutes jobs, Reasons reasons, Lists lists, SiteRules rules) {
+        this.rules = rules;
         this.jobs = jobs;
         this.reasons = reasons;
         this.lists = lists;
@@ -67,8 +70,15 @@ public final class JobLists implements Resource {
         String array = call.text(Parameter.ARRAY);
         boolean brief = call.flag(Parameter.BRIEF, false);
         CompletableFuture<Page<JobTexts.Text>> found = array == null
-                ? page(call, filter(call, JobRoutes.KIND))
-                : jobs.find(call, array).thenCompose(parent -> members(call, parent));
+                ? rules.chargedAsAsked(call, filter(call, JobRoutes.KIND)).thenCompose(filter -> page(call, filter))
+                : jobs.find(call, array)
+                        .thenCompose(parent -> rules.chargedAsAsked(
+                                        call,
+                                        filter(
+                                                call,
+                                                CatalogProjection.listingOfMembers(
+                                                        parent.summary().id())))
+                                .thenCompose(filter -> members(call, parent, filter)));
         return found.thenCompose(page -> reasons.whyWaiting(shapes(page.items()).stream())
                 .thenCombine(
                         page.items().stream().allMatch(job -> job.whereabouts().equals(StaleHosts.Location.NOWHERE))
@@ -113,7 +123,6 @@ public final class JobLists implements Resource {
                         call.text(Parameter.HOST))
                 .ownedBy(call.text(Parameter.OWNER))
                 .inQueue(call.text(Parameter.QUEUE))
-                .chargedTo(call.text(Parameter.ACCOUNT))
                 .between(call.time(Parameter.SINCE), call.time(Parameter.UNTIL));
         return Lists.ordered(
                 call, seconds < 0 ? filter : filter.or(new Filter.Recent(among(JobRoutes.FINAL, asked), seconds)));
@@ -125,9 +134,7 @@ public final class JobLists implements Resource {
                 .toList();
     }
 
-    private CompletableFuture<Page<JobTexts.Text>> members(Call call, State parent) {
-        Filter filter =
-                filter(call, CatalogProjection.listingOfMembers(parent.summary().id()));
+    private CompletableFuture<Page<JobTexts.Text>> members(Call call, State parent, Filter filter) {
         if (!call.flag(Parameter.UNPLACED, false) || !(parent instanceof JobArray array)) {
             return page(call, filter);
         }

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.drover.persistence.catalog.Catalog;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.api.Page;
-import dev.drover.protocol.api.job.JobState;
 import dev.drover.protocol.api.job.JobView;
 import dev.drover.server.api.read.StaleHosts;
 import dev.drover.server.auth.Caller;
@@ -83,9 +82,7 @@ public final class JobTexts implements Catalog.Renderer<JobTexts.Text> {
 
     static Text of(long version, State state) {
         JobView job = JobRoutes.view(state, null);
-        // An array that has begun gives no reason of the scheduler's.
-        PlacementRequest waiting =
-                job.state() == JobState.QUEUED ? JobRoutes.waitingShape(state).orElse(null) : null;
+        PlacementRequest waiting = JobRoutes.waitingShape(state).orElse(null);
         return new Text(
                 version,
                 job.owner(),

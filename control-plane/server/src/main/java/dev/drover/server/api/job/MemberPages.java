@@ -1,6 +1,7 @@
 package dev.drover.server.api.job;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNullElseGet;
 
 import dev.drover.persistence.catalog.Catalog;
@@ -67,7 +68,9 @@ final class MemberPages {
                 && is(filter.host(), summary.host())
                 && is(filter.owner(), job.owner())
                 && is(filter.queue(), job.spec().queueName())
-                && is(filter.account(), job.payer().account())
+                && (filter.accounts() == null
+                        || filter.accounts()
+                                .contains(requireNonNullElse(job.payer().account(), "")))
                 && (filter.since() == null || finished == null || !finished.isBefore(filter.since()))
                 && (filter.until() == null || job.submittedAt().isBefore(filter.until()));
     }

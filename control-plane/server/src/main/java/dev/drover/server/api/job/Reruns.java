@@ -39,7 +39,8 @@ record Reruns(JobFinder finder, SiteRules rules, Parcels parcels, Lists lists, E
                                 JobSpecBuilder.builder(job.spec()).first(null).build(), null);
                     }
                 })
-                .thenCompose(admitted -> TransferRoutes.claimInputs(parcels, job.owner(), keeper, job.spec()))
+                .thenCompose(admitted -> rules.split(null, job.spec().pools()))
+                .thenCompose(known -> TransferRoutes.claimInputs(parcels, job.owner(), keeper, job.spec()))
                 .thenCompose(claimed -> keeper.type() == Address.Type.JOB
                         ? completedFuture(new JobCommand.Rerun(List.of(), 0))
                         : finder.read(id.number()).thenCompose(array -> failedMembers((JobArray) array, id.index())))

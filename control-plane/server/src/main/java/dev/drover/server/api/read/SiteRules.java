@@ -2,9 +2,12 @@ package dev.drover.server.api.read;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.user.Role;
 import dev.drover.protocol.api.user.UserList;
+import dev.drover.server.api.http.Call;
+import dev.drover.server.api.http.Parameter;
 import dev.drover.server.auth.Caller;
 import dev.drover.server.auth.UnixGroups;
 import dev.drover.server.dispatch.Admission;
@@ -59,6 +62,14 @@ public final class SiteRules {
         return read().thenCombine(
                         groups.of(user).exceptionally(failure -> Set.of()),
                         (rules, own) -> rules.tree().entriesFor(new Submitter(user, own, false)));
+    }
+
+    /** Narrows a list to the account that the request names, if any, with those below it. */
+    public CompletableFuture<Filter> chargedAsAsked(Call call, Filter filter) {
+        String account = call.text(Parameter.ACCOUNT);
+        return account == null
+                ? completedFuture(filter)
+                : read().thenApply(rules -> filter.chargedTo(rules.withThoseBelow(account)));
     }
 
     /** Refuses a list of users that names a group or an account wrongly. */

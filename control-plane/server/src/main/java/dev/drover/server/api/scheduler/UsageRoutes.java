@@ -26,6 +26,7 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -79,14 +80,12 @@ public final class UsageRoutes implements Resource {
         LocalDate last = call.day(Parameter.TO, LocalDate.of(9999, 12, 31));
         String user = call.text(Parameter.USER);
         String account = call.text(Parameter.ACCOUNT);
+        Set<String> accounts = account == null ? Set.of() : Set.copyOf(rules.withThoseBelow(account));
         String after = call.after(".+");
         NavigableMap<String, UsageTotalView> rows = new TreeMap<>();
         Consumer<Spent> add = spent -> {
             if ((user == null || user.equals(spent.owner()))
-                    && (account == null
-                            || account.equals(spent.account())
-                            || rules.tree().lineage(spent.account()).stream()
-                                    .anyMatch(above -> above.name().equals(account)))
+                    && (account == null || accounts.contains(spent.account()))
                     && !spent.day().isBefore(first)
                     && !spent.day().isAfter(last)) {
                 UsageTotalView row = row(spent, by, rules);

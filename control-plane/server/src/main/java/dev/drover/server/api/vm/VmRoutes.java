@@ -239,9 +239,9 @@ public final class VmRoutes implements Resource {
     CompletableFuture<Page<VmView>> list(Call call) {
         Filter filter = new Filter(
                         KIND, call.states(VmState.values()), call.text(Parameter.NAME), call.text(Parameter.HOST))
-                .ownedBy(call.text(Parameter.OWNER))
-                .chargedTo(call.text(Parameter.ACCOUNT));
-        return lists.page(call, Lists.ordered(call, filter))
+                .ownedBy(call.text(Parameter.OWNER));
+        return rules.chargedAsAsked(call, Lists.ordered(call, filter))
+                .thenCompose(charged -> lists.page(call, charged))
                 .thenApply(page -> Pages.map(page, Vm.class::cast))
                 .thenCompose(page -> reasons.whyWaiting(
                                 page.items().stream().map(Vm::waitingShape).filter(Objects::nonNull))

@@ -86,7 +86,7 @@ public final class SchedulerRuntime {
 
     private SchedulerMessage.Description describe(SchedulerMessage.Describe asked) {
         boolean full = planner.isFullFor(asked.shape().owner());
-        if (asked.depth() == SchedulerMessage.Depth.IF_HOPELESS && planner.couldEverTake(asked.shape())) {
+        if (asked.depth() == SchedulerMessage.Depth.IF_HOPELESS && planner.couldEverTake(NOBODY, asked.shape())) {
             return new SchedulerMessage.Description(null, List.of(), Forecast.NONE, full);
         }
         Workload workload = requireNonNullElse(asked.workload(), NOBODY);
