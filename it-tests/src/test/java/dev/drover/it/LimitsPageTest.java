@@ -34,7 +34,7 @@ class LimitsPageTest {
     Jobs and VMs that wait | server.scheduler.Planner.MOST_WAITING server.job.JobArray.LOOKAHEAD
     Queues | server.scheduler.SchedulingSettings.MOST_QUEUES server.scheduler.SchedulingSettings.MOST_USERS_LISTED
     Queues | server.scheduler.SchedulingSettings.MOST_QUOTAS
-    Blocked shapes | server.scheduler.Pass.DEPTH server.scheduler.Reservations.MOST
+    Blocked shapes | server.scheduler.Pass.DEPTH server.scheduler.PlannedStarts.MOST
     Unread bytes | protocol.api.job.SessionInput.MOST_BYTES
     A job's inputs | protocol.api.job.Transfer.MOST_BYTES
     Entries that name | protocol.api.job.Transfer.MOST_FILES

@@ -394,8 +394,10 @@ class SimulationTest {
                     Integer truth = witness.exitCodes.get(Workload.job(job.id()));
                     boolean cancelledAfterRequeue = job.state() == JobState.CANCELLED
                             && job.startedAt() == null
-                            && job.spec().rerunnable();
-                    assertThat(job.outcome().exitCode()).isEqualTo(cancelledAfterRequeue ? null : truth);
+                            && (job.spec().rerunnable() || job.round() != null);
+                    assertThat(job.outcome().exitCode())
+                            .as("the exit code of job %s, round %s, in %s", job.id(), job.round(), job.outcome())
+                            .isEqualTo(cancelledAfterRequeue ? null : truth);
                     assertThat(job.outcome().exitCode() != null || job.state() == JobState.CANCELLED)
                             .as("job %s has an exit code, in %s", job.id(), job.outcome())
                             .isTrue();
