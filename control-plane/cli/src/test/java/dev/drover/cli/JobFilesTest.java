@@ -46,7 +46,7 @@ class JobFilesTest {
                         .forEach(all::add);
             }
         }
-        assertThat(all).hasSize(50);
+        assertThat(all).hasSize(53);
         return all;
     }
 
