@@ -14,8 +14,9 @@ struct step step;
 static int signals, running;
 static long long signalled_at[NSIG];
 
+/* A task that has only just been forked leads no group yet. */
 static void signal_tasks(int number) {
-    EACH_TASK(task) if (task->pid > 0) kill(-task->pid, number);
+    EACH_TASK(task) if (task->pid > 0 && kill(-task->pid, number) && !task->ended) kill(task->pid, number);
 }
 
 static void read_layout(void) {

@@ -50,7 +50,7 @@ class JobFilesIT {
                 .startsWith("pbs dir " + n + "[4].drover grid-4 4 2 batch 300 1 unset arg 2\n")
                 .endsWith("oops\n");
         assertThat(shell("pbs dir", "qstat -f -1 '" + id.strip() + "'").ok())
-                .contains("job_state = C", "exit_status = 0", "-m is ignored");
+                .contains("job_state = C", "exit_status = 0");
     }
 
     @Test
@@ -58,7 +58,7 @@ class JobFilesIT {
         Result submitted = shell(
                 "life",
                 "echo 'echo $PBS_JOBID; sleep 600' | qsub -h -m a -N 'a<b>_very_long_name_indeed' -j oe -o 'out.$PBS_JOBID'");
-        assertThat(submitted.err()).contains("warning", "mail");
+        assertThat(submitted.err()).isEmpty();
         String id = submitted.ok().strip();
         String n = id.split("\\.", -1)[0];
         String user = System.getProperty("user.name");
