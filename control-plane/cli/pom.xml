@@ -18,6 +18,10 @@
       <groupId>dev.drover</groupId>
       <artifactId>drover-protocol</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-compress</artifactId>
+    </dependency>
   </dependencies>
 
   <build>

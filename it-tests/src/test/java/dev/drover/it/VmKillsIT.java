@@ -15,6 +15,7 @@ import dev.drover.it.rig.Site;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -23,6 +24,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -187,6 +189,84 @@ class VmKillsIT {
                 .as("it booted only once")
                 .isEqualTo(Guests.MARKER + "\n");
         farm.assertDisksSoundOnceStopped(vm);
+    }
+
+    /** Each copy of a local disk is a file of its own, so a wrong choice between them would lose what the guest wrote. */
+    @ParameterizedTest(name = "{0} at {1}")
+    @CsvSource({
+        "SOURCE, BEFORE_CLONE",
+        "TARGET, BEFORE_CLONE",
+        "SERVER, BEFORE_CLONE",
+        "SOURCE, AFTER_CLONE",
+        "TARGET, AFTER_CLONE",
+        "SOURCE, MIGRATE",
+        "TARGET, MIGRATE",
+        "SOURCE, STARTED",
+        "TARGET, STARTED",
+        "SERVER, STARTED",
+        "SOURCE,",
+        "TARGET,",
+        "SERVER,",
+        "SOURCE, STOPPED",
+        "TARGET, STOPPED",
+        "SERVER, STOPPED"
+    })
+    void migrateWithDisks(String victim, Step step) throws IOException {
+        LinuxGuest guest = new LinuxGuest(
+                farm, farm.create("linux", "disks", List.of(Map.of("image", "linux"), Map.of("sizeBytes", 8 << 20))));
+        guest.keepWritingBlocks("vdb");
+        Hypervisor source = farm.hostOf(guest.id);
+        Hypervisor target = farm.otherThan(source);
+        Runnable migrate = () -> api.post("/v1/vms/" + guest.id + "/migrate", Map.of("withDisks", true));
+        try (Lan.Outage ignored = step == null
+                ? source.throttleTowards(target)
+                : (step == Step.STOPPED ? source : target).gates.holdAt(step, migrate)) {
+            if (step == null) {
+                migrate.run();
+                Site.eventually()
+                        .untilAsserted(() -> assertThat(source.virsh(
+                                                "domjobinfo",
+                                                source.domain(guest.id).orElseThrow())
+                                        .ok())
+                                .containsPattern("Data processed: +[1-9]"));
+            }
+            if (victim.equals("SERVER")) {
+                farm.servers.all.get(0).kill();
+                farm.servers.all.get(0).start();
+                farm.servers.all.get(0).awaitReady();
+            } else {
+                (victim.equals("SOURCE") ? source : target).agent.kill();
+            }
+        }
+        settle(guest.id, source, target);
+        guest.assertNotRebooted();
+        assertThat(guest.stopWritingBlocks()).isEqualTo(guest.blocksOn("vdb"));
+        Hypervisor home = farm.hostOf(guest.id);
+        eventually()
+                .untilAsserted(() -> assertThat(farm.otherThan(home).disks()).isEmpty());
+        assertThat(home.disks()).hasSize(2);
+    }
+
+    @ParameterizedTest(name = "{0} at {1}")
+    @CsvSource({"SOURCE, BEFORE_CLONE", "TARGET, BEFORE_CLONE", "SOURCE, AFTER_CLONE", "TARGET, AFTER_CLONE"})
+    void migrateStopped(End end, Step step) throws IOException {
+        String vm = farm.create("tiny");
+        Guests.awaitBoots(api, vm, 1);
+        Hypervisor source = farm.hostOf(vm);
+        Hypervisor target = farm.otherThan(source);
+        farm.act(vm, "stop");
+        api.awaitVm(vm, "stopped");
+        try (Lan.Outage ignored =
+                target.gates.holdAt(step, () -> api.post("/v1/vms/" + vm + "/migrate", Map.of("withDisks", true)))) {
+            (end == End.SOURCE ? source : target).agent.kill();
+        }
+        farm.revive();
+        Hypervisor home = farm.outcome(vm).get("state").asText().equals("succeeded") ? target : source;
+        eventually()
+                .untilAsserted(() -> assertThat(farm.otherThan(home).disks()).isEmpty());
+        farm.act(vm, "start");
+        Guests.awaitBoots(api, vm, 2);
+        farm.awaitOnlyOn(home, vm);
     }
 
     /** The case that the sweep leaves out. Nobody can say that the target's copy is the latest, so it must never run. */

@@ -99,12 +99,32 @@ public final class ImageTable {
                         user)
                 .stream()
                 .findFirst();
-        image.ifPresent(found -> handle.execute(
-                "INSERT INTO image_use (vm, image, owner) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
-                vm,
-                name,
-                found.owner()));
+        image.ifPresent(found -> {
+            handle.execute(
+                    "INSERT INTO image_use (vm, image, owner) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+                    vm,
+                    name,
+                    found.owner());
+            handle.execute(
+                    "UPDATE image SET temporary_until = now() WHERE name = ? AND owner = ? AND temporary_until > now()",
+                    name,
+                    found.owner());
+        });
         return image;
+    }
+
+    /** It is to go with the last VM that uses it, or after a day if none does. */
+    public void makeTemporary(String name, String owner) {
+        handle.execute(
+                "UPDATE image SET temporary_until = now() + interval '1 day' WHERE name = ? AND owner = ?",
+                name,
+                owner);
+    }
+
+    /** The temporary ones that are no longer needed. */
+    public List<Image> lapsed() {
+        return select(
+                "temporary_until <= now() AND NOT EXISTS (SELECT FROM image_use WHERE image_use.image = name AND image_use.owner = image.owner) FOR UPDATE SKIP LOCKED");
     }
 
     /** No VM can take it up until the transaction ends. */

@@ -4,7 +4,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jdbi.v3.core.Handle;
 
-/** The images and the networks, and which of them each VM holds. */
+/** The images, networks, volumes, firewalls and templates, and which of them each VM holds. */
 public final class Inventory {
     private final Database database;
 
@@ -12,7 +12,7 @@ public final class Inventory {
     public static final class Tables {
         private final Handle handle;
 
-        private Tables(Handle handle) {
+        public Tables(Handle handle) {
             this.handle = handle;
         }
 
@@ -26,6 +26,18 @@ public final class Inventory {
 
         public NetworkTable networks() {
             return new NetworkTable(handle);
+        }
+
+        public VolumeTable volumes() {
+            return new VolumeTable(handle);
+        }
+
+        public DocumentTable firewalls() {
+            return new DocumentTable(handle, "firewall");
+        }
+
+        public DocumentTable templates() {
+            return new DocumentTable(handle, "template");
         }
 
         public void note(String by, String action, String subject) {

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 public final class NetworkTable {
     private final Handle handle;
 
+    /** An unmanaged one has an empty range. */
     public record Network(
             String name,
             String bridge,
@@ -17,27 +18,31 @@ public final class NetworkTable {
             int prefixLength,
             @Nullable String gateway,
             List<String> dns,
-            @Nullable List<String> users) {}
+            @Nullable List<String> users,
+            boolean dhcp,
+            boolean nat,
+            @Nullable String uplink,
+            @Nullable Integer vlan) {
+        public boolean isUnmanaged() {
+            return lastIp < firstIp;
+        }
+    }
 
-    public record Lease(long ip, long vm) {}
+    public record Lease(@Nullable Long ip, String mac, long vm) {}
 
     NetworkTable(Handle handle) {
         this.handle = handle;
     }
 
-    /** Those of this name, or with an address of this range. No other can be added until the transaction ends. */
-    public List<Network> rivals(Network network) {
+    /** No other can be added until the transaction ends. */
+    public List<Network> lockAll() {
         handle.execute("LOCK TABLE network IN SHARE ROW EXCLUSIVE MODE");
-        return select(
-                "name = ? OR (first_ip <= ? AND last_ip >= ?) ORDER BY name",
-                network.name(),
-                network.lastIp(),
-                network.firstIp());
+        return select("true ORDER BY name");
     }
 
     public void add(Network network) {
         handle.execute(
-                "INSERT INTO network VALUES (?, ?, ?, ?, ?, ?, ?, ?::text[])",
+                "INSERT INTO network VALUES (?, ?, ?, ?, ?, ?, ?, ?::text[], ?, ?, ?, ?)",
                 network.name(),
                 network.bridge(),
                 network.firstIp(),
@@ -45,7 +50,11 @@ public final class NetworkTable {
                 network.prefixLength(),
                 network.gateway(),
                 network.dns().toArray(String[]::new),
-                Rows.texts(network.users()));
+                Rows.texts(network.users()),
+                network.dhcp(),
+                network.nat(),
+                network.uplink(),
+                network.vlan());
     }
 
     public int setUsers(String name, @Nullable List<String> users) {
@@ -75,8 +84,25 @@ public final class NetworkTable {
                 .one();
     }
 
-    public List<Lease> leases(String network, long afterIp, int limit) {
-        return selectLeases("network = ? AND ip > ? ORDER BY ip LIMIT ?", network, afterIp, limit);
+    /** In the order of their addresses, or of their MACs if they have none. */
+    public List<Lease> leases(String network, long afterIp, String afterMac, int limit) {
+        return selectLeases(
+                "network = ? AND (ip > ? OR (ip IS NULL AND mac > ?)) ORDER BY ip, mac LIMIT ?",
+                network,
+                afterIp,
+                afterMac,
+                limit);
+    }
+
+    public Optional<Lease> leaseOf(String mac) {
+        return selectLeases("mac = ?", mac).stream().findFirst();
+    }
+
+    /** A number that none of its cards has. */
+    public int nextCard(long vm) {
+        return handle.select("SELECT coalesce(max(nic) + 1, 0) FROM address WHERE vm = ?", vm)
+                .mapTo(int.class)
+                .one();
     }
 
     public Optional<Lease> leaseOf(long ip) {
@@ -87,36 +113,46 @@ public final class NetworkTable {
         return selectLeases("vm = ? AND nic = ?", vm, nic).stream().findFirst();
     }
 
+    /** Not one whose usual MAC was chosen for some other card. */
     public Optional<Long> lowestFree(Network network) {
         return handle.select("""
-                SELECT ip FROM (SELECT ?::bigint AS ip UNION ALL SELECT ip + 1 FROM address WHERE network = ?) next
-                WHERE ip <= ? AND NOT EXISTS (SELECT FROM address WHERE ip = next.ip) ORDER BY ip LIMIT 1""", network.firstIp(), network.name(), network.lastIp())
+            SELECT ip FROM generate_series(?::bigint, ?::bigint) next (ip)
+            WHERE NOT EXISTS (SELECT FROM address WHERE ip = next.ip)
+            AND (SELECT count(*) FROM address WHERE mac = '02:00' || regexp_replace(lpad(to_hex(next.ip), 8, '0'), '(..)', ':\\1', 'g')) = 0
+            ORDER BY ip LIMIT 1""", network.firstIp(), network.lastIp())
                 .mapTo(long.class)
                 .findFirst();
     }
 
-    public void lease(long ip, String network, long vm, int nic) {
-        handle.execute("INSERT INTO address (ip, network, vm, nic) VALUES (?, ?, ?, ?)", ip, network, vm, nic);
+    /** False if another card has taken that MAC meanwhile. */
+    public boolean lease(Lease lease, String network, int nic) {
+        return handle.execute(
+                        "INSERT INTO address (ip, mac, network, vm, nic) VALUES (?, ?, ?, ?, ?) ON CONFLICT (mac) DO NOTHING",
+                        lease.ip(),
+                        lease.mac(),
+                        network,
+                        lease.vm(),
+                        nic)
+                == 1;
     }
 
     /** For a VM that was found running after a restore. An older VM that seems to have the address was deleted since. */
-    public void leaseAgain(long ip, long vm, int nic) {
+    public void leaseAgain(Lease lease, String network) {
+        handle.execute("DELETE FROM address WHERE (ip = ? OR mac = ?) AND vm < ?", lease.ip(), lease.mac(), lease.vm());
         handle.execute("""
-                INSERT INTO address (ip, network, vm, nic)
-                SELECT ?, name, vm, ? FROM network, holder WHERE ? BETWEEN first_ip AND last_ip AND vm = ?
-                    AND NOT EXISTS (SELECT FROM address WHERE address.vm = holder.vm AND nic = ?)
-                ON CONFLICT (ip) DO UPDATE SET vm = excluded.vm, nic = excluded.nic WHERE address.vm < excluded.vm""", ip, nic, ip, vm, nic);
+            INSERT INTO address (ip, mac, network, vm, nic) SELECT ?, ?, name, vm, ? FROM network, holder
+            WHERE coalesce(? BETWEEN first_ip AND last_ip, name = ?) AND vm = ? ON CONFLICT DO NOTHING""", lease.ip(), lease.mac(), nextCard(lease.vm()), lease.ip(), network, lease.vm());
     }
 
     private List<Lease> selectLeases(String condition, Object... arguments) {
-        return handle.select("SELECT ip, vm FROM address WHERE " + condition, arguments)
-                .map((row, context) -> new Lease(row.getLong(1), row.getLong(2)))
+        return handle.select("SELECT ip, mac, vm FROM address WHERE " + condition, arguments)
+                .map((row, context) -> new Lease(row.getObject(1, Long.class), row.getString(2), row.getLong(3)))
                 .list();
     }
 
     private List<Network> select(String condition, Object... arguments) {
         return handle.select(
-                        "SELECT name, bridge, first_ip, last_ip, prefix_length, gateway, dns, users FROM network WHERE "
+                        "SELECT name, bridge, first_ip, last_ip, prefix_length, gateway, dns, users, dhcp, nat, uplink, vlan FROM network WHERE "
                                 + condition,
                         arguments)
                 .map((row, context) -> new Network(
@@ -127,7 +163,11 @@ public final class NetworkTable {
                         row.getInt(5),
                         row.getString(6),
                         List.of((String[]) row.getArray(7).getArray()),
-                        Rows.textsOrNull(row, 8)))
+                        Rows.textsOrNull(row, 8),
+                        row.getBoolean(9),
+                        row.getBoolean(10),
+                        row.getString(11),
+                        row.getObject(12, Integer.class)))
                 .list();
     }
 }

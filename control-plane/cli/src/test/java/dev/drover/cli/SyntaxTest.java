@@ -86,7 +86,7 @@ class SyntaxTest {
             vm create --image a --network n=1.2.3   | not an IPv4 address
             vm create --image a --nic-model e1000   | Give --network
             vm create --image a --network n=1.2.3.4 --count 2 | one address
-            network create n --bridge br0           | needs --bridge and --range
+            network create n --bridge br0           | --bridge and --range
             network create n --range 10.0.0.0/24    | first and the last
             image add a b --sha256 abc              | 64 hexadecimal
             up --datastore shared                   | shared=/mnt/vms

@@ -67,9 +67,16 @@ public record HostFacts(
                 null);
     }
 
-    public HostFacts with(VmSupport.@Nullable Storage storage) {
+    /** With what can change while its agent stays connected. */
+    public HostFacts measured(VmSupport.@Nullable Storage storage, @Nullable List<String> abilities) {
         VmSupport measured = new VmSupport(
-                vms.leanStart(), vms.cpuOvercommit(), vms.bridges(), vms.datastores(), vms.overheadBytes(), storage);
+                vms.leanStart(),
+                vms.cpuOvercommit(),
+                vms.bridges(),
+                vms.datastores(),
+                vms.overheadBytes(),
+                storage,
+                abilities);
         return HostFactsBuilder.builder(this).vms(measured).build();
     }
 

@@ -25,6 +25,7 @@ import dev.drover.server.auth.Identity;
 import dev.drover.server.auth.Tokens;
 import dev.drover.server.cluster.Node;
 import dev.drover.server.image.ImageStore;
+import dev.drover.server.inventory.Holdings;
 import dev.drover.server.journal.CatalogProjection;
 import dev.drover.server.metrics.Meters;
 import dev.drover.server.notice.Notifier;
@@ -86,7 +87,7 @@ final class Server implements Presence.Watcher, AutoCloseable {
         LOG.info("Using the database at {}", address);
         roster = new Roster(database, presence);
         notifier = new Notifier(database, presence.id(), settings.channels());
-        keeper = new CatalogKeeper(database, new CatalogProjection(), notifier, news -> {
+        keeper = new CatalogKeeper(database, new CatalogProjection(), notifier.and(new Holdings.Keeper()), news -> {
             changes.announce(news);
             meters.hear(news);
         });

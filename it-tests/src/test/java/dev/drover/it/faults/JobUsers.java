@@ -7,7 +7,7 @@ import dev.drover.it.rig.Api;
 import dev.drover.it.rig.Result;
 import dev.drover.it.rig.Servers;
 import dev.drover.it.rig.Site;
-import dev.drover.server.auth.Sha256;
+import dev.drover.protocol.Sha256;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -139,7 +139,16 @@ public final class Hypervisor {
                         .containsPattern("Memory remaining: +[1-9]"));
     }
 
+    /** Those of VMs and volumes, in its own datastore. */
+    public List<String> disks() {
+        return site.run(List.of("find", site.data.resolve("agent").toString(), "-name", "*.qcow2"))
+                .out()
+                .lines()
+                .toList();
+    }
+
     void assertKeepsNoVmFiles() {
+        assertThat(disks()).isEmpty();
         assertThat(site.data.resolve("agent/vms")).isEmptyDirectory();
     }
 

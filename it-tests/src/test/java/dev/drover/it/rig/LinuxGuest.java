@@ -40,6 +40,11 @@ public final class LinuxGuest {
         return Path.of(said.get(said.size() - 1));
     }
 
+    /** The ISO that boots under UEFI, and holds the guest agent. */
+    public static Path cd() throws IOException {
+        return Path.of(image().toString().replaceFirst("qcow2$", "iso"));
+    }
+
     public void awaitNextBoot() {
         farm.api.awaitVm(id, "running");
         Site.eventually().untilAsserted(() -> {
@@ -111,5 +116,32 @@ public final class LinuxGuest {
     public void assertNoWriteWasLost() {
         run("touch /enough; until [ -s /last ]; do sleep 0.1; done; umount /disk && echo 3 > /proc/sys/vm/drop_caches"
                 + " && mount -t vfat -o sync /dev/vda /disk && seq $(cat /last) | cmp - /disk/count && rm /last");
+    }
+
+    /** Has it write numbered blocks to these devices in turn, each on the disk before the next is begun. */
+    public void keepWritingBlocks(String devices) {
+        run("rm -f /enough /last; (n=0; until [ -e /enough ]; do for d in " + devices
+                + "; do printf '%0511d\\n' $n | dd of=/dev/$d bs=512 seek=$n conv=fsync 2>/dev/null || break 2; done; n=$((n + 1)); sleep 0.05; done; echo $n > /last) & until [ $(head -c 512 /dev/"
+                + devices.split(" ", -1)[0] + " | tr -dc 0 | wc -c) = 511 ]; do sleep 0.1; done");
+    }
+
+    /** Gives how many it wrote to each. */
+    public int stopWritingBlocks() {
+        return Integer.parseInt(run("touch /enough; until [ -s /last ]; do sleep 0.1; done; cat /last"));
+    }
+
+    /** Reads from the disk, and fails if a block is not the one for its place. */
+    public int blocksOn(String device) {
+        return Integer.parseInt(
+                run(
+                        "echo 3 > /proc/sys/vm/drop_caches; head -c 4000000 /dev/" + device
+                                + " | tr -s '\\000' x | awk '/^x$/ {exit} $0 != sprintf(\"%0511d\", n++) {print \"wrong\", n; exit 1} END {print n}'"));
+    }
+
+    /** Configures a card as the server says, and gives the address. Further words are options of udhcpc. */
+    public String askDhcp(String card) {
+        return run(
+                "set -- " + card
+                        + "; until ip link set $1 up 2>/dev/null; do sleep 0.1; done; printf '#!/bin/sh\\n[ $1 = bound ] || exit 0; ip address add $ip/$mask dev $interface; echo $ip; [ -z \"$router\" ] || ip route add default via $router' >/bound; chmod +x /bound; udhcpc -nq -t 20 -T 1 -s /bound -i \"$@\" 2>/dev/null");
     }
 }

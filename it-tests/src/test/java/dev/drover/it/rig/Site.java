@@ -91,7 +91,7 @@ public final class Site implements AutoCloseable {
 
     public static ConditionFactory eventually() {
         return Awaitility.await()
-                .atMost(Duration.ofMinutes(2))
+                .atMost(Duration.ofSeconds(Long.getLong("drover.patienceSeconds", 120)))
                 .pollDelay(Duration.ZERO)
                 .pollInterval(Duration.ofMillis(100))
                 .pollInSameThread();
@@ -262,6 +262,7 @@ public final class Site implements AutoCloseable {
                     .start();
             process.getOutputStream().close();
             if (!process.waitFor(3, TimeUnit.MINUTES)) {
+                process.descendants().forEach(ProcessHandle::destroyForcibly);
                 process.destroyForcibly();
                 throw new AssertionError(command + " did not end: " + read(err));
             }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.drover.agent.job.OrderRule;
 import dev.drover.agent.job.state.Tombstones;
 import dev.drover.agent.link.Receipts;
+import dev.drover.protocol.Abilities;
 import dev.drover.protocol.Cpus;
 import dev.drover.protocol.HostFacts;
 import dev.drover.protocol.PowerSaving;
@@ -49,6 +50,7 @@ final class SimulatedAgent {
     final Map<Attempt, Resources> running = new LinkedHashMap<>();
     final Map<Attempt, JobReport> held = new LinkedHashMap<>();
 
+    final LocalDisks disks;
     long shortestJobMillis;
 
     private final String name;
@@ -87,6 +89,7 @@ final class SimulatedAgent {
         this.network = network;
         this.plane = plane;
         this.witness = witness;
+        disks = new LocalDisks(witness.diskWrites);
         this.keepsTombstones = keepsTombstones;
         receiptsTo = plane.actor(receipt -> receipts.received(((Message.Receipt) receipt).number()));
         network.every(3000, () -> receipts.unacknowledged(reports()).forEach(this::send));
@@ -123,7 +126,14 @@ final class SimulatedAgent {
                 new Processors(1, 1),
                 "tcg",
                 null,
-                new VmSupport(false, 1, List.of(), new TreeMap<>(Map.of("nfs", "id"))),
+                new VmSupport(
+                        false,
+                        1,
+                        List.of(),
+                        new TreeMap<>(Map.of("nfs", "id")),
+                        null,
+                        null,
+                        List.of(Abilities.DEVICES)),
                 "proc",
                 List.of(),
                 PowerSaving.NONE);
@@ -168,6 +178,11 @@ final class SimulatedAgent {
             obey(new Order.Check(attempt));
             return;
         }
+        if (order instanceof Order.DropDisks drop) {
+            disks.drop(drop);
+            send(new Report.DisksDropped(attempt, drop.operation()));
+            return;
+        }
         if (order instanceof Order.Operate operate) {
             operate(operate);
             return;
@@ -200,10 +215,18 @@ final class SimulatedAgent {
                             attempt,
                             null,
                             new Report.JobEnd(network.now(), null, null, null, null, false, "its prologue failed")));
+                } else if (order instanceof Order.ReceiveVm receive
+                        && receive.disks() != null
+                        && !disks.prepare(attempt.workload(), receive.disks().operation())) {
+                    vmEnds.put(attempt, Report.VmEnd.of(network.now(), true, "another copy of its disks is here"));
+                    hold(new JobReport(attempt, null, end(null, null)));
                 } else if (order instanceof Order.ReceiveVm) {
                     listeners.put(attempt, false);
                     hold(new JobReport(attempt, null, null));
                 } else {
+                    if (order instanceof Order.StartVm vm && vm.vm().spec().sharedDatastore() == null) {
+                        disks.create(attempt.workload());
+                    }
                     start(attempt, needs);
                 }
             }
@@ -223,6 +246,7 @@ final class SimulatedAgent {
         }
         if (order instanceof Order.DeleteVm && !running.containsKey(attempt)) {
             witness.disksRemoved(attempt.workload());
+            disks.delete(attempt.workload());
             send(new Report.VmDeleted(attempt, network.now()));
         }
     }
@@ -251,7 +275,7 @@ final class SimulatedAgent {
         boolean fails = network.chance(0.2);
         if (order.task() instanceof VmOperation.Migrate migrate) {
             if (running.containsKey(order.attempt())
-                    && plane.agents.get(migrate.endpoint().address()).take(migrate.endpoint())
+                    && plane.agents.get(migrate.endpoint().address()).take(migrate.endpoint(), disks)
                     && !fails) {
                 depart(order.attempt(), migrate.endpoint());
                 return;
@@ -259,7 +283,12 @@ final class SimulatedAgent {
             if (vmEnds.containsKey(order.attempt())) {
                 return;
             }
+            if (running.containsKey(order.attempt())) {
+                disks.write(order.attempt().workload());
+            }
             fails = true;
+        } else if (order.task() instanceof VmOperation.SendDisks send) {
+            fails = fails || !plane.agents.get(send.endpoint().address()).take(send.endpoint(), disks);
         }
         Report.Operated outcome =
                 new Report.Operated(order.attempt(), order.number(), fails ? "it failed" : null, network.now());
@@ -282,8 +311,11 @@ final class SimulatedAgent {
         }
     }
 
-    private boolean take(MigrationEndpoint endpoint) {
-        behind(endpoint).ifPresent(waiting -> listeners.put(waiting, true));
+    private boolean take(MigrationEndpoint endpoint, LocalDisks source) {
+        behind(endpoint).ifPresent(waiting -> {
+            listeners.put(waiting, true);
+            disks.copyFrom(source, waiting.workload());
+        });
         return behind(endpoint).isPresent();
     }
 
@@ -302,6 +334,7 @@ final class SimulatedAgent {
             witness.started(attempt);
         }
         running.put(attempt, needs);
+        disks.write(attempt.workload());
         witness.countLicences(plane.agents.values().stream()
                 .flatMap(agent -> agent.running.keySet().stream().filter(each -> !agent.keepers.contains(each))));
         assertThat(capacity.covers(running.values().stream().reduce(Resources.NONE, Resources::plus)))
@@ -374,6 +407,7 @@ final class SimulatedAgent {
                         started,
                         end,
                         suspended,
+                        null,
                         null);
     }
 

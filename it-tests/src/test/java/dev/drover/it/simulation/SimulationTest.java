@@ -119,6 +119,7 @@ class SimulationTest {
                         "vm.preempted",
                         "vm.migrated",
                         "vm.targetCleared",
+                        "vm.oldCopyDropped",
                         "vm.operationFailed",
                         "vm.restarted",
                         "slot.refused",
@@ -273,6 +274,8 @@ class SimulationTest {
                 new VmCommand.Resize(new VmResize(null, 2, null, null, null)),
                 new VmCommand.Operate(VmOperation.Migrate.BY_NAME, "host4")));
         whims.addAll(Collections.nCopies(5, new VmCommand.Start()));
+        whims.addAll(Collections.nCopies(
+                number % 3 == 0 ? 8 : 0, new VmCommand.Operate(VmOperation.SendDisks.BY_NAME, null)));
         whims.addAll(Collections.nCopies(6, new VmCommand.Operate(VmOperation.Migrate.BY_NAME, null)));
         user(Address.of(Workload.vm(id)), new VmCommand.Create(id, blueprint, new Payer("ann")), whims, 20, 150_000);
     }
@@ -429,7 +432,8 @@ class SimulationTest {
                 .isNotEmpty()
                 .allMatch(host ->
                         host.ledger().grants().isEmpty() && host.capacity().open());
-        assertThat(plane.agents.values()).allMatch(agent -> agent.running.isEmpty() && agent.held.isEmpty());
+        assertThat(plane.agents.values())
+                .allMatch(agent -> agent.running.isEmpty() && agent.held.isEmpty() && agent.disks.isEmpty());
         assertThat(plane.schedulerView()).isEqualTo(new SchedulerView(false, 0, 0));
         long revision = plane.states(Policies.class).stream()
                 .mapToLong(Policies::revision)

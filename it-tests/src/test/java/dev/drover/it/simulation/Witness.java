@@ -13,6 +13,7 @@ import java.util.stream.Stream;
 
 /** What really happened on the hosts, whatever anyone was told. */
 final class Witness {
+    final Map<Workload, Long> diskWrites = new HashMap<>();
     static final long LICENCES = 3;
 
     /** How many each job, array and VM asks for, and so each of an array's members. */

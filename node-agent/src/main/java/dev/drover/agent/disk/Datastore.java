@@ -1,11 +1,13 @@
 package dev.drover.agent.disk;
 
 import dev.drover.agent.work.Directories;
+import dev.drover.protocol.agent.VolumeFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +28,25 @@ public record Datastore(Path root, @Nullable String id, boolean unsafeMigration)
 
     public Path disk(String vm, int index) {
         return home(vm).resolve("disk" + index + ".qcow2");
+    }
+
+    public Path firmwareVariables(String vm) {
+        return home(vm).resolve("firmware.vars");
+    }
+
+    public Path tpmState(String vm) {
+        return home(vm).resolve("tpm.state");
+    }
+
+    public Path volumes() {
+        return root.resolve("volumes");
+    }
+
+    Path volume(VolumeFile volume) {
+        if (!volume.copy().matches("[\\d-]*")) {
+            throw new IllegalArgumentException("not the name of a volume's copy: " + volume.copy());
+        }
+        return volumes().resolve(volume.id() + (volume.copy().isEmpty() ? "" : "-" + volume.copy()) + ".qcow2");
     }
 
     public Path console(String vm) {
@@ -49,10 +70,15 @@ public record Datastore(Path root, @Nullable String id, boolean unsafeMigration)
         Set<String> used = new HashSet<>();
         for (Path home : Directories.list(vms(), "[1-9]*")) {
             if (!Files.isRegularFile(home)) {
-                Directories.list(home, USES + "*")
-                        .forEach(use -> used.add(use.getFileName().toString().substring(USES.length())));
+                used.addAll(imagesUsedBy(home));
             }
         }
         return used;
+    }
+
+    Set<String> imagesUsedBy(Path home) throws IOException {
+        return Directories.list(home, USES + "*").stream()
+                .map(use -> use.getFileName().toString().substring(USES.length()))
+                .collect(Collectors.toCollection(HashSet::new));
     }
 }

@@ -10,6 +10,7 @@ import dev.drover.agent.work.HostFault;
 import dev.drover.protocol.AtomicFiles;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Blueprint;
+import dev.drover.protocol.agent.VolumeFile;
 import dev.drover.protocol.api.lockspace.LeaseUse;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -22,7 +23,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Makes, grows, copies and removes VMs' disks. */
@@ -30,6 +30,7 @@ public final class Disks {
     /** More than the agent's reserve, which is not for guests. */
     private static final long ROOM_TO_GO_ON = 32 << 20;
 
+    private static final String OPERATION = "operation-";
     private static final String DRAFT = "draft-";
     private static final Pattern DRAFTS_OF_ATTEMPT = Pattern.compile(DRAFT + "(\\d{1,10})-\\w+");
 
@@ -63,6 +64,29 @@ public final class Disks {
         qemuImg.requireLeases();
     }
 
+    /** The datastore of its own disks, whether or not they are all there. */
+    public Datastore home(String id, Blueprint vm) throws IOException {
+        Datastore store = stores.of(vm);
+        accounts.admit(store, id);
+        return store;
+    }
+
+    Datastores stores() {
+        return stores;
+    }
+
+    public GuestAccounts accounts() {
+        return accounts;
+    }
+
+    /** {@code store} is that of the VM's own disks. */
+    public Path file(Datastore store, String id, Disk disk) throws IOException {
+        VolumeFile volume = disk.volume();
+        return volume == null
+                ? store.disk(id, disk.index())
+                : stores.open(volume.sharedDatastore()).volume(volume);
+    }
+
     /** The datastore of a VM whose disks were made before. */
     public Datastore existing(String id, Blueprint vm) throws IOException {
         Datastore store = stores.of(vm);
@@ -70,24 +94,38 @@ public final class Disks {
             throw new IOException("its disks are gone from " + store.home(id) + "; restore them, or delete the VM");
         }
         accounts.admit(store, id);
+        for (VolumeFile volume : vm.volumes()) {
+            admit(id, volume);
+        }
         return store;
+    }
+
+    private void admit(String id, VolumeFile volume) throws IOException {
+        Datastore store = stores.open(volume.sharedDatastore());
+        if (!Files.exists(store.volume(volume))) {
+            throw new IOException("the volume " + volume.name() + " is gone from " + store.volume(volume)
+                    + "; restore it, or detach it");
+        }
+        accounts.admitToVolume(store, id, store.volume(volume));
     }
 
     /** For a guest that is to migrate here, whose source may not have made the links. */
     public Datastore linked(String id, Blueprint vm) throws IOException {
         Datastore store = existing(id, vm);
-        for (Disk disk : Disk.plan(vm)) {
-            Disk.Image backing = disk.backing();
-            if (backing != null) {
-                accounts.link(store, id, backing.sha256());
-            }
+        for (Disk.Image image : Disk.imagesOf(vm)) {
+            accounts.link(store, id, image.sha256());
         }
         return store;
     }
 
     private static boolean allExist(Datastore store, String id, Blueprint vm) throws IOException {
         Set<Path> present = Set.copyOf(Directories.list(store.home(id), "*.qcow2"));
-        return IntStream.range(0, vm.spec().disks().size()).allMatch(index -> present.contains(store.disk(id, index)));
+        return Files.isDirectory(store.home(id))
+                && own(vm).stream().allMatch(disk -> present.contains(store.disk(id, disk.index())));
+    }
+
+    private static List<Disk> own(Blueprint vm) {
+        return Disk.plan(vm).stream().filter(disk -> disk.volume() == null).toList();
     }
 
     /**
@@ -98,10 +136,16 @@ public final class Disks {
         String id = attempt.workload().id();
         Datastore store = stores.of(vm);
         dropEarlierDrafts(store, attempt);
+        for (Disk disk : Disk.plan(vm)) {
+            if (disk.volume() != null) {
+                add(attempt, vm, disk);
+            }
+        }
         if (allExist(store, id, vm)) {
+            releaseUnusedImages(store, id, vm);
             return store;
         }
-        List<Disk> disks = Disk.plan(vm);
+        List<Disk> disks = own(vm);
         List<Path> placed = new ArrayList<>();
         boolean whole = false;
         try {
@@ -117,7 +161,7 @@ public final class Disks {
                         store.disk(id, disk.index()),
                         StandardCopyOption.ATOMIC_MOVE));
             }
-            releaseImagesOfFullClones(store, id, disks);
+            releaseUnusedImages(store, id, vm);
             dropDrafts(store, attempt);
             AtomicFiles.sync(store.home(id));
             if (store.id() != null) {
@@ -142,7 +186,74 @@ public final class Disks {
         }
     }
 
-    private void create(Datastore store, String id, Disk disk, Path drafts) throws IOException, InterruptedException {
+    /** Readies a disk that no guest has open. One of the VM's own is made afresh, and a volume only if it never was. */
+    public void add(Attempt attempt, Blueprint vm, Disk disk) throws IOException, InterruptedException {
+        String id = attempt.workload().id();
+        Datastore store = stores.of(vm);
+        Path file = file(store, id, disk);
+        VolumeFile volume = disk.volume();
+        if (volume == null || (!volume.made() && Files.notExists(file))) {
+            replace(store, attempt, disk, drafts -> create(store, id, disk, drafts));
+        }
+        if (volume != null) {
+            admit(id, volume);
+        }
+        ready(store, attempt, vm, disk);
+    }
+
+    interface Draft {
+        Path makeIn(Path drafts) throws IOException, InterruptedException;
+    }
+
+    /** Makes a file beside where the disk belongs, and then puts it there. */
+    void replace(Datastore store, Attempt attempt, Disk disk, Draft draft) throws IOException, InterruptedException {
+        String id = attempt.workload().id();
+        Path file = file(store, id, disk);
+        Path drafts = drafts(store, attempt);
+        VolumeFile volume = disk.volume();
+        try {
+            if (volume != null) {
+                Datastore volumes = stores.open(volume.sharedDatastore());
+                Files.createDirectories(volumes.volumes(), Directories.OWNER_ONLY);
+                accounts.admitToVolume(volumes, id, file);
+                drafts = Files.createTempDirectory(volumes.volumes(), volume.id() + "-" + DRAFT);
+            }
+            Path made = draft.makeIn(drafts);
+            AtomicFiles.sync(made);
+            qemuImg.requireLeases();
+            Files.move(made, file, StandardCopyOption.ATOMIC_MOVE);
+            AtomicFiles.sync(requireNonNull(file.getParent()));
+        } finally {
+            Directories.clear(
+                    requireNonNull(drafts.getParent()), drafts.getFileName().toString());
+            dropDrafts(store, attempt);
+        }
+    }
+
+    /** Removes the VM's own disks that it had and no longer has, and lets go of the images that it no longer needs. */
+    public void dropRemoved(String id, Blueprint had, Blueprint has) throws IOException {
+        Datastore store = stores.of(has);
+        for (Disk disk : own(had)) {
+            if (!has.spec().numberedDisks().containsKey(disk.index())) {
+                Files.deleteIfExists(store.disk(id, disk.index()));
+            }
+        }
+        releaseUnusedImages(store, id, has);
+    }
+
+    /** With whatever a copy or a draft of it has left. */
+    public void remove(VolumeFile volume) throws IOException {
+        Directories.clear(stores.open(volume.sharedDatastore()).volumes(), volume.id() + "[.-]*");
+    }
+
+    /** Its backings, its CDs and its context's files. */
+    public void fetchImages(Datastore store, String id, Blueprint vm) throws IOException, InterruptedException {
+        for (Disk.Image image : Disk.imagesOf(vm)) {
+            fetch(store, id, image);
+        }
+    }
+
+    Path create(Datastore store, String id, Disk disk, Path drafts) throws IOException, InterruptedException {
         Path file = accounts.newFile(id, drafts.resolve(Integer.toString(disk.index())));
         Disk.Image image = disk.image();
         if (image == null) {
@@ -164,9 +275,11 @@ public final class Disks {
                     .formatAsSwap(file, disk.sizeBytes(), accounts.newFile(id, drafts.resolve("swap" + disk.index())));
         }
         AtomicFiles.sync(file);
+        return file;
     }
 
-    private Path fetch(Datastore store, String id, Disk.Image image) throws IOException, InterruptedException {
+    /** Returns where the VM finds it. */
+    public Path fetch(Datastore store, String id, Disk.Image image) throws IOException, InterruptedException {
         if (Files.notExists(store.use(id, image.sha256()))) {
             Files.write(store.use(id, image.sha256()), new byte[0]);
         }
@@ -175,13 +288,12 @@ public final class Disks {
         return accounts.image(store, id, image.sha256());
     }
 
-    private void releaseImagesOfFullClones(Datastore store, String id, List<Disk> disks) throws IOException {
-        for (Disk disk : disks) {
-            Disk.Image image = disk.image();
-            if (image != null && disks.stream().noneMatch(other -> image.equals(other.backing()))) {
-                accounts.unlink(store, id, image.sha256());
-                Files.deleteIfExists(store.use(id, image.sha256()));
-            }
+    private void releaseUnusedImages(Datastore store, String id, Blueprint vm) throws IOException {
+        Set<String> unused = store.imagesUsedBy(store.home(id));
+        Disk.imagesOf(vm).forEach(image -> unused.remove(image.sha256()));
+        for (String sha256 : unused) {
+            accounts.unlink(store, id, sha256);
+            Files.deleteIfExists(store.use(id, sha256));
         }
     }
 
@@ -190,24 +302,32 @@ public final class Disks {
         String id = attempt.workload().id();
         Datastore store = existing(id, vm);
         dropEarlierDrafts(store, attempt);
+        fetchImages(store, id, vm);
         for (Disk disk : Disk.plan(vm)) {
-            Path file = store.disk(id, disk.index());
-            if (accounts.needsCopy(id, file) || isLockedByDeadHost(vm, file)) {
-                replaceByCopy(store, attempt, file);
-            }
-            Disk.Image backing = disk.backing();
-            if (backing != null) {
-                fetch(store, id, backing);
-            }
-            if (QemuImg.size(file) < disk.sizeBytes()) {
-                // The size changes last, as it is what says that nothing is left to do.
-                if (disk.swap()) {
-                    formatAgain(store, attempt, disk);
-                }
-                qemuImg(id).resize(file, disk.sizeBytes());
-            }
+            ready(store, attempt, vm, disk);
         }
         return store;
+    }
+
+    private void ready(Datastore store, Attempt attempt, Blueprint vm, Disk disk)
+            throws IOException, InterruptedException {
+        String id = attempt.workload().id();
+        Path file = file(store, id, disk);
+        if (accounts.needsCopy(id, file) || isLockedByDeadHost(vm, file)) {
+            // The copy is a new file, so it has no lock, and is the VM's own.
+            replace(store, attempt, disk, drafts -> {
+                Path copy = accounts.newFile(id, drafts.resolve("copy"));
+                qemuImg.duplicate(file, copy);
+                return copy;
+            });
+        }
+        if (QemuImg.size(file) < disk.sizeBytes()) {
+            // The size changes last, as it is what says that nothing is left to do.
+            if (disk.swap()) {
+                formatAgain(store, attempt, disk);
+            }
+            qemuImg(id).resize(file, disk.sizeBytes());
+        }
     }
 
     /** An exclusive lease, which is held by now, proves that whoever ran the VM before is gone. */
@@ -219,21 +339,6 @@ public final class Disks {
         }
         try (FileChannel file = FileChannel.open(disk, StandardOpenOption.WRITE)) {
             return file.tryLock() == null;
-        }
-    }
-
-    /** The copy is a new file, so it has no lock, and is the VM's own. */
-    private void replaceByCopy(Datastore store, Attempt attempt, Path disk) throws IOException, InterruptedException {
-        try {
-            Path copy = accounts.newFile(
-                    attempt.workload().id(), drafts(store, attempt).resolve("copy"));
-            qemuImg.duplicate(disk, copy);
-            AtomicFiles.sync(copy);
-            qemuImg.requireLeases();
-            Files.move(copy, disk, StandardCopyOption.ATOMIC_MOVE);
-            AtomicFiles.sync(requireNonNull(disk.getParent()));
-        } finally {
-            dropDrafts(store, attempt);
         }
     }
 
@@ -257,8 +362,12 @@ public final class Disks {
         Datastore store = ready(attempt, vm);
         try {
             Path copy = accounts.newFile(id, drafts(store, attempt).resolve("saved"));
-            Path disk = store.disk(id, index);
-            Disk.Image image = Disk.plan(vm).get(index).backing();
+            Disk planned = Disk.plan(vm).stream()
+                    .filter(each -> each.index() == index)
+                    .findFirst()
+                    .orElseThrow();
+            Path disk = file(store, id, planned);
+            Disk.Image image = planned.backing();
             if (image == null) {
                 qemuImg(id).copy(disk, "qcow2", copy, QemuImg.size(disk));
             } else {
@@ -325,5 +434,27 @@ public final class Disks {
             Directories.clear(store.vms(), id);
             AtomicFiles.sync(store.vms());
         }
+    }
+
+    /** A host keeps no record of a VM that has left it, so the number of the last operation travels with the disks. */
+    public static void markOperation(Path home, long number) throws IOException {
+        long last = lastOperation(home);
+        if (last > number) {
+            throw new IOException("a later operation has been done");
+        }
+        Path mark = home.resolve(OPERATION + number);
+        if (last == 0) {
+            Files.createFile(mark);
+        } else {
+            Files.move(home.resolve(OPERATION + last), mark, StandardCopyOption.ATOMIC_MOVE);
+        }
+    }
+
+    /** Zero if there has been none. */
+    static long lastOperation(Path home) throws IOException {
+        return Directories.list(home, OPERATION + "[0-9]*").stream()
+                .mapToLong(mark -> Long.parseLong(mark.getFileName().toString().replaceAll("\\D", "")))
+                .max()
+                .orElse(0);
     }
 }

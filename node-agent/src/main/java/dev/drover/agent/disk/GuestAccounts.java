@@ -73,7 +73,7 @@ public final class GuestAccounts {
     }
 
     /** What comes before a program that is to run as the VM. */
-    List<String> wrapper(String vm) {
+    public List<String> wrapper(String vm) {
         return of(vm).map(account -> List.of(
                         "setpriv",
                         "--reuid=" + account.uid(),
@@ -126,7 +126,7 @@ public final class GuestAccounts {
                     && !file.toString().endsWith(".new")
                     && !(squashed && owns(vm, file))) {
                 setMode(file, "rw-------");
-                if (!squashed && file.toString().matches(".*\\.(qcow2|iso)")) {
+                if (!squashed && file.toString().matches(".*\\.(qcow2|iso|vars|state)")) {
                     give(vm, file);
                 }
             }
@@ -134,13 +134,33 @@ public final class GuestAccounts {
         setMode(store.home(vm), "rwx--x--x");
     }
 
+    /** A volume is the file of whichever VM has it now. Where root is squashed, that takes a copy. */
+    void admitToVolume(Datastore store, String vm, Path file) throws IOException {
+        if (group != null) {
+            Files.createDirectories(store.vms(), Directories.OWNER_ONLY);
+            openWayTo(store);
+            setMode(store.volumes(), "rwx--x--x");
+            if (Files.exists(file) && !squashesRoot(store.volumes())) {
+                give(vm, file);
+            }
+        }
+    }
+
+    /** The one place where its QEMU and its TPM can make sockets. */
+    public Path newDirectory(String vm, Path directory) throws IOException {
+        Directories.clear(
+                requireNonNull(directory.getParent()), directory.getFileName().toString());
+        give(vm, Files.createDirectory(directory, Directories.OWNER_ONLY));
+        return directory;
+    }
+
     /** Whether the VM can have this file only as a copy of its own making. */
     boolean needsCopy(String vm, Path file) throws IOException {
         return group != null && !owns(vm, file) && squashesRoot(requireNonNull(file.getParent()));
     }
 
-    /** Once its CDs have been written, and while it does not run. */
-    public void giveCds(String vm, List<Path> cds) throws IOException {
+    /** Once its CDs or its firmware's files have been written, and while it does not run. */
+    public void giveFiles(String vm, List<Path> cds) throws IOException {
         for (Path cd : cds) {
             if (needsCopy(vm, cd)) {
                 Path copy = cd.resolveSibling(cd.getFileName() + ".new");

@@ -16,6 +16,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -76,6 +77,20 @@ public record QemuImg(
                 "qcow2",
                 "json:" + node(disk, "qcow2").set("backing", node(image, format)),
                 to);
+    }
+
+    /** The same as it was at a snapshot, which no later write changes, so a guest may be using the disk. One that is read-only needs none. */
+    void export(Path disk, @Nullable String snapshot, @Nullable Path image, String format, Path to)
+            throws IOException, InterruptedException {
+        ObjectNode source = node(disk, "qcow2");
+        if (image != null) {
+            source.set("backing", node(image, format));
+        }
+        List<Object> arguments = new ArrayList<>(List.of("convert", "-q", "-U", "-O", "qcow2", "json:" + source, to));
+        if (snapshot != null) {
+            arguments.addAll(1, List.of("-l", "snapshot.name=" + snapshot));
+        }
+        run(size(disk), arguments.toArray());
     }
 
     /** Byte for byte, with its snapshots, and whatever lock it is under. It runs as the agent, which can read any VM's. */

@@ -73,8 +73,12 @@ public interface Hypervisor extends AutoCloseable {
     /** Why libvirt could not start such a domain. Nothing is defined. */
     Optional<String> objection(String xml) throws IOException, InterruptedException;
 
-    /** Of all writable disks at one instant, or of none. */
-    void takeSnapshot(String domain, String name) throws IOException, InterruptedException;
+    Models models(boolean kvm) throws IOException, InterruptedException;
+
+    RunningGuest guest(String domain) throws IOException;
+
+    /** Of all its own writable disks at one instant, or of none. */
+    void takeSnapshot(String domain, String name, boolean withVolumes) throws IOException, InterruptedException;
 
     /** From each disk that has it. */
     void deleteSnapshot(String domain, String name) throws IOException, InterruptedException;
@@ -82,8 +86,11 @@ public interface Hypervisor extends AutoCloseable {
     /** Where a migrating guest's source can be put through to this daemon. */
     Endpoint endpoint() throws IOException;
 
-    /** Sends the guest to the daemon at this URI, where it stays paused. It ends early only if the way there is cut. */
-    void migrate(String domain, String uri, TargetDescription target, boolean unsafe)
+    /** Sends the guest to the daemon at this URI, where it stays paused. It ends early only if the way there is cut.
+     *
+     * @param disks the targets of those to copy. With any, all goes through the target's {@link TargetDescription#sockets}
+     */
+    void migrate(String domain, String uri, TargetDescription target, boolean unsafe, List<String> disks)
             throws IOException, InterruptedException;
 
     /** Returns at once. The guest may not notice. */

@@ -9,6 +9,7 @@ import dev.drover.agent.work.Timing;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -18,6 +19,8 @@ import org.libvirt.Connect;
 import org.libvirt.Domain;
 import org.libvirt.Error.ErrorNumber;
 import org.libvirt.LibvirtException;
+import org.libvirt.TypedParameter;
+import org.libvirt.TypedStringParameter;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,12 +29,16 @@ final class Libvirt implements Hypervisor {
     private static final Logger LOG = LoggerFactory.getLogger(Libvirt.class);
     private static final Duration QUERY = Duration.ofSeconds(10);
     private static final Duration REMOVAL = Duration.ofSeconds(60);
-    private static final int UNDEFINE_MANAGED_SAVE_AND_SNAPSHOTS = 1 | 2;
+    private static final int UNDEFINE_ALL_BUT_FIRMWARE_VARIABLES = 1 | 2 | 8;
     private static final int START_PAUSED = 1;
     private static final int XML_SECURE_AND_MIGRATABLE = 1 | 8;
 
-    /** virDomainMigrateFlags: live, peer to peer, tunnelled, paused on arrival, and slowing a guest that outruns the copy. */
-    private static final int MIGRATE = 1 | 2 | 4 | 32 | 8192;
+    /** virDomainMigrateFlags: live, peer to peer, paused on arrival, and slowing a guest that outruns the copy. */
+    private static final int MIGRATE = 1 | 2 | 32 | 8192;
+
+    private static final int MIGRATE_TUNNELLED = 4;
+    /** All of each disk but what it has from its image. libvirt cannot tunnel this. */
+    private static final int MIGRATE_DISKS = 128;
 
     private static final int MIGRATE_UNSAFE = 512;
 
@@ -153,8 +160,24 @@ final class Libvirt implements Hypervisor {
     }
 
     @Override
-    public void takeSnapshot(String name, String snapshot) throws IOException, InterruptedException {
-        onLiveDomain(name, Timing.USUAL.work(), domain -> new Monitor(domain).takeSnapshot(snapshot));
+    public Models models(boolean kvm) throws IOException, InterruptedException {
+        return link.call(
+                REMOVAL,
+                connection -> Models.of(
+                        connection.getCapabilities(),
+                        LibvirtLibrary.domainCapabilities(connection, kvm ? "kvm" : "qemu"),
+                        kvm));
+    }
+
+    @Override
+    public RunningGuest guest(String name) {
+        return new LibvirtGuest(this, name);
+    }
+
+    @Override
+    public void takeSnapshot(String name, String snapshot, boolean withVolumes)
+            throws IOException, InterruptedException {
+        onLiveDomain(name, Timing.USUAL.work(), domain -> new Monitor(domain).takeSnapshot(snapshot, withVolumes));
     }
 
     @Override
@@ -168,12 +191,27 @@ final class Libvirt implements Hypervisor {
     }
 
     @Override
-    public void migrate(String name, String uri, TargetDescription target, boolean unsafe)
+    public void migrate(String name, String uri, TargetDescription target, boolean unsafe, List<String> disks)
             throws IOException, InterruptedException {
         onLiveDomain(name, LONGEST_MIGRATION, domain -> {
             String xml = MovedXml.of(domain.getXMLDesc(XML_SECURE_AND_MIGRATABLE), target.xml());
+            List<TypedParameter> parameters = new ArrayList<>(List.of(
+                    new TypedStringParameter("destination_name", target.domain()),
+                    new TypedStringParameter("destination_xml", xml)));
+            if (!disks.isEmpty()) {
+                parameters.add(new TypedStringParameter(
+                        "migrate_uri", "unix://" + target.sockets() + "/" + TargetDescription.MEMORY_SOCKET));
+                parameters.add(new TypedStringParameter(
+                        "disks_uri", "unix://" + target.sockets() + "/" + TargetDescription.DISKS_SOCKET));
+                disks.forEach(disk -> parameters.add(new TypedStringParameter("migrate_disks", disk)));
+            }
             try {
-                domain.migrateToURI(uri, null, xml, MIGRATE | (unsafe ? MIGRATE_UNSAFE : 0), target.domain(), 0);
+                domain.migrateToURI(
+                        uri,
+                        parameters.toArray(TypedParameter[]::new),
+                        MIGRATE
+                                | (disks.isEmpty() ? MIGRATE_TUNNELLED : MIGRATE_DISKS)
+                                | (unsafe ? MIGRATE_UNSAFE : 0));
             } catch (LibvirtException e) {
                 if (is(e, ErrorNumber.VIR_ERR_MIGRATE_UNSAFE)) {
                     throw new IOException(
@@ -186,33 +224,33 @@ final class Libvirt implements Hypervisor {
         });
     }
 
-    private interface DomainTask {
+    interface DomainTask {
         void on(Domain domain) throws LibvirtException, IOException;
     }
 
-    private void onLiveDomain(String name, Duration deadline, DomainTask task)
-            throws IOException, InterruptedException {
-        if (onDomain(name, deadline, domain -> {
-                    task.on(domain);
-                    return true;
-                })
-                .isEmpty()) {
-            throw new IOException("the guest is gone");
-        }
+    void onLiveDomain(String name, Duration deadline, DomainTask task) throws IOException, InterruptedException {
+        ask(name, deadline, domain -> {
+            task.on(domain);
+            return true;
+        });
+    }
+
+    <T> T ask(String name, Duration deadline, DomainCall<T> call) throws IOException, InterruptedException {
+        return onDomain(name, deadline, call).orElseThrow(() -> new IOException("the guest is gone"));
     }
 
     @Override
     public void pressPowerButton(String name) {
-        ask(name, Domain::shutdown, false);
+        request(name, Domain::shutdown, false);
     }
 
     @Override
     public void setPaused(String name, boolean paused) {
-        ask(name, paused ? Domain::suspend : Domain::resume, true);
+        request(name, paused ? Domain::suspend : Domain::resume, true);
     }
 
     /** A hung QEMU never answers a request, which then holds one of the daemon's workers: so one at a time. */
-    private void ask(String name, DomainTask request, boolean changesState) {
+    private void request(String name, DomainTask request, boolean changesState) {
         if (!asking.add(name)) {
             return;
         }
@@ -243,13 +281,13 @@ final class Libvirt implements Hypervisor {
                     throw e;
                 }
             }
-            domain.undefine(UNDEFINE_MANAGED_SAVE_AND_SNAPSHOTS);
+            domain.undefine(UNDEFINE_ALL_BUT_FIRMWARE_VARIABLES);
             return true;
         });
         daemon.forget(name);
     }
 
-    private interface DomainCall<T> {
+    interface DomainCall<T> {
         T on(Domain domain) throws LibvirtException, IOException;
     }
 

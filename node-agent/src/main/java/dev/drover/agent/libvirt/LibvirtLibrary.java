@@ -3,6 +3,7 @@ package dev.drover.agent.libvirt;
 import static java.util.Objects.requireNonNull;
 
 import com.sun.jna.Native;
+import com.sun.jna.Pointer;
 import com.sun.jna.ptr.IntByReference;
 import dev.drover.agent.libvirt.Hypervisor.State;
 import dev.drover.agent.work.Threads;
@@ -15,11 +16,12 @@ import org.libvirt.Domain;
 import org.libvirt.ErrorCallback;
 import org.libvirt.Library;
 import org.libvirt.LibvirtException;
+import org.libvirt.jna.ConnectionPointer;
 import org.libvirt.jna.DomainPointer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The native library, which a process sets up once, and the one call of it that libvirt-java does not bind. */
+/** The native library, which a process sets up once, and the calls of it that libvirt-java does not bind. */
 final class LibvirtLibrary {
     private static final Logger LOG = LoggerFactory.getLogger(LibvirtLibrary.class);
 
@@ -34,10 +36,23 @@ final class LibvirtLibrary {
     private static final int SHUTOFF_CRASHED = 3;
     private static final int SHUTOFF_MIGRATED = 4;
 
+    private static final int SKIP_AUTHENTICATION = 1;
+
     private static volatile @Nullable Unbound unbound;
 
     interface Unbound extends com.sun.jna.Library {
         int virDomainGetState(DomainPointer domain, IntByReference state, IntByReference reason, int flags);
+
+        int virDomainOpenGraphicsFD(DomainPointer domain, int index, int flags);
+
+        @Nullable
+        Pointer virConnectGetDomainCapabilities(
+                ConnectionPointer connection,
+                @Nullable String emulator,
+                String architecture,
+                @Nullable String machine,
+                String type,
+                int flags);
     }
 
     private LibvirtLibrary() {}
@@ -89,13 +104,41 @@ final class LibvirtLibrary {
         };
     }
 
-    private static DomainPointer pointer(Domain domain) {
+    /** One end of a Unix socket whose other end QEMU's VNC server has. Nothing listens, so nobody else can connect. */
+    static int openScreen(Domain domain) throws IOException {
+        int descriptor = requireNonNull(unbound).virDomainOpenGraphicsFD(pointer(domain), 0, SKIP_AUTHENTICATION);
+        if (descriptor < 0) {
+            throw new IOException(
+                    "it has no screen just now; a guest that release 0.1.0 started gets one at its next reboot");
+        }
+        return descriptor;
+    }
+
+    static String domainCapabilities(Connect connection, String type) throws IOException {
+        Pointer text = requireNonNull(unbound)
+                .virConnectGetDomainCapabilities(
+                        (ConnectionPointer) field(Connect.class, "vcp", connection), null, "x86_64", null, type, 0);
+        if (text == null) {
+            throw new IOException("libvirt did not say what its QEMU can do");
+        }
         try {
-            Field pointer = Domain.class.getDeclaredField("vdp");
+            return text.getString(0, "UTF-8");
+        } finally {
+            Native.free(Pointer.nativeValue(text));
+        }
+    }
+
+    private static DomainPointer pointer(Domain domain) {
+        return (DomainPointer) field(Domain.class, "vdp", domain);
+    }
+
+    private static Object field(Class<?> type, String name, Object of) {
+        try {
+            Field pointer = type.getDeclaredField(name);
             pointer.setAccessible(true);
-            return (DomainPointer) pointer.get(domain);
+            return pointer.get(of);
         } catch (ReflectiveOperationException e) {
-            throw new LinkageError("libvirt-java no longer has Domain.vdp", e);
+            throw new LinkageError("libvirt-java no longer has " + type.getSimpleName() + "." + name, e);
         }
     }
 

@@ -6,16 +6,23 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.drover.protocol.Json;
 import java.io.IOException;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.libvirt.Domain;
 import org.libvirt.LibvirtException;
 
 /** QEMU's own commands, for the snapshots of disks alone that libvirt cannot take inside a running guest's qcow2 files. */
 record Monitor(Domain domain) {
-    void takeSnapshot(String name) throws LibvirtException, IOException {
+    private static final Pattern OWN_DISK = Pattern.compile("/disk\\d+\\.qcow2");
+
+    void takeSnapshot(String name, boolean withVolumes) throws LibvirtException, IOException {
         ObjectNode transaction = Json.MAPPER.createObjectNode();
         ArrayNode actions = transaction.putArray("actions");
         for (JsonNode disk : writableDisks()) {
-            actions.addObject().put("type", "blockdev-snapshot-internal-sync").set("data", snapshot(disk, name));
+            if (withVolumes || OWN_DISK.matcher(disk.path("file").asText()).find()) {
+                actions.addObject()
+                        .put("type", "blockdev-snapshot-internal-sync")
+                        .set("data", snapshot(disk, name));
+            }
         }
         execute("transaction", transaction);
     }
@@ -37,7 +44,8 @@ record Monitor(Domain domain) {
 
     private List<JsonNode> writableDisks() throws LibvirtException, IOException {
         return execute("query-block", Json.MAPPER.createObjectNode()).findValues("inserted").stream()
-                .filter(disk -> !disk.path("ro").asBoolean())
+                .filter(disk -> !disk.path("ro").asBoolean()
+                        && disk.path("drv").asText().equals("qcow2"))
                 .toList();
     }
 

@@ -64,7 +64,17 @@ public record NoHypervisor(String whyUnusable) implements Hypervisor {
     }
 
     @Override
-    public void takeSnapshot(String domain, String name) throws IOException {
+    public Models models(boolean kvm) throws IOException {
+        throw new IOException(whyUnusable);
+    }
+
+    @Override
+    public RunningGuest guest(String domain) throws IOException {
+        throw new IOException(whyUnusable);
+    }
+
+    @Override
+    public void takeSnapshot(String domain, String name, boolean withVolumes) throws IOException {
         throw new IOException(whyUnusable);
     }
 
@@ -79,7 +89,8 @@ public record NoHypervisor(String whyUnusable) implements Hypervisor {
     }
 
     @Override
-    public void migrate(String domain, String uri, TargetDescription target, boolean unsafe) throws IOException {
+    public void migrate(String domain, String uri, TargetDescription target, boolean unsafe, List<String> disks)
+            throws IOException {
         throw new IOException(whyUnusable);
     }
 }

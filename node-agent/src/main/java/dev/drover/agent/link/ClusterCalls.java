@@ -2,6 +2,7 @@ package dev.drover.agent.link;
 
 import dev.drover.agent.job.transfer.ArchiveStore;
 import dev.drover.agent.work.Cluster;
+import dev.drover.protocol.WebSocketChannel;
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.Attempt;
 import java.io.IOException;
@@ -63,6 +64,23 @@ final class ClusterCalls implements Cluster, ArchiveStore {
     @Override
     public void saveDisk(String vm, long operation, Path qcow2) throws IOException {
         upload(AgentProtocol.savedDiskPath(server.host(), vm, operation), qcow2);
+    }
+
+    @Override
+    public WebSocketChannel stream(String ticket) throws IOException {
+        List<String> faults = new ArrayList<>();
+        for (URI url : server.urls()) {
+            try {
+                return WebSocketChannel.open(
+                        client.newWebSocketBuilder()
+                                .header("Authorization", server.authorization())
+                                .connectTimeout(ControlPlane.CONNECT_DEADLINE),
+                        server.socket(url, AgentProtocol.streamPath(server.host(), ticket)));
+            } catch (IOException e) {
+                faults.add(url + ": " + e);
+            }
+        }
+        throw new IOException(String.join("; ", faults));
     }
 
     private void upload(String path, Path file) throws IOException {

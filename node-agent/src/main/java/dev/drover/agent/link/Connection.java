@@ -2,6 +2,7 @@ package dev.drover.agent.link;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.agent.work.Runner;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.agent.AgentProtocol;
 import dev.drover.protocol.agent.LoadSample;
@@ -13,11 +14,13 @@ import dev.drover.protocol.agent.ToServer;
 import java.io.IOException;
 import java.net.http.WebSocket;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,7 +41,8 @@ final class Connection implements WebSocket.Listener {
 
         void sleep(Connection connection);
 
-        void type(Connection connection, ToAgent.TypeOnConsole request);
+        /** For a request that is only done, or fails. */
+        void askVms(Connection connection, long request, Function<Runner, CompletableFuture<Void>> work);
 
         void readLog(Connection connection, ToAgent.ReadLog request);
 
@@ -226,7 +230,14 @@ final class Connection implements WebSocket.Listener {
         } else if (message instanceof ToAgent.Sleep) {
             handler.sleep(this);
         } else if (message instanceof ToAgent.TypeOnConsole request) {
-            handler.type(this, request);
+            handler.askVms(
+                    this,
+                    request.request(),
+                    vms -> vms.type(request.attempt(), Base64.getDecoder().decode(request.base64())));
+        } else if (message instanceof ToAgent.OpenStream request) {
+            handler.askVms(this, request.request(), vms -> vms.openStream(request));
+        } else if (message instanceof ToAgent.RemoveVolume request) {
+            handler.askVms(this, request.request(), vms -> vms.removeVolume(request.volume()));
         } else if (message instanceof ToAgent.ReadLog request) {
             handler.readLog(this, request);
         } else if (message instanceof ToAgent.AskSlot request && request.asked() != null) {

@@ -40,7 +40,11 @@ public record ControlPlane(
     private static final Duration BUSY_PATIENCE = Duration.ofMinutes(1);
 
     URI link(URI url) {
-        return URI.create(base(url).replaceFirst("^http", "ws") + AgentProtocol.linkPath(host));
+        return socket(url, AgentProtocol.linkPath(host));
+    }
+
+    URI socket(URI url, String path) {
+        return URI.create(base(url).replaceFirst("^http", "ws") + path);
     }
 
     String base(URI url) {

@@ -31,10 +31,10 @@ import java.net.http.WebSocket;
 import java.net.http.WebSocketHandshakeException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Base64;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
@@ -43,6 +43,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -79,7 +80,7 @@ public final class Link implements AutoCloseable {
     private volatile @Nullable RestoreReport restore;
     private volatile boolean unreachable;
 
-    private VmSupport.@Nullable Storage measured;
+    private @Nullable VmSupport measured;
     private @Nullable LoadSample latestSample;
 
     public Link(ControlPlane server, Path stateDirectory, Sleeper sleeper) throws IOException {
@@ -160,7 +161,7 @@ public final class Link implements AutoCloseable {
     }
 
     private void review(Connection connection, HostFacts facts) {
-        if (facts.with(null).equals(connection.hello().facts().with(null))) {
+        if (facts.measured(null, null).equals(connection.hello().facts().measured(null, null))) {
             boolean all = reviews.incrementAndGet()
                             % (REVIEWS_A_DIGEST * connection.pace().slowdown())
                     == 0;
@@ -174,9 +175,11 @@ public final class Link implements AutoCloseable {
             Optional.ofNullable(restore)
                     .ifPresent(asked -> asked.review(reports().toList(), all));
             VmSupport.Storage storage = facts.vms().storage();
-            if (storage != null && (all || !storage.equals(measured))) {
-                connection.outbox().addNews(new ToServer.DisksMeasured(storage), "");
-                measured = storage;
+            if (storage != null && (all || !facts.vms().equals(measured))) {
+                connection
+                        .outbox()
+                        .addNews(new ToServer.DisksMeasured(storage, facts.vms().abilities()), "");
+                measured = facts.vms();
             }
         } else {
             connection.end("what this host can run has changed");
@@ -341,13 +344,12 @@ public final class Link implements AutoCloseable {
         }
 
         @Override
-        public void type(Connection connection, ToAgent.TypeOnConsole request) {
-            var unused = runnerOf(request.attempt())
-                    .type(request.attempt(), Base64.getDecoder().decode(request.base64()))
-                    .whenComplete((typed, failure) -> connection
+        public void askVms(Connection connection, long request, Function<Runner, CompletableFuture<Void>> work) {
+            var unused = work.apply(requireNonNull(runners.get(Workload.Kind.VM)))
+                    .whenComplete((done, failure) -> connection
                             .outbox()
                             .add(new ToServer.LogChunk(
-                                    request.request(),
+                                    request,
                                     "",
                                     0,
                                     false,

@@ -63,7 +63,7 @@ final class RestoreReport {
             return false;
         }
         Report end = ends.getOrDefault(order.attempt(), laterEnds.get(order.attempt()));
-        if (end == null || order instanceof Order.Operate) {
+        if (end == null || order instanceof Order.Operate || order instanceof Order.DropDisks) {
             return false;
         }
         outbox.add(end);

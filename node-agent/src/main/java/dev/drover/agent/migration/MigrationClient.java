@@ -1,8 +1,11 @@
 package dev.drover.agent.migration;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.drover.agent.work.Threads;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.agent.MigrationEndpoint;
+import dev.drover.protocol.api.vm.VmSpec;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -12,14 +15,17 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.HexFormat;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A source's two connections to its target. Closing it cuts short whatever it is doing, from any thread. */
+/** A source's connections to its target. Closing it cuts short whatever it is doing, from any thread. */
 public final class MigrationClient implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(MigrationClient.class);
     private static final int ANSWER_MILLIS = 20_000;
@@ -72,6 +78,44 @@ public final class MigrationClient implements AutoCloseable {
                 Relay.run(target, daemon, tunnelLines, sent::addAndGet);
             } catch (IOException e) {
                 LOG.debug("libvirt never called: {}", e.toString());
+            }
+        });
+    }
+
+    /** Returns once the target has them all on its disk. */
+    void send(Map<String, Path> files) throws IOException {
+        Socket target = knock(MigrationHandshake.FILES, tunnelLines);
+        target.setSoTimeout(0);
+        FileTransfer.send(files, target, sent::addAndGet);
+    }
+
+    /** Relays each connection that QEMU makes to the two sockets in this directory. */
+    void relayQemu(Path directory) throws IOException {
+        relayEach(directory.resolve(TargetDescription.MEMORY_SOCKET), MigrationHandshake.MEMORY);
+        relayEach(directory.resolve(TargetDescription.DISKS_SOCKET), MigrationHandshake.DISKS);
+    }
+
+    private void relayEach(Path socket, int purpose) throws IOException {
+        ServerSocketChannel listener = tunnelLines.add(ServerSocketChannel.open(StandardProtocolFamily.UNIX));
+        Files.deleteIfExists(socket);
+        listener.bind(UnixDomainSocketAddress.of(socket));
+        Files.setAttribute(
+                socket,
+                "unix:uid",
+                Files.getAttribute(requireNonNull(socket.getParent()), "unix:uid"),
+                LinkOption.NOFOLLOW_LINKS);
+        Threads.start("migration-relay", () -> {
+            try (listener) {
+                for (int left = VmSpec.MOST_DISKS; left > 0; left--) {
+                    MigrationSockets ends = tunnelLines.add(new MigrationSockets());
+                    SocketChannel qemu = ends.add(listener.accept());
+                    Socket target = knock(purpose, ends);
+                    target.setSoTimeout(0);
+                    Threads.start("migration-relay", () -> Relay.run(target, qemu, ends, sent::addAndGet));
+                }
+            } catch (IOException e) {
+                LOG.debug("No more is relayed from {}: {}", socket, e.toString());
+                cutTunnel();
             }
         });
     }

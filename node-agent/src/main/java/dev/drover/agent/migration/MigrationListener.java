@@ -62,7 +62,8 @@ public final class MigrationListener implements AutoCloseable {
      * @param libvirt the socket to which the source is relayed
      * @param word is told, at most once, that the source's copy is gone, and whether the guest was paused there
      */
-    public synchronized ExpectedGuest open(TargetDescription welcome, Path libvirt, Consumer<Boolean> word)
+    public synchronized ExpectedGuest open(
+            TargetDescription welcome, Path libvirt, @Nullable IncomingDisks disks, Consumer<Boolean> word)
             throws IOException {
         if (tls == null) {
             tls = Tls.generate();
@@ -77,7 +78,7 @@ public final class MigrationListener implements AutoCloseable {
                 listener.getLocalPort(),
                 tls.fingerprint(),
                 HexFormat.of().formatHex(secret));
-        ExpectedGuest opened = new ExpectedGuest(endpoint, welcome, libvirt, word, this::forget);
+        ExpectedGuest opened = new ExpectedGuest(endpoint, welcome, libvirt, disks, word, this::forget);
         expected.add(opened);
         return opened;
     }

@@ -9,14 +9,18 @@ import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 
-/** Sends guests' memory from this host, a few at a time, and gives up on one that stalls or takes too long. */
+/** Sends guests' memory and disks from this host, a few at a time, and gives up on one that stalls or takes too long. */
 public final class Transfers {
     private static final int AT_ONCE = 2;
 
@@ -43,24 +47,48 @@ public final class Transfers {
      * @param socket for the source's libvirtd to call, in a directory that others cannot enter
      * @param deadline counts from when the turn comes
      */
-    public void send(MigrationClient visit, Path socket, Duration deadline, Mover mover)
+    public void send(MigrationClient visit, Path socket, @Nullable OutgoingDisks disks, Duration deadline, Mover mover)
             throws IOException, InterruptedException {
-        turns.acquire();
-        FutureTask<Boolean> move = new FutureTask<>(() -> {
-            TargetDescription welcome = visit.enter();
-            visit.tunnel(socket);
-            mover.move(uri(welcome, socket), welcome);
+        try {
+            inTurn(visit, deadline, () -> {
+                TargetDescription welcome = visit.enter();
+                if (disks != null) {
+                    visit.send(disks.files());
+                    Optional<Path> directory = disks.sockets().directoryFor(welcome);
+                    if (directory.isPresent()) {
+                        visit.relayQemu(directory.get());
+                    }
+                }
+                Files.deleteIfExists(socket);
+                visit.tunnel(socket);
+                mover.move(uri(welcome, socket), welcome);
+                return true;
+            });
+        } finally {
+            Files.deleteIfExists(socket);
+        }
+    }
+
+    /** Of a stopped VM. */
+    public void send(MigrationClient visit, Map<String, Path> files, Duration deadline)
+            throws IOException, InterruptedException {
+        inTurn(visit, deadline, () -> {
+            visit.send(files);
             return true;
         });
+    }
+
+    private void inTurn(MigrationClient visit, Duration deadline, Callable<Boolean> work)
+            throws IOException, InterruptedException {
+        turns.acquire();
+        FutureTask<Boolean> move = new FutureTask<>(work);
         try {
-            Files.deleteIfExists(socket);
             Threads.start("migration", move);
             await(move, visit, deadline);
         } finally {
             visit.cutTunnel();
             move.cancel(true);
             turns.release();
-            Files.deleteIfExists(socket);
         }
     }
 
@@ -83,7 +111,7 @@ public final class Transfers {
                             e);
                 }
                 if (visit.bytesSent() - before < SIGN_OF_LIFE_BYTES) {
-                    throw new IOException("no memory moved for " + stall.toSeconds() + " s", e);
+                    throw new IOException("nothing moved for " + stall.toSeconds() + " s", e);
                 }
             }
         }

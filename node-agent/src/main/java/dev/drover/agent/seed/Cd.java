@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.agent.work.Directories;
 import dev.drover.protocol.AtomicFiles;
+import dev.drover.protocol.Sha256;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
@@ -14,7 +15,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -25,10 +25,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 
 /**
- * An ISO 9660 image of a few text files. No two builds have the same bytes, since they hold the time, so an image
+ * An ISO 9660 image of a few text files, and of any that a user has attached. No two builds have the same bytes, since they hold the time, so an image
  * carries a digest of its content as its application id.
  */
-record Cd(String label, Map<String, String> files) {
+record Cd(String label, Map<String, String> files, Map<String, byte[]> attached) {
     private static final Duration DEADLINE = Duration.ofSeconds(60);
     private static final List<String> TOOLS = List.of("genisoimage", "xorrisofs");
     private static final int APPLICATION_ID = 16 * 2048 + 574;
@@ -65,10 +65,13 @@ record Cd(String label, Map<String, String> files) {
 
     private Path build(Path tool, Path draft, String digest) throws IOException, InterruptedException {
         List<String> command = new ArrayList<>(
-                List.of(tool.toString(), "-quiet", "-J", "-r", "-V", label, "-A", digest, "-o", "image"));
+                List.of(tool.toString(), "-quiet", "-J", "-r", "-V", label, "-A", digest, "-o", "image", "files"));
+        Path content = Files.createDirectory(draft.resolve("files"));
         for (Map.Entry<String, String> file : files.entrySet()) {
-            Files.writeString(draft.resolve(file.getKey()), file.getValue());
-            command.add(file.getKey());
+            Files.writeString(content.resolve(file.getKey()), file.getValue());
+        }
+        for (Map.Entry<String, byte[]> file : attached.entrySet()) {
+            Files.write(content.resolve(Path.of(file.getKey()).getFileName()), file.getValue());
         }
         Process process = new ProcessBuilder(command)
                 .directory(draft.toFile())
@@ -90,13 +93,13 @@ record Cd(String label, Map<String, String> files) {
     }
 
     private String digest() {
-        try {
-            MessageDigest sha = MessageDigest.getInstance("SHA-256");
-            new TreeMap<>(files).forEach((name, text) -> sha.update((name + '\0' + text + '\0').getBytes(UTF_8)));
-            return HexFormat.of().withUpperCase().formatHex(sha.digest(label.getBytes(UTF_8)));
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException(e);
-        }
+        MessageDigest sha = Sha256.digest();
+        new TreeMap<>(files).forEach((name, text) -> sha.update((name + '\0' + text + '\0').getBytes(UTF_8)));
+        attached.forEach((name, bytes) -> {
+            sha.update((name + '\0' + bytes.length + '\0').getBytes(UTF_8));
+            sha.update(bytes);
+        });
+        return HexFormat.of().withUpperCase().formatHex(sha.digest(label.getBytes(UTF_8)));
     }
 
     private static boolean carries(Path image, String digest) throws IOException {

@@ -3,6 +3,7 @@ package dev.drover.agent.seed;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import dev.drover.agent.disk.Disk;
 import dev.drover.protocol.Texts;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.api.vm.NicView;
@@ -20,14 +21,44 @@ final class NoCloud {
     private static final Pattern SCRIPT_OR_CONFIG = Pattern.compile("\\s*#(!|cloud-|include|# *template:)");
     private static final int LONGEST_HOSTNAME = 63;
 
+    /**
+     * Runs early in each boot, whatever the user's own data holds. An image that was saved from a VM has that VM's machine id, by
+     * which journald and DHCP clients would take its clones for one machine.
+     */
+    private static final String BOOT_HOOK = """
+        #cloud-boothook
+        #!/bin/sh
+        seen=/var/lib/cloud/drover-instance
+        if [ -e $seen ] && [ "$(cat $seen)" = "$INSTANCE_ID" ]; then :; else
+          tr -d - </proc/sys/kernel/random/uuid >/etc/machine-id
+          [ -f /var/lib/dbus/machine-id ] && ln -sf /etc/machine-id /var/lib/dbus/machine-id
+          systemctl --no-block try-restart systemd-journald 2>/dev/null
+          echo "$INSTANCE_ID" >$seen
+        fi
+        """;
+
     private NoCloud() {}
 
     static Map<String, String> files(String vmId, Blueprint vm) {
-        CloudInitSpec spec = requireNonNullElse(vm.spec().cloudInit(), new CloudInitSpec(null, null, null));
+        CloudInitSpec spec = requireNonNullElse(vm.spec().cloudInit(), new CloudInitSpec(null, null, null, null));
         String hostname = requireNonNullElse(spec.hostname(), hostname(vm.spec().name(), vmId));
         Map<String, String> files = new TreeMap<>();
-        files.put("meta-data", metaData(vmId, hostname, requireNonNullElse(spec.sshKeys(), List.of())));
+        files.put(
+                "meta-data",
+                metaData(Seeds.instanceId(vmId, vm.spec()), hostname, requireNonNullElse(spec.sshKeys(), List.of())));
         files.put("user-data", userData(requireNonNullElse(spec.userData(), "")));
+        if (vm.spec().hardware() != null) {
+            files.put(
+                    "vendor-data",
+                    BOOT_HOOK
+                            + Disk.plan(vm).stream()
+                                    .filter(Disk::swap)
+                                    .map(disk ->
+                                            "for disk in /dev/disk/by-id/*[-_]%s; do swapon \"$disk\" 2>/dev/null; done\n"
+                                                    .formatted(disk.serial()))
+                                    .collect(joining())
+                            + "true\n");
+        }
         if (!vm.nics().isEmpty()) {
             files.put("network-config", networkConfig(vm.nics()));
         }
@@ -44,8 +75,7 @@ final class NoCloud {
         return label.isEmpty() ? "vm-" + vmId : label;
     }
 
-    /** cloud-init repeats its first-boot work whenever the instance id changes. */
-    private static String metaData(String vmId, String hostname, List<String> keyFiles) {
+    private static String metaData(String instanceId, String hostname, List<String> keyFiles) {
         List<String> keys = keyFiles.stream()
                 .flatMap(String::lines)
                 .map(line -> Texts.withoutMark(line).strip())
@@ -55,7 +85,7 @@ final class NoCloud {
                 instance-id: %s
                 local-hostname: %s
                 public-keys: %s
-                """.formatted(quoted("drover-" + vmId), quoted(hostname), list(keys));
+                """.formatted(quoted(instanceId), quoted(hostname), list(keys));
     }
 
     private static String userData(String text) {
@@ -77,8 +107,11 @@ final class NoCloud {
                   match:
                     macaddress: %s
                   set-name: eth%1$s
-                  addresses: %s
-                """.formatted(index, quoted(nic.mac()), list(List.of(nic.ip() + "/" + nic.prefixLength())));
+                  %s
+                """.formatted(
+                index,
+                quoted(nic.mac()),
+                nic.ip() == null ? "dhcp4: true" : "addresses: " + list(List.of(nic.ip() + "/" + nic.prefixLength())));
         if (nic.gateway() != null) {
             yaml += """
                       routes:

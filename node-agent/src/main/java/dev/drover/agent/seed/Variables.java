@@ -19,7 +19,7 @@ final class Variables {
     private static final Pattern REFERENCE = Pattern.compile("""
             (?<!\\\\) \\$ (?:
               (?:NIC|NETWORK) \\[ \\s*+ (?<attribute>\\w++) \\s*+
-                (?: , \\s*+ (?<key>\\w++) \\s*+ = \\s*+ (?<quote>"?) (?<value>[\\w.:-]*+) \\k<quote> \\s*+ )? ]
+                (?: , \\s*+ (?<key>\\w++) \\s*+ = \\s*+ (?<quote>"?) (?<value>(?<=")[^"]*+|[\\w.:-]*+) \\k<quote> \\s*+ )? ]
               | (?<name>\\w++) )
             """, Pattern.COMMENTS | Pattern.CASE_INSENSITIVE);
 
@@ -49,9 +49,11 @@ final class Variables {
         card.put("BRIDGE", nic.bridge());
         card.put("MODEL", nic.model());
         card.put("MAC", nic.mac());
-        card.put("IP", nic.ip());
-        card.put("NETWORK_MASK", Ipv4.format(mask));
-        card.put("NETWORK_ADDRESS", Ipv4.format(Ipv4.parse("ip", nic.ip()) & mask));
+        if (nic.ip() != null) {
+            card.put("IP", nic.ip());
+            card.put("NETWORK_MASK", Ipv4.format(mask));
+            card.put("NETWORK_ADDRESS", Ipv4.format(Ipv4.parse("ip", nic.ip()) & mask));
+        }
         if (nic.gateway() != null) {
             card.put("GATEWAY", nic.gateway());
         }

@@ -76,6 +76,10 @@ final class DiskGauge {
             }
         }
         if (datastore == null) {
+            long volumes = promised(store.volumes());
+            if (volumes > 0) {
+                promised.put("volumes", volumes);
+            }
             localDisks = promised;
         }
     }

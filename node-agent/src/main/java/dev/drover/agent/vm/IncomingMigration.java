@@ -141,19 +141,22 @@ final class IncomingMigration {
             return end(Verdict.noVms(unusable));
         }
         try {
-            writer.commit(writer.record()
-                    .storing(receive.vm().spec().sharedDatastore(), false)
-                    .needing(receive.vm().spec().leaseUses(), Map.of())
-                    .launched(
-                            new VmRecord.Launch(Instant.now(), host.hypervisor().daemon(), true)));
+            VmRecord expecting =
+                    writer.record().storing(receive.vm().spec().sharedDatastore(), receive.disks() != null);
+            writer.commit(
+                    receive.disks() != null && !receive.disks().live()
+                            ? expecting
+                            : expecting
+                                    .needing(receive.vm().spec().leaseUses(), Map.of())
+                                    .launched(new VmRecord.Launch(
+                                            Instant.now(), host.hypervisor().daemon(), true)));
         } catch (IOException e) {
             return end(Verdict.failed("the target cannot receive it", e));
         }
         step = new Step(
                 () -> {
                     versions = host.leases().versions(receive.vm().spec().leaseUses());
-                    String xml = host.launcher().expect(writer.record().id(), receive.vm());
-                    endpoint = host.migrations().open(writer.domain(), xml, paused -> {
+                    endpoint = host.migrations().open(receive, writer.domain(), paused -> {
                         word = paused;
                         wake.run();
                     });

@@ -39,6 +39,7 @@ final class LastUse {
                         end.hostFault(),
                         sampled.get(vm.attempt())),
                 vm.paused(),
-                vm.diskFull());
+                vm.diskFull(),
+                vm.model());
     }
 }

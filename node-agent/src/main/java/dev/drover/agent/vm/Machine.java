@@ -103,6 +103,10 @@ final class Machine {
         writer.note(record().forgotten());
     }
 
+    void giveUpDisks() {
+        writer.note(record().keeping(false));
+    }
+
     /** It has ended, and nothing is at work on its disks. */
     boolean isIdle() {
         return record().over() && !operations.isWorking();
@@ -211,7 +215,7 @@ final class Machine {
                                         new Snapshots.Subject(start.attempt(), start.vm(), null),
                                         requireNonNullElse(start.discarded(), List.of()));
                     }
-                    host.launcher().boot(start.attempt(), start.vm(), fenced.disks(), first);
+                    writer.booted(host.launcher().boot(start.attempt(), start.vm(), fenced.disks(), first));
                 });
     }
 

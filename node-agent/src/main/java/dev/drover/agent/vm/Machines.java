@@ -1,5 +1,8 @@
 package dev.drover.agent.vm;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.drover.agent.disk.DiskCopies;
 import dev.drover.agent.work.Failures;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
@@ -7,6 +10,7 @@ import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Report.VmEnd;
 import dev.drover.protocol.agent.Report.VmReport;
 import dev.drover.protocol.agent.VmOperation;
+import dev.drover.protocol.api.vm.VmSpec;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -82,7 +86,9 @@ final class Machines {
         Machine latest = machines.get(attempt.workload().id());
         int age =
                 latest == null ? -1 : Integer.compare(latest.record().attempt().number(), attempt.number());
-        if (order instanceof Order.Forget) {
+        if (order instanceof Order.DropDisks drop) {
+            dropDisks(drop, latest);
+        } else if (order instanceof Order.Forget) {
             if (latest != null && age == 0 && latest.record().over()) {
                 forget(latest);
             }
@@ -114,6 +120,32 @@ final class Machines {
             }
             apply(order, fresh);
         }
+    }
+
+    /** It is not answered while something here may still be writing that copy, and so is repeated. */
+    private void dropDisks(Order.DropDisks order, @Nullable Machine latest) throws IOException {
+        boolean ofLatest = latest != null && latest.record().attempt().equals(order.attempt());
+        if (latest != null
+                && !latest.isIdle()
+                && (ofLatest
+                        || latest.record().startedAt() == null
+                        || latest.record().underWay() != null)) {
+            return;
+        }
+        boolean dropped = new DiskCopies(host.disks()).drop(order);
+        if (latest != null
+                && ofLatest
+                && (order.datastore() == null
+                        || (dropped
+                                && order.datastore()
+                                        .equals(requireNonNullElse(
+                                                latest.record().disks().datastore(), VmSpec.LOCAL))))) {
+            latest.giveUpDisks();
+            if (latest.record().phase() == VmRecord.Phase.FORGOTTEN) {
+                forget(latest);
+            }
+        }
+        host.sink().accept(new Report.DisksDropped(order.attempt(), order.operation()));
     }
 
     /** An attempt that ended here before it touched its shared disks has left no record, and is still the one to ask. */

@@ -9,6 +9,7 @@ import dev.drover.agent.work.Failures;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.VmOperation;
+import dev.drover.protocol.api.vm.VmSpec;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.Optional;
@@ -98,7 +99,7 @@ final class Operations {
         }
         if (departs) {
             departure = new OutgoingMigration(host, writer, pause, leases);
-            departure.begin(requireNonNull(((VmOperation.Migrate) asked.task()).endpoint()), asked.vm(), wake);
+            departure.begin((VmOperation.Migrate) asked.task(), asked.vm(), wake);
         }
     }
 
@@ -172,6 +173,9 @@ final class Operations {
         if (failure != null && calledOff) {
             // A snapshot's outcome is not known now. It is taken or deleted again, once the guest is gone.
             return proceed(busy);
+        } else if (failure instanceof DeviceChange.UndecidedException) {
+            // Until the guest has let go, or has been stopped.
+            return Next.RETRY;
         } else if (failure != null && isActive() && !restarts && triedAgain != busy.number()) {
             // The guest or libvirtd may have died under it.
             triedAgain = busy.number();
@@ -208,7 +212,11 @@ final class Operations {
 
     private Next finish(Operation busy, @Nullable String failure) {
         order = null;
-        writer.note(writer.record().with(busy.finished(Instant.now(), failure)));
+        VmRecord record = writer.record();
+        if (failure == null && busy.task() instanceof VmOperation.MoveDisks move) {
+            record = record.storing(move.datastore().equals(VmSpec.LOCAL) ? null : move.datastore(), true);
+        }
+        writer.note(record.with(busy.finished(Instant.now(), failure)));
         answer();
         return Next.PROCEED;
     }

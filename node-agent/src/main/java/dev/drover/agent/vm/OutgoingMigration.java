@@ -6,7 +6,7 @@ import dev.drover.agent.libvirt.Hypervisor.State;
 import dev.drover.agent.migration.MigrationClient;
 import dev.drover.agent.work.Failures;
 import dev.drover.protocol.agent.Blueprint;
-import dev.drover.protocol.agent.MigrationEndpoint;
+import dev.drover.protocol.agent.VmOperation;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.Optional;
@@ -32,10 +32,11 @@ final class OutgoingMigration {
         this.pause = pause;
     }
 
-    void begin(MigrationEndpoint endpoint, Blueprint vm, Runnable wake) {
-        MigrationClient call = new MigrationClient(endpoint);
+    void begin(VmOperation.Migrate migrate, Blueprint vm, Runnable wake) {
+        MigrationClient call = new MigrationClient(requireNonNull(migrate.endpoint()));
         visit = call;
-        step = new Step(() -> host.migrations().send(writer.record().id(), writer.domain(), vm, call), wake);
+        step = new Step(
+                () -> host.migrations().send(writer.record().id(), writer.domain(), vm, migrate.disks(), call), wake);
     }
 
     /** Finishes the operation once it is known where the guest is. */

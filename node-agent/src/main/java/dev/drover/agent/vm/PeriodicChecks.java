@@ -1,7 +1,9 @@
 package dev.drover.agent.vm;
 
+import dev.drover.agent.disk.BackupFiles;
 import dev.drover.agent.disk.Datastores;
 import dev.drover.agent.disk.ImageSweeper;
+import dev.drover.agent.network.GuestNetworks;
 import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.Lanes;
 import dev.drover.agent.work.Threads;
@@ -9,14 +11,13 @@ import dev.drover.protocol.api.vm.VmSpec;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What nothing announces: how full each datastore is, which images are unused, and whether the port filters stand. */
+/** What nothing announces: how full each datastore is, which images are unused, and whether guests' networks stand. */
 record PeriodicChecks(Lanes lanes, ScheduledExecutorService timer, Set<String> underWay) {
     private static final Logger LOG = LoggerFactory.getLogger(PeriodicChecks.class);
     private static final Duration BETWEEN_RENEWALS = Duration.ofSeconds(10);
@@ -26,8 +27,13 @@ record PeriodicChecks(Lanes lanes, ScheduledExecutorService timer, Set<String> u
         this(lanes, timer, ConcurrentHashMap.newKeySet());
     }
 
-    void renew(PortFilter ports) {
-        Threads.repeat(timer, Duration.ZERO, BETWEEN_RENEWALS, () -> run("port filters", () -> ports.allow(List.of())));
+    void renew(GuestNetworks networks) {
+        Threads.repeat(timer, Duration.ZERO, BETWEEN_RENEWALS, () -> run("networks", networks::renew));
+    }
+
+    /** Also each time that libvirtd is reached again. */
+    void survey(HostModels models) {
+        run("models", models::survey);
     }
 
     void measure(Datastores stores, DiskGauge gauge) {
@@ -43,6 +49,11 @@ record PeriodicChecks(Lanes lanes, ScheduledExecutorService timer, Set<String> u
             stores.marks()
                     .keySet()
                     .forEach(name -> run("datastore " + name, () -> sweeper.sweep(stores.open(name), Instant.now())));
+            machines.records()
+                    .forEach(record -> run(
+                            "backups " + record.id(),
+                            () -> BackupFiles.sweep(
+                                    stores.open(record.disks().datastore()).home(record.id()), Instant.now())));
             machines.records()
                     .filter(record -> record.over() && record.disks().datastore() != null)
                     .forEach(record -> run(record.id(), () -> machines.tidy(record.id())));

@@ -3,6 +3,7 @@ package dev.drover.agent.vm;
 import dev.drover.agent.libvirt.Hypervisor;
 import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.HostFault;
+import dev.drover.protocol.agent.MachineModel;
 import dev.drover.protocol.agent.MigrationEndpoint;
 import dev.drover.protocol.agent.Report;
 import java.io.IOException;
@@ -36,8 +37,11 @@ final class RecordWriter {
 
     private volatile boolean diskFull;
 
+    /** Not stored, as the next boot tells it again. */
+    private volatile @Nullable MachineModel model;
+
     Report.VmReport report() {
-        return record.report(endpoint, paused, diskFull);
+        return record.report(endpoint, paused, diskFull, model);
     }
 
     /** Reports a guest that has been paused, or runs again. */
@@ -51,6 +55,11 @@ final class RecordWriter {
             diskFull = full;
             host.sink().accept(report());
         }
+    }
+
+    /** It goes out with the report of the start. */
+    void booted(MachineModel with) {
+        model = with;
     }
 
     String domain() {
@@ -92,7 +101,7 @@ final class RecordWriter {
 
     /** For what can wait for the next write. */
     void adopt(VmRecord next) {
-        boolean news = !next.report(endpoint, paused, diskFull).equals(report());
+        boolean news = !next.report(endpoint, paused, diskFull, model).equals(report());
         if (record.startedAt() == null && next.startedAt() != null) {
             paused = false;
         }

@@ -15,6 +15,7 @@ import dev.drover.protocol.agent.Blueprint;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -30,15 +31,16 @@ record Snapshots(Disks disks, QemuImg qemuImg, Hypervisor hypervisor) {
     /** @param domain absent while the VM is stopped */
     record Subject(Attempt attempt, Blueprint vm, @Nullable String domain) {}
 
-    void take(Subject vm, long number) throws IOException, InterruptedException {
+    /** A user's snapshot leaves volumes out, since they go on to other VMs. A backup's has them. */
+    void take(Subject vm, long number, boolean withVolumes) throws IOException, InterruptedException {
         finishRevert(vm);
         // What an earlier try left may be of only some disks.
         delete(vm, number);
         try {
             if (vm.domain() != null) {
-                hypervisor.takeSnapshot(vm.domain(), name(number));
+                hypervisor.takeSnapshot(vm.domain(), name(number), withVolumes);
             } else {
-                for (Path disk : writable(vm)) {
+                for (Path disk : writable(vm, withVolumes)) {
                     qemuImg(vm).takeSnapshot(disk, name(number));
                 }
             }
@@ -57,7 +59,7 @@ record Snapshots(Disks disks, QemuImg qemuImg, Hypervisor hypervisor) {
             hypervisor.deleteSnapshot(vm.domain(), name(number));
             return;
         }
-        for (Path disk : writable(vm)) {
+        for (Path disk : writable(vm, true)) {
             // qemu-img lets two snapshots have one name, as after a try that was killed as it ended.
             while (qemuImg(vm).hasSnapshot(disk, name(number))) {
                 qemuImg(vm).deleteSnapshot(disk, name(number));
@@ -103,7 +105,7 @@ record Snapshots(Disks disks, QemuImg qemuImg, Hypervisor hypervisor) {
 
     /** Throws unless every disk has it, before a guest is killed or any disk is reverted. */
     void require(Subject vm, long number) throws IOException, InterruptedException {
-        for (Path disk : writable(vm)) {
+        for (Path disk : writable(vm, false)) {
             if (!qemuImg(vm).hasSnapshot(disk, name(number))) {
                 throw new IOException(disk + " does not hold that snapshot; nothing was changed");
             }
@@ -115,7 +117,7 @@ record Snapshots(Disks disks, QemuImg qemuImg, Hypervisor hypervisor) {
         Path mark = mark(vm);
         AtomicFiles.write(mark, Long.toString(number).getBytes(UTF_8));
         try {
-            for (Path disk : writable(vm)) {
+            for (Path disk : writable(vm, false)) {
                 qemuImg(vm).revert(disk, name(number));
             }
         } catch (IOException e) {
@@ -129,20 +131,23 @@ record Snapshots(Disks disks, QemuImg qemuImg, Hypervisor hypervisor) {
         AtomicFiles.sync(requireNonNull(mark.getParent()));
     }
 
-    private List<Path> writable(Subject vm) throws IOException {
+    private List<Path> writable(Subject vm, boolean withVolumes) throws IOException {
         String id = vm.attempt().workload().id();
         Datastore store = disks.existing(id, vm.vm());
-        return Disk.plan(vm.vm()).stream()
-                .filter(disk -> !disk.readOnly())
-                .map(disk -> store.disk(id, disk.index()))
-                .toList();
+        List<Path> files = new ArrayList<>();
+        for (Disk disk : Disk.plan(vm.vm())) {
+            if (!disk.readOnly() && (withVolumes || disk.volume() == null)) {
+                files.add(disks.file(store, id, disk));
+            }
+        }
+        return files;
     }
 
     private QemuImg qemuImg(Subject vm) {
         return disks.qemuImg(vm.attempt().workload().id());
     }
 
-    private static String name(long number) {
+    static String name(long number) {
         return "drover-" + number;
     }
 }

@@ -43,6 +43,14 @@ record VmFiles(Path dir) {
         return home(id).resolve("console.sock");
     }
 
+    Path guestAgentSocket(String id) {
+        return home(id).resolve("agent.sock");
+    }
+
+    Path cards(String id) {
+        return home(id).resolve("cards.json");
+    }
+
     Path migrationSocket(String id) {
         return home(id).resolve("migrate.sock");
     }

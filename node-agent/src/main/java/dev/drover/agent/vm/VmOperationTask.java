@@ -3,17 +3,18 @@ package dev.drover.agent.vm;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.agent.disk.BackupFiles;
+import dev.drover.agent.disk.DiskCopies;
+import dev.drover.agent.disk.Disks;
 import dev.drover.agent.lease.HeldLeases;
 import dev.drover.agent.libvirt.Hypervisor;
 import dev.drover.agent.libvirt.Hypervisor.State;
-import dev.drover.agent.work.Directories;
+import dev.drover.agent.libvirt.RunningGuest;
+import dev.drover.agent.seed.Seeds;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.api.lockspace.LeaseUse;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -23,7 +24,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The slow work of any operation but a migration. It is safe to do again from the start.
+ * The slow work of any operation but a running guest's migration. It is safe to do again from the start.
  *
  * @param domain absent if the VM is stopped
  */
@@ -81,7 +82,7 @@ record VmOperationTask(
 
     @Override
     public Step.Work takeSnapshot(VmOperation.TakeSnapshot take) {
-        return () -> host.snapshots().take(disksToChange(), take.snapshot());
+        return () -> host.snapshots().take(disksToChange(), take.snapshot(), false);
     }
 
     @Override
@@ -111,9 +112,97 @@ record VmOperationTask(
         throw new IllegalStateException("a migration is run by " + OutgoingMigration.class.getSimpleName());
     }
 
+    @Override
+    public Step.Work sendDisks(VmOperation.SendDisks send) {
+        return () -> {
+            requireStopped();
+            host.migrations()
+                    .send(
+                            requireNonNull(send.endpoint()),
+                            order.vm(),
+                            new DiskCopies(host.disks()).files(id(), order.vm(), requireNonNull(send.disks())));
+        };
+    }
+
+    @Override
+    public Step.Work moveDisks(VmOperation.MoveDisks move) {
+        return () -> {
+            requireStopped();
+            new DiskCopies(host.disks()).copy(order.attempt(), order.vm(), move.datastore(), order.number());
+        };
+    }
+
+    @Override
+    public Step.Work changeDevices(VmOperation.ChangeDevices change) {
+        return () -> {
+            if (order.vm().spec().sharedDatastore() != null) {
+                Disks.markOperation(host.disks().home(id(), order.vm()).home(id()), order.number());
+            }
+            new DeviceChange(
+                            host,
+                            order.attempt(),
+                            order.vm().with(change.from()),
+                            order.vm().with(change.to()),
+                            guest())
+                    .run();
+        };
+    }
+
+    /** The guest stands frozen only while the snapshot is taken, from which its disks are then copied. */
+    @Override
+    public Step.Work backup(VmOperation.Backup backup) {
+        return () -> {
+            Snapshots.Subject vm = disksToChange();
+            RunningGuest guest = guest();
+            if (guest == null) {
+                host.disks().ready(order.attempt(), order.vm());
+            } else {
+                // An earlier try may have been cut short.
+                guest.setFrozen(false);
+            }
+            BackupFiles files = new BackupFiles(host.disks(), id(), order.vm(), order.number());
+            files.begin();
+            try {
+                try {
+                    if (guest != null) {
+                        guest.setFrozen(true);
+                    }
+                    host.snapshots().take(vm, order.number(), true);
+                    files.copyFirmwareState();
+                } finally {
+                    if (guest != null) {
+                        guest.setFrozen(false);
+                    }
+                }
+                files.finish(
+                        Snapshots.name(order.number()),
+                        Seeds.instanceId(id(), order.vm().spec()));
+            } catch (IOException | InterruptedException e) {
+                files.remove();
+                throw e;
+            } finally {
+                host.snapshots().delete(vm, order.number());
+            }
+        };
+    }
+
+    private @Nullable RunningGuest guest() throws IOException {
+        return domain == null ? null : host.hypervisor().guest(domain);
+    }
+
+    private void requireStopped() throws IOException {
+        if (domain != null) {
+            throw new IOException("the VM is running; stop it first");
+        }
+    }
+
+    private String id() {
+        return order.attempt().workload().id();
+    }
+
     private Snapshots.Subject disksToChange() throws IOException, InterruptedException {
         if (order.vm().spec().sharedDatastore() != null) {
-            markAsLatest();
+            Disks.markOperation(host.disks().existing(id(), order.vm()).home(id()), order.number());
         }
         return new Snapshots.Subject(order.attempt(), order.vm(), domain);
     }
@@ -135,28 +224,11 @@ record VmOperationTask(
     }
 
     private void save(int disk) throws IOException, InterruptedException {
-        if (domain != null || disk < 0 || disk >= order.vm().spec().disks().size()) {
-            throw new IOException(domain != null ? "the VM is running; stop it first" : "the VM has no disk " + disk);
+        requireStopped();
+        if (!order.vm().spec().numberedDisks().containsKey(disk)) {
+            throw new IOException("the VM has no disk " + disk);
         }
         host.snapshots().finishRevert(new Snapshots.Subject(order.attempt(), order.vm(), null));
         host.disks().save(order.attempt(), order.vm(), disk, order.number(), host.cluster());
-    }
-
-    /** A host keeps no record of a VM that has left it, so the number of the last operation travels with the disks. */
-    private void markAsLatest() throws IOException, InterruptedException {
-        String id = order.attempt().workload().id();
-        Path home = host.disks().existing(id, order.vm()).home(id);
-        List<Path> marks = Directories.list(home, "operation-[0-9]*");
-        if (marks.stream()
-                .anyMatch(
-                        mark -> Long.parseLong(mark.getFileName().toString().replaceAll("\\D", "")) > order.number())) {
-            throw new IOException("a later operation has been done");
-        }
-        Path mark = home.resolve("operation-" + order.number());
-        if (marks.isEmpty()) {
-            Files.createFile(mark);
-        } else {
-            Files.move(marks.get(0), mark, StandardCopyOption.ATOMIC_MOVE);
-        }
     }
 }

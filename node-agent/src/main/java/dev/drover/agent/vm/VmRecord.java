@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.MachineModel;
 import dev.drover.protocol.agent.MigrationEndpoint;
 import dev.drover.protocol.agent.Report.VmEnd;
 import dev.drover.protocol.agent.Report.VmReport;
@@ -118,7 +119,11 @@ record VmRecord(
         return operation == null || operation.finishedAt() != null ? null : operation;
     }
 
-    VmReport report(@Nullable MigrationEndpoint endpoint, @Nullable Boolean paused, boolean diskFull) {
+    VmReport report(
+            @Nullable MigrationEndpoint endpoint,
+            @Nullable Boolean paused,
+            boolean diskFull,
+            @Nullable MachineModel model) {
         return new VmReport(
                 attempt,
                 disks.cloneStartedAt(),
@@ -128,7 +133,8 @@ record VmRecord(
                 startedAt,
                 over() ? outcome : null,
                 paused,
-                diskFull ? true : null);
+                diskFull ? true : null,
+                model);
     }
 
     VmRecord storing(@Nullable String datastore, boolean kept) {

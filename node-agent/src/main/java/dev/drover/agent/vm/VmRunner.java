@@ -14,6 +14,8 @@ import dev.drover.agent.libvirt.Hypervisor;
 import dev.drover.agent.libvirt.Hypervisors;
 import dev.drover.agent.libvirt.PrivateDaemon;
 import dev.drover.agent.load.Meter;
+import dev.drover.agent.network.GuestNetworks;
+import dev.drover.agent.network.Interfaces;
 import dev.drover.agent.work.Cluster;
 import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.Lanes;
@@ -21,11 +23,14 @@ import dev.drover.agent.work.LogFile;
 import dev.drover.agent.work.Runner;
 import dev.drover.agent.work.Threads;
 import dev.drover.agent.work.Timing;
+import dev.drover.protocol.Abilities;
 import dev.drover.protocol.Finding;
 import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.agent.ToAgent;
+import dev.drover.protocol.agent.VolumeFile;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.channels.FileChannel;
@@ -58,6 +63,8 @@ public final class VmRunner implements Runner {
     /** Beyond the grace period: libvirt gives a hung QEMU 10 s before it kills it. */
     private static final Duration KILLING = Duration.ofSeconds(20);
 
+    private static final Duration BETWEEN_SURVEYS = Duration.ofMinutes(1);
+
     private static final int READY_LANES = 32;
 
     /** What QEMU takes beyond its guest's memory. */
@@ -88,7 +95,10 @@ public final class VmRunner implements Runner {
     private final Machines machines;
     private final PrivateDaemon privateDaemon;
     private final DiskGauge gauge;
-    private final PortFilter ports;
+    private final GuestNetworks networks;
+    private final HostModels models;
+    private final Disks disks;
+    private final GuestStreams streams;
     private final LastUse lastUse = new LastUse();
     private final Lanes lanes = new Lanes("vm");
     private final ScheduledExecutorService timer =
@@ -136,12 +146,12 @@ public final class VmRunner implements Runner {
                             settings,
                             hypervisor,
                             accelerator,
-                            PortFilter.canFilter() ? Bridges::list : List::of,
+                            GuestNetworks.canFilter() ? Interfaces::bridges : List::of,
                             cluster,
                             "qemu-img",
                             Timing.USUAL,
                             leases,
-                            new Isolation(accounts, PortFilter.canFilter(), cgroups)),
+                            new Isolation(accounts, GuestNetworks.canFilter(), cgroups)),
                     sink);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
@@ -180,24 +190,37 @@ public final class VmRunner implements Runner {
                 : new SocketPaths(files.vms());
         consoles = new Consoles(files, sockets);
         logs = new ConsoleLogs(files, stores);
-        migrations = new Migrations(files, sockets, stores, setup);
+
         boolean systemDaemon = hypervisor.daemon().matches("[^?]*/system(\\?.*)?");
-        ports = new PortFilter(files.tag());
+        networks = new GuestNetworks(
+                files.tag(),
+                setup.isolation().filtersPorts(),
+                files::cards,
+                records.stream()
+                        .filter(record -> !record.over())
+                        .map(VmRecord::id)
+                        .toList());
+        models = new HostModels(
+                hypervisor,
+                setup.accelerator().kvm(),
+                () -> Stream.concat(
+                        networks.abilities(), stores.marks().keySet().stream().map(Abilities::datastore)));
         domains = new DomainXml(
                 files,
                 sockets,
                 setup.accelerator().kvm(),
                 systemDaemon,
-                setup.isolation().accounts(),
-                ports);
+                setup.isolation().accounts());
         lean = new LeanStart(setup.settings().leanStart(), setup.accelerator().kvm(), hypervisor, domains);
         QemuImg qemuImg = new QemuImg(setup.qemuImg(), setup.timing());
-        Disks disks = new Disks(stores, images, qemuImg, setup.isolation().accounts());
+        disks = new Disks(stores, images, qemuImg, setup.isolation().accounts());
+        Launcher launcher = new Launcher(setup, disks, logs, domains, lean, networks, models);
+        migrations = new Migrations(files, sockets, stores, disks, launcher, setup);
         VmServices host = new VmServices(
                 store,
                 disks,
                 new Snapshots(disks, qemuImg, hypervisor),
-                new Launcher(setup, disks, logs, domains, lean, ports),
+                launcher,
                 migrations,
                 logs,
                 hypervisor,
@@ -206,6 +229,7 @@ public final class VmRunner implements Runner {
                 setup.timing(),
                 setup.leases(),
                 report -> sink.accept(lastUse.filled(report)));
+        streams = new GuestStreams(host);
         privateDaemon = new PrivateDaemon(files.privateDaemon());
         machines = new Machines(host, records, this::wake);
         gauge = new DiskGauge(stores, setup.settings().diskOvercommit(), machines::records);
@@ -214,6 +238,7 @@ public final class VmRunner implements Runner {
     }
 
     private void begin() {
+        PeriodicChecks checks = new PeriodicChecks(lanes, timer);
         setup.hypervisor().listen(new Hypervisor.Listener() {
             @Override
             public void changed(String domain) {
@@ -223,20 +248,21 @@ public final class VmRunner implements Runner {
             @Override
             public void connected() {
                 wakeAll();
+                checks.survey(models);
             }
         });
         wakeAll();
-        PeriodicChecks checks = new PeriodicChecks(lanes, timer);
         checks.sweep(stores, sweeper, machines, setup.timing().unusedImage().dividedBy(6));
         checks.measure(stores, gauge);
         if (setup.isolation().filtersPorts()) {
-            checks.renew(ports);
+            checks.renew(networks);
         } else if (whyNoVms() == null) {
             LOG.warn("No bridge is offered, since filtering guests' ports takes root and the package nftables");
         }
         if (whyNoVms() == null) {
             lanes.keepReady(READY_LANES);
             var unused = lean.probe();
+            Threads.repeat(timer, Duration.ZERO, BETWEEN_SURVEYS, () -> checks.survey(models));
         }
     }
 
@@ -289,7 +315,8 @@ public final class VmRunner implements Runner {
                         setup.bridges().get(),
                         stores.marks(),
                         OVERHEAD_BYTES,
-                        gauge.storage());
+                        gauge.storage(),
+                        models.abilities());
     }
 
     /** Only one may be used at a time. */
@@ -321,6 +348,25 @@ public final class VmRunner implements Runner {
                 .filter(record -> record.attempt().equals(attempt) && record.startedAt() != null && !record.over())
                 .map(record -> consoles.type(record.id(), input))
                 .orElseGet(() -> CompletableFuture.failedFuture(new IOException("It is not running on this host.")));
+    }
+
+    @Override
+    public CompletableFuture<Void> openStream(ToAgent.OpenStream request) {
+        return streams.open(request);
+    }
+
+    @Override
+    public CompletableFuture<Void> removeVolume(VolumeFile volume) {
+        CompletableFuture<Void> removed = new CompletableFuture<>();
+        lanes.run("volumes " + volume.datastore(), () -> {
+            try {
+                disks.remove(volume);
+                removed.complete(null);
+            } catch (IOException e) {
+                removed.completeExceptionally(e);
+            }
+        });
+        return removed;
     }
 
     private void wakeAll() {
@@ -430,7 +476,7 @@ public final class VmRunner implements Runner {
             // An earlier agent may have started it under another setting.
             privateDaemon.stop();
             if (setup.isolation().filtersPorts() && unfinished().isEmpty()) {
-                ports.remove();
+                networks.remove();
             }
         } catch (IOException e) {
             LOG.warn("Cannot stop the private libvirtd: {}", Failures.describe(e));

@@ -1,5 +1,6 @@
 package dev.drover.agent.work;
 
+import dev.drover.protocol.WebSocketChannel;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
@@ -15,6 +16,9 @@ public interface Cluster {
 
     /** Hands over the file for a VM's operation. If it is refused, the exception has the server's words. */
     void saveDisk(String vm, long operation, Path qcow2) throws IOException;
+
+    /** The way to the user who waits with this ticket. */
+    WebSocketChannel stream(String ticket) throws IOException;
 
     /** The address from which this host reaches the servers. */
     InetAddress ownAddress() throws IOException;

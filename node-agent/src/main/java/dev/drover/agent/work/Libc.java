@@ -13,6 +13,10 @@ public interface Libc extends Library {
     int CLOSE_ON_EXEC = 0x80000;
     int PATH_ONLY = 0x200000;
 
+    int SIGHUP = 1;
+
+    int kill(int pid, int signal);
+
     int setfsuid(int uid);
 
     int open(byte[] path, int flags);
@@ -22,6 +26,12 @@ public interface Libc extends Library {
     int ioctl(int descriptor, NativeLong request, Pointer argument);
 
     int close(int descriptor);
+
+    long read(int descriptor, byte[] into, long count);
+
+    long send(int descriptor, byte[] bytes, long count, int flags);
+
+    int shutdown(int descriptor, int how);
 
     long lseek(int descriptor, long offset, int whence);
 

@@ -5,6 +5,8 @@ import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.SlotRequest;
+import dev.drover.protocol.agent.ToAgent;
+import dev.drover.protocol.agent.VolumeFile;
 import dev.drover.protocol.api.job.SessionView;
 import java.io.IOException;
 import java.time.Duration;
@@ -30,6 +32,15 @@ public interface Runner extends AutoCloseable {
     /** Writes to the attempt's console, in the order of the calls. It fails with words for the user. */
     default CompletableFuture<Void> type(Attempt attempt, byte[] input) {
         return CompletableFuture.failedFuture(new IOException("It has no console."));
+    }
+
+    /** Completes once the stream has begun. It fails with words for the user. */
+    default CompletableFuture<Void> openStream(ToAgent.OpenStream request) {
+        return CompletableFuture.failedFuture(new IOException("Only a VM has that."));
+    }
+
+    default CompletableFuture<Void> removeVolume(VolumeFile volume) {
+        return CompletableFuture.failedFuture(new IOException("Only VMs have volumes."));
     }
 
     /** Reaches the processes in a running job's slot. A failure that is no {@link RefusedException} may pass. */

@@ -35,7 +35,7 @@ class SeedsTest {
 
     @Test
     void theSpecDecidesWhichCdsThereAre() throws Exception {
-        assertThat(Seeds.write("7", vm(null, null, null), directory.resolve("absent")))
+        assertThat(Seeds.write("7", vm(null, null, null), directory.resolve("absent"), Path::of))
                 .isEmpty();
         assertThat(labels(vm(null, null, null, LAN))).containsExactly("cidata");
         assertThat(labels(vm(null, userData("x"), null))).containsExactly("cidata");
@@ -47,7 +47,8 @@ class SeedsTest {
     void aCdIsPrivateAndIsReplacedOnlyWhenItsContentChanges() throws Exception {
         Files.writeString(
                 Files.createDirectory(directory.resolve("seed.iso.new")).resolve("image"), "of a crash");
-        Path cd = Seeds.write("7", vm(null, userData(AWKWARD), null), directory).get(0);
+        Path cd = Seeds.write("7", vm(null, userData(AWKWARD), null), directory, Path::of)
+                .get(0);
         assertThat(run("isoinfo", "-R", "-x", "/user-data", "-i", cd.toString()))
                 .isEqualTo(AWKWARD);
         assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(cd)))
@@ -55,10 +56,10 @@ class SeedsTest {
         assertThat(directory.toFile().list()).containsExactly("seed.iso");
         Map<String, Object> first = Files.readAttributes(cd, "unix:ino,ctime");
 
-        Seeds.write("7", vm(null, userData(AWKWARD), null), directory);
+        Seeds.write("7", vm(null, userData(AWKWARD), null), directory, Path::of);
         assertThat(Files.readAttributes(cd, "unix:ino,ctime")).isEqualTo(first);
 
-        Seeds.write("7", vm(null, userData("other"), null), directory);
+        Seeds.write("7", vm(null, userData("other"), null), directory, Path::of);
         assertThat(run("isoinfo", "-R", "-x", "/user-data", "-i", cd.toString()))
                 .isEqualTo("other");
         assertThat(Files.getAttribute(cd, "unix:ino")).isNotEqualTo(first.get("ino"));
@@ -72,7 +73,7 @@ class SeedsTest {
     @Test
     void metaDataKeepsTextAsText() {
         List<String> keys = List.of("\uFEFFssh-ed25519 AAAA " + AWKWARD + "\r\n\r\n# old\r\nssh-rsa BBBB\r\n");
-        assertThat(yaml(vm("x", new CloudInitSpec("no", keys, null), null), "meta-data"))
+        assertThat(yaml(vm("x", new CloudInitSpec("no", keys, null, null), null), "meta-data"))
                 .isEqualTo(Map.of(
                         "instance-id", "drover-7",
                         "local-hostname", "no",
@@ -177,7 +178,7 @@ class SeedsTest {
 
     private List<String> labels(Blueprint vm) throws IOException, InterruptedException {
         List<String> labels = new ArrayList<>();
-        for (Path cd : Seeds.write("7", vm, directory)) {
+        for (Path cd : Seeds.write("7", vm, directory, Path::of)) {
             labels.add(run("isoinfo", "-d", "-i", cd.toString()).replaceFirst("(?s).*Volume id: (\\w+).*", "$1"));
         }
         return labels;
@@ -205,7 +206,7 @@ class SeedsTest {
     }
 
     private static CloudInitSpec userData(String text) {
-        return new CloudInitSpec(null, null, text);
+        return new CloudInitSpec(null, null, text, null);
     }
 
     private static Blueprint vm(
@@ -231,6 +232,10 @@ class SeedsTest {
                 null,
                 false,
                 attributes,
+                null,
+                null,
+                null,
+                null,
                 null,
                 null,
                 null,

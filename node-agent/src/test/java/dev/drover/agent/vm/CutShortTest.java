@@ -9,7 +9,7 @@ import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.VmOperation;
-import dev.drover.protocol.api.vm.VmSpec;
+import dev.drover.protocol.api.vm.DiskSpec;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
@@ -26,7 +26,7 @@ import org.junit.jupiter.api.io.TempDir;
 class CutShortTest {
     private static final Attempt FIRST = attempt(1, 1);
     private static final Attempt SECOND = attempt(1, 2);
-    private static final Blueprint VM = blueprint("nfs", List.of(), VmSpec.DiskSpec.of(null, 1L << 20));
+    private static final Blueprint VM = blueprint("nfs", List.of(), DiskSpec.of(null, 1L << 20));
     /** The byte that QEMU locks to write to an image. */
     private static final int QEMU_WRITE_LOCK = 101;
 

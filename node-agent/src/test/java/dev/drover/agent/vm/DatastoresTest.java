@@ -15,7 +15,7 @@ import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report.VmEnd;
 import dev.drover.protocol.agent.VmOperation;
-import dev.drover.protocol.api.vm.VmSpec;
+import dev.drover.protocol.api.vm.DiskSpec;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -110,7 +110,7 @@ class DatastoresTest {
         Files.createFile(one.marker(FIRST, "convert.full"));
 
         one.runner.obey(
-                start(FIRST, blueprint("nfs", List.of(), new VmSpec.DiskSpec("base", null, true, false, false))));
+                start(FIRST, blueprint("nfs", List.of(), new DiskSpec("base", null, true, false, false, null, null))));
 
         assertThat(one.ended(FIRST))
                 .returns(null, VmEnd::hostFault)
@@ -123,8 +123,8 @@ class DatastoresTest {
 
     @Test
     void eachKindOfDiskIsMadeAndGrowsAtALaterStart() throws Exception {
-        VmSpec.DiskSpec full = new VmSpec.DiskSpec("base", 2L << 20, true, true, false);
-        VmSpec.DiskSpec swap = new VmSpec.DiskSpec(null, 1L << 20, false, false, true);
+        DiskSpec full = new DiskSpec("base", 2L << 20, true, true, false, null, null);
+        DiskSpec swap = new DiskSpec(null, 1L << 20, false, false, true, null, null);
         one.boot(FIRST, blueprint("nfs", List.of(), full, swap));
         assertThat(run("qemu-img", "info", one.shared.disk("1", 1)))
                 .doesNotContain("backing")

@@ -1,6 +1,7 @@
 package dev.drover.agent.vm;
 
 import dev.drover.agent.work.Cluster;
+import dev.drover.protocol.WebSocketChannel;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -42,5 +43,10 @@ final class FakeCluster implements Cluster {
     @Override
     public InetAddress ownAddress() {
         return InetAddress.getLoopbackAddress();
+    }
+
+    @Override
+    public WebSocketChannel stream(String ticket) throws IOException {
+        throw new IOException("no user waits");
     }
 }

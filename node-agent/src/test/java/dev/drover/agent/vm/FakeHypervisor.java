@@ -3,7 +3,9 @@ package dev.drover.agent.vm;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.drover.agent.libvirt.Hypervisor;
+import dev.drover.agent.libvirt.Models;
 import dev.drover.agent.libvirt.MovedXml;
+import dev.drover.agent.libvirt.RunningGuest;
 import dev.drover.agent.load.ProcessStat;
 import dev.drover.agent.load.Processes;
 import dev.drover.agent.migration.TargetDescription;
@@ -21,6 +23,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
@@ -185,7 +189,21 @@ final class FakeHypervisor implements Hypervisor {
     }
 
     @Override
-    public void takeSnapshot(String domain, String name) throws IOException {
+    public Models models(boolean kvm) {
+        return new Models(
+                new TreeMap<>(Map.of("pc", "pc-i440fx-7.2", "q35", "pc-q35-7.2")),
+                new TreeSet<>(Set.of("Nehalem")),
+                null,
+                true);
+    }
+
+    @Override
+    public RunningGuest guest(String domain) throws IOException {
+        throw new IOException("only real guests have devices");
+    }
+
+    @Override
+    public void takeSnapshot(String domain, String name, boolean withVolumes) throws IOException {
         answer();
         snapshots.add(name);
     }
@@ -203,7 +221,7 @@ final class FakeHypervisor implements Hypervisor {
 
     /** The worst that libvirt does: when cut off, it leaves a whole copy at the target, and its own guest standing still. */
     @Override
-    public void migrate(String domain, String uri, TargetDescription target, boolean unsafe)
+    public void migrate(String domain, String uri, TargetDescription target, boolean unsafe, List<String> disks)
             throws IOException, InterruptedException {
         String id = id(domain);
         migratedUnsafely = unsafe;

@@ -18,7 +18,7 @@ import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report.VmEnd;
 import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.api.lockspace.MembershipState;
-import dev.drover.protocol.api.vm.VmSpec;
+import dev.drover.protocol.api.vm.DiskSpec;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -171,11 +171,11 @@ public abstract class LeasedVms {
 
     private void migrate(Stage heldAt) {
         host.boot(FIRST, vm);
-        other.runner.obey(new Order.ReceiveVm(SECOND, vm, "ann"));
+        other.runner.obey(new Order.ReceiveVm(SECOND, vm, "ann", null));
         MigrationEndpoint endpoint =
                 other.report(SECOND, report -> report.endpoint() != null).endpoint();
         host.libvirt.holdAt = heldAt;
-        host.runner.obey(new Order.Operate(FIRST, 1, new VmOperation.Migrate(endpoint), vm));
+        host.runner.obey(new Order.Operate(FIRST, 1, new VmOperation.Migrate(endpoint, null), vm));
         until(() -> heldAt == null || host.libvirt.reached == heldAt);
     }
 
@@ -235,7 +235,7 @@ public abstract class LeasedVms {
 
     @Test
     void itsDisksBypassThePageCacheAndStillGrow() throws Exception {
-        VmSpec.DiskSpec swap = new VmSpec.DiskSpec(null, 1L << 20, false, false, true);
+        DiskSpec swap = new DiskSpec(null, 1L << 20, false, false, true, null, null);
         host.boot(FIRST, leased(swap));
         assertThat(host.xpath("count(//disk/driver[@cache='none'])")).isEqualTo("2");
         host.stopAndForget(FIRST);
@@ -245,7 +245,7 @@ public abstract class LeasedVms {
         assertThat(QemuImg.size(host.shared.disk("1", 1))).isEqualTo(4 << 20);
     }
 
-    private Blueprint leased(VmSpec.DiskSpec more) {
+    private Blueprint leased(DiskSpec more) {
         Blueprint plain = TestHost.blueprint("nfs", List.of(), more);
         return new Blueprint(plain.spec().holding(List.of(space.exclusive("a"))), plain.images(), plain.nics());
     }
@@ -255,11 +255,11 @@ public abstract class LeasedVms {
         host.boot(FIRST, vm);
         host.runner.obey(TestHost.start(attempt(2, 1), vm));
         host.leasing.whyWaiting(attempt(2, 1));
-        other.runner.obey(new Order.ReceiveVm(SECOND, vm, "ann"));
+        other.runner.obey(new Order.ReceiveVm(SECOND, vm, "ann", null));
         MigrationEndpoint endpoint =
                 other.report(SECOND, report -> report.endpoint() != null).endpoint();
 
-        assertThat(host.operate(FIRST, 1, new VmOperation.Migrate(endpoint), vm))
+        assertThat(host.operate(FIRST, 1, new VmOperation.Migrate(endpoint, null), vm))
                 .contains("vm/2 waits", "ls/a");
 
         assertThat(host.libvirt.domains).containsEntry("1", State.RUNNING);

@@ -54,13 +54,13 @@ class MigrationTest {
     }
 
     private MigrationEndpoint receive() {
-        target.runner.obey(new Order.ReceiveVm(SECOND, VM, "ann"));
+        target.runner.obey(new Order.ReceiveVm(SECOND, VM, "ann", null));
         return target.report(SECOND, report -> report.endpoint() != null).endpoint();
     }
 
     private Order send(Stage heldAt) {
         source.libvirt.holdAt = heldAt;
-        Order order = new Order.Operate(FIRST, 1, new VmOperation.Migrate(receive()), VM);
+        Order order = new Order.Operate(FIRST, 1, new VmOperation.Migrate(receive(), null), VM);
         source.runner.obey(order);
         until(() -> heldAt == null || source.libvirt.reached == heldAt);
         return order;
@@ -94,7 +94,9 @@ class MigrationTest {
         assertItMoved();
 
         for (Order late : List.of(
-                new Order.ReceiveVm(SECOND, VM, "ann"), new Order.CommitVm(SECOND, true), new Order.Check(SECOND))) {
+                new Order.ReceiveVm(SECOND, VM, "ann", null),
+                new Order.CommitVm(SECOND, true),
+                new Order.Check(SECOND))) {
             assertThat(target.answer(late).end()).isNull();
         }
         assertThat(source.answer(start(FIRST, VM)).end()).isNotNull();
@@ -131,7 +133,7 @@ class MigrationTest {
     void aTargetAgentKilledBeforeTheEndNeverRunsItsCopy(Stage stage) throws IOException {
         send(stage);
         target.restart();
-        target.runner.obey(new Order.ReceiveVm(SECOND, VM, "ann"));
+        target.runner.obey(new Order.ReceiveVm(SECOND, VM, "ann", null));
 
         assertItStayed("cut");
     }
@@ -206,7 +208,7 @@ class MigrationTest {
         source.timing = TestHost.timing(Duration.ofSeconds(deadline), Duration.ofSeconds(stall));
         source.restart();
         source.libvirt.holdAt = Stage.COPYING;
-        source.runner.obey(new Order.Operate(FIRST, 1, new VmOperation.Migrate(receive()), VM));
+        source.runner.obey(new Order.Operate(FIRST, 1, new VmOperation.Migrate(receive(), null), VM));
 
         assertItStayed(failure);
     }
@@ -219,11 +221,13 @@ class MigrationTest {
         source.runner.obey(new Order.Operate(
                 FIRST,
                 1,
-                new VmOperation.Migrate(new MigrationEndpoint(
-                        endpoint.address(),
-                        endpoint.port(),
-                        wrongCertificate ? wrong : endpoint.fingerprint(),
-                        wrongCertificate ? endpoint.secret() : wrong)),
+                new VmOperation.Migrate(
+                        new MigrationEndpoint(
+                                endpoint.address(),
+                                endpoint.port(),
+                                wrongCertificate ? wrong : endpoint.fingerprint(),
+                                wrongCertificate ? endpoint.secret() : wrong),
+                        null),
                 VM));
 
         assertItStayed(failure);

@@ -13,6 +13,7 @@ import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.VmOperation;
+import dev.drover.protocol.api.vm.DiskSpec;
 import dev.drover.protocol.api.vm.VmSpec;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -26,7 +27,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class OperationsTest {
     private static final Attempt FIRST = attempt(1, 1);
-    private static final Blueprint VM = blueprint(VmSpec.LOCAL, List.of(), VmSpec.DiskSpec.of(null, 1L << 20));
+    private static final Blueprint VM = blueprint(VmSpec.LOCAL, List.of(), DiskSpec.of(null, 1L << 20));
 
     private TestHost host;
 

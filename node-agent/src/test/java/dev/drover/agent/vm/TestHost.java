@@ -19,6 +19,7 @@ import dev.drover.protocol.agent.Report.VmEnd;
 import dev.drover.protocol.agent.Report.VmReport;
 import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.api.storage.ImageView;
+import dev.drover.protocol.api.vm.DiskSpec;
 import dev.drover.protocol.api.vm.NicView;
 import dev.drover.protocol.api.vm.VmSpec;
 import java.io.IOException;
@@ -146,7 +147,7 @@ final class TestHost implements AutoCloseable {
         return new Attempt(Workload.vm(Integer.toString(id)), number, 100 * number + id, 100L * number + id);
     }
 
-    static Order.StartVm start(Attempt attempt, VmSpec.DiskSpec... more) {
+    static Order.StartVm start(Attempt attempt, DiskSpec... more) {
         return start(attempt, blueprint(VmSpec.LOCAL, List.of(), more));
     }
 
@@ -154,8 +155,8 @@ final class TestHost implements AutoCloseable {
         return new Order.StartVm(attempt, vm, attempt.number() > 1);
     }
 
-    static Blueprint blueprint(String datastore, List<NicView> nics, VmSpec.DiskSpec... more) {
-        List<VmSpec.DiskSpec> disks = new ArrayList<>(List.of(VmSpec.DiskSpec.of("base", null)));
+    static Blueprint blueprint(String datastore, List<NicView> nics, DiskSpec... more) {
+        List<DiskSpec> disks = new ArrayList<>(List.of(DiskSpec.of("base", null)));
         disks.addAll(List.of(more));
         ImageView image = new ImageView("base", "raw", CONTENT.length, 1 << 20, SHA256, "ann", Instant.EPOCH);
         VmSpec spec = new VmSpec(
@@ -174,6 +175,10 @@ final class TestHost implements AutoCloseable {
                 null,
                 null,
                 false,
+                null,
+                null,
+                null,
+                null,
                 null,
                 null,
                 null,

@@ -18,6 +18,7 @@ import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.Report.VmEnd;
 import dev.drover.protocol.agent.Report.VmReport;
+import dev.drover.protocol.api.vm.DiskSpec;
 import dev.drover.protocol.api.vm.NicView;
 import dev.drover.protocol.api.vm.VmSpec;
 import java.io.IOException;
@@ -58,7 +59,7 @@ class VmRunnerTest {
 
     @Test
     void clonesAndBootsOnceReportingEachStep() throws Exception {
-        Order order = start(FIRST, VmSpec.DiskSpec.of("base", 4L << 20), VmSpec.DiskSpec.of(null, (1L << 20) + 1));
+        Order order = start(FIRST, DiskSpec.of("base", 4L << 20), DiskSpec.of(null, (1L << 20) + 1));
         host.runner.obey(order);
         VmReport report = host.started(FIRST);
 
@@ -118,17 +119,10 @@ class VmRunnerTest {
 
     @Test
     void anotherDirectorysDomainsAreNotOurs(@TempDir Path other) {
-        DomainXml ours = new DomainXml(
-                host.files, new SocketPaths(other), false, false, GuestAccounts.NONE, new PortFilter("00000"));
+        DomainXml ours = new DomainXml(host.files, new SocketPaths(other), false, false, GuestAccounts.NONE);
 
         assertThat(ours.id(ours.name("7"))).contains("7");
-        assertThat(ours.id(new DomainXml(
-                                new VmFiles(other),
-                                new SocketPaths(other),
-                                false,
-                                false,
-                                GuestAccounts.NONE,
-                                new PortFilter("00000"))
+        assertThat(ours.id(new DomainXml(new VmFiles(other), new SocketPaths(other), false, false, GuestAccounts.NONE)
                         .name("7")))
                 .isEmpty();
     }

@@ -219,7 +219,7 @@ final class Drain<S> {
                     account, submitted)
                 SELECT * FROM unnest(?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::timestamptz[], ?::boolean[], ?::text[], ?::text[], ?::timestamptz[], ?::text[], ?::timestamptz[])
                 ON CONFLICT (actor) DO UPDATE
-                SET name = excluded.name, status = excluded.status, host = excluded.host, queue = excluded.queue,
+                SET name = excluded.name, status = excluded.status, host = excluded.host, owner = excluded.owner, queue = excluded.queue,
                     finished = excluded.finished, owing = excluded.owing, state = excluded.state, changed = now(), version = excluded.version,
                     demand = excluded.demand, due = excluded.due, account = excluded.account""",
                 column(entries, Entry::actor),

@@ -21,4 +21,21 @@ public interface Follower<S> {
 
     /** Is given those that it minds, in order. If it throws, the catalog stands still. */
     void follow(Handle handle, List<Change<S>> changes);
+
+    /** Each is given the changes that it minds. */
+    default Follower<S> and(Follower<S> other) {
+        List<Follower<S>> both = List.of(this, other);
+        return new Follower<>() {
+            @Override
+            public boolean minds(Change<S> change) {
+                return both.get(0).minds(change) || other.minds(change);
+            }
+
+            @Override
+            public void follow(Handle handle, List<Change<S>> changes) {
+                both.forEach(each ->
+                        each.follow(handle, changes.stream().filter(each::minds).toList()));
+            }
+        };
+    }
 }

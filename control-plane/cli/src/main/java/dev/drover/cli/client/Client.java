@@ -1,13 +1,17 @@
 package dev.drover.cli.client;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.drover.cli.terminal.Failure;
 import dev.drover.cli.terminal.Terminal;
 import dev.drover.cli.terminal.Text;
+import dev.drover.protocol.WebSocketChannel;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.HttpURLConnection;
 import java.net.SocketTimeoutException;
+import java.net.http.WebSocketHandshakeException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -126,6 +130,21 @@ public final class Client {
                 throw givingUp(request, failure);
             }
             request = next;
+        }
+    }
+
+    /** It is tried once. Send a plain request first, which finds a server that answers and renews the token. */
+    public WebSocketChannel socket(Request request) {
+        try {
+            return dialler.socket(request);
+        } catch (WebSocketHandshakeException e) {
+            Document problem = e.getResponse().body() instanceof String body && body.startsWith("{")
+                    ? JsonText.read(body.getBytes(UTF_8), "The answer from " + endpoint)
+                    : Document.empty()
+                            .with("detail", endpoint + " takes no WebSocket. If it is a proxy, let it pass them.");
+            throw Failure.refused(problem.find("code"), problem.text("detail"));
+        } catch (IOException e) {
+            throw unreachable(e);
         }
     }
 

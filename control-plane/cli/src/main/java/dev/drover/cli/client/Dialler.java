@@ -3,6 +3,7 @@ package dev.drover.cli.client;
 import static java.util.Objects.requireNonNull;
 
 import dev.drover.protocol.Trust;
+import dev.drover.protocol.WebSocketChannel;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.net.InetAddress;
@@ -10,12 +11,15 @@ import java.net.InetSocketAddress;
 import java.net.Proxy;
 import java.net.URI;
 import java.net.URL;
+import java.net.http.HttpClient;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocketFactory;
 import org.jspecify.annotations.Nullable;
 
@@ -108,19 +112,41 @@ final class Dialler {
         return route;
     }
 
+    /** To the server that last answered. */
+    WebSocketChannel socket(Request request) throws IOException {
+        URI url = URI.create(
+                route(servers.get(Math.floorMod(turn.get(), servers.size()))).replaceFirst("^http", "ws")
+                        + request.target());
+        HttpClient.Builder client = HttpClient.newBuilder().connectTimeout(Duration.ofMillis(CONNECT_MILLIS));
+        if (isLoopback(url.getHost())) {
+            client.proxy(HttpClient.Builder.NO_PROXY);
+        }
+        if (endpoint.caFile() != null || endpoint.authority() != null) {
+            client.sslContext(trust());
+        }
+        return WebSocketChannel.open(
+                client.build().newWebSocketBuilder().header("Authorization", "Bearer " + token), url);
+    }
+
+    private SSLContext trust() {
+        return endpoint.caFile() != null
+                ? Trust.only(endpoint.caFile())
+                : Trust.only(requireNonNull(endpoint.authority()), "the agent's answer");
+    }
+
+    private static boolean isLoopback(String host) {
+        return host.startsWith("127.") || host.equals("localhost") || host.equals("[::1]");
+    }
+
     private HttpURLConnection connect(String server, Request request) throws IOException {
         URL url = URI.create(route(server) + request.target()).toURL();
-        String host = url.getHost();
-        boolean loopback = host.startsWith("127.") || host.equals("localhost") || host.equals("[::1]");
+        boolean loopback = isLoopback(url.getHost());
         HttpURLConnection connection =
                 (HttpURLConnection) (loopback ? url.openConnection(Proxy.NO_PROXY) : url.openConnection());
         if ((endpoint.caFile() != null || endpoint.authority() != null)
                 && connection instanceof HttpsURLConnection secure) {
             if (tls == null) {
-                tls = (endpoint.caFile() != null
-                                ? Trust.only(endpoint.caFile())
-                                : Trust.only(requireNonNull(endpoint.authority()), "the agent's answer"))
-                        .getSocketFactory();
+                tls = trust().getSocketFactory();
             }
             secure.setSSLSocketFactory(tls);
         }

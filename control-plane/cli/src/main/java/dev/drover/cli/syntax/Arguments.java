@@ -76,15 +76,16 @@ public record Arguments(Map<String, List<String>> options, List<String> beforeDa
         if (command.operands().startsWith("(") || command.operands().startsWith("[")) {
             return;
         }
-        boolean optionalTail = command.operands().endsWith("...]");
+        boolean optionalTail = command.operands().endsWith("]");
         int wanted =
                 command.operands().isEmpty() ? 0 : command.operands().split(" ", -1).length - (optionalTail ? 1 : 0);
+        int most = wanted + (optionalTail ? 1 : 0);
         List<String> given = operands();
         String usage = " Usage: drover " + (command.name() + " " + command.operands()).strip();
         if (given.size() < wanted) {
             throw Failure.usage("An argument is missing." + usage);
-        } else if (given.size() > wanted && !optionalTail && !command.operands().endsWith("...")) {
-            throw Failure.usage("The argument '" + given.get(wanted) + "' is one too many." + usage);
+        } else if (given.size() > most && !command.operands().matches(".*\\.\\.\\.]?")) {
+            throw Failure.usage("The argument '" + given.get(most) + "' is one too many." + usage);
         } else if ((optionalTail || command.operands().endsWith("COMMAND...") ? given.subList(0, wanted) : given)
                 .contains("")) {
             throw Failure.usage("An argument is empty." + usage);

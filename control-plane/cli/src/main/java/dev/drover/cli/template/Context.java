@@ -7,6 +7,7 @@ import dev.drover.cli.reading.Warnings;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.vm.VmSpec;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -27,6 +28,8 @@ final class Context {
             Pattern.compile("(?<!\\\\)\\$(?<name>\\w++)(?:\\[(?<inside>[^\\[\\]]*+)])?");
     private static final Pattern INSIDE = Pattern.compile(
             "\\s*+(?<item>\\w++)\\s*+(?:,\\s*+(?<key>\\w++)\\s*+=\\s*+(?<quote>\"?)(?<value>[^\"]*?)\\k<quote>\\s*+)?");
+    private static final Pattern FILE =
+            Pattern.compile("(?i)\\$FILE\\[\\s*+IMAGE(?:_ID)?\\s*+=\\s*+(?:\"([^\"]*+)\"|([^\\s,\\]]++))[^\\]]*+]");
     private static final int LONGEST_INSIDE = 500;
     private static final List<String> OF_VM = List.of("VMID", "NAME", "CPU", "VCPU", "MEMORY");
     private static final List<String> OF_CARD = List.of(
@@ -47,6 +50,7 @@ final class Context {
     private final List<Document> nics;
     private final Overrides overrides;
     private final Warnings warnings;
+    private final List<Document> files = new ArrayList<>();
     private int room = VmSpec.MOST_BYTES;
 
     /** {@code kept} names the attributes that go into the spec. */
@@ -61,7 +65,9 @@ final class Context {
     Document read(Attribute context) {
         Map<String, Object> variables = new LinkedHashMap<>();
         for (Attribute item : new Section(context.vector(), warnings).takeRest()) {
-            if (!overrides.context().contains(item.name())) {
+            if (item.name().matches("FILES|FILES_DS")) {
+                readFiles(item);
+            } else if (!overrides.context().contains(item.name())) {
                 judge(item);
                 variables.put(item.name(), filledIn(item));
             }
@@ -69,13 +75,37 @@ final class Context {
         return new Document(variables);
     }
 
+    /** Each has an image, or a path on this machine that the caller is to read. Absent if there are none. */
+    @Nullable
+    List<Document> files() {
+        return files.isEmpty() ? null : files;
+    }
+
+    private void readFiles(Attribute item) {
+        if (item.name().equals("FILES")) {
+            for (String path : item.isEmpty() ? new String[0] : item.text().split("\\s+", -1)) {
+                warnings.add(item, "sends " + Checks.shortened(path) + " from this machine to the guest.");
+                files.add(Document.empty()
+                        .with("name", path.substring(path.lastIndexOf('/') + 1))
+                        .with("path", path));
+            }
+            return;
+        } else if (!FILE.matcher(item.text()).replaceAll("").isBlank()) {
+            throw item.refused("is " + item.quoted() + ".", "Write each file as $FILE[IMAGE=\\\"NAME\\\"].");
+        }
+        FILE.matcher(item.text())
+                .results()
+                .map(file -> requireNonNullElse(file.group(1), file.group(2)))
+                .forEach(image -> {
+                    item.checked(text -> Checks.displayName("It", image));
+                    files.add(Document.empty().with("name", image).with("image", image));
+                });
+    }
+
     private void judge(Attribute item) {
         if (Character.isDigit(item.name().charAt(0))) {
             throw item.refused("cannot be a shell variable.", "Begin its name with a letter.");
-        } else if (item.name().matches("FILES|FILES_DS") && !item.isEmpty()) {
-            throw item.refused(
-                    "asks for files on the CD, which holds only the variables.",
-                    "Put them in the image, or have START_SCRIPT write them.");
+
         } else if (item.name().matches("TOKEN|REPORT_READY") && item.is("yes")) {
             warnings.add(item, "reaches the guest, but there is no OneGate for it to call.");
         } else if (item.name().matches("TARGET|DEV_PREFIX") && !item.isEmpty()) {
@@ -168,7 +198,7 @@ final class Context {
         boolean found = overrides.attributes().contains("NIC")
                 || nics.stream()
                         .anyMatch(nic -> !byNetwork || nic.text("network").equals(query.value()));
-        if (!found || !query.value().matches("[\\w.:-]*")) {
+        if (!found || query.value().contains("\"")) {
             throw item.refused(
                     uses + ", but the VM has no such NIC.", "Add one, or choose the card by NETWORK=\\\"NAME\\\".");
         }

@@ -1,21 +1,32 @@
 package dev.drover.cli.template;
 
+import dev.drover.cli.client.Document;
 import dev.drover.cli.reading.Warnings;
+import dev.drover.protocol.api.Checks;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** The attributes for which Drover's machine has no setting: each is what it does anyway, harmless, or refused. */
+/** Reads what a template says of the machine. What Drover has no setting for is what it does anyway, harmless, or refused. */
 final class Hardware {
     private final Warnings warnings;
+    private final Disks disks;
+    private Document spec = Document.empty();
+    private boolean secure;
+    private boolean sata;
 
-    Hardware(Warnings warnings) {
+    Hardware(Disks disks, Warnings warnings) {
+        this.disks = disks;
         this.warnings = warnings;
     }
 
-    void take(Section top) {
+    /** Absent for the usual machine. */
+    @Nullable
+    Document take(Section top) {
         refuse(top, "RAW", "passes settings straight to the hypervisor, which Drover does not allow.", "Remove it.");
         refuse(top, "PCI", "asks for a host's device, which Drover does not pass through.", "Remove it.");
-        refuse(top, "TPM", "asks for a device that Drover's machine lacks.", "Remove it.");
+
         refuse(top, "NUMA_NODE", "lays out NUMA nodes, which Drover does not do.", "Remove it.");
         refuse(top, "NIC_ALIAS", "asks for a second address on one card.", "Give another NIC instead.");
         refuse(
@@ -28,21 +39,16 @@ final class Hardware {
                 "SCHED_ACTION",
                 "asks for an action at a later time, which Drover would not take.",
                 "Remove it, and run the drover command from cron.");
-        refuse(
-                top,
-                "SCHED_DS_REQUIREMENTS",
-                "chooses a datastore by an expression.",
-                "Remove it, and give --datastore NAME.");
+
         refuse(
                 top,
                 "BACKUP_CONFIG",
                 "asks for backups, which Drover would not make.",
-                "Remove it, and use 'drover vm save-disk'.");
-        ignore(top, "the guest has a serial port and no screen; use 'drover vm console'", "GRAPHICS", "VIDEO", "INPUT");
-        ignore(top, "Drover chooses the processor's model and the machine's features", "CPU_MODEL", "FEATURES");
+                "Remove it, and run 'drover vm backup' from cron.");
+        ignore(top, "every guest has the same video card, keyboard and pointer", "VIDEO", "INPUT");
         ignore(
                 top,
-                "a VM is resized only while it is stopped",
+                "CPUs and memory are resized only while a VM is stopped",
                 "MEMORY_MAX",
                 "VCPU_MAX",
                 "MEMORY_SLOTS",
@@ -58,6 +64,60 @@ final class Hardware {
         }
         items(top, "OS").forEach(this::system);
         items(top, "TOPOLOGY").forEach(this::topology);
+        items(top, "GRAPHICS").stream()
+                .filter(item -> !(item.name().equals("TYPE") && item.is("vnc")))
+                .forEach(item ->
+                        warnings.ignored(item, "a screen is VNC, which only its owner reaches, with 'drover vm vnc'"));
+        items(top, "FEATURES").forEach(this::feature);
+        items(top, "CPU_MODEL").forEach(this::processor);
+        String bus = switch (disks.prefix()) {
+            case "sd" -> sata ? "sata" : "scsi";
+            case "hd" -> "sata";
+            case "vd" -> spec.has("os") ? "virtio" : null;
+            default -> null;
+        };
+        // OpenNebula's editor sets the flag whatever the firmware.
+        Document all = spec.with("diskBus", bus)
+                .with("secureBoot", secure && spec.has("firmware") ? true : null)
+                .with("tpm", top.takeAll("TPM").stream().anyMatch(tpm -> !tpm.isEmpty()) ? true : null);
+        if (("sata".equals(bus) || all.is("secureBoot") || (bus == null && all.has("os")))
+                && !all.text("machine").contains("q35")) {
+            all = all.without("machine");
+        }
+        return all.fields().isEmpty() ? null : all;
+    }
+
+    private void feature(Attribute item) {
+        if (item.name().matches("HYPERV|LOCALTIME") && item.is("yes")) {
+            spec = spec.with("os", "windows");
+        } else if (!(item.name().matches("ACPI|APIC|PAE|GUEST_AGENT") ? item.is("yes") : item.is("no"))) {
+            warnings.ignored(item, "Drover chooses the machine's features");
+        }
+    }
+
+    private void processor(Attribute item) {
+        if (item.name().equals("MODEL") && !item.is("host.*")) {
+            spec = spec.with("cpuModel", item.checked(text -> Checks.label("It", text)));
+        } else {
+            warnings.ignored(item, "a VM gets the model of its first host, with that host's features");
+        }
+    }
+
+    private void boot(Attribute item) {
+        String first = item.text().toLowerCase(Locale.ROOT).split("\\s*,", 2)[0];
+        String device = first.matches("disk\\d{1,2}")
+                ? disks.bootableAt(Integer.parseInt(first.substring(4)))
+                : first.equals("hd") ? "disk" : first;
+        if (!device.matches("disk|cdrom")) {
+            throw item.refused(
+                    "is " + item.quoted() + ", but a VM boots from its first disk or from a CD.",
+                    "Put that DISK first, and remove BOOT.");
+        } else if (device.equals("cdrom")) {
+            spec = spec.with("boot", device);
+        }
+        if (item.text().contains(",")) {
+            warnings.add(item, "is followed only as far as the first disk and the CDs: no other device is tried.");
+        }
     }
 
     private static void refuse(Section top, String name, String cause, String remedy) {
@@ -97,19 +157,21 @@ final class Hardware {
                             "is " + item.quoted() + ", but the machine is x86_64.", "Use an image for that.");
                 }
             }
-            case "BOOT" -> {
-                if (!item.is("(disk0|hd)\\s*(,.*)?")) {
-                    throw item.refused(
-                            "is " + item.quoted() + ", but a VM boots from its first disk.",
-                            "Put that DISK first, and remove BOOT.");
-                } else if (!item.is("disk0|hd")) {
-                    warnings.add(item, "is followed only as far as the first disk: no other device is tried.");
+            case "BOOT" -> boot(item);
+            case "FIRMWARE" -> {
+                if (item.is("(?s).*(uefi|ovmf).*")) {
+                    spec = spec.with("firmware", "uefi");
+                } else if (!item.is("bios")) {
+                    throw item.refused("is " + item.quoted() + ".", "Write BIOS or UEFI.");
                 }
             }
-            case "FIRMWARE", "FIRMWARE_SECURE" -> {
-                if (!item.is("bios|no|false")) {
-                    throw item.refused(
-                            "asks for UEFI, but the machine has a BIOS.", "Remove it if the image boots from one.");
+            case "FIRMWARE_SECURE" -> secure = item.isYes();
+            case "SD_DISK_BUS" -> sata = item.is("sata");
+            case "MACHINE" -> {
+                // A version is that of the old hosts' QEMU, which these may lack.
+                spec = spec.with("machine", item.is(".*q35.*") ? "q35" : "pc");
+                if (!item.is("pc|q35")) {
+                    warnings.add(item, "is read as the newest " + spec.text("machine") + " of the VM's first host.");
                 }
             }
             case "KERNEL", "KERNEL_DS", "INITRD", "INITRD_DS", "KERNEL_CMD", "ROOT", "BOOTLOADER" ->
@@ -117,7 +179,7 @@ final class Hardware {
                         "is for a kernel from outside the disk, but a VM boots from its first disk.",
                         "Remove it, and use an image with a boot loader.");
             case "UUID" -> throw item.refused("cannot be chosen.", "Remove it.");
-            default -> warnings.ignored(item, "every VM is the same kind of x86_64 machine");
+            default -> warnings.ignored(item, "Drover has no such setting for a machine");
         }
     }
 

@@ -4,6 +4,7 @@ import dev.drover.cli.client.Document;
 import dev.drover.cli.reading.Warnings;
 import dev.drover.cli.syntax.Values;
 import dev.drover.protocol.api.Checks;
+import dev.drover.protocol.api.vm.NicSpec;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -37,32 +38,45 @@ final class Nics {
         Attribute network = items.take("NETWORK", "NETWORK_ID");
         Attribute ip = items.take("IP");
         Attribute model = items.take("MODEL");
+        Attribute mac = items.take("MAC");
+        Attribute groups = items.take("SECURITY_GROUPS");
         if (network == null) {
             throw vector.refused("names no NETWORK.", "Give one from 'drover network list'.");
-        } else if (model != null && !model.is("virtio|e1000|rtl8139")) {
-            throw model.refused("is " + model.quoted() + ".", "Choose from virtio, e1000 and rtl8139.");
+        } else if (model != null && !model.is(String.join("|", NicSpec.MODELS))) {
+            throw model.refused("is " + model.quoted() + ".", "Choose from virtio, e1000, e1000e and rtl8139.");
         } else if (network.name().equals("NETWORK_ID")) {
             warnings.add(network, "is read as the network named " + network.quoted() + ", since networks have no ids.");
         }
         items.takeRest().stream().filter(item -> !item.isEmpty()).forEach(this::judge);
         return Document.empty()
-                .with("network", network.checked(text -> Checks.label("It", text)))
+                .with("network", network.checked(text -> Checks.displayName("It", text)))
+                .with("mac", mac == null ? null : mac.checked(NicSpec::checkedMac))
+                .with("firewalls", groups == null ? null : firewalls(groups))
                 .with("ip", ip == null ? null : ip.checked(Values::address))
                 .with("model", model == null ? null : model.text().toLowerCase(Locale.ROOT));
     }
 
+    /** Group 0 is OpenNebula's default, which allows everything. */
+    private @Nullable List<String> firewalls(Attribute groups) {
+        List<String> names = groups.checked(text -> Values.names(text).stream()
+                .filter(name -> !name.equals("0"))
+                .map(name -> Checks.displayName("It", name))
+                .toList());
+        if (!names.isEmpty()) {
+            warnings.add(
+                    groups,
+                    "is read as the firewalls named " + Checks.shortened(String.join(" and ", names))
+                            + ", and nothing else is let in.");
+        }
+        return names.isEmpty() ? null : names;
+    }
+
     private void judge(Attribute item) {
         String name = item.name();
-        if (name.equals("MAC")) {
+        if (name.equals("FILTER") || name.matches("(WHITE|BLACK)_PORTS_\\w+|ICMP")) {
             throw item.refused(
-                    "cannot be chosen: it is made from the leased address.",
-                    "Remove it, and give IP if the card must be known beforehand.");
-        } else if (name.equals("FILTER")
-                || name.matches("(WHITE|BLACK)_PORTS_\\w+|ICMP")
-                || (name.equals("SECURITY_GROUPS") && !item.is("0"))) {
-            throw item.refused(
-                    "filters traffic, which Drover does not do.",
-                    "Remove it, and filter on the bridge or in the guest.");
+                    "filters traffic in a way that Drover does not.",
+                    "Remove it, and name a firewall in SECURITY_GROUPS.");
         } else if (name.matches("(IN|OUT)BOUND_\\w+")) {
             throw item.refused("is a limit on traffic, which Drover does not enforce.", "Remove it to run without.");
         } else if (name.matches("BRIDGE|VLAN_ID|PHYDEV|GATEWAY6?|DNS|NETWORK_(MASK|ADDRESS)|IP6\\w*|SCRIPT|PARENT")

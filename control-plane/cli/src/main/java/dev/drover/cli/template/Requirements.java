@@ -54,9 +54,9 @@ final class Requirements {
         }
         String builtIn = HostAttributes.builtIn(name, attribute);
         String value = builtIn != null ? builtIn : HostAttributes.label(name, attribute, warnings);
-        String text = operator.matches("[<>]") ? null : words.take("(?s)\".*\"");
+        String text = operator.matches("[<>]") ? null : words.take("(?s)\".*\"|[A-Za-z_]\\w*");
         if (text != null) {
-            String matches = matches(value, text.substring(1, text.length() - 1));
+            String matches = matches(value, text.startsWith("\"") ? text.substring(1, text.length() - 1) : text);
             return operator.equals("!=") ? "(" + value + " =!= undefined && !(" + matches + "))" : matches;
         }
         String sign = words.skip("-") ? "-" : "";

@@ -11,6 +11,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a template's attributes into a spec. */
@@ -53,28 +55,46 @@ final class Translation {
         Attribute rank = top.take("SCHED_RANK", "RANK");
         Attribute context = top.take("CONTEXT");
         Attribute inputs = top.take("USER_INPUTS");
+        Attribute lock = top.take("LOCK");
+        Attribute datastore = top.take("SCHED_DS_REQUIREMENTS");
         Document spec = Document.empty()
                 .with("name", name == null ? null : name.text())
                 .with("cpus", cpu == null ? null : cpu.checked(Values::cpus))
                 .with("vcpus", vcpu == null ? 1 : vcpu.whole(1, 255, "cores"))
-                .with("memoryBytes", memory == null ? null : memory.mebibytes(2))
-                .with("disks", new Disks(warnings).read(top.takeAll("DISK")));
+                .with("memoryBytes", memory == null ? null : memory.mebibytes(2));
+        Disks disks = new Disks(top.takeAll("DISK"), warnings);
         List<Document> nics = new Nics(warnings).read(top.takeAll("NIC"), top.take("NIC_DEFAULT"));
-        new Hardware(warnings).take(top);
+        Document hardware = new Hardware(disks, warnings).take(top);
         Map<String, Object> own = ownAttributes();
         if (inputs != null) {
             inputs.vector().forEach(input -> answer(input, own));
         }
-        return spec.with("nics", nics.isEmpty() ? null : nics)
+        Context reader = new Context(written, own.keySet(), nics, overrides, warnings);
+        return spec.with("disks", disks.disks())
+                .with("cdroms", disks.cdroms())
+                .with("hardware", hardware)
+                .with("datastore", datastore == null ? null : datastore(datastore))
                 .with(
-                        "context",
-                        context == null
-                                ? null
-                                : new Context(written, own.keySet(), nics, overrides, warnings).read(context))
+                        "protect",
+                        lock != null && (lock.items() != null || !lock.is("no|none|unlock|false|0")) ? true : null)
+                .with("nics", nics.isEmpty() ? null : nics)
+                .with("context", context == null ? null : reader.read(context))
+                .with("contextFiles", reader.files())
                 .with("requirements", requirements == null ? null : Requirements.translate(requirements, warnings))
                 .with("rank", rank == null ? null : Rank.translate(rank, warnings))
                 .with("held", (hold != null && hold.isYes()) ? true : null)
                 .with("attributes", own.isEmpty() ? null : new Document(own));
+    }
+
+    private static String datastore(Attribute requirement) {
+        Matcher named = Pattern.compile("(?i)NAME\\s*+=\\s*+(\"?)([A-Za-z0-9][\\w.-]{0,127})\\1")
+                .matcher(requirement.text());
+        if (!named.matches()) {
+            throw requirement.refused(
+                    "chooses a datastore by more than its name.",
+                    "Write NAME = \\\"shared\\\", or remove it and give --datastore NAME.");
+        }
+        return named.group(2);
     }
 
     private @Nullable Attribute required(String name, String what) {

@@ -36,8 +36,6 @@ class TemplateTest {
     DISK = [ SOURCE = /a.img ]                        ; drover image add
     DISK = [ TYPE = fs ]                              ; with a SIZE
     DISK = [ TYPE = fs, SIZE = 9, FS = ext4 ]         ; DISK/FS asks for a file system
-    DISK = [ IMAGE = b, PERSISTENT = yes ]            ; save-disk
-    DISK = [ IMAGE = b, TYPE = CDROM ]                ; DISK/TYPE
     DISK = [ IMAGE = b, TOTAL_IOPS_SEC = 9 ]          ; limit on I/O
     DISK = [IMAGE=b, TARGET=vdc] DISK = [IMAGE=c, TARGET=vdb] ; order of their targets
     NIC = [ NETWORK = n, MAC = 1 ]                    ; NIC/MAC
@@ -45,18 +43,15 @@ class TemplateTest {
     NIC = [ NETWORK = n ] NIC_DEFAULT = [ FILTER = x ] ; NIC_DEFAULT/FILTER
     OS = [ ARCH = aarch64 ]                           ; OS/ARCH
     OS = [ BOOT = "nic0,disk0" ]                      ; OS/BOOT
-    OS = [ FIRMWARE = UEFI ]                          ; UEFI
     RAW = [ TYPE = kvm, DATA = "<x/>" ]               ; RAW passes
     HYPERVISOR = lxc                                  ; HYPERVISOR is 'lxc'
     USER_INPUTS = [ DB = "M|text|Which?" ]            ; --attribute DB=VALUE
-    CONTEXT = [ FILES_DS = "$FILE[IMAGE=a]" ]         ; CONTEXT/FILES_DS
     CONTEXT = [ A = "x $USER[TEMPLATE]" ]             ; uses $USER[TEMPLATE]
     CONTEXT = [ A = "$UNAME-1" ]                      ; uses $UNAME
     CONTEXT = [ A = $DB ]                             ; --attribute DB=VALUE
     CONTEXT = [ A = "$NIC[VLAN_ID]" ]                 ; uses $NIC[VLAN_ID]
     NIC = [NETWORK=n] CONTEXT = [A="$NETWORK[DNS, NETWORK_ID=3]"] ; no such NIC
     SCHED_REQUIREMENTS = "A >= 1"                     ; no ==, <= or >=
-    SCHED_REQUIREMENTS = "NAME = lab7"                ; a quoted string
     SCHED_REQUIREMENTS = "(A = 1"                     ; ends where a )
     SCHED_REQUIREMENTS = "CURRENT_VMS != 4"           ; --anti-affinity
     SCHED_RANK = "A % 2"                              ; has '%'
@@ -70,7 +65,6 @@ class TemplateTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = ';', textBlock = """
-    GRAPHICS = [ TYPE = vnc ]               ; GRAPHICS is ignored
     MEMORY = 128                            ; MEMORY on line 1 stands
     VCPUS = 4                               ; Did you mean VCPU?
     MINE = [ A = 1 ]                        ; MINE is only kept

@@ -54,6 +54,11 @@ public final class AgentProtocol {
         return hostPath(host) + "/jobs/" + attempt.workload().id() + "/attempts/" + attempt.number() + "/" + which;
     }
 
+    /** Where the agent opens the WebSocket of a {@link ToAgent.OpenStream}. */
+    public static String streamPath(String host, String ticket) {
+        return hostPath(host) + "/streams/" + ticket;
+    }
+
     /** Where the agent fetches an image's bytes. */
     public static String imagePath(String host, String sha256) {
         return hostPath(host) + "/images/" + sha256;

@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
     @JsonSubTypes.Type(value = Order.Suspend.class, name = "suspend"),
     @JsonSubTypes.Type(value = Order.SetWalltime.class, name = "setWalltime"),
     @JsonSubTypes.Type(value = Order.DeleteVm.class, name = "deleteVm"),
+    @JsonSubTypes.Type(value = Order.DropDisks.class, name = "dropDisks"),
     @JsonSubTypes.Type(value = Order.Check.class, name = "check"),
     @JsonSubTypes.Type(value = Order.Forget.class, name = "forget")
 })
@@ -77,10 +78,13 @@ public sealed interface Order {
     /**
      * Opens a {@link MigrationEndpoint} for a VM that is to migrate here, and reports it. What arrives stays paused until the source, whose
      * own copy is then gone, or a {@link CommitVm} says that it may run; only then is it reported as started. Before that a
-     * {@link Stop} or a {@link Check} ends the attempt without ever running it. Its disks are never touched.
+     * {@link Stop} or a {@link Check} ends the attempt without ever running it. Its disks are never touched, unless they are to come too.
      */
     record ReceiveVm(
-            Attempt attempt, Blueprint vm, @Nullable String owner) implements Order {}
+            Attempt attempt,
+            Blueprint vm,
+            @Nullable String owner,
+            @Nullable DiskMove disks) implements Order {}
 
     /** The source's copy is gone, so this one is the VM. If no whole copy is here, the attempt ends as failed. */
     record CommitVm(Attempt attempt, boolean paused) implements Order {}
@@ -115,6 +119,16 @@ public sealed interface Order {
 
     /** Kills the VM whose last attempt this was, and removes its disks and its log. */
     record DeleteVm(Attempt attempt, @Nullable String sharedDatastore) implements Order {}
+
+    /**
+     * Removes a copy of a VM's disks that is no longer the VM's. Any other that is in its place stays.
+     *
+     * @param datastore where the VM's own disks are; absent if only volumes were copied
+     * @param made this operation made the copy. Otherwise it replaced it
+     */
+    record DropDisks(
+            Attempt attempt, long operation, @Nullable String datastore, List<VolumeFile> volumes, boolean made)
+            implements Order {}
 
     /** Asks after an attempt that was reported as started. One that the agent does not know has ended, as lost. */
     record Check(Attempt attempt) implements Order {}

@@ -117,7 +117,8 @@ public sealed interface Report extends ToServer {
      * @param datastoreId that of the shared datastore in which it made them
      * @param endpoint for a VM that is to migrate here
      * @param paused what libvirt last said of a guest that has started; absent until the agent has looked
-     * @param diskFull it is paused because a write found its datastore full */
+     * @param diskFull it is paused because a write found its datastore full
+     * @param model what it was booted with, unless the agent has been restarted since */
     record VmReport(
             Attempt attempt,
             @Nullable Instant cloneStartedAt,
@@ -127,7 +128,8 @@ public sealed interface Report extends ToServer {
             @Nullable Instant startedAt,
             @Nullable VmEnd end,
             @Nullable Boolean paused,
-            @Nullable Boolean diskFull)
+            @Nullable Boolean diskFull,
+            @Nullable MachineModel model)
             implements Report {
         public VmReport(
                 Attempt attempt,
@@ -137,7 +139,7 @@ public sealed interface Report extends ToServer {
                 @Nullable MigrationEndpoint endpoint,
                 @Nullable Instant startedAt,
                 @Nullable VmEnd end) {
-            this(attempt, cloneStartedAt, cloneFinishedAt, datastoreId, endpoint, startedAt, end, null, null);
+            this(attempt, cloneStartedAt, cloneFinishedAt, datastoreId, endpoint, startedAt, end, null, null, null);
         }
     }
 
@@ -169,4 +171,7 @@ public sealed interface Report extends ToServer {
 
     /** The answer to {@link Order.DeleteVm}: the domain and the disks are gone. It is sent once for each order. */
     record VmDeleted(Attempt attempt, Instant at) implements Report {}
+
+    /** The answer to {@link Order.DropDisks}. */
+    record DisksDropped(Attempt attempt, long operation) implements Report {}
 }

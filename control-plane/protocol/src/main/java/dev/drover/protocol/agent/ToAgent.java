@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
     @JsonSubTypes.Type(value = ToAgent.Sleep.class, name = "sleep"),
     @JsonSubTypes.Type(value = ToAgent.AskSlot.class, name = "askSlot"),
     @JsonSubTypes.Type(value = ToAgent.TypeOnConsole.class, name = "typeOnConsole"),
+    @JsonSubTypes.Type(value = ToAgent.OpenStream.class, name = "openStream"),
+    @JsonSubTypes.Type(value = ToAgent.RemoveVolume.class, name = "removeVolume"),
     @JsonSubTypes.Type(value = ToAgent.ReadLog.class, name = "readLog")
 })
 public sealed interface ToAgent {
@@ -86,4 +88,11 @@ public sealed interface ToAgent {
 
     /** Is answered with a {@link ToServer.SlotAnswer}. */
     record AskSlot(long request, Attempt attempt, SlotRequest asked) implements ToAgent {}
+
+    /** Is answered like typing, once the agent has connected to {@link AgentProtocol#streamPath}. */
+    record OpenStream(long request, Attempt attempt, Blueprint vm, GuestStream stream, String ticket)
+            implements ToAgent {}
+
+    /** Removes the file of a volume that has been deleted, and is answered like typing. */
+    record RemoveVolume(long request, VolumeFile volume) implements ToAgent {}
 }

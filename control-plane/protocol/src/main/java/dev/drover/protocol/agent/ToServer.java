@@ -31,6 +31,7 @@ import org.jspecify.annotations.Nullable;
     @JsonSubTypes.Type(value = LockspaceNews.Waiting.class, name = "leaseWaiting"),
     @JsonSubTypes.Type(value = Report.JobReport.class, name = "jobReport"),
     @JsonSubTypes.Type(value = Report.VmReport.class, name = "vmReport"),
+    @JsonSubTypes.Type(value = Report.DisksDropped.class, name = "disksDropped"),
     @JsonSubTypes.Type(value = Report.Operated.class, name = "operated"),
     @JsonSubTypes.Type(value = Report.VmDeleted.class, name = "vmDeleted")
 })
@@ -112,7 +113,8 @@ public sealed interface ToServer
     record WithReceipt(long number, ToServer news) implements ToServer {}
 
     /** Sent when it has changed, and now and then. */
-    record DisksMeasured(VmSupport.Storage storage) implements ToServer {}
+    record DisksMeasured(
+            VmSupport.Storage storage, @Nullable List<String> abilities) implements ToServer {}
 
     /** The answer to the request of this number. */
     sealed interface Answer extends ToServer {

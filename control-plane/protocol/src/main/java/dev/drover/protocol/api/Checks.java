@@ -22,6 +22,8 @@ public final class Checks {
     private static final int LONGEST_NAME = 256;
     private static final Pattern LABEL = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,127}");
 
+    private static final Pattern DISPLAY_NAME = Pattern.compile("[^\\p{C}\\p{Zl}\\p{Zp}&|:;/\\\\\"'#{}$<>]{1,128}");
+
     private Checks() {}
 
     /** The name of a host or a network, which stands in paths and URLs. */
@@ -33,12 +35,12 @@ public final class Checks {
         return value;
     }
 
-    /** Like a label, but it may hold blanks, as OpenNebula's do. */
-    public static String imageName(String field, String value) {
+    /** The name of an image, a network, a volume or a template. It may be any that OpenNebula allows. */
+    public static String displayName(String field, String value) {
         require(
-                LABEL.matcher(value.replace(' ', '_')).matches() && !value.endsWith(" "),
+                DISPLAY_NAME.matcher(value).matches() && value.equals(value.strip()) && !value.matches("\\.\\.?|-.*"),
                 field + " '" + shortened(value) + "' is not allowed.",
-                "Use up to 128 letters, digits, dots, dashes, underscores and inner blanks, starting with a letter or digit.");
+                "Use up to 128 characters, with none of & | : ; / \\ \" ' # { } $ < >, no blank at either end and no dash at the start.");
         return value;
     }
 
@@ -127,6 +129,13 @@ public final class Checks {
                 value == null || (value.indexOf(0) < 0 && UTF_8.newEncoder().canEncode(value)),
                 field + " holds a NUL or broken Unicode.",
                 "Give plain text.");
+    }
+
+    public static void base64(String field, @Nullable String value) {
+        require(
+                value != null && value.length() % 4 == 0 && value.matches("[A-Za-z0-9+/]*+={0,2}"),
+                field + " is missing, or is not base64.",
+                "Encode the bytes, with padding.");
     }
 
     public static void texts(String field, @Nullable Collection<String> values) {

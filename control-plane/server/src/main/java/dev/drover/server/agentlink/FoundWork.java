@@ -1,10 +1,12 @@
 package dev.drover.server.agentlink;
 
 import dev.drover.persistence.Inventory;
+import dev.drover.persistence.NetworkTable;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.ToServer;
 import dev.drover.protocol.api.network.Ipv4;
+import dev.drover.protocol.api.vm.NicView;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
@@ -59,11 +61,12 @@ record FoundWork(String host, Inventory inventory, Sender router, long restoreEp
         if (unknown) {
             vm.images().forEach(image -> tables.images().hold(image.name(), image.owner(), Set.of(), id));
             tables.vms().set(id, owner, vm.datastore(), vm.diskBytes());
+            vm.volumes().forEach(volume -> tables.volumes().attach(volume.id(), id));
         }
         // Also for one that is known by now, since its network may only just have been added again.
-        for (int nic = 0; nic < vm.nics().size(); nic++) {
-            tables.networks()
-                    .leaseAgain(Ipv4.parse("The address", vm.nics().get(nic).ip()), id, nic);
+        for (NicView nic : vm.nics()) {
+            Long ip = nic.ip() == null ? null : Ipv4.parse("The address", nic.ip());
+            tables.networks().leaseAgain(new NetworkTable.Lease(ip, nic.mac(), id), nic.network());
         }
         return unknown;
     }

@@ -276,12 +276,14 @@ public final class LinkActor extends AbstractBehavior<Message> implements LinkCo
 
     /** Nobody is left there, and a stopped VM must not wait for it for ever. */
     private void answerForHostThatIsOff(Order order) {
-        Report report = order instanceof Order.DeleteVm
-                ? new Report.VmDeleted(order.attempt(), Instant.now())
-                : order instanceof Order.Operate operate && !(operate.task() instanceof VmOperation.Migrate)
-                        ? new Report.Operated(
-                                order.attempt(), operate.number(), host + " was declared off", Instant.now())
-                        : null;
+        Report report = null;
+        if (order instanceof Order.DeleteVm) {
+            report = new Report.VmDeleted(order.attempt(), Instant.now());
+        } else if (order instanceof Order.DropDisks drop) {
+            report = new Report.DisksDropped(order.attempt(), drop.operation());
+        } else if (order instanceof Order.Operate operate && !(operate.task() instanceof VmOperation.Migrate)) {
+            report = new Report.Operated(order.attempt(), operate.number(), host + " was declared off", Instant.now());
+        }
         if (report != null) {
             router.send(new Mail(Address.of(order.attempt().workload()), new WorkloadCommand.Reported(host, report)));
         }

@@ -1,9 +1,12 @@
 package dev.drover.server.agentlink;
 
 import dev.drover.protocol.agent.Attempt;
+import dev.drover.protocol.agent.Blueprint;
+import dev.drover.protocol.agent.GuestStream;
 import dev.drover.protocol.agent.SlotRequest;
 import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.ToServer;
+import dev.drover.protocol.agent.VolumeFile;
 import dev.drover.protocol.api.host.SlotView;
 import dev.drover.server.host.HostTelemetry;
 import dev.drover.server.lockspace.ReceivedScan;
@@ -70,6 +73,31 @@ public sealed interface LinkMessage extends Message {
         @Override
         public ToAgent numbered(long request) {
             return new ToAgent.TypeOnConsole(request, attempt, base64);
+        }
+    }
+
+    record OpenStream(Attempt attempt, Blueprint vm, GuestStream stream, String ticket, ActorRef<Fetched> replyTo)
+            implements Request {
+        @Override
+        public long waitMillis() {
+            return GuestStream.KEEP_ALIVE.toMillis();
+        }
+
+        @Override
+        public ToAgent numbered(long request) {
+            return new ToAgent.OpenStream(request, attempt, vm, stream, ticket);
+        }
+    }
+
+    record RemoveVolume(VolumeFile volume, ActorRef<Fetched> replyTo) implements Request {
+        @Override
+        public long waitMillis() {
+            return GuestStream.KEEP_ALIVE.toMillis();
+        }
+
+        @Override
+        public ToAgent numbered(long request) {
+            return new ToAgent.RemoveVolume(request, volume);
         }
     }
 

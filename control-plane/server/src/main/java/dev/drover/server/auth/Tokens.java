@@ -1,5 +1,6 @@
 package dev.drover.server.auth;
 
+import static java.util.Objects.requireNonNullElseGet;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.Database;
@@ -49,13 +50,16 @@ public final class Tokens {
     private final Semaphore waiting = new Semaphore(100);
 
     private final AtomicBoolean stale = new AtomicBoolean();
+    private static final Duration LONGEST_VOUCHED_STREAM = Duration.ofDays(1);
+
     private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
     private volatile TokenIndex known;
 
     /** Only that thread knows it. */
     private @Nullable CompletableFuture<Void> reading;
 
-    private record Watch(String token, Caller caller, CompletableFuture<Void> lapse) {}
+    private record Watch(
+            String token, Caller caller, @Nullable Instant asOf, CompletableFuture<Void> lapse) {}
 
     /**
      * Each server makes a token at its first start, which all the cluster's servers accept. It speaks for the Unix user
@@ -78,16 +82,21 @@ public final class Tokens {
         return known.roleOf(account);
     }
 
-    /** Completes when the token no longer stands for this caller in this role. Cancel it to stop watching. */
-    public CompletableFuture<Void> lapse(String token, Caller caller) {
-        Watch watch = new Watch(token, caller, new CompletableFuture<>());
+    /** Completes when the token no longer stands for this caller in this role. Cancel it to stop watching.
+     *
+     * @param unresumable the caller cannot go on with a new token, so a voucher's brief life does not end the watch
+     */
+    public CompletableFuture<Void> lapse(String token, Caller caller, boolean unresumable) {
+        boolean outlasts = unresumable && caller.kind() == Caller.Kind.VOUCHED;
+        Watch watch = new Watch(token, caller, outlasts ? Instant.now() : null, new CompletableFuture<>());
         watches.add(watch);
         var unused = watch.lapse().whenComplete((lapsed, cancelled) -> watches.remove(watch));
         check(watch);
         long left = pass(watch.token())
                 .map(pass -> Duration.between(Instant.now(), pass.expiry()).toSeconds() + 1)
                 .orElse(0L);
-        return watch.lapse().completeOnTimeout(null, left, TimeUnit.SECONDS);
+        return watch.lapse()
+                .completeOnTimeout(null, outlasts ? LONGEST_VOUCHED_STREAM.toSeconds() : left, TimeUnit.SECONDS);
     }
 
     /** Returns at once. While the database is away it keeps what it knows, and tries again every second. */
@@ -156,7 +165,7 @@ public final class Tokens {
     }
 
     private void check(Watch watch) {
-        if (pass(watch.token())
+        if (known.of(watch.token(), requireNonNullElseGet(watch.asOf(), Instant::now))
                 .filter(pass -> pass.caller().equals(watch.caller()))
                 .isEmpty()) {
             watch.lapse().complete(null);

@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  * @param diskBytes what a VM's disks may grow to
  * @param expressionsHash in a grant, it stands for the requirements and the rank, which can be long
  * @param pools what it takes from the cluster's pools, once for all its hosts
- * @param container it needs a host that runs those */
+ * @param container it needs a host that runs those
+ * @param abilities what else a VM needs of its host, in the words of {@link Abilities} */
 @RecordBuilder
 public record Constraints(
         @Nullable String datastore,
@@ -36,9 +37,10 @@ public record Constraints(
         @Nullable Integer expressionsHash,
         @Nullable Map<String, Long> pools,
         @Nullable String reservation,
-        @Nullable Boolean container) {
+        @Nullable Boolean container,
+        @Nullable List<String> abilities) {
     public static final Constraints NONE = new Constraints(
-            null, null, List.of(), null, null, false, null, List.of(), List.of(), null, null, null, null, null);
+            null, null, List.of(), null, null, false, null, List.of(), List.of(), null, null, null, null, null, null);
 
     static Constraints of(JobSpec spec, List<String> notOn) {
         return new Constraints(
@@ -55,7 +57,8 @@ public record Constraints(
                 null,
                 spec.pools(),
                 spec.reservation(),
-                spec.container() == null ? null : true);
+                spec.container() == null ? null : true,
+                null);
     }
 
     public int expressionCharacters() {
@@ -68,6 +71,10 @@ public record Constraints(
                 .rank(null)
                 .expressionsHash(Objects.hash(requirements, rank))
                 .build();
+    }
+
+    List<String> neededAbilities() {
+        return requireNonNullElse(abilities, List.of());
     }
 
     public Map<String, Long> fromPools() {

@@ -8,6 +8,8 @@ import java.time.Instant;
 public record Evacuate(Grant grant, String why) implements Command.For<Evacuate.Receiver> {
     public interface Receiver {
         Decision evacuate(Evacuate order, Instant now);
+
+        Decision evacuate(EvacuateDisks order, Instant now);
     }
 
     @Override

@@ -23,6 +23,7 @@ public enum Misfit {
     NO_DATASTORE,
     NO_DISK,
     NO_BRIDGE,
+    NO_ABILITY,
     NOT_JOINED,
     REQUIREMENTS,
     SET_ASIDE,
@@ -48,6 +49,8 @@ public enum Misfit {
             return NO_DISK;
         } else if (!attributes.vms().bridges().containsAll(wants.bridges())) {
             return NO_BRIDGE;
+        } else if (!attributes.vms().canDo(wants.neededAbilities())) {
+            return NO_ABILITY;
         } else if (!attributes.lockspaces().containsAll(wants.lockspaces())) {
             return NOT_JOINED;
         } else if (!Match.meets(wants.requirements(), capacity, shape)) {
@@ -110,6 +113,7 @@ public enum Misfit {
             case NO_DATASTORE -> "lacks the datastore " + wants.datastore();
             case NO_DISK -> "lacks room for " + Sizes.format(requireNonNullElse(wants.diskBytes(), 0L)) + " of disks";
             case NO_BRIDGE -> "lacks the bridge " + String.join(" or ", wants.bridges());
+            case NO_ABILITY -> "lacks " + String.join(", or ", wants.neededAbilities());
             case NOT_JOINED -> "has not joined the lockspace " + String.join(" or ", wants.lockspaces());
             case REQUIREMENTS -> "does not meet its requirements";
             case SET_ASIDE ->

@@ -10,6 +10,7 @@ import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.api.host.HostState;
 import dev.drover.protocol.api.host.HostView;
+import dev.drover.server.dispatch.EvacuateDisks;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.HostAttributes;
 import dev.drover.server.dispatch.HostCapacity;
@@ -279,6 +280,11 @@ public record Host(
                 .forEach(stray -> service.mailForStray(stray, liveness)
                         .map(PendingMessage::untilDone)
                         .ifPresent(pending::add));
+        if (liveness.state() == HostState.UP) {
+            service.stoppedVms(this)
+                    .forEach(vm ->
+                            pending.add(PendingMessage.untilDone(new Mail(Address.of(vm), new EvacuateDisks(name)))));
+        }
         if (isOwnerPresent() && ownership.policy().isDedicated()) {
             checkOwner(null).map(PendingMessage::untilDone).ifPresent(pending::add);
         }
@@ -421,7 +427,7 @@ public record Host(
 
     private @Nullable String reason() {
         return Stream.of(
-                        service.reason(ledger),
+                        service.reason(this),
                         facts.healthFault() == null ? null : "set aside by its health check: " + facts.healthFault(),
                         health.reason(),
                         facts.hypervisorFault() == null ? null : "given no VMs, as " + facts.hypervisorFault(),

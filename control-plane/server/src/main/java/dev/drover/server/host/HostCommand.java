@@ -154,13 +154,13 @@ public sealed interface HostCommand extends Command.For<Host> {
         }
     }
 
-    record Measured(VmSupport.Storage storage) implements HostCommand {
+    record Measured(VmSupport.Storage storage, @Nullable List<String> abilities) implements HostCommand {
 
         @Override
         public Decision decideFor(Host host, Instant now) {
-            return storage.equals(host.facts().vms().storage())
+            return host.facts().measured(storage, abilities).equals(host.facts())
                     ? Decision.NOTHING
-                    : Decision.record(new HostEvent.Measured(storage, now));
+                    : Decision.record(new HostEvent.Measured(storage, abilities, now));
         }
     }
 

@@ -10,6 +10,7 @@ import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.Membership;
 import dev.drover.server.entity.Event;
 import java.time.Instant;
+import java.util.List;
 import java.util.NavigableMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -193,10 +194,10 @@ public sealed interface HostEvent extends Event {
         }
     }
 
-    record Measured(VmSupport.Storage storage, Instant at) implements Change {
+    record Measured(VmSupport.Storage storage, @Nullable List<String> abilities, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {
-            return host.with(host.facts().with(storage));
+            return host.with(host.facts().measured(storage, abilities));
         }
 
         @Override

@@ -1,6 +1,7 @@
 package dev.drover.server.host;
 
 import dev.drover.protocol.Refusal;
+import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.api.host.HostState;
 import dev.drover.server.dispatch.Evacuate;
@@ -14,6 +15,8 @@ import dev.drover.server.entity.Mail;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** What operators have decided about a host: that it is draining, powered off, or no longer part of the cluster. */
@@ -100,7 +103,7 @@ public record Service(
                     grant.slotAddress(),
                     new SlotCommand.Vacate(grant.claim(), "the drain of " + grant.host() + " reached its deadline")));
         }
-        return drain != null && grant.shape().kind() == Workload.Kind.VM && !isPinned(grant)
+        return drain != null && grant.shape().kind() == Workload.Kind.VM
                 ? Optional.of(new Mail(
                         Address.of(grant.ticket().workload()), new Evacuate(grant, grant.host() + " is draining")))
                 : Optional.empty();
@@ -111,8 +114,19 @@ public record Service(
         return mailFor(stray, liveness).filter(mail -> mail.command() instanceof WorkloadCommand.HostLost);
     }
 
-    private static boolean isPinned(Grant grant) {
-        return grant.shape().kind() == Workload.Kind.VM && grant.shape().wants().datastore() == null;
+    /** The VMs that have disks in the local datastore of a draining host, and no slot there. */
+    List<Workload> stoppedVms(Host host) {
+        VmSupport.Storage storage = host.facts().vms().storage();
+        if (drain == null || storage == null) {
+            return List.of();
+        }
+        Set<Workload> placed =
+                host.ledger().all().map(grant -> grant.ticket().workload()).collect(Collectors.toSet());
+        return storage.localDisks().keySet().stream()
+                .filter(Workload::isId)
+                .map(Workload::vm)
+                .filter(vm -> !placed.contains(vm))
+                .toList();
     }
 
     @Nullable
@@ -121,21 +135,18 @@ public record Service(
     }
 
     @Nullable
-    String reason(Ledger ledger) {
+    String reason(Host host) {
         if (drain == null) {
             return null;
         }
-        List<String> pinned = ledger.grants().values().stream()
-                .filter(Service::isPinned)
-                .map(grant -> grant.ticket().workload().toString())
+        List<String> stopped = stoppedVms(host).stream()
+                .map(Workload::toString)
                 .limit(MOST_NAMED)
                 .toList();
-        return ledger.isEmpty()
-                ? "drained"
-                : "draining" + (drain.deadline() == null ? "" : " until " + drain.deadline())
-                        + (pinned.isEmpty()
-                                ? ""
-                                : "; local disks keep " + String.join(", ", pinned) + " from migrating");
+        return (host.ledger().isEmpty()
+                        ? "drained"
+                        : "draining" + (drain.deadline() == null ? "" : " until " + drain.deadline()))
+                + (stopped.isEmpty() ? "" : "; it still has the disks of " + String.join(", ", stopped));
     }
 
     boolean takesWork() {

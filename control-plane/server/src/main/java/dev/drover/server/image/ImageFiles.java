@@ -3,9 +3,9 @@ package dev.drover.server.image;
 import dev.drover.persistence.Inventory;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.Sha256;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.api.Checks;
-import dev.drover.server.auth.Sha256;
 import dev.drover.server.quota.ServerDisk;
 import java.io.IOException;
 import java.io.InputStream;
@@ -52,7 +52,7 @@ final class ImageFiles {
     private final Executor changes = new ThreadPoolExecutor(
             0, 1, 10, TimeUnit.SECONDS, new ArrayBlockingQueue<>(1000), task -> new Thread(task, "images"));
 
-    record Stored(String sha256, long sizeBytes, ImageHeader header) {}
+    record Stored(String sha256, long sizeBytes, ByteString start) {}
 
     /** Clears away what an upload left when the last server died. */
     ImageFiles(Path directory, Inventory inventory) throws IOException {
@@ -64,7 +64,7 @@ final class ImageFiles {
                 .forEach(ImageFiles::discard);
     }
 
-    /** Stores an upload durably. One that breaks off, is no image or does not have the expected checksum leaves nothing. */
+    /** Stores an upload durably. One that breaks off or does not have the expected checksum leaves nothing. */
     Sink<ByteString, CompletableFuture<Stored>> sink(String upload, @Nullable String expected) {
         Path draft = directory.resolve("upload-" + upload);
         MessageDigest digest = Sha256.digest();
@@ -160,9 +160,9 @@ final class ImageFiles {
 
     private Stored publish(String upload, Path draft, String sha256) throws IOException {
         long size = Files.size(draft);
-        ImageHeader header;
+        ByteString start;
         try (InputStream in = Files.newInputStream(draft)) {
-            header = ImageHeader.read(in.readNBytes(ImageHeader.BYTES), size);
+            start = ByteString.fromArrayUnsafe(in.readNBytes(ImageHeader.BYTES));
         }
         sync(draft);
         inventory
@@ -170,7 +170,7 @@ final class ImageFiles {
                 .join();
         Files.move(draft, directory.resolve(sha256), StandardCopyOption.ATOMIC_MOVE);
         sync(directory);
-        return new Stored(sha256, size, header);
+        return new Stored(sha256, size, start);
     }
 
     private void requireRoom() throws IOException {

@@ -2,12 +2,18 @@ package dev.drover.server.image;
 
 import dev.drover.protocol.Refusal;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
 import java.util.List;
 
-/** What an image's first bytes say it is. Anything that is not qcow2 is raw, unless it is plainly something else. */
+/** What an image's first bytes say it is. Anything that is not qcow2 or an ISO is raw, unless it is plainly something else. */
 public record ImageHeader(String format, long virtualSizeBytes) {
-    static final int BYTES = 512;
+    static final int BYTES = 33 << 10;
+
+    private static final int SECTOR = 512;
+    private static final int TAR_MAGIC_AT = 257;
+    private static final int ISO_MAGIC_AT = 32769;
+    private static final String BY_THE_CLI = "drover image add converts it.";
 
     private static final String QCOW_MAGIC = "514649fb";
     private static final int EXTERNAL_DATA_FILE = 1 << 2;
@@ -17,8 +23,9 @@ public record ImageHeader(String format, long virtualSizeBytes) {
     private record Foreign(String magic, String what, String remedy) {}
 
     private static final List<Foreign> FOREIGN = List.of(
-            new Foreign("4b444d56", "a VMDK", CONVERT),
-            new Foreign("7668647866696c65", "a VHDX", CONVERT),
+            new Foreign("4b444d56", "a VMDK", BY_THE_CLI),
+            new Foreign("23204469736b2044", "a VMDK's descriptor", BY_THE_CLI),
+            new Foreign("7668647866696c65", "a VHDX", BY_THE_CLI),
             new Foreign("636f6e6563746978", "a VHD", CONVERT),
             new Foreign("3c3c3c20", "a VDI", CONVERT),
             new Foreign("1f8b08", "compressed with gzip", UNPACK),
@@ -35,10 +42,22 @@ public record ImageHeader(String format, long virtualSizeBytes) {
                     foreign.remedy());
         }
         refuseIf(
-                start.length < BYTES,
+                has(start, TAR_MAGIC_AT, "ustar"),
+                "The image is a tar archive, such as an OVA.",
+                "Use drover vm import, or unpack it first.");
+        refuseIf(
+                start.length < SECTOR,
                 "The image is only " + sizeBytes + " bytes, less than one sector.",
                 "Give a qcow2 or raw disk image.");
-        return magic.startsWith(QCOW_MAGIC) ? qcow2(ByteBuffer.wrap(start)) : new ImageHeader("raw", sizeBytes);
+        return magic.startsWith(QCOW_MAGIC)
+                ? qcow2(ByteBuffer.wrap(start))
+                : new ImageHeader(
+                        has(start, ISO_MAGIC_AT, "CD001") || has(start, ISO_MAGIC_AT, "BEA01") ? "iso" : "raw",
+                        sizeBytes);
+    }
+
+    private static boolean has(byte[] start, int offset, String magic) {
+        return new String(start, StandardCharsets.ISO_8859_1).startsWith(magic, offset);
     }
 
     /** An image that names another file would let a guest read that file on its host. */

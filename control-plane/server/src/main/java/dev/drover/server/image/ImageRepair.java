@@ -3,7 +3,7 @@ package dev.drover.server.image;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.Inventory;
-import dev.drover.server.auth.Sha256;
+import dev.drover.protocol.Sha256;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.time.Duration;

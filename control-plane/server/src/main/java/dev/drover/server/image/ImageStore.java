@@ -7,7 +7,6 @@ import dev.drover.persistence.ImageTable;
 import dev.drover.persistence.Inventory;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.storage.ImageView;
-import dev.drover.protocol.api.vm.VmSpec;
 import dev.drover.server.quota.Budget;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -16,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
@@ -41,6 +39,16 @@ public final class ImageStore {
      */
     public record Census(List<ImageView> images, int servers, boolean several) {}
 
+    /**
+     * What is asked for with an image's bytes.
+     *
+     * @param expected their SHA-256
+     * @param file they are no disk, and are not looked at
+     * @param temporary it goes with the last VM that uses it
+     */
+    public record Upload(
+            String name, boolean shared, @Nullable String expected, boolean file, boolean temporary) {}
+
     public ImageStore(Path directory, Inventory inventory, ActorSystem<?> system) throws IOException {
         this.inventory = inventory;
         this.system = system;
@@ -53,19 +61,18 @@ public final class ImageStore {
      * The bytes go to the other servers as they arrive, so that a large image leaves no long silence before the answer. An
      * upload that breaks off or is refused leaves nothing.
      */
-    public CompletableFuture<ImageView> add(
-            String name, Budget budget, boolean shared, @Nullable String expected, Source<ByteString, ?> content) {
+    public CompletableFuture<ImageView> add(Upload asked, Budget budget, Source<ByteString, ?> content) {
         // Bytes that are sent again, to mend an image, take no more room.
         return inventory
                 .transact(tables -> budget.imageBytes()
                         - tables.images().bytesOf(budget.user())
                         + tables.images()
-                                .lock(name, budget.user())
+                                .lock(asked.name(), budget.user())
                                 .map(ImageTable.Image::sizeBytes)
                                 .orElse(0L))
                 .thenCompose(room -> {
                     AtomicLong left = new AtomicLong(room);
-                    return store(name, budget, shared, expected, content.map(bytes -> {
+                    return store(asked, budget, content.map(bytes -> {
                         if (left.addAndGet(-bytes.size()) < 0) {
                             throw budget.tooManyImages();
                         }
@@ -74,8 +81,8 @@ public final class ImageStore {
                 });
     }
 
-    private CompletableFuture<ImageView> store(
-            String name, Budget budget, boolean shared, @Nullable String expected, Source<ByteString, ?> content) {
+    private CompletableFuture<ImageView> store(Upload asked, Budget budget, Source<ByteString, ?> content) {
+        String expected = asked.expected();
         String upload = UUID.randomUUID().toString();
         return peers.survey(Map.of())
                 .thenCompose(servers -> {
@@ -90,7 +97,7 @@ public final class ImageStore {
                                     .await(stored.sizeBytes())
                                     .thenCompose(copies -> inventory.transact(tables -> {
                                         tables.images().endUpload(upload);
-                                        return register(tables, name, budget, shared, stored, copies);
+                                        return register(tables, asked, budget, stored, copies);
                                     })));
                 })
                 .exceptionallyCompose(failure -> inventory
@@ -103,18 +110,20 @@ public final class ImageStore {
     /** An image that exists is mended by its own bytes, even on one server. */
     private static ImageView register(
             Inventory.Tables tables,
-            String name,
+            Upload asked,
             Budget budget,
-            boolean shared,
             ImageFiles.Stored stored,
             List<ImagePeers.Outcome> others) {
+        String name = asked.name();
         String owner = budget.user();
         tables.vms().lock(owner);
         int copies = 1
                 + (int) others.stream()
                         .filter(other -> stored.sha256().equals(other.sha256()))
                         .count();
-        ImageHeader header = stored.header();
+        ImageHeader header = asked.file()
+                ? new ImageHeader(ImageView.FILE, stored.sizeBytes())
+                : ImageHeader.read(stored.start().toArray(), stored.sizeBytes());
         if (tables.images()
                 .add(new ImageTable.Image(
                         name,
@@ -124,13 +133,16 @@ public final class ImageStore {
                         stored.sha256(),
                         owner,
                         Instant.now(),
-                        shared,
+                        asked.shared(),
                         null))) {
             if (tables.images().bytesOf(owner) > budget.imageBytes()) {
                 throw budget.tooManyImages();
             }
             if (copies == 1 && (!others.isEmpty() || tables.images().hasSeveralServers())) {
                 throw onlyCopy(others).exception();
+            }
+            if (asked.temporary()) {
+                tables.images().makeTemporary(name, owner);
             }
             tables.note(owner, "add-image", name);
         }
@@ -240,29 +252,23 @@ public final class ImageStore {
         });
     }
 
-    /** The images of a new VM's disks, which cannot be deleted from now on until it is. */
-    public static List<ImageView> hold(
-            ImageTable table, long vm, String user, Set<String> entries, List<VmSpec.DiskSpec> disks) {
-        Map<String, ImageView> held = new TreeMap<>();
-        for (VmSpec.DiskSpec disk : disks) {
-            String name = disk.image();
-            if (name == null) {
-                continue;
-            }
-            ImageView image = view(table.hold(name, user, entries, vm)
-                    .orElseThrow(() -> Refusal.invalid(
-                                    "There is no image '" + name + "'.",
-                                    "Add it with drover image add, or see drover image list.")
-                            .exception()));
-            if (disk.sizeBytes() != null && disk.sizeBytes() < image.virtualSizeBytes()) {
-                throw Refusal.invalid(
-                                "disks.sizeBytes is smaller than the image '" + name + "'.",
-                                "Give at least " + image.virtualSizeBytes() + ".")
-                        .exception();
-            }
-            held.put(name, image);
-        }
-        return List.copyOf(held.values());
+    /** It cannot be deleted from now on, for as long as the VM has it. */
+    public static ImageView hold(ImageTable table, long vm, String user, Set<String> entries, String name) {
+        return view(table.hold(name, user, entries, vm)
+                .orElseThrow(() -> Refusal.invalid(
+                                "There is no image '" + name + "'.",
+                                "Add it with drover image add, or see drover image list.")
+                        .exception()));
+    }
+
+    public CompletableFuture<Void> deleteLapsed() {
+        return inventory
+                .transact(tables -> {
+                    List<ImageTable.Image> lapsed = tables.images().lapsed();
+                    lapsed.forEach(tables.images()::delete);
+                    return lapsed.isEmpty();
+                })
+                .thenCompose(none -> none ? completedFuture(null) : sweepEverywhere());
     }
 
     /** Does nothing if the name has since gone to another image. */

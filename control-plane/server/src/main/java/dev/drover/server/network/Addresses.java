@@ -5,23 +5,28 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.persistence.NetworkTable;
 import dev.drover.protocol.Refusal;
+import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.network.Ipv4;
+import dev.drover.protocol.api.vm.NicSpec;
 import dev.drover.protocol.api.vm.NicView;
-import dev.drover.protocol.api.vm.VmSpec;
 import java.util.Comparator;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
-/** Gives a new VM's cards their addresses, within one transaction. A second try for the same VM gets the same ones. */
-public record Addresses(NetworkTable table, long vm) {
-    public List<NicView> take(List<VmSpec.NicSpec> cards) {
+/** Gives a VM's new cards their addresses, within one transaction. A card whose number has a lease gets that one again. */
+public record Addresses(NetworkTable table, long vm, String usualModel) {
+    public List<NicView> take(List<NicSpec> cards, int firstNumber) {
         // In order of name, so that two VMs never wait for each other's networks.
         Map<String, NetworkTable.Network> networks = new TreeMap<>();
         cards.stream()
-                .map(VmSpec.NicSpec::network)
+                .map(NicSpec::network)
                 .distinct()
                 .sorted()
                 .forEach(name -> networks.put(
@@ -34,31 +39,66 @@ public record Addresses(NetworkTable table, long vm) {
         // Those that name an address go first, or another card could be given it.
         IntStream.range(0, cards.size())
                 .boxed()
-                .sorted(Comparator.comparing(nic -> cards.get(nic).ip() == null))
+                .sorted(Comparator.comparing(
+                        nic -> cards.get(nic).ip() == null && cards.get(nic).mac() == null))
                 .forEach(nic -> nics.put(
                         nic,
                         lease(
-                                nic,
+                                firstNumber + nic,
                                 cards.get(nic),
                                 requireNonNull(networks.get(cards.get(nic).network())))));
         return List.copyOf(nics.values());
     }
 
-    private NicView lease(int nic, VmSpec.NicSpec card, NetworkTable.Network network) {
-        long ip = table.leaseOf(vm, nic).map(NetworkTable.Lease::ip).orElseGet(() -> {
-            long free = card.ip() == null ? anyOf(network) : asked(card.ip(), network);
-            table.lease(free, network.name(), vm, nic);
+    private NicView lease(int nic, NicSpec card, NetworkTable.Network network) {
+        NetworkTable.Lease lease = table.leaseOf(vm, nic).orElseGet(() -> {
+            Long ip = address(card, network);
+            String mac = card.mac() != null ? card.mac() : ip != null ? Ipv4.mac(ip) : randomMac();
+            NetworkTable.Lease free = new NetworkTable.Lease(ip, mac, vm);
+            if (!table.lease(free, network.name(), nic)) {
+                throw taken(mac, table.leaseOf(mac).orElse(free));
+            }
             return free;
         });
         return new NicView(
                 network.name(),
                 network.bridge(),
-                requireNonNullElse(card.model(), "virtio"),
-                Ipv4.mac(ip),
-                Ipv4.format(ip),
+                requireNonNullElse(card.model(), usualModel),
+                lease.mac(),
+                lease.ip() == null ? null : Ipv4.format(lease.ip()),
                 network.prefixLength(),
                 network.gateway(),
-                network.dns());
+                network.dns(),
+                null,
+                network.dhcp() ? true : null,
+                network.nat() ? true : null,
+                network.uplink(),
+                network.vlan());
+    }
+
+    private @Nullable Long address(NicSpec card, NetworkTable.Network network) {
+        if (network.isUnmanaged()) {
+            Checks.require(
+                    card.ip() == null,
+                    "The network '" + network.name() + "' is unmanaged, and leases no address.",
+                    "Leave the address out.");
+            return null;
+        } else if (card.ip() != null) {
+            return asked(card.ip(), network);
+        }
+        // OpenNebula makes a MAC from the address, as Drover does.
+        long inMac = card.mac() != null && card.mac().startsWith("02:00:")
+                ? Long.parseLong(card.mac().substring(6).replace(":", ""), 16)
+                : -1;
+        return inMac >= network.firstIp() && inMac <= network.lastIp()
+                ? asked(Ipv4.format(inMac), network)
+                : anyOf(network);
+    }
+
+    private static String randomMac() {
+        byte[] bytes = new byte[5];
+        ThreadLocalRandom.current().nextBytes(bytes);
+        return "06:" + HexFormat.ofDelimiter(":").formatHex(bytes);
     }
 
     private long anyOf(NetworkTable.Network network) {
@@ -72,20 +112,22 @@ public record Addresses(NetworkTable table, long vm) {
 
     private long asked(String text, NetworkTable.Network network) {
         long ip = Ipv4.parse("nics.ip", text);
-        if (ip < network.firstIp() || ip > network.lastIp()) {
-            throw Refusal.invalid(
-                            text + " is not an address of the network '" + network.name() + "'.",
-                            "Give one from " + Networks.range(network) + ", or none.")
-                    .exception();
-        }
+        Checks.require(
+                ip >= network.firstIp() && ip <= network.lastIp(),
+                text + " is not an address of the network '" + network.name() + "'.",
+                "Give one from " + Networks.range(network) + ", or none.");
         table.leaseOf(ip).ifPresent(held -> {
-            throw new Refusal(
-                            Refusal.Code.IN_USE,
-                            text + " is leased to "
-                                    + (held.vm() == vm ? "another of this VM's cards" : "VM " + held.vm()) + ".",
-                            "Give another address, or none.")
-                    .exception();
+            throw taken(text, held);
         });
         return ip;
+    }
+
+    private RefusedException taken(String address, NetworkTable.Lease held) {
+        return new Refusal(
+                        Refusal.Code.IN_USE,
+                        address + " is leased to "
+                                + (held.vm() == vm ? "another of this VM's cards" : "VM " + held.vm()) + ".",
+                        "Give another address, or none.")
+                .exception();
     }
 }

@@ -55,8 +55,20 @@ public record Budget(String user, boolean operator, QuotaSpec quota, boolean sha
             }
         } else if (Objects.equals(quota.vms(), 0)) {
             throw exceeded("0 VMs, and so no addresses", "Leave out the network", "--vms");
-        } else if (!operator && network.users() == null && onIt > half) {
+        } else if (!operator && network.users() == null && onIt > half && !network.isUnmanaged()) {
             throw exceeded(half + " addresses of the network '" + network.name() + "'", "Delete a VM", "--addresses");
+        }
+    }
+
+    /** A chosen MAC can be that of another machine, such as the site's router. */
+    public void requireChoiceOfMac(NetworkTable.Network network) {
+        if (!operator && network.users() == null) {
+            throw new Refusal(
+                            Refusal.Code.FORBIDDEN,
+                            "Only operators may choose a MAC on the network '" + network.name()
+                                    + "', which is open to everyone.",
+                            "Leave the MAC out, or ask an operator.")
+                    .exception();
         }
     }
 

@@ -3,9 +3,10 @@ package dev.drover.server.vm;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.Refusal;
-import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Sizes;
-import dev.drover.protocol.api.storage.ImageView;
+import dev.drover.protocol.agent.VmOperation;
+import dev.drover.protocol.api.Checks;
+import dev.drover.protocol.api.vm.DiskSpec;
 import dev.drover.protocol.api.vm.VmResize;
 import dev.drover.protocol.api.vm.VmSpec;
 import dev.drover.protocol.api.vm.VmState;
@@ -31,10 +32,11 @@ record Lifecycle(Vm vm, Instant now) {
                         .and(Decision.record(new VmEvent.Restored(epoch, now)));
     }
 
-    Decision setRouter(boolean on) {
-        return vm.blueprint().nics().stream().allMatch(nic -> nic.equals(nic.asRouter(on)))
-                ? Decision.NOTHING
-                : Decision.record(new VmEvent.RouterSet(on, now));
+    static Decision refuseAsProtected(Vm vm) {
+        return Decision.refuse(
+                Refusal.Code.WRONG_STATE,
+                "VM " + vm.id() + " is protected.",
+                "If this is meant, run drover vm set " + vm.id() + " --protect false first.");
     }
 
     Decision release() {
@@ -42,10 +44,11 @@ record Lifecycle(Vm vm, Instant now) {
     }
 
     Decision start() {
+        Decision cleared = new Migration(vm, now).giveWay();
         return switch (phase()) {
             case STOPPED, FAILED, HELD ->
-                vm.underWay() == null
-                        ? Decision.record(new VmEvent.StartRequested(now))
+                vm.after(cleared).underWay() == null
+                        ? cleared.and(Decision.record(new VmEvent.StartRequested(now)))
                         : vm.refuse("Wait until it has settled.");
             case STOPPING, DELETED -> vm.refuse("Start it once it has stopped.");
             default -> Decision.NOTHING;
@@ -72,6 +75,8 @@ record Lifecycle(Vm vm, Instant now) {
     Decision delete() {
         if (vm.life().isBeingDeleted()) {
             return Decision.NOTHING;
+        } else if (vm.spec().isProtected()) {
+            return refuseAsProtected(vm);
         }
         Decision requested = Decision.record(new VmEvent.DeleteRequested(now))
                 .andSend(vm.ticket().withdraw());
@@ -103,48 +108,44 @@ record Lifecycle(Vm vm, Instant now) {
                 : vm.refuse("Its host's policy has suspended it, and will resume it.");
     }
 
+    /** Only a disk can grow under a running guest. */
     Decision resize(VmResize sizes) {
-        if (!(vm.life().isAtRest() || phase() == VmState.HELD) || vm.underWay() != null) {
+        VmSpec old = vm.spec();
+        VmSpec resized = old.resized(
+                        requireNonNullElse(sizes.cpus(), old.needs().cpus()),
+                        requireNonNullElse(sizes.vcpus(), old.processors()),
+                        requireNonNullElse(sizes.memoryBytes(), old.needs().memoryBytes()),
+                        sizes.diskSizeBytes() == null
+                                ? old.disks()
+                                : grown(requireNonNullElse(sizes.disk(), 0), sizes.diskSizeBytes()))
+                .checked();
+        if (vm.isIdle()) {
+            return resized.equals(old) ? Decision.NOTHING : Decision.record(new VmEvent.Resized(resized, now));
+        } else if (sizes.cpus() != null || sizes.vcpus() != null || sizes.memoryBytes() != null) {
             return vm.refuse("Stop it first.");
         }
-        VmSpec old = vm.spec();
-        List<VmSpec.DiskSpec> disks = new ArrayList<>(old.disks());
-        try {
-            if (sizes.diskSizeBytes() != null) {
-                int disk = requireNonNullElse(sizes.disk(), 0);
-                disks.set(disk, grown(disk, sizes.diskSizeBytes()));
-            }
-            VmSpec resized = old.resized(
-                            requireNonNullElse(sizes.cpus(), old.needs().cpus()),
-                            requireNonNullElse(sizes.vcpus(), old.processors()),
-                            requireNonNullElse(sizes.memoryBytes(), old.needs().memoryBytes()),
-                            disks)
-                    .checked();
-            return resized.equals(old) ? Decision.NOTHING : Decision.record(new VmEvent.Resized(resized, now));
-        } catch (RefusedException e) {
-            return Decision.refuse(
-                    e.refusal().code(), e.refusal().cause(), e.refusal().remedy());
-        }
+        return new DeviceRules(vm, now)
+                .change(
+                        new VmOperation.ChangeDevices(
+                                vm.blueprint().devices(),
+                                vm.blueprint().with(resized).devices(),
+                                null),
+                        "grow disk " + requireNonNullElse(sizes.disk(), 0));
     }
 
-    private VmSpec.DiskSpec grown(int index, long bytes) {
-        vm.noSuchDisk(index).ifPresent(refusal -> {
+    private List<DiskSpec> grown(int number, long bytes) {
+        vm.noSuchDisk(number).ifPresent(refusal -> {
             throw refusal.exception();
         });
-        VmSpec.DiskSpec disk = vm.spec().disks().get(index);
-        long present = disk.sizeBytes() != null
-                ? disk.sizeBytes()
-                : vm.blueprint().images().stream()
-                        .filter(image -> image.name().equals(disk.image()))
-                        .mapToLong(ImageView::virtualSizeBytes)
-                        .sum();
-        if (bytes < present) {
-            throw Refusal.invalid(
-                            "Disk " + index + " has " + Sizes.format(present) + ", and cannot shrink.",
-                            "Give at least " + present + " bytes.")
-                    .exception();
-        }
-        return disk.sized(bytes);
+        List<DiskSpec> disks = new ArrayList<>(vm.spec().disks());
+        int place = vm.spec().placeOfDisk(number);
+        long present = vm.blueprint().diskBytes(disks.get(place));
+        Checks.require(
+                bytes >= present,
+                "Disk " + number + " has " + Sizes.format(present) + ", and cannot shrink.",
+                "Give at least " + present + " bytes.");
+        disks.set(place, disks.get(place).sized(bytes));
+        return disks;
     }
 
     /** For a VM that was interrupted before its guest ran. It is still to be started, whatever its restart policy. */

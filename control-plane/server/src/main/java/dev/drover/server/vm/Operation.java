@@ -24,8 +24,8 @@ public record Operation(
         @Nullable VmOperation task,
         @Nullable Move move,
         @Nullable Result result) {
-    private static final Set<String> WITH_A_DESTINATION =
-            Set.of(VmOperation.Migrate.KIND, VmOperation.SaveDisk.KIND, VmOperation.Revert.KIND);
+    private static final Set<String> WITH_A_DESTINATION = Set.of(
+            VmOperation.Migrate.KIND, VmOperation.SaveDisk.KIND, VmOperation.Revert.KIND, VmOperation.MoveDisks.KIND);
 
     /**
      * The first part of a migration.
@@ -33,7 +33,27 @@ public record Operation(
      * @param deadline for finding a target, and then for it to listen
      */
     public record Move(
-            List<String> notOn, Instant deadline, @Nullable Placement target) {}
+            List<String> notOn,
+            Instant deadline,
+            @Nullable Placement target,
+            @Nullable Destination disks) {}
+
+    /**
+     * Where a migration takes the VM's disks.
+     *
+     * @param live its guest runs meanwhile
+     */
+    public record Destination(String datastore, @Nullable String datastoreId, boolean live) {}
+
+    @Nullable
+    Destination destination() {
+        return move == null ? null : move.disks();
+    }
+
+    boolean movesStoppedVm() {
+        Destination disks = destination();
+        return disks != null && !disks.live();
+    }
 
     public record Result(@Nullable String failure, Instant at) {}
 
@@ -65,7 +85,12 @@ public record Operation(
 
     Operation towards(Placement target, Instant deadline) {
         return new Operation(
-                number, type, target.host(), null, new Move(requireNonNull(move).notOn(), deadline, target), null);
+                number,
+                type,
+                target.host(),
+                null,
+                new Move(requireNonNull(move).notOn(), deadline, target, destination()),
+                null);
     }
 
     Operation doing(VmOperation next) {

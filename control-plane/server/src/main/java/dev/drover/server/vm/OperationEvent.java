@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.drover.protocol.Usage;
+import dev.drover.protocol.agent.DiskMove;
 import dev.drover.protocol.agent.MigrationEndpoint;
 import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.api.vm.SnapshotView;
@@ -11,7 +12,7 @@ import dev.drover.server.dispatch.Placement;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The steps of a VM's operations, a migration's among them. */
@@ -44,7 +45,33 @@ public sealed interface OperationEvent extends VmEvent.Change {
             } else if (done.task() instanceof VmOperation.DeleteSnapshot delete) {
                 snapshots.removeIf(snapshot -> snapshot.number() == delete.snapshot());
             }
-            return vm.withSnapshots(snapshots).with(done.reduced(new Operation.Result(null, at)));
+            return changed(vm, done).withSnapshots(snapshots).with(done.reduced(new Operation.Result(null, at)));
+        }
+
+        private static Vm changed(Vm vm, Operation done) {
+            if (done.task() instanceof VmOperation.ChangeDevices change) {
+                return VmBuilder.builder(vm)
+                        .blueprint(vm.blueprint().with(change.to()))
+                        .changeKey(change.key() == null ? vm.changeKey() : change.key())
+                        .build();
+            } else if (done.task() instanceof VmOperation.MoveDisks move) {
+                Vm moved = vm.with(vm.blueprint().in(move.datastore()));
+                return !vm.hasDisks()
+                        ? moved
+                        : moved.withDatastoreId(move.datastoreId())
+                                .with(new OldCopy(
+                                        vm.latest().placement(),
+                                        done.number(),
+                                        vm.blueprint().datastore(),
+                                        List.of(),
+                                        false,
+                                        false));
+            }
+            return DiskMigration.of(vm)
+                    .map(DiskMigration::completed)
+                    .map(moved -> moved.with(moved.latest().endedAt(requireNonNull(done.target())))
+                            .withLeftover(done.target()))
+                    .orElse(vm);
         }
     }
 
@@ -52,9 +79,20 @@ public sealed interface OperationEvent extends VmEvent.Change {
         @Override
         public Vm evolve(Vm vm) {
             Operation failed = vm.latestOperation();
-            return vm.withLeftovers(Stream.concat(vm.leftovers().stream(), Stream.ofNullable(failed.target()))
-                            .toList())
+            // After a restore from a backup, the copy that seems unfinished may be the only one.
+            return unfinishedCopy(vm, failed)
+                    .filter(copy -> failed.number() > vm.life().floor())
+                    .map(vm::with)
+                    .orElse(vm)
+                    .withLeftover(failed.target())
                     .with(failed.reduced(new Operation.Result(failure, at)));
+        }
+
+        private static Optional<OldCopy> unfinishedCopy(Vm vm, Operation failed) {
+            return failed.task() instanceof VmOperation.MoveDisks move
+                    ? Optional.of(new OldCopy(
+                            vm.latest().placement(), failed.number(), move.datastore(), List.of(), true, false))
+                    : DiskMigration.of(vm).map(DiskMigration::onTarget);
         }
 
         @Override
@@ -64,7 +102,13 @@ public sealed interface OperationEvent extends VmEvent.Change {
     }
 
     record MigrationRequested(
-            long number, @Nullable String host, List<String> notOn, Instant deadline, String why, Instant at)
+            long number,
+            @Nullable String host,
+            List<String> notOn,
+            Instant deadline,
+            String why,
+            Operation.@Nullable Destination disks,
+            Instant at)
             implements OperationEvent {
         @Override
         public Vm evolve(Vm vm) {
@@ -74,7 +118,7 @@ public sealed interface OperationEvent extends VmEvent.Change {
                             VmOperation.Migrate.KIND,
                             host,
                             null,
-                            new Operation.Move(notOn, deadline, null),
+                            new Operation.Move(notOn, deadline, null, disks),
                             null));
         }
     }
@@ -89,7 +133,12 @@ public sealed interface OperationEvent extends VmEvent.Change {
     record MigrationStarted(@JsonProperty("door") MigrationEndpoint endpoint, Instant at) implements OperationEvent {
         @Override
         public Vm evolve(Vm vm) {
-            return vm.with(vm.latestOperation().doing(new VmOperation.Migrate(endpoint)));
+            Operation move = vm.latestOperation();
+            DiskMove disks = DiskMigration.of(vm).map(DiskMigration::order).orElse(null);
+            return vm.with(move.doing(
+                    move.movesStoppedVm()
+                            ? new VmOperation.SendDisks(endpoint, disks)
+                            : new VmOperation.Migrate(endpoint, disks)));
         }
     }
 
@@ -98,7 +147,8 @@ public sealed interface OperationEvent extends VmEvent.Change {
         @Override
         public Vm evolve(Vm vm) {
             Operation move = vm.latestOperation();
-            return vm.with(vm.latest().movedTo(requireNonNull(move.target()), doubt))
+            Vm moved = DiskMigration.of(vm).map(DiskMigration::completed).orElse(vm);
+            return moved.with(moved.latest().movedTo(requireNonNull(move.target()), doubt))
                     .with(move.reduced(null));
         }
     }
@@ -110,6 +160,31 @@ public sealed interface OperationEvent extends VmEvent.Change {
             return vm.withLeftovers(vm.leftovers().stream()
                     .filter(leftover -> leftover.number() != attempt)
                     .toList());
+        }
+    }
+
+    /** Its disks are those on the source again. */
+    record DisksReturned(OldCopy source, Instant at) implements OperationEvent {
+        @Override
+        public Vm evolve(Vm vm) {
+            return DiskMigration.returned(vm, source);
+        }
+
+        @Override
+        public String why() {
+            return "only the disks on " + source.placement().host() + " are known to be whole";
+        }
+    }
+
+    record OldCopyDropped(OldCopy copy, Instant at) implements OperationEvent {
+        @Override
+        public Vm evolve(Vm vm) {
+            return vm.without(copy);
+        }
+
+        @Override
+        public String why() {
+            return "the unused copy of its disks on " + copy.placement().host() + " is removed";
         }
     }
 }

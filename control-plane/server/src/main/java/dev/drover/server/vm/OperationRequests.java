@@ -41,7 +41,7 @@ record OperationRequests(Vm vm, @Nullable String subject, Instant now) implement
 
     @Override
     public Decision revert(VmOperation.Revert revert) {
-        return onSnapshot(VmOperation.Revert::new);
+        return vm.spec().isProtected() ? Lifecycle.refuseAsProtected(vm) : onSnapshot(VmOperation.Revert::new);
     }
 
     @Override
@@ -53,12 +53,53 @@ record OperationRequests(Vm vm, @Nullable String subject, Instant now) implement
     public Decision saveDisk(VmOperation.SaveDisk save) {
         return vm.noSuchDisk(save.disk())
                 .map(no -> Decision.refuse(no.code(), no.cause(), no.remedy()))
-                .orElseGet(() -> begin(save, isRestingWithDisks(), "It must have booted, and be stopped."));
+                .orElseGet(() -> begin(save, vm.isRestingWithDisks(), "It must have booted, and be stopped."));
     }
 
     @Override
     public Decision migrate(VmOperation.Migrate migrate) {
-        return new Migration(vm, now).request(subject);
+        return new MigrationRequests(vm, now).request(subject, null);
+    }
+
+    @Override
+    public Decision sendDisks(VmOperation.SendDisks send) {
+        return new MigrationRequests(vm, now).withDisks(subject);
+    }
+
+    /** A running guest has its files open, so they move only as it migrates. */
+    @Override
+    public Decision moveDisks(VmOperation.MoveDisks move) {
+        if (move.datastore().equals(vm.blueprint().datastore())) {
+            return Decision.refuse(
+                    Refusal.Code.WRONG_STATE,
+                    "VM " + vm.id() + " is already in the datastore " + move.datastore() + ".",
+                    "Name another.");
+        } else if (vm.hasDisks()
+                && move.datastoreId() != null
+                && move.datastoreId().equals(vm.latest().disks().datastoreId())) {
+            return Decision.refuse(
+                    Refusal.Code.WRONG_STATE,
+                    move.datastore() + " is the same directory as "
+                            + vm.blueprint().datastore() + ".",
+                    "Name another datastore.");
+        } else if (isRunning()) {
+            return new MigrationRequests(vm, now)
+                    .request(null, new Operation.Destination(move.datastore(), move.datastoreId(), true));
+        }
+        Decision begun = begin(move, vm.isIdle(), "It must be running, stopped or held.");
+        return vm.hasDisks() || begun.events().isEmpty()
+                ? begun
+                : begun.and(new Operations(vm.after(begun), now).finish(vm.nextOperation(), null));
+    }
+
+    @Override
+    public Decision changeDevices(VmOperation.ChangeDevices change) {
+        return Decision.checked(() -> new DeviceRules(vm, now).change(change, requireNonNull(subject)));
+    }
+
+    @Override
+    public Decision backup(VmOperation.Backup backup) {
+        return onDisks(backup);
     }
 
     private Decision onSnapshot(LongFunction<VmOperation> numbered) {
@@ -72,7 +113,9 @@ record OperationRequests(Vm vm, @Nullable String subject, Instant now) implement
 
     private Decision onDisks(VmOperation operation) {
         return begin(
-                operation, isRunning() || isRestingWithDisks(), "It must be running, or have booted and be stopped.");
+                operation,
+                isRunning() || vm.isRestingWithDisks(),
+                "It must be running, or have booted and be stopped.");
     }
 
     /** Asking again for what is under way changes nothing, so a request is safe to retry. */
@@ -99,9 +142,5 @@ record OperationRequests(Vm vm, @Nullable String subject, Instant now) implement
 
     private boolean isRunning() {
         return vm.life().phase() == VmState.RUNNING;
-    }
-
-    private boolean isRestingWithDisks() {
-        return vm.life().isAtRest() && vm.run() != null && vm.latest().cloned();
     }
 }

@@ -1,6 +1,6 @@
 package dev.drover.server.vm;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.agent.VmOperation;
 import dev.drover.server.entity.Decision;
@@ -12,7 +12,7 @@ record Operations(Vm vm, Instant now) {
     /** A migration has rules of its own for that. */
     Decision abandon(String why) {
         Operation busy = vm.underWay();
-        return busy == null || busy.isMigration()
+        return busy == null || (busy.isMigration() && !busy.movesStoppedVm())
                 ? Decision.NOTHING
                 : finish(
                         busy.number(),
@@ -39,13 +39,16 @@ record Operations(Vm vm, Instant now) {
     /** Only a snapshot that is known to be whole is listed. */
     private Decision discard(Operation failed) {
         Long snapshot = null;
-        if (failed.task() instanceof VmOperation.TakeSnapshot take) {
+        if (failed.task() instanceof VmOperation.Backup) {
+            snapshot = failed.number();
+        } else if (failed.task() instanceof VmOperation.TakeSnapshot take) {
             snapshot = take.snapshot();
         } else if (failed.task() instanceof VmOperation.DeleteSnapshot delete) {
             snapshot = delete.snapshot();
         }
         return snapshot == null || vm.life().isBeingDeleted()
                 ? Decision.NOTHING
-                : Decision.record(new VmEvent.SnapshotDiscarded(requireNonNull(failed.subject()), snapshot, now));
+                : Decision.record(new VmEvent.SnapshotDiscarded(
+                        requireNonNullElse(failed.subject(), "for the backup"), snapshot, now));
     }
 }

@@ -172,4 +172,8 @@ public record Run(
                 null,
                 null);
     }
+
+    Run endedAt(Placement where) {
+        return new Run(where, Step.ENDED, disks, null, Directive.NONE, pause, null, null, null);
+    }
 }

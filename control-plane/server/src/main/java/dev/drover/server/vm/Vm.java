@@ -1,7 +1,9 @@
 package dev.drover.server.vm;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Usage;
@@ -9,13 +11,14 @@ import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.VmOperation;
-import dev.drover.protocol.api.vm.NicView;
+import dev.drover.protocol.agent.VolumeFile;
 import dev.drover.protocol.api.vm.SnapshotView;
 import dev.drover.protocol.api.vm.VmSpec;
 import dev.drover.protocol.api.vm.VmState;
 import dev.drover.protocol.api.vm.VmView;
 import dev.drover.server.dispatch.Constraints;
 import dev.drover.server.dispatch.Evacuate;
+import dev.drover.server.dispatch.EvacuateDisks;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.PoolCommand;
@@ -32,15 +35,20 @@ import dev.drover.server.entity.Summary;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A VM. It has the last word on its own lifecycle, and so on running in at most one place at a time. Its rules are in
- * {@link Lifecycle}, {@link VmAttempts}, {@link OperationRequests}, {@link Operations} and {@link Migration}.
+ * {@link Lifecycle}, {@link VmAttempts}, {@link OperationRequests}, {@link Operations}, {@link DeviceRules}, {@link VmSettings}, {@link MigrationRequests} and
+ * {@link Migration}.
  *
  * @param leftovers the targets of migrations that failed, which hold their slots until they are known to be empty
  * @param poolsHeld what it asks of the pools is set aside for this run, which goes on through a migration
+ * @param changeKey that of the request for its last change of devices
  */
 @RecordBuilder
 public record Vm(
@@ -53,8 +61,13 @@ public record Vm(
         @Nullable Operation operation,
         List<SnapshotView> snapshots,
         List<Placement> leftovers,
-        @Nullable Boolean poolsHeld)
+        @Nullable Boolean poolsHeld,
+        @JsonInclude(JsonInclude.Include.NON_EMPTY) List<OldCopy> oldCopies,
+        @Nullable String changeKey)
         implements Owned, WorkloadCommand.Receiver, Evacuate.Receiver, PoolCommand.Holder {
+    public Vm {
+        oldCopies = requireNonNullElse(oldCopies, List.of());
+    }
 
     @Override
     public Decision decide(Command command, Instant now) {
@@ -69,7 +82,12 @@ public record Vm(
 
     @Override
     public Decision evacuate(Evacuate order, Instant now) {
-        return new Migration(this, now).evacuate(order.grant(), order.why());
+        return new MigrationRequests(this, now).evacuate(order);
+    }
+
+    @Override
+    public Decision evacuate(EvacuateDisks order, Instant now) {
+        return new MigrationRequests(this, now).evacuate(order);
     }
 
     @Override
@@ -166,28 +184,35 @@ public record Vm(
     public @Nullable PlacementRequest waitingShape() {
         Operation busy = underWay();
         if (busy != null && busy.move() != null && busy.target() == null) {
-            return shape(busy.subject(), busy.move().notOn());
+            return shape(busy.subject(), busy.move().notOn(), busy.destination());
         }
         return life.phase() == VmState.PENDING ? shape() : null;
     }
 
-    /** Local disks pin it to their host. */
     PlacementRequest shape() {
-        boolean pinned =
-                spec().sharedDatastore() == null && run != null && !run.disks().equals(Run.Disks.NONE);
-        return shape(pinned ? host() : null, List.of());
+        return shape(pinnedHost(), List.of(), null);
     }
 
-    private PlacementRequest shape(@Nullable String only, List<String> notOn) {
+    /** The one that has its local disks or volumes. */
+    @Nullable
+    String pinnedHost() {
+        return blueprint.localVolumes().stream()
+                .map(VolumeFile::host)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(hasLocalDisks() && run != null && !run.disks().equals(Run.Disks.NONE) ? host() : null);
+    }
+
+    private PlacementRequest shape(@Nullable String only, List<String> notOn, Operation.@Nullable Destination disks) {
         VmSpec spec = spec();
         Constraints wants = new Constraints(
-                spec.sharedDatastore(),
-                run == null ? null : run.disks().datastoreId(),
-                blueprint.nics().stream()
-                        .map(NicView::bridge)
-                        .distinct()
-                        .sorted()
-                        .toList(),
+                disks == null
+                        ? spec.sharedDatastore()
+                        : blueprint.in(disks.datastore()).spec().sharedDatastore(),
+                disks != null
+                        ? disks.datastoreId()
+                        : run == null ? null : run.disks().datastoreId(),
+                HostNeeds.bridges(blueprint),
                 spec.requirements(),
                 spec.rank(),
                 "pack".equals(spec.placement()),
@@ -196,9 +221,10 @@ public record Vm(
                 spec.leaseUses(),
                 blueprint.diskBytes(),
                 null,
-                spec.pools(),
+                disks == null || disks.live() ? spec.pools() : null,
                 spec.reservation(),
-                null);
+                null,
+                HostNeeds.abilities(blueprint, disks != null));
         return new PlacementRequest(
                 Workload.Kind.VM,
                 spec.needs(),
@@ -207,6 +233,46 @@ public record Vm(
                 only,
                 wants.equals(Constraints.NONE) ? null : wants,
                 null);
+    }
+
+    /** What an operation under way is making of it. */
+    public Optional<Blueprint> intended() {
+        Operation busy = underWay();
+        return busy != null && busy.task() instanceof VmOperation.ChangeDevices change
+                ? Optional.of(blueprint.with(change.to()))
+                : Optional.empty();
+    }
+
+    /** Whether its last change of devices, or the one under way, was asked for under this key. */
+    public boolean hasBeenAsked(@Nullable String key) {
+        Operation busy = underWay();
+        return key != null
+                && (key.equals(changeKey)
+                        || (busy != null
+                                && busy.task() instanceof VmOperation.ChangeDevices change
+                                && key.equals(change.key())));
+    }
+
+    public boolean isMigratingTo(String host) {
+        Operation busy = underWay();
+        return busy != null && busy.target() != null && host.equals(busy.subject());
+    }
+
+    public boolean hasDisks() {
+        return run != null && run.cloned();
+    }
+
+    boolean hasLocalDisks() {
+        return spec().sharedDatastore() == null || !blueprint.localVolumes().isEmpty();
+    }
+
+    boolean isRestingWithDisks() {
+        return life.isAtRest() && hasDisks();
+    }
+
+    /** It has no guest, and is not about to get one. */
+    boolean isIdle() {
+        return (life.isAtRest() || life.phase() == VmState.HELD) && underWay() == null;
     }
 
     Ticket ticket() {
@@ -221,12 +287,12 @@ public record Vm(
         return requireNonNull(operation);
     }
 
-    Optional<Refusal> noSuchDisk(int disk) {
-        int count = spec().disks().size();
-        return disk >= 0 && disk < count
+    public Optional<Refusal> noSuchDisk(int disk) {
+        Set<Integer> numbers = spec().numberedDisks().keySet();
+        return numbers.contains(disk)
                 ? Optional.empty()
                 : Optional.of(Refusal.invalid(
-                        "VM " + id + " has no disk " + disk + ".", "Give a number from 0 to " + (count - 1) + "."));
+                        "VM " + id + " has no disk " + disk + ".", "Give one of the numbers " + numbers + "."));
     }
 
     long nextOperation() {
@@ -307,6 +373,32 @@ public record Vm(
 
     Vm withSnapshots(List<SnapshotView> next) {
         return VmBuilder.builder(this).snapshots(List.copyOf(next)).build();
+    }
+
+    Vm withLeftover(@Nullable Placement target) {
+        return withLeftovers(
+                Stream.concat(leftovers.stream(), Stream.ofNullable(target)).toList());
+    }
+
+    Vm withDatastoreId(@Nullable String mark) {
+        return with(latest().with(new Run.Disks(
+                latest().disks().extent(), mark, latest().disks().discarded())));
+    }
+
+    Vm with(OldCopy copy) {
+        return withOldCopies(Stream.concat(oldCopies.stream(), Stream.of(copy)));
+    }
+
+    Vm without(OldCopy copy) {
+        return withOldCopies(oldCopies.stream().filter(other -> !other.equals(copy)));
+    }
+
+    Vm keepingNoOldCopy() {
+        return withOldCopies(oldCopies.stream().map(copy -> copy.keeping(false)));
+    }
+
+    private Vm withOldCopies(Stream<OldCopy> next) {
+        return VmBuilder.builder(this).oldCopies(next.toList()).build();
     }
 
     Vm withLeftovers(List<Placement> next) {

@@ -2,7 +2,9 @@ package dev.drover.server.vm;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.protocol.agent.MachineModel;
 import dev.drover.protocol.agent.Report;
+import dev.drover.protocol.api.vm.HardwareSpec;
 import dev.drover.protocol.api.vm.VmState;
 import dev.drover.server.dispatch.AttemptRules;
 import dev.drover.server.dispatch.Directive;
@@ -106,7 +108,8 @@ record VmAttempts(Vm vm, Instant now) implements AttemptRules {
         Decision filled = report.paused() == null || full == (current.diskFull() != null)
                 ? Decision.NOTHING
                 : Decision.record(new VmEvent.DatastoreFilled(full, now));
-        Decision steps = filled.and(observe(current, report)).and(steps(current, report));
+        Decision steps =
+                filled.and(observe(current, report)).and(steps(current, report)).and(keepModel(report.model()));
         Report.VmEnd end = report.end();
         if (end == null) {
             return steps;
@@ -121,8 +124,19 @@ record VmAttempts(Vm vm, Instant now) implements AttemptRules {
                 end.usage(),
                 end.at());
         Launch launch = report.startedAt() != null || end.hostFault() != null ? new Launch(end.hostFault()) : null;
-        return steps.and(new VmAttempts(last, now).end(ended, end.isInterrupted()))
+        Decision over = steps.and(new VmAttempts(last, now).end(ended, end.isInterrupted()));
+        return over.and(
+                        last.latest().step() == Run.Step.ARRIVING
+                                ? new Migration(vm.after(over), now).afterArrivalFailed(last.latest())
+                                : Decision.NOTHING)
                 .and(placement.close(launch));
+    }
+
+    private Decision keepModel(@Nullable MachineModel model) {
+        HardwareSpec hardware = vm.spec().hardware();
+        return model == null || hardware == null || hardware.isSettled()
+                ? Decision.NOTHING
+                : Decision.record(new VmEvent.ModelKept(model, now));
     }
 
     private Decision observe(Run run, Report.VmReport report) {

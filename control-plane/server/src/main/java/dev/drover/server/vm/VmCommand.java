@@ -2,6 +2,7 @@ package dev.drover.server.vm;
 
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.VmOperation;
+import dev.drover.protocol.api.vm.VmChange;
 import dev.drover.protocol.api.vm.VmResize;
 import dev.drover.server.entity.Command;
 import dev.drover.server.entity.Decision;
@@ -58,11 +59,10 @@ public sealed interface VmCommand extends Command.For<Vm> {
         }
     }
 
-    record SetRouter(boolean on) implements VmCommand {
-
+    record Set(VmChange change) implements VmCommand {
         @Override
         public Decision decideFor(Vm vm, Instant now) {
-            return new Lifecycle(vm, now).setRouter(on);
+            return Decision.checked(() -> new VmSettings(vm, now).set(change));
         }
     }
 
@@ -94,11 +94,11 @@ public sealed interface VmCommand extends Command.For<Vm> {
 
         @Override
         public Decision decideFor(Vm vm, Instant now) {
-            return new Lifecycle(vm, now).resize(sizes);
+            return Decision.checked(() -> new Lifecycle(vm, now).resize(sizes));
         }
     }
 
-    /** The subject names its snapshot, image or target host. A migration with none goes where the scheduler chooses */
+    /** The subject names its snapshot, image, datastore, change or target host. A migration with none goes where the scheduler chooses */
     record Operate(VmOperation operation, @Nullable String subject) implements VmCommand {
         @Override
         public Decision decideFor(Vm vm, Instant now) {

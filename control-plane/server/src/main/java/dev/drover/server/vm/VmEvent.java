@@ -1,9 +1,16 @@
 package dev.drover.server.vm;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.drover.protocol.Usage;
 import dev.drover.protocol.agent.Blueprint;
+import dev.drover.protocol.agent.DevicesBuilder;
+import dev.drover.protocol.agent.MachineModel;
+import dev.drover.protocol.api.vm.HardwareSpec;
+import dev.drover.protocol.api.vm.VmChange;
 import dev.drover.protocol.api.vm.VmSpec;
+import dev.drover.protocol.api.vm.VmSpecBuilder;
 import dev.drover.protocol.api.vm.VmState;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Placement;
@@ -32,12 +39,16 @@ public sealed interface VmEvent extends Event {
                     null,
                     List.of(),
                     List.of(),
+                    null,
+                    List.of(),
                     null);
         }
     }
 
     sealed interface Change extends VmEvent
             permits RouterSet,
+                    ModelKept,
+                    Changed,
                     PoolsHeld,
                     DatastoreFilled,
                     Placed,
@@ -113,7 +124,7 @@ public sealed interface VmEvent extends Event {
     record Started(Instant at) implements Change {
         @Override
         public Vm evolve(Vm vm) {
-            return vm.advanced(VmState.RUNNING, vm.latest().started(at));
+            return vm.advanced(VmState.RUNNING, vm.latest().started(at)).keepingNoOldCopy();
         }
     }
 
@@ -247,11 +258,37 @@ public sealed interface VmEvent extends Event {
     record RouterSet(boolean on, Instant at) implements Change {
         @Override
         public Vm evolve(Vm vm) {
-            Blueprint was = vm.blueprint();
-            return vm.with(new Blueprint(
-                    was.spec(),
-                    was.images(),
-                    was.nics().stream().map(nic -> nic.asRouter(on)).toList()));
+            return vm.with(vm.blueprint()
+                    .with(DevicesBuilder.builder(vm.blueprint().devices())
+                            .nics(vm.blueprint().nics().stream()
+                                    .map(nic -> nic.asRouter(on))
+                                    .toList())
+                            .build()));
+        }
+    }
+
+    /** It gets the same machine and processor from now on, wherever it runs. */
+    record ModelKept(MachineModel model, Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            HardwareSpec kept = requireNonNull(vm.spec().hardware()).keeping(model.machine(), model.cpu());
+            return vm.with(vm.blueprint()
+                    .with(VmSpecBuilder.builder(vm.spec()).hardware(kept).build()));
+        }
+
+        @Override
+        public boolean isNews() {
+            return false;
+        }
+    }
+
+    record Changed(VmChange change, Instant at) implements Change {
+        @Override
+        public Vm evolve(Vm vm) {
+            return VmBuilder.builder(vm)
+                    .blueprint(vm.blueprint().with(VmSettings.changed(vm.spec(), change)))
+                    .payer(change.owner() == null ? vm.payer() : new Payer(change.owner(), change.account()))
+                    .build();
         }
     }
 
@@ -271,8 +308,7 @@ public sealed interface VmEvent extends Event {
     record Resized(VmSpec spec, Instant at) implements Change {
         @Override
         public Vm evolve(Vm vm) {
-            return vm.with(
-                    new Blueprint(spec, vm.blueprint().images(), vm.blueprint().nics()));
+            return vm.with(vm.blueprint().with(spec));
         }
     }
 
@@ -328,7 +364,9 @@ public sealed interface VmEvent extends Event {
     record Deleted(Instant at) implements Change {
         @Override
         public Vm evolve(Vm vm) {
-            Vm deleted = vm.with(vm.life().in(VmState.DELETED, null)).withSnapshots(List.of());
+            Vm deleted = vm.with(vm.life().in(VmState.DELETED, null))
+                    .withSnapshots(List.of())
+                    .keepingNoOldCopy();
             return vm.run() == null ? deleted : deleted.with(vm.latest().reached(Run.Step.ENDED));
         }
     }

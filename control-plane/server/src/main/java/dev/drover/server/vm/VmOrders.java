@@ -36,6 +36,9 @@ record VmOrders(Vm vm) {
         vm.leftovers()
                 .forEach(leftover ->
                         pending.add(PendingMessage.untilDone(leftover.order(attempt -> new Order.Stop(attempt, 0)))));
+        vm.oldCopies().stream()
+                .filter(copy -> !copy.kept() && !vm.leftovers().contains(copy.placement()))
+                .forEach(copy -> pending.add(PendingMessage.untilDone(copy.dropOrder())));
         return pending;
     }
 
@@ -92,9 +95,13 @@ record VmOrders(Vm vm) {
                     ? Optional.empty()
                     : order(attempt -> new Order.Operate(attempt, busy.number(), task, vm.blueprint()));
         }
+        Optional<DiskMigration> disks = DiskMigration.of(vm);
         return Optional.ofNullable(target)
-                .map(endpoint -> PendingMessage.untilDone(
-                        endpoint.order(attempt -> new Order.ReceiveVm(attempt, vm.blueprint(), vm.owner()))));
+                .map(endpoint -> PendingMessage.untilDone(endpoint.order(attempt -> new Order.ReceiveVm(
+                        attempt,
+                        disks.map(DiskMigration::arriving).orElse(vm.blueprint()),
+                        vm.owner(),
+                        disks.map(DiskMigration::order).orElse(null)))));
     }
 
     private Optional<PendingMessage> order(Function<Attempt, Order> order) {

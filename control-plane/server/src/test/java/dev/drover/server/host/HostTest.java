@@ -89,7 +89,7 @@ class HostTest {
                 Map.entry("expect", new HostCommand.Expect("h", 5, true)),
                 Map.entry(
                         "measured",
-                        new HostCommand.Measured(new VmSupport.Storage(2, new TreeMap<>(), new TreeMap<>()))),
+                        new HostCommand.Measured(new VmSupport.Storage(2, new TreeMap<>(), new TreeMap<>()), null)),
                 Map.entry("fenced", new HostCommand.Fenced(1, null)),
                 Map.entry("sinceBackup", new HostCommand.SinceBackup(1, new ToServer.SinceBackup(List.of(), true))),
                 Map.entry("leave", LEAVE),

@@ -29,6 +29,7 @@ class LeaseHoldersTest {
                 null,
                 null,
                 null,
+                null,
                 null);
         return new PlacementRequest(kind, Resources.NONE, new Payer("ann"), false, null, wants, null);
     }

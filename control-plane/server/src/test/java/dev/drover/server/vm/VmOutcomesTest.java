@@ -38,7 +38,7 @@ class VmOutcomesTest {
 
     private static Command report(Instant cloned, Instant started, Report.VmEnd end, Boolean paused) {
         return new WorkloadCommand.Reported(
-                "h", new Report.VmReport(ATTEMPT, NOON, cloned, null, null, started, end, paused, null));
+                "h", new Report.VmReport(ATTEMPT, NOON, cloned, null, null, started, end, paused, null, null));
     }
 
     private static Command seen(Boolean paused) {

@@ -10,9 +10,10 @@ import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.VmOperation;
+import dev.drover.protocol.api.vm.DiskSpec;
 import dev.drover.protocol.api.vm.SnapshotView;
+import dev.drover.protocol.api.vm.VmChangeBuilder;
 import dev.drover.protocol.api.vm.VmResize;
-import dev.drover.protocol.api.vm.VmSpec;
 import dev.drover.protocol.api.vm.VmState;
 import dev.drover.protocol.api.vm.VmView;
 import dev.drover.server.Given;
@@ -84,7 +85,10 @@ class VmTest {
                 entry("force", new VmCommand.Stop(0)),
                 entry("delete", DELETE),
                 entry("restore", new VmCommand.Restore(3)),
-                entry("router", new VmCommand.SetRouter(false)),
+                entry(
+                        "router",
+                        new VmCommand.Set(
+                                VmChangeBuilder.builder().router(false).build())),
                 entry("hold", new VmCommand.Hold()),
                 entry("release", new VmCommand.Release()),
                 entry("pause", new VmCommand.Pause(true)),
@@ -114,7 +118,7 @@ class VmTest {
         Given.table(states, commands, """
                 -        pending   held    preparing starting running   busy      migrating suspended paused    stopping deleting stopped  failed   deleted
                 create   .         .       .         .        .         .         .         .         .         .        .        .        .        .
-                router   .         .       .         .        .         .         .         .         .         .        .        .        .        .
+                router   .         .       .         .        .         .         .         .         .         .        no       .        .        no
                 start    .         pending .         .        .         .         .         .         .         no       no       pending  pending  no
                 stop     stopped   stopped stopping  stopping stopping  stopping  stopping  stopping  stopping  .        .        .        .        no
                 force    stopped   stopped stopping  stopping stopping  stopping  stopping  stopping  stopping  =        .        .        .        no
@@ -235,7 +239,7 @@ class VmTest {
         assertThat(((Vm) after(stopped, new VmCommand.Resize(new VmResize(null, null, null, null, 1L << 30))))
                         .spec()
                         .disks())
-                .containsExactly(VmSpec.DiskSpec.of(null, 1L << 30));
+                .containsExactly(DiskSpec.of(null, 1L << 30));
     }
 
     @Test

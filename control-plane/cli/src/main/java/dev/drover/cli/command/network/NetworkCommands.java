@@ -18,9 +18,16 @@ import java.util.Set;
 
 /** {@code drover network} and {@code drover datastore}. */
 public final class NetworkCommands {
-    private static final Option BRIDGE =
-            Option.of("--bridge", "NAME", "The bridge that the hosts have for it (required)");
-    private static final Option RANGE = Option.of("--range", "FIRST-LAST", "The IPv4 addresses to lease (required)");
+    private static final Option BRIDGE = Option.of("--bridge", "NAME", "The bridge that the hosts have for it");
+    private static final Option NAT =
+            Option.flag("--nat", "Each host makes a bridge, with DHCP and DNS, through which its guests reach out");
+    private static final Option UPLINK = Option.of("--uplink", "IF", "The hosts' interface that carries the VLAN");
+    private static final Option VLAN = Option.of("--vlan", "N", "Each host makes a bridge for this VLAN");
+    private static final Option DHCP = Option.flag("--dhcp", "Answer each guest's DHCP with its leased address");
+    private static final Option UNMANAGED = Option.flag(
+            "--unmanaged", "Lease nothing, and let guests use any address; only for operators, unless --users says");
+    private static final Option RANGE =
+            Option.of("--range", "FIRST-LAST", "The IPv4 addresses to lease; with --nat, some are chosen");
     private static final Option PREFIX = Option.of("--prefix", "N", "The length of the subnet's prefix (default 24)");
     private static final Option GATEWAY = Option.of("--gateway", "IP", "The guests' default route");
     private static final Option DNS = Option.of("--dns", "IP", "A name server for the guests; may be repeated")
@@ -37,14 +44,19 @@ public final class NetworkCommands {
         return List.of(
                 Command.of(
                         "network create NAME",
-                        "Name a bridge, and the addresses that VMs on it are leased",
+                        "Add a network on a bridge, on a VLAN or behind NAT",
                         "office --bridge br0 --range 10.0.0.100-10.0.0.199 --gateway 10.0.0.1 --dns 10.0.0.1",
                         NetworkCommands::create,
                         BRIDGE,
+                        NAT,
+                        UPLINK,
+                        VLAN,
                         RANGE,
                         PREFIX,
                         GATEWAY,
                         DNS,
+                        DHCP,
+                        UNMANAGED,
                         USERS,
                         SharedOptions.KEY),
                 Command.of(
@@ -79,16 +91,21 @@ public final class NetworkCommands {
     private static int create(Invocation call) {
         Arguments given = call.arguments();
         List<String> range = given.read(RANGE, NetworkCommands::range);
-        if (range == null || !given.has(BRIDGE)) {
+        if (!given.has(NAT) && ((range == null && !given.has(UNMANAGED)) || !(given.has(BRIDGE) || given.has(VLAN)))) {
             throw Failure.usage(
-                    "A network needs --bridge and --range, as in --bridge br0 --range 10.0.0.100-10.0.0.199.");
+                    "A network needs --nat, or --bridge and --range, as in --bridge br0 --range 10.0.0.100-10.0.0.199.");
         }
         Document spec = Document.empty()
                 .with("name", call.operand(0))
                 .with("bridge", given.text(BRIDGE))
                 .with("users", given.read(USERS, Values::names))
-                .with("firstIp", range.get(0))
-                .with("lastIp", range.get(1))
+                .with("nat", given.has(NAT) ? true : null)
+                .with("dhcp", given.has(DHCP) ? true : null)
+                .with("unmanaged", given.has(UNMANAGED) ? true : null)
+                .with("uplink", given.text(UPLINK))
+                .with("vlan", given.read(VLAN, Values.whole(1, 4094)))
+                .with("firstIp", range == null ? null : range.get(0))
+                .with("lastIp", range == null ? null : range.get(1))
                 .with("prefixLength", given.read(PREFIX, Values.whole(1, 30)))
                 .with("gateway", given.read(GATEWAY, Values::address))
                 .with("dns", given.has(DNS) ? given.readAll(DNS, Values::address) : null);
@@ -112,7 +129,7 @@ public final class NetworkCommands {
                 Document spec = network.object("spec");
                 table.row(
                         network.text("name"),
-                        spec.text("bridge"),
+                        bridge(spec),
                         addresses(spec),
                         spec.find("gateway"),
                         network.text("leased") + "/" + network.text("addresses"));
@@ -135,20 +152,30 @@ public final class NetworkCommands {
         Document spec = network.object("spec");
         Table fields = new Table()
                 .field("Name", network.text("name"))
-                .field("Bridge", spec.text("bridge"))
+                .field("Bridge", bridge(spec))
                 .field("Range", addresses(spec))
+                .field("DHCP", spec.is("dhcp") ? "yes" : null)
                 .field("Gateway", spec.find("gateway"))
                 .field("DNS", Cells.joined(spec.list("dns", String.class), ", "))
                 .field("Users", Cells.names(spec, "users", "everyone", "only operators"))
                 .field("Leased", network.text("leased") + " of " + network.text("addresses"));
         List<Document> leases = network.list("leases", Document.class);
         Table table = new Table().row("IP", "MAC", "VM");
-        leases.forEach(lease -> table.row(lease.text("ip"), lease.text("mac"), lease.text("vm")));
+        leases.forEach(lease -> table.row(lease.find("ip"), lease.text("mac"), lease.text("vm")));
         return fields + (leases.isEmpty() ? "" : "\n" + table);
     }
 
+    private static String bridge(Document spec) {
+        return spec.text("bridge")
+                + (spec.is("nat")
+                        ? " (NAT)"
+                        : spec.has("vlan") ? " (VLAN " + spec.text("vlan") + " on " + spec.text("uplink") + ")" : "");
+    }
+
     private static String addresses(Document spec) {
-        return spec.text("firstIp") + "-" + spec.text("lastIp") + "/" + spec.text("prefixLength");
+        return spec.is("unmanaged")
+                ? "unmanaged"
+                : spec.text("firstIp") + "-" + spec.text("lastIp") + "/" + spec.text("prefixLength");
     }
 
     private static int datastores(Invocation call) {

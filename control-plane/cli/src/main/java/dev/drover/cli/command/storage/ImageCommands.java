@@ -7,31 +7,27 @@ import dev.drover.cli.client.Request;
 import dev.drover.cli.command.Each;
 import dev.drover.cli.command.SharedOptions;
 import dev.drover.cli.command.Views;
+import dev.drover.cli.image.Converter;
+import dev.drover.cli.image.Download;
+import dev.drover.cli.image.Upload;
 import dev.drover.cli.syntax.Command;
 import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.syntax.Option;
 import dev.drover.cli.syntax.Values;
 import dev.drover.cli.terminal.Failure;
-import dev.drover.cli.terminal.Terminal;
-import dev.drover.protocol.Sizes;
 import dev.drover.protocol.api.Checks;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.GeneralSecurityException;
-import java.security.MessageDigest;
-import java.time.Duration;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** {@code drover image}. */
 public final class ImageCommands {
-    /** The server hashes and syncs the whole file before it answers. */
-    private static final Duration STORING = Duration.ofMinutes(10);
+    private static final Option FILE =
+            Option.flag("--file", "It is no disk, but a file for context CDs, and is kept as it is");
 
     private static final Option SHA256 =
             Option.of("--sha256", "HEX", "The checksum that it must have, such as its publisher's");
@@ -49,12 +45,19 @@ public final class ImageCommands {
         return List.of(
                 Command.of(
                         "image add NAME FILE",
-                        "Upload a qcow2 or raw disk image",
+                        "Upload a disk image or an ISO; VMDK, VHDX, VHD and VDI are converted",
                         "debian debian-12.qcow2",
                         ImageCommands::add,
                         SHA256,
                         PRIVATE,
+                        FILE,
                         SharedOptions.KEY),
+                Command.of(
+                        "image download NAME FILE",
+                        "Save an image as a file",
+                        "debian debian.qcow2",
+                        ImageCommands::download,
+                        OWNER),
                 Command.of("image list", "List your images and those that are shared", "", ImageCommands::list),
                 Command.of(
                         "image show NAME...",
@@ -107,24 +110,50 @@ public final class ImageCommands {
     }
 
     private static int add(Invocation call) throws IOException {
-        String name = Checks.imageName("The image's name", call.operand(0));
+        String name = Checks.displayName("The image's name", call.operand(0));
         String key = call.arguments().read(SharedOptions.KEY, Values::key);
         String expected = call.arguments().read(SHA256, ImageCommands::checksum);
         Path file = call.environment().path(call.operand(1));
         if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
-            throw Failure.failed(call.operand(1) + " is not a file that can be read. Name a qcow2 or raw disk image.");
+            throw Failure.failed(call.operand(1) + " is not a file that can be read. Name a disk image or an ISO.");
+        } else if (call.arguments().has(FILE) || !Converter.isForeign(file)) {
+            return add(call, name, file, expected, key);
+        } else if (expected != null && !expected.equals(Download.sha256(Files.newInputStream(file)))) {
+            throw Failure.failed(call.operand(1) + " does not have the SHA-256 " + expected + ". Fetch it again.");
         }
-        // A refusal that comes in the middle of an upload looks like a broken connection, so try the token first.
-        call.client().send(Request.get("images").query("limit", 1));
-        Upload upload = new Upload(file, Files.size(file), call.terminal(), sha256());
-        Request request = Request.post("images")
-                .query("name", name)
-                .query("sha256", expected)
-                .query("shared", call.arguments().has(PRIVATE) ? "false" : null)
-                .body(upload)
-                .once(key);
-        Document image = call.client().send(request.within(STORING, request.patience()));
-        String sent = HexFormat.of().formatHex(upload.digest().digest());
+        try (Converter converter = new Converter(call.environment(), call.terminal())) {
+            return add(call, name, converter.convert(call.operand(1), file), null, key);
+        }
+    }
+
+    private static int download(Invocation call) throws IOException {
+        Download download = new Download(call, call.operand(1)).toNewFile();
+        Document image = send(call, Request.get("images", call.operand(0)));
+        download.of(
+                Request.get("images", call.operand(0), "content")
+                        .query("owner", call.arguments().text(OWNER)),
+                file -> {
+                    if (!Download.sha256(Files.newInputStream(file)).equals(image.text("sha256"))) {
+                        throw Failure.failed(
+                                "What arrived does not have the image's checksum, so it was not kept. Try again.");
+                    }
+                });
+        call.print(image, unused -> "");
+        return 0;
+    }
+
+    private static int add(Invocation call, String name, Path file, @Nullable String expected, @Nullable String key)
+            throws IOException {
+        Upload upload = Upload.of(call.operand(1), file, call.terminal());
+        Document image = upload.send(
+                call.client(),
+                Request.post("images")
+                        .query("name", name)
+                        .query("sha256", expected)
+                        .query("shared", call.arguments().has(PRIVATE) ? "false" : null)
+                        .query("file", call.arguments().has(FILE) ? "true" : null)
+                        .once(key));
+        String sent = upload.sent();
         if (!image.text("sha256").equals(sent)) {
             String fault = "The image " + name + " has the SHA-256 " + image.text("sha256") + ", but " + call.operand(1)
                     + " has " + sent + ". ";
@@ -147,42 +176,8 @@ public final class ImageCommands {
         return text.toLowerCase(Locale.ROOT);
     }
 
-    private static MessageDigest sha256() {
-        try {
-            return MessageDigest.getInstance("SHA-256");
-        } catch (GeneralSecurityException e) {
-            throw new IllegalStateException(e);
-        }
-    }
-
     private static int list(Invocation call) {
         call.print(call.client().list(Request.get("images")), Views::images);
         return 0;
-    }
-
-    private record Upload(Path file, long length, Terminal terminal, MessageDigest digest) implements Request.Body {
-        @Override
-        public String type() {
-            return "application/octet-stream";
-        }
-
-        @Override
-        public void writeTo(OutputStream out) throws IOException {
-            try (InputStream in = Files.newInputStream(file)) {
-                digest.reset();
-                byte[] buffer = new byte[1 << 20];
-                for (long sent = 0; sent < length; ) {
-                    int count = in.read(buffer, 0, (int) Math.min(buffer.length, length - sent));
-                    if (count < 0 || Files.size(file) != length) {
-                        throw Failure.failed(file + " changed during the upload. Add it again when it is complete.");
-                    }
-                    out.write(buffer, 0, count);
-                    digest.update(buffer, 0, count);
-                    sent += count;
-                    terminal.progress("Uploaded " + Sizes.format(sent) + " of " + Sizes.format(length) + " ("
-                            + sent * 100 / length + "%)");
-                }
-            }
-        }
     }
 }

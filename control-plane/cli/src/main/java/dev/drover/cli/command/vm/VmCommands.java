@@ -6,6 +6,7 @@ import dev.drover.cli.client.Document;
 import dev.drover.cli.client.Request;
 import dev.drover.cli.command.Each;
 import dev.drover.cli.command.SharedOptions;
+import dev.drover.cli.command.Views;
 import dev.drover.cli.command.Workloads;
 import dev.drover.cli.syntax.Arguments;
 import dev.drover.cli.syntax.Command;
@@ -36,10 +37,9 @@ public final class VmCommands {
     private static final Option VCPUS = Option.of("--vcpus", "N", "Processors that the guest sees");
     private static final Option MEMORY = Option.of("--memory", "SIZE", "The guest's memory");
     private static final Option DISK_SIZE = Option.of("--disk-size", "SIZE", "Grow a disk to this size");
-    static final Option DISK = Option.of("--disk", "N", "Which disk, counted from 0 (default 0)");
+    static final Option DISK = Option.of("--disk", "N", "Which disk, by its number (default 0)");
 
-    private static final Option ROUTER =
-            Option.of("--router", "true|false", "Its cards may send from any MAC and address (operators only)");
+    private static final Option SSH = Option.flag("--ssh", "Wait until the guest's SSH server answers");
 
     private static final Option LINGER =
             Option.of("--linger", "DURATION", "When piped input has ended, leave after this much silence (default 2s)");
@@ -64,6 +64,7 @@ public final class VmCommands {
                         "web-1 --state stopped --timeout 2m",
                         VmCommands::await,
                         UNTIL,
+                        SSH,
                         SharedOptions.TIMEOUT),
                 Command.of("vm events VM", "Show a VM's history", "web-1", Workloads.VMS::events),
                 Command.of("vm why VM...", "Say what keeps a VM pending", "web-1", Workloads.VMS::why),
@@ -95,15 +96,10 @@ public final class VmCommands {
                         "web-1 --wait",
                         call -> run(call, "release"),
                         WAIT),
-                Command.of(
-                        "vm set VM...",
-                        "Say whether VMs are routers, whose cards are not filtered, from their next boot on",
-                        "gateway --router true",
-                        VmCommands::set,
-                        ROUTER),
+                VmSet.command(),
                 Command.of(
                         "vm resize VM...",
-                        "Change the size of stopped VMs, from their next start",
+                        "Change the size of stopped VMs, or grow a disk of any",
                         "web-1 --memory 4G --disk-size 40G",
                         VmCommands::resize,
                         CPUS,
@@ -140,6 +136,14 @@ public final class VmCommands {
     }
 
     private static int await(Invocation call) {
+        if (call.arguments().has(SSH)) {
+            if (call.arguments().has(UNTIL)) {
+                throw Failure.usage("Only a running guest answers. Give --ssh or --state.");
+            }
+            Instant end = Workloads.deadline(call);
+            return Each.run(
+                    call, id -> GuestSsh.await(call, id, end).vm(), vm -> "VM " + vm.text("id") + " answers SSH\n");
+        }
         List<String> asked = call.arguments().read(UNTIL, text -> Values.states(text, VmState.values()));
         List<String> wanted = requireNonNullElse(asked, List.of("running"));
         List<String> until = asked == null
@@ -208,7 +212,11 @@ public final class VmCommands {
         }
         return Each.run(
                 call,
-                id -> call.client().send(Request.post("vms", id, "resize").body(body)),
+                id -> {
+                    Document vm =
+                            call.client().send(Request.post("vms", id, "resize").body(body));
+                    return Views.isBusy(vm) ? VmOperations.finished(call, vm) : vm;
+                },
                 vm -> "VM " + vm.text("id") + " is resized\n");
     }
 
@@ -237,17 +245,5 @@ public final class VmCommands {
                 operand -> Workloads.VMS.await(call, ordered.apply(operand).text("id"), until, deadline),
                 good,
                 Workloads.VMS::line);
-    }
-
-    private static int set(Invocation call) {
-        if (!call.arguments().has(ROUTER)) {
-            throw Failure.usage("There is nothing to set. Give --router.");
-        }
-        Document change = Document.empty().with("router", call.arguments().read(ROUTER, Values::truth));
-        return Each.run(
-                call,
-                vm -> call.client().send(Request.post("vms", vm, "set").body(change)),
-                vm -> "VM " + vm.text("id") + (change.is("router") ? " is a router" : " is filtered")
-                        + " from its next boot on\n");
     }
 }

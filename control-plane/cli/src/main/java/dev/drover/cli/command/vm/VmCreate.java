@@ -16,8 +16,15 @@ import dev.drover.cli.syntax.Values;
 import dev.drover.cli.template.Template;
 import dev.drover.cli.terminal.Failure;
 import dev.drover.cli.terminal.Text;
+import dev.drover.protocol.Sizes;
+import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.vm.VmSpec;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 final class VmCreate {
     private static final Option COUNT =
             Option.of("--count", "N", "Create this many; their names end in -1, -2 and so on");
-    private static final Option WAIT = Option.flag("--wait", "Wait until each runs, and exit 1 if one does not");
+    static final Option WAIT = Option.flag("--wait", "Wait until each runs, and exit 1 if one does not");
 
     private VmCreate() {}
 
@@ -35,17 +42,17 @@ final class VmCreate {
         options.addAll(SharingOptions.ALL);
         options.addAll(List.of(COUNT, WAIT, SharedOptions.DRY_RUN, SharedOptions.KEY));
         return Command.of(
-                "vm create (FILE | --image NAME)",
-                "Create VMs from an image, an OpenNebula template or a JSON spec, and print their ids",
+                "vm create (FILE | --image NAME | --template NAME | --cdrom IMAGE)",
+                "Create VMs from an image, a template, an installer's CD or a JSON spec, and print their ids",
                 "--image debian --name web --count 3 --memory 1G --network office --ssh-key id_ed25519.pub --wait",
-                VmCreate::run,
+                call -> create(call, specs(call)),
                 options.toArray(new Option[0]));
     }
 
-    private static int run(Invocation call) {
+    static int create(Invocation call, List<Document> specs) {
         Arguments given = call.arguments();
         String key = given.read(SharedOptions.KEY, Values::key);
-        List<Document> specs = specs(call);
+
         if (given.has(WAIT) && specs.get(0).is("held")) {
             throw Failure.usage(
                     "A held VM does not start, so --wait would never end. Leave it out, and use 'drover vm release --wait'.");
@@ -103,38 +110,72 @@ final class VmCreate {
         }
     }
 
-    private static List<Document> specs(Invocation call) {
+    /** By at most one file, and the options. */
+    static Document described(Invocation call, List<String> files) {
         Arguments given = call.arguments();
-        if (given.operands().size() != (given.has(VmOptions.IMAGE) ? 0 : 1)) {
+        int sources = files.size() + (given.has(VmOptions.IMAGE) ? 1 : 0) + (given.has(VmOptions.TEMPLATE) ? 1 : 0);
+        if (sources > 1 || (sources == 0 && !given.has(VmOptions.CDROM) && !given.has(VmOptions.VOLUME))) {
             throw Failure.usage(
-                    "A VM is made from one file or from --image. Give exactly one, as in 'drover vm create --image NAME'.");
+                    "A VM is made from one file, from --image or from --template. Give exactly one, as in 'drover vm create --image NAME'.");
         }
-        Long count = given.read(COUNT, Values.whole(1, 10_000));
         VmOptions options = new VmOptions(given, call.environment());
-        Document spec = SharingOptions.over(
-                options.over(given.has(VmOptions.IMAGE) ? Document.empty() : read(call, options)), given);
+        String template = given.text(VmOptions.TEMPLATE);
+        Document base = template != null
+                ? call.client().send(Request.get("templates", template)).object("spec")
+                : files.isEmpty() ? Document.empty() : read(call, files.get(0), options);
+        return SharingOptions.over(options.over(base), given);
+    }
+
+    private static List<Document> specs(Invocation call) {
+        Long count = call.arguments().read(COUNT, Values.whole(1, 10_000));
+        Document spec = described(call, call.arguments().operands());
         if (count == null) {
             return List.of(spec);
-        } else if (count > 1 && spec.list("nics", Document.class).stream().anyMatch(nic -> nic.has("ip"))) {
-            throw Failure.usage("Several VMs cannot have one address. Leave out the IP, or --count.");
+        } else if (count > 1
+                && spec.list("nics", Document.class).stream().anyMatch(nic -> nic.has("ip") || nic.has("mac"))) {
+            throw Failure.usage("Several VMs cannot have one address. Leave out the IP and the MAC, or --count.");
+        } else if (count > 1 && spec.list("disks", Document.class).stream().anyMatch(disk -> disk.has("volume"))) {
+            throw Failure.usage("Several VMs cannot have one volume. Leave it out, or --count.");
         }
         return IntStream.rangeClosed(1, count.intValue())
                 .mapToObj(n -> numbered(spec, n))
                 .toList();
     }
 
-    private static Document read(Invocation call, VmOptions options) {
+    private static Document read(Invocation call, String name, VmOptions options) {
         SpecFile file = SpecFile.read(
-                call.environment(),
-                call.operand(0),
-                "Name an OpenNebula template or a JSON spec, or give --image NAME.");
+                call.environment(), name, "Name an OpenNebula template or a JSON spec, or give --image NAME.");
         if (file.isJson() || file.text().stripLeading().startsWith("{")) {
             return file.json();
         }
         Template template =
                 Template.read(file.name().equals("-") ? "The input" : file.name(), file.text(), options.overrides());
         template.warnings().forEach(call.terminal()::warn);
-        return template.spec();
+        Document spec = template.spec();
+        return spec.with(
+                "contextFiles",
+                !spec.has("contextFiles")
+                        ? null
+                        : spec.list("contextFiles", Document.class).stream()
+                                .map(each -> each.has("path")
+                                        ? each.without("path").with("base64", encoded(call, each.text("path")))
+                                        : each)
+                                .toList());
+    }
+
+    private static String encoded(Invocation call, String path) {
+        String remedy = " Add it with 'drover image add --file', and name it in FILES_DS.";
+        try (InputStream in = Files.newInputStream(call.environment().path(path))) {
+            byte[] bytes = in.readNBytes(VmSpec.MOST_BYTES / 2 + 1);
+            if (bytes.length > VmSpec.MOST_BYTES / 2) {
+                throw Failure.failed("CONTEXT/FILES names " + path + ", which is over "
+                        + Sizes.format(VmSpec.MOST_BYTES / 2) + "." + remedy);
+            }
+            return Base64.getEncoder().encodeToString(bytes);
+        } catch (IOException | InvalidPathException e) {
+            throw Failure.failed("CONTEXT/FILES names " + Checks.shortened(path)
+                    + ", which cannot be read on this machine." + remedy);
+        }
     }
 
     private static Document numbered(Document spec, int n) {

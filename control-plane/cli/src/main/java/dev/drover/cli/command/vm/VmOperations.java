@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** The {@code drover vm} commands that a host takes time over. Each waits for its outcome, unless told not to. */
 public final class VmOperations {
@@ -26,9 +27,24 @@ public final class VmOperations {
             Option.of("--timeout", "DURATION", "Stop waiting after this long, with exit status 1; it goes on");
     private static final Option HOST = Option.of("--host", "HOST", "Where to; by default the scheduler chooses");
 
+    private static final Option WITH_DISKS =
+            Option.flag("--with-disks", "Copy its local disks and volumes too; it may then be stopped");
+    private static final Option DATASTORE = Option.of("--datastore", "NAME", "Where to (required)");
+
     private VmOperations() {}
 
     public static List<Command> table() {
+        return Stream.of(
+                        operations(),
+                        VmDevices.table(),
+                        VmAccess.table(),
+                        VmBackups.table(),
+                        List.of(VmImport.command()))
+                .flatMap(List::stream)
+                .toList();
+    }
+
+    private static List<Command> operations() {
         return List.of(
                 waiting(
                         "vm reboot VM...",
@@ -52,7 +68,14 @@ public final class VmOperations {
                         "Move VMs to another host while they run",
                         "web-1 --host lab7",
                         VmOperations::migrate,
-                        HOST),
+                        HOST,
+                        WITH_DISKS),
+                waiting(
+                        "vm move VM...",
+                        "Move VMs' disks to another datastore; a running VM migrates as they move",
+                        "web-1 --datastore fast",
+                        VmOperations::move,
+                        DATASTORE),
                 waiting(
                         "vm save-disk VM IMAGE",
                         "Save a VM's disk as a new image",
@@ -81,7 +104,7 @@ public final class VmOperations {
                         call -> one(call, Request.delete("vms", call.operand(0), "snapshots", call.operand(1)))));
     }
 
-    private static Command waiting(String usage, String summary, String example, Command.Action action, Option... own) {
+    static Command waiting(String usage, String summary, String example, Command.Action action, Option... own) {
         List<Option> options = new ArrayList<>(List.of(own));
         options.addAll(List.of(ASYNC, WAIT, TIMEOUT));
         return Command.of(usage, summary, example, action, options.toArray(new Option[0]));
@@ -110,8 +133,21 @@ public final class VmOperations {
     }
 
     private static int migrate(Invocation call) {
-        Document body = Document.empty().with("host", call.arguments().text(HOST));
+        Document body = Document.empty()
+                .with("host", call.arguments().text(HOST))
+                .with("withDisks", call.arguments().has(WITH_DISKS) ? true : null);
         return each(call, id -> Request.post("vms", id, "migrate").body(body));
+    }
+
+    private static int move(Invocation call) {
+        if (!call.arguments().has(DATASTORE)) {
+            throw Failure.usage("Say where the disks are to go, with --datastore.");
+        }
+        return each(
+                call,
+                id -> Request.post("vms", id, "move")
+                        .body(Document.empty()
+                                .with("datastore", call.arguments().text(DATASTORE))));
     }
 
     private static int saveDisk(Invocation call) {
@@ -130,7 +166,7 @@ public final class VmOperations {
         return 0;
     }
 
-    private static int one(Invocation call, Request order) {
+    static int one(Invocation call, Request order) {
         UnaryOperator<Document> outcome = outcome(call);
         call.print(outcome.apply(call.client().send(order)), VmOperations::line);
         return 0;
@@ -144,7 +180,14 @@ public final class VmOperations {
     /** Takes a VM whose operation has begun, and gives it once that has succeeded. The options are checked first. */
     private static UnaryOperator<Document> outcome(Invocation call) {
         boolean waits = waits(call);
-        Instant deadline = Workloads.deadline(call);
+        return outcome(call, waits, Workloads.deadline(call));
+    }
+
+    static Document finished(Invocation call, Document begun) {
+        return outcome(call, true, Instant.now().plus(Workloads.FOR_EVER)).apply(begun);
+    }
+
+    private static UnaryOperator<Document> outcome(Invocation call, boolean waits, Instant deadline) {
         return begun -> {
             long number = begun.object("operation").number("number");
             Document vm = waits && Views.isBusy(begun)

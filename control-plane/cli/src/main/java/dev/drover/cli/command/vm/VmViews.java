@@ -6,6 +6,9 @@ import dev.drover.cli.command.Views;
 import dev.drover.cli.terminal.Table;
 import dev.drover.cli.terminal.Text;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** VMs and their snapshots as tables for people. */
 final class VmViews {
@@ -28,7 +31,7 @@ final class VmViews {
         for (Document vm : vms) {
             Document spec = vm.object("spec");
             List<String> addresses = vm.list("nics", Document.class).stream()
-                    .map(nic -> nic.text("ip"))
+                    .map(nic -> nic.text(nic.has("ip") ? "ip" : "mac"))
                     .toList();
             table.row(
                     vm.text("id"),
@@ -49,16 +52,36 @@ final class VmViews {
     static Table vm(Document vm) {
         Document spec = vm.object("spec");
         Table table = Views.workload(vm).field("vCPUs", spec.find("vcpus")).field("Datastore", spec.find("datastore"));
-        List<Document> disks = spec.list("disks", Document.class);
-        for (int i = 0; i < disks.size(); i++) {
-            table.field("Disk " + i, disk(disks.get(i)));
-        }
-        for (Document nic : vm.list("nics", Document.class)) {
+        Document hardware = spec.object("hardware");
+        table.field(
+                "Machine",
+                Cells.joined(
+                        Stream.of(
+                                        hardware.find("machine"),
+                                        hardware.find("cpuModel"),
+                                        hardware.find("firmware"),
+                                        hardware.is("secureBoot") ? "Secure Boot" : null,
+                                        hardware.is("tpm") ? "TPM" : null,
+                                        hardware.has("diskBus") ? hardware.text("diskBus") + " disks" : null,
+                                        hardware.text("os").equals("windows") ? "for Windows" : null,
+                                        hardware.text("boot").equals("cdrom") ? "boots from its CD" : null)
+                                .filter(Objects::nonNull)
+                                .toList(),
+                        ", "));
+        numbered(vm).forEach(disk -> table.field("Disk " + disk.text("number"), disk(disk)));
+        spec.list("cdroms", Document.class).forEach(drive -> table.field("CD", drive.find("image")));
+        List<Document> nics = vm.list("nics", Document.class);
+        List<Document> cards = spec.list("nics", Document.class);
+        for (int i = 0; i < nics.size(); i++) {
+            Document nic = nics.get(i);
+            List<String> firewalls = i < cards.size() ? cards.get(i).list("firewalls", String.class) : List.of();
             table.field(
                     "Address",
-                    nic.text("ip") + "/" + nic.text("prefixLength") + " on " + nic.text("network") + " ("
-                            + nic.text("mac") + ", " + nic.text("model") + ")");
+                    (nic.has("ip") ? nic.text("ip") + "/" + nic.text("prefixLength") : "its own") + " on "
+                            + nic.text("network") + " (" + nic.text("mac") + ", " + nic.text("model") + ")"
+                            + (firewalls.isEmpty() ? "" : ", behind " + String.join(" and ", firewalls)));
         }
+        table.field("Protected", spec.is("protect") ? "yes" : null);
         table.field("Host name", spec.object("cloudInit").find("hostname"))
                 .field("Context", Cells.joined(spec.object("context").fields().keySet(), " "))
                 .field(
@@ -84,10 +107,26 @@ final class VmViews {
         return table;
     }
 
+    /** Its disks, each with its number. */
+    static List<Document> numbered(Document vm) {
+        List<Document> disks = vm.object("spec").list("disks", Document.class);
+        return IntStream.range(0, disks.size())
+                .mapToObj(place -> Document.empty().with("number", place).with(disks.get(place)))
+                .toList();
+    }
+
+    static Table disks(List<Document> disks) {
+        Table table = new Table().row("NUMBER", "DISK");
+        disks.forEach(disk -> table.row(disk.text("number"), disk(disk)));
+        return table;
+    }
+
     private static String disk(Document disk) {
-        String source = disk.has("image")
-                ? (disk.is("fullClone") ? "full clone of " : "clone of ") + disk.text("image")
-                : disk.is("swap") ? "swap" : "blank";
+        String source = disk.has("volume")
+                ? "volume " + disk.text("volume")
+                : disk.has("image")
+                        ? (disk.is("fullClone") ? "full clone of " : "clone of ") + disk.text("image")
+                        : disk.is("swap") ? "swap" : "blank";
         return source
                 + (disk.has("sizeBytes") ? ", " + Cells.size(disk, "sizeBytes") : "")
                 + (disk.is("readOnly") ? ", read-only" : "");

@@ -1,4 +1,6 @@
 package dev.drover.protocol.api.network;
 
-/** An address that a VM holds until it is deleted. */
-public record AddressView(String ip, String mac, String vm) {}
+import org.jspecify.annotations.Nullable;
+
+/** An address that a VM holds until it is deleted or loses the card. On an unmanaged network there is only a MAC. */
+public record AddressView(@Nullable String ip, String mac, String vm) {}

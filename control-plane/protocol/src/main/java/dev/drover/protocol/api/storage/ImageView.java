@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A registered disk image.
  *
- * @param format {@code qcow2} or {@code raw}
+ * @param format {@code qcow2}, {@code raw}, {@code iso}, or {@code file} for one that is no disk
  * @param virtualSizeBytes the size of the disk that a guest sees
  * @param shared other users may see it and boot it; otherwise only its owner may
  * @param users which of them, if not all
@@ -27,6 +27,8 @@ public record ImageView(
         @Nullable List<String> users,
         @Nullable Integer copies,
         @Nullable String reason) {
+
+    public static final String FILE = "file";
 
     /** As a VM's record has it, with nothing that changes. */
     public ImageView(

@@ -4,7 +4,7 @@ import dev.drover.protocol.Cpus;
 import dev.drover.protocol.api.Checks;
 import org.jspecify.annotations.Nullable;
 
-/** A stopped VM's new size. What is left out stays; a disk, counted from 0, can only grow. */
+/** A VM's new size. What is left out stays. A disk, known by its number, can only grow, which it also does while the VM runs. */
 public record VmResize(
         @Nullable Cpus cpus,
         @Nullable Integer vcpus,

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 public record VmSaveDisk(String image, @Nullable Integer disk) {
     public VmSaveDisk checked() {
         Checks.require(image != null, "image is missing.", "Give the new image's name.");
-        Checks.imageName("image", image);
+        Checks.displayName("image", image);
         return this;
     }
 }

@@ -7,11 +7,14 @@ import dev.drover.protocol.Resources;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.Notices;
 import dev.drover.protocol.api.lockspace.LeaseUse;
-import dev.drover.protocol.api.network.Ipv4;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +33,9 @@ import org.jspecify.annotations.Nullable;
  *     {@code on-failure} with a lease and a shared datastore, and else {@code never}
  * @param attributes the user's own, which Drover only keeps
  * @param account as for a job, like {@code resources}, {@code pools}, {@code reservation} and {@code notices}
+ * @param hardware absent for a VM that release 0.1.0 made, which keeps the devices that it had
+ * @param cdroms its CD drives. It gets an empty one by default
+ * @param protect it cannot be deleted or reverted, nor lose a disk
  */
 @RecordBuilder
 public record VmSpec(
@@ -54,7 +60,11 @@ public record VmSpec(
         @Nullable Map<String, Long> resources,
         @Nullable Map<String, Long> pools,
         @Nullable String reservation,
-        @Nullable Notices notices) {
+        @Nullable Notices notices,
+        @Nullable HardwareSpec hardware,
+        @Nullable List<CdromSpec> cdroms,
+        @Nullable List<ContextFile> contextFiles,
+        @Nullable Boolean protect) {
 
     public static final String LOCAL = "local";
 
@@ -63,69 +73,24 @@ public record VmSpec(
 
     private static final long MIB = 1 << 20;
     private static final long DEFAULT_MEMORY = 512 * MIB;
-    private static final int MOST_DISKS = 16;
+    public static final int MOST_DISKS = 16;
+    public static final int MOST_CDROMS = 2;
     private static final int MOST_NICS = 8;
-
-    /**
-     * A clone of an image, grown to {@code sizeBytes} if that is given; or a blank disk of that size.
-     *
-     * @param fullClone a copy that does not need the image, instead of a linked clone
-     * @param swap a blank disk that is formatted as swap space
-     */
-    public record DiskSpec(
-            @Nullable String image, @Nullable Long sizeBytes, boolean fullClone, boolean readOnly, boolean swap) {
-        public static DiskSpec of(@Nullable String image, @Nullable Long sizeBytes) {
-            return new DiskSpec(image, sizeBytes, false, false, false);
-        }
-
-        public DiskSpec sized(long bytes) {
-            return new DiskSpec(image, bytes, fullClone, readOnly, swap);
-        }
-
-        void check() {
-            Checks.require(
-                    image != null || sizeBytes != null,
-                    "One of disks has neither image nor sizeBytes.",
-                    "Give one or both.");
-            Checks.range("disks.sizeBytes", sizeBytes, MIB, Checks.MOST_BYTES);
-            Checks.require(
-                    image == null ? !fullClone : !swap,
-                    "One of disks is a fullClone of no image, or swap with an image.",
-                    "Leave that flag out.");
-            if (image != null) {
-                Checks.imageName("disks.image", image);
-            }
-        }
-    }
-
-    /**
-     * A network card.
-     *
-     * @param ip the address to lease; by default, any that is free
-     * @param model {@code virtio}, the default, {@code e1000} or {@code rtl8139}
-     */
-    public record NicSpec(
-            String network, @Nullable String ip, @Nullable String model) {
-        void check() {
-            Checks.require(network != null, "One of nics has no network.", "Name one from drover network list.");
-            Checks.label("nics.network", network);
-            Checks.oneOf("nics.model", model, "virtio", "e1000", "rtl8139");
-            if (ip != null) {
-                Ipv4.parse("nics.ip", ip);
-            }
-        }
-    }
+    private static final int MOST_FILES = 32;
 
     /**
      * A NoCloud seed, which also carries the addresses of the VM's cards.
      *
      * @param hostname by default it is made from the VM's name, or its id
+     * @param instanceId cloud-init repeats its first boot's work when this changes. By default it is made from the VM's id
      */
     public record CloudInitSpec(
             @Nullable String hostname,
             @Nullable List<String> sshKeys,
-            @Nullable String userData) {
+            @Nullable String userData,
+            @Nullable String instanceId) {
         void check() {
+            Checks.optionalLabel("cloudInit.instanceId", instanceId);
             Checks.require(
                     hostname == null || hostname.matches("[A-Za-z0-9]([A-Za-z0-9.-]{0,251}[A-Za-z0-9])?"),
                     "cloudInit.hostname is not a host name.",
@@ -160,7 +125,16 @@ public record VmSpec(
                 .vcpus(processors())
                 .memoryBytes(needs().memoryBytes())
                 .datastore(Checks.label("datastore", requireNonNullElse(datastore, LOCAL)))
-                .nics(cards())
+                .nics(cards().stream().map(NicSpec::checked).toList())
+                .hardware(hardware == null ? null : hardware.checked())
+                .build();
+    }
+
+    /** With what every VM gets that is made now. */
+    public VmSpec asNew() {
+        return VmSpecBuilder.builder(this)
+                .hardware(requireNonNullElse(hardware, HardwareSpec.UNSTATED).checked())
+                .cdroms(requireNonNullElse(cdroms, List.of(CdromSpec.EMPTY)))
                 .build();
     }
 
@@ -186,15 +160,42 @@ public record VmSpec(
                         && disks.stream().allMatch(Objects::nonNull),
                 "disks must hold from 1 to " + MOST_DISKS + " disks.",
                 "Give at least one, such as {\"image\": \"NAME\"}.");
-        disks.forEach(DiskSpec::check);
+        disks.forEach(DiskSpec::checked);
+        Checks.require(
+                numberedDisks().size() == disks.size() && numberedDisks().get(0) != null,
+                "Two disks have one number, or none has the number 0.",
+                "Leave the numbers out.");
+        Checks.require(
+                volumes().distinct().count() == volumes().count(), "One volume is given twice.", "Give it once.");
+        Checks.require(
+                drives().size() <= MOST_CDROMS && drives().stream().allMatch(Objects::nonNull),
+                "cdroms must hold at most " + MOST_CDROMS + " drives.",
+                "Give each as {\"image\": \"NAME\"}, or {} for an empty one.");
+        drives().forEach(CdromSpec::checked);
+        Checks.require(
+                hardware == null
+                        || !hardware.checked().isSata()
+                        || disks.stream().noneMatch(DiskSpec::readOnly),
+                "A SATA disk cannot be read-only.",
+                "Choose another bus.");
         Checks.require(
                 cards().size() <= MOST_NICS && cards().stream().allMatch(Objects::nonNull),
                 "nics must hold at most " + MOST_NICS + " cards.",
                 "Give each as {\"network\": \"NAME\"}.");
-        cards().forEach(NicSpec::check);
     }
 
     private void checkGuest() {
+        Checks.require(
+                files().size() <= MOST_FILES
+                        && files().stream().allMatch(Objects::nonNull)
+                        && (files().isEmpty() || context != null),
+                "contextFiles must hold at most " + MOST_FILES + " files, and needs a context.",
+                "Give each as {\"name\": \"NAME\", \"image\": \"NAME\"}.");
+        files().forEach(ContextFile::check);
+        Checks.require(
+                files().stream().map(ContextFile::name).distinct().count() == files().size(),
+                "Two of contextFiles have one name.",
+                "Rename one.");
         if (cloudInit != null) {
             cloudInit.check();
         }
@@ -233,6 +234,55 @@ public record VmSpec(
         return requireNonNullElse(nics, List.of());
     }
 
+    /** By their numbers, which each of these has. */
+    public SortedMap<Integer, DiskSpec> numberedDisks() {
+        SortedMap<Integer, DiskSpec> numbered = new TreeMap<>();
+        for (int place = 0; place < disks.size(); place++) {
+            int number = requireNonNullElse(disks.get(place).number(), place);
+            numbered.put(number, disks.get(place).numbered(number));
+        }
+        return numbered;
+    }
+
+    /** In the list, of a disk that it has. */
+    public int placeOfDisk(int number) {
+        return IntStream.range(0, disks.size())
+                .filter(place -> requireNonNullElse(disks.get(place).number(), place) == number)
+                .findFirst()
+                .orElseThrow();
+    }
+
+    public Stream<String> volumes() {
+        return disks.stream().map(DiskSpec::volume).filter(Objects::nonNull);
+    }
+
+    public List<CdromSpec> drives() {
+        return requireNonNullElse(cdroms, List.of());
+    }
+
+    public List<ContextFile> files() {
+        return requireNonNullElse(contextFiles, List.of());
+    }
+
+    public boolean isProtected() {
+        return Boolean.TRUE.equals(protect);
+    }
+
+    /** The names of all that it is made from, each once. */
+    public List<String> imageNames() {
+        return Stream.of(
+                        disks.stream().map(DiskSpec::image),
+                        drives().stream().map(CdromSpec::image),
+                        files().stream().map(ContextFile::image),
+                        Stream.ofNullable(hardware)
+                                .flatMap(given -> Stream.of(given.firmwareVariables(), given.tpmState())))
+                .flatMap(names -> names)
+                .filter(Objects::nonNull)
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
     /** Absent when its disks are local to a host. */
     public @Nullable String sharedDatastore() {
         return LOCAL.equals(datastore) ? null : datastore;
@@ -254,6 +304,11 @@ public record VmSpec(
                 .context(null)
                 .attributes(null)
                 .notices(null)
+                .contextFiles(null)
+                .nics(cards().stream().map(card -> card.behind(List.of())).toList())
+                .cdroms(null)
+                .hardware(null)
+                .protect(null)
                 .build();
     }
 }

@@ -1,5 +1,7 @@
 package dev.drover.server.api.agent;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Workload;
@@ -13,8 +15,12 @@ import dev.drover.server.api.http.Resource;
 import dev.drover.server.api.http.Responses;
 import dev.drover.server.api.http.Route;
 import dev.drover.server.api.read.Lists;
+import dev.drover.server.api.storage.ImageRoutes;
 import dev.drover.server.api.vm.VmRoutes;
+import dev.drover.server.dispatch.Grant;
 import dev.drover.server.entity.Address;
+import dev.drover.server.entity.State;
+import dev.drover.server.host.Host;
 import dev.drover.server.image.ImageStore;
 import dev.drover.server.quota.Budgets;
 import dev.drover.server.runtime.EntityRouter;
@@ -23,9 +29,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.apache.pekko.http.javadsl.model.AttributeKeys;
-import org.apache.pekko.http.javadsl.model.ContentTypes;
-import org.apache.pekko.http.javadsl.model.HttpEntities;
+import java.util.stream.Stream;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
 import org.apache.pekko.http.javadsl.model.ws.WebSocketUpgrade;
 
@@ -75,36 +79,52 @@ public final class AgentRoutes implements Resource {
 
     CompletableFuture<HttpResponse> link(Call call) {
         String host = Checks.label("The host's name", call.path("host"));
-        WebSocketUpgrade upgrade = call.request()
-                .getAttribute(AttributeKeys.webSocketUpgrade)
-                .orElseThrow(() -> Refusal.invalid("This route is a WebSocket.", "Ask to upgrade the connection.")
-                        .exception());
+        WebSocketUpgrade upgrade = call.upgrade();
         LinkSocket socket = new LinkSocket();
         return connections
                 .open(host, socket::offer)
-                .thenApply(connection -> socket.upgrade(
-                        upgrade, host, connection, authenticator.untilLapse(call.request(), call.caller())));
+                .thenApply(connection -> socket.upgrade(upgrade, host, connection, authenticator.untilLapse(call)));
     }
 
     CompletableFuture<HttpResponse> image(Call call) {
         String sha256 = call.path("sha256");
         Path file = images.file(sha256)
                 .orElseThrow(() -> Responses.notFound("image with the checksum", sha256, "It may have been deleted."));
-        Filter own =
-                new Filter(VmRoutes.KIND, VmRoutes.LIVE, null, call.caller().name());
-        return lists.all(own).thenApply(vms -> {
-            if (vms.stream()
-                    .flatMap(vm -> ((Vm) vm).blueprint().images().stream())
-                    .noneMatch(image -> image.sha256().equals(sha256))) {
-                throw new Refusal(
-                                Refusal.Code.FORBIDDEN,
-                                "No VM of this host uses that image.",
-                                "Fetch only those that an order names.")
-                        .exception();
-            }
-            return HttpResponse.create()
-                    .withEntity(HttpEntities.create(ContentTypes.APPLICATION_OCTET_STREAM, file, 1 << 18));
-        });
+        String host = call.caller().name();
+        return lists.all(new Filter(VmRoutes.KIND, VmRoutes.LIVE, null, host))
+                .thenCompose(vms -> vms.stream().anyMatch(vm -> uses(vm, sha256))
+                        ? completedFuture(true)
+                        : isUsedByArrival(host, sha256))
+                .thenApply(used -> {
+                    if (!used) {
+                        throw new Refusal(
+                                        Refusal.Code.FORBIDDEN,
+                                        "No VM of this host uses that image.",
+                                        "Fetch only those that an order names.")
+                                .exception();
+                    }
+                    return ImageRoutes.bytes(file);
+                });
+    }
+
+    private CompletableFuture<Boolean> isUsedByArrival(String host, String sha256) {
+        return entities.read(Address.host(host))
+                .thenCompose(state -> (state instanceof Host known
+                                ? known.ledger().all()
+                                : Stream.<Grant>empty())
+                        .map(grant -> grant.ticket().workload())
+                        .filter(work -> work.kind() == Workload.Kind.VM)
+                        .map(work -> entities.read(Address.of(work))
+                                .thenApply(
+                                        found -> found instanceof Vm vm && vm.isMigratingTo(host) && uses(vm, sha256)))
+                        .reduce(completedFuture(false), (one, other) -> one.thenCombine(other, Boolean::logicalOr)));
+    }
+
+    private static boolean uses(State state, String sha256) {
+        return state instanceof Vm vm
+                && Stream.concat(Stream.of(vm.blueprint()), vm.intended().stream())
+                        .flatMap(blueprint -> blueprint.images().stream())
+                        .anyMatch(image -> image.sha256().equals(sha256));
     }
 
     CompletableFuture<Void> savedDisk(Call call) {
@@ -124,10 +144,8 @@ public final class AgentRoutes implements Resource {
                     }
                     return budgets.of(((Vm) state).owner())
                             .thenCompose(budget -> images.add(
-                                    image,
+                                    new ImageStore.Upload(image, false, null, false, false),
                                     budget,
-                                    false,
-                                    null,
                                     call.request().entity().getDataBytes()))
                             .thenCompose(added -> entities.command(
                                     Address.of(Workload.vm(id)), ((Vm) state).imageAdded(number, Instant.now())));

@@ -72,17 +72,15 @@ public final class Authenticator {
     }
 
     /** Breaks a stream off when its token lapses. A clean end would pass for the whole of a log. */
-    HttpResponse watched(HttpRequest request, Caller caller, HttpResponse response) {
-        return response.entity().isChunked()
-                ? response.transformEntityDataBytes(untilLapse(request, caller))
-                : response;
+    HttpResponse watched(Call call, HttpResponse response) {
+        return response.entity().isChunked() ? response.transformEntityDataBytes(untilLapse(call)) : response;
     }
 
     /** Passes everything on, and fails once the request's token no longer stands for this caller. */
-    public <T> Flow<T, T, ?> untilLapse(HttpRequest request, Caller caller) {
-        String token = token(request).orElse("");
+    public <T> Flow<T, T, ?> untilLapse(Call call) {
+        Caller caller = call.caller();
         return Flow.<T>create().viaMat(KillSwitches.<T>single(), Keep.right()).watchTermination((kill, ended) -> {
-            CompletableFuture<Void> lapse = tokens.lapse(token, caller);
+            CompletableFuture<Void> lapse = tokens.lapse(call.token(), caller, call.route().unresumable);
             var unused = ended.whenComplete((done, failure) -> lapse.cancel(false));
             return lapse.thenRun(() -> kill.abort(new Refusal(
                             Refusal.Code.UNAUTHENTICATED,

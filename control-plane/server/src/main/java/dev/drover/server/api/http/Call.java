@@ -1,11 +1,13 @@
 package dev.drover.server.api.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.request.RequestReader;
+import dev.drover.protocol.api.user.Role;
 import dev.drover.server.auth.Caller;
 import dev.drover.server.entity.Command;
 import dev.drover.server.runtime.Signed;
@@ -18,8 +20,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.pekko.http.javadsl.model.AttributeKeys;
 import org.apache.pekko.http.javadsl.model.HttpHeader;
 import org.apache.pekko.http.javadsl.model.HttpRequest;
+import org.apache.pekko.http.javadsl.model.ws.WebSocketUpgrade;
 import org.apache.pekko.util.ByteString;
 import org.jspecify.annotations.Nullable;
 
@@ -55,6 +59,12 @@ public record Call(
     /** Counts an answer of this size against the caller until it has gone out, or refuses the request. */
     public void holdAnswer(long bytes) {
         request.getAttribute(Connections.OF_REQUEST).ifPresent(connection -> connection.hold(caller.name(), bytes));
+    }
+
+    public WebSocketUpgrade upgrade() {
+        return request.getAttribute(AttributeKeys.webSocketUpgrade)
+                .orElseThrow(() -> Refusal.invalid("This route is a WebSocket.", "Ask to upgrade the connection.")
+                        .exception());
     }
 
     public boolean cameWithoutTls() {
@@ -141,7 +151,7 @@ public record Call(
         if (cursor == null) {
             return "";
         }
-        String key = cursor.matches("([0-9a-f]{2}){1,400}")
+        String key = cursor.matches("[0-9a-f]{2,1600}") && cursor.length() % 2 == 0
                 ? new String(HexFormat.of().parseHex(cursor), UTF_8)
                 : "";
         if (!key.matches(pattern)) {
@@ -153,6 +163,32 @@ public record Call(
     /** The same for a list that is in the order of a number: 0 for the first page. */
     public long afterNumber() {
         return Long.parseLong("0" + after("\\d{1,18}"));
+    }
+
+    /** Of a list in the order of names and then of owners. Both are empty for the first page. */
+    public record NameAndOwner(String name, String owner) {
+        @Override
+        public String toString() {
+            return name + "/" + owner;
+        }
+    }
+
+    public NameAndOwner afterNameAndOwner() {
+        String after = after("[^/\\p{C}]+/\\P{C}+");
+        int slash = after.indexOf('/');
+        return new NameAndOwner(after.substring(0, Math.max(0, slash)), after.substring(slash + 1));
+    }
+
+    /** Whose things a list is to hold, beside the shared ones. Absent for an operator, who sees all. */
+    public @Nullable String listedUser() {
+        return caller.isAtLeast(Role.OPERATOR) ? null : caller.name();
+    }
+
+    /** The user that the request names, if the caller may act for them, or else the caller. */
+    public String owner(String what) {
+        String owner = requireNonNullElse(text(Parameter.OWNER), caller.name());
+        Privacy.requireOwner(caller, what, owner);
+        return owner;
     }
 
     public static String cursor(String key) {

@@ -12,6 +12,9 @@ public enum Parameter {
             "shared",
             "boolean",
             "Whether every user may boot it. By default an operator's image is shared, and a user's is not."),
+    FILE("file", "boolean", "It is no disk, but a file for a context CD or for firmware, and is kept as it is."),
+    TEMPORARY("temporary", "boolean", "It is deleted with the last VM that uses it, or after a day if none does."),
+    DELETE("delete", "boolean", "The disk's data may be deleted. Without this, only a volume is detached."),
     ORDINARY(
             "ordinary",
             "boolean",

@@ -22,6 +22,7 @@ public final class Route {
     boolean mayOmitBody;
     boolean takesIdempotencyKey;
     boolean needsDatabase = true;
+    boolean unresumable;
 
     private final List<String> segments;
     private @Nullable Function<Call, CompletableFuture<?>> handler;
@@ -67,6 +68,12 @@ public final class Route {
     /** For one that says nothing of the cluster's state, or is there to tell what is wrong. */
     public Route evenIfUnconfirmed() {
         needsDatabase = false;
+        return this;
+    }
+
+    /** For a long answer that a client cannot take up again where it broke off. */
+    public Route unresumable() {
+        unresumable = true;
         return this;
     }
 

@@ -137,7 +137,7 @@ public final class Router {
         if (route.method.equals("GET") && response.entity() instanceof HttpEntity.Strict whole) {
             call.holdAnswer(whole.getData().size());
         }
-        return authenticator.watched(call.request(), call.caller(), response);
+        return authenticator.watched(call, response);
     }
 
     private static Map<String, String> query(HttpRequest request, Route route) {

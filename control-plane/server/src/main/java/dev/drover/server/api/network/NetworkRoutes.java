@@ -1,5 +1,7 @@
 package dev.drover.server.api.network;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.network.AddressView;
 import dev.drover.protocol.api.network.Ipv4;
@@ -70,7 +72,7 @@ public final class NetworkRoutes implements Resource {
     }
 
     CompletableFuture<Page<NetworkView>> list(Call call) {
-        String after = call.after(Lists.SORT_KEY);
+        String after = call.after("\\P{C}+");
         int limit = call.limit();
         return lists.fresh(catalog -> networks.after(after, limit + 1))
                 .thenApply(found -> Pages.of(found, limit, NetworkView::name));
@@ -81,11 +83,11 @@ public final class NetworkRoutes implements Resource {
     }
 
     CompletableFuture<Page<AddressView>> addresses(Call call) {
-        String after = call.after("[\\d.]+");
-        long afterIp = after.isEmpty() ? -1 : Ipv4.parse("cursor", after);
+        String after = call.after("[\\da-f.:]+");
+        long afterIp = after.contains(".") ? Ipv4.parse("cursor", after) : -1;
         int limit = call.limit();
-        return lists.fresh(catalog -> networks.addresses(call.path("name"), afterIp, limit + 1))
-                .thenApply(found -> Pages.of(found, limit, AddressView::ip));
+        return lists.fresh(catalog -> networks.addresses(call.path("name"), afterIp, after, limit + 1))
+                .thenApply(found -> Pages.of(found, limit, address -> requireNonNullElse(address.ip(), address.mac())));
     }
 
     CompletableFuture<NetworkView> setUsers(Call call) {

@@ -93,6 +93,17 @@ public final class SiteRules {
                 });
     }
 
+    /** Refuses a name that neither an admin has added nor this machine's directory knows. */
+    public CompletableFuture<Void> requireUser(String name) {
+        return isUser.test(name)
+                ? completedFuture(null)
+                : groups.of(name)
+                        .thenAccept(own -> Checks.require(
+                                !own.isEmpty(),
+                                "There is no user '" + name + "'.",
+                                "Check the name, or add them with drover user add."));
+    }
+
     /** Moves the names of pools out of what new work asks of its hosts. */
     public CompletableFuture<Pools.Split> split(
             @Nullable Map<String, Long> resources, @Nullable Map<String, Long> pools) {

@@ -1,10 +1,12 @@
 package dev.drover.server.api.storage;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.Inventory;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.Sizes;
+import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.host.HostState;
 import dev.drover.protocol.api.storage.DatastoreView;
@@ -22,6 +24,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -55,6 +58,25 @@ public record DatastoreRoutes(HostRoutes hosts, Inventory inventory) implements 
         return all().thenApply(all -> all.stream()
                 .filter(datastore -> !datastore.name().equals(VmSpec.LOCAL))
                 .toList());
+    }
+
+    /** Empty for the local one. It refuses a name that no host has, or that hosts give to different directories. */
+    public CompletableFuture<Optional<String>> idOf(String name) {
+        return name.equals(VmSpec.LOCAL)
+                ? completedFuture(Optional.empty())
+                : shared().thenApply(all -> {
+                    List<String> ids = all.stream()
+                            .filter(datastore -> datastore.name().equals(name))
+                            .map(DatastoreView::id)
+                            .toList();
+                    Checks.require(
+                            ids.size() == 1,
+                            ids.isEmpty()
+                                    ? "No host has a datastore '" + name + "'."
+                                    : "Hosts see different directories as " + name + ".",
+                            "See drover datastore list.");
+                    return Optional.of(ids.get(0));
+                });
     }
 
     /** With no name, that of all the local ones together. No limit for one that no host has measured. */

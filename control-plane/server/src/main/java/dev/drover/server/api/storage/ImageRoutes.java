@@ -21,8 +21,12 @@ import dev.drover.server.api.read.Lists;
 import dev.drover.server.api.read.SiteRules;
 import dev.drover.server.image.ImageStore;
 import dev.drover.server.quota.Budgets;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.apache.pekko.http.javadsl.model.ContentTypes;
+import org.apache.pekko.http.javadsl.model.HttpEntities;
+import org.apache.pekko.http.javadsl.model.HttpResponse;
 import org.jspecify.annotations.Nullable;
 
 /** {@code /v1/images}. */
@@ -43,9 +47,9 @@ public final class ImageRoutes implements Resource {
     public List<Route> routes() {
         return List.of(
                 Route.of("addImage", "POST /v1/images", Access.USER)
-                        .summary("Upload a qcow2 or raw image under a name")
+                        .summary("Upload a qcow2, raw or ISO image under a name")
                         .takes(Body.BYTES)
-                        .query(Parameter.NAME, Parameter.SHA256, Parameter.SHARED)
+                        .query(Parameter.NAME, Parameter.SHA256, Parameter.SHARED, Parameter.FILE, Parameter.TEMPORARY)
                         .gives(201, Body.json(ImageView.class))
                         .to(this::add),
                 Route.of("listImages", "GET /v1/images", Access.VIEWER)
@@ -58,18 +62,23 @@ public final class ImageRoutes implements Resource {
                         .query(Parameter.OWNER)
                         .gives(200, Body.json(ImageView.class))
                         .to(this::show),
+                Route.of("downloadImage", "GET /v1/images/{name}/content", Access.USER)
+                        .summary("The bytes of an image")
+                        .query(Parameter.OWNER)
+                        .gives(200, Body.BYTES)
+                        .to(call -> find(call)
+                                .thenApply(image -> bytes(images.file(image.sha256())
+                                        .orElseThrow(() -> new Refusal(
+                                                        Refusal.Code.UNAVAILABLE,
+                                                        "This server has no copy of the image yet.",
+                                                        "Try again shortly, or ask another.")
+                                                .exception())))),
                 Route.of("shareImage", "POST /v1/images/{name}/share", Access.USER)
                         .summary("Let every user, or those that are listed, see and boot an image")
                         .mayTake(Body.json(UserList.class))
                         .query(Parameter.OWNER)
                         .gives(200, Body.json(ImageView.class))
-                        .to(call -> setShared(
-                                call,
-                                true,
-                                UserList.unlessEveryone(
-                                        call.bodyOr(new UserList(List.of(UserList.EVERYONE)), UserList.class)
-                                                .checked()
-                                                .users()))),
+                        .to(call -> setShared(call, true, UserList.unlessEveryone(sharedWith(call)))),
                 Route.of("unshareImage", "POST /v1/images/{name}/unshare", Access.USER)
                         .summary("Make an image private again")
                         .query(Parameter.OWNER)
@@ -87,31 +96,40 @@ public final class ImageRoutes implements Resource {
             throw Refusal.invalid("The image has no name.", "Add ?name=NAME to the URL, and send the file as the body.")
                     .exception();
         }
-        Checks.imageName("name", name);
+        Checks.displayName("name", name);
+        boolean temporary = call.flag(Parameter.TEMPORARY, false);
         return budgets.of(call.caller().name())
                 .thenCompose(budget -> images.add(
-                        name,
+                        new ImageStore.Upload(
+                                name,
+                                call.flag(Parameter.SHARED, call.caller().isAtLeast(Role.OPERATOR) && !temporary),
+                                call.text(Parameter.SHA256),
+                                call.flag(Parameter.FILE, false),
+                                temporary),
                         budget,
-                        call.flag(Parameter.SHARED, call.caller().isAtLeast(Role.OPERATOR)),
-                        call.text(Parameter.SHA256),
                         call.request().entity().getDataBytes()));
+    }
+
+    public static HttpResponse bytes(Path file) {
+        return HttpResponse.create()
+                .withEntity(HttpEntities.create(ContentTypes.APPLICATION_OCTET_STREAM, file, 1 << 18));
     }
 
     CompletableFuture<Page<ImageView>> list(Call call) {
         int limit = call.limit();
-        String after = call.after("[A-Za-z0-9._ -]+/.+");
-        int slash = after.indexOf('/');
+        Call.NameAndOwner after = call.afterNameAndOwner();
         return rules.entriesFor(call.caller().name())
-                .thenCompose(entries -> images.after(
-                        after.substring(0, Math.max(0, slash)),
-                        after.substring(slash + 1),
-                        call.caller().isAtLeast(Role.OPERATOR)
-                                ? null
-                                : call.caller().name(),
-                        entries,
-                        limit + 1))
+                .thenCompose(
+                        entries -> images.after(after.name(), after.owner(), call.listedUser(), entries, limit + 1))
                 .thenCompose(images::withCopies)
                 .thenApply(found -> Pages.of(found, limit, image -> image.name() + "/" + image.owner()));
+    }
+
+    private static @Nullable List<String> sharedWith(Call call) {
+        List<String> users = call.bodyOr(new UserList(List.of(UserList.EVERYONE)), UserList.class)
+                .users();
+        UserList.check(users);
+        return users;
     }
 
     CompletableFuture<ImageView> setShared(Call call, boolean shared, @Nullable List<String> users) {

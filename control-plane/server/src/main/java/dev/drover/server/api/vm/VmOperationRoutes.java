@@ -10,6 +10,7 @@ import dev.drover.protocol.api.host.HostState;
 import dev.drover.protocol.api.vm.SnapshotSpec;
 import dev.drover.protocol.api.vm.SnapshotView;
 import dev.drover.protocol.api.vm.VmMigrate;
+import dev.drover.protocol.api.vm.VmMove;
 import dev.drover.protocol.api.vm.VmSaveDisk;
 import dev.drover.protocol.api.vm.VmStop;
 import dev.drover.protocol.api.vm.VmView;
@@ -21,6 +22,7 @@ import dev.drover.server.api.http.Pages;
 import dev.drover.server.api.http.Parameter;
 import dev.drover.server.api.http.Resource;
 import dev.drover.server.api.http.Route;
+import dev.drover.server.dispatch.Placement;
 import dev.drover.server.entity.Address;
 import dev.drover.server.host.Host;
 import dev.drover.server.image.ImageStore;
@@ -34,9 +36,11 @@ import org.jspecify.annotations.Nullable;
 public final class VmOperationRoutes implements Resource {
     private final VmRoutes vms;
     private final ImageStore images;
+    private final VmClaims claims;
     private final EntityRouter entities;
 
-    public VmOperationRoutes(VmRoutes vms, ImageStore images, EntityRouter entities) {
+    public VmOperationRoutes(VmRoutes vms, ImageStore images, VmClaims claims, EntityRouter entities) {
+        this.claims = claims;
         this.vms = vms;
         this.images = images;
         this.entities = entities;
@@ -51,10 +55,20 @@ public final class VmOperationRoutes implements Resource {
                         .gives(200, Body.json(VmView.class))
                         .to(call -> operate(call, new VmOperation.Reboot(VmRoutes.graceSeconds(call)), null)),
                 Route.of("migrateVm", "POST /v1/vms/{id}/migrate", Access.USER)
-                        .summary("Move a running guest to another host")
+                        .summary("Move a running guest to another host, or any VM with its local disks")
                         .mayTake(Body.json(VmMigrate.class))
                         .gives(200, Body.json(VmView.class))
                         .to(this::migrate),
+                Route.of("moveVm", "POST /v1/vms/{id}/move", Access.USER)
+                        .summary("Move a VM's own disks to another datastore. A running guest migrates as they move")
+                        .takes(Body.json(VmMove.class))
+                        .gives(200, Body.json(VmView.class))
+                        .to(this::move),
+                Route.of("backUpVm", "POST /v1/vms/{id}/backups", Access.USER)
+                        .summary(
+                                "Have a VM's host make a backup, which can be downloaded once that operation has succeeded")
+                        .gives(200, Body.json(VmView.class))
+                        .to(call -> operate(call, new VmOperation.Backup(), null)),
                 Route.of("saveDisk", "POST /v1/vms/{id}/save-disk", Access.USER)
                         .summary("Make an image from a stopped VM's disk")
                         .takes(Body.json(VmSaveDisk.class))
@@ -92,18 +106,35 @@ public final class VmOperationRoutes implements Resource {
                         snapshot -> Long.toString(snapshot.number())));
     }
 
-    /** An operation has no deadline, since its host may be at work on the disks. So none is begun on a host that is known to be away. */
     private CompletableFuture<VmView> operate(Call call, VmOperation operation, @Nullable String subject) {
         return vms.own(call)
-                .thenCompose(vm -> vm.run() == null
-                        ? completedFuture(null)
-                        : entities.read(Address.host(vm.run().placement().host())))
-                .thenCompose(state -> {
+                .thenCompose(vm -> requireHost(vm.placement())
+                        .thenCompose(up -> vms.act(call, vm, new VmCommand.Operate(operation, subject))));
+    }
+
+    /** An operation has no deadline, since its host may be at work on the disks. So none is begun on a host that is known to be away. */
+    CompletableFuture<Void> requireHost(@Nullable Placement placement) {
+        return placement == null
+                ? completedFuture(null)
+                : entities.read(Address.host(placement.host())).thenAccept(state -> {
                     if (state instanceof Host host && host.liveness().state() != HostState.ASLEEP) {
                         HostRoutes.up(host);
                     }
-                    return vms.act(call, new VmCommand.Operate(operation, subject));
                 });
+    }
+
+    private CompletableFuture<VmView> move(Call call) {
+        String datastore = call.body(VmMove.class).checked().datastore();
+        return vms.own(call)
+                .thenCompose(vm -> requireHost(vm.placement())
+                        .thenCompose(up -> claims.datastores().idOf(datastore))
+                        .thenCompose(id -> claims.transfer(
+                                vm,
+                                vm.owner(),
+                                datastore,
+                                new VmCommand.Operate(
+                                        new VmOperation.MoveDisks(datastore, id.orElse(null)), datastore)))
+                        .thenCompose(command -> vms.act(call, vm, command)));
     }
 
     /** The name is checked now to spare the host the work, and for good when the disk arrives. */
@@ -121,9 +152,11 @@ public final class VmOperationRoutes implements Resource {
     }
 
     private CompletableFuture<VmView> migrate(Call call) {
-        String host =
-                call.bodyOr(new VmMigrate(null), VmMigrate.class).checked().host();
-        VmCommand migrate = new VmCommand.Operate(VmOperation.Migrate.BY_NAME, host);
+        VmMigrate asked =
+                call.bodyOr(new VmMigrate(null, false), VmMigrate.class).checked();
+        String host = asked.host();
+        VmCommand migrate = new VmCommand.Operate(
+                asked.withDisks() ? VmOperation.SendDisks.BY_NAME : VmOperation.Migrate.BY_NAME, host);
         if (host == null) {
             return vms.act(call, migrate);
         }

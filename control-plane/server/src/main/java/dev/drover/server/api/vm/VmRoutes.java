@@ -9,7 +9,6 @@ import dev.drover.protocol.api.EventView;
 import dev.drover.protocol.api.Page;
 import dev.drover.protocol.api.scheduler.WhyView;
 import dev.drover.protocol.api.vm.ConsoleInput;
-import dev.drover.protocol.api.vm.VmChange;
 import dev.drover.protocol.api.vm.VmResize;
 import dev.drover.protocol.api.vm.VmSpec;
 import dev.drover.protocol.api.vm.VmSpecBuilder;
@@ -166,18 +165,10 @@ public final class VmRoutes implements Resource {
                         .gives(200, Body.json(VmView.class))
                         .to(call -> act(call, new VmCommand.Release())),
                 Route.of("resizeVm", "POST /v1/vms/{id}/resize", Access.USER)
-                        .summary("Change the size of a stopped VM")
+                        .summary("Change the size of a stopped VM, or grow a disk of any")
                         .takes(Body.json(VmResize.class))
                         .gives(200, Body.json(VmView.class))
                         .to(this::resize),
-                Route.of("setVm", "POST /v1/vms/{id}/set", Access.OPERATOR)
-                        .summary("Say whether a VM is a router, whose cards are not filtered")
-                        .takes(Body.json(VmChange.class))
-                        .gives(200, Body.json(VmView.class))
-                        .to(call -> act(
-                                call,
-                                new VmCommand.SetRouter(
-                                        call.body(VmChange.class).router()))),
                 Route.of("deleteVm", "POST /v1/vms/{id}/delete", Access.USER)
                         .summary("Kill a VM and remove its disks")
                         .gives(200, Body.json(VmView.class))
@@ -188,8 +179,7 @@ public final class VmRoutes implements Resource {
                         .to(this::delete));
     }
 
-    CompletableFuture<VmView> create(Call call) {
-        VmSpec spec = call.body(VmSpec.class).checked();
+    static void requireSmall(Call call) {
         if (call.json().size() > VmSpec.MOST_BYTES) {
             throw new Refusal(
                             Refusal.Code.TOO_LARGE,
@@ -197,8 +187,13 @@ public final class VmRoutes implements Resource {
                             "Have its user data fetch the rest.")
                     .exception();
         }
+    }
+
+    CompletableFuture<VmView> create(Call call) {
+        VmSpec spec = call.body(VmSpec.class).checked();
+        requireSmall(call);
         CompletableFuture<State> made = rules.admission(call.caller().name(), call.caller())
-                .thenApply(admission -> admission.of(spec))
+                .thenApply(admission -> admission.of(spec.asNew()))
                 .thenCombine(
                         rules.split(spec.resources(), spec.pools()),
                         (vm, split) -> VmSpecBuilder.builder(vm)
@@ -219,9 +214,7 @@ public final class VmRoutes implements Resource {
 
     private CompletableFuture<State> create(Call call, String id, VmSpec spec) {
         String owner = call.caller().name();
-        return rules.entriesFor(owner)
-                .thenCompose(entries -> claims.claim(
-                        Long.parseLong(id), spec, owner, entries, call.json().size()))
+        return claims.claim(Long.parseLong(id), spec, owner, call.json().size())
                 .thenCompose(blueprint -> blueprint
                         .map(vm -> command(
                                 id, call.signed(new VmCommand.Create(id, vm, new Payer(owner, spec.account())))))
@@ -230,10 +223,11 @@ public final class VmRoutes implements Resource {
 
     CompletableFuture<VmView> resize(Call call) {
         VmResize sizes = call.body(VmResize.class).checked();
-        return own(call)
-                .thenCompose(vm ->
-                        claims.resize(vm, sizes, () -> command(vm.id(), call.signed(new VmCommand.Resize(sizes)))))
-                .thenApply(state -> ((Vm) state).view(null));
+        return own(call).thenCompose(vm -> claims.resize(vm, sizes).thenCompose(resize -> act(call, vm, resize)));
+    }
+
+    CompletableFuture<VmView> act(Call call, Vm vm, VmCommand action) {
+        return command(vm.id(), call.signed(action)).thenApply(state -> ((Vm) state).view(null));
     }
 
     CompletableFuture<Page<VmView>> list(Call call) {

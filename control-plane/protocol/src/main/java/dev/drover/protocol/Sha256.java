@@ -1,4 +1,4 @@
-package dev.drover.server.auth;
+package dev.drover.protocol;
 
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;

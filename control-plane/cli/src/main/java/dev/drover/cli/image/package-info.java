@@ -1,0 +1,5 @@
+/** Converts, uploads and downloads disk images. */
+@NullMarked
+package dev.drover.cli.image;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,15 @@
+package dev.drover.protocol.api.vm;
+
+import java.util.List;
+
+/**
+ * The first entry of a backup, which is a ZIP file. The last is {@link #CHECKSUMS}, as sha256sum writes it.
+ *
+ * @param spec each image that it names is an entry of the backup
+ * @param nics the addresses that it had
+ */
+public record BackupManifest(int version, VmSpec spec, List<NicView> nics, String instanceId) {
+    public static final int VERSION = 1;
+    public static final String NAME = "vm.json";
+    public static final String CHECKSUMS = "SHA256SUMS";
+}
