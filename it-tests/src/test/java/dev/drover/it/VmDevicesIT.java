@@ -233,7 +233,7 @@ class VmDevicesIT {
 
         // Defines an index in the TPM's own memory. A second try is answered with "already defined".
         String define =
-                "exec 3<>/dev/tpm0; echo 80020000002d0000012a40000001000000094000000900000000000000000e01000001000b0002000200000008 | xxd -r -p >/command; cat /command >&3; dd bs=4096 count=1 <&3 2>/dev/null | xxd -p -s 6 -l 4";
+                "exec 3<>/dev/tpm0; echo 80020000002d0000012a40000001000000094000000900000000000000000e01000001000b0002000200000008 | xxd -r -p >/command; cat /command >&3; dd bs=4096 count=1 <&3 2>/dev/null | xxd -p | cut -c13-20 | head -1";
         assertThat(guest.run(define)).isEqualTo("00000000");
         drover("vm migrate " + vm + " --with-disks");
         assertThat(guest.run(define)).isEqualTo("0000014c");

@@ -9,7 +9,10 @@ import org.jspecify.annotations.Nullable;
 public final class VolumeTable {
     private final Handle handle;
 
-    /** @param host the last that a VM had it on */
+    /**
+     * A volume's row.
+     *
+     * @param host the last that a VM had it on */
     public record Volume(
             long id,
             String name,

@@ -8,6 +8,7 @@ import dev.drover.agent.libvirt.Hypervisor.State;
 import dev.drover.agent.vm.VmRecord.Phase;
 import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.HostFault;
+import dev.drover.protocol.agent.MachineModel;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
 import dev.drover.protocol.agent.VmOperation;
@@ -37,6 +38,7 @@ final class Machine {
     private final Operations operations;
     private volatile @Nullable Step step;
     private volatile @Nullable String madeIn;
+    private volatile @Nullable MachineModel bootedWith;
 
     /** Not stored: after a restart, half-done work waits for its order, which shows that it is still wanted. */
     private Order.@Nullable StartVm order;
@@ -167,7 +169,7 @@ final class Machine {
             // A start that failed may still have worked, as when the daemon died answering: its state decides.
             startFailure = result.failure();
             if (startFailure == null && !leases.isNeeded()) {
-                writer.note(record().started(result.at()));
+                writer.note(record().bootedWith(bootedWith).started(result.at()));
             }
         } else if (result.failure() == null && record().stop() == null) {
             return boot(record().cloned(result.at(), madeIn));
@@ -215,7 +217,7 @@ final class Machine {
                                         new Snapshots.Subject(start.attempt(), start.vm(), null),
                                         requireNonNullElse(start.discarded(), List.of()));
                     }
-                    writer.booted(host.launcher().boot(start.attempt(), start.vm(), fenced.disks(), first));
+                    bootedWith = host.launcher().boot(start.attempt(), start.vm(), fenced.disks(), first);
                 });
     }
 
@@ -282,7 +284,7 @@ final class Machine {
                 || state == State.POWERED_OFF
                 || state == State.TERMINATED
                 || (state == State.CRASHED && startFailure == null)) {
-            writer.note(record().started(now));
+            writer.note(record().bootedWith(bootedWith).started(now));
         }
     }
 

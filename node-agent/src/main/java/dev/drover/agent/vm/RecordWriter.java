@@ -3,7 +3,6 @@ package dev.drover.agent.vm;
 import dev.drover.agent.libvirt.Hypervisor;
 import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.HostFault;
-import dev.drover.protocol.agent.MachineModel;
 import dev.drover.protocol.agent.MigrationEndpoint;
 import dev.drover.protocol.agent.Report;
 import java.io.IOException;
@@ -37,11 +36,8 @@ final class RecordWriter {
 
     private volatile boolean diskFull;
 
-    /** Not stored, as the next boot tells it again. */
-    private volatile @Nullable MachineModel model;
-
     Report.VmReport report() {
-        return record.report(endpoint, paused, diskFull, model);
+        return record.report(endpoint, paused, diskFull);
     }
 
     /** Reports a guest that has been paused, or runs again. */
@@ -55,11 +51,6 @@ final class RecordWriter {
             diskFull = full;
             host.sink().accept(report());
         }
-    }
-
-    /** It goes out with the report of the start. */
-    void booted(MachineModel with) {
-        model = with;
     }
 
     String domain() {
@@ -101,7 +92,7 @@ final class RecordWriter {
 
     /** For what can wait for the next write. */
     void adopt(VmRecord next) {
-        boolean news = !next.report(endpoint, paused, diskFull, model).equals(report());
+        boolean news = !next.report(endpoint, paused, diskFull).equals(report());
         if (record.startedAt() == null && next.startedAt() != null) {
             paused = false;
         }

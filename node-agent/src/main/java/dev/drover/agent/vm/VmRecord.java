@@ -64,7 +64,15 @@ record VmRecord(
      * @param daemon the {@code --libvirt} setting that reaches the domain
      * @param arriving the guest comes by migration, and is never booted to start the attempt
      */
-    record Launch(Instant at, String daemon, boolean arriving) {}
+    record Launch(
+            Instant at,
+            String daemon,
+            boolean arriving,
+            @Nullable MachineModel model) {
+        Launch(Instant at, String daemon, boolean arriving) {
+            this(at, daemon, arriving, null);
+        }
+    }
 
     /** @param versions what a guest that migrates here must find: those that its source held */
     record Leasing(List<LeaseUse> uses, Map<String, Long> versions) {}
@@ -119,11 +127,7 @@ record VmRecord(
         return operation == null || operation.finishedAt() != null ? null : operation;
     }
 
-    VmReport report(
-            @Nullable MigrationEndpoint endpoint,
-            @Nullable Boolean paused,
-            boolean diskFull,
-            @Nullable MachineModel model) {
+    VmReport report(@Nullable MigrationEndpoint endpoint, @Nullable Boolean paused, boolean diskFull) {
         return new VmReport(
                 attempt,
                 disks.cloneStartedAt(),
@@ -134,7 +138,7 @@ record VmRecord(
                 over() ? outcome : null,
                 paused,
                 diskFull ? true : null,
-                model);
+                launch == null ? null : launch.model());
     }
 
     VmRecord storing(@Nullable String datastore, boolean kept) {
@@ -156,6 +160,12 @@ record VmRecord(
 
     VmRecord launched(Launch how) {
         return with(phase, how, startedAt, stop, outcome);
+    }
+
+    VmRecord bootedWith(@Nullable MachineModel model) {
+        return model == null || launch == null
+                ? this
+                : launched(new Launch(launch.at(), launch.daemon(), launch.arriving(), model));
     }
 
     /** libvirt never heard of it after all. Disks that are given up go with the end of the attempt. */

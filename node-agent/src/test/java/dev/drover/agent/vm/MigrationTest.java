@@ -203,7 +203,7 @@ class MigrationTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"1,600,did not finish", "600,1,no memory moved"})
+    @CsvSource({"1,600,did not finish", "600,1,nothing moved"})
     void oneThatDoesNotEndIsGivenUp(long deadline, long stall, String failure) throws IOException {
         source.timing = TestHost.timing(Duration.ofSeconds(deadline), Duration.ofSeconds(stall));
         source.restart();

@@ -184,7 +184,7 @@ public record Ovf(Document spec, Set<String> compressed, List<String> warnings) 
                 .with("firmware", uefi ? "uefi" : "bios")
                 .with(
                         "secureBoot",
-                        uefi && "true".equals(settings.get("bootOptions.efiSecureBootEnabled")) ? true : null)
+                        (uefi && "true".equals(settings.get("bootOptions.efiSecureBootEnabled"))) ? true : null)
                 .with(
                         "tpm",
                         items.stream()

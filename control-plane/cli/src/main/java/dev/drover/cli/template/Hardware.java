@@ -78,7 +78,7 @@ final class Hardware {
         };
         // OpenNebula's editor sets the flag whatever the firmware.
         Document all = spec.with("diskBus", bus)
-                .with("secureBoot", secure && spec.has("firmware") ? true : null)
+                .with("secureBoot", (secure && spec.has("firmware")) ? true : null)
                 .with("tpm", top.takeAll("TPM").stream().anyMatch(tpm -> !tpm.isEmpty()) ? true : null);
         if (("sata".equals(bus) || all.is("secureBoot") || (bus == null && all.has("os")))
                 && !all.text("machine").contains("q35")) {

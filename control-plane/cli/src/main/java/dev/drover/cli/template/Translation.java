@@ -76,7 +76,7 @@ final class Translation {
                 .with("datastore", datastore == null ? null : datastore(datastore))
                 .with(
                         "protect",
-                        lock != null && (lock.items() != null || !lock.is("no|none|unlock|false|0")) ? true : null)
+                        (lock != null && (lock.items() != null || !lock.is("no|none|unlock|false|0"))) ? true : null)
                 .with("nics", nics.isEmpty() ? null : nics)
                 .with("context", context == null ? null : reader.read(context))
                 .with("contextFiles", reader.files())

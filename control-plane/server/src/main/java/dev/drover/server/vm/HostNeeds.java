@@ -9,7 +9,7 @@ import dev.drover.protocol.api.vm.NicView;
 import dev.drover.protocol.api.vm.VmSpec;
 import java.util.List;
 import java.util.Optional;
-import java.util.SortedSet;
+import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +29,7 @@ final class HostNeeds {
 
     /** Absent for a VM that any host can run. */
     static @Nullable List<String> abilities(Blueprint vm, boolean movesDisks) {
-        SortedSet<String> needs = new TreeSet<>();
+        Set<String> needs = new TreeSet<>();
         HardwareSpec hardware = requireNonNullElse(vm.spec().hardware(), HardwareSpec.UNSTATED);
         Optional.ofNullable(hardware.machine())
                 .filter(type -> !type.equals("pc"))

@@ -55,7 +55,7 @@ final class VncPort {
         Semaphore viewers = new Semaphore(MOST_VIEWERS);
         try (ServerSocketChannel listener = ServerSocketChannel.open()) {
             try {
-                listener.bind(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), port));
+                listener.bind(new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), port));
             } catch (IOException e) {
                 throw Failure.failed(
                         "Port " + port + " cannot be had (" + e.getMessage() + "). Give another, or no --port.");
