@@ -20,8 +20,8 @@
   <modules>
     <module>control-plane/protocol</module>
     <module>persistence</module>
-    <module>control-plane/server</module>
     <module>control-plane/cli</module>
+    <module>control-plane/server</module>
     <module>node-agent</module>
     <module>deploy</module>
     <module>it-tests</module>
@@ -177,6 +177,16 @@
         <groupId>com.github.davidmoten</groupId>
         <artifactId>subethasmtp</artifactId>
         <version>7.2.2</version>
+      </dependency>
+      <dependency>
+        <groupId>com.nimbusds</groupId>
+        <artifactId>oauth2-oidc-sdk</artifactId>
+        <version>11.39</version>
+      </dependency>
+      <dependency>
+        <groupId>com.microsoft.playwright</groupId>
+        <artifactId>playwright</artifactId>
+        <version>1.64.0</version>
       </dependency>
       <dependency>
         <groupId>org.awaitility</groupId>

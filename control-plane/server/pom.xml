@@ -23,6 +23,21 @@
       <artifactId>drover-persistence</artifactId>
     </dependency>
     <dependency>
+      <!-- For its readers of job files. -->
+      <groupId>dev.drover</groupId>
+      <artifactId>drover-cli</artifactId>
+      <exclusions>
+        <exclusion>
+          <groupId>org.apache.commons</groupId>
+          <artifactId>commons-compress</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>com.nimbusds</groupId>
+      <artifactId>oauth2-oidc-sdk</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.apache.pekko</groupId>
       <artifactId>pekko-cluster-sharding-typed_2.13</artifactId>
     </dependency>
@@ -64,4 +79,49 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <directory>node_modules/@novnc/novnc</directory>
+        <targetPath>dev/drover/server/console/lib/novnc</targetPath>
+        <includes>
+          <include>core/**</include>
+          <include>vendor/**</include>
+          <include>LICENSE.txt</include>
+        </includes>
+      </resource>
+      <resource>
+        <directory>node_modules/@xterm/xterm</directory>
+        <targetPath>dev/drover/server/console/lib/xterm</targetPath>
+        <includes>
+          <include>lib/xterm.mjs</include>
+          <include>css/xterm.css</include>
+          <include>LICENSE</include>
+        </includes>
+      </resource>
+    </resources>
+    <plugins>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>console-libraries</id>
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>npm</executable>
+              <commandlineArgs>ci --ignore-scripts --prefer-offline --no-audit --no-fund --no-update-notifier --loglevel=error</commandlineArgs>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -250,8 +250,9 @@ class ApiIT {
                     String url = path.getKey().replaceAll("\\{\\w+}", "1");
                     String method = operation.getKey().toUpperCase(Locale.ROOT);
                     if (operation.getValue().has("security")) {
+                        // This server has no identity provider to sign in with.
                         assertThat(api.withToken(null).send(method, url, "").statusCode())
-                                .isEqualTo(200);
+                                .isEqualTo(method.equals("GET") ? 200 : 404);
                     } else {
                         assertRefused(
                                 api.withToken(null).send(method, url, method.equals("POST") ? HELD : ""),

@@ -67,7 +67,7 @@ class ConsoleApiIT {
                             "script-src 'self';",
                             "frame-ancestors 'none'",
                             "trusted-types 'none'")
-                    .doesNotContain("unsafe", "*");
+                    .doesNotContainPattern("(?<!style-src-elem 'self' ')unsafe|\\*");
             NEEDED.matcher(answer.body())
                     .results()
                     .map(found -> file.resolve(found.group(1)))
@@ -125,7 +125,7 @@ class ConsoleApiIT {
     }
 
     @Test
-    void aLinkFromAHostsSocketGivesTheSameShortLivedToken() {
+    void aLinkFromAHostsSocketGivesASessionThatEndsWithTheHostsCredential() {
         user("otto", "operator");
         String credential = Secrets.next();
         String invitation = JoinToken.parse(
@@ -135,12 +135,20 @@ class ConsoleApiIT {
         JsonNode voucher = admin.withToken(credential).post("/v1/agents/desk/users/otto/token");
         Api vouched = admin.withToken(voucher.get("token").asText());
         JsonNode session = Api.parse(redeem(secretOf(vouched)).body());
-        assertThat(session.get("expiresAt")).isEqualTo(voucher.get("expiresAt"));
+        assertThat(admin.withToken(session.get("token").asText())
+                        .send("POST", "/v1/logins", "")
+                        .statusCode())
+                .as("a second session, which would outlive a sign-out")
+                .isEqualTo(403);
         assertThat(admin.withToken(session.get("token").asText()).get("/v1/whoami"))
                 .isEqualTo(vouched.get("/v1/whoami"));
 
         String orphan = secretOf(vouched);
         admin.post("/v1/hosts/desk/revoke");
+        assertThat(admin.withToken(session.get("token").asText())
+                        .send("GET", "/v1/whoami", "")
+                        .statusCode())
+                .isEqualTo(401);
         assertThat(redeem(orphan).statusCode()).isEqualTo(401);
     }
 

@@ -3,349 +3,367 @@ package dev.drover.it;
 import static dev.drover.it.rig.Site.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.drover.it.rig.Api;
 import dev.drover.it.rig.Browser;
+import dev.drover.it.rig.Console;
 import dev.drover.it.rig.Guests;
+import dev.drover.it.rig.IdentityProvider;
+import dev.drover.it.rig.Result;
 import dev.drover.it.rig.Servers;
+import dev.drover.it.rig.Site;
+import dev.drover.protocol.Durations;
+import dev.drover.protocol.RefusedException;
+import dev.drover.protocol.Sizes;
 import java.io.IOException;
+import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.MethodOrderer;
-import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** The web console in Chromium. Links are made through one server, and the browser uses another. The cluster fills as the tests go. */
-@Tag("full")
-@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+/** Signing in, and a day's work, in Chromium. */
 class ConsoleIT {
     private static final String MARKUP = "<img src=x onerror=alert(1)><b>bold</b>";
-    private static final String SELF = System.getProperty("user.name");
 
     private static Servers cluster;
+    private static IdentityProvider provider;
     private static Api admin;
     private static Browser browser;
+    private static Console console;
+    private static int loginPort;
 
     @BeforeAll
     static void up() throws IOException, InterruptedException {
         cluster = new Servers();
-        cluster.start(2, 0);
+        provider = new IdentityProvider(cluster.client.scratch);
+        cluster.serverFlags.addAll(provider.serverFlags());
+        cluster.serverFlags.addAll(List.of("--oidc-role", "staff=user", "--oidc-role", "ops=operator"));
+        cluster.start(1, 0);
+        cluster.addHost("--libvirt", "private", "--accelerator", "tcg", "--memory", "2G")
+                .start();
         admin = cluster.all.get(0).api();
-        browser = new Browser(cluster.client.scratch.resolve("browser"));
+        browser = new Browser();
+        console = new Console(browser, cluster.all.get(0).url());
+        loginPort = Servers.freePort();
+        provider.start(console.url() + "/", "http://127.0.0.1:" + loginPort + "/");
+        Guests.addImage(cluster.all.get(0).site, "base");
+        cluster.awaitHostsUp();
     }
 
     @AfterEach
-    void nothingWasThrownBlockedOrFetchedFromElsewhere() {
-        List<String> faults = List.copyOf(browser.faults);
-        browser.faults.clear();
-        assertThat(faults).isEmpty();
-        assertThat(browser.requests)
-                .allMatch(url -> url.replaceFirst("^https:", "http:").startsWith(served().url() + "/"));
+    void sound() {
+        console.assertSound();
     }
 
     @AfterAll
     static void down() {
         try (Servers servers = cluster;
+                IdentityProvider signIn = provider;
                 Browser tab = browser) {
-            admin.column("/v1/jobs?state=queued,starting,running", "id")
-                    .forEach(id -> admin.send("POST", "/v1/jobs/" + id + "/cancel", ""));
             admin.column("/v1/vms", "id").forEach(id -> {
                 admin.post("/v1/vms/" + id + "/delete");
                 admin.awaitVm(id, "deleted");
             });
-            eventually().until(() -> admin.list("/v1/jobs?state=stopping").isEmpty());
-            if (!admin.list("/v1/lockspaces").isEmpty()) {
-                cluster.hosts.forEach(
-                        host -> admin.post("/v1/hosts/" + host.name + "/leave-lockspaces", Map.of("all", true)));
-            }
         }
     }
 
-    private static Servers.Server served() {
-        return cluster.all.get(1);
+    private static Api browsersToken() {
+        return admin.withToken((String) browser.page.evaluate("JSON.parse(localStorage['drover.login']).token"));
     }
 
-    private static Api user(String name, String role) {
-        admin.post("/v1/users", Map.of("name", name, "role", role));
-        return admin.withToken(
-                admin.post("/v1/tokens", Map.of("user", name)).get("token").asText());
+    private static int statusOf(Api api) {
+        return api.send("GET", "/v1/whoami", "").statusCode();
     }
 
-    private static String secretOf(Api maker) {
-        return maker.post("/v1/logins").get("token").asText();
-    }
-
-    private static void signIn(Api as) {
-        browser.open(served().url() + "/#login=" + secretOf(as));
-        browser.awaitText("#bar", "live", as.get("/v1/whoami").get("name").asText());
-    }
-
-    private static void visit(String address, String... expected) {
-        browser.evaluate("location.hash = %s", "#/" + address);
-        browser.awaitText("main", expected);
-    }
-
-    private static void look(String picture, String address, String... expected) throws IOException {
-        visit(address, expected);
-        browser.photograph(picture);
-        assertThat(browser.texts(".problem")).isEmpty();
-        assertThat(browser.texts("main").get(0)).doesNotContain("undefined", "NaN", "[object");
+    private static void signInAtProvider(String person, String button) {
+        browser.open(console.url() + "/console/icon.svg");
+        browser.page.evaluate("localStorage.clear()");
+        browser.open(console.url() + "/#/jobs");
+        browser.click("button", "Sign in with 127.0.0.1");
+        browser.fill("person", person);
+        browser.click("button", button);
     }
 
     @Test
-    @Order(1)
-    void aLinkSignsInOnceAndSigningOutRevokesItsToken() throws IOException {
-        browser.open(served().url());
-        browser.awaitText("main", "drover console");
-        browser.photograph("sign-in");
+    void theProvidersGroupsGiveARoleAndAnAccount() throws IOException {
+        provider.put("1", "olga", "staff", "ops", "physics");
+        signInAtProvider("1", "Allow");
+        browser.awaitText("#bar", "olga", "operator");
+        assertThat(browser.page.url()).isEqualTo(console.url() + "/#/jobs");
+        Api olga = browsersToken();
+        olga.post("/v1/accounts", Map.of("name", "lab", "members", List.of("@physics")));
+        assertThat(olga.get("/v1/users/olga/accounts").get("accounts").toString())
+                .isEqualTo("[\"lab\"]");
+        olga.send("DELETE", "/v1/accounts/lab", "");
+        assertThat(olga.send("POST", "/v1/tokens", "{}").statusCode())
+                .as("a token that would outlast the sign-in")
+                .isEqualTo(403);
 
-        String link = cluster.client.drover("console").ok().lines().toList().get(1);
-        browser.open(link);
-        browser.awaitText("#bar", SELF, "admin", "live");
-        assertThat(browser.evaluate("location.href").asText()).isEqualTo(served().url() + "/#/");
-        assertThat(admin.column("/v1/tokens", "note")).containsOnlyOnce("console");
-
-        browser.click("button", "Sign out");
-        browser.awaitText("main", "drover console");
-        eventually()
-                .untilAsserted(
-                        () -> assertThat(admin.column("/v1/tokens", "note")).doesNotContain("console"));
-        browser.open(link);
-        browser.awaitText("main", "That link has been used");
+        provider.put("1", "olga", "staff");
+        signInAtProvider("1", "Allow");
+        browser.awaitText(".who", "olga");
+        assertThat(olga.get("/v1/whoami").get("role").asText()).isEqualTo("user");
     }
 
     @Test
-    @Order(2)
-    void everyPageOfAnEmptyClusterSaysSo() throws IOException {
-        signIn(admin);
-        look("empty-overview", "", "No host has joined", "Nothing needs attention");
-        look("empty-jobs", "jobs", "No job has been submitted");
-        look("empty-vms", "vms", "There are no VMs");
-        look("empty-timeline", "timeline", "Nothing was dispatched");
-        look("empty-hosts", "hosts", "No host has joined yet");
-        look("empty-lockspaces", "lockspaces", "There are no lockspaces");
-        look("empty-usage", "usage", "Nothing ran");
-        visit("jobs/999", "There is no job");
-        visit("nowhere", "There is no such page");
+    @Tag("full")
+    void aProviderThatRefusesOrHangsSignsNobodyIn() throws IOException {
+        signInAtProvider("", "Refuse");
+        browser.awaitText(".problem", "not today");
+        browser.photograph("sign-in-refused");
+        provider.put("2", "guest", "visitors");
+        provider.put("3", "root", "ops");
+        provider.put("4", "ben", "staff");
+        provider.put("5", "ben", "ops");
+        signInAtProvider("4", "Allow");
+        browser.awaitText(".who", "ben");
+        Map.of("2", "None of the groups", "3", "is root", "5", "Someone else has signed in as 'ben'")
+                .forEach((person, why) -> {
+                    signInAtProvider(person, "Allow");
+                    browser.awaitText(".problem", why);
+                });
+        browser.open(console.url() + "/?code=stolen&state=other");
+        browser.awaitText(".problem", "not begun in this tab");
+        assertThat(admin.send(
+                                "POST",
+                                "/v1/sign-in/finish",
+                                Api.write(Map.of(
+                                        "code",
+                                        "made-up",
+                                        "verifier",
+                                        "v".repeat(43),
+                                        "redirectUri",
+                                        console.url() + "/")))
+                        .body())
+                .contains("invalid_grant");
+
+        cluster.client.signal("STOP", provider.pid());
+        try {
+            browser.click("button", "Sign in with 127.0.0.1");
+            assertThat(statusOf(admin)).isEqualTo(200);
+            browser.awaitText(".problem", "does not answer");
+        } finally {
+            cluster.client.signal("CONT", provider.pid());
+        }
     }
 
     @Test
-    @Order(3)
-    void theFormsCreateWorkWhoseTextStaysText() throws IOException {
-        cluster.addHost("--libvirt", "private", "--accelerator", "tcg", "--memory", "2G")
-                .start();
-        cluster.addHost("--libvirt", "off", "--memory", "2G").start();
-        cluster.awaitHostsUp();
-        Guests.addImage(cluster.all.get(0).site, "base");
-        signIn(admin);
+    void aLaptopLogsInAndOut() throws IOException {
+        provider.put("6", "cleo", "staff");
+        try (Site laptop = new Site()) {
+            laptop.environment.remove("DROVER_CONFIG");
+            Path said = Files.createFile(laptop.scratch.resolve("said"));
+            CompletableFuture<Result> login = CompletableFuture.supplyAsync(
+                    () -> laptop.run(List.of(
+                            "sh",
+                            "-c",
+                            "exec \"$0\" login \"$@\" 2>said",
+                            System.getProperty("drover.distribution") + "/bin/drover",
+                            console.url(),
+                            "--port",
+                            Integer.toString(loginPort),
+                            "--ca-file",
+                            cluster.all
+                                    .get(0)
+                                    .site
+                                    .data
+                                    .resolve("server/ca.pem")
+                                    .toString())),
+                    task -> new Thread(task).start());
+            eventually().untilAsserted(() -> assertThat(Site.read(said)).containsPattern("http.*\n"));
+            browser.open(Site.read(said).lines().toList().get(1));
+            browser.fill("person", "6");
+            browser.click("button", "Allow");
+            assertThat(login.join().ok()).isEqualTo("Signed in as cleo, with the role user\n");
+            assertThat(laptop.drover("whoami").ok()).contains("cleo");
 
-        visit("jobs/new", "Commands");
-        browser.fill(
-                "program",
-                "printf '\\033[31m%s\\033[0m\\n' '" + MARKUP + "'; until [ -e '" + cluster.client.scratch
-                        + "/go' ]; do sleep 0.2; done; echo later");
-        browser.fill("name", MARKUP);
-        browser.fill("array", "nonsense");
+            Api cleo = admin.withToken(Api.parse(Site.read(laptop.scratch.resolve(".config/drover/client.json")))
+                    .get("token")
+                    .asText());
+            laptop.drover("logout").ok();
+            assertThat(statusOf(cleo)).isEqualTo(401);
+            assertThat(laptop.drover("whoami").err()).contains("drover login");
+        }
+    }
+
+    @Test
+    void signingOutOrInAgainEndsTheSessionAlsoOfAUnixUserWithNoToken() throws IOException {
+        console.signIn(admin);
+        Api first = browsersToken();
+        admin.post(
+                "/v1/users",
+                Map.of(
+                        "name",
+                        System.getProperty("user.name"),
+                        "role",
+                        "admin",
+                        "allowRoot",
+                        true,
+                        "hosts",
+                        List.of("h1")));
+        try (Site shell = new Site()) {
+            shell.environment.remove("DROVER_CONFIG");
+            shell.environment.put(
+                    "DROVER_SOCKET",
+                    Site.read(cluster.hosts.get(0).site.data.resolve("agent/socket"))
+                            .strip());
+            String link = shell.drover("console").ok().strip();
+            browser.open(link);
+            browser.awaitText(".who", "user");
+            Api second = browsersToken();
+            assertThat(List.of(statusOf(first), statusOf(second))).containsExactly(401, 200);
+
+            browser.click("button", "Sign out");
+            browser.awaitText("main", "drover console");
+            assertThat(statusOf(second)).isEqualTo(401);
+            browser.open(link);
+            browser.awaitText("main", "That link has been used");
+        }
+    }
+
+    @Test
+    void aScriptIsReadAsTheCliReadsItAndItsTextStaysText() {
+        console.signIn(admin);
+        console.visit("jobs/new", "Script");
+        String script =
+                "#!/bin/sh\n#SBATCH --array=1-3 -c 2 --switches=1\nprintf '\\033[31m%s\\033[0m\\n' '" + MARKUP + "'\n";
+        browser.fill("text", script, "name", " " + MARKUP + " ", "memoryBytes", "2");
+        console.visit("jobs", "Submit a job");
+        browser.page.goBack();
         browser.click("button", "Submit");
-        browser.awaitText(".problem", "nonsense");
+        browser.awaitText(".problem", "Memory: '2' has no unit");
+        browser.fill("memoryBytes", "0.25G");
+        browser.click("button", "Submit");
+        browser.awaitText(".problem", "Directory is missing");
+        browser.fill("directory", cluster.client.scratch.toString());
+        browser.click("button", "Submit");
+        browser.awaitText(".warnings", "--switches");
         browser.photograph("submit-job");
-        browser.fill("array", " ");
+        assertThat(admin.list("/v1/jobs?nameContains=BOLD")).isEmpty();
+
         browser.click("button", "Submit");
-        browser.awaitText(".log", MARKUP);
-        browser.awaitText(".heading", MARKUP, "running");
-        Files.createFile(cluster.client.scratch.resolve("go"));
-        browser.awaitText(".heading", "succeeded");
-        browser.awaitText(".log", "later");
-        assertThat(browser.texts(".log")).containsExactly(MARKUP + "\nlater\n");
+        browser.awaitText(".heading", MARKUP, "succeeded");
+        JsonNode job = admin.list("/v1/jobs?nameContains=BOLD").get(0);
+        assertThat(Stream.of("/counts/succeeded", "/spec/cpus", "/spec/memoryBytes", "/spec/name", "/spec/script")
+                        .map(field -> job.at(field).asText()))
+                .containsExactly("3", "2", Integer.toString(256 << 20), MARKUP, script);
+        console.visit("jobs/" + job.get("id").asText() + ".2", "Output", MARKUP + "\n");
         assertThat(browser.texts("main img, main b")).isEmpty();
-        visit("jobs", "Submit a job", MARKUP);
-        assertThat(browser.texts("main img, main b")).isEmpty();
-
-        visit("vms/new", "Image", "base");
-        browser.fill("name", "web");
-        browser.fill("count", "2");
-        browser.fill("cpus", "0.75");
-        browser.fill("memory", "64");
-        browser.photograph("create-vms");
-        browser.click("button", "Create");
-        browser.awaitText("tbody", "web-1", "web-2", "running");
-        assertThat(admin.list("/v1/vms"))
-                .hasSize(2)
-                .allMatch(vm -> vm.at("/spec/memoryBytes").asLong() == 64 << 20);
-        browser.press("j");
-        browser.press("Enter");
-        browser.awaitText("main", "web-2", "Serial console", Guests.MARKER);
-    }
-
-    @Test
-    @Order(4)
-    void theBrowserItselfRefusesMarkup() {
-        signIn(admin);
-        assertThat(browser.evaluate("try { document.body.innerHTML = %s } catch (refusal) { refusal.name }", MARKUP)
-                        .asText())
+        assertThat(browser.page.evaluate(
+                        "text => { try { document.body.innerHTML = text } catch (refusal) { return refusal.name } }",
+                        MARKUP))
                 .isEqualTo("TypeError");
-        browser.evaluate("document.body.setAttribute('style', 'color: red')");
-        eventually().until(() -> browser.faults.toString().contains("style-src"));
         browser.faults.clear();
     }
 
     @Test
-    @Order(5)
-    void eachRoleIsOfferedItsOwnActions() {
-        Api ada = user("ada", "user");
-        String own = ada.submit("true", "held", true);
-        String anothers = admin.submit("echo private", "held", true);
-
-        signIn(user("vera", "viewer"));
-        visit("jobs", "ada");
-        assertThat(browser.texts(".action")).isEmpty();
-
-        signIn(ada);
-        visit("jobs/" + anothers, "held", "History");
-        assertThat(browser.texts(".action")).isEmpty();
-        assertThat(browser.texts("main").get(0)).doesNotContain("private");
-        visit("hosts/h2", "Slots");
-        assertThat(browser.texts(".action")).isEmpty();
-        visit("jobs/" + own, "Why it waits");
-        assertThat(browser.texts(".action")).containsExactly("Release", "Cancel");
-        browser.click("button", "Cancel");
-        browser.click("dialog button", "Cancel job " + own);
-        admin.awaitJob(own, "cancelled");
-        admin.send("DELETE", "/v1/users/ada", "");
-        browser.awaitText("main", "Your session has ended");
-
-        signIn(user("olga", "operator"));
-        visit("jobs/" + anothers, "echo private");
-        browser.click("button", "Release");
-        browser.awaitText(".heading", "succeeded");
-        visit("hosts/h2", "Slots");
-        browser.click("button", "Drain");
-        browser.click("dialog button", "Drain h2");
-        browser.awaitText(".heading", "draining");
-        browser.click("button", "Resume");
-        eventually().until(() -> !admin.get("/v1/hosts/h2").get("draining").asBoolean());
-    }
-
-    @Test
-    @Order(6)
-    void listsArePagedFromTheNewestAndFollowABurstWithFewRequests() {
-        signIn(admin);
-        browser.press("2");
-        browser.awaitText("main", "Submit a job");
-        "/burst".chars().forEach(key -> browser.press(Character.toString(key)));
-        browser.press("Enter");
-        browser.awaitText("main", "Nothing matches");
-        browser.requests.clear();
-        long began = System.nanoTime();
-        List<String> ids = new ArrayList<>();
-        for (int i = 0; i < 60; i++) {
-            ids.add(0, admin.submit("sleep 0.3", "name", "burst", "cpus", 0.5));
+    void theServerReadsNoFileOfItsOwnForAJobFile() throws IOException {
+        Path secret = Files.writeString(cluster.client.scratch.resolve("list"), "hidden\n");
+        for (String line : List.of(
+                "queue x from " + secret,
+                "queue x matching " + secret + "*",
+                "include : " + secret + "\nqueue",
+                "include ifexist : " + secret + "\nqueue")) {
+            HttpResponse<String> answer = admin.send(
+                    "POST",
+                    "/v1/job-files",
+                    Api.write(Map.of(
+                            "text", "executable = /bin/echo\narguments = $(x)\n" + line + "\n", "directory", "/")));
+            assertThat(answer.statusCode()).isEqualTo(400);
+            assertThat(answer.body()).contains("which the server cannot read").doesNotContain("hidden");
         }
-        eventually()
-                .untilAsserted(() -> assertThat(browser.texts("td:first-child")).isEqualTo(ids.subList(0, 50)));
-        assertThat(browser.requests.stream()
-                        .filter(url -> url.contains("/v1/jobs"))
-                        .count())
-                .as("lists fetched, at one a second")
-                .isLessThanOrEqualTo(
-                        2 + Duration.ofNanos(System.nanoTime() - began).toSeconds());
-        browser.click("a", "Next page");
-        eventually()
-                .untilAsserted(() -> assertThat(browser.texts("td:first-child")).isEqualTo(ids.subList(50, 60)));
-        assertThat(admin.list("/v1/vms?order=newest&limit=1&state=running,starting"))
-                .extracting(vm -> vm.at("/spec/name").asText())
-                .containsExactly("web-2", "web-1");
-        assertThat(admin.list("/v1/vms?owner=olga")).isEmpty();
     }
 
     @Test
-    @Order(7)
-    void everyPageOfABusyClusterShowsIt() throws IOException {
-        signIn(admin);
-        for (String name : List.of("san", "nfs")) {
-            Path file = Files.createFile(cluster.client.scratch.resolve(name));
-            admin.post(
-                    "/v1/lockspaces",
-                    Map.of(
-                            "name",
-                            name,
-                            "path",
-                            file.toString(),
-                            "host",
-                            "h1",
-                            "sectorBytes",
-                            512,
-                            "ioTimeoutSeconds",
-                            2));
+    void aRefusedFormNamesItsFieldAndMakesNothingTwiceAndAVmHasAScreen() {
+        admin.post("/v1/users", Map.of("name", "ada"));
+        admin.post("/v1/quotas/ada/alter", Map.of("unfinished", 1));
+        console.signIn(admin.withToken(
+                admin.post("/v1/tokens", Map.of("user", "ada")).get("token").asText()));
+        console.visit("vms/new", "Image", "base");
+        browser.fill("image", "base", "name", "web", "count", "2");
+        for (List<String> wrong : List.of(
+                List.of("cpus", "0,5", "CPUs: '0,5' is not a number", "0.5"),
+                List.of("cloudInit.sshKeys", "~/.ssh/id.pub", "is not a public key", ""),
+                List.of("memoryBytes", "1K", "Memory is 1K, which is out of range. Give a value from 2M", "16M"))) {
+            browser.fill(wrong.get(0), wrong.get(1));
+            browser.click("button", "Create");
+            browser.awaitText(".problem", wrong.get(2));
+            browser.fill(wrong.get(0), wrong.get(3));
         }
-        admin.post("/v1/hosts/h1/join-lockspaces", Map.of("all", true, "async", true));
-        admin.post("/v1/hosts/h2/join-lockspaces", Map.of("names", List.of("san")));
-        admin.post("/v1/leases", Map.of("name", "san/db"));
-        String holder = admin.submit(
-                "while date; do sleep 1; done",
-                "name",
-                "report",
-                "memoryBytes",
-                512 << 20,
-                "leases",
-                List.of(Map.of("lease", "san/db")));
-        admin.awaitJob(admin.submit("exit 3", "name", "nightly"), "failed");
-        admin.awaitJob(holder, "running");
-        String waiting = admin.submit("true", "name", "train", "gpus", 1);
-        String array = admin.submit(
-                "sleep 3", "name", "render", "memoryBytes", 256 << 20, "array", Map.of("indices", "1-200"));
+        browser.click("button", "Create");
+        browser.awaitText(".problem", "1 of 2 were made");
+        browser.photograph("create-vms");
+        admin.post("/v1/quotas/ada/alter", Map.of("unfinished", 2));
+        browser.fill("memoryBytes", "32M");
+        browser.click("button", "Create");
+        browser.awaitText("tbody", "web-1", "web-2", "running");
+        assertThat(admin.list("/v1/vms?owner=ada"))
+                .extracting(vm -> vm.at("/spec/memoryBytes").asInt() >> 20)
+                .containsExactly(16, 32);
 
-        look("jobs", "jobs", "render", "train", "nightly");
-        look("job-waiting", "jobs/" + waiting, "Why it waits", "is too small");
-        look("job-array", "jobs/" + array, "Members", "running");
-        look("vms", "vms", "web-1");
-        look("vm", "vms/" + admin.get("/v1/vms/web-1").get("id").asText(), Guests.MARKER, "clone finished", "Memory:");
-        look("timeline", "timeline", "Slowest hosts", "2 VMs", "job " + holder);
-        look("timeline-vms", "timeline?kind=vm&axis=clock", "Slowest hosts", "2 VMs");
-        assertThat(browser.evaluate("[...document.querySelectorAll('.bar[role]')].map(bar => bar.ariaLabel)"))
-                .hasSize(2)
-                .allMatch(bar -> bar.asText().matches("queued .*, placed .*, clone .*, start .*"));
-        look("hosts", "hosts", "Owner load", "h1", "h2");
-        look("host", "hosts/h1", "Slots", "claimed", "VM ");
-        look("lockspaces", "lockspaces", "nfs", "job " + holder + " on h");
-        look("lockspace", "lockspaces/san", "On the disk", "joined");
-        look("usage", "usage", "CPU hours given", SELF);
-        look("job", "jobs/" + holder, "Output", "CPUs:", "History");
-        look("overview", "", "2 VMs", "nightly failed");
-        visit("?minutes=60", "2 VMs started", "Latest events");
-        admin.send("POST", "/v1/jobs/" + array + "/cancel", "");
+        console.visit("vms/web-1", "Connected", Guests.MARKER);
+        eventually()
+                .until(() -> browser.page
+                        .evaluate(
+                                "(canvas => canvas.getContext('2d').getImageData(0, 0, canvas.width || 1, 16).data.some((byte, at) => at % 4 < 3 && byte))(document.querySelector('.screen canvas'))")
+                        .equals(true));
+        browser.click("button", "Delete");
+        browser.page.goBack();
+        eventually().untilAsserted(() -> assertThat(browser.texts("dialog")).isEmpty());
     }
 
-    @Test
-    @Order(8)
-    void itSaysWhenTheServerIsGoneAndCatchesUpWhenItIsBack() throws IOException {
-        // Over plain HTTP the session would end with the server.
-        browser.open(served().url().replace("http:", "https:") + "/#login=" + secretOf(admin));
-        browser.awaitText("#bar", "live");
-        visit("", "Queue depth");
-        served().signal("TERM");
-        browser.awaitText("#outage", "No answer from the server");
-        browser.photograph("gone-overview");
-        visit("timeline", "Dispatch timeline");
-        assertThat(browser.evaluate("document.querySelector('main').ariaBusy").asText())
-                .isEqualTo("true");
-        browser.photograph("gone-timeline");
-        served().awaitExit();
-        String missed = admin.submit("true");
-        admin.awaitJob(missed, "succeeded");
-
-        served().start();
-        served().awaitReady();
-        browser.awaitText("#bar", "live");
-        assertThat(browser.texts("#outage")).containsExactly("");
-        browser.awaitText("tbody", "job " + missed);
+    @ParameterizedTest
+    @Tag("full")
+    @ValueSource(
+            strings = {
+                "2G",
+                "1.5GiB",
+                "4 gb",
+                ".5k",
+                "512b",
+                "2",
+                "0,5G",
+                "-1G",
+                "2Gi",
+                "1e3M",
+                "90s",
+                "1h30m",
+                "01:30:00",
+                "1.5d",
+                "1:30",
+                "5ms",
+                "1m1h",
+                "2H",
+                "0.1s"
+            })
+    void aFormTakesTheSizesAndDurationsThatTheCliTakes(String text) {
+        browser.open(console.url());
+        Map<String, Function<String, Long>> readers =
+                Map.of("size", Sizes::parse, "duration", typed -> Durations.seconds(Durations.parse(typed)));
+        readers.forEach((name, reader) -> {
+            String expected;
+            try {
+                expected = reader.apply(text).toString();
+            } catch (RefusedException e) {
+                expected = "refused";
+            }
+            assertThat(browser.page.evaluate(
+                            "async ([name, text]) => { const values = await import('/console/values.js'); try { return String(values[name](text)) } catch { return 'refused' } }",
+                            List.of(name, text)))
+                    .as(name)
+                    .isEqualTo(expected);
+        });
     }
 }

@@ -136,13 +136,13 @@ class ImageCopiesIT {
         assertThat(cluster.client.drover("image", "list").ok())
                 .containsPattern("lost .* 0 +no server that is up has its bytes");
         assertThat(doctor()).contains("No server that is up has the bytes of 'lost'", "drover image add");
-        try (Browser browser = new Browser(cluster.client.scratch.resolve("browser"))) {
+        try (Browser browser = new Browser()) {
             browser.open(first.url() + "/#login="
                     + first.api().post("/v1/logins").get("token").asText());
             browser.awaitText("main", "The image lost is missing");
             browser.photograph("missing-image");
-            browser.evaluate("location.hash = '#/vms/new'");
-            browser.awaitText("select", "lost (missing");
+            browser.page.evaluate("location.hash = '#/images'");
+            browser.awaitText("main", "no server that is up has its bytes");
             assertThat(browser.faults).isEmpty();
         }
 

@@ -159,7 +159,7 @@ class StaleStateIT {
     void theConsoleSaysSoOfADownHost() throws IOException {
         loseAgent();
         eventually().until(() -> !api.list("/v1/hosts?state=down").isEmpty());
-        try (Browser browser = new Browser(site.scratch.resolve("browser"))) {
+        try (Browser browser = new Browser()) {
             browser.open(site.drover("console")
                     .ok()
                     .lines()
@@ -169,7 +169,7 @@ class StaleStateIT {
             browser.awaitText("main", "local is down", "1 stale", "3 stale");
             for (String page :
                     List.of("vms", "lockspaces", "vms/" + vm, "lockspaces/one", "jobs", "hosts/local", "jobs/" + job)) {
-                browser.evaluate("location.hash = %s", "#/" + page);
+                browser.page.evaluate("address => { location.hash = address }", "#/" + page);
                 browser.awaitText("main", page.equals("lockspaces") ? "?" : ", stale", "local is down, " + STALE);
                 browser.photograph("stale-" + page.replace('/', '-'));
                 assertThat(browser.texts("main").get(0)).doesNotContain("undefined", "null", "[object");

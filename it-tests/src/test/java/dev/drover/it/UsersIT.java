@@ -36,7 +36,11 @@ class UsersIT {
 
     /** Who may use each route. The scheduler is paused before it is resumed. */
     private static final String TABLE = """
-            anyone GET /healthz /readyz
+            anyone GET /healthz /readyz /v1/sign-in
+            anyone POST /v1/sign-in /v1/sign-in/finish
+            viewer POST /v1/sign-out
+            viewer GET /v1/trends /v1/scheduler/unplaceable
+            user POST /v1/job-files
             invited POST /v1/agents/{host}/join
             agent POST /v1/agents/{host}/users/{name}/token
             agent GET /v1/agents/{host} /v1/agents/{host}/link /v1/agents/{host}/images/{sha256}
@@ -199,7 +203,7 @@ class UsersIT {
                 + (path.equals("/v1/events") ? "?follow=false" : "");
         assertThat(status(admin.withToken(null), method, url))
                 .as("%s %s with no token", method, path)
-                .isEqualTo(least.equals("anyone") ? 200 : 401);
+                .isEqualTo(!least.equals("anyone") ? 401 : method.equals("GET") ? 200 : 404);
         callers.forEach((role, api) -> {
             boolean admitted = least.equals("anyone")
                     || least.equals(role)
@@ -207,8 +211,8 @@ class UsersIT {
                             && List.of("viewer", "user").contains(least)
                             && !path.startsWith("/v1/tokens"))
                     || (ROLES.contains(least) && ROLES.indexOf(role) > ROLES.indexOf(least));
-            // A body has it refused after its role is checked, since it would restart the servers.
-            assertThat(api.send(method, url, path.equals("/v1/keys/rotate") ? "x" : "")
+            // A body has it refused after its role is checked, since it would restart the servers or end the token.
+            assertThat(api.send(method, url, path.matches("/v1/(keys/rotate|sign-out)") ? "x" : "")
                             .statusCode())
                     .as("%s %s as %s", method, path, role)
                     .isIn(admitted ? List.of(200, 201, 204, 400, 404) : List.of(403));

@@ -87,6 +87,7 @@ class VmDevicesIT {
         assertThat(refusal("volume delete data")).contains("VM " + guest.id);
         drover("vm disk detach writer data");
         guest.run("test ! -e /dev/vdc");
+        assertThat(refusal("host remove " + farm.hostOf(guest.id).name)).contains("data of root");
         drover("vm screenshot writer screen.png");
         assertThat(farm.user.scratch.resolve("screen.png")).isNotEmptyFile();
         drover("volume delete data");

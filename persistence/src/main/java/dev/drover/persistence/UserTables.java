@@ -1,5 +1,7 @@
 package dev.drover.persistence;
 
+import static java.util.Objects.requireNonNull;
+
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -17,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 public final class UserTables {
     private static final String TOKEN = "id, sha256, account, note, origin, created_at, expires_at";
 
-    private static final String LOGIN = "id, sha256, account, maker_sha256, claim, expires_at";
+    private static final String LOGIN = "id, sha256, account, maker_sha256, claim, expires_at, session";
+    private static final String USER = "name, role, added_at, hosts, subject, groups, groups_until, by_provider";
 
     /** Ends a query that is given a token's hash, and has no row if that token was revoked. */
     static final String MAKERS = "makers || id FROM token WHERE sha256 = ? AND NOT revoked LIMIT 1";
@@ -29,7 +32,21 @@ public final class UserTables {
             String name,
             String role,
             Instant addedAt,
-            @Nullable List<String> hosts) {}
+            @Nullable List<String> hosts,
+            @Nullable SignIn signIn) {
+        public boolean wasAddedByAdmin() {
+            return signIn == null || !signIn.madeUser();
+        }
+    }
+
+    /**
+     * A user's last sign-in with the identity provider.
+     *
+     * @param subject the provider's own lasting name for them
+     * @param until when its word on their groups lapses
+     * @param madeUser no admin has added them
+     */
+    public record SignIn(String subject, List<String> groups, Instant until, boolean madeUser) {}
 
     /**
      * A token that has not been revoked.
@@ -49,7 +66,7 @@ public final class UserTables {
     public record ShutOut(String name, Instant since) {}
 
     /**
-     * A login link that has not been used.
+     * A login link that has not been used, or the session that one from a host's socket was exchanged for.
      *
      * @param makerSha256 that of the token that made it
      * @param claim what that token says, if it came from a host's socket and so has no row
@@ -60,7 +77,8 @@ public final class UserTables {
             String user,
             String makerSha256,
             @Nullable String claim,
-            Instant expiresAt) {}
+            Instant expiresAt,
+            boolean session) {}
 
     /** All that there is, and the database's time when it was read. */
     public record Contents(
@@ -116,7 +134,7 @@ public final class UserTables {
 
     public Contents contents() {
         return new Contents(
-                handle.select("SELECT name, role, added_at, hosts FROM account ORDER BY name")
+                handle.select("SELECT " + USER + " FROM account ORDER BY name")
                         .map(UserTables::user)
                         .list(),
                 handle.select("SELECT " + TOKEN + " FROM token WHERE NOT revoked ORDER BY id")
@@ -137,7 +155,34 @@ public final class UserTables {
     public User putUser(String name, String role) {
         return handle.select("""
                         INSERT INTO account (name, role) VALUES (?, ?)
-                        ON CONFLICT (name) DO UPDATE SET role = excluded.role RETURNING name, role, added_at, hosts""", name, role).map(UserTables::user).one();
+                        ON CONFLICT (name) DO UPDATE SET role = excluded.role, by_provider = false RETURNING\s""" + USER, name, role).map(UserTables::user).one();
+    }
+
+    /** Adds the user if they are new. */
+    public int signIn(String name, String role, SignIn signIn) {
+        return handle.execute(
+                """
+                INSERT INTO account (name, role, subject, groups, groups_until, by_provider) VALUES (?, ?, ?, ?::text[], ?, ?)
+                ON CONFLICT (name) DO UPDATE
+                SET role = excluded.role, subject = excluded.subject, groups = excluded.groups, groups_until = excluded.groups_until""",
+                name,
+                role,
+                signIn.subject(),
+                Rows.texts(signIn.groups()),
+                signIn.until().atOffset(ZoneOffset.UTC),
+                signIn.madeUser());
+    }
+
+    /** One that stands on no other. */
+    public Token addSignInToken(String sha256, String user, Instant expiry) {
+        return handle.select(
+                        "INSERT INTO token (sha256, account, note, expires_at) VALUES (?, ?, 'sign-in', ?) RETURNING "
+                                + TOKEN,
+                        sha256,
+                        user,
+                        expiry.atOffset(ZoneOffset.UTC))
+                .map(UserTables::token)
+                .one();
     }
 
     public int setHosts(String name, @Nullable List<String> hosts) {
@@ -221,15 +266,22 @@ public final class UserTables {
                 .list();
     }
 
-    public Login addLogin(String sha256, String user, String makerSha256, @Nullable String claim, Duration lifetime) {
+    public Login addLogin(
+            String sha256,
+            String user,
+            String makerSha256,
+            @Nullable String claim,
+            Duration lifetime,
+            boolean session) {
         return handle.select(
-                        "INSERT INTO login (sha256, account, maker_sha256, claim, expires_at) VALUES (?, ?, ?, ?, now() + ? * interval '1 second') RETURNING "
+                        "INSERT INTO login (sha256, account, maker_sha256, claim, expires_at, session) VALUES (?, ?, ?, ?, now() + ? * interval '1 second', ?) RETURNING "
                                 + LOGIN,
                         sha256,
                         user,
                         makerSha256,
                         claim,
-                        lifetime.toSeconds())
+                        lifetime.toSeconds(),
+                        session)
                 .map(UserTables::login)
                 .one();
     }
@@ -256,11 +308,23 @@ public final class UserTables {
                 row.getString(3),
                 row.getString(4),
                 row.getString(5),
-                Rows.time(row, 6));
+                Rows.time(row, 6),
+                row.getBoolean(7));
     }
 
     private static User user(ResultSet row, StatementContext context) throws SQLException {
-        return new User(row.getString(1), row.getString(2), Rows.time(row, 3), Rows.textsOrNull(row, 4));
+        return new User(
+                row.getString(1),
+                row.getString(2),
+                Rows.time(row, 3),
+                Rows.textsOrNull(row, 4),
+                row.getString(5) == null
+                        ? null
+                        : new SignIn(
+                                row.getString(5),
+                                requireNonNull(Rows.textsOrNull(row, 6)),
+                                Rows.time(row, 7),
+                                row.getBoolean(8)));
     }
 
     private static Token token(ResultSet row, StatementContext context) throws SQLException {

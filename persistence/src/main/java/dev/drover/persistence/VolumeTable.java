@@ -56,6 +56,11 @@ public final class VolumeTable {
                 limit);
     }
 
+    /** A few of the local ones whose files are on this host. */
+    public List<Volume> on(String host) {
+        return select("host = ? AND made AND datastore = 'local' AND NOT deleted ORDER BY name LIMIT 5", host);
+    }
+
     public long countOf(String owner) {
         return handle.select("SELECT count(*) FROM volume WHERE owner = ?", owner)
                 .mapTo(long.class)

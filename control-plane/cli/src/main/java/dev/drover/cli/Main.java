@@ -22,6 +22,7 @@ import dev.drover.cli.command.status.ClusterCommands;
 import dev.drover.cli.command.status.Top;
 import dev.drover.cli.command.storage.ImageCommands;
 import dev.drover.cli.command.storage.VolumeCommands;
+import dev.drover.cli.command.user.SignIn;
 import dev.drover.cli.command.user.UserCommands;
 import dev.drover.cli.command.user.WebConsole;
 import dev.drover.cli.command.vm.TemplateCommands;
@@ -106,6 +107,7 @@ public final class Main {
         List<Command> commands = new ArrayList<>(LocalCommands.table());
         commands.add(Demo.command());
         commands.add(WebConsole.command());
+        commands.addAll(SignIn.table());
         commands.addAll(JobCommands.table());
         commands.addAll(SessionCommands.table());
         commands.addAll(VmCommands.table());

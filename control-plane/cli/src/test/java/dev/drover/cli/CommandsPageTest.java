@@ -24,7 +24,7 @@ class CommandsPageTest {
             This page is generated from the commands' own definitions, as `--help` is. [cli.md](cli.md) has what they share: sizes,
             durations, exit statuses and how they find the cluster. [settings.md](settings.md) has the flags of `server` and `agent`.
 
-            Every command takes `--help`. All but `server`, `agent` and [Torque's](migration.md#torque-and-pbs) take `-o` or `--output`,
+            Every command takes `--help`. All but `server`, `agent` and [Torque's](switching.md#torque-and-pbs) take `-o` or `--output`,
             with `table` (the default), `json`, or for a list `csv`. `drover --version` prints the version.
 
             """;

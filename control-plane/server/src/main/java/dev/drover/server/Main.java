@@ -10,6 +10,8 @@ import dev.drover.protocol.Variables;
 import dev.drover.server.auth.Identity;
 import dev.drover.server.notice.NoticeFlags;
 import dev.drover.server.notice.Notifier;
+import dev.drover.server.oidc.ProviderFlags;
+import dev.drover.server.oidc.ProviderSettings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileLock;
@@ -96,6 +98,9 @@ public final class Main implements Callable<Integer> {
     @CommandLine.Mixin
     private NoticeFlags notices = new NoticeFlags();
 
+    @CommandLine.Mixin
+    private ProviderFlags signIn = new ProviderFlags();
+
     @Option(
             names = "--rebuild-catalog",
             description = "Derive the lists and the feed afresh from the journal before serving.")
@@ -153,8 +158,10 @@ public final class Main implements Callable<Integer> {
             return fail("--fence-command is blank. Give the command, or leave the flag out.", 2);
         }
         Notifier.Channels channels;
+        ProviderSettings provider;
         try {
             channels = notices.channels();
+            provider = signIn.settings();
         } catch (CannotStartException e) {
             return fail(e.getMessage(), 2);
         }
@@ -178,7 +185,8 @@ public final class Main implements Callable<Integer> {
                                         own,
                                         wakeCommand,
                                         fenceCommand,
-                                        channels)),
+                                        channels,
+                                        provider)),
                         1);
             }
         } catch (CannotStartException e) {

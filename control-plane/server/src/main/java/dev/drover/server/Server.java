@@ -28,6 +28,7 @@ import dev.drover.server.image.ImageStore;
 import dev.drover.server.inventory.Holdings;
 import dev.drover.server.journal.CatalogProjection;
 import dev.drover.server.metrics.Meters;
+import dev.drover.server.metrics.Trends;
 import dev.drover.server.notice.Notifier;
 import dev.drover.server.quota.ServerDisk;
 import java.io.IOException;
@@ -56,6 +57,7 @@ final class Server implements Presence.Watcher, AutoCloseable {
     private final Roster roster;
     private final Changes changes = new Changes();
     private final Meters meters = new Meters();
+    private final Trends trends = new Trends();
     private final Notifier notifier;
     private final CatalogKeeper keeper;
     private final ClusterRecord record;
@@ -90,6 +92,7 @@ final class Server implements Presence.Watcher, AutoCloseable {
         keeper = new CatalogKeeper(database, new CatalogProjection(), notifier.and(new Holdings.Keeper()), news -> {
             changes.announce(news);
             meters.hear(news);
+            trends.hear(news);
         });
         ClusterRecord.createIfAbsent(database, Identity::selfSigned);
         repair(repairs);
@@ -109,7 +112,7 @@ final class Server implements Presence.Watcher, AutoCloseable {
                         new Fencer(settings.fenceCommand()),
                         new Inventory(database),
                         this::hostIsAhead,
-                        account -> tokens.roleOf(account).isPresent()));
+                        tokens::wasAddedByAdmin));
         node.system()
                 .getWhenTerminated()
                 .thenRun(() -> fail("The other servers could not reach this one, and have gone on without it."));
@@ -154,7 +157,9 @@ final class Server implements Presence.Watcher, AutoCloseable {
                 new ServerDisk(directory.own(), postgres != null),
                 tokens,
                 new HostEnrolment(tokens, roster, record.id()),
-                settings.siteIdentity() == null ? null : settings.siteIdentity().firstToExpire());
+                settings.siteIdentity() == null ? null : settings.siteIdentity().firstToExpire(),
+                settings.provider(),
+                trends);
         Identity authority = Identity.of(record.authority());
         SSLContext tls = tls(authority);
         awaitMembership(member);

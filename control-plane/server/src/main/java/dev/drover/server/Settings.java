@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.drover.persistence.CannotStartException;
 import dev.drover.server.auth.Identity;
 import dev.drover.server.notice.Notifier;
+import dev.drover.server.oidc.ProviderSettings;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -28,7 +29,8 @@ record Settings(
         @Nullable Identity siteIdentity,
         @Nullable String wakeCommand,
         @Nullable String fenceCommand,
-        Notifier.Channels channels) {
+        Notifier.Channels channels,
+        @Nullable ProviderSettings provider) {
     private static final Pattern LOCAL = Pattern.compile("(?i)127[.\\d]+|localhost(\\.localdomain)?|.*\\.localhost");
 
     /** What to do to the database before serving, which no other server may be using. */
@@ -50,7 +52,8 @@ record Settings(
             @Nullable Identity siteIdentity,
             @Nullable String wakeCommand,
             @Nullable String fenceCommand,
-            Notifier.Channels channels) {
+            Notifier.Channels channels,
+            @Nullable ProviderSettings provider) {
         if (address.contains(":") || address.matches("[0.]*")) {
             throw new CannotStartException(
                     "--address is " + address + ", but it is what the others dial.",
@@ -89,7 +92,8 @@ record Settings(
                 siteIdentity,
                 wakeCommand,
                 fenceCommand,
-                channels);
+                channels,
+                provider);
     }
 
     static CannotStartException portTaken(int port) {

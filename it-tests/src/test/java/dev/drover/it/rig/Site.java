@@ -31,6 +31,8 @@ import org.awaitility.core.ConditionFactory;
 public final class Site implements AutoCloseable {
     public static final boolean ROOT = new UnixSystem().getUid() == 0;
 
+    static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("drover.patienceSeconds", 120));
+
     public final Path scratch;
     public final Path data;
     public final Map<String, String> environment = new HashMap<>();
@@ -91,7 +93,7 @@ public final class Site implements AutoCloseable {
 
     public static ConditionFactory eventually() {
         return Awaitility.await()
-                .atMost(Duration.ofSeconds(Long.getLong("drover.patienceSeconds", 120)))
+                .atMost(PATIENCE)
                 .pollDelay(Duration.ZERO)
                 .pollInterval(Duration.ofMillis(100))
                 .pollInSameThread();

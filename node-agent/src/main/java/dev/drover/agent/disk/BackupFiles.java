@@ -70,10 +70,15 @@ public record BackupFiles(Disks disks, String id, Blueprint vm, long operation) 
     }
 
     /** The manifest comes last, and so says that the rest is whole. */
-    public void finish(String snapshot, String instanceId) throws IOException, InterruptedException {
+    public void finish(String snapshot, String instanceId, BackupManifest.Consistency consistency)
+            throws IOException, InterruptedException {
         Datastore store = disks.stores().of(vm);
         List<DiskSpec> saved = new ArrayList<>();
         for (Disk disk : Disk.plan(vm)) {
+            if (disk.swap()) {
+                saved.add(new DiskSpec(null, disk.sizeBytes(), false, false, true, null, disk.index()));
+                continue;
+            }
             String name = "disk" + disk.index() + ".qcow2";
             Disk.Image backing = disk.backing();
             disks.qemuImg(id)
@@ -115,7 +120,7 @@ public record BackupFiles(Disks disks, String id, Blueprint vm, long operation) 
         }
         AtomicFiles.write(
                 directory().resolve(BackupManifest.NAME),
-                Json.bytes(new BackupManifest(BackupManifest.VERSION, spec, vm.nics(), instanceId)));
+                Json.bytes(new BackupManifest(BackupManifest.VERSION, spec, vm.nics(), instanceId, consistency)));
     }
 
     private @Nullable String nameIfSaved(Path file) throws IOException {

@@ -200,9 +200,9 @@ final class Libvirt implements Hypervisor {
                     new TypedStringParameter("destination_xml", xml)));
             if (!disks.isEmpty()) {
                 parameters.add(new TypedStringParameter(
-                        "migrate_uri", "unix://" + target.sockets() + "/" + TargetDescription.MEMORY_SOCKET));
+                        "migrate_uri", "unix://" + target.sockets() + "/" + target.memorySocket()));
                 parameters.add(new TypedStringParameter(
-                        "disks_uri", "unix://" + target.sockets() + "/" + TargetDescription.DISKS_SOCKET));
+                        "disks_uri", "unix://" + target.sockets() + "/" + target.disksSocket()));
                 disks.forEach(disk -> parameters.add(new TypedStringParameter("migrate_disks", disk)));
             }
             try {

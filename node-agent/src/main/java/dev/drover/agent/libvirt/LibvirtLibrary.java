@@ -26,6 +26,8 @@ final class LibvirtLibrary {
     private static final Logger LOG = LoggerFactory.getLogger(LibvirtLibrary.class);
 
     // virDomainState and its reasons, from libvirt-domain.h.
+    private static final int RUNNING = 1;
+    private static final int ASLEEP = 7;
     private static final int PAUSED = 3;
     private static final int PAUSED_USER = 1;
     private static final int PAUSED_IO_ERROR = 5;
@@ -84,18 +86,24 @@ final class LibvirtLibrary {
         if (requireNonNull(unbound).virDomainGetState(pointer(domain), state, reason, 0) < 0) {
             throw new IOException("libvirt did not give the domain's state");
         }
-        if (state.getValue() == PAUSED) {
-            return switch (reason.getValue()) {
+        return state(state.getValue(), reason.getValue());
+    }
+
+    static State state(int state, int reason) {
+        if (state == PAUSED) {
+            return switch (reason) {
                 case PAUSED_USER -> State.PAUSED;
                 case PAUSED_IO_ERROR -> State.DISK_FULL;
                 case PAUSED_STARTING_UP -> State.STARTING;
                 default -> State.HALTED;
             };
         }
-        if (state.getValue() != SHUTOFF) {
-            return State.RUNNING;
+        if (state != SHUTOFF) {
+            // A QEMU that is being ended may never have run. Were a migration's target taken to run, the source's disks
+            // would go.
+            return state == RUNNING || state == ASLEEP ? State.RUNNING : State.HALTED;
         }
-        return switch (reason.getValue()) {
+        return switch (reason) {
             case SHUTOFF_SHUTDOWN -> State.POWERED_OFF;
             case SHUTOFF_DESTROYED -> State.DESTROYED;
             case SHUTOFF_CRASHED -> State.CRASHED;

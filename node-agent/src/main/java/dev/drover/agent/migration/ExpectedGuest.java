@@ -2,6 +2,7 @@ package dev.drover.agent.migration;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.drover.agent.work.SocketPaths;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.agent.MigrationEndpoint;
 import java.io.DataOutputStream;
@@ -63,9 +64,7 @@ public final class ExpectedGuest implements AutoCloseable {
         } else if ((purpose == MigrationHandshake.MEMORY || purpose == MigrationHandshake.DISKS)
                 && disks != null
                 && disks.sockets() != null) {
-            String name = purpose == MigrationHandshake.MEMORY
-                    ? TargetDescription.MEMORY_SOCKET
-                    : TargetDescription.DISKS_SOCKET;
+            String name = purpose == MigrationHandshake.MEMORY ? welcome.memorySocket() : welcome.disksSocket();
             relay(plain, secure, disks.sockets().resolve(name), true);
         }
     }
@@ -86,7 +85,9 @@ public final class ExpectedGuest implements AutoCloseable {
         try (MigrationSockets ends = lines.add(new MigrationSockets())) {
             ends.add(plain);
             SocketChannel daemon = ends.add(SocketChannel.open(StandardProtocolFamily.UNIX));
-            daemon.connect(UnixDomainSocketAddress.of(socket));
+            try (SocketPaths paths = new SocketPaths(requireNonNull(socket.getParent()))) {
+                daemon.connect(UnixDomainSocketAddress.of(paths.shortened(socket)));
+            }
             // QEMU owns that directory, and could have put a link there to a socket that only this agent may use.
             if (ofQemu
                     && !daemon.getOption(ExtendedSocketOptions.SO_PEERCRED)

@@ -2,6 +2,7 @@ package dev.drover.agent.migration;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.drover.agent.work.SocketPaths;
 import dev.drover.agent.work.Threads;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.agent.MigrationEndpoint;
@@ -90,15 +91,17 @@ public final class MigrationClient implements AutoCloseable {
     }
 
     /** Relays each connection that QEMU makes to the two sockets in this directory. */
-    void relayQemu(Path directory) throws IOException {
-        relayEach(directory.resolve(TargetDescription.MEMORY_SOCKET), MigrationHandshake.MEMORY);
-        relayEach(directory.resolve(TargetDescription.DISKS_SOCKET), MigrationHandshake.DISKS);
+    void relayQemu(Path directory, TargetDescription target) throws IOException {
+        relayEach(directory.resolve(target.memorySocket()), MigrationHandshake.MEMORY);
+        relayEach(directory.resolve(target.disksSocket()), MigrationHandshake.DISKS);
     }
 
     private void relayEach(Path socket, int purpose) throws IOException {
         ServerSocketChannel listener = tunnelLines.add(ServerSocketChannel.open(StandardProtocolFamily.UNIX));
         Files.deleteIfExists(socket);
-        listener.bind(UnixDomainSocketAddress.of(socket));
+        try (SocketPaths paths = new SocketPaths(requireNonNull(socket.getParent()))) {
+            listener.bind(UnixDomainSocketAddress.of(paths.shortened(socket)));
+        }
         Files.setAttribute(
                 socket,
                 "unix:uid",

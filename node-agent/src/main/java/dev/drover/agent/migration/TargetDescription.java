@@ -15,6 +15,16 @@ public record TargetDescription(
         String xml,
         boolean session,
         @Nullable String sockets) {
-    public static final String MEMORY_SOCKET = "memory.sock";
-    public static final String DISKS_SOCKET = "disks.sock";
+    public String memorySocket() {
+        return socket("memory");
+    }
+
+    public String disksSocket() {
+        return socket("disks");
+    }
+
+    /** libvirt's AppArmor profile lets a guest's QEMU listen only under such a name, in /run/libvirt. */
+    private String socket(String name) {
+        return name + (session ? ".sock" : ".tunnelmigrate.dest." + domain);
+    }
 }

@@ -56,7 +56,7 @@ public final class Transfers {
                     visit.send(disks.files());
                     Optional<Path> directory = disks.sockets().directoryFor(welcome);
                     if (directory.isPresent()) {
-                        visit.relayQemu(directory.get());
+                        visit.relayQemu(directory.get(), welcome);
                     }
                 }
                 Files.deleteIfExists(socket);

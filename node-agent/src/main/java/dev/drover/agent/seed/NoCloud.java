@@ -28,12 +28,10 @@ final class NoCloud {
     private static final String BOOT_HOOK = """
         #cloud-boothook
         #!/bin/sh
-        seen=/var/lib/cloud/drover-instance
-        if [ -e $seen ] && [ "$(cat $seen)" = "$INSTANCE_ID" ]; then :; else
+        if ! ls "/var/lib/cloud/instances/$INSTANCE_ID"/sem/config_* >/dev/null 2>&1; then
           tr -d - </proc/sys/kernel/random/uuid >/etc/machine-id
           [ -f /var/lib/dbus/machine-id ] && ln -sf /etc/machine-id /var/lib/dbus/machine-id
           systemctl --no-block try-restart systemd-journald 2>/dev/null
-          echo "$INSTANCE_ID" >$seen
         fi
         """;
 

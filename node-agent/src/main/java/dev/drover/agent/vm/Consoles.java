@@ -2,6 +2,7 @@ package dev.drover.agent.vm;
 
 import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.Lanes;
+import dev.drover.agent.work.SocketPaths;
 import dev.drover.agent.work.Threads;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;

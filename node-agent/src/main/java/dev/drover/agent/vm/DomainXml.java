@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.drover.agent.disk.GuestAccounts;
 import dev.drover.agent.host.Account;
 import dev.drover.agent.libvirt.Models;
+import dev.drover.agent.work.SocketPaths;
 import dev.drover.protocol.agent.MachineModel;
 import dev.drover.protocol.api.vm.HardwareSpec;
 import dev.drover.protocol.api.vm.VmSpec;

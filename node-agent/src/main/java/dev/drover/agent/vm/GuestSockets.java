@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The directory in which one guest's QEMU and TPM have their sockets. It is under libvirtd's /run, which is short, and which a
+ * The directory in which one guest's QEMU and TPM have their sockets. It is under libvirtd's /run/libvirt, which is short, and which a
  * private daemon sees at another path than its agent does.
  */
 record GuestSockets(Path forAgent, Path forDaemon) {
@@ -25,8 +25,9 @@ record GuestSockets(Path forAgent, Path forDaemon) {
 
     static GuestSockets of(Hypervisor hypervisor, String domain) throws IOException {
         Hypervisor.Endpoint daemon = hypervisor.endpoint();
-        Path run = requireNonNull(requireNonNull(daemon.socket().getParent()).getParent());
-        return new GuestSockets(run.resolve(domain), (daemon.session() ? run : Path.of("/run")).resolve(domain));
+        Path run = requireNonNull(daemon.socket().getParent());
+        return new GuestSockets(
+                run.resolve(domain), (daemon.session() ? run : Path.of("/run/libvirt")).resolve(domain));
     }
 
     static boolean canEmulateTpm() {

@@ -17,6 +17,7 @@ import dev.drover.agent.migration.OutgoingDisks;
 import dev.drover.agent.migration.TargetDescription;
 import dev.drover.agent.migration.Transfers;
 import dev.drover.agent.work.Directories;
+import dev.drover.agent.work.SocketPaths;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.DiskMove;
 import dev.drover.protocol.agent.MigrationEndpoint;

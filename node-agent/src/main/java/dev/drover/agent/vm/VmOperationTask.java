@@ -14,6 +14,7 @@ import dev.drover.agent.seed.Seeds;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.api.lockspace.LeaseUse;
+import dev.drover.protocol.api.vm.BackupManifest;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -163,10 +164,13 @@ record VmOperationTask(
             BackupFiles files = new BackupFiles(host.disks(), id(), order.vm(), order.number());
             files.begin();
             try {
+                BackupManifest.Consistency consistency;
                 try {
-                    if (guest != null) {
-                        guest.setFrozen(true);
-                    }
+                    consistency = guest == null
+                            ? BackupManifest.Consistency.STOPPED
+                            : guest.setFrozen(true)
+                                    ? BackupManifest.Consistency.FROZEN
+                                    : BackupManifest.Consistency.AS_AFTER_A_CRASH;
                     host.snapshots().take(vm, order.number(), true);
                     files.copyFirmwareState();
                 } finally {
@@ -176,7 +180,8 @@ record VmOperationTask(
                 }
                 files.finish(
                         Snapshots.name(order.number()),
-                        Seeds.instanceId(id(), order.vm().spec()));
+                        Seeds.instanceId(id(), order.vm().spec()),
+                        consistency);
             } catch (IOException | InterruptedException e) {
                 files.remove();
                 throw e;

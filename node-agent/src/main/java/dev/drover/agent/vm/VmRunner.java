@@ -21,6 +21,7 @@ import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.Lanes;
 import dev.drover.agent.work.LogFile;
 import dev.drover.agent.work.Runner;
+import dev.drover.agent.work.SocketPaths;
 import dev.drover.agent.work.Threads;
 import dev.drover.agent.work.Timing;
 import dev.drover.protocol.Abilities;

@@ -13,6 +13,7 @@ import dev.drover.agent.host.Account;
 import dev.drover.agent.libvirt.Hypervisor.State;
 import dev.drover.agent.work.Directories;
 import dev.drover.agent.work.LogFile;
+import dev.drover.agent.work.SocketPaths;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;

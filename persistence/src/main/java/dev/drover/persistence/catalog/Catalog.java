@@ -76,21 +76,23 @@ public final class Catalog {
     public <T> CompletableFuture<Rendered<T>> render(
             Filter filter, String afterSortKey, int limit, Renderer<T> renderer) {
         List<Object> arguments = new ArrayList<>();
-        String heads = "SELECT actor, version, bytes FROM (" + filter.query(HEADS, afterSortKey, limit + 1, arguments)
-                + ") heads ORDER BY " + filter.order() + " LIMIT " + (limit + 1);
+        String heads = "SELECT actor, version, bytes, sort_key FROM ("
+                + filter.query(HEADS, afterSortKey, limit + 1, arguments) + ") heads ORDER BY " + filter.order()
+                + " LIMIT " + (limit + 1);
         return database.change(handle -> {
             handle.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
             List<@Nullable T> items = new ArrayList<>();
             Map<String, Integer> missing = new HashMap<>();
             String last = handle.select(heads, arguments.toArray())
                     .scanResultSet((results, context) -> {
-                        String actor = null;
+                        String sortKey = null;
                         long bytes = 0;
                         for (ResultSet row = results.get(); row.next(); bytes += row.getInt(3)) {
                             if (items.size() == limit || bytes >= MOST_BYTES) {
-                                return Optional.ofNullable(actor);
+                                return Optional.ofNullable(sortKey);
                             }
-                            actor = row.getString(1);
+                            String actor = row.getString(1);
+                            sortKey = row.getString(4);
                             T known = renderer.remembered(actor, row.getLong(2));
                             if (known == null) {
                                 missing.put(actor, items.size());
@@ -99,9 +101,6 @@ public final class Catalog {
                         }
                         return Optional.<String>empty();
                     })
-                    .map(actor -> handle.select("SELECT sort_key FROM catalog WHERE actor = ?", actor)
-                            .mapTo(String.class)
-                            .one())
                     .orElse(null);
             if (!missing.isEmpty()) {
                 handle.select("SELECT actor, version, state FROM catalog WHERE actor = ANY(?)", (Object)
@@ -127,6 +126,14 @@ public final class Catalog {
         return database.query(handle -> handle.select("SELECT actor FROM damaged WHERE starts_with(actor, ?)", prefix)
                 .mapTo(String.class)
                 .list());
+    }
+
+    /** The members of all arrays that wait without the scheduler knowing of them. */
+    public CompletableFuture<Long> backlog() {
+        return database.query(
+                handle -> handle.select("SELECT coalesce(sum(backlog), 0) FROM catalog WHERE backlog IS NOT NULL")
+                        .mapTo(long.class)
+                        .one());
     }
 
     public record Amount(long items, long bytes) {}
@@ -189,6 +196,13 @@ public final class Catalog {
                 id,
                 afterPosition,
                 limit));
+    }
+
+    /** Of a lockspace, with the comings and goings of its hosts. */
+    public CompletableFuture<List<FeedEvent.Numbered>> historyOfLockspace(String name, long afterPosition, int limit) {
+        return database.query(handle -> happenings(handle, """
+                (kind, id) IN (SELECT 'lockspace', ? UNION ALL SELECT 'membership', sort_key FROM catalog WHERE listing = 'membership' AND name = ?)
+                AND position > ? ORDER BY position LIMIT ?""", name, name, afterPosition, limit));
     }
 
     public CompletableFuture<List<FeedEvent.Numbered>> historyWithin(

@@ -216,12 +216,12 @@ final class Drain<S> {
         handle.execute(
                 """
                 INSERT INTO catalog (actor, listing, sort_key, name, status, host, owner, queue, finished, owing, state, demand, due,
-                    account, submitted)
-                SELECT * FROM unnest(?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::timestamptz[], ?::boolean[], ?::text[], ?::text[], ?::timestamptz[], ?::text[], ?::timestamptz[])
+                    account, submitted, backlog)
+                SELECT * FROM unnest(?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::timestamptz[], ?::boolean[], ?::text[], ?::text[], ?::timestamptz[], ?::text[], ?::timestamptz[], ?::integer[])
                 ON CONFLICT (actor) DO UPDATE
                 SET name = excluded.name, status = excluded.status, host = excluded.host, owner = excluded.owner, queue = excluded.queue,
                     finished = excluded.finished, owing = excluded.owing, state = excluded.state, changed = now(), version = excluded.version,
-                    demand = excluded.demand, due = excluded.due, account = excluded.account""",
+                    demand = excluded.demand, due = excluded.due, account = excluded.account, backlog = excluded.backlog""",
                 column(entries, Entry::actor),
                 column(entries, Entry::listing),
                 column(entries, Entry::sortKey),
@@ -236,7 +236,8 @@ final class Drain<S> {
                 column(rows, Listed::demand),
                 column(rows, Listed::due),
                 column(rows, Listed::account),
-                column(rows, Listed::submitted));
+                column(rows, Listed::submitted),
+                column(rows, Listed::backlog));
     }
 
     private static void append(Handle handle, List<FeedEvent.Numbered> feed) {

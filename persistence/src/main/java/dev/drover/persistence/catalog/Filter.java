@@ -27,11 +27,18 @@ public record Filter(
         boolean descending,
         @Nullable List<String> accounts,
         @Nullable Instant since,
-        @Nullable Instant until) {
+        @Nullable Instant until,
+        @Nullable String nameContains) {
+    /** Each has the sort key of its array, and then its own. */
+    private static final String MEMBERS = """
+            (SELECT actor, listing, lpad(substr(listing, 5), 18, '0') || '.' || sort_key AS sort_key, name, status, host, owner, queue,
+                finished, owing, state, account, submitted, version
+            FROM catalog WHERE listing > 'job/' AND listing < 'job0') members""";
+
     public record Recent(List<String> statuses, long seconds) {}
 
     public Filter(String listing, List<String> statuses, @Nullable String name, @Nullable String host) {
-        this(listing, statuses, name, host, null, null, null, false, null, null, null);
+        this(listing, statuses, name, host, null, null, null, false, null, null, null, null);
     }
 
     public static Filter all(String listing) {
@@ -52,6 +59,11 @@ public record Filter(
 
     public Filter between(@Nullable Instant first, @Nullable Instant last) {
         return FilterBuilder.builder(this).since(first).until(last).build();
+    }
+
+    /** In upper or lower case. */
+    public Filter withInName(@Nullable String part) {
+        return FilterBuilder.builder(this).nameContains(part).build();
     }
 
     public Filter or(Recent lately) {
@@ -85,7 +97,22 @@ public record Filter(
                     + narrowed(afterSortKey, arguments) + " AND status = ANY(?)" + first);
             arguments.add(recent.statuses().toArray(String[]::new));
         }
+        if (listing.equals("job") && host != null) {
+            // An array is on no host, so its members stand in for it.
+            parts.add("(SELECT " + columns + " FROM " + MEMBERS + " WHERE " + narrowed(afterSortKey, arguments)
+                    + inState(arguments) + first);
+        }
         return "SELECT * FROM (" + String.join(" UNION ALL ", parts) + ") parts";
+    }
+
+    private String inState(List<Object> arguments) {
+        if (statuses.isEmpty() && recent == null) {
+            return "";
+        }
+        arguments.add(statuses.toArray(String[]::new));
+        arguments.add((recent == null ? List.<String>of() : recent.statuses()).toArray(String[]::new));
+        arguments.add(recent == null ? 0 : recent.seconds());
+        return " AND (status = ANY(?) OR status = ANY(?) AND finished > now() - ? * interval '1 second')";
     }
 
     private String rows(String columns, String afterSortKey, List<Object> arguments) {
@@ -99,6 +126,7 @@ public record Filter(
         String beyond = descending && !afterSortKey.isEmpty() ? "sort_key < ?" : "sort_key > ?";
         return beyond
                 + equal("name", name, arguments)
+                + test("strpos(lower(name), lower(?)) > 0", nameContains, arguments)
                 + equal("host", host, arguments)
                 + equal("owner", owner, arguments)
                 + equal("queue", queue, arguments)

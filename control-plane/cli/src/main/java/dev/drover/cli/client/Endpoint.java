@@ -82,6 +82,9 @@ public record Endpoint(
         Path file = file(environment);
         try {
             Document saved = JsonText.read(Files.readAllBytes(file), file.toString());
+            if (token == null && !saved.has("token")) {
+                throw Failure.failed(file + " holds no token. Run 'drover login', or correct it.");
+            }
             if (caFile == null && saved.has("caFile")) {
                 caFile = file.resolveSibling(saved.text("caFile"));
             }
@@ -90,20 +93,24 @@ public record Endpoint(
             throw new Failure(
                     Failure.UNREACHABLE,
                     "No cluster is known: " + Failure.describe(e)
-                            + ". Start one with 'drover up', or set DROVER_CONFIG to a cluster's client.json.");
+                            + ". Start one with 'drover up', sign in to one with 'drover login URL', or set DROVER_CONFIG to a cluster's client.json.");
         }
+    }
+
+    /** Where {@code drover login} keeps its token. */
+    public static Path ownFile(Environment environment) {
+        String named = environment.get("DROVER_CONFIG");
+        return named != null ? environment.path(named) : environment.configDir().resolve(FILE_NAME);
     }
 
     private static Path file(Environment environment) {
-        String named = environment.get("DROVER_CONFIG");
-        if (named != null) {
-            return environment.path(named);
-        }
-        Path own = environment.configDir().resolve(FILE_NAME);
-        return Files.exists(own) ? own : environment.dataDir().resolve(FILE_NAME);
+        Path own = ownFile(environment);
+        return environment.get("DROVER_CONFIG") != null || Files.exists(own)
+                ? own
+                : environment.dataDir().resolve(FILE_NAME);
     }
 
-    private static Endpoint checked(String url, String token, @Nullable Path caFile, String source) {
+    public static Endpoint checked(String url, String token, @Nullable Path caFile, String source) {
         StringJoiner servers = new StringJoiner(",");
         for (String server : url.split(",", -1)) {
             String base = server.strip();

@@ -2,6 +2,7 @@ package dev.drover.cli.client;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.drover.cli.terminal.Failure;
 import dev.drover.protocol.RawBytes;
 import dev.drover.protocol.agent.JoinToken;
 import dev.drover.protocol.api.job.BatchSystem;
@@ -16,8 +17,25 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The variables and the directory that a command was run with. */
-public record Environment(Map<String, String> variables, Path workDir) {
+/**
+ * The variables and the directory that a command was run with.
+ *
+ * @param hasFiles false on a server, whose files are not the user's
+ */
+public record Environment(Map<String, String> variables, Path workDir, boolean hasFiles) {
+    public Environment(Map<String, String> variables, Path workDir) {
+        this(variables, workDir, true);
+    }
+
+    /** One that is to be opened or looked for here. */
+    public Path file(String name) {
+        if (!hasFiles) {
+            throw Failure.failed(
+                    "It needs other files of yours, which the server cannot read. Submit it with 'drover job submit'.");
+        }
+        return path(name);
+    }
+
     /** This process's. The JVM has replaced any bytes that are not UTF-8, so only the kernel's copy still has those. */
     public static Map<String, String> ownVariables() {
         Map<String, String> variables = new HashMap<>(System.getenv());

@@ -90,7 +90,7 @@ record Queue(long count, List<String> variables, List<Row> rows) {
         }
         List<String> items =
                 lines.stream().flatMap(line -> split(line).stream()).toList();
-        return form.equals("in") ? items : Globs.matching(statement, items, kind, environment.workDir());
+        return form.equals("in") ? items : Globs.matching(statement, items, kind, environment.file(""));
     }
 
     private static List<String> split(String text) {

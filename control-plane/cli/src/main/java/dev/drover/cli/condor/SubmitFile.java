@@ -179,7 +179,7 @@ public final class SubmitFile {
                     throw statement.unsupported("Write include : FILE. No command is run for it.");
                 } else if (++includes > MOST_INCLUDES) {
                     throw statement.invalid("There are over " + MOST_INCLUDES + " includes, or they form a loop.");
-                } else if (statement.value().startsWith(":") || Files.exists(environment.path(afterColon))) {
+                } else if (statement.value().startsWith(":") || Files.exists(environment.file(afterColon))) {
                     String text = included(statement, afterColon, environment);
                     macros.spend(20L * text.length(), "", statement);
                     run(new Lines(text, statement.line()));
@@ -190,7 +190,7 @@ public final class SubmitFile {
 
     static String included(Directive statement, String name, Environment environment) {
         try {
-            if (Files.exists(environment.path(name)) && !Files.isRegularFile(environment.path(name))) {
+            if (Files.exists(environment.file(name)) && !Files.isRegularFile(environment.file(name))) {
                 throw statement.invalid("That is not a regular file.");
             }
             return SpecFile.readScript(

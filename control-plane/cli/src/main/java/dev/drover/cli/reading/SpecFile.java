@@ -51,6 +51,15 @@ public record SpecFile(String name, String text) {
         }
     }
 
+    /** Of one that has been sent to a server. */
+    public static SpecFile of(String name, byte[] bytes) {
+        try {
+            return new SpecFile(name, decode(bytes));
+        } catch (IOException e) {
+            throw notText(name, "Give a script, a submit file or a JSON spec.");
+        }
+    }
+
     private static String decode(byte[] bytes) throws IOException {
         String text = Texts.decodeKeepingBytes(bytes);
         if (text.indexOf(0) >= 0) {

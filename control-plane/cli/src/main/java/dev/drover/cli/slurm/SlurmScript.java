@@ -271,7 +271,7 @@ public final class SlurmScript {
             case "ignore-pbs", "parsable", "quiet", "verbose", "wait-all-nodes", "propagate" -> {}
             default -> {
                 if (!option.name().matches(Allocation.OPTIONS)) {
-                    throw option.unsupported("Leave it out, and see docs/migration.md for what Drover has instead.");
+                    throw option.unsupported("Leave it out, and see docs/switching.md for what Drover has instead.");
                 }
                 // By itself first, so that each bad value is told.
                 new Allocation(Map.of(option.name(), option), new Warnings()).over(Document.empty());

@@ -21,6 +21,7 @@ import dev.drover.server.api.http.Listener;
 import dev.drover.server.api.http.Resource;
 import dev.drover.server.api.http.Route;
 import dev.drover.server.api.http.Router;
+import dev.drover.server.api.job.JobFileRoutes;
 import dev.drover.server.api.job.JobLists;
 import dev.drover.server.api.job.JobRoutes;
 import dev.drover.server.api.job.SessionRoutes;
@@ -49,10 +50,12 @@ import dev.drover.server.api.status.DoctorRoutes;
 import dev.drover.server.api.status.FeedRoutes;
 import dev.drover.server.api.status.MetricsRoutes;
 import dev.drover.server.api.status.StatusRoutes;
+import dev.drover.server.api.status.TrendRoutes;
 import dev.drover.server.api.storage.DatastoreRoutes;
 import dev.drover.server.api.storage.ImageRoutes;
 import dev.drover.server.api.storage.VolumeRoutes;
 import dev.drover.server.api.user.LoginRoutes;
+import dev.drover.server.api.user.SignInRoutes;
 import dev.drover.server.api.user.UserRoutes;
 import dev.drover.server.api.vm.TemplateRoutes;
 import dev.drover.server.api.vm.VmClaims;
@@ -63,12 +66,16 @@ import dev.drover.server.api.vm.VmStreamRoutes;
 import dev.drover.server.api.vm.VmUpkeep;
 import dev.drover.server.auth.HostEnrolment;
 import dev.drover.server.auth.Logins;
+import dev.drover.server.auth.SignIns;
 import dev.drover.server.auth.Tokens;
 import dev.drover.server.auth.Users;
 import dev.drover.server.cluster.Node;
 import dev.drover.server.image.ImageStore;
 import dev.drover.server.metrics.Meters;
+import dev.drover.server.metrics.Trends;
 import dev.drover.server.network.Networks;
+import dev.drover.server.oidc.Provider;
+import dev.drover.server.oidc.ProviderSettings;
 import dev.drover.server.quota.Budgets;
 import dev.drover.server.quota.ServerDisk;
 import dev.drover.server.runtime.EntityRouter;
@@ -100,7 +107,9 @@ public final class Api {
             ServerDisk disk,
             Tokens tokens,
             HostEnrolment enrolment,
-            @Nullable X509Certificate certificate) {
+            @Nullable X509Certificate certificate,
+            @Nullable ProviderSettings provider,
+            Trends trends) {
         Catalog catalog = new Catalog(database);
         Parcels parcels = new Parcels(database);
         Inventory inventory = new Inventory(database);
@@ -111,17 +120,18 @@ public final class Api {
         Lists lists = new Lists(catalog, keeper);
         Workloads workloads = new Workloads(new Ids(database), lists, changes);
         Reasons reasons = new Reasons(entities);
-        SiteRules rules = new SiteRules(entities, user -> tokens.roleOf(user).isPresent());
+        SiteRules rules = new SiteRules(entities, tokens);
         Logs logs = new Logs(changes, entities);
         Telemetry telemetry = new Telemetry(entities);
         Budgets budgets = new Budgets(
                 entities, tokens, disk, user -> lists.fresh(fresh -> fresh.amount(user, Workloads.UNFINISHED)));
         staleWork = new StaleWork(lists, catalog, telemetry, entities);
 
-        HostRoutes hosts = serve(new HostRoutes(lists, telemetry, entities, enrolment, node.waker()));
+        HostRoutes hosts = serve(new HostRoutes(inventory, lists, telemetry, entities, enrolment, node.waker()));
         JobRoutes jobs =
                 serve(new JobRoutes(workloads, budgets, rules, reasons, parcels, lists, logs, telemetry, entities));
         JobLists jobLists = serve(new JobLists(jobs, reasons, lists, rules));
+
         serve(new TransferRoutes(jobs, parcels, disk, entities, system));
         serve(new SessionRoutes(jobs, entities));
         DatastoreRoutes datastores = serve(new DatastoreRoutes(hosts, inventory));
@@ -142,15 +152,19 @@ public final class Api {
         serve(new RuleRoutes(scheduler, jobLists, new Retention(database, hosts::known, entities, system), rules));
         serve(new AccountRoutes(rules, lists, entities));
         serve(new ReservationRoutes(rules, hosts, lists, entities));
-        serve(new ResourceRoutes(hosts, lists, entities));
+        ResourceRoutes resources = serve(new ResourceRoutes(hosts, lists, entities));
+        serve(new JobFileRoutes(rules, resources::names));
         serve(new UsageRoutes(new Totals(database), hosts, telemetry, rules));
         MemberRoutes members = serve(new MemberRoutes(changes, hosts, lists, entities));
         LockspaceRoutes lockspaces = serve(new LockspaceRoutes(changes, members, hosts, lists, telemetry, entities));
         serve(new LeaseRoutes(lockspaces, members, hosts, lists, rules, entities));
         serve(new UserRoutes(new Users(tokens), new Audit(database)));
-        serve(new LoginRoutes(new Logins(tokens)));
+        Logins logins = new Logins(tokens);
+        serve(new LoginRoutes(logins));
+        serve(new SignInRoutes(provider == null ? null : new Provider(provider), new SignIns(tokens), logins));
         serve(new JoinRoutes(enrolment));
         serve(new AgentRoutes(node.agents(), imageStore, budgets, lists, authenticator, entities));
+        serve(new TrendRoutes(trends, scheduler, lists));
         serve(new FeedRoutes(lists, catalog, changes));
         serve(new DoctorRoutes(database, hosts, datastores, members, imageStore, scheduler, certificate));
         serve(new MetricsRoutes(meters, database, scheduler, hosts, members, telemetry));

@@ -8,15 +8,16 @@ import dev.drover.protocol.RefusedException;
 import dev.drover.protocol.Secrets;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
  * The rules for login links. A link stands on the token that made it: it lapses with that token, and what it is exchanged
- * for lasts no longer and may do no more.
+ * for may do no more.
  */
 public final class Logins {
     private static final Duration LINK_LIFETIME = Duration.ofMinutes(5);
-    private static final Duration TOKEN_LIFETIME = Duration.ofHours(12);
+    static final Duration TOKEN_LIFETIME = Duration.ofHours(12);
     private static final int MOST_EACH = 20;
     private static final int MOST_OPEN = 10_000;
 
@@ -39,8 +40,8 @@ public final class Logins {
                                 "Try again in a few minutes.")
                         .exception();
             }
-            UserTables.Login login =
-                    tables.addLogin(Secrets.hash(secret), caller.name(), Secrets.hash(token), claim, LINK_LIFETIME);
+            UserTables.Login login = tables.addLogin(
+                    Secrets.hash(secret), caller.name(), Secrets.hash(token), claim, LINK_LIFETIME, false);
             return new LoginView(secret, login.expiresAt(), null);
         });
     }
@@ -50,8 +51,7 @@ public final class Logins {
             UserTables.Login login =
                     tables.takeLogin(Long.parseLong(holder.name())).orElseThrow(Logins::lapsed);
             UserTables.Contents contents = tables.contents();
-            String claim = login.claim();
-            return claim == null ? newToken(tables, contents, login) : sameVoucher(contents, login, claim);
+            return login.claim() == null ? newToken(tables, contents, login) : newSession(tables, contents, login);
         });
     }
 
@@ -78,14 +78,41 @@ public final class Logins {
         return new LoginView(secret, expiry, Long.toString(token.id()));
     }
 
-    /** The maker's own voucher, signed again, since the database keeps no secret that would serve as one. */
-    private static LoginView sameVoucher(UserTables.Contents contents, UserTables.Login login, String claim) {
-        TokenIndex passes = new TokenIndex(contents, contents.at());
-        return passes.signAgain(claim)
-                .filter(voucher -> Secrets.hash(voucher).equals(login.makerSha256()))
-                .flatMap(voucher ->
-                        passes.of(voucher, contents.at()).map(pass -> new LoginView(voucher, pass.expiry(), null)))
-                .orElseThrow(Logins::lapsed);
+    /** A host's word is no ground for a token, which would outlive the host's credential. */
+    private static LoginView newSession(UserTables tables, UserTables.Contents contents, UserTables.Login login) {
+        if (new TokenIndex(contents, contents.at())
+                .voucherBehind(login)
+                .filter(voucher -> contents.at().isBefore(voucher.expiry()))
+                .isEmpty()) {
+            throw lapsed();
+        }
+        String secret = Secrets.next();
+        UserTables.Login session = tables.addLogin(
+                Secrets.hash(secret), login.user(), login.makerSha256(), login.claim(), TOKEN_LIFETIME, true);
+        return new LoginView(secret, session.expiresAt(), null);
+    }
+
+    /** Ends the token or the session that the request came with. */
+    public CompletableFuture<Void> signOut(Caller caller, String token) {
+        String hash = Secrets.hash(token);
+        return tokens.change(tables -> {
+                    Optional<UserTables.Token> own = tables.contents().tokens().stream()
+                            .filter(held -> held.sha256().equals(hash))
+                            .findFirst();
+                    if (own.isPresent()) {
+                        tables.note(caller.name(), "revoke-token", own.get().id() + " of " + caller.name());
+                        return tables.revoke(own.get());
+                    }
+                    return tables.logins().stream()
+                            .filter(session -> session.sha256().equals(hash))
+                            .findFirst()
+                            .map(session -> tables.takeLogin(session.id()))
+                            .orElseThrow(() -> Refusal.invalid(
+                                            "A token from a host's socket cannot be revoked by itself.",
+                                            "Let it expire, which it does within 10 minutes.")
+                                    .exception());
+                })
+                .thenAccept(ended -> {});
     }
 
     private static RefusedException lapsed() {

@@ -1,6 +1,7 @@
 package dev.drover.server.auth;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.persistence.HostTables;
@@ -49,6 +50,7 @@ final class TokenIndex {
     private final Set<String> shutOut = new HashSet<>();
     private final Map<String, String> signingKeys = new HashMap<>();
     private final Map<String, Pass> byHash = new HashMap<>();
+    private final Map<String, UserTables.Login> sessions = new HashMap<>();
 
     /** The expiry is by this server's clock. */
     record Pass(Caller caller, Instant expiry) {}
@@ -74,7 +76,11 @@ final class TokenIndex {
                     invitation.expiresAt());
         }
         for (UserTables.Login login : contents.logins()) {
-            add(login.sha256(), new Caller(Caller.Kind.LOGIN, Long.toString(login.id()), null), login.expiresAt());
+            if (login.session()) {
+                sessions.put(login.sha256(), login);
+            } else {
+                add(login.sha256(), new Caller(Caller.Kind.LOGIN, Long.toString(login.id()), null), login.expiresAt());
+            }
         }
         // Last, because a host chooses its own hash, and must not displace another's token with it.
         for (HostTables.Credential credential : contents.credentials()) {
@@ -103,19 +109,48 @@ final class TokenIndex {
     }
 
     Optional<Pass> of(String token, Instant now) {
-        return Optional.ofNullable(byHash.get(Secrets.hash(token)))
+        String hash = Secrets.hash(token);
+        return Optional.ofNullable(byHash.get(hash))
+                .or(() -> Optional.ofNullable(sessions.get(hash)).flatMap(this::ofSession))
                 .or(() -> ofVoucher(token))
                 .filter(pass -> now.isBefore(pass.expiry()));
     }
 
-    /** Empty for an account that no admin has added. */
+    /** It outlasts the voucher that it came from, and ends with all else that would have ended that. */
+    private Optional<Pass> ofSession(UserTables.Login session) {
+        return voucherBehind(session)
+                .map(voucher -> new Pass(voucher.caller(), session.expiresAt().plus(skew)));
+    }
+
+    /** Whether or not it has expired. */
+    Optional<Pass> voucherBehind(UserTables.Login login) {
+        return signAgain(requireNonNull(login.claim()))
+                .filter(voucher -> Secrets.hash(voucher).equals(login.makerSha256()))
+                .flatMap(this::ofVoucher);
+    }
+
+    boolean wasAddedByAdmin(String account) {
+        UserTables.User user = users.get(account);
+        return user != null && user.wasAddedByAdmin();
+    }
+
+    /** Those that the identity provider gave at a sign-in that still lasts. */
+    List<String> groupsOf(String account, Instant now) {
+        return Optional.ofNullable(users.get(account))
+                .map(UserTables.User::signIn)
+                .filter(last -> isAhead(last.until(), now))
+                .map(UserTables.SignIn::groups)
+                .orElse(List.of());
+    }
+
+    /** Empty for an account that is no user's. */
     Optional<Role> roleOf(String account) {
         return Optional.ofNullable(users.get(account)).map(user -> Role.named(user.role()));
     }
 
     /** An account is not ordinary if its host has it as a system account, or as expired. */
     VoucherView vouch(String host, String account, boolean ordinary, Instant now) {
-        if (!mayBeVouchedFor(host, account) || !(ordinary || users.containsKey(account))) {
+        if (!mayBeVouchedFor(host, account) || !(ordinary || wasAddedByAdmin(account))) {
             throw refusal(host, account).exception();
         }
         long expiry = now.minus(skew).plus(VOUCHER_LIFETIME).getEpochSecond();
@@ -133,12 +168,16 @@ final class TokenIndex {
     static String claimOf(String voucher) {
         Matcher parts = VOUCHER.matcher(voucher);
         if (!parts.matches()) {
-            throw new IllegalArgumentException("not a voucher");
+            throw new Refusal(
+                            Refusal.Code.FORBIDDEN,
+                            "A session that came from a host's socket cannot make another.",
+                            "Run drover console on that host.")
+                    .exception();
         }
         return String.join("_", parts.group(1), parts.group(2), parts.group(3));
     }
 
-    Optional<String> signAgain(String claim) {
+    private Optional<String> signAgain(String claim) {
         String[] parts = claim.split("_", -1);
         return voucher(fromHex(parts[0]), fromHex(parts[1]), Long.parseLong(parts[2]));
     }

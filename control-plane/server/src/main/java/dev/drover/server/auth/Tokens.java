@@ -9,6 +9,7 @@ import dev.drover.persistence.UserTables;
 import dev.drover.protocol.Secrets;
 import dev.drover.protocol.Texts;
 import dev.drover.protocol.api.user.Role;
+import dev.drover.protocol.api.user.UserList;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -77,7 +78,26 @@ public final class Tokens {
         return pass(token).map(TokenIndex.Pass::caller);
     }
 
-    /** Empty for an account that no admin has added. */
+    /** Only then may a system account have work. */
+    public boolean wasAddedByAdmin(String account) {
+        return known.wasAddedByAdmin(account);
+    }
+
+    /** Those that the identity provider gave at a sign-in that still lasts, each as {@code @NAME}. */
+    public List<String> groupsOf(String account) {
+        return known.groupsOf(account, Instant.now()).stream()
+                .map(group -> UserList.GROUP + group)
+                .toList();
+    }
+
+    /** Whether the identity provider had anyone in it at their last sign-in. */
+    public boolean isProvidersGroup(String name) {
+        return contents().users().stream()
+                .map(UserTables.User::signIn)
+                .anyMatch(last -> last != null && last.groups().contains(name));
+    }
+
+    /** Empty for an account that is no user's. */
     public Optional<Role> roleOf(String account) {
         return known.roleOf(account);
     }

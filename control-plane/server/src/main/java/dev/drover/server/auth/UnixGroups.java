@@ -90,7 +90,7 @@ public final class UnixGroups {
                                             ? Refusal.invalid(
                                                     "The server's machine knows no Unix group '" + entry.substring(1)
                                                             + "'.",
-                                                    "Check the name with getent group there.")
+                                                    "Check the name with getent group there. A group of the identity provider's is known once a member has signed in.")
                                             : Refusal.invalid(
                                                     "'" + entry + "' is a Unix group, and no user.",
                                                     "Write it as @" + entry + "."))

@@ -142,6 +142,14 @@ public final class Users {
         return tokens.change(tables -> {
             UserTables.Contents contents = tables.contents();
             UserTables.User user = existing(contents, name);
+            // Or they would keep their role after the provider had taken them out of its group.
+            if (!existing(contents, caller.name()).wasAddedByAdmin()) {
+                throw new Refusal(
+                                Refusal.Code.FORBIDDEN,
+                                "Your role comes from the identity provider, so it lasts only as long as a sign-in.",
+                                "Use drover login, or ask an admin to add you with drover user add.")
+                        .exception();
+            }
             requireRoomForToken(contents, name);
             UserTables.Token token = tables.addToken(
                             Secrets.hash(secret),

@@ -205,6 +205,13 @@ public record JobArray(
         return isLive() ? admission.startConditions().notBefore() : null;
     }
 
+    /** The members that wait only for their turn to stand before the scheduler. */
+    public int backlog() {
+        return isLive() && admission.isOpen()
+                ? members.unadmitted() + members.again().size()
+                : 0;
+    }
+
     /** The next member that stands before the scheduler. */
     public Optional<Workload> firstWaiting() {
         return inLine().stream().findFirst().map(this::member);

@@ -94,7 +94,8 @@ public final class CatalogProjection implements Projection<State> {
                 demands ? Json.write(forScheduler.get(0)) : null,
                 state.staysInMemory() ? null : state.alarm(),
                 state instanceof Owned work ? work.payer().account() : null,
-                state instanceof JobOrArray job ? job.submittedAt() : null);
+                state instanceof JobOrArray job ? job.submittedAt() : null,
+                state instanceof JobArray array && array.backlog() > 0 ? array.backlog() : null);
     }
 
     /** Of an id or an index. */

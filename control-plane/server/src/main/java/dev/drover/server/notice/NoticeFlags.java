@@ -4,9 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.persistence.CannotStartException;
-import dev.drover.protocol.Texts;
 import dev.drover.protocol.api.Notices;
-import java.io.IOException;
+import dev.drover.server.auth.SecretFile;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Path;
@@ -83,7 +82,7 @@ public final class NoticeFlags {
                 "--webhook-url and --webhook-secret-file go together.",
                 "Give both, or neither.");
         if (url != null && secretFile != null) {
-            channels.add(new Webhook(webAddress(url), secret("--webhook-secret-file", secretFile)));
+            channels.add(new Webhook(webAddress(url), SecretFile.read("--webhook-secret-file", secretFile)));
         }
         return new Notifier.Channels(channels);
     }
@@ -122,7 +121,7 @@ public final class NoticeFlags {
                         port,
                         Mailer.Tls.valueOf(mode.toUpperCase(Locale.ROOT)),
                         user,
-                        passwordFile == null ? null : secret("--smtp-password-file", passwordFile)),
+                        passwordFile == null ? null : SecretFile.read("--smtp-password-file", passwordFile)),
                 requireNonNull(domain),
                 sender,
                 operators);
@@ -143,17 +142,6 @@ public final class NoticeFlags {
             return uri;
         } catch (URISyntaxException e) {
             throw new CannotStartException(cause, remedy);
-        }
-    }
-
-    private static String secret(String flag, Path file) {
-        try {
-            String secret = Texts.readStripped(file);
-            require(!secret.isEmpty(), flag + " names " + file + ", which is empty.", "Put the secret in it.");
-            return secret;
-        } catch (IOException e) {
-            throw new CannotStartException(
-                    flag + " cannot be read (" + e + ").", "Give a file that the server's user may read.");
         }
     }
 

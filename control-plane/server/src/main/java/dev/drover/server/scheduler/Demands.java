@@ -16,6 +16,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class Demands {
     static final int MOST_EXPRESSION_CHARACTERS = 32 << 20;
     private static final int WOKEN_AT_ONCE = 50;
+    private static final int MOST_SHAPES_TESTED = 200;
 
     private final Map<Workload, Demand> byWorkload = new HashMap<>();
     private final Map<PlacementRequest, Shared> shapes = new HashMap<>();
@@ -143,6 +146,19 @@ final class Demands {
 
     int size() {
         return byWorkload.size() + overBudget.size();
+    }
+
+    /** A few of those whose shapes pass the test. The demands are walked only if some shape does. */
+    List<Workload> anyWith(Predicate<PlacementRequest> test, int most) {
+        Set<PlacementRequest> found =
+                shapes.keySet().stream().limit(MOST_SHAPES_TESTED).filter(test).collect(Collectors.toSet());
+        return found.isEmpty()
+                ? List.of()
+                : byWorkload.values().stream()
+                        .filter(demand -> found.contains(demand.shape()))
+                        .map(demand -> demand.ticket().workload())
+                        .limit(most)
+                        .toList();
     }
 
     int sizeOf(String owner) {

@@ -215,6 +215,11 @@ public final class Planner implements SchedulerCommand.Receiver {
         return wanted.size() + wanted.sizeOf(owner) >= MOST_WAITING;
     }
 
+    /** Some of the waiting work that no host could take, however long it waited. */
+    public List<Workload> unplaceable(Workload nobody, int most) {
+        return wanted.anyWith(shape -> !couldEverTake(nobody, shape), most);
+    }
+
     public SchedulerView view() {
         int vms = wanted.byQueue().getOrDefault("", 0);
         return new SchedulerView(position.paused(), wanted.size() - vms, vms);

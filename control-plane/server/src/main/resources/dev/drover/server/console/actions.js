@@ -1,11 +1,11 @@
 // Buttons that change something.
 
 import {post} from './api.js';
-import {tell} from './bus.js';
-import {h} from './dom.js';
+import {on, tell} from './bus.js';
+import {h, patch} from './dom.js';
 
 /** What cannot be undone. */
-const FINAL = ['Cancel', 'Delete'];
+const FINAL = ['Cancel', 'Delete', 'Revert', 'Declare off'];
 
 export function notify(text, tone = 'good') {
   const notice = h(`div.notice.${tone}`, h('span', text),
@@ -16,30 +16,40 @@ export function notify(text, tone = 'good') {
   setTimeout(() => notice.remove(), tone === 'bad' ? 20_000 : 3000);
 }
 
-/** Shows a dialog, and gives the value of the button that closed it. */
-export function ask(title, content, ...buttons) {
-  const dialog = h('dialog', {'aria-label': title}, h('h2', title), content,
-    h('div.buttons', buttons.map(([selector, label]) => h(selector, {onclick: () => dialog.close(label)}, label))));
-  document.body.append(dialog);
+/** It goes with the page that it was opened over. */
+export function showDialog(title, ...content) {
+  const dialog = document.body.appendChild(document.createElement('dialog'));
+  const open = new AbortController();
+  dialog.ariaLabel = title;
+  patch(dialog, h('h2', title), content);
   dialog.showModal();
-  return new Promise(resolve => dialog.addEventListener('close', () => {
+  on('left', () => dialog.close(), open.signal);
+  dialog.addEventListener('close', () => {
+    open.abort();
     dialog.remove();
-    resolve(dialog.returnValue);
-  }));
+  });
+  return dialog;
 }
 
-/** Posts to the route. With a warning, it asks first. */
-export function action(label, subject, route, warning) {
+/** Shows a dialog, and gives the value of the button that closed it. */
+export function ask(title, content, ...buttons) {
+  const dialog = showDialog(title, content,
+    h('div.buttons', buttons.map(([selector, label]) => h(selector, {onclick: () => dialog.close(label)}, label))));
+  return new Promise(resolve => dialog.addEventListener('close', () => resolve(dialog.returnValue)));
+}
+
+/** The request is a function, or a route to post to. With a warning, it asks first. */
+export function action(label, subject, request, warning) {
   async function run() {
     const title = `${label} ${subject}`.trim();
     if (warning && (await ask(`${title}?`, h('p', warning), ['button', 'Go back'], ['button.danger', title])) !== title) return;
     try {
-      await post(route);
+      await (typeof request === 'string' ? post(request) : request());
       notify(`${title}: accepted.`);
     } catch (failure) {
       notify(failure.message, 'bad');
     }
     tell('changed');
   }
-  return h(FINAL.includes(label) ? 'button.action.danger' : 'button.action', {key: route, onclick: run}, label);
+  return h(FINAL.includes(label) ? 'button.action.danger' : 'button.action', {key: `${label} ${subject}`, onclick: run}, label);
 }

@@ -4,7 +4,8 @@
 //   connection  the feed has come or gone
 //   doubt       a request got no answer
 //   changed     this user has changed something
-//   lapsed      the token is no longer taken
+//   left        the page has been
+//   lapsed       the token is no longer taken
 //   shown, hidden   the tab is
 
 const bus = new EventTarget();

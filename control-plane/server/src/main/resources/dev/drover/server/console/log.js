@@ -1,4 +1,4 @@
-// The live tail of a job's output or a guest's serial port.
+// The live tail of a job's output.
 
 import {open} from './api.js';
 import {pause, whileShown} from './bus.js';
@@ -45,6 +45,7 @@ export function logView(pageSignal) {
           }
           offset = Number(response.headers.get('Drover-Offset'));
           patch(status, 'Following');
+          text.dataset.empty = 'No output yet.';
           const reader = response.body.getReader();
           let held = '';
           let burst = {since: performance.now(), bytes: 0};
@@ -61,10 +62,12 @@ export function logView(pageSignal) {
             }
           }
           ended = true;
+          text.dataset.empty = 'No output.';
           patch(status, offset > TAIL ? `The end of ${bytes(offset)}` : bytes(offset));
         } catch (failure) {
           if (attempt.signal.aborted) return;
           patch(status, failure.status ? failure.message : 'Reconnecting');
+          text.dataset.empty = 'The output cannot be fetched.';
           ended = failure.status >= 400 && failure.status < 429;
         }
       });
@@ -77,6 +80,7 @@ export function logView(pageSignal) {
     const wanted = JSON.stringify([route, query, run]);
     if (wanted === source || pageSignal.aborted) return;
     source = wanted;
+    text.dataset.empty = '';
     reading?.abort();
     reading = new AbortController();
     read(route, query, reading.signal);

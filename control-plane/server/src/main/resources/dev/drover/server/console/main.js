@@ -1,8 +1,8 @@
 // Signs in, and shows the page that the address names.
 
 import {notify} from './actions.js';
-import {get, path, send, withQuery} from './api.js';
-import {on} from './bus.js';
+import {get, send, withQuery} from './api.js';
+import {on, tell} from './bus.js';
 import {h, patch} from './dom.js';
 import {follow} from './feed.js';
 import {live} from './live.js';
@@ -13,27 +13,31 @@ import job from './pages/job.js';
 import jobs from './pages/jobs.js';
 import lockspace from './pages/lockspace.js';
 import lockspaces from './pages/lockspaces.js';
+import {firewalls, networks} from './pages/networks.js';
 import overview from './pages/overview.js';
+import {accounts, licences, queues, reservations} from './pages/sharing.js';
+import {images, volumes} from './pages/storage.js';
 import submitJob from './pages/submit-job.js';
+import templates from './pages/templates.js';
 import timeline from './pages/timeline.js';
 import usage from './pages/usage.js';
 import vm from './pages/vm.js';
 import vms from './pages/vms.js';
 import {keep, session} from './session.js';
 import {showShell} from './shell.js';
-import {sampleDepths} from './trends.js';
+import {isLoginLink, signInPanel, takeFromAddress} from './sign-in.js';
 import {empty, heading, link} from './widgets.js';
 
 const PAGES = new Map(Object.entries({
   '': overview,
   'jobs': jobs, 'jobs/new': submitJob, 'jobs/*': job,
   'vms': vms, 'vms/new': createVms, 'vms/*': vm,
+  images, volumes, networks, firewalls, templates,
   'timeline': timeline,
   'hosts': hosts, 'hosts/*': host,
   'lockspaces': lockspaces, 'lockspaces/*': lockspace,
-  'usage': usage,
+  usage, accounts, queues, reservations, licences,
 }));
-const LOGIN = '#login=';
 
 const main = document.getElementById('page');
 let signedIn = new AbortController();
@@ -47,8 +51,13 @@ function notFound(page) {
 /** Names a filter or a choice, which keeps the focus when using it draws the page anew. */
 const control = element => element.name || (element.matches('.choice a') && element.text);
 
-function showPage() {
+function leavePage() {
   showing.abort();
+  tell('left');
+}
+
+function showPage() {
+  leavePage();
   showing = new AbortController();
   const {signal} = showing;
   const [address, search] = location.hash.replace(/^#\/?/, '').split('?');
@@ -82,47 +91,29 @@ function showPage() {
 
 function showSignIn(why) {
   signedIn.abort();
-  showing.abort();
+  leavePage();
   session.user = null;
   main.ariaBusy = null;
   showShell({title: 'Sign in'});
-  main.replaceChildren(h('section.panel.sign-in',
-    h('h1', 'Sign in'),
-    h('p.problem', why),
-    h('p', 'Run this where you use Drover, and open the link that it prints.'),
-    h('pre', 'drover console')));
+  main.replaceChildren(signInPanel(why));
 }
 
 async function signOut() {
-  const {id} = session.login;
-  let why = null;
-  signedIn.abort();
-  showing.abort();
-  if (id) {
-    await send('DELETE', path`tokens/${id}`).catch(() => {
-      why = `This browser has forgotten its token, but could not revoke it. Run: drover token revoke ${id}`;
-    });
+  try {
+    await send('POST', 'sign-out');
+  } catch (failure) {
+    // Forgetting a token that is still good would only hide it.
+    if (failure.status !== 401) return notify(`You are still signed in. ${failure.message}`, 'bad');
   }
   keep(null);
-  showSignIn(why);
-}
-
-/** Gives the reason if it failed. */
-async function redeem() {
-  const token = location.hash.slice(LOGIN.length);
-  history.replaceState(null, '', '#/');
-  try {
-    keep(await send('POST', 'logins/redeem', {token}));
-    return null;
-  } catch (failure) {
-    return [401, 403].includes(failure.status) ? 'That link has been used, or has expired.' : failure.message;
-  }
+  sessionStorage.clear();
+  return showSignIn();
 }
 
 async function start() {
   signedIn.abort();
   showing.abort();
-  const refused = location.hash.startsWith(LOGIN) ? await redeem() : null;
+  const refused = await takeFromAddress();
   if (!session.login) return showSignIn(refused);
   try {
     session.user = await get('whoami');
@@ -132,7 +123,6 @@ async function start() {
   if (refused) notify(`${refused} You are still signed in as ${session.user.name}.`, 'bad');
   signedIn = new AbortController();
   follow(signedIn.signal);
-  sampleDepths(signedIn.signal);
   showShell({signOut});
   showPage();
 }
@@ -151,5 +141,5 @@ on('connection', async () => {
   }
 });
 
-addEventListener('hashchange', () => (location.hash.startsWith(LOGIN) || !session.user ? start() : showPage()));
+addEventListener('hashchange', () => (isLoginLink() || !session.user ? start() : showPage()));
 start();

@@ -10,7 +10,12 @@ import {facts} from './widgets.js';
 
 const SECTIONS = [
   ['', 'Overview'], ['jobs', 'Jobs'], ['vms', 'VMs'], ['timeline', 'Timeline'],
-  ['hosts', 'Hosts'], ['lockspaces', 'Lockspaces'], ['usage', 'Usage'],
+  ['hosts', 'Hosts'], ['lockspaces', 'Lockspaces'], ['usage', 'Sharing'],
+];
+/** The pages of the sections that have several. */
+const TABS = [
+  [['vms', 'VMs'], ['images', 'Images'], ['volumes', 'Volumes'], ['networks', 'Networks'], ['firewalls', 'Firewalls'], ['templates', 'Templates']],
+  [['usage', 'Usage'], ['accounts', 'Accounts'], ['queues', 'Queues'], ['reservations', 'Reservations'], ['licences', 'Licences']],
 ];
 const THEMES = ['auto', 'light', 'dark'];
 const THEME_KEY = 'drover.theme';
@@ -25,10 +30,12 @@ export function showShell(changes) {
   document.documentElement.dataset.theme = theme;
   document.body.classList.toggle('lost', lost);
   document.title = `${lost ? '(no server) ' : ''}${shown.title} · Drover`;
+  const tabs = user && TABS.find(group => group.some(([address]) => address === shown.section));
+  const links = (pages, current) => pages.map(([address, label]) => h('a', {href: `#/${address}`, 'aria-current': address === current && 'page'}, label));
+  patch(document.getElementById('tabs'), tabs && links(tabs, shown.section));
   patch(document.getElementById('bar'),
     h('a.brand', {href: '#/'}, h('img', {src: '/console/icon.svg', alt: ''}), 'Drover'),
-    h('nav', user && SECTIONS.map(([address, label]) =>
-      h('a', {href: `#/${address}`, 'aria-current': address === shown.section && 'page'}, label))),
+    h('nav', user && links(SECTIONS, tabs?.[0][0] ?? shown.section)),
     user && [
       h(`span.badge.${lost ? 'bad' : connection.live ? 'good' : 'idle'}`, {key: 'feed', id: 'feed'},
         lost ? 'offline' : connection.live ? 'live' : 'connecting'),
@@ -78,6 +85,7 @@ const KEYS = {
 
 addEventListener('keydown', event => {
   if (event.ctrlKey || event.metaKey || event.altKey || !session.user || document.querySelector('dialog')) return;
+  if (event.target.closest('.screen, .terminal-place')) return;
   if (event.target.matches('input, textarea, select')) {
     if (event.key === 'Escape') event.target.blur();
   } else if (KEYS[event.key]) {

@@ -1,63 +1,43 @@
-// The last hour's throughput, counted from the feed, and queue depth, which the server does not keep and so is sampled.
+// @ts-check
+// The plots of the queue and of throughput, from what the server has kept of the last hour.
+import {chart} from './chart.js';
+import {now, number, sum} from './format.js';
+import {legend, panel} from './widgets.js';
 
-import {get} from './api.js';
-import {on, pause} from './bus.js';
-import {now} from './format.js';
+/** @import {Item} from './types.js' */
 
-const HOUR = 3_600_000;
-const GRAIN = 5000;
-const KEY = 'drover.depths';
+const COLUMNS = 60;
 
-/** Counts by outcome, for each grain of time. */
-const grains = new Map();
-let knownSince = Infinity;
-let depths = JSON.parse(sessionStorage.getItem(KEY)) ?? [];
+/** @param {{colour: string, label: string}[]} series */
+const key = series => legend(series.map(({colour, label}) => [colour, label]));
 
-on('gap', skipped => {
-  grains.clear();
-  knownSince = skipped ? Infinity : 0;
-});
-
-on('event', event => {
-  const time = Date.parse(event.at);
-  if (knownSince === Infinity) knownSince = time;
-  // An array has no host, and its members are counted one by one.
-  const ended = event.kind === 'job' && event.type === 'ended' && event.host;
-  const outcome = ended ? event.state : event.kind === 'vm' && event.type === 'started' && 'booted';
-  if (!outcome || time < now() - HOUR) return;
-  const grain = time - (time % GRAIN);
-  if (!grains.has(grain)) {
-    grains.forEach((counts, old) => old < now() - HOUR && grains.delete(old));
-    grains.set(grain, {});
-  }
-  grains.get(grain)[outcome] = (grains.get(grain)[outcome] ?? 0) + 1;
-});
-
-export const throughputKnownSince = () => knownSince;
-
-/** As [time, count] for each column, whose length must be whole grains. */
-export function throughput(outcome, from, to, column) {
-  const points = Array.from({length: (to - from) / column}, (unused, at) => [from + at * column, 0]);
-  grains.forEach((counts, time) => {
-    if (time >= from && time < to) points[Math.floor((time - from) / column)][1] += counts[outcome] ?? 0;
-  });
-  return points;
+/** @param {Item} trends @param {number} minutes */
+export function queueChart(trends, minutes) {
+  const to = now();
+  const from = to - minutes * 60_000;
+  /** @type {Item[]} */
+  const depths = trends.queue.map((/** @type {Item} */ depth) => ({...depth, at: Date.parse(depth.at)}));
+  // A depth is measured only after a change, and holds until the next.
+  const steps = Array.from({length: 12 * COLUMNS + 1}, (unused, at) => from + (at * (to - from)) / (12 * COLUMNS))
+    .map(time => ({time, depth: time >= to - 1 ? depths.at(-1) : depths.findLast(depth => depth.at <= time)}));
+  const series = [['vm', 'vms', 'VMs waiting'], ['job', 'jobs', 'jobs waiting']].map(([colour, field, label]) =>
+    ({colour, label, points: steps.flatMap(({time, depth}) => (depth ? [[time, depth[field]]] : []))}));
+  return panel('Queue depth', key(series), chart({series, from, to, column: null, knownSince: depths[0].at}));
 }
 
-/** As [time, jobs, VMs]. */
-export const depthsSince = from => depths.filter(([time]) => time >= from);
-
-export async function readScheduler() {
-  const scheduler = await get('scheduler');
-  depths = [...depthsSince(now() - HOUR).slice(-4000), [now(), scheduler.waitingJobs, scheduler.waitingVms]];
-  sessionStorage.setItem(KEY, JSON.stringify(depths));
-  return scheduler;
-}
-
-/** Goes on whichever page is open, and in a hidden tab. A sample that fails is a gap in the line. */
-export async function sampleDepths(signal) {
-  while (!signal.aborted) {
-    await readScheduler().catch(() => {});
-    await pause(10_000, signal);
-  }
+/** @param {Item} trends @param {number} minutes */
+export function throughputChart(trends, minutes) {
+  const column = (minutes * 60_000) / COLUMNS;
+  const to = Math.ceil(now() / column) * column;
+  const from = to - COLUMNS * column;
+  const series = [['job', 'jobsSucceeded', 'jobs succeeded'], ['bad', 'jobsFailed', 'failed'], ['vm', 'vmsStarted', 'VMs started']]
+    .map(([colour, field, label]) => {
+      const points = Array.from({length: COLUMNS}, (unused, at) => [from + at * column, 0]);
+      for (const step of trends.throughput) {
+        const point = points[Math.floor((Date.parse(step.from) - from) / column)];
+        if (point) point[1] += step[field];
+      }
+      return {colour, points, label: `${number(sum(points, (/** @type {number[]} */ point) => point[1]))} ${label}`};
+    });
+  return panel(`Throughput per ${column / 1000} s`, key(series), chart({series, from, to, column, knownSince: Date.parse(trends.since)}));
 }

@@ -5,7 +5,7 @@ import {h} from './dom.js';
 import {age, moment, percent, words} from './format.js';
 
 const TONES = {
-  good: 'running up joined live',
+  good: 'running up joined live active',
   done: 'succeeded',
   busy: 'preparing starting stopping migrating joining leaving claimed',
   warn: 'held suspended suspect preempting owner draining paused fail',
@@ -16,15 +16,19 @@ export const tone = state => Object.keys(TONES).find(name => TONES[name].split('
 
 export const badge = state => h(`span.badge.${tone(state)}`, state);
 
+/** An array that has started stays `running`, even while none of its members is. */
+export const standingOf = ({state, counts}) =>
+  (state === 'running' && counts && !counts.starting && !counts.running && ['queued', 'held', 'suspended'].find(one => counts[one])) || state;
+
 /** The state of something that a host reports. One that may be out of date says so, with the cause in its tooltip. */
-export const observed = ({state, staleReason}) =>
-  (staleReason ? h('span.badge.warn', {title: staleReason}, `${state}, stale`) : badge(state));
+export const observed = work =>
+  (work.staleReason ? h('span.badge.warn', {title: work.staleReason}, `${work.state}, stale`) : badge(standingOf(work)));
 
 /** The detail of a row, led by why it may be out of date. */
 export const detail = ({staleReason}, rest) =>
   (staleReason && !rest?.includes(staleReason) ? [staleReason, rest].filter(Boolean).join('; ') : rest);
 
-export const link = (address, text, query) => h('a', {href: withQuery(`#/${address}`, query)}, text);
+export const link = (address, text, query = {}) => h('a', {href: withQuery(`#/${address}`, query)}, text);
 
 export const hostLink = name => name && link(path`hosts/${name}`, name);
 
@@ -33,6 +37,8 @@ export function workLink(workload) {
   const [kind, id] = workload.split('/');
   return link(path`${kind}s/${id}`, `${kind === 'vm' ? 'VM' : 'job'} ${id}`);
 }
+
+export const input = (name, attributes) => h('input', {name, autocomplete: 'off', spellcheck: 'false', ...attributes});
 
 export const ago = time => time && h('time', {datetime: time, title: moment(time)}, `${age(time)} ago`);
 

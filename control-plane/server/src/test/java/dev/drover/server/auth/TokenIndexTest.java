@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 class TokenIndexTest {
     private static final Instant NOON = Instant.parse("2030-01-01T12:00:00Z");
     private static final HostTables.Credential H1 = new HostTables.Credential("h1", Secrets.hash("one"), "key1", null);
-    private static final UserTables.User ADA = new UserTables.User("ada", "admin", NOON, null);
+    private static final UserTables.User ADA = new UserTables.User("ada", "admin", NOON, null, null);
 
     private static TokenIndex passes(
             Instant now, HostTables.Credential host, List<String> shutOut, UserTables.User... users) {
@@ -40,7 +40,7 @@ class TokenIndexTest {
 
     @Test
     void aVoucherHasTheUserRoleAtMost() {
-        TokenIndex passes = passes(NOON, H1, List.of(), ADA, new UserTables.User("vic", "viewer", NOON, null));
+        TokenIndex passes = passes(NOON, H1, List.of(), ADA, new UserTables.User("vic", "viewer", NOON, null, null));
 
         assertThat(Stream.of("ada", "vic", "never-added")
                         .map(name -> role(
@@ -73,7 +73,11 @@ class TokenIndexTest {
                         passes(NOON, new HostTables.Credential("h1", H1.sha256(), "key2", null), List.of(), ADA),
                         passes(NOON, H1, List.of("ada"), ADA),
                         passes(NOON, H1, List.of()),
-                        passes(NOON, H1, List.of(), new UserTables.User("ada", "admin", NOON.plusSeconds(1), null))))
+                        passes(
+                                NOON,
+                                H1,
+                                List.of(),
+                                new UserTables.User("ada", "admin", NOON.plusSeconds(1), null, null))))
                 .allSatisfy(later -> assertThat(later.of(token, NOON)).isEmpty());
     }
 

@@ -18,7 +18,7 @@ import java.util.Map;
 /** {@code drover host}. */
 public final class HostCommands {
     private static final Option DEADLINE =
-            Option.of("--deadline", "DURATION", "Evict what is still there after this long (default: let it finish)");
+            Option.of("--deadline", "DURATION", "Evict what is still there after this long (default: let jobs finish)");
 
     private HostCommands() {}
 
@@ -33,7 +33,7 @@ public final class HostCommands {
                 Command.of("host events HOST", "Show a host's history", "local", HostCommands::events),
                 Command.of(
                         "host drain HOST...",
-                        "Give a host no more work",
+                        "Give a host no more work, and move its VMs to others",
                         "node7 --deadline 2h",
                         HostCommands::drain,
                         DEADLINE),
@@ -54,7 +54,7 @@ public final class HostCommands {
                         call -> act(call, "declare-off", Document.empty())),
                 Command.of(
                         "host remove HOST...",
-                        "Remove hosts that are not up and have no work",
+                        "Remove hosts that are not up, and have no work and no volumes",
                         "node7",
                         call -> Each.delete(call, "hosts", "Host")),
                 Command.of(

@@ -21,9 +21,10 @@ import dev.drover.cli.syntax.Values;
 import dev.drover.cli.terminal.Failure;
 import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** Tells what kind of job file this is, and has it read by that system's rules. */
-final class JobFile {
+public final class JobFile {
     static final Option FORMAT = Option.of(
             "--format", "FORMAT", "Read the file as pbs, slurm, condor, script or json (default: by its look)");
 
@@ -39,29 +40,38 @@ final class JobFile {
                 "Name a script, a submit file or a JSON spec, or put -- before a program to run.");
         String asked = call.arguments()
                 .read(FORMAT, text -> Values.oneOf(alias(text), List.of("pbs", "slurm", "condor", "script", "json")));
-        String format = requireNonNullElse(asked, formatOf(file));
-        if (format.equals("condor") && words.size() > 1) {
+        if (requireNonNullElse(asked, formatOf(file)).equals("condor") && words.size() > 1) {
             throw Failure.usage("A submit file takes no arguments. Give them in its arguments line.");
         }
         Document all = options.with("args", words.size() == 1 ? null : words.subList(1, words.size()));
-        Reading<List<Document>> reading = Reading.of(
-                file.name(),
-                call.arguments().has(SharedOptions.DRY_RUN) ? Site.UNASKED : Site.behind(call::client),
-                warnings -> switch (format) {
-                    case "condor" -> SubmitFile.read(file, all, environment, warnings);
-                    case "slurm" ->
-                        List.of(SlurmScript.settled(
-                                Overlay.of(SlurmScript.read(file, List.of(), environment, warnings), all)));
-                    case "pbs" ->
-                        List.of(Overlay.of(
-                                PbsScript.read(file, new ShortOptions(List.of(), List.of()), environment, warnings),
-                                all));
-                    case "json" -> List.of(Overlay.of(here(json(file), environment), all));
-                    default -> List.of(Overlay.of(here(script(file, asked == null, warnings), environment), all));
-                });
-        return reading.told(call.terminal()).stream()
-                .map(spec -> Submission.annotated(spec, reading.warnings()))
-                .toList();
+        return read(
+                        file,
+                        asked,
+                        all,
+                        environment,
+                        call.arguments().has(SharedOptions.DRY_RUN) ? Site.UNASKED : Site.behind(call::client))
+                .told(call.terminal());
+    }
+
+    /** With no format, it goes by the file's look. */
+    public static Reading<List<Document>> read(
+            SpecFile file, @Nullable String asked, Document all, Environment environment, Site site) {
+        Reading<List<Document>> reading = Reading.of(file.name(), site, warnings -> switch (requireNonNullElse(
+                asked, formatOf(file))) {
+            case "condor" -> SubmitFile.read(file, all, environment, warnings);
+            case "slurm" ->
+                List.of(SlurmScript.settled(Overlay.of(SlurmScript.read(file, List.of(), environment, warnings), all)));
+            case "pbs" ->
+                List.of(Overlay.of(
+                        PbsScript.read(file, new ShortOptions(List.of(), List.of()), environment, warnings), all));
+            case "json" -> List.of(Overlay.of(here(json(file), environment), all));
+            default -> List.of(Overlay.of(here(script(file, asked == null, warnings), environment), all));
+        });
+        return new Reading<>(
+                reading.result().stream()
+                        .map(spec -> Submission.annotated(spec, reading.warnings()))
+                        .toList(),
+                reading.warnings());
     }
 
     private static String alias(String format) {
@@ -105,7 +115,7 @@ final class JobFile {
 
     /** A spec from another system says by itself where it runs. */
     static Document here(Document spec, Environment environment) {
-        return spec.has("workDir") || spec.has("origin")
+        return spec.has("workDir") || spec.has("origin") || !environment.hasFiles()
                 ? spec
                 : spec.with("workDir", environment.workDir().toString());
     }

@@ -29,8 +29,7 @@ final class JobList {
             .toList();
 
     private static final Option ALL = Option.flag("--all", "Finished jobs too").or("-a");
-    private static final Option ARRAY =
-            Option.of("--array", "JOB", "The members of this array that have been placed or changed");
+    private static final Option ARRAY = Option.of("--array", "JOB", "The members of this array");
     private static final Option SINCE = Option.of(
             "--since",
             "TIME",
@@ -86,7 +85,13 @@ final class JobList {
         boolean finishedToo = Stream.of(ALL, ARRAY, SINCE, UNTIL, EFFICIENCY).anyMatch(given::has);
         Request request = request(given, given.text(USER), asked != null || finishedToo ? asked : LIVE);
         if (!given.has(EFFICIENCY)) {
-            call.print(call.client().list(request.query("array", given.text(ARRAY))), Views::jobs);
+            call.print(
+                    call.client()
+                            .list(request.query("array", given.text(ARRAY))
+                                    .query(
+                                            "unplaced",
+                                            (given.has(ARRAY) && !given.has(SharedOptions.HOST)) ? true : null)),
+                    Views::jobs);
             return 0;
         }
         // An array's state says nothing of any one member's, and it is the members that use things.

@@ -72,6 +72,13 @@ final class VmBackups {
                 file -> {
                     call.terminal().progress("Checking " + name);
                     try (ZipFile backup = open("What arrived", file)) {
+                        if (JsonText.read(small("What arrived", backup, BackupManifest.NAME), name)
+                                .text("consistency")
+                                .equals(BackupManifest.Consistency.AS_AFTER_A_CRASH.name())) {
+                            call.terminal()
+                                    .warn(
+                                            "no guest agent answered, so its file systems are saved as after a power cut. Install qemu-guest-agent in the guest to have them frozen.");
+                        }
                         for (Map.Entry<String, String> entry :
                                 checksums("What arrived", backup).entrySet()) {
                             if (!Download.sha256(backup.getInputStream(entry("What arrived", backup, entry.getKey())))

@@ -31,7 +31,7 @@ final class VmOptions {
             .repeated();
     static final Option VOLUME =
             Option.of("--volume", "NAME", "Attach this volume; may be repeated").repeated();
-    private static final Option MAC = Option.of("--mac", "MAC", "The MAC of each card in turn; may be repeated")
+    static final Option MAC = Option.of("--mac", "MAC", "The MAC of each card in turn; may be repeated")
             .repeated();
     private static final Option FIREWALL = Option.of(
                     "--firewall", "NAME", "Put its cards behind this firewall; may be repeated")
@@ -66,7 +66,7 @@ final class VmOptions {
     private static final Option DATA_DISK = Option.of("--data-disk", "SIZE", "Add a blank disk; may be repeated")
             .repeated();
     private static final Option SWAP = Option.of("--swap", "SIZE", "Add a disk that is formatted as swap space");
-    private static final Option NETWORK = Option.of("--network", "NAME[=IP]", "A card on this network; may be repeated")
+    static final Option NETWORK = Option.of("--network", "NAME[=IP]", "A card on this network; may be repeated")
             .repeated();
     private static final Option NIC_MODEL = Option.of(
             "--nic-model", "MODEL", "virtio, e1000, e1000e or rtl8139 (default virtio, and for Windows e1000e)");

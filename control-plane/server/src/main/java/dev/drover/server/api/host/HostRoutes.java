@@ -3,6 +3,7 @@ package dev.drover.server.api.host;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.drover.persistence.Inventory;
 import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.Checks;
@@ -35,6 +36,7 @@ import dev.drover.server.runtime.EntityRouter;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** {@code /v1/hosts}. What was heard lately comes from the links' memory, never from a host. */
@@ -51,9 +53,18 @@ public final class HostRoutes implements Resource {
     private final HostEnrolment enrolment;
     private final Waker waker;
 
-    public HostRoutes(Lists lists, Telemetry telemetry, EntityRouter entities, HostEnrolment enrolment, Waker waker) {
+    private final Inventory inventory;
+
+    public HostRoutes(
+            Inventory inventory,
+            Lists lists,
+            Telemetry telemetry,
+            EntityRouter entities,
+            HostEnrolment enrolment,
+            Waker waker) {
         this.waker = waker;
         this.enrolment = enrolment;
+        this.inventory = inventory;
         this.lists = lists;
         this.telemetry = telemetry;
         this.entities = entities;
@@ -182,7 +193,22 @@ public final class HostRoutes implements Resource {
     /** Revokes last, since the host may refuse. One that is left with only its credential can be removed again. */
     CompletableFuture<Void> remove(Call call) {
         String name = Checks.label("The host's name", call.path("host"));
-        return entities.read(Address.host(name))
+        return lists.fresh(
+                        catalog -> inventory.transact(tables -> tables.volumes().on(name)))
+                .thenAccept(volumes -> {
+                    if (!volumes.isEmpty()) {
+                        throw new Refusal(
+                                        Refusal.Code.IN_USE,
+                                        "Host " + name + " has volumes: "
+                                                + volumes.stream()
+                                                        .map(volume -> volume.name() + " of " + volume.owner())
+                                                        .collect(Collectors.joining(", "))
+                                                + ".",
+                                        "Delete them, or attach each to a VM and migrate that with --with-disks.")
+                                .exception();
+                    }
+                })
+                .thenCompose(none -> entities.read(Address.host(name)))
                 .thenCompose(state -> {
                     if (state instanceof Host host && !host.service().isRemoved()) {
                         return entities.command(Address.host(name), call.signed(new HostCommand.Remove()));

@@ -8,6 +8,8 @@ import dev.drover.server.auth.Tokens;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.StreamSupport;
+import org.apache.pekko.http.javadsl.model.AttributeKeys;
 import org.apache.pekko.http.javadsl.model.HttpHeader;
 import org.apache.pekko.http.javadsl.model.HttpRequest;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
@@ -17,6 +19,8 @@ import org.apache.pekko.stream.javadsl.Keep;
 
 /** Checks a request's token against its route, and goes on checking for as long as the answer flows. */
 public final class Authenticator {
+
+    private static final String TOKEN_PROTOCOL = "bearer.";
 
     private final Tokens tokens;
 
@@ -55,7 +59,7 @@ public final class Authenticator {
                 hasToken
                         ? "The token is not one of this cluster's, has expired or was revoked."
                         : "The request has no token.",
-                "Send 'Authorization: Bearer TOKEN'; an admin can make one, and drover up writes its own to client.json in its data directory.");
+                "Send 'Authorization: Bearer TOKEN'; drover login gets one, an admin can make one, and drover up writes its own to client.json in its data directory.");
     }
 
     private static String remedy(Route route, Caller caller) {
@@ -94,6 +98,18 @@ public final class Authenticator {
         return request.getHeader("Authorization")
                 .map(HttpHeader::value)
                 .filter(header -> header.regionMatches(true, 0, "Bearer ", 0, 7))
-                .map(header -> tokens.seal.open(header.substring(7).strip()));
+                .map(header -> header.substring(7).strip())
+                .or(() -> ofWebSocket(request))
+                .map(tokens.seal::open);
+    }
+
+    /** A browser can set no header of a WebSocket's but its list of protocols. */
+    private static Optional<String> ofWebSocket(HttpRequest request) {
+        return request.getAttribute(AttributeKeys.webSocketUpgrade).stream()
+                .flatMap(upgrade ->
+                        StreamSupport.stream(upgrade.getRequestedProtocols().spliterator(), false))
+                .filter(protocol -> protocol.startsWith(TOKEN_PROTOCOL))
+                .map(protocol -> protocol.substring(TOKEN_PROTOCOL.length()))
+                .findFirst();
     }
 }

@@ -22,13 +22,16 @@ import org.jspecify.annotations.Nullable;
 /** Serves the web console's files, at {@code /} and under {@code /console/}. They hold no data, and so need no token. */
 final class ConsoleFiles {
     private static final String RESOURCES = "/dev/drover/server/console/";
-    private static final Pattern PATH = Pattern.compile("/console/((?:pages/)?[a-z-]{1,40}\\.(?:js|css|svg))");
+    private static final Pattern PATH =
+            Pattern.compile("/console/((?:[\\w-]{1,40}/){0,7}[\\w-]{1,40}\\.(?:m?js|css|svg))");
     private static final String POLICY = String.join(
             "; ",
             "default-src 'none'",
             "script-src 'self'",
+            // The terminal makes style sheets, and the screen gets its pointer and parts of its picture as data.
             "style-src 'self'",
-            "img-src 'self'",
+            "style-src-elem 'self' 'unsafe-inline'",
+            "img-src 'self' data:",
             "connect-src 'self'",
             "base-uri 'none'",
             "form-action 'none'",
@@ -84,7 +87,7 @@ final class ConsoleFiles {
     private static ContentType type(String name) {
         return ContentTypes.parse(
                 switch (name.substring(name.lastIndexOf('.') + 1)) {
-                    case "js" -> "text/javascript; charset=UTF-8";
+                    case "js", "mjs" -> "text/javascript; charset=UTF-8";
                     case "css" -> "text/css; charset=UTF-8";
                     case "svg" -> "image/svg+xml";
                     default -> "text/html; charset=UTF-8";

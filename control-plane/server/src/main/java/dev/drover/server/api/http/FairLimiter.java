@@ -5,15 +5,15 @@ import java.util.HashMap;
 import java.util.Map;
 
 /** A bounded stock, of which no caller gets more than they leave for all the others. So some who stall keep nobody else out. */
-final class FairLimiter {
+public final class FairLimiter {
     private final Map<Caller, Integer> held = new HashMap<>();
     private int left;
 
-    FairLimiter(int stock) {
+    public FairLimiter(int stock) {
         left = stock;
     }
 
-    synchronized boolean take(Caller caller, int amount) {
+    public synchronized boolean take(Caller caller, int amount) {
         if (held.getOrDefault(caller, 0) + amount > left - amount) {
             return false;
         }
@@ -22,7 +22,7 @@ final class FairLimiter {
         return true;
     }
 
-    synchronized void giveBack(Caller caller, int amount) {
+    public synchronized void giveBack(Caller caller, int amount) {
         held.computeIfPresent(caller, (same, had) -> had == amount ? null : had - amount);
         left += amount;
     }

@@ -51,6 +51,7 @@ public final class JobLists implements Resource {
                         Parameter.ORDER,
                         Parameter.STATE,
                         Parameter.NAME,
+                        Parameter.NAME_CONTAINS,
                         Parameter.HOST,
                         Parameter.OWNER,
                         Parameter.QUEUE,
@@ -121,6 +122,7 @@ public final class JobLists implements Resource {
                         seconds < 0 ? asked : among(JobRoutes.LIVE, asked),
                         call.text(Parameter.NAME),
                         call.text(Parameter.HOST))
+                .withInName(call.text(Parameter.NAME_CONTAINS))
                 .ownedBy(call.text(Parameter.OWNER))
                 .inQueue(call.text(Parameter.QUEUE))
                 .between(call.time(Parameter.SINCE), call.time(Parameter.UNTIL));

@@ -17,12 +17,15 @@ import dev.drover.server.journal.StoredForms;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Lists an array's members by index, with a stand-in for each that has no row. */
 final class MemberPages {
+    private static final int MOST_LOOKED_AT = 10_000;
+
     private MemberPages() {}
 
     /** The slice has the rows from the first index on. Each stand-in repeats the array's spec, so the page ends at a size too. */
@@ -36,9 +39,9 @@ final class MemberPages {
         int end = first;
         for (int index : indices.from(first)
                 .takeWhile(next -> next <= lastKnown)
-                .limit(limit)
+                .limit(MOST_LOOKED_AT)
                 .toArray()) {
-            if (bytes >= Catalog.MOST_BYTES) {
+            if (bytes >= Catalog.MOST_BYTES || shown.size() == limit) {
                 break;
             }
             end = index;
@@ -65,6 +68,10 @@ final class MemberPages {
                                 && finished.plusSeconds(recent.seconds()).isAfter(Instant.now());
         return inState
                 && is(filter.name(), summary.name())
+                && (filter.nameContains() == null
+                        || requireNonNullElse(summary.name(), "")
+                                .toLowerCase(Locale.ROOT)
+                                .contains(filter.nameContains().toLowerCase(Locale.ROOT)))
                 && is(filter.host(), summary.host())
                 && is(filter.owner(), job.owner())
                 && is(filter.queue(), job.spec().queueName())

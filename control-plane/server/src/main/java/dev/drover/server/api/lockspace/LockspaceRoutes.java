@@ -87,7 +87,7 @@ public final class LockspaceRoutes implements Resource {
                         .gives(200, Body.json(LockspaceView.class))
                         .to(this::show),
                 Route.of("lockspaceEvents", "GET /v1/lockspaces/{name}/events", Access.VIEWER)
-                        .summary("A lockspace's history")
+                        .summary("A lockspace's history, with its hosts' joins, leaves and failures")
                         .query(Parameter.LIMIT, Parameter.CURSOR)
                         .gives(200, Body.page(EventView.class))
                         .to(this::events),
@@ -152,7 +152,9 @@ public final class LockspaceRoutes implements Resource {
     }
 
     CompletableFuture<Page<EventView>> events(Call call) {
-        return read(call.path("name"), entities).thenCompose(lockspace -> lists.history(call, lockspace.summary()));
+        return read(call.path("name"), entities)
+                .thenCompose(lockspace ->
+                        lists.historyOfLockspace(call, lockspace.summary().id()));
     }
 
     CompletableFuture<LockspaceView> setFencing(Call call) {

@@ -129,6 +129,10 @@ public final class ResourceRoutes implements Resource {
                 Pages.of(call, known.tailMap(after, false).values().stream(), NamedResourceView::name));
     }
 
+    public CompletableFuture<List<String>> names() {
+        return all().thenApply(known -> List.copyOf(known.keySet()));
+    }
+
     private CompletableFuture<NavigableMap<String, NamedResourceView>> all() {
         return hosts.known().thenCombine(entities.read(Address.POOLS).thenApply(Pools.class::cast), (known, pools) -> {
             Resources used = known.stream().map(Host::allocated).reduce(Resources.NONE, Resources::plus);

@@ -94,6 +94,10 @@ public final class Lists {
         return history(call, (after, limit) -> catalog.history(of.kind(), of.id(), after, limit));
     }
 
+    public CompletableFuture<Page<EventView>> historyOfLockspace(Call call, String name) {
+        return history(call, (after, limit) -> catalog.historyOfLockspace(name, after, limit));
+    }
+
     /** For the object in the path, if it is one of many that an actor keeps: the events that begin with its noun, and name it. */
     public CompletableFuture<Page<EventView>> historyWithin(Call call, Summary keeper, String noun) {
         return history(

@@ -9,6 +9,7 @@ import dev.drover.protocol.api.user.UserList;
 import dev.drover.server.api.http.Call;
 import dev.drover.server.api.http.Parameter;
 import dev.drover.server.auth.Caller;
+import dev.drover.server.auth.Tokens;
 import dev.drover.server.auth.UnixGroups;
 import dev.drover.server.dispatch.Admission;
 import dev.drover.server.dispatch.SchedulerCommand;
@@ -24,19 +25,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads and changes the scheduler's rules for a request, and says which of their groups and accounts a user is in. */
 public final class SiteRules {
     private final EntityRouter entities;
-    private final Predicate<String> isUser;
+    private final Tokens users;
     private final UnixGroups groups = new UnixGroups();
 
-    /** The test is of whether an admin has added the user. */
-    public SiteRules(EntityRouter entities, Predicate<String> isUser) {
+    public SiteRules(EntityRouter entities, Tokens users) {
         this.entities = entities;
-        this.isUser = isUser;
+        this.users = users;
     }
 
     public CompletableFuture<SchedulingRules> read() {
@@ -54,14 +55,14 @@ public final class SiteRules {
 
     public CompletableFuture<Admission> admission(String owner, Caller caller) {
         return read().thenCompose(rules -> (rules.namesGroups() ? groups.of(owner) : completedFuture(Set.<String>of()))
-                .thenApply(own -> new Admission(rules, new Submitter(owner, own, caller.isAtLeast(Role.OPERATOR)))));
+                .thenApply(own -> new Admission(rules, submitter(owner, own, caller.isAtLeast(Role.OPERATOR)))));
     }
 
     /** Every entry of a list of users that stands for this one. A directory that does not answer leaves out the groups. */
     public CompletableFuture<Set<String>> entriesFor(String user) {
         return read().thenCombine(
                         groups.of(user).exceptionally(failure -> Set.of()),
-                        (rules, own) -> rules.tree().entriesFor(new Submitter(user, own, false)));
+                        (rules, own) -> rules.tree().entriesFor(submitter(user, own, false)));
     }
 
     /** Narrows a list to the account that the request names, if any, with those below it. */
@@ -88,14 +89,16 @@ public final class SiteRules {
                             entries.stream()
                                     .filter(entry ->
                                             !entry.startsWith(UserList.ACCOUNT) && !entry.equals(UserList.EVERYONE))
+                                    .filter(entry -> !(entry.startsWith(UserList.GROUP)
+                                            && users.isProvidersGroup(entry.substring(1))))
                                     .toList(),
-                            isUser);
+                            this::isUser);
                 });
     }
 
     /** Refuses a name that neither an admin has added nor this machine's directory knows. */
     public CompletableFuture<Void> requireUser(String name) {
-        return isUser.test(name)
+        return isUser(name)
                 ? completedFuture(null)
                 : groups.of(name)
                         .thenAccept(own -> Checks.require(
@@ -111,5 +114,17 @@ public final class SiteRules {
                         ? completedFuture(Pools.NONE)
                         : entities.read(Address.POOLS).thenApply(Pools.class::cast))
                 .thenApply(known -> known.split(resources, pools));
+    }
+
+    private Submitter submitter(String user, Set<String> unixGroups, boolean operator) {
+        return new Submitter(
+                user,
+                Stream.concat(unixGroups.stream(), users.groupsOf(user).stream())
+                        .collect(Collectors.toSet()),
+                operator);
+    }
+
+    private boolean isUser(String name) {
+        return users.roleOf(name).isPresent();
     }
 }

@@ -107,6 +107,7 @@ public final class VmRoutes implements Resource {
                                 Parameter.ORDER,
                                 Parameter.STATE,
                                 Parameter.NAME,
+                                Parameter.NAME_CONTAINS,
                                 Parameter.HOST,
                                 Parameter.OWNER,
                                 Parameter.ACCOUNT)
@@ -233,6 +234,7 @@ public final class VmRoutes implements Resource {
     CompletableFuture<Page<VmView>> list(Call call) {
         Filter filter = new Filter(
                         KIND, call.states(VmState.values()), call.text(Parameter.NAME), call.text(Parameter.HOST))
+                .withInName(call.text(Parameter.NAME_CONTAINS))
                 .ownedBy(call.text(Parameter.OWNER));
         return rules.chargedAsAsked(call, Lists.ordered(call, filter))
                 .thenCompose(charged -> lists.page(call, charged))

@@ -15,6 +15,7 @@ import dev.drover.server.vm.Run;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.StreamSupport;
 import org.apache.pekko.NotUsed;
 import org.apache.pekko.http.javadsl.model.ContentType;
 import org.apache.pekko.http.javadsl.model.ContentTypes;
@@ -32,6 +33,7 @@ import scala.jdk.javaapi.CollectionConverters;
 
 /** The routes that carry bytes from a VM's host: its screen, its SSH port and its backups. */
 public record VmStreamRoutes(VmRoutes vms, GuestStreams streams, Authenticator authenticator) implements Resource {
+    private static final String PROTOCOL = "binary";
     private static final int LARGEST_CHUNK = 128 << 10;
 
     @Override
@@ -106,12 +108,17 @@ public record VmStreamRoutes(VmRoutes vms, GuestStreams streams, Authenticator a
     }
 
     private HttpResponse upgraded(Call call, WebSocketUpgrade upgrade, Flow<ByteString, ByteString, NotUsed> other) {
-        return upgrade.handleMessagesWith(Flow.of(Message.class)
+        Flow<Message, Message, NotUsed> messages = Flow.of(Message.class)
                 .flatMapConcat(message -> message.asBinaryMessage().getStreamedData())
                 .<ByteString>mapConcat(bytes -> () -> CollectionConverters.asJava(bytes.grouped(LARGEST_CHUNK)))
                 .via(other)
                 .via(authenticator.untilLapse(call))
                 .keepAlive(GuestStream.KEEP_ALIVE, ByteString::emptyByteString)
-                .<Message>map(BinaryMessage::create));
+                .map(BinaryMessage::create);
+        // A browser that names protocols, as it must to send its token, wants one of them chosen.
+        return StreamSupport.stream(upgrade.getRequestedProtocols().spliterator(), false)
+                        .anyMatch(PROTOCOL::equals)
+                ? upgrade.handleMessagesWith(messages, PROTOCOL)
+                : upgrade.handleMessagesWith(messages);
     }
 }

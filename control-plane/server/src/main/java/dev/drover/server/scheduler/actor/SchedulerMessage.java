@@ -20,6 +20,10 @@ public sealed interface SchedulerMessage extends Message {
 
     record Counted(SchedulerView view, QueueTotals totals) implements SchedulerMessage {}
 
+    record FindUnplaceable(ActorRef<Unplaceable> replyTo) implements SchedulerMessage {}
+
+    record Unplaceable(List<Workload> work) implements SchedulerMessage {}
+
     record CountAccounts(ActorRef<AccountsCounted> replyTo) implements SchedulerMessage {}
 
     record AccountsCounted(Map<String, AccountUse> byName) implements SchedulerMessage {}

@@ -20,6 +20,7 @@ public final class SchedulerRuntime {
     /** To be sent each second. */
     public static final Message TICK = Signal.TICK;
 
+    private static final int MOST_UNPLACEABLE = 1000;
     private static final Workload NOBODY = Workload.job("999999999999999999");
 
     private final Planner planner = new Planner();
@@ -57,6 +58,8 @@ public final class SchedulerRuntime {
             describe.replyTo().tell(describe(describe));
         } else if (message instanceof SchedulerMessage.Count count) {
             count.replyTo().tell(new SchedulerMessage.Counted(planner.view(), planner.totals(now())));
+        } else if (message instanceof SchedulerMessage.FindUnplaceable find) {
+            find.replyTo().tell(new SchedulerMessage.Unplaceable(planner.unplaceable(NOBODY, MOST_UNPLACEABLE)));
         } else if (message instanceof SchedulerMessage.CountAccounts count) {
             count.replyTo().tell(new SchedulerMessage.AccountsCounted(planner.accounts(now())));
         } else if (message instanceof SchedulerMessage.CheckReservations check) {

@@ -10,16 +10,25 @@ const FEW = 3;
 const LONG_WAIT = 5 * 60_000;
 
 export async function readTroubles() {
-  const [failedJobs, failedVms, queued, pending, lockspaces, images] = await Promise.all([
+  const [failedJobs, failedVms, queued, pending, lockspaces, images, unplaceable] = await Promise.all([
     get('jobs', {state: 'failed', finishedWithinSeconds: 3600, order: 'newest', brief: true, limit: FEW}),
     get('vms', {state: 'failed', order: 'newest', limit: FEW}),
-    get('jobs', {state: 'queued', brief: true, limit: 1}),
+    get('jobs', {state: 'queued', brief: true, limit: 200}),
     get('vms', {state: 'pending', limit: 1}),
     list('lockspaces', {}, 500),
     list('images', {}, 500),
+    readUnplaceable(),
   ]);
-  return {failedJobs, failedVms, queued, pending, lockspaces, images};
+  return {failedJobs, failedVms, queued, pending, lockspaces, images, unplaceable};
 }
+
+async function readUnplaceable() {
+  const {work} = await get('scheduler/unplaceable');
+  return Promise.all(work.slice(0, FEW).map(async name => [name.split('/')[0], await get(name.replace('/', 's/'))]));
+}
+
+/** Since when it could have started. One that waits for other jobs is doing as it was told. */
+const dueAt = (work, since) => (work.spec.dependencies?.length ? Infinity : Math.max(Date.parse(work[since]), Date.parse(work.spec.notBefore) || 0));
 
 export function attention(hosts, scheduler, troubles) {
   const items = [...find(hosts, scheduler, troubles)].sort(([one], [other]) => (other === 'bad') - (one === 'bad'));
@@ -32,7 +41,7 @@ export function attention(hosts, scheduler, troubles) {
 
 const named = (kind, work) => [workLink(`${kind}/${work.id}`), work.spec.name && [' ', h('bdi.clipped.short', work.spec.name)]];
 
-function* find(hosts, scheduler, {failedJobs, failedVms, queued, pending, lockspaces, images}) {
+function* find(hosts, scheduler, {failedJobs, failedVms, queued, pending, lockspaces, images, unplaceable}) {
   if (scheduler.paused) yield ['warn', 'The scheduler is paused', 'Nothing is placed until it is resumed.'];
   for (const host of hosts) {
     const it = what => [hostLink(host.name), ` ${what}`];
@@ -52,11 +61,12 @@ function* find(hosts, scheduler, {failedJobs, failedVms, queued, pending, locksp
   }
   for (const vm of failedVms.items) yield ['bad', [named('vm', vm), ' has failed'], vm.reason];
   if (failedVms.next) yield ['bad', link('vms', `Over ${count(FEW, 'VM')} have failed`, {show: 'failed'})];
-  // One that has run before has not been waiting since it was made.
-  for (const [kind, [work], since] of [['job', queued.items, 'submittedAt'], ['vm', pending.items, 'createdAt']]) {
-    if (work && !work.startedAt && now() - Date.parse(work[since]) > LONG_WAIT) {
-      yield ['warn', [named(kind, work), ` has waited ${age(work[since])}`], work.reason];
-    }
+  for (const [kind, work] of unplaceable) yield ['warn', [named(kind, work), ' can never start as the cluster stands'], work.reason];
+  for (const [kind, waiting, since] of [['job', queued.items, 'submittedAt'], ['vm', pending.items, 'createdAt']]) {
+    // One that has run before has not been waiting since it was made.
+    const work = waiting.find(one => !one.startedAt && !one.attempt && now() - dueAt(one, since) > LONG_WAIT
+      && !unplaceable.some(([other, {id}]) => other === kind && id === one.id));
+    if (work) yield ['warn', [named(kind, work), ` has waited ${age(dueAt(work, since))}`], work.reason];
   }
   for (const job of failedJobs.items) yield ['warn', [named('job', job), ` failed ${age(job.finishedAt)} ago`], job.reason];
   if (failedJobs.next) yield ['warn', link('jobs', `Over ${count(FEW, 'job')} failed in the last hour`, {show: 'failed'})];

@@ -1,7 +1,8 @@
 import {action} from '../actions.js';
-import {get, list, path} from '../api.js';
+import {get, list, path, post} from '../api.js';
 import {h, patch} from '../dom.js';
 import {age, bytes, duration, number} from '../format.js';
+import {formButton} from '../forms.js';
 import {isAtLeast} from '../session.js';
 import {ago, badge, clipped, detail, facts, heading, history, link, observed, panel, table, workLink} from '../widgets.js';
 import {standing} from './host-map.js';
@@ -35,11 +36,19 @@ export default function host(page) {
   });
 }
 
-function actions({name, state, draining, failing}, route) {
+function actions({name, state, draining, failing, note}, route) {
   return [
     (state === 'asleep' || state === 'down') && action('Wake', name, `${route}/wake`),
     (draining || failing.length > 0) && action('Resume', name, `${route}/resume`),
-    !draining && action('Drain', name, `${route}/drain`, 'It gets no more work. What it has is left to finish.'),
+    !draining && formButton('Drain', {
+      subject: name,
+      warning: 'It gets no more work. Its VMs are migrated to other hosts at once, with their local disks. Its jobs are left to finish.',
+      fields: [{name: 'deadlineSeconds', label: 'Evict what is left after', kind: 'duration', usual: 'never'}],
+      send: drain => post(`${route}/drain`, drain),
+    }),
+    formButton('Note', {subject: `on ${name}`, fields: [{name: 'text', label: 'Note'}], present: {text: note}, send: ({text}) => post(`${route}/note`, {text: text ?? ''})}),
+    state === 'down' && action('Declare off', name, `${route}/declare-off`,
+      'Do this only once you know that it has no power. Its work may then start elsewhere, and a VM that still ran on it would ruin its disks.'),
   ];
 }
 

@@ -10,7 +10,7 @@ export const memberCounts = job =>
   job.counts && Object.entries(job.counts).filter(([, n]) => n).map(([state, n]) => `${number(n)} ${state}`).join(', ');
 
 export default function jobs(page) {
-  const {array} = page.query;
+  const {array, host, show = 'all'} = page.query;
   listing(page, {
     title: array ? `Members of job ${array}` : 'Jobs',
     kind: 'job',
@@ -23,9 +23,10 @@ export default function jobs(page) {
       failed: 'failed',
       cancelled: 'cancelled',
     },
-    fields: ['name', 'owner', 'queue', 'host'],
-    query: {brief: true, array},
-    whenEmpty: array ? 'No member has been placed yet.' : 'No job has been submitted yet.',
+    fields: ['name', 'owner', 'account', 'queue', 'host'],
+    // Members that have never had a host are listed only by rising index.
+    query: {brief: true, array, ...(array && {order: 'oldest', unplaced: !host && ['all', 'waiting', 'cancelled'].includes(show)})},
+    whenEmpty: array ? 'It has no members.' : 'No job has been submitted yet.',
     columns: [
       ['Id', job => link(path`jobs/${job.id}`, job.id)],
       ['Name', job => clipped(job.spec.name)],
@@ -37,7 +38,7 @@ export default function jobs(page) {
       ['Memory', job => job.spec.memoryBytes > 0 && bytes(job.spec.memoryBytes), 'number'],
       ['Submitted', job => ago(job.submittedAt), 'number'],
       ['Ran for', runTime, 'number'],
-      ['Detail', job => clipped(detail(job, memberCounts(job) ?? job.reason)), 'rest'],
+      ['Detail', job => clipped(detail(job, [memberCounts(job), job.reason].filter(Boolean).join('; '))), 'rest'],
     ],
   });
 }

@@ -2,9 +2,8 @@
 
 import {list} from '../api.js';
 import {h, patch} from '../dom.js';
-import {input} from '../form.js';
 import {isAtLeast} from '../session.js';
-import {choice, heading, table} from '../widgets.js';
+import {choice, heading, input, table} from '../widgets.js';
 
 const ROWS = 50;
 
@@ -30,10 +29,10 @@ export function listing(page, {title, kind, create, groups, fields, query, colum
     heading(title, h('div.buttons', isAtLeast('user') && h('a.button.action.primary', {href: `#/${kind}s/new`}, create))),
     filters(page, fields,
       choice(page, 'show', Object.keys(groups).map(name => [name, name])),
-      choice(page, 'order', [['newest', 'newest'], ['oldest', 'oldest']])),
+      !query?.order && choice(page, 'order', [['newest', 'newest'], ['oldest', 'oldest']])),
     rows);
   const {show = Object.keys(groups)[0], order = 'newest', cursor} = page.query;
-  const asked = {...query, ...Object.fromEntries(fields.map(name => [name, page.query[name]])), state: groups[show], order, cursor};
+  const asked = {...Object.fromEntries(fields.map(name => [name === 'name' ? 'nameContains' : name, page.query[name]])), state: groups[show], order, cursor, ...query};
   const filtered = cursor || page.query.show || fields.some(name => page.query[name]);
   page.live(event => event.kind === kind, async () => {
     const {items, next} = await list(`${kind}s`, asked, ROWS);

@@ -1,44 +1,70 @@
-import {list, path, post} from '../api.js';
+// @ts-check
+import {path, post} from '../api.js';
 import {h, patch} from '../dom.js';
-import {MIB, amount, checkbox, field, form, input, numeric, options, scaled} from '../form.js';
-import {heading} from '../widgets.js';
+import {namesIn} from '../fields.js';
+import {createEach, pageForm} from '../forms.js';
 
+/** @import {Field} from '../fields.js' */
+/** @import {Progress} from '../forms.js' */
+/** @import {Item, Page} from '../types.js' */
+
+const MOST_BYTES = 700 * 1024;
+
+/** @type {Field[]} */
+const FIELDS = [
+  {name: 'text', label: 'Script', kind: 'script', required: true, hint: 'Commands, a script with #SBATCH or #PBS lines, or an HTCondor file'},
+  {name: 'file', label: 'Or read it from a file', kind: 'file'},
+  {name: 'directory', label: 'Directory', hint: 'Where it is submitted from. What you fill in from here on replaces the script\'s own'},
+  {name: 'name', label: 'Name'},
+  {name: 'queue', label: 'Queue', choices: namesIn('queues'), usual: 'default'},
+  {name: 'account', label: 'Account', choices: namesIn('accounts'), usual: 'your default'},
+  {name: 'array.indices', label: 'Array', hint: 'Such as 1-100, or 1-100%10 for ten at a time'},
+  {name: 'cpus', label: 'CPUs', kind: 'decimal', hint: 'May be a fraction, such as 0.5'},
+  {name: 'memoryBytes', label: 'Memory', kind: 'size', hint: 'Such as 2G'},
+  {name: 'gpus', label: 'GPUs', kind: 'whole'},
+  {name: 'walltimeSeconds', label: 'Walltime', kind: 'duration', hint: 'Such as 1h30m'},
+  {name: 'requirements', label: 'Requirements'},
+  {name: 'held', label: 'Hold it until it is released', kind: 'flag'},
+];
+
+/** @param {Page} page */
 export default function submitJob(page) {
-  page.title('Submit a job');
-  const queue = h('select', {name: 'queue'});
-  page.root.append(heading('Submit a job'), form(page, {verb: 'Submit', back: 'jobs', create},
-    field('Commands', h('textarea', {name: 'program', rows: 6, required: true, autofocus: true, spellcheck: 'false'}),
-      'Run by sh, unless the first line starts with #!'),
-    field('Name', input('name')),
-    field('Queue', queue),
-    field('Array', input('array', {placeholder: 'such as 1-100'})),
-    field('CPUs', amount('cpus'), 'May be a fraction'),
-    field('Memory, MiB', amount('memory')),
-    field('GPUs', amount('gpus', {step: 1})),
-    field('Walltime, minutes', amount('walltime')),
-    field('Directory', input('workDir')),
-    field('Requirements', input('requirements')),
-    checkbox('held', 'Hold it until it is released')));
-  page.live(event => event.kind === 'rules', async () => {
-    const names = (await list('queues')).items.map(({name}) => name);
-    patch(queue, options(names.sort((one, other) => (other === 'default') - (one === 'default'))));
-  });
-}
+  const warned = h('div.warnings', {role: 'alert'});
+  /** The warnings that have been shown. */
+  let seen = '[]';
+  /** A file's bytes, which need not be UTF-8, until its text is edited. @type {Item | null} */
+  let upload = null;
 
-async function create(values, key) {
-  const program = (values.program ?? '').replaceAll('\r\n', '\n');
-  const job = await post('jobs', {
-    ...(program.startsWith('#!') ? {script: program} : {command: ['sh', '-c', program]}),
-    name: values.name,
-    queue: values.queue,
-    array: values.array && {indices: values.array},
-    cpus: numeric(values.cpus),
-    memoryBytes: scaled(values.memory, MIB),
-    gpus: numeric(values.gpus),
-    walltimeSeconds: scaled(values.walltime, 60),
-    workDir: values.workDir,
-    requirements: values.requirements,
-    held: Boolean(values.held),
-  }, key);
-  return path`jobs/${job.id}`;
+  /** @param {Item} given @param {Progress} progress */
+  async function create({text, directory, array, ...options}, progress) {
+    const [indices, most] = array?.indices.split('%') ?? [];
+    const {specs, warnings} = await post('job-files', {
+      ...(upload ?? {text}),
+      directory,
+      options: {...options, file: undefined, array: array && {indices, maxRunning: most && (Number(most) || most)}},
+    });
+    patch(warned, warnings.length > 0 && [
+      h('strong', 'Nothing is submitted yet. Read these, and press Submit again to go on.'),
+      h('ul', warnings.map((/** @type {string} */ warning) => h('li', warning))),
+    ]);
+    if (warnings.length && JSON.stringify(warnings) !== seen) {
+      seen = JSON.stringify(warnings);
+      return null;
+    }
+    const job = await createEach(progress, 'jobs', specs);
+    return specs.length > 1 || !job ? 'jobs' : path`jobs/${job.id}`;
+  }
+
+  const form = pageForm(page, {title: 'Submit a job', verb: 'Submit', back: 'jobs', fields: FIELDS, create});
+  form?.querySelector('.problem')?.before(warned);
+  form?.text.addEventListener('input', () => (upload = null));
+  form?.file.addEventListener('change', async () => {
+    /** @type {File | undefined} */
+    const file = form.file.files[0];
+    form.file.setCustomValidity(file && file.size > MOST_BYTES ? 'That is too large for a script. Choose another file.' : '');
+    if (!file || !form.file.reportValidity()) return;
+    form.text.value = await file.text();
+    form.dispatchEvent(new Event('input'));
+    upload = {name: file.name, base64: btoa(Array.from(new Uint8Array(await file.arrayBuffer()), byte => String.fromCharCode(byte)).join(''))};
+  });
 }

@@ -19,7 +19,7 @@ export default function vms(page) {
       failed: 'failed',
       deleted: 'deleted',
     },
-    fields: ['name', 'owner', 'host'],
+    fields: ['name', 'owner', 'account', 'host'],
     whenEmpty: 'There are no VMs.',
     columns: [
       ['Id', vm => link(path`vms/${vm.id}`, vm.id)],

@@ -4,8 +4,7 @@ import {get, list, path} from '../api.js';
 import {chart} from '../chart.js';
 import {h, patch} from '../dom.js';
 import {bytes, duration, moment, number} from '../format.js';
-import {logView} from '../log.js';
-import {mayChange, mayRead} from '../session.js';
+import {mayChange} from '../session.js';
 import {empty, facts, heading, history, hostLink, observed, panel, table} from '../widgets.js';
 
 const WAITING = ['queued', 'pending', 'held'];
@@ -14,22 +13,20 @@ const ON_A_HOST = ['running', 'suspended', 'migrating', 'stopping'];
 /** A missing part is not worth the whole page: the work may have moved on between two requests. */
 const optional = request => request.catch(() => null);
 
-/** `output` gives the log's route and query, or nothing for work that has no log. `aside` may take the load's place. */
-export function workloadPage(page, {kind, noun, actions, details, aside, logTitle, logControls, logFooter, output, onLoad}) {
-  const log = logView(page.signal);
+/** `aside` may take the load's place. `output` stays as it is from one load to the next, and `more` is drawn below it. */
+export function workloadPage(page, {kind, noun, actions, details, aside, output, more, onLoad}) {
   const [above, below] = [h('div.stack', heading(`${noun} ${page.id}`)), h('div.stack')];
-  const logPanel = panel(logTitle, [log.status, logControls], log.text, logFooter);
-  logPanel.hidden = true;
   page.title(`${noun} ${page.id}`);
-  page.root.append(above, logPanel, below);
+  page.root.append(above, output, below);
 
   page.live(event => event.kind === kind && event.id.split('.')[0] === page.id.split('.')[0], async () => {
     const work = await get(path`${kind}s/${page.id}`);
     // The address may hold a name, which could come to mean other work.
     const route = path`${kind}s/${work.id}`;
+    const waits = WAITING.includes(work.state) || work.counts?.queued > 0 || work.counts?.held > 0;
     const [events, why, slot] = await Promise.all([
       list(`${route}/events`, {}, 1000),
-      WAITING.includes(work.state) && mayChange(work) && optional(get(`${route}/why`)),
+      waits && mayChange(work) && optional(get(`${route}/why`)),
       ON_A_HOST.includes(work.state) && work.slot && optional(get(`slots/${work.slot}`)),
     ]);
     patch(above,
@@ -37,22 +34,17 @@ export function workloadPage(page, {kind, noun, actions, details, aside, logTitl
         h('div.buttons', mayChange(work) && actions(work, route))),
       h('div.columns',
         panel('Details', null, facts(details(work))),
-        WAITING.includes(work.state)
-          ? whyItWaits(work, why)
-          : aside?.(work) || load(slot?.workload === `${kind}/${work.id}` && slot)));
-    patch(below, history(events));
-    const source = mayRead(work) && work.host && output(work, route);
-    logPanel.hidden = !source;
-    if (source) log.show(...source, [work.attempt, work.host, work.startedAt]);
-    onLoad?.(work);
+        h('div.stack', aside?.(work) || (!waits && load(slot?.workload === `${kind}/${work.id}` && slot)), waits && whyItWaits(work, why))));
+    patch(below, more?.(work, route), history(events));
+    onLoad(work, route);
   });
 }
 
 function whyItWaits(work, why) {
   const reason = why?.reason ?? work.reason;
-  return panel('Why it waits', null,
+  return panel(work.counts ? 'Why members wait' : 'Why it waits', null,
     facts({
-      'Reason': reason ?? (work.state === 'held' ? 'It is held.' : 'Only its owner and operators are told.'),
+      'Reason': reason ?? (work.state === 'held' || work.counts?.held ? 'It is held.' : why ? 'It waits for its turn.' : 'Only its owner and operators are told.'),
       'Place in line': number(why?.placeInLine),
       'Estimated start': moment(why?.estimatedStartAt),
     }),

@@ -1,6 +1,5 @@
-package dev.drover.agent.vm;
+package dev.drover.agent.work;
 
-import dev.drover.agent.work.Libc;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,14 +9,14 @@ import org.jspecify.annotations.Nullable;
  * Names for sockets under the agent's directory. A socket's path holds only 107 bytes, so a longer one goes by way of a
  * descriptor in /proc, which libvirtd can follow for as long as this agent lives. It needs the name only to bind or connect.
  */
-final class SocketPaths implements AutoCloseable {
+public final class SocketPaths implements AutoCloseable {
     private static final int LONGEST = 100;
 
     private final Path directory;
     private final @Nullable Path link;
     private int descriptor = -1;
 
-    SocketPaths(Path directory) {
+    public SocketPaths(Path directory) {
         this(directory, null);
     }
 
@@ -30,7 +29,7 @@ final class SocketPaths implements AutoCloseable {
      * For the system's daemon, through a link that only this boot has. After a reboot nothing can then start or resume a domain
      * that was defined before it, as libvirt-guests would, outside its lease and perhaps beside its successor.
      */
-    static SocketPaths untilReboot(Path directory, String tag) throws IOException {
+    public static SocketPaths untilReboot(Path directory, String tag) throws IOException {
         String boot =
                 Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).substring(0, 8);
         Path link = Path.of("/run/drover-" + tag + "-" + boot);
@@ -40,7 +39,7 @@ final class SocketPaths implements AutoCloseable {
         return new SocketPaths(directory, link);
     }
 
-    synchronized Path shortened(Path socket) throws IOException {
+    public synchronized Path shortened(Path socket) throws IOException {
         if (link != null) {
             return link.resolve(directory.relativize(socket));
         }
