@@ -185,6 +185,12 @@ class VmDevicesIT {
         Guests.awaitBoots(farm.api, vm, 1);
         assertThat(farm.vm(vm).at("/nics/0/mac").asText()).isEqualTo("00:50:56:ab:cd:ef");
         assertThat(farm.vm(vm).at("/spec/disks")).hasSize(2);
+        Api ida = farm.addUser("ida");
+        drover("vm stop " + vm + " --force --wait");
+        drover("vm set " + vm + " --owner ida");
+        assertThat(ida.column("/v1/images", "owner"))
+                .as("its uploaded disk goes with it")
+                .contains("ida");
     }
 
     @ParameterizedTest
@@ -198,6 +204,49 @@ class VmDevicesIT {
         drover("image add " + name + " " + name);
         drover("image download " + name + " " + name + ".out");
         farm.user.run(List.of("qemu-img", "compare", "tiny.raw", name + ".out")).ok();
+    }
+
+    @ParameterizedTest
+    @Tag("full")
+    @ValueSource(strings = {"vmdk", "vdi", "qcow2", "qcow2 -c"})
+    void aDiskThatIsCutShortIsRefused(String format) {
+        String make = "head -c 3M /dev/urandom | base64 -w 63 | head -c 4M >data; qemu-img convert -O " + format
+                + " data whole; head -c 2500000 whole >cut";
+        farm.user.run(List.of("sh", "-ec", make)).ok();
+        assertThat(refusal("image add cut cut")).contains("cut short");
+        drover("image add whole whole");
+        drover("image delete whole");
+    }
+
+    @Test
+    @Tag("full")
+    void aDetachThatTheGuestIgnoresWaitsUntilTheVmIsStopped() {
+        String vm = drover("vm create --image tiny --cpus 0.25 --memory 16M --data-disk 1M --wait");
+        Guests.awaitBoots(farm.api, vm, 1);
+        assertThat(refusal("vm disk detach " + vm + " 1 --delete --timeout 45s"))
+                .contains("under way");
+        drover("vm stop " + vm + " --wait");
+        assertThat(farm.outcome(vm).get("state").asText()).isEqualTo("succeeded");
+        assertThat(farm.hostOf(vm).disks()).hasSize(1);
+    }
+
+    @Test
+    @Tag("full")
+    void aFirewallOutlastsAChangeOfNetwork() throws IOException {
+        drover("firewall create 101 --allow tcp:443");
+        drover("template add closed --image tiny --network lan --firewall 101");
+        Files.writeString(
+                farm.user.scratch.resolve("closed.one"),
+                "MEMORY=16\nDISK=[IMAGE=tiny]\nNIC=[NETWORK=old, SECURITY_GROUPS=\"0,101\"]\n");
+        for (String source : List.of("--template closed", "closed.one")) {
+            String vm = drover("vm create " + source + " --network lan --hold");
+            drover("vm nic detach " + vm + " lan");
+            drover("vm nic attach " + vm + " lan");
+            assertThat(farm.vm(vm).at("/spec/nics/0/firewalls").toString()).isEqualTo("[\"101\"]");
+        }
+        assertThat(farm.vm(drover("vm create --template closed --no-firewall --hold"))
+                        .at("/spec/nics/0/firewalls"))
+                .isEmpty();
     }
 
     @Test

@@ -121,6 +121,16 @@ public final class ImageTable {
                 owner);
     }
 
+    /** Those that were uploaded for this VM alone go with it to its new owner. */
+    public int handOver(long vm, String owner) {
+        return handle.execute("""
+                WITH moved AS (
+                    UPDATE image SET owner = ? FROM image_use own
+                    WHERE own.vm = ? AND (own.image, own.owner) = (image.name, image.owner) AND temporary_until IS NOT NULL
+                    RETURNING own.image, own.owner AS former)
+                UPDATE image_use SET owner = ? FROM moved WHERE (image_use.image, image_use.owner) = (moved.image, moved.former)""", owner, vm, owner);
+    }
+
     /** The temporary ones that are no longer needed. */
     public List<Image> lapsed() {
         return select(

@@ -124,13 +124,12 @@ record DeviceChange(
         host.disks().dropRemoved(id(), from, to);
     }
 
-    /** libvirt waits a little for each request, and the guest may miss one. */
+    /** libvirt waits a little for each request, and the guest may miss one. None can be taken back: QEMU acts on it at the next reset. */
     private void unplug(RunningGuest running, String device, String xml) throws IOException, InterruptedException {
         Instant deadline = Instant.now().plus(TO_LET_GO);
         while (running.devices().contains(device)) {
             if (Instant.now().isAfter(deadline)) {
-                throw new IOException(
-                        "the guest has not let go of " + device + "; unmount it and ask again, or stop the VM");
+                throw new UndecidedException(new IOException("the guest has not let go of " + device));
             }
             running.detach(xml);
             Thread.sleep(host.timing().retry().toMillis() / 10);

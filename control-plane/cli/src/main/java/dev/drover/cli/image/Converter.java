@@ -21,6 +21,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +36,11 @@ public final class Converter implements AutoCloseable {
 
     private static final Map<String, String> FORMATS =
             Map.of("KDMV", "vmdk", "vhdxfile", "vhdx", "conectix", "vpc", "<<< ", "vdi");
+
+    private static final int VHD_TYPE_AT = 60;
+    private static final String DIFFERENCING = "\0\0\0\4";
+    private static final Pattern EXTENT =
+            Pattern.compile("\"length\": (\\d{1,18}),.*\"data\": true,.*\"offset\": (\\d{1,18})");
 
     private final Terminal terminal;
     private final Path directory;
@@ -81,7 +89,11 @@ public final class Converter implements AutoCloseable {
             } else if (Files.size(data) / 512 < extent.offset() + extent.sectors()) {
                 throw Failure.failed(extent.file() + " is shorter than " + what + " says. Copy it again.");
             }
-            descriptor.append(extent.line(take(data).getFileName().toString()));
+            Path taken = take(data);
+            if (extent.type().equals("SPARSE")) {
+                requireAllOfIt(extent.file(), taken, "vmdk");
+            }
+            descriptor.append(extent.line(taken.getFileName().toString()));
         }
         return run(what, Files.writeString(newFile(), descriptor), "vmdk");
     }
@@ -92,8 +104,16 @@ public final class Converter implements AutoCloseable {
         if (Vmdk.isSparse(start) || Vmdk.isDescriptor(start)) {
             Vmdk.requireWhole(what, start);
         }
+        if (start.startsWith("conectix") && start.startsWith(DIFFERENCING, VHD_TYPE_AT)) {
+            throw Failure.failed(what
+                    + " holds only the changes since a checkpoint. Merge the VM's checkpoints, and export it again.");
+        }
         Optional<String> format = format(start);
-        return format.isEmpty() ? disk : run(what, disk, format.get());
+        if (format.isEmpty()) {
+            return disk;
+        }
+        requireAllOfIt(what, disk, format.get());
+        return run(what, disk, format.get());
     }
 
     public Path newFile() throws IOException {
@@ -113,9 +133,48 @@ public final class Converter implements AutoCloseable {
         return copy;
     }
 
+    /** qemu-img reads zeros beyond a file's end, and says nothing. */
+    private void requireAllOfIt(String what, Path disk, String format) throws IOException {
+        Process map =
+                qemuImg("map", "--output=json", "-f", format, disk.getFileName().toString());
+        try (Stream<String> extents = map.inputReader(UTF_8).lines()) {
+            long end = extents.map(EXTENT::matcher)
+                    .filter(Matcher::find)
+                    .mapToLong(extent -> Long.parseLong(extent.group(1)) + Long.parseLong(extent.group(2)))
+                    .max()
+                    .orElse(0);
+            if (end > Files.size(disk)) {
+                throw Failure.failed(what + " is cut short: it has " + Files.size(disk) + " of at least " + end
+                        + " bytes. Copy it again.");
+            }
+        }
+    }
+
     private Path run(String what, Path disk, String format) throws IOException {
         terminal.progress("Converting " + what);
         Path converted = newFile();
+        Process process = qemuImg(
+                "convert",
+                "-f",
+                format,
+                "-O",
+                "qcow2",
+                disk.getFileName().toString(),
+                converted.getFileName().toString());
+        String said = new String(process.getInputStream().readNBytes(4096), UTF_8)
+                .strip()
+                .replace('\n', ' ');
+        if (process.onExit().join().exitValue() != 0) {
+            throw Failure.failed(what + " cannot be converted: " + said
+                    + (said.contains("No space")
+                            ? ". Make room in " + directory.getParent() + ", or name another place in TMPDIR."
+                            : ". Copy or export it again."));
+        }
+        Files.delete(disk);
+        return converted;
+    }
+
+    private Process qemuImg(String... arguments) throws IOException {
         List<String> command = new ArrayList<>(
                 root
                         ? List.of(
@@ -129,27 +188,15 @@ public final class Converter implements AutoCloseable {
                 "sh",
                 "-c",
                 "command -v qemu-img >/dev/null || { echo qemu-img is not installed, and is in the package qemu-utils; exit 1; }; exec qemu-img \"$@\"",
-                "sh",
-                "convert",
-                "-f",
-                format,
-                "-O",
-                "qcow2",
-                disk.getFileName().toString(),
-                converted.getFileName().toString()));
+                "sh"));
+        command.addAll(List.of(arguments));
         Process process = new ProcessBuilder(command)
                 .directory(directory.toFile())
                 .redirectInput(new File("/dev/null"))
                 .redirectErrorStream(true)
                 .start();
         running = process;
-        String said = new String(process.getInputStream().readNBytes(4096), UTF_8).strip();
-        if (process.onExit().join().exitValue() != 0) {
-            throw Failure.failed(what + " cannot be converted: " + said + ". It needs room in " + directory.getParent()
-                    + ", or where TMPDIR says.");
-        }
-        Files.delete(disk);
-        return converted;
+        return process;
     }
 
     private static Optional<String> format(String start) {

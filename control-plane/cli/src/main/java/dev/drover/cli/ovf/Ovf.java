@@ -6,6 +6,7 @@ import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.vm.NicSpec;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -13,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -39,7 +41,7 @@ public record Ovf(Document spec, Set<String> compressed, List<String> warnings) 
         List<Tag> items = items(envelope, system);
         List<String> warnings = new ArrayList<>();
         Set<String> compressed = new TreeSet<>();
-        List<Tag> drives = ofType(items, "17|31");
+        List<Tag> drives = inOrder(ofType(items, "17|31"), items);
         List<Document> disks =
                 drives.stream().map(drive -> disk(envelope, drive, compressed)).toList();
         Checks.require(!disks.isEmpty(), "The OVF describes no disk.", "Export the VM with its disks.");
@@ -96,6 +98,27 @@ public record Ovf(Document spec, Set<String> compressed, List<String> warnings) 
         return items.stream()
                 .filter(item -> item.text("ResourceType").matches(types))
                 .toList();
+    }
+
+    /** As the guest finds them: by controller, and then by address. Kinds of controller stay in the order of their first disks. */
+    private static List<Tag> inOrder(List<Tag> drives, List<Tag> items) {
+        Map<String, Tag> byId = new HashMap<>();
+        items.forEach(item -> byId.put(item.text("InstanceID"), item));
+        Function<Tag, Tag> controller = drive -> byId.getOrDefault(drive.text("Parent"), drive);
+        List<String> kinds = drives.stream()
+                .map(drive -> controller.apply(drive).text("ResourceType"))
+                .distinct()
+                .toList();
+        return drives.stream()
+                .sorted(Comparator.comparingInt((Tag drive) ->
+                                kinds.indexOf(controller.apply(drive).text("ResourceType")))
+                        .thenComparingInt(drive -> place(controller.apply(drive).text("Address")))
+                        .thenComparingInt(drive -> place(drive.text("AddressOnParent"))))
+                .toList();
+    }
+
+    private static int place(String address) {
+        return address.matches("\\d{1,6}") ? Integer.parseInt(address) : 0;
     }
 
     /** A later item refines an earlier one. */

@@ -106,7 +106,7 @@ final class Disks {
             warnings.add(
                     requireNonNull(persistent),
                     "makes the disk your volume '" + Checks.shortened(requireNonNull(image))
-                            + "', which is first a copy of the image.");
+                            + "', as it is if you have one of that name, or else as a new copy of the image.");
         }
         items.takeRest().stream().filter(item -> !item.isEmpty()).forEach(this::judge);
         return Document.empty()

@@ -1,5 +1,7 @@
 package dev.drover.cli.template;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.drover.cli.client.Document;
 import dev.drover.cli.reading.Warnings;
 import dev.drover.cli.syntax.Values;
@@ -25,6 +27,18 @@ final class Nics {
                 .filter(vector -> !vector.isEmpty())
                 .map(vector -> nic(vector, defaults == null ? List.of() : defaults.vector()))
                 .toList();
+    }
+
+    /** For cards that options replace: one that has only their firewalls, if they have any. */
+    List<Document> onlyFirewalls(List<Attribute> written) {
+        List<String> names = written.stream()
+                .filter(vector -> vector.name().matches("NIC(_DEFAULT)?") && vector.items() != null)
+                .flatMap(vector -> vector.vector().stream())
+                .filter(item -> item.name().equals("SECURITY_GROUPS") && !item.isEmpty())
+                .flatMap(groups -> requireNonNullElse(firewalls(groups), List.<String>of()).stream())
+                .distinct()
+                .toList();
+        return names.isEmpty() ? List.of() : List.of(Document.empty().with("firewalls", names));
     }
 
     private Document nic(Attribute vector, List<Attribute> defaults) {

@@ -64,6 +64,11 @@ final class Translation {
                 .with("memoryBytes", memory == null ? null : memory.mebibytes(2));
         Disks disks = new Disks(top.takeAll("DISK"), warnings);
         List<Document> nics = new Nics(warnings).read(top.takeAll("NIC"), top.take("NIC_DEFAULT"));
+        List<Document> cards = nics.isEmpty()
+                        && written.stream()
+                                .anyMatch(attribute -> attribute.name().equals("NIC") && !attribute.isEmpty())
+                ? new Nics(warnings).onlyFirewalls(written)
+                : nics;
         Document hardware = new Hardware(disks, warnings).take(top);
         Map<String, Object> own = ownAttributes();
         if (inputs != null) {
@@ -77,7 +82,7 @@ final class Translation {
                 .with(
                         "protect",
                         (lock != null && (lock.items() != null || !lock.is("no|none|unlock|false|0"))) ? true : null)
-                .with("nics", nics.isEmpty() ? null : nics)
+                .with("nics", cards.isEmpty() ? null : cards)
                 .with("context", context == null ? null : reader.read(context))
                 .with("contextFiles", reader.files())
                 .with("requirements", requirements == null ? null : Requirements.translate(requirements, warnings))

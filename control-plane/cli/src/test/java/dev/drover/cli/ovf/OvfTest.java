@@ -56,6 +56,15 @@ class OvfTest {
     }
 
     @Test
+    void disksAreInTheOrderOfTheirAddresses() throws IOException {
+        String xml = sample().replace(
+                        "<rasd:InstanceID>4<", "<rasd:AddressOnParent>1</rasd:AddressOnParent><rasd:InstanceID>4<");
+        assertThat(read(xml).list("disks", Document.class))
+                .extracting(disk -> disk.find("image"))
+                .containsExactly(null, "mail-disk1.vmdk");
+    }
+
+    @Test
     void aFileAsWindowsSavesItReadsTheSame() throws IOException {
         String clean = JsonText.pretty(read(sample()));
         assertThat(JsonText.pretty(read("\ufeff" + sample().replace("\n", "\r\n"))))

@@ -52,7 +52,7 @@ final class ImageFiles {
     private final Executor changes = new ThreadPoolExecutor(
             0, 1, 10, TimeUnit.SECONDS, new ArrayBlockingQueue<>(1000), task -> new Thread(task, "images"));
 
-    record Stored(String sha256, long sizeBytes, ByteString start) {}
+    record Stored(String sha256, long sizeBytes, ByteString start, boolean cutShort) {}
 
     /** Clears away what an upload left when the last server died. */
     ImageFiles(Path directory, Inventory inventory) throws IOException {
@@ -164,13 +164,14 @@ final class ImageFiles {
         try (InputStream in = Files.newInputStream(draft)) {
             start = ByteString.fromArrayUnsafe(in.readNBytes(ImageHeader.BYTES));
         }
+        boolean cutShort = Qcow2Tables.isCutShort(draft);
         sync(draft);
         inventory
                 .transact(tables -> tables.images().beginUpload(upload, sha256))
                 .join();
         Files.move(draft, directory.resolve(sha256), StandardCopyOption.ATOMIC_MOVE);
         sync(directory);
-        return new Stored(sha256, size, start);
+        return new Stored(sha256, size, start, cutShort);
     }
 
     private void requireRoom() throws IOException {

@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.drover.persistence.ImageTable;
 import dev.drover.persistence.Inventory;
 import dev.drover.protocol.Refusal;
+import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.storage.ImageView;
 import dev.drover.server.quota.Budget;
 import java.io.IOException;
@@ -121,6 +122,10 @@ public final class ImageStore {
                 + (int) others.stream()
                         .filter(other -> stored.sha256().equals(other.sha256()))
                         .count();
+        Checks.require(
+                asked.file() || !stored.cutShort(),
+                "The image is cut short: some of its data lies beyond the file's end.",
+                "Fetch or copy it again.");
         ImageHeader header = asked.file()
                 ? new ImageHeader(ImageView.FILE, stored.sizeBytes())
                 : ImageHeader.read(stored.start().toArray(), stored.sizeBytes());

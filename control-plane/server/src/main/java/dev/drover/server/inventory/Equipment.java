@@ -64,12 +64,15 @@ public record Equipment(Inventory.Tables tables, long vm, Budget budget, Set<Str
                 Stream.concat(had.nics().stream(), lease(had, firstCard).stream())
                         .toList(),
                 List.copyOf(volumes),
-                spec.cards().stream()
-                        .flatMap(card -> card.firewallNames().stream())
-                        .distinct()
-                        .sorted()
-                        .map(name -> firewall(name, had))
-                        .toList());
+                // With no card left, they wait for the next.
+                spec.cards().isEmpty()
+                        ? had.firewalls()
+                        : spec.cards().stream()
+                                .flatMap(card -> card.firewallNames().stream())
+                                .distinct()
+                                .sorted()
+                                .map(name -> firewall(name, had))
+                                .toList());
         checkImages(equipped);
         Checks.require(
                 volumes.stream()

@@ -67,11 +67,13 @@ public record Holdings(Vm vm) {
         for (VmTable.Held kind : VmTable.Held.values()) {
             release(tables, kind, before.keys(kind));
         }
-        if (!promise().equals(before.promise()) || (before.vm.underWay() != null && vm.underWay() == null)) {
+        // What was set aside for an operation that has failed is given back.
+        boolean settled = before.vm.underWay() != null && vm.underWay() == null;
+        if (settled || !promise().equals(before.promise())) {
             store(tables, promise());
         }
         volumes().stream()
-                .filter(volume -> !before.volumes().contains(volume))
+                .filter(volume -> settled || !before.volumes().contains(volume))
                 .forEach(volume -> store(tables, volume));
         vm.blueprint().firewalls().stream()
                 .filter(firewall -> !before.vm.blueprint().firewalls().contains(firewall))

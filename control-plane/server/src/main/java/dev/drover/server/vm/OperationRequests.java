@@ -30,6 +30,12 @@ record OperationRequests(Vm vm, @Nullable String subject, Instant now) implement
                     Refusal.Code.ALREADY_EXISTS,
                     "VM " + vm.id() + " already has a snapshot '" + subject + "'.",
                     "Delete it, or choose another name.");
+        } else if (vm.spec().disks().stream().allMatch(disk -> disk.volume() != null || disk.readOnly())) {
+            return Decision.refuse(
+                    Refusal.Code.WRONG_STATE,
+                    "A snapshot of VM " + vm.id()
+                            + " would hold nothing, as it leaves out volumes and read-only disks.",
+                    "Use drover vm backup.");
         } else if (vm.snapshots().size() >= MOST_SNAPSHOTS) {
             return Decision.refuse(
                     Refusal.Code.OVER_LIMIT,

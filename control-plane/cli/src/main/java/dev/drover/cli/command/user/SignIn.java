@@ -77,6 +77,13 @@ public final class SignIn {
 
         Document user = new Client(Endpoint.checked(url, token, caFile, "the URL"), call.terminal())
                 .send(Request.get("whoami"));
+        try {
+            revoke(call, last, file);
+        } catch (Failure e) {
+            call.terminal()
+                    .warn("your last sign-in at " + last.text("url") + " stays good until it expires: "
+                            + e.getMessage());
+        }
         Files.createDirectories(file.toAbsolutePath().getParent());
         AtomicFiles.write(
                 file,
@@ -167,23 +174,29 @@ public final class SignIn {
             throw Failure.failed(
                     "You have not signed in with 'drover login'. To end any other token, use 'drover token revoke'.");
         }
+        revoke(call, last, file);
+        AtomicFiles.write(file, JsonText.pretty(last.without("token")).getBytes(UTF_8));
+        call.terminal().note("Signed out of " + last.text("url"));
+        return 0;
+    }
+
+    private static void revoke(Invocation call, Document last, Path file) {
         try {
-            new Client(
-                            Endpoint.checked(
-                                    last.text("url"),
-                                    last.text("token"),
-                                    last.has("caFile") ? Path.of(last.text("caFile")) : null,
-                                    file.toString()),
-                            call.terminal())
-                    .send(Request.post("sign-out"));
+            if (last.has("token")) {
+                new Client(
+                                Endpoint.checked(
+                                        last.text("url"),
+                                        last.text("token"),
+                                        last.has("caFile") ? Path.of(last.text("caFile")) : null,
+                                        file.toString()),
+                                call.terminal())
+                        .send(Request.post("sign-out"));
+            }
         } catch (Failure e) {
             if (!"unauthenticated".equals(e.code())) {
                 throw e;
             }
         }
-        AtomicFiles.write(file, JsonText.pretty(last.without("token")).getBytes(UTF_8));
-        call.terminal().note("Signed out of " + last.text("url"));
-        return 0;
     }
 
     private static Document saved(Path file) throws IOException {

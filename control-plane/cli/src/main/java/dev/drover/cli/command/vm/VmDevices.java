@@ -48,7 +48,7 @@ final class VmDevices {
                         SharedOptions.KEY),
                 VmOperations.waiting(
                         "vm disk detach VM DISK",
-                        "Take a disk from a VM, by its number or its volume's name",
+                        "Take a disk from a VM, by its number or its volume's name; it is done once the guest lets go, or the VM is stopped",
                         "web-1 data",
                         VmDevices::detachDisk,
                         DELETE),

@@ -2,7 +2,6 @@ package dev.drover.cli.command.vm;
 
 import dev.drover.cli.client.Document;
 import dev.drover.cli.client.Request;
-import dev.drover.cli.command.SharedOptions;
 import dev.drover.cli.image.Converter;
 import dev.drover.cli.image.Download;
 import dev.drover.cli.image.Upload;
@@ -50,7 +49,7 @@ final class VmImport {
     /** A MAC keeps a guest's address only where Drover gives out none, and elsewhere few may choose one. */
     private static Document withUsableMacs(Invocation call, Document spec) {
         if (!spec.has("nics")
-                || call.arguments().has(SharedOptions.DRY_RUN)
+                || call.arguments().has(VmOptions.NO_NETWORK)
                 || call.arguments().has(VmOptions.MAC)) {
             return spec;
         }

@@ -33,10 +33,12 @@ final class VmOptions {
             Option.of("--volume", "NAME", "Attach this volume; may be repeated").repeated();
     static final Option MAC = Option.of("--mac", "MAC", "The MAC of each card in turn; may be repeated")
             .repeated();
+    private static final Option NO_FIREWALL =
+            Option.flag("--no-firewall", "Leave out the firewalls that it would have");
     private static final Option FIREWALL = Option.of(
                     "--firewall", "NAME", "Put its cards behind this firewall; may be repeated")
             .repeated();
-    private static final Option NO_NETWORK = Option.flag("--no-network", "Leave out the cards that it would have");
+    static final Option NO_NETWORK = Option.flag("--no-network", "Leave out the cards that it would have");
     private static final Option FIRMWARE = Option.of("--firmware", "bios|uefi", "Its firmware (default bios)");
     private static final Option SECURE_BOOT =
             Option.flag("--secure-boot", "UEFI that boots only what Microsoft's keys have signed");
@@ -61,7 +63,7 @@ final class VmOptions {
     private static final Option DATASTORE =
             Option.of("--datastore", "NAME", "Where its disks are kept (default local, which is on its host)");
     private static final Option DISK_SIZE =
-            Option.of("--disk-size", "SIZE", "Grow the first disk to this size, or with no image make a blank one");
+            Option.of("--disk-size", "SIZE", "Grow the first disk to this size, or with --cdrom make a blank one");
     private static final Option FULL_CLONE = Option.flag("--full-clone", "Copy the images instead of linking to them");
     private static final Option DATA_DISK = Option.of("--data-disk", "SIZE", "Add a blank disk; may be repeated")
             .repeated();
@@ -118,6 +120,7 @@ final class VmOptions {
             NIC_MODEL,
             MAC,
             FIREWALL,
+            NO_FIREWALL,
             HOSTNAME,
             SSH_KEY,
             USER_DATA,
@@ -175,7 +178,13 @@ final class VmOptions {
     }
 
     Document over(Document file) {
-        return over(file, List.of());
+        // Another network must not open what the file's firewalls had closed.
+        return over(
+                file,
+                objects(file, "nics").stream()
+                        .map(card ->
+                                Document.empty().with("firewalls", card.fields().get("firewalls")))
+                        .toList());
     }
 
     /** For a guest that exists, whose cards stay the same cards on whichever networks they are put. */
@@ -260,7 +269,7 @@ final class VmOptions {
     }
 
     private @Nullable List<Document> nics(Document file, List<Document> kept) {
-        boolean changesCards = Stream.of(NIC_MODEL, MAC, FIREWALL).anyMatch(given::has);
+        boolean changesCards = Stream.of(NIC_MODEL, MAC, FIREWALL, NO_FIREWALL).anyMatch(given::has);
         if (given.has(NO_NETWORK)) {
             if (changesCards || given.has(NETWORK)) {
                 throw Failure.usage("--no-network leaves no card for the other options. Leave out one or the other.");
@@ -280,7 +289,13 @@ final class VmOptions {
         return IntStream.range(0, nics.size())
                 .mapToObj(index -> (index < kept.size()
                                 ? kept.get(index).without("ip").with(nics.get(index))
-                                : nics.get(index))
+                                : nics.get(index)
+                                        .with(
+                                                "firewalls",
+                                                kept.isEmpty()
+                                                        ? null
+                                                        : kept.get(0).fields().get("firewalls")))
+                        .without(given.has(NO_FIREWALL) ? "firewalls" : "")
                         .with("model", model)
                         .with("mac", index < macs.size() ? macs.get(index) : null)
                         .with("firewalls", given.has(FIREWALL) ? given.all(FIREWALL) : null))

@@ -131,6 +131,7 @@ public record VmClaims(
                             "VM " + vm.id() + " is behind the firewall '" + firewall.name() + "', which is not " + owner
                                     + "'s.",
                             "Put it behind a shared one first."));
+            tables.images().handOver(Long.parseLong(vm.id()), owner);
             tables.vms()
                     .set(
                             Long.parseLong(vm.id()),

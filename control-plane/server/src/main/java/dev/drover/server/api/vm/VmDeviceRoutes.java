@@ -208,8 +208,13 @@ public record VmDeviceRoutes(VmRoutes vms, VmOperationRoutes operations, VmClaim
         List<String> names = call.body(VmFirewalls.class).firewalls();
         Checks.require(names != null, "firewalls is missing.", "Give a list of names, which may be empty.");
         return change(call, "set its firewalls", vm -> {
-            Checks.require(
-                    !vm.spec().cards().isEmpty(), "VM " + vm.id() + " has no card.", "Attach one with its firewalls.");
+            if (vm.spec().cards().isEmpty()) {
+                Checks.require(names.isEmpty(), "VM " + vm.id() + " has no card.", "Attach one with its firewalls.");
+                return vm.blueprint()
+                        .with(DevicesBuilder.builder(vm.blueprint().devices())
+                                .firewalls(List.of())
+                                .build());
+            }
             return with(
                     vm,
                     spec -> spec.nics(vm.spec().cards().stream()

@@ -35,7 +35,7 @@ export async function operate(request) {
 export function vmActions(vm, route) {
   const {id, state, spec} = vm;
   const subject = `VM ${id}`;
-  const hasDisks = ['running', ...AT_REST].includes(state) && Boolean(vm.host);
+  const hasDisks = ['running', 'suspended', ...AT_REST].includes(state) && Boolean(vm.host);
 
   /** @type {(label: string, states: string[], warning?: string) => unknown} */
   const offer = (label, states, warning) => states.includes(state) && action(label, subject, `${route}/${label.toLowerCase()}`, warning);
@@ -64,7 +64,7 @@ export function vmActions(vm, route) {
       present: spec,
       send: sizes => post(`${route}/resize`, sizes),
     }),
-    hasDisks && (state === 'running' || spec.datastore === 'local') && formButton('Migrate', {
+    hasDisks && (!AT_REST.includes(state) || spec.datastore === 'local') && formButton('Migrate', {
       subject,
       warning: 'Its local disks are copied along.',
       fields: [{name: 'host', label: 'To', usual: 'any host', choices: namesIn('hosts', host => host.runsVms && host.name !== vm.host)}],

@@ -18,7 +18,7 @@ export function devices(vm, route) {
   const may = mayChange(vm) && ['running', 'held', ...AT_REST].includes(vm.state);
   return vm.state !== 'deleted' && h('div.columns',
     h('div.stack', disks(vm, route, may), drives(vm, route, may)),
-    h('div.stack', cards(vm, route, may), snapshots(vm, route, may)));
+    h('div.stack', cards(vm, route, may), snapshots(vm, route, may || (mayChange(vm) && vm.state === 'suspended'))));
 }
 
 /** @type {(items: Item[], columns: Column[], actions: false | ((item: Item) => unknown), whenEmpty: string) => Element} */
@@ -94,8 +94,8 @@ const cards = (vm, route, may) => panel('Network cards', may && [
     send: (card, key) => operate(post(`${route}/nics`, card, key)),
   }),
   vm.nics.length > 0 && formButton('Set firewalls', {
-    fields: [{name: 'firewalls', label: 'Firewalls', kind: 'names', usual: 'none', hint: 'For all its cards, with commas between'}],
-    present: vm.spec.nics[0],
+    fields: [{name: 'firewalls', label: 'Firewalls', kind: 'lines', usual: 'none', hint: 'One name a line. All its cards get these'}],
+    present: {firewalls: [...new Set(vm.spec.nics.flatMap((/** @type {Item} */ card) => card.firewalls ?? []))]},
     send: ({firewalls}) => operate(send('PUT', `${route}/firewalls`, {body: {firewalls: firewalls ?? []}})),
   }),
 ], rows(vm.nics.map((/** @type {Item} */ nic, /** @type {number} */ at) => ({...vm.spec.nics[at], ...nic})), [

@@ -29,7 +29,7 @@ export const VM_FIELDS = [
 export function vmSpec({image, cdrom, sizeBytes, network, firewall, hardware, cloudInit, ...rest}, template = {}) {
   const [first, ...others] = template.disks ?? [];
   const disk = {...first, ...(image && {image}), ...(sizeBytes && {sizeBytes})};
-  const cards = network ? [{network}] : template.nics;
+  const cards = network ? [{network, firewalls: template.nics?.[0]?.firewalls}] : template.nics;
   if (!disk.image && !disk.sizeBytes && !disk.volume) throw new Error('Image: Choose one, or give a disk size and a CD.');
   if (firewall && !cards?.length) throw new Error('Firewall: It needs a network. Choose one.');
   return {
