@@ -63,7 +63,7 @@ class ScriptsOnTwoHostsIT {
         Api api = servers.all.get(0).api();
         eventually().until(() -> api.get("/v1/jobs/" + id).has("finishedAt"));
         assertThat(api.get("/v1/jobs/" + id).get("state").asText())
-                .as(Site.read(work.resolve("err")))
+                .as(() -> Site.read(work.resolve("err")) + api.list("/v1/jobs/" + id + "/events"))
                 .isEqualTo("succeeded");
         return Site.read(work.resolve("out"));
     }

@@ -237,7 +237,7 @@ class VmDevicesIT {
         drover("template add closed --image tiny --network lan --firewall 101");
         Files.writeString(
                 farm.user.scratch.resolve("closed.one"),
-                "MEMORY=16\nDISK=[IMAGE=tiny]\nNIC=[NETWORK=old, SECURITY_GROUPS=\"0,101\"]\n");
+                "CPU=0.1\nMEMORY=16\nDISK=[IMAGE=tiny]\nNIC=[NETWORK=old, SECURITY_GROUPS=\"0,101\"]\n");
         for (String source : List.of("--template closed", "closed.one")) {
             String vm = drover("vm create " + source + " --network lan --hold");
             drover("vm nic detach " + vm + " lan");

@@ -67,7 +67,8 @@ public final class Rehearsal {
             Thread answering = new Thread(() -> answerAll(server));
             answering.setDaemon(true);
             answering.start();
-            Map<String, String> variables = new HashMap<>(System.getenv());
+            // None of the caller's: in a job they lead to its real cluster, where these commands would cancel job 1.
+            Map<String, String> variables = new HashMap<>();
             variables.putAll(Map.of("DROVER_URL", "http://127.0.0.1:" + server.getLocalPort(), "DROVER_TOKEN", "none"));
             Terminal silent =
                     new Terminal(OutputStream.nullOutputStream(), OutputStream.nullOutputStream(), false, false);

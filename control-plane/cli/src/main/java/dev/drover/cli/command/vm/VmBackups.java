@@ -13,13 +13,14 @@ import dev.drover.cli.syntax.Option;
 import dev.drover.cli.terminal.Failure;
 import dev.drover.cli.terminal.Text;
 import dev.drover.protocol.api.vm.BackupManifest;
-import java.io.ByteArrayInputStream;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -79,13 +80,7 @@ final class VmBackups {
                                     .warn(
                                             "no guest agent answered, so its file systems are saved as after a power cut. Install qemu-guest-agent in the guest to have them frozen.");
                         }
-                        for (Map.Entry<String, String> entry :
-                                checksums("What arrived", backup).entrySet()) {
-                            if (!Download.sha256(backup.getInputStream(entry("What arrived", backup, entry.getKey())))
-                                    .equals(entry.getValue())) {
-                                throw damaged("What arrived");
-                            }
-                        }
+                        requireWhole("What arrived", backup);
                     }
                 });
         call.print(vm, unused -> Text.harmless("VM " + vm.text("id") + " is backed up in " + name) + "\n");
@@ -95,12 +90,10 @@ final class VmBackups {
     private static int restore(Invocation call) throws IOException {
         String name = call.operand(0);
         try (ZipFile backup = open(name, call.environment().path(name))) {
+            call.terminal().progress("Checking " + name);
+            requireWhole(name, backup);
             Map<String, String> checksums = checksums(name, backup);
-            byte[] text = small(name, backup, BackupManifest.NAME);
-            if (!Download.sha256(new ByteArrayInputStream(text)).equals(checksums.get(BackupManifest.NAME))) {
-                throw damaged(name);
-            }
-            Document manifest = JsonText.read(text, name);
+            Document manifest = JsonText.read(small(name, backup, BackupManifest.NAME), name);
             if (manifest.number("version") > BackupManifest.VERSION) {
                 throw Failure.failed(name + " was made by a newer Drover. Restore it with that version.");
             }
@@ -149,6 +142,23 @@ final class VmBackups {
                                 : sameIdentity
                                         ? seed.with("instanceId", manifest.find("instanceId"))
                                         : seed.without("userData", "instanceId"));
+    }
+
+    private static void requireWhole(String what, ZipFile backup) throws IOException {
+        try {
+            Map<String, String> checksums = checksums(what, backup);
+            for (ZipEntry entry : Collections.list(backup.entries())) {
+                if (!entry.getName().equals(BackupManifest.CHECKSUMS)
+                        && !Download.sha256(backup.getInputStream(entry)).equals(checksums.remove(entry.getName()))) {
+                    throw damaged(what);
+                }
+            }
+            if (!checksums.isEmpty()) {
+                throw damaged(what);
+            }
+        } catch (ZipException | EOFException e) {
+            throw damaged(what);
+        }
     }
 
     private static ZipFile open(String what, Path file) throws IOException {
