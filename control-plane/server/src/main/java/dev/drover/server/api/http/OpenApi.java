@@ -122,6 +122,13 @@ public final class OpenApi {
             properties.putObject("next").put("type", "string");
         } else if (body.record() != null) {
             media.set("schema", schema(body.record()));
+        } else if (body.equals(Body.ANY_JSON)) {
+            media.putObject("schema").put("type", "object").put("additionalProperties", true);
+        } else if (body.mediaType().startsWith("text/")) {
+            media.putObject("schema").put("type", "string");
+        } else {
+            // A generated client drops a body that has no schema.
+            media.putObject("schema").put("type", "string").put("format", "binary");
         }
     }
 
