@@ -5,7 +5,7 @@
 
   <groupId>dev.drover</groupId>
   <artifactId>drover</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <name>Drover</name>
   <description>One control plane for a site's virtual machines, batch jobs and shared-storage leases.</description>
