@@ -30,7 +30,7 @@ class LimitsPageTest {
     Launches | server.job.EarlierAttempts.MOST_FAILED_LAUNCHES
     An array | protocol.api.job.ArrayIndices.MOST_MEMBERS protocol.api.job.ArrayIndices.HIGHEST_INDEX
     An array's spec | protocol.api.request.RequestReader.MOST_ARRAY_BYTES
-    Members held | server.job.JobArray.MOST_APART
+    Members held | server.job.ArrayRequests.MOST_APART
     Jobs and VMs that wait | server.scheduler.Planner.MOST_WAITING server.job.JobArray.LOOKAHEAD
     Queues | server.scheduler.SchedulingSettings.MOST_QUEUES server.scheduler.SchedulingSettings.MOST_USERS_LISTED
     Queues | server.scheduler.SchedulingSettings.MOST_QUOTAS

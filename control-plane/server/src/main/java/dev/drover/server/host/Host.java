@@ -10,7 +10,6 @@ import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.LoadSample;
 import dev.drover.protocol.api.host.HostState;
 import dev.drover.protocol.api.host.HostView;
-import dev.drover.server.dispatch.EvacuateDisks;
 import dev.drover.server.dispatch.Grant;
 import dev.drover.server.dispatch.HostAttributes;
 import dev.drover.server.dispatch.HostCapacity;
@@ -32,7 +31,6 @@ import dev.drover.server.policy.Policy;
 import dev.drover.server.policy.assignment.Policies;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -259,63 +257,7 @@ public record Host(
 
     @Override
     public List<PendingMessage> pending() {
-        PendingMessage capacity = PendingMessage.toScheduler(new SchedulerCommand.CapacityChanged(capacity()));
-        if (service.isRemoved()) {
-            // Its link must still answer for the stopped VMs that were last here.
-            return List.of(capacity, watch(HostState.DOWN, true));
-        }
-        List<PendingMessage> pending = new ArrayList<>(List.of(capacity));
-        for (Grant grant : ledger.grants().values()) {
-            if (liveness.state() == HostState.DOWN) {
-                // No digest will come to show that a claim or a release was lost.
-                pending.add(PendingMessage.untilDone(claim(grant)));
-            }
-            memberships
-                    .mailFor(grant, liveness)
-                    .or(() -> service.mailFor(grant, liveness))
-                    .map(PendingMessage::untilDone)
-                    .ifPresent(pending::add);
-        }
-        ledger.strays()
-                .forEach(stray -> service.mailForStray(stray, liveness)
-                        .map(PendingMessage::untilDone)
-                        .ifPresent(pending::add));
-        if (liveness.state() == HostState.UP) {
-            service.stoppedVms(this)
-                    .forEach(vm ->
-                            pending.add(PendingMessage.untilDone(new Mail(Address.of(vm), new EvacuateDisks(name)))));
-        }
-        if (isOwnerPresent() && ownership.policy().isDedicated()) {
-            checkOwner(null).map(PendingMessage::untilDone).ifPresent(pending::add);
-        }
-        if (ownership.mustConsult()) {
-            pending.add(PendingMessage.untilDone(
-                    new Mail(Address.POLICIES, new Policies.Consult(name, ownership.labels()))));
-        }
-        pending.add(watch(liveness.state(), service.isOff()));
-        if (!workInDoubt().isEmpty()) {
-            pending.add(
-                    PendingMessage.untilDone(new Mail(Address.link(name), new LinkCommand.Fence(liveness.epoch()))));
-        }
-        if (power.wakeBy() != null) {
-            pending.add(PendingMessage.untilDone(new Mail(
-                    Address.link(name),
-                    new LinkCommand.WakeMachine(facts.power().wakeOnLan()))));
-        }
-        return pending;
-    }
-
-    private PendingMessage watch(HostState state, boolean off) {
-        return PendingMessage.untilReceived(new Mail(
-                Address.link(name),
-                new LinkCommand.Watch(
-                        liveness.epoch(),
-                        state,
-                        liveness.reason(),
-                        liveness.shutDown() || service.isRemoved(),
-                        !ownership.policy().isDedicated(),
-                        off,
-                        revision)));
+        return new HostMessages(this).pending();
     }
 
     @Override
@@ -343,7 +285,7 @@ public record Host(
         return capacity().free().cpus().millis() > 0;
     }
 
-    private boolean isOwnerPresent() {
+    boolean isOwnerPresent() {
         return ownership.ownerPresent() != null;
     }
 

@@ -8,8 +8,6 @@ import dev.drover.protocol.HostList;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Usage;
 import dev.drover.protocol.Workload;
-import dev.drover.protocol.agent.Attempt;
-import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.api.job.HostShare;
 import dev.drover.protocol.api.job.JobSpec;
 import dev.drover.protocol.api.job.JobState;
@@ -21,7 +19,6 @@ import dev.drover.server.dispatch.NoOtherHost;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.dispatch.PlacementRequest;
 import dev.drover.server.dispatch.PoolCommand;
-import dev.drover.server.dispatch.SchedulerCommand;
 import dev.drover.server.dispatch.Ticket;
 import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Address;
@@ -38,13 +35,13 @@ import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A job. It has the last word on its own lifecycle, and so on having at most one placement at a time. Its rules are in
- * {@link JobRequests}, {@link JobAttempts}, {@link MultiHostRules} and {@link PoolRules}.
+ * {@link JobRequests}, {@link JobAttempts}, {@link MultiHostRules} and {@link PoolRules}, and what it sends is in
+ * {@link JobOrders}.
  *
  * @param poolsAttempt the last attempt for which what it asks of the pools was set aside
  * @param round for a member, the last of its array's reruns that it was in
@@ -74,9 +71,6 @@ public record Job(
         @Nullable Integer round)
         implements JobOrArray, NoOtherHost.Receiver, PoolCommand.Holder {
 
-    /** Between TERM and KILL. */
-    private static final long CANCEL_GRACE_SECONDS = 10;
-
     @Override
     public Decision decide(Command command, Instant now) {
         Decision decision = JobOrArray.super.decide(command, now);
@@ -104,7 +98,8 @@ public record Job(
                 : cancelled;
     }
 
-    private @Nullable Mail newsForArray() {
+    @Nullable
+    Mail newsForArray() {
         JobId parts = JobId.parse(id);
         return parts.index() == null
                 ? null
@@ -196,51 +191,7 @@ public record Job(
 
     @Override
     public List<PendingMessage> pending() {
-        Stream<PendingMessage> asking =
-                state.isFinal() ? Stream.empty() : startConditions.pending(Address.of(Workload.job(id)));
-        return Stream.of(
-                        Stream.ofNullable(ownMessage()),
-                        MultiHostRules.pending(this),
-                        new PoolRules(this).pending(),
-                        adjusted().pending(this),
-                        asking,
-                        watchers.pending(stage()),
-                        Stream.ofNullable(newsForArray()).map(PendingMessage::untilReceived))
-                .flatMap(some -> some)
-                .toList();
-    }
-
-    private @Nullable PendingMessage ownMessage() {
-        return switch (state) {
-            case QUEUED ->
-                isWaiting()
-                        ? PendingMessage.toScheduler(new SchedulerCommand.Demand(
-                                ticket(), shape(), submittedAt, requireNonNullElse(spec.priority(), 0)))
-                        : null;
-            case STARTING ->
-                otherHosts.isReady() && !new PoolRules(this).isAwaited()
-                        ? PendingMessage.untilDone(order(attempt -> new Order.StartJob(
-                                attempt,
-                                owner(),
-                                spec.on(
-                                        requireNonNull(placement)
-                                                .grant()
-                                                .shape()
-                                                .needs(),
-                                        hosts().size()),
-                                hosts(),
-                                null,
-                                shares,
-                                otherHosts.stepContacts(),
-                                null)))
-                        : null;
-            case RUNNING, SUSPENDED ->
-                adjusted().orderWhileRunning(requireNonNull(placement), directive, state == JobState.SUSPENDED);
-            case STOPPING ->
-                PendingMessage.untilDone(order(attempt ->
-                        new Order.Stop(attempt, directive.evicts() ? directive.graceSeconds() : CANCEL_GRACE_SECONDS)));
-            case HELD, SUCCEEDED, FAILED, CANCELLED -> null;
-        };
+        return new JobOrders(this).pending();
     }
 
     @Override
@@ -257,10 +208,6 @@ public record Job(
     @Override
     public @Nullable Instant finishedAt() {
         return outcome == null ? null : outcome.at();
-    }
-
-    private Mail order(Function<Attempt, Order> order) {
-        return requireNonNull(placement).order(order);
     }
 
     /** The placement that holds a slot now, on its first host. */

@@ -34,6 +34,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * An array, accepted as one record however many members it has. It tells the scheduler of the next few in turn, and a
  * member becomes a job with an actor of its own only when it is offered a slot. Offers to members pass through here.
+ * The rules for what users ask of it are in {@link ArrayRequests}.
  */
 public record JobArray(
         String id,
@@ -50,8 +51,6 @@ public record JobArray(
 
     /** How many members the scheduler knows of at once: enough to fill the largest host in one go. */
     private static final int LOOKAHEAD = 256;
-
-    private static final int MOST_APART = 10_000;
 
     @Override
     public Decision decide(Command command, Instant now) {
@@ -72,21 +71,17 @@ public record JobArray(
 
     @Override
     public Decision release(Instant now) {
-        return (admission.held() || members.apart().containsValue(JobState.HELD)) && isLive()
-                ? ofUnplaced(new ArrayEvent.Released(now)).and(releaseMembers())
-                : releaseMembers();
+        return new ArrayRequests(this, now).release();
     }
 
     @Override
     public Decision hold(Instant now) {
-        return admission.held() && members.freed().isEmpty() && isLive()
-                ? Decision.NOTHING
-                : ofUnplaced(new ArrayEvent.Held(now));
+        return new ArrayRequests(this, now).hold();
     }
 
     @Override
     public Decision alter(JobCommand.Alter alter, Instant now) {
-        return alter.of(this, change -> ofUnplaced(new ArrayEvent.Altered(change, null, now)));
+        return new ArrayRequests(this, now).alter(alter);
     }
 
     @Override
@@ -105,22 +100,7 @@ public record JobArray(
 
     @Override
     public Decision rerun(JobCommand.Rerun rerun, Instant now) {
-        List<Integer> failed = rerun.members().stream()
-                .filter(members::hasEnded)
-                .limit(MOST_APART - members.again().size())
-                .toList();
-        if (state == JobState.STOPPING || rerun.round() != round()) {
-            return Decision.refuse(
-                    Refusal.Code.WRONG_STATE,
-                    "Job " + id + (state == JobState.STOPPING ? " is being cancelled." : " has just been run again."),
-                    "Look at it, and try again.");
-        }
-        return failed.isEmpty()
-                ? Decision.refuse(
-                        Refusal.Code.WRONG_STATE,
-                        "Job " + id + " has no failed member to run again.",
-                        "See drover job list --array " + id + ".")
-                : Decision.record(new ArrayEvent.Rerun(failed, now));
+        return new ArrayRequests(this, now).rerun(rerun);
     }
 
     /** How often it has been asked to run failed members again. */
@@ -137,40 +117,9 @@ public record JobArray(
         return Deadlines.hasPassed(alarm(), now) ? Decision.record(new ArrayEvent.Due(now)) : Decision.NOTHING;
     }
 
-    /** For a change that reaches only the members that have not been placed. */
-    private Decision ofUnplaced(Event event) {
-        return isLive()
-                ? Decision.record(event).and(withdrawAll())
-                : Decision.refuse(
-                        Refusal.Code.WRONG_STATE,
-                        "Job " + id + " has no member left to place.",
-                        "There is nothing left to do to it.");
-    }
-
-    private Decision withdrawAll() {
-        return Decision.send(
-                inLine().stream().map(index -> ticket(index).withdraw()).toArray(Mail[]::new));
-    }
-
     @Override
     public Decision hear(Watch.Progress news, Instant now) {
-        Decision noted = isLive()
-                ? Decision.record(Stream.concat(
-                                admission.startConditions().hear(news).stream(),
-                                admission.ofMembers().all().hear(news).stream())
-                        .distinct()
-                        .map(next -> new ArrayEvent.Awaited(next, now))
-                        .toArray(Event[]::new))
-                : Decision.NOTHING;
-        JobArray after = (JobArray) noted.applyTo(this);
-        if (isLive() && after.admission.startConditions().whyBroken().isPresent()) {
-            return noted.and(cancel(now));
-        }
-        return noted.and(after.admission
-                .ofMembers()
-                .broken()
-                .map(index -> after.cancelMember(index, now))
-                .orElse(Decision.NOTHING));
+        return new ArrayRequests(this, now).hear(news);
     }
 
     /** One who waits for an index that it lacks waits for the whole array. */
@@ -191,7 +140,7 @@ public record JobArray(
                 : null;
     }
 
-    private boolean isLive() {
+    boolean isLive() {
         return state != JobState.STOPPING && !state.isFinal();
     }
 
@@ -218,7 +167,7 @@ public record JobArray(
     }
 
     /** The members without an actor that stand before the scheduler. */
-    private Collection<Integer> inLine() {
+    Collection<Integer> inLine() {
         if (admission.memberConditions() == null) {
             return atTheFront();
         }
@@ -277,13 +226,6 @@ public record JobArray(
                         new Mail(Address.of(member(index)), news));
     }
 
-    private Decision releaseMembers() {
-        return Decision.send(members.enrolled().entrySet().stream()
-                .filter(member -> member.getValue().state() == JobState.HELD)
-                .map(held -> new Mail(Address.of(member(held.getKey())), new JobCommand.Release()))
-                .toArray(Mail[]::new));
-    }
-
     Decision memberIs(MemberCommand.MemberIs news, Instant now) {
         Members.Member member = members.enrolled().get(news.index());
         boolean isNews = member != null
@@ -296,43 +238,10 @@ public record JobArray(
 
     @Override
     public Decision cancel(Instant now) {
-        return switch (state) {
-            case QUEUED, HELD, STARTING, RUNNING, SUSPENDED ->
-                Decision.record(new ArrayEvent.CancelRequested(now))
-                        .and(withdrawAll())
-                        .and(admission.startConditions().unwatch(Address.array(id)));
-            case STOPPING, CANCELLED -> Decision.NOTHING;
-            case SUCCEEDED, FAILED -> JobRequests.alreadyEnded(id, state);
-        };
+        return new ArrayRequests(this, now).cancel();
     }
 
-    /** For a member that had no actor when the user looked. Any other is cancelled like any job. */
-    Decision cancelMember(int index, Instant now) {
-        Members.Member member = members.enrolled().get(index);
-        boolean open = member == null ? hasMember(index) && !members.hasEnded(index) : !member.cancelled();
-        return open
-                ? Decision.record(new ArrayEvent.MemberCancelled(index, now))
-                        .andSend(ticket(index).withdraw())
-                : Decision.NOTHING;
-    }
-
-    /** The same for a hold or a release. */
-    Decision holdMember(int index, boolean held, Instant now) {
-        if (members.enrolled().containsKey(index)) {
-            return Decision.send(
-                    new Mail(Address.of(member(index)), held ? new JobCommand.Hold() : new JobCommand.Release()));
-        } else if (!hasMember(index) || members.hasEnded(index) || isHeld(index) == held) {
-            return Decision.NOTHING;
-        } else if (members.apart().size() >= MOST_APART && !members.apart().containsKey(index)) {
-            return Decision.refuse(
-                    Refusal.Code.OVER_LIMIT,
-                    MOST_APART + " members of job " + id + " have been held or released one by one.",
-                    "Hold or release the whole array.");
-        }
-        return ofUnplaced(new ArrayEvent.MemberSetApart(index, held ? JobState.HELD : JobState.QUEUED, now));
-    }
-
-    private boolean isHeld(int index) {
+    boolean isHeld(int index) {
         return members.apart().containsKey(index) ? members.apart().get(index) == JobState.HELD : admission.held();
     }
 
@@ -412,11 +321,11 @@ public record JobArray(
                         known.round()));
     }
 
-    private Ticket ticket(int index) {
+    Ticket ticket(int index) {
         return new Ticket(member(index), admission.ticket());
     }
 
-    private Workload member(int index) {
+    Workload member(int index) {
         return Workload.job(new JobId(id, index).toString());
     }
 

@@ -46,7 +46,7 @@ public sealed interface MemberCommand extends Command {
 
         @Override
         public Decision decideFor(JobArray array, Instant now) {
-            return array.cancelMember(index, now);
+            return new ArrayRequests(array, now).cancelMember(index);
         }
     }
 
@@ -54,7 +54,7 @@ public sealed interface MemberCommand extends Command {
 
         @Override
         public Decision decideFor(JobArray array, Instant now) {
-            return array.holdMember(index, held, now);
+            return new ArrayRequests(array, now).holdMember(index, held);
         }
     }
 }

@@ -3,22 +3,59 @@ package dev.drover.server.vm;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.protocol.Abilities;
+import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.api.vm.HardwareSpec;
 import dev.drover.protocol.api.vm.NicView;
 import dev.drover.protocol.api.vm.VmSpec;
+import dev.drover.server.dispatch.Constraints;
+import dev.drover.server.dispatch.PlacementRequest;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** What a VM's hardware and devices need of a host. */
+/** What a VM needs of a host, as the scheduler is told it. */
 final class HostNeeds {
     private HostNeeds() {}
 
+    /** The disks are given for a migration that takes them along. */
+    static PlacementRequest request(Vm vm, @Nullable String only, List<String> notOn, Operation.@Nullable Destination disks) {
+        VmSpec spec = vm.spec();
+        Run run = vm.run();
+        Constraints wants = new Constraints(
+                disks == null
+                        ? spec.sharedDatastore()
+                        : vm.blueprint().in(disks.datastore()).spec().sharedDatastore(),
+                disks != null
+                        ? disks.datastoreId()
+                        : run == null ? null : run.disks().datastoreId(),
+                bridges(vm.blueprint()),
+                spec.requirements(),
+                spec.rank(),
+                "pack".equals(spec.placement()),
+                spec.antiAffinity() == null ? null : vm.owner() + "/" + spec.antiAffinity(),
+                notOn,
+                spec.leaseUses(),
+                vm.blueprint().diskBytes(),
+                null,
+                disks == null || disks.live() ? spec.pools() : null,
+                spec.reservation(),
+                null,
+                abilities(vm.blueprint(), disks != null));
+        return new PlacementRequest(
+                Workload.Kind.VM,
+                spec.needs(),
+                vm.payer(),
+                false,
+                only,
+                wants.equals(Constraints.NONE) ? null : wants,
+                null);
+    }
+
     /** Those that the site has made. */
-    static List<String> bridges(Blueprint vm) {
+    private static List<String> bridges(Blueprint vm) {
         return vm.nics().stream()
                 .filter(nic -> !nic.isOnDroversBridge())
                 .map(NicView::bridge)
@@ -28,7 +65,7 @@ final class HostNeeds {
     }
 
     /** Absent for a VM that any host can run. */
-    static @Nullable List<String> abilities(Blueprint vm, boolean movesDisks) {
+    private static @Nullable List<String> abilities(Blueprint vm, boolean movesDisks) {
         Set<String> needs = new TreeSet<>();
         HardwareSpec hardware = requireNonNullElse(vm.spec().hardware(), HardwareSpec.UNSTATED);
         Optional.ofNullable(hardware.machine())

@@ -16,7 +16,6 @@ import dev.drover.protocol.api.vm.SnapshotView;
 import dev.drover.protocol.api.vm.VmSpec;
 import dev.drover.protocol.api.vm.VmState;
 import dev.drover.protocol.api.vm.VmView;
-import dev.drover.server.dispatch.Constraints;
 import dev.drover.server.dispatch.Evacuate;
 import dev.drover.server.dispatch.EvacuateDisks;
 import dev.drover.server.dispatch.Placement;
@@ -184,13 +183,13 @@ public record Vm(
     public @Nullable PlacementRequest waitingShape() {
         Operation busy = underWay();
         if (busy != null && busy.move() != null && busy.target() == null) {
-            return shape(busy.subject(), busy.move().notOn(), busy.destination());
+            return HostNeeds.request(this, busy.subject(), busy.move().notOn(), busy.destination());
         }
         return life.phase() == VmState.PENDING ? shape() : null;
     }
 
     PlacementRequest shape() {
-        return shape(pinnedHost(), List.of(), null);
+        return HostNeeds.request(this, pinnedHost(), List.of(), null);
     }
 
     /** The one that has its local disks or volumes. */
@@ -201,38 +200,6 @@ public record Vm(
                 .filter(Objects::nonNull)
                 .findFirst()
                 .orElse(hasLocalDisks() && run != null && !run.disks().equals(Run.Disks.NONE) ? host() : null);
-    }
-
-    private PlacementRequest shape(@Nullable String only, List<String> notOn, Operation.@Nullable Destination disks) {
-        VmSpec spec = spec();
-        Constraints wants = new Constraints(
-                disks == null
-                        ? spec.sharedDatastore()
-                        : blueprint.in(disks.datastore()).spec().sharedDatastore(),
-                disks != null
-                        ? disks.datastoreId()
-                        : run == null ? null : run.disks().datastoreId(),
-                HostNeeds.bridges(blueprint),
-                spec.requirements(),
-                spec.rank(),
-                "pack".equals(spec.placement()),
-                spec.antiAffinity() == null ? null : owner() + "/" + spec.antiAffinity(),
-                notOn,
-                spec.leaseUses(),
-                blueprint.diskBytes(),
-                null,
-                disks == null || disks.live() ? spec.pools() : null,
-                spec.reservation(),
-                null,
-                HostNeeds.abilities(blueprint, disks != null));
-        return new PlacementRequest(
-                Workload.Kind.VM,
-                spec.needs(),
-                payer,
-                false,
-                only,
-                wants.equals(Constraints.NONE) ? null : wants,
-                null);
     }
 
     /** What an operation under way is making of it. */
