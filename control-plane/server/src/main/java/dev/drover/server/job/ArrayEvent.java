@@ -67,10 +67,10 @@ public sealed interface ArrayEvent extends Event {
         public JobArray evolve(JobArray array) {
             JobSpec spec = change == null ? requireNonNull(this.spec) : change.uncheckedOn(array.spec());
             ArrayAdmission was = array.admission();
-            return array.with(
-                    spec,
-                    was.renewed(was.held()).with(was.startConditions().from(spec.notBefore(), at)),
-                    array.watchers());
+            return JobArrayBuilder.builder(array)
+                    .spec(spec)
+                    .admission(was.renewed(was.held()).with(was.startConditions().from(spec.notBefore(), at)))
+                    .build();
         }
     }
 
@@ -92,7 +92,7 @@ public sealed interface ArrayEvent extends Event {
     record Watched(Watch.Watcher watcher, boolean watching, Instant at) implements Bookkeeping {
         @Override
         public JobArray evolve(JobArray array) {
-            return array.with(array.spec(), array.admission(), array.watchers().with(watcher, watching));
+            return JobArrayBuilder.builder(array).watchers(array.watchers().with(watcher, watching)).build();
         }
     }
 
@@ -160,7 +160,7 @@ public sealed interface ArrayEvent extends Event {
         @Override
         public JobArray evolve(JobArray array) {
             ArrayAdmission was = array.admission();
-            return array.with(array.spec(), was.renewed(was.held()), array.watchers())
+            return array.with(was.renewed(was.held()))
                     .with(array.members().setApart(index, state))
                     .with(was.ofMembers()
                             .plus(array.spec(), array.members().isUnadmitted(index) ? List.of(index) : List.of()));

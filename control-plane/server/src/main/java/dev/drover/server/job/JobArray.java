@@ -22,6 +22,7 @@ import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.Payer;
 import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.Summary;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -36,6 +37,7 @@ import org.jspecify.annotations.Nullable;
  * member becomes a job with an actor of its own only when it is offered a slot. Offers to members pass through here.
  * The rules for what users ask of it are in {@link ArrayRequests}.
  */
+@RecordBuilder
 public record JobArray(
         String id,
         JobSpec spec,
@@ -353,29 +355,29 @@ public record JobArray(
     }
 
     JobArray in(JobState next, @Nullable Instant started, @Nullable Instant finished) {
-        return new JobArray(id, spec, payer, submittedAt, next, members, started, finished, admission, watchers);
+        return JobArrayBuilder.builder(this).state(next).startedAt(started).finishedAt(finished).build();
     }
 
     JobArray with(Members changed) {
-        return new JobArray(id, spec, payer, submittedAt, state, changed, startedAt, finishedAt, admission, watchers);
+        return JobArrayBuilder.builder(this).members(changed).build();
     }
 
-    JobArray with(JobSpec as, ArrayAdmission before, Watchers after) {
-        return new JobArray(id, as, payer, submittedAt, state, members, startedAt, finishedAt, before, after);
+    JobArray with(ArrayAdmission next) {
+        return JobArrayBuilder.builder(this).admission(next).build();
     }
 
     JobArray with(MemberConditions next) {
-        return with(spec, admission.with(next), watchers);
+        return with(admission.with(next));
     }
 
     JobArray with(StartConditions next) {
-        return with(spec, admission.with(next), watchers);
+        return with(admission.with(next));
     }
 
     /** One that has started stays running. */
     JobArray held(boolean hold) {
         return in(startedAt != null ? state : hold ? JobState.HELD : JobState.QUEUED, startedAt, null)
-                .with(spec, admission.renewed(hold), watchers)
+                .with(admission.renewed(hold))
                 .with(members.allApart(hold ? JobState.HELD : JobState.QUEUED));
     }
 

@@ -198,6 +198,10 @@ record JobAttempts(Job job, Instant now) implements AttemptRules {
                 : new JobEvent.Requeued(why, null, now);
     }
 
+    private long retryDelaySeconds() {
+        return requireNonNullElse(job.spec().retryDelaySeconds(), 10L);
+    }
+
     private static boolean hasRetriesLeft(Job job) {
         return job.past().retries() < requireNonNullElse(job.spec().retries(), 0);
     }
@@ -253,14 +257,14 @@ record JobAttempts(Job job, Instant now) implements AttemptRules {
             return new JobEvent.Retrying(
                     "its onExitRemove was false",
                     end.usage(),
-                    now.plusSeconds(requireNonNullElse(job.spec().retryDelaySeconds(), 10L)),
+                    now.plusSeconds(retryDelaySeconds()),
                     end.at());
         } else if (outcome.state() != JobState.FAILED || !hasRetriesLeft(job) || Boolean.TRUE.equals(removes)) {
             return new JobEvent.Ended(outcome);
         }
         int tried = job.past().retries();
         long delay = Math.min(
-                LONGEST_RETRY_SECONDS, requireNonNullElse(job.spec().retryDelaySeconds(), 10L) << Math.min(tried, 20));
+                LONGEST_RETRY_SECONDS, retryDelaySeconds() << Math.min(tried, 20));
         return new JobEvent.Retrying(requireNonNull(outcome.reason()), end.usage(), now.plusSeconds(delay), end.at());
     }
 

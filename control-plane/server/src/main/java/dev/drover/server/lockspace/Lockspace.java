@@ -18,6 +18,7 @@ import dev.drover.server.entity.Mail;
 import dev.drover.server.entity.PendingMessage;
 import dev.drover.server.entity.State;
 import dev.drover.server.entity.Summary;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -34,6 +35,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A lockspace. It has the last word on where its leases are, and on which host has which id. */
+@RecordBuilder
 public record Lockspace(
         LockspaceSpec spec,
         Preparation preparation,
@@ -206,11 +208,11 @@ public record Lockspace(
     }
 
     Lockspace prepared(@Nullable Format format, @Nullable String failure) {
-        return new Lockspace(spec, preparation.ended(failure), lastRequest, format, softwareFence, hostIds, leases);
+        return LockspaceBuilder.builder(this).preparation(preparation.ended(failure)).found(format).build();
     }
 
     Lockspace with(long request, Leases next) {
-        return new Lockspace(spec, preparation, request, found, softwareFence, hostIds, next);
+        return LockspaceBuilder.builder(this).lastRequest(request).leases(next).build();
     }
 
     @Override

@@ -52,14 +52,7 @@ public sealed interface LockspaceEvent extends Event {
     record FencingSet(boolean softwareFence, Instant at) implements Change {
         @Override
         public Lockspace evolve(Lockspace was) {
-            return new Lockspace(
-                    was.spec(),
-                    was.preparation(),
-                    was.lastRequest(),
-                    was.found(),
-                    softwareFence,
-                    was.hostIds(),
-                    was.leases());
+            return LockspaceBuilder.builder(was).softwareFence(softwareFence).build();
         }
 
         @Override
@@ -73,14 +66,7 @@ public sealed interface LockspaceEvent extends Event {
         public Lockspace evolve(Lockspace was) {
             NavigableMap<String, Integer> ids = new TreeMap<>(was.hostIds());
             ids.put(host, hostId);
-            return new Lockspace(
-                    was.spec(),
-                    was.preparation(),
-                    was.lastRequest(),
-                    was.found(),
-                    was.softwareFence(),
-                    ids,
-                    was.leases());
+            return LockspaceBuilder.builder(was).hostIds(ids).build();
         }
 
         @Override

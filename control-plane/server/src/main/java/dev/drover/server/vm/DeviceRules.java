@@ -5,7 +5,6 @@ import dev.drover.protocol.agent.Blueprint;
 import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.agent.VolumeFile;
 import dev.drover.protocol.api.vm.HardwareSpec;
-import dev.drover.protocol.api.vm.VmState;
 import dev.drover.server.entity.Decision;
 import java.time.Instant;
 import java.util.Map;
@@ -20,7 +19,7 @@ record DeviceRules(Vm vm, Instant now) {
         Operation busy = vm.underWay();
         if (vm.hasBeenAsked(change.key()) || (busy != null && change.equals(busy.task()))) {
             return Decision.NOTHING;
-        } else if (busy != null || !(isRunning() || vm.isIdle())) {
+        } else if (busy != null || !(vm.isRunning() || vm.isIdle())) {
             return vm.refuse("It must be running, stopped or held.");
         } else if (!change.from().equals(was.devices())) {
             return Decision.refuse(
@@ -36,9 +35,9 @@ record DeviceRules(Vm vm, Instant now) {
         boolean makesOrRemovesFile = !ownDisks(was).equals(ownDisks(next))
                 || next.volumes().stream()
                         .anyMatch(volume -> !volume.made() && !was.volumes().contains(volume));
-        return (isRunning() && !next.equals(was)) || (vm.hasDisks() && makesOrRemovesFile)
+        return (vm.isRunning() && !next.equals(was)) || (vm.hasDisks() && makesOrRemovesFile)
                 ? begun
-                : begun.and(new Operations(vm.after(begun), now).finish(vm.nextOperation(), null));
+                : new Operations(vm, now).finishAtOnce(begun, null);
     }
 
     private void requirePossible(Blueprint was, Blueprint next) {
@@ -48,11 +47,11 @@ record DeviceRules(Vm vm, Instant now) {
                 .keySet()
                 .equals(next.spec().numberedDisks().keySet());
         require(
-                !(isRunning() && plugs && hardware != null && hardware.isSata()),
+                !(vm.isRunning() && plugs && hardware != null && hardware.isSata()),
                 "its disks are SATA, which cannot be plugged while it runs",
                 "Stop it first.");
         require(
-                !isRunning()
+                !vm.isRunning()
                         || was.spec().drives().size() == next.spec().drives().size(),
                 "it has no such CD drive, and cannot get one while it runs",
                 "Stop it first.");
@@ -88,9 +87,5 @@ record DeviceRules(Vm vm, Instant now) {
                 .filter(disk -> disk.getValue().volume() == null)
                 .map(Map.Entry::getKey)
                 .collect(Collectors.toSet());
-    }
-
-    private boolean isRunning() {
-        return vm.life().phase() == VmState.RUNNING;
     }
 }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.drover.protocol.Refusal;
 import dev.drover.protocol.api.vm.VmSpec;
-import dev.drover.protocol.api.vm.VmState;
 import dev.drover.server.dispatch.Evacuate;
 import dev.drover.server.dispatch.EvacuateDisks;
 import dev.drover.server.dispatch.Placement;
@@ -36,7 +35,7 @@ record MigrationRequests(Vm vm, Instant now) {
                 && !vm.life().isBeingDeleted()
                 && (host == null || host.equals(busy.subject()))) {
             return Decision.NOTHING;
-        } else if (busy != null || !(isRunning() || (disks != null && vm.isRestingWithDisks()))) {
+        } else if (busy != null || !(vm.isRunning() || (disks != null && vm.isRestingWithDisks()))) {
             return vm.refuse(
                     vm.isRestingWithDisks() && vm.hasLocalDisks()
                             ? "Give --with-disks to move a stopped VM."
@@ -84,7 +83,7 @@ record MigrationRequests(Vm vm, Instant now) {
         if (losesSnapshots(disks) && vm.underWay() == null && !HAS_SNAPSHOTS.equals(failure)) {
             // So that the operator can see why it stays.
             Decision begun = begin(null, Stream.empty(), why, disks);
-            return begun.and(new Operations(vm.after(begun), now).finish(vm.nextOperation(), HAS_SNAPSHOTS));
+            return new Operations(vm, now).finishAtOnce(begun, HAS_SNAPSHOTS);
         }
         boolean waits =
                 failure != null && now.isBefore(requireNonNull(result).at().plus(pause));
@@ -113,7 +112,7 @@ record MigrationRequests(Vm vm, Instant now) {
     private Operation.@Nullable Destination localDisks() {
         return vm.hasDisks() && vm.hasLocalDisks()
                 ? new Operation.Destination(
-                        vm.blueprint().datastore(), vm.latest().disks().datastoreId(), isRunning())
+                        vm.blueprint().datastore(), vm.latest().disks().datastoreId(), vm.isRunning())
                 : null;
     }
 
@@ -123,10 +122,6 @@ record MigrationRequests(Vm vm, Instant now) {
                 && disks.live()
                 && !vm.snapshots().isEmpty()
                 && !disks.datastore().equals(vm.spec().sharedDatastore());
-    }
-
-    private boolean isRunning() {
-        return vm.life().phase() == VmState.RUNNING;
     }
 
     private String source() {

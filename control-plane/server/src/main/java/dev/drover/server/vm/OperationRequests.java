@@ -6,7 +6,6 @@ import dev.drover.protocol.Refusal;
 import dev.drover.protocol.agent.VmOperation;
 import dev.drover.protocol.api.Checks;
 import dev.drover.protocol.api.vm.SnapshotView;
-import dev.drover.protocol.api.vm.VmState;
 import dev.drover.server.entity.Decision;
 import java.time.Instant;
 import java.util.Objects;
@@ -20,7 +19,7 @@ record OperationRequests(Vm vm, @Nullable String subject, Instant now) implement
 
     @Override
     public Decision reboot(VmOperation.Reboot reboot) {
-        return begin(reboot, isRunning(), "Only a VM that has started can be rebooted.");
+        return begin(reboot, vm.isRunning(), "Only a VM that has started can be rebooted.");
     }
 
     @Override
@@ -88,14 +87,14 @@ record OperationRequests(Vm vm, @Nullable String subject, Instant now) implement
                     move.datastore() + " is the same directory as "
                             + vm.blueprint().datastore() + ".",
                     "Name another datastore.");
-        } else if (isRunning()) {
+        } else if (vm.isRunning()) {
             return new MigrationRequests(vm, now)
                     .request(null, new Operation.Destination(move.datastore(), move.datastoreId(), true));
         }
         Decision begun = begin(move, vm.isIdle(), "It must be running, stopped or held.");
         return vm.hasDisks() || begun.events().isEmpty()
                 ? begun
-                : begun.and(new Operations(vm.after(begun), now).finish(vm.nextOperation(), null));
+                : new Operations(vm, now).finishAtOnce(begun, null);
     }
 
     @Override
@@ -120,7 +119,7 @@ record OperationRequests(Vm vm, @Nullable String subject, Instant now) implement
     private Decision onDisks(VmOperation operation) {
         return begin(
                 operation,
-                isRunning() || vm.isRestingWithDisks(),
+                vm.isRunning() || vm.isRestingWithDisks(),
                 "It must be running, or have booted and be stopped.");
     }
 
@@ -144,9 +143,5 @@ record OperationRequests(Vm vm, @Nullable String subject, Instant now) implement
         return vm.snapshots().stream()
                 .filter(snapshot -> snapshot.name().equals(subject))
                 .findFirst();
-    }
-
-    private boolean isRunning() {
-        return vm.life().phase() == VmState.RUNNING;
     }
 }

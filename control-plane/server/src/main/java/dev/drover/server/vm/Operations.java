@@ -36,6 +36,11 @@ record Operations(Vm vm, Instant now) {
                 : Decision.NOTHING;
     }
 
+    /** For the next operation, which this decision begins, and which no host need carry out. */
+    Decision finishAtOnce(Decision begun, @Nullable String failure) {
+        return begun.and(new Operations(vm.after(begun), now).finish(vm.nextOperation(), failure));
+    }
+
     /** Only a snapshot that is known to be whole is listed. */
     private Decision discard(Operation failed) {
         Long snapshot = null;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.drover.server.dispatch.Directive;
 import dev.drover.server.dispatch.Placement;
 import dev.drover.server.entity.PendingMessage;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param doubt for one that is arriving without its source's word, what became of that source
  * @param seenPaused what its agent last said. While that is absent, the guest is taken to be as it was asked to be
  */
+@RecordBuilder
 public record Run(
         Placement placement,
         Step step,
@@ -114,49 +116,31 @@ public record Run(
     }
 
     Run reached(Step next) {
-        return new Run(placement, next, disks, startedAt, directive, pause, doubt, seenPaused, diskFull);
+        return RunBuilder.builder(this).step(next).build();
     }
 
     Run with(Disks known) {
-        return new Run(placement, step, known, startedAt, directive, pause, doubt, seenPaused, diskFull);
+        return RunBuilder.builder(this).disks(known).build();
     }
 
     Run started(Instant at) {
-        return new Run(
-                placement,
-                Step.STARTED,
-                new Disks(Disks.Extent.MADE, disks.datastoreId(), step == Step.ARRIVING ? disks.discarded() : null),
-                at,
-                directive,
-                pause,
-                null,
-                seenPaused,
-                diskFull);
+        return RunBuilder.builder(this).step(Step.STARTED).disks(new Disks(Disks.Extent.MADE, disks.datastoreId(), step == Step.ARRIVING ? disks.discarded() : null)).startedAt(at).doubt(null).build();
     }
 
     Run seen(boolean paused) {
-        return new Run(placement, step, disks, startedAt, directive, pause, doubt, paused, diskFull);
+        return RunBuilder.builder(this).seenPaused(paused).build();
     }
 
     Run filled(boolean full) {
-        return new Run(placement, step, disks, startedAt, directive, pause, doubt, seenPaused, full ? true : null);
+        return RunBuilder.builder(this).diskFull(full ? true : null).build();
     }
 
     Run directed(Directive told) {
-        return new Run(placement, step, disks, startedAt, told, pause, doubt, seenPaused, diskFull);
+        return RunBuilder.builder(this).directive(told).build();
     }
 
     Run paused(boolean on) {
-        return new Run(
-                placement,
-                step,
-                disks,
-                startedAt,
-                directive,
-                new Pause(pause.serial() + 1, on),
-                doubt,
-                seenPaused,
-                diskFull);
+        return RunBuilder.builder(this).pause(new Pause(pause.serial() + 1, on)).build();
     }
 
     /** The serial rises so that the target is told to run a guest that only the source's policy had suspended. */

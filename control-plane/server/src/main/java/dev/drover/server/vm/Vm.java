@@ -233,6 +233,11 @@ public record Vm(
         return spec().sharedDatastore() == null || !blueprint.localVolumes().isEmpty();
     }
 
+    /** A guest that is suspended or migrating counts too. */
+    boolean isRunning() {
+        return life.phase() == VmState.RUNNING;
+    }
+
     boolean isRestingWithDisks() {
         return life.isAtRest() && hasDisks();
     }
