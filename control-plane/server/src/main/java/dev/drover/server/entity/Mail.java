@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A command on its way to an actor. */
 public record Mail(Address to, Command command) {
-    /** Debts are looked up at every turn, and a command can hold a whole script. */
+    /** Pending messages are looked up at every turn, and a command can hold a whole script. */
     @Override
     public int hashCode() {
         return 31 * to.id().hashCode() + command.subject().hashCode();

@@ -256,7 +256,7 @@ public sealed interface HostEvent extends Event {
         }
     }
 
-    /** The book has changed, but not for this host. */
+    /** The policies have changed, but not for this host. */
     record PolicyConfirmed(long revision, Instant at) implements Change {
         @Override
         public Host evolve(Host host) {

@@ -58,15 +58,15 @@ public record Liveness(
                 .andSend(new Mail(link, new LinkCommand.Accept(connect.connection(), epoch + 1, ledger.restored())));
     }
 
-    Decision judge(HostCommand.ReportSilence judge, Instant now) {
-        if (judge.epoch() != epoch
-                || (judge.state() == state && (state != HostState.SUSPECT || Objects.equals(judge.reason(), reason)))
+    Decision judge(HostCommand.ReportSilence report, Instant now) {
+        if (report.epoch() != epoch
+                || (report.state() == state && (state != HostState.SUSPECT || Objects.equals(report.reason(), reason)))
                 || shutDown
                 || state == HostState.ASLEEP) {
             return Decision.NOTHING;
         }
         return Decision.record(new HostEvent.StateChanged(
-                judge.state(), judge.reason(), requireNonNullElse(judge.lastHeardAt(), lastHeardAt), now));
+                report.state(), report.reason(), requireNonNullElse(report.lastHeardAt(), lastHeardAt), now));
     }
 
     /** Its agent has said nothing for so long that it is down, though its work may well be running. */

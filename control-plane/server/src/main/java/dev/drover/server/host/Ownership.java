@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  * Whose a host is, and on what terms it takes work.
  *
  * @param terms rises whenever what it would take may have changed, which voids the scheduler's memory of refusals
- * @param adopted absent until the host has first consulted the book, and it takes no work until then
- * @param relabelled set from a change of its labels until the book has answered for them
+ * @param adopted absent until the host has first consulted {@link Policies}, and it takes no work until then
+ * @param relabelled set from a change of its labels until it has been told its policy for them
  * @param ownerPresent why its policy keeps it from taking work, while that is so
  */
 public record Ownership(

@@ -22,7 +22,7 @@ public record Power(Instant busyAt, @Nullable Instant wakeBy) {
             return Decision.record(
                     new HostEvent.WakingFailed("it did not wake within " + Durations.format(LONGEST_WAKING), now));
         }
-        return Deadlines.hasPassed(bedtime(host), now)
+        return Deadlines.hasPassed(sleepAt(host), now)
                 ? Decision.record(new HostEvent.FellAsleep(now))
                 : Decision.NOTHING;
     }
@@ -38,11 +38,11 @@ public record Power(Instant busyAt, @Nullable Instant wakeBy) {
 
     @Nullable
     Instant alarm(Host host) {
-        return wakeBy != null ? wakeBy : bedtime(host);
+        return wakeBy != null ? wakeBy : sleepAt(host);
     }
 
     /** A host that is drained or in its owner's use has someone working on it, and one in a lockspace must renew. */
-    private @Nullable Instant bedtime(Host host) {
+    private @Nullable Instant sleepAt(Host host) {
         Long after = host.facts().power().sleepAfterSeconds();
         return after != null
                         && host.ledger().isEmpty()

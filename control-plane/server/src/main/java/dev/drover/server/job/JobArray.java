@@ -259,7 +259,7 @@ public record JobArray(
                     .map(index -> new ArrayEvent.MemberEnrolled(index, now))
                     .toArray(Event[]::new));
         }
-        // While plenty still wait, more are admitted only in large helpings, each of which is one event.
+        // While plenty still wait, more are admitted only in large batches, each of which is one event.
         boolean plenty = members.waiting().size() > LOOKAHEAD / 2;
         if (!admission.isOpen() || room <= 0 || plenty || members.unadmitted() == 0) {
             return Decision.NOTHING;

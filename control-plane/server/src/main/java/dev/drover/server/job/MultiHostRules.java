@@ -74,7 +74,7 @@ record MultiHostRules(Job job, Instant now) {
     private Decision ofOtherHost(WorkloadCommand news, OtherHosts.OtherHost otherHost) {
         Placement placement = otherHost.placement();
         if (job.current() == null) {
-            return news instanceof WorkloadCommand.HostLost ? disband() : Decision.NOTHING;
+            return news instanceof WorkloadCommand.HostLost ? giveUpGathering() : Decision.NOTHING;
         } else if (news instanceof WorkloadCommand.Offer offer) {
             return directed(otherHost, offer.directive());
         } else if (news instanceof WorkloadCommand.HostLost lost) {
@@ -147,10 +147,10 @@ record MultiHostRules(Job job, Instant now) {
     }
 
     Decision atAlarm() {
-        return Deadlines.hasPassed(job.otherHosts().gatherBy(), now) ? disband() : Decision.NOTHING;
+        return Deadlines.hasPassed(job.otherHosts().gatherBy(), now) ? giveUpGathering() : Decision.NOTHING;
     }
 
-    private Decision disband() {
+    private Decision giveUpGathering() {
         return Decision.record(new JobEvent.Reticketed(now))
                 .andSend(job.ticket().withdraw());
     }

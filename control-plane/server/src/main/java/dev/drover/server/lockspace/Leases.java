@@ -110,10 +110,10 @@ public record Leases(NavigableMap<String, Lease> byName, List<Long> refused) {
     /** Its area is left as it is, and is not chosen again. */
     Leases without(String name) {
         NavigableMap<String, Lease> rest = new TreeMap<>(byName);
-        return new Leases(rest, shunning(requireNonNull(rest.remove(name))));
+        return new Leases(rest, refusedWith(requireNonNull(rest.remove(name))));
     }
 
-    private List<Long> shunning(Lease lease) {
+    private List<Long> refusedWith(Lease lease) {
         return Stream.concat(Stream.of(lease.area().offsetBytes()), refused.stream())
                 .distinct()
                 .limit(MOST)
@@ -155,7 +155,7 @@ public record Leases(NavigableMap<String, Lease> byName, List<Long> refused) {
 
     Leases ended(String name, @Nullable String failure, Instant now) {
         Lease lease = requireNonNull(byName.get(name));
-        List<Long> avoided = failure == null || lease.adopt() ? refused : shunning(lease);
+        List<Long> avoided = failure == null || lease.adopt() ? refused : refusedWith(lease);
         return new Leases(byName, avoided)
                 .with(
                         name,

@@ -49,7 +49,7 @@ public final class Budgets {
     }
 
     public CompletableFuture<Budget> of(String user) {
-        return entities.read(Address.RULES).thenApply(book -> of(user, ((SchedulingSettings) book).rules()));
+        return entities.read(Address.RULES).thenApply(settings -> of(user, ((SchedulingSettings) settings).rules()));
     }
 
     /** An operator has only the limits that were set. */

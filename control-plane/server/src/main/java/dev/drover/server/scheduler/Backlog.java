@@ -18,7 +18,7 @@ import java.util.TreeSet;
 import java.util.function.ToLongFunction;
 
 /**
- * The demand that has no proposal and no reservation, as one queue for each shape, so that a decision never walks the whole line.
+ * The demand that has no proposal and no planned start, as one queue for each shape, so that a decision never walks the whole line.
  * A shape that no host could take is parked, and is in nobody's way.
  */
 final class Backlog {
@@ -77,7 +77,7 @@ final class Backlog {
     int unpark(int most) {
         List<PlacementRequest> next = new ArrayList<>();
         long characters = 0;
-        // Each is evaluated against every host, so a few long ones are a whole helping.
+        // Each is evaluated against every host, so a few long ones are a whole batch.
         for (Iterator<PlacementRequest> oldest = parked.iterator();
                 oldest.hasNext() && next.size() < most && characters < CHARACTERS_UNPARKED_AT_ONCE; ) {
             next.add(oldest.next());
@@ -131,7 +131,7 @@ final class Backlog {
         return heads.keySet();
     }
 
-    /** The head of each of the lane's shapes, in turn. */
+    /** The head of each of its shapes, in turn. */
     NavigableSet<Demand> heads(UserQueue userQueue) {
         return heads.getOrDefault(userQueue, Collections.emptyNavigableSet());
     }

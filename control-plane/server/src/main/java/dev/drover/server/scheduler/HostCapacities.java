@@ -81,7 +81,7 @@ final class HostCapacities {
         return known == null || !known.attributes().equals(capacity.attributes());
     }
 
-    /** The tickets that were proposed to this host, and that the room shows it to have granted. */
+    /** The tickets that were proposed to this host, and that its capacity shows it to have granted. */
     List<Ticket> newlyGranted(HostCapacity capacity) {
         List<Occupant> proposed = promisedTo(capacity.host());
         if (proposed.isEmpty()) {
@@ -142,7 +142,7 @@ final class HostCapacities {
                 && (in.qos() == null || Match.meets(hostsByQueue.get(in.qos()), capacity, shape));
     }
 
-    /** Whether it would be proposed here, as the room stands. */
+    /** Whether it would be proposed here, as this capacity stands. */
     boolean takes(HostCapacity capacity, PlacementRequest shape) {
         return reserved.allows(capacity, shape)
                 && capacity.takes(shape)

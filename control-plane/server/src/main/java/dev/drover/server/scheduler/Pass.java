@@ -158,7 +158,7 @@ final class Pass {
         if (!capacities.isWorthWaitingFor(head.shape(), now)) {
             park(head.shape());
         } else if (!preempt(head)) {
-            reserve(head);
+            planStart(head);
         }
         return false;
     }
@@ -257,12 +257,12 @@ final class Pass {
     }
 
     /** The first in line keeps its planned start until it starts, unless work of a higher queue is blocked too. */
-    private void reserve(Demand demand) {
+    private void planStart(Demand demand) {
         if (!outranksFirstInLine(demand) || plannedStarts.isFull()) {
             return;
         }
         List<Opening> openings = Opening.byWaiting(
-                unreserved(demand.shape()).map(capacity -> plannedStarts.settled(capacity, demand.shape(), rules)),
+                hostsNotAwaited(demand.shape()).map(capacity -> plannedStarts.settled(capacity, demand.shape(), rules)),
                 demand.shape(),
                 capacity -> capacities.takes(capacity, demand.shape()),
                 now);
@@ -274,7 +274,7 @@ final class Pass {
         }
     }
 
-    private Stream<HostCapacity> unreserved(PlacementRequest shape) {
+    private Stream<HostCapacity> hostsNotAwaited(PlacementRequest shape) {
         return capacities.all().stream().filter(capacity -> !plannedStarts.isAwaited(capacity.host(), shape, rules));
     }
 
@@ -392,7 +392,7 @@ final class Pass {
         plannedStarts.remove(stalled.demand().ticket());
         plannedStarts.add(stalled.movedTo(
                 Opening.byWaiting(
-                        unreserved(shape).filter(capacity -> !stuck.contains(capacity.host())),
+                        hostsNotAwaited(shape).filter(capacity -> !stuck.contains(capacity.host())),
                         shape,
                         capacity -> capacities.takes(capacity, shape),
                         now),

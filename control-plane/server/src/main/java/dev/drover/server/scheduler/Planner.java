@@ -54,7 +54,7 @@ public final class Planner implements SchedulerCommand.Receiver {
     private final HostCapacities capacities = new HostCapacities();
     private final Proposals proposals = new Proposals(capacities);
     final PlannedStarts plannedStarts = new PlannedStarts();
-    private SchedulerCommand.PauseChanged position = SchedulerPause.UNTOUCHED.position();
+    private SchedulerCommand.PauseChanged pause = SchedulerPause.UNTOUCHED.position();
     private SchedulingRules rules = SchedulingRules.UNTOUCHED;
     private boolean begun;
 
@@ -114,8 +114,8 @@ public final class Planner implements SchedulerCommand.Receiver {
 
     @Override
     public void switched(SchedulerCommand.PauseChanged switched, long nowMillis) {
-        if (switched.revision() > position.revision()) {
-            position = switched;
+        if (switched.revision() > pause.revision()) {
+            pause = switched;
             needsFullPass = true;
         }
     }
@@ -176,7 +176,7 @@ public final class Planner implements SchedulerCommand.Receiver {
         return mail;
     }
 
-    /** Asks the book on behalf of each host that is behind. */
+    /** Asks for the policy of each host that has an older revision. */
     private List<Mail> policiesToSend() {
         List<Mail> mail = !policiesInDoubt
                 ? List.of()
@@ -222,7 +222,7 @@ public final class Planner implements SchedulerCommand.Receiver {
 
     public SchedulerView view() {
         int vms = wanted.byQueue().getOrDefault("", 0);
-        return new SchedulerView(position.paused(), wanted.size() - vms, vms);
+        return new SchedulerView(pause.paused(), wanted.size() - vms, vms);
     }
 
     public QueueTotals totals(long nowMillis) {
@@ -257,7 +257,7 @@ public final class Planner implements SchedulerCommand.Receiver {
                 && (verdicts.size() < MOST_VERDICTS_KEPT || verdicts.containsKey(shape));
         return new WaitReason(
                 demand,
-                position.paused()
+                pause.paused()
                         ? "the scheduler is paused"
                         : wanted.isOverBudget(workload)
                                 ? "it waits behind its owner's other work with long requirements or ranks"
@@ -352,7 +352,7 @@ public final class Planner implements SchedulerCommand.Receiver {
     }
 
     private boolean isPlacing() {
-        return begun && !position.paused();
+        return begun && !pause.paused();
     }
 
     private List<Mail> run(UnaryOperator<Pass> steps, long nowMillis) {

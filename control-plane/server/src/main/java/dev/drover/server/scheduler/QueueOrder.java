@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One walk along the heads of the backlog: the highest queue first, then the account and the user who have had the least for their share, then
- * that user's own order. A lane is weighed again after each of its heads, since that may have been placed.
+ * that user's own order. A {@link UserQueue} is weighed again after each of its heads, since that may have been placed.
  */
 final class QueueOrder {
     private static final Comparator<Cursor> ORDER = Comparator.comparingInt((Cursor cursor) -> -cursor.rank())
@@ -61,7 +61,7 @@ final class QueueOrder {
         return last;
     }
 
-    /** The rest of the last head's lane is left out of this walk. */
+    /** The rest of the last head's {@link UserQueue} is left out of this walk. */
     void skipUserQueue() {
         last = null;
     }

@@ -12,7 +12,7 @@ import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Whether the scheduler is paused: the one thing about it that is journalled. */
+/** Whether the scheduler is paused. */
 public record SchedulerPause(
         boolean paused, long revision, @Nullable Instant restoredAt) implements State {
     public static final SchedulerPause UNTOUCHED = new SchedulerPause(false, 0, null);

@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 public record SchedulingSettings(SchedulingRules rules) implements State {
     public static final SchedulingSettings UNTOUCHED = new SchedulingSettings(SchedulingRules.UNTOUCHED);
 
-    /** The book travels as one message. */
+    /** The settings travel as one message. */
     private static final int MOST_QUEUES = 200;
 
     private static final int MOST_QUOTAS = 10_000;

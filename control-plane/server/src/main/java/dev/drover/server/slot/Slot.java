@@ -59,7 +59,7 @@ public record Slot(
             // Either this is late, or the release was lost.
             return Decision.send(recheck());
         }
-        return canHear(checkOwner.policy(), checkOwner.conditions()) ? lookForOwner(checkOwner, now) : Decision.NOTHING;
+        return canEvaluate(checkOwner.policy(), checkOwner.conditions()) ? lookForOwner(checkOwner, now) : Decision.NOTHING;
     }
 
     @Override
@@ -84,7 +84,7 @@ public record Slot(
         }
         // One with conditions comes at each sample, and is no sign that anything was lost.
         Decision offered = slotClaim != null && claim.conditions() == null ? Decision.send(offer()) : Decision.NOTHING;
-        if (!canHear(claim.policy(), claim.conditions())) {
+        if (!canEvaluate(claim.policy(), claim.conditions())) {
             return offered;
         }
         return slotClaim == null ? admit(claim, now) : offered.and(moves(claim, now));
@@ -111,17 +111,17 @@ public record Slot(
         PlacementRequest shape = claim.grant().shape();
         Conditions own =
                 requireNonNullElse(claim.conditions(), Conditions.QUIET).holding(shape.needs());
-        return new Transitions(activity, held(), hear(claim.policy(), own, shape.attributes(), now), now).next();
+        return new Transitions(activity, held(), evaluate(claim.policy(), own, shape.attributes(), now), now).next();
     }
 
     /** The scheduler knows only whether the owner was there a moment ago, so the last word is here. */
     private Decision admit(SlotCommand.Claim claim, Instant now) {
         Grant grant = claim.grant();
-        PolicyEvaluation.Finding start = hear(
+        PolicyEvaluation.Finding start = evaluate(
                         claim.policy(), claim.conditions(), grant.shape().attributes(), now)
                 .ask(Setting.START);
         PolicyEvaluation.Finding owner =
-                hear(claim.policy(), claim.conditions(), null, now).ask(Setting.IS_OWNER);
+                evaluate(claim.policy(), claim.conditions(), null, now).ask(Setting.IS_OWNER);
         SlotEvent claimed = new SlotEvent.Claimed(grant, grant.ticket().workload() + ", as " + start.words(), now);
         // Work that would be evicted at once is not started, or one key press could fail the whole queue.
         Optional<String> objection = !start.holds() || owner.holds()
@@ -145,7 +145,7 @@ public record Slot(
 
     private Decision lookForOwner(SlotCommand.CheckOwner checkOwner, Instant now) {
         PolicyEvaluation.Finding owner =
-                hear(checkOwner.policy(), checkOwner.conditions(), null, now).ask(Setting.IS_OWNER);
+                evaluate(checkOwner.policy(), checkOwner.conditions(), null, now).ask(Setting.IS_OWNER);
         Decision decision = Decision.NOTHING;
         if (owner.holds() != (activity.phase() == Phase.OWNER)) {
             decision = Decision.record(
@@ -169,11 +169,11 @@ public record Slot(
     }
 
     /** With no sample, a policy that looks at the host decides nothing. */
-    private static boolean canHear(Policy policy, @Nullable Conditions conditions) {
+    private static boolean canEvaluate(Policy policy, @Nullable Conditions conditions) {
         return conditions != null || policy.isDedicated();
     }
 
-    private PolicyEvaluation hear(
+    private PolicyEvaluation evaluate(
             Policy policy, @Nullable Conditions conditions, Attributes.@Nullable OfWork work, Instant now) {
         Attributes.OfSlot own = new Attributes.OfSlot(
                 number,

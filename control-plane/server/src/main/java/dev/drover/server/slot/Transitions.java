@@ -8,7 +8,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 
-/** How the owner's policy moves a claimed slot, one step at each hearing. */
+/** How the owner's policy moves a claimed slot, one step at each evaluation. */
 final class Transitions {
     private final SlotActivity activity;
     private final SlotClaim slotClaim;

@@ -98,7 +98,7 @@ public sealed interface VmCommand extends Command.For<Vm> {
         }
     }
 
-    /** The subject names its snapshot, image, datastore, change or target host. A migration with none goes where the scheduler chooses */
+    /** The subject names its snapshot, image, datastore, change or target host. A migration with none goes where the scheduler chooses. */
     record Operate(VmOperation operation, @Nullable String subject) implements VmCommand {
         @Override
         public Decision decideFor(Vm vm, Instant now) {

@@ -97,7 +97,7 @@ record VmOrders(Vm vm) {
         }
         Optional<DiskMigration> disks = DiskMigration.of(vm);
         return Optional.ofNullable(target)
-                .map(endpoint -> PendingMessage.untilDone(endpoint.order(attempt -> new Order.ReceiveVm(
+                .map(placement -> PendingMessage.untilDone(placement.order(attempt -> new Order.ReceiveVm(
                         attempt,
                         disks.map(DiskMigration::arriving).orElse(vm.blueprint()),
                         vm.owner(),

@@ -27,7 +27,7 @@ import java.util.TreeMap;
 public record Policies(long revision, NavigableMap<String, Page> pages) implements State {
     public static final Policies EMPTY = new Policies(0, new TreeMap<>());
 
-    /** The book travels as one message. */
+    /** The policies travel as one message. */
     private static final int MOST_CHARACTERS = 1 << 20;
 
     private static final int CHARACTERS_A_PAGE = 400;
@@ -63,7 +63,7 @@ public record Policies(long revision, NavigableMap<String, Page> pages) implemen
         }
     }
 
-    /** To a host: its policy as of one revision of the book, if it still has these labels. */
+    /** To a host: its policy as of one revision of the policies, if it still has these labels. */
     public record Adopt(long revision, NavigableMap<String, String> labels, String target, Policy policy)
             implements Command.For<Adopter> {
 
