@@ -69,6 +69,7 @@ public sealed interface ArrayEvent extends Event {
             ArrayAdmission was = array.admission();
             return JobArrayBuilder.builder(array)
                     .spec(spec)
+                    .payer(new Payer(array.owner(), spec.account()))
                     .admission(was.renewed(was.held()).with(was.startConditions().from(spec.notBefore(), at)))
                     .build();
         }

@@ -5,7 +5,9 @@ import static dev.drover.server.Given.after;
 import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.drover.protocol.Json;
 import dev.drover.protocol.Workload;
+import dev.drover.protocol.api.job.JobChange;
 import dev.drover.protocol.api.job.JobState;
 import dev.drover.server.Given;
 import dev.drover.server.entity.Absent;
@@ -88,6 +90,16 @@ class JobArrayTest {
                 memberSucceeds .         .         succeeded cancelled .         .      .
                 memberFails    .         .         failed    cancelled .         .      .
                 """);
+    }
+
+    @Test
+    void anAlterOfItsAccountChangesWhoPaysForTheMembersThatWait() {
+        JobChange change = Json.read("{\"account\":\"physics\"}", JobChange.class);
+
+        JobArray altered = array("{\"indices\":\"1-3\"}").evolve(new ArrayEvent.Altered(change, null, NOON));
+
+        assertThat(altered.payer()).isEqualTo(new Payer("ann", "physics"));
+        assertThat(altered.standIn(1).shape().payer()).isEqualTo(altered.payer());
     }
 
     @Test
