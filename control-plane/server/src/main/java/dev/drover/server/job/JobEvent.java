@@ -104,7 +104,12 @@ public sealed interface JobEvent extends Event {
                     Objects.equals(spec.notBefore(), job.spec().notBefore())
                             ? job.startConditions()
                             : job.startConditions().from(spec.notBefore(), at);
-            return job.queuedAgain(spec, job.past()).in(job.state()).with(startConditions);
+            return job.queuedAgain(spec, job.past())
+                    .changed()
+                    .state(job.state())
+                    .holdReason(job.holdReason())
+                    .startConditions(startConditions)
+                    .build();
         }
     }
 

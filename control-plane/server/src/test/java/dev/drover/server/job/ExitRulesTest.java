@@ -14,10 +14,22 @@ import dev.drover.server.dispatch.WorkloadCommand;
 import dev.drover.server.entity.Absent;
 import dev.drover.server.entity.Payer;
 import dev.drover.server.entity.State;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ExitRulesTest {
+    @Test
+    void aJobStillSaysWhyItIsHeldOnceItIsAltered() {
+        State held = Given.after(new Absent(), new JobCommand.Submit("1", Given.jobSpec(""), new Payer("ann")))
+                .evolve(new JobEvent.HeldAtExit("its onExitHold was true", Given.NOON));
+
+        Job altered = (Job) Given.after(held, Given.alter("{\"priority\":2}"));
+
+        assertThat(altered.spec().priority()).isEqualTo(2);
+        assertThat(altered.summary().reason()).isEqualTo("its onExitHold was true");
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = ';', textBlock = """
         "onExitRemove":"ExitCode == 0"                ; 3 ; queued
