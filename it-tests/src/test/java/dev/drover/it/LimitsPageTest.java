@@ -38,7 +38,7 @@ class LimitsPageTest {
     Unread bytes | protocol.api.job.SessionInput.MOST_BYTES
     A job's inputs | protocol.api.job.Transfer.MOST_BYTES
     Entries that name | protocol.api.job.Transfer.MOST_FILES
-    All that is kept | server.api.job.TransferRoutes.MOST_BYTES_A_USER
+    All that is kept | server.api.job.ParcelStreams.MOST_BYTES_A_USER
     A VM's spec | protocol.api.vm.VmSpec.MOST_BYTES
     A VM's devices | protocol.api.vm.VmSpec.MOST_DISKS protocol.api.vm.VmSpec.MOST_NICS
     Snapshots | server.vm.OperationRequests.MOST_SNAPSHOTS

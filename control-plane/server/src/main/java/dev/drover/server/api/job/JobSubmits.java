@@ -152,7 +152,7 @@ record JobSubmits(
     private CompletableFuture<State> create(Call call, String id, JobSpec spec) {
         String owner = call.caller().name();
         Address address = addressOf(id, spec);
-        return TransferRoutes.claimInputs(parcels, owner, address, spec)
+        return JobInputs.claim(parcels, owner, address, spec)
                 .thenCompose(claimed -> entities.command(
                         address,
                         call.signed(new JobCommand.Submit(id, spec.numbered(id), new Payer(owner, spec.account())))));

@@ -40,7 +40,7 @@ record Reruns(JobFinder finder, SiteRules rules, Parcels parcels, Lists lists, E
                     }
                 })
                 .thenCompose(admitted -> rules.split(null, job.spec().pools()))
-                .thenCompose(known -> TransferRoutes.claimInputs(parcels, job.owner(), keeper, job.spec()))
+                .thenCompose(known -> JobInputs.claim(parcels, job.owner(), keeper, job.spec()))
                 .thenCompose(claimed -> keeper.type() == Address.Type.JOB
                         ? completedFuture(new JobCommand.Rerun(List.of(), 0))
                         : finder.read(id.number()).thenCompose(array -> failedMembers((JobArray) array, id.index())))
