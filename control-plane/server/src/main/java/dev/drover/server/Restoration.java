@@ -8,15 +8,13 @@ import dev.drover.persistence.catalog.Catalog;
 import dev.drover.persistence.catalog.CatalogKeeper;
 import dev.drover.persistence.catalog.Filter;
 import dev.drover.protocol.RefusedException;
-import dev.drover.protocol.api.vm.VmState;
+import dev.drover.server.api.vm.VmRoutes;
 import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Command;
 import dev.drover.server.host.HostCommand;
 import dev.drover.server.runtime.EntityRouter;
 import dev.drover.server.scheduler.SchedulerPause;
 import dev.drover.server.vm.VmCommand;
-import java.util.Arrays;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
@@ -61,11 +59,7 @@ record Restoration(long epoch, EntityRouter entities, Database database, Catalog
                 .forEach((host, stillJoined) -> tell(
                                 Address.host(host), new HostCommand.Expect(host, epoch, stillJoined))
                         .join());
-        List<String> live = Arrays.stream(VmState.values())
-                .filter(state -> state != VmState.DELETED)
-                .map(Object::toString)
-                .toList();
-        tellEach(new Filter("vm", live, null, null), new VmCommand.Restore(epoch));
+        tellEach(new Filter(VmRoutes.KIND, VmRoutes.LIVE, null, null), new VmCommand.Restore(epoch));
         ClusterRecord.endRestore(database);
         LOG.warn(
                 "The database was restored or rewound. The scheduler is paused: look over the queue and the hosts, then resume it");

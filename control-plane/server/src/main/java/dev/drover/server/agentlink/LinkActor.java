@@ -149,7 +149,7 @@ public final class LinkActor extends AbstractBehavior<Message> implements LinkCo
                 disconnect();
             }
         } else if (message instanceof ProbeOverdue overdue && isOf(rival, overdue.rival())) {
-            dismiss(connected, "Another connection has taken over the name " + host + ".");
+            displace(connected);
             disconnect();
         } else if (message instanceof Second) {
             counting = false;
@@ -312,12 +312,12 @@ public final class LinkActor extends AbstractBehavior<Message> implements LinkCo
                     "Nothing could wake this host from its sleep. Give the agent --wake-on-lan, or every server --wake-command.");
         } else if (connected != null && silence.mayAnswer()) {
             // The other connection's server may be the one that has just been lost.
-            dismiss(rival, "Another connection has taken over the name " + host + ".");
+            displace(rival);
             rival = dialled;
             connected.connection().tell(new LinkMessage.Probe());
             getContext().scheduleOnce(Duration.ofSeconds(2), getContext().getSelf(), new ProbeOverdue(dialled.id()));
         } else {
-            dismiss(dialling, "Another connection has taken over the name " + host + ".");
+            displace(dialling);
             dialling = dialled;
             getContext().watchWith(dialled.connection(), new Gone(dialled.id()));
             router.tell(
@@ -339,7 +339,7 @@ public final class LinkActor extends AbstractBehavior<Message> implements LinkCo
         if (dialled == null || !dialled.id().equals(accept.connection())) {
             return;
         }
-        dismiss(connected, "Another connection has taken over the name " + host + ".");
+        displace(connected);
         connected = dialled;
         dialling = null;
         epoch = accept.epoch();
@@ -420,6 +420,10 @@ public final class LinkActor extends AbstractBehavior<Message> implements LinkCo
 
     private static boolean isOf(LinkMessage.@Nullable Dialled connection, String id) {
         return connection != null && connection.id().equals(id);
+    }
+
+    private void displace(LinkMessage.@Nullable Dialled dialled) {
+        dismiss(dialled, "Another connection has taken over the name " + host + ".");
     }
 
     private static void dismiss(LinkMessage.@Nullable Dialled dialled, String reason) {

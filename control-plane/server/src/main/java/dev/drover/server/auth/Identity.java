@@ -79,8 +79,8 @@ public record Identity(PrivateKey key, List<X509Certificate> chain) {
 
     /** A site's own, from PEM files. The key must not be encrypted. */
     public static Identity read(Path certificates, Path keyFile) {
-        try (PEMParser pem = new PEMParser(new StringReader(text(keyFile)))) {
-            List<X509Certificate> chain = certificates(text(certificates).getBytes(UTF_8));
+        try (PEMParser pem = new PEMParser(new StringReader(Texts.readStripped(keyFile)))) {
+            List<X509Certificate> chain = certificates(Texts.readStripped(certificates).getBytes(UTF_8));
             for (Object part = pem.readObject(); part != null && !chain.isEmpty(); part = pem.readObject()) {
                 if (part instanceof PEMKeyPair || part instanceof PrivateKeyInfo) {
                     return new Identity(
@@ -223,10 +223,6 @@ public record Identity(PrivateKey key, List<X509Certificate> chain) {
         return CertificateFactory.getInstance("X.509").generateCertificates(new ByteArrayInputStream(encoded)).stream()
                 .map(X509Certificate.class::cast)
                 .toList();
-    }
-
-    private static String text(Path file) throws IOException {
-        return Texts.readStripped(file);
     }
 
     private interface Step<T> {

@@ -29,9 +29,7 @@ public record SignIns(Tokens tokens) {
         String secret = Secrets.next();
         return tokens.change(tables -> {
             UserTables.Contents contents = tables.contents();
-            Optional<UserTables.User> known = contents.users().stream()
-                    .filter(user -> user.name().equals(person.name()))
-                    .findFirst();
+            Optional<UserTables.User> known = Users.find(contents, person.name());
             requireFreeName(contents, person, known.map(UserTables.User::signIn).orElse(null));
             Optional<UserTables.User> added = known.filter(UserTables.User::wasAddedByAdmin);
             String role = added.map(UserTables.User::role)

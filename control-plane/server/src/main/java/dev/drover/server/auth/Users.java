@@ -249,7 +249,7 @@ public final class Users {
         }
     }
 
-    private static Optional<UserTables.User> find(UserTables.Contents contents, String name) {
+    static Optional<UserTables.User> find(UserTables.Contents contents, String name) {
         return contents.users().stream()
                 .filter(user -> user.name().equals(name))
                 .findFirst();

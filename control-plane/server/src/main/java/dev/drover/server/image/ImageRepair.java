@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.drover.persistence.Inventory;
 import dev.drover.protocol.Sha256;
+import dev.drover.server.runtime.SerialTask;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.time.Duration;
@@ -36,8 +37,6 @@ final class ImageRepair {
     private final ImagePeers peers;
     private final Inventory inventory;
     private final ActorSystem<?> system;
-    private CompletableFuture<?> last = completedFuture(null);
-    private boolean waiting;
 
     ImageRepair(ImageFiles files, ImagePeers peers, Inventory inventory, ActorSystem<?> system) {
         this.files = files;
@@ -47,23 +46,14 @@ final class ImageRepair {
     }
 
     void start() {
-        peers.listen(this::request);
-        system.scheduler().scheduleWithFixedDelay(Duration.ZERO, PERIOD, this::request, system.executionContext());
+        SerialTask check = new SerialTask(
+                this::run,
+                failure -> LOG.warn("Could not check the images' copies, and will try again: {}", failure.toString()));
+        peers.listen(check::request);
+        system.scheduler().scheduleWithFixedDelay(Duration.ZERO, PERIOD, check::request, system.executionContext());
     }
 
-    /** Returns at once. One run goes at a time, and at most one waits. */
-    private synchronized void request() {
-        if (!waiting) {
-            waiting = true;
-            last = last.thenCompose(before -> run()).exceptionally(failure -> {
-                LOG.warn("Could not check the images' copies, and will try again: {}", failure.toString());
-                return null;
-            });
-        }
-    }
-
-    private synchronized CompletableFuture<?> run() {
-        waiting = false;
+    private CompletableFuture<?> run() {
         return files.sweep()
                 .thenCompose(
                         swept -> inventory.transact(tables -> tables.images().all()))

@@ -112,7 +112,7 @@ public final class TransferRoutes implements Resource {
                 .thenCompose(job -> parcels.family(
                         Privacy.owner(job),
                         outputsOf(job),
-                        after.isEmpty() ? "" : Address.of(Workload.job(after)).toString(),
+                        after.isEmpty() ? "" : JobFinder.jobAt(after).toString(),
                         limit + 1))
                 .thenApply(found -> Pages.of(
                         found.stream()
@@ -159,7 +159,7 @@ public final class TransferRoutes implements Resource {
     private CompletableFuture<Job> placedOnCaller(Call call) {
         long number = Call.number("The attempt's number", call.path("number"), 1, Integer.MAX_VALUE);
         String id = call.path("id");
-        return (Workload.isId(id) ? entities.read(Address.of(Workload.job(id))) : completedFuture(new Absent()))
+        return (Workload.isId(id) ? entities.read(JobFinder.jobAt(id)) : completedFuture(new Absent()))
                 .thenCompose(state -> {
                     Placement current =
                             state instanceof Job job && job.spec().transfer() != null ? job.current() : null;
@@ -187,7 +187,7 @@ public final class TransferRoutes implements Resource {
     }
 
     private static String outputsOf(State job) {
-        return Address.of(Workload.job(job.summary().id())).toString();
+        return JobFinder.jobAt(job.summary().id()).toString();
     }
 
     private CompletableFuture<Optional<Parcel>> kept(String owner, String name) {

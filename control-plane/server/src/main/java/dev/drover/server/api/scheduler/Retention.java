@@ -11,6 +11,7 @@ import dev.drover.server.entity.Address;
 import dev.drover.server.entity.Mail;
 import dev.drover.server.host.Host;
 import dev.drover.server.runtime.EntityRouter;
+import dev.drover.server.runtime.SerialTask;
 import dev.drover.server.scheduler.SchedulingSettings;
 import java.time.Duration;
 import java.util.List;
@@ -28,8 +29,8 @@ public final class Retention {
     private final Database database;
     private final Supplier<CompletableFuture<List<Host>>> hosts;
     private final EntityRouter entities;
-    private CompletableFuture<Void> last = completedFuture(null);
-    private boolean waiting;
+    private final SerialTask pruning = new SerialTask(
+            this::prune, failure -> LOG.warn("Could not prune the history, and will try again: {}", failure.toString()));
 
     public Retention(
             Database database,
@@ -43,19 +44,12 @@ public final class Retention {
                 .scheduleWithFixedDelay(Duration.ofMinutes(5), PERIOD, this::apply, system.executionContext());
     }
 
-    /** Returns at once. One run goes at a time, and at most one waits. */
-    public synchronized void apply() {
-        if (!waiting) {
-            waiting = true;
-            last = last.thenCompose(before -> prune()).exceptionally(failure -> {
-                LOG.warn("Could not prune the history, and will try again: {}", failure.toString());
-                return null;
-            });
-        }
+    /** Returns at once. */
+    public void apply() {
+        pruning.request();
     }
 
-    private synchronized CompletableFuture<Void> prune() {
-        waiting = false;
+    private CompletableFuture<Void> prune() {
         return new Parcels(database)
                 .prune()
                 .thenCompose(pruned -> entities.read(Address.RULES))
