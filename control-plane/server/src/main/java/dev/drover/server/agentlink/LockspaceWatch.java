@@ -57,7 +57,7 @@ final class LockspaceWatch {
     }
 
     /** Nobody is left on a host that was declared off, so it holds nothing, and a leave must not wait for it. */
-    Optional<Mail> answerForTheDead(LockspaceOrder order, long epoch) {
+    Optional<Mail> answerForHostThatIsOff(LockspaceOrder order, long epoch) {
         LockspaceNews.Standing standing = order instanceof LockspaceOrder.Join join
                 ? new LockspaceNews.Standing(
                         order.lockspace(),

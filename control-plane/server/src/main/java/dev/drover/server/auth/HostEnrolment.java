@@ -76,9 +76,9 @@ public final class HostEnrolment {
 
     /** Those with which a host can still join, oldest first. */
     public Stream<InvitationView> invitations() {
-        TokenIndex passes = tokens.passes();
-        return open(passes.contents().invitations())
-                .filter(invitation -> passes.isAhead(invitation.expiresAt(), Instant.now()))
+        TokenIndex index = tokens.index();
+        return open(index.contents().invitations())
+                .filter(invitation -> index.isAhead(invitation.expiresAt(), Instant.now()))
                 .map(invitation -> view(invitation, null));
     }
 
@@ -169,7 +169,7 @@ public final class HostEnrolment {
     }
 
     public boolean hasCredential(String host) {
-        return tokens.passes().hasCredential(host);
+        return tokens.index().hasCredential(host);
     }
 
     /** Completes with whether the host has ever joined. */
@@ -185,7 +185,7 @@ public final class HostEnrolment {
 
     /** Needs no database. */
     public VoucherView vouch(Caller host, String account, boolean ordinary) {
-        return tokens.passes().vouch(host.name(), UserSpec.account(account), ordinary, Instant.now());
+        return tokens.index().vouch(host.name(), UserSpec.account(account), ordinary, Instant.now());
     }
 
     private static Stream<HostTables.Invitation> open(List<HostTables.Invitation> invitations) {

@@ -144,7 +144,7 @@ public final class Tokens {
         return known.contents();
     }
 
-    TokenIndex passes() {
+    TokenIndex index() {
         return known;
     }
 

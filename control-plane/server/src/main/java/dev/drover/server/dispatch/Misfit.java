@@ -92,7 +92,7 @@ public enum Misfit {
                 : wants.diskBytes() > storage.mostPromised(wants.datastore());
     }
 
-    /** Waiting can mend it. */
+    /** Whether it may go away by itself, so that the work can wait for this host. */
     public boolean passes() {
         return compareTo(SET_ASIDE) >= 0;
     }

@@ -6,7 +6,7 @@ import java.time.Instant;
 /** Work that has room on a host. Its slot and claim are 0 while it is only proposed. */
 public record Occupant(Ticket ticket, PlacementRequest shape, int slot, long claim, Instant since) {
     /** For its prologue, and between the TERM at its walltime and the KILL. */
-    public static final long SLACK_MILLIS = 30_000;
+    private static final long SLACK_MILLIS = 30_000;
 
     public static final long UNKNOWN = Long.MAX_VALUE;
 

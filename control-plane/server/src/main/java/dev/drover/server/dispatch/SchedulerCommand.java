@@ -57,7 +57,7 @@ public sealed interface SchedulerCommand extends Command {
         }
     }
 
-    /** A host's answer to a proposal that it refuses, or has granted before. A new grant shows in its room. */
+    /** A host's answer to a proposal that it refuses, or has granted before. A new grant shows in its capacity. */
     record Answer(Ticket ticket, boolean granted, HostCapacity capacity) implements SchedulerCommand {
 
         @Override

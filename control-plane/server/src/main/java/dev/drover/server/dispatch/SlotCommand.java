@@ -7,7 +7,7 @@ import dev.drover.server.policy.Policy;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
-/** A host whose policy looks at its load sends its claims and its stand again, with conditions, at each sample. */
+/** A host whose policy looks at its load sends {@link Claim} and {@link CheckOwner} again, with conditions, at each sample. */
 public sealed interface SlotCommand extends Command.For<SlotCommand.Receiver> {
     interface Receiver {
         Decision claim(Claim command, Instant now);

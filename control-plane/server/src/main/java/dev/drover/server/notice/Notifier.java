@@ -134,14 +134,14 @@ public final class Notifier implements Follower<State>, AutoCloseable {
                         return left;
                     }
                     List<News> news = new ArrayList<>();
-                    table.due(now).forEach(due -> ring(table, due, now).ifPresent(news::add));
+                    table.due(now).forEach(due -> tellOfLimit(table, due, now).ifPresent(news::add));
                     store(handle, news);
                     return Duration.ZERO;
                 })
                 .get();
     }
 
-    private static Optional<News> ring(StopwatchTable table, StopwatchTable.Due due, Instant now) {
+    private static Optional<News> tellOfLimit(StopwatchTable table, StopwatchTable.Due due, Instant now) {
         Job job = timed(due);
         if (job == null) {
             table.remove(due.actor());

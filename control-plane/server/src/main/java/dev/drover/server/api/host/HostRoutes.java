@@ -154,13 +154,13 @@ public final class HostRoutes implements Resource {
         return read(call).thenCompose(host -> lists.history(call, host.summary()));
     }
 
-    /** The host would consult the book by itself; doing it here means that the answer shows the policy that follows. */
+    /** The host would consult the policies by itself; doing it here means that the answer shows the policy that follows. */
     CompletableFuture<HostView> label(Call call) {
         LabelChange change = call.body(LabelChange.class).checked();
         return command(call, new HostCommand.Label(requireNonNull(change.set()), requireNonNull(change.remove())))
                 .thenCombine(
                         entities.read(Address.POLICIES),
-                        (host, book) -> ((Policies) book)
+                        (host, policies) -> ((Policies) policies)
                                 .adoption(host.name(), host.ownership().labels()))
                 .thenCompose(adopt -> command(call, adopt))
                 .thenCompose(this::view);

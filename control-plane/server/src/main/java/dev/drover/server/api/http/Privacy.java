@@ -15,7 +15,7 @@ import dev.drover.server.entity.State;
 import dev.drover.server.vm.Vm;
 import org.jspecify.annotations.Nullable;
 
-/** What is kept from a caller who is neither the owner of some work nor an operator. A reason is: it can quote a path. */
+/** What is kept from a caller who is neither the owner of some work nor an operator. That includes a reason, which can quote a path. */
 public final class Privacy {
     private static final String HIDDEN = "(hidden)";
 

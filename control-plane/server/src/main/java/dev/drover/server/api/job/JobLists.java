@@ -82,7 +82,7 @@ public final class JobLists implements Resource {
                                 .thenCompose(filter -> members(call, parent, filter)));
         return found.thenCompose(page -> reasons.whyWaiting(shapes(page.items()).stream())
                 .thenCombine(
-                        page.items().stream().allMatch(job -> job.whereabouts().equals(StaleHosts.Location.NOWHERE))
+                        page.items().stream().allMatch(job -> job.location().equals(StaleHosts.Location.NOWHERE))
                                 ? completedFuture(StaleHosts.NONE)
                                 : StaleHosts.readAfterList(lists),
                         (why, stale) -> JobTexts.page(

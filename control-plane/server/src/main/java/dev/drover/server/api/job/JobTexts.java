@@ -58,7 +58,7 @@ public final class JobTexts implements Catalog.Renderer<JobTexts.Text> {
             String owner,
             @Nullable PlacementRequest waiting,
             @Nullable String reason,
-            StaleHosts.Location whereabouts,
+            StaleHosts.Location location,
             byte[] whole,
             byte[] bare,
             byte[] steps) {
@@ -143,7 +143,7 @@ public final class JobTexts implements Catalog.Renderer<JobTexts.Text> {
                 json.writeBytes(
                         reasons.computeIfAbsent(reason, words -> (",\"reason\":" + Json.write(words)).getBytes(UTF_8)));
             }
-            String staleReason = stale.ofJob(job.whereabouts());
+            String staleReason = stale.ofJob(job.location());
             if (staleReason != null) {
                 json.writeBytes((",\"staleReason\":" + Json.write(staleReason)).getBytes(UTF_8));
             }

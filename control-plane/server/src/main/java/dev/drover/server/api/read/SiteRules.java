@@ -41,13 +41,13 @@ public final class SiteRules {
     }
 
     public CompletableFuture<SchedulingRules> read() {
-        return entities.read(Address.RULES).thenApply(book -> ((SchedulingSettings) book).rules());
+        return entities.read(Address.RULES).thenApply(settings -> ((SchedulingSettings) settings).rules());
     }
 
-    /** They would tell the scheduler by themselves. Doing it here puts that ahead of whatever the caller asks next. */
+    /** The settings would tell the scheduler by themselves. Doing it here puts that ahead of whatever the caller asks next. */
     public CompletableFuture<SchedulingRules> change(Command command) {
-        return entities.command(Address.RULES, command).thenApply(book -> {
-            SchedulingRules rules = ((SchedulingSettings) book).rules();
+        return entities.command(Address.RULES, command).thenApply(settings -> {
+            SchedulingRules rules = ((SchedulingSettings) settings).rules();
             entities.send(new Mail(Address.SCHEDULER, new SchedulerCommand.RulesChanged(rules)));
             return rules;
         });

@@ -53,8 +53,8 @@ public final class Retention {
         return new Parcels(database)
                 .prune()
                 .thenCompose(pruned -> entities.read(Address.RULES))
-                .thenApply(book -> requireNonNull(
-                        ((SchedulingSettings) book).rules().settings().keepHistorySeconds()))
+                .thenApply(state -> requireNonNull(
+                        ((SchedulingSettings) state).rules().settings().keepHistorySeconds()))
                 .thenCompose(seconds -> seconds == 0
                         ? completedFuture(null)
                         : hosts.get()

@@ -56,7 +56,7 @@ public final class SchedulerRoutes implements Resource {
                         .to(this::resume));
     }
 
-    /** The scheduler is told the switch's position ahead of the question, so its answer shows that it is in force. */
+    /** The scheduler is told whether it is paused ahead of the question, so its answer shows that this is in force. */
     public CompletableFuture<SchedulerView> after(Command command) {
         return entities.command(Address.SWITCH, command)
                 .thenCompose(state -> {

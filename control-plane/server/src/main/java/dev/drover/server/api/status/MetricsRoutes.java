@@ -191,7 +191,7 @@ public final class MetricsRoutes implements Resource {
                 all.stream().mapToInt(host -> host.workInDoubt().size()).sum());
     }
 
-    private record Renewal(HostLockspace member, @Nullable ReceivedScan sighting) {}
+    private record Renewal(HostLockspace member, @Nullable ReceivedScan received) {}
 
     private CompletableFuture<List<Renewal>> memberships() {
         return members.of(null, null)
@@ -217,10 +217,10 @@ public final class MetricsRoutes implements Resource {
                     state.toString());
         }
         for (Renewal renewal : renewals) {
-            ReceivedScan sighting = renewal.sighting();
-            if (sighting != null && renewal.member().memberStatus().state() == MembershipState.JOINED) {
-                long millis = sighting.scan().renewalAgeMillis()
-                        + Duration.between(sighting.at(), Instant.now()).toMillis();
+            ReceivedScan received = renewal.received();
+            if (received != null && renewal.member().memberStatus().state() == MembershipState.JOINED) {
+                long millis = received.scan().renewalAgeMillis()
+                        + Duration.between(received.at(), Instant.now()).toMillis();
                 gauges.set(
                         "lease.renewal.age.seconds",
                         "Since the last renewal that a host has told of",

@@ -41,10 +41,10 @@ public record VmClaims(
         EntityRouter entities) {
 
     /** What the disks in a datastore may add up to. */
-    private record Room(String datastore, long bytes) {}
+    private record DatastoreLimit(String datastore, long bytes) {}
 
     private interface Step<T> {
-        T take(Inventory.Tables tables, Budget budget, Room most);
+        T take(Inventory.Tables tables, Budget budget, DatastoreLimit most);
     }
 
     /** Empty if an earlier try has created it. */
@@ -183,7 +183,7 @@ public record VmClaims(
                             if (shared != null) {
                                 tables.vms().lock("/" + shared);
                             }
-                            return step.take(tables, budget, new Room(store, most));
+                            return step.take(tables, budget, new DatastoreLimit(store, most));
                         };
                         return ofOwner || shared != null
                                 ? lists.fresh(catalog -> inventory.transact(locked))
@@ -192,7 +192,7 @@ public record VmClaims(
         });
     }
 
-    private static void requireRoom(Inventory.Tables tables, Budget budget, Room most) {
+    private static void requireRoom(Inventory.Tables tables, Budget budget, DatastoreLimit most) {
         if (budget.quota().diskBytes() != null) {
             budget.requireDisks(tables.vms().diskBytesOf(budget.user()));
             budget.requireShareOf(
