@@ -8,7 +8,6 @@ import dev.drover.cli.terminal.Terminal;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -70,9 +69,7 @@ public final class Rehearsal {
             // None of the caller's: in a job they lead to its real cluster, where these commands would cancel job 1.
             Map<String, String> variables = new HashMap<>();
             variables.putAll(Map.of("DROVER_URL", "http://127.0.0.1:" + server.getLocalPort(), "DROVER_TOKEN", "none"));
-            Terminal silent =
-                    new Terminal(OutputStream.nullOutputStream(), OutputStream.nullOutputStream(), false, false);
-            CommandLine line = new CommandLine(Main.commands(), silent, new Environment(variables, Path.of("/")));
+            CommandLine line = new CommandLine(Main.commands(), Terminal.silent(), new Environment(variables, Path.of("/")));
             COMMANDS.forEach(command -> line.run(List.of(command.split(" ", -1))));
         }
     }

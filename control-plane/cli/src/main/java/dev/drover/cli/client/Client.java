@@ -52,6 +52,11 @@ public final class Client {
         return body.length == 0 ? Document.empty() : JsonText.read(body, "The answer from " + endpoint);
     }
 
+    /** The user whose token this is. */
+    public String ownName() {
+        return send(Request.get("whoami")).text("name");
+    }
+
     /** Every page of a list. */
     public List<Document> list(Request request) {
         List<Document> items = new ArrayList<>();

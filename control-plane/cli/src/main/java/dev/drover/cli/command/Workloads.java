@@ -26,6 +26,9 @@ public record Workloads(String collection, String noun) {
     public static final Workloads JOBS = new Workloads("jobs", "Job");
     public static final Workloads VMS = new Workloads("vms", "VM");
     public static final List<String> JOB_ENDS = List.of("succeeded", "failed", "cancelled");
+    /** The states of a job that has started, or never will. */
+    public static final List<String> JOB_BEGUN = List.of("running", "suspended", "succeeded", "failed", "cancelled");
+
     /** The states that a VM does not leave unless it is told to, or its guest powers off. */
     public static final List<String> VM_SETTLED = List.of("running", "stopped", "failed", "deleted");
 

@@ -172,7 +172,7 @@ final class LocalCluster {
             // Whoever starts the cluster may use its socket, as a server's account otherwise may not.
             admin.send(Request.post("users")
                     .body(Document.empty()
-                            .with("name", admin.send(Request.get("whoami")).text("name"))
+                            .with("name", admin.ownName())
                             .with("role", "admin")
                             .with("allowRoot", true)
                             .with("hosts", List.of(HOST))));

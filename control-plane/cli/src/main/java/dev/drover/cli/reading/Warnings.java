@@ -49,13 +49,9 @@ public final class Warnings {
         add(subject, "is ignored: " + reason + ".");
     }
 
-    public void unknownResource(Subject subject) {
-        ignored(subject, "Drover has not been told of that resource, so it sets none aside");
-    }
-
     /** Its name as the cluster spells it. If the cluster has none such, the subject is warned of. */
     public Optional<String> resource(Subject subject, String name) {
-        return orWarn(site.find("resources", name), subject, "resource", () -> unknownResource(subject));
+        return orWarn(site.find("resources", name), subject, "resource", () -> ignored(subject, "Drover has not been told of that resource, so it sets none aside"));
     }
 
     public boolean isResource(String name) {

@@ -13,6 +13,7 @@ import dev.drover.cli.slurm.SbatchOptions;
 import dev.drover.cli.slurm.SlurmScript;
 import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.terminal.Failure;
+import dev.drover.cli.terminal.Terminal;
 import dev.drover.protocol.RawBytes;
 import java.time.Duration;
 import java.time.Instant;
@@ -28,7 +29,6 @@ import org.jspecify.annotations.Nullable;
  * It prints fields that each end with a NUL: the job's first {@code host}, and the variables to {@code unset} and to set.
  */
 final class Allocations {
-    private static final List<String> BEGUN = List.of("running", "suspended", "succeeded", "failed", "cancelled");
     private static final List<String> DESCRIBE = List.of(
             "/bin/sh", "-c", "read -r line <\"$DROVER_STEP_FILE\"; printf '%s\\0' \"$line\"; exec /usr/bin/env -0");
 
@@ -60,7 +60,7 @@ final class Allocations {
                         call.environment(),
                         warnings));
         reading.warnings().forEach(warning -> tell.accept("warning: " + warning));
-        Document job = Sbatch.post(call, reading.result());
+        Document job = Submission.postOne(call.client(), reading.result());
         String id = job.text("id");
         AtomicBoolean settled = new AtomicBoolean();
         Runnable giveUp = () -> {
@@ -93,7 +93,7 @@ final class Allocations {
         long patience = immediate == null || immediate.value().isEmpty() ? 1 : immediate.whole(1, 300);
         Document job = call.client()
                 .send(Request.get("jobs", id, "wait")
-                        .query("state", "starting," + String.join(",", BEGUN))
+                        .query("state", "starting," + String.join(",", Workloads.JOB_BEGUN))
                         .query("timeoutSeconds", patience)
                         .waiting(Duration.ofSeconds(patience)));
         boolean waits = job.text("state").matches("queued|held");
@@ -103,7 +103,7 @@ final class Allocations {
             tell.accept("job " + id + " queued and waiting for resources");
         }
         job = Workloads.JOBS.await(
-                call.client(), Sbatch.quiet(), id, BEGUN, Instant.now().plus(Workloads.FOR_EVER));
+                call.client(), Terminal.silent(), id, Workloads.JOB_BEGUN, Instant.now().plus(Workloads.FOR_EVER));
         if (waits && !job.has("finishedAt")) {
             tell.accept("job " + id + " has been allocated resources");
         }

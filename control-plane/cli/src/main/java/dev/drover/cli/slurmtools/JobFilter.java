@@ -22,7 +22,7 @@ record JobFilter(
     static JobFilter of(Client client, LongOptions given, List<String> owners) {
         String hosts = given.text("nodelist");
         return new JobFilter(
-                given.has("me") ? List.of(SlurmCommands.ownName(client)) : owners,
+                given.has("me") ? List.of(client.ownName()) : owners,
                 given.list("name", "jobname"),
                 given.list("partition"),
                 given.list("account", "accounts"),

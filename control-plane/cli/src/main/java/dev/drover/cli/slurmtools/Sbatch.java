@@ -13,7 +13,6 @@ import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.terminal.Failure;
 import dev.drover.cli.terminal.Terminal;
 import dev.drover.protocol.api.job.JobSpec;
-import java.io.OutputStream;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -54,7 +53,7 @@ final class Sbatch {
             call.terminal().note("sbatch: The job is well formed, and was not submitted.");
             return 0;
         }
-        Document job = post(call, spec);
+        Document job = Submission.postOne(call.client(), spec);
         Optional.ofNullable(Submission.warning(job)).ifPresent(warn);
         if (!given.has("quiet") || given.has("parsable")) {
             call.terminal().println((given.has("parsable") ? "" : "Submitted batch job ") + job.text("id"));
@@ -62,17 +61,10 @@ final class Sbatch {
         return given.has("wait") ? await(call, job.text("id")) : 0;
     }
 
-    static Document post(Invocation call, Document spec) {
-        return call.client()
-                .send(Request.post("jobs")
-                        .body(Submission.withCallersSettings(spec))
-                        .once((String) null));
-    }
-
     /** For an array, the highest status of its members. */
     private static int await(Invocation call, String id) {
         Document job = Workloads.JOBS.await(
-                call.client(), quiet(), id, Workloads.JOB_ENDS, Instant.now().plus(Workloads.FOR_EVER));
+                call.client(), Terminal.silent(), id, Workloads.JOB_ENDS, Instant.now().plus(Workloads.FOR_EVER));
         List<Document> failed = job.has("counts")
                 ? call.client()
                         .list(Request.get("jobs")
@@ -85,10 +77,5 @@ final class Sbatch {
                 .max()
                 .orElse(0);
         return (int) Math.max(highest, job.text("state").equals("succeeded") ? 0 : 1);
-    }
-
-    /** Slurm's commands tell of no progress while they wait. */
-    static Terminal quiet() {
-        return new Terminal(OutputStream.nullOutputStream(), OutputStream.nullOutputStream(), false, false);
     }
 }

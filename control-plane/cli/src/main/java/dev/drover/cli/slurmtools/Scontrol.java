@@ -57,7 +57,7 @@ record Scontrol(Invocation call, boolean oneLine) {
             case "top" ->
                 command.onEach(SlurmListing.ids(rest), "alter", Document.empty().with("first", true));
             case "ping" -> {
-                SlurmCommands.ownName(call.client());
+                call.client().ownName();
                 call.terminal().println("Slurmctld(primary) at drover is UP");
                 yield 0;
             }

@@ -1,7 +1,5 @@
 package dev.drover.cli.slurmtools;
 
-import dev.drover.cli.client.Client;
-import dev.drover.cli.client.Request;
 import dev.drover.cli.reading.Fault;
 import dev.drover.cli.reading.LongOptions;
 import dev.drover.cli.slurm.SbatchOptions;
@@ -184,9 +182,5 @@ public final class SlurmCommands {
     static int unknownJob(Invocation call) {
         call.terminal().note("slurm_load_jobs error: Invalid job id specified");
         return Failure.FAILED;
-    }
-
-    static String ownName(Client client) {
-        return client.send(Request.get("whoami")).text("name");
     }
 }

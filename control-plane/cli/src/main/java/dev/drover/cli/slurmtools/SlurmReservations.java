@@ -24,11 +24,7 @@ import org.jspecify.annotations.Nullable;
 /** What scontrol does with reservations and licences. */
 record SlurmReservations(Invocation call) {
     int create(List<String> words) {
-        Settings settings = new Settings(
-                words.stream()
-                        .filter(word -> !word.matches("(?i)res(ervation)?"))
-                        .toList(),
-                "ReservationName");
+        Settings settings = settings(words);
         ZonedDateTime now = ZonedDateTime.now(ZoneId.systemDefault());
         Instant start = settings.read("start(time)?", time -> SlurmTimes.start(time, now));
         Instant end = settings.read("end(time)?", time -> SlurmTimes.start(time, now));
@@ -88,17 +84,17 @@ record SlurmReservations(Invocation call) {
     }
 
     int delete(List<String> words) {
-        Settings settings = new Settings(
-                words.stream()
-                        .filter(word -> !word.matches("(?i)res(ervation)?"))
-                        .toList(),
-                "ReservationName");
+        Settings settings = settings(words);
         String name = settings.read("res.*", Directive::value);
         if (name == null) {
             throw Failure.failed("Only a reservation can be deleted. Give ReservationName=NAME.");
         }
         call.client().send(Request.delete("reservations", name));
         return 0;
+    }
+
+    private static Settings settings(List<String> words) {
+        return new Settings(words.stream().filter(word -> !word.matches("(?i)res(ervation)?")).toList(), "ReservationName");
     }
 
     List<List<String>> reservations(@Nullable String name) {

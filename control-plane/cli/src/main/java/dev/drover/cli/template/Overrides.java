@@ -10,6 +10,4 @@ import java.util.Set;
  * @param context the names of context variables, in capitals
  * @param sshKeys what {@code $USER[SSH_PUBLIC_KEY]} stands for
  */
-public record Overrides(Set<String> attributes, Set<String> context, List<String> sshKeys) {
-    public static final Overrides NONE = new Overrides(Set.of(), Set.of(), List.of());
-}
+public record Overrides(Set<String> attributes, Set<String> context, List<String> sshKeys) {}

@@ -48,6 +48,11 @@ public final class Terminal {
         this.redraws = redraws;
     }
 
+    /** One that shows nothing, as for a wait that must tell of no progress. */
+    public static Terminal silent() {
+        return new Terminal(OutputStream.nullOutputStream(), OutputStream.nullOutputStream(), false, false);
+    }
+
     public void println(String line) {
         print(line + "\n");
     }

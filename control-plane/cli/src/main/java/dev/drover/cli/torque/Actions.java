@@ -44,7 +44,7 @@ final class Actions {
     }
 
     private static List<String> own(Client client) {
-        String user = client.send(Request.get("whoami")).text("name");
+        String user = client.ownName();
         return client
                 .list(Request.get("jobs")
                         .query("owner", user)

@@ -9,7 +9,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -140,7 +139,10 @@ final class Layouts {
     }
 
     private static long count(Map<String, Map<String, Long>> counts, Document queue, String letters) {
-        Map<String, Long> byLetter = counts.getOrDefault(queue.text("name"), Map.of());
+        return count(counts.getOrDefault(queue.text("name"), Map.of()), letters);
+    }
+
+    private static long count(Map<String, Long> byLetter, String letters) {
         return letters.chars()
                 .mapToLong(letter -> byLetter.getOrDefault(Character.toString(letter), 0L))
                 .sum();
@@ -173,9 +175,6 @@ final class Layouts {
     /** The counts are by the letter of each state. */
     static String server(Map<String, Long> counts) {
         String row = "%-16s   %3s   %3s   %3s   %3s   %3s   %3s   %3s   %3s   %3s %s%n";
-        Function<String, Long> count = letters -> letters.chars()
-                .mapToLong(letter -> counts.getOrDefault(Character.toString(letter), 0L))
-                .sum();
         return String.format(
                         Locale.ROOT,
                         row,
@@ -209,14 +208,14 @@ final class Layouts {
                         row,
                         BatchSystem.TORQUE_SERVER,
                         0,
-                        count.apply("QHWRSEC"),
-                        count.apply("Q"),
-                        count.apply("RS"),
-                        count.apply("H"),
-                        count.apply("W"),
+                        count(counts, "QHWRSEC"),
+                        count(counts, "Q"),
+                        count(counts, "RS"),
+                        count(counts, "H"),
+                        count(counts, "W"),
                         0,
-                        count.apply("E"),
-                        count.apply("C"),
+                        count(counts, "E"),
+                        count(counts, "C"),
                         "Active");
     }
 }

@@ -1,7 +1,6 @@
 package dev.drover.cli.torque;
 
 import dev.drover.cli.client.Document;
-import dev.drover.cli.client.Request;
 import dev.drover.cli.command.job.SessionCommands;
 import dev.drover.cli.command.job.Submission;
 import dev.drover.cli.pbs.PbsScript;
@@ -35,10 +34,7 @@ final class Qsub {
                     : SessionCommands.OWNERS_SHELL;
             spec = Submission.interactive(spec.without("script", "args").with("command", command), call.environment());
         }
-        Document job = call.client()
-                .send(Request.post("jobs")
-                        .body(Submission.withCallersSettings(spec))
-                        .once((String) null));
+        Document job = Submission.postOne(call.client(), spec);
         String warning = Submission.warning(job);
         if (warning != null && !Submission.streamsMingle()) {
             call.terminal().note("qsub: warning: " + warning);

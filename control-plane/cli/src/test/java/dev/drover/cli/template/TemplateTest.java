@@ -7,7 +7,9 @@ import dev.drover.cli.terminal.Failure;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -127,6 +129,6 @@ class TemplateTest {
     }
 
     static Template read(String text) {
-        return Template.read("t", text, Overrides.NONE);
+        return Template.read("t", text, new Overrides(Set.of(), Set.of(), List.of()));
     }
 }

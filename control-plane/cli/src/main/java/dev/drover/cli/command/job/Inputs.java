@@ -5,6 +5,7 @@ import dev.drover.cli.client.Request;
 import dev.drover.cli.command.Programs;
 import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.terminal.Failure;
+import dev.drover.protocol.Sha256;
 import dev.drover.protocol.Sizes;
 import dev.drover.protocol.api.job.Transfer;
 import java.io.IOException;
@@ -13,8 +14,6 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.DigestOutputStream;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -138,7 +137,7 @@ final class Inputs {
 
     private static String copy(InputStream archive, Path file, Path input) throws IOException {
         try (DigestOutputStream out =
-                new DigestOutputStream(Files.newOutputStream(file), MessageDigest.getInstance("SHA-256"))) {
+                new DigestOutputStream(Files.newOutputStream(file), Sha256.digest())) {
             byte[] buffer = new byte[1 << 16];
             long size = 0;
             for (int count; (count = archive.read(buffer)) >= 0; out.write(buffer, 0, count)) {
@@ -147,8 +146,6 @@ final class Inputs {
                 }
             }
             return HexFormat.of().formatHex(out.getMessageDigest().digest());
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException(e);
         }
     }
 

@@ -54,7 +54,7 @@ final class JobCancel {
         }
         String owner = given.has(JobList.USER)
                 ? given.text(JobList.USER)
-                : call.client().send(Request.get("whoami")).text("name");
+                : call.client().ownName();
         List<Document> cancelled = new ArrayList<>();
         // Those that wait go first, or they would start as the others made room.
         List<Document> chosen =

@@ -106,7 +106,7 @@ final class Outputs {
     }
 
     private static boolean isOwn(Invocation call, Document job) {
-        return call.client().send(Request.get("whoami")).text("name").equals(job.text("owner"));
+        return call.client().ownName().equals(job.text("owner"));
     }
 
     private static Document fetch(Invocation call, Document whole, @Nullable Path to) {

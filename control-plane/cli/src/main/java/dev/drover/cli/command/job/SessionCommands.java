@@ -29,7 +29,6 @@ public final class SessionCommands {
     private static final Option HOST = Option.of("--host", "HOST", "Which of its hosts (default: the first)");
     private static final Option TTY =
             Option.flag("--tty", "Run it on a terminal").or("-t");
-    private static final List<String> BEGUN = List.of("running", "suspended", "succeeded", "failed", "cancelled");
     private static final Duration LONGEST_OUTAGE = Duration.ofMinutes(2);
     private static final Duration BRIEF = Duration.ofSeconds(5);
 
@@ -137,7 +136,7 @@ public final class SessionCommands {
         Instant never = Instant.now().plus(Workloads.FOR_EVER);
         try {
             call.terminal().note("Job " + id + " is waiting for its slot. Ctrl-C cancels it.");
-            Document job = Workloads.JOBS.await(call, id, BEGUN, never);
+            Document job = Workloads.JOBS.await(call, id, Workloads.JOB_BEGUN, never);
             if (Workloads.JOB_ENDS.contains(job.text("state"))) {
                 call.terminal().note(Workloads.JOBS.describe(job) + ".");
                 return interrupted.get() ? INTERRUPTED : Failure.FAILED;

@@ -44,7 +44,7 @@ public final class Submission {
     }
 
     /** So that its files are as private as those that its submitter makes, and its programs have the room that they were tried with. */
-    public static Document withCallersSettings(Document spec) {
+    private static Document withCallersSettings(Document spec) {
         String umask = ownSetting("status", "Umask:");
         Document limits = Document.empty()
                 .with("stackBytes", ownLimit("Max stack size"))
@@ -96,6 +96,11 @@ public final class Submission {
                 .with("start", startAsTyped)
                 .with("origin", spec.object("origin").without("env", "host"));
         return new Request.Key(key, index, Secrets.hash(JsonText.compact(lasting)));
+    }
+
+    /** For another system's command, which has no idempotency key to give. */
+    public static Document postOne(Client client, Document spec) {
+        return client.send(Request.post("jobs").body(withCallersSettings(spec)).once(Request.randomKey()));
     }
 
     /** Several are held until all have been accepted, so that a refusal leaves none to run. So is one whose log must first be begun. */
