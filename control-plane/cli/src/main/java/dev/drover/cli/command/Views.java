@@ -14,7 +14,7 @@ import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Jobs, images, the scheduler and histories as tables for people. */
+/** Jobs, what they share with VMs, and histories as tables for people. */
 public final class Views {
     public static final int NAME_WIDTH = 40;
 
@@ -122,32 +122,6 @@ public final class Views {
                 .field("Signal", job.find("signal"))
                 .field("CPU time", Cells.seconds(usage, "cpuSeconds"))
                 .field("Peak memory", Cells.size(usage, "maxMemoryBytes"));
-    }
-
-    public static Table images(List<Document> images) {
-        Table table = new Table().row("NAME", "FORMAT", "SIZE", "DISK", "OWNER", "SHARED", "AGE", "COPIES", "DETAIL");
-        for (Document image : images) {
-            table.row(
-                    image.text("name"),
-                    image.text("format"),
-                    Cells.size(image, "sizeBytes"),
-                    Cells.size(image, "virtualSizeBytes"),
-                    image.text("owner"),
-                    image.has("users")
-                            ? Cells.names(image, "users", "yes", "no").replace(", ", ",")
-                            : image.is("shared") ? "yes" : "no",
-                    Cells.age(image, "addedAt"),
-                    image.find("copies"),
-                    image.find("reason"));
-        }
-        return table;
-    }
-
-    public static Table scheduler(Document scheduler) {
-        return new Table()
-                .field("Scheduler", scheduler.is("paused") ? "paused" : "running")
-                .field("Waiting jobs", scheduler.text("waitingJobs"))
-                .field("Waiting VMs", scheduler.text("waitingVms"));
     }
 
     public static Table history(List<Document> events) {

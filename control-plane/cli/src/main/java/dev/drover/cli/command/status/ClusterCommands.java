@@ -1,7 +1,7 @@
 package dev.drover.cli.command.status;
 
+import dev.drover.cli.client.Document;
 import dev.drover.cli.client.Request;
-import dev.drover.cli.command.Views;
 import dev.drover.cli.syntax.Command;
 import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.terminal.Table;
@@ -29,9 +29,16 @@ public final class ClusterCommands {
             call.print(
                     call.client()
                             .send(verb.equals("status") ? Request.get("scheduler") : Request.post("scheduler", verb)),
-                    Views::scheduler);
+                    ClusterCommands::status);
             return 0;
         });
+    }
+
+    private static Table status(Document scheduler) {
+        return new Table()
+                .field("Scheduler", scheduler.is("paused") ? "paused" : "running")
+                .field("Waiting jobs", scheduler.text("waitingJobs"))
+                .field("Waiting VMs", scheduler.text("waitingVms"));
     }
 
     private static int audit(Invocation call) {

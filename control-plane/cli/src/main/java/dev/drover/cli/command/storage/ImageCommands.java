@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.cli.client.Document;
 import dev.drover.cli.client.Request;
+import dev.drover.cli.command.Cells;
 import dev.drover.cli.command.Each;
 import dev.drover.cli.command.SharedOptions;
-import dev.drover.cli.command.Views;
 import dev.drover.cli.image.Converter;
 import dev.drover.cli.image.Download;
 import dev.drover.cli.image.Upload;
@@ -15,6 +15,7 @@ import dev.drover.cli.syntax.Invocation;
 import dev.drover.cli.syntax.Option;
 import dev.drover.cli.syntax.Values;
 import dev.drover.cli.terminal.Failure;
+import dev.drover.cli.terminal.Table;
 import dev.drover.protocol.api.Checks;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -95,7 +96,7 @@ public final class ImageCommands {
     }
 
     private static int each(Invocation call, Function<String, Request> request) {
-        return Each.run(call, name -> send(call, request.apply(name)), image -> Views.images(List.of(image)));
+        return Each.run(call, name -> send(call, request.apply(name)), image -> images(List.of(image)));
     }
 
     private static int delete(Invocation call) {
@@ -177,7 +178,26 @@ public final class ImageCommands {
     }
 
     private static int list(Invocation call) {
-        call.print(call.client().list(Request.get("images")), Views::images);
+        call.print(call.client().list(Request.get("images")), ImageCommands::images);
         return 0;
+    }
+
+    private static Table images(List<Document> images) {
+        Table table = new Table().row("NAME", "FORMAT", "SIZE", "DISK", "OWNER", "SHARED", "AGE", "COPIES", "DETAIL");
+        for (Document image : images) {
+            table.row(
+                    image.text("name"),
+                    image.text("format"),
+                    Cells.size(image, "sizeBytes"),
+                    Cells.size(image, "virtualSizeBytes"),
+                    image.text("owner"),
+                    image.has("users")
+                            ? Cells.names(image, "users", "yes", "no").replace(", ", ",")
+                            : image.is("shared") ? "yes" : "no",
+                    Cells.age(image, "addedAt"),
+                    image.find("copies"),
+                    image.find("reason"));
+        }
+        return table;
     }
 }
