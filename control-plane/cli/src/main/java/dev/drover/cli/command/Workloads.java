@@ -136,7 +136,7 @@ public record Workloads(String collection, String noun) {
         });
     }
 
-    /** A spec as the server would read it. This loads data binding, which only a dry run can afford. */
+    /** A spec as the server would read it. This loads data binding, which is slow, so only dry runs and imports use it. */
     public static <T> T asServerReads(Document spec, Class<T> type) {
         byte[] json = JsonText.compact(spec).getBytes(UTF_8);
         if (json.length > RequestReader.MOST_BYTES) {

@@ -33,7 +33,7 @@ public final class Demo {
 
     private final Terminal terminal;
     private final Client client;
-    private final Stage stage;
+    private final ClusterChanges changes;
     private final List<String> vms = new ArrayList<>();
     private final List<String> jobs = new ArrayList<>();
     private int booted;
@@ -42,7 +42,7 @@ public final class Demo {
     private Demo(Client client, Terminal terminal) {
         this.client = client;
         this.terminal = terminal;
-        this.stage = new Stage(client, terminal);
+        this.changes = new ClusterChanges(client, terminal);
     }
 
     public static Command command() {
@@ -58,7 +58,7 @@ public final class Demo {
         Running cluster = LocalCommands.start(call);
         cluster.describe().lines().forEach(call.terminal()::note);
         Demo demo = new Demo(new Client(cluster.endpoint(), call.terminal()), call.terminal());
-        Runtime.getRuntime().addShutdownHook(new Thread(demo.stage::clear));
+        Runtime.getRuntime().addShutdownHook(new Thread(demo.changes::clear));
         Timeline timeline;
         Lockspaces lockspaces;
         boolean cleared;
@@ -66,9 +66,9 @@ public final class Demo {
             timeline = demo.perform(cluster.host());
             call.terminal().progress("Joining " + Lockspaces.COUNT + " lockspaces");
             lockspaces =
-                    Lockspaces.perform(demo.stage, demo.client, cluster.host().text("name"), cluster.dataDir());
+                    Lockspaces.perform(demo.changes, demo.client, cluster.host().text("name"), cluster.dataDir());
         } finally {
-            cleared = demo.stage.clear();
+            cleared = demo.changes.clear();
         }
         Document result = Document.empty()
                 .with("vms", demo.vms)
@@ -101,7 +101,7 @@ public final class Demo {
         terminal.note(
                 "Queued " + vms.size() + " VMs and " + jobs.size() + " jobs behind a paused scheduler. Resuming it.");
         Timeline timeline = new Timeline(Instant.now());
-        stage.resume();
+        changes.resume();
         Instant deadline = Instant.now().plus(LONGEST_RUN);
         List<Document> started =
                 vms.stream().map(id -> awaitGuest(id, deadline)).toList();
@@ -118,12 +118,12 @@ public final class Demo {
                     .body(new Guest())
                     .once(Request.randomKey()));
         }
-        stage.pause();
+        changes.pause();
         for (int number = 1; number <= plan.vms(); number++) {
-            vms.add(stage.createVm(plan.vm(number)));
+            vms.add(changes.createVm(plan.vm(number)));
         }
         for (int number = 1; number <= Plan.JOBS; number++) {
-            jobs.add(stage.submitJob(plan.job(number)));
+            jobs.add(changes.submitJob(plan.job(number)));
         }
     }
 
@@ -131,7 +131,7 @@ public final class Demo {
         terminal.progress(booted + " of " + vms.size() + " guests have booted");
         Document vm = Workloads.VMS.await(client, terminal, id, Workloads.VM_SETTLED, deadline);
         boolean ready = vm.text("state").equals("running") && printsMarker(id);
-        stage.checkNotCleared();
+        changes.checkNotCleared();
         if (ready) {
             booted++;
         } else {
@@ -157,8 +157,8 @@ public final class Demo {
     private Document awaitJob(String id, Instant deadline) {
         terminal.progress(succeeded + " of " + jobs.size() + " jobs have succeeded");
         Document job = Workloads.JOBS.await(client, terminal, id, Workloads.JOB_ENDS, deadline);
-        stage.checkNotCleared();
-        stage.jobEnded(id);
+        changes.checkNotCleared();
+        changes.jobEnded(id);
         if (job.text("state").equals("succeeded")) {
             succeeded++;
         } else {

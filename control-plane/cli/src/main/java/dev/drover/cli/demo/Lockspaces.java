@@ -10,15 +10,15 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** The demo's second act: the host joins many lockspaces at once, and releases them at once. */
+/** The demo's second part: the host joins many lockspaces at once, and releases them at once. */
 record Lockspaces(Duration joining, Duration leaving) {
     static final int COUNT = 30;
     private static final long AREA_BYTES = 1 << 20;
 
-    static Lockspaces perform(Stage stage, Client client, String host, Path dataDir) throws IOException {
-        Path file = stage.scratchFile(dataDir);
+    static Lockspaces perform(ClusterChanges changes, Client client, String host, Path dataDir) throws IOException {
+        Path file = changes.scratchFile(dataDir);
         List<String> names = IntStream.range(0, COUNT)
-                .mapToObj(number -> stage.createLockspace(
+                .mapToObj(number -> changes.createLockspace(
                         host,
                         Document.empty()
                                 .with("name", file.getFileName() + "-" + (number + 1))

@@ -45,8 +45,8 @@ public record Ovf(Document spec, Set<String> compressed, List<String> warnings) 
         List<Document> disks =
                 drives.stream().map(drive -> disk(envelope, drive, compressed)).toList();
         Checks.require(!disks.isEmpty(), "The OVF describes no disk.", "Export the VM with its disks.");
-        Tag processors = only(items, "3", "processors");
-        Tag memory = only(items, "4", "memory");
+        Tag processors = last(items, "3", "processors");
+        Tag memory = last(items, "4", "memory");
         long cpus = number(processors.text("VirtualQuantity"), "number of processors");
         Document hardware = hardware(system, items, drives.get(0));
         if (hardware.is("tpm")) {
@@ -122,7 +122,7 @@ public record Ovf(Document spec, Set<String> compressed, List<String> warnings) 
     }
 
     /** A later item refines an earlier one. */
-    private static Tag only(List<Tag> items, String type, String what) {
+    private static Tag last(List<Tag> items, String type, String what) {
         List<Tag> found = ofType(items, type);
         Checks.require(!found.isEmpty(), "The OVF does not give the VM's " + what + ".", "Export it again.");
         return found.get(found.size() - 1);

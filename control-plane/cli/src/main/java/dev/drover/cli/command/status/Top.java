@@ -84,8 +84,8 @@ public final class Top {
         while (!status.isDone()) {
             Client.pause(AgentProtocol.SAMPLE);
             try {
-                ClusterSnapshot glance = ClusterSnapshot.take(client);
-                page = window -> glance.text(window.rows());
+                ClusterSnapshot latest = ClusterSnapshot.take(client);
+                page = window -> latest.text(window.rows());
             } catch (Failure e) {
                 page = window -> wrapped(Text.harmless(e.getMessage()), window) + "\nTrying again; q leaves.";
             }

@@ -19,7 +19,7 @@ import java.util.Map;
 import java.util.Set;
 
 /** All that the demo changes in the cluster, so that it can be put back at any moment, also from a signal's hook. */
-final class Stage {
+final class ClusterChanges {
     private static final Duration LONGEST_CLEARING = Duration.ofMinutes(1);
 
     private final Client client;
@@ -31,7 +31,7 @@ final class Stage {
     private boolean paused;
     private boolean cleared;
 
-    Stage(Client client, Terminal terminal) {
+    ClusterChanges(Client client, Terminal terminal) {
         this.client = client;
         this.terminal = terminal;
     }
