@@ -424,4 +424,14 @@ class JobFilesTest {
         }
         assertThat(accepted).isBetween(1000, 5000);
     }
+
+    @Test
+    void qsubTellsAnAbsentClusterFromABadValue() throws IOException {
+        Files.writeString(dir.resolve("job.pbs"), "true\n");
+
+        assertThat(Run.in(dir, "qsub", "-l", "software=matlab", "job.pbs").status())
+                .isEqualTo(3);
+        assertThat(Run.in(dir, "qsub", "-l", "walltime=soon", "job.pbs").status())
+                .isEqualTo(168);
+    }
 }

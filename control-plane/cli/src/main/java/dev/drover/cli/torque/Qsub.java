@@ -61,7 +61,8 @@ final class Qsub {
                     Site.behind(call::client),
                     warnings -> PbsScript.read(file, given, call.environment(), warnings));
         } catch (Failure e) {
-            throw Failure.of("invalid-value", e.messages());
+            // Reading may ask the server for its resources, and a failure there says nothing of the script.
+            throw (e.status() == Failure.FAILED && e.code() == null) ? Failure.of("invalid-value", e.messages()) : e;
         }
     }
 }
