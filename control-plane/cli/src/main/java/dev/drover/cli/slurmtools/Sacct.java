@@ -129,11 +129,15 @@ final class Sacct {
                 .toInstant();
     }
 
-    private static Instant time(@Nullable Directive option, Instant otherwise) {
+    static Instant time(@Nullable Directive option, Instant otherwise) {
         if (option == null) {
             return otherwise;
         }
-        String text = option.value().toLowerCase(Locale.ROOT).strip();
+        String text = option.value()
+                .toLowerCase(Locale.ROOT)
+                .strip()
+                .replaceFirst("^noon$", "12:00")
+                .replaceFirst("^\\d:", "0$0");
         ZonedDateTime now = ZonedDateTime.now(ZoneId.systemDefault());
         Matcher ago = AGO.matcher(text);
         if (ago.matches()) {
