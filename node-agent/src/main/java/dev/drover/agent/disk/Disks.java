@@ -3,6 +3,7 @@ package dev.drover.agent.disk;
 import static java.util.Objects.requireNonNull;
 
 import dev.drover.agent.host.MountedFileSystem;
+import dev.drover.agent.lease.HeldLeases;
 import dev.drover.agent.work.Cluster;
 import dev.drover.agent.work.Directories;
 import dev.drover.agent.work.Failures;
@@ -47,8 +48,9 @@ public final class Disks {
         this.qemuImg = qemuImg;
     }
 
-    public Disks with(QemuImg another) {
-        return new Disks(stores, images, another, accounts);
+    /** The same, but each qemu-img is a holder of these leases. */
+    public Disks under(HeldLeases leases) {
+        return new Disks(stores, images, qemuImg.under(leases), accounts);
     }
 
     public QemuImg qemuImg(String id) {

@@ -44,7 +44,7 @@ public record QemuImg(
         return new QemuImg(program, timing, held, accounts.wrapper(vm));
     }
 
-    public QemuImg under(HeldLeases leases) {
+    QemuImg under(HeldLeases leases) {
         return new QemuImg(program, timing, leases, wrapper);
     }
 

@@ -10,8 +10,6 @@ import org.jspecify.annotations.Nullable;
  * @param timeout how long each may run
  */
 public record Hooks(@Nullable Path prologue, @Nullable Path epilogue, Duration timeout) {
-    public static final Hooks NONE = new Hooks(null, null, Duration.ZERO);
-
     boolean any() {
         return prologue != null || epilogue != null;
     }

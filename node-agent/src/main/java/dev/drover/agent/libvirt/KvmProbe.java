@@ -39,23 +39,25 @@ public final class KvmProbe {
 
     /** Empty if it works. */
     public static Optional<String> whyNot(Path scratch) throws InterruptedException {
+        if (!Files.isWritable(Path.of("/dev/kvm"))) {
+            return Optional.of("the agent cannot open /dev/kvm");
+        }
         try {
-            return Files.isWritable(Path.of("/dev/kvm")) && boots("kvm", scratch)
-                    ? Optional.empty()
-                    : Optional.of("the agent cannot open /dev/kvm");
+            boot(scratch);
+            return Optional.empty();
         } catch (IOException e) {
             return Optional.of("a test guest did not boot (" + Failures.describe(e) + ")");
         }
     }
 
-    static boolean boots(String accelerator, Path scratch) throws IOException, InterruptedException {
+    private static void boot(Path scratch) throws IOException, InterruptedException {
         // The BIOS cannot read a disk that is smaller than one cylinder.
         ByteBuffer content =
                 ByteBuffer.allocate(1 << 20).put(HexFormat.of().parseHex(GUEST)).putShort(510, (short) 0x55aa);
         Path disk = Files.write(scratch.resolve("probe.raw"), content.array());
         try {
             List<String> command = new ArrayList<>(
-                    List.of(qemu().orElseThrow().toString(), "-accel", accelerator, "-m", "16", "-nodefaults"));
+                    List.of(qemu().orElseThrow().toString(), "-accel", "kvm", "-m", "16", "-nodefaults"));
             command.addAll(
                     List.of("-display", "none", "-no-reboot", "-device", "isa-debug-exit,iobase=0xf4", "-drive"));
             command.add("if=virtio,format=raw,file=" + disk.toString().replace(",", ",,"));
@@ -63,7 +65,6 @@ public final class KvmProbe {
             if (result.exitCode() != GUEST_RAN) {
                 throw new IOException("QEMU exited with " + result.exitCode() + ": " + result.output());
             }
-            return true;
         } finally {
             Files.deleteIfExists(disk);
         }

@@ -38,15 +38,11 @@ final class Outbox {
     private int answerCharacters;
     private boolean closed;
 
-    synchronized void add(ToServer.Heartbeat latest) {
-        heartbeat = latest;
-        notifyAll();
-    }
-
     /** Together, so that they share a frame. */
     synchronized void add(ToServer.Heartbeat latest, @Nullable LoadSample load) {
         sample = load == null ? sample : load;
-        add(latest);
+        heartbeat = latest;
+        notifyAll();
     }
 
     synchronized void add(LoadSample latest) {

@@ -1,6 +1,5 @@
 package dev.drover.agent.sanlock;
 
-import dev.drover.protocol.api.lockspace.DiskHost;
 import java.time.Duration;
 
 /** Takes a slot for a new generation. */
@@ -97,7 +96,6 @@ final class Joining {
         return new LeaseException(
                 LeaseException.Kind.HELD,
                 "Host id %d of lockspace %s is in use by %s. Join with another host id, or have that host leave."
-                        .formatted(place.hostId(), place.lockspace(), slot.printableName()),
-                new DiskHost(place.hostId(), slot.printableName(), slot.owner().generation(), "live"));
+                        .formatted(place.hostId(), place.lockspace(), slot.printableName()));
     }
 }

@@ -2,10 +2,6 @@ package dev.drover.agent.sanlock;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.drover.protocol.api.lockspace.DiskHost;
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
-
 /** Why something could not be done on disk. The message is for an operator. */
 public final class LeaseException extends Exception {
     private static final long serialVersionUID = 1;
@@ -24,25 +20,14 @@ public final class LeaseException extends Exception {
     }
 
     private final Kind kind;
-    private final transient @Nullable DiskHost holder;
 
     public LeaseException(Kind kind, String message) {
-        this(kind, message, null);
-    }
-
-    LeaseException(Kind kind, String message, @Nullable DiskHost holder) {
         super(message);
         this.kind = kind;
-        this.holder = holder;
     }
 
     public Kind kind() {
         return kind;
-    }
-
-    /** Who is in the way, where that is known. */
-    public Optional<DiskHost> holder() {
-        return Optional.ofNullable(holder);
     }
 
     @Override

@@ -296,7 +296,6 @@ public final class PaxosLease {
         return new LeaseException(
                 Kind.HELD,
                 "Lease %s is held%s by %s (host id %d)%s."
-                        .formatted(name, shared ? " shared" : "", holder.name(), holder.hostId(), doubt),
-                holder);
+                        .formatted(name, shared ? " shared" : "", holder.name(), holder.hostId(), doubt));
     }
 }

@@ -4,6 +4,4 @@ import dev.drover.agent.disk.GuestAccounts;
 import dev.drover.agent.host.Cgroups;
 
 /** What keeps this host's guests from each other, and from its jobs. */
-public record Isolation(GuestAccounts accounts, boolean filtersPorts, Cgroups cgroups) {
-    static final Isolation NONE = new Isolation(GuestAccounts.NONE, false, Cgroups.NONE);
-}
+public record Isolation(GuestAccounts accounts, boolean filtersPorts, Cgroups cgroups) {}

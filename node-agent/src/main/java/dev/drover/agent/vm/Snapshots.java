@@ -23,7 +23,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Snapshots inside a VM's writable qcow2 files. libvirt knows nothing of them, so the VM can still migrate. All is safe to redo. */
-record Snapshots(Disks disks, QemuImg qemuImg, Hypervisor hypervisor) {
+record Snapshots(Disks disks, Hypervisor hypervisor) {
     private static final Logger LOG = LoggerFactory.getLogger(Snapshots.class);
     /** Beside the disks while they may be of different times. It holds the snapshot's number. */
     private static final String REVERTING = "reverting";

@@ -220,7 +220,6 @@ public final class VmRunner implements Runner {
         VmServices host = new VmServices(
                 store,
                 disks,
-                new Snapshots(disks, qemuImg, hypervisor),
                 launcher,
                 migrations,
                 logs,

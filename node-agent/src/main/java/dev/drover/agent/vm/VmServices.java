@@ -1,7 +1,6 @@
 package dev.drover.agent.vm;
 
 import dev.drover.agent.disk.Disks;
-import dev.drover.agent.disk.QemuImg;
 import dev.drover.agent.lease.HeldLeases;
 import dev.drover.agent.lease.Leases;
 import dev.drover.agent.libvirt.Hypervisor;
@@ -14,7 +13,6 @@ import java.util.function.Consumer;
 record VmServices(
         VmStore store,
         Disks disks,
-        Snapshots snapshots,
         Launcher launcher,
         Migrations migrations,
         ConsoleLogs logs,
@@ -24,14 +22,15 @@ record VmServices(
         Timing timing,
         Leases leases,
         Consumer<Report> sink) {
+    Snapshots snapshots() {
+        return new Snapshots(disks, hypervisor);
+    }
+
     /** The same, but each qemu-img is a holder of these leases. */
     VmServices under(HeldLeases held) {
-        QemuImg fenced = snapshots.qemuImg().under(held);
-        Disks guarded = disks.with(fenced);
         return new VmServices(
                 store,
-                guarded,
-                new Snapshots(guarded, fenced, hypervisor),
+                disks.under(held),
                 launcher,
                 migrations,
                 logs,

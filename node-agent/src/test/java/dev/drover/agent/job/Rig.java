@@ -56,7 +56,7 @@ final class Rig implements AutoCloseable {
     JobRunner runner;
     final LeaseHost host;
     Path supervisor = SUPERVISOR;
-    Hooks hooks = Hooks.NONE;
+    Hooks hooks = new Hooks(null, null, Duration.ZERO);
     Gpus.Given gpus = new Gpus.Given(2, List.of(), List.of(), null);
     Cores cores = Cores.detect(true);
     ArchiveStore archives;

@@ -246,7 +246,7 @@ class LinkTest {
         outbox.add(ENDED);
         outbox.repeat(RUNNING);
         outbox.add(new Report.VmDeleted(JOB, Instant.EPOCH));
-        outbox.add(new Heartbeat(1, null, Instant.EPOCH));
+        outbox.add(new Heartbeat(1, null, Instant.EPOCH), null);
 
         assertThat(List.of(outbox.take(), outbox.take(), outbox.take()))
                 .containsExactly(

@@ -56,9 +56,8 @@ class PaxosLeaseTest {
         storage.writes.clear();
 
         assertThatThrownBy(() -> theirs.acquire(wantedShared, ANY))
-                .hasMessageContaining("alpha (host id 1)")
-                .isInstanceOfSatisfying(
-                        LeaseException.class, e -> assertThat(e.holder()).contains(holder));
+                .isInstanceOf(LeaseException.class)
+                .hasMessageContaining("alpha (host id 1)");
         assertFails(Kind.HELD, () -> storage.leaseOf(alpha).acquire(wantedShared, ANY), "alpha");
         assertThat(storage.writes).isEmpty();
         assertThat(theirs.status()).isEqualTo(new PaxosLease.Status(1, heldShared, List.of(holder)));

@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.drover.agent.disk.Datastore;
 import dev.drover.agent.disk.Disks;
+import dev.drover.agent.disk.GuestAccounts;
 import dev.drover.agent.disk.Share;
+import dev.drover.agent.host.Cgroups;
 import dev.drover.agent.lease.LeaseHost;
 import dev.drover.agent.work.Directories;
 import dev.drover.agent.work.Programs;
@@ -134,7 +136,7 @@ final class TestHost implements AutoCloseable {
                             qemuImg.toString(),
                             timing,
                             leasing.leases,
-                            Isolation.NONE),
+                            new Isolation(GuestAccounts.NONE, false, Cgroups.NONE)),
                     sent::add);
             leasing.leases.releaseUnclaimed();
         } catch (InterruptedException e) {
