@@ -27,7 +27,6 @@ import dev.drover.protocol.Processors;
 import dev.drover.protocol.Resources;
 import dev.drover.protocol.Workload;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -85,9 +84,8 @@ final class Agent implements AutoCloseable {
         leases = Leases.open(state.resolve("leases"), settings.leases(), settings.leaving(), link::tell);
         link.serve(leases);
 
-        String named = settings.vms().incoming().address();
         OwnAddress address =
-                new OwnAddress(() -> named == null ? link.cluster().ownAddress() : InetAddress.getByName(named));
+                new OwnAddress(() -> settings.vms().incoming().findAddress(link.cluster()));
         jobs = JobRunner.open(
                 state.resolve("jobs"), settings.jobs(), cgroups, leases, link.archives(), address, link::report);
         vms = VmRunner.open(state, settings.vms(), settings.leaving(), link.cluster(), leases, cgroups, link::report);

@@ -74,7 +74,7 @@ public record JobContext(
         return Math.max(0, order.hosts().indexOf(host));
     }
 
-    List<Long> cpusOnEachHost() {
+    public List<Long> cpusOnEachHost() {
         return shares().stream().map(share -> wholeCpus(share.resources())).toList();
     }
 

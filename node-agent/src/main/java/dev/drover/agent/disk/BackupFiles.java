@@ -175,7 +175,7 @@ public record BackupFiles(Disks disks, String id, Blueprint vm, long operation) 
                             .toInstant()
                             .plus(KEPT)
                             .isBefore(now)) {
-                Directories.clear(home, backup.getFileName().toString());
+                Directories.remove(backup);
             }
         }
     }

@@ -226,8 +226,7 @@ public final class Disks {
             Files.move(made, file, StandardCopyOption.ATOMIC_MOVE);
             AtomicFiles.sync(requireNonNull(file.getParent()));
         } finally {
-            Directories.clear(
-                    requireNonNull(drafts.getParent()), drafts.getFileName().toString());
+            Directories.remove(drafts);
             dropDrafts(store, attempt);
         }
     }

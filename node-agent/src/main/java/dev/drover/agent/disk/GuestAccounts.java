@@ -148,8 +148,7 @@ public final class GuestAccounts {
 
     /** The one place where its QEMU and its TPM can make sockets. */
     public Path newDirectory(String vm, Path directory) throws IOException {
-        Directories.clear(
-                requireNonNull(directory.getParent()), directory.getFileName().toString());
+        Directories.remove(directory);
         give(vm, Files.createDirectory(directory, Directories.OWNER_ONLY));
         return directory;
     }

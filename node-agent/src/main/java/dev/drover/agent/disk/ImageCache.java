@@ -5,13 +5,13 @@ import dev.drover.agent.work.Directories;
 import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.Threads;
 import dev.drover.agent.work.Timing;
+import dev.drover.protocol.Sha256;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.Map;
@@ -109,7 +109,7 @@ public final class ImageCache implements AutoCloseable {
             }
         }
 
-        private void download() throws IOException, InterruptedException, NoSuchAlgorithmException {
+        private void download() throws IOException, InterruptedException {
             Files.createDirectories(store.images(), Directories.OWNER_ONLY);
             Path draft = Files.createTempFile(store.images(), draftPrefix, ".part");
             try {
@@ -129,12 +129,12 @@ public final class ImageCache implements AutoCloseable {
                     download();
                 }
                 done.complete(true);
-            } catch (IOException | InterruptedException | NoSuchAlgorithmException | RuntimeException e) {
+            } catch (IOException | InterruptedException | RuntimeException e) {
                 done.completeExceptionally(e);
             }
         }
 
-        private String copyWithRetries(Path draft) throws IOException, InterruptedException, NoSuchAlgorithmException {
+        private String copyWithRetries(Path draft) throws IOException, InterruptedException {
             for (int tried = 1; ; tried++) {
                 try {
                     return copy(draft);
@@ -149,8 +149,8 @@ public final class ImageCache implements AutoCloseable {
         }
 
         /** Returns the checksum of what came, having read little more than the image should hold. */
-        private String copy(Path draft) throws IOException, NoSuchAlgorithmException {
-            MessageDigest digest = MessageDigest.getInstance("SHA-256");
+        private String copy(Path draft) throws IOException {
+            MessageDigest digest = Sha256.digest();
             long size = 0;
             try (InputStream in = cluster.image(image.sha256());
                     OutputStream out = Files.newOutputStream(draft)) {

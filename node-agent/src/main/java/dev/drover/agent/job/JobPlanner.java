@@ -95,9 +95,7 @@ final class JobPlanner {
                 () -> ownFile(tmpDir));
         Dialect dialect = Dialect.of(context);
         List<Long> ranks = dialect.ranksOnEachHost()
-                .orElseGet(() -> context.shares().stream()
-                        .map(share -> JobContext.wholeCpus(share.resources()))
-                        .toList());
+                .orElseGet(context::cpusOnEachHost);
         JobRecord plan = JobRecord.of(order.attempt())
                 .add("owner", order.owner())
                 .add("ownAccount", order.owner().equals(ownAccount) ? "yes" : null)

@@ -115,13 +115,9 @@ final class Libvirt implements Hypervisor {
         });
     }
 
-    /** libvirt's API does not give the pid. */
     @Override
     public List<ProcessStat.Id> processes(String name) {
-        Processes host = new Processes(Path.of("/proc"));
-        return host.all().stream()
-                .filter(process -> process.isQemu() && host.commandLineHas(process.pid(), "\0guest=" + name + ","))
-                .map(ProcessStat::id)
+        return new Processes(Path.of("/proc")).qemusOf(name).map(ProcessStat::id)
                 .toList();
     }
 

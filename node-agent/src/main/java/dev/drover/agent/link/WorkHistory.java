@@ -3,6 +3,7 @@ package dev.drover.agent.link;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.drover.agent.work.Directories;
 import dev.drover.protocol.Json;
 import dev.drover.protocol.Workload;
 import dev.drover.protocol.agent.Attempt;
@@ -17,7 +18,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -54,7 +54,7 @@ final class WorkHistory {
     WorkHistory(Path directory) throws IOException {
         started = Files.createDirectories(
                 directory.resolve("started"),
-                PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+                Directories.OWNER_ONLY);
         ends = directory.resolve("ends.jsonl");
         olderEnds = directory.resolve("older-ends.jsonl");
         try (Stream<Path> files = Files.list(started)) {

@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The host's processes, for the length of one sample. */
@@ -42,6 +43,12 @@ public final class Processes {
 
     public boolean commandLineHas(long pid, String text) {
         return KernelFiles.read(file(pid, "cmdline")).orElse("").contains(text);
+    }
+
+    /** The QEMUs of a libvirt domain, whose API does not give their pids. It costs as much as {@link #all}. */
+    public Stream<ProcessStat> qemusOf(String domain) {
+        return all().stream()
+                .filter(process -> process.isQemu() && commandLineHas(process.pid(), "\0guest=" + domain + ","));
     }
 
     /** Costs a read for each process of the host. */

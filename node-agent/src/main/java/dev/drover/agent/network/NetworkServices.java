@@ -70,7 +70,7 @@ final class NetworkServices {
             if (nic.isOnDroversBridge()) {
                 new OwnBridge(nic).remove();
             }
-            Directories.clear(ROOT, server.directory().getFileName().toString());
+            Directories.remove(server.directory());
         });
     }
 

@@ -2,7 +2,6 @@ package dev.drover.agent.seed;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.agent.work.Directories;
@@ -40,7 +39,7 @@ record Cd(String label, Map<String, String> files, Map<String, byte[]> attached)
         }
         Path tool = tool(requireNonNullElse(System.getenv("PATH"), "/usr/bin:/bin"));
         Path draft = image.resolveSibling(image.getFileName() + ".new").toAbsolutePath();
-        remove(draft);
+        Directories.remove(draft);
         Files.createDirectory(draft, Directories.OWNER_ONLY);
         try {
             Path built = build(tool, draft, digest);
@@ -48,7 +47,7 @@ record Cd(String label, Map<String, String> files, Map<String, byte[]> attached)
             AtomicFiles.sync(built);
             AtomicFiles.move(built, image);
         } finally {
-            remove(draft);
+            Directories.remove(draft);
         }
         return image;
     }
@@ -109,9 +108,5 @@ record Cd(String label, Map<String, String> files, Map<String, byte[]> attached)
         try (InputStream in = Files.newInputStream(image)) {
             return new String(in.readNBytes(APPLICATION_ID + digest.length()), US_ASCII).endsWith(digest);
         }
-    }
-
-    private static void remove(Path draft) throws IOException {
-        Directories.clear(requireNonNull(draft.getParent()), draft.getFileName().toString());
     }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.drover.agent.host.Account;
+import dev.drover.agent.work.Directories;
 import dev.drover.protocol.AtomicFiles;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
@@ -70,7 +71,7 @@ public final class SocketFile implements AutoCloseable {
         }
         if (!isOurs(directory)) {
             Files.createDirectory(
-                    directory, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+                    directory, Directories.OWNER_ONLY);
             permit(directory, "rwxr-xr-x");
         }
         return at(path);
@@ -115,7 +116,7 @@ public final class SocketFile implements AutoCloseable {
             FileChannel lock = FileChannel.open(
                     Path.of(path + ".lock"),
                     Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS),
-                    PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+                    AtomicFiles.PRIVATE);
             try {
                 return new SocketFile(path, lock, bind(path, lock));
             } catch (IOException e) {

@@ -1,5 +1,6 @@
 package dev.drover.agent.vm;
 
+import static dev.drover.agent.vm.DeviceXml.escape;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -191,9 +192,5 @@ final class DomainXml {
                 machine,
                 devices,
                 extras);
-    }
-
-    private static String escape(Object text) {
-        return DeviceXml.escape(text);
     }
 }

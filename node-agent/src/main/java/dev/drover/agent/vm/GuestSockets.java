@@ -71,8 +71,7 @@ record GuestSockets(Path forAgent, Path forDaemon) {
 
     void remove() throws IOException, InterruptedException {
         pidFile().stop();
-        Directories.clear(
-                requireNonNull(forAgent.getParent()), forAgent.getFileName().toString());
+        Directories.remove(forAgent);
     }
 
     private PidFile pidFile() {

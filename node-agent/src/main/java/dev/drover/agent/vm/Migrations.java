@@ -1,6 +1,5 @@
 package dev.drover.agent.vm;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.agent.disk.Datastore;
@@ -24,7 +23,6 @@ import dev.drover.protocol.agent.MigrationEndpoint;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.VolumeFile;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -60,9 +58,7 @@ final class Migrations implements AutoCloseable {
         this.setup = setup;
         VmSettings.Incoming incoming = setup.settings().incoming();
         listener = new MigrationListener(
-                () -> incoming.address() == null
-                        ? setup.cluster().ownAddress()
-                        : InetAddress.getByName(incoming.address()),
+                () -> incoming.findAddress(setup.cluster()),
                 incoming.firstPort(),
                 incoming.lastPort());
         transfers = new Transfers(setup.timing().stall());
@@ -127,9 +123,7 @@ final class Migrations implements AutoCloseable {
         } finally {
             GuestSockets made = relay.get();
             if (made != null) {
-                Directories.clear(
-                        requireNonNull(made.forAgent().getParent()),
-                        made.forAgent().getFileName().toString());
+                Directories.remove(made.forAgent());
             }
         }
     }

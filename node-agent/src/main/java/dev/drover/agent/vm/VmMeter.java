@@ -76,11 +76,8 @@ final class VmMeter implements Meter {
         return new Reading(seconds, 0, List.copyOf(now.values()));
     }
 
-    /** libvirt's API does not give the pid, so this looks through the host's processes, once for each boot. */
+    /** This looks through all of the host's processes, so it is done only once for each boot. */
     private Optional<ProcessStat> search(VmRecord vm, Processes processes) {
-        String name = "\0guest=" + domains.name(vm.id()) + ",";
-        return processes.all().stream()
-                .filter(process -> process.isQemu() && processes.commandLineHas(process.pid(), name))
-                .max(Comparator.comparingLong(ProcessStat::ownTicks));
+        return processes.qemusOf(domains.name(vm.id())).max(Comparator.comparingLong(ProcessStat::ownTicks));
     }
 }

@@ -1,6 +1,9 @@
 package dev.drover.agent.vm;
 
 import dev.drover.agent.disk.Share;
+import dev.drover.agent.work.Cluster;
+import java.io.IOException;
+import java.net.InetAddress;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -27,5 +30,10 @@ public record VmSettings(
      *
      * @param address by default, the one from which this host reaches the servers
      */
-    public record Incoming(@Nullable String address, int firstPort, int lastPort) {}
+    public record Incoming(@Nullable String address, int firstPort, int lastPort) {
+        /** It may wait for a name server. */
+        public InetAddress findAddress(Cluster cluster) throws IOException {
+            return address == null ? cluster.ownAddress() : InetAddress.getByName(address);
+        }
+    }
 }

@@ -64,7 +64,7 @@ final class VmStore {
         String id = last.workload().id();
         for (Path file : Directories.list(files.home(id), "*")) {
             if (!file.equals(files.record(id))) {
-                Directories.clear(files.home(id), file.getFileName().toString());
+                Directories.remove(file);
             }
         }
         bury(last);

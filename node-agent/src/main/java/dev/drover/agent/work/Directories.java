@@ -43,6 +43,11 @@ public final class Directories {
         }
     }
 
+    /** Deletes one entry with all that is in it, if it exists. Its name is read as a glob. */
+    public static void remove(Path entry) throws IOException {
+        clear(requireNonNull(entry.getParent()), entry.getFileName().toString());
+    }
+
     /** Names a finished draft, unless another host was first: on NFS, replacing a file breaks it for those who read it. */
     public static void publish(Path draft, Path file) throws IOException {
         AtomicFiles.sync(draft);
