@@ -149,14 +149,14 @@ final class Agent implements AutoCloseable {
                 requireNonNullElse(Agent.class.getPackage().getImplementationVersion(), "unreleased"),
                 settings.capacity().plus(gpus.cards().counts()),
                 settings.processors(),
-                vms.accelerator(),
-                vms.whyNoVms(),
-                vms.support(),
+                vms.facts().accelerator(),
+                vms.facts().whyNoVms(),
+                vms.facts().support(),
                 cgroups.tracking(),
                 jobs.confinement().notEnforced(),
                 settings.power(),
-                vms.hypervisorFault(),
-                Stream.of(checks.findings(), containers.findings(host), vms.findings(host))
+                vms.facts().hypervisorFault(),
+                Stream.of(checks.findings(), containers.findings(host), vms.facts().findings(host))
                         .flatMap(List::stream)
                         .toList(),
                 new JobSupport(containers.work(), gpus.capability()),

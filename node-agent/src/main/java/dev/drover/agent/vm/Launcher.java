@@ -36,7 +36,7 @@ import org.slf4j.LoggerFactory;
 final class Launcher {
     private static final Logger LOG = LoggerFactory.getLogger(Launcher.class);
 
-    private final VmRunner.Setup setup;
+    private final VmSetup setup;
     private final Disks disks;
     private final ConsoleLogs logs;
     private final DomainXml domains;
@@ -46,7 +46,7 @@ final class Launcher {
     private final HostModels models;
 
     Launcher(
-            VmRunner.Setup setup,
+            VmSetup setup,
             Disks disks,
             ConsoleLogs logs,
             DomainXml domains,

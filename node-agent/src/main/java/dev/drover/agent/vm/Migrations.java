@@ -37,7 +37,7 @@ final class Migrations implements AutoCloseable {
     private final VmFiles files;
     private final SocketPaths sockets;
     private final Datastores stores;
-    private final VmRunner.Setup setup;
+    private final VmSetup setup;
     private final Disks disks;
     private final Launcher launcher;
     private final MigrationListener listener;
@@ -49,7 +49,7 @@ final class Migrations implements AutoCloseable {
             Datastores stores,
             Disks disks,
             Launcher launcher,
-            VmRunner.Setup setup) {
+            VmSetup setup) {
         this.disks = disks;
         this.launcher = launcher;
         this.files = files;

@@ -2,11 +2,9 @@ package dev.drover.agent.vm;
 
 import dev.drover.agent.disk.Datastores;
 import dev.drover.agent.disk.Disks;
-import dev.drover.agent.disk.GuestAccounts;
 import dev.drover.agent.disk.ImageCache;
 import dev.drover.agent.disk.ImageSweeper;
 import dev.drover.agent.disk.QemuImg;
-import dev.drover.agent.disk.Share;
 import dev.drover.agent.host.Account;
 import dev.drover.agent.host.Cgroups;
 import dev.drover.agent.lease.Leases;
@@ -15,7 +13,6 @@ import dev.drover.agent.libvirt.Hypervisors;
 import dev.drover.agent.libvirt.PrivateDaemon;
 import dev.drover.agent.load.Meter;
 import dev.drover.agent.network.GuestNetworks;
-import dev.drover.agent.network.Interfaces;
 import dev.drover.agent.work.Cluster;
 import dev.drover.agent.work.Failures;
 import dev.drover.agent.work.Lanes;
@@ -23,10 +20,7 @@ import dev.drover.agent.work.LogFile;
 import dev.drover.agent.work.Runner;
 import dev.drover.agent.work.SocketPaths;
 import dev.drover.agent.work.Threads;
-import dev.drover.agent.work.Timing;
 import dev.drover.protocol.Abilities;
-import dev.drover.protocol.Finding;
-import dev.drover.protocol.VmSupport;
 import dev.drover.protocol.agent.Attempt;
 import dev.drover.protocol.agent.Order;
 import dev.drover.protocol.agent.Report;
@@ -34,12 +28,9 @@ import dev.drover.protocol.agent.ToAgent;
 import dev.drover.protocol.agent.VolumeFile;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.nio.channels.FileChannel;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -51,9 +42,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -68,22 +57,7 @@ public final class VmRunner implements Runner {
 
     private static final int READY_LANES = 32;
 
-    /** What QEMU takes beyond its guest's memory. */
-    private static final long OVERHEAD_BYTES = 128L << 20;
-
-    /** What differs from host to host, and in tests. */
-    record Setup(
-            VmSettings settings,
-            Hypervisor hypervisor,
-            Accelerator accelerator,
-            Supplier<List<String>> bridges,
-            Cluster cluster,
-            String qemuImg,
-            Timing timing,
-            Leases leases,
-            Isolation isolation) {}
-
-    private final Setup setup;
+    private final VmSetup setup;
     private final ImageCache images;
     private final ImageSweeper sweeper;
     private final Datastores stores;
@@ -100,6 +74,7 @@ public final class VmRunner implements Runner {
     private final HostModels models;
     private final Disks disks;
     private final GuestStreams streams;
+    private final VmFacts facts;
     private final LastUse lastUse = new LastUse();
     private final Lanes lanes = new Lanes("vm");
     private final ScheduledExecutorService timer =
@@ -109,7 +84,7 @@ public final class VmRunner implements Runner {
     private final Object progress = new Object();
 
     /**
-     * Takes up what an earlier agent left in {@code dir}. A host without libvirt still opens: see {@link #whyNoVms}.
+     * Takes up what an earlier agent left in {@code dir}. A host without libvirt still opens: see {@link VmFacts#whyNoVms}.
      *
      * @param leaving only to end the guests, so under whichever daemon runs them, despite {@code libvirt}
      */
@@ -122,61 +97,24 @@ public final class VmRunner implements Runner {
             Cgroups cgroups,
             Consumer<Report> sink)
             throws IOException {
-        GuestAccounts accounts = GuestAccounts.ofThisHost();
-        String libvirt = settings.libvirt();
-
         VmFiles files = VmFiles.create(dir);
         VmStore store = new VmStore(files);
-        Optional<String> daemonInUse = store.load().stream()
-                .filter(record -> !record.over())
-                .flatMap(record -> Stream.ofNullable(record.launch()))
-                .map(VmRecord.Launch::daemon)
-                .findFirst();
         try {
-            Hypervisor hypervisor = Hypervisors.open(
-                    files.privateDaemon(), leaving ? daemonInUse.orElse(libvirt) : libvirt, daemonInUse);
-            Accelerator accelerator =
-                    Accelerator.choose(leaving ? "tcg" : settings.accelerator(), hypervisor, accounts, files.vms());
-            if (hypervisor.daemon().equals(Hypervisors.PRIVATE)) {
-                requireVisible(settings.datastores(), new PrivateDaemon(files.privateDaemon()));
-            }
-            return open(
-                    files,
-                    store,
-                    new Setup(
-                            settings,
-                            hypervisor,
-                            accelerator,
-                            GuestNetworks.canFilter() ? Interfaces::bridges : List::of,
-                            cluster,
-                            "qemu-img",
-                            Timing.USUAL,
-                            leases,
-                            new Isolation(accounts, GuestNetworks.canFilter(), cgroups)),
-                    sink);
+            return open(files, store, VmSetup.detect(files, store, settings, leaving, cluster, leases, cgroups), sink);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new InterruptedIOException("interrupted while waiting for libvirt");
         }
     }
 
-    private static void requireVisible(List<Share> shares, PrivateDaemon daemon) throws IOException {
-        for (Share share : shares) {
-            if (daemon.hides(share.path())) {
-                throw new IOException("The private libvirtd cannot see " + share.path() + ". Mount the datastore "
-                        + share.name() + " elsewhere, or use the system's libvirtd.");
-            }
-        }
-    }
-
-    static VmRunner open(VmFiles files, VmStore store, Setup setup, Consumer<Report> sink)
+    static VmRunner open(VmFiles files, VmStore store, VmSetup setup, Consumer<Report> sink)
             throws IOException, InterruptedException {
         VmRunner runner = new VmRunner(files, store, setup, sink);
         runner.begin();
         return runner;
     }
 
-    private VmRunner(VmFiles files, VmStore store, Setup setup, Consumer<Report> sink)
+    private VmRunner(VmFiles files, VmStore store, VmSetup setup, Consumer<Report> sink)
             throws IOException, InterruptedException {
 
         this.setup = setup;
@@ -233,6 +171,7 @@ public final class VmRunner implements Runner {
         privateDaemon = new PrivateDaemon(files.privateDaemon());
         machines = new Machines(host, records, this::wake);
         gauge = new DiskGauge(stores, setup.settings().diskOvercommit(), machines::records);
+        facts = new VmFacts(setup, machines, stores, lean, gauge, models);
         // Before the first hello, or a VM of any size could be placed here.
         gauge.measure(null);
     }
@@ -256,67 +195,18 @@ public final class VmRunner implements Runner {
         checks.measure(stores, gauge);
         if (setup.isolation().filtersPorts()) {
             checks.renew(networks);
-        } else if (whyNoVms() == null) {
+        } else if (facts.whyNoVms() == null) {
             LOG.warn("No bridge is offered, since filtering guests' ports takes root and the package nftables");
         }
-        if (whyNoVms() == null) {
+        if (facts.whyNoVms() == null) {
             lanes.keepReady(READY_LANES);
             var unused = lean.probe();
             Threads.repeat(timer, Duration.ZERO, BETWEEN_SURVEYS, () -> checks.survey(models));
         }
     }
 
-    /** {@code kvm} or {@code tcg}; null when this host runs no VMs. A daemon that answers late changes this. */
-    public @Nullable String accelerator() {
-        return whyNoVms() != null ? null : setup.accelerator().kvm() ? "kvm" : "tcg";
-    }
-
-    /** The cause and the remedy; null when this host runs VMs. */
-    public @Nullable String whyNoVms() {
-        return setup.hypervisor().whyUnusable();
-    }
-
-    /** Set while no guest can be started or seen. A host that runs no VMs, and has none, has no fault. */
-    public @Nullable String hypervisorFault() {
-        if (whyNoVms() == null) {
-            return setup.hypervisor().isSilent() ? "its libvirtd does not answer" : null;
-        }
-        return machines.records().anyMatch(record -> !record.over() && record.launch() != null)
-                ? "its agent cannot reach the libvirtd that runs its guests"
-                : null;
-    }
-
-    /** What is amiss with how this host runs VMs. */
-    public List<Finding> findings(String host) {
-        List<Finding> findings = new ArrayList<>(stores.findings(host));
-        setup.accelerator().finding(host).ifPresent(findings::add);
-        String daemon = setup.hypervisor().daemon();
-        String whyNoVms = whyNoVms();
-        Finding.Check check = new Finding.Check(host, "libvirtd");
-        if (daemon.contains("://") && whyNoVms != null) {
-            findings.add(check.fault("It has yet to hear from " + daemon + ", so it takes no VMs.", whyNoVms));
-        } else if (daemon.equals(Hypervisors.PRIVATE)
-                && setup.settings().libvirt().equals("auto")
-                && Hypervisors.systemHasDaemon()) {
-            findings.add(check.warning(
-                    "Its VMs run under a private libvirtd, though the system has one, so AppArmor and SELinux do not confine them.",
-                    "Stop its VMs and restart the agent with --libvirt " + Hypervisors.SYSTEM
-                            + ", or accept it with --libvirt private."));
-        }
-        return findings;
-    }
-
-    public VmSupport support() {
-        return whyNoVms() != null
-                ? VmSupport.PLAIN
-                : new VmSupport(
-                        lean.isOn(),
-                        setup.settings().cpuOvercommit(),
-                        setup.bridges().get(),
-                        stores.marks(),
-                        OVERHEAD_BYTES,
-                        gauge.storage(),
-                        models.abilities());
+    public VmFacts facts() {
+        return facts;
     }
 
     /** Only one may be used at a time. */
@@ -421,39 +311,9 @@ public final class VmRunner implements Runner {
         return machines.reports().stream().map(lastUse::filled).toList();
     }
 
-    /** A VM has one serial log, which each of its attempts adds to. */
     @Override
     public LogFile log(Attempt attempt, boolean stderr) throws IOException {
-        String id = attempt.workload().id();
-        Optional<VmRecord> known = machines.record(id);
-        String datastore = known.map(record -> record.disks().datastore()).orElse(null);
-        if (known.isEmpty() && logs.find(id, null).isEmpty()) {
-            throw new IOException(
-                    "This host has no console log of VM " + id + ": it never booted here, or was deleted.");
-        }
-        return new LogFile() {
-            @Override
-            public Optional<FileChannel> open() throws IOException {
-                try {
-                    Optional<Path> file = logs.find(id, datastore);
-                    return file.isEmpty() ? Optional.empty() : Optional.of(FileChannel.open(file.get()));
-                } catch (NoSuchFileException e) {
-                    return Optional.empty();
-                }
-            }
-
-            @Override
-            public Optional<Path> kept() throws IOException {
-                return logs.find(id, datastore);
-            }
-
-            @Override
-            public boolean complete() {
-                return machines.record(id)
-                        .map(record -> record.over() && record.attempt().number() >= attempt.number())
-                        .orElse(true);
-            }
-        };
+        return VmLog.of(logs, machines, attempt);
     }
 
     @Override

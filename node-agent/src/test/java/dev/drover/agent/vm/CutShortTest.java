@@ -79,7 +79,7 @@ class CutShortTest {
         assertThat(last.end().hostFault()).isNull();
         assertThat(last.cloneFinishedAt()).isNull();
         assertThat(host.local.disk("1", 0)).doesNotExist();
-        assertThat(host.runner.hypervisorFault()).isNotNull();
+        assertThat(host.runner.facts().hypervisorFault()).isNotNull();
     }
 
     @Test

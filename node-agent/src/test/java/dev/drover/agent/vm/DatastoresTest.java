@@ -55,7 +55,7 @@ class DatastoresTest {
     @Test
     void aVmMadeOnOneHostBootsAndIsDeletedOnTheOther() throws Exception {
         assertThat(one.boot(FIRST, VM).datastoreId())
-                .isEqualTo(other.runner.support().datastores().get("nfs"))
+                .isEqualTo(other.runner.facts().support().datastores().get("nfs"))
                 .isNotNull();
         one.stopAndForget(FIRST);
 
@@ -80,10 +80,10 @@ class DatastoresTest {
         one.runner.obey(start(FIRST, VM));
 
         assertThat(one.ended(FIRST).hostFault()).isEqualTo("its datastore nfs is out of reach");
-        assertThat(one.runner.support().datastores()).isEmpty();
+        assertThat(one.runner.facts().support().datastores()).isEmpty();
         assertThat(mount).isEmptyDirectory();
         Files.move(mount.resolveSibling("unmounted"), mount, StandardCopyOption.REPLACE_EXISTING);
-        until(() -> one.runner.support().datastores().containsKey("nfs"));
+        until(() -> one.runner.facts().support().datastores().containsKey("nfs"));
     }
 
     @Test

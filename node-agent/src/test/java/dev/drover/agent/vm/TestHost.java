@@ -127,7 +127,7 @@ final class TestHost implements AutoCloseable {
             runner = VmRunner.open(
                     files,
                     new VmStore(files),
-                    new VmRunner.Setup(
+                    new VmSetup(
                             settings("auto"),
                             libvirt,
                             new Accelerator(kvm, null),

@@ -169,9 +169,9 @@ class VmRecoveryTest {
                 host.sent::add);
         host.runner.obey(start(attempt(2, 1)));
 
-        assertThat(host.runner.accelerator()).isNull();
+        assertThat(host.runner.facts().accelerator()).isNull();
         assertThat(host.ended(attempt(2, 1)).reason())
-                .isEqualTo(host.runner.whyNoVms())
+                .isEqualTo(host.runner.facts().whyNoVms())
                 .contains("--libvirt off");
         assertThat(host.answer(new Order.Check(FIRST)).end()).isNull();
     }
@@ -205,7 +205,7 @@ class VmRecoveryTest {
                 Cgroups.NONE,
                 host.sent::add);
 
-        assertThat(host.runner.whyNoVms()).contains("--libvirt qemu:///system");
+        assertThat(host.runner.facts().whyNoVms()).contains("--libvirt qemu:///system");
     }
 
     @Test

@@ -329,7 +329,7 @@ class VmRunnerTest {
         host.boot(FIRST);
 
         assertThat(host.libvirt.xml.get("1").contains("qemu:del")).isEqualTo(lean);
-        assertThat(host.runner.support().leanStart()).isEqualTo(lean);
+        assertThat(host.runner.facts().support().leanStart()).isEqualTo(lean);
     }
 
     @Test
