@@ -65,11 +65,11 @@ public record DiskCopies(Disks disks) {
         Datastore store = disks.stores().of(vm);
         if (move.own()) {
             Path home = Files.createDirectories(store.home(id), Directories.OWNER_ONLY);
-            if (!Directories.list(home, "*.qcow2").isEmpty() && Disks.lastOperation(home) != move.operation()) {
+            if (!Directories.list(home, "*.qcow2").isEmpty() && OperationMark.last(home) != move.operation()) {
                 throw new IOException("another copy of its disks is in " + home
                         + "; try again shortly, or remove that if it is left over");
             }
-            Disks.markOperation(home, move.operation());
+            OperationMark.set(home, move.operation());
             AtomicFiles.sync(home);
             AtomicFiles.sync(store.vms());
             disks.accounts().admit(store, id);
@@ -128,13 +128,13 @@ public record DiskCopies(Disks disks) {
         }
         String id = order.attempt().workload().id();
         Datastore store = disks.stores().open(name.equals(VmSpec.LOCAL) ? null : name);
-        long last = Disks.lastOperation(store.home(id));
+        long last = OperationMark.last(store.home(id));
         if (order.made() ? last != order.operation() : last >= order.operation()) {
             return false;
         }
         // The mark goes last, so that a second try still knows the copy.
         Directories.clear(store.home(id), "{*.qcow2,uses-*,images,draft-*,backup-*," + OTHER_FILES + "}");
-        Directories.clear(store.home(id), "operation-*");
+        OperationMark.remove(store.home(id));
         if (store.id() != null) {
             disks.erase(id, name);
         }

@@ -22,18 +22,12 @@ import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Makes, grows, copies and removes VMs' disks. */
 public final class Disks {
     /** More than the agent's reserve, which is not for guests. */
     private static final long ROOM_TO_GO_ON = 32 << 20;
-
-    private static final String OPERATION = "operation-";
-    private static final String DRAFT = "draft-";
-    private static final Pattern DRAFTS_OF_ATTEMPT = Pattern.compile(DRAFT + "(\\d{1,10})-\\w+");
 
     private final Datastores stores;
     private final ImageCache images;
@@ -137,7 +131,7 @@ public final class Disks {
     public Datastore make(Attempt attempt, Blueprint vm) throws IOException, InterruptedException {
         String id = attempt.workload().id();
         Datastore store = stores.of(vm);
-        dropEarlierDrafts(store, attempt);
+        Drafts.dropEarlier(store, attempt);
         for (Disk disk : Disk.plan(vm)) {
             if (disk.volume() != null) {
                 add(attempt, vm, disk);
@@ -151,7 +145,7 @@ public final class Disks {
         List<Path> placed = new ArrayList<>();
         boolean whole = false;
         try {
-            Path drafts = drafts(store, attempt);
+            Path drafts = Drafts.create(store, attempt, accounts);
             for (Disk disk : disks) {
                 create(store, id, disk, drafts);
             }
@@ -164,7 +158,7 @@ public final class Disks {
                         StandardCopyOption.ATOMIC_MOVE));
             }
             releaseUnusedImages(store, id, vm);
-            dropDrafts(store, attempt);
+            Drafts.drop(store, attempt);
             AtomicFiles.sync(store.home(id));
             if (store.id() != null) {
                 AtomicFiles.sync(store.vms());
@@ -211,14 +205,14 @@ public final class Disks {
     void replace(Datastore store, Attempt attempt, Disk disk, Draft draft) throws IOException, InterruptedException {
         String id = attempt.workload().id();
         Path file = file(store, id, disk);
-        Path drafts = drafts(store, attempt);
+        Path drafts = Drafts.create(store, attempt, accounts);
         VolumeFile volume = disk.volume();
         try {
             if (volume != null) {
                 Datastore volumes = stores.open(volume.sharedDatastore());
                 Files.createDirectories(volumes.volumes(), Directories.OWNER_ONLY);
                 accounts.admitToVolume(volumes, id, file);
-                drafts = Files.createTempDirectory(volumes.volumes(), volume.id() + "-" + DRAFT);
+                drafts = Files.createTempDirectory(volumes.volumes(), volume.id() + "-" + Drafts.PREFIX);
             }
             Path made = draft.makeIn(drafts);
             AtomicFiles.sync(made);
@@ -227,7 +221,7 @@ public final class Disks {
             AtomicFiles.sync(requireNonNull(file.getParent()));
         } finally {
             Directories.remove(drafts);
-            dropDrafts(store, attempt);
+            Drafts.drop(store, attempt);
         }
     }
 
@@ -302,7 +296,7 @@ public final class Disks {
     public Datastore ready(Attempt attempt, Blueprint vm) throws IOException, InterruptedException {
         String id = attempt.workload().id();
         Datastore store = existing(id, vm);
-        dropEarlierDrafts(store, attempt);
+        Drafts.dropEarlier(store, attempt);
         fetchImages(store, id, vm);
         for (Disk disk : Disk.plan(vm)) {
             ready(store, attempt, vm, disk);
@@ -350,9 +344,9 @@ public final class Disks {
                     .formatAsSwap(
                             store.disk(id, swap.index()),
                             swap.sizeBytes(),
-                            accounts.newFile(id, drafts(store, attempt).resolve("swap")));
+                            accounts.newFile(id, Drafts.create(store, attempt, accounts).resolve("swap")));
         } finally {
-            dropDrafts(store, attempt);
+            Drafts.drop(store, attempt);
         }
     }
 
@@ -362,7 +356,7 @@ public final class Disks {
         String id = attempt.workload().id();
         Datastore store = ready(attempt, vm);
         try {
-            Path copy = accounts.newFile(id, drafts(store, attempt).resolve("saved"));
+            Path copy = accounts.newFile(id, Drafts.create(store, attempt, accounts).resolve("saved"));
             Disk planned = Disk.plan(vm).stream()
                     .filter(each -> each.index() == index)
                     .findFirst()
@@ -376,29 +370,7 @@ public final class Disks {
             }
             cluster.saveDisk(id, operation, copy);
         } finally {
-            dropDrafts(store, attempt);
-        }
-    }
-
-    private Path drafts(Datastore store, Attempt attempt) throws IOException {
-        Path home = Files.createDirectories(store.home(attempt.workload().id()), Directories.OWNER_ONLY);
-        accounts.admit(store, attempt.workload().id());
-        dropDrafts(store, attempt);
-        return Files.createTempDirectory(home, DRAFT + attempt.number() + "-");
-    }
-
-    private static void dropDrafts(Datastore store, Attempt attempt) throws IOException {
-        Directories.clear(store.home(attempt.workload().id()), DRAFT + attempt.number() + "-*");
-    }
-
-    /** An agent that froze just before it named its drafts then finds none to put over this attempt's disks. */
-    private static void dropEarlierDrafts(Datastore store, Attempt attempt) throws IOException {
-        Path home = store.home(attempt.workload().id());
-        for (Path drafts : Directories.list(home, DRAFT + "*")) {
-            Matcher name = DRAFTS_OF_ATTEMPT.matcher(drafts.getFileName().toString());
-            if (name.matches() && Long.parseLong(name.group(1)) < attempt.number()) {
-                Directories.clear(home, name.group());
-            }
+            Drafts.drop(store, attempt);
         }
     }
 
@@ -413,8 +385,8 @@ public final class Disks {
 
     private void tidy(Datastore store, Attempt attempt) throws IOException {
         Path home = store.home(attempt.workload().id());
-        dropDrafts(store, attempt);
-        if (Directories.list(home, "{*.qcow2," + DRAFT + "*}").isEmpty()) {
+        Drafts.drop(store, attempt);
+        if (Directories.list(home, "{*.qcow2," + Drafts.PREFIX + "*}").isEmpty()) {
             Directories.clear(home, "uses-*");
             accounts.unlink(store, attempt.workload().id(), "*");
             if (Directories.list(home, "*").isEmpty()) {
@@ -435,27 +407,5 @@ public final class Disks {
             Directories.clear(store.vms(), id);
             AtomicFiles.sync(store.vms());
         }
-    }
-
-    /** A host keeps no record of a VM that has left it, so the number of the last operation travels with the disks. */
-    public static void markOperation(Path home, long number) throws IOException {
-        long last = lastOperation(home);
-        if (last > number) {
-            throw new IOException("a later operation has been done");
-        }
-        Path mark = home.resolve(OPERATION + number);
-        if (last == 0) {
-            Files.createFile(mark);
-        } else {
-            Files.move(home.resolve(OPERATION + last), mark, StandardCopyOption.ATOMIC_MOVE);
-        }
-    }
-
-    /** Zero if there has been none. */
-    static long lastOperation(Path home) throws IOException {
-        return Directories.list(home, OPERATION + "[0-9]*").stream()
-                .mapToLong(mark -> Long.parseLong(mark.getFileName().toString().replaceAll("\\D", "")))
-                .max()
-                .orElse(0);
     }
 }

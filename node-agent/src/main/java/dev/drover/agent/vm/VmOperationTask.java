@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.drover.agent.disk.BackupFiles;
 import dev.drover.agent.disk.DiskCopies;
-import dev.drover.agent.disk.Disks;
+import dev.drover.agent.disk.OperationMark;
 import dev.drover.agent.lease.HeldLeases;
 import dev.drover.agent.libvirt.Hypervisor;
 import dev.drover.agent.libvirt.Hypervisor.State;
@@ -137,7 +137,7 @@ record VmOperationTask(
     public Step.Work changeDevices(VmOperation.ChangeDevices change) {
         return () -> {
             if (order.vm().spec().sharedDatastore() != null) {
-                Disks.markOperation(host.disks().home(id(), order.vm()).home(id()), order.number());
+                OperationMark.set(host.disks().home(id(), order.vm()).home(id()), order.number());
             }
             new DeviceChange(
                             host,
@@ -207,7 +207,7 @@ record VmOperationTask(
 
     private Snapshots.Subject disksToChange() throws IOException, InterruptedException {
         if (order.vm().spec().sharedDatastore() != null) {
-            Disks.markOperation(host.disks().existing(id(), order.vm()).home(id()), order.number());
+            OperationMark.set(host.disks().existing(id(), order.vm()).home(id()), order.number());
         }
         return new Snapshots.Subject(order.attempt(), order.vm(), domain);
     }
