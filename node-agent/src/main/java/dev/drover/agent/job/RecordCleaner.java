@@ -24,7 +24,7 @@ final class RecordCleaner implements AutoCloseable {
 
     private final JobStore store;
     private final KeptLogs logs;
-    private final ScheduledExecutorService thread = Threads.serial("housekeeper");
+    private final ScheduledExecutorService thread = Threads.serial("record-cleaner");
     private final Object burying = new Object();
     private final Set<String> forgotten = new HashSet<>();
     private volatile Tombstones tombstones;

@@ -22,7 +22,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The leases of one attempt, or of one operation: all of them or none. They are acquired and released in the tenure's own lane, so
+ * The leases of one attempt, or of one operation: all of them or none. They are acquired and released in a lane of their own, so
  * a caller waits only for the fence, or where it asks to.
  */
 public final class HeldLeases {

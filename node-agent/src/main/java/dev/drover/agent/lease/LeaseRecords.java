@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What one tenure has, or may have, on disk, and its record of that. Only the tenure's lane acquires and releases. */
+/** What one {@link HeldLeases} has, or may have, on disk, and its record of that. Only its lane acquires and releases. */
 final class LeaseRecords {
     private static final Logger LOG = LoggerFactory.getLogger(LeaseRecords.class);
     private static final long RETRY_MILLIS = 500;
@@ -68,21 +68,21 @@ final class LeaseRecords {
     /** Of the generations that are over, the one whose holders must die first. */
     Optional<Generation.End> end() {
         return records.stream()
-                .flatMap(stake -> Stream.ofNullable(stake.end()))
+                .flatMap(claim -> Stream.ofNullable(claim.end()))
                 .min(Comparator.comparingLong(Generation.End::killAt));
     }
 
     List<Generation> generations() {
         return records.stream()
-                .flatMap(stake -> Stream.ofNullable(stake.generation()))
+                .flatMap(claim -> Stream.ofNullable(claim.generation()))
                 .distinct()
                 .toList();
     }
 
     void save(boolean held, @Nullable Holder processes) throws IOException {
         List<LeaseStore.Part> parts = records.stream()
-                .map(stake -> new LeaseStore.Part(
-                        stake.use(), stake.generation() == null ? 0 : stake.generation().number, stake.version()))
+                .map(claim -> new LeaseStore.Part(
+                        claim.use(), claim.generation() == null ? 0 : claim.generation().number, claim.version()))
                 .toList();
         services.store()
                 .save(new LeaseStore.Claim(
@@ -156,16 +156,16 @@ final class LeaseRecords {
 
     /** Goes on until each is released, or is void because its lockspace has failed. */
     void drop() throws InterruptedException {
-        for (LeaseClaim stake : records) {
-            for (int tries = 0; stake.generation() != null; tries++) {
+        for (LeaseClaim claim : records) {
+            for (int tries = 0; claim.generation() != null; tries++) {
                 try {
-                    stake.generation().release(key, stake.use());
+                    claim.generation().release(key, claim.use());
                     break;
                 } catch (LeaseException e) {
                     if (tries == 1) {
                         LOG.warn(
                                 "Cannot release {} for {} yet: {}",
-                                stake.use().lease(),
+                                claim.use().lease(),
                                 attempt.workload(),
                                 e.getMessage());
                     }

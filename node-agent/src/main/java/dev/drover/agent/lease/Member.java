@@ -29,7 +29,7 @@ final class Member {
 
     private final String name;
     private final LeaseServices services;
-    private final FenceRegistration occupancy;
+    private final FenceRegistration registration;
     private final Runnable stateChanged;
 
     private LeaseStore.Wanted wanted;
@@ -54,7 +54,7 @@ final class Member {
         this.wanted = wanted;
         this.stateChanged = stateChanged;
         name = wanted.lockspace();
-        occupancy = new FenceRegistration(name, services);
+        registration = new FenceRegistration(name, services);
         said = new LockspaceNews.Standing(name, wanted.serial(), MembershipState.LEFT, 0, null, false, List.of());
     }
 
@@ -268,7 +268,7 @@ final class Member {
         }
         if (current.end() != null) {
             publish();
-            occupancy.retire(current);
+            registration.retire(current);
             synchronized (this) {
                 generation = null;
                 due = 0;
@@ -294,7 +294,7 @@ final class Member {
                     Thread.interrupted();
                 }
             }
-            admit(slot, occupancy.secure(order, slot));
+            admit(slot, registration.secure(order, slot));
         } catch (InterruptedException e) {
             LOG.debug("The join of {} was called off", name);
         } catch (LeaseException e) {
@@ -333,7 +333,7 @@ final class Member {
 
     /** Ends the thread, unless a join has been asked for meanwhile. */
     private boolean rest() {
-        occupancy.freeAbandoned();
+        registration.freeAbandoned();
         boolean left;
         synchronized (this) {
             left = wanted.join() == null;

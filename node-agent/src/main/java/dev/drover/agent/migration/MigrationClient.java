@@ -43,7 +43,7 @@ public final class MigrationClient implements AutoCloseable {
 
     TargetDescription enter() throws IOException {
         try {
-            Socket target = knock(MigrationHandshake.TALK, talkLine);
+            Socket target = connect(MigrationHandshake.TALK, talkLine);
             DataInputStream in = new DataInputStream(target.getInputStream());
             int length = in.readInt();
             if (length < 0 || length > MigrationHandshake.LONGEST_WELCOME) {
@@ -65,7 +65,7 @@ public final class MigrationClient implements AutoCloseable {
     void tunnel(Path socket) throws IOException {
         Socket target;
         try {
-            target = knock(MigrationHandshake.TUNNEL, tunnelLines);
+            target = connect(MigrationHandshake.TUNNEL, tunnelLines);
         } catch (IOException e) {
             throw new IOException("the target's libvirtd cannot be reached (" + e.getMessage() + ")", e);
         }
@@ -85,7 +85,7 @@ public final class MigrationClient implements AutoCloseable {
 
     /** Returns once the target has them all on its disk. */
     void send(Map<String, Path> files) throws IOException {
-        Socket target = knock(MigrationHandshake.FILES, tunnelLines);
+        Socket target = connect(MigrationHandshake.FILES, tunnelLines);
         target.setSoTimeout(0);
         FileTransfer.send(files, target, sent::addAndGet);
     }
@@ -112,7 +112,7 @@ public final class MigrationClient implements AutoCloseable {
                 for (int left = VmSpec.MOST_DISKS; left > 0; left--) {
                     MigrationSockets ends = tunnelLines.add(new MigrationSockets());
                     SocketChannel qemu = ends.add(listener.accept());
-                    Socket target = knock(purpose, ends);
+                    Socket target = connect(purpose, ends);
                     target.setSoTimeout(0);
                     Threads.start("migration-relay", () -> Relay.run(target, qemu, ends, sent::addAndGet));
                 }
@@ -123,7 +123,7 @@ public final class MigrationClient implements AutoCloseable {
         });
     }
 
-    private Socket knock(int purpose, MigrationSockets lines) throws IOException {
+    private Socket connect(int purpose, MigrationSockets lines) throws IOException {
         Socket plain = lines.add(new Socket());
         plain.setSoTimeout(ANSWER_MILLIS);
         plain.connect(new InetSocketAddress(endpoint.address(), endpoint.port()), ANSWER_MILLIS);

@@ -27,7 +27,7 @@ import org.slf4j.LoggerFactory;
 /** Listens for the guests that this host expects, on one port, and only while it expects one. */
 public final class MigrationListener implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(MigrationListener.class);
-    private static final Duration KNOCKING = Duration.ofSeconds(10);
+    private static final Duration HANDSHAKE_TIMEOUT = Duration.ofSeconds(10);
     private static final SecureRandom RANDOM = new SecureRandom();
 
     /** Where to listen, which is also where sources are sent. */
@@ -38,7 +38,7 @@ public final class MigrationListener implements AutoCloseable {
     private final Place place;
     private final int firstPort;
     private final int lastPort;
-    private final Duration knocking;
+    private final Duration handshakeTimeout;
     private final List<ExpectedGuest> expected = new ArrayList<>();
     private @Nullable Tls tls;
     private @Nullable ServerSocket listener;
@@ -46,14 +46,14 @@ public final class MigrationListener implements AutoCloseable {
 
     /** Port 0 stands for any. */
     public MigrationListener(Place place, int firstPort, int lastPort) {
-        this(place, firstPort, lastPort, KNOCKING);
+        this(place, firstPort, lastPort, HANDSHAKE_TIMEOUT);
     }
 
-    MigrationListener(Place place, int firstPort, int lastPort, Duration knocking) {
+    MigrationListener(Place place, int firstPort, int lastPort, Duration handshakeTimeout) {
         this.place = place;
         this.firstPort = firstPort;
         this.lastPort = lastPort;
-        this.knocking = knocking;
+        this.handshakeTimeout = handshakeTimeout;
     }
 
     /**
@@ -94,7 +94,7 @@ public final class MigrationListener implements AutoCloseable {
             ServerSocket socket = new ServerSocket();
             try {
                 socket.setReuseAddress(true);
-                socket.setSoTimeout((int) knocking.dividedBy(4).toMillis());
+                socket.setSoTimeout((int) handshakeTimeout.dividedBy(4).toMillis());
                 socket.bind(new InetSocketAddress(address, port));
                 return socket;
             } catch (IOException e) {
@@ -111,7 +111,7 @@ public final class MigrationListener implements AutoCloseable {
     }
 
     private void accept(ServerSocket socket, Tls identity) {
-        try (PendingConnections pending = new PendingConnections(knocking)) {
+        try (PendingConnections pending = new PendingConnections(handshakeTimeout)) {
             while (!socket.isClosed()) {
                 try {
                     Socket caller = socket.accept();
@@ -122,7 +122,7 @@ public final class MigrationListener implements AutoCloseable {
                 } catch (IOException e) {
                     if (!socket.isClosed()) {
                         LOG.warn("Cannot take a migration's connection: {}", e.toString());
-                        Thread.sleep(knocking.dividedBy(10).toMillis());
+                        Thread.sleep(handshakeTimeout.dividedBy(10).toMillis());
                     }
                 }
                 pending.dismissOverdue();
@@ -171,7 +171,7 @@ public final class MigrationListener implements AutoCloseable {
     private void awaitFreePort(Thread waiting) {
         try {
             waiting.interrupt();
-            waiting.join(knocking.toMillis());
+            waiting.join(handshakeTimeout.toMillis());
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }

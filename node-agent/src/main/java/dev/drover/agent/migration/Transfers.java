@@ -47,20 +47,20 @@ public final class Transfers {
      * @param socket for the source's libvirtd to call, in a directory that others cannot enter
      * @param deadline counts from when the turn comes
      */
-    public void send(MigrationClient visit, Path socket, @Nullable OutgoingDisks disks, Duration deadline, Mover mover)
+    public void send(MigrationClient client, Path socket, @Nullable OutgoingDisks disks, Duration deadline, Mover mover)
             throws IOException, InterruptedException {
         try {
-            inTurn(visit, deadline, () -> {
-                TargetDescription welcome = visit.enter();
+            inTurn(client, deadline, () -> {
+                TargetDescription welcome = client.enter();
                 if (disks != null) {
-                    visit.send(disks.files());
+                    client.send(disks.files());
                     Optional<Path> directory = disks.sockets().directoryFor(welcome);
                     if (directory.isPresent()) {
-                        visit.relayQemu(directory.get(), welcome);
+                        client.relayQemu(directory.get(), welcome);
                     }
                 }
                 Files.deleteIfExists(socket);
-                visit.tunnel(socket);
+                client.tunnel(socket);
                 mover.move(uri(welcome, socket), welcome);
                 return true;
             });
@@ -70,33 +70,33 @@ public final class Transfers {
     }
 
     /** Of a stopped VM. */
-    public void send(MigrationClient visit, Map<String, Path> files, Duration deadline)
+    public void send(MigrationClient client, Map<String, Path> files, Duration deadline)
             throws IOException, InterruptedException {
-        inTurn(visit, deadline, () -> {
-            visit.send(files);
+        inTurn(client, deadline, () -> {
+            client.send(files);
             return true;
         });
     }
 
-    private void inTurn(MigrationClient visit, Duration deadline, Callable<Boolean> work)
+    private void inTurn(MigrationClient client, Duration deadline, Callable<Boolean> work)
             throws IOException, InterruptedException {
         turns.acquire();
         FutureTask<Boolean> move = new FutureTask<>(work);
         try {
             Threads.start("migration", move);
-            await(move, visit, deadline);
+            await(move, client, deadline);
         } finally {
-            visit.cutTunnel();
+            client.cutTunnel();
             move.cancel(true);
             turns.release();
         }
     }
 
-    private void await(Future<?> move, MigrationClient visit, Duration deadline)
+    private void await(Future<?> move, MigrationClient client, Duration deadline)
             throws IOException, InterruptedException {
         long end = System.nanoTime() + deadline.toNanos();
         while (true) {
-            long before = visit.bytesSent();
+            long before = client.bytesSent();
             try {
                 move.get(Math.min(stall.toNanos(), end - System.nanoTime()), TimeUnit.NANOSECONDS);
                 return;
@@ -107,10 +107,10 @@ public final class Transfers {
                 if (System.nanoTime() - end >= 0) {
                     throw new IOException(
                             "it did not finish in " + deadline.toSeconds() + " s, having sent "
-                                    + (visit.bytesSent() >> 20) + " MiB; try again when the guest is less busy",
+                                    + (client.bytesSent() >> 20) + " MiB; try again when the guest is less busy",
                             e);
                 }
-                if (visit.bytesSent() - before < SIGN_OF_LIFE_BYTES) {
+                if (client.bytesSent() - before < SIGN_OF_LIFE_BYTES) {
                     throw new IOException("nothing moved for " + stall.toSeconds() + " s", e);
                 }
             }

@@ -95,7 +95,7 @@ final class Migrations implements AutoCloseable {
     }
 
     /** If this throws, the guest may still have left. */
-    void send(String id, String domain, Blueprint vm, @Nullable DiskMove move, MigrationClient visit)
+    void send(String id, String domain, Blueprint vm, @Nullable DiskMove move, MigrationClient client)
             throws IOException, InterruptedException {
         Datastore store = stores.of(vm);
         boolean unsafe = store.unsafeMigration();
@@ -111,7 +111,7 @@ final class Migrations implements AutoCloseable {
         AtomicReference<@Nullable GuestSockets> relay = new AtomicReference<>();
         try {
             transfers.send(
-                    visit,
+                    client,
                     sockets.shortened(files.migrationSocket(id)),
                     move == null
                             ? null
@@ -130,8 +130,8 @@ final class Migrations implements AutoCloseable {
 
     /** Of a stopped VM. */
     void send(MigrationEndpoint target, Blueprint vm, Map<String, Path> all) throws IOException, InterruptedException {
-        try (MigrationClient visit = new MigrationClient(target)) {
-            transfers.send(visit, all, setup.timing().forBytes(2 * bytes(vm)));
+        try (MigrationClient client = new MigrationClient(target)) {
+            transfers.send(client, all, setup.timing().forBytes(2 * bytes(vm)));
         }
     }
 

@@ -21,7 +21,7 @@ final class OutgoingMigration {
     private final RecordWriter writer;
     private final Pause pause;
     private final VmLeases leases;
-    private volatile @Nullable MigrationClient visit;
+    private volatile @Nullable MigrationClient client;
     private volatile @Nullable Step step;
 
     /** Until {@link #begin}, it stands for a migration that an earlier agent began. */
@@ -34,7 +34,7 @@ final class OutgoingMigration {
 
     void begin(VmOperation.Migrate migrate, Blueprint vm, Runnable wake) {
         MigrationClient call = new MigrationClient(requireNonNull(migrate.endpoint()));
-        visit = call;
+        client = call;
         step = new Step(
                 () -> host.migrations().send(writer.record().id(), writer.domain(), vm, migrate.disks(), call), wake);
     }
@@ -81,7 +81,7 @@ final class OutgoingMigration {
             writer.commit(gone);
             host.logs().share(gone);
             if (leases.releaseForTarget()) {
-                Optional.ofNullable(visit).ifPresent(call -> call.handOver(gone.id(), pause.isWanted()));
+                Optional.ofNullable(client).ifPresent(call -> call.handOver(gone.id(), pause.isWanted()));
             }
         } catch (IOException e) {
             // The next agent might let a paused remnant run. So the word is left to the server, once the domain is
@@ -104,6 +104,6 @@ final class OutgoingMigration {
 
     void abandon() {
         Optional.ofNullable(step).ifPresent(Step::callOff);
-        Optional.ofNullable(visit).ifPresent(MigrationClient::close);
+        Optional.ofNullable(client).ifPresent(MigrationClient::close);
     }
 }

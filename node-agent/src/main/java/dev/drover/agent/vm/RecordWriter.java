@@ -25,6 +25,8 @@ final class RecordWriter {
     /** Not stored, as libvirt is asked again. */
     private volatile @Nullable Boolean paused;
 
+    private volatile boolean diskFull;
+
     RecordWriter(VmServices host, VmRecord record) {
         this.host = host;
         this.record = record;
@@ -33,8 +35,6 @@ final class RecordWriter {
     VmRecord record() {
         return record;
     }
-
-    private volatile boolean diskFull;
 
     Report.VmReport report() {
         return record.report(endpoint, paused, diskFull);

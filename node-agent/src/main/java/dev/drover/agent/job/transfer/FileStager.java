@@ -48,7 +48,7 @@ public final class FileStager implements AutoCloseable {
     private final ArchiveStore archives;
     private final Undelivered undelivered;
     private final Duration patience;
-    private final ScheduledExecutorService threads = Threads.pool("courier", AT_ONCE);
+    private final ScheduledExecutorService threads = Threads.pool("file-stager", AT_ONCE);
 
     /** @param patience for how long servers may fail to take or give an archive */
     public FileStager(Path directory, ArchiveStore archives, Undelivered undelivered, Duration patience) {
