@@ -5,6 +5,8 @@
 
 #include <time.h>
 
+#define NEVER LLONG_MAX
+
 long long millis(clockid_t clock);
 long long now(void);
 long long least(long long one, long long other);

@@ -147,7 +147,7 @@ bool run_prologue(void) {
 void run_epilogue(long long job_ended_at) {
     if (!field("epilogue") || field("epilogueBegun")) return;
     note("epilogueBegun=%lld", job_ended_at);
-    bool recorded = record_sync_patiently() && record_reload();
+    bool recorded = record_update();
     char *fault = recorded ? run_hook("epilogue") : text("cannot record the epilogue's start: %m");
     if (fault) note("epilogueFault=%s", fault);
     note("epilogueEnded=yes");

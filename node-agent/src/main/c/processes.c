@@ -1,4 +1,4 @@
-/* Three ways to list a job's processes. The caller frees the list. */
+/* Ways to list a job's processes. The caller frees the list. */
 #include "processes.h"
 
 #include "record.h"

@@ -73,8 +73,9 @@ bool record_sync_patiently(void) {
     return record_sync();
 }
 
-/* Makes fields of the notes so far, which must all have been written. */
-bool record_reload(void) {
+/* Writes the notes so far to disk, and makes fields of them. */
+bool record_update(void) {
+    if (!record_sync_patiently()) return false;
     char *all = read_file(record_path, NULL);
     if (!all) return false;
     fields = all;

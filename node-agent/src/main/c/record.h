@@ -12,5 +12,5 @@ void note(const char *format, ...) PRINTF(1);
 bool record_flush(void);
 bool record_sync(void);
 bool record_sync_patiently(void);
-bool record_reload(void);
+bool record_update(void);
 const char *interrupted_hook(void);

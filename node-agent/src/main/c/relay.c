@@ -44,11 +44,6 @@ static bool on_terminal, begun, input_ends, stopping;
 static int terminal = -1, signals, exit_code = -1;
 static pid_t child;
 
-static void shut(int *fd) {
-    if (*fd >= 0) close(*fd);
-    *fd = -1;
-}
-
 static void drop(struct stream *stream, long long offset) {
     long long count = least(offset - stream->offset, stream->length);
     if (count <= 0) return;
@@ -105,7 +100,7 @@ static void notice_signals(void) {
     }
     int status;
     if (child > 0 && waitpid(child, &status, WNOHANG) == child) {
-        exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+        exit_code = exit_code_of(status);
         /* Its caller may be on another host, and must not take a command that was cut short for one that is done. */
         if (stopping && exit_code == 0) exit_code = 128 + SIGTERM;
         child = 0;

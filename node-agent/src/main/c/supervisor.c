@@ -397,10 +397,6 @@ static void take_over(const char *boot) {
     }
 }
 
-static bool record_update(void) {
-    return record_sync_patiently() && record_reload();
-}
-
 /* Goes by the record, so that it also finishes for a supervisor that was killed. Returns whether the TMPDIR must stay. */
 static bool return_outputs(void) {
     if (!record_update()) return true;

@@ -64,3 +64,13 @@ bool write_all(int fd, const char *bytes, size_t length) {
     }
     return true;
 }
+
+void shut(int *fd) {
+    if (*fd >= 0) close(*fd);
+    *fd = -1;
+}
+
+/* As a shell gives it. */
+int exit_code_of(int status) {
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}

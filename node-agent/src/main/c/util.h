@@ -24,3 +24,5 @@ char *text(const char *format, ...) PRINTF(1);
 void *resize(void *memory, size_t bytes);
 char *read_file(const char *path, size_t *length);
 bool write_all(int fd, const char *bytes, size_t length);
+void shut(int *fd);
+int exit_code_of(int status);

@@ -1,6 +1,5 @@
 #include "walltime.h"
 
-#include "clock.h"
 #include "events.h"
 #include "record.h"
 

@@ -1,9 +1,7 @@
 /* A job's time limit, and the warning before it. Its clock stands still while the job is frozen. */
 #pragma once
 
-#include "util.h"
-
-#define NEVER LLONG_MAX
+#include "clock.h"
 
 void start_walltime(void);
 void pause_walltime(bool paused);

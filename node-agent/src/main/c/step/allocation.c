@@ -13,7 +13,7 @@ enum { USER_PATIENCE_MILLIS = 120000, ABANDONED = 128 + SIGHUP };
 static int wait_for(pid_t child) {
     int status;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR) {}
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    return exit_code_of(status);
 }
 
 /*

@@ -45,11 +45,6 @@ int next_signal(int fd) {
     return read(fd, &got, sizeof got) > 0 ? (int)got.ssi_signo : 0;
 }
 
-void shut(int *fd) {
-    if (*fd >= 0) close(*fd);
-    *fd = -1;
-}
-
 /* Each host takes a descriptor, and each task four. */
 void open_many_files(void) {
     struct rlimit limit;

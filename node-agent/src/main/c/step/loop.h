@@ -4,13 +4,10 @@
 #include "../clock.h"
 #include "../util.h"
 
-#define NEVER LLONG_MAX
-
 typedef void handler(void *subject);
 void when_ready(int fd, short events, handler *handle, void *subject);
 void await_turn(long long deadline);
 
 int take_signals(const sigset_t *signals);
 int next_signal(int fd);
-void shut(int *fd);
 void open_many_files(void);

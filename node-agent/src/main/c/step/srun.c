@@ -23,13 +23,9 @@ static struct buffer grant;
 static long long term_at = NEVER, kill_at = NEVER, cpu_micros_used, most_kib, input_sent;
 static bool waited, noted, killed, abandoned, timed_out, input_wanted, input_ended;
 
-static int exit_code(int status) {
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-}
-
 /* What srun kills because of one task's end does not hide that task's status. */
 static void count_status(int status) {
-    if (exit_code(status) > exit_code(worst_status) && !(killed && worst_status)) worst_status = status;
+    if (exit_code_of(status) > exit_code_of(worst_status) && !(killed && worst_status)) worst_status = status;
 }
 
 static void signal_tasks(int number) {
@@ -269,5 +265,5 @@ int run_step(const char *first_host, struct buffer request, struct buffer order,
         await_turn(NEVER);
     }
     drop_channel(first);
-    return exit_code(worst_status);
+    return exit_code_of(worst_status);
 }
