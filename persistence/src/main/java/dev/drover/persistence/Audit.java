@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jdbi.v3.core.Handle;
 
-/** Who changed the users, tokens, invitations, images and networks. A note commits with its change, or not at all. */
+/** Who changed what has no events of its own, such as a user, a token or an image. A note commits with its change, or not at all. */
 public final class Audit {
     private final Database database;
 

@@ -7,7 +7,7 @@ import java.time.OffsetDateTime;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Reads times from a query's rows. */
+/** Converts times and lists of text between Java and a query's columns. */
 public final class Rows {
     private Rows() {}
 

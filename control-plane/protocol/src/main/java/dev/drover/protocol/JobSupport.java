@@ -8,6 +8,4 @@ import org.jspecify.annotations.Nullable;
  * @param containers it has an Apptainer that works
  * @param gpuCapability the lowest CUDA compute capability among its GPUs, if it knows that of each
  */
-public record JobSupport(boolean containers, @Nullable Double gpuCapability) {
-    public static final JobSupport PLAIN = new JobSupport(false, null);
-}
+public record JobSupport(boolean containers, @Nullable Double gpuCapability) {}

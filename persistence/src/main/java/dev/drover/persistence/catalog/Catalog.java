@@ -185,11 +185,11 @@ public final class Catalog {
     }
 
     static List<FeedEvent.Numbered> feed(Handle handle, long afterPosition, int limit) {
-        return happenings(handle, "position > ? ORDER BY position LIMIT ?", afterPosition, limit);
+        return events(handle, "position > ? ORDER BY position LIMIT ?", afterPosition, limit);
     }
 
     public CompletableFuture<List<FeedEvent.Numbered>> history(String kind, String id, long afterPosition, int limit) {
-        return database.query(handle -> happenings(
+        return database.query(handle -> events(
                 handle,
                 "kind = ? AND id = ? AND position > ? ORDER BY position LIMIT ?",
                 kind,
@@ -200,14 +200,14 @@ public final class Catalog {
 
     /** Of a lockspace, with the comings and goings of its hosts. */
     public CompletableFuture<List<FeedEvent.Numbered>> historyOfLockspace(String name, long afterPosition, int limit) {
-        return database.query(handle -> happenings(handle, """
+        return database.query(handle -> events(handle, """
                 (kind, id) IN (SELECT 'lockspace', ? UNION ALL SELECT 'membership', sort_key FROM catalog WHERE listing = 'membership' AND name = ?)
                 AND position > ? ORDER BY position LIMIT ?""", name, name, afterPosition, limit));
     }
 
     public CompletableFuture<List<FeedEvent.Numbered>> historyWithin(
             String kind, String id, String typePrefix, String reason, long afterPosition, int limit) {
-        return database.query(handle -> happenings(
+        return database.query(handle -> events(
                 handle,
                 "kind = ? AND id = ? AND starts_with(type, ?) AND reason = ? AND position > ? ORDER BY position LIMIT ?",
                 kind,
@@ -245,7 +245,7 @@ public final class Catalog {
         }));
     }
 
-    private static List<FeedEvent.Numbered> happenings(Handle handle, String condition, Object... arguments) {
+    private static List<FeedEvent.Numbered> events(Handle handle, String condition, Object... arguments) {
         return handle.select(FEED + condition, arguments).map(Catalog::event).list();
     }
 

@@ -14,6 +14,6 @@ public record FeedEvent(
         @Nullable String reason,
         @Nullable String by) {
 
-    /** A happening with its place in the feed, which counts from 1 without gaps. */
+    /** An event with its place in the feed, which counts from 1 without gaps. */
     public record Numbered(long position, FeedEvent event) {}
 }

@@ -14,6 +14,6 @@ public interface Projection<S> {
 
     Listed listed(String actor, S state);
 
-    /** An event that is mere bookkeeping has no happening, and stays out of the feed. */
+    /** The event is absent for mere bookkeeping, which stays out of the feed. */
     record Step<S>(S state, Instant at, @Nullable FeedEvent event, List<Spent> spent) {}
 }

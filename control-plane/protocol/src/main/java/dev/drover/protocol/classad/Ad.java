@@ -53,11 +53,6 @@ public final class Ad {
             return put(name, Value.of(value));
         }
 
-        public Builder putAll(Ad ad) {
-            definitions.putAll(ad.definitions);
-            return this;
-        }
-
         public Ad build() {
             return new Ad(definitions);
         }
