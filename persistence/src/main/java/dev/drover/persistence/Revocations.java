@@ -57,7 +57,7 @@ public final class Revocations {
     /** It never gives access, and spares what has been made or allowed since. */
     public void repeat(Revocation lost) {
         String[] words = lost.subject().split(" ", -1);
-        String name = words[0];
+        String name = nameIn(lost.action(), lost.subject());
         OffsetDateTime at = lost.at().atOffset(ZoneOffset.UTC);
         switch (lost.action()) {
             case "revoke-token" ->
@@ -88,6 +88,15 @@ public final class Revocations {
                 lost.subject());
     }
 
+    /** The name or the id that a note is about. A user's name may hold blanks. */
+    static String nameIn(String action, String subject) {
+        return switch (action) {
+            case "delete-user", "shut-out" -> subject;
+            case "set-role" -> subject.replaceFirst(" as [a-z]+$", "");
+            default -> subject.split(" ", -1)[0];
+        };
+    }
+
     private void lowerRole(String name, String role) {
         Object higher = ROLES.subList(ROLES.indexOf(role) + 1, ROLES.size()).toArray(String[]::new);
         handle.execute("UPDATE account SET role = ? WHERE name = ? AND role = ANY(?)", role, name, higher);
@@ -95,7 +104,7 @@ public final class Revocations {
 
     private void unlessSince(OffsetDateTime at, String action, String name, Runnable change) {
         if (handle.select(
-                        "SELECT FROM audit WHERE at > ? AND action = ? AND split_part(subject, ' ', 1) = ? LIMIT 1",
+                        "SELECT FROM audit WHERE at > ? AND action = ? AND regexp_replace(subject, ' (as [a-z]+|by invitation [0-9]+)$', '') = ? LIMIT 1",
                         at,
                         action,
                         name)
